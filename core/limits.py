@@ -1,0 +1,33 @@
+"""The largest input that is accepted. docs/limits.md explains each."""
+
+from fairshift.notices import InputError
+
+MEGABYTE = 2**20
+MAX_FILE_BYTES = 500 * MEGABYTE
+MAX_UNPACKED_BYTES = 2000 * MEGABYTE
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 100_000_000
+MAX_GROUPS = 200
+
+
+def check_bytes(size: int, *, unpacked: bool = False) -> None:
+    limit = MAX_UNPACKED_BYTES if unpacked else MAX_FILE_BYTES
+    if size > limit:
+        raise InputError(
+            f"The file {'unpacks to' if unpacked else 'is'} {size / MEGABYTE:,.0f} MB, over the "
+            f"limit of {limit // MEGABYTE:,} MB. Use a sample of its rows, or fewer columns."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    for count, limit, things in (
+        (columns, MAX_COLUMNS, "columns"),
+        (rows, MAX_ROWS, "rows"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(
+                f"The table has {count:,} {things}, over the limit of {limit:,}. "
+                "Use a sample of its rows, or fewer columns."
+            )
