@@ -1,0 +1,1 @@
+"""A file becomes a typed table; its columns get roles and become features."""

@@ -1,0 +1,189 @@
+"""The one place where a column's type is decided, and the user is told what was decided."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from fairshift.arrays import Floats, Ints, Mask
+from fairshift.notices import Notice, counted, listed, quoted
+from fairshift.tables import dates
+from fairshift.tables.numbers import parse_numbers
+from fairshift.tables.options import DateOrder, DecimalMark
+from fairshift.tables.spelling import (
+    EXACT_DIGITS,
+    MISSING_MARKS,
+    MISSING_NUMBER_MARKS,
+    PLAIN_NUMBER,
+    number_text,
+    value_key,
+)
+
+_MOSTLY = 0.8  # of the filled cells, for a column to be numbers or dates in spite of the rest
+_FEW_VALUES = 12  # so few, with words among them, are a scale such as 1, 2, 3+
+_TEXT_WORDS = 4
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    DATE = "date"
+    CATEGORY = "category"
+    TEXT = "text"
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the user or the rest of the file says about a column that is ambiguous alone."""
+
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+    semicolons: bool = False  # such a file may well write a thousand as 1.000
+
+
+@dataclass(eq=False)
+class RawColumn:
+    """A column of text, held as its distinct values so that each is examined only once."""
+
+    name: str
+    rows: pd.Index
+    codes: Ints
+    texts: pd.Series
+    counts: Ints
+    notices: list[Notice] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, cells: pd.Series) -> "RawColumn":
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        texts = pd.Series(distinct).astype(str).fillna("").str.strip()
+        return cls(str(cells.name), cells.index, codes, texts, np.bincount(codes))
+
+    def typed(self, conventions: Conventions) -> tuple[pd.Series, Kind]:
+        filled = ~self._among(MISSING_NUMBER_MARKS)
+        if (numbers := self._as_numbers(filled, conventions)) is not None:
+            return pd.Series(numbers[self.codes], self.rows), Kind.NUMBER
+        if (days := self._as_dates(filled, conventions)) is not None:
+            return pd.Series(days.to_numpy()[self.codes], self.rows), Kind.DATE
+        kind = Kind.TEXT if self._is_prose(filled) else Kind.CATEGORY
+        return pd.Series(self._as_categories(kind), self.rows), kind
+
+    def _as_numbers(self, filled: Mask, conventions: Conventions) -> Floats | None:
+        coded = self.texts.str.fullmatch(f"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}").any()
+        if coded and self.texts[filled].str.fullmatch("[0-9]+").all():
+            self._say("codes", "has leading zeros or very long numbers, so it is read as codes.")
+            return None
+        usual = conventions.decimal or DecimalMark.POINT
+        numbers = other = parse_numbers(self.texts, usual)
+        # Plain numbers with a decimal point, the usual case, need no second reading.
+        plain = usual is DecimalMark.POINT and not conventions.semicolons
+        if not plain or self.texts.str.contains(",").any():
+            other = parse_numbers(self.texts, next(mark for mark in DecimalMark if mark != usual))
+        lead = self.counts[np.isfinite(numbers)].sum() - self.counts[np.isfinite(other)].sum()
+        if lead < 0:
+            numbers = other
+        read = np.isfinite(numbers)
+        if not self._accept(read, filled, "number"):
+            return None
+        differing = read & np.isfinite(other) & (numbers != other)
+        if lead == 0 and conventions.decimal is None and differing.any():
+            self._say(
+                "ambiguous_numbers",
+                f"is ambiguous: {self._reading(differing, numbers)}. If that is wrong, set the "
+                "decimal mark (--decimal).",
+                warning=True,
+            )
+        elif (dressed := read & ~self.texts.str.fullmatch(PLAIN_NUMBER).to_numpy(bool)).any():
+            self._say("numbers_read", f"is read as numbers: {self._reading(dressed, numbers)}.")
+        return numbers
+
+    def _as_dates(self, filled: Mask, conventions: Conventions) -> pd.Series | None:
+        if self._share(dates.look_like_dates(self.texts).to_numpy(bool), filled) < _MOSTLY:
+            return None
+        order = dates.evident_order(self.texts) or conventions.dates
+        days = dates.parse_dates(self.texts, order or DateOrder.MONTH_FIRST)
+        read = days.notna().to_numpy()
+        if not self._accept(read, filled, "date"):
+            return None
+        if order is None:
+            first = int(read.argmax())
+            self._say(
+                "ambiguous_dates",
+                f"does not show whether day or month comes first: {quoted(self.texts[first])} was "
+                f"read as {days[first]:%d %B %Y}. If that is wrong, set the date order (--dates).",
+                warning=True,
+            )
+        return days
+
+    def _accept(self, read: Mask, filled: Mask, thing: str) -> bool:
+        """Whether enough cells read as `thing`. Either way, say what becomes of the rest."""
+        share, strays = self._share(read, filled), filled & ~read
+        stray_cells = int(self.counts[strays].sum())
+        is_scale = thing == "number" and stray_cells > 1 and filled.sum() <= _FEW_VALUES
+        if is_scale or not (share >= _MOSTLY or (share > 0.5 and stray_cells == 1)):
+            if share >= 0.5:
+                self._say(
+                    "mixed_column",
+                    f"mixes {thing}s with words such as {self._cell(strays)}, so it is read as "
+                    f"categories. If it should be {thing}s, correct or empty those cells.",
+                    warning=not is_scale,
+                )
+            return False
+        if stray_cells:
+            self._say(
+                "unreadable_cells",
+                f"is read as {thing}s, and {counted(stray_cells, 'other cell')} as missing, "
+                f"starting with {self._cell(strays)}. Correct such cells to have them count.",
+                warning=True,
+            )
+        self._say_missing(~filled)
+        return True
+
+    def _as_categories(self, kind: Kind) -> pd.Categorical:
+        missing = self._among(MISSING_MARKS)
+        self._say_missing(missing)
+        spellings = pd.DataFrame({"text": self.texts.str.normalize("NFC"), "count": self.counts})
+        spellings = spellings[~missing].assign(key=lambda rows: rows["text"].map(value_key))
+        # The commonest spelling names a category; the order of the rows plays no part.
+        ranked = spellings.sort_values(["key", "count", "text"], ascending=[True, False, True])
+        names = ranked.drop_duplicates("key").set_index("key")["text"]
+        places = np.full(len(self.texts), -1)
+        places[~missing] = names.index.get_indexer(spellings["key"])
+        merged = ranked[ranked["text"].to_numpy() != names[ranked["key"]].to_numpy()]
+        if len(merged) and kind is Kind.CATEGORY:
+            text, key = merged.iloc[0][["text", "key"]]
+            more = f", and {counted(len(merged) - 1, 'more spelling')}" if len(merged) > 1 else ""
+            self._say("values_merged", f"counts {quoted(text)} as {quoted(names[key])}{more}.")
+        if "na" in names.index:
+            self._say(
+                "na_kept",
+                f"keeps {quoted(names['na'])} as a category. If it means “missing”, empty those "
+                "cells.",
+            )
+        return pd.Categorical.from_codes(places[self.codes], pd.Index(list(names), dtype=str))
+
+    def _is_prose(self, filled: Mask) -> bool:
+        varied = filled.sum() > max(_FEW_VALUES, 0.25 * self.counts[filled].sum())
+        return varied and self.texts[filled].str.count(r"\S+").mean() >= _TEXT_WORDS
+
+    def _among(self, marks: frozenset[str]) -> Mask:
+        return self.texts.str.lower().isin(marks).to_numpy()
+
+    def _share(self, part: Mask, whole: Mask) -> float:
+        return self.counts[part].sum() / max(self.counts[whole].sum(), 1)
+
+    def _cell(self, which: Mask) -> str:
+        first = which.argmax()
+        return f"{quoted(self.texts[first])} in row {self.rows[(self.codes == first).argmax()]}"
+
+    def _reading(self, which: Mask, numbers: Floats) -> str:
+        return f"{self._cell(which)} was taken as {number_text(numbers[which.argmax()])}"
+
+    def _say_missing(self, missing: Mask) -> None:
+        marked = missing & self.texts.ne("").to_numpy(bool)
+        if marked.any():
+            cells = counted(int(self.counts[marked].sum()), "cell")
+            marks = listed(self.texts[marked].unique())
+            self._say("missing_marks", f"has {marks} in {cells}, read as missing.")
+
+    def _say(self, code: str, predicate: str, *, warning: bool = False) -> None:
+        self.notices.append(Notice(code, f"Column {quoted(self.name)} {predicate}", warning))

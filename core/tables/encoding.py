@@ -1,0 +1,150 @@
+"""Feature columns become a sparse matrix. An encoder is plain data, so that it can be stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+
+from fairshift.arrays import Ints, Matrix
+from fairshift.tables.columns import Kind
+from fairshift.tables.spelling import value_key
+from fairshift.tables.table import as_categories, as_numbers
+
+MAX_CATEGORIES = 200
+MAX_WORDS = 100_000
+
+
+@dataclass(frozen=True)
+class NumberEncoding:
+    """A standardised number. A gap counts as the mean, and is flagged if fitting saw any."""
+
+    column: str
+    mean: float
+    scale: float
+    flags_missing: bool
+
+    @classmethod
+    def fit(cls, values: pd.Series) -> "NumberEncoding":
+        numbers = as_numbers(values)
+        known = numbers[~np.isnan(numbers)]
+        if not len(known) or known.min() == known.max():
+            mean, scale = known[:1].sum(), 1.0
+        else:
+            size = np.abs(known).max()  # dividing first keeps the squares from overflowing
+            mean, scale = size * (known / size).mean(), size * (known / size).std()
+        return cls(str(values.name), float(mean), float(scale) or 1.0, len(known) < len(numbers))
+
+    @property
+    def names(self) -> list[str]:
+        return [self.column, f"{self.column} is missing"][: 1 + self.flags_missing]
+
+    def transform(self, values: pd.Series) -> Matrix:
+        numbers = as_numbers(values)
+        missing = np.isnan(numbers)
+        standard = np.where(missing, 0.0, (numbers - self.mean) / self.scale)
+        if self.flags_missing:
+            return _one_per_row(missing.astype(np.int32), standard + missing, 2)
+        return _one_per_row(np.zeros(len(numbers), np.int32), standard, 1)
+
+
+@dataclass(frozen=True)
+class CategoryEncoding:
+    """One indicator for each of `values`, where `None` is a gap. Any other value has none."""
+
+    column: str
+    values: tuple[str | None, ...]
+
+    @classmethod
+    def fit(cls, values: pd.Series) -> "CategoryEncoding":
+        categories = as_categories(values)
+        counts = np.bincount(categories.codes + 1, minlength=len(categories.categories) + 1)
+        least = 1 if np.count_nonzero(counts) <= MAX_CATEGORIES else 2
+        commonest = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
+        kept = np.sort(commonest[counts[commonest] >= least])
+        names = (categories.categories[code - 1] if code else None for code in kept)
+        return cls(str(values.name), tuple(names))
+
+    @property
+    def names(self) -> list[str]:
+        return [
+            f"{self.column} is missing" if value is None else f"{self.column} = {value}"
+            for value in self.values
+        ]
+
+    def places(self, values: pd.Series) -> Ints:
+        """Each row's place in `self.values`, or -1."""
+        if not self.values:
+            return np.full(len(values), -1, np.int32)
+        categories = as_categories(values)
+        known = {value and value_key(value): place for place, value in enumerate(self.values)}
+        by_code = [known.get(value_key(name), -1) for name in categories.categories.tolist()]
+        return np.array([*by_code, known.get(None, -1)], np.int32)[categories.codes]
+
+    def transform(self, values: pd.Series) -> Matrix:
+        return _one_per_row(self.places(values), np.ones(len(values)), len(self.values))
+
+
+@dataclass(frozen=True)
+class WordEncoding:
+    """One indicator for each word that a text holds."""
+
+    column: str
+    words: tuple[str, ...]
+
+    @classmethod
+    def fit(cls, values: pd.Series) -> "WordEncoding":
+        counter = CountVectorizer(binary=True, min_df=2, max_features=MAX_WORDS)
+        try:
+            words = counter.fit(_texts(values)).get_feature_names_out()
+        except ValueError:  # no word occurs twice
+            words = []
+        return cls(str(values.name), tuple(words))
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.column} has “{word}”" for word in self.words]
+
+    def transform(self, values: pd.Series) -> Matrix:
+        if not self.words:
+            return sparse.csr_array((len(values), 0))
+        counter = CountVectorizer(binary=True, vocabulary=self.words, dtype=np.float64)
+        return sparse.csr_array(counter.transform(_texts(values)))
+
+
+Encoding = NumberEncoding | CategoryEncoding | WordEncoding
+_ENCODINGS: Mapping[Kind, type[Encoding]] = {
+    Kind.NUMBER: NumberEncoding,
+    Kind.DATE: NumberEncoding,
+    Kind.CATEGORY: CategoryEncoding,
+    Kind.TEXT: WordEncoding,
+}
+
+
+@dataclass(frozen=True)
+class Encoder:
+    encodings: tuple[Encoding, ...]
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> "Encoder":
+        return cls(tuple(_ENCODINGS[kind].fit(frame[column]) for column, kind in kinds.items()))
+
+    @property
+    def names(self) -> Sequence[str]:
+        return [name for encoding in self.encodings for name in encoding.names]
+
+    def transform(self, frame: pd.DataFrame) -> Matrix:
+        blocks = [encoding.transform(frame[encoding.column]) for encoding in self.encodings]
+        return sparse.hstack(blocks, format="csr")
+
+
+def _one_per_row(places: Ints, entries: Matrix, width: int) -> Matrix:
+    has_one = places >= 0
+    starts = np.concatenate([[0], np.cumsum(has_one)]).astype(np.int32)
+    return sparse.csr_array((entries[has_one], places[has_one], starts), (len(places), width))
+
+
+def _texts(values: pd.Series) -> list[str]:
+    return pd.Series(as_categories(values)).astype(str).fillna("").tolist()
