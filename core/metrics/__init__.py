@@ -1,0 +1,1 @@
+"""Counts, the figures made from them, and their intervals."""

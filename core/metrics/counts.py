@@ -1,0 +1,188 @@
+"""The count table, from which every figure is looked up."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fairshift.arrays import Floats, Ints, Mask
+from fairshift.metrics.figures import FAIRNESS, Figure
+from fairshift.metrics.gaps import GroupRates, worst_gap, worst_impact_ratio
+from fairshift.metrics.rates import Estimate, Rate, divide
+from fairshift.tables.groups import Attribute, joint_cells
+from fairshift.tables.labels import NEGATIVE, POSITIVE, UNKNOWN
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """People by label and decision, in the last two axes of `cells`. Other axes are free."""
+
+    cells: Ints
+    favourable_is_positive: bool
+
+    def __getitem__(self, index: Any) -> "Tally":
+        return replace(self, cells=self.cells[index])
+
+    @property
+    def n(self) -> Ints:
+        return self.cells.sum(axis=(-2, -1))
+
+    @property
+    def unlabelled(self) -> Ints:
+        return self.cells[..., UNKNOWN, :].sum(axis=-1)
+
+    @property
+    def confusion(self) -> tuple[Ints, Ints, Ints, Ints]:
+        """tp, fp, fn and tn."""
+        positives, negatives = self.cells[..., POSITIVE, :], self.cells[..., NEGATIVE, :]
+        return positives[..., 1], negatives[..., 1], positives[..., 0], negatives[..., 0]
+
+    def rate(self, figure: Figure) -> Rate:
+        tp, fp, fn, tn = self.confusion
+        match figure:
+            case Figure.ACCURACY:
+                return Rate(tp + tn, tp + fp + fn + tn)
+            case Figure.PRECISION:
+                return Rate(tp, tp + fp)
+            case Figure.RECALL:
+                return Rate(tp, tp + fn)
+            case Figure.FALSE_POSITIVE_RATE:
+                return Rate(fp, fp + tn)
+            case Figure.FALSE_NEGATIVE_RATE:
+                return Rate(fn, tp + fn)
+            case Figure.FAVOURABLE_RATE:
+                return Rate(self.cells[..., int(self.favourable_is_positive)].sum(axis=-1), self.n)
+        raise KeyError(figure)
+
+    def estimate(self, figure: Figure) -> Estimate:
+        if figure is not Figure.F1:
+            return self.rate(figure).estimate()
+        # F1 = 2j / (1 + j) rises with the rate j = tp / (tp + fp + fn), so j's interval maps over.
+        tp, fp, fn, _ = self.confusion
+        j = Rate(tp, tp + fp + fn).estimate()
+        return Estimate(
+            divide(2 * tp, 2 * tp + fp + fn), 2 * j.low / (1 + j.low), 2 * j.high / (1 + j.high)
+        )
+
+    def unlabelled_rate(self) -> Rate:
+        return Rate(self.unlabelled, self.n)
+
+    def favourable_labels(self) -> Rate:
+        """The share of the labelled people whose label is the favourable one."""
+        favourable = self.cells[..., int(self.favourable_is_positive), :].sum(axis=-1)
+        return Rate(favourable, self.n - self.unlabelled)
+
+    def majority_guess(self) -> Floats:
+        """The accuracy of giving everyone the commoner label."""
+        labels = self.favourable_labels()
+        return Rate(np.maximum(labels.hits, labels.size - labels.hits), labels.size).value
+
+
+@dataclass(frozen=True, eq=False)
+class Breakdown:
+    """One attribute's tallies, with its groups along the last free axis."""
+
+    attribute: str
+    groups: tuple[str | None, ...]
+    tally: Tally
+
+    def rates(self, figure: Figure) -> GroupRates:
+        return self._by_group(self.tally.rate(figure))
+
+    def label_rates(self) -> GroupRates:
+        return self._by_group(self.tally.favourable_labels())
+
+    def estimate(self, figure: Figure) -> Estimate:
+        if figure not in (Figure.IMPACT_RATIO, Figure.RATIO_TO_EVERYONE):
+            return self.tally.estimate(figure)
+        rates = self.rates(Figure.FAVOURABLE_RATE)
+        return rates.to_highest() if figure is Figure.IMPACT_RATIO else rates.to_everyone()
+
+    def _by_group(self, rate: Rate) -> GroupRates:
+        return GroupRates(rate, np.array([group is not None for group in self.groups]))
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Everyone's tally and each attribute's, for one setting or for an array of settings."""
+
+    everyone: Tally
+    breakdowns: tuple[Breakdown, ...]
+
+    def __getitem__(self, index: Any) -> "Counts":
+        return Counts(
+            self.everyone[index],
+            tuple(replace(part, tally=part.tally[index]) for part in self.breakdowns),
+        )
+
+    def only(self, breakdown: Breakdown) -> "Counts":
+        return replace(self, breakdowns=(breakdown,))
+
+    def estimate(self, figure: Figure) -> Estimate:
+        """A figure for everyone; for fairness, the worst over the attributes."""
+        if figure not in FAIRNESS:
+            return self.everyone.estimate(figure)
+        if not self.breakdowns:
+            undefined = np.full(self.everyone.n.shape, np.nan)
+            return Estimate(undefined, undefined, undefined)
+        if figure is Figure.IMPACT_RATIO:
+            return worst_impact_ratio([b.rates(Figure.FAVOURABLE_RATE) for b in self.breakdowns])
+        rates = self.compared_rates(figure)
+        return worst_gap([[part.rates(rate) for rate in rates] for part in self.breakdowns])
+
+    def compared_rates(self, gap: Figure) -> tuple[Figure, ...]:
+        """The rates whose range between groups is this gap."""
+        errors = (Figure.FALSE_NEGATIVE_RATE, Figure.FALSE_POSITIVE_RATE)
+        if gap is Figure.OPPORTUNITY_GAP:
+            return errors[:1] if self.everyone.favourable_is_positive else errors[1:]
+        return errors if gap is Figure.ODDS_GAP else (Figure.FAVOURABLE_RATE,)
+
+    def label_gap(self) -> Estimate:
+        """The parity gap that the labels themselves have."""
+        return worst_gap([[part.label_rates()] for part in self.breakdowns])
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """The rows that are counted: their labels and their groups."""
+
+    labels: Ints
+    attributes: tuple[Attribute, ...]
+    favourable_is_positive: bool = True
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Ints) -> "People":
+        attributes = tuple(attribute.take(rows) for attribute in self.attributes)
+        return replace(self, labels=self.labels[rows], attributes=attributes)
+
+    def count(self, decisions: Mask) -> Counts:
+        return self.count_table([decisions.astype(float)], [1.0])[0, 0]
+
+    def count_table(self, scores: Iterable[Floats], thresholds: Sequence[float] | Floats) -> Counts:
+        """Counts indexed by (model, threshold), for ascending thresholds."""
+        everyone = Attribute("", ("",), np.zeros(len(self), np.int32))
+        attributes = (everyone, *self.attributes)
+        cells, members = joint_cells(attributes)
+        steps = len(thresholds) + 1
+        start = (cells * 3 + self.labels) * steps
+        tables: list[list[Ints]] = [[] for _ in attributes]
+        for model_scores in scores:
+            passed = np.searchsorted(thresholds, model_scores, side="right")
+            by_cell = np.bincount(start + passed, minlength=len(members) * 3 * steps)
+            for table, attribute, member in zip(tables, attributes, members.T, strict=True):
+                by_group = np.zeros((len(attribute.groups), 3, steps), np.int64)
+                np.add.at(by_group, member, by_cell.reshape(-1, 3, steps))
+                below = by_group.cumsum(axis=-1)
+                decided = np.stack([below[..., :-1], below[..., -1:] - below[..., :-1]], axis=-1)
+                table.append(np.moveaxis(decided, 2, 0))
+        tallies = [Tally(np.stack(table), self.favourable_is_positive) for table in tables]
+        return Counts(
+            tallies[0][:, :, 0],
+            tuple(
+                Breakdown(attribute.name, attribute.groups, tally)
+                for attribute, tally in zip(self.attributes, tallies[1:], strict=True)
+            ),
+        )

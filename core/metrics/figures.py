@@ -1,0 +1,82 @@
+"""Each figure's name, meaning and good direction, defined once."""
+
+from enum import StrEnum
+
+
+class Figure(StrEnum):
+    """The value is the figure's key in JSON."""
+
+    label: str
+    meaning: str
+    direction: int  # 1 if higher is better, -1 if lower is, 0 if neither
+
+    def __new__(cls, key: str, label: str = "", direction: int = 0, meaning: str = "") -> "Figure":
+        figure = str.__new__(cls, key)
+        figure._value_ = key
+        figure.label, figure.direction, figure.meaning = label, direction, meaning
+        return figure
+
+    ACCURACY = "accuracy", "Accuracy", 1, "The share of decisions that agree with the label."
+    PRECISION = (
+        "precision",
+        "Precision",
+        1,
+        "Of the people decided positive, the share who really are.",
+    )
+    RECALL = "recall", "Recall", 1, "Of the people who really are positive, the share found."
+    F1 = "f1", "F1", 1, "Precision and recall in one figure, which stays near the lower of them."
+    FALSE_POSITIVE_RATE = (
+        "false_positive_rate",
+        "False-positive rate",
+        -1,
+        "Of the people who really are negative, the share decided positive.",
+    )
+    FALSE_NEGATIVE_RATE = (
+        "false_negative_rate",
+        "False-negative rate",
+        -1,
+        "Of the people who really are positive, the share missed.",
+    )
+    FAVOURABLE_RATE = (
+        "favourable_rate",
+        "Favourable rate",
+        0,
+        "The share of people who get the decision that they would want.",
+    )
+    RATIO_TO_EVERYONE = (
+        "ratio_to_everyone",
+        "Ratio to everyone",
+        0,
+        "A group's favourable rate over everyone's. Even treatment is near 1.",
+    )
+    IMPACT_RATIO = (
+        "impact_ratio",
+        "Impact ratio",
+        1,
+        "A group's favourable rate over the highest group's; overall, the worst of these. Under "
+        "0.8 fails the four-fifths rule of thumb, which is no legal verdict.",
+    )
+    PARITY_GAP = (
+        "parity_gap",
+        "Parity gap",
+        -1,
+        "The highest group's favourable rate minus the lowest's.",
+    )
+    OPPORTUNITY_GAP = (
+        "opportunity_gap",
+        "Opportunity gap",
+        -1,
+        "The parity gap among the people whose true label is the favourable one.",
+    )
+    ODDS_GAP = (
+        "odds_gap",
+        "Odds gap",
+        -1,
+        "The larger of the gaps between groups in true-positive and in false-positive rate.",
+    )
+
+
+QUALITY = (Figure.ACCURACY, Figure.PRECISION, Figure.RECALL, Figure.F1)
+TALLY = (*QUALITY, Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE, Figure.FAVOURABLE_RATE)
+FAIRNESS = (Figure.IMPACT_RATIO, Figure.PARITY_GAP, Figure.OPPORTUNITY_GAP, Figure.ODDS_GAP)
+FOUR_FIFTHS = 0.8

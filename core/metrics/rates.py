@@ -1,0 +1,91 @@
+"""Rates and their 95% intervals, over arrays of any shape. Undefined is NaN."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from fairshift.arrays import Floats
+
+ALPHA = 0.05
+
+
+def divide(top: Any, bottom: Any) -> Floats:
+    return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
+
+
+def critical_value(comparisons: Any = 1) -> Any:
+    """The normal quantile that makes this many intervals hold at once (Bonferroni)."""
+    return ndtri(1 - ALPHA / 2 / np.maximum(comparisons, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    value: Floats
+    low: Floats
+    high: Floats
+
+    def __getitem__(self, index: Any) -> "Estimate":
+        return Estimate(self.value[index], self.low[index], self.high[index])
+
+
+@dataclass(frozen=True, eq=False)
+class Rate:
+    """`hits` people out of `size`."""
+
+    hits: Any
+    size: Any
+
+    def __getitem__(self, index: Any) -> "Rate":
+        return Rate(self.hits[index], self.size[index])
+
+    @property
+    def value(self) -> Floats:
+        return divide(self.hits, self.size)
+
+    def estimate(self, z: Any = None) -> Estimate:
+        """With Wilson's interval."""
+        z = critical_value() if z is None else z
+        value = self.value
+        centre = (self.hits + z**2 / 2) / (self.size + z**2)
+        reach = z * np.sqrt(self.hits * (1 - value) + z**2 / 4) / (self.size + z**2)
+        return Estimate(value, np.clip(centre - reach, 0, value), np.clip(centre + reach, value, 1))
+
+    def over(self, other: "Rate") -> Floats:
+        """One division of whole numbers, so that 60/100 over 75/100 is exactly 0.8."""
+        return divide(self.hits * other.size, self.size * other.hits)
+
+
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """Newcombe's interval, for independent estimates."""
+    value = first.value - second.value
+    return Estimate(
+        value,
+        value - np.hypot(first.value - first.low, second.high - second.value),
+        value + np.hypot(first.high - first.value, second.value - second.low),
+    )
+
+
+def ratio_floor(top: Estimate, bottom: Estimate) -> Floats:
+    """The low end of the MOVER interval for top / bottom (Donner and Zou, 2012).
+
+    Its high end is one over the low end for bottom / top.
+    """
+    product = top.value * bottom.value
+    below = top.low * (2 * top.value - top.low)
+    above = bottom.high * (2 * bottom.value - bottom.high)
+    # The smaller root of above·r² − 2·product·r + below, in the form that cannot divide by zero.
+    root = product + np.sqrt(np.maximum(product**2 - below * above, 0))
+    return np.where(below == 0, 0.0 * product, divide(below, root))
+
+
+def ratio(top: Rate, bottom: Rate) -> Estimate:
+    value = top.over(bottom)
+    above, below = top.estimate(), bottom.estimate()
+    undefined = 0 * value
+    return Estimate(
+        value,
+        ratio_floor(above, below) + undefined,
+        divide(1, ratio_floor(below, above)) + undefined,
+    )
