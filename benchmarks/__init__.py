@@ -1,0 +1,1 @@
+"""Speed, memory and quality, measured. docs/benchmarks.md holds the results."""

@@ -1,0 +1,1 @@
+"""The covariance constraint, its solver and the estimators."""

@@ -1,0 +1,163 @@
+"""Minimise the logistic loss subject to low ≤ Aθ ≤ high.
+
+The constraints are linear, so a start that satisfies them stays satisfied along every step, and
+the line search needs only the loss itself.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fairshift.arrays import Floats
+from fairshift.fairness.curvature import FullCurvature, LimitedCurvature
+from fairshift.fairness.dual import multipliers
+from fairshift.fairness.loss import Evaluation, LogisticLoss
+from fairshift.notices import InputError
+
+# Stop when a full step promises less than this share of the loss.
+TIGHT = 1e-14
+ALONG_PATH = 1e-9
+
+_MOST_FULL_FEATURES = 600
+_MOST_STEPS = 5000
+_MOST_HESSIANS = 200
+_SLOW = 0.1  # a step that leaves more than this share of the last promise needs a new Hessian
+_ARMIJO = 1e-4
+_VIOLATION = 1e-7
+
+
+class ConvergenceError(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The model did not converge. This happens when columns separate the labels perfectly "
+            "or hold extreme values. Ignore or rescale such columns, or raise the penalty l2."
+        )
+
+
+class _Step(NamedTuple):
+    move: Floats
+    promise: float  # the fall in loss that the slope promises
+    regaining: float  # the rise in loss that is the price of meeting the bounds exactly
+
+
+class Solver:
+    """Keeps its last solution and curvature, which make the next, nearby, problem cheap."""
+
+    def __init__(self, loss: LogisticLoss, rows: Floats) -> None:
+        self.loss = loss
+        self._is_full = loss.size <= _MOST_FULL_FEATURES
+        self._here = loss.at(loss.start())
+        self._renew_curvature()
+        self.constrain(rows)
+
+    def constrain(self, rows: Floats) -> None:
+        """Set A, with one column for each feature."""
+        self.rows = np.column_stack([rows, np.zeros(len(rows))])
+
+    def largest_covariance(self, theta: Floats) -> float:
+        return float(np.abs(self.rows @ theta).max(initial=0))
+
+    def solve(self, c: float, start: Floats | None = None, tolerance: float = TIGHT) -> Floats:
+        bound = np.full(len(self.rows), c)
+        return self.solve_between(-bound, bound, start, tolerance)
+
+    def solve_between(
+        self, low: Floats, high: Floats, start: Floats | None = None, tolerance: float = TIGHT
+    ) -> Floats:
+        self._low, self._high = low, high
+        self._begin_at(self._here.theta if start is None else start)
+        if not self._is_full:
+            tolerance = min(tolerance, 1e-11)  # L-BFGS can understate what is left to gain
+        last_promise, hessians = np.inf, 0
+        for _ in range(_MOST_STEPS):
+            step = self._newton_step()
+            promise = step.promise
+            if promise <= tolerance * self._here.value + 2 * abs(step.regaining):
+                return self._checked(self._feasible(self._here.theta + step.move))
+            if self._is_full and not self._is_fresh and promise > _SLOW * last_promise:
+                last_promise, hessians = np.inf, hessians + 1
+                self._renew_curvature()
+            elif self._line_search(step):
+                last_promise = promise
+            elif not self._is_fresh:
+                self._renew_curvature()
+            elif promise <= 1e-9 * self._here.value:  # only rounding is left
+                return self._checked(self._feasible(self._here.theta))
+            else:
+                break
+            if hessians > _MOST_HESSIANS or self._here.value < 1e-100:
+                break
+        raise ConvergenceError
+
+    def path(self, cs: Sequence[float] | Floats, free: Floats) -> Iterator[Floats]:
+        """The solution at each of the descending `cs`, given the unconstrained one."""
+        known = [(self.largest_covariance(free), free)]
+        for c in cs:
+            if c < known[-1][0]:
+                known = [*known[-2:], (c, self.solve(c, _extrapolate(known, c), ALONG_PATH))]
+            yield known[-1][1]
+
+    def _begin_at(self, start: Floats) -> None:
+        start = self._feasible(start)
+        if not np.array_equal(start, self._here.theta):
+            self._move_to(self.loss.at(start))
+
+    def _feasible(self, theta: Floats) -> Floats:
+        """The nearest point within the bounds, as the curvature measures distance."""
+        values = self.rows @ theta
+        if ((self._low <= values) & (values <= self._high)).all():
+            return theta
+        return theta - self._correction(values, self._curvature.solve(self.rows))[0]
+
+    def _newton_step(self) -> _Step:
+        solved = self._curvature.solve(np.vstack([self._here.gradient, self.rows]))
+        values = self.rows @ (self._here.theta - solved[0])
+        correction, forces = self._correction(values, solved[1:])
+        step = -solved[0] - correction
+        # A bound that rounding has overstepped costs a little to regain, which is no setback.
+        standing = self.rows @ self._here.theta
+        regaining = forces @ (standing - np.clip(standing, self._low, self._high))
+        return _Step(step, float(regaining - self._here.gradient @ step), float(regaining))
+
+    def _correction(self, values: Floats, solved_rows: Floats) -> tuple[Floats, Floats]:
+        forces = multipliers(self.rows @ solved_rows.T, values, self._low, self._high)
+        return forces @ solved_rows, forces
+
+    def _line_search(self, step: _Step) -> bool:
+        here, length = self._here, 1.0
+        slope = _ARMIJO * step.promise - max(step.regaining, 0)
+        while length * step.promise > np.finfo(float).eps * here.value:
+            there = self.loss.at(here.theta + length * step.move)
+            if there.value < here.value - length * slope:
+                self._move_to(there)
+                return True
+            length /= 3
+        return False
+
+    def _move_to(self, there: Evaluation) -> None:
+        step, change = there.theta - self._here.theta, there.gradient - self._here.gradient
+        if step @ change > 1e-15 * there.value:
+            self._curvature.update(step, change)
+        self._here, self._is_fresh = there, False
+
+    def _renew_curvature(self) -> None:
+        kind = FullCurvature if self._is_full else LimitedCurvature
+        self._curvature = kind(self.loss, self._here)
+        self._is_fresh = True
+
+    def _checked(self, theta: Floats) -> Floats:
+        values = self.rows @ theta
+        violation = np.maximum(values - self._high, self._low - values).max(initial=0)
+        if not np.isfinite(theta).all() or violation > _VIOLATION:
+            raise ConvergenceError
+        return theta
+
+
+def _extrapolate(known: Sequence[tuple[float, Floats]], c: float) -> Floats:
+    """The parabola through the last solutions, or something flatter where it would swing wide."""
+    places = [place for place, _ in known]
+    weights = [np.prod([(c - b) / (a - b) for b in places if b != a]) for a in places]
+    if np.abs(weights).sum() > 30:
+        return _extrapolate(known[1:], c)
+    return np.asarray(weights) @ np.array([theta for _, theta in known])
