@@ -1,0 +1,1 @@
+"""One pure function for each question: a table and settings give a result."""

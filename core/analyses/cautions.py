@@ -1,0 +1,97 @@
+"""What a scorecard's figures can hide."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairshift.metrics.counts import Counts, Tally
+from fairshift.metrics.figures import Figure
+from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.notices import Notice, listed, quoted
+from fairshift.tables.labels import Outcome
+
+_NEARLY_EVERYONE = 0.98
+_NOTABLE_GAP = 0.02
+
+
+def group_cautions(counts: Counts) -> Iterator[Notice]:
+    """Who is missing from the headline figures. These hold at every setting."""
+    for part in counts.breakdowns:
+        name, groups = quoted(part.attribute), np.array(part.groups, dtype=object)
+        rates = part.rates(Figure.FAVOURABLE_RATE)
+        if rates.pairs == 0:
+            yield Notice(
+                "too_few_rows",
+                f"{name} does not have two groups of {LEAST_GROUP} scored rows, so it has no "
+                "headline figures. Each group's own figures and intervals still stand.",
+                warning=True,
+            )
+        elif (small := rates.known & ~rates.in_headline).any():
+            yield Notice(
+                "small_groups",
+                f"In {name}, {listed(groups[small])} {_have(small.sum())} under {LEAST_GROUP} "
+                "scored rows: listed, but kept out of the headline figures.",
+            )
+        errors = (Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE)
+        thin = rates.in_headline & ~np.all([part.rates(e).in_headline for e in errors], axis=0)
+        if thin.any() and counts.everyone.unlabelled < counts.everyone.n:
+            yield Notice(
+                "few_labels",
+                f"In {name}, {listed(groups[thin])} {_have(thin.sum())} under {LEAST_GROUP} "
+                "scored rows on one side of the label. That error rate is kept out of the "
+                "opportunity and odds gaps.",
+            )
+        if not rates.known.all():
+            yield Notice(
+                "missing_group",
+                f"{name} is missing in {part.tally.n[-1]:,} of the scored rows. They are listed "
+                "as a group, but kept out of the headline figures.",
+            )
+        unlabelled = part.tally.unlabelled_rate().value
+        if rates.pairs and np.ptp(unlabelled[rates.in_headline]) > _NOTABLE_GAP:
+            most = np.where(rates.in_headline, unlabelled, -1).argmax()
+            least = np.where(rates.in_headline, unlabelled, 2).argmin()
+            yield Notice(
+                "uneven_labels",
+                f"In {name}, the label is missing for {unlabelled[most]:.0%} of "
+                f"{quoted(groups[most])} and {unlabelled[least]:.0%} of {quoted(groups[least])}. "
+                "If those are the refused, the error rates describe only the accepted.",
+                warning=True,
+            )
+
+
+def decision_cautions(
+    everyone: Tally, outcome: Outcome, gap: float, label_gap: float
+) -> Iterator[Notice]:
+    """What is doubtful about one setting, worst first. `gap` is its parity gap."""
+    favoured = float(everyone.rate(Figure.FAVOURABLE_RATE).value)
+    share = max(favoured, 1 - favoured)
+    if share >= _NEARLY_EVERYONE:
+        positive = (favoured > 0.5) == outcome.favourable_is_positive
+        decision = outcome.positive_name if positive else outcome.negative_name
+        yield Notice(
+            "one_decision",
+            f"{'Everyone' if share == 1 else 'Nearly everyone'} gets {quoted(decision)}. Treating "
+            "all alike can look fair and accurate, and decides nothing.",
+            warning=True,
+        )
+    accuracy, guess = everyone.estimate(Figure.ACCURACY), everyone.majority_guess()
+    if accuracy.low <= guess:
+        verdict = "not clearly better" if accuracy.value > guess else "no better"
+        yield Notice(
+            "no_better_than_guess",
+            f"An accuracy of {accuracy.value:.1%} is {verdict} than the {guess:.1%} from always "
+            "guessing the commoner label.",
+            warning=True,
+        )
+    if gap > label_gap + _NOTABLE_GAP:
+        yield Notice(
+            "gap_widened",
+            f"The decisions widen the gap in the labels, from {100 * label_gap:.1f} to "
+            f"{100 * gap:.1f} points.",
+            warning=True,
+        )
+
+
+def _have(subjects: int) -> str:
+    return "has" if subjects == 1 else "have"

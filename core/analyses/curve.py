@@ -1,0 +1,73 @@
+"""A frontier's figures at one threshold: all that moves with the slider, worked out at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairshift.analyses.cautions import decision_cautions
+from fairshift.arrays import Floats
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.figures import FAIRNESS, TALLY, Figure
+from fairshift.metrics.rates import Estimate
+from fairshift.models.frontier import Frontier, Point
+from fairshift.notices import Notice
+from fairshift.tables.labels import Outcome
+
+
+@dataclass(frozen=True)
+class GroupRate:
+    """A group's favourable rate, and its change from the unconstrained model."""
+
+    attribute: str
+    group: str
+    rate: float
+    change: float
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Arrays are indexed by point. `label_gap` is the parity gap in the labels themselves."""
+
+    points: tuple[Point, ...]
+    threshold: float
+    outcome: Outcome
+    counts: Counts
+    estimates: Mapping[Figure, Estimate]
+    label_gap: float
+
+    @classmethod
+    def of(cls, frontier: Frontier, threshold: float, outcome: Outcome) -> "Curve":
+        counts = frontier.at_threshold(threshold)
+        estimates = {figure: counts.estimate(figure) for figure in (*TALLY, *FAIRNESS)}
+        label_gap = float(counts[0].label_gap().value)
+        return cls(frontier.points, threshold, outcome, counts, estimates, label_gap)
+
+    def change(self, figure: Figure) -> Floats:
+        """From the unconstrained model at the same threshold."""
+        values = self.estimates[figure].value
+        return values - values[-1]
+
+    def cautions(self, point: int) -> list[Notice]:
+        gap = float(self.estimates[Figure.PARITY_GAP].value[point])
+        everyone = self.counts.everyone[point]
+        return list(decision_cautions(everyone, self.outcome, gap, self.label_gap))
+
+    def extremes(self, point: int) -> tuple[GroupRate, GroupRate] | None:
+        return extremes(self.counts[point], self.counts[-1])
+
+
+def extremes(counts: Counts, before: Counts) -> tuple[GroupRate, GroupRate] | None:
+    """The lowest and the highest group of the attribute that has the worst impact ratio."""
+    pairs = []
+    for part, earlier in zip(counts.breakdowns, before.breakdowns, strict=True):
+        rates = part.rates(Figure.FAVOURABLE_RATE)
+        if rates.pairs:
+            now, then = rates.rate.value, earlier.tally.rate(Figure.FAVOURABLE_RATE).value
+            ranked = sorted(np.flatnonzero(rates.in_headline), key=now.__getitem__)
+            low, high = (
+                GroupRate(part.attribute, str(part.groups[at]), now[at], now[at] - then[at])
+                for at in (ranked[0], ranked[-1])
+            )
+            pairs.append((low, high))
+    return min(pairs, key=lambda pair: pair[0].rate / (pair[1].rate or 1), default=None)

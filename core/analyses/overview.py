@@ -1,0 +1,61 @@
+"""What is in the table, before any model is trained?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairshift.analyses.cohort import gather, suspect_features
+from fairshift.analyses.curve import GroupRate, extremes
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.metrics.counts import Counts
+from fairshift.notices import Notice, Progress, silent
+from fairshift.tables.columns import Kind
+from fairshift.tables.labels import POSITIVE, UNKNOWN, Outcome
+from fairshift.tables.suspects import is_identifier
+from fairshift.tables.table import Table
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    name: str
+    kind: Kind
+    gaps: int
+    distinct: int
+    is_identifier: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """`counts` takes each label as its own decision. `suspects` maps a column to its notice."""
+
+    outcome: Outcome
+    counts: Counts
+    extremes: tuple[GroupRate, GroupRate] | None
+    suspects: Mapping[str, Notice]
+    notices: tuple[Notice, ...]
+
+
+def summarise_columns(table: Table) -> tuple[ColumnSummary, ...]:
+    return tuple(
+        ColumnSummary(
+            name, kind, int(values.isna().sum()), values.nunique(), is_identifier(values, kind)
+        )
+        for (name, values), kind in zip(table.frame.items(), table.kinds.values(), strict=True)
+    )
+
+
+def analyse_overview(sources: Sources, settings: Settings, progress: Progress = silent) -> Overview:
+    cohort = gather(sources, settings.roles)
+    people = cohort.people
+    labelled = people.take(np.flatnonzero(people.labels != UNKNOWN))
+    of_labelled = labelled.count(labelled.labels == POSITIVE)
+    progress(0.5, "Looking for columns that give the label away")
+    suspects = dict(suspect_features(cohort))
+    return Overview(
+        cohort.outcome,
+        people.count(people.labels == POSITIVE),
+        extremes(of_labelled, of_labelled),
+        suspects,
+        (*suspects.values(), *cohort.notices),
+    )

@@ -1,0 +1,55 @@
+"""A sequence of models, strictest first, scored once on rows that they were not fitted on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairshift.arrays import Floats
+from fairshift.metrics.counts import Counts, People
+from fairshift.notices import InputError
+
+THRESHOLDS = np.arange(101) / 100
+DEFAULT_THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class Point:
+    """`share` is c as a share of the unconstrained model's largest covariance."""
+
+    c: float
+    share: float
+
+
+@dataclass(frozen=True, eq=False)
+class Frontier:
+    """The last point is the unconstrained model. Each scorer covers one run of `people`."""
+
+    points: tuple[Point, ...]
+    people: People
+    scorers: Sequence[Callable[[int], Floats]]
+
+    def scores(self, point: int) -> Floats:
+        return np.concatenate([scorer(point) for scorer in self.scorers])
+
+    @cached_property
+    def table(self) -> Counts:
+        """Indexed by (point, threshold)."""
+        return self._count(THRESHOLDS)
+
+    def at_threshold(self, threshold: float) -> Counts:
+        """Indexed by point. A look-up, unless the threshold is finer than a hundredth."""
+        check_threshold(threshold)
+        step = round(threshold * 100)
+        if THRESHOLDS[step] == threshold:
+            return self.table[:, step]
+        return self._count(np.array([threshold]))[:, 0]
+
+    def _count(self, thresholds: Floats) -> Counts:
+        return self.people.count_table(map(self.scores, range(len(self.points))), thresholds)
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"The threshold must lie between 0 and 1, and {threshold:g} does not.")

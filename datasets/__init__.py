@@ -1,0 +1,1 @@
+"""Example tables, with their roles, credit, licences and flaws."""
