@@ -1,0 +1,93 @@
+"""In Chromium: a step of a slider, and an upload, against a bare Streamlit page."""
+
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.measure import print_table, seconds
+from fairshift.datasets.examples import ADULT
+from tests.browser.driving import LAPTOP, QUIET, find_chromium, serving, visit
+
+STEPS, LOADS = 20, 5
+BARE = [
+    *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).parent / "bare_page.py")),
+    *("--server.headless=true", "--server.address=127.0.0.1", "--browser.gatherUsageStats=false"),
+    "--server.port",
+]
+CHART = ".js-plotly-plot .scatterlayer"
+
+# From the key going down until every watched element has changed and that frame is painted.
+_WATCH = """selectors => {
+  const look = () => selectors.map(selector =>
+    [...document.querySelectorAll(selector)].map(element => element.innerHTML).join());
+  const before = look();
+  window.repaint = new Promise(done => addEventListener("keydown", event => {
+    const check = () => look().every((now, at) => now && now !== before[at])
+      ? setTimeout(() => done(performance.now() - event.timeStamp))
+      : requestAnimationFrame(check);
+    requestAnimationFrame(check);
+  }, { once: true, capture: true }));
+}"""
+
+
+def step_milliseconds(page: Page, watched: list[str]) -> float:
+    slider = page.get_by_role("slider").first
+    slider.press("Home")
+    times = []
+    for step in range(STEPS):
+        page.wait_for_timeout(900)
+        page.evaluate(_WATCH, watched)
+        page.keyboard.press("ArrowRight" if step % 10 < 5 else "ArrowLeft")
+        times.append(page.evaluate("window.repaint"))
+    return statistics.median(times)
+
+
+def bare_load(browser: Browser, url: str) -> float:
+    with browser.new_context(viewport=LAPTOP) as context:
+        page = context.new_page()
+        return seconds(lambda: (page.goto(url), page.locator(CHART).wait_for()))
+
+
+def upload_to_frontier(browser: Browser, url: str, file: Path) -> float:
+    """Reading, the Data page, a click on Trade-off, fitting and drawing, with nothing cached."""
+    with browser.new_context(viewport=LAPTOP) as context:
+        page = context.new_page()
+        visit(page, f"{url}/data")
+
+        def job() -> None:
+            page.locator("input[type=file]").first.set_input_files(file)
+            page.get_by_role("button", name="Reading settings").wait_for()
+            page.get_by_test_id("stTopNavLink").filter(has_text="Trade-off").last.click()
+            page.locator(".fs-scene[data-drawn] .fs-tile").first.wait_for()
+
+        return seconds(job)
+
+
+def main() -> None:
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "adult.csv"
+        ADULT.frame().to_csv(file, index=False)
+        browser = playwright.chromium.launch(executable_path=find_chromium(playwright), args=QUIET)
+        page = browser.new_page(viewport=LAPTOP)
+        with serving(BARE) as server:
+            page.goto(server.url)
+            page.locator(CHART).wait_for()
+            bare = step_milliseconds(page, [CHART])
+            load = statistics.median(bare_load(browser, server.url) for _ in range(LOADS))
+        with serving() as server:
+            visit(page, server.url)
+            charts = [f".fs-panels figure:nth-child({n}) .scatterlayer" for n in (1, 2, 3)]
+            steps = {"Trade-off": step_milliseconds(page, [".fs-headline", ".fs-figures", *charts])}
+            uploads = [upload_to_frontier(browser, server.url, file) for _ in range(LOADS)]
+    rows = [
+        [name, f"{ms:.0f} ms", f"{bare / ms:.1f}"] for name, ms in {"bare": bare, **steps}.items()
+    ]
+    print_table(["page", "key press to repaint", "times quicker"], rows)
+    print(f"Bare page load {load:.2f} s; upload to frontier {statistics.median(uploads):.2f} s")
+
+
+if __name__ == "__main__":
+    main()

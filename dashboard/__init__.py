@@ -1,0 +1,1 @@
+"""Everything a person sees: the pages and the command line."""

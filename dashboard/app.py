@@ -1,0 +1,59 @@
+"""The dashboard: its pages, and the server that shows them."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import FileResponse
+from starlette.routing import Route
+
+from fairshift import limits
+from fairshift.dashboard.views.data import data_page
+from fairshift.dashboard.views.tradeoff import tradeoff_page
+from fairshift.dashboard.widgets.links import register_pages
+from fairshift.dashboard.widgets.scrubber import PLOTLY_ROUTE
+
+_HERE = Path(__file__).parent
+
+
+def show() -> None:
+    icon = str(_HERE / "icon.svg")
+    st.set_page_config("fairshift", icon, layout="wide")
+    st.logo(icon)
+    st.html(_HERE / "widgets" / "page.css")
+    # The routes are public. The front page is the worked example.
+    pages = {
+        "data": st.Page(data_page, title="Data", url_path="data"),
+        "tradeoff": st.Page(tradeoff_page, title="Trade-off", default=True),
+    }
+    alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
+    register_pages(pages.items())
+    st.navigation([*pages.values(), alias], position="top").run()
+
+
+async def _plotly(request: Request) -> FileResponse:
+    script = str(files("plotly") / "package_data" / "plotly.min.js")
+    return FileResponse(script, headers={"Cache-Control": "max-age=31536000, immutable"})
+
+
+app = st.App(show, routes=[Route(PLOTLY_ROUTE, _plotly)])
+
+
+def serve(address: str, port: int | None, *, open_browser: bool) -> None:
+    config = {
+        "server.address": address,
+        # Left unset, streamlit would ask an outside service for this machine's public address.
+        "browser.serverAddress": "localhost" if address in ("0.0.0.0", "::") else address,
+        "server.headless": not open_browser,
+        "server.showEmailPrompt": False,
+        "server.fileWatcherType": "none",
+        "server.maxUploadSize": limits.MAX_FILE_BYTES // limits.MEGABYTE,
+        "browser.gatherUsageStats": False,
+        "client.toolbarMode": "viewer",
+        "client.showErrorLinks": False,
+        "client.disableDataExport": True,  # streamlit's own CSV would let formulas through
+        "theme.light.primaryColor": "#1b6fb0",
+        "theme.dark.primaryColor": "#3f97da",
+    }
+    app.run(config=config | ({} if port is None else {"server.port": port}))

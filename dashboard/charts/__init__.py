@@ -1,0 +1,1 @@
+"""Results become plotly figures, written as plain data."""

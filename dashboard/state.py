@@ -1,0 +1,145 @@
+"""One visitor's study: their table, their settings and what they have chosen."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import streamlit as st
+
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.tradeoff import Tradeoff
+from fairshift.datasets.examples import ADULT, Example, load
+from fairshift.metrics.figures import Figure
+from fairshift.models.frontier import DEFAULT_THRESHOLD
+from fairshift.notices import InputError
+from fairshift.tables.cells import sheet_names
+from fairshift.tables.guessing import guess_roles
+from fairshift.tables.options import ReadOptions
+from fairshift.tables.table import Table, read_table
+
+_FIRST_SHARE = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """The bytes are kept, so that other reading settings can be tried on them."""
+
+    name: str
+    data: bytes = field(repr=False)
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    @cached_property
+    def _read(self) -> Table | str:
+        try:
+            return read_table(self.data, self.name, self.options)
+        except InputError as error:
+            return f"{self.name}: {error}"
+
+    @property
+    def problem(self) -> str | None:
+        return self._read if isinstance(self._read, str) else None
+
+    @property
+    def table(self) -> Table:
+        if isinstance(self._read, str):
+            raise InputError(self._read)
+        return self._read
+
+    @cached_property
+    def sheets(self) -> tuple[str, ...]:
+        return sheet_names(self.data, self.name)
+
+    @property
+    def key(self) -> tuple[str, str, ReadOptions]:
+        return self.name, self.table.digest, self.options
+
+
+@dataclass
+class Selection:
+    """Where the sliders stand. With no `point`, the page starts from one of its own choosing."""
+
+    point: int | None = None
+    threshold: float = DEFAULT_THRESHOLD
+    quality: Figure = Figure.ACCURACY
+    fairness: Figure = Figure.IMPACT_RATIO
+
+
+@dataclass
+class Study:
+    """`upload` is the last file given, which is not the `source` if it could not be read."""
+
+    source: Example | Upload = ADULT
+    settings: Settings = field(default_factory=lambda: Settings(ADULT.roles))
+    selection: Selection = field(default_factory=Selection)
+    upload: Upload | None = None
+
+    @property
+    def is_example(self) -> bool:
+        return isinstance(self.source, Example)
+
+    @property
+    def title(self) -> str:
+        return self.source.title if isinstance(self.source, Example) else self.source.name
+
+    @property
+    def table(self) -> Table:
+        return load(self.source.key) if isinstance(self.source, Example) else self.source.table
+
+    @property
+    def sources(self) -> Sources:
+        return Sources(self.table)
+
+    @property
+    def data_key(self) -> object:
+        return self.source.key
+
+    def point_on(self, result: Tradeoff) -> int:
+        """The selected point; at first the exact c, or one that shows a trade-off at work."""
+        points = result.frontier.points
+        if self.selection.point is not None:
+            return min(self.selection.point, len(points) - 1)
+        c = self.settings.exact_c
+        return result.point_for(points[-1].c * _FIRST_SHARE if c is None else c)
+
+    def open_example(self, example: Example) -> None:
+        self.source, self.settings, self.selection = example, Settings(example.roles), Selection()
+
+    def open_upload(self, upload: Upload) -> None:
+        """A file that cannot be read changes nothing. One with the same columns keeps the roles."""
+        self.upload = upload
+        if upload.problem:
+            return
+        settings = Settings(guess_roles(upload.table))
+        if not self.is_example and set(self.table.columns) == set(upload.table.columns):
+            with suppress(InputError):
+                settings = replace(self.settings, roles=self.settings.roles.spelt_for(upload.table))
+        self.source, self.settings, self.selection = upload, settings, Selection()
+
+    def adjust(self, **changes: Any) -> None:
+        """Change settings. That makes another frontier, on which the old point means nothing."""
+        self.settings = replace(replace(self.settings, exact_c=None), **changes)
+        self.selection.point = None
+
+    def assign(self, **roles: Any) -> None:
+        self.adjust(roles=replace(self.settings.roles, **roles))
+
+    def select(self, **changes: Any) -> None:
+        self.selection = replace(self.selection, **changes)
+
+
+_first_upload: Upload | None = None
+
+
+def start_from(upload: Upload) -> None:
+    """Have every new study start from the file that the command line named."""
+    global _first_upload
+    _first_upload = upload
+
+
+def current_study() -> Study:
+    if "study" not in st.session_state:
+        study = st.session_state["study"] = Study()
+        if _first_upload is not None:
+            study.open_upload(_first_upload)
+    return st.session_state["study"]

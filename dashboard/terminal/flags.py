@@ -1,0 +1,111 @@
+"""The flags that several commands share, each declared once."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from fairshift.notices import InputError, quoted
+from fairshift.tables.options import DateOrder, DecimalMark, ReadOptions
+from fairshift.tables.roles import Bands, Roles
+from fairshift.tables.table import Table, read_bytes, read_table
+
+
+def flag(metavar: str, meaning: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=meaning, show_default=False)
+
+
+File = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel or Parquet table.")]
+Test = Annotated[Path | None, flag("FILE", "The rows to score, instead of holding some out.")]
+Seed = Annotated[int, flag("N", "Decides which rows are held out. 0 by default.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+@dataclass(frozen=True)
+class ReadFlags:
+    sheet: Annotated[str | None, flag("NAME", "The workbook's sheet.")] = None
+    header_row: Annotated[int | None, flag("N", "The row of column names, from 1.")] = None
+    separator: Annotated[str | None, flag("CHAR", "One character, or tab.")] = None
+    encoding: Annotated[str, flag("NAME", "The text's encoding. utf-8 by default.")] = "utf-8"
+    decimal: Annotated[DecimalMark | None, Option(help="Settles 1,234 and 1.234.")] = None
+    dates: Annotated[DateOrder | None, Option(help="Settles 01/02/2024.")] = None
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(**vars(self))
+
+    def read(self, path: Path) -> Table:
+        data = read_bytes(path)
+        try:
+            return read_table(data, path.name, self.options)
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from None
+
+    def read_if_given(self, path: Path | None) -> Table | None:
+        return None if path is None else self.read(path)
+
+
+Repeated = list[str] | None
+
+
+@dataclass(frozen=True)
+class RoleFlags:
+    label: Annotated[str | None, flag("COL", "The column of true outcomes.")] = None
+    positive: Annotated[Repeated, flag("VALUE", "A label value to detect. Repeatable.")] = None
+    favourable: Annotated[
+        str | None, flag("VALUE", "A label value that people want. The positive by default.")
+    ] = None
+    protected: Annotated[Repeated, flag("COL", "A protected attribute. Repeatable.")] = None
+    intersect: Annotated[bool, Option("--intersect", help="Also compare their crossing.")] = False
+    bands: Annotated[Repeated, flag("COL=25,60", "Where to cut a numeric attribute.")] = None
+    ignore: Annotated[Repeated, flag("COL", "A column not to learn from. Repeatable.")] = None
+    categorical: Annotated[Repeated, flag("COL", "A column whose numbers are codes.")] = None
+
+    @property
+    def roles(self) -> Roles:
+        return Roles(
+            label=self.label,
+            positive=tuple(self.positive or ()),
+            favourable=self.favourable,
+            protected=tuple(self.protected or ()),
+            intersect=self.intersect,
+            bands=tuple(_bands(text) for text in self.bands or ()),
+            ignore=tuple(self.ignore or ()),
+            categorical=tuple(self.categorical or ()),
+        )
+
+
+def _bands(text: str) -> Bands:
+    column, _, edges = text.rpartition("=")
+    if not column:
+        raise InputError(f"Write --bands as COL=25,60, and not as {quoted(text)}.")
+    return Bands.parse(column, edges)
+
+
+def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of each dataclass parameter, as if the command listed them itself."""
+    own = inspect.signature(command).parameters
+    shared: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        bundles = {
+            name: bundle(**{field.name: given.pop(field.name) for field in fields(bundle)})
+            for name, bundle in shared.items()
+        }
+        command(**given, **bundles)
+
+    flat = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name in own
+        for parameter in (
+            inspect.signature(shared[name]).parameters.values() if name in shared else [own[name]]
+        )
+    ]
+    gathered.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return gathered

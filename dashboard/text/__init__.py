@@ -1,0 +1,1 @@
+"""Results become sentences and downloads."""

@@ -1,0 +1,79 @@
+"""How figures and groups are written, everywhere."""
+
+import math
+from typing import SupportsFloat
+
+from fairshift.metrics.figures import Figure
+from fairshift.metrics.rates import Estimate
+from fairshift.notices import quoted
+from fairshift.tables.groups import JOIN
+from fairshift.tables.labels import truth_key
+
+UNDEFINED = "undefined"
+MISSING_GROUP = "(missing)"
+_RATIOS = (Figure.IMPACT_RATIO, Figure.RATIO_TO_EVERYONE)
+
+
+def percent(share: SupportsFloat) -> str:
+    return UNDEFINED if math.isnan(share) else f"{float(share):.1%}"
+
+
+def decimal(number: SupportsFloat, places: int = 3) -> str:
+    return UNDEFINED if math.isnan(number) else f"{float(number):.{places}f}"
+
+
+def is_ratio(figure: Figure) -> bool:
+    return figure in _RATIOS
+
+
+def value(figure: Figure, number: SupportsFloat) -> str:
+    return decimal(number) if is_ratio(figure) else percent(number)
+
+
+def signed(number: float, places: int) -> str:
+    return f"{number:+z.{places}f}".replace("-", "−")
+
+
+def change(figure: Figure, difference: SupportsFloat) -> str:
+    if math.isnan(difference):
+        return UNDEFINED
+    amount = float(difference)
+    return signed(amount, 3) if is_ratio(figure) else f"{signed(100 * amount, 1)} points"
+
+
+def interval(figure: Figure, estimate: Estimate) -> str:
+    if math.isnan(estimate.low):
+        return UNDEFINED
+    high = "any" if math.isnan(estimate.high) else value(figure, estimate.high)
+    return f"{value(figure, estimate.low)} to {high}"
+
+
+def with_interval(figure: Figure, estimate: Estimate) -> str:
+    if math.isnan(estimate.value):
+        return UNDEFINED
+    return f"{value(figure, estimate.value)} ({interval(figure, estimate)})"
+
+
+def in_100(share: float) -> str:
+    """Whole people, unless that would round somebody to nobody, or nearly all to all."""
+    people = 100 * share
+    return f"{people:.1f} in 100" if 0 < min(people, 100 - people) < 2 else f"{people:.0f} in 100"
+
+
+def c_text(c: float) -> str:
+    return f"{c:.3g}"
+
+
+def group_name(attribute: str, group: str | None) -> str:
+    """A value such as 1, yes or “under 25” means nothing without its column's name."""
+    if group is None:
+        return f"{attribute}: {MISSING_GROUP}"
+    attributes, groups = attribute.split(JOIN), group.split(JOIN)
+    if len(attributes) == len(groups) > 1:
+        return JOIN.join(map(group_name, attributes, groups))
+    speaks = group[:1].isalpha() and len(group) > 1 and truth_key(group) not in ("0", "1")
+    return group if speaks and not group.startswith("under ") else f"{attribute}: {group}"
+
+
+def quoted_group(attribute: str, group: str | None) -> str:
+    return quoted(group_name(attribute, group))

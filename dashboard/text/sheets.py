@@ -1,0 +1,64 @@
+"""Results as tables, to show and to download."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from fairshift.analyses.curve import Curve
+from fairshift.dashboard.text import formats
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.figures import Figure
+from fairshift.tables.spelling import PLAIN_NUMBER
+
+_FORMULA = re.compile(rf"(?!{PLAIN_NUMBER}$)\s*[=+\-@]|[\t\r]")
+GROUP_FIGURES = (Figure.FAVOURABLE_RATE, Figure.RATIO_TO_EVERYONE, Figure.IMPACT_RATIO)
+
+
+def frontier_sheet(curve: Curve) -> pd.DataFrame:
+    columns: dict[str, object] = {
+        "c": [point.c for point in curve.points],
+        "threshold": curve.threshold,
+    }
+    columns |= dict(zip(("tp", "fp", "fn", "tn"), curve.counts.everyone.confusion, strict=True))
+    for figure, each in curve.estimates.items():
+        columns |= {f"{figure}": each.value, f"{figure}_low": each.low, f"{figure}_high": each.high}
+    for part in curve.counts.breakdowns:
+        rates = part.tally.rate(Figure.FAVOURABLE_RATE).value
+        for at, group in enumerate(part.groups):
+            name = f"favourable_rate: {part.attribute} = {group or formats.MISSING_GROUP}"
+            columns[name] = rates[:, at]
+    return pd.DataFrame(columns)
+
+
+def groups_for_reading(counts: Counts, figures: Sequence[Figure] = GROUP_FIGURES) -> pd.DataFrame:
+    """One setting's groups, with each figure and its interval as text."""
+    rows = []
+    for part in counts.breakdowns:
+        estimates = {figure: part.estimate(figure) for figure in figures}
+        in_headline = part.rates(Figure.FAVOURABLE_RATE).in_headline
+        for at, group in enumerate(part.groups):
+            row = {
+                "Attribute": part.attribute,
+                "Group": group or formats.MISSING_GROUP,
+                "People": f"{part.tally.n[at]:,}",
+            }
+            if 0 < counts.everyone.unlabelled < counts.everyone.n:
+                row["No label"] = formats.percent(part.tally.unlabelled_rate().value[at])
+            row |= {f.label: formats.with_interval(f, each[at]) for f, each in estimates.items()}
+            rows.append(row | {"In headline": "yes" if in_headline[at] else "no"})
+    return pd.DataFrame(rows)
+
+
+def as_csv(sheet: pd.DataFrame) -> bytes:
+    """A leading apostrophe keeps a spreadsheet from running a user's text as a formula."""
+
+    def as_text(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    safe = sheet.copy()
+    for place, dtype in enumerate(sheet.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            cells = sheet.iloc[:, place]
+            safe.isetitem(place, cells.astype("category").map(as_text, na_action="ignore"))
+    return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n").encode()

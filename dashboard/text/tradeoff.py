@@ -1,0 +1,100 @@
+"""The trade-off, in sentences."""
+
+import math
+from dataclasses import replace
+
+from fairshift.analyses.curve import Curve, GroupRate
+from fairshift.analyses.plan import Plan, Scoring
+from fairshift.dashboard.text import formats
+from fairshift.dashboard.text.formats import in_100, quoted_group
+from fairshift.metrics.figures import Figure
+from fairshift.models.frontier import Point
+from fairshift.notices import Notice, quoted
+
+C_MEANING = (
+    "c caps the covariance between the model's margin and each group. At 0 every group has the "
+    "same mean margin, which need not mean the same rate."
+)
+THRESHOLD_MEANING = "A score at or above the threshold is a positive decision."
+CHANGES = "Each change is from the unconstrained model at the same threshold."
+_NOISE = 0.0005
+
+
+def point_label(point: Point) -> str:
+    if point.share == 1:
+        return f"c = {formats.c_text(point.c)}, unconstrained"
+    return f"c = {formats.c_text(point.c)}, {point.share:.0%} of unconstrained"
+
+
+def _setting(point: Point) -> str:
+    return "With no constraint" if point.share == 1 else f"At c = {formats.c_text(point.c)}"
+
+
+def cautions_naming_point(curve: Curve, at: int) -> list[Notice]:
+    setting = _setting(curve.points[at])
+    return [replace(each, message=f"{setting}: {each.message}") for each in curve.cautions(at)]
+
+
+def headline(curve: Curve, at: int) -> str:
+    overall = float(curve.estimates[Figure.FAVOURABLE_RATE].value[at])
+    who = who_gets(curve.extremes(at), overall)
+    decision = f"the favourable decision, {quoted(curve.outcome.favourable_name)}"
+    accuracy = float(curve.estimates[Figure.ACCURACY].value[at])
+    if math.isnan(accuracy):
+        cost = "No scored row has a label, so the cost is unknown."
+    elif at == len(curve.points) - 1:
+        cost = f"The model is right {in_100(accuracy).replace(' in', ' times in')}."
+    else:
+        cost = _cost(float(curve.change(Figure.ACCURACY)[at]))
+    return f"{_setting(curve.points[at])}, {who} get {decision}. {cost}"
+
+
+def who_gets(extremes: tuple[GroupRate, GroupRate] | None, overall: float) -> str:
+    if extremes is None:
+        return f"{in_100(overall)} people"
+    return " and ".join(
+        f"{in_100(each.rate)} of {quoted_group(each.attribute, each.group)}" for each in extremes
+    )
+
+
+def _cost(change: float) -> str:
+    if abs(change) < _NOISE:
+        return "That costs no accuracy."
+    verb = "costs" if change < 0 else "even gains"
+    return f"That {verb} {abs(100 * change):.1f} correct decisions in 100."
+
+
+def movement(curve: Curve, at: int) -> str:
+    """Whether a gap closed by lifting one group or by lowering the other."""
+    extremes = curve.extremes(at)
+    if extremes is None:
+        return ""
+    gap = curve.estimates[Figure.PARITY_GAP].value[at]
+    gaps = f"The parity gap is {formats.percent(gap)} in the decisions"
+    if not math.isnan(curve.label_gap):
+        gaps += f" and {formats.percent(curve.label_gap)} in the labels"
+    if at == len(curve.points) - 1:
+        return f"{gaps}."
+    moves = " and ".join(_move(each) for each in extremes)
+    return f"Against the unconstrained model, {moves}. {gaps}."
+
+
+def _move(group: GroupRate) -> str:
+    name = quoted_group(group.attribute, group.group)
+    if abs(group.change) < _NOISE:
+        return f"{name} is unchanged"
+    verb = "lifted" if group.change > 0 else "lowered"
+    return f"{name} is {verb} by {abs(100 * group.change):.1f} points"
+
+
+def scoring(plan: Plan) -> str:
+    rows = f"{len(plan.scored):,}"
+    how = {
+        Scoring.HELD_OUT: f"{rows} held-out rows that the model was not fitted on",
+        Scoring.OUT_OF_FOLD: f"all {rows} rows, each scored by a model fitted without it",
+        Scoring.TEST_FILE: f"the {rows} rows of the test file",
+    }[plan.scoring]
+    return (
+        f"Figures come from {how}, with 95% intervals. If the label is a past decision, accuracy "
+        "only means agreement with it."
+    )

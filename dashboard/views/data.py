@@ -1,0 +1,108 @@
+"""The Data page: choose a table, and say what its columns are for."""
+
+import streamlit as st
+
+from fairshift.analyses.overview import Overview, analyse_overview, summarise_columns
+from fairshift.dashboard.charts.groups import group_rates_chart
+from fairshift.dashboard.state import Study, current_study
+from fairshift.dashboard.text import overview as words
+from fairshift.dashboard.widgets import prose, roles
+from fairshift.dashboard.widgets.binding import bound
+from fairshift.dashboard.widgets.computing import analysed, remembered
+from fairshift.dashboard.widgets.files import csv_button, reading_settings, upload_control
+from fairshift.dashboard.widgets.links import page_link
+from fairshift.dashboard.widgets.scrubber import show_charts
+from fairshift.datasets.examples import EXAMPLES, Example
+from fairshift.metrics.counts import Tally
+
+_PREVIEW_ROWS = 200
+_OWN_FILE = "own file"
+
+
+def data_page() -> None:
+    study = current_study()
+    lead = st.container()
+    choices, findings = st.columns([6, 5], gap="large")
+    with choices:
+        _source_controls(study)
+        roles.label_controls(study)
+        roles.protection_controls(study)
+    overview = None
+    with findings, prose.refusals():
+        overview = analysed(study, analyse_overview)
+        _findings(study, overview)
+    with lead:
+        prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
+    _details(study, overview)
+
+
+def _source_controls(study: Study) -> None:
+    upload = study.upload
+    titles = {key: example.title for key, example in EXAMPLES.items()}
+    own = upload if upload and not upload.problem else study.source
+    if not isinstance(own, Example):
+        titles = {_OWN_FILE: own.name} | titles
+
+    def choose(key: str) -> None:
+        if key in EXAMPLES:
+            study.open_example(EXAMPLES[key])
+        elif not isinstance(own, Example):
+            study.open_upload(own)
+
+    current = study.source.key if isinstance(study.source, Example) else _OWN_FILE
+    left, right = st.columns(2)
+    with left:
+        st.selectbox(
+            "Table", titles, format_func=titles.__getitem__, **bound("table", current, choose)
+        )
+        if upload is not None:
+            reading_settings("table", upload, study.open_upload)
+    with right:
+        upload_control("Or upload CSV, TSV, Excel or Parquet", "upload", study.open_upload)
+    if upload is not None and upload.problem:
+        prose.refuse(upload.problem)
+
+
+def _findings(study: Study, overview: Overview) -> None:
+    if overview.counts.breakdowns:
+        chart = group_rates_chart(
+            overview.counts[None],
+            "Outcomes by group, before any model",
+            "Share with the favourable label",
+            Tally.favourable_labels,
+            height=250,
+        )
+        show_charts("label rates", chart)
+        page_link("tradeoff", "See what fairness costs")
+    else:
+        prose.say("Choose a protected attribute to compare its groups.")
+    prose.notices(overview.notices)
+
+
+def _details(study: Study, overview: Overview | None) -> None:
+    table, source = study.table, study.source
+    names = ["Columns", "Groups", "Rows", *(["About this example"] if study.is_example else [])]
+    columns, groups, rows, *about = st.tabs(names)
+    with columns:
+        summaries = remembered(study, "columns", lambda: summarise_columns(table))
+        prose.sheet(words.columns_sheet(summaries, study.settings.roles, overview))
+        roles.codes_control(study)
+    with groups:
+        if overview and overview.counts.breakdowns:
+            prose.sheet(words.groups_sheet(overview))
+    with rows:
+        prose.aside(
+            f"The first {min(len(table), _PREVIEW_ROWS):,} of {len(table):,} rows, as read."
+        )
+        preview = table.frame.head(_PREVIEW_ROWS)
+        # A categorical would send all of its values to the browser, and not only these rows'.
+        st.dataframe(preview.astype(dict.fromkeys(preview.select_dtypes("category"), "str")))
+    if isinstance(source, Example):
+        with about[0]:
+            prose.facts(
+                ("What it is", source.about),
+                ("Known flaws", source.flaws),
+                ("Source", source.source),
+                ("Licence", source.licence),
+            )
+            csv_button("This example as CSV", table.name, lambda: table.frame)

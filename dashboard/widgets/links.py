@@ -1,0 +1,24 @@
+"""Links between pages, which know each other only by route."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import streamlit as st
+
+from fairshift.dashboard.state import Study
+from fairshift.dashboard.widgets import prose
+
+
+def register_pages(pages: Iterable[tuple[str, Any]]) -> None:
+    st.session_state["pages"] = dict(pages)
+
+
+def page_link(route: str, label: str) -> None:
+    st.page_link(st.session_state["pages"][route], label=label, icon=":material/arrow_forward:")
+
+
+def table_line(study: Study) -> None:
+    """Say whose figures these are, and where to change that."""
+    with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
+        prose.aside(f"Example: {study.title}" if study.is_example else study.title)
+        page_link("data", "Use your own table" if study.is_example else "Change the roles")

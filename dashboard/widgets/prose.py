@@ -1,0 +1,66 @@
+"""Sentences that hold a user's text. They go out as escaped HTML, never as Markdown."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from fairshift.notices import InputError, Notice, counted
+
+
+def _paragraph(text: str, kind: str, role: str = "") -> str:
+    return f'<p class="fs-{kind}"{role and f" role={role}"}>{escape(text)}</p>'
+
+
+def headline(text: str) -> None:
+    st.html(_paragraph(text, "lead"))
+
+
+def say(*sentences: str) -> None:
+    st.html(_paragraph(" ".join(filter(None, sentences)), "text"))
+
+
+def aside(*sentences: str) -> None:
+    st.html(_paragraph(" ".join(filter(None, sentences)), "aside"))
+
+
+def warn(text: str) -> None:
+    st.html(_paragraph(text, "caution", "status"))
+
+
+def refuse(text: str) -> None:
+    st.html(_paragraph(text, "refusal", "alert"))
+
+
+def facts(*pairs: tuple[str, str]) -> None:
+    st.html("".join(f"<p class=fs-text><b>{escape(a)}.</b> {escape(b)}</p>" for a, b in pairs))
+
+
+def sheet(table: pd.DataFrame) -> None:
+    """A short table as real text, which can be selected and read aloud."""
+    html = table.to_html(index=False, border=0, classes="fs-sheet", na_rep="")
+    st.html(f'<div class="fs-scroll" tabindex="0">{html}</div>')
+
+
+def notices(found: Iterable[Notice]) -> None:
+    """Show the warning that matters most, and fold the rest."""
+    ranked = sorted(dict.fromkeys(found), key=lambda notice: not notice.warning)
+    if ranked and ranked[0].warning:
+        warn(ranked.pop(0).message)
+    if ranked:
+        warnings = sum(notice.warning for notice in ranked)
+        parts = ((warnings, "more warning"), (len(ranked) - warnings, "note"))
+        with st.expander(" and ".join(counted(*part) for part in parts if part[0])):
+            items = "".join(f"<li>{escape(notice.message)}</li>" for notice in ranked)
+            st.html(f'<ul class="fs-text">{items}</ul>')
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """Bad input ends this block with its message, and the rest of the page goes on."""
+    try:
+        yield
+    except InputError as error:
+        refuse(str(error))

@@ -1,0 +1,128 @@
+import io
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driving import (
+    choose,
+    click,
+    control,
+    download,
+    go_to,
+    press,
+    settle,
+    tiles,
+    type_into,
+    upload,
+    visit,
+)
+from tests.people import FLAGS, applicants
+
+C = "Fairness constraint c"
+
+
+def as_tiles(card):
+    shares = {
+        name.capitalize(): f"{card[name]:.1%}" for name in ("accuracy", "precision", "recall", "f1")
+    }
+    return shares | {"Impact ratio": f"{card['impact_ratio']:.3f}"}
+
+
+@pytest.mark.parametrize("name", ["people.csv", "people.xlsx"])
+def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page(
+    page, url, run, saved, name
+):
+    path = saved(name=name)
+    visit(page, f"{url}/data")
+    upload(page, path)
+    choose(page, "Protected attributes", "age")
+    type_into(page, "Band edges", "40")
+    choose(page, "Columns to ignore", "team")
+    go_to(page, "Trade-off")
+    press(page, C, "Home", *["ArrowRight"] * 7)
+    press(page, "Decision threshold", *["ArrowLeft"] * 3)
+    flags = [
+        *FLAGS,
+        "--protected",
+        "age",
+        "--bands",
+        "age=40",
+        "--ignore",
+        "team",
+        "--threshold",
+        0.47,
+        "--json",
+    ]
+    points = run("tradeoff", path, *flags).json["points"]
+    assert tiles(page) == as_tiles(points[7]["scorecard"])
+
+    go_to(page, "Data")
+    expect(page.get_by_label("Band edges")).to_have_value("40")
+    expect(control(page, "Columns to ignore")).to_contain_text("team")
+    go_to(page, "Trade-off")
+    assert tiles(page) == as_tiles(points[7]["scorecard"])
+    frontier = pd.read_csv(io.BytesIO(download(page, "The frontier as CSV")))
+    assert frontier["recall"].tolist() == pytest.approx([p["scorecard"]["recall"] for p in points])
+
+    type_into(page, "Exact c", "0.0777")
+    expect(page.locator(".fs-headline")).to_contain_text("At c = 0.0777")
+    assert tiles(page) == as_tiles(
+        run("tradeoff", path, *flags, "--c", 0.0777).json["chosen"]["scorecard"]
+    )
+
+
+def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
+    sent = []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
+    visit(page, url)
+    for part in (".fs-control", ".fs-figures", ".fs-panels", "[data-testid=stSlider]"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    marker = page.locator(".fs-plot").nth(1).locator(".trace").last.locator(".point")
+    box, before, messages = (
+        page.get_by_role("slider", name=C).bounding_box(),
+        marker.get_attribute("transform"),
+        len(sent),
+    )
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 15)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"], box["y"] + 15, steps=5)
+    expect(page.locator(".fs-headline")).to_contain_text("With no constraint")
+    expect(marker).not_to_have_attribute("transform", before)
+    assert len(sent) == messages
+    page.mouse.up()
+    settle(page)
+
+    strictest = page.locator(".fs-plot").nth(1).locator(".point").first.bounding_box()
+    page.mouse.click(strictest["x"] + strictest["width"], strictest["y"] + strictest["height"])
+    settle(page)
+    assert float(page.get_by_label("Exact c", exact=True).input_value()) < 0.01
+
+
+def test_bad_files_give_one_message_and_lose_nothing(page, url, saved):
+    visit(page, f"{url}/data")
+    upload(page, saved())
+    choose(page, "Columns to ignore", "team")
+    many = applicants(3000).assign(sex=[f"g{n}" for n in range(3000)])
+    for table, cause in [
+        (b"", "The file is empty"),
+        (b"PK\x03\x04 a workbook", "not a text table"),
+        (applicants().assign(hired="yes"), "only the value “yes”"),
+        (applicants().assign(sex="male"), "only one group"),
+        (many, "3,000 groups"),
+    ]:
+        upload(page, saved(table, f"{cause[:8]}.csv"))
+        expect(page.locator(".fs-refusal")).to_contain_text(cause)
+        expect(control(page, "Columns to ignore")).to_contain_text("team")
+
+
+def test_a_reading_setting_mends_a_refused_file(page, url, saved):
+    visit(page, f"{url}/data")
+    upload(
+        page,
+        saved(applicants().replace({"female": "féminin"}).to_csv(index=False).encode("cp1252")),
+    )
+    expect(page.locator(".fs-refusal")).to_contain_text("Set the encoding")
+    click(page, "Reading settings")
+    choose(page, "Encoding", "windows-1252")
+    expect(page.locator(".fs-lead")).to_contain_text("féminin")

@@ -1,0 +1,59 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from fairshift.dashboard.cli import main
+from tests.people import applicants
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        def refuse(constant):
+            raise AssertionError(f"{constant} is not JSON")
+
+        return json.loads(self.out, parse_constant=refuse)
+
+
+@pytest.fixture
+def run(capsys):
+    def command(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Ran(stop.value.code or 0, *capsys.readouterr())
+
+    return command
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(frame=None, name="people.csv"):
+        frame, path = applicants() if frame is None else frame, tmp_path / name
+        if isinstance(frame, bytes):
+            path.write_bytes(frame)
+        else:
+            write = {".csv": frame.to_csv, ".xlsx": frame.to_excel, ".parquet": frame.to_parquet}
+            write[path.suffix](path, index=False)
+        return path
+
+    return save
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FAIRSHIFT_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"No skip is allowed here: {report.longrepr}"
+    return report

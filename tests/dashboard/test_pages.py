@@ -1,0 +1,33 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fairshift.dashboard.state import Study, Upload
+from fairshift.fairness.solver import Solver
+from tests.people import applicants
+
+
+def _script():
+    from fairshift.dashboard.app import show
+
+    show()
+
+
+@pytest.fixture
+def solves(monkeypatch):
+    calls, solve = [], Solver.solve_between
+    monkeypatch.setattr(Solver, "solve_between", lambda *given: calls.append(1) or solve(*given))
+    return calls
+
+
+def test_no_model_is_fitted_when_a_slider_steps(solves):
+    study = Study()
+    study.open_upload(Upload("people.csv", applicants().to_csv(index=False).encode()))
+    app = AppTest.from_function(_script, default_timeout=60)
+    app.session_state["study"] = study
+    app.run()
+    fitted = len(solves)
+    study.select(point=3)
+    app.slider(key="threshold").set_value(0.3).run()
+    assert not app.exception
+    assert (study.selection.threshold, study.selection.point) == (0.3, 3)
+    assert len(solves) == fitted > 0
