@@ -3,41 +3,42 @@
 from collections import deque
 
 import numpy as np
-from scipy import linalg
 
 from fairshift.arrays import Floats
 from fairshift.fairness.loss import Evaluation, LogisticLoss
 
-_RIDGE = 1e-13  # keeps the Hessian invertible when columns repeat and nothing is penalised
+_LEAST_CURVATURE = (
+    1e-13  # keeps the Hessian invertible when columns repeat and nothing is penalised
+)
 _MEMORY = 10
 
 
 class FullCurvature:
-    """The exact inverse at one point, carried to later points by BFGS updates."""
+    """The exact inverse at one point, carried to later points by BFGS updates.
+
+    It is kept as L K Lᵀ, with L fixed and K near the identity. Multiplied out, the huge entries
+    that collinear columns cause would drown the rest in rounding.
+    """
 
     def __init__(self, loss: LogisticLoss, at: Evaluation) -> None:
         hessian = loss.hessian(at)
         scale = 1 / np.sqrt(_positive(np.diag(hessian)))
-        scales = np.outer(scale, scale)
-        identity = np.eye(len(scale))
-        try:
-            inverse = linalg.cho_solve(
-                linalg.cho_factor(hessian * scales + _RIDGE * identity), identity
-            )
-        except linalg.LinAlgError:
-            values, vectors = linalg.eigh(hessian * scales)
-            inverse = vectors / np.maximum(values, _RIDGE) @ vectors.T
-        self._inverse = inverse * scales
+        values, vectors = np.linalg.eigh(hessian * np.outer(scale, scale))
+        roots = np.sqrt(np.maximum(values, _LEAST_CURVATURE))
+        self._factor = scale[:, None] * vectors / roots
+        self._unfactor = vectors * roots / scale[:, None]
+        self._core = np.eye(len(scale))
 
     def solve(self, vectors: Floats) -> Floats:
         """H⁻¹v for each row v."""
-        return vectors @ self._inverse
+        return vectors @ self._factor @ self._core @ self._factor.T
 
     def update(self, step: Floats, change: Floats) -> None:
         bend = step @ change
-        pulled = self._inverse @ change
+        step, change = step @ self._unfactor, change @ self._factor
+        pulled = self._core @ change
         mixed = np.outer(step, ((1 + change @ pulled / bend) * step / 2 - pulled) / bend)
-        self._inverse += mixed + mixed.T
+        self._core += mixed + mixed.T
 
 
 class LimitedCurvature:

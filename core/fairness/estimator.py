@@ -1,7 +1,7 @@
 """The scikit-learn face of the constrained model."""
 
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,14 @@ from fairshift.threads import one_thread
 _AS_MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 
 
+class Population(NamedTuple):
+    """The rows that the constraint is built on. With no `X`, they are the rows that are fitted."""
+
+    X: Any
+    groups: Any
+    weights: Floats | None = None
+
+
 class FairLinearClassifier(ClassifierMixin, BaseEstimator):
     """Logistic regression whose margin has a covariance of at most `c` with every group.
 
@@ -40,16 +48,8 @@ class FairLinearClassifier(ClassifierMixin, BaseEstimator):
     def fit(
         self, X: Any, y: Any, *, sensitive_features: Any = None, sample_weight: Any = None
     ) -> "FairLinearClassifier":
-        if self.c is not None:
-            _check_amount("c", self.c)
-            if sensitive_features is None:
-                raise InputError("Pass sensitive_features to fit, or set c=None for no constraint.")
-        X, y = validate_data(self, X, y, **_AS_MATRIX)
-        with one_thread():
-            self.classes_, solver = _prepare(X, y, sensitive_features, sample_weight, self.l2)
-            theta = solver.solve(np.inf if self.c is None else self.c)
-        self.coef_, self.intercept_ = solver.loss.split(theta[None])
-        return self
+        population = None if sensitive_features is None else Population(None, sensitive_features)
+        return fit_for_population(self, X, y, sample_weight, population)
 
     def decision_function(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -72,6 +72,24 @@ class FairLinearClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
+@one_thread()
+def fit_for_population(
+    model: FairLinearClassifier, X: Any, y: Any, sample_weight: Any, population: Population | None
+) -> FairLinearClassifier:
+    if model.c is not None:
+        _check_amount("c", model.c)
+        if population is None:
+            raise InputError("Pass sensitive_features to fit, or set c=None for no constraint.")
+    X, y = validate_data(model, X, _sortable(y), **_AS_MATRIX)
+    if population is not None and population.X is not None:
+        others = validate_data(model, population.X, reset=False, **_AS_MATRIX)
+        population = population._replace(X=others)
+    model.classes_, solver = _prepare(X, y, population, sample_weight, model.l2)
+    theta = solver.solve(np.inf if model.c is None else model.c)
+    model.coef_, model.intercept_ = solver.loss.split(theta[None])
+    return model
+
+
 def fair_path(
     X: Any,
     y: Any,
@@ -86,18 +104,18 @@ def fair_path(
         raise InputError(f"n_points must be a whole number of 2 or more, not {n_points!r}.")
     if sensitive_features is None:
         raise InputError("Pass sensitive_features: a path needs groups to be fair to.")
-    X, y = check_X_y(X, y, **_AS_MATRIX)
+    X, y = check_X_y(X, _sortable(y), **_AS_MATRIX)
     with one_thread():
-        _, solver = _prepare(X, y, sensitive_features, sample_weight, l2)
+        _, solver = _prepare(X, y, Population(None, sensitive_features), sample_weight, l2)
         return trace(solver, lambda largest: spaced(largest, int(n_points)))
 
 
-def _prepare(X: Matrix, y: Any, groups: Any, sample_weight: Any, l2: float) -> tuple[Any, Solver]:
+def _prepare(
+    X: Matrix, y: Any, population: Population | None, sample_weight: Any, l2: float
+) -> tuple[Any, Solver]:
     _check_amount("l2", l2)
     if np.isinf(l2):
         raise InputError("l2 must be finite.")
-    if pd.isna(y).any():
-        raise InputError("y has missing values. Leave out the rows with no label.")
     classes = np.unique(y)
     if len(classes) > 2:
         check_classification_targets(y)
@@ -107,9 +125,22 @@ def _prepare(X: Matrix, y: Any, groups: Any, sample_weight: Any, l2: float) -> t
     weights = _checked_weights(sample_weight, len(y))
     if len(np.unique(y if weights is None else y[weights > 0])) < 2:
         raise InputError("y has only one class among the rows that carry weight. It needs two.")
-    attributes = () if groups is None else attributes_from(groups, len(y))
     loss = LogisticLoss(X, y == classes[1], weights, l2)
-    return classes, Solver(loss, covariance_rows(X, attributes, weights))
+    if population is None:
+        return classes, Solver(loss, np.empty((0, X.shape[1])))
+    if population.X is None:
+        population = Population(X, population.groups, weights)
+    attributes = attributes_from(population.groups, population.X.shape[0])
+    return classes, Solver(loss, covariance_rows(population.X, attributes, population.weights))
+
+
+def _sortable(y: Any) -> Any:
+    if y is not None and (labels := np.asarray(y)).dtype == object:
+        if pd.isna(labels).any():
+            raise InputError("y has missing values. Leave out the rows with no label.")
+        if len({isinstance(label, str) for label in labels.ravel()}) > 1:
+            raise InputError("y mixes text and numbers. Write its two values one way.")
+    return y
 
 
 def _check_amount(name: str, amount: Any) -> None:

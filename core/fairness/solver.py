@@ -23,6 +23,7 @@ _MOST_FULL_FEATURES = 600
 _MOST_STEPS = 5000
 _MOST_HESSIANS = 200
 _SLOW = 0.1  # a step that leaves more than this share of the last promise needs a new Hessian
+_MOST_CORRECTIONS = 8
 _ARMIJO = 1e-4
 _VIOLATION = 1e-7
 
@@ -68,7 +69,7 @@ class Solver:
         self._low, self._high = low, high
         self._begin_at(self._here.theta if start is None else start)
         if not self._is_full:
-            tolerance = min(tolerance, 1e-11)  # L-BFGS can understate what is left to gain
+            tolerance = max(tolerance / 100, TIGHT)  # L-BFGS can understate what is left to gain
         last_promise, hessians = np.inf, 0
         for _ in range(_MOST_STEPS):
             step = self._newton_step()
@@ -105,10 +106,16 @@ class Solver:
 
     def _feasible(self, theta: Floats) -> Floats:
         """The nearest point within the bounds, as the curvature measures distance."""
+        # Collinear columns on a large scale blur the curvature, so one move may fall short.
+        for allowed in (0, *[_VIOLATION / 100] * _MOST_CORRECTIONS):
+            if self._violation(theta) <= allowed:
+                break
+            theta = theta - self._correction(self.rows @ theta, self._curvature.solve(self.rows))[0]
+        return theta
+
+    def _violation(self, theta: Floats) -> float:
         values = self.rows @ theta
-        if ((self._low <= values) & (values <= self._high)).all():
-            return theta
-        return theta - self._correction(values, self._curvature.solve(self.rows))[0]
+        return float(np.maximum(values - self._high, self._low - values).max(initial=0))
 
     def _newton_step(self) -> _Step:
         solved = self._curvature.solve(np.vstack([self._here.gradient, self.rows]))
@@ -147,9 +154,7 @@ class Solver:
         self._is_fresh = True
 
     def _checked(self, theta: Floats) -> Floats:
-        values = self.rows @ theta
-        violation = np.maximum(values - self._high, self._low - values).max(initial=0)
-        if not np.isfinite(theta).all() or violation > _VIOLATION:
+        if not np.isfinite(theta).all() or self._violation(theta) > _VIOLATION:
             raise ConvergenceError
         return theta
 

@@ -70,7 +70,8 @@ def test_a_missing_group_is_a_group():
         ({"c": 0}, {"sensitive_features": X["x1"]}, "300 groups"),
         ({}, {"sample_weight": -np.ones(len(X))}, "sample_weight"),
         ({}, {"y": pd.Series(["a"] * len(X))}, "one class"),
-        ({}, {"y": pd.Series(["a", "b", None] * 100, dtype=object)}, "missing"),
+        ({}, {"y": pd.Series(["a", "b", None] * 100, dtype="string")}, "missing"),
+        ({}, {"y": pd.Series(["a", 1] * 150)}, "mixes"),
     ],
 )
 def test_bad_input_names_its_cause(settings, arguments, cause):

@@ -142,3 +142,16 @@ def test_zafar_figures():
     published = [0.85, 0.48, 0.71, 0.97]
     assert (np.abs(published - draws.mean(axis=0)) < 3 * draws.std(axis=0, ddof=1)).all()
     np.testing.assert_allclose(draws.mean(axis=0), [0.875, 0.44, 0.73, 0.93], atol=0.025)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("scale", [1e3, 1e4, 1e6])
+def test_collinear_columns_on_a_large_scale(scale, seed):
+    X, y, groups, _ = problem("plain", seed)
+    wide = np.column_stack([X, X[:, 0], X[:, 1] + X[:, 2]]) * scale
+    model = FairLinearClassifier(0).fit(wide, y, sensitive_features=groups)
+    assert np.abs(covariances(wide, groups) @ model.coef_[0]).max() < 1e-6
+    # At this scale the penalty is as good as absent, and the added columns add nothing.
+    best = best_objective(X, y, covariances(X, groups), 0, l2=0)
+    assert objective(wide, y, model.coef_[0], model.intercept_[0]) == pytest.approx(best, rel=1e-6)
+    assert fair_path(wide, y, sensitive_features=groups).c[0] == 0
