@@ -224,6 +224,13 @@ def _read_parquet(data: bytes) -> Cells:
             "give it back its own ending."
         ) from None
     names, notices = layout.name_columns(stored.column_names)
+    if unreadable := [
+        n for n, c in zip(names, stored.columns, strict=True) if "binary" in str(c.type)
+    ]:
+        raise InputError(
+            f"{listed(unreadable)} holds raw bytes, not text or numbers. Export the table without "
+            "such columns."
+        )
     frame = stored.rename_columns(names).to_pandas(ignore_metadata=True)
     frame.index += 1
     # pandas stores an unnamed index under such a name; it was never a column of the user's.

@@ -135,6 +135,12 @@ class Encoder:
     def names(self) -> Sequence[str]:
         return [name for encoding in self.encodings for name in encoding.names]
 
+    @property
+    def spans(self) -> list[Ints]:
+        """The places of each column's features."""
+        ends = np.cumsum([len(encoding.names) for encoding in self.encodings])
+        return np.split(np.arange(ends[-1]), ends[:-1])
+
     def transform(self, frame: pd.DataFrame) -> Matrix:
         blocks = [encoding.transform(frame[encoding.column]) for encoding in self.encodings]
         return sparse.hstack(blocks, format="csr")

@@ -35,6 +35,10 @@ class Attribute:
         places = np.append(np.cumsum(used[1:]) - 1, len(groups)).astype(np.int32)
         return cls(name, tuple([*groups, None] if used[0] else groups), places[values.codes])
 
+    def known_groups(self) -> int:
+        """How many groups, other than the missing value, have a row."""
+        return sum(self.groups[code] is not None for code in np.unique(self.codes))
+
     def take(self, rows: Ints) -> "Attribute":
         return replace(self, codes=self.codes[rows])
 

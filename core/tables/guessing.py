@@ -7,7 +7,6 @@ from fairshift.notices import InputError
 from fairshift.tables.columns import Kind
 from fairshift.tables.labels import label_values, truth_key
 from fairshift.tables.roles import Roles
-from fairshift.tables.spelling import value_key
 from fairshift.tables.suspects import is_identifier
 from fairshift.tables.table import Table, as_categories
 
@@ -24,10 +23,15 @@ _PROTECTED_WORDS = (
 _UNWANTED_WORDS = frozenset(
     {"default", "defaulted", "recid", "recidivism", "rearrested", "reoffended", "fraud", "bad"}
     | {"disease", "died", "death", "rejected", "denied", "refused", "failed", "fail", "fired"}
+    | {"declined", "charged", "arrested", "sick", "late", "churn", "dismissed", "negative"}
 )
 _WANTED_WORDS = frozenset(
     {"approved", "accepted", "admitted", "hired", "good", "pass", "passed", "repaid", "positive"}
+    | {"granted", "paid", "healthy", "promoted", "selected", "offer", "accept", "survived"}
 )
+
+
+_NEGATIONS = frozenset({"no", "not", "non", "never"})
 
 
 def guess_roles(table: Table) -> Roles:
@@ -53,15 +57,24 @@ def guess_sides(table: Table, label: str) -> tuple[tuple[str, ...], str | None]:
         values = label_values(table.frame[label])
     except InputError:
         return (), None
-    positive = [v for v in values if truth_key(v) == "1" or value_key(v) in _WANTED_WORDS]
+    sizes = as_categories(table.frame[label]).value_counts()[values]
     if table.kinds[label] is Kind.NUMBER:
         positive = values[1:]
-    elif not 0 < len(positive) < len(values):
-        positive = [as_categories(table.frame[label]).value_counts()[values].idxmin()]
-    unwanted = _words(" ".join([label, *positive])) & _UNWANTED_WORDS
-    wanted = _words(" ".join(positive)) & _WANTED_WORDS
-    negative = next(value for value in values if value not in positive)
-    return tuple(positive), negative if unwanted and not wanted else None
+    else:  # what is stated outright, else the rarer value
+        stated = [value for value in values if not _words(value) & _NEGATIONS]
+        positive = [v for v in values if truth_key(v) == "1" or (_tone(v) > 0 and v in stated)]
+        if not 0 < len(positive) < len(values):
+            positive = [sizes[stated or values].idxmin()]
+    negative = [value for value in values if value not in positive]
+    lean = sum(map(_tone, positive)) - sum(map(_tone, negative)) or _tone(label)
+    return tuple(positive), negative[0] if lean < 0 else None
+
+
+def _tone(text: str) -> int:
+    """1 for what people want, -1 for what they do not, and 0 where the words do not say."""
+    words = _words(text)
+    tone = -1 if words & _UNWANTED_WORDS else int(bool(words & _WANTED_WORDS))
+    return -tone if words & _NEGATIONS else tone
 
 
 def _first_named(columns: list[str], ranks: tuple[set[str], ...]) -> str | None:

@@ -8,11 +8,12 @@ import pandas as pd
 
 from fairshift.arrays import Ints
 from fairshift.notices import InputError, Notice, counted, listed, quoted
-from fairshift.tables.spelling import value_key
+from fairshift.tables.spelling import MISSING_NUMBER_MARKS, value_key
 from fairshift.tables.table import as_categories
 
 NEGATIVE, POSITIVE, UNKNOWN = 0, 1, 2
 MAX_LABEL_VALUES = 100
+_NO_LABEL = MISSING_NUMBER_MARKS - {"none"}
 _YES = frozenset({"1", "true", "yes", "y", "t"})
 _NO = frozenset({"0", "false", "no", "n", "f"})
 
@@ -62,7 +63,7 @@ def find_value(wanted: str, values: Sequence[str], column: str) -> str:
 
 
 def label_values(values: pd.Series) -> list[str]:
-    """The values that a label takes. Beside two others, “NA” is a missing label."""
+    """The values that a label takes. Beside two others, “NA” or a dash is a missing label."""
     names = list(as_categories(values).remove_unused_categories().categories)
     column = quoted(values.name)
     if len(names) > MAX_LABEL_VALUES:
@@ -71,7 +72,7 @@ def label_values(values: pd.Series) -> list[str]:
             "of outcomes, such as yes and no."
         )
     if len(names) > 2:
-        names = [name for name in names if value_key(name) != "na"]
+        names = [name for name in names if value_key(name) not in _NO_LABEL]
     if len(names) < 2:
         found = f"only the value {listed(names)}" if names else "no values"
         raise InputError(
@@ -118,3 +119,16 @@ def read_labels(
         )
         notices.append(Notice("unlabelled_rows", message))
     return outcome, labels, notices
+
+
+def check_same_labels(first: pd.Series, later: pd.Series) -> None:
+    """A value that only a second file has would otherwise count as negative."""
+    known = set(first.dropna().unique())
+    strange = [
+        v for v in later.dropna().unique() if v not in known and value_key(str(v)) not in _NO_LABEL
+    ]
+    if strange and len(known) == 2:
+        raise InputError(
+            f"The label {quoted(first.name)} is {listed(sorted(known))} in the first file, but "
+            f"another has {listed(strange)}. Use the same values in both."
+        )

@@ -81,9 +81,9 @@ def name_columns(header: Sequence[str]) -> tuple[list[str], list[Notice]]:
 
 def trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
     """Leave out the rows that are not people: empty ones, units, totals and footnotes."""
-    blank = cells.index
+    blank = cells.index  # a row of dashes is only a rule, and as good as empty
     for name in cells:
-        blank = blank[cells.loc[blank, name].str.strip().eq("").to_numpy(bool)]
+        blank = blank[cells.loc[blank, name].str.strip(" \t\xa0-–—").eq("").to_numpy(bool)]
     notices = []
     if len(blank):
         cells = cells.drop(index=blank)

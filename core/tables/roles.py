@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from fairshift.arrays import Mask
 from fairshift.notices import InputError, quoted
-from fairshift.tables.table import Table
+from fairshift.tables.labels import find_value
+from fairshift.tables.table import Table, as_categories
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,25 @@ class Bands:
 
 
 @dataclass(frozen=True)
+class Where:
+    """The rows that have any of these values in a column."""
+
+    column: str
+    values: tuple[str, ...]
+
+    def rows(self, table: Table) -> Mask:
+        categories = as_categories(table.frame[self.column])
+        names = list(categories.categories)
+        return np.asarray(categories.isin([find_value(v, names, self.column) for v in self.values]))
+
+
+@dataclass(frozen=True)
 class Roles:
     """Every column with no other role is a feature.
 
     `favourable` is a label value on the side that people want; `None` means the positive side.
-    `categorical` names numeric columns whose numbers are only codes.
+    `categorical` names numeric columns whose numbers are only codes. `new_where` marks a new
+    population within the table; its column is no feature, since it would give the rows away.
     """
 
     label: str | None = None
@@ -44,12 +62,16 @@ class Roles:
     bands: tuple[Bands, ...] = ()
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    new_where: Where | None = None
 
     def spelt_for(self, table: Table) -> "Roles":
         """The same roles in the table's own column names, each checked to exist."""
 
         def find(columns: Iterable[str]) -> tuple[str, ...]:
             return tuple(dict.fromkeys(table.find(column) for column in columns))
+
+        def spelt(where: Where) -> Where:
+            return replace(where, column=table.find(where.column))
 
         roles = replace(
             self,
@@ -58,6 +80,7 @@ class Roles:
             bands=tuple(replace(bands, column=table.find(bands.column)) for bands in self.bands),
             ignore=find(self.ignore),
             categorical=find(self.categorical),
+            new_where=self.new_where and spelt(self.new_where),
         )
         if roles.label in roles.protected:
             raise InputError(
@@ -73,7 +96,12 @@ class Roles:
         return roles
 
     def features(self, table: Table) -> tuple[str, ...]:
-        taken = {self.label, *self.protected, *self.ignore}
+        taken = {
+            self.label,
+            *self.protected,
+            *self.ignore,
+            self.new_where and self.new_where.column,
+        }
         return tuple(column for column in table.columns if column not in taken)
 
     def edges(self, column: str) -> tuple[float, ...] | None:

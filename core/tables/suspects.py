@@ -11,6 +11,7 @@ from fairshift.tables.columns import Kind
 from fairshift.tables.table import as_numbers
 
 GIVES_AWAY = 0.98  # the AUC at which one column alone all but settles the answer
+_FAR_OUT = 300
 _LEAST_ROWS = 20
 _ENOUGH_ROWS = 20_000
 _NAMED_AS_ID = re.compile(r"(^|[\W_])(?i:id|uuid|key)($|[\W_])|[a-z](Id|ID)$")
@@ -53,3 +54,14 @@ def tells(values: pd.Series, kind: Kind, answer: Mask) -> float:
         hits = np.bincount(codes[learn], answer[learn], minlength=codes.max() + 1)
         scores[~learn] = ((hits + answer.mean()) / (size + 1))[codes[~learn]]
     return float(max(ranked, roc_auc_score(answer, scores)))
+
+
+def extreme_cell(values: pd.Series) -> tuple[int, float] | None:
+    """The row and value of a number so far out that, once standardised, all others look alike."""
+    known = values.dropna()
+    if len(known) < _LEAST_ROWS or known.nunique() < _LEAST_ROWS:
+        return None
+    distance = (known - known.median()).abs().to_numpy()
+    if distance.max() <= _FAR_OUT * np.quantile(distance[distance > 0], 0.95, method="lower"):
+        return None
+    return known.index[distance.argmax()], known.iloc[distance.argmax()]

@@ -157,6 +157,7 @@ def test_ambiguous_dates_are_named_and_can_be_settled():
         ("Dear all\nthis is a letter\n", "a.txt", {}, "not a table"),
         (CLEAN, "a.xlsx", {}, "not a workbook"),
         (CLEAN, "a.parquet", {}, "not a Parquet"),
+        (PEOPLE.assign(photo=b"\xff").to_parquet(), "a.parquet", {}, "“photo” holds raw bytes"),
         (CLEAN + "1,2,3,4,5,6,7\n", "a.csv", {}, "Row 62 has more cells"),
         (CLEAN + "1,2,3,4,5,6,7,8\n", "a.csv", {}, "Row 62 has more cells"),
         (CLEAN + '1,"2,3,4,5,6\n', "a.csv", {}, "never closed"),

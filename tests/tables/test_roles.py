@@ -103,3 +103,18 @@ def test_guesses_find_the_examples_labels_and_favourable_sides(key):
         preset.positive,
         preset.favourable,
     )
+
+
+@pytest.mark.parametrize(
+    ("rare", "common", "wanted"),
+    [
+        ("Default", "No default", "No default"),
+        ("declined", "granted", "granted"),
+        ("not repaid", "fully repaid", "fully repaid"),
+        ("Charged Off", "Fully Paid", "Fully Paid"),
+        ("no disease", "disease", "no disease"),
+    ],
+)
+def test_the_favourable_side_is_guessed_from_the_words(rare, common, wanted):
+    guess = guess_roles(table(x=range(4), status=[rare, *[common] * 3]))
+    assert (guess.favourable or guess.positive[0]) == wanted

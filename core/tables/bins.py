@@ -1,0 +1,27 @@
+"""Any column as a few named bins, with every row in one."""
+
+import numpy as np
+import pandas as pd
+
+from fairshift.tables.columns import Kind
+from fairshift.tables.groups import banded, quantile_edges
+from fairshift.tables.table import as_categories, as_numbers
+
+MISSING, OTHER = "(missing)", "(all others)"
+
+
+def binned(values: pd.Series, kind: Kind, most: int) -> pd.Categorical:
+    """Numbers and dates in `most` equal parts; else the commonest values, and the rest as one."""
+    edges = quantile_edges(as_numbers(values), most) if kind in (Kind.NUMBER, Kind.DATE) else ()
+    bins = banded(as_numbers(values), edges) if edges else as_categories(values)
+    names = list(bins.categories)
+    if edges and kind is Kind.DATE:
+        days = pd.to_datetime(edges, unit="D").strftime("%Y-%m-%d")
+        names = [f"before {days[0]}", *(f"from {day}" for day in days)]
+    sizes = np.bincount(bins.codes + 1, minlength=len(names) + 1)[1:]
+    kept = np.sort(np.argsort(-sizes, kind="stable")[: most if kind is Kind.CATEGORY else None])
+    labels = np.array([OTHER] * len(names) + [MISSING], dtype=object)
+    labels[kept] = [names[at] for at in kept]
+    order = list(dict.fromkeys([*labels[kept], OTHER, MISSING]))
+    codes = pd.Index(order).get_indexer(labels)[bins.codes]
+    return pd.Categorical.from_codes(codes, order).remove_unused_categories()
