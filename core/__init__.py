@@ -2,5 +2,16 @@
 
 from fairshift.fairness.estimator import FairLinearClassifier, fair_path
 from fairshift.metrics.scorecard import scorecard
+from fairshift.shift.adapters import FeatureAugmentation, SelectionAdaptation
+from fairshift.shift.augmentation import augment
+from fairshift.shift.weights import selection_weights
 
-__all__ = ["FairLinearClassifier", "fair_path", "scorecard"]
+__all__ = [
+    "FairLinearClassifier",
+    "FeatureAugmentation",
+    "SelectionAdaptation",
+    "augment",
+    "fair_path",
+    "scorecard",
+    "selection_weights",
+]

@@ -1,0 +1,1 @@
+"""Telling two populations apart, and adapting from one to the other."""

@@ -1,0 +1,78 @@
+"""Weights that make the old rows resemble the new, and the checks that say whether they can."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+from sklearn.utils import check_random_state
+
+from fairshift.arrays import Floats, Matrix
+from fairshift.shift.discriminator import calibrated, log_odds_of_new
+from fairshift.shift.matrices import alike_matrices, stacked
+
+_LEAST_MASS = 0.6
+_MOST_UNMATCHED = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Reweighting:
+    """`mass` is the mean density ratio over the old rows, near 1 where they cover the new.
+
+    `unmatched` is the share of new rows that have no old counterpart.
+    """
+
+    weights: Floats
+    capped: int
+    auc: float
+    shift_found: bool
+    balanced_error: float
+    mass: float
+    unmatched: float
+
+    @property
+    def effective_sample_size(self) -> float:
+        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+
+    @property
+    def a_distance(self) -> float:
+        return max(2 * (1 - 2 * self.balanced_error), 0.0)
+
+    @property
+    def overlaps(self) -> bool:
+        """The effective sample size cannot tell: with no overlap, all weights are small alike."""
+        return _LEAST_MASS <= self.mass <= 1 / _LEAST_MASS**2 and self.unmatched <= _MOST_UNMATCHED
+
+
+def reweigh(X_old: Matrix, X_new: Matrix, discriminator: Any, seed: int) -> Reweighting:
+    old, new = X_old.shape[0], X_new.shape[0]
+    is_new = np.arange(old + new) >= old
+    odds = log_odds_of_new(stacked(X_old, X_new), is_new, discriminator, seed)
+    ratio = np.exp(calibrated(odds, is_new)) * old / new  # 1/p̂(old) − 1, at equal sample sizes
+    of_old, of_new = ratio[~is_new], ratio[is_new]
+    cap = np.sqrt(old) * of_old.mean()  # Ionides (2008): the bias vanishes as rows are added
+    weights = np.minimum(of_old, cap)
+    auc = float(roc_auc_score(is_new, odds))
+    by_chance = np.sqrt((old + new + 1) / (12 * old * new))  # the AUC's spread with no shift
+    return Reweighting(
+        weights / weights.mean(),
+        capped=int((of_old > cap).sum()),
+        auc=auc,
+        shift_found=bool(auc - 0.5 > max(3 * by_chance, 0.01)),
+        balanced_error=float(np.mean(of_old > 1) + np.mean(of_new <= 1)) / 2,
+        mass=float(of_old.mean()),
+        unmatched=float(np.mean(of_new > max(np.quantile(of_old, 0.999), 3))),
+    )
+
+
+def selection_weights(
+    X_old: Any, X_new: Any, *, discriminator: Any = None, random_state: Any = 0
+) -> Floats:
+    """One weight for each old row, with mean 1, that makes the old rows resemble the new.
+
+    `discriminator` is "logistic" (the default), "boosted", or a classifier with `predict_proba`.
+    """
+    is_seed = isinstance(random_state, int)
+    seed = random_state if is_seed else check_random_state(random_state).randint(2**31 - 1)
+    old, new = alike_matrices(X_old, X_new)
+    return reweigh(old, new, discriminator, seed).weights
