@@ -1,14 +1,15 @@
 """The examples and their cards."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
 
+from fairshift.simulations.gaussians import two_populations
 from fairshift.simulations.zafar import zafar
-from fairshift.tables.roles import Roles
+from fairshift.tables.roles import Roles, Where
 from fairshift.tables.table import Table, table_from_frame
 
 
@@ -86,7 +87,62 @@ ZAFAR = Example(
     frame=zafar,
 )
 
-EXAMPLES = {example.key: example for example in (ADULT, COMPAS, GERMAN, ZAFAR)}
+
+def _adult_by_age() -> pd.DataFrame:
+    people = ADULT.frame()
+    young = people.pop("age") < 30
+    people.insert(0, "generation", young.map({True: "under 30", False: "30 and over"}))
+    return people
+
+
+ADULT_BY_AGE = replace(
+    ADULT,
+    key="adult-by-age",
+    title="Adult, from older people to younger",
+    about="The Adult table in two populations. Does a model of people aged 30 and over hold for "
+    "those under 30?",
+    flaws=f"Age is hidden, which also changes the outcome that the other columns predict, as real "
+    f"shifts do; reweighting assumes that it does not. {ADULT.flaws}",
+    roles=replace(ADULT.roles, new_where=Where("generation", ("under 30",))),
+    frame=_adult_by_age,
+)
+REVIEWS = Example(
+    key="reviews",
+    title="Reviews, from films to electronics",
+    about="Sentences from reviews of films and of electronics. Does sentiment learnt on one kind "
+    "carry over to the other?",
+    source="Rated by C. J. Hutto and Eric Gilbert's raters (2014), on text gathered by Bo Pang and "
+    "Lillian Lee (2004) and by Minqing Hu and Bing Liu (2004), by way of the package "
+    "vaderSentiment 3.3.2.",
+    licence="MIT",
+    flaws="Sentences rated between −0.5 and 0.5, and repeats, are left out, which makes the task "
+    "easier than it is. The electronics reviews cover only five products. There is no protected "
+    "attribute.",
+    roles=Roles("sentiment", ("positive",), new_where=Where("subject", ("electronics",))),
+    frame=_stored("reviews"),
+)
+GAUSSIANS = Example(
+    key="gaussians",
+    title="Synthetic shift, with known weights",
+    about="Two synthetic populations of 3,000. The column “true weight” holds the weight that each "
+    "old row ought to get.",
+    source="Generated: two Gaussians, labelled by one bent boundary.",
+    licence=ZAFAR.licence,
+    flaws="It is synthetic, and meets reweighting's assumption exactly, as real data seldom does.",
+    roles=Roles(
+        "outcome",
+        ("yes",),
+        protected=("group",),
+        ignore=("true weight",),
+        new_where=Where("population", ("new",)),
+    ),
+    frame=two_populations,
+)
+
+EXAMPLES = {
+    example.key: example
+    for example in (ADULT, COMPAS, GERMAN, ZAFAR, ADULT_BY_AGE, REVIEWS, GAUSSIANS)
+}
 
 
 @cache

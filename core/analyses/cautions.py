@@ -30,7 +30,8 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
             yield Notice(
                 "small_groups",
                 f"In {name}, {listed(groups[small])} {_have(small.sum())} under {LEAST_GROUP} "
-                "scored rows: listed, but kept out of the headline figures.",
+                "scored rows: listed, but kept out of the headline figures. A group with so few "
+                "training rows is not constrained either.",
             )
         errors = (Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE)
         thin = rates.in_headline & ~np.all([part.rates(e).in_headline for e in errors], axis=0)

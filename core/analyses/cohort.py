@@ -10,19 +10,22 @@ import pandas as pd
 from fairshift.analyses.settings import Sources
 from fairshift.arrays import Ints
 from fairshift.metrics.counts import People
+from fairshift.models.training import Encoded
 from fairshift.notices import InputError, Notice, quoted
 from fairshift.tables.columns import Kind
 from fairshift.tables.encoding import MAX_CATEGORIES, Encoder
 from fairshift.tables.groups import read_attributes
-from fairshift.tables.labels import POSITIVE, UNKNOWN, Outcome, read_labels
+from fairshift.tables.labels import POSITIVE, UNKNOWN, Outcome, check_same_labels, read_labels
 from fairshift.tables.roles import Roles
+from fairshift.tables.spelling import number_text
 from fairshift.tables.stacking import stack
-from fairshift.tables.suspects import GIVES_AWAY, is_identifier, tells
+from fairshift.tables.suspects import GIVES_AWAY, extreme_cell, is_identifier, tells
 
 
 class Origin(IntEnum):
     MAIN = 0
     TEST = 1
+    NEW = 2
 
 
 @dataclass(frozen=True)
@@ -48,19 +51,24 @@ class Cohort:
     def __len__(self) -> int:
         return len(self.frame)
 
+    @property
+    def has_new(self) -> bool:
+        return bool(np.any(self.origin == Origin.NEW))
+
     def rows_from(self, origin: Origin) -> Ints:
         return np.flatnonzero(self.origin == origin)
 
     def feature_frame(self, rows: Ints) -> pd.DataFrame:
         return self.frame[list(self.features)].iloc[rows]
 
-    def fit_encoder(self, rows: Ints) -> Encoder:
+    def encode(self, fit_rows: Ints) -> Encoded:
         if not self.features:
             raise InputError(
                 "No column is left to learn from: each is the label, protected or ignored. "
                 "Ignore fewer columns."
             )
-        return Encoder.fit(self.feature_frame(rows), self.features)
+        encoder = Encoder.fit(self.feature_frame(fit_rows), self.features)
+        return Encoded(encoder, encoder.transform(self.frame), self.people)
 
     def row_counts(self, scored: int) -> RowCounts:
         return RowCounts(self.rows_read, len(self), scored)
@@ -72,13 +80,26 @@ def gather(sources: Sources, roles: Roles) -> Cohort:
     if roles.label is None:
         raise InputError("Choose the label (--label): the column with each person's outcome.")
     features = roles.features(table)
-    origin = np.full(len(table), Origin.MAIN)
+    origin = np.full(len(table), Origin.MAIN, np.int8)
+    if sources.new is not None:
+        if roles.new_where is not None:
+            raise InputError("Give the new population as a file or by a column's values, not both.")
+        table = stack(table, sources.new, features)
+        origin = np.append(origin, np.full(len(sources.new), Origin.NEW))
+    elif roles.new_where is not None and roles.new_where.values:
+        origin[roles.new_where.rows(table)] = Origin.NEW
+        if origin.all():
+            raise InputError(
+                f"Every row has one of the chosen values of {quoted(roles.new_where.column)}, so "
+                "no old rows are left. Choose fewer values."
+            )
     if sources.test is not None:
-        table = stack(table, sources.test, (*features, *roles.protected, roles.label))
+        needed = features if origin.any() else (*features, *roles.protected, roles.label)
+        table = stack(table, sources.test, needed)
         origin = np.append(origin, np.full(len(sources.test), Origin.TEST))
-    outcome, labels, on_label = read_labels(
-        table.frame[roles.label], roles.positive, roles.favourable
-    )
+    label = table.frame[roles.label]
+    check_same_labels(label.iloc[: len(sources.table)], label.iloc[len(sources.table) :])
+    outcome, labels, on_label = read_labels(label, roles.positive, roles.favourable)
     attributes, on_groups = read_attributes(table, roles)
     return Cohort(
         roles,
@@ -108,6 +129,12 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
                 "known after the outcome, ignore it."
             )
             yield column, Notice("label_leak", message, warning=True)
+        elif kind is Kind.NUMBER and (extreme := extreme_cell(values)):
+            message = (
+                f"{name} has {number_text(extreme[1])} in row {extreme[0]}, so far out that a "
+                "logistic model can hardly use the column. If it is a code for “unknown”, empty it."
+            )
+            yield column, Notice("extreme_value", message, warning=True)
         elif kind is Kind.CATEGORY and (distinct := values.nunique()) > MAX_CATEGORIES:
             message = (
                 f"{name} has {distinct:,} values. Models tell apart the {MAX_CATEGORIES} "

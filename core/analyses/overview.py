@@ -13,7 +13,7 @@ from fairshift.notices import Notice, Progress, silent
 from fairshift.tables.columns import Kind
 from fairshift.tables.labels import POSITIVE, UNKNOWN, Outcome
 from fairshift.tables.suspects import is_identifier
-from fairshift.tables.table import Table
+from fairshift.tables.table import Table, as_categories
 
 
 @dataclass(frozen=True)
@@ -59,3 +59,9 @@ def analyse_overview(sources: Sources, settings: Settings, progress: Progress = 
         suspects,
         (*suspects.values(), *cohort.notices),
     )
+
+
+def commonest_values(table: Table, column: str, most: int = 1000) -> list[str]:
+    """The values to offer a user, in the column's own order."""
+    sizes = as_categories(table.frame[column]).value_counts()
+    return list(sizes.index[sizes.rank(method="first", ascending=False) <= most])

@@ -1,8 +1,11 @@
 """What an analysis is given: tables, and everything that the user has set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
+from fairshift.models.training import ModelKind
 from fairshift.notices import InputError
+from fairshift.shift.discriminator import Discriminator
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table
 
@@ -11,10 +14,35 @@ MAX_SEED = 2**31 - 1
 
 @dataclass(frozen=True)
 class Sources:
-    """`test` holds the rows to score, where the user keeps them in a file of their own."""
+    """`test` holds the rows to score, and `new` a new population, where they are files."""
 
     table: Table
     test: Table | None = None
+    new: Table | None = None
+
+
+class Method(StrEnum):
+    """Ways to train for a new population."""
+
+    OLD_ONLY = "old_only"
+    REWEIGHTED = "reweighted"
+    NEW_ONLY = "new_only"
+    UNION = "union"
+    AUGMENTED = "augmented"
+    COMBINED = "combined"
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """`None` leaves the method, or the weight of each new row, to be chosen from the data."""
+
+    method: Method | None = None
+    discriminator: Discriminator = Discriminator.LOGISTIC
+    new_weight: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.new_weight is not None and not 0 < self.new_weight <= 1e6:
+            raise InputError("The weight of a new row must be above 0, and at most a million.")
 
 
 @dataclass(frozen=True)
@@ -25,9 +53,16 @@ class Settings:
     seed: int = 0
     per_group: bool = False
     exact_c: float | None = None
+    model: ModelKind = ModelKind.LOGISTIC
+    adaptation: Adaptation = field(default_factory=Adaptation)
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
             raise InputError(f"The seed must lie between 0 and {MAX_SEED:,}.")
         if self.exact_c is not None and not 0 <= self.exact_c < float("inf"):
             raise InputError(f"c must be a number of 0 or more, and {self.exact_c:g} is not.")
+
+    def without_constraint(self) -> "Settings":
+        """Only what unconstrained models depend on, so that their results can be reused."""
+        adaptation = replace(self.adaptation, method=None)
+        return Settings(self.roles, self.seed, model=self.model, adaptation=adaptation)

@@ -1,28 +1,36 @@
 """What does making the model fair cost?"""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 from fairshift.analyses.cautions import group_cautions
 from fairshift.analyses.cohort import Cohort, RowCounts, gather, suspect_features
 from fairshift.analyses.curve import Curve
 from fairshift.analyses.plan import Plan, Scoring, make_plan
-from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.settings import Method, Settings, Sources
+from fairshift.analyses.shift_cautions import shift_cautions
+from fairshift.analyses.transfer import Transfer
 from fairshift.arrays import Ints
 from fairshift.models.frontier import Frontier, Point
 from fairshift.models.linear import LinearFamily, fit_linear
-from fairshift.models.training import Training
+from fairshift.models.training import Sample, Training
 from fairshift.notices import InputError, Notice, Progress, silent
 
 
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
-    """`final` holds the models that a user takes away, one for each of the frontier's points."""
+    """`final` holds the models that a user takes away, one for each of the frontier's points.
+
+    `method` is how they were trained for the new population, where there is one.
+    """
 
     cohort: Cohort
     plan: Plan
     frontier: Frontier
     final: LinearFamily
     notices: tuple[Notice, ...]
+    method: Method | None = None
 
     @property
     def rows(self) -> RowCounts:
@@ -43,33 +51,57 @@ def analyse_tradeoff(sources: Sources, settings: Settings, progress: Progress = 
             "Choose a protected attribute (--protected): a column such as sex or age, whose "
             "groups are to be compared."
         )
-    plan = make_plan(cohort, settings.seed)
-
-    def fit(rows: Ints, like: LinearFamily | None = None) -> LinearFamily:
-        training = Training(
-            cohort.fit_encoder(rows), cohort.feature_frame(rows), cohort.people.take(rows)
-        )
-        return fit_linear(
-            training, per_group=settings.per_group, exact_c=settings.exact_c, like=like
-        )
-
-    progress(0.05, "Fitting the frontier")
-    final = fit(plan.final)
-    scorers = []
-    for at, fold in enumerate(plan.folds, start=1):
-        progress(0.9 * at / (len(plan.folds) + 1), "Scoring rows that were held out")
-        family = fit(fold.fit, final) if plan.scoring is Scoring.OUT_OF_FOLD else final
-        scorers.append(family.scorer(cohort.feature_frame(fold.scored)))
-    largest = final.path.c[-1]
-    points = tuple(Point(float(c), float(c / largest) if largest else 1.0) for c in final.path.c)
-    frontier = Frontier(points, cohort.people.take(plan.scored), scorers)
-
-    notices = [notice for _, notice in suspect_features(cohort)]
-    if final.forced_constant:
+    if cohort.has_new:
+        progress(0.05, "Comparing the populations")
+        transfer = Transfer(cohort, settings)
+        method = settings.adaptation.method or transfer.recommended
+        progress(0.6, "Fitting the frontier")
+        result = trace_transfer(transfer, method, settings)
+    else:
+        result = trace_plan(cohort, make_plan(cohort, settings.seed), settings, progress)
+    notices = [*result.notices, *(notice for _, notice in suspect_features(cohort))]
+    if result.final.forced_constant:
         message = (
             "At c = 0 the constraints leave the features no freedom, so the model gives everyone "
             "one score. Protect fewer groups, or add columns."
         )
         notices.append(Notice("constant_model", message, warning=True))
-    notices += [*group_cautions(frontier.table[0, 0]), *cohort.notices]
-    return Tradeoff(cohort, plan, frontier, final, tuple(notices))
+    notices += [*group_cautions(result.frontier.table[0, 0]), *cohort.notices]
+    return replace(result, notices=tuple(notices))
+
+
+def trace_plan(cohort: Cohort, plan: Plan, settings: Settings, progress: Progress) -> Tradeoff:
+    def training(rows: Ints) -> Training:
+        return Training(cohort.encode(rows), Sample.of(rows), Sample.of(rows), seed=settings.seed)
+
+    return _trace(cohort, plan, training, settings, progress)
+
+
+def trace_transfer(transfer: Transfer, method: Method, settings: Settings) -> Tradeoff:
+    training = transfer.training(method)
+    result = _trace(transfer.cohort, transfer.plan, lambda _: training, settings, silent)
+    return replace(result, method=method, notices=tuple(shift_cautions(transfer)))
+
+
+def _trace(
+    cohort: Cohort,
+    plan: Plan,
+    training_on: Callable[[Ints], Training],
+    settings: Settings,
+    progress: Progress,
+) -> Tradeoff:
+    fit = partial(fit_linear, per_group=settings.per_group, exact_c=settings.exact_c)
+    progress(0.05, "Fitting the frontier")
+    training = training_on(plan.final)
+    family = final = fit(training)
+    scorers = []
+    for at, fold in enumerate(plan.folds, start=1):
+        progress(0.9 * at / (len(plan.folds) + 1), "Scoring rows that were held out")
+        if plan.scoring is Scoring.OUT_OF_FOLD:
+            training = training_on(fold.fit)
+            family = fit(training, like=final)
+        scorers.append(family.scorer(training.data.X[fold.scored]))
+    largest = final.path.c[-1]
+    points = tuple(Point(float(c), float(c / largest) if largest else 1.0) for c in final.path.c)
+    frontier = Frontier(points, cohort.people.take(plan.scored), scorers)
+    return Tradeoff(cohort, plan, frontier, final, ())

@@ -9,7 +9,7 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.figures import FAIRNESS, Figure
 from fairshift.metrics.gaps import GroupRates, worst_gap, worst_impact_ratio
-from fairshift.metrics.rates import Estimate, Rate, divide
+from fairshift.metrics.rates import Estimate, Rate
 from fairshift.tables.groups import Attribute, joint_cells
 from fairshift.tables.labels import NEGATIVE, POSITIVE, UNKNOWN
 
@@ -47,6 +47,8 @@ class Tally:
                 return Rate(tp, tp + fp)
             case Figure.RECALL:
                 return Rate(tp, tp + fn)
+            case Figure.F1:
+                return Rate(2 * tp, 2 * tp + fp + fn)
             case Figure.FALSE_POSITIVE_RATE:
                 return Rate(fp, fp + tn)
             case Figure.FALSE_NEGATIVE_RATE:
@@ -61,9 +63,7 @@ class Tally:
         # F1 = 2j / (1 + j) rises with the rate j = tp / (tp + fp + fn), so j's interval maps over.
         tp, fp, fn, _ = self.confusion
         j = Rate(tp, tp + fp + fn).estimate()
-        return Estimate(
-            divide(2 * tp, 2 * tp + fp + fn), 2 * j.low / (1 + j.low), 2 * j.high / (1 + j.high)
-        )
+        return Estimate(self.rate(figure).value, 2 * j.low / (1 + j.low), 2 * j.high / (1 + j.high))
 
     def unlabelled_rate(self) -> Rate:
         return Rate(self.unlabelled, self.n)

@@ -43,7 +43,7 @@ def test_an_overfitted_model_shows_its_held_out_figures():
         sex=["f", "m"] * 100, hired=rng.choice(["yes", "no"], 200)
     )
     result = analyse_tradeoff(sources(noise), SETTINGS)
-    in_sample = result.final.scorer(result.cohort.frame)(-1) >= 0.5
+    in_sample = result.final.scorer(result.final.encoder.transform(result.cohort.frame))(-1) >= 0.5
     assert np.mean(in_sample == (noise["hired"] == "yes")) > 0.95
     assert result.curve(0.5).estimates[Figure.ACCURACY].value[-1] < 0.6
     assert "no_better_than_guess" in codes(result.curve(0.5).cautions(-1))
@@ -54,7 +54,7 @@ def test_unlabelled_rows_count_in_the_constraint_and_the_rates():
     refused = (people["sex"] == "female") & (people["years"] < 8)
     people.loc[refused, "hired"] = None
     result = analyse_tradeoff(sources(people), SETTINGS)
-    score = result.final.scorer(result.cohort.frame)(0)
+    score = result.final.scorer(result.final.encoder.transform(result.cohort.frame))(0)
     margin, male = np.log(score / (1 - score)), people["sex"] == "male"
     assert margin[male].mean() == pytest.approx(margin[~male].mean(), abs=1e-6)
     everyone = result.curve(0.5).counts.everyone[0]
@@ -121,3 +121,24 @@ def test_identifiers_and_leaks_are_pointed_out():
         "start pay": "label_leak",
         "letter": "label_leak",
     }
+
+
+def test_one_blank_protected_cell_does_not_bend_the_model():
+    people = applicants()
+    blank = people.assign(sex=people["sex"].where(people.index != 3))
+    whole, holed = (analyse_tradeoff(sources(each), SETTINGS) for each in (people, blank))
+    np.testing.assert_allclose(holed.frontier.scores(0), whole.frontier.scores(0), atol=0.03)
+
+
+def test_an_extreme_cell_is_named():
+    people = applicants()
+    people.loc[9, "years"] = 999_999
+    assert (
+        "999999 in row 10" in analyse_overview(sources(people), SETTINGS).suspects["years"].message
+    )
+
+
+def test_a_test_files_own_label_values_are_refused():
+    test = applicants(100).replace({"yes": "Approved"})
+    with pytest.raises(ValueError, match="another has “Approved”"):
+        analyse_tradeoff(sources(applicants(), test=test), SETTINGS)

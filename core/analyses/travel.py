@@ -1,0 +1,58 @@
+"""Does fairness that was built on the old rows hold on the new?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logit
+
+from fairshift.analyses.cohort import Origin
+from fairshift.analyses.curve import Curve
+from fairshift.analyses.plan import plan_within
+from fairshift.analyses.settings import Method, Settings
+from fairshift.analyses.shift import Shift
+from fairshift.analyses.tradeoff import trace_plan, trace_transfer
+from fairshift.fairness.constraint import covariance_rows
+from fairshift.models.frontier import DEFAULT_THRESHOLD, Frontier
+from fairshift.notices import Progress, silent
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """`covariance` is the largest that the strictest point leaves on the scored rows."""
+
+    curve: Curve
+    covariance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Travel:
+    method: Method
+    promised: Stage
+    found: Stage
+    corrected: Stage
+
+    @property
+    def stages(self) -> tuple[Stage, Stage, Stage]:
+        return self.promised, self.found, self.corrected
+
+
+def analyse_travel(shift: Shift, settings: Settings, progress: Progress = silent) -> Travel:
+    transfer = shift.transfer
+    cohort, scored = transfer.cohort, transfer.plan.scored
+    plan = plan_within(cohort, cohort.rows_from(Origin.MAIN), settings.seed)
+    on_old = trace_plan(cohort, plan, settings, lambda share, task: progress(share / 2, task))
+    X = on_old.final.encoder.transform(cohort.feature_frame(scored))
+    found = replace(
+        on_old.frontier, people=cohort.people.take(scored), scorers=[on_old.final.scorer(X)]
+    )
+    progress(0.6, "Building the constraint on the new population")
+    method = settings.adaptation.method or shift.recommended
+    corrected = trace_transfer(transfer, method, settings).frontier
+
+    def stage(frontier: Frontier) -> Stage:
+        margin = logit(np.clip(frontier.scores(0), 1e-15, 1 - 1e-15))
+        covariances = covariance_rows(margin[:, None], frontier.people.attributes)
+        curve = Curve.of(frontier, DEFAULT_THRESHOLD, cohort.outcome)
+        return Stage(curve, float(np.abs(covariances).max()) if len(covariances) else np.nan)
+
+    return Travel(method, stage(on_old.frontier), stage(found), stage(corrected))

@@ -1,0 +1,132 @@
+"""Gradient-boosted trees, fitted by scikit-learn and kept as plain arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, logit
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.tables.encoding import CategoryEncoding, Encoder, WordEncoding
+
+MOST_WORDS = 300
+_SMOOTHING = 20.0  # a category's rate counts as this many rows at the overall rate
+_LEAST_TO_SPLIT = 5  # rows of the rarer side
+_LEAST_TO_STOP_EARLY = 20
+_LARGE = 5000
+_BLOCK_ROWS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Node 0 is the root. A node whose `left` is 0 is a leaf, and its `value` is its output.
+
+    Any other node sends a row left if the row's `input` is at most `value`.
+    """
+
+    input: Ints
+    value: Floats
+    left: Ints
+    right: Ints
+
+    def add_to(self, margin: Floats, inputs: Floats) -> None:
+        """`inputs` has one row for each input, and one column for each person."""
+        waiting = [(0, np.arange(len(margin)))]
+        while waiting:
+            node, rows = waiting.pop()
+            if not self.left[node]:
+                margin[rows] += self.value[node]
+            elif len(rows):
+                goes_left = inputs[self.input[node]].take(rows) <= self.value[node]
+                waiting.append((self.left[node], rows.compress(goes_left)))
+                waiting.append((self.right[node], rows.compress(~goes_left)))
+
+
+@dataclass(frozen=True, eq=False)
+class Booster:
+    """Encoded feature j adds `factor[j]` times itself to the trees' input `slot[j]`.
+
+    That folds a column's categories into one input, their smoothed rates, which trees split
+    several times quicker than a hundred indicators. The last input is 1 for a new-domain row.
+    """
+
+    slot: Ints
+    factor: Floats
+    baseline: float
+    trees: tuple[Tree, ...]
+
+    def chance(self, X: Matrix) -> Floats:
+        margin = np.full(X.shape[0], self.baseline)
+        for start in range(0, X.shape[0], _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            inputs = np.ascontiguousarray(tree_inputs(X[rows], self.slot, self.factor, 1.0).T)
+            for tree in self.trees:
+                tree.add_to(margin[rows], inputs)
+        return expit(margin)
+
+
+def fit_booster(
+    encoder: Encoder, X: Matrix, target: Mask, weights: Floats, is_new: Mask | None, seed: int
+) -> Booster:
+    """Trees share across domains by themselves, so one input for the domain is augmentation."""
+    slot, factor = _folding(encoder, X, target, weights)
+    rarer = min(target.sum(), (~target).sum())
+    if rarer < _LEAST_TO_SPLIT:
+        rate = (weights @ target + 0.5) / (weights.sum() + 1)
+        return Booster(slot, factor, float(logit(rate)), ())
+    inputs = tree_inputs(X, slot, factor, 1.0 if is_new is None else is_new)
+    model = base_learner(len(target), rarer, seed)
+    model.fit(inputs, target, None if np.all(weights == 1) else weights)
+    return Booster(slot, factor, *as_arrays(model))
+
+
+def base_learner(rows: int, rarer: int, seed: int) -> HistGradientBoostingClassifier:
+    """scikit-learn's defaults, with smaller trees where few rows would be overfitted."""
+    return HistGradientBoostingClassifier(
+        max_leaf_nodes=31 if rows >= 2 * _LARGE else 6,
+        early_stopping=bool(rarer >= _LEAST_TO_STOP_EARLY and rows >= _LARGE / 2),
+        learning_rate=0.1 if rows >= _LARGE / 2 else 0.05,
+        l2_regularization=1.0,
+        random_state=seed,
+    )
+
+
+def as_arrays(model: HistGradientBoostingClassifier) -> tuple[float, tuple[Tree, ...]]:
+    """scikit-learn has no public view of these trees; a test holds this reading to its own."""
+    trees = tuple(
+        Tree(
+            nodes["feature_idx"].astype(np.int64),
+            np.where(nodes["is_leaf"], nodes["value"], nodes["num_threshold"]),
+            nodes["left"].astype(np.int64),
+            nodes["right"].astype(np.int64),
+        )
+        for nodes in (predictors[0].nodes for predictors in model._predictors)
+    )
+    return float(model._baseline_prediction.item()), trees
+
+
+def tree_inputs(X: Matrix, slot: Ints, factor: Floats, is_new: Mask | float) -> Floats:
+    shape = (len(slot), int(slot.max(initial=0)) + 2)
+    inputs = (X @ sparse.csr_array((factor, (np.arange(len(slot)), slot)), shape)).toarray()
+    inputs[:, -1] = is_new
+    return inputs
+
+
+def _folding(encoder: Encoder, X: Matrix, target: Mask, weights: Floats) -> tuple[Ints, Floats]:
+    size = abs(X).T @ weights
+    surplus = X.T @ (weights * (target - np.average(target, weights=weights)))
+    slot, factor = np.zeros(X.shape[1], np.int64), np.zeros(X.shape[1])
+    used = 0
+    for encoding, features in zip(encoder.encodings, encoder.spans, strict=True):
+        if isinstance(encoding, CategoryEncoding):
+            slot[features] = used
+            factor[features] = surplus[features] / (size[features] + _SMOOTHING)
+            used += 1
+            continue
+        if isinstance(encoding, WordEncoding):
+            telling = np.abs(surplus[features]) / np.sqrt(size[features] + _SMOOTHING)
+            features = features[np.argsort(-telling, kind="stable")[:MOST_WORDS]]
+        slot[features], factor[features] = used + np.arange(len(features)), 1.0
+        used += len(features)
+    return slot, factor

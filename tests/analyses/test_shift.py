@@ -1,0 +1,151 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import ttest_rel
+
+from fairshift.analyses.settings import Adaptation, Method, Settings, Sources
+from fairshift.analyses.shift import analyse_shift
+from fairshift.analyses.shift_details import augmented_coefficients, learning_curve
+from fairshift.analyses.tradeoff import analyse_tradeoff
+from fairshift.analyses.travel import analyse_travel
+from fairshift.dashboard.text.shift import headline
+from fairshift.datasets.examples import ADULT_BY_AGE, REVIEWS, load
+from fairshift.metrics.counts import People
+from fairshift.metrics.figures import Figure
+from fairshift.metrics.paired import paired_difference
+from fairshift.models.training import ModelKind
+from tests.people import FLAGS, SETTINGS, applicants, codes, sources
+
+OLD = applicants(1200)
+NEW = applicants(1600, seed=1).query("age < 45 or team == 'sales'").reset_index(drop=True)
+
+
+def shift(new=NEW, settings=SETTINGS):
+    return analyse_shift(sources(OLD, new=new), settings)
+
+
+@pytest.mark.parametrize("model", ModelKind)
+def test_no_scored_row_reaches_any_fit(model):
+    settings = replace(SETTINGS, model=model)
+    before = shift(settings=settings)
+    scored = before.transfer.plan.scored - len(OLD)
+    changed = NEW.copy()
+    changed.loc[scored, ["years", "team", "sex"]] = [99.0, "moon", "female"]
+    after = shift(changed, settings)
+    np.testing.assert_array_equal(
+        after.transfer.reweighting.weights, before.transfer.reweighting.weights
+    )
+    assert (after.recommended, after.transfer.new_weight) == (
+        before.recommended,
+        before.transfer.new_weight,
+    )
+    for method in Method:
+        np.testing.assert_array_equal(
+            *(s.transfer.decide(method, s.transfer.old) for s in (before, after))
+        )
+
+
+def test_scored_labels_have_no_say_in_the_recommendation():
+    test = applicants(400, seed=2)
+    flipped = test.assign(hired=test["hired"].map({"yes": "no", "no": "yes"}))
+    one, other = (analyse_shift(sources(OLD, new=NEW, test=t), SETTINGS) for t in (test, flipped))
+    assert one.recommended == other.recommended
+    for method in Method:
+        accuracies = [
+            s.results[method].counts.estimate(Figure.ACCURACY).value for s in (one, other)
+        ]
+        assert sum(accuracies) == pytest.approx(1)
+
+
+def test_no_shift_is_said_and_the_plain_model_recommended():
+    result = shift(applicants(1200, seed=5))
+    assert headline(result).startswith("No shift was found")
+    assert result.recommended is Method.OLD_ONLY
+
+
+def test_the_moved_columns_lead_and_reweighting_brings_them_closer():
+    first, second, *_ = shift().drifts
+    assert {first.column, second.column} == {"age", "team"}
+    assert first.distance(first.reweighted) < first.distance(first.old) / 2
+
+
+def test_a_changed_effect_leads_the_coefficients_and_labels_buy_accuracy():
+    result = shift(NEW.assign(**{"test score": 3000 - NEW["test score"]}))
+    assert result.recommended in (Method.NEW_ONLY, Method.AUGMENTED)
+    assert augmented_coefficients(result).iloc[0][["feature", "changes sign"]].tolist() == [
+        "test score",
+        True,
+    ]
+    curve = learning_curve(result)
+    assert curve.sizes[:3] == (10, 30, 100)
+    assert curve.accuracy[Method.AUGMENTED].value[2] > curve.accuracy[Method.UNION].value[2] + 0.05
+
+
+def test_without_new_labels_accuracy_is_only_estimated():
+    result = shift(NEW.drop(columns="hired"))
+    measured = shift().results[Method.OLD_ONLY].counts.estimate(Figure.ACCURACY).value
+    assert list(result.results) == [Method.OLD_ONLY, Method.REWEIGHTED]
+    old_only = result.results[Method.OLD_ONLY]
+    assert np.isnan(old_only.counts.estimate(Figure.ACCURACY).value)
+    assert old_only.counts.estimate(Figure.IMPACT_RATIO).value > 0
+    assert old_only.estimated_accuracy == pytest.approx(measured, abs=0.07)
+
+
+def test_doubtful_comparisons_get_a_warning_and_no_confident_number():
+    apart = shift(NEW.assign(years=NEW["years"] + 100).drop(columns="hired"))
+    assert "no_overlap" in codes(apart.notices)
+    assert (apart.recommended, apart.results[Method.OLD_ONLY].estimated_accuracy) == (
+        Method.OLD_ONLY,
+        None,
+    )
+    dated = sources(OLD.assign(day="2023-05-01"), new=NEW.assign(day="2024-05-01"))
+    assert analyse_shift(dated, SETTINGS).notices[0].message.startswith("“day” alone can tell")
+    five = shift(NEW.assign(hired=["yes"] * 5 + [None] * (len(NEW) - 5)))
+    assert ("few_new_labels" in codes(five.notices), len(five.results)) == (True, 2)
+    assert "too few new labels" in headline(five)
+
+
+def test_new_rows_without_the_attribute_leave_fairness_undefined():
+    result = shift(NEW.drop(columns="sex"))
+    assert "no_new_groups" in codes(result.notices)
+    assert np.isnan(
+        analyse_travel(result, SETTINGS).corrected.curve.estimates[Figure.IMPACT_RATIO].value
+    ).all()
+
+
+def test_a_constraint_built_on_the_new_population_holds_there():
+    settings = Settings(ADULT_BY_AGE.roles, adaptation=Adaptation(Method.OLD_ONLY))
+    given = Sources(load(ADULT_BY_AGE.key))
+    travel = analyse_travel(analyse_shift(given, settings), settings)
+    assert travel.corrected.covariance < travel.found.covariance / 3
+    carried = analyse_tradeoff(given, settings).curve(0.5)
+    np.testing.assert_array_equal(
+        carried.counts.everyone.cells, travel.corrected.curve.counts.everyone.cells
+    )
+
+
+def test_sentiment_carries_from_films_to_electronics():
+    results = analyse_shift(Sources(load(REVIEWS.key)), Settings(REVIEWS.roles)).results
+    assert results[Method.AUGMENTED].changes[Figure.ACCURACY].low > 0.1
+
+
+def test_the_paired_interval_is_the_paired_t_interval():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, 2, 3000)
+    first, second = (rng.random(3000) < 0.2 + reach * labels for reach in (0.6, 0.5))
+    ours = paired_difference(Figure.ACCURACY, People(labels, ()), first, second)
+    theirs = ttest_rel(1.0 * (first == labels), 1.0 * (second == labels)).confidence_interval()
+    assert (ours.low, ours.high) == pytest.approx(theirs, abs=1e-4)
+
+
+def test_the_command_matches_files_and_gives_the_public_keys(run, saved):
+    odd = NEW.iloc[:, ::-1].rename(columns=str.upper).replace({"yes": 1, "no": 0, "sales": "Sales"})
+    clean = run("shift", saved(OLD), saved(NEW, "new.csv"), *FLAGS, "--json").json
+    assert run("shift", saved(OLD), saved(odd, "odd.xlsx"), *FLAGS, "--json").json == clean
+    assert [each["method"] for each in clean["methods"]] == list(Method)
+    assert clean["recommended"] in list(Method)
+    assert 0.5 < clean["discriminator_auc"] < 1 < clean["effective_sample_size"] < len(OLD)
+    lacking = run("shift", saved(OLD), saved(NEW.drop(columns="team"), "less.csv"), *FLAGS)
+    assert (lacking.status, "lacks the columns “team”" in lacking.err) == (2, True)
+    assert "Recommended" in run("shift", saved(OLD), *FLAGS[:4], "--new-where", "team=sales").out
