@@ -10,6 +10,7 @@ from starlette.routing import Route
 
 from fairshift import limits
 from fairshift.dashboard.views.data import data_page
+from fairshift.dashboard.views.shift import shift_page
 from fairshift.dashboard.views.tradeoff import tradeoff_page
 from fairshift.dashboard.widgets.links import register_pages
 from fairshift.dashboard.widgets.scrubber import PLOTLY_ROUTE
@@ -26,6 +27,7 @@ def show() -> None:
     pages = {
         "data": st.Page(data_page, title="Data", url_path="data"),
         "tradeoff": st.Page(tradeoff_page, title="Trade-off", default=True),
+        "shift": st.Page(shift_page, title="Shift", url_path="shift"),
     }
     alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
     register_pages(pages.items())

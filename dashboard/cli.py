@@ -9,6 +9,7 @@ import typer
 
 from fairshift.dashboard.terminal import printing
 from fairshift.dashboard.terminal.flags import ReadFlags, flag, with_shared_flags
+from fairshift.dashboard.terminal.shift import shift
 from fairshift.dashboard.terminal.tradeoff import tradeoff
 from fairshift.notices import InputError
 from fairshift.tables.table import read_bytes
@@ -57,7 +58,8 @@ def open_dashboard(
 
 
 commands.command("open")(with_shared_flags(open_dashboard))
-commands.command()(with_shared_flags(tradeoff))
+for command in (tradeoff, shift):
+    commands.command()(with_shared_flags(command))
 
 
 def main(arguments: list[str] | None = None) -> None:

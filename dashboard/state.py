@@ -67,16 +67,31 @@ class Selection:
 
 @dataclass
 class Study:
-    """`upload` is the last file given, which is not the `source` if it could not be read."""
+    """`upload` is the last file given, which is not the `source` if it could not be read.
+
+    `set_aside` keeps the work on the user's own file while they look at an example.
+    """
 
     source: Example | Upload = ADULT
     settings: Settings = field(default_factory=lambda: Settings(ADULT.roles))
     selection: Selection = field(default_factory=Selection)
     upload: Upload | None = None
+    new_upload: Upload | None = None
+    set_aside: "Study | None" = None
 
     @property
     def is_example(self) -> bool:
         return isinstance(self.source, Example)
+
+    @property
+    def is_shareable(self) -> bool:
+        """Whether nothing in it came from the visitor's files."""
+        return self.is_example and self.new_upload is None
+
+    @property
+    def has_new(self) -> bool:
+        where = self.settings.roles.new_where
+        return self.new_upload is not None or bool(where and where.values)
 
     @property
     def title(self) -> str:
@@ -88,11 +103,11 @@ class Study:
 
     @property
     def sources(self) -> Sources:
-        return Sources(self.table)
+        return Sources(self.table, new=self.new_upload.table if self.new_upload else None)
 
     @property
     def data_key(self) -> object:
-        return self.source.key
+        return self.source.key, self.new_upload and (self.new_upload.problem or self.new_upload.key)
 
     def point_on(self, result: Tradeoff) -> int:
         """The selected point; at first the exact c, or one that shows a trade-off at work."""
@@ -102,19 +117,29 @@ class Study:
         c = self.settings.exact_c
         return result.point_for(points[-1].c * _FIRST_SHARE if c is None else c)
 
+    def become(self, other: "Study") -> None:
+        vars(self).update(vars(other))
+
     def open_example(self, example: Example) -> None:
-        self.source, self.settings, self.selection = example, Settings(example.roles), Selection()
+        own = self.set_aside if self.is_example else replace(self)
+        self.become(Study(example, Settings(example.roles), set_aside=own))
+
+    def open_new(self, upload: Upload | None) -> None:
+        self.new_upload = upload
+        self.assign(new_where=None)
+        self.adapt(method=None)
 
     def open_upload(self, upload: Upload) -> None:
         """A file that cannot be read changes nothing. One with the same columns keeps the roles."""
         self.upload = upload
         if upload.problem:
             return
-        settings = Settings(guess_roles(upload.table))
+        settings = guessed = Settings(guess_roles(upload.table))
         if not self.is_example and set(self.table.columns) == set(upload.table.columns):
             with suppress(InputError):
                 settings = replace(self.settings, roles=self.settings.roles.spelt_for(upload.table))
-        self.source, self.settings, self.selection = upload, settings, Selection()
+        new_upload = None if settings is guessed else self.new_upload
+        self.become(Study(upload, settings, upload=upload, new_upload=new_upload))
 
     def adjust(self, **changes: Any) -> None:
         """Change settings. That makes another frontier, on which the old point means nothing."""
@@ -123,6 +148,9 @@ class Study:
 
     def assign(self, **roles: Any) -> None:
         self.adjust(roles=replace(self.settings.roles, **roles))
+
+    def adapt(self, **changes: Any) -> None:
+        self.adjust(adaptation=replace(self.settings.adaptation, **changes))
 
     def select(self, **changes: Any) -> None:
         self.selection = replace(self.selection, **changes)

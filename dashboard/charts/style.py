@@ -53,7 +53,7 @@ def span(*values: Any, pad: float = 0.06) -> list[float]:
 
 def axis(title: str, limits: Sequence[float] | None = None, **more: Any) -> Spec:
     spec = {
-        "title": {"text": plain(title), "standoff": 8},
+        "title": {"text": plain(title), "standoff": 8, "font": {"size": 14}},
         "gridcolor": _GRID,
         "zeroline": False,
         "fixedrange": True,
@@ -74,6 +74,7 @@ def name_axis(names: Sequence[str], longest: int = 26) -> Spec:
         tickvals=list(range(len(names))),
         ticktext=[plain(name, longest) for name in names],
         showgrid=False,
+        ticklabelstandoff=9,
     )
 
 
@@ -86,7 +87,14 @@ def layout(x: Spec, y: Spec, *, right: int = 12, legend: bool = False, **more: A
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
         "showlegend": legend,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": CLEAR},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "xref": "container",
+            "yanchor": "bottom",
+            "bgcolor": CLEAR,
+        },
         "hovermode": "closest",
         "dragmode": False,
     } | more
@@ -137,11 +145,14 @@ def whiskers(low: Any, high: Any, y: Any, colour: str = GREY, width: float = 3) 
     return line(x, np.column_stack([y, y, gaps]).ravel(), colour, width=width)
 
 
-def end_labels(x: float, heights: Floats, names: Sequence[str], room: float) -> Spec:
-    """Names beside the ends of their lines, pushed at least `room` apart."""
-    placed = np.nan_to_num(np.array(heights, dtype=float))
+def end_labels(
+    x: float, heights: Floats, names: Sequence[str], limits: Sequence[float], room: float
+) -> Spec:
+    """Names beside the ends of their lines, at least the share `room` of the axis apart."""
+    step = room * (limits[1] - limits[0])
+    placed = np.nan_to_num(np.array(heights, dtype=float), nan=limits[0] + step)
     order = np.argsort(placed)
-    steps = room * np.arange(len(placed))
-    spread = np.maximum.accumulate(placed[order] - steps) + steps
-    placed[order] = spread - max(spread[-1] - placed.max(), 0) / 2
+    steps = step * np.arange(len(placed))
+    lowest = np.maximum.accumulate(placed[order] - steps)
+    placed[order] = np.minimum(lowest, limits[1] - step / 4 - steps[-1]) + steps
     return words([x] * len(names), placed, [f" {name}" for name in names])

@@ -51,7 +51,7 @@ def against_c_chart(curve: Curve, fairness: Figure) -> Chart:
         style.line(cs, curve.estimates[f].value, *look, **_pickable(curve, f))
         for f, look in looks.items()
     ]
-    still.append(style.end_labels(cs[-1], values[:, -1], [f.label for f in looks], 0.08))
+    still.append(style.end_labels(cs[-1], values[:, -1], [f.label for f in looks], [0, 1], 0.08))
     colours = [colour for colour, _ in looks.values()]
     return Chart(
         "Precision, recall and fairness against c",
@@ -77,12 +77,12 @@ def frontier_chart(curve: Curve, quality: Figure, fairness: Figure) -> Chart:
         style.line(x.value, y.value, style.BLUE, width=1.5),
         style.dots(x.value, y.value, style.BLUE, 7, **_pickable(curve, quality, fairness)),
         style.line([x.value[-1]] * 2, [y.value[-1], up[1]], style.BLUE, width=1),
-        style.words(x.value[-1:], up[1:], [" unconstrained "], inward),
+        style.words(x.value[-1:], [up[1] - np.ptp(up) / 50], [" unconstrained "], inward),
     ]
     if fairness is Figure.IMPACT_RATIO and across[0] < FOUR_FIFTHS < across[1]:
         still += [
             style.line([FOUR_FIFTHS] * 2, up, style.GREY, "dot", 1.5),
-            style.words([FOUR_FIFTHS], up[:1], ["four-fifths "], "top left"),
+            style.words([FOUR_FIFTHS], [up[0] + np.ptp(up) / 50], ["four-fifths "], "top left"),
         ]
     moving = [
         [

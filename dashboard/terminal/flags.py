@@ -2,16 +2,19 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from fairshift.analyses.settings import Adaptation, Method, Settings
+from fairshift.models.training import ModelKind
 from fairshift.notices import InputError, quoted
+from fairshift.shift.discriminator import Discriminator
 from fairshift.tables.options import DateOrder, DecimalMark, ReadOptions
-from fairshift.tables.roles import Bands, Roles
+from fairshift.tables.roles import Bands, Roles, Where
 from fairshift.tables.table import Table, read_bytes, read_table
 
 
@@ -22,6 +25,7 @@ def flag(metavar: str, meaning: str, *names: str) -> Any:
 File = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel or Parquet table.")]
 Test = Annotated[Path | None, flag("FILE", "The rows to score, instead of holding some out.")]
 Seed = Annotated[int, flag("N", "Decides which rows are held out. 0 by default.")]
+Model = Annotated[ModelKind, Option(help="The kind of model.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
@@ -77,6 +81,40 @@ class RoleFlags:
             ignore=tuple(self.ignore or ()),
             categorical=tuple(self.categorical or ()),
         )
+
+
+@dataclass(frozen=True)
+class ShiftFlags:
+    new_where: Annotated[
+        Repeated, flag("COL=VALUE", "These rows are the new population. Repeatable.")
+    ] = None
+    discriminator: Annotated[Discriminator, Option(help="What tells old rows from new.")] = (
+        Discriminator.LOGISTIC
+    )
+    new_weight: Annotated[
+        float | None, flag("W", "Each new row's weight in augmentation. Tuned by default.")
+    ] = None
+
+    def applied(self, settings: Settings, method: Method | None = None) -> Settings:
+        marks = conditions(self.new_where, "--new-where")
+        if len(marks) > 1:
+            raise InputError("Every --new-where must name the same column.")
+        return replace(
+            settings,
+            roles=replace(settings.roles, new_where=next(iter(marks), None)),
+            adaptation=Adaptation(method, self.discriminator, self.new_weight),
+        )
+
+
+def conditions(texts: Repeated, name: str) -> tuple[Where, ...]:
+    """COL=VALUE flags, gathered by column."""
+    values: dict[str, list[str]] = {}
+    for text in texts or ():
+        column, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"Write {name} as COL=VALUE, and not as {quoted(text)}.")
+        values.setdefault(column, []).append(value)
+    return tuple(Where(column, tuple(each)) for column, each in values.items())
 
 
 def _bands(text: str) -> Bands:

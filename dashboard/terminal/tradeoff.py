@@ -1,15 +1,25 @@
 """fairshift tradeoff"""
 
+from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
 from typer import Option
 
 from fairshift.analyses.curve import Curve
-from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.settings import Method, Settings, Sources
 from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
 from fairshift.dashboard.terminal import printing
-from fairshift.dashboard.terminal.flags import File, Json, ReadFlags, RoleFlags, Seed, Test, flag
+from fairshift.dashboard.terminal.flags import (
+    File,
+    Json,
+    ReadFlags,
+    RoleFlags,
+    Seed,
+    ShiftFlags,
+    Test,
+    flag,
+)
 from fairshift.dashboard.text import formats, records, sheets
 from fairshift.dashboard.text import tradeoff as words
 from fairshift.metrics.figures import QUALITY, Figure
@@ -23,6 +33,11 @@ def tradeoff(
     file: File,
     roles: RoleFlags,
     reading: ReadFlags,
+    shifting: ShiftFlags,
+    new: Annotated[Path | None, flag("FILE", "A new population to train and be fair for.")] = None,
+    method: Annotated[
+        Method | None, Option(help="How to train for it. The recommended way by default.")
+    ] = None,
     test: Test = None,
     seed: Seed = 0,
     threshold: Annotated[
@@ -36,9 +51,11 @@ def tradeoff(
 ) -> None:
     """Show what fairness costs, from c = 0 to the unconstrained model."""
     check_threshold(threshold)
-    settings = Settings(roles.roles, seed, per_group, c)
+    settings = shifting.applied(Settings(roles.roles, seed, per_group, c), method)
     with printing.progress() as progress:
-        sources = Sources(reading.read(file), reading.read_if_given(test))
+        sources = Sources(
+            reading.read(file), reading.read_if_given(test), reading.read_if_given(new)
+        )
         result = analyse_tradeoff(sources, settings, progress)
     curve = result.curve(threshold)
     chosen = None if c is None else result.point_for(c)
@@ -51,6 +68,8 @@ def tradeoff(
     record = records.result_record(result.rows, notices)
     record["features"] = list(result.cohort.features)
     record["points"] = [records.point_record(curve, at) for at in range(len(curve.points))]
+    if result.method:
+        record["method"] = result.method
     if chosen is not None:
         record["chosen"] = record["points"][chosen] | {"c": c}
     printing.print_json(record)

@@ -14,6 +14,7 @@ from fairshift.tables.roles import Roles
 _FLAGS = {
     "identifier": "looks like an identifier",
     "label_leak": "gives the label away",
+    "extreme_value": "has an extreme value",
     "many_categories": "rare values are pooled",
 }
 
@@ -46,6 +47,8 @@ def columns_sheet(
     columns: Sequence[ColumnSummary], roles: Roles, overview: Overview | None
 ) -> pd.DataFrame:
     role = dict.fromkeys(roles.ignore, "ignored") | dict.fromkeys(roles.protected, "protected")
+    if roles.new_where:
+        role.setdefault(roles.new_where.column, "marks the new rows")
     flags = {
         name: _FLAGS[each.code] for name, each in (overview.suspects if overview else {}).items()
     }

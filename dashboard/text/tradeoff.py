@@ -92,6 +92,7 @@ def scoring(plan: Plan) -> str:
     how = {
         Scoring.HELD_OUT: f"{rows} held-out rows that the model was not fitted on",
         Scoring.OUT_OF_FOLD: f"all {rows} rows, each scored by a model fitted without it",
+        Scoring.NEW_HELD_OUT: f"{rows} held-out rows of the new population",
         Scoring.TEST_FILE: f"the {rows} rows of the test file",
     }[plan.scoring]
     return (

@@ -1,8 +1,11 @@
 """The Data page: choose a table, and say what its columns are for."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from fairshift.analyses.overview import Overview, analyse_overview, summarise_columns
+from fairshift.analyses.settings import Settings
 from fairshift.dashboard.charts.groups import group_rates_chart
 from fairshift.dashboard.state import Study, current_study
 from fairshift.dashboard.text import overview as words
@@ -27,9 +30,16 @@ def data_page() -> None:
         _source_controls(study)
         roles.label_controls(study)
         roles.protection_controls(study)
+        if not study.is_example:
+            prose.aside(
+                "The roles start as guesses. Check the favourable decision above all: the wrong "
+                "side turns the verdict over."
+            )
     overview = None
     with findings, prose.refusals():
-        overview = analysed(study, analyse_overview)
+        overview = analysed(
+            replace(study, new_upload=None), analyse_overview, Settings(study.settings.roles)
+        )
         _findings(study, overview)
     with lead:
         prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
@@ -37,17 +47,16 @@ def data_page() -> None:
 
 
 def _source_controls(study: Study) -> None:
-    upload = study.upload
+    upload, own = study.upload, study.set_aside or study
     titles = {key: example.title for key, example in EXAMPLES.items()}
-    own = upload if upload and not upload.problem else study.source
-    if not isinstance(own, Example):
-        titles = {_OWN_FILE: own.name} | titles
+    if not own.is_example:
+        titles = {_OWN_FILE: own.title} | titles
 
     def choose(key: str) -> None:
         if key in EXAMPLES:
             study.open_example(EXAMPLES[key])
-        elif not isinstance(own, Example):
-            study.open_upload(own)
+        else:
+            study.become(own)
 
     current = study.source.key if isinstance(study.source, Example) else _OWN_FILE
     left, right = st.columns(2)
@@ -94,9 +103,7 @@ def _details(study: Study, overview: Overview | None) -> None:
         prose.aside(
             f"The first {min(len(table), _PREVIEW_ROWS):,} of {len(table):,} rows, as read."
         )
-        preview = table.frame.head(_PREVIEW_ROWS)
-        # A categorical would send all of its values to the browser, and not only these rows'.
-        st.dataframe(preview.astype(dict.fromkeys(preview.select_dtypes("category"), "str")))
+        prose.rows(table.frame.head(_PREVIEW_ROWS))
     if isinstance(source, Example):
         with about[0]:
             prose.facts(

@@ -8,6 +8,7 @@ from fairshift.dashboard.charts.tradeoff import tradeoff_scene
 from fairshift.dashboard.state import Study, current_study
 from fairshift.dashboard.text import sheets
 from fairshift.dashboard.text import tradeoff as words
+from fairshift.dashboard.text.shift import carried_over
 from fairshift.dashboard.widgets import prose
 from fairshift.dashboard.widgets.binding import bound
 from fairshift.dashboard.widgets.computing import analysed, remembered
@@ -19,10 +20,11 @@ from fairshift.metrics.figures import FAIRNESS, QUALITY
 
 def tradeoff_page() -> None:
     study = current_study()
-    table_line(study)
-    stage, controls = st.container(), st.container()
+    top, stage, controls = st.container(), st.container(), st.container()
+    adapted = ""
     with stage, prose.refusals():
         result = analysed(study, analyse_tradeoff)
+        adapted = carried_over(result.method)
         chosen = study.selection
         point = study.point_on(result)
         curve = remembered(study, chosen.threshold, lambda: result.curve(chosen.threshold))
@@ -40,6 +42,9 @@ def tradeoff_page() -> None:
             prose.aside(words.scoring(result.plan), words.CHANGES)
             csv_button("The frontier as CSV", "frontier.csv", lambda: sheets.frontier_sheet(curve))
 
+    with top:
+        table_line(study, adapted)
+
 
 def _controls(study: Study, result: Tradeoff, point: int) -> None:
     chosen = study.selection
@@ -50,8 +55,8 @@ def _controls(study: Study, result: Tradeoff, point: int) -> None:
     exact.number_input(
         "Exact c",
         min_value=0.0,
-        step=0.01,
-        format="%.4f",
+        step=float(f"{result.frontier.points[-1].c / 50:.1g}") or 0.01,
+        format="%.4g",
         help=words.C_MEANING,
         **bound("exact c", c, lambda typed: study.adjust(exact_c=typed)),
     )

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -58,24 +59,30 @@ def analysed(
 ) -> Result:
     """An analysis of the study's tables, under its settings unless others are given."""
     chosen = settings or study.settings
-    key = repr((analysis.__name__, study.data_key, chosen))
+    work = partial(analysis, study.sources, chosen)
+    return computed(study, (analysis.__name__, chosen), work)
+
+
+def computed(study: Study, name: Hashable, work: Callable[[Progress], Result]) -> Result:
+    """Slow work on the study's tables. `name` must hold all else that the result depends on."""
+    key = repr((name, study.data_key))
     place, start = st.empty(), time.monotonic()
 
     def progress(share: float, task: str) -> None:
         if time.monotonic() - start > _QUIET_SECONDS:
             place.progress(share, task)
 
-    slot = (_shared_result if study.is_example else _own_result)(key)
+    slot = (_shared_result if study.is_shareable else _own_result)(key)
     if slot.value is not None:
         return slot.value
     try:
         with place, st.spinner("Working"):
-            return _filled(slot, lambda: analysis(study.sources, chosen, progress))
+            return _filled(slot, lambda: work(progress))
     finally:
         place.empty()
 
 
 def remembered(study: Study, key: Hashable, work: Callable[[], Result]) -> Result:
     """Something light, such as a scene, that follows from the study's settings and from `key`."""
-    slots = _shared_view if study.is_example else _own_view
+    slots = _shared_view if study.is_shareable else _own_view
     return _filled(slots(repr((key, study.data_key, study.settings))), work)

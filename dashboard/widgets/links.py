@@ -1,6 +1,6 @@
-"""Links between pages, which know each other only by route."""
+"""Ways about the dashboard. Pages know each other only by route."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
@@ -17,8 +17,17 @@ def page_link(route: str, label: str) -> None:
     st.page_link(st.session_state["pages"][route], label=label, icon=":material/arrow_forward:")
 
 
-def table_line(study: Study) -> None:
+def table_line(study: Study, more: str = "") -> None:
     """Say whose figures these are, and where to change that."""
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
-        prose.aside(f"Example: {study.title}" if study.is_example else study.title)
+        prose.aside(f"Example: {study.title}" if study.is_example else study.title, more)
         page_link("data", "Use your own table" if study.is_example else "Change the roles")
+
+
+def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
+    """Tabs of which only the open one runs. A refusal stays within its tab."""
+    tabs = st.tabs(list(parts), key=key, on_change="rerun")
+    for tab, part in zip(tabs, parts.values(), strict=True):
+        if tab.open:
+            with tab, prose.refusals():
+                part()

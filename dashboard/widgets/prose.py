@@ -44,6 +44,12 @@ def sheet(table: pd.DataFrame) -> None:
     st.html(f'<div class="fs-scroll" tabindex="0">{html}</div>')
 
 
+def rows(frame: pd.DataFrame) -> None:
+    # A categorical would send all of its values to the browser, and not only these rows'.
+    as_text = frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
+    st.dataframe(as_text, hide_index=True, placeholder="")
+
+
 def notices(found: Iterable[Notice]) -> None:
     """Show the warning that matters most, and fold the rest."""
     ranked = sorted(dict.fromkeys(found), key=lambda notice: not notice.warning)

@@ -1,9 +1,11 @@
 """The controls that give columns their roles."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import streamlit as st
 
+from fairshift.analyses.overview import commonest_values
 from fairshift.dashboard.state import Study
 from fairshift.dashboard.widgets import prose
 from fairshift.dashboard.widgets.binding import bound, show_refusal
@@ -13,7 +15,7 @@ from fairshift.tables.columns import Kind
 from fairshift.tables.groups import default_edges
 from fairshift.tables.guessing import guess_sides
 from fairshift.tables.labels import label_values
-from fairshift.tables.roles import Bands
+from fairshift.tables.roles import Bands, Where
 from fairshift.tables.spelling import number_text
 
 
@@ -43,6 +45,7 @@ def label_controls(study: Study) -> None:
     second.multiselect(
         "Positive value",
         values,
+        wrap=True,
         help="What the model detects. Precision and recall refer to it; other values are negative.",
         **bound("positive", positive, lambda chosen: study.assign(positive=tuple(chosen))),
     )
@@ -65,12 +68,14 @@ def protection_controls(study: Study) -> None:
     left.multiselect(
         "Protected attributes",
         others,
+        wrap=True,
         help="Columns whose groups are compared. No model reads them.",
         **bound("protected", list(roles.protected), lambda chosen: _protect(study, chosen)),
     )
     right.multiselect(
         "Columns to ignore",
         [column for column in others if column not in roles.protected],
+        wrap=True,
         help="Identifiers, and anything that is not known when the decision is made.",
         **bound("ignore", list(roles.ignore), lambda chosen: study.assign(ignore=tuple(chosen))),
     )
@@ -96,6 +101,16 @@ def codes_control(study: Study) -> None:
             lambda chosen: study.assign(categorical=tuple(chosen)),
         ),
     )
+
+
+def values_control(
+    study: Study, label: str, key: str, where: Where, store: Callable[[tuple[str, ...]], None]
+) -> None:
+    values = remembered(
+        study, ("values", where.column), lambda: commonest_values(study.table, where.column)
+    )
+    options = list(dict.fromkeys([*values, *where.values]))
+    st.multiselect(label, options, **bound(key, list(where.values), lambda v: store(tuple(v))))
 
 
 def _protect(study: Study, columns: list[str]) -> None:

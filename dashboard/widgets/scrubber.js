@@ -101,7 +101,7 @@ class Scrubber {
 
   async draw(url) {
     const scene = this.scene;
-    this.plotly = await loadPlotly(url);
+    [this.plotly] = await Promise.all([loadPlotly(url), document.fonts.ready]); // margins depend on the font
     if (scene !== this.scene || !this.root.isConnected) return;
     const frame = this.frame;
     await Promise.all(scene.charts.map(async (chart, at) => {

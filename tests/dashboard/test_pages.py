@@ -2,6 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from fairshift.dashboard.state import Study, Upload
+from fairshift.datasets.examples import COMPAS
 from fairshift.fairness.solver import Solver
 from tests.people import applicants
 
@@ -31,3 +32,12 @@ def test_no_model_is_fitted_when_a_slider_steps(solves):
     assert not app.exception
     assert (study.selection.threshold, study.selection.point) == (0.3, 3)
     assert len(solves) == fitted > 0
+
+
+def test_work_on_an_upload_survives_a_look_at_an_example():
+    study = Study()
+    study.open_upload(Upload("people.csv", applicants().to_csv(index=False).encode()))
+    study.assign(ignore=("team",))
+    study.open_example(COMPAS)
+    study.become(study.set_aside)
+    assert (study.title, study.settings.roles.ignore) == ("people.csv", ("team",))

@@ -1,0 +1,114 @@
+"""Reweighting against skada's, every method on the examples, and what the comparison costs."""
+
+import numpy as np
+from skada import DiscriminatorReweightAdapter
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from benchmarks.measure import adult_training_rows, medians, print_table, seconds
+from fairshift import selection_weights
+from fairshift.analyses.settings import Method, Settings, Sources
+from fairshift.analyses.shift import analyse_shift, open_transfer
+from fairshift.analyses.shift_details import learning_curve
+from fairshift.arrays import Floats
+from fairshift.datasets.examples import ADULT_BY_AGE, EXAMPLES, load
+from fairshift.metrics.figures import Figure
+
+SEEDS = range(5)
+MOVE = np.array([0.8, -0.4, 0, 0, 0])
+
+
+def skada_weights(old: Floats, new: Floats, classifier: object) -> Floats:
+    X, domain = np.vstack([old, new]), np.repeat([1, -1], [len(old), len(new)])
+    adapter = DiscriminatorReweightAdapter(classifier).fit(X, sample_domain=domain)
+    return adapter.compute_weights(X, sample_domain=domain)[: len(old)]
+
+
+WEIGHERS = {
+    "fairshift, logistic": selection_weights,
+    "skada, logistic": lambda old, new: skada_weights(old, new, LogisticRegression(max_iter=1000)),
+    "fairshift, boosted": lambda old, new: selection_weights(old, new, discriminator="boosted"),
+    "skada, boosted": lambda old, new: skada_weights(
+        old, new, HistGradientBoostingClassifier(random_state=0)
+    ),
+}
+
+
+def compare_weights() -> None:
+    transfer = open_transfer(Sources(load(ADULT_BY_AGE.key)), Settings(ADULT_BY_AGE.roles))
+    X = transfer.data.X.toarray()
+    rows = []
+    for name, weigh in WEIGHERS.items():
+        errors, spreads = [], []
+        for seed in SEEDS:
+            old, new = np.random.default_rng(seed).normal(size=(2, 3000, len(MOVE)))
+            truth = old @ MOVE - MOVE @ MOVE / 2
+            errors.append(np.sqrt(np.mean((np.log(weigh(old, new + MOVE)) - truth) ** 2)))
+            spreads.append(weigh(old, new).std())
+        found = []
+        time = seconds(lambda: found.append(weigh(X[transfer.old], X[transfer.new])))  # noqa: B023
+        left = np.abs(
+            found[0] @ X[transfer.old] / len(found[0]) - X[transfer.plan.scored].mean(axis=0)
+        )
+        rows.append(
+            [
+                name,
+                *(f"{x:.3f}" for x in (np.mean(errors), np.mean(spreads), left.max())),
+                f"{time:.1f} s",
+            ]
+        )
+    header = [
+        "weights",
+        "error in log weight",
+        "spread with no shift",
+        "Adult: worst mean left",
+        "Adult: time",
+    ]
+    print_table(header, rows)
+
+
+def compare_methods() -> None:
+    rows = []
+    for example in EXAMPLES.values():
+        if example.roles.new_where:
+            shifts = [
+                analyse_shift(Sources(load(example.key)), Settings(example.roles, seed))
+                for seed in SEEDS
+            ]
+            picks = [[*Method, shift.recommended] for shift in shifts]
+            accuracy = [
+                [shift.results[method].counts.estimate(Figure.ACCURACY).value for method in methods]
+                for shift, methods in zip(shifts, picks, strict=True)
+            ]
+            rows.append([example.key, *(f"{mean:.3f}" for mean in np.mean(accuracy, axis=0))])
+    print_table(["example", *Method, "as recommended"], rows)
+
+
+def measure_cost() -> None:
+    adult, sources = adult_training_rows(), Sources(load(ADULT_BY_AGE.key))
+    settings, dense = Settings(ADULT_BY_AGE.roles), adult.X.toarray()
+    shift = analyse_shift(sources, settings)
+    times = medians(
+        {
+            "the comparison": lambda: analyse_shift(sources, settings),
+            "the learning curve": lambda: learning_curve(shift),
+            "one plain fit": lambda: LogisticRegression(max_iter=1000).fit(dense, adult.y),
+            "one newton-cholesky fit, sparse": lambda: LogisticRegression(
+                solver="newton-cholesky"
+            ).fit(adult.X, adult.y),
+        },
+        repeats=3,
+    )
+    rows = [
+        [name, f"{time:.2f} s", f"{time / times['one plain fit']:.1f}"]
+        for name, time in times.items()
+    ]
+    print_table(["on Adult", "time", "plain fits"], rows)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        compare_weights()
+        compare_methods()
+        measure_cost()
