@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairshift.simulations.gaussians import two_populations
 from fairshift.simulations.zafar import zafar
-from fairshift.tables.roles import Roles, Where
+from fairshift.tables.roles import AuditedColumn, Roles, Where
 from fairshift.tables.table import Table, table_from_frame
 
 
@@ -23,6 +23,7 @@ class Example:
     flaws: str
     roles: Roles
     frame: Callable[[], pd.DataFrame]
+    audit_threshold: float | None = None
 
 
 def _stored(name: str) -> Callable[[], pd.DataFrame]:
@@ -60,7 +61,9 @@ COMPAS = Example(
         favourable="not re-arrested",
         protected=("race",),
         ignore=("decile_score", "sex"),
+        audited=AuditedColumn("decile_score", is_score=True),
     ),
+    audit_threshold=5,
     frame=_stored("compas"),
 )
 GERMAN = Example(
@@ -75,6 +78,20 @@ GERMAN = Example(
     "Everyone here was granted a loan, and bad risks were oversampled.",
     roles=Roles("credit risk", ("good",), protected=("sex",)),
     frame=_stored("german"),
+)
+HOSPITAL = Example(
+    key="hospital",
+    title="Hospital stays: a rare outcome",
+    about="20,190 years in the lives of 5,912 people in the RAND Health Insurance Experiment. Who "
+    "has a hospital stay that year? Under one in ten do.",
+    source="The RAND Corporation, as prepared by Colin Cameron and Pravin Trivedi (2005), by way "
+    "of the package statsmodels 0.15.0. People are renumbered, and incomes rounded.",
+    licence="Public domain",
+    flaws="It dates from the 1970s and has almost nobody over 65. A stay measures care received, "
+    "not need, and includes childbirth. Doctor visits are counted in the same year as the stay. "
+    "Being flagged is taken as favourable, as it would be for extra care.",
+    roles=Roles("hospital stay", ("admitted",), protected=("sex",), person="person"),
+    frame=_stored("hospital"),
 )
 ZAFAR = Example(
     key="zafar",
@@ -141,7 +158,7 @@ GAUSSIANS = Example(
 
 EXAMPLES = {
     example.key: example
-    for example in (ADULT, COMPAS, GERMAN, ZAFAR, ADULT_BY_AGE, REVIEWS, GAUSSIANS)
+    for example in (ADULT, COMPAS, GERMAN, HOSPITAL, ZAFAR, ADULT_BY_AGE, REVIEWS, GAUSSIANS)
 }
 
 

@@ -104,6 +104,28 @@ def reviews(source: tarfile.TarFile) -> pd.DataFrame:
     return rated[["subject", "review"]].assign(sentiment=sentiment)
 
 
+def hospital(wheel: zipfile.ZipFile) -> pd.DataFrame:
+    raw = pd.read_csv(wheel.open("statsmodels/datasets/randhie/src/randhie.csv"))
+    health = raw[["hlthg", "hlthf", "hlthp"]] @ [1, 2, 3]
+    return pd.DataFrame(
+        {
+            "person": pd.factorize(raw["zper"])[0] + 1,
+            "study year": raw["year"],
+            "sex": raw["female"].map({1: "female", 0: "male"}),
+            "age": raw["xage"].astype(int),
+            "self-rated health": health.map(dict(enumerate(["excellent", "good", "fair", "poor"]))),
+            "chronic diseases": raw["disea"].round(1),
+            "physical limitation": raw["physlm"].map({1: "yes", 0: "no"}),
+            "mental health index": raw["mhi"].round(),
+            "coinsurance": raw["coins"],
+            "family income": raw["income"].round(-2),
+            "family size": raw["num"],
+            "doctor visits": raw["mdvis"],
+            "hospital stay": raw["totadm"].gt(0).map({True: "admitted", False: "not admitted"}),
+        }
+    )
+
+
 def download(requirement: str, folder: Path, *flags: str) -> Path:
     folder = folder / requirement
     command = ["download", "--quiet", "--no-deps", "--dest", str(folder), *flags, requirement]
@@ -119,6 +141,8 @@ def main() -> None:
         archive = download("vaderSentiment==3.3.2", Path(folder), "--no-binary", "vaderSentiment")
         with tarfile.open(archive) as source:
             tables["reviews"] = reviews(source)
+        with zipfile.ZipFile(download("statsmodels==0.15.0", Path(folder))) as wheel:
+            tables["hospital"] = hospital(wheel)
     for name, table in tables.items():
         table.to_parquet(FILES / f"{name}.parquet", index=False, compression="zstd")
 

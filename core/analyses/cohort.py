@@ -1,8 +1,9 @@
 """Tables and roles become the people whom every analysis works on."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from fairshift.metrics.counts import People
 from fairshift.models.training import Encoded
 from fairshift.notices import InputError, Notice, quoted
 from fairshift.tables.columns import Kind
+from fairshift.tables.decisions import outcome_without_label
 from fairshift.tables.encoding import MAX_CATEGORIES, Encoder
 from fairshift.tables.groups import read_attributes
 from fairshift.tables.labels import POSITIVE, UNKNOWN, Outcome, check_same_labels, read_labels
@@ -20,12 +22,13 @@ from fairshift.tables.roles import Roles
 from fairshift.tables.spelling import number_text
 from fairshift.tables.stacking import stack
 from fairshift.tables.suspects import GIVES_AWAY, extreme_cell, is_identifier, tells
+from fairshift.tables.table import Table
 
 
 class Origin(IntEnum):
     MAIN = 0
-    TEST = 1
-    NEW = 2
+    NEW = 1
+    TEST = 2
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,15 @@ class Cohort:
     def has_new(self) -> bool:
         return bool(np.any(self.origin == Origin.NEW))
 
+    @cached_property
+    def persons(self) -> Ints:
+        """A number for each row's person. A row that names nobody is a person of its own."""
+        own = np.arange(len(self))
+        if self.roles.person is None:
+            return own
+        named = pd.factorize(self.frame[self.roles.person])[0]
+        return np.where(named < 0, own + len(self), named)
+
     def rows_from(self, origin: Origin) -> Ints:
         return np.flatnonzero(self.origin == origin)
 
@@ -70,47 +82,68 @@ class Cohort:
         encoder = Encoder.fit(self.feature_frame(fit_rows), self.features)
         return Encoded(encoder, encoder.transform(self.frame), self.people)
 
-    def row_counts(self, scored: int) -> RowCounts:
-        return RowCounts(self.rows_read, len(self), scored)
 
-
-def gather(sources: Sources, roles: Roles) -> Cohort:
-    table = sources.table
-    roles = roles.spelt_for(table)
-    if roles.label is None:
-        raise InputError("Choose the label (--label): the column with each person's outcome.")
-    features = roles.features(table)
-    origin = np.full(len(table), Origin.MAIN, np.int8)
-    if sources.new is not None:
-        if roles.new_where is not None:
-            raise InputError("Give the new population as a file or by a column's values, not both.")
-        table = stack(table, sources.new, features)
-        origin = np.append(origin, np.full(len(sources.new), Origin.NEW))
-    elif roles.new_where is not None and roles.new_where.values:
-        origin[roles.new_where.rows(table)] = Origin.NEW
-        if origin.all():
-            raise InputError(
-                f"Every row has one of the chosen values of {quoted(roles.new_where.column)}, so "
-                "no old rows are left. Choose fewer values."
-            )
-    if sources.test is not None:
-        needed = features if origin.any() else (*features, *roles.protected, roles.label)
-        table = stack(table, sources.test, needed)
-        origin = np.append(origin, np.full(len(sources.test), Origin.TEST))
-    label = table.frame[roles.label]
-    check_same_labels(label.iloc[: len(sources.table)], label.iloc[len(sources.table) :])
-    outcome, labels, on_label = read_labels(label, roles.positive, roles.favourable)
+def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
+    roles = roles.spelt_for(sources.table)
+    table, origin = _stacked(sources, roles)
+    rows_read, notices = len(table), list(table.notices)
+    if kept_by := [where for where in roles.keep if where.values]:
+        kept = np.all([where.rows(table) for where in kept_by], axis=0)
+        table, origin = replace(table, frame=table.frame[kept]), origin[kept]
+        notices.append(
+            Notice("filtered", f"The filter keeps {len(table):,} of {rows_read:,} rows.")
+        )
+    if not np.any(origin == Origin.MAIN):
+        raise InputError(
+            "No row is left to learn from: the filter leaves none, or all are marked as new. "
+            "Choose other values."
+        )
+    if roles.label:
+        label = table.frame[roles.label]
+        own_file = origin <= (Origin.NEW if sources.new is None else Origin.MAIN)
+        check_same_labels(label[own_file], label[~own_file])
+        outcome, labels, on_label = read_labels(label, roles.positive, roles.favourable)
+    elif roles.audited and not needs_label:
+        decisions = table.frame[roles.audited.column]
+        outcome = outcome_without_label(decisions, roles.audited.is_score, roles)
+        labels, on_label = np.full(len(table), UNKNOWN, np.int8), []
+    else:
+        raise InputError(
+            "Choose the label (--label): the column with each person's outcome. Decisions with no "
+            "label can only be audited."
+        )
     attributes, on_groups = read_attributes(table, roles)
     return Cohort(
         roles,
         table.frame,
-        {c: Kind.CATEGORY if c in roles.categorical else table.kinds[c] for c in features},
+        {
+            c: Kind.CATEGORY if c in roles.categorical else table.kinds[c]
+            for c in roles.features(table)
+        },
         outcome,
         People(labels, attributes, outcome.favourable_is_positive),
         origin,
-        len(table),
-        (*table.notices, *on_label, *on_groups),
+        rows_read,
+        (*notices, *on_label, *on_groups),
     )
+
+
+def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
+    table = sources.table
+    needed = [*roles.features(table), *(where.column for where in roles.keep)]
+    origin = np.full(len(table), Origin.MAIN, np.int8)
+    if sources.new is not None:
+        if roles.new_where is not None:
+            raise InputError("Give the new population as a file or by a column's values, not both.")
+        table = stack(table, sources.new, needed)
+        origin = np.append(origin, np.full(len(sources.new), Origin.NEW))
+    elif roles.new_where is not None:
+        origin[roles.new_where.rows(table)] = Origin.NEW
+    if sources.test is not None:
+        needed += [] if origin.any() else filter(None, (*roles.protected, roles.label))
+        table = stack(table, sources.test, needed)
+        origin = np.append(origin, np.full(len(sources.test), Origin.TEST))
+    return table, origin
 
 
 def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
+import pandas as pd
 
-from fairshift.analyses.cohort import Cohort, Origin
+from fairshift.analyses.cohort import Cohort, Origin, RowCounts
 from fairshift.arrays import Floats, Ints
+from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.tables.labels import UNKNOWN
+from fairshift.tables.table import as_numbers
 
 HELD_OUT = 0.3
 LEAST_FOR_HOLDOUT = 5000
@@ -18,6 +21,7 @@ INNER_FOLDS = 3
 class Scoring(Enum):
     HELD_OUT = auto()
     OUT_OF_FOLD = auto()
+    LATEST = auto()
     TEST_FILE = auto()
     NEW_HELD_OUT = auto()
 
@@ -35,34 +39,46 @@ class Plan:
     scoring: Scoring
     folds: tuple[Fold, ...]
     final: Ints
+    unused: int = 0
 
     @property
     def scored(self) -> Ints:
         return np.concatenate([fold.scored for fold in self.folds])
+
+    def row_counts(self, cohort: Cohort) -> RowCounts:
+        return RowCounts(cohort.rows_read, len(cohort) - self.unused, len(self.scored))
+
+    @property
+    def notices(self) -> list[Notice]:
+        message = (
+            f"Left out {counted(self.unused, 'row')}, which have no date or would put one "
+            f"person on both sides of the split."
+        )
+        return [Notice("rows_set_aside", message, warning=True)] if self.unused else []
 
 
 def make_plan(cohort: Cohort, seed: int) -> Plan:
     test = cohort.rows_from(Origin.TEST)
     rows = np.flatnonzero(cohort.origin != Origin.TEST)
     if len(test):
-        return Plan(Scoring.TEST_FILE, (Fold(rows, test),), rows)
+        return _one_split(Scoring.TEST_FILE, cohort, Fold(rows, test), len(cohort))
     if not cohort.has_new:
         return plan_within(cohort, rows, seed)
     # One split, whatever the size: out of fold, every row would have a say in the recommendation.
     new = cohort.rows_from(Origin.NEW)
     informative = np.sum(cohort.people.labels[new] != UNKNOWN) or len(new)
-    scored = hold_out(
-        cohort, new, seed, HELD_OUT if informative >= LEAST_FOR_HOLDOUT else 0.5
-    ).scored
-    fold = Fold(np.setdiff1d(rows, scored), scored)
-    return Plan(Scoring.NEW_HELD_OUT, (fold,), fold.fit)
+    share = HELD_OUT if informative >= LEAST_FOR_HOLDOUT else 0.5
+    split = _by_date(cohort, new) if cohort.roles.latest else hold_out(cohort, new, seed, share)
+    fold = Fold(np.union1d(cohort.rows_from(Origin.MAIN), split.fit), split.scored)
+    return _one_split(Scoring.NEW_HELD_OUT, cohort, fold, len(cohort))
 
 
 def plan_within(cohort: Cohort, rows: Ints, seed: int) -> Plan:
+    if cohort.roles.latest:
+        return _one_split(Scoring.LATEST, cohort, _by_date(cohort, rows), len(rows))
     if len(rows) < LEAST_FOR_HOLDOUT:
         return Plan(Scoring.OUT_OF_FOLD, cross_folds(cohort, rows, FOLDS, seed), rows)
-    fold = hold_out(cohort, rows, seed)
-    return Plan(Scoring.HELD_OUT, (fold,), fold.fit)
+    return _one_split(Scoring.HELD_OUT, cohort, hold_out(cohort, rows, seed), len(rows))
 
 
 def hold_out(cohort: Cohort, rows: Ints, seed: int, share: float = HELD_OUT) -> Fold:
@@ -82,14 +98,41 @@ def cross_folds(cohort: Cohort, rows: Ints, folds: int, seed: int) -> tuple[Fold
 
 
 def spread_positions(cohort: Cohort, rows: Ints, seed: int) -> Floats:
-    """Spread each label's rows evenly over (0, 1), in random order.
+    """Spread each label's people evenly over (0, 1), in random order.
 
-    Any stretch of that range is then a stratified sample, however rare a label is.
+    Any stretch of that range is then a stratified sample, however rare a label is. A person with
+    several rows has one position, and goes by the label of the first.
     """
-    labels = cohort.people.labels[rows]
-    order = np.random.default_rng(seed).permutation(len(rows))
-    positions = np.empty(len(rows))
+    _, first, person = np.unique(cohort.persons[rows], return_index=True, return_inverse=True)
+    labels = cohort.people.labels[rows[first]]
+    order = np.random.default_rng(seed).permutation(len(first))
+    positions = np.empty(len(first))
     for label in np.unique(labels):
         alike = order[labels[order] == label]
         positions[alike] = (np.arange(len(alike)) + 0.5) / len(alike)
-    return positions
+    return positions[person]
+
+
+def _one_split(scoring: Scoring, cohort: Cohort, fold: Fold, rows: int) -> Plan:
+    fit = fold.fit[~np.isin(cohort.persons[fold.fit], cohort.persons[fold.scored])]
+    if not len(fit) or not len(fold.scored):
+        raise InputError(
+            "There are too few people to hold some out for scoring. Add rows, or check the column "
+            "that names the person (--person)."
+        )
+    return Plan(scoring, (Fold(fit, fold.scored),), fit, rows - len(fit) - len(fold.scored))
+
+
+def _by_date(cohort: Cohort, rows: Ints) -> Fold:
+    """Score the people who arrive last, and fit only on what was known before they came."""
+    days = as_numbers(cohort.frame[cohort.roles.latest].iloc[rows])
+    arrival = pd.Series(days).groupby(cohort.persons[rows]).transform("min").to_numpy()
+    distinct, sizes = np.unique(arrival[~np.isnan(arrival)], return_counts=True)
+    if len(distinct) < 2:
+        raise InputError(
+            f"Everyone first appears at the same {quoted(cohort.roles.latest)}, so there are no "
+            "latest dates to hold out. Choose another date column, or none."
+        )
+    later = 1 - np.cumsum(sizes)[:-1] / sizes.sum()
+    cut = distinct[1 + np.abs(later - HELD_OUT).argmin()]
+    return Fold(rows[days < cut], rows[arrival >= cut])

@@ -45,7 +45,7 @@ class Shift:
 
     @property
     def rows(self) -> RowCounts:
-        return self.transfer.cohort.row_counts(len(self.transfer.plan.scored))
+        return self.transfer.plan.row_counts(self.transfer.cohort)
 
     @property
     def scored_labels(self) -> int:
@@ -103,15 +103,20 @@ def analyse_shift(sources: Sources, settings: Settings, progress: Progress = sil
     notices = [*shift_cautions(transfer), *(n for _, n in suspect_features(transfer.cohort))]
     if transfer.new_has_groups:
         notices += group_cautions(results[Method.OLD_ONLY].counts)
-    return Shift(transfer, drifts, results, recommended, (*notices, *transfer.cohort.notices))
+    return Shift(
+        transfer,
+        drifts,
+        results,
+        recommended,
+        (*notices, *transfer.plan.notices, *transfer.cohort.notices),
+    )
 
 
 def _changes(people: People, decided: Mask, before: Mask) -> dict[Figure, Estimate]:
     changes = {figure: paired_difference(figure, people, decided, before) for figure in QUALITY}
     counts = people.count(before)
     if pair := extremes(counts, counts):
-        attribute = next(a for a in people.attributes if a.name == pair[0].attribute)
-        members = (attribute.codes == attribute.groups.index(each.group) for each in pair)
+        members = (people.members(each.attribute, each.group) for each in pair)
         low, high = (
             paired_difference(Figure.FAVOURABLE_RATE, people, decided, before, rows.astype(float))
             for rows in members

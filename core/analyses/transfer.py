@@ -46,7 +46,7 @@ class Transfer:
     def __init__(self, cohort: Cohort, settings: Settings) -> None:
         self.cohort, self.settings = cohort, settings
         self.plan: Plan = make_plan(cohort, settings.seed)
-        self.old = cohort.rows_from(Origin.MAIN)
+        self.old = self.plan.final[cohort.origin[self.plan.final] == Origin.MAIN]
         self.new = self.plan.final[cohort.origin[self.plan.final] == Origin.NEW]
         self.labelled = self.new[cohort.people.labels[self.new] != UNKNOWN]
         self.data: Encoded = cohort.encode(self.plan.final)

@@ -12,7 +12,8 @@ from fairshift.arrays import Floats, Ints
 from fairshift.limits import MAX_GROUPS
 from fairshift.notices import InputError, Notice, listed, quoted
 from fairshift.tables.columns import Kind
-from fairshift.tables.roles import Roles
+from fairshift.tables.labels import find_value
+from fairshift.tables.roles import Merge, Roles
 from fairshift.tables.spelling import number_text
 from fairshift.tables.table import Table, as_categories, as_numbers
 
@@ -49,6 +50,7 @@ def read_attributes(table: Table, roles: Roles) -> tuple[tuple[Attribute, ...], 
         edges = roles.edges(column) or default_edges(table, roles, column)
         values = table.frame[column]
         groups = banded(as_numbers(values), edges) if edges else as_categories(values)
+        groups = _merged(groups, [merge for merge in roles.merges if merge.column == column])
         attributes.append(_checked(Attribute.of(column, groups), is_banded=bool(edges)))
         if edges and not roles.edges(column):
             message = (
@@ -59,6 +61,15 @@ def read_attributes(table: Table, roles: Roles) -> tuple[tuple[Attribute, ...], 
     if roles.intersect and len(attributes) > 1:
         attributes.append(_checked(intersection(attributes), is_banded=False))
     return tuple(attributes), notices
+
+
+def _merged(groups: pd.Categorical, merges: Sequence[Merge]) -> pd.Categorical:
+    if not merges:
+        return groups
+    names = list(groups.categories)
+    renamed = {find_value(v, names, m.column): m.name for m in merges for v in m.values}
+    places, kept = pd.factorize(pd.Index([renamed.get(name, name) for name in names]))
+    return pd.Categorical.from_codes(np.append(places, -1)[groups.codes], kept)
 
 
 def default_edges(table: Table, roles: Roles, column: str) -> tuple[float, ...]:

@@ -6,7 +6,8 @@ from fairshift.limits import MAX_GROUPS
 from fairshift.notices import InputError
 from fairshift.tables.columns import Kind
 from fairshift.tables.labels import label_values, truth_key
-from fairshift.tables.roles import Roles
+from fairshift.tables.roles import AuditedColumn, Roles
+from fairshift.tables.spelling import name_key
 from fairshift.tables.suspects import is_identifier
 from fairshift.tables.table import Table, as_categories
 
@@ -31,6 +32,7 @@ _WANTED_WORDS = frozenset(
 )
 
 
+_AUDITED_NAMES = {"score", "riskscore", "modelscore", "prediction", "predicted", "pred", "ypred"}
 _NEGATIONS = frozenset({"no", "not", "non", "never"})
 
 
@@ -43,12 +45,28 @@ def guess_roles(table: Table) -> Roles:
         if size > 1 and (size <= MAX_GROUPS or table.kinds[column] is Kind.NUMBER)
     ]
     protected = _first_named(groupable, _PROTECTED_WORDS)
-    candidates = [c for c in reversed(table.columns) if 2 <= sizes[c] <= 10 and c != protected]
+    audited = next((c for c in table.columns if name_key(c) in _AUDITED_NAMES), None)
+    candidates = [
+        c for c in reversed(table.columns) if 2 <= sizes[c] <= 10 and c not in (protected, audited)
+    ]
     # A label usually stands last, or else has two values.
     likely = [c for c in candidates if c == table.columns[-1] or sizes[c] == 2]
     label = _first_named(candidates, _LABEL_WORDS) or next(iter(likely), None)
     positive, favourable = guess_sides(table, label) if label else ((), None)
-    return Roles(label, positive, favourable, (protected,) if protected else (), ignore=ignore)
+    return Roles(
+        label,
+        positive,
+        favourable,
+        (protected,) if protected else (),
+        ignore=ignore,
+        audited=guess_audited(table, audited) if audited else None,
+    )
+
+
+def guess_audited(table: Table, column: str) -> AuditedColumn:
+    return AuditedColumn(
+        column, table.kinds[column] is Kind.NUMBER and table.frame[column].nunique() > 2
+    )
 
 
 def guess_sides(table: Table, label: str) -> tuple[tuple[str, ...], str | None]:

@@ -1,6 +1,6 @@
 """The label column becomes positive, negative or unknown."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,22 @@ class Outcome:
     positive: tuple[str, ...]
     negative: tuple[str, ...]
     favourable_is_positive: bool = True
+
+    @classmethod
+    def of(
+        cls, column: str, values: Sequence[str], positive: Collection[str], favourable: str | None
+    ) -> "Outcome":
+        if not 0 < len(positive) < len(values):
+            raise InputError(
+                f"Some values of {quoted(column)}, but not all, must be positive (--positive). "
+                f"Choose among {listed(values, most=12)}."
+            )
+        return cls(
+            column,
+            tuple(value for value in values if value in positive),
+            tuple(value for value in values if value not in positive),
+            favourable is None or find_value(favourable, values, column) in positive,
+        )
 
     @property
     def positive_name(self) -> str:
@@ -88,17 +104,7 @@ def read_labels(
     column = str(values.name)
     names = label_values(values)
     chosen = {find_value(value, names, column) for value in positive}
-    if not 0 < len(chosen) < len(names):
-        raise InputError(
-            f"Some values of {quoted(column)}, but not all, must be positive. Choose among "
-            f"{listed(names, most=12)}."
-        )
-    outcome = Outcome(
-        column,
-        tuple(name for name in names if name in chosen),
-        tuple(name for name in names if name not in chosen),
-        favourable is None or find_value(favourable, names, column) in chosen,
-    )
+    outcome = Outcome.of(column, names, chosen, favourable)
     categories = as_categories(values)
     sides = dict.fromkeys(outcome.positive, POSITIVE) | dict.fromkeys(outcome.negative, NEGATIVE)
     by_code = [*(sides.get(name, UNKNOWN) for name in categories.categories), UNKNOWN]

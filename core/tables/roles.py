@@ -1,7 +1,8 @@
-"""What each column is for."""
+"""What each column is for, and which rows take part."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -46,12 +47,33 @@ class Where:
 
 
 @dataclass(frozen=True)
+class Merge:
+    """Counts some of a protected column's groups as one."""
+
+    column: str
+    values: tuple[str, ...]
+    name: str
+
+
+@dataclass(frozen=True)
+class AuditedColumn:
+    """Someone else's decisions or, if `is_score`, their scores."""
+
+    column: str
+    is_score: bool
+
+
+_OnColumn = TypeVar("_OnColumn", Bands, Where, Merge, AuditedColumn)
+
+
+@dataclass(frozen=True)
 class Roles:
     """Every column with no other role is a feature.
 
     `favourable` is a label value on the side that people want; `None` means the positive side.
     `categorical` names numeric columns whose numbers are only codes. `new_where` marks a new
-    population within the table; its column is no feature, since it would give the rows away.
+    population within the table. Rows must meet every condition in `keep`. Rows with one value of
+    `person` stay on one side of any split, and the last dates in `latest` are the ones held out.
     """
 
     label: str | None = None
@@ -63,6 +85,11 @@ class Roles:
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     new_where: Where | None = None
+    audited: AuditedColumn | None = None
+    keep: tuple[Where, ...] = ()
+    merges: tuple[Merge, ...] = ()
+    person: str | None = None
+    latest: str | None = None
 
     def spelt_for(self, table: Table) -> "Roles":
         """The same roles in the table's own column names, each checked to exist."""
@@ -70,38 +97,54 @@ class Roles:
         def find(columns: Iterable[str]) -> tuple[str, ...]:
             return tuple(dict.fromkeys(table.find(column) for column in columns))
 
-        def spelt(where: Where) -> Where:
-            return replace(where, column=table.find(where.column))
+        def spelt(role: _OnColumn) -> _OnColumn:
+            return replace(role, column=table.find(role.column))
 
         roles = replace(
             self,
-            label=None if self.label is None else table.find(self.label),
+            label=self.label and table.find(self.label),
             protected=find(self.protected),
-            bands=tuple(replace(bands, column=table.find(bands.column)) for bands in self.bands),
+            bands=tuple(spelt(each) for each in self.bands),
             ignore=find(self.ignore),
             categorical=find(self.categorical),
             new_where=self.new_where and spelt(self.new_where),
+            audited=self.audited and spelt(self.audited),
+            keep=tuple(spelt(each) for each in self.keep),
+            merges=tuple(spelt(each) for each in self.merges),
+            person=self.person and table.find(self.person),
+            latest=self.latest and table.find(self.latest),
         )
         if roles.label in roles.protected:
             raise InputError(
                 f"Column {quoted(roles.label)} cannot be both the label and a protected "
                 "attribute. Give it one role."
             )
-        for bands in roles.bands:
-            if bands.column not in roles.protected:
+        for column in [each.column for each in roles.bands] + [
+            each.column for each in roles.merges
+        ]:
+            if column not in roles.protected:
                 raise InputError(
-                    f"Column {quoted(bands.column)} has bands but is not protected. Protect it, "
-                    "or drop the bands."
+                    f"Column {quoted(column)} has bands or merged groups, but is not protected. "
+                    "Protect it, or drop them."
                 )
         return roles
 
+    @property
+    def by_column(self) -> dict[str, str]:
+        """The role of each column that is no feature."""
+        pairs = [
+            *((column, "ignored") for column in self.ignore),
+            (self.person, "person"),
+            (self.latest, "date to split by"),
+            (self.new_where.column if self.new_where else None, "marks the new rows"),
+            (self.audited.column if self.audited else None, "audited"),
+            *((column, "protected") for column in self.protected),
+            (self.label, "label"),
+        ]
+        return {column: role for column, role in pairs if column}
+
     def features(self, table: Table) -> tuple[str, ...]:
-        taken = {
-            self.label,
-            *self.protected,
-            *self.ignore,
-            self.new_where and self.new_where.column,
-        }
+        taken = self.by_column
         return tuple(column for column in table.columns if column not in taken)
 
     def edges(self, column: str) -> tuple[float, ...] | None:
