@@ -11,6 +11,7 @@ from fairshift.notices import Notice, listed, quoted
 from fairshift.tables.labels import Outcome
 
 _NEARLY_EVERYONE = 0.98
+_FLATTERING = 0.15
 _NOTABLE_GAP = 0.02
 
 
@@ -62,7 +63,7 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
 
 
 def decision_cautions(
-    everyone: Tally, outcome: Outcome, gap: float, label_gap: float
+    everyone: Tally, outcome: Outcome, gap: float = np.nan, label_gap: float = np.nan
 ) -> Iterator[Notice]:
     """What is doubtful about one setting, worst first. `gap` is its parity gap."""
     favoured = float(everyone.rate(Figure.FAVOURABLE_RATE).value)
@@ -83,6 +84,14 @@ def decision_cautions(
             "no_better_than_guess",
             f"An accuracy of {accuracy.value:.1%} is {verdict} than the {guess:.1%} from always "
             "guessing the commoner label.",
+            warning=True,
+        )
+    recalls = everyone.estimate(Figure.BALANCED_ACCURACY).value
+    if accuracy.value - recalls > _FLATTERING:
+        yield Notice(
+            "accuracy_flatters",
+            "Accuracy flatters: one label is much commoner than the other, and the balanced "
+            f"accuracy is only {recalls:.1%}.",
             warning=True,
         )
     if gap > label_gap + _NOTABLE_GAP:

@@ -30,7 +30,7 @@ class Curve:
     """Arrays are indexed by point. `label_gap` is the parity gap in the labels themselves."""
 
     points: tuple[Point, ...]
-    threshold: float
+    thresholds: Floats
     outcome: Outcome
     counts: Counts
     estimates: Mapping[Figure, Estimate]
@@ -38,13 +38,19 @@ class Curve:
 
     @classmethod
     def of(cls, frontier: Frontier, threshold: float, outcome: Outcome) -> "Curve":
-        counts = frontier.at_threshold(threshold)
+        thresholds = np.full(len(frontier.points), threshold)
+        return cls.of_counts(frontier.points, thresholds, frontier.at_threshold(threshold), outcome)
+
+    @classmethod
+    def of_counts(
+        cls, points: tuple[Point, ...], thresholds: Floats, counts: Counts, outcome: Outcome
+    ) -> "Curve":
         estimates = {figure: counts.estimate(figure) for figure in (*TALLY, *FAIRNESS)}
         label_gap = float(counts[0].label_gap().value)
-        return cls(frontier.points, threshold, outcome, counts, estimates, label_gap)
+        return cls(points, thresholds, outcome, counts, estimates, label_gap)
 
     def change(self, figure: Figure) -> Floats:
-        """From the unconstrained model at the same threshold."""
+        """From the unconstrained model at the same threshold, or with as many places."""
         values = self.estimates[figure].value
         return values - values[-1]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from fairshift.analyses.cautions import group_cautions
-from fairshift.analyses.cohort import Cohort, RowCounts, gather, suspect_features
+from fairshift.analyses.cohort import Cohort, Origin, RowCounts, gather, suspect_features
 from fairshift.analyses.curve import Curve
 from fairshift.analyses.plan import Plan, Scoring, make_plan
 from fairshift.analyses.settings import Method, Settings, Sources
@@ -14,7 +14,7 @@ from fairshift.analyses.transfer import Transfer
 from fairshift.arrays import Ints
 from fairshift.models.frontier import Frontier, Point
 from fairshift.models.linear import LinearFamily, fit_linear
-from fairshift.models.training import Sample, Training
+from fairshift.models.training import Training
 from fairshift.notices import InputError, Notice, Progress, silent
 
 
@@ -22,22 +22,35 @@ from fairshift.notices import InputError, Notice, Progress, silent
 class Tradeoff:
     """`final` holds the models that a user takes away, one for each of the frontier's points.
 
-    `method` is how they were trained for the new population, where there is one.
+    `families` holds those that scored each fold. `method` is how they were trained for the new
+    population, where there is one.
     """
 
     cohort: Cohort
     plan: Plan
     frontier: Frontier
+    families: tuple[LinearFamily, ...]
     final: LinearFamily
     notices: tuple[Notice, ...]
     method: Method | None = None
 
     @property
     def rows(self) -> RowCounts:
-        return self.cohort.row_counts(len(self.frontier.people))
+        return self.plan.row_counts(self.cohort)
 
-    def curve(self, threshold: float) -> Curve:
-        return Curve.of(self.frontier, threshold, self.cohort.outcome)
+    @property
+    def applicants(self) -> int:
+        """The people among whom places are shared out. The scored rows stand for them."""
+        is_sample = self.plan.scoring in (Scoring.HELD_OUT, Scoring.NEW_HELD_OUT)
+        origin = Origin.NEW if self.cohort.has_new else Origin.MAIN
+        return len(self.cohort.rows_from(origin) if is_sample else self.plan.scored)
+
+    def curve(self, threshold: float, places: int | None = None) -> Curve:
+        """With `places`, each point gets the threshold that fills them."""
+        if places is None:
+            return Curve.of(self.frontier, threshold, self.cohort.outcome)
+        thresholds, counts = self.frontier.filling(places / self.applicants)
+        return Curve.of_counts(self.frontier.points, thresholds, counts, self.cohort.outcome)
 
     def point_for(self, c: float) -> int:
         """The loosest point that meets this c."""
@@ -72,7 +85,7 @@ def analyse_tradeoff(sources: Sources, settings: Settings, progress: Progress = 
 
 def trace_plan(cohort: Cohort, plan: Plan, settings: Settings, progress: Progress) -> Tradeoff:
     def training(rows: Ints) -> Training:
-        return Training(cohort.encode(rows), Sample.of(rows), Sample.of(rows), seed=settings.seed)
+        return Training.on(cohort.encode(rows), rows, settings.seed)
 
     return _trace(cohort, plan, training, settings, progress)
 
@@ -80,7 +93,7 @@ def trace_plan(cohort: Cohort, plan: Plan, settings: Settings, progress: Progres
 def trace_transfer(transfer: Transfer, method: Method, settings: Settings) -> Tradeoff:
     training = transfer.training(method)
     result = _trace(transfer.cohort, transfer.plan, lambda _: training, settings, silent)
-    return replace(result, method=method, notices=tuple(shift_cautions(transfer)))
+    return replace(result, method=method, notices=(*shift_cautions(transfer), *result.notices))
 
 
 def _trace(
@@ -94,14 +107,15 @@ def _trace(
     progress(0.05, "Fitting the frontier")
     training = training_on(plan.final)
     family = final = fit(training)
-    scorers = []
+    families, scorers = [], []
     for at, fold in enumerate(plan.folds, start=1):
         progress(0.9 * at / (len(plan.folds) + 1), "Scoring rows that were held out")
         if plan.scoring is Scoring.OUT_OF_FOLD:
             training = training_on(fold.fit)
             family = fit(training, like=final)
+        families.append(family)
         scorers.append(family.scorer(training.data.X[fold.scored]))
     largest = final.path.c[-1]
     points = tuple(Point(float(c), float(c / largest) if largest else 1.0) for c in final.path.c)
     frontier = Frontier(points, cohort.people.take(plan.scored), scorers)
-    return Tradeoff(cohort, plan, frontier, final, ())
+    return Tradeoff(cohort, plan, frontier, tuple(families), final, tuple(plan.notices))

@@ -9,7 +9,7 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.figures import FAIRNESS, Figure
 from fairshift.metrics.gaps import GroupRates, worst_gap, worst_impact_ratio
-from fairshift.metrics.rates import Estimate, Rate
+from fairshift.metrics.rates import Estimate, Rate, difference, divide
 from fairshift.tables.groups import Attribute, joint_cells
 from fairshift.tables.labels import NEGATIVE, POSITIVE, UNKNOWN
 
@@ -58,12 +58,30 @@ class Tally:
         raise KeyError(figure)
 
     def estimate(self, figure: Figure) -> Estimate:
+        if figure is Figure.MATTHEWS:
+            return self._matthews()
+        if figure is Figure.BALANCED_ACCURACY:
+            lead = difference(
+                self.estimate(Figure.RECALL), self.estimate(Figure.FALSE_POSITIVE_RATE)
+            )
+            return Estimate((1 + lead.value) / 2, (1 + lead.low) / 2, (1 + lead.high) / 2)
         if figure is not Figure.F1:
             return self.rate(figure).estimate()
         # F1 = 2j / (1 + j) rises with the rate j = tp / (tp + fp + fn), so j's interval maps over.
         tp, fp, fn, _ = self.confusion
         j = Rate(tp, tp + fp + fn).estimate()
         return Estimate(self.rate(figure).value, 2 * j.low / (1 + j.low), 2 * j.high / (1 + j.high))
+
+    def _matthews(self) -> Estimate:
+        """It has no simple interval, and is given none."""
+        tp, fp, fn, tn = (np.asarray(count, float) for count in self.confusion)
+        value = divide(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
+        return Estimate(value, value * np.nan, value * np.nan)
+
+    def for_other_class(self) -> "Tally":
+        """The same people, with the negative class as the one to detect."""
+        swapped = self.cells[..., [POSITIVE, NEGATIVE, UNKNOWN], ::-1]
+        return Tally(swapped, not self.favourable_is_positive)
 
     def unlabelled_rate(self) -> Rate:
         return Rate(self.unlabelled, self.n)
@@ -72,6 +90,9 @@ class Tally:
         """The share of the labelled people whose label is the favourable one."""
         favourable = self.cells[..., int(self.favourable_is_positive), :].sum(axis=-1)
         return Rate(favourable, self.n - self.unlabelled)
+
+    def positive_labels(self) -> Rate:
+        return replace(self, favourable_is_positive=True).favourable_labels()
 
     def majority_guess(self) -> Floats:
         """The accuracy of giving everyone the commoner label."""
@@ -140,7 +161,22 @@ class Counts:
 
     def label_gap(self) -> Estimate:
         """The parity gap that the labels themselves have."""
+        if not self.breakdowns:
+            return self.estimate(Figure.PARITY_GAP)
         return worst_gap([[part.label_rates()] for part in self.breakdowns])
+
+
+def stack_counts(settings: Sequence[Counts]) -> Counts:
+    """Several settings' counts of the same groups, along a new first axis."""
+
+    def stacked(tallies: Sequence[Tally]) -> Tally:
+        return replace(tallies[0], cells=np.stack([tally.cells for tally in tallies]))
+
+    by_attribute = zip(*(each.breakdowns for each in settings), strict=True)
+    return Counts(
+        stacked([each.everyone for each in settings]),
+        tuple(replace(parts[0], tally=stacked([p.tally for p in parts])) for parts in by_attribute),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,6 +193,10 @@ class People:
     def take(self, rows: Ints) -> "People":
         attributes = tuple(attribute.take(rows) for attribute in self.attributes)
         return replace(self, labels=self.labels[rows], attributes=attributes)
+
+    def members(self, attribute: str, group: str | None) -> Mask:
+        found = next(each for each in self.attributes if each.name == attribute)
+        return found.codes == found.groups.index(group)
 
     def count(self, decisions: Mask) -> Counts:
         return self.count_table([decisions.astype(float)], [1.0])[0, 0]

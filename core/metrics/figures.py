@@ -25,6 +25,18 @@ class Figure(StrEnum):
     )
     RECALL = "recall", "Recall", 1, "Of the people who really are positive, the share found."
     F1 = "f1", "F1", 1, "Precision and recall in one figure, which stays near the lower of them."
+    BALANCED_ACCURACY = (
+        "balanced_accuracy",
+        "Balanced accuracy",
+        1,
+        "The mean of the two classes' recalls. Any constant guess gets 50%.",
+    )
+    MATTHEWS = (
+        "matthews",
+        "Matthews correlation",
+        1,
+        "The correlation of decision and label. Unlike F1 it counts true negatives; 0 is chance.",
+    )
     FALSE_POSITIVE_RATE = (
         "false_positive_rate",
         "False-positive rate",

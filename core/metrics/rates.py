@@ -29,6 +29,11 @@ class Estimate:
     def __getitem__(self, index: Any) -> "Estimate":
         return Estimate(self.value[index], self.low[index], self.high[index])
 
+    @property
+    def excludes_zero(self) -> bool:
+        """Whether a single gap is more than chance."""
+        return bool(self.low > 0 or self.high < 0)
+
 
 @dataclass(frozen=True, eq=False)
 class Rate:

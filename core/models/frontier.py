@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from fairshift.arrays import Floats
-from fairshift.metrics.counts import Counts, People
+from fairshift.metrics.counts import Counts, People, stack_counts
+from fairshift.metrics.thresholds import threshold_for_places
 from fairshift.notices import InputError
 
 THRESHOLDS = np.arange(101) / 100
@@ -45,6 +46,15 @@ class Frontier:
         if THRESHOLDS[step] == threshold:
             return self.table[:, step]
         return self._count(np.array([threshold]))[:, 0]
+
+    def filling(self, share: float) -> tuple[Floats, Counts]:
+        """Each point's threshold that favours this share of the people, and its counts."""
+        thresholds, counts = [], []
+        for scores in map(self.scores, range(len(self.points))):
+            wanted = self.people.favourable_is_positive
+            thresholds.append(threshold_for_places(scores, share, wanted))
+            counts.append(self.people.count(scores >= thresholds[-1]))
+        return np.array(thresholds), stack_counts(counts)
 
     def _count(self, thresholds: Floats) -> Counts:
         return self.people.count_table(map(self.scores, range(len(self.points))), thresholds)

@@ -52,6 +52,11 @@ class Training:
     is_new: Mask | None = None
     seed: int = 0
 
+    @classmethod
+    def on(cls, data: Encoded, rows: Ints, seed: int) -> "Training":
+        """Learn from these rows, and be fair to the same."""
+        return cls(data, Sample.of(rows), Sample.of(rows), seed=seed)
+
     def labelled(self) -> tuple[Sample, Mask]:
         """The rows that the loss counts, and which of them are positive."""
         labels = self.data.people.labels

@@ -1,0 +1,1 @@
+"""What group figures miss: proxies, neighbours, slices and like-for-like comparisons."""

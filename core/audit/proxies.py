@@ -1,0 +1,71 @@
+"""Which columns stand in for a protected one, and which carry the gap."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from fairshift.arrays import Floats, Mask, Matrix
+from fairshift.fairness.estimator import FairLinearClassifier
+from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.tables.columns import Kind
+from fairshift.tables.encoding import Encoder
+from fairshift.tables.groups import Attribute
+from fairshift.tables.suspects import tells
+
+_MOST_GROUPS = 4
+
+
+@dataclass(frozen=True)
+class Proxies:
+    """Held-out AUCs for telling a group from the rest, averaged over the largest groups by size."""
+
+    attribute: str
+    together: float
+    by_column: Mapping[str, float]
+
+
+def find_proxies(
+    frame: pd.DataFrame, kinds: Mapping[str, Kind], attribute: Attribute
+) -> Proxies | None:
+    """The rows should come in random order: the first half fits, and the second is scored."""
+    known = np.array([group is not None for group in attribute.groups])[attribute.codes]
+    frame, codes = frame[known], attribute.codes[known]
+    fit = np.arange(len(codes)) < len(codes) / 2
+    sizes, fitted = (
+        np.bincount(each, minlength=len(attribute.groups)) for each in (codes, codes[fit])
+    )
+    large = [g for g in np.argsort(-sizes) if sizes[g] >= LEAST_GROUP and 0 < fitted[g] < sizes[g]]
+    if len(large) < 2:
+        return None
+    groups = large[: 1 if np.count_nonzero(sizes) == 2 else _MOST_GROUPS]
+    X = Encoder.fit(frame[fit], kinds).transform(frame)
+
+    def together(member: Mask) -> float:
+        if not X.shape[1]:
+            return 0.5
+        model = FairLinearClassifier().fit(X[fit], member[fit])
+        return float(roc_auc_score(member[~fit], model.decision_function(X[~fit])))
+
+    def mean(aucs: list[float]) -> float:
+        return float(np.average(aucs, weights=sizes[groups]))
+
+    alone = {
+        column: mean([tells(frame[column], kind, codes == group) for group in groups])
+        for column, kind in kinds.items()
+        if kind is not Kind.TEXT
+    }
+    ranked = dict(sorted(alone.items(), key=lambda item: -item[1]))
+    return Proxies(attribute.name, mean([together(codes == group) for group in groups]), ranked)
+
+
+def gap_by_column(
+    encoder: Encoder, X: Matrix, coef: Floats, high: Mask, low: Mask
+) -> dict[str, float]:
+    """A linear model's gap in mean margin between two groups, split exactly among its columns."""
+    parts = (high / high.sum() - low / low.sum()) @ X * coef
+    columns = zip(encoder.encodings, encoder.spans, strict=True)
+    shares = {encoding.column: float(parts[span].sum()) for encoding, span in columns}
+    return dict(sorted(shares.items(), key=lambda item: -abs(item[1])))

@@ -1,0 +1,277 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import logit
+from sklearn import metrics
+
+from fairshift.analyses.audit import audit_column, audit_model
+from fairshift.analyses.cohort import gather
+from fairshift.analyses.individuals import (
+    explain_person,
+    find_slices,
+    gains_and_losses,
+    similar_people,
+)
+from fairshift.analyses.plan import make_plan, validation_folds
+from fairshift.analyses.quality import cheapest, sweep
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.tradeoff import analyse_tradeoff
+from fairshift.analyses.whom import calibration, compare_within, law_summary
+from fairshift.analyses.why import compare_three_models, rank_proxies, without_column
+from fairshift.datasets.examples import ADULT, COMPAS, HOSPITAL, load
+from fairshift.metrics.figures import Figure
+from fairshift.metrics.thresholds import Costs
+from fairshift.tables.roles import AuditedColumn, Roles, Where
+from tests.people import FLAGS, ROLES, SETTINGS, applicants, codes, sources
+
+SCORED = replace(ROLES, audited=AuditedColumn("score", is_score=True))
+BERKELEY = {
+    "men": [(512, 825), (353, 560), (120, 325), (138, 417), (53, 191), (22, 373)],
+    "women": [(89, 108), (17, 25), (202, 593), (131, 375), (94, 393), (24, 341)],
+}
+
+
+def scored(n=600, seed=0):
+    people = applicants(n, seed)
+    return people.assign(score=(people["years"] * 40 + people["test score"] / 3).round())
+
+
+def audit(frame, threshold=900, roles=SCORED):
+    return audit_column(sources(frame), Settings(roles)).at(threshold)
+
+
+def berkeley():
+    rows = [
+        (sex, department, "admit" if at < admitted else "reject")
+        for sex, counts in BERKELEY.items()
+        for department, (admitted, applied) in zip("ABCDEF", counts, strict=True)
+        for at in range(applied)
+    ]
+    return pd.DataFrame(rows, columns=["sex", "department", "decision"])
+
+
+def test_compas_gives_propublicas_four_rates(run, saved):
+    flags = ["--label", "two_year_recid", "--positive", "re-arrested", "--protected", "race"]
+    card = run(
+        "audit",
+        saved(COMPAS.frame()),
+        *flags,
+        "--score",
+        "decile_score",
+        "--threshold",
+        5,
+        "--json",
+    ).json["scorecard"]
+    rates = {
+        g["group"]: [g["false_positive_rate"], g["false_negative_rate"]] for g in card["groups"]
+    }
+    assert rates["African-American"] + rates["Caucasian"] == pytest.approx(
+        [0.4485, 0.2799, 0.2345, 0.4772], abs=5e-5
+    )
+
+
+@pytest.mark.parametrize("threshold", [0, 800, 950, 5000])
+@pytest.mark.parametrize("seed", range(2))
+def test_figures_equal_scikit_learns_or_are_undefined_where_it_would_say_zero(seed, threshold):
+    people = scored(seed=seed)
+    people.loc[people["sex"] == "female", "hired"] = "no"  # a group with no positives
+    found = audit(people, threshold)
+    tallies = found.counts.breakdowns[0].tally
+    for tally, rows in [
+        (found.counts.everyone, people),
+        (tallies[0], people.query("sex == 'female'")),
+    ]:
+        y, decided = rows["hired"] == "yes", rows["score"] >= threshold
+        for side, each in [(True, tally), (False, tally.for_other_class())]:
+            theirs = metrics.precision_recall_fscore_support(
+                y, decided, labels=[side], zero_division=np.nan
+            )
+            ours = [each.estimate(f).value for f in (Figure.PRECISION, Figure.RECALL, Figure.F1)]
+            np.testing.assert_allclose(ours, np.ravel(theirs[:3]))
+        matthews = (
+            metrics.matthews_corrcoef(y, decided)
+            if y.nunique() == decided.nunique() == 2
+            else np.nan
+        )
+        balanced = metrics.balanced_accuracy_score(y, decided) if y.nunique() == 2 else np.nan
+        np.testing.assert_allclose(tally.estimate(Figure.MATTHEWS).value, matthews)
+        np.testing.assert_allclose(tally.estimate(Figure.BALANCED_ACCURACY).value, balanced)
+
+
+def test_the_curves_lie_on_scikit_learns():
+    people = scored()
+    swept = sweep(audit(people))
+    false, true, _ = metrics.roc_curve(
+        people["hired"] == "yes", people["score"], drop_intermediate=False
+    )
+    ours = (swept.counts.estimate(f).value for f in (Figure.FALSE_POSITIVE_RATE, Figure.RECALL))
+    assert set(zip(*ours, strict=True)) <= set(zip(false, true, strict=True))
+    assert swept.thresholds[swept.at] == 900
+
+
+def test_the_cheapest_threshold_is_the_least_of_all():
+    people = scored()
+    y = people["hired"] == "yes"
+
+    def cost(threshold):
+        decided = people["score"] >= threshold
+        return (decided & ~y).sum() + 5 * (~decided & y).sum()
+
+    found = cheapest(audit(people), Costs(1, 5))
+    assert found.cost == cost(found.threshold) == min(map(cost, people["score"]))
+    assert found.cost_now == cost(900)
+
+
+@pytest.mark.parametrize("favourable", ["yes", "no"])
+@pytest.mark.parametrize("places", [0, 1, 100, 600, 9999])
+def test_places_are_filled_and_never_exceeded(places, favourable):
+    roles = replace(SCORED, favourable=favourable)
+    people = scored().assign(score=np.random.default_rng(0).normal(size=600))
+    subject = audit(people, roles=roles).subject
+    assert subject.at(subject.threshold_for(places)).favoured.sum() == min(places, 600)
+    tied = audit(people.round({"score": 0}), roles=roles).subject
+    assert tied.at(tied.threshold_for(places)).favoured.sum() <= places
+
+
+def test_places_hold_along_the_frontier():
+    curve = analyse_tradeoff(sources(applicants(6000)), SETTINGS).curve(0.5, places=600)
+    np.testing.assert_allclose(curve.estimates[Figure.FAVOURABLE_RATE].value, 0.1)
+    assert np.ptp(curve.thresholds) > 0.01
+
+
+def test_berkeleys_gap_vanishes_within_departments():
+    roles = Roles(positive=("admit",), protected=("sex",), audited=AuditedColumn("decision", False))
+    found = audit(berkeley(), 0.5, roles)
+    assert found.counts.breakdowns[0].estimate(Figure.FAVOURABLE_RATE).value == pytest.approx(
+        [0.445, 0.304], abs=5e-4
+    )
+    (women,) = compare_within(found, "department").comparisons
+    assert women.gaps.overall.high < -0.1
+    assert (women.gaps.within.excludes_zero, women.gaps.reverses) == (False, True)
+
+
+def test_the_law_summary_counts_scores_above_the_median():
+    people = scored(1000)
+    people.loc[:9, "sex"], people.loc[10:14, "sex"] = "other", None
+    summary = law_summary(audit(people, roles=replace(SCORED, protected=("sex", "team"))))
+    rates = (people["score"] > people["score"].median()).groupby(people["sex"]).mean()
+    by_sex = [row for row in summary.rows if row.attribute == "sex"]
+    assert [row.impact_ratio for row in by_sex] == pytest.approx(list(rates / rates["male"]))
+    assert [row.under_two_percent for row in by_sex] == [False, False, True]
+    assert summary.unknown == {"sex": 5, "team": 0, "sex × team": 5}
+
+
+def test_calibration_shows_a_group_whose_scores_run_high():
+    rng = np.random.default_rng(0)
+    score, sex = rng.random(20_000), rng.choice(["f", "m"], 20_000)
+    hired = np.where(rng.random(20_000) < score * np.where(sex == "f", 1, 0.5), "yes", "no")
+    found = audit(pd.DataFrame({"score": score, "sex": sex, "hired": hired}), 0.5)
+    curves = calibration(found, found.subject.people.attributes[0])
+    np.testing.assert_allclose(
+        curves.positive_rate.value, curves.mean_score * [[1], [0.5]], atol=0.05
+    )
+
+
+def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
+    given, settings = Sources(load(ADULT.key)), Settings(ADULT.roles)
+    (found,) = rank_proxies(gather(given, ADULT.roles), np.arange(20_000))
+    assert list(found.by_column)[:3] == ["relationship", "marital status", "occupation"]
+    assert found.together > 0.9
+    models = compare_three_models(given, settings)
+    dropped = without_column(given, settings, "relationship")
+    ratios = [
+        c.estimate(Figure.IMPACT_RATIO).value
+        for c in (models.with_protected, models.without, dropped, models.constrained)
+    ]
+    assert max(ratios[:3]) < 0.4 < 0.75 < ratios[3]
+    margin = logit(
+        np.clip((result := analyse_tradeoff(given, settings)).frontier.scores(-1), 0, 1 - 1e-16)
+    )
+    male = result.frontier.people.members("sex", "Male")
+    assert sum(models.carriers.values()) == pytest.approx(
+        margin[male].mean() - margin[~male].mean(), abs=0.01
+    )
+
+
+def test_gains_losses_and_one_persons_drivers():
+    people = applicants()
+    result = analyse_tradeoff(sources(people), SETTINGS)
+    strict, free = (audit_model(result, point).at(0.5) for point in (0, -1))
+    moves = gains_and_losses(strict, free.favoured)
+    now, then = (
+        a.counts.breakdowns[0].tally.rate(Figure.FAVOURABLE_RATE).hits for a in (strict, free)
+    )
+    assert (moves["gain"] - moves["lose"]).tolist() == (now - then).tolist()
+    best = people["years"].idxmax()
+    column, effect = next(iter(explain_person(free, result, -1, best + 1).drivers.items()))
+    standard = (people["years"][best] - people["years"].mean()) / people["years"].std()
+    assert (column, effect) == (
+        "years",
+        pytest.approx(result.final.path.coef[-1][1] * standard, rel=0.2),
+    )
+
+
+def test_row_order_changes_no_part_of_an_audit():
+    people = scored(3000)
+    people.loc[(people["team"] == "plant") & (people["age"] > 50), "score"] = 0
+    one, other = audit(people), audit(people.sample(frac=1, random_state=0))
+    np.testing.assert_array_equal(
+        one.counts.breakdowns[0].tally.cells, other.counts.breakdowns[0].tally.cells
+    )
+    slices = [
+        [(s.conditions, s.inside.hits) for s in find_slices(each, 0)] for each in (one, other)
+    ]
+    assert slices[0] == slices[1] != []
+    assert len({similar_people(each, 0).found.differing.hits for each in (one, other)}) == 1
+
+
+def test_a_rare_outcome_warns_that_accuracy_flatters():
+    result = analyse_tradeoff(Sources(load(HOSPITAL.key)), Settings(HOSPITAL.roles))
+    assert "accuracy_flatters" in codes(audit_model(result, -1).at(0.5).cautions)
+
+
+@pytest.mark.parametrize("n", [900, 6000])
+@pytest.mark.parametrize("more", [{}, {"latest": "day"}, {"new_where": Where("team", ("sales",))}])
+def test_one_persons_rows_never_fall_on_both_sides(n, more):
+    rng = np.random.default_rng(0)
+    person = rng.integers(0, n // 3, n)
+    people = applicants(n).assign(person=person, day=person // 10 + rng.integers(0, 5, n))
+    cohort = gather(sources(people), replace(ROLES, person="person", **more))
+    plan = make_plan(cohort, 0)
+    for fold in (*plan.folds, *validation_folds(cohort, plan.final, 0)):
+        assert len(fold.scored) > 0
+        assert not set(person[fold.fit]) & set(person[fold.scored])
+    if "latest" in more:
+        assert people["day"][plan.final].max() < people["day"][plan.scored].min()
+        assert len(plan.scored) / n == pytest.approx(0.3, abs=0.03)
+
+
+def test_filters_and_merges_equal_editing_the_file(run, saved):
+    people = scored()
+    flags = [*FLAGS[:4], "--protected", "team", "--score", "score", "--threshold", 900, "--json"]
+    edited = people.query("sex == 'male'").replace({"plant": "inside", "office": "inside"})
+    merges = ["--merge", "team=plant=inside", "--merge", "team=Office=inside"]
+    found = run("audit", saved(people), *flags, "--where", "sex=Male", *merges).json
+    assert found["scorecard"] == run("audit", saved(edited), *flags).json["scorecard"]
+    assert found["rows"] == {"read": 600, "used": len(edited), "scored": len(edited)}
+
+
+@pytest.mark.parametrize(("selected", "status"), [((60, 75), 0), ((59, 75), 3), ((0, 0), 3)])
+def test_the_impact_ratio_gates_a_log_with_no_labels(run, saved, selected, status):
+    offers = np.concatenate([np.arange(100) < each for each in selected])
+    log = pd.DataFrame({"sex": np.repeat(["f", "m"], 100), "offer": np.where(offers, "yes", "no")})
+    flags = ["--protected", "sex", "--prediction", "offer", "--min-impact-ratio", 0.8]
+    ran = run("audit", saved(log), *flags, "--json")
+    assert (ran.status, ran.json["scorecard"]["accuracy"]) == (status, None)
+    assert run("audit", saved(log), *flags).status == status
+
+
+def test_decisions_spelt_differently_are_matched_or_both_spellings_shown(run, saved):
+    people = applicants().assign(guess=np.arange(600) % 2)
+    card = run("audit", saved(people), *FLAGS, "--prediction", "guess", "--json").json["scorecard"]
+    assert card["tp"] == ((people["hired"] == "yes") & (people["guess"] == 1)).sum()
+    ran = run("audit", saved(people), *FLAGS, "--prediction", "team")
+    assert ran.status == 2
+    assert "“office”, “plant” and “sales”, but the label “hired” has “yes” and “no”" in ran.err
