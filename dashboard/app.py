@@ -9,6 +9,7 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 
 from fairshift import limits
+from fairshift.dashboard.views.audit import audit_page
 from fairshift.dashboard.views.data import data_page
 from fairshift.dashboard.views.shift import shift_page
 from fairshift.dashboard.views.tradeoff import tradeoff_page
@@ -27,6 +28,7 @@ def show() -> None:
     pages = {
         "data": st.Page(data_page, title="Data", url_path="data"),
         "tradeoff": st.Page(tradeoff_page, title="Trade-off", default=True),
+        "audit": st.Page(audit_page, title="Audit", url_path="audit"),
         "shift": st.Page(shift_page, title="Shift", url_path="shift"),
     }
     alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from fairshift.dashboard.terminal import printing
+from fairshift.dashboard.terminal.audit import audit
 from fairshift.dashboard.terminal.flags import ReadFlags, flag, with_shared_flags
 from fairshift.dashboard.terminal.shift import shift
 from fairshift.dashboard.terminal.tradeoff import tradeoff
@@ -58,7 +59,7 @@ def open_dashboard(
 
 
 commands.command("open")(with_shared_flags(open_dashboard))
-for command in (tradeoff, shift):
+for command in (tradeoff, audit, shift):
     commands.command()(with_shared_flags(command))
 
 

@@ -11,6 +11,7 @@ from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff import Tradeoff
 from fairshift.datasets.examples import ADULT, Example, load
 from fairshift.metrics.figures import Figure
+from fairshift.metrics.thresholds import Costs
 from fairshift.models.frontier import DEFAULT_THRESHOLD
 from fairshift.notices import InputError
 from fairshift.tables.cells import sheet_names
@@ -57,12 +58,22 @@ class Upload:
 
 @dataclass
 class Selection:
-    """Where the sliders stand. With no `point`, the page starts from one of its own choosing."""
+    """Where the sliders stand. With no `point`, the page starts from one of its own choosing.
+
+    `places`, if set, overrides the thresholds. `audits_column` has the Audit page examine the
+    audited column, at `column_threshold`, and not the model.
+    """
 
     point: int | None = None
     threshold: float = DEFAULT_THRESHOLD
     quality: Figure = Figure.ACCURACY
     fairness: Figure = Figure.IMPACT_RATIO
+    places: int | None = None
+    audits_column: bool = True
+    column_threshold: float | None = None
+    costs: Costs = field(default_factory=Costs)
+    reference: str | None = None
+    within: str | None = None
 
 
 @dataclass
@@ -94,6 +105,10 @@ class Study:
         return self.new_upload is not None or bool(where and where.values)
 
     @property
+    def audits_column(self) -> bool:
+        return self.selection.audits_column and self.settings.roles.audited is not None
+
+    @property
     def title(self) -> str:
         return self.source.title if isinstance(self.source, Example) else self.source.name
 
@@ -122,7 +137,14 @@ class Study:
 
     def open_example(self, example: Example) -> None:
         own = self.set_aside if self.is_example else replace(self)
-        self.become(Study(example, Settings(example.roles), set_aside=own))
+        self.become(
+            Study(
+                example,
+                Settings(example.roles),
+                Selection(column_threshold=example.audit_threshold),
+                set_aside=own,
+            )
+        )
 
     def open_new(self, upload: Upload | None) -> None:
         self.new_upload = upload

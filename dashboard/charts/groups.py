@@ -63,7 +63,7 @@ def group_rates_chart(
             dots,
             style.words(
                 now.value if roomy else np.minimum(now.high, 0.999 * top),
-                rows - (len(rows) / 28 if roomy else 0),
+                rows - (len(rows) / 22 if roomy else 0),
                 [f" {formats.percent(value)}" for value in now.value],
                 "top center" if roomy else "middle right",
             ),

@@ -18,11 +18,13 @@ def dot_rows(
     series: Mapping[str, tuple[Any, str, str]],
     axis: Spec,
     height: int = 300,
+    stem: float = np.nan,
 ) -> Chart:
     """One row for each name. `series` maps a legend's entry to its values, colour and symbol."""
     rows = np.arange(len(names))
     values = np.array([each for each, _, _ in series.values()], dtype=float)
-    traces = [style.whiskers(np.fmin.reduce(values), np.fmax.reduce(values), rows, width=1)]
+    low, high = np.fmin(np.fmin.reduce(values), stem), np.fmax(np.fmax.reduce(values), stem)
+    traces = [style.whiskers(low, high, rows, width=1)]
     for at, (label, (_, colour, symbol)) in enumerate(series.items()):
         hover = [
             style.plain(f"{n}, {label}: {v:.3g}") for n, v in zip(names, values[at], strict=True)

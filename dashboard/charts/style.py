@@ -91,7 +91,6 @@ def layout(x: Spec, y: Spec, *, right: int = 12, legend: bool = False, **more: A
             "orientation": "h",
             "x": 0,
             "y": 1,
-            "xref": "container",
             "yanchor": "bottom",
             "bgcolor": CLEAR,
         },

@@ -13,7 +13,7 @@ _VISIBLE = 0.0005
 
 
 def figure_tile(figure: Figure, estimate: Estimate, change: float | None = None) -> Tile:
-    defined = not math.isnan(estimate.value)
+    defined = not math.isnan(estimate.low)
     compared = change is not None and not math.isnan(change)
     moved = change if change is not None and abs(change) >= _VISIBLE else 0
     return Tile(

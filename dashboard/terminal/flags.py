@@ -14,7 +14,7 @@ from fairshift.models.training import ModelKind
 from fairshift.notices import InputError, quoted
 from fairshift.shift.discriminator import Discriminator
 from fairshift.tables.options import DateOrder, DecimalMark, ReadOptions
-from fairshift.tables.roles import Bands, Roles, Where
+from fairshift.tables.roles import Bands, Merge, Roles, Where
 from fairshift.tables.table import Table, read_bytes, read_table
 
 
@@ -26,6 +26,10 @@ File = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel or Parqu
 Test = Annotated[Path | None, flag("FILE", "The rows to score, instead of holding some out.")]
 Seed = Annotated[int, flag("N", "Decides which rows are held out. 0 by default.")]
 Model = Annotated[ModelKind, Option(help="The kind of model.")]
+Places = Annotated[
+    int | None, Option(min=0, metavar="N", help="Set the threshold so that N people are favoured.")
+]
+MinRatio = Annotated[float | None, flag("R", "Exit with status 3 if the impact ratio is under R.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
@@ -68,6 +72,14 @@ class RoleFlags:
     bands: Annotated[Repeated, flag("COL=25,60", "Where to cut a numeric attribute.")] = None
     ignore: Annotated[Repeated, flag("COL", "A column not to learn from. Repeatable.")] = None
     categorical: Annotated[Repeated, flag("COL", "A column whose numbers are codes.")] = None
+    where: Annotated[Repeated, flag("COL=VALUE", "Keep only these rows. Repeatable.")] = None
+    merge: Annotated[Repeated, flag("COL=VALUE=GROUP", "Count a value in a group. Repeatable.")] = (
+        None
+    )
+    person: Annotated[str | None, flag("COL", "Keep each person's rows together in a split.")] = (
+        None
+    )
+    latest: Annotated[str | None, flag("COL", "Hold out the latest dates in this column.")] = None
 
     @property
     def roles(self) -> Roles:
@@ -80,6 +92,10 @@ class RoleFlags:
             bands=tuple(_bands(text) for text in self.bands or ()),
             ignore=tuple(self.ignore or ()),
             categorical=tuple(self.categorical or ()),
+            keep=conditions(self.where, "--where"),
+            merges=tuple(_merge(text) for text in self.merge or ()),
+            person=self.person,
+            latest=self.latest,
         )
 
 
@@ -115,6 +131,14 @@ def conditions(texts: Repeated, name: str) -> tuple[Where, ...]:
             raise InputError(f"Write {name} as COL=VALUE, and not as {quoted(text)}.")
         values.setdefault(column, []).append(value)
     return tuple(Where(column, tuple(each)) for column, each in values.items())
+
+
+def _merge(text: str) -> Merge:
+    column, _, rest = text.partition("=")
+    value, _, name = rest.rpartition("=")
+    if not (column and value and name):
+        raise InputError(f"Write --merge as COL=VALUE=GROUP, and not as {quoted(text)}.")
+    return Merge(column, (value,), name)
 
 
 def _bands(text: str) -> Bands:

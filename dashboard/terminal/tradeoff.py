@@ -13,6 +13,7 @@ from fairshift.dashboard.terminal import printing
 from fairshift.dashboard.terminal.flags import (
     File,
     Json,
+    Places,
     ReadFlags,
     RoleFlags,
     Seed,
@@ -47,6 +48,7 @@ def tradeoff(
     per_group: Annotated[
         bool, Option("--per-group", help="Let c bind small groups as hard as large ones.")
     ] = False,
+    places: Places = None,
     as_json: Json = False,
 ) -> None:
     """Show what fairness costs, from c = 0 to the unconstrained model."""
@@ -57,7 +59,7 @@ def tradeoff(
             reading.read(file), reading.read_if_given(test), reading.read_if_given(new)
         )
         result = analyse_tradeoff(sources, settings, progress)
-    curve = result.curve(threshold)
+    curve = result.curve(threshold, places)
     chosen = None if c is None else result.point_for(c)
     discussed = 0 if chosen is None else chosen
     notices = [*words.cautions_naming_point(curve, discussed), *result.notices]

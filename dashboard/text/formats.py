@@ -11,7 +11,7 @@ from fairshift.tables.labels import truth_key
 
 UNDEFINED = "undefined"
 MISSING_GROUP = "(missing)"
-_RATIOS = (Figure.IMPACT_RATIO, Figure.RATIO_TO_EVERYONE)
+_RATIOS = (Figure.IMPACT_RATIO, Figure.RATIO_TO_EVERYONE, Figure.MATTHEWS)
 
 
 def percent(share: SupportsFloat) -> str:
@@ -49,9 +49,16 @@ def interval(figure: Figure, estimate: Estimate) -> str:
 
 
 def with_interval(figure: Figure, estimate: Estimate) -> str:
-    if math.isnan(estimate.value):
-        return UNDEFINED
+    if math.isnan(estimate.low):
+        return value(figure, estimate.value)
     return f"{value(figure, estimate.value)} ({interval(figure, estimate)})"
+
+
+def points_with_interval(gap: Estimate) -> str:
+    if math.isnan(gap.value):
+        return UNDEFINED
+    middle, low, high = (signed(100 * float(x), 1) for x in (gap.value, gap.low, gap.high))
+    return f"{middle} ({low} to {high})"
 
 
 def in_100(share: float) -> str:

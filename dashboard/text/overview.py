@@ -46,9 +46,7 @@ def groups_sheet(overview: Overview) -> pd.DataFrame:
 def columns_sheet(
     columns: Sequence[ColumnSummary], roles: Roles, overview: Overview | None
 ) -> pd.DataFrame:
-    role = dict.fromkeys(roles.ignore, "ignored") | dict.fromkeys(roles.protected, "protected")
-    if roles.new_where:
-        role.setdefault(roles.new_where.column, "marks the new rows")
+    role = roles.by_column
     flags = {
         name: _FLAGS[each.code] for name, each in (overview.suspects if overview else {}).items()
     }
@@ -56,7 +54,7 @@ def columns_sheet(
         {
             "Column": column.name,
             "Type": "category" if column.name in roles.categorical else column.kind.value,
-            "Role": "label" if column.name == roles.label else role.get(column.name, "feature"),
+            "Role": role.get(column.name, "feature"),
             "Gaps": f"{column.gaps:,}",
             "Values": f"{column.distinct:,}",
             "Note": flags.get(column.name, _FLAGS["identifier"] if column.is_identifier else ""),

@@ -24,7 +24,7 @@ def result_record(rows: RowCounts, notices: Iterable[Notice]) -> Record:
 def point_record(curve: Curve, at: int) -> Record:
     return {
         "c": curve.points[at].c,
-        "threshold": curve.threshold,
+        "threshold": curve.thresholds[at],
         "scorecard": as_record(curve.counts[at]),
     }
 

@@ -15,10 +15,15 @@ _FORMULA = re.compile(rf"(?!{PLAIN_NUMBER}$)\s*[=+\-@]|[\t\r]")
 GROUP_FIGURES = (Figure.FAVOURABLE_RATE, Figure.RATIO_TO_EVERYONE, Figure.IMPACT_RATIO)
 
 
+def audit_figures(has_labels: bool) -> tuple[Figure, ...]:
+    errors = (Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE, Figure.PRECISION)
+    return (Figure.FAVOURABLE_RATE, Figure.IMPACT_RATIO, *errors) if has_labels else GROUP_FIGURES
+
+
 def frontier_sheet(curve: Curve) -> pd.DataFrame:
     columns: dict[str, object] = {
         "c": [point.c for point in curve.points],
-        "threshold": curve.threshold,
+        "threshold": curve.thresholds,
     }
     columns |= dict(zip(("tp", "fp", "fn", "tn"), curve.counts.everyone.confusion, strict=True))
     for figure, each in curve.estimates.items():

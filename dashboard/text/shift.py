@@ -1,7 +1,5 @@
 """A shift between populations, in sentences and sheets."""
 
-import math
-
 import pandas as pd
 
 from fairshift.analyses.settings import Method
@@ -10,7 +8,6 @@ from fairshift.analyses.travel import Stage, Travel
 from fairshift.dashboard.text import formats
 from fairshift.metrics.figures import QUALITY, Figure
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.metrics.rates import Estimate
 from fairshift.notices import counted, listed
 
 METHOD_NAMES = {
@@ -63,7 +60,10 @@ def _what_helps(shift: Shift) -> str:
     doubt = ", which is within noise" if change.low <= 0 <= change.high else ""
     losses = [f for f in (Figure.RECALL, Figure.PRECISION) if result.changes[f].high < -_NOTABLE]
     price = f", but lower {losses[0].label.lower()}" if losses else ""
-    return f"Recommended: {name}, with {gain} correct decisions in 100 than the old model{doubt}{price}."
+    return (
+        f"Recommended: {name}, with {gain} correct decisions in 100 than the old "
+        f"model{doubt}{price}."
+    )
 
 
 def distance(shift: Shift) -> str:
@@ -120,19 +120,15 @@ def changes_sheet(shift: Shift) -> pd.DataFrame:
     """Points gained over the old-only model, with paired 95% intervals."""
     rows = [
         {"Against old rows only": METHOD_NAMES[method]}
-        | {figure.label: paired_points(change) for figure, change in result.changes.items()}
+        | {
+            figure.label: formats.points_with_interval(change)
+            for figure, change in result.changes.items()
+        }
         for method, result in shift.results.items()
         if method is not Method.OLD_ONLY
     ]
     sheet = pd.DataFrame(rows)
     return sheet.loc[:, sheet.ne(formats.UNDEFINED).any()]
-
-
-def paired_points(change: Estimate) -> str:
-    if math.isnan(change.value):
-        return formats.UNDEFINED
-    value, low, high = (formats.signed(100 * float(x), 1) for x in vars(change).values())
-    return f"{value} ({low} to {high})"
 
 
 def travel_sentence(travel: Travel) -> str:

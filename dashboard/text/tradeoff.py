@@ -17,6 +17,9 @@ C_MEANING = (
 )
 THRESHOLD_MEANING = "A score at or above the threshold is a positive decision."
 CHANGES = "Each change is from the unconstrained model at the same threshold."
+PLACES_MEANING = (
+    "How many of the table's people can get the favourable decision. The threshold follows."
+)
 _NOISE = 0.0005
 
 
@@ -93,6 +96,7 @@ def scoring(plan: Plan) -> str:
         Scoring.HELD_OUT: f"{rows} held-out rows that the model was not fitted on",
         Scoring.OUT_OF_FOLD: f"all {rows} rows, each scored by a model fitted without it",
         Scoring.NEW_HELD_OUT: f"{rows} held-out rows of the new population",
+        Scoring.LATEST: f"the {rows} latest rows, which the model was not fitted on",
         Scoring.TEST_FILE: f"the {rows} rows of the test file",
     }[plan.scoring]
     return (

@@ -14,6 +14,7 @@ from fairshift.dashboard.widgets.binding import bound
 from fairshift.dashboard.widgets.computing import analysed, remembered
 from fairshift.dashboard.widgets.files import csv_button, reading_settings, upload_control
 from fairshift.dashboard.widgets.links import page_link
+from fairshift.dashboard.widgets.rows import filter_controls, merge_controls, split_controls
 from fairshift.dashboard.widgets.scrubber import show_charts
 from fairshift.datasets.examples import EXAMPLES, Example
 from fairshift.metrics.counts import Tally
@@ -90,8 +91,14 @@ def _findings(study: Study, overview: Overview) -> None:
 
 def _details(study: Study, overview: Overview | None) -> None:
     table, source = study.table, study.source
-    names = ["Columns", "Groups", "Rows", *(["About this example"] if study.is_example else [])]
-    columns, groups, rows, *about = st.tabs(names)
+    names = [
+        "Columns",
+        "Groups",
+        "Rows",
+        "Filter and split",
+        *(["About this example"] if study.is_example else []),
+    ]
+    columns, groups, rows, split, *about = st.tabs(names)
     with columns:
         summaries = remembered(study, "columns", lambda: summarise_columns(table))
         prose.sheet(words.columns_sheet(summaries, study.settings.roles, overview))
@@ -99,6 +106,10 @@ def _details(study: Study, overview: Overview | None) -> None:
     with groups:
         if overview and overview.counts.breakdowns:
             prose.sheet(words.groups_sheet(overview))
+        merge_controls(study, overview)
+    with split:
+        filter_controls(study)
+        split_controls(study)
     with rows:
         prose.aside(
             f"The first {min(len(table), _PREVIEW_ROWS):,} of {len(table):,} rows, as read."

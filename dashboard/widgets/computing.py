@@ -22,6 +22,7 @@ class _Slot:
     """Streamlit caches the slot and not the work, so that the work can show its progress."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
+    is_filled: bool = False
     value: Any = None
 
 
@@ -47,8 +48,8 @@ def _own_view(key: str) -> _Slot:
 
 def _filled(slot: _Slot, work: Callable[[], Result]) -> Result:
     with slot.lock:
-        if slot.value is None:
-            slot.value = work()
+        if not slot.is_filled:
+            slot.value, slot.is_filled = work(), True
         return slot.value
 
 
@@ -73,7 +74,7 @@ def computed(study: Study, name: Hashable, work: Callable[[Progress], Result]) -
             place.progress(share, task)
 
     slot = (_shared_result if study.is_shareable else _own_result)(key)
-    if slot.value is not None:
+    if slot.is_filled:
         return slot.value
     try:
         with place, st.spinner("Working"):

@@ -14,7 +14,9 @@ def register_pages(pages: Iterable[tuple[str, Any]]) -> None:
 
 
 def page_link(route: str, label: str) -> None:
-    st.page_link(st.session_state["pages"][route], label=label, icon=":material/arrow_forward:")
+    """A page that is run alone, with no navigation, has nothing to link to."""
+    if page := st.session_state.get("pages", {}).get(route):
+        st.page_link(page, label=label, icon=":material/arrow_forward:")
 
 
 def table_line(study: Study, more: str = "") -> None:

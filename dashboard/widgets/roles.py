@@ -118,6 +118,7 @@ def _protect(study: Study, columns: list[str]) -> None:
     study.assign(
         protected=tuple(columns),
         bands=tuple(bands for bands in roles.bands if bands.column in columns),
+        merges=tuple(merge for merge in roles.merges if merge.column in columns),
         ignore=tuple(column for column in roles.ignore if column not in columns),
     )
 
@@ -125,7 +126,8 @@ def _protect(study: Study, columns: list[str]) -> None:
 def _bands_control(study: Study, column: str, edges: tuple[float, ...]) -> None:
     def store(text: str) -> None:
         others = [bands for bands in study.settings.roles.bands if bands.column != column]
-        study.assign(bands=(*others, Bands.parse(column, text)))
+        merges = tuple(merge for merge in study.settings.roles.merges if merge.column != column)
+        study.assign(bands=(*others, Bands.parse(column, text)), merges=merges)
 
     key = f"bands {column}"
     name, box = st.columns([1, 2], vertical_alignment="center")

@@ -41,3 +41,24 @@ def test_work_on_an_upload_survives_a_look_at_an_example():
     study.open_example(COMPAS)
     study.become(study.set_aside)
     assert (study.title, study.settings.roles.ignore) == ("people.csv", ("team",))
+
+
+def _audit_script():
+    from fairshift.dashboard.views.audit import audit_page
+
+    audit_page()
+
+
+def test_each_part_of_the_audit_computes_only_when_opened(solves):
+    study = Study()
+    study.open_upload(
+        Upload("people.csv", applicants().assign(score=range(600)).to_csv(index=False).encode())
+    )
+    app = AppTest.from_function(_audit_script, default_timeout=60)
+    app.session_state["study"] = study
+    app.run()
+    assert (list(app.exception), solves) == ([], [])
+    app.session_state["audit part"] = "Why?"
+    app.run()
+    assert not app.exception
+    assert solves

@@ -1,0 +1,64 @@
+"""What the study has selected at present, as results that several pages read."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import streamlit as st
+
+from fairshift.analyses.audit import Audit, audit_column, audit_model
+from fairshift.analyses.curve import Curve
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
+from fairshift.dashboard.state import Study
+from fairshift.dashboard.text.tradeoff import PLACES_MEANING
+from fairshift.dashboard.widgets.binding import bound
+from fairshift.dashboard.widgets.computing import analysed, remembered
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Auditing:
+    """The audit on the page. `key` tells it from the study's other possible audits."""
+
+    study: Study
+    audit: Audit
+    key: Hashable
+
+    def remembered(self, name: Hashable, work: Callable[[], Result]) -> Result:
+        with st.spinner("Working"):
+            return remembered(self.study, (self.key, name), work)
+
+
+def current_curve(study: Study, result: Tradeoff) -> Curve:
+    rule = study.selection.threshold, study.selection.places
+    return remembered(study, ("curve", rule), lambda: result.curve(*rule))
+
+
+def current_audit(study: Study) -> Auditing:
+    chosen = study.selection
+    point, threshold = None, chosen.column_threshold
+    if study.audits_column:
+        subject = analysed(study, audit_column, Settings(study.settings.roles))
+    else:
+        result = analysed(study, analyse_tradeoff)
+        at = point = study.point_on(result)
+        subject = remembered(study, ("audited", at), lambda: audit_model(result, at))
+        threshold = chosen.threshold
+    if chosen.places is not None and subject.has_scores:
+        threshold = subject.threshold_for(chosen.places)
+    cut = subject.first_threshold if threshold is None or not subject.has_scores else threshold
+    key = ("audit", point, cut)
+    return Auditing(study, remembered(study, key, lambda: subject.at(cut)), key)
+
+
+def places_control(study: Study) -> None:
+    st.number_input(
+        "Places available",
+        min_value=0,
+        value=None,
+        placeholder="No limit",
+        help=PLACES_MEANING,
+        **bound("places", study.selection.places, lambda places: study.select(places=places)),
+    )

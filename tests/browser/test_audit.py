@@ -1,0 +1,65 @@
+import io
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.analyses.test_audit import berkeley, scored
+from tests.browser.driving import (
+    choose,
+    click,
+    download,
+    go_to,
+    press,
+    tiles,
+    type_into,
+    upload,
+    visit,
+)
+from tests.people import FLAGS
+
+
+def test_an_uploaded_file_of_scores(page, url, run, saved):
+    path = saved(scored())
+    card = run("audit", path, *FLAGS, "--score", "score", "--threshold", 950, "--json").json[
+        "scorecard"
+    ]
+    visit(page, f"{url}/data")
+    upload(page, path)
+    go_to(page, "Audit")
+    type_into(page, "Exact threshold", "950")
+    assert tiles(page)["Recall"] == f"{card['recall']:.1%}"
+    click(page, "For whom?", "tab")
+    groups = pd.read_csv(io.BytesIO(download(page, "Group figures as CSV")))
+    assert groups["FP"].tolist() == [group["fp"] for group in card["groups"]]
+    click(page, "Why?", "tab")
+    choose(page, "Try dropping a column", "years")
+    expect(page.get_by_text("Without them or “years”")).to_be_visible()
+    click(page, "What do group figures miss?", "tab")
+    expect(page.get_by_text("than the person most like them")).to_be_visible()
+    click(page, "Is it any good?", "tab")
+    press(page, "Decision threshold", "Home")
+    assert tiles(page)["Recall"] == "100.0%"
+
+
+def test_the_compas_example_shows_propublicas_rates(page, url):
+    visit(page, f"{url}/data")
+    choose(page, "Table", "COMPAS: re-arrest in Florida")
+    go_to(page, "Audit")
+    click(page, "For whom?", "tab")
+    for group, rates in {
+        "African-American": ("44.8%", "28.0%"),
+        "Caucasian": ("23.5%", "47.7%"),
+    }.items():
+        row = page.locator(".fs-sheet tr", has_text=group).first.locator("td").all_inner_texts()
+        assert (row[5][:5], row[6][:5]) == rates
+
+
+def test_a_log_of_decisions_compared_like_with_like(page, url, saved):
+    visit(page, f"{url}/data")
+    upload(page, saved(berkeley()))
+    go_to(page, "Audit")
+    choose(page, "Audit", "decision")
+    expect(page.locator(".fs-lead")).to_contain_text("30 in 100 of “women” and 45 in 100 of “men”")
+    click(page, "For whom?", "tab")
+    choose(page, "Compare within", "department")
+    expect(page.locator(".fs-caution")).to_contain_text("The gap reverses")
