@@ -9,6 +9,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000
 MAX_GROUPS = 200
+MAX_TREE_GROUPS = 40
 
 
 def check_bytes(size: int, *, unpacked: bool = False) -> None:

@@ -1,47 +1,101 @@
 """The covariance between group and margin, as a matrix A with Aθ = the covariances."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from fairshift.arrays import Floats, Matrix
+from fairshift.arrays import Floats, Ints, Matrix
+from fairshift.fairness.notions import Notion
+from fairshift.metrics.counts import People
+from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.tables.groups import Attribute
 
 _ROUNDING = 1e-12
 
 
-def covariance_rows(
-    X: Matrix,
-    attributes: Sequence[Attribute],
-    weights: Floats | None = None,
-    *,
-    per_group: bool = False,
-    least: int = 0,
-) -> Floats:
-    """One row for each group; an attribute with two groups needs only one.
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """Compares an attribute's groups among the rows that have weight, whose label is `side`.
 
-    `per_group` divides a row by p(1 − p), for a group of share p. Aθ is then the gap in mean
-    margin between the group and the rest, so that one c binds small and large groups alike.
-    Groups of under `least` rows take no part, so long as two others do.
+    Of the groups `present`, those `kept` get a constraint: of two groups, one says it all.
     """
-    n = X.shape[0]
-    blocks = [np.empty((0, X.shape[1]))]
-    for attribute in attributes:
-        own = np.ones(n) if weights is None else weights
-        large = np.bincount(attribute.codes[own > 0], minlength=len(attribute.groups)) >= least
-        own = own * large[attribute.codes] if large.sum() > 1 else own
-        if not own.any():
-            continue
-        own = own / own.sum()
-        share = np.bincount(attribute.codes, own, len(attribute.groups))
-        membership = sparse.csc_array((own, attribute.codes, np.arange(n + 1)), (len(share), n))
-        sums = membership.tocsr() @ X
+
+    codes: Ints
+    weights: Floats
+    share: Floats
+    side: int | None
+
+    @classmethod
+    def of(
+        cls, attribute: Attribute, weights: Floats, least: int = 0, side: int | None = None
+    ) -> "Contrast":
+        """Groups of under `least` rows take no part, so long as two others do."""
+        codes, groups = attribute.codes, len(attribute.groups)
+        large = np.bincount(codes[weights > 0], minlength=groups) >= least
+        weights = weights * large[codes] if large.sum() > 1 else weights
+        weights = weights / (weights.sum() or 1)
+        return cls(codes, weights, np.asarray(np.bincount(codes, weights, groups), float), side)
+
+    @property
+    def present(self) -> Ints:
+        return np.flatnonzero(self.share)
+
+    @property
+    def kept(self) -> Ints:
+        return self.present if len(self.present) > 2 else self.present[1:]
+
+    @property
+    def variance(self) -> Floats:
+        """p(1 − p). A covariance over this is the gap in means between a group and the rest."""
+        return (self.share * (1 - self.share))[self.kept]
+
+    def covariances(self, X: Matrix, scale: Floats | float = 1.0) -> Floats:
+        """Of each kept group with each column of X, whose rows are first scaled."""
+        n = len(self.codes)
+        entries = (self.weights * scale, self.codes, np.arange(n + 1))
+        sums = sparse.csc_array(entries, (len(self.share), n)).tocsr() @ X
         sums = sums.toarray() if sparse.issparse(sums) else sums
-        rows = sums - np.outer(share, sums.sum(axis=0))
+        return (sums - np.outer(self.share, sums.sum(axis=0)))[self.kept]
+
+    def gaps(self, values: Floats) -> Floats:
+        """Each kept group's mean minus that of the rest."""
+        sums = np.bincount(self.codes, self.weights * values, len(self.share))
+        return (sums - self.share * sums.sum())[self.kept] / self.variance
+
+    def noise(self) -> Floats:
+        """The most that each of `gaps` is uncertain by, for values between 0 and 1."""
+        squares = np.bincount(self.codes, self.weights**2, len(self.share))[self.kept]
+        share, rest = self.share[self.kept], self.weights @ self.weights - squares
+        return 0.5 * np.sqrt(squares / share**2 + np.maximum(rest, 0) / (1 - share) ** 2)
+
+
+def notion_contrasts(people: People, weights: Floats, notion: Notion) -> list[Contrast]:
+    """A handful of rows would bend the whole model to their noise, so small groups are left out."""
+    contrasts = (
+        Contrast.of(attribute, weights * (side is None or people.labels == side), LEAST_GROUP, side)
+        for side in notion.sides(people.favourable_is_positive)
+        for attribute in people.attributes
+    )
+    return [contrast for contrast in contrasts if len(contrast.kept)]
+
+
+def constraint_rows(X: Matrix, contrasts: Sequence[Contrast], *, per_group: bool = False) -> Floats:
+    """`per_group` divides each row by p(1 − p), so that c binds small and large groups alike."""
+    blocks = [np.empty((0, X.shape[1]))]
+    for contrast in contrasts:
+        rows = contrast.covariances(X)
         # At c = 0 a row of rounding errors would bind as hard as a real one.
-        rows[np.abs(rows) <= _ROUNDING * np.outer(share, abs(X).T @ own)] = 0
-        present = np.flatnonzero(share)
-        kept = present if len(present) > 2 else present[1:]
-        blocks.append(rows[kept] / (share * (1 - share))[kept, None] if per_group else rows[kept])
+        size = np.outer(contrast.share[contrast.kept], abs(X).T @ contrast.weights)
+        rows[np.abs(rows) <= _ROUNDING * size] = 0
+        blocks.append(rows / contrast.variance[:, None] if per_group else rows)
     return np.vstack(blocks)
+
+
+def covariance_rows(
+    X: Matrix, attributes: Sequence[Attribute], weights: Floats | None = None
+) -> Floats:
+    """The parity constraint, for every group however small."""
+    weights = np.ones(X.shape[0]) if weights is None else weights
+    return constraint_rows(X, [Contrast.of(attribute, weights) for attribute in attributes])

@@ -107,7 +107,8 @@ def fair_path(
     X, y = check_X_y(X, _sortable(y), **_AS_MATRIX)
     with one_thread():
         _, solver = _prepare(X, y, Population(None, sensitive_features), sample_weight, l2)
-        return trace(solver, lambda largest: spaced(largest, int(n_points)))
+        cs, thetas = trace(solver, lambda largest: spaced(largest, int(n_points)))
+    return FairPath(cs, *solver.loss.split(thetas))
 
 
 def _prepare(

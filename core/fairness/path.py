@@ -26,9 +26,8 @@ def spaced(largest: float, n_points: int = N_POINTS) -> Floats:
     return largest * (even + 3 * even**2) / 4
 
 
-def trace(solver: Solver, grid: Callable[[float], Floats]) -> FairPath:
-    """`grid` gives the ascending values of c, from the unconstrained model's largest covariance."""
+def trace(solver: Solver, grid: Callable[[float], Floats]) -> tuple[Floats, Floats]:
+    """The ascending c that `grid` makes of the unconstrained model's covariance, and each θ."""
     free = solver.solve(np.inf, tolerance=ALONG_PATH / 100)
     cs = grid(solver.largest_covariance(free))
-    thetas = np.array(list(solver.path(cs[::-1], free)))[::-1]
-    return FairPath(cs, *solver.loss.split(thetas))
+    return cs, np.array(list(solver.path(cs[::-1], free)))[::-1]

@@ -48,13 +48,12 @@ class Solver:
     def __init__(self, loss: LogisticLoss, rows: Floats) -> None:
         self.loss = loss
         self._is_full = loss.size <= _MOST_FULL_FEATURES
-        self._here = loss.at(loss.start())
-        self._renew_curvature()
-        self.constrain(rows)
+        self.rows = np.column_stack([rows, np.zeros(len(rows))])  # covariance ignores the intercept
+        self.restart(loss.start())
 
-    def constrain(self, rows: Floats) -> None:
-        """Set A, with one column for each feature."""
-        self.rows = np.column_stack([rows, np.zeros(len(rows))])
+    def restart(self, theta: Floats) -> None:
+        self._here = self.loss.at(theta)
+        self._renew_curvature()
 
     def largest_covariance(self, theta: Floats) -> float:
         return float(np.abs(self.rows @ theta).max(initial=0))

@@ -70,7 +70,9 @@ def fit_booster(
     encoder: Encoder, X: Matrix, target: Mask, weights: Floats, is_new: Mask | None, seed: int
 ) -> Booster:
     """Trees share across domains by themselves, so one input for the domain is augmentation."""
-    slot, factor = _folding(encoder, X, target, weights)
+    if not len(target):
+        return Booster(np.zeros(X.shape[1], np.int64), np.zeros(X.shape[1]), 0.0, ())
+    slot, factor = folding(encoder, X, target, weights)
     rarer = min(target.sum(), (~target).sum())
     if rarer < _LEAST_TO_SPLIT:
         rate = (weights @ target + 0.5) / (weights.sum() + 1)
@@ -113,7 +115,7 @@ def tree_inputs(X: Matrix, slot: Ints, factor: Floats, is_new: Mask | float) -> 
     return inputs
 
 
-def _folding(encoder: Encoder, X: Matrix, target: Mask, weights: Floats) -> tuple[Ints, Floats]:
+def folding(encoder: Encoder, X: Matrix, target: Mask, weights: Floats) -> tuple[Ints, Floats]:
     size = abs(X).T @ weights
     surplus = X.T @ (weights * (target - np.average(target, weights=weights)))
     slot, factor = np.zeros(X.shape[1], np.int64), np.zeros(X.shape[1])

@@ -1,6 +1,6 @@
 """A sequence of models, strictest first, scored once on rows that they were not fitted on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,18 +9,11 @@ import numpy as np
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts, People, stack_counts
 from fairshift.metrics.thresholds import threshold_for_places
+from fairshift.models.family import Point, Scorer
 from fairshift.notices import InputError
 
 THRESHOLDS = np.arange(101) / 100
 DEFAULT_THRESHOLD = 0.5
-
-
-@dataclass(frozen=True)
-class Point:
-    """`share` is c as a share of the unconstrained model's largest covariance."""
-
-    c: float
-    share: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +22,7 @@ class Frontier:
 
     points: tuple[Point, ...]
     people: People
-    scorers: Sequence[Callable[[int], Floats]]
+    scorers: Sequence[Scorer]
 
     def scores(self, point: int) -> Floats:
         return np.concatenate([scorer(point) for scorer in self.scorers])

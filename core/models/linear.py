@@ -1,17 +1,17 @@
-"""Logistic models along the path of c."""
+"""Logistic models along the path of c, and on past c = 0."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from fairshift.arrays import Floats, Matrix
-from fairshift.fairness.constraint import covariance_rows
+from fairshift.fairness.closing import past_zero
+from fairshift.fairness.constraint import constraint_rows
 from fairshift.fairness.loss import LogisticLoss
-from fairshift.fairness.path import FairPath, spaced, trace
+from fairshift.fairness.path import spaced, trace
 from fairshift.fairness.solver import Solver
-from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.models.family import Constraint, Family, Point, Scorer
 from fairshift.models.training import Training
 from fairshift.shift.augmentation import Blocks, with_domains
 from fairshift.tables.encoding import Encoder
@@ -19,45 +19,50 @@ from fairshift.threads import one_thread
 
 L2 = 1.0
 _TO_COMPARE = 1e-6  # far finer than any difference in accuracy that could show
+_PAST_ZERO = np.linspace(1, 0, 16)[1:]
 
 
 @dataclass(frozen=True, eq=False)
 class LinearFamily:
-    """One model for each point of a frontier."""
-
     encoder: Encoder
-    path: FairPath
+    points: tuple[Point, ...]
+    coef: Floats
+    intercept: Floats
 
-    def scorer(self, X: Matrix) -> Callable[[int], Floats]:
-        return lambda point: expit(X @ self.path.coef[point] + self.path.intercept[point])
+    def scorer(self, X: Matrix) -> Scorer:
+        return lambda point: expit(X @ self.coef[point] + self.intercept[point])
 
-    @property
-    def forced_constant(self) -> bool:
-        """Whether c = 0 leaves the features no freedom."""
-        return bool(np.abs(self.path.coef[0]).max(initial=0) < 1e-7)
+    def only(self, point: int) -> "LinearFamily":
+        return LinearFamily(
+            self.encoder, (self.points[point],), self.coef[[point]], self.intercept[[point]]
+        )
 
 
 @one_thread()
 def fit_linear(
-    training: Training, *, per_group: bool, exact_c: float | None, like: LinearFamily | None = None
+    training: Training, constraint: Constraint, like: Family | None = None
 ) -> LinearFamily:
     """`like` is a family whose grid of c this one shares, so that their points can be pooled."""
-    data, fair_to = training.data, training.fair_to
-    attributes = data.people.take(fair_to.rows).attributes
-    rows = covariance_rows(
-        data.X[fair_to.rows], attributes, fair_to.weights, per_group=per_group, least=LEAST_GROUP
-    )
+    contrasts = training.contrasts(constraint.notion)
+    X = training.data.X[training.fair_to.rows]
+    if training.is_new is not None:  # bind the model as it serves new rows: pooled, domains cancel
+        X = with_domains(X, np.ones(X.shape[0], bool))
 
     def grid(largest: float) -> Floats:
-        if like is not None:
-            return np.append(like.path.c[:-1], np.inf)  # the last point is always unconstrained
-        cs = spaced(largest)
-        return cs if exact_c is None or exact_c >= largest else np.union1d(cs, exact_c)
+        if like is not None:  # the last point is always unconstrained
+            return np.array([*(p.c for p in like.points[:-1] if p.c is not None), np.inf])
+        cs, exact = spaced(largest), constraint.exact_c
+        return cs if exact is None or exact >= largest else np.union1d(cs, exact)
 
-    path = trace(Solver(_loss(training), _in_loss_terms(training, rows)), grid)
-    return LinearFamily(
-        data.encoder, FairPath(path.c, *for_new(training, path.coef, path.intercept))
-    )
+    solver = Solver(_loss(training), constraint_rows(X, contrasts, per_group=constraint.per_group))
+    cs, thetas = trace(solver, grid)
+    points = [Point(float(c), float(c / cs[-1]) if 0 < cs[-1] < np.inf else 1.0) for c in cs]
+    if constraint.close_gap:
+        stretch = list(past_zero(solver, thetas[0], X, contrasts, _PAST_ZERO))
+        thetas = np.vstack([stretch[::-1], thetas])
+        points[:0] = [Point(None, float(share - 1)) for share in _PAST_ZERO[::-1]]
+    coef, intercept = for_new(training, *solver.loss.split(thetas))
+    return LinearFamily(training.data.encoder, tuple(points), coef, intercept)
 
 
 @one_thread()
@@ -81,10 +86,3 @@ def _loss(training: Training) -> LogisticLoss:
     if training.is_new is not None:
         X = with_domains(X, training.is_new[sample.rows])
     return LogisticLoss(X, positive, sample.weights, L2)
-
-
-def _in_loss_terms(training: Training, rows: Floats) -> Floats:
-    """Constraint rows that bind the model as it serves new rows. Pooled, domains could cancel."""
-    if training.is_new is None:
-        return rows
-    return np.hstack([rows, np.zeros_like(rows), rows, np.zeros((len(rows), 2))])

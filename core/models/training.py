@@ -1,15 +1,19 @@
 """What a model learns from, and whom it must be fair to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.fairness.constraint import Contrast, notion_contrasts
+from fairshift.fairness.notions import Notion
 from fairshift.metrics.counts import People
 from fairshift.notices import InputError
 from fairshift.tables.encoding import Encoder
 from fairshift.tables.labels import POSITIVE, UNKNOWN
+
+INNER_FOLDS = 3
 
 
 class ModelKind(StrEnum):
@@ -40,6 +44,7 @@ class Encoded:
     encoder: Encoder
     X: Matrix
     people: People
+    persons: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +62,22 @@ class Training:
         """Learn from these rows, and be fair to the same."""
         return cls(data, Sample.of(rows), Sample.of(rows), seed=seed)
 
+    def contrasts(self, notion: Notion) -> list[Contrast]:
+        return notion_contrasts(
+            self.data.people.take(self.fair_to.rows), self.fair_to.weights, notion
+        )
+
+    def folds(self) -> list[tuple["Training", Mask]]:
+        """Trainings that each leave out a part of `fair_to`, and that part."""
+        rows, persons = self.fair_to.rows, self.data.persons
+        positions = spread_positions(self.data.people.labels[rows], persons[rows], self.seed + 1)
+        fold_of = (positions * INNER_FOLDS).astype(int)
+        folds = []
+        for held in (fold_of == at for at in np.unique(fold_of)):
+            learn = self.learn.where(~np.isin(persons[self.learn.rows], persons[rows[held]]))
+            folds.append((replace(self, learn=learn, fair_to=self.fair_to.where(~held)), held))
+        return folds
+
     def labelled(self) -> tuple[Sample, Mask]:
         """The rows that the loss counts, and which of them are positive."""
         labels = self.data.people.labels
@@ -68,3 +89,19 @@ class Training:
                 "value of the label. Add rows with the rarer value."
             )
         return sample, positive
+
+
+def spread_positions(labels: Ints, persons: Ints, seed: int) -> Floats:
+    """Spread each label's people evenly over (0, 1), in random order.
+
+    Any stretch of that range is then a stratified sample, however rare a label is. A person with
+    several rows has one position, and goes by the label of the first.
+    """
+    _, first, person = np.unique(persons, return_index=True, return_inverse=True)
+    labels = labels[first]
+    order = np.random.default_rng(seed).permutation(len(first))
+    positions = np.empty(len(first))
+    for label in np.unique(labels):
+        alike = order[labels[order] == label]
+        positions[alike] = (np.arange(len(alike)) + 0.5) / len(alike)
+    return positions[person]

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fairshift import FairLinearClassifier, fair_path
 from fairshift.datasets.examples import EXAMPLES, load
-from fairshift.fairness.constraint import covariance_rows
+from fairshift.fairness.constraint import Contrast, constraint_rows
 from fairshift.fairness.solver import ConvergenceError
 from fairshift.simulations.zafar import zafar
 from fairshift.tables.encoding import Encoder
@@ -121,7 +121,8 @@ def test_failure_to_converge_is_an_error():
 
 def test_per_group_rows_give_the_gap_in_mean_margin():
     X, _, groups, _ = problem("plain", 0)
-    rows = covariance_rows(X, attributes_from(groups[:, 1], len(X)), per_group=True)
+    (attribute,) = attributes_from(groups[:, 1], len(X))
+    rows = constraint_rows(X, [Contrast.of(attribute, np.ones(len(X)))], per_group=True)
     gaps = [X[groups[:, 1] == g].mean(axis=0) - X[groups[:, 1] != g].mean(axis=0) for g in range(4)]
     np.testing.assert_allclose(rows, gaps)
 

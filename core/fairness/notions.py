@@ -1,0 +1,22 @@
+"""The notions of fairness. Each is the same constraint, on other rows."""
+
+from enum import StrEnum
+
+from fairshift.metrics.figures import Figure
+from fairshift.tables.labels import NEGATIVE, POSITIVE
+
+
+class Notion(StrEnum):
+    PARITY = "parity"
+    OPPORTUNITY = "opportunity"
+    ODDS = "odds"
+
+    @property
+    def gap(self) -> Figure:
+        return Figure(f"{self}_gap")
+
+    def sides(self, favourable_is_positive: bool) -> tuple[int | None, ...]:
+        """The labels within which groups are compared. `None` is every row, labelled or not."""
+        if self is Notion.OPPORTUNITY:
+            return (POSITIVE if favourable_is_positive else NEGATIVE,)
+        return (NEGATIVE, POSITIVE) if self is Notion.ODDS else (None,)
