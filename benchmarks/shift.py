@@ -19,17 +19,26 @@ SEEDS = range(5)
 MOVE = np.array([0.8, -0.4, 0, 0, 0])
 
 
-def skada_weights(old: Floats, new: Floats, classifier: object) -> Floats:
+def skada_weights(old: Floats, new: Floats, classifier: object, power: int = -1) -> Floats:
+    """skada 0.6.0 returns the ratio upside down, so by default it is inverted here."""
     X, domain = np.vstack([old, new]), np.repeat([1, -1], [len(old), len(new)])
     adapter = DiscriminatorReweightAdapter(classifier).fit(X, sample_domain=domain)
-    return adapter.compute_weights(X, sample_domain=domain)[: len(old)]
+    weights = (
+        np.maximum(adapter.compute_weights(X, sample_domain=domain)[: len(old)], 1e-12) ** power
+    )
+    return weights / weights.mean()
 
 
 WEIGHERS = {
     "fairshift, logistic": selection_weights,
-    "skada, logistic": lambda old, new: skada_weights(old, new, LogisticRegression(max_iter=1000)),
+    "skada, logistic, as shipped": lambda old, new: skada_weights(
+        old, new, LogisticRegression(max_iter=1000), 1
+    ),
+    "skada, logistic, inverted": lambda old, new: skada_weights(
+        old, new, LogisticRegression(max_iter=1000)
+    ),
     "fairshift, boosted": lambda old, new: selection_weights(old, new, discriminator="boosted"),
-    "skada, boosted": lambda old, new: skada_weights(
+    "skada, boosted, inverted": lambda old, new: skada_weights(
         old, new, HistGradientBoostingClassifier(random_state=0)
     ),
 }

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from fairshift.analyses.settings import Sources
-from fairshift.arrays import Ints
+from fairshift.arrays import Floats, Ints
 from fairshift.metrics.counts import People
-from fairshift.models.training import Encoded
+from fairshift.models.training import Encoded, spread_positions
 from fairshift.notices import InputError, Notice, quoted
 from fairshift.tables.columns import Kind
 from fairshift.tables.decisions import outcome_without_label
@@ -67,6 +67,9 @@ class Cohort:
         named = pd.factorize(self.frame[self.roles.person])[0]
         return np.where(named < 0, own + len(self), named)
 
+    def spread(self, rows: Ints, seed: int) -> Floats:
+        return spread_positions(self.people.labels[rows], self.persons[rows], seed)
+
     def rows_from(self, origin: Origin) -> Ints:
         return np.flatnonzero(self.origin == origin)
 
@@ -80,7 +83,7 @@ class Cohort:
                 "Ignore fewer columns."
             )
         encoder = Encoder.fit(self.feature_frame(fit_rows), self.features)
-        return Encoded(encoder, encoder.transform(self.frame), self.people)
+        return Encoded(encoder, encoder.transform(self.frame), self.people, self.persons)
 
 
 def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:

@@ -10,7 +10,8 @@ from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.figures import FAIRNESS, TALLY, Figure
 from fairshift.metrics.rates import Estimate
-from fairshift.models.frontier import Frontier, Point
+from fairshift.models.family import Point
+from fairshift.models.frontier import Frontier
 from fairshift.notices import Notice
 from fairshift.tables.labels import Outcome
 

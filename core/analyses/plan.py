@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fairshift.analyses.cohort import Cohort, Origin, RowCounts
-from fairshift.arrays import Floats, Ints
+from fairshift.arrays import Ints
+from fairshift.models.training import INNER_FOLDS
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.tables.labels import UNKNOWN
 from fairshift.tables.table import as_numbers
@@ -15,7 +16,6 @@ from fairshift.tables.table import as_numbers
 HELD_OUT = 0.3
 LEAST_FOR_HOLDOUT = 5000
 FOLDS = 5
-INNER_FOLDS = 3
 
 
 class Scoring(Enum):
@@ -82,7 +82,7 @@ def plan_within(cohort: Cohort, rows: Ints, seed: int) -> Plan:
 
 
 def hold_out(cohort: Cohort, rows: Ints, seed: int, share: float = HELD_OUT) -> Fold:
-    held = spread_positions(cohort, rows, seed) < share
+    held = cohort.spread(rows, seed) < share
     return Fold(rows[~held], rows[held])
 
 
@@ -93,24 +93,8 @@ def validation_folds(cohort: Cohort, rows: Ints, seed: int) -> tuple[Fold, ...]:
 
 
 def cross_folds(cohort: Cohort, rows: Ints, folds: int, seed: int) -> tuple[Fold, ...]:
-    fold_of = (spread_positions(cohort, rows, seed) * folds).astype(int)
+    fold_of = (cohort.spread(rows, seed) * folds).astype(int)
     return tuple(Fold(rows[fold_of != at], rows[fold_of == at]) for at in np.unique(fold_of))
-
-
-def spread_positions(cohort: Cohort, rows: Ints, seed: int) -> Floats:
-    """Spread each label's people evenly over (0, 1), in random order.
-
-    Any stretch of that range is then a stratified sample, however rare a label is. A person with
-    several rows has one position, and goes by the label of the first.
-    """
-    _, first, person = np.unique(cohort.persons[rows], return_index=True, return_inverse=True)
-    labels = cohort.people.labels[rows[first]]
-    order = np.random.default_rng(seed).permutation(len(first))
-    positions = np.empty(len(first))
-    for label in np.unique(labels):
-        alike = order[labels[order] == label]
-        positions[alike] = (np.arange(len(alike)) + 0.5) / len(alike)
-    return positions[person]
 
 
 def _one_split(scoring: Scoring, cohort: Cohort, fold: Fold, rows: int) -> Plan:

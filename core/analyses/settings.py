@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from fairshift.fairness.notions import Notion
+from fairshift.models.family import Constraint
 from fairshift.models.training import ModelKind
 from fairshift.notices import InputError
 from fairshift.shift.discriminator import Discriminator
@@ -54,6 +56,8 @@ class Settings:
     per_group: bool = False
     exact_c: float | None = None
     model: ModelKind = ModelKind.LOGISTIC
+    notion: Notion = Notion.PARITY
+    close_gap: bool = False
     adaptation: Adaptation = field(default_factory=Adaptation)
 
     def __post_init__(self) -> None:
@@ -61,6 +65,15 @@ class Settings:
             raise InputError(f"The seed must lie between 0 and {MAX_SEED:,}.")
         if self.exact_c is not None and not 0 <= self.exact_c < float("inf"):
             raise InputError(f"c must be a number of 0 or more, and {self.exact_c:g} is not.")
+        if self.exact_c is not None and self.model is not ModelKind.LOGISTIC:
+            raise InputError(
+                "Only logistic regression has a c. For trees, state a target instead "
+                "(--min-impact-ratio)."
+            )
+
+    @property
+    def constraint(self) -> Constraint:
+        return Constraint(self.notion, self.per_group, self.exact_c, self.close_gap)
 
     def without_constraint(self) -> "Settings":
         """Only what unconstrained models depend on, so that their results can be reused."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.plan import spread_positions
 from fairshift.analyses.settings import Method
 from fairshift.analyses.shift import Shift
 from fairshift.arrays import Floats
@@ -47,7 +46,7 @@ def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
         progress(at / len(sizes), f"Learning from {size:,} new labels")
         repeats = draws if size < len(labelled) else 1
         for draw in range(repeats):
-            positions = spread_positions(cohort, labelled, settings.seed + draw)
+            positions = cohort.spread(labelled, settings.seed + draw)
             for side in (NEGATIVE, POSITIVE):  # a draw needs both sides, however rare one is
                 positions[np.where(labels == side, positions, 2).argmin()] = 0
             rows = labelled[np.argsort(positions, kind="stable")[:size]]

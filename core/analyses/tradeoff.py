@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
+
+import numpy as np
 
 from fairshift.analyses.cautions import group_cautions
 from fairshift.analyses.cohort import Cohort, Origin, RowCounts, gather, suspect_features
@@ -12,10 +14,19 @@ from fairshift.analyses.settings import Method, Settings, Sources
 from fairshift.analyses.shift_cautions import shift_cautions
 from fairshift.analyses.transfer import Transfer
 from fairshift.arrays import Ints
-from fairshift.models.frontier import Frontier, Point
-from fairshift.models.linear import LinearFamily, fit_linear
-from fairshift.models.training import Training
+from fairshift.models.family import Family
+from fairshift.models.fitting import fit_family, validation_frontier
+from fairshift.models.frontier import Frontier
+from fairshift.models.training import ModelKind, Training
 from fairshift.notices import InputError, Notice, Progress, silent
+
+_ONE_SCORE = 1e-6
+INFERS_GROUPS = Notice(
+    "infers_groups",
+    "Constrained trees never read a protected column, but they estimate it from the other columns "
+    "and act on that estimate. Some laws forbid this.",
+    warning=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +34,15 @@ class Tradeoff:
     """`final` holds the models that a user takes away, one for each of the frontier's points.
 
     `families` holds those that scored each fold. `method` is how they were trained for the new
-    population, where there is one.
+    population, where there is one. `validation` gives a fold's frontier on rows to choose on.
     """
 
     cohort: Cohort
     plan: Plan
     frontier: Frontier
-    families: tuple[LinearFamily, ...]
-    final: LinearFamily
+    families: tuple[Family, ...]
+    final: Family
+    validation: Callable[[int], Frontier]
     notices: tuple[Notice, ...]
     method: Method | None = None
 
@@ -54,7 +66,11 @@ class Tradeoff:
 
     def point_for(self, c: float) -> int:
         """The loosest point that meets this c."""
-        return max(at for at, point in enumerate(self.frontier.points) if point.c <= c)
+        return max(
+            at
+            for at, point in enumerate(self.frontier.points)
+            if point.share >= 0 and (point.c or 0) <= c
+        )
 
 
 def analyse_tradeoff(sources: Sources, settings: Settings, progress: Progress = silent) -> Tradeoff:
@@ -73,12 +89,14 @@ def analyse_tradeoff(sources: Sources, settings: Settings, progress: Progress = 
     else:
         result = trace_plan(cohort, make_plan(cohort, settings.seed), settings, progress)
     notices = [*result.notices, *(notice for _, notice in suspect_features(cohort))]
-    if result.final.forced_constant:
+    if np.ptp(result.frontier.scorers[0](0)) < _ONE_SCORE < np.ptp(result.frontier.scorers[0](-1)):
         message = (
             "At c = 0 the constraints leave the features no freedom, so the model gives everyone "
             "one score. Protect fewer groups, or add columns."
         )
         notices.append(Notice("constant_model", message, warning=True))
+    if settings.model is ModelKind.TREES:
+        notices.append(INFERS_GROUPS)
     notices += [*group_cautions(result.frontier.table[0, 0]), *cohort.notices]
     return replace(result, notices=tuple(notices))
 
@@ -91,7 +109,7 @@ def trace_plan(cohort: Cohort, plan: Plan, settings: Settings, progress: Progres
 
 
 def trace_transfer(transfer: Transfer, method: Method, settings: Settings) -> Tradeoff:
-    training = transfer.training(method)
+    training = replace(transfer.training(method), fair_to=transfer.fair_to(settings.notion))
     result = _trace(transfer.cohort, transfer.plan, lambda _: training, settings, silent)
     return replace(result, method=method, notices=(*shift_cautions(transfer), *result.notices))
 
@@ -103,19 +121,27 @@ def _trace(
     settings: Settings,
     progress: Progress,
 ) -> Tradeoff:
-    fit = partial(fit_linear, per_group=settings.per_group, exact_c=settings.exact_c)
+    fit = partial(fit_family, kind=settings.model, constraint=settings.constraint)
+    refits = len(plan.folds) if plan.scoring is Scoring.OUT_OF_FOLD else 0
     progress(0.05, "Fitting the frontier")
     training = training_on(plan.final)
-    family = final = fit(training)
+    family = final = fit(
+        training, progress=lambda share, task: progress(share / (refits + 1), task)
+    )
     families, scorers = [], []
     for at, fold in enumerate(plan.folds, start=1):
-        progress(0.9 * at / (len(plan.folds) + 1), "Scoring rows that were held out")
-        if plan.scoring is Scoring.OUT_OF_FOLD:
+        progress(0.95 * at / len(plan.folds), "Scoring rows that were held out")
+        if refits:
             training = training_on(fold.fit)
             family = fit(training, like=final)
         families.append(family)
         scorers.append(family.scorer(training.data.X[fold.scored]))
-    largest = final.path.c[-1]
-    points = tuple(Point(float(c), float(c / largest) if largest else 1.0) for c in final.path.c)
-    frontier = Frontier(points, cohort.people.take(plan.scored), scorers)
-    return Tradeoff(cohort, plan, frontier, tuple(families), final, tuple(plan.notices))
+    frontier = Frontier(final.points, cohort.people.take(plan.scored), scorers)
+
+    @cache
+    def validation(fold: int) -> Frontier:
+        return validation_frontier(
+            training_on(plan.folds[fold].fit), settings.constraint, families[fold]
+        )
+
+    return Tradeoff(cohort, plan, frontier, tuple(families), final, validation, tuple(plan.notices))

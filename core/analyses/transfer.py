@@ -10,6 +10,7 @@ from fairshift.analyses.cohort import Cohort, Origin
 from fairshift.analyses.plan import Fold, Plan, hold_out, make_plan, validation_folds
 from fairshift.analyses.settings import Method, Settings
 from fairshift.arrays import Floats, Ints, Mask
+from fairshift.fairness.notions import Notion
 from fairshift.metrics.figures import Figure
 from fairshift.metrics.paired import paired_difference
 from fairshift.models.frontier import DEFAULT_THRESHOLD
@@ -95,8 +96,13 @@ class Transfer:
         else:
             learn = old + Sample.of(labelled, new_weight or self.new_weight)
             is_new = self.cohort.origin != Origin.MAIN
-        fair_to = Sample.of(self.new) if self.new_has_groups else self._reweighted_old()
-        return Training(self.data, learn, fair_to, is_new, self.settings.seed)
+        return Training(self.data, learn, self.fair_to(Notion.PARITY), is_new, self.settings.seed)
+
+    def fair_to(self, notion: Notion) -> Sample:
+        """The new rows, if they have what the notion needs; else the old, made to resemble them."""
+        if self.new_has_groups and (notion is Notion.PARITY or self.has_labels):
+            return Sample.of(self.new)
+        return self._reweighted_old()
 
     def decide(self, method: Method, rows: Ints) -> Mask:
         """The decisions of the method's unconstrained model."""

@@ -11,17 +11,17 @@ from fairshift.analyses.plan import plan_within
 from fairshift.analyses.settings import Method, Settings
 from fairshift.analyses.shift import Shift
 from fairshift.analyses.tradeoff import trace_plan, trace_transfer
-from fairshift.fairness.constraint import covariance_rows
+from fairshift.fairness.constraint import constraint_rows, notion_contrasts
 from fairshift.models.frontier import DEFAULT_THRESHOLD, Frontier
 from fairshift.notices import Progress, silent
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """`covariance` is the largest that the strictest point leaves on the scored rows."""
+    """`covariance` is the largest that c = 0 leaves on the scored rows, if the models have a c."""
 
     curve: Curve
-    covariance: float
+    covariance: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +50,13 @@ def analyse_travel(shift: Shift, settings: Settings, progress: Progress = silent
     corrected = trace_transfer(transfer, method, settings).frontier
 
     def stage(frontier: Frontier) -> Stage:
-        margin = logit(np.clip(frontier.scores(0), 1e-15, 1 - 1e-15))
-        covariances = covariance_rows(margin[:, None], frontier.people.attributes)
         curve = Curve.of(frontier, DEFAULT_THRESHOLD, cohort.outcome)
+        at_zero = next((at for at, point in enumerate(frontier.points) if point.c == 0), None)
+        if at_zero is None:
+            return Stage(curve, None)
+        margin = logit(np.clip(frontier.scores(at_zero), 1e-15, 1 - 1e-15))
+        contrasts = notion_contrasts(frontier.people, np.ones(len(margin)), settings.notion)
+        covariances = constraint_rows(margin[:, None], contrasts, per_group=settings.per_group)
         return Stage(curve, float(np.abs(covariances).max()) if len(covariances) else np.nan)
 
     return Travel(method, stage(on_old.frontier), stage(found), stage(corrected))

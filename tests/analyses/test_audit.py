@@ -209,7 +209,7 @@ def test_gains_losses_and_one_persons_drivers():
     standard = (people["years"][best] - people["years"].mean()) / people["years"].std()
     assert (column, effect) == (
         "years",
-        pytest.approx(result.final.path.coef[-1][1] * standard, rel=0.2),
+        pytest.approx(result.final.coef[-1][1] * standard, rel=0.2),
     )
 
 

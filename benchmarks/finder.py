@@ -1,0 +1,46 @@
+"""Over twenty splits of Adult: does a setting found for an impact ratio of 0.8 meet it?"""
+
+import numpy as np
+
+from benchmarks.measure import print_table
+from fairshift.analyses.finder import find_setting
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.tradeoff import analyse_tradeoff
+from fairshift.datasets.examples import ADULT, load
+from fairshift.metrics.figures import Figure
+from fairshift.models.search import Goal
+from fairshift.models.training import ModelKind
+
+SPLITS = 20
+GOALS = {Figure.IMPACT_RATIO: Goal(level=0.8), Figure.PARITY_GAP: Goal(Figure.PARITY_GAP, 0.02)}
+
+
+def main() -> None:
+    rows = []
+    for model in ModelKind:
+        found = {figure: [] for figure in GOALS}
+        for seed in range(SPLITS):
+            result = analyse_tradeoff(
+                Sources(load(ADULT.key)), Settings(ADULT.roles, seed, model=model, close_gap=True)
+            )
+            for figure, goal in GOALS.items():
+                found[figure].append(find_setting(result, goal))
+        for figure, each in found.items():
+            means = (
+                np.mean([one.counts.estimate(f).value for one in each])
+                for f in (figure, Figure.ACCURACY)
+            )
+            met = f"{sum(one.is_met for one in each)} of {SPLITS}"
+            rows.append(
+                [
+                    model,
+                    f"{figure.label.lower()} {GOALS[figure].level}",
+                    met,
+                    *(f"{m:.3f}" for m in means),
+                ]
+            )
+    print_table(["model", "target", "met on held-out rows", "mean figure", "mean accuracy"], rows)
+
+
+if __name__ == "__main__":
+    main()
