@@ -1,5 +1,6 @@
 """One visitor's study: their table, their settings and what they have chosen."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from fairshift.datasets.examples import ADULT, Example, load
 from fairshift.metrics.figures import Figure
 from fairshift.metrics.thresholds import Costs
 from fairshift.models.frontier import DEFAULT_THRESHOLD
+from fairshift.models.search import Goal
 from fairshift.notices import InputError
 from fairshift.tables.cells import sheet_names
 from fairshift.tables.guessing import guess_roles
@@ -74,6 +76,9 @@ class Selection:
     costs: Costs = field(default_factory=Costs)
     reference: str | None = None
     within: str | None = None
+    overlay: bool = False
+    goal: Goal = field(default_factory=Goal)
+    has_searched: bool = False
 
 
 @dataclass
@@ -130,7 +135,11 @@ class Study:
         if self.selection.point is not None:
             return min(self.selection.point, len(points) - 1)
         c = self.settings.exact_c
-        return result.point_for(points[-1].c * _FIRST_SHARE if c is None else c)
+        if c is not None:
+            return result.point_for(c)
+        return max(
+            (at for at, point in enumerate(points) if point.share <= _FIRST_SHARE), default=0
+        )
 
     def become(self, other: "Study") -> None:
         vars(self).update(vars(other))
@@ -166,13 +175,16 @@ class Study:
     def adjust(self, **changes: Any) -> None:
         """Change settings. That makes another frontier, on which the old point means nothing."""
         self.settings = replace(replace(self.settings, exact_c=None), **changes)
-        self.selection.point = None
+        self.select(point=None, has_searched=False)
 
     def assign(self, **roles: Any) -> None:
         self.adjust(roles=replace(self.settings.roles, **roles))
 
     def adapt(self, **changes: Any) -> None:
         self.adjust(adaptation=replace(self.settings.adaptation, **changes))
+
+    def selector(self, name: str) -> Callable[[Any], None]:
+        return lambda value: self.select(**{name: value})
 
     def select(self, **changes: Any) -> None:
         self.selection = replace(self.selection, **changes)

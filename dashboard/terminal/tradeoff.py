@@ -4,15 +4,18 @@ from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
-from typer import Option
+from typer import Exit, Option
 
 from fairshift.analyses.curve import Curve
+from fairshift.analyses.finder import find_setting
 from fairshift.analyses.settings import Method, Settings, Sources
 from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
 from fairshift.dashboard.terminal import printing
 from fairshift.dashboard.terminal.flags import (
     File,
     Json,
+    MinRatio,
+    Model,
     Places,
     ReadFlags,
     RoleFlags,
@@ -21,12 +24,18 @@ from fairshift.dashboard.terminal.flags import (
     Test,
     flag,
 )
-from fairshift.dashboard.text import formats, records, sheets
+from fairshift.dashboard.terminal.gate import NOT_MET, check_ratio, require_ratio
+from fairshift.dashboard.text import finder, formats, records, sheets
 from fairshift.dashboard.text import tradeoff as words
-from fairshift.metrics.figures import QUALITY, Figure
+from fairshift.fairness.notions import Notion
+from fairshift.metrics.figures import FAIRNESS, QUALITY, Figure
+from fairshift.metrics.scorecard import as_record
 from fairshift.models.frontier import DEFAULT_THRESHOLD, check_threshold
+from fairshift.models.search import Goal
+from fairshift.models.training import ModelKind
+from fairshift.notices import InputError, Notice
 
-_SHOWN = (*QUALITY, Figure.IMPACT_RATIO, Figure.PARITY_GAP)
+_SHOWN = (*QUALITY, *FAIRNESS)
 _EVERY = 5
 
 
@@ -42,9 +51,17 @@ def tradeoff(
     test: Test = None,
     seed: Seed = 0,
     threshold: Annotated[
-        float, flag("T", "The least score that is positive. 0.5 by default.")
-    ] = DEFAULT_THRESHOLD,
+        float | None, flag("T", "The least score that is positive. 0.5 by default.")
+    ] = None,
+    notion: Annotated[Notion, Option(help="What is to be equal between groups.")] = Notion.PARITY,
+    model: Model = ModelKind.LOGISTIC,
+    close_gap: Annotated[
+        bool, Option("--close-gap", help="Go on past c = 0 until the real rates meet.")
+    ] = False,
     c: Annotated[float | None, flag("VALUE", "Choose the model at this c.", "--c")] = None,
+    min_impact_ratio: MinRatio = None,
+    min_precision: Annotated[float | None, flag("P", "A floor for that search.")] = None,
+    min_recall: Annotated[float | None, flag("R", "A floor for that search.")] = None,
     per_group: Annotated[
         bool, Option("--per-group", help="Let c bind small groups as hard as large ones.")
     ] = False,
@@ -52,36 +69,65 @@ def tradeoff(
     as_json: Json = False,
 ) -> None:
     """Show what fairness costs, from c = 0 to the unconstrained model."""
-    check_threshold(threshold)
-    settings = shifting.applied(Settings(roles.roles, seed, per_group, c), method)
+    cut = DEFAULT_THRESHOLD if threshold is None else threshold
+    check_threshold(cut)
+    check_ratio(min_impact_ratio)
+    goal = None
+    if min_impact_ratio is not None:
+        if c is not None or places is not None:
+            raise InputError(
+                "--min-impact-ratio chooses the setting, so leave out --c and --places."
+            )
+        goal = Goal(
+            Figure.IMPACT_RATIO, min_impact_ratio, min_precision, min_recall, threshold=threshold
+        )
+    elif min_precision is not None or min_recall is not None:
+        raise InputError("A floor for precision or recall needs --min-impact-ratio.")
+    settings = shifting.applied(
+        Settings(roles.roles, seed, per_group, c, model, notion, close_gap), method
+    )
     with printing.progress() as progress:
         sources = Sources(
             reading.read(file), reading.read_if_given(test), reading.read_if_given(new)
         )
         result = analyse_tradeoff(sources, settings, progress)
-    curve = result.curve(threshold, places)
+        found = find_setting(result, goal, progress) if goal else None
+
+    curve = shown = result.curve(cut, places)
     chosen = None if c is None else result.point_for(c)
-    discussed = 0 if chosen is None else chosen
-    notices = [*words.cautions_naming_point(curve, discussed), *result.notices]
+    if found is not None:
+        chosen, shown = found.choice.point, result.curve(found.choice.threshold)
+    notices = [*words.cautions_naming_point(shown, chosen or 0), *result.notices]
+    if found is not None:
+        notices.insert(
+            0, Notice("search", finder.verdict(found, shown, settings), not found.is_met)
+        )
     printing.print_notices(notices)
-    if not as_json:
-        _print(result, curve, discussed)
-        return
-    record = records.result_record(result.rows, notices)
-    record["features"] = list(result.cohort.features)
-    record["points"] = [records.point_record(curve, at) for at in range(len(curve.points))]
-    if result.method:
-        record["method"] = result.method
-    if chosen is not None:
-        record["chosen"] = record["points"][chosen] | {"c": c}
-    printing.print_json(record)
+    if as_json:
+        record = records.result_record(result.rows, notices) | _frontier_record(result, curve)
+        if chosen is not None:
+            record["chosen"] = records.point_record(shown, chosen)
+            record["chosen"] |= {"scorecard": as_record(found.counts)} if found else {"c": c}
+        printing.print_json(record)
+    else:
+        _print(result, shown, chosen or 0)
+    if found is not None:
+        require_ratio(found.counts, min_impact_ratio)
+        if not found.is_met:
+            raise Exit(NOT_MET)
+
+
+def _frontier_record(result: Tradeoff, curve: Curve) -> records.Record:
+    points = [records.point_record(curve, at) for at in range(len(curve.points))]
+    adapted = {"method": result.method} if result.method else {}
+    return {"features": list(result.cohort.features), "points": points, **adapted}
 
 
 def _print(result: Tradeoff, curve: Curve, discussed: int) -> None:
     last = len(curve.points) - 1
     printing.say(words.headline(curve, discussed), words.movement(curve, discussed))
     rows = [
-        {"": "→" if at == discussed else "", "c": formats.c_text(curve.points[at].c)}
+        {"": "→" if at == discussed else "", "Setting": words.point_label(curve.points[at])}
         | {f.label: formats.value(f, curve.estimates[f].value[at]) for f in _SHOWN}
         for at in sorted({*range(0, last, _EVERY), discussed, last})
     ]

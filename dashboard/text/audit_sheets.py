@@ -1,6 +1,6 @@
 """An audit, as tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from fairshift.analyses.whom import LawSummary, reference_in
 from fairshift.audit.slices import Slice
 from fairshift.dashboard.text import formats
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.figures import FAIRNESS, QUALITY, TALLY, Figure
+from fairshift.metrics.figures import QUALITY, TALLY, Figure
 from fairshift.tables.labels import Outcome
 
 BEYOND_F1 = (Figure.BALANCED_ACCURACY, Figure.MATTHEWS)
@@ -67,14 +67,6 @@ def law_sheet(summary: LawSummary) -> pd.DataFrame:
             "Under 2%": "yes" if row.under_two_percent else "",
         }
         for row in summary.rows
-    )
-
-
-def models_sheet(models: Mapping[str, Counts]) -> pd.DataFrame:
-    figures = (Figure.ACCURACY, Figure.RECALL, *FAIRNESS[:2])
-    return pd.DataFrame(
-        {"Model": name} | {f.label: formats.with_interval(f, counts.estimate(f)) for f in figures}
-        for name, counts in models.items()
     )
 
 

@@ -1,7 +1,7 @@
 """Results as tables, to show and to download."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -23,6 +23,7 @@ def audit_figures(has_labels: bool) -> tuple[Figure, ...]:
 def frontier_sheet(curve: Curve) -> pd.DataFrame:
     columns: dict[str, object] = {
         "c": [point.c for point in curve.points],
+        "share_allowed": [point.share for point in curve.points],
         "threshold": curve.thresholds,
     }
     columns |= dict(zip(("tp", "fp", "fn", "tn"), curve.counts.everyone.confusion, strict=True))
@@ -53,6 +54,15 @@ def groups_for_reading(counts: Counts, figures: Sequence[Figure] = GROUP_FIGURES
             row |= {f.label: formats.with_interval(f, each[at]) for f, each in estimates.items()}
             rows.append(row | {"In headline": "yes" if in_headline[at] else "no"})
     return pd.DataFrame(rows)
+
+
+def settings_sheet(
+    heading: str, settings: Mapping[str, Counts], figures: Sequence[Figure]
+) -> pd.DataFrame:
+    return pd.DataFrame(
+        {heading: name} | {f.label: formats.with_interval(f, counts.estimate(f)) for f in figures}
+        for name, counts in settings.items()
+    )
 
 
 def as_csv(sheet: pd.DataFrame) -> bytes:

@@ -145,7 +145,9 @@ def travel_sentence(travel: Travel) -> str:
 def travel_sheet(travel: Travel) -> pd.DataFrame:
     rows = []
     for name, stage in zip(STAGE_NAMES, travel.stages, strict=True):
-        row = {"Strictest model": name, "Covariance left": formats.decimal(stage.covariance)}
+        row = {"Strictest model": name}
+        if stage.covariance is not None:
+            row["Covariance left at c = 0"] = formats.decimal(stage.covariance)
         for figure in (Figure.ACCURACY, Figure.IMPACT_RATIO):
             row[figure.label] = formats.with_interval(figure, stage.curve.estimates[figure][0])
         rates = (

@@ -7,14 +7,32 @@ from fairshift.analyses.curve import Curve, GroupRate
 from fairshift.analyses.plan import Plan, Scoring
 from fairshift.dashboard.text import formats
 from fairshift.dashboard.text.formats import in_100, quoted_group
+from fairshift.fairness.notions import Notion
 from fairshift.metrics.figures import Figure
-from fairshift.models.frontier import Point
+from fairshift.models.family import Point
+from fairshift.models.training import ModelKind
 from fairshift.notices import Notice, quoted
 
 C_MEANING = (
     "c caps the covariance between the model's margin and each group. At 0 every group has the "
     "same mean margin, which need not mean the same rate."
 )
+GAP_MEANING = "How much of the unconstrained model's gap is left, as measured on validation rows."
+MODEL_NAMES = {ModelKind.LOGISTIC: "Logistic regression", ModelKind.TREES: "Boosted trees"}
+NOTION_NAMES = {
+    Notion.PARITY: "Parity",
+    Notion.OPPORTUNITY: "Equal opportunity",
+    Notion.ODDS: "Equalised odds",
+}
+NOTION_GUIDE = {
+    Notion.PARITY: "Every group gets the favourable decision equally often. Choose it when the "
+    "labels may be biased or missing, or a rule asks for even rates.",
+    Notion.OPPORTUNITY: "Among people whose label is favourable, every group gets the favourable "
+    "decision equally often. Choose it when you trust the labels, and a wrong refusal is the harm "
+    "that matters.",
+    Notion.ODDS: "Both kinds of error are equally common in every group. Choose it when you trust "
+    "the labels, and both errors do harm. It is the hardest to meet.",
+}
 THRESHOLD_MEANING = "A score at or above the threshold is a positive decision."
 CHANGES = "Each change is from the unconstrained model at the same threshold."
 PLACES_MEANING = (
@@ -24,13 +42,20 @@ _NOISE = 0.0005
 
 
 def point_label(point: Point) -> str:
-    if point.share == 1:
-        return f"c = {formats.c_text(point.c)}, unconstrained"
-    return f"c = {formats.c_text(point.c)}, {point.share:.0%} of unconstrained"
+    if point.is_past_zero:
+        return f"past c = 0, {-point.share:.0%} of the way to even"
+    if point.c is None:
+        return "unconstrained" if point.share == 1 else f"{point.share:.0%} of the gap allowed"
+    allowed = "" if point.share == 1 else f"{point.share:.0%} of "
+    return f"c = {formats.c_text(point.c)}, {allowed}unconstrained"
 
 
 def _setting(point: Point) -> str:
-    return "With no constraint" if point.share == 1 else f"At c = {formats.c_text(point.c)}"
+    if point.share == 1:
+        return "With no constraint"
+    if point.c is None:
+        return "Past c = 0" if point.is_past_zero else f"With {point_label(point)}"
+    return f"At c = {formats.c_text(point.c)}"
 
 
 def cautions_naming_point(curve: Curve, at: int) -> list[Notice]:

@@ -1,107 +1,145 @@
 """The Trade-off page: move c and the threshold, and see what fairness costs."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from fairshift.analyses.curve import Curve
-from fairshift.analyses.settings import MAX_SEED
-from fairshift.analyses.tradeoff import analyse_tradeoff
+from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
 from fairshift.dashboard.charts.tradeoff import tradeoff_scene
 from fairshift.dashboard.state import Study, current_study
 from fairshift.dashboard.text import sheets
 from fairshift.dashboard.text import tradeoff as words
+from fairshift.dashboard.text.finder import verdict
 from fairshift.dashboard.text.shift import carried_over
 from fairshift.dashboard.widgets import prose
 from fairshift.dashboard.widgets.binding import bound
 from fairshift.dashboard.widgets.computing import analysed, remembered
 from fairshift.dashboard.widgets.current import current_curve, places_control
 from fairshift.dashboard.widgets.files import csv_button
+from fairshift.dashboard.widgets.finder import goal_controls, searched
 from fairshift.dashboard.widgets.links import table_line
+from fairshift.dashboard.widgets.modelling import expert_controls, model_control, notion_control
 from fairshift.dashboard.widgets.scrubber import scrubber
-from fairshift.metrics.figures import FAIRNESS, QUALITY
+from fairshift.fairness.notions import Notion
+from fairshift.metrics.figures import FAIRNESS, QUALITY, Figure
 
 
 def tradeoff_page() -> None:
     study = current_study()
-    top, stage, controls = st.container(), st.container(), st.container()
+    top, stage, controls, below = (st.container() for _ in range(4))
+    exact, threshold, notion, model, find, more = controls.columns(
+        [4, 8, 5, 5, 5, 5], vertical_alignment="center"
+    )
+    # These come first, so that a setting that fails can still be changed back.
+    with notion:
+        notion_control(study)
+    with model:
+        model_control(study)
+    with find.popover("Find me a setting", width="stretch"):
+        goal_controls(study)
+    with more.popover("More settings", width="stretch"):
+        _axis_controls(study)
+        places_control(study)
+        expert_controls(study)
     adapted = ""
     with stage, prose.refusals():
         result = analysed(study, analyse_tradeoff)
         adapted = carried_over(result.method)
-        chosen = study.selection
-        point = study.point_on(result)
-        curve = current_curve(study, result)
-        scene = remembered(
-            study,
-            (chosen.threshold, chosen.places, chosen.quality, chosen.fairness),
-            lambda: tradeoff_scene(curve, chosen.quality, chosen.fairness),
-        )
-        scrubber(scene, "tradeoff", point, lambda at: study.select(point=at))
-        with controls:
-            _controls(study, curve, point)
-            prose.notices([*result.notices, *curve.cautions(point)[1:]])
-            with st.expander("Every group at this setting"):
-                prose.sheet(sheets.groups_for_reading(curve.counts[point]))
-            prose.aside(words.scoring(result.plan), words.CHANGES)
-            csv_button("The frontier as CSV", "frontier.csv", lambda: sheets.frontier_sheet(curve))
-
+        with below, prose.refusals():
+            _search_outcome(study, result)
+        point, curve = study.point_on(result), current_curve(study, result)
+        _scene(study, curve, point)
+        with exact:
+            _exact_c(study, curve, point)
+        with threshold:
+            _threshold(study, float(curve.thresholds[point]))
+        with below:
+            _details(study, result, curve, point)
     with top:
         table_line(study, adapted)
 
 
-def _controls(study: Study, curve: Curve, point: int) -> None:
-    chosen = study.selection
-    exact, threshold, quality, fairness, more = st.columns(
-        [2, 4, 2, 2, 2], gap="medium", vertical_alignment="center"
+def _search_outcome(study: Study, result: Tradeoff) -> None:
+    if found := searched(study, result):
+        curve = current_curve(study, result)
+        (prose.confirm if found.is_met else prose.warn)(verdict(found, curve, study.settings))
+
+
+def _scene(study: Study, curve: Curve, point: int) -> None:
+    chosen, rivals = study.selection, {}
+    for kind, name in words.MODEL_NAMES.items() if chosen.overlay else ():
+        other = replace(study, settings=replace(study.settings, model=kind, exact_c=None))
+        is_own = kind is study.settings.model
+        rivals[name] = curve if is_own else current_curve(other, analysed(other, analyse_tradeoff))
+    key = (chosen.threshold, chosen.places, chosen.quality, chosen.fairness, chosen.overlay)
+    scene = remembered(
+        study, key, lambda: tradeoff_scene(curve, chosen.quality, chosen.fairness, rivals)
     )
-    c = curve.points[point].c
-    exact.number_input(
+    scrubber(scene, "tradeoff", point, lambda at: study.select(point=at))
+
+
+def _exact_c(study: Study, curve: Curve, point: int) -> None:
+    largest = curve.points[-1].c
+    st.number_input(
         "Exact c",
         min_value=0.0,
-        step=float(f"{curve.points[-1].c / 50:.1g}") or 0.01,
+        value=None,
+        step=float(f"{(largest or 0.5) / 50:.1g}"),
         format="%.4g",
+        placeholder="none",
+        disabled=largest is None,
         help=words.C_MEANING,
-        **bound("exact c", c, lambda typed: study.adjust(exact_c=typed)),
+        **bound("exact c", curve.points[point].c, lambda typed: study.adjust(exact_c=typed)),
     )
-    threshold.slider(
-        "Decision threshold"
-        if chosen.places is None
-        else f"Decision threshold, for {chosen.places:,} places",
+
+
+def _threshold(study: Study, threshold: float) -> None:
+    places = study.selection.places
+    st.slider(
+        "Decision threshold" + ("" if places is None else f", for {places:,} places"),
         0.0,
         1.0,
         step=0.01,
         help=words.THRESHOLD_MEANING,
-        **bound(
-            "threshold",
-            float(curve.thresholds[point]),
-            lambda t: study.select(threshold=round(t, 2), places=None),
-        ),
+        **bound("threshold", threshold, lambda t: study.select(threshold=round(t, 2), places=None)),
     )
-    quality.selectbox(
-        "Quality figure",
-        QUALITY,
-        format_func=lambda figure: figure.label,
-        help=chosen.quality.meaning,
-        **bound("quality", chosen.quality, lambda figure: study.select(quality=figure)),
-    )
-    fairness.selectbox(
-        "Fairness figure",
-        FAIRNESS,
-        format_func=lambda figure: figure.label,
-        help=chosen.fairness.meaning,
-        **bound("fairness", chosen.fairness, lambda figure: study.select(fairness=figure)),
-    )
-    with more.popover("More settings", width="stretch"):
-        places_control(study)
-        st.toggle(
-            "Bind small groups as hard as large ones",
-            help="Divides each covariance by p(1 − p), for a group of share p. c then caps the gap "
-            "in mean margin between each group and the rest.",
-            **bound("per group", study.settings.per_group, lambda on: study.adjust(per_group=on)),
+
+
+def _axis_controls(study: Study) -> None:
+    for name, figures in (("quality", QUALITY), ("fairness", FAIRNESS)):
+        chosen: Figure = getattr(study.selection, name)
+        st.selectbox(
+            f"{name.capitalize()} figure",
+            figures,
+            format_func=lambda figure: figure.label,
+            help=chosen.meaning,
+            **bound(name, chosen, study.selector(name)),
         )
-        st.number_input(
-            "Seed",
-            0,
-            MAX_SEED,
-            help="Decides which rows are held out.",
-            **bound("seed", study.settings.seed, lambda seed: study.adjust(seed=seed)),
-        )
+
+
+def _details(study: Study, result: Tradeoff, curve: Curve, point: int) -> None:
+    prose.notices([*result.notices, *curve.cautions(point)[1:]])
+    with st.expander("Every group at this setting"):
+        prose.sheet(sheets.groups_for_reading(curve.counts[point]))
+    notions = st.expander(
+        "Which notion? What enforcing one does to the others", key="notions", on_change="rerun"
+    )
+    if notions.open:
+        with notions:
+            prose.facts(*((words.NOTION_NAMES[n], words.NOTION_GUIDE[n]) for n in Notion))
+            strictest = {"Nothing": curve.counts[-1]}
+            for notion in Notion:
+                other = replace(
+                    study, settings=replace(study.settings, notion=notion, exact_c=None)
+                )
+                strictest[words.NOTION_NAMES[notion]] = current_curve(
+                    other, analysed(other, analyse_tradeoff)
+                ).counts[0]
+            prose.sheet(
+                sheets.settings_sheet(
+                    "Enforced, at its strictest", strictest, (Figure.ACCURACY, *FAIRNESS[1:])
+                )
+            )
+    prose.aside(words.scoring(result.plan), words.CHANGES)
+    csv_button("The frontier as CSV", "frontier.csv", lambda: sheets.frontier_sheet(curve))

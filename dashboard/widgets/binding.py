@@ -10,7 +10,10 @@ from fairshift.notices import InputError
 
 
 def bound(key: str, value: Any, store: Callable[[Any], object]) -> dict[str, Any]:
-    """Keyword arguments for a widget. Call `show_refusal` after it if `store` can refuse."""
+    """Keyword arguments for a widget. Call `show_refusal` after it if `store` can refuse.
+
+    Give a selectbox an enum's members as a list: of the class itself, it returns bare strings.
+    """
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: attempt(key, lambda: store(st.session_state[key]))}

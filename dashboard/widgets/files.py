@@ -57,8 +57,10 @@ def reading_settings(key: str, upload: Upload, receive: Callable[[Upload], None]
             )
             encodings = list(dict.fromkeys([*_ENCODINGS, upload.options.encoding]))
             st.selectbox("Encoding", encodings, accept_new_options=True, **setting("encoding"))
-        st.selectbox("Decimal mark", DecimalMark, None, placeholder="Find it", **setting("decimal"))
-        st.selectbox("Date order", DateOrder, None, placeholder="Find it", **setting("dates"))
+        st.selectbox(
+            "Decimal mark", list(DecimalMark), None, placeholder="Find it", **setting("decimal")
+        )
+        st.selectbox("Date order", list(DateOrder), None, placeholder="Find it", **setting("dates"))
 
 
 def csv_button(label: str, file_name: str, sheet: Callable[[], pd.DataFrame]) -> None:

@@ -5,12 +5,10 @@ import streamlit as st
 from fairshift.dashboard.state import Study
 from fairshift.dashboard.widgets.binding import bound
 from fairshift.dashboard.widgets.files import reading_settings, upload_control
+from fairshift.dashboard.widgets.modelling import model_control
 from fairshift.dashboard.widgets.roles import values_control
-from fairshift.models.training import ModelKind
 from fairshift.shift.discriminator import Discriminator
 from fairshift.tables.roles import Where
-
-MODEL_NAMES = {ModelKind.LOGISTIC: "Logistic regression", ModelKind.TREES: "Boosted trees"}
 
 
 def population_controls(study: Study) -> None:
@@ -56,21 +54,12 @@ def population_controls(study: Study) -> None:
         _adaptation_controls(study)
 
 
-def model_control(study: Study) -> None:
-    st.selectbox(
-        "Model",
-        ModelKind,
-        format_func=MODEL_NAMES.__getitem__,
-        **bound("model", study.settings.model, lambda kind: study.adjust(model=kind)),
-    )
-
-
 def _adaptation_controls(study: Study) -> None:
     adaptation = study.settings.adaptation
     model_control(study)
     st.selectbox(
         "Discriminator",
-        Discriminator,
+        list(Discriminator),
         help="The classifier that tells old rows from new. A boosted one also finds shifts in "
         "spread and in pairs of columns.",
         **bound("discriminator", adaptation.discriminator, lambda d: study.adapt(discriminator=d)),

@@ -26,6 +26,10 @@ def aside(*sentences: str) -> None:
     st.html(_paragraph(" ".join(filter(None, sentences)), "aside"))
 
 
+def confirm(text: str) -> None:
+    st.html(_paragraph(text, "confirmation", "status"))
+
+
 def warn(text: str) -> None:
     st.html(_paragraph(text, "caution", "status"))
 

@@ -13,13 +13,16 @@ from fairshift.analyses.why import (
 from fairshift.dashboard.charts.audit import ranking_chart
 from fairshift.dashboard.state import Study
 from fairshift.dashboard.text import audit as words
-from fairshift.dashboard.text.audit_sheets import models_sheet
 from fairshift.dashboard.text.formats import quoted_group
+from fairshift.dashboard.text.sheets import settings_sheet
 from fairshift.dashboard.widgets import prose
 from fairshift.dashboard.widgets.computing import analysed, computed
 from fairshift.dashboard.widgets.current import Auditing
 from fairshift.dashboard.widgets.scrubber import show_charts
+from fairshift.metrics.figures import Figure
 from fairshift.notices import quoted
+
+_FIGURES = (Figure.ACCURACY, Figure.RECALL, Figure.IMPACT_RATIO, Figure.PARITY_GAP)
 
 
 def show(now: Auditing) -> None:
@@ -62,7 +65,7 @@ def show(now: Auditing) -> None:
                 study, name, lambda _: without_column(study.sources, study.settings, column)
             )
     with place:
-        prose.sheet(models_sheet(compared))
+        prose.sheet(settings_sheet("Model", compared, _FIGURES))
         prose.aside("These are our own models, on held-out rows, at a threshold of 0.5.")
 
 

@@ -1,0 +1,31 @@
+from playwright.sync_api import expect
+
+from tests.browser.driving import choose, click, go_to, settle, tiles, type_into, upload, visit
+from tests.people import FLAGS, applicants
+
+
+def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
+    path = saved(applicants(6000))
+    chosen = run(
+        "tradeoff", path, *FLAGS, "--close-gap", "--min-impact-ratio", 0.85, "--json"
+    ).json["chosen"]
+    visit(page, f"{url}/data")
+    upload(page, path)
+    go_to(page, "Trade-off")
+    click(page, "Find me a setting")
+    type_into(page, "Target, at least", "0.85")
+    click(page, "Search")
+    page.keyboard.press("Escape")
+    expect(page.get_by_text("Chosen on validation rows")).to_be_visible()
+    assert tiles(page)["Impact ratio"] == f"{chosen['scorecard']['impact_ratio']:.3f}"
+
+    click(page, "More settings")
+    page.get_by_text("Overlay the other model").click()
+    settle(page)
+    page.keyboard.press("Escape")
+    expect(page.locator(".legendtext")).to_have_text(["Boosted trees", "Logistic regression"])
+    choose(page, "Model", "Boosted trees")
+    expect(page.locator(".fs-caution")).to_contain_text("Some laws forbid this")
+    go_to(page, "Audit")
+    click(page, "What do group figures miss?", "tab")
+    expect(page.get_by_text("What drove the score")).to_be_visible()
