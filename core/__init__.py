@@ -5,6 +5,7 @@ from fairshift.metrics.scorecard import scorecard
 from fairshift.shift.adapters import FeatureAugmentation, SelectionAdaptation
 from fairshift.shift.augmentation import augment
 from fairshift.shift.weights import selection_weights
+from fairshift.storage.loader import load_model
 
 __all__ = [
     "FairLinearClassifier",
@@ -12,6 +13,7 @@ __all__ = [
     "SelectionAdaptation",
     "augment",
     "fair_path",
+    "load_model",
     "scorecard",
     "selection_weights",
 ]

@@ -10,7 +10,7 @@ import pandas as pd
 from fairshift.simulations.gaussians import two_populations
 from fairshift.simulations.zafar import zafar
 from fairshift.tables.roles import AuditedColumn, Roles, Where
-from fairshift.tables.table import Table, table_from_frame
+from fairshift.tables.table import Table, read_table
 
 
 @dataclass(frozen=True)
@@ -163,5 +163,11 @@ EXAMPLES = {
 
 
 @cache
+def csv_bytes(key: str) -> bytes:
+    """An example is read as this file, so that its download repeats any result."""
+    return EXAMPLES[key].frame().to_csv(index=False, lineterminator="\n").encode()
+
+
+@cache
 def load(key: str) -> Table:
-    return table_from_frame(EXAMPLES[key].frame(), f"{key}.csv")
+    return read_table(csv_bytes(key), f"{key}.csv")

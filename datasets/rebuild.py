@@ -99,7 +99,9 @@ def reviews(source: tarfile.TarFile) -> pd.DataFrame:
                 file, sep="\t", names=["id", "rating", "review"], quoting=csv.QUOTE_NONE
             )
             parts.append(rated[rated["rating"].abs() >= 0.5].assign(subject=subject))
-    rated = pd.concat(parts).drop_duplicates("review")
+    rated = pd.concat(parts)
+    rated["review"] = rated["review"].str.lstrip("=+-@ ")  # or a spreadsheet would see a formula
+    rated = rated.drop_duplicates("review")
     sentiment = rated["rating"].gt(0).map({True: "positive", False: "negative"})
     return rated[["subject", "review"]].assign(sentiment=sentiment)
 

@@ -75,7 +75,10 @@ class Settings:
     def constraint(self) -> Constraint:
         return Constraint(self.notion, self.per_group, self.exact_c, self.close_gap)
 
+    def with_method(self, method: Method | None) -> "Settings":
+        return replace(self, adaptation=replace(self.adaptation, method=method))
+
     def without_constraint(self) -> "Settings":
         """Only what unconstrained models depend on, so that their results can be reused."""
-        adaptation = replace(self.adaptation, method=None)
+        adaptation = self.with_method(None).adaptation
         return Settings(self.roles, self.seed, model=self.model, adaptation=adaptation)

@@ -74,12 +74,17 @@ class Tradeoff:
 
 
 def analyse_tradeoff(sources: Sources, settings: Settings, progress: Progress = silent) -> Tradeoff:
-    cohort = gather(sources, settings.roles)
-    if not cohort.people.attributes:
+    if not settings.roles.protected and settings.roles.label:
         raise InputError(
             "Choose a protected attribute (--protected): a column such as sex or age, whose "
             "groups are to be compared."
         )
+    return analyse_models(sources, settings, progress)
+
+
+def analyse_models(sources: Sources, settings: Settings, progress: Progress = silent) -> Tradeoff:
+    """With no protected attribute, every point is the unconstrained model."""
+    cohort = gather(sources, settings.roles)
     if cohort.has_new:
         progress(0.05, "Comparing the populations")
         transfer = Transfer(cohort, settings)

@@ -3,6 +3,8 @@
 The two agree on most rows, so their difference is far surer than their own intervals suggest.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fairshift.arrays import Floats, Mask
@@ -37,10 +39,16 @@ def paired_difference(
     weights = np.ones(len(people)) if weights is None else weights
     kinds = people.labels * 4 + first * 2 + second
     totals = np.array([np.bincount(kinds, each, 12) for each in (weights, weights**2)], float)
+    return paired_counts(lambda tally: tally.rate(figure), totals, people.favourable_is_positive)
+
+
+def paired_counts(
+    rate: Callable[[Tally], Rate], totals: Floats, favourable_is_positive: bool
+) -> Estimate:
+    """The same from totals for the twelve kinds of row: by label, first and second decision."""
     label, one, other = np.unravel_index(np.arange(12), (3, 2, 2))
     lone_rows = np.eye(6, dtype=int).reshape(3, 2, 3, 2)
     first_adds, second_adds = (
-        Tally(lone_rows[label, decision], people.favourable_is_positive).rate(figure)
-        for decision in (one, other)
+        rate(Tally(lone_rows[label, decision], favourable_is_positive)) for decision in (one, other)
     )
     return paired_rates(first_adds, second_adds, totals)

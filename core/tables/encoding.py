@@ -9,7 +9,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from fairshift.arrays import Ints, Matrix
+from fairshift.notices import InputError, quoted
 from fairshift.tables.columns import Kind
+from fairshift.tables.labels import is_yes_no, truth_key
 from fairshift.tables.spelling import value_key
 from fairshift.tables.table import as_categories, as_numbers
 
@@ -25,6 +27,7 @@ class NumberEncoding:
     mean: float
     scale: float
     flags_missing: bool
+    is_date: bool
 
     @classmethod
     def fit(cls, values: pd.Series) -> "NumberEncoding":
@@ -35,13 +38,24 @@ class NumberEncoding:
         else:
             size = np.abs(known).max()  # dividing first keeps the squares from overflowing
             mean, scale = size * (known / size).mean(), size * (known / size).std()
-        return cls(str(values.name), float(mean), float(scale) or 1.0, len(known) < len(numbers))
+        return cls(
+            str(values.name),
+            float(mean),
+            float(scale) or 1.0,
+            len(known) < len(numbers),
+            values.dtype.kind == "M",
+        )
 
     @property
     def names(self) -> list[str]:
         return [self.column, f"{self.column} is missing"][: 1 + self.flags_missing]
 
     def transform(self, values: pd.Series) -> Matrix:
+        if self.is_date != (values.dtype.kind == "M") and values.notna().any():
+            wanted = "dates" if self.is_date else "numbers"
+            raise InputError(
+                f"Column {quoted(self.column)} must hold {wanted}, as it did in training."
+            )
         numbers = as_numbers(values)
         missing = np.isnan(numbers)
         standard = np.where(missing, 0.0, (numbers - self.mean) / self.scale)
@@ -80,7 +94,10 @@ class CategoryEncoding:
             return np.full(len(values), -1, np.int32)
         categories = as_categories(values)
         known = {value and value_key(value): place for place, value in enumerate(self.values)}
-        by_code = [known.get(value_key(name), -1) for name in categories.categories.tolist()]
+        if is_yes_no([value for value in self.values if value]):  # then 1 and true are yes, too
+            known |= {truth_key(key): place for key, place in known.items() if key}
+        keys = (value_key(name) for name in categories.categories.tolist())
+        by_code = [known.get(key, known.get(truth_key(key), -1)) for key in keys]
         return np.array([*by_code, known.get(None, -1)], np.int32)[categories.codes]
 
     def transform(self, values: pd.Series) -> Matrix:

@@ -66,6 +66,11 @@ def truth_key(text: str) -> str:
     return "1" if key in _YES else "0" if key in _NO else key
 
 
+def is_yes_no(names: Sequence[str]) -> bool:
+    keys = [truth_key(name) for name in names[:3]]
+    return len(set(keys)) == len(keys) and set(keys) <= {"0", "1"}
+
+
 def find_value(wanted: str, values: Sequence[str], column: str) -> str:
     """The column's own spelling of a value."""
     for key in (value_key, truth_key):

@@ -19,6 +19,10 @@ class Bands:
     column: str
     edges: tuple[float, ...]
 
+    def __post_init__(self) -> None:
+        if not np.all(np.diff([-np.inf, *self.edges, np.inf]) > 0):
+            raise InputError(f"The edges of the bands of {quoted(self.column)} must ascend.")
+
     @classmethod
     def parse(cls, column: str, text: str) -> "Bands":
         try:

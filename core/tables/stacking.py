@@ -1,6 +1,6 @@
 """Several files about the same kind of people become one table."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairshift.notices import InputError, Notice, listed, quoted
 from fairshift.tables.columns import Kind
-from fairshift.tables.labels import truth_key
+from fairshift.tables.labels import is_yes_no, truth_key
 from fairshift.tables.spelling import matching_name, value_key
 from fairshift.tables.table import Table, as_categories
 
@@ -56,7 +56,7 @@ def _stack_categories(upper: pd.Series, lower: pd.Series) -> tuple[pd.Series, bo
     """Both columns as one, and whether they are written alike enough to be one column."""
     above, below = as_categories(upper), as_categories(lower)
     names = list(above.categories)
-    key = truth_key if _is_yes_no(names) and _is_yes_no(below.categories) else value_key
+    key = truth_key if is_yes_no(names) and is_yes_no(below.categories) else value_key
     places = {key(name): place for place, name in enumerate(names)}
     by_code = []
     for name in below.categories.tolist():
@@ -69,11 +69,6 @@ def _stack_categories(upper: pd.Series, lower: pd.Series) -> tuple[pd.Series, bo
     alike = in_common >= min(len(above.categories), len(below.categories)) / 2
     stacked = pd.Series(pd.Categorical.from_codes(codes, pd.Index(names, dtype=str)))
     return stacked, alike and in_common > 0
-
-
-def _is_yes_no(names: Sequence[str]) -> bool:
-    keys = [truth_key(name) for name in names[:3]]
-    return len(set(keys)) == len(keys) and set(keys) <= {"0", "1"}
 
 
 def _examples(values: pd.Series) -> str:
