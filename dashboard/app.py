@@ -1,6 +1,5 @@
 """The dashboard: its pages, and the server that shows them."""
 
-from importlib.resources import files
 from pathlib import Path
 
 import streamlit as st
@@ -9,10 +8,16 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 
 from fairshift import limits
+from fairshift.dashboard import saving
+from fairshift.dashboard.report.render import PLOTLY_SCRIPT
+from fairshift.dashboard.state import current_study
 from fairshift.dashboard.views.audit import audit_page
 from fairshift.dashboard.views.data import data_page
+from fairshift.dashboard.views.review import review_page
 from fairshift.dashboard.views.shift import shift_page
 from fairshift.dashboard.views.tradeoff import tradeoff_page
+from fairshift.dashboard.widgets import prose
+from fairshift.dashboard.widgets.keeping import ask_for_data
 from fairshift.dashboard.widgets.links import register_pages
 from fairshift.dashboard.widgets.scrubber import PLOTLY_ROUTE
 
@@ -30,15 +35,26 @@ def show() -> None:
         "tradeoff": st.Page(tradeoff_page, title="Trade-off", default=True),
         "audit": st.Page(audit_page, title="Audit", url_path="audit"),
         "shift": st.Page(shift_page, title="Shift", url_path="shift"),
+        "review": st.Page(review_page, title="Review", url_path="review"),
     }
     alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
     register_pages(pages.items())
-    st.navigation([*pages.values(), alias], position="top").run()
+    page = st.navigation([*pages.values(), alias], position="top")
+    is_first_visit = "study" not in st.session_state
+    study = current_study()
+    if is_first_visit:
+        with prose.refusals():
+            saving.follow_link(study, st.query_params.to_dict())
+    if study.awaiting and page.url_path != "review":
+        ask_for_data(study)
+        return
+    page.run()
+    if (parameters := saving.link_parameters(study)) != st.query_params.to_dict():
+        st.query_params.from_dict(parameters)
 
 
 async def _plotly(request: Request) -> FileResponse:
-    script = str(files("plotly") / "package_data" / "plotly.min.js")
-    return FileResponse(script, headers={"Cache-Control": "max-age=31536000, immutable"})
+    return FileResponse(PLOTLY_SCRIPT, headers={"Cache-Control": "max-age=31536000, immutable"})
 
 
 app = st.App(show, routes=[Route(PLOTLY_ROUTE, _plotly)])

@@ -10,9 +10,11 @@ import typer
 from fairshift.dashboard.terminal import printing
 from fairshift.dashboard.terminal.audit import audit
 from fairshift.dashboard.terminal.flags import ReadFlags, flag, with_shared_flags
+from fairshift.dashboard.terminal.predict import predict
 from fairshift.dashboard.terminal.shift import shift
 from fairshift.dashboard.terminal.tradeoff import tradeoff
 from fairshift.notices import InputError
+from fairshift.storage.study_file import STUDY_SUFFIX
 from fairshift.tables.table import read_bytes
 
 BAD_INPUT = 2
@@ -33,7 +35,7 @@ def _fairshift(context: typer.Context) -> None:
 
 def open_dashboard(
     reading: ReadFlags,
-    file: Annotated[Path | None, typer.Argument(help="A table to start from.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="A table or a study to start from.")] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, metavar="N", help="8501, or the next free one.")
     ] = None,
@@ -43,7 +45,7 @@ def open_dashboard(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only serve.")] = False,
 ) -> None:
     """Open the dashboard."""
-    from fairshift.dashboard import app, state  # streamlit is slow to import
+    from fairshift.dashboard import app, saving, state  # streamlit is slow to import
 
     if file is not None:
         if address not in (LOOPBACK, "localhost", "::1"):
@@ -51,15 +53,19 @@ def open_dashboard(
                 "A file opened with --address would be shown to every visitor. Leave out FILE, "
                 "and upload it on the Data page."
             )
-        upload = state.Upload(file.name, read_bytes(file), reading.options)
-        if upload.problem:
-            raise InputError(upload.problem)
-        state.start_from(upload)
+        study = state.Study()
+        if file.suffix == STUDY_SUFFIX:
+            saving.reopen(study, read_bytes(file))
+        else:
+            study.open_upload(upload := state.Upload(file.name, read_bytes(file), reading.options))
+            if upload.problem:
+                raise InputError(upload.problem)
+        state.start_from(study)
     app.serve(address, port, open_browser=not no_browser)
 
 
 commands.command("open")(with_shared_flags(open_dashboard))
-for command in (tradeoff, audit, shift):
+for command in (tradeoff, audit, shift, predict):
     commands.command()(with_shared_flags(command))
 
 

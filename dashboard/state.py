@@ -8,14 +8,14 @@ from typing import Any
 
 import streamlit as st
 
+from fairshift.analyses.pins import FileMark, Files
+from fairshift.analyses.review import Finding, Review
+from fairshift.analyses.selection import Selection
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff import Tradeoff
 from fairshift.datasets.examples import ADULT, Example, load
-from fairshift.metrics.figures import Figure
-from fairshift.metrics.thresholds import Costs
-from fairshift.models.frontier import DEFAULT_THRESHOLD
-from fairshift.models.search import Goal
 from fairshift.notices import InputError
+from fairshift.storage.study_file import StoredStudy
 from fairshift.tables.cells import sheet_names
 from fairshift.tables.guessing import guess_roles
 from fairshift.tables.options import ReadOptions
@@ -59,33 +59,12 @@ class Upload:
 
 
 @dataclass
-class Selection:
-    """Where the sliders stand. With no `point`, the page starts from one of its own choosing.
-
-    `places`, if set, overrides the thresholds. `audits_column` has the Audit page examine the
-    audited column, at `column_threshold`, and not the model.
-    """
-
-    point: int | None = None
-    threshold: float = DEFAULT_THRESHOLD
-    quality: Figure = Figure.ACCURACY
-    fairness: Figure = Figure.IMPACT_RATIO
-    places: int | None = None
-    audits_column: bool = True
-    column_threshold: float | None = None
-    costs: Costs = field(default_factory=Costs)
-    reference: str | None = None
-    within: str | None = None
-    overlay: bool = False
-    goal: Goal = field(default_factory=Goal)
-    has_searched: bool = False
-
-
-@dataclass
 class Study:
     """`upload` is the last file given, which is not the `source` if it could not be read.
 
-    `set_aside` keeps the work on the user's own file while they look at an example.
+    `set_aside` keeps the work on the user's own file while they look at an example. Pins stand on
+    their own, so the `review` outlives any change of table; `refits` says by name whether a pin's
+    refit differs. `awaiting` is an opened study that lacks its data.
     """
 
     source: Example | Upload = ADULT
@@ -94,6 +73,10 @@ class Study:
     upload: Upload | None = None
     new_upload: Upload | None = None
     set_aside: "Study | None" = None
+    review: Review = field(default_factory=Review)
+    refits: dict[str, bool] = field(default_factory=dict)
+    awaiting: StoredStudy | None = None
+    saved_as: object = None
 
     @property
     def is_example(self) -> bool:
@@ -129,6 +112,26 @@ class Study:
     def data_key(self) -> object:
         return self.source.key, self.new_upload and (self.new_upload.problem or self.new_upload.key)
 
+    @property
+    def files(self) -> Files:
+        options = ReadOptions() if isinstance(self.source, Example) else self.source.options
+        new = self.new_upload
+        return Files(
+            FileMark(self.table.name, self.table.digest, options),
+            FileMark(new.name, new.table.digest, new.options) if new and not new.problem else None,
+        )
+
+    @property
+    def fingerprint(self) -> object:
+        pins = [pin.signed for pin in self.review.pins]
+        return self.data_key, self.settings, self.selection, pins, self.review.decision
+
+    @property
+    def is_unsaved(self) -> bool:
+        """An example's settings live in the address, so they need no saving."""
+        at_risk = bool(self.review.pins) or not self.is_shareable
+        return at_risk and self.saved_as != self.fingerprint
+
     def point_on(self, result: Tradeoff) -> int:
         """The selected point; at first the exact c, or one that shows a trade-off at work."""
         points = result.frontier.points
@@ -142,7 +145,16 @@ class Study:
         )
 
     def become(self, other: "Study") -> None:
-        vars(self).update(vars(other))
+        vars(self).update(vars(other) | {"review": self.review, "refits": self.refits})
+
+    def note(self, finding: Finding) -> None:
+        self.review = self.review.with_finding(finding)
+
+    def has_files(self, files: Files) -> bool:
+        def hashes(each: Files) -> list[str | None]:
+            return [mark.sha256 if mark else None for mark in (each.table, each.new, each.test)]
+
+        return hashes(self.files) == hashes(files)
 
     def open_example(self, example: Example) -> None:
         own = self.set_aside if self.is_example else replace(self)
@@ -190,18 +202,16 @@ class Study:
         self.selection = replace(self.selection, **changes)
 
 
-_first_upload: Upload | None = None
+_first: Study | None = None
 
 
-def start_from(upload: Upload) -> None:
-    """Have every new study start from the file that the command line named."""
-    global _first_upload
-    _first_upload = upload
+def start_from(study: Study) -> None:
+    """Have every new visit start from the file that the command line named."""
+    global _first
+    _first = study
 
 
 def current_study() -> Study:
     if "study" not in st.session_state:
-        study = st.session_state["study"] = Study()
-        if _first_upload is not None:
-            study.open_upload(_first_upload)
+        st.session_state["study"] = Study() if _first is None else replace(_first, refits={})
     return st.session_state["study"]

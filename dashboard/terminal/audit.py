@@ -1,11 +1,15 @@
 """fairshift audit"""
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Annotated
 
 from fairshift.analyses.audit import Audit, audit_column
+from fairshift.analyses.pins import Files, of_column
+from fairshift.analyses.review import Finding, Review
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.whom import Within, compare_within, law_summary
+from fairshift.analyses.why import rank_proxies
 from fairshift.dashboard.terminal import printing
 from fairshift.dashboard.terminal.flags import (
     File,
@@ -17,8 +21,10 @@ from fairshift.dashboard.terminal.flags import (
     flag,
 )
 from fairshift.dashboard.terminal.gate import check_ratio, require_ratio
+from fairshift.dashboard.terminal.outputs import Report, mark, write_report
 from fairshift.dashboard.text import audit as words
 from fairshift.dashboard.text import audit_sheets, records, sheets
+from fairshift.dashboard.text.review import finding, proxy_finding
 from fairshift.metrics.scorecard import as_record
 from fairshift.notices import InputError
 from fairshift.tables.roles import AuditedColumn
@@ -34,6 +40,7 @@ def audit(
     places: Places = None,
     within: Annotated[str | None, flag("COL", "Also compare groups within this column.")] = None,
     min_impact_ratio: MinRatio = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Examine decisions or scores that are already in the file. Nothing is trained."""
@@ -46,17 +53,41 @@ def audit(
     column = AuditedColumn(score or prediction or "", is_score=score is not None)
     settings = Settings(replace(roles.roles, audited=column))
     with printing.progress():
-        subject = audit_column(Sources(reading.read(file)), settings)
+        table = reading.read(file)
+        subject = audit_column(Sources(table), settings)
         if threshold is None:
             threshold = subject.first_threshold if places is None else subject.threshold_for(places)
         result = subject.at(threshold)
         compared = None if within is None else compare_within(result, within)
+        if report is not None:
+            files = Files(mark(table, reading))
+            review = Review().with_pin(
+                column.column, of_column(result, settings, None), files, None
+            )
+            write_report(report, review, _findings(result, compared, table.digest))
     printing.print_notices(result.notices)
     if as_json:
         printing.print_json(_record(result, compared))
     else:
         _print(result, compared)
     require_ratio(result.counts, min_impact_ratio)
+
+
+def _findings(result: Audit, within: Within | None, sha256: str) -> Iterator[Finding]:
+    subject = result.subject
+    if not subject.people.attributes:
+        return
+    summary = law_summary(result)
+    note = words.law_note(summary, subject.people.favourable_is_positive)
+    yield finding(
+        "As a Local Law 144 summary lists it", sha256, [note], audit_sheets.law_sheet(summary)
+    )
+    if within is not None:
+        yield finding("Like with like", sha256, words.like_for_like(within))
+    if subject.cohort.features and (
+        found := rank_proxies(subject.cohort, subject.rows[subject.shuffled(0)])
+    ):
+        yield proxy_finding(sha256, found)
 
 
 def _record(result: Audit, within: Within | None) -> records.Record:

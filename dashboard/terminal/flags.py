@@ -1,7 +1,8 @@
 """The flags that several commands share, each declared once."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
@@ -33,6 +34,15 @@ MinRatio = Annotated[float | None, flag("R", "Exit with status 3 if the impact r
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Say which file a refusal is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+
+
 @dataclass(frozen=True)
 class ReadFlags:
     sheet: Annotated[str | None, flag("NAME", "The workbook's sheet.")] = None
@@ -47,11 +57,8 @@ class ReadFlags:
         return ReadOptions(**vars(self))
 
     def read(self, path: Path) -> Table:
-        data = read_bytes(path)
-        try:
-            return read_table(data, path.name, self.options)
-        except InputError as error:
-            raise InputError(f"{path.name}: {error}") from None
+        with naming(path):
+            return read_table(read_bytes(path), path.name, self.options)
 
     def read_if_given(self, path: Path | None) -> Table | None:
         return None if path is None else self.read(path)

@@ -8,6 +8,8 @@ from typer import Exit, Option
 
 from fairshift.analyses.curve import Curve
 from fairshift.analyses.finder import find_setting
+from fairshift.analyses.pins import Files, of_model
+from fairshift.analyses.review import Decision, Review
 from fairshift.analyses.settings import Method, Settings, Sources
 from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
 from fairshift.dashboard.terminal import printing
@@ -25,8 +27,10 @@ from fairshift.dashboard.terminal.flags import (
     flag,
 )
 from fairshift.dashboard.terminal.gate import NOT_MET, check_ratio, require_ratio
+from fairshift.dashboard.terminal.outputs import Report, mark, write_report
 from fairshift.dashboard.text import finder, formats, records, sheets
 from fairshift.dashboard.text import tradeoff as words
+from fairshift.dashboard.text.review import finding
 from fairshift.fairness.notions import Notion
 from fairshift.metrics.figures import FAIRNESS, QUALITY, Figure
 from fairshift.metrics.scorecard import as_record
@@ -34,6 +38,8 @@ from fairshift.models.frontier import DEFAULT_THRESHOLD, check_threshold
 from fairshift.models.search import Goal
 from fairshift.models.training import ModelKind
 from fairshift.notices import InputError, Notice
+from fairshift.storage.envelope import write_whole
+from fairshift.storage.model_file import model_bytes
 
 _SHOWN = (*QUALITY, *FAIRNESS)
 _EVERY = 5
@@ -59,6 +65,7 @@ def tradeoff(
         bool, Option("--close-gap", help="Go on past c = 0 until the real rates meet.")
     ] = False,
     c: Annotated[float | None, flag("VALUE", "Choose the model at this c.", "--c")] = None,
+    point: Annotated[int | None, flag("N", "Choose the Nth point, from 0, the strictest.")] = None,
     min_impact_ratio: MinRatio = None,
     min_precision: Annotated[float | None, flag("P", "A floor for that search.")] = None,
     min_recall: Annotated[float | None, flag("R", "A floor for that search.")] = None,
@@ -66,18 +73,21 @@ def tradeoff(
         bool, Option("--per-group", help="Let c bind small groups as hard as large ones.")
     ] = False,
     places: Places = None,
+    save_model: Annotated[Path | None, flag("OUT", "Export the chosen model.")] = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Show what fairness costs, from c = 0 to the unconstrained model."""
     cut = DEFAULT_THRESHOLD if threshold is None else threshold
     check_threshold(cut)
     check_ratio(min_impact_ratio)
+    choices = sum(each is not None for each in (c, point, min_impact_ratio))
+    if choices > 1 or (save_model and not choices):
+        raise InputError("Choose one setting, with one of --c, --point and --min-impact-ratio.")
     goal = None
     if min_impact_ratio is not None:
-        if c is not None or places is not None:
-            raise InputError(
-                "--min-impact-ratio chooses the setting, so leave out --c and --places."
-            )
+        if places is not None:
+            raise InputError("--min-impact-ratio chooses the setting, so leave out --places.")
         goal = Goal(
             Figure.IMPACT_RATIO, min_impact_ratio, min_precision, min_recall, threshold=threshold
         )
@@ -94,7 +104,9 @@ def tradeoff(
         found = find_setting(result, goal, progress) if goal else None
 
     curve = shown = result.curve(cut, places)
-    chosen = None if c is None else result.point_for(c)
+    chosen = point if c is None else result.point_for(c)
+    if point is not None and not 0 <= point < len(curve.points):
+        raise InputError(f"--point must lie between 0 and {len(curve.points) - 1}.")
     if found is not None:
         chosen, shown = found.choice.point, result.curve(found.choice.threshold)
     notices = [*words.cautions_naming_point(shown, chosen or 0), *result.notices]
@@ -102,12 +114,37 @@ def tradeoff(
         notices.insert(
             0, Notice("search", finder.verdict(found, shown, settings), not found.is_met)
         )
+    if report or save_model:
+        candidate = of_model(result, settings, chosen or 0, shown.thresholds[chosen or 0])
+        is_chosen = chosen is not None and (found is None or found.is_met)
+        if save_model and is_chosen and candidate.rule:
+            write_whole(save_model, model_bytes(candidate.rule))
+        elif save_model:
+            notices.append(
+                Notice("not_saved", "The target is not met, so no model was saved.", True)
+            )
+        if report:
+            others = (
+                None if table is None else mark(table, reading)
+                for table in (sources.new, sources.test)
+            )
+            files = Files(mark(sources.table, reading), *others)
+            name = "This setting" if chosen is not None else "Strictest setting"
+            review = Review(decision=Decision(name if is_chosen else None))
+            searches = [notices[0].message] if found else []
+            findings = [
+                finding("The search for a setting", files.table.sha256, [s]) for s in searches
+            ]
+            write_report(
+                report, review.with_pin(name, candidate, files, lambda _: result), findings
+            )
     printing.print_notices(notices)
     if as_json:
         record = records.result_record(result.rows, notices) | _frontier_record(result, curve)
         if chosen is not None:
             record["chosen"] = records.point_record(shown, chosen)
-            record["chosen"] |= {"scorecard": as_record(found.counts)} if found else {"c": c}
+            record["chosen"] |= {"scorecard": as_record(found.counts)} if found else {}
+            record["chosen"] |= {} if c is None else {"c": c}
         printing.print_json(record)
     else:
         _print(result, shown, chosen or 0)

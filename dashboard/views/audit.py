@@ -11,6 +11,7 @@ from fairshift.dashboard.widgets import prose
 from fairshift.dashboard.widgets.binding import bound
 from fairshift.dashboard.widgets.current import current_audit
 from fairshift.dashboard.widgets.links import lazy_tabs, table_line
+from fairshift.dashboard.widgets.pinning import pin_audit
 from fairshift.tables.decisions import HIGH, LOW
 from fairshift.tables.guessing import guess_audited
 from fairshift.tables.roles import AuditedColumn
@@ -19,13 +20,16 @@ from fairshift.tables.roles import AuditedColumn
 def audit_page() -> None:
     study = current_study()
     table_line(study)
-    lead, subject = st.columns([3, 2], gap="medium", vertical_alignment="center")
-    with subject, st.container(horizontal=True, vertical_alignment="bottom"):
+    lead, subject = st.columns([4, 3], gap="medium", vertical_alignment="center")
+    row = subject.container(horizontal=True, vertical_alignment="bottom")
+    with row:
         _subject_controls(study)
     with prose.refusals():
         now = current_audit(study)
         with lead:
             prose.headline(words.headline(now.audit))
+        with row.popover("Pin"):
+            pin_audit(study, now.audit)
         parts = {
             "Is it any good?" if now.audit.subject.has_labels else "Who is selected?": quality.show,
             "For whom?": whom.show,

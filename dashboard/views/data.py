@@ -12,11 +12,11 @@ from fairshift.dashboard.text import overview as words
 from fairshift.dashboard.widgets import prose, roles
 from fairshift.dashboard.widgets.binding import bound
 from fairshift.dashboard.widgets.computing import analysed, remembered
-from fairshift.dashboard.widgets.files import csv_button, reading_settings, upload_control
+from fairshift.dashboard.widgets.files import reading_settings, upload_control
 from fairshift.dashboard.widgets.links import page_link
 from fairshift.dashboard.widgets.rows import filter_controls, merge_controls, split_controls
 from fairshift.dashboard.widgets.scrubber import show_charts
-from fairshift.datasets.examples import EXAMPLES, Example
+from fairshift.datasets.examples import EXAMPLES, Example, csv_bytes
 from fairshift.metrics.counts import Tally
 
 _PREVIEW_ROWS = 200
@@ -44,6 +44,8 @@ def data_page() -> None:
         _findings(study, overview)
     with lead:
         prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
+        if study.is_unsaved:
+            page_link("review", "Not saved: a refresh would lose your work")
     _details(study, overview)
 
 
@@ -123,4 +125,6 @@ def _details(study: Study, overview: Overview | None) -> None:
                 ("Source", source.source),
                 ("Licence", source.licence),
             )
-            csv_button("This example as CSV", table.name, lambda: table.frame)
+            st.download_button(
+                "This example as CSV", lambda: csv_bytes(source.key), table.name, on_click="ignore"
+            )

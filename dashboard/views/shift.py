@@ -4,20 +4,24 @@ from functools import partial
 
 import streamlit as st
 
+from fairshift.analyses.pins import Candidate, of_model
 from fairshift.analyses.shift import Shift, analyse_shift
 from fairshift.analyses.shift_details import augmented_coefficients, learning_curve
 from fairshift.analyses.travel import analyse_travel
 from fairshift.dashboard.charts import shift as charts
 from fairshift.dashboard.state import Study, current_study
 from fairshift.dashboard.text import shift as words
+from fairshift.dashboard.text.review import finding, shift_finding
 from fairshift.dashboard.widgets import prose
 from fairshift.dashboard.widgets.binding import bound
 from fairshift.dashboard.widgets.computing import analysed, computed
 from fairshift.dashboard.widgets.files import csv_button
 from fairshift.dashboard.widgets.links import lazy_tabs, page_link, table_line
+from fairshift.dashboard.widgets.pinning import fitter, pin_control
 from fairshift.dashboard.widgets.population import population_controls
 from fairshift.dashboard.widgets.scrubber import show_charts
 from fairshift.datasets.examples import EXAMPLES
+from fairshift.models.frontier import DEFAULT_THRESHOLD
 from fairshift.notices import counted
 
 _NEEDS_LABELS = "This needs labels on some of the new rows."
@@ -40,6 +44,7 @@ def shift_page() -> None:
         with lead:
             prose.headline(words.headline(shift))
         prose.notices(shift.notices)
+        study.note(shift_finding(study.table.digest, shift))
         parts = {
             "How different?": _difference,
             "What helps?": _methods,
@@ -70,6 +75,8 @@ def _difference(study: Study, shift: Shift) -> None:
 def _methods(study: Study, shift: Shift) -> None:
     prose.sheet(words.methods_sheet(shift))
     prose.aside(words.METHODS_EXPLAINED, words.how_chosen(shift))
+    with st.popover("Pin a method"):
+        _pin_method(study, shift)
     if shift.transfer.has_labels and shift.scored_labels:
         curve = computed(
             study, ("learning", shift.transfer.settings), partial(learning_curve, shift)
@@ -82,6 +89,22 @@ def _methods(study: Study, shift: Shift) -> None:
     if (changes := words.changes_sheet(shift)).shape[1] > 1:
         prose.sheet(changes)
         prose.aside("Differences in points, with paired 95% intervals.")
+
+
+def _pin_method(study: Study, shift: Shift) -> None:
+    methods = list(shift.results)
+    method = st.selectbox(
+        "Method", methods, methods.index(shift.recommended), words.METHOD_NAMES.__getitem__
+    )
+    strictest = bool(study.settings.roles.protected) and st.toggle("At its strictest")
+
+    def candidate() -> Candidate:
+        settings = study.settings.with_method(method)
+        result = fitter(study)(settings)
+        place = 0 if strictest else len(result.frontier.points) - 1
+        return of_model(result, settings, place, DEFAULT_THRESHOLD)
+
+    pin_control(study, candidate)
 
 
 def _coefficients(study: Study, shift: Shift) -> None:
@@ -127,6 +150,8 @@ def _fairness(study: Study, shift: Shift) -> None:
         travel = computed(
             study, ("travel", study.settings), partial(analyse_travel, shift, study.settings)
         )
-        prose.say(words.travel_sentence(travel))
+        sentence, sheet = words.travel_sentence(travel), words.travel_sheet(travel)
+        study.note(finding("Fairness on the new population", study.table.digest, [sentence], sheet))
+        prose.say(sentence)
         show_charts("travel", *charts.travel_charts(travel))
-        prose.sheet(words.travel_sheet(travel))
+        prose.sheet(sheet)

@@ -5,12 +5,14 @@ from dataclasses import replace
 import streamlit as st
 
 from fairshift.analyses.curve import Curve
+from fairshift.analyses.pins import of_model
 from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
 from fairshift.dashboard.charts.tradeoff import tradeoff_scene
 from fairshift.dashboard.state import Study, current_study
 from fairshift.dashboard.text import sheets
 from fairshift.dashboard.text import tradeoff as words
 from fairshift.dashboard.text.finder import verdict
+from fairshift.dashboard.text.review import finding
 from fairshift.dashboard.text.shift import carried_over
 from fairshift.dashboard.widgets import prose
 from fairshift.dashboard.widgets.binding import bound
@@ -20,6 +22,7 @@ from fairshift.dashboard.widgets.files import csv_button
 from fairshift.dashboard.widgets.finder import goal_controls, searched
 from fairshift.dashboard.widgets.links import table_line
 from fairshift.dashboard.widgets.modelling import expert_controls, model_control, notion_control
+from fairshift.dashboard.widgets.pinning import pin_control
 from fairshift.dashboard.widgets.scrubber import scrubber
 from fairshift.fairness.notions import Notion
 from fairshift.metrics.figures import FAIRNESS, QUALITY, Figure
@@ -28,8 +31,8 @@ from fairshift.metrics.figures import FAIRNESS, QUALITY, Figure
 def tradeoff_page() -> None:
     study = current_study()
     top, stage, controls, below = (st.container() for _ in range(4))
-    exact, threshold, notion, model, find, more = controls.columns(
-        [4, 8, 5, 5, 5, 5], vertical_alignment="center"
+    exact, threshold, notion, model, find, more, pin = controls.columns(
+        [9, 14, 11, 11, 11, 10, 6], vertical_alignment="center"
     )
     # These come first, so that a setting that fails can still be changed back.
     with notion:
@@ -54,6 +57,10 @@ def tradeoff_page() -> None:
             _exact_c(study, curve, point)
         with threshold:
             _threshold(study, float(curve.thresholds[point]))
+        with pin.popover("Pin", width="stretch"):
+            pin_control(
+                study, lambda: of_model(result, study.settings, point, curve.thresholds[point])
+            )
         with below:
             _details(study, result, curve, point)
     with top:
@@ -63,7 +70,9 @@ def tradeoff_page() -> None:
 def _search_outcome(study: Study, result: Tradeoff) -> None:
     if found := searched(study, result):
         curve = current_curve(study, result)
-        (prose.confirm if found.is_met else prose.warn)(verdict(found, curve, study.settings))
+        outcome = verdict(found, curve, study.settings)
+        (prose.confirm if found.is_met else prose.warn)(outcome)
+        study.note(finding("The search for a setting", study.table.digest, [outcome]))
 
 
 def _scene(study: Study, curve: Curve, point: int) -> None:

@@ -97,7 +97,7 @@ def type_into(page, label, text):
 
 
 def click(page, name, role="button"):
-    page.get_by_role(role, name=name).first.click()
+    page.get_by_role(role, name=name).filter(visible=True).first.click()
     settle(page)
 
 

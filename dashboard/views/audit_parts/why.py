@@ -14,6 +14,7 @@ from fairshift.dashboard.charts.audit import ranking_chart
 from fairshift.dashboard.state import Study
 from fairshift.dashboard.text import audit as words
 from fairshift.dashboard.text.formats import quoted_group
+from fairshift.dashboard.text.review import proxy_finding
 from fairshift.dashboard.text.sheets import settings_sheet
 from fairshift.dashboard.widgets import prose
 from fairshift.dashboard.widgets.computing import analysed, computed
@@ -38,6 +39,8 @@ def show(now: Auditing) -> None:
         ranking_chart(f"Proxies for {each.attribute}", each.by_column, "Held-out AUC, alone", 0.5)
         for each in found
     ]
+    if found:
+        study.note(proxy_finding(study.table.digest, found))
     for each in found:
         prose.say(words.proxies(each))
     if len(subject.rows) > MOST_PROXY_ROWS:

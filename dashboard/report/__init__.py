@@ -1,0 +1,1 @@
+"""A review becomes one HTML file that opens offline."""

@@ -1,0 +1,24 @@
+"""--report and --save-model."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from fairshift.analyses.pins import FileMark
+from fairshift.analyses.review import Finding, Review
+from fairshift.dashboard.report.render import report_bytes
+from fairshift.dashboard.terminal.flags import ReadFlags, flag
+from fairshift.storage.envelope import write_whole
+from fairshift.tables.table import Table
+
+Report = Annotated[Path | None, flag("OUT.html", "Write a report that opens offline.")]
+
+
+def mark(table: Table, reading: ReadFlags) -> FileMark:
+    return FileMark(table.name, table.digest, reading.options)
+
+
+def write_report(path: Path, review: Review, findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        review = review.with_finding(finding)
+    write_whole(path, report_bytes(review))

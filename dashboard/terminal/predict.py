@@ -1,0 +1,42 @@
+"""fairshift predict"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from fairshift.dashboard.terminal import printing
+from fairshift.dashboard.terminal.flags import File, ReadFlags, flag, naming
+from fairshift.dashboard.text.sheets import as_csv
+from fairshift.notices import InputError, listed
+from fairshift.storage.envelope import write_whole
+from fairshift.storage.model_file import read_model
+from fairshift.tables.cells import read_cells
+from fairshift.tables.table import read_bytes, type_cells
+
+
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL", help="An exported model.")],
+    file: File,
+    reading: ReadFlags,
+    out: Annotated[
+        Path | None, flag("OUT.csv", "Where to write. Standard output by default.")
+    ] = None,
+) -> None:
+    """Write the file's rows with a score and a decision added."""
+    with naming(model):
+        rule = read_model(read_bytes(model))
+    with naming(file):
+        cells = read_cells(read_bytes(file), file.name, reading.options)
+        table = type_cells(cells, file.name, "", reading.options)
+        scores = rule.scores(table)
+    added = {"fairshift_score": scores, "fairshift_decision": rule.decisions(scores)}
+    if taken := [name for name in added if name in cells.frame]:
+        raise InputError(f"{file.name} already has {listed(taken)}. Rename or remove such columns.")
+    printing.print_notices([*rule.unfamiliar(table), *table.notices])
+    data = as_csv(cells.frame.assign(**added))
+    if out is None:
+        sys.stdout.buffer.write(data)
+    else:
+        write_whole(out, data)

@@ -1,0 +1,108 @@
+from playwright.sync_api import expect
+
+from tests.analyses.test_audit import scored
+from tests.browser.driving import (
+    choose,
+    click,
+    download,
+    go_to,
+    press,
+    tiles,
+    type_into,
+    upload,
+    visit,
+)
+
+ODD = "<b>x</b> *y* $a$ :red[z]: [l](u)"
+
+
+def pin(page, name):
+    click(page, "Pin")
+    type_into(page, "Name", name)
+    click(page, "Pin it")
+    expect(page.get_by_text(f"Pinned “{name}”")).to_be_visible()
+    page.keyboard.press("Escape")
+
+
+def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, url, saved):
+    page, data = new_page(), saved(scored(2000))
+    visit(page, f"{url}/data")
+    upload(page, data)
+    go_to(page, "Audit")
+    pin(page, "Today")
+    go_to(page, "Trade-off")
+    pin(page, "Mild")
+    press(page, "Fairness constraint c", "Home")
+    pin(page, "Strict")
+    figures = tiles(page)
+    expect(page.get_by_text("Not saved")).to_be_visible()
+    go_to(page, "Review")
+    choose(page, "Chosen setting", "Strict")
+    type_into(page, "Reason", "It closes most of the gap.")
+    board = page.locator(".fs-board").inner_text()
+    study = saved(download(page, "Save the study"), "study.fairshift")
+    report = saved(download(page, "The report"), "report.html")
+
+    fresh = new_page()
+    visit(fresh, f"{url}/review")
+    upload(fresh, study)
+    assert fresh.locator(".fs-board").inner_text() == board
+    expect(fresh.get_by_label("Reason")).to_have_value("It closes most of the gap.")
+    go_to(fresh, "Trade-off")
+    upload(fresh, data)
+    assert tiles(fresh) == figures
+    go_to(fresh, "Review")
+    expect(fresh.get_by_text("gives other figures")).to_have_count(0)
+
+    offline = new_page(offline=True)
+    offline.goto(report.as_uri())
+    expect(offline.locator(".chart .scatterlayer")).to_have_count(2)
+    assert offline.locator(".fs-board").inner_text() == board
+    offline.emulate_media(media="print")
+    too_wide = (
+        "[...document.querySelectorAll('table, pre, svg.main-svg')].filter(e => "
+        "e.getBoundingClientRect().width > 661)"
+    )
+    assert offline.evaluate(f"{too_wide}.length") == 0
+
+
+def test_an_examples_settings_survive_a_refresh(page, url):
+    visit(page, f"{url}/tradeoff?example=german")
+    press(page, "Fairness constraint c", "Home", "ArrowRight")
+    press(page, "Decision threshold", "ArrowRight", "ArrowRight")
+    before = page.locator(".fs-scene").inner_text()
+    visit(page, page.url)
+    assert page.locator(".fs-scene").inner_text() == before
+
+
+def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
+    people = (
+        scored(1500).replace({"female": ODD, "yes": f"={ODD}"}).rename(columns={"years": f"{ODD}!"})
+    )
+    page = new_page()
+    visit(page, f"{url}/data")
+    upload(page, saved(people))
+
+    def shows_it_in(*selectors):
+        for selector in selectors:
+            expect(page.locator(selector).filter(has_text=ODD[:24]).first).to_be_attached()
+        assert page.locator("b:text-is('x'), em:text-is('y'), .katex, a[href=u]").count() == 0
+
+    shows_it_in(".fs-lead", ".fs-sheet td", ".ytick")
+    go_to(page, "Audit")
+    click(page, "For whom?", "tab")
+    shows_it_in(".fs-sheet td", ".legendtext")
+    click(page, "Why?", "tab")
+    shows_it_in("figcaption", ".ytick")
+    go_to(page, "Shift")
+    choose(page, "New rows are marked by the column", "team")
+    choose(page, "with the values", "sales")
+    shows_it_in(".ytick")
+    go_to(page, "Trade-off")
+    shows_it_in(".fs-headline", ".fs-matrix", ".ytick")
+    pin(page, ODD)
+    go_to(page, "Review")
+    type_into(page, "Reason", f"</script>{ODD}")
+    shows_it_in(".fs-lead", ".fs-board th")
+    page.goto(saved(download(page, "The report"), "report.html").as_uri())
+    shows_it_in("dd", ".fs-board th", ".legendtext", ".ytick")

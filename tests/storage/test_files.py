@@ -1,0 +1,252 @@
+import io
+import json
+import os
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairshift import limits, load_model
+from fairshift.analyses.audit import audit_column
+from fairshift.analyses.pins import of_column, of_model
+from fairshift.analyses.review import Decision, Measure, change, per_thousand, refit_differs
+from fairshift.analyses.settings import Method
+from fairshift.analyses.tradeoff import analyse_tradeoff
+from fairshift.dashboard import saving
+from fairshift.dashboard.report.render import report_bytes
+from fairshift.dashboard.state import Study, Upload
+from fairshift.dashboard.text import repeating
+from fairshift.datasets.examples import COMPAS
+from fairshift.fairness.notions import Notion
+from fairshift.metrics.scorecard import as_record
+from fairshift.models.training import ModelKind
+from fairshift.notices import InputError
+from fairshift.storage.envelope import checksum, write_whole
+from fairshift.storage.model_file import model_bytes, read_model
+from fairshift.tables.roles import Bands, Merge, Where
+from tests.analyses.test_audit import scored
+from tests.people import FLAGS, SETTINGS, applicants, sources
+
+KEPT = Path(__file__).parent / "files"
+DATA = scored(400).to_csv(index=False).encode()
+
+
+def fitter(study):
+    return lambda settings: analyse_tradeoff(study.sources, settings)
+
+
+def pin(study, name, place, threshold=0.5):
+    candidate = of_model(fitter(study)(study.settings), study.settings, place, threshold)
+    study.review = study.review.with_pin(name, candidate, study.files, fitter(study))
+    return study.review.pins[-1].signed
+
+
+@pytest.fixture
+def study():
+    study = Study()
+    study.open_upload(Upload("people.csv", DATA))
+    pin(study, "strict", 0)
+    audit = audit_column(study.sources, study.settings).at(900)
+    candidate = of_column(audit, study.settings, fitter(study)(study.settings))
+    study.review = study.review.with_pin("today", candidate, study.files, fitter(study))
+    study.review = replace(
+        study.review, decision=Decision("strict", "Fairer", "Triage", "The board")
+    )
+    return study
+
+
+def resealed(data, edit):
+    body = json.loads(data)
+    del body["checksum"]
+    edit(body)
+    return json.dumps(body | {"checksum": checksum(body)}).encode()
+
+
+@pytest.mark.parametrize("method", [None, *Method])
+@pytest.mark.parametrize("model", ModelKind)
+def test_an_exported_model_decides_as_the_one_in_memory(model, method, run, saved, tmp_path):
+    later = applicants(200, 2)
+    later.loc[:9, "years"], later.loc[10:19, "team"], later.loc[20:29, "team"] = (
+        np.nan,
+        None,
+        "moon",
+    )
+    given = sources(applicants(500), test=later, **({"new": applicants(400, 1)} if method else {}))
+    settings = replace(SETTINGS, model=model, notion=Notion.ODDS).with_method(method)
+    candidate = of_model(analyse_tradeoff(given, settings), settings, 5, 0.45)
+    (path := tmp_path / "model.json").write_bytes(model_bytes(candidate.rule))
+    expected = np.where(candidate.decisions, "yes", "no").tolist()
+    rows = later.drop(columns=["sex", "hired"]).iloc[:, ::-1].set_axis(np.arange(200) + 40_000)
+    assert load_model(path).predict(rows).tolist() == expected
+    ran = run("predict", path, saved(rows))
+    written = pd.read_csv(io.StringIO(ran.out))
+    assert list(written) == [*rows, "fairshift_score", "fairshift_decision"]
+    assert written["fairshift_decision"].tolist() == expected
+    assert "“moon”" in ran.err
+
+
+def test_a_missing_feature_column_is_named(run, saved, tmp_path):
+    run("tradeoff", saved(), *FLAGS, "--c", 0, "--save-model", tmp_path / "m.json")
+    ran = run("predict", tmp_path / "m.json", saved(applicants().drop(columns="years")))
+    assert (ran.status, "needs the columns “years”" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("kind", ["linear", "trees"])
+def test_version_1_models_open_and_score_as_they_did(kind):
+    rows = pd.read_csv(KEPT / "rows-v1.csv")
+    np.testing.assert_allclose(
+        load_model(KEPT / f"{kind}-v1.json").scores(rows), rows[kind], atol=1e-12
+    )
+
+
+def test_a_version_1_study_opens_whole():
+    data = (KEPT / "study-v1.fairshift").read_bytes()
+    saving.reopen(study := Study(), data)
+
+    def holds(now, then):
+        if isinstance(then, dict):
+            return all(holds(now[key], value) for key, value in then.items())
+        if isinstance(then, list):
+            return len(now) == len(then) and all(map(holds, now, then))
+        return now == then
+
+    assert holds(
+        json.loads(saving.saved(study, with_data=True))["content"], json.loads(data)["content"]
+    )
+    assert study.review.decision.chosen == "strict"
+
+
+def test_pins_share_rows_and_count_people_per_thousand(study):
+    (panel,) = study.review.panels()
+    people = scored(400)
+    wronged = ((people["score"] < 900) & (people["hired"] == "yes")).groupby(people["sex"]).mean()
+    np.testing.assert_allclose(
+        per_thousand(panel.pins[1], Measure.WRONGLY_REFUSED)[1:], 1000 * wronged
+    )
+    assert change(panel.pins[0], Measure.APPROVED, 1).excludes_zero
+    assert not change(pin(study, "as it is", -1), Measure.APPROVED, 1).excludes_zero
+    study.assign(ignore=("years",))
+    pin(study, "without years", -1)
+    study.assign(protected=("team",))
+    pin(study, "by team", 0)
+    assert [len(panel.pins) for panel in study.review.panels()] == [4, 1]
+
+
+def test_without_its_data_a_study_asks_for_the_file_and_checks_it(study):
+    data = saving.saved(study, with_data=False)
+    assert len(data) < len(saving.saved(study, with_data=True)) - len(DATA)
+    saving.reopen(opened := Study(), data)
+    assert [p.signed for p in opened.review.pins] == [p.signed for p in study.review.pins]
+    with pytest.raises(InputError, match="not the file"):
+        saving.supply(opened, DATA + b"\n")
+    saving.supply(opened, DATA)
+    assert (opened.awaiting, opened.settings, opened.is_unsaved) == (None, study.settings, False)
+
+
+def test_a_refit_that_differs_is_flagged(study, monkeypatch):
+    def flags():
+        return [refit_differs(p.signed, study.sources, fitter(study)) for p in study.review.pins]
+
+    assert flags() == [False, False]
+    monkeypatch.setattr("fairshift.models.linear.L2", 500.0)
+    assert flags() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda data: data[:-100], "cut short"),
+        (lambda data: data.replace(b"Fairer", b"Cheaper"), "edited or damaged"),
+        (lambda data: data.replace(b'"version": 1', b'"version": 2'), "Upgrade fairshift"),
+        (lambda data: data + b" " * 100_000, "larger than any"),
+        (lambda data: b"[" * 50_000, "not a whole"),
+        (lambda data: (KEPT / "linear-v1.json").read_bytes(), "not a fairshift study"),
+        (lambda data: resealed(data, lambda b: b["content"]["settings"].update(seed=-1)), "seed"),
+        (
+            lambda data: resealed(
+                data, lambda b: b["content"]["settings"]["roles"].update(label="x")
+            ),
+            "no column",
+        ),
+    ],
+)
+def test_a_bad_file_is_refused_and_changes_nothing(study, spoil, cause, monkeypatch):
+    data, before = spoil(saving.saved(study, with_data=True)), dict(vars(study))
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100_000)
+    with pytest.raises(InputError, match=cause):
+        saving.reopen(study, data)
+    assert vars(study) == before
+
+
+def test_a_tree_that_loops_is_refused():
+    def loop(body):
+        body["content"]["scorer"]["label"]["trees"][0]["right"][0] = 0
+
+    with pytest.raises(InputError, match="leads back"):
+        read_model(resealed((KEPT / "trees-v1.json").read_bytes(), loop))
+
+
+def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    def disk_full(_):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "model.json").write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(InputError, match="No space"):
+        write_whole(path, b"new")
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
+
+
+@pytest.mark.parametrize("place", [3, 40])
+def test_the_equivalent_command_repeats_a_pin(study, place, run, saved, monkeypatch):
+    study.assign(
+        protected=("age", "team"),
+        bands=(Bands("age", (40.0,)),),
+        merges=(Merge("team", ("plant", "office"), "in side"),),
+        keep=(Where("sex", ("male",)),),
+    )
+    study.adjust(seed=3, notion=Notion.OPPORTUNITY, close_gap=True, per_group=True)
+    signed = pin(study, "odd", place, 0.37)
+    monkeypatch.chdir(saved(DATA).parent)
+    card = run(*shlex.split(repeating.command(signed))[1:], "--json").json["chosen"]["scorecard"]
+    cells = ("group", "tp", "fp", "fn", "tn")
+    assert [[g[k] for k in cells] for g in card["groups"]] == [
+        [g[k] for k in cells] for g in as_record(signed.counts())["groups"]
+    ]
+    monkeypatch.setattr("subprocess.run", lambda words, check: run(*words[1:]))
+    exec(repeating.python(signed), names := {})
+    assert names["model"].threshold == 0.37
+
+
+def test_a_report_holds_no_individuals_row(run, saved, tmp_path):
+    people = scored().astype({"years": object}).assign(badge=[f"badge-{n}" for n in range(600)])
+    people.loc[5, "years"] = "private remark"
+    for flags in (["tradeoff", "--c", 0], ["audit", "--score", "score", "--threshold", 900]):
+        run(flags[0], saved(people), *FLAGS, *flags[1:], "--report", tmp_path / "report.html")
+        html = (tmp_path / "report.html").read_text("utf-8")
+        assert "What this analysis cannot show" in html
+        assert "private remark" not in html
+        assert "badge-1" not in html
+
+
+def test_the_report_says_what_was_decided(study):
+    html = report_bytes(study.review).decode()
+    assert all(text in html for text in ("Fairer", "Triage", "The board", study.table.digest))
+
+
+def test_an_examples_settings_travel_in_a_link_and_an_uploads_do_not(study):
+    assert saving.link_parameters(study) == {}
+    study.open_example(COMPAS)
+    study.adjust(notion=Notion.ODDS)
+    study.select(point=7, threshold=0.3)
+    saving.follow_link(other := Study(), saving.link_parameters(study))
+    assert (other.source, other.settings, other.selection) == (
+        COMPAS,
+        study.settings,
+        study.selection,
+    )
+    with pytest.raises(InputError, match="link is damaged"):
+        saving.follow_link(other, {"study": '{"settings": 3}'})
