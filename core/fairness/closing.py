@@ -5,6 +5,7 @@ their slopes those of smoothed ones, since a hard decision has no slope.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 from scipy.special import expit
@@ -31,14 +32,15 @@ def _narrow(
     shares: Floats,
 ) -> Iterator[Floats]:
     """Parameters that leave each of the descending `shares` of the widest gap at the start."""
-    spread = np.subtract(*np.quantile(margin_of(start), [0.9, 0.1])) if contrasts else 0
+    spread = _spread(margin_of(start)) if contrasts else 0
     if not spread > 1e-6:  # one score for all: there is no boundary to move
         yield from [start] * len(shares)
         return
-    width = 0.25 * spread * len(contrasts[0].codes) ** -0.2
 
     def look(parameters: Floats) -> tuple[Floats, Floats]:
-        margin = margin_of(parameters) / width
+        margin = margin_of(parameters)
+        width = 0.25 * (_spread(margin) or spread) * len(margin) ** -0.2
+        margin /= width
         decided, soft = expit(margin / _SHARP), expit(margin)
         return np.concatenate([each.gaps(decided) for each in contrasts]), soft * (1 - soft) / width
 
@@ -62,6 +64,11 @@ def _narrow(
         yield here
 
 
+def _spread(margin: Floats) -> float:
+    low, high = np.quantile(margin[:: 1 + len(margin) // 5000], [0.1, 0.9])
+    return float(high - low)
+
+
 def _excess(gaps: Floats, bounds: Floats) -> Floats:
     return gaps - np.clip(gaps, -bounds, bounds)
 
@@ -82,7 +89,7 @@ def past_zero(
     Each step minimises the loss under the gaps' linear approximation. `X` holds the contrasts'
     rows, in the loss's own features.
     """
-    centre = solver.loss.design.centre
+    centre, weights = solver.loss.design.centre, solver.loss.weights
 
     def margin_of(theta: Floats) -> Floats:
         coef, intercept = solver.loss.split(theta)
@@ -93,13 +100,17 @@ def past_zero(
         by_coef = np.vstack([c.covariances(X, slopes) / c.variance[:, None] for c in contrasts])
         solver.rows = np.column_stack([by_coef - np.outer(by_intercept, centre), by_intercept])
         offset = solver.rows @ theta - gaps
-        # Where the bounds cannot all be met at once, ask for less.
-        for ambition in (1, 0.3):
+        # The log loss spends the model on people whom it gets hopelessly wrong, and a constraint
+        # makes many. Counting them less aims it at the share of right decisions instead. Failing
+        # that, keep the last weights; and where the bounds cannot all be met, ask for less.
+        last = solver.loss.weights
+        forgiving = weights * (1 - solver.loss.at(theta).error)
+        for attempt, ambition in ((forgiving, 1), (last, 1), (last, 0.3)):
+            solver.loss.reweigh(attempt)
+            solver.restart(theta)
             asked = np.maximum(bounds, bounds + (1 - ambition) * (np.abs(gaps) - bounds))
-            try:
+            with suppress(ConvergenceError):
                 yield solver.solve_between(offset - asked, offset + asked, theta, _ROUGHLY)
-            except ConvergenceError:
-                solver.restart(theta)
 
     return _narrow(start, margin_of, propose, contrasts, shares)
 

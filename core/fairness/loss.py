@@ -24,10 +24,12 @@ class LogisticLoss:
     def __init__(self, X: Matrix, positive: Mask, weights: Floats | None, l2: float) -> None:
         self.design = Design(X)
         self.size = self.design.size
-        self.weights = np.ones(len(positive)) if weights is None else weights
         self.penalty = np.append(np.full(X.shape[1], float(l2)), 0.0)
         self._against = np.where(positive, -1.0, 1.0)
-        self._signed_weights = self._against * self.weights
+        self.reweigh(np.ones(len(positive)) if weights is None else weights)
+
+    def reweigh(self, weights: Floats) -> None:
+        self.weights, self._signed_weights = weights, self._against * weights
 
     def start(self) -> Floats:
         """The best constant model, which every covariance constraint allows."""
