@@ -55,7 +55,7 @@ def group_rates_chart(
             hovertext=hover,
         )
         dots["marker"]["line"] = {"width": np.where(solid, 0, 2).tolist()}
-        roomy = len(rows) <= 6
+        roomy = len(rows) <= 3
         return [
             style.line([overall] * 2, [-0.5, len(rows)], style.GREY, "dot", 1.5),
             style.words([overall], [-0.5], [f"everyone {formats.percent(overall)}"], "top center"),

@@ -19,7 +19,7 @@ from fairshift.metrics.figures import Figure
 PLOTLY_SCRIPT = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
 FIGURES = (Figure.ACCURACY, Figure.PRECISION, Figure.RECALL, Figure.IMPACT_RATIO, Figure.PARITY_GAP)
 _FIRST_PAGE_GROUPS = 4
-_MOST_COLUMNS = 4  # of pins, that a printed page has room for
+_MOST_COLUMNS = 3  # of pins, that a printed page has room for
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
 )

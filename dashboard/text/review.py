@@ -119,7 +119,7 @@ def _cell(signed: Signed, measure: Measure, group: int, has_baseline: bool) -> C
     is_noise = not change(signed, measure, group).excludes_zero
     return Cell(
         formats.decimal(people, 0),
-        f"{WITHIN_NOISE * is_noise} {formats.signed(moved, 0)}".strip(),
+        f"{WITHIN_NOISE * is_noise} {formats.signed(moved, 0) if moved else 0}".strip(),
         is_noise,
     )
 

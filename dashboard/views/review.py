@@ -88,7 +88,7 @@ def _decision(study: Study) -> None:
                 study.review, decision=replace(study.review.decision, **{name: value})
             )
 
-        return bound(f"decision {name}", getattr(study.review.decision, name), store)
+        return bound(f"decision {name}", getattr(study.review.decision, name), store, in_view=True)
 
     st.subheader("Decide", anchor=False)
     names = [pin.signed.name for pin in study.review.pins]

@@ -99,7 +99,12 @@ def _exact_c(study: Study, curve: Curve, point: int) -> None:
         placeholder="none",
         disabled=largest is None,
         help=words.C_MEANING,
-        **bound("exact c", curve.points[point].c, lambda typed: study.adjust(exact_c=typed)),
+        **bound(
+            "exact c",
+            curve.points[point].c,
+            lambda typed: study.adjust(exact_c=typed),
+            in_view=True,
+        ),
     )
 
 
@@ -111,7 +116,12 @@ def _threshold(study: Study, threshold: float) -> None:
         1.0,
         step=0.01,
         help=words.THRESHOLD_MEANING,
-        **bound("threshold", threshold, lambda t: study.select(threshold=round(t, 2), places=None)),
+        **bound(
+            "threshold",
+            threshold,
+            lambda t: study.select(threshold=round(t, 2), places=None),
+            in_view=True,
+        ),
     )
 
 

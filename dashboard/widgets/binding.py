@@ -9,12 +9,17 @@ from fairshift.dashboard.widgets import prose
 from fairshift.notices import InputError
 
 
-def bound(key: str, value: Any, store: Callable[[Any], object]) -> dict[str, Any]:
+def bound(
+    key: str, value: Any, store: Callable[[Any], object], *, in_view: bool = False
+) -> dict[str, Any]:
     """Keyword arguments for a widget. Call `show_refusal` after it if `store` can refuse.
 
-    Give a selectbox an enum's members as a list: of the class itself, it returns bare strings.
+    The value is sent on every run, since a widget in a popover or a tab is drawn late and would
+    otherwise start from its default. One that is always `in_view` is left alone while it agrees,
+    so that a run cannot undo typing. Give a selectbox an enum's members as a list: of the class
+    itself, it returns bare strings.
     """
-    if key not in st.session_state or st.session_state[key] != value:
+    if not in_view or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: attempt(key, lambda: store(st.session_state[key]))}
 

@@ -133,6 +133,6 @@ def _bands_control(study: Study, column: str, edges: tuple[float, ...]) -> None:
     name, box = st.columns([1, 2], vertical_alignment="center")
     with name:
         prose.say(f"Cut {column} into bands at")
-    typed = bound(key, ", ".join(map(number_text, edges)), store)
+    typed = bound(key, ", ".join(map(number_text, edges)), store, in_view=True)
     box.text_input("Band edges", label_visibility="collapsed", **typed)
     show_refusal(key)

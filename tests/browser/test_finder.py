@@ -1,6 +1,16 @@
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, click, go_to, settle, tiles, type_into, upload, visit
+from tests.browser.driving import (
+    choose,
+    click,
+    go_to,
+    press,
+    settle,
+    tiles,
+    type_into,
+    upload,
+    visit,
+)
 from tests.people import FLAGS, applicants
 
 
@@ -12,7 +22,9 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     visit(page, f"{url}/data")
     upload(page, path)
     go_to(page, "Trade-off")
+    press(page, "Fairness constraint c", "Home")
     click(page, "Find me a setting")
+    expect(page.get_by_label("Target, at least", exact=True)).to_have_value("0.80")
     type_into(page, "Target, at least", "0.85")
     click(page, "Search")
     page.keyboard.press("Escape")
