@@ -19,6 +19,7 @@ from fairshift.storage.study_file import StoredStudy
 from fairshift.tables.cells import sheet_names
 from fairshift.tables.guessing import guess_roles
 from fairshift.tables.options import ReadOptions
+from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table, read_table
 
 _FIRST_SHARE = 0.15
@@ -130,7 +131,8 @@ class Study:
     def is_unsaved(self) -> bool:
         """An example's settings live in the address, so they need no saving."""
         at_risk = bool(self.review.pins) or not self.is_shareable
-        return at_risk and self.saved_as != self.fingerprint
+        aside = self.set_aside is not None and self.set_aside.is_unsaved
+        return aside or (at_risk and self.saved_as != self.fingerprint)
 
     def point_on(self, result: Tradeoff) -> int:
         """The selected point; at first the exact c, or one that shows a trade-off at work."""
@@ -146,6 +148,9 @@ class Study:
 
     def become(self, other: "Study") -> None:
         vars(self).update(vars(other) | {"review": self.review, "refits": self.refits})
+
+    def first_roles(self) -> Roles:
+        return self.source.roles if isinstance(self.source, Example) else guess_roles(self.table)
 
     def note(self, finding: Finding) -> None:
         self.review = self.review.with_finding(finding)
@@ -190,6 +195,8 @@ class Study:
         self.select(point=None, has_searched=False)
 
     def assign(self, **roles: Any) -> None:
+        if all(pin.signed.settings.roles != self.settings.roles for pin in self.review.pins):
+            self.review = replace(self.review, findings=())  # no pin is left that they describe
         self.adjust(roles=replace(self.settings.roles, **roles))
 
     def adapt(self, **changes: Any) -> None:

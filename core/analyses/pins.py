@@ -8,6 +8,7 @@ import numpy as np
 
 from fairshift.analyses.audit import Audit
 from fairshift.analyses.cautions import decision_cautions, group_cautions
+from fairshift.analyses.plan import Scoring
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.tradeoff import Tradeoff
 from fairshift.arrays import Ints, Mask
@@ -26,7 +27,7 @@ KINDS_OF_ROW = 12  # label × this setting's decision × the baseline's
 _KEPT_NOTICES = frozenset(
     {"identifier", "label_leak", "infers_groups", "no_overlap", "domain_leak", "weights_collapsed"}
     | {"few_new_labels", "no_new_labels", "no_new_groups", "unlabelled_rows", "rows_set_aside"}
-    | {"filtered", "no_decision", "label_sides"}
+    | {"filtered", "no_decision", "label_sides", "refit_differs"}
 )
 
 
@@ -153,11 +154,26 @@ def of_model(result: Tradeoff, settings: Settings, place: int, threshold: float)
         result.frontier.people,
         result.frontier.scores(place) >= threshold,
         threshold,
-        result.notices,
+        (*_refit_cautions(result, place, threshold), *result.notices),
         place,
         Rule(result.final.only(place), threshold, result.cohort.outcome),
         tuple((_defined(ratio), _defined(accuracy)) for ratio, accuracy in figures),
     )
+
+
+def _refit_cautions(result: Tradeoff, place: int, threshold: float) -> list[Notice]:
+    """A small table's exported model is a refit, whose scores can sit elsewhere than the folds'."""
+    if result.plan.scoring is not Scoring.OUT_OF_FOLD:
+        return []
+    refit = result.final.scorer(result.final.encoder.transform(result.cohort.frame))(place)
+    now, reported = (int(np.sum(s >= threshold)) for s in (refit, result.frontier.scores(place)))
+    if abs(now - reported) <= max(5, 0.15 * min(reported, len(refit) - reported)):
+        return []
+    message = (
+        f"The model to take away is refitted on all rows, and at this threshold decides {now:,} "
+        f"of them positive, where the figures count {reported:,}. Check the threshold before use."
+    )
+    return [Notice("refit_differs", message, warning=True)]
 
 
 def _defined(figure: float) -> float | None:

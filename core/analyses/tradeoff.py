@@ -14,13 +14,15 @@ from fairshift.analyses.settings import Method, Settings, Sources
 from fairshift.analyses.shift_cautions import shift_cautions
 from fairshift.analyses.transfer import Transfer
 from fairshift.arrays import Ints
+from fairshift.metrics.figures import Figure
 from fairshift.models.family import Family
 from fairshift.models.fitting import fit_family, validation_frontier
-from fairshift.models.frontier import Frontier
+from fairshift.models.frontier import DEFAULT_THRESHOLD, Frontier
 from fairshift.models.training import ModelKind, Training
 from fairshift.notices import InputError, Notice, Progress, silent
 
 _ONE_SCORE = 1e-6
+_WIDER = 0.02
 INFERS_GROUPS = Notice(
     "infers_groups",
     "Constrained trees never read a protected column, but they estimate it from the other columns "
@@ -100,10 +102,24 @@ def analyse_models(sources: Sources, settings: Settings, progress: Progress = si
             "one score. Protect fewer groups, or add columns."
         )
         notices.append(Notice("constant_model", message, warning=True))
+    notices += _stretch_cautions(result.frontier, settings.notion.gap)
     if settings.model is ModelKind.TREES:
         notices.append(INFERS_GROUPS)
     notices += [*group_cautions(result.frontier.table[0, 0]), *cohort.notices]
     return replace(result, notices=tuple(notices))
+
+
+def _stretch_cautions(frontier: Frontier, figure: Figure) -> list[Notice]:
+    at_zero = sum(point.is_past_zero for point in frontier.points)
+    gaps = frontier.at_threshold(DEFAULT_THRESHOLD)[[0, at_zero]].estimate(figure).value
+    if not gaps[0] > gaps[1] + _WIDER:
+        return []
+    message = (
+        f"Past c = 0 the {figure.label.lower()} closes on the training rows, but on held-out "
+        f"rows it goes from {gaps[1]:.1%} to {gaps[0]:.1%}. With this few people, that stretch "
+        "follows noise."
+    )
+    return [Notice("stretch_overfits", message, warning=True)]
 
 
 def trace_plan(cohort: Cohort, plan: Plan, settings: Settings, progress: Progress) -> Tradeoff:

@@ -21,7 +21,7 @@ from fairshift.dashboard.terminal.flags import (
     flag,
 )
 from fairshift.dashboard.terminal.gate import check_ratio, require_ratio
-from fairshift.dashboard.terminal.outputs import Report, mark, write_report
+from fairshift.dashboard.terminal.outputs import Report, check_outputs, mark, write_report
 from fairshift.dashboard.text import audit as words
 from fairshift.dashboard.text import audit_sheets, records, sheets
 from fairshift.dashboard.text.review import finding, proxy_finding
@@ -45,6 +45,7 @@ def audit(
 ) -> None:
     """Examine decisions or scores that are already in the file. Nothing is trained."""
     check_ratio(min_impact_ratio)
+    check_outputs([report], [file])
     rules = sum(each is not None for each in (threshold, places))
     if (prediction is None) == (score is None) or rules != (score is not None):
         raise InputError(

@@ -8,6 +8,7 @@ from fairshift.analyses.pins import FileMark
 from fairshift.analyses.review import Finding, Review
 from fairshift.dashboard.report.render import report_bytes
 from fairshift.dashboard.terminal.flags import ReadFlags, flag
+from fairshift.notices import InputError, quoted
 from fairshift.storage.envelope import write_whole
 from fairshift.tables.table import Table
 
@@ -22,3 +23,14 @@ def write_report(path: Path, review: Review, findings: Iterable[Finding]) -> Non
     for finding in findings:
         review = review.with_finding(finding)
     write_whole(path, report_bytes(review))
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(
+                f"Writing {quoted(path)} would overwrite another of this command's files. Choose "
+                "another name."
+            )
+        taken.add(path.resolve())

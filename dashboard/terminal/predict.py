@@ -8,8 +8,9 @@ from typer import Argument
 
 from fairshift.dashboard.terminal import printing
 from fairshift.dashboard.terminal.flags import File, ReadFlags, flag, naming
-from fairshift.dashboard.text.sheets import as_csv
-from fairshift.notices import InputError, listed
+from fairshift.dashboard.terminal.outputs import check_outputs
+from fairshift.dashboard.text.sheets import as_csv, formula_columns
+from fairshift.notices import InputError, Notice, listed
 from fairshift.storage.envelope import write_whole
 from fairshift.storage.model_file import read_model
 from fairshift.tables.cells import read_cells
@@ -25,6 +26,7 @@ def predict(
     ] = None,
 ) -> None:
     """Write the file's rows with a score and a decision added."""
+    check_outputs([out], [model, file])
     with naming(model):
         rule = read_model(read_bytes(model))
     with naming(file):
@@ -34,8 +36,15 @@ def predict(
     added = {"fairshift_score": scores, "fairshift_decision": rule.decisions(scores)}
     if taken := [name for name in added if name in cells.frame]:
         raise InputError(f"{file.name} already has {listed(taken)}. Rename or remove such columns.")
-    printing.print_notices([*rule.unfamiliar(table), *table.notices])
-    data = as_csv(cells.frame.assign(**added))
+    notices, rows = [*rule.unfamiliar(table), *table.notices], cells.frame.assign(**added)
+    if guarded := formula_columns(rows):
+        message = (
+            f"In {listed(guarded)}, text that starts like a formula is led by an apostrophe, so "
+            f"that a spreadsheet shows it and does not run it."
+        )
+        notices.append(Notice("formulas_guarded", message))
+    printing.print_notices(notices)
+    data = as_csv(rows)
     if out is None:
         sys.stdout.buffer.write(data)
     else:

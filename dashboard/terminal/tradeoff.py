@@ -11,7 +11,7 @@ from fairshift.analyses.finder import find_setting
 from fairshift.analyses.pins import Files, of_model
 from fairshift.analyses.review import Decision, Review
 from fairshift.analyses.settings import Method, Settings, Sources
-from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
+from fairshift.analyses.tradeoff import Tradeoff, analyse_models, analyse_tradeoff
 from fairshift.dashboard.terminal import printing
 from fairshift.dashboard.terminal.flags import (
     File,
@@ -27,7 +27,7 @@ from fairshift.dashboard.terminal.flags import (
     flag,
 )
 from fairshift.dashboard.terminal.gate import NOT_MET, check_ratio, require_ratio
-from fairshift.dashboard.terminal.outputs import Report, mark, write_report
+from fairshift.dashboard.terminal.outputs import Report, check_outputs, mark, write_report
 from fairshift.dashboard.text import finder, formats, records, sheets
 from fairshift.dashboard.text import tradeoff as words
 from fairshift.dashboard.text.review import finding
@@ -81,6 +81,7 @@ def tradeoff(
     cut = DEFAULT_THRESHOLD if threshold is None else threshold
     check_threshold(cut)
     check_ratio(min_impact_ratio)
+    check_outputs([save_model, report], [file, test, new])
     choices = sum(each is not None for each in (c, point, min_impact_ratio))
     if choices > 1 or (save_model and not choices):
         raise InputError("Choose one setting, with one of --c, --point and --min-impact-ratio.")
@@ -100,7 +101,8 @@ def tradeoff(
         sources = Sources(
             reading.read(file), reading.read_if_given(test), reading.read_if_given(new)
         )
-        result = analyse_tradeoff(sources, settings, progress)
+        is_shift = new is not None or settings.roles.new_where is not None
+        result = (analyse_models if is_shift else analyse_tradeoff)(sources, settings, progress)
         found = find_setting(result, goal, progress) if goal else None
 
     curve = shown = result.curve(cut, places)
@@ -116,6 +118,7 @@ def tradeoff(
         )
     if report or save_model:
         candidate = of_model(result, settings, chosen or 0, shown.thresholds[chosen or 0])
+        notices += [each for each in candidate.notices if each not in result.notices]
         is_chosen = chosen is not None and (found is None or found.is_met)
         if save_model and is_chosen and candidate.rule:
             write_whole(save_model, model_bytes(candidate.rule))
@@ -169,5 +172,6 @@ def _print(result: Tradeoff, curve: Curve, discussed: int) -> None:
         for at in sorted({*range(0, last, _EVERY), discussed, last})
     ]
     printing.print_sheet(pd.DataFrame(rows))
-    printing.print_sheet(sheets.groups_for_reading(curve.counts[discussed]))
+    if curve.counts.breakdowns:
+        printing.print_sheet(sheets.groups_for_reading(curve.counts[discussed]))
     printing.say(words.scoring(result.plan), f"--json gives all {last + 1} points.")

@@ -78,6 +78,8 @@ def group_name(attribute: str, group: str | None) -> str:
     attributes, groups = attribute.split(JOIN), group.split(JOIN)
     if len(attributes) == len(groups) > 1:
         return JOIN.join(map(group_name, attributes, groups))
+    if attribute == "group":
+        return f"group {group}"
     speaks = group[:1].isalpha() and len(group) > 1 and truth_key(group) not in ("0", "1")
     return group if speaks and not group.startswith("under ") else f"{attribute}: {group}"
 

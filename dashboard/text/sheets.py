@@ -11,7 +11,7 @@ from fairshift.metrics.counts import Counts
 from fairshift.metrics.figures import Figure
 from fairshift.tables.spelling import PLAIN_NUMBER
 
-_FORMULA = re.compile(rf"(?!{PLAIN_NUMBER}$)\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(rf"(?!(?:{PLAIN_NUMBER}|-+|-[0-9.,]+%?)$)\s*[=+\-@]|[\t\r]")
 GROUP_FIGURES = (Figure.FAVOURABLE_RATE, Figure.RATIO_TO_EVERYONE, Figure.IMPACT_RATIO)
 
 
@@ -65,6 +65,16 @@ def settings_sheet(
     )
 
 
+def formula_columns(sheet: pd.DataFrame) -> list[str]:
+    """The columns with text that a spreadsheet would run."""
+    texts = sheet.select_dtypes(exclude=["number", "bool", "datetime"])
+    return [
+        name
+        for name, cells in texts.items()
+        if any(_FORMULA.match(cell) for cell in cells.astype(str).dropna().unique().tolist())
+    ]
+
+
 def as_csv(sheet: pd.DataFrame) -> bytes:
     """A leading apostrophe keeps a spreadsheet from running a user's text as a formula."""
 
@@ -72,8 +82,6 @@ def as_csv(sheet: pd.DataFrame) -> bytes:
         return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
     safe = sheet.copy()
-    for place, dtype in enumerate(sheet.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            cells = sheet.iloc[:, place]
-            safe.isetitem(place, cells.astype("category").map(as_text, na_action="ignore"))
+    for name in formula_columns(sheet):
+        safe[name] = sheet[name].astype(object).map(as_text)
     return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n").encode()

@@ -43,7 +43,7 @@ _NOISE = 0.0005
 
 def point_label(point: Point) -> str:
     if point.is_past_zero:
-        return f"past c = 0, {-point.share:.0%} of the way to even"
+        return f"past c = 0, {-point.share:.0%} of training gap closed"
     if point.c is None:
         return "unconstrained" if point.share == 1 else f"{point.share:.0%} of the gap allowed"
     allowed = "" if point.share == 1 else f"{point.share:.0%} of "

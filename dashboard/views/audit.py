@@ -46,9 +46,17 @@ def _subject_controls(study: Study) -> None:
     audited = roles.audited if study.audits_column else None
 
     def choose(column: str | None) -> None:
+        # A column that was only looked at goes back to being a feature. One that was taken for
+        # a score from the start stays out of the model.
+        first = study.first_roles().audited
         study.select(audits_column=column is not None)
-        if column is not None and (roles.audited is None or column != roles.audited.column):
-            study.assign(audited=guess_audited(study.table, column))
+        if column is None or (first and first.column == column):
+            chosen, ignore = first, roles.ignore
+        else:
+            chosen = guess_audited(study.table, column)
+            ignore = tuple(dict.fromkeys([*roles.ignore, *([first.column] if first else [])]))
+        if chosen != roles.audited:
+            study.assign(audited=chosen, ignore=ignore)
             study.select(column_threshold=None)
 
     st.selectbox(

@@ -29,7 +29,8 @@ def review_page() -> None:
     review = study.review
     if review.pins:
         prose.headline(words.headline(review))
-        _boards(study)
+        with prose.refusals():
+            _boards(study)
         _decision(study)
     else:
         prose.headline("Nothing is pinned yet. Pin the settings that the meeting should compare.")

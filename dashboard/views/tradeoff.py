@@ -26,6 +26,7 @@ from fairshift.dashboard.widgets.pinning import pin_control
 from fairshift.dashboard.widgets.scrubber import scrubber
 from fairshift.fairness.notions import Notion
 from fairshift.metrics.figures import FAIRNESS, QUALITY, Figure
+from fairshift.notices import listed
 
 
 def tradeoff_page() -> None:
@@ -72,7 +73,13 @@ def _search_outcome(study: Study, result: Tradeoff) -> None:
         curve = current_curve(study, result)
         outcome = verdict(found, curve, study.settings)
         (prose.confirm if found.is_met else prose.warn)(outcome)
-        study.note(finding("The search for a setting", study.table.digest, [outcome]))
+        study.note(
+            finding(
+                "The search for a setting",
+                study.table.digest,
+                [f"With {listed(study.settings.roles.protected)} protected. {outcome}"],
+            )
+        )
 
 
 def _scene(study: Study, curve: Curve, point: int) -> None:

@@ -1,6 +1,7 @@
 """Pinning a setting, from any page."""
 
 from collections.abc import Callable
+from itertools import count
 
 import streamlit as st
 
@@ -28,14 +29,13 @@ def fitter(study: Study) -> Fit:
 
 def pin_control(study: Study, candidate: Callable[[], Candidate], *, compares: bool = True) -> None:
     """`compares` is false where no model can be fitted to stand beside the pin."""
+    suggested = next(name for n in count(1) if not study.review.named(name := f"Option {n}"))
     with st.form("pin", clear_on_submit=True, border=False):
-        name = st.text_input(
-            "Name", placeholder=f"Option {len(study.review.pins) + 1}", max_chars=60
-        )
+        typed = st.text_input("Name", placeholder=suggested, max_chars=60)
         submitted = st.form_submit_button("Pin it", type="primary")
     if submitted:
         with prose.refusals():
-            name = name.strip() or f"Option {len(study.review.pins) + 1}"
+            name = typed.strip() or suggested
             study.review = study.review.with_pin(
                 name, candidate(), study.files, fitter(study) if compares else None
             )

@@ -39,7 +39,14 @@ def refuse(text: str) -> None:
 
 
 def facts(*pairs: tuple[str, str]) -> None:
-    st.html("".join(f"<p class=fs-text><b>{escape(a)}.</b> {escape(b)}</p>" for a, b in pairs))
+    if not pairs:
+        return
+    st.html(
+        "".join(
+            f"<p class=fs-text><b>{escape(a)}{'' if a.endswith('?') else '.'}</b> {escape(b)}</p>"
+            for a, b in pairs
+        )
+    )
 
 
 def sheet(table: pd.DataFrame) -> None:

@@ -85,7 +85,7 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
 
     def shows_it_in(*selectors):
         for selector in selectors:
-            expect(page.locator(selector).filter(has_text=ODD[:24]).first).to_be_attached()
+            expect(page.locator(selector).filter(has_text=ODD[:18]).first).to_be_attached()
         assert page.locator("b:text-is('x'), em:text-is('y'), .katex, a[href=u]").count() == 0
 
     shows_it_in(".fs-lead", ".fs-sheet td", ".ytick")

@@ -5,6 +5,7 @@ from fairshift.dashboard.state import Study, Upload
 from fairshift.datasets.examples import COMPAS
 from fairshift.fairness.solver import Solver
 from tests.people import applicants
+from tests.storage.test_files import pin
 
 
 def _script():
@@ -39,6 +40,7 @@ def test_work_on_an_upload_survives_a_look_at_an_example():
     study.open_upload(Upload("people.csv", applicants().to_csv(index=False).encode()))
     study.assign(ignore=("team",))
     study.open_example(COMPAS)
+    assert study.is_unsaved
     study.become(study.set_aside)
     assert (study.title, study.settings.roles.ignore) == ("people.csv", ("team",))
 
@@ -62,3 +64,23 @@ def test_each_part_of_the_audit_computes_only_when_opened(solves):
     app.run()
     assert not app.exception
     assert solves
+    for column in ("years", None):
+        app.selectbox(key="audited").set_value(column).run()
+    assert study.settings.roles.features(study.table) == ("age", "years", "test score", "team")
+
+
+def _review_script():
+    from fairshift.dashboard.views.review import review_page
+
+    review_page()
+
+
+def test_the_review_page_copes_with_no_cautions_and_an_unreadable_second_file():
+    study = Study()
+    study.open_upload(Upload("people.csv", applicants().to_csv(index=False).encode()))
+    assert pin(study, "strict", 0).cautions == ()
+    study.open_new(Upload("empty.csv", b""))
+    app = AppTest.from_function(_review_script, default_timeout=60)
+    app.session_state["study"] = study
+    assert not app.run().exception
+    assert app.selectbox(key="decision chosen").options == ["strict"]

@@ -250,3 +250,32 @@ def test_an_examples_settings_travel_in_a_link_and_an_uploads_do_not(study):
     )
     with pytest.raises(InputError, match="link is damaged"):
         saving.follow_link(other, {"study": '{"settings": 3}'})
+
+
+def test_an_output_never_overwrites_an_input(run, saved):
+    path = saved(DATA)
+    assert run("tradeoff", path, *FLAGS, "--report", path).status == 2
+    assert path.read_bytes() == DATA
+
+
+def test_a_refit_that_decides_otherwise_than_the_folds_is_said(run, saved, tmp_path):
+    people = applicants()[["years", "sex", "hired"]]  # at c = 0 each fit gives one score to all
+    ran = run(
+        "tradeoff", saved(people), *FLAGS, "--c", 0, "--places", 300, "--save-model", tmp_path / "m"
+    )
+    assert "refitted on all rows" in ran.err
+
+
+def test_a_shift_with_no_protected_attribute_can_be_exported(run, saved, tmp_path):
+    ran = run(
+        "tradeoff",
+        saved(),
+        *FLAGS[:4],
+        "--new-where",
+        "team=sales",
+        "--c",
+        0,
+        "--save-model",
+        tmp_path / "m",
+    )
+    assert (ran.status, "sex" in load_model(tmp_path / "m").features) == (0, True)
