@@ -8,6 +8,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.measure import print_table, seconds
+from fairshift.dashboard.lessons.catalogue import LESSONS
 from fairshift.datasets.examples import ADULT
 from tests.browser.driving import LAPTOP, QUIET, find_chromium, serving, visit
 
@@ -33,12 +34,12 @@ _WATCH = """selectors => {
 }"""
 
 
-def step_milliseconds(page: Page, watched: list[str]) -> float:
+def step_milliseconds(page: Page, watched: list[str], steps: int = STEPS) -> float:
     slider = page.get_by_role("slider").first
     slider.press("Home")
     times = []
-    for step in range(STEPS):
-        page.wait_for_timeout(900)
+    for step in range(steps):
+        page.wait_for_timeout(700)
         page.evaluate(_WATCH, watched)
         page.keyboard.press("ArrowRight" if step % 10 < 5 else "ArrowLeft")
         times.append(page.evaluate("window.repaint"))
@@ -81,6 +82,9 @@ def main() -> None:
             visit(page, server.url)
             charts = [f".fs-panels figure:nth-child({n}) .scatterlayer" for n in (1, 2, 3)]
             steps = {"Trade-off": step_milliseconds(page, [".fs-headline", ".fs-figures", *charts])}
+            for lesson in LESSONS:
+                visit(page, f"{server.url}/{lesson.route}")
+                steps[lesson.route] = step_milliseconds(page, ["output.fs-label", ".fs-panels"], 10)
             uploads = [upload_to_frontier(browser, server.url, file) for _ in range(LOADS)]
     rows = [
         [name, f"{ms:.0f} ms", f"{bare / ms:.1f}"] for name, ms in {"bare": bare, **steps}.items()

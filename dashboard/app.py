@@ -1,5 +1,6 @@
 """The dashboard: its pages, and the server that shows them."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -9,10 +10,12 @@ from starlette.routing import Route
 
 from fairshift import limits
 from fairshift.dashboard import saving
+from fairshift.dashboard.lessons.catalogue import LESSONS
 from fairshift.dashboard.report.render import PLOTLY_SCRIPT
 from fairshift.dashboard.state import current_study
 from fairshift.dashboard.views.audit import audit_page
 from fairshift.dashboard.views.data import data_page
+from fairshift.dashboard.views.lessons import lesson_page, lessons_page
 from fairshift.dashboard.views.review import review_page
 from fairshift.dashboard.views.shift import shift_page
 from fairshift.dashboard.views.tradeoff import tradeoff_page
@@ -37,6 +40,14 @@ def show() -> None:
         "shift": st.Page(shift_page, title="Shift", url_path="shift"),
         "review": st.Page(review_page, title="Review", url_path="review"),
     }
+    pages["lessons"] = st.Page(lessons_page, title="Lessons", url_path="lessons")
+    for lesson in LESSONS:
+        pages[lesson.route] = st.Page(
+            partial(lesson_page, lesson),
+            title=lesson.title,
+            url_path=lesson.route,
+            visibility="hidden",
+        )
     alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
     register_pages(pages.items())
     page = st.navigation([*pages.values(), alias], position="top")
@@ -45,6 +56,9 @@ def show() -> None:
     if is_first_visit:
         with prose.refusals():
             saving.follow_link(study, st.query_params.to_dict())
+    if page.url_path.startswith("lesson"):  # its address is its own, and the study is left alone
+        page.run()
+        return
     if study.awaiting and page.url_path != "review":
         ask_for_data(study)
         return

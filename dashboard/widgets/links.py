@@ -19,6 +19,10 @@ def page_link(route: str, label: str) -> None:
         st.page_link(page, label=label, icon=":material/arrow_forward:")
 
 
+def switch_to(route: str) -> None:
+    st.switch_page(st.session_state["pages"][route])
+
+
 def table_line(study: Study, more: str = "") -> None:
     """Say whose figures these are, and where to change that."""
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):

@@ -1,0 +1,1 @@
+"""Ten things to show in three minutes each, one file a lesson."""

@@ -1,0 +1,47 @@
+from playwright.sync_api import expect
+
+from fairshift.dashboard.lessons.catalogue import LESSONS
+from tests.browser.driving import click, go_to, settle, tiles, type_into, upload, visit
+
+
+def test_each_lesson_fits_a_laptop_and_a_phone_and_moves_by_keyboard(new_page, url):
+    page = new_page(color_scheme="dark")
+    visit(page, f"{url}/lessons")
+    for lesson in LESSONS:
+        click(page, lesson.title, "link")
+        for part in (".fs-control", ".fs-panels"):
+            expect(page.locator(part).first).to_be_in_viewport(ratio=1)
+        before = page.locator(".fs-panels").first.inner_html()
+        page.get_by_role("slider").press("End")
+        expect(page.locator("output.fs-label").first).to_have_text(lesson.scene().frames[-1].label)
+        page.wait_for_function(
+            "was => document.querySelector('.fs-panels').innerHTML !== was", arg=before
+        )
+        page.set_viewport_size({"width": 390, "height": 800})
+        settle(page)
+        assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth") <= 390
+        page.set_viewport_size({"width": 1366, "height": 768})
+        page.get_by_test_id("stMain").evaluate("e => e.scrollTo(0, 0)")
+
+
+def test_the_address_carries_the_controls_and_reset_clears_them(page, url):
+    visit(page, f"{url}/lesson-precision?at=banana&fp=-3")
+    assert tiles(page)["F1"] == "22.2%"
+    type_into(page, "Drunk, stopped (TP)", "15")
+    type_into(page, "Drunk, let go (FN)", "5")
+    visit(page, page.url)
+    assert (tiles(page)["F1"], tiles(page)["Accuracy"]) == ("54.5%", "75.0%")
+    page.get_by_role("slider").press("End")
+    click(page, "Reset")
+    assert (tiles(page)["F1"], tiles(page)["Accuracy"]) == ("22.2%", "65.0%")
+
+
+def test_a_lesson_leaves_the_study_alone_and_asks_before_replacing_it(page, url, saved):
+    visit(page, f"{url}/data")
+    upload(page, saved())
+    go_to(page, "Lessons")
+    click(page, "Bending the boundary", "link")
+    click(page, "Open this case")
+    expect(page.get_by_text("present table and settings: people.csv")).to_be_visible()
+    click(page, "Replace them")
+    expect(page.get_by_text("synthetic-lesson-boundary.csv")).to_be_visible()

@@ -1,0 +1,149 @@
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+
+from fairshift.analyses.cohort import gather
+from fairshift.dashboard.lessons.catalogue import LESSONS
+from fairshift.metrics.figures import Figure
+from fairshift.simulations import (
+    base_rates,
+    drifting,
+    feedback,
+    proxies,
+    representation,
+    screening,
+    words,
+)
+from fairshift.simulations.fitted import loosest_first
+from fairshift.simulations.zafar import zafar
+from tests.people import sources
+
+seeds = pytest.mark.parametrize("seed", range(3))
+each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.route)
+
+
+def figure(counts, name):
+    return counts.estimate(Figure(name)).value
+
+
+def test_a_rarer_disease_makes_doing_nothing_look_better():
+    scanner = screening.idle_scanner()
+    np.testing.assert_allclose(figure(scanner, "accuracy"), 1 - np.array(screening.SICK) / 1000)
+    assert not figure(scanner, "recall").any()
+
+
+@seeds
+def test_f1_stays_near_the_lower_and_ignores_true_negatives(seed):
+    tp, fn, fp, tn = np.random.default_rng(seed).integers(1, 150, (4, 200))
+    tally, more = (screening.confusion(tp, fn, fp, n) for n in (tn, tn + 50))
+    precision, recall, f1 = (figure(tally, name) for name in ("precision", "recall", "f1"))
+    assert (
+        f1 <= np.minimum((precision + recall) / 2, 2 * np.minimum(precision, recall)) + 1e-12
+    ).all()
+    assert (figure(more, "f1") == f1).all()
+    assert (figure(more.for_other_class(), "f1") > figure(tally.for_other_class(), "f1")).all()
+
+
+@seeds
+def test_a_proxy_brings_the_gap_back_and_accuracy_rewards_it(seed):
+    counts = proxies.growing_proxy(seed)
+    assert figure(counts, "impact_ratio")[0] > 0.9 > 0.4 > figure(counts, "impact_ratio")[-1]
+    assert figure(counts, "accuracy")[-1] > figure(counts, "accuracy")[0] + 0.05
+
+
+@seeds
+def test_the_boundary_turns_and_accuracy_pays(seed):
+    traced = loosest_first(zafar(seed), ["x1", "x2"], 5)
+    angles = np.degrees(np.arctan2(*traced.path.coef.T))
+    assert abs(angles[0] - angles[-1]) > 20
+    assert (
+        figure(traced.counts, "impact_ratio")[0]
+        < 0.55
+        < 0.8
+        < figure(traced.counts, "impact_ratio")[-1]
+    )
+    assert figure(traced.counts, "accuracy")[-1] < figure(traced.counts, "accuracy")[0] - 0.08
+
+
+@seeds
+def test_even_rates_split_twins_and_leave_newcomers_behind(seed):
+    world = proxies.fair_on_average(seed)
+    groups, newcomers = (figure(part, "favourable_rate") for part in world.traced.counts.breakdowns)
+    assert np.ptp(groups[-1]) < 0.05 < 0.25 < np.ptp(groups[0])
+    assert world.twins_split[0] < 0.05 < 0.3 < world.twins_split[-1]
+    assert newcomers[-1, 1] < newcomers[0, 1] - 0.1
+
+
+@seeds
+@pytest.mark.parametrize("equal", base_rates.Equal)
+def test_one_equality_opens_the_other_two_gaps(equal, seed):
+    counts = base_rates.parting_base_rates(equal, seed)
+    gaps = {
+        "selection rates": figure(counts, "parity_gap"),
+        "error rates": figure(counts, "odds_gap"),
+        "precision": np.ptp(figure(counts.breakdowns[0], "precision"), axis=1),
+    }
+    assert max(gap[0] for gap in gaps.values()) < 0.03
+    assert gaps.pop(equal).max() < 0.03
+    assert min(gap[-1] for gap in gaps.values()) > 0.1
+
+
+@seeds
+def test_feedback_narrows_and_exploration_slows_it(seed):
+    none, some, much = (feedback.variety(feedback.shares_shown(e, seed)) for e in (0, 0.1, 0.5))
+    assert none[-1] < 2 < some[-1] < much[-1] < none[0]
+
+
+@seeds
+@pytest.mark.parametrize("world", [representation.voices, representation.photographs])
+def test_the_few_are_served_worse_while_the_test_looks_better(world, seed):
+    same_mix, left_out = representation.shrinking_share(world, seed)
+    assert same_mix[-1] > same_mix[0]
+    assert left_out[-1] < left_out[0] - 0.2
+
+
+@seeds
+def test_fewer_rows_carry_the_weight_until_none_can(seed):
+    found = [step[2] for step in drifting.moving_apart(seed)]
+    assert (
+        found[0].effective_sample_size
+        > 950
+        > found[4].effective_sample_size
+        > found[8].effective_sample_size
+    )
+    assert (found[4].overlaps, found[-1].overlaps) == (True, False)
+    scaled, drawn = drifting.race(seed)
+    assert drawn[-500:].mean() < scaled[-500:].mean()
+
+
+@seeds
+def test_augmentation_beats_both_with_a_moderate_number_of_labels(seed):
+    world, at = (
+        words.labels_arriving(seed),
+        slice(words.LABELS.index(100), words.LABELS.index(300) + 1),
+    )
+    assert (world.augmented[at] > np.maximum(world.union, world.new_only)[at]).all()
+    flips = world.on_old[-1] * world.on_new[-1] < 0
+    assert flips.tolist() == [word in words.FLIPPING for word in words.NAMED]
+
+
+@each_lesson
+def test_every_extreme_of_every_control_gives_a_scene(lesson):
+    ends = [control.options or (0, control.most) for control in lesson.controls]
+    for values in product(*ends):
+        scene = lesson.scene(**{c.name: v for c, v in zip(lesson.controls, values, strict=True)})
+        assert "nan" not in scene.json
+        assert "ynthetic" in scene.json
+        assert all(len(chart.moving) == len(scene.frames) for chart in scene.charts)
+    assert all(go.Figure(chart.figure(-1)).data for chart in scene.charts)
+    for frame in (0, -1) if lesson.case else ():
+        assert gather(sources(lesson.case.table(frame)), lesson.case.roles).features
+
+
+@each_lesson
+def test_the_teaching_guide_has_the_computed_answers(lesson):
+    guide = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8")
+    assert all(f"{each.question} **{lesson.answer(each)}**" in guide for each in lesson.exercises)
