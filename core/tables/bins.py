@@ -16,7 +16,7 @@ def binned(values: pd.Series, kind: Kind, most: int) -> pd.Categorical:
     bins = banded(as_numbers(values), edges) if edges else as_categories(values)
     names = list(bins.categories)
     if edges and kind is Kind.DATE:
-        days = pd.to_datetime(edges, unit="D").strftime("%Y-%m-%d")
+        days = np.floor(edges).astype(int).astype("datetime64[D]")
         names = [f"before {days[0]}", *(f"from {day}" for day in days)]
     sizes = np.bincount(bins.codes + 1, minlength=len(names) + 1)[1:]
     kept = np.sort(np.argsort(-sizes, kind="stable")[: most if kind is Kind.CATEGORY else None])

@@ -115,7 +115,7 @@ def as_categories(values: pd.Series) -> pd.Categorical:
 def as_numbers(values: pd.Series) -> Floats:
     """Any typed column as numbers, with dates in days since 1970."""
     if types.is_datetime64_any_dtype(values):
-        return ((values - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
+        return (values.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
     if not isinstance(values.dtype, pd.CategoricalDtype):
         return values.to_numpy(float)
     numbers = pd.to_numeric(values.cat.categories, errors="coerce").to_numpy(float)

@@ -7,7 +7,7 @@ import pytest
 from fairshift.notices import InputError
 from fairshift.tables.columns import Kind
 from fairshift.tables.options import DateOrder, DecimalMark, ReadOptions
-from fairshift.tables.table import read_table
+from fairshift.tables.table import as_numbers, read_table
 from tests.people import applicants, codes
 
 PEOPLE = applicants(60)
@@ -171,3 +171,8 @@ def test_ambiguous_dates_are_named_and_can_be_settled():
 def test_a_refusal_names_its_cause(data, name, options, cause):
     with pytest.raises(InputError, match=cause):
         read(data, name, **options)
+
+
+def test_dates_that_stand_for_never_are_still_days():
+    days = as_numbers(column("1970-01-03", "9999-12-31", "")[1].frame["x"])
+    np.testing.assert_array_equal(days, [2, 2_932_896, np.nan])
