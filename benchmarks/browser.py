@@ -12,7 +12,7 @@ from fairshift.dashboard.lessons.catalogue import LESSONS
 from fairshift.datasets.examples import ADULT
 from tests.browser.driving import LAPTOP, QUIET, find_chromium, serving, visit
 
-STEPS, LOADS = 20, 5
+STEPS, LOADS = 20, 3
 BARE = [
     *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).parent / "bare_page.py")),
     *("--server.headless=true", "--server.address=127.0.0.1", "--browser.gatherUsageStats=false"),
@@ -84,7 +84,7 @@ def main() -> None:
             steps = {"Trade-off": step_milliseconds(page, [".fs-headline", ".fs-figures", *charts])}
             for lesson in LESSONS:
                 visit(page, f"{server.url}/{lesson.route}")
-                steps[lesson.route] = step_milliseconds(page, ["output.fs-label", ".fs-panels"], 10)
+                steps[lesson.route] = step_milliseconds(page, ["output.fs-label", ".fs-panels"], 5)
             uploads = [upload_to_frontier(browser, server.url, file) for _ in range(LOADS)]
     rows = [
         [name, f"{ms:.0f} ms", f"{bare / ms:.1f}"] for name, ms in {"bare": bare, **steps}.items()

@@ -81,6 +81,8 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         "browser.serverAddress": "localhost" if address in ("0.0.0.0", "::") else address,
         "server.headless": not open_browser,
         "server.showEmailPrompt": False,
+        # A full collection after every run costs more than the run, and stalls every visitor.
+        "runner.postScriptGC": False,
         "server.fileWatcherType": "none",
         "server.maxUploadSize": limits.MAX_FILE_BYTES // limits.MEGABYTE,
         "browser.gatherUsageStats": False,

@@ -1,0 +1,89 @@
+"""Every command on 100,000 and on a million rows of Adult's shape: time and peak memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import medians, print_table
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.tradeoff import analyse_tradeoff
+from fairshift.dashboard.charts.tradeoff import tradeoff_scene
+from fairshift.datasets.examples import ADULT
+from fairshift.metrics.figures import Figure
+from fairshift.tables.table import read_table
+
+SIZES = (100_000, 1_000_000)
+FAIRSHIFT = [sys.executable, "-m", "fairshift.dashboard.cli"]
+ROLES = ["--label", "income", "--positive", "over 50K", "--protected", "sex", "--ignore", "race"]
+PLAIN = """
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
+rows = pd.read_csv("rows.csv")
+X = pd.get_dummies(rows.drop(columns=["income", "sex", "race"]), dtype=float)
+numbers = rows.select_dtypes("number").columns
+X[numbers] = scale(X[numbers])
+LogisticRegression(solver="newton-cholesky").fit(X, rows["income"] == "over 50K")
+"""
+COMMANDS = {
+    "pandas and one fit": [sys.executable, "-c", PLAIN],
+    "tradeoff": [*FAIRSHIFT, "tradeoff", "rows.csv", *ROLES, "--c", "0", "--save-model", "m.json"],
+    "audit": [*FAIRSHIFT, "audit", "rows.csv", *ROLES, "--score", "age", "--threshold", "40"],
+    "shift": [*FAIRSHIFT, "shift", "rows.csv", *ROLES, "--new-where", "relationship=Own-child"],
+    "predict": [*FAIRSHIFT, "predict", "m.json", "rows.csv", "--out", "out.csv"],
+}
+
+
+def measured(command: list[str], folder: Path) -> tuple[float, float]:
+    """Seconds, and peak megabytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: {command}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def slider_milliseconds(file: Path) -> float:
+    """What the server does for a new threshold. A step of c needs no server."""
+    result = analyse_tradeoff(
+        Sources(read_table(file.read_bytes(), file.name)), Settings(ADULT.roles)
+    )
+    work = {
+        "": lambda: tradeoff_scene(result.curve(0.4), Figure.ACCURACY, Figure.IMPACT_RATIO).json
+    }
+    return 1000 * medians(work, 5)[""]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as root:
+        folders = [Path(root) / str(size) for size in SIZES]
+        adult = ADULT.frame()
+        for size, folder in zip(SIZES, folders, strict=True):
+            folder.mkdir()
+            # In parts, since a child's peak memory starts from this process's own.
+            for at, rows in enumerate(
+                np.random.default_rng(0).integers(len(adult), size=(10, size // 10))
+            ):
+                adult.iloc[rows].to_csv(folder / "rows.csv", index=False, mode="a", header=not at)
+        rows = []
+        for name, command in COMMANDS.items():
+            small, large = (measured(command, folder) for folder in folders)
+            cells = ["{:.1f} s, {:,.0f} MB".format(*each) for each in (small, large)]
+            rows.append([name, *cells, f"{large[0] / small[0]:.1f}, {large[1] / small[1]:.1f}"])
+        sliders = [f"{slider_milliseconds(folder / 'rows.csv'):.0f} ms" for folder in folders]
+    print_table(
+        ["command", "100,000 rows", "a million", "growth"],
+        [*rows, ["a new threshold", *sliders, ""]],
+    )
+
+
+if __name__ == "__main__":
+    main()
