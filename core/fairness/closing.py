@@ -6,6 +6,8 @@ their slopes those of smoothed ones, since a hard decision has no slope.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from enum import Enum, auto
+from functools import cache, partial
 
 import numpy as np
 from scipy.special import expit
@@ -19,49 +21,66 @@ _STEPS = 6
 _NEAR_ENOUGH = 3e-4
 _SHARP = 0.2  # of the smoothing that slopes get
 _ROUGHLY = 1e-7
+_LEAD_IN = 8  # steps from the unconstrained model's gap down to that at c = 0
 
 Proposal = Callable[[Floats, Floats, Floats, Floats], Iterator[Floats]]
 """From the present parameters, their gaps, each row's slope and the bounds, to moves to try."""
 
 
-def _narrow(
-    start: Floats,
-    margin_of: Callable[[Floats], Floats],
-    propose: Proposal,
-    contrasts: Sequence[Contrast],
-    shares: Floats,
-) -> Iterator[Floats]:
-    """Parameters that leave each of the descending `shares` of the widest gap at the start."""
-    spread = _spread(margin_of(start)) if contrasts else 0
-    if not spread > 1e-6:  # one score for all: there is no boundary to move
-        yield from [start] * len(shares)
-        return
+class Approach(Enum):
+    """The real gaps are not convex, so where their closing starts from decides where it ends."""
 
-    def look(parameters: Floats) -> tuple[Floats, Floats]:
-        margin = margin_of(parameters)
-        width = 0.25 * (_spread(margin) or spread) * len(margin) ** -0.2
+    FROM_ZERO = auto()
+    FROM_UNCONSTRAINED = auto()
+
+
+class _RealGaps:
+    """The gaps in decisions under any parameters. Shares are of the widest gap at `start`."""
+
+    def __init__(
+        self, start: Floats, margin_of: Callable[[Floats], Floats], contrasts: Sequence[Contrast]
+    ) -> None:
+        self.start, self.margin_of, self.contrasts = start, margin_of, contrasts
+        self.spread = _spread(margin_of(start)) if contrasts else 0
+
+    @property
+    def can_move(self) -> bool:
+        """With one score for all there is no boundary to move."""
+        return self.spread > 1e-6
+
+    def look(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """The gaps, and each row's slope."""
+        margin = self.margin_of(parameters)
+        width = 0.25 * (_spread(margin) or self.spread) * len(margin) ** -0.2
         margin /= width
         decided, soft = expit(margin / _SHARP), expit(margin)
-        return np.concatenate([each.gaps(decided) for each in contrasts]), soft * (1 - soft) / width
+        gaps = np.concatenate([each.gaps(decided) for each in self.contrasts])
+        return gaps, soft * (1 - soft) / width
 
-    # A group whose rate is less sure than the others' is not chased to the last decimal.
-    leeway = np.concatenate([each.noise() - each.noise().min() for each in contrasts]) / 2
-    here, (gaps, slopes) = start, look(start)
-    widest = np.abs(gaps).max()
-    for share in shares:
-        bounds = np.maximum(share * widest, leeway)
-        for _ in range(_STEPS):
-            excess = np.linalg.norm(_excess(gaps, bounds))
-            if excess < _NEAR_ENOUGH:
-                break
-            for tried in _shortened(here, propose(here, gaps, slopes, bounds)):
-                tried_gaps, tried_slopes = look(tried)
-                if np.linalg.norm(_excess(tried_gaps, bounds)) < excess:
-                    here, gaps, slopes = tried, tried_gaps, tried_slopes
+    def widest(self, parameters: Floats) -> float:
+        return float(np.abs(self.look(parameters)[0]).max())
+
+    def bounds(self, shares: Floats) -> Floats:
+        """A group whose rate is less sure than the others' is not chased to the last decimal."""
+        leeway = np.concatenate([each.noise() - each.noise().min() for each in self.contrasts]) / 2
+        return np.maximum(shares[:, None] * self.widest(self.start), leeway)
+
+    def narrow(self, here: Floats, propose: Proposal, ladder: Floats) -> Iterator[Floats]:
+        """Parameters within each of the ladder's bounds in turn."""
+        gaps, slopes = self.look(here)
+        for bounds in ladder:
+            for _ in range(_STEPS):
+                excess = np.linalg.norm(_excess(gaps, bounds))
+                if excess < _NEAR_ENOUGH:
                     break
-            else:
-                break
-        yield here
+                for tried in _shortened(here, propose(here, gaps, slopes, bounds)):
+                    tried_gaps, tried_slopes = self.look(tried)
+                    if np.linalg.norm(_excess(tried_gaps, bounds)) < excess:
+                        here, gaps, slopes = tried, tried_gaps, tried_slopes
+                        break
+                else:
+                    break
+            yield here
 
 
 def _spread(margin: Floats) -> float:
@@ -79,15 +98,17 @@ def _shortened(here: Floats, proposals: Iterator[Floats]) -> Iterator[Floats]:
 
 def past_zero(
     solver: Solver,
-    start: Floats,
+    path: Floats,
     X: Matrix,
     contrasts: Sequence[Contrast],
     shares: Floats,
-) -> Iterator[Floats]:
-    """Logistic models from the c = 0 solution on, as the real gaps shrink.
+    approaches: tuple[Approach, ...] = (),
+) -> tuple[Floats, tuple[Approach, ...]]:
+    """Logistic models that leave descending `shares` of the real gap at the `path`'s c = 0.
 
     Each step minimises the loss under the gaps' linear approximation. `X` holds the contrasts'
-    rows, in the loss's own features.
+    rows, in the loss's own features. Each model's approach is the better on the training rows,
+    unless `approaches` names it.
     """
     centre, weights = solver.loss.design.centre, solver.loss.weights
 
@@ -112,7 +133,30 @@ def past_zero(
             with suppress(ConvergenceError):
                 yield solver.solve_between(offset - asked, offset + asked, theta, _ROUGHLY)
 
-    return _narrow(start, margin_of, propose, contrasts, shares)
+    real = _RealGaps(path[0], margin_of, contrasts)
+    if not real.can_move:
+        return np.tile(path[0], (len(shares), 1)), approaches
+    ladder = real.bounds(shares)
+
+    @cache
+    def stretch(approach: Approach) -> Floats:
+        solver.loss.reweigh(weights)
+        if approach is Approach.FROM_ZERO:
+            return np.array(list(real.narrow(path[0], propose, ladder)))
+        lead_in = np.linspace(real.widest(path[-1]), ladder[0], _LEAD_IN, endpoint=False)
+        steps = real.narrow(path[-1], propose, np.vstack([lead_in, ladder]))
+        return np.array(list(steps)[_LEAD_IN:])
+
+    def shortfall(step: int, approach: Approach) -> float:
+        """A point of gap left unclosed counts as much as a point of accuracy lost."""
+        theta = stretch(approach)[step]
+        unclosed = np.abs(_excess(real.look(theta)[0], ladder[step])).max()
+        return np.average(solver.loss.at(theta).error > 0.5, weights=weights) + unclosed
+
+    approaches = approaches or tuple(
+        min(Approach, key=partial(shortfall, step)) for step in range(len(ladder))
+    )
+    return np.array([stretch(each)[step] for step, each in enumerate(approaches)]), approaches
 
 
 def tilts(
@@ -138,5 +182,7 @@ def tilts(
             yield tilt + np.linalg.lstsq(normal, real.T @ _excess(gaps, bounds))[0]
 
     start = np.zeros(leanings.shape[1])
-    steps = _narrow(start, lambda tilt: chance - 0.5 - leanings @ tilt, propose, contrasts, shares)
-    return np.array(list(steps))
+    gaps = _RealGaps(start, lambda tilt: chance - 0.5 - leanings @ tilt, contrasts)
+    if not gaps.can_move:
+        return np.tile(start, (len(shares), 1))
+    return np.array(list(gaps.narrow(start, propose, gaps.bounds(shares))))

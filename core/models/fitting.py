@@ -4,7 +4,7 @@ import numpy as np
 
 from fairshift.models.family import Constraint, Family
 from fairshift.models.frontier import Frontier
-from fairshift.models.linear import fit_linear
+from fairshift.models.linear import LinearFamily, fit_linear
 from fairshift.models.training import ModelKind, Training
 from fairshift.models.trees import TreeFamily, fit_trees
 from fairshift.notices import Progress, silent
@@ -30,6 +30,11 @@ def validation_frontier(training: Training, constraint: Constraint, family: Fami
         rows, predicted = family.tuned_on
         return Frontier(family.points, data.people.take(rows), [family.scorer_of(predicted)])
     folds = [(inner, training.fair_to.rows[held]) for inner, held in training.folds()]
-    scorers = [fit_linear(inner, constraint, family).scorer(data.X[rows]) for inner, rows in folds]
+    # A setting found in the folds carries over only to a model that was reached the same way.
+    approaches = family.approaches if isinstance(family, LinearFamily) else ()
+    scorers = [
+        fit_linear(inner, constraint, family, approaches).scorer(data.X[rows])
+        for inner, rows in folds
+    ]
     people = data.people.take(np.concatenate([rows for _, rows in folds]))
     return Frontier(family.points, people, scorers)

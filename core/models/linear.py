@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from fairshift.arrays import Floats, Matrix
-from fairshift.fairness.closing import past_zero
+from fairshift.fairness.closing import Approach, past_zero
 from fairshift.fairness.constraint import constraint_rows
 from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.path import spaced, trace
@@ -28,6 +28,7 @@ class LinearFamily:
     points: tuple[Point, ...]
     coef: Floats
     intercept: Floats
+    approaches: tuple[Approach, ...] = ()  # to each point past c = 0
 
     def scorer(self, X: Matrix) -> Scorer:
         return lambda point: expit(X @ self.coef[point] + self.intercept[point])
@@ -40,7 +41,10 @@ class LinearFamily:
 
 @one_thread()
 def fit_linear(
-    training: Training, constraint: Constraint, like: Family | None = None
+    training: Training,
+    constraint: Constraint,
+    like: Family | None = None,
+    approaches: tuple[Approach, ...] = (),
 ) -> LinearFamily:
     """`like` is a family whose grid of c this one shares, so that their points can be pooled."""
     contrasts = training.contrasts(constraint.notion)
@@ -58,11 +62,11 @@ def fit_linear(
     cs, thetas = trace(solver, grid)
     points = [Point(float(c), float(c / cs[-1]) if 0 < cs[-1] < np.inf else 1.0) for c in cs]
     if constraint.close_gap:
-        stretch = list(past_zero(solver, thetas[0], X, contrasts, _PAST_ZERO))
+        stretch, approaches = past_zero(solver, thetas, X, contrasts, _PAST_ZERO, approaches)
         thetas = np.vstack([stretch[::-1], thetas])
         points[:0] = [Point(None, float(share - 1)) for share in _PAST_ZERO[::-1]]
     coef, intercept = for_new(training, *solver.loss.split(thetas))
-    return LinearFamily(training.data.encoder, tuple(points), coef, intercept)
+    return LinearFamily(training.data.encoder, tuple(points), coef, intercept, approaches)
 
 
 @one_thread()

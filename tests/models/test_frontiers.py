@@ -5,15 +5,20 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from fairshift.analyses.cohort import gather
 from fairshift.analyses.finder import find_setting
 from fairshift.analyses.settings import Adaptation, Method, Settings, Sources
 from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.datasets.examples import ADULT, load
+from fairshift.datasets.examples import ADULT, COMPAS, load
+from fairshift.fairness.closing import Approach
 from fairshift.fairness.notions import Notion
 from fairshift.metrics.figures import Figure
 from fairshift.models.boosting import Booster, as_arrays, base_learner
+from fairshift.models.family import Constraint
+from fairshift.models.linear import fit_linear
 from fairshift.models.search import Goal, Reach
-from fairshift.models.training import ModelKind
+from fairshift.models.training import ModelKind, Training
+from fairshift.tables.roles import Where
 from tests.oracles import best_objective, covariances, objective
 from tests.people import FLAGS, ROLES, SETTINGS, applicants, sources
 
@@ -74,6 +79,23 @@ def test_the_stretch_has_no_c_and_leaves_the_rest_as_it_was():
     assert closed.points[-51:] == plain.points
     assert {(point.c, point.is_past_zero) for point in closed.points[:-51]} == {(None, True)}
     np.testing.assert_allclose(closed.scores(-51), plain.scores(0))
+
+
+def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero():
+    roles = replace(COMPAS.roles, keep=(Where("race", ("African-American", "Caucasian")),))
+    cohort = gather(Sources(load("compas")), roles)
+    rows = np.arange(len(cohort))
+    training = Training.on(cohort.encode(rows), rows, seed=0)
+    constraint = Constraint(Notion.OPPORTUNITY, close_gap=True)
+
+    def first_past_zero(approaches):
+        family = fit_linear(training, constraint, approaches=approaches)
+        counts = cohort.people.count(family.scorer(training.data.X)(14) >= 0.5)
+        return [counts.estimate(each).value for each in (Figure.ACCURACY, Figure.OPPORTUNITY_GAP)]
+
+    accuracy, gap = first_past_zero(())
+    plain_accuracy, plain_gap = first_past_zero((Approach.FROM_ZERO,) * 15)
+    assert accuracy - gap > plain_accuracy - plain_gap + 0.005
 
 
 @pytest.mark.parametrize("model", ModelKind)
