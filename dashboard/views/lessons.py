@@ -23,6 +23,9 @@ def lessons_page() -> None:
 
 
 def lesson_page(lesson: Lesson) -> None:
+    # Not a callback: a move of the slider can arrive with the click, and must not outlast it.
+    if st.session_state.get("reset"):
+        st.query_params.clear()
     values = {each.name: each.read(st.query_params.get(each.name)) for each in lesson.controls}
     number = LESSONS.index(lesson) + 1
     prose.facts((f"{number}. {lesson.title}", lesson.question))
@@ -33,7 +36,7 @@ def lesson_page(lesson: Lesson) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for control in lesson.controls:
             _control(lesson, control, values[control.name])
-        st.button("Reset", on_click=st.query_params.clear)
+        st.button("Reset", key="reset")
         if lesson.case is not None:
             _into_the_tool(lesson, lesson.case, frame)
     prose.confirm(lesson.takeaway)
