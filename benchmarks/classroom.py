@@ -68,7 +68,7 @@ async def measure(url: str, server: psutil.Process) -> None:
     rows = []
     for name, count, actions, pause in (
         ("the first, cold", 3, 20, 0.0),
-        ("alone", 3, 20, 0.1),
+        ("alone", 3, 12, PAUSE),
         (f"{VISITORS} together", VISITORS, ACTIONS, PAUSE),
     ):
         visitors = [Visitor(url, 100 * len(rows) + at) for at in range(count)]

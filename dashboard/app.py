@@ -1,5 +1,6 @@
 """The dashboard: its pages, and the server that shows them."""
 
+import gc
 from functools import partial
 from pathlib import Path
 
@@ -92,4 +93,5 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         "theme.light.primaryColor": "#1b6fb0",
         "theme.dark.primaryColor": "#3f97da",
     }
+    gc.freeze()  # the libraries' objects would make each full collection a stall for everyone
     app.run(config=config | ({} if port is None else {"server.port": port}))

@@ -79,6 +79,10 @@ class Audit:
     counts: Counts
 
     @property
+    def is_on_a_step(self) -> bool:
+        return self.subject.has_scores and self.threshold in self.subject.steps
+
+    @property
     def favoured(self) -> Mask:
         return self.decisions == self.subject.people.favourable_is_positive
 
@@ -86,9 +90,7 @@ class Audit:
     def cautions(self) -> list[Notice]:
         gaps = self.counts.estimate(Figure.PARITY_GAP), self.counts.label_gap()
         outcome = self.subject.cohort.outcome
-        return list(
-            decision_cautions(self.counts.everyone, outcome, *(float(g.value) for g in gaps))
-        )
+        return decision_cautions(self.counts.everyone, outcome, *(float(g.value) for g in gaps))
 
     @property
     def notices(self) -> list[Notice]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts, Tally
 from fairshift.metrics.figures import Figure
 from fairshift.metrics.gaps import LEAST_GROUP
@@ -64,9 +65,38 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
 
 def decision_cautions(
     everyone: Tally, outcome: Outcome, gap: float = np.nan, label_gap: float = np.nan
-) -> Iterator[Notice]:
+) -> list[Notice]:
     """What is doubtful about one setting, worst first. `gap` is its parity gap."""
-    favoured = float(everyone.rate(Figure.FAVOURABLE_RATE).value)
+    return cautions_by_setting(everyone[None], outcome, gap, label_gap)[0]
+
+
+def cautions_by_setting(
+    everyone: Tally, outcome: Outcome, gaps: Floats | float = np.nan, label_gap: float = np.nan
+) -> list[list[Notice]]:
+    """The same for a row of settings, whose figures are far quicker to work out at once."""
+    accuracy = everyone.estimate(Figure.ACCURACY)
+    figures = np.broadcast_arrays(
+        everyone.rate(Figure.FAVOURABLE_RATE).value,
+        accuracy.value,
+        accuracy.low,
+        everyone.estimate(Figure.BALANCED_ACCURACY).value,
+        everyone.majority_guess(),
+        gaps,
+        label_gap,
+    )
+    return [list(_doubts(outcome, *each)) for each in zip(*figures, strict=True)]
+
+
+def _doubts(
+    outcome: Outcome,
+    favoured: float,
+    accuracy: float,
+    least_accuracy: float,
+    balanced_accuracy: float,
+    guess: float,
+    gap: float,
+    label_gap: float,
+) -> Iterator[Notice]:
     share = max(favoured, 1 - favoured)
     if share >= _NEARLY_EVERYONE:
         positive = (favoured > 0.5) == outcome.favourable_is_positive
@@ -77,21 +107,19 @@ def decision_cautions(
             "all alike can look fair and accurate, and decides nothing.",
             warning=True,
         )
-    accuracy, guess = everyone.estimate(Figure.ACCURACY), everyone.majority_guess()
-    if accuracy.low <= guess:
-        verdict = "not clearly better" if accuracy.value > guess else "no better"
+    if least_accuracy <= guess:
+        verdict = "not clearly better" if accuracy > guess else "no better"
         yield Notice(
             "no_better_than_guess",
-            f"An accuracy of {accuracy.value:.1%} is {verdict} than the {guess:.1%} from always "
+            f"An accuracy of {accuracy:.1%} is {verdict} than the {guess:.1%} from always "
             "guessing the commoner label.",
             warning=True,
         )
-    recalls = everyone.estimate(Figure.BALANCED_ACCURACY).value
-    if accuracy.value - recalls > _FLATTERING:
+    if accuracy - balanced_accuracy > _FLATTERING:
         yield Notice(
             "accuracy_flatters",
             "Accuracy flatters: one label is much commoner than the other, and the balanced "
-            f"accuracy is only {recalls:.1%}.",
+            f"accuracy is only {balanced_accuracy:.1%}.",
             warning=True,
         )
     if gap > label_gap + _NOTABLE_GAP:

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from fairshift.analyses.cautions import decision_cautions
+from fairshift.analyses.cautions import cautions_by_setting
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.figures import FAIRNESS, TALLY, Figure
@@ -24,6 +25,10 @@ class GroupRate:
     group: str
     rate: float
     change: float
+
+
+Extremes = tuple[GroupRate, GroupRate] | None
+"""The lowest and the highest group of the attribute that has the worst impact ratio."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,25 +61,41 @@ class Curve:
         return values - values[-1]
 
     def cautions(self, point: int) -> list[Notice]:
-        gap = float(self.estimates[Figure.PARITY_GAP].value[point])
-        everyone = self.counts.everyone[point]
-        return list(decision_cautions(everyone, self.outcome, gap, self.label_gap))
+        return self._cautions[point]
 
-    def extremes(self, point: int) -> tuple[GroupRate, GroupRate] | None:
-        return extremes(self.counts[point], self.counts[-1])
+    def extremes(self, point: int) -> Extremes:
+        return self._extremes[point]
+
+    @cached_property
+    def _cautions(self) -> list[list[Notice]]:
+        gaps = self.estimates[Figure.PARITY_GAP].value
+        return cautions_by_setting(self.counts.everyone, self.outcome, gaps, self.label_gap)
+
+    @cached_property
+    def _extremes(self) -> list[Extremes]:
+        return _extremes_by_setting(self.counts)
 
 
-def extremes(counts: Counts, before: Counts) -> tuple[GroupRate, GroupRate] | None:
-    """The lowest and the highest group of the attribute that has the worst impact ratio."""
-    pairs = []
-    for part, earlier in zip(counts.breakdowns, before.breakdowns, strict=True):
+def extremes(counts: Counts) -> Extremes:
+    return _extremes_by_setting(counts[None])[0]
+
+
+def _extremes_by_setting(counts: Counts) -> list[Extremes]:
+    """Changes are from the last setting."""
+    found: list[list[tuple[GroupRate, GroupRate]]] = [[] for _ in counts.everyone.n]
+    for part in counts.breakdowns:
         rates = part.rates(Figure.FAVOURABLE_RATE)
-        if rates.pairs:
-            now, then = rates.rate.value, earlier.tally.rate(Figure.FAVOURABLE_RATE).value
-            ranked = sorted(np.flatnonzero(rates.in_headline), key=now.__getitem__)
-            low, high = (
-                GroupRate(part.attribute, str(part.groups[at]), now[at], now[at] - then[at])
-                for at in (ranked[0], ranked[-1])
-            )
-            pairs.append((low, high))
-    return min(pairs, key=lambda pair: pair[0].rate / (pair[1].rate or 1), default=None)
+        values = rates.rate.value
+        for pairs, now, counted in zip(found, values, rates.in_headline, strict=True):
+            if len(ranked := sorted(np.flatnonzero(counted), key=now.__getitem__)) > 1:
+                low, high = (
+                    GroupRate(
+                        part.attribute, str(part.groups[at]), now[at], now[at] - values[-1, at]
+                    )
+                    for at in (ranked[0], ranked[-1])
+                )
+                pairs.append((low, high))
+    return [
+        min(pairs, key=lambda pair: pair[0].rate / (pair[1].rate or 1), default=None)
+        for pairs in found
+    ]

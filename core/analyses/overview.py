@@ -55,7 +55,7 @@ def analyse_overview(sources: Sources, settings: Settings, progress: Progress = 
     return Overview(
         cohort.outcome,
         people.count(people.labels == POSITIVE),
-        extremes(of_labelled, of_labelled),
+        extremes(of_labelled),
         suspects,
         (*suspects.values(), *cohort.notices),
     )

@@ -14,13 +14,15 @@ from fairshift.tables.labels import POSITIVE, UNKNOWN
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """`counts` is indexed by threshold, and `at` is the audit's own."""
+    """`counts` is indexed by threshold."""
 
     thresholds: Floats
     counts: Counts
-    at: int
     auc: float
     average_precision: float
+
+    def place_of(self, threshold: float) -> int:
+        return int(np.searchsorted(self.thresholds, threshold))
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,6 @@ def sweep(audit: Audit) -> Sweep:
     return Sweep(
         thresholds,
         subject.people.count_table([subject.scores], thresholds)[0],
-        int(np.searchsorted(thresholds, audit.threshold)),
         float(roc_auc_score(truth, scores)) if defined else np.nan,
         float(average_precision_score(truth, scores)) if defined else np.nan,
     )

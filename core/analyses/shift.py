@@ -115,7 +115,7 @@ def analyse_shift(sources: Sources, settings: Settings, progress: Progress = sil
 def _changes(people: People, decided: Mask, before: Mask) -> dict[Figure, Estimate]:
     changes = {figure: paired_difference(figure, people, decided, before) for figure in QUALITY}
     counts = people.count(before)
-    if pair := extremes(counts, counts):
+    if pair := extremes(counts):
         members = (people.members(each.attribute, each.group) for each in pair)
         low, high = (
             paired_difference(Figure.FAVOURABLE_RATE, people, decided, before, rows.astype(float))

@@ -56,7 +56,7 @@ def compare_three_models(
         for c in cohort.roles.protected
     }
     reading = replace(cohort, features={**cohort.features, **kinds})
-    groups, carriers = extremes(counts[-1], counts[-1]), {}
+    groups, carriers = extremes(counts[-1]), {}
     if groups is not None:
         data = cohort.encode(plan.final)
         coef, _ = fit_unconstrained(Training.on(data, plan.final, settings.seed))

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fairshift.analyses.audit import Audit
-from fairshift.analyses.cautions import decision_cautions
+from fairshift.analyses.audit import Audited
+from fairshift.analyses.cautions import cautions_by_setting
 from fairshift.analyses.quality import Sweep
 from fairshift.analyses.whom import Calibration
 from fairshift.dashboard.charts import style
@@ -24,8 +24,8 @@ _MOST_ROWS = 10
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross")
 
 
-def threshold_scene(audit: Audit, sweep: Sweep) -> Scene:
-    subject, everyone = audit.subject, sweep.counts.everyone
+def threshold_scene(subject: Audited, sweep: Sweep) -> Scene:
+    everyone = sweep.counts.everyone
     outcome = subject.cohort.outcome
     figures = (
         (*QUALITY, *BEYOND_F1)
@@ -33,11 +33,12 @@ def threshold_scene(audit: Audit, sweep: Sweep) -> Scene:
         else (Figure.FAVOURABLE_RATE, Figure.IMPACT_RATIO)
     )
     estimates = {figure: sweep.counts.estimate(figure) for figure in figures}
+    cautions = cautions_by_setting(everyone, outcome)
     frames = [
         Frame(
             f"at {threshold:g} or more",
             note=words.quality(everyone[at], outcome) if subject.has_labels else "",
-            warning=next((n.message for n in decision_cautions(everyone[at], outcome)), ""),
+            warning=next((n.message for n in cautions[at]), ""),
             tiles=[figure_tile(figure, each[at]) for figure, each in estimates.items()],
             table=confusion_table(everyone[at], outcome) if subject.has_labels else (),
         )

@@ -1,7 +1,7 @@
 """What the scrubber shows: charts and text, worked out beforehand for every slider position."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -58,6 +58,14 @@ class Slider:
     high: str
 
 
+@dataclass(frozen=True)
+class Reel:
+    """A scene as the browser gets it. Unlike a scene, it is light to keep in a cache."""
+
+    json: str
+    length: int
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     charts: Sequence[Chart]
@@ -65,17 +73,18 @@ class Scene:
     slider: Slider | None = None
 
     @cached_property
-    def json(self) -> str:
-        return strict_json(
+    def reel(self) -> Reel:
+        json = strict_json(
             {
-                "slider": self.slider and asdict(self.slider),
-                "frames": [vars(f) | {"tiles": [vars(t) for t in f.tiles]} for f in self.frames],
+                "slider": self.slider,
+                "frames": self.frames,
                 "charts": [
                     {"title": chart.title, "moves": _moves(chart)} | chart.figure()
                     for chart in self.charts
                 ],
             }
         )
+        return Reel(json, len(self.frames))
 
 
 def _moves(chart: Chart) -> list[list[Spec]]:

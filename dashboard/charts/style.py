@@ -1,6 +1,7 @@
 """The look that all charts share, and the traces that they are made of."""
 
 import html
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,11 +36,12 @@ def faded(colour: str, opacity: float = 0.18) -> str:
     return f"rgba({red}, {green}, {blue}, {opacity})"
 
 
-def short(values: Any) -> Any:
-    """Numbers at a precision that a screen can show."""
-    numbers = np.asarray(values, dtype=float)
-    size = np.fmax.reduce(np.abs(numbers), axis=None, initial=0) or 1
-    return np.round(numbers, 5 - int(np.clip(np.log10(size), -100, 5))).tolist()
+def short(values: Any) -> list[float]:
+    """Numbers at a precision that a screen can show. Traces are too small to gain from numpy."""
+    numbers = np.asarray(values, dtype=float).tolist()
+    size = max((abs(number) for number in numbers if math.isfinite(number)), default=0) or 1
+    places = 5 - int(min(math.log10(size), 5))
+    return [round(number, places) for number in numbers]
 
 
 def span(*values: Any, pad: float = 0.06) -> list[float]:

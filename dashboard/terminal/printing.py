@@ -1,5 +1,6 @@
 """Results go to standard output; progress and notices go to standard error."""
 
+import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -37,7 +38,7 @@ def print_notices(notices: Iterable[Notice]) -> None:
 
 
 def print_json(record: Record) -> None:
-    print(strict_json(record, indent=2))
+    print(json.dumps(json.loads(strict_json(record)), indent=2))  # in ASCII, for any terminal
 
 
 def print_sheet(sheet: pd.DataFrame) -> None:

@@ -46,7 +46,7 @@ def source(audit: Audit) -> str:
 
 def headline(audit: Audit) -> str:
     overall = float(audit.counts.estimate(Figure.FAVOURABLE_RATE).value)
-    who = who_gets(extremes(audit.counts, audit.counts), overall)
+    who = who_gets(extremes(audit.counts), overall)
     decision = quoted(audit.subject.cohort.outcome.favourable_name)
     ratio = formats.decimal(audit.counts.estimate(Figure.IMPACT_RATIO).value, 2)
     fairness = f" The impact ratio is {ratio}." if audit.counts.breakdowns else ""

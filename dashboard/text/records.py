@@ -1,10 +1,10 @@
 """Results as JSON. The keys are public: add to them, and never rename one."""
 
-import json
-import math
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
+
+from pydantic_core import to_json
 
 from fairshift.analyses.cohort import RowCounts
 from fairshift.analyses.curve import Curve
@@ -29,16 +29,6 @@ def point_record(curve: Curve, at: int) -> Record:
     }
 
 
-def strict_json(value: Any, *, indent: int | None = None) -> str:
+def strict_json(value: Any) -> str:
     """JSON has no NaN, so an undefined figure is null."""
-    return json.dumps(_plain(value), allow_nan=False, indent=indent)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return _plain(value.tolist()) if hasattr(value, "tolist") else value
+    return to_json(value, inf_nan_mode="null", fallback=lambda array: array.tolist()).decode()

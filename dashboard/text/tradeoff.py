@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from fairshift.analyses.curve import Curve, GroupRate
+from fairshift.analyses.curve import Curve, Extremes, GroupRate
 from fairshift.analyses.plan import Plan, Scoring
 from fairshift.dashboard.text import formats
 from fairshift.dashboard.text.formats import in_100, quoted_group
@@ -77,7 +77,7 @@ def headline(curve: Curve, at: int) -> str:
     return f"{_setting(curve.points[at])}, {who} get {decision}. {cost}"
 
 
-def who_gets(extremes: tuple[GroupRate, GroupRate] | None, overall: float) -> str:
+def who_gets(extremes: Extremes, overall: float) -> str:
     if extremes is None:
         return f"{in_100(overall)} people"
     return " and ".join(

@@ -32,7 +32,7 @@ def lesson_page(lesson: Lesson) -> None:
     with st.spinner("Working"):
         scene = lesson.scene(**values)
     frame = whole_number(st.query_params.get("at"), len(scene.frames) - 1, lesson.start)
-    scrubber(scene, lesson.route, frame, partial(_set, "at"))
+    scrubber(scene.reel, lesson.route, frame, partial(_set, "at"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for control in lesson.controls:
             _control(lesson, control, values[control.name])
@@ -48,7 +48,7 @@ def lesson_page(lesson: Lesson) -> None:
         if (fold := st.expander(title, key="folded", on_change="rerun")).open:
             with fold:
                 prose.say(text)
-                scrubber(built(build), "folded scene")
+                scrubber(built(build).reel, "folded scene")
     if number < len(LESSONS):
         page_link(LESSONS[number].route, f"Next: {LESSONS[number].title}")
 

@@ -89,10 +89,10 @@ def _scene(study: Study, curve: Curve, point: int) -> None:
         is_own = kind is study.settings.model
         rivals[name] = curve if is_own else current_curve(other, analysed(other, analyse_tradeoff))
     key = (chosen.threshold, chosen.places, chosen.quality, chosen.fairness, chosen.overlay)
-    scene = remembered(
-        study, key, lambda: tradeoff_scene(curve, chosen.quality, chosen.fairness, rivals)
+    reel = remembered(
+        study, key, lambda: tradeoff_scene(curve, chosen.quality, chosen.fairness, rivals).reel
     )
-    scrubber(scene, "tradeoff", point, lambda at: study.select(point=at))
+    scrubber(reel, "tradeoff", point, lambda at: study.select(point=at))
 
 
 def _exact_c(study: Study, curve: Curve, point: int) -> None:

@@ -20,15 +20,18 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Auditing:
-    """The audit on the page. `key` tells it from the study's other possible audits."""
+    """The audit on the page. `point` is its model's place on the frontier."""
 
     study: Study
     audit: Audit
-    key: Hashable
+    point: int | None
 
-    def remembered(self, name: Hashable, work: Callable[[], Result]) -> Result:
+    def remembered(
+        self, name: Hashable, work: Callable[[], Result], *, any_threshold: bool = False
+    ) -> Result:
+        key = ("audit", self.point, None if any_threshold else self.audit.threshold, name)
         with st.spinner("Working"):
-            return remembered(self.study, (self.key, name), work)
+            return remembered(self.study, key, work)
 
 
 def current_curve(study: Study, result: Tradeoff) -> Curve:
@@ -49,8 +52,7 @@ def current_audit(study: Study) -> Auditing:
     if chosen.places is not None and subject.has_scores:
         threshold = subject.threshold_for(chosen.places)
     cut = subject.first_threshold if threshold is None or not subject.has_scores else threshold
-    key = ("audit", point, cut)
-    return Auditing(study, remembered(study, key, lambda: subject.at(cut)), key)
+    return Auditing(study, remembered(study, ("audit", point, cut), lambda: subject.at(cut)), point)
 
 
 def places_control(study: Study) -> None:

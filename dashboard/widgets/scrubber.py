@@ -7,7 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from fairshift.dashboard.charts.scene import Chart, Scene
+from fairshift.dashboard.charts.scene import Chart, Reel, Scene
 
 PLOTLY_ROUTE = f"/assets/plotly-{version('plotly')}.min.js"
 
@@ -18,14 +18,14 @@ def _asset(name: str) -> str:
 
 
 def scrubber(
-    scene: Scene, key: str, frame: int = 0, on_release: Callable[[int], None] | None = None
+    reel: Reel, key: str, frame: int = 0, on_release: Callable[[int], None] | None = None
 ) -> None:
     def reported() -> dict[str, int]:
         return st.session_state.get(key, {}).get("position") or {}
 
     def released() -> None:
         if on_release is not None and (position := reported()):
-            on_release(min(max(int(position["frame"]), 0), len(scene.frames) - 1))
+            on_release(min(max(int(position["frame"]), 0), reel.length - 1))
 
     mount = st.components.v2.component(
         "fairshift_scrubber",
@@ -33,9 +33,9 @@ def scrubber(
         css=_asset("scrubber.css"),
         isolate_styles=False,  # plotly puts its own styles in the document's head
     )
-    data = {"scene": scene.json, "frame": frame, "serial": reported().get("serial")}
+    data = {"scene": reel.json, "frame": frame, "serial": reported().get("serial")}
     mount(key=key, data=data | {"plotly": f".{PLOTLY_ROUTE}"}, on_position_change=released)
 
 
 def show_charts(key: str, *charts: Chart) -> None:
-    scrubber(Scene(charts), key)
+    scrubber(Scene(charts).reel, key)

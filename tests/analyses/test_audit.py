@@ -108,7 +108,7 @@ def test_the_curves_lie_on_scikit_learns():
     )
     ours = (swept.counts.estimate(f).value for f in (Figure.FALSE_POSITIVE_RATE, Figure.RECALL))
     assert set(zip(*ours, strict=True)) <= set(zip(false, true, strict=True))
-    assert swept.thresholds[swept.at] == 900
+    assert swept.thresholds[swept.place_of(900)] == 900
 
 
 def test_the_cheapest_threshold_is_the_least_of_all():

@@ -135,8 +135,8 @@ def test_every_extreme_of_every_control_gives_a_scene(lesson):
     ends = [control.options or (0, control.most) for control in lesson.controls]
     for values in product(*ends):
         scene = lesson.scene(**{c.name: v for c, v in zip(lesson.controls, values, strict=True)})
-        assert "nan" not in scene.json
-        assert "ynthetic" in scene.json
+        assert "nan" not in scene.reel.json
+        assert "ynthetic" in scene.reel.json
         assert all(len(chart.moving) == len(scene.frames) for chart in scene.charts)
     assert all(go.Figure(chart.figure(-1)).data for chart in scene.charts)
     for frame in (0, -1) if lesson.case else ():

@@ -16,9 +16,11 @@ from fairshift.dashboard.widgets.scrubber import scrubber
 
 def show(now: Auditing) -> None:
     audit, subject = now.audit, now.audit.subject
-    swept = now.remembered("sweep", lambda: sweep(audit))
-    scene = now.remembered("scene", lambda: threshold_scene(audit, swept))
-    scrubber(scene, "audit threshold", swept.at, lambda at: _move_to(now, swept.thresholds[at]))
+    same = audit.is_on_a_step  # a move of the slider must not build its own scene again
+    swept = now.remembered("sweep", lambda: sweep(audit), any_threshold=same)
+    reel = now.remembered("scene", lambda: threshold_scene(subject, swept).reel, any_threshold=same)
+    frame = swept.place_of(audit.threshold)
+    scrubber(reel, "audit threshold", frame, lambda at: _move_to(now, swept.thresholds[at]))
     if subject.has_scores:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.number_input(
