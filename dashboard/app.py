@@ -1,6 +1,5 @@
 """The dashboard: its pages, and the server that shows them."""
 
-import gc
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from fairshift.dashboard import saving
 from fairshift.dashboard.lessons.catalogue import LESSONS
 from fairshift.dashboard.report.render import PLOTLY_SCRIPT
 from fairshift.dashboard.state import current_study
+from fairshift.dashboard.sweeping import sweeping
 from fairshift.dashboard.views.audit import audit_page
 from fairshift.dashboard.views.data import data_page
 from fairshift.dashboard.views.lessons import lesson_page, lessons_page
@@ -72,7 +72,7 @@ async def _plotly(request: Request) -> FileResponse:
     return FileResponse(PLOTLY_SCRIPT, headers={"Cache-Control": "max-age=31536000, immutable"})
 
 
-app = st.App(show, routes=[Route(PLOTLY_ROUTE, _plotly)])
+app = st.App(show, lifespan=sweeping, routes=[Route(PLOTLY_ROUTE, _plotly)])
 
 
 def serve(address: str, port: int | None, *, open_browser: bool) -> None:
@@ -93,5 +93,4 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         "theme.light.primaryColor": "#1b6fb0",
         "theme.dark.primaryColor": "#3f97da",
     }
-    gc.freeze()  # the libraries' objects would make each full collection a stall for everyone
     app.run(config=config | ({} if port is None else {"server.port": port}))

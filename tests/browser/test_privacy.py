@@ -1,6 +1,10 @@
 """The `new_page` fixture fails any test in which a page asks anything of another host."""
 
-from tests.browser.driving import go_to, upload, visit
+import sys
+import time
+from pathlib import Path
+
+from tests.browser.driving import LAPTOP, go_to, serving, upload, visit
 from tests.people import applicants
 
 
@@ -15,3 +19,24 @@ def test_an_upload_reaches_no_other_host_visitor_or_address(new_page, url, saved
         assert "?" not in owner.url
         assert all(secret not in other.content() for secret in ("confidential", "private.csv"))
     assert "confidential" in owner.content()
+
+
+def test_an_upload_is_freed_when_its_owner_has_left(browser, saved, tmp_path):
+    log = tmp_path / "held.txt"
+
+    def held():
+        return int(log.read_text().split()[-1])
+
+    with serving([sys.executable, Path(__file__).with_name("counting_server.py"), log]) as server:
+        with browser.new_context(viewport=LAPTOP) as context:
+            page = context.new_page()
+            visit(page, f"{server.url}/data")
+            upload(page, saved(applicants(), "mine.csv"))
+            for title in ("Trade-off", "Audit", "Review"):
+                go_to(page, title)
+            assert held() > 0
+        for _ in range(120):
+            if held() == 0:
+                break
+            time.sleep(0.5)
+        assert held() == 0
