@@ -10,6 +10,7 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000
 MAX_GROUPS = 200
 MAX_TREE_GROUPS = 40
+_SAMPLE = "Use a sample of its rows, or fewer columns."
 
 
 def check_bytes(size: int, *, unpacked: bool = False) -> None:
@@ -17,11 +18,11 @@ def check_bytes(size: int, *, unpacked: bool = False) -> None:
     if size > limit:
         raise InputError(
             f"The file {'unpacks to' if unpacked else 'is'} {size / MEGABYTE:,.0f} MB, over the "
-            f"limit of {limit // MEGABYTE:,} MB. Use a sample of its rows, or fewer columns."
+            f"limit of {limit // MEGABYTE:,} MB. {_SAMPLE}"
         )
 
 
-def check_shape(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int, remedy: str = _SAMPLE) -> None:
     for count, limit, things in (
         (columns, MAX_COLUMNS, "columns"),
         (rows, MAX_ROWS, "rows"),
@@ -29,6 +30,5 @@ def check_shape(rows: int, columns: int) -> None:
     ):
         if count > limit:
             raise InputError(
-                f"The table has {count:,} {things}, over the limit of {limit:,}. "
-                "Use a sample of its rows, or fewer columns."
+                f"The table has {count:,} {things}, over the limit of {limit:,}. {remedy}"
             )

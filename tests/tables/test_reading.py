@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -176,3 +177,24 @@ def test_a_refusal_names_its_cause(data, name, options, cause):
 def test_dates_that_stand_for_never_are_still_days():
     days = as_numbers(column("1970-01-03", "9999-12-31", "")[1].frame["x"])
     np.testing.assert_array_equal(days, [2, 2_932_896, np.nan])
+
+
+@pytest.mark.parametrize("cell", ["XFD60", "XFD1048576"])
+def test_a_stray_cell_far_from_the_table_is_named_as_the_cause(cell):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (["age", "hired"], [30, "yes"], [40, "no"]):
+        book.active.append(row)
+    book.active[cell] = "x"
+    book.save(file)
+    with pytest.raises(InputError, match="stray cell"):
+        read_table(file.getvalue(), "people.xlsx", ReadOptions())
+
+
+def test_a_chart_sheet_and_an_empty_sheet_are_passed_over():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.create_chartsheet("Chart", 0).add_chart(openpyxl.chart.BarChart())
+    sheet = book.create_sheet("People")
+    for row in (["age", "hired"], [30, "yes"], [40.5, "no"]):
+        sheet.append(row)
+    book.save(file)
+    assert list(read_table(file.getvalue(), "a.xlsx", ReadOptions()).frame["age"]) == [30, 40.5]
