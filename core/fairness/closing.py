@@ -21,6 +21,7 @@ _STEPS = 6
 _NEAR_ENOUGH = 3e-4
 _SHARP = 0.2  # of the smoothing that slopes get
 _ROUGHLY = 1e-7
+_CAUTION = 2.0  # a fit learns its training rows' luck, and most where they are few
 _LEAD_IN = 8  # steps from the unconstrained model's gap down to that at c = 0
 
 Proposal = Callable[[Floats, Floats, Floats, Floats], Iterator[Floats]]
@@ -60,10 +61,15 @@ class _RealGaps:
     def widest(self, parameters: Floats) -> float:
         return float(np.abs(self.look(parameters)[0]).max())
 
-    def bounds(self, shares: Floats) -> Floats:
-        """A group whose rate is less sure than the others' is not chased to the last decimal."""
-        leeway = np.concatenate([each.noise() - each.noise().min() for each in self.contrasts]) / 2
-        return np.maximum(shares[:, None] * self.widest(self.start), leeway)
+    def bounds(self, shares: Floats, caution: float = 0) -> Floats:
+        """A contrast that is less sure than the surest is held tighter, by `caution` times that.
+
+        Within a contrast, a group that is less sure is not chased to the last decimal.
+        """
+        noises = [each.noise() for each in self.contrasts]
+        least = np.concatenate([np.full(len(each), each.min()) for each in noises])
+        allowed = shares[:, None] * self.widest(self.start) - caution * (least - least.min())
+        return np.maximum(allowed, (np.concatenate(noises) - least) / 2)
 
     def narrow(self, here: Floats, propose: Proposal, ladder: Floats) -> Iterator[Floats]:
         """Parameters within each of the ladder's bounds in turn."""
@@ -136,7 +142,7 @@ def past_zero(
     real = _RealGaps(path[0], margin_of, contrasts)
     if not real.can_move:
         return np.tile(path[0], (len(shares), 1)), approaches
-    ladder = real.bounds(shares)
+    ladder = real.bounds(shares, _CAUTION)
 
     @cache
     def stretch(approach: Approach) -> Floats:

@@ -98,6 +98,19 @@ def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero
     assert accuracy - gap > plain_accuracy - plain_gap + 0.005
 
 
+def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
+    cohort = gather(Sources(load("adult")), ADULT.roles)
+    rows = np.arange(len(cohort))
+    training = Training.on(cohort.encode(rows), rows, seed=0)
+    family = fit_linear(training, Constraint(Notion.ODDS, close_gap=True))
+    (by_sex,) = cohort.people.count(family.scorer(training.data.X)(4) >= 0.5).breakdowns
+    among_few, among_many = (
+        np.ptp(by_sex.tally.rate(each).value)
+        for each in (Figure.RECALL, Figure.FALSE_POSITIVE_RATE)
+    )
+    assert among_few < among_many / 2
+
+
 @pytest.mark.parametrize("model", ModelKind)
 def test_race_and_sex_both_narrow_on_adult(model):
     roles = replace(ADULT.roles, protected=("race", "sex"), ignore=())
