@@ -57,7 +57,7 @@ def slider_milliseconds(file: Path) -> float:
         Sources(read_table(file.read_bytes(), file.name)), Settings(ADULT.roles)
     )
     work = {
-        "": lambda: tradeoff_scene(result.curve(0.4), Figure.ACCURACY, Figure.IMPACT_RATIO).json
+        "": lambda: tradeoff_scene(result.curve(0.4), Figure.ACCURACY, Figure.IMPACT_RATIO).reel
     }
     return 1000 * medians(work, 5)[""]
 

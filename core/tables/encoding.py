@@ -53,8 +53,10 @@ class NumberEncoding:
     def transform(self, values: pd.Series) -> Matrix:
         if self.is_date != (values.dtype.kind == "M") and values.notna().any():
             wanted = "dates" if self.is_date else "numbers"
+            example = "2024-01-31" if self.is_date else "12.5"
             raise InputError(
-                f"Column {quoted(self.column)} must hold {wanted}, as it did in training."
+                f"Column {quoted(self.column)} must hold {wanted}, as it did in training. "
+                f"Write its values like {example}."
             )
         numbers = as_numbers(values)
         missing = np.isnan(numbers)
