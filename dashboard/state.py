@@ -16,11 +16,11 @@ from fairshift.analyses.tradeoff import Tradeoff
 from fairshift.datasets.examples import ADULT, Example, load
 from fairshift.notices import InputError
 from fairshift.storage.study_file import StoredStudy
-from fairshift.tables.cells import sheet_names
 from fairshift.tables.guessing import guess_roles
 from fairshift.tables.options import ReadOptions
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table, read_table
+from fairshift.tables.workbooks import sheet_names
 
 _FIRST_SHARE = 0.15
 

@@ -6,9 +6,10 @@ from enum import Enum
 
 import numpy as np
 
-from fairshift.analyses import pins
+from fairshift.analyses import pinning
 from fairshift.analyses.audit import audit_column
-from fairshift.analyses.pins import Candidate, Files, Pin, Signed
+from fairshift.analyses.pinning import Candidate
+from fairshift.analyses.pins import Files, Pin, Signed
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff import Tradeoff
 from fairshift.metrics.counts import Counts, Tally
@@ -59,7 +60,7 @@ class Review:
         key = candidate.rows_key(files)
         earlier = (pin.signed.baseline for pin in self.pins if pin.signed.rows_key == key)
         settings = next(filter(None, earlier), candidate.settings)
-        pin = pins.make_pin(name, candidate, files, (settings, fit(settings)) if fit else None)
+        pin = pinning.make_pin(name, candidate, files, (settings, fit(settings)) if fit else None)
         return replace(self, pins=(*self.pins, pin))
 
     def without(self, name: str) -> "Review":
@@ -131,14 +132,14 @@ def refit_differs(signed: Signed, sources: Sources, fit: Fit) -> bool:
     try:
         if signed.place is None:
             audit = audit_column(sources, signed.settings).at(signed.threshold)
-            again = pins.of_column(
+            again = pinning.of_column(
                 audit, signed.settings, fit(signed.settings) if signed.baseline else None
             )
         else:
-            again = pins.of_model(
+            again = pinning.of_model(
                 fit(signed.settings), signed.settings, signed.place, signed.threshold
             )
     except (InputError, IndexError):  # this version refuses those settings, or has no such point
         return True
-    refitted = pins.make_pin(signed.name, again, signed.files, None).signed
+    refitted = pinning.make_pin(signed.name, again, signed.files, None).signed
     return not np.array_equal(refitted.joint().sum(axis=3), signed.joint().sum(axis=3))

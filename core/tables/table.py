@@ -12,8 +12,9 @@ from pandas.api import types
 from fairshift import limits
 from fairshift.arrays import Floats
 from fairshift.notices import InputError, Notice, quoted
-from fairshift.tables.cells import Cells, read_cells
+from fairshift.tables.cells import read_cells
 from fairshift.tables.columns import Conventions, Kind, RawColumn
+from fairshift.tables.grid import Cells
 from fairshift.tables.numbers import evident_mark
 from fairshift.tables.options import ReadOptions
 from fairshift.tables.spelling import find_name, number_text

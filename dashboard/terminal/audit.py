@@ -5,7 +5,8 @@ from dataclasses import asdict, replace
 from typing import Annotated
 
 from fairshift.analyses.audit import Audit, audit_column
-from fairshift.analyses.pins import Files, of_column
+from fairshift.analyses.pinning import of_column
+from fairshift.analyses.pins import Files
 from fairshift.analyses.review import Finding, Review
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.whom import Within, compare_within, law_summary

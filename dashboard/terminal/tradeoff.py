@@ -8,7 +8,8 @@ from typer import Exit, Option
 
 from fairshift.analyses.curve import Curve
 from fairshift.analyses.finder import find_setting
-from fairshift.analyses.pins import Files, of_model
+from fairshift.analyses.pinning import of_model
+from fairshift.analyses.pins import Files
 from fairshift.analyses.review import Decision, Review
 from fairshift.analyses.settings import Method, Settings, Sources
 from fairshift.analyses.tradeoff import Tradeoff, analyse_models, analyse_tradeoff

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.pins import Candidate, of_model
+from fairshift.analyses.pinning import Candidate, of_model
 from fairshift.analyses.shift import Shift, analyse_shift
 from fairshift.analyses.shift_details import augmented_coefficients, learning_curve
 from fairshift.analyses.travel import analyse_travel

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from fairshift.analyses.curve import Curve
-from fairshift.analyses.pins import of_model
+from fairshift.analyses.pinning import of_model
 from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
 from fairshift.dashboard.charts.tradeoff import tradeoff_scene
 from fairshift.dashboard.state import Study, current_study

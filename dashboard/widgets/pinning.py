@@ -5,9 +5,9 @@ from itertools import count
 
 import streamlit as st
 
-from fairshift.analyses import pins
+from fairshift.analyses import pinning
 from fairshift.analyses.audit import Audit
-from fairshift.analyses.pins import Candidate
+from fairshift.analyses.pinning import Candidate
 from fairshift.analyses.review import Fit
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.tradeoff import Tradeoff, analyse_models, analyse_tradeoff
@@ -49,11 +49,11 @@ def pin_audit(study: Study, audit: Audit) -> None:
     subject, settings = audit.subject, study.settings
     if subject.model is not None:
         result, place = subject.model
-        pin_control(study, lambda: pins.of_model(result, settings, place, audit.threshold))
+        pin_control(study, lambda: pinning.of_model(result, settings, place, audit.threshold))
         return
     compares = subject.has_labels and bool(subject.cohort.features)
     pin_control(
         study,
-        lambda: pins.of_column(audit, settings, fitter(study)(settings) if compares else None),
+        lambda: pinning.of_column(audit, settings, fitter(study)(settings) if compares else None),
         compares=compares,
     )

@@ -11,7 +11,7 @@ import pytest
 
 from fairshift import limits, load_model
 from fairshift.analyses.audit import audit_column
-from fairshift.analyses.pins import of_column, of_model
+from fairshift.analyses.pinning import of_column, of_model
 from fairshift.analyses.review import Decision, Measure, change, per_thousand, refit_differs
 from fairshift.analyses.settings import Method
 from fairshift.analyses.tradeoff import analyse_tradeoff
