@@ -9,6 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.tables.encoding import CategoryEncoding, Encoder, WordEncoding
+from fairshift.threads import boosting_threads
 
 MOST_WORDS = 300
 _SMOOTHING = 20.0  # a category's rate counts as this many rows at the overall rate
@@ -79,7 +80,8 @@ def fit_booster(
         return Booster(slot, factor, float(logit(rate)), ())
     inputs = tree_inputs(X, slot, factor, 1.0 if is_new is None else is_new)
     model = base_learner(len(target), rarer, seed)
-    model.fit(inputs, target, None if np.all(weights == 1) else weights)
+    with boosting_threads(len(target)):
+        model.fit(inputs, target, None if np.all(weights == 1) else weights)
     return Booster(slot, factor, *as_arrays(model))
 
 

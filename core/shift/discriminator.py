@@ -16,6 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardSca
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.notices import InputError
+from fairshift.threads import boosting_threads
 
 FOLDS = 3
 LEAST_ROWS = 2 * FOLDS
@@ -42,8 +43,9 @@ def log_odds_of_new(X: Matrix, is_new: Mask, discriminator: Any, seed: int) -> F
     odds = np.empty(len(is_new))
     for fold in np.unique(fold_of):
         held = fold_of == fold
-        fitted = clone(model).fit(X[~held], is_new[~held])
-        chance = np.clip(fitted.predict_proba(X[held])[:, 1], _SURE, 1 - _SURE)
+        with boosting_threads(len(is_new)):
+            fitted = clone(model).fit(X[~held], is_new[~held])
+            chance = np.clip(fitted.predict_proba(X[held])[:, 1], _SURE, 1 - _SURE)
         # Folds hold slightly different shares of new rows, which must not pass for a signal.
         odds[held] = logit(chance) - logit(is_new[~held].mean())
     return odds
