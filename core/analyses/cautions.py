@@ -32,8 +32,8 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
             yield Notice(
                 "small_groups",
                 f"In {name}, {listed(groups[small])} {_have(small.sum())} under {LEAST_GROUP} "
-                "scored rows: listed, but kept out of the headline figures. A group with so few "
-                "training rows is not constrained either.",
+                "scored rows: listed, but kept out of the headline figures. No model of ours is "
+                "constrained for a group with so few training rows.",
             )
         errors = (Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE)
         thin = rates.in_headline & ~np.all([part.rates(e).in_headline for e in errors], axis=0)
@@ -104,7 +104,7 @@ def _doubts(
         yield Notice(
             "one_decision",
             f"{'Everyone' if share == 1 else 'Nearly everyone'} gets {quoted(decision)}. Treating "
-            "all alike can look fair and accurate, and decides nothing.",
+            "people alike can look fair and accurate, however little it tells apart.",
             warning=True,
         )
     if least_accuracy <= guess:

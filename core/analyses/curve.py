@@ -12,9 +12,16 @@ from fairshift.metrics.counts import Counts
 from fairshift.metrics.figures import FAIRNESS, TALLY, Figure
 from fairshift.metrics.rates import Estimate
 from fairshift.models.family import Point
-from fairshift.models.frontier import Frontier
+from fairshift.models.frontier import DEFAULT_THRESHOLD, Frontier
 from fairshift.notices import Notice
 from fairshift.tables.labels import Outcome
+
+_NEAR_DEFAULT = 0.1
+_TUNED_ELSEWHERE = Notice(
+    "tuned_elsewhere",
+    "Past c = 0 the gap is closed at a threshold of 0.5. At this one it can open again.",
+    warning=True,
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,10 @@ class Curve:
         return values - values[-1]
 
     def cautions(self, point: int) -> list[Notice]:
-        return self._cautions[point]
+        is_far = abs(self.thresholds[point] - DEFAULT_THRESHOLD) > _NEAR_DEFAULT
+        return self._cautions[point] + [_TUNED_ELSEWHERE] * bool(
+            self.points[point].is_past_zero and is_far
+        )
 
     def extremes(self, point: int) -> Extremes:
         return self._extremes[point]

@@ -29,10 +29,15 @@ class Found:
     counts: Counts
     missed: tuple[Figure, ...]
     by_fold: bool
+    free_accuracy: float  # the unconstrained model's, before the search moved the threshold
 
     @property
     def is_met(self) -> bool:
         return not self.missed and self.choice.reach is not Reach.OUT_OF_REACH
+
+    @property
+    def is_worth_having(self) -> bool:
+        return self.is_met and self.counts.everyone.beats_guessing
 
 
 def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> Found:
@@ -67,4 +72,5 @@ def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> F
         counts,
         missed,
         by_fold,
+        float(free.value),
     )

@@ -1,12 +1,12 @@
 """How different is the new population, and what helps?"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.cautions import group_cautions
+from fairshift.analyses.cautions import decision_cautions, group_cautions
 from fairshift.analyses.cohort import RowCounts, gather, suspect_features
 from fairshift.analyses.curve import extremes
 from fairshift.analyses.drift import Drift, column_drifts
@@ -16,9 +16,11 @@ from fairshift.analyses.transfer import Transfer
 from fairshift.arrays import Mask
 from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.figures import QUALITY, Figure
+from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.paired import paired_difference
 from fairshift.metrics.rates import Estimate, difference
 from fairshift.notices import InputError, Notice, Progress, silent
+from fairshift.tables.labels import UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,12 @@ class Shift:
     def scored_labels(self) -> int:
         everyone = self.results[Method.OLD_ONLY].counts.everyone
         return int(everyone.n - everyone.unlabelled)
+
+    @property
+    def beats_guessing(self) -> bool:
+        """Of the recommended method. With too few scored labels to tell, it is not doubted."""
+        everyone = self.results[self.recommended].counts.everyone
+        return self.scored_labels < LEAST_GROUP or everyone.beats_guessing
 
     def weighted_rows(self, heaviest: int | None = None) -> pd.DataFrame:
         """The old rows, led by their row in the file and their weight."""
@@ -101,6 +109,9 @@ def analyse_shift(sources: Sources, settings: Settings, progress: Progress = sil
         for method, decided in decisions.items()
     }
     notices = [*shift_cautions(transfer), *(n for _, n in suspect_features(transfer.cohort))]
+    if np.sum(people.labels != UNKNOWN) >= LEAST_GROUP:
+        doubts = decision_cautions(results[recommended].counts.everyone, transfer.cohort.outcome)
+        notices += [replace(n, message=f"The recommended method: {n.message}") for n in doubts]
     if transfer.new_has_groups:
         notices += group_cautions(results[Method.OLD_ONLY].counts)
     return Shift(

@@ -67,9 +67,9 @@ def _overlap_cautions(transfer: Transfer) -> Iterator[Notice]:
     if not found.overlaps:
         yield Notice(
             "no_overlap",
-            f"The populations barely overlap: about {max(found.unmatched, 1 - found.mass):.0%} of "
-            "the new rows have no old counterpart, and no weighting can help those. Do not trust "
-            "the weights, however healthy the effective sample size looks.",
+            f"The populations overlap too little: about {max(found.unmatched, 1 - found.mass):.0%} "
+            "of the new rows have no old counterpart, and no weighting can help those. Do not "
+            "trust the weights.",
             warning=True,
         )
     elif found.effective_sample_size < _COLLAPSED * len(transfer.old):

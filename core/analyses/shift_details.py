@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairshift.analyses.settings import Method
 from fairshift.analyses.shift import Shift
-from fairshift.arrays import Floats
+from fairshift.arrays import Floats, Matrix
 from fairshift.metrics.figures import Figure
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.models.linear import fit_unconstrained
@@ -67,14 +67,15 @@ def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.Data
     transfer = shift.transfer
     blocks = Blocks.of(fit_unconstrained(transfer.training(Method.AUGMENTED))[0])
     on_old, on_new = blocks.shared + blocks.old_only, blocks.shared + blocks.new_only
-    flips = on_old * on_new < 0
-
-    def evidence(rows: np.ndarray, effect: Floats) -> Floats:
-        """An effect over its rough standard error, so that rare features do not lead by noise."""
-        return np.abs(effect) * np.sqrt(transfer.data.X[rows].power(2).sum(axis=0))
-
-    sureness = np.minimum(evidence(transfer.old, on_old), evidence(transfer.labelled, on_new))
-    order = np.lexsort((-np.where(flips, sureness, np.abs(on_new - on_old)), ~flips))
+    old_spread, new_spread = (
+        _spread(transfer.data.X[rows]) for rows in (transfer.old, transfer.labelled)
+    )
+    # An effect over its rough standard error, so that rare features do not lead by noise. A feature
+    # that never varies in a population has no effect of its own there.
+    sureness = np.minimum(np.abs(on_old) * old_spread, np.abs(on_new) * new_spread)
+    flips = (on_old * on_new < 0) & (sureness > 0)
+    moved = np.abs(on_new - on_old) * (sureness > 0)
+    order = np.lexsort((-np.where(flips, sureness, moved), ~flips))
     columns = {
         "feature": transfer.data.encoder.names,
         "shared": blocks.shared,
@@ -85,3 +86,10 @@ def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.Data
         "changes sign": flips,
     }
     return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
+
+
+def _spread(X: Matrix) -> Floats:
+    """The root of each feature's sum of squares about its mean."""
+    squares = X.power(2).sum(axis=0)
+    centred = squares - X.sum(axis=0) ** 2 / X.shape[0]
+    return np.sqrt(np.where(centred > 1e-9 * squares, centred, 0))

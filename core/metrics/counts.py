@@ -99,6 +99,11 @@ class Tally:
         labels = self.favourable_labels()
         return Rate(np.maximum(labels.hits, labels.size - labels.hits), labels.size).value
 
+    @property
+    def beats_guessing(self) -> bool:
+        """For one setting. With no labels there is nothing to doubt."""
+        return not self.rate(Figure.ACCURACY).value <= self.majority_guess()
+
 
 @dataclass(frozen=True, eq=False)
 class Breakdown:

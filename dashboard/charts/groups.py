@@ -26,7 +26,10 @@ def group_rates_chart(
     rate: Callable[[Tally], Rate] = favourable,
     height: int = 300,
 ) -> Chart:
-    """`counts` is indexed by frame. A hollow dot is a group that is kept out of the headline."""
+    """`counts` is indexed by frame. A hollow dot is a group that is kept out of the headline.
+
+    Such a group's interval may run off the axis, and then ends in an arrowhead.
+    """
     groups = [(p.attribute, g, at) for p in counts.breakdowns for at, g in enumerate(p.groups)]
     rates = [rate(part.tally) for part in counts.breakdowns]
     joined = Rate(np.hstack([r.hits for r in rates]), np.hstack([r.size for r in rates]))
@@ -40,6 +43,7 @@ def group_rates_chart(
     solid = (joined.size[0, shown] >= LEAST_GROUP) & [group is not None for _, group, _ in groups]
     rows = np.arange(len(groups))
     top = min(style.span(0, each.value, each.high[:, solid])[1], 1.0)
+    edge = 0.999 * top  # plotly hides a mark that rounding puts past the axis
 
     def frame(now: Estimate, overall: float) -> list[Spec]:
         hover = [
@@ -60,11 +64,14 @@ def group_rates_chart(
             style.line([overall] * 2, [-0.5, len(rows)], style.GREY, "dot", 1.5),
             style.words([overall], [-0.5], [f"everyone {formats.percent(overall)}"], "top center"),
             style.whiskers(now.low, now.high, rows),
+            style.dots(
+                np.where(now.high > top, edge, np.nan), rows, style.GREY, 11, "triangle-right"
+            ),
             dots,
             style.words(
-                now.value if roomy else np.minimum(now.high, 0.999 * top),
+                now.value if roomy else np.minimum(now.high, edge),
                 rows - (len(rows) / 22 if roomy else 0),
-                [f" {formats.percent(value)}" for value in now.value],
+                [f"{'' if roomy else '  '}{formats.percent(value)}" for value in now.value],
                 "top center" if roomy else "middle right",
             ),
         ]
@@ -72,7 +79,7 @@ def group_rates_chart(
     names_axis = style.name_axis(names) | {"range": [len(rows) - 0.5, -0.55 - len(rows) / 11]}
     return Chart(
         title,
-        style.layout(style.axis(axis_title, [0, top], tickformat=".1~%"), names_axis, right=48),
+        style.layout(style.axis(axis_title, [0, top], tickformat=".1~%"), names_axis, right=66),
         moving=[frame(each[at], everyone[at]) for at in range(len(everyone))],
         height=height,
     )

@@ -53,7 +53,8 @@ def labelled_lines(
     traces += [style.line(x, each.value, colour, dash) for each, colour, dash in lines.values()]
     if lines:
         ends = np.array([each.value[-1] for each, _, _ in lines.values()])
-        traces.append(style.end_labels(x[-1], ends, list(lines), up, 17 / (height - 70)))
+        names = {name: colour for name, (_, colour, _) in lines.items()}
+        traces.append(style.end_labels(x[-1], ends, names, up, 17 / (height - 70)))
     right = 14 + 7 * max(map(len, lines), default=0)
     return Chart(
         title, style.layout(axis, style.figure_axis(figure, up), right=right), traces, height=height

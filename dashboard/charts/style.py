@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,8 @@ def faded(colour: str, opacity: float = 0.18) -> str:
 
 def short(values: Any) -> list[float]:
     """Numbers at a precision that a screen can show. Traces are too small to gain from numpy."""
-    numbers = np.asarray(values, dtype=float).tolist()
+    # An empty trace would drop out of the chart, and take the others with it when it moves.
+    numbers = np.asarray(values, dtype=float).tolist() or [math.nan]
     size = max((abs(number) for number in numbers if math.isfinite(number)), default=0) or 1
     places = 5 - int(min(math.log10(size), 5))
     return [round(number, places) for number in numbers]
@@ -147,13 +148,14 @@ def whiskers(low: Any, high: Any, y: Any, colour: str = GREY, width: float = 3) 
 
 
 def end_labels(
-    x: float, heights: Floats, names: Sequence[str], limits: Sequence[float], room: float
+    x: float, heights: Floats, names: Mapping[str, str], limits: Sequence[float], room: float
 ) -> Spec:
-    """Names beside the ends of their lines, at least the share `room` of the axis apart."""
+    """Names in their lines' colours, at least the share `room` of the axis apart."""
     step = room * (limits[1] - limits[0])
     placed = np.nan_to_num(np.array(heights, dtype=float), nan=limits[0] + step)
     order = np.argsort(placed)
     steps = step * np.arange(len(placed))
     lowest = np.maximum.accumulate(placed[order] - steps)
     placed[order] = np.minimum(lowest, limits[1] - step / 4 - steps[-1]) + steps
-    return words([x] * len(names), placed, [f" {name}" for name in names])
+    labels = words([x] * len(names), placed, [f" {name}" for name in names])
+    return labels | {"textfont": {"color": list(names.values()), "weight": 600}}

@@ -67,8 +67,9 @@ def against_c_chart(curve: Curve, fairness: Figure) -> Chart:
         style.line(cs, curve.estimates[f].value, *look, **_pickable(curve, f))
         for f, look in looks.items()
     ]
-    still.append(style.end_labels(cs[-1], values[:, -1], [f.label for f in looks], [0, 1], 0.08))
-    colours = [colour for colour, _ in looks.values()]
+    names = {figure.label: colour for figure, (colour, _) in looks.items()}
+    still.append(style.end_labels(cs[-1], values[:, -1], names, [0, 1], 0.08))
+    colours = list(names.values())
     return Chart(
         "Precision, recall and fairness against "
         f"{'c' if curve.points[-1].c is not None else 'the gap'}",
@@ -153,7 +154,7 @@ def frontier_chart(
         still = [style.words([np.mean(across)], [np.mean(up)], ["undefined"], "middle center")]
     axes = style.figure_axis(fairness, across), style.figure_axis(quality, up)
     return Chart(
-        "The frontier: click a point",
+        "The frontier: click a point" + " (◆ is past c = 0)" * ("diamond" in symbols),
         style.layout(*axes, legend=bool(rivals)),
         still,
         moving,

@@ -30,7 +30,7 @@ def scene() -> Scene:
     for at, sick in enumerate(SICK):
         tiles = [tile(figure, tallies[at]) for figure in figures]
         headline = (
-            f"The scanner is {tiles[0].value} accurate, and finds 0 of the {sick} who are sick."
+            f"The scanner is {tiles[0].value} accurate, and finds none of the sick: 0 of {sick}."
         )
         frames.append(Frame(f"{sick} in {SCREENED:,} are sick", headline, tiles=tiles))
     return Scene([crowd], frames, Slider("Disease", "How many are sick.", "common", "rare"))

@@ -75,8 +75,8 @@ LESSON = Lesson(
     "Fair on average",
     "If the groups' rates are equal, is everyone treated fairly?",
     scene,
-    "The rates meet because the bar now differs by postcode. People with one score get different "
-    "answers, and a group that nobody recorded falls further behind.",
+    "At c = 0 the rates meet, because the bar differs by postcode. People with one score get "
+    "different answers, and a group that nobody recorded falls further behind.",
     r"P(\hat y = 1 \mid A) = P(\hat y = 1 \mid B)"
     r" \;\not\Rightarrow\; \hat y(x) = \hat y(x') \text{ for } x \approx x'",
     (

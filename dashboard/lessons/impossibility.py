@@ -7,6 +7,7 @@ from fairshift.dashboard.charts.scene import Frame, Scene, Slider
 from fairshift.dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift.dashboard.lessons.pictures import A, B, paired_rows, share_tile
 from fairshift.metrics.figures import Figure
+from fairshift.notices import counted
 from fairshift.simulations.base_rates import GAPS, Equal, parting_base_rates
 
 _FIGURES = (
@@ -36,7 +37,7 @@ def scene(equal: str) -> Scene:
         Frame(
             f"base rates {high:.0%} and {low:.0%}",
             f"With equal {equal}, the widest gap left is "
-            f"{100 * max(each[at] for each in gaps.values()):.0f} points.",
+            f"{counted(round(100 * max(each[at] for each in gaps.values())), 'point')}.",
             tiles=[share_tile(name, each[at]) for name, each in gaps.items()],
         )
         for at, (high, low) in enumerate(part.tally.positive_labels().value)

@@ -43,9 +43,8 @@ def sweep_chart(
     still = [
         style.line(x, *each, dash) for each, dash in zip(lines.values(), _DASHES, strict=False)
     ]
-    still.append(
-        style.end_labels(x[-1], values[:, -1], [f"  {name}" for name in lines], limits, 0.08)
-    )
+    names = {f"  {name}": colour for name, (_, colour) in lines.items()}
+    still.append(style.end_labels(x[-1], values[:, -1], names, limits, 0.08))
     layout = style.layout(
         across, style.axis(up, limits, tickformat=".0%"), right=28 + 7 * max(map(len, lines))
     )

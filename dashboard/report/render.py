@@ -1,23 +1,27 @@
 """Fill the templates. Everything but our own scripts is escaped."""
 
+import re
 from collections.abc import Mapping
+from datetime import date
 from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from fairshift.analyses.pins import Signed
+from fairshift.analyses.pins import FileMark, Signed
 from fairshift.analyses.review import Panel, Review
 from fairshift.dashboard.charts.review import groups_chart, pins_chart
 from fairshift.dashboard.text import formats, repeating, sheets
 from fairshift.dashboard.text import review as words
 from fairshift.dashboard.text.records import strict_json
+from fairshift.datasets.examples import EXAMPLES, load
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.figures import Figure
 
 PLOTLY_SCRIPT = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
 FIGURES = (Figure.ACCURACY, Figure.PRECISION, Figure.RECALL, Figure.IMPACT_RATIO, Figure.PARITY_GAP)
+_INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
 _FIRST_PAGE_GROUPS = 4
 _MOST_COLUMNS = 3  # of pins, that a printed page has room for
 _TEMPLATES = Environment(
@@ -54,7 +58,8 @@ def report_bytes(review: Review, refits: Mapping[str, bool] | None = None) -> by
         chosen=chosen,
         first_boards=[words.board(first, _FIRST_PAGE_GROUPS)],
         other_boards=[words.board(panel) for panel in narrow if panel is not first],
-        plain_words=_plain_words(lead),
+        plain_words=f"{_plain_words(lead)} {words.who_is_found(first)}",
+        today=date.today().isoformat(),
         cautions=lead.cautions[:2],
         charts=charts,
         summaries=[_rows(summary_sheet(panel)) for panel in panels],
@@ -93,6 +98,8 @@ def _pin_facts(signed: Signed, refit_differs: bool) -> dict[str, object]:
         )
     if signed.point is None and signed.baseline is not None:
         notes.append("The command audits every row; the figures here are for the held-out rows.")
+    if _is_example(marks.table):
+        notes.append("The Data page offers this file, under “About this example”.")
     return {
         "name": signed.name,
         "setting": words.describe(signed),
@@ -101,10 +108,20 @@ def _pin_facts(signed: Signed, refit_differs: bool) -> dict[str, object]:
         "made_with": signed.made_with,
         "seed": signed.settings.seed,
         "files": [mark for mark in (marks.table, marks.new, marks.test) if mark],
-        "command": repeating.command(signed),
+        "command": repeating.command(signed).split(" "),
         "note": " ".join(notes),
     }
 
 
+def _is_example(mark: FileMark) -> bool:
+    key = mark.name.removesuffix(".csv")
+    return key in EXAMPLES and load(key).digest == mark.sha256
+
+
 def _rows(sheet: pd.DataFrame) -> list[list[str]]:
-    return [list(sheet.columns), *sheet.to_numpy().tolist()]
+    """A figure's interval goes below it, and is written short, so that a page holds the table."""
+    figures = sheet.columns.intersection([figure.label for figure in Figure])
+    stacked = sheet[figures].map(
+        lambda cell: _INTERVAL.sub("\n\\1\N{WORD JOINER}–\N{WORD JOINER}\\2", cell)
+    )
+    return [list(sheet.columns), *sheet.assign(**stacked).to_numpy().tolist()]

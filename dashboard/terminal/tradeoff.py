@@ -115,7 +115,7 @@ def tradeoff(
     notices = [*words.cautions_naming_point(shown, chosen or 0), *result.notices]
     if found is not None:
         notices.insert(
-            0, Notice("search", finder.verdict(found, shown, settings), not found.is_met)
+            0, Notice("search", finder.verdict(found, shown, settings), not found.is_worth_having)
         )
     if report or save_model:
         candidate = of_model(result, settings, chosen or 0, shown.thresholds[chosen or 0])

@@ -14,9 +14,14 @@ from fairshift.dashboard.text.formats import in_100, quoted_group
 from fairshift.dashboard.text.tradeoff import point_label, scoring, who_gets
 from fairshift.metrics.counts import Counts, Tally
 from fairshift.metrics.figures import Figure
+from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import listed, quoted
 from fairshift.tables.labels import Outcome
 
+CALIBRATION = (
+    f"Each point is a band of scores. A band with under {LEAST_GROUP} of a group's people is left "
+    "out, so a line can stop short of the highest scores."
+)
 LIMITS = (
     "Only recorded attributes can be checked. Every figure takes the labels as the truth, "
     "though they may record past bias. And no figure says whether this should be predicted at all."
@@ -121,8 +126,9 @@ def law_note(summary: LawSummary, high_is_wanted: bool) -> str:
         rate = f"The rate is the share who scored {side} the overall median of {summary.median:g}."
     unknown = ", ".join(f"{count:,} by {name}" for name, count in summary.unknown.items())
     return (
-        f"{rate} People of unknown group: {unknown}. A group under 2% is marked, and is not the "
-        f"reference. This is no substitute for the independent audit that Local Law 144 requires."
+        f"{rate} People with no group recorded: {unknown}. A group under 2% is marked, and is not "
+        "the reference. This is no substitute for the independent audit that Local Law 144 "
+        "requires."
     )
 
 
@@ -140,7 +146,7 @@ def three_models(models: ThreeModels) -> str:
 def proxies(found: Proxies) -> str:
     strong = [column for column, auc in found.by_column.items() if auc >= 0.6][:3]
     names = (
-        f"The strongest proxies are {listed(strong)}."
+        f"The strongest {'proxies are' if len(strong) > 1 else 'proxy is'} {listed(strong)}."
         if strong
         else "No single column is a strong proxy."
     )

@@ -1,6 +1,6 @@
 """An audit, as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,9 @@ def classes_sheet(everyone: Tally, outcome: Outcome) -> pd.DataFrame:
     )
 
 
-def group_figures(counts: Counts, has_labels: bool, reference: str | None) -> pd.DataFrame:
+def group_figures(
+    counts: Counts, has_labels: bool, reference: str | None, headlined: Collection[str]
+) -> pd.DataFrame:
     """Every figure for every group, as numbers that sort."""
     figures = (*_RATIOS, *TALLY[:-1], *BEYOND_F1) if has_labels else _RATIOS
     parts = []
@@ -41,7 +43,7 @@ def group_figures(counts: Counts, has_labels: bool, reference: str | None) -> pd
             "People": part.tally.n,
             **{name: each.value for name, each in estimates.items()},
             "Reference": part.groups[base],
-            "In headline": rates.in_headline,
+            "In headline": rates.in_headline & (part.attribute in headlined),
             "Favoured": rates.rate.hits,
         }
         if has_labels:

@@ -6,6 +6,7 @@ from fairshift.analyses.settings import Settings
 from fairshift.dashboard.text import formats
 from fairshift.dashboard.text.tradeoff import point_label
 from fairshift.metrics.figures import Figure
+from fairshift.models.frontier import DEFAULT_THRESHOLD
 from fairshift.models.search import Reach
 
 
@@ -32,6 +33,16 @@ def verdict(found: Found, curve: Curve, settings: Settings) -> str:
     elif choice.reach is Reach.OUT_OF_REACH:
         result = "That meets the target, but perhaps only by luck."
     sentences = [opening, f"On held-out rows: {measured}.", result]
+    if not found.counts.everyone.beats_guessing:
+        guess = formats.percent(found.counts.everyone.majority_guess())
+        sentences.append(
+            f"But always guessing the commoner label is right {guess} of the time. If accuracy "
+            "matters, ask for less, or state the accuracy to give up instead."
+        )
+    sentences.append(
+        f"With no constraint and a threshold of {goal.threshold or DEFAULT_THRESHOLD:g}, accuracy "
+        f"is {formats.percent(found.free_accuracy)}."
+    )
     if found.by_fold:
         sentences.append(
             "In a table this small each fold searched without its own rows, so these figures can "

@@ -61,10 +61,13 @@ def points_with_interval(gap: Estimate) -> str:
     return f"{middle} ({low} to {high})"
 
 
-def in_100(share: float) -> str:
-    """Whole people, unless that would round somebody to nobody, or nearly all to all."""
-    people = 100 * share
-    return f"{people:.1f} in 100" if 0 < min(people, 100 - people) < 2 else f"{people:.0f} in 100"
+def is_few(share: float) -> bool:
+    """Whether whole people in 100 would be too coarse for this share, or for the rest."""
+    return 0 < min(share, 1 - share) < 0.05
+
+
+def in_100(share: float, *, fine: bool = False) -> str:
+    return f"{100 * share:.{int(fine or is_few(share))}f} in 100"
 
 
 def c_text(c: float) -> str:

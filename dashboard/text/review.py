@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fairshift.analyses.cautions import decision_cautions
 from fairshift.analyses.curve import extremes
 from fairshift.analyses.pins import Signed
 from fairshift.analyses.review import Finding, Measure, Panel, Review, change, per_thousand
@@ -76,6 +77,26 @@ def headline(review: Review) -> str:
         f"{lead} {who} get the favourable decision, "
         f"{quoted(signed.outcome.favourable_name)}.{right}"
     )
+
+
+def who_is_found(panel: Panel) -> str:
+    """Even rates are cheap for a model that finds nobody, so recall stands beside them."""
+    settings = {"the unconstrained model": panel.baseline} if panel.baseline else {}
+    settings |= {quoted(signed.name): signed.counts() for signed in panel.pins}
+    recalls = {name: counts.estimate(Figure.RECALL).value for name, counts in settings.items()}
+    if any(map(math.isnan, recalls.values())):
+        return ""
+    found = ", ".join(f"{name} finds {100 * recall:.0f}" for name, recall in recalls.items())
+    return f"Of 100 people who really are {quoted(panel.pins[0].outcome.positive_name)}, {found}."
+
+
+def doubts(panel: Panel) -> list[str]:
+    """The worst that can be said of each pin's decisions as a whole."""
+    return [
+        f"{quoted(signed.name)}: {notice.message}"
+        for signed in panel.pins
+        for notice in decision_cautions(signed.counts().everyone, signed.outcome)[:1]
+    ]
 
 
 def board(panel: Panel, most_groups: int = 100) -> Board:

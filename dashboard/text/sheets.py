@@ -1,7 +1,7 @@
 """Results as tables, to show and to download."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
@@ -37,12 +37,20 @@ def frontier_sheet(curve: Curve) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def groups_for_reading(counts: Counts, figures: Sequence[Figure] = GROUP_FIGURES) -> pd.DataFrame:
-    """One setting's groups, with each figure and its interval as text."""
+def groups_for_reading(
+    counts: Counts,
+    figures: Sequence[Figure] = GROUP_FIGURES,
+    headlined: Collection[str] | None = None,
+) -> pd.DataFrame:
+    """One setting's groups, with each figure and its interval as text.
+
+    `headlined` names the attributes that the headline figures cover, if that is not all of them.
+    """
     rows = []
     for part in counts.breakdowns:
         estimates = {figure: part.estimate(figure) for figure in figures}
         in_headline = part.rates(Figure.FAVOURABLE_RATE).in_headline
+        in_headline &= headlined is None or part.attribute in headlined
         for at, group in enumerate(part.groups):
             row = {
                 "Attribute": part.attribute,

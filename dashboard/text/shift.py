@@ -34,7 +34,8 @@ def carried_over(method: Method | None) -> str:
 
 
 def headline(shift: Shift) -> str:
-    return f"{_how_different(shift)} {_what_helps(shift)}"
+    doubt = "" if shift.beats_guessing else " Always guessing the commoner label does as well."
+    return f"{_how_different(shift)} {_what_helps(shift)}{doubt}"
 
 
 def _how_different(shift: Shift) -> str:
@@ -42,7 +43,7 @@ def _how_different(shift: Shift) -> str:
     if not found.shift_found:
         return "No shift was found: the columns cannot tell new people from old."
     if not found.overlaps:
-        return "The new population is so different that the two barely overlap."
+        return "The new population differs so much that reweighting cannot bridge it."
     degree = "slightly" if found.auc < _SLIGHT else "clearly" if found.auc < _LARGE else "greatly"
     return f"The new population differs {degree}, most in {listed([shift.drifts[0].column])}."
 
@@ -135,6 +136,12 @@ def travel_sentence(travel: Travel) -> str:
     def ratio(stage: Stage) -> str:
         return formats.decimal(stage.curve.estimates[Figure.IMPACT_RATIO].value[0], 2)
 
+    if travel.found.curve.extremes(0) is None:
+        return (
+            f"The strictest model promises an impact ratio of {ratio(travel.promised)} on old "
+            f"rows. The scored new rows cannot check that: they lack two groups of {LEAST_GROUP} "
+            "people."
+        )
     return (
         f"The strictest model promises an impact ratio of {ratio(travel.promised)} on old rows, "
         f"and gives {ratio(travel.found)} on new ones. Built for the new population "
@@ -154,5 +161,5 @@ def travel_sheet(travel: Travel) -> pd.DataFrame:
             f"{formats.group_name(each.attribute, each.group)} {formats.percent(each.rate)}"
             for each in stage.curve.extremes(0) or ()
         )
-        rows.append(row | {"Favourable rates": ", ".join(rates) or formats.UNDEFINED})
+        rows.append(row | {"Favourable rates": ", ".join(rates) or "too few people to compare"})
     return pd.DataFrame(rows)

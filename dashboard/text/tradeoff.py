@@ -10,6 +10,7 @@ from fairshift.dashboard.text.formats import in_100, quoted_group
 from fairshift.fairness.notions import Notion
 from fairshift.metrics.figures import Figure
 from fairshift.models.family import Point
+from fairshift.models.frontier import DEFAULT_THRESHOLD
 from fairshift.models.training import ModelKind
 from fairshift.notices import Notice, quoted
 
@@ -73,23 +74,26 @@ def headline(curve: Curve, at: int) -> str:
     elif at == len(curve.points) - 1:
         cost = f"The model is right {in_100(accuracy).replace(' in', ' times in')}."
     else:
-        cost = _cost(float(curve.change(Figure.ACCURACY)[at]))
+        where = "" if curve.thresholds[at] == DEFAULT_THRESHOLD else " at this threshold"
+        cost = f"{_cost(float(curve.change(Figure.ACCURACY)[at]))}{where}."
     return f"{_setting(curve.points[at])}, {who} get {decision}. {cost}"
 
 
 def who_gets(extremes: Extremes, overall: float) -> str:
     if extremes is None:
         return f"{in_100(overall)} people"
+    fine = any(formats.is_few(each.rate) for each in extremes)
     return " and ".join(
-        f"{in_100(each.rate)} of {quoted_group(each.attribute, each.group)}" for each in extremes
+        f"{in_100(each.rate, fine=fine)} of {quoted_group(each.attribute, each.group)}"
+        for each in extremes
     )
 
 
 def _cost(change: float) -> str:
     if abs(change) < _NOISE:
-        return "That costs no accuracy."
+        return "That costs no accuracy"
     verb = "costs" if change < 0 else "even gains"
-    return f"That {verb} {abs(100 * change):.1f} correct decisions in 100."
+    return f"That {verb} {abs(100 * change):.1f} correct decisions in 100"
 
 
 def movement(curve: Curve, at: int) -> str:

@@ -66,6 +66,9 @@ def _boards(study: Study) -> None:
         if at:
             prose.warn("These pins were scored on other rows or groups, so they stand apart.")
         st.html(f'<div class="fs-large">{board_html(panel, review.decision.chosen)}</div>')
+        prose.say(words.who_is_found(panel))
+        if doubts := words.doubts(panel):
+            prose.warn(" ".join(doubts))
         with st.expander("Charts, intervals and cautions", key=f"panel {at}"):
             lead = next((s for s in panel.pins if s.name == review.decision.chosen), panel.pins[-1])
             show_charts(f"pins {at}", *filter(None, (pins_chart(panel), groups_chart(lead))))

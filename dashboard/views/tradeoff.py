@@ -33,7 +33,7 @@ def tradeoff_page() -> None:
     study = current_study()
     top, stage, controls, below = (st.container() for _ in range(4))
     exact, threshold, notion, model, find, more, pin = controls.columns(
-        [9, 14, 11, 11, 11, 10, 6], vertical_alignment="center"
+        [10, 13, 11, 11, 11, 10, 6], vertical_alignment="center"
     )
     # These come first, so that a setting that fails can still be changed back.
     with notion:
@@ -72,7 +72,7 @@ def _search_outcome(study: Study, result: Tradeoff) -> None:
     if found := searched(study, result):
         curve = current_curve(study, result)
         outcome = verdict(found, curve, study.settings)
-        (prose.confirm if found.is_met else prose.warn)(outcome)
+        (prose.confirm if found.is_worth_having else prose.warn)(outcome)
         study.note(
             finding(
                 "The search for a setting",

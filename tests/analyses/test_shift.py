@@ -149,3 +149,16 @@ def test_the_command_matches_files_and_gives_the_public_keys(run, saved):
     lacking = run("shift", saved(OLD), saved(NEW.drop(columns="team"), "less.csv"), *FLAGS)
     assert (lacking.status, "lacks the columns “team”" in lacking.err) == (2, True)
     assert "Recommended" in run("shift", saved(OLD), *FLAGS[:4], "--new-where", "team=sales").out
+
+
+def test_a_recommendation_that_guessing_would_match_is_called_so():
+    found = shift(NEW.assign(hired=np.where(NEW.index % 20, "yes", "no")))
+    assert "guessing the commoner label" in headline(found)
+    assert "no_better_than_guess" in codes(found.notices)
+    assert "guessing" not in headline(shift())
+
+
+def test_a_column_that_is_constant_in_the_new_rows_has_no_effect_to_change():
+    found = augmented_coefficients(shift(NEW.assign(years=-30.0)))
+    assert found["feature"].iloc[-1] == "years"
+    assert not found["changes sign"].iloc[-1]

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from fairshift.dashboard.lessons.catalogue import LESSONS
-from tests.browser.driving import click, go_to, settle, tiles, type_into, upload, visit
+from tests.browser.driving import click, go_to, press, settle, tiles, type_into, upload, visit
 
 
 def test_each_lesson_fits_a_laptop_and_a_phone_and_moves_by_keyboard(new_page, url):
@@ -22,6 +22,14 @@ def test_each_lesson_fits_a_laptop_and_a_phone_and_moves_by_keyboard(new_page, u
         assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth") <= 390
         page.set_viewport_size({"width": 1366, "height": 768})
         page.get_by_test_id("stMain").evaluate("e => e.scrollTo(0, 0)")
+
+
+def test_a_crowd_of_nobody_leaves_the_rest_of_the_picture(page, url):
+    visit(page, f"{url}/lesson-precision")
+    dots = page.locator(".fs-plot").first.locator(".point")
+    for key, drivers in (("Home", 40), ("End", 190)):
+        press(page, "Sober, let go (TN)", key)
+        expect(dots).to_have_count(drivers)
 
 
 def test_the_address_carries_the_controls_and_reset_clears_them(page, url):

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from fairshift.datasets.examples import csv_bytes
 from tests.analyses.test_audit import scored
 from tests.browser.driving import (
     choose,
@@ -106,3 +107,16 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
     shows_it_in(".fs-lead", ".fs-board th")
     page.goto(saved(download(page, "The report"), "report.html").as_uri())
     shows_it_in("dd", ".fs-board th", ".legendtext", ".ytick")
+
+
+def test_a_report_of_many_groups_stays_within_the_page(page, run, tmp_path):
+    table, report = tmp_path / "compas.csv", tmp_path / "report.html"
+    table.write_bytes(csv_bytes("compas").replace(b"Caucasian", b"Caucasian_or_white_not_Hispanic"))
+    roles = ["--label", "two_year_recid", "--positive", "re-arrested", "--protected", "race"]
+    run("audit", table, *roles, "--score", "decile_score", "--threshold", 5, "--report", report)
+    page.goto(report.as_uri())
+    widths = page.locator("body, table").evaluate_all(
+        "all => all.map(e => e.getBoundingClientRect().width)"
+    )
+    assert len(widths) > 2
+    assert max(widths) <= 661

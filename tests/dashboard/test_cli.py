@@ -96,4 +96,4 @@ def test_the_charts_are_valid_plotly_figures(threshold):
     curve = analyse_tradeoff(sources(applicants()), SETTINGS).curve(threshold)
     scene = tradeoff_scene(curve, Figure.PRECISION, Figure.IMPACT_RATIO)
     assert all(go.Figure(chart.figure(7)).data for chart in scene.charts)
-    assert "nan" not in scene.json.lower()
+    assert "nan" not in scene.reel.json.lower()

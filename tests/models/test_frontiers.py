@@ -20,7 +20,7 @@ from fairshift.models.search import Goal, Reach
 from fairshift.models.training import ModelKind, Training
 from fairshift.tables.roles import Where
 from tests.oracles import best_objective, covariances, objective
-from tests.people import FLAGS, ROLES, SETTINGS, applicants, sources
+from tests.people import FLAGS, ROLES, SETTINGS, applicants, codes, sources
 
 CLOSING = replace(SETTINGS, close_gap=True)
 
@@ -180,3 +180,20 @@ def test_the_command_finds_a_setting_or_says_that_it_cannot(run, saved):
     impossible = run(*command, "--min-precision", 0.99, "--min-recall", 0.99)
     assert (impossible.status, "out of reach" in impossible.err) == (3, True)
     assert run("tradeoff", saved(), *FLAGS, "--model", "trees", "--c", 0).status == 2
+
+
+def test_a_target_that_is_met_by_a_model_worse_than_guessing_is_a_warning(run, saved):
+    people = applicants(3000)
+    people.loc[people.index % 4 > 0, "hired"] = "no"
+    found = run("tradeoff", saved(people), *FLAGS, "--min-impact-ratio", 0.5, "--min-recall", 0.9)
+    said = " ".join(found.err.split())
+    assert "That meets the target. But always guessing" in said
+    assert "With no constraint and a threshold of 0.5, accuracy is" in said
+
+
+def test_the_stretch_says_that_it_was_made_for_another_threshold():
+    warned = [
+        "tuned_elsewhere" in codes(large().curve(threshold).cautions(point))
+        for threshold, point in ((0.2, 0), (0.5, 0), (0.2, 20))
+    ]
+    assert warned == [True, False, False]

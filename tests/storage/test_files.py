@@ -21,6 +21,7 @@ from fairshift.dashboard.state import Study, Upload
 from fairshift.dashboard.text import repeating
 from fairshift.datasets.examples import COMPAS
 from fairshift.fairness.notions import Notion
+from fairshift.metrics.figures import Figure
 from fairshift.metrics.scorecard import as_record
 from fairshift.models.training import ModelKind
 from fairshift.notices import InputError
@@ -235,6 +236,8 @@ def test_a_report_holds_no_individuals_row(run, saved, tmp_path):
 def test_the_report_says_what_was_decided(study):
     html = report_bytes(study.review).decode()
     assert all(text in html for text in ("Fairer", "Triage", "The board", study.table.digest))
+    recall = (last := study.review.pins[-1].signed).counts().estimate(Figure.RECALL).value
+    assert f"“{last.name}” finds {100 * recall:.0f}" in html
 
 
 def test_an_examples_settings_travel_in_a_link_and_an_uploads_do_not(study):

@@ -20,14 +20,17 @@ def show(now: Auditing) -> None:
         page_link("data", "Choose a protected attribute to compare its groups")
         return
     counts = now.remembered("groups", lambda: every_group(audit))
-    prose.sheet(sheets.groups_for_reading(counts, sheets.audit_figures(subject.has_labels)))
+    headlined = [attribute.name for attribute in subject.people.attributes]
+    prose.sheet(
+        sheets.groups_for_reading(counts, sheets.audit_figures(subject.has_labels), headlined)
+    )
     for sentence in words.chance(counts, subject.has_labels):
         prose.say(sentence)
 
     groups = list(dict.fromkeys(g for part in counts.breakdowns for g in part.groups if g))
     reference = study.selection.reference if study.selection.reference in groups else None
     st.subheader("Every figure, sortable", anchor=False)
-    figures = audit_sheets.group_figures(counts, subject.has_labels, reference)
+    figures = audit_sheets.group_figures(counts, subject.has_labels, reference, headlined)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Reference group",
@@ -45,6 +48,7 @@ def show(now: Auditing) -> None:
             lambda: [calibration_chart(calibration(audit, a)) for a in subject.people.attributes],
         )
         show_charts("calibration", *charts)
+        prose.aside(words.CALIBRATION)
     _like_with_like(now, reference)
 
     st.subheader("As a Local Law 144 summary lists it", anchor=False)
