@@ -1,6 +1,8 @@
 """The Data page: choose a table, and say what its columns are for."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -13,11 +15,12 @@ from fairshift.dashboard.widgets import prose, roles
 from fairshift.dashboard.widgets.binding import bound
 from fairshift.dashboard.widgets.computing import analysed, remembered
 from fairshift.dashboard.widgets.files import reading_settings, upload_control
-from fairshift.dashboard.widgets.links import page_link
+from fairshift.dashboard.widgets.links import lazy_tabs, page_link
 from fairshift.dashboard.widgets.rows import filter_controls, merge_controls, split_controls
 from fairshift.dashboard.widgets.scrubber import show_charts
 from fairshift.datasets.examples import EXAMPLES, Example, csv_bytes
 from fairshift.metrics.counts import Tally
+from fairshift.tables.table import Table
 
 _PREVIEW_ROWS = 200
 _OWN_FILE = "own file"
@@ -92,39 +95,49 @@ def _findings(study: Study, overview: Overview) -> None:
 
 
 def _details(study: Study, overview: Overview | None) -> None:
-    table, source = study.table, study.source
-    names = [
-        "Columns",
-        "Groups",
-        "Rows",
-        "Filter and split",
-        *(["About this example"] if study.is_example else []),
-    ]
-    columns, groups, rows, split, *about = st.tabs(names)
-    with columns:
-        summaries = remembered(study, "columns", lambda: summarise_columns(table))
-        prose.sheet(words.columns_sheet(summaries, study.settings.roles, overview))
-        roles.codes_control(study)
-    with groups:
-        if overview and overview.counts.breakdowns:
-            prose.sheet(words.groups_sheet(overview))
-        merge_controls(study, overview)
-    with split:
-        filter_controls(study)
-        split_controls(study)
-    with rows:
-        prose.aside(
-            f"The first {min(len(table), _PREVIEW_ROWS):,} of {len(table):,} rows, as read."
-        )
-        prose.rows(table.frame.head(_PREVIEW_ROWS))
-    if isinstance(source, Example):
-        with about[0]:
-            prose.facts(
-                ("What it is", source.about),
-                ("Known flaws", source.flaws),
-                ("Source", source.source),
-                ("Licence", source.licence),
-            )
-            st.download_button(
-                "This example as CSV", lambda: csv_bytes(source.key), table.name, on_click="ignore"
-            )
+    parts: dict[str, Callable[[], None]] = {
+        "Columns": partial(_columns, study, overview),
+        "Groups": partial(_groups, study, overview),
+        "Rows": partial(_rows, study.table),
+        "Filter and split": partial(_filter_and_split, study),
+    }
+    if isinstance(study.source, Example):
+        parts["About this example"] = partial(_about, study.source)
+    lazy_tabs("data part", parts)
+
+
+def _columns(study: Study, overview: Overview | None) -> None:
+    summaries = remembered(study, "columns", lambda: summarise_columns(study.table))
+    prose.sheet(words.columns_sheet(summaries, study.settings.roles, overview))
+    roles.codes_control(study)
+
+
+def _groups(study: Study, overview: Overview | None) -> None:
+    if overview and overview.counts.breakdowns:
+        prose.sheet(words.groups_sheet(overview))
+    merge_controls(study, overview)
+
+
+def _rows(table: Table) -> None:
+    prose.aside(f"The first {min(len(table), _PREVIEW_ROWS):,} of {len(table):,} rows, as read.")
+    prose.rows(table.frame.head(_PREVIEW_ROWS))
+
+
+def _filter_and_split(study: Study) -> None:
+    filter_controls(study)
+    split_controls(study)
+
+
+def _about(example: Example) -> None:
+    prose.facts(
+        ("What it is", example.about),
+        ("Known flaws", example.flaws),
+        ("Source", example.source),
+        ("Licence", example.licence),
+    )
+    st.download_button(
+        "This example as CSV",
+        partial(csv_bytes, example.key),
+        f"{example.key}.csv",
+        on_click="ignore",
+    )

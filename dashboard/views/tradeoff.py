@@ -146,8 +146,10 @@ def _axis_controls(study: Study) -> None:
 
 def _details(study: Study, result: Tradeoff, curve: Curve, point: int) -> None:
     prose.notices([*result.notices, *curve.cautions(point)[1:]])
-    with st.expander("Every group at this setting"):
-        prose.sheet(sheets.groups_for_reading(curve.counts[point]))
+    groups = st.expander("Every group at this setting", key="every group", on_change="rerun")
+    if groups.open:
+        with groups:
+            prose.sheet(sheets.groups_for_reading(curve.counts[point]))
     notions = st.expander(
         "Which notion? What enforcing one does to the others", key="notions", on_change="rerun"
     )
