@@ -200,7 +200,7 @@ def main() -> None:
             lead_at_like_gap(by_tool["fairshift"], by_tool[tool]) for tool in list(by_tool)[1:3]
         ]
         rows.append(
-            [", ".join(cell), *("{:.3f} / {:.3f} / {:.1f} s".format(*m) for m in means), *leads]
+            [", ".join(cell), *("{:.4f} / {:.3f} / {:.1f} s".format(*m) for m in means), *leads]
         )
     print("Accuracy / gap / time. † fairlearn's gap is below any that we reach.\n")
     print_table(["cell", *results["tool"].unique(), "lead over EG", "lead over grid"], rows)
