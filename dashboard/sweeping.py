@@ -31,6 +31,5 @@ async def _sweep() -> None:
         for gone in known - present:
             gone.shutdown()
             gone._session_state = SessionState()  # clear() would keep the widgets' callbacks
-        if known - present:
-            gc.collect()
+        gc.collect()
         known = present

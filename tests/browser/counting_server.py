@@ -13,15 +13,17 @@ from fairshift.dashboard.state import Upload
 from fairshift.tables.table import Table
 
 
-def count(log):
+def count(answer):
+    """Only when the answer is removed, since listing objects upsets a page that is running."""
     while True:
-        held = sum(
-            issubclass(type(each), Upload | UploadedFileRec | Table) and each.name == "mine.csv"
-            for each in gc.get_objects()
-        )
-        with log.open("a") as lines:
-            print(held, file=lines)
-        time.sleep(0.5)
+        if not answer.exists():
+            held = sum(
+                issubclass(type(each), Upload | UploadedFileRec | Table) and each.name == "mine.csv"
+                for each in gc.get_objects()
+            )
+            answer.with_suffix(".new").write_text(str(held))
+            answer.with_suffix(".new").replace(answer)
+        time.sleep(0.1)
 
 
 if __name__ == "__main__":

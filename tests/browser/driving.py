@@ -54,7 +54,8 @@ def settle(page):
             && ![...document.querySelectorAll('.fs-scene:not([data-drawn]) .fs-plot')].length""",
             timeout=180_000,
         )
-    assert page.get_by_test_id("stException").all_inner_texts() == []
+    raised = page.get_by_test_id("stException").all_inner_texts()
+    assert not raised, raised
 
 
 def visit(page, url):

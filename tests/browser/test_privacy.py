@@ -22,12 +22,18 @@ def test_an_upload_reaches_no_other_host_visitor_or_address(new_page, url, saved
 
 
 def test_an_upload_is_freed_when_its_owner_has_left(browser, saved, tmp_path):
-    log = tmp_path / "held.txt"
+    answer = tmp_path / "held.txt"
 
     def held():
-        return int(log.read_text().split()[-1])
+        answer.unlink()
+        for _ in range(300):
+            if not answer.exists():
+                time.sleep(0.1)
+        return int(answer.read_text())
 
-    with serving([sys.executable, Path(__file__).with_name("counting_server.py"), log]) as server:
+    with serving(
+        [sys.executable, Path(__file__).with_name("counting_server.py"), answer]
+    ) as server:
         with browser.new_context(viewport=LAPTOP) as context:
             page = context.new_page()
             visit(page, f"{server.url}/data")
