@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.cautions import decision_cautions, group_cautions
+from fairshift.analyses.cautions import group_cautions, setting_cautions
 from fairshift.analyses.cohort import Cohort, RowCounts, gather
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff import Tradeoff
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.counts import Counts, People
-from fairshift.metrics.figures import Figure
 from fairshift.metrics.thresholds import threshold_for_places, threshold_steps
 from fairshift.models.frontier import DEFAULT_THRESHOLD, THRESHOLDS
 from fairshift.notices import InputError, Notice, Progress, counted, quoted, silent
@@ -88,9 +87,7 @@ class Audit:
 
     @property
     def cautions(self) -> list[Notice]:
-        gaps = self.counts.estimate(Figure.PARITY_GAP), self.counts.label_gap()
-        outcome = self.subject.cohort.outcome
-        return decision_cautions(self.counts.everyone, outcome, *(float(g.value) for g in gaps))
+        return setting_cautions(self.counts, self.subject.cohort.outcome)
 
     @property
     def notices(self) -> list[Notice]:

@@ -6,12 +6,11 @@ import numpy as np
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.figures import NEARLY_EVERYONE, Figure
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import Notice, listed, quoted
 from fairshift.tables.labels import Outcome
 
-_NEARLY_EVERYONE = 0.98
 _FLATTERING = 0.15
 _NOTABLE_GAP = 0.02
 
@@ -37,7 +36,7 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
             )
         errors = (Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE)
         thin = rates.in_headline & ~np.all([part.rates(e).in_headline for e in errors], axis=0)
-        if thin.any() and counts.everyone.unlabelled < counts.everyone.n:
+        if thin.any() and counts.everyone.has_labels:
             yield Notice(
                 "few_labels",
                 f"In {name}, {listed(groups[thin])} {_have(thin.sum())} under {LEAST_GROUP} "
@@ -63,11 +62,15 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
             )
 
 
-def decision_cautions(
-    everyone: Tally, outcome: Outcome, gap: float = np.nan, label_gap: float = np.nan
-) -> list[Notice]:
-    """What is doubtful about one setting, worst first. `gap` is its parity gap."""
-    return cautions_by_setting(everyone[None], outcome, gap, label_gap)[0]
+def decision_cautions(everyone: Tally, outcome: Outcome) -> list[Notice]:
+    """What is doubtful about one setting's decisions as a whole, worst first."""
+    return cautions_by_setting(everyone[None], outcome)[0]
+
+
+def setting_cautions(counts: Counts, outcome: Outcome) -> list[Notice]:
+    """The same, and whether they widen the gap in the labels."""
+    gap, label_gap = counts.estimate(Figure.PARITY_GAP).value, float(counts.label_gap().value)
+    return cautions_by_setting(counts.everyone[None], outcome, gap, label_gap)[0]
 
 
 def cautions_by_setting(
@@ -98,7 +101,7 @@ def _doubts(
     label_gap: float,
 ) -> Iterator[Notice]:
     share = max(favoured, 1 - favoured)
-    if share >= _NEARLY_EVERYONE:
+    if share >= NEARLY_EVERYONE:
         positive = (favoured > 0.5) == outcome.favourable_is_positive
         decision = outcome.positive_name if positive else outcome.negative_name
         yield Notice(

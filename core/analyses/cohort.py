@@ -119,10 +119,7 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
     return Cohort(
         roles,
         table.frame,
-        {
-            c: Kind.CATEGORY if c in roles.categorical else table.kinds[c]
-            for c in roles.features(table)
-        },
+        roles.kinds(table, roles.features(table)),
         outcome,
         People(labels, attributes, outcome.favourable_is_positive),
         origin,

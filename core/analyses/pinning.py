@@ -7,7 +7,7 @@ from importlib.metadata import version
 import numpy as np
 
 from fairshift.analyses.audit import Audit
-from fairshift.analyses.cautions import decision_cautions, group_cautions
+from fairshift.analyses.cautions import group_cautions, setting_cautions
 from fairshift.analyses.pins import KINDS_OF_ROW, Files, GroupCells, Pin, Signed
 from fairshift.analyses.plan import Scoring
 from fairshift.analyses.settings import Settings
@@ -151,9 +151,8 @@ def make_pin(
             for group, row in zip(each.groups, rows, strict=True)
         ]
     counts = people.count(decisions)
-    gaps = (float(gap.value) for gap in (counts.estimate(Figure.PARITY_GAP), counts.label_gap()))
     notices = [
-        *decision_cautions(counts.everyone, candidate.outcome, *gaps),
+        *setting_cautions(counts, candidate.outcome),
         *(notice for notice in candidate.notices if notice.code in _KEPT_NOTICES),
         *group_cautions(counts),
     ]

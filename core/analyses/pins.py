@@ -75,10 +75,13 @@ class Signed:
         """Indexed by (group, label, this decision, the baseline's)."""
         return np.array([group.cells for group in self.groups]).reshape(-1, 3, 2, 2)
 
+    def tally(self, *, of_baseline: bool = False) -> Tally:
+        """Indexed by group."""
+        cells = self.joint().sum(axis=2 if of_baseline else 3)
+        return Tally(cells, self.outcome.favourable_is_positive)
+
     def counts(self, *, of_baseline: bool = False) -> Counts:
-        tally = Tally(
-            self.joint().sum(axis=2 if of_baseline else 3), self.outcome.favourable_is_positive
-        )
+        tally = self.tally(of_baseline=of_baseline)
         parts = []
         for attribute in dict.fromkeys(group.attribute for group in self.groups[1:]):
             places = [

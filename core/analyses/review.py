@@ -51,6 +51,11 @@ class Review:
     def named(self, name: str | None) -> Pin | None:
         return next((pin for pin in self.pins if pin.signed.name == name), None)
 
+    @property
+    def lead(self) -> Signed:
+        """The chosen pin or, until there is one, the latest."""
+        return (self.named(self.decision.chosen) or self.pins[-1]).signed
+
     def with_pin(self, name: str, candidate: Candidate, files: Files, fit: Fit | None) -> "Review":
         """Pins of the same people share the first one's unconstrained model as their baseline."""
         if self.named(name.strip()):
@@ -78,7 +83,7 @@ class Review:
         """Pins that can be compared with each other, led by the chosen pin's."""
         alike: dict[object, list[Signed]] = {}
         for signed in (pin.signed for pin in self.pins):
-            baseline = signed.baseline and signed.joint().sum(axis=2).tobytes()
+            baseline = signed.baseline and signed.tally(of_baseline=True).cells.tobytes()
             alike.setdefault((signed.rows_key, baseline), []).append(signed)
         panels = [Panel(tuple(each)) for each in alike.values()]
         return sorted(panels, key=lambda p: all(s.name != self.decision.chosen for s in p.pins))
@@ -111,13 +116,12 @@ class Panel:
     @property
     def measures(self) -> list[Measure]:
         everyone = self.pins[0].counts().everyone
-        return list(Measure) if everyone.unlabelled < everyone.n else [Measure.APPROVED]
+        return list(Measure) if everyone.has_labels else [Measure.APPROVED]
 
 
 def per_thousand(signed: Signed, measure: Measure, *, of_baseline: bool = False) -> np.ndarray:
     """For each of the pin's groups."""
-    cells = signed.joint().sum(axis=2 if of_baseline else 3)
-    return 1000 * measure.rate(Tally(cells, signed.outcome.favourable_is_positive)).value
+    return 1000 * measure.rate(signed.tally(of_baseline=of_baseline)).value
 
 
 def change(signed: Signed, measure: Measure, group: int) -> Estimate:
@@ -142,4 +146,4 @@ def refit_differs(signed: Signed, sources: Sources, fit: Fit) -> bool:
     except (InputError, IndexError):  # this version refuses those settings, or has no such point
         return True
     refitted = pinning.make_pin(signed.name, again, signed.files, None).signed
-    return not np.array_equal(refitted.joint().sum(axis=3), signed.joint().sum(axis=3))
+    return not np.array_equal(refitted.tally().cells, signed.tally().cells)

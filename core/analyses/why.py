@@ -16,7 +16,6 @@ from fairshift.models.linear import fit_unconstrained
 from fairshift.models.plain import plain_scores
 from fairshift.models.training import Training
 from fairshift.notices import Progress, silent
-from fairshift.tables.columns import Kind
 
 MOST_PROXY_ROWS = 50_000
 
@@ -51,10 +50,7 @@ def compare_three_models(
     result = trace_plan(cohort, plan, settings, lambda share, task: progress(0.7 * share, task))
     counts = result.frontier.at_threshold(DEFAULT_THRESHOLD)
     progress(0.7, "Fitting a model that reads the protected columns")
-    kinds = {
-        c: Kind.CATEGORY if c in cohort.roles.categorical else sources.table.kinds[c]
-        for c in cohort.roles.protected
-    }
+    kinds = cohort.roles.kinds(sources.table, cohort.roles.protected)
     reading = replace(cohort, features={**cohort.features, **kinds})
     groups, carriers = extremes(counts[-1]), {}
     if groups is not None:

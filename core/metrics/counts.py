@@ -33,6 +33,11 @@ class Tally:
         return self.cells[..., UNKNOWN, :].sum(axis=-1)
 
     @property
+    def has_labels(self) -> bool:
+        """For one setting."""
+        return bool(self.unlabelled < self.n)
+
+    @property
     def confusion(self) -> tuple[Ints, Ints, Ints, Ints]:
         """tp, fp, fn and tn."""
         positives, negatives = self.cells[..., POSITIVE, :], self.cells[..., NEGATIVE, :]

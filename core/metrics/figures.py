@@ -92,3 +92,4 @@ QUALITY = (Figure.ACCURACY, Figure.PRECISION, Figure.RECALL, Figure.F1)
 TALLY = (*QUALITY, Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE, Figure.FAVOURABLE_RATE)
 FAIRNESS = (Figure.IMPACT_RATIO, Figure.PARITY_GAP, Figure.OPPORTUNITY_GAP, Figure.ODDS_GAP)
 FOUR_FIFTHS = 0.8
+NEARLY_EVERYONE = 0.98  # with this share given one decision, a model tells nobody apart

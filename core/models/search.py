@@ -8,13 +8,12 @@ from scipy.ndimage import uniform_filter
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.figures import FAIRNESS, Figure
+from fairshift.metrics.figures import FAIRNESS, NEARLY_EVERYONE, Figure
 from fairshift.metrics.rates import Estimate, critical_value
 from fairshift.models.frontier import DEFAULT_THRESHOLD, THRESHOLDS, Frontier, check_threshold
 from fairshift.notices import InputError
 
 _ONE_SIDED = 1.645
-_ONE_DECISION = 0.98
 _NEIGHBOURHOOD = (3, 3)  # points and thresholds
 
 
@@ -88,7 +87,7 @@ def search(validation: Frontier, goal: Goal, scored_rows: int) -> Choice:
     aim = Figure.ACCURACY if goal.level is not None else goal.figure
     merit = _smoothed(aim.direction * _estimate(table, aim).value)
     favoured = table.estimate(Figure.FAVOURABLE_RATE).value
-    decides = np.maximum(favoured, 1 - favoured) < _ONE_DECISION
+    decides = np.maximum(favoured, 1 - favoured) < NEARLY_EVERYONE
     for reach, allowed, by in (
         (Reach.CLEAR, decides & (safe_slack >= 0), merit),
         (Reach.WITHIN_NOISE, decides & (slack >= 0), merit + safe_slack),

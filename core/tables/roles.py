@@ -8,6 +8,7 @@ import numpy as np
 
 from fairshift.arrays import Mask
 from fairshift.notices import InputError, quoted
+from fairshift.tables.columns import Kind
 from fairshift.tables.labels import find_value
 from fairshift.tables.table import Table, as_categories
 
@@ -146,6 +147,10 @@ class Roles:
             (self.label, "label"),
         ]
         return {column: role for column, role in pairs if column}
+
+    def kinds(self, table: Table, columns: Iterable[str]) -> dict[str, Kind]:
+        """How a model reads these columns."""
+        return {c: Kind.CATEGORY if c in self.categorical else table.kinds[c] for c in columns}
 
     def features(self, table: Table) -> tuple[str, ...]:
         taken = self.by_column

@@ -42,7 +42,7 @@ def summary_sheet(panel: Panel) -> pd.DataFrame:
 def report_bytes(review: Review, refits: Mapping[str, bool] | None = None) -> bytes:
     """`refits` says, by name, whether a pin's refit differs."""
     panels, chosen = review.panels(), review.decision.chosen
-    lead = (review.named(chosen) or review.pins[-1]).signed
+    lead = review.lead
     narrow = [
         Panel(panel.pins[start : start + _MOST_COLUMNS])
         for panel in panels
@@ -56,7 +56,7 @@ def report_bytes(review: Review, refits: Mapping[str, bool] | None = None) -> by
         headline=words.headline(review),
         decision=review.decision,
         chosen=chosen,
-        first_boards=[words.board(first, _FIRST_PAGE_GROUPS)],
+        first_board=words.board(first, _FIRST_PAGE_GROUPS),
         other_boards=[words.board(panel) for panel in narrow if panel is not first],
         plain_words=f"{_plain_words(lead)} {words.who_is_found(first)}",
         today=date.today().isoformat(),
@@ -90,7 +90,7 @@ def _plain_words(signed: Signed) -> str:
 
 def _pin_facts(signed: Signed, refit_differs: bool) -> dict[str, object]:
     counts, marks = signed.counts(), signed.files
-    figures = sheets.audit_figures(bool(counts.everyone.unlabelled < counts.everyone.n))
+    figures = sheets.audit_figures(counts.everyone.has_labels)
     notes = []
     if refit_differs:
         notes.append(

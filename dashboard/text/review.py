@@ -66,8 +66,7 @@ def describe(signed: Signed) -> str:
 
 
 def headline(review: Review) -> str:
-    pin = review.named(review.decision.chosen) or review.pins[-1]
-    signed, counts = pin.signed, pin.signed.counts()
+    signed, counts = review.lead, review.lead.counts()
     who = who_gets(extremes(counts), float(counts.estimate(Figure.FAVOURABLE_RATE).value))
     lead = "Chosen: " if review.decision.chosen == signed.name else ""
     lead = f"{lead}{quoted(signed.name)}. Under it," if lead else f"Under {quoted(signed.name)},"

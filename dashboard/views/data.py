@@ -15,7 +15,7 @@ from fairshift.dashboard.widgets import prose, roles
 from fairshift.dashboard.widgets.binding import bound
 from fairshift.dashboard.widgets.computing import analysed, remembered
 from fairshift.dashboard.widgets.files import reading_settings, upload_control
-from fairshift.dashboard.widgets.links import lazy_tabs, page_link
+from fairshift.dashboard.widgets.links import lazy_tabs, page_link, unsaved_link
 from fairshift.dashboard.widgets.rows import filter_controls, merge_controls, split_controls
 from fairshift.dashboard.widgets.scrubber import show_charts
 from fairshift.datasets.examples import EXAMPLES, Example, csv_bytes
@@ -47,8 +47,7 @@ def data_page() -> None:
         _findings(study, overview)
     with lead:
         prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
-        if study.is_unsaved:
-            page_link("review", "Not saved: a refresh would lose your work")
+        unsaved_link(study)
     _details(study, overview)
 
 

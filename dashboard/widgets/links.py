@@ -28,8 +28,12 @@ def table_line(study: Study, more: str = "") -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
         prose.aside(f"Example: {study.title}" if study.is_example else study.title, more)
         page_link("data", "Use your own table" if study.is_example else "Change the roles")
-        if study.is_unsaved:
-            page_link("review", "Not saved: a refresh would lose your work")
+        unsaved_link(study)
+
+
+def unsaved_link(study: Study) -> None:
+    if study.is_unsaved:
+        page_link("review", "Not saved: a refresh would lose your work")
 
 
 def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
