@@ -8,8 +8,8 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.measure import print_table, seconds
-from fairshift.dashboard.lessons.catalogue import LESSONS
-from fairshift.datasets.examples import ADULT
+from fairshift_dashboard.lessons.catalogue import LESSONS
+from fairshift_datasets.examples import ADULT
 from tests.browser.driving import LAPTOP, QUIET, find_chromium, serving, visit
 
 STEPS, LOADS = 20, 3

@@ -15,7 +15,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
 from benchmarks.measure import print_table
-from fairshift.dashboard.lessons.catalogue import LESSONS
+from fairshift_dashboard.lessons.catalogue import LESSONS
 from tests.browser.driving import serving
 
 VISITORS, PAUSE, ACTIONS = 30, 5.0, 8

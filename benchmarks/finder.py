@@ -6,10 +6,10 @@ from benchmarks.measure import print_table
 from fairshift.analyses.finder import find_setting
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.datasets.examples import ADULT, load
 from fairshift.metrics.figures import Figure
 from fairshift.models.search import Goal
 from fairshift.models.training import ModelKind
+from fairshift_datasets.examples import ADULT, load
 
 SPLITS = 20
 GOALS = {Figure.IMPACT_RATIO: Goal(level=0.8), Figure.PARITY_GAP: Goal(Figure.PARITY_GAP, 0.02)}

@@ -32,13 +32,13 @@ from fairshift.analyses.plan import Fold, Plan, Scoring, hold_out
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff import trace_plan
 from fairshift.arrays import Floats, Ints
-from fairshift.datasets.examples import EXAMPLES, load
 from fairshift.fairness.notions import Notion
 from fairshift.models.boosting import base_learner, folding, tree_inputs
 from fairshift.models.search import Goal
 from fairshift.models.training import ModelKind
 from fairshift.notices import silent
 from fairshift.tables.roles import Where
+from fairshift_datasets.examples import EXAMPLES, load
 
 TARGETS = {"adult": 0.02, "compas": 0.05, "german": 0.05}
 SPLITS = 5

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Ints, Mask, Matrix
-from fairshift.datasets.examples import ADULT, load
 from fairshift.tables.encoding import Encoder
+from fairshift_datasets.examples import ADULT, load
 
 
 def seconds(work: Callable[[], object]) -> float:

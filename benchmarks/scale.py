@@ -12,13 +12,13 @@ import numpy as np
 from benchmarks.measure import medians, print_table
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.dashboard.charts.tradeoff import tradeoff_scene
-from fairshift.datasets.examples import ADULT
 from fairshift.metrics.figures import Figure
 from fairshift.tables.table import read_table
+from fairshift_dashboard.charts.tradeoff import tradeoff_scene
+from fairshift_datasets.examples import ADULT
 
 SIZES = (100_000, 1_000_000)
-FAIRSHIFT = [sys.executable, "-m", "fairshift.dashboard.cli"]
+FAIRSHIFT = [sys.executable, "-m", "fairshift_dashboard.launch"]
 ROLES = ["--label", "income", "--positive", "over 50K", "--protected", "sex", "--ignore", "race"]
 PLAIN = """
 import pandas as pd

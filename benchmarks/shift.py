@@ -12,8 +12,8 @@ from fairshift.analyses.settings import Method, Settings, Sources
 from fairshift.analyses.shift import analyse_shift, open_transfer
 from fairshift.analyses.shift_details import learning_curve
 from fairshift.arrays import Floats
-from fairshift.datasets.examples import ADULT_BY_AGE, EXAMPLES, load
 from fairshift.metrics.figures import Figure
+from fairshift_datasets.examples import ADULT_BY_AGE, EXAMPLES, load
 
 SEEDS = range(5)
 MOVE = np.array([0.8, -0.4, 0, 0, 0])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import settings
 
-from fairshift.dashboard.cli import main
+from fairshift_dashboard.launch import main
 from tests.people import applicants
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

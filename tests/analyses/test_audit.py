@@ -20,10 +20,10 @@ from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff import analyse_tradeoff
 from fairshift.analyses.whom import calibration, compare_within, law_summary
 from fairshift.analyses.why import compare_three_models, rank_proxies, without_column
-from fairshift.datasets.examples import ADULT, COMPAS, HOSPITAL, load
 from fairshift.metrics.figures import Figure
 from fairshift.metrics.thresholds import Costs
 from fairshift.tables.roles import AuditedColumn, Roles, Where
+from fairshift_datasets.examples import ADULT, COMPAS, HOSPITAL, load
 from tests.people import FLAGS, ROLES, SETTINGS, applicants, codes, sources
 
 SCORED = replace(ROLES, audited=AuditedColumn("score", is_score=True))

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
-from fairshift.dashboard.app import serve
-from fairshift.dashboard.state import Upload
 from fairshift.tables.table import Table
+from fairshift_dashboard.app import serve
+from fairshift_dashboard.state import Upload
 
 
 def count(answer):

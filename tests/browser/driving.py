@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 LAPTOP = {"width": 1366, "height": 768}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-DASHBOARD = [sys.executable, "-m", "fairshift.dashboard.cli", "open", "--no-browser", "--port"]
+DASHBOARD = [sys.executable, "-m", "fairshift_dashboard.launch", "open", "--no-browser", "--port"]
 expect.set_options(timeout=60_000)
 
 

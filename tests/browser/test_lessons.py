@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from fairshift.dashboard.lessons.catalogue import LESSONS
+from fairshift_dashboard.lessons.catalogue import LESSONS
 from tests.browser.driving import click, go_to, press, settle, tiles, type_into, upload, visit
 
 

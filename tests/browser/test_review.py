@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from fairshift.datasets.examples import csv_bytes
+from fairshift_datasets.examples import csv_bytes
 from tests.analyses.test_audit import scored
 from tests.browser.driving import (
     choose,

@@ -2,7 +2,7 @@ import pytest
 
 from fairshift.analyses.overview import analyse_overview
 from fairshift.analyses.settings import Settings, Sources
-from fairshift.datasets.examples import EXAMPLES, load
+from fairshift_datasets.examples import EXAMPLES, load
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import plotly.graph_objects as go
 import pytest
 
 from fairshift.analyses.cohort import gather
-from fairshift.dashboard.lessons.catalogue import LESSONS
 from fairshift.metrics.figures import Figure
 from fairshift.simulations import (
     base_rates,
@@ -19,6 +18,7 @@ from fairshift.simulations import (
 )
 from fairshift.simulations.fitted import loosest_first
 from fairshift.simulations.zafar import zafar
+from fairshift_dashboard.lessons.catalogue import LESSONS
 from tests.people import sources
 
 seeds = pytest.mark.parametrize("seed", range(3))

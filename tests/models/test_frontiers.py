@@ -9,7 +9,6 @@ from fairshift.analyses.cohort import gather
 from fairshift.analyses.finder import find_setting
 from fairshift.analyses.settings import Adaptation, Method, Settings, Sources
 from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.datasets.examples import ADULT, COMPAS, load
 from fairshift.fairness.closing import Approach
 from fairshift.fairness.notions import Notion
 from fairshift.metrics.figures import Figure
@@ -19,6 +18,7 @@ from fairshift.models.linear import fit_linear
 from fairshift.models.search import Goal, Reach
 from fairshift.models.training import ModelKind, Training
 from fairshift.tables.roles import Where
+from fairshift_datasets.examples import ADULT, COMPAS, load
 from tests.oracles import best_objective, covariances, objective
 from tests.people import FLAGS, ROLES, SETTINGS, applicants, codes, sources
 

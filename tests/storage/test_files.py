@@ -15,11 +15,6 @@ from fairshift.analyses.pinning import of_column, of_model
 from fairshift.analyses.review import Decision, Measure, change, per_thousand, refit_differs
 from fairshift.analyses.settings import Method
 from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.dashboard import saving
-from fairshift.dashboard.report.render import report_bytes
-from fairshift.dashboard.state import Study, Upload
-from fairshift.dashboard.text import repeating
-from fairshift.datasets.examples import COMPAS
 from fairshift.fairness.notions import Notion
 from fairshift.metrics.figures import Figure
 from fairshift.metrics.scorecard import as_record
@@ -28,6 +23,11 @@ from fairshift.notices import InputError
 from fairshift.storage.envelope import checksum, write_whole
 from fairshift.storage.model_file import model_bytes, read_model
 from fairshift.tables.roles import Bands, Merge, Where
+from fairshift_dashboard import saving
+from fairshift_dashboard.report.render import report_bytes
+from fairshift_dashboard.state import Study, Upload
+from fairshift_dashboard.text import repeating
+from fairshift_datasets.examples import COMPAS
 from tests.analyses.test_audit import scored
 from tests.people import FLAGS, SETTINGS, applicants, sources
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from fairshift.datasets.examples import EXAMPLES, load
 from fairshift.notices import InputError
 from fairshift.tables.encoding import MAX_CATEGORIES, Encoder
 from fairshift.tables.groups import read_attributes
@@ -14,6 +13,7 @@ from fairshift.tables.labels import read_labels
 from fairshift.tables.roles import Bands, Roles
 from fairshift.tables.stacking import stack
 from fairshift.tables.table import table_from_frame
+from fairshift_datasets.examples import EXAMPLES, load
 from tests.people import ROLES, applicants
 
 

@@ -1,0 +1,96 @@
+"""The dashboard: its pages, and the server that shows them."""
+
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import FileResponse
+from starlette.routing import Route
+
+from fairshift import limits
+from fairshift_dashboard import saving
+from fairshift_dashboard.lessons.catalogue import LESSONS
+from fairshift_dashboard.report.render import PLOTLY_SCRIPT
+from fairshift_dashboard.state import current_study
+from fairshift_dashboard.sweeping import sweeping
+from fairshift_dashboard.views.audit import audit_page
+from fairshift_dashboard.views.data import data_page
+from fairshift_dashboard.views.lessons import lesson_page, lessons_page
+from fairshift_dashboard.views.review import review_page
+from fairshift_dashboard.views.shift import shift_page
+from fairshift_dashboard.views.tradeoff import tradeoff_page
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.keeping import ask_for_data
+from fairshift_dashboard.widgets.links import register_pages
+from fairshift_dashboard.widgets.scrubber import PLOTLY_ROUTE
+
+_HERE = Path(__file__).parent
+
+
+def show() -> None:
+    icon = str(_HERE / "icon.svg")
+    st.set_page_config("fairshift", icon, layout="wide")
+    st.logo(icon)
+    st.html(_HERE / "widgets" / "page.css")
+    # The routes are public. The front page is the worked example.
+    pages = {
+        "data": st.Page(data_page, title="Data", url_path="data"),
+        "tradeoff": st.Page(tradeoff_page, title="Trade-off", default=True),
+        "audit": st.Page(audit_page, title="Audit", url_path="audit"),
+        "shift": st.Page(shift_page, title="Shift", url_path="shift"),
+        "review": st.Page(review_page, title="Review", url_path="review"),
+    }
+    pages["lessons"] = st.Page(lessons_page, title="Lessons", url_path="lessons")
+    for lesson in LESSONS:
+        pages[lesson.route] = st.Page(
+            partial(lesson_page, lesson),
+            title=lesson.title,
+            url_path=lesson.route,
+            visibility="hidden",
+        )
+    alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
+    register_pages(pages.items())
+    page = st.navigation([*pages.values(), alias], position="top")
+    is_first_visit = "study" not in st.session_state
+    study = current_study()
+    if is_first_visit:
+        with prose.refusals():
+            saving.follow_link(study, st.query_params.to_dict())
+    if page.url_path.startswith("lesson"):  # its address is its own, and the study is left alone
+        page.run()
+        return
+    if study.awaiting and page.url_path != "review":
+        ask_for_data(study)
+        return
+    page.run()
+    if (parameters := saving.link_parameters(study)) != st.query_params.to_dict():
+        st.query_params.from_dict(parameters)
+
+
+async def _plotly(request: Request) -> FileResponse:
+    return FileResponse(PLOTLY_SCRIPT, headers={"Cache-Control": "max-age=31536000, immutable"})
+
+
+app = st.App(show, lifespan=sweeping, routes=[Route(PLOTLY_ROUTE, _plotly)])
+
+
+def serve(address: str, port: int | None, *, open_browser: bool) -> None:
+    config = {
+        "server.address": address,
+        # Left unset, streamlit would ask an outside service for this machine's public address.
+        "browser.serverAddress": "localhost" if address in ("0.0.0.0", "::") else address,
+        "server.headless": not open_browser,
+        "server.showEmailPrompt": False,
+        # A full collection after every run costs more than the run, and stalls every visitor.
+        "runner.postScriptGC": False,
+        "server.fileWatcherType": "none",
+        "server.maxUploadSize": limits.MAX_FILE_BYTES // limits.MEGABYTE,
+        "browser.gatherUsageStats": False,
+        "client.toolbarMode": "viewer",
+        "client.showErrorLinks": False,
+        "client.disableDataExport": True,  # streamlit's own CSV would let formulas through
+        "theme.light.primaryColor": "#1b6fb0",
+        "theme.dark.primaryColor": "#3f97da",
+    }
+    app.run(config=config | ({} if port is None else {"server.port": port}))

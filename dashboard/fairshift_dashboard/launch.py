@@ -1,0 +1,83 @@
+"""The command line."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fairshift.notices import InputError
+from fairshift.storage.study_file import STUDY_SUFFIX
+from fairshift.tables.table import read_bytes
+from fairshift_dashboard.terminal import printing
+from fairshift_dashboard.terminal.audit import audit
+from fairshift_dashboard.terminal.flags import ReadFlags, flag, with_shared_flags
+from fairshift_dashboard.terminal.predict import predict
+from fairshift_dashboard.terminal.shift import shift
+from fairshift_dashboard.terminal.tradeoff import tradeoff
+
+BAD_INPUT = 2
+LOOPBACK = "127.0.0.1"
+
+commands = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+@commands.callback(invoke_without_command=True)
+def _fairshift(context: typer.Context) -> None:
+    """Is a classifier good, is it fair, and what does fairness cost?
+
+    With no command, opens the dashboard.
+    """
+    if context.invoked_subcommand is None:
+        open_dashboard(ReadFlags())
+
+
+def open_dashboard(
+    reading: ReadFlags,
+    file: Annotated[Path | None, typer.Argument(help="A table or a study to start from.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, metavar="N", help="8501, or the next free one.")
+    ] = None,
+    address: Annotated[
+        str, flag("A", "Where to listen. This machine alone by default.")
+    ] = LOOPBACK,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only serve.")] = False,
+) -> None:
+    """Open the dashboard."""
+    from fairshift_dashboard import app, saving, state  # streamlit is slow to import
+
+    if file is not None:
+        if address not in (LOOPBACK, "localhost", "::1"):
+            raise InputError(
+                "A file opened with --address would be shown to every visitor. Leave out FILE, "
+                "and upload it on the Data page."
+            )
+        study = state.Study()
+        if file.suffix == STUDY_SUFFIX:
+            saving.reopen(study, read_bytes(file))
+        else:
+            study.open_upload(upload := state.Upload(file.name, read_bytes(file), reading.options))
+            if upload.problem:
+                raise InputError(upload.problem)
+        state.start_from(study)
+    app.serve(address, port, open_browser=not no_browser)
+
+
+commands.command("open")(with_shared_flags(open_dashboard))
+for command in (tradeoff, audit, shift, predict):
+    commands.command()(with_shared_flags(command))
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        commands(arguments, prog_name="fairshift")
+    except InputError as error:
+        printing.complain(f"Error: {error}")
+        sys.exit(BAD_INPUT)
+
+
+if __name__ == "__main__":
+    main()

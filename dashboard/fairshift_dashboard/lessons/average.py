@@ -1,0 +1,90 @@
+"""Fair on average."""
+
+import numpy as np
+
+from fairshift.metrics.figures import Figure
+from fairshift.simulations.proxies import fair_on_average, uneven_town
+from fairshift.tables.roles import Roles
+from fairshift_dashboard.charts import style
+from fairshift_dashboard.charts.scene import Chart, Frame, Scene, Slider
+from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
+from fairshift_dashboard.lessons.pictures import HEIGHT, A, B, share_tile, sweep_chart, tile
+from fairshift_dashboard.text.formats import c_text, in_100
+from fairshift_dashboard.text.tradeoff import C_MEANING
+
+
+def scene() -> Scene:
+    world = fair_on_average()
+    path, counts = world.traced.path, world.traced.counts
+    (a, b), (_, newcomers) = (
+        part.estimate(Figure.FAVOURABLE_RATE).value.T for part in counts.breakdowns
+    )
+    shown = world.traced.held_out.head(260)
+    height = shown["lives north"] + np.random.default_rng(0).uniform(-0.35, 0.35, len(shown))
+    kind = np.where(shown["newcomer"] == "yes", "newcomer", shown["group"])
+    looks = {"A": (A, 7, "circle"), "B": (B, 7, "diamond"), "newcomer": (style.PINK, 11, "x")}
+    south, north = (
+        -(path.intercept + lives * path.coef[:, 1]) / path.coef[:, 0] for lives in (0, 1)
+    )
+    town = Chart(
+        "A synthetic town; right of the line is accepted",
+        style.layout(
+            style.axis("Test score", [-3.5, 3.5]),
+            style.axis(
+                "", [-0.5, 1.5], tickvals=[0, 1], ticktext=["south", "north"], showgrid=False
+            ),
+            legend=True,
+        ),
+        [
+            style.dots(shown["test score"][kind == k], height[kind == k], *look, name=k)
+            for k, look in looks.items()
+        ],
+        [
+            [style.line([s, s, n, n], [-0.5, 0.5, 0.5, 1.5], style.GREEN, width=3.5)]
+            for s, n in zip(south, north, strict=True)
+        ],
+        HEIGHT,
+    )
+    lines = {"group A": (a, A), "group B": (b, B), "newcomers": (newcomers, style.PINK)}
+    rates = sweep_chart(
+        "Who is accepted",
+        path.c,
+        lines,
+        style.axis("c", style.span(path.c, pad=0.03)[::-1]),
+        "Accepted",
+        [0, 0.8],
+    )
+    frames = [
+        Frame(
+            f"c = {c_text(c)}",
+            f"{in_100(a[at])} of A and {in_100(b[at])} of B are accepted, and "
+            f"{in_100(newcomers[at])} newcomers, whom nobody recorded.",
+            tiles=[
+                tile(Figure.IMPACT_RATIO, counts.only(counts.breakdowns[0])[at]),
+                share_tile("Newcomers accepted", newcomers[at]),
+                share_tile("Decided by postcode alone", world.twins_split[at]),
+            ],
+        )
+        for at, c in enumerate(path.c)
+    ]
+    return Scene([town, rates], frames, Slider("Constraint c", C_MEANING, "unconstrained", "0"))
+
+
+LESSON = Lesson(
+    "lesson-average",
+    "Fair on average",
+    "If the groups' rates are equal, is everyone treated fairly?",
+    scene,
+    "At c = 0 the rates meet, because the bar differs by postcode. People with one score get "
+    "different answers, and a group that nobody recorded falls further behind.",
+    r"P(\hat y = 1 \mid A) = P(\hat y = 1 \mid B)"
+    r" \;\not\Rightarrow\; \hat y(x) = \hat y(x') \text{ for } x \approx x'",
+    (
+        Exercise("At c = 0, what share of newcomers is accepted?", "Newcomers accepted", -1),
+        Exercise("For what share does the postcode alone decide?", "Decided by postcode alone", -1),
+    ),
+    case=Case(
+        lambda _: uneven_town(),
+        Roles("outcome", ("accept",), protected=("group",), ignore=("newcomer",)),
+    ),
+)

@@ -1,0 +1,80 @@
+"""Bending the boundary."""
+
+import numpy as np
+
+from fairshift.metrics.figures import Figure
+from fairshift.simulations.fitted import loosest_first
+from fairshift.simulations.zafar import zafar
+from fairshift_dashboard.charts import style
+from fairshift_dashboard.charts.groups import group_rates_chart
+from fairshift_dashboard.charts.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
+from fairshift_dashboard.lessons.pictures import HEIGHT, A, B, tile
+from fairshift_dashboard.text.formats import c_text, in_100
+from fairshift_dashboard.text.tradeoff import C_MEANING
+from fairshift_datasets.examples import ZAFAR
+
+
+def _accepted_side(coef: np.ndarray, intercept: float) -> list[Spec]:
+    normal = coef / np.linalg.norm(coef)
+    along, foot = np.array([-normal[1], normal[0]]), -intercept * coef / (coef @ coef)
+    corners = foot + 40 * np.array([along, -along, normal - along, normal + along])
+    return [
+        style.line(
+            corners[:, 0],
+            corners[:, 1],
+            style.CLEAR,
+            fill="toself",
+            fillcolor=style.faded(style.GREEN),
+        ),
+        style.line(corners[:2, 0], corners[:2, 1], style.GREEN, width=3.5),
+    ]
+
+
+def scene() -> Scene:
+    traced = loosest_first(zafar(), ["x1", "x2"], 31)
+    path, counts, shown = traced.path, traced.counts, traced.held_out.iloc[::3]
+    people = [
+        style.dots(rows["x1"], rows["x2"], colour, 7, symbol, name=f"group {name}", cliponaxis=True)
+        for (name, rows), colour, symbol in zip(
+            shown.groupby("group"), (A, B), ("circle", "diamond"), strict=True
+        )
+    ]
+    plane = Chart(
+        "Zafar's synthetic people; the shaded side is accepted",
+        style.layout(style.axis("x1", [-10, 9]), style.axis("x2", [-8, 9]), legend=True),
+        people,
+        [_accepted_side(*model) for model in zip(path.coef, path.intercept, strict=True)],
+        HEIGHT,
+    )
+    rates = counts.breakdowns[0].estimate(Figure.FAVOURABLE_RATE).value
+    frames = [
+        Frame(
+            f"c = {c_text(c)}",
+            f"At c = {c_text(c)}, the boundary accepts {in_100(a)} of A and {in_100(b)} of B.",
+            tiles=[tile(f, counts[at]) for f in (Figure.ACCURACY, Figure.IMPACT_RATIO)],
+        )
+        for at, (c, (a, b)) in enumerate(zip(path.c, rates, strict=True))
+    ]
+    return Scene(
+        [plane, group_rates_chart(counts)],
+        frames,
+        Slider("Constraint c", C_MEANING, "unconstrained", "0"),
+    )
+
+
+LESSON = Lesson(
+    "lesson-boundary",
+    "Bending the boundary",
+    "What does a fairness constraint do to a classifier?",
+    scene,
+    "As c falls the boundary turns until it cuts both groups alike. The rates come together, and "
+    "accuracy pays for it.",
+    r"\min_\theta \sum_i \ell(y_i, d(x_i))"
+    r" \quad \text{with} \quad \Big|\tfrac1n \sum_i (z_i - \bar z)\, d(x_i)\Big| \le c",
+    (
+        Exercise("What is the impact ratio with no constraint?", "Impact ratio", 0),
+        Exercise("What accuracy is left at c = 0?", "Accuracy", -1),
+    ),
+    case=Case(lambda _: zafar(), ZAFAR.roles),
+)

@@ -1,0 +1,27 @@
+"""The lessons, in teaching order."""
+
+from fairshift_dashboard.lessons import (
+    accuracy,
+    augmentation,
+    average,
+    boundary,
+    feedback,
+    impossibility,
+    precision,
+    proxy,
+    representation,
+    reweighting,
+)
+
+LESSONS = (
+    accuracy.LESSON,
+    precision.LESSON,
+    proxy.LESSON,
+    boundary.LESSON,
+    average.LESSON,
+    impossibility.LESSON,
+    feedback.LESSON,
+    representation.LESSON,
+    reweighting.LESSON,
+    augmentation.LESSON,
+)

@@ -1,0 +1,59 @@
+"""Hiding the column is not enough."""
+
+from fairshift.metrics.figures import Figure
+from fairshift.simulations.proxies import STRENGTHS, biased_town, growing_proxy
+from fairshift.tables.roles import Roles
+from fairshift_dashboard.charts import style
+from fairshift_dashboard.charts.scene import Frame, Scene, Slider
+from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
+from fairshift_dashboard.lessons.pictures import A, B, sweep_chart, tile
+from fairshift_dashboard.text.formats import in_100
+
+
+def scene() -> Scene:
+    counts, agreement = growing_proxy(), (1 + STRENGTHS) / 2
+    a, b = counts.breakdowns[0].estimate(Figure.FAVOURABLE_RATE).value.T
+    chart = sweep_chart(
+        "Two equally able synthetic groups, and a model trained on decisions that favoured A",
+        agreement,
+        {"group A": (a, A), "group B": (b, B)},
+        style.axis("People whose postcode matches their group", [0.49, 1.01], tickformat=".0%"),
+        "Accepted",
+        [0, 1],
+    )
+    frames = [
+        Frame(
+            f"postcode right for {share:.0%}",
+            f"The model never sees the group, and accepts {in_100(a[at])} of A and {in_100(b[at])} "
+            "of B.",
+            tiles=[
+                tile(f, counts[at])
+                for f in (Figure.IMPACT_RATIO, Figure.PARITY_GAP, Figure.ACCURACY)
+            ],
+        )
+        for at, share in enumerate(agreement)
+    ]
+    return Scene(
+        [chart],
+        frames,
+        Slider("Proxy", "How well the postcode tells the group.", "useless", "perfect"),
+    )
+
+
+LESSON = Lesson(
+    "lesson-proxy",
+    "Hiding the column is not enough",
+    "Can a model discriminate by a column that it never sees?",
+    scene,
+    "As a proxy grows stronger the old gap comes back, and accuracy rewards it. Dropping a column "
+    "hides the cause, not the effect.",
+    r"P(\text{accept}) = \sigma(\theta_1\,\text{score} + \theta_2\,\text{postcode} + b)",
+    (
+        Exercise("What is the impact ratio with a useless proxy?", "Impact ratio", 0),
+        Exercise("And when the postcode is right for 90%?", "Impact ratio", 16),
+    ),
+    start=10,
+    case=Case(
+        lambda at: biased_town(STRENGTHS[at]), Roles("outcome", ("accept",), protected=("group",))
+    ),
+)

@@ -1,0 +1,66 @@
+"""What the study has selected at present, as results that several pages read."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import streamlit as st
+
+from fairshift.analyses.audit import Audit, audit_column, audit_model
+from fairshift.analyses.curve import Curve
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
+from fairshift_dashboard.state import Study
+from fairshift_dashboard.text.tradeoff import PLACES_MEANING
+from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.computing import analysed, remembered
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Auditing:
+    """The audit on the page. `point` is its model's place on the frontier."""
+
+    study: Study
+    audit: Audit
+    point: int | None
+
+    def remembered(
+        self, name: Hashable, work: Callable[[], Result], *, any_threshold: bool = False
+    ) -> Result:
+        key = ("audit", self.point, None if any_threshold else self.audit.threshold, name)
+        with st.spinner("Working"):
+            return remembered(self.study, key, work)
+
+
+def current_curve(study: Study, result: Tradeoff) -> Curve:
+    rule = study.selection.threshold, study.selection.places
+    return remembered(study, ("curve", rule), lambda: result.curve(*rule))
+
+
+def current_audit(study: Study) -> Auditing:
+    chosen = study.selection
+    point, threshold = None, chosen.column_threshold
+    if study.audits_column:
+        subject = analysed(study, audit_column, Settings(study.settings.roles))
+    else:
+        result = analysed(study, analyse_tradeoff)
+        at = point = study.point_on(result)
+        subject = remembered(study, ("audited", at), lambda: audit_model(result, at))
+        threshold = chosen.threshold
+    if chosen.places is not None and subject.has_scores:
+        threshold = subject.threshold_for(chosen.places)
+    cut = subject.first_threshold if threshold is None or not subject.has_scores else threshold
+    return Auditing(study, remembered(study, ("audit", point, cut), lambda: subject.at(cut)), point)
+
+
+def places_control(study: Study) -> None:
+    st.number_input(
+        "Places available",
+        min_value=0,
+        value=None,
+        placeholder="No limit",
+        help=PLACES_MEANING,
+        **bound("places", study.selection.places, lambda places: study.select(places=places)),
+    )

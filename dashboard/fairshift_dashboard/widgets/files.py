@@ -1,0 +1,74 @@
+"""Files in and out."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from fairshift.tables.options import DateOrder, DecimalMark
+from fairshift_dashboard.state import Upload
+from fairshift_dashboard.text.sheets import as_csv
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound
+
+_SEPARATORS = {",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Bar", "space": "Space"}
+_ENCODINGS = [
+    "utf-8",
+    "windows-1252",
+    "utf-16",
+    "iso-8859-1",
+    "windows-1251",
+    "shift-jis",
+    "gb18030",
+]
+
+
+def upload_control(label: str, key: str, receive: Callable[[Upload], None]) -> None:
+    def received() -> None:
+        if (file := st.session_state[key]) is not None:
+            receive(Upload(file.name, file.getvalue()))
+
+    st.file_uploader(label, key=key, on_change=received)
+
+
+def reading_settings(key: str, upload: Upload, receive: Callable[[Upload], None]) -> None:
+    def setting(name: str) -> dict[str, Any]:
+        def store(value: Any) -> None:
+            receive(replace(upload, options=replace(upload.options, **{name: value})))
+
+        return bound(f"{key} {name}", getattr(upload.options, name), store)
+
+    with st.popover("Reading settings", width="stretch"):
+        prose.aside(upload.name)
+        if sheets := upload.sheets:
+            st.selectbox("Sheet", sheets, None, placeholder="The first table", **setting("sheet"))
+        st.number_input("Header row", 1, value=None, placeholder="Find it", **setting("header_row"))
+        if not sheets:
+            st.selectbox(
+                "Separator",
+                list(dict.fromkeys([*_SEPARATORS, upload.options.separator or ","])),
+                None,
+                lambda separator: _SEPARATORS.get(separator, separator),
+                placeholder="Find it",
+                accept_new_options=True,
+                **setting("separator"),
+            )
+            encodings = list(dict.fromkeys([*_ENCODINGS, upload.options.encoding]))
+            st.selectbox("Encoding", encodings, accept_new_options=True, **setting("encoding"))
+        st.selectbox(
+            "Decimal mark", list(DecimalMark), None, placeholder="Find it", **setting("decimal")
+        )
+        st.selectbox("Date order", list(DateOrder), None, placeholder="Find it", **setting("dates"))
+
+
+def csv_button(label: str, file_name: str, sheet: Callable[[], pd.DataFrame]) -> None:
+    st.download_button(
+        label,
+        lambda: as_csv(sheet()),
+        file_name,
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )

@@ -1,0 +1,45 @@
+"""Ways about the dashboard. Pages know each other only by route."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from fairshift_dashboard.state import Study
+from fairshift_dashboard.widgets import prose
+
+
+def register_pages(pages: Iterable[tuple[str, Any]]) -> None:
+    st.session_state["pages"] = dict(pages)
+
+
+def page_link(route: str, label: str) -> None:
+    """A page that is run alone, with no navigation, has nothing to link to."""
+    if page := st.session_state.get("pages", {}).get(route):
+        st.page_link(page, label=label, icon=":material/arrow_forward:")
+
+
+def switch_to(route: str) -> None:
+    st.switch_page(st.session_state["pages"][route])
+
+
+def table_line(study: Study, more: str = "") -> None:
+    """Say whose figures these are, and where to change that."""
+    with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
+        prose.aside(f"Example: {study.title}" if study.is_example else study.title, more)
+        page_link("data", "Use your own table" if study.is_example else "Change the roles")
+        unsaved_link(study)
+
+
+def unsaved_link(study: Study) -> None:
+    if study.is_unsaved:
+        page_link("review", "Not saved: a refresh would lose your work")
+
+
+def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
+    """Tabs of which only the open one runs. A refusal stays within its tab."""
+    tabs = st.tabs(list(parts), key=key, on_change="rerun")
+    for tab, part in zip(tabs, parts.values(), strict=True):
+        if tab.open:
+            with tab, prose.refusals():
+                part()

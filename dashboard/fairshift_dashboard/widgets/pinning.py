@@ -1,0 +1,59 @@
+"""Pinning a setting, from any page."""
+
+from collections.abc import Callable
+from itertools import count
+
+import streamlit as st
+
+from fairshift.analyses import pinning
+from fairshift.analyses.audit import Audit
+from fairshift.analyses.pinning import Candidate
+from fairshift.analyses.review import Fit
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.tradeoff import Tradeoff, analyse_models, analyse_tradeoff
+from fairshift.notices import counted, quoted
+from fairshift_dashboard.state import Study
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.computing import analysed
+from fairshift_dashboard.widgets.links import page_link
+
+
+def fitter(study: Study) -> Fit:
+    def fit(settings: Settings) -> Tradeoff:
+        return analysed(
+            study, analyse_tradeoff if settings.roles.protected else analyse_models, settings
+        )
+
+    return fit
+
+
+def pin_control(study: Study, candidate: Callable[[], Candidate], *, compares: bool = True) -> None:
+    """`compares` is false where no model can be fitted to stand beside the pin."""
+    suggested = next(name for n in count(1) if not study.review.named(name := f"Option {n}"))
+    with st.form("pin", clear_on_submit=True, border=False):
+        typed = st.text_input("Name", placeholder=suggested, max_chars=60)
+        submitted = st.form_submit_button("Pin it", type="primary")
+    if submitted:
+        with prose.refusals():
+            name = typed.strip() or suggested
+            study.review = study.review.with_pin(
+                name, candidate(), study.files, fitter(study) if compares else None
+            )
+            study.refits[name] = False
+            prose.confirm(f"Pinned {quoted(name)}.")
+    if study.review.pins:
+        page_link("review", f"Review {counted(len(study.review.pins), 'pin')}")
+
+
+def pin_audit(study: Study, audit: Audit) -> None:
+    subject, settings = audit.subject, study.settings
+    if subject.model is not None:
+        result, place = subject.model
+        pin_control(study, lambda: pinning.of_model(result, settings, place, audit.threshold))
+        return
+    compares = subject.has_labels and bool(subject.cohort.features)
+    pin_control(
+        study,
+        lambda: pinning.of_column(audit, settings, fitter(study)(settings) if compares else None),
+        compares=compares,
+    )
