@@ -3,10 +3,10 @@
 import numpy as np
 
 from benchmarks.measure import print_table
-from fairshift.analyses.finder import find_setting
 from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.metrics.figures import Figure
+from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
+from fairshift.analyses.tradeoff.finder import find_setting
+from fairshift.metrics.definitions import Figure
 from fairshift.models.search import Goal
 from fairshift.models.training import ModelKind
 from fairshift_datasets.examples import ADULT, load

@@ -27,10 +27,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import print_table
 from fairshift.analyses.cohort import gather
-from fairshift.analyses.finder import find_setting
-from fairshift.analyses.plan import Fold, Plan, Scoring, hold_out
 from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.tradeoff import trace_plan
+from fairshift.analyses.split import Fold, Plan, Scoring, hold_out
+from fairshift.analyses.tradeoff.analysis import trace_plan
+from fairshift.analyses.tradeoff.finder import find_setting
 from fairshift.arrays import Floats, Ints
 from fairshift.fairness.notions import Notion
 from fairshift.models.boosting import base_learner, folding, tree_inputs

@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.measure import medians, print_table
 from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.metrics.figures import Figure
+from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.charts.tradeoff import tradeoff_scene
 from fairshift.tables.table import read_table
-from fairshift_dashboard.charts.tradeoff import tradeoff_scene
 from fairshift_datasets.examples import ADULT
 
 SIZES = (100_000, 1_000_000)

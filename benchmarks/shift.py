@@ -9,10 +9,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import adult_training_rows, medians, print_table, seconds
 from fairshift import selection_weights
 from fairshift.analyses.settings import Method, Settings, Sources
-from fairshift.analyses.shift import analyse_shift, open_transfer
-from fairshift.analyses.shift_details import learning_curve
+from fairshift.analyses.shift.analysis import analyse_shift, open_transfer
+from fairshift.analyses.shift.details import learning_curve
 from fairshift.arrays import Floats
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift_datasets.examples import ADULT_BY_AGE, EXAMPLES, load
 
 SEEDS = range(5)

@@ -1,1 +1,1 @@
-"""Everything a person sees: the pages and the command line."""
+"""The Streamlit pages, and the entry point that starts them."""

@@ -9,19 +9,19 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 
 from fairshift import limits
+from fairshift.reporting.report.render import PLOTLY_SCRIPT
 from fairshift_dashboard import saving
 from fairshift_dashboard.lessons.catalogue import LESSONS
-from fairshift_dashboard.report.render import PLOTLY_SCRIPT
-from fairshift_dashboard.state import current_study
-from fairshift_dashboard.sweeping import sweeping
-from fairshift_dashboard.views.audit import audit_page
-from fairshift_dashboard.views.data import data_page
-from fairshift_dashboard.views.lessons import lesson_page, lessons_page
-from fairshift_dashboard.views.review import review_page
-from fairshift_dashboard.views.shift import shift_page
-from fairshift_dashboard.views.tradeoff import tradeoff_page
+from fairshift_dashboard.session_cleanup import sweeping
+from fairshift_dashboard.views.audit.page import audit_page
+from fairshift_dashboard.views.data.page import data_page
+from fairshift_dashboard.views.lessons.page import lesson_page, lessons_page
+from fairshift_dashboard.views.review.page import review_page
+from fairshift_dashboard.views.review.study_controls import ask_for_data
+from fairshift_dashboard.views.shift.page import shift_page
+from fairshift_dashboard.views.tradeoff.page import tradeoff_page
+from fairshift_dashboard.visit import current_study
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.keeping import ask_for_data
 from fairshift_dashboard.widgets.links import register_pages
 from fairshift_dashboard.widgets.scrubber import PLOTLY_ROUTE
 

@@ -7,15 +7,15 @@ from typing import Annotated
 
 import typer
 
+from fairshift.cli import printing
+from fairshift.cli.audit import audit
+from fairshift.cli.flags import ReadFlags, flag, with_shared_flags
+from fairshift.cli.predict import predict
+from fairshift.cli.shift import shift
+from fairshift.cli.tradeoff import tradeoff
 from fairshift.notices import InputError
 from fairshift.storage.study_file import STUDY_SUFFIX
 from fairshift.tables.table import read_bytes
-from fairshift_dashboard.terminal import printing
-from fairshift_dashboard.terminal.audit import audit
-from fairshift_dashboard.terminal.flags import ReadFlags, flag, with_shared_flags
-from fairshift_dashboard.terminal.predict import predict
-from fairshift_dashboard.terminal.shift import shift
-from fairshift_dashboard.terminal.tradeoff import tradeoff
 
 BAD_INPUT = 2
 LOOPBACK = "127.0.0.1"
@@ -45,7 +45,11 @@ def open_dashboard(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only serve.")] = False,
 ) -> None:
     """Open the dashboard."""
-    from fairshift_dashboard import app, saving, state  # streamlit is slow to import
+    from fairshift_dashboard import (
+        app,
+        saving,
+        visit,  # streamlit is slow to import
+    )
 
     if file is not None:
         if address not in (LOOPBACK, "localhost", "::1"):
@@ -53,14 +57,14 @@ def open_dashboard(
                 "A file opened with --address would be shown to every visitor. Leave out FILE, "
                 "and upload it on the Data page."
             )
-        study = state.Study()
+        study = visit.Study()
         if file.suffix == STUDY_SUFFIX:
             saving.reopen(study, read_bytes(file))
         else:
-            study.open_upload(upload := state.Upload(file.name, read_bytes(file), reading.options))
+            study.open_upload(upload := visit.Upload(file.name, read_bytes(file), reading.options))
             if upload.problem:
                 raise InputError(upload.problem)
-        state.start_from(study)
+        visit.start_from(study)
     app.serve(address, port, open_browser=not no_browser)
 
 

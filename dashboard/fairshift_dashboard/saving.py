@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter, ValidationError
 
-from fairshift.analyses.selection import Selection
 from fairshift.analyses.settings import Settings
+from fairshift.analyses.view_state import Selection
 from fairshift.notices import InputError, quoted
 from fairshift.storage.study_file import StoredFile, StoredStudy, read_study, study_bytes
-from fairshift_dashboard.state import Study, Upload
+from fairshift_dashboard.visit import Study, Upload
 from fairshift_datasets.examples import ADULT, EXAMPLES, Example
 
 

@@ -6,21 +6,21 @@ import pytest
 from scipy.special import logit
 from sklearn import metrics
 
-from fairshift.analyses.audit import audit_column, audit_model
-from fairshift.analyses.cohort import gather
-from fairshift.analyses.individuals import (
+from fairshift.analyses.audit.analysis import audit_column, audit_model
+from fairshift.analyses.audit.by_group import calibration, compare_within, law_summary
+from fairshift.analyses.audit.causes import compare_three_models, rank_proxies, without_column
+from fairshift.analyses.audit.individuals import (
     explain_person,
     find_slices,
     gains_and_losses,
     similar_people,
 )
-from fairshift.analyses.plan import make_plan, validation_folds
-from fairshift.analyses.quality import cheapest, sweep
+from fairshift.analyses.audit.quality import cheapest, sweep
+from fairshift.analyses.cohort import gather
 from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.analyses.whom import calibration, compare_within, law_summary
-from fairshift.analyses.why import compare_three_models, rank_proxies, without_column
-from fairshift.metrics.figures import Figure
+from fairshift.analyses.split import make_plan, validation_folds
+from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
+from fairshift.metrics.definitions import Figure
 from fairshift.metrics.thresholds import Costs
 from fairshift.tables.roles import AuditedColumn, Roles, Where
 from fairshift_datasets.examples import ADULT, COMPAS, HOSPITAL, load

@@ -5,15 +5,15 @@ import pytest
 from scipy.stats import ttest_rel
 
 from fairshift.analyses.settings import Adaptation, Method, Settings, Sources
-from fairshift.analyses.shift import analyse_shift
-from fairshift.analyses.shift_details import augmented_coefficients, learning_curve
-from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.analyses.travel import analyse_travel
+from fairshift.analyses.shift.analysis import analyse_shift
+from fairshift.analyses.shift.details import augmented_coefficients, learning_curve
+from fairshift.analyses.shift.fairness import analyse_travel
+from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
 from fairshift.metrics.counts import People
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift.metrics.paired import paired_difference
 from fairshift.models.training import ModelKind
-from fairshift_dashboard.text.shift import headline
+from fairshift.reporting.text.shift import headline
 from fairshift_datasets.examples import ADULT_BY_AGE, REVIEWS, load
 from tests.people import FLAGS, SETTINGS, applicants, codes, sources
 

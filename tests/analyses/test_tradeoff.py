@@ -9,10 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fairshift.analyses.overview import analyse_overview
-from fairshift.analyses.plan import Scoring
 from fairshift.analyses.settings import Settings
-from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.metrics.figures import FAIRNESS, Figure
+from fairshift.analyses.split import Scoring
+from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
+from fairshift.metrics.definitions import FAIRNESS, Figure
 from tests.people import ROLES, SETTINGS, applicants, codes, sources
 
 

@@ -3,8 +3,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from fairshift.audit.neighbours import compare_neighbours
-from fairshift.audit.slices import badly_served
+from fairshift.analyses.audit.neighbours import compare_neighbours
+from fairshift.analyses.audit.slices import badly_served
 
 
 def world(seed):

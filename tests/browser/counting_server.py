@@ -10,7 +10,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
 from fairshift.tables.table import Table
 from fairshift_dashboard.app import serve
-from fairshift_dashboard.state import Upload
+from fairshift_dashboard.visit import Upload
 
 
 def count(answer):

@@ -5,10 +5,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-from fairshift.analyses.tradeoff import analyse_tradeoff
-from fairshift.metrics.figures import FAIRNESS, Figure
-from fairshift_dashboard.charts.tradeoff import tradeoff_scene
-from fairshift_dashboard.text.sheets import as_csv
+from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
+from fairshift.metrics.definitions import FAIRNESS, Figure
+from fairshift.reporting.charts.tradeoff import tradeoff_scene
+from fairshift.reporting.text.sheets import as_csv
 from tests.people import FLAGS, SETTINGS, applicants, sources
 
 TALLY = {"n", "unlabelled", "tp", "fp", "fn", "tn", "accuracy", "precision", "recall", "f1"}

@@ -2,7 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from fairshift.fairness.solver import Solver
-from fairshift_dashboard.state import Study, Upload
+from fairshift_dashboard.visit import Study, Upload
 from fairshift_datasets.examples import COMPAS
 from tests.people import applicants
 from tests.storage.test_files import pin
@@ -46,7 +46,7 @@ def test_work_on_an_upload_survives_a_look_at_an_example():
 
 
 def _audit_script():
-    from fairshift_dashboard.views.audit import audit_page
+    from fairshift_dashboard.views.audit.page import audit_page
 
     audit_page()
 
@@ -70,7 +70,7 @@ def test_each_part_of_the_audit_computes_only_when_opened(solves):
 
 
 def _review_script():
-    from fairshift_dashboard.views.review import review_page
+    from fairshift_dashboard.views.review.page import review_page
 
     review_page()
 

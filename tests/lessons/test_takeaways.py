@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import pytest
 
 from fairshift.analyses.cohort import gather
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift.simulations import (
     base_rates,
     drifting,

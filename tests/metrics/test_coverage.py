@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from fairshift.audit.strata import like_for_like
+from fairshift.analyses.audit.strata import like_for_like
 from fairshift.metrics.counts import Breakdown, Counts, Tally
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift.metrics.rates import Rate
 
 RUNS = 3000

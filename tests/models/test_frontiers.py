@@ -6,15 +6,15 @@ import pytest
 from scipy import sparse
 
 from fairshift.analyses.cohort import gather
-from fairshift.analyses.finder import find_setting
 from fairshift.analyses.settings import Adaptation, Method, Settings, Sources
-from fairshift.analyses.tradeoff import analyse_tradeoff
+from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
+from fairshift.analyses.tradeoff.finder import find_setting
 from fairshift.fairness.closing import Approach
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift.models.boosting import Booster, as_arrays, base_learner
-from fairshift.models.family import Constraint
 from fairshift.models.linear import fit_linear
+from fairshift.models.model_path import Constraint
 from fairshift.models.search import Goal, Reach
 from fairshift.models.training import ModelKind, Training
 from fairshift.tables.roles import Where

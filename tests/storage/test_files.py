@@ -10,23 +10,23 @@ import pandas as pd
 import pytest
 
 from fairshift import limits, load_model
-from fairshift.analyses.audit import audit_column
-from fairshift.analyses.pinning import of_column, of_model
-from fairshift.analyses.review import Decision, Measure, change, per_thousand, refit_differs
+from fairshift.analyses.audit.analysis import audit_column
+from fairshift.analyses.review.board import Decision, Measure, change, per_thousand, refit_differs
+from fairshift.analyses.review.pinning import of_column, of_model
 from fairshift.analyses.settings import Method
-from fairshift.analyses.tradeoff import analyse_tradeoff
+from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift.metrics.scorecard import as_record
 from fairshift.models.training import ModelKind
 from fairshift.notices import InputError
+from fairshift.reporting.report.render import report_bytes
+from fairshift.reporting.text import repeating
 from fairshift.storage.envelope import checksum, write_whole
 from fairshift.storage.model_file import model_bytes, read_model
 from fairshift.tables.roles import Bands, Merge, Where
 from fairshift_dashboard import saving
-from fairshift_dashboard.report.render import report_bytes
-from fairshift_dashboard.state import Study, Upload
-from fairshift_dashboard.text import repeating
+from fairshift_dashboard.visit import Study, Upload
 from fairshift_datasets.examples import COMPAS
 from tests.analyses.test_audit import scored
 from tests.people import FLAGS, SETTINGS, applicants, sources

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.figures import NEARLY_EVERYONE, Figure
+from fairshift.metrics.definitions import NEARLY_EVERYONE, Figure
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import Notice, listed, quoted
 from fairshift.tables.labels import Outcome

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairshift.analyses.cohort import gather, suspect_features
-from fairshift.analyses.curve import GroupRate, extremes
 from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.tradeoff.path_metrics import GroupRate, extremes
 from fairshift.metrics.counts import Counts
 from fairshift.notices import Notice, Progress, silent
 from fairshift.tables.columns import Kind

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from fairshift.fairness.notions import Notion
-from fairshift.models.family import Constraint
+from fairshift.models.model_path import Constraint
 from fairshift.models.training import ModelKind
 from fairshift.notices import InputError
 from fairshift.shift.discriminator import Discriminator

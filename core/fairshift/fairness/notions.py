@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift.tables.labels import NEGATIVE, POSITIVE
 
 

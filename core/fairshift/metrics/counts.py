@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.metrics.figures import FAIRNESS, Figure
+from fairshift.metrics.definitions import FAIRNESS, Figure
 from fairshift.metrics.gaps import GroupRates, worst_gap, worst_impact_ratio
 from fairshift.metrics.rates import Estimate, Rate, difference, divide
 from fairshift.tables.groups import Attribute, joint_cells

@@ -9,7 +9,7 @@ import numpy as np
 
 from fairshift.arrays import Floats, Mask
 from fairshift.metrics.counts import People, Tally
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift.metrics.rates import Estimate, Rate, critical_value, divide
 
 

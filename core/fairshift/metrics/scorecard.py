@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairshift.metrics.counts import Breakdown, Counts, People, Tally
-from fairshift.metrics.figures import FAIRNESS, TALLY, Figure
+from fairshift.metrics.definitions import FAIRNESS, TALLY, Figure
 from fairshift.metrics.rates import Estimate
 from fairshift.notices import InputError, listed, quoted
 from fairshift.tables.groups import attributes_from

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fairshift.models.family import Constraint, Family
-from fairshift.models.frontier import Frontier
 from fairshift.models.linear import LinearFamily, fit_linear
+from fairshift.models.model_path import Constraint, Family
+from fairshift.models.scored_path import Frontier
 from fairshift.models.training import ModelKind, Training
 from fairshift.models.trees import TreeFamily, fit_trees
 from fairshift.notices import Progress, silent

@@ -11,7 +11,7 @@ from fairshift.fairness.constraint import constraint_rows
 from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.path import spaced, trace
 from fairshift.fairness.solver import Solver
-from fairshift.models.family import Constraint, Family, Point, Scorer
+from fairshift.models.model_path import Constraint, Family, Point, Scorer
 from fairshift.models.training import Training
 from fairshift.shift.augmentation import Blocks, with_domains
 from fairshift.tables.encoding import Encoder

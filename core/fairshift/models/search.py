@@ -8,9 +8,9 @@ from scipy.ndimage import uniform_filter
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.figures import FAIRNESS, NEARLY_EVERYONE, Figure
+from fairshift.metrics.definitions import FAIRNESS, NEARLY_EVERYONE, Figure
 from fairshift.metrics.rates import Estimate, critical_value
-from fairshift.models.frontier import DEFAULT_THRESHOLD, THRESHOLDS, Frontier, check_threshold
+from fairshift.models.scored_path import DEFAULT_THRESHOLD, THRESHOLDS, Frontier, check_threshold
 from fairshift.notices import InputError
 
 _ONE_SIDED = 1.645

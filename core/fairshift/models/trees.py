@@ -16,7 +16,7 @@ from fairshift.fairness.constraint import Contrast
 from fairshift.fairness.path import N_POINTS
 from fairshift.limits import MAX_TREE_GROUPS
 from fairshift.models.boosting import Booster, fit_booster
-from fairshift.models.family import Constraint, Point, Scorer
+from fairshift.models.model_path import Constraint, Point, Scorer
 from fairshift.models.plain import fit_label_booster
 from fairshift.models.training import Training
 from fairshift.notices import InputError, Progress, silent

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from fairshift.models.boosting import Booster, Tree
-from fairshift.models.family import Family, Point
 from fairshift.models.linear import LinearFamily
+from fairshift.models.model_path import Family, Point
 from fairshift.models.rule import Rule
 from fairshift.models.trees import Forest, GroupModel, TreeFamily
 from fairshift.storage.envelope import Stored, seal, unseal

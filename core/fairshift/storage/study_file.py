@@ -8,10 +8,10 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from fairshift.analyses.pins import FileMark, Pin, Signed
-from fairshift.analyses.review import MAX_PINS, Decision, Finding, Review
-from fairshift.analyses.selection import Selection
+from fairshift.analyses.review.board import MAX_PINS, Decision, Finding, Review
+from fairshift.analyses.review.pins import FileMark, Pin, Signed
 from fairshift.analyses.settings import Settings
+from fairshift.analyses.view_state import Selection
 from fairshift.storage.envelope import Stored, seal, unseal
 from fairshift.storage.model_file import StoredModel
 

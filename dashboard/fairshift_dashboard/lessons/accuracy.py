@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider
 from fairshift.simulations.screening import SCREENED, SICK, idle_scanner
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.scene import Chart, Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, tile
 

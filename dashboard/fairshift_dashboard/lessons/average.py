@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider
+from fairshift.reporting.text.formats import c_text, in_100
+from fairshift.reporting.text.tradeoff import C_MEANING
 from fairshift.simulations.proxies import fair_on_average, uneven_town
 from fairshift.tables.roles import Roles
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.scene import Chart, Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, A, B, share_tile, sweep_chart, tile
-from fairshift_dashboard.text.formats import c_text, in_100
-from fairshift_dashboard.text.tradeoff import C_MEANING
 
 
 def scene() -> Scene:

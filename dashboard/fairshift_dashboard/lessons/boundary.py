@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.groups import group_rates_chart
+from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift.reporting.text.formats import c_text, in_100
+from fairshift.reporting.text.tradeoff import C_MEANING
 from fairshift.simulations.fitted import loosest_first
 from fairshift.simulations.zafar import zafar
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.groups import group_rates_chart
-from fairshift_dashboard.charts.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, A, B, tile
-from fairshift_dashboard.text.formats import c_text, in_100
-from fairshift_dashboard.text.tradeoff import C_MEANING
 from fairshift_datasets.examples import ZAFAR
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Tile
 from fairshift.simulations.feedback import ROUNDS, TOPICS, shares_shown, variety, wanted
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.scene import Chart, Frame, Scene, Slider, Tile
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, share_tile
 

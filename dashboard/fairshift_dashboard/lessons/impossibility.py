@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift.notices import counted
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.scene import Frame, Scene, Slider
 from fairshift.simulations.base_rates import GAPS, Equal, parting_base_rates
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.scene import Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import A, B, paired_rows, share_tile
 

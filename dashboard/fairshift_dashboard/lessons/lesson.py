@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from fairshift.reporting.charts.scene import Scene
 from fairshift.tables.roles import Roles
-from fairshift_dashboard.charts.scene import Scene
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.figures import Figure
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.scene import Chart, Spec, Tile
-from fairshift_dashboard.text import formats
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.scene import Chart, Spec, Tile
+from fairshift.reporting.text import formats
 
 HEIGHT = 300
 A, B = style.group_colour(0), style.group_colour(1)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift.reporting.text.formats import percent
 from fairshift.simulations.screening import confusion
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, share_tile, tile
-from fairshift_dashboard.text.formats import percent
 
 _MOST, _ACROSS = 150, 25
 _FIGURES = (Figure.PRECISION, Figure.RECALL, Figure.F1)

@@ -1,13 +1,13 @@
 """Hiding the column is not enough."""
 
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.scene import Frame, Scene, Slider
+from fairshift.reporting.text.formats import in_100
 from fairshift.simulations.proxies import STRENGTHS, biased_town, growing_proxy
 from fairshift.tables.roles import Roles
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.scene import Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import A, B, sweep_chart, tile
-from fairshift_dashboard.text.formats import in_100
 
 
 def scene() -> Scene:

@@ -1,8 +1,8 @@
 """Who was in the training data?"""
 
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.scene import Frame, Scene, Slider
 from fairshift.simulations.representation import SHARES, photographs, shrinking_share, voices
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.scene import Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import share_tile, sweep_chart
 

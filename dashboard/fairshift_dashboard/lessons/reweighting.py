@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Tile
 from fairshift.simulations.drifting import DISTANCES, EACH, RACE_STEPS, moving_apart, race
 from fairshift.simulations.gaussians import two_populations
-from fairshift_dashboard.charts import style
-from fairshift_dashboard.charts.scene import Chart, Frame, Scene, Slider, Tile
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, share_tile
 from fairshift_datasets.examples import GAUSSIANS

@@ -1,1 +1,1 @@
-"""One file for each page."""
+"""A folder for each page, with the controls that only it uses."""

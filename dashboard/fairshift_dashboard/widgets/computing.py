@@ -11,7 +11,7 @@ import streamlit as st
 
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.notices import Progress
-from fairshift_dashboard.state import Study
+from fairshift_dashboard.visit import Study
 
 Result = TypeVar("Result")
 _QUIET_SECONDS = 0.2

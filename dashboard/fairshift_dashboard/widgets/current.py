@@ -6,12 +6,12 @@ from typing import TypeVar
 
 import streamlit as st
 
-from fairshift.analyses.audit import Audit, audit_column, audit_model
-from fairshift.analyses.curve import Curve
+from fairshift.analyses.audit.analysis import Audit, audit_column, audit_model
 from fairshift.analyses.settings import Settings
-from fairshift.analyses.tradeoff import Tradeoff, analyse_tradeoff
-from fairshift_dashboard.state import Study
-from fairshift_dashboard.text.tradeoff import PLACES_MEANING
+from fairshift.analyses.tradeoff.analysis import Tradeoff, analyse_tradeoff
+from fairshift.analyses.tradeoff.path_metrics import Curve
+from fairshift.reporting.text.tradeoff import PLACES_MEANING
+from fairshift_dashboard.visit import Study
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import analysed, remembered
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift_dashboard.state import Study
+from fairshift_dashboard.visit import Study
 from fairshift_dashboard.widgets import prose
 
 

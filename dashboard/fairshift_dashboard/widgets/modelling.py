@@ -3,12 +3,12 @@
 import streamlit as st
 
 from fairshift.analyses.settings import MAX_SEED
-from fairshift.analyses.tradeoff import INFERS_GROUPS
+from fairshift.analyses.tradeoff.analysis import INFERS_GROUPS
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.figures import Figure
+from fairshift.metrics.definitions import Figure
 from fairshift.models.training import ModelKind
-from fairshift_dashboard.state import Study
-from fairshift_dashboard.text.tradeoff import MODEL_NAMES, NOTION_GUIDE, NOTION_NAMES
+from fairshift.reporting.text.tradeoff import MODEL_NAMES, NOTION_GUIDE, NOTION_NAMES
+from fairshift_dashboard.visit import Study
 from fairshift_dashboard.widgets.binding import bound
 
 

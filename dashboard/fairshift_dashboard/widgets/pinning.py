@@ -5,14 +5,14 @@ from itertools import count
 
 import streamlit as st
 
-from fairshift.analyses import pinning
-from fairshift.analyses.audit import Audit
-from fairshift.analyses.pinning import Candidate
-from fairshift.analyses.review import Fit
+from fairshift.analyses.audit.analysis import Audit
+from fairshift.analyses.review import pinning
+from fairshift.analyses.review.board import Fit
+from fairshift.analyses.review.pinning import Candidate
 from fairshift.analyses.settings import Settings
-from fairshift.analyses.tradeoff import Tradeoff, analyse_models, analyse_tradeoff
+from fairshift.analyses.tradeoff.analysis import Tradeoff, analyse_models, analyse_tradeoff
 from fairshift.notices import counted, quoted
-from fairshift_dashboard.state import Study
+from fairshift_dashboard.visit import Study
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.computing import analysed
 from fairshift_dashboard.widgets.links import page_link

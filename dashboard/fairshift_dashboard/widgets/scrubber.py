@@ -7,7 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from fairshift_dashboard.charts.scene import Chart, Reel, Scene
+from fairshift.reporting.charts.scene import Chart, Reel, Scene
 
 PLOTLY_ROUTE = f"/assets/plotly-{version('plotly')}.min.js"
 

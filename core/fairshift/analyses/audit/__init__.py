@@ -1,0 +1,1 @@
+"""How good are these decisions, and for whom?"""

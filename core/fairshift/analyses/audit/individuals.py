@@ -1,0 +1,104 @@
+"""What do group figures miss?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairshift.analyses.audit.analysis import Audit
+from fairshift.analyses.audit.drivers import score_drivers
+from fairshift.analyses.audit.neighbours import MOST_SEARCHED, Neighbours, compare_neighbours
+from fairshift.analyses.audit.slices import Slice, badly_served
+from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.arrays import Floats, Mask
+from fairshift.notices import InputError
+from fairshift.tables.bins import binned
+from fairshift.tables.columns import Kind
+from fairshift.tables.encoding import Encoder
+from fairshift.tables.labels import POSITIVE, UNKNOWN
+
+_SLICE_BINS = {Kind.NUMBER: 4, Kind.DATE: 4, Kind.CATEGORY: 15}
+_BACKGROUND_ROWS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class SimilarPeople:
+    """`pairs` holds two rows for each of the closest pairs, and `favoured` their decisions."""
+
+    found: Neighbours
+    pairs: pd.DataFrame
+    favoured: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    row: pd.DataFrame
+    score: float
+    positive: bool
+    drivers: dict[str, float]
+
+
+def similar_people(audit: Audit, seed: int) -> SimilarPeople | None:
+    subject, cohort = audit.subject, audit.subject.cohort
+    order = subject.shuffled(seed)[:MOST_SEARCHED]
+    frame = cohort.feature_frame(subject.rows[order])
+    if not cohort.features or len(order) < 2:
+        return None
+    X = Encoder.fit(frame, cohort.features).transform(frame)
+    if not X.shape[1]:
+        return None
+    found = compare_neighbours(X, audit.decisions[order])
+    shown = order[found.closest.ravel()]
+    return SimilarPeople(found, cohort.frame.iloc[subject.rows[shown]], audit.favoured[shown])
+
+
+def find_slices(audit: Audit, seed: int) -> list[Slice]:
+    subject, cohort = audit.subject, audit.subject.cohort
+    order = subject.shuffled(seed)
+    order = order[subject.people.labels[order] != UNKNOWN]
+    frame = cohort.feature_frame(subject.rows[order])
+    columns = {
+        c: binned(frame[c], kind, _SLICE_BINS[kind])
+        for c, kind in cohort.features.items()
+        if kind in _SLICE_BINS
+    }
+    wrong = audit.decisions[order] != (subject.people.labels[order] == POSITIVE)
+    return badly_served(columns, wrong, seed)
+
+
+def gains_and_losses(audit: Audit, before: Mask) -> pd.DataFrame:
+    """By group, who gets the favourable decision now and did not `before`, and the reverse."""
+    moves = np.ones(len(before)), audit.favoured & ~before, before & ~audit.favoured
+    parts = [
+        pd.DataFrame(
+            {"attribute": each.name, "group": each.groups}
+            | {
+                name: np.bincount(each.codes, rows, len(each.groups)).astype(int)
+                for name, rows in zip(("people", "gain", "lose"), moves, strict=True)
+            }
+        )
+        for each in audit.subject.people.attributes
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def explain_person(audit: Audit, result: Tradeoff, point: int, file_row: int) -> Person:
+    """By the model that scored this row, which was not fitted on it."""
+    cohort, rows = result.cohort, result.plan.scored
+    numbers = cohort.frame.index[rows]
+    if file_row not in numbers:
+        nearest = numbers[np.abs(numbers - file_row).argmin()]
+        raise InputError(
+            f"Row {file_row} is not among the held-out rows. The nearest that is, is {nearest}."
+        )
+    place = int((numbers == file_row).argmax())
+    fold = next(at for at, each in enumerate(result.plan.folds) if rows[place] in each.scored)
+    family = result.families[fold]
+
+    def score(frame: pd.DataFrame) -> Floats:
+        return family.scorer(family.encoder.transform(frame))(point)
+
+    person = cohort.frame.iloc[rows[[place]]]
+    others = cohort.frame.iloc[np.random.default_rng(0).choice(rows, _BACKGROUND_ROWS)]
+    drivers = score_drivers(score, person, others.reset_index(drop=True), list(cohort.features))
+    return Person(person, float(audit.subject.scores[place]), bool(audit.decisions[place]), drivers)

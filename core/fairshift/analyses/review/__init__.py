@@ -1,0 +1,1 @@
+"""Which setting shall we sign off?"""

@@ -1,0 +1,149 @@
+"""A review: pins side by side in people per thousand, and the decision that was taken."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum
+
+import numpy as np
+
+from fairshift.analyses.audit.analysis import audit_column
+from fairshift.analyses.review import pinning
+from fairshift.analyses.review.pinning import Candidate
+from fairshift.analyses.review.pins import Files, Pin, Signed
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.metrics.counts import Counts, Tally
+from fairshift.metrics.definitions import Figure
+from fairshift.metrics.paired import paired_counts
+from fairshift.metrics.rates import Estimate, Rate
+from fairshift.notices import InputError, quoted
+
+MAX_PINS = 12
+Fit = Callable[[Settings], Tradeoff]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """As the user typed it. `chosen` is a pin's name."""
+
+    chosen: str | None = None
+    reason: str = ""
+    intended_use: str = ""
+    decided_by: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What another page found about a file. The first of `table`'s rows is its header."""
+
+    title: str
+    sha256: str
+    sentences: tuple[str, ...]
+    table: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Review:
+    pins: tuple[Pin, ...] = ()
+    decision: Decision = field(default_factory=Decision)
+    findings: tuple[Finding, ...] = ()
+
+    def named(self, name: str | None) -> Pin | None:
+        return next((pin for pin in self.pins if pin.signed.name == name), None)
+
+    @property
+    def lead(self) -> Signed:
+        """The chosen pin or, until there is one, the latest."""
+        return (self.named(self.decision.chosen) or self.pins[-1]).signed
+
+    def with_pin(self, name: str, candidate: Candidate, files: Files, fit: Fit | None) -> "Review":
+        """Pins of the same people share the first one's unconstrained model as their baseline."""
+        if self.named(name.strip()):
+            raise InputError(f"There is a pin called {quoted(name)} already. Choose another name.")
+        if len(self.pins) >= MAX_PINS:
+            raise InputError(f"A review holds {MAX_PINS} pins. Remove one on the Review page.")
+        key = candidate.rows_key(files)
+        earlier = (pin.signed.baseline for pin in self.pins if pin.signed.rows_key == key)
+        settings = next(filter(None, earlier), candidate.settings)
+        pin = pinning.make_pin(name, candidate, files, (settings, fit(settings)) if fit else None)
+        return replace(self, pins=(*self.pins, pin))
+
+    def without(self, name: str) -> "Review":
+        chosen = None if self.decision.chosen == name else self.decision.chosen
+        kept = tuple(pin for pin in self.pins if pin.signed.name != name)
+        return replace(self, pins=kept, decision=replace(self.decision, chosen=chosen))
+
+    def with_finding(self, finding: Finding) -> "Review":
+        others = (
+            f for f in self.findings if (f.title, f.sha256) != (finding.title, finding.sha256)
+        )
+        return self if finding in self.findings else replace(self, findings=(*others, finding))
+
+    def panels(self) -> list["Panel"]:
+        """Pins that can be compared with each other, led by the chosen pin's."""
+        alike: dict[object, list[Signed]] = {}
+        for signed in (pin.signed for pin in self.pins):
+            baseline = signed.baseline and signed.tally(of_baseline=True).cells.tobytes()
+            alike.setdefault((signed.rows_key, baseline), []).append(signed)
+        panels = [Panel(tuple(each)) for each in alike.values()]
+        return sorted(panels, key=lambda p: all(s.name != self.decision.chosen for s in p.pins))
+
+
+class Measure(Enum):
+    APPROVED = "Approved"
+    WRONGLY_REFUSED = "Wrongly refused"
+    WRONGLY_APPROVED = "Wrongly approved"
+
+    def rate(self, tally: Tally) -> Rate:
+        """Approved means given the favourable decision. Errors are among people with a label."""
+        if self is Measure.APPROVED:
+            return tally.rate(Figure.FAVOURABLE_RATE)
+        _, fp, fn, _ = tally.confusion
+        is_missed = (self is Measure.WRONGLY_REFUSED) == tally.favourable_is_positive
+        return Rate(fn if is_missed else fp, tally.n - tally.unlabelled)
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Pins that were scored on the same people, beside the same unconstrained model."""
+
+    pins: tuple[Signed, ...]
+
+    @property
+    def baseline(self) -> Counts | None:
+        return self.pins[0].counts(of_baseline=True) if self.pins[0].baseline else None
+
+    @property
+    def measures(self) -> list[Measure]:
+        everyone = self.pins[0].counts().everyone
+        return list(Measure) if everyone.has_labels else [Measure.APPROVED]
+
+
+def per_thousand(signed: Signed, measure: Measure, *, of_baseline: bool = False) -> np.ndarray:
+    """For each of the pin's groups."""
+    return 1000 * measure.rate(signed.tally(of_baseline=of_baseline)).value
+
+
+def change(signed: Signed, measure: Measure, group: int) -> Estimate:
+    """From the baseline, as a share, with its paired interval."""
+    kinds = signed.joint()[group].ravel().astype(float)
+    return paired_counts(
+        measure.rate, np.array([kinds, kinds]), signed.outcome.favourable_is_positive
+    )
+
+
+def refit_differs(signed: Signed, sources: Sources, fit: Fit) -> bool:
+    try:
+        if signed.place is None:
+            audit = audit_column(sources, signed.settings).at(signed.threshold)
+            again = pinning.of_column(
+                audit, signed.settings, fit(signed.settings) if signed.baseline else None
+            )
+        else:
+            again = pinning.of_model(
+                fit(signed.settings), signed.settings, signed.place, signed.threshold
+            )
+    except (InputError, IndexError):  # this version refuses those settings, or has no such point
+        return True
+    refitted = pinning.make_pin(signed.name, again, signed.files, None).signed
+    return not np.array_equal(refitted.tally().cells, signed.tally().cells)

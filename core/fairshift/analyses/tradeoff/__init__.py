@@ -1,0 +1,1 @@
+"""What does making the model fair cost?"""

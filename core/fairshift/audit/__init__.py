@@ -1,1 +1,0 @@
-"""What group figures miss: proxies, neighbours, slices and like-for-like comparisons."""

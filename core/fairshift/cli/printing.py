@@ -1,0 +1,57 @@
+"""Results go to standard output; progress and notices go to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from fairshift.notices import Notice, Progress
+from fairshift.reporting.text.records import Record, strict_json
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_UNLIMITED = 1000
+
+
+def inert(text: object) -> str:
+    """A user's text, unable to steer the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
+
+
+def say(*sentences: str) -> None:
+    print(inert(" ".join(filter(None, sentences))), end="\n\n")
+
+
+def complain(message: str) -> None:
+    print(inert(message), file=sys.stderr)
+
+
+def print_notices(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        complain(f"{'Warning' if notice.warning else 'Note'}: {notice.message}")
+
+
+def print_json(record: Record) -> None:
+    print(json.dumps(json.loads(strict_json(record)), indent=2))  # in ASCII, for any terminal
+
+
+def print_sheet(sheet: pd.DataFrame) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name in sheet:
+        table.add_column(Text(inert(name)), justify="right", overflow="fold")
+    for row in sheet.itertuples(index=False):
+        table.add_row(*(Text(inert(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else _UNLIMITED).print(table)
+    print()
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    with Console(stderr=True).status("Reading") as status:
+        yield lambda share, task: status.update(Text(inert(f"{task} ({share:.0%})")))

@@ -1,0 +1,1 @@
+"""Results become sentences, tables, plotly JSON and one HTML file."""

@@ -1,0 +1,54 @@
+"""The charts of a review."""
+
+import numpy as np
+
+from fairshift.analyses.review.board import Panel
+from fairshift.analyses.review.pins import Signed
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.charts import style
+from fairshift.reporting.charts.groups import group_rates_chart
+from fairshift.reporting.charts.scene import Chart
+from fairshift.reporting.text.review import BASELINE
+
+
+def pins_chart(panel: Panel) -> Chart | None:
+    """Each pin's accuracy against its fairness, on the frontier that it came from."""
+    named = [(signed.name, signed.counts()) for signed in panel.pins]
+    named += [(BASELINE, panel.baseline)] if panel.baseline else []
+    figures = (Figure.IMPACT_RATIO, Figure.ACCURACY)
+    x, y = np.array([[counts.estimate(f).value for f in figures] for _, counts in named]).T
+    if not np.isfinite(x + y).any():
+        return None
+    lines = [
+        np.array(each, float).T for each in dict.fromkeys(s.frontier for s in panel.pins) if each
+    ]
+    traces = [style.line(across, up, style.GREY, width=1) for across, up in lines]
+    symbols = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
+    traces += [
+        style.dots(
+            x[[at]],
+            y[[at]],
+            style.group_colour(at),
+            15,
+            symbols[at % len(symbols)],
+            name=style.plain(name, 40),
+        )
+        for at, (name, _) in enumerate(named)
+    ]
+    across, up = (
+        style.span(values, *(line[axis] for line in lines)) for axis, values in enumerate((x, y))
+    )
+    axes = style.figure_axis(figures[0], across), style.figure_axis(figures[1], up)
+    return Chart(
+        "Accuracy against fairness; grey lines are the frontiers",
+        style.layout(*axes, legend=True),
+        traces,
+        height=330,
+    )
+
+
+def groups_chart(signed: Signed) -> Chart | None:
+    counts = signed.counts()
+    if not counts.breakdowns:
+        return None
+    return group_rates_chart(counts[None], f"Each group under “{signed.name}”", height=330)

@@ -1,0 +1,36 @@
+"""The figures and the confusion matrix that stand above the charts."""
+
+import math
+
+from fairshift.metrics.counts import Tally
+from fairshift.metrics.definitions import Figure
+from fairshift.metrics.rates import Estimate
+from fairshift.reporting.charts.scene import Tile
+from fairshift.reporting.text import formats
+from fairshift.tables.labels import Outcome
+
+_VISIBLE = 0.0005
+
+
+def figure_tile(figure: Figure, estimate: Estimate, change: float | None = None) -> Tile:
+    defined = not math.isnan(estimate.low)
+    compared = change is not None and not math.isnan(change)
+    moved = change if change is not None and abs(change) >= _VISIBLE else 0
+    return Tile(
+        figure.label,
+        figure.meaning,
+        formats.value(figure, estimate.value),
+        formats.change(figure, change or 0) if compared else "",
+        formats.interval(figure, estimate) if defined else "",
+        figure.direction * (int(moved > 0) - int(moved < 0)),
+    )
+
+
+def confusion_table(tally: Tally, outcome: Outcome) -> list[list[str]]:
+    tp, fp, fn, tn = (f"{count:,}" for count in tally.confusion)
+    positive, negative = outcome.positive_name, outcome.negative_name
+    return [
+        ["", f"decided {positive}", f"decided {negative}"],
+        [f"really {positive}", tp, fn],
+        [f"really {negative}", fp, tn],
+    ]

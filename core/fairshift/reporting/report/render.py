@@ -1,0 +1,127 @@
+"""Fill the templates. Everything but our own scripts is escaped."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from fairshift.analyses.review.board import Panel, Review
+from fairshift.analyses.review.pins import FileMark, Signed
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.charts.review import groups_chart, pins_chart
+from fairshift.reporting.text import formats, repeating, sheets
+from fairshift.reporting.text import review as words
+from fairshift.reporting.text.records import strict_json
+from fairshift_datasets.examples import EXAMPLES, load
+
+PLOTLY_SCRIPT = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
+FIGURES = (Figure.ACCURACY, Figure.PRECISION, Figure.RECALL, Figure.IMPACT_RATIO, Figure.PARITY_GAP)
+_INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
+_FIRST_PAGE_GROUPS = 4
+_MOST_COLUMNS = 3  # of pins, that a printed page has room for
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+)
+
+
+def board_html(panel: Panel, chosen: str | None) -> str:
+    return _TEMPLATES.get_template("board.html").render(board=words.board(panel), chosen=chosen)
+
+
+def summary_sheet(panel: Panel) -> pd.DataFrame:
+    settings: dict[str, Counts] = {f"({words.BASELINE})": panel.baseline} if panel.baseline else {}
+    settings |= {signed.name: signed.counts() for signed in panel.pins}
+    return sheets.settings_sheet("Setting", settings, FIGURES)
+
+
+def report_bytes(review: Review, refits: Mapping[str, bool] | None = None) -> bytes:
+    """`refits` says, by name, whether a pin's refit differs."""
+    panels, chosen = review.panels(), review.decision.chosen
+    lead = review.lead
+    narrow = [
+        Panel(panel.pins[start : start + _MOST_COLUMNS])
+        for panel in panels
+        for start in range(0, len(panel.pins), _MOST_COLUMNS)
+    ]
+    first = next(panel for panel in narrow if lead in panel.pins)
+    charts = [chart for chart in (*map(pins_chart, panels), groups_chart(lead)) if chart]
+    hashes = {pin.signed.files.table.sha256 for pin in review.pins}
+    html = _TEMPLATES.get_template("report.html").render(
+        title=lead.files.table.name,
+        headline=words.headline(review),
+        decision=review.decision,
+        chosen=chosen,
+        first_board=words.board(first, _FIRST_PAGE_GROUPS),
+        other_boards=[words.board(panel) for panel in narrow if panel is not first],
+        plain_words=f"{_plain_words(lead)} {words.who_is_found(first)}",
+        today=date.today().isoformat(),
+        cautions=lead.cautions[:2],
+        charts=charts,
+        summaries=[_rows(summary_sheet(panel)) for panel in panels],
+        figures=FIGURES,
+        pins=[
+            _pin_facts(pin.signed, (refits or {}).get(pin.signed.name, False))
+            for pin in review.pins
+        ],
+        findings=[finding for finding in review.findings if finding.sha256 in hashes],
+        cannot_show=words.CANNOT_SHOW,
+        plotly=PLOTLY_SCRIPT.read_text("utf-8") if charts else "",
+        figures_json=strict_json([chart.figure() for chart in charts]).replace("<", "\\u003c"),
+    )
+    return html.encode()
+
+
+def _plain_words(signed: Signed) -> str:
+    ratio = signed.counts().estimate(Figure.IMPACT_RATIO)
+    if not ratio.value >= 0:
+        return "These rows cannot show how the groups compare: the impact ratio is undefined."
+    return (
+        f"Under “{signed.name}”, the least favoured group is approved {ratio.value:.0%} as often "
+        f"as the most favoured; allowing for chance, between {ratio.low:.0%} and {ratio.high:.0%}. "
+        f"That is an impact ratio of {formats.decimal(ratio.value)}. A common rule of thumb asks "
+        "for at least 0.8."
+    )
+
+
+def _pin_facts(signed: Signed, refit_differs: bool) -> dict[str, object]:
+    counts, marks = signed.counts(), signed.files
+    figures = sheets.audit_figures(counts.everyone.has_labels)
+    notes = []
+    if refit_differs:
+        notes.append(
+            "A refit with the present version gives other figures; these are the pinned ones."
+        )
+    if signed.point is None and signed.baseline is not None:
+        notes.append("The command audits every row; the figures here are for the held-out rows.")
+    if _is_example(marks.table):
+        notes.append("The Data page offers this file, under “About this example”.")
+    return {
+        "name": signed.name,
+        "setting": words.describe(signed),
+        "cautions": signed.cautions,
+        "groups": _rows(sheets.groups_for_reading(counts, figures)) if counts.breakdowns else (),
+        "made_with": signed.made_with,
+        "seed": signed.settings.seed,
+        "files": [mark for mark in (marks.table, marks.new, marks.test) if mark],
+        "command": repeating.command(signed).split(" "),
+        "note": " ".join(notes),
+    }
+
+
+def _is_example(mark: FileMark) -> bool:
+    key = mark.name.removesuffix(".csv")
+    return key in EXAMPLES and load(key).digest == mark.sha256
+
+
+def _rows(sheet: pd.DataFrame) -> list[list[str]]:
+    """A figure's interval goes below it, and is written short, so that a page holds the table."""
+    figures = sheet.columns.intersection([figure.label for figure in Figure])
+    stacked = sheet[figures].map(
+        lambda cell: _INTERVAL.sub("\n\\1\N{WORD JOINER}–\N{WORD JOINER}\\2", cell)
+    )
+    return [list(sheet.columns), *sheet.assign(**stacked).to_numpy().tolist()]

@@ -1,0 +1,91 @@
+"""How figures and groups are written, everywhere."""
+
+import math
+from typing import SupportsFloat
+
+from fairshift.metrics.definitions import Figure
+from fairshift.metrics.rates import Estimate
+from fairshift.notices import quoted
+from fairshift.tables.groups import JOIN
+from fairshift.tables.labels import truth_key
+
+UNDEFINED = "undefined"
+MISSING_GROUP = "(missing)"
+_RATIOS = (Figure.IMPACT_RATIO, Figure.RATIO_TO_EVERYONE, Figure.MATTHEWS)
+
+
+def percent(share: SupportsFloat) -> str:
+    return UNDEFINED if math.isnan(share) else f"{float(share):.1%}"
+
+
+def decimal(number: SupportsFloat, places: int = 3) -> str:
+    return UNDEFINED if math.isnan(number) else f"{float(number):.{places}f}"
+
+
+def is_ratio(figure: Figure) -> bool:
+    return figure in _RATIOS
+
+
+def value(figure: Figure, number: SupportsFloat) -> str:
+    return decimal(number) if is_ratio(figure) else percent(number)
+
+
+def signed(number: float, places: int) -> str:
+    return f"{number:+z.{places}f}".replace("-", "−")
+
+
+def change(figure: Figure, difference: SupportsFloat) -> str:
+    if math.isnan(difference):
+        return UNDEFINED
+    amount = float(difference)
+    return signed(amount, 3) if is_ratio(figure) else f"{signed(100 * amount, 1)} points"
+
+
+def interval(figure: Figure, estimate: Estimate) -> str:
+    if math.isnan(estimate.low):
+        return UNDEFINED
+    high = "any" if math.isnan(estimate.high) else value(figure, estimate.high)
+    return f"{value(figure, estimate.low)} to {high}"
+
+
+def with_interval(figure: Figure, estimate: Estimate) -> str:
+    if math.isnan(estimate.low):
+        return value(figure, estimate.value)
+    return f"{value(figure, estimate.value)} ({interval(figure, estimate)})"
+
+
+def points_with_interval(gap: Estimate) -> str:
+    if math.isnan(gap.value):
+        return UNDEFINED
+    middle, low, high = (signed(100 * float(x), 1) for x in (gap.value, gap.low, gap.high))
+    return f"{middle} ({low} to {high})"
+
+
+def is_few(share: float) -> bool:
+    """Whether whole people in 100 would be too coarse for this share, or for the rest."""
+    return 0 < min(share, 1 - share) < 0.05
+
+
+def in_100(share: float, *, fine: bool = False) -> str:
+    return f"{100 * share:.{int(fine or is_few(share))}f} in 100"
+
+
+def c_text(c: float) -> str:
+    return f"{c:.3g}"
+
+
+def group_name(attribute: str, group: str | None) -> str:
+    """A value such as 1, yes or “under 25” means nothing without its column's name."""
+    if group is None:
+        return f"{attribute}: {MISSING_GROUP}"
+    attributes, groups = attribute.split(JOIN), group.split(JOIN)
+    if len(attributes) == len(groups) > 1:
+        return JOIN.join(map(group_name, attributes, groups))
+    if attribute == "group":
+        return f"group {group}"
+    speaks = group[:1].isalpha() and len(group) > 1 and truth_key(group) not in ("0", "1")
+    return group if speaks and not group.startswith("under ") else f"{attribute}: {group}"
+
+
+def quoted_group(attribute: str, group: str | None) -> str:
+    return quoted(group_name(attribute, group))

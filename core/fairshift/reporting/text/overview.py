@@ -1,0 +1,63 @@
+"""The table before any model, in sentences and sheets."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from fairshift.analyses.overview import ColumnSummary, Overview
+from fairshift.metrics.definitions import Figure
+from fairshift.notices import quoted
+from fairshift.reporting.text import formats
+from fairshift.reporting.text.tradeoff import who_gets
+from fairshift.tables.roles import Roles
+
+_FLAGS = {
+    "identifier": "looks like an identifier",
+    "label_leak": "gives the label away",
+    "extreme_value": "has an extreme value",
+    "many_categories": "rare values are pooled",
+}
+
+
+def headline(overview: Overview) -> str:
+    everyone = overview.counts.everyone
+    who = who_gets(overview.extremes, float(everyone.favourable_labels().value))
+    outcome = quoted(overview.outcome.favourable_name)
+    return f"Among these {everyone.n:,} people, {who} have the favourable label, {outcome}."
+
+
+def groups_sheet(overview: Overview) -> pd.DataFrame:
+    rows = []
+    for part in overview.counts.breakdowns:
+        rates, unlabelled = part.tally.favourable_labels().estimate(), part.tally.unlabelled_rate()
+        rows += [
+            {
+                "Attribute": part.attribute,
+                "Group": group or formats.MISSING_GROUP,
+                "People": f"{part.tally.n[at]:,}",
+                "Favourable label": formats.with_interval(Figure.FAVOURABLE_RATE, rates[at]),
+                "No label": formats.percent(unlabelled.value[at]),
+            }
+            for at, group in enumerate(part.groups)
+        ]
+    return pd.DataFrame(rows)
+
+
+def columns_sheet(
+    columns: Sequence[ColumnSummary], roles: Roles, overview: Overview | None
+) -> pd.DataFrame:
+    role = roles.by_column
+    flags = {
+        name: _FLAGS[each.code] for name, each in (overview.suspects if overview else {}).items()
+    }
+    return pd.DataFrame(
+        {
+            "Column": column.name,
+            "Type": "category" if column.name in roles.categorical else column.kind.value,
+            "Role": role.get(column.name, "feature"),
+            "Gaps": f"{column.gaps:,}",
+            "Values": f"{column.distinct:,}",
+            "Note": flags.get(column.name, _FLAGS["identifier"] if column.is_identifier else ""),
+        }
+        for column in columns
+    )

@@ -1,0 +1,172 @@
+"""A review, in sentences and in people per thousand."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from fairshift.analyses.audit.proxies import Proxies
+from fairshift.analyses.cautions import decision_cautions
+from fairshift.analyses.review.board import Finding, Measure, Panel, Review, change, per_thousand
+from fairshift.analyses.review.pins import Signed
+from fairshift.analyses.shift.analysis import Shift
+from fairshift.analyses.tradeoff.path_metrics import extremes
+from fairshift.metrics.definitions import Figure
+from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.notices import quoted
+from fairshift.reporting.text import formats, shift
+from fairshift.reporting.text.audit import proxies
+from fairshift.reporting.text.shift import METHOD_NAMES
+from fairshift.reporting.text.tradeoff import MODEL_NAMES, NOTION_NAMES, point_label, who_gets
+
+BASELINE = "Unconstrained model"
+WITHIN_NOISE = "≈"
+CANNOT_SHOW = (
+    "The choice was made with the scored rows in view, so its figures are a little flattering. "
+    "Check them again on fresh people.",
+    "Every figure takes the labels as the truth. They may record past bias, and if they are past "
+    "decisions, “wrongly” only means “otherwise than before”.",
+    "Only recorded attributes were checked. A group that nobody recorded may be badly served.",
+    "Even rates between groups do not show that similar individuals are treated alike.",
+    "Dropping a protected column does not remove it: other columns can stand in for it.",
+    "The figures hold for people like these. On another population they can change.",
+    "No figure says whether this should be predicted at all, and none is a legal verdict.",
+)
+
+
+@dataclass(frozen=True)
+class Cell:
+    people: str
+    change: str = ""
+    is_noise: bool = False
+
+
+@dataclass(frozen=True)
+class Board:
+    """For each group, one row for each measure, with one cell for each column."""
+
+    columns: list[tuple[str, str]]
+    groups: list[tuple[str, dict[str, list[Cell]]]]
+    key: str
+
+
+def describe(signed: Signed) -> str:
+    settings, audited = signed.settings, signed.settings.roles.audited
+    if signed.point is None:
+        cut = f", threshold {signed.threshold:g}" if audited and audited.is_score else ""
+        return f"column {quoted(audited and audited.column)}{cut}"
+    parts = [
+        MODEL_NAMES[settings.model],
+        NOTION_NAMES[settings.notion].lower(),
+        point_label(signed.point),
+    ]
+    if settings.adaptation.method:
+        parts.append(METHOD_NAMES[settings.adaptation.method].lower())
+    return ", ".join([*parts, f"threshold {signed.threshold:g}"])
+
+
+def headline(review: Review) -> str:
+    signed, counts = review.lead, review.lead.counts()
+    who = who_gets(extremes(counts), float(counts.estimate(Figure.FAVOURABLE_RATE).value))
+    lead = "Chosen: " if review.decision.chosen == signed.name else ""
+    lead = f"{lead}{quoted(signed.name)}. Under it," if lead else f"Under {quoted(signed.name)},"
+    accuracy = float(counts.estimate(Figure.ACCURACY).value)
+    right = "" if math.isnan(accuracy) else f" It is right for {formats.in_100(accuracy)}."
+    return (
+        f"{lead} {who} get the favourable decision, "
+        f"{quoted(signed.outcome.favourable_name)}.{right}"
+    )
+
+
+def who_is_found(panel: Panel) -> str:
+    """Even rates are cheap for a model that finds nobody, so recall stands beside them."""
+    settings = {"the unconstrained model": panel.baseline} if panel.baseline else {}
+    settings |= {quoted(signed.name): signed.counts() for signed in panel.pins}
+    recalls = {name: counts.estimate(Figure.RECALL).value for name, counts in settings.items()}
+    if any(map(math.isnan, recalls.values())):
+        return ""
+    found = ", ".join(f"{name} finds {100 * recall:.0f}" for name, recall in recalls.items())
+    return f"Of 100 people who really are {quoted(panel.pins[0].outcome.positive_name)}, {found}."
+
+
+def doubts(panel: Panel) -> list[str]:
+    """The worst that can be said of each pin's decisions as a whole."""
+    return [
+        f"{quoted(signed.name)}: {notice.message}"
+        for signed in panel.pins
+        for notice in decision_cautions(signed.counts().everyone, signed.outcome)[:1]
+    ]
+
+
+def board(panel: Panel, most_groups: int = 100) -> Board:
+    first, has_baseline = panel.pins[0], panel.baseline is not None
+    columns = [(signed.name, describe(signed)) for signed in panel.pins]
+    if first.baseline is not None:
+        columns.insert(0, (BASELINE, f"{MODEL_NAMES[first.baseline.model]}, threshold 0.5"))
+    sizes = [sum(each.cells) for each in first.groups]
+    large = [at for at, size in enumerate(sizes) if at and size >= LEAST_GROUP]
+    shown = [0, *sorted(sorted(large, key=lambda at: -sizes[at])[:most_groups])]
+    groups = []
+    for at in shown:
+        rows = {}
+        for measure in panel.measures:
+            cells = [_cell(signed, measure, at, has_baseline) for signed in panel.pins]
+            before = formats.decimal(per_thousand(first, measure, of_baseline=True)[at], 0)
+            rows[measure.value] = [Cell(before), *cells] if has_baseline else cells
+        each = first.groups[at]
+        groups.append((formats.group_name(each.attribute, each.group) if at else "Everyone", rows))
+    key = [
+        f"People per 1,000, from the same {sizes[0]:,} rows of {quoted(first.files.table.name)}.",
+        f"Approved means given {quoted(first.outcome.favourable_name)}; wrongly means against the "
+        "label.",
+    ]
+    if has_baseline:
+        key.append(
+            f"The small figure is the change from the unconstrained model; {WITHIN_NOISE} marks "
+            "one that is within noise."
+        )
+    if hidden := len(sizes) - len(shown):
+        key.append(f"{hidden} smaller groups are in the full tables only.")
+    return Board(columns, groups, " ".join(key))
+
+
+def _cell(signed: Signed, measure: Measure, group: int, has_baseline: bool) -> Cell:
+    people = per_thousand(signed, measure)[group]
+    if not has_baseline or math.isnan(people):
+        return Cell(formats.decimal(people, 0))
+    # The change is between the rounded figures, so that a reader's own subtraction agrees.
+    moved = round(people) - round(per_thousand(signed, measure, of_baseline=True)[group])
+    is_noise = not change(signed, measure, group).excludes_zero
+    return Cell(
+        formats.decimal(people, 0),
+        f"{WITHIN_NOISE * is_noise} {formats.signed(moved, 0) if moved else 0}".strip(),
+        is_noise,
+    )
+
+
+def finding(
+    title: str, sha256: str, sentences: list[str], sheet: pd.DataFrame | None = None
+) -> Finding:
+    table = [] if sheet is None else [sheet.columns, *sheet.astype(str).to_numpy()]
+    return Finding(title, sha256, tuple(sentences), tuple(tuple(map(str, row)) for row in table))
+
+
+def proxy_finding(sha256: str, found: list[Proxies]) -> Finding:
+    rows = [
+        {"Attribute": each.attribute, "Column": column, "Held-out AUC, alone": f"{auc:.2f}"}
+        for each in found
+        for column, auc in list(each.by_column.items())[:5]
+    ]
+    return finding(
+        "Proxies", sha256, [proxies(each) for each in found], pd.DataFrame(rows) if rows else None
+    )
+
+
+def shift_finding(sha256: str, result: Shift) -> Finding:
+    sentences = [
+        shift.headline(result),
+        shift.distance(result),
+        shift.weights(result),
+        shift.how_chosen(result),
+    ]
+    return finding("The new population", sha256, sentences, shift.methods_sheet(result))

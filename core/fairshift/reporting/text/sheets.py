@@ -1,0 +1,95 @@
+"""Results as tables, to show and to download."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+import pandas as pd
+
+from fairshift.analyses.tradeoff.path_metrics import Curve
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import Figure
+from fairshift.reporting.text import formats
+from fairshift.tables.spelling import PLAIN_NUMBER
+
+_FORMULA = re.compile(rf"(?!(?:{PLAIN_NUMBER}|-+|-[0-9.,]+%?)$)\s*[=+\-@]|[\t\r]")
+GROUP_FIGURES = (Figure.FAVOURABLE_RATE, Figure.RATIO_TO_EVERYONE, Figure.IMPACT_RATIO)
+
+
+def audit_figures(has_labels: bool) -> tuple[Figure, ...]:
+    errors = (Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE, Figure.PRECISION)
+    return (Figure.FAVOURABLE_RATE, Figure.IMPACT_RATIO, *errors) if has_labels else GROUP_FIGURES
+
+
+def frontier_sheet(curve: Curve) -> pd.DataFrame:
+    columns: dict[str, object] = {
+        "c": [point.c for point in curve.points],
+        "share_allowed": [point.share for point in curve.points],
+        "threshold": curve.thresholds,
+    }
+    columns |= dict(zip(("tp", "fp", "fn", "tn"), curve.counts.everyone.confusion, strict=True))
+    for figure, each in curve.estimates.items():
+        columns |= {f"{figure}": each.value, f"{figure}_low": each.low, f"{figure}_high": each.high}
+    for part in curve.counts.breakdowns:
+        rates = part.tally.rate(Figure.FAVOURABLE_RATE).value
+        for at, group in enumerate(part.groups):
+            name = f"favourable_rate: {part.attribute} = {group or formats.MISSING_GROUP}"
+            columns[name] = rates[:, at]
+    return pd.DataFrame(columns)
+
+
+def groups_for_reading(
+    counts: Counts,
+    figures: Sequence[Figure] = GROUP_FIGURES,
+    headlined: Collection[str] | None = None,
+) -> pd.DataFrame:
+    """One setting's groups, with each figure and its interval as text.
+
+    `headlined` names the attributes that the headline figures cover, if that is not all of them.
+    """
+    rows = []
+    for part in counts.breakdowns:
+        estimates = {figure: part.estimate(figure) for figure in figures}
+        in_headline = part.rates(Figure.FAVOURABLE_RATE).in_headline
+        in_headline &= headlined is None or part.attribute in headlined
+        for at, group in enumerate(part.groups):
+            row = {
+                "Attribute": part.attribute,
+                "Group": group or formats.MISSING_GROUP,
+                "People": f"{part.tally.n[at]:,}",
+            }
+            if 0 < counts.everyone.unlabelled < counts.everyone.n:
+                row["No label"] = formats.percent(part.tally.unlabelled_rate().value[at])
+            row |= {f.label: formats.with_interval(f, each[at]) for f, each in estimates.items()}
+            rows.append(row | {"In headline": "yes" if in_headline[at] else "no"})
+    return pd.DataFrame(rows)
+
+
+def settings_sheet(
+    heading: str, settings: Mapping[str, Counts], figures: Sequence[Figure]
+) -> pd.DataFrame:
+    return pd.DataFrame(
+        {heading: name} | {f.label: formats.with_interval(f, counts.estimate(f)) for f in figures}
+        for name, counts in settings.items()
+    )
+
+
+def formula_columns(sheet: pd.DataFrame) -> list[str]:
+    """The columns with text that a spreadsheet would run."""
+    texts = sheet.select_dtypes(exclude=["number", "bool", "datetime"])
+    return [
+        name
+        for name, cells in texts.items()
+        if any(_FORMULA.match(cell) for cell in cells.astype(str).dropna().unique().tolist())
+    ]
+
+
+def as_csv(sheet: pd.DataFrame) -> bytes:
+    """A leading apostrophe keeps a spreadsheet from running a user's text as a formula."""
+
+    def as_text(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    safe = sheet.copy()
+    for name in formula_columns(sheet):
+        safe[name] = sheet[name].astype(object).map(as_text)
+    return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n").encode()

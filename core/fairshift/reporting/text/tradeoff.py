@@ -1,0 +1,134 @@
+"""The trade-off, in sentences."""
+
+import math
+from dataclasses import replace
+
+from fairshift.analyses.split import Plan, Scoring
+from fairshift.analyses.tradeoff.path_metrics import Curve, Extremes, GroupRate
+from fairshift.fairness.notions import Notion
+from fairshift.metrics.definitions import Figure
+from fairshift.models.model_path import Point
+from fairshift.models.scored_path import DEFAULT_THRESHOLD
+from fairshift.models.training import ModelKind
+from fairshift.notices import Notice, quoted
+from fairshift.reporting.text import formats
+from fairshift.reporting.text.formats import in_100, quoted_group
+
+C_MEANING = (
+    "c caps the covariance between the model's margin and each group. At 0 every group has the "
+    "same mean margin, which need not mean the same rate."
+)
+GAP_MEANING = "How much of the unconstrained model's gap is left, as measured on validation rows."
+MODEL_NAMES = {ModelKind.LOGISTIC: "Logistic regression", ModelKind.TREES: "Boosted trees"}
+NOTION_NAMES = {
+    Notion.PARITY: "Parity",
+    Notion.OPPORTUNITY: "Equal opportunity",
+    Notion.ODDS: "Equalised odds",
+}
+NOTION_GUIDE = {
+    Notion.PARITY: "Every group gets the favourable decision equally often. Choose it when the "
+    "labels may be biased or missing, or a rule asks for even rates.",
+    Notion.OPPORTUNITY: "Among people whose label is favourable, every group gets the favourable "
+    "decision equally often. Choose it when you trust the labels, and a wrong refusal is the harm "
+    "that matters.",
+    Notion.ODDS: "Both kinds of error are equally common in every group. Choose it when you trust "
+    "the labels, and both errors do harm. It is the hardest to meet.",
+}
+THRESHOLD_MEANING = "A score at or above the threshold is a positive decision."
+CHANGES = "Each change is from the unconstrained model at the same threshold."
+PLACES_MEANING = (
+    "How many of the table's people can get the favourable decision. The threshold follows."
+)
+_NOISE = 0.0005
+
+
+def point_label(point: Point) -> str:
+    if point.is_past_zero:
+        return f"past c = 0, {-point.share:.0%} of training gap closed"
+    if point.c is None:
+        return "unconstrained" if point.share == 1 else f"{point.share:.0%} of the gap allowed"
+    allowed = "" if point.share == 1 else f"{point.share:.0%} of "
+    return f"c = {formats.c_text(point.c)}, {allowed}unconstrained"
+
+
+def _setting(point: Point) -> str:
+    if point.share == 1:
+        return "With no constraint"
+    if point.c is None:
+        return "Past c = 0" if point.is_past_zero else f"With {point_label(point)}"
+    return f"At c = {formats.c_text(point.c)}"
+
+
+def cautions_naming_point(curve: Curve, at: int) -> list[Notice]:
+    setting = _setting(curve.points[at])
+    return [replace(each, message=f"{setting}: {each.message}") for each in curve.cautions(at)]
+
+
+def headline(curve: Curve, at: int) -> str:
+    overall = float(curve.estimates[Figure.FAVOURABLE_RATE].value[at])
+    who = who_gets(curve.extremes(at), overall)
+    decision = f"the favourable decision, {quoted(curve.outcome.favourable_name)}"
+    accuracy = float(curve.estimates[Figure.ACCURACY].value[at])
+    if math.isnan(accuracy):
+        cost = "No scored row has a label, so the cost is unknown."
+    elif at == len(curve.points) - 1:
+        cost = f"The model is right {in_100(accuracy).replace(' in', ' times in')}."
+    else:
+        where = "" if curve.thresholds[at] == DEFAULT_THRESHOLD else " at this threshold"
+        cost = f"{_cost(float(curve.change(Figure.ACCURACY)[at]))}{where}."
+    return f"{_setting(curve.points[at])}, {who} get {decision}. {cost}"
+
+
+def who_gets(extremes: Extremes, overall: float) -> str:
+    if extremes is None:
+        return f"{in_100(overall)} people"
+    fine = any(formats.is_few(each.rate) for each in extremes)
+    return " and ".join(
+        f"{in_100(each.rate, fine=fine)} of {quoted_group(each.attribute, each.group)}"
+        for each in extremes
+    )
+
+
+def _cost(change: float) -> str:
+    if abs(change) < _NOISE:
+        return "That costs no accuracy"
+    verb = "costs" if change < 0 else "even gains"
+    return f"That {verb} {abs(100 * change):.1f} correct decisions in 100"
+
+
+def movement(curve: Curve, at: int) -> str:
+    """Whether a gap closed by lifting one group or by lowering the other."""
+    extremes = curve.extremes(at)
+    if extremes is None:
+        return ""
+    gap = curve.estimates[Figure.PARITY_GAP].value[at]
+    gaps = f"The parity gap is {formats.percent(gap)} in the decisions"
+    if not math.isnan(curve.label_gap):
+        gaps += f" and {formats.percent(curve.label_gap)} in the labels"
+    if at == len(curve.points) - 1:
+        return f"{gaps}."
+    moves = " and ".join(_move(each) for each in extremes)
+    return f"Against the unconstrained model, {moves}. {gaps}."
+
+
+def _move(group: GroupRate) -> str:
+    name = quoted_group(group.attribute, group.group)
+    if abs(group.change) < _NOISE:
+        return f"{name} is unchanged"
+    verb = "lifted" if group.change > 0 else "lowered"
+    return f"{name} is {verb} by {abs(100 * group.change):.1f} points"
+
+
+def scoring(plan: Plan) -> str:
+    rows = f"{len(plan.scored):,}"
+    how = {
+        Scoring.HELD_OUT: f"{rows} held-out rows that the model was not fitted on",
+        Scoring.OUT_OF_FOLD: f"all {rows} rows, each scored by a model fitted without it",
+        Scoring.NEW_HELD_OUT: f"{rows} held-out rows of the new population",
+        Scoring.LATEST: f"the {rows} latest rows, which the model was not fitted on",
+        Scoring.TEST_FILE: f"the {rows} rows of the test file",
+    }[plan.scoring]
+    return (
+        f"Figures come from {how}, with 95% intervals. If the label is a past decision, accuracy "
+        "only means agreement with it."
+    )

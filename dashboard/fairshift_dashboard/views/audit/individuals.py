@@ -1,0 +1,77 @@
+"""What do group figures miss?"""
+
+import streamlit as st
+
+from fairshift.analyses.audit.analysis import audit_model
+from fairshift.analyses.audit.individuals import (
+    explain_person,
+    find_slices,
+    gains_and_losses,
+    similar_people,
+)
+from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.reporting.charts.audit import ranking_chart
+from fairshift.reporting.text import audit as words
+from fairshift.reporting.text import audit_sheets
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.current import Auditing, current_curve
+from fairshift_dashboard.widgets.scrubber import show_charts
+
+
+def show(now: Auditing) -> None:
+    subject = now.audit.subject
+    if subject.has_labels:
+        _slices(now)
+    _similar(now)
+    if subject.model is not None:
+        _moves(now, subject.model[0])
+        _one_person(now, *subject.model)
+    prose.aside(words.LIMITS)
+
+
+def _slices(now: Auditing) -> None:
+    st.subheader("Badly served slices", anchor=False)
+    slices = now.remembered("slices", lambda: find_slices(now.audit, now.study.settings.seed))
+    if slices:
+        prose.sheet(audit_sheets.slices_sheet(slices))
+    prose.aside(
+        "" if slices else "None was confirmed, which does not show that there is none.",
+        "The other columns and their pairs were searched on half of the rows, and checked on the "
+        "other half. Any figures are from that second half.",
+    )
+
+
+def _similar(now: Auditing) -> None:
+    st.subheader("Similar people, different decisions", anchor=False)
+    people = now.remembered("similar", lambda: similar_people(now.audit, now.study.settings.seed))
+    if people is None:
+        prose.say("The table has no other columns by which to say who is similar.")
+        return
+    prose.say(words.similar(people, len(now.audit.decisions)))
+    if len(people.pairs):
+        with st.expander("The closest such pairs"):
+            prose.rows(audit_sheets.pairs_sheet(people))
+
+
+def _moves(now: Auditing, result: Tradeoff) -> None:
+    st.subheader("Who gains and who loses, against the unconstrained model", anchor=False)
+    threshold = current_curve(now.study, result).thresholds[-1]
+    moves = now.remembered(
+        ("moves", threshold),
+        lambda: gains_and_losses(now.audit, audit_model(result, -1).at(threshold).favoured),
+    )
+    prose.sheet(audit_sheets.moves_sheet(moves))
+
+
+def _one_person(now: Auditing, result: Tradeoff, point: int) -> None:
+    st.subheader("One person", anchor=False)
+    first = int(result.cohort.frame.index[result.plan.scored[0]])
+    row = st.number_input("Row in the file", 1, value=first, width=200)
+    with prose.refusals():
+        person = now.remembered(
+            ("person", row), lambda: explain_person(now.audit, result, point, row)
+        )
+        prose.say(words.person(person, result.cohort.outcome))
+        prose.rows(person.row)
+        measure = "Effect on the log-odds, against other people's values"
+        show_charts("drivers", ranking_chart("What drove the score", person.drivers, measure))

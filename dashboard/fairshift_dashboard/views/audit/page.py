@@ -1,0 +1,91 @@
+"""The Audit page: examine the chosen model, or a column of someone else's decisions."""
+
+from functools import partial
+
+import streamlit as st
+
+from fairshift.reporting.text import audit as words
+from fairshift.tables.decisions import HIGH, LOW
+from fairshift.tables.guessing import guess_audited
+from fairshift.tables.roles import AuditedColumn
+from fairshift_dashboard.views.audit import by_group, causes, individuals, quality
+from fairshift_dashboard.visit import Study, current_study
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.current import current_audit
+from fairshift_dashboard.widgets.links import lazy_tabs, table_line
+from fairshift_dashboard.widgets.pinning import pin_audit
+
+
+def audit_page() -> None:
+    study = current_study()
+    table_line(study)
+    lead, subject = st.columns([4, 3], gap="medium", vertical_alignment="center")
+    row = subject.container(horizontal=True, vertical_alignment="bottom")
+    with row:
+        _subject_controls(study)
+    with prose.refusals():
+        now = current_audit(study)
+        with lead:
+            prose.headline(words.headline(now.audit))
+        with row.popover("Pin"):
+            pin_audit(study, now.audit)
+        parts = {
+            "Is it any good?" if now.audit.subject.has_labels else "Who is selected?": quality.show,
+            "For whom?": by_group.show,
+            "Why?": causes.show,
+            "What do group figures miss?": individuals.show,
+        }
+        lazy_tabs("audit part", {name: partial(part, now) for name, part in parts.items()})
+        prose.notices(now.audit.subject.notices)
+        prose.aside(words.source(now.audit))
+
+
+def _subject_controls(study: Study) -> None:
+    roles = study.settings.roles
+    audited = roles.audited if study.audits_column else None
+
+    def choose(column: str | None) -> None:
+        # A column that was only looked at goes back to being a feature. One that was taken for
+        # a score from the start stays out of the model.
+        first = study.first_roles().audited
+        study.select(audits_column=column is not None)
+        if column is None or (first and first.column == column):
+            chosen, ignore = first, roles.ignore
+        else:
+            chosen = guess_audited(study.table, column)
+            ignore = tuple(dict.fromkeys([*roles.ignore, *([first.column] if first else [])]))
+        if chosen != roles.audited:
+            study.assign(audited=chosen, ignore=ignore)
+            study.select(column_threshold=None)
+
+    st.selectbox(
+        "Audit",
+        [column for column in study.table.columns if column not in roles.protected],
+        None,
+        placeholder="The Trade-off page's model",
+        help="Choose a column of decisions or scores, or clear this for the model on the Trade-off "
+        "page. No model learns from an audited column.",
+        **bound("audited", audited and audited.column, choose),
+    )
+    if audited is None:
+        return
+    st.selectbox(
+        "It holds",
+        [False, True],
+        format_func=lambda is_score: "scores" if is_score else "decisions",
+        width=125,
+        **bound(
+            "is score",
+            audited.is_score,
+            lambda is_score: study.assign(audited=AuditedColumn(audited.column, is_score)),
+        ),
+    )
+    if audited.is_score and roles.label is None:
+        wanted = LOW if roles.favourable == LOW else HIGH
+        st.selectbox(
+            "Favourable",
+            [HIGH, LOW],
+            width=135,
+            **bound("wanted", wanted, lambda side: study.assign(favourable=side)),
+        )

@@ -1,1 +1,0 @@
-"""The Audit page's tabs, one file each."""

@@ -1,0 +1,77 @@
+"""The controls that filter rows, merge groups and shape the split."""
+
+from functools import partial
+
+import streamlit as st
+
+from fairshift.analyses.overview import Overview
+from fairshift.notices import listed, quoted
+from fairshift.tables.columns import Kind
+from fairshift.tables.roles import Merge, Where
+from fairshift_dashboard.views.data.roles import values_control
+from fairshift_dashboard.visit import Study
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound
+
+
+def filter_controls(study: Study) -> None:
+    kept = {where.column: where for where in study.settings.roles.keep}
+
+    def filter_by(columns: list[str]) -> None:
+        study.assign(keep=tuple(kept.get(column, Where(column, ())) for column in columns))
+
+    def keep(column: str, values: tuple[str, ...]) -> None:
+        study.assign(keep=tuple((kept | {column: Where(column, values)}).values()))
+
+    st.multiselect("Filter rows by", study.table.columns, **bound("filters", list(kept), filter_by))
+    for column, where in kept.items():
+        prose.say(f"Keep the rows whose {quoted(column)} is one of these:")
+        values_control(study, "Values to keep", f"keep {column}", where, partial(keep, column))
+
+
+def split_controls(study: Study) -> None:
+    table, roles = study.table, study.settings.roles
+    left, right = st.columns(2)
+    left.selectbox(
+        "Keep each person's rows together",
+        table.columns,
+        None,
+        placeholder="The column that names the person",
+        help="Or a model could be scored on someone whom it has already met.",
+        **bound("person", roles.person, lambda column: study.assign(person=column)),
+    )
+    right.selectbox(
+        "Hold out the latest dates",
+        [column for column, kind in table.kinds.items() if kind in (Kind.DATE, Kind.NUMBER)],
+        None,
+        placeholder="A date or a year",
+        help="Scores the model on the last 30% or so, as it would be used: on what comes later.",
+        **bound("latest", roles.latest, lambda column: study.assign(latest=column)),
+    )
+
+
+def merge_controls(study: Study, overview: Overview | None) -> None:
+    roles = study.settings.roles
+    for at, merge in enumerate(roles.merges):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            prose.say(f"In {quoted(merge.column)}, {quoted(merge.name)} is {listed(merge.values)}.")
+            others = roles.merges[:at] + roles.merges[at + 1 :]
+            st.button("Undo", f"undo merge {at}", on_click=partial(study.assign, merges=others))
+    merged = {(merge.column, merge.name) for merge in roles.merges}
+    parts = overview.counts.breakdowns[: len(roles.protected)] if overview else ()
+    groups = {
+        part.attribute: [g for g in part.groups if g and (part.attribute, g) not in merged]
+        for part in parts
+        if len(part.groups) > 2
+    }
+    if not groups:
+        return
+    first, second, third, button = st.columns([2, 4, 2, 1], vertical_alignment="bottom")
+    column = first.selectbox("Merge groups of", groups)
+    key = f"merge {column} {len(roles.merges)}"
+    values = second.multiselect("Groups to merge", groups[column], key=key)
+    name = third.text_input("Under the name", "Other").strip()
+    merges = (*roles.merges, Merge(column, tuple(values), name))
+    if button.button("Merge", disabled=not (values and name), width="stretch"):
+        study.assign(merges=merges)
+        st.rerun()

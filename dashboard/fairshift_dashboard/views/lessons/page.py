@@ -1,0 +1,85 @@
+"""The list of lessons, and the page that shows any one. A lesson's state is its address."""
+
+from functools import partial
+
+import streamlit as st
+
+from fairshift.analyses.settings import Settings
+from fairshift_dashboard.lessons.catalogue import LESSONS
+from fairshift_dashboard.lessons.lesson import Case, Control, Lesson, built, whole_number
+from fairshift_dashboard.visit import Study, Upload, current_study
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.links import page_link, switch_to
+from fairshift_dashboard.widgets.scrubber import scrubber
+
+
+def lessons_page() -> None:
+    prose.headline("Ten things to show in three minutes each. None needs a file, or touches yours.")
+    for number, lesson in enumerate(LESSONS, start=1):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            page_link(lesson.route, f"**{number}. {lesson.title}**")
+            prose.aside(lesson.question)
+
+
+def lesson_page(lesson: Lesson) -> None:
+    # Not a callback: a move of the slider can arrive with the click, and must not outlast it.
+    if st.session_state.get("reset"):
+        st.query_params.clear()
+    values = {each.name: each.read(st.query_params.get(each.name)) for each in lesson.controls}
+    number = LESSONS.index(lesson) + 1
+    prose.facts((f"{number}. {lesson.title}", lesson.question))
+    with st.spinner("Working"):
+        scene = lesson.scene(**values)
+    frame = whole_number(st.query_params.get("at"), len(scene.frames) - 1, lesson.start)
+    scrubber(scene.reel, lesson.route, frame, partial(_set, "at"))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for control in lesson.controls:
+            _control(lesson, control, values[control.name])
+        st.button("Reset", key="reset")
+        if lesson.case is not None:
+            _into_the_tool(lesson, lesson.case, frame)
+    prose.confirm(lesson.takeaway)
+    prose.facts(*((f"Exercise {at}", each.question) for at, each in enumerate(lesson.exercises, 1)))
+    with st.expander("The formula"):
+        st.latex(lesson.formula)
+    if lesson.folded is not None:
+        title, text, build = lesson.folded
+        if (fold := st.expander(title, key="folded", on_change="rerun")).open:
+            with fold:
+                prose.say(text)
+                scrubber(built(build).reel, "folded scene")
+    if number < len(LESSONS):
+        page_link(LESSONS[number].route, f"Next: {LESSONS[number].title}")
+
+
+def _set(name: str, value: object) -> None:
+    st.query_params[name] = str(value)
+
+
+def _control(lesson: Lesson, control: Control, value: int | str) -> None:
+    binding = bound(
+        f"{lesson.route} {control.name}", value, partial(_set, control.name), in_view=True
+    )
+    if control.options:
+        st.radio(control.label, control.options, horizontal=True, **binding)
+    else:
+        st.number_input(control.label, 0, control.most, step=5, width=165, **binding)
+
+
+def _into_the_tool(lesson: Lesson, case: Case, frame: int) -> None:
+    study, label = current_study(), "Open this case in the full tool"
+    if study.fingerprint == Study().fingerprint and not study.awaiting:
+        confirmed = st.button(label)
+    else:
+        with st.popover(label):
+            prose.say(
+                f"This replaces your present table and settings: {study.title}. Pins are kept."
+            )
+            confirmed = st.button("Replace them", type="primary")
+    if confirmed:
+        upload = Upload(
+            f"synthetic-{lesson.route}.csv", case.table(frame).to_csv(index=False).encode()
+        )
+        study.become(Study(upload, Settings(case.roles), upload=upload))
+        switch_to(case.route)

@@ -1,0 +1,128 @@
+"""The Review page: compare the pins, record the decision, and take the model away."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from fairshift.analyses.review.board import refit_differs
+from fairshift.analyses.review.pins import Pin
+from fairshift.notices import quoted
+from fairshift.reporting import report
+from fairshift.reporting.charts.review import groups_chart, pins_chart
+from fairshift.reporting.report.render import board_html, report_bytes, summary_sheet
+from fairshift.reporting.text import repeating
+from fairshift.reporting.text import review as words
+from fairshift.storage.model_file import model_bytes
+from fairshift_dashboard.views.review.study_controls import ask_for_data, open_control, save_control
+from fairshift_dashboard.visit import Study, current_study
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.links import page_link
+from fairshift_dashboard.widgets.pinning import fitter
+from fairshift_dashboard.widgets.scrubber import show_charts
+
+
+def review_page() -> None:
+    study = current_study()
+    review = study.review
+    if review.pins:
+        prose.headline(words.headline(review))
+        with prose.refusals():
+            _boards(study)
+        _decision(study)
+    else:
+        prose.headline("Nothing is pinned yet. Pin the settings that the meeting should compare.")
+        page_link("tradeoff", "Pin a setting on the Trade-off page")
+        page_link("audit", "Pin today's process on the Audit page")
+    if study.awaiting:
+        ask_for_data(study)
+    st.subheader("Keep it", anchor=False)
+    keep, reopen = st.columns(2, gap="large")
+    with keep:
+        save_control(study)
+        if review.pins:
+            st.download_button(
+                "The report",
+                lambda: report_bytes(study.review, study.refits),
+                "report.html",
+                "text/html",
+                on_click="ignore",
+                icon=":material/description:",
+            )
+        if study.is_unsaved:
+            prose.aside("Not saved. A refresh of the browser would lose uploads and pins.")
+    with reopen:
+        open_control(study)
+    if review.pins:
+        _take_away(review.named(review.decision.chosen))
+
+
+def _boards(study: Study) -> None:
+    review = study.review
+    st.html(Path(report.__file__).parent / "board.css")
+    for at, panel in enumerate(review.panels()):
+        if at:
+            prose.warn("These pins were scored on other rows or groups, so they stand apart.")
+        st.html(f'<div class="fs-large">{board_html(panel, review.decision.chosen)}</div>')
+        prose.say(words.who_is_found(panel))
+        if doubts := words.doubts(panel):
+            prose.warn(" ".join(doubts))
+        with st.expander("Charts, intervals and cautions", key=f"panel {at}"):
+            lead = next((s for s in panel.pins if s.name == review.decision.chosen), panel.pins[-1])
+            show_charts(f"pins {at}", *filter(None, (pins_chart(panel), groups_chart(lead))))
+            prose.sheet(summary_sheet(panel))
+            prose.facts(*((s.name, " ".join(s.cautions)) for s in panel.pins if s.cautions))
+    for signed in (pin.signed for pin in review.pins):
+        if signed.name not in study.refits and not study.awaiting and study.has_files(signed.files):
+            study.refits[signed.name] = refit_differs(signed, study.sources, fitter(study))
+        if study.refits.get(signed.name):
+            prose.warn(
+                f"Refitted now, {quoted(signed.name)} gives other figures than when it was pinned "
+                f"with fairshift {signed.made_with}. The pinned figures and model are the ones "
+                "shown."
+            )
+
+
+def _decision(study: Study) -> None:
+    def field(name: str) -> dict[str, Any]:
+        def store(value: Any) -> None:
+            study.review = replace(
+                study.review, decision=replace(study.review.decision, **{name: value})
+            )
+
+        return bound(f"decision {name}", getattr(study.review.decision, name), store, in_view=True)
+
+    st.subheader("Decide", anchor=False)
+    names = [pin.signed.name for pin in study.review.pins]
+    first, second, third = st.columns(3)
+    first.selectbox("Chosen setting", names, None, placeholder="None", **field("chosen"))
+    first.text_input("Decided by", **field("decided_by"))
+    second.text_area("Reason", height=120, **field("reason"))
+    third.text_area("Intended use", height=120, **field("intended_use"))
+    with st.popover("Remove a pin"):
+        name = st.selectbox("Pin", names)
+        st.button(
+            "Remove it", on_click=lambda: setattr(study, "review", study.review.without(name))
+        )
+
+
+def _take_away(pin: Pin | None) -> None:
+    st.subheader("Take the model away", anchor=False)
+    if pin is None or pin.rule is None:
+        prose.say("Choose one of our models above to export it.")
+        return
+    rule = pin.rule
+    st.download_button(
+        "The chosen model",
+        lambda: model_bytes(rule),
+        "model.json",
+        "application/json",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    prose.say("It decides on new rows that lack the label and the protected columns:")
+    st.code("fairshift predict model.json new_people.csv --out decisions.csv", "bash")
+    prose.say("To repeat the fit in Python:")
+    st.code(repeating.python(pin.signed), "python", wrap_lines=True)

@@ -1,0 +1,224 @@
+"""One visitor's study: their table, their settings and what they have chosen."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import streamlit as st
+
+from fairshift.analyses.review.board import Finding, Review
+from fairshift.analyses.review.pins import FileMark, Files
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.analyses.view_state import Selection
+from fairshift.notices import InputError
+from fairshift.storage.study_file import StoredStudy
+from fairshift.tables.guessing import guess_roles
+from fairshift.tables.options import ReadOptions
+from fairshift.tables.roles import Roles
+from fairshift.tables.table import Table, read_table
+from fairshift.tables.workbooks import sheet_names
+from fairshift_datasets.examples import ADULT, Example, load
+
+_FIRST_SHARE = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """The bytes are kept, so that other reading settings can be tried on them."""
+
+    name: str
+    data: bytes = field(repr=False)
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    @cached_property
+    def _read(self) -> Table | str:
+        try:
+            return read_table(self.data, self.name, self.options)
+        except InputError as error:
+            return f"{self.name}: {error}"
+
+    @property
+    def problem(self) -> str | None:
+        return self._read if isinstance(self._read, str) else None
+
+    @property
+    def table(self) -> Table:
+        if isinstance(self._read, str):
+            raise InputError(self._read)
+        return self._read
+
+    @cached_property
+    def sheets(self) -> tuple[str, ...]:
+        return sheet_names(self.data, self.name)
+
+    @property
+    def key(self) -> tuple[str, str, ReadOptions]:
+        return self.name, self.table.digest, self.options
+
+
+@dataclass
+class Study:
+    """`upload` is the last file given, which is not the `source` if it could not be read.
+
+    `set_aside` keeps the work on the user's own file while they look at an example. Pins stand on
+    their own, so the `review` outlives any change of table; `refits` says by name whether a pin's
+    refit differs. `awaiting` is an opened study that lacks its data.
+    """
+
+    source: Example | Upload = ADULT
+    settings: Settings = field(default_factory=lambda: Settings(ADULT.roles))
+    selection: Selection = field(default_factory=Selection)
+    upload: Upload | None = None
+    new_upload: Upload | None = None
+    set_aside: "Study | None" = None
+    review: Review = field(default_factory=Review)
+    refits: dict[str, bool] = field(default_factory=dict)
+    awaiting: StoredStudy | None = None
+    saved_as: object = None
+
+    @property
+    def is_example(self) -> bool:
+        return isinstance(self.source, Example)
+
+    @property
+    def is_shareable(self) -> bool:
+        """Whether nothing in it came from the visitor's files."""
+        return self.is_example and self.new_upload is None
+
+    @property
+    def has_new(self) -> bool:
+        where = self.settings.roles.new_where
+        return self.new_upload is not None or bool(where and where.values)
+
+    @property
+    def audits_column(self) -> bool:
+        return self.selection.audits_column and self.settings.roles.audited is not None
+
+    @property
+    def title(self) -> str:
+        return self.source.title if isinstance(self.source, Example) else self.source.name
+
+    @property
+    def table(self) -> Table:
+        return load(self.source.key) if isinstance(self.source, Example) else self.source.table
+
+    @property
+    def sources(self) -> Sources:
+        return Sources(self.table, new=self.new_upload.table if self.new_upload else None)
+
+    @property
+    def data_key(self) -> object:
+        return self.source.key, self.new_upload and (self.new_upload.problem or self.new_upload.key)
+
+    @property
+    def files(self) -> Files:
+        options = ReadOptions() if isinstance(self.source, Example) else self.source.options
+        new = self.new_upload
+        return Files(
+            FileMark(self.table.name, self.table.digest, options),
+            FileMark(new.name, new.table.digest, new.options) if new and not new.problem else None,
+        )
+
+    @property
+    def fingerprint(self) -> object:
+        pins = [pin.signed for pin in self.review.pins]
+        return self.data_key, self.settings, self.selection, pins, self.review.decision
+
+    @property
+    def is_unsaved(self) -> bool:
+        """An example's settings live in the address, so they need no saving."""
+        at_risk = bool(self.review.pins) or not self.is_shareable
+        aside = self.set_aside is not None and self.set_aside.is_unsaved
+        return aside or (at_risk and self.saved_as != self.fingerprint)
+
+    def point_on(self, result: Tradeoff) -> int:
+        """The selected point; at first the exact c, or one that shows a trade-off at work."""
+        points = result.frontier.points
+        if self.selection.point is not None:
+            return min(self.selection.point, len(points) - 1)
+        c = self.settings.exact_c
+        if c is not None:
+            return result.point_for(c)
+        return max(
+            (at for at, point in enumerate(points) if point.share <= _FIRST_SHARE), default=0
+        )
+
+    def become(self, other: "Study") -> None:
+        vars(self).update(vars(other) | {"review": self.review, "refits": self.refits})
+
+    def first_roles(self) -> Roles:
+        return self.source.roles if isinstance(self.source, Example) else guess_roles(self.table)
+
+    def note(self, finding: Finding) -> None:
+        self.review = self.review.with_finding(finding)
+
+    def has_files(self, files: Files) -> bool:
+        def hashes(each: Files) -> list[str | None]:
+            return [mark.sha256 if mark else None for mark in (each.table, each.new, each.test)]
+
+        return hashes(self.files) == hashes(files)
+
+    def open_example(self, example: Example) -> None:
+        own = self.set_aside if self.is_example else replace(self)
+        self.become(
+            Study(
+                example,
+                Settings(example.roles),
+                Selection(column_threshold=example.audit_threshold),
+                set_aside=own,
+            )
+        )
+
+    def open_new(self, upload: Upload | None) -> None:
+        self.new_upload = upload
+        self.assign(new_where=None)
+        self.adapt(method=None)
+
+    def open_upload(self, upload: Upload) -> None:
+        """A file that cannot be read changes nothing. One with the same columns keeps the roles."""
+        self.upload = upload
+        if upload.problem:
+            return
+        settings = guessed = Settings(guess_roles(upload.table))
+        if not self.is_example and set(self.table.columns) == set(upload.table.columns):
+            with suppress(InputError):
+                settings = replace(self.settings, roles=self.settings.roles.spelt_for(upload.table))
+        new_upload = None if settings is guessed else self.new_upload
+        self.become(Study(upload, settings, upload=upload, new_upload=new_upload))
+
+    def adjust(self, **changes: Any) -> None:
+        """Change settings. That makes another frontier, on which the old point means nothing."""
+        self.settings = replace(replace(self.settings, exact_c=None), **changes)
+        self.select(point=None, has_searched=False)
+
+    def assign(self, **roles: Any) -> None:
+        if all(pin.signed.settings.roles != self.settings.roles for pin in self.review.pins):
+            self.review = replace(self.review, findings=())  # no pin is left that they describe
+        self.adjust(roles=replace(self.settings.roles, **roles))
+
+    def adapt(self, **changes: Any) -> None:
+        self.adjust(adaptation=replace(self.settings.adaptation, **changes))
+
+    def selector(self, name: str) -> Callable[[Any], None]:
+        return lambda value: self.select(**{name: value})
+
+    def select(self, **changes: Any) -> None:
+        self.selection = replace(self.selection, **changes)
+
+
+_first: Study | None = None
+
+
+def start_from(study: Study) -> None:
+    """Have every new visit start from the file that the command line named."""
+    global _first
+    _first = study
+
+
+def current_study() -> Study:
+    if "study" not in st.session_state:
+        st.session_state["study"] = Study() if _first is None else replace(_first, refits={})
+    return st.session_state["study"]
