@@ -28,7 +28,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import print_table
 from fairshift.analyses.cohort import gather
 from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.split import Fold, Plan, Scoring, hold_out
+from fairshift.analyses.split import Fold, Scoring, Split, hold_out
 from fairshift.analyses.tradeoff.analysis import trace_plan
 from fairshift.analyses.tradeoff.finder import find_setting
 from fairshift.arrays import Floats, Ints
@@ -88,7 +88,7 @@ def run_fairshift(case: Case) -> list[Record]:
         cohort.roles, case.seed, model=case.model, notion=case.notion, close_gap=True
     )
     start = time.process_time()
-    result = trace_plan(cohort, Plan(Scoring.HELD_OUT, (fold,), fold.fit), settings, silent)
+    result = trace_plan(cohort, Split(Scoring.HELD_OUT, (fold,), fold.fit), settings, silent)
     result.frontier.at_threshold(0.5)
     seconds = time.process_time() - start
 

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.measure import medians, print_table
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts.tradeoff import tradeoff_scene
 from fairshift.tables.table import read_table
 from fairshift_datasets.examples import ADULT
@@ -57,7 +57,7 @@ def slider_milliseconds(file: Path) -> float:
         Sources(read_table(file.read_bytes(), file.name)), Settings(ADULT.roles)
     )
     work = {
-        "": lambda: tradeoff_scene(result.curve(0.4), Figure.ACCURACY, Figure.IMPACT_RATIO).reel
+        "": lambda: tradeoff_scene(result.curve(0.4), Metric.ACCURACY, Metric.IMPACT_RATIO).reel
     }
     return 1000 * medians(work, 5)[""]
 

@@ -12,7 +12,7 @@ from fairshift.analyses.settings import Method, Settings, Sources
 from fairshift.analyses.shift.analysis import analyse_shift, open_transfer
 from fairshift.analyses.shift.details import learning_curve
 from fairshift.arrays import Floats
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift_datasets.examples import ADULT_BY_AGE, EXAMPLES, load
 
 SEEDS = range(5)
@@ -45,8 +45,8 @@ WEIGHERS = {
 
 
 def compare_weights() -> None:
-    transfer = open_transfer(Sources(load(ADULT_BY_AGE.key)), Settings(ADULT_BY_AGE.roles))
-    X = transfer.data.X.toarray()
+    adaptation = open_transfer(Sources(load(ADULT_BY_AGE.key)), Settings(ADULT_BY_AGE.roles))
+    X = adaptation.data.X.toarray()
     rows = []
     for name, weigh in WEIGHERS.items():
         errors, spreads = [], []
@@ -56,9 +56,9 @@ def compare_weights() -> None:
             errors.append(np.sqrt(np.mean((np.log(weigh(old, new + MOVE)) - truth) ** 2)))
             spreads.append(weigh(old, new).std())
         found = []
-        time = seconds(lambda: found.append(weigh(X[transfer.old], X[transfer.new])))  # noqa: B023
+        time = seconds(lambda: found.append(weigh(X[adaptation.old], X[adaptation.new])))  # noqa: B023
         left = np.abs(
-            found[0] @ X[transfer.old] / len(found[0]) - X[transfer.plan.scored].mean(axis=0)
+            found[0] @ X[adaptation.old] / len(found[0]) - X[adaptation.split.scored].mean(axis=0)
         )
         rows.append(
             [
@@ -87,7 +87,7 @@ def compare_methods() -> None:
             ]
             picks = [[*Method, shift.recommended] for shift in shifts]
             accuracy = [
-                [shift.results[method].counts.estimate(Figure.ACCURACY).value for method in methods]
+                [shift.results[method].counts.estimate(Metric.ACCURACY).value for method in methods]
                 for shift, methods in zip(shifts, picks, strict=True)
             ]
             rows.append([example.key, *(f"{mean:.3f}" for mean in np.mean(accuracy, axis=0))])

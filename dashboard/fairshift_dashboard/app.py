@@ -12,7 +12,7 @@ from fairshift import limits
 from fairshift.reporting.report.render import PLOTLY_SCRIPT
 from fairshift_dashboard import saving
 from fairshift_dashboard.lessons.catalogue import LESSONS
-from fairshift_dashboard.session_cleanup import sweeping
+from fairshift_dashboard.session_cleanup import cleaning_sessions
 from fairshift_dashboard.views.audit.page import audit_page
 from fairshift_dashboard.views.data.page import data_page
 from fairshift_dashboard.views.lessons.page import lesson_page, lessons_page
@@ -20,7 +20,7 @@ from fairshift_dashboard.views.review.page import review_page
 from fairshift_dashboard.views.review.study_controls import ask_for_data
 from fairshift_dashboard.views.shift.page import shift_page
 from fairshift_dashboard.views.tradeoff.page import tradeoff_page
-from fairshift_dashboard.visit import current_study
+from fairshift_dashboard.visit import current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.links import register_pages
 from fairshift_dashboard.widgets.scrubber import PLOTLY_ROUTE
@@ -52,19 +52,19 @@ def show() -> None:
     alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
     register_pages(pages.items())
     page = st.navigation([*pages.values(), alias], position="top")
-    is_first_visit = "study" not in st.session_state
-    study = current_study()
+    is_first_visit = "visit" not in st.session_state
+    visit = current_visit()
     if is_first_visit:
         with prose.refusals():
-            saving.follow_link(study, st.query_params.to_dict())
+            saving.follow_link(visit, st.query_params.to_dict())
     if page.url_path.startswith("lesson"):  # its address is its own, and the study is left alone
         page.run()
         return
-    if study.awaiting and page.url_path != "review":
-        ask_for_data(study)
+    if visit.awaiting and page.url_path != "review":
+        ask_for_data(visit)
         return
     page.run()
-    if (parameters := saving.link_parameters(study)) != st.query_params.to_dict():
+    if (parameters := saving.link_parameters(visit)) != st.query_params.to_dict():
         st.query_params.from_dict(parameters)
 
 
@@ -72,7 +72,7 @@ async def _plotly(request: Request) -> FileResponse:
     return FileResponse(PLOTLY_SCRIPT, headers={"Cache-Control": "max-age=31536000, immutable"})
 
 
-app = st.App(show, lifespan=sweeping, routes=[Route(PLOTLY_ROUTE, _plotly)])
+app = st.App(show, lifespan=cleaning_sessions, routes=[Route(PLOTLY_ROUTE, _plotly)])
 
 
 def serve(address: str, port: int | None, *, open_browser: bool) -> None:

@@ -57,14 +57,14 @@ def open_dashboard(
                 "A file opened with --address would be shown to every visitor. Leave out FILE, "
                 "and upload it on the Data page."
             )
-        study = visit.Study()
+        first = visit.Visit()
         if file.suffix == STUDY_SUFFIX:
-            saving.reopen(study, read_bytes(file))
+            saving.reopen(first, read_bytes(file))
         else:
-            study.open_upload(upload := visit.Upload(file.name, read_bytes(file), reading.options))
+            first.open_upload(upload := visit.Upload(file.name, read_bytes(file), reading.options))
             if upload.problem:
                 raise InputError(upload.problem)
-        visit.start_from(study)
+        visit.start_from(first)
     app.serve(address, port, open_browser=not no_browser)
 
 

@@ -12,7 +12,7 @@ from streamlit.runtime.state import SessionState
 
 
 @asynccontextmanager
-async def sweeping(app: st.App) -> AsyncIterator[None]:
+async def cleaning_sessions(app: st.App) -> AsyncIterator[None]:
     gc.freeze()  # the libraries' objects would make each full collection a stall for everyone
     task = asyncio.create_task(_sweep())
     yield

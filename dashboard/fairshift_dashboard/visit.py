@@ -1,4 +1,4 @@
-"""One visitor's study: their table, their settings and what they have chosen."""
+"""One visitor's visit: their table, their settings and what they have chosen."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +12,7 @@ from fairshift.analyses.review.board import Finding, Review
 from fairshift.analyses.review.pins import FileMark, Files
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.analyses.view_state import Selection
+from fairshift.analyses.view_state import ViewState
 from fairshift.notices import InputError
 from fairshift.storage.study_file import StoredStudy
 from fairshift.tables.guessing import guess_roles
@@ -60,7 +60,7 @@ class Upload:
 
 
 @dataclass
-class Study:
+class Visit:
     """`upload` is the last file given, which is not the `source` if it could not be read.
 
     `set_aside` keeps the work on the user's own file while they look at an example. Pins stand on
@@ -70,10 +70,10 @@ class Study:
 
     source: Example | Upload = ADULT
     settings: Settings = field(default_factory=lambda: Settings(ADULT.roles))
-    selection: Selection = field(default_factory=Selection)
+    view: ViewState = field(default_factory=ViewState)
     upload: Upload | None = None
     new_upload: Upload | None = None
-    set_aside: "Study | None" = None
+    set_aside: "Visit | None" = None
     review: Review = field(default_factory=Review)
     refits: dict[str, bool] = field(default_factory=dict)
     awaiting: StoredStudy | None = None
@@ -95,7 +95,7 @@ class Study:
 
     @property
     def audits_column(self) -> bool:
-        return self.selection.audits_column and self.settings.roles.audited is not None
+        return self.view.audits_column and self.settings.roles.audited is not None
 
     @property
     def title(self) -> str:
@@ -124,8 +124,8 @@ class Study:
 
     @property
     def fingerprint(self) -> object:
-        pins = [pin.signed for pin in self.review.pins]
-        return self.data_key, self.settings, self.selection, pins, self.review.decision
+        pins = [pin.record for pin in self.review.pins]
+        return self.data_key, self.settings, self.view, pins, self.review.decision
 
     @property
     def is_unsaved(self) -> bool:
@@ -137,8 +137,8 @@ class Study:
     def point_on(self, result: Tradeoff) -> int:
         """The selected point; at first the exact c, or one that shows a trade-off at work."""
         points = result.frontier.points
-        if self.selection.point is not None:
-            return min(self.selection.point, len(points) - 1)
+        if self.view.point is not None:
+            return min(self.view.point, len(points) - 1)
         c = self.settings.exact_c
         if c is not None:
             return result.point_for(c)
@@ -146,7 +146,7 @@ class Study:
             (at for at, point in enumerate(points) if point.share <= _FIRST_SHARE), default=0
         )
 
-    def become(self, other: "Study") -> None:
+    def become(self, other: "Visit") -> None:
         vars(self).update(vars(other) | {"review": self.review, "refits": self.refits})
 
     def first_roles(self) -> Roles:
@@ -164,10 +164,10 @@ class Study:
     def open_example(self, example: Example) -> None:
         own = self.set_aside if self.is_example else replace(self)
         self.become(
-            Study(
+            Visit(
                 example,
                 Settings(example.roles),
-                Selection(column_threshold=example.audit_threshold),
+                ViewState(column_threshold=example.audit_threshold),
                 set_aside=own,
             )
         )
@@ -187,7 +187,7 @@ class Study:
             with suppress(InputError):
                 settings = replace(self.settings, roles=self.settings.roles.spelt_for(upload.table))
         new_upload = None if settings is guessed else self.new_upload
-        self.become(Study(upload, settings, upload=upload, new_upload=new_upload))
+        self.become(Visit(upload, settings, upload=upload, new_upload=new_upload))
 
     def adjust(self, **changes: Any) -> None:
         """Change settings. That makes another frontier, on which the old point means nothing."""
@@ -195,7 +195,7 @@ class Study:
         self.select(point=None, has_searched=False)
 
     def assign(self, **roles: Any) -> None:
-        if all(pin.signed.settings.roles != self.settings.roles for pin in self.review.pins):
+        if all(pin.record.settings.roles != self.settings.roles for pin in self.review.pins):
             self.review = replace(self.review, findings=())  # no pin is left that they describe
         self.adjust(roles=replace(self.settings.roles, **roles))
 
@@ -206,19 +206,19 @@ class Study:
         return lambda value: self.select(**{name: value})
 
     def select(self, **changes: Any) -> None:
-        self.selection = replace(self.selection, **changes)
+        self.view = replace(self.view, **changes)
 
 
-_first: Study | None = None
+_first: Visit | None = None
 
 
-def start_from(study: Study) -> None:
+def start_from(visit: Visit) -> None:
     """Have every new visit start from the file that the command line named."""
     global _first
-    _first = study
+    _first = visit
 
 
-def current_study() -> Study:
-    if "study" not in st.session_state:
-        st.session_state["study"] = Study() if _first is None else replace(_first, refits={})
-    return st.session_state["study"]
+def current_visit() -> Visit:
+    if "visit" not in st.session_state:
+        st.session_state["visit"] = Visit() if _first is None else replace(_first, refits={})
+    return st.session_state["visit"]

@@ -18,9 +18,9 @@ from fairshift.analyses.audit.individuals import (
 from fairshift.analyses.audit.quality import cheapest, sweep
 from fairshift.analyses.cohort import gather
 from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.split import make_plan, validation_folds
+from fairshift.analyses.split import make_split, validation_folds
 from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.thresholds import Costs
 from fairshift.tables.roles import AuditedColumn, Roles, Where
 from fairshift_datasets.examples import ADULT, COMPAS, HOSPITAL, load
@@ -88,7 +88,7 @@ def test_figures_equal_scikit_learns_or_are_undefined_where_it_would_say_zero(se
             theirs = metrics.precision_recall_fscore_support(
                 y, decided, labels=[side], zero_division=np.nan
             )
-            ours = [each.estimate(f).value for f in (Figure.PRECISION, Figure.RECALL, Figure.F1)]
+            ours = [each.estimate(f).value for f in (Metric.PRECISION, Metric.RECALL, Metric.F1)]
             np.testing.assert_allclose(ours, np.ravel(theirs[:3]))
         matthews = (
             metrics.matthews_corrcoef(y, decided)
@@ -96,8 +96,8 @@ def test_figures_equal_scikit_learns_or_are_undefined_where_it_would_say_zero(se
             else np.nan
         )
         balanced = metrics.balanced_accuracy_score(y, decided) if y.nunique() == 2 else np.nan
-        np.testing.assert_allclose(tally.estimate(Figure.MATTHEWS).value, matthews)
-        np.testing.assert_allclose(tally.estimate(Figure.BALANCED_ACCURACY).value, balanced)
+        np.testing.assert_allclose(tally.estimate(Metric.MATTHEWS).value, matthews)
+        np.testing.assert_allclose(tally.estimate(Metric.BALANCED_ACCURACY).value, balanced)
 
 
 def test_the_curves_lie_on_scikit_learns():
@@ -106,9 +106,9 @@ def test_the_curves_lie_on_scikit_learns():
     false, true, _ = metrics.roc_curve(
         people["hired"] == "yes", people["score"], drop_intermediate=False
     )
-    ours = (swept.counts.estimate(f).value for f in (Figure.FALSE_POSITIVE_RATE, Figure.RECALL))
+    ours = (swept.counts.estimate(f).value for f in (Metric.FALSE_POSITIVE_RATE, Metric.RECALL))
     assert set(zip(*ours, strict=True)) <= set(zip(false, true, strict=True))
-    assert swept.thresholds[swept.place_of(900)] == 900
+    assert swept.thresholds[swept.index_of(900)] == 900
 
 
 def test_the_cheapest_threshold_is_the_least_of_all():
@@ -137,14 +137,14 @@ def test_places_are_filled_and_never_exceeded(places, favourable):
 
 def test_places_hold_along_the_frontier():
     curve = analyse_tradeoff(sources(applicants(6000)), SETTINGS).curve(0.5, places=600)
-    np.testing.assert_allclose(curve.estimates[Figure.FAVOURABLE_RATE].value, 0.1)
+    np.testing.assert_allclose(curve.estimates[Metric.FAVOURABLE_RATE].value, 0.1)
     assert np.ptp(curve.thresholds) > 0.01
 
 
 def test_berkeleys_gap_vanishes_within_departments():
     roles = Roles(positive=("admit",), protected=("sex",), audited=AuditedColumn("decision", False))
     found = audit(berkeley(), 0.5, roles)
-    assert found.counts.breakdowns[0].estimate(Figure.FAVOURABLE_RATE).value == pytest.approx(
+    assert found.counts.breakdowns[0].estimate(Metric.FAVOURABLE_RATE).value == pytest.approx(
         [0.445, 0.304], abs=5e-4
     )
     (women,) = compare_within(found, "department").comparisons
@@ -182,7 +182,7 @@ def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
     models = compare_three_models(given, settings)
     dropped = without_column(given, settings, "relationship")
     ratios = [
-        c.estimate(Figure.IMPACT_RATIO).value
+        c.estimate(Metric.IMPACT_RATIO).value
         for c in (models.with_protected, models.without, dropped, models.constrained)
     ]
     assert max(ratios[:3]) < 0.4 < 0.75 < ratios[3]
@@ -201,7 +201,7 @@ def test_gains_losses_and_one_persons_drivers():
     strict, free = (audit_model(result, point).at(0.5) for point in (0, -1))
     moves = gains_and_losses(strict, free.favoured)
     now, then = (
-        a.counts.breakdowns[0].tally.rate(Figure.FAVOURABLE_RATE).hits for a in (strict, free)
+        a.counts.breakdowns[0].tally.rate(Metric.FAVOURABLE_RATE).hits for a in (strict, free)
     )
     assert (moves["gain"] - moves["lose"]).tolist() == (now - then).tolist()
     best = people["years"].idxmax()
@@ -239,13 +239,13 @@ def test_one_persons_rows_never_fall_on_both_sides(n, more):
     person = rng.integers(0, n // 3, n)
     people = applicants(n).assign(person=person, day=person // 10 + rng.integers(0, 5, n))
     cohort = gather(sources(people), replace(ROLES, person="person", **more))
-    plan = make_plan(cohort, 0)
-    for fold in (*plan.folds, *validation_folds(cohort, plan.final, 0)):
+    split = make_split(cohort, 0)
+    for fold in (*split.folds, *validation_folds(cohort, split.final, 0)):
         assert len(fold.scored) > 0
         assert not set(person[fold.fit]) & set(person[fold.scored])
     if "latest" in more:
-        assert people["day"][plan.final].max() < people["day"][plan.scored].min()
-        assert len(plan.scored) / n == pytest.approx(0.3, abs=0.03)
+        assert people["day"][split.final].max() < people["day"][split.scored].min()
+        assert len(split.scored) / n == pytest.approx(0.3, abs=0.03)
 
 
 def test_filters_and_merges_equal_editing_the_file(run, saved):

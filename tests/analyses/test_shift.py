@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from fairshift.analyses.settings import Adaptation, Method, Settings, Sources
+from fairshift.analyses.settings import AdaptationSettings, Method, Settings, Sources
 from fairshift.analyses.shift.analysis import analyse_shift
 from fairshift.analyses.shift.details import augmented_coefficients, learning_curve
-from fairshift.analyses.shift.fairness import analyse_travel
+from fairshift.analyses.shift.fairness import analyse_fairness_under_shift
 from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
-from fairshift.metrics.counts import People
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.paired import paired_difference
 from fairshift.models.training import ModelKind
 from fairshift.reporting.text.shift import headline
@@ -29,20 +29,20 @@ def shift(new=NEW, settings=SETTINGS):
 def test_no_scored_row_reaches_any_fit(model):
     settings = replace(SETTINGS, model=model)
     before = shift(settings=settings)
-    scored = before.transfer.plan.scored - len(OLD)
+    scored = before.adaptation.split.scored - len(OLD)
     changed = NEW.copy()
     changed.loc[scored, ["years", "team", "sex"]] = [99.0, "moon", "female"]
     after = shift(changed, settings)
     np.testing.assert_array_equal(
-        after.transfer.reweighting.weights, before.transfer.reweighting.weights
+        after.adaptation.reweighting.weights, before.adaptation.reweighting.weights
     )
-    assert (after.recommended, after.transfer.new_weight) == (
+    assert (after.recommended, after.adaptation.new_weight) == (
         before.recommended,
-        before.transfer.new_weight,
+        before.adaptation.new_weight,
     )
     for method in Method:
         np.testing.assert_array_equal(
-            *(s.transfer.decide(method, s.transfer.old) for s in (before, after))
+            *(s.adaptation.decide(method, s.adaptation.old) for s in (before, after))
         )
 
 
@@ -53,7 +53,7 @@ def test_scored_labels_have_no_say_in_the_recommendation():
     assert one.recommended == other.recommended
     for method in Method:
         accuracies = [
-            s.results[method].counts.estimate(Figure.ACCURACY).value for s in (one, other)
+            s.results[method].counts.estimate(Metric.ACCURACY).value for s in (one, other)
         ]
         assert sum(accuracies) == pytest.approx(1)
 
@@ -84,11 +84,11 @@ def test_a_changed_effect_leads_the_coefficients_and_labels_buy_accuracy():
 
 def test_without_new_labels_accuracy_is_only_estimated():
     result = shift(NEW.drop(columns="hired"))
-    measured = shift().results[Method.OLD_ONLY].counts.estimate(Figure.ACCURACY).value
+    measured = shift().results[Method.OLD_ONLY].counts.estimate(Metric.ACCURACY).value
     assert list(result.results) == [Method.OLD_ONLY, Method.REWEIGHTED]
     old_only = result.results[Method.OLD_ONLY]
-    assert np.isnan(old_only.counts.estimate(Figure.ACCURACY).value)
-    assert old_only.counts.estimate(Figure.IMPACT_RATIO).value > 0
+    assert np.isnan(old_only.counts.estimate(Metric.ACCURACY).value)
+    assert old_only.counts.estimate(Metric.IMPACT_RATIO).value > 0
     assert old_only.estimated_accuracy == pytest.approx(measured, abs=0.07)
 
 
@@ -110,31 +110,33 @@ def test_new_rows_without_the_attribute_leave_fairness_undefined():
     result = shift(NEW.drop(columns="sex"))
     assert "no_new_groups" in codes(result.notices)
     assert np.isnan(
-        analyse_travel(result, SETTINGS).corrected.curve.estimates[Figure.IMPACT_RATIO].value
+        analyse_fairness_under_shift(result, SETTINGS)
+        .corrected.curve.estimates[Metric.IMPACT_RATIO]
+        .value
     ).all()
 
 
 def test_a_constraint_built_on_the_new_population_holds_there():
-    settings = Settings(ADULT_BY_AGE.roles, adaptation=Adaptation(Method.OLD_ONLY))
+    settings = Settings(ADULT_BY_AGE.roles, adaptation=AdaptationSettings(Method.OLD_ONLY))
     given = Sources(load(ADULT_BY_AGE.key))
-    travel = analyse_travel(analyse_shift(given, settings), settings)
-    assert travel.corrected.covariance < travel.found.covariance / 3
+    under_shift = analyse_fairness_under_shift(analyse_shift(given, settings), settings)
+    assert under_shift.corrected.covariance < under_shift.found.covariance / 3
     carried = analyse_tradeoff(given, settings).curve(0.5)
     np.testing.assert_array_equal(
-        carried.counts.everyone.cells, travel.corrected.curve.counts.everyone.cells
+        carried.counts.everyone.cells, under_shift.corrected.curve.counts.everyone.cells
     )
 
 
 def test_sentiment_carries_from_films_to_electronics():
     results = analyse_shift(Sources(load(REVIEWS.key)), Settings(REVIEWS.roles)).results
-    assert results[Method.AUGMENTED].changes[Figure.ACCURACY].low > 0.1
+    assert results[Method.AUGMENTED].changes[Metric.ACCURACY].low > 0.1
 
 
 def test_the_paired_interval_is_the_paired_t_interval():
     rng = np.random.default_rng(0)
     labels = rng.integers(0, 2, 3000)
     first, second = (rng.random(3000) < 0.2 + reach * labels for reach in (0.6, 0.5))
-    ours = paired_difference(Figure.ACCURACY, People(labels, ()), first, second)
+    ours = paired_difference(Metric.ACCURACY, LabelsAndGroups(labels, ()), first, second)
     theirs = ttest_rel(1.0 * (first == labels), 1.0 * (second == labels)).confidence_interval()
     assert (ours.low, ours.high) == pytest.approx(theirs, abs=1e-4)
 

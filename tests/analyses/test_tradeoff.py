@@ -12,7 +12,7 @@ from fairshift.analyses.overview import analyse_overview
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
-from fairshift.metrics.definitions import FAIRNESS, Figure
+from fairshift.metrics.definitions import FAIRNESS, Metric
 from tests.people import ROLES, SETTINGS, applicants, codes, sources
 
 
@@ -22,13 +22,13 @@ from tests.people import ROLES, SETTINGS, applicants, codes, sources
 def test_every_score_is_scikit_learns_from_a_fit_without_that_row(n, scoring, scored):
     people = applicants(n)
     result = analyse_tradeoff(sources(people), SETTINGS)
-    assert (result.plan.scoring, len(set(result.plan.scored))) == (scoring, scored)
+    assert (result.split.scoring, len(set(result.split.scored))) == (scoring, scored)
     encode = make_column_transformer(
         (StandardScaler(), ["age", "years", "test score"]), (OneHotEncoder(), ["team"])
     )
     model = make_pipeline(encode, LogisticRegression(solver="newton-cholesky", tol=1e-10))
     expected = []
-    for fold in result.plan.folds:
+    for fold in result.split.folds:
         fit, held = people.drop(index=fold.scored), people.iloc[fold.scored]
         assert (held["hired"] == "yes").mean() == pytest.approx(
             (fit["hired"] == "yes").mean(), abs=2e-3
@@ -45,7 +45,7 @@ def test_an_overfitted_model_shows_its_held_out_figures():
     result = analyse_tradeoff(sources(noise), SETTINGS)
     in_sample = result.final.scorer(result.final.encoder.transform(result.cohort.frame))(-1) >= 0.5
     assert np.mean(in_sample == (noise["hired"] == "yes")) > 0.95
-    assert result.curve(0.5).estimates[Figure.ACCURACY].value[-1] < 0.6
+    assert result.curve(0.5).estimates[Metric.ACCURACY].value[-1] < 0.6
     assert "no_better_than_guess" in codes(result.curve(0.5).cautions(-1))
 
 
@@ -71,9 +71,9 @@ def test_an_intersection_gives_the_figures_of_a_joined_column():
     np.testing.assert_array_equal(
         one.counts[-1].breakdowns[0].tally.cells, other.counts[-1].breakdowns[2].tally.cells
     )
-    for figure in FAIRNESS:
+    for metric in FAIRNESS:
         np.testing.assert_array_equal(
-            one.estimates[figure].value[-1], other.estimates[figure].value[-1]
+            one.estimates[metric].value[-1], other.estimates[metric].value[-1]
         )
 
 
@@ -97,7 +97,7 @@ def test_an_exact_c_becomes_a_point_and_a_fine_threshold_is_counted_exactly():
     at = result.point_for(0.0123)
     assert result.frontier.points[at].c == 0.0123
     decided = result.frontier.scores(at) >= 0.4321
-    assert result.curve(0.4321).estimates[Figure.FAVOURABLE_RATE].value[at] == decided.mean()
+    assert result.curve(0.4321).estimates[Metric.FAVOURABLE_RATE].value[at] == decided.mean()
 
 
 def test_a_test_file_is_scored_and_never_fitted():

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import pytest
 
 from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
-from fairshift.metrics.definitions import FAIRNESS, Figure
+from fairshift.metrics.definitions import FAIRNESS, Metric
 from fairshift.reporting.charts.tradeoff import tradeoff_scene
 from fairshift.reporting.text.sheets import as_csv
 from tests.people import FLAGS, SETTINGS, applicants, sources
@@ -94,6 +94,6 @@ def test_downloads_keep_text_from_running_as_formulas():
 @pytest.mark.parametrize("threshold", [0, 0.5, 1])
 def test_the_charts_are_valid_plotly_figures(threshold):
     curve = analyse_tradeoff(sources(applicants()), SETTINGS).curve(threshold)
-    scene = tradeoff_scene(curve, Figure.PRECISION, Figure.IMPACT_RATIO)
+    scene = tradeoff_scene(curve, Metric.PRECISION, Metric.IMPACT_RATIO)
     assert all(go.Figure(chart.figure(7)).data for chart in scene.charts)
     assert "nan" not in scene.reel.json.lower()

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import pytest
 
 from fairshift.analyses.cohort import gather
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.simulations import (
     base_rates,
     drifting,
@@ -25,33 +25,33 @@ seeds = pytest.mark.parametrize("seed", range(3))
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.route)
 
 
-def figure(counts, name):
-    return counts.estimate(Figure(name)).value
+def metric(counts, name):
+    return counts.estimate(Metric(name)).value
 
 
 def test_a_rarer_disease_makes_doing_nothing_look_better():
     scanner = screening.idle_scanner()
-    np.testing.assert_allclose(figure(scanner, "accuracy"), 1 - np.array(screening.SICK) / 1000)
-    assert not figure(scanner, "recall").any()
+    np.testing.assert_allclose(metric(scanner, "accuracy"), 1 - np.array(screening.SICK) / 1000)
+    assert not metric(scanner, "recall").any()
 
 
 @seeds
 def test_f1_stays_near_the_lower_and_ignores_true_negatives(seed):
     tp, fn, fp, tn = np.random.default_rng(seed).integers(1, 150, (4, 200))
     tally, more = (screening.confusion(tp, fn, fp, n) for n in (tn, tn + 50))
-    precision, recall, f1 = (figure(tally, name) for name in ("precision", "recall", "f1"))
+    precision, recall, f1 = (metric(tally, name) for name in ("precision", "recall", "f1"))
     assert (
         f1 <= np.minimum((precision + recall) / 2, 2 * np.minimum(precision, recall)) + 1e-12
     ).all()
-    assert (figure(more, "f1") == f1).all()
-    assert (figure(more.for_other_class(), "f1") > figure(tally.for_other_class(), "f1")).all()
+    assert (metric(more, "f1") == f1).all()
+    assert (metric(more.for_other_class(), "f1") > metric(tally.for_other_class(), "f1")).all()
 
 
 @seeds
 def test_a_proxy_brings_the_gap_back_and_accuracy_rewards_it(seed):
     counts = proxies.growing_proxy(seed)
-    assert figure(counts, "impact_ratio")[0] > 0.9 > 0.4 > figure(counts, "impact_ratio")[-1]
-    assert figure(counts, "accuracy")[-1] > figure(counts, "accuracy")[0] + 0.05
+    assert metric(counts, "impact_ratio")[0] > 0.9 > 0.4 > metric(counts, "impact_ratio")[-1]
+    assert metric(counts, "accuracy")[-1] > metric(counts, "accuracy")[0] + 0.05
 
 
 @seeds
@@ -60,18 +60,18 @@ def test_the_boundary_turns_and_accuracy_pays(seed):
     angles = np.degrees(np.arctan2(*traced.path.coef.T))
     assert abs(angles[0] - angles[-1]) > 20
     assert (
-        figure(traced.counts, "impact_ratio")[0]
+        metric(traced.counts, "impact_ratio")[0]
         < 0.55
         < 0.8
-        < figure(traced.counts, "impact_ratio")[-1]
+        < metric(traced.counts, "impact_ratio")[-1]
     )
-    assert figure(traced.counts, "accuracy")[-1] < figure(traced.counts, "accuracy")[0] - 0.08
+    assert metric(traced.counts, "accuracy")[-1] < metric(traced.counts, "accuracy")[0] - 0.08
 
 
 @seeds
 def test_even_rates_split_twins_and_leave_newcomers_behind(seed):
     world = proxies.fair_on_average(seed)
-    groups, newcomers = (figure(part, "favourable_rate") for part in world.traced.counts.breakdowns)
+    groups, newcomers = (metric(part, "favourable_rate") for part in world.traced.counts.breakdowns)
     assert np.ptp(groups[-1]) < 0.05 < 0.25 < np.ptp(groups[0])
     assert world.twins_split[0] < 0.05 < 0.3 < world.twins_split[-1]
     assert newcomers[-1, 1] < newcomers[0, 1] - 0.1
@@ -82,9 +82,9 @@ def test_even_rates_split_twins_and_leave_newcomers_behind(seed):
 def test_one_equality_opens_the_other_two_gaps(equal, seed):
     counts = base_rates.parting_base_rates(equal, seed)
     gaps = {
-        "selection rates": figure(counts, "parity_gap"),
-        "error rates": figure(counts, "odds_gap"),
-        "precision": np.ptp(figure(counts.breakdowns[0], "precision"), axis=1),
+        "selection rates": metric(counts, "parity_gap"),
+        "error rates": metric(counts, "odds_gap"),
+        "precision": np.ptp(metric(counts.breakdowns[0], "precision"), axis=1),
     }
     assert max(gap[0] for gap in gaps.values()) < 0.03
     assert gaps.pop(equal).max() < 0.03

@@ -5,7 +5,7 @@ import pytest
 
 from fairshift.analyses.audit.strata import like_for_like
 from fairshift.metrics.counts import Breakdown, Counts, Tally
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Rate
 
 RUNS = 3000
@@ -36,16 +36,16 @@ def coverage(estimate, truth):
 def test_intervals_cover_the_truth(rates, sizes):
     counts, rates = simulate(rates, sizes), np.array(rates)
     part, overall = counts.breakdowns[0], np.average(rates, weights=sizes)
-    assert coverage(part.estimate(Figure.FAVOURABLE_RATE), rates) >= 0.92
-    assert coverage(part.estimate(Figure.RATIO_TO_EVERYONE), rates / overall) >= 0.92
-    assert coverage(counts.estimate(Figure.F1), 2 * overall / (1 + 2 * overall)) >= 0.92
-    assert coverage(counts.estimate(Figure.IMPACT_RATIO), rates.min() / rates.max()) >= 0.92
-    for gap in (Figure.PARITY_GAP, Figure.OPPORTUNITY_GAP, Figure.ODDS_GAP):
+    assert coverage(part.estimate(Metric.FAVOURABLE_RATE), rates) >= 0.92
+    assert coverage(part.estimate(Metric.RATIO_TO_EVERYONE), rates / overall) >= 0.92
+    assert coverage(counts.estimate(Metric.F1), 2 * overall / (1 + 2 * overall)) >= 0.92
+    assert coverage(counts.estimate(Metric.IMPACT_RATIO), rates.min() / rates.max()) >= 0.92
+    for gap in (Metric.PARITY_GAP, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP):
         assert coverage(counts.estimate(gap), np.ptp(rates)) >= 0.92
 
 
 def test_the_gaps_interval_is_hardly_wider_than_the_textbooks():
-    gap = simulate((0.2, 0.4), (2000, 3000)).estimate(Figure.PARITY_GAP)
+    gap = simulate((0.2, 0.4), (2000, 3000)).estimate(Metric.PARITY_GAP)
     textbook = 2 * 1.96 * np.sqrt(0.2 * 0.8 / 2000 + 0.4 * 0.6 / 3000)
     assert np.max(gap.high - gap.low) < 1.2 * textbook
 

@@ -6,12 +6,12 @@ import pytest
 from scipy import sparse
 
 from fairshift.analyses.cohort import gather
-from fairshift.analyses.settings import Adaptation, Method, Settings, Sources
+from fairshift.analyses.settings import AdaptationSettings, Method, Settings, Sources
 from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
 from fairshift.analyses.tradeoff.finder import find_setting
 from fairshift.fairness.closing import Approach
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.models.boosting import Booster, as_arrays, base_learner
 from fairshift.models.linear import fit_linear
 from fairshift.models.model_path import Constraint
@@ -91,7 +91,7 @@ def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero
     def first_past_zero(approaches):
         family = fit_linear(training, constraint, approaches=approaches)
         counts = cohort.people.count(family.scorer(training.data.X)(14) >= 0.5)
-        return [counts.estimate(each).value for each in (Figure.ACCURACY, Figure.OPPORTUNITY_GAP)]
+        return [counts.estimate(each).value for each in (Metric.ACCURACY, Metric.OPPORTUNITY_GAP)]
 
     accuracy, gap = first_past_zero(())
     plain_accuracy, plain_gap = first_past_zero((Approach.FROM_ZERO,) * 15)
@@ -106,7 +106,7 @@ def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
     (by_sex,) = cohort.people.count(family.scorer(training.data.X)(4) >= 0.5).breakdowns
     among_few, among_many = (
         np.ptp(by_sex.tally.rate(each).value)
-        for each in (Figure.RECALL, Figure.FALSE_POSITIVE_RATE)
+        for each in (Metric.RECALL, Metric.FALSE_POSITIVE_RATE)
     )
     assert among_few < among_many / 2
 
@@ -120,7 +120,7 @@ def test_race_and_sex_both_narrow_on_adult(model):
         .counts
     )
     for part in counts.breakdowns:
-        gap = counts.only(part).estimate(Figure.PARITY_GAP).value
+        gap = counts.only(part).estimate(Metric.PARITY_GAP).value
         assert gap[0] < gap[-1] / 2
 
 
@@ -128,11 +128,11 @@ def test_race_and_sex_both_narrow_on_adult(model):
 def test_the_gap_closes_on_a_new_population_with_no_labels(model):
     new = applicants(12_000, 1).drop(columns="hired")
     new["test score"] += 300 * (new["sex"] == "male")
-    settings = replace(CLOSING, model=model, adaptation=Adaptation(Method.OLD_ONLY))
+    settings = replace(CLOSING, model=model, adaptation=AdaptationSettings(Method.OLD_ONLY))
     gap = (
         analyse_tradeoff(sources(applicants(4000), new=new), settings)
         .curve(0.5)
-        .estimates[Figure.PARITY_GAP]
+        .estimates[Metric.PARITY_GAP]
         .value
     )
     assert gap[0] < 0.04 < 0.3 < gap[-1]
@@ -142,17 +142,17 @@ def test_the_gap_closes_on_a_new_population_with_no_labels(model):
 def test_a_target_with_a_floor_is_met_without_overshooting(model):
     found = find_setting(large(model), Goal(level=0.7, recall=0.6))
     assert (found.choice.reach, found.is_met) == (Reach.CLEAR, True)
-    assert 0.7 <= found.counts.estimate(Figure.IMPACT_RATIO).value < 0.8
-    assert found.counts.estimate(Figure.RECALL).value >= 0.6
+    assert 0.7 <= found.counts.estimate(Metric.IMPACT_RATIO).value < 0.8
+    assert found.counts.estimate(Metric.RECALL).value >= 0.6
 
 
 def test_accuracy_given_up_buys_fairness():
     free = large().curve(0.5).estimates
     found = find_setting(large(), Goal(level=None, accuracy_loss=0.02)).counts
-    assert found.estimate(Figure.ACCURACY).value == pytest.approx(
-        free[Figure.ACCURACY].value[-1] - 0.02, abs=0.01
+    assert found.estimate(Metric.ACCURACY).value == pytest.approx(
+        free[Metric.ACCURACY].value[-1] - 0.02, abs=0.01
     )
-    assert found.estimate(Figure.IMPACT_RATIO).value > free[Figure.IMPACT_RATIO].value[-1] + 0.1
+    assert found.estimate(Metric.IMPACT_RATIO).value > free[Metric.IMPACT_RATIO].value[-1] + 0.1
 
 
 def test_the_scored_rows_have_no_say_in_the_choice():

@@ -16,7 +16,7 @@ from fairshift.analyses.review.pinning import of_column, of_model
 from fairshift.analyses.settings import Method
 from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.scorecard import as_record
 from fairshift.models.training import ModelKind
 from fairshift.notices import InputError
@@ -26,7 +26,7 @@ from fairshift.storage.envelope import checksum, write_whole
 from fairshift.storage.model_file import model_bytes, read_model
 from fairshift.tables.roles import Bands, Merge, Where
 from fairshift_dashboard import saving
-from fairshift_dashboard.visit import Study, Upload
+from fairshift_dashboard.visit import Upload, Visit
 from fairshift_datasets.examples import COMPAS
 from tests.analyses.test_audit import scored
 from tests.people import FLAGS, SETTINGS, applicants, sources
@@ -35,28 +35,28 @@ KEPT = Path(__file__).parent / "files"
 DATA = scored(400).to_csv(index=False).encode()
 
 
-def fitter(study):
-    return lambda settings: analyse_tradeoff(study.sources, settings)
+def fitter(visit):
+    return lambda settings: analyse_tradeoff(visit.sources, settings)
 
 
-def pin(study, name, place, threshold=0.5):
-    candidate = of_model(fitter(study)(study.settings), study.settings, place, threshold)
-    study.review = study.review.with_pin(name, candidate, study.files, fitter(study))
-    return study.review.pins[-1].signed
+def pin(visit, name, place, threshold=0.5):
+    candidate = of_model(fitter(visit)(visit.settings), visit.settings, place, threshold)
+    visit.review = visit.review.with_pin(name, candidate, visit.files, fitter(visit))
+    return visit.review.pins[-1].record
 
 
 @pytest.fixture
-def study():
-    study = Study()
-    study.open_upload(Upload("people.csv", DATA))
-    pin(study, "strict", 0)
-    audit = audit_column(study.sources, study.settings).at(900)
-    candidate = of_column(audit, study.settings, fitter(study)(study.settings))
-    study.review = study.review.with_pin("today", candidate, study.files, fitter(study))
-    study.review = replace(
-        study.review, decision=Decision("strict", "Fairer", "Triage", "The board")
+def visit():
+    visit = Visit()
+    visit.open_upload(Upload("people.csv", DATA))
+    pin(visit, "strict", 0)
+    audit = audit_column(visit.sources, visit.settings).at(900)
+    candidate = of_column(audit, visit.settings, fitter(visit)(visit.settings))
+    visit.review = visit.review.with_pin("today", candidate, visit.files, fitter(visit))
+    visit.review = replace(
+        visit.review, decision=Decision("strict", "Fairer", "Triage", "The board")
     )
-    return study
+    return visit
 
 
 def resealed(data, edit):
@@ -105,7 +105,7 @@ def test_version_1_models_open_and_score_as_they_did(kind):
 
 def test_a_version_1_study_opens_whole():
     data = (KEPT / "study-v1.fairshift").read_bytes()
-    saving.reopen(study := Study(), data)
+    saving.reopen(visit := Visit(), data)
 
     def holds(now, then):
         if isinstance(then, dict):
@@ -115,41 +115,41 @@ def test_a_version_1_study_opens_whole():
         return now == then
 
     assert holds(
-        json.loads(saving.saved(study, with_data=True))["content"], json.loads(data)["content"]
+        json.loads(saving.saved(visit, with_data=True))["content"], json.loads(data)["content"]
     )
-    assert study.review.decision.chosen == "strict"
+    assert visit.review.decision.chosen == "strict"
 
 
-def test_pins_share_rows_and_count_people_per_thousand(study):
-    (panel,) = study.review.panels()
+def test_pins_share_rows_and_count_people_per_thousand(visit):
+    (panel,) = visit.review.panels()
     people = scored(400)
     wronged = ((people["score"] < 900) & (people["hired"] == "yes")).groupby(people["sex"]).mean()
     np.testing.assert_allclose(
         per_thousand(panel.pins[1], Measure.WRONGLY_REFUSED)[1:], 1000 * wronged
     )
     assert change(panel.pins[0], Measure.APPROVED, 1).excludes_zero
-    assert not change(pin(study, "as it is", -1), Measure.APPROVED, 1).excludes_zero
-    study.assign(ignore=("years",))
-    pin(study, "without years", -1)
-    study.assign(protected=("team",))
-    pin(study, "by team", 0)
-    assert [len(panel.pins) for panel in study.review.panels()] == [4, 1]
+    assert not change(pin(visit, "as it is", -1), Measure.APPROVED, 1).excludes_zero
+    visit.assign(ignore=("years",))
+    pin(visit, "without years", -1)
+    visit.assign(protected=("team",))
+    pin(visit, "by team", 0)
+    assert [len(panel.pins) for panel in visit.review.panels()] == [4, 1]
 
 
-def test_without_its_data_a_study_asks_for_the_file_and_checks_it(study):
-    data = saving.saved(study, with_data=False)
-    assert len(data) < len(saving.saved(study, with_data=True)) - len(DATA)
-    saving.reopen(opened := Study(), data)
-    assert [p.signed for p in opened.review.pins] == [p.signed for p in study.review.pins]
+def test_without_its_data_a_study_asks_for_the_file_and_checks_it(visit):
+    data = saving.saved(visit, with_data=False)
+    assert len(data) < len(saving.saved(visit, with_data=True)) - len(DATA)
+    saving.reopen(opened := Visit(), data)
+    assert [p.record for p in opened.review.pins] == [p.record for p in visit.review.pins]
     with pytest.raises(InputError, match="not the file"):
         saving.supply(opened, DATA + b"\n")
     saving.supply(opened, DATA)
-    assert (opened.awaiting, opened.settings, opened.is_unsaved) == (None, study.settings, False)
+    assert (opened.awaiting, opened.settings, opened.is_unsaved) == (None, visit.settings, False)
 
 
-def test_a_refit_that_differs_is_flagged(study, monkeypatch):
+def test_a_refit_that_differs_is_flagged(visit, monkeypatch):
     def flags():
-        return [refit_differs(p.signed, study.sources, fitter(study)) for p in study.review.pins]
+        return [refit_differs(p.record, visit.sources, fitter(visit)) for p in visit.review.pins]
 
     assert flags() == [False, False]
     monkeypatch.setattr("fairshift.models.linear.L2", 500.0)
@@ -174,12 +174,12 @@ def test_a_refit_that_differs_is_flagged(study, monkeypatch):
         ),
     ],
 )
-def test_a_bad_file_is_refused_and_changes_nothing(study, spoil, cause, monkeypatch):
-    data, before = spoil(saving.saved(study, with_data=True)), dict(vars(study))
+def test_a_bad_file_is_refused_and_changes_nothing(visit, spoil, cause, monkeypatch):
+    data, before = spoil(saving.saved(visit, with_data=True)), dict(vars(visit))
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100_000)
     with pytest.raises(InputError, match=cause):
-        saving.reopen(study, data)
-    assert vars(study) == before
+        saving.reopen(visit, data)
+    assert vars(visit) == before
 
 
 def test_a_tree_that_loops_is_refused():
@@ -202,23 +202,23 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("place", [3, 40])
-def test_the_equivalent_command_repeats_a_pin(study, place, run, saved, monkeypatch):
-    study.assign(
+def test_the_equivalent_command_repeats_a_pin(visit, place, run, saved, monkeypatch):
+    visit.assign(
         protected=("age", "team"),
         bands=(Bands("age", (40.0,)),),
         merges=(Merge("team", ("plant", "office"), "in side"),),
         keep=(Where("sex", ("male",)),),
     )
-    study.adjust(seed=3, notion=Notion.OPPORTUNITY, close_gap=True, per_group=True)
-    signed = pin(study, "odd", place, 0.37)
+    visit.adjust(seed=3, notion=Notion.OPPORTUNITY, close_gap=True, per_group=True)
+    record = pin(visit, "odd", place, 0.37)
     monkeypatch.chdir(saved(DATA).parent)
-    card = run(*shlex.split(repeating.command(signed))[1:], "--json").json["chosen"]["scorecard"]
+    card = run(*shlex.split(repeating.command(record))[1:], "--json").json["chosen"]["scorecard"]
     cells = ("group", "tp", "fp", "fn", "tn")
     assert [[g[k] for k in cells] for g in card["groups"]] == [
-        [g[k] for k in cells] for g in as_record(signed.counts())["groups"]
+        [g[k] for k in cells] for g in as_record(record.counts())["groups"]
     ]
     monkeypatch.setattr("subprocess.run", lambda words, check: run(*words[1:]))
-    exec(repeating.python(signed), names := {})
+    exec(repeating.python(record), names := {})
     assert names["model"].threshold == 0.37
 
 
@@ -233,23 +233,23 @@ def test_a_report_holds_no_individuals_row(run, saved, tmp_path):
         assert "badge-1" not in html
 
 
-def test_the_report_says_what_was_decided(study):
-    html = report_bytes(study.review).decode()
-    assert all(text in html for text in ("Fairer", "Triage", "The board", study.table.digest))
-    recall = (last := study.review.pins[-1].signed).counts().estimate(Figure.RECALL).value
+def test_the_report_says_what_was_decided(visit):
+    html = report_bytes(visit.review).decode()
+    assert all(text in html for text in ("Fairer", "Triage", "The board", visit.table.digest))
+    recall = (last := visit.review.pins[-1].record).counts().estimate(Metric.RECALL).value
     assert f"“{last.name}” finds {100 * recall:.0f}" in html
 
 
-def test_an_examples_settings_travel_in_a_link_and_an_uploads_do_not(study):
-    assert saving.link_parameters(study) == {}
-    study.open_example(COMPAS)
-    study.adjust(notion=Notion.ODDS)
-    study.select(point=7, threshold=0.3)
-    saving.follow_link(other := Study(), saving.link_parameters(study))
-    assert (other.source, other.settings, other.selection) == (
+def test_an_examples_settings_travel_in_a_link_and_an_uploads_do_not(visit):
+    assert saving.link_parameters(visit) == {}
+    visit.open_example(COMPAS)
+    visit.adjust(notion=Notion.ODDS)
+    visit.select(point=7, threshold=0.3)
+    saving.follow_link(other := Visit(), saving.link_parameters(visit))
+    assert (other.source, other.settings, other.view) == (
         COMPAS,
-        study.settings,
-        study.selection,
+        visit.settings,
+        visit.view,
     )
     with pytest.raises(InputError, match="link is damaged"):
         saving.follow_link(other, {"study": '{"settings": 3}'})

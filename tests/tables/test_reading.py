@@ -71,7 +71,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(form):
 
 
 def test_workbooks_and_parquet_read_as_the_csv():
-    book = workbook(Cover=(pd.DataFrame({"Staff report": []}), 0), People=(PEOPLE, 2))
+    book = workbook(Cover=(pd.DataFrame({"Staff report": []}), 0), LabelsAndGroups=(PEOPLE, 2))
     assert_clean(read(book, "people.XLSX"))
     assert_clean(read(book, "people.xlsx", sheet="people", header_row=3))
     assert_clean(read(PEOPLE.set_axis(np.arange(60) ** 2).to_parquet(), "people.parquet"))
@@ -153,7 +153,7 @@ def test_ambiguous_dates_are_named_and_can_be_settled():
         ("", "a.csv", {}, "empty"),
         ("\n \n", "a.csv", {}, "empty"),
         (HEADER, "a.csv", {}, "no rows"),
-        (workbook(People=(PEOPLE, 0)), "a.csv", {}, "not a text table"),
+        (workbook(LabelsAndGroups=(PEOPLE, 0)), "a.csv", {}, "not a text table"),
         ('{"a": 1, "b": 2}', "a.csv", {}, "not a text table"),
         ("Dear all\nthis is a letter\n", "a.txt", {}, "not a table"),
         (CLEAN, "a.xlsx", {}, "not a workbook"),
@@ -165,7 +165,12 @@ def test_ambiguous_dates_are_named_and_can_be_settled():
         (CLEAN, "a.csv", {"header_row": 500}, "Row 500"),
         (CLEAN, "a.csv", {"separator": ";"}, "--separator"),
         (CLEAN, "a.csv", {"encoding": "klingon"}, "no encoding"),
-        (workbook(People=(PEOPLE, 0)), "a.xlsx", {"sheet": "Staff"}, "no sheet “Staff”.*“People”"),
+        (
+            workbook(LabelsAndGroups=(PEOPLE, 0)),
+            "a.xlsx",
+            {"sheet": "Staff"},
+            "no sheet “Staff”.*“People”",
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )

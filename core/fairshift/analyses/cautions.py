@@ -6,7 +6,7 @@ import numpy as np
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.definitions import NEARLY_EVERYONE, Figure
+from fairshift.metrics.definitions import NEARLY_EVERYONE, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import Notice, listed, quoted
 from fairshift.tables.labels import Outcome
@@ -19,7 +19,7 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
     """Who is missing from the headline figures. These hold at every setting."""
     for part in counts.breakdowns:
         name, groups = quoted(part.attribute), np.array(part.groups, dtype=object)
-        rates = part.rates(Figure.FAVOURABLE_RATE)
+        rates = part.rates(Metric.FAVOURABLE_RATE)
         if rates.pairs == 0:
             yield Notice(
                 "too_few_rows",
@@ -34,7 +34,7 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
                 "scored rows: listed, but kept out of the headline figures. No model of ours is "
                 "constrained for a group with so few training rows.",
             )
-        errors = (Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE)
+        errors = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE)
         thin = rates.in_headline & ~np.all([part.rates(e).in_headline for e in errors], axis=0)
         if thin.any() and counts.everyone.has_labels:
             yield Notice(
@@ -69,7 +69,7 @@ def decision_cautions(everyone: Tally, outcome: Outcome) -> list[Notice]:
 
 def setting_cautions(counts: Counts, outcome: Outcome) -> list[Notice]:
     """The same, and whether they widen the gap in the labels."""
-    gap, label_gap = counts.estimate(Figure.PARITY_GAP).value, float(counts.label_gap().value)
+    gap, label_gap = counts.estimate(Metric.PARITY_GAP).value, float(counts.label_gap().value)
     return cautions_by_setting(counts.everyone[None], outcome, gap, label_gap)[0]
 
 
@@ -77,17 +77,17 @@ def cautions_by_setting(
     everyone: Tally, outcome: Outcome, gaps: Floats | float = np.nan, label_gap: float = np.nan
 ) -> list[list[Notice]]:
     """The same for a row of settings, whose figures are far quicker to work out at once."""
-    accuracy = everyone.estimate(Figure.ACCURACY)
-    figures = np.broadcast_arrays(
-        everyone.rate(Figure.FAVOURABLE_RATE).value,
+    accuracy = everyone.estimate(Metric.ACCURACY)
+    metrics = np.broadcast_arrays(
+        everyone.rate(Metric.FAVOURABLE_RATE).value,
         accuracy.value,
         accuracy.low,
-        everyone.estimate(Figure.BALANCED_ACCURACY).value,
+        everyone.estimate(Metric.BALANCED_ACCURACY).value,
         everyone.majority_guess(),
         gaps,
         label_gap,
     )
-    return [list(_doubts(outcome, *each)) for each in zip(*figures, strict=True)]
+    return [list(_doubts(outcome, *each)) for each in zip(*metrics, strict=True)]
 
 
 def _doubts(

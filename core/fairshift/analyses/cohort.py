@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairshift.analyses.settings import Sources
 from fairshift.arrays import Floats, Ints
-from fairshift.metrics.counts import People
+from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.models.training import Encoded, spread_positions
 from fairshift.notices import InputError, Notice, quoted
 from fairshift.tables.columns import Kind
@@ -46,7 +46,7 @@ class Cohort:
     frame: pd.DataFrame
     features: Mapping[str, Kind]
     outcome: Outcome
-    people: People
+    people: LabelsAndGroups
     origin: Ints
     rows_read: int
     notices: tuple[Notice, ...]
@@ -59,7 +59,7 @@ class Cohort:
         return bool(np.any(self.origin == Origin.NEW))
 
     @cached_property
-    def persons(self) -> Ints:
+    def person_ids(self) -> Ints:
         """A number for each row's person. A row that names nobody is a person of its own."""
         own = np.arange(len(self))
         if self.roles.person is None:
@@ -68,7 +68,7 @@ class Cohort:
         return np.where(named < 0, own + len(self), named)
 
     def spread(self, rows: Ints, seed: int) -> Floats:
-        return spread_positions(self.people.labels[rows], self.persons[rows], seed)
+        return spread_positions(self.people.labels[rows], self.person_ids[rows], seed)
 
     def rows_from(self, origin: Origin) -> Ints:
         return np.flatnonzero(self.origin == origin)
@@ -83,7 +83,7 @@ class Cohort:
                 "Ignore fewer columns."
             )
         encoder = Encoder.fit(self.feature_frame(fit_rows), self.features)
-        return Encoded(encoder, encoder.transform(self.frame), self.people, self.persons)
+        return Encoded(encoder, encoder.transform(self.frame), self.people, self.person_ids)
 
 
 def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
@@ -121,7 +121,7 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
         table.frame,
         roles.kinds(table, roles.features(table)),
         outcome,
-        People(labels, attributes, outcome.favourable_is_positive),
+        LabelsAndGroups(labels, attributes, outcome.favourable_is_positive),
         origin,
         rows_read,
         (*notices, *on_label, *on_groups),

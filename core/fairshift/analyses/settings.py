@@ -35,7 +35,7 @@ class Method(StrEnum):
 
 
 @dataclass(frozen=True)
-class Adaptation:
+class AdaptationSettings:
     """`None` leaves the method, or the weight of each new row, to be chosen from the data."""
 
     method: Method | None = None
@@ -58,7 +58,7 @@ class Settings:
     model: ModelKind = ModelKind.LOGISTIC
     notion: Notion = Notion.PARITY
     close_gap: bool = False
-    adaptation: Adaptation = field(default_factory=Adaptation)
+    adaptation: AdaptationSettings = field(default_factory=AdaptationSettings)
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:

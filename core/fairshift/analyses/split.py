@@ -33,7 +33,7 @@ class Fold:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Split:
     """`final` are the rows of the model that a user takes away."""
 
     scoring: Scoring
@@ -57,13 +57,13 @@ class Plan:
         return [Notice("rows_set_aside", message, warning=True)] if self.unused else []
 
 
-def make_plan(cohort: Cohort, seed: int) -> Plan:
+def make_split(cohort: Cohort, seed: int) -> Split:
     test = cohort.rows_from(Origin.TEST)
     rows = np.flatnonzero(cohort.origin != Origin.TEST)
     if len(test):
         return _one_split(Scoring.TEST_FILE, cohort, Fold(rows, test), len(cohort))
     if not cohort.has_new:
-        return plan_within(cohort, rows, seed)
+        return split_within(cohort, rows, seed)
     # One split, whatever the size: out of fold, every row would have a say in the recommendation.
     new = cohort.rows_from(Origin.NEW)
     informative = np.sum(cohort.people.labels[new] != UNKNOWN) or len(new)
@@ -73,11 +73,11 @@ def make_plan(cohort: Cohort, seed: int) -> Plan:
     return _one_split(Scoring.NEW_HELD_OUT, cohort, fold, len(cohort))
 
 
-def plan_within(cohort: Cohort, rows: Ints, seed: int) -> Plan:
+def split_within(cohort: Cohort, rows: Ints, seed: int) -> Split:
     if cohort.roles.latest:
         return _one_split(Scoring.LATEST, cohort, _by_date(cohort, rows), len(rows))
     if len(rows) < LEAST_FOR_HOLDOUT:
-        return Plan(Scoring.OUT_OF_FOLD, cross_folds(cohort, rows, FOLDS, seed), rows)
+        return Split(Scoring.OUT_OF_FOLD, cross_folds(cohort, rows, FOLDS, seed), rows)
     return _one_split(Scoring.HELD_OUT, cohort, hold_out(cohort, rows, seed), len(rows))
 
 
@@ -97,20 +97,20 @@ def cross_folds(cohort: Cohort, rows: Ints, folds: int, seed: int) -> tuple[Fold
     return tuple(Fold(rows[fold_of != at], rows[fold_of == at]) for at in np.unique(fold_of))
 
 
-def _one_split(scoring: Scoring, cohort: Cohort, fold: Fold, rows: int) -> Plan:
-    fit = fold.fit[~np.isin(cohort.persons[fold.fit], cohort.persons[fold.scored])]
+def _one_split(scoring: Scoring, cohort: Cohort, fold: Fold, rows: int) -> Split:
+    fit = fold.fit[~np.isin(cohort.person_ids[fold.fit], cohort.person_ids[fold.scored])]
     if not len(fit) or not len(fold.scored):
         raise InputError(
             "There are too few people to hold some out for scoring. Add rows, or check the column "
             "that names the person (--person)."
         )
-    return Plan(scoring, (Fold(fit, fold.scored),), fit, rows - len(fit) - len(fold.scored))
+    return Split(scoring, (Fold(fit, fold.scored),), fit, rows - len(fit) - len(fold.scored))
 
 
 def _by_date(cohort: Cohort, rows: Ints) -> Fold:
     """Score the people who arrive last, and fit only on what was known before they came."""
     days = as_numbers(cohort.frame[cohort.roles.latest].iloc[rows])
-    arrival = pd.Series(days).groupby(cohort.persons[rows]).transform("min").to_numpy()
+    arrival = pd.Series(days).groupby(cohort.person_ids[rows]).transform("min").to_numpy()
     distinct, sizes = np.unique(arrival[~np.isnan(arrival)], return_counts=True)
     if len(distinct) < 2:
         raise InputError(

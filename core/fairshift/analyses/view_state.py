@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from fairshift.metrics.definitions import FAIRNESS, QUALITY, Figure
+from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.metrics.thresholds import Costs
 from fairshift.models.scored_path import DEFAULT_THRESHOLD, check_threshold
 from fairshift.models.search import Goal
@@ -11,7 +11,7 @@ from fairshift.notices import InputError
 
 
 @dataclass(frozen=True)
-class Selection:
+class ViewState:
     """With no `point`, the page starts from one of its own choosing.
 
     `places`, if set, overrides the thresholds. `audits_column` has the Audit page examine the
@@ -20,8 +20,8 @@ class Selection:
 
     point: int | None = None
     threshold: float = DEFAULT_THRESHOLD
-    quality: Figure = Figure.ACCURACY
-    fairness: Figure = Figure.IMPACT_RATIO
+    quality: Metric = Metric.ACCURACY
+    fairness: Metric = Metric.IMPACT_RATIO
     places: int | None = None
     audits_column: bool = True
     column_threshold: float | None = None

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fairshift.analyses.settings import Adaptation, Method, Settings
+from fairshift.analyses.settings import AdaptationSettings, Method, Settings
 from fairshift.models.training import ModelKind
 from fairshift.notices import InputError, quoted
 from fairshift.shift.discriminator import Discriminator
@@ -125,7 +125,7 @@ class ShiftFlags:
         return replace(
             settings,
             roles=replace(settings.roles, new_where=next(iter(marks), None)),
-            adaptation=Adaptation(method, self.discriminator, self.new_weight),
+            adaptation=AdaptationSettings(method, self.discriminator, self.new_weight),
         )
 
 

@@ -4,7 +4,7 @@ import typer
 
 from fairshift.cli import printing
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.notices import InputError
 from fairshift.reporting.text import formats
 
@@ -24,7 +24,7 @@ def require_ratio(counts: Counts, least: float | None) -> None:
         return
     parts = [counts.only(part) for part in counts.breakdowns] or [counts]
     for part in parts:
-        ratio = part.estimate(Figure.IMPACT_RATIO).value
+        ratio = part.estimate(Metric.IMPACT_RATIO).value
         if not ratio >= least:
             by = "".join(f" by {each.attribute}" for each in part.breakdowns)
             printing.complain(

@@ -52,8 +52,8 @@ def shift(
         printing.say(words.how_chosen(result))
         return
     record = records.result_record(result.rows, result.notices)
-    record["discriminator_auc"] = result.transfer.reweighting.auc
-    record["effective_sample_size"] = result.transfer.reweighting.effective_sample_size
+    record["discriminator_auc"] = result.adaptation.reweighting.auc
+    record["effective_sample_size"] = result.adaptation.reweighting.effective_sample_size
     record["methods"] = [
         {
             "method": method,

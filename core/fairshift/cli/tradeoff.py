@@ -12,7 +12,7 @@ from fairshift.analyses.review.pins import Files
 from fairshift.analyses.settings import Method, Settings, Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff, analyse_models, analyse_tradeoff
 from fairshift.analyses.tradeoff.finder import find_setting
-from fairshift.analyses.tradeoff.path_metrics import Curve
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.cli import printing
 from fairshift.cli.flags import (
     File,
@@ -30,7 +30,7 @@ from fairshift.cli.flags import (
 from fairshift.cli.gate import NOT_MET, check_ratio, require_ratio
 from fairshift.cli.outputs import Report, check_outputs, mark, write_report
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.definitions import FAIRNESS, QUALITY, Figure
+from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.metrics.scorecard import as_record
 from fairshift.models.scored_path import DEFAULT_THRESHOLD, check_threshold
 from fairshift.models.search import Goal
@@ -91,7 +91,7 @@ def tradeoff(
         if places is not None:
             raise InputError("--min-impact-ratio chooses the setting, so leave out --places.")
         goal = Goal(
-            Figure.IMPACT_RATIO, min_impact_ratio, min_precision, min_recall, threshold=threshold
+            Metric.IMPACT_RATIO, min_impact_ratio, min_precision, min_recall, threshold=threshold
         )
     elif min_precision is not None or min_recall is not None:
         raise InputError("A floor for precision or recall needs --min-impact-ratio.")
@@ -158,13 +158,13 @@ def tradeoff(
             raise Exit(NOT_MET)
 
 
-def _frontier_record(result: Tradeoff, curve: Curve) -> records.Record:
+def _frontier_record(result: Tradeoff, curve: PathMetrics) -> records.Record:
     points = [records.point_record(curve, at) for at in range(len(curve.points))]
     adapted = {"method": result.method} if result.method else {}
     return {"features": list(result.cohort.features), "points": points, **adapted}
 
 
-def _print(result: Tradeoff, curve: Curve, discussed: int) -> None:
+def _print(result: Tradeoff, curve: PathMetrics, discussed: int) -> None:
     last = len(curve.points) - 1
     printing.say(words.headline(curve, discussed), words.movement(curve, discussed))
     rows = [
@@ -175,4 +175,4 @@ def _print(result: Tradeoff, curve: Curve, discussed: int) -> None:
     printing.print_sheet(pd.DataFrame(rows))
     if curve.counts.breakdowns:
         printing.print_sheet(sheets.groups_for_reading(curve.counts[discussed]))
-    printing.say(words.scoring(result.plan), f"--json gives all {last + 1} points.")
+    printing.say(words.scoring(result.split), f"--json gives all {last + 1} points.")

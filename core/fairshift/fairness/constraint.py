@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fairshift.arrays import Floats, Ints, Matrix
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.counts import People
+from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.tables.groups import Attribute
 
@@ -71,7 +71,7 @@ class Contrast:
         return 0.5 * np.sqrt(squares / share**2 + np.maximum(rest, 0) / (1 - share) ** 2)
 
 
-def notion_contrasts(people: People, weights: Floats, notion: Notion) -> list[Contrast]:
+def notion_contrasts(people: LabelsAndGroups, weights: Floats, notion: Notion) -> list[Contrast]:
     """A handful of rows would bend the whole model to their noise, so small groups are left out."""
     contrasts = (
         Contrast.of(attribute, weights * (side is None or people.labels == side), LEAST_GROUP, side)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.tables.labels import NEGATIVE, POSITIVE
 
 
@@ -12,8 +12,8 @@ class Notion(StrEnum):
     ODDS = "odds"
 
     @property
-    def gap(self) -> Figure:
-        return Figure(f"{self}_gap")
+    def gap(self) -> Metric:
+        return Metric(f"{self}_gap")
 
     def sides(self, favourable_is_positive: bool) -> tuple[int | None, ...]:
         """The labels within which groups are compared. `None` is every row, labelled or not."""

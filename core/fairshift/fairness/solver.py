@@ -38,8 +38,8 @@ class ConvergenceError(InputError):
 
 class _Step(NamedTuple):
     move: Floats
-    promise: float  # the fall in loss that the slope promises
-    regaining: float  # the rise in loss that is the price of meeting the bounds exactly
+    predicted_decrease: float  # the fall in loss that the slope promises
+    feasibility_cost: float  # the rise in loss that is the price of meeting the bounds exactly
 
 
 class Solver:
@@ -69,20 +69,20 @@ class Solver:
         self._begin_at(self._here.theta if start is None else start)
         if not self._is_full:
             tolerance = max(tolerance / 100, TIGHT)  # L-BFGS can understate what is left to gain
-        last_promise, hessians = np.inf, 0
+        last_decrease, hessians = np.inf, 0
         for _ in range(_MOST_STEPS):
             step = self._newton_step()
-            promise = step.promise
-            if promise <= tolerance * self._here.value + 2 * abs(step.regaining):
+            predicted_decrease = step.predicted_decrease
+            if predicted_decrease <= tolerance * self._here.value + 2 * abs(step.feasibility_cost):
                 return self._checked(self._feasible(self._here.theta + step.move))
-            if self._is_full and not self._is_fresh and promise > _SLOW * last_promise:
-                last_promise, hessians = np.inf, hessians + 1
+            if self._is_full and not self._is_fresh and predicted_decrease > _SLOW * last_decrease:
+                last_decrease, hessians = np.inf, hessians + 1
                 self._renew_curvature()
             elif self._line_search(step):
-                last_promise = promise
+                last_decrease = predicted_decrease
             elif not self._is_fresh:
                 self._renew_curvature()
-            elif promise <= 1e-9 * self._here.value:  # only rounding is left
+            elif predicted_decrease <= 1e-9 * self._here.value:  # only rounding is left
                 return self._checked(self._feasible(self._here.theta))
             else:
                 break
@@ -123,8 +123,10 @@ class Solver:
         step = -solved[0] - correction
         # A bound that rounding has overstepped costs a little to regain, which is no setback.
         standing = self.rows @ self._here.theta
-        regaining = forces @ (standing - np.clip(standing, self._low, self._high))
-        return _Step(step, float(regaining - self._here.gradient @ step), float(regaining))
+        feasibility_cost = forces @ (standing - np.clip(standing, self._low, self._high))
+        return _Step(
+            step, float(feasibility_cost - self._here.gradient @ step), float(feasibility_cost)
+        )
 
     def _correction(self, values: Floats, solved_rows: Floats) -> tuple[Floats, Floats]:
         forces = multipliers(self.rows @ solved_rows.T, values, self._low, self._high)
@@ -132,8 +134,8 @@ class Solver:
 
     def _line_search(self, step: _Step) -> bool:
         here, length = self._here, 1.0
-        slope = _ARMIJO * step.promise - max(step.regaining, 0)
-        while length * step.promise > np.finfo(float).eps * here.value:
+        slope = _ARMIJO * step.predicted_decrease - max(step.feasibility_cost, 0)
+        while length * step.predicted_decrease > np.finfo(float).eps * here.value:
             there = self.loss.at(here.theta + length * step.move)
             if there.value < here.value - length * slope:
                 self._move_to(there)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.metrics.definitions import FAIRNESS, Figure
+from fairshift.metrics.definitions import FAIRNESS, Metric
 from fairshift.metrics.gaps import GroupRates, worst_gap, worst_impact_ratio
 from fairshift.metrics.rates import Estimate, Rate, difference, divide
 from fairshift.tables.groups import Attribute, joint_cells
@@ -43,39 +43,39 @@ class Tally:
         positives, negatives = self.cells[..., POSITIVE, :], self.cells[..., NEGATIVE, :]
         return positives[..., 1], negatives[..., 1], positives[..., 0], negatives[..., 0]
 
-    def rate(self, figure: Figure) -> Rate:
+    def rate(self, metric: Metric) -> Rate:
         tp, fp, fn, tn = self.confusion
-        match figure:
-            case Figure.ACCURACY:
+        match metric:
+            case Metric.ACCURACY:
                 return Rate(tp + tn, tp + fp + fn + tn)
-            case Figure.PRECISION:
+            case Metric.PRECISION:
                 return Rate(tp, tp + fp)
-            case Figure.RECALL:
+            case Metric.RECALL:
                 return Rate(tp, tp + fn)
-            case Figure.F1:
+            case Metric.F1:
                 return Rate(2 * tp, 2 * tp + fp + fn)
-            case Figure.FALSE_POSITIVE_RATE:
+            case Metric.FALSE_POSITIVE_RATE:
                 return Rate(fp, fp + tn)
-            case Figure.FALSE_NEGATIVE_RATE:
+            case Metric.FALSE_NEGATIVE_RATE:
                 return Rate(fn, tp + fn)
-            case Figure.FAVOURABLE_RATE:
+            case Metric.FAVOURABLE_RATE:
                 return Rate(self.cells[..., int(self.favourable_is_positive)].sum(axis=-1), self.n)
-        raise KeyError(figure)
+        raise KeyError(metric)
 
-    def estimate(self, figure: Figure) -> Estimate:
-        if figure is Figure.MATTHEWS:
+    def estimate(self, metric: Metric) -> Estimate:
+        if metric is Metric.MATTHEWS:
             return self._matthews()
-        if figure is Figure.BALANCED_ACCURACY:
+        if metric is Metric.BALANCED_ACCURACY:
             lead = difference(
-                self.estimate(Figure.RECALL), self.estimate(Figure.FALSE_POSITIVE_RATE)
+                self.estimate(Metric.RECALL), self.estimate(Metric.FALSE_POSITIVE_RATE)
             )
             return Estimate((1 + lead.value) / 2, (1 + lead.low) / 2, (1 + lead.high) / 2)
-        if figure is not Figure.F1:
-            return self.rate(figure).estimate()
+        if metric is not Metric.F1:
+            return self.rate(metric).estimate()
         # F1 = 2j / (1 + j) rises with the rate j = tp / (tp + fp + fn), so j's interval maps over.
         tp, fp, fn, _ = self.confusion
         j = Rate(tp, tp + fp + fn).estimate()
-        return Estimate(self.rate(figure).value, 2 * j.low / (1 + j.low), 2 * j.high / (1 + j.high))
+        return Estimate(self.rate(metric).value, 2 * j.low / (1 + j.low), 2 * j.high / (1 + j.high))
 
     def _matthews(self) -> Estimate:
         """It has no simple interval, and is given none."""
@@ -107,7 +107,7 @@ class Tally:
     @property
     def beats_guessing(self) -> bool:
         """For one setting. With no labels there is nothing to doubt."""
-        return not self.rate(Figure.ACCURACY).value <= self.majority_guess()
+        return not self.rate(Metric.ACCURACY).value <= self.majority_guess()
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,17 +118,17 @@ class Breakdown:
     groups: tuple[str | None, ...]
     tally: Tally
 
-    def rates(self, figure: Figure) -> GroupRates:
-        return self._by_group(self.tally.rate(figure))
+    def rates(self, metric: Metric) -> GroupRates:
+        return self._by_group(self.tally.rate(metric))
 
     def label_rates(self) -> GroupRates:
         return self._by_group(self.tally.favourable_labels())
 
-    def estimate(self, figure: Figure) -> Estimate:
-        if figure not in (Figure.IMPACT_RATIO, Figure.RATIO_TO_EVERYONE):
-            return self.tally.estimate(figure)
-        rates = self.rates(Figure.FAVOURABLE_RATE)
-        return rates.to_highest() if figure is Figure.IMPACT_RATIO else rates.to_everyone()
+    def estimate(self, metric: Metric) -> Estimate:
+        if metric not in (Metric.IMPACT_RATIO, Metric.RATIO_TO_EVERYONE):
+            return self.tally.estimate(metric)
+        rates = self.rates(Metric.FAVOURABLE_RATE)
+        return rates.to_highest() if metric is Metric.IMPACT_RATIO else rates.to_everyone()
 
     def _by_group(self, rate: Rate) -> GroupRates:
         return GroupRates(rate, np.array([group is not None for group in self.groups]))
@@ -150,29 +150,29 @@ class Counts:
     def only(self, breakdown: Breakdown) -> "Counts":
         return replace(self, breakdowns=(breakdown,))
 
-    def estimate(self, figure: Figure) -> Estimate:
+    def estimate(self, metric: Metric) -> Estimate:
         """A figure for everyone; for fairness, the worst over the attributes."""
-        if figure not in FAIRNESS:
-            return self.everyone.estimate(figure)
+        if metric not in FAIRNESS:
+            return self.everyone.estimate(metric)
         if not self.breakdowns:
             undefined = np.full(self.everyone.n.shape, np.nan)
             return Estimate(undefined, undefined, undefined)
-        if figure is Figure.IMPACT_RATIO:
-            return worst_impact_ratio([b.rates(Figure.FAVOURABLE_RATE) for b in self.breakdowns])
-        rates = self.compared_rates(figure)
+        if metric is Metric.IMPACT_RATIO:
+            return worst_impact_ratio([b.rates(Metric.FAVOURABLE_RATE) for b in self.breakdowns])
+        rates = self.compared_rates(metric)
         return worst_gap([[part.rates(rate) for rate in rates] for part in self.breakdowns])
 
-    def compared_rates(self, gap: Figure) -> tuple[Figure, ...]:
+    def compared_rates(self, gap: Metric) -> tuple[Metric, ...]:
         """The rates whose range between groups is this gap."""
-        errors = (Figure.FALSE_NEGATIVE_RATE, Figure.FALSE_POSITIVE_RATE)
-        if gap is Figure.OPPORTUNITY_GAP:
+        errors = (Metric.FALSE_NEGATIVE_RATE, Metric.FALSE_POSITIVE_RATE)
+        if gap is Metric.OPPORTUNITY_GAP:
             return errors[:1] if self.everyone.favourable_is_positive else errors[1:]
-        return errors if gap is Figure.ODDS_GAP else (Figure.FAVOURABLE_RATE,)
+        return errors if gap is Metric.ODDS_GAP else (Metric.FAVOURABLE_RATE,)
 
     def label_gap(self) -> Estimate:
         """The parity gap that the labels themselves have."""
         if not self.breakdowns:
-            return self.estimate(Figure.PARITY_GAP)
+            return self.estimate(Metric.PARITY_GAP)
         return worst_gap([[part.label_rates()] for part in self.breakdowns])
 
 
@@ -190,7 +190,7 @@ def stack_counts(settings: Sequence[Counts]) -> Counts:
 
 
 @dataclass(frozen=True, eq=False)
-class People:
+class LabelsAndGroups:
     """The rows that are counted: their labels and their groups."""
 
     labels: Ints
@@ -200,7 +200,7 @@ class People:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, rows: Ints) -> "People":
+    def take(self, rows: Ints) -> "LabelsAndGroups":
         attributes = tuple(attribute.take(rows) for attribute in self.attributes)
         return replace(self, labels=self.labels[rows], attributes=attributes)
 

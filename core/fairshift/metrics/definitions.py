@@ -3,18 +3,18 @@
 from enum import StrEnum
 
 
-class Figure(StrEnum):
+class Metric(StrEnum):
     """The value is the figure's key in JSON."""
 
     label: str
     meaning: str
     direction: int  # 1 if higher is better, -1 if lower is, 0 if neither
 
-    def __new__(cls, key: str, label: str = "", direction: int = 0, meaning: str = "") -> "Figure":
-        figure = str.__new__(cls, key)
-        figure._value_ = key
-        figure.label, figure.direction, figure.meaning = label, direction, meaning
-        return figure
+    def __new__(cls, key: str, label: str = "", direction: int = 0, meaning: str = "") -> "Metric":
+        metric = str.__new__(cls, key)
+        metric._value_ = key
+        metric.label, metric.direction, metric.meaning = label, direction, meaning
+        return metric
 
     ACCURACY = "accuracy", "Accuracy", 1, "The share of decisions that agree with the label."
     PRECISION = (
@@ -88,8 +88,8 @@ class Figure(StrEnum):
     )
 
 
-QUALITY = (Figure.ACCURACY, Figure.PRECISION, Figure.RECALL, Figure.F1)
-TALLY = (*QUALITY, Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE, Figure.FAVOURABLE_RATE)
-FAIRNESS = (Figure.IMPACT_RATIO, Figure.PARITY_GAP, Figure.OPPORTUNITY_GAP, Figure.ODDS_GAP)
+QUALITY = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, Metric.F1)
+TALLY = (*QUALITY, Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.FAVOURABLE_RATE)
+FAIRNESS = (Metric.IMPACT_RATIO, Metric.PARITY_GAP, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP)
 FOUR_FIFTHS = 0.8
 NEARLY_EVERYONE = 0.98  # with this share given one decision, a model tells nobody apart

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from fairshift.arrays import Floats, Mask
-from fairshift.metrics.counts import People, Tally
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.counts import LabelsAndGroups, Tally
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate, Rate, critical_value, divide
 
 
@@ -33,13 +33,17 @@ def paired_rates(first: Rate, second: Rate, weights: Floats) -> Estimate:
 
 
 def paired_difference(
-    figure: Figure, people: People, first: Mask, second: Mask, weights: Floats | None = None
+    metric: Metric,
+    people: LabelsAndGroups,
+    first: Mask,
+    second: Mask,
+    weights: Floats | None = None,
 ) -> Estimate:
     """The figure under the first decisions minus that under the second."""
     weights = np.ones(len(people)) if weights is None else weights
     kinds = people.labels * 4 + first * 2 + second
     totals = np.array([np.bincount(kinds, each, 12) for each in (weights, weights**2)], float)
-    return paired_counts(lambda tally: tally.rate(figure), totals, people.favourable_is_positive)
+    return paired_counts(lambda tally: tally.rate(metric), totals, people.favourable_is_positive)
 
 
 def paired_counts(

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairshift.metrics.counts import Breakdown, Counts, People, Tally
-from fairshift.metrics.definitions import FAIRNESS, TALLY, Figure
+from fairshift.metrics.counts import Breakdown, Counts, LabelsAndGroups, Tally
+from fairshift.metrics.definitions import FAIRNESS, TALLY, Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.notices import InputError, listed, quoted
 from fairshift.tables.groups import attributes_from
 from fairshift.tables.labels import UNKNOWN
 from fairshift.tables.spelling import value_key
 
-_GROUP_FIGURES = (*TALLY, Figure.RATIO_TO_EVERYONE, Figure.IMPACT_RATIO)
+_GROUP_FIGURES = (*TALLY, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ def scorecard(
                 f"{argument} is {quoted(side)}, but the values are {listed(sorted(values))}. "
                 f"Pass one of them as {argument}."
             )
-    people = People(
+    people = LabelsAndGroups(
         np.where(labels.isna(), UNKNOWN, labels == sides["positive"]),
         () if sensitive_features is None else attributes_from(sensitive_features, len(labels)),
         sides["favourable"] == sides["positive"],
@@ -93,30 +93,30 @@ def scorecard(
 
 def as_record(counts: Counts) -> dict[str, Any]:
     """One setting's scorecard under the keys that JSON gives it."""
-    estimates = {figure: counts.estimate(figure) for figure in (*TALLY, *FAIRNESS)}
+    estimates = {metric: counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
     groups = [group for part in counts.breakdowns for group in _group_records(part)]
     return _tally_record(counts.everyone, estimates) | {"groups": groups}
 
 
 def _group_records(part: Breakdown) -> Sequence[dict[str, Any]]:
-    estimates = {figure: part.estimate(figure) for figure in _GROUP_FIGURES}
-    in_headline = part.rates(Figure.FAVOURABLE_RATE).in_headline
+    estimates = {metric: part.estimate(metric) for metric in _GROUP_FIGURES}
+    in_headline = part.rates(Metric.FAVOURABLE_RATE).in_headline
     return [
         {"attribute": part.attribute, "group": group}
-        | _tally_record(part.tally[at], {figure: each[at] for figure, each in estimates.items()})
+        | _tally_record(part.tally[at], {metric: each[at] for metric, each in estimates.items()})
         | {"in_headline": bool(in_headline[at])}
         for at, group in enumerate(part.groups)
     ]
 
 
-def _tally_record(tally: Tally, estimates: dict[Figure, Estimate]) -> dict[str, Any]:
+def _tally_record(tally: Tally, estimates: dict[Metric, Estimate]) -> dict[str, Any]:
     return {
         "n": int(tally.n),
         "unlabelled": int(tally.unlabelled),
         **dict(zip(("tp", "fp", "fn", "tn"), map(int, tally.confusion), strict=True)),
-        **{figure.value: float(each.value) for figure, each in estimates.items()},
+        **{metric.value: float(each.value) for metric, each in estimates.items()},
         "intervals": {
-            figure.value: (float(each.low), float(each.high)) for figure, each in estimates.items()
+            metric.value: (float(each.low), float(each.high)) for metric, each in estimates.items()
         },
     }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairshift.arrays import Floats
-from fairshift.metrics.counts import People
+from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.notices import InputError
 
 _MOST_STEPS = 101
@@ -42,12 +42,12 @@ class Costs:
         if not all(0 <= cost < math.inf for cost in (self.false_positive, self.false_negative)):
             raise InputError("The cost of an error must be a number of 0 or more.")
 
-    def total(self, people: People, scores: Floats, thresholds: Floats) -> Floats:
-        everyone = People(people.labels, ()).count_table([scores], thresholds).everyone
+    def total(self, people: LabelsAndGroups, scores: Floats, thresholds: Floats) -> Floats:
+        everyone = LabelsAndGroups(people.labels, ()).count_table([scores], thresholds).everyone
         _, fp, fn, _ = everyone[0].confusion
         return self.false_positive * fp + self.false_negative * fn
 
-    def cheapest(self, people: People, scores: Floats) -> float:
+    def cheapest(self, people: LabelsAndGroups, scores: Floats) -> float:
         distinct = np.unique(scores)
         return _threshold_at(
             distinct, int(self.total(people, scores, np.append(distinct, np.inf)).argmin())

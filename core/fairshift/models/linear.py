@@ -11,7 +11,7 @@ from fairshift.fairness.constraint import constraint_rows
 from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.path import spaced, trace
 from fairshift.fairness.solver import Solver
-from fairshift.models.model_path import Constraint, Family, Point, Scorer
+from fairshift.models.model_path import Constraint, ModelPath, Point, Scorer
 from fairshift.models.training import Training
 from fairshift.shift.augmentation import Blocks, with_domains
 from fairshift.tables.encoding import Encoder
@@ -23,7 +23,7 @@ _PAST_ZERO = np.linspace(1, 0, 16)[1:]
 
 
 @dataclass(frozen=True, eq=False)
-class LinearFamily:
+class LinearPath:
     encoder: Encoder
     points: tuple[Point, ...]
     coef: Floats
@@ -33,8 +33,8 @@ class LinearFamily:
     def scorer(self, X: Matrix) -> Scorer:
         return lambda point: expit(X @ self.coef[point] + self.intercept[point])
 
-    def only(self, point: int) -> "LinearFamily":
-        return LinearFamily(
+    def only(self, point: int) -> "LinearPath":
+        return LinearPath(
             self.encoder, (self.points[point],), self.coef[[point]], self.intercept[[point]]
         )
 
@@ -43,9 +43,9 @@ class LinearFamily:
 def fit_linear(
     training: Training,
     constraint: Constraint,
-    like: Family | None = None,
+    like: ModelPath | None = None,
     approaches: tuple[Approach, ...] = (),
-) -> LinearFamily:
+) -> LinearPath:
     """`like` is a family whose grid of c this one shares, so that their points can be pooled."""
     contrasts = training.contrasts(constraint.notion)
     X = training.data.X[training.fair_to.rows]
@@ -66,7 +66,7 @@ def fit_linear(
         thetas = np.vstack([stretch[::-1], thetas])
         points[:0] = [Point(None, float(share - 1)) for share in _PAST_ZERO[::-1]]
     coef, intercept = for_new(training, *solver.loss.split(thetas))
-    return LinearFamily(training.data.encoder, tuple(points), coef, intercept, approaches)
+    return LinearPath(training.data.encoder, tuple(points), coef, intercept, approaches)
 
 
 @one_thread()

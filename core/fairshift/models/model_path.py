@@ -38,7 +38,7 @@ Scorer = Callable[[int], Floats]
 """From a point's place in the frontier to the scores of some rows."""
 
 
-class Family(Protocol):
+class ModelPath(Protocol):
     @property
     def encoder(self) -> Encoder: ...
 
@@ -47,5 +47,5 @@ class Family(Protocol):
 
     def scorer(self, X: Matrix) -> Scorer: ...
 
-    def only(self, point: int) -> "Family":
+    def only(self, point: int) -> "ModelPath":
         """The same family, cut down to one point."""

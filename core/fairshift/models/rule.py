@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats
-from fairshift.models.model_path import Family
+from fairshift.models.model_path import ModelPath
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.tables.encoding import CategoryEncoding
 from fairshift.tables.labels import Outcome
@@ -18,7 +18,7 @@ from fairshift.tables.table import Table
 class Rule:
     """`family` has a single point."""
 
-    family: Family
+    family: ModelPath
     threshold: float
     outcome: Outcome
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairshift.arrays import Floats
-from fairshift.metrics.counts import Counts, People, stack_counts
+from fairshift.metrics.counts import Counts, LabelsAndGroups, stack_counts
 from fairshift.metrics.thresholds import threshold_for_places
 from fairshift.models.model_path import Point, Scorer
 from fairshift.notices import InputError
@@ -17,11 +17,11 @@ DEFAULT_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Frontier:
+class ScoredPath:
     """The last point is the unconstrained model. Each scorer covers one run of `people`."""
 
     points: tuple[Point, ...]
-    people: People
+    people: LabelsAndGroups
     scorers: Sequence[Scorer]
 
     def scores(self, point: int) -> Floats:

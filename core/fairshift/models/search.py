@@ -8,9 +8,9 @@ from scipy.ndimage import uniform_filter
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FAIRNESS, NEARLY_EVERYONE, Figure
+from fairshift.metrics.definitions import FAIRNESS, NEARLY_EVERYONE, Metric
 from fairshift.metrics.rates import Estimate, critical_value
-from fairshift.models.scored_path import DEFAULT_THRESHOLD, THRESHOLDS, Frontier, check_threshold
+from fairshift.models.scored_path import DEFAULT_THRESHOLD, THRESHOLDS, ScoredPath, check_threshold
 from fairshift.notices import InputError
 
 _ONE_SIDED = 1.645
@@ -24,7 +24,7 @@ class Goal:
     `threshold` holds the threshold still. A `cautious` goal leaves a margin for chance.
     """
 
-    figure: Figure = Figure.IMPACT_RATIO
+    metric: Metric = Metric.IMPACT_RATIO
     level: float | None = 0.8
     precision: float | None = None
     recall: float | None = None
@@ -34,19 +34,19 @@ class Goal:
 
     def __post_init__(self) -> None:
         amounts = (self.level, self.precision, self.recall, self.accuracy_loss)
-        if self.figure not in FAIRNESS or not all(x is None or 0 <= x <= 1 for x in amounts):
+        if self.metric not in FAIRNESS or not all(x is None or 0 <= x <= 1 for x in amounts):
             raise InputError("A target, a floor or a loss of accuracy must lie between 0 and 1.")
         if self.threshold is not None:
             check_threshold(self.threshold)
 
-    def requirements(self, free_accuracy: float) -> dict[Figure, float]:
+    def requirements(self, free_accuracy: float) -> dict[Metric, float]:
         first = (
-            (Figure.ACCURACY, free_accuracy - self.accuracy_loss)
+            (Metric.ACCURACY, free_accuracy - self.accuracy_loss)
             if self.level is None
-            else (self.figure, self.level)
+            else (self.metric, self.level)
         )
-        stated = [first, (Figure.PRECISION, self.precision), (Figure.RECALL, self.recall)]
-        return {figure: level for figure, level in stated if level is not None}
+        stated = [first, (Metric.PRECISION, self.precision), (Metric.RECALL, self.recall)]
+        return {metric: level for metric, level in stated if level is not None}
 
 
 class Reach(Enum):
@@ -62,7 +62,7 @@ class Choice:
     reach: Reach
 
 
-def search(validation: Frontier, goal: Goal, scored_rows: int) -> Choice:
+def search(validation: ScoredPath, goal: Goal, scored_rows: int) -> Choice:
     """The margin allows for chance both in the validation rows and in the `scored_rows` to come."""
     thresholds = THRESHOLDS if goal.threshold is None else np.array([goal.threshold])
     table = (
@@ -75,18 +75,18 @@ def search(validation: Frontier, goal: Goal, scored_rows: int) -> Choice:
     caution *= np.sqrt(1 + len(validation.people) / scored_rows)
 
     slack, safe_slack = np.full((2, *table.everyone.n.shape), np.inf)
-    for figure, level in goal.requirements(float(free.estimate(Figure.ACCURACY).value)).items():
-        each = _estimate(table, figure)
-        spare = figure.direction * (each.value - level)
+    for metric, level in goal.requirements(float(free.estimate(Metric.ACCURACY).value)).items():
+        each = _estimate(table, metric)
+        spare = metric.direction * (each.value - level)
         spare = np.minimum(spare, _smoothed(spare))
-        doubt = each.value - each.low if figure.direction > 0 else each.high - each.value
+        doubt = each.value - each.low if metric.direction > 0 else each.high - each.value
         # A loss of accuracy is a difference on the same rows, and far surer than accuracy itself.
-        doubt = doubt * caution * (figure is not Figure.ACCURACY)
+        doubt = doubt * caution * (metric is not Metric.ACCURACY)
         slack, safe_slack = np.minimum(slack, spare), np.minimum(safe_slack, spare - doubt)
 
-    aim = Figure.ACCURACY if goal.level is not None else goal.figure
+    aim = Metric.ACCURACY if goal.level is not None else goal.metric
     merit = _smoothed(aim.direction * _estimate(table, aim).value)
-    favoured = table.estimate(Figure.FAVOURABLE_RATE).value
+    favoured = table.estimate(Metric.FAVOURABLE_RATE).value
     decides = np.maximum(favoured, 1 - favoured) < NEARLY_EVERYONE
     for reach, allowed, by in (
         (Reach.CLEAR, decides & (safe_slack >= 0), merit),
@@ -100,9 +100,9 @@ def search(validation: Frontier, goal: Goal, scored_rows: int) -> Choice:
     return Choice(0, goal.threshold or DEFAULT_THRESHOLD, Reach.OUT_OF_REACH)
 
 
-def _estimate(table: Counts, figure: Figure) -> Estimate:
+def _estimate(table: Counts, metric: Metric) -> Estimate:
     """Point by point, since intervals for all pairs of many groups at once take much memory."""
-    rows = [table[point].estimate(figure) for point in range(len(table.everyone.cells))]
+    rows = [table[point].estimate(metric) for point in range(len(table.everyone.cells))]
     return Estimate(*np.array([[row.value, row.low, row.high] for row in rows]).swapaxes(0, 1))
 
 

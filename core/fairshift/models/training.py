@@ -8,7 +8,7 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.fairness.constraint import Contrast, notion_contrasts
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.counts import People
+from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.notices import InputError
 from fairshift.tables.encoding import Encoder
 from fairshift.tables.labels import POSITIVE, UNKNOWN
@@ -43,8 +43,8 @@ class Encoded:
 
     encoder: Encoder
     X: Matrix
-    people: People
-    persons: Ints
+    people: LabelsAndGroups
+    person_ids: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +69,12 @@ class Training:
 
     def folds(self) -> list[tuple["Training", Mask]]:
         """Trainings that each leave out a part of `fair_to`, and that part."""
-        rows, persons = self.fair_to.rows, self.data.persons
-        positions = spread_positions(self.data.people.labels[rows], persons[rows], self.seed + 1)
+        rows, person_ids = self.fair_to.rows, self.data.person_ids
+        positions = spread_positions(self.data.people.labels[rows], person_ids[rows], self.seed + 1)
         fold_of = (positions * INNER_FOLDS).astype(int)
         folds = []
         for held in (fold_of == at for at in np.unique(fold_of)):
-            learn = self.learn.where(~np.isin(persons[self.learn.rows], persons[rows[held]]))
+            learn = self.learn.where(~np.isin(person_ids[self.learn.rows], person_ids[rows[held]]))
             folds.append((replace(self, learn=learn, fair_to=self.fair_to.where(~held)), held))
         return folds
 
@@ -91,13 +91,13 @@ class Training:
         return sample, positive
 
 
-def spread_positions(labels: Ints, persons: Ints, seed: int) -> Floats:
+def spread_positions(labels: Ints, person_ids: Ints, seed: int) -> Floats:
     """Spread each label's people evenly over (0, 1), in random order.
 
     Any stretch of that range is then a stratified sample, however rare a label is. A person with
     several rows has one position, and goes by the label of the first.
     """
-    _, first, person = np.unique(persons, return_index=True, return_inverse=True)
+    _, first, person = np.unique(person_ids, return_index=True, return_inverse=True)
     labels = labels[first]
     order = np.random.default_rng(seed).permutation(len(first))
     positions = np.empty(len(first))

@@ -61,7 +61,7 @@ class Forest:
 
 
 @dataclass(frozen=True, eq=False)
-class TreeFamily:
+class TiltedPath:
     """`tuned_on` has the rows on which λ was chosen, and their out-of-fold predictions."""
 
     encoder: Encoder
@@ -76,13 +76,13 @@ class TreeFamily:
     def scorer_of(self, predicted: Floats) -> Scorer:
         return lambda point: np.clip(predicted[:, 0] - predicted[:, 1:] @ self.tilts[point], 0, 1)
 
-    def only(self, point: int) -> "TreeFamily":
-        return TreeFamily(self.encoder, (self.points[point],), self.forest, self.tilts[[point]])
+    def only(self, point: int) -> "TiltedPath":
+        return TiltedPath(self.encoder, (self.points[point],), self.forest, self.tilts[[point]])
 
 
 def fit_trees(
     training: Training, constraint: Constraint, progress: Progress = silent
-) -> TreeFamily:
+) -> TiltedPath:
     data, fair_to = training.data, training.fair_to
     contrasts = training.contrasts(constraint.notion)
     if (groups := sum(len(contrast.kept) for contrast in contrasts)) > MAX_TREE_GROUPS:
@@ -99,7 +99,7 @@ def fit_trees(
     found = tilts(predicted[:, 0], predicted[:, 1:], contrasts, _SHARES[-2::-1])
     points = tuple(Point(None, float(share)) for share in _SHARES)
     all_tilts = np.vstack([found[::-1], np.zeros(groups)])
-    return TreeFamily(data.encoder, points, forest, all_tilts, (fair_to.rows, predicted))
+    return TiltedPath(data.encoder, points, forest, all_tilts, (fair_to.rows, predicted))
 
 
 def _fit_forest(training: Training, contrasts: Sequence[Contrast], usable: np.ndarray) -> Forest:

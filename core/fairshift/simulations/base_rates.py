@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from fairshift.metrics.counts import Counts, People, stack_counts
+from fairshift.metrics.counts import Counts, LabelsAndGroups, stack_counts
 from fairshift.tables.groups import Attribute
 
 GAPS = np.linspace(0, 0.4, 21)
@@ -34,6 +34,6 @@ def parting_base_rates(equal: Equal, seed: int = 0) -> Counts:
             order = np.argsort(-score[1])
             precision = positive[1][order].cumsum() / np.arange(1, _EACH + 1)
             cut = score[1][order[np.flatnonzero(precision >= positive[0][chosen].mean())[-1]]]
-        people = People(positive.ravel().astype(np.int8), (groups,))
+        people = LabelsAndGroups(positive.ravel().astype(np.int8), (groups,))
         counts.append(people.count(np.append(chosen, score[1] >= cut)))
     return stack_counts(counts)

@@ -8,7 +8,7 @@ import pandas as pd
 from fairshift.arrays import Floats, Mask
 from fairshift.fairness.estimator import fair_path
 from fairshift.fairness.path import FairPath
-from fairshift.metrics.counts import Counts, People
+from fairshift.metrics.counts import Counts, LabelsAndGroups
 from fairshift.tables.groups import attributes_from
 
 
@@ -39,7 +39,7 @@ def loosest_first(
     )
     path = FairPath(path.c[::-1], path.coef[::-1], path.intercept[::-1])
     labels = (held["outcome"] == "accept").to_numpy(np.int8)
-    counted = People(labels, attributes_from(held[["group", *also]], len(held)))
+    counted = LabelsAndGroups(labels, attributes_from(held[["group", *also]], len(held)))
     return Traced(
         held, features, path, counted.count_table(_margins(path, held[features]), [0.0])[:, 0]
     )

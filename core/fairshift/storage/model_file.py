@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from fairshift.models.boosting import Booster, Tree
-from fairshift.models.linear import LinearFamily
-from fairshift.models.model_path import Family, Point
+from fairshift.models.linear import LinearPath
+from fairshift.models.model_path import ModelPath, Point
 from fairshift.models.rule import Rule
-from fairshift.models.trees import Forest, GroupModel, TreeFamily
+from fairshift.models.trees import Forest, GroupModel, TiltedPath
 from fairshift.storage.envelope import Stored, seal, unseal
 from fairshift.tables.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
 from fairshift.tables.labels import Outcome
@@ -162,10 +162,10 @@ class StoredModel(Stored):
 
     def rule(self) -> Rule:
         encoder, points, scorer = self._encoder(), (self.setting,), self.scorer
-        family: Family
+        family: ModelPath
         if isinstance(scorer, Linear):
             coef = np.array([[term.coefficient for term in scorer.terms]])
-            family = LinearFamily(encoder, points, coef, np.array([scorer.intercept]))
+            family = LinearPath(encoder, points, coef, np.array([scorer.intercept]))
         else:
             groups = tuple(
                 GroupModel(
@@ -173,7 +173,7 @@ class StoredModel(Stored):
                 )
                 for g in scorer.groups
             )
-            family = TreeFamily(
+            family = TiltedPath(
                 encoder, points, Forest(scorer.label.booster(), groups), np.array([scorer.tilt])
             )
         return Rule(family, self.threshold, self.label)
@@ -184,13 +184,13 @@ class StoredModel(Stored):
         )
 
 
-def _stored_scorer(family: Family) -> Linear | Trees:
-    if isinstance(family, LinearFamily):
+def _stored_scorer(family: ModelPath) -> Linear | Trees:
+    if isinstance(family, LinearPath):
         pairs = zip(family.encoder.names, family.coef[0], strict=True)
         return Linear(
             intercept=family.intercept[0], terms=[Term(feature=n, coefficient=c) for n, c in pairs]
         )
-    assert isinstance(family, TreeFamily)
+    assert isinstance(family, TiltedPath)
     groups = [
         StoredGroups(
             side=g.side,
@@ -206,7 +206,7 @@ def _stored_scorer(family: Family) -> Linear | Trees:
 
 
 def model_bytes(rule: Rule) -> bytes:
-    return seal("model", StoredModel.of(rule), readable=isinstance(rule.family, LinearFamily))
+    return seal("model", StoredModel.of(rule), readable=isinstance(rule.family, LinearPath))
 
 
 def read_model(data: bytes) -> Rule:

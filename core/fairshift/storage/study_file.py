@@ -9,9 +9,9 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from fairshift.analyses.review.board import MAX_PINS, Decision, Finding, Review
-from fairshift.analyses.review.pins import FileMark, Pin, Signed
+from fairshift.analyses.review.pins import FileMark, Pin, PinRecord
 from fairshift.analyses.settings import Settings
-from fairshift.analyses.view_state import Selection
+from fairshift.analyses.view_state import ViewState
 from fairshift.storage.envelope import Stored, seal, unseal
 from fairshift.storage.model_file import StoredModel
 
@@ -33,7 +33,7 @@ class StoredFile(Stored):
 
 
 class StoredPin(Stored):
-    signed: Signed
+    signed: PinRecord
     model: StoredModel | None
 
 
@@ -44,14 +44,14 @@ class StoredStudy(Stored):
     table: StoredFile
     new: StoredFile | None
     settings: Settings
-    selection: Selection
+    selection: ViewState
     pins: list[StoredPin] = Field(default=[], max_length=MAX_PINS)
     decision: Decision = Decision()
     findings: tuple[Finding, ...] = ()
 
     def with_review(self, review: Review) -> Self:
         pins = [
-            StoredPin(signed=p.signed, model=StoredModel.of(p.rule) if p.rule else None)
+            StoredPin(signed=p.record, model=StoredModel.of(p.rule) if p.rule else None)
             for p in review.pins
         ]
         return self.model_copy(

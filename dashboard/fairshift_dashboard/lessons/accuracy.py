@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider
 from fairshift.simulations.screening import SCREENED, SICK, idle_scanner
@@ -25,10 +25,10 @@ def scene() -> Scene:
         ],
         HEIGHT,
     )
-    figures = (Figure.ACCURACY, Figure.RECALL, Figure.PRECISION, Figure.BALANCED_ACCURACY)
+    metrics = (Metric.ACCURACY, Metric.RECALL, Metric.PRECISION, Metric.BALANCED_ACCURACY)
     frames = []
     for at, sick in enumerate(SICK):
-        tiles = [tile(figure, tallies[at]) for figure in figures]
+        tiles = [tile(metric, tallies[at]) for metric in metrics]
         headline = (
             f"The scanner is {tiles[0].value} accurate, and finds none of the sick: 0 of {sick}."
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider
 from fairshift.reporting.text.formats import c_text, in_100
@@ -17,7 +17,7 @@ def scene() -> Scene:
     world = fair_on_average()
     path, counts = world.traced.path, world.traced.counts
     (a, b), (_, newcomers) = (
-        part.estimate(Figure.FAVOURABLE_RATE).value.T for part in counts.breakdowns
+        part.estimate(Metric.FAVOURABLE_RATE).value.T for part in counts.breakdowns
     )
     shown = world.traced.held_out.head(260)
     height = shown["lives north"] + np.random.default_rng(0).uniform(-0.35, 0.35, len(shown))
@@ -60,7 +60,7 @@ def scene() -> Scene:
             f"{in_100(a[at])} of A and {in_100(b[at])} of B are accepted, and "
             f"{in_100(newcomers[at])} newcomers, whom nobody recorded.",
             tiles=[
-                tile(Figure.IMPACT_RATIO, counts.only(counts.breakdowns[0])[at]),
+                tile(Metric.IMPACT_RATIO, counts.only(counts.breakdowns[0])[at]),
                 share_tile("Newcomers accepted", newcomers[at]),
                 share_tile("Decided by postcode alone", world.twins_split[at]),
             ],

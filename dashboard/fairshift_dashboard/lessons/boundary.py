@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
@@ -47,12 +47,12 @@ def scene() -> Scene:
         [_accepted_side(*model) for model in zip(path.coef, path.intercept, strict=True)],
         HEIGHT,
     )
-    rates = counts.breakdowns[0].estimate(Figure.FAVOURABLE_RATE).value
+    rates = counts.breakdowns[0].estimate(Metric.FAVOURABLE_RATE).value
     frames = [
         Frame(
             f"c = {c_text(c)}",
             f"At c = {c_text(c)}, the boundary accepts {in_100(a)} of A and {in_100(b)} of B.",
-            tiles=[tile(f, counts[at]) for f in (Figure.ACCURACY, Figure.IMPACT_RATIO)],
+            tiles=[tile(f, counts[at]) for f in (Metric.ACCURACY, Metric.IMPACT_RATIO)],
         )
         for at, (c, (a, b)) in enumerate(zip(path.c, rates, strict=True))
     ]

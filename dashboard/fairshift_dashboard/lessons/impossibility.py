@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.notices import counted
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Frame, Scene, Slider
@@ -11,27 +11,27 @@ from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import A, B, paired_rows, share_tile
 
 _FIGURES = (
-    Figure.FAVOURABLE_RATE,
-    Figure.FALSE_POSITIVE_RATE,
-    Figure.FALSE_NEGATIVE_RATE,
-    Figure.PRECISION,
+    Metric.FAVOURABLE_RATE,
+    Metric.FALSE_POSITIVE_RATE,
+    Metric.FALSE_NEGATIVE_RATE,
+    Metric.PRECISION,
 )
 
 
 def scene(equal: str) -> Scene:
     counts = parting_base_rates(Equal(equal))
     part = counts.breakdowns[0]
-    a, b = np.stack([part.estimate(figure).value for figure in _FIGURES]).T
+    a, b = np.stack([part.estimate(metric).value for metric in _FIGURES]).T
     chart = paired_rows(
         "Two synthetic groups, and one imperfect score that works as well for both",
-        ["Selected", *(figure.label for figure in _FIGURES[1:])],
+        ["Selected", *(metric.label for metric in _FIGURES[1:])],
         {"group A": (a, A), "group B": (b, B)},
         style.axis("Rate", [0, 1], tickformat=".0%"),
     )
     gaps = {
-        "Gap in selection": counts.estimate(Figure.PARITY_GAP).value,
-        "Gap in errors": counts.estimate(Figure.ODDS_GAP).value,
-        "Gap in precision": np.ptp(part.estimate(Figure.PRECISION).value, axis=1),
+        "Gap in selection": counts.estimate(Metric.PARITY_GAP).value,
+        "Gap in errors": counts.estimate(Metric.ODDS_GAP).value,
+        "Gap in precision": np.ptp(part.estimate(Metric.PRECISION).value, axis=1),
     }
     frames = [
         Frame(

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Chart, Spec, Tile
 from fairshift.reporting.text import formats
@@ -17,8 +17,8 @@ A, B = style.group_colour(0), style.group_colour(1)
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
 
-def tile(figure: Figure, of: Counts | Tally) -> Tile:
-    return Tile(figure.label, figure.meaning, formats.value(figure, of.estimate(figure).value))
+def tile(metric: Metric, of: Counts | Tally) -> Tile:
+    return Tile(metric.label, metric.meaning, formats.value(metric, of.estimate(metric).value))
 
 
 def share_tile(label: str, share: Any) -> Tile:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift.reporting.text.formats import percent
@@ -11,7 +11,7 @@ from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, share_tile, tile
 
 _MOST, _ACROSS = 150, 25
-_FIGURES = (Figure.PRECISION, Figure.RECALL, Figure.F1)
+_FIGURES = (Metric.PRECISION, Metric.RECALL, Metric.F1)
 
 
 def _crowd(people: int, left: float, top: float, colour: str, symbol: str) -> Spec:
@@ -36,7 +36,7 @@ def scene(tp: int, fn: int, fp: int, positive: str) -> Scene:
         [[_crowd(int(tn), 28, 7, style.BLUE, "circle")] for tn in passes],
         HEIGHT,
     )
-    precision, recall, f1 = (tallies.estimate(figure).value for figure in _FIGURES)
+    precision, recall, f1 = (tallies.estimate(metric).value for metric in _FIGURES)
     values, rows = np.column_stack([precision, recall, f1, (precision + recall) / 2]), np.arange(4)
     colours = [style.GREEN, style.PINK, style.RED, style.GREY]
     scale = Chart(
@@ -59,7 +59,7 @@ def scene(tp: int, fn: int, fp: int, positive: str) -> Scene:
             tiles=[
                 *(tile(f, tallies[tn]) for f in _FIGURES),
                 share_tile("Plain mean", values[tn, 3]),
-                tile(Figure.ACCURACY, tallies[tn]),
+                tile(Metric.ACCURACY, tallies[tn]),
             ],
         )
         for tn in passes

@@ -1,6 +1,6 @@
 """Hiding the column is not enough."""
 
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Frame, Scene, Slider
 from fairshift.reporting.text.formats import in_100
@@ -12,7 +12,7 @@ from fairshift_dashboard.lessons.pictures import A, B, sweep_chart, tile
 
 def scene() -> Scene:
     counts, agreement = growing_proxy(), (1 + STRENGTHS) / 2
-    a, b = counts.breakdowns[0].estimate(Figure.FAVOURABLE_RATE).value.T
+    a, b = counts.breakdowns[0].estimate(Metric.FAVOURABLE_RATE).value.T
     chart = sweep_chart(
         "Two equally able synthetic groups, and a model trained on decisions that favoured A",
         agreement,
@@ -28,7 +28,7 @@ def scene() -> Scene:
             "of B.",
             tiles=[
                 tile(f, counts[at])
-                for f in (Figure.IMPACT_RATIO, Figure.PARITY_GAP, Figure.ACCURACY)
+                for f in (Metric.IMPACT_RATIO, Metric.PARITY_GAP, Metric.ACCURACY)
             ],
         )
         for at, share in enumerate(agreement)

@@ -11,7 +11,7 @@ import streamlit as st
 
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.notices import Progress
-from fairshift_dashboard.visit import Study
+from fairshift_dashboard.visit import Visit
 
 Result = TypeVar("Result")
 _QUIET_SECONDS = 0.2
@@ -54,26 +54,26 @@ def _filled(slot: _Slot, work: Callable[[], Result]) -> Result:
 
 
 def analysed(
-    study: Study,
+    visit: Visit,
     analysis: Callable[[Sources, Settings, Progress], Result],
     settings: Settings | None = None,
 ) -> Result:
     """An analysis of the study's tables, under its settings unless others are given."""
-    chosen = settings or study.settings
-    work = partial(analysis, study.sources, chosen)
-    return computed(study, (analysis.__name__, chosen), work)
+    chosen = settings or visit.settings
+    work = partial(analysis, visit.sources, chosen)
+    return computed(visit, (analysis.__name__, chosen), work)
 
 
-def computed(study: Study, name: Hashable, work: Callable[[Progress], Result]) -> Result:
+def computed(visit: Visit, name: Hashable, work: Callable[[Progress], Result]) -> Result:
     """Slow work on the study's tables. `name` must hold all else that the result depends on."""
-    key = repr((name, study.data_key))
+    key = repr((name, visit.data_key))
     place, start = st.empty(), time.monotonic()
 
     def progress(share: float, task: str) -> None:
         if time.monotonic() - start > _QUIET_SECONDS:
             place.progress(share, task)
 
-    slot = (_shared_result if study.is_shareable else _own_result)(key)
+    slot = (_shared_result if visit.is_shareable else _own_result)(key)
     if slot.is_filled:
         return slot.value
     try:
@@ -83,7 +83,7 @@ def computed(study: Study, name: Hashable, work: Callable[[Progress], Result]) -
         place.empty()
 
 
-def remembered(study: Study, key: Hashable, work: Callable[[], Result]) -> Result:
+def remembered(visit: Visit, key: Hashable, work: Callable[[], Result]) -> Result:
     """Something light, such as a scene, that follows from the study's settings and from `key`."""
-    slots = _shared_view if study.is_shareable else _own_view
-    return _filled(slots(repr((key, study.data_key, study.settings))), work)
+    slots = _shared_view if visit.is_shareable else _own_view
+    return _filled(slots(repr((key, visit.data_key, visit.settings))), work)

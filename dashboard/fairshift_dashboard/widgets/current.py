@@ -9,9 +9,9 @@ import streamlit as st
 from fairshift.analyses.audit.analysis import Audit, audit_column, audit_model
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.tradeoff.analysis import Tradeoff, analyse_tradeoff
-from fairshift.analyses.tradeoff.path_metrics import Curve
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.reporting.text.tradeoff import PLACES_MEANING
-from fairshift_dashboard.visit import Study
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import analysed, remembered
 
@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 class Auditing:
     """The audit on the page. `point` is its model's place on the frontier."""
 
-    study: Study
+    visit: Visit
     audit: Audit
     point: int | None
 
@@ -31,36 +31,36 @@ class Auditing:
     ) -> Result:
         key = ("audit", self.point, None if any_threshold else self.audit.threshold, name)
         with st.spinner("Working"):
-            return remembered(self.study, key, work)
+            return remembered(self.visit, key, work)
 
 
-def current_curve(study: Study, result: Tradeoff) -> Curve:
-    rule = study.selection.threshold, study.selection.places
-    return remembered(study, ("curve", rule), lambda: result.curve(*rule))
+def current_curve(visit: Visit, result: Tradeoff) -> PathMetrics:
+    rule = visit.view.threshold, visit.view.places
+    return remembered(visit, ("curve", rule), lambda: result.curve(*rule))
 
 
-def current_audit(study: Study) -> Auditing:
-    chosen = study.selection
+def current_audit(visit: Visit) -> Auditing:
+    chosen = visit.view
     point, threshold = None, chosen.column_threshold
-    if study.audits_column:
-        subject = analysed(study, audit_column, Settings(study.settings.roles))
+    if visit.audits_column:
+        subject = analysed(visit, audit_column, Settings(visit.settings.roles))
     else:
-        result = analysed(study, analyse_tradeoff)
-        at = point = study.point_on(result)
-        subject = remembered(study, ("audited", at), lambda: audit_model(result, at))
+        result = analysed(visit, analyse_tradeoff)
+        at = point = visit.point_on(result)
+        subject = remembered(visit, ("audited", at), lambda: audit_model(result, at))
         threshold = chosen.threshold
     if chosen.places is not None and subject.has_scores:
         threshold = subject.threshold_for(chosen.places)
     cut = subject.first_threshold if threshold is None or not subject.has_scores else threshold
-    return Auditing(study, remembered(study, ("audit", point, cut), lambda: subject.at(cut)), point)
+    return Auditing(visit, remembered(visit, ("audit", point, cut), lambda: subject.at(cut)), point)
 
 
-def places_control(study: Study) -> None:
+def capacity_control(visit: Visit) -> None:
     st.number_input(
         "Places available",
         min_value=0,
         value=None,
         placeholder="No limit",
         help=PLACES_MEANING,
-        **bound("places", study.selection.places, lambda places: study.select(places=places)),
+        **bound("places", visit.view.places, lambda places: visit.select(places=places)),
     )

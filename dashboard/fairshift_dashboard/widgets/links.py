@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift_dashboard.visit import Study
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 
 
@@ -23,16 +23,16 @@ def switch_to(route: str) -> None:
     st.switch_page(st.session_state["pages"][route])
 
 
-def table_line(study: Study, more: str = "") -> None:
+def table_line(visit: Visit, more: str = "") -> None:
     """Say whose figures these are, and where to change that."""
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
-        prose.aside(f"Example: {study.title}" if study.is_example else study.title, more)
-        page_link("data", "Use your own table" if study.is_example else "Change the roles")
-        unsaved_link(study)
+        prose.aside(f"Example: {visit.title}" if visit.is_example else visit.title, more)
+        page_link("data", "Use your own table" if visit.is_example else "Change the roles")
+        unsaved_link(visit)
 
 
-def unsaved_link(study: Study) -> None:
-    if study.is_unsaved:
+def unsaved_link(visit: Visit) -> None:
+    if visit.is_unsaved:
         page_link("review", "Not saved: a refresh would lose your work")
 
 

@@ -11,7 +11,7 @@ from fairshift.analyses.cohort import Cohort, RowCounts, gather
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.metrics.counts import Counts, People
+from fairshift.metrics.counts import Counts, LabelsAndGroups
 from fairshift.metrics.thresholds import threshold_for_places, threshold_steps
 from fairshift.models.scored_path import DEFAULT_THRESHOLD, THRESHOLDS
 from fairshift.notices import InputError, Notice, Progress, counted, quoted, silent
@@ -20,7 +20,7 @@ from fairshift.tables.labels import UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
-class Audited:
+class ScoredRows:
     """`rows` are the cohort's rows that have `scores`. Plain decisions are the scores 0 and 1.
 
     `model` is the frontier and the point that the scores came from, if they are ours.
@@ -28,7 +28,7 @@ class Audited:
 
     cohort: Cohort
     rows: Ints
-    people: People
+    people: LabelsAndGroups
     scores: Floats
     has_scores: bool
     row_counts: RowCounts
@@ -72,7 +72,7 @@ class Audited:
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    subject: Audited
+    subject: ScoredRows
     threshold: float
     decisions: Mask
     counts: Counts
@@ -94,7 +94,7 @@ class Audit:
         return [*self.cautions, *self.subject.notices]
 
 
-def audit_column(sources: Sources, settings: Settings, progress: Progress = silent) -> Audited:
+def audit_column(sources: Sources, settings: Settings, progress: Progress = silent) -> ScoredRows:
     roles = settings.roles.spelt_for(sources.table)
     if roles.audited is None:
         raise InputError("Name the column to audit: --prediction COL, or --score COL.")
@@ -114,15 +114,15 @@ def audit_column(sources: Sources, settings: Settings, progress: Progress = sile
         notices.append(Notice("no_decision", message, warning=True))
     notices += [*group_cautions(people.count(scores[rows] > 0)), *cohort.notices]
     row_counts = RowCounts(cohort.rows_read, len(rows), len(rows))
-    return Audited(
+    return ScoredRows(
         cohort, rows, people, scores[rows], roles.audited.is_score, row_counts, tuple(notices)
     )
 
 
-def audit_model(result: Tradeoff, point: int) -> Audited:
-    return Audited(
+def audit_model(result: Tradeoff, point: int) -> ScoredRows:
+    return ScoredRows(
         result.cohort,
-        result.plan.scored,
+        result.split.scored,
         result.frontier.people,
         result.frontier.scores(point),
         has_scores=True,

@@ -9,8 +9,8 @@ from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.audit.strata import LikeForLike, like_for_like
 from fairshift.arrays import Floats, Mask
 from fairshift.limits import MAX_GROUPS
-from fairshift.metrics.counts import Counts, People
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.counts import Counts, LabelsAndGroups
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP, GroupRates
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.notices import InputError, quoted
@@ -25,7 +25,7 @@ _CALIBRATION_BINS = 10
 _NUMERIC_LEVELS = 5
 
 
-def with_intersection(audit: Audit) -> People:
+def with_intersection(audit: Audit) -> LabelsAndGroups:
     people, roles = audit.subject.people, audit.subject.cohort.roles
     if len(people.attributes) > 1 and not roles.intersect:
         crossed = intersection(people.attributes)
@@ -75,7 +75,7 @@ def law_summary(audit: Audit) -> LawSummary:
         )
     rows, unknown = [], {}
     for part in replace(people, favourable_is_positive=True).count(selected).breakdowns:
-        rates = part.rates(Figure.FAVOURABLE_RATE)
+        rates = part.rates(Metric.FAVOURABLE_RATE)
         rate, listed = rates.rate, rates.known & (rates.rate.size > 0)
         unknown[part.attribute] = int(rate.size[~rates.known].sum())
         small = rate.size < UNDER_TWO_PERCENT * len(people)
@@ -158,7 +158,7 @@ def compare_within(audit: Audit, column: str, reference: str | None = None) -> W
         hits, size = (
             np.bincount(cells, w, np.prod(shape)).reshape(shape) for w in (audit.favoured, None)
         )
-        rate, rates = Rate(hits, size), part.rates(Figure.FAVOURABLE_RATE)
+        rate, rates = Rate(hits, size), part.rates(Metric.FAVOURABLE_RATE)
         base = reference_in(rates, part.groups, reference)
         comparisons += [
             Comparison(

@@ -7,7 +7,7 @@ import numpy as np
 from fairshift.analyses.audit.proxies import Proxies, find_proxies, gap_by_column
 from fairshift.analyses.cohort import Cohort, Origin, gather
 from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.split import make_plan
+from fairshift.analyses.split import make_split
 from fairshift.analyses.tradeoff.analysis import trace_plan
 from fairshift.analyses.tradeoff.path_metrics import GroupRate, extremes
 from fairshift.metrics.counts import Counts
@@ -46,18 +46,18 @@ def compare_three_models(
     sources: Sources, settings: Settings, progress: Progress = silent
 ) -> ThreeModels:
     cohort = _own_rows(sources, settings)
-    plan = make_plan(cohort, settings.seed)
-    result = trace_plan(cohort, plan, settings, lambda share, task: progress(0.7 * share, task))
+    split = make_split(cohort, settings.seed)
+    result = trace_plan(cohort, split, settings, lambda share, task: progress(0.7 * share, task))
     counts = result.frontier.at_threshold(DEFAULT_THRESHOLD)
     progress(0.7, "Fitting a model that reads the protected columns")
     kinds = cohort.roles.kinds(sources.table, cohort.roles.protected)
     reading = replace(cohort, features={**cohort.features, **kinds})
     groups, carriers = extremes(counts[-1]), {}
     if groups is not None:
-        data = cohort.encode(plan.final)
-        coef, _ = fit_unconstrained(Training.on(data, plan.final, settings.seed))
+        data = cohort.encode(split.final)
+        coef, _ = fit_unconstrained(Training.on(data, split.final, settings.seed))
         low, high = (result.frontier.people.members(each.attribute, each.group) for each in groups)
-        carriers = gap_by_column(data.encoder, data.X[plan.scored], coef, high, low)
+        carriers = gap_by_column(data.encoder, data.X[split.scored], coef, high, low)
     return ThreeModels(_plain_counts(reading, settings), counts[-1], counts[0], groups, carriers)
 
 
@@ -73,13 +73,13 @@ def _own_rows(sources: Sources, settings: Settings) -> Cohort:
 
 
 def _plain_counts(cohort: Cohort, settings: Settings) -> Counts:
-    plan = make_plan(cohort, settings.seed)
+    split = make_split(cohort, settings.seed)
     scores = [
         plain_scores(
             Training.on(cohort.encode(fold.fit), fold.fit, settings.seed),
             settings.model,
             fold.scored,
         )
-        for fold in plan.folds
+        for fold in split.folds
     ]
-    return cohort.people.take(plan.scored).count(np.concatenate(scores) >= DEFAULT_THRESHOLD)
+    return cohort.people.take(split.scored).count(np.concatenate(scores) >= DEFAULT_THRESHOLD)

@@ -84,7 +84,7 @@ def gains_and_losses(audit: Audit, before: Mask) -> pd.DataFrame:
 
 def explain_person(audit: Audit, result: Tradeoff, point: int, file_row: int) -> Person:
     """By the model that scored this row, which was not fitted on it."""
-    cohort, rows = result.cohort, result.plan.scored
+    cohort, rows = result.cohort, result.split.scored
     numbers = cohort.frame.index[rows]
     if file_row not in numbers:
         nearest = numbers[np.abs(numbers - file_row).argmin()]
@@ -92,7 +92,7 @@ def explain_person(audit: Audit, result: Tradeoff, point: int, file_row: int) ->
             f"Row {file_row} is not among the held-out rows. The nearest that is, is {nearest}."
         )
     place = int((numbers == file_row).argmax())
-    fold = next(at for at, each in enumerate(result.plan.folds) if rows[place] in each.scored)
+    fold = next(at for at, each in enumerate(result.split.folds) if rows[place] in each.scored)
     family = result.families[fold]
 
     def score(frame: pd.DataFrame) -> Floats:

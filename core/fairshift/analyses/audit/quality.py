@@ -21,7 +21,7 @@ class Sweep:
     auc: float
     average_precision: float
 
-    def place_of(self, threshold: float) -> int:
+    def index_of(self, threshold: float) -> int:
         return int(np.searchsorted(self.thresholds, threshold))
 
 

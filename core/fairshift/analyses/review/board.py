@@ -9,11 +9,11 @@ import numpy as np
 from fairshift.analyses.audit.analysis import audit_column
 from fairshift.analyses.review import pinning
 from fairshift.analyses.review.pinning import Candidate
-from fairshift.analyses.review.pins import Files, Pin, Signed
+from fairshift.analyses.review.pins import Files, Pin, PinRecord
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.paired import paired_counts
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.notices import InputError, quoted
@@ -49,12 +49,12 @@ class Review:
     findings: tuple[Finding, ...] = ()
 
     def named(self, name: str | None) -> Pin | None:
-        return next((pin for pin in self.pins if pin.signed.name == name), None)
+        return next((pin for pin in self.pins if pin.record.name == name), None)
 
     @property
-    def lead(self) -> Signed:
+    def lead(self) -> PinRecord:
         """The chosen pin or, until there is one, the latest."""
-        return (self.named(self.decision.chosen) or self.pins[-1]).signed
+        return (self.named(self.decision.chosen) or self.pins[-1]).record
 
     def with_pin(self, name: str, candidate: Candidate, files: Files, fit: Fit | None) -> "Review":
         """Pins of the same people share the first one's unconstrained model as their baseline."""
@@ -63,14 +63,14 @@ class Review:
         if len(self.pins) >= MAX_PINS:
             raise InputError(f"A review holds {MAX_PINS} pins. Remove one on the Review page.")
         key = candidate.rows_key(files)
-        earlier = (pin.signed.baseline for pin in self.pins if pin.signed.rows_key == key)
+        earlier = (pin.record.baseline for pin in self.pins if pin.record.rows_key == key)
         settings = next(filter(None, earlier), candidate.settings)
         pin = pinning.make_pin(name, candidate, files, (settings, fit(settings)) if fit else None)
         return replace(self, pins=(*self.pins, pin))
 
     def without(self, name: str) -> "Review":
         chosen = None if self.decision.chosen == name else self.decision.chosen
-        kept = tuple(pin for pin in self.pins if pin.signed.name != name)
+        kept = tuple(pin for pin in self.pins if pin.record.name != name)
         return replace(self, pins=kept, decision=replace(self.decision, chosen=chosen))
 
     def with_finding(self, finding: Finding) -> "Review":
@@ -81,10 +81,10 @@ class Review:
 
     def panels(self) -> list["Panel"]:
         """Pins that can be compared with each other, led by the chosen pin's."""
-        alike: dict[object, list[Signed]] = {}
-        for signed in (pin.signed for pin in self.pins):
-            baseline = signed.baseline and signed.tally(of_baseline=True).cells.tobytes()
-            alike.setdefault((signed.rows_key, baseline), []).append(signed)
+        alike: dict[object, list[PinRecord]] = {}
+        for record in (pin.record for pin in self.pins):
+            baseline = record.baseline and record.tally(of_baseline=True).cells.tobytes()
+            alike.setdefault((record.rows_key, baseline), []).append(record)
         panels = [Panel(tuple(each)) for each in alike.values()]
         return sorted(panels, key=lambda p: all(s.name != self.decision.chosen for s in p.pins))
 
@@ -97,7 +97,7 @@ class Measure(Enum):
     def rate(self, tally: Tally) -> Rate:
         """Approved means given the favourable decision. Errors are among people with a label."""
         if self is Measure.APPROVED:
-            return tally.rate(Figure.FAVOURABLE_RATE)
+            return tally.rate(Metric.FAVOURABLE_RATE)
         _, fp, fn, _ = tally.confusion
         is_missed = (self is Measure.WRONGLY_REFUSED) == tally.favourable_is_positive
         return Rate(fn if is_missed else fp, tally.n - tally.unlabelled)
@@ -107,7 +107,7 @@ class Measure(Enum):
 class Panel:
     """Pins that were scored on the same people, beside the same unconstrained model."""
 
-    pins: tuple[Signed, ...]
+    pins: tuple[PinRecord, ...]
 
     @property
     def baseline(self) -> Counts | None:
@@ -119,31 +119,31 @@ class Panel:
         return list(Measure) if everyone.has_labels else [Measure.APPROVED]
 
 
-def per_thousand(signed: Signed, measure: Measure, *, of_baseline: bool = False) -> np.ndarray:
+def per_thousand(record: PinRecord, measure: Measure, *, of_baseline: bool = False) -> np.ndarray:
     """For each of the pin's groups."""
-    return 1000 * measure.rate(signed.tally(of_baseline=of_baseline)).value
+    return 1000 * measure.rate(record.tally(of_baseline=of_baseline)).value
 
 
-def change(signed: Signed, measure: Measure, group: int) -> Estimate:
+def change(record: PinRecord, measure: Measure, group: int) -> Estimate:
     """From the baseline, as a share, with its paired interval."""
-    kinds = signed.joint()[group].ravel().astype(float)
+    kinds = record.joint()[group].ravel().astype(float)
     return paired_counts(
-        measure.rate, np.array([kinds, kinds]), signed.outcome.favourable_is_positive
+        measure.rate, np.array([kinds, kinds]), record.outcome.favourable_is_positive
     )
 
 
-def refit_differs(signed: Signed, sources: Sources, fit: Fit) -> bool:
+def refit_differs(record: PinRecord, sources: Sources, fit: Fit) -> bool:
     try:
-        if signed.place is None:
-            audit = audit_column(sources, signed.settings).at(signed.threshold)
+        if record.place is None:
+            audit = audit_column(sources, record.settings).at(record.threshold)
             again = pinning.of_column(
-                audit, signed.settings, fit(signed.settings) if signed.baseline else None
+                audit, record.settings, fit(record.settings) if record.baseline else None
             )
         else:
             again = pinning.of_model(
-                fit(signed.settings), signed.settings, signed.place, signed.threshold
+                fit(record.settings), record.settings, record.place, record.threshold
             )
     except (InputError, IndexError):  # this version refuses those settings, or has no such point
         return True
-    refitted = pinning.make_pin(signed.name, again, signed.files, None).signed
-    return not np.array_equal(refitted.tally().cells, signed.tally().cells)
+    refitted = pinning.make_pin(record.name, again, record.files, None).record
+    return not np.array_equal(refitted.tally().cells, record.tally().cells)

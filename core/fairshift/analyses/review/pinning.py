@@ -8,13 +8,13 @@ import numpy as np
 
 from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.cautions import group_cautions, setting_cautions
-from fairshift.analyses.review.pins import KINDS_OF_ROW, Files, GroupCells, Pin, Signed
+from fairshift.analyses.review.pins import KINDS_OF_ROW, Files, GroupCells, Pin, PinRecord
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Ints, Mask
-from fairshift.metrics.counts import People
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.definitions import Metric
 from fairshift.models.rule import Rule
 from fairshift.models.scored_path import DEFAULT_THRESHOLD
 from fairshift.notices import InputError, Notice
@@ -37,7 +37,7 @@ class Candidate:
     outcome: Outcome
     rows: Ints
     among: Mask | slice
-    people: People
+    people: LabelsAndGroups
     decisions: Mask
     threshold: float
     notices: tuple[Notice, ...]
@@ -61,13 +61,13 @@ class Candidate:
 
 def of_model(result: Tradeoff, settings: Settings, place: int, threshold: float) -> Candidate:
     counts = result.frontier.at_threshold(threshold)
-    figures = np.column_stack(
-        [counts.estimate(f).value for f in (Figure.IMPACT_RATIO, Figure.ACCURACY)]
+    metrics = np.column_stack(
+        [counts.estimate(f).value for f in (Metric.IMPACT_RATIO, Metric.ACCURACY)]
     )
     return Candidate(
         settings.with_method(result.method),
         result.cohort.outcome,
-        result.plan.scored,
+        result.split.scored,
         slice(None),
         result.frontier.people,
         result.frontier.scores(place) >= threshold,
@@ -75,13 +75,13 @@ def of_model(result: Tradeoff, settings: Settings, place: int, threshold: float)
         (*_refit_cautions(result, place, threshold), *result.notices),
         place,
         Rule(result.final.only(place), threshold, result.cohort.outcome),
-        tuple((_defined(ratio), _defined(accuracy)) for ratio, accuracy in figures),
+        tuple((_defined(ratio), _defined(accuracy)) for ratio, accuracy in metrics),
     )
 
 
 def _refit_cautions(result: Tradeoff, place: int, threshold: float) -> list[Notice]:
     """A small table's exported model is a refit, whose scores can sit elsewhere than the folds'."""
-    if result.plan.scoring is not Scoring.OUT_OF_FOLD:
+    if result.split.scoring is not Scoring.OUT_OF_FOLD:
         return []
     refit = result.final.scorer(result.final.encoder.transform(result.cohort.frame))(place)
     now, reported = (int(np.sum(s >= threshold)) for s in (refit, result.frontier.scores(place)))
@@ -94,8 +94,8 @@ def _refit_cautions(result: Tradeoff, place: int, threshold: float) -> list[Noti
     return [Notice("refit_differs", message, warning=True)]
 
 
-def _defined(figure: float) -> float | None:
-    return None if np.isnan(figure) else float(figure)
+def _defined(metric: float) -> float | None:
+    return None if np.isnan(metric) else float(metric)
 
 
 def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Candidate:
@@ -114,7 +114,7 @@ def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Cand
             subject.notices,
         )
     scores = read_scores(
-        beside.cohort.frame[audited.column].iloc[beside.plan.scored], audited.is_score, outcome
+        beside.cohort.frame[audited.column].iloc[beside.split.scored], audited.is_score, outcome
     )
     among = ~np.isnan(scores)
     if not among.any():
@@ -123,7 +123,7 @@ def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Cand
     return Candidate(
         settings,
         outcome,
-        beside.plan.scored[among],
+        beside.split.scored[among],
         among,
         people,
         scores[among] >= audit.threshold,
@@ -156,7 +156,7 @@ def make_pin(
         *(notice for notice in candidate.notices if notice.code in _KEPT_NOTICES),
         *group_cautions(counts),
     ]
-    signed = Signed(
+    record = PinRecord(
         name.strip(),
         version("fairshift"),
         files,
@@ -171,4 +171,4 @@ def make_pin(
         candidate.frontier,
         tuple(notice.message for notice in notices),
     )
-    return Pin(signed, candidate.rule)
+    return Pin(record, candidate.rule)

@@ -46,7 +46,7 @@ class GroupCells:
 
 
 @dataclass(frozen=True)
-class Signed:
+class PinRecord:
     """All that a pin shows. `place` and `point` are absent for an audited column.
 
     `rows_key` is equal for pins that were scored on the same people. `baseline` has the settings
@@ -95,5 +95,5 @@ class Signed:
 
 @dataclass(frozen=True, eq=False)
 class Pin:
-    signed: Signed
+    record: PinRecord
     rule: Rule | None = None

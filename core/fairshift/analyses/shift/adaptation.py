@@ -8,10 +8,10 @@ import numpy as np
 
 from fairshift.analyses.cohort import Cohort, Origin
 from fairshift.analyses.settings import Method, Settings
-from fairshift.analyses.split import Fold, Plan, hold_out, make_plan, validation_folds
+from fairshift.analyses.split import Fold, Split, hold_out, make_split, validation_folds
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.paired import paired_difference
 from fairshift.models.plain import plain_scores
 from fairshift.models.scored_path import DEFAULT_THRESHOLD
@@ -41,16 +41,16 @@ class Trial:
     decisions: Mapping[Method, Mask]
 
 
-class Transfer:
+class DomainAdaptation:
     """The old rows, the new rows that may be fitted on, and the new rows that are scored."""
 
     def __init__(self, cohort: Cohort, settings: Settings) -> None:
         self.cohort, self.settings = cohort, settings
-        self.plan: Plan = make_plan(cohort, settings.seed)
-        self.old = self.plan.final[cohort.origin[self.plan.final] == Origin.MAIN]
-        self.new = self.plan.final[cohort.origin[self.plan.final] == Origin.NEW]
+        self.split: Split = make_split(cohort, settings.seed)
+        self.old = self.split.final[cohort.origin[self.split.final] == Origin.MAIN]
+        self.new = self.split.final[cohort.origin[self.split.final] == Origin.NEW]
         self.labelled = self.new[cohort.people.labels[self.new] != UNKNOWN]
-        self.data: Encoded = cohort.encode(self.plan.final)
+        self.data: Encoded = cohort.encode(self.split.final)
         self._tuning: dict[float, Mask] = {}
         self._label_free: dict[Method, Floats] = {}
 
@@ -150,7 +150,7 @@ class Transfer:
             method
             for method in methods
             if not paired_difference(
-                Figure.ACCURACY, people, decisions[best], decisions[method], sample.weights
+                Metric.ACCURACY, people, decisions[best], decisions[method], sample.weights
             ).low
             > 0
         )

@@ -9,13 +9,13 @@ import pandas as pd
 from fairshift.analyses.cautions import decision_cautions, group_cautions
 from fairshift.analyses.cohort import RowCounts, gather, suspect_features
 from fairshift.analyses.settings import Method, Settings, Sources
-from fairshift.analyses.shift.adaptation import Transfer
+from fairshift.analyses.shift.adaptation import DomainAdaptation
 from fairshift.analyses.shift.cautions import shift_cautions
 from fairshift.analyses.shift.drift import Drift, column_drifts
 from fairshift.analyses.tradeoff.path_metrics import extremes
 from fairshift.arrays import Mask
-from fairshift.metrics.counts import Counts, People
-from fairshift.metrics.definitions import QUALITY, Figure
+from fairshift.metrics.counts import Counts, LabelsAndGroups
+from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.paired import paired_difference
 from fairshift.metrics.rates import Estimate, difference
@@ -33,13 +33,13 @@ class MethodResult:
 
     method: Method
     counts: Counts
-    changes: Mapping[Figure, Estimate]
+    changes: Mapping[Metric, Estimate]
     estimated_accuracy: float | None
 
 
 @dataclass(frozen=True, eq=False)
 class Shift:
-    transfer: Transfer
+    adaptation: DomainAdaptation
     drifts: tuple[Drift, ...]
     results: Mapping[Method, MethodResult]
     recommended: Method
@@ -47,7 +47,7 @@ class Shift:
 
     @property
     def rows(self) -> RowCounts:
-        return self.transfer.plan.row_counts(self.transfer.cohort)
+        return self.adaptation.split.row_counts(self.adaptation.cohort)
 
     @property
     def scored_labels(self) -> int:
@@ -62,9 +62,9 @@ class Shift:
 
     def weighted_rows(self, heaviest: int | None = None) -> pd.DataFrame:
         """The old rows, led by their row in the file and their weight."""
-        weights = self.transfer.reweighting.weights
+        weights = self.adaptation.reweighting.weights
         kept = slice(None) if heaviest is None else np.argsort(-weights, kind="stable")[:heaviest]
-        rows = self.transfer.cohort.frame.iloc[self.transfer.old[kept]]
+        rows = self.adaptation.cohort.frame.iloc[self.adaptation.old[kept]]
         added = pd.DataFrame({"fairshift_row": rows.index, "fairshift_weight": weights[kept]})
         rows = rows.drop(columns=added.columns, errors="ignore").reset_index(drop=True)
         return pd.concat([added, rows], axis=1)
@@ -72,65 +72,65 @@ class Shift:
     def weight_histogram(self) -> tuple[np.ndarray, np.ndarray]:
         """Counts, and the edges of bins that double in width."""
         powers = np.arange(-6, 6.5, 0.5) - 0.25
-        logs = np.clip(np.log2(self.transfer.reweighting.weights), powers[0], powers[-1])
+        logs = np.clip(np.log2(self.adaptation.reweighting.weights), powers[0], powers[-1])
         return np.histogram(logs, powers)[0], 2**powers
 
 
-def open_transfer(sources: Sources, settings: Settings) -> Transfer:
+def open_transfer(sources: Sources, settings: Settings) -> DomainAdaptation:
     cohort = gather(sources, settings.roles)
     if not cohort.has_new:
         raise InputError(
             "There is no new population. Give a second file, or choose the values of a column "
             "that mark the new rows (--new-where)."
         )
-    return Transfer(cohort, settings)
+    return DomainAdaptation(cohort, settings)
 
 
 def analyse_shift(sources: Sources, settings: Settings, progress: Progress = silent) -> Shift:
     progress(0.02, "Telling the populations apart")
-    transfer = open_transfer(sources, settings)
-    drifts = column_drifts(transfer)
+    adaptation = open_transfer(sources, settings)
+    drifts = column_drifts(adaptation)
     progress(0.25, "Choosing a method, without the scored rows")
-    recommended = transfer.recommended
-    scored = transfer.plan.scored
-    people = transfer.cohort.people.take(scored)
+    recommended = adaptation.recommended
+    scored = adaptation.split.scored
+    people = adaptation.cohort.people.take(scored)
     decisions = {}
-    for at, method in enumerate(transfer.methods):
-        progress(0.7 + 0.3 * at / len(transfer.methods), "Scoring each method")
-        decisions[method] = transfer.decide(method, scored)
-    can_estimate = not transfer.has_labels and transfer.reweighting.overlaps
+    for at, method in enumerate(adaptation.methods):
+        progress(0.7 + 0.3 * at / len(adaptation.methods), "Scoring each method")
+        decisions[method] = adaptation.decide(method, scored)
+    can_estimate = not adaptation.has_labels and adaptation.reweighting.overlaps
     results = {
         method: MethodResult(
             method,
             people.count(decided),
             _changes(people, decided, decisions[Method.OLD_ONLY]),
-            transfer.trial_accuracy(method) if can_estimate else None,
+            adaptation.trial_accuracy(method) if can_estimate else None,
         )
         for method, decided in decisions.items()
     }
-    notices = [*shift_cautions(transfer), *(n for _, n in suspect_features(transfer.cohort))]
+    notices = [*shift_cautions(adaptation), *(n for _, n in suspect_features(adaptation.cohort))]
     if np.sum(people.labels != UNKNOWN) >= LEAST_GROUP:
-        doubts = decision_cautions(results[recommended].counts.everyone, transfer.cohort.outcome)
+        doubts = decision_cautions(results[recommended].counts.everyone, adaptation.cohort.outcome)
         notices += [replace(n, message=f"The recommended method: {n.message}") for n in doubts]
-    if transfer.new_has_groups:
+    if adaptation.new_has_groups:
         notices += group_cautions(results[Method.OLD_ONLY].counts)
     return Shift(
-        transfer,
+        adaptation,
         drifts,
         results,
         recommended,
-        (*notices, *transfer.plan.notices, *transfer.cohort.notices),
+        (*notices, *adaptation.split.notices, *adaptation.cohort.notices),
     )
 
 
-def _changes(people: People, decided: Mask, before: Mask) -> dict[Figure, Estimate]:
-    changes = {figure: paired_difference(figure, people, decided, before) for figure in QUALITY}
+def _changes(people: LabelsAndGroups, decided: Mask, before: Mask) -> dict[Metric, Estimate]:
+    changes = {metric: paired_difference(metric, people, decided, before) for metric in QUALITY}
     counts = people.count(before)
     if pair := extremes(counts):
         members = (people.members(each.attribute, each.group) for each in pair)
         low, high = (
-            paired_difference(Figure.FAVOURABLE_RATE, people, decided, before, rows.astype(float))
+            paired_difference(Metric.FAVOURABLE_RATE, people, decided, before, rows.astype(float))
             for rows in members
         )
-        changes[Figure.PARITY_GAP] = difference(high, low)
+        changes[Metric.PARITY_GAP] = difference(high, low)
     return changes

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fairshift.analyses.cohort import Origin
-from fairshift.analyses.shift.adaptation import LEAST_OF_EACH_LABEL, Transfer
+from fairshift.analyses.shift.adaptation import LEAST_OF_EACH_LABEL, DomainAdaptation
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import Notice, counted, listed
 from fairshift.tables.labels import UNKNOWN
@@ -14,18 +14,18 @@ from fairshift.tables.suspects import GIVES_AWAY, tells
 _COLLAPSED = 0.05
 
 
-def shift_cautions(transfer: Transfer) -> Iterator[Notice]:
-    yield from _overlap_cautions(transfer)
-    labels = transfer.cohort.people.labels
-    scored = int(np.sum(labels[transfer.plan.scored] != UNKNOWN))
-    given = scored + len(transfer.labelled)
+def shift_cautions(adaptation: DomainAdaptation) -> Iterator[Notice]:
+    yield from _overlap_cautions(adaptation)
+    labels = adaptation.cohort.people.labels
+    scored = int(np.sum(labels[adaptation.split.scored] != UNKNOWN))
+    given = scored + len(adaptation.labelled)
     if not given:
         yield Notice(
             "no_new_labels",
             "The new rows have no labels, so their accuracy cannot be measured. An estimate "
             "assumes that the same features lead to the same outcomes in both populations.",
         )
-    elif not transfer.has_labels:
+    elif not adaptation.has_labels:
         yield Notice(
             "few_new_labels",
             f"The new rows have {counted(given, 'label')}. Learning from them takes "
@@ -39,7 +39,7 @@ def shift_cautions(transfer: Transfer) -> Iterator[Notice]:
             f"Only {scored} of the scored new rows have labels: too few to rank the methods.",
             warning=True,
         )
-    if not transfer.new_has_groups:
+    if not adaptation.new_has_groups:
         yield Notice(
             "no_new_groups",
             "The new rows lack a protected attribute, or hold only one of its groups. The "
@@ -48,9 +48,9 @@ def shift_cautions(transfer: Transfer) -> Iterator[Notice]:
         )
 
 
-def _overlap_cautions(transfer: Transfer) -> Iterator[Notice]:
-    cohort, found = transfer.cohort, transfer.reweighting
-    rows = transfer.plan.final
+def _overlap_cautions(adaptation: DomainAdaptation) -> Iterator[Notice]:
+    cohort, found = adaptation.cohort, adaptation.reweighting
+    rows = adaptation.split.final
     is_new = cohort.origin[rows] == Origin.NEW
     telling = [
         column
@@ -72,7 +72,7 @@ def _overlap_cautions(transfer: Transfer) -> Iterator[Notice]:
             "trust the weights.",
             warning=True,
         )
-    elif found.effective_sample_size < _COLLAPSED * len(transfer.old):
+    elif found.effective_sample_size < _COLLAPSED * len(adaptation.old):
         yield Notice(
             "weights_collapsed",
             f"Few old rows resemble the new: weighted, they count as only "

@@ -9,7 +9,7 @@ import pandas as pd
 from fairshift.analyses.settings import Method
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.arrays import Floats, Matrix
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.models.linear import fit_unconstrained
 from fairshift.models.training import ModelKind
@@ -33,13 +33,13 @@ class LearningCurve:
 
 
 def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
-    transfer = shift.transfer
-    cohort, settings, labelled = transfer.cohort, transfer.settings, transfer.labelled
+    adaptation = shift.adaptation
+    cohort, settings, labelled = adaptation.cohort, adaptation.settings, adaptation.labelled
     sizes = (*tuple(size for size in _SIZES if size < len(labelled)), len(labelled))
     draws = _DRAWS if settings.model is ModelKind.LOGISTIC else 1
     # A weight tuned on all the labels would flatter the points that claim to have only ten.
     new_weight = settings.adaptation.new_weight or 1.0
-    scored = transfer.plan.scored
+    scored = adaptation.split.scored
     labels, truth = cohort.people.labels[labelled], cohort.people.labels[scored]
     right = np.zeros((len(CURVE_METHODS), len(sizes)))
     for at, size in enumerate(sizes):
@@ -51,24 +51,26 @@ def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
                 positions[np.where(labels == side, positions, 2).argmin()] = 0
             rows = labelled[np.argsort(positions, kind="stable")[:size]]
             for place, method in enumerate(CURVE_METHODS):
-                decided = transfer.decide_by(transfer.training(method, rows, new_weight), scored)
+                decided = adaptation.decide_by(
+                    adaptation.training(method, rows, new_weight), scored
+                )
                 right[place, at] += np.sum(decided == truth) / repeats
     accuracy = {
         method: Rate(hits, np.array(shift.scored_labels)).estimate()
         for method, hits in zip(CURVE_METHODS, right, strict=True)
     }
-    old_only = shift.results[Method.OLD_ONLY].counts[None].estimate(Figure.ACCURACY)
+    old_only = shift.results[Method.OLD_ONLY].counts[None].estimate(Metric.ACCURACY)
     accuracy[Method.OLD_ONLY] = old_only[np.zeros(len(sizes), int)]
     return LearningCurve(sizes, draws, new_weight, accuracy)
 
 
 def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.DataFrame:
     """The augmented logistic model, led by the features whose effect changes sign most surely."""
-    transfer = shift.transfer
-    blocks = Blocks.of(fit_unconstrained(transfer.training(Method.AUGMENTED))[0])
+    adaptation = shift.adaptation
+    blocks = Blocks.of(fit_unconstrained(adaptation.training(Method.AUGMENTED))[0])
     on_old, on_new = blocks.shared + blocks.old_only, blocks.shared + blocks.new_only
     old_spread, new_spread = (
-        _spread(transfer.data.X[rows]) for rows in (transfer.old, transfer.labelled)
+        _spread(adaptation.data.X[rows]) for rows in (adaptation.old, adaptation.labelled)
     )
     # An effect over its rough standard error, so that rare features do not lead by noise. A feature
     # that never varies in a population has no effect of its own there.
@@ -77,7 +79,7 @@ def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.Data
     moved = np.abs(on_new - on_old) * (sureness > 0)
     order = np.lexsort((-np.where(flips, sureness, moved), ~flips))
     columns = {
-        "feature": transfer.data.encoder.names,
+        "feature": adaptation.data.encoder.names,
         "shared": blocks.shared,
         "old only": blocks.old_only,
         "new only": blocks.new_only,

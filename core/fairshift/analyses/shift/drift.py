@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairshift.analyses.shift.adaptation import Transfer
+from fairshift.analyses.shift.adaptation import DomainAdaptation
 from fairshift.arrays import Floats, Matrix
 from fairshift.tables.bins import binned
 from fairshift.tables.columns import Kind
@@ -30,15 +30,19 @@ class Drift:
         return float(gaps.max(initial=0) if self.is_text else gaps.sum() / 2)
 
 
-def column_drifts(transfer: Transfer) -> tuple[Drift, ...]:
+def column_drifts(adaptation: DomainAdaptation) -> tuple[Drift, ...]:
     """The columns that moved most come first."""
-    cohort, encoder, weights = transfer.cohort, transfer.data.encoder, transfer.reweighting.weights
-    rows, old = np.append(transfer.old, transfer.new), len(transfer.old)
+    cohort, encoder, weights = (
+        adaptation.cohort,
+        adaptation.data.encoder,
+        adaptation.reweighting.weights,
+    )
+    rows, old = np.append(adaptation.old, adaptation.new), len(adaptation.old)
     drifts = []
     for encoding, span in zip(encoder.encodings, encoder.spans, strict=True):
         column = encoding.column
         if isinstance(encoding, WordEncoding):
-            words: Matrix = transfer.data.X[rows][:, span]
+            words: Matrix = adaptation.data.X[rows][:, span]
             shares = np.array(
                 [words[:old].mean(axis=0), words[old:].mean(axis=0), weights @ words[:old] / old]
             )

@@ -9,15 +9,15 @@ import numpy as np
 from fairshift.analyses.cautions import group_cautions
 from fairshift.analyses.cohort import Cohort, Origin, RowCounts, gather, suspect_features
 from fairshift.analyses.settings import Method, Settings, Sources
-from fairshift.analyses.shift.adaptation import Transfer
+from fairshift.analyses.shift.adaptation import DomainAdaptation
 from fairshift.analyses.shift.cautions import shift_cautions
-from fairshift.analyses.split import Plan, Scoring, make_plan
-from fairshift.analyses.tradeoff.path_metrics import Curve
+from fairshift.analyses.split import Scoring, Split, make_split
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.arrays import Ints
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.models.fitting import fit_family, validation_frontier
-from fairshift.models.model_path import Family
-from fairshift.models.scored_path import DEFAULT_THRESHOLD, Frontier
+from fairshift.models.model_path import ModelPath
+from fairshift.models.scored_path import DEFAULT_THRESHOLD, ScoredPath
 from fairshift.models.training import ModelKind, Training
 from fairshift.notices import InputError, Notice, Progress, silent
 
@@ -40,31 +40,31 @@ class Tradeoff:
     """
 
     cohort: Cohort
-    plan: Plan
-    frontier: Frontier
-    families: tuple[Family, ...]
-    final: Family
-    validation: Callable[[int], Frontier]
+    split: Split
+    frontier: ScoredPath
+    families: tuple[ModelPath, ...]
+    final: ModelPath
+    validation: Callable[[int], ScoredPath]
     notices: tuple[Notice, ...]
     method: Method | None = None
 
     @property
     def rows(self) -> RowCounts:
-        return self.plan.row_counts(self.cohort)
+        return self.split.row_counts(self.cohort)
 
     @property
     def applicants(self) -> int:
         """The people among whom places are shared out. The scored rows stand for them."""
-        is_sample = self.plan.scoring in (Scoring.HELD_OUT, Scoring.NEW_HELD_OUT)
+        is_sample = self.split.scoring in (Scoring.HELD_OUT, Scoring.NEW_HELD_OUT)
         origin = Origin.NEW if self.cohort.has_new else Origin.MAIN
-        return len(self.cohort.rows_from(origin) if is_sample else self.plan.scored)
+        return len(self.cohort.rows_from(origin) if is_sample else self.split.scored)
 
-    def curve(self, threshold: float, places: int | None = None) -> Curve:
+    def curve(self, threshold: float, places: int | None = None) -> PathMetrics:
         """With `places`, each point gets the threshold that fills them."""
         if places is None:
-            return Curve.of(self.frontier, threshold, self.cohort.outcome)
+            return PathMetrics.of(self.frontier, threshold, self.cohort.outcome)
         thresholds, counts = self.frontier.filling(places / self.applicants)
-        return Curve.of_counts(self.frontier.points, thresholds, counts, self.cohort.outcome)
+        return PathMetrics.of_counts(self.frontier.points, thresholds, counts, self.cohort.outcome)
 
     def point_for(self, c: float) -> int:
         """The loosest point that meets this c."""
@@ -89,12 +89,12 @@ def analyse_models(sources: Sources, settings: Settings, progress: Progress = si
     cohort = gather(sources, settings.roles)
     if cohort.has_new:
         progress(0.05, "Comparing the populations")
-        transfer = Transfer(cohort, settings)
-        method = settings.adaptation.method or transfer.recommended
+        adaptation = DomainAdaptation(cohort, settings)
+        method = settings.adaptation.method or adaptation.recommended
         progress(0.6, "Fitting the frontier")
-        result = trace_transfer(transfer, method, settings)
+        result = trace_transfer(adaptation, method, settings)
     else:
-        result = trace_plan(cohort, make_plan(cohort, settings.seed), settings, progress)
+        result = trace_plan(cohort, make_split(cohort, settings.seed), settings, progress)
     notices = [*result.notices, *(notice for _, notice in suspect_features(cohort))]
     if np.ptp(result.frontier.scorers[0](0)) < _ONE_SCORE < np.ptp(result.frontier.scorers[0](-1)):
         message = (
@@ -109,60 +109,62 @@ def analyse_models(sources: Sources, settings: Settings, progress: Progress = si
     return replace(result, notices=tuple(notices))
 
 
-def _stretch_cautions(frontier: Frontier, figure: Figure) -> list[Notice]:
+def _stretch_cautions(frontier: ScoredPath, metric: Metric) -> list[Notice]:
     at_zero = sum(point.is_past_zero for point in frontier.points)
-    gaps = frontier.at_threshold(DEFAULT_THRESHOLD)[[0, at_zero]].estimate(figure).value
+    gaps = frontier.at_threshold(DEFAULT_THRESHOLD)[[0, at_zero]].estimate(metric).value
     if not gaps[0] > gaps[1] + _WIDER:
         return []
     message = (
-        f"Past c = 0 the {figure.label.lower()} closes on the training rows, but on held-out "
+        f"Past c = 0 the {metric.label.lower()} closes on the training rows, but on held-out "
         f"rows it goes from {gaps[1]:.1%} to {gaps[0]:.1%}. With this few people, that stretch "
         "follows noise."
     )
     return [Notice("stretch_overfits", message, warning=True)]
 
 
-def trace_plan(cohort: Cohort, plan: Plan, settings: Settings, progress: Progress) -> Tradeoff:
+def trace_plan(cohort: Cohort, split: Split, settings: Settings, progress: Progress) -> Tradeoff:
     def training(rows: Ints) -> Training:
         return Training.on(cohort.encode(rows), rows, settings.seed)
 
-    return _trace(cohort, plan, training, settings, progress)
+    return _trace(cohort, split, training, settings, progress)
 
 
-def trace_transfer(transfer: Transfer, method: Method, settings: Settings) -> Tradeoff:
-    training = replace(transfer.training(method), fair_to=transfer.fair_to(settings.notion))
-    result = _trace(transfer.cohort, transfer.plan, lambda _: training, settings, silent)
-    return replace(result, method=method, notices=(*shift_cautions(transfer), *result.notices))
+def trace_transfer(adaptation: DomainAdaptation, method: Method, settings: Settings) -> Tradeoff:
+    training = replace(adaptation.training(method), fair_to=adaptation.fair_to(settings.notion))
+    result = _trace(adaptation.cohort, adaptation.split, lambda _: training, settings, silent)
+    return replace(result, method=method, notices=(*shift_cautions(adaptation), *result.notices))
 
 
 def _trace(
     cohort: Cohort,
-    plan: Plan,
+    split: Split,
     training_on: Callable[[Ints], Training],
     settings: Settings,
     progress: Progress,
 ) -> Tradeoff:
     fit = partial(fit_family, kind=settings.model, constraint=settings.constraint)
-    refits = len(plan.folds) if plan.scoring is Scoring.OUT_OF_FOLD else 0
+    refits = len(split.folds) if split.scoring is Scoring.OUT_OF_FOLD else 0
     progress(0.05, "Fitting the frontier")
-    training = training_on(plan.final)
+    training = training_on(split.final)
     family = final = fit(
         training, progress=lambda share, task: progress(share / (refits + 1), task)
     )
     families, scorers = [], []
-    for at, fold in enumerate(plan.folds, start=1):
-        progress(0.95 * at / len(plan.folds), "Scoring rows that were held out")
+    for at, fold in enumerate(split.folds, start=1):
+        progress(0.95 * at / len(split.folds), "Scoring rows that were held out")
         if refits:
             training = training_on(fold.fit)
             family = fit(training, like=final)
         families.append(family)
         scorers.append(family.scorer(training.data.X[fold.scored]))
-    frontier = Frontier(final.points, cohort.people.take(plan.scored), scorers)
+    frontier = ScoredPath(final.points, cohort.people.take(split.scored), scorers)
 
     @cache
-    def validation(fold: int) -> Frontier:
+    def validation(fold: int) -> ScoredPath:
         return validation_frontier(
-            training_on(plan.folds[fold].fit), settings.constraint, families[fold]
+            training_on(split.folds[fold].fit), settings.constraint, families[fold]
         )
 
-    return Tradeoff(cohort, plan, frontier, tuple(families), final, validation, tuple(plan.notices))
+    return Tradeoff(
+        cohort, split, frontier, tuple(families), final, validation, tuple(split.notices)
+    )

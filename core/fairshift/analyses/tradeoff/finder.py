@@ -8,7 +8,7 @@ from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Mask
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.models.scored_path import DEFAULT_THRESHOLD
 from fairshift.models.search import Choice, Goal, Reach, search
 from fairshift.notices import InputError, Progress, silent
@@ -27,7 +27,7 @@ class Found:
     choice: Choice
     decisions: Mask
     counts: Counts
-    missed: tuple[Figure, ...]
+    missed: tuple[Metric, ...]
     by_fold: bool
     free_accuracy: float  # the unconstrained model's, before the search moved the threshold
 
@@ -58,13 +58,13 @@ def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> F
     ]
     decided = np.concatenate(decisions)
     counts = frontier.people.count(decided)
-    free = frontier.at_threshold(goal.threshold or DEFAULT_THRESHOLD)[-1].estimate(Figure.ACCURACY)
+    free = frontier.at_threshold(goal.threshold or DEFAULT_THRESHOLD)[-1].estimate(Metric.ACCURACY)
     missed = tuple(
-        figure
-        for figure, level in goal.requirements(float(free.value)).items()
-        if not figure.direction * (counts.estimate(figure).value - level) >= 0
+        metric
+        for metric, level in goal.requirements(float(free.value)).items()
+        if not metric.direction * (counts.estimate(metric).value - level) >= 0
     )
-    by_fold = result.plan.scoring is Scoring.OUT_OF_FOLD
+    by_fold = result.split.scoring is Scoring.OUT_OF_FOLD
     return Found(
         goal,
         search(frontier, goal, scored) if by_fold else choices[0],

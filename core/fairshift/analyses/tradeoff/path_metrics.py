@@ -9,10 +9,10 @@ import numpy as np
 from fairshift.analyses.cautions import cautions_by_setting
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FAIRNESS, TALLY, Figure
+from fairshift.metrics.definitions import FAIRNESS, TALLY, Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.models.model_path import Point
-from fairshift.models.scored_path import DEFAULT_THRESHOLD, Frontier
+from fairshift.models.scored_path import DEFAULT_THRESHOLD, ScoredPath
 from fairshift.notices import Notice
 from fairshift.tables.labels import Outcome
 
@@ -39,32 +39,32 @@ Extremes = tuple[GroupRate, GroupRate] | None
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class PathMetrics:
     """Arrays are indexed by point. `label_gap` is the parity gap in the labels themselves."""
 
     points: tuple[Point, ...]
     thresholds: Floats
     outcome: Outcome
     counts: Counts
-    estimates: Mapping[Figure, Estimate]
+    estimates: Mapping[Metric, Estimate]
     label_gap: float
 
     @classmethod
-    def of(cls, frontier: Frontier, threshold: float, outcome: Outcome) -> "Curve":
+    def of(cls, frontier: ScoredPath, threshold: float, outcome: Outcome) -> "PathMetrics":
         thresholds = np.full(len(frontier.points), threshold)
         return cls.of_counts(frontier.points, thresholds, frontier.at_threshold(threshold), outcome)
 
     @classmethod
     def of_counts(
         cls, points: tuple[Point, ...], thresholds: Floats, counts: Counts, outcome: Outcome
-    ) -> "Curve":
-        estimates = {figure: counts.estimate(figure) for figure in (*TALLY, *FAIRNESS)}
+    ) -> "PathMetrics":
+        estimates = {metric: counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
         label_gap = float(counts[0].label_gap().value)
         return cls(points, thresholds, outcome, counts, estimates, label_gap)
 
-    def change(self, figure: Figure) -> Floats:
+    def change(self, metric: Metric) -> Floats:
         """From the unconstrained model at the same threshold, or with as many places."""
-        values = self.estimates[figure].value
+        values = self.estimates[metric].value
         return values - values[-1]
 
     def cautions(self, point: int) -> list[Notice]:
@@ -78,7 +78,7 @@ class Curve:
 
     @cached_property
     def _cautions(self) -> list[list[Notice]]:
-        gaps = self.estimates[Figure.PARITY_GAP].value
+        gaps = self.estimates[Metric.PARITY_GAP].value
         return cautions_by_setting(self.counts.everyone, self.outcome, gaps, self.label_gap)
 
     @cached_property
@@ -94,7 +94,7 @@ def _extremes_by_setting(counts: Counts) -> list[Extremes]:
     """Changes are from the last setting."""
     found: list[list[tuple[GroupRate, GroupRate]]] = [[] for _ in counts.everyone.n]
     for part in counts.breakdowns:
-        rates = part.rates(Figure.FAVOURABLE_RATE)
+        rates = part.rates(Metric.FAVOURABLE_RATE)
         values = rates.rate.value
         for pairs, now, counted in zip(found, values, rates.in_headline, strict=True):
             if len(ranked := sorted(np.flatnonzero(counted), key=now.__getitem__)) > 1:

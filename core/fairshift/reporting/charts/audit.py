@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fairshift.analyses.audit.analysis import Audited
+from fairshift.analyses.audit.analysis import ScoredRows
 from fairshift.analyses.audit.by_group import Calibration
 from fairshift.analyses.audit.quality import Sweep
 from fairshift.analyses.cautions import cautions_by_setting
-from fairshift.metrics.definitions import QUALITY, Figure
+from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.charts.kinds import dot_rows
 from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider
-from fairshift.reporting.charts.tiles import confusion_table, figure_tile
+from fairshift.reporting.charts.tiles import confusion_table, metric_tile
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.audit_sheets import BEYOND_F1
@@ -24,22 +24,22 @@ _MOST_ROWS = 10
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross")
 
 
-def threshold_scene(subject: Audited, sweep: Sweep) -> Scene:
+def threshold_scene(subject: ScoredRows, sweep: Sweep) -> Scene:
     everyone = sweep.counts.everyone
     outcome = subject.cohort.outcome
-    figures = (
+    metrics = (
         (*QUALITY, *BEYOND_F1)
         if subject.has_labels
-        else (Figure.FAVOURABLE_RATE, Figure.IMPACT_RATIO)
+        else (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO)
     )
-    estimates = {figure: sweep.counts.estimate(figure) for figure in figures}
+    estimates = {metric: sweep.counts.estimate(metric) for metric in metrics}
     cautions = cautions_by_setting(everyone, outcome)
     frames = [
         Frame(
             f"at {threshold:g} or more",
             note=words.quality(everyone[at], outcome) if subject.has_labels else "",
             warning=next((n.message for n in cautions[at]), ""),
-            tiles=[figure_tile(figure, each[at]) for figure, each in estimates.items()],
+            tiles=[metric_tile(metric, each[at]) for metric, each in estimates.items()],
             table=confusion_table(everyone[at], outcome) if subject.has_labels else (),
         )
         for at, threshold in enumerate(sweep.thresholds)
@@ -51,10 +51,10 @@ def threshold_scene(subject: Audited, sweep: Sweep) -> Scene:
             _curve(
                 sweep,
                 f"Precision and recall (average precision {precision})",
-                Figure.RECALL,
-                Figure.PRECISION,
+                Metric.RECALL,
+                Metric.PRECISION,
             ),
-            _curve(sweep, f"ROC curve (AUC {auc})", Figure.FALSE_POSITIVE_RATE, Figure.RECALL),
+            _curve(sweep, f"ROC curve (AUC {auc})", Metric.FALSE_POSITIVE_RATE, Metric.RECALL),
         ]
     if sweep.counts.breakdowns:
         charts.append(group_rates_chart(sweep.counts, height=_HEIGHT))
@@ -63,11 +63,11 @@ def threshold_scene(subject: Audited, sweep: Sweep) -> Scene:
     return Scene(charts, frames, slider if subject.has_scores else None)
 
 
-def _curve(sweep: Sweep, title: str, across: Figure, up: Figure) -> Chart:
-    x, y = (sweep.counts.estimate(figure) for figure in (across, up))
+def _curve(sweep: Sweep, title: str, across: Metric, up: Metric) -> Chart:
+    x, y = (sweep.counts.estimate(metric) for metric in (across, up))
     everyone = sweep.counts.everyone[0]
     base = float(everyone.positive_labels().value)
-    chance = [base, base] if up is Figure.PRECISION else [0, 1]
+    chance = [base, base] if up is Metric.PRECISION else [0, 1]
     hover = [f"threshold {threshold:g}" for threshold in sweep.thresholds]
     still = [
         style.band(x.value, y, style.BLUE),
@@ -77,7 +77,7 @@ def _curve(sweep: Sweep, title: str, across: Figure, up: Figure) -> Chart:
             x.value, y.value, style.BLUE, hovertext=hover, customdata=list(range(len(hover)))
         ),
     ]
-    axes = (style.figure_axis(figure, [-0.03, 1.03]) for figure in (across, up))
+    axes = (style.metric_axis(metric, [-0.03, 1.03]) for metric in (across, up))
     moving = [[style.ring(*point)] for point in zip(x.value, y.value, strict=True)]
     return Chart(title, style.layout(*axes, right=20), still, moving, _HEIGHT)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.reporting.charts import style
@@ -16,13 +16,13 @@ MOST_GROUPS = 12
 
 
 def favourable(tally: Tally) -> Rate:
-    return tally.rate(Figure.FAVOURABLE_RATE)
+    return tally.rate(Metric.FAVOURABLE_RATE)
 
 
 def group_rates_chart(
     counts: Counts,
     title: str = "Each group against everyone",
-    axis_title: str = Figure.FAVOURABLE_RATE.label,
+    axis_title: str = Metric.FAVOURABLE_RATE.label,
     rate: Callable[[Tally], Rate] = favourable,
     height: int = 300,
 ) -> Chart:
@@ -47,7 +47,7 @@ def group_rates_chart(
 
     def frame(now: Estimate, overall: float) -> list[Spec]:
         hover = [
-            style.plain(f"{name}: {formats.with_interval(Figure.FAVOURABLE_RATE, now[at])}")
+            style.plain(f"{name}: {formats.with_interval(Metric.FAVOURABLE_RATE, now[at])}")
             for at, name in enumerate(names)
         ]
         dots = style.dots(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairshift.arrays import Floats
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Chart, Spec
@@ -44,7 +44,7 @@ def labelled_lines(
     x: Floats,
     lines: Mapping[str, tuple[Estimate, str, str]],
     axis: Spec,
-    figure: Figure,
+    metric: Metric,
     height: int = 300,
 ) -> Chart:
     """`lines` maps a name to its estimate, colour and dash. Each is named where it ends."""
@@ -57,5 +57,5 @@ def labelled_lines(
         traces.append(style.end_labels(x[-1], ends, names, up, 17 / (height - 70)))
     right = 14 + 7 * max(map(len, lines), default=0)
     return Chart(
-        title, style.layout(axis, style.figure_axis(figure, up), right=right), traces, height=height
+        title, style.layout(axis, style.metric_axis(metric, up), right=right), traces, height=height
     )

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fairshift.analyses.review.board import Panel
-from fairshift.analyses.review.pins import Signed
-from fairshift.metrics.definitions import Figure
+from fairshift.analyses.review.pins import PinRecord
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.charts.scene import Chart
@@ -13,10 +13,10 @@ from fairshift.reporting.text.review import BASELINE
 
 def pins_chart(panel: Panel) -> Chart | None:
     """Each pin's accuracy against its fairness, on the frontier that it came from."""
-    named = [(signed.name, signed.counts()) for signed in panel.pins]
+    named = [(record.name, record.counts()) for record in panel.pins]
     named += [(BASELINE, panel.baseline)] if panel.baseline else []
-    figures = (Figure.IMPACT_RATIO, Figure.ACCURACY)
-    x, y = np.array([[counts.estimate(f).value for f in figures] for _, counts in named]).T
+    metrics = (Metric.IMPACT_RATIO, Metric.ACCURACY)
+    x, y = np.array([[counts.estimate(f).value for f in metrics] for _, counts in named]).T
     if not np.isfinite(x + y).any():
         return None
     lines = [
@@ -38,7 +38,7 @@ def pins_chart(panel: Panel) -> Chart | None:
     across, up = (
         style.span(values, *(line[axis] for line in lines)) for axis, values in enumerate((x, y))
     )
-    axes = style.figure_axis(figures[0], across), style.figure_axis(figures[1], up)
+    axes = style.metric_axis(metrics[0], across), style.metric_axis(metrics[1], up)
     return Chart(
         "Accuracy against fairness; grey lines are the frontiers",
         style.layout(*axes, legend=True),
@@ -47,8 +47,8 @@ def pins_chart(panel: Panel) -> Chart | None:
     )
 
 
-def groups_chart(signed: Signed) -> Chart | None:
-    counts = signed.counts()
+def groups_chart(record: PinRecord) -> Chart | None:
+    counts = record.counts()
     if not counts.breakdowns:
         return None
-    return group_rates_chart(counts[None], f"Each group under “{signed.name}”", height=330)
+    return group_rates_chart(counts[None], f"Each group under “{record.name}”", height=330)

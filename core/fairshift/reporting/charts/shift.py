@@ -9,8 +9,8 @@ from fairshift.analyses.settings import Method
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.shift.details import LearningCurve
 from fairshift.analyses.shift.drift import Drift
-from fairshift.analyses.shift.fairness import Travel
-from fairshift.metrics.definitions import Figure
+from fairshift.analyses.shift.fairness import FairnessUnderShift
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.kinds import dot_rows, labelled_lines
@@ -65,7 +65,7 @@ def weights_chart(shift: Shift) -> Chart:
 
 
 def gains_chart(shift: Shift) -> Chart:
-    gains = {METHOD_NAMES[m]: r.changes[Figure.ACCURACY] for m, r in shift.results.items()}
+    gains = {METHOD_NAMES[m]: r.changes[Metric.ACCURACY] for m, r in shift.results.items()}
     del gains[METHOD_NAMES[Method.OLD_ONLY]]
     value, low, high = 100 * np.array([[g.value, g.low, g.high] for g in gains.values()]).T
     rows = np.arange(len(gains))
@@ -94,7 +94,7 @@ def learning_chart(curve: LearningCurve) -> Chart:
         "ticktext": [f"{n:,}" for n in np.array(curve.sizes)[shown]],
     }
     axis = style.axis("New labels", style.span(x, pad=0.02), **ticks)
-    return labelled_lines("What new labels would buy", x, lines, axis, Figure.ACCURACY, 260)
+    return labelled_lines("What new labels would buy", x, lines, axis, Metric.ACCURACY, 260)
 
 
 def coefficients_chart(coefficients: pd.DataFrame) -> Chart:
@@ -108,22 +108,22 @@ def coefficients_chart(coefficients: pd.DataFrame) -> Chart:
     return dot_rows("Effects that differ most", list(shown["feature"]), series, axis, 360)
 
 
-def travel_charts(travel: Travel) -> list[Chart]:
+def under_shift_charts(under_shift: FairnessUnderShift) -> list[Chart]:
     """Each stage has its own range of c, so they are drawn from strictest to unconstrained."""
     x = np.linspace(0, 1, 51)
 
-    def chart(title: str, figure: Figure) -> Chart:
+    def chart(title: str, metric: Metric) -> Chart:
         lines = {}
-        for name, stage, look in zip(STAGE_NAMES, travel.stages, _STAGE_LOOKS, strict=True):
-            each = stage.curve.estimates[figure]
+        for name, stage, look in zip(STAGE_NAMES, under_shift.stages, _STAGE_LOOKS, strict=True):
+            each = stage.curve.estimates[metric]
             picked: Estimate = each[np.round(x * (len(each.value) - 1)).astype(int)]
             if np.isfinite(picked.value).any():
                 lines[name] = (picked, *look)
         ticks = {"tickvals": [0, 1], "ticktext": ["strictest", "unconstrained"]}
         axis = style.axis("Fairness constraint", [-0.02, 1.02], **ticks)
-        return labelled_lines(title, x, lines, axis, figure, 280)
+        return labelled_lines(title, x, lines, axis, metric, 280)
 
     return [
-        chart("Fairness along the frontier", Figure.IMPACT_RATIO),
-        chart("Accuracy along the frontier", Figure.ACCURACY),
+        chart("Fairness along the frontier", Metric.IMPACT_RATIO),
+        chart("Accuracy along the frontier", Metric.ACCURACY),
     ]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fairshift.arrays import Floats
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.reporting.charts.scene import Spec
 from fairshift.reporting.text import formats
@@ -65,8 +65,8 @@ def axis(title: str, limits: Sequence[float] | None = None, **more: Any) -> Spec
     return spec | ({} if limits is None else {"range": list(limits)}) | more
 
 
-def figure_axis(figure: Figure, limits: Sequence[float]) -> Spec:
-    return axis(figure.label, limits, tickformat="" if formats.is_ratio(figure) else ".1~%")
+def metric_axis(metric: Metric, limits: Sequence[float]) -> Spec:
+    return axis(metric.label, limits, tickformat="" if formats.is_ratio(metric) else ".1~%")
 
 
 def name_axis(names: Sequence[str], longest: int = 26) -> Spec:

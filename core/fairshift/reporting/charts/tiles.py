@@ -3,7 +3,7 @@
 import math
 
 from fairshift.metrics.counts import Tally
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.reporting.charts.scene import Tile
 from fairshift.reporting.text import formats
@@ -12,17 +12,17 @@ from fairshift.tables.labels import Outcome
 _VISIBLE = 0.0005
 
 
-def figure_tile(figure: Figure, estimate: Estimate, change: float | None = None) -> Tile:
+def metric_tile(metric: Metric, estimate: Estimate, change: float | None = None) -> Tile:
     defined = not math.isnan(estimate.low)
     compared = change is not None and not math.isnan(change)
     moved = change if change is not None and abs(change) >= _VISIBLE else 0
     return Tile(
-        figure.label,
-        figure.meaning,
-        formats.value(figure, estimate.value),
-        formats.change(figure, change or 0) if compared else "",
-        formats.interval(figure, estimate) if defined else "",
-        figure.direction * (int(moved > 0) - int(moved < 0)),
+        metric.label,
+        metric.meaning,
+        formats.value(metric, estimate.value),
+        formats.change(metric, change or 0) if compared else "",
+        formats.interval(metric, estimate) if defined else "",
+        metric.direction * (int(moved > 0) - int(moved < 0)),
     )
 
 

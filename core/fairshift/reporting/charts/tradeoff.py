@@ -4,23 +4,26 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fairshift.analyses.tradeoff.path_metrics import Curve
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.arrays import Floats
-from fairshift.metrics.definitions import FOUR_FIFTHS, QUALITY, Figure
+from fairshift.metrics.definitions import FOUR_FIFTHS, QUALITY, Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
-from fairshift.reporting.charts.tiles import confusion_table, figure_tile
+from fairshift.reporting.charts.tiles import confusion_table, metric_tile
 from fairshift.reporting.text import formats
 from fairshift.reporting.text import tradeoff as words
 
 HEIGHT = 265
 _STRETCH = 0.4  # the width of the stretch past c = 0, as a share of the range of c
-_TILES = (*QUALITY, Figure.IMPACT_RATIO)
+_TILES = (*QUALITY, Metric.IMPACT_RATIO)
 
 
 def tradeoff_scene(
-    curve: Curve, quality: Figure, fairness: Figure, rivals: Mapping[str, Curve] | None = None
+    curve: PathMetrics,
+    quality: Metric,
+    fairness: Metric,
+    rivals: Mapping[str, PathMetrics] | None = None,
 ) -> Scene:
     """`rivals` names this curve and others, to overlay their frontiers."""
     if curve.points[-1].c is None:
@@ -38,28 +41,28 @@ def tradeoff_scene(
     )
 
 
-def tradeoff_frame(curve: Curve, at: int, fairness: Figure) -> Frame:
+def tradeoff_frame(curve: PathMetrics, at: int, fairness: Metric) -> Frame:
     return Frame(
         words.point_label(curve.points[at]),
         words.headline(curve, at),
         words.movement(curve, at),
         next((notice.message for notice in curve.cautions(at)), ""),
         [
-            figure_tile(f, curve.estimates[f][at], curve.change(f)[at])
+            metric_tile(f, curve.estimates[f][at], curve.change(f)[at])
             for f in dict.fromkeys((*_TILES, fairness))
         ],
         confusion_table(curve.counts.everyone[at], curve.outcome),
     )
 
 
-def against_c_chart(curve: Curve, fairness: Figure) -> Chart:
+def against_c_chart(curve: PathMetrics, fairness: Metric) -> Chart:
     cs, axis, stretch = _strictness(curve)
     looks = {
-        Figure.PRECISION: (style.GREEN, "dash"),
-        Figure.RECALL: (style.PINK, "dot"),
+        Metric.PRECISION: (style.GREEN, "dash"),
+        Metric.RECALL: (style.PINK, "dot"),
         fairness: (style.RED, "solid"),
     }
-    values = np.array([curve.estimates[figure].value for figure in looks])
+    values = np.array([curve.estimates[metric].value for metric in looks])
     still = stretch + [
         style.band(cs, curve.estimates[f], colour) for f, (colour, _) in looks.items()
     ]
@@ -67,7 +70,7 @@ def against_c_chart(curve: Curve, fairness: Figure) -> Chart:
         style.line(cs, curve.estimates[f].value, *look, **_pickable(curve, f))
         for f, look in looks.items()
     ]
-    names = {figure.label: colour for figure, (colour, _) in looks.items()}
+    names = {metric.label: colour for metric, (colour, _) in looks.items()}
     still.append(style.end_labels(cs[-1], values[:, -1], names, [0, 1], 0.08))
     colours = list(names.values())
     return Chart(
@@ -87,7 +90,7 @@ def against_c_chart(curve: Curve, fairness: Figure) -> Chart:
     )
 
 
-def _strictness(curve: Curve) -> tuple[Floats, Spec, list[Spec]]:
+def _strictness(curve: PathMetrics) -> tuple[Floats, Spec, list[Spec]]:
     """Each point's place along the axis, the axis, and the shading of any stretch past c = 0."""
     shares, largest = np.array([point.share for point in curve.points]), curve.points[-1].c
     if largest is None:
@@ -112,7 +115,7 @@ def _strictness(curve: Curve) -> tuple[Floats, Spec, list[Spec]]:
 
 
 def frontier_chart(
-    curve: Curve, quality: Figure, fairness: Figure, rivals: Mapping[str, Curve]
+    curve: PathMetrics, quality: Metric, fairness: Metric, rivals: Mapping[str, PathMetrics]
 ) -> Chart:
     x, y = curve.estimates[fairness], curve.estimates[quality]
     others = {
@@ -133,7 +136,7 @@ def frontier_chart(
         style.line([x.value[-1]] * 2, [y.value[-1], up[1]], style.BLUE, width=1),
         style.words(x.value[-1:], [up[1] - np.ptp(up) / 50], [" unconstrained "], inward),
     ]
-    if fairness is Figure.IMPACT_RATIO and across[0] < FOUR_FIFTHS < across[1]:
+    if fairness is Metric.IMPACT_RATIO and across[0] < FOUR_FIFTHS < across[1]:
         still += [
             style.line([FOUR_FIFTHS] * 2, up, style.GREY, "dot", 1.5),
             style.words([FOUR_FIFTHS], [up[0] + np.ptp(up) / 50], ["four-fifths "], "top left"),
@@ -152,7 +155,7 @@ def frontier_chart(
     ]
     if not np.isfinite(x.value + y.value).any():
         still = [style.words([np.mean(across)], [np.mean(up)], ["undefined"], "middle center")]
-    axes = style.figure_axis(fairness, across), style.figure_axis(quality, up)
+    axes = style.metric_axis(fairness, across), style.metric_axis(quality, up)
     return Chart(
         "The frontier: click a point" + " (◆ is past c = 0)" * ("diamond" in symbols),
         style.layout(*axes, legend=bool(rivals)),
@@ -162,11 +165,11 @@ def frontier_chart(
     )
 
 
-def _pickable(curve: Curve, *figures: Figure) -> Spec:
+def _pickable(curve: PathMetrics, *metrics: Metric) -> Spec:
     hover = [
         "<br>".join(
             [words.point_label(point)]
-            + [f"{f.label} {formats.value(f, curve.estimates[f].value[at])}" for f in figures]
+            + [f"{f.label} {formats.value(f, curve.estimates[f].value[at])}" for f in metrics]
         )
         for at, point in enumerate(curve.points)
     ]

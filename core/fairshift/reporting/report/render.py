@@ -10,9 +10,9 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fairshift.analyses.review.board import Panel, Review
-from fairshift.analyses.review.pins import FileMark, Signed
+from fairshift.analyses.review.pins import FileMark, PinRecord
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts.review import groups_chart, pins_chart
 from fairshift.reporting.text import formats, repeating, sheets
 from fairshift.reporting.text import review as words
@@ -20,7 +20,7 @@ from fairshift.reporting.text.records import strict_json
 from fairshift_datasets.examples import EXAMPLES, load
 
 PLOTLY_SCRIPT = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
-FIGURES = (Figure.ACCURACY, Figure.PRECISION, Figure.RECALL, Figure.IMPACT_RATIO, Figure.PARITY_GAP)
+FIGURES = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, Metric.IMPACT_RATIO, Metric.PARITY_GAP)
 _INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
 _FIRST_PAGE_GROUPS = 4
 _MOST_COLUMNS = 3  # of pins, that a printed page has room for
@@ -35,7 +35,7 @@ def board_html(panel: Panel, chosen: str | None) -> str:
 
 def summary_sheet(panel: Panel) -> pd.DataFrame:
     settings: dict[str, Counts] = {f"({words.BASELINE})": panel.baseline} if panel.baseline else {}
-    settings |= {signed.name: signed.counts() for signed in panel.pins}
+    settings |= {record.name: record.counts() for record in panel.pins}
     return sheets.settings_sheet("Setting", settings, FIGURES)
 
 
@@ -50,7 +50,7 @@ def report_bytes(review: Review, refits: Mapping[str, bool] | None = None) -> by
     ]
     first = next(panel for panel in narrow if lead in panel.pins)
     charts = [chart for chart in (*map(pins_chart, panels), groups_chart(lead)) if chart]
-    hashes = {pin.signed.files.table.sha256 for pin in review.pins}
+    hashes = {pin.record.files.table.sha256 for pin in review.pins}
     html = _TEMPLATES.get_template("report.html").render(
         title=lead.files.table.name,
         headline=words.headline(review),
@@ -65,7 +65,7 @@ def report_bytes(review: Review, refits: Mapping[str, bool] | None = None) -> by
         summaries=[_rows(summary_sheet(panel)) for panel in panels],
         figures=FIGURES,
         pins=[
-            _pin_facts(pin.signed, (refits or {}).get(pin.signed.name, False))
+            _pin_facts(pin.record, (refits or {}).get(pin.record.name, False))
             for pin in review.pins
         ],
         findings=[finding for finding in review.findings if finding.sha256 in hashes],
@@ -76,39 +76,39 @@ def report_bytes(review: Review, refits: Mapping[str, bool] | None = None) -> by
     return html.encode()
 
 
-def _plain_words(signed: Signed) -> str:
-    ratio = signed.counts().estimate(Figure.IMPACT_RATIO)
+def _plain_words(record: PinRecord) -> str:
+    ratio = record.counts().estimate(Metric.IMPACT_RATIO)
     if not ratio.value >= 0:
         return "These rows cannot show how the groups compare: the impact ratio is undefined."
     return (
-        f"Under “{signed.name}”, the least favoured group is approved {ratio.value:.0%} as often "
+        f"Under “{record.name}”, the least favoured group is approved {ratio.value:.0%} as often "
         f"as the most favoured; allowing for chance, between {ratio.low:.0%} and {ratio.high:.0%}. "
         f"That is an impact ratio of {formats.decimal(ratio.value)}. A common rule of thumb asks "
         "for at least 0.8."
     )
 
 
-def _pin_facts(signed: Signed, refit_differs: bool) -> dict[str, object]:
-    counts, marks = signed.counts(), signed.files
+def _pin_facts(record: PinRecord, refit_differs: bool) -> dict[str, object]:
+    counts, marks = record.counts(), record.files
     figures = sheets.audit_figures(counts.everyone.has_labels)
     notes = []
     if refit_differs:
         notes.append(
             "A refit with the present version gives other figures; these are the pinned ones."
         )
-    if signed.point is None and signed.baseline is not None:
+    if record.point is None and record.baseline is not None:
         notes.append("The command audits every row; the figures here are for the held-out rows.")
     if _is_example(marks.table):
         notes.append("The Data page offers this file, under “About this example”.")
     return {
-        "name": signed.name,
-        "setting": words.describe(signed),
-        "cautions": signed.cautions,
+        "name": record.name,
+        "setting": words.describe(record),
+        "cautions": record.cautions,
         "groups": _rows(sheets.groups_for_reading(counts, figures)) if counts.breakdowns else (),
-        "made_with": signed.made_with,
-        "seed": signed.settings.seed,
+        "made_with": record.made_with,
+        "seed": record.settings.seed,
         "files": [mark for mark in (marks.table, marks.new, marks.test) if mark],
-        "command": repeating.command(signed).split(" "),
+        "command": repeating.command(record).split(" "),
         "note": " ".join(notes),
     }
 
@@ -120,7 +120,7 @@ def _is_example(mark: FileMark) -> bool:
 
 def _rows(sheet: pd.DataFrame) -> list[list[str]]:
     """A figure's interval goes below it, and is written short, so that a page holds the table."""
-    figures = sheet.columns.intersection([figure.label for figure in Figure])
+    figures = sheet.columns.intersection([figure.label for figure in Metric])
     stacked = sheet[figures].map(
         lambda cell: _INTERVAL.sub("\n\\1\N{WORD JOINER}–\N{WORD JOINER}\\2", cell)
     )

@@ -2,7 +2,7 @@
 
 import math
 
-from fairshift.analyses.audit.analysis import Audit, Audited
+from fairshift.analyses.audit.analysis import Audit, ScoredRows
 from fairshift.analyses.audit.by_group import LawSummary, Within
 from fairshift.analyses.audit.causes import ThreeModels
 from fairshift.analyses.audit.individuals import Person, SimilarPeople
@@ -10,7 +10,7 @@ from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.audit.quality import Cheapest
 from fairshift.analyses.tradeoff.path_metrics import extremes
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import listed, quoted
 from fairshift.reporting.text import formats
@@ -28,7 +28,7 @@ LIMITS = (
 )
 
 
-def subject_name(subject: Audited) -> str:
+def subject_name(subject: ScoredRows) -> str:
     if subject.model is not None:
         result, point = subject.model
         return f"the model at {point_label(result.frontier.points[point])}"
@@ -45,21 +45,21 @@ def source(audit: Audit) -> str:
     rows = f"Figures come from all {len(subject.rows):,} rows, with 95% intervals."
     return (
         f"Auditing {subject_name(subject)}.{cut} "
-        f"{scoring(subject.model[0].plan) if subject.model else rows}"
+        f"{scoring(subject.model[0].split) if subject.model else rows}"
     )
 
 
 def headline(audit: Audit) -> str:
-    overall = float(audit.counts.estimate(Figure.FAVOURABLE_RATE).value)
+    overall = float(audit.counts.estimate(Metric.FAVOURABLE_RATE).value)
     who = who_gets(extremes(audit.counts), overall)
     decision = quoted(audit.subject.cohort.outcome.favourable_name)
-    ratio = formats.decimal(audit.counts.estimate(Figure.IMPACT_RATIO).value, 2)
+    ratio = formats.decimal(audit.counts.estimate(Metric.IMPACT_RATIO).value, 2)
     fairness = f" The impact ratio is {ratio}." if audit.counts.breakdowns else ""
     return f"{who} get the favourable decision, {decision}.{fairness}"
 
 
 def quality(everyone: Tally, outcome: Outcome) -> str:
-    accuracy, recall = (float(everyone.rate(f).value) for f in (Figure.ACCURACY, Figure.RECALL))
+    accuracy, recall = (float(everyone.rate(f).value) for f in (Metric.ACCURACY, Metric.RECALL))
     found = (
         ""
         if math.isnan(recall)
@@ -81,16 +81,16 @@ def cheapest(found: Cheapest) -> str:
 
 def chance(counts: Counts, has_labels: bool) -> list[str]:
     """Whether each attribute's gaps are more than chance."""
-    gaps = (Figure.PARITY_GAP, Figure.OPPORTUNITY_GAP, Figure.ODDS_GAP)[: 3 if has_labels else 1]
+    gaps = (Metric.PARITY_GAP, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP)[: 3 if has_labels else 1]
     sentences = []
     for part in counts.breakdowns:
         verdicts = []
-        for figure in gaps:
-            gap = counts.only(part).estimate(figure)
+        for metric in gaps:
+            gap = counts.only(part).estimate(metric)
             verdict = "more than chance" if gap.excludes_zero else "which could be chance"
             verdict = "for want of rows" if math.isnan(gap.value) else verdict
             verdicts.append(
-                f"{figure.label.lower()} {formats.with_interval(figure, gap)}, {verdict}"
+                f"{metric.label.lower()} {formats.with_interval(metric, gap)}, {verdict}"
             )
         sentences.append(f"By {part.attribute}: {'; '.join(verdicts)}.")
     return sentences
@@ -134,7 +134,7 @@ def law_note(summary: LawSummary, high_is_wanted: bool) -> str:
 
 def three_models(models: ThreeModels) -> str:
     reading, without, constrained = (
-        formats.decimal(counts.estimate(Figure.IMPACT_RATIO).value, 2)
+        formats.decimal(counts.estimate(Metric.IMPACT_RATIO).value, 2)
         for counts in (models.with_protected, models.without, models.constrained)
     )
     return (

@@ -9,12 +9,12 @@ from fairshift.analyses.audit.by_group import LawSummary, reference_in
 from fairshift.analyses.audit.individuals import SimilarPeople
 from fairshift.analyses.audit.slices import Slice
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.definitions import QUALITY, TALLY, Figure
+from fairshift.metrics.definitions import QUALITY, TALLY, Metric
 from fairshift.reporting.text import formats
 from fairshift.tables.labels import Outcome
 
-BEYOND_F1 = (Figure.BALANCED_ACCURACY, Figure.MATTHEWS)
-_RATIOS = (Figure.FAVOURABLE_RATE, Figure.RATIO_TO_EVERYONE, Figure.IMPACT_RATIO)
+BEYOND_F1 = (Metric.BALANCED_ACCURACY, Metric.MATTHEWS)
+_RATIOS = (Metric.FAVOURABLE_RATE, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO)
 
 
 def classes_sheet(everyone: Tally, outcome: Outcome) -> pd.DataFrame:
@@ -30,12 +30,12 @@ def group_figures(
     counts: Counts, has_labels: bool, reference: str | None, headlined: Collection[str]
 ) -> pd.DataFrame:
     """Every figure for every group, as numbers that sort."""
-    figures = (*_RATIOS, *TALLY[:-1], *BEYOND_F1) if has_labels else _RATIOS
+    metrics = (*_RATIOS, *TALLY[:-1], *BEYOND_F1) if has_labels else _RATIOS
     parts = []
     for part in counts.breakdowns:
-        rates = part.rates(Figure.FAVOURABLE_RATE)
+        rates = part.rates(Metric.FAVOURABLE_RATE)
         base = reference_in(rates, part.groups, reference)
-        estimates = {figure.label: part.estimate(figure) for figure in figures}
+        estimates = {metric.label: part.estimate(metric) for metric in metrics}
         estimates["Ratio to reference"] = rates.to_group(np.array([base]))
         columns = {
             "Attribute": part.attribute,
@@ -49,7 +49,7 @@ def group_figures(
         if has_labels:
             columns |= dict(zip(("TP", "FP", "FN", "TN"), part.tally.confusion, strict=True))
             columns["No label"] = part.tally.unlabelled
-        estimates.pop(Figure.MATTHEWS.label, None)  # it has no interval
+        estimates.pop(Metric.MATTHEWS.label, None)  # it has no interval
         for name, each in estimates.items():
             columns |= {f"{name}, low": each.low, f"{name}, high": each.high}
         parts.append(pd.DataFrame(columns))
@@ -77,7 +77,7 @@ def slices_sheet(slices: Sequence[Slice]) -> pd.DataFrame:
         {
             "Slice": " and ".join(f"{column}: {value}" for column, value in each.conditions),
             "People": f"{each.inside.size:,}",
-            "Wrong decisions": formats.with_interval(Figure.ACCURACY, each.inside.estimate()),
+            "Wrong decisions": formats.with_interval(Metric.ACCURACY, each.inside.estimate()),
             "Everyone else": formats.percent(each.outside.value),
         }
         for each in slices

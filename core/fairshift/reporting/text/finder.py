@@ -2,15 +2,15 @@
 
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.tradeoff.finder import Found
-from fairshift.analyses.tradeoff.path_metrics import Curve
-from fairshift.metrics.definitions import Figure
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
+from fairshift.metrics.definitions import Metric
 from fairshift.models.scored_path import DEFAULT_THRESHOLD
 from fairshift.models.search import Reach
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.tradeoff import point_label
 
 
-def verdict(found: Found, curve: Curve, settings: Settings) -> str:
+def verdict(found: Found, curve: PathMetrics, settings: Settings) -> str:
     goal, choice = found.goal, found.choice
     point = curve.points[choice.point]
     setting = f"{point_label(point)}, with a threshold of {choice.threshold:g}"
@@ -21,9 +21,9 @@ def verdict(found: Found, curve: Curve, settings: Settings) -> str:
         Reach.OUT_OF_REACH: "The target is out of reach on validation rows. The closest is "
         f"{setting}.",
     }[choice.reach]
-    figures = dict.fromkeys([goal.figure, Figure.ACCURACY, *goal.requirements(1)])
+    metrics = dict.fromkeys([goal.metric, Metric.ACCURACY, *goal.requirements(1)])
     measured = ", ".join(
-        f"{f.label.lower()} {formats.with_interval(f, found.counts.estimate(f))}" for f in figures
+        f"{f.label.lower()} {formats.with_interval(f, found.counts.estimate(f))}" for f in metrics
     )
     result = "That meets the target."
     if found.missed:

@@ -3,7 +3,7 @@
 import math
 from typing import SupportsFloat
 
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.notices import quoted
 from fairshift.tables.groups import JOIN
@@ -11,7 +11,7 @@ from fairshift.tables.labels import truth_key
 
 UNDEFINED = "undefined"
 MISSING_GROUP = "(missing)"
-_RATIOS = (Figure.IMPACT_RATIO, Figure.RATIO_TO_EVERYONE, Figure.MATTHEWS)
+_RATIOS = (Metric.IMPACT_RATIO, Metric.RATIO_TO_EVERYONE, Metric.MATTHEWS)
 
 
 def percent(share: SupportsFloat) -> str:
@@ -22,36 +22,36 @@ def decimal(number: SupportsFloat, places: int = 3) -> str:
     return UNDEFINED if math.isnan(number) else f"{float(number):.{places}f}"
 
 
-def is_ratio(figure: Figure) -> bool:
-    return figure in _RATIOS
+def is_ratio(metric: Metric) -> bool:
+    return metric in _RATIOS
 
 
-def value(figure: Figure, number: SupportsFloat) -> str:
-    return decimal(number) if is_ratio(figure) else percent(number)
+def value(metric: Metric, number: SupportsFloat) -> str:
+    return decimal(number) if is_ratio(metric) else percent(number)
 
 
 def signed(number: float, places: int) -> str:
     return f"{number:+z.{places}f}".replace("-", "−")
 
 
-def change(figure: Figure, difference: SupportsFloat) -> str:
+def change(metric: Metric, difference: SupportsFloat) -> str:
     if math.isnan(difference):
         return UNDEFINED
     amount = float(difference)
-    return signed(amount, 3) if is_ratio(figure) else f"{signed(100 * amount, 1)} points"
+    return signed(amount, 3) if is_ratio(metric) else f"{signed(100 * amount, 1)} points"
 
 
-def interval(figure: Figure, estimate: Estimate) -> str:
+def interval(metric: Metric, estimate: Estimate) -> str:
     if math.isnan(estimate.low):
         return UNDEFINED
-    high = "any" if math.isnan(estimate.high) else value(figure, estimate.high)
-    return f"{value(figure, estimate.low)} to {high}"
+    high = "any" if math.isnan(estimate.high) else value(metric, estimate.high)
+    return f"{value(metric, estimate.low)} to {high}"
 
 
-def with_interval(figure: Figure, estimate: Estimate) -> str:
+def with_interval(metric: Metric, estimate: Estimate) -> str:
     if math.isnan(estimate.low):
-        return value(figure, estimate.value)
-    return f"{value(figure, estimate.value)} ({interval(figure, estimate)})"
+        return value(metric, estimate.value)
+    return f"{value(metric, estimate.value)} ({interval(metric, estimate)})"
 
 
 def points_with_interval(gap: Estimate) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from fairshift.analyses.overview import ColumnSummary, Overview
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.notices import quoted
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.tradeoff import who_gets
@@ -35,7 +35,7 @@ def groups_sheet(overview: Overview) -> pd.DataFrame:
                 "Attribute": part.attribute,
                 "Group": group or formats.MISSING_GROUP,
                 "People": f"{part.tally.n[at]:,}",
-                "Favourable label": formats.with_interval(Figure.FAVOURABLE_RATE, rates[at]),
+                "Favourable label": formats.with_interval(Metric.FAVOURABLE_RATE, rates[at]),
                 "No label": formats.percent(unlabelled.value[at]),
             }
             for at, group in enumerate(part.groups)

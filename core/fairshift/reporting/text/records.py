@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from fairshift.analyses.cohort import RowCounts
-from fairshift.analyses.tradeoff.path_metrics import Curve
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.metrics.scorecard import as_record
 from fairshift.notices import Notice
 
@@ -21,7 +21,7 @@ def result_record(rows: RowCounts, notices: Iterable[Notice]) -> Record:
     }
 
 
-def point_record(curve: Curve, at: int) -> Record:
+def point_record(curve: PathMetrics, at: int) -> Record:
     return {
         "c": curve.points[at].c,
         "threshold": curve.thresholds[at],

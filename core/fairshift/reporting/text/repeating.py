@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from fairshift.analyses.review.pins import Signed
+from fairshift.analyses.review.pins import PinRecord
 from fairshift.analyses.settings import Settings
 from fairshift.tables.options import ReadOptions
 from fairshift.tables.roles import Roles
@@ -11,17 +11,17 @@ from fairshift.tables.roles import Roles
 Flag = tuple[str, object]
 
 
-def arguments(signed: Signed) -> list[str]:
-    settings, table = signed.settings, signed.files.table
+def arguments(record: PinRecord) -> list[str]:
+    settings, table = record.settings, record.files.table
     flags = [*_changed(table.options, ReadOptions()), *_role_flags(settings.roles)]
     audited = settings.roles.audited
-    if signed.point is not None:
-        flags += _model_flags(signed)
+    if record.point is not None:
+        flags += _model_flags(record)
     elif audited is not None and audited.is_score:
-        flags += [("score", audited.column), ("threshold", signed.threshold)]
+        flags += [("score", audited.column), ("threshold", record.threshold)]
     elif audited is not None:
         flags.append(("prediction", audited.column))
-    words = ["audit" if signed.point is None else "tradeoff", _path(table.name)]
+    words = ["audit" if record.point is None else "tradeoff", _path(table.name)]
     for name, value in flags:
         flag = "--" + name.replace("_", "-")
         if value is True:
@@ -31,14 +31,14 @@ def arguments(signed: Signed) -> list[str]:
     return words
 
 
-def command(signed: Signed) -> str:
-    return shlex.join(["fairshift", *arguments(signed)])
+def command(record: PinRecord) -> str:
+    return shlex.join(["fairshift", *arguments(record)])
 
 
-def python(signed: Signed) -> str:
+def python(record: PinRecord) -> str:
     return (
         "import subprocess\nfrom fairshift import load_model\n\n"
-        f"fit = {['fairshift', *arguments(signed)]!r}\n"
+        f"fit = {['fairshift', *arguments(record)]!r}\n"
         'subprocess.run([*fit, "--save-model", "model.json"], check=True)\n'
         'model = load_model("model.json")  # model.predict(a data frame of new rows)\n'
     )
@@ -64,8 +64,8 @@ def _role_flags(roles: Roles) -> Iterator[Flag]:
     yield from (("intersect", roles.intersect), ("person", roles.person), ("latest", roles.latest))
 
 
-def _model_flags(signed: Signed) -> Iterator[Flag]:
-    settings, files, roles = signed.settings, signed.files, signed.settings.roles
+def _model_flags(record: PinRecord) -> Iterator[Flag]:
+    settings, files, roles = record.settings, record.files, record.settings.roles
     if roles.audited and roles.audited.column not in roles.ignore:
         yield "ignore", roles.audited.column
     if where := roles.new_where:
@@ -77,8 +77,8 @@ def _model_flags(signed: Signed) -> Iterator[Flag]:
     default = Settings(roles, exact_c=settings.exact_c, adaptation=settings.adaptation)
     yield from _changed(settings, default)
     yield from _changed(settings.adaptation, Settings(roles).adaptation)
-    yield "threshold", signed.threshold
-    if signed.point is not None and signed.point.c is not None:
-        yield "c", signed.point.c
+    yield "threshold", record.threshold
+    if record.point is not None and record.point.c is not None:
+        yield "c", record.point.c
     else:
-        yield "point", signed.place
+        yield "point", record.place

@@ -8,10 +8,10 @@ import pandas as pd
 from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.cautions import decision_cautions
 from fairshift.analyses.review.board import Finding, Measure, Panel, Review, change, per_thousand
-from fairshift.analyses.review.pins import Signed
+from fairshift.analyses.review.pins import PinRecord
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.tradeoff.path_metrics import extremes
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import quoted
 from fairshift.reporting.text import formats, shift
@@ -50,39 +50,39 @@ class Board:
     key: str
 
 
-def describe(signed: Signed) -> str:
-    settings, audited = signed.settings, signed.settings.roles.audited
-    if signed.point is None:
-        cut = f", threshold {signed.threshold:g}" if audited and audited.is_score else ""
+def describe(record: PinRecord) -> str:
+    settings, audited = record.settings, record.settings.roles.audited
+    if record.point is None:
+        cut = f", threshold {record.threshold:g}" if audited and audited.is_score else ""
         return f"column {quoted(audited and audited.column)}{cut}"
     parts = [
         MODEL_NAMES[settings.model],
         NOTION_NAMES[settings.notion].lower(),
-        point_label(signed.point),
+        point_label(record.point),
     ]
     if settings.adaptation.method:
         parts.append(METHOD_NAMES[settings.adaptation.method].lower())
-    return ", ".join([*parts, f"threshold {signed.threshold:g}"])
+    return ", ".join([*parts, f"threshold {record.threshold:g}"])
 
 
 def headline(review: Review) -> str:
-    signed, counts = review.lead, review.lead.counts()
-    who = who_gets(extremes(counts), float(counts.estimate(Figure.FAVOURABLE_RATE).value))
-    lead = "Chosen: " if review.decision.chosen == signed.name else ""
-    lead = f"{lead}{quoted(signed.name)}. Under it," if lead else f"Under {quoted(signed.name)},"
-    accuracy = float(counts.estimate(Figure.ACCURACY).value)
+    record, counts = review.lead, review.lead.counts()
+    who = who_gets(extremes(counts), float(counts.estimate(Metric.FAVOURABLE_RATE).value))
+    lead = "Chosen: " if review.decision.chosen == record.name else ""
+    lead = f"{lead}{quoted(record.name)}. Under it," if lead else f"Under {quoted(record.name)},"
+    accuracy = float(counts.estimate(Metric.ACCURACY).value)
     right = "" if math.isnan(accuracy) else f" It is right for {formats.in_100(accuracy)}."
     return (
         f"{lead} {who} get the favourable decision, "
-        f"{quoted(signed.outcome.favourable_name)}.{right}"
+        f"{quoted(record.outcome.favourable_name)}.{right}"
     )
 
 
 def who_is_found(panel: Panel) -> str:
     """Even rates are cheap for a model that finds nobody, so recall stands beside them."""
     settings = {"the unconstrained model": panel.baseline} if panel.baseline else {}
-    settings |= {quoted(signed.name): signed.counts() for signed in panel.pins}
-    recalls = {name: counts.estimate(Figure.RECALL).value for name, counts in settings.items()}
+    settings |= {quoted(record.name): record.counts() for record in panel.pins}
+    recalls = {name: counts.estimate(Metric.RECALL).value for name, counts in settings.items()}
     if any(map(math.isnan, recalls.values())):
         return ""
     found = ", ".join(f"{name} finds {100 * recall:.0f}" for name, recall in recalls.items())
@@ -92,15 +92,15 @@ def who_is_found(panel: Panel) -> str:
 def doubts(panel: Panel) -> list[str]:
     """The worst that can be said of each pin's decisions as a whole."""
     return [
-        f"{quoted(signed.name)}: {notice.message}"
-        for signed in panel.pins
-        for notice in decision_cautions(signed.counts().everyone, signed.outcome)[:1]
+        f"{quoted(record.name)}: {notice.message}"
+        for record in panel.pins
+        for notice in decision_cautions(record.counts().everyone, record.outcome)[:1]
     ]
 
 
 def board(panel: Panel, most_groups: int = 100) -> Board:
     first, has_baseline = panel.pins[0], panel.baseline is not None
-    columns = [(signed.name, describe(signed)) for signed in panel.pins]
+    columns = [(record.name, describe(record)) for record in panel.pins]
     if first.baseline is not None:
         columns.insert(0, (BASELINE, f"{MODEL_NAMES[first.baseline.model]}, threshold 0.5"))
     sizes = [sum(each.cells) for each in first.groups]
@@ -110,7 +110,7 @@ def board(panel: Panel, most_groups: int = 100) -> Board:
     for at in shown:
         rows = {}
         for measure in panel.measures:
-            cells = [_cell(signed, measure, at, has_baseline) for signed in panel.pins]
+            cells = [_cell(record, measure, at, has_baseline) for record in panel.pins]
             before = formats.decimal(per_thousand(first, measure, of_baseline=True)[at], 0)
             rows[measure.value] = [Cell(before), *cells] if has_baseline else cells
         each = first.groups[at]
@@ -130,13 +130,13 @@ def board(panel: Panel, most_groups: int = 100) -> Board:
     return Board(columns, groups, " ".join(key))
 
 
-def _cell(signed: Signed, measure: Measure, group: int, has_baseline: bool) -> Cell:
-    people = per_thousand(signed, measure)[group]
+def _cell(record: PinRecord, measure: Measure, group: int, has_baseline: bool) -> Cell:
+    people = per_thousand(record, measure)[group]
     if not has_baseline or math.isnan(people):
         return Cell(formats.decimal(people, 0))
     # The change is between the rounded figures, so that a reader's own subtraction agrees.
-    moved = round(people) - round(per_thousand(signed, measure, of_baseline=True)[group])
-    is_noise = not change(signed, measure, group).excludes_zero
+    moved = round(people) - round(per_thousand(record, measure, of_baseline=True)[group])
+    is_noise = not change(record, measure, group).excludes_zero
     return Cell(
         formats.decimal(people, 0),
         f"{WITHIN_NOISE * is_noise} {formats.signed(moved, 0) if moved else 0}".strip(),

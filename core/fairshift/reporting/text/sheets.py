@@ -5,32 +5,32 @@ from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
-from fairshift.analyses.tradeoff.path_metrics import Curve
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.reporting.text import formats
 from fairshift.tables.spelling import PLAIN_NUMBER
 
 _FORMULA = re.compile(rf"(?!(?:{PLAIN_NUMBER}|-+|-[0-9.,]+%?)$)\s*[=+\-@]|[\t\r]")
-GROUP_FIGURES = (Figure.FAVOURABLE_RATE, Figure.RATIO_TO_EVERYONE, Figure.IMPACT_RATIO)
+GROUP_FIGURES = (Metric.FAVOURABLE_RATE, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO)
 
 
-def audit_figures(has_labels: bool) -> tuple[Figure, ...]:
-    errors = (Figure.FALSE_POSITIVE_RATE, Figure.FALSE_NEGATIVE_RATE, Figure.PRECISION)
-    return (Figure.FAVOURABLE_RATE, Figure.IMPACT_RATIO, *errors) if has_labels else GROUP_FIGURES
+def audit_figures(has_labels: bool) -> tuple[Metric, ...]:
+    errors = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.PRECISION)
+    return (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO, *errors) if has_labels else GROUP_FIGURES
 
 
-def frontier_sheet(curve: Curve) -> pd.DataFrame:
+def frontier_sheet(curve: PathMetrics) -> pd.DataFrame:
     columns: dict[str, object] = {
         "c": [point.c for point in curve.points],
         "share_allowed": [point.share for point in curve.points],
         "threshold": curve.thresholds,
     }
     columns |= dict(zip(("tp", "fp", "fn", "tn"), curve.counts.everyone.confusion, strict=True))
-    for figure, each in curve.estimates.items():
-        columns |= {f"{figure}": each.value, f"{figure}_low": each.low, f"{figure}_high": each.high}
+    for metric, each in curve.estimates.items():
+        columns |= {f"{metric}": each.value, f"{metric}_low": each.low, f"{metric}_high": each.high}
     for part in curve.counts.breakdowns:
-        rates = part.tally.rate(Figure.FAVOURABLE_RATE).value
+        rates = part.tally.rate(Metric.FAVOURABLE_RATE).value
         for at, group in enumerate(part.groups):
             name = f"favourable_rate: {part.attribute} = {group or formats.MISSING_GROUP}"
             columns[name] = rates[:, at]
@@ -39,7 +39,7 @@ def frontier_sheet(curve: Curve) -> pd.DataFrame:
 
 def groups_for_reading(
     counts: Counts,
-    figures: Sequence[Figure] = GROUP_FIGURES,
+    metrics: Sequence[Metric] = GROUP_FIGURES,
     headlined: Collection[str] | None = None,
 ) -> pd.DataFrame:
     """One setting's groups, with each figure and its interval as text.
@@ -48,8 +48,8 @@ def groups_for_reading(
     """
     rows = []
     for part in counts.breakdowns:
-        estimates = {figure: part.estimate(figure) for figure in figures}
-        in_headline = part.rates(Figure.FAVOURABLE_RATE).in_headline
+        estimates = {metric: part.estimate(metric) for metric in metrics}
+        in_headline = part.rates(Metric.FAVOURABLE_RATE).in_headline
         in_headline &= headlined is None or part.attribute in headlined
         for at, group in enumerate(part.groups):
             row = {
@@ -65,10 +65,10 @@ def groups_for_reading(
 
 
 def settings_sheet(
-    heading: str, settings: Mapping[str, Counts], figures: Sequence[Figure]
+    heading: str, settings: Mapping[str, Counts], metrics: Sequence[Metric]
 ) -> pd.DataFrame:
     return pd.DataFrame(
-        {heading: name} | {f.label: formats.with_interval(f, counts.estimate(f)) for f in figures}
+        {heading: name} | {f.label: formats.with_interval(f, counts.estimate(f)) for f in metrics}
         for name, counts in settings.items()
     )
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from fairshift.analyses.settings import Method
 from fairshift.analyses.shift.analysis import Shift
-from fairshift.analyses.shift.fairness import Stage, Travel
-from fairshift.metrics.definitions import QUALITY, Figure
+from fairshift.analyses.shift.fairness import FairnessUnderShift, Stage
+from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import counted, listed
 from fairshift.reporting.text import formats
@@ -39,7 +39,7 @@ def headline(shift: Shift) -> str:
 
 
 def _how_different(shift: Shift) -> str:
-    found = shift.transfer.reweighting
+    found = shift.adaptation.reweighting
     if not found.shift_found:
         return "No shift was found: the columns cannot tell new people from old."
     if not found.overlaps:
@@ -50,16 +50,16 @@ def _how_different(shift: Shift) -> str:
 
 def _what_helps(shift: Shift) -> str:
     name = METHOD_NAMES[shift.recommended].lower()
-    if not shift.transfer.has_labels or shift.scored_labels < LEAST_GROUP:
+    if not shift.adaptation.has_labels or shift.scored_labels < LEAST_GROUP:
         return "There are too few new labels to measure what helps."
     result = shift.results[shift.recommended]
-    accuracy = formats.percent(result.counts.estimate(Figure.ACCURACY).value)
+    accuracy = formats.percent(result.counts.estimate(Metric.ACCURACY).value)
     if shift.recommended is Method.OLD_ONLY:
         return f"No method was clearly better than the old model, which scores {accuracy} on it."
-    change = result.changes[Figure.ACCURACY]
+    change = result.changes[Metric.ACCURACY]
     gain = f"{abs(100 * change.value):.1f} {'more' if change.value >= 0 else 'fewer'}"
     doubt = ", which is within noise" if change.low <= 0 <= change.high else ""
-    losses = [f for f in (Figure.RECALL, Figure.PRECISION) if result.changes[f].high < -_NOTABLE]
+    losses = [f for f in (Metric.RECALL, Metric.PRECISION) if result.changes[f].high < -_NOTABLE]
     price = f", but lower {losses[0].label.lower()}" if losses else ""
     return (
         f"Recommended: {name}, with {gain} correct decisions in 100 than the old "
@@ -68,7 +68,7 @@ def _what_helps(shift: Shift) -> str:
 
 
 def distance(shift: Shift) -> str:
-    found = shift.transfer.reweighting
+    found = shift.adaptation.reweighting
     return (
         f"Shown one old and one new person, a classifier picks the new one {100 * found.auc:.0f} "
         f"times in 100, where 50 is chance (AUC {found.auc:.2f}, A-distance "
@@ -77,7 +77,7 @@ def distance(shift: Shift) -> str:
 
 
 def weights(shift: Shift) -> str:
-    found = shift.transfer.reweighting
+    found = shift.adaptation.reweighting
     return (
         f"Weighted, the {len(found.weights):,} old rows are worth "
         f"{found.effective_sample_size:,.0f} (the effective sample size), with "
@@ -88,17 +88,19 @@ def weights(shift: Shift) -> str:
 
 
 def how_chosen(shift: Shift) -> str:
-    transfer = shift.transfer
-    scored = f"All methods are scored on the same {len(transfer.plan.scored):,} held-out new rows."
-    if not transfer.has_labels:
+    adaptation = shift.adaptation
+    scored = (
+        f"All methods are scored on the same {len(adaptation.split.scored):,} held-out new rows."
+    )
+    if not adaptation.has_labels:
         return (
             f"{scored} The recommendation, {METHOD_NAMES[shift.recommended].lower()}, and any "
             "estimated accuracy come from held-out old rows, weighted to resemble the new."
         )
     return (
         f"{scored} The recommended one is the simplest that was not clearly beaten on the other "
-        f"{len(transfer.labelled):,} new labels. In augmentation a new row weighs "
-        f"{transfer.new_weight:.3g}. Reweighting assumes that the same features lead to the same "
+        f"{len(adaptation.labelled):,} new labels. In augmentation a new row weighs "
+        f"{adaptation.new_weight:.3g}. Reweighting assumes that the same features lead to the same "
         "outcomes in both populations, and often does not help."
     )
 
@@ -107,10 +109,10 @@ def methods_sheet(shift: Shift) -> pd.DataFrame:
     rows = []
     for method, result in shift.results.items():
         row = {"Method": METHOD_NAMES[method] + " (recommended)" * (method is shift.recommended)}
-        figures = [*QUALITY] if shift.scored_labels else []
-        figures += [Figure.FAVOURABLE_RATE]
-        figures += [Figure.IMPACT_RATIO, Figure.PARITY_GAP] if result.counts.breakdowns else []
-        row |= {f.label: formats.value(f, result.counts.estimate(f).value) for f in figures}
+        metrics = [*QUALITY] if shift.scored_labels else []
+        metrics += [Metric.FAVOURABLE_RATE]
+        metrics += [Metric.IMPACT_RATIO, Metric.PARITY_GAP] if result.counts.breakdowns else []
+        row |= {f.label: formats.value(f, result.counts.estimate(f).value) for f in metrics}
         if result.estimated_accuracy is not None:
             row["Estimated accuracy"] = formats.percent(result.estimated_accuracy)
         rows.append(row)
@@ -122,8 +124,8 @@ def changes_sheet(shift: Shift) -> pd.DataFrame:
     rows = [
         {"Against old rows only": METHOD_NAMES[method]}
         | {
-            figure.label: formats.points_with_interval(change)
-            for figure, change in result.changes.items()
+            metric.label: formats.points_with_interval(change)
+            for metric, change in result.changes.items()
         }
         for method, result in shift.results.items()
         if method is not Method.OLD_ONLY
@@ -132,31 +134,31 @@ def changes_sheet(shift: Shift) -> pd.DataFrame:
     return sheet.loc[:, sheet.ne(formats.UNDEFINED).any()]
 
 
-def travel_sentence(travel: Travel) -> str:
+def under_shift_sentence(under_shift: FairnessUnderShift) -> str:
     def ratio(stage: Stage) -> str:
-        return formats.decimal(stage.curve.estimates[Figure.IMPACT_RATIO].value[0], 2)
+        return formats.decimal(stage.curve.estimates[Metric.IMPACT_RATIO].value[0], 2)
 
-    if travel.found.curve.extremes(0) is None:
+    if under_shift.found.curve.extremes(0) is None:
         return (
-            f"The strictest model promises an impact ratio of {ratio(travel.promised)} on old "
+            f"The strictest model promises an impact ratio of {ratio(under_shift.promised)} on old "
             f"rows. The scored new rows cannot check that: they lack two groups of {LEAST_GROUP} "
             "people."
         )
     return (
-        f"The strictest model promises an impact ratio of {ratio(travel.promised)} on old rows, "
-        f"and gives {ratio(travel.found)} on new ones. Built for the new population "
-        f"({METHOD_NAMES[travel.method].lower()}), it gives {ratio(travel.corrected)}."
+        f"The strictest model promises an impact ratio of {ratio(under_shift.promised)} on old rows, "
+        f"and gives {ratio(under_shift.found)} on new ones. Built for the new population "
+        f"({METHOD_NAMES[under_shift.method].lower()}), it gives {ratio(under_shift.corrected)}."
     )
 
 
-def travel_sheet(travel: Travel) -> pd.DataFrame:
+def under_shift_sheet(under_shift: FairnessUnderShift) -> pd.DataFrame:
     rows = []
-    for name, stage in zip(STAGE_NAMES, travel.stages, strict=True):
+    for name, stage in zip(STAGE_NAMES, under_shift.stages, strict=True):
         row = {"Strictest model": name}
         if stage.covariance is not None:
             row["Covariance left at c = 0"] = formats.decimal(stage.covariance)
-        for figure in (Figure.ACCURACY, Figure.IMPACT_RATIO):
-            row[figure.label] = formats.with_interval(figure, stage.curve.estimates[figure][0])
+        for metric in (Metric.ACCURACY, Metric.IMPACT_RATIO):
+            row[metric.label] = formats.with_interval(metric, stage.curve.estimates[metric][0])
         rates = (
             f"{formats.group_name(each.attribute, each.group)} {formats.percent(each.rate)}"
             for each in stage.curve.extremes(0) or ()

@@ -3,10 +3,10 @@
 import math
 from dataclasses import replace
 
-from fairshift.analyses.split import Plan, Scoring
-from fairshift.analyses.tradeoff.path_metrics import Curve, Extremes, GroupRate
+from fairshift.analyses.split import Scoring, Split
+from fairshift.analyses.tradeoff.path_metrics import Extremes, GroupRate, PathMetrics
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.models.model_path import Point
 from fairshift.models.scored_path import DEFAULT_THRESHOLD
 from fairshift.models.training import ModelKind
@@ -59,23 +59,23 @@ def _setting(point: Point) -> str:
     return f"At c = {formats.c_text(point.c)}"
 
 
-def cautions_naming_point(curve: Curve, at: int) -> list[Notice]:
+def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:
     setting = _setting(curve.points[at])
     return [replace(each, message=f"{setting}: {each.message}") for each in curve.cautions(at)]
 
 
-def headline(curve: Curve, at: int) -> str:
-    overall = float(curve.estimates[Figure.FAVOURABLE_RATE].value[at])
+def headline(curve: PathMetrics, at: int) -> str:
+    overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
     who = who_gets(curve.extremes(at), overall)
     decision = f"the favourable decision, {quoted(curve.outcome.favourable_name)}"
-    accuracy = float(curve.estimates[Figure.ACCURACY].value[at])
+    accuracy = float(curve.estimates[Metric.ACCURACY].value[at])
     if math.isnan(accuracy):
         cost = "No scored row has a label, so the cost is unknown."
     elif at == len(curve.points) - 1:
         cost = f"The model is right {in_100(accuracy).replace(' in', ' times in')}."
     else:
         where = "" if curve.thresholds[at] == DEFAULT_THRESHOLD else " at this threshold"
-        cost = f"{_cost(float(curve.change(Figure.ACCURACY)[at]))}{where}."
+        cost = f"{_cost(float(curve.change(Metric.ACCURACY)[at]))}{where}."
     return f"{_setting(curve.points[at])}, {who} get {decision}. {cost}"
 
 
@@ -96,12 +96,12 @@ def _cost(change: float) -> str:
     return f"That {verb} {abs(100 * change):.1f} correct decisions in 100"
 
 
-def movement(curve: Curve, at: int) -> str:
+def movement(curve: PathMetrics, at: int) -> str:
     """Whether a gap closed by lifting one group or by lowering the other."""
     extremes = curve.extremes(at)
     if extremes is None:
         return ""
-    gap = curve.estimates[Figure.PARITY_GAP].value[at]
+    gap = curve.estimates[Metric.PARITY_GAP].value[at]
     gaps = f"The parity gap is {formats.percent(gap)} in the decisions"
     if not math.isnan(curve.label_gap):
         gaps += f" and {formats.percent(curve.label_gap)} in the labels"
@@ -119,15 +119,15 @@ def _move(group: GroupRate) -> str:
     return f"{name} is {verb} by {abs(100 * group.change):.1f} points"
 
 
-def scoring(plan: Plan) -> str:
-    rows = f"{len(plan.scored):,}"
+def scoring(split: Split) -> str:
+    rows = f"{len(split.scored):,}"
     how = {
         Scoring.HELD_OUT: f"{rows} held-out rows that the model was not fitted on",
         Scoring.OUT_OF_FOLD: f"all {rows} rows, each scored by a model fitted without it",
         Scoring.NEW_HELD_OUT: f"{rows} held-out rows of the new population",
         Scoring.LATEST: f"the {rows} latest rows, which the model was not fitted on",
         Scoring.TEST_FILE: f"the {rows} rows of the test file",
-    }[plan.scoring]
+    }[split.scoring]
     return (
         f"Figures come from {how}, with 95% intervals. If the label is a past decision, accuracy "
         "only means agreement with it."

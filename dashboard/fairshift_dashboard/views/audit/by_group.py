@@ -15,7 +15,7 @@ from fairshift_dashboard.widgets.scrubber import show_charts
 
 
 def show(now: Auditing) -> None:
-    study, audit, subject = now.study, now.audit, now.audit.subject
+    visit, audit, subject = now.visit, now.audit, now.audit.subject
     if not subject.people.attributes:
         page_link("data", "Choose a protected attribute to compare its groups")
         return
@@ -28,7 +28,7 @@ def show(now: Auditing) -> None:
         prose.say(sentence)
 
     groups = list(dict.fromkeys(g for part in counts.breakdowns for g in part.groups if g))
-    reference = study.selection.reference if study.selection.reference in groups else None
+    reference = visit.view.reference if visit.view.reference in groups else None
     st.subheader("Every figure, sortable", anchor=False)
     figures = audit_sheets.group_figures(counts, subject.has_labels, reference, headlined)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -38,7 +38,7 @@ def show(now: Auditing) -> None:
             None,
             placeholder="The most favoured",
             width=320,
-            **bound("reference", reference, lambda group: study.select(reference=group)),
+            **bound("reference", reference, lambda group: visit.select(reference=group)),
         )
         csv_button("Group figures as CSV", "groups.csv", lambda: figures)
     st.dataframe(figures.round(3), hide_index=True, placeholder="undefined")
@@ -59,12 +59,12 @@ def show(now: Auditing) -> None:
 
 
 def _like_with_like(now: Auditing, reference: str | None) -> None:
-    study, roles = now.study, now.study.settings.roles
+    visit, roles = now.visit, now.visit.settings.roles
     st.subheader("Like with like", anchor=False)
     columns = [
-        c for c in study.table.columns if roles.by_column.get(c) not in ("protected", "audited")
+        c for c in visit.table.columns if roles.by_column.get(c) not in ("protected", "audited")
     ]
-    column = study.selection.within if study.selection.within in columns else None
+    column = visit.view.within if visit.view.within in columns else None
     st.selectbox(
         "Compare within",
         columns,
@@ -72,7 +72,7 @@ def _like_with_like(now: Auditing, reference: str | None) -> None:
         placeholder="Such as a grade or a department",
         width=320,
         help="A gap that vanishes here is explained, not excused: the column may itself be biased.",
-        **bound("within", column, lambda chosen: study.select(within=chosen)),
+        **bound("within", column, lambda chosen: visit.select(within=chosen)),
     )
     if column is not None:
         within = now.remembered(

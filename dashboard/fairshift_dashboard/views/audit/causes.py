@@ -10,37 +10,37 @@ from fairshift.analyses.audit.causes import (
     rank_proxies,
     without_column,
 )
-from fairshift.metrics.definitions import Figure
+from fairshift.metrics.definitions import Metric
 from fairshift.notices import quoted
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text.formats import quoted_group
 from fairshift.reporting.text.review import proxy_finding
 from fairshift.reporting.text.sheets import settings_sheet
-from fairshift_dashboard.visit import Study
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.computing import analysed, computed
 from fairshift_dashboard.widgets.current import Auditing
 from fairshift_dashboard.widgets.scrubber import show_charts
 
-_FIGURES = (Figure.ACCURACY, Figure.RECALL, Figure.IMPACT_RATIO, Figure.PARITY_GAP)
+_FIGURES = (Metric.ACCURACY, Metric.RECALL, Metric.IMPACT_RATIO, Metric.PARITY_GAP)
 
 
 def show(now: Auditing) -> None:
-    study, subject = now.study, now.audit.subject
+    visit, subject = now.visit, now.audit.subject
     if not (subject.cohort.features and subject.people.attributes):
         prose.say("This needs a protected attribute, and other columns that could stand in for it.")
         return
     found = now.remembered(
         "proxies",
-        lambda: rank_proxies(subject.cohort, subject.rows[subject.shuffled(study.settings.seed)]),
+        lambda: rank_proxies(subject.cohort, subject.rows[subject.shuffled(visit.settings.seed)]),
     )
     charts = [
         ranking_chart(f"Proxies for {each.attribute}", each.by_column, "Held-out AUC, alone", 0.5)
         for each in found
     ]
     if found:
-        study.note(proxy_finding(study.table.digest, found))
+        visit.note(proxy_finding(visit.table.digest, found))
     for each in found:
         prose.say(words.proxies(each))
     if len(subject.rows) > MOST_PROXY_ROWS:
@@ -48,7 +48,7 @@ def show(now: Auditing) -> None:
     if not subject.has_labels:
         show_charts("proxies", *charts)
         return
-    models = analysed(study, compare_three_models, replace(study.settings, exact_c=None))
+    models = analysed(visit, compare_three_models, replace(visit.settings, exact_c=None))
     if models.groups is not None:
         low, high = (quoted_group(each.attribute, each.group) for each in models.groups)
         title = f"What lifts {high} over {low} in our logistic model"
@@ -62,20 +62,20 @@ def show(now: Auditing) -> None:
         "Without them, and constrained": models.constrained,
     }
     with prose.refusals():
-        if column := _column_to_drop(study, list(models.carriers or subject.cohort.features)):
-            name = ("without", column, study.settings.without_constraint())
+        if column := _column_to_drop(visit, list(models.carriers or subject.cohort.features)):
+            name = ("without", column, visit.settings.without_constraint())
             compared[f"Without them or {quoted(column)}"] = computed(
-                study, name, lambda _: without_column(study.sources, study.settings, column)
+                visit, name, lambda _: without_column(visit.sources, visit.settings, column)
             )
     with place:
         prose.sheet(settings_sheet("Model", compared, _FIGURES))
         prose.aside("These are our own models, on held-out rows, at a threshold of 0.5.")
 
 
-def _column_to_drop(study: Study, columns: list[str]) -> str | None:
+def _column_to_drop(visit: Visit, columns: list[str]) -> str | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         column = st.selectbox("Try dropping a column", columns, None, width=320)
         if column is not None:
-            ignore = (*study.settings.roles.ignore, column)
-            st.button("Ignore it on every page", on_click=lambda: study.assign(ignore=ignore))
+            ignore = (*visit.settings.roles.ignore, column)
+            st.button("Ignore it on every page", on_click=lambda: visit.assign(ignore=ignore))
     return column

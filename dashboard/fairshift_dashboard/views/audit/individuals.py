@@ -31,7 +31,7 @@ def show(now: Auditing) -> None:
 
 def _slices(now: Auditing) -> None:
     st.subheader("Badly served slices", anchor=False)
-    slices = now.remembered("slices", lambda: find_slices(now.audit, now.study.settings.seed))
+    slices = now.remembered("slices", lambda: find_slices(now.audit, now.visit.settings.seed))
     if slices:
         prose.sheet(audit_sheets.slices_sheet(slices))
     prose.aside(
@@ -43,7 +43,7 @@ def _slices(now: Auditing) -> None:
 
 def _similar(now: Auditing) -> None:
     st.subheader("Similar people, different decisions", anchor=False)
-    people = now.remembered("similar", lambda: similar_people(now.audit, now.study.settings.seed))
+    people = now.remembered("similar", lambda: similar_people(now.audit, now.visit.settings.seed))
     if people is None:
         prose.say("The table has no other columns by which to say who is similar.")
         return
@@ -55,7 +55,7 @@ def _similar(now: Auditing) -> None:
 
 def _moves(now: Auditing, result: Tradeoff) -> None:
     st.subheader("Who gains and who loses, against the unconstrained model", anchor=False)
-    threshold = current_curve(now.study, result).thresholds[-1]
+    threshold = current_curve(now.visit, result).thresholds[-1]
     moves = now.remembered(
         ("moves", threshold),
         lambda: gains_and_losses(now.audit, audit_model(result, -1).at(threshold).favoured),
@@ -65,7 +65,7 @@ def _moves(now: Auditing, result: Tradeoff) -> None:
 
 def _one_person(now: Auditing, result: Tradeoff, point: int) -> None:
     st.subheader("One person", anchor=False)
-    first = int(result.cohort.frame.index[result.plan.scored[0]])
+    first = int(result.cohort.frame.index[result.split.scored[0]])
     row = st.number_input("Row in the file", 1, value=first, width=200)
     with prose.refusals():
         person = now.remembered(

@@ -9,7 +9,7 @@ from fairshift.tables.decisions import HIGH, LOW
 from fairshift.tables.guessing import guess_audited
 from fairshift.tables.roles import AuditedColumn
 from fairshift_dashboard.views.audit import by_group, causes, individuals, quality
-from fairshift_dashboard.visit import Study, current_study
+from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.current import current_audit
@@ -18,18 +18,18 @@ from fairshift_dashboard.widgets.pinning import pin_audit
 
 
 def audit_page() -> None:
-    study = current_study()
-    table_line(study)
+    visit = current_visit()
+    table_line(visit)
     lead, subject = st.columns([4, 3], gap="medium", vertical_alignment="center")
     row = subject.container(horizontal=True, vertical_alignment="bottom")
     with row:
-        _subject_controls(study)
+        _subject_controls(visit)
     with prose.refusals():
-        now = current_audit(study)
+        now = current_audit(visit)
         with lead:
             prose.headline(words.headline(now.audit))
         with row.popover("Pin"):
-            pin_audit(study, now.audit)
+            pin_audit(visit, now.audit)
         parts = {
             "Is it any good?" if now.audit.subject.has_labels else "Who is selected?": quality.show,
             "For whom?": by_group.show,
@@ -41,27 +41,27 @@ def audit_page() -> None:
         prose.aside(words.source(now.audit))
 
 
-def _subject_controls(study: Study) -> None:
-    roles = study.settings.roles
-    audited = roles.audited if study.audits_column else None
+def _subject_controls(visit: Visit) -> None:
+    roles = visit.settings.roles
+    audited = roles.audited if visit.audits_column else None
 
     def choose(column: str | None) -> None:
         # A column that was only looked at goes back to being a feature. One that was taken for
         # a score from the start stays out of the model.
-        first = study.first_roles().audited
-        study.select(audits_column=column is not None)
+        first = visit.first_roles().audited
+        visit.select(audits_column=column is not None)
         if column is None or (first and first.column == column):
             chosen, ignore = first, roles.ignore
         else:
-            chosen = guess_audited(study.table, column)
+            chosen = guess_audited(visit.table, column)
             ignore = tuple(dict.fromkeys([*roles.ignore, *([first.column] if first else [])]))
         if chosen != roles.audited:
-            study.assign(audited=chosen, ignore=ignore)
-            study.select(column_threshold=None)
+            visit.assign(audited=chosen, ignore=ignore)
+            visit.select(column_threshold=None)
 
     st.selectbox(
         "Audit",
-        [column for column in study.table.columns if column not in roles.protected],
+        [column for column in visit.table.columns if column not in roles.protected],
         None,
         placeholder="The Trade-off page's model",
         help="Choose a column of decisions or scores, or clear this for the model on the Trade-off "
@@ -78,7 +78,7 @@ def _subject_controls(study: Study) -> None:
         **bound(
             "is score",
             audited.is_score,
-            lambda is_score: study.assign(audited=AuditedColumn(audited.column, is_score)),
+            lambda is_score: visit.assign(audited=AuditedColumn(audited.column, is_score)),
         ),
     )
     if audited.is_score and roles.label is None:
@@ -87,5 +87,5 @@ def _subject_controls(study: Study) -> None:
             "Favourable",
             [HIGH, LOW],
             width=135,
-            **bound("wanted", wanted, lambda side: study.assign(favourable=side)),
+            **bound("wanted", wanted, lambda side: visit.assign(favourable=side)),
         )

@@ -10,7 +10,7 @@ from fairshift.reporting.text import audit as words
 from fairshift.reporting.text.audit_sheets import classes_sheet
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.current import Auditing, places_control
+from fairshift_dashboard.widgets.current import Auditing, capacity_control
 from fairshift_dashboard.widgets.scrubber import scrubber
 
 
@@ -19,7 +19,7 @@ def show(now: Auditing) -> None:
     same = audit.is_on_a_step  # a move of the slider must not build its own scene again
     swept = now.remembered("sweep", lambda: sweep(audit), any_threshold=same)
     reel = now.remembered("scene", lambda: threshold_scene(subject, swept).reel, any_threshold=same)
-    frame = swept.place_of(audit.threshold)
+    frame = swept.index_of(audit.threshold)
     scrubber(reel, "audit threshold", frame, lambda at: _move_to(now, swept.thresholds[at]))
     if subject.has_scores:
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -28,7 +28,7 @@ def show(now: Auditing) -> None:
                 format="%g",
                 **bound("exact threshold", float(audit.threshold), lambda t: _move_to(now, t)),
             )
-            places_control(now.study)
+            capacity_control(now.visit)
             if subject.has_labels:
                 _cost_controls(now)
     if subject.has_labels:
@@ -37,13 +37,13 @@ def show(now: Auditing) -> None:
 
 def _move_to(now: Auditing, threshold: float) -> None:
     if now.audit.subject.model is None:
-        now.study.select(column_threshold=float(threshold), places=None)
+        now.visit.select(column_threshold=float(threshold), places=None)
     else:
-        now.study.select(threshold=min(max(float(threshold), 0.0), 1.0), places=None)
+        now.visit.select(threshold=min(max(float(threshold), 0.0), 1.0), places=None)
 
 
 def _cost_controls(now: Auditing) -> None:
-    study, costs = now.study, now.study.selection.costs
+    visit, costs = now.visit, now.visit.view.costs
     st.number_input(
         "Cost of a false positive",
         0.0,
@@ -52,7 +52,7 @@ def _cost_controls(now: Auditing) -> None:
         **bound(
             "fp cost",
             costs.false_positive,
-            lambda cost: study.select(costs=replace(costs, false_positive=cost)),
+            lambda cost: visit.select(costs=replace(costs, false_positive=cost)),
         ),
     )
     st.number_input(
@@ -63,7 +63,7 @@ def _cost_controls(now: Auditing) -> None:
         **bound(
             "fn cost",
             costs.false_negative,
-            lambda cost: study.select(costs=replace(costs, false_negative=cost)),
+            lambda cost: visit.select(costs=replace(costs, false_negative=cost)),
         ),
     )
     best = now.remembered(costs, lambda: cheapest(now.audit, costs))

@@ -14,7 +14,7 @@ from fairshift.reporting.text import overview as words
 from fairshift.tables.table import Table
 from fairshift_dashboard.views.data import roles
 from fairshift_dashboard.views.data.rows import filter_controls, merge_controls, split_controls
-from fairshift_dashboard.visit import Study, current_study
+from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import analysed, remembered
@@ -28,14 +28,14 @@ _OWN_FILE = "own file"
 
 
 def data_page() -> None:
-    study = current_study()
+    visit = current_visit()
     lead = st.container()
     choices, findings = st.columns([6, 5], gap="large")
     with choices:
-        _source_controls(study)
-        roles.label_controls(study)
-        roles.protection_controls(study)
-        if not study.is_example:
+        _source_controls(visit)
+        roles.label_controls(visit)
+        roles.protection_controls(visit)
+        if not visit.is_example:
             prose.aside(
                 "The roles start as guesses. Check the favourable decision above all: the wrong "
                 "side turns the verdict over."
@@ -43,42 +43,42 @@ def data_page() -> None:
     overview = None
     with findings, prose.refusals():
         overview = analysed(
-            replace(study, new_upload=None), analyse_overview, Settings(study.settings.roles)
+            replace(visit, new_upload=None), analyse_overview, Settings(visit.settings.roles)
         )
-        _findings(study, overview)
+        _findings(visit, overview)
     with lead:
         prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
-        unsaved_link(study)
-    _details(study, overview)
+        unsaved_link(visit)
+    _details(visit, overview)
 
 
-def _source_controls(study: Study) -> None:
-    upload, own = study.upload, study.set_aside or study
+def _source_controls(visit: Visit) -> None:
+    upload, own = visit.upload, visit.set_aside or visit
     titles = {key: example.title for key, example in EXAMPLES.items()}
     if not own.is_example:
         titles = {_OWN_FILE: own.title} | titles
 
     def choose(key: str) -> None:
         if key in EXAMPLES:
-            study.open_example(EXAMPLES[key])
+            visit.open_example(EXAMPLES[key])
         else:
-            study.become(own)
+            visit.become(own)
 
-    current = study.source.key if isinstance(study.source, Example) else _OWN_FILE
+    current = visit.source.key if isinstance(visit.source, Example) else _OWN_FILE
     left, right = st.columns(2)
     with left:
         st.selectbox(
             "Table", titles, format_func=titles.__getitem__, **bound("table", current, choose)
         )
         if upload is not None:
-            reading_settings("table", upload, study.open_upload)
+            reading_settings("table", upload, visit.open_upload)
     with right:
-        upload_control("Or upload CSV, TSV, Excel or Parquet", "upload", study.open_upload)
+        upload_control("Or upload CSV, TSV, Excel or Parquet", "upload", visit.open_upload)
     if upload is not None and upload.problem:
         prose.refuse(upload.problem)
 
 
-def _findings(study: Study, overview: Overview) -> None:
+def _findings(visit: Visit, overview: Overview) -> None:
     if overview.counts.breakdowns:
         chart = group_rates_chart(
             overview.counts[None],
@@ -94,28 +94,28 @@ def _findings(study: Study, overview: Overview) -> None:
     prose.notices(overview.notices)
 
 
-def _details(study: Study, overview: Overview | None) -> None:
+def _details(visit: Visit, overview: Overview | None) -> None:
     parts: dict[str, Callable[[], None]] = {
-        "Columns": partial(_columns, study, overview),
-        "Groups": partial(_groups, study, overview),
-        "Rows": partial(_rows, study.table),
-        "Filter and split": partial(_filter_and_split, study),
+        "Columns": partial(_columns, visit, overview),
+        "Groups": partial(_groups, visit, overview),
+        "Rows": partial(_rows, visit.table),
+        "Filter and split": partial(_filter_and_split, visit),
     }
-    if isinstance(study.source, Example):
-        parts["About this example"] = partial(_about, study.source)
+    if isinstance(visit.source, Example):
+        parts["About this example"] = partial(_about, visit.source)
     lazy_tabs("data part", parts)
 
 
-def _columns(study: Study, overview: Overview | None) -> None:
-    summaries = remembered(study, "columns", lambda: summarise_columns(study.table))
-    prose.sheet(words.columns_sheet(summaries, study.settings.roles, overview))
-    roles.codes_control(study)
+def _columns(visit: Visit, overview: Overview | None) -> None:
+    summaries = remembered(visit, "columns", lambda: summarise_columns(visit.table))
+    prose.sheet(words.columns_sheet(summaries, visit.settings.roles, overview))
+    roles.codes_control(visit)
 
 
-def _groups(study: Study, overview: Overview | None) -> None:
+def _groups(visit: Visit, overview: Overview | None) -> None:
     if overview and overview.counts.breakdowns:
         prose.sheet(words.groups_sheet(overview))
-    merge_controls(study, overview)
+    merge_controls(visit, overview)
 
 
 def _rows(table: Table) -> None:
@@ -123,9 +123,9 @@ def _rows(table: Table) -> None:
     prose.rows(table.frame.head(_PREVIEW_ROWS))
 
 
-def _filter_and_split(study: Study) -> None:
-    filter_controls(study)
-    split_controls(study)
+def _filter_and_split(visit: Visit) -> None:
+    filter_controls(visit)
+    split_controls(visit)
 
 
 def _about(example: Example) -> None:

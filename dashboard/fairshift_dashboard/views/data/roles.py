@@ -13,25 +13,25 @@ from fairshift.tables.guessing import guess_sides
 from fairshift.tables.labels import label_values
 from fairshift.tables.roles import Bands, Where
 from fairshift.tables.spelling import number_text
-from fairshift_dashboard.visit import Study
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 from fairshift_dashboard.widgets.computing import remembered
 
 
-def label_controls(study: Study) -> None:
-    table, roles = study.table, study.settings.roles
+def label_controls(visit: Visit) -> None:
+    table, roles = visit.table, visit.settings.roles
 
     def choose_label(label: str | None) -> None:
         positive, favourable = guess_sides(table, label) if label else ((), None)
-        _protect(study, [column for column in roles.protected if column != label])
+        _protect(visit, [column for column in roles.protected if column != label])
         ignore = tuple(column for column in roles.ignore if column != label)
-        study.assign(label=label, positive=positive, favourable=favourable, ignore=ignore)
+        visit.assign(label=label, positive=positive, favourable=favourable, ignore=ignore)
 
     values: list[str] = []
     with suppress(InputError):  # the page's analysis shows the message
         if label := roles.label:
-            values = remembered(study, "label values", lambda: label_values(table.frame[label]))
+            values = remembered(visit, "label values", lambda: label_values(table.frame[label]))
     positive = [value for value in values if value in roles.positive]
     negative = [value for value in values if value not in positive]
     first, second, third = st.columns(3)
@@ -47,7 +47,7 @@ def label_controls(study: Study) -> None:
         values,
         wrap=True,
         help="What the model detects. Precision and recall refer to it; other values are negative.",
-        **bound("positive", positive, lambda chosen: study.assign(positive=tuple(chosen))),
+        **bound("positive", positive, lambda chosen: visit.assign(positive=tuple(chosen))),
     )
     sides = {side[0]: " or ".join(side) for side in (positive, negative) if side}
     wanted = negative if roles.favourable in negative else positive
@@ -57,12 +57,12 @@ def label_controls(study: Study) -> None:
         format_func=lambda value: sides.get(value, value),
         help="The decision that a person wants. For a loan it is the positive value; for a risk "
         "of re-arrest it is the other one.",
-        **bound("favourable", next(iter(wanted), None), lambda v: study.assign(favourable=v)),
+        **bound("favourable", next(iter(wanted), None), lambda v: visit.assign(favourable=v)),
     )
 
 
-def protection_controls(study: Study) -> None:
-    table, roles = study.table, study.settings.roles
+def protection_controls(visit: Visit) -> None:
+    table, roles = visit.table, visit.settings.roles
     others = [column for column in table.columns if column != roles.label]
     left, right = st.columns(2)
     left.multiselect(
@@ -70,52 +70,52 @@ def protection_controls(study: Study) -> None:
         others,
         wrap=True,
         help="Columns whose groups are compared. No model reads them.",
-        **bound("protected", list(roles.protected), lambda chosen: _protect(study, chosen)),
+        **bound("protected", list(roles.protected), lambda chosen: _protect(visit, chosen)),
     )
     right.multiselect(
         "Columns to ignore",
         [column for column in others if column not in roles.protected],
         wrap=True,
         help="Identifiers, and anything that is not known when the decision is made.",
-        **bound("ignore", list(roles.ignore), lambda chosen: study.assign(ignore=tuple(chosen))),
+        **bound("ignore", list(roles.ignore), lambda chosen: visit.assign(ignore=tuple(chosen))),
     )
     if len(roles.protected) > 1:
         st.checkbox(
             "Also compare their intersections",
             help="Such as each sex within each race.",
-            **bound("intersect", roles.intersect, lambda on: study.assign(intersect=on)),
+            **bound("intersect", roles.intersect, lambda on: visit.assign(intersect=on)),
         )
     for column in roles.protected:
         if edges := roles.edges(column) or default_edges(table, roles, column):
-            _bands_control(study, column, edges)
+            _bands_control(visit, column, edges)
 
 
-def codes_control(study: Study) -> None:
+def codes_control(visit: Visit) -> None:
     st.multiselect(
         "Numbers that are only codes",
-        [column for column, kind in study.table.kinds.items() if kind is Kind.NUMBER],
+        [column for column, kind in visit.table.kinds.items() if kind is Kind.NUMBER],
         help="Such as a postcode or a department's number. They are treated as categories.",
         **bound(
             "categorical",
-            list(study.settings.roles.categorical),
-            lambda chosen: study.assign(categorical=tuple(chosen)),
+            list(visit.settings.roles.categorical),
+            lambda chosen: visit.assign(categorical=tuple(chosen)),
         ),
     )
 
 
 def values_control(
-    study: Study, label: str, key: str, where: Where, store: Callable[[tuple[str, ...]], None]
+    visit: Visit, label: str, key: str, where: Where, store: Callable[[tuple[str, ...]], None]
 ) -> None:
     values = remembered(
-        study, ("values", where.column), lambda: commonest_values(study.table, where.column)
+        visit, ("values", where.column), lambda: commonest_values(visit.table, where.column)
     )
     options = list(dict.fromkeys([*values, *where.values]))
     st.multiselect(label, options, **bound(key, list(where.values), lambda v: store(tuple(v))))
 
 
-def _protect(study: Study, columns: list[str]) -> None:
-    roles = study.settings.roles
-    study.assign(
+def _protect(visit: Visit, columns: list[str]) -> None:
+    roles = visit.settings.roles
+    visit.assign(
         protected=tuple(columns),
         bands=tuple(bands for bands in roles.bands if bands.column in columns),
         merges=tuple(merge for merge in roles.merges if merge.column in columns),
@@ -123,11 +123,11 @@ def _protect(study: Study, columns: list[str]) -> None:
     )
 
 
-def _bands_control(study: Study, column: str, edges: tuple[float, ...]) -> None:
+def _bands_control(visit: Visit, column: str, edges: tuple[float, ...]) -> None:
     def store(text: str) -> None:
-        others = [bands for bands in study.settings.roles.bands if bands.column != column]
-        merges = tuple(merge for merge in study.settings.roles.merges if merge.column != column)
-        study.assign(bands=(*others, Bands.parse(column, text)), merges=merges)
+        others = [bands for bands in visit.settings.roles.bands if bands.column != column]
+        merges = tuple(merge for merge in visit.settings.roles.merges if merge.column != column)
+        visit.assign(bands=(*others, Bands.parse(column, text)), merges=merges)
 
     key = f"bands {column}"
     name, box = st.columns([1, 2], vertical_alignment="center")

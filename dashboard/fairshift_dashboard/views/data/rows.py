@@ -9,28 +9,28 @@ from fairshift.notices import listed, quoted
 from fairshift.tables.columns import Kind
 from fairshift.tables.roles import Merge, Where
 from fairshift_dashboard.views.data.roles import values_control
-from fairshift_dashboard.visit import Study
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 
 
-def filter_controls(study: Study) -> None:
-    kept = {where.column: where for where in study.settings.roles.keep}
+def filter_controls(visit: Visit) -> None:
+    kept = {where.column: where for where in visit.settings.roles.keep}
 
     def filter_by(columns: list[str]) -> None:
-        study.assign(keep=tuple(kept.get(column, Where(column, ())) for column in columns))
+        visit.assign(keep=tuple(kept.get(column, Where(column, ())) for column in columns))
 
     def keep(column: str, values: tuple[str, ...]) -> None:
-        study.assign(keep=tuple((kept | {column: Where(column, values)}).values()))
+        visit.assign(keep=tuple((kept | {column: Where(column, values)}).values()))
 
-    st.multiselect("Filter rows by", study.table.columns, **bound("filters", list(kept), filter_by))
+    st.multiselect("Filter rows by", visit.table.columns, **bound("filters", list(kept), filter_by))
     for column, where in kept.items():
         prose.say(f"Keep the rows whose {quoted(column)} is one of these:")
-        values_control(study, "Values to keep", f"keep {column}", where, partial(keep, column))
+        values_control(visit, "Values to keep", f"keep {column}", where, partial(keep, column))
 
 
-def split_controls(study: Study) -> None:
-    table, roles = study.table, study.settings.roles
+def split_controls(visit: Visit) -> None:
+    table, roles = visit.table, visit.settings.roles
     left, right = st.columns(2)
     left.selectbox(
         "Keep each person's rows together",
@@ -38,7 +38,7 @@ def split_controls(study: Study) -> None:
         None,
         placeholder="The column that names the person",
         help="Or a model could be scored on someone whom it has already met.",
-        **bound("person", roles.person, lambda column: study.assign(person=column)),
+        **bound("person", roles.person, lambda column: visit.assign(person=column)),
     )
     right.selectbox(
         "Hold out the latest dates",
@@ -46,17 +46,17 @@ def split_controls(study: Study) -> None:
         None,
         placeholder="A date or a year",
         help="Scores the model on the last 30% or so, as it would be used: on what comes later.",
-        **bound("latest", roles.latest, lambda column: study.assign(latest=column)),
+        **bound("latest", roles.latest, lambda column: visit.assign(latest=column)),
     )
 
 
-def merge_controls(study: Study, overview: Overview | None) -> None:
-    roles = study.settings.roles
+def merge_controls(visit: Visit, overview: Overview | None) -> None:
+    roles = visit.settings.roles
     for at, merge in enumerate(roles.merges):
         with st.container(horizontal=True, vertical_alignment="center"):
             prose.say(f"In {quoted(merge.column)}, {quoted(merge.name)} is {listed(merge.values)}.")
             others = roles.merges[:at] + roles.merges[at + 1 :]
-            st.button("Undo", f"undo merge {at}", on_click=partial(study.assign, merges=others))
+            st.button("Undo", f"undo merge {at}", on_click=partial(visit.assign, merges=others))
     merged = {(merge.column, merge.name) for merge in roles.merges}
     parts = overview.counts.breakdowns[: len(roles.protected)] if overview else ()
     groups = {
@@ -73,5 +73,5 @@ def merge_controls(study: Study, overview: Overview | None) -> None:
     name = third.text_input("Under the name", "Other").strip()
     merges = (*roles.merges, Merge(column, tuple(values), name))
     if button.button("Merge", disabled=not (values and name), width="stretch"):
-        study.assign(merges=merges)
+        visit.assign(merges=merges)
         st.rerun()

@@ -7,7 +7,7 @@ import streamlit as st
 from fairshift.analyses.settings import Settings
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.lesson import Case, Control, Lesson, built, whole_number
-from fairshift_dashboard.visit import Study, Upload, current_study
+from fairshift_dashboard.visit import Upload, Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.links import page_link, switch_to
@@ -68,18 +68,18 @@ def _control(lesson: Lesson, control: Control, value: int | str) -> None:
 
 
 def _into_the_tool(lesson: Lesson, case: Case, frame: int) -> None:
-    study, label = current_study(), "Open this case in the full tool"
-    if study.fingerprint == Study().fingerprint and not study.awaiting:
+    visit, label = current_visit(), "Open this case in the full tool"
+    if visit.fingerprint == Visit().fingerprint and not visit.awaiting:
         confirmed = st.button(label)
     else:
         with st.popover(label):
             prose.say(
-                f"This replaces your present table and settings: {study.title}. Pins are kept."
+                f"This replaces your present table and settings: {visit.title}. Pins are kept."
             )
             confirmed = st.button("Replace them", type="primary")
     if confirmed:
         upload = Upload(
             f"synthetic-{lesson.route}.csv", case.table(frame).to_csv(index=False).encode()
         )
-        study.become(Study(upload, Settings(case.roles), upload=upload))
+        visit.become(Visit(upload, Settings(case.roles), upload=upload))
         switch_to(case.route)

@@ -16,7 +16,7 @@ from fairshift.reporting.text import repeating
 from fairshift.reporting.text import review as words
 from fairshift.storage.model_file import model_bytes
 from fairshift_dashboard.views.review.study_controls import ask_for_data, open_control, save_control
-from fairshift_dashboard.visit import Study, current_study
+from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.links import page_link
@@ -25,42 +25,42 @@ from fairshift_dashboard.widgets.scrubber import show_charts
 
 
 def review_page() -> None:
-    study = current_study()
-    review = study.review
+    visit = current_visit()
+    review = visit.review
     if review.pins:
         prose.headline(words.headline(review))
         with prose.refusals():
-            _boards(study)
-        _decision(study)
+            _boards(visit)
+        _decision(visit)
     else:
         prose.headline("Nothing is pinned yet. Pin the settings that the meeting should compare.")
         page_link("tradeoff", "Pin a setting on the Trade-off page")
         page_link("audit", "Pin today's process on the Audit page")
-    if study.awaiting:
-        ask_for_data(study)
+    if visit.awaiting:
+        ask_for_data(visit)
     st.subheader("Keep it", anchor=False)
     keep, reopen = st.columns(2, gap="large")
     with keep:
-        save_control(study)
+        save_control(visit)
         if review.pins:
             st.download_button(
                 "The report",
-                lambda: report_bytes(study.review, study.refits),
+                lambda: report_bytes(visit.review, visit.refits),
                 "report.html",
                 "text/html",
                 on_click="ignore",
                 icon=":material/description:",
             )
-        if study.is_unsaved:
+        if visit.is_unsaved:
             prose.aside("Not saved. A refresh of the browser would lose uploads and pins.")
     with reopen:
-        open_control(study)
+        open_control(visit)
     if review.pins:
         _take_away(review.named(review.decision.chosen))
 
 
-def _boards(study: Study) -> None:
-    review = study.review
+def _boards(visit: Visit) -> None:
+    review = visit.review
     st.html(Path(report.__file__).parent / "board.css")
     for at, panel in enumerate(review.panels()):
         if at:
@@ -74,28 +74,28 @@ def _boards(study: Study) -> None:
             show_charts(f"pins {at}", *filter(None, (pins_chart(panel), groups_chart(lead))))
             prose.sheet(summary_sheet(panel))
             prose.facts(*((s.name, " ".join(s.cautions)) for s in panel.pins if s.cautions))
-    for signed in (pin.signed for pin in review.pins):
-        if signed.name not in study.refits and not study.awaiting and study.has_files(signed.files):
-            study.refits[signed.name] = refit_differs(signed, study.sources, fitter(study))
-        if study.refits.get(signed.name):
+    for record in (pin.record for pin in review.pins):
+        if record.name not in visit.refits and not visit.awaiting and visit.has_files(record.files):
+            visit.refits[record.name] = refit_differs(record, visit.sources, fitter(visit))
+        if visit.refits.get(record.name):
             prose.warn(
-                f"Refitted now, {quoted(signed.name)} gives other figures than when it was pinned "
-                f"with fairshift {signed.made_with}. The pinned figures and model are the ones "
+                f"Refitted now, {quoted(record.name)} gives other figures than when it was pinned "
+                f"with fairshift {record.made_with}. The pinned figures and model are the ones "
                 "shown."
             )
 
 
-def _decision(study: Study) -> None:
+def _decision(visit: Visit) -> None:
     def field(name: str) -> dict[str, Any]:
         def store(value: Any) -> None:
-            study.review = replace(
-                study.review, decision=replace(study.review.decision, **{name: value})
+            visit.review = replace(
+                visit.review, decision=replace(visit.review.decision, **{name: value})
             )
 
-        return bound(f"decision {name}", getattr(study.review.decision, name), store, in_view=True)
+        return bound(f"decision {name}", getattr(visit.review.decision, name), store, in_view=True)
 
     st.subheader("Decide", anchor=False)
-    names = [pin.signed.name for pin in study.review.pins]
+    names = [pin.record.name for pin in visit.review.pins]
     first, second, third = st.columns(3)
     first.selectbox("Chosen setting", names, None, placeholder="None", **field("chosen"))
     first.text_input("Decided by", **field("decided_by"))
@@ -104,7 +104,7 @@ def _decision(study: Study) -> None:
     with st.popover("Remove a pin"):
         name = st.selectbox("Pin", names)
         st.button(
-            "Remove it", on_click=lambda: setattr(study, "review", study.review.without(name))
+            "Remove it", on_click=lambda: setattr(visit, "review", visit.review.without(name))
         )
 
 
@@ -125,4 +125,4 @@ def _take_away(pin: Pin | None) -> None:
     prose.say("It decides on new rows that lack the label and the protected columns:")
     st.code("fairshift predict model.json new_people.csv --out decisions.csv", "bash")
     prose.say("To repeat the fit in Python:")
-    st.code(repeating.python(pin.signed), "python", wrap_lines=True)
+    st.code(repeating.python(pin.record), "python", wrap_lines=True)

@@ -7,14 +7,14 @@ import streamlit as st
 from fairshift.analyses.review.pinning import Candidate, of_model
 from fairshift.analyses.shift.analysis import Shift, analyse_shift
 from fairshift.analyses.shift.details import augmented_coefficients, learning_curve
-from fairshift.analyses.shift.fairness import analyse_travel
+from fairshift.analyses.shift.fairness import analyse_fairness_under_shift
 from fairshift.models.scored_path import DEFAULT_THRESHOLD
 from fairshift.notices import counted
 from fairshift.reporting.charts import shift as charts
 from fairshift.reporting.text import shift as words
 from fairshift.reporting.text.review import finding, shift_finding
 from fairshift_dashboard.views.shift.population import population_controls
-from fairshift_dashboard.visit import Study, current_study
+from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import analysed, computed
@@ -28,33 +28,33 @@ _NEEDS_LABELS = "This needs labels on some of the new rows."
 
 
 def shift_page() -> None:
-    study = current_study()
-    table_line(study, f"· New rows: {study.new_upload.name}" if study.new_upload else "")
+    visit = current_visit()
+    table_line(visit, f"· New rows: {visit.new_upload.name}" if visit.new_upload else "")
     lead = st.container()
-    population_controls(study)
-    if not study.has_new:
+    population_controls(visit)
+    if not visit.has_new:
         with lead:
             prose.headline("Will it hold on new people? Say who they are, or open an example.")
         for example in EXAMPLES.values():
             if example.roles.new_where:
-                st.button(example.title, on_click=study.open_example, args=[example])
+                st.button(example.title, on_click=visit.open_example, args=[example])
         return
     with prose.refusals():
-        shift = analysed(study, analyse_shift, study.settings.without_constraint())
+        shift = analysed(visit, analyse_shift, visit.settings.without_constraint())
         with lead:
             prose.headline(words.headline(shift))
         prose.notices(shift.notices)
-        study.note(shift_finding(study.table.digest, shift))
+        visit.note(shift_finding(visit.table.digest, shift))
         parts = {
             "How different?": _difference,
             "What helps?": _methods,
             "What was learnt?": _coefficients,
             "Is it still fair?": _fairness,
         }
-        lazy_tabs("shift part", {name: partial(part, study, shift) for name, part in parts.items()})
+        lazy_tabs("shift part", {name: partial(part, visit, shift) for name, part in parts.items()})
 
 
-def _difference(study: Study, shift: Shift) -> None:
+def _difference(visit: Visit, shift: Shift) -> None:
     prose.say(words.distance(shift))
     drifts = {drift.column: drift for drift in shift.drifts}
     place = st.container()
@@ -72,14 +72,14 @@ def _difference(study: Study, shift: Shift) -> None:
     csv_button("The old rows with their weights, as CSV", "weights.csv", shift.weighted_rows)
 
 
-def _methods(study: Study, shift: Shift) -> None:
+def _methods(visit: Visit, shift: Shift) -> None:
     prose.sheet(words.methods_sheet(shift))
     prose.aside(words.METHODS_EXPLAINED, words.how_chosen(shift))
     with st.popover("Pin a method"):
-        _pin_method(study, shift)
-    if shift.transfer.has_labels and shift.scored_labels:
+        _pin_method(visit, shift)
+    if shift.adaptation.has_labels and shift.scored_labels:
         curve = computed(
-            study, ("learning", shift.transfer.settings), partial(learning_curve, shift)
+            visit, ("learning", shift.adaptation.settings), partial(learning_curve, shift)
         )
         show_charts("helps", charts.gains_chart(shift), charts.learning_chart(curve))
         draws = counted(curve.draws, "random draw")
@@ -91,28 +91,28 @@ def _methods(study: Study, shift: Shift) -> None:
         prose.aside("Differences in points, with paired 95% intervals.")
 
 
-def _pin_method(study: Study, shift: Shift) -> None:
+def _pin_method(visit: Visit, shift: Shift) -> None:
     methods = list(shift.results)
     method = st.selectbox(
         "Method", methods, methods.index(shift.recommended), words.METHOD_NAMES.__getitem__
     )
-    strictest = bool(study.settings.roles.protected) and st.toggle("At its strictest")
+    strictest = bool(visit.settings.roles.protected) and st.toggle("At its strictest")
 
     def candidate() -> Candidate:
-        settings = study.settings.with_method(method)
-        result = fitter(study)(settings)
+        settings = visit.settings.with_method(method)
+        result = fitter(visit)(settings)
         place = 0 if strictest else len(result.frontier.points) - 1
         return of_model(result, settings, place, DEFAULT_THRESHOLD)
 
-    pin_control(study, candidate)
+    pin_control(visit, candidate)
 
 
-def _coefficients(study: Study, shift: Shift) -> None:
-    if not shift.transfer.has_labels:
+def _coefficients(visit: Visit, shift: Shift) -> None:
+    if not shift.adaptation.has_labels:
         prose.say(_NEEDS_LABELS)
         return
-    name = ("coefficients", shift.transfer.settings)
-    coefficients = computed(study, name, partial(augmented_coefficients, shift))
+    name = ("coefficients", shift.adaptation.settings)
+    coefficients = computed(visit, name, partial(augmented_coefficients, shift))
     prose.say(
         "The augmented logistic model: an effect on old rows is shared plus old-only, and on new "
         "rows shared plus new-only. Features that change sign come first; a small change can be "
@@ -125,11 +125,11 @@ def _coefficients(study: Study, shift: Shift) -> None:
     csv_button("All coefficients as CSV", "coefficients.csv", lambda: coefficients)
 
 
-def _fairness(study: Study, shift: Shift) -> None:
-    if not study.settings.roles.protected:
+def _fairness(visit: Visit, shift: Shift) -> None:
+    if not visit.settings.roles.protected:
         page_link("data", "Choose a protected attribute to see this")
         return
-    chosen = study.settings.adaptation.method
+    chosen = visit.settings.adaptation.method
     place = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
@@ -142,16 +142,21 @@ def _fairness(study: Study, shift: Shift) -> None:
             **bound(
                 "method",
                 chosen if chosen in shift.results else None,
-                lambda m: study.adapt(method=m),
+                lambda m: visit.adapt(method=m),
             ),
         )
         page_link("tradeoff", "Choose a setting for the new population")
     with place:
-        travel = computed(
-            study, ("travel", study.settings), partial(analyse_travel, shift, study.settings)
+        under_shift = computed(
+            visit,
+            ("travel", visit.settings),
+            partial(analyse_fairness_under_shift, shift, visit.settings),
         )
-        sentence, sheet = words.travel_sentence(travel), words.travel_sheet(travel)
-        study.note(finding("Fairness on the new population", study.table.digest, [sentence], sheet))
+        sentence, sheet = (
+            words.under_shift_sentence(under_shift),
+            words.under_shift_sheet(under_shift),
+        )
+        visit.note(finding("Fairness on the new population", visit.table.digest, [sentence], sheet))
         prose.say(sentence)
-        show_charts("travel", *charts.travel_charts(travel))
+        show_charts("travel", *charts.under_shift_charts(under_shift))
         prose.sheet(sheet)

@@ -5,24 +5,24 @@ import streamlit as st
 from fairshift.shift.discriminator import Discriminator
 from fairshift.tables.roles import Where
 from fairshift_dashboard.views.data.roles import values_control
-from fairshift_dashboard.visit import Study
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.files import reading_settings, upload_control
 from fairshift_dashboard.widgets.modelling import model_control
 
 
-def population_controls(study: Study) -> None:
-    roles, upload = study.settings.roles, study.new_upload
+def population_controls(visit: Visit) -> None:
+    roles, upload = visit.settings.roles, visit.new_upload
     where = roles.new_where
 
     def mark(column: str | None, values: tuple[str, ...] = ()) -> None:
-        study.open_new(None)
-        study.assign(new_where=None if column is None else Where(column, values))
+        visit.open_new(None)
+        visit.assign(new_where=None if column is None else Where(column, values))
 
     by_column, by_values, by_file, more = st.columns([3, 4, 3, 2], vertical_alignment="bottom")
     by_column.selectbox(
         "New rows are marked by the column",
-        [column for column in study.table.columns if column != roles.label],
+        [column for column in visit.table.columns if column != roles.label],
         None,
         placeholder="Such as a region or a year",
         **bound("new column", where and where.column, mark),
@@ -30,39 +30,39 @@ def population_controls(study: Study) -> None:
     with by_values:
         if where is not None:
             values_control(
-                study,
+                visit,
                 "with the values",
                 "new values",
                 where,
                 lambda chosen: mark(where.column, chosen),
             )
         elif upload is not None:
-            reading_settings("new", upload, study.open_new)
+            reading_settings("new", upload, visit.open_new)
     with by_file:
         if upload is None:
             with st.popover("Or upload the new rows", width="stretch"):
                 upload_control(
                     "A file with the same columns; labels are optional",
                     "new upload",
-                    study.open_new,
+                    visit.open_new,
                 )
         else:
             st.button(
-                "Remove the second file", on_click=study.open_new, args=[None], width="stretch"
+                "Remove the second file", on_click=visit.open_new, args=[None], width="stretch"
             )
     with more.popover("More settings", width="stretch"):
-        _adaptation_controls(study)
+        _adaptation_controls(visit)
 
 
-def _adaptation_controls(study: Study) -> None:
-    adaptation = study.settings.adaptation
-    model_control(study)
+def _adaptation_controls(visit: Visit) -> None:
+    adaptation = visit.settings.adaptation
+    model_control(visit)
     st.selectbox(
         "Discriminator",
         list(Discriminator),
         help="The classifier that tells old rows from new. A boosted one also finds shifts in "
         "spread and in pairs of columns.",
-        **bound("discriminator", adaptation.discriminator, lambda d: study.adapt(discriminator=d)),
+        **bound("discriminator", adaptation.discriminator, lambda d: visit.adapt(discriminator=d)),
     )
     st.number_input(
         "Weight of a new row in augmentation",
@@ -71,5 +71,5 @@ def _adaptation_controls(study: Study) -> None:
         None,
         step=1.0,
         placeholder="Chosen by cross-validation",
-        **bound("new weight", adaptation.new_weight, lambda w: study.adapt(new_weight=w)),
+        **bound("new weight", adaptation.new_weight, lambda w: visit.adapt(new_weight=w)),
     )

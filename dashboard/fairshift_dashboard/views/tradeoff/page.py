@@ -6,9 +6,9 @@ import streamlit as st
 
 from fairshift.analyses.review.pinning import of_model
 from fairshift.analyses.tradeoff.analysis import Tradeoff, analyse_tradeoff
-from fairshift.analyses.tradeoff.path_metrics import Curve
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.fairness.notions import Notion
-from fairshift.metrics.definitions import FAIRNESS, QUALITY, Figure
+from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.notices import listed
 from fairshift.reporting.charts.tradeoff import tradeoff_scene
 from fairshift.reporting.text import sheets
@@ -17,11 +17,11 @@ from fairshift.reporting.text.finder import verdict
 from fairshift.reporting.text.review import finding
 from fairshift.reporting.text.shift import carried_over
 from fairshift_dashboard.views.tradeoff.finder import goal_controls, searched
-from fairshift_dashboard.visit import Study, current_study
+from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import analysed, remembered
-from fairshift_dashboard.widgets.current import current_curve, places_control
+from fairshift_dashboard.widgets.current import capacity_control, current_curve
 from fairshift_dashboard.widgets.files import csv_button
 from fairshift_dashboard.widgets.links import table_line
 from fairshift_dashboard.widgets.modelling import expert_controls, model_control, notion_control
@@ -30,72 +30,72 @@ from fairshift_dashboard.widgets.scrubber import scrubber
 
 
 def tradeoff_page() -> None:
-    study = current_study()
+    visit = current_visit()
     top, stage, controls, below = (st.container() for _ in range(4))
     exact, threshold, notion, model, find, more, pin = controls.columns(
         [10, 13, 11, 11, 11, 10, 6], vertical_alignment="center"
     )
     # These come first, so that a setting that fails can still be changed back.
     with notion:
-        notion_control(study)
+        notion_control(visit)
     with model:
-        model_control(study)
+        model_control(visit)
     with find.popover("Find me a setting", width="stretch"):
-        goal_controls(study)
+        goal_controls(visit)
     with more.popover("More settings", width="stretch"):
-        _axis_controls(study)
-        places_control(study)
-        expert_controls(study)
+        _axis_controls(visit)
+        capacity_control(visit)
+        expert_controls(visit)
     adapted = ""
     with stage, prose.refusals():
-        result = analysed(study, analyse_tradeoff)
+        result = analysed(visit, analyse_tradeoff)
         adapted = carried_over(result.method)
         with below, prose.refusals():
-            _search_outcome(study, result)
-        point, curve = study.point_on(result), current_curve(study, result)
-        _scene(study, curve, point)
+            _search_outcome(visit, result)
+        point, curve = visit.point_on(result), current_curve(visit, result)
+        _scene(visit, curve, point)
         with exact:
-            _exact_c(study, curve, point)
+            _exact_c(visit, curve, point)
         with threshold:
-            _threshold(study, float(curve.thresholds[point]))
+            _threshold(visit, float(curve.thresholds[point]))
         with pin.popover("Pin", width="stretch"):
             pin_control(
-                study, lambda: of_model(result, study.settings, point, curve.thresholds[point])
+                visit, lambda: of_model(result, visit.settings, point, curve.thresholds[point])
             )
         with below:
-            _details(study, result, curve, point)
+            _details(visit, result, curve, point)
     with top:
-        table_line(study, adapted)
+        table_line(visit, adapted)
 
 
-def _search_outcome(study: Study, result: Tradeoff) -> None:
-    if found := searched(study, result):
-        curve = current_curve(study, result)
-        outcome = verdict(found, curve, study.settings)
+def _search_outcome(visit: Visit, result: Tradeoff) -> None:
+    if found := searched(visit, result):
+        curve = current_curve(visit, result)
+        outcome = verdict(found, curve, visit.settings)
         (prose.confirm if found.is_worth_having else prose.warn)(outcome)
-        study.note(
+        visit.note(
             finding(
                 "The search for a setting",
-                study.table.digest,
-                [f"With {listed(study.settings.roles.protected)} protected. {outcome}"],
+                visit.table.digest,
+                [f"With {listed(visit.settings.roles.protected)} protected. {outcome}"],
             )
         )
 
 
-def _scene(study: Study, curve: Curve, point: int) -> None:
-    chosen, rivals = study.selection, {}
+def _scene(visit: Visit, curve: PathMetrics, point: int) -> None:
+    chosen, rivals = visit.view, {}
     for kind, name in words.MODEL_NAMES.items() if chosen.overlay else ():
-        other = replace(study, settings=replace(study.settings, model=kind, exact_c=None))
-        is_own = kind is study.settings.model
+        other = replace(visit, settings=replace(visit.settings, model=kind, exact_c=None))
+        is_own = kind is visit.settings.model
         rivals[name] = curve if is_own else current_curve(other, analysed(other, analyse_tradeoff))
     key = (chosen.threshold, chosen.places, chosen.quality, chosen.fairness, chosen.overlay)
     reel = remembered(
-        study, key, lambda: tradeoff_scene(curve, chosen.quality, chosen.fairness, rivals).reel
+        visit, key, lambda: tradeoff_scene(curve, chosen.quality, chosen.fairness, rivals).reel
     )
-    scrubber(reel, "tradeoff", point, lambda at: study.select(point=at))
+    scrubber(reel, "tradeoff", point, lambda at: visit.select(point=at))
 
 
-def _exact_c(study: Study, curve: Curve, point: int) -> None:
+def _exact_c(visit: Visit, curve: PathMetrics, point: int) -> None:
     largest = curve.points[-1].c
     st.number_input(
         "Exact c",
@@ -109,14 +109,14 @@ def _exact_c(study: Study, curve: Curve, point: int) -> None:
         **bound(
             "exact c",
             curve.points[point].c,
-            lambda typed: study.adjust(exact_c=typed),
+            lambda typed: visit.adjust(exact_c=typed),
             in_view=True,
         ),
     )
 
 
-def _threshold(study: Study, threshold: float) -> None:
-    places = study.selection.places
+def _threshold(visit: Visit, threshold: float) -> None:
+    places = visit.view.places
     st.slider(
         "Decision threshold" + ("" if places is None else f", for {places:,} places"),
         0.0,
@@ -126,25 +126,25 @@ def _threshold(study: Study, threshold: float) -> None:
         **bound(
             "threshold",
             threshold,
-            lambda t: study.select(threshold=round(t, 2), places=None),
+            lambda t: visit.select(threshold=round(t, 2), places=None),
             in_view=True,
         ),
     )
 
 
-def _axis_controls(study: Study) -> None:
-    for name, figures in (("quality", QUALITY), ("fairness", FAIRNESS)):
-        chosen: Figure = getattr(study.selection, name)
+def _axis_controls(visit: Visit) -> None:
+    for name, metrics in (("quality", QUALITY), ("fairness", FAIRNESS)):
+        chosen: Metric = getattr(visit.view, name)
         st.selectbox(
             f"{name.capitalize()} figure",
-            figures,
-            format_func=lambda figure: figure.label,
+            metrics,
+            format_func=lambda metric: metric.label,
             help=chosen.meaning,
-            **bound(name, chosen, study.selector(name)),
+            **bound(name, chosen, visit.selector(name)),
         )
 
 
-def _details(study: Study, result: Tradeoff, curve: Curve, point: int) -> None:
+def _details(visit: Visit, result: Tradeoff, curve: PathMetrics, point: int) -> None:
     prose.notices([*result.notices, *curve.cautions(point)[1:]])
     groups = st.expander("Every group at this setting", key="every group", on_change="rerun")
     if groups.open:
@@ -159,15 +159,15 @@ def _details(study: Study, result: Tradeoff, curve: Curve, point: int) -> None:
             strictest = {"Nothing": curve.counts[-1]}
             for notion in Notion:
                 other = replace(
-                    study, settings=replace(study.settings, notion=notion, exact_c=None)
+                    visit, settings=replace(visit.settings, notion=notion, exact_c=None)
                 )
                 strictest[words.NOTION_NAMES[notion]] = current_curve(
                     other, analysed(other, analyse_tradeoff)
                 ).counts[0]
             prose.sheet(
                 sheets.settings_sheet(
-                    "Enforced, at its strictest", strictest, (Figure.ACCURACY, *FAIRNESS[1:])
+                    "Enforced, at its strictest", strictest, (Metric.ACCURACY, *FAIRNESS[1:])
                 )
             )
-    prose.aside(words.scoring(result.plan), words.CHANGES)
+    prose.aside(words.scoring(result.split), words.CHANGES)
     csv_button("The frontier as CSV", "frontier.csv", lambda: sheets.frontier_sheet(curve))
