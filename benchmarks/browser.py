@@ -10,7 +10,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.measure import print_table, seconds
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_datasets.examples import ADULT
-from tests.browser.driving import LAPTOP, QUIET, find_chromium, serving, visit
+from tests.browser.driving import LAPTOP, QUIET, find_chromium, serving, settle, visit
 
 STEPS, LOADS = 20, 3
 BARE = [
@@ -34,12 +34,13 @@ _WATCH = """selectors => {
 }"""
 
 
-def step_milliseconds(page: Page, watched: list[str], steps: int = STEPS) -> float:
-    slider = page.get_by_role("slider").first
-    slider.press("Home")
+def step_milliseconds(page: Page, watched: list[str], steps: int = STEPS, nth: int = 0) -> float:
+    slider = page.get_by_role("slider").nth(nth)
+    slider.press("ArrowLeft" if nth else "Home")
     times = []
     for step in range(steps):
         page.wait_for_timeout(700)
+        settle(page)
         page.evaluate(_WATCH, watched)
         page.keyboard.press("ArrowRight" if step % 10 < 5 else "ArrowLeft")
         times.append(page.evaluate("window.repaint"))
@@ -80,8 +81,12 @@ def main() -> None:
             load = statistics.median(bare_load(browser, server.url) for _ in range(LOADS))
         with serving() as server:
             visit(page, server.url)
-            charts = [f".fs-panels figure:nth-child({n}) .scatterlayer" for n in (1, 2, 3)]
-            steps = {"Trade-off": step_milliseconds(page, [".fs-headline", ".fs-figures", *charts])}
+            charts = [f".fs-panels figure:nth-child({n}) .fs-overlay" for n in (1, 2, 3)]
+            watched = [".fs-controls", ".fs-figures", *charts]
+            steps = {
+                f"Trade-off, {name}": step_milliseconds(page, watched, nth=nth)
+                for nth, name in enumerate(("c", "operating point"))
+            }
             for lesson in LESSONS:
                 visit(page, f"{server.url}/{lesson.route}")
                 steps[lesson.route] = step_milliseconds(page, ["output.fs-label", ".fs-panels"], 5)

@@ -3,42 +3,29 @@
 import numpy as np
 
 from benchmarks.measure import print_table
-from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
-from fairshift.analyses.tradeoff.finder import find_setting
+from fairshift.api.study import Study
 from fairshift.metrics.definitions import Metric
-from fairshift.models.search import Goal
-from fairshift.models.training import ModelKind
-from fairshift_datasets.examples import ADULT, load
+from fairshift.options import ModelKind
+from fairshift.reporting.text.keywords import role_keywords
+from fairshift_datasets.examples import ADULT
 
 SPLITS = 20
-GOALS = {Metric.IMPACT_RATIO: Goal(level=0.8), Metric.PARITY_GAP: Goal(Metric.PARITY_GAP, 0.02)}
+GOALS = {Metric.IMPACT_RATIO: ("min_impact_ratio", 0.8), Metric.PARITY_GAP: ("max_gap", 0.02)}
 
 
 def main() -> None:
-    rows = []
+    rows, table = [], ADULT.frame()
     for model in ModelKind:
         found = {metric: [] for metric in GOALS}
         for seed in range(SPLITS):
-            result = analyse_tradeoff(
-                Sources(load(ADULT.key)), Settings(ADULT.roles, seed, model=model, close_gap=True)
-            )
-            for metric, goal in GOALS.items():
-                found[metric].append(find_setting(result, goal))
+            result = Study(table, seed=seed, **role_keywords(ADULT.roles)).tradeoff(model=model)
+            for metric, (keyword, level) in GOALS.items():
+                found[metric].append(result.find(**{keyword: level}))
         for metric, each in found.items():
-            means = (
-                np.mean([one.counts.estimate(f).value for one in each])
-                for f in (metric, Metric.ACCURACY)
-            )
-            met = f"{sum(one.is_met for one in each)} of {SPLITS}"
-            rows.append(
-                [
-                    model,
-                    f"{metric.label.lower()} {GOALS[metric].level}",
-                    met,
-                    *(f"{m:.3f}" for m in means),
-                ]
-            )
+            means = (np.mean([getattr(s.scorecard, m) for s in each]) for m in (metric, "accuracy"))
+            met = f"{sum(setting.meets_target for setting in each)} of {SPLITS}"
+            target = f"{metric.label.lower()} {GOALS[metric][1]}"
+            rows.append([model, target, met, *(f"{mean:.3f}" for mean in means)])
     print_table(["model", "target", "met on held-out rows", "mean figure", "mean accuracy"], rows)
 
 

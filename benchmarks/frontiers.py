@@ -29,14 +29,15 @@ from benchmarks.measure import print_table
 from fairshift.analyses.cohort import gather
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.split import Fold, Scoring, Split, hold_out
-from fairshift.analyses.tradeoff.analysis import trace_plan
+from fairshift.analyses.tradeoff.analysis import trace_frontier
 from fairshift.analyses.tradeoff.finder import find_setting
+from fairshift.analyses.tradeoff.fitting import fit_split
 from fairshift.arrays import Floats, Ints
-from fairshift.fairness.notions import Notion
+from fairshift.fairness.constraint import compared_labels
+from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.models.boosting import base_learner, folding, tree_inputs
 from fairshift.models.search import Goal
-from fairshift.models.training import ModelKind
-from fairshift.notices import silent
+from fairshift.options import ModelKind, Notion
 from fairshift.tables.roles import Where
 from fairshift_datasets.examples import EXAMPLES, load
 
@@ -76,7 +77,8 @@ class Case:
         """The expected figures of decisions that are positive with this chance."""
         y, group = self.cohort.people.labels[rows], self.cohort.people.attributes[0].codes[rows]
         among = [
-            np.ones(len(y), bool) if side is None else y == side for side in self.notion.sides(True)
+            np.ones(len(y), bool) if side is None else y == side
+            for side in compared_labels(self.notion, True)
         ]
         gap = max(np.ptp(pd.Series(chance[part]).groupby(group[part]).mean()) for part in among)
         return float(np.mean(np.where(y == 1, chance, 1 - chance))), float(gap)
@@ -88,13 +90,16 @@ def run_fairshift(case: Case) -> list[Record]:
         cohort.roles, case.seed, model=case.model, notion=case.notion, close_gap=True
     )
     start = time.process_time()
-    result = trace_plan(cohort, Split(Scoring.HELD_OUT, (fold,), fold.fit), settings, silent)
-    result.frontier.at_threshold(0.5)
+    result = trace_frontier(
+        fit_split(cohort, Split(Scoring.HELD_OUT, (fold,), fold.fit), settings), settings
+    )
+    _ = result.metrics.estimates
     seconds = time.process_time() - start
 
     def aiming_at(level: float) -> tuple[float, float]:
-        found = find_setting(result, Goal(case.notion.gap, level, cautious=False))
-        return case.scored(fold.scored, found.decisions.astype(float))
+        found = find_setting(result, Goal(NOTION_GAPS[case.notion], level, cautious=False))
+        point = found.choice.point if found.choice else -1  # with no offer, nothing is changed
+        return case.scored(fold.scored, result.frontier.decisions(point).astype(float))
 
     aims = {level: aiming_at(level) for level in AIMS}
     accuracy, gap = aims[TARGETS[case.dataset]]
@@ -102,15 +107,20 @@ def run_fairshift(case: Case) -> list[Record]:
     return [{"tool": "fairshift"} | figures]
 
 
+def base_of(cohort: Any, fit: Ints, model: ModelKind, seed: int) -> tuple[Floats, Any]:
+    """Our own inputs and learner, for fairlearn to use."""
+    data = cohort.training(fit, Settings(cohort.roles))
+    if model is ModelKind.LOGISTIC:
+        return data.X.toarray(), LogisticRegression(solver="newton-cholesky")
+    fold = folding(data.encoder, data.X[fit], cohort.people.labels[fit] == 1, np.ones(len(fit)))
+    return tree_inputs(data.X, *fold, 1.0), base_learner(len(fit), len(fit), seed)
+
+
 def run_fairlearn(case: Case) -> list[Record]:
     cohort, fit, scored = case.cohort, case.fold.fit, case.fold.scored
-    data, target = cohort.encode(fit), TARGETS[case.dataset]
+    target = TARGETS[case.dataset]
     y, group = cohort.people.labels.astype(int), cohort.people.attributes[0].codes
-    if case.model is ModelKind.TREES:
-        fold = folding(data.encoder, data.X[fit], y[fit] == 1, np.ones(len(fit)))
-        X, learner = tree_inputs(data.X, *fold, 1.0), base_learner(len(fit), len(fit), case.seed)
-    else:
-        X, learner = data.X.toarray(), LogisticRegression(solver="newton-cholesky")
+    X, learner = base_of(cohort, fit, case.model, case.seed)
     moment, constraint = MOMENTS[case.notion]
 
     def gradient() -> Floats:

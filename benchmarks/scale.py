@@ -5,16 +5,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measure import medians, print_table
-from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
-from fairshift.metrics.definitions import Metric
+from fairshift.api.study import Study
 from fairshift.reporting.charts.tradeoff import tradeoff_scene
-from fairshift.tables.table import read_table
+from fairshift.reporting.text.keywords import role_keywords
 from fairshift_datasets.examples import ADULT
 
 SIZES = (100_000, 1_000_000)
@@ -52,14 +51,13 @@ def measured(command: list[str], folder: Path) -> tuple[float, float]:
 
 
 def slider_milliseconds(file: Path) -> float:
-    """What the server does for a new threshold. A step of c needs no server."""
-    result = analyse_tradeoff(
-        Sources(read_table(file.read_bytes(), file.name)), Settings(ADULT.roles)
-    )
-    work = {
-        "": lambda: tradeoff_scene(result.curve(0.4), Metric.ACCURACY, Metric.IMPACT_RATIO).reel
-    }
-    return 1000 * medians(work, 5)[""]
+    """What the server does when the threshold is let go. A step of a slider needs no server."""
+    study, thresholds = Study(file, **role_keywords(ADULT.roles)), count(30)
+
+    def release() -> str:
+        return tradeoff_scene(study.tradeoff(threshold=next(thresholds) / 100).analysis, 10).json
+
+    return 1000 * medians({"": release}, 5)[""]
 
 
 def main() -> None:

@@ -8,11 +8,15 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import adult_training_rows, medians, print_table, seconds
 from fairshift import selection_weights
-from fairshift.analyses.settings import Method, Settings, Sources
-from fairshift.analyses.shift.analysis import analyse_shift, open_transfer
+from fairshift.analyses.cohort import gather
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.shift.adaptation import DomainAdaptation
+from fairshift.analyses.shift.analysis import Shift, analyse_shift
 from fairshift.analyses.shift.details import learning_curve
 from fairshift.arrays import Floats
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.options import Method
 from fairshift_datasets.examples import ADULT_BY_AGE, EXAMPLES, load
 
 SEEDS = range(5)
@@ -45,8 +49,10 @@ WEIGHERS = {
 
 
 def compare_weights() -> None:
-    adaptation = open_transfer(Sources(load(ADULT_BY_AGE.key)), Settings(ADULT_BY_AGE.roles))
-    X = adaptation.data.X.toarray()
+    adaptation = DomainAdaptation(
+        gather(Sources(load(ADULT_BY_AGE.key)), ADULT_BY_AGE.roles), Settings(ADULT_BY_AGE.roles)
+    )
+    X = adaptation.pooled.X.toarray()
     rows = []
     for name, weigh in WEIGHERS.items():
         errors, spreads = [], []
@@ -77,12 +83,18 @@ def compare_weights() -> None:
     print_table(header, rows)
 
 
+def compared(sources: Sources, settings: Settings) -> Shift:
+    return analyse_shift(
+        DomainAdaptation(gather(sources, settings.roles), settings), OperatingPoint()
+    )
+
+
 def compare_methods() -> None:
     rows = []
     for example in EXAMPLES.values():
         if example.roles.new_where:
             shifts = [
-                analyse_shift(Sources(load(example.key)), Settings(example.roles, seed))
+                compared(Sources(load(example.key)), Settings(example.roles, seed))
                 for seed in SEEDS
             ]
             picks = [[*Method, shift.recommended] for shift in shifts]
@@ -97,10 +109,10 @@ def compare_methods() -> None:
 def measure_cost() -> None:
     adult, sources = adult_training_rows(), Sources(load(ADULT_BY_AGE.key))
     settings, dense = Settings(ADULT_BY_AGE.roles), adult.X.toarray()
-    shift = analyse_shift(sources, settings)
+    shift = compared(sources, settings)
     times = medians(
         {
-            "the comparison": lambda: analyse_shift(sources, settings),
+            "the comparison": lambda: compared(sources, settings),
             "the learning curve": lambda: learning_curve(shift),
             "one plain fit": lambda: LogisticRegression(max_iter=1000).fit(dense, adult.y),
             "one newton-cholesky fit, sparse": lambda: LogisticRegression(

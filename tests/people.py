@@ -1,10 +1,18 @@
 """A small synthetic table of applicants, which many tests share."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from fairshift import Study
+from fairshift.analyses.review.pins import FileMark, Files
 from fairshift.analyses.settings import Settings, Sources
+from fairshift.api.jobs import Jobs
+from fairshift.api.memory import RecentResults
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.options import ReadOptions
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import table_from_frame
 
@@ -39,3 +47,63 @@ def sources(frame, **others):
 
 def codes(notices):
     return {notice.code for notice in notices}
+
+
+def jobs(given):
+    """The steps of every job on these sources, with nothing remembered from another call."""
+    tables = (given.table, given.new, given.test)
+    marks = (table and FileMark(table.name, table.digest, ReadOptions()) for table in tables)
+    return Jobs(given, Files(*marks), RecentResults())
+
+
+def traced(given, settings=SETTINGS, **point):
+    settings = replace(settings, operating_point=OperatingPoint(**point)) if point else settings
+    return jobs(given).tradeoff(settings)
+
+
+def study(frame=None, **more):
+    roles = {"label": "hired", "positive": "yes", "protected": "sex"}
+    return Study(applicants() if frame is None else frame, **roles | more)
+
+
+def lopsided(n=6000, share=0.1, seed=0, signal=1.5):
+    """The share `share` is hired. Merit is the planted signal, and only `years` differs by sex."""
+    rng = np.random.default_rng(seed)
+    male = rng.random(n) < 0.7
+    years, merit, area = rng.normal(size=(3, n)) + np.outer([1, 0, 1.2], male)
+    worth = signal * (0.7 * years + 0.7 * merit) + rng.logistic(size=n)
+    columns = {"years": years, "merit": merit, "area": area}
+    return (
+        pd.DataFrame(columns)
+        .round(3)
+        .assign(
+            sex=np.where(male, "male", "female"),
+            hired=np.where(worth > np.quantile(worth, 1 - share), "yes", "no"),
+        )
+    )
+
+
+def old_and_new():
+    new = applicants(1600, seed=1).query("age < 45 or team == 'sales'")
+    return applicants(1200), new.reset_index(drop=True)
+
+
+def scored(n=600, seed=0):
+    people = applicants(n, seed)
+    return people.assign(score=(people["years"] * 40 + people["test score"] / 3).round())
+
+
+BERKELEY = {
+    "men": [(512, 825), (353, 560), (120, 325), (138, 417), (53, 191), (22, 373)],
+    "women": [(89, 108), (17, 25), (202, 593), (131, 375), (94, 393), (24, 341)],
+}
+
+
+def berkeley():
+    rows = [
+        (sex, department, "admit" if at < admitted else "reject")
+        for sex, counts in BERKELEY.items()
+        for department, (admitted, applied) in zip("ABCDEF", counts, strict=True)
+        for at in range(applied)
+    ]
+    return pd.DataFrame(rows, columns=["sex", "department", "decision"])

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import streamlit as st
 from starlette.requests import Request
-from starlette.responses import FileResponse
+from starlette.responses import Response
 from starlette.routing import Route
 
 from fairshift import limits
-from fairshift.reporting.report.render import PLOTLY_SCRIPT
+from fairshift.reporting.report.render import plotly_script
 from fairshift_dashboard import saving
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.session_cleanup import cleaning_sessions
@@ -17,13 +17,13 @@ from fairshift_dashboard.views.audit.page import audit_page
 from fairshift_dashboard.views.data.page import data_page
 from fairshift_dashboard.views.lessons.page import lesson_page, lessons_page
 from fairshift_dashboard.views.review.page import review_page
-from fairshift_dashboard.views.review.study_controls import ask_for_data
 from fairshift_dashboard.views.shift.page import shift_page
 from fairshift_dashboard.views.tradeoff.page import tradeoff_page
 from fairshift_dashboard.visit import current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.links import register_pages
 from fairshift_dashboard.widgets.scrubber import PLOTLY_ROUTE
+from fairshift_dashboard.widgets.study_controls import ask_for_data
 
 _HERE = Path(__file__).parent
 
@@ -68,8 +68,9 @@ def show() -> None:
         st.query_params.from_dict(parameters)
 
 
-async def _plotly(request: Request) -> FileResponse:
-    return FileResponse(PLOTLY_SCRIPT, headers={"Cache-Control": "max-age=31536000, immutable"})
+def _plotly(request: Request) -> Response:
+    headers = {"Cache-Control": "max-age=31536000, immutable"}
+    return Response(plotly_script(), headers=headers, media_type="text/javascript")
 
 
 app = st.App(show, lifespan=cleaning_sessions, routes=[Route(PLOTLY_ROUTE, _plotly)])

@@ -1,29 +1,22 @@
-"""The command line."""
+"""The entry point: the core's commands, and `open`."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fairshift.cli import printing
-from fairshift.cli.audit import audit
+from fairshift.cli import commands
 from fairshift.cli.flags import ReadFlags, flag, with_shared_flags
-from fairshift.cli.predict import predict
-from fairshift.cli.shift import shift
-from fairshift.cli.tradeoff import tradeoff
 from fairshift.notices import InputError
-from fairshift.storage.study_file import STUDY_SUFFIX
-from fairshift.tables.table import read_bytes
 
-BAD_INPUT = 2
 LOOPBACK = "127.0.0.1"
 
-commands = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+application = typer.Typer(
+    add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 
 
-@commands.callback(invoke_without_command=True)
+@application.callback(invoke_without_command=True)
 def _fairshift(context: typer.Context) -> None:
     """Is a classifier good, is it fair, and what does fairness cost?
 
@@ -45,11 +38,7 @@ def open_dashboard(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only serve.")] = False,
 ) -> None:
     """Open the dashboard."""
-    from fairshift_dashboard import (
-        app,
-        saving,
-        visit,  # streamlit is slow to import
-    )
+    from fairshift_dashboard import app, saving, visit  # streamlit is slow to import
 
     if file is not None:
         if address not in (LOOPBACK, "localhost", "::1"):
@@ -57,30 +46,17 @@ def open_dashboard(
                 "A file opened with --address would be shown to every visitor. Leave out FILE, "
                 "and upload it on the Data page."
             )
-        first = visit.Visit()
-        if file.suffix == STUDY_SUFFIX:
-            saving.reopen(first, read_bytes(file))
-        else:
-            first.open_upload(upload := visit.Upload(file.name, read_bytes(file), reading.options))
-            if upload.problem:
-                raise InputError(upload.problem)
-        visit.start_from(first)
+        visit.start_from(saving.opened_file(file, reading.options))
     app.serve(address, port, open_browser=not no_browser)
 
 
-commands.command("open")(with_shared_flags(open_dashboard))
-for command in (tradeoff, audit, shift, predict):
-    commands.command()(with_shared_flags(command))
+application.command("open")(with_shared_flags(open_dashboard))
+for command in commands.COMMANDS:
+    application.command()(with_shared_flags(command))
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        commands(arguments, prog_name="fairshift")
-    except InputError as error:
-        printing.complain(f"Error: {error}")
-        sys.exit(BAD_INPUT)
+    commands.run(application, arguments)
 
 
 if __name__ == "__main__":

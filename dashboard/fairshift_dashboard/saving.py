@@ -1,52 +1,58 @@
-"""A study goes into a file or a link, and comes back."""
+"""A visit goes into a study file or a link, and comes back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-
-from pydantic import TypeAdapter, ValidationError
+from dataclasses import replace
+from pathlib import Path
 
 from fairshift.analyses.settings import Settings
-from fairshift.analyses.view_state import ViewState
 from fairshift.notices import InputError, quoted
-from fairshift.storage.study_file import StoredFile, StoredStudy, read_study, study_bytes
-from fairshift_dashboard.visit import Upload, Visit
+from fairshift.options import ReadOptions
+from fairshift.storage.study_file import (
+    STUDY_SUFFIX,
+    SavedFile,
+    SavedStudy,
+    link_text,
+    read_link,
+    read_study,
+    study_bytes,
+)
+from fairshift.tables.table import read_bytes
+from fairshift_dashboard.visit import Upload, Visit, first_view
 from fairshift_datasets.examples import ADULT, EXAMPLES, Example
 
 
-@dataclass(frozen=True)
-class _Link:
-    settings: Settings
-    selection: ViewState
-
-
-_LINK = TypeAdapter(_Link)
+def opened_file(file: Path, options: ReadOptions) -> Visit:
+    """A visit that starts from a table or a saved study."""
+    visit = Visit()
+    if file.suffix == STUDY_SUFFIX:
+        reopen(visit, read_bytes(file))
+        return visit
+    visit.open_upload(upload := Upload(file.name, read_bytes(file), options))
+    if upload.problem:
+        raise upload.problem
+    return visit
 
 
 def saved(visit: Visit, *, with_data: bool) -> bytes:
     if visit.awaiting is not None:
-        return study_bytes(visit.awaiting.with_review(visit.review))
+        return study_bytes(replace(visit.awaiting, review=visit.review))
 
-    def stored(source: Example | Upload) -> StoredFile:
+    def file(source: Example | Upload) -> SavedFile:
         data = source.data if with_data and isinstance(source, Upload) else None
-        return StoredFile(mark=Visit(source).files.table, data=data)
+        return SavedFile(Visit(source).files.table, data)
 
-    new = visit.new_upload
-    content = StoredStudy(
-        example=visit.source.key if isinstance(visit.source, Example) else None,
-        table=stored(visit.source),
-        new=stored(new) if new and not new.problem else None,
-        settings=visit.settings,
-        selection=visit.view,
+    example, new = visit.source.key if isinstance(visit.source, Example) else None, visit.new_upload
+    second = file(new) if new and not new.problem else None
+    return study_bytes(
+        SavedStudy(example, file(visit.source), second, visit.settings, visit.view, visit.review)
     )
-    return study_bytes(content.with_review(visit.review))
 
 
 def reopen(visit: Visit, data: bytes) -> None:
     """Nothing changes unless the whole file can be opened."""
     content = read_study(data)
-    review = content.review()
     _restore(visit, content)
-    visit.review, visit.refits = review, {}
+    visit.review, visit.refits = content.review, {}
     visit.saved_as = visit.fingerprint
 
 
@@ -54,24 +60,23 @@ def supply(visit: Visit, data: bytes) -> None:
     """Give a study that was saved without its data one of its files."""
     content = visit.awaiting
     assert content is not None
-    files = {"table": content.table, "new": content.new}
-    given = {
-        part: StoredFile(mark=f.mark, data=data)
-        for part, f in files.items()
-        if f and f.matches(data)
-    }
-    if not given:
+
+    def filled(file: SavedFile) -> SavedFile:
+        return replace(file, data=data) if file.matches(data) else file
+
+    given = replace(content, table=filled(content.table), new=content.new and filled(content.new))
+    if len(given.lacking()) == len(content.lacking()):
         mark = content.lacking()[0].mark
         raise InputError(
             "That is not the file that the study was made from: its SHA-256 is not "
             f"{mark.sha256[:12]}…. Find {quoted(mark.name)} as it was then."
         )
     was_saved = not visit.is_unsaved
-    _restore(visit, content.model_copy(update=given))
+    _restore(visit, given)
     visit.saved_as = visit.fingerprint if was_saved else None
 
 
-def _restore(visit: Visit, content: StoredStudy) -> None:
+def _restore(visit: Visit, content: SavedStudy) -> None:
     if content.example is not None and content.example not in EXAMPLES:
         raise InputError(
             f"The study uses an example, {quoted(content.example)}, that this version lacks."
@@ -80,13 +85,11 @@ def _restore(visit: Visit, content: StoredStudy) -> None:
         visit.awaiting = content
         return
 
-    def upload(file: StoredFile) -> Upload:
+    def upload(file: SavedFile) -> Upload:
         return Upload(file.mark.name, file.data or b"", file.mark.options)
 
     source = EXAMPLES[content.example] if content.example else upload(content.table)
-    opened = Visit(
-        source, view=content.selection, upload=source if isinstance(source, Upload) else None
-    )
+    opened = Visit(source, view=content.view, upload=source if isinstance(source, Upload) else None)
     opened.new_upload = upload(content.new) if content.new else None
     opened.settings = replace(
         content.settings, roles=content.settings.roles.spelt_for(opened.table)
@@ -98,12 +101,9 @@ def link_parameters(visit: Visit) -> dict[str, str]:
     """Nothing that came from a visitor's own files goes into the address."""
     if not isinstance(visit.source, Example) or not visit.is_shareable:
         return {}
-    fresh = Visit()
-    fresh.open_example(visit.source)
     parameters = {} if visit.source is ADULT else {"example": visit.source.key}
-    link = _Link(visit.settings, visit.view)
-    if link != _Link(fresh.settings, fresh.view):
-        parameters["study"] = _LINK.dump_json(link, exclude_defaults=True).decode()
+    if (visit.settings, visit.view) != (Settings(visit.source.roles), first_view(visit.source)):
+        parameters["study"] = link_text(visit.settings, visit.view)
     return parameters
 
 
@@ -114,13 +114,11 @@ def follow_link(visit: Visit, parameters: Mapping[str, str]) -> None:
     try:
         opened.open_example(EXAMPLES[parameters.get("example", ADULT.key)])
         if "study" in parameters:
-            link = _LINK.validate_json(parameters["study"])
-            opened.settings = replace(
-                link.settings, roles=link.settings.roles.spelt_for(opened.table)
-            )
-            opened.view = link.selection
-    except (KeyError, ValidationError, InputError):
+            settings, opened.view = read_link(parameters["study"])
+            opened.settings = replace(settings, roles=settings.roles.spelt_for(opened.table))
+    except (KeyError, ValueError):
         raise InputError(
-            "The link is damaged, so its settings were not used. Ask for it again."
+            "The link is damaged, or is from a later fairshift, so its settings were not used. "
+            "Ask for it again."
         ) from None
     visit.become(opened)

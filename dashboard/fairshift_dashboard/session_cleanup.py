@@ -2,13 +2,13 @@
 
 import asyncio
 import gc
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime import get_instance
-from streamlit.runtime.app_session import AppSession
-from streamlit.runtime.state import SessionState
 
 
 @asynccontextmanager
@@ -22,14 +22,25 @@ async def cleaning_sessions(app: st.App) -> AsyncIterator[None]:
 async def _sweep() -> None:
     """Streamlit holds on to an expired session until other visitors displace it.
 
-    It has no public way to let one go. A browser test guards the private names used here.
+    It has no public way to let one go. Should the private names used here change, uploads are
+    freed later, as Streamlit sees fit, and the log says so.
     """
-    known: set[AppSession] = set()
-    while True:
-        await asyncio.sleep(st.get_option("server.disconnectedSessionTTL") / 4)
-        present = {each.session for each in get_instance()._session_mgr.list_sessions()}
-        for gone in known - present:
-            gone.shutdown()
-            gone._session_state = SessionState()  # clear() would keep the widgets' callbacks
-        gc.collect()
-        known = present
+    known: set[Any] = set()
+    try:
+        from streamlit.runtime.state import SessionState
+
+        while True:
+            await asyncio.sleep(st.get_option("server.disconnectedSessionTTL") / 4)
+            present = {each.session for each in get_instance()._session_mgr.list_sessions()}
+            for gone in known - present:
+                gone.shutdown()
+                if not isinstance(gone._session_state, SessionState):
+                    raise TypeError("A session keeps its state elsewhere.")
+                gone._session_state = SessionState()  # clear() would keep the widgets' callbacks
+            gc.collect()
+            known = present
+    except (AttributeError, ImportError, TypeError):
+        logging.getLogger(__name__).warning(
+            "With streamlit %s, uploads cannot be freed as soon as their owner leaves.",
+            st.__version__,
+        )

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import streamlit as st
@@ -12,17 +11,18 @@ from fairshift.analyses.review.board import Finding, Review
 from fairshift.analyses.review.pins import FileMark, Files
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.analyses.tradeoff.finder import Found
 from fairshift.analyses.view_state import ViewState
-from fairshift.notices import InputError
-from fairshift.storage.study_file import StoredStudy
+from fairshift.caching import cached_property
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.notices import InputError, naming
+from fairshift.options import ReadOptions
+from fairshift.storage.study_file import SavedStudy
 from fairshift.tables.guessing import guess_roles
-from fairshift.tables.options import ReadOptions
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table, read_table
 from fairshift.tables.workbooks import sheet_names
 from fairshift_datasets.examples import ADULT, Example, load
-
-_FIRST_SHARE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +34,21 @@ class Upload:
     options: ReadOptions = field(default_factory=ReadOptions)
 
     @cached_property
-    def _read(self) -> Table | str:
+    def _read(self) -> Table | InputError:
         try:
-            return read_table(self.data, self.name, self.options)
-        except InputError as error:
-            return f"{self.name}: {error}"
+            with naming(self.name):
+                return read_table(self.data, self.name, self.options)
+        except InputError as error:  # a copy, whose traceback holds none of the file's cells
+            return InputError(error.message, *error.settings)
 
     @property
-    def problem(self) -> str | None:
-        return self._read if isinstance(self._read, str) else None
+    def problem(self) -> InputError | None:
+        return self._read if isinstance(self._read, InputError) else None
 
     @property
     def table(self) -> Table:
-        if isinstance(self._read, str):
-            raise InputError(self._read)
+        if isinstance(self._read, InputError):
+            raise InputError(self._read.message, *self._read.settings)
         return self._read
 
     @cached_property
@@ -76,8 +77,9 @@ class Visit:
     set_aside: "Visit | None" = None
     review: Review = field(default_factory=Review)
     refits: dict[str, bool] = field(default_factory=dict)
-    awaiting: StoredStudy | None = None
+    awaiting: SavedStudy | None = None
     saved_as: object = None
+    wants_search: bool = False
 
     @property
     def is_example(self) -> bool:
@@ -135,16 +137,9 @@ class Visit:
         return aside or (at_risk and self.saved_as != self.fingerprint)
 
     def point_on(self, result: Tradeoff) -> int:
-        """The selected point; at first the exact c, or one that shows a trade-off at work."""
-        points = result.frontier.points
-        if self.view.point is not None:
-            return min(self.view.point, len(points) - 1)
-        c = self.settings.exact_c
-        if c is not None:
-            return result.point_for(c)
-        return max(
-            (at for at, point in enumerate(points) if point.share <= _FIRST_SHARE), default=0
-        )
+        if self.view.point is None:
+            return result.opening_point()
+        return min(self.view.point, len(result.frontier.points) - 1)
 
     def become(self, other: "Visit") -> None:
         vars(self).update(vars(other) | {"review": self.review, "refits": self.refits})
@@ -167,7 +162,7 @@ class Visit:
             Visit(
                 example,
                 Settings(example.roles),
-                ViewState(column_threshold=example.audit_threshold),
+                first_view(example),
                 set_aside=own,
             )
         )
@@ -194,6 +189,19 @@ class Visit:
         self.settings = replace(replace(self.settings, exact_c=None), **changes)
         self.select(point=None, has_searched=False)
 
+    def operate_at(self, point: OperatingPoint) -> None:
+        """The frontier keeps its points, so the chosen one stays chosen."""
+        self.settings = replace(self.settings, operating_point=point)
+        self.select(has_searched=False)
+
+    def apply(self, found: Found, settings: Settings) -> None:
+        """Move to what a search under these settings found, if it found anything."""
+        if found.choice is not None:
+            self.settings = replace(settings, close_gap=found.result.settings.close_gap)
+            self.select(point=found.choice.point, fairness=found.goal.metric)
+        self.select(has_searched=True)
+        self.wants_search = False
+
     def assign(self, **roles: Any) -> None:
         if all(pin.record.settings.roles != self.settings.roles for pin in self.review.pins):
             self.review = replace(self.review, findings=())  # no pin is left that they describe
@@ -207,6 +215,11 @@ class Visit:
 
     def select(self, **changes: Any) -> None:
         self.view = replace(self.view, **changes)
+
+
+def first_view(example: Example) -> ViewState:
+    audited, point = example.roles.audited, OperatingPoint(example.audit_threshold)
+    return ViewState().with_column_point(audited.column, point) if audited else ViewState()
 
 
 _first: Visit | None = None

@@ -6,9 +6,9 @@ import pytest
 from scipy.special import logit
 from sklearn import metrics
 
-from fairshift.analyses.audit.analysis import audit_column, audit_model
+from fairshift.analyses.audit.analysis import audit_model, read_column
 from fairshift.analyses.audit.by_group import calibration, compare_within, law_summary
-from fairshift.analyses.audit.causes import compare_three_models, rank_proxies, without_column
+from fairshift.analyses.audit.causes import rank_proxies
 from fairshift.analyses.audit.individuals import (
     explain_person,
     find_slices,
@@ -19,37 +19,28 @@ from fairshift.analyses.audit.quality import cheapest, sweep
 from fairshift.analyses.cohort import gather
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.split import make_split, validation_folds
-from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.thresholds import Costs
+from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.tables.roles import AuditedColumn, Roles, Where
 from fairshift_datasets.examples import ADULT, COMPAS, HOSPITAL, load
-from tests.people import FLAGS, ROLES, SETTINGS, applicants, codes, sources
+from tests.people import (
+    FLAGS,
+    ROLES,
+    SETTINGS,
+    applicants,
+    berkeley,
+    codes,
+    jobs,
+    scored,
+    sources,
+    traced,
+)
 
 SCORED = replace(ROLES, audited=AuditedColumn("score", is_score=True))
-BERKELEY = {
-    "men": [(512, 825), (353, 560), (120, 325), (138, 417), (53, 191), (22, 373)],
-    "women": [(89, 108), (17, 25), (202, 593), (131, 375), (94, 393), (24, 341)],
-}
-
-
-def scored(n=600, seed=0):
-    people = applicants(n, seed)
-    return people.assign(score=(people["years"] * 40 + people["test score"] / 3).round())
 
 
 def audit(frame, threshold=900, roles=SCORED):
-    return audit_column(sources(frame), Settings(roles)).at(threshold)
-
-
-def berkeley():
-    rows = [
-        (sex, department, "admit" if at < admitted else "reject")
-        for sex, counts in BERKELEY.items()
-        for department, (admitted, applied) in zip("ABCDEF", counts, strict=True)
-        for at in range(applied)
-    ]
-    return pd.DataFrame(rows, columns=["sex", "department", "decision"])
+    return read_column(sources(frame), roles).at(OperatingPoint(threshold))
 
 
 def test_compas_gives_propublicas_four_rates(run, saved):
@@ -108,7 +99,7 @@ def test_the_curves_lie_on_scikit_learns():
     )
     ours = (swept.counts.estimate(f).value for f in (Metric.FALSE_POSITIVE_RATE, Metric.RECALL))
     assert set(zip(*ours, strict=True)) <= set(zip(false, true, strict=True))
-    assert swept.thresholds[swept.index_of(900)] == 900
+    assert swept.values[swept.index_of(900)] == 900
 
 
 def test_the_cheapest_threshold_is_the_least_of_all():
@@ -130,15 +121,21 @@ def test_places_are_filled_and_never_exceeded(places, favourable):
     roles = replace(SCORED, favourable=favourable)
     people = scored().assign(score=np.random.default_rng(0).normal(size=600))
     subject = audit(people, roles=roles).subject
-    assert subject.at(subject.threshold_for(places)).favoured.sum() == min(places, 600)
+    assert subject.at(OperatingPoint(places=places)).favoured.sum() == min(places, 600)
     tied = audit(people.round({"score": 0}), roles=roles).subject
-    assert tied.at(tied.threshold_for(places)).favoured.sum() <= places
+    assert tied.at(OperatingPoint(places=places)).favoured.sum() <= places
 
 
 def test_places_hold_along_the_frontier():
-    curve = analyse_tradeoff(sources(applicants(6000)), SETTINGS).curve(0.5, places=600)
-    np.testing.assert_allclose(curve.estimates[Metric.FAVOURABLE_RATE].value, 0.1)
-    assert np.ptp(curve.thresholds) > 0.01
+    people = applicants(6000)
+    result = traced(sources(people), SETTINGS, places=600)
+    rates = result.metrics.estimates[Metric.FAVOURABLE_RATE].value
+    assert 0.085 < rates.min() <= rates.max() <= 0.1
+    assert np.ptp(result.frontier.thresholds) > 0.01
+    for point in (0, 25, 50):
+        assert 510 < (result.exported(point).predict(people) == "yes").sum() <= 600
+    every_row = traced(sources(people[:3000]), SETTINGS, places=300).metrics
+    np.testing.assert_allclose(every_row.estimates[Metric.FAVOURABLE_RATE].value, 0.1)
 
 
 def test_berkeleys_gap_vanishes_within_departments():
@@ -179,16 +176,14 @@ def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
     (found,) = rank_proxies(gather(given, ADULT.roles), np.arange(20_000))
     assert list(found.by_column)[:3] == ["relationship", "marital status", "occupation"]
     assert found.together > 0.9
-    models = compare_three_models(given, settings)
-    dropped = without_column(given, settings, "relationship")
+    steps = jobs(given)
+    models, dropped = steps.three_models(settings), steps.without_column(settings, "relationship")
     ratios = [
         c.estimate(Metric.IMPACT_RATIO).value
         for c in (models.with_protected, models.without, dropped, models.constrained)
     ]
     assert max(ratios[:3]) < 0.4 < 0.75 < ratios[3]
-    margin = logit(
-        np.clip((result := analyse_tradeoff(given, settings)).frontier.scores(-1), 0, 1 - 1e-16)
-    )
+    margin = logit(np.clip((result := steps.tradeoff(settings)).frontier.scores(-1), 0, 1 - 1e-16))
     male = result.frontier.people.members("sex", "Male")
     assert sum(models.carriers.values()) == pytest.approx(
         margin[male].mean() - margin[~male].mean(), abs=0.01
@@ -197,8 +192,8 @@ def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
 
 def test_gains_losses_and_one_persons_drivers():
     people = applicants()
-    result = analyse_tradeoff(sources(people), SETTINGS)
-    strict, free = (audit_model(result, point).at(0.5) for point in (0, -1))
+    result = traced(sources(people), SETTINGS)
+    strict, free = (audit_model(result, point) for point in (0, -1))
     moves = gains_and_losses(strict, free.favoured)
     now, then = (
         a.counts.breakdowns[0].tally.rate(Metric.FAVOURABLE_RATE).hits for a in (strict, free)
@@ -209,7 +204,7 @@ def test_gains_losses_and_one_persons_drivers():
     standard = (people["years"][best] - people["years"].mean()) / people["years"].std()
     assert (column, effect) == (
         "years",
-        pytest.approx(result.final.coef[-1][1] * standard, rel=0.2),
+        pytest.approx(result.frontier.final.path.coef[-1][1] * standard, rel=0.2),
     )
 
 
@@ -227,9 +222,9 @@ def test_row_order_changes_no_part_of_an_audit():
     assert len({similar_people(each, 0).found.differing.hits for each in (one, other)}) == 1
 
 
-def test_a_rare_outcome_warns_that_accuracy_flatters():
-    result = analyse_tradeoff(Sources(load(HOSPITAL.key)), Settings(HOSPITAL.roles))
-    assert "accuracy_flatters" in codes(audit_model(result, -1).at(0.5).cautions)
+def test_a_rare_outcome_warns_that_the_model_has_collapsed():
+    result = traced(Sources(load(HOSPITAL.key)), Settings(HOSPITAL.roles))
+    assert codes(audit_model(result, -1).cautions) == {"one_decision"}
 
 
 @pytest.mark.parametrize("n", [900, 6000])

@@ -4,25 +4,25 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from fairshift.analyses.settings import AdaptationSettings, Method, Settings, Sources
-from fairshift.analyses.shift.analysis import analyse_shift
+from fairshift.analyses.settings import AdaptationSettings, Settings, Sources
 from fairshift.analyses.shift.details import augmented_coefficients, learning_curve
-from fairshift.analyses.shift.fairness import analyse_fairness_under_shift
-from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.paired import paired_difference
-from fairshift.models.training import ModelKind
+from fairshift.options import Method, ModelKind
 from fairshift.reporting.text.shift import headline
 from fairshift_datasets.examples import ADULT_BY_AGE, REVIEWS, load
-from tests.people import FLAGS, SETTINGS, applicants, codes, sources
+from tests.people import FLAGS, SETTINGS, applicants, codes, jobs, old_and_new, sources, traced
 
-OLD = applicants(1200)
-NEW = applicants(1600, seed=1).query("age < 45 or team == 'sales'").reset_index(drop=True)
+OLD, NEW = old_and_new()
+
+
+def compared(given, settings):
+    return jobs(given).shift(settings)
 
 
 def shift(new=NEW, settings=SETTINGS):
-    return analyse_shift(sources(OLD, new=new), settings)
+    return compared(sources(OLD, new=new), settings)
 
 
 @pytest.mark.parametrize("model", ModelKind)
@@ -42,14 +42,17 @@ def test_no_scored_row_reaches_any_fit(model):
     )
     for method in Method:
         np.testing.assert_array_equal(
-            *(s.adaptation.decide(method, s.adaptation.old) for s in (before, after))
+            *(
+                settings.learner.plain_scores(s.adaptation.training(method), s.adaptation.old)
+                for s in (before, after)
+            )
         )
 
 
 def test_scored_labels_have_no_say_in_the_recommendation():
     test = applicants(400, seed=2)
     flipped = test.assign(hired=test["hired"].map({"yes": "no", "no": "yes"}))
-    one, other = (analyse_shift(sources(OLD, new=NEW, test=t), SETTINGS) for t in (test, flipped))
+    one, other = (compared(sources(OLD, new=NEW, test=t), SETTINGS) for t in (test, flipped))
     assert one.recommended == other.recommended
     for method in Method:
         accuracies = [
@@ -100,7 +103,7 @@ def test_doubtful_comparisons_get_a_warning_and_no_confident_number():
         None,
     )
     dated = sources(OLD.assign(day="2023-05-01"), new=NEW.assign(day="2024-05-01"))
-    assert analyse_shift(dated, SETTINGS).notices[0].message.startswith("“day” alone can tell")
+    assert compared(dated, SETTINGS).notices[0].message.startswith("“day” alone can tell")
     five = shift(NEW.assign(hired=["yes"] * 5 + [None] * (len(NEW) - 5)))
     assert ("few_new_labels" in codes(five.notices), len(five.results)) == (True, 2)
     assert "too few new labels" in headline(five)
@@ -110,8 +113,9 @@ def test_new_rows_without_the_attribute_leave_fairness_undefined():
     result = shift(NEW.drop(columns="sex"))
     assert "no_new_groups" in codes(result.notices)
     assert np.isnan(
-        analyse_fairness_under_shift(result, SETTINGS)
-        .corrected.curve.estimates[Metric.IMPACT_RATIO]
+        jobs(sources(OLD, new=NEW.drop(columns="sex")))
+        .fairness_under_shift(SETTINGS)
+        .corrected.metrics.estimates[Metric.IMPACT_RATIO]
         .value
     ).all()
 
@@ -119,16 +123,16 @@ def test_new_rows_without_the_attribute_leave_fairness_undefined():
 def test_a_constraint_built_on_the_new_population_holds_there():
     settings = Settings(ADULT_BY_AGE.roles, adaptation=AdaptationSettings(Method.OLD_ONLY))
     given = Sources(load(ADULT_BY_AGE.key))
-    under_shift = analyse_fairness_under_shift(analyse_shift(given, settings), settings)
+    under_shift = jobs(given).fairness_under_shift(settings)
     assert under_shift.corrected.covariance < under_shift.found.covariance / 3
-    carried = analyse_tradeoff(given, settings).curve(0.5)
+    carried = traced(given, settings).metrics
     np.testing.assert_array_equal(
-        carried.counts.everyone.cells, under_shift.corrected.curve.counts.everyone.cells
+        carried.counts.everyone.cells, under_shift.corrected.metrics.counts.everyone.cells
     )
 
 
 def test_sentiment_carries_from_films_to_electronics():
-    results = analyse_shift(Sources(load(REVIEWS.key)), Settings(REVIEWS.roles)).results
+    results = compared(Sources(load(REVIEWS.key)), Settings(REVIEWS.roles)).results
     assert results[Method.AUGMENTED].changes[Metric.ACCURACY].low > 0.1
 
 
@@ -155,9 +159,9 @@ def test_the_command_matches_files_and_gives_the_public_keys(run, saved):
 
 def test_a_recommendation_that_guessing_would_match_is_called_so():
     found = shift(NEW.assign(hired=np.where(NEW.index % 20, "yes", "no")))
-    assert "guessing the commoner label" in headline(found)
-    assert "no_better_than_guess" in codes(found.notices)
-    assert "guessing" not in headline(shift())
+    assert "hardly tells people apart" in headline(found)
+    assert "collapsed" in codes(found.notices)
+    assert "hardly" not in headline(shift())
 
 
 def test_a_column_that_is_constant_in_the_new_rows_has_no_effect_to_change():

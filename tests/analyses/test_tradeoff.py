@@ -11,9 +11,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from fairshift.analyses.overview import analyse_overview
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Scoring
-from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
 from fairshift.metrics.definitions import FAIRNESS, Metric
-from tests.people import ROLES, SETTINGS, applicants, codes, sources
+from tests.people import ROLES, SETTINGS, applicants, codes, sources, traced
 
 
 @pytest.mark.parametrize(
@@ -21,7 +20,7 @@ from tests.people import ROLES, SETTINGS, applicants, codes, sources
 )
 def test_every_score_is_scikit_learns_from_a_fit_without_that_row(n, scoring, scored):
     people = applicants(n)
-    result = analyse_tradeoff(sources(people), SETTINGS)
+    result = traced(sources(people), SETTINGS)
     assert (result.split.scoring, len(set(result.split.scored))) == (scoring, scored)
     encode = make_column_transformer(
         (StandardScaler(), ["age", "years", "test score"]), (OneHotEncoder(), ["team"])
@@ -42,22 +41,22 @@ def test_an_overfitted_model_shows_its_held_out_figures():
     noise = pd.DataFrame(rng.normal(size=(200, 150))).assign(
         sex=["f", "m"] * 100, hired=rng.choice(["yes", "no"], 200)
     )
-    result = analyse_tradeoff(sources(noise), SETTINGS)
-    in_sample = result.final.scorer(result.final.encoder.transform(result.cohort.frame))(-1) >= 0.5
+    result = traced(sources(noise), SETTINGS)
+    in_sample = result.frontier.final.path.scores(result.fits.final.training.X, -1) >= 0.5
     assert np.mean(in_sample == (noise["hired"] == "yes")) > 0.95
-    assert result.curve(0.5).estimates[Metric.ACCURACY].value[-1] < 0.6
-    assert "no_better_than_guess" in codes(result.curve(0.5).cautions(-1))
+    assert result.metrics.estimates[Metric.ACCURACY].value[-1] < 0.6
+    assert "no_better_than_guess" in codes(result.metrics.cautions[-1])
 
 
 def test_unlabelled_rows_count_in_the_constraint_and_the_rates():
     people = applicants(2000)
     refused = (people["sex"] == "female") & (people["years"] < 8)
     people.loc[refused, "hired"] = None
-    result = analyse_tradeoff(sources(people), SETTINGS)
-    score = result.final.scorer(result.final.encoder.transform(result.cohort.frame))(0)
+    result = traced(sources(people), SETTINGS)
+    score = result.frontier.final.path.scores(result.fits.final.training.X, 0)
     margin, male = np.log(score / (1 - score)), people["sex"] == "male"
     assert margin[male].mean() == pytest.approx(margin[~male].mean(), abs=1e-6)
-    everyone = result.curve(0.5).counts.everyone[0]
+    everyone = result.metrics.counts.everyone[0]
     assert (everyone.n, everyone.unlabelled) == (2000, refused.sum())
     assert {"unlabelled_rows", "uneven_labels"} <= codes(result.notices)
 
@@ -66,8 +65,8 @@ def test_an_intersection_gives_the_figures_of_a_joined_column():
     people = applicants(1500)
     joined = people.assign(sex=people["sex"] + "/" + people["team"]).drop(columns="team")
     crossed = Settings(replace(ROLES, protected=("sex", "team"), intersect=True))
-    one = analyse_tradeoff(sources(joined), SETTINGS).curve(0.5)
-    other = analyse_tradeoff(sources(people), crossed).curve(0.5)
+    one = traced(sources(joined), SETTINGS).metrics
+    other = traced(sources(people), crossed).metrics
     np.testing.assert_array_equal(
         one.counts[-1].breakdowns[0].tally.cells, other.counts[-1].breakdowns[2].tally.cells
     )
@@ -79,33 +78,31 @@ def test_an_intersection_gives_the_figures_of_a_joined_column():
 
 def test_too_many_constraints_force_a_constant_model_and_say_so():
     roles = replace(ROLES, protected=("sex", "team"), intersect=True)
-    result = analyse_tradeoff(sources(applicants()), Settings(roles))
+    result = traced(sources(applicants()), Settings(roles))
     assert "constant_model" in codes(result.notices)
-    assert "one_decision" in codes(result.curve(0.5).cautions(0))
+    assert "one_decision" in codes(result.metrics.cautions[0])
 
 
 def test_a_model_that_widens_the_gap_in_the_labels_is_flagged():
-    curve = analyse_tradeoff(sources(applicants(4000)), SETTINGS).curve(0.5)
-    assert "gap_widened" in codes(curve.cautions(-1))
-    assert "gap_widened" not in codes(curve.cautions(0))
-    low, high = curve.extremes(25)
+    curve = traced(sources(applicants(4000)), SETTINGS).metrics
+    assert "gap_widened" in codes(curve.cautions[-1])
+    assert "gap_widened" not in codes(curve.cautions[0])
+    low, high = curve.extremes[25]
     assert (low.group, low.change > 0, high.change < 0) == ("female", True, True)
 
 
 def test_an_exact_c_becomes_a_point_and_a_fine_threshold_is_counted_exactly():
-    result = analyse_tradeoff(sources(applicants()), replace(SETTINGS, exact_c=0.0123))
+    result = traced(sources(applicants()), replace(SETTINGS, exact_c=0.0123), threshold=0.4321)
     at = result.point_for(0.0123)
     assert result.frontier.points[at].c == 0.0123
     decided = result.frontier.scores(at) >= 0.4321
-    assert result.curve(0.4321).estimates[Metric.FAVOURABLE_RATE].value[at] == decided.mean()
+    assert result.metrics.estimates[Metric.FAVOURABLE_RATE].value[at] == decided.mean()
 
 
 def test_a_test_file_is_scored_and_never_fitted():
     test = applicants(300, seed=1)
     flipped = test.assign(hired=np.where(test["hired"] == "yes", "no", "yes"))
-    one, other = (
-        analyse_tradeoff(sources(applicants(), test=t), SETTINGS) for t in (test, flipped)
-    )
+    one, other = (traced(sources(applicants(), test=t), SETTINGS) for t in (test, flipped))
     assert (one.rows.read, one.rows.scored) == (900, 300)
     np.testing.assert_array_equal(one.frontier.scores(10), other.frontier.scores(10))
 
@@ -115,7 +112,7 @@ def test_identifiers_and_leaks_are_pointed_out():
     people["badge"] = np.arange(600)
     people["start pay"] = np.where(people["hired"] == "yes", 30_000 + people["years"], np.nan)
     people["letter"] = people["hired"].map({"yes": "offer", "no": "regret"})
-    suspects = analyse_overview(sources(people), SETTINGS).suspects
+    suspects = analyse_overview(sources(people), ROLES).suspects
     assert {name: notice.code for name, notice in suspects.items()} == {
         "badge": "identifier",
         "start pay": "label_leak",
@@ -126,19 +123,17 @@ def test_identifiers_and_leaks_are_pointed_out():
 def test_one_blank_protected_cell_does_not_bend_the_model():
     people = applicants()
     blank = people.assign(sex=people["sex"].where(people.index != 3))
-    whole, holed = (analyse_tradeoff(sources(each), SETTINGS) for each in (people, blank))
+    whole, holed = (traced(sources(each), SETTINGS) for each in (people, blank))
     np.testing.assert_allclose(holed.frontier.scores(0), whole.frontier.scores(0), atol=0.03)
 
 
 def test_an_extreme_cell_is_named():
     people = applicants()
     people.loc[9, "years"] = 999_999
-    assert (
-        "999999 in row 10" in analyse_overview(sources(people), SETTINGS).suspects["years"].message
-    )
+    assert "999999 in row 10" in analyse_overview(sources(people), ROLES).suspects["years"].message
 
 
 def test_a_test_files_own_label_values_are_refused():
     test = applicants(100).replace({"yes": "Approved"})
     with pytest.raises(ValueError, match="another has “Approved”"):
-        analyse_tradeoff(sources(applicants(), test=test), SETTINGS)
+        traced(sources(applicants(), test=test), SETTINGS)

@@ -10,11 +10,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 LAPTOP = {"width": 1366, "height": 768}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 DASHBOARD = [sys.executable, "-m", "fairshift_dashboard.launch", "open", "--no-browser", "--port"]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
+_AT_REST = """async () => {
+  for (const _ of [1, 2]) await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+  const all = selector => [...document.querySelectorAll(selector)];
+  return all('[data-test-script-state="notRunning"]').length
+    && !all('[data-testid=stSkeleton], [data-stale=true]').length
+    && all('[data-testid^=stBidiComponent]').every(each => each.querySelector('[data-drawn]'));
+}"""
 
 
 def find_chromium(playwright):
@@ -45,20 +54,57 @@ def serving(command=DASHBOARD):
             server.wait()
 
 
+class Runs:
+    """Follows a page's runs through its socket, so that a test can wait for one and not sleep."""
+
+    def __init__(self, page):
+        self.asked, self.is_started, self.is_finished = 0, False, False
+        page.on("websocket", self._follow)
+
+    def _follow(self, socket):
+        socket.on("framesent", self._sent)
+        socket.on("framereceived", self._received)
+
+    def _sent(self, frame):
+        if BackMsg.FromString(frame).HasField("rerun_script"):
+            self.asked, self.is_started, self.is_finished = self.asked + 1, False, False
+
+    def _received(self, frame):
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("new_session"):
+            self.is_started, self.is_finished = True, False
+        elif message.HasField("script_finished") and self.is_started:
+            self.is_finished = message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+
+def runs(page):
+    if not hasattr(page, "runs"):
+        page.runs = Runs(page)
+    return page.runs
+
+
+def until(page, holds, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline, "the page did not come to rest"
+        page.evaluate("new Promise(done => setTimeout(done, 25))")
+
+
 def settle(page):
-    """Wait until Python has answered, and every visible chart is drawn."""
-    for _ in range(2):
-        page.wait_for_timeout(250)
-        page.wait_for_function(
-            """document.querySelector('[data-test-script-state="notRunning"]')
-            && ![...document.querySelectorAll('.fs-scene:not([data-drawn]) .fs-plot')].length""",
-            timeout=180_000,
-        )
+    """Wait until Python has answered, and every chart is drawn."""
+
+    def is_at_rest():
+        asked = runs(page).asked
+        is_ready = runs(page).is_finished and page.evaluate(_AT_REST)
+        return is_ready and runs(page).is_finished and runs(page).asked == asked
+
+    until(page, is_at_rest)
     raised = page.get_by_test_id("stException").all_inner_texts()
     assert not raised, raised
 
 
 def visit(page, url):
+    runs(page)
     page.goto(url)
     page.locator(".fs-scene, .fs-lead, .fs-refusal").first.wait_for(timeout=120_000)
     settle(page)
@@ -70,8 +116,9 @@ def go_to(page, title):
 
 
 def upload(page, path, nth=0):
+    asked = runs(page).asked
     page.locator("input[type=file]").nth(nth).set_input_files(path)
-    page.wait_for_timeout(500)
+    until(page, lambda: runs(page).asked > asked)
     settle(page)
 
 
@@ -106,7 +153,7 @@ def press(page, slider, *keys):
     handle = page.get_by_role("slider", name=slider)
     for key in keys:
         handle.press(key)
-    page.wait_for_timeout(400)
+    handle.blur()
     settle(page)
 
 

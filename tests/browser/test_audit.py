@@ -3,7 +3,6 @@ import io
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.analyses.test_audit import berkeley, scored
 from tests.browser.driving import (
     choose,
     click,
@@ -15,7 +14,7 @@ from tests.browser.driving import (
     upload,
     visit,
 )
-from tests.people import FLAGS
+from tests.people import FLAGS, berkeley, scored
 
 
 def test_an_uploaded_file_of_scores(page, url, run, saved):
@@ -26,7 +25,7 @@ def test_an_uploaded_file_of_scores(page, url, run, saved):
     visit(page, f"{url}/data")
     upload(page, path)
     go_to(page, "Audit")
-    type_into(page, "Exact threshold", "950")
+    type_into(page, "Threshold", "950")
     assert tiles(page)["Recall"] == f"{card['recall']:.1%}"
     click(page, "For whom?", "tab")
     groups = pd.read_csv(io.BytesIO(download(page, "Group figures as CSV")))

@@ -28,7 +28,7 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     type_into(page, "Target, at least", "0.85")
     click(page, "Search")
     page.keyboard.press("Escape")
-    expect(page.get_by_text("Chosen on validation rows")).to_be_visible()
+    expect(page.get_by_text("Target met")).to_be_visible()
     assert tiles(page)["Impact ratio"] == f"{chosen['scorecard']['impact_ratio']:.3f}"
 
     click(page, "More settings")

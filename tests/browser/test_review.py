@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
 from fairshift_datasets.examples import csv_bytes
-from tests.analyses.test_audit import scored
 from tests.browser.driving import (
     choose,
     click,
@@ -13,6 +12,7 @@ from tests.browser.driving import (
     upload,
     visit,
 )
+from tests.people import scored
 
 ODD = "<b>x</b> *y* $a$ :red[z]: [l](u)"
 
@@ -71,9 +71,12 @@ def test_an_examples_settings_survive_a_refresh(page, url):
     visit(page, f"{url}/tradeoff?example=german")
     press(page, "Fairness constraint c", "Home", "ArrowRight")
     press(page, "Decision threshold", "ArrowRight", "ArrowRight")
-    before = page.locator(".fs-scene").inner_text()
+    before = page.locator(".fs-headline, .fs-controls, .fs-figures, .fs-note").all_inner_texts()
     visit(page, page.url)
-    assert page.locator(".fs-scene").inner_text() == before
+    assert (
+        page.locator(".fs-headline, .fs-controls, .fs-figures, .fs-note").all_inner_texts()
+        == before
+    )
 
 
 def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):

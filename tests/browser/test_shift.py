@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.analyses.test_shift import NEW, OLD
 from tests.browser.driving import choose, click, download, go_to, tiles, upload, visit
-from tests.people import FLAGS
+from tests.people import FLAGS, old_and_new
+
+OLD, NEW = old_and_new()
 
 
 def test_the_whole_job_from_two_uploads(page, url, run, saved):

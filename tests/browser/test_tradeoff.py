@@ -17,7 +17,7 @@ from tests.browser.driving import (
     upload,
     visit,
 )
-from tests.people import FLAGS, applicants
+from tests.people import FLAGS, applicants, lopsided
 
 C = "Fairness constraint c"
 
@@ -40,6 +40,7 @@ def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page
     type_into(page, "Band edges", "40")
     choose(page, "Columns to ignore", "team")
     go_to(page, "Trade-off")
+    choose(page, "Who is favoured", "By a score threshold")
     press(page, C, "Home", *["ArrowRight"] * 7)
     press(page, "Decision threshold", *["ArrowLeft"] * 3)
     flags = [
@@ -65,7 +66,8 @@ def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page
     frontier = pd.read_csv(io.BytesIO(download(page, "The frontier as CSV")))
     assert frontier["recall"].tolist() == pytest.approx([p["scorecard"]["recall"] for p in points])
 
-    type_into(page, "Exact c", "0.0777")
+    click(page, "More settings")
+    type_into(page, "Exact c", "0,0777")
     expect(page.locator(".fs-headline")).to_contain_text("At c = 0.0777")
     assert tiles(page) == as_tiles(
         run("tradeoff", path, *flags, "--c", 0.0777).json["chosen"]["scorecard"]
@@ -76,26 +78,39 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
     sent = []
     page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
     visit(page, url)
-    for part in (".fs-control", ".fs-figures", ".fs-panels", "[data-testid=stSlider]"):
-        expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    marker = page.locator(".fs-plot").nth(1).locator(".trace").last.locator(".point")
+    for part in (".fs-controls", ".fs-figures", ".fs-panels", "[data-testid=stSelectbox]"):
+        expect(page.locator(part).first).to_be_in_viewport(ratio=1)
+    marker = page.locator(".fs-overlay").nth(1).locator("circle")
     box, before, messages = (
         page.get_by_role("slider", name=C).bounding_box(),
-        marker.get_attribute("transform"),
+        marker.get_attribute("cx"),
         len(sent),
     )
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 15)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"], box["y"] + 15, steps=5)
     expect(page.locator(".fs-headline")).to_contain_text("With no constraint")
-    expect(marker).not_to_have_attribute("transform", before)
+    expect(marker).not_to_have_attribute("cx", before)
     assert len(sent) == messages
     page.mouse.up()
     settle(page)
 
+    box, messages = page.get_by_role("slider", name="Decision threshold").bounding_box(), len(sent)
+    recall = tiles(page)["Recall"]
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 15)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 0.4, box["y"] + 15, steps=3)
+    expect(page.get_by_text("Recall (dotted: unconstrained)")).to_be_visible()
+    dragged = tiles(page)
+    assert (len(sent), dragged["Recall"] > recall) == (messages, True)
+    page.mouse.up()
+    settle(page)
+    assert (tiles(page), len(sent) > messages) == (dragged, True)
+
     strictest = page.locator(".fs-plot").nth(1).locator(".point").first.bounding_box()
     page.mouse.click(strictest["x"] + strictest["width"], strictest["y"] + strictest["height"])
     settle(page)
+    click(page, "More settings")
     assert float(page.get_by_label("Exact c", exact=True).input_value()) < 0.01
 
 
@@ -126,3 +141,16 @@ def test_a_reading_setting_mends_a_refused_file(page, url, saved):
     click(page, "Reading settings")
     choose(page, "Encoding", "windows-1252")
     expect(page.locator(".fs-lead")).to_contain_text("féminin")
+
+
+def test_a_lopsided_upload_opens_at_the_labels_rate(page, url, run, saved):
+    path = saved(lopsided(share=0.93))
+    visit(page, f"{url}/data")
+    upload(page, path)
+    go_to(page, "Trade-off")
+    expect(page.get_by_text("93% of people are favoured, as in the labels")).to_be_in_viewport()
+    press(page, C, "Home")
+    press(page, "Share favoured", *["ArrowLeft"] * 3)
+    points = run("tradeoff", path, *FLAGS, "--rate", 0.9, "--json").json["points"]
+    assert tiles(page) == as_tiles(points[0]["scorecard"])
+    expect(page.get_by_label("Per cent")).to_have_value("90")

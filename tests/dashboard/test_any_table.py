@@ -43,12 +43,12 @@ VOCABULARIES = [
     [f"some words about thing {n} here" for n in range(40)],
 ]
 COMMANDS = [
-    ["tradeoff", "--close-gap", "--notion", "odds"],
+    ["tradeoff", "--close-gap", "--notion", "odds", "--rate", "labels"],
     ["tradeoff", "--min-impact-ratio", "0.8", "--protected", "x0", "--intersect"],
     ["tradeoff", "--model", "trees", "--point", "0", "--report", "report.html"],
     ["tradeoff", "--c", "0", "--latest", "x0", "--places", "3", "--save-model", "model.json"],
     ["audit", "--score", "x0", "--threshold", "2", "--within", "x1", "--report", "report.html"],
-    ["audit", "--prediction", "guess"],
+    ["audit", "--prediction", "guess", "--cost-fn", "3"],
     ["shift", "--new-where", "guess=yes"],
     ["shift", "--new-where", "guess=yes", "--person", "x1", "--discriminator", "boosted"],
 ]
@@ -57,9 +57,11 @@ COMMANDS = [
 @st.composite
 def tables(draw):
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))
-    rows = draw(st.sampled_from([2, 5, 14, 40, 90]))
+    rows = rng.choice([2, 5, 14, 40, 40, 90, 90])
     columns = {"hired": ["yes", "no"], "sex": ["f", "m"], "guess": ["yes", "no"]}
     columns |= {f"x{n}": draw(st.sampled_from(VOCABULARIES)) for n in range(3)}
+    if rng.random() < 0.5:  # or few tables would have the numbers that some commands need
+        columns |= {"x0": VOCABULARIES[0], "x1": VOCABULARIES[-1]}
     cells = np.array([rng.choice(words, rows) for words in columns.values()], dtype=object).T
     for odd in draw(st.lists(st.sampled_from(ODD), max_size=4)):
         cells[rng.integers(rows), rng.integers(len(columns))] = odd
@@ -68,18 +70,25 @@ def tables(draw):
     return text.getvalue().encode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
-@settings(max_examples=15, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-@given(table=tables(), as_json=st.booleans())
-def test_a_command_gives_a_result_or_one_message(command, table, as_json, run, saved, monkeypatch):
-    path = saved(table)
-    monkeypatch.chdir(path.parent)
-    ran = run(command[0], path, *FLAGS, *command[1:], *["--json"] * as_json)
-    if ran.status == 2:
-        assert (ran.out, ran.err.count("\n")) == ("", 1)
-    else:
-        assert ran.status in (0, 3)
-        assert ran.json["rows"]["read"] > 0 if as_json else " nan" not in ran.out
+def test_a_command_gives_a_result_or_one_message(command, run, saved, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    results = []
+
+    @settings(max_examples=15, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @given(table=tables(), as_json=st.booleans())
+    def check(table, as_json):
+        ran = run(command[0], saved(table), *FLAGS, *command[1:], *["--json"] * as_json)
+        if ran.status == 2:
+            assert (ran.out, ran.err.count("\n")) == ("", 1)
+        else:
+            assert ran.status in (0, 3)
+            assert ran.json["rows"]["read"] > 0 if as_json else " nan" not in ran.out
+            results.append(ran)
+
+    check()
+    assert len(results) >= 2
 
 
 @settings(max_examples=300)

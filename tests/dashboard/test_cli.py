@@ -5,11 +5,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
 from fairshift.metrics.definitions import FAIRNESS, Metric
 from fairshift.reporting.charts.tradeoff import tradeoff_scene
 from fairshift.reporting.text.sheets import as_csv
-from tests.people import FLAGS, SETTINGS, applicants, sources
+from tests.people import FLAGS, SETTINGS, applicants, sources, traced
 
 TALLY = {"n", "unlabelled", "tp", "fp", "fn", "tn", "accuracy", "precision", "recall", "f1"}
 TALLY |= {"false_positive_rate", "false_negative_rate", "favourable_rate", "intervals"}
@@ -93,7 +92,7 @@ def test_downloads_keep_text_from_running_as_formulas():
 
 @pytest.mark.parametrize("threshold", [0, 0.5, 1])
 def test_the_charts_are_valid_plotly_figures(threshold):
-    curve = analyse_tradeoff(sources(applicants()), SETTINGS).curve(threshold)
-    scene = tradeoff_scene(curve, Metric.PRECISION, Metric.IMPACT_RATIO)
+    result = traced(sources(applicants()), SETTINGS, threshold=threshold)
+    scene = tradeoff_scene(result, 7, Metric.PRECISION, Metric.IMPACT_RATIO)
     assert all(go.Figure(chart.figure(7)).data for chart in scene.charts)
-    assert "nan" not in scene.reel.json.lower()
+    assert "nan" not in scene.json.lower()

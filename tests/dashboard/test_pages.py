@@ -1,43 +1,69 @@
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from fairshift.fairness.solver import Solver
-from fairshift_dashboard.visit import Upload, Visit
+from fairshift.metrics.operating import Costs, OperatingPoint
+from fairshift.models import boosting, linear
+from fairshift.options import ModelKind
+from fairshift_dashboard.visit import Upload
 from fairshift_datasets.examples import COMPAS
-from tests.people import applicants
-from tests.storage.test_files import pin
+from tests.people import applicants, lopsided
+from tests.visits import pin, shown, text, uploaded, widget
 
 
-def _script():
-    from fairshift_dashboard.app import show
-
-    show()
+def counting(monkeypatch, owner, name):
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: calls.append(1) or real(*given))
+    return calls
 
 
 @pytest.fixture
 def solves(monkeypatch):
-    calls, solve = [], Solver.solve_between
-    monkeypatch.setattr(Solver, "solve_between", lambda *given: calls.append(1) or solve(*given))
-    return calls
+    return counting(monkeypatch, Solver, "solve_between")
 
 
 def test_no_model_is_fitted_when_a_slider_steps(solves):
-    visit = Visit()
-    visit.open_upload(Upload("people.csv", applicants().to_csv(index=False).encode()))
-    app = AppTest.from_function(_script, default_timeout=60)
-    app.session_state["visit"] = visit
-    app.run()
+    app = shown(visit := uploaded(applicants()))
     fitted = len(solves)
     visit.select(point=3)
-    app.slider(key="threshold").set_value(0.3).run()
+    widget(app, "number_input", "Threshold").set_value(0.3).run()
     assert not app.exception
-    assert (visit.view.threshold, visit.view.point) == (0.3, 3)
+    assert (visit.settings.operating_point.threshold, visit.view.point) == (0.3, 3)
     assert len(solves) == fitted > 0
 
 
+@pytest.mark.parametrize("model", ModelKind)
+def test_a_new_operating_point_refits_neither_the_path_nor_a_booster(model, monkeypatch):
+    fits = [counting(monkeypatch, linear, "trace"), counting(monkeypatch, boosting, "base_learner")]
+    visit = uploaded(lopsided(5000))
+    visit.adjust(model=model, close_gap=True)
+    app = shown(visit)
+    before = sum(map(len, fits))
+    for point in (OperatingPoint(rate=0.3), OperatingPoint(costs=Costs(1, 5))):
+        visit.operate_at(point)
+        assert not app.run().exception
+    assert sum(map(len, fits)) == before > 0
+
+
+def test_the_page_holds_the_labels_rate_only_where_a_half_would_collapse():
+    app = shown(visit := uploaded(lopsided(share=0.94)))
+    assert "94% of people are favoured, as in the labels" in text(app)
+    assert widget(app, "selectbox", "Who is favoured").value == "As many as in the labels"
+    widget(app, "selectbox", "Who is favoured").set_value("By a score threshold").run()
+    assert visit.settings.operating_point == OperatingPoint(0.5)
+    assert "nearly everyone one decision. Hold the share" in text(app)
+    assert "as in the labels" not in text(shown(uploaded(applicants())))
+
+
+def test_a_verdict_goes_when_the_user_moves_on():
+    app = shown(visit := uploaded(applicants(3000)))
+    widget(app, "button", "Search").click().run()
+    assert "Target met" in text(app)
+    visit.operate_at(OperatingPoint(0.4))
+    assert "Target m" not in text(app.run())
+
+
 def test_work_on_an_upload_survives_a_look_at_an_example():
-    visit = Visit()
-    visit.open_upload(Upload("people.csv", applicants().to_csv(index=False).encode()))
+    visit = uploaded(applicants())
     visit.assign(ignore=("team",))
     visit.open_example(COMPAS)
     assert visit.is_unsaved
@@ -45,42 +71,19 @@ def test_work_on_an_upload_survives_a_look_at_an_example():
     assert (visit.title, visit.settings.roles.ignore) == ("people.csv", ("team",))
 
 
-def _audit_script():
-    from fairshift_dashboard.views.audit.page import audit_page
-
-    audit_page()
-
-
 def test_each_part_of_the_audit_computes_only_when_opened(solves):
-    visit = Visit()
-    visit.open_upload(
-        Upload("people.csv", applicants().assign(score=range(600)).to_csv(index=False).encode())
-    )
-    app = AppTest.from_function(_audit_script, default_timeout=60)
-    app.session_state["visit"] = visit
-    app.run()
-    assert (list(app.exception), solves) == ([], [])
+    app = shown(visit := uploaded(applicants().assign(score=range(600))), "audit")
+    assert solves == []
     app.session_state["audit part"] = "Why?"
-    app.run()
-    assert not app.exception
+    assert not app.run().exception
     assert solves
     for column in ("years", None):
-        app.selectbox(key="audited").set_value(column).run()
+        widget(app, "selectbox", "Audit").set_value(column).run()
     assert visit.settings.roles.features(visit.table) == ("age", "years", "test score", "team")
 
 
-def _review_script():
-    from fairshift_dashboard.views.review.page import review_page
-
-    review_page()
-
-
 def test_the_review_page_copes_with_no_cautions_and_an_unreadable_second_file():
-    visit = Visit()
-    visit.open_upload(Upload("people.csv", applicants().to_csv(index=False).encode()))
+    visit = uploaded(applicants())
     assert pin(visit, "strict", 0).cautions == ()
     visit.open_new(Upload("empty.csv", b""))
-    app = AppTest.from_function(_review_script, default_timeout=60)
-    app.session_state["visit"] = visit
-    assert not app.run().exception
-    assert app.selectbox(key="decision chosen").options == ["strict"]
+    assert widget(shown(visit, "review"), "selectbox", "Chosen setting").options == ["strict"]

@@ -35,6 +35,12 @@ def test_a_rarer_disease_makes_doing_nothing_look_better():
     assert not metric(scanner, "recall").any()
 
 
+def test_holding_the_rate_finds_the_sick_that_doing_nothing_misses():
+    scanner = screening.ranking_scanner()
+    assert scanner.positive_decisions().hits.tolist() == list(screening.SICK)
+    assert scanner.estimate(Metric.RECALL).value[screening.SICK.index(10)] >= 0.5
+
+
 @seeds
 def test_f1_stays_near_the_lower_and_ignores_true_negatives(seed):
     tp, fn, fp, tn = np.random.default_rng(seed).integers(1, 150, (4, 200))
@@ -135,8 +141,8 @@ def test_every_extreme_of_every_control_gives_a_scene(lesson):
     ends = [control.options or (0, control.most) for control in lesson.controls]
     for values in product(*ends):
         scene = lesson.scene(**{c.name: v for c, v in zip(lesson.controls, values, strict=True)})
-        assert "nan" not in scene.reel.json
-        assert "ynthetic" in scene.reel.json
+        assert "nan" not in scene.json
+        assert "ynthetic" in scene.json
         assert all(len(chart.moving) == len(scene.frames) for chart in scene.charts)
     assert all(go.Figure(chart.figure(-1)).data for chart in scene.charts)
     for frame in (0, -1) if lesson.case else ():

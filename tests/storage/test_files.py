@@ -10,49 +10,36 @@ import pandas as pd
 import pytest
 
 from fairshift import limits, load_model
-from fairshift.analyses.audit.analysis import audit_column
-from fairshift.analyses.review.board import Decision, Measure, change, per_thousand, refit_differs
-from fairshift.analyses.review.pinning import of_column, of_model
-from fairshift.analyses.settings import Method
-from fairshift.analyses.tradeoff.analysis import analyse_tradeoff
-from fairshift.fairness.notions import Notion
+from fairshift.analyses.audit.analysis import read_column
+from fairshift.analyses.review.board import Decision, Measure, change, per_thousand
+from fairshift.analyses.review.pinning import of_model
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.scorecard import as_record
-from fairshift.models.training import ModelKind
 from fairshift.notices import InputError
+from fairshift.options import Method, ModelKind, Notion
 from fairshift.reporting.report.render import report_bytes
 from fairshift.reporting.text import repeating
-from fairshift.storage.envelope import checksum, write_whole
+from fairshift.storage.envelope import checksum
 from fairshift.storage.model_file import model_bytes, read_model
+from fairshift.storage.writing import write_whole
 from fairshift.tables.roles import Bands, Merge, Where
 from fairshift_dashboard import saving
-from fairshift_dashboard.visit import Upload, Visit
+from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
-from tests.analyses.test_audit import scored
-from tests.people import FLAGS, SETTINGS, applicants, sources
+from tests.people import FLAGS, SETTINGS, applicants, scored, sources, traced
+from tests.visits import jobs_of, pin, uploaded
 
 KEPT = Path(__file__).parent / "files"
 DATA = scored(400).to_csv(index=False).encode()
 
 
-def fitter(visit):
-    return lambda settings: analyse_tradeoff(visit.sources, settings)
-
-
-def pin(visit, name, place, threshold=0.5):
-    candidate = of_model(fitter(visit)(visit.settings), visit.settings, place, threshold)
-    visit.review = visit.review.with_pin(name, candidate, visit.files, fitter(visit))
-    return visit.review.pins[-1].record
-
-
 @pytest.fixture
 def visit():
-    visit = Visit()
-    visit.open_upload(Upload("people.csv", DATA))
+    visit = uploaded(DATA)
     pin(visit, "strict", 0)
-    audit = audit_column(visit.sources, visit.settings).at(900)
-    candidate = of_column(audit, visit.settings, fitter(visit)(visit.settings))
-    visit.review = visit.review.with_pin("today", candidate, visit.files, fitter(visit))
+    audit = read_column(visit.sources, visit.settings.roles).at(OperatingPoint(900))
+    visit.review = jobs_of(visit).pinned_audit(visit.review, "today", audit, visit.settings)
     visit.review = replace(
         visit.review, decision=Decision("strict", "Fairer", "Triage", "The board")
     )
@@ -77,8 +64,10 @@ def test_an_exported_model_decides_as_the_one_in_memory(model, method, run, save
     )
     given = sources(applicants(500), test=later, **({"new": applicants(400, 1)} if method else {}))
     settings = replace(SETTINGS, model=model, notion=Notion.ODDS).with_method(method)
-    candidate = of_model(analyse_tradeoff(given, settings), settings, 5, 0.45)
-    (path := tmp_path / "model.json").write_bytes(model_bytes(candidate.rule))
+    candidate = of_model(
+        traced(given, settings, **{"rate": 0.4} if method else {"threshold": 0.45}), 5
+    )
+    (path := tmp_path / "model.json").write_bytes(model_bytes(candidate.model))
     expected = np.where(candidate.decisions, "yes", "no").tolist()
     rows = later.drop(columns=["sex", "hired"]).iloc[:, ::-1].set_axis(np.arange(200) + 40_000)
     assert load_model(path).predict(rows).tolist() == expected
@@ -93,31 +82,6 @@ def test_a_missing_feature_column_is_named(run, saved, tmp_path):
     run("tradeoff", saved(), *FLAGS, "--c", 0, "--save-model", tmp_path / "m.json")
     ran = run("predict", tmp_path / "m.json", saved(applicants().drop(columns="years")))
     assert (ran.status, "needs the columns “years”" in ran.err) == (2, True)
-
-
-@pytest.mark.parametrize("kind", ["linear", "trees"])
-def test_version_1_models_open_and_score_as_they_did(kind):
-    rows = pd.read_csv(KEPT / "rows-v1.csv")
-    np.testing.assert_allclose(
-        load_model(KEPT / f"{kind}-v1.json").scores(rows), rows[kind], atol=1e-12
-    )
-
-
-def test_a_version_1_study_opens_whole():
-    data = (KEPT / "study-v1.fairshift").read_bytes()
-    saving.reopen(visit := Visit(), data)
-
-    def holds(now, then):
-        if isinstance(then, dict):
-            return all(holds(now[key], value) for key, value in then.items())
-        if isinstance(then, list):
-            return len(now) == len(then) and all(map(holds, now, then))
-        return now == then
-
-    assert holds(
-        json.loads(saving.saved(visit, with_data=True))["content"], json.loads(data)["content"]
-    )
-    assert visit.review.decision.chosen == "strict"
 
 
 def test_pins_share_rows_and_count_people_per_thousand(visit):
@@ -149,7 +113,7 @@ def test_without_its_data_a_study_asks_for_the_file_and_checks_it(visit):
 
 def test_a_refit_that_differs_is_flagged(visit, monkeypatch):
     def flags():
-        return [refit_differs(p.record, visit.sources, fitter(visit)) for p in visit.review.pins]
+        return [jobs_of(visit).refit_differs(p.record) for p in visit.review.pins]
 
     assert flags() == [False, False]
     monkeypatch.setattr("fairshift.models.linear.L2", 500.0)
@@ -161,7 +125,7 @@ def test_a_refit_that_differs_is_flagged(visit, monkeypatch):
     [
         (lambda data: data[:-100], "cut short"),
         (lambda data: data.replace(b"Fairer", b"Cheaper"), "edited or damaged"),
-        (lambda data: data.replace(b'"version": 1', b'"version": 2'), "Upgrade fairshift"),
+        (lambda data: data.replace(b'"version": 2', b'"version": 3'), "Upgrade fairshift"),
         (lambda data: data + b" " * 100_000, "larger than any"),
         (lambda data: b"[" * 50_000, "not a whole"),
         (lambda data: (KEPT / "linear-v1.json").read_bytes(), "not a fairshift study"),
@@ -197,12 +161,15 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
     (path := tmp_path / "model.json").write_bytes(b"old")
     monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(InputError, match="No space"):
-        write_whole(path, b"new")
+        write_whole({path: b"new"})
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
 
 
-@pytest.mark.parametrize("place", [3, 40])
-def test_the_equivalent_command_repeats_a_pin(visit, place, run, saved, monkeypatch):
+@pytest.mark.parametrize(
+    ("place", "point"),
+    [(3, OperatingPoint(0.37)), (40, OperatingPoint(rate=0.3, costs=Costs(1, 2)))],
+)
+def test_the_equivalent_command_repeats_a_pin(visit, place, point, run, saved, monkeypatch):
     visit.assign(
         protected=("age", "team"),
         bands=(Bands("age", (40.0,)),),
@@ -210,16 +177,19 @@ def test_the_equivalent_command_repeats_a_pin(visit, place, run, saved, monkeypa
         keep=(Where("sex", ("male",)),),
     )
     visit.adjust(seed=3, notion=Notion.OPPORTUNITY, close_gap=True, per_group=True)
-    record = pin(visit, "odd", place, 0.37)
+    visit.operate_at(point)
+    record = pin(visit, "odd", place)
     monkeypatch.chdir(saved(DATA).parent)
     card = run(*shlex.split(repeating.command(record))[1:], "--json").json["chosen"]["scorecard"]
     cells = ("group", "tp", "fp", "fn", "tn")
     assert [[g[k] for k in cells] for g in card["groups"]] == [
         [g[k] for k in cells] for g in as_record(record.counts())["groups"]
     ]
-    monkeypatch.setattr("subprocess.run", lambda words, check: run(*words[1:]))
     exec(repeating.python(record), names := {})
-    assert names["model"].threshold == 0.37
+    assert (names["result"].threshold, names["result"].scorecard.tp) == (
+        record.threshold,
+        card["tp"],
+    )
 
 
 def test_a_report_holds_no_individuals_row(run, saved, tmp_path):
@@ -244,7 +214,8 @@ def test_an_examples_settings_travel_in_a_link_and_an_uploads_do_not(visit):
     assert saving.link_parameters(visit) == {}
     visit.open_example(COMPAS)
     visit.adjust(notion=Notion.ODDS)
-    visit.select(point=7, threshold=0.3)
+    visit.select(point=7)
+    visit.operate_at(OperatingPoint(rate=0.3, costs=Costs(1, 4)))
     saving.follow_link(other := Visit(), saving.link_parameters(visit))
     assert (other.source, other.settings, other.view) == (
         COMPAS,

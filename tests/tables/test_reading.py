@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from fairshift.notices import InputError
+from fairshift.options import DateOrder, DecimalMark, ReadOptions
 from fairshift.tables.columns import Kind
-from fairshift.tables.options import DateOrder, DecimalMark, ReadOptions
 from fairshift.tables.table import as_numbers, read_table
 from tests.people import applicants, codes
 
@@ -71,7 +71,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(form):
 
 
 def test_workbooks_and_parquet_read_as_the_csv():
-    book = workbook(Cover=(pd.DataFrame({"Staff report": []}), 0), LabelsAndGroups=(PEOPLE, 2))
+    book = workbook(Cover=(pd.DataFrame({"Staff report": []}), 0), People=(PEOPLE, 2))
     assert_clean(read(book, "people.XLSX"))
     assert_clean(read(book, "people.xlsx", sheet="people", header_row=3))
     assert_clean(read(PEOPLE.set_axis(np.arange(60) ** 2).to_parquet(), "people.parquet"))
@@ -80,7 +80,7 @@ def test_workbooks_and_parquet_read_as_the_csv():
 @pytest.mark.parametrize("encoding", ["utf-16", "windows-1252"])
 def test_another_encoding_is_asked_for_and_never_guessed(encoding):
     data = CLEAN.replace("sales", "café").encode(encoding)
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding="):
         read(data)
     assert "café" in read(data, encoding=encoding).frame["team"].cat.categories
 
@@ -153,7 +153,7 @@ def test_ambiguous_dates_are_named_and_can_be_settled():
         ("", "a.csv", {}, "empty"),
         ("\n \n", "a.csv", {}, "empty"),
         (HEADER, "a.csv", {}, "no rows"),
-        (workbook(LabelsAndGroups=(PEOPLE, 0)), "a.csv", {}, "not a text table"),
+        (workbook(People=(PEOPLE, 0)), "a.csv", {}, "not a text table"),
         ('{"a": 1, "b": 2}', "a.csv", {}, "not a text table"),
         ("Dear all\nthis is a letter\n", "a.txt", {}, "not a table"),
         (CLEAN, "a.xlsx", {}, "not a workbook"),
@@ -163,10 +163,10 @@ def test_ambiguous_dates_are_named_and_can_be_settled():
         (CLEAN + "1,2,3,4,5,6,7,8\n", "a.csv", {}, "Row 62 has more cells"),
         (CLEAN + '1,"2,3,4,5,6\n', "a.csv", {}, "never closed"),
         (CLEAN, "a.csv", {"header_row": 500}, "Row 500"),
-        (CLEAN, "a.csv", {"separator": ";"}, "--separator"),
+        (CLEAN, "a.csv", {"separator": ";"}, "separator="),
         (CLEAN, "a.csv", {"encoding": "klingon"}, "no encoding"),
         (
-            workbook(LabelsAndGroups=(PEOPLE, 0)),
+            workbook(People=(PEOPLE, 0)),
             "a.xlsx",
             {"sheet": "Staff"},
             "no sheet “Staff”.*“People”",

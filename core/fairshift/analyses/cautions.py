@@ -6,12 +6,12 @@ import numpy as np
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.definitions import NEARLY_EVERYONE, Metric
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.operating import has_collapsed, lacks_skill
 from fairshift.notices import Notice, listed, quoted
 from fairshift.tables.labels import Outcome
 
-_FLATTERING = 0.15
 _NOTABLE_GAP = 0.02
 
 
@@ -62,76 +62,74 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
             )
 
 
-def decision_cautions(everyone: Tally, outcome: Outcome) -> list[Notice]:
-    """What is doubtful about one setting's decisions as a whole, worst first."""
-    return cautions_by_setting(everyone[None], outcome)[0]
+def decision_cautions(everyone: Tally, outcome: Outcome, expected: float = np.nan) -> list[Notice]:
+    """What is doubtful about one setting's decisions as a whole."""
+    return cautions_by_setting(everyone[None], outcome, expected)[0]
 
 
-def setting_cautions(counts: Counts, outcome: Outcome) -> list[Notice]:
+def setting_cautions(counts: Counts, outcome: Outcome, expected: float = np.nan) -> list[Notice]:
     """The same, and whether they widen the gap in the labels."""
     gap, label_gap = counts.estimate(Metric.PARITY_GAP).value, float(counts.label_gap().value)
-    return cautions_by_setting(counts.everyone[None], outcome, gap, label_gap)[0]
+    return cautions_by_setting(counts.everyone[None], outcome, expected, gap, label_gap)[0]
 
 
 def cautions_by_setting(
-    everyone: Tally, outcome: Outcome, gaps: Floats | float = np.nan, label_gap: float = np.nan
-) -> list[list[Notice]]:
-    """The same for a row of settings, whose figures are far quicker to work out at once."""
-    accuracy = everyone.estimate(Metric.ACCURACY)
-    metrics = np.broadcast_arrays(
-        everyone.rate(Metric.FAVOURABLE_RATE).value,
-        accuracy.value,
-        accuracy.low,
-        everyone.estimate(Metric.BALANCED_ACCURACY).value,
-        everyone.majority_guess(),
-        gaps,
-        label_gap,
-    )
-    return [list(_doubts(outcome, *each)) for each in zip(*metrics, strict=True)]
-
-
-def _doubts(
+    everyone: Tally,
     outcome: Outcome,
-    favoured: float,
-    accuracy: float,
-    least_accuracy: float,
-    balanced_accuracy: float,
-    guess: float,
-    gap: float,
-    label_gap: float,
-) -> Iterator[Notice]:
+    expected: Floats | float = np.nan,
+    gaps: Floats | float = np.nan,
+    label_gap: float = np.nan,
+) -> list[list[Notice]]:
+    """The same for a row of settings, worst first. Each gets at most one judgement of its skill.
+
+    `expected` is the favourable rate that a model of ours should come near. Someone else's
+    decisions have none, and cannot collapse.
+    """
+    favoured, skill = everyone.rate(Metric.FAVOURABLE_RATE).value, everyone.skill().value
+    alike = has_collapsed(everyone, expected) | (favoured == 0) | (favoured == 1)
+    doubtful, at_random = lacks_skill(everyone), everyone.accuracy_at_random()
+    accuracy, gaps = np.broadcast_arrays(everyone.rate(Metric.ACCURACY).value, gaps)
+    found: list[list[Notice]] = [[] for _ in favoured]
+    for at, notices in enumerate(found):
+        if alike[at]:
+            notices.append(_one_decision(favoured[at], outcome))
+        elif doubtful[at]:
+            message = (
+                f"These decisions are {'not clearly' if skill[at] > 0 else 'no'} better than "
+                f"picking as many people at random: right {accuracy[at]:.1%} of the time, against "
+                f"{at_random[at]:.1%}."
+            )
+            notices.append(Notice("no_better_than_guess", message, warning=True))
+        if gaps[at] > label_gap + _NOTABLE_GAP:
+            message = (
+                f"The decisions widen the gap in the labels, from {100 * label_gap:.1f} to "
+                f"{100 * gaps[at]:.1f} points."
+            )
+            notices.append(Notice("gap_widened", message, warning=True))
+    return found
+
+
+def collapse_caution(who: str, threshold: float) -> Notice:
+    message = (
+        f"At a threshold of {threshold:.3g}, {who} nearly everyone one decision. Hold the share of "
+        "people who are favoured instead."
+    )
+    return Notice("collapsed", message, warning=True, settings=("rate=labels",))
+
+
+def rate_missed(reached: float, asked: float, cause: str = "") -> Notice:
+    cause = cause or "Scores are tied there, or these people differ from those it was set on."
+    message = f"{reached:.1%} of people are favoured, where {asked:.1%} was asked for. {cause}"
+    return Notice("rate_missed", message, warning=True)
+
+
+def _one_decision(favoured: float, outcome: Outcome) -> Notice:
+    positive = (favoured > 0.5) == outcome.favourable_is_positive
+    decision = quoted(outcome.positive_name if positive else outcome.negative_name)
     share = max(favoured, 1 - favoured)
-    if share >= NEARLY_EVERYONE:
-        positive = (favoured > 0.5) == outcome.favourable_is_positive
-        decision = outcome.positive_name if positive else outcome.negative_name
-        yield Notice(
-            "one_decision",
-            f"{'Everyone' if share == 1 else 'Nearly everyone'} gets {quoted(decision)}. Treating "
-            "people alike can look fair and accurate, however little it tells apart.",
-            warning=True,
-        )
-    if least_accuracy <= guess:
-        verdict = "not clearly better" if accuracy > guess else "no better"
-        yield Notice(
-            "no_better_than_guess",
-            f"An accuracy of {accuracy:.1%} is {verdict} than the {guess:.1%} from always "
-            "guessing the commoner label.",
-            warning=True,
-        )
-    if accuracy - balanced_accuracy > _FLATTERING:
-        yield Notice(
-            "accuracy_flatters",
-            "Accuracy flatters: one label is much commoner than the other, and the balanced "
-            f"accuracy is only {balanced_accuracy:.1%}.",
-            warning=True,
-        )
-    if gap > label_gap + _NOTABLE_GAP:
-        yield Notice(
-            "gap_widened",
-            f"The decisions widen the gap in the labels, from {100 * label_gap:.1f} to "
-            f"{100 * gap:.1f} points.",
-            warning=True,
-        )
+    who = "Everyone gets" if share == 1 else f"{min(share, 0.999):.1%} of people get"
+    message = f"{who} {decision}. That looks fair only because hardly anyone is told apart."
+    return Notice("one_decision", message, warning=True)
 
 
 def _have(subjects: int) -> str:

@@ -1,17 +1,17 @@
 """Tables and roles become the people whom every analysis works on."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.settings import Sources
+from fairshift.analyses.settings import Settings, Sources
 from fairshift.arrays import Floats, Ints
+from fairshift.caching import cached_property
 from fairshift.metrics.counts import LabelsAndGroups
-from fairshift.models.training import Encoded, spread_positions
+from fairshift.models.training import Features, Sample, Training, spread_positions
 from fairshift.notices import InputError, Notice, quoted
 from fairshift.tables.columns import Kind
 from fairshift.tables.decisions import outcome_without_label
@@ -50,6 +50,7 @@ class Cohort:
     origin: Ints
     rows_read: int
     notices: tuple[Notice, ...]
+    native: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -76,14 +77,32 @@ class Cohort:
     def feature_frame(self, rows: Ints) -> pd.DataFrame:
         return self.frame[list(self.features)].iloc[rows]
 
-    def encode(self, fit_rows: Ints) -> Encoded:
+    def read_by(self, encoder: Encoder) -> Features:
+        """Every row, as a model with this encoder reads it."""
+        columns = self.frame if self.native is None else self.native
+        return Features(encoder.transform(self.frame), columns[list(self.features)])
+
+    def training(self, rows: Ints, settings: Settings) -> Training:
+        """Learn from these rows, and be fair to the same."""
         if not self.features:
             raise InputError(
                 "No column is left to learn from: each is the label, protected or ignored. "
-                "Ignore fewer columns."
+                "Ignore fewer columns.",
+                "ignore",
             )
-        encoder = Encoder.fit(self.feature_frame(fit_rows), self.features)
-        return Encoded(encoder, encoder.transform(self.frame), self.people, self.person_ids)
+        encoder = Encoder.fit(self.feature_frame(rows), self.features)
+        return Training(
+            encoder,
+            self.read_by(encoder),
+            self.people,
+            self.person_ids,
+            Sample.of(rows),
+            Sample.of(rows),
+            seed=settings.seed,
+            notion=settings.notion,
+            per_group=settings.per_group,
+            exact_c=settings.exact_c,
+        )
 
 
 def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
@@ -92,7 +111,7 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
     rows_read, notices = len(table), list(table.notices)
     if kept_by := [where for where in roles.keep if where.values]:
         kept = np.all([where.rows(table) for where in kept_by], axis=0)
-        table, origin = replace(table, frame=table.frame[kept]), origin[kept]
+        table, origin = table.where(kept), origin[kept]
         notices.append(
             Notice("filtered", f"The filter keeps {len(table):,} of {rows_read:,} rows.")
         )
@@ -112,8 +131,9 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
         labels, on_label = np.full(len(table), UNKNOWN, np.int8), []
     else:
         raise InputError(
-            "Choose the label (--label): the column with each person's outcome. Decisions with no "
-            "label can only be audited."
+            "Choose the label: the column with each person's outcome. Decisions with no "
+            "label can only be audited.",
+            "label",
         )
     attributes, on_groups = read_attributes(table, roles)
     return Cohort(
@@ -125,6 +145,7 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
         origin,
         rows_read,
         (*notices, *on_label, *on_groups),
+        table.native,
     )
 
 
@@ -134,7 +155,11 @@ def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
     origin = np.full(len(table), Origin.MAIN, np.int8)
     if sources.new is not None:
         if roles.new_where is not None:
-            raise InputError("Give the new population as a file or by a column's values, not both.")
+            raise InputError(
+                "Give the new population as a file or by a column's values, not both.",
+                "new",
+                "new_where",
+            )
         table = stack(table, sources.new, needed)
         origin = np.append(origin, np.full(len(sources.new), Origin.NEW))
     elif roles.new_where is not None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairshift.analyses.cohort import gather, suspect_features
-from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.settings import Sources
 from fairshift.analyses.tradeoff.path_metrics import GroupRate, extremes
 from fairshift.metrics.counts import Counts
 from fairshift.notices import Notice, Progress, silent
 from fairshift.tables.columns import Kind
 from fairshift.tables.labels import POSITIVE, UNKNOWN, Outcome
+from fairshift.tables.roles import Roles
 from fairshift.tables.suspects import is_identifier
 from fairshift.tables.table import Table, as_categories
 
@@ -45,8 +46,8 @@ def summarise_columns(table: Table) -> tuple[ColumnSummary, ...]:
     )
 
 
-def analyse_overview(sources: Sources, settings: Settings, progress: Progress = silent) -> Overview:
-    cohort = gather(sources, settings.roles)
+def analyse_overview(sources: Sources, roles: Roles, progress: Progress = silent) -> Overview:
+    cohort = gather(sources, roles)
     people = cohort.people
     labelled = people.take(np.flatnonzero(people.labels != UNKNOWN))
     of_labelled = labelled.count(labelled.labels == POSITIVE)

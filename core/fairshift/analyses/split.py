@@ -8,6 +8,8 @@ import pandas as pd
 
 from fairshift.analyses.cohort import Cohort, Origin, RowCounts
 from fairshift.arrays import Ints
+from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.operating import Cutoff, Holds, OperatingPoint
 from fairshift.models.training import INNER_FOLDS
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.tables.labels import UNKNOWN
@@ -47,6 +49,30 @@ class Split:
 
     def row_counts(self, cohort: Cohort) -> RowCounts:
         return RowCounts(cohort.rows_read, len(cohort) - self.unused, len(self.scored))
+
+    def applicants(self, cohort: Cohort) -> Ints:
+        """The rows among whom places are shared out. The scored rows stand for them."""
+        if self.scoring in (Scoring.HELD_OUT, Scoring.NEW_HELD_OUT):
+            return cohort.rows_from(Origin.NEW if cohort.has_new else Origin.MAIN)
+        return self.scored
+
+    def cutoff(self, cohort: Cohort, point: OperatingPoint) -> Cutoff:
+        """The labels' rate is that of the rows that may be fitted on: the new, if enough are."""
+        if point.threshold is not None and not 0 <= point.threshold <= 1:
+            raise InputError(
+                f"The threshold must lie between 0 and 1, and {point.threshold:g} does not.",
+                "threshold",
+            )
+        labelled = self.final[cohort.people.labels[self.final] != UNKNOWN]
+        new = labelled[cohort.origin[labelled] == Origin.NEW]
+        people = cohort.people.take(new if len(new) >= LEAST_GROUP else labelled)
+        return point.cutoff(people, len(self.applicants(cohort)))
+
+    def expected_rate(self, cohort: Cohort, cutoff: Cutoff) -> float:
+        """The favourable rate that a collapse is judged against: that asked for, or the labels'."""
+        if cutoff.holds is Holds.THRESHOLD:
+            cutoff = self.cutoff(cohort, OperatingPoint(rate="labels"))
+        return cutoff.value
 
     @property
     def notices(self) -> list[Notice]:
@@ -102,7 +128,8 @@ def _one_split(scoring: Scoring, cohort: Cohort, fold: Fold, rows: int) -> Split
     if not len(fit) or not len(fold.scored):
         raise InputError(
             "There are too few people to hold some out for scoring. Add rows, or check the column "
-            "that names the person (--person)."
+            "that names the person.",
+            "person",
         )
     return Split(scoring, (Fold(fit, fold.scored),), fit, rows - len(fit) - len(fold.scored))
 

@@ -1,1 +1,1 @@
-"""What the command line takes and prints."""
+"""Flags become a Study, and its result is printed."""

@@ -1,22 +1,17 @@
 """The flags that several commands share, each declared once."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, fields, is_dataclass, replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fairshift.analyses.settings import AdaptationSettings, Method, Settings
-from fairshift.models.training import ModelKind
 from fairshift.notices import InputError, quoted
-from fairshift.shift.discriminator import Discriminator
-from fairshift.tables.options import DateOrder, DecimalMark, ReadOptions
-from fairshift.tables.roles import Bands, Merge, Roles, Where
-from fairshift.tables.table import Table, read_bytes, read_table
+from fairshift.options import DateOrder, DecimalMark, Discriminator, ModelKind, ReadOptions
 
 
 def flag(metavar: str, meaning: str, *names: str) -> Any:
@@ -27,20 +22,9 @@ File = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel or Parqu
 Test = Annotated[Path | None, flag("FILE", "The rows to score, instead of holding some out.")]
 Seed = Annotated[int, flag("N", "Decides which rows are held out. 0 by default.")]
 Model = Annotated[ModelKind, Option(help="The kind of model.")]
-Places = Annotated[
-    int | None, Option(min=0, metavar="N", help="Set the threshold so that N people are favoured.")
-]
+Report = Annotated[Path | None, flag("OUT.html", "Write a report that opens offline.")]
 MinRatio = Annotated[float | None, flag("R", "Exit with status 3 if the impact ratio is under R.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Say which file a refusal is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -55,13 +39,6 @@ class ReadFlags:
     @property
     def options(self) -> ReadOptions:
         return ReadOptions(**vars(self))
-
-    def read(self, path: Path) -> Table:
-        with naming(path):
-            return read_table(read_bytes(path), path.name, self.options)
-
-    def read_if_given(self, path: Path | None) -> Table | None:
-        return None if path is None else self.read(path)
 
 
 Repeated = list[str] | None
@@ -89,21 +66,30 @@ class RoleFlags:
     latest: Annotated[str | None, flag("COL", "Hold out the latest dates in this column.")] = None
 
     @property
-    def roles(self) -> Roles:
-        return Roles(
-            label=self.label,
-            positive=tuple(self.positive or ()),
-            favourable=self.favourable,
-            protected=tuple(self.protected or ()),
-            intersect=self.intersect,
-            bands=tuple(_bands(text) for text in self.bands or ()),
-            ignore=tuple(self.ignore or ()),
-            categorical=tuple(self.categorical or ()),
-            keep=conditions(self.where, "--where"),
-            merges=tuple(_merge(text) for text in self.merge or ()),
-            person=self.person,
-            latest=self.latest,
-        )
+    def keywords(self) -> dict[str, Any]:
+        parsed = {
+            "bands": dict(map(_bands, self.bands or ())),
+            "where": _conditions(self.where, "--where"),
+            "merge": _merges(self.merge),
+        }
+        return vars(self) | parsed
+
+
+@dataclass(frozen=True)
+class OperatingFlags:
+    threshold: Annotated[float | None, flag("T", "The least score that is positive.")] = None
+    rate: Annotated[
+        str | None, flag("R|labels", "Favour this share of people, or as many as the labels do.")
+    ] = None
+    places: Annotated[int | None, flag("N", "Favour at most N people.")] = None
+    cost_fp: Annotated[float | None, flag("A", "What a false positive costs.")] = None
+    cost_fn: Annotated[float | None, flag("B", "What a false negative costs.")] = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        with suppress(ValueError):
+            return vars(self) | {"rate": float(self.rate or "")}
+        return vars(self)
 
 
 @dataclass(frozen=True)
@@ -118,18 +104,16 @@ class ShiftFlags:
         float | None, flag("W", "Each new row's weight in augmentation. Tuned by default.")
     ] = None
 
-    def applied(self, settings: Settings, method: Method | None = None) -> Settings:
-        marks = conditions(self.new_where, "--new-where")
-        if len(marks) > 1:
-            raise InputError("Every --new-where must name the same column.")
-        return replace(
-            settings,
-            roles=replace(settings.roles, new_where=next(iter(marks), None)),
-            adaptation=AdaptationSettings(method, self.discriminator, self.new_weight),
-        )
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return vars(self) | {"new_where": _conditions(self.new_where, "--new-where")}
 
 
-def conditions(texts: Repeated, name: str) -> tuple[Where, ...]:
+def as_flag(setting: str) -> str:
+    return "--" + setting.replace("_", "-").replace("=", " ")
+
+
+def _conditions(texts: Repeated, name: str) -> dict[str, list[str]]:
     """COL=VALUE flags, gathered by column."""
     values: dict[str, list[str]] = {}
     for text in texts or ():
@@ -137,22 +121,25 @@ def conditions(texts: Repeated, name: str) -> tuple[Where, ...]:
         if not equals:
             raise InputError(f"Write {name} as COL=VALUE, and not as {quoted(text)}.")
         values.setdefault(column, []).append(value)
-    return tuple(Where(column, tuple(each)) for column, each in values.items())
+    return values
 
 
-def _merge(text: str) -> Merge:
-    column, _, rest = text.partition("=")
-    value, _, name = rest.rpartition("=")
-    if not (column and value and name):
-        raise InputError(f"Write --merge as COL=VALUE=GROUP, and not as {quoted(text)}.")
-    return Merge(column, (value,), name)
+def _merges(texts: Repeated) -> dict[str, dict[str, str]]:
+    names: dict[str, dict[str, str]] = {}
+    for text in texts or ():
+        column, _, rest = text.partition("=")
+        value, _, name = rest.rpartition("=")
+        if not (column and value and name):
+            raise InputError(f"Write --merge as COL=VALUE=GROUP, and not as {quoted(text)}.")
+        names.setdefault(column, {})[value] = name
+    return names
 
 
-def _bands(text: str) -> Bands:
+def _bands(text: str) -> tuple[str, str]:
     column, _, edges = text.rpartition("=")
     if not column:
         raise InputError(f"Write --bands as COL=25,60, and not as {quoted(text)}.")
-    return Bands.parse(column, edges)
+    return column, edges
 
 
 def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -12,8 +12,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from fairshift.cli.flags import as_flag
 from fairshift.notices import Notice, Progress
-from fairshift.reporting.text.records import Record, strict_json
+from fairshift.reporting.text.records import Record, as_plain_data
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UNLIMITED = 1000
@@ -34,11 +35,11 @@ def complain(message: str) -> None:
 
 def print_notices(notices: Iterable[Notice]) -> None:
     for notice in notices:
-        complain(f"{'Warning' if notice.warning else 'Note'}: {notice.message}")
+        complain(f"{'Warning' if notice.warning else 'Note'}: {notice.worded(as_flag)}")
 
 
 def print_json(record: Record) -> None:
-    print(json.dumps(json.loads(strict_json(record)), indent=2))  # in ASCII, for any terminal
+    print(json.dumps(as_plain_data(record), indent=2))  # in ASCII, for any terminal
 
 
 def print_sheet(sheet: pd.DataFrame) -> None:

@@ -7,10 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from fairshift.arrays import Floats, Ints, Matrix
-from fairshift.fairness.notions import Notion
+from fairshift.caching import cached_property
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.options import Notion
 from fairshift.tables.groups import Attribute
+from fairshift.tables.labels import NEGATIVE, POSITIVE
 
 _ROUNDING = 1e-12
 
@@ -38,15 +40,15 @@ class Contrast:
         weights = weights / (weights.sum() or 1)
         return cls(codes, weights, np.asarray(np.bincount(codes, weights, groups), float), side)
 
-    @property
+    @cached_property
     def present(self) -> Ints:
         return np.flatnonzero(self.share)
 
-    @property
+    @cached_property
     def kept(self) -> Ints:
         return self.present if len(self.present) > 2 else self.present[1:]
 
-    @property
+    @cached_property
     def variance(self) -> Floats:
         """p(1 − p). A covariance over this is the gap in means between a group and the rest."""
         return (self.share * (1 - self.share))[self.kept]
@@ -71,11 +73,18 @@ class Contrast:
         return 0.5 * np.sqrt(squares / share**2 + np.maximum(rest, 0) / (1 - share) ** 2)
 
 
+def compared_labels(notion: Notion, favourable_is_positive: bool) -> tuple[int | None, ...]:
+    """The labels within which groups are compared. `None` is every row, labelled or not."""
+    if notion is Notion.OPPORTUNITY:
+        return (POSITIVE if favourable_is_positive else NEGATIVE,)
+    return (NEGATIVE, POSITIVE) if notion is Notion.ODDS else (None,)
+
+
 def notion_contrasts(people: LabelsAndGroups, weights: Floats, notion: Notion) -> list[Contrast]:
     """A handful of rows would bend the whole model to their noise, so small groups are left out."""
     contrasts = (
         Contrast.of(attribute, weights * (side is None or people.labels == side), LEAST_GROUP, side)
-        for side in notion.sides(people.favourable_is_positive)
+        for side in compared_labels(notion, people.favourable_is_positive)
         for attribute in people.attributes
     )
     return [contrast for contrast in contrasts if len(contrast.kept)]

@@ -5,13 +5,14 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fairshift.arrays import Floats, Matrix
+from fairshift.arrays import Floats, GroupColumns, Matrix, MatrixLike
 from fairshift.fairness.constraint import covariance_rows
 from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.path import N_POINTS, FairPath, spaced, trace
@@ -26,16 +27,38 @@ _AS_MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 class Population(NamedTuple):
     """The rows that the constraint is built on. With no `X`, they are the rows that are fitted."""
 
-    X: Any
-    groups: Any
+    X: Matrix
+    groups: GroupColumns
     weights: Floats | None = None
 
 
 class FairLinearClassifier(ClassifierMixin, BaseEstimator):
     """Logistic regression whose margin has a covariance of at most `c` with every group.
 
-    `c=None` is unconstrained, and equals `LogisticRegression(C=1 / l2)`. The protected
-    attributes are needed to fit, and never to predict.
+    The protected attributes are needed to fit, and never to predict. The constraint is that of
+    Zafar, Valera, Gomez Rodriguez and Gummadi (2017).
+
+    Parameters
+    ----------
+    c : float or None, default None
+        The cap on each covariance. None is no constraint, and equals
+        ``LogisticRegression(C=1 / l2)``.
+    l2 : float, default 1.0
+        The strength of the penalty on the coefficients.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The label's values. The second is the positive one.
+    coef_ : ndarray of shape (1, n_features)
+    intercept_ : ndarray of shape (1,)
+
+    Examples
+    --------
+    >>> model = FairLinearClassifier(c=0).fit(X, y, sensitive_features=sex)
+    >>> margin = model.decision_function(X)
+    >>> bool(abs(margin[sex == "male"].mean() - margin[sex == "female"].mean()) < 1e-6)
+    True
     """
 
     # A fit cannot go without the groups, so routing hands them over without being asked to.
@@ -46,22 +69,46 @@ class FairLinearClassifier(ClassifierMixin, BaseEstimator):
         self.l2 = l2
 
     def fit(
-        self, X: Any, y: Any, *, sensitive_features: Any = None, sample_weight: Any = None
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        *,
+        sensitive_features: GroupColumns | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> "FairLinearClassifier":
+        """Minimise the penalised log loss under the constraint.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+            Labels with two values.
+        sensitive_features : array-like, data frame or dict of columns, optional
+            Each row's group, in one attribute or several. Needed unless `c` is None.
+        sample_weight : array-like of shape (n_samples,), optional
+            Weights for both the loss and the constraint.
+
+        Returns
+        -------
+        self
+        """
         population = None if sensitive_features is None else Population(None, sensitive_features)
         return fit_for_population(self, X, y, sample_weight, population)
 
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: MatrixLike) -> Floats:
+        """Give each row's margin, the log-odds of the second class, for `X` as in `fit`."""
         check_is_fitted(self)
         return (
             validate_data(self, X, reset=False, **_AS_MATRIX) @ self.coef_[0] + self.intercept_[0]
         )
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
+        """Give each row's chance of each class, as an array of shape (n_samples, 2)."""
         margin = self.decision_function(X)
         return expit(np.column_stack([-margin, margin]))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> NDArray[np.generic]:
+        """Give each row's class: the second wherever its margin is 0 or more."""
         positive = self.decision_function(X) >= 0
         return self.classes_[positive.astype(int)]
 
@@ -74,7 +121,11 @@ class FairLinearClassifier(ClassifierMixin, BaseEstimator):
 
 @one_thread()
 def fit_for_population(
-    model: FairLinearClassifier, X: Any, y: Any, sample_weight: Any, population: Population | None
+    model: FairLinearClassifier,
+    X: MatrixLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None,
+    population: Population | None,
 ) -> FairLinearClassifier:
     if model.c is not None:
         _check_amount("c", model.c)
@@ -91,15 +142,35 @@ def fit_for_population(
 
 
 def fair_path(
-    X: Any,
-    y: Any,
+    X: MatrixLike,
+    y: ArrayLike,
     *,
-    sensitive_features: Any,
-    sample_weight: Any = None,
+    sensitive_features: GroupColumns,
+    sample_weight: ArrayLike | None = None,
     n_points: int = N_POINTS,
     l2: float = 1.0,
 ) -> FairPath:
-    """`FairLinearClassifier`'s solutions from c = 0 to the unconstrained model."""
+    """Fit `FairLinearClassifier` from c = 0 to no constraint, in about the time of one fit.
+
+    Parameters
+    ----------
+    X, y, sensitive_features, sample_weight
+        As for `FairLinearClassifier.fit`.
+    n_points : int, default 51
+        How many values of c. They lie closer together near 0.
+    l2 : float, default 1.0
+        The strength of the penalty on the coefficients.
+
+    Returns
+    -------
+    FairPath
+        `c` ascends, and row i of `coef` and `intercept` is the model at ``c[i]``.
+
+    Examples
+    --------
+    >>> fair_path(X, y, sensitive_features=sex, n_points=5).coef.shape
+    (5, 2)
+    """
     if not isinstance(n_points, Integral) or n_points < 2:
         raise InputError(f"n_points must be a whole number of 2 or more, not {n_points!r}.")
     if sensitive_features is None:
@@ -112,8 +183,8 @@ def fair_path(
 
 
 def _prepare(
-    X: Matrix, y: Any, population: Population | None, sample_weight: Any, l2: float
-) -> tuple[Any, Solver]:
+    X: Matrix, y: Matrix, population: Population | None, sample_weight: ArrayLike | None, l2: float
+) -> tuple[NDArray[np.generic], Solver]:
     _check_amount("l2", l2)
     if np.isinf(l2):
         raise InputError("l2 must be finite.")
@@ -135,7 +206,7 @@ def _prepare(
     return classes, Solver(loss, covariance_rows(population.X, attributes, population.weights))
 
 
-def _sortable(y: Any) -> Any:
+def _sortable(y: ArrayLike) -> ArrayLike:
     if y is not None and (labels := np.asarray(y)).dtype == object:
         if pd.isna(labels).any():
             raise InputError("y has missing values. Leave out the rows with no label.")
@@ -144,12 +215,12 @@ def _sortable(y: Any) -> Any:
     return y
 
 
-def _check_amount(name: str, amount: Any) -> None:
+def _check_amount(name: str, amount: object) -> None:
     if not isinstance(amount, Real) or not float(amount) >= 0:
         raise InputError(f"{name} must be a number of 0 or more, not {amount!r}.")
 
 
-def _checked_weights(sample_weight: Any, rows: int) -> Floats | None:
+def _checked_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
     if sample_weight is None:
         return None
     if isinstance(sample_weight, Real):

@@ -1,5 +1,11 @@
-"""Minimise the logistic loss subject to low ≤ Aθ ≤ high.
+"""Minimise the logistic loss f(θ) subject to low ≤ Aθ ≤ high.
 
+This is a projected Newton method (Nocedal and Wright, 2006, chapters 16 and 18). With the gradient
+g and the Hessian H at θ, each step p solves the quadratic programme
+
+    minimise gᵀp + ½ pᵀHp  subject to  low ≤ A(θ + p) ≤ high,
+
+whose solution is p = −H⁻¹(g + Aᵀλ). A has few rows, so the multipliers λ come from the small dual.
 The constraints are linear, so a start that satisfies them stays satisfied along every step, and
 the line search needs only the loss itself.
 """
@@ -10,36 +16,37 @@ from typing import NamedTuple
 import numpy as np
 
 from fairshift.arrays import Floats
+from fairshift.fairness import dual
 from fairshift.fairness.curvature import FullCurvature, LimitedCurvature
-from fairshift.fairness.dual import multipliers
 from fairshift.fairness.loss import Evaluation, LogisticLoss
 from fairshift.notices import InputError
 
-# Stop when a full step promises less than this share of the loss.
+# Stop when a full step predicts a decrease of less than this share of the loss.
 TIGHT = 1e-14
 ALONG_PATH = 1e-9
 
 _MOST_FULL_FEATURES = 600
 _MOST_STEPS = 5000
 _MOST_HESSIANS = 200
-_SLOW = 0.1  # a step that leaves more than this share of the last promise needs a new Hessian
+_SLOW = 0.1  # a step that leaves more than this share of the last decrease needs a new Hessian
 _MOST_CORRECTIONS = 8
 _ARMIJO = 1e-4
 _VIOLATION = 1e-7
+_DIVERGED = (
+    "The model did not converge. This happens when columns separate the labels perfectly or hold "
+    "extreme values. Ignore or rescale such columns, or raise the penalty l2."
+)
 
 
 class ConvergenceError(InputError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The model did not converge. This happens when columns separate the labels perfectly "
-            "or hold extreme values. Ignore or rescale such columns, or raise the penalty l2."
-        )
+    def __init__(self, message: str = _DIVERGED) -> None:
+        super().__init__(message)
 
 
 class _Step(NamedTuple):
     move: Floats
-    predicted_decrease: float  # the fall in loss that the slope promises
-    feasibility_cost: float  # the rise in loss that is the price of meeting the bounds exactly
+    predicted_decrease: float  # −gᵀp, the Newton decrement squared
+    feasibility_cost: float  # λᵀ(violation), the rise in loss from meeting the bounds exactly
 
 
 class Solver:
@@ -117,22 +124,24 @@ class Solver:
         return float(np.maximum(values - self._high, self._low - values).max(initial=0))
 
     def _newton_step(self) -> _Step:
+        """p = −H⁻¹g − H⁻¹Aᵀλ: the free Newton step, and its correction back within the bounds."""
         solved = self._curvature.solve(np.vstack([self._here.gradient, self.rows]))
         values = self.rows @ (self._here.theta - solved[0])
-        correction, forces = self._correction(values, solved[1:])
+        correction, multipliers = self._correction(values, solved[1:])
         step = -solved[0] - correction
         # A bound that rounding has overstepped costs a little to regain, which is no setback.
         standing = self.rows @ self._here.theta
-        feasibility_cost = forces @ (standing - np.clip(standing, self._low, self._high))
+        feasibility_cost = multipliers @ (standing - np.clip(standing, self._low, self._high))
         return _Step(
             step, float(feasibility_cost - self._here.gradient @ step), float(feasibility_cost)
         )
 
     def _correction(self, values: Floats, solved_rows: Floats) -> tuple[Floats, Floats]:
-        forces = multipliers(self.rows @ solved_rows.T, values, self._low, self._high)
-        return forces @ solved_rows, forces
+        multipliers = dual.multipliers(self.rows @ solved_rows.T, values, self._low, self._high)
+        return multipliers @ solved_rows, multipliers
 
     def _line_search(self, step: _Step) -> bool:
+        """Backtrack until f(θ + αp) < f(θ) + 10⁻⁴ α gᵀp (Armijo, 1966)."""
         here, length = self._here, 1.0
         slope = _ARMIJO * step.predicted_decrease - max(step.feasibility_cost, 0)
         while length * step.predicted_decrease > np.finfo(float).eps * here.value:
@@ -145,7 +154,7 @@ class Solver:
 
     def _move_to(self, there: Evaluation) -> None:
         step, change = there.theta - self._here.theta, there.gradient - self._here.gradient
-        if step @ change > 1e-15 * there.value:
+        if step @ change > 1e-15 * there.value:  # sᵀy > 0 keeps BFGS positive definite
             self._curvature.update(step, change)
         self._here, self._is_fresh = there, False
 
@@ -161,9 +170,9 @@ class Solver:
 
 
 def _extrapolate(known: Sequence[tuple[float, Floats]], c: float) -> Floats:
-    """The parabola through the last solutions, or something flatter where it would swing wide."""
-    places = [place for place, _ in known]
-    weights = [np.prod([(c - b) / (a - b) for b in places if b != a]) for a in places]
+    """Lagrange's parabola through the last solutions, or a line where that would swing wide."""
+    nodes = [node for node, _ in known]
+    weights = [np.prod([(c - b) / (a - b) for b in nodes if b != a]) for a in nodes]
     if np.abs(weights).sum() > 30:
         return _extrapolate(known[1:], c)
     return np.asarray(weights) @ np.array([theta for _, theta in known])

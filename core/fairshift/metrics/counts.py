@@ -66,9 +66,7 @@ class Tally:
         if metric is Metric.MATTHEWS:
             return self._matthews()
         if metric is Metric.BALANCED_ACCURACY:
-            lead = difference(
-                self.estimate(Metric.RECALL), self.estimate(Metric.FALSE_POSITIVE_RATE)
-            )
+            lead = self.skill()
             return Estimate((1 + lead.value) / 2, (1 + lead.low) / 2, (1 + lead.high) / 2)
         if metric is not Metric.F1:
             return self.rate(metric).estimate()
@@ -99,15 +97,18 @@ class Tally:
     def positive_labels(self) -> Rate:
         return replace(self, favourable_is_positive=True).favourable_labels()
 
-    def majority_guess(self) -> Floats:
-        """The accuracy of giving everyone the commoner label."""
-        labels = self.favourable_labels()
-        return Rate(np.maximum(labels.hits, labels.size - labels.hits), labels.size).value
+    def positive_decisions(self) -> Rate:
+        return Rate(self.cells[..., 1].sum(axis=-1), self.n)
 
-    @property
-    def beats_guessing(self) -> bool:
-        """For one setting. With no labels there is nothing to doubt."""
-        return not self.rate(Metric.ACCURACY).value <= self.majority_guess()
+    def skill(self) -> Estimate:
+        """Youden's J, recall minus the false-positive rate. It is 0 for any pick at random."""
+        return difference(self.estimate(Metric.RECALL), self.estimate(Metric.FALSE_POSITIVE_RATE))
+
+    def accuracy_at_random(self) -> Floats:
+        """That of deciding as many of the labelled people positive, picked at random."""
+        tp, fp, fn, tn = self.confusion
+        decided, truly = divide(tp + fp, tp + fp + fn + tn), self.positive_labels().value
+        return decided * truly + (1 - decided) * (1 - truly)
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +210,16 @@ class LabelsAndGroups:
         return found.codes == found.groups.index(group)
 
     def count(self, decisions: Mask) -> Counts:
-        return self.count_table([decisions.astype(float)], [1.0])[0, 0]
+        return self.count_each([decisions])[0]
+
+    def count_each(self, decisions: Iterable[Mask]) -> Counts:
+        """Counts indexed by setting."""
+        return self.count_table((each.astype(float) for each in decisions), [1.0])[:, 0]
+
+    def count_at(self, scores: Floats, thresholds: Floats) -> Counts:
+        """Counts indexed by threshold, in any order."""
+        ascending, index = np.unique(thresholds, return_inverse=True)
+        return self.count_table([scores], ascending)[0][index]
 
     def count_table(self, scores: Iterable[Floats], thresholds: Sequence[float] | Floats) -> Counts:
         """Counts indexed by (model, threshold), for ascending thresholds."""

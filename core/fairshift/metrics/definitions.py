@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from fairshift.options import Notion
+
 
 class Metric(StrEnum):
     """The value is the figure's key in JSON."""
@@ -92,4 +94,13 @@ QUALITY = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, Metric.F1)
 TALLY = (*QUALITY, Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.FAVOURABLE_RATE)
 FAIRNESS = (Metric.IMPACT_RATIO, Metric.PARITY_GAP, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP)
 FOUR_FIFTHS = 0.8
-NEARLY_EVERYONE = 0.98  # with this share given one decision, a model tells nobody apart
+NOTION_GAPS = {
+    Notion.PARITY: Metric.PARITY_GAP,
+    Notion.OPPORTUNITY: Metric.OPPORTUNITY_GAP,
+    Notion.ODDS: Metric.ODDS_GAP,
+}
+
+
+def notion_metric(notion: Notion) -> Metric:
+    """The figure by which a notion is usually judged."""
+    return Metric.IMPACT_RATIO if notion is Notion.PARITY else NOTION_GAPS[notion]

@@ -1,13 +1,18 @@
 """Gradient-boosted trees, fitted by scikit-learn and kept as plain arrays."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+import sklearn
 from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.models.training import Features, Training
+from fairshift.notices import InputError
 from fairshift.tables.encoding import CategoryEncoding, Encoder, WordEncoding
 from fairshift.threads import boosting_threads
 
@@ -17,6 +22,7 @@ _LEAST_TO_SPLIT = 5  # rows of the rarer side
 _LEAST_TO_STOP_EARLY = 20
 _LARGE = 5000
 _BLOCK_ROWS = 50_000
+_CHECKED_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +63,8 @@ class Booster:
     baseline: float
     trees: tuple[Tree, ...]
 
-    def chance(self, X: Matrix) -> Floats:
+    def chance(self, features: Features) -> Floats:
+        X = features.X
         margin = np.full(X.shape[0], self.baseline)
         for start in range(0, X.shape[0], _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
@@ -65,6 +72,13 @@ class Booster:
             for tree in self.trees:
                 tree.add_to(margin[rows], inputs)
         return expit(margin)
+
+
+def fit_label_booster(training: Training) -> Booster:
+    sample, positive = training.labelled()
+    is_new = None if training.is_new is None else training.is_new[sample.rows]
+    X = training.X[sample.rows]
+    return fit_booster(training.encoder, X, positive, sample.weights, is_new, training.seed)
 
 
 def fit_booster(
@@ -82,7 +96,7 @@ def fit_booster(
     model = base_learner(len(target), rarer, seed)
     with boosting_threads(len(target)):
         model.fit(inputs, target, None if np.all(weights == 1) else weights)
-    return Booster(slot, factor, *as_arrays(model))
+    return checked_copy(model, slot, factor, Features(X[:_CHECKED_ROWS], pd.DataFrame()))
 
 
 def base_learner(rows: int, rarer: int, seed: int) -> HistGradientBoostingClassifier:
@@ -96,8 +110,24 @@ def base_learner(rows: int, rarer: int, seed: int) -> HistGradientBoostingClassi
     )
 
 
-def as_arrays(model: HistGradientBoostingClassifier) -> tuple[float, tuple[Tree, ...]]:
-    """scikit-learn has no public view of these trees; a test holds this reading to its own."""
+def checked_copy(
+    model: HistGradientBoostingClassifier, slot: Ints, factor: Floats, sample: Features
+) -> Booster:
+    """scikit-learn has no public view of its trees, so our reading must give its own chances."""
+    with boosting_threads(0):
+        expected = model.predict_proba(tree_inputs(sample.X, slot, factor, 1.0))[:, 1]
+    with suppress(AttributeError, IndexError, KeyError, TypeError, ValueError):
+        booster = Booster(slot, factor, *_as_arrays(model))
+        if np.allclose(booster.chance(sample), expected):
+            return booster
+    raise InputError(
+        f"fairshift cannot read the trees of scikit-learn {sklearn.__version__}. Use logistic "
+        "regression, or reinstall fairshift to get a version that it can.",
+        "model",
+    )
+
+
+def _as_arrays(model: HistGradientBoostingClassifier) -> tuple[float, tuple[Tree, ...]]:
     trees = tuple(
         Tree(
             nodes["feature_idx"].astype(np.int64),

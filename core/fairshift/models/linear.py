@@ -5,20 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from fairshift.arrays import Floats, Matrix
+from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.caching import cached_property
 from fairshift.fairness.closing import Approach, past_zero
 from fairshift.fairness.constraint import constraint_rows
 from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.path import spaced, trace
 from fairshift.fairness.solver import Solver
-from fairshift.models.model_path import Constraint, ModelPath, Point, Scorer
-from fairshift.models.training import Training
+from fairshift.metrics.operating import Costs, Cutoff
+from fairshift.metrics.thresholds import thresholds_for_rates
+from fairshift.models.calibration import log_odds, platt
+from fairshift.models.model_path import Fit, ModelPath, Point, threshold_of
+from fairshift.models.training import Features, Training
+from fairshift.notices import Progress, silent
 from fairshift.shift.augmentation import Blocks, with_domains
 from fairshift.tables.encoding import Encoder
 from fairshift.threads import one_thread
 
 L2 = 1.0
 _TO_COMPARE = 1e-6  # far finer than any difference in accuracy that could show
+_ONE_SCORE = 1e-7
 _PAST_ZERO = np.linspace(1, 0, 16)[1:]
 
 
@@ -30,8 +36,11 @@ class LinearPath:
     intercept: Floats
     approaches: tuple[Approach, ...] = ()  # to each point past c = 0
 
-    def scorer(self, X: Matrix) -> Scorer:
-        return lambda point: expit(X @ self.coef[point] + self.intercept[point])
+    def inputs(self, features: Features) -> Matrix:
+        return features.X
+
+    def scores(self, inputs: Matrix, point: int) -> Floats:
+        return expit(inputs @ self.coef[point] + self.intercept[point])
 
     def only(self, point: int) -> "LinearPath":
         return LinearPath(
@@ -39,34 +48,120 @@ class LinearPath:
         )
 
 
-@one_thread()
-def fit_linear(
-    training: Training,
-    constraint: Constraint,
-    like: ModelPath | None = None,
-    approaches: tuple[Approach, ...] = (),
-) -> LinearPath:
-    """`like` is a family whose grid of c this one shares, so that their points can be pooled."""
-    contrasts = training.contrasts(constraint.notion)
-    X = training.data.X[training.fair_to.rows]
-    if training.is_new is not None:  # bind the model as it serves new rows: pooled, domains cancel
-        X = with_domains(X, np.ones(X.shape[0], bool))
+@dataclass(frozen=True, eq=False)
+class LinearFit:
+    """The path of c. `ends` are the solver's own θ at c = 0 and with no constraint."""
 
-    def grid(largest: float) -> Floats:
-        if like is not None:  # the last point is always unconstrained
-            return np.array([*(p.c for p in like.points[:-1] if p.c is not None), np.inf])
-        cs, exact = spaced(largest), constraint.exact_c
-        return cs if exact is None or exact >= largest else np.union1d(cs, exact)
+    training: Training
+    along_c: LinearPath
+    ends: Floats
 
-    solver = Solver(_loss(training), constraint_rows(X, contrasts, per_group=constraint.per_group))
-    cs, thetas = trace(solver, grid)
-    points = [Point(float(c), float(c / cs[-1]) if 0 < cs[-1] < np.inf else 1.0) for c in cs]
-    if constraint.close_gap:
-        stretch, approaches = past_zero(solver, thetas, X, contrasts, _PAST_ZERO, approaches)
-        thetas = np.vstack([stretch[::-1], thetas])
-        points[:0] = [Point(None, float(share - 1)) for share in _PAST_ZERO[::-1]]
-    coef, intercept = for_new(training, *solver.loss.split(thetas))
-    return LinearPath(training.data.encoder, tuple(points), coef, intercept, approaches)
+    def inputs(self, features: Features) -> Matrix:
+        return features.X
+
+    def path(
+        self, cutoff: Cutoff, close_gap: bool, approaches: tuple[Approach, ...] = ()
+    ) -> LinearPath:
+        if not close_gap:
+            return self.along_c
+        coef, intercept, approaches = self._past_zero(cutoff, approaches)
+        points = (Point(None, float(share - 1)) for share in _PAST_ZERO[::-1])
+        return LinearPath(
+            self.training.encoder,
+            (*points, *self.along_c.points),
+            np.vstack([coef[::-1], self.along_c.coef]),
+            np.append(intercept[::-1], self.along_c.intercept),
+            approaches,
+        )
+
+    def thresholds(self, path: ModelPath, point: int, rates: Floats) -> Floats:
+        X, weights = self._rate_rows
+        wanted = self.training.people.favourable_is_positive
+        return thresholds_for_rates(path.scores(X, point), rates, wanted, weights)
+
+    def validation(self, path: ModelPath, cutoff: Cutoff) -> tuple[Ints, list[Mask]]:
+        assert isinstance(path, LinearPath)
+        by_fold = []
+        for fit, rows in self._folds:
+            # A setting found in the folds carries over only to a model reached the same way.
+            inner = fit.path(cutoff, path.points[0].is_past_zero, path.approaches)
+            X = self.training.X[rows]
+            by_fold.append(
+                [
+                    inner.scores(X, at) >= threshold_of(fit, inner, at, cutoff)
+                    for at in range(len(path.points))
+                ]
+            )
+        return np.concatenate([rows for _, rows in self._folds]), list(np.hstack(by_fold))
+
+    @cached_property
+    def _folds(self) -> list[tuple["LinearFit", Ints]]:
+        return [
+            (LogisticLearner().fit(inner, self), self.training.fair_to.rows[held])
+            for inner, held in self.training.folds()
+        ]
+
+    @cached_property
+    def _rate_rows(self) -> tuple[Matrix, Floats]:
+        fair_to = self.training.fair_to
+        return self.training.X[fair_to.rows[fair_to.enough]], fair_to.weights[fair_to.enough]
+
+    @one_thread()
+    def _past_zero(
+        self, cutoff: Cutoff, approaches: tuple[Approach, ...]
+    ) -> tuple[Floats, Floats, tuple[Approach, ...]]:
+        training = self.training
+        X, held = training.X[training.fair_to.rows], training.held_rate(cutoff)
+        chance = self.along_c.scores(X, -1)
+        cut = log_odds(held.quantile(chance) if held else cutoff.value)
+        # Deciding at t is deciding at ½ once positives weigh 1 − t and negatives t (Elkan, 2001).
+        loss = _loss(training, Costs(2 * expit(cut), 2 * expit(-cut)))
+        ends = np.column_stack([self.ends[:, :-1], self.ends[:, -1] - cut])
+        thetas, approaches = past_zero(
+            Solver(loss, np.empty((0, loss.size - 1))),
+            ends,
+            _as_served(training, X),
+            training.contrasts(),
+            _PAST_ZERO,
+            held,
+            approaches,
+        )
+        coef, intercept = _for_new(training, *loss.split(thetas))
+        coef = _without_rounding(coef, X)
+        slope, offset = np.transpose(
+            [
+                platt(X @ each + own, chance, cutoff)
+                for each, own in zip(coef, intercept, strict=True)
+            ]
+        )
+        return slope[:, None] * coef, slope * intercept + offset, approaches
+
+
+class LogisticLearner:
+    name, has_c, can_augment = "Logistic regression", True, True
+
+    @one_thread()
+    def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> LinearFit:
+        def grid(largest: float) -> Floats:
+            if isinstance(like, LinearFit):  # the last point is always unconstrained
+                return np.array([*(point.c for point in like.along_c.points[:-1]), np.inf])
+            cs, exact = spaced(largest), training.exact_c
+            return cs if exact is None or exact >= largest else np.union1d(cs, exact)
+
+        X = training.X[training.fair_to.rows]
+        rows = constraint_rows(
+            _as_served(training, X), training.contrasts(), per_group=training.per_group
+        )
+        solver = Solver(_loss(training), rows)
+        cs, thetas = trace(solver, grid)
+        points = (Point(float(c), float(c / cs[-1]) if 0 < cs[-1] < np.inf else 1.0) for c in cs)
+        coef, intercept = _for_new(training, *solver.loss.split(thetas))
+        path = LinearPath(training.encoder, tuple(points), _without_rounding(coef, X), intercept)
+        return LinearFit(training, path, thetas[[0, -1]])
+
+    def plain_scores(self, training: Training, rows: Ints) -> Floats:
+        coef, intercept = _for_new(training, *fit_unconstrained(training))
+        return expit(training.X[rows] @ coef + intercept)
 
 
 @one_thread()
@@ -76,7 +171,18 @@ def fit_unconstrained(training: Training) -> tuple[Floats, Floats]:
     return loss.split(Solver(loss, np.empty((0, loss.size - 1))).solve(np.inf, None, _TO_COMPARE))
 
 
-def for_new(training: Training, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
+def _without_rounding(coef: Floats, X: Matrix) -> Floats:
+    """A model with no freedom left gives one score to all, or a rate would rank its rounding."""
+    sample = X[:: 1 + X.shape[0] // 2000]
+    return coef * (np.abs(sample @ coef.T).max(axis=0) > _ONE_SCORE)[:, None]
+
+
+def _as_served(training: Training, X: Matrix) -> Matrix:
+    """The constraint binds the model as it serves new rows: pooled, the domains would cancel."""
+    return X if training.is_new is None else with_domains(X, np.ones(X.shape[0], bool))
+
+
+def _for_new(training: Training, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
     """On new rows an augmented model is a plain one: shared plus new-only."""
     if training.is_new is None:
         return coef, intercept
@@ -84,9 +190,10 @@ def for_new(training: Training, coef: Floats, intercept: Floats) -> tuple[Floats
     return blocks.shared + blocks.new_only, intercept + blocks.new_intercept
 
 
-def _loss(training: Training) -> LogisticLoss:
+def _loss(training: Training, costs: Costs | None = None) -> LogisticLoss:
     sample, positive = training.labelled()
-    X = training.data.X[sample.rows]
+    X = training.X[sample.rows]
     if training.is_new is not None:
         X = with_domains(X, training.is_new[sample.rows])
-    return LogisticLoss(X, positive, sample.weights, L2)
+    weights = sample.weights * (costs or Costs()).of_errors(training.people.labels[sample.rows])
+    return LogisticLoss(X, positive, weights, L2)

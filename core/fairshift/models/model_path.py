@@ -1,19 +1,23 @@
-"""What every kind of model yields: one scorer for each point of a frontier."""
+"""What every kind of model provides: a learner gives a fit, and a fit gives a path of models."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from fairshift.arrays import Floats, Matrix
-from fairshift.fairness.notions import Notion
+import numpy as np
+
+from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.metrics.operating import Cutoff, Holds
+from fairshift.models.training import Features, Training
+from fairshift.notices import Progress
 from fairshift.tables.encoding import Encoder
 
 
 @dataclass(frozen=True)
 class Point:
-    """`share` is how much the point allows of the unconstrained model's c or, with no c, its gap.
+    """One model's place on a path.
 
-    Past c = 0 it runs on to −1, where the real rates meet.
+    `share` is how much it allows of the unconstrained model's c or, with no c, of its gap. Past
+    c = 0 it runs on to −1, where the real rates meet.
     """
 
     c: float | None
@@ -23,29 +27,73 @@ class Point:
     def is_past_zero(self) -> bool:
         return self.share < 0
 
+    @property
+    def is_unconstrained(self) -> bool:
+        return self.share == 1
 
-@dataclass(frozen=True)
-class Constraint:
-    """`per_group` scales each covariance by its group's size; `exact_c` adds a point."""
-
-    notion: Notion = Notion.PARITY
-    per_group: bool = False
-    exact_c: float | None = None
-    close_gap: bool = False
-
-
-Scorer = Callable[[int], Floats]
-"""From a point's place in the frontier to the scores of some rows."""
+    @property
+    def follows_cutoff(self) -> bool:
+        """Whether the model itself changes with the operating point."""
+        return self.c is None and not self.is_unconstrained
 
 
 class ModelPath(Protocol):
+    """A sequence of models, from the strictest to the unconstrained."""
+
     @property
     def encoder(self) -> Encoder: ...
 
     @property
     def points(self) -> tuple[Point, ...]: ...
 
-    def scorer(self, X: Matrix) -> Scorer: ...
+    def inputs(self, features: Features) -> Matrix:
+        """The slow part of scoring some rows, which every point shares."""
+
+    def scores(self, inputs: Matrix, point: int) -> Floats: ...
 
     def only(self, point: int) -> "ModelPath":
-        """The same family, cut down to one point."""
+        """The same path, cut down to one point."""
+
+
+class Fit(Protocol):
+    """All the fitting that does not depend on the operating point."""
+
+    @property
+    def training(self) -> Training: ...
+
+    def inputs(self, features: Features) -> Matrix:
+        """As for any of its paths."""
+
+    def path(self, cutoff: Cutoff, close_gap: bool) -> ModelPath:
+        """The models whose gaps close at this cutoff."""
+
+    def thresholds(self, path: ModelPath, point: int, rates: Floats) -> Floats:
+        """The thresholds at which a model will favour these shares of new people."""
+
+    def validation(self, path: ModelPath, cutoff: Cutoff) -> tuple[Ints, list[Mask]]:
+        """Training rows, and each point's decisions on them by models that did not fit them."""
+
+
+class Learner(Protocol):
+    """A kind of model. One with no c is tilted, and so infers the groups."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def has_c(self) -> bool: ...
+
+    @property
+    def can_augment(self) -> bool: ...
+
+    def fit(self, training: Training, like: Fit | None, progress: Progress) -> Fit:
+        """`like` is a fit whose points this one must share, so that they can be pooled."""
+
+    def plain_scores(self, training: Training, rows: Ints) -> Floats:
+        """Those of the unconstrained model alone."""
+
+
+def threshold_of(fit: Fit, path: ModelPath, point: int, cutoff: Cutoff) -> float:
+    if cutoff.holds is Holds.THRESHOLD:
+        return cutoff.value
+    return float(fit.thresholds(path, point, np.array([cutoff.value]))[0])

@@ -1,58 +1,106 @@
-"""A sequence of models, strictest first, scored once on rows that they were not fitted on."""
+"""A path of models at one operating point, scored on rows that they were not fitted on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from scipy.special import expit, logit
 
-from fairshift.arrays import Floats
-from fairshift.metrics.counts import Counts, LabelsAndGroups, stack_counts
-from fairshift.metrics.thresholds import threshold_for_places
-from fairshift.models.model_path import Point, Scorer
-from fairshift.notices import InputError
+from fairshift.arrays import Floats, Mask, Matrix
+from fairshift.caching import cached_property
+from fairshift.metrics.counts import Counts, LabelsAndGroups
+from fairshift.metrics.operating import Cutoff, Holds
+from fairshift.metrics.thresholds import thresholds_for_places
+from fairshift.models.calibration import log_odds
+from fairshift.models.model_path import Fit, ModelPath, Point
 
-THRESHOLDS = np.arange(101) / 100
-DEFAULT_THRESHOLD = 0.5
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A path, the fit that it came from, and its `inputs` for some rows."""
+
+    fit: Fit
+    path: ModelPath
+    inputs: Matrix
+
+    def scores(self, point: int) -> Floats:
+        return self.path.scores(self.inputs, point)
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredPath:
-    """The last point is the unconstrained model. Each scorer covers one run of `people`."""
+    """Each of `folds` scores one run of `people`. `final` has the models that a user takes away.
 
-    points: tuple[Point, ...]
+    Under a capacity, `final` has inputs for all the applicants who share the places.
+    """
+
     people: LabelsAndGroups
-    scorers: Sequence[Scorer]
+    folds: tuple[Part, ...]
+    final: Part
+    cutoff: Cutoff
 
-    def scores(self, point: int) -> Floats:
-        return np.concatenate([scorer(point) for scorer in self.scorers])
+    @property
+    def points(self) -> tuple[Point, ...]:
+        return self.final.path.points
+
+    @property
+    def thresholds(self) -> Floats:
+        """Each point's, as it is exported."""
+        return self._by_point[:, -1]
 
     @cached_property
-    def table(self) -> Counts:
-        """Indexed by (point, threshold)."""
-        return self._count(THRESHOLDS)
+    def counts(self) -> Counts:
+        """Indexed by point."""
+        return self.people.count_each(map(self.decisions, range(len(self.points))))
 
-    def at_threshold(self, threshold: float) -> Counts:
-        """Indexed by point. A look-up, unless the threshold is finer than a hundredth."""
-        check_threshold(threshold)
-        step = round(threshold * 100)
-        if THRESHOLDS[step] == threshold:
-            return self.table[:, step]
-        return self._count(np.array([threshold]))[:, 0]
+    def decisions(self, point: int) -> Mask:
+        cuts = zip(self.folds, self._by_point[point], strict=False)
+        return np.concatenate([part.scores(point) >= cut for part, cut in cuts])
 
-    def filling(self, share: float) -> tuple[Floats, Counts]:
-        """Each point's threshold that favours this share of the people, and its counts."""
-        thresholds, counts = [], []
-        for scores in map(self.scores, range(len(self.points))):
-            wanted = self.people.favourable_is_positive
-            thresholds.append(threshold_for_places(scores, share, wanted))
-            counts.append(self.people.count(scores >= thresholds[-1]))
-        return np.array(thresholds), stack_counts(counts)
+    def scores(self, point: int) -> Floats:
+        """Each fold's are moved in log-odds, so that its own threshold falls on the exported."""
+        cuts = zip(self.folds, self._by_point[point], strict=False)
+        threshold = self.thresholds[point]
+        return np.concatenate([_aligned(part.scores(point), cut, threshold) for part, cut in cuts])
 
-    def _count(self, thresholds: Floats) -> Counts:
-        return self.people.count_table(map(self.scores, range(len(self.points))), thresholds)
+    def sweep(self, point: int, values: Floats) -> Counts:
+        """One point's counts at each of these ascending thresholds, or rates if one is held."""
+        is_rate = self.cutoff.holds is not Holds.THRESHOLD
+        order = slice(None, None, -1 if is_rate and self.people.favourable_is_positive else 1)
+        passed = [
+            np.searchsorted(np.maximum.accumulate(cuts[order]), part.scores(point), side="right")
+            for part, cuts in zip(self.folds, self._thresholds(point, values), strict=False)
+        ]
+        steps = np.arange(1.0, len(values) + 1)
+        return self.people.count_table([np.concatenate(passed)], steps)[0][order]
+
+    @cached_property
+    def _by_point(self) -> Floats:
+        value = np.array([self.cutoff.value])
+        return np.array([self._thresholds(at, value)[:, 0] for at in range(len(self.points))])
+
+    def _thresholds(self, point: int, values: Floats) -> Floats:
+        """A row for each fold. The last row is the exported model's, which a lone fold is."""
+        refit = () if len(self.folds) == 1 else (self.final,)
+        parts = (*self.folds, *refit)
+        if self.cutoff.holds is Holds.THRESHOLD:
+            return np.tile(values, (len(parts), 1))
+        if self.cutoff.holds is Holds.RATE:
+            return np.array([part.fit.thresholds(part.path, point, values) for part in parts])
+        wanted = self.people.favourable_is_positive
+        scored = np.concatenate([part.scores(point) for part in self.folds])
+        on_scored, on_all = (
+            thresholds_for_places(scores, values, wanted)
+            for scores in (scored, self.final.scores(point))
+        )
+        if refit:
+            return np.array([*[on_scored] * len(self.folds), on_all])
+        return (np.maximum if wanted else np.minimum)(on_scored, on_all)[None]
 
 
-def check_threshold(threshold: float) -> None:
-    if not 0 <= threshold <= 1:
-        raise InputError(f"The threshold must lie between 0 and 1, and {threshold:g} does not.")
+def _aligned(scores: Floats, own: float, wanted: float) -> Floats:
+    if own == wanted:
+        return scores
+    moved = expit(logit(scores) - log_odds(own) + log_odds(wanted))
+    # Rounding must not carry anyone across the threshold.
+    below = np.minimum(moved, np.nextafter(wanted, -1))
+    return np.where(scores >= own, np.maximum(moved, wanted), below)

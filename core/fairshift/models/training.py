@@ -1,24 +1,22 @@
 """What a model learns from, and whom it must be fair to."""
 
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 import numpy as np
+import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.fairness.constraint import Contrast, notion_contrasts
-from fairshift.fairness.notions import Notion
+from fairshift.fairness.real_gaps import HeldRate
 from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.operating import Cutoff
 from fairshift.notices import InputError
+from fairshift.options import Notion
 from fairshift.tables.encoding import Encoder
 from fairshift.tables.labels import POSITIVE, UNKNOWN
 
 INNER_FOLDS = 3
-
-
-class ModelKind(StrEnum):
-    LOGISTIC = "logistic"
-    TREES = "trees"
+_ROWS_FOR_QUANTILE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,44 +31,63 @@ class Sample:
     def __add__(self, other: "Sample") -> "Sample":
         return Sample(np.append(self.rows, other.rows), np.append(self.weights, other.weights))
 
+    @property
+    def enough(self) -> slice:
+        """Evenly spread rows that fix a quantile to about a quarter of a point."""
+        return slice(None, None, 1 + len(self.rows) // _ROWS_FOR_QUANTILE)
+
     def where(self, kept: Mask) -> "Sample":
         return Sample(self.rows[kept], self.weights[kept])
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded:
-    """Every row of a cohort, through an encoder that saw only rows that may be fitted on."""
+class Features:
+    """Some rows as a model reads them: encoded, and in the table's own columns."""
 
-    encoder: Encoder
     X: Matrix
-    people: LabelsAndGroups
-    person_ids: Ints
+    columns: pd.DataFrame
+
+    def __getitem__(self, rows: Ints) -> "Features":
+        return Features(self.X[rows], self.columns.iloc[rows])
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """With `is_new`, which covers every row, the model learns both domains and serves the new."""
+    """Every row of a table, which of them a model learns from, and the constraint on it.
 
-    data: Encoded
+    The encoder saw only rows that may be fitted on. With `is_new`, which covers every row, the
+    model learns both domains and serves the new. `per_group` scales each covariance by its group's
+    size, and `exact_c` adds a point to the path.
+    """
+
+    encoder: Encoder
+    features: Features
+    people: LabelsAndGroups
+    person_ids: Ints
     learn: Sample
     fair_to: Sample
     is_new: Mask | None = None
     seed: int = 0
+    notion: Notion = Notion.PARITY
+    per_group: bool = False
+    exact_c: float | None = None
 
-    @classmethod
-    def on(cls, data: Encoded, rows: Ints, seed: int) -> "Training":
-        """Learn from these rows, and be fair to the same."""
-        return cls(data, Sample.of(rows), Sample.of(rows), seed=seed)
+    @property
+    def X(self) -> Matrix:
+        return self.features.X
 
-    def contrasts(self, notion: Notion) -> list[Contrast]:
-        return notion_contrasts(
-            self.data.people.take(self.fair_to.rows), self.fair_to.weights, notion
-        )
+    def contrasts(self) -> list[Contrast]:
+        people = self.people.take(self.fair_to.rows)
+        return notion_contrasts(people, self.fair_to.weights, self.notion)
+
+    def held_rate(self, cutoff: Cutoff) -> HeldRate | None:
+        share = cutoff.positive_share
+        return None if share is None else HeldRate(share, self.fair_to.weights)
 
     def folds(self) -> list[tuple["Training", Mask]]:
         """Trainings that each leave out a part of `fair_to`, and that part."""
-        rows, person_ids = self.fair_to.rows, self.data.person_ids
-        positions = spread_positions(self.data.people.labels[rows], person_ids[rows], self.seed + 1)
+        rows, person_ids = self.fair_to.rows, self.person_ids
+        positions = spread_positions(self.people.labels[rows], person_ids[rows], self.seed + 1)
         fold_of = (positions * INNER_FOLDS).astype(int)
         folds = []
         for held in (fold_of == at for at in np.unique(fold_of)):
@@ -80,7 +97,7 @@ class Training:
 
     def labelled(self) -> tuple[Sample, Mask]:
         """The rows that the loss counts, and which of them are positive."""
-        labels = self.data.people.labels
+        labels = self.people.labels
         sample = self.learn.where(labels[self.learn.rows] != UNKNOWN)
         positive = labels[sample.rows] == POSITIVE
         if positive.all() or not positive.any():

@@ -1,110 +1,166 @@
 """Reweighting and augmentation around any scikit-learn classifier."""
 
 from numbers import Real
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import StratifiedKFold
-from sklearn.pipeline import Pipeline
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from fairshift.arrays import Floats, Ints, Matrix
-from fairshift.fairness.estimator import FairLinearClassifier, Population, fit_for_population
+from fairshift.arrays import GroupColumns, Ints, Matrix, MatrixLike
+from fairshift.fairness.estimator import Population
 from fairshift.notices import InputError
+from fairshift.shift.adapter_base import Adapter
 from fairshift.shift.augmentation import new_weights_to_try, with_domains
+from fairshift.shift.fitting import fit_weighted
 from fairshift.shift.matrices import alike_matrices, as_matrix, in_order, stacked
 from fairshift.shift.weights import selection_weights
 
 _FOLDS = 3
 
 
-class _Adapter(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
-    """Predicts through the fitted `estimator_`."""
+class SelectionAdaptation(Adapter):
+    """A classifier fitted on old rows that are weighted to resemble the new.
 
-    def _features(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return in_order(X, self._columns)
+    The new rows need no labels. It assumes that the same features lead to the same outcomes in
+    both populations.
 
-    @property
-    def classes_(self) -> Any:
-        return self.estimator_.classes_
+    Parameters
+    ----------
+    estimator : classifier, pipeline or search
+        Its `fit` must take `sample_weight`. A `FairLinearClassifier` is made fair to the new rows
+        if their groups are given, and otherwise to the reweighted old rows.
+    discriminator : {"logistic", "boosted"} or classifier, optional
+        As for `selection_weights`.
 
-    def predict(self, X: Any) -> Any:
-        features = self._features(X)
-        return self.estimator_.predict(features)
+    Attributes
+    ----------
+    estimator_ : classifier
+        The fitted copy of `estimator`.
+    weights_ : ndarray of shape (n_old,)
+        Each old row's weight.
 
-    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
-    def predict_proba(self, X: Any) -> Floats:
-        features = self._features(X)
-        return self.estimator_.predict_proba(features)
-
-    @available_if(lambda self: hasattr(self.estimator, "decision_function"))
-    def decision_function(self, X: Any) -> Floats:
-        features = self._features(X)
-        return self.estimator_.decision_function(features)
-
-
-class SelectionAdaptation(_Adapter):
-    """Fits `estimator` on the old rows, weighted to resemble the new. New rows need no labels.
-
-    A `FairLinearClassifier` is made fair to the new rows if `sensitive_features_new` is given,
-    and otherwise to the reweighted old rows. The weights are kept in `weights_`.
+    Examples
+    --------
+    >>> model = SelectionAdaptation(FairLinearClassifier()).fit(X, y, X_new=X + 1)
+    >>> model.n_features_in_
+    2
     """
 
-    def __init__(self, estimator: Any, *, discriminator: Any = None) -> None:
+    def __init__(
+        self, estimator: BaseEstimator, *, discriminator: str | BaseEstimator | None = None
+    ) -> None:
         self.estimator = estimator
         self.discriminator = discriminator
 
     def fit(
         self,
-        X_old: Any,
-        y_old: Any,
+        X_old: MatrixLike,
+        y_old: ArrayLike,
         *,
-        X_new: Any,
-        sensitive_features: Any = None,
-        sensitive_features_new: Any = None,
-    ) -> "SelectionAdaptation":
+        X_new: MatrixLike,
+        sensitive_features: GroupColumns | None = None,
+        sensitive_features_new: GroupColumns | None = None,
+    ) -> Self:
+        """Weigh the old rows, and fit on them.
+
+        Parameters
+        ----------
+        X_old, X_new : array-like, data frame or sparse matrix
+            The two populations, with the same columns.
+        y_old : array-like of shape (n_old,)
+            The old rows' labels.
+        sensitive_features, sensitive_features_new : array-like or data frame, optional
+            The groups of the old rows, and of the new.
+
+        Returns
+        -------
+        self
+        """
         check_consistent_length(X_old, y_old)
         self._columns = getattr(X_old, "columns", None)
         self.weights_ = selection_weights(X_old, X_new, discriminator=self.discriminator)
         population = None
         if sensitive_features_new is not None:
             population = Population(in_order(X_new, self._columns), sensitive_features_new)
-        self.estimator_ = _fit(
+        self.estimator_ = fit_weighted(
             clone(self.estimator), X_old, y_old, self.weights_, sensitive_features, population
         )
         return self
 
 
-class FeatureAugmentation(_Adapter):
-    """Fits `estimator` on augmented old and new rows, and predicts for the new domain.
+class FeatureAugmentation(Adapter):
+    """A classifier fitted on augmented old and new rows, which predicts for the new domain.
 
-    `new_weight` is each new row's weight, or "cv" to choose it on the new rows; the one used is
-    `new_weight_`. `reweight_old` first weights the old rows to resemble all the new ones.
-    `sensitive_features_new` covers `X_new`, and may go on to cover `X_new_unlabelled`.
+    Each feature gets a shared copy and one for each domain (Daumé III, 2007).
+
+    Parameters
+    ----------
+    estimator : classifier, pipeline or search
+    new_weight : float or "cv", default 1.0
+        Each new row's weight, or "cv" to choose it on the new rows.
+    reweight_old : bool, default False
+        First weigh the old rows to resemble all the new ones.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The fitted copy of `estimator`.
+    new_weight_ : float
+        The weight that each new row got.
+    weights_ : ndarray of shape (n_old,)
+        Each old row's weight.
+
+    Examples
+    --------
+    >>> model = FeatureAugmentation(FairLinearClassifier())
+    >>> model.fit(X[:500], y[:500], X_new=X[500:], y_new=y[500:]).predict(X).shape
+    (600,)
     """
 
     def __init__(
-        self, estimator: Any, *, new_weight: float | str = 1.0, reweight_old: bool = False
+        self, estimator: BaseEstimator, *, new_weight: float | str = 1.0, reweight_old: bool = False
     ) -> None:
         self.estimator = estimator
         self.new_weight = new_weight
         self.reweight_old = reweight_old
 
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns before they were tripled, and given two intercepts."""
+        return (self.estimator_.n_features_in_ - 2) // 3
+
     def fit(
         self,
-        X_old: Any,
-        y_old: Any,
+        X_old: MatrixLike,
+        y_old: ArrayLike,
         *,
-        X_new: Any,
-        y_new: Any,
-        X_new_unlabelled: Any = None,
-        sensitive_features: Any = None,
-        sensitive_features_new: Any = None,
-    ) -> "FeatureAugmentation":
+        X_new: MatrixLike,
+        y_new: ArrayLike,
+        X_new_unlabelled: MatrixLike | None = None,
+        sensitive_features: GroupColumns | None = None,
+        sensitive_features_new: GroupColumns | None = None,
+    ) -> Self:
+        """Fit on both domains at once.
+
+        Parameters
+        ----------
+        X_old, X_new : array-like, data frame or sparse matrix
+            The labelled rows of the two populations, with the same columns.
+        y_old, y_new : array-like
+            Their labels.
+        X_new_unlabelled : array-like, data frame or sparse matrix, optional
+            More new rows, for the weights and the constraint.
+        sensitive_features, sensitive_features_new : array-like or data frame, optional
+            The groups of the old rows; and of `X_new`, which may go on to `X_new_unlabelled`.
+
+        Returns
+        -------
+        self
+        """
         is_amount = isinstance(self.new_weight, Real) and 0 < float(self.new_weight) < np.inf
         if not is_amount and self.new_weight != "cv":
             raise InputError(f'new_weight must be above 0, or "cv", not {self.new_weight!r}.')
@@ -121,7 +177,9 @@ class FeatureAugmentation(_Adapter):
 
         population = None
         if sensitive_features_new is not None:
-            covered = new if len(sensitive_features_new) == new.shape[0] else every_new
+            covered = (
+                new if len(pd.DataFrame(sensitive_features_new)) == new.shape[0] else every_new
+            )
             population = Population(_as_new(covered), sensitive_features_new)
         elif sensitive_features is not None:
             standing_in = self.weights_ if self.reweight_old else selection_weights(old, every_new)
@@ -130,11 +188,13 @@ class FeatureAugmentation(_Adapter):
         is_new = np.arange(len(y)) >= old.shape[0]
         X = with_domains(stacked(old, new), is_new)
 
-        def fitted(rows: Ints, new_weight: float) -> Any:
+        def fitted(rows: Ints, new_weight: float) -> BaseEstimator:
             weights = np.append(self.weights_, np.full(new.shape[0], new_weight))[rows]
             plain = new_weight == 1 and not self.reweight_old
             estimator = clone(self.estimator)
-            return _fit(estimator, X[rows], y[rows], None if plain else weights, None, population)
+            return fit_weighted(
+                estimator, X[rows], y[rows], None if plain else weights, None, population
+            )
 
         def held_out_accuracy(new_weight: float) -> float:
             everyone, new_rows = np.arange(len(y)), np.flatnonzero(is_new)
@@ -154,42 +214,15 @@ class FeatureAugmentation(_Adapter):
         self.estimator_ = fitted(np.arange(len(y)), self.new_weight_)
         return self
 
-    def _features(self, X: Any) -> Matrix:
-        return _as_new(as_matrix(super()._features(X)))
+    def _features(self, X: MatrixLike) -> Matrix:
+        matrix = as_matrix(super()._features(X))
+        if matrix.shape[1] != getattr(self, "n_features_in_", matrix.shape[1]):
+            raise InputError(
+                f"X has {matrix.shape[1]} features, but FeatureAugmentation is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return _as_new(matrix)
 
 
 def _as_new(X: Matrix) -> Matrix:
     return with_domains(X, np.ones(X.shape[0], bool))
-
-
-def _fit(
-    estimator: Any,
-    X: Any,
-    y: Any,
-    weights: Floats | None,
-    groups: Any,
-    population: Population | None,
-) -> Any:
-    """In a pipeline, the weights and the groups go to the last step."""
-    if isinstance(estimator, Pipeline):
-        if len(estimator) > 1:
-            head = estimator[:-1]
-            X = head.fit_transform(X, y)
-            estimator.steps[:-1] = head.steps
-            population = population and population._replace(X=head.transform(population.X))
-        _fit(estimator[-1], X, y, weights, groups, population)
-        return estimator
-    if population is not None and isinstance(estimator, FairLinearClassifier):
-        return fit_for_population(estimator, X, y, weights, population)
-    if population is not None and groups is None:
-        raise InputError(
-            "Only a FairLinearClassifier can be made fair to the new rows. Use one, or leave out "
-            "the sensitive features."
-        )
-    given = {"sample_weight": weights, "sensitive_features": groups}
-    try:
-        return estimator.fit(X, y, **{k: value for k, value in given.items() if value is not None})
-    except TypeError as error:
-        if any(name in str(error) for name in given):
-            raise InputError(f"The estimator cannot be adapted: {error}.") from None
-        raise

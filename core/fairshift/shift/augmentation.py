@@ -1,18 +1,34 @@
 """Feature augmentation (Daumé III, 2007): a shared copy of each feature, and one a domain."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from fairshift.arrays import Floats, Mask, Matrix
+from fairshift.arrays import Floats, Mask, Matrix, MatrixLike
 from fairshift.notices import InputError
 from fairshift.shift.matrices import as_matrix
 
 
-def augment(X: Any, *, domain: str) -> Matrix:
-    """[x, x, 0] for the "old" domain and [x, 0, x] for the "new". Sparse stays sparse."""
+def augment(X: MatrixLike, *, domain: str) -> Matrix:
+    """Give each feature a shared copy, and one for each domain.
+
+    Parameters
+    ----------
+    X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+    domain : {"old", "new"}
+        Old rows become [x, x, 0], and new rows [x, 0, x].
+
+    Returns
+    -------
+    ndarray or sparse matrix of shape (n_samples, 3 * n_features)
+        Sparse input stays sparse.
+
+    Examples
+    --------
+    >>> augment([[1, 2]], domain="new").tolist()
+    [[1.0, 2.0, 0.0, 0.0, 1.0, 2.0]]
+    """
     if domain not in ("old", "new"):
         raise InputError(f'domain must be "old" or "new", not {domain!r}.')
     matrix = as_matrix(X)

@@ -1,6 +1,5 @@
 """How much likelier is each row in the new population than in the old?"""
 
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardSca
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.notices import InputError
+from fairshift.options import Discriminator
 from fairshift.threads import boosting_threads
 
 FOLDS = 3
@@ -24,11 +24,6 @@ _SURE = 1e-6  # no probability is taken to be nearer 0 or 1 than this
 _COMMON = 0.01
 _MOST_TREE_COLUMNS = 300
 _LEAST_TO_STOP_EARLY = 30
-
-
-class Discriminator(StrEnum):
-    LOGISTIC = "logistic"
-    BOOSTED = "boosted"
 
 
 def log_odds_of_new(X: Matrix, is_new: Mask, discriminator: Any, seed: int) -> Floats:

@@ -1,13 +1,13 @@
 """Weights that make the old rows resemble the new, and the checks that say whether they can."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.metrics import roc_auc_score
 from sklearn.utils import check_random_state
 
-from fairshift.arrays import Floats, Matrix
+from fairshift.arrays import Floats, Matrix, MatrixLike
 from fairshift.shift.discriminator import calibrated, log_odds_of_new
 from fairshift.shift.matrices import alike_matrices, stacked
 
@@ -44,7 +44,9 @@ class Reweighting:
         return _LEAST_MASS <= self.mass <= 1 / _LEAST_MASS**2 and self.unmatched <= _MOST_UNMATCHED
 
 
-def reweigh(X_old: Matrix, X_new: Matrix, discriminator: Any, seed: int) -> Reweighting:
+def reweigh(
+    X_old: Matrix, X_new: Matrix, discriminator: str | BaseEstimator | None, seed: int
+) -> Reweighting:
     old, new = X_old.shape[0], X_new.shape[0]
     is_new = np.arange(old + new) >= old
     odds = log_odds_of_new(stacked(X_old, X_new), is_new, discriminator, seed)
@@ -66,13 +68,40 @@ def reweigh(X_old: Matrix, X_new: Matrix, discriminator: Any, seed: int) -> Rewe
 
 
 def selection_weights(
-    X_old: Any, X_new: Any, *, discriminator: Any = None, random_state: Any = 0
+    X_old: MatrixLike,
+    X_new: MatrixLike,
+    *,
+    discriminator: str | BaseEstimator | None = None,
+    random_state: int | np.random.RandomState | None = 0,
 ) -> Floats:
-    """One weight for each old row, with mean 1, that makes the old rows resemble the new.
+    """Weigh the old rows so that they resemble the new.
 
-    `discriminator` is "logistic" (the default), "boosted", or a classifier with `predict_proba`.
+    A row's weight is 1 / P(old | x) − 1 (Zadrozny, 2004), from a calibrated classifier that never
+    saw that row, and is capped at √n times the mean.
+
+    Parameters
+    ----------
+    X_old, X_new : array-like, data frame or sparse matrix
+        The two populations, with the same columns.
+    discriminator : {"logistic", "boosted"} or classifier, optional
+        What tells old rows from new. It is logistic by default.
+    random_state : int, RandomState or None, default 0
+        Decides the folds.
+
+    Returns
+    -------
+    ndarray of shape (n_old,)
+        Weights with a mean of 1.
+
+    Examples
+    --------
+    >>> round(float(selection_weights(X, X + 1).mean()), 6)
+    1.0
     """
-    is_seed = isinstance(random_state, int)
-    seed = random_state if is_seed else check_random_state(random_state).randint(2**31 - 1)
+    seed = (
+        random_state
+        if isinstance(random_state, int)
+        else check_random_state(random_state).randint(2**31 - 1)
+    )
     old, new = alike_matrices(X_old, X_new)
     return reweigh(old, new, discriminator, seed).weights

@@ -2,18 +2,18 @@
 
 import hashlib
 import json
-import os
-import secrets
+from collections.abc import Callable
+from functools import cache
 from importlib.metadata import version as installed_version
-from pathlib import Path
+from types import GenericAlias
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from fairshift import limits
 from fairshift.notices import InputError, quoted
 
-VERSIONS = {"model": 1, "study": 1}
+VERSION = 2
 
 
 class Stored(BaseModel):
@@ -27,12 +27,29 @@ class Stored(BaseModel):
 
 
 Content = TypeVar("Content", bound=Stored)
+Value = TypeVar("Value")
+
+
+def stored(schema: type[Content], value: object) -> Content:
+    """Copy the fields that the schema names from a dataclass, and no others."""
+    return schema.model_validate(value, from_attributes=True)
+
+
+def restored(kind: type[Value], content: Stored) -> Value:
+    """The reverse of `stored`. The dataclass makes its own checks."""
+    return _builder(GenericAlias(list, kind)).validate_python([content.model_dump()])[0]
+
+
+@cache
+def _builder(kind: Any) -> TypeAdapter[list[Any]]:
+    """Of a list, since pydantic takes no configuration for a bare dataclass."""
+    return TypeAdapter(kind, config=ConfigDict(arbitrary_types_allowed=True))
 
 
 def seal(kind: str, content: Stored, *, readable: bool) -> bytes:
     body = {
         "format": f"fairshift-{kind}",
-        "version": VERSIONS[kind],
+        "version": VERSION,
         "made_with": installed_version("fairshift"),
         "content": content.model_dump(mode="json"),
     }
@@ -49,7 +66,8 @@ def checksum(body: dict[str, Any]) -> str:
     ).hexdigest()
 
 
-def unseal(kind: str, data: bytes, schema: type[Content]) -> Content:
+def unseal(kind: str, data: bytes, read: Callable[[int, str], Value]) -> Value:
+    """`read` gets the version and the content's JSON, once the whole is known to be sound."""
     if len(data) > limits.MAX_FILE_BYTES:
         raise InputError(f"The file is larger than any {kind} file. Choose the one that was saved.")
     try:
@@ -61,44 +79,20 @@ def unseal(kind: str, data: bytes, schema: type[Content]) -> Content:
         ) from None
     if not isinstance(body, dict) or body.get("format") != f"fairshift-{kind}":
         raise InputError(f"The file is not a fairshift {kind}. Choose the one that was saved.")
-    if isinstance(body.get("version"), int) and body["version"] > VERSIONS[kind]:
+    if isinstance(body.get("version"), int) and body["version"] > VERSION:
         raise InputError(
             f"The file has version {body['version']} of the {kind} format, and this fairshift "
-            f"reads up to {VERSIONS[kind]}. Upgrade fairshift."
+            f"reads up to {VERSION}. Upgrade fairshift."
         )
     if body.pop("checksum", None) != checksum(body):
         raise InputError(
             f"The {kind} file was edited or damaged after it was saved. Use the original."
         )
     try:
-        return schema.model_validate_json(json.dumps(body.get("content")))
+        return read(body.get("version", 0), json.dumps(body.get("content")))
     except ValidationError as error:
         fault = error.errors()[0]
         where = quoted(".".join(map(str, fault["loc"])))
         raise InputError(
             f"The {kind} file is not valid at {where}: {fault['msg']}. Use the original."
-        ) from None
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """The old file stays as it was unless all of the new one is written."""
-    target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-            path.write_bytes(data)
-            return
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {quoted(path, 200)}: {error.strerror}. Check the path."
         ) from None

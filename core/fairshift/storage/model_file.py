@@ -1,213 +1,156 @@
-"""The model file. docs/formats.md describes it, and version 1 must open for ever."""
+"""A model goes into its file, and comes back from a file of any version."""
 
 from dataclasses import asdict
-from typing import Annotated, Literal, Self
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
-from pydantic import Field, model_validator
 
+from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.boosting import Booster, Tree
+from fairshift.models.calibration import Link
+from fairshift.models.exported import ExportedModel
+from fairshift.models.forest import Forest, GroupModel
 from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath, Point
-from fairshift.models.rule import Rule
-from fairshift.models.trees import Forest, GroupModel, TiltedPath
-from fairshift.storage.envelope import Stored, seal, unseal
-from fairshift.tables.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
+from fairshift.models.tilted import TiltedPath
+from fairshift.notices import InputError
+from fairshift.storage.envelope import restored, seal, stored, unseal
+from fairshift.storage.v1 import model as v1
+from fairshift.storage.v2 import model as v2
+from fairshift.storage.v2.migration import migrated_model
+from fairshift.tables.encoding import (
+    CategoryEncoding,
+    Encoder,
+    Encoding,
+    NumberEncoding,
+    WordEncoding,
+)
 from fairshift.tables.labels import Outcome
+from fairshift.tables.table import read_bytes
 
-Index = Annotated[int, Field(ge=0, lt=2**31)]
-Share = Annotated[float, Field(gt=0, lt=1)]
-
-
-def _require(holds: bool, what: str) -> None:
-    if not holds:
-        raise ValueError(what)
-
-
-class NumberColumn(Stored):
-    kind: Literal["number"] = "number"
-    column: str
-    mean: float
-    scale: float = Field(gt=0)
-    flags_missing: bool
-    is_date: bool
-
-
-class CategoryColumn(Stored):
-    kind: Literal["category"] = "category"
-    column: str
-    values: tuple[str | None, ...]
-
-
-class TextColumn(Stored):
-    kind: Literal["text"] = "text"
-    column: str
-    words: tuple[str, ...]
-
-    @model_validator(mode="after")
-    def _distinct(self) -> Self:
-        _require(len(set(self.words)) == len(self.words), "a word is listed twice")
-        return self
-
-
-_ENCODINGS = {
-    NumberColumn: NumberEncoding,
-    CategoryColumn: CategoryEncoding,
-    TextColumn: WordEncoding,
+_COLUMNS: dict[type[Encoding], type[v1.Column]] = {
+    NumberEncoding: v1.NumberColumn,
+    CategoryEncoding: v1.CategoryColumn,
+    WordEncoding: v1.TextColumn,
 }
-_COLUMNS = {encoding: column for column, encoding in _ENCODINGS.items()}
+_ENCODINGS = {column: encoding for encoding, column in _COLUMNS.items()}
 
 
-class Term(Stored):
-    feature: str
-    coefficient: float
+def load_model(path: str | PathLike[str]) -> ExportedModel:
+    """Open a model that was saved from Python, the command line or the Review page.
+
+    The file is JSON, and opening it runs no code.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The model file.
+
+    Returns
+    -------
+    ExportedModel
+        It has `predict(frame)`, `scores(frame)`, `features` and `threshold`.
+
+    Examples
+    --------
+    >>> study = Study(people, label="hired", positive="yes", protected=["sex"])
+    >>> study.tradeoff().at(c=0).save("model.json")
+    >>> load_model("model.json").features
+    ['age', 'years', 'test score', 'team']
+    """
+    return read_model(read_bytes(Path(path)))
 
 
-class Linear(Stored):
-    kind: Literal["linear"] = "linear"
-    intercept: float
-    terms: list[Term]
+def model_bytes(model: ExportedModel) -> bytes:
+    content = stored_model(model)
+    return seal("model", content, readable=isinstance(content.scorer, v1.Linear))
 
 
-class StoredTree(Stored):
-    input: list[Index] = Field(min_length=1)
-    value: list[float]
-    left: list[Index]
-    right: list[Index]
+def read_model(data: bytes) -> ExportedModel:
+    def read(version: int, text: str) -> ExportedModel:
+        if version == 1:
+            return restored_model(migrated_model(v1.Model.model_validate_json(text)))
+        return restored_model(v2.Model.model_validate_json(text))
 
-    @model_validator(mode="after")
-    def _leads_downwards(self) -> Self:
-        nodes = enumerate(zip(self.left, self.right, self.input, self.value, strict=True))
-        downwards = (at < min(a, b) <= max(a, b) < len(self.left) for at, (a, b, *_) in nodes if a)
-        _require(all(downwards), "a tree leads back on itself")
-        return self
+    return unseal("model", data, read)
 
 
-class StoredBooster(Stored):
-    slot: list[Index]
-    factor: list[float]
-    baseline: float
-    trees: list[StoredTree]
-
-    @model_validator(mode="after")
-    def _inputs_exist(self) -> Self:
-        last = max(self.slot, default=0) + 1
-        _require(last <= len(self.slot) + 1 == len(self.factor) + 1, "the inputs do not match")
-        _require(all(max(tree.input) <= last for tree in self.trees), "a tree reads no input")
-        return self
-
-    @classmethod
-    def of(cls, booster: Booster) -> Self:
-        trees = [
-            StoredTree(**{k: v.tolist() for k, v in vars(tree).items()}) for tree in booster.trees
-        ]
-        return cls(
-            slot=booster.slot.tolist(),
-            factor=booster.factor.tolist(),
-            baseline=booster.baseline,
-            trees=trees,
-        )
-
-    def booster(self) -> Booster:
-        trees = (Tree(**{name: np.array(values) for name, values in tree}) for tree in self.trees)
-        return Booster(np.array(self.slot, int), np.array(self.factor), self.baseline, tuple(trees))
-
-
-class StoredGroups(Stored):
-    side: Annotated[int, Field(ge=0, le=1)] | None
-    side_share: Share
-    shares: list[Share] = Field(min_length=1)
-    boosters: list[StoredBooster]
-
-
-class Trees(Stored):
-    kind: Literal["trees"] = "trees"
-    label: StoredBooster
-    groups: list[StoredGroups]
-    tilt: list[float]
-
-
-class StoredModel(Stored):
-    label: Outcome
-    threshold: float = Field(ge=0, le=1)
-    setting: Point
-    columns: list[
-        Annotated[NumberColumn | CategoryColumn | TextColumn, Field(discriminator="kind")]
-    ] = Field(min_length=1)
-    scorer: Linear | Trees = Field(discriminator="kind")
-
-    @model_validator(mode="after")
-    def _parts_fit(self) -> Self:
-        names, scorer = list(self._encoder().names), self.scorer
-        if isinstance(scorer, Linear):
-            _require([term.feature for term in scorer.terms] == names, "the terms do not match")
-            return self
-        boosters = [booster for groups in scorer.groups for booster in groups.boosters]
-        _require(all(len(b.slot) == len(names) for b in (scorer.label, *boosters)), "wrong inputs")
-        _require(all(len(g.shares) == len(g.boosters) for g in scorer.groups), "wrong groups")
-        _require(len(scorer.tilt) == len(boosters), "the tilt does not match the groups")
-        return self
-
-    @classmethod
-    def of(cls, rule: Rule) -> Self:
-        family = rule.family
-        columns = [_COLUMNS[type(each)](**asdict(each)) for each in family.encoder.encodings]
-        return cls(
-            label=rule.outcome,
-            threshold=rule.threshold,
-            setting=family.points[0],
-            columns=columns,
-            scorer=_stored_scorer(family),
-        )
-
-    def rule(self) -> Rule:
-        encoder, points, scorer = self._encoder(), (self.setting,), self.scorer
-        family: ModelPath
-        if isinstance(scorer, Linear):
-            coef = np.array([[term.coefficient for term in scorer.terms]])
-            family = LinearPath(encoder, points, coef, np.array([scorer.intercept]))
-        else:
-            groups = tuple(
-                GroupModel(
-                    g.side, g.side_share, np.array(g.shares), tuple(b.booster() for b in g.boosters)
-                )
-                for g in scorer.groups
-            )
-            family = TiltedPath(
-                encoder, points, Forest(scorer.label.booster(), groups), np.array([scorer.tilt])
-            )
-        return Rule(family, self.threshold, self.label)
-
-    def _encoder(self) -> Encoder:
-        return Encoder(
-            tuple(_ENCODINGS[type(c)](**c.model_dump(exclude={"kind"})) for c in self.columns)
-        )
-
-
-def _stored_scorer(family: ModelPath) -> Linear | Trees:
-    if isinstance(family, LinearPath):
-        pairs = zip(family.encoder.names, family.coef[0], strict=True)
-        return Linear(
-            intercept=family.intercept[0], terms=[Term(feature=n, coefficient=c) for n, c in pairs]
-        )
-    assert isinstance(family, TiltedPath)
-    groups = [
-        StoredGroups(
-            side=g.side,
-            side_share=g.side_share,
-            shares=g.shares.tolist(),
-            boosters=[StoredBooster.of(b) for b in g.boosters],
-        )
-        for g in family.forest.groups
-    ]
-    return Trees(
-        label=StoredBooster.of(family.forest.label), groups=groups, tilt=family.tilts[0].tolist()
+def stored_model(model: ExportedModel) -> v2.Model:
+    path = model.path
+    return v2.Model(
+        label=stored(v1.Outcome, model.outcome),
+        threshold=model.threshold,
+        setting=stored(v1.Point, path.points[0]),
+        columns=[_COLUMNS[type(each)](**asdict(each)) for each in path.encoder.encodings],
+        scorer=_stored_scorer(path),
+        operating_point=stored(v2.OperatingPoint, model.operating_point),
     )
 
 
-def model_bytes(rule: Rule) -> bytes:
-    return seal("model", StoredModel.of(rule), readable=isinstance(rule.family, LinearPath))
+def restored_model(content: v2.Model) -> ExportedModel:
+    encodings = (_ENCODINGS[type(c)](**c.model_dump(exclude={"kind"})) for c in content.columns)
+    encoder, scorer = Encoder(tuple(encodings)), content.scorer
+    points = (restored(Point, content.setting),)
+    path: ModelPath
+    if isinstance(scorer, v1.Linear):
+        coef = np.array([[term.coefficient for term in scorer.terms]])
+        path = LinearPath(encoder, points, coef, np.array([scorer.intercept]))
+    else:
+        groups = tuple(
+            GroupModel(g.side, g.side_share, np.array(g.shares), tuple(map(_booster, g.boosters)))
+            for g in scorer.groups
+        )
+        link = restored(Link, scorer.link) if scorer.link else None
+        forest = Forest(_booster(scorer.label), groups)
+        path = TiltedPath(encoder, points, forest, np.array([scorer.tilt]), (link,))
+    outcome, point = (
+        restored(Outcome, content.label),
+        restored(OperatingPoint, content.operating_point),
+    )
+    return ExportedModel(path, content.threshold, outcome, point)
 
 
-def read_model(data: bytes) -> Rule:
-    return unseal("model", data, StoredModel).rule()
+def _stored_scorer(path: ModelPath) -> v1.Linear | v2.Trees:
+    if isinstance(path, LinearPath):
+        pairs = zip(path.encoder.names, path.coef[0], strict=True)
+        terms = [v1.Term(feature=name, coefficient=coef) for name, coef in pairs]
+        return v1.Linear(intercept=path.intercept[0], terms=terms)
+    if not (isinstance(path, TiltedPath) and isinstance(path.forest.label, Booster)):
+        raise InputError(
+            "A model built on your own scikit-learn estimator has no JSON form, so it cannot be "
+            "saved. Call predict on the setting, or fit logistic regression or trees.",
+            "model",
+        )
+    groups = [
+        v1.Groups(
+            side=each.side,
+            side_share=each.side_share,
+            shares=each.shares.tolist(),
+            boosters=[_stored_booster(booster) for booster in each.boosters],
+        )
+        for each in path.forest.groups
+    ]
+    return v2.Trees(
+        label=_stored_booster(path.forest.label),
+        groups=groups,
+        tilt=path.tilts[0].tolist(),
+        link=stored(v2.Link, path.links[0]) if path.links[0] else None,
+    )
+
+
+def _stored_booster(booster: Booster) -> v1.Booster:
+    trees = [v1.Tree(**{k: v.tolist() for k, v in vars(tree).items()}) for tree in booster.trees]
+    return v1.Booster(
+        slot=booster.slot.tolist(),
+        factor=booster.factor.tolist(),
+        baseline=booster.baseline,
+        trees=trees,
+    )
+
+
+def _booster(content: v1.Booster) -> Booster:
+    trees = (Tree(**{name: np.array(values) for name, values in tree}) for tree in content.trees)
+    return Booster(
+        np.array(content.slot, int), np.array(content.factor), content.baseline, tuple(trees)
+    )

@@ -1,75 +1,101 @@
-"""The study file. docs/formats.md describes it, and version 1 must open for ever.
-
-It holds the settings' own dataclasses, so renaming one of their fields changes the format.
-"""
+"""A study goes into a file or a link, and comes back from one of any version."""
 
 import hashlib
-from typing import Self
+from dataclasses import dataclass
 
-from pydantic import Field, model_validator
+from pydantic import TypeAdapter
 
-from fairshift.analyses.review.board import MAX_PINS, Decision, Finding, Review
+from fairshift.analyses.review.board import Decision, Finding, Review
 from fairshift.analyses.review.pins import FileMark, Pin, PinRecord
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.view_state import ViewState
-from fairshift.storage.envelope import Stored, seal, unseal
-from fairshift.storage.model_file import StoredModel
+from fairshift.storage.envelope import restored, seal, stored, unseal
+from fairshift.storage.model_file import restored_model, stored_model
+from fairshift.storage.v1 import study as v1
+from fairshift.storage.v2 import study as v2
+from fairshift.storage.v2.migration import migrated_link, migrated_study
 
 STUDY_SUFFIX = ".fairshift"
 
 
-class StoredFile(Stored):
+@dataclass(frozen=True)
+class SavedFile:
     mark: FileMark
     data: bytes | None = None
 
     def matches(self, data: bytes) -> bool:
         return hashlib.sha256(data).hexdigest() == self.mark.sha256
 
-    @model_validator(mode="after")
-    def _is_the_marked_file(self) -> Self:
-        if self.data is not None and not self.matches(self.data):
-            raise ValueError("the data does not have the stated hash")
-        return self
 
-
-class StoredPin(Stored):
-    signed: PinRecord
-    model: StoredModel | None
-
-
-class StoredStudy(Stored):
+@dataclass(frozen=True)
+class SavedStudy:
     """`example` names a bundled table, which needs no data."""
 
     example: str | None
-    table: StoredFile
-    new: StoredFile | None
+    table: SavedFile
+    new: SavedFile | None
     settings: Settings
-    selection: ViewState
-    pins: list[StoredPin] = Field(default=[], max_length=MAX_PINS)
-    decision: Decision = Decision()
-    findings: tuple[Finding, ...] = ()
+    view: ViewState
+    review: Review
 
-    def with_review(self, review: Review) -> Self:
-        pins = [
-            StoredPin(signed=p.record, model=StoredModel.of(p.rule) if p.rule else None)
-            for p in review.pins
-        ]
-        return self.model_copy(
-            update={"pins": pins, "decision": review.decision, "findings": review.findings}
-        )
-
-    def review(self) -> Review:
-        pins = (Pin(each.signed, each.model.rule() if each.model else None) for each in self.pins)
-        return Review(tuple(pins), self.decision, self.findings)
-
-    def lacking(self) -> list[StoredFile]:
+    def lacking(self) -> list[SavedFile]:
         needed = [None if self.example else self.table, self.new]
         return [file for file in needed if file is not None and file.data is None]
 
 
-def study_bytes(study: StoredStudy) -> bytes:
-    return seal("study", study, readable=False)
+def study_bytes(study: SavedStudy) -> bytes:
+    review = study.review
+    pins = [
+        v2.Pin(
+            record=stored(v2.PinRecord, pin.record),
+            model=stored_model(pin.model) if pin.model else None,
+        )
+        for pin in review.pins
+    ]
+    content = v2.Study(
+        example=study.example,
+        table=stored(v1.File, study.table),
+        new=stored(v1.File, study.new) if study.new else None,
+        settings=stored(v2.Settings, study.settings),
+        view=stored(v2.View, study.view),
+        pins=pins,
+        decision=stored(v1.Decision, review.decision),
+        findings=tuple(stored(v1.Finding, each) for each in review.findings),
+    )
+    return seal("study", content, readable=False)
 
 
-def read_study(data: bytes) -> StoredStudy:
-    return unseal("study", data, StoredStudy)
+def read_study(data: bytes) -> SavedStudy:
+    return unseal("study", data, _read)
+
+
+def _read(version: int, text: str) -> SavedStudy:
+    if version == 1:
+        content = migrated_study(v1.Study.model_validate_json(text))
+    else:
+        content = v2.Study.model_validate_json(text)
+    pins = (
+        Pin(restored(PinRecord, pin.record), restored_model(pin.model) if pin.model else None)
+        for pin in content.pins
+    )
+    findings = (restored(Finding, each) for each in content.findings)
+    return SavedStudy(
+        content.example,
+        restored(SavedFile, content.table),
+        restored(SavedFile, content.new) if content.new else None,
+        restored(Settings, content.settings),
+        restored(ViewState, content.view),
+        Review(tuple(pins), restored(Decision, content.decision), tuple(findings)),
+    )
+
+
+def link_text(settings: Settings, view: ViewState) -> str:
+    link = v2.Link(version=2, settings=stored(v2.Settings, settings), view=stored(v2.View, view))
+    return link.model_dump_json(exclude_defaults=True)
+
+
+def read_link(text: str) -> tuple[Settings, ViewState]:
+    """Raises `ValueError` if it is damaged."""
+    link = TypeAdapter[v1.Link | v2.Link](v1.Link | v2.Link).validate_json(text)
+    link = migrated_link(link) if isinstance(link, v1.Link) else link
+    return restored(Settings, link.settings), restored(ViewState, link.view)

@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 
 from fairshift import limits
 from fairshift.notices import InputError, listed
+from fairshift.options import ReadOptions
 from fairshift.tables import layout
 from fairshift.tables.delimited import read_text
 from fairshift.tables.grid import Cells
-from fairshift.tables.options import ReadOptions
 from fairshift.tables.workbooks import WORKBOOK_SUFFIXES, read_workbook
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -31,7 +31,8 @@ def read_cells(data: bytes, file_name: str, options: ReadOptions) -> Cells:
     if cells.frame.empty:
         raise InputError(
             "The file has a header but no rows. Save it again with its rows, or check the "
-            "header row (--header-row)."
+            "header row.",
+            "header_row",
         )
     return cells
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.notices import Notice, counted, listed, quoted
+from fairshift.options import DateOrder, DecimalMark
 from fairshift.tables import dates
 from fairshift.tables.numbers import parse_numbers
-from fairshift.tables.options import DateOrder, DecimalMark
 from fairshift.tables.spelling import (
     EXACT_DIGITS,
     MISSING_MARKS,
@@ -67,6 +67,9 @@ class RawColumn:
         kind = Kind.TEXT if self._is_prose(filled) else Kind.CATEGORY
         return pd.Series(self._as_categories(kind), self.rows), kind
 
+    def as_category(self) -> tuple[pd.Series, Kind]:
+        return pd.Series(self._as_categories(Kind.CATEGORY), self.rows), Kind.CATEGORY
+
     def _as_numbers(self, filled: Mask, conventions: Conventions) -> Floats | None:
         coded = self.texts.str.fullmatch(f"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}").any()
         if coded and self.texts[filled].str.fullmatch("[0-9]+").all():
@@ -89,7 +92,8 @@ class RawColumn:
             self._say(
                 "ambiguous_numbers",
                 f"is ambiguous: {self._reading(differing, numbers)}. If that is wrong, set the "
-                "decimal mark (--decimal).",
+                "decimal mark.",
+                "decimal",
                 warning=True,
             )
         elif (dressed := read & ~self.texts.str.fullmatch(PLAIN_NUMBER).to_numpy(bool)).any():
@@ -109,7 +113,8 @@ class RawColumn:
             self._say(
                 "ambiguous_dates",
                 f"does not show whether day or month comes first: {quoted(self.texts[first])} was "
-                f"read as {days[first]:%d %B %Y}. If that is wrong, set the date order (--dates).",
+                f"read as {days[first]:%d %B %Y}. If that is wrong, set the date order.",
+                "dates",
                 warning=True,
             )
         return days
@@ -185,5 +190,7 @@ class RawColumn:
             marks = listed(self.texts[marked].unique())
             self._say("missing_marks", f"has {marks} in {cells}, read as missing.")
 
-    def _say(self, code: str, predicate: str, *, warning: bool = False) -> None:
-        self.notices.append(Notice(code, f"Column {quoted(self.name)} {predicate}", warning))
+    def _say(self, code: str, predicate: str, *settings: str, warning: bool = False) -> None:
+        self.notices.append(
+            Notice(code, f"Column {quoted(self.name)} {predicate}", warning, settings)
+        )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from fairshift.tables.options import DateOrder
+from fairshift.options import DateOrder
 
 _TIME = r"(?:[ T,]+\d{1,2}:\d{2}.*)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"

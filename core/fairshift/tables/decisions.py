@@ -29,7 +29,8 @@ def read_scores(values: pd.Series, is_score: bool, outcome: Outcome) -> Floats:
     raise InputError(
         f"The decisions in {quoted(values.name)} are {listed(names)}, but the label "
         f"{quoted(outcome.column)} has {listed(sides)}. Write both alike or, if these are scores, "
-        "audit them as scores (--score) with a threshold."
+        "audit them as scores with a threshold.",
+        "score",
     )
 
 
@@ -47,8 +48,9 @@ def outcome_without_label(values: pd.Series, is_score: bool, roles: Roles) -> Ou
         wanted = ["yes"]
     if not wanted:
         raise InputError(
-            f"Say which decision in {quoted(column)} is the positive one (--positive). Choose from "
-            f"{listed(names)}."
+            f"Say which decision in {quoted(column)} is the positive one. Choose from "
+            f"{listed(names)}.",
+            "positive",
         )
     if len(names) == 1:  # everyone got one decision, which is a finding and no error
         other = next((w for w in wanted if truth_key(w) != truth_key(names[0])), f"not {names[0]}")

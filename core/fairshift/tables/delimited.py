@@ -9,9 +9,9 @@ import pandas as pd
 
 from fairshift import limits
 from fairshift.notices import InputError, quoted
+from fairshift.options import ReadOptions
 from fairshift.tables import layout
 from fairshift.tables.grid import Cells, below_header
-from fairshift.tables.options import ReadOptions
 
 _NOT_TEXT = re.compile(
     rb"PK\x03\x04|\xd0\xcf\x11\xe0|PAR1|%PDF|\x89PNG|\xff\xd8\xff|\x1f\x8b"
@@ -31,14 +31,16 @@ def read_text(data: bytes, options: ReadOptions) -> Cells:
         return _split_text(data, options)
     except LookupError:
         raise InputError(
-            f"There is no encoding {quoted(options.encoding)}. Set the encoding (--encoding) to "
-            "one such as utf-8, utf-16 or windows-1252."
+            f"There is no encoding {quoted(options.encoding)}. Set the encoding to one such as "
+            "utf-8, utf-16 or windows-1252.",
+            "encoding",
         ) from None
     except UnicodeError:
         raise InputError(
             f"The file is not a text table in {options.encoding.upper()}. Set the encoding "
-            "(--encoding) to the one it was saved in, such as windows-1252 or utf-16, or save "
-            "it again as “CSV UTF-8”."
+            "to the one it was saved in, such as windows-1252 or utf-16, or save "
+            "it again as “CSV UTF-8”.",
+            "encoding",
         ) from None
     except (pd.errors.ParserError, csv.Error) as error:
         if line := re.search(r"fields in line (\d+)", str(error)):
@@ -62,7 +64,8 @@ def _split_text(data: bytes, options: ReadOptions) -> Cells:
     if width < 2:
         raise InputError(
             f"The file is not a table: its header, {quoted(rows[position][0])}, is a single "
-            "column. If it should be several, set the separator (--separator)."
+            "column. If it should be several, set the separator.",
+            "separator",
         )
     limits.check_shape(max(data.count(b"\n"), data.count(b"\r")) - position - 1, width)
     grid = pd.read_csv(
@@ -91,8 +94,9 @@ def _chosen_separator(options: ReadOptions) -> str | None:
     separator = _SEPARATOR_NAMES.get(options.separator.lower(), options.separator)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise InputError(
-            f"{quoted(separator)} cannot be the separator (--separator). Give one character, "
-            "such as , or ; or the word tab."
+            f"{quoted(separator)} cannot be the separator. Give one character, "
+            "such as , or ; or the word tab.",
+            "separator",
         )
     return separator
 
@@ -100,6 +104,7 @@ def _chosen_separator(options: ReadOptions) -> str | None:
 def _overlong_row(row: int) -> InputError:
     return InputError(
         f"Row {row} has more cells than the header has names. Put quotation marks around any "
-        "value that holds the separator, or set the separator (--separator) or the header row "
-        "(--header-row)."
+        "value that holds the separator, or set the separator or the header row.",
+        "separator",
+        "header_row",
     )

@@ -55,9 +55,9 @@ def read_attributes(table: Table, roles: Roles) -> tuple[tuple[Attribute, ...], 
         if edges and not roles.edges(column):
             message = (
                 f"{quoted(column)} is a number, so it was cut into bands at "
-                f"{', '.join(map(number_text, edges))}. Set the bands (--bands) to change that."
+                f"{', '.join(map(number_text, edges))}. Set the bands to change that."
             )
-            notices.append(Notice("default_bands", message))
+            notices.append(Notice("default_bands", message, settings=("bands",)))
     if roles.intersect and len(attributes) > 1:
         attributes.append(_checked(intersection(attributes), is_banded=False))
     return tuple(attributes), notices

@@ -33,8 +33,9 @@ class Outcome:
     ) -> "Outcome":
         if not 0 < len(positive) < len(values):
             raise InputError(
-                f"Some values of {quoted(column)}, but not all, must be positive (--positive). "
-                f"Choose among {listed(values, most=12)}."
+                f"Some values of {quoted(column)}, but not all, must be positive. "
+                f"Choose among {listed(values, most=12)}.",
+                "positive",
             )
         return cls(
             column,

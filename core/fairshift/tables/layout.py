@@ -40,8 +40,9 @@ def find_header(rows: Rows, header_row: int | None) -> tuple[int, list[Notice]]:
     if header_row is not None:
         if not 1 <= header_row <= len(rows) or not filled[header_row - 1]:
             raise InputError(
-                f"Row {header_row} holds no column names. Set the header row (--header-row) "
-                "to the row that does, counting from 1."
+                f"Row {header_row} holds no column names. Set the header row "
+                "to the row that does, counting from 1.",
+                "header_row",
             )
         return header_row - 1, []
 
@@ -58,9 +59,9 @@ def find_header(rows: Rows, header_row: int | None) -> tuple[int, list[Notice]]:
     above = [" ".join(row).strip() for row in rows[:position] if "".join(row).strip()]
     message = (
         f"Row {position + 1} was taken as the header, and what stands above it was skipped: "
-        f"{listed(above, most=2)}. If that is wrong, set the header row (--header-row)."
+        f"{listed(above, most=2)}. If that is wrong, set the header row."
     )
-    return position, [Notice("header_found", message)] if above else []
+    return position, [Notice("header_found", message, settings=("header_row",))] if above else []
 
 
 def name_columns(header: Sequence[str]) -> tuple[list[str], list[Notice]]:

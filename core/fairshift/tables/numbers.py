@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats
-from fairshift.tables.options import DecimalMark
+from fairshift.options import DecimalMark
 from fairshift.tables.spelling import PLAIN_NUMBER
 
 _UNITS = r"[$€£¥₹₩₽%]|\b(?:USD|EUR|GBP|CHF)\b"

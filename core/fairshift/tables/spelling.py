@@ -52,3 +52,13 @@ def find_name(wanted: str, names: Sequence[str], thing: str = "column") -> str:
     raise InputError(
         f"There is no {thing} {quoted(wanted)}.{hint} Choose from {listed(names, most=25)}."
     )
+
+
+def typed_number(text: str, what: str) -> float:
+    """A small number as a person types it, with a decimal point or a decimal comma."""
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise InputError(
+            f"{what} must be a number, such as 0.03, and not {quoted(text)}."
+        ) from None

@@ -49,7 +49,13 @@ def stack(first: Table, second: Table, required: Collection[str]) -> Table:
                 )
     frame = pd.DataFrame(columns).set_axis(first.frame.index.append(second.frame.index))
     notices = [_from_file(second, notice) for notice in second.notices]
-    return Table(first.name, frame, kinds, first.digest + second.digest, (*first.notices, *notices))
+    native = None
+    if first.native is not None and second.native is not None:
+        names = {twin: column for column, twin in found.items() if twin}
+        native = pd.concat([first.native, second.native[list(names)].rename(columns=names)])
+    return Table(
+        first.name, frame, kinds, first.digest + second.digest, (*first.notices, *notices), native
+    )
 
 
 def _stack_categories(upper: pd.Series, lower: pd.Series) -> tuple[pd.Series, bool]:

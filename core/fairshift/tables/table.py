@@ -1,7 +1,7 @@
 """The typed table that every analysis starts from."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,13 +10,13 @@ import pandas as pd
 from pandas.api import types
 
 from fairshift import limits
-from fairshift.arrays import Floats
+from fairshift.arrays import Floats, Mask
 from fairshift.notices import InputError, Notice, quoted
+from fairshift.options import ReadOptions
 from fairshift.tables.cells import read_cells
 from fairshift.tables.columns import Conventions, Kind, RawColumn
 from fairshift.tables.grid import Cells
 from fairshift.tables.numbers import evident_mark
-from fairshift.tables.options import ReadOptions
 from fairshift.tables.spelling import find_name, number_text
 
 AS_IT_COMES = ReadOptions()
@@ -27,6 +27,7 @@ class Table:
     """Numbers are floats, dates are datetimes, and categories and text are categoricals.
 
     The frame's index holds each row's number in its file. `digest` is the file's SHA-256.
+    `native` is a caller's own data frame, untouched, for a pipeline to read.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Table:
     kinds: Mapping[str, Kind]
     digest: str
     notices: tuple[Notice, ...] = ()
+    native: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -41,6 +43,10 @@ class Table:
     @property
     def columns(self) -> list[str]:
         return list(self.kinds)
+
+    def where(self, kept: Mask) -> "Table":
+        native = None if self.native is None else self.native[kept]
+        return replace(self, frame=self.frame[kept], native=native)
 
     def find(self, column: str) -> str:
         """The table's own spelling of a column's name."""
@@ -62,14 +68,28 @@ def read_bytes(path: Path) -> bytes:
         ) from None
 
 
-def table_from_frame(frame: pd.DataFrame, name: str = "table") -> Table:
-    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).rename(columns=str)
-    digest = hashlib.sha256(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
-    digest.update(repr(list(frame)).encode())
-    return type_cells(Cells(frame), name, digest.hexdigest(), AS_IT_COMES)
+def table_from_frame(
+    frame: pd.DataFrame, name: str = "table", options: ReadOptions = AS_IT_COMES
+) -> Table:
+    """Numbers stay numbers and categoricals stay categories. Text is read as in a file."""
+    if not isinstance(frame, pd.DataFrame) or not frame.columns.map(str).is_unique:
+        raise InputError("Pass a pandas data frame, each of whose columns has its own name.")
+    limits.check_shape(*frame.shape)
+    native = frame.rename(columns=str)
+    cells = native.set_axis(pd.RangeIndex(1, len(frame) + 1)).infer_objects()
+    mixed = [column for column, values in cells.items() if values.dtype == object]
+    cells = cells.astype(dict.fromkeys(mixed, "str"))
+    digest = hashlib.sha256(pd.util.hash_pandas_object(cells).to_numpy().tobytes())
+    digest.update(repr(cells.dtypes.astype(str).to_dict()).encode())
+    coded = [c for c, values in cells.items() if isinstance(values.dtype, pd.CategoricalDtype)]
+    table = type_cells(Cells(cells), name, digest.hexdigest(), options, coded)
+    return replace(table, native=native)
 
 
-def type_cells(cells: Cells, name: str, digest: str, options: ReadOptions) -> Table:
+def type_cells(
+    cells: Cells, name: str, digest: str, options: ReadOptions, categories: Collection[str] = ()
+) -> Table:
+    """The columns in `categories` are categories, whatever their values look like."""
     typed = {column: _own_type(values) for column, values in cells.frame.items()}
     raw = {
         column: RawColumn.of(values.astype(str) if values.dtype == object else values)
@@ -79,7 +99,11 @@ def type_cells(cells: Cells, name: str, digest: str, options: ReadOptions) -> Ta
     conventions = Conventions(options.decimal, options.dates, cells.separator == ";")
     if conventions.decimal is None:
         conventions = replace(conventions, decimal=evident_mark(r.texts for r in raw.values()))
-    done = {column: known or raw[column].typed(conventions) for column, known in typed.items()}
+    done = {
+        column: known
+        or (raw[column].as_category() if column in categories else raw[column].typed(conventions))
+        for column, known in typed.items()
+    }
     return Table(
         name,
         pd.DataFrame({column: values for column, (values, _) in done.items()}, copy=False),

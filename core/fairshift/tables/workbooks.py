@@ -12,9 +12,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from fairshift import limits
 from fairshift.notices import InputError, Notice, listed, quoted
+from fairshift.options import ReadOptions
 from fairshift.tables import layout
 from fairshift.tables.grid import Cells, below_header
-from fairshift.tables.options import ReadOptions
 from fairshift.tables.spelling import find_name
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -58,8 +58,8 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     position, notices = layout.find_header(sample.to_numpy().tolist(), options.header_row)
     if len(sheets) > 1 and not options.sheet:
         others = listed(name for name in sheets if name != sheet)
-        message = f"Read the sheet {quoted(sheet)}. To read {others}, set the sheet (--sheet)."
-        notices.append(Notice("sheet_chosen", message))
+        message = f"Read the sheet {quoted(sheet)}. To read {others}, set the sheet."
+        notices.append(Notice("sheet_chosen", message, settings=("sheet",)))
     frame, more = below_header(grid.iloc[position:])
     return Cells(frame, (*notices, *more))
 
@@ -73,7 +73,8 @@ def _first_table(book: CalamineWorkbook, sheets: list[str]) -> tuple[str, pd.Dat
             return sheet, grid
     raise InputError(
         f"There is no table on {listed(sheets)}: a table needs a header, rows and two columns. "
-        "Set the sheet (--sheet), or save the table again."
+        "Set the sheet, or save the table again.",
+        "sheet",
     )
 
 

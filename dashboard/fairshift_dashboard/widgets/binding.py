@@ -1,4 +1,4 @@
-"""The study is the only truth: a widget shows its value, and writes a change straight back."""
+"""The visit is the only truth: a widget shows its value, and writes a user's change back."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,14 +14,28 @@ def bound(
 ) -> dict[str, Any]:
     """Keyword arguments for a widget. Call `show_refusal` after it if `store` can refuse.
 
+    A browser keeps a widget's last value and sends it with every later click. If the widget is out
+    of sight it never hears of a newer one, and would seem to be set back. So whenever the value
+    changes by any other means, the widget gets a new key, and the old one is heard no more.
+
     The value is sent on every run, since a widget in a popover or a tab is drawn late and would
     otherwise start from its default. One that is always `in_view` is left alone while it agrees,
     so that a run cannot undo typing. Give a selectbox an enum's members as a list: of the class
     itself, it returns bare strings.
     """
-    if not in_view or key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: attempt(key, lambda: store(st.session_state[key]))}
+    state = st.session_state
+    generations: dict[str, int] = state.setdefault("generations", {})
+    own = _own_key(key, generations.get(key, 0))
+    if own in state and state[own] != value:
+        generations[key] = generations.get(key, 0) + 1
+        own = _own_key(key, generations[key])
+    if not in_view or own not in state:
+        state[own] = value
+    return {"key": own, "on_change": lambda: attempt(key, lambda: store(state[own]))}
+
+
+def _own_key(key: str, generation: int) -> str:
+    return f"{key} #{generation}" if generation else key
 
 
 def attempt(key: str, action: Callable[[], object]) -> None:
@@ -29,7 +43,7 @@ def attempt(key: str, action: Callable[[], object]) -> None:
     try:
         action()
     except InputError as error:
-        st.session_state[f"{key} refusal"] = str(error)
+        st.session_state[f"{key} refusal"] = error.worded(prose.as_control)
 
 
 def show_refusal(key: str) -> None:

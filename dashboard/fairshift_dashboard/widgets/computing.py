@@ -4,13 +4,14 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from fairshift.analyses.settings import Settings, Sources
+from fairshift.api.jobs import Jobs
+from fairshift.api.study import Study
 from fairshift.notices import Progress
+from fairshift.tables.roles import Roles
 from fairshift_dashboard.visit import Visit
 
 Result = TypeVar("Result")
@@ -26,17 +27,17 @@ class _Slot:
     value: Any = None
 
 
-@st.cache_resource(max_entries=24, show_spinner=False)
+@st.cache_resource(max_entries=60, show_spinner=False)
 def _shared_result(key: str) -> _Slot:
     return _Slot()
 
 
-@st.cache_resource(max_entries=8, show_spinner=False, scope="session")
+@st.cache_resource(max_entries=12, show_spinner=False, scope="session")
 def _own_result(key: str) -> _Slot:
     return _Slot()
 
 
-@st.cache_resource(max_entries=300, show_spinner=False)
+@st.cache_resource(max_entries=200, show_spinner=False)
 def _shared_view(key: str) -> _Slot:
     return _Slot()
 
@@ -53,34 +54,28 @@ def _filled(slot: _Slot, work: Callable[[], Result]) -> Result:
         return slot.value
 
 
-def analysed(
-    visit: Visit,
-    analysis: Callable[[Sources, Settings, Progress], Result],
-    settings: Settings | None = None,
-) -> Result:
-    """An analysis of the study's tables, under its settings unless others are given."""
-    chosen = settings or visit.settings
-    work = partial(analysis, visit.sources, chosen)
-    return computed(visit, (analysis.__name__, chosen), work)
+def open_study(visit: Visit, roles: Roles | None = None) -> Study:
+    """The visit's tables as a `Study`. Its slow steps show their progress where this is called."""
+    place = st.empty()
+    slots = _shared_result if visit.is_shareable else _own_result
 
+    def memory(key: Hashable, work: Callable[[Progress], Result]) -> Result:
+        slot, start = slots(repr(key)), time.monotonic()
+        if slot.is_filled:
+            return slot.value
 
-def computed(visit: Visit, name: Hashable, work: Callable[[Progress], Result]) -> Result:
-    """Slow work on the study's tables. `name` must hold all else that the result depends on."""
-    key = repr((name, visit.data_key))
-    place, start = st.empty(), time.monotonic()
+        def progress(share: float, task: str) -> None:
+            if time.monotonic() - start > _QUIET_SECONDS:
+                place.progress(share, task)
 
-    def progress(share: float, task: str) -> None:
-        if time.monotonic() - start > _QUIET_SECONDS:
-            place.progress(share, task)
+        try:
+            with place, st.spinner("Working"):
+                return _filled(slot, lambda: work(progress))
+        finally:
+            place.empty()
 
-    slot = (_shared_result if visit.is_shareable else _own_result)(key)
-    if slot.is_filled:
-        return slot.value
-    try:
-        with place, st.spinner("Working"):
-            return _filled(slot, lambda: work(progress))
-    finally:
-        place.empty()
+    jobs = Jobs(visit.sources, visit.files, memory)
+    return Study.resume(jobs, roles or visit.settings.roles, visit.settings.seed)
 
 
 def remembered(visit: Visit, key: Hashable, work: Callable[[], Result]) -> Result:

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from fairshift.options import DateOrder, DecimalMark
 from fairshift.reporting.text.sheets import as_csv
-from fairshift.tables.options import DateOrder, DecimalMark
 from fairshift_dashboard.visit import Upload
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound

@@ -9,6 +9,30 @@ import streamlit as st
 
 from fairshift.notices import InputError, Notice, counted
 
+_READING = ("sheet", "header_row", "separator", "encoding", "decimal", "dates")
+_CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") | {
+    "label": "“Label” on the Data page",
+    "positive": "“Positive value” on the Data page",
+    "protected": "“Protected attributes” on the Data page",
+    "ignore": "“Columns to ignore” on the Data page",
+    "bands": "the bands on the Data page",
+    "where": "“Filter and split” on the Data page",
+    "merge": "“Groups” on the Data page",
+    "person": "“Filter and split” on the Data page",
+    "score": "“It holds”",
+    "model": "“Model”",
+    "method": "“Method” on the Shift page",
+    "new_where": "“New rows are marked by the column” on the Shift page",
+    "rate": "“Who is favoured”",
+    "rate=labels": "“Who is favoured”",
+    "min_impact_ratio": "“Find me a setting”",
+}
+
+
+def as_control(setting: str) -> str:
+    """Nothing for a setting that has no control, or whose refusal shows right beside it."""
+    return _CONTROLS.get(setting, "")
+
 
 def _paragraph(text: str, kind: str, role: str = "") -> str:
     return f'<p class="fs-{kind}"{role and f" role={role}"}>{escape(text)}</p>'
@@ -65,12 +89,12 @@ def notices(found: Iterable[Notice]) -> None:
     """Show the warning that matters most, and fold the rest."""
     ranked = sorted(dict.fromkeys(found), key=lambda notice: not notice.warning)
     if ranked and ranked[0].warning:
-        warn(ranked.pop(0).message)
+        warn(ranked.pop(0).worded(as_control))
     if ranked:
         warnings = sum(notice.warning for notice in ranked)
         parts = ((warnings, "more warning"), (len(ranked) - warnings, "note"))
         with st.expander(" and ".join(counted(*part) for part in parts if part[0])):
-            items = "".join(f"<li>{escape(notice.message)}</li>" for notice in ranked)
+            items = "".join(f"<li>{escape(notice.worded(as_control))}</li>" for notice in ranked)
             st.html(f'<ul class="fs-text">{items}</ul>')
 
 
@@ -80,4 +104,4 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        refuse(str(error))
+        refuse(error.worded(as_control))

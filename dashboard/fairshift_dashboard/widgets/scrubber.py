@@ -1,41 +1,62 @@
-"""A slider that is live while it is dragged, and the one way in which charts reach a page."""
+"""Sliders that are live while they are dragged, and the one way in which charts reach a page."""
 
 from collections.abc import Callable
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
 import streamlit as st
 
-from fairshift.reporting.charts.scene import Chart, Reel, Scene
+from fairshift.reporting.charts.scene import Chart, Scene
+from fairshift_dashboard.widgets.binding import attempt
 
 PLOTLY_ROUTE = f"/assets/plotly-{version('plotly')}.min.js"
+_SLIDERS = ("first", "second")
+
+
+@dataclass(frozen=True)
+class Position:
+    """A slider's value, and what to do with a new one when it is let go."""
+
+    value: float
+    on_release: Callable[[float], None]
 
 
 @cache
-def _asset(name: str) -> str:
-    return (Path(__file__).parent / name).read_text("utf-8")
+def _component() -> Callable[..., object]:
+    def asset(name: str) -> str:
+        return (Path(__file__).parent / name).read_text("utf-8")
 
-
-def scrubber(
-    reel: Reel, key: str, frame: int = 0, on_release: Callable[[int], None] | None = None
-) -> None:
-    def reported() -> dict[str, int]:
-        return st.session_state.get(key, {}).get("position") or {}
-
-    def released() -> None:
-        if on_release is not None and (position := reported()):
-            on_release(min(max(int(position["frame"]), 0), reel.length - 1))
-
-    mount = st.components.v2.component(
+    return st.components.v2.component(
         "fairshift_scrubber",
-        js=_asset("scrubber.js"),
-        css=_asset("scrubber.css"),
+        js=asset("overlay.js") + asset("scrubber.js"),
+        css=asset("scrubber.css"),
         isolate_styles=False,  # plotly puts its own styles in the document's head
     )
-    data = {"scene": reel.json, "frame": frame, "serial": reported().get("serial")}
-    mount(key=key, data=data | {"plotly": f".{PLOTLY_ROUTE}"}, on_position_change=released)
+
+
+def scrubber(scene: str, key: str, *positions: Position) -> None:
+    """`scene` is a `Scene`'s JSON."""
+
+    def reported(name: str) -> dict[str, float]:
+        return st.session_state.get(key, {}).get(name) or {}
+
+    def released(name: str, position: Position) -> None:
+        if report := reported(name):
+            attempt(key, lambda: position.on_release(float(report["value"])))
+
+    sliders = list(zip(_SLIDERS, positions, strict=False))
+    data = {
+        "scene": scene,
+        "plotly": f".{PLOTLY_ROUTE}",
+        "sliders": [
+            {"value": p.value, "serial": reported(name).get("serial")} for name, p in sliders
+        ],
+    }
+    callbacks = {f"on_{name}_change": partial(released, name, p) for name, p in sliders}
+    _component()(key=key, data=data, **callbacks)
 
 
 def show_charts(key: str, *charts: Chart) -> None:
-    scrubber(Scene(charts).reel, key)
+    scrubber(Scene(charts).json, key)

@@ -1,22 +1,25 @@
 """What is audited: one of our models, or a column of decisions or scores."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.cautions import group_cautions, setting_cautions
+from fairshift.analyses.cautions import group_cautions, rate_missed, setting_cautions
 from fairshift.analyses.cohort import Cohort, RowCounts, gather
-from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.settings import Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Floats, Ints, Mask
+from fairshift.caching import cached_property
 from fairshift.metrics.counts import Counts, LabelsAndGroups
-from fairshift.metrics.thresholds import threshold_for_places, threshold_steps
-from fairshift.models.scored_path import DEFAULT_THRESHOLD, THRESHOLDS
-from fairshift.notices import InputError, Notice, Progress, counted, quoted, silent
+from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, OperatingPoint
+from fairshift.metrics.thresholds import threshold_steps
+from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.tables.decisions import read_scores
 from fairshift.tables.labels import UNKNOWN
+from fairshift.tables.roles import Roles
+
+_NOTABLE = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ class ScoredRows:
 
     @cached_property
     def steps(self) -> Floats:
-        return THRESHOLDS if self.model else threshold_steps(self.scores)
+        return Cutoff().steps() if self.model else threshold_steps(self.scores)
 
     @property
     def first_threshold(self) -> float:
@@ -49,10 +52,10 @@ class ScoredRows:
             return DEFAULT_THRESHOLD
         return float(self.steps[len(self.steps) // 2])
 
-    def threshold_for(self, places: int) -> float:
-        wanted = self.people.favourable_is_positive
-        share = places / (self.model[0].applicants if self.model else len(self.rows))
-        return threshold_for_places(self.scores, share, wanted)
+    @property
+    def applicants(self) -> int:
+        """The people among whom places are shared out."""
+        return len(self.model[0].split.applicants(self.cohort) if self.model else self.rows)
 
     def shuffled(self, seed: int) -> Ints:
         """A random order of the audited rows that does not depend on their order in the file."""
@@ -63,23 +66,45 @@ class ScoredRows:
         frame = self.cohort.frame.iloc[self.rows]
         return np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy(), kind="stable")
 
-    def at(self, threshold: float) -> "Audit":
-        if not np.isfinite(threshold):
-            raise InputError("The threshold must be a number on the scale of the scores.")
-        decisions = self.scores >= threshold
-        return Audit(self, threshold, decisions, self.people.count(decisions))
+    def at(self, point: OperatingPoint) -> "Audit":
+        """Decide by someone else's scores. Costs alone give the cheapest threshold."""
+        if not self.has_scores:
+            point = OperatingPoint(costs=point.costs)
+        cutoff = point.cutoff(self.people, self.applicants)
+        if point.threshold is None and not point.holds_rate:
+            cutoff = replace(cutoff, value=self._unstated_threshold(point.costs))
+        return Audit(self, point, cutoff, cutoff.threshold_among(self.scores))
+
+    def _unstated_threshold(self, costs: Costs | None) -> float:
+        if not (costs and self.has_scores):
+            return self.first_threshold
+        if not self.has_labels:
+            raise InputError(
+                "The cheapest threshold cannot be found without labels. Choose the label, or state "
+                "a threshold or a rate.",
+                "label",
+                "threshold",
+                "rate",
+            )
+        return costs.cheapest(self.scores, self.people.labels)
 
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    subject: ScoredRows
-    threshold: float
-    decisions: Mask
-    counts: Counts
+    """The audited rows at one operating point."""
 
-    @property
-    def is_on_a_step(self) -> bool:
-        return self.subject.has_scores and self.threshold in self.subject.steps
+    subject: ScoredRows
+    operating_point: OperatingPoint
+    cutoff: Cutoff
+    threshold: float
+
+    @cached_property
+    def decisions(self) -> Mask:
+        return self.subject.scores >= self.threshold
+
+    @cached_property
+    def counts(self) -> Counts:
+        return self.subject.people.count(self.decisions)
 
     @property
     def favoured(self) -> Mask:
@@ -87,17 +112,26 @@ class Audit:
 
     @property
     def cautions(self) -> list[Notice]:
-        return setting_cautions(self.counts, self.subject.cohort.outcome)
+        if self.subject.model:
+            result, point = self.subject.model
+            return result.metrics.cautions[point]
+        found = setting_cautions(self.counts, self.subject.cohort.outcome)
+        reached, asked = float(self.favoured.mean()), self.cutoff.value
+        if self.operating_point.holds_rate and abs(reached - asked) * len(self.favoured) >= 1:
+            cause = "People with one score get one decision, so no threshold comes nearer."
+            tied = rate_missed(reached, asked, cause)
+            found.append(replace(tied, warning=abs(reached - asked) > _NOTABLE))
+        return found
 
     @property
     def notices(self) -> list[Notice]:
         return [*self.cautions, *self.subject.notices]
 
 
-def audit_column(sources: Sources, settings: Settings, progress: Progress = silent) -> ScoredRows:
-    roles = settings.roles.spelt_for(sources.table)
+def read_column(sources: Sources, roles: Roles) -> ScoredRows:
+    roles = roles.spelt_for(sources.table)
     if roles.audited is None:
-        raise InputError("Name the column to audit: --prediction COL, or --score COL.")
+        raise InputError("Name the column of decisions or scores to audit.", "prediction", "score")
     if roles.label == roles.audited.column:  # a hiring log, whose one outcome is the decision
         keeps_sides = not roles.audited.is_score
         roles = replace(roles, label=None, favourable=roles.favourable if keeps_sides else None)
@@ -119,8 +153,8 @@ def audit_column(sources: Sources, settings: Settings, progress: Progress = sile
     )
 
 
-def audit_model(result: Tradeoff, point: int) -> ScoredRows:
-    return ScoredRows(
+def audit_model(result: Tradeoff, point: int) -> Audit:
+    subject = ScoredRows(
         result.cohort,
         result.split.scored,
         result.frontier.people,
@@ -130,3 +164,5 @@ def audit_model(result: Tradeoff, point: int) -> ScoredRows:
         notices=result.notices,
         model=(result, point),
     )
+    cutoff, threshold = result.frontier.cutoff, float(result.frontier.thresholds[point])
+    return Audit(subject, result.settings.operating_point, cutoff, threshold)

@@ -1,21 +1,20 @@
 """Why is there a gap, when no model reads the protected column?"""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairshift.analyses.audit.proxies import Proxies, find_proxies, gap_by_column
-from fairshift.analyses.cohort import Cohort, Origin, gather
-from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.split import make_split
-from fairshift.analyses.tradeoff.analysis import trace_plan
+from fairshift.analyses.cohort import Cohort
+from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.path_metrics import GroupRate, extremes
 from fairshift.metrics.counts import Counts
+from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.linear import fit_unconstrained
-from fairshift.models.plain import plain_scores
-from fairshift.models.scored_path import DEFAULT_THRESHOLD
-from fairshift.models.training import Training
 from fairshift.notices import Progress, silent
+from fairshift.tables.columns import Kind
+from fairshift.tables.table import Table
 
 MOST_PROXY_ROWS = 50_000
 
@@ -29,6 +28,7 @@ class ThreeModels:
     constrained: Counts
     groups: tuple[GroupRate, GroupRate] | None
     carriers: dict[str, float]
+    operating_point: OperatingPoint
 
 
 def rank_proxies(cohort: Cohort, rows: np.ndarray) -> list[Proxies]:
@@ -43,43 +43,35 @@ def rank_proxies(cohort: Cohort, rows: np.ndarray) -> list[Proxies]:
 
 
 def compare_three_models(
-    sources: Sources, settings: Settings, progress: Progress = silent
+    result: Tradeoff, table: Table, progress: Progress = silent
 ) -> ThreeModels:
-    cohort = _own_rows(sources, settings)
-    split = make_split(cohort, settings.seed)
-    result = trace_plan(cohort, split, settings, lambda share, task: progress(0.7 * share, task))
-    counts = result.frontier.at_threshold(DEFAULT_THRESHOLD)
-    progress(0.7, "Fitting a model that reads the protected columns")
-    kinds = cohort.roles.kinds(sources.table, cohort.roles.protected)
-    reading = replace(cohort, features={**cohort.features, **kinds})
+    """`result` is the frontier on the table as one population."""
+    cohort, split, counts = result.cohort, result.split, result.frontier.counts
+    progress(0.5, "Fitting a model that reads the protected columns")
+    kinds = cohort.roles.kinds(table, cohort.roles.protected)
     groups, carriers = extremes(counts[-1]), {}
     if groups is not None:
-        data = cohort.encode(split.final)
-        coef, _ = fit_unconstrained(Training.on(data, split.final, settings.seed))
+        training = result.fits.final.training
+        coef, _ = fit_unconstrained(training)
         low, high = (result.frontier.people.members(each.attribute, each.group) for each in groups)
-        carriers = gap_by_column(data.encoder, data.X[split.scored], coef, high, low)
-    return ThreeModels(_plain_counts(reading, settings), counts[-1], counts[0], groups, carriers)
+        carriers = gap_by_column(training.encoder, training.X[split.scored], coef, high, low)
+    reading = _plain_counts(result, {**cohort.features, **kinds})
+    return ThreeModels(
+        reading, counts[-1], counts[0], groups, carriers, result.settings.operating_point
+    )
 
 
-def without_column(sources: Sources, settings: Settings, column: str) -> Counts:
-    roles = replace(settings.roles, ignore=(*settings.roles.ignore, column))
-    return _plain_counts(_own_rows(sources, replace(settings, roles=roles)), settings)
+def without_column(result: Tradeoff, column: str) -> Counts:
+    return _plain_counts(result, {c: k for c, k in result.cohort.features.items() if c != column})
 
 
-def _own_rows(sources: Sources, settings: Settings) -> Cohort:
-    """The table as one population."""
-    cohort = gather(Sources(sources.table), settings.roles)
-    return replace(cohort, origin=np.full_like(cohort.origin, Origin.MAIN))
-
-
-def _plain_counts(cohort: Cohort, settings: Settings) -> Counts:
-    split = make_split(cohort, settings.seed)
-    scores = [
-        plain_scores(
-            Training.on(cohort.encode(fold.fit), fold.fit, settings.seed),
-            settings.model,
-            fold.scored,
-        )
-        for fold in split.folds
-    ]
-    return cohort.people.take(split.scored).count(np.concatenate(scores) >= DEFAULT_THRESHOLD)
+def _plain_counts(result: Tradeoff, features: Mapping[str, Kind]) -> Counts:
+    """The unconstrained model with other features, on the same rows at the same cutoff."""
+    cohort, settings = replace(result.cohort, features=features), result.settings
+    scores = np.concatenate(
+        [
+            settings.learner.plain_scores(cohort.training(fold.fit, settings), fold.scored)
+            for fold in result.split.folds
+        ]
+    )
+    return result.frontier.people.count(scores >= result.frontier.cutoff.threshold_among(scores))

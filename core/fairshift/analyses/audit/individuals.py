@@ -11,6 +11,7 @@ from fairshift.analyses.audit.neighbours import MOST_SEARCHED, Neighbours, compa
 from fairshift.analyses.audit.slices import Slice, badly_served
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Floats, Mask
+from fairshift.models.training import Features
 from fairshift.notices import InputError
 from fairshift.tables.bins import binned
 from fairshift.tables.columns import Kind
@@ -91,14 +92,14 @@ def explain_person(audit: Audit, result: Tradeoff, point: int, file_row: int) ->
         raise InputError(
             f"Row {file_row} is not among the held-out rows. The nearest that is, is {nearest}."
         )
-    place = int((numbers == file_row).argmax())
-    fold = next(at for at, each in enumerate(result.split.folds) if rows[place] in each.scored)
-    family = result.families[fold]
+    index = int((numbers == file_row).argmax())
+    fold = next(at for at, each in enumerate(result.split.folds) if rows[index] in each.scored)
+    path = result.frontier.folds[fold].path
 
     def score(frame: pd.DataFrame) -> Floats:
-        return family.scorer(family.encoder.transform(frame))(point)
+        return path.scores(path.inputs(Features(path.encoder.transform(frame), frame)), point)
 
-    person = cohort.frame.iloc[rows[[place]]]
+    person = cohort.frame.iloc[rows[[index]]]
     others = cohort.frame.iloc[np.random.default_rng(0).choice(rows, _BACKGROUND_ROWS)]
     drivers = score_drivers(score, person, others.reset_index(drop=True), list(cohort.features))
-    return Person(person, float(audit.subject.scores[place]), bool(audit.decisions[place]), drivers)
+    return Person(person, float(audit.subject.scores[index]), bool(audit.decisions[index]), drivers)

@@ -8,21 +8,27 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from fairshift.analyses.audit.analysis import Audit
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.thresholds import Costs
+from fairshift.metrics.operating import Costs, Holds
+from fairshift.metrics.thresholds import thresholds_for_places, thresholds_for_rates
 from fairshift.tables.labels import POSITIVE, UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """`counts` is indexed by threshold."""
+    """`counts` is indexed by `values`: thresholds or, where one is held, favourable rates.
 
-    thresholds: Floats
+    `expected` is the rate against which a model of ours counts as collapsed.
+    """
+
+    holds: Holds
+    values: Floats
+    expected: Floats | float
     counts: Counts
     auc: float
     average_precision: float
 
-    def index_of(self, threshold: float) -> int:
-        return int(np.searchsorted(self.thresholds, threshold))
+    def index_of(self, value: float) -> int:
+        return int(np.searchsorted(self.values, value))
 
 
 @dataclass(frozen=True)
@@ -33,14 +39,27 @@ class Cheapest:
 
 
 def sweep(audit: Audit) -> Sweep:
-    subject = audit.subject
-    thresholds = np.union1d(subject.steps if subject.has_scores else [], audit.threshold)
-    labelled = subject.people.labels != UNKNOWN
-    truth, scores = subject.people.labels[labelled] == POSITIVE, subject.scores[labelled]
+    subject, cutoff, people = audit.subject, audit.cutoff, audit.subject.people
+    values = cutoff.steps()
+    expected: Floats | float = np.nan
+    if subject.model:
+        across = subject.model[0].along_cutoff(subject.model[1])
+        counts, expected = across.counts, across.expected
+    elif cutoff.holds is Holds.THRESHOLD:
+        values = np.union1d(subject.steps if subject.has_scores else [], cutoff.value)
+        counts = people.count_at(subject.scores, values)
+    else:
+        filling = thresholds_for_rates if cutoff.holds is Holds.RATE else thresholds_for_places
+        thresholds = filling(subject.scores, values, people.favourable_is_positive)
+        counts = people.count_at(subject.scores, thresholds)
+    labelled = people.labels != UNKNOWN
+    truth, scores = people.labels[labelled] == POSITIVE, subject.scores[labelled]
     defined = subject.has_scores and 0 < truth.sum() < len(truth)
     return Sweep(
-        thresholds,
-        subject.people.count_table([subject.scores], thresholds)[0],
+        cutoff.holds,
+        values,
+        expected,
+        counts,
         float(roc_auc_score(truth, scores)) if defined else np.nan,
         float(average_precision_score(truth, scores)) if defined else np.nan,
     )
@@ -48,6 +67,6 @@ def sweep(audit: Audit) -> Sweep:
 
 def cheapest(audit: Audit, costs: Costs) -> Cheapest:
     people, scores = audit.subject.people, audit.subject.scores
-    best = costs.cheapest(people, scores)
-    least, now = (costs.total(people, scores, np.array([t]))[0] for t in (best, audit.threshold))
+    best = costs.cheapest(scores, people.labels)
+    least, now = costs.total(people.count_at(scores, np.array([best, audit.threshold])).everyone)
     return Cheapest(best, float(least), float(now))

@@ -6,7 +6,7 @@ from enum import Enum
 
 import numpy as np
 
-from fairshift.analyses.audit.analysis import audit_column
+from fairshift.analyses.audit.analysis import read_column
 from fairshift.analyses.review import pinning
 from fairshift.analyses.review.pinning import Candidate
 from fairshift.analyses.review.pins import Files, Pin, PinRecord
@@ -19,7 +19,7 @@ from fairshift.metrics.rates import Estimate, Rate
 from fairshift.notices import InputError, quoted
 
 MAX_PINS = 12
-Fit = Callable[[Settings], Tradeoff]
+Tracer = Callable[[Settings], Tradeoff]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,11 @@ class Finding:
     table: tuple[tuple[str, ...], ...] = ()
 
 
+def search_title(pin: str) -> str:
+    """That of the finding which says how a pin was found."""
+    return f"The search that found “{pin}”"
+
+
 @dataclass(frozen=True)
 class Review:
     pins: tuple[Pin, ...] = ()
@@ -56,7 +61,14 @@ class Review:
         """The chosen pin or, until there is one, the latest."""
         return (self.named(self.decision.chosen) or self.pins[-1]).record
 
-    def with_pin(self, name: str, candidate: Candidate, files: Files, fit: Fit | None) -> "Review":
+    def with_pin(
+        self,
+        name: str,
+        candidate: Candidate,
+        files: Files,
+        trace: Tracer | None,
+        baseline: Settings | None = None,
+    ) -> "Review":
         """Pins of the same people share the first one's unconstrained model as their baseline."""
         if self.named(name.strip()):
             raise InputError(f"There is a pin called {quoted(name)} already. Choose another name.")
@@ -64,14 +76,15 @@ class Review:
             raise InputError(f"A review holds {MAX_PINS} pins. Remove one on the Review page.")
         key = candidate.rows_key(files)
         earlier = (pin.record.baseline for pin in self.pins if pin.record.rows_key == key)
-        settings = next(filter(None, earlier), candidate.settings)
-        pin = pinning.make_pin(name, candidate, files, (settings, fit(settings)) if fit else None)
+        settings = next(filter(None, earlier), baseline or candidate.settings.as_baseline())
+        pin = pinning.make_pin(name, candidate, files, trace(settings) if trace else None)
         return replace(self, pins=(*self.pins, pin))
 
     def without(self, name: str) -> "Review":
         chosen = None if self.decision.chosen == name else self.decision.chosen
         kept = tuple(pin for pin in self.pins if pin.record.name != name)
-        return replace(self, pins=kept, decision=replace(self.decision, chosen=chosen))
+        findings = tuple(each for each in self.findings if each.title != search_title(name))
+        return Review(kept, replace(self.decision, chosen=chosen), findings)
 
     def with_finding(self, finding: Finding) -> "Review":
         others = (
@@ -132,17 +145,15 @@ def change(record: PinRecord, measure: Measure, group: int) -> Estimate:
     )
 
 
-def refit_differs(record: PinRecord, sources: Sources, fit: Fit) -> bool:
+def refit_differs(record: PinRecord, sources: Sources, trace: Tracer) -> bool:
+    settings = record.settings
     try:
-        if record.place is None:
-            audit = audit_column(sources, record.settings).at(record.threshold)
-            again = pinning.of_column(
-                audit, record.settings, fit(record.settings) if record.baseline else None
-            )
+        if record.index is None:
+            audit = read_column(sources, settings.roles).at(settings.operating_point)
+            beside = trace(record.baseline) if record.baseline else None
+            again = pinning.of_column(audit, settings, beside)
         else:
-            again = pinning.of_model(
-                fit(record.settings), record.settings, record.place, record.threshold
-            )
+            again = pinning.of_model(trace(settings), record.index)
     except (InputError, IndexError):  # this version refuses those settings, or has no such point
         return True
     refitted = pinning.make_pin(record.name, again, record.files, None).record

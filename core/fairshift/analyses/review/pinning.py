@@ -1,7 +1,7 @@
 """A model's setting, or an audited column, becomes a pin."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 import numpy as np
@@ -15,8 +15,8 @@ from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Ints, Mask
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
-from fairshift.models.rule import Rule
-from fairshift.models.scored_path import DEFAULT_THRESHOLD
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.models.exported import ExportedModel
 from fairshift.notices import InputError, Notice
 from fairshift.tables.decisions import read_scores
 from fairshift.tables.labels import Outcome
@@ -40,9 +40,10 @@ class Candidate:
     people: LabelsAndGroups
     decisions: Mask
     threshold: float
+    cautions: tuple[Notice, ...]
     notices: tuple[Notice, ...]
-    place: int | None = None
-    rule: Rule | None = None
+    index: int | None = None
+    model: ExportedModel | None = None
     frontier: tuple[tuple[float | None, float | None], ...] = ()
 
     def rows_key(self, files: Files) -> str:
@@ -59,32 +60,32 @@ class Candidate:
         return digest.hexdigest()
 
 
-def of_model(result: Tradeoff, settings: Settings, place: int, threshold: float) -> Candidate:
-    counts = result.frontier.at_threshold(threshold)
-    metrics = np.column_stack(
-        [counts.estimate(f).value for f in (Metric.IMPACT_RATIO, Metric.ACCURACY)]
-    )
+def of_model(result: Tradeoff, index: int) -> Candidate:
+    frontier, metrics = result.frontier, result.metrics
+    shown = (metrics.estimates[metric].value for metric in (Metric.IMPACT_RATIO, Metric.ACCURACY))
     return Candidate(
-        settings.with_method(result.method),
+        result.settings,
         result.cohort.outcome,
         result.split.scored,
         slice(None),
-        result.frontier.people,
-        result.frontier.scores(place) >= threshold,
-        threshold,
-        (*_refit_cautions(result, place, threshold), *result.notices),
-        place,
-        Rule(result.final.only(place), threshold, result.cohort.outcome),
-        tuple((_defined(ratio), _defined(accuracy)) for ratio, accuracy in metrics),
+        frontier.people,
+        frontier.decisions(index),
+        frontier.thresholds[index],
+        tuple(metrics.cautions[index]),
+        (*refit_cautions(result, index), *result.notices),
+        index % len(frontier.points),
+        result.exported(index),
+        tuple((_defined(x), _defined(y)) for x, y in zip(*shown, strict=True)),
     )
 
 
-def _refit_cautions(result: Tradeoff, place: int, threshold: float) -> list[Notice]:
+def refit_cautions(result: Tradeoff, index: int) -> list[Notice]:
     """A small table's exported model is a refit, whose scores can sit elsewhere than the folds'."""
     if result.split.scoring is not Scoring.OUT_OF_FOLD:
         return []
-    refit = result.final.scorer(result.final.encoder.transform(result.cohort.frame))(place)
-    now, reported = (int(np.sum(s >= threshold)) for s in (refit, result.frontier.scores(place)))
+    frontier = result.frontier
+    refit = frontier.final.path.scores(result.fits.applicants, index) >= frontier.thresholds[index]
+    now, reported = int(refit.sum()), int(frontier.decisions(index).sum())
     if abs(now - reported) <= max(5, 0.15 * min(reported, len(refit) - reported)):
         return []
     message = (
@@ -102,6 +103,9 @@ def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Cand
     """Beside a model, the column is counted on that model's scored rows alone."""
     subject, outcome = audit.subject, audit.subject.cohort.outcome
     audited = subject.cohort.roles.audited
+    settings = replace(
+        settings, operating_point=OperatingPoint(audit.threshold, costs=audit.operating_point.costs)
+    )
     if beside is None or audited is None:
         return Candidate(
             settings,
@@ -111,6 +115,7 @@ def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Cand
             subject.people,
             audit.decisions,
             audit.threshold,
+            tuple(audit.cautions),
             subject.notices,
         )
     scores = read_scores(
@@ -120,25 +125,25 @@ def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Cand
     if not among.any():
         raise InputError("None of the held-out rows has a decision in the audited column.")
     people = beside.frontier.people.take(np.flatnonzero(among))
+    decisions = scores[among] >= audit.threshold
     return Candidate(
         settings,
         outcome,
         beside.split.scored[among],
         among,
         people,
-        scores[among] >= audit.threshold,
+        decisions,
         audit.threshold,
+        tuple(setting_cautions(people.count(decisions), outcome)),
         subject.notices,
     )
 
 
-def make_pin(
-    name: str, candidate: Candidate, files: Files, baseline: tuple[Settings, Tradeoff] | None
-) -> Pin:
+def make_pin(name: str, candidate: Candidate, files: Files, baseline: Tradeoff | None) -> Pin:
     people, decisions = candidate.people, candidate.decisions
     before = decisions
     if baseline is not None:
-        before = baseline[1].frontier.scores(-1)[candidate.among] >= DEFAULT_THRESHOLD
+        before = baseline.frontier.decisions(-1)[candidate.among]
     kinds = people.labels.astype(int) * 4 + decisions * 2 + before
     groups = [GroupCells("", None, tuple(np.bincount(kinds, minlength=KINDS_OF_ROW).tolist()))]
     for each in people.attributes:
@@ -152,7 +157,7 @@ def make_pin(
         ]
     counts = people.count(decisions)
     notices = [
-        *setting_cautions(counts, candidate.outcome),
+        *candidate.cautions,
         *(notice for notice in candidate.notices if notice.code in _KEPT_NOTICES),
         *group_cautions(counts),
     ]
@@ -161,14 +166,14 @@ def make_pin(
         version("fairshift"),
         files,
         candidate.settings,
-        candidate.place,
-        candidate.rule.family.points[0] if candidate.rule else None,
+        candidate.index,
+        candidate.model.path.points[0] if candidate.model else None,
         float(candidate.threshold),
         candidate.outcome,
         candidate.rows_key(files),
-        baseline[0].with_method(baseline[1].method) if baseline else None,
+        baseline.settings if baseline else None,
         tuple(groups),
         candidate.frontier,
         tuple(notice.message for notice in notices),
     )
-    return Pin(record, candidate.rule)
+    return Pin(record, candidate.model)

@@ -7,11 +7,11 @@ import numpy as np
 from fairshift.analyses.settings import Settings
 from fairshift.arrays import Ints
 from fairshift.metrics.counts import Breakdown, Counts, Tally
+from fairshift.models.exported import ExportedModel
 from fairshift.models.model_path import Point
-from fairshift.models.rule import Rule
 from fairshift.notices import InputError
+from fairshift.options import ReadOptions
 from fairshift.tables.labels import Outcome
-from fairshift.tables.options import ReadOptions
 
 KINDS_OF_ROW = 12  # label × this setting's decision × the baseline's
 
@@ -47,7 +47,7 @@ class GroupCells:
 
 @dataclass(frozen=True)
 class PinRecord:
-    """All that a pin shows. `place` and `point` are absent for an audited column.
+    """All that a pin shows. `index` and `point` are absent for an audited column.
 
     `rows_key` is equal for pins that were scored on the same people. `baseline` has the settings
     of the unconstrained model beside it, and `frontier` each point's impact ratio and accuracy.
@@ -57,7 +57,7 @@ class PinRecord:
     made_with: str
     files: Files
     settings: Settings
-    place: int | None
+    index: int | None
     point: Point | None
     threshold: float
     outcome: Outcome
@@ -70,6 +70,12 @@ class PinRecord:
     def __post_init__(self) -> None:
         if not self.name.strip() or not self.groups:
             raise InputError("Give the pin a name.")
+
+    @property
+    def expected_rate(self) -> float:
+        """What a model at a fixed threshold is held against, to tell whether it has collapsed."""
+        is_free = self.point is not None and not self.settings.operating_point.holds_rate
+        return float(self.tally()[0].favourable_labels().value) if is_free else np.nan
 
     def joint(self) -> Ints:
         """Indexed by (group, label, this decision, the baseline's)."""
@@ -84,11 +90,9 @@ class PinRecord:
         tally = self.tally(of_baseline=of_baseline)
         parts = []
         for attribute in dict.fromkeys(group.attribute for group in self.groups[1:]):
-            places = [
-                at for at, each in enumerate(self.groups) if at and each.attribute == attribute
-            ]
+            own = [at for at, each in enumerate(self.groups) if at and each.attribute == attribute]
             parts.append(
-                Breakdown(attribute, tuple(self.groups[at].group for at in places), tally[places])
+                Breakdown(attribute, tuple(self.groups[at].group for at in own), tally[own])
             )
         return Counts(tally[0], tuple(parts))
 
@@ -96,4 +100,4 @@ class PinRecord:
 @dataclass(frozen=True, eq=False)
 class Pin:
     record: PinRecord
-    rule: Rule | None = None
+    model: ExportedModel | None = None

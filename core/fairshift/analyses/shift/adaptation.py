@@ -1,28 +1,29 @@
 """The ways to train for a new population, and the choice among them. No scored row takes part."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairshift.analyses.cohort import Cohort, Origin
-from fairshift.analyses.settings import Method, Settings
-from fairshift.analyses.split import Fold, Split, hold_out, make_split, validation_folds
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.split import Fold, hold_out, make_split, validation_folds
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.fairness.notions import Notion
+from fairshift.caching import cached_property
+from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, Holds, OperatingPoint
 from fairshift.metrics.paired import paired_difference
-from fairshift.models.plain import plain_scores
-from fairshift.models.scored_path import DEFAULT_THRESHOLD
-from fairshift.models.training import Encoded, Sample, Training
+from fairshift.models.training import Sample, Training
 from fairshift.notices import InputError
+from fairshift.options import Method, Notion
 from fairshift.shift.augmentation import new_weights_to_try
 from fairshift.shift.weights import Reweighting, reweigh
 from fairshift.tables.labels import NEGATIVE, POSITIVE, UNKNOWN
 
 LEAST_OF_EACH_LABEL = 3
 WITHOUT_LABELS = (Method.OLD_ONLY, Method.REWEIGHTED)
+_AUGMENTING = (Method.AUGMENTED, Method.COMBINED)
 SIMPLEST_FIRST = (
     Method.OLD_ONLY,
     Method.NEW_ONLY,
@@ -35,35 +36,53 @@ SIMPLEST_FIRST = (
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Each method's decisions on rows that it did not learn from, and those rows' weights."""
+    """Each method's scores on rows that it did not learn from, and those rows' weights."""
 
-    sample: Sample
-    decisions: Mapping[Method, Mask]
+    people: LabelsAndGroups
+    weights: Floats
+    scores: Mapping[Method, Floats]
+
+    def decisions(self, method: Method, cutoff: Cutoff) -> Mask:
+        return self.scores[method] >= cutoff.threshold_among(self.scores[method], self.weights)
+
+    def accuracy(self, method: Method, cutoff: Cutoff, weights: Floats | None = None) -> float:
+        right = self.decisions(method, cutoff) == (self.people.labels == POSITIVE)
+        return float(np.average(right, weights=self.weights if weights is None else weights))
 
 
 class DomainAdaptation:
-    """The old rows, the new rows that may be fitted on, and the new rows that are scored."""
+    """The old rows, the new rows that may be fitted on, and the new rows that are scored.
+
+    It keeps scores and not decisions, so another operating point costs no fit.
+    """
 
     def __init__(self, cohort: Cohort, settings: Settings) -> None:
+        if not cohort.has_new:
+            raise InputError(
+                "There is no new population. Give a second file, or choose the values of a column "
+                "that mark the new rows.",
+                "new_where",
+            )
         self.cohort, self.settings = cohort, settings
-        self.split: Split = make_split(cohort, settings.seed)
+        self.split = make_split(cohort, settings.seed)
         self.old = self.split.final[cohort.origin[self.split.final] == Origin.MAIN]
         self.new = self.split.final[cohort.origin[self.split.final] == Origin.NEW]
         self.labelled = self.new[cohort.people.labels[self.new] != UNKNOWN]
-        self.data: Encoded = cohort.encode(self.split.final)
-        self._tuning: dict[float, Mask] = {}
-        self._label_free: dict[Method, Floats] = {}
+        self.pooled = cohort.training(self.split.final, settings)
+        self._tuning: dict[float, Floats] = {}
+        self._scores: dict[Method, Floats] = {}
 
     @cached_property
     def reweighting(self) -> Reweighting:
-        X, settings = self.data.X, self.settings
+        X, settings = self.pooled.X, self.settings
         return reweigh(X[self.old], X[self.new], settings.adaptation.discriminator, settings.seed)
 
     @cached_property
     def methods(self) -> tuple[Method, ...]:
         labels = self.cohort.people.labels[self.labelled]
-        fewest = min(np.sum(labels == side) for side in (NEGATIVE, POSITIVE))
-        return tuple(Method) if fewest >= LEAST_OF_EACH_LABEL else WITHOUT_LABELS
+        if min(np.sum(labels == side) for side in (NEGATIVE, POSITIVE)) < LEAST_OF_EACH_LABEL:
+            return WITHOUT_LABELS
+        return tuple(m for m in Method if self.settings.learner.can_augment or m not in _AUGMENTING)
 
     @property
     def has_labels(self) -> bool:
@@ -78,10 +97,17 @@ class DomainAdaptation:
         self, method: Method, labelled: Ints | None = None, new_weight: float | None = None
     ) -> Training:
         """It learns from the `labelled` new rows, by default all that may be fitted on."""
+        if method in _AUGMENTING and not self.settings.learner.can_augment:
+            raise InputError(
+                "A pipeline reads the table's own columns, which cannot be augmented. Choose "
+                "another method, or pass a bare classifier.",
+                "method",
+            )
         if method not in self.methods:
             raise InputError(
                 f"The method {method} needs at least {LEAST_OF_EACH_LABEL} new rows with each "
-                "value of the label, besides those held out. Add labels, or choose another method."
+                "value of the label, besides those held out. Add labels, or choose another method.",
+                "method",
             )
         labelled = self.labelled if labelled is None else labelled
         reweighted = method in (Method.REWEIGHTED, Method.COMBINED)
@@ -96,7 +122,7 @@ class DomainAdaptation:
         else:
             learn = old + Sample.of(labelled, new_weight or self.new_weight)
             is_new = self.cohort.origin != Origin.MAIN
-        return Training(self.data, learn, self.fair_to(Notion.PARITY), is_new, self.settings.seed)
+        return replace(self.pooled, learn=learn, fair_to=self.fair_to(Notion.PARITY), is_new=is_new)
 
     def fair_to(self, notion: Notion) -> Sample:
         """The new rows, if they have what the notion needs; else the old, made to resemble them."""
@@ -104,17 +130,13 @@ class DomainAdaptation:
             return Sample.of(self.new)
         return self._reweighted_old()
 
-    def decide(self, method: Method, rows: Ints) -> Mask:
-        """The decisions of the method's unconstrained model."""
-        if method not in WITHOUT_LABELS:
-            return self.decide_by(self.training(method), rows)
-        if method not in self._label_free:  # the same model serves the trial and the scoring
-            everyone = np.arange(len(self.cohort))
-            self._label_free[method] = self._scores(self.training(method), everyone)
-        return self._label_free[method][rows] >= DEFAULT_THRESHOLD
+    def decide(self, method: Method, cutoff: Cutoff) -> Mask:
+        """The decisions of the method's unconstrained model on the scored rows."""
+        return self._decided(self._served_scores(method), cutoff)
 
-    def decide_by(self, training: Training, rows: Ints) -> Mask:
-        return self._scores(training, rows) >= DEFAULT_THRESHOLD
+    def decide_by(self, training: Training, cutoff: Cutoff) -> Mask:
+        rows = self._served if cutoff.holds is Holds.RATE else self.split.scored
+        return self._decided(self.settings.learner.plain_scores(training, rows), cutoff)
 
     @cached_property
     def new_weight(self) -> float:
@@ -123,45 +145,57 @@ class DomainAdaptation:
         truth = self.cohort.people.labels[self._validation_rows] == POSITIVE
         return max(
             new_weights_to_try(len(self.old), len(self.labelled)),
-            key=lambda weight: np.sum(self._augmented_trial(weight) == truth),
+            key=lambda weight: np.sum((self._augmented(weight) >= DEFAULT_THRESHOLD) == truth),
         )
 
     @cached_property
     def trial(self) -> Trial:
         if not self.has_labels:
             return self._trial_on_reweighted_old_rows()
-        rows = self._validation_rows
-        decisions = {method: self.decide(method, rows) for method in WITHOUT_LABELS}
-        decisions[Method.AUGMENTED] = self._augmented_trial(self.new_weight)
-        for method in (Method.NEW_ONLY, Method.UNION, Method.COMBINED):
-            decisions[method] = self._cross_decide(method)
-        return Trial(Sample.of(rows), decisions)
+        rows, scores = self._validation_rows, {}
+        for method in self.methods:
+            if method in WITHOUT_LABELS:
+                among_new = len(self.split.scored) + np.searchsorted(self.new, rows)
+                scores[method] = self._served_scores(method)[among_new]
+            elif method is Method.AUGMENTED:
+                scores[method] = self._augmented(self.new_weight)
+            else:
+                scores[method] = self._cross_scores(method)
+        return Trial(self.cohort.people.take(rows), np.ones(len(rows)), scores)
 
-    @cached_property
-    def recommended(self) -> Method:
-        """The simplest method that the most accurate one does not clearly beat."""
+    def recommended(self, point: OperatingPoint) -> Method:
+        """The simplest method whose errors the best one does not clearly beat, at this point."""
         trusted = self.reweighting.overlaps and self.reweighting.shift_found
         doubted = () if trusted else (Method.REWEIGHTED, Method.COMBINED)
         methods = [m for m in SIMPLEST_FIRST if m in self.methods and m not in doubted]
-        sample, decisions = self.trial.sample, self.trial.decisions
-        people = self.cohort.people.take(sample.rows)
-        best = max(methods, key=lambda method: self.trial_accuracy(method))
-        return next(
-            method
-            for method in methods
-            if not paired_difference(
-                Metric.ACCURACY, people, decisions[best], decisions[method], sample.weights
-            ).low
-            > 0
+        trial, cutoff = self.trial, self.split.cutoff(self.cohort, point)
+        weights = trial.weights * (point.costs or Costs()).of_errors(trial.people.labels)
+        best = trial.decisions(
+            max(methods, key=lambda m: trial.accuracy(m, cutoff, weights)), cutoff
         )
+        leads = (
+            paired_difference(
+                Metric.ACCURACY, trial.people, best, trial.decisions(m, cutoff), weights
+            )
+            for m in methods
+        )
+        return next(m for m, lead in zip(methods, leads, strict=True) if not lead.low > 0)
 
-    def trial_accuracy(self, method: Method) -> float:
-        sample = self.trial.sample
-        truth = self.cohort.people.labels[sample.rows] == POSITIVE
-        return float(np.average(self.trial.decisions[method] == truth, weights=sample.weights))
+    @cached_property
+    def _served(self) -> Ints:
+        return np.append(self.split.scored, self.new)
 
-    def _scores(self, training: Training, rows: Ints) -> Floats:
-        return plain_scores(training, self.settings.model, rows)
+    def _served_scores(self, method: Method) -> Floats:
+        if method not in self._scores:
+            training = self.training(method)
+            self._scores[method] = self.settings.learner.plain_scores(training, self._served)
+        return self._scores[method]
+
+    def _decided(self, scores: Floats, cutoff: Cutoff) -> Mask:
+        """A rate is set on the other new rows, unless the model may have memorised them."""
+        scored, others = np.split(scores, [len(self.split.scored)])
+        on_others = cutoff.holds is Holds.RATE and self.settings.learner.has_c and len(others)
+        return scored >= cutoff.threshold_among(others if on_others else scored)
 
     def _reweighted_old(self) -> Sample:
         return Sample(self.old, self.reweighting.weights)
@@ -174,27 +208,24 @@ class DomainAdaptation:
     def _validation_rows(self) -> Ints:
         return np.concatenate([fold.scored for fold in self._folds])
 
-    def _cross_decide(self, method: Method, new_weight: float | None = None) -> Mask:
+    def _cross_scores(self, method: Method, new_weight: float | None = None) -> Floats:
+        score = self.settings.learner.plain_scores
         return np.concatenate(
-            [
-                self.decide_by(self.training(method, fold.fit, new_weight), fold.scored)
-                for fold in self._folds
-            ]
+            [score(self.training(method, f.fit, new_weight), f.scored) for f in self._folds]
         )
 
-    def _augmented_trial(self, new_weight: float) -> Mask:
+    def _augmented(self, new_weight: float) -> Floats:
         if new_weight not in self._tuning:
-            self._tuning[new_weight] = self._cross_decide(Method.AUGMENTED, new_weight)
+            self._tuning[new_weight] = self._cross_scores(Method.AUGMENTED, new_weight)
         return self._tuning[new_weight]
 
     def _trial_on_reweighted_old_rows(self) -> Trial:
         """With no new labels, held-out old rows stand in, weighted to resemble the new."""
         labelled = self.old[self.cohort.people.labels[self.old] != UNKNOWN]
         held = np.isin(self.old, hold_out(self.cohort, labelled, self.settings.seed).scored)
-        sample = self._reweighted_old().where(held)
-        decisions = {}
+        sample, scores = self._reweighted_old().where(held), {}
         for method in WITHOUT_LABELS:
             learn = self.training(method).learn.where(~held)
-            training = Training(self.data, learn, learn, seed=self.settings.seed)
-            decisions[method] = self.decide_by(training, sample.rows)
-        return Trial(sample, decisions)
+            training = replace(self.pooled, learn=learn, fair_to=learn)
+            scores[method] = self.settings.learner.plain_scores(training, sample.rows)
+        return Trial(self.cohort.people.take(sample.rows), sample.weights, scores)

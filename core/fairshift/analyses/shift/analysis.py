@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.cautions import decision_cautions, group_cautions
-from fairshift.analyses.cohort import RowCounts, gather, suspect_features
-from fairshift.analyses.settings import Method, Settings, Sources
+from fairshift.analyses.cautions import collapse_caution, decision_cautions, group_cautions
+from fairshift.analyses.cohort import RowCounts, suspect_features
 from fairshift.analyses.shift.adaptation import DomainAdaptation
 from fairshift.analyses.shift.cautions import shift_cautions
 from fairshift.analyses.shift.drift import Drift, column_drifts
@@ -17,9 +16,11 @@ from fairshift.arrays import Mask
 from fairshift.metrics.counts import Counts, LabelsAndGroups
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.operating import Cutoff, Holds, OperatingPoint, has_collapsed
 from fairshift.metrics.paired import paired_difference
 from fairshift.metrics.rates import Estimate, difference
-from fairshift.notices import InputError, Notice, Progress, silent
+from fairshift.notices import Notice, Progress, silent
+from fairshift.options import Method
 from fairshift.tables.labels import UNKNOWN
 
 
@@ -40,6 +41,8 @@ class MethodResult:
 @dataclass(frozen=True, eq=False)
 class Shift:
     adaptation: DomainAdaptation
+    operating_point: OperatingPoint
+    cutoff: Cutoff
     drifts: tuple[Drift, ...]
     results: Mapping[Method, MethodResult]
     recommended: Method
@@ -55,10 +58,9 @@ class Shift:
         return int(everyone.n - everyone.unlabelled)
 
     @property
-    def beats_guessing(self) -> bool:
-        """Of the recommended method. With too few scored labels to tell, it is not doubted."""
-        everyone = self.results[self.recommended].counts.everyone
-        return self.scored_labels < LEAST_GROUP or everyone.beats_guessing
+    def is_useless(self) -> bool:
+        """Whether even the recommended method has collapsed, or does no better than chance."""
+        return any(each.code in ("one_decision", "no_better_than_guess") for each in self.notices)
 
     def weighted_rows(self, heaviest: int | None = None) -> pd.DataFrame:
         """The old rows, led by their row in the file and their weight."""
@@ -76,46 +78,44 @@ class Shift:
         return np.histogram(logs, powers)[0], 2**powers
 
 
-def open_transfer(sources: Sources, settings: Settings) -> DomainAdaptation:
-    cohort = gather(sources, settings.roles)
-    if not cohort.has_new:
-        raise InputError(
-            "There is no new population. Give a second file, or choose the values of a column "
-            "that mark the new rows (--new-where)."
-        )
-    return DomainAdaptation(cohort, settings)
-
-
-def analyse_shift(sources: Sources, settings: Settings, progress: Progress = silent) -> Shift:
+def analyse_shift(
+    adaptation: DomainAdaptation, point: OperatingPoint, progress: Progress = silent
+) -> Shift:
     progress(0.02, "Telling the populations apart")
-    adaptation = open_transfer(sources, settings)
-    drifts = column_drifts(adaptation)
+    cohort, split = adaptation.cohort, adaptation.split
+    cutoff, drifts = split.cutoff(cohort, point), column_drifts(adaptation)
     progress(0.25, "Choosing a method, without the scored rows")
-    recommended = adaptation.recommended
-    scored = adaptation.split.scored
-    people = adaptation.cohort.people.take(scored)
+    recommended, people = adaptation.recommended(point), cohort.people.take(split.scored)
     decisions = {}
     for at, method in enumerate(adaptation.methods):
         progress(0.7 + 0.3 * at / len(adaptation.methods), "Scoring each method")
-        decisions[method] = adaptation.decide(method, scored)
+        decisions[method] = adaptation.decide(method, cutoff)
     can_estimate = not adaptation.has_labels and adaptation.reweighting.overlaps
     results = {
         method: MethodResult(
             method,
             people.count(decided),
             _changes(people, decided, decisions[Method.OLD_ONLY]),
-            adaptation.trial_accuracy(method) if can_estimate else None,
+            adaptation.trial.accuracy(method, cutoff) if can_estimate else None,
         )
         for method, decided in decisions.items()
     }
     notices = [*shift_cautions(adaptation), *(n for _, n in suspect_features(adaptation.cohort))]
     if np.sum(people.labels != UNKNOWN) >= LEAST_GROUP:
-        doubts = decision_cautions(results[recommended].counts.everyone, adaptation.cohort.outcome)
+        everyone, expected = (
+            results[recommended].counts.everyone,
+            split.expected_rate(cohort, cutoff),
+        )
+        if cutoff.holds is Holds.THRESHOLD and has_collapsed(everyone, expected):
+            notices.append(collapse_caution("the recommended method gives", cutoff.value))
+        doubts = decision_cautions(everyone, cohort.outcome, expected)
         notices += [replace(n, message=f"The recommended method: {n.message}") for n in doubts]
     if adaptation.new_has_groups:
         notices += group_cautions(results[Method.OLD_ONLY].counts)
     return Shift(
         adaptation,
+        point,
+        cutoff,
         drifts,
         results,
         recommended,

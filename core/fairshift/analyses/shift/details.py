@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.settings import Method
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.arrays import Floats, Matrix
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.models.linear import fit_unconstrained
-from fairshift.models.training import ModelKind
 from fairshift.notices import Progress, silent
+from fairshift.options import Method
 from fairshift.shift.augmentation import Blocks
 from fairshift.tables.labels import NEGATIVE, POSITIVE
 
@@ -36,7 +35,7 @@ def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
     adaptation = shift.adaptation
     cohort, settings, labelled = adaptation.cohort, adaptation.settings, adaptation.labelled
     sizes = (*tuple(size for size in _SIZES if size < len(labelled)), len(labelled))
-    draws = _DRAWS if settings.model is ModelKind.LOGISTIC else 1
+    draws = _DRAWS if settings.learner.has_c else 1
     # A weight tuned on all the labels would flatter the points that claim to have only ten.
     new_weight = settings.adaptation.new_weight or 1.0
     scored = adaptation.split.scored
@@ -52,7 +51,7 @@ def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
             rows = labelled[np.argsort(positions, kind="stable")[:size]]
             for place, method in enumerate(CURVE_METHODS):
                 decided = adaptation.decide_by(
-                    adaptation.training(method, rows, new_weight), scored
+                    adaptation.training(method, rows, new_weight), shift.cutoff
                 )
                 right[place, at] += np.sum(decided == truth) / repeats
     accuracy = {
@@ -70,7 +69,7 @@ def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.Data
     blocks = Blocks.of(fit_unconstrained(adaptation.training(Method.AUGMENTED))[0])
     on_old, on_new = blocks.shared + blocks.old_only, blocks.shared + blocks.new_only
     old_spread, new_spread = (
-        _spread(adaptation.data.X[rows]) for rows in (adaptation.old, adaptation.labelled)
+        _spread(adaptation.pooled.X[rows]) for rows in (adaptation.old, adaptation.labelled)
     )
     # An effect over its rough standard error, so that rare features do not lead by noise. A feature
     # that never varies in a population has no effect of its own there.
@@ -79,7 +78,7 @@ def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.Data
     moved = np.abs(on_new - on_old) * (sureness > 0)
     order = np.lexsort((-np.where(flips, sureness, moved), ~flips))
     columns = {
-        "feature": adaptation.data.encoder.names,
+        "feature": adaptation.pooled.encoder.names,
         "shared": blocks.shared,
         "old only": blocks.old_only,
         "new only": blocks.new_only,

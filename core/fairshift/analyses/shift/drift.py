@@ -34,7 +34,7 @@ def column_drifts(adaptation: DomainAdaptation) -> tuple[Drift, ...]:
     """The columns that moved most come first."""
     cohort, encoder, weights = (
         adaptation.cohort,
-        adaptation.data.encoder,
+        adaptation.pooled.encoder,
         adaptation.reweighting.weights,
     )
     rows, old = np.append(adaptation.old, adaptation.new), len(adaptation.old)
@@ -42,7 +42,7 @@ def column_drifts(adaptation: DomainAdaptation) -> tuple[Drift, ...]:
     for encoding, span in zip(encoder.encodings, encoder.spans, strict=True):
         column = encoding.column
         if isinstance(encoding, WordEncoding):
-            words: Matrix = adaptation.data.X[rows][:, span]
+            words: Matrix = adaptation.pooled.X[rows][:, span]
             shares = np.array(
                 [words[:old].mean(axis=0), words[old:].mean(axis=0), weights @ words[:old] / old]
             )

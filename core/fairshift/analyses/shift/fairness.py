@@ -6,21 +6,21 @@ import numpy as np
 from scipy.special import logit
 
 from fairshift.analyses.cohort import Origin
-from fairshift.analyses.settings import Method, Settings
-from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.split import split_within
-from fairshift.analyses.tradeoff.analysis import trace_plan, trace_transfer
+from fairshift.analyses.tradeoff.analysis import Tradeoff, trace_frontier
+from fairshift.analyses.tradeoff.fitting import fit_split
 from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.fairness.constraint import constraint_rows, notion_contrasts
-from fairshift.models.scored_path import DEFAULT_THRESHOLD, ScoredPath
+from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import Progress, silent
+from fairshift.options import Method
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
     """`covariance` is the largest that c = 0 leaves on the scored rows, if the models have a c."""
 
-    curve: PathMetrics
+    metrics: PathMetrics
     covariance: float | None
 
 
@@ -37,28 +37,30 @@ class FairnessUnderShift:
 
 
 def analyse_fairness_under_shift(
-    shift: Shift, settings: Settings, progress: Progress = silent
+    corrected: Tradeoff, progress: Progress = silent
 ) -> FairnessUnderShift:
-    adaptation = shift.adaptation
-    cohort, scored = adaptation.cohort, adaptation.split.scored
+    """`corrected` is the frontier that was built for the new population."""
+    cohort, settings, method = corrected.cohort, corrected.settings, corrected.fits.method
+    assert method is not None
     split = split_within(cohort, cohort.rows_from(Origin.MAIN), settings.seed)
-    on_old = trace_plan(cohort, split, settings, lambda share, task: progress(share / 2, task))
-    X = on_old.final.encoder.transform(cohort.feature_frame(scored))
-    found = replace(
-        on_old.frontier, people=cohort.people.take(scored), scorers=[on_old.final.scorer(X)]
-    )
-    progress(0.6, "Building the constraint on the new population")
-    method = settings.adaptation.method or shift.recommended
-    corrected = trace_transfer(adaptation, method, settings).frontier
+    # Both populations are held to the one rate, so that only the people differ.
+    if settings.operating_point.holds_rate:
+        rate = float(np.clip(corrected.frontier.cutoff.value, 0.001, 0.999))
+        settings = replace(settings, operating_point=OperatingPoint(rate=rate))
+    promised = trace_frontier(fit_split(cohort, split, settings, progress), settings)
+    final, scored = promised.frontier.final, corrected.split.scored
+    on_new = replace(final, inputs=final.fit.inputs(final.fit.training.features[scored]))
+    moved = replace(promised.frontier, people=cohort.people.take(scored), folds=(on_new,))
+    found = replace(promised, frontier=moved)
+    return FairnessUnderShift(method, *map(_stage, (promised, found, corrected)))
 
-    def stage(frontier: ScoredPath) -> Stage:
-        curve = PathMetrics.of(frontier, DEFAULT_THRESHOLD, cohort.outcome)
-        at_zero = next((at for at, point in enumerate(frontier.points) if point.c == 0), None)
-        if at_zero is None:
-            return Stage(curve, None)
-        margin = logit(np.clip(frontier.scores(at_zero), 1e-15, 1 - 1e-15))
-        contrasts = notion_contrasts(frontier.people, np.ones(len(margin)), settings.notion)
-        covariances = constraint_rows(margin[:, None], contrasts, per_group=settings.per_group)
-        return Stage(curve, float(np.abs(covariances).max()) if len(covariances) else np.nan)
 
-    return FairnessUnderShift(method, stage(on_old.frontier), stage(found), stage(corrected))
+def _stage(result: Tradeoff) -> Stage:
+    frontier, settings = result.frontier, result.settings
+    at_zero = next((at for at, point in enumerate(frontier.points) if point.c == 0), None)
+    if at_zero is None:
+        return Stage(result.metrics, None)
+    margin = logit(np.clip(frontier.scores(at_zero), 1e-15, 1 - 1e-15))
+    contrasts = notion_contrasts(frontier.people, np.ones(len(margin)), settings.notion)
+    covariances = constraint_rows(margin[:, None], contrasts, per_group=settings.per_group)
+    return Stage(result.metrics, float(np.abs(covariances).max()) if len(covariances) else np.nan)

@@ -1,70 +1,100 @@
-"""What does making the model fair cost?"""
+"""A frontier at one operating point."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
-from fairshift.analyses.cautions import group_cautions
-from fairshift.analyses.cohort import Cohort, Origin, RowCounts, gather, suspect_features
-from fairshift.analyses.settings import Method, Settings, Sources
-from fairshift.analyses.shift.adaptation import DomainAdaptation
-from fairshift.analyses.shift.cautions import shift_cautions
-from fairshift.analyses.split import Scoring, Split, make_split
+from fairshift.analyses.cautions import collapse_caution, group_cautions
+from fairshift.analyses.cohort import Cohort, RowCounts
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.split import Split
+from fairshift.analyses.tradeoff.fitting import Fits
 from fairshift.analyses.tradeoff.path_metrics import PathMetrics
-from fairshift.arrays import Ints
-from fairshift.metrics.definitions import Metric
-from fairshift.models.fitting import fit_family, validation_frontier
-from fairshift.models.model_path import ModelPath
-from fairshift.models.scored_path import DEFAULT_THRESHOLD, ScoredPath
-from fairshift.models.training import ModelKind, Training
+from fairshift.arrays import Floats
+from fairshift.caching import cached_property
+from fairshift.metrics.counts import Counts, stack_counts
+from fairshift.metrics.definitions import NOTION_GAPS, Metric
+from fairshift.metrics.operating import Holds
+from fairshift.metrics.thresholds import thresholds_for_rates
+from fairshift.models.exported import ExportedModel
+from fairshift.models.model_path import Point
+from fairshift.models.scored_path import Part, ScoredPath
 from fairshift.notices import InputError, Notice, Progress, silent
+from fairshift.tables.labels import UNKNOWN
 
 _ONE_SCORE = 1e-6
 _WIDER = 0.02
-INFERS_GROUPS = Notice(
-    "infers_groups",
-    "Constrained trees never read a protected column, but they estimate it from the other columns "
-    "and act on that estimate. Some laws forbid this.",
-    warning=True,
-)
+_FIRST_SHARE = 0.15
+_RANKED_SHARES = expit(np.linspace(-4, 4.5, 30))  # closer at the ends, where rare labels lie
 
 
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
-    """`final` holds the models that a user takes away, one for each of the frontier's points.
+    """A path of models from the strictest to the unconstrained, and their held-out figures."""
 
-    `families` holds those that scored each fold. `method` is how they were trained for the new
-    population, where there is one. `validation` gives a fold's frontier on rows to choose on.
-    """
-
-    cohort: Cohort
-    split: Split
+    fits: Fits
+    settings: Settings
     frontier: ScoredPath
-    families: tuple[ModelPath, ...]
-    final: ModelPath
-    validation: Callable[[int], ScoredPath]
-    notices: tuple[Notice, ...]
-    method: Method | None = None
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.fits.cohort
+
+    @property
+    def split(self) -> Split:
+        return self.fits.split
 
     @property
     def rows(self) -> RowCounts:
         return self.split.row_counts(self.cohort)
 
-    @property
-    def applicants(self) -> int:
-        """The people among whom places are shared out. The scored rows stand for them."""
-        is_sample = self.split.scoring in (Scoring.HELD_OUT, Scoring.NEW_HELD_OUT)
-        origin = Origin.NEW if self.cohort.has_new else Origin.MAIN
-        return len(self.cohort.rows_from(origin) if is_sample else self.split.scored)
+    @cached_property
+    def metrics(self) -> PathMetrics:
+        """Indexed by point."""
+        frontier = self.frontier
+        values = np.full(len(frontier.points), frontier.cutoff.value)
+        return self._metrics(
+            frontier.points, values, frontier.counts, frontier.counts[[-1] * len(values)]
+        )
 
-    def curve(self, threshold: float, places: int | None = None) -> PathMetrics:
-        """With `places`, each point gets the threshold that fills them."""
-        if places is None:
-            return PathMetrics.of(self.frontier, threshold, self.cohort.outcome)
-        thresholds, counts = self.frontier.filling(places / self.applicants)
-        return PathMetrics.of_counts(self.frontier.points, thresholds, counts, self.cohort.outcome)
+    def along_cutoff(self, point: int) -> PathMetrics:
+        """One point's figures, indexed by the steps of the operating point."""
+        steps = self.frontier.cutoff.steps()
+        points = (self.frontier.points[point],) * len(steps)
+        return self._metrics(points, steps, self.frontier.sweep(point, steps), self._free_sweep)
+
+    @cached_property
+    def rankings(self) -> Counts:
+        """Indexed by (point, step), as ever more people are decided positive."""
+        people, shares = self.frontier.people, _RANKED_SHARES
+        scores = map(self.frontier.scores, range(len(self.frontier.points)))
+        return stack_counts(
+            [people.count_at(each, np.quantile(each, 1 - shares)) for each in scores]
+        )
+
+    @cached_property
+    def validation_counts(self) -> Counts:
+        """Indexed by point, on training rows that are scored out of fold."""
+        final = self.frontier.final
+        rows, decisions = final.fit.validation(final.path, self.frontier.cutoff)
+        people = self.cohort.people.take(rows)
+        if np.all(people.labels == UNKNOWN):
+            raise InputError(
+                "Finding a setting needs labels on some of the new rows. Add some, or choose a "
+                "setting by hand."
+            )
+        return people.count_each(decisions)
+
+    @cached_property
+    def notices(self) -> tuple[Notice, ...]:
+        return (
+            *self._path_cautions(),
+            *self.fits.notices,
+            *group_cautions(self.frontier.counts[0]),
+            *self.cohort.notices,
+        )
 
     def point_for(self, c: float) -> int:
         """The loosest point that meets this c."""
@@ -74,97 +104,86 @@ class Tradeoff:
             if point.share >= 0 and (point.c or 0) <= c
         )
 
+    def opening_point(self) -> int:
+        """The exact c or, with none, a point that has some skill and shows a trade-off at work."""
+        if self.settings.exact_c is not None:
+            return self.point_for(self.settings.exact_c)
+        points = self.frontier.points
+        first = max(at for at, each in enumerate(points) if not at or each.share <= _FIRST_SHARE)
+        return first + int(np.argmin(self.metrics.is_useless[first:]))
 
-def analyse_tradeoff(sources: Sources, settings: Settings, progress: Progress = silent) -> Tradeoff:
-    if not settings.roles.protected and settings.roles.label:
-        raise InputError(
-            "Choose a protected attribute (--protected): a column such as sex or age, whose "
-            "groups are to be compared."
-        )
-    return analyse_models(sources, settings, progress)
-
-
-def analyse_models(sources: Sources, settings: Settings, progress: Progress = silent) -> Tradeoff:
-    """With no protected attribute, every point is the unconstrained model."""
-    cohort = gather(sources, settings.roles)
-    if cohort.has_new:
-        progress(0.05, "Comparing the populations")
-        adaptation = DomainAdaptation(cohort, settings)
-        method = settings.adaptation.method or adaptation.recommended
-        progress(0.6, "Fitting the frontier")
-        result = trace_transfer(adaptation, method, settings)
-    else:
-        result = trace_plan(cohort, make_split(cohort, settings.seed), settings, progress)
-    notices = [*result.notices, *(notice for _, notice in suspect_features(cohort))]
-    if np.ptp(result.frontier.scorers[0](0)) < _ONE_SCORE < np.ptp(result.frontier.scorers[0](-1)):
-        message = (
-            "At c = 0 the constraints leave the features no freedom, so the model gives everyone "
-            "one score. Protect fewer groups, or add columns."
-        )
-        notices.append(Notice("constant_model", message, warning=True))
-    notices += _stretch_cautions(result.frontier, settings.notion.gap)
-    if settings.model is ModelKind.TREES:
-        notices.append(INFERS_GROUPS)
-    notices += [*group_cautions(result.frontier.table[0, 0]), *cohort.notices]
-    return replace(result, notices=tuple(notices))
-
-
-def _stretch_cautions(frontier: ScoredPath, metric: Metric) -> list[Notice]:
-    at_zero = sum(point.is_past_zero for point in frontier.points)
-    gaps = frontier.at_threshold(DEFAULT_THRESHOLD)[[0, at_zero]].estimate(metric).value
-    if not gaps[0] > gaps[1] + _WIDER:
-        return []
-    message = (
-        f"Past c = 0 the {metric.label.lower()} closes on the training rows, but on held-out "
-        f"rows it goes from {gaps[1]:.1%} to {gaps[0]:.1%}. With this few people, that stretch "
-        "follows noise."
-    )
-    return [Notice("stretch_overfits", message, warning=True)]
-
-
-def trace_plan(cohort: Cohort, split: Split, settings: Settings, progress: Progress) -> Tradeoff:
-    def training(rows: Ints) -> Training:
-        return Training.on(cohort.encode(rows), rows, settings.seed)
-
-    return _trace(cohort, split, training, settings, progress)
-
-
-def trace_transfer(adaptation: DomainAdaptation, method: Method, settings: Settings) -> Tradeoff:
-    training = replace(adaptation.training(method), fair_to=adaptation.fair_to(settings.notion))
-    result = _trace(adaptation.cohort, adaptation.split, lambda _: training, settings, silent)
-    return replace(result, method=method, notices=(*shift_cautions(adaptation), *result.notices))
-
-
-def _trace(
-    cohort: Cohort,
-    split: Split,
-    training_on: Callable[[Ints], Training],
-    settings: Settings,
-    progress: Progress,
-) -> Tradeoff:
-    fit = partial(fit_family, kind=settings.model, constraint=settings.constraint)
-    refits = len(split.folds) if split.scoring is Scoring.OUT_OF_FOLD else 0
-    progress(0.05, "Fitting the frontier")
-    training = training_on(split.final)
-    family = final = fit(
-        training, progress=lambda share, task: progress(share / (refits + 1), task)
-    )
-    families, scorers = [], []
-    for at, fold in enumerate(split.folds, start=1):
-        progress(0.95 * at / len(split.folds), "Scoring rows that were held out")
-        if refits:
-            training = training_on(fold.fit)
-            family = fit(training, like=final)
-        families.append(family)
-        scorers.append(family.scorer(training.data.X[fold.scored]))
-    frontier = ScoredPath(final.points, cohort.people.take(split.scored), scorers)
-
-    @cache
-    def validation(fold: int) -> ScoredPath:
-        return validation_frontier(
-            training_on(split.folds[fold].fit), settings.constraint, families[fold]
+    def exported(self, point: int) -> ExportedModel:
+        frontier = self.frontier
+        return ExportedModel(
+            frontier.final.path.only(point),
+            float(frontier.thresholds[point]),
+            self.cohort.outcome,
+            self.settings.operating_point,
         )
 
+    @cached_property
+    def _free_sweep(self) -> Counts:
+        return self.frontier.sweep(-1, self.frontier.cutoff.steps())
+
+    def _metrics(
+        self, points: tuple[Point, ...], values: Floats, counts: Counts, free: Counts
+    ) -> PathMetrics:
+        """`free` is the unconstrained model at the same `values` of the cutoff."""
+        frontier, operating = self.frontier, self.settings.operating_point
+        expected, at_same_rate = values, np.zeros(len(values), bool)
+        if frontier.cutoff.holds is Holds.THRESHOLD:
+            expected = 0 * values + self.split.expected_rate(self.cohort, frontier.cutoff)
+            at_same_rate = values != operating.best_threshold
+        if at_same_rate.any():  # there the unconstrained model would be an unfair comparison
+            scores, rates = frontier.scores(-1), counts.everyone.rate(Metric.FAVOURABLE_RATE).value
+            matched = thresholds_for_rates(scores, rates, frontier.people.favourable_is_positive)
+            free = frontier.people.count_at(scores, np.where(at_same_rate, matched, values))
+        return PathMetrics(
+            points,
+            frontier.cutoff.holds,
+            values,
+            expected,
+            operating.costs,
+            self.cohort.outcome,
+            counts,
+            free,
+            at_same_rate,
+        )
+
+    def _path_cautions(self) -> Iterator[Notice]:
+        frontier, first = self.frontier, self.frontier.folds[0]
+        collapsed = int(self.metrics.has_collapsed.sum())
+        if collapsed and frontier.cutoff.holds is Holds.THRESHOLD:
+            who = f"{collapsed} of the {len(frontier.points)} settings give{'s' * (collapsed == 1)}"
+            yield collapse_caution(who, frontier.cutoff.value)
+        if np.ptp(first.scores(0)) < _ONE_SCORE < np.ptp(first.scores(-1)):
+            message = (
+                "At c = 0 the constraints leave the features no freedom, so the model gives "
+                "everyone one score. Protect fewer groups, or add columns."
+            )
+            yield Notice("constant_model", message, warning=True)
+        metric = NOTION_GAPS[self.settings.notion]
+        at_zero = sum(point.is_past_zero for point in frontier.points)
+        strictest, before = self.metrics.estimates[metric].value[[0, at_zero]]
+        if strictest > before + _WIDER:
+            message = (
+                f"Past c = 0 the {metric.label.lower()} closes on the training rows, but on "
+                f"held-out rows it goes from {before:.1%} to {strictest:.1%}. With this few "
+                "people, that stretch follows noise."
+            )
+            yield Notice("stretch_overfits", message, warning=True)
+
+
+def trace_frontier(fits: Fits, settings: Settings, progress: Progress = silent) -> Tradeoff:
+    """Close the gaps at the operating point. Neither the path of c nor a booster is refitted."""
+    cutoff = fits.split.cutoff(fits.cohort, settings.operating_point)
+    path, folds = fits.final.path(cutoff, settings.close_gap), []
+    for at, (fit, inputs) in enumerate(fits.folds, start=1):
+        progress(at / (len(fits.folds) + 1), "Closing the gaps at this operating point")
+        own = path if fit is fits.final else fit.path(cutoff, settings.close_gap)
+        folds.append(Part(fit, own, inputs))
+    final = Part(fits.final, path, fits.applicants if cutoff.holds is Holds.CAPACITY else None)
+    people = fits.cohort.people.take(fits.split.scored)
     return Tradeoff(
-        cohort, split, frontier, tuple(families), final, validation, tuple(split.notices)
+        fits, settings.with_method(fits.method), ScoredPath(people, tuple(folds), final, cutoff)
     )

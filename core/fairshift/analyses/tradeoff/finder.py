@@ -1,76 +1,59 @@
-"""Find me a setting: chosen on validation rows, and reported on others."""
+"""Find me a setting: chosen on validation rows, and judged on others."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from fairshift.analyses.gate import reaches
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.arrays import Mask
-from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.models.scored_path import DEFAULT_THRESHOLD
-from fairshift.models.search import Choice, Goal, Reach, search
-from fairshift.notices import InputError, Progress, silent
-from fairshift.tables.labels import UNKNOWN
+from fairshift.metrics.operating import Costs, has_collapsed
+from fairshift.models.search import Choice, Goal, search
+from fairshift.notices import Progress, silent
+
+_LEAST_SCORED = 0.4  # a tiny test file must not rule out every setting
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """`counts` are held out. `missed` has the requirements that they do not meet.
-
-    In a small table every row is scored, so each fold searches for itself (`by_fold`), and the
-    counts are of that procedure, where `choice` is made on all rows.
-    """
+    """With no `choice`, no setting is worth having. `missed` is what its held-out figures miss."""
 
     goal: Goal
-    choice: Choice
-    decisions: Mask
-    counts: Counts
-    missed: tuple[Metric, ...]
-    by_fold: bool
-    free_accuracy: float  # the unconstrained model's, before the search moved the threshold
+    result: Tradeoff
+    choice: Choice | None
+    missed: tuple[Metric, ...] = ()
 
     @property
     def is_met(self) -> bool:
-        return not self.missed and self.choice.reach is not Reach.OUT_OF_REACH
+        return self.choice is not None and not self.missed
 
     @property
-    def is_worth_having(self) -> bool:
-        return self.is_met and self.counts.everyone.beats_guessing
+    def chose_on_scored_rows(self) -> bool:
+        """In a small table every row is scored, out of fold, so none is left to choose on."""
+        return self.result.split.scoring is Scoring.OUT_OF_FOLD
 
 
 def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> Found:
-    frontier, scored = result.frontier, len(result.frontier.people)
-    choices = []
-    for fold in range(len(result.families)):
-        progress(fold / len(result.families), "Searching on validation rows")
-        validation = result.validation(fold)
-        if np.all(validation.people.labels == UNKNOWN):
-            raise InputError(
-                "Finding a setting needs labels on some of the new rows. Add some, or choose a "
-                "setting by hand."
-            )
-        choices.append(search(validation, goal, scored))
-    decisions = [
-        scorer(each.point) >= each.threshold
-        for scorer, each in zip(frontier.scorers, choices, strict=True)
-    ]
-    decided = np.concatenate(decisions)
-    counts = frontier.people.count(decided)
-    free = frontier.at_threshold(goal.threshold or DEFAULT_THRESHOLD)[-1].estimate(Metric.ACCURACY)
-    missed = tuple(
-        metric
-        for metric, level in goal.requirements(float(free.value)).items()
-        if not metric.direction * (counts.estimate(metric).value - level) >= 0
-    )
-    by_fold = result.split.scoring is Scoring.OUT_OF_FOLD
-    return Found(
-        goal,
-        search(frontier, goal, scored) if by_fold else choices[0],
-        decided,
-        counts,
-        missed,
-        by_fold,
-        float(free.value),
-    )
+    """Never a setting that has collapsed, or that does no better than picking at random."""
+    frontier, metrics, nothing = result.frontier, result.metrics, Found(goal, result, None)
+    if nothing.chose_on_scored_rows:
+        counts, usable, to_come = metrics.counts, ~metrics.is_useless, np.inf
+    else:
+        progress(0.1, "Searching on validation rows")
+        counts, to_come = result.validation_counts, len(frontier.people)
+        skill, rows = counts.everyone.skill(), counts.everyone.n
+        doubt = (skill.value - skill.low) * np.sqrt(
+            rows / np.maximum(to_come, _LEAST_SCORED * rows)
+        )
+        usable = (skill.value > doubt) & (skill.low > 0)
+        usable &= ~has_collapsed(counts.everyone, metrics.expected)
+        # The scored rows have one say only: to rule out a setting that is plainly useless.
+        usable &= ~metrics.has_collapsed & ~(metrics.counts.everyone.skill().value <= 0)
+    choice = search(counts, usable, goal, metrics.costs or Costs(), to_come)
+    if choice is None:
+        return nothing
+    scored = metrics.counts[choice.point]
+    free = float(metrics.estimates[Metric.ACCURACY].value[-1])
+    missed = (m for m, level in goal.requirements(free).items() if not reaches(scored, m, level))
+    return Found(goal, result, choice, tuple(missed))

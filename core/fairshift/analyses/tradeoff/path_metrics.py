@@ -1,27 +1,22 @@
-"""A frontier's figures at one threshold: all that moves with the slider, worked out at once."""
+"""The figures of a row of settings: all that moves with a slider, worked out at once."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from fairshift.analyses.cautions import cautions_by_setting
-from fairshift.arrays import Floats
+from fairshift.analyses.cautions import cautions_by_setting, rate_missed
+from fairshift.arrays import Floats, Mask
+from fairshift.caching import cached_property
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, TALLY, Metric
+from fairshift.metrics.operating import Costs, Holds, has_collapsed, lacks_skill
 from fairshift.metrics.rates import Estimate
 from fairshift.models.model_path import Point
-from fairshift.models.scored_path import DEFAULT_THRESHOLD, ScoredPath
 from fairshift.notices import Notice
 from fairshift.tables.labels import Outcome
 
-_NEAR_DEFAULT = 0.1
-_TUNED_ELSEWHERE = Notice(
-    "tuned_elsewhere",
-    "Past c = 0 the gap is closed at a threshold of 0.5. At this one it can open again.",
-    warning=True,
-)
+_RATE_MISSED = 0.015
 
 
 @dataclass(frozen=True)
@@ -40,68 +35,86 @@ Extremes = tuple[GroupRate, GroupRate] | None
 
 @dataclass(frozen=True, eq=False)
 class PathMetrics:
-    """Arrays are indexed by point. `label_gap` is the parity gap in the labels themselves."""
+    """Everything is indexed by setting: one of `points`, at one of the cutoff's `values`.
+
+    `expected` is the favourable rate asked for or, with none, the labels'. `baseline` is the
+    unconstrained model at the same cutoff or, where `at_same_rate`, favouring as many people.
+    """
 
     points: tuple[Point, ...]
-    thresholds: Floats
+    holds: Holds
+    values: Floats
+    expected: Floats
+    costs: Costs | None
     outcome: Outcome
     counts: Counts
-    estimates: Mapping[Metric, Estimate]
-    label_gap: float
+    baseline: Counts
+    at_same_rate: Mask
 
-    @classmethod
-    def of(cls, frontier: ScoredPath, threshold: float, outcome: Outcome) -> "PathMetrics":
-        thresholds = np.full(len(frontier.points), threshold)
-        return cls.of_counts(frontier.points, thresholds, frontier.at_threshold(threshold), outcome)
+    @cached_property
+    def estimates(self) -> Mapping[Metric, Estimate]:
+        return {metric: self.counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
 
-    @classmethod
-    def of_counts(
-        cls, points: tuple[Point, ...], thresholds: Floats, counts: Counts, outcome: Outcome
-    ) -> "PathMetrics":
-        estimates = {metric: counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
-        label_gap = float(counts[0].label_gap().value)
-        return cls(points, thresholds, outcome, counts, estimates, label_gap)
+    @cached_property
+    def changes(self) -> Mapping[Metric, Floats]:
+        """From the baseline."""
+        return {
+            metric: each.value - self.baseline.estimate(metric).value
+            for metric, each in self.estimates.items()
+        }
 
-    def change(self, metric: Metric) -> Floats:
-        """From the unconstrained model at the same threshold, or with as many places."""
-        values = self.estimates[metric].value
-        return values - values[-1]
+    @cached_property
+    def cost(self) -> tuple[Floats, Floats]:
+        """For each 1,000 people: at each setting, and for its baseline."""
+        costs = self.costs or Costs()
+        return costs.per_thousand(self.counts.everyone), costs.per_thousand(self.baseline.everyone)
 
-    def cautions(self, point: int) -> list[Notice]:
-        is_far = abs(self.thresholds[point] - DEFAULT_THRESHOLD) > _NEAR_DEFAULT
-        return self._cautions[point] + [_TUNED_ELSEWHERE] * bool(
-            self.points[point].is_past_zero and is_far
+    @cached_property
+    def label_gap(self) -> float:
+        """The parity gap in the labels themselves."""
+        return float(self.counts[0].label_gap().value)
+
+    @cached_property
+    def has_collapsed(self) -> Mask:
+        return has_collapsed(self.counts.everyone, self.expected)
+
+    @cached_property
+    def is_useless(self) -> Mask:
+        return self.has_collapsed | lacks_skill(self.counts.everyone)
+
+    @cached_property
+    def cautions(self) -> list[list[Notice]]:
+        gaps, rates = (self.estimates[m] for m in (Metric.PARITY_GAP, Metric.FAVOURABLE_RATE))
+        found = cautions_by_setting(
+            self.counts.everyone, self.outcome, self.expected, gaps.value, self.label_gap
         )
-
-    def extremes(self, point: int) -> Extremes:
-        return self._extremes[point]
-
-    @cached_property
-    def _cautions(self) -> list[list[Notice]]:
-        gaps = self.estimates[Metric.PARITY_GAP].value
-        return cautions_by_setting(self.counts.everyone, self.outcome, gaps, self.label_gap)
+        reach = np.maximum(rates.high - rates.low, _RATE_MISSED)
+        missed = (np.abs(rates.value - self.values) > reach) & (self.holds is not Holds.THRESHOLD)
+        for at in np.flatnonzero(missed & ~self.has_collapsed):
+            found[at].append(rate_missed(rates.value[at], self.values[at]))
+        return found
 
     @cached_property
-    def _extremes(self) -> list[Extremes]:
-        return _extremes_by_setting(self.counts)
+    def extremes(self) -> list[Extremes]:
+        return _extremes_by_setting(self.counts, self.baseline)
 
 
 def extremes(counts: Counts) -> Extremes:
-    return _extremes_by_setting(counts[None])[0]
+    return _extremes_by_setting(counts[None], counts[None])[0]
 
 
-def _extremes_by_setting(counts: Counts) -> list[Extremes]:
-    """Changes are from the last setting."""
+def _extremes_by_setting(counts: Counts, baseline: Counts) -> list[Extremes]:
     found: list[list[tuple[GroupRate, GroupRate]]] = [[] for _ in counts.everyone.n]
-    for part in counts.breakdowns:
+    for part, before in zip(counts.breakdowns, baseline.breakdowns, strict=True):
         rates = part.rates(Metric.FAVOURABLE_RATE)
         values = rates.rate.value
-        for pairs, now, counted in zip(found, values, rates.in_headline, strict=True):
+        changes = values - before.tally.rate(Metric.FAVOURABLE_RATE).value
+        for pairs, now, moved, counted in zip(
+            found, values, changes, rates.in_headline, strict=True
+        ):
             if len(ranked := sorted(np.flatnonzero(counted), key=now.__getitem__)) > 1:
                 low, high = (
-                    GroupRate(
-                        part.attribute, str(part.groups[at]), now[at], now[at] - values[-1, at]
-                    )
+                    GroupRate(part.attribute, str(part.groups[at]), now[at], moved[at])
                     for at in (ranked[0], ranked[-1])
                 )
                 pairs.append((low, high))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fairshift.analyses.audit.analysis import ScoredRows
+from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.audit.by_group import Calibration
 from fairshift.analyses.audit.quality import Sweep
 from fairshift.analyses.cautions import cautions_by_setting
@@ -12,20 +12,20 @@ from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.charts.kinds import dot_rows
-from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider
-from fairshift.reporting.charts.tiles import confusion_table, metric_tile
+from fairshift.reporting.charts.scene import Chart, Frame, Scene
+from fairshift.reporting.charts.tiles import confusion_table, cost_tile, cutoff_slider, metric_tile
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.audit_sheets import BEYOND_F1
-from fairshift.reporting.text.tradeoff import THRESHOLD_MEANING
+from fairshift.reporting.text.operating import step_label
 
 _HEIGHT = 235
 _MOST_ROWS = 10
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross")
 
 
-def threshold_scene(subject: ScoredRows, sweep: Sweep) -> Scene:
-    everyone = sweep.counts.everyone
+def threshold_scene(audit: Audit, sweep: Sweep) -> Scene:
+    subject, everyone, costs = audit.subject, sweep.counts.everyone, audit.operating_point.costs
     outcome = subject.cohort.outcome
     metrics = (
         (*QUALITY, *BEYOND_F1)
@@ -33,16 +33,18 @@ def threshold_scene(subject: ScoredRows, sweep: Sweep) -> Scene:
         else (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO)
     )
     estimates = {metric: sweep.counts.estimate(metric) for metric in metrics}
-    cautions = cautions_by_setting(everyone, outcome)
+    cautions = cautions_by_setting(everyone, outcome, sweep.expected)
+    priced = [[cost_tile(each)] for each in costs.per_thousand(everyone)] if costs else None
     frames = [
         Frame(
-            f"at {threshold:g} or more",
+            step_label(sweep.holds, value, subject.applicants),
             note=words.quality(everyone[at], outcome) if subject.has_labels else "",
             warning=next((n.message for n in cautions[at]), ""),
-            tiles=[metric_tile(metric, each[at]) for metric, each in estimates.items()],
+            tiles=[metric_tile(metric, each[at]) for metric, each in estimates.items()]
+            + (priced[at] if priced else []),
             table=confusion_table(everyone[at], outcome) if subject.has_labels else (),
         )
-        for at, threshold in enumerate(sweep.thresholds)
+        for at, value in enumerate(sweep.values)
     ]
     charts = []
     if subject.has_scores and subject.has_labels:
@@ -58,8 +60,7 @@ def threshold_scene(subject: ScoredRows, sweep: Sweep) -> Scene:
         ]
     if sweep.counts.breakdowns:
         charts.append(group_rates_chart(sweep.counts, height=_HEIGHT))
-    ends = (f"{threshold:g}" for threshold in sweep.thresholds[[0, -1]])
-    slider = Slider("Decision threshold", THRESHOLD_MEANING, *ends)
+    slider = cutoff_slider(sweep.holds, sweep.values)
     return Scene(charts, frames, slider if subject.has_scores else None)
 
 
@@ -68,7 +69,7 @@ def _curve(sweep: Sweep, title: str, across: Metric, up: Metric) -> Chart:
     everyone = sweep.counts.everyone[0]
     base = float(everyone.positive_labels().value)
     chance = [base, base] if up is Metric.PRECISION else [0, 1]
-    hover = [f"threshold {threshold:g}" for threshold in sweep.thresholds]
+    hover = [step_label(sweep.holds, value, int(everyone.n)) for value in sweep.values]
     still = [
         style.band(x.value, y, style.BLUE),
         style.line([0, 1], chance, style.GREY, "dot", 1.5),
@@ -79,7 +80,7 @@ def _curve(sweep: Sweep, title: str, across: Metric, up: Metric) -> Chart:
     ]
     axes = (style.metric_axis(metric, [-0.03, 1.03]) for metric in (across, up))
     moving = [[style.ring(*point)] for point in zip(x.value, y.value, strict=True)]
-    return Chart(title, style.layout(*axes, right=20), still, moving, _HEIGHT)
+    return Chart(title, style.layout(*axes, right=20), still, moving, _HEIGHT, overlaid=True)
 
 
 def calibration_chart(found: Calibration) -> Chart:

@@ -43,7 +43,13 @@ def group_rates_chart(
     solid = (joined.size[0, shown] >= LEAST_GROUP) & [group is not None for _, group, _ in groups]
     rows = np.arange(len(groups))
     top = min(style.span(0, each.value, each.high[:, solid])[1], 1.0)
+    # Where nearly everyone is favoured, an axis from 0 would hide the gaps in a corner.
+    bottom = max(style.share_span(each.value, each.low[:, solid])[0], 0)
     edge = 0.999 * top  # plotly hides a mark that rounding puts past the axis
+
+    roomy = len(rows) <= 3
+    stretch = [-0.5, -0.5, np.nan, -0.03, 0.5] if roomy else [-0.5, -0.32, np.nan, 0.32, 0.5]
+    breaks = (rows[:, None] + stretch).ravel()
 
     def frame(now: Estimate, overall: float) -> list[Spec]:
         hover = [
@@ -59,11 +65,11 @@ def group_rates_chart(
             hovertext=hover,
         )
         dots["marker"]["line"] = {"width": np.where(solid, 0, 2).tolist()}
-        roomy = len(rows) <= 3
         return [
-            style.line([overall] * 2, [-0.5, len(rows)], style.GREY, "dot", 1.5),
+            # The line breaks at each row, where a value's label may stand.
+            style.line([overall] * len(breaks), breaks, style.GREY, "dot", 1.5),
             style.words([overall], [-0.5], [f"everyone {formats.percent(overall)}"], "top center"),
-            style.whiskers(now.low, now.high, rows),
+            style.whiskers(np.maximum(now.low, bottom), now.high, rows),
             style.dots(
                 np.where(now.high > top, edge, np.nan), rows, style.GREY, 11, "triangle-right"
             ),
@@ -79,7 +85,10 @@ def group_rates_chart(
     names_axis = style.name_axis(names) | {"range": [len(rows) - 0.5, -0.55 - len(rows) / 11]}
     return Chart(
         title,
-        style.layout(style.axis(axis_title, [0, top], tickformat=".1~%"), names_axis, right=66),
+        style.layout(
+            style.axis(axis_title, [bottom, top], tickformat=".1~%"), names_axis, right=66
+        ),
         moving=[frame(each[at], everyone[at]) for at in range(len(everyone))],
         height=height,
+        overlaid=True,
     )

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
+from fairshift.caching import cached_property
 from fairshift.reporting.text.records import strict_json
 
 Spec = dict[str, Any]  # a plotly trace or layout
@@ -14,7 +14,10 @@ Spec = dict[str, Any]  # a plotly trace or layout
 class Chart:
     """`moving` holds, for each frame, the same number of scatter traces.
 
-    A click on a point that has `customdata` moves the slider to that frame.
+    A click on a point that has `customdata` moves the slider to that frame. The moving traces of an
+    `overlaid` chart are drawn without plotly, which is far quicker, but knows only lines, text and
+    plain marks. Charts that follow one another with `tab`s share one panel, and the nth of them
+    shows when the nth slider moves.
     """
 
     title: str
@@ -22,6 +25,9 @@ class Chart:
     still: Sequence[Spec] = ()
     moving: Sequence[Sequence[Spec]] = ()
     height: int = 300
+    overlaid: bool = False
+    tab: str = ""
+    second_range: Sequence[float] | None = None  # of the x axis, while the second slider moves
 
     def figure(self, frame: int = 0) -> Spec:
         moving = self.moving[frame] if self.moving else ()
@@ -52,45 +58,54 @@ class Frame:
 
 @dataclass(frozen=True)
 class Slider:
+    """`values` has what each of its frames stands for. By default that is the frame's number."""
+
     name: str
     meaning: str
     low: str
     high: str
-
-
-@dataclass(frozen=True)
-class Reel:
-    """A scene as the browser gets it. Unlike a scene, it is light to keep in a cache."""
-
-    json: str
-    length: int
+    values: Sequence[float] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """With two sliders the frames are a cross: those along the first, then along the second."""
+
     charts: Sequence[Chart]
     frames: Sequence[Frame] = field(default_factory=lambda: [Frame()])
     slider: Slider | None = None
+    second: Slider | None = None
 
     @cached_property
-    def reel(self) -> Reel:
-        json = strict_json(
+    def json(self) -> str:
+        """As the browser gets it. Unlike a scene, that is light to keep in a cache."""
+        return strict_json(
             {
-                "slider": self.slider,
+                "sliders": [each for each in (self.slider, self.second) if each],
                 "frames": self.frames,
                 "charts": [
-                    {"title": chart.title, "moves": _moves(chart)} | chart.figure()
+                    {
+                        "title": chart.title,
+                        "tab": chart.tab,
+                        "overlaid": chart.overlaid,
+                        "secondRange": chart.second_range,
+                    }
+                    | {"moves": _moves(chart)}
+                    | chart.figure()
                     for chart in self.charts
                 ],
             }
         )
-        return Reel(json, len(self.frames))
 
 
 def _moves(chart: Chart) -> list[list[Spec]]:
-    """Each frame's traces, without the styling that all frames share."""
+    """Each frame's traces, without what they share with the first frame's."""
     moves = ("x", "y", "text", "hovertext", "marker")
+    varying = [
+        [key for key in moves if any(each.get(key) != traces[0].get(key) for each in traces)]
+        for traces in zip(*chart.moving, strict=True)
+    ]
     return [
-        [{key: trace[key] for key in moves if key in trace} for trace in traces]
+        [{key: trace[key] for key in keys} for trace, keys in zip(traces, varying, strict=True)]
         for traces in chart.moving
     ]

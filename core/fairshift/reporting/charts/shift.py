@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.settings import Method
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.shift.details import LearningCurve
 from fairshift.analyses.shift.drift import Drift
 from fairshift.analyses.shift.fairness import FairnessUnderShift
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
+from fairshift.options import Method
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.kinds import dot_rows, labelled_lines
 from fairshift.reporting.charts.scene import Chart
@@ -115,7 +115,7 @@ def under_shift_charts(under_shift: FairnessUnderShift) -> list[Chart]:
     def chart(title: str, metric: Metric) -> Chart:
         lines = {}
         for name, stage, look in zip(STAGE_NAMES, under_shift.stages, _STAGE_LOOKS, strict=True):
-            each = stage.curve.estimates[metric]
+            each = stage.metrics.estimates[metric]
             picked: Estimate = each[np.round(x * (len(each.value) - 1)).astype(int)]
             if np.isfinite(picked.value).any():
                 lines[name] = (picked, *look)

@@ -54,6 +54,12 @@ def span(*values: Any, pad: float = 0.06) -> list[float]:
     return [float(low - room), float(high + room)]
 
 
+def share_span(*values: Any) -> list[float]:
+    """Up to 1, from 0 or, where all these shares are high, from just under the lowest."""
+    low = span(1, *values)[0]
+    return [low, 1 + (1 - low) / 25] if low > 0.4 else [-0.02, 1.04]
+
+
 def axis(title: str, limits: Sequence[float] | None = None, **more: Any) -> Spec:
     spec = {
         "title": {"text": plain(title), "standoff": 8, "font": {"size": 14}},

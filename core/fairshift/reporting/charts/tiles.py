@@ -1,12 +1,15 @@
-"""The figures and the confusion matrix that stand above the charts."""
+"""The sliders, figures and confusion matrix that stand above the charts."""
 
 import math
 
+from fairshift.arrays import Floats
 from fairshift.metrics.counts import Tally
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import Holds
 from fairshift.metrics.rates import Estimate
-from fairshift.reporting.charts.scene import Tile
+from fairshift.reporting.charts.scene import Slider, Tile
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.operating import RATE_MEANING, THRESHOLD_MEANING
 from fairshift.tables.labels import Outcome
 
 _VISIBLE = 0.0005
@@ -34,3 +37,28 @@ def confusion_table(tally: Tally, outcome: Outcome) -> list[list[str]]:
         [f"really {positive}", tp, fn],
         [f"really {negative}", fp, tn],
     ]
+
+
+def cost_tile(cost: float, before: float = math.nan) -> Tile:
+    change = (
+        ""
+        if math.isnan(before)
+        else f"{'−' if cost < before else '+'}{formats.amount(abs(cost - before))}"
+    )
+    return Tile(
+        "Cost",
+        "What the errors cost for each 1,000 people, at the costs that you gave.",
+        formats.amount(cost),
+        change,
+        "for each 1,000",
+        int(cost < before) - int(cost > before),
+    )
+
+
+def cutoff_slider(holds: Holds, values: Floats) -> Slider:
+    if holds is Holds.THRESHOLD:
+        ends = (f"{value:g}" for value in values[[0, -1]])
+        return Slider(
+            "Decision threshold", THRESHOLD_MEANING, next(ends), next(ends), values.tolist()
+        )
+    return Slider("Share favoured", RATE_MEANING, "few", "nearly all", values.tolist())

@@ -1,96 +1,129 @@
 """The Trade-off page's scene."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.arrays import Floats
-from fairshift.metrics.definitions import FOUR_FIFTHS, QUALITY, Metric
+from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.reporting.charts import style
+from fairshift.reporting.charts.frontier import frontier_chart, pickable
 from fairshift.reporting.charts.groups import group_rates_chart
+from fairshift.reporting.charts.precision_recall import precision_recall_chart
 from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
-from fairshift.reporting.charts.tiles import confusion_table, metric_tile
-from fairshift.reporting.text import formats
+from fairshift.reporting.charts.tiles import confusion_table, cost_tile, cutoff_slider, metric_tile
+from fairshift.reporting.text import operating
 from fairshift.reporting.text import tradeoff as words
 
-HEIGHT = 265
+HEIGHT = 250
 _STRETCH = 0.4  # the width of the stretch past c = 0, as a share of the range of c
 _TILES = (*QUALITY, Metric.IMPACT_RATIO)
 
 
 def tradeoff_scene(
-    curve: PathMetrics,
-    quality: Metric,
-    fairness: Metric,
+    result: Tradeoff,
+    point: int,
+    quality: Metric = Metric.ACCURACY,
+    fairness: Metric = Metric.IMPACT_RATIO,
     rivals: Mapping[str, PathMetrics] | None = None,
 ) -> Scene:
-    """`rivals` names this curve and others, to overlay their frontiers."""
-    if curve.points[-1].c is None:
-        slider = Slider("Gap allowed", words.GAP_MEANING, "strictest", "unconstrained")
-    else:
-        slider = Slider("Fairness constraint c", words.C_MEANING, "strictest", "unconstrained")
+    """Frames along the path at the present cutoff, then along the cutoff at this `point`.
+
+    `rivals` names this frontier and others, to overlay them.
+    """
+    curve, across = result.metrics, result.along_cutoff(point)
+    name, meaning = ("Gap allowed", words.GAP_MEANING)
+    if curve.points[-1].c is not None:
+        name, meaning = "Fairness constraint c", words.C_MEANING
+    applicants, cutoff = len(result.split.applicants(result.cohort)), result.frontier.cutoff
+    is_labels = result.settings.operating_point.rate == "labels"
+    frames = [
+        _frame(
+            curve, at, fairness, words.point_label(each), operating.PRECISION_IS_RECALL * is_labels
+        )
+        for at, each in enumerate(curve.points)
+    ]
+    anew = operating.ON_RELEASE * curve.points[point].follows_cutoff
+    frames += [
+        _frame(across, at, fairness, operating.step_label(cutoff.holds, value, applicants), anew)
+        for at, value in enumerate(across.values)
+    ]
     return Scene(
         [
-            against_c_chart(curve, fairness),
-            frontier_chart(curve, quality, fairness, rivals or {}),
-            group_rates_chart(curve.counts, height=HEIGHT),
+            against_c_chart(curve, fairness, across, point),
+            precision_recall_chart(result, fairness, across, point, HEIGHT),
+            frontier_chart(curve, quality, fairness, rivals or {}, across),
+            _groups_chart(curve, across),
         ],
-        [tradeoff_frame(curve, at, fairness) for at in range(len(curve.points))],
-        slider,
+        frames,
+        Slider(name, meaning, "strictest", "unconstrained"),
+        cutoff_slider(cutoff.holds, across.values),
     )
 
 
-def tradeoff_frame(curve: PathMetrics, at: int, fairness: Metric) -> Frame:
+def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
+    """Along the path the rates stay close, so each slider gets an axis that suits it."""
+    near, wide = (group_rates_chart(each.counts, height=HEIGHT) for each in (curve, across))
+    moving = [*near.moving, *wide.moving]
+    return replace(near, moving=moving, second_range=wide.layout["xaxis"]["range"])
+
+
+def _frame(curve: PathMetrics, at: int, fairness: Metric, label: str, aside: str) -> Frame:
+    tiles = [
+        metric_tile(each, curve.estimates[each][at], curve.changes[each][at])
+        for each in dict.fromkeys((*_TILES, fairness))
+    ]
+    if curve.costs:
+        tiles[_TILES.index(Metric.F1)] = cost_tile(*(each[at] for each in curve.cost))
     return Frame(
-        words.point_label(curve.points[at]),
+        label,
         words.headline(curve, at),
-        words.movement(curve, at),
-        next((notice.message for notice in curve.cautions(at)), ""),
-        [
-            metric_tile(f, curve.estimates[f][at], curve.change(f)[at])
-            for f in dict.fromkeys((*_TILES, fairness))
-        ],
+        f"{words.movement(curve, at)} {aside}".strip(),
+        next((notice.message for notice in curve.cautions[at]), ""),
+        tiles,
         confusion_table(curve.counts.everyone[at], curve.outcome),
     )
 
 
-def against_c_chart(curve: PathMetrics, fairness: Metric) -> Chart:
-    cs, axis, stretch = _strictness(curve)
+def against_c_chart(curve: PathMetrics, fairness: Metric, across: PathMetrics, point: int) -> Chart:
     looks = {
         Metric.PRECISION: (style.GREEN, "dash"),
         Metric.RECALL: (style.PINK, "dot"),
         fairness: (style.RED, "solid"),
     }
-    values = np.array([curve.estimates[metric].value for metric in looks])
-    still = stretch + [
-        style.band(cs, curve.estimates[f], colour) for f, (colour, _) in looks.items()
-    ]
+    values, moved = (np.array([each.estimates[m].value for m in looks]) for each in (curve, across))
+    up = style.share_span(*(curve.estimates[metric].low for metric in looks), values)
+    cs, axis, stretch = _strictness(curve, up[0])
+    still = stretch + [style.band(cs, curve.estimates[m], look[0]) for m, look in looks.items()]
     still += [
-        style.line(cs, curve.estimates[f].value, *look, **_pickable(curve, f))
-        for f, look in looks.items()
+        style.line(cs, curve.estimates[m].value, *look, **pickable(curve, m))
+        for m, look in looks.items()
     ]
     names = {metric.label: colour for metric, (colour, _) in looks.items()}
-    still.append(style.end_labels(cs[-1], values[:, -1], names, [0, 1], 0.08))
-    colours = list(names.values())
+    still.append(style.end_labels(cs[-1], values[:, -1], names, up, 0.09))
+    moved = np.where(moved < up[0], np.nan, moved)
+    colours, against = list(names.values()), "the gap" if curve.points[-1].c is None else "c"
+    places = zip(
+        [*cs, *[cs[point]] * len(across.values)], np.hstack([values, moved]).T, strict=True
+    )
     return Chart(
-        "Precision, recall and fairness against "
-        f"{'c' if curve.points[-1].c is not None else 'the gap'}",
-        style.layout(
-            axis,
-            style.axis("Share or ratio", [-0.02, 1.04]),
-            right=12 + 6 * len(fairness.label),
-        ),
+        f"Precision, recall and fairness against {against}",
+        style.layout(axis, style.axis("Share or ratio", up), right=12 + 6 * len(fairness.label)),
         still,
         [
-            [style.line([c, c], [0, 1], style.GREY, width=1.5), style.dots([c] * 3, now, colours)]
-            for c, now in zip(cs, values.T, strict=True)
+            [style.line([c, c], up, style.GREY, width=1.5), style.dots([c] * 3, now, colours)]
+            for c, now in places
         ],
         HEIGHT,
+        overlaid=True,
+        tab=f"Figures against {against}",
     )
 
 
-def _strictness(curve: PathMetrics) -> tuple[Floats, Spec, list[Spec]]:
+def _strictness(curve: PathMetrics, bottom: float) -> tuple[Floats, Spec, list[Spec]]:
     """Each point's place along the axis, the axis, and the shading of any stretch past c = 0."""
     shares, largest = np.array([point.share for point in curve.points]), curve.points[-1].c
     if largest is None:
@@ -107,70 +140,5 @@ def _strictness(curve: PathMetrics) -> tuple[Floats, Spec, list[Spec]]:
         fillcolor=style.faded(style.GREY),
     )
     ticks = [0, float(f"{x[-1] / 2:.1g}"), float(f"{x[-1]:.2g}")]
-    return (
-        x,
-        axis | {"tickvals": ticks},
-        [shade, style.words([x[0]], [0.03], [" past c = 0"], "top right")],
-    )
-
-
-def frontier_chart(
-    curve: PathMetrics, quality: Metric, fairness: Metric, rivals: Mapping[str, PathMetrics]
-) -> Chart:
-    x, y = curve.estimates[fairness], curve.estimates[quality]
-    others = {
-        name: (c.estimates[fairness].value, c.estimates[quality].value)
-        for name, c in rivals.items()
-        if c is not curve
-    }
-    across = style.span(x.value, x.low, x.high, *(each for each, _ in others.values()))
-    up = style.span(y.value, y.low, y.high, *(each for _, each in others.values()), pad=0.12)
-    named = next(({"name": name} for name, each in rivals.items() if each is curve), {})
-    symbols = ["diamond" if point.is_past_zero else "circle" for point in curve.points]
-    colours = [style.GREEN if point.is_past_zero else style.BLUE for point in curve.points]
-    inward = "bottom left" if x.value[-1] > np.mean(across) else "bottom right"
-    still = [
-        *(style.line(*each, style.ORANGE, "dash", name=name) for name, each in others.items()),
-        style.line(x.value, y.value, style.BLUE, width=1.5, **named),
-        style.dots(x.value, y.value, colours, 7, symbols, **_pickable(curve, quality, fairness)),
-        style.line([x.value[-1]] * 2, [y.value[-1], up[1]], style.BLUE, width=1),
-        style.words(x.value[-1:], [up[1] - np.ptp(up) / 50], [" unconstrained "], inward),
-    ]
-    if fairness is Metric.IMPACT_RATIO and across[0] < FOUR_FIFTHS < across[1]:
-        still += [
-            style.line([FOUR_FIFTHS] * 2, up, style.GREY, "dot", 1.5),
-            style.words([FOUR_FIFTHS], [up[0] + np.ptp(up) / 50], ["four-fifths "], "top left"),
-        ]
-    moving = [
-        [
-            style.line(
-                [x.low[at], x.high[at], np.nan, x.value[at], x.value[at]],
-                [y.value[at], y.value[at], np.nan, y.low[at], y.high[at]],
-                style.RED,
-                width=1.5,
-            ),
-            style.ring(x.value[at], y.value[at]),
-        ]
-        for at in range(len(curve.points))
-    ]
-    if not np.isfinite(x.value + y.value).any():
-        still = [style.words([np.mean(across)], [np.mean(up)], ["undefined"], "middle center")]
-    axes = style.metric_axis(fairness, across), style.metric_axis(quality, up)
-    return Chart(
-        "The frontier: click a point" + " (◆ is past c = 0)" * ("diamond" in symbols),
-        style.layout(*axes, legend=bool(rivals)),
-        still,
-        moving,
-        HEIGHT,
-    )
-
-
-def _pickable(curve: PathMetrics, *metrics: Metric) -> Spec:
-    hover = [
-        "<br>".join(
-            [words.point_label(point)]
-            + [f"{f.label} {formats.value(f, curve.estimates[f].value[at])}" for f in metrics]
-        )
-        for at, point in enumerate(curve.points)
-    ]
-    return {"customdata": list(range(len(hover))), "hovertext": hover}
+    label = style.words([x[0]], [bottom], [" past c = 0"], "top right")
+    return x, axis | {"tickvals": ticks}, [shade, label]

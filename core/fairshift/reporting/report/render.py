@@ -3,23 +3,20 @@
 import re
 from collections.abc import Mapping
 from datetime import date
-from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fairshift.analyses.review.board import Panel, Review
-from fairshift.analyses.review.pins import FileMark, PinRecord
+from fairshift.analyses.review.pins import PinRecord
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts.review import groups_chart, pins_chart
 from fairshift.reporting.text import formats, repeating, sheets
 from fairshift.reporting.text import review as words
 from fairshift.reporting.text.records import strict_json
-from fairshift_datasets.examples import EXAMPLES, load
 
-PLOTLY_SCRIPT = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
 FIGURES = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, Metric.IMPACT_RATIO, Metric.PARITY_GAP)
 _INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
 _FIRST_PAGE_GROUPS = 4
@@ -39,8 +36,14 @@ def summary_sheet(panel: Panel) -> pd.DataFrame:
     return sheets.settings_sheet("Setting", settings, FIGURES)
 
 
-def report_bytes(review: Review, refits: Mapping[str, bool] | None = None) -> bytes:
-    """`refits` says, by name, whether a pin's refit differs."""
+def plotly_script() -> str:
+    from plotly.offline import get_plotlyjs  # plotly is slow to import
+
+    return get_plotlyjs()
+
+
+def report_bytes(review: Review, notes: Mapping[str, str] | None = None) -> bytes:
+    """`notes` has, by name, anything more to say about repeating a pin."""
     panels, chosen = review.panels(), review.decision.chosen
     lead = review.lead
     narrow = [
@@ -65,12 +68,11 @@ def report_bytes(review: Review, refits: Mapping[str, bool] | None = None) -> by
         summaries=[_rows(summary_sheet(panel)) for panel in panels],
         figures=FIGURES,
         pins=[
-            _pin_facts(pin.record, (refits or {}).get(pin.record.name, False))
-            for pin in review.pins
+            _pin_facts(pin.record, (notes or {}).get(pin.record.name, "")) for pin in review.pins
         ],
         findings=[finding for finding in review.findings if finding.sha256 in hashes],
         cannot_show=words.CANNOT_SHOW,
-        plotly=PLOTLY_SCRIPT.read_text("utf-8") if charts else "",
+        plotly=plotly_script() if charts else "",
         figures_json=strict_json([chart.figure() for chart in charts]).replace("<", "\\u003c"),
     )
     return html.encode()
@@ -88,18 +90,12 @@ def _plain_words(record: PinRecord) -> str:
     )
 
 
-def _pin_facts(record: PinRecord, refit_differs: bool) -> dict[str, object]:
+def _pin_facts(record: PinRecord, note: str) -> dict[str, object]:
     counts, marks = record.counts(), record.files
     figures = sheets.audit_figures(counts.everyone.has_labels)
-    notes = []
-    if refit_differs:
-        notes.append(
-            "A refit with the present version gives other figures; these are the pinned ones."
-        )
+    notes = [note]
     if record.point is None and record.baseline is not None:
         notes.append("The command audits every row; the figures here are for the held-out rows.")
-    if _is_example(marks.table):
-        notes.append("The Data page offers this file, under “About this example”.")
     return {
         "name": record.name,
         "setting": words.describe(record),
@@ -108,14 +104,9 @@ def _pin_facts(record: PinRecord, refit_differs: bool) -> dict[str, object]:
         "made_with": record.made_with,
         "seed": record.settings.seed,
         "files": [mark for mark in (marks.table, marks.new, marks.test) if mark],
-        "command": repeating.command(record).split(" "),
+        "command": (repeating.command(record) or repeating.python(record)).split(" "),
         "note": " ".join(notes),
     }
-
-
-def _is_example(mark: FileMark) -> bool:
-    key = mark.name.removesuffix(".csv")
-    return key in EXAMPLES and load(key).digest == mark.sha256
 
 
 def _rows(sheet: pd.DataFrame) -> list[list[str]]:

@@ -42,6 +42,9 @@ def subject_name(subject: ScoredRows) -> str:
 def source(audit: Audit) -> str:
     subject = audit.subject
     cut = f" A score of {audit.threshold:g} or more is positive." if subject.has_scores else ""
+    if (costs := audit.operating_point.costs) and subject.has_labels:
+        cost = formats.amount(costs.per_thousand(audit.counts.everyone))
+        cut += f" The errors cost {cost} for each 1,000 people."
     rows = f"Figures come from all {len(subject.rows):,} rows, with 95% intervals."
     return (
         f"Auditing {subject_name(subject)}.{cut} "
@@ -66,8 +69,8 @@ def quality(everyone: Tally, outcome: Outcome) -> str:
         else f" It finds {in_100(recall)} of those who really are {quoted(outcome.positive_name)}."
     )
     return (
-        f"It is right {formats.percent(accuracy)} of the time, and always guessing the commoner "
-        f"label would be right {formats.percent(everyone.majority_guess())}.{found}"
+        f"It is right {formats.percent(accuracy)} of the time, against "
+        f"{formats.percent(everyone.accuracy_at_random())} from picking as many at random.{found}"
     )
 
 

@@ -1,53 +1,38 @@
-"""The outcome of a search for a setting, in sentences."""
+"""The outcome of a search for a setting, in one statement."""
 
-from fairshift.analyses.settings import Settings
 from fairshift.analyses.tradeoff.finder import Found
-from fairshift.analyses.tradeoff.path_metrics import PathMetrics
-from fairshift.metrics.definitions import Metric
-from fairshift.models.scored_path import DEFAULT_THRESHOLD
+from fairshift.metrics.operating import Holds
 from fairshift.models.search import Reach
+from fairshift.notices import Notice
 from fairshift.reporting.text import formats
-from fairshift.reporting.text.tradeoff import point_label
+from fairshift.reporting.text.tradeoff import point_label, price
 
 
-def verdict(found: Found, curve: PathMetrics, settings: Settings) -> str:
-    goal, choice = found.goal, found.choice
-    point = curve.points[choice.point]
-    setting = f"{point_label(point)}, with a threshold of {choice.threshold:g}"
-    opening = {
-        Reach.CLEAR: f"Chosen on validation rows: {setting}.",
-        Reach.WITHIN_NOISE: "No setting meets the target with room for chance. The best is "
-        f"{setting}.",
-        Reach.OUT_OF_REACH: "The target is out of reach on validation rows. The closest is "
-        f"{setting}.",
-    }[choice.reach]
-    metrics = dict.fromkeys([goal.metric, Metric.ACCURACY, *goal.requirements(1)])
-    measured = ", ".join(
-        f"{f.label.lower()} {formats.with_interval(f, found.counts.estimate(f))}" for f in metrics
+def verdict(found: Found) -> str:
+    result, goal, choice = found.result, found.goal, found.choice
+    if choice is None:
+        return (
+            "No setting is offered: each gives nearly everyone one decision, does no better than "
+            "picking at random, or cannot be judged on these rows."
+        )
+    curve, at = result.metrics, choice.point
+    metrics = dict.fromkeys([goal.metric, *goal.requirements(1)])
+    measured = " and ".join(
+        f"{m.label.lower()} {formats.with_interval(m, curve.estimates[m][at])}" for m in metrics
     )
-    result = "That meets the target."
+    rows = "the rows that also chose it" if found.chose_on_scored_rows else "held-out rows"
+    gives = f"({point_label(curve.points[at])}) has {measured} on {rows}."
     if found.missed:
-        result = (
-            f"That misses the target for {' and '.join(f.label.lower() for f in found.missed)}."
-        )
-    elif choice.reach is Reach.OUT_OF_REACH:
-        result = "That meets the target, but perhaps only by luck."
-    sentences = [opening, f"On held-out rows: {measured}.", result]
-    if not found.counts.everyone.beats_guessing:
-        guess = formats.percent(found.counts.everyone.majority_guess())
-        sentences.append(
-            f"But always guessing the commoner label is right {guess} of the time. If accuracy "
-            "matters, ask for less, or state the accuracy to give up instead."
-        )
-    sentences.append(
-        f"With no constraint and a threshold of {goal.threshold or DEFAULT_THRESHOLD:g}, accuracy "
-        f"is {formats.percent(found.free_accuracy)}."
-    )
-    if found.by_fold:
-        sentences.append(
-            "In a table this small each fold searched without its own rows, so these figures can "
-            "differ from the frontier's."
-        )
-    if point.share < 0.1 and point.c is not None and not settings.close_gap:
-        sentences.append("Going past c = 0 (--close-gap) may do better.")
-    return " ".join(sentences)
+        missed = " and ".join(metric.label.lower() for metric in found.missed)
+        statement = f"Target missed for {missed}: the nearest useful setting {gives}"
+    else:
+        doubt = "" if choice.reach is Reach.CLEAR else ", though chance could undo that"
+        statement = f"Target met{doubt}: this setting {gives}"
+    return f"{statement} {price(curve, at)}"
+
+
+def search_notice(found: Found) -> Notice:
+    stuck = not found.is_met and found.result.metrics.holds is Holds.THRESHOLD
+    remedy = ("rate=labels",) if stuck and found.result.metrics.has_collapsed.any() else ()
+    advice = " Holding the share who are favoured may do better." * len(remedy)
+    return Notice("search", verdict(found) + advice, not found.is_met, remedy)

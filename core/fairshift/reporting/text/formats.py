@@ -70,6 +70,13 @@ def in_100(share: float, *, fine: bool = False) -> str:
     return f"{100 * share:.{int(fine or is_few(share))}f} in 100"
 
 
+def amount(number: SupportsFloat) -> str:
+    """A cost, in whatever unit the user gave."""
+    if math.isnan(number):
+        return UNDEFINED
+    return f"{float(number):,.0f}" if abs(float(number)) >= 100 else f"{float(number):.3g}"
+
+
 def c_text(c: float) -> str:
     return f"{c:.3g}"
 

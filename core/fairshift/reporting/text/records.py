@@ -1,32 +1,83 @@
 """Results as JSON. The keys are public: add to them, and never rename one."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 from pydantic_core import to_json
 
+from fairshift.analyses.audit.analysis import Audit
+from fairshift.analyses.audit.by_group import Within
 from fairshift.analyses.cohort import RowCounts
-from fairshift.analyses.tradeoff.path_metrics import PathMetrics
+from fairshift.analyses.shift.analysis import Shift
+from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.metrics.scorecard import as_record
-from fairshift.notices import Notice
+from fairshift.notices import Notice, Spelling
 
 Record = dict[str, Any]
 
 
-def result_record(rows: RowCounts, notices: Iterable[Notice]) -> Record:
+def result_record(rows: RowCounts, notices: Iterable[Notice], spell: Spelling) -> Record:
     return {
         "rows": asdict(rows),
-        "notices": [{"code": notice.code, "message": notice.message} for notice in notices],
+        "notices": [{"code": notice.code, "message": notice.worded(spell)} for notice in notices],
     }
 
 
-def point_record(curve: PathMetrics, at: int) -> Record:
+def point_record(result: Tradeoff, at: int) -> Record:
     return {
-        "c": curve.points[at].c,
-        "threshold": curve.thresholds[at],
-        "scorecard": as_record(curve.counts[at]),
+        "c": result.frontier.points[at].c,
+        "threshold": result.frontier.thresholds[at],
+        "scorecard": as_record(result.metrics.counts[at], result.metrics.costs),
     }
+
+
+def tradeoff_record(result: Tradeoff) -> Record:
+    points = [point_record(result, at) for at in range(len(result.frontier.points))]
+    adapted = {"method": result.fits.method} if result.fits.method else {}
+    return {"features": list(result.cohort.features), "points": points, **adapted}
+
+
+def audit_record(audit: Audit, within: Within | None) -> Record:
+    record: Record = {
+        "scorecard": as_record(audit.counts, audit.operating_point.costs),
+        "threshold": audit.threshold if audit.subject.has_scores else None,
+    }
+    if within is not None:
+        record["within"] = [
+            {
+                "attribute": each.attribute,
+                "group": each.group,
+                "reference": each.reference,
+                "overall_gap": asdict(each.gaps.overall),
+                "within_gap": asdict(each.gaps.within),
+                "reverses": each.gaps.reverses,
+            }
+            for each in within.comparisons
+        ]
+    return record
+
+
+def shift_record(shift: Shift) -> Record:
+    return {
+        "discriminator_auc": shift.adaptation.reweighting.auc,
+        "effective_sample_size": shift.adaptation.reweighting.effective_sample_size,
+        "methods": [
+            {
+                "method": method,
+                "scorecard": as_record(each.counts, shift.operating_point.costs),
+                "estimated_accuracy": each.estimated_accuracy,
+            }
+            for method, each in shift.results.items()
+        ],
+        "recommended": shift.recommended,
+    }
+
+
+def as_plain_data(record: Record) -> Record:
+    """What a reader of the JSON gets."""
+    return json.loads(strict_json(record))
 
 
 def strict_json(value: Any) -> str:

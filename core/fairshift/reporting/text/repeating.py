@@ -1,84 +1,80 @@
 """The command, and the Python, that repeat a pinned setting."""
 
 import shlex
-from collections.abc import Iterator
+from dataclasses import replace
 
 from fairshift.analyses.review.pins import PinRecord
-from fairshift.analyses.settings import Settings
-from fairshift.tables.options import ReadOptions
-from fairshift.tables.roles import Roles
+from fairshift.options import ModelKind
+from fairshift.reporting.text.keywords import (
+    Keywords,
+    audit_keywords,
+    reading_keywords,
+    role_keywords,
+    tradeoff_keywords,
+)
 
-Flag = tuple[str, object]
 
-
-def arguments(record: PinRecord) -> list[str]:
-    settings, table = record.settings, record.files.table
-    flags = [*_changed(table.options, ReadOptions()), *_role_flags(settings.roles)]
-    audited = settings.roles.audited
-    if record.point is not None:
-        flags += _model_flags(record)
-    elif audited is not None and audited.is_score:
-        flags += [("score", audited.column), ("threshold", record.threshold)]
-    elif audited is not None:
-        flags.append(("prediction", audited.column))
-    words = ["audit" if record.point is None else "tradeoff", _path(table.name)]
-    for name, value in flags:
+def command(record: PinRecord) -> str | None:
+    """There is none for a user's own estimator."""
+    if not isinstance(record.settings.model, ModelKind):
+        return None
+    study, question = _keywords(record)
+    words = ["fairshift", _job(record), _path(record.files.table.name)]
+    for name, value in (study | question).items():
         flag = "--" + name.replace("_", "-")
-        if value is True:
-            words.append(flag)
-        elif value is not None and value is not False:
-            words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
-    return words
-
-
-def command(record: PinRecord) -> str:
-    return shlex.join(["fairshift", *arguments(record)])
+        for text in () if value is True else _texts(name, value):
+            words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+        words += [flag] * (value is True)
+    return shlex.join(words)
 
 
 def python(record: PinRecord) -> str:
+    study, question = _keywords(record)
+    chosen = "" if record.point is None else ".chosen"
     return (
-        "import subprocess\nfrom fairshift import load_model\n\n"
-        f"fit = {['fairshift', *arguments(record)]!r}\n"
-        'subprocess.run([*fit, "--save-model", "model.json"], check=True)\n'
-        'model = load_model("model.json")  # model.predict(a data frame of new rows)\n'
+        "from fairshift import Study\n\n"
+        f"study = Study({record.files.table.name!r}, {_arguments(study)})\n"
+        f"result = study.{_job(record)}({_arguments(question)}){chosen}\n"
     )
+
+
+def _job(record: PinRecord) -> str:
+    return "audit" if record.point is None else "tradeoff"
+
+
+def _keywords(record: PinRecord) -> tuple[Keywords, Keywords]:
+    """Those of the study, and those of its question."""
+    settings, files, roles = record.settings, record.files, record.settings.roles
+    reading = reading_keywords(files.table.options)
+    if record.point is None:
+        assert roles.audited is not None
+        return reading | role_keywords(roles), audit_keywords(
+            roles.audited, settings.operating_point
+        )
+    where, question = roles.new_where, tradeoff_keywords(replace(settings, exact_c=None))
+    unread = [roles.audited and roles.audited.column, where and not where.values and where.column]
+    ignore = tuple(dict.fromkeys([*roles.ignore, *(c for c in unread if isinstance(c, str))]))
+    study = reading | role_keywords(replace(roles, ignore=ignore))
+    study |= {"seed": settings.seed} if settings.seed else {}
+    study |= {"test": files.test.name} if files.test else {}
+    question |= {"new": files.new.name} if files.new else {}
+    question |= {"new_where": {where.column: list(where.values)}} if where and where.values else {}
+    question |= {"point": record.index} if record.point.c is None else {"c": record.point.c}
+    return study, question
+
+
+def _arguments(keywords: Keywords) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in keywords.items())
+
+
+def _texts(name: str, value: object) -> list[str]:
+    """A keyword's value as its flag takes it, once for each time that the flag is repeated."""
+    if isinstance(value, dict) and name == "bands":
+        return [f"{column}={','.join(map(repr, edges))}" for column, edges in value.items()]
+    if isinstance(value, dict):
+        return [f"{key}={text}" for key, inner in value.items() for text in _texts(name, inner)]
+    return [str(each) for each in value] if isinstance(value, list) else [str(value)]
 
 
 def _path(name: str) -> str:
     return f"./{name}" if name.startswith("-") else name
-
-
-def _changed(given: object, default: object) -> list[Flag]:
-    return [(name, value) for name, value in vars(given).items() if value != getattr(default, name)]
-
-
-def _role_flags(roles: Roles) -> Iterator[Flag]:
-    yield from (("label", roles.label), ("favourable", roles.favourable))
-    for name in ("positive", "protected", "ignore", "categorical"):
-        yield from ((name, value) for value in getattr(roles, name))
-    yield from (("bands", f"{b.column}={','.join(map(repr, b.edges))}") for b in roles.bands)
-    yield from (("where", f"{w.column}={value}") for w in roles.keep for value in w.values)
-    yield from (
-        ("merge", f"{m.column}={value}={m.name}") for m in roles.merges for value in m.values
-    )
-    yield from (("intersect", roles.intersect), ("person", roles.person), ("latest", roles.latest))
-
-
-def _model_flags(record: PinRecord) -> Iterator[Flag]:
-    settings, files, roles = record.settings, record.files, record.settings.roles
-    if roles.audited and roles.audited.column not in roles.ignore:
-        yield "ignore", roles.audited.column
-    if where := roles.new_where:
-        yield from (("new_where", f"{where.column}={value}") for value in where.values)
-        yield "ignore", None if where.values else where.column
-    yield from (
-        (name, mark.name) for name, mark in (("new", files.new), ("test", files.test)) if mark
-    )
-    default = Settings(roles, exact_c=settings.exact_c, adaptation=settings.adaptation)
-    yield from _changed(settings, default)
-    yield from _changed(settings.adaptation, Settings(roles).adaptation)
-    yield "threshold", record.threshold
-    if record.point is not None and record.point.c is not None:
-        yield "c", record.point.c
-    else:
-        yield "point", record.place

@@ -1,23 +1,38 @@
 """A review, in sentences and in people per thousand."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
+from fairshift.analyses.audit.analysis import Audit
+from fairshift.analyses.audit.by_group import Within, law_summary
+from fairshift.analyses.audit.causes import rank_proxies
 from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.cautions import decision_cautions
-from fairshift.analyses.review.board import Finding, Measure, Panel, Review, change, per_thousand
+from fairshift.analyses.review.board import (
+    Finding,
+    Measure,
+    Panel,
+    Review,
+    change,
+    per_thousand,
+    search_title,
+)
 from fairshift.analyses.review.pins import PinRecord
 from fairshift.analyses.shift.analysis import Shift
+from fairshift.analyses.tradeoff.finder import Found
 from fairshift.analyses.tradeoff.path_metrics import extremes
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.notices import quoted
-from fairshift.reporting.text import formats, shift
-from fairshift.reporting.text.audit import proxies
+from fairshift.notices import listed, quoted
+from fairshift.reporting.text import formats, operating, shift
+from fairshift.reporting.text.audit import law_note, like_for_like, proxies
+from fairshift.reporting.text.audit_sheets import law_sheet
+from fairshift.reporting.text.finder import verdict
 from fairshift.reporting.text.shift import METHOD_NAMES
-from fairshift.reporting.text.tradeoff import MODEL_NAMES, NOTION_NAMES, point_label, who_gets
+from fairshift.reporting.text.tradeoff import NOTION_NAMES, point_label, who_gets
 
 BASELINE = "Unconstrained model"
 WITHIN_NOISE = "≈"
@@ -56,13 +71,15 @@ def describe(record: PinRecord) -> str:
         cut = f", threshold {record.threshold:g}" if audited and audited.is_score else ""
         return f"column {quoted(audited and audited.column)}{cut}"
     parts = [
-        MODEL_NAMES[settings.model],
+        settings.learner.name,
         NOTION_NAMES[settings.notion].lower(),
         point_label(record.point),
     ]
     if settings.adaptation.method:
         parts.append(METHOD_NAMES[settings.adaptation.method].lower())
-    return ", ".join([*parts, f"threshold {record.threshold:g}"])
+    point = settings.operating_point
+    cut = f" (threshold {record.threshold:g})" if point.holds_rate else ""
+    return ", ".join([*parts, operating.describe(point) + cut])
 
 
 def headline(review: Review) -> str:
@@ -94,7 +111,9 @@ def doubts(panel: Panel) -> list[str]:
     return [
         f"{quoted(record.name)}: {notice.message}"
         for record in panel.pins
-        for notice in decision_cautions(record.counts().everyone, record.outcome)[:1]
+        for notice in decision_cautions(
+            record.counts().everyone, record.outcome, record.expected_rate
+        )[:1]
     ]
 
 
@@ -102,7 +121,8 @@ def board(panel: Panel, most_groups: int = 100) -> Board:
     first, has_baseline = panel.pins[0], panel.baseline is not None
     columns = [(record.name, describe(record)) for record in panel.pins]
     if first.baseline is not None:
-        columns.insert(0, (BASELINE, f"{MODEL_NAMES[first.baseline.model]}, threshold 0.5"))
+        point = operating.describe(first.baseline.operating_point)
+        columns.insert(0, (BASELINE, f"{first.baseline.learner.name}, {point}"))
     sizes = [sum(each.cells) for each in first.groups]
     large = [at for at, size in enumerate(sizes) if at and size >= LEAST_GROUP]
     shown = [0, *sorted(sorted(large, key=lambda at: -sizes[at])[:most_groups])]
@@ -170,3 +190,27 @@ def shift_finding(sha256: str, result: Shift) -> Finding:
         shift.how_chosen(result),
     ]
     return finding("The new population", sha256, sentences, shift.methods_sheet(result))
+
+
+def audit_findings(audit: Audit, within: Within | None, sha256: str) -> Iterator[Finding]:
+    subject = audit.subject
+    if not subject.people.attributes:
+        return
+    summary = law_summary(audit)
+    note = law_note(summary, subject.people.favourable_is_positive)
+    yield finding("As a Local Law 144 summary lists it", sha256, [note], law_sheet(summary))
+    if within is not None:
+        yield finding("Like with like", sha256, like_for_like(within))
+    if subject.cohort.features and (
+        found := rank_proxies(subject.cohort, subject.rows[subject.shuffled(0)])
+    ):
+        yield proxy_finding(sha256, found)
+
+
+def search_finding(sha256: str, found: Found, pin: str | None = None) -> Finding:
+    protected = listed(found.result.settings.roles.protected)
+    return finding(
+        search_title(pin) if pin else "The search for a setting",
+        sha256,
+        [f"With {protected} protected. {verdict(found)}"],
+    )

@@ -5,13 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
+from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import Metric
+from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.tradeoff import point_label
 from fairshift.tables.spelling import PLAIN_NUMBER
 
 _FORMULA = re.compile(rf"(?!(?:{PLAIN_NUMBER}|-+|-[0-9.,]+%?)$)\s*[=+\-@]|[\t\r]")
+_EVERY = 5
 GROUP_FIGURES = (Metric.FAVOURABLE_RATE, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO)
 
 
@@ -20,21 +23,37 @@ def audit_figures(has_labels: bool) -> tuple[Metric, ...]:
     return (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO, *errors) if has_labels else GROUP_FIGURES
 
 
-def frontier_sheet(curve: PathMetrics) -> pd.DataFrame:
+def frontier_sheet(result: Tradeoff) -> pd.DataFrame:
+    curve = result.metrics
     columns: dict[str, object] = {
         "c": [point.c for point in curve.points],
         "share_allowed": [point.share for point in curve.points],
-        "threshold": curve.thresholds,
+        "threshold": result.frontier.thresholds,
     }
     columns |= dict(zip(("tp", "fp", "fn", "tn"), curve.counts.everyone.confusion, strict=True))
     for metric, each in curve.estimates.items():
         columns |= {f"{metric}": each.value, f"{metric}_low": each.low, f"{metric}_high": each.high}
+    columns |= {"cost": curve.cost[0]} if curve.costs else {}
     for part in curve.counts.breakdowns:
         rates = part.tally.rate(Metric.FAVOURABLE_RATE).value
         for at, group in enumerate(part.groups):
             name = f"favourable_rate: {part.attribute} = {group or formats.MISSING_GROUP}"
             columns[name] = rates[:, at]
     return pd.DataFrame(columns)
+
+
+def path_for_reading(curve: PathMetrics, marked: int) -> pd.DataFrame:
+    """Every fifth point, the marked one and the last."""
+    last, rows = len(curve.points) - 1, []
+    for at in sorted({*range(0, last, _EVERY), marked, last}):
+        row = {"": "→" if at == marked else "", "Setting": point_label(curve.points[at])}
+        row |= {
+            m.label: formats.value(m, curve.estimates[m].value[at]) for m in (*QUALITY, *FAIRNESS)
+        }
+        rows.append(
+            row | ({"Cost per 1,000": formats.amount(curve.cost[0][at])} if curve.costs else {})
+        )
+    return pd.DataFrame(rows)
 
 
 def groups_for_reading(
@@ -83,13 +102,16 @@ def formula_columns(sheet: pd.DataFrame) -> list[str]:
     ]
 
 
-def as_csv(sheet: pd.DataFrame) -> bytes:
-    """A leading apostrophe keeps a spreadsheet from running a user's text as a formula."""
+def as_csv(sheet: pd.DataFrame, guarded: Sequence[str] | None = None) -> bytes:
+    """A leading apostrophe keeps a spreadsheet from running a user's text as a formula.
+
+    `guarded` has the `formula_columns`, if they are known already.
+    """
 
     def as_text(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
     safe = sheet.copy()
-    for name in formula_columns(sheet):
+    for name in formula_columns(sheet) if guarded is None else guarded:
         safe[name] = sheet[name].astype(object).map(as_text)
     return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n").encode()

@@ -2,13 +2,14 @@
 
 import pandas as pd
 
-from fairshift.analyses.settings import Method
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.shift.fairness import FairnessUnderShift, Stage
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import counted, listed
+from fairshift.options import Method
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.operating import describe
 
 METHOD_NAMES = {
     Method.OLD_ONLY: "Old rows only",
@@ -34,7 +35,7 @@ def carried_over(method: Method | None) -> str:
 
 
 def headline(shift: Shift) -> str:
-    doubt = "" if shift.beats_guessing else " Always guessing the commoner label does as well."
+    doubt = " Even so, it hardly tells people apart." if shift.is_useless else ""
     return f"{_how_different(shift)} {_what_helps(shift)}{doubt}"
 
 
@@ -90,18 +91,21 @@ def weights(shift: Shift) -> str:
 def how_chosen(shift: Shift) -> str:
     adaptation = shift.adaptation
     scored = (
-        f"All methods are scored on the same {len(adaptation.split.scored):,} held-out new rows."
+        f"All methods are scored on the same {len(adaptation.split.scored):,} held-out new rows "
+        f"({describe(shift.operating_point)})."
     )
     if not adaptation.has_labels:
         return (
             f"{scored} The recommendation, {METHOD_NAMES[shift.recommended].lower()}, and any "
             "estimated accuracy come from held-out old rows, weighted to resemble the new."
         )
+    weight = ""
+    if Method.AUGMENTED in adaptation.methods:
+        weight = f" In augmentation a new row weighs {adaptation.new_weight:.3g}."
     return (
         f"{scored} The recommended one is the simplest that was not clearly beaten on the other "
-        f"{len(adaptation.labelled):,} new labels. In augmentation a new row weighs "
-        f"{adaptation.new_weight:.3g}. Reweighting assumes that the same features lead to the same "
-        "outcomes in both populations, and often does not help."
+        f"{len(adaptation.labelled):,} new labels.{weight} Reweighting assumes that the same "
+        "features lead to the same outcomes in both populations, and often does not help."
     )
 
 
@@ -113,6 +117,8 @@ def methods_sheet(shift: Shift) -> pd.DataFrame:
         metrics += [Metric.FAVOURABLE_RATE]
         metrics += [Metric.IMPACT_RATIO, Metric.PARITY_GAP] if result.counts.breakdowns else []
         row |= {f.label: formats.value(f, result.counts.estimate(f).value) for f in metrics}
+        if (costs := shift.operating_point.costs) and shift.scored_labels:
+            row["Cost per 1,000"] = formats.amount(costs.per_thousand(result.counts.everyone))
         if result.estimated_accuracy is not None:
             row["Estimated accuracy"] = formats.percent(result.estimated_accuracy)
         rows.append(row)
@@ -134,34 +140,34 @@ def changes_sheet(shift: Shift) -> pd.DataFrame:
     return sheet.loc[:, sheet.ne(formats.UNDEFINED).any()]
 
 
-def under_shift_sentence(under_shift: FairnessUnderShift) -> str:
+def under_shift_sentence(fairness: FairnessUnderShift) -> str:
     def ratio(stage: Stage) -> str:
-        return formats.decimal(stage.curve.estimates[Metric.IMPACT_RATIO].value[0], 2)
+        return formats.decimal(stage.metrics.estimates[Metric.IMPACT_RATIO].value[0], 2)
 
-    if under_shift.found.curve.extremes(0) is None:
+    if fairness.found.metrics.extremes[0] is None:
         return (
-            f"The strictest model promises an impact ratio of {ratio(under_shift.promised)} on old "
+            f"The strictest model promises an impact ratio of {ratio(fairness.promised)} on old "
             f"rows. The scored new rows cannot check that: they lack two groups of {LEAST_GROUP} "
             "people."
         )
     return (
-        f"The strictest model promises an impact ratio of {ratio(under_shift.promised)} on old rows, "
-        f"and gives {ratio(under_shift.found)} on new ones. Built for the new population "
-        f"({METHOD_NAMES[under_shift.method].lower()}), it gives {ratio(under_shift.corrected)}."
+        f"The strictest model promises an impact ratio of {ratio(fairness.promised)} on old rows, "
+        f"and gives {ratio(fairness.found)} on new ones. Built for the new population "
+        f"({METHOD_NAMES[fairness.method].lower()}), it gives {ratio(fairness.corrected)}."
     )
 
 
-def under_shift_sheet(under_shift: FairnessUnderShift) -> pd.DataFrame:
+def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
     rows = []
-    for name, stage in zip(STAGE_NAMES, under_shift.stages, strict=True):
+    for name, stage in zip(STAGE_NAMES, fairness.stages, strict=True):
         row = {"Strictest model": name}
         if stage.covariance is not None:
             row["Covariance left at c = 0"] = formats.decimal(stage.covariance)
         for metric in (Metric.ACCURACY, Metric.IMPACT_RATIO):
-            row[metric.label] = formats.with_interval(metric, stage.curve.estimates[metric][0])
+            row[metric.label] = formats.with_interval(metric, stage.metrics.estimates[metric][0])
         rates = (
             f"{formats.group_name(each.attribute, each.group)} {formats.percent(each.rate)}"
-            for each in stage.curve.extremes(0) or ()
+            for each in stage.metrics.extremes[0] or ()
         )
         rows.append(row | {"Favourable rates": ", ".join(rates) or "too few people to compare"})
     return pd.DataFrame(rows)

@@ -5,12 +5,10 @@ from dataclasses import replace
 
 from fairshift.analyses.split import Scoring, Split
 from fairshift.analyses.tradeoff.path_metrics import Extremes, GroupRate, PathMetrics
-from fairshift.fairness.notions import Notion
 from fairshift.metrics.definitions import Metric
 from fairshift.models.model_path import Point
-from fairshift.models.scored_path import DEFAULT_THRESHOLD
-from fairshift.models.training import ModelKind
 from fairshift.notices import Notice, quoted
+from fairshift.options import Notion
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.formats import in_100, quoted_group
 
@@ -19,7 +17,6 @@ C_MEANING = (
     "same mean margin, which need not mean the same rate."
 )
 GAP_MEANING = "How much of the unconstrained model's gap is left, as measured on validation rows."
-MODEL_NAMES = {ModelKind.LOGISTIC: "Logistic regression", ModelKind.TREES: "Boosted trees"}
 NOTION_NAMES = {
     Notion.PARITY: "Parity",
     Notion.OPPORTUNITY: "Equal opportunity",
@@ -34,10 +31,9 @@ NOTION_GUIDE = {
     Notion.ODDS: "Both kinds of error are equally common in every group. Choose it when you trust "
     "the labels, and both errors do harm. It is the hardest to meet.",
 }
-THRESHOLD_MEANING = "A score at or above the threshold is a positive decision."
-CHANGES = "Each change is from the unconstrained model at the same threshold."
-PLACES_MEANING = (
-    "How many of the table's people can get the favourable decision. The threshold follows."
+CHANGES = (
+    "Each change is from the unconstrained model at the same rate or, where the threshold is its "
+    "best one, at that threshold."
 )
 _NOISE = 0.0005
 
@@ -46,13 +42,15 @@ def point_label(point: Point) -> str:
     if point.is_past_zero:
         return f"past c = 0, {-point.share:.0%} of training gap closed"
     if point.c is None:
-        return "unconstrained" if point.share == 1 else f"{point.share:.0%} of the gap allowed"
-    allowed = "" if point.share == 1 else f"{point.share:.0%} of "
+        return (
+            "unconstrained" if point.is_unconstrained else f"{point.share:.0%} of the gap allowed"
+        )
+    allowed = "" if point.is_unconstrained else f"{point.share:.0%} of "
     return f"c = {formats.c_text(point.c)}, {allowed}unconstrained"
 
 
 def _setting(point: Point) -> str:
-    if point.share == 1:
+    if point.is_unconstrained:
         return "With no constraint"
     if point.c is None:
         return "Past c = 0" if point.is_past_zero else f"With {point_label(point)}"
@@ -61,22 +59,33 @@ def _setting(point: Point) -> str:
 
 def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:
     setting = _setting(curve.points[at])
-    return [replace(each, message=f"{setting}: {each.message}") for each in curve.cautions(at)]
+    return [replace(each, message=f"{setting}: {each.message}") for each in curve.cautions[at]]
 
 
 def headline(curve: PathMetrics, at: int) -> str:
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
-    who = who_gets(curve.extremes(at), overall)
+    who = who_gets(curve.extremes[at], overall)
     decision = f"the favourable decision, {quoted(curve.outcome.favourable_name)}"
+    return f"{_setting(curve.points[at])}, {who} get {decision}. {price(curve, at)}"
+
+
+def price(curve: PathMetrics, at: int) -> str:
+    """What the constraint costs, in the user's costs if they gave any."""
     accuracy = float(curve.estimates[Metric.ACCURACY].value[at])
     if math.isnan(accuracy):
-        cost = "No scored row has a label, so the cost is unknown."
-    elif at == len(curve.points) - 1:
-        cost = f"The model is right {in_100(accuracy).replace(' in', ' times in')}."
-    else:
-        where = "" if curve.thresholds[at] == DEFAULT_THRESHOLD else " at this threshold"
-        cost = f"{_cost(float(curve.change(Metric.ACCURACY)[at]))}{where}."
-    return f"{_setting(curve.points[at])}, {who} get {decision}. {cost}"
+        return "No scored row has a label, so the cost is unknown."
+    if curve.has_collapsed[at]:
+        return "Hardly anyone is told apart."
+    now, before = (float(each[at]) for each in curve.cost)
+    if curve.points[at].is_unconstrained:
+        if curve.costs:
+            return f"Its errors cost {formats.amount(now)} for each 1,000 people."
+        return f"The model is right {in_100(accuracy).replace(' in', ' times in')}."
+    where = " at the same rate" if curve.at_same_rate[at] else ""
+    if curve.costs:
+        was, cost = formats.amount(before), formats.amount(now)
+        return f"Errors cost {cost} for each 1,000 people, against {was} unconstrained{where}."
+    return f"{_cost(float(curve.changes[Metric.ACCURACY][at]))}{where}."
 
 
 def who_gets(extremes: Extremes, overall: float) -> str:
@@ -98,14 +107,14 @@ def _cost(change: float) -> str:
 
 def movement(curve: PathMetrics, at: int) -> str:
     """Whether a gap closed by lifting one group or by lowering the other."""
-    extremes = curve.extremes(at)
+    extremes = curve.extremes[at]
     if extremes is None:
         return ""
     gap = curve.estimates[Metric.PARITY_GAP].value[at]
     gaps = f"The parity gap is {formats.percent(gap)} in the decisions"
     if not math.isnan(curve.label_gap):
         gaps += f" and {formats.percent(curve.label_gap)} in the labels"
-    if at == len(curve.points) - 1:
+    if curve.points[at].is_unconstrained:
         return f"{gaps}."
     moves = " and ".join(_move(each) for each in extremes)
     return f"Against the unconstrained model, {moves}. {gaps}."

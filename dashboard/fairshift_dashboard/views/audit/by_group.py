@@ -6,9 +6,9 @@ from fairshift.analyses.audit.by_group import calibration, compare_within, every
 from fairshift.reporting.charts.audit import calibration_chart
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text import audit_sheets, sheets
+from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.current import Auditing
 from fairshift_dashboard.widgets.files import csv_button
 from fairshift_dashboard.widgets.links import page_link
 from fairshift_dashboard.widgets.scrubber import show_charts

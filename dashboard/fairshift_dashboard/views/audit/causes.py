@@ -1,26 +1,22 @@
 """Why?"""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from fairshift.analyses.audit.causes import (
     MOST_PROXY_ROWS,
-    compare_three_models,
     rank_proxies,
-    without_column,
 )
 from fairshift.metrics.definitions import Metric
 from fairshift.notices import quoted
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text.formats import quoted_group
+from fairshift.reporting.text.operating import describe
 from fairshift.reporting.text.review import proxy_finding
 from fairshift.reporting.text.sheets import settings_sheet
+from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.computing import analysed, computed
-from fairshift_dashboard.widgets.current import Auditing
 from fairshift_dashboard.widgets.scrubber import show_charts
 
 _FIGURES = (Metric.ACCURACY, Metric.RECALL, Metric.IMPACT_RATIO, Metric.PARITY_GAP)
@@ -48,7 +44,7 @@ def show(now: Auditing) -> None:
     if not subject.has_labels:
         show_charts("proxies", *charts)
         return
-    models = analysed(visit, compare_three_models, replace(visit.settings, exact_c=None))
+    models = now.study.jobs.three_models(visit.settings)
     if models.groups is not None:
         low, high = (quoted_group(each.attribute, each.group) for each in models.groups)
         title = f"What lifts {high} over {low} in our logistic model"
@@ -63,13 +59,13 @@ def show(now: Auditing) -> None:
     }
     with prose.refusals():
         if column := _column_to_drop(visit, list(models.carriers or subject.cohort.features)):
-            name = ("without", column, visit.settings.without_constraint())
-            compared[f"Without them or {quoted(column)}"] = computed(
-                visit, name, lambda _: without_column(visit.sources, visit.settings, column)
-            )
+            without = now.study.jobs.without_column(visit.settings, column)
+            compared[f"Without them or {quoted(column)}"] = without
     with place:
         prose.sheet(settings_sheet("Model", compared, _FIGURES))
-        prose.aside("These are our own models, on held-out rows, at a threshold of 0.5.")
+        prose.aside(
+            f"These are our own models, on held-out rows ({describe(models.operating_point)})."
+        )
 
 
 def _column_to_drop(visit: Visit, columns: list[str]) -> str | None:

@@ -13,8 +13,8 @@ from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text import audit_sheets
+from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.current import Auditing, current_curve
 from fairshift_dashboard.widgets.scrubber import show_charts
 
 
@@ -55,10 +55,8 @@ def _similar(now: Auditing) -> None:
 
 def _moves(now: Auditing, result: Tradeoff) -> None:
     st.subheader("Who gains and who loses, against the unconstrained model", anchor=False)
-    threshold = current_curve(now.visit, result).thresholds[-1]
     moves = now.remembered(
-        ("moves", threshold),
-        lambda: gains_and_losses(now.audit, audit_model(result, -1).at(threshold).favoured),
+        "moves", lambda: gains_and_losses(now.audit, audit_model(result, -1).favoured)
     )
     prose.sheet(audit_sheets.moves_sheet(moves))
 

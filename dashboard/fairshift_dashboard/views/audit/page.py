@@ -9,12 +9,13 @@ from fairshift.tables.decisions import HIGH, LOW
 from fairshift.tables.guessing import guess_audited
 from fairshift.tables.roles import AuditedColumn
 from fairshift_dashboard.views.audit import by_group, causes, individuals, quality
+from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.current import current_audit
+from fairshift_dashboard.widgets.current import say_if_rate_is_held
 from fairshift_dashboard.widgets.links import lazy_tabs, table_line
-from fairshift_dashboard.widgets.pinning import pin_audit
+from fairshift_dashboard.widgets.pinning import pin_control
 
 
 def audit_page() -> None:
@@ -25,11 +26,13 @@ def audit_page() -> None:
     with row:
         _subject_controls(visit)
     with prose.refusals():
-        now = current_audit(visit)
+        now = Auditing.of(visit)
         with lead:
             prose.headline(words.headline(now.audit))
         with row.popover("Pin"):
-            pin_audit(visit, now.audit)
+            pin_control(
+                visit, partial(now.study.jobs.pinned_audit, audit=now.audit, settings=now.settings)
+            )
         parts = {
             "Is it any good?" if now.audit.subject.has_labels else "Who is selected?": quality.show,
             "For whom?": by_group.show,
@@ -37,7 +40,13 @@ def audit_page() -> None:
             "What do group figures miss?": individuals.show,
         }
         lazy_tabs("audit part", {name: partial(part, now) for name, part in parts.items()})
-        prose.notices(now.audit.subject.notices)
+        say_if_rate_is_held(visit, now.settings, now.audit.cutoff)
+        prose.notices(
+            [
+                *now.audit.subject.notices,
+                *(n for n in now.audit.cautions if n.code == "rate_missed"),
+            ]
+        )
         prose.aside(words.source(now.audit))
 
 
@@ -57,7 +66,6 @@ def _subject_controls(visit: Visit) -> None:
             ignore = tuple(dict.fromkeys([*roles.ignore, *([first.column] if first else [])]))
         if chosen != roles.audited:
             visit.assign(audited=chosen, ignore=ignore)
-            visit.select(column_threshold=None)
 
     st.selectbox(
         "Audit",

@@ -6,8 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.overview import Overview, analyse_overview, summarise_columns
-from fairshift.analyses.settings import Settings
+from fairshift.analyses.overview import Overview, summarise_columns
 from fairshift.metrics.counts import Tally
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.text import overview as words
@@ -17,7 +16,7 @@ from fairshift_dashboard.views.data.rows import filter_controls, merge_controls,
 from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.computing import analysed, remembered
+from fairshift_dashboard.widgets.computing import open_study, remembered
 from fairshift_dashboard.widgets.files import reading_settings, upload_control
 from fairshift_dashboard.widgets.links import lazy_tabs, page_link, unsaved_link
 from fairshift_dashboard.widgets.scrubber import show_charts
@@ -42,9 +41,7 @@ def data_page() -> None:
             )
     overview = None
     with findings, prose.refusals():
-        overview = analysed(
-            replace(visit, new_upload=None), analyse_overview, Settings(visit.settings.roles)
-        )
+        overview = open_study(replace(visit, new_upload=None)).jobs.overview(visit.settings.roles)
         _findings(visit, overview)
     with lead:
         prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
@@ -75,7 +72,7 @@ def _source_controls(visit: Visit) -> None:
     with right:
         upload_control("Or upload CSV, TSV, Excel or Parquet", "upload", visit.open_upload)
     if upload is not None and upload.problem:
-        prose.refuse(upload.problem)
+        prose.refuse(upload.problem.worded(prose.as_control))
 
 
 def _findings(visit: Visit, overview: Overview) -> None:

@@ -1,17 +1,15 @@
 """The controls that give columns their roles."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 import streamlit as st
 
-from fairshift.analyses.overview import commonest_values
 from fairshift.notices import InputError
 from fairshift.tables.columns import Kind
 from fairshift.tables.groups import default_edges
 from fairshift.tables.guessing import guess_sides
 from fairshift.tables.labels import label_values
-from fairshift.tables.roles import Bands, Where
+from fairshift.tables.roles import Bands
 from fairshift.tables.spelling import number_text
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -101,16 +99,6 @@ def codes_control(visit: Visit) -> None:
             lambda chosen: visit.assign(categorical=tuple(chosen)),
         ),
     )
-
-
-def values_control(
-    visit: Visit, label: str, key: str, where: Where, store: Callable[[tuple[str, ...]], None]
-) -> None:
-    values = remembered(
-        visit, ("values", where.column), lambda: commonest_values(visit.table, where.column)
-    )
-    options = list(dict.fromkeys([*values, *where.values]))
-    st.multiselect(label, options, **bound(key, list(where.values), lambda v: store(tuple(v))))
 
 
 def _protect(visit: Visit, columns: list[str]) -> None:

@@ -8,10 +8,10 @@ from fairshift.analyses.overview import Overview
 from fairshift.notices import listed, quoted
 from fairshift.tables.columns import Kind
 from fairshift.tables.roles import Merge, Where
-from fairshift_dashboard.views.data.roles import values_control
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.values import values_control
 
 
 def filter_controls(visit: Visit) -> None:

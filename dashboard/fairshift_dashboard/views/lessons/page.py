@@ -11,7 +11,7 @@ from fairshift_dashboard.visit import Upload, Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.links import page_link, switch_to
-from fairshift_dashboard.widgets.scrubber import scrubber
+from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
 
 def lessons_page() -> None:
@@ -32,7 +32,7 @@ def lesson_page(lesson: Lesson) -> None:
     with st.spinner("Working"):
         scene = lesson.scene(**values)
     frame = whole_number(st.query_params.get("at"), len(scene.frames) - 1, lesson.start)
-    scrubber(scene.reel, lesson.route, frame, partial(_set, "at"))
+    scrubber(scene.json, lesson.route, Position(frame, lambda at: _set("at", int(at))))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for control in lesson.controls:
             _control(lesson, control, values[control.name])
@@ -48,7 +48,7 @@ def lesson_page(lesson: Lesson) -> None:
         if (fold := st.expander(title, key="folded", on_change="rerun")).open:
             with fold:
                 prose.say(text)
-                scrubber(built(build).reel, "folded scene")
+                scrubber(built(build).json, "folded scene")
     if number < len(LESSONS):
         page_link(LESSONS[number].route, f"Next: {LESSONS[number].title}")
 

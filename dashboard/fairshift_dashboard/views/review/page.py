@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.analyses.review.board import refit_differs
 from fairshift.analyses.review.pins import Pin
 from fairshift.notices import quoted
 from fairshift.reporting import report
@@ -15,13 +14,14 @@ from fairshift.reporting.report.render import board_html, report_bytes, summary_
 from fairshift.reporting.text import repeating
 from fairshift.reporting.text import review as words
 from fairshift.storage.model_file import model_bytes
-from fairshift_dashboard.views.review.study_controls import ask_for_data, open_control, save_control
 from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.computing import open_study
 from fairshift_dashboard.widgets.links import page_link
-from fairshift_dashboard.widgets.pinning import fitter
 from fairshift_dashboard.widgets.scrubber import show_charts
+from fairshift_dashboard.widgets.study_controls import ask_for_data, open_control, save_control
+from fairshift_datasets.examples import is_example
 
 
 def review_page() -> None:
@@ -45,7 +45,7 @@ def review_page() -> None:
         if review.pins:
             st.download_button(
                 "The report",
-                lambda: report_bytes(visit.review, visit.refits),
+                lambda: report_bytes(visit.review, _notes(visit)),
                 "report.html",
                 "text/html",
                 on_click="ignore",
@@ -57,6 +57,21 @@ def review_page() -> None:
         open_control(visit)
     if review.pins:
         _take_away(review.named(review.decision.chosen))
+
+
+def _notes(visit: Visit) -> dict[str, str]:
+    """What the report says about repeating each pin."""
+    notes = {}
+    for record in (pin.record for pin in visit.review.pins):
+        differs = (
+            "A refit with the present version gives other figures; these are the pinned ones. "
+        )
+        offered = "The Data page offers this file, under “About this example”."
+        mark = record.files.table
+        notes[record.name] = differs * visit.refits.get(record.name, False) + offered * is_example(
+            mark.name, mark.sha256
+        )
+    return notes
 
 
 def _boards(visit: Visit) -> None:
@@ -76,7 +91,7 @@ def _boards(visit: Visit) -> None:
             prose.facts(*((s.name, " ".join(s.cautions)) for s in panel.pins if s.cautions))
     for record in (pin.record for pin in review.pins):
         if record.name not in visit.refits and not visit.awaiting and visit.has_files(record.files):
-            visit.refits[record.name] = refit_differs(record, visit.sources, fitter(visit))
+            visit.refits[record.name] = open_study(visit).jobs.refit_differs(record)
         if visit.refits.get(record.name):
             prose.warn(
                 f"Refitted now, {quoted(record.name)} gives other figures than when it was pinned "
@@ -110,13 +125,13 @@ def _decision(visit: Visit) -> None:
 
 def _take_away(pin: Pin | None) -> None:
     st.subheader("Take the model away", anchor=False)
-    if pin is None or pin.rule is None:
+    if pin is None or pin.model is None:
         prose.say("Choose one of our models above to export it.")
         return
-    rule = pin.rule
+    model = pin.model
     st.download_button(
         "The chosen model",
-        lambda: model_bytes(rule),
+        lambda: model_bytes(model),
         "model.json",
         "application/json",
         on_click="ignore",

@@ -1,30 +1,41 @@
 """The Shift page: how different is the new population, what helps, and is it still fair?"""
 
+from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.review.pinning import Candidate, of_model
-from fairshift.analyses.shift.analysis import Shift, analyse_shift
-from fairshift.analyses.shift.details import augmented_coefficients, learning_curve
-from fairshift.analyses.shift.fairness import analyse_fairness_under_shift
-from fairshift.models.scored_path import DEFAULT_THRESHOLD
+from fairshift.analyses.review.board import Review
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.shift.analysis import Shift
+from fairshift.api.study import Study
 from fairshift.notices import counted
 from fairshift.reporting.charts import shift as charts
 from fairshift.reporting.text import shift as words
+from fairshift.reporting.text.keywords import shift_keywords
 from fairshift.reporting.text.review import finding, shift_finding
 from fairshift_dashboard.views.shift.population import population_controls
 from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.computing import analysed, computed
+from fairshift_dashboard.widgets.computing import open_study
+from fairshift_dashboard.widgets.current import current_settings, say_if_rate_is_held
 from fairshift_dashboard.widgets.files import csv_button
 from fairshift_dashboard.widgets.links import lazy_tabs, page_link, table_line
-from fairshift_dashboard.widgets.pinning import fitter, pin_control
+from fairshift_dashboard.widgets.operating import Standing, operating_controls
+from fairshift_dashboard.widgets.pinning import pin_control
 from fairshift_dashboard.widgets.scrubber import show_charts
 from fairshift_datasets.examples import EXAMPLES
 
 _NEEDS_LABELS = "This needs labels on some of the new rows."
+
+
+@dataclass(frozen=True)
+class _Shown:
+    visit: Visit
+    study: Study
+    settings: Settings
+    shift: Shift
 
 
 def shift_page() -> None:
@@ -39,8 +50,13 @@ def shift_page() -> None:
             if example.roles.new_where:
                 st.button(example.title, on_click=visit.open_example, args=[example])
         return
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    point, now = visit.settings.operating_point, Standing()
     with prose.refusals():
-        shift = analysed(visit, analyse_shift, visit.settings.without_constraint())
+        study = open_study(visit)
+        settings = current_settings(visit, study)
+        shift, point = study.shift(**shift_keywords(settings)).analysis, settings.operating_point
+        now = Standing(applicants=len(shift.adaptation.split.applicants(shift.adaptation.cohort)))
         with lead:
             prose.headline(words.headline(shift))
         prose.notices(shift.notices)
@@ -51,10 +67,15 @@ def shift_page() -> None:
             "What was learnt?": _coefficients,
             "Is it still fair?": _fairness,
         }
-        lazy_tabs("shift part", {name: partial(part, visit, shift) for name, part in parts.items()})
+        shown = _Shown(visit, study, settings, shift)
+        lazy_tabs("shift part", {name: partial(part, shown) for name, part in parts.items()})
+        say_if_rate_is_held(visit, settings, shift.cutoff)
+    with row:
+        operating_controls(point, now, visit.operate_at)
 
 
-def _difference(visit: Visit, shift: Shift) -> None:
+def _difference(shown: _Shown) -> None:
+    shift = shown.shift
     prose.say(words.distance(shift))
     drifts = {drift.column: drift for drift in shift.drifts}
     place = st.container()
@@ -72,15 +93,14 @@ def _difference(visit: Visit, shift: Shift) -> None:
     csv_button("The old rows with their weights, as CSV", "weights.csv", shift.weighted_rows)
 
 
-def _methods(visit: Visit, shift: Shift) -> None:
+def _methods(shown: _Shown) -> None:
+    shift = shown.shift
     prose.sheet(words.methods_sheet(shift))
     prose.aside(words.METHODS_EXPLAINED, words.how_chosen(shift))
     with st.popover("Pin a method"):
-        _pin_method(visit, shift)
+        _pin_method(shown)
     if shift.adaptation.has_labels and shift.scored_labels:
-        curve = computed(
-            visit, ("learning", shift.adaptation.settings), partial(learning_curve, shift)
-        )
+        curve = shown.study.jobs.learning_curve(shift)
         show_charts("helps", charts.gains_chart(shift), charts.learning_chart(curve))
         draws = counted(curve.draws, "random draw")
         prose.aside(
@@ -91,28 +111,27 @@ def _methods(visit: Visit, shift: Shift) -> None:
         prose.aside("Differences in points, with paired 95% intervals.")
 
 
-def _pin_method(visit: Visit, shift: Shift) -> None:
+def _pin_method(shown: _Shown) -> None:
+    visit, shift, jobs = shown.visit, shown.shift, shown.study.jobs
     methods = list(shift.results)
     method = st.selectbox(
         "Method", methods, methods.index(shift.recommended), words.METHOD_NAMES.__getitem__
     )
     strictest = bool(visit.settings.roles.protected) and st.toggle("At its strictest")
 
-    def candidate() -> Candidate:
-        settings = visit.settings.with_method(method)
-        result = fitter(visit)(settings)
-        place = 0 if strictest else len(result.frontier.points) - 1
-        return of_model(result, settings, place, DEFAULT_THRESHOLD)
+    def pinned(review: Review, name: str) -> Review:
+        result = jobs.tradeoff(shown.settings.with_method(method))
+        return jobs.pinned_model(review, name, result, 0 if strictest else -1)
 
-    pin_control(visit, candidate)
+    pin_control(visit, pinned)
 
 
-def _coefficients(visit: Visit, shift: Shift) -> None:
+def _coefficients(shown: _Shown) -> None:
+    shift = shown.shift
     if not shift.adaptation.has_labels:
         prose.say(_NEEDS_LABELS)
         return
-    name = ("coefficients", shift.adaptation.settings)
-    coefficients = computed(visit, name, partial(augmented_coefficients, shift))
+    coefficients = shown.study.jobs.coefficients(shift)
     prose.say(
         "The augmented logistic model: an effect on old rows is shared plus old-only, and on new "
         "rows shared plus new-only. Features that change sign come first; a small change can be "
@@ -125,7 +144,8 @@ def _coefficients(visit: Visit, shift: Shift) -> None:
     csv_button("All coefficients as CSV", "coefficients.csv", lambda: coefficients)
 
 
-def _fairness(visit: Visit, shift: Shift) -> None:
+def _fairness(shown: _Shown) -> None:
+    visit, shift = shown.visit, shown.shift
     if not visit.settings.roles.protected:
         page_link("data", "Choose a protected attribute to see this")
         return
@@ -147,11 +167,7 @@ def _fairness(visit: Visit, shift: Shift) -> None:
         )
         page_link("tradeoff", "Choose a setting for the new population")
     with place:
-        under_shift = computed(
-            visit,
-            ("travel", visit.settings),
-            partial(analyse_fairness_under_shift, shift, visit.settings),
-        )
+        under_shift = shown.study.jobs.fairness_under_shift(shown.settings)
         sentence, sheet = (
             words.under_shift_sentence(under_shift),
             words.under_shift_sheet(under_shift),

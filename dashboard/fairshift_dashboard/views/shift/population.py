@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from fairshift.shift.discriminator import Discriminator
+from fairshift.options import Discriminator
 from fairshift.tables.roles import Where
-from fairshift_dashboard.views.data.roles import values_control
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.files import reading_settings, upload_control
 from fairshift_dashboard.widgets.modelling import model_control
+from fairshift_dashboard.widgets.values import values_control
 
 
 def population_controls(visit: Visit) -> None:

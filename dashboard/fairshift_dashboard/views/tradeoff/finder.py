@@ -1,18 +1,17 @@
 """Find me a setting."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.analyses.tradeoff.finder import Found, find_setting
-from fairshift.fairness.notions import Notion
-from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, Metric
+from fairshift.api.study import Study
+from fairshift.metrics.definitions import FOUR_FIFTHS, NOTION_GAPS, Metric
+from fairshift.models.search import Goal
+from fairshift.notices import InputError
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.computing import computed
+from fairshift_dashboard.widgets.current import current_settings, tradeoff_under
 
 _FIRST_GAP = 0.05
 
@@ -27,25 +26,22 @@ def goal_controls(visit: Visit) -> None:
         stored = bound(f"goal {name}", getattr(goal, name), lambda value: aim(**{name: value}))
         st.number_input(label, 0.0, 1.0, step=0.01, **more, **stored)
 
-    def first_level(metric: Metric) -> float:
-        return FOUR_FIFTHS if metric.direction > 0 else _FIRST_GAP
-
+    metrics = list(
+        dict.fromkeys([Metric.IMPACT_RATIO, NOTION_GAPS[visit.settings.notion], goal.metric])
+    )
     st.selectbox(
         "Be fair by",
-        FAIRNESS,
+        metrics,
         format_func=lambda metric: metric.label,
-        **bound(
-            "goal figure",
-            goal.metric,
-            lambda f: aim(metric=f, level=None if goal.level is None else first_level(f)),
-        ),
+        help="The search keeps the notion of fairness, the model and who is favoured as they are.",
+        **bound("goal metric", goal.metric, lambda m: aim(**vars(aimed_at(visit.view.goal, m)))),
     )
     st.toggle(
         "State the accuracy to give up instead",
         **bound(
             "goal kind",
             goal.level is None,
-            lambda on: aim(level=None if on else first_level(goal.metric)),
+            lambda on: aim(level=None if on else _first_level(goal.metric)),
         ),
     )
     if goal.level is None:
@@ -54,23 +50,22 @@ def goal_controls(visit: Visit) -> None:
         share("Target, at least" if goal.metric.direction > 0 else "Target, at most", "level")
     share("Precision, at least", "precision", value=None, placeholder="No floor")
     share("Recall, at least", "recall", value=None, placeholder="No floor")
-    st.button("Search", type="primary", on_click=_search, args=[visit])
+    st.button("Search", type="primary", on_click=lambda: setattr(visit, "wants_search", True))
 
 
-def _search(visit: Visit) -> None:
-    """Enforce the notion that the goal's figure measures, as far as it goes."""
-    metric = visit.view.goal.metric
-    notion = next((notion for notion in Notion if notion.gap is metric), Notion.PARITY)
-    visit.adjust(notion=notion, close_gap=True)
-    visit.select(has_searched=True, fairness=metric, places=None)
+def aimed_at(goal: Goal, metric: Metric) -> Goal:
+    return replace(goal, metric=metric, level=None if goal.level is None else _first_level(metric))
 
 
-def searched(visit: Visit, result: Tradeoff) -> Found | None:
-    """The search's outcome, which also moves the sliders if they have not moved since."""
-    if not visit.view.has_searched:
-        return None
-    goal = visit.view.goal
-    found = computed(visit, (goal, visit.settings), partial(find_setting, result, goal))
-    if visit.view.point is None:
-        visit.select(point=found.choice.point, threshold=found.choice.threshold)
-    return found
+def _first_level(metric: Metric) -> float:
+    return FOUR_FIFTHS if metric.direction > 0 else _FIRST_GAP
+
+
+def search_if_asked(visit: Visit, study: Study) -> None:
+    if visit.wants_search:
+        settings = current_settings(visit, study)
+        try:
+            visit.apply(tradeoff_under(study, settings).search(visit.view.goal), settings)
+        except InputError:
+            visit.wants_search = False
+            raise

@@ -1,155 +1,127 @@
-"""The Trade-off page: move c and the threshold, and see what fairness costs."""
+"""The Trade-off page: move c and the operating point, and see what fairness costs."""
 
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from fairshift.analyses.review.pinning import of_model
-from fairshift.analyses.tradeoff.analysis import Tradeoff, analyse_tradeoff
-from fairshift.analyses.tradeoff.path_metrics import PathMetrics
-from fairshift.fairness.notions import Notion
-from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
-from fairshift.notices import listed
+from fairshift.analyses.audit.analysis import audit_model
+from fairshift.analyses.settings import Settings
+from fairshift.api.setting import Setting
+from fairshift.api.study import Study
+from fairshift.api.tradeoff import TradeoffResult
+from fairshift.metrics.definitions import FAIRNESS, Metric
+from fairshift.models.learners import LEARNERS
+from fairshift.options import Notion
 from fairshift.reporting.charts.tradeoff import tradeoff_scene
 from fairshift.reporting.text import sheets
 from fairshift.reporting.text import tradeoff as words
-from fairshift.reporting.text.finder import verdict
-from fairshift.reporting.text.review import finding
+from fairshift.reporting.text.finder import search_notice
 from fairshift.reporting.text.shift import carried_over
-from fairshift_dashboard.views.tradeoff.finder import goal_controls, searched
+from fairshift_dashboard.views.tradeoff.controls import expert_controls, notion_control
+from fairshift_dashboard.views.tradeoff.finder import goal_controls, search_if_asked
 from fairshift_dashboard.visit import Visit, current_visit
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.computing import analysed, remembered
-from fairshift_dashboard.widgets.current import capacity_control, current_curve
+from fairshift_dashboard.widgets.computing import open_study, remembered
+from fairshift_dashboard.widgets.current import (
+    current_settings,
+    say_if_rate_is_held,
+    tradeoff_under,
+)
 from fairshift_dashboard.widgets.files import csv_button
 from fairshift_dashboard.widgets.links import table_line
-from fairshift_dashboard.widgets.modelling import expert_controls, model_control, notion_control
+from fairshift_dashboard.widgets.modelling import model_control
+from fairshift_dashboard.widgets.operating import Standing, operating_controls
 from fairshift_dashboard.widgets.pinning import pin_control
-from fairshift_dashboard.widgets.scrubber import scrubber
+from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
 
 def tradeoff_page() -> None:
     visit = current_visit()
-    top, stage, controls, below = (st.container() for _ in range(4))
-    exact, threshold, notion, model, find, more, pin = controls.columns(
-        [10, 13, 11, 11, 11, 10, 6], vertical_alignment="center"
-    )
-    # These come first, so that a setting that fails can still be changed back.
-    with notion:
-        notion_control(visit)
-    with model:
-        model_control(visit)
-    with find.popover("Find me a setting", width="stretch"):
-        goal_controls(visit)
-    with more.popover("More settings", width="stretch"):
-        _axis_controls(visit)
-        capacity_control(visit)
-        expert_controls(visit)
-    adapted = ""
+    top, stage, outcome = st.container(), st.container(), st.container()
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    below = st.container()
+    point, now, setting, adapted = visit.settings.operating_point, Standing(), None, ""
     with stage, prose.refusals():
-        result = analysed(visit, analyse_tradeoff)
-        adapted = carried_over(result.method)
-        with below, prose.refusals():
-            _search_outcome(visit, result)
-        point, curve = visit.point_on(result), current_curve(visit, result)
-        _scene(visit, curve, point)
-        with exact:
-            _exact_c(visit, curve, point)
-        with threshold:
-            _threshold(visit, float(curve.thresholds[point]))
-        with pin.popover("Pin", width="stretch"):
-            pin_control(
-                visit, lambda: of_model(result, visit.settings, point, curve.thresholds[point])
-            )
+        with outcome:
+            study = open_study(visit)
+            with prose.refusals():
+                search_if_asked(visit, study)
+        settings = current_settings(visit, study)
+        result = tradeoff_under(study, settings)
+        setting, point = _selected(visit, result, outcome), settings.operating_point
+        analysis = setting.analysis
+        now, adapted = (
+            Standing.of(audit_model(analysis, setting.index)),
+            carried_over(analysis.fits.method),
+        )
+        _scene(visit, study, settings, setting, now.applicants)
+        with outcome:
+            say_if_rate_is_held(visit, settings, analysis.frontier.cutoff)
         with below:
-            _details(visit, result, curve, point)
+            _details(study, settings, setting)
+    # These show even if the fit was refused, so that the setting can be changed back.
+    with row:
+        operating_controls(point, now, visit.operate_at)
+        notion_control(visit)
+        model_control(visit)
+        with st.popover("Find me a setting", key="find"):
+            goal_controls(visit)
+        with st.popover("More settings", key="more"):
+            expert_controls(visit, setting.c if setting else None)
+        if setting:
+            with st.popover("Pin", key="pin popover"):
+                pin_control(visit, setting.pinned)
     with top:
         table_line(visit, adapted)
 
 
-def _search_outcome(visit: Visit, result: Tradeoff) -> None:
-    if found := searched(visit, result):
-        curve = current_curve(visit, result)
-        outcome = verdict(found, curve, visit.settings)
-        (prose.confirm if found.is_worth_having else prose.warn)(outcome)
-        visit.note(
-            finding(
-                "The search for a setting",
-                visit.table.digest,
-                [f"With {listed(visit.settings.roles.protected)} protected. {outcome}"],
-            )
+def _selected(visit: Visit, result: TradeoffResult, outcome: DeltaGenerator) -> Setting:
+    """The verdict of a search shows for as long as its setting is the one on the page."""
+    setting = result.at(point=visit.point_on(result.analysis))
+    if not visit.view.has_searched:
+        return setting
+    found = result.search(visit.view.goal)
+    with outcome:
+        (prose.confirm if found.is_met else prose.warn)(
+            search_notice(found).worded(prose.as_control)
         )
+    return result.setting_found(found) or setting
 
 
-def _scene(visit: Visit, curve: PathMetrics, point: int) -> None:
-    chosen, rivals = visit.view, {}
-    for kind, name in words.MODEL_NAMES.items() if chosen.overlay else ():
-        other = replace(visit, settings=replace(visit.settings, model=kind, exact_c=None))
-        is_own = kind is visit.settings.model
-        rivals[name] = curve if is_own else current_curve(other, analysed(other, analyse_tradeoff))
-    key = (chosen.threshold, chosen.places, chosen.quality, chosen.fairness, chosen.overlay)
-    reel = remembered(
-        visit, key, lambda: tradeoff_scene(curve, chosen.quality, chosen.fairness, rivals).reel
+def _scene(
+    visit: Visit, study: Study, settings: Settings, setting: Setting, applicants: int
+) -> None:
+    view, result, rivals = visit.view, setting.analysis, {}
+    for kind, learner in LEARNERS.items() if view.overlay else ():
+        other = settings if kind is settings.model else replace(settings, model=kind, exact_c=None)
+        rivals[learner.name] = tradeoff_under(study, other).analysis.metrics
+    scene = remembered(
+        visit,
+        ("scene", setting.index, view.quality, view.fairness, view.overlay),
+        lambda: tradeoff_scene(result, setting.index, view.quality, view.fairness, rivals).json,
     )
-    scrubber(reel, "tradeoff", point, lambda at: visit.select(point=at))
 
+    def move_cutoff(value: float) -> None:
+        if visit.view.point is None:  # or the page would open at another point
+            visit.select(point=setting.index)
+        visit.operate_at(settings.operating_point.moved_to(value, applicants))
 
-def _exact_c(visit: Visit, curve: PathMetrics, point: int) -> None:
-    largest = curve.points[-1].c
-    st.number_input(
-        "Exact c",
-        min_value=0.0,
-        value=None,
-        step=float(f"{(largest or 0.5) / 50:.1g}"),
-        format="%.4g",
-        placeholder="none",
-        disabled=largest is None,
-        help=words.C_MEANING,
-        **bound(
-            "exact c",
-            curve.points[point].c,
-            lambda typed: visit.adjust(exact_c=typed),
-            in_view=True,
-        ),
+    scrubber(
+        scene,
+        "tradeoff",
+        Position(setting.index, lambda at: visit.select(point=int(at), has_searched=False)),
+        Position(result.frontier.cutoff.value, move_cutoff),
     )
 
 
-def _threshold(visit: Visit, threshold: float) -> None:
-    places = visit.view.places
-    st.slider(
-        "Decision threshold" + ("" if places is None else f", for {places:,} places"),
-        0.0,
-        1.0,
-        step=0.01,
-        help=words.THRESHOLD_MEANING,
-        **bound(
-            "threshold",
-            threshold,
-            lambda t: visit.select(threshold=round(t, 2), places=None),
-            in_view=True,
-        ),
-    )
-
-
-def _axis_controls(visit: Visit) -> None:
-    for name, metrics in (("quality", QUALITY), ("fairness", FAIRNESS)):
-        chosen: Metric = getattr(visit.view, name)
-        st.selectbox(
-            f"{name.capitalize()} figure",
-            metrics,
-            format_func=lambda metric: metric.label,
-            help=chosen.meaning,
-            **bound(name, chosen, visit.selector(name)),
-        )
-
-
-def _details(visit: Visit, result: Tradeoff, curve: PathMetrics, point: int) -> None:
-    prose.notices([*result.notices, *curve.cautions(point)[1:]])
+def _details(study: Study, settings: Settings, setting: Setting) -> None:
+    result, curve = setting.analysis, setting.analysis.metrics
+    prose.notices([*result.notices, *curve.cautions[setting.index][1:]])
     groups = st.expander("Every group at this setting", key="every group", on_change="rerun")
     if groups.open:
         with groups:
-            prose.sheet(sheets.groups_for_reading(curve.counts[point]))
+            prose.sheet(sheets.groups_for_reading(curve.counts[setting.index]))
     notions = st.expander(
         "Which notion? What enforcing one does to the others", key="notions", on_change="rerun"
     )
@@ -158,16 +130,9 @@ def _details(visit: Visit, result: Tradeoff, curve: PathMetrics, point: int) -> 
             prose.facts(*((words.NOTION_NAMES[n], words.NOTION_GUIDE[n]) for n in Notion))
             strictest = {"Nothing": curve.counts[-1]}
             for notion in Notion:
-                other = replace(
-                    visit, settings=replace(visit.settings, notion=notion, exact_c=None)
-                )
-                strictest[words.NOTION_NAMES[notion]] = current_curve(
-                    other, analysed(other, analyse_tradeoff)
-                ).counts[0]
-            prose.sheet(
-                sheets.settings_sheet(
-                    "Enforced, at its strictest", strictest, (Metric.ACCURACY, *FAIRNESS[1:])
-                )
-            )
+                other = tradeoff_under(study, replace(settings, notion=notion, exact_c=None))
+                strictest[words.NOTION_NAMES[notion]] = other.analysis.metrics.counts[0]
+            shown = (Metric.ACCURACY, *FAIRNESS[1:])
+            prose.sheet(sheets.settings_sheet("Enforced, at its strictest", strictest, shown))
     prose.aside(words.scoring(result.split), words.CHANGES)
-    csv_button("The frontier as CSV", "frontier.csv", lambda: sheets.frontier_sheet(curve))
+    csv_button("The frontier as CSV", "frontier.csv", lambda: sheets.frontier_sheet(result))

@@ -1,0 +1,81 @@
+"""The slow part of a trade-off: every fit that does not depend on the operating point."""
+
+from dataclasses import dataclass, replace
+
+from fairshift.analyses.cohort import Cohort, suspect_features
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.shift.adaptation import DomainAdaptation
+from fairshift.analyses.shift.cautions import shift_cautions
+from fairshift.analyses.split import Scoring, Split
+from fairshift.arrays import Matrix
+from fairshift.caching import cached_property
+from fairshift.models.model_path import Fit
+from fairshift.models.training import Training
+from fairshift.notices import Notice, Progress, silent
+from fairshift.options import Method
+
+INFERS_GROUPS = Notice(
+    "infers_groups",
+    "Made fairer, this kind of model never reads a protected column, but it estimates it from the "
+    "other columns and acts on that estimate. Some laws forbid this.",
+    warning=True,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """`final` is the fit that a user takes away. `folds` has each fold's, and its scored inputs.
+
+    `method` is how they were trained for the new population, where there is one.
+    """
+
+    cohort: Cohort
+    split: Split
+    final: Fit
+    folds: tuple[tuple[Fit, Matrix], ...]
+    notices: tuple[Notice, ...]
+    method: Method | None = None
+
+    @cached_property
+    def applicants(self) -> Matrix:
+        """The final fit's inputs for everyone who could get a place."""
+        return self.final.inputs(self.final.training.features[self.split.applicants(self.cohort)])
+
+
+def fit_split(
+    cohort: Cohort, split: Split, settings: Settings, progress: Progress = silent
+) -> Fits:
+    """Fit on one population."""
+    return _fit(cohort, split, cohort.training(split.final, settings), settings, progress)
+
+
+def fit_adapted(
+    adaptation: DomainAdaptation, method: Method, settings: Settings, progress: Progress = silent
+) -> Fits:
+    """Fit for a new population, and be fair to it."""
+    training = replace(
+        adaptation.training(method),
+        fair_to=adaptation.fair_to(settings.notion),
+        notion=settings.notion,
+        per_group=settings.per_group,
+        exact_c=settings.exact_c,
+    )
+    fits = _fit(adaptation.cohort, adaptation.split, training, settings, progress)
+    return replace(fits, method=method, notices=(*shift_cautions(adaptation), *fits.notices))
+
+
+def _fit(
+    cohort: Cohort, split: Split, training: Training, settings: Settings, progress: Progress
+) -> Fits:
+    learner = settings.learner
+    refits = len(split.folds) if split.scoring is Scoring.OUT_OF_FOLD else 0
+    progress(0.05, "Fitting the frontier")
+    final = learner.fit(training, None, lambda share, task: progress(share / (refits + 1), task))
+    folds = []
+    for at, fold in enumerate(split.folds, start=1):
+        progress(0.95 * at / len(split.folds), "Scoring rows that were held out")
+        fit = learner.fit(cohort.training(fold.fit, settings), final, silent) if refits else final
+        folds.append((fit, fit.inputs(fit.training.features[fold.scored])))
+    notices = [*split.notices, *(notice for _, notice in suspect_features(cohort))]
+    notices += [] if learner.has_c else [INFERS_GROUPS]
+    return Fits(cohort, split, final, tuple(folds), tuple(notices))

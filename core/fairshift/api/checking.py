@@ -1,0 +1,182 @@
+"""Keywords are checked at the door, and become the settings that the analyses work with."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from enum import StrEnum
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from fairshift.analyses.gate import check_ratio
+from fairshift.analyses.review.pins import FileMark
+from fairshift.analyses.settings import AdaptationSettings
+from fairshift.metrics.definitions import NOTION_GAPS, Metric
+from fairshift.metrics.operating import Costs, OperatingPoint
+from fairshift.models.estimators import checked_estimator
+from fairshift.models.search import Goal
+from fairshift.notices import InputError, listed, naming, quoted
+from fairshift.options import (
+    DateOrder,
+    DecimalMark,
+    Discriminator,
+    Method,
+    ModelKind,
+    Notion,
+    ReadOptions,
+)
+from fairshift.tables.roles import Bands, Merge, Roles, Where
+from fairshift.tables.spelling import number_text
+from fairshift.tables.table import Table, read_bytes, read_table, table_from_frame
+
+TableLike: TypeAlias = pd.DataFrame | str | PathLike[str]
+Value: TypeAlias = str | float | bool
+Values: TypeAlias = Value | Iterable[Value]
+Option = TypeVar("Option", bound=StrEnum)
+
+
+def option(kind: type[Option], given: object, keyword: str) -> Option:
+    try:
+        return kind(str(given))
+    except ValueError:
+        choices = listed(kind, joiner="or")
+        raise InputError(f"Choose {choices}, and not {quoted(given)}.", keyword) from None
+
+
+def number(given: object, keyword: str) -> float | None:
+    if given is not None and (not isinstance(given, Real) or isinstance(given, bool)):
+        raise InputError(f"Give a number, and not {quoted(given)}.", keyword)
+    return None if given is None else float(given)
+
+
+def whole_number(given: object, keyword: str) -> int | None:
+    if given is not None and (not isinstance(given, Integral) or isinstance(given, bool)):
+        raise InputError(f"Give a whole number, and not {quoted(given)}.", keyword)
+    return None if given is None else int(given)
+
+
+def switch(given: object, keyword: str) -> bool:
+    if not isinstance(given, bool | np.bool_):
+        raise InputError(f"Give True or False, and not {quoted(given)}.", keyword)
+    return bool(given)
+
+
+def text(given: object) -> str | None:
+    """A column's name or a cell's value, as the table spells it."""
+    return None if given is None else number_text(given) if isinstance(given, float) else str(given)
+
+
+def texts(given: Values | None) -> tuple[str, ...]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    values = given if several else () if given is None else [given]
+    return tuple(str(text(each)) for each in values)  # type: ignore[union-attr]
+
+
+def by_column(given: object, keyword: str) -> list[tuple[str, Any]]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"Give a dictionary by column, and not {quoted(given)}.", keyword)
+    return [(str(column), value) for column, value in (given or {}).items()]
+
+
+def conditions(given: Mapping[str, Values] | None, keyword: str) -> tuple[Where, ...]:
+    return tuple(Where(column, texts(values)) for column, values in by_column(given, keyword))
+
+
+def bands(given: Mapping[str, Values] | None) -> tuple[Bands, ...]:
+    return tuple(Bands.parse(c, " ".join(texts(edges))) for c, edges in by_column(given, "bands"))
+
+
+def merges(given: Mapping[str, Mapping[Value, str]] | None) -> tuple[Merge, ...]:
+    return tuple(
+        Merge(column, (value,), str(name))
+        for column, names in by_column(given, "merge")
+        for value, name in by_column(names, "merge")
+    )
+
+
+def marking_new(roles: Roles, new_where: Mapping[str, Values] | None) -> Roles:
+    marks = conditions(new_where, "new_where")
+    if len(marks) > 1:
+        raise InputError("The new rows must be marked by a single column.", "new_where")
+    return replace(roles, new_where=marks[0]) if marks else roles
+
+
+def learner(model: object) -> ModelKind | BaseEstimator:
+    return option(ModelKind, model, "model") if isinstance(model, str) else checked_estimator(model)
+
+
+def adaptation(method: object, discriminator: object, new_weight: object) -> AdaptationSettings:
+    return AdaptationSettings(
+        None if method is None else option(Method, method, "method"),
+        option(Discriminator, discriminator, "discriminator"),
+        number(new_weight, "new_weight"),
+    )
+
+
+def operating_point(
+    threshold: object, rate: object, places: object, cost_fp: object, cost_fn: object
+) -> OperatingPoint:
+    """A cost that is left out is 1."""
+    given = number(cost_fp, "cost_fp"), number(cost_fn, "cost_fn")
+    costs = Costs(*(1.0 if cost is None else cost for cost in given))
+    if not costs.false_positive + costs.false_negative:
+        raise InputError("At least one kind of error must cost something.", "cost_fp", "cost_fn")
+    if isinstance(rate, str) and rate != "labels":
+        raise InputError(
+            f"The rate must be a share such as 0.8, or “labels”, and not {quoted(rate)}.", "rate"
+        )
+    return OperatingPoint(
+        number(threshold, "threshold"),
+        "labels" if isinstance(rate, str) else number(rate, "rate"),
+        whole_number(places, "places"),
+        None if given == (None, None) else costs,
+    )
+
+
+def goal(notion: Notion, ratio: object, gap: object, precision: object, recall: object) -> Goal:
+    if (ratio is None) == (gap is None):
+        raise InputError("A search needs one target for fairness.", "min_impact_ratio")
+    least, widest = number(ratio, "min_impact_ratio"), number(gap, "max_gap")
+    check_ratio(least)
+    floors = number(precision, "min_precision"), number(recall, "min_recall")
+    if least is None:
+        return Goal(NOTION_GAPS[notion], widest, *floors)
+    return Goal(Metric.IMPACT_RATIO, least, *floors)
+
+
+def read_options(
+    sheet: object,
+    header_row: object,
+    separator: object,
+    encoding: object,
+    decimal: object,
+    dates: object,
+) -> ReadOptions:
+    return ReadOptions(
+        text(sheet),
+        whole_number(header_row, "header_row"),
+        text(separator),
+        str(encoding),
+        None if decimal is None else option(DecimalMark, decimal, "decimal"),
+        None if dates is None else option(DateOrder, dates, "dates"),
+    )
+
+
+def opened(given: TableLike, options: ReadOptions, keyword: str) -> tuple[Table, FileMark]:
+    if isinstance(given, pd.DataFrame):
+        if given.empty:
+            raise InputError("The data frame is empty. Pass one with rows and columns.", keyword)
+        table = table_from_frame(given, keyword, options)
+    elif isinstance(given, str | PathLike):
+        path = Path(given)
+        with naming(path.name):
+            table = read_table(read_bytes(path), path.name, options)
+    else:
+        raise InputError(
+            f"Pass a pandas data frame or a file's path, not a {type(given).__name__}.", keyword
+        )
+    return table, FileMark(table.name, table.digest, options)

@@ -1,0 +1,150 @@
+"""The steps of each job, in order. Each step is keyed by all that it depends on, and no more."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pandas as pd
+
+from fairshift.analyses.audit.analysis import Audit, ScoredRows, read_column
+from fairshift.analyses.audit.causes import ThreeModels, compare_three_models, without_column
+from fairshift.analyses.cohort import gather
+from fairshift.analyses.overview import Overview, analyse_overview
+from fairshift.analyses.review.board import Review, refit_differs
+from fairshift.analyses.review.pinning import of_column, of_model
+from fairshift.analyses.review.pins import FileMark, Files, PinRecord
+from fairshift.analyses.settings import AdaptationSettings, Settings, Sources
+from fairshift.analyses.shift.adaptation import DomainAdaptation
+from fairshift.analyses.shift.analysis import Shift, analyse_shift
+from fairshift.analyses.shift.details import LearningCurve, augmented_coefficients, learning_curve
+from fairshift.analyses.shift.fairness import FairnessUnderShift, analyse_fairness_under_shift
+from fairshift.analyses.split import make_split
+from fairshift.analyses.tradeoff.analysis import Tradeoff, trace_frontier
+from fairshift.analyses.tradeoff.finder import Found, find_setting
+from fairshift.analyses.tradeoff.fitting import Fits, fit_adapted, fit_split
+from fairshift.api.memory import Memory, Result
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.models.search import Goal
+from fairshift.notices import Progress
+from fairshift.tables.roles import Roles
+from fairshift.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Jobs:
+    """`files` says where the `sources` came from."""
+
+    sources: Sources
+    files: Files
+    memory: Memory
+
+    def with_new(self, new: Table, mark: FileMark) -> "Jobs":
+        return Jobs(replace(self.sources, new=new), replace(self.files, new=mark), self.memory)
+
+    def overview(self, roles: Roles) -> Overview:
+        return self._kept("overview", roles, partial(analyse_overview, self.sources, roles))
+
+    def tradeoff(self, settings: Settings) -> Tradeoff:
+        settings, fits = self._fits(settings)
+        return self._kept("frontier", settings, partial(trace_frontier, fits, settings))
+
+    def opening(self, settings: Settings) -> Settings:
+        """With no operating point stated, the labels' rate wherever 0.5 would collapse a model."""
+        if settings.operating_point.is_stated:
+            return settings
+        if not self.tradeoff(settings).metrics.has_collapsed.any():
+            return settings
+        return replace(settings, operating_point=OperatingPoint(rate="labels"))
+
+    def search(self, result: Tradeoff, goal: Goal) -> Found:
+        """It always goes on past c = 0, where the best settings often lie."""
+        closed = replace(result.settings, close_gap=True)
+        if result.settings.learner.has_c and not result.settings.close_gap:
+            result = self._kept("frontier", closed, partial(trace_frontier, result.fits, closed))
+        return self._kept("search", (result.settings, goal), partial(find_setting, result, goal))
+
+    def column(self, roles: Roles) -> ScoredRows:
+        return self._kept("column", roles, lambda _: read_column(self.sources, roles))
+
+    def shift(self, settings: Settings) -> Shift:
+        adaptation, point = self._adaptation(settings), settings.operating_point
+        key = adaptation.settings, point
+        return self._kept("shift", key, partial(analyse_shift, adaptation, point))
+
+    def learning_curve(self, shift: Shift) -> LearningCurve:
+        key = shift.adaptation.settings, shift.cutoff
+        return self._kept("learning", key, partial(learning_curve, shift))
+
+    def coefficients(self, shift: Shift) -> pd.DataFrame:
+        work = partial(augmented_coefficients, shift)
+        return self._kept("coefficients", shift.adaptation.settings, work)
+
+    def fairness_under_shift(self, settings: Settings) -> FairnessUnderShift:
+        work = partial(analyse_fairness_under_shift, self.tradeoff(settings))
+        return self._kept("under shift", settings, work)
+
+    def three_models(self, settings: Settings) -> ThreeModels:
+        result = self._as_one_population(settings)
+        work = partial(compare_three_models, result, self.sources.table)
+        return self._kept("three models", result.settings, work)
+
+    def without_column(self, settings: Settings, column: str) -> Counts:
+        result = self._as_one_population(settings)
+        key = result.settings, column
+        return self._kept("without", key, lambda _: without_column(result, column))
+
+    def pinned_model(self, review: Review, name: str, result: Tradeoff, index: int) -> Review:
+        return review.with_pin(name, of_model(result, index), self.files, self.tradeoff)
+
+    def pinned_audit(self, review: Review, name: str, audit: Audit, settings: Settings) -> Review:
+        """Where a model can be fitted, a column is counted on its scored rows, beside it."""
+        subject = audit.subject
+        if subject.model:
+            return self.pinned_model(review, name, *subject.model)
+        if not (subject.has_labels and subject.cohort.features):
+            return review.with_pin(name, of_column(audit, settings, None), self.files, None)
+        baseline = self.opening(settings).as_baseline()
+        candidate = of_column(audit, settings, self.tradeoff(baseline))
+        return review.with_pin(name, candidate, self.files, self.tradeoff, baseline)
+
+    def refit_differs(self, record: PinRecord) -> bool:
+        return refit_differs(record, self.sources, self.tradeoff)
+
+    def _as_one_population(self, settings: Settings) -> Tradeoff:
+        roles, where = settings.roles, settings.roles.new_where
+        if where:
+            roles = replace(roles, new_where=None, ignore=(*roles.ignore, where.column))
+        alone = Jobs(Sources(self.sources.table), Files(self.files.table), self.memory)
+        plain = replace(settings, roles=roles, exact_c=None, adaptation=AdaptationSettings())
+        return alone.tradeoff(alone.opening(plain))
+
+    def _adaptation(self, settings: Settings) -> DomainAdaptation:
+        plain = settings.without_constraint()
+        return self._kept(
+            "adaptation",
+            plain,
+            lambda _: DomainAdaptation(gather(self.sources, plain.roles), plain),
+        )
+
+    def _fits(self, settings: Settings) -> tuple[Settings, Fits]:
+        """The settings, with the method that was used for any new population, and their fits."""
+        where = settings.roles.new_where
+        if self.sources.new is None and not (where and where.values):
+            settings = settings.with_method(None)
+            slow = settings.before_operating_point()
+            return settings, self._kept("fits", slow, partial(self._fit_alone, slow))
+        adaptation, point = self._adaptation(settings), settings.operating_point
+        method = settings.adaptation.method or self._kept(
+            "method", (adaptation.settings, point), lambda _: adaptation.recommended(point)
+        )
+        settings = settings.with_method(method)
+        slow = settings.before_operating_point()
+        return settings, self._kept("fits", slow, partial(fit_adapted, adaptation, method, slow))
+
+    def _fit_alone(self, settings: Settings, progress: Progress) -> Fits:
+        cohort = gather(self.sources, settings.roles)
+        return fit_split(cohort, make_split(cohort, settings.seed), settings, progress)
+
+    def _kept(self, step: str, key: Hashable, work: Callable[[Progress], Result]) -> Result:
+        return self.memory((step, key, self.files), work)

@@ -1,0 +1,133 @@
+"""One setting on a frontier: its figures, its decisions and its file."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from fairshift.analyses.review.board import Decision, Review
+from fairshift.analyses.review.pinning import refit_cautions
+from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.analyses.tradeoff.finder import Found
+from fairshift.api.jobs import Jobs
+from fairshift.api.results import StudyResult
+from fairshift.metrics.definitions import Metric, notion_metric
+from fairshift.metrics.scorecard import Scorecard
+from fairshift.notices import Notice, Spelling
+from fairshift.reporting.charts.frontier import frontier_chart
+from fairshift.reporting.charts.scene import Chart
+from fairshift.reporting.text import records, sheets
+from fairshift.reporting.text import tradeoff as words
+from fairshift.reporting.text.finder import search_notice, verdict
+from fairshift.reporting.text.records import Record
+from fairshift.reporting.text.review import search_finding
+from fairshift.storage.model_file import model_bytes
+from fairshift.storage.writing import write_whole
+
+
+class Setting(StudyResult):
+    """One model at one operating point.
+
+    Attributes
+    ----------
+    scorecard : Scorecard
+        Its figures, on rows that it was not fitted on.
+    c : float or None
+        Its cap on the covariance. None past c = 0, and for any model but logistic regression.
+    threshold : float
+        The least score that is a positive decision.
+    meets_target : bool or None
+        Whether it meets the target that it was found for. None if it was chosen by hand.
+    """
+
+    def __init__(
+        self, jobs: Jobs, analysis: Tradeoff, index: int, found: Found | None = None
+    ) -> None:
+        self._jobs, self.analysis, self.index, self.found = jobs, analysis, index, found
+        self.c = analysis.frontier.points[index].c
+        self.threshold = float(analysis.frontier.thresholds[index])
+        self.meets_target = found.is_met if found else None
+
+    @property
+    def scorecard(self) -> Scorecard:
+        return Scorecard.of(self.analysis.metrics.counts[self.index], self.analysis.metrics.costs)
+
+    @property
+    def notices(self) -> list[Notice]:
+        return [
+            *([search_notice(self.found)] if self.found else []),
+            *words.cautions_naming_point(self.analysis.metrics, self.index),
+            *refit_cautions(self.analysis, self.index),
+            *self.analysis.notices,
+        ]
+
+    def predict(self, frame: pd.DataFrame) -> pd.Series:
+        """Decide on new people.
+
+        Parameters
+        ----------
+        frame : pandas.DataFrame
+            Rows with the feature columns. They need no label and no protected column.
+
+        Returns
+        -------
+        pandas.Series
+            Each row's decision in the label's own values, with the frame's index.
+        """
+        return self.analysis.exported(self.index).predict(frame)
+
+    def scores(self, frame: pd.DataFrame) -> pd.Series:
+        """Score new people.
+
+        Parameters
+        ----------
+        frame : pandas.DataFrame
+            As for `predict`.
+
+        Returns
+        -------
+        pandas.Series
+            Each row's chance of the positive label, with the frame's index.
+        """
+        return self.analysis.exported(self.index).scores(frame)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as JSON, for `load_model` and `fairshift predict`.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. It is replaced whole, or not at all.
+
+        Raises
+        ------
+        ValueError
+            If the model is built on your own estimator, which has no JSON form.
+        """
+        write_whole({Path(path): model_bytes(self.analysis.exported(self.index))})
+
+    def record(self, spell: Spelling) -> Record:
+        common = records.result_record(self.analysis.rows, self.notices, spell)
+        return common | records.point_record(self.analysis, self.index)
+
+    def review(self, name: str = "This setting", *, is_chosen: bool = True) -> Review:
+        decision = Decision(name if is_chosen and self.meets_target is not False else None)
+        return self.pinned(Review(decision=decision), name)
+
+    def pinned(self, review: Review, name: str) -> Review:
+        review = self._jobs.pinned_model(review, name, self.analysis, self.index)
+        sha256 = self._jobs.files.table.sha256
+        return (
+            review.with_finding(search_finding(sha256, self.found, name)) if self.found else review
+        )
+
+    def chart(self) -> Chart:
+        fairness = notion_metric(self.analysis.settings.notion)
+        chart = frontier_chart(self.analysis.metrics, Metric.ACCURACY, fairness, {})
+        return replace(chart, title="The frontier", moving=[chart.moving[self.index]])
+
+    def summary(self) -> tuple[str, pd.DataFrame]:
+        curve = self.analysis.metrics
+        finding = verdict(self.found) if self.found else words.headline(curve, self.index)
+        return finding, sheets.groups_for_reading(curve.counts[self.index])

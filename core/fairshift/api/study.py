@@ -1,0 +1,123 @@
+"""The one way in, for a notebook, the command line and the pages."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Self
+
+from fairshift.analyses.review.pins import Files
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.api import checking
+from fairshift.api.checking import TableLike, Value, Values
+from fairshift.api.jobs import Jobs
+from fairshift.api.memory import RecentResults
+from fairshift.api.questions import Questions
+from fairshift.tables.roles import Roles
+
+
+class Study(Questions):
+    """A table of people, and what its columns are for. Its methods answer questions about it.
+
+    Every column with no other role is a feature. Values are given as they stand in the table.
+    Bad input raises `ValueError`, whose message names the column and the remedy.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame, str or path-like
+        One row for each decision, or the path of a CSV, Excel or Parquet file.
+    label : str, optional
+        The column of true outcomes. Only an audit can do without it.
+    positive : value or list of values, optional
+        The label's values to detect. Precision and recall refer to them.
+    favourable : value, optional
+        A label value that people want. By default the positive one.
+    protected : str or list of str, optional
+        The columns whose groups are compared. No model reads them.
+    intersect : bool, default False
+        Also compare the crossing of the protected columns.
+    bands : dict, optional
+        Where to cut numeric protected columns, such as ``{"age": [25, 60]}``.
+    ignore : str or list of str, optional
+        Columns not to learn from.
+    categorical : str or list of str, optional
+        Columns whose numbers are only codes.
+    where : dict, optional
+        The rows to keep, such as ``{"race": ["Black", "White"]}``.
+    merge : dict, optional
+        Groups to count as one, such as ``{"race": {"Asian": "Other", "Native": "Other"}}``.
+    person : str, optional
+        A column that names the person. One person's rows stay on one side of any split.
+    latest : str, optional
+        A column of dates. The latest are the ones held out.
+    test : pandas.DataFrame, str or path-like, optional
+        The rows to score, instead of holding some out.
+    seed : int, default 0
+        Decides which rows are held out.
+    sheet, header_row, separator, encoding, decimal, dates : optional
+        How to read files, as for the command line's flags of the same names.
+
+    Examples
+    --------
+    >>> study = Study(people, label="hired", positive="yes", protected=["sex"])
+    >>> chosen = study.tradeoff(rate=0.5).find(min_impact_ratio=0.8)
+    >>> chosen.meets_target
+    True
+    >>> chosen.predict(people.head(3)).index.tolist()
+    [0, 1, 2]
+    """
+
+    def __init__(
+        self,
+        table: TableLike,
+        *,
+        label: str | None = None,
+        positive: Values | None = None,
+        favourable: Value | None = None,
+        protected: str | Iterable[str] | None = None,
+        intersect: bool = False,
+        bands: Mapping[str, Values] | None = None,
+        ignore: str | Iterable[str] | None = None,
+        categorical: str | Iterable[str] | None = None,
+        where: Mapping[str, Values] | None = None,
+        merge: Mapping[str, Mapping[Value, str]] | None = None,
+        person: str | None = None,
+        latest: str | None = None,
+        test: TableLike | None = None,
+        seed: int = 0,
+        sheet: str | None = None,
+        header_row: int | None = None,
+        separator: str | None = None,
+        encoding: str = "utf-8",
+        decimal: str | None = None,
+        dates: str | None = None,
+    ) -> None:
+        roles = Roles(
+            label=checking.text(label),
+            positive=checking.texts(positive),
+            favourable=checking.text(favourable),
+            protected=checking.texts(protected),
+            intersect=checking.switch(intersect, "intersect"),
+            bands=checking.bands(bands),
+            ignore=checking.texts(ignore),
+            categorical=checking.texts(categorical),
+            keep=checking.conditions(where, "where"),
+            merges=checking.merges(merge),
+            person=checking.text(person),
+            latest=checking.text(latest),
+        )
+        base = Settings(roles, checking.whole_number(seed, "seed") or 0)
+        options = checking.read_options(sheet, header_row, separator, encoding, decimal, dates)
+        own, mark = checking.opened(table, options, "table")
+        scored, test_mark = (None, None) if test is None else checking.opened(test, options, "test")
+        self.jobs = Jobs(Sources(own, scored), Files(mark, test=test_mark), RecentResults())
+        self._base = replace(base, roles=roles.spelt_for(own))
+
+    @classmethod
+    def resume(cls, jobs: Jobs, roles: Roles, seed: int) -> Self:
+        """For the pages, which have read their tables already and keep results between runs."""
+        study = cls.__new__(cls)
+        study.jobs, study._base = jobs, Settings(roles, seed)
+        return study
+
+    def __repr__(self) -> str:
+        table, roles = self.jobs.sources.table, self._base.roles
+        return f"<Study of {len(table):,} rows: label {roles.label!r}, by {list(roles.protected)}>"

@@ -1,0 +1,173 @@
+"""The result of a trade-off."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fairshift.analyses.review.board import Review
+from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.analyses.tradeoff.finder import Found
+from fairshift.api import checking
+from fairshift.api.jobs import Jobs
+from fairshift.api.results import StudyResult
+from fairshift.api.setting import Setting
+from fairshift.metrics.scorecard import overall_figures
+from fairshift.models.search import Goal
+from fairshift.notices import InputError, Notice, Spelling
+from fairshift.reporting.charts.scene import Chart
+from fairshift.reporting.text import records, sheets
+from fairshift.reporting.text import tradeoff as words
+from fairshift.reporting.text.finder import search_notice
+from fairshift.reporting.text.records import Record
+from fairshift.reporting.text.review import search_finding
+
+
+class TradeoffResult(StudyResult):
+    """What fairness costs, from the strictest model to the unconstrained one.
+
+    Attributes
+    ----------
+    points : pandas.DataFrame
+        A row for each point, strictest first: `c`, `threshold` and the scorecard's figures.
+    chosen : Setting or None
+        The setting that `c`, `point` or `min_impact_ratio` asked for, if there is one.
+    """
+
+    def __init__(
+        self, jobs: Jobs, analysis: Tradeoff, point: int | None = None, goal: Goal | None = None
+    ) -> None:
+        self._jobs, self.analysis = jobs, analysis
+        self.found = self.search(goal) if goal else None
+        self.chosen = self.setting_found(self.found) if self.found else None
+        if point is not None or analysis.settings.exact_c is not None:
+            self.chosen = self.at(c=analysis.settings.exact_c, point=point)
+
+    @property
+    def points(self) -> pd.DataFrame:
+        frontier, curve = self.analysis.frontier, self.analysis.metrics
+        cs = np.array([point.c for point in frontier.points], float)
+        figures = overall_figures(curve.counts, curve.costs)
+        return pd.DataFrame({"c": cs, "threshold": frontier.thresholds, **figures})
+
+    @property
+    def discussed(self) -> Setting:
+        """The chosen setting or, with none, the strictest."""
+        return self.chosen or Setting(self._jobs, self.analysis, 0)
+
+    @property
+    def notices(self) -> list[Notice]:
+        if self.chosen:
+            return self.chosen.notices
+        cautions = words.cautions_naming_point(self.analysis.metrics, 0)
+        return [
+            *([search_notice(self.found)] if self.found else []),
+            *cautions,
+            *self.analysis.notices,
+        ]
+
+    def at(self, *, c: float | None = None, point: int | None = None) -> Setting:
+        """Choose a setting by hand.
+
+        Parameters
+        ----------
+        c : float, optional
+            The cap on the covariance. A value between two points is fitted exactly.
+        point : int, optional
+            A row of `points`, from 0, the strictest. Give this or `c`.
+
+        Returns
+        -------
+        Setting
+        """
+        result, c, point = (
+            self.analysis,
+            checking.number(c, "c"),
+            checking.whole_number(point, "point"),
+        )
+        last = len(result.frontier.points) - 1
+        if c is not None and point is None:
+            exact = replace(result.settings, exact_c=c)
+            cs = [each.c for each in result.frontier.points]
+            if c not in cs and c < (cs[-1] or 0):
+                result = self._jobs.tradeoff(exact)
+            return Setting(self._jobs, result, result.point_for(c))
+        if point is None or c is not None:
+            raise InputError("Choose one setting, in one way.", "c", "point")
+        if not 0 <= point <= last:
+            raise InputError(f"The point must lie between 0 and {last}.", "point")
+        return Setting(self._jobs, result, point)
+
+    def find(
+        self,
+        *,
+        min_impact_ratio: float | None = None,
+        max_gap: float | None = None,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+    ) -> Setting:
+        """Find the setting with the fewest errors, or the least cost, that meets a target.
+
+        The search keeps the operating point, goes on past c = 0, and chooses on validation rows.
+
+        Parameters
+        ----------
+        min_impact_ratio : float, optional
+            The least impact ratio, such as 0.8.
+        max_gap : float, optional
+            The widest gap in this frontier's notion of fairness. Give this or the ratio.
+        min_precision, min_recall : float, optional
+            Floors that the setting must also meet.
+
+        Returns
+        -------
+        Setting
+            If no useful setting meets the target, the nearest, whose `meets_target` is False.
+
+        Raises
+        ------
+        ValueError
+            If every setting gives nearly everyone one decision, or does no better than chance.
+        """
+        notion = self.analysis.settings.notion
+        found = self.search(
+            checking.goal(notion, min_impact_ratio, max_gap, min_precision, min_recall)
+        )
+        if (setting := self.setting_found(found)) is None:
+            notice = search_notice(found)
+            raise InputError(notice.message, *notice.settings)
+        return setting
+
+    def search(self, goal: Goal) -> Found:
+        return self._jobs.search(self.analysis, goal)
+
+    def record(self, spell: Spelling) -> Record:
+        record = records.result_record(self.analysis.rows, self.notices, spell)
+        record |= records.tradeoff_record(self.analysis)
+        if self.chosen:
+            record["chosen"] = records.point_record(self.chosen.analysis, self.chosen.index)
+            if (c := self.analysis.settings.exact_c) is not None:
+                record["chosen"]["c"] = c
+        elif self.found:
+            record["chosen"] = None
+        return record
+
+    def review(self) -> Review:
+        if self.chosen:
+            return self.chosen.review()
+        review = self.discussed.review("Strictest setting", is_chosen=False)
+        sha256 = self._jobs.files.table.sha256
+        return review.with_finding(search_finding(sha256, self.found)) if self.found else review
+
+    def chart(self) -> Chart:
+        chart = self.discussed.chart()
+        return chart if self.chosen else replace(chart, moving=())
+
+    def summary(self) -> tuple[str, pd.DataFrame]:
+        curve, at = self.discussed.analysis.metrics, self.discussed.index
+        return words.headline(curve, at), sheets.path_for_reading(curve, at)
+
+    def setting_found(self, found: Found) -> Setting | None:
+        return (
+            Setting(self._jobs, found.result, found.choice.point, found) if found.choice else None
+        )

@@ -1,0 +1,138 @@
+"""What each command writes and prints, and its exit status."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from typer import Exit
+
+from fairshift.analyses.audit.by_group import law_summary
+from fairshift.analyses.gate import falling_short
+from fairshift.api.memory import RecentResults
+from fairshift.api.results import AuditResult, ShiftResult, StudyResult
+from fairshift.api.study import Study
+from fairshift.api.tradeoff import TradeoffResult
+from fairshift.cli import printing
+from fairshift.cli.flags import ReadFlags, RoleFlags, as_flag
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import Metric
+from fairshift.notices import Notice
+from fairshift.reporting.report.render import report_bytes
+from fairshift.reporting.text import audit as audit_words
+from fairshift.reporting.text import audit_sheets, formats, sheets
+from fairshift.reporting.text import shift as shift_words
+from fairshift.reporting.text import tradeoff as words
+from fairshift.reporting.text.operating import PRECISION_IS_RECALL, describe
+from fairshift.storage.model_file import model_bytes
+from fairshift.storage.writing import write_whole
+
+NOT_MET = 3
+
+
+@contextmanager
+def studying(
+    file: Path, roles: RoleFlags, reading: ReadFlags, test: Path | None = None, seed: int = 0
+) -> Iterator[Study]:
+    with printing.progress() as progress:
+        study = Study(file, test=test, seed=seed, **roles.keywords, **vars(reading))
+        study.jobs = replace(study.jobs, memory=RecentResults(progress))
+        yield study
+
+
+def give_tradeoff(
+    result: TradeoffResult, model: Path | None, report: Path | None, as_json: bool
+) -> None:
+    chosen, found, files, more = result.chosen, result.found, {}, []
+    if model and chosen and chosen.meets_target is not False:
+        files[model] = model_bytes(chosen.analysis.exported(chosen.index))
+    elif model:
+        more.append(Notice("not_saved", "The target is not met, so no model was saved.", True))
+    if _give(result, report, as_json, files, more):
+        analysis, at = result.discussed.analysis, result.discussed.index
+        finding, sheet = result.summary()
+        printing.say(finding, words.movement(analysis.metrics, at))
+        printing.print_sheet(sheet)
+        if analysis.metrics.counts.breakdowns:
+            printing.print_sheet(sheets.groups_for_reading(analysis.metrics.counts[at]))
+        printing.say(
+            f"Operating point: {describe(analysis.settings.operating_point)}.",
+            PRECISION_IS_RECALL * (analysis.settings.operating_point.rate == "labels"),
+            words.scoring(analysis.split),
+            "--json gives every point.",
+        )
+    if found and not found.is_met:
+        if chosen and found.goal.level is not None:
+            _say_shortfall(chosen.analysis.metrics.counts[chosen.index], found.goal.level)
+        raise Exit(NOT_MET)
+
+
+def give_audit(result: AuditResult, report: Path | None, as_json: bool) -> None:
+    if _give(result, report, as_json):
+        _print_audit(result)
+    if result.target is not None and not result.meets_target:
+        _say_shortfall(result.analysis.counts, result.target)
+        raise Exit(NOT_MET)
+
+
+def give_shift(result: ShiftResult, report: Path | None, as_json: bool) -> None:
+    if _give(result, report, as_json):
+        shift, (finding, sheet) = result.analysis, result.summary()
+        printing.say(finding)
+        printing.say(shift_words.distance(shift), shift_words.weights(shift))
+        printing.print_sheet(sheet)
+        printing.print_sheet(shift_words.changes_sheet(shift))
+        printing.say(shift_words.how_chosen(shift))
+
+
+def give_rows(rows: bytes, notices: Sequence[Notice], out: Path | None) -> None:
+    printing.print_notices(notices)
+    if out is None:
+        sys.stdout.buffer.write(rows)
+    else:
+        write_whole({out: rows})
+
+
+def _give(
+    result: StudyResult,
+    report: Path | None,
+    as_json: bool,
+    files: Mapping[Path, bytes] | None = None,
+    more: Sequence[Notice] = (),
+) -> bool:
+    """Write the files, the notices and any JSON. Says whether the result is still to be printed."""
+    write_whole({**(files or {}), **({report: report_bytes(result.review())} if report else {})})
+    printing.print_notices([*result.notices, *more])
+    if as_json:
+        record = result.record(as_flag)
+        record["notices"] += [{"code": each.code, "message": each.message} for each in more]
+        printing.print_json(record)
+    return not as_json
+
+
+def _print_audit(result: AuditResult) -> None:
+    audit, (finding, groups) = result.analysis, result.summary()
+    subject, outcome = audit.subject, audit.subject.cohort.outcome
+    printing.say(finding)
+    if subject.has_labels:
+        printing.say(audit_words.quality(audit.counts.everyone, outcome))
+        printing.print_sheet(audit_sheets.classes_sheet(audit.counts.everyone, outcome))
+    if audit.counts.breakdowns:
+        printing.print_sheet(groups)
+        for sentence in [
+            *audit_words.chance(audit.counts, subject.has_labels),
+            *(audit_words.like_for_like(result.within) if result.within else ()),
+        ]:
+            printing.say(sentence)
+        summary = law_summary(audit)
+        printing.print_sheet(audit_sheets.law_sheet(summary))
+        printing.say(audit_words.law_note(summary, outcome.favourable_is_positive))
+    printing.say(audit_words.source(audit))
+
+
+def _say_shortfall(counts: Counts, least: float) -> None:
+    if part := falling_short(counts, Metric.IMPACT_RATIO, least):
+        by = "".join(f" by {each.attribute}" for each in part.breakdowns)
+        ratio = formats.decimal(part.estimate(Metric.IMPACT_RATIO).value, 4)
+        printing.complain(f"Not met: the impact ratio{by} is {ratio}, and {least:g} is required.")

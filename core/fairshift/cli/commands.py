@@ -1,0 +1,178 @@
+"""The commands and their flags. What they run is imported only then, so that --help is quick."""
+
+import io
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from fairshift.cli.flags import (
+    File,
+    Json,
+    MinRatio,
+    Model,
+    OperatingFlags,
+    ReadFlags,
+    Report,
+    RoleFlags,
+    Seed,
+    ShiftFlags,
+    Test,
+    as_flag,
+    flag,
+)
+from fairshift.notices import InputError, quoted
+from fairshift.options import Method, ModelKind, Notion
+
+BAD_INPUT = 2
+
+
+def tradeoff(
+    file: File,
+    roles: RoleFlags,
+    reading: ReadFlags,
+    operating: OperatingFlags,
+    shifting: ShiftFlags,
+    new: Annotated[Path | None, flag("FILE", "A new population to train and be fair for.")] = None,
+    method: Annotated[
+        Method | None, Option(help="How to train for it. The recommended way by default.")
+    ] = None,
+    test: Test = None,
+    seed: Seed = 0,
+    notion: Annotated[Notion, Option(help="What is to be equal between groups.")] = Notion.PARITY,
+    model: Model = ModelKind.LOGISTIC,
+    close_gap: Annotated[
+        bool, Option("--close-gap", help="Go on past c = 0 until the real rates meet.")
+    ] = False,
+    c: Annotated[float | None, flag("VALUE", "Choose the model at this c.", "--c")] = None,
+    point: Annotated[int | None, flag("N", "Choose the Nth point, from 0, the strictest.")] = None,
+    min_impact_ratio: MinRatio = None,
+    min_precision: Annotated[float | None, flag("P", "A floor for that search.")] = None,
+    min_recall: Annotated[float | None, flag("R", "A floor for that search.")] = None,
+    per_group: Annotated[
+        bool, Option("--per-group", help="Let c bind small groups as hard as large ones.")
+    ] = False,
+    save_model: Annotated[Path | None, flag("OUT", "Export the chosen model.")] = None,
+    report: Report = None,
+    as_json: Json = False,
+) -> None:
+    """Show what fairness costs, from c = 0 to the unconstrained model."""
+    from fairshift.cli import answers
+
+    _check_outputs([save_model, report], [file, test, new])
+    if save_model and (c, point, min_impact_ratio) == (None, None, None):
+        raise InputError("Choose the setting to save.", "c", "point", "min_impact_ratio")
+    with answers.studying(file, roles, reading, test, seed) as study:
+        result = study.tradeoff(
+            model=model,
+            notion=notion,
+            close_gap=close_gap,
+            per_group=per_group,
+            c=c,
+            point=point,
+            min_impact_ratio=min_impact_ratio,
+            min_precision=min_precision,
+            min_recall=min_recall,
+            new=new,
+            method=method,
+            **operating.keywords,
+            **shifting.keywords,
+        )
+    answers.give_tradeoff(result, save_model, report, as_json)
+
+
+def audit(
+    file: File,
+    roles: RoleFlags,
+    reading: ReadFlags,
+    operating: OperatingFlags,
+    prediction: Annotated[str | None, flag("COL", "A column of decisions.")] = None,
+    score: Annotated[str | None, flag("COL", "A column of scores.")] = None,
+    within: Annotated[str | None, flag("COL", "Also compare groups within this column.")] = None,
+    min_impact_ratio: MinRatio = None,
+    report: Report = None,
+    as_json: Json = False,
+) -> None:
+    """Examine decisions or scores that are already in the file. Nothing is trained."""
+    from fairshift.cli import answers
+
+    _check_outputs([report], [file])
+    with answers.studying(file, roles, reading) as study:
+        result = study.audit(
+            prediction=prediction,
+            score=score,
+            within=within,
+            min_impact_ratio=min_impact_ratio,
+            **operating.keywords,
+        )
+    answers.give_audit(result, report, as_json)
+
+
+def shift(
+    old: Annotated[Path, Argument(metavar="OLD", help="The rows to train on.")],
+    roles: RoleFlags,
+    reading: ReadFlags,
+    operating: OperatingFlags,
+    shifting: ShiftFlags,
+    new: Annotated[
+        Path | None, Argument(metavar="NEW", help="The new population, with or without labels.")
+    ] = None,
+    test: Test = None,
+    seed: Seed = 0,
+    model: Model = ModelKind.LOGISTIC,
+    report: Report = None,
+    as_json: Json = False,
+) -> None:
+    """Show how a new population differs, and which way of adapting to it helps."""
+    from fairshift.cli import answers
+
+    _check_outputs([report], [old, new, test])
+    with answers.studying(old, roles, reading, test, seed) as study:
+        result = study.shift(new, model=model, **operating.keywords, **shifting.keywords)
+    answers.give_shift(result, report, as_json)
+
+
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL", help="An exported model.")],
+    file: File,
+    reading: ReadFlags,
+    out: Annotated[
+        Path | None, flag("OUT.csv", "Where to write. Standard output by default.")
+    ] = None,
+) -> None:
+    """Write the file's rows with a score and a decision added."""
+    from fairshift.api.predicting import predict_file
+    from fairshift.cli import answers
+
+    _check_outputs([out], [model, file])
+    answers.give_rows(*predict_file(model, file, reading.options), out)
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (tradeoff, audit, shift, predict)
+
+
+def run(application: typer.Typer, arguments: list[str] | None) -> None:
+    """Bad input ends in one line and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        application(arguments, prog_name="fairshift")
+    except InputError as error:
+        from fairshift.cli.printing import complain
+
+        complain(f"Error: {error.worded(as_flag)}")
+        sys.exit(BAD_INPUT)
+
+
+def _check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(
+                f"Writing {quoted(path)} would overwrite another of this command's files. Choose "
+                "another name."
+            )
+        taken.add(path.resolve())

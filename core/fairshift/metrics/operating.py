@@ -1,0 +1,180 @@
+"""The operating point: how a score becomes a decision."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Literal
+
+import numpy as np
+
+from fairshift.arrays import Floats, Ints, Mask
+from fairshift.metrics.counts import LabelsAndGroups, Tally
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.rates import divide
+from fairshift.metrics.thresholds import threshold_at, thresholds_for_places, thresholds_for_rates
+from fairshift.notices import InputError
+from fairshift.tables.labels import POSITIVE, UNKNOWN
+
+DEFAULT_THRESHOLD = 0.5
+_COLLAPSED = 0.25
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What each kind of error costs, in any one unit."""
+
+    false_positive: float = 1.0
+    false_negative: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not all(0 <= cost < math.inf for cost in (self.false_positive, self.false_negative)):
+            raise InputError(
+                "The cost of an error must be a number of 0 or more.", "cost_fp", "cost_fn"
+            )
+
+    @property
+    def threshold(self) -> float:
+        """The cheapest for calibrated scores: FP cost / (FP cost + FN cost) (Elkan, 2001)."""
+        both = self.false_positive + self.false_negative
+        return self.false_positive / both if both else DEFAULT_THRESHOLD
+
+    def total(self, tally: Tally) -> Floats:
+        _, fp, fn, _ = tally.confusion
+        return np.asarray(self.false_positive * fp + self.false_negative * fn, float)
+
+    def per_thousand(self, tally: Tally) -> Floats:
+        """For each 1,000 people who have a label."""
+        return divide(1000 * self.total(tally), tally.n - tally.unlabelled)
+
+    def cheapest(self, scores: Floats, labels: Ints) -> float:
+        """The threshold at which these people's errors cost least."""
+        distinct = np.unique(scores)
+        counts = LabelsAndGroups(labels, ()).count_at(scores, np.append(distinct, np.inf))
+        return threshold_at(distinct, int(self.total(counts.everyone).argmin()))
+
+    def of_errors(self, labels: Ints) -> Floats:
+        """What a wrong decision about each of these people would cost."""
+        return np.where(labels == POSITIVE, self.false_negative, self.false_positive)
+
+
+class Holds(Enum):
+    """What stays the same from one model to the next."""
+
+    THRESHOLD = auto()
+    RATE = auto()
+    CAPACITY = auto()  # a rate that must not be exceeded
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """An operating point in numbers: `value` is a threshold, or the share who are favoured."""
+
+    holds: Holds = Holds.THRESHOLD
+    value: float = DEFAULT_THRESHOLD
+    favourable_is_positive: bool = True
+
+    @property
+    def positive_share(self) -> float | None:
+        """The share to be decided positive, if one is held."""
+        if self.holds is Holds.THRESHOLD:
+            return None
+        return self.value if self.favourable_is_positive else 1 - self.value
+
+    def steps(self) -> Floats:
+        """The values for a slider: every hundredth, and this one."""
+        hundredths = np.arange(101) / 100
+        return np.union1d(
+            hundredths if self.holds is Holds.THRESHOLD else hundredths[1:-1], self.value
+        )
+
+    def threshold_among(self, scores: Floats, weights: Floats | None = None) -> float:
+        """The threshold that this comes to for people with these scores."""
+        value, wanted = np.array([self.value]), self.favourable_is_positive
+        if self.holds is Holds.RATE:
+            return float(thresholds_for_rates(scores, value, wanted, weights)[0])
+        if self.holds is Holds.CAPACITY:
+            return float(thresholds_for_places(scores, value, wanted)[0])
+        return self.value
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """As the user stated it. With no threshold, rate or places, the costs set the threshold.
+
+    `rate` is the share of people who get the favourable decision; "labels" is the share whose
+    label is favourable.
+    """
+
+    threshold: float | None = None
+    rate: float | Literal["labels"] | None = None
+    places: int | None = None
+    costs: Costs | None = None
+
+    def __post_init__(self) -> None:
+        names = ("threshold", "rate", "places")
+        if len(stated := [name for name in names if getattr(self, name) is not None]) > 1:
+            raise InputError("Give only one of a threshold, a rate and places.", *stated)
+        if self.threshold is not None and not math.isfinite(self.threshold):
+            raise InputError("The threshold must be a number on the scores' scale.", "threshold")
+        if self.rate not in (None, "labels") and not 0 < float(self.rate or 0) < 1:
+            raise InputError(
+                f"The rate must be a share between 0 and 1 (0.8 is 80%), not {self.rate:g}.",
+                "rate",
+            )
+        if self.places is not None and not 0 <= self.places < 2**53:
+            raise InputError("The number of places must be 0 or more.", "places")
+
+    @property
+    def holds_rate(self) -> bool:
+        return self.rate is not None or self.places is not None
+
+    @property
+    def is_stated(self) -> bool:
+        return self != OperatingPoint()
+
+    @property
+    def best_threshold(self) -> float:
+        """Where a model with calibrated scores makes fewest errors, or the cheapest."""
+        return (self.costs or Costs()).threshold
+
+    def moved_to(self, value: float, applicants: int) -> "OperatingPoint":
+        """The same kind of operating point, at another of its cutoff's steps."""
+        if self.places is not None:
+            return replace(self, places=round(value * applicants))
+        return replace(self, rate=value) if self.holds_rate else replace(self, threshold=value)
+
+    def cutoff(self, people: LabelsAndGroups, applicants: int) -> Cutoff:
+        """`people` have the labels whose share may be held, and `applicants` share the places."""
+        wanted = people.favourable_is_positive
+        if self.places is not None:
+            return Cutoff(Holds.CAPACITY, min(self.places / applicants, 1.0), wanted)
+        if self.rate is None:
+            threshold = self.best_threshold if self.threshold is None else self.threshold
+            return Cutoff(Holds.THRESHOLD, threshold, wanted)
+        if self.rate != "labels":
+            return Cutoff(Holds.RATE, self.rate, wanted)
+        known = people.labels[people.labels != UNKNOWN]
+        if not len(known):
+            raise InputError(
+                "No row has a label, so the labels have no rate. State a share, such as 0.8.",
+                "rate",
+            )
+        return Cutoff(Holds.RATE, float(np.mean(known == int(wanted))), wanted)
+
+
+def has_collapsed(everyone: Tally, expected: Floats | float) -> Mask:
+    """Whether the rarer decision goes to under a quarter of the people that it should.
+
+    `expected` is the favourable rate that was asked for or, with none, that of the labels.
+    """
+    favoured = everyone.rate(Metric.FAVOURABLE_RATE).value
+    is_few, is_nearly_all = (
+        favoured < _COLLAPSED * expected,
+        1 - favoured < _COLLAPSED * (1 - expected),
+    )
+    return np.asarray(np.where(favoured < 0.5, is_few, is_nearly_all))
+
+
+def lacks_skill(everyone: Tally) -> Mask:
+    """Whether picking the same share at random could do as well. With no labels, it is false."""
+    return np.asarray(everyone.skill().low <= 0)

@@ -1,0 +1,60 @@
+"""The options that have a fixed set of values. `--help` lists them, so this imports little."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class ModelKind(StrEnum):
+    LOGISTIC = "logistic"
+    TREES = "trees"
+
+
+class Notion(StrEnum):
+    """What is to be equal between groups. Each is the same constraint, on other rows."""
+
+    PARITY = "parity"
+    OPPORTUNITY = "opportunity"
+    ODDS = "odds"
+
+
+class Method(StrEnum):
+    """Ways to train for a new population."""
+
+    OLD_ONLY = "old_only"
+    REWEIGHTED = "reweighted"
+    NEW_ONLY = "new_only"
+    UNION = "union"
+    AUGMENTED = "augmented"
+    COMBINED = "combined"
+
+
+class Discriminator(StrEnum):
+    """What tells old rows from new."""
+
+    LOGISTIC = "logistic"
+    BOOSTED = "boosted"
+
+
+class DecimalMark(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file, where the user knows better than the file shows.
+
+    `None` leaves a choice to the file. `header_row` counts from 1, as a spreadsheet does.
+    """
+
+    sheet: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
+    encoding: str = "utf-8"
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None

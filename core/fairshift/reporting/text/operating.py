@@ -1,0 +1,49 @@
+"""The operating point, in words."""
+
+from fairshift.metrics.operating import Cutoff, Holds, OperatingPoint
+from fairshift.notices import counted
+
+THRESHOLD_MEANING = "A score at or above the threshold is a positive decision."
+RATE_MEANING = (
+    "The share of all people who get the favourable decision. Each model gets the threshold that "
+    "favours so many, and can only change who they are."
+)
+PRECISION_IS_RECALL = "At the labels' rate, precision equals recall."
+ON_RELEASE = "Let go, and the gap is closed anew at this point."
+
+
+def describe(point: OperatingPoint) -> str:
+    if point.places is not None:
+        rule = counted(point.places, "place")
+    elif point.rate is not None:
+        rule = f"favouring {_share(point.rate)}"
+    else:
+        rule = (
+            f"threshold {point.best_threshold if point.threshold is None else point.threshold:.6g}"
+        )
+    if not (costs := point.costs):
+        return rule
+    return (
+        f"{rule}, where a false positive costs {costs.false_positive:g} and a false negative "
+        f"{costs.false_negative:g}"
+    )
+
+
+def _share(rate: float | str) -> str:
+    return "as many as the labels do" if isinstance(rate, str) else f"{100 * rate:.3g}%"
+
+
+def step_label(holds: Holds, value: float, applicants: int) -> str:
+    if holds is Holds.THRESHOLD:
+        return f"positive at {value:.6g} or more"
+    if holds is Holds.CAPACITY:
+        return f"{counted(round(value * applicants), 'place')}, {value:.1%}"
+    return f"aiming to favour {value:.1%}"
+
+
+def rate_held(cutoff: Cutoff) -> str:
+    """Why a page opened at the labels' rate."""
+    return (
+        f"{cutoff.value:.0%} of people are favoured, as in the labels: at a threshold of 0.5 a "
+        "model would give nearly everyone one decision."
+    )

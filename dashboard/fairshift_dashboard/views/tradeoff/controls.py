@@ -1,0 +1,81 @@
+"""The Trade-off page's controls for the notion of fairness, and its expert settings."""
+
+import streamlit as st
+
+from fairshift.analyses.settings import MAX_SEED
+from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric, notion_metric
+from fairshift.options import Notion
+from fairshift.reporting.text.tradeoff import C_MEANING, NOTION_GUIDE, NOTION_NAMES
+from fairshift.tables.spelling import typed_number
+from fairshift_dashboard.views.tradeoff.finder import aimed_at
+from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.widgets.binding import bound, show_refusal
+
+
+def notion_control(visit: Visit) -> None:
+    def choose(notion: Notion) -> None:
+        visit.adjust(notion=notion)
+        visit.select(
+            fairness=notion_metric(notion), goal=aimed_at(visit.view.goal, notion_metric(notion))
+        )
+
+    st.selectbox(
+        "Notion of fairness",
+        list(Notion),
+        format_func=NOTION_NAMES.__getitem__,
+        width=170,
+        help="\n\n".join(f"**{NOTION_NAMES[each]}.** {NOTION_GUIDE[each]}" for each in Notion),
+        **bound("notion", visit.settings.notion, choose),
+    )
+
+
+def expert_controls(visit: Visit, c: float | None) -> None:
+    """`c` is that of the chosen point."""
+    settings = visit.settings
+    if settings.learner.has_c:
+        _exact_c(visit, c)
+    for name, metrics in (("quality", QUALITY), ("fairness", FAIRNESS)):
+        chosen: Metric = getattr(visit.view, name)
+        st.selectbox(
+            f"{name.capitalize()} figure",
+            metrics,
+            format_func=lambda metric: metric.label,
+            help=chosen.meaning,
+            **bound(name, chosen, visit.selector(name)),
+        )
+    st.toggle(
+        "Go on past c = 0 until the real rates meet",
+        help="Zero covariance still leaves a gap. Trees always go this far.",
+        **bound("close gap", settings.close_gap, lambda on: visit.adjust(close_gap=on)),
+    )
+    st.toggle(
+        "Overlay the other model's frontier",
+        **bound("overlay", visit.view.overlay, visit.selector("overlay")),
+    )
+    st.toggle(
+        "Let c bind small groups as hard as large ones",
+        help="Divides each covariance by p(1 − p), for a group of share p. c then caps the gap in "
+        "mean margin between each group and the rest.",
+        **bound("per group", settings.per_group, lambda on: visit.adjust(per_group=on)),
+    )
+    st.number_input(
+        "Seed",
+        0,
+        MAX_SEED,
+        help="Decides which rows are held out.",
+        **bound("seed", settings.seed, lambda seed: visit.adjust(seed=seed)),
+    )
+
+
+def _exact_c(visit: Visit, c: float | None) -> None:
+    """A text box, since a browser's number box would drop the comma from 0,03 unseen."""
+
+    def typed(text: str) -> None:
+        if text.strip():
+            visit.adjust(exact_c=typed_number(text, "c"))
+
+    shown = "" if c is None else f"{c:.4g}"
+    st.text_input(
+        "Exact c", placeholder="past c = 0", help=C_MEANING, **bound("exact c", shown, typed)
+    )
+    show_refusal("exact c")

@@ -1,0 +1,121 @@
+"""The control for the operating point, which is the same on every page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from fairshift.analyses.audit.analysis import Audit
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, OperatingPoint
+from fairshift.reporting.text.operating import THRESHOLD_MEANING
+from fairshift_dashboard.widgets.binding import bound, show_refusal
+
+_FIRST_RATE = 0.5
+
+
+class _Rule(StrEnum):
+    THRESHOLD = "By a score threshold"
+    LABELS = "As many as in the labels"
+    RATE = "A share of all people"
+    PLACES = "A number of places"
+    COSTS = "So that errors cost least"
+
+    @classmethod
+    def of(cls, point: OperatingPoint) -> "_Rule":
+        if point.places is not None:
+            return cls.PLACES
+        if point.rate is not None:
+            return cls.LABELS if point.rate == "labels" else cls.RATE
+        return cls.COSTS if point.costs and point.threshold is None else cls.THRESHOLD
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where the decisions stand now, so that another way to state them starts from there."""
+
+    threshold: float = DEFAULT_THRESHOLD
+    rate: float = _FIRST_RATE
+    applicants: int = 100
+    has_labels: bool = True
+    is_chance: bool = True
+
+    @classmethod
+    def of(cls, audit: Audit) -> "Standing":
+        subject, rate = audit.subject, audit.counts.estimate(Metric.FAVOURABLE_RATE).value
+        is_ours = subject.model is not None
+        return cls(audit.threshold, float(rate), subject.applicants, subject.has_labels, is_ours)
+
+
+def operating_controls(
+    point: OperatingPoint, now: Standing, store: Callable[[OperatingPoint], None]
+) -> None:
+    """For a horizontal container."""
+    rule, costs = _Rule.of(point), point.costs
+
+    def choose(chosen: _Rule) -> None:
+        stated = {
+            _Rule.THRESHOLD: OperatingPoint(DEFAULT_THRESHOLD if now.is_chance else now.threshold),
+            _Rule.LABELS: OperatingPoint(rate="labels"),
+            _Rule.RATE: OperatingPoint(rate=min(max(round(now.rate, 2), 0.01), 0.99)),
+            _Rule.PLACES: OperatingPoint(places=round(now.rate * now.applicants)),
+            _Rule.COSTS: OperatingPoint(costs=Costs()),
+        }[chosen]
+        store(replace(stated, costs=costs or stated.costs))
+
+    def exactly(
+        label: str, value: float, stated: Callable[[Any], OperatingPoint], **more: Any
+    ) -> None:
+        binding = bound(
+            label, value, lambda typed: store(replace(stated(typed), costs=costs)), in_view=True
+        )
+        st.number_input(label, width=110, **more, **binding)
+
+    needs_labels = () if now.has_labels else (_Rule.LABELS, _Rule.COSTS)
+    st.selectbox(
+        "Who is favoured",
+        [each for each in _Rule if each not in needs_labels or each is rule],
+        width=215,
+        help=f"{THRESHOLD_MEANING}\n\nWith a share or places, a fairer model can change only who "
+        "is favoured, and not how many. Costs that you have stated stay until you empty them.",
+        **bound("who is favoured", rule, choose, in_view=True),
+    )
+    if point.places is not None:
+        exactly("Places", point.places, lambda n: OperatingPoint(places=n), min_value=0)
+    elif isinstance(point.rate, float):
+        exactly(
+            "Per cent",
+            round(100 * point.rate, 6),
+            lambda share: OperatingPoint(rate=round(share / 100, 8)),
+            step=1.0,
+            format="%g",
+        )
+    elif rule is _Rule.THRESHOLD:
+        limits = {"min_value": 0.0, "max_value": 1.0} if now.is_chance else {}
+        shown = now.threshold if point.threshold is None else point.threshold
+        exactly("Threshold", float(shown), OperatingPoint, format="%g", **limits)
+    if costs:
+        _cost_controls(point, costs, store)
+    for key in ("Per cent", "cost false_positive", "cost false_negative"):
+        show_refusal(key)
+
+
+def _cost_controls(
+    point: OperatingPoint, costs: Costs, store: Callable[[OperatingPoint], None]
+) -> None:
+    def typed(name: str, cost: float | None) -> None:
+        store(replace(point, costs=None if cost is None else replace(costs, **{name: cost})))
+
+    for name in ("false_positive", "false_negative"):
+        st.number_input(
+            f"Cost of a {name.replace('_', ' ')}",
+            min_value=0.0,
+            value=None,
+            step=1.0,
+            format="%g",
+            width=150,
+            **bound(f"cost {name}", getattr(costs, name), partial(typed, name), in_view=True),
+        )

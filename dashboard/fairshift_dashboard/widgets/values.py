@@ -1,0 +1,21 @@
+"""Choosing among a column's values."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from fairshift.analyses.overview import commonest_values
+from fairshift.tables.roles import Where
+from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.computing import remembered
+
+
+def values_control(
+    visit: Visit, label: str, key: str, where: Where, store: Callable[[tuple[str, ...]], None]
+) -> None:
+    values = remembered(
+        visit, ("values", where.column), lambda: commonest_values(visit.table, where.column)
+    )
+    options = list(dict.fromkeys([*values, *where.values]))
+    st.multiselect(label, options, **bound(key, list(where.values), lambda v: store(tuple(v))))

@@ -1,0 +1,130 @@
+"""What was stored with, or written against, a release keeps working. Its files never change."""
+
+import json
+import pickle
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+
+from fairshift import load_model
+from fairshift.analyses.review.pins import PinRecord
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.view_state import ViewState
+from fairshift.metrics.operating import Costs, OperatingPoint
+from fairshift.models.search import Goal
+from fairshift.storage.v2 import study as v2
+from fairshift.tables.roles import Roles
+from fairshift_dashboard import saving
+from fairshift_dashboard.launch import application
+from fairshift_dashboard.visit import Visit
+from tests.people import FLAGS, applicants
+
+KEPT = Path(__file__).parent / "files"
+INTERFACE = json.loads((KEPT / "interface-v1.json").read_text())
+
+
+def holds(now, then):
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+@pytest.mark.parametrize("kind", ["linear", "trees"])
+def test_version_1_models_open_and_score_as_they_did(kind):
+    rows = pd.read_csv(KEPT / "rows-v1.csv")
+    np.testing.assert_allclose(
+        load_model(KEPT / f"{kind}-v1.json").scores(rows), rows[kind], atol=1e-12
+    )
+
+
+def test_a_version_1_study_opens_whole():
+    data = (KEPT / "study-v1.fairshift").read_bytes()
+    saving.reopen(visit := Visit(), data)
+    then, now = (
+        json.loads(each)["content"] for each in (data, saving.saved(visit, with_data=True))
+    )
+    chosen = then.pop("selection")
+    for pin in then["pins"]:
+        pin["record"] = pin.pop("signed")
+        pin["record"]["index"] = pin["record"].pop("place")
+    assert holds(now, then)
+    assert visit.review.decision.chosen == "strict"
+    kept = ("point", "quality", "fairness", "audits_column", "reference", "within", "overlay")
+    assert holds(now["view"], {key: chosen[key] for key in kept})
+    assert now["view"]["goal"]["level"] == chosen["goal"]["level"]
+    stated = (
+        {"places": chosen["places"]} if chosen["places"] else {"threshold": chosen["threshold"]}
+    )
+    assert holds(now["settings"]["operating_point"], stated)
+    assert (visit.settings.operating_point.costs or Costs()) == Costs(**chosen["costs"])
+
+
+def test_a_version_1_link_opens_at_its_settings():
+    saving.follow_link(visit := Visit(), json.loads((KEPT / "link-v1.json").read_text()))
+    settings, view = visit.settings, visit.view
+    assert (visit.source.key, settings.notion, settings.seed, settings.close_gap) == (
+        "compas",
+        "odds",
+        3,
+        True,
+    )
+    assert settings.operating_point == OperatingPoint(0.3, costs=Costs(1, 4))
+    assert (view.point, view.within, view.goal.level) == (7, "sex", 0.9)
+    assert view.column_point("decile_score").threshold == 5
+
+
+@pytest.mark.parametrize(
+    "name", ["FairLinearClassifier", "SelectionAdaptation", "FeatureAugmentation"]
+)
+def test_a_released_pickle_predicts_as_it_did(name):
+    model = pickle.loads((KEPT / f"{name}-v1.pickle").read_bytes())
+    rows = pd.read_csv(KEPT / "estimator-rows-v1.csv")
+    X = rows.iloc[:, :3] if hasattr(model, "feature_names_in_") else rows.iloc[:, :3].to_numpy()
+    np.testing.assert_allclose(model.predict_proba(X)[:, 1], rows[name], atol=1e-12)
+    assert model.n_features_in_ == 3
+
+
+@pytest.mark.parametrize("command", INTERFACE["flags"])
+def test_every_released_flag_is_still_taken(command):
+    parameters = typer.main.get_command(application).commands[command].params
+    assert set(INTERFACE["flags"][command].split()) <= {o for each in parameters for o in each.opts}
+
+
+@pytest.mark.parametrize("command", INTERFACE["keys"])
+def test_every_released_json_key_is_still_given(command, run, saved):
+    def keys(value, above=""):
+        if isinstance(value, dict):
+            return {
+                k
+                for key, inner in value.items()
+                for k in {above + key} | keys(inner, f"{above}{key}.")
+            }
+        return (
+            {k for inner in value for k in keys(inner, above)} if isinstance(value, list) else set()
+        )
+
+    name, *flags = command.split()
+    path = saved(applicants().assign(score=range(600), note="?"))
+    assert set(INTERFACE["keys"][command].split()) <= keys(
+        run(name, path, *FLAGS, *flags, "--json").json
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "schema"),
+    [
+        (Settings, v2.Settings),
+        (ViewState, v2.View),
+        (Goal, v2.Goal),
+        (PinRecord, v2.PinRecord),
+        (Roles, v2.Settings.model_fields["roles"].annotation),
+    ],
+)
+def test_no_setting_is_left_out_of_the_format(kind, schema):
+    assert {each.name for each in fields(kind)} == set(schema.model_fields)
