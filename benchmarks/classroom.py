@@ -32,14 +32,15 @@ class Visitor:
         message = BackMsg()
         message.rerun_script.page_name, message.rerun_script.query_string = page, query
         if page == "tradeoff" and self.threshold_id:
-            slider = message.rerun_script.widget_states.widgets.add(id=self.threshold_id)
-            slider.double_array_value.data.append(self.random.randrange(35, 66) / 100)
+            box = message.rerun_script.widget_states.widgets.add(id=self.threshold_id)
+            box.double_value = self.random.randrange(35, 66) / 100
         start = time.perf_counter()
         await self.socket.send(message.SerializeToString())
         while True:
             reply = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 120))
             element = reply.delta.new_element
-            self.threshold_id = element.slider.id or self.threshold_id
+            if element.number_input.label == "Threshold":
+                self.threshold_id = element.number_input.id
             self.errors += (
                 element.HasField("exception") or 'class="fs-refusal"' in element.html.body
             )

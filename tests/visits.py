@@ -4,14 +4,19 @@ from streamlit.testing.v1 import AppTest
 
 from fairshift.api.jobs import Jobs
 from fairshift.api.memory import RecentResults
-from fairshift_dashboard.visit import Upload, Visit
+from fairshift.tables.roles import AuditedColumn
+from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.visit import Visit
 
 
-def uploaded(data, name="people.csv"):
+def uploaded(data, name="people.csv", score=None):
     visit = Visit()
     visit.open_upload(
         Upload(name, data if isinstance(data, bytes) else data.to_csv(index=False).encode())
     )
+    if score:
+        visit.assign(audited=AuditedColumn(score, is_score=True))
+        visit.standing_audited = visit.settings.roles.audited
     return visit
 
 
@@ -28,6 +33,9 @@ def pin(visit, name, index):
 def _script(name):
     from importlib import import_module
 
+    from fairshift_dashboard.widgets.components import component
+
+    component.cache_clear()  # each run here is a new server, with which nothing is registered
     getattr(import_module(f"fairshift_dashboard.views.{name}.page"), f"{name}_page")()
 
 

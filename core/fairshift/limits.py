@@ -5,6 +5,7 @@ from fairshift.notices import InputError
 MEGABYTE = 2**20
 MAX_FILE_BYTES = 500 * MEGABYTE
 MAX_UNPACKED_BYTES = 2000 * MEGABYTE
+MAX_TEXT_BYTES = MAX_FILE_BYTES
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000
@@ -20,6 +21,20 @@ def check_bytes(size: int, *, unpacked: bool = False) -> None:
             f"The file {'unpacks to' if unpacked else 'is'} {size / MEGABYTE:,.0f} MB, over the "
             f"limit of {limit // MEGABYTE:,} MB. {_SAMPLE}"
         )
+
+
+def check_text(size: int) -> None:
+    """A small file can repeat one long text in every row."""
+    if size > MAX_TEXT_BYTES:
+        raise too_much_text()
+
+
+def too_much_text() -> InputError:
+    return InputError(
+        "Written out, the file's cells hold far more than its size suggests, or more than the "
+        f"limit of {MAX_TEXT_BYTES // MEGABYTE:,} MB. Leave out the columns of long text, delete "
+        "any stray cell far from the table, or use a sample of its rows."
+    )
 
 
 def check_shape(rows: int, columns: int, remedy: str = _SAMPLE) -> None:

@@ -11,6 +11,7 @@ from starlette.routing import Route
 from fairshift import limits
 from fairshift.reporting.report.render import plotly_script
 from fairshift_dashboard import saving
+from fairshift_dashboard.keeping import KEEPER
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.session_cleanup import cleaning_sessions
 from fairshift_dashboard.views.audit.page import audit_page
@@ -19,12 +20,14 @@ from fairshift_dashboard.views.lessons.page import lesson_page, lessons_page
 from fairshift_dashboard.views.review.page import review_page
 from fairshift_dashboard.views.shift.page import shift_page
 from fairshift_dashboard.views.tradeoff.page import tradeoff_page
-from fairshift_dashboard.visit import current_visit
-from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.downloads import DOWNLOAD_ROUTE, deliver, serve_download
+from fairshift_dashboard.widgets.files import read_arrivals
 from fairshift_dashboard.widgets.links import register_pages
+from fairshift_dashboard.widgets.resuming import keep, look_for_autosave, resume, say_what_happened
 from fairshift_dashboard.widgets.scrubber import PLOTLY_ROUTE
 from fairshift_dashboard.widgets.study_controls import ask_for_data
 
+LOOPBACKS = ("127.0.0.1", "localhost", "::1")
 _HERE = Path(__file__).parent
 
 
@@ -52,20 +55,26 @@ def show() -> None:
     alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
     register_pages(pages.items())
     page = st.navigation([*pages.values(), alias], position="top")
-    is_first_visit = "visit" not in st.session_state
-    visit = current_visit()
-    if is_first_visit:
-        with prose.refusals():
-            saving.follow_link(visit, st.query_params.to_dict())
+    with st.container(key="unseen"):
+        visit = resume()
+    if visit is None:
+        return
     if page.url_path.startswith("lesson"):  # its address is its own, and the study is left alone
         page.run()
         return
-    if visit.awaiting and page.url_path != "review":
-        ask_for_data(visit)
-        return
-    page.run()
+    with st.container(key="notes"):
+        read_arrivals()
+        say_what_happened(visit)
+    with st.container():
+        if visit.awaiting and page.url_path != "review":
+            ask_for_data(visit)
+        else:
+            page.run()
+    with st.container(key="unseen-foot"):
+        deliver()
     if (parameters := saving.link_parameters(visit)) != st.query_params.to_dict():
         st.query_params.from_dict(parameters)
+    keep(visit)
 
 
 def _plotly(request: Request) -> Response:
@@ -73,10 +82,18 @@ def _plotly(request: Request) -> Response:
     return Response(plotly_script(), headers=headers, media_type="text/javascript")
 
 
-app = st.App(show, lifespan=cleaning_sessions, routes=[Route(PLOTLY_ROUTE, _plotly)])
+app = st.App(
+    show,
+    lifespan=cleaning_sessions,
+    routes=[Route(PLOTLY_ROUTE, _plotly), Route(DOWNLOAD_ROUTE, serve_download)],
+)
 
 
 def serve(address: str, port: int | None, *, open_browser: bool) -> None:
+    # Even on loopback, a server that was only told to serve may stand behind a proxy.
+    KEEPER.is_local = open_browser and address in LOOPBACKS
+    if KEEPER.is_local:
+        look_for_autosave()
     config = {
         "server.address": address,
         # Left unset, streamlit would ask an outside service for this machine's public address.

@@ -38,15 +38,15 @@ def open_dashboard(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only serve.")] = False,
 ) -> None:
     """Open the dashboard."""
-    from fairshift_dashboard import app, saving, visit  # streamlit is slow to import
+    from fairshift_dashboard import app, keeping, saving  # streamlit is slow to import
 
     if file is not None:
-        if address not in (LOOPBACK, "localhost", "::1"):
+        if address not in app.LOOPBACKS:
             raise InputError(
                 "A file opened with --address would be shown to every visitor. Leave out FILE, "
                 "and upload it on the Data page."
             )
-        visit.start_from(saving.opened_file(file, reading.options))
+        keeping.KEEPER.first = saving.opened_file(file, reading.options)
     app.serve(address, port, open_browser=not no_browser)
 
 

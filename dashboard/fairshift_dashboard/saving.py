@@ -17,7 +17,8 @@ from fairshift.storage.study_file import (
     study_bytes,
 )
 from fairshift.tables.table import read_bytes
-from fairshift_dashboard.visit import Upload, Visit, first_view
+from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.visit import Visit, first_view
 from fairshift_datasets.examples import ADULT, EXAMPLES, Example
 
 
@@ -46,6 +47,14 @@ def saved(visit: Visit, *, with_data: bool) -> bytes:
     return study_bytes(
         SavedStudy(example, file(visit.source), second, visit.settings, visit.view, visit.review)
     )
+
+
+def to_save(visit: Visit, *, own_table: bool) -> Visit:
+    """What is on screen or, if it is set aside, the user's own table with the same pins."""
+    if not (own_table and visit.set_aside):
+        return visit
+    visit.set_aside.review = visit.review
+    return visit.set_aside
 
 
 def reopen(visit: Visit, data: bytes) -> None:
@@ -94,7 +103,8 @@ def _restore(visit: Visit, content: SavedStudy) -> None:
     opened.settings = replace(
         content.settings, roles=content.settings.roles.spelt_for(opened.table)
     )
-    visit.become(opened)
+    opened.standing_audited = opened.settings.roles.audited
+    (visit.look_at if content.example else visit.become)(opened)
 
 
 def link_parameters(visit: Visit) -> dict[str, str]:
@@ -121,4 +131,4 @@ def follow_link(visit: Visit, parameters: Mapping[str, str]) -> None:
             "The link is damaged, or is from a later fairshift, so its settings were not used. "
             "Ask for it again."
         ) from None
-    visit.become(opened)
+    visit.look_at(opened)

@@ -10,13 +10,22 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime import get_instance
 
+from fairshift_dashboard.keeping import KEEPER
+
 
 @asynccontextmanager
 async def cleaning_sessions(app: st.App) -> AsyncIterator[None]:
     gc.freeze()  # the libraries' objects would make each full collection a stall for everyone
-    task = asyncio.create_task(_sweep())
+    tasks = [asyncio.create_task(job()) for job in (_sweep, _expire_visits)]
     yield
-    task.cancel()
+    for task in tasks:
+        task.cancel()
+
+
+async def _expire_visits() -> None:
+    while True:
+        await asyncio.sleep(st.get_option("server.disconnectedSessionTTL") / 4)
+        KEEPER.sweep(get_instance().is_active_session)
 
 
 async def _sweep() -> None:

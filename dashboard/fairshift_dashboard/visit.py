@@ -1,11 +1,10 @@
 """One visitor's visit: their table, their settings and what they have chosen."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import streamlit as st
+import pandas as pd
 
 from fairshift.analyses.review.board import Finding, Review
 from fairshift.analyses.review.pins import FileMark, Files
@@ -13,51 +12,17 @@ from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.analyses.view_state import ViewState
-from fairshift.caching import cached_property
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.notices import InputError, naming
+from fairshift.notices import quoted
 from fairshift.options import ReadOptions
+from fairshift.reporting.text.overview import carried_roles
 from fairshift.storage.study_file import SavedStudy
+from fairshift.tables.cells import read_cells
 from fairshift.tables.guessing import guess_roles
-from fairshift.tables.roles import Roles
-from fairshift.tables.table import Table, read_table
-from fairshift.tables.workbooks import sheet_names
-from fairshift_datasets.examples import ADULT, Example, load
-
-
-@dataclass(frozen=True, eq=False)
-class Upload:
-    """The bytes are kept, so that other reading settings can be tried on them."""
-
-    name: str
-    data: bytes = field(repr=False)
-    options: ReadOptions = field(default_factory=ReadOptions)
-
-    @cached_property
-    def _read(self) -> Table | InputError:
-        try:
-            with naming(self.name):
-                return read_table(self.data, self.name, self.options)
-        except InputError as error:  # a copy, whose traceback holds none of the file's cells
-            return InputError(error.message, *error.settings)
-
-    @property
-    def problem(self) -> InputError | None:
-        return self._read if isinstance(self._read, InputError) else None
-
-    @property
-    def table(self) -> Table:
-        if isinstance(self._read, InputError):
-            raise InputError(self._read.message, *self._read.settings)
-        return self._read
-
-    @cached_property
-    def sheets(self) -> tuple[str, ...]:
-        return sheet_names(self.data, self.name)
-
-    @property
-    def key(self) -> tuple[str, str, ReadOptions]:
-        return self.name, self.table.digest, self.options
+from fairshift.tables.roles import AuditedColumn, Where
+from fairshift.tables.table import Table
+from fairshift_dashboard.uploads import Upload
+from fairshift_datasets.examples import ADULT, Example, csv_bytes, load
 
 
 @dataclass
@@ -66,7 +31,9 @@ class Visit:
 
     `set_aside` keeps the work on the user's own file while they look at an example. Pins stand on
     their own, so the `review` outlives any change of table; `refits` says by name whether a pin's
-    refit differs. `awaiting` is an opened study that lacks its data.
+    refit differs, and `removed` is the review as it was before a pin went. `awaiting` is an opened
+    study that lacks its data. `standing_audited` is the column that the table's roles keep from
+    the models, whichever column the Audit page looks at. `remarks` say what was changed unasked.
     """
 
     source: Example | Upload = ADULT
@@ -80,6 +47,9 @@ class Visit:
     awaiting: SavedStudy | None = None
     saved_as: object = None
     wants_search: bool = False
+    standing_audited: AuditedColumn | None = None
+    removed: tuple[str, Review] | None = None
+    remarks: tuple[str, ...] = ()
 
     @property
     def is_example(self) -> bool:
@@ -91,9 +61,18 @@ class Visit:
         return self.is_example and self.new_upload is None
 
     @property
+    def own(self) -> "Visit | None":
+        """The work on the user's own table, whether it is on screen or set aside."""
+        return self if isinstance(self.source, Upload) and self.source.is_own else self.set_aside
+
+    @property
+    def has_work(self) -> bool:
+        """Whether there is anything that the address does not hold."""
+        return bool(self.review.pins or self.own or self.awaiting) or not self.is_shareable
+
+    @property
     def has_new(self) -> bool:
-        where = self.settings.roles.new_where
-        return self.new_upload is not None or bool(where and where.values)
+        return self.new_upload is not None or self.settings.roles.marks_new
 
     @property
     def audits_column(self) -> bool:
@@ -114,6 +93,12 @@ class Visit:
     @property
     def data_key(self) -> object:
         return self.source.key, self.new_upload and (self.new_upload.problem or self.new_upload.key)
+
+    def cells(self) -> pd.DataFrame:
+        """The table as its file has it, before any cell is given a type."""
+        if isinstance(self.source, Example):
+            return read_cells(csv_bytes(self.source.key), self.table.name, ReadOptions()).frame
+        return read_cells(self.source.data, self.source.name, self.source.options).frame
 
     @property
     def files(self) -> Files:
@@ -144,8 +129,10 @@ class Visit:
     def become(self, other: "Visit") -> None:
         vars(self).update(vars(other) | {"review": self.review, "refits": self.refits})
 
-    def first_roles(self) -> Roles:
-        return self.source.roles if isinstance(self.source, Example) else guess_roles(self.table)
+    def look_at(self, other: "Visit") -> None:
+        """Show a table that is not the user's own, and keep theirs."""
+        own = self.own
+        self.become(replace(other, set_aside=own and replace(own, set_aside=None, remarks=())))
 
     def note(self, finding: Finding) -> None:
         self.review = self.review.with_finding(finding)
@@ -157,37 +144,60 @@ class Visit:
         return hashes(self.files) == hashes(files)
 
     def open_example(self, example: Example) -> None:
-        own = self.set_aside if self.is_example else replace(self)
-        self.become(
-            Visit(
-                example,
-                Settings(example.roles),
-                first_view(example),
-                set_aside=own,
-            )
+        roles = example.roles
+        self.look_at(
+            Visit(example, Settings(roles), first_view(example), standing_audited=roles.audited)
         )
 
-    def open_new(self, upload: Upload | None) -> None:
+    def open_new(self, upload: Upload | None, where: Where | None = None) -> None:
+        """The new population is a file, or is marked by a column's values, but is never both."""
+        marked, is_same = self.settings.roles.new_where, upload is self.new_upload
         self.new_upload = upload
-        self.assign(new_where=None)
-        self.adapt(method=None)
+        self.assign(new_where=where)
+        if not (upload and is_same):
+            self.adapt(method=None)
+            self.review = self.review.without_shift()
+        if upload and marked and marked.values:
+            self.remarks = (
+                f"The file is now the new population, and not {quoted(marked.column)}.",
+            )
 
     def open_upload(self, upload: Upload) -> None:
         """A file that cannot be read changes nothing. One with the same columns keeps the roles."""
         self.upload = upload
         if upload.problem:
             return
-        settings = guessed = Settings(guess_roles(upload.table))
-        if not self.is_example and set(self.table.columns) == set(upload.table.columns):
-            with suppress(InputError):
-                settings = replace(self.settings, roles=self.settings.roles.spelt_for(upload.table))
-        new_upload = None if settings is guessed else self.new_upload
-        self.become(Visit(upload, settings, upload=upload, new_upload=new_upload))
+        own, table = self.own, upload.table
+        if own is not self or set(self.table.columns) != set(table.columns):
+            roles = guess_roles(table)
+            self.become(
+                Visit(upload, Settings(roles), upload=upload, standing_audited=roles.audited)
+            )
+            return
+        before = self.settings.roles
+        roles = before.among_values_of(table)
+        kept = Visit(
+            upload, replace(self.settings, roles=roles), upload=upload, new_upload=self.new_upload
+        )
+        remarks = tuple(carried_roles(before, roles))
+        self.become(replace(kept, standing_audited=self.standing_audited, remarks=remarks))
+
+    def forget_refused(self) -> None:
+        self.upload = self.source if isinstance(self.source, Upload) else None
+
+    def remove_pin(self, name: str) -> None:
+        if self.review.named(name):
+            self.removed, self.review = (name, self.review), self.review.without(name)
+
+    def undo_removal(self) -> None:
+        if self.removed:
+            self.review, self.removed = self.review.with_pin_from(*self.removed), None
 
     def adjust(self, **changes: Any) -> None:
         """Change settings. That makes another frontier, on which the old point means nothing."""
         self.settings = replace(replace(self.settings, exact_c=None), **changes)
         self.select(point=None, has_searched=False)
+        self.remarks = ()
 
     def operate_at(self, point: OperatingPoint) -> None:
         """The frontier keeps its points, so the chosen one stays chosen."""
@@ -204,7 +214,7 @@ class Visit:
 
     def assign(self, **roles: Any) -> None:
         if all(pin.record.settings.roles != self.settings.roles for pin in self.review.pins):
-            self.review = replace(self.review, findings=())  # no pin is left that they describe
+            self.review = self.review.with_only_searches()  # no pin is left that they describe
         self.adjust(roles=replace(self.settings.roles, **roles))
 
     def adapt(self, **changes: Any) -> None:
@@ -220,18 +230,3 @@ class Visit:
 def first_view(example: Example) -> ViewState:
     audited, point = example.roles.audited, OperatingPoint(example.audit_threshold)
     return ViewState().with_column_point(audited.column, point) if audited else ViewState()
-
-
-_first: Visit | None = None
-
-
-def start_from(visit: Visit) -> None:
-    """Have every new visit start from the file that the command line named."""
-    global _first
-    _first = visit
-
-
-def current_visit() -> Visit:
-    if "visit" not in st.session_state:
-        st.session_state["visit"] = Visit() if _first is None else replace(_first, refits={})
-    return st.session_state["visit"]

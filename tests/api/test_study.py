@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 
 from fairshift import Study, scorecard
 from fairshift.metrics.operating import OperatingPoint
-from fairshift_dashboard.visit import Upload
+from fairshift_dashboard.uploads import Upload
 from tests.people import FLAGS, applicants, lopsided, old_and_new, scored, study
 from tests.visits import shown, text, uploaded, widget
 
@@ -74,7 +74,7 @@ def test_an_audit_agrees_between_python_the_command_and_the_page(run, saved):
     ).json
     result = study(scored()).audit(score="score", rate=0.4, within="team")
     assert without_wording(result.to_dict()) == without_wording(record)
-    visit = uploaded(scored())
+    visit = uploaded(scored(), score="score")
     visit.view = visit.view.with_column_point("score", OperatingPoint(rate=0.4))
     assert frame_on_page(shown(visit, "audit"))["Recall"] == f"{result.scorecard.recall:.1%}"
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
 from fairshift.tables.table import Table
+from fairshift_dashboard import keeping
 from fairshift_dashboard.app import serve
-from fairshift_dashboard.visit import Upload
+from fairshift_dashboard.uploads import Upload
 
 
 def count(answer):
@@ -30,4 +31,5 @@ if __name__ == "__main__":
     Path(".streamlit").mkdir()
     Path(".streamlit/config.toml").write_text("[server]\ndisconnectedSessionTTL = 2\n")
     threading.Thread(target=count, args=[Path(sys.argv[1])], daemon=True).start()
+    keeping.KEPT_SECONDS = 1
     serve("127.0.0.1", int(sys.argv[2]), open_browser=False)

@@ -1,5 +1,6 @@
 """Start the dashboard and use it as a person would. The benchmarks share this."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -13,6 +14,8 @@ from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
+from fairshift.storage.study_file import read_study
+
 LAPTOP = {"width": 1366, "height": 768}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 DASHBOARD = [sys.executable, "-m", "fairshift_dashboard.launch", "open", "--no-browser", "--port"]
@@ -22,7 +25,8 @@ _AT_REST = """async () => {
   const all = selector => [...document.querySelectorAll(selector)];
   return all('[data-test-script-state="notRunning"]').length
     && !all('[data-testid=stSkeleton], [data-stale=true]').length
-    && all('[data-testid^=stBidiComponent]').every(each => each.querySelector('[data-drawn]'));
+    && all('[data-testid^=stBidiComponent]').every(each =>
+      each.closest('[class*=st-key-unseen]') || each.querySelector('[data-drawn]'));
 }"""
 
 
@@ -33,14 +37,20 @@ def find_chromium(playwright):
 
 
 @contextmanager
-def serving(command=DASHBOARD):
+def serving(command=DASHBOARD, port=0, environment=None):
     """Run a server whose command ends in its port flag, away from the checkout."""
     with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        probe.bind(("127.0.0.1", port))
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
-        server = subprocess.Popen([*command, str(port)], cwd=folder, stdout=subprocess.DEVNULL)
-        server.url = f"http://127.0.0.1:{port}"
+        server = subprocess.Popen(
+            [*command, str(port)],
+            cwd=folder,
+            env=os.environ | (environment or {}),
+            stdout=subprocess.DEVNULL,
+        )
+        server.port, server.url = port, f"http://127.0.0.1:{port}"
         try:
             for _ in range(600):
                 with socket.socket() as probe:
@@ -166,3 +176,18 @@ def download(page, name):
     with page.expect_download(timeout=120_000) as started:
         page.get_by_role("button", name=name).click()
     return Path(started.value.path()).read_bytes()
+
+
+def pin(page, name):
+    """At a person's pace: nothing settles between the typing and the click."""
+    page.get_by_role("button", name="Pin", exact=True).click()
+    page.get_by_label("Name", exact=True).fill(name)
+    page.get_by_role("button", name="Pin it").click()
+    expect(page.get_by_text(f"Pinned “{name}”")).to_be_visible()
+    page.keyboard.press("Escape")
+    settle(page)
+
+
+def saved_study(page):
+    go_to(page, "Review")
+    return read_study(download(page, "Save the study"))

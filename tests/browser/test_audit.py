@@ -25,6 +25,7 @@ def test_an_uploaded_file_of_scores(page, url, run, saved):
     visit(page, f"{url}/data")
     upload(page, path)
     go_to(page, "Audit")
+    choose(page, "Audit", "score")
     type_into(page, "Threshold", "950")
     assert tiles(page)["Recall"] == f"{card['recall']:.1%}"
     click(page, "For whom?", "tab")

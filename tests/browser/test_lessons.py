@@ -1,7 +1,17 @@
 from playwright.sync_api import expect
 
 from fairshift_dashboard.lessons.catalogue import LESSONS
-from tests.browser.driving import click, go_to, press, settle, tiles, type_into, upload, visit
+from tests.browser.driving import (
+    choose,
+    click,
+    go_to,
+    press,
+    settle,
+    tiles,
+    type_into,
+    upload,
+    visit,
+)
 
 
 def test_each_lesson_fits_a_laptop_and_a_phone_and_moves_by_keyboard(new_page, url):
@@ -50,6 +60,9 @@ def test_a_lesson_leaves_the_study_alone_and_asks_before_replacing_it(page, url,
     go_to(page, "Lessons")
     click(page, "Bending the boundary", "link")
     click(page, "Open this case")
-    expect(page.get_by_text("present table and settings: people.csv")).to_be_visible()
-    click(page, "Replace them")
+    expect(page.get_by_text("Your table “people.csv” is kept")).to_be_visible()
+    click(page, "Open it")
     expect(page.get_by_text("synthetic-lesson-boundary.csv")).to_be_visible()
+    go_to(page, "Data")
+    choose(page, "Table", "people.csv")
+    expect(page.locator(".fs-lead")).to_contain_text("Among these 600 people")

@@ -6,6 +6,7 @@ from tests.browser.driving import (
     click,
     download,
     go_to,
+    pin,
     press,
     tiles,
     type_into,
@@ -17,19 +18,12 @@ from tests.people import scored
 ODD = "<b>x</b> *y* $a$ :red[z]: [l](u)"
 
 
-def pin(page, name):
-    click(page, "Pin")
-    type_into(page, "Name", name)
-    click(page, "Pin it")
-    expect(page.get_by_text(f"Pinned “{name}”")).to_be_visible()
-    page.keyboard.press("Escape")
-
-
 def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, url, saved):
     page, data = new_page(), saved(scored(2000))
     visit(page, f"{url}/data")
     upload(page, data)
     go_to(page, "Audit")
+    choose(page, "Audit", "score")
     pin(page, "Today")
     go_to(page, "Trade-off")
     pin(page, "Mild")

@@ -5,7 +5,7 @@ import json
 import plotly.graph_objects as go
 import pytest
 
-from fairshift_dashboard.visit import Upload
+from fairshift_dashboard.uploads import Upload
 from tests.people import old_and_new, scored
 from tests.visits import pin, shown, uploaded
 

@@ -4,7 +4,7 @@ from fairshift.fairness.solver import Solver
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.models import boosting, linear
 from fairshift.options import ModelKind
-from fairshift_dashboard.visit import Upload
+from fairshift_dashboard.uploads import Upload
 from fairshift_datasets.examples import COMPAS
 from tests.people import applicants, lopsided
 from tests.visits import pin, shown, text, uploaded, widget
@@ -72,7 +72,7 @@ def test_work_on_an_upload_survives_a_look_at_an_example():
 
 
 def test_each_part_of_the_audit_computes_only_when_opened(solves):
-    app = shown(visit := uploaded(applicants().assign(score=range(600))), "audit")
+    app = shown(visit := uploaded(applicants().assign(score=range(600)), score="score"), "audit")
     assert solves == []
     app.session_state["audit part"] = "Why?"
     assert not app.run().exception

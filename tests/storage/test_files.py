@@ -36,7 +36,7 @@ DATA = scored(400).to_csv(index=False).encode()
 
 @pytest.fixture
 def visit():
-    visit = uploaded(DATA)
+    visit = uploaded(DATA, score="score")
     pin(visit, "strict", 0)
     audit = read_column(visit.sources, visit.settings.roles).at(OperatingPoint(900))
     visit.review = jobs_of(visit).pinned_audit(visit.review, "today", audit, visit.settings)

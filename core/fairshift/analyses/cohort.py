@@ -1,7 +1,7 @@
 """Tables and roles become the people whom every analysis works on."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
@@ -13,7 +13,7 @@ from fairshift.caching import cached_property
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.models.training import Features, Sample, Training, spread_positions
 from fairshift.notices import InputError, Notice, quoted
-from fairshift.tables.columns import Kind
+from fairshift.tables.columns import Kind, Reading
 from fairshift.tables.decisions import outcome_without_label
 from fairshift.tables.encoding import MAX_CATEGORIES, Encoder
 from fairshift.tables.groups import read_attributes
@@ -51,6 +51,7 @@ class Cohort:
     rows_read: int
     notices: tuple[Notice, ...]
     native: pd.DataFrame | None = None
+    readings: Mapping[str, Reading] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -90,7 +91,7 @@ class Cohort:
                 "Ignore fewer columns.",
                 "ignore",
             )
-        encoder = Encoder.fit(self.feature_frame(rows), self.features)
+        encoder = Encoder.fit(self.feature_frame(rows), self.features).reading_by(self.readings)
         return Training(
             encoder,
             self.read_by(encoder),
@@ -108,10 +109,12 @@ class Cohort:
 def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
     roles = roles.spelt_for(sources.table)
     table, origin = _stacked(sources, roles)
-    rows_read, notices = len(table), list(table.notices)
+    rows_read, notices, given = len(table), list(table.notices), roles
     if kept_by := [where for where in roles.keep if where.values]:
         kept = np.all([where.rows(table) for where in kept_by], axis=0)
-        table, origin = table.where(kept), origin[kept]
+        whole, table, origin = table, table.where(kept), origin[kept]
+        if len(table):
+            given = _after_filter(roles, whole, table)
         notices.append(
             Notice("filtered", f"The filter keeps {len(table):,} of {rows_read:,} rows.")
         )
@@ -124,7 +127,7 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
         label = table.frame[roles.label]
         own_file = origin <= (Origin.NEW if sources.new is None else Origin.MAIN)
         check_same_labels(label[own_file], label[~own_file])
-        outcome, labels, on_label = read_labels(label, roles.positive, roles.favourable)
+        outcome, labels, on_label = read_labels(label, given.positive, given.favourable)
     elif roles.audited and not needs_label:
         decisions = table.frame[roles.audited.column]
         outcome = outcome_without_label(decisions, roles.audited.is_score, roles)
@@ -135,7 +138,7 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
             "label can only be audited.",
             "label",
         )
-    attributes, on_groups = read_attributes(table, roles)
+    attributes, on_groups = read_attributes(table, given)
     return Cohort(
         roles,
         table.frame,
@@ -146,7 +149,21 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
         rows_read,
         (*notices, *on_label, *on_groups),
         table.native,
+        table.readings,
     )
+
+
+def _after_filter(roles: Roles, whole: Table, kept: Table) -> Roles:
+    """A value that the filter removed is no mistake. One that the table never had still is."""
+    known = roles.among_values_of(whole)
+    if (known.positive, known.merges) != (roles.positive, roles.merges):
+        return roles
+    narrowed = roles.among_values_of(kept)
+    if not (roles.label and roles.favourable):
+        return narrowed
+    before = read_labels(whole.frame[roles.label], roles.positive, roles.favourable)[0]
+    left = read_labels(kept.frame[roles.label], narrowed.positive, None)[0]
+    return replace(narrowed, favourable=None if before.favourable_is_positive else left.negative[0])
 
 
 def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
@@ -154,7 +171,7 @@ def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
     needed = [*roles.features(table), *(where.column for where in roles.keep)]
     origin = np.full(len(table), Origin.MAIN, np.int8)
     if sources.new is not None:
-        if roles.new_where is not None:
+        if roles.marks_new:
             raise InputError(
                 "Give the new population as a file or by a column's values, not both.",
                 "new",

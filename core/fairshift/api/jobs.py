@@ -113,7 +113,7 @@ class Jobs:
 
     def _as_one_population(self, settings: Settings) -> Tradeoff:
         roles, where = settings.roles, settings.roles.new_where
-        if where:
+        if where and where.values:
             roles = replace(roles, new_where=None, ignore=(*roles.ignore, where.column))
         alone = Jobs(Sources(self.sources.table), Files(self.files.table), self.memory)
         plain = replace(settings, roles=roles, exact_c=None, adaptation=AdaptationSettings())
@@ -129,8 +129,7 @@ class Jobs:
 
     def _fits(self, settings: Settings) -> tuple[Settings, Fits]:
         """The settings, with the method that was used for any new population, and their fits."""
-        where = settings.roles.new_where
-        if self.sources.new is None and not (where and where.values):
+        if self.sources.new is None and not settings.roles.marks_new:
             settings = settings.with_method(None)
             slow = settings.before_operating_point()
             return settings, self._kept("fits", slow, partial(self._fit_alone, slow))

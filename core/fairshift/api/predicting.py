@@ -7,7 +7,7 @@ from fairshift.options import ReadOptions
 from fairshift.reporting.text.sheets import as_csv, formula_columns
 from fairshift.storage.model_file import read_model
 from fairshift.tables.cells import read_cells
-from fairshift.tables.table import read_bytes, type_cells
+from fairshift.tables.table import read_bytes
 
 
 def predict_file(model: Path, file: Path, options: ReadOptions) -> tuple[bytes, list[Notice]]:
@@ -16,12 +16,11 @@ def predict_file(model: Path, file: Path, options: ReadOptions) -> tuple[bytes, 
         exported = read_model(read_bytes(model))
     with naming(file.name):
         cells = read_cells(read_bytes(file), file.name, options)
-        table = type_cells(cells, file.name, "", options)
-        scores = exported.score_table(table)
+        scores, notices = exported.score_cells(cells, options)
     added = {"fairshift_score": scores, "fairshift_decision": exported.decisions(scores)}
     if taken := [name for name in added if name in cells.frame]:
         raise InputError(f"{file.name} already has {listed(taken)}. Rename or remove such columns.")
-    notices, rows = [*exported.unfamiliar(table), *table.notices], cells.frame.assign(**added)
+    rows = cells.frame.assign(**added)
     if guarded := formula_columns(rows):
         message = (
             f"In {listed(guarded)}, text that starts like a formula is led by an apostrophe, so "

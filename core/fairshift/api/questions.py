@@ -103,7 +103,7 @@ class Questions:
         if (min_impact_ratio, min_precision, min_recall) != (None, None, None):
             goal = checking.goal(settings.notion, min_impact_ratio, None, min_precision, min_recall)
         jobs, roles = self._with_new(new), settings.roles
-        if roles.label and not (roles.protected or roles.new_where or jobs.sources.new):
+        if roles.label and not (roles.protected or roles.marks_new or jobs.sources.new):
             raise InputError(
                 "Choose a protected attribute: a column such as sex or age, whose groups are to "
                 "be compared.",

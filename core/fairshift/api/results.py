@@ -201,7 +201,7 @@ class ShiftResult(StudyResult):
         jobs, method = self._jobs, self.analysis.recommended
         result = jobs.tradeoff(self._settings.with_method(method))
         review = jobs.pinned_model(Review(), shift_words.METHOD_NAMES[method], result, -1)
-        return review.with_finding(shift_finding(jobs.files.table.sha256, self.analysis))
+        return review.with_finding(shift_finding(jobs.files, self.analysis))
 
     def chart(self) -> Chart:
         shift = self.analysis

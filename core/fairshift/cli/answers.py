@@ -1,9 +1,10 @@
 """What each command writes and prints, and its exit status."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from typer import Exit
@@ -26,7 +27,7 @@ from fairshift.reporting.text import shift as shift_words
 from fairshift.reporting.text import tradeoff as words
 from fairshift.reporting.text.operating import PRECISION_IS_RECALL, describe
 from fairshift.storage.model_file import model_bytes
-from fairshift.storage.writing import write_whole
+from fairshift.storage.writing import staged, write_whole
 
 NOT_MET = 3
 
@@ -49,19 +50,7 @@ def give_tradeoff(
         files[model] = model_bytes(chosen.analysis.exported(chosen.index))
     elif model:
         more.append(Notice("not_saved", "The target is not met, so no model was saved.", True))
-    if _give(result, report, as_json, files, more):
-        analysis, at = result.discussed.analysis, result.discussed.index
-        finding, sheet = result.summary()
-        printing.say(finding, words.movement(analysis.metrics, at))
-        printing.print_sheet(sheet)
-        if analysis.metrics.counts.breakdowns:
-            printing.print_sheet(sheets.groups_for_reading(analysis.metrics.counts[at]))
-        printing.say(
-            f"Operating point: {describe(analysis.settings.operating_point)}.",
-            PRECISION_IS_RECALL * (analysis.settings.operating_point.rate == "labels"),
-            words.scoring(analysis.split),
-            "--json gives every point.",
-        )
+    _give(result, partial(_print_tradeoff, result), report, as_json, files, more)
     if found and not found.is_met:
         if chosen and found.goal.level is not None:
             _say_shortfall(chosen.analysis.metrics.counts[chosen.index], found.goal.level)
@@ -69,46 +58,67 @@ def give_tradeoff(
 
 
 def give_audit(result: AuditResult, report: Path | None, as_json: bool) -> None:
-    if _give(result, report, as_json):
-        _print_audit(result)
+    _give(result, partial(_print_audit, result), report, as_json)
     if result.target is not None and not result.meets_target:
         _say_shortfall(result.analysis.counts, result.target)
         raise Exit(NOT_MET)
 
 
 def give_shift(result: ShiftResult, report: Path | None, as_json: bool) -> None:
-    if _give(result, report, as_json):
-        shift, (finding, sheet) = result.analysis, result.summary()
-        printing.say(finding)
-        printing.say(shift_words.distance(shift), shift_words.weights(shift))
-        printing.print_sheet(sheet)
-        printing.print_sheet(shift_words.changes_sheet(shift))
-        printing.say(shift_words.how_chosen(shift))
+    _give(result, partial(_print_shift, result), report, as_json)
 
 
 def give_rows(rows: bytes, notices: Sequence[Notice], out: Path | None) -> None:
     printing.print_notices(notices)
     if out is None:
-        sys.stdout.buffer.write(rows)
+        with printing.to_standard_output():
+            sys.stdout.buffer.write(rows)
     else:
         write_whole({out: rows})
 
 
 def _give(
     result: StudyResult,
+    print_result: Callable[[], None],
     report: Path | None,
     as_json: bool,
     files: Mapping[Path, bytes] | None = None,
     more: Sequence[Notice] = (),
-) -> bool:
-    """Write the files, the notices and any JSON. Says whether the result is still to be printed."""
-    write_whole({**(files or {}), **({report: report_bytes(result.review())} if report else {})})
-    printing.print_notices([*result.notices, *more])
-    if as_json:
-        record = result.record(as_flag)
-        record["notices"] += [{"code": each.code, "message": each.message} for each in more]
-        printing.print_json(record)
-    return not as_json
+) -> None:
+    """All the files and the output, or no file at all."""
+    files = {**(files or {}), **({report: report_bytes(result.review())} if report else {})}
+    with staged(files), printing.to_standard_output():
+        printing.print_notices([*result.notices, *more])
+        if as_json:
+            record = result.record(as_flag)
+            record["notices"] += [{"code": each.code, "message": each.message} for each in more]
+            printing.print_json(record)
+        else:
+            print_result()
+
+
+def _print_tradeoff(result: TradeoffResult) -> None:
+    analysis, at = result.discussed.analysis, result.discussed.index
+    finding, sheet = result.summary()
+    printing.say(finding, words.movement(analysis.metrics, at))
+    printing.print_sheet(sheet)
+    if analysis.metrics.counts.breakdowns:
+        printing.print_sheet(sheets.groups_for_reading(analysis.metrics.counts[at]))
+    printing.say(
+        f"Operating point: {describe(analysis.settings.operating_point)}.",
+        PRECISION_IS_RECALL * (analysis.settings.operating_point.rate == "labels"),
+        words.scoring(analysis.split),
+        "--json gives every point.",
+    )
+
+
+def _print_shift(result: ShiftResult) -> None:
+    shift, (finding, sheet) = result.analysis, result.summary()
+    printing.say(finding)
+    printing.say(shift_words.distance(shift), shift_words.weights(shift))
+    printing.print_sheet(sheet)
+    printing.print_sheet(shift_words.changes_sheet(shift))
+    printing.say(shift_words.how_chosen(shift))
 
 
 def _print_audit(result: AuditResult) -> None:

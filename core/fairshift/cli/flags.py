@@ -18,7 +18,7 @@ def flag(metavar: str, meaning: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=meaning, show_default=False)
 
 
-File = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel or Parquet table.")]
+File = Annotated[Path, Argument(metavar="FILE", help="A CSV, Excel, Parquet or Stata table.")]
 Test = Annotated[Path | None, flag("FILE", "The rows to score, instead of holding some out.")]
 Seed = Annotated[int, flag("N", "Decides which rows are held out. 0 by default.")]
 Model = Annotated[ModelKind, Option(help="The kind of model.")]

@@ -1,10 +1,11 @@
 """Results go to standard output; progress and notices go to standard error."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pandas as pd
 from rich import box
@@ -13,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from fairshift.cli.flags import as_flag
-from fairshift.notices import Notice, Progress
+from fairshift.notices import InputError, Notice, Progress
 from fairshift.reporting.text.records import Record, as_plain_data
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -48,8 +49,25 @@ def print_sheet(sheet: pd.DataFrame) -> None:
         table.add_column(Text(inert(name)), justify="right", overflow="fold")
     for row in sheet.itertuples(index=False):
         table.add_row(*(Text(inert(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else _UNLIMITED).print(table)
-    print()
+    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED)
+    with console.capture() as captured:
+        console.print(table)
+    print(captured.get())
+
+
+@contextmanager
+def to_standard_output() -> Iterator[None]:
+    """A reader that stops early, such as head, is no fault. A full disk is."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        with suppress(OSError):  # or Python would try the rest again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(
+                f"Cannot write the output: {error.strerror}. Make room for it."
+            ) from None
 
 
 @contextmanager

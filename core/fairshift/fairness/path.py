@@ -7,6 +7,7 @@ import numpy as np
 
 from fairshift.arrays import Floats
 from fairshift.fairness.solver import ALONG_PATH, Solver
+from fairshift.notices import Progress, silent
 
 N_POINTS = 51
 
@@ -26,8 +27,15 @@ def spaced(largest: float, n_points: int = N_POINTS) -> Floats:
     return largest * (even + 3 * even**2) / 4
 
 
-def trace(solver: Solver, grid: Callable[[float], Floats]) -> tuple[Floats, Floats]:
+def trace(
+    solver: Solver, grid: Callable[[float], Floats], progress: Progress = silent
+) -> tuple[Floats, Floats]:
     """The ascending c that `grid` makes of the unconstrained model's covariance, and each θ."""
+    progress(0, "Fitting the unconstrained model")
     free = solver.solve(np.inf, tolerance=ALONG_PATH / 100)
     cs = grid(solver.largest_covariance(free))
-    return cs, np.array(list(solver.path(cs[::-1], free)))[::-1]
+    thetas = []
+    for theta in solver.path(cs[::-1], free):
+        thetas.append(theta)
+        progress(len(thetas) / len(cs), "Fitting the frontier")
+    return cs, np.array(thetas)[::-1]

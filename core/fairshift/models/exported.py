@@ -1,5 +1,7 @@
 """One model, with its encoding and its threshold, ready to decide on new rows."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -8,11 +10,12 @@ from fairshift.arrays import Floats
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.model_path import ModelPath
 from fairshift.models.training import Features
-from fairshift.notices import InputError, Notice, counted, listed, quoted
-from fairshift.tables.encoding import CategoryEncoding
+from fairshift.notices import Notice
+from fairshift.options import ReadOptions
+from fairshift.tables.grid import Cells
 from fairshift.tables.labels import Outcome
-from fairshift.tables.spelling import matching_name
-from fairshift.tables.table import Table, table_from_frame
+from fairshift.tables.new_rows import matching_columns, read_as_trained
+from fairshift.tables.table import frame_cells
 
 
 class ExportedModel:
@@ -45,9 +48,17 @@ class ExportedModel:
         -------
         pandas.Series
             Scores between 0 and 1, with the index of `rows`.
+
+        Warns
+        -----
+        UserWarning
+            If a column is empty, is on another scale, or has values that the model does not know.
         """
-        table = table_from_frame(rows)
-        scores = self.score_table(table) if len(table) else np.empty(0)
+        cells, scores = frame_cells(rows), np.empty(0)
+        if len(rows):
+            scores, notices = self.score_cells(cells, ReadOptions(), rows.rename(columns=str))
+            for notice in notices:
+                warnings.warn(notice.message, stacklevel=2)
         return pd.Series(scores, rows.index, float, "fairshift_score")
 
     def predict(self, rows: pd.DataFrame) -> pd.Series:
@@ -69,36 +80,15 @@ class ExportedModel:
         sides = pd.Series(self.decisions(np.array([-np.inf, np.inf])))
         return pd.to_numeric(series) if pd.to_numeric(sides, "coerce").notna().all() else series
 
-    def score_table(self, table: Table) -> Floats:
-        frame = self._own_columns(table.frame)
-        columns = frame if table.native is None else self._own_columns(table.native)
-        features = Features(self.path.encoder.transform(frame), columns)
-        return self.path.scores(self.path.inputs(features), 0)
+    def score_cells(
+        self, cells: Cells, options: ReadOptions, native: pd.DataFrame | None = None
+    ) -> tuple[Floats, list[Notice]]:
+        encoder = self.path.encoder
+        frame, notices = read_as_trained(cells, encoder, options)
+        columns = frame if native is None else matching_columns(native, encoder)
+        inputs = self.path.inputs(Features(encoder.transform(frame), columns))
+        return self.path.scores(inputs, 0), notices
 
     def decisions(self, scores: Floats) -> NDArray[np.object_]:
         sides = (" or ".join(side) for side in (self.outcome.negative, self.outcome.positive))
         return np.array(list(sides), dtype=object)[(scores >= self.threshold).astype(int)]
-
-    def unfamiliar(self, table: Table) -> list[Notice]:
-        frame, notices = self._own_columns(table.frame), []
-        for encoding in self.path.encoder.encodings:
-            if isinstance(encoding, CategoryEncoding) and encoding.values:
-                values = frame[encoding.column]
-                unseen = values[(encoding.places(values) < 0) & values.notna()]
-                if len(unseen):
-                    message = (
-                        f"{quoted(encoding.column)} has values that the model does not know in "
-                        f"{counted(len(unseen), 'row')}: {listed(unseen.unique(), most=3)}. They "
-                        "add nothing to the score."
-                    )
-                    notices.append(Notice("unseen_categories", message, warning=True))
-        return notices
-
-    def _own_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
-        found = {column: matching_name(column, list(frame)) for column in self.features}
-        if absent := [column for column, twin in found.items() if twin is None]:
-            raise InputError(
-                f"The model needs the columns {listed(absent, most=12)}, which the table lacks. "
-                "Add them, or give them these names."
-            )
-        return frame[list(found.values())].set_axis(list(found), axis=1)

@@ -153,7 +153,7 @@ class LogisticLearner:
             _as_served(training, X), training.contrasts(), per_group=training.per_group
         )
         solver = Solver(_loss(training), rows)
-        cs, thetas = trace(solver, grid)
+        cs, thetas = trace(solver, grid, progress)
         points = (Point(float(c), float(c / cs[-1]) if 0 < cs[-1] < np.inf else 1.0) for c in cs)
         coef, intercept = _for_new(training, *solver.loss.split(thetas))
         path = LinearPath(training.encoder, tuple(points), _without_rounding(coef, X), intercept)

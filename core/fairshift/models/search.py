@@ -16,7 +16,7 @@ from fairshift.notices import InputError
 _ONE_SIDED = 1.645
 _NEIGHBOURS = 3
 _SKILL_KEPT = 0.5  # the margin for chance may cost at most half of the skill
-_AS_CLOSE = 0.01
+_AS_CLOSE = 0.002
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A model goes into its file, and comes back from a file of any version."""
 
-from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 
@@ -29,8 +28,8 @@ from fairshift.tables.encoding import (
 from fairshift.tables.labels import Outcome
 from fairshift.tables.table import read_bytes
 
-_COLUMNS: dict[type[Encoding], type[v1.Column]] = {
-    NumberEncoding: v1.NumberColumn,
+_COLUMNS: dict[type[Encoding], type[v2.Column]] = {
+    NumberEncoding: v2.NumberColumn,
     CategoryEncoding: v1.CategoryColumn,
     WordEncoding: v1.TextColumn,
 }
@@ -82,14 +81,17 @@ def stored_model(model: ExportedModel) -> v2.Model:
         label=stored(v1.Outcome, model.outcome),
         threshold=model.threshold,
         setting=stored(v1.Point, path.points[0]),
-        columns=[_COLUMNS[type(each)](**asdict(each)) for each in path.encoder.encodings],
+        columns=[
+            _COLUMNS[type(each)].model_validate(each, from_attributes=True)
+            for each in path.encoder.encodings
+        ],
         scorer=_stored_scorer(path),
         operating_point=stored(v2.OperatingPoint, model.operating_point),
     )
 
 
 def restored_model(content: v2.Model) -> ExportedModel:
-    encodings = (_ENCODINGS[type(c)](**c.model_dump(exclude={"kind"})) for c in content.columns)
+    encodings = (restored(_ENCODINGS[type(c)], c) for c in content.columns)
     encoder, scorer = Encoder(tuple(encodings)), content.scorer
     points = (restored(Point, content.setting),)
     path: ModelPath

@@ -10,7 +10,13 @@ from fairshift.notices import InputError, quoted
 
 
 def write_whole(files: Mapping[Path, bytes]) -> None:
-    """The old files stay as they were unless all of the new ones are written."""
+    with staged(files):
+        pass
+
+
+@contextmanager
+def staged(files: Mapping[Path, bytes]) -> Iterator[None]:
+    """The old files stay as they were unless all the new ones are written, and the block ends."""
     drafts: dict[Path, Path] = {}
     try:
         for path, data in files.items():
@@ -27,6 +33,7 @@ def write_whole(files: Mapping[Path, bytes]) -> None:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
+        yield
         for path, draft in drafts.items():
             with _writing(path):
                 draft.replace(path.resolve())

@@ -1,29 +1,31 @@
 """A file's bytes become a frame of cells, indexed by the row numbers a spreadsheet would show."""
 
+import gzip
 import io
+import zipfile
+import zlib
+from collections.abc import Sequence
 from pathlib import PurePath
-
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from fairshift import limits
 from fairshift.notices import InputError, listed
 from fairshift.options import ReadOptions
-from fairshift.tables import layout
 from fairshift.tables.delimited import read_text
 from fairshift.tables.grid import Cells
+from fairshift.tables.stored import read_parquet, read_stata
 from fairshift.tables.workbooks import WORKBOOK_SUFFIXES, read_workbook
-
-PARQUET_SUFFIXES = (".parquet", ".pq")
 
 
 def read_cells(data: bytes, file_name: str, options: ReadOptions) -> Cells:
     limits.check_bytes(len(data))
+    data, file_name = unpacked(data, file_name)
     if not data:
         raise InputError("The file is empty. Save the table again, with a header and its rows.")
     suffix = PurePath(file_name).suffix.lower()
-    if suffix in PARQUET_SUFFIXES:
-        cells = _read_parquet(data)
+    if suffix in (".parquet", ".pq"):
+        cells = read_parquet(data)
+    elif suffix == ".dta":
+        cells = read_stata(data)
     elif suffix in WORKBOOK_SUFFIXES:
         cells = read_workbook(data, options)
     else:
@@ -37,29 +39,36 @@ def read_cells(data: bytes, file_name: str, options: ReadOptions) -> Cells:
     return cells
 
 
-def _read_parquet(data: bytes) -> Cells:
+def unpacked(data: bytes, file_name: str) -> tuple[bytes, str]:
+    """The one file inside a .gz or a .zip, and its name. It has the same limit as any other."""
+    path, most = PurePath(file_name), limits.MAX_FILE_BYTES
     try:
-        file = pq.ParquetFile(io.BytesIO(data))
-        about = file.metadata
-        limits.check_shape(about.num_rows, about.num_columns)
-        sizes = (about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-        limits.check_bytes(sum(sizes), unpacked=True)
-        stored = file.read()
-    except (pa.ArrowException, OSError):
+        if path.suffix.lower() == ".gz":
+            with gzip.open(io.BytesIO(data)) as packed:
+                data, name = packed.read(most + 1), path.stem
+        elif path.suffix.lower() == ".zip":
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            with archive.open(name := _only_file(archive.namelist())) as inner:
+                data = inner.read(most + 1)
+        else:
+            return data, file_name
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
         raise InputError(
-            "The file is not a Parquet table: it is damaged, or was renamed. Export it again, or "
-            "give it back its own ending."
+            "The file cannot be unpacked: it is damaged, has a password, or was renamed. Unpack it "
+            "yourself, and give the table inside."
         ) from None
-    names, notices = layout.name_columns(stored.column_names)
-    if unreadable := [
-        n for n, c in zip(names, stored.columns, strict=True) if "binary" in str(c.type)
-    ]:
+    if len(data) > most:
         raise InputError(
-            f"{listed(unreadable)} holds raw bytes, not text or numbers. Export the table without "
-            "such columns."
+            f"The file unpacks to more than the limit of {most // limits.MEGABYTE:,} MB. Use a "
+            "sample of its rows, or fewer columns."
         )
-    frame = stored.rename_columns(names).to_pandas(ignore_metadata=True)
-    frame.index += 1
-    # pandas stores an unnamed index under such a name; it was never a column of the user's.
-    own = [name for name in names if not name.startswith("__index_level_")]
-    return Cells(frame[own], tuple(notices))
+    return data, name
+
+
+def _only_file(names: Sequence[str]) -> str:
+    own = [n for n in names if not (n.endswith("/") or PurePath(n).name.startswith("."))]
+    if len(own) != 1:
+        raise InputError(
+            f"The zip holds {listed(own) or 'no file'}. Give one that holds one table."
+        )
+    return own[0]

@@ -1,16 +1,19 @@
 """The one place where a column's type is decided, and the user is told what was decided."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.notices import Notice, counted, listed, quoted
 from fairshift.options import DateOrder, DecimalMark
 from fairshift.tables import dates
-from fairshift.tables.numbers import parse_numbers
+from fairshift.tables.numbers import any_match, parse_numbers
 from fairshift.tables.spelling import (
     EXACT_DIGITS,
     MISSING_MARKS,
@@ -39,6 +42,15 @@ class Conventions:
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     semicolons: bool = False  # such a file may well write a thousand as 1.000
+    stored_numbers: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The conventions that a column was read by, where it showed or was given any."""
+
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
 
 
 @dataclass(eq=False)
@@ -51,18 +63,22 @@ class RawColumn:
     texts: pd.Series
     counts: Ints
     notices: list[Notice] = field(default_factory=list)
+    reading: Reading = Reading()
 
     @classmethod
     def of(cls, cells: pd.Series) -> "RawColumn":
-        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        texts = pd.Series(distinct).astype(str).fillna("").str.strip()
-        return cls(str(cells.name), cells.index, codes, texts, np.bincount(codes))
+        coded = as_texts(cells).dictionary_encode()
+        codes, texts = coded.indices.to_numpy(), pc.utf8_trim_whitespace(coded.dictionary)
+        return cls(
+            str(cells.name), cells.index, codes, pd.Series(texts, dtype=str), np.bincount(codes)
+        )
 
     def typed(self, conventions: Conventions) -> tuple[pd.Series, Kind]:
-        filled = ~self._among(MISSING_NUMBER_MARKS)
-        if (numbers := self._as_numbers(filled, conventions)) is not None:
+        filled = ~self.among(MISSING_NUMBER_MARKS)
+        has_digits = any_match(pa.array(self.texts), r"\pN")
+        if has_digits and (numbers := self._as_numbers(filled, conventions)) is not None:
             return pd.Series(numbers[self.codes], self.rows), Kind.NUMBER
-        if (days := self._as_dates(filled, conventions)) is not None:
+        if has_digits and (days := self._as_dates(filled, conventions)) is not None:
             return pd.Series(days.to_numpy()[self.codes], self.rows), Kind.DATE
         kind = Kind.TEXT if self._is_prose(filled) else Kind.CATEGORY
         return pd.Series(self._as_categories(kind), self.rows), kind
@@ -70,20 +86,28 @@ class RawColumn:
     def as_category(self) -> tuple[pd.Series, Kind]:
         return pd.Series(self._as_categories(Kind.CATEGORY), self.rows), Kind.CATEGORY
 
+    def numbers_by(self, mark: DecimalMark, conventions: Conventions) -> Floats:
+        numbers = parse_numbers(self.texts, mark)
+        if mark is DecimalMark.COMMA and conventions.stored_numbers:
+            stored = np.array([text in conventions.stored_numbers for text in self.texts.tolist()])
+            numbers[stored] = parse_numbers(self.texts[stored], DecimalMark.POINT)
+        return numbers
+
     def _as_numbers(self, filled: Mask, conventions: Conventions) -> Floats | None:
         coded = self.texts.str.fullmatch(f"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}").any()
         if coded and self.texts[filled].str.fullmatch("[0-9]+").all():
             self._say("codes", "has leading zeros or very long numbers, so it is read as codes.")
             return None
         usual = conventions.decimal or DecimalMark.POINT
-        numbers = other = parse_numbers(self.texts, usual)
+        numbers = other = self.numbers_by(usual, conventions)
         # Plain numbers with a decimal point, the usual case, need no second reading.
         plain = usual is DecimalMark.POINT and not conventions.semicolons
         if not plain or self.texts.str.contains(",").any():
-            other = parse_numbers(self.texts, next(mark for mark in DecimalMark if mark != usual))
+            other = self.numbers_by(other_mark(usual), conventions)
         lead = self.counts[np.isfinite(numbers)].sum() - self.counts[np.isfinite(other)].sum()
         if lead < 0:
-            numbers = other
+            numbers, usual = other, other_mark(usual)
+        self.reading = Reading(decimal=usual)
         read = np.isfinite(numbers)
         if not self._accept(read, filled, "number"):
             return None
@@ -108,6 +132,15 @@ class RawColumn:
         read = days.notna().to_numpy()
         if not self._accept(read, filled, "date"):
             return None
+        if dates.have_day_or_month_first(self.texts):
+            self.reading = Reading(dates=order or DateOrder.MONTH_FIRST)
+        if (short := read & dates.have_short_years(self.texts)).any():
+            self._say(
+                "short_years",
+                f"has years of two digits, read as 19{dates.LAST_CENTURY_FROM} to "
+                f"20{dates.LAST_CENTURY_FROM - 1}: {self.cell(short)} is in "
+                f"{days[short.argmax()].year}. If that is wrong, write the years in full.",
+            )
         if order is None:
             first = int(read.argmax())
             self._say(
@@ -128,7 +161,7 @@ class RawColumn:
             if share >= 0.5:
                 self._say(
                     "mixed_column",
-                    f"mixes {thing}s with words such as {self._cell(strays)}, so it is read as "
+                    f"mixes {thing}s with words such as {self.cell(strays)}, so it is read as "
                     f"categories. If it should be {thing}s, correct or empty those cells.",
                     warning=not is_scale,
                 )
@@ -137,55 +170,58 @@ class RawColumn:
             self._say(
                 "unreadable_cells",
                 f"is read as {thing}s, and {counted(stray_cells, 'other cell')} as missing, "
-                f"starting with {self._cell(strays)}. Correct such cells to have them count.",
+                f"starting with {self.cell(strays)}. Correct such cells to have them count.",
                 warning=True,
             )
         self._say_missing(~filled)
         return True
 
     def _as_categories(self, kind: Kind) -> pd.Categorical:
-        missing = self._among(MISSING_MARKS)
+        missing = self.among(MISSING_MARKS)
         self._say_missing(missing)
-        spellings = pd.DataFrame({"text": self.texts.str.normalize("NFC"), "count": self.counts})
-        spellings = spellings[~missing].assign(key=lambda rows: rows["text"].map(value_key))
+        kept = np.flatnonzero(~missing)
+        texts = [unicodedata.normalize("NFC", text) for text in self.texts.to_numpy(object)[kept]]
+        keys = [value_key(text) for text in texts]
         # The commonest spelling names a category; the order of the rows plays no part.
-        ranked = spellings.sort_values(["key", "count", "text"], ascending=[True, False, True])
-        names = ranked.drop_duplicates("key").set_index("key")["text"]
-        places = np.full(len(self.texts), -1)
-        places[~missing] = names.index.get_indexer(spellings["key"])
-        merged = ranked[ranked["text"].to_numpy() != names[ranked["key"]].to_numpy()]
+        ranked = sorted(zip(keys, (-self.counts[kept]).tolist(), texts, strict=True))
+        names: dict[str, str] = {}
+        merged = [(text, key) for key, _, text in ranked if names.setdefault(key, text) != text]
+        index, places = {key: at for at, key in enumerate(names)}, np.full(len(self.texts), -1)
+        places[kept] = [index[key] for key in keys]
         if len(merged) and kind is Kind.CATEGORY:
-            text, key = merged.iloc[0][["text", "key"]]
+            text, key = merged[0]
             more = f", and {counted(len(merged) - 1, 'more spelling')}" if len(merged) > 1 else ""
             self._say("values_merged", f"counts {quoted(text)} as {quoted(names[key])}{more}.")
-        if "na" in names.index:
+        if "na" in names:
             self._say(
                 "na_kept",
                 f"keeps {quoted(names['na'])} as a category. If it means “missing”, empty those "
                 "cells.",
             )
-        return pd.Categorical.from_codes(places[self.codes], pd.Index(list(names), dtype=str))
+        return pd.Categorical.from_codes(
+            places[self.codes], pd.Index(list(names.values()), dtype=str)
+        )
 
     def _is_prose(self, filled: Mask) -> bool:
         varied = filled.sum() > max(_FEW_VALUES, 0.25 * self.counts[filled].sum())
         return varied and self.texts[filled].str.count(r"\S+").mean() >= _TEXT_WORDS
 
-    def _among(self, marks: frozenset[str]) -> Mask:
-        return self.texts.str.lower().isin(marks).to_numpy()
+    def among(self, marks: frozenset[str]) -> Mask:
+        lower = pc.utf8_lower(pa.array(self.texts))
+        return np.asarray(pc.is_in(lower, pa.array(marks, lower.type)))
 
     def _share(self, part: Mask, whole: Mask) -> float:
         return self.counts[part].sum() / max(self.counts[whole].sum(), 1)
 
-    def _cell(self, which: Mask) -> str:
+    def cell(self, which: Mask) -> str:
         first = which.argmax()
         return f"{quoted(self.texts[first])} in row {self.rows[(self.codes == first).argmax()]}"
 
     def _reading(self, which: Mask, numbers: Floats) -> str:
-        return f"{self._cell(which)} was taken as {number_text(numbers[which.argmax()])}"
+        return f"{self.cell(which)} was taken as {number_text(numbers[which.argmax()])}"
 
     def _say_missing(self, missing: Mask) -> None:
-        marked = missing & self.texts.ne("").to_numpy(bool)
-        if marked.any():
+        if missing.any() and (marked := missing & self.texts.ne("").to_numpy(bool)).any():
             cells = counted(int(self.counts[marked].sum()), "cell")
             marks = listed(self.texts[marked].unique())
             self._say("missing_marks", f"has {marks} in {cells}, read as missing.")
@@ -194,3 +230,14 @@ class RawColumn:
         self.notices.append(
             Notice(code, f"Column {quoted(self.name)} {predicate}", warning, settings)
         )
+
+
+def as_texts(cells: pd.Series) -> pa.Array:
+    """A gap is the empty text."""
+    texts = pa.array(cells if cells.dtype == "str" else cells.astype(str), pa.large_string())
+    whole = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+    return whole.fill_null("")
+
+
+def other_mark(mark: DecimalMark) -> DecimalMark:
+    return next(each for each in DecimalMark if each != mark)

@@ -6,6 +6,8 @@ import re
 from itertools import islice
 
 import pandas as pd
+import pyarrow
+import pyarrow.csv
 
 from fairshift import limits
 from fairshift.notices import InputError, quoted
@@ -18,6 +20,7 @@ _NOT_TEXT = re.compile(
     rb'|\s*(\{\s*"|\[\s*[{\[]|<\?xml|<!doctype|<html)',
     re.IGNORECASE,
 )
+_BLOCK = 32 * limits.MEGABYTE
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
@@ -68,6 +71,39 @@ def _split_text(data: bytes, options: ReadOptions) -> Cells:
             "separator",
         )
     limits.check_shape(max(data.count(b"\n"), data.count(b"\r")) - position - 1, width)
+    grid = _regular_grid(data, separator, options, position, width)
+    if grid is None:
+        grid = _any_grid(data, separator, options, position, width)
+    frame, more = below_header(grid)
+    return Cells(frame, (*notices, *more), separator=separator)
+
+
+def _regular_grid(
+    data: bytes, separator: str, options: ReadOptions, position: int, width: int
+) -> pd.DataFrame | None:
+    """Arrow is several times quicker than pandas, but takes only rows of one length.
+
+    It also differs from pandas on stray quotation marks and on runs of spaces.
+    """
+    if b'"' in data or separator == " " or options.encoding.lower() != "utf-8":
+        return None
+    names = [str(at) for at in range(width)]
+    try:
+        grid = pyarrow.csv.read_csv(
+            io.BytesIO(data),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=position, block_size=_BLOCK),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.large_string())),
+        ).to_pandas()
+    except pyarrow.ArrowInvalid:
+        return None
+    grid.index += position + 1
+    return grid
+
+
+def _any_grid(
+    data: bytes, separator: str, options: ReadOptions, position: int, width: int
+) -> pd.DataFrame:
     grid = pd.read_csv(
         io.BytesIO(data),
         sep=separator,
@@ -84,8 +120,7 @@ def _split_text(data: bytes, options: ReadOptions) -> Cells:
     overlong = grid.index[grid.pop(width).str.strip().ne("")]
     if len(overlong):
         raise _overlong_row(overlong[0])
-    frame, more = below_header(grid)
-    return Cells(frame, (*notices, *more), separator=separator)
+    return grid
 
 
 def _chosen_separator(options: ReadOptions) -> str | None:

@@ -1,7 +1,7 @@
 """Feature columns become a sparse matrix. An encoder is plain data, so that it can be stored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from fairshift.arrays import Ints, Matrix
 from fairshift.notices import InputError, quoted
-from fairshift.tables.columns import Kind
+from fairshift.tables.columns import Kind, Reading
 from fairshift.tables.labels import is_yes_no, truth_key
 from fairshift.tables.spelling import value_key
 from fairshift.tables.table import as_categories, as_numbers
@@ -21,13 +21,17 @@ MAX_WORDS = 100_000
 
 @dataclass(frozen=True)
 class NumberEncoding:
-    """A standardised number. A gap counts as the mean, and is flagged if fitting saw any."""
+    """A standardised number. A gap counts as the mean, and is flagged if fitting saw any.
+
+    `reading` is how the column's text was read, so that new rows can be read alike.
+    """
 
     column: str
     mean: float
     scale: float
     flags_missing: bool
     is_date: bool
+    reading: Reading = field(default_factory=Reading)
 
     @classmethod
     def fit(cls, values: pd.Series) -> "NumberEncoding":
@@ -149,6 +153,16 @@ class Encoder:
     @classmethod
     def fit(cls, frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> "Encoder":
         return cls(tuple(_ENCODINGS[kind].fit(frame[column]) for column, kind in kinds.items()))
+
+    def reading_by(self, readings: Mapping[str, Reading]) -> "Encoder":
+        return Encoder(
+            tuple(
+                replace(each, reading=readings.get(each.column, Reading()))
+                if isinstance(each, NumberEncoding)
+                else each
+                for each in self.encodings
+            )
+        )
 
     @property
     def names(self) -> Sequence[str]:

@@ -10,11 +10,16 @@ from fairshift.tables import layout
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Text, but for the columns of a Parquet file, which bring their own types."""
+    """Text, but for the columns of a Parquet or Stata file, which bring their own types.
+
+    `stored_numbers` are the texts of cells that held a fraction as a number, and not as text. No
+    decimal mark applies to them.
+    """
 
     frame: pd.DataFrame
     notices: tuple[Notice, ...] = ()
     separator: str | None = None
+    stored_numbers: frozenset[str] = frozenset()
 
 
 def below_header(grid: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:

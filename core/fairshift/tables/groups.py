@@ -13,11 +13,10 @@ from fairshift.limits import MAX_GROUPS
 from fairshift.notices import InputError, Notice, listed, quoted
 from fairshift.tables.columns import Kind
 from fairshift.tables.labels import find_value
-from fairshift.tables.roles import Merge, Roles
+from fairshift.tables.roles import FEW_NUMBERS, Merge, Roles
 from fairshift.tables.spelling import number_text
 from fairshift.tables.table import Table, as_categories, as_numbers
 
-_FEW_NUMBERS = 10  # a numeric attribute with no more values than this needs no bands
 JOIN = " × "
 
 
@@ -67,7 +66,10 @@ def _merged(groups: pd.Categorical, merges: Sequence[Merge]) -> pd.Categorical:
     if not merges:
         return groups
     names = list(groups.categories)
-    renamed = {find_value(v, names, m.column): m.name for m in merges for v in m.values}
+    try:
+        renamed = {find_value(v, names, m.column): m.name for m in merges for v in m.values}
+    except InputError as error:
+        raise InputError(f"A merge of groups fails. {error.message}", "merge") from None
     places, kept = pd.factorize(pd.Index([renamed.get(name, name) for name in names]))
     return pd.Categorical.from_codes(np.append(places, -1)[groups.codes], kept)
 
@@ -82,7 +84,7 @@ def default_edges(table: Table, roles: Roles, column: str) -> tuple[float, ...]:
 def quantile_edges(numbers: Floats, parts: int) -> tuple[float, ...]:
     known = numbers[np.isfinite(numbers)]
     distinct = np.unique(known)
-    if len(distinct) <= _FEW_NUMBERS:
+    if len(distinct) <= FEW_NUMBERS:
         return ()
     cuts = np.quantile(known, np.arange(1, parts) / parts, method="higher")
     cuts = np.maximum(cuts, distinct[1])  # or the lowest band would be empty

@@ -32,7 +32,7 @@ _WANTED_WORDS = frozenset(
 )
 
 
-_AUDITED_NAMES = {"score", "riskscore", "modelscore", "prediction", "predicted", "pred", "ypred"}
+_AUDITED_NAMES = {"riskscore", "modelscore", "prediction", "predicted", "pred", "ypred"}
 _NEGATIONS = frozenset({"no", "not", "non", "never"})
 
 
@@ -45,7 +45,7 @@ def guess_roles(table: Table) -> Roles:
         if size > 1 and (size <= MAX_GROUPS or table.kinds[column] is Kind.NUMBER)
     ]
     protected = _first_named(groupable, _PROTECTED_WORDS)
-    audited = next((c for c in table.columns if name_key(c) in _AUDITED_NAMES), None)
+    audited = next((c for c in table.columns if _looks_audited(table, c)), None)
     candidates = [
         c for c in reversed(table.columns) if 2 <= sizes[c] <= 10 and c not in (protected, audited)
     ]
@@ -61,6 +61,13 @@ def guess_roles(table: Table) -> Roles:
         ignore=ignore,
         audited=guess_audited(table, audited) if audited else None,
     )
+
+
+def _looks_audited(table: Table, column: str) -> bool:
+    """A column called only “score” is as likely a test's, unless it holds chances or decisions."""
+    if name_key(column) == "score" and table.kinds[column] is Kind.NUMBER:
+        return bool(table.frame[column].dropna().between(0, 1).all())
+    return name_key(column) in _AUDITED_NAMES
 
 
 def guess_audited(table: Table, column: str) -> AuditedColumn:

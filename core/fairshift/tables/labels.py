@@ -72,12 +72,18 @@ def is_yes_no(names: Sequence[str]) -> bool:
     return len(set(keys)) == len(keys) and set(keys) <= {"0", "1"}
 
 
-def find_value(wanted: str, values: Sequence[str], column: str) -> str:
-    """The column's own spelling of a value."""
+def matching_value(wanted: str, values: Sequence[str]) -> str | None:
     for key in (value_key, truth_key):
         alike = [value for value in values if key(value) == key(wanted)]
         if len(alike) == 1:
             return alike[0]
+    return None
+
+
+def find_value(wanted: str, values: Sequence[str], column: str) -> str:
+    """The column's own spelling of a value."""
+    if (found := matching_value(wanted, values)) is not None:
+        return found
     raise InputError(
         f"Column {quoted(column)} has no value {quoted(wanted)}. Choose from "
         f"{listed(values, most=12)}."

@@ -14,6 +14,7 @@ SAMPLE_ROWS = 200
 SEPARATORS = ("\t", ";", "|", ",")  # on a tie the comma loses, since it also stands in numbers
 _HEADER_FILL = 0.7
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
+_NUMBER = re.compile(rf"\s*{PLAIN_NUMBER}\s*")
 
 Rows = Sequence[Sequence[str]]
 
@@ -84,6 +85,8 @@ def trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
     """Leave out the rows that are not people: empty ones, units, totals and footnotes."""
     blank = cells.index  # a row of dashes is only a rule, and as good as empty
     for name in cells:
+        if not len(blank):
+            break
         blank = blank[cells.loc[blank, name].str.strip(" \t\xa0-–—").eq("").to_numpy(bool)]
     notices = []
     if len(blank):
@@ -104,14 +107,28 @@ def trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
 
 def _starts_with_units(cells: pd.DataFrame) -> bool:
     """Whether the first row has words, and no number, over two or more columns of numbers."""
-    below = cells.iloc[1:SAMPLE_ROWS]
-    tops = [
-        cells[name].iloc[0].strip()
-        for name in (cells if len(below) else ())
-        if below[name].str.strip().str.fullmatch(PLAIN_NUMBER).mean() > 0.8
+    if len(cells) < 2:
+        return False
+    first, second = cells.iloc[:2].to_numpy(object)
+    # Only a column whose next cell could be a number is worth a closer look.
+    pairs = [
+        (top.strip(), name)
+        for top, below, name in zip(first, second, cells, strict=True)
+        if _NUMBER.fullmatch(below) or below.strip().casefold() in MISSING_NUMBER_MARKS
     ]
-    words = [top for top in tops if top.casefold() not in MISSING_NUMBER_MARKS]
-    return len(words) > 1 and not any(re.match(r"\W*\d", word) for word in words)
+    words = 0
+    for top, name in pairs:
+        if top.casefold() not in MISSING_NUMBER_MARKS and _are_numbers(
+            cells[name].iloc[1:SAMPLE_ROWS]
+        ):
+            if re.match(r"\W*\d", top):
+                return False
+            words += 1
+    return words > 1
+
+
+def _are_numbers(cells: pd.Series) -> bool:
+    return bool(cells.str.fullmatch(_NUMBER.pattern).mean() > 0.8)
 
 
 def _footer_kind(cells: pd.DataFrame, row: int) -> str | None:

@@ -1,16 +1,20 @@
 """Numbers as people write them: 1,234.5, 1.234,5, $12, 7%, (3) and 3-."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairshift.arrays import Floats
 from fairshift.options import DecimalMark
-from fairshift.tables.spelling import PLAIN_NUMBER
+from fairshift.tables.spelling import EXACT_DIGITS, PLAIN_NUMBER
 
 _UNITS = r"[$€£¥₹₩₽%]|\b(?:USD|EUR|GBP|CHF)\b"
 _MARKS = {DecimalMark.POINT: (".", ","), DecimalMark.COMMA: (",", ".")}
+_GLANCE = 200
 _EVIDENCE = 1000  # distinct values of each column that are asked for the file's decimal mark
 
 
@@ -26,16 +30,54 @@ def parse_numbers(texts: pd.Series, mark: DecimalMark) -> Floats:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def evident_mark(columns: Iterable[pd.Series]) -> DecimalMark | None:
+def evident_mark(columns: Sequence[pa.Array], stored: frozenset[str]) -> DecimalMark | None:
     """The decimal mark that a file's columns of numbers agree on, if any of them shows one."""
-    shown = set()
-    for texts in columns:
-        sample = texts.head(_EVIDENCE)
-        if sample.str.contains("[0-9][.,][0-9]").any():
-            read = {mark: np.isfinite(parse_numbers(sample, mark)).mean() for mark in DecimalMark}
-            if max(read.values()) > max(0.5, min(read.values())):
-                shown.add(max(read, key=read.__getitem__))
-    return shown.pop() if len(shown) == 1 else None
+
+    def shows(texts: pa.Array, mark: DecimalMark) -> bool:
+        # A glance at the bytes settles most columns. Without the mark itself, only large numbers
+        # can show it, and the first rows are enough to look at.
+        written, (decimal, thousands) = texts.buffers()[-1].to_pybytes(), _MARKS[mark]
+        if decimal.encode() not in written:
+            grouped = f"[0-9][{thousands}][0-9]{{2,3}}[{thousands}][0-9]"
+            if thousands.encode() not in written or not any_match(texts[:_GLANCE], grouped):
+                return False
+        return _shown_mark(texts, stored) is mark
+
+    shown = [mark for mark in DecimalMark if any(shows(texts, mark) for texts in columns)]
+    return shown[0] if len(shown) == 1 else None
+
+
+def any_match(texts: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
+
+
+def plain_numbers(cells: pa.Array, mark: DecimalMark) -> Floats | None:
+    """The quick way for the usual column, whose every cell is a bare number or empty."""
+    decimal = _MARKS[mark][0]
+    whole = f"(?:0|[1-9][0-9]{{0,{EXACT_DIGITS - 1}}})"
+    bare = f"^(?:-?{whole}(?:[{decimal}][0-9]+)?(?:[eE][+-]?[0-9][0-9]?)?)?$"
+    # One cell rules out most columns of words.
+    if not len(cells) or not re.match(bare, cells[0].as_py()):
+        return None
+    if not pc.all(pc.match_substring_regex(cells, bare)).as_py():
+        return None
+    cells = cells if decimal == "." else pc.replace_substring(cells, decimal, ".")
+    is_empty = pc.binary_length(cells).to_numpy() == 0
+    filled = pc.if_else(is_empty, None, cells) if is_empty.any() else cells
+    if filled.null_count == len(filled):
+        return None
+    return filled.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _shown_mark(cells: pa.Array, stored: frozenset[str]) -> DecimalMark | None:
+    typed = [text for text in cells.unique()[:_EVIDENCE].to_pylist() if text not in stored]
+    texts = pd.Series(typed or [""], dtype=str).str.strip()
+    read = {mark: np.isfinite(parse_numbers(texts, mark)).mean() for mark in DecimalMark}
+    return (
+        max(read, key=read.__getitem__)
+        if max(read.values()) > max(0.5, min(read.values()))
+        else None
+    )
 
 
 def _parse_dressed(texts: pd.Series, mark: DecimalMark) -> Floats:

@@ -1,6 +1,7 @@
 """What each column is for, and which rows take part."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -9,8 +10,10 @@ import numpy as np
 from fairshift.arrays import Mask
 from fairshift.notices import InputError, quoted
 from fairshift.tables.columns import Kind
-from fairshift.tables.labels import find_value
+from fairshift.tables.labels import find_value, matching_value
 from fairshift.tables.table import Table, as_categories
+
+FEW_NUMBERS = 10  # a numeric attribute with no more values than this needs no bands
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,27 @@ class Bands:
     @classmethod
     def parse(cls, column: str, text: str) -> "Bands":
         try:
-            edges = sorted({float(edge) for edge in text.replace(",", " ").split()})
+            edges = sorted(set(_listed_numbers(text)))
         except ValueError:
             edges = []
         if not edges or not all(abs(edge) < float("inf") for edge in edges):
             raise InputError(
                 f"The bands of {quoted(column)} must be numbers with commas between them, such "
-                f"as 25, 60, and not {quoted(text)}."
+                f"as 25, 60 or 35000, 50000, and not {quoted(text)}.",
+                "bands",
             )
         return cls(column, tuple(edges))
+
+
+def _listed_numbers(text: str) -> Iterator[float]:
+    """Commas part the numbers, unless spaces do. Then a comma within one marks its thousands."""
+    parts = [part for part in re.split(r",?[\s;]+", text.strip(" ,")) if part]
+    if len(parts) == 1 and not re.search(r",0[0-9]", text):
+        parts = parts[0].split(",")
+    for part in parts:
+        yield float(
+            part.replace(",", "") if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", part) else part
+        )
 
 
 @dataclass(frozen=True)
@@ -134,6 +149,41 @@ class Roles:
                 )
         return roles
 
+    def among_values_of(self, table: Table) -> "Roles":
+        """The same roles, without the values that this table's rows do not have."""
+
+        def present(column: str, values: Iterable[str]) -> tuple[str, ...]:
+            names = list(as_categories(table.frame[column]).remove_unused_categories().categories)
+            return tuple(value for value in values if matching_value(value, names) is not None)
+
+        merges = (
+            each
+            if self._is_banded(table, each.column)
+            else replace(each, values=present(each.column, each.values))
+            for each in self.merges
+        )
+        where = self.new_where
+        return replace(
+            self,
+            positive=(self.label and present(self.label, self.positive)) or self.positive,
+            merges=tuple(each for each in merges if each.values),
+            keep=tuple(
+                replace(each, values=present(each.column, each.values)) for each in self.keep
+            ),
+            new_where=where and replace(where, values=present(where.column, where.values)),
+        )
+
+    def _is_banded(self, table: Table, column: str) -> bool:
+        return table.kinds[column] is Kind.NUMBER and (
+            bool(self.edges(column))
+            or (column not in self.categorical and table.frame[column].nunique() > FEW_NUMBERS)
+        )
+
+    @property
+    def marks_new(self) -> bool:
+        """A column with no value chosen marks nobody, and is still a feature."""
+        return bool(self.new_where and self.new_where.values)
+
     @property
     def by_column(self) -> dict[str, str]:
         """The role of each column that is no feature."""
@@ -141,7 +191,10 @@ class Roles:
             *((column, "ignored") for column in self.ignore),
             (self.person, "person"),
             (self.latest, "date to split by"),
-            (self.new_where.column if self.new_where else None, "marks the new rows"),
+            (
+                self.new_where.column if self.marks_new and self.new_where else None,
+                "marks the new rows",
+            ),
             (self.audited.column if self.audited else None, "audited"),
             *((column, "protected") for column in self.protected),
             (self.label, "label"),

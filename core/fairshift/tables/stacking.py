@@ -54,7 +54,13 @@ def stack(first: Table, second: Table, required: Collection[str]) -> Table:
         names = {twin: column for column, twin in found.items() if twin}
         native = pd.concat([first.native, second.native[list(names)].rename(columns=names)])
     return Table(
-        first.name, frame, kinds, first.digest + second.digest, (*first.notices, *notices), native
+        first.name,
+        frame,
+        kinds,
+        first.digest + second.digest,
+        (*first.notices, *notices),
+        native,
+        first.readings,
     )
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,12 @@ from pandas.api import types
 
 from fairshift import limits
 from fairshift.arrays import Floats, Mask
-from fairshift.notices import InputError, Notice, quoted
-from fairshift.options import ReadOptions
+from fairshift.notices import InputError, Notice, Progress, quoted, silent
+from fairshift.options import DecimalMark, ReadOptions
 from fairshift.tables.cells import read_cells
-from fairshift.tables.columns import Conventions, Kind, RawColumn
+from fairshift.tables.columns import Conventions, Kind, RawColumn, Reading, as_texts
 from fairshift.tables.grid import Cells
-from fairshift.tables.numbers import evident_mark
+from fairshift.tables.numbers import evident_mark, plain_numbers
 from fairshift.tables.spelling import find_name, number_text
 
 AS_IT_COMES = ReadOptions()
@@ -36,6 +36,7 @@ class Table:
     digest: str
     notices: tuple[Notice, ...] = ()
     native: pd.DataFrame | None = None
+    readings: Mapping[str, Reading] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -53,9 +54,12 @@ class Table:
         return find_name(column, self.columns)
 
 
-def read_table(data: bytes, file_name: str, options: ReadOptions = AS_IT_COMES) -> Table:
+def read_table(
+    data: bytes, file_name: str, options: ReadOptions = AS_IT_COMES, progress: Progress = silent
+) -> Table:
+    progress(0.05, "Reading the file")
     cells = read_cells(data, file_name, options)
-    return type_cells(cells, file_name, hashlib.sha256(data).hexdigest(), options)
+    return type_cells(cells, file_name, hashlib.sha256(data).hexdigest(), options, (), progress)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -72,54 +76,65 @@ def table_from_frame(
     frame: pd.DataFrame, name: str = "table", options: ReadOptions = AS_IT_COMES
 ) -> Table:
     """Numbers stay numbers and categoricals stay categories. Text is read as in a file."""
+    cells = frame_cells(frame)
+    digest = hashlib.sha256(pd.util.hash_pandas_object(cells.frame).to_numpy().tobytes())
+    digest.update(repr(cells.frame.dtypes.astype(str).to_dict()).encode())
+    coded = cells.frame.select_dtypes("category").columns
+    table = type_cells(cells, name, digest.hexdigest(), options, coded)
+    return replace(table, native=frame.rename(columns=str))
+
+
+def frame_cells(frame: pd.DataFrame) -> Cells:
     if not isinstance(frame, pd.DataFrame) or not frame.columns.map(str).is_unique:
         raise InputError("Pass a pandas data frame, each of whose columns has its own name.")
     limits.check_shape(*frame.shape)
-    native = frame.rename(columns=str)
-    cells = native.set_axis(pd.RangeIndex(1, len(frame) + 1)).infer_objects()
+    cells = frame.rename(columns=str).set_axis(pd.RangeIndex(1, len(frame) + 1)).infer_objects()
     mixed = [column for column, values in cells.items() if values.dtype == object]
-    cells = cells.astype(dict.fromkeys(mixed, "str"))
-    digest = hashlib.sha256(pd.util.hash_pandas_object(cells).to_numpy().tobytes())
-    digest.update(repr(cells.dtypes.astype(str).to_dict()).encode())
-    coded = [c for c, values in cells.items() if isinstance(values.dtype, pd.CategoricalDtype)]
-    table = type_cells(Cells(cells), name, digest.hexdigest(), options, coded)
-    return replace(table, native=native)
+    numbers = {str(cell) for column in mixed for cell in cells[column] if isinstance(cell, float)}
+    return Cells(cells.astype(dict.fromkeys(mixed, "str")), stored_numbers=frozenset(numbers))
 
 
 def type_cells(
-    cells: Cells, name: str, digest: str, options: ReadOptions, categories: Collection[str] = ()
+    cells: Cells,
+    name: str,
+    digest: str,
+    options: ReadOptions,
+    categories: Collection[str] = (),
+    progress: Progress = silent,
 ) -> Table:
     """The columns in `categories` are categories, whatever their values look like."""
-    typed = {column: _own_type(values) for column, values in cells.frame.items()}
-    raw = {
-        column: RawColumn.of(values.astype(str) if values.dtype == object else values)
-        for column, values in cells.frame.items()
-        if typed[column] is None
-    }
-    conventions = Conventions(options.decimal, options.dates, cells.separator == ";")
-    if conventions.decimal is None:
-        conventions = replace(conventions, decimal=evident_mark(r.texts for r in raw.values()))
-    done = {
-        column: known
-        or (raw[column].as_category() if column in categories else raw[column].typed(conventions))
-        for column, known in typed.items()
-    }
-    return Table(
-        name,
-        pd.DataFrame({column: values for column, (values, _) in done.items()}, copy=False),
-        {column: kind for column, (_, kind) in done.items()},
-        digest,
-        (*cells.notices, *(notice for column in raw.values() for notice in column.notices)),
-    )
+    columns = dict(cells.frame.items())
+    done = {column: own for column, values in columns.items() if (own := own_type(values))}
+    texts = {column: as_texts(values) for column, values in columns.items() if column not in done}
+    decimal = options.decimal or evident_mark(list(texts.values()), cells.stored_numbers)
+    conventions = Conventions(decimal, options.dates, cells.separator == ";", cells.stored_numbers)
+    # With no sign of the decimal mark, a file with semicolons may mean a thousand by 1.000.
+    mark = conventions.decimal or (None if conventions.semicolons else DecimalMark.POINT)
+    notices, readings = list(cells.notices), {}
+    for at, column in enumerate(texts):
+        progress(0.3 + 0.7 * at / len(texts), "Reading the columns")
+        is_category = column in categories
+        if mark and not is_category and (numbers := plain_numbers(texts[column], mark)) is not None:
+            done[column], readings[column] = (numbers, Kind.NUMBER), Reading(decimal=mark)
+            continue
+        raw = RawColumn.of(columns[column])
+        done[column] = raw.as_category() if is_category else raw.typed(conventions)
+        readings[column] = raw.reading
+        notices += raw.notices
+    frame = pd.DataFrame({c: done[c][0] for c in columns}, cells.frame.index, copy=False)
+    kinds = {column: done[column][1] for column in columns}
+    return Table(name, frame, kinds, digest, tuple(notices), readings=readings)
 
 
-def _own_type(values: pd.Series) -> tuple[pd.Series, Kind] | None:
+def own_type(values: pd.Series) -> tuple[pd.Series | Floats, Kind] | None:
     """Numbers and dates that the file stored as such. Anything odd goes by way of its text."""
-    if types.is_datetime64_any_dtype(values):
-        return pd.to_datetime(values, utc=True).dt.tz_localize(None).dt.as_unit("s"), Kind.DATE
+    if values.dtype == "str":
+        return None
+    if types.is_datetime64_any_dtype(values):  # a time keeps the clock that it was written in
+        return pd.to_datetime(values).dt.tz_localize(None).dt.as_unit("s"), Kind.DATE
     if types.is_any_real_numeric_dtype(values) and values.notna().any():
-        numbers = values.astype(float)
-        if not (numbers.abs() >= (2**53 if types.is_integer_dtype(values) else np.inf)).any():
+        numbers = values.to_numpy(float, na_value=np.nan)
+        if not (np.abs(numbers) >= (2**53 if types.is_integer_dtype(values) else np.inf)).any():
             return numbers, Kind.NUMBER
     return None
 

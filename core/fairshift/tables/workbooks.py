@@ -1,92 +1,114 @@
 """Reading a sheet of a workbook."""
 
 import io
+import json
+import marshal
+import subprocess
+import sys
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import date
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import PurePath
+from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from fairshift import limits
-from fairshift.notices import InputError, Notice, listed, quoted
+from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.options import ReadOptions
-from fairshift.tables import layout
+from fairshift.tables import layout, sheet_reader
 from fairshift.tables.grid import Cells, below_header
 from fairshift.tables.spelling import find_name
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _STRAY = "Delete any stray cell far from the table, or use a sample of its rows."
+_BASE_MEMORY = 600 * limits.MEGABYTE
+_MEMORY_PER_BYTE = 20  # of the unpacked file, which is several times what a real sheet needs
 
 
 def sheet_names(data: bytes, file_name: str) -> tuple[str, ...]:
     """None for a file that is not a readable workbook."""
     if PurePath(file_name).suffix.lower() in WORKBOOK_SUFFIXES:
-        with suppress(InputError), _workbook(data) as book:
-            return tuple(book.sheet_names)
+        with suppress(InputError):
+            return _opened(data)[0]
     return ()
 
 
-@contextmanager
-def _workbook(data: bytes) -> Iterator[CalamineWorkbook]:
-    try:
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            limits.check_bytes(sum(part.file_size for part in parts), unpacked=True)
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-            yield book
-    except (CalamineError, zipfile.BadZipFile) as error:
-        if "Cell limit" in str(error):
-            raise InputError(
-                f"The sheet spans more than the limit of {limits.MAX_CELLS:,} cells. {_STRAY}"
-            ) from None
-        raise InputError(
-            "The file is not a workbook that can be read: it is damaged, has a password, or was "
-            "renamed. Save it again as .xlsx, or as CSV with the ending .csv."
-        ) from None
-
-
 def read_workbook(data: bytes, options: ReadOptions) -> Cells:
-    with _workbook(data) as book:
-        sheets = list(book.sheet_names)
-        wanted = [find_name(options.sheet, sheets, "sheet")] if options.sheet else sheets
-        sheet, grid = _first_table(book, wanted)
-    grid.index += 1
-    sample = grid.head(layout.SAMPLE_ROWS + max(options.header_row or 0, 0))
-    position, notices = layout.find_header(sample.to_numpy().tolist(), options.header_row)
-    if len(sheets) > 1 and not options.sheet:
-        others = listed(name for name in sheets if name != sheet)
-        message = f"Read the sheet {quoted(sheet)}. To read {others}, set the sheet."
+    sheets, size = _opened(data)
+    wanted = find_name(options.sheet, sheets, "sheet") if options.sheet else None
+    found = _read_apart(data, wanted, size)
+    if found["sheet"] is None:
+        raise InputError(
+            f"There is no table on {listed([wanted] if wanted else sheets)}: a table needs a "
+            "header, rows and two columns, on a sheet that is not hidden. Set the sheet, or save "
+            "the table again.",
+            "sheet",
+        )
+    limits.check_shape(found["shape"][0], found["shape"][1], _STRAY)
+    rows = found["cells"]
+    sample = rows[: layout.SAMPLE_ROWS + max(options.header_row or 0, 0)]
+    position, notices = layout.find_header(sample, options.header_row)
+    if len(sheets) > 1 and not wanted:
+        others = listed(name for name in sheets if name != found["sheet"])
+        message = f"Read the sheet {quoted(found['sheet'])}. To read {others}, set the sheet."
         notices.append(Notice("sheet_chosen", message, settings=("sheet",)))
+    if spread := _spread_merged(rows, found["merged"], position):
+        message = f"In {counted(spread, 'merged range')}, each row got the value that they share."
+        notices.append(Notice("merged_cells", message))
+    if found["errors"]:
+        message = (
+            f"The workbook has an error such as #DIV/0! in {counted(found['errors'], 'cell')}. "
+            "Any that are in this table are read as missing."
+        )
+        notices.append(Notice("error_cells", message, warning=True))
+    grid = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), dtype=str)
     frame, more = below_header(grid.iloc[position:])
-    return Cells(frame, (*notices, *more))
+    return Cells(frame, (*notices, *more), stored_numbers=frozenset(found["numbers"]))
 
 
-def _first_table(book: CalamineWorkbook, sheets: list[str]) -> tuple[str, pd.DataFrame]:
-    """The first sheet with more than a line or a column on it, which passes over a cover sheet."""
-    for sheet in sheets:
-        grid = _grid(book.get_sheet_by_name(sheet))
-        filled = grid.head(layout.SAMPLE_ROWS).ne("")
-        if min(filled.any(axis=0).sum(), filled.any(axis=1).sum()) > 1:
-            return sheet, grid
-    raise InputError(
-        f"There is no table on {listed(sheets)}: a table needs a header, rows and two columns. "
-        "Set the sheet, or save the table again.",
-        "sheet",
+def _opened(data: bytes) -> tuple[tuple[str, ...], int]:
+    """The sheets' names, and the file's size unpacked."""
+    try:
+        size = len(data)
+        if zipfile.is_zipfile(io.BytesIO(data)):
+            size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+            limits.check_bytes(size, unpacked=True)
+        return tuple(_read_apart(data, sheet_reader.NAMES_ONLY, size)["names"]), size
+    except zipfile.BadZipFile as error:
+        raise _unreadable(str(error)) from None
+
+
+def _read_apart(data: bytes, sheet: str | None, size: int) -> dict[str, Any]:
+    given = [_BASE_MEMORY + _MEMORY_PER_BYTE * size, sheet, limits.MAX_CELLS, limits.MAX_TEXT_BYTES]
+    command = [sys.executable, "-P", sheet_reader.__file__, json.dumps(given)]
+    done = subprocess.run(command, input=data, capture_output=True, check=False)
+    if done.returncode:
+        raise limits.too_much_text() if b"emory" in done.stderr else _unreadable("")
+    answer = marshal.loads(done.stdout)
+    if "fault" in answer:
+        raise _unreadable(answer["fault"])
+    return answer
+
+
+def _unreadable(fault: str) -> InputError:
+    if "Cell limit" in fault:
+        return InputError(
+            f"The sheet spans more than the limit of {limits.MAX_CELLS:,} cells. {_STRAY}"
+        )
+    return InputError(
+        "The file is not a workbook that can be read: it is damaged, has a password, or was "
+        "renamed. Save it again as .xlsx, or as CSV with the ending .csv."
     )
 
 
-def _grid(sheet: CalamineSheet) -> pd.DataFrame:
-    last_row, last_column = sheet.end or (-1, -1)
-    limits.check_shape(last_row + 1, last_column + 1, _STRAY)
-    rows = sheet.to_python(skip_empty_area=False)
-    return pd.DataFrame([[_as_text(cell) for cell in row] for row in rows], dtype=str)
-
-
-def _as_text(cell: object) -> str:
-    """A sheet stores 3 as 3.0, and a time of midnight as a bare date."""
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return f"{cell} 00:00:00" if type(cell) is date else str(cell)
+def _spread_merged(
+    rows: list[list[str]], merged: Sequence[Sequence[Sequence[int]]], header: int
+) -> int:
+    """A value merged down a column is every one of those rows'. Says how many there were."""
+    downward = [(top, left, end) for (top, left), (end, _) in merged if header < top < end]
+    inside = [each for each in downward if each[0] < len(rows) and each[1] < len(rows[0])]
+    for top, left, end in inside:
+        for row in rows[top + 1 : end + 1]:
+            row[left] = rows[top][left]
+    return len(inside)

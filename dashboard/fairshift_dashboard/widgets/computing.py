@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairshift.api.jobs import Jobs
 from fairshift.api.study import Study
@@ -54,23 +55,31 @@ def _filled(slot: _Slot, work: Callable[[], Result]) -> Result:
         return slot.value
 
 
+def progress_in(place: DeltaGenerator) -> Progress:
+    """Drawing is also where Streamlit stops a run that nobody waits for any more."""
+    last = time.monotonic()
+
+    def progress(share: float, task: str) -> None:
+        nonlocal last
+        if time.monotonic() - last > _QUIET_SECONDS:
+            place.progress(share, task)
+            last = time.monotonic()
+
+    return progress
+
+
 def open_study(visit: Visit, roles: Roles | None = None) -> Study:
     """The visit's tables as a `Study`. Its slow steps show their progress where this is called."""
     place = st.empty()
     slots = _shared_result if visit.is_shareable else _own_result
 
     def memory(key: Hashable, work: Callable[[Progress], Result]) -> Result:
-        slot, start = slots(repr(key)), time.monotonic()
+        slot = slots(repr(key))
         if slot.is_filled:
             return slot.value
-
-        def progress(share: float, task: str) -> None:
-            if time.monotonic() - start > _QUIET_SECONDS:
-                place.progress(share, task)
-
         try:
             with place, st.spinner("Working"):
-                return _filled(slot, lambda: work(progress))
+                return _filled(slot, lambda: work(progress_in(place)))
         finally:
             place.empty()
 

@@ -1,17 +1,16 @@
-"""Files in and out."""
+"""Files coming in, and how to read them."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from fairshift.options import DateOrder, DecimalMark
-from fairshift.reporting.text.sheets import as_csv
-from fairshift_dashboard.visit import Upload
+from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.computing import progress_in
 
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Bar", "space": "Space"}
 _ENCODINGS = [
@@ -25,12 +24,34 @@ _ENCODINGS = [
 ]
 
 
-def upload_control(label: str, key: str, receive: Callable[[Upload], None]) -> None:
-    def received() -> None:
+def upload_control(
+    label: str,
+    key: str,
+    receive: Callable[[Upload], None],
+    on_removal: Callable[[], None] | None = None,
+) -> None:
+    def changed() -> None:
         if (file := st.session_state[key]) is not None:
             receive(Upload(file.name, file.getvalue()))
+        elif on_removal:
+            on_removal()
 
-    st.file_uploader(label, key=key, on_change=received)
+    st.file_uploader(label, key=key, on_change=changed)
+
+
+def once_read(receive: Callable[[Upload], None]) -> Callable[[Upload], None]:
+    """A callback can show no progress, so the file waits for `read_arrivals` at the page's top."""
+    return lambda upload: st.session_state.update({"arrival": (upload, receive)})
+
+
+def read_arrivals() -> None:
+    place = st.empty()
+    if arrival := st.session_state.get("arrival"):
+        upload, receive = arrival
+        upload.read(progress_in(place))
+        del st.session_state["arrival"]
+        receive(upload)
+        place.empty()
 
 
 def reading_settings(key: str, upload: Upload, receive: Callable[[Upload], None]) -> None:
@@ -61,14 +82,3 @@ def reading_settings(key: str, upload: Upload, receive: Callable[[Upload], None]
             "Decimal mark", list(DecimalMark), None, placeholder="Find it", **setting("decimal")
         )
         st.selectbox("Date order", list(DateOrder), None, placeholder="Find it", **setting("dates"))
-
-
-def csv_button(label: str, file_name: str, sheet: Callable[[], pd.DataFrame]) -> None:
-    st.download_button(
-        label,
-        lambda: as_csv(sheet()),
-        file_name,
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from fairshift.reporting.text.overview import governing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 
@@ -26,14 +27,18 @@ def switch_to(route: str) -> None:
 def table_line(visit: Visit, more: str = "") -> None:
     """Say whose figures these are, and where to change that."""
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
-        prose.aside(f"Example: {visit.title}" if visit.is_example else visit.title, more)
+        prose.aside(
+            f"Example: {visit.title}" if visit.is_example else visit.title,
+            more,
+            governing(visit.settings.roles),
+        )
         page_link("data", "Use your own table" if visit.is_example else "Change the roles")
         unsaved_link(visit)
 
 
 def unsaved_link(visit: Visit) -> None:
     if visit.is_unsaved:
-        page_link("review", "Not saved: a refresh would lose your work")
+        page_link("review", "Not saved yet")
 
 
 def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 
 import streamlit as st
 
 from fairshift.reporting.charts.scene import Chart, Scene
 from fairshift_dashboard.widgets.binding import attempt
+from fairshift_dashboard.widgets.components import component
 
 PLOTLY_ROUTE = f"/assets/plotly-{version('plotly')}.min.js"
 _SLIDERS = ("first", "second")
@@ -21,19 +21,6 @@ class Position:
 
     value: float
     on_release: Callable[[float], None]
-
-
-@cache
-def _component() -> Callable[..., object]:
-    def asset(name: str) -> str:
-        return (Path(__file__).parent / name).read_text("utf-8")
-
-    return st.components.v2.component(
-        "fairshift_scrubber",
-        js=asset("overlay.js") + asset("scrubber.js"),
-        css=asset("scrubber.css"),
-        isolate_styles=False,  # plotly puts its own styles in the document's head
-    )
 
 
 def scrubber(scene: str, key: str, *positions: Position) -> None:
@@ -55,7 +42,7 @@ def scrubber(scene: str, key: str, *positions: Position) -> None:
         ],
     }
     callbacks = {f"on_{name}_change": partial(released, name, p) for name, p in sliders}
-    _component()(key=key, data=data, **callbacks)
+    component("overlay.js", "scrubber.js", css="scrubber.css")(key=key, data=data, **callbacks)
 
 
 def show_charts(key: str, *charts: Chart) -> None:

@@ -8,23 +8,36 @@ from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, show_refusal
+from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.files import upload_control
 
 
 def save_control(visit: Visit) -> None:
-    with_data = not (visit.is_shareable or visit.awaiting) and st.checkbox(
+    aside, own_table = visit.set_aside, False
+    if aside is not None and not visit.awaiting:
+        prose.say(f"Your own table, {quoted(aside.title)}, is set aside. A study holds one table.")
+        own_table = st.radio(
+            "Save",
+            [True, False],
+            format_func=lambda own: "Your own table" if own else "The one on screen",
+            horizontal=True,
+        )
+    saved = saving.to_save(visit, own_table=own_table)
+    with_data = not (saved.is_shareable or saved.awaiting) and st.checkbox(
         "Include the data", help="Anyone who gets the study file can then read every row."
     )
+    fingerprints = [(each, each.fingerprint) for each in (visit, saved)]
 
     def mark_saved() -> None:
-        visit.saved_as = visit.fingerprint
+        for each, fingerprint in fingerprints:
+            each.saved_as = fingerprint
 
-    st.download_button(
+    download_button(
         "Save the study",
-        lambda: saving.saved(visit, with_data=with_data),
         f"study{STUDY_SUFFIX}",
-        on_click=mark_saved,
-        icon=":material/save:",
+        lambda: saving.saved(saved, with_data=with_data),
+        "save",
+        mark_saved,
     )
 
 
@@ -35,7 +48,11 @@ def open_control(visit: Visit) -> None:
         lambda file: attempt("open study", lambda: saving.reopen(visit, file.data)),
     )
     if visit.is_unsaved:
-        prose.aside("Opening one replaces the present study, which is not saved.")
+        prose.aside(
+            f"Opening one replaces the pins and the work on "
+            f"{quoted((visit.own or visit).title)}, "
+            "which are not saved."
+        )
     show_refusal("open study")
 
 

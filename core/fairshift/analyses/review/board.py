@@ -19,6 +19,7 @@ from fairshift.metrics.rates import Estimate, Rate
 from fairshift.notices import InputError, quoted
 
 MAX_PINS = 12
+SHIFT_TITLES = ("The new population", "Fairness on the new population")
 Tracer = Callable[[Settings], Tradeoff]
 
 
@@ -85,6 +86,27 @@ class Review:
         kept = tuple(pin for pin in self.pins if pin.record.name != name)
         findings = tuple(each for each in self.findings if each.title != search_title(name))
         return Review(kept, replace(self.decision, chosen=chosen), findings)
+
+    def with_pin_from(self, name: str, earlier: "Review") -> "Review":
+        """Put back a pin that was removed, with its search and any decision for it."""
+        pin = earlier.named(name)
+        if pin is None or self.named(name) or len(self.pins) >= MAX_PINS:
+            return self
+        at, chosen = earlier.pins.index(pin), self.decision.chosen or earlier.decision.chosen
+        searches = (each for each in earlier.findings if each.title == search_title(name))
+        pins = (*self.pins[:at], pin, *self.pins[at:])
+        return Review(pins, replace(self.decision, chosen=chosen), (*self.findings, *searches))
+
+    def with_only_searches(self) -> "Review":
+        titles = {search_title(pin.record.name) for pin in self.pins}
+        return replace(self, findings=tuple(f for f in self.findings if f.title in titles))
+
+    def without_shift(self) -> "Review":
+        """Drop what was found about a new population, unless a pin was scored on it."""
+        records = [pin.record for pin in self.pins]
+        pinned = {r.files.scored.sha256 for r in records if r.settings.adaptation.method}
+        kept = (f for f in self.findings if f.title not in SHIFT_TITLES or f.sha256 in pinned)
+        return replace(self, findings=tuple(kept))
 
     def with_finding(self, finding: Finding) -> "Review":
         others = (

@@ -31,6 +31,11 @@ class Files:
     new: FileMark | None = None
     test: FileMark | None = None
 
+    @property
+    def scored(self) -> FileMark:
+        """The file that the scored rows come from."""
+        return self.test or self.new or self.table
+
 
 @dataclass(frozen=True)
 class GroupCells:

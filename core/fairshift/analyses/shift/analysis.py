@@ -62,11 +62,11 @@ class Shift:
         """Whether even the recommended method has collapsed, or does no better than chance."""
         return any(each.code in ("one_decision", "no_better_than_guess") for each in self.notices)
 
-    def weighted_rows(self, heaviest: int | None = None) -> pd.DataFrame:
-        """The old rows, led by their row in the file and their weight."""
+    def weighted_rows(self, cells: pd.DataFrame, heaviest: int | None = None) -> pd.DataFrame:
+        """The old rows among the file's own `cells`, led by their row and their weight."""
         weights = self.adaptation.reweighting.weights
         kept = slice(None) if heaviest is None else np.argsort(-weights, kind="stable")[:heaviest]
-        rows = self.adaptation.cohort.frame.iloc[self.adaptation.old[kept]]
+        rows = cells.loc[self.adaptation.cohort.frame.index[self.adaptation.old[kept]]]
         added = pd.DataFrame({"fairshift_row": rows.index, "fairshift_weight": weights[kept]})
         rows = rows.drop(columns=added.columns, errors="ignore").reset_index(drop=True)
         return pd.concat([added, rows], axis=1)

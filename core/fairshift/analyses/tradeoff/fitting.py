@@ -46,6 +46,7 @@ def fit_split(
     cohort: Cohort, split: Split, settings: Settings, progress: Progress = silent
 ) -> Fits:
     """Fit on one population."""
+    progress(0, "Encoding the columns")
     return _fit(cohort, split, cohort.training(split.final, settings), settings, progress)
 
 
@@ -69,12 +70,13 @@ def _fit(
 ) -> Fits:
     learner = settings.learner
     refits = len(split.folds) if split.scoring is Scoring.OUT_OF_FOLD else 0
-    progress(0.05, "Fitting the frontier")
-    final = learner.fit(training, None, lambda share, task: progress(share / (refits + 1), task))
-    folds = []
+
+    def part(at: int) -> Progress:
+        return lambda share, task: progress((at + share) / (refits + 1), task)
+
+    final, folds = learner.fit(training, None, part(0)), []
     for at, fold in enumerate(split.folds, start=1):
-        progress(0.95 * at / len(split.folds), "Scoring rows that were held out")
-        fit = learner.fit(cohort.training(fold.fit, settings), final, silent) if refits else final
+        fit = learner.fit(cohort.training(fold.fit, settings), final, part(at)) if refits else final
         folds.append((fit, fit.inputs(fit.training.features[fold.scored])))
     notices = [*split.notices, *(notice for _, notice in suspect_features(cohort))]
     notices += [] if learner.has_c else [INFERS_GROUPS]

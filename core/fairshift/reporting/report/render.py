@@ -1,7 +1,7 @@
 """Fill the templates. Everything but our own scripts is escaped."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
 
@@ -42,8 +42,13 @@ def plotly_script() -> str:
     return get_plotlyjs()
 
 
-def report_bytes(review: Review, notes: Mapping[str, str] | None = None) -> bytes:
-    """`notes` has, by name, anything more to say about repeating a pin."""
+def report_bytes(
+    review: Review, notes: Mapping[str, str] | None = None, also: Iterable[str] = ()
+) -> bytes:
+    """`notes` has, by name, anything more to say about repeating a pin.
+
+    It holds the findings about the pins' files, and about those whose SHA-256 is in `also`.
+    """
     panels, chosen = review.panels(), review.decision.chosen
     lead = review.lead
     narrow = [
@@ -53,7 +58,8 @@ def report_bytes(review: Review, notes: Mapping[str, str] | None = None) -> byte
     ]
     first = next(panel for panel in narrow if lead in panel.pins)
     charts = [chart for chart in (*map(pins_chart, panels), groups_chart(lead)) if chart]
-    hashes = {pin.record.files.table.sha256 for pin in review.pins}
+    marks = (mark for pin in review.pins for mark in vars(pin.record.files).values() if mark)
+    hashes = {mark.sha256 for mark in marks} | {*also}
     html = _TEMPLATES.get_template("report.html").render(
         title=lead.files.table.name,
         headline=words.headline(review),

@@ -1,12 +1,12 @@
 """The table before any model, in sentences and sheets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from fairshift.analyses.overview import ColumnSummary, Overview
 from fairshift.metrics.definitions import Metric
-from fairshift.notices import quoted
+from fairshift.notices import listed, quoted
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.tradeoff import who_gets
 from fairshift.tables.roles import Roles
@@ -61,3 +61,27 @@ def columns_sheet(
         }
         for column in columns
     )
+
+
+def governing(roles: Roles) -> str:
+    """The roles that change every figure without showing in any."""
+    filters = [f"{w.column} is {listed(w.values, 3, 'or')}" for w in roles.keep if w.values]
+    parts = [f"Only rows where {' and '.join(filters)}."] if filters else []
+    if merged := dict.fromkeys(each.column for each in roles.merges):
+        parts.append(f"Groups of {listed(merged)} are merged.")
+    if roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
+        parts.append(f"No model learns from {quoted(roles.audited.column)}, which is audited.")
+    return " ".join(parts)
+
+
+def carried_roles(before: Roles, now: Roles) -> Iterator[str]:
+    """What a second file with the same columns kept of the first one's roles."""
+    yield f"This file has the same columns, so it keeps the roles and settings. {governing(now)}"
+    left = _named_values(now)
+    for what, column, value in (each for each in _named_values(before) if each not in left):
+        yield f"It has no {quoted(value)}, so that is dropped from the {what} {quoted(column)}."
+
+
+def _named_values(roles: Roles) -> list[tuple[str, str, str]]:
+    filters = [("filter on", each.column, value) for each in roles.keep for value in each.values]
+    return filters + [("merge in", m.column, value) for m in roles.merges for value in m.values]

@@ -52,8 +52,9 @@ def _keywords(record: PinRecord) -> tuple[Keywords, Keywords]:
             roles.audited, settings.operating_point
         )
     where, question = roles.new_where, tradeoff_keywords(replace(settings, exact_c=None))
-    unread = [roles.audited and roles.audited.column, where and not where.values and where.column]
-    ignore = tuple(dict.fromkeys([*roles.ignore, *(c for c in unread if isinstance(c, str))]))
+    ignore = tuple(
+        dict.fromkeys([*roles.ignore, *([roles.audited.column] if roles.audited else [])])
+    )
     study = reading | role_keywords(replace(roles, ignore=ignore))
     study |= {"seed": settings.seed} if settings.seed else {}
     study |= {"test": files.test.name} if files.test else {}

@@ -1,7 +1,7 @@
 """A review, in sentences and in people per thousand."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -12,6 +12,7 @@ from fairshift.analyses.audit.causes import rank_proxies
 from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.cautions import decision_cautions
 from fairshift.analyses.review.board import (
+    SHIFT_TITLES,
     Finding,
     Measure,
     Panel,
@@ -20,8 +21,9 @@ from fairshift.analyses.review.board import (
     per_thousand,
     search_title,
 )
-from fairshift.analyses.review.pins import PinRecord
+from fairshift.analyses.review.pins import Files, Pin, PinRecord
 from fairshift.analyses.shift.analysis import Shift
+from fairshift.analyses.shift.fairness import FairnessUnderShift
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.analyses.tradeoff.path_metrics import extremes
 from fairshift.metrics.definitions import Metric
@@ -33,6 +35,7 @@ from fairshift.reporting.text.audit_sheets import law_sheet
 from fairshift.reporting.text.finder import verdict
 from fairshift.reporting.text.shift import METHOD_NAMES
 from fairshift.reporting.text.tradeoff import NOTION_NAMES, point_label, who_gets
+from fairshift.tables.roles import AuditedColumn, Roles
 
 BASELINE = "Unconstrained model"
 WITHIN_NOISE = "≈"
@@ -136,7 +139,7 @@ def board(panel: Panel, most_groups: int = 100) -> Board:
         each = first.groups[at]
         groups.append((formats.group_name(each.attribute, each.group) if at else "Everyone", rows))
     key = [
-        f"People per 1,000, from the same {sizes[0]:,} rows of {quoted(first.files.table.name)}.",
+        f"People per 1,000, from the same {sizes[0]:,} rows of {quoted(first.files.scored.name)}.",
         f"Approved means given {quoted(first.outcome.favourable_name)}; wrongly means against the "
         "label.",
     ]
@@ -182,14 +185,41 @@ def proxy_finding(sha256: str, found: list[Proxies]) -> Finding:
     )
 
 
-def shift_finding(sha256: str, result: Shift) -> Finding:
+def shift_finding(files: Files, result: Shift) -> Finding:
     sentences = [
+        _population(files, result.adaptation.cohort.roles),
         shift.headline(result),
         shift.distance(result),
         shift.weights(result),
         shift.how_chosen(result),
     ]
-    return finding("The new population", sha256, sentences, shift.methods_sheet(result))
+    return finding(
+        SHIFT_TITLES[0], (files.new or files.table).sha256, sentences, shift.methods_sheet(result)
+    )
+
+
+def under_shift_finding(files: Files, roles: Roles, fairness: FairnessUnderShift) -> Finding:
+    sentences = [_population(files, roles), shift.under_shift_sentence(fairness)]
+    sha256 = (files.new or files.table).sha256
+    return finding(SHIFT_TITLES[1], sha256, sentences, shift.under_shift_sheet(fairness))
+
+
+def _population(files: Files, roles: Roles) -> str:
+    if files.new or not (where := roles.new_where):
+        return f"The new population is {quoted((files.new or files.table).name)}."
+    values = listed(where.values, joiner="or")
+    return f"The new population is the rows whose {quoted(where.column)} is {values}."
+
+
+def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[str, str]:
+    """By name, a warning for each pin that learnt from the column which is now audited."""
+    return {
+        pin.record.name: f"{quoted(pin.record.name)} learnt from {quoted(audited.column)}, which "
+        "is now audited. Its model needs that column for every decision, so it cannot replace it. "
+        "Pin the setting again to leave the column out."
+        for pin in pins
+        if audited and pin.model and audited.column in pin.model.features
+    }
 
 
 def audit_findings(audit: Audit, within: Within | None, sha256: str) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from fairshift.reporting.text import formats
 from fairshift.reporting.text.tradeoff import point_label
 from fairshift.tables.spelling import PLAIN_NUMBER
 
-_FORMULA = re.compile(rf"(?!(?:{PLAIN_NUMBER}|-+|-[0-9.,]+%?)$)\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(rf"(?!(?:{PLAIN_NUMBER}|-+|-[0-9.,]+%?|\+[0-9 ]+)$)\s*[=+\-@]|[\t\r]")
 _EVERY = 5
 GROUP_FIGURES = (Metric.FAVOURABLE_RATE, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO)
 
@@ -98,7 +98,7 @@ def formula_columns(sheet: pd.DataFrame) -> list[str]:
     return [
         name
         for name, cells in texts.items()
-        if any(_FORMULA.match(cell) for cell in cells.astype(str).dropna().unique().tolist())
+        if any(_FORMULA.match(cell) for cell in cells.dropna().astype(str).unique().tolist())
     ]
 
 

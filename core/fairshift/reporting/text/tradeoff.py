@@ -99,10 +99,10 @@ def who_gets(extremes: Extremes, overall: float) -> str:
 
 
 def _cost(change: float) -> str:
-    if abs(change) < _NOISE:
+    """A constraint can gain only by the luck of the rows, which is no finding."""
+    if change > -_NOISE:
         return "That costs no accuracy"
-    verb = "costs" if change < 0 else "even gains"
-    return f"That {verb} {abs(100 * change):.1f} correct decisions in 100"
+    return f"That costs {-100 * change:.1f} correct decisions in 100"
 
 
 def movement(curve: PathMetrics, at: int) -> str:

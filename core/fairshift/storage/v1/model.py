@@ -1,5 +1,6 @@
 """A model file's content in version 1. docs/formats.md describes it."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -113,7 +114,7 @@ class Model(Stored):
     label: Outcome
     threshold: float = Field(ge=0, le=1)
     setting: Point
-    columns: list[Column] = Field(min_length=1)
+    columns: Sequence[Column] = Field(min_length=1)
     scorer: Linear | Trees = Field(discriminator="kind")
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """A model file's content in version 2. docs/formats.md describes it."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -16,6 +17,18 @@ class OperatingPoint(Stored):
     costs: Costs | None = None
 
 
+class Reading(Stored):
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+
+
+class NumberColumn(v1.NumberColumn):
+    reading: Reading = Reading()
+
+
+Column = Annotated[NumberColumn | v1.CategoryColumn | v1.TextColumn, Field(discriminator="kind")]
+
+
 class Link(Stored):
     softness: float = Field(gt=0)
     slope: float = Field(gt=0)
@@ -27,5 +40,6 @@ class Trees(v1.Trees):
 
 
 class Model(v1.Model):
+    columns: Sequence[Column] = Field(min_length=1)
     scorer: v1.Linear | Trees = Field(discriminator="kind")
     operating_point: OperatingPoint

@@ -9,7 +9,7 @@ from fairshift.reporting.text import audit_sheets, sheets
 from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.files import csv_button
+from fairshift_dashboard.widgets.downloads import csv_button
 from fairshift_dashboard.widgets.links import page_link
 from fairshift_dashboard.widgets.scrubber import show_charts
 

@@ -5,12 +5,14 @@ from functools import partial
 import streamlit as st
 
 from fairshift.reporting.text import audit as words
+from fairshift.reporting.text.review import reads_audited
 from fairshift.tables.decisions import HIGH, LOW
 from fairshift.tables.guessing import guess_audited
 from fairshift.tables.roles import AuditedColumn
+from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.audit import by_group, causes, individuals, quality
 from fairshift_dashboard.views.audit.subject import Auditing
-from fairshift_dashboard.visit import Visit, current_visit
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.current import say_if_rate_is_held
@@ -40,6 +42,8 @@ def audit_page() -> None:
             "What do group figures miss?": individuals.show,
         }
         lazy_tabs("audit part", {name: partial(part, now) for name, part in parts.items()})
+        for warning in reads_audited(visit.review.pins, visit.settings.roles.audited).values():
+            prose.warn(warning)
         say_if_rate_is_held(visit, now.settings, now.audit.cutoff)
         prose.notices(
             [
@@ -57,7 +61,7 @@ def _subject_controls(visit: Visit) -> None:
     def choose(column: str | None) -> None:
         # A column that was only looked at goes back to being a feature. One that was taken for
         # a score from the start stays out of the model.
-        first = visit.first_roles().audited
+        first = visit.standing_audited
         visit.select(audits_column=column is not None)
         if column is None or (first and first.column == column):
             chosen, ignore = first, roles.ignore

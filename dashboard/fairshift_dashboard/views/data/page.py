@@ -11,19 +11,21 @@ from fairshift.metrics.counts import Tally
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.text import overview as words
 from fairshift.tables.table import Table
+from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data import roles
 from fairshift_dashboard.views.data.rows import filter_controls, merge_controls, split_controls
-from fairshift_dashboard.visit import Visit, current_visit
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import open_study, remembered
-from fairshift_dashboard.widgets.files import reading_settings, upload_control
+from fairshift_dashboard.widgets.downloads import download_button
+from fairshift_dashboard.widgets.files import once_read, reading_settings, upload_control
 from fairshift_dashboard.widgets.links import lazy_tabs, page_link, unsaved_link
 from fairshift_dashboard.widgets.scrubber import show_charts
 from fairshift_datasets.examples import EXAMPLES, Example, csv_bytes
 
 _PREVIEW_ROWS = 200
-_OWN_FILE = "own file"
+_OWN_FILE, _LESSON = "own file", "lesson"
 
 
 def data_page() -> None:
@@ -45,34 +47,41 @@ def data_page() -> None:
         _findings(visit, overview)
     with lead:
         prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
+        if governs := words.governing(visit.settings.roles):
+            prose.aside(governs)
         unsaved_link(visit)
     _details(visit, overview)
 
 
 def _source_controls(visit: Visit) -> None:
-    upload, own = visit.upload, visit.set_aside or visit
+    upload, own = visit.upload, visit.own
     titles = {key: example.title for key, example in EXAMPLES.items()}
-    if not own.is_example:
-        titles = {_OWN_FILE: own.title} | titles
+    titles = ({_OWN_FILE: own.title} if own else {}) | titles
+    current = visit.source.key if isinstance(visit.source, Example) else _OWN_FILE
+    if not visit.is_example and own is not visit:
+        current, titles = _LESSON, {_LESSON: visit.title} | titles
 
     def choose(key: str) -> None:
         if key in EXAMPLES:
             visit.open_example(EXAMPLES[key])
-        else:
+        elif own and key == _OWN_FILE:
             visit.become(own)
 
-    current = visit.source.key if isinstance(visit.source, Example) else _OWN_FILE
     left, right = st.columns(2)
+    receive = once_read(visit.open_upload)
     with left:
-        st.selectbox(
-            "Table", titles, format_func=titles.__getitem__, **bound("table", current, choose)
-        )
+        # Streamlit knows an option by its title, so another file needs another widget.
+        binding = bound(f"table {list(titles.values())[:2]}", current, choose)
+        st.selectbox("Table", titles, format_func=titles.__getitem__, **binding)
         if upload is not None:
-            reading_settings("table", upload, visit.open_upload)
+            reading_settings("table", upload, receive)
     with right:
-        upload_control("Or upload CSV, TSV, Excel or Parquet", "upload", visit.open_upload)
+        upload_control(
+            "Or upload CSV, Excel, Parquet or Stata", "upload", receive, visit.forget_refused
+        )
     if upload is not None and upload.problem:
         prose.refuse(upload.problem.worded(prose.as_control))
+        st.button("Forget that file", on_click=visit.forget_refused)
 
 
 def _findings(visit: Visit, overview: Overview) -> None:
@@ -132,9 +141,4 @@ def _about(example: Example) -> None:
         ("Source", example.source),
         ("Licence", example.licence),
     )
-    st.download_button(
-        "This example as CSV",
-        partial(csv_bytes, example.key),
-        f"{example.key}.csv",
-        on_click="ignore",
-    )
+    download_button("This example as CSV", f"{example.key}.csv", partial(csv_bytes, example.key))

@@ -4,13 +4,14 @@ from contextlib import suppress
 
 import streamlit as st
 
-from fairshift.notices import InputError
+from fairshift.notices import InputError, quoted
 from fairshift.tables.columns import Kind
-from fairshift.tables.groups import default_edges
+from fairshift.tables.groups import banded, default_edges
 from fairshift.tables.guessing import guess_sides
 from fairshift.tables.labels import label_values
-from fairshift.tables.roles import Bands
+from fairshift.tables.roles import AuditedColumn, Bands
 from fairshift.tables.spelling import number_text
+from fairshift.tables.table import as_numbers
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal
@@ -77,6 +78,8 @@ def protection_controls(visit: Visit) -> None:
         help="Identifiers, and anything that is not known when the decision is made.",
         **bound("ignore", list(roles.ignore), lambda chosen: visit.assign(ignore=tuple(chosen))),
     )
+    if roles.audited:
+        _audited_control(visit, roles.audited)
     if len(roles.protected) > 1:
         st.checkbox(
             "Also compare their intersections",
@@ -101,21 +104,42 @@ def codes_control(visit: Visit) -> None:
     )
 
 
+def _audited_control(visit: Visit, audited: AuditedColumn) -> None:
+    def learn_from_it() -> None:
+        ignore = tuple(column for column in visit.settings.roles.ignore if column != audited.column)
+        visit.assign(audited=None, ignore=ignore)
+        visit.standing_audited = None
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        prose.say(f"{quoted(audited.column)} is taken for someone else's scores or decisions.")
+        st.button("Make it a feature", on_click=learn_from_it)
+
+
 def _protect(visit: Visit, columns: list[str]) -> None:
     roles = visit.settings.roles
+    unmerged = dict.fromkeys(m.column for m in roles.merges if m.column not in columns)
     visit.assign(
         protected=tuple(columns),
         bands=tuple(bands for bands in roles.bands if bands.column in columns),
         merges=tuple(merge for merge in roles.merges if merge.column in columns),
         ignore=tuple(column for column in roles.ignore if column not in columns),
     )
+    visit.remarks = tuple(f"The merges in {quoted(column)} are undone." for column in unmerged)
 
 
 def _bands_control(visit: Visit, column: str, edges: tuple[float, ...]) -> None:
     def store(text: str) -> None:
-        others = [bands for bands in visit.settings.roles.bands if bands.column != column]
-        merges = tuple(merge for merge in visit.settings.roles.merges if merge.column != column)
-        visit.assign(bands=(*others, Bands.parse(column, text)), merges=merges)
+        roles, bands = visit.settings.roles, Bands.parse(column, text)
+        names = banded(as_numbers(visit.table.frame[column]), bands.edges).categories
+        gone = [m for m in roles.merges if m.column == column and not set(m.values) <= set(names)]
+        visit.assign(
+            bands=(*(each for each in roles.bands if each.column != column), bands),
+            merges=tuple(merge for merge in roles.merges if merge not in gone),
+        )
+        visit.remarks = tuple(
+            f"The merged group {quoted(merge.name)} is undone, since its bands have changed."
+            for merge in gone
+        )
 
     key = f"bands {column}"
     name, box = st.columns([1, 2], vertical_alignment="center")

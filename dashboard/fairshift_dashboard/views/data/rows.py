@@ -7,6 +7,7 @@ import streamlit as st
 from fairshift.analyses.overview import Overview
 from fairshift.notices import listed, quoted
 from fairshift.tables.columns import Kind
+from fairshift.tables.labels import matching_value
 from fairshift.tables.roles import Merge, Where
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -71,7 +72,12 @@ def merge_controls(visit: Visit, overview: Overview | None) -> None:
     key = f"merge {column} {len(roles.merges)}"
     values = second.multiselect("Groups to merge", groups[column], key=key)
     name = third.text_input("Under the name", "Other").strip()
-    merges = (*roles.merges, Merge(column, tuple(values), name))
+    # A group that has this name already becomes part of the merged one.
+    namesake = matching_value(name, groups[column])
+    earlier = [m for m in roles.merges if (m.column, m.name) == (column, name)]
+    joined = [*(v for m in earlier for v in m.values), *values, *filter(None, [namesake])]
+    others = tuple(merge for merge in roles.merges if merge not in earlier)
+    merges = (*others, Merge(column, tuple(dict.fromkeys(joined)), name))
     if button.button("Merge", disabled=not (values and name), width="stretch"):
         visit.assign(merges=merges)
         st.rerun()

@@ -5,9 +5,12 @@ from functools import partial
 import streamlit as st
 
 from fairshift.analyses.settings import Settings
+from fairshift.notices import quoted
+from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.lesson import Case, Control, Lesson, built, whole_number
-from fairshift_dashboard.visit import Upload, Visit, current_visit
+from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.links import page_link, switch_to
@@ -73,13 +76,19 @@ def _into_the_tool(lesson: Lesson, case: Case, frame: int) -> None:
         confirmed = st.button(label)
     else:
         with st.popover(label):
+            own = visit.own
             prose.say(
-                f"This replaces your present table and settings: {visit.title}. Pins are kept."
+                f"Your table {quoted(own.title)} is kept: choose it again on the Data page."
+                if own
+                else f"This replaces your settings for {visit.title}.",
+                "Pins are kept.",
             )
-            confirmed = st.button("Replace them", type="primary")
+            confirmed = st.button("Open it", type="primary")
     if confirmed:
         upload = Upload(
-            f"synthetic-{lesson.route}.csv", case.table(frame).to_csv(index=False).encode()
+            f"synthetic-{lesson.route}.csv",
+            case.table(frame).to_csv(index=False).encode(),
+            is_own=False,
         )
-        visit.become(Visit(upload, Settings(case.roles), upload=upload))
+        visit.look_at(Visit(upload, Settings(case.roles), upload=upload))
         switch_to(case.route)

@@ -1,6 +1,7 @@
 """The Review page: compare the pins, record the decision, and take the model away."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,14 @@ from fairshift.reporting.charts.review import groups_chart, pins_chart
 from fairshift.reporting.report.render import board_html, report_bytes, summary_sheet
 from fairshift.reporting.text import repeating
 from fairshift.reporting.text import review as words
+from fairshift.reporting.text.overview import governing
 from fairshift.storage.model_file import model_bytes
-from fairshift_dashboard.visit import Visit, current_visit
+from fairshift_dashboard.keeping import current_visit
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import open_study
+from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import page_link
 from fairshift_dashboard.widgets.scrubber import show_charts
 from fairshift_dashboard.widgets.study_controls import ask_for_data, open_control, save_control
@@ -27,6 +31,8 @@ from fairshift_datasets.examples import is_example
 def review_page() -> None:
     visit = current_visit()
     review = visit.review
+    if governs := governing(visit.settings.roles):
+        prose.aside(f"{visit.title}, as it is set now: {governs}")
     if review.pins:
         prose.headline(words.headline(review))
         with prose.refusals():
@@ -36,6 +42,10 @@ def review_page() -> None:
         prose.headline("Nothing is pinned yet. Pin the settings that the meeting should compare.")
         page_link("tradeoff", "Pin a setting on the Trade-off page")
         page_link("audit", "Pin today's process on the Audit page")
+    if visit.removed:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            prose.say(f"Removed the pin {quoted(visit.removed[0])}.")
+            st.button("Undo", on_click=visit.undo_removal)
     if visit.awaiting:
         ask_for_data(visit)
     st.subheader("Keep it", anchor=False)
@@ -43,35 +53,29 @@ def review_page() -> None:
     with keep:
         save_control(visit)
         if review.pins:
-            st.download_button(
-                "The report",
-                lambda: report_bytes(visit.review, _notes(visit)),
-                "report.html",
-                "text/html",
-                on_click="ignore",
-                icon=":material/description:",
-            )
+            download_button("The report", "report.html", partial(_report, visit), "description")
         if visit.is_unsaved:
-            prose.aside("Not saved. A refresh of the browser would lose uploads and pins.")
+            prose.aside("Not saved. Closing this tab would lose uploads and pins.")
     with reopen:
         open_control(visit)
     if review.pins:
         _take_away(review.named(review.decision.chosen))
 
 
-def _notes(visit: Visit) -> dict[str, str]:
-    """What the report says about repeating each pin."""
-    notes = {}
+def _report(visit: Visit) -> bytes:
+    notes = words.reads_audited(visit.review.pins, visit.settings.roles.audited)
     for record in (pin.record for pin in visit.review.pins):
         differs = (
             "A refit with the present version gives other figures; these are the pinned ones. "
         )
         offered = "The Data page offers this file, under “About this example”."
         mark = record.files.table
-        notes[record.name] = differs * visit.refits.get(record.name, False) + offered * is_example(
-            mark.name, mark.sha256
+        notes[record.name] = (
+            f"{notes.get(record.name, '')} "
+            + differs * visit.refits.get(record.name, False)
+            + offered * is_example(mark.name, mark.sha256)
         )
-    return notes
+    return report_bytes(visit.review, notes, [visit.files.scored.sha256])
 
 
 def _boards(visit: Visit) -> None:
@@ -89,6 +93,8 @@ def _boards(visit: Visit) -> None:
             show_charts(f"pins {at}", *filter(None, (pins_chart(panel), groups_chart(lead))))
             prose.sheet(summary_sheet(panel))
             prose.facts(*((s.name, " ".join(s.cautions)) for s in panel.pins if s.cautions))
+    for warning in words.reads_audited(review.pins, visit.settings.roles.audited).values():
+        prose.warn(warning)
     for record in (pin.record for pin in review.pins):
         if record.name not in visit.refits and not visit.awaiting and visit.has_files(record.files):
             visit.refits[record.name] = open_study(visit).jobs.refit_differs(record)
@@ -117,9 +123,14 @@ def _decision(visit: Visit) -> None:
     second.text_area("Reason", height=120, **field("reason"))
     third.text_area("Intended use", height=120, **field("intended_use"))
     with st.popover("Remove a pin"):
-        name = st.selectbox("Pin", names)
+        # Both widgets are new for each set of pins, so a second click finds nothing to remove.
+        name = st.selectbox("Pin", names, None, placeholder="Choose one", key=f"remove {names}")
         st.button(
-            "Remove it", on_click=lambda: setattr(visit, "review", visit.review.without(name))
+            "Remove it",
+            f"remove {name}",
+            disabled=name is None,
+            on_click=visit.remove_pin,
+            args=[name],
         )
 
 
@@ -129,14 +140,7 @@ def _take_away(pin: Pin | None) -> None:
         prose.say("Choose one of our models above to export it.")
         return
     model = pin.model
-    st.download_button(
-        "The chosen model",
-        lambda: model_bytes(model),
-        "model.json",
-        "application/json",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    download_button("The chosen model", "model.json", lambda: model_bytes(model))
     prose.say("It decides on new rows that lack the label and the protected columns:")
     st.code("fairshift predict model.json new_people.csv --out decisions.csv", "bash")
     prose.say("To repeat the fit in Python:")

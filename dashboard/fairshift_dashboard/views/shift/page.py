@@ -13,14 +13,15 @@ from fairshift.notices import counted
 from fairshift.reporting.charts import shift as charts
 from fairshift.reporting.text import shift as words
 from fairshift.reporting.text.keywords import shift_keywords
-from fairshift.reporting.text.review import finding, shift_finding
+from fairshift.reporting.text.review import shift_finding, under_shift_finding
+from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.shift.population import population_controls
-from fairshift_dashboard.visit import Visit, current_visit
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.computing import open_study
+from fairshift_dashboard.widgets.computing import open_study, remembered
 from fairshift_dashboard.widgets.current import current_settings, say_if_rate_is_held
-from fairshift_dashboard.widgets.files import csv_button
+from fairshift_dashboard.widgets.downloads import csv_button
 from fairshift_dashboard.widgets.links import lazy_tabs, page_link, table_line
 from fairshift_dashboard.widgets.operating import Standing, operating_controls
 from fairshift_dashboard.widgets.pinning import pin_control
@@ -60,7 +61,7 @@ def shift_page() -> None:
         with lead:
             prose.headline(words.headline(shift))
         prose.notices(shift.notices)
-        visit.note(shift_finding(visit.table.digest, shift))
+        visit.note(shift_finding(visit.files, shift))
         parts = {
             "How different?": _difference,
             "What helps?": _methods,
@@ -88,9 +89,18 @@ def _difference(shown: _Shown) -> None:
             charts.weights_chart(shift),
         )
     prose.say(words.weights(shift))
-    with st.expander("The heaviest rows"):
-        prose.rows(shift.weighted_rows(heaviest=10))
-    csv_button("The old rows with their weights, as CSV", "weights.csv", shift.weighted_rows)
+    if (heaviest := st.expander("The heaviest rows", key="heaviest", on_change="rerun")).open:
+        with heaviest:
+            prose.rows(
+                remembered(
+                    shown.visit, "heaviest", lambda: shift.weighted_rows(shown.visit.cells(), 10)
+                )
+            )
+    csv_button(
+        "The old rows with their weights, as CSV",
+        "weights.csv",
+        lambda: shift.weighted_rows(shown.visit.cells()),
+    )
 
 
 def _methods(shown: _Shown) -> None:
@@ -172,7 +182,7 @@ def _fairness(shown: _Shown) -> None:
             words.under_shift_sentence(under_shift),
             words.under_shift_sheet(under_shift),
         )
-        visit.note(finding("Fairness on the new population", visit.table.digest, [sentence], sheet))
+        visit.note(under_shift_finding(visit.files, visit.settings.roles, under_shift))
         prose.say(sentence)
         show_charts("travel", *charts.under_shift_charts(under_shift))
         prose.sheet(sheet)

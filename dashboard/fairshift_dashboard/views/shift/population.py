@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from fairshift.notices import quoted
 from fairshift.options import Discriminator
 from fairshift.tables.roles import Where
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.files import reading_settings, upload_control
+from fairshift_dashboard.widgets.files import once_read, reading_settings, upload_control
 from fairshift_dashboard.widgets.modelling import model_control
 from fairshift_dashboard.widgets.values import values_control
 
@@ -16,8 +17,12 @@ def population_controls(visit: Visit) -> None:
     where = roles.new_where
 
     def mark(column: str | None, values: tuple[str, ...] = ()) -> None:
-        visit.open_new(None)
-        visit.assign(new_where=None if column is None else Where(column, values))
+        chosen = None if column is None else Where(column, values)
+        if upload is None or not values:
+            visit.open_new(upload, chosen)
+            return
+        visit.open_new(None, chosen)
+        visit.remarks = (f"These rows are now the new population, and not {quoted(upload.name)}.",)
 
     by_column, by_values, by_file, more = st.columns([3, 4, 3, 2], vertical_alignment="bottom")
     by_column.selectbox(
@@ -37,14 +42,14 @@ def population_controls(visit: Visit) -> None:
                 lambda chosen: mark(where.column, chosen),
             )
         elif upload is not None:
-            reading_settings("new", upload, visit.open_new)
+            reading_settings("new", upload, once_read(visit.open_new))
     with by_file:
         if upload is None:
             with st.popover("Or upload the new rows", width="stretch"):
                 upload_control(
                     "A file with the same columns; labels are optional",
                     "new upload",
-                    visit.open_new,
+                    once_read(visit.open_new),
                 )
         else:
             st.button(

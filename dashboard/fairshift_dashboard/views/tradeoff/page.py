@@ -18,9 +18,10 @@ from fairshift.reporting.text import sheets
 from fairshift.reporting.text import tradeoff as words
 from fairshift.reporting.text.finder import search_notice
 from fairshift.reporting.text.shift import carried_over
+from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.tradeoff.controls import expert_controls, notion_control
 from fairshift_dashboard.views.tradeoff.finder import goal_controls, search_if_asked
-from fairshift_dashboard.visit import Visit, current_visit
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.computing import open_study, remembered
 from fairshift_dashboard.widgets.current import (
@@ -28,7 +29,7 @@ from fairshift_dashboard.widgets.current import (
     say_if_rate_is_held,
     tradeoff_under,
 )
-from fairshift_dashboard.widgets.files import csv_button
+from fairshift_dashboard.widgets.downloads import csv_button
 from fairshift_dashboard.widgets.links import table_line
 from fairshift_dashboard.widgets.modelling import model_control
 from fairshift_dashboard.widgets.operating import Standing, operating_controls

@@ -1,0 +1,54 @@
+"""A file that a visitor gave."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from fairshift.caching import cached_property
+from fairshift.notices import InputError, Progress, naming, silent
+from fairshift.options import ReadOptions
+from fairshift.tables.cells import unpacked
+from fairshift.tables.table import Table, read_table
+from fairshift.tables.workbooks import sheet_names
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """The bytes are kept, so that other reading settings can be tried on them.
+
+    `is_own` is false for a lesson's synthetic table, which is no loss when it goes.
+    """
+
+    name: str
+    data: bytes = field(repr=False)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    is_own: bool = True
+    _outcome: list[Table | InputError] = field(default_factory=list, init=False, repr=False)
+
+    def read(self, progress: Progress = silent) -> Table | InputError:
+        if not self._outcome:
+            try:
+                with naming(self.name):
+                    self._outcome.append(read_table(self.data, self.name, self.options, progress))
+            except InputError as error:  # a copy, whose traceback holds none of the file's cells
+                self._outcome.append(InputError(error.message, *error.settings))
+        return self._outcome[0]
+
+    @property
+    def problem(self) -> InputError | None:
+        return read if isinstance(read := self.read(), InputError) else None
+
+    @property
+    def table(self) -> Table:
+        if isinstance(read := self.read(), InputError):
+            raise InputError(read.message, *read.settings)
+        return read
+
+    @cached_property
+    def sheets(self) -> tuple[str, ...]:
+        with suppress(InputError):
+            return sheet_names(*unpacked(self.data, self.name))
+        return ()
+
+    @property
+    def key(self) -> tuple[str, str, ReadOptions]:
+        return self.name, self.table.digest, self.options

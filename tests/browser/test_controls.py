@@ -1,0 +1,127 @@
+"""Only a user's own act on a control changes the study."""
+
+import random
+import re
+from functools import partial
+
+import pytest
+from playwright.sync_api import expect
+
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import OperatingPoint
+from fairshift_datasets.examples import ZAFAR
+from tests.browser.driving import (
+    choose,
+    click,
+    go_to,
+    pin,
+    press,
+    saved_study,
+    settle,
+    tiles,
+    type_into,
+    upload,
+    visit,
+)
+from tests.people import applicants
+
+POPOVERS = ("Find me a setting", "More settings", "Pin")
+
+
+def peek(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+    expect(page.get_by_test_id("stPopoverBody")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)
+
+
+def test_a_pin_holds_the_setting_that_was_found(page, url):
+    visit(page, f"{url}/?example=german")
+    peek(page, "More settings")
+    click(page, "Find me a setting")
+    page.get_by_label("Target, at least", exact=True).fill("0.975")
+    click(page, "Search")
+    page.keyboard.press("Escape")
+    found = tiles(page)
+    pin(page, "Found")
+    assert tiles(page) == found
+    study = saved_study(page)
+    ratio = study.review.pins[0].record.counts().estimate(Metric.IMPACT_RATIO).value
+    assert (f"{ratio:.3f}", study.settings.close_gap) == (found["Impact ratio"], True)
+    assert study.view.goal.level == pytest.approx(0.975, abs=0.006)
+
+
+def test_one_files_reading_settings_do_not_reach_the_next(page, url, saved):
+    people = applicants().replace({"female": "Süd"})
+    visit(page, f"{url}/data")
+    upload(page, saved(b"a,b,c,d,e,f\n\n" + people.to_csv(index=False).encode("cp1252"), "old.csv"))
+    click(page, "Reading settings")
+    choose(page, "Encoding", "windows-1252")
+    type_into(page, "Header row", "3")
+    page.keyboard.press("Escape")
+    upload(page, saved(people, "clean.csv"))
+    click(page, "Groups", "tab")
+    expect(page.locator(".fs-lead")).to_contain_text(re.compile("Among these 600 people.*“Süd”"))
+
+
+def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, url):
+    expected = {"notion": "parity", "seed": 0, "fairness": "impact_ratio", "point": None}
+    expected["operating"] = OperatingPoint()
+
+    def notion(name, key, metric):
+        choose(page, "Notion of fairness", name)
+        expected.update(notion=key, fairness=metric, point=None)
+
+    def figure():
+        click(page, "More settings")
+        choose(page, "Fairness figure", "Parity gap")
+        page.keyboard.press("Escape")
+        expected.update(fairness="parity_gap")
+
+    def seed():
+        click(page, "More settings")
+        type_into(page, "Seed", "4")
+        page.keyboard.press("Escape")
+        expected.update(seed=4, point=None)
+
+    def strictest():
+        press(page, "Fairness constraint c", "Home", "ArrowRight")
+        expected.update(point=1)
+
+    def places_then_threshold():
+        choose(page, "Who is favoured", "A number of places")
+        choose(page, "Who is favoured", "By a score threshold")
+        press(page, "Fairness constraint c", "End")
+        press(page, "Decision threshold", "ArrowLeft")
+        expected.update(operating=OperatingPoint(0.49), point=50)
+
+    changes = [
+        partial(notion, "Equal opportunity", "opportunity", "opportunity_gap"),
+        figure,
+        seed,
+        strictest,
+        places_then_threshold,
+    ]
+    rng = random.Random(3)
+    visit(page, f"{url}/?example=zafar")
+    for change in rng.sample(changes, len(changes)):
+        change()
+        for name in rng.sample(POPOVERS, len(POPOVERS)):
+            peek(page, name)
+        page.get_by_text("Every group at this setting").click()
+        settle(page)
+    for title in ("Audit", "Data"):
+        go_to(page, title)
+        for tab in page.get_by_role("tab").all()[1:]:
+            tab.click()
+            settle(page)
+    study = saved_study(page)
+    settings, view = study.settings, study.view
+    assert expected == {
+        "notion": settings.notion,
+        "seed": settings.seed,
+        "fairness": view.fairness,
+        "point": view.point,
+        "operating": settings.operating_point,
+    }
+    assert settings.roles == ZAFAR.roles

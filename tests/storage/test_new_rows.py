@@ -1,0 +1,139 @@
+"""An exported model reads new rows as it read its own, and a row's decision is its own affair."""
+
+import io
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings, strategies
+
+from fairshift import load_model
+from fairshift.api.predicting import predict_file
+from fairshift.options import DateOrder, DecimalMark, ReadOptions
+from fairshift.reporting.text.sheets import as_csv
+from fairshift.tables.roles import Where
+from tests.people import applicants, study
+from tests.visits import jobs_of, uploaded
+
+CELLS = {
+    "kids": ["0", "1", "2", "3+", "", "1.0"],
+    "pay": ["1.250", "0,5", "2.000,5", "3", "", "NA", "€ 40"],
+    "joined": ["01/02/2020", "25/03/2021", "2022-06-30", "", "07/08/19"],
+    "team": ["sales", "Sales ", "007", "?", "moon"],
+}
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("model")
+    days = pd.Timestamp("2019-01-01") + pd.to_timedelta(rng.integers(0, 1400, 900), "D")
+    kids, pay = rng.choice(CELLS["kids"][:4], 900), rng.uniform(0, 3000, 900).round(1)
+    worth = 3 * (kids == "3+") + pay / 1000 + (days.year - 2021) + rng.logistic(size=900)
+    people = applicants(900)[["sex", "team"]].assign(
+        kids=kids, pay=pay, joined=days.strftime("%d/%m/%Y"), hired=np.where(worth > 2, "yes", "no")
+    )
+    people.to_csv(folder / "train.csv", sep=";", decimal=",", index=False)
+    study(folder / "train.csv").tradeoff().at(point=50).save(folder / "model.json")
+    return folder / "model.json"
+
+
+def by_command(model, rows, **options):
+    rows.assign(id="x").to_csv(path := model.with_name("rows.csv"), index=False)
+    written, notices = predict_file(model, path, ReadOptions(**options))
+    return pd.read_csv(io.BytesIO(written))["fairshift_score"].to_numpy(), notices
+
+
+def by_python(model, rows):
+    with warnings.catch_warnings(action="ignore"):
+        return load_model(model).scores(rows).to_numpy()
+
+
+rows_of_cells = strategies.fixed_dictionaries(
+    {c: strategies.sampled_from(v) for c, v in CELLS.items()}
+)
+
+
+@settings(max_examples=20)
+@given(strategies.lists(rows_of_cells, min_size=2, max_size=8))
+def test_a_rows_score_does_not_depend_on_the_other_rows(model, records):
+    rows = pd.DataFrame(records)
+    together = by_python(model, rows)
+    np.testing.assert_allclose(by_command(model, rows)[0], together, rtol=1e-12)
+    for at in (0, len(rows) - 1):
+        alone = rows.iloc[[at]]
+        assert (
+            by_python(model, alone)[0]
+            == together[at]
+            == pytest.approx(by_command(model, alone)[0][0])
+        )
+
+
+def test_cells_mean_what_they_did_in_training(model):
+    written = pd.DataFrame(
+        {"kids": ["3+", "0", "1", "2"], "pay": "1.250", "joined": "01/12/2020", "team": "sales"}
+    )
+    typed = written.assign(pay=1250.0, joined=pd.Timestamp("2020-12-01"))
+    scores = by_command(model, written)[0]
+    np.testing.assert_allclose(scores, by_python(model, typed))
+    assert scores[0] > scores[1] + 0.3
+
+
+@pytest.mark.parametrize(
+    ("cells", "setting", "value"),
+    [
+        ({"joined": ["01/02/2020", "12/31/2020"]}, "dates", DateOrder.MONTH_FIRST),
+        ({"pay": ["1.250", "0.5"]}, "decimal", DecimalMark.POINT),
+    ],
+)
+def test_a_file_that_contradicts_the_training_is_refused_until_told(model, cells, setting, value):
+    rows = pd.DataFrame({"kids": "0", "pay": "3", "joined": "2020-01-01", "team": "sales"} | cells)
+    with pytest.raises(ValueError, match=f"{setting}="):
+        by_command(model, rows)
+    assert len(by_command(model, rows, **{setting: value})[0]) == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"years": np.nan}, "empty in every row"),
+        ({"years": lambda rows: rows["years"] * 1000}, "Check its units"),
+        ({"years": lambda rows: rows["years"] / 1000}, "Check its units"),
+        ({"team": "moon"}, "does not know"),
+    ],
+)
+def test_odd_features_are_warned_of_by_the_command_and_by_python(
+    change, cause, run, saved, tmp_path
+):
+    study().tradeoff().at(c=0).save(path := tmp_path / "model.json")
+    rows = applicants(100, 1).assign(**change)
+    assert cause in run("predict", path, saved(rows)).err
+    with pytest.warns(UserWarning, match=cause):
+        load_model(path).predict(rows)
+    assert run("predict", path, saved(applicants(100, 1))).err == ""
+
+
+def test_a_users_cells_are_written_back_untouched(run, saved, tmp_path):
+    study().tradeoff().at(c=0).save(path := tmp_path / "model.json")
+    ids = pd.array([1001, None, 10**18 + 1, 10**18 + 2], "Int64")
+    out = run("predict", path, saved(applicants(4).assign(id=ids), "rows.parquet")).out
+    assert [line.split(",")[6] for line in out.splitlines()[1:]] == [
+        "1001",
+        "",
+        f"{10**18 + 1}",
+        f"{10**18 + 2}",
+    ]
+
+    people = applicants().assign(
+        phone=["+447700900123", "+44 7700 900124"] * 300,
+        code="007",
+        hired=lambda rows: rows["hired"].str.upper().mask(rows.index == 0, rows["hired"]),
+    )
+    visit = uploaded(people)
+    visit.open_new(None, Where("team", ("sales",)))
+    written = pd.read_csv(
+        io.BytesIO(as_csv(jobs_of(visit).shift(visit.settings).weighted_rows(visit.cells()))),
+        dtype=str,
+    )
+    expected = people.query("team != 'sales'")[["phone", "code", "hired"]]
+    assert written[list(expected)].to_numpy().tolist() == expected.to_numpy().tolist()
