@@ -10,7 +10,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.measure import print_table, seconds
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_datasets.examples import ADULT
-from tests.browser.driving import LAPTOP, QUIET, find_chromium, serving, settle, visit
+from tests.browser.driving import LAPTOP, QUIET, find_chromium, runs, serving, settle, visit
 
 STEPS, LOADS = 20, 3
 BARE = [
@@ -75,6 +75,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=find_chromium(playwright), args=QUIET)
         page = browser.new_page(viewport=LAPTOP)
         with serving(BARE) as server:
+            runs(page)
             page.goto(server.url)
             page.locator(CHART).wait_for()
             bare = step_milliseconds(page, [CHART])

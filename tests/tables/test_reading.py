@@ -139,7 +139,10 @@ def test_ambiguous_numbers_are_named_and_can_be_settled():
 def test_dates_in_every_spelling(form):
     days = pd.to_datetime(["2024-01-02", "2024-03-25"])
     values, table = column(*days.strftime(form))
-    assert (values, table.notices) == (list(days), ())
+    assert (values, codes(table.notices)) == (
+        list(days),
+        {"short_years"} if "%y" in form else set(),
+    )
 
 
 def test_ambiguous_dates_are_named_and_can_be_settled():
