@@ -12,7 +12,7 @@ from fairshift.analyses.settings import Settings
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.options import Notion
 from fairshift.reporting.text.keywords import role_keywords
-from fairshift_datasets.examples import COMPAS
+from fairshift_datasets.examples import ADULT, COMPAS
 from tests.people import FLAGS, applicants, codes, lopsided, study
 
 models = pytest.mark.parametrize("model", ["logistic", "trees"])
@@ -22,6 +22,12 @@ models = pytest.mark.parametrize("model", ["logistic", "trees"])
 def passing():
     """Shaped like the bar exam: 89% pass, and the groups are far apart."""
     return study(lopsided(12_000, 0.89))
+
+
+@cache
+def crowd():
+    """So many new people that their rate has little noise of its own."""
+    return lopsided(30_000, 0.89, seed=99)
 
 
 def at_random(card):
@@ -34,7 +40,11 @@ def at_random(card):
 def test_gaps_close_at_the_labels_rate_with_skill_left(model, notion):
     result = passing().tradeoff(rate="labels", model=model, notion=notion, close_gap=True)
     gap, strictest = result.points[NOTION_GAPS[notion]], result.at(point=0).scorecard
-    assert (result.points["favourable_rate"] - 0.89).abs().max() < 0.015
+    assert (result.points["favourable_rate"] - 0.89).abs().max() < 0.02  # three standard errors
+    for point in (0, len(gap) - 1):
+        assert (result.at(point=point).predict(crowd()) == "yes").mean() == pytest.approx(
+            0.89, abs=0.01
+        )
     assert gap.iloc[0] < (0.1 if notion is Notion.ODDS else 0.025)
     assert gap.iloc[0] < gap.iloc[-1] / 2.5
     assert (gap - gap[::-1].cummin()).max() < (0.07 if notion is Notion.ODDS else 0.02)
@@ -230,3 +240,10 @@ def test_a_sliders_frame_is_what_letting_go_gives(point):
     released = people.tradeoff(**point).analysis.metrics.counts[10]
     frame = across.counts[int(np.searchsorted(across.values, 0.3))]
     np.testing.assert_array_equal(frame.everyone.cells, released.everyone.cells)
+
+
+@pytest.mark.slow
+def test_a_crowd_with_one_margin_is_not_counted_as_half_decided():
+    adult = Study(ADULT.frame(), **role_keywords(ADULT.roles))
+    gaps = adult.tradeoff(model="trees", notion="odds").points["odds_gap"]
+    assert gaps.iloc[:20].max() < gaps.iloc[-1]

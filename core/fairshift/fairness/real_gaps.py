@@ -22,6 +22,7 @@ _STEPS = 6
 _NEAR_ENOUGH = 0.05  # of the surest gap's standard error
 _STALLED = 0.9  # a step that leaves this share of the excess ends the steps to that bound
 _SHARP = 0.2
+_LEEWAY = 0.5  # standard errors by which a smoothed gap may differ from the real one
 
 Proposal = Callable[[Floats, Floats, Floats, Floats], Iterator[Floats]]
 """From the present parameters, their gaps, each row's slope and the bounds, to moves to try."""
@@ -58,6 +59,7 @@ class RealGaps:
     ) -> None:
         self.start, self.margin_of, self.contrasts, self.held = start, margin_of, contrasts, held
         self.spread = _spread(margin_of(start)) if contrasts else 0
+        self.leeway = _LEEWAY * np.concatenate([[], *(each.noise() for each in contrasts)])
 
     @property
     def can_move(self) -> bool:
@@ -72,8 +74,14 @@ class RealGaps:
         bandwidth = 0.25 * (_spread(margin) or self.spread) * len(margin) ** -0.2
         margin /= bandwidth
         decided, soft = expit(margin / _SHARP), expit(margin)
-        gaps = np.concatenate([each.gaps(decided) for each in self.contrasts])
-        return gaps, soft * (1 - soft) / bandwidth
+        smooth, real = (
+            np.concatenate([each.gaps(values) for each in self.contrasts])
+            for values in (decided, np.heaviside(margin, 1))
+        )
+        # A crowd with one margin, just short of the cut, would otherwise count as partly decided.
+        return np.clip(smooth, real - self.leeway, real + self.leeway), soft * (
+            1 - soft
+        ) / bandwidth
 
     def widest(self, parameters: Floats) -> float:
         return float(np.abs(self.look(parameters)[0]).max())
