@@ -20,6 +20,7 @@ from fairshift_dashboard.views.lessons.page import lesson_page, lessons_page
 from fairshift_dashboard.views.review.page import review_page
 from fairshift_dashboard.views.shift.page import shift_page
 from fairshift_dashboard.views.tradeoff.page import tradeoff_page
+from fairshift_dashboard.widgets.binding import turn_to
 from fairshift_dashboard.widgets.downloads import DOWNLOAD_ROUTE, deliver, serve_download
 from fairshift_dashboard.widgets.files import read_arrivals
 from fairshift_dashboard.widgets.links import register_pages
@@ -55,6 +56,7 @@ def show() -> None:
     alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
     register_pages(pages.items())
     page = st.navigation([*pages.values(), alias], position="top")
+    turn_to(page.url_path)
     with st.container(key="unseen"):
         visit = resume()
     if visit is None:

@@ -13,6 +13,7 @@ from fairshift_datasets.examples import ZAFAR
 from tests.browser.driving import (
     choose,
     click,
+    control,
     go_to,
     pin,
     press,
@@ -125,3 +126,13 @@ def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, u
         "operating": settings.operating_point,
     }
     assert settings.roles == ZAFAR.roles
+
+
+def test_the_operating_points_controls_are_true_on_every_page(page, url):
+    visit(page, f"{url}/?example=boston")
+    choose(page, "Who is favoured", "A share of all people")
+    type_into(page, "Per cent", "79")
+    for title in ("Audit", "Trade-off"):
+        go_to(page, title)
+        assert page.get_by_label("Per cent").input_value() == "79"
+        assert control(page, "Who is favoured").locator("input").input_value().startswith("A share")

@@ -54,6 +54,18 @@ def test_the_page_holds_the_labels_rate_only_where_a_half_would_collapse():
     assert "as in the labels" not in text(shown(uploaded(applicants())))
 
 
+def test_restating_the_operating_point_moves_neither_it_nor_c():
+    app = shown(visit := uploaded(lopsided(share=0.94)))
+    points = set()
+    for rule in ("A share of all people", "A number of places", "A share of all people"):
+        widget(app, "selectbox", "Who is favoured").set_value(rule).run()
+        point = visit.settings.operating_point
+        assert (point.rate or point.places / 6000) == 0.94
+        points.add(visit.view.point)
+    assert len(points) == 1
+    assert None not in points
+
+
 def test_a_verdict_goes_when_the_user_moves_on():
     app = shown(visit := uploaded(applicants(3000)))
     widget(app, "button", "Search").click().run()

@@ -29,9 +29,17 @@ def bound(
     if own in state and state[own] != value:
         generations[key] = generations.get(key, 0) + 1
         own = _own_key(key, generations[key])
-    if not in_view or own not in state:
+    sent: set[str] = state.setdefault("sent", set())
+    if not in_view or own not in state or key not in sent:
         state[own] = value
+        sent.add(key)
     return {"key": own, "on_change": lambda: attempt(key, lambda: store(state[own]))}
+
+
+def turn_to(page: str) -> None:
+    """Another page draws its widgets afresh, even those whose keys it shares with the last."""
+    if st.session_state.get("page") != page:
+        st.session_state.update(page=page, sent=set())
 
 
 def _own_key(key: str, generation: int) -> str:

@@ -9,8 +9,10 @@ from typing import Any
 import streamlit as st
 
 from fairshift.analyses.audit.analysis import Audit
+from fairshift.analyses.shift.analysis import Shift
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, OperatingPoint
+from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, Holds, OperatingPoint
 from fairshift.reporting.text.operating import THRESHOLD_MEANING
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 
@@ -45,9 +47,21 @@ class Standing:
 
     @classmethod
     def of(cls, audit: Audit) -> "Standing":
-        subject, rate = audit.subject, audit.counts.estimate(Metric.FAVOURABLE_RATE).value
+        subject, rate = audit.subject, _rate(audit.cutoff, audit.counts)
         is_ours = subject.model is not None
-        return cls(audit.threshold, float(rate), subject.applicants, subject.has_labels, is_ours)
+        return cls(audit.threshold, rate, subject.applicants, subject.has_labels, is_ours)
+
+    @classmethod
+    def of_shift(cls, shift: Shift) -> "Standing":
+        applicants = shift.adaptation.split.applicants(shift.adaptation.cohort)
+        rate = _rate(shift.cutoff, shift.results[shift.recommended].counts)
+        return cls(rate=rate, applicants=len(applicants))
+
+
+def _rate(cutoff: Cutoff, counts: Counts) -> float:
+    """The rate that is held, if one is: the scored rows' own would drift with each restating."""
+    reached = float(counts.estimate(Metric.FAVOURABLE_RATE).value)
+    return reached if cutoff.holds is Holds.THRESHOLD else cutoff.value
 
 
 def operating_controls(

@@ -57,7 +57,7 @@ def shift_page() -> None:
         study = open_study(visit)
         settings = current_settings(visit, study)
         shift, point = study.shift(**shift_keywords(settings)).analysis, settings.operating_point
-        now = Standing(applicants=len(shift.adaptation.split.applicants(shift.adaptation.cohort)))
+        now = Standing.of_shift(shift)
         with lead:
             prose.headline(words.headline(shift))
         prose.notices(shift.notices)

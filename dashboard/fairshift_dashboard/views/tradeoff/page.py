@@ -1,6 +1,7 @@
 """The Trade-off page: move c and the operating point, and see what fairness costs."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -11,6 +12,7 @@ from fairshift.api.setting import Setting
 from fairshift.api.study import Study
 from fairshift.api.tradeoff import TradeoffResult
 from fairshift.metrics.definitions import FAIRNESS, Metric
+from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.learners import LEARNERS
 from fairshift.options import Notion
 from fairshift.reporting.charts.tradeoff import tradeoff_scene
@@ -63,7 +65,7 @@ def tradeoff_page() -> None:
             _details(study, settings, setting)
     # These show even if the fit was refused, so that the setting can be changed back.
     with row:
-        operating_controls(point, now, visit.operate_at)
+        operating_controls(point, now, partial(_operate_at, visit, setting))
         notion_control(visit)
         model_control(visit)
         with st.popover("Find me a setting", key="find"):
@@ -75,6 +77,12 @@ def tradeoff_page() -> None:
                 pin_control(visit, setting.pinned)
     with top:
         table_line(visit, adapted)
+
+
+def _operate_at(visit: Visit, shown: Setting | None, point: OperatingPoint) -> None:
+    if shown and visit.view.point is None:  # or the page would open at another value of c
+        visit.select(point=shown.index)
+    visit.operate_at(point)
 
 
 def _selected(visit: Visit, result: TradeoffResult, outcome: DeltaGenerator) -> Setting:
@@ -104,9 +112,7 @@ def _scene(
     )
 
     def move_cutoff(value: float) -> None:
-        if visit.view.point is None:  # or the page would open at another point
-            visit.select(point=setting.index)
-        visit.operate_at(settings.operating_point.moved_to(value, applicants))
+        _operate_at(visit, setting, settings.operating_point.moved_to(value, applicants))
 
     scrubber(
         scene,
