@@ -118,6 +118,7 @@ def test_every_result_prints_plots_reports_and_pickles(tmp_path):
     assert pickle.loads(pickle.dumps(frontier)).find(min_impact_ratio=0.7).meets_target
 
 
+@pytest.mark.filterwarnings("ignore:.*does not know")
 def test_a_data_frame_keeps_its_index_categoricals_and_numbers():
     people = applicants().set_axis([f"p{n}" for n in range(600)])
     people = people.assign(
@@ -150,6 +151,22 @@ def test_a_pipeline_with_a_forest_is_tilted_predicts_and_reports(tmp_path):
     with pytest.raises(ValueError, match="no JSON form"):
         chosen.save(tmp_path / "model.json")
     assert not hasattr(forest[-1], "estimators_")
+
+
+@pytest.mark.parametrize("sides", [(False, True), ("0", "1"), (0.0, 1.0)])
+def test_decisions_have_the_labels_own_type(sides):
+    people = applicants()
+    people["hired"] = people["hired"].map(dict(zip(("no", "yes"), sides, strict=True)))
+    result = Study(people, label="hired", positive=sides[1], protected="sex").tradeoff()
+    decided = result.at(c=1).predict(people)
+    assert decided.dtype == people["hired"].dtype
+    assert (decided == people["hired"]).mean() > 0.65
+
+
+def test_a_forest_that_memorises_its_rows_still_holds_the_rate():
+    result = study(lopsided(8000, 0.89)).tradeoff(model=RandomForestClassifier(40), rate=0.8)
+    decided = result.at(point=25).predict(lopsided(30_000, 0.89, seed=99))
+    assert (decided == "yes").mean() == pytest.approx(0.8, abs=0.02)
 
 
 def test_a_bare_classifier_gets_the_columns_encoded():

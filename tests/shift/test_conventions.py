@@ -31,7 +31,13 @@ class Augmenting(FeatureAugmentation):
 
 @pytest.mark.parametrize("adapter", [Selecting, Augmenting])
 def test_the_adapters_pass_scikit_learns_checks(adapter):
-    results = check_estimator(adapter(FairLinearClassifier()), on_skip=None, on_fail=None)
+    known = {"check_fit2d_1sample": "One row is refused, but for too few to compare populations."}
+    results = check_estimator(
+        adapter(FairLinearClassifier()),
+        expected_failed_checks=known if adapter is Selecting else {},
+        on_skip=None,
+        on_fail=None,
+    )
     failed = {
         each["check_name"]: each["exception"] for each in results if each["status"] == "failed"
     }

@@ -55,6 +55,7 @@ def resealed(data, edit):
 
 @pytest.mark.parametrize("method", [None, *Method])
 @pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.filterwarnings("ignore:.*does not know")
 def test_an_exported_model_decides_as_the_one_in_memory(model, method, run, saved, tmp_path):
     later = applicants(200, 2)
     later.loc[:9, "years"], later.loc[10:19, "team"], later.loc[20:29, "team"] = (

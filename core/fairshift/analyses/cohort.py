@@ -17,7 +17,14 @@ from fairshift.tables.columns import Kind, Reading
 from fairshift.tables.decisions import outcome_without_label
 from fairshift.tables.encoding import MAX_CATEGORIES, Encoder
 from fairshift.tables.groups import read_attributes
-from fairshift.tables.labels import POSITIVE, UNKNOWN, Outcome, check_same_labels, read_labels
+from fairshift.tables.labels import (
+    NEGATIVE,
+    POSITIVE,
+    UNKNOWN,
+    Outcome,
+    check_same_labels,
+    read_labels,
+)
 from fairshift.tables.roles import Roles
 from fairshift.tables.spelling import number_text
 from fairshift.tables.stacking import stack
@@ -82,6 +89,14 @@ class Cohort:
         """Every row, as a model with this encoder reads it."""
         columns = self.frame if self.native is None else self.native
         return Features(encoder.transform(self.frame), columns[list(self.features)])
+
+    def native_sides(self) -> pd.Series | None:
+        """The negative and positive labels as a caller's frame has them, if each is one value."""
+        outcome = self.outcome
+        if self.native is None or len(outcome.negative + outcome.positive) != 2:
+            return None
+        first = [np.argmax(self.people.labels == side) for side in (NEGATIVE, POSITIVE)]
+        return self.native[outcome.column].iloc[first]
 
     def training(self, rows: Ints, settings: Settings) -> Training:
         """Learn from these rows, and be fair to the same."""

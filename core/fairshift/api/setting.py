@@ -75,7 +75,11 @@ class Setting(StudyResult):
         pandas.Series
             Each row's decision in the label's own values, with the frame's index.
         """
-        return self.analysis.exported(self.index).predict(frame)
+        model, sides = self.analysis.exported(self.index), self.analysis.cohort.native_sides()
+        if sides is None:
+            return model.predict(frame)
+        is_positive = (model.scores(frame) >= model.threshold).to_numpy(int)
+        return sides.iloc[is_positive].set_axis(frame.index).rename("fairshift_decision")
 
     def scores(self, frame: pd.DataFrame) -> pd.Series:
         """Score new people.

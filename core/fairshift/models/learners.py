@@ -9,11 +9,15 @@ from fairshift.models.estimators import estimator_name, fit_estimator, reads_col
 from fairshift.models.linear import LogisticLearner
 from fairshift.models.model_path import Learner
 from fairshift.models.tilted import TiltedLearner
+from fairshift.models.training import INNER_FOLDS
 from fairshift.options import ModelKind
 
 LEARNERS: dict[ModelKind, Learner] = {
     ModelKind.LOGISTIC: LogisticLearner(),
-    ModelKind.TREES: TiltedLearner("Boosted trees", fit_label_booster),
+    # Small trees overfit in inverse proportion to their rows. Deep ones do however many there are.
+    ModelKind.TREES: TiltedLearner(
+        "Boosted trees", fit_label_booster, memorised=1 - 1 / INNER_FOLDS
+    ),
 }
 
 

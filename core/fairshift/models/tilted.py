@@ -21,7 +21,7 @@ from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.calibration import Link
 from fairshift.models.forest import ChanceModel, Forest, fit_group_models
 from fairshift.models.model_path import Fit, ModelPath, Point
-from fairshift.models.training import INNER_FOLDS, Features, Training
+from fairshift.models.training import Features, Training
 from fairshift.notices import InputError, Progress, silent
 from fairshift.tables.encoding import Encoder
 from fairshift.threads import one_thread
@@ -67,6 +67,7 @@ class TiltedFit:
     forest: Forest
     folds: tuple[tuple[Forest, Mask], ...]
     unseen: Floats
+    memorised: float
 
     def inputs(self, features: Features) -> Floats:
         return self.forest.predict(features)
@@ -90,10 +91,9 @@ class TiltedFit:
         """The quantile of the model's own scores, corrected for what it has memorised.
 
         A refit scores differently from the folds, and any model scores its own rows differently
-        from new ones. The folds show the second effect, and overstate it, since they fit two
-        thirds of the rows. So the threshold is
+        from new ones. The folds show the second effect, so the threshold is
 
-            q(this model, own rows) + ⅔ (q(folds, unseen rows) − q(folds, own rows)).
+            q(this model, own rows) + memorised · (q(folds, unseen rows) − q(folds, own rows)).
         """
         fair_to, wanted = self.training.fair_to, self.training.people.favourable_is_positive
         own, unseen, seen = (
@@ -102,7 +102,7 @@ class TiltedFit:
             )
             for inputs in self._rate_rows
         )
-        return np.clip(own + (1 - 1 / INNER_FOLDS) * (unseen - seen), 0, 1)
+        return np.clip(own + self.memorised * (unseen - seen), 0, 1)
 
     def validation(self, path: ModelPath, cutoff: Cutoff) -> tuple[Ints, list[Mask]]:
         held = self.training.held_rate(cutoff)
@@ -123,10 +123,13 @@ class TiltedFit:
 
 @dataclass(frozen=True)
 class TiltedLearner:
+    """`memorised` is how much of a fold's overfitting remains when all the rows are fitted."""
+
     name: str
     fit_label: Callable[[Training], ChanceModel]
     can_augment: bool = True
     has_c: bool = False
+    memorised: float = 1.0
 
     def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> TiltedFit:
         fair_to, contrasts = training.fair_to, training.contrasts()
@@ -146,7 +149,7 @@ class TiltedLearner:
             progress(at / (len(inner) + 1), "Fitting the models of the label and the groups")
             folds.append((forest(part, ~held), held))
             unseen[held] = folds[-1][0].predict(training.features[fair_to.rows[held]])
-        return TiltedFit(training, final, tuple(folds), unseen)
+        return TiltedFit(training, final, tuple(folds), unseen, self.memorised)
 
     def plain_scores(self, training: Training, rows: Ints) -> Floats:
         return self.fit_label(training).chance(training.features[rows])

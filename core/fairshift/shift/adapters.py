@@ -184,7 +184,7 @@ class FeatureAugmentation(Adapter):
         elif sensitive_features is not None:
             standing_in = self.weights_ if self.reweight_old else selection_weights(old, every_new)
             population = Population(_as_new(old), sensitive_features, standing_in)
-        y = np.concatenate([column_or_1d(y_old), column_or_1d(y_new)])
+        y = np.concatenate([column_or_1d(y_old, warn=True), column_or_1d(y_new)])
         is_new = np.arange(len(y)) >= old.shape[0]
         X = with_domains(stacked(old, new), is_new)
 

@@ -164,12 +164,13 @@ class Tradeoff:
             yield Notice("constant_model", message, warning=True)
         metric = NOTION_GAPS[self.settings.notion]
         at_zero = sum(point.is_past_zero for point in frontier.points)
-        strictest, before = self.metrics.estimates[metric].value[[0, at_zero]]
-        if strictest > before + _WIDER:
+        gaps = self.metrics.estimates[metric].value[: at_zero + 1]
+        widest, before = gaps.max(), gaps[-1]
+        if widest > before + _WIDER:
             message = (
                 f"Past c = 0 the {metric.label.lower()} closes on the training rows, but on "
-                f"held-out rows it goes from {before:.1%} to {strictest:.1%}. With this few "
-                "people, that stretch follows noise."
+                f"held-out rows it goes from {before:.1%} to as much as {widest:.1%}. With this "
+                "few people, that stretch follows noise in places."
             )
             yield Notice("stretch_overfits", message, warning=True)
 

@@ -91,7 +91,7 @@ def pairs_sheet(people: SimilarPeople) -> pd.DataFrame:
         "Favoured": people.favoured,
     }
     rows = people.pairs.reset_index(drop=True)
-    return pd.DataFrame(lead).join(rows, rsuffix=" (in the file)")
+    return pd.DataFrame(lead).join(rows.rename(columns={n: f"{n} (in the file)" for n in lead}))
 
 
 def moves_sheet(moves: pd.DataFrame) -> pd.DataFrame:
