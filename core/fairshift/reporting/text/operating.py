@@ -8,7 +8,7 @@ RATE_MEANING = (
     "The share of all people who get the favourable decision. Each model gets the threshold that "
     "favours so many, and can only change who they are."
 )
-PRECISION_IS_RECALL = "At the labels' rate, precision equals recall."
+PRECISION_IS_RECALL = "At the labels' rate, precision and recall nearly agree."
 ON_RELEASE = "Let go, and the gap is closed anew at this point."
 
 
