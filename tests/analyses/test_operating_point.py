@@ -247,3 +247,15 @@ def test_a_crowd_with_one_margin_is_not_counted_as_half_decided():
     adult = Study(ADULT.frame(), **role_keywords(ADULT.roles))
     gaps = adult.tradeoff(model="trees", notion="odds").points["odds_gap"]
     assert gaps.iloc[:20].max() < gaps.iloc[-1]
+
+
+@models
+def test_rankings_are_the_same_whichever_operating_point_came_first(model):
+    used, fresh = study(lopsided()), study(lopsided())
+    earlier = used.tradeoff(model=model, rate=0.3, close_gap=True).analysis.rankings
+    again, first = (
+        each.tradeoff(model=model, rate=0.1, close_gap=True).analysis.rankings.everyone.cells
+        for each in (used, fresh)
+    )
+    assert np.array_equal(again, first)
+    assert not np.array_equal(again, earlier.everyone.cells)

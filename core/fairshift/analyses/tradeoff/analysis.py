@@ -68,11 +68,7 @@ class Tradeoff:
     @cached_property
     def rankings(self) -> Counts:
         """Indexed by (point, step), as ever more people are decided positive."""
-        people, shares = self.frontier.people, _RANKED_SHARES
-        scores = map(self.frontier.scores, range(len(self.frontier.points)))
-        return stack_counts(
-            [people.count_at(each, np.quantile(each, 1 - shares)) for each in scores]
-        )
+        return stack_counts([self._ranking(at) for at in range(len(self.frontier.points))])
 
     @cached_property
     def validation_counts(self) -> Counts:
@@ -124,6 +120,15 @@ class Tradeoff:
     @cached_property
     def _free_sweep(self) -> Counts:
         return self.frontier.sweep(-1, self.frontier.cutoff.steps())
+
+    def _ranking(self, at: int) -> Counts:
+        frontier, point = self.frontier, self.frontier.points[at]
+        # Several folds' scores are lined up at the operating point, and so change with it.
+        kept = {} if point.follows_cutoff or len(frontier.folds) > 1 else self.fits.rankings
+        if point not in kept:
+            scores = frontier.scores(at)
+            kept[point] = frontier.people.count_at(scores, np.quantile(scores, 1 - _RANKED_SHARES))
+        return kept[point]
 
     def _metrics(
         self, points: tuple[Point, ...], values: Floats, counts: Counts, free: Counts

@@ -1,6 +1,6 @@
 """The slow part of a trade-off: every fit that does not depend on the operating point."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fairshift.analyses.cohort import Cohort, suspect_features
 from fairshift.analyses.settings import Settings
@@ -9,7 +9,8 @@ from fairshift.analyses.shift.cautions import shift_cautions
 from fairshift.analyses.split import Scoring, Split
 from fairshift.arrays import Matrix
 from fairshift.caching import cached_property
-from fairshift.models.model_path import Fit
+from fairshift.metrics.counts import Counts
+from fairshift.models.model_path import Fit, Point
 from fairshift.models.training import Training
 from fairshift.notices import Notice, Progress, silent
 from fairshift.options import Method
@@ -26,7 +27,8 @@ INFERS_GROUPS = Notice(
 class Fits:
     """`final` is the fit that a user takes away. `folds` has each fold's, and its scored inputs.
 
-    `method` is how they were trained for the new population, where there is one.
+    `method` is how they were trained for the new population, where there is one. `rankings` keeps
+    the counts along each model's scores, for those that no operating point changes.
     """
 
     cohort: Cohort
@@ -35,6 +37,7 @@ class Fits:
     folds: tuple[tuple[Fit, Matrix], ...]
     notices: tuple[Notice, ...]
     method: Method | None = None
+    rankings: dict[Point, Counts] = field(default_factory=dict, init=False)
 
     @cached_property
     def applicants(self) -> Matrix:
