@@ -35,11 +35,11 @@ def holds(now, then):
     return now == then
 
 
-@pytest.mark.parametrize("kind", ["linear", "trees"])
-def test_version_1_models_open_and_score_as_they_did(kind):
-    rows = pd.read_csv(KEPT / "rows-v1.csv")
+@pytest.mark.parametrize(("kind", "version"), [("linear", 1), ("trees", 1), ("trees", 2)])
+def test_kept_models_open_and_score_as_they_did(kind, version):
+    rows = pd.read_csv(KEPT / f"rows-v{version}.csv")
     np.testing.assert_allclose(
-        load_model(KEPT / f"{kind}-v1.json").scores(rows), rows[kind], atol=1e-12
+        load_model(KEPT / f"{kind}-v{version}.json").scores(rows), rows[kind], atol=1e-12
     )
 
 
@@ -63,6 +63,16 @@ def test_a_version_1_study_opens_whole():
     )
     assert holds(now["settings"]["operating_point"], stated)
     assert (visit.settings.operating_point.costs or Costs()) == Costs(**chosen["costs"])
+
+
+def test_a_version_2_study_opens_whole():
+    data = (KEPT / "study-v2.fairshift").read_bytes()
+    saving.reopen(visit := Visit(), data)
+    assert holds(
+        json.loads(saving.saved(visit, with_data=True))["content"], json.loads(data)["content"]
+    )
+    points = [pin.record.settings.operating_point for pin in visit.review.pins]
+    assert points == [OperatingPoint(rate="labels", costs=Costs(1, 5)), OperatingPoint(places=60)]
 
 
 def test_a_version_1_link_opens_at_its_settings():
