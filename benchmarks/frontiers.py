@@ -26,7 +26,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import print_table
-from fairshift.analyses.cohort import gather
+from fairshift.analyses.gathering import gather
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.split import Fold, Scoring, Split, hold_out
 from fairshift.analyses.tradeoff.analysis import trace_frontier
@@ -38,7 +38,7 @@ from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.models.boosting import base_learner, folding, tree_inputs
 from fairshift.models.search import Goal
 from fairshift.options import ModelKind, Notion
-from fairshift.tables.roles import Where
+from fairshift.tables.role_parts import Where
 from fairshift_datasets.examples import EXAMPLES, load
 
 TARGETS = {"adult": 0.02, "compas": 0.05, "german": 0.05}

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import adult_training_rows, medians, print_table, seconds
 from fairshift import selection_weights
-from fairshift.analyses.cohort import gather
+from fairshift.analyses.gathering import gather
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.shift.adaptation import DomainAdaptation
 from fairshift.analyses.shift.analysis import Shift, analyse_shift

@@ -107,3 +107,26 @@ def berkeley():
         for at in range(applied)
     ]
     return pd.DataFrame(rows, columns=["sex", "department", "decision"])
+
+
+def decided(**groups):
+    """A log from each group's (favoured, people)."""
+    rows = [
+        (name.replace("_", " "), "hired" if at < hired else "rejected")
+        for name, (hired, people) in groups.items()
+        for at in range(people)
+    ]
+    return pd.DataFrame(rows, columns=["group", "decision"])
+
+
+def hiring_log():
+    """No outcomes. The last column looks like a label, and has the other tone."""
+    log = decided(female=(40, 200), male=(120, 300))
+    return pd.DataFrame(
+        {
+            "sex": log["group"],
+            "years": np.arange(500) * 7 % 23,
+            "selected": (log["decision"] == "hired").astype(int),
+            "previously_rejected": (np.arange(500) % 3 == 0).astype(int),
+        }
+    )

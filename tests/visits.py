@@ -4,7 +4,8 @@ from streamlit.testing.v1 import AppTest
 
 from fairshift.api.jobs import Jobs
 from fairshift.api.memory import RecentResults
-from fairshift.tables.roles import AuditedColumn
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.tables.role_parts import AuditedColumn
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 
@@ -17,6 +18,7 @@ def uploaded(data, name="people.csv", score=None):
     if score:
         visit.assign(audited=AuditedColumn(score, is_score=True))
         visit.standing_audited = visit.settings.roles.audited
+        visit.decide_column_at(OperatingPoint(float(visit.table.frame[score].median())))
     return visit
 
 

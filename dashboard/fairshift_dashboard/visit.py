@@ -1,16 +1,11 @@
 """One visitor's visit: their table, their settings and what they have chosen."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import pandas as pd
 
-from fairshift.analyses.review.board import Finding, Review
 from fairshift.analyses.review.pins import FileMark, Files
 from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.analyses.tradeoff.finder import Found
 from fairshift.analyses.view_state import ViewState
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import quoted
@@ -19,37 +14,26 @@ from fairshift.reporting.text.overview import carried_roles
 from fairshift.storage.study_file import SavedStudy
 from fairshift.tables.cells import read_cells
 from fairshift.tables.guessing import guess_roles
-from fairshift.tables.roles import AuditedColumn, Where
-from fairshift.tables.table import Table
+from fairshift.tables.role_parts import Where
+from fairshift_dashboard.choices import Choices
 from fairshift_dashboard.uploads import Upload
-from fairshift_datasets.examples import ADULT, Example, csv_bytes, load
+from fairshift_datasets.examples import Example, csv_bytes
 
 
 @dataclass
-class Visit:
+class Visit(Choices):
     """`upload` is the last file given, which is not the `source` if it could not be read.
 
-    `set_aside` keeps the work on the user's own file while they look at an example. Pins stand on
-    their own, so the `review` outlives any change of table; `refits` says by name whether a pin's
-    refit differs, and `removed` is the review as it was before a pin went. `awaiting` is an opened
-    study that lacks its data. `standing_audited` is the column that the table's roles keep from
-    the models, whichever column the Audit page looks at. `remarks` say what was changed unasked.
+    `set_aside` keeps the work on the user's own file while they look at an example. `refits` says
+    by name whether a pin's refit differs. `awaiting` is an opened study that lacks its data.
     """
 
-    source: Example | Upload = ADULT
-    settings: Settings = field(default_factory=lambda: Settings(ADULT.roles))
-    view: ViewState = field(default_factory=ViewState)
     upload: Upload | None = None
     new_upload: Upload | None = None
     set_aside: "Visit | None" = None
-    review: Review = field(default_factory=Review)
     refits: dict[str, bool] = field(default_factory=dict)
     awaiting: SavedStudy | None = None
     saved_as: object = None
-    wants_search: bool = False
-    standing_audited: AuditedColumn | None = None
-    removed: tuple[str, Review] | None = None
-    remarks: tuple[str, ...] = ()
 
     @property
     def is_example(self) -> bool:
@@ -75,16 +59,8 @@ class Visit:
         return self.new_upload is not None or self.settings.roles.marks_new
 
     @property
-    def audits_column(self) -> bool:
-        return self.view.audits_column and self.settings.roles.audited is not None
-
-    @property
     def title(self) -> str:
         return self.source.title if isinstance(self.source, Example) else self.source.name
-
-    @property
-    def table(self) -> Table:
-        return load(self.source.key) if isinstance(self.source, Example) else self.source.table
 
     @property
     def sources(self) -> Sources:
@@ -121,11 +97,6 @@ class Visit:
         aside = self.set_aside is not None and self.set_aside.is_unsaved
         return aside or (at_risk and self.saved_as != self.fingerprint)
 
-    def point_on(self, result: Tradeoff) -> int:
-        if self.view.point is None:
-            return result.opening_point()
-        return min(self.view.point, len(result.frontier.points) - 1)
-
     def become(self, other: "Visit") -> None:
         vars(self).update(vars(other) | {"review": self.review, "refits": self.refits})
 
@@ -133,9 +104,6 @@ class Visit:
         """Show a table that is not the user's own, and keep theirs."""
         own = self.own
         self.become(replace(other, set_aside=own and replace(own, set_aside=None, remarks=())))
-
-    def note(self, finding: Finding) -> None:
-        self.review = self.review.with_finding(finding)
 
     def has_files(self, files: Files) -> bool:
         def hashes(each: Files) -> list[str | None]:
@@ -184,47 +152,6 @@ class Visit:
 
     def forget_refused(self) -> None:
         self.upload = self.source if isinstance(self.source, Upload) else None
-
-    def remove_pin(self, name: str) -> None:
-        if self.review.named(name):
-            self.removed, self.review = (name, self.review), self.review.without(name)
-
-    def undo_removal(self) -> None:
-        if self.removed:
-            self.review, self.removed = self.review.with_pin_from(*self.removed), None
-
-    def adjust(self, **changes: Any) -> None:
-        """Change settings. That makes another frontier, on which the old point means nothing."""
-        self.settings = replace(replace(self.settings, exact_c=None), **changes)
-        self.select(point=None, has_searched=False)
-        self.remarks = ()
-
-    def operate_at(self, point: OperatingPoint) -> None:
-        """The frontier keeps its points, so the chosen one stays chosen."""
-        self.settings = replace(self.settings, operating_point=point)
-        self.select(has_searched=False)
-
-    def apply(self, found: Found, settings: Settings) -> None:
-        """Move to what a search under these settings found, if it found anything."""
-        if found.choice is not None:
-            self.settings = replace(settings, close_gap=found.result.settings.close_gap)
-            self.select(point=found.choice.point, fairness=found.goal.metric)
-        self.select(has_searched=True)
-        self.wants_search = False
-
-    def assign(self, **roles: Any) -> None:
-        if all(pin.record.settings.roles != self.settings.roles for pin in self.review.pins):
-            self.review = self.review.with_only_searches()  # no pin is left that they describe
-        self.adjust(roles=replace(self.settings.roles, **roles))
-
-    def adapt(self, **changes: Any) -> None:
-        self.adjust(adaptation=replace(self.settings.adaptation, **changes))
-
-    def selector(self, name: str) -> Callable[[Any], None]:
-        return lambda value: self.select(**{name: value})
-
-    def select(self, **changes: Any) -> None:
-        self.view = replace(self.view, **changes)
 
 
 def first_view(example: Example) -> ViewState:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from fairshift.simulations.gaussians import two_populations
 from fairshift.simulations.zafar import zafar
-from fairshift.tables.roles import AuditedColumn, Roles, Where
+from fairshift.tables.role_parts import AuditedColumn, Reference, Where
+from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table, read_table
 
 
@@ -62,6 +63,7 @@ COMPAS = Example(
         protected=("race",),
         ignore=("decile_score", "sex"),
         audited=AuditedColumn("decile_score", is_score=True),
+        references=(Reference("race", "Caucasian"),),
     ),
     audit_threshold=5,
     frame=_stored("compas"),

@@ -7,21 +7,19 @@ from scipy.special import logit
 from sklearn import metrics
 
 from fairshift.analyses.audit.analysis import audit_model, read_column
-from fairshift.analyses.audit.by_group import calibration, compare_within, law_summary
+from fairshift.analyses.audit.by_group import calibration, law_summary
 from fairshift.analyses.audit.causes import rank_proxies
-from fairshift.analyses.audit.individuals import (
-    explain_person,
-    find_slices,
-    gains_and_losses,
-    similar_people,
-)
+from fairshift.analyses.audit.individuals import find_slices, gains_and_losses, similar_people
+from fairshift.analyses.audit.person import explain_person
 from fairshift.analyses.audit.quality import cheapest, sweep
-from fairshift.analyses.cohort import gather
+from fairshift.analyses.audit.within import compare_within
+from fairshift.analyses.gathering import gather
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.split import make_split, validation_folds
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Costs, OperatingPoint
-from fairshift.tables.roles import AuditedColumn, Roles, Where
+from fairshift.tables.role_parts import AuditedColumn, Where
+from fairshift.tables.roles import Roles
 from fairshift_datasets.examples import ADULT, COMPAS, HOSPITAL, load
 from tests.people import (
     FLAGS,
@@ -144,7 +142,7 @@ def test_berkeleys_gap_vanishes_within_departments():
     assert found.counts.breakdowns[0].estimate(Metric.FAVOURABLE_RATE).value == pytest.approx(
         [0.445, 0.304], abs=5e-4
     )
-    (women,) = compare_within(found, "department").comparisons
+    (women,) = compare_within(found, ["department"]).comparisons
     assert women.gaps.overall.high < -0.1
     assert (women.gaps.within.excludes_zero, women.gaps.reverses) == (False, True)
 
@@ -200,7 +198,7 @@ def test_gains_losses_and_one_persons_drivers():
     )
     assert (moves["gain"] - moves["lose"]).tolist() == (now - then).tolist()
     best = people["years"].idxmax()
-    column, effect = next(iter(explain_person(free, result, -1, best + 1).drivers.items()))
+    column, effect = next(iter(explain_person(free, best + 1).drivers.items()))
     standard = (people["years"][best] - people["years"].mean()) / people["years"].std()
     assert (column, effect) == (
         "years",

@@ -14,7 +14,7 @@ from tests.browser.driving import (
     upload,
     visit,
 )
-from tests.people import FLAGS, berkeley, scored
+from tests.people import FLAGS, berkeley, hiring_log, scored
 
 
 def test_an_uploaded_file_of_scores(page, url, run, saved):
@@ -62,4 +62,19 @@ def test_a_log_of_decisions_compared_like_with_like(page, url, saved):
     expect(page.locator(".fs-lead")).to_contain_text("30 in 100 of “women” and 45 in 100 of “men”")
     click(page, "For whom?", "tab")
     choose(page, "Compare within", "department")
-    expect(page.locator(".fs-caution")).to_contain_text("The gap reverses")
+    expect(page.locator(".fs-lead")).to_contain_text("no gap between “women” and “men” remains")
+
+
+def test_a_log_with_no_outcomes_goes_from_upload_to_report(page, url, saved):
+    visit(page, f"{url}/data")
+    upload(page, saved(hiring_log()))
+    click(page, "Audit decisions", "link")
+    expect(page.locator(".fs-lead")).to_contain_text("Which column holds the decisions")
+    choose(page, "Audit", "selected")
+    choose(page, "True outcomes", "No outcomes")
+    finding = "20 in 100 of “female” and 40 in 100 of “male”"
+    expect(page.locator(".fs-lead")).to_contain_text(finding)
+    report = download(page, "The report").decode()
+    assert finding in report
+    assert "50% as often" in report
+    assert "Unconstrained" not in report

@@ -27,6 +27,7 @@ PARTS = [
 @pytest.mark.parametrize(("page", "state"), PARTS, ids=str)
 def test_every_chart_on_a_page_is_a_valid_plotly_figure(page, state):
     visit = uploaded(scored(900).drop(columns="score"))
+    visit.select(audits_column=False)
     if page == "shift":
         visit.open_new(Upload("new.csv", old_and_new()[1][:500].to_csv(index=False).encode()))
     if page == "review":

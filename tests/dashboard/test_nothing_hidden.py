@@ -10,7 +10,7 @@ import pytest
 from fairshift.api.memory import RecentResults
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.storage.study_file import read_study
-from fairshift.tables.roles import Bands, Merge, Where
+from fairshift.tables.role_parts import Bands, Merge, Where
 from fairshift_dashboard import keeping, saving, uploads
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
@@ -51,7 +51,8 @@ def test_a_feature_called_score_is_learnt_from_or_can_be_brought_back():
 
 def test_a_pin_that_learnt_from_the_audited_column_is_flagged():
     pin(visit := uploaded(scored()), "early", 0)
-    widget(shown(visit, "audit"), "selectbox", "Audit").set_value("score").run()
+    app = widget(shown(visit, "audit"), "selectbox", "Audit").set_value("score").run()
+    widget(app, "text_input", "Threshold").set_value("900").run()
     for page in ("audit", "review"):
         assert "“early” learnt from “score”, which is now audited" in text(shown(visit, page))
 
@@ -78,7 +79,8 @@ def test_each_audited_column_keeps_its_own_operating_point():
     (visit := Visit()).open_example(COMPAS)
     app = shown(visit, "audit")
     widget(app, "selectbox", "Audit").set_value("priors_count").run()
-    widget(app, "selectbox", "Who is favoured").set_value("A number of places").run()
+    widget(app, "text_input", "Or per cent favoured").set_value("60").run()
+    assert widget(app, "number_input", "Per cent").value == 60
     widget(app, "selectbox", "Audit").set_value("decile_score").run()
     assert widget(app, "number_input", "Threshold").value == 5
     assert visit.settings.operating_point == OperatingPoint()

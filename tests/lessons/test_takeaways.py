@@ -5,7 +5,7 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from fairshift.analyses.cohort import gather
+from fairshift.analyses.gathering import gather
 from fairshift.metrics.definitions import Metric
 from fairshift.simulations import (
     base_rates,

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from fairshift.analyses.audit.strata import like_for_like
-from fairshift.metrics.counts import Breakdown, Counts, Tally
+from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Rate
+from fairshift.metrics.tally import Tally
 
 RUNS = 3000
 CASES = [

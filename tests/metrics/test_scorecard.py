@@ -120,7 +120,8 @@ def test_a_handful_of_rows_gives_counts_and_undefined_rates():
     assert seven.groups["n"].tolist() == [4, 2, 1]
     two = scorecard([1, 0], [1, 0], sensitive_features=["a", "b"])
     assert two.groups["recall"].isna().tolist() == [False, True]
-    assert math.isnan(two.impact_ratio)
+    assert (two.impact_ratio, two.intervals["impact_ratio"]) == (0, (0, 1))
+    assert math.isnan(two.opportunity_gap)
 
 
 def test_unlabelled_rows_count_in_the_favourable_rate_alone():

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from fairshift.analyses.cohort import gather
+from fairshift.analyses.gathering import gather
 from fairshift.analyses.settings import AdaptationSettings, Settings, Sources
 from fairshift.analyses.tradeoff.finder import find_setting
 from fairshift.fairness.closing import Approach
@@ -18,7 +18,7 @@ from fairshift.models.linear import LogisticLearner
 from fairshift.models.search import Goal, Reach
 from fairshift.models.training import Features
 from fairshift.options import Method, ModelKind, Notion
-from fairshift.tables.roles import Where
+from fairshift.tables.role_parts import Where
 from fairshift_datasets.examples import ADULT, COMPAS, load
 from tests.oracles import best_objective, covariances, objective
 from tests.people import FLAGS, ROLES, SETTINGS, applicants, sources, traced

@@ -15,7 +15,7 @@ from fairshift.analyses.review.board import Decision, Measure, change, per_thous
 from fairshift.analyses.review.pinning import of_model
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Costs, OperatingPoint
-from fairshift.metrics.scorecard import as_record
+from fairshift.metrics.records import as_record
 from fairshift.notices import InputError
 from fairshift.options import Method, ModelKind, Notion
 from fairshift.reporting.report.render import report_bytes
@@ -23,7 +23,7 @@ from fairshift.reporting.text import repeating
 from fairshift.storage.envelope import checksum
 from fairshift.storage.model_file import model_bytes, read_model
 from fairshift.storage.writing import write_whole
-from fairshift.tables.roles import Bands, Merge, Where
+from fairshift.tables.role_parts import Bands, Merge, Where
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS

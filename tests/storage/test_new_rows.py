@@ -12,7 +12,7 @@ from fairshift import load_model
 from fairshift.api.predicting import predict_file
 from fairshift.options import DateOrder, DecimalMark, ReadOptions
 from fairshift.reporting.text.sheets import as_csv
-from fairshift.tables.roles import Where
+from fairshift.tables.role_parts import Where
 from tests.people import applicants, study
 from tests.visits import jobs_of, uploaded
 

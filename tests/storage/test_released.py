@@ -55,8 +55,12 @@ def test_a_version_1_study_opens_whole():
         pin["record"]["index"] = pin["record"].pop("place")
     assert holds(now, then)
     assert visit.review.decision.chosen == "strict"
-    kept = ("point", "quality", "fairness", "audits_column", "reference", "within", "overlay")
+    kept = ("point", "quality", "fairness", "audits_column", "overlay")
     assert holds(now["view"], {key: chosen[key] for key in kept})
+    assert visit.view.within == tuple(filter(None, [chosen["within"]]))
+    assert [each.group for each in visit.settings.roles.references] == list(
+        filter(None, [chosen["reference"]])
+    )
     assert now["view"]["goal"]["level"] == chosen["goal"]["level"]
     stated = (
         {"places": chosen["places"]} if chosen["places"] else {"threshold": chosen["threshold"]}
@@ -85,7 +89,7 @@ def test_a_version_1_link_opens_at_its_settings():
         True,
     )
     assert settings.operating_point == OperatingPoint(0.3, costs=Costs(1, 4))
-    assert (view.point, view.within, view.goal.level) == (7, "sex", 0.9)
+    assert (view.point, view.within, view.goal.level) == (7, ("sex",), 0.9)
     assert view.column_point("decile_score").threshold == 5
 
 

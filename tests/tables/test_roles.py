@@ -7,10 +7,11 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fairshift.notices import InputError
 from fairshift.tables.encoding import MAX_CATEGORIES, Encoder
-from fairshift.tables.groups import read_attributes
 from fairshift.tables.guessing import guess_roles
 from fairshift.tables.labels import read_labels
-from fairshift.tables.roles import Bands, Roles
+from fairshift.tables.protected import read_attributes
+from fairshift.tables.role_parts import Bands
+from fairshift.tables.roles import Roles
 from fairshift.tables.stacking import stack
 from fairshift.tables.table import table_from_frame
 from fairshift_datasets.examples import EXAMPLES, load

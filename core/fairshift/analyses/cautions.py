@@ -1,65 +1,16 @@
 """What a scorecard's figures can hide."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from fairshift.arrays import Floats
-from fairshift.metrics.counts import Counts, Tally
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import has_collapsed, lacks_skill
-from fairshift.notices import Notice, listed, quoted
+from fairshift.metrics.tally import Tally
+from fairshift.notices import Notice, quoted
 from fairshift.tables.labels import Outcome
 
 _NOTABLE_GAP = 0.02
-
-
-def group_cautions(counts: Counts) -> Iterator[Notice]:
-    """Who is missing from the headline figures. These hold at every setting."""
-    for part in counts.breakdowns:
-        name, groups = quoted(part.attribute), np.array(part.groups, dtype=object)
-        rates = part.rates(Metric.FAVOURABLE_RATE)
-        if rates.pairs == 0:
-            yield Notice(
-                "too_few_rows",
-                f"{name} does not have two groups of {LEAST_GROUP} scored rows, so it has no "
-                "headline figures. Each group's own figures and intervals still stand.",
-                warning=True,
-            )
-        elif (small := rates.known & ~rates.in_headline).any():
-            yield Notice(
-                "small_groups",
-                f"In {name}, {listed(groups[small])} {_have(small.sum())} under {LEAST_GROUP} "
-                "scored rows: listed, but kept out of the headline figures. No model of ours is "
-                "constrained for a group with so few training rows.",
-            )
-        errors = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE)
-        thin = rates.in_headline & ~np.all([part.rates(e).in_headline for e in errors], axis=0)
-        if thin.any() and counts.everyone.has_labels:
-            yield Notice(
-                "few_labels",
-                f"In {name}, {listed(groups[thin])} {_have(thin.sum())} under {LEAST_GROUP} "
-                "scored rows on one side of the label. That error rate is kept out of the "
-                "opportunity and odds gaps.",
-            )
-        if not rates.known.all():
-            yield Notice(
-                "missing_group",
-                f"{name} is missing in {part.tally.n[-1]:,} of the scored rows. They are listed "
-                "as a group, but kept out of the headline figures.",
-            )
-        unlabelled = part.tally.unlabelled_rate().value
-        if rates.pairs and np.ptp(unlabelled[rates.in_headline]) > _NOTABLE_GAP:
-            most = np.where(rates.in_headline, unlabelled, -1).argmax()
-            least = np.where(rates.in_headline, unlabelled, 2).argmin()
-            yield Notice(
-                "uneven_labels",
-                f"In {name}, the label is missing for {unlabelled[most]:.0%} of "
-                f"{quoted(groups[most])} and {unlabelled[least]:.0%} of {quoted(groups[least])}. "
-                "If those are the refused, the error rates describe only the accepted.",
-                warning=True,
-            )
 
 
 def decision_cautions(everyone: Tally, outcome: Outcome, expected: float = np.nan) -> list[Notice]:
@@ -130,7 +81,3 @@ def _one_decision(favoured: float, outcome: Outcome) -> Notice:
     who = "Everyone gets" if share == 1 else f"{min(share, 0.999):.1%} of people get"
     message = f"{who} {decision}. That looks fair only because hardly anyone is told apart."
     return Notice("one_decision", message, warning=True)
-
-
-def _have(subjects: int) -> str:
-    return "has" if subjects == 1 else "have"

@@ -1,13 +1,15 @@
 """What is in the table, before any model is trained?"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairshift.analyses.cohort import gather, suspect_features
+from fairshift.analyses.audit.analysis import read_column
+from fairshift.analyses.extremes import GroupRate, extremes
+from fairshift.analyses.gathering import gather
 from fairshift.analyses.settings import Sources
-from fairshift.analyses.tradeoff.path_metrics import GroupRate, extremes
+from fairshift.analyses.suspect_features import suspect_features
 from fairshift.metrics.counts import Counts
 from fairshift.notices import Notice, Progress, silent
 from fairshift.tables.columns import Kind
@@ -47,8 +49,12 @@ def summarise_columns(table: Table) -> tuple[ColumnSummary, ...]:
 
 
 def analyse_overview(sources: Sources, roles: Roles, progress: Progress = silent) -> Overview:
-    cohort = gather(sources, roles)
-    people = cohort.people
+    if roles.label is None and roles.audited and not roles.audited.is_score:
+        subject = read_column(sources, roles)  # with no outcomes, the decisions stand in
+        cohort, people = subject.cohort, replace(subject.people, labels=subject.scores.astype(int))
+    else:
+        cohort = gather(sources, roles)
+        people = cohort.people
     labelled = people.take(np.flatnonzero(people.labels != UNKNOWN))
     of_labelled = labelled.count(labelled.labels == POSITIVE)
     progress(0.5, "Looking for columns that give the label away")

@@ -63,6 +63,8 @@ class Split:
                 f"The threshold must lie between 0 and 1, and {point.threshold:g} does not.",
                 "threshold",
             )
+        if point.places is not None and cohort.is_sample:
+            raise InputError("Our models see only a sample of these people. State a rate.", "rate")
         labelled = self.final[cohort.people.labels[self.final] != UNKNOWN]
         new = labelled[cohort.origin[labelled] == Origin.NEW]
         people = cohort.people.take(new if len(new) >= LEAST_GROUP else labelled)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
+from fairshift.analyses.gate import check_ratio
+from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, QUALITY, Metric
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.search import Goal
 from fairshift.notices import InputError
@@ -20,7 +21,8 @@ class ColumnPoint:
 class ViewState:
     """With no `point`, the page starts from one of its own choosing.
 
-    `audits_column` has the Audit page examine the audited column, and not the model.
+    `audits_column` has the Audit page examine the audited column, and not the model. `target`
+    is the impact ratio to reach, and `shows_law` asks for the table of Local Law 144.
     """
 
     point: int | None = None
@@ -28,16 +30,30 @@ class ViewState:
     fairness: Metric = Metric.IMPACT_RATIO
     audits_column: bool = True
     column_points: tuple[ColumnPoint, ...] = ()
-    reference: str | None = None
-    within: str | None = None
+    within: tuple[str, ...] = ()
+    target: float = FOUR_FIFTHS
+    shows_law: bool = False
     overlay: bool = False
     goal: Goal = field(default_factory=Goal)
     has_searched: bool = False
 
     def __post_init__(self) -> None:
         metrics_fit = self.quality in QUALITY and self.fairness in FAIRNESS
+        check_ratio(self.target)
         if not (metrics_fit and 0 <= (self.point or 0) < 2**53):
             raise InputError("The selected point or figures are out of range.")
+
+    def aiming_at(self, target: float) -> "ViewState":
+        """A search for an impact ratio has the same target as every page."""
+        if self.goal.metric is Metric.IMPACT_RATIO and self.goal.level not in (None, target):
+            goal = replace(self.goal, level=target)
+            return replace(self, target=target, goal=goal, has_searched=False)
+        return replace(self, target=target)
+
+    def with_goal(self, goal: Goal) -> "ViewState":
+        level = goal.level if goal.metric is Metric.IMPACT_RATIO else None
+        target = self.target if level is None else level
+        return replace(self, goal=goal, target=target, has_searched=False)
 
     def column_point(self, column: str) -> OperatingPoint:
         kept = (each.operating_point for each in self.column_points if each.column == column)

@@ -29,7 +29,16 @@ from fairshift.options import (
     Notion,
     ReadOptions,
 )
-from fairshift.tables.roles import Bands, Merge, Roles, Where
+from fairshift.tables.role_parts import (
+    ANY_COLUMN,
+    AuditedColumn,
+    Bands,
+    Merge,
+    OneHot,
+    Reference,
+    Where,
+)
+from fairshift.tables.roles import Roles
 from fairshift.tables.spelling import number_text
 from fairshift.tables.table import Table, read_bytes, read_table, table_from_frame
 
@@ -180,3 +189,34 @@ def opened(given: TableLike, options: ReadOptions, keyword: str) -> tuple[Table,
             f"Pass a pandas data frame or a file's path, not a {type(given).__name__}.", keyword
         )
     return table, FileMark(table.name, table.digest, options)
+
+
+def references(given: Mapping[str, Value] | None) -> tuple[Reference, ...]:
+    return tuple(
+        Reference(None if column == ANY_COLUMN else column, str(text(group)))
+        for column, group in by_column(given, "reference")
+    )
+
+
+def one_hot(given: Mapping[str, Iterable[str]] | None) -> tuple[OneHot, ...]:
+    return tuple(OneHot(name, texts(columns)) for name, columns in by_column(given, "group"))
+
+
+def column_to_audit(
+    prediction: object, score: object, low_is_positive: object, favoured: Values | None
+) -> AuditedColumn:
+    if (prediction is None) == (score is None):
+        raise InputError("Name one column of decisions or scores.", "prediction", "score")
+    column = str(text(prediction if score is None else score))
+    return own_column(column, score is not None, low_is_positive, favoured)
+
+
+def own_column(
+    column: str, is_score: bool, low_is_positive: object, favoured: Values | None
+) -> AuditedColumn:
+    is_low = switch(low_is_positive, "low_is_positive")
+    if is_low and not is_score:
+        raise InputError("Only scores can be low or high. Are these scores?", "low_is_positive")
+    if is_score and texts(favoured):
+        raise InputError("Only decisions have favoured values, and these are scores.", "favoured")
+    return AuditedColumn(column, is_score, is_low, texts(favoured))

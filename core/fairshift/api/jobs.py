@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairshift.analyses.audit.analysis import Audit, ScoredRows, read_column
 from fairshift.analyses.audit.causes import ThreeModels, compare_three_models, without_column
-from fairshift.analyses.cohort import gather
+from fairshift.analyses.gathering import gather_to_fit
 from fairshift.analyses.overview import Overview, analyse_overview
 from fairshift.analyses.review.board import Review, refit_differs
 from fairshift.analyses.review.pinning import of_column, of_model
@@ -86,7 +86,7 @@ class Jobs:
 
     def three_models(self, settings: Settings) -> ThreeModels:
         result = self._as_one_population(settings)
-        work = partial(compare_three_models, result, self.sources.table)
+        work = partial(compare_three_models, result)
         return self._kept("three models", result.settings, work)
 
     def without_column(self, settings: Settings, column: str) -> Counts:
@@ -97,16 +97,28 @@ class Jobs:
     def pinned_model(self, review: Review, name: str, result: Tradeoff, index: int) -> Review:
         return review.with_pin(name, of_model(result, index), self.files, self.tradeoff)
 
-    def pinned_audit(self, review: Review, name: str, audit: Audit, settings: Settings) -> Review:
+    def pinned_audit(
+        self,
+        review: Review,
+        name: str,
+        audit: Audit,
+        settings: Settings,
+        notes: tuple[str, ...] = (),
+        *,
+        alone: bool = False,
+    ) -> Review:
         """Where a model can be fitted, a column is counted on its scored rows, beside it."""
-        subject = audit.subject
+        subject, baseline = audit.subject, None
         if subject.model:
-            return self.pinned_model(review, name, *subject.model)
-        if not (subject.has_labels and subject.cohort.features):
-            return review.with_pin(name, of_column(audit, settings, None), self.files, None)
-        baseline = self.opening(settings).as_baseline()
-        candidate = of_column(audit, settings, self.tradeoff(baseline))
-        return review.with_pin(name, candidate, self.files, self.tradeoff, baseline)
+            candidate = of_model(*subject.model)
+        elif alone or not (subject.has_labels and subject.cohort.features):
+            candidate = of_column(audit, settings, None)
+        else:
+            baseline = self.opening(settings).as_baseline()
+            candidate = of_column(audit, settings, self.tradeoff(baseline))
+        candidate = replace(candidate, notes=(*notes, *candidate.notes))
+        trace = self.tradeoff if baseline or subject.model else None
+        return review.with_pin(name, candidate, self.files, trace, baseline)
 
     def refit_differs(self, record: PinRecord) -> bool:
         return refit_differs(record, self.sources, self.tradeoff)
@@ -124,7 +136,7 @@ class Jobs:
         return self._kept(
             "adaptation",
             plain,
-            lambda _: DomainAdaptation(gather(self.sources, plain.roles), plain),
+            lambda _: DomainAdaptation(gather_to_fit(self.sources, plain), plain),
         )
 
     def _fits(self, settings: Settings) -> tuple[Settings, Fits]:
@@ -142,7 +154,7 @@ class Jobs:
         return settings, self._kept("fits", slow, partial(fit_adapted, adaptation, method, slow))
 
     def _fit_alone(self, settings: Settings, progress: Progress) -> Fits:
-        cohort = gather(self.sources, settings.roles)
+        cohort = gather_to_fit(self.sources, settings)
         return fit_split(cohort, make_split(cohort, settings.seed), settings, progress)
 
     def _kept(self, step: str, key: Hashable, work: Callable[[Progress], Result]) -> Result:

@@ -1,6 +1,6 @@
 """The questions that a study answers. Their keywords are the commands' flags."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from sklearn.base import BaseEstimator
@@ -8,13 +8,15 @@ from sklearn.base import BaseEstimator
 from fairshift.analyses.gate import check_ratio
 from fairshift.analyses.settings import Settings
 from fairshift.api import checking
+from fairshift.api.audit import AuditResult
 from fairshift.api.checking import TableLike, Values
 from fairshift.api.jobs import Jobs
-from fairshift.api.results import AuditResult, ShiftResult
+from fairshift.api.shift import ShiftResult
 from fairshift.api.tradeoff import TradeoffResult
 from fairshift.notices import InputError
 from fairshift.options import Notion
-from fairshift.tables.roles import AuditedColumn
+from fairshift.tables.roles import Roles
+from fairshift.tables.spelling import matching_name
 
 
 class Questions:
@@ -40,6 +42,7 @@ class Questions:
         min_impact_ratio: float | None = None,
         min_precision: float | None = None,
         min_recall: float | None = None,
+        beyond_chance: bool = False,
         new: TableLike | None = None,
         new_where: Mapping[str, Values] | None = None,
         method: str | None = None,
@@ -70,6 +73,8 @@ class Questions:
             Let c bind small groups as hard as large ones.
         c, point, min_impact_ratio, min_precision, min_recall : optional
             Choose a setting at once, as the result's `at` and `find` do.
+        beyond_chance : bool, default False
+            As for `audit`.
         new, new_where, discriminator, new_weight : optional
             A new population to train and be fair for, as for `shift`.
         method : str, optional
@@ -86,9 +91,11 @@ class Questions:
         >>> bool(gaps.iloc[0] < gaps.iloc[-1])
         True
         """
+        roles = self._gated(beyond_chance)
+        roles.check_bands()
         settings = replace(
             self._base,
-            roles=checking.marking_new(self._base.roles, new_where),
+            roles=checking.marking_new(roles, new_where),
             per_group=checking.switch(per_group, "per_group"),
             exact_c=checking.number(c, "c"),
             model=checking.learner(model),
@@ -121,8 +128,12 @@ class Questions:
         places: int | None = None,
         cost_fp: float | None = None,
         cost_fn: float | None = None,
-        within: str | None = None,
+        low_is_positive: bool = False,
+        favoured: Values | None = None,
+        within: str | Iterable[str] | None = None,
         min_impact_ratio: float | None = None,
+        beyond_chance: bool = False,
+        local_law_144: bool = False,
     ) -> AuditResult:
         """Examine decisions or scores that are already in the table. Nothing is trained.
 
@@ -134,10 +145,19 @@ class Questions:
             Or a column of scores, which needs a threshold, a rate, places or costs.
         threshold, rate, places, cost_fp, cost_fn : optional
             As for `tradeoff`. Costs alone give the cheapest threshold on the labels.
-        within : str, optional
-            Also compare the groups within each level of this column.
+        low_is_positive : bool, default False
+            A score under the threshold is positive.
+        favoured : value or list of values, optional
+            The decisions that people want, if the column does not use the label's values.
+        within : str or list of str, optional
+            Also compare the groups among people who are alike in these columns.
         min_impact_ratio : float, optional
             The target for the result's `meets_target`.
+        beyond_chance : bool, default False
+            A pair of groups with under 100 people on one side misses the target only if the exact
+            test agrees, and the default reference is a large group.
+        local_law_144 : bool, default False
+            Add the table of New York City's Local Law 144, which defines its own ratio.
 
         Returns
         -------
@@ -151,18 +171,19 @@ class Questions:
         """
         point = checking.operating_point(threshold, rate, places, cost_fp, cost_fn)
         check_ratio(target := checking.number(min_impact_ratio, "min_impact_ratio"))
-        if (prediction is None) == (score is None):
-            raise InputError("Name one column of decisions or scores.", "prediction", "score")
+        column = checking.column_to_audit(prediction, score, low_is_positive, favoured)
         if score is None and (point.holds_rate or point.threshold is not None):
             raise InputError("Decisions take no threshold or rate. Are they scores?", "score")
         if score is not None and not point.is_stated:
             raise InputError("Say how the scores become decisions.", "threshold", "rate", "places")
-        column = AuditedColumn(
-            str(checking.text(prediction if score is None else score)), score is not None
+        table, columns = self.jobs.sources.table, checking.texts(within)
+        roles = replace(self._gated(beyond_chance), audited=column).spelt_for(table)
+        roles.check_bands(matching_name(each, table.columns) or each for each in columns)
+        audit, law = (
+            self.jobs.column(roles).at(point),
+            checking.switch(local_law_144, "local_law_144"),
         )
-        roles = replace(self._base.roles, audited=column).spelt_for(self.jobs.sources.table)
-        audit = self.jobs.column(roles).at(point)
-        return AuditResult(self.jobs, Settings(roles), audit, checking.text(within), target)
+        return AuditResult(self.jobs, Settings(roles), audit, columns, target, law)
 
     def shift(
         self,
@@ -211,6 +232,11 @@ class Questions:
             operating_point=checking.operating_point(threshold, rate, places, cost_fp, cost_fn),
         )
         return ShiftResult(self._with_new(new), settings)
+
+    def _gated(self, beyond_chance: bool) -> Roles:
+        return replace(
+            self._base.roles, beyond_chance=checking.switch(beyond_chance, "beyond_chance")
+        )
 
     def _with_new(self, new: TableLike | None) -> Jobs:
         if new is None:

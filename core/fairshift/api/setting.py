@@ -6,13 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from fairshift.analyses.gate import gate_notices
+from fairshift.analyses.group_cautions import reference_cautions
 from fairshift.analyses.review.board import Decision, Review
 from fairshift.analyses.review.pinning import refit_cautions
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.api.jobs import Jobs
 from fairshift.api.results import StudyResult
-from fairshift.metrics.definitions import Metric, notion_metric
+from fairshift.metrics.definitions import FOUR_FIFTHS, Metric, notion_metric
 from fairshift.metrics.scorecard import Scorecard
 from fairshift.notices import Notice, Spelling
 from fairshift.reporting.charts.frontier import frontier_chart
@@ -20,8 +22,8 @@ from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.text import records, sheets
 from fairshift.reporting.text import tradeoff as words
 from fairshift.reporting.text.finder import search_notice, verdict
+from fairshift.reporting.text.findings import search_finding
 from fairshift.reporting.text.records import Record
-from fairshift.reporting.text.review import search_finding
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
 
@@ -55,12 +57,21 @@ class Setting(StudyResult):
 
     @property
     def notices(self) -> list[Notice]:
+        counts = self.analysis.metrics.counts[self.index]
         return [
             *([search_notice(self.found)] if self.found else []),
             *words.cautions_naming_point(self.analysis.metrics, self.index),
             *refit_cautions(self.analysis, self.index),
             *self.analysis.notices,
+            *reference_cautions(counts),
+            *(() if self.target is None else gate_notices(counts, self.target)),
         ]
+
+    @property
+    def target(self) -> float | None:
+        """The impact ratio that it was found for."""
+        goal = self.found.goal if self.found else None
+        return goal.level if goal and goal.metric is Metric.IMPACT_RATIO else None
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
         """Decide on new people.
@@ -117,7 +128,7 @@ class Setting(StudyResult):
 
     def review(self, name: str = "This setting", *, is_chosen: bool = True) -> Review:
         decision = Decision(name if is_chosen and self.meets_target is not False else None)
-        return self.pinned(Review(decision=decision), name)
+        return self.pinned(Review(decision=decision, target=self.target or FOUR_FIFTHS), name)
 
     def pinned(self, review: Review, name: str) -> Review:
         review = self._jobs.pinned_model(review, name, self.analysis, self.index)
@@ -128,7 +139,9 @@ class Setting(StudyResult):
 
     def chart(self) -> Chart:
         fairness = notion_metric(self.analysis.settings.notion)
-        chart = frontier_chart(self.analysis.metrics, Metric.ACCURACY, fairness, {})
+        chart = frontier_chart(
+            self.analysis.metrics, Metric.ACCURACY, fairness, {}, None, self.target or FOUR_FIFTHS
+        )
         return replace(chart, title="The frontier", moving=[chart.moving[self.index]])
 
     def summary(self) -> tuple[str, pd.DataFrame]:

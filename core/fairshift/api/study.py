@@ -27,7 +27,8 @@ class Study(Questions):
     label : str, optional
         The column of true outcomes. Only an audit can do without it.
     positive : value or list of values, optional
-        The label's values to detect. Precision and recall refer to them.
+        The label's values to detect. Precision and recall refer to them. ``">=70"`` cuts a
+        numeric label.
     favourable : value, optional
         A label value that people want. By default the positive one.
     protected : str or list of str, optional
@@ -45,7 +46,22 @@ class Study(Questions):
     merge : dict, optional
         Groups to count as one, such as ``{"race": {"Asian": "Other", "Native": "Other"}}``.
     person : str, optional
-        A column that names the person. One person's rows stay on one side of any split.
+        A column that names the person. One person's rows stay on one side of any split, and
+        intervals allow for them.
+    reference : dict, optional
+        The group that ratios compare with, such as ``{"race": "White"}``. By default it is the
+        most favoured.
+    not_stated : dict, optional
+        More values that mean no answer, such as ``{"sex": ["U"]}``. An empty list turns the usual
+        ones, such as "Unknown", off for that column.
+    count : str, optional
+        A column that says how many people each row stands for.
+    weight : str, optional
+        A column of survey weights. They change the estimates, and add no evidence.
+    group : dict, optional
+        A protected attribute from 0/1 columns, such as ``{"race": ["black", "white"]}``.
+    age_on : str, optional
+        The date, or column of dates, on which a protected date of birth gives an age.
     latest : str, optional
         A column of dates. The latest are the ones held out.
     test : pandas.DataFrame, str or path-like, optional
@@ -81,6 +97,12 @@ class Study(Questions):
         merge: Mapping[str, Mapping[Value, str]] | None = None,
         person: str | None = None,
         latest: str | None = None,
+        reference: Mapping[str, Value] | None = None,
+        not_stated: Mapping[str, Values] | None = None,
+        count: str | None = None,
+        weight: str | None = None,
+        group: Mapping[str, Iterable[str]] | None = None,
+        age_on: str | None = None,
         test: TableLike | None = None,
         seed: int = 0,
         sheet: str | None = None,
@@ -92,7 +114,7 @@ class Study(Questions):
     ) -> None:
         roles = Roles(
             label=checking.text(label),
-            positive=checking.texts(positive),
+            positive=checking.texts(favourable if positive is None and label else positive),
             favourable=checking.text(favourable),
             protected=checking.texts(protected),
             intersect=checking.switch(intersect, "intersect"),
@@ -103,6 +125,12 @@ class Study(Questions):
             merges=checking.merges(merge),
             person=checking.text(person),
             latest=checking.text(latest),
+            references=checking.references(reference),
+            not_stated=checking.conditions(not_stated, "not_stated"),
+            count=checking.text(count),
+            weight=checking.text(weight),
+            one_hot=checking.one_hot(group),
+            age_on=checking.text(age_on),
         )
         base = Settings(roles, checking.whole_number(seed, "seed") or 0)
         options = checking.read_options(sheet, header_row, separator, encoding, decimal, dates)

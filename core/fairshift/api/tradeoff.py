@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fairshift.analyses.group_cautions import reference_cautions
 from fairshift.analyses.review.board import Review
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.finder import Found
@@ -12,15 +13,15 @@ from fairshift.api import checking
 from fairshift.api.jobs import Jobs
 from fairshift.api.results import StudyResult
 from fairshift.api.setting import Setting
-from fairshift.metrics.scorecard import overall_figures
+from fairshift.metrics.records import overall_figures
 from fairshift.models.search import Goal
 from fairshift.notices import InputError, Notice, Spelling
 from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.text import records, sheets
 from fairshift.reporting.text import tradeoff as words
 from fairshift.reporting.text.finder import search_notice
+from fairshift.reporting.text.findings import search_finding
 from fairshift.reporting.text.records import Record
-from fairshift.reporting.text.review import search_finding
 
 
 class TradeoffResult(StudyResult):
@@ -64,6 +65,7 @@ class TradeoffResult(StudyResult):
             *([search_notice(self.found)] if self.found else []),
             *cautions,
             *self.analysis.notices,
+            *reference_cautions(self.analysis.metrics.counts[0]),
         ]
 
     def at(self, *, c: float | None = None, point: int | None = None) -> Setting:

@@ -9,22 +9,24 @@ from pathlib import Path
 
 from typer import Exit
 
-from fairshift.analyses.audit.by_group import law_summary
 from fairshift.analyses.gate import falling_short
+from fairshift.api.audit import AuditResult
 from fairshift.api.memory import RecentResults
-from fairshift.api.results import AuditResult, ShiftResult, StudyResult
+from fairshift.api.results import StudyResult
+from fairshift.api.shift import ShiftResult
 from fairshift.api.study import Study
 from fairshift.api.tradeoff import TradeoffResult
 from fairshift.cli import printing
 from fairshift.cli.flags import ReadFlags, RoleFlags, as_flag
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import Metric
+from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.notices import Notice
 from fairshift.reporting.report.render import report_bytes
 from fairshift.reporting.text import audit as audit_words
 from fairshift.reporting.text import audit_sheets, formats, sheets
 from fairshift.reporting.text import shift as shift_words
 from fairshift.reporting.text import tradeoff as words
+from fairshift.reporting.text.comparison import against_target, how_sure
 from fairshift.reporting.text.operating import PRECISION_IS_RECALL, describe
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import staged, write_whole
@@ -129,20 +131,23 @@ def _print_audit(result: AuditResult) -> None:
         printing.say(audit_words.quality(audit.counts.everyone, outcome))
         printing.print_sheet(audit_sheets.classes_sheet(audit.counts.everyone, outcome))
     if audit.counts.breakdowns:
+        target = FOUR_FIFTHS if result.target is None else result.target
+        printing.say(how_sure(audit.counts, subject.decided), against_target(audit.counts, target))
         printing.print_sheet(groups)
         for sentence in [
             *audit_words.chance(audit.counts, subject.has_labels),
             *(audit_words.like_for_like(result.within) if result.within else ()),
         ]:
             printing.say(sentence)
-        summary = law_summary(audit)
-        printing.print_sheet(audit_sheets.law_sheet(summary))
-        printing.say(audit_words.law_note(summary, outcome.favourable_is_positive))
+    if result.law:
+        printing.say("As New York City's Local Law 144 defines it:")
+        printing.print_sheet(audit_sheets.law_sheet(result.law))
+        printing.say(audit_words.law_note(result.law, subject.high_is_wanted))
     printing.say(audit_words.source(audit))
 
 
 def _say_shortfall(counts: Counts, least: float) -> None:
     if part := falling_short(counts, Metric.IMPACT_RATIO, least):
         by = "".join(f" by {each.attribute}" for each in part.breakdowns)
-        ratio = formats.decimal(part.estimate(Metric.IMPACT_RATIO).value, 4)
+        ratio = formats.decimal(part.gated(Metric.IMPACT_RATIO).value, 4)
         printing.complain(f"Not met: the impact ratio{by} is {ratio}, and {least:g} is required.")

@@ -10,12 +10,15 @@ import typer
 from typer import Argument, Option
 
 from fairshift.cli.flags import (
+    BeyondChance,
+    DirectionFlags,
     File,
     Json,
     MinRatio,
     Model,
     OperatingFlags,
     ReadFlags,
+    Repeated,
     Report,
     RoleFlags,
     Seed,
@@ -52,6 +55,7 @@ def tradeoff(
     min_impact_ratio: MinRatio = None,
     min_precision: Annotated[float | None, flag("P", "A floor for that search.")] = None,
     min_recall: Annotated[float | None, flag("R", "A floor for that search.")] = None,
+    beyond_chance: BeyondChance = False,
     per_group: Annotated[
         bool, Option("--per-group", help="Let c bind small groups as hard as large ones.")
     ] = False,
@@ -76,6 +80,7 @@ def tradeoff(
             min_impact_ratio=min_impact_ratio,
             min_precision=min_precision,
             min_recall=min_recall,
+            beyond_chance=beyond_chance,
             new=new,
             method=method,
             **operating.keywords,
@@ -89,10 +94,15 @@ def audit(
     roles: RoleFlags,
     reading: ReadFlags,
     operating: OperatingFlags,
+    direction: DirectionFlags,
     prediction: Annotated[str | None, flag("COL", "A column of decisions.")] = None,
     score: Annotated[str | None, flag("COL", "A column of scores.")] = None,
-    within: Annotated[str | None, flag("COL", "Also compare groups within this column.")] = None,
+    within: Annotated[Repeated, flag("COL", "Compare people alike in this. Repeatable.")] = None,
     min_impact_ratio: MinRatio = None,
+    beyond_chance: BeyondChance = False,
+    local_law_144: Annotated[
+        bool, Option("--local-law-144", help="Add the table of New York City's law.")
+    ] = False,
     report: Report = None,
     as_json: Json = False,
 ) -> None:
@@ -105,6 +115,9 @@ def audit(
             prediction=prediction,
             score=score,
             within=within,
+            beyond_chance=beyond_chance,
+            local_law_144=local_law_144,
+            **vars(direction),
             min_impact_ratio=min_impact_ratio,
             **operating.keywords,
         )

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fairshift.notices import InputError, quoted
+from fairshift.notices import InputError, listed, quoted
 from fairshift.options import DateOrder, DecimalMark, Discriminator, ModelKind, ReadOptions
 
 
@@ -24,6 +24,9 @@ Seed = Annotated[int, flag("N", "Decides which rows are held out. 0 by default."
 Model = Annotated[ModelKind, Option(help="The kind of model.")]
 Report = Annotated[Path | None, flag("OUT.html", "Write a report that opens offline.")]
 MinRatio = Annotated[float | None, flag("R", "Exit with status 3 if the impact ratio is under R.")]
+BeyondChance = Annotated[
+    bool, Option("--beyond-chance", help="Fail a small group only if the exact test agrees.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
@@ -47,7 +50,9 @@ Repeated = list[str] | None
 @dataclass(frozen=True)
 class RoleFlags:
     label: Annotated[str | None, flag("COL", "The column of true outcomes.")] = None
-    positive: Annotated[Repeated, flag("VALUE", "A label value to detect. Repeatable.")] = None
+    positive: Annotated[
+        Repeated, flag("VALUE", "A label value to detect, or a cut such as >=70.")
+    ] = None
     favourable: Annotated[
         str | None, flag("VALUE", "A label value that people want. The positive by default.")
     ] = None
@@ -64,6 +69,18 @@ class RoleFlags:
         None
     )
     latest: Annotated[str | None, flag("COL", "Hold out the latest dates in this column.")] = None
+    reference: Annotated[Repeated, flag("COL=GROUP", "Whom the ratios compare with.")] = None
+    not_stated: Annotated[
+        Repeated, flag("COL=VALUE", "This value means no answer. COL= alone says that none does.")
+    ] = None
+    count: Annotated[str | None, flag("COL", "How many people each row stands for.")] = None
+    weight: Annotated[str | None, flag("COL", "A survey weight.")] = None
+    group: Annotated[Repeated, flag("NAME=COL,COL", "A protected attribute from 0/1 columns.")] = (
+        None
+    )
+    age_on: Annotated[
+        str | None, flag("DATE|COL", "When a protected date of birth gives an age.")
+    ] = None
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -71,6 +88,12 @@ class RoleFlags:
             "bands": dict(map(_bands, self.bands or ())),
             "where": _conditions(self.where, "--where"),
             "merge": _merges(self.merge),
+            "reference": _one_each(self.reference, "--reference"),
+            "not_stated": {
+                column: list(filter(None, values))
+                for column, values in _conditions(self.not_stated, "--not-stated").items()
+            },
+            "group": {k: v.split(",") for k, v in _one_each(self.group, "--group").items()},
         }
         return vars(self) | parsed
 
@@ -90,6 +113,16 @@ class OperatingFlags:
         with suppress(ValueError):
             return vars(self) | {"rate": float(self.rate or "")}
         return vars(self)
+
+
+@dataclass(frozen=True)
+class DirectionFlags:
+    low_is_positive: Annotated[
+        bool, Option("--low-is-positive", help="A score under the threshold is positive.")
+    ] = False
+    favoured: Annotated[
+        Repeated, flag("VALUE", "A decision that people want, if not a value of the label.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -122,6 +155,13 @@ def _conditions(texts: Repeated, name: str) -> dict[str, list[str]]:
             raise InputError(f"Write {name} as COL=VALUE, and not as {quoted(text)}.")
         values.setdefault(column, []).append(value)
     return values
+
+
+def _one_each(texts: Repeated, name: str) -> dict[str, str]:
+    values = _conditions(texts, name)
+    if twice := [key for key, given in values.items() if len(set(given)) > 1]:
+        raise InputError(f"Give {name} only once for {listed(twice)}.")
+    return {key: given[0] for key, given in values.items()}
 
 
 def _merges(texts: Repeated) -> dict[str, dict[str, str]]:

@@ -81,9 +81,17 @@ def compared_labels(notion: Notion, favourable_is_positive: bool) -> tuple[int |
 
 
 def notion_contrasts(people: LabelsAndGroups, weights: Floats, notion: Notion) -> list[Contrast]:
-    """A handful of rows would bend the whole model to their noise, so small groups are left out."""
+    """A handful of rows would bend the whole model to their noise, so small groups are left out.
+
+    So are people whose group is missing or not stated.
+    """
     contrasts = (
-        Contrast.of(attribute, weights * (side is None or people.labels == side), LEAST_GROUP, side)
+        Contrast.of(
+            attribute,
+            weights * (side is None or people.labels == side) * attribute.known[attribute.codes],
+            LEAST_GROUP,
+            side,
+        )
         for side in compared_labels(notion, people.favourable_is_positive)
         for attribute in people.attributes
     )

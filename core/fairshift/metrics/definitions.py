@@ -67,8 +67,15 @@ class Metric(StrEnum):
         "impact_ratio",
         "Impact ratio",
         1,
-        "A group's favourable rate over the highest group's; overall, the worst of these. Under "
-        "0.8 fails the four-fifths rule of thumb, which is no legal verdict.",
+        "A group's favourable rate over the reference group's, by default the most favoured; "
+        "overall, the worst of these. The four-fifths rule of thumb asks for 0.8, and is no legal "
+        "verdict.",
+    )
+    ADVERSE_RATIO = (
+        "adverse_ratio",
+        "Adverse ratio",
+        -1,
+        "How many times as often a group gets the unfavourable decision as the reference group.",
     )
     PARITY_GAP = (
         "parity_gap",

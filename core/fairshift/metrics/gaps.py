@@ -7,11 +7,15 @@ zero, so its percentile interval all but never covers a true gap of zero.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
+from fairshift.caching import cached_property
+from fairshift.metrics.exact import exact_p, holm
 from fairshift.metrics.rates import (
+    ALPHA,
     Estimate,
     Rate,
     critical_value,
@@ -21,47 +25,113 @@ from fairshift.metrics.rates import (
     ratio_floor,
 )
 
-LEAST_GROUP = 30  # a rate over fewer rows would decide a worst case by noise
+LEAST_GROUP = 30  # a rate over fewer people would decide a worst case by noise
+STEADY_GROUP = 100  # with fewer, luck alone often moves a ratio by a fifth
+_STEADY_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class GroupRates:
-    """One rate for each group of an attribute. `known` is false for the missing value."""
+    """One rate for each group of an attribute. `known` is false for missing and not stated.
+
+    A rate that `is_favourable` has a reference: the `chosen` group, or else the most favoured.
+    """
 
     rate: Rate
     known: Mask
+    is_favourable: bool = False
+    chosen: int | None = None
+    beyond_chance: bool = False
 
-    @property
+    @cached_property
+    def present(self) -> Mask:
+        return self.known & (self.rate.people > 0)
+
+    @cached_property
+    def _large(self) -> Mask:
+        """Where there are not two large groups, all of them stand in."""
+        large = self.known & (self.rate.people >= LEAST_GROUP)
+        return np.where(large.sum(axis=-1, keepdims=True) > 1, large, self.present)
+
+    @cached_property
+    def is_steady(self) -> Mask:
+        people = self.rate.people
+        least = np.maximum(STEADY_GROUP, _STEADY_SHARE * people.sum(axis=-1, keepdims=True))
+        return self.known & (people >= least)
+
+    @cached_property
+    def largest(self) -> Ints:
+        return (self.rate.people * self.known).argmax(axis=-1, keepdims=True)
+
+    @cached_property
+    def reference(self) -> Ints:
+        """Its place, in an axis of length one."""
+        if self.chosen is not None:
+            return np.full_like(self.largest, self.chosen)
+        value = np.nan_to_num(self.rate.value, nan=-1)
+        if not self.beyond_chance:
+            return (value + 2 * self._large + 4 * self.known).argmax(axis=-1, keepdims=True)
+        best = (value + 3 * self.is_steady).argmax(axis=-1, keepdims=True)
+        return np.where(self.is_steady.any(axis=-1, keepdims=True), best, self.largest)
+
+    @cached_property
+    def is_reference(self) -> Mask:
+        return self.known & (np.arange(len(self.known)) == self.reference)
+
+    @cached_property
+    def reference_rate(self) -> Rate:
+        known = self.known[self.reference]
+        return self.rate.mapped(lambda part: np.take_along_axis(part, self.reference, -1) * known)
+
+    @cached_property
+    def is_unsteady_pair(self) -> Mask:
+        fewer = np.minimum(self.rate.people, self.reference_rate.people)
+        return self.present & ~self.is_reference & (fewer < STEADY_GROUP)
+
+    @cached_property
+    def is_surely_below(self) -> Mask:
+        """Of the unsteady pairs, those below the reference by the exact test, after Holm."""
+        tested, p = self.is_unsteady_pair, np.full(self.present.shape, np.nan)
+        reference = self.reference_rate.mapped(lambda part: np.broadcast_to(part, p.shape))
+        p[tested] = exact_p(self.rate[tested], reference[tested])
+        return (holm(p) < ALPHA) & (self.rate.value < reference.value)
+
+    @cached_property
     def in_headline(self) -> Mask:
-        return self.known & (self.rate.size >= LEAST_GROUP)
+        if not self.is_favourable or not (self.present & ~self._large).any():
+            return self._large
+        return self._large | (self.present & self.is_reference) | self.is_surely_below
+
+    @cached_property
+    def is_sure(self) -> Mask:
+        """The groups that the gate beyond chance can fail."""
+        return self.in_headline & (~self.is_unsteady_pair | self.is_surely_below)
 
     @property
     def pairs(self) -> Ints:
         groups = self.in_headline.sum(axis=-1)
         return groups * (groups - 1) // 2
 
-    def highest(self) -> Ints:
-        """The reference for impact ratios. Small groups stand in only where all are small."""
-        rank = np.nan_to_num(self.rate.value, nan=-1) + 2 * self.in_headline + 4 * self.known
-        return rank.argmax(axis=-1, keepdims=True)
-
-    def to_group(self, reference: Ints) -> Estimate:
-        """Each group's rate over one group's, whose own ratio is 1 with no uncertainty."""
-        hits, size = (
-            np.take_along_axis(a, reference, -1) for a in (self.rate.hits, self.rate.size)
-        )
-        each = ratio(self.rate, Rate(hits * self.known[reference], size))
-        itself = np.arange(len(self.known)) == reference
-        low, high = (np.where(itself, each.value, end) for end in (each.low, each.high))
+    def to_reference(self, z: Any = None, *, adverse: bool = False) -> Estimate:
+        """Each group's rate over the reference's, whose own ratio is 1 with no uncertainty."""
+        own, base = self.rate, self.reference_rate
+        each = ratio(own.opposite, base.opposite, z) if adverse else ratio(own, base, z)
+        low, high = (np.where(self.is_reference, each.value, end) for end in (each.low, each.high))
         return Estimate(each.value, low, high)
 
-    def to_highest(self) -> Estimate:
-        return self.to_group(self.highest())
+    def p_values(self) -> Floats:
+        """For one setting: against the reference, before any correction."""
+        p = [exact_p(self.rate[at], self.reference_rate[0]) for at in range(len(self.known))]
+        return np.where(self.is_reference, np.nan, p)
+
+    def shortfalls(self) -> Floats:
+        """How many more people each group would have favoured at the reference's rate."""
+        return np.maximum(self.reference_rate.value - self.rate.value, 0) * self.rate.people
 
     def to_everyone(self) -> Estimate:
         own = self.rate
-        everyone = Rate(own.hits.sum(-1, keepdims=True), own.size.sum(-1, keepdims=True))
-        rest = Rate(everyone.hits - own.hits, everyone.size - own.size)
+        everyone = own.mapped(lambda part: part.sum(-1, keepdims=True))
+        rest = own.mapped(lambda part: part.sum(-1, keepdims=True) - part)
         value, share = own.over(everyone), divide(own.size, everyone.size)
         # Everyone includes the group. The rest do not, so bound r = own / rest, and map it over.
         least = ratio_floor(own.estimate(), rest.estimate())
@@ -75,12 +145,17 @@ class GroupRates:
         value, low, high = (self._most(a) for a in (pairwise.value, pairwise.low, pairwise.high))
         return Estimate(value, np.maximum(low, 0), np.minimum(high, 1))
 
-    def impact_ratio(self, z: Floats) -> Estimate:
-        ratios = np.where(self.in_headline, self.to_highest().value, np.nan)
-        value = np.where(self.pairs > 0, np.fmin.reduce(ratios, axis=-1), np.nan)
-        floors = ratio_floor(*self._pairs(z))
-        low = -self._most(-floors)
-        high = 1 / np.maximum(self._most(floors), 1)
+    def impact_ratio(self, z: Floats, *, gated: bool = False) -> Estimate:
+        counted = self.is_sure if gated and self.beyond_chance else self.in_headline
+        each = self.to_reference(np.asarray(z)[..., None])
+        value, low, high = (
+            np.fmin.reduce(np.where(counted, part, np.nan), axis=-1)
+            for part in (each.value, each.low, each.high)
+        )
+        value = np.where(self.pairs > 0, value, np.nan)
+        if self.chosen is None and not self.beyond_chance:  # any group might be the highest
+            floors = ratio_floor(*self._pairs(z))
+            low, high = -self._most(-floors), 1 / np.maximum(self._most(floors), 1)
         return Estimate(value, np.minimum(low, value), np.maximum(high, value))
 
     def _pairs(self, z: Floats) -> tuple[Estimate, Estimate]:
@@ -102,9 +177,9 @@ def worst_gap(attributes: Sequence[Sequence[GroupRates]]) -> Estimate:
     return _fold(np.fmax, each)
 
 
-def worst_impact_ratio(attributes: Sequence[GroupRates]) -> Estimate:
+def worst_impact_ratio(attributes: Sequence[GroupRates], *, gated: bool = False) -> Estimate:
     z = critical_value(sum(rates.pairs for rates in attributes))
-    return _fold(np.fmin, [rates.impact_ratio(z) for rates in attributes])
+    return _fold(np.fmin, [rates.impact_ratio(z, gated=gated) for rates in attributes])
 
 
 def _fold(worse: np.ufunc, estimates: Sequence[Estimate]) -> Estimate:

@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.metrics.counts import LabelsAndGroups, Tally
+from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.rates import divide
+from fairshift.metrics.rates import Rate, divide
+from fairshift.metrics.tally import Tally
 from fairshift.metrics.thresholds import threshold_at, thresholds_for_places, thresholds_for_rates
 from fairshift.notices import InputError
 from fairshift.tables.labels import POSITIVE, UNKNOWN
@@ -38,19 +39,24 @@ class Costs:
         both = self.false_positive + self.false_negative
         return self.false_positive / both if both else DEFAULT_THRESHOLD
 
+    def rate(self, tally: Tally) -> Rate:
+        """What the errors cost for each person who has a label."""
+        fp, fn = tally.errors()
+        return Rate(self.false_positive * fp.hits + self.false_negative * fn.hits, fp.size)
+
     def total(self, tally: Tally) -> Floats:
-        _, fp, fn, _ = tally.confusion
-        return np.asarray(self.false_positive * fp + self.false_negative * fn, float)
+        return np.asarray(self.rate(tally).hits, float)
 
     def per_thousand(self, tally: Tally) -> Floats:
-        """For each 1,000 people who have a label."""
-        return divide(1000 * self.total(tally), tally.n - tally.unlabelled)
+        return divide(1000 * self.total(tally), self.rate(tally).size)
 
-    def cheapest(self, scores: Floats, labels: Ints) -> float:
+    def cheapest(self, scores: Floats, people: LabelsAndGroups) -> float:
         """The threshold at which these people's errors cost least."""
-        distinct = np.unique(scores)
-        counts = LabelsAndGroups(labels, ()).count_at(scores, np.append(distinct, np.inf))
-        return threshold_at(distinct, int(self.total(counts.everyone).argmin()))
+        distinct, index = np.unique(scores, return_inverse=True)
+        # Raising the threshold past a score makes its positives errors, and mends its negatives.
+        change = np.array([-self.false_positive, self.false_negative, 0])[people.labels]
+        by_score = np.bincount(index, change * people.sampling.masses_of(len(scores)))
+        return threshold_at(distinct, int(np.append(0, np.cumsum(by_score)).argmin()))
 
     def of_errors(self, labels: Ints) -> Floats:
         """What a wrong decision about each of these people would cost."""
@@ -89,12 +95,14 @@ class Cutoff:
 
     def threshold_among(self, scores: Floats, weights: Floats | None = None) -> float:
         """The threshold that this comes to for people with these scores."""
-        value, wanted = np.array([self.value]), self.favourable_is_positive
-        if self.holds is Holds.RATE:
-            return float(thresholds_for_rates(scores, value, wanted, weights)[0])
-        if self.holds is Holds.CAPACITY:
-            return float(thresholds_for_places(scores, value, wanted)[0])
-        return self.value
+        return float(self.thresholds_among(scores, np.array([self.value]), weights)[0])
+
+    def thresholds_among(self, scores: Floats, values: Floats, weights: Floats | None) -> Floats:
+        """The same for other values of this kind of cutoff."""
+        if self.holds is Holds.THRESHOLD:
+            return values
+        filling = thresholds_for_rates if self.holds is Holds.RATE else thresholds_for_places
+        return filling(scores, values, self.favourable_is_positive, weights)
 
 
 @dataclass(frozen=True)
@@ -153,13 +161,13 @@ class OperatingPoint:
             return Cutoff(Holds.THRESHOLD, threshold, wanted)
         if self.rate != "labels":
             return Cutoff(Holds.RATE, self.rate, wanted)
-        known = people.labels[people.labels != UNKNOWN]
+        known = people.take(np.flatnonzero(people.labels != UNKNOWN))
         if not len(known):
             raise InputError(
                 "No row has a label, so the labels have no rate. State a share, such as 0.8.",
                 "rate",
             )
-        return Cutoff(Holds.RATE, float(np.mean(known == int(wanted))), wanted)
+        return Cutoff(Holds.RATE, known.share(known.labels == int(wanted)), wanted)
 
 
 def has_collapsed(everyone: Tally, expected: Floats | float) -> Mask:

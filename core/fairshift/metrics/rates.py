@@ -1,6 +1,7 @@
 """Rates and their 95% intervals, over arrays of any shape. Undefined is NaN."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,29 +38,56 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Rate:
-    """`hits` people out of `size`."""
+    """`hits` people out of `size`.
+
+    Where those are weighted, `headcount` is the number of people. Where they are weighted or
+    not independent, `effective` is the number of independent people that would be as sure.
+    """
 
     hits: Any
     size: Any
+    headcount: Any = None
+    effective: Any = None
 
     def __getitem__(self, index: Any) -> "Rate":
-        return Rate(self.hits[index], self.size[index])
+        return self.mapped(lambda part: part[index])
+
+    def mapped(self, change: Callable[[Any], Any]) -> "Rate":
+        return Rate(*(None if part is None else change(part) for part in vars(self).values()))
+
+    @classmethod
+    def side_by_side(cls, rates: Sequence["Rate"]) -> "Rate":
+        parts = zip(*((r.hits, r.size, r.people, r.evidence) for r in rates), strict=True)
+        return cls(*(np.concatenate(part, axis=-1) for part in parts))
 
     @property
     def value(self) -> Floats:
         return divide(self.hits, self.size)
 
+    @property
+    def people(self) -> Any:
+        return self.size if self.headcount is None else self.headcount
+
+    @property
+    def evidence(self) -> Any:
+        return self.size if self.effective is None else self.effective
+
+    @property
+    def opposite(self) -> "Rate":
+        return replace(self, hits=self.size - self.hits)
+
     def estimate(self, z: Any = None) -> Estimate:
-        """With Wilson's interval."""
+        """With Wilson's interval, at the effective size."""
         z = critical_value() if z is None else z
-        value = self.value
-        centre = (self.hits + z**2 / 2) / (self.size + z**2)
-        reach = z * np.sqrt(self.hits * (1 - value) + z**2 / 4) / (self.size + z**2)
+        value, size = self.value, self.evidence
+        hits = self.hits if self.effective is None else value * size
+        centre = (hits + z**2 / 2) / (size + z**2)
+        reach = z * np.sqrt(hits * np.maximum(1 - value, 0) + z**2 / 4) / (size + z**2)
         return Estimate(value, np.clip(centre - reach, 0, value), np.clip(centre + reach, value, 1))
 
     def over(self, other: "Rate") -> Floats:
-        """One division of whole numbers, so that 60/100 over 75/100 is exactly 0.8."""
-        return divide(self.hits * other.size, self.size * other.hits)
+        """One division, so that 60/100 over 75/100 is exactly 0.8."""
+        return divide(1.0 * self.hits * other.size, 1.0 * self.size * other.hits)
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
@@ -85,9 +113,9 @@ def ratio_floor(top: Estimate, bottom: Estimate) -> Floats:
     return np.where(below == 0, 0.0 * product, divide(below, root))
 
 
-def ratio(top: Rate, bottom: Rate) -> Estimate:
+def ratio(top: Rate, bottom: Rate, z: Any = None) -> Estimate:
     value = top.over(bottom)
-    above, below = top.estimate(), bottom.estimate()
+    above, below = top.estimate(z), bottom.estimate(z)
     undefined = 0 * value
     return Estimate(
         value,

@@ -1,24 +1,26 @@
 """The public scorecard: one setting's counts as named figures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fairshift.arrays import Floats, GroupColumns, Ints
-from fairshift.metrics.counts import Breakdown, Counts, LabelsAndGroups, Tally
-from fairshift.metrics.definitions import FAIRNESS, TALLY, Metric
+from fairshift.arrays import Floats, GroupColumns
+from fairshift.metrics.counts import Counts, LabelsAndGroups
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Costs
-from fairshift.metrics.rates import Estimate
+from fairshift.metrics.records import GROUP_METRICS, as_record
+from fairshift.metrics.sampling import Sampling
 from fairshift.notices import InputError, listed, quoted
-from fairshift.tables.groups import attributes_from
-from fairshift.tables.labels import UNKNOWN
+from fairshift.tables.group_rules import with_references, with_unstated
+from fairshift.tables.groups import Attribute, attributes_from
+from fairshift.tables.labels import UNKNOWN, matching_value
+from fairshift.tables.role_parts import Reference
 from fairshift.tables.spelling import value_key
 
-_GROUP_FIGURES = (*TALLY, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO)
+_GROUP_FACTS = ("intervals", "in_headline", "is_reference", "p_value", "shortfall")
 _PRINTED = (Metric.IMPACT_RATIO, Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
 
 
@@ -68,10 +70,8 @@ class Scorecard:
     @classmethod
     def of(cls, counts: Counts, costs: Costs | None = None) -> "Scorecard":
         card = as_record(counts, costs)
-        columns = ["attribute", "group", *(f.name for f in fields(cls)[:6]), *_GROUP_FIGURES]
-        groups = pd.DataFrame(
-            card["groups"], columns=[*map(str, columns), "intervals", "in_headline"]
-        )
+        columns = ["attribute", "group", *(f.name for f in fields(cls)[:6]), *GROUP_METRICS]
+        groups = pd.DataFrame(card["groups"], columns=[*map(str, columns), *_GROUP_FACTS])
         groups["group"] = pd.Series([group["group"] for group in card["groups"]], dtype=object)
         return cls(**card | {"groups": groups})
 
@@ -93,6 +93,8 @@ def scorecard(
     sensitive_features: GroupColumns | None = None,
     positive: object = 1,
     favourable: object = None,
+    sample_weight: ArrayLike | None = None,
+    reference: object = None,
 ) -> Scorecard:
     """Score decisions against labels, for everyone and for each group.
 
@@ -108,6 +110,11 @@ def scorecard(
         The value to detect.
     favourable : value, optional
         The value that people want. By default `positive`.
+    sample_weight : array-like of shape (n_samples,), optional
+        Survey weights. They change the figures and widen the intervals, but not the counts.
+    reference : value or dict, optional
+        The group that ratios compare with, or one for each attribute. By default the most
+        favoured. A group such as "Unknown" is listed, but kept out of the overall figures.
 
     Returns
     -------
@@ -144,51 +151,38 @@ def scorecard(
             )
     people = LabelsAndGroups(
         np.where(labels.isna(), UNKNOWN, labels == sides["positive"]),
-        () if sensitive_features is None else attributes_from(sensitive_features, len(labels)),
+        _attributes(sensitive_features, reference, len(labels)),
         sides["favourable"] == sides["positive"],
+        Sampling(weights=None if sample_weight is None else _weights(sample_weight, len(labels))),
     )
     return Scorecard.of(people.count((decisions == sides["positive"]).to_numpy()))
 
 
-def overall_figures(counts: Counts, costs: Costs | None) -> dict[str, Floats | Ints]:
-    """A scorecard's own figures, for one setting or for a row of them."""
-    tally = counts.everyone
-    figures: dict[str, Floats | Ints] = {"n": tally.n, "unlabelled": tally.unlabelled}
-    figures |= dict(zip(("tp", "fp", "fn", "tn"), tally.confusion, strict=True))
-    figures |= {metric.value: counts.estimate(metric).value for metric in (*TALLY, *FAIRNESS)}
-    figures |= {"cost": costs.per_thousand(tally)} if costs else {}
-    return {name: each[()] for name, each in figures.items()}
-
-
-def as_record(counts: Counts, costs: Costs | None = None) -> dict[str, Any]:
-    """One setting's scorecard under the keys that JSON gives it."""
-    estimates = {metric: counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
-    groups = [group for part in counts.breakdowns for group in _group_records(part)]
-    cost = {"cost": float(costs.per_thousand(counts.everyone))} if costs else {}
-    return _tally_record(counts.everyone, estimates) | cost | {"groups": groups}
-
-
-def _group_records(part: Breakdown) -> Sequence[dict[str, Any]]:
-    estimates = {metric: part.estimate(metric) for metric in _GROUP_FIGURES}
-    in_headline = part.rates(Metric.FAVOURABLE_RATE).in_headline
-    return [
-        {"attribute": part.attribute, "group": group}
-        | _tally_record(part.tally[at], {metric: each[at] for metric, each in estimates.items()})
-        | {"in_headline": bool(in_headline[at])}
-        for at, group in enumerate(part.groups)
+def _attributes(
+    columns: GroupColumns | None, reference: object, rows: int
+) -> tuple[Attribute, ...]:
+    given = reference if isinstance(reference, Mapping) else {None: reference}
+    references = [
+        Reference(None if name is None else str(name), str(group))
+        for name, group in given.items()
+        if group is not None
     ]
+    attributes = () if columns is None else attributes_from(columns, rows)
+    attributes = tuple(with_unstated(each, None) for each in attributes)
+    if any(each.column is None for each in references) and not any(
+        matching_value(str(reference), each.named_groups) for each in attributes
+    ):
+        raise InputError(f"No group is called {quoted(reference)}. Pass another as reference.")
+    return with_references(attributes, references)
 
 
-def _tally_record(tally: Tally, estimates: dict[Metric, Estimate]) -> dict[str, Any]:
-    return {
-        "n": int(tally.n),
-        "unlabelled": int(tally.unlabelled),
-        **dict(zip(("tp", "fp", "fn", "tn"), map(int, tally.confusion), strict=True)),
-        **{metric.value: float(each.value) for metric, each in estimates.items()},
-        "intervals": {
-            metric.value: (float(each.low), float(each.high)) for metric, each in estimates.items()
-        },
-    }
+def _weights(given: ArrayLike, rows: int) -> Floats:
+    weights = pd.to_numeric(pd.Series(np.ravel(given)), errors="coerce").to_numpy(float)
+    if len(weights) != rows or not (
+        np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()
+    ):
+        raise InputError("sample_weight must have a number of 0 or more for each row, not all 0.")
+    return weights / weights.mean()
 
 
 def _keys(values: ArrayLike, argument: str) -> pd.Series:

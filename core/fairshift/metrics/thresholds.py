@@ -4,18 +4,19 @@ import math
 
 import numpy as np
 
-from fairshift.arrays import Floats
+from fairshift.arrays import Floats, Ints
+from fairshift.tables.quantiles import weighted_quantiles
 
 _MOST_STEPS = 101
 
 
-def threshold_steps(scores: Floats) -> Floats:
+def threshold_steps(scores: Floats, counts: Ints | None = None) -> Floats:
     """Thresholds for a slider over a user's own scores: each score, or else their percentiles."""
     distinct = np.unique(scores)
     if len(distinct) <= _MOST_STEPS:
         return distinct
     found = np.searchsorted(
-        distinct, np.quantile(scores, np.linspace(0, 1, _MOST_STEPS), method="higher")
+        distinct, weighted_quantiles(scores, np.linspace(0, 1, _MOST_STEPS), counts)
     )
     return np.array([threshold_at(distinct, index) for index in np.unique(found)])
 
@@ -32,13 +33,15 @@ def thresholds_for_rates(
     return np.array([threshold_at(distinct, each) for each in nearest])
 
 
-def thresholds_for_places(scores: Floats, shares: Floats, favourable_is_positive: bool) -> Floats:
+def thresholds_for_places(
+    scores: Floats, shares: Floats, favourable_is_positive: bool, weights: Floats | None = None
+) -> Floats:
     """Each fills as many places as it can. People tied at the edge all lose, and never all win."""
-    places = np.minimum(np.floor(shares * len(scores) + 1e-9), len(scores))
-    distinct, sizes = np.unique(scores, return_counts=True)
-    below = np.append(0, np.cumsum(sizes))  # the people under each possible threshold
+    distinct, index = np.unique(scores, return_inverse=True)
+    below = np.append(0, np.cumsum(np.bincount(index, weights)))  # under each possible threshold
+    places = np.minimum(np.floor(shares * below[-1] * (1 + 1e-14) + 1e-9), below[-1])
     if favourable_is_positive:
-        found = np.searchsorted(below, len(scores) - places)
+        found = np.searchsorted(below, below[-1] - places)
     else:
         found = np.searchsorted(below, places, side="right") - 1
     return np.array([threshold_at(distinct, each) for each in found])

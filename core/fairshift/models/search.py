@@ -73,7 +73,7 @@ def search(
     caution *= np.sqrt(1 + everyone.n[0] / scored_rows)
     slack, safe_slack = np.full((2, len(usable)), np.inf)
     for metric, level in goal.requirements(everyone.rate(Metric.ACCURACY).value[-1]).items():
-        each = counts.estimate(metric)
+        each = counts.gated(metric)
         spare = metric.direction * (each.value - level)
         spare = np.minimum(spare, _smoothed(spare))
         doubt = each.value - each.low if metric.direction > 0 else each.high - each.value

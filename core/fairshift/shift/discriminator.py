@@ -16,6 +16,7 @@ from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.notices import InputError
 from fairshift.options import Discriminator
+from fairshift.shift.fitting import fit_weighted
 from fairshift.threads import boosting_threads
 
 FOLDS = 3
@@ -26,7 +27,9 @@ _MOST_TREE_COLUMNS = 300
 _LEAST_TO_STOP_EARLY = 30
 
 
-def log_odds_of_new(X: Matrix, is_new: Mask, discriminator: Any, seed: int) -> Floats:
+def log_odds_of_new(
+    X: Matrix, is_new: Mask, discriminator: Any, seed: int, masses: Floats | None = None
+) -> Floats:
     """Predicted out of fold, or a flexible discriminator would memorise the rows."""
     if min(is_new.sum(), (~is_new).sum()) < LEAST_ROWS:
         raise InputError(
@@ -39,16 +42,17 @@ def log_odds_of_new(X: Matrix, is_new: Mask, discriminator: Any, seed: int) -> F
     for fold in np.unique(fold_of):
         held = fold_of == fold
         with boosting_threads(len(is_new)):
-            fitted = clone(model).fit(X[~held], is_new[~held])
+            fitted = clone(model)
+            fit_weighted(fitted, X[~held], is_new[~held], None if masses is None else masses[~held])
             chance = np.clip(fitted.predict_proba(X[held])[:, 1], _SURE, 1 - _SURE)
         # Folds hold slightly different shares of new rows, which must not pass for a signal.
         odds[held] = logit(chance) - logit(is_new[~held].mean())
     return odds
 
 
-def calibrated(odds: Floats, is_new: Mask) -> Floats:
+def calibrated(odds: Floats, is_new: Mask, masses: Floats | None = None) -> Floats:
     """Platt scaling. It flattens what a discriminator only imagined, so no shift means weight 1."""
-    platt = FairLinearClassifier(l2=0.1).fit(odds[:, None], is_new)
+    platt = FairLinearClassifier(l2=0.1).fit(odds[:, None], is_new, sample_weight=masses)
     if platt.coef_[0, 0] <= 0:
         return np.full(len(odds), logit(is_new.mean()))
     return np.clip(platt.decision_function(odds[:, None]), logit(_SURE), -logit(_SURE))

@@ -45,24 +45,36 @@ class Reweighting:
 
 
 def reweigh(
-    X_old: Matrix, X_new: Matrix, discriminator: str | BaseEstimator | None, seed: int
+    X_old: Matrix,
+    X_new: Matrix,
+    discriminator: str | BaseEstimator | None,
+    seed: int,
+    masses: Floats | None = None,
 ) -> Reweighting:
+    """`masses` are survey weights, for the old rows and then the new."""
     old, new = X_old.shape[0], X_new.shape[0]
     is_new = np.arange(old + new) >= old
-    odds = log_odds_of_new(stacked(X_old, X_new), is_new, discriminator, seed)
-    ratio = np.exp(calibrated(odds, is_new)) * old / new  # 1/p̂(old) − 1, at equal sample sizes
+    if masses is not None:  # each population keeps its number of rows
+        masses = masses / np.where(is_new, masses[old:].mean(), masses[:old].mean())
+    odds = log_odds_of_new(stacked(X_old, X_new), is_new, discriminator, seed, masses)
+    ratio = (
+        np.exp(calibrated(odds, is_new, masses)) * old / new
+    )  # 1/p̂(old) − 1, at equal sample sizes
     of_old, of_new = ratio[~is_new], ratio[is_new]
     cap = np.sqrt(old) * of_old.mean()  # Ionides (2008): the bias vanishes as rows are added
     weights = np.minimum(of_old, cap)
-    auc = float(roc_auc_score(is_new, odds))
-    by_chance = np.sqrt((old + new + 1) / (12 * old * new))  # the AUC's spread with no shift
+    auc = float(roc_auc_score(is_new, odds, sample_weight=masses))
+    own, spread = (None, 1.0) if masses is None else (masses[:old], np.sqrt(np.mean(masses**2)))
+    by_chance = spread * np.sqrt(
+        (old + new + 1) / (12 * old * new)
+    )  # the AUC's spread with no shift
     return Reweighting(
-        weights / weights.mean(),
+        weights / np.average(weights, weights=own),
         capped=int((of_old > cap).sum()),
         auc=auc,
         shift_found=bool(auc - 0.5 > max(3 * by_chance, 0.01)),
         balanced_error=float(np.mean(of_old > 1) + np.mean(of_new <= 1)) / 2,
-        mass=float(of_old.mean()),
+        mass=float(np.average(of_old, weights=own)),
         unmatched=float(np.mean(of_new > max(np.quantile(of_old, 0.999), 3))),
     )
 

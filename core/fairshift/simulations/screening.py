@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from fairshift.arrays import Floats
-from fairshift.metrics.counts import Tally
+from fairshift.metrics.tally import Tally
 
 SCREENED = 1000
 _SICK_READ_HIGHER = 2.8  # standard deviations

@@ -1,4 +1,4 @@
-"""Protected columns become attributes, each of which puts every row in one group."""
+"""An attribute puts every row in one group."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,16 +8,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Floats, Ints
+from fairshift.arrays import Floats, Ints, Mask
 from fairshift.limits import MAX_GROUPS
-from fairshift.notices import InputError, Notice, listed, quoted
-from fairshift.tables.columns import Kind
-from fairshift.tables.labels import find_value
-from fairshift.tables.roles import FEW_NUMBERS, Merge, Roles
+from fairshift.notices import InputError, quoted
+from fairshift.tables.quantiles import weighted_quantiles
+from fairshift.tables.roles import FEW_NUMBERS
 from fairshift.tables.spelling import number_text
-from fairshift.tables.table import Table, as_categories, as_numbers
 
 JOIN = " × "
+
+
+@dataclass(frozen=True)
+class GroupRules:
+    """`unstated` groups are listed, but never compared or constrained.
+
+    With no `reference` it is the most favoured group: `beyond_chance`, the most favoured large one.
+    """
+
+    unstated: tuple[str, ...] = ()
+    reference: str | None = None
+    beyond_chance: bool = False
+
+    def known(self, groups: Sequence[str | None]) -> Mask:
+        return np.array([group is not None and group not in self.unstated for group in groups])
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +40,7 @@ class Attribute:
     name: str
     groups: tuple[str | None, ...]
     codes: Ints
+    rules: GroupRules = GroupRules()
 
     @classmethod
     def of(cls, name: str, values: pd.Categorical) -> "Attribute":
@@ -35,58 +49,41 @@ class Attribute:
         places = np.append(np.cumsum(used[1:]) - 1, len(groups)).astype(np.int32)
         return cls(name, tuple([*groups, None] if used[0] else groups), places[values.codes])
 
+    @property
+    def known(self) -> Mask:
+        return self.rules.known(self.groups)
+
+    @property
+    def named_groups(self) -> list[str]:
+        return [group for group in self.groups if group is not None]
+
+    @property
+    def known_names(self) -> list[str]:
+        return [group for group in self.named_groups if group not in self.rules.unstated]
+
     def known_groups(self) -> int:
-        """How many groups, other than the missing value, have a row."""
-        return sum(self.groups[code] is not None for code in np.unique(self.codes))
+        """How many of the groups that are compared have a row."""
+        return int(self.known[np.unique(self.codes)].sum())
 
     def take(self, rows: Ints) -> "Attribute":
         return replace(self, codes=self.codes[rows])
 
-
-def read_attributes(table: Table, roles: Roles) -> tuple[tuple[Attribute, ...], list[Notice]]:
-    attributes, notices = [], []
-    for column in roles.protected:
-        edges = roles.edges(column) or default_edges(table, roles, column)
-        values = table.frame[column]
-        groups = banded(as_numbers(values), edges) if edges else as_categories(values)
-        groups = _merged(groups, [merge for merge in roles.merges if merge.column == column])
-        attributes.append(_checked(Attribute.of(column, groups), is_banded=bool(edges)))
-        if edges and not roles.edges(column):
-            message = (
-                f"{quoted(column)} is a number, so it was cut into bands at "
-                f"{', '.join(map(number_text, edges))}. Set the bands to change that."
-            )
-            notices.append(Notice("default_bands", message, settings=("bands",)))
-    if roles.intersect and len(attributes) > 1:
-        attributes.append(_checked(intersection(attributes), is_banded=False))
-    return tuple(attributes), notices
+    def without_empty_groups(self) -> "Attribute":
+        """A chosen reference stays, so that ratios are undefined and not against someone else."""
+        kept = np.bincount(self.codes, minlength=len(self.groups)) > 0
+        kept |= [group is not None and group == self.rules.reference for group in self.groups]
+        groups = tuple(group for group, stays in zip(self.groups, kept, strict=True) if stays)
+        return replace(self, groups=groups, codes=(np.cumsum(kept) - 1)[self.codes])
 
 
-def _merged(groups: pd.Categorical, merges: Sequence[Merge]) -> pd.Categorical:
-    if not merges:
-        return groups
-    names = list(groups.categories)
-    try:
-        renamed = {find_value(v, names, m.column): m.name for m in merges for v in m.values}
-    except InputError as error:
-        raise InputError(f"A merge of groups fails. {error.message}", "merge") from None
-    places, kept = pd.factorize(pd.Index([renamed.get(name, name) for name in names]))
-    return pd.Categorical.from_codes(np.append(places, -1)[groups.codes], kept)
-
-
-def default_edges(table: Table, roles: Roles, column: str) -> tuple[float, ...]:
-    """Edges that cut a numeric column into thirds; none for a column that needs no bands."""
-    if table.kinds[column] is not Kind.NUMBER or column in roles.categorical:
-        return ()
-    return quantile_edges(table.frame[column].to_numpy(), 3)
-
-
-def quantile_edges(numbers: Floats, parts: int) -> tuple[float, ...]:
+def quantile_edges(numbers: Floats, parts: int, counts: Ints | None = None) -> tuple[float, ...]:
     known = numbers[np.isfinite(numbers)]
     distinct = np.unique(known)
     if len(distinct) <= FEW_NUMBERS:
         return ()
-    cuts = np.quantile(known, np.arange(1, parts) / parts, method="higher")
+    cuts = weighted_quantiles(
+        known, np.arange(1, parts) / parts, None if counts is None else counts[np.isfinite(numbers)]
+    )
     cuts = np.maximum(cuts, distinct[1])  # or the lowest band would be empty
     rounded = {cut if cut.is_integer() else float(f"{cut:.4g}") for cut in map(float, cuts)}
     return tuple(sorted(rounded))
@@ -107,13 +104,19 @@ def intersection(attributes: Sequence[Attribute]) -> Attribute:
     """A row that lacks any of the attributes is in the missing group."""
     cells, members = joint_cells(attributes)
     parts = [
-        [attribute.groups[code] for attribute, code in zip(attributes, member, strict=True)]
+        [
+            a.groups[code] if a.known[code] else None
+            for a, code in zip(attributes, member, strict=True)
+        ]
         for member in members
     ]
     names = [None if None in part else JOIN.join(map(str, part)) for part in parts]
     places, groups = pd.factorize(pd.Series(names, dtype=object))
     name = JOIN.join(attribute.name for attribute in attributes)
-    return Attribute.of(name, pd.Categorical.from_codes(places[cells], groups))
+    crossed = Attribute.of(name, pd.Categorical.from_codes(places[cells], groups))
+    reference = JOIN.join(str(attribute.rules.reference) for attribute in attributes)
+    chosen = reference if reference in crossed.groups else None
+    return replace(crossed, rules=GroupRules((), chosen, attributes[0].rules.beyond_chance))
 
 
 def joint_cells(attributes: Sequence[Attribute]) -> tuple[Ints, Ints]:
@@ -126,20 +129,7 @@ def joint_cells(attributes: Sequence[Attribute]) -> tuple[Ints, Ints]:
     return cells, np.column_stack([attribute.codes[example_row] for attribute in attributes])
 
 
-def _checked(attribute: Attribute, *, is_banded: bool) -> Attribute:
-    known = [group for group in attribute.groups if group is not None]
-    name = quoted(attribute.name)
-    if len(known) < 2:
-        found = f"only one group, {listed(known)}" if known else "no values"
-        remedy = "Move the edges of its bands" if is_banded else "Protect another column"
-        raise InputError(
-            f"The protected attribute {name} has {found}, so there is nobody to compare with. "
-            f"{remedy}."
-        )
-    return _within_limit(attribute)
-
-
-def _within_limit(attribute: Attribute) -> Attribute:
+def within_limit(attribute: Attribute) -> Attribute:
     groups = len(attribute.groups) - (None in attribute.groups)
     if groups > MAX_GROUPS:
         raise InputError(
@@ -170,5 +160,5 @@ def attributes_from(sensitive_features: Any, rows: int) -> tuple[Attribute, ...]
             f"sensitive_feature_{name}" if isinstance(name, int) else str(name),
             pd.Categorical.from_codes(np.append(places, -1)[codes], groups),
         )
-        attributes.append(_within_limit(attribute))
+        attributes.append(within_limit(attribute))
     return tuple(attributes)

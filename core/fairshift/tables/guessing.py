@@ -1,15 +1,20 @@
 """First guesses at a table's roles, for the user to correct."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 
 from fairshift.limits import MAX_GROUPS
 from fairshift.notices import InputError
 from fairshift.tables.columns import Kind
-from fairshift.tables.labels import label_values, truth_key
-from fairshift.tables.roles import AuditedColumn, Roles
+from fairshift.tables.decisions import looks_upside_down
+from fairshift.tables.label_cut import LabelCut
+from fairshift.tables.labels import is_yes_no, label_values, read_labels, truth_key
+from fairshift.tables.role_parts import AuditedColumn
+from fairshift.tables.roles import FEW_NUMBERS, Roles
 from fairshift.tables.spelling import name_key
 from fairshift.tables.suspects import is_identifier
-from fairshift.tables.table import Table, as_categories
+from fairshift.tables.table import Table, as_categories, as_numbers
 
 _LABEL_WORDS = (
     {"label", "target", "outcome", "y", "truth", "actual"},
@@ -25,10 +30,12 @@ _UNWANTED_WORDS = frozenset(
     {"default", "defaulted", "recid", "recidivism", "rearrested", "reoffended", "fraud", "bad"}
     | {"disease", "died", "death", "rejected", "denied", "refused", "failed", "fail", "fired"}
     | {"declined", "charged", "arrested", "sick", "late", "churn", "dismissed", "negative"}
+    | {"reject", "deny", "searched", "terminated"}
 )
 _WANTED_WORDS = frozenset(
     {"approved", "accepted", "admitted", "hired", "good", "pass", "passed", "repaid", "positive"}
     | {"granted", "paid", "healthy", "promoted", "selected", "offer", "accept", "survived"}
+    | {"admit", "hire", "approve", "offered", "shortlisted"}
 )
 
 
@@ -52,15 +59,25 @@ def guess_roles(table: Table) -> Roles:
     # A label usually stands last, or else has two values.
     likely = [c for c in candidates if c == table.columns[-1] or sizes[c] == 2]
     label = _first_named(candidates, _LABEL_WORDS) or next(iter(likely), None)
-    positive, favourable = guess_sides(table, label) if label else ((), None)
-    return Roles(
-        label,
-        positive,
-        favourable,
-        (protected,) if protected else (),
-        ignore=ignore,
-        audited=guess_audited(table, audited) if audited else None,
+    roles = with_label(
+        table, Roles(protected=(protected,) if protected else (), ignore=ignore), label
     )
+    return replace(roles, audited=guess_audited(table, audited, roles) if audited else None)
+
+
+def with_label(table: Table, roles: Roles, label: str | None) -> Roles:
+    """The same roles around another label, whose sides are guessed afresh."""
+    positive, favourable = guess_sides(table, label) if label else ((), None)
+    roles = replace(
+        roles.protecting([column for column in roles.protected if column != label]),
+        label=label,
+        positive=positive,
+        favourable=favourable,
+        ignore=tuple(column for column in roles.ignore if column != label),
+    )
+    if roles.audited and roles.audited.is_score:
+        return replace(roles, audited=guess_audited(table, roles.audited.column, roles, True))
+    return roles
 
 
 def _looks_audited(table: Table, column: str) -> bool:
@@ -70,14 +87,37 @@ def _looks_audited(table: Table, column: str) -> bool:
     return name_key(column) in _AUDITED_NAMES
 
 
-def guess_audited(table: Table, column: str) -> AuditedColumn:
-    return AuditedColumn(
-        column, table.kinds[column] is Kind.NUMBER and table.frame[column].nunique() > 2
-    )
+def guess_audited(
+    table: Table, column: str, roles: Roles, is_score: bool | None = None
+) -> AuditedColumn:
+    """Scores run the way that the labels show. Decisions are read by their own words."""
+    values, is_number = table.frame[column], table.kinds[column] is Kind.NUMBER
+    if is_score is None:
+        is_score = is_number and values.nunique() > 2
+    if not is_score:
+        return AuditedColumn(column, False, favoured=guess_favoured(table, column))
+    if is_number and roles.label and roles.label != column:
+        with suppress(InputError):
+            labels = read_labels(table.frame[roles.label], roles.positive, None)[1]
+            return AuditedColumn(column, True, looks_upside_down(as_numbers(values), labels))
+    return AuditedColumn(column, True)
+
+
+def guess_favoured(table: Table, column: str) -> tuple[str, ...]:
+    """The values that people want, if the values or the column's name say so."""
+    values = list(as_categories(table.frame[column]).remove_unused_categories().categories[:11])
+    if is_yes_no(values):
+        return tuple(v for v in values if _tone(column) == (1 if truth_key(v) == "1" else -1))
+    wanted = [value for value in values if _tone(value) > 0]
+    if not wanted and len(values) == 2:
+        wanted = [value for value in values if _tone(value) == 0]
+    return tuple(wanted) if len(wanted) < len(values) <= 10 else ()
 
 
 def guess_sides(table: Table, label: str) -> tuple[tuple[str, ...], str | None]:
     """The positive values of a label, and a value on its favourable side."""
+    if needs_cut(table, label):
+        return (str(LabelCut(">=", float(f"{table.frame[label].median():.3g}"))),), None
     try:
         values = label_values(table.frame[label])
     except InputError:
@@ -93,6 +133,10 @@ def guess_sides(table: Table, label: str) -> tuple[tuple[str, ...], str | None]:
     negative = [value for value in values if value not in positive]
     lean = sum(map(_tone, positive)) - sum(map(_tone, negative)) or _tone(label)
     return tuple(positive), negative[0] if lean < 0 else None
+
+
+def needs_cut(table: Table, label: str) -> bool:
+    return table.kinds[label] is Kind.NUMBER and table.frame[label].nunique() > FEW_NUMBERS
 
 
 def _tone(text: str) -> int:

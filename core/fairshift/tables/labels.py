@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairshift.arrays import Ints
 from fairshift.notices import InputError, Notice, counted, listed, quoted
+from fairshift.tables.label_cut import LabelCut
 from fairshift.tables.spelling import MISSING_NUMBER_MARKS, value_key
 from fairshift.tables.table import as_categories
 
@@ -56,6 +57,10 @@ class Outcome:
     def favourable_name(self) -> str:
         return self.positive_name if self.favourable_is_positive else self.negative_name
 
+    @property
+    def unfavourable_name(self) -> str:
+        return self.negative_name if self.favourable_is_positive else self.positive_name
+
 
 def _side_name(values: Sequence[str]) -> str:
     return " or ".join(values) if len(values) <= 4 else f"{values[0]} or {len(values) - 1} others"
@@ -97,7 +102,8 @@ def label_values(values: pd.Series) -> list[str]:
     if len(names) > MAX_LABEL_VALUES:
         raise InputError(
             f"Column {column} has {len(names):,} values, too many for a label. Choose a column "
-            "of outcomes, such as yes and no."
+            "of outcomes, such as yes and no, or cut a number with a positive value like >=70.",
+            "positive",
         )
     if len(names) > 2:
         names = [name for name in names if value_key(name) not in _NO_LABEL]
@@ -114,6 +120,8 @@ def read_labels(
     values: pd.Series, positive: Sequence[str], favourable: str | None
 ) -> tuple[Outcome, Ints, list[Notice]]:
     column = str(values.name)
+    if cut := LabelCut.stated(values, positive):
+        values, positive, favourable = cut.sides(values), [cut.names[1]], cut.side_of(favourable)
     names = label_values(values)
     chosen = {find_value(value, names, column) for value in positive}
     outcome = Outcome.of(column, names, chosen, favourable)

@@ -1,86 +1,17 @@
 """What each column is for, and which rows take part."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import numpy as np
-
-from fairshift.arrays import Mask
 from fairshift.notices import InputError, quoted
 from fairshift.tables.columns import Kind
-from fairshift.tables.labels import find_value, matching_value
+from fairshift.tables.labels import matching_value
+from fairshift.tables.role_parts import AuditedColumn, Bands, Merge, OneHot, Reference, Where
+from fairshift.tables.spelling import find_name
 from fairshift.tables.table import Table, as_categories
 
 FEW_NUMBERS = 10  # a numeric attribute with no more values than this needs no bands
-
-
-@dataclass(frozen=True)
-class Bands:
-    """Cuts a numeric attribute. A value at an edge falls in the band above it."""
-
-    column: str
-    edges: tuple[float, ...]
-
-    def __post_init__(self) -> None:
-        if not np.all(np.diff([-np.inf, *self.edges, np.inf]) > 0):
-            raise InputError(f"The edges of the bands of {quoted(self.column)} must ascend.")
-
-    @classmethod
-    def parse(cls, column: str, text: str) -> "Bands":
-        try:
-            edges = sorted(set(_listed_numbers(text)))
-        except ValueError:
-            edges = []
-        if not edges or not all(abs(edge) < float("inf") for edge in edges):
-            raise InputError(
-                f"The bands of {quoted(column)} must be numbers with commas between them, such "
-                f"as 25, 60 or 35000, 50000, and not {quoted(text)}.",
-                "bands",
-            )
-        return cls(column, tuple(edges))
-
-
-def _listed_numbers(text: str) -> Iterator[float]:
-    """Commas part the numbers, unless spaces do. Then a comma within one marks its thousands."""
-    parts = [part for part in re.split(r",?[\s;]+", text.strip(" ,")) if part]
-    if len(parts) == 1 and not re.search(r",0[0-9]", text):
-        parts = parts[0].split(",")
-    for part in parts:
-        yield float(
-            part.replace(",", "") if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", part) else part
-        )
-
-
-@dataclass(frozen=True)
-class Where:
-    """The rows that have any of these values in a column."""
-
-    column: str
-    values: tuple[str, ...]
-
-    def rows(self, table: Table) -> Mask:
-        categories = as_categories(table.frame[self.column])
-        names = list(categories.categories)
-        return np.asarray(categories.isin([find_value(v, names, self.column) for v in self.values]))
-
-
-@dataclass(frozen=True)
-class Merge:
-    """Counts some of a protected column's groups as one."""
-
-    column: str
-    values: tuple[str, ...]
-    name: str
-
-
-@dataclass(frozen=True)
-class AuditedColumn:
-    """Someone else's decisions or, if `is_score`, their scores."""
-
-    column: str
-    is_score: bool
 
 
 _OnColumn = TypeVar("_OnColumn", Bands, Where, Merge, AuditedColumn)
@@ -94,6 +25,8 @@ class Roles:
     `categorical` names numeric columns whose numbers are only codes. `new_where` marks a new
     population within the table. Rows must meet every condition in `keep`. Rows with one value of
     `person` stay on one side of any split, and the last dates in `latest` are the ones held out.
+    `not_stated` adds to the words that mean no answer or, with no values, turns them off for a
+    column. A protected date is one of birth, and gives an age on the column or date `age_on`.
     """
 
     label: str | None = None
@@ -110,20 +43,30 @@ class Roles:
     merges: tuple[Merge, ...] = ()
     person: str | None = None
     latest: str | None = None
+    references: tuple[Reference, ...] = ()
+    not_stated: tuple[Where, ...] = ()
+    beyond_chance: bool = False
+    count: str | None = None
+    weight: str | None = None
+    one_hot: tuple[OneHot, ...] = ()
+    age_on: str | None = None
 
     def spelt_for(self, table: Table) -> "Roles":
         """The same roles in the table's own column names, each checked to exist."""
 
+        made = [each.name for each in self.one_hot]
+        names = list(dict.fromkeys([*table.columns, *made]))
+
         def find(columns: Iterable[str]) -> tuple[str, ...]:
-            return tuple(dict.fromkeys(table.find(column) for column in columns))
+            return tuple(dict.fromkeys(find_name(column, names) for column in columns))
 
         def spelt(role: _OnColumn) -> _OnColumn:
-            return replace(role, column=table.find(role.column))
+            return replace(role, column=find_name(role.column, names))
 
         roles = replace(
             self,
             label=self.label and table.find(self.label),
-            protected=find(self.protected),
+            protected=find((*self.protected, *made)),
             bands=tuple(spelt(each) for each in self.bands),
             ignore=find(self.ignore),
             categorical=find(self.categorical),
@@ -133,26 +76,60 @@ class Roles:
             merges=tuple(spelt(each) for each in self.merges),
             person=self.person and table.find(self.person),
             latest=self.latest and table.find(self.latest),
+            not_stated=tuple(spelt(each) for each in self.not_stated),
+            count=self.count and table.find(self.count),
+            weight=self.weight and table.find(self.weight),
+            one_hot=tuple(replace(each, columns=find(each.columns)) for each in self.one_hot),
         )
         if roles.label in roles.protected:
             raise InputError(
                 f"Column {quoted(roles.label)} cannot be both the label and a protected "
                 "attribute. Give it one role."
             )
-        for column in [each.column for each in roles.bands] + [
-            each.column for each in roles.merges
-        ]:
+        for column in [m.column for m in roles.merges] + [w.column for w in roles.not_stated]:
             if column not in roles.protected:
                 raise InputError(
-                    f"Column {quoted(column)} has bands or merged groups, but is not protected. "
-                    "Protect it, or drop them."
+                    f"Column {quoted(column)} has merged or not-stated values, but is not "
+                    "protected. Protect it, or drop them."
                 )
+        for amount, role in ((roles.count, "count"), (roles.weight, "weight")):
+            if amount and roles.by_column[amount] != role:
+                raise InputError(f"Column {quoted(amount)} has two roles. Give it one.", role)
         return roles
+
+    def check_bands(self, within: Iterable[str] = ()) -> None:
+        compared = (*self.protected, *within)
+        for each in self.bands:
+            if each.column not in compared:
+                raise InputError(
+                    f"Column {quoted(each.column)} has bands, but is not protected. Protect it, "
+                    "or drop them."
+                )
+
+    def protecting(self, columns: Sequence[str]) -> "Roles":
+        """With these protected columns, and nothing that belonged to the others."""
+        return replace(
+            self,
+            protected=tuple(columns),
+            bands=tuple(each for each in self.bands if each.column in columns),
+            merges=tuple(each for each in self.merges if each.column in columns),
+            not_stated=tuple(each for each in self.not_stated if each.column in columns),
+            references=tuple(each for each in self.references if each.column in (None, *columns)),
+            one_hot=tuple(each for each in self.one_hot if each.name in columns),
+            ignore=tuple(column for column in self.ignore if column not in columns),
+        )
+
+    def with_reference(self, column: str, group: str | None) -> "Roles":
+        others = (each for each in self.references if each.column not in (None, column))
+        chosen = [] if group is None else [Reference(column, group)]
+        return replace(self, references=(*others, *chosen))
 
     def among_values_of(self, table: Table) -> "Roles":
         """The same roles, without the values that this table's rows do not have."""
 
         def present(column: str, values: Iterable[str]) -> tuple[str, ...]:
+            if column not in table.kinds:  # it is made from other columns
+                return tuple(values)
             names = list(as_categories(table.frame[column]).remove_unused_categories().categories)
             return tuple(value for value in values if matching_value(value, names) is not None)
 
@@ -165,6 +142,20 @@ class Roles:
         where = self.new_where
         return replace(
             self,
+            references=tuple(
+                each
+                for each in self.references
+                if each.column is None
+                or each.column not in table.kinds
+                or any(merge.name == each.group for merge in self.merges)
+                or self._is_banded(table, each.column)
+                or present(each.column, [each.group])
+            ),
+            not_stated=tuple(
+                replace(each, values=values)
+                for each in self.not_stated
+                if (values := present(each.column, each.values)) or not each.values
+            ),
             positive=(self.label and present(self.label, self.positive)) or self.positive,
             merges=tuple(each for each in merges if each.values),
             keep=tuple(
@@ -174,7 +165,7 @@ class Roles:
         )
 
     def _is_banded(self, table: Table, column: str) -> bool:
-        return table.kinds[column] is Kind.NUMBER and (
+        return table.kinds.get(column) in (Kind.NUMBER, Kind.DATE) and (
             bool(self.edges(column))
             or (column not in self.categorical and table.frame[column].nunique() > FEW_NUMBERS)
         )
@@ -189,6 +180,9 @@ class Roles:
         """The role of each column that is no feature."""
         pairs = [
             *((column, "ignored") for column in self.ignore),
+            *((c, f"part of {each.name}") for each in self.one_hot for c in each.columns),
+            (self.count, "count"),
+            (self.weight, "weight"),
             (self.person, "person"),
             (self.latest, "date to split by"),
             (

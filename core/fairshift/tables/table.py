@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api import types
 
 from fairshift import limits
-from fairshift.arrays import Floats, Mask
+from fairshift.arrays import Floats, Ints, Mask
 from fairshift.notices import InputError, Notice, Progress, quoted, silent
 from fairshift.options import DecimalMark, ReadOptions
 from fairshift.tables.cells import read_cells
@@ -45,9 +45,9 @@ class Table:
     def columns(self) -> list[str]:
         return list(self.kinds)
 
-    def where(self, kept: Mask) -> "Table":
-        native = None if self.native is None else self.native[kept]
-        return replace(self, frame=self.frame[kept], native=native)
+    def where(self, kept: Mask | Ints) -> "Table":
+        native = None if self.native is None else self.native.iloc[kept]
+        return replace(self, frame=self.frame.iloc[kept], native=native)
 
     def find(self, column: str) -> str:
         """The table's own spelling of a column's name."""

@@ -5,7 +5,8 @@ import numpy as np
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Frame, Scene, Slider
 from fairshift.simulations.words import LABELS, NAMED, labels_arriving, review_table
-from fairshift.tables.roles import Roles, Where
+from fairshift.tables.role_parts import Where
+from fairshift.tables.roles import Roles
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import paired_rows, share_tile, sweep_chart
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from fairshift.arrays import Floats
-from fairshift.metrics.counts import Counts, Tally
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.tally import Tally
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Chart, Spec, Tile
 from fairshift.reporting.text import formats

@@ -27,11 +27,8 @@ def switch_to(route: str) -> None:
 def table_line(visit: Visit, more: str = "") -> None:
     """Say whose figures these are, and where to change that."""
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
-        prose.aside(
-            f"Example: {visit.title}" if visit.is_example else visit.title,
-            more,
-            governing(visit.settings.roles),
-        )
+        name = f"Example: {visit.title}" if visit.is_example else visit.title
+        prose.aside(" · ".join(filter(None, [name, more, governing(visit.settings.roles)])))
         page_link("data", "Use your own table" if visit.is_example else "Change the roles")
         unsaved_link(visit)
 
@@ -42,9 +39,15 @@ def unsaved_link(visit: Visit) -> None:
 
 
 def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
-    """Tabs of which only the open one runs. A refusal stays within its tab."""
-    tabs = st.tabs(list(parts), key=key, on_change="rerun")
-    for tab, part in zip(tabs, parts.values(), strict=True):
+    """Tabs of which only the open one runs. A refusal stays within its tab.
+
+    Streamlit forgets the open tab whenever the tabs are renamed or left out for a run.
+    """
+    names, state = list(parts), st.session_state
+    if state.get(key) not in names or state.get(f"{key} names", names) != names:
+        state[key] = names[min(state.get(f"{key} open", 0), len(names) - 1)]
+    state[f"{key} names"], state[f"{key} open"] = names, names.index(state[key])
+    for tab, part in zip(st.tabs(names, key=key, on_change="rerun"), parts.values(), strict=True):
         if tab.open:
             with tab, prose.refusals():
                 part()

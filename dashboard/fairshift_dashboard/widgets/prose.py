@@ -1,5 +1,6 @@
 """Sentences that hold a user's text. They go out as escaped HTML, never as Markdown."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
@@ -9,6 +10,8 @@ import streamlit as st
 
 from fairshift.notices import InputError, Notice, counted
 
+_FEW_COLUMNS = 7  # with more, an interval goes below its figure
+_INTERVAL = re.compile(r" (\([-−+\d.%]+ to [-−+\w.%]+\))</td>")
 _READING = ("sheet", "header_row", "separator", "encoding", "decimal", "dates")
 _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") | {
     "label": "“Label” on the Data page",
@@ -19,6 +22,15 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "where": "“Filter and split” on the Data page",
     "merge": "“Groups” on the Data page",
     "person": "“Filter and split” on the Data page",
+    "reference": "“Reference group”, under “Groups” on the Data page",
+    "not_stated": "“Groups” on the Data page",
+    "group": "“Groups” on the Data page",
+    "count": "“Rows” on the Data page",
+    "weight": "“Rows” on the Data page",
+    "age_on": "“Count age on”, on the Data page",
+    "favoured": "“People want”",
+    "low_is_positive": "“A high score means”",
+    "beyond_chance": "“For whom?” on the Audit page",
     "score": "“It holds”",
     "model": "“Model”",
     "method": "“Method” on the Shift page",
@@ -76,6 +88,8 @@ def facts(*pairs: tuple[str, str]) -> None:
 def sheet(table: pd.DataFrame) -> None:
     """A short table as real text, which can be selected and read aloud."""
     html = table.to_html(index=False, border=0, classes="fs-sheet", na_rep="")
+    if table.shape[1] > _FEW_COLUMNS:
+        html = _INTERVAL.sub(r" <small>\1</small></td>", html)
     st.html(f'<div class="fs-scroll" tabindex="0">{html}</div>')
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from fairshift.analyses.overview import commonest_values
-from fairshift.tables.roles import Where
+from fairshift.tables.role_parts import Where
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import remembered

@@ -5,28 +5,39 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.cautions import group_cautions, rate_missed, setting_cautions
-from fairshift.analyses.cohort import Cohort, RowCounts, gather
+from fairshift.analyses.cautions import rate_missed, setting_cautions
+from fairshift.analyses.cohort import Cohort, RowCounts
+from fairshift.analyses.gathering import gather
+from fairshift.analyses.group_cautions import group_cautions, reference_cautions
 from fairshift.analyses.settings import Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.counts import Counts, LabelsAndGroups
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, OperatingPoint
+from fairshift.metrics.own_scores import OwnScores
 from fairshift.metrics.thresholds import threshold_steps
 from fairshift.notices import InputError, Notice, counted, quoted
-from fairshift.tables.decisions import read_scores
-from fairshift.tables.labels import UNKNOWN
+from fairshift.tables.decisions import (
+    decisions_as_named,
+    looks_upside_down,
+    read_scores,
+    upside_down_caution,
+)
+from fairshift.tables.labels import UNKNOWN, Outcome
+from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import Roles
 
 _NOTABLE = 0.005
+_LEAST_SAMPLED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredRows:
     """`rows` are the cohort's rows that have `scores`. Plain decisions are the scores 0 and 1.
 
-    `model` is the frontier and the point that the scores came from, if they are ours.
+    A higher score is the more positive, whichever way up the user's are. `decided` names the
+    decisions. `model` is the frontier and the point that the scores came from, if they are ours.
     """
 
     cohort: Cohort
@@ -36,30 +47,54 @@ class ScoredRows:
     has_scores: bool
     row_counts: RowCounts
     notices: tuple[Notice, ...]
+    decided: Outcome
     model: tuple[Tradeoff, int] | None = None
 
     @property
     def has_labels(self) -> bool:
         return bool(np.any(self.people.labels != UNKNOWN))
 
+    @property
+    def own(self) -> OwnScores:
+        audited = self.cohort.roles.audited
+        return OwnScores(
+            self.scores, self.people, audited.sign if audited and not self.model else 1
+        )
+
+    @property
+    def high_is_wanted(self) -> bool:
+        return self.people.favourable_is_positive == (self.own.sign > 0)
+
     @cached_property
     def steps(self) -> Floats:
-        return Cutoff().steps() if self.model else threshold_steps(self.scores)
+        return (
+            Cutoff().steps()
+            if self.model
+            else threshold_steps(self.own.raw, self.people.sampling.counts)
+        )
 
     @property
     def first_threshold(self) -> float:
-        if self.scores.min() >= 0 and self.scores.max() <= 1:
+        if self.own.raw.min() >= 0 and self.own.raw.max() <= 1:
             return DEFAULT_THRESHOLD
         return float(self.steps[len(self.steps) // 2])
 
     @property
     def applicants(self) -> int:
         """The people among whom places are shared out."""
-        return len(self.model[0].split.applicants(self.cohort) if self.model else self.rows)
+        if self.model:
+            return len(self.model[0].split.applicants(self.cohort))
+        return self.people.headcount
 
     def shuffled(self, seed: int) -> Ints:
-        """A random order of the audited rows that does not depend on their order in the file."""
-        return self._by_content[np.random.default_rng(seed).permutation(len(self.rows))]
+        """A random order of the audited rows that does not depend on their order in the file.
+
+        From a table of counts it is a sample of people, and a row comes once for each.
+        """
+        order, size = self._by_content, len(self.rows)
+        if self.people.sampling.counts is None:
+            return order[np.random.default_rng(seed).permutation(size)]
+        return order[self.people.sampling.take(order).sample(size, max(size, _LEAST_SAMPLED), seed)]
 
     @cached_property
     def _by_content(self) -> Ints:
@@ -73,7 +108,7 @@ class ScoredRows:
         cutoff = point.cutoff(self.people, self.applicants)
         if point.threshold is None and not point.holds_rate:
             cutoff = replace(cutoff, value=self._unstated_threshold(point.costs))
-        return Audit(self, point, cutoff, cutoff.threshold_among(self.scores))
+        return Audit(self, point, cutoff, self.own.threshold(cutoff))
 
     def _unstated_threshold(self, costs: Costs | None) -> float:
         if not (costs and self.has_scores):
@@ -86,7 +121,7 @@ class ScoredRows:
                 "threshold",
                 "rate",
             )
-        return costs.cheapest(self.scores, self.people.labels)
+        return self.own.cheapest(costs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +135,7 @@ class Audit:
 
     @cached_property
     def decisions(self) -> Mask:
-        return self.subject.scores >= self.threshold
+        return self.subject.own.decisions(self.threshold)
 
     @cached_property
     def counts(self) -> Counts:
@@ -115,9 +150,10 @@ class Audit:
         if self.subject.model:
             result, point = self.subject.model
             return result.metrics.cautions[point]
-        found = setting_cautions(self.counts, self.subject.cohort.outcome)
-        reached, asked = float(self.favoured.mean()), self.cutoff.value
-        if self.operating_point.holds_rate and abs(reached - asked) * len(self.favoured) >= 1:
+        people = self.subject.people
+        found = setting_cautions(self.counts, self.subject.decided)
+        reached, asked = people.share(self.favoured), self.cutoff.value
+        if self.operating_point.holds_rate and abs(reached - asked) * people.headcount >= 1:
             cause = "People with one score get one decision, so no threshold comes nearer."
             tied = rate_missed(reached, asked, cause)
             found.append(replace(tied, warning=abs(reached - asked) > _NOTABLE))
@@ -125,7 +161,7 @@ class Audit:
 
     @property
     def notices(self) -> list[Notice]:
-        return [*self.cautions, *self.subject.notices]
+        return [*self.cautions, *self.subject.notices, *reference_cautions(self.counts)]
 
 
 def read_column(sources: Sources, roles: Roles) -> ScoredRows:
@@ -137,19 +173,32 @@ def read_column(sources: Sources, roles: Roles) -> ScoredRows:
         roles = replace(roles, label=None, favourable=roles.favourable if keeps_sides else None)
     cohort = gather(Sources(sources.table), replace(roles, new_where=None), needs_label=False)
     assert roles.audited is not None
-    column = roles.audited.column
-    scores = read_scores(cohort.frame[column], roles.audited.is_score, cohort.outcome)
+    return scored_by(cohort, roles.audited)
+
+
+def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
+    values, name = cohort.frame[audited.column], quoted(audited.column)
+    scores = read_scores(values, audited, cohort.outcome)
     rows = np.flatnonzero(~np.isnan(scores))
     if not len(rows):
-        raise InputError(f"Column {quoted(column)} is empty. Choose another column to audit.")
-    people, notices = cohort.people.take(rows), []
+        raise InputError(f"Column {name} is empty. Choose another column to audit.")
+    people, scores, notices = cohort.people.take(rows), scores[rows], []
     if lacking := len(cohort) - len(rows):
-        message = f"Left out {counted(lacking, 'row')} with nothing in {quoted(column)}."
+        people = people.without_empty_groups()
+        message = f"Left out {counted(lacking, 'row')} with nothing in {name}."
         notices.append(Notice("no_decision", message, warning=True))
-    notices += [*group_cautions(people.count(scores[rows] > 0)), *cohort.notices]
-    row_counts = RowCounts(cohort.rows_read, len(rows), len(rows))
+    if looks_upside_down(scores, people.labels, people.sampling.counts):
+        notices.insert(0, upside_down_caution(audited, cohort.outcome))
+    notices += [*group_cautions(people.as_independent().count(scores > 0)), *cohort.notices]
     return ScoredRows(
-        cohort, rows, people, scores[rows], roles.audited.is_score, row_counts, tuple(notices)
+        cohort,
+        rows,
+        people,
+        scores,
+        audited.is_score,
+        RowCounts(cohort.rows_read, people.headcount, people.headcount),
+        tuple(sorted(notices, key=lambda notice: notice.code != "looks_like_counts")),
+        decisions_as_named(values, audited, cohort.outcome),
     )
 
 
@@ -162,6 +211,7 @@ def audit_model(result: Tradeoff, point: int) -> Audit:
         has_scores=True,
         row_counts=result.rows,
         notices=result.notices,
+        decided=result.cohort.outcome,
         model=(result, point),
     )
     cutoff, threshold = result.frontier.cutoff, float(result.frontier.thresholds[point])

@@ -7,21 +7,21 @@ import numpy as np
 
 from fairshift.analyses.audit.proxies import Proxies, find_proxies, gap_by_column
 from fairshift.analyses.cohort import Cohort
+from fairshift.analyses.extremes import GroupRate, extremes
 from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.analyses.tradeoff.path_metrics import GroupRate, extremes
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.metrics.own_scores import OwnScores
 from fairshift.models.linear import fit_unconstrained
 from fairshift.notices import Progress, silent
 from fairshift.tables.columns import Kind
-from fairshift.tables.table import Table
 
 MOST_PROXY_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class ThreeModels:
-    """`carriers` splits the unconstrained logistic model's gap between `groups` by column."""
+    """`carriers` has each column's part in the logistic model's lead for the favoured group."""
 
     with_protected: Counts
     without: Counts
@@ -42,18 +42,19 @@ def rank_proxies(cohort: Cohort, rows: np.ndarray) -> list[Proxies]:
     return [each for each in found if each is not None]
 
 
-def compare_three_models(
-    result: Tradeoff, table: Table, progress: Progress = silent
-) -> ThreeModels:
+def compare_three_models(result: Tradeoff, progress: Progress = silent) -> ThreeModels:
     """`result` is the frontier on the table as one population."""
     cohort, split, counts = result.cohort, result.split, result.frontier.counts
     progress(0.5, "Fitting a model that reads the protected columns")
-    kinds = cohort.roles.kinds(table, cohort.roles.protected)
+    kinds = {column: cohort.kinds[column] for column in cohort.roles.protected}
     groups, carriers = extremes(counts[-1]), {}
     if groups is not None:
         training = result.fits.final.training
         coef, _ = fit_unconstrained(training)
-        low, high = (result.frontier.people.members(each.attribute, each.group) for each in groups)
+        people = result.frontier.people
+        masses = people.sampling.masses_of(len(people))
+        low, high = (masses * people.members(each.attribute, each.group) for each in groups)
+        coef = coef if people.favourable_is_positive else -coef
         carriers = gap_by_column(training.encoder, training.X[split.scored], coef, high, low)
     reading = _plain_counts(result, {**cohort.features, **kinds})
     return ThreeModels(
@@ -74,4 +75,5 @@ def _plain_counts(result: Tradeoff, features: Mapping[str, Kind]) -> Counts:
             for fold in result.split.folds
         ]
     )
-    return result.frontier.people.count(scores >= result.frontier.cutoff.threshold_among(scores))
+    people, cutoff = result.frontier.people, result.frontier.cutoff
+    return people.count(scores >= OwnScores(scores, people).threshold(cutoff))

@@ -6,20 +6,15 @@ import numpy as np
 import pandas as pd
 
 from fairshift.analyses.audit.analysis import Audit
-from fairshift.analyses.audit.drivers import score_drivers
 from fairshift.analyses.audit.neighbours import MOST_SEARCHED, Neighbours, compare_neighbours
 from fairshift.analyses.audit.slices import Slice, badly_served
-from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.arrays import Floats, Mask
-from fairshift.models.training import Features
-from fairshift.notices import InputError
+from fairshift.arrays import Mask
 from fairshift.tables.bins import binned
 from fairshift.tables.columns import Kind
 from fairshift.tables.encoding import Encoder
 from fairshift.tables.labels import POSITIVE, UNKNOWN
 
 _SLICE_BINS = {Kind.NUMBER: 4, Kind.DATE: 4, Kind.CATEGORY: 15}
-_BACKGROUND_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +24,6 @@ class SimilarPeople:
     found: Neighbours
     pairs: pd.DataFrame
     favoured: Mask
-
-
-@dataclass(frozen=True, eq=False)
-class Person:
-    row: pd.DataFrame
-    score: float
-    positive: bool
-    drivers: dict[str, float]
 
 
 def similar_people(audit: Audit, seed: int) -> SimilarPeople | None:
@@ -81,25 +68,3 @@ def gains_and_losses(audit: Audit, before: Mask) -> pd.DataFrame:
         for each in audit.subject.people.attributes
     ]
     return pd.concat(parts, ignore_index=True)
-
-
-def explain_person(audit: Audit, result: Tradeoff, point: int, file_row: int) -> Person:
-    """By the model that scored this row, which was not fitted on it."""
-    cohort, rows = result.cohort, result.split.scored
-    numbers = cohort.frame.index[rows]
-    if file_row not in numbers:
-        nearest = numbers[np.abs(numbers - file_row).argmin()]
-        raise InputError(
-            f"Row {file_row} is not among the held-out rows. The nearest that is, is {nearest}."
-        )
-    index = int((numbers == file_row).argmax())
-    fold = next(at for at, each in enumerate(result.split.folds) if rows[index] in each.scored)
-    path = result.frontier.folds[fold].path
-
-    def score(frame: pd.DataFrame) -> Floats:
-        return path.scores(path.inputs(Features(path.encoder.transform(frame), frame)), point)
-
-    person = cohort.frame.iloc[rows[[index]]]
-    others = cohort.frame.iloc[np.random.default_rng(0).choice(rows, _BACKGROUND_ROWS)]
-    drivers = score_drivers(score, person, others.reset_index(drop=True), list(cohort.features))
-    return Person(person, float(audit.subject.scores[index]), bool(audit.decisions[index]), drivers)

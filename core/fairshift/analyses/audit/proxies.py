@@ -31,7 +31,7 @@ def find_proxies(
     frame: pd.DataFrame, kinds: Mapping[str, Kind], attribute: Attribute
 ) -> Proxies | None:
     """The rows should come in random order: the first half fits, and the second is scored."""
-    known = np.array([group is not None for group in attribute.groups])[attribute.codes]
+    known = attribute.known[attribute.codes]
     frame, codes = frame[known], attribute.codes[known]
     fit = np.arange(len(codes)) < len(codes) / 2
     sizes, fitted = (
@@ -62,7 +62,7 @@ def find_proxies(
 
 
 def gap_by_column(
-    encoder: Encoder, X: Matrix, coef: Floats, high: Mask, low: Mask
+    encoder: Encoder, X: Matrix, coef: Floats, high: Floats, low: Floats
 ) -> dict[str, float]:
     """A linear model's gap in mean margin between two groups, split exactly among its columns."""
     parts = (high / high.sum() - low / low.sum()) @ X * coef

@@ -9,7 +9,6 @@ from fairshift.analyses.audit.analysis import Audit
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.operating import Costs, Holds
-from fairshift.metrics.thresholds import thresholds_for_places, thresholds_for_rates
 from fairshift.tables.labels import POSITIVE, UNKNOWN
 
 
@@ -47,26 +46,25 @@ def sweep(audit: Audit) -> Sweep:
         counts, expected = across.counts, across.expected
     elif cutoff.holds is Holds.THRESHOLD:
         values = np.union1d(subject.steps if subject.has_scores else [], cutoff.value)
-        counts = people.count_at(subject.scores, values)
+        counts = subject.own.count_at(values)
     else:
-        filling = thresholds_for_rates if cutoff.holds is Holds.RATE else thresholds_for_places
-        thresholds = filling(subject.scores, values, people.favourable_is_positive)
-        counts = people.count_at(subject.scores, thresholds)
+        counts = subject.own.count_at(subject.own.thresholds(cutoff, values))
     labelled = people.labels != UNKNOWN
     truth, scores = people.labels[labelled] == POSITIVE, subject.scores[labelled]
+    masses = people.sampling.masses_of(len(people))[labelled]
     defined = subject.has_scores and 0 < truth.sum() < len(truth)
     return Sweep(
         cutoff.holds,
         values,
         expected,
         counts,
-        float(roc_auc_score(truth, scores)) if defined else np.nan,
-        float(average_precision_score(truth, scores)) if defined else np.nan,
+        float(roc_auc_score(truth, scores, sample_weight=masses)) if defined else np.nan,
+        float(average_precision_score(truth, scores, sample_weight=masses)) if defined else np.nan,
     )
 
 
 def cheapest(audit: Audit, costs: Costs) -> Cheapest:
-    people, scores = audit.subject.people, audit.subject.scores
-    best = costs.cheapest(scores, people.labels)
-    least, now = costs.total(people.count_at(scores, np.array([best, audit.threshold])).everyone)
+    own = audit.subject.own
+    best = own.cheapest(costs)
+    least, now = costs.total(own.count_at(np.array([best, audit.threshold])).everyone)
     return Cheapest(best, float(least), float(now))

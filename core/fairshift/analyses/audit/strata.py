@@ -19,6 +19,11 @@ class LikeForLike:
         """Whether a gap that was more than chance points the other way within the levels."""
         return self.overall.excludes_zero and bool(self.overall.value * self.within.value < 0)
 
+    @property
+    def changes_conclusion(self) -> bool:
+        differs = self.overall.excludes_zero != self.within.excludes_zero
+        return bool(np.isfinite(self.within.value)) and (differs or self.reverses)
+
 
 def like_for_like(group: Rate, reference: Rate) -> LikeForLike:
     """Each rate has one entry for each level. Mantel and Haenszel's pooling, Sato's variance."""

@@ -12,10 +12,11 @@ from fairshift.analyses.review.pinning import Candidate
 from fairshift.analyses.review.pins import Files, Pin, PinRecord
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.definitions import Metric
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.metrics.paired import paired_counts
 from fairshift.metrics.rates import Estimate, Rate
+from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError, quoted
 
 MAX_PINS = 12
@@ -50,9 +51,12 @@ def search_title(pin: str) -> str:
 
 @dataclass(frozen=True)
 class Review:
+    """`target` is the impact ratio that the pins are held against."""
+
     pins: tuple[Pin, ...] = ()
     decision: Decision = field(default_factory=Decision)
     findings: tuple[Finding, ...] = ()
+    target: float = FOUR_FIFTHS
 
     def named(self, name: str | None) -> Pin | None:
         return next((pin for pin in self.pins if pin.record.name == name), None)
@@ -133,9 +137,9 @@ class Measure(Enum):
         """Approved means given the favourable decision. Errors are among people with a label."""
         if self is Measure.APPROVED:
             return tally.rate(Metric.FAVOURABLE_RATE)
-        _, fp, fn, _ = tally.confusion
+        fp, fn = tally.errors()
         is_missed = (self is Measure.WRONGLY_REFUSED) == tally.favourable_is_positive
-        return Rate(fn if is_missed else fp, tally.n - tally.unlabelled)
+        return fn if is_missed else fp
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,10 +165,8 @@ def per_thousand(record: PinRecord, measure: Measure, *, of_baseline: bool = Fal
 
 def change(record: PinRecord, measure: Measure, group: int) -> Estimate:
     """From the baseline, as a share, with its paired interval."""
-    kinds = record.joint()[group].ravel().astype(float)
-    return paired_counts(
-        measure.rate, np.array([kinds, kinds]), record.outcome.favourable_is_positive
-    )
+    wanted = record.outcome.favourable_is_positive
+    return paired_counts(measure.rate, *record.groups[group].sums(), wanted)
 
 
 def refit_differs(record: PinRecord, sources: Sources, trace: Tracer) -> bool:

@@ -1,21 +1,24 @@
 """A model's setting, or an audited column, becomes a pin."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 import numpy as np
 
 from fairshift.analyses.audit.analysis import Audit
-from fairshift.analyses.cautions import group_cautions, setting_cautions
-from fairshift.analyses.review.pins import KINDS_OF_ROW, Files, GroupCells, Pin, PinRecord
+from fairshift.analyses.cautions import setting_cautions
+from fairshift.analyses.group_cautions import group_cautions, reference_cautions
+from fairshift.analyses.review.pins import Files, Pin, PinRecord, group_cells
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Ints, Mask
-from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.counts import Counts, LabelsAndGroups
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.metrics.own_scores import OwnScores
 from fairshift.models.exported import ExportedModel
 from fairshift.notices import InputError, Notice
 from fairshift.tables.decisions import read_scores
@@ -26,6 +29,7 @@ _KEPT_NOTICES = frozenset(
     {"identifier", "label_leak", "infers_groups", "no_overlap", "domain_leak", "weights_collapsed"}
     | {"few_new_labels", "no_new_labels", "no_new_groups", "unlabelled_rows", "rows_set_aside"}
     | {"filtered", "no_decision", "label_sides", "refit_differs"}
+    | {"looks_like_counts", "upside_down", "not_stated", "people_sampled"}
 )
 
 
@@ -45,6 +49,8 @@ class Candidate:
     index: int | None = None
     model: ExportedModel | None = None
     frontier: tuple[tuple[float | None, float | None], ...] = ()
+    notes: tuple[str, ...] = ()
+    decided: Outcome | None = None
 
     def rows_key(self, files: Files) -> str:
         people = self.people
@@ -57,6 +63,8 @@ class Candidate:
             *(attribute.codes for attribute in people.attributes),
         ):
             digest.update(array.astype("<i8").tobytes())
+        if people.sampling.masses is not None:
+            digest.update(people.sampling.masses.astype("<f8").tobytes())
         return digest.hexdigest()
 
 
@@ -117,15 +125,15 @@ def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Cand
             audit.threshold,
             tuple(audit.cautions),
             subject.notices,
+            decided=subject.decided,
         )
-    scores = read_scores(
-        beside.cohort.frame[audited.column].iloc[beside.split.scored], audited.is_score, outcome
-    )
+    scores = read_scores(beside.cohort.frame[audited.column], audited, outcome)[beside.split.scored]
     among = ~np.isnan(scores)
     if not among.any():
         raise InputError("None of the held-out rows has a decision in the audited column.")
     people = beside.frontier.people.take(np.flatnonzero(among))
-    decisions = scores[among] >= audit.threshold
+    decisions = OwnScores(scores[among], people, audited.sign).decisions(audit.threshold)
+    counts = people.count(decisions)
     return Candidate(
         settings,
         outcome,
@@ -134,8 +142,26 @@ def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Cand
         people,
         decisions,
         audit.threshold,
-        tuple(setting_cautions(people.count(decisions), outcome)),
+        tuple(setting_cautions(counts, subject.decided)),
         subject.notices,
+        notes=tuple(_recount(audit.counts, counts)),
+        decided=subject.decided,
+    )
+
+
+def _recount(everyone: Counts, held_out: Counts) -> Iterator[str]:
+    if everyone.everyone.n == held_out.everyone.n:
+        return
+
+    def figures(counts: Counts) -> str:
+        right, ratio = (counts.estimate(m).value for m in (Metric.ACCURACY, Metric.IMPACT_RATIO))
+        fairness = f", with an impact ratio of {ratio:.2f}" if np.isfinite(ratio) else ""
+        return f"right {right:.1%} of the time{fairness}" if np.isfinite(right) else "unjudged"
+
+    yield (
+        f"For all {everyone.everyone.n:,} people it is {figures(everyone)}. Here it is "
+        f"{figures(held_out)}, because it is recounted on the {held_out.everyone.n:,} held-out "
+        "people, on whom our models are scored too."
     )
 
 
@@ -144,21 +170,11 @@ def make_pin(name: str, candidate: Candidate, files: Files, baseline: Tradeoff |
     before = decisions
     if baseline is not None:
         before = baseline.frontier.decisions(-1)[candidate.among]
-    kinds = people.labels.astype(int) * 4 + decisions * 2 + before
-    groups = [GroupCells("", None, tuple(np.bincount(kinds, minlength=KINDS_OF_ROW).tolist()))]
-    for each in people.attributes:
-        cells = np.bincount(
-            each.codes * KINDS_OF_ROW + kinds, minlength=len(each.groups) * KINDS_OF_ROW
-        )
-        rows = cells.reshape(-1, KINDS_OF_ROW).tolist()
-        groups += [
-            GroupCells(each.name, group, tuple(row))
-            for group, row in zip(each.groups, rows, strict=True)
-        ]
     counts = people.count(decisions)
     notices = [
         *candidate.cautions,
         *(notice for notice in candidate.notices if notice.code in _KEPT_NOTICES),
+        *reference_cautions(counts),
         *group_cautions(counts),
     ]
     record = PinRecord(
@@ -172,8 +188,10 @@ def make_pin(name: str, candidate: Candidate, files: Files, baseline: Tradeoff |
         candidate.outcome,
         candidate.rows_key(files),
         baseline.settings if baseline else None,
-        tuple(groups),
+        group_cells(people, decisions, before),
         candidate.frontier,
         tuple(notice.message for notice in notices),
+        candidate.notes,
+        None if candidate.decided in (None, candidate.outcome) else candidate.decided,
     )
     return Pin(record, candidate.model)

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairshift.analyses.settings import Settings
-from fairshift.arrays import Ints
-from fairshift.metrics.counts import Breakdown, Counts, Tally
+from fairshift.arrays import Floats, Ints, Mask
+from fairshift.metrics.counts import Breakdown, Counts, LabelsAndGroups
+from fairshift.metrics.paired import KINDS_OF_ROW, paired_kinds
+from fairshift.metrics.sampling import Sums
+from fairshift.metrics.tally import Tally
 from fairshift.models.exported import ExportedModel
 from fairshift.models.model_path import Point
 from fairshift.notices import InputError
 from fairshift.options import ReadOptions
+from fairshift.tables.groups import Attribute, GroupRules
 from fairshift.tables.labels import Outcome
-
-KINDS_OF_ROW = 12  # label × this setting's decision × the baseline's
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,50 @@ class Files:
 
 @dataclass(frozen=True)
 class GroupCells:
-    """The first of a pin's groups is everyone. `cells` counts each kind of row."""
+    """The first of a pin's groups is everyone. `cells` counts each kind of row.
+
+    With weights or several rows a person it also has the `totals` and `moments` of `Sums`.
+    """
 
     attribute: str
     group: str | None
     cells: tuple[int, ...]
+    totals: tuple[float, ...] = ()
+    moments: tuple[float, ...] = ()
+    is_unstated: bool = False
+    is_chosen_reference: bool = False
 
     def __post_init__(self) -> None:
-        if len(self.cells) != KINDS_OF_ROW or not all(0 <= cell < 2**31 for cell in self.cells):
+        sizes = len(self.cells), len(self.totals), len(self.moments)
+        is_whole = sizes in ((KINDS_OF_ROW, 0, 0), (KINDS_OF_ROW, KINDS_OF_ROW, KINDS_OF_ROW**2))
+        if not is_whole or not all(0 <= cell < 2**53 for cell in self.cells):
             raise InputError(f"A group must have {KINDS_OF_ROW} counts.")
+
+    def sums(self) -> tuple[Floats, Floats]:
+        """Its totals, and their moments."""
+        totals = np.array(self.totals or self.cells, float)
+        return totals, np.reshape(self.moments, (KINDS_OF_ROW, -1)) if self.moments else np.diag(
+            totals
+        )
+
+
+def group_cells(people: LabelsAndGroups, decisions: Mask, before: Mask) -> tuple[GroupCells, ...]:
+    kinds, sampling, groups = paired_kinds(people, decisions, before), people.sampling, []
+    for each in (Attribute("", (None,), np.zeros(len(people), np.int32)), *people.attributes):
+        sums = sampling.sums(kinds, KINDS_OF_ROW, each.codes, len(each.groups))
+        groups += [
+            GroupCells(
+                each.name,
+                group,
+                tuple(sums.people[at].tolist()),
+                () if sampling.is_simple else tuple(sums.totals[at].tolist()),
+                () if sampling.is_simple else tuple(sums.moments[at].ravel().tolist()),
+                group in each.rules.unstated,
+                group is not None and group == each.rules.reference,
+            )
+            for at, group in enumerate(each.groups)
+        ]
+    return tuple(groups)
 
 
 @dataclass(frozen=True)
@@ -56,6 +93,7 @@ class PinRecord:
 
     `rows_key` is equal for pins that were scored on the same people. `baseline` has the settings
     of the unconstrained model beside it, and `frontier` each point's impact ratio and accuracy.
+    `notes` belong beside its finding. `own_words` name a column's decisions, if the label's do not.
     """
 
     name: str
@@ -71,10 +109,16 @@ class PinRecord:
     groups: tuple[GroupCells, ...]
     frontier: tuple[tuple[float | None, float | None], ...]
     cautions: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    own_words: Outcome | None = None
 
     def __post_init__(self) -> None:
         if not self.name.strip() or not self.groups:
             raise InputError("Give the pin a name.")
+
+    @property
+    def decided(self) -> Outcome:
+        return self.own_words or self.outcome
 
     @property
     def expected_rate(self) -> float:
@@ -89,16 +133,26 @@ class PinRecord:
     def tally(self, *, of_baseline: bool = False) -> Tally:
         """Indexed by group."""
         cells = self.joint().sum(axis=2 if of_baseline else 3)
-        return Tally(cells, self.outcome.favourable_is_positive)
+        if not any(group.totals for group in self.groups):
+            return Tally(cells, self.outcome.favourable_is_positive)
+        kinds = np.eye(KINDS_OF_ROW).reshape(-1, 3, 2, 2)
+        folded = kinds.sum(axis=2 if of_baseline else 3).reshape(KINDS_OF_ROW, 6)
+        totals, moments = map(np.array, zip(*(each.sums() for each in self.groups), strict=True))
+        sums = Sums(cells.reshape(-1, 6), totals @ folded, folded.T @ moments @ folded)
+        return Tally.of(sums, self.outcome.favourable_is_positive)
 
     def counts(self, *, of_baseline: bool = False) -> Counts:
         tally = self.tally(of_baseline=of_baseline)
         parts = []
         for attribute in dict.fromkeys(group.attribute for group in self.groups[1:]):
             own = [at for at, each in enumerate(self.groups) if at and each.attribute == attribute]
-            parts.append(
-                Breakdown(attribute, tuple(self.groups[at].group for at in own), tally[own])
+            groups = [self.groups[at] for at in own]
+            rules = GroupRules(
+                tuple(str(each.group) for each in groups if each.is_unstated),
+                next((each.group for each in groups if each.is_chosen_reference), None),
+                self.settings.roles.beyond_chance,
             )
+            parts.append(Breakdown(attribute, tuple(g.group for g in groups), tally[own], rules))
         return Counts(tally[0], tuple(parts))
 
 

@@ -1,16 +1,15 @@
 """The ways to train for a new population, and the choice among them. No scored row takes part."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from fairshift.analyses.cohort import Cohort, Origin
 from fairshift.analyses.settings import Settings
+from fairshift.analyses.shift.trial import Trial
 from fairshift.analyses.split import Fold, hold_out, make_split, validation_folds
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
-from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, Holds, OperatingPoint
 from fairshift.metrics.paired import paired_difference
@@ -32,22 +31,6 @@ SIMPLEST_FIRST = (
     Method.AUGMENTED,
     Method.COMBINED,
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """Each method's scores on rows that it did not learn from, and those rows' weights."""
-
-    people: LabelsAndGroups
-    weights: Floats
-    scores: Mapping[Method, Floats]
-
-    def decisions(self, method: Method, cutoff: Cutoff) -> Mask:
-        return self.scores[method] >= cutoff.threshold_among(self.scores[method], self.weights)
-
-    def accuracy(self, method: Method, cutoff: Cutoff, weights: Floats | None = None) -> float:
-        right = self.decisions(method, cutoff) == (self.people.labels == POSITIVE)
-        return float(np.average(right, weights=self.weights if weights is None else weights))
 
 
 class DomainAdaptation:
@@ -75,7 +58,9 @@ class DomainAdaptation:
     @cached_property
     def reweighting(self) -> Reweighting:
         X, settings = self.pooled.X, self.settings
-        return reweigh(X[self.old], X[self.new], settings.adaptation.discriminator, settings.seed)
+        masses = self.cohort.people.sampling.take(np.append(self.old, self.new)).masses
+        discriminator = settings.adaptation.discriminator
+        return reweigh(X[self.old], X[self.new], discriminator, settings.seed, masses)
 
     @cached_property
     def methods(self) -> tuple[Method, ...]:
@@ -111,23 +96,23 @@ class DomainAdaptation:
             )
         labelled = self.labelled if labelled is None else labelled
         reweighted = method in (Method.REWEIGHTED, Method.COMBINED)
-        old = self._reweighted_old() if reweighted else Sample.of(self.old)
+        old = self._reweighted_old() if reweighted else self.cohort.sample(self.old)
         is_new = None
         if method in WITHOUT_LABELS:
             learn = old
         elif method is Method.NEW_ONLY:
-            learn = Sample.of(labelled)
+            learn = self.cohort.sample(labelled)
         elif method is Method.UNION:
-            learn = old + Sample.of(labelled)
+            learn = old + self.cohort.sample(labelled)
         else:
-            learn = old + Sample.of(labelled, new_weight or self.new_weight)
+            learn = old + self.cohort.sample(labelled, new_weight or self.new_weight)
             is_new = self.cohort.origin != Origin.MAIN
         return replace(self.pooled, learn=learn, fair_to=self.fair_to(Notion.PARITY), is_new=is_new)
 
     def fair_to(self, notion: Notion) -> Sample:
         """The new rows, if they have what the notion needs; else the old, made to resemble them."""
         if self.new_has_groups and (notion is Notion.PARITY or self.has_labels):
-            return Sample.of(self.new)
+            return self.cohort.sample(self.new)
         return self._reweighted_old()
 
     def decide(self, method: Method, cutoff: Cutoff) -> Mask:
@@ -143,9 +128,10 @@ class DomainAdaptation:
         if self.settings.adaptation.new_weight is not None:
             return self.settings.adaptation.new_weight
         truth = self.cohort.people.labels[self._validation_rows] == POSITIVE
+        masses = self.cohort.sample(self._validation_rows).weights
         return max(
             new_weights_to_try(len(self.old), len(self.labelled)),
-            key=lambda weight: np.sum((self._augmented(weight) >= DEFAULT_THRESHOLD) == truth),
+            key=lambda weight: masses @ ((self._augmented(weight) >= DEFAULT_THRESHOLD) == truth),
         )
 
     @cached_property
@@ -161,7 +147,7 @@ class DomainAdaptation:
                 scores[method] = self._augmented(self.new_weight)
             else:
                 scores[method] = self._cross_scores(method)
-        return Trial(self.cohort.people.take(rows), np.ones(len(rows)), scores)
+        return Trial.of(self.cohort.people, self.cohort.sample(rows), scores)
 
     def recommended(self, point: OperatingPoint) -> Method:
         """The simplest method whose errors the best one does not clearly beat, at this point."""
@@ -195,10 +181,12 @@ class DomainAdaptation:
         """A rate is set on the other new rows, unless the model may have memorised them."""
         scored, others = np.split(scores, [len(self.split.scored)])
         on_others = cutoff.holds is Holds.RATE and self.settings.learner.has_c and len(others)
-        return scored >= cutoff.threshold_among(others if on_others else scored)
+        rows = self.new if on_others else self.split.scored
+        masses = self.cohort.people.sampling.take(rows).masses
+        return scored >= cutoff.threshold_among(others if on_others else scored, masses)
 
     def _reweighted_old(self) -> Sample:
-        return Sample(self.old, self.reweighting.weights)
+        return self.cohort.sample(self.old, self.reweighting.weights)
 
     @cached_property
     def _folds(self) -> tuple[Fold, ...]:
@@ -228,4 +216,4 @@ class DomainAdaptation:
             learn = self.training(method).learn.where(~held)
             training = replace(self.pooled, learn=learn, fair_to=learn)
             scores[method] = self.settings.learner.plain_scores(training, sample.rows)
-        return Trial(self.cohort.people.take(sample.rows), sample.weights, scores)
+        return Trial.of(self.cohort.people, sample, scores)

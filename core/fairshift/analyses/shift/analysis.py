@@ -6,19 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.cautions import collapse_caution, decision_cautions, group_cautions
-from fairshift.analyses.cohort import RowCounts, suspect_features
+from fairshift.analyses.cautions import collapse_caution, decision_cautions
+from fairshift.analyses.cohort import RowCounts
+from fairshift.analyses.group_cautions import group_cautions
 from fairshift.analyses.shift.adaptation import DomainAdaptation
 from fairshift.analyses.shift.cautions import shift_cautions
 from fairshift.analyses.shift.drift import Drift, column_drifts
-from fairshift.analyses.tradeoff.path_metrics import extremes
+from fairshift.analyses.suspect_features import suspect_features
 from fairshift.arrays import Mask
 from fairshift.metrics.counts import Counts, LabelsAndGroups
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import Cutoff, Holds, OperatingPoint, has_collapsed
-from fairshift.metrics.paired import paired_difference
-from fairshift.metrics.rates import Estimate, difference
+from fairshift.metrics.paired import gap_change, paired_difference
+from fairshift.metrics.rates import Estimate
 from fairshift.notices import Notice, Progress, silent
 from fairshift.options import Method
 from fairshift.tables.labels import UNKNOWN
@@ -125,12 +126,6 @@ def analyse_shift(
 
 def _changes(people: LabelsAndGroups, decided: Mask, before: Mask) -> dict[Metric, Estimate]:
     changes = {metric: paired_difference(metric, people, decided, before) for metric in QUALITY}
-    counts = people.count(before)
-    if pair := extremes(counts):
-        members = (people.members(each.attribute, each.group) for each in pair)
-        low, high = (
-            paired_difference(Metric.FAVOURABLE_RATE, people, decided, before, rows.astype(float))
-            for rows in members
-        )
-        changes[Metric.PARITY_GAP] = difference(high, low)
+    if np.isfinite((gap := gap_change(people, decided, before, Metric.PARITY_GAP)).value):
+        changes[Metric.PARITY_GAP] = gap
     return changes

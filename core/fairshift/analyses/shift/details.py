@@ -14,7 +14,7 @@ from fairshift.models.linear import fit_unconstrained
 from fairshift.notices import Progress, silent
 from fairshift.options import Method
 from fairshift.shift.augmentation import Blocks
-from fairshift.tables.labels import NEGATIVE, POSITIVE
+from fairshift.tables.labels import NEGATIVE, POSITIVE, UNKNOWN
 
 CURVE_METHODS = (Method.NEW_ONLY, Method.UNION, Method.AUGMENTED)
 _SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
@@ -40,6 +40,8 @@ def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
     new_weight = settings.adaptation.new_weight or 1.0
     scored = adaptation.split.scored
     labels, truth = cohort.people.labels[labelled], cohort.people.labels[scored]
+    masses = cohort.sample(scored).weights
+    masses = masses / masses[truth != UNKNOWN].mean()
     right = np.zeros((len(CURVE_METHODS), len(sizes)))
     for at, size in enumerate(sizes):
         progress(at / len(sizes), f"Learning from {size:,} new labels")
@@ -53,7 +55,7 @@ def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
                 decided = adaptation.decide_by(
                     adaptation.training(method, rows, new_weight), shift.cutoff
                 )
-                right[place, at] += np.sum(decided == truth) / repeats
+                right[place, at] += masses @ (decided == truth) / repeats
     accuracy = {
         method: Rate(hits, np.array(shift.scored_labels)).estimate()
         for method, hits in zip(CURVE_METHODS, right, strict=True)

@@ -38,21 +38,20 @@ def column_drifts(adaptation: DomainAdaptation) -> tuple[Drift, ...]:
         adaptation.reweighting.weights,
     )
     rows, old = np.append(adaptation.old, adaptation.new), len(adaptation.old)
+    own, theirs = (cohort.sample(each).weights for each in (adaptation.old, adaptation.new))
+    parts = ((slice(old), own), (slice(old, None), theirs), (slice(old), own * weights))
     drifts = []
     for encoding, span in zip(encoder.encodings, encoder.spans, strict=True):
         column = encoding.column
         if isinstance(encoding, WordEncoding):
             words: Matrix = adaptation.pooled.X[rows][:, span]
-            shares = np.array(
-                [words[:old].mean(axis=0), words[old:].mean(axis=0), weights @ words[:old] / old]
-            )
+            shares = np.array([w @ words[part] / w.sum() for part, w in parts])
             kept = np.argsort(-np.abs(shares[0] - shares[1]), kind="stable")[:_BINS]
             names, shares = tuple(encoding.words[at] for at in kept), shares[:, kept]
         else:
             bins = binned(cohort.frame[column].iloc[rows], cohort.features[column], _BINS)
             names, codes = tuple(bins.categories), bins.codes
-            parts = ((codes[:old], None), (codes[old:], None), (codes[:old], weights))
-            shares = np.array([np.bincount(c, w, len(names)) / len(c) for c, w in parts])
+            shares = np.array([np.bincount(codes[at], w, len(names)) / w.sum() for at, w in parts])
         is_text = cohort.features[column] is Kind.TEXT
         drifts.append(Drift(column, names, shares[0], shares[1], shares[2], is_text))
     return tuple(sorted(drifts, key=lambda drift: -drift.distance(drift.old)))

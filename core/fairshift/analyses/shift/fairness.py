@@ -61,6 +61,8 @@ def _stage(result: Tradeoff) -> Stage:
     if at_zero is None:
         return Stage(result.metrics, None)
     margin = logit(np.clip(frontier.scores(at_zero), 1e-15, 1 - 1e-15))
-    contrasts = notion_contrasts(frontier.people, np.ones(len(margin)), settings.notion)
+    contrasts = notion_contrasts(
+        frontier.people, frontier.people.sampling.masses_of(len(margin)), settings.notion
+    )
     covariances = constraint_rows(margin[:, None], contrasts, per_group=settings.per_group)
     return Stage(result.metrics, float(np.abs(covariances).max()) if len(covariances) else np.nan)

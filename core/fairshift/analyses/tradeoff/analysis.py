@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from fairshift.analyses.cautions import collapse_caution, group_cautions
+from fairshift.analyses.cautions import collapse_caution
 from fairshift.analyses.cohort import Cohort, RowCounts
+from fairshift.analyses.group_cautions import group_cautions
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Split
 from fairshift.analyses.tradeoff.fitting import Fits
@@ -127,7 +128,8 @@ class Tradeoff:
         kept = {} if point.follows_cutoff or len(frontier.folds) > 1 else self.fits.rankings
         if point not in kept:
             scores = frontier.scores(at)
-            kept[point] = frontier.people.count_at(scores, np.quantile(scores, 1 - _RANKED_SHARES))
+            cuts = np.quantile(scores, 1 - _RANKED_SHARES)
+            kept[point] = frontier.people.as_independent().count_at(scores, cuts)
         return kept[point]
 
     def _metrics(
@@ -141,7 +143,9 @@ class Tradeoff:
             at_same_rate = values != operating.best_threshold
         if at_same_rate.any():  # there the unconstrained model would be an unfair comparison
             scores, rates = frontier.scores(-1), counts.everyone.rate(Metric.FAVOURABLE_RATE).value
-            matched = thresholds_for_rates(scores, rates, frontier.people.favourable_is_positive)
+            people = frontier.people
+            wanted, masses = people.favourable_is_positive, people.sampling.masses
+            matched = thresholds_for_rates(scores, rates, wanted, masses)
             free = frontier.people.count_at(scores, np.where(at_same_rate, matched, values))
         return PathMetrics(
             points,

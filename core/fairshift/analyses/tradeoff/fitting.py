@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 
-from fairshift.analyses.cohort import Cohort, suspect_features
+from fairshift.analyses.cohort import Cohort
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.shift.adaptation import DomainAdaptation
 from fairshift.analyses.shift.cautions import shift_cautions
 from fairshift.analyses.split import Scoring, Split
+from fairshift.analyses.suspect_features import suspect_features
 from fairshift.arrays import Matrix
 from fairshift.caching import cached_property
 from fairshift.metrics.counts import Counts

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairshift.analyses.cautions import cautions_by_setting, rate_missed
+from fairshift.analyses.extremes import Extremes, extremes_by_setting
 from fairshift.arrays import Floats, Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.counts import Counts
@@ -17,20 +18,6 @@ from fairshift.notices import Notice
 from fairshift.tables.labels import Outcome
 
 _RATE_MISSED = 0.015
-
-
-@dataclass(frozen=True)
-class GroupRate:
-    """A group's favourable rate, and its change from the unconstrained model."""
-
-    attribute: str
-    group: str
-    rate: float
-    change: float
-
-
-Extremes = tuple[GroupRate, GroupRate] | None
-"""The lowest and the highest group of the attribute that has the worst impact ratio."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,29 +83,4 @@ class PathMetrics:
 
     @cached_property
     def extremes(self) -> list[Extremes]:
-        return _extremes_by_setting(self.counts, self.baseline)
-
-
-def extremes(counts: Counts) -> Extremes:
-    return _extremes_by_setting(counts[None], counts[None])[0]
-
-
-def _extremes_by_setting(counts: Counts, baseline: Counts) -> list[Extremes]:
-    found: list[list[tuple[GroupRate, GroupRate]]] = [[] for _ in counts.everyone.n]
-    for part, before in zip(counts.breakdowns, baseline.breakdowns, strict=True):
-        rates = part.rates(Metric.FAVOURABLE_RATE)
-        values = rates.rate.value
-        changes = values - before.tally.rate(Metric.FAVOURABLE_RATE).value
-        for pairs, now, moved, counted in zip(
-            found, values, changes, rates.in_headline, strict=True
-        ):
-            if len(ranked := sorted(np.flatnonzero(counted), key=now.__getitem__)) > 1:
-                low, high = (
-                    GroupRate(part.attribute, str(part.groups[at]), now[at], moved[at])
-                    for at in (ranked[0], ranked[-1])
-                )
-                pairs.append((low, high))
-    return [
-        min(pairs, key=lambda pair: pair[0].rate / (pair[1].rate or 1), default=None)
-        for pairs in found
-    ]
+        return extremes_by_setting(self.counts, self.baseline)

@@ -33,11 +33,11 @@ def threshold_scene(audit: Audit, sweep: Sweep) -> Scene:
         else (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO)
     )
     estimates = {metric: sweep.counts.estimate(metric) for metric in metrics}
-    cautions = cautions_by_setting(everyone, outcome, sweep.expected)
+    cautions = cautions_by_setting(everyone, subject.decided, sweep.expected)
     priced = [[cost_tile(each)] for each in costs.per_thousand(everyone)] if costs else None
     frames = [
         Frame(
-            step_label(sweep.holds, value, subject.applicants),
+            step_label(sweep.holds, value, subject.applicants, subject.own.sign),
             note=words.quality(everyone[at], outcome) if subject.has_labels else "",
             warning=next((n.message for n in cautions[at]), ""),
             tiles=[metric_tile(metric, each[at]) for metric, each in estimates.items()]
@@ -52,11 +52,18 @@ def threshold_scene(audit: Audit, sweep: Sweep) -> Scene:
         charts += [
             _curve(
                 sweep,
+                subject.own.sign,
                 f"Precision and recall (average precision {precision})",
                 Metric.RECALL,
                 Metric.PRECISION,
             ),
-            _curve(sweep, f"ROC curve (AUC {auc})", Metric.FALSE_POSITIVE_RATE, Metric.RECALL),
+            _curve(
+                sweep,
+                subject.own.sign,
+                f"ROC curve (AUC {auc})",
+                Metric.FALSE_POSITIVE_RATE,
+                Metric.RECALL,
+            ),
         ]
     if sweep.counts.breakdowns:
         charts.append(group_rates_chart(sweep.counts, height=_HEIGHT))
@@ -64,12 +71,12 @@ def threshold_scene(audit: Audit, sweep: Sweep) -> Scene:
     return Scene(charts, frames, slider if subject.has_scores else None)
 
 
-def _curve(sweep: Sweep, title: str, across: Metric, up: Metric) -> Chart:
+def _curve(sweep: Sweep, sign: int, title: str, across: Metric, up: Metric) -> Chart:
     x, y = (sweep.counts.estimate(metric) for metric in (across, up))
     everyone = sweep.counts.everyone[0]
     base = float(everyone.positive_labels().value)
     chance = [base, base] if up is Metric.PRECISION else [0, 1]
-    hover = [step_label(sweep.holds, value, int(everyone.n)) for value in sweep.values]
+    hover = [step_label(sweep.holds, value, int(everyone.n), sign) for value in sweep.values]
     still = [
         style.band(x.value, y, style.BLUE),
         style.line([0, 1], chance, style.GREY, "dot", 1.5),

@@ -22,6 +22,7 @@ def frontier_chart(
     fairness: Metric,
     rivals: Mapping[str, PathMetrics],
     across: PathMetrics | None = None,
+    target: float = FOUR_FIFTHS,
 ) -> Chart:
     """It has a frame for each point, and then for each of the settings `across`."""
     x, y = curve.estimates[fairness], curve.estimates[quality]
@@ -46,12 +47,8 @@ def frontier_chart(
         style.line([x.value[-1]] * 2, [y.value[-1], up[1]], style.BLUE, width=1),
         style.words(x.value[-1:], [up[1] - np.ptp(up) / 50], [" unconstrained "], inward),
     ]
-    if fairness is Metric.IMPACT_RATIO and wide[0] < FOUR_FIFTHS < wide[1]:
-        side = "top left" if np.mean(wide) < FOUR_FIFTHS else "top right"
-        still += [
-            style.line([FOUR_FIFTHS] * 2, up, style.GREY, "dot", 1.5),
-            style.words([FOUR_FIFTHS], [up[0] + np.ptp(up) / 50], [" four-fifths "], side),
-        ]
+    if fairness is Metric.IMPACT_RATIO:
+        still += target_line(target, wide, up)
     if not np.isfinite(x.value + y.value).any():
         still = [style.words([np.mean(wide)], [np.mean(up)], ["undefined"], "middle center")]
     moving = [
@@ -70,6 +67,17 @@ def frontier_chart(
         _HEIGHT,
         overlaid=True,
     )
+
+
+def target_line(target: float, wide: Sequence[float], up: Sequence[float]) -> list[Spec]:
+    if not wide[0] < target < wide[1]:
+        return []
+    side = "top left" if np.mean(wide) < target else "top right"
+    name = " four-fifths " if target == FOUR_FIFTHS else f" target {target:g} "
+    return [
+        style.line([target] * 2, up, style.GREY, "dot", 1.5),
+        style.words([target], [up[0] + np.ptp(up) / 50], [name], side),
+    ]
 
 
 def _marker(x: Estimate, y: Estimate, wide: Sequence[float], up: Sequence[float]) -> list[Spec]:

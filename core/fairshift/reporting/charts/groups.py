@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fairshift.metrics.counts import Counts, Tally
+from fairshift.arrays import Mask
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import Estimate, Rate
+from fairshift.metrics.tally import Tally
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Chart, Spec
 from fairshift.reporting.text import formats
@@ -32,15 +33,16 @@ def group_rates_chart(
     """
     groups = [(p.attribute, g, at) for p in counts.breakdowns for at, g in enumerate(p.groups)]
     rates = [rate(part.tally) for part in counts.breakdowns]
-    joined = Rate(np.hstack([r.hits for r in rates]), np.hstack([r.size for r in rates]))
-    shown = np.sort(np.argsort(-joined.size[0], kind="stable")[:MOST_GROUPS])
+    joined = Rate.side_by_side(rates)
+    shown = np.sort(np.argsort(-joined.people[0], kind="stable")[:MOST_GROUPS])
     if len(shown) < len(groups):
         title = f"{title} (largest {len(shown)} of {len(groups)})"
     groups = [groups[at] for at in shown]
     each, everyone = joined[:, shown].estimate(), rate(counts.everyone).value
     names = [formats.group_name(attribute, group) for attribute, group, _ in groups]
     colours = [style.group_colour(place, group) for _, group, place in groups]
-    solid = (joined.size[0, shown] >= LEAST_GROUP) & [group is not None for _, group, _ in groups]
+    headlined = np.hstack([part.favoured.in_headline for part in counts.breakdowns])[:, shown]
+    solid = headlined.all(axis=0)
     rows = np.arange(len(groups))
     top = min(style.span(0, each.value, each.high[:, solid])[1], 1.0)
     # Where nearly everyone is favoured, an axis from 0 would hide the gaps in a corner.
@@ -51,7 +53,7 @@ def group_rates_chart(
     stretch = [-0.5, -0.5, np.nan, -0.03, 0.5] if roomy else [-0.5, -0.32, np.nan, 0.32, 0.5]
     breaks = (rows[:, None] + stretch).ravel()
 
-    def frame(now: Estimate, overall: float) -> list[Spec]:
+    def frame(now: Estimate, overall: float, solid: Mask) -> list[Spec]:
         hover = [
             style.plain(f"{name}: {formats.with_interval(Metric.FAVOURABLE_RATE, now[at])}")
             for at, name in enumerate(names)
@@ -88,7 +90,7 @@ def group_rates_chart(
         style.layout(
             style.axis(axis_title, [bottom, top], tickformat=".1~%"), names_axis, right=66
         ),
-        moving=[frame(each[at], everyone[at]) for at in range(len(everyone))],
+        moving=[frame(each[at], everyone[at], headlined[at]) for at in range(len(everyone))],
         height=height,
         overlaid=True,
     )

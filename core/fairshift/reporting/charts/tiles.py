@@ -3,10 +3,10 @@
 import math
 
 from fairshift.arrays import Floats
-from fairshift.metrics.counts import Tally
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Holds
 from fairshift.metrics.rates import Estimate
+from fairshift.metrics.tally import Tally
 from fairshift.reporting.charts.scene import Slider, Tile
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.operating import RATE_MEANING, THRESHOLD_MEANING

@@ -8,7 +8,7 @@ import numpy as np
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.arrays import Floats
-from fairshift.metrics.definitions import QUALITY, Metric
+from fairshift.metrics.definitions import FOUR_FIFTHS, QUALITY, Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.frontier import frontier_chart, pickable
 from fairshift.reporting.charts.groups import group_rates_chart
@@ -29,6 +29,7 @@ def tradeoff_scene(
     quality: Metric = Metric.ACCURACY,
     fairness: Metric = Metric.IMPACT_RATIO,
     rivals: Mapping[str, PathMetrics] | None = None,
+    target: float = FOUR_FIFTHS,
 ) -> Scene:
     """Frames along the path at the present cutoff, then along the cutoff at this `point`.
 
@@ -55,7 +56,7 @@ def tradeoff_scene(
         [
             against_c_chart(curve, fairness, across, point),
             precision_recall_chart(result, fairness, across, point, HEIGHT),
-            frontier_chart(curve, quality, fairness, rivals or {}, across),
+            frontier_chart(curve, quality, fairness, rivals or {}, across, target),
             _groups_chart(curve, across),
         ],
         frames,

@@ -13,8 +13,9 @@ from fairshift.analyses.review.pins import PinRecord
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts.review import groups_chart, pins_chart
-from fairshift.reporting.text import formats, repeating, sheets
+from fairshift.reporting.text import repeating, sheets
 from fairshift.reporting.text import review as words
+from fairshift.reporting.text.comparison import against_target, how_sure
 from fairshift.reporting.text.records import strict_json
 
 FIGURES = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, Metric.IMPACT_RATIO, Metric.PARITY_GAP)
@@ -67,7 +68,7 @@ def report_bytes(
         chosen=chosen,
         first_board=words.board(first, _FIRST_PAGE_GROUPS),
         other_boards=[words.board(panel) for panel in narrow if panel is not first],
-        plain_words=f"{_plain_words(lead)} {words.who_is_found(first)}",
+        plain_words=f"{_plain_words(lead, review.target)} {words.who_is_found(first)}",
         today=date.today().isoformat(),
         cautions=lead.cautions[:2],
         charts=charts,
@@ -84,15 +85,10 @@ def report_bytes(
     return html.encode()
 
 
-def _plain_words(record: PinRecord) -> str:
-    ratio = record.counts().estimate(Metric.IMPACT_RATIO)
-    if not ratio.value >= 0:
-        return "These rows cannot show how the groups compare: the impact ratio is undefined."
-    return (
-        f"Under “{record.name}”, the least favoured group is approved {ratio.value:.0%} as often "
-        f"as the most favoured; allowing for chance, between {ratio.low:.0%} and {ratio.high:.0%}. "
-        f"That is an impact ratio of {formats.decimal(ratio.value)}. A common rule of thumb asks "
-        "for at least 0.8."
+def _plain_words(record: PinRecord, target: float) -> str:
+    counts = record.counts()
+    return " ".join(
+        [how_sure(counts, record.decided), against_target(counts, target), *record.notes]
     )
 
 

@@ -2,25 +2,36 @@
 
 import math
 
+import numpy as np
+
 from fairshift.analyses.audit.analysis import Audit, ScoredRows
-from fairshift.analyses.audit.by_group import LawSummary, Within
+from fairshift.analyses.audit.by_group import LawSummary
 from fairshift.analyses.audit.causes import ThreeModels
-from fairshift.analyses.audit.individuals import Person, SimilarPeople
+from fairshift.analyses.audit.individuals import SimilarPeople
+from fairshift.analyses.audit.person import Person
 from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.audit.quality import Cheapest
-from fairshift.analyses.tradeoff.path_metrics import extremes
-from fairshift.metrics.counts import Counts, Tally
-from fairshift.metrics.definitions import Metric
+from fairshift.analyses.audit.within import Within
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.tally import Tally
 from fairshift.notices import listed, quoted
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.comparison import rates
 from fairshift.reporting.text.formats import in_100, quoted_group
-from fairshift.reporting.text.tradeoff import point_label, scoring, who_gets
+from fairshift.reporting.text.tradeoff import point_label, scoring
 from fairshift.tables.labels import Outcome
 
+_MOSTLY_MATCHED = 0.9
 CALIBRATION = (
     f"Each point is a band of scores. A band with under {LEAST_GROUP} of a group's people is left "
     "out, so a line can stop short of the highest scores."
+)
+GROUP_KEY = (
+    "The adverse ratio is how many times as often a group gets the unfavourable decision as the "
+    "reference. The exact p is the chance of so wide a gap if there were none. The shortfall "
+    "is how many more people would be favoured at the reference's rate."
 )
 LIMITS = (
     "Only recorded attributes can be checked. Every figure takes the labels as the truth, "
@@ -31,7 +42,7 @@ LIMITS = (
 def subject_name(subject: ScoredRows) -> str:
     if subject.model is not None:
         result, point = subject.model
-        return f"the model at {point_label(result.frontier.points[point])}"
+        return f"our own model at {point_label(result.frontier.points[point])}"
     audited = subject.cohort.roles.audited
     return (
         f"the {'scores' if subject.has_scores else 'decisions'} in "
@@ -40,25 +51,52 @@ def subject_name(subject: ScoredRows) -> str:
 
 
 def source(audit: Audit) -> str:
-    subject = audit.subject
-    cut = f" A score of {audit.threshold:g} or more is positive." if subject.has_scores else ""
+    """Whose figures these are, how they were read, and on which rows."""
+    subject, outcome = audit.subject, audit.subject.cohort.outcome
+    parts = [f"Auditing {subject_name(subject)}."]
+    if subject.has_scores:
+        cut = (
+            f"of {audit.threshold:g} or more"
+            if subject.own.sign > 0
+            else f"under {audit.threshold:g}"
+        )
+        parts.append(f"A score {cut} counts as {quoted(outcome.positive_name)}.")
+    if subject.model:
+        parts.append(scoring(subject.model[0].split))
+    else:
+        truth = quoted(outcome.column) if subject.has_labels else "not recorded"
+        parts.append(
+            f"True outcomes are {'in ' * subject.has_labels}{truth}. Figures are for all "
+            f"{subject.people.headcount:,} people, with 95% intervals."
+        )
     if (costs := audit.operating_point.costs) and subject.has_labels:
         cost = formats.amount(costs.per_thousand(audit.counts.everyone))
-        cut += f" The errors cost {cost} for each 1,000 people."
-    rows = f"Figures come from all {len(subject.rows):,} rows, with 95% intervals."
-    return (
-        f"Auditing {subject_name(subject)}.{cut} "
-        f"{scoring(subject.model[0].split) if subject.model else rows}"
-    )
+        parts.append(f"The errors cost {cost} for each 1,000 people.")
+    return " ".join(parts)
 
 
-def headline(audit: Audit) -> str:
-    overall = float(audit.counts.estimate(Metric.FAVOURABLE_RATE).value)
-    who = who_gets(extremes(audit.counts), overall)
-    decision = quoted(audit.subject.cohort.outcome.favourable_name)
-    ratio = formats.decimal(audit.counts.estimate(Metric.IMPACT_RATIO).value, 2)
-    fairness = f" The impact ratio is {ratio}." if audit.counts.breakdowns else ""
-    return f"{who} get the favourable decision, {decision}.{fairness}"
+def headline(audit: Audit, within: Within | None = None) -> str:
+    subject, audited = audit.subject, audit.subject.cohort.roles.audited
+    whose = "Under our model" if subject.model else f"By {quoted(audited and audited.column)}"
+    sentences = [f"{whose}, {rates(audit.counts, subject.decided)}"]
+    if audit.counts.breakdowns:
+        ratio = audit.counts.estimate(Metric.IMPACT_RATIO)
+        doubt = ", which could be chance" * bool(ratio.value < FOUR_FIFTHS and ratio.high >= 1)
+        sentences.append(f"The impact ratio is {formats.decimal(ratio.value, 2)}{doubt}.")
+    return " ".join([*sentences, *turned_conclusion(within)])
+
+
+def turned_conclusion(within: Within | None) -> list[str]:
+    """A sentence, if comparing like with like changes the conclusion."""
+    if within is None or (each := within.turning) is None:
+        return []
+    pair = " and ".join(quoted_group(each.attribute, g) for g in (each.group, each.reference))
+    alike = f"But among people with the same {listed(within.columns)},"
+    if not each.gaps.within.excludes_zero:
+        return [f"{alike} no gap between {pair} remains beyond chance."]
+    if each.gaps.reverses:
+        return [f"{alike} the gap between {pair} reverses."]
+    return [f"{alike} a gap between {pair} appears."]
 
 
 def quality(everyone: Tally, outcome: Outcome) -> str:
@@ -108,7 +146,7 @@ def like_for_like(within: Within) -> list[str]:
             f"{quoted_group(each.attribute, each.reference)}"
         )
         if math.isnan(inside.value):
-            sentences.append(f"{pair}: no level of {quoted(within.column)} holds both.")
+            sentences.append(f"{pair}: no two of them have the same {listed(within.columns)}.")
             continue
         verdict = "A gap remains" if inside.excludes_zero else "No gap beyond chance remains"
         if each.gaps.reverses:
@@ -117,7 +155,9 @@ def like_for_like(within: Within) -> list[str]:
             )
         sentences.append(
             f"{pair}: {formats.points_with_interval(overall)} points overall, and "
-            f"{formats.points_with_interval(inside)} within {quoted(within.column)}. {verdict}."
+            f"{formats.points_with_interval(inside)} within {listed(within.columns)}. {verdict}."
+            + f" Only {each.matched:.0%} of the first group have a counterpart."
+            * (each.matched < _MOSTLY_MATCHED)
         )
     return sentences
 
@@ -173,5 +213,15 @@ def similar(people: SimilarPeople, audited_rows: int) -> str:
 
 
 def person(found: Person, outcome: Outcome) -> str:
-    decision = outcome.positive_name if found.positive else outcome.negative_name
-    return f"Row {found.row.index[0]} scores {found.score:.3f}, and is decided {quoted(decision)}."
+    row = f"Row {found.row.index[0]}"
+    if found.positive is None:
+        return f"{row} has no decision."
+    decision = quoted(outcome.positive_name if found.positive else outcome.negative_name)
+    score = "" if math.isnan(found.score) else f" scores {found.score:.4g}, and"
+    sentences = [f"{row}{score} gets {decision}."]
+    if found.was_fitted:
+        sentences.append("Our model learnt from this row, so its score may be too sure.")
+    if near := len(found.neighbours):
+        same = int(np.sum(found.neighbours_positive == found.positive))
+        sentences.append(f"The same goes for {same} of the {near} most similar people.")
+    return " ".join(sentences)

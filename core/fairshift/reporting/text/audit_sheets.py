@@ -1,20 +1,27 @@
 """An audit, as tables."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.audit.by_group import LawSummary, reference_in
+from fairshift.analyses.audit.by_group import LawSummary
 from fairshift.analyses.audit.individuals import SimilarPeople
+from fairshift.analyses.audit.person import Person
 from fairshift.analyses.audit.slices import Slice
-from fairshift.metrics.counts import Counts, Tally
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import QUALITY, TALLY, Metric
+from fairshift.metrics.tally import Tally
 from fairshift.reporting.text import formats
 from fairshift.tables.labels import Outcome
 
 BEYOND_F1 = (Metric.BALANCED_ACCURACY, Metric.MATTHEWS)
-_RATIOS = (Metric.FAVOURABLE_RATE, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO)
+_RATIOS = (
+    Metric.FAVOURABLE_RATE,
+    Metric.RATIO_TO_EVERYONE,
+    Metric.IMPACT_RATIO,
+    Metric.ADVERSE_RATIO,
+)
 
 
 def classes_sheet(everyone: Tally, outcome: Outcome) -> pd.DataFrame:
@@ -26,25 +33,23 @@ def classes_sheet(everyone: Tally, outcome: Outcome) -> pd.DataFrame:
     )
 
 
-def group_figures(
-    counts: Counts, has_labels: bool, reference: str | None, headlined: Collection[str]
-) -> pd.DataFrame:
+def group_figures(counts: Counts, has_labels: bool, headlined: Collection[str]) -> pd.DataFrame:
     """Every figure for every group, as numbers that sort."""
     metrics = (*_RATIOS, *TALLY[:-1], *BEYOND_F1) if has_labels else _RATIOS
     parts = []
     for part in counts.breakdowns:
         rates = part.rates(Metric.FAVOURABLE_RATE)
-        base = reference_in(rates, part.groups, reference)
         estimates = {metric.label: part.estimate(metric) for metric in metrics}
-        estimates["Ratio to reference"] = rates.to_group(np.array([base]))
         columns = {
             "Attribute": part.attribute,
             "Group": [group or formats.MISSING_GROUP for group in part.groups],
             "People": part.tally.n,
             **{name: each.value for name, each in estimates.items()},
-            "Reference": part.groups[base],
+            "Reference": part.groups[rates.reference.item()],
+            "Exact p": rates.p_values(),
+            "Shortfall": rates.shortfalls(),
             "In headline": rates.in_headline & (part.attribute in headlined),
-            "Favoured": rates.rate.hits,
+            "Favoured": part.tally.cells[..., int(part.tally.favourable_is_positive)].sum(axis=-1),
         }
         if has_labels:
             columns |= dict(zip(("TP", "FP", "FN", "TN"), part.tally.confusion, strict=True))
@@ -85,13 +90,23 @@ def slices_sheet(slices: Sequence[Slice]) -> pd.DataFrame:
 
 
 def pairs_sheet(people: SimilarPeople) -> pd.DataFrame:
-    lead = {
-        "Pair": np.arange(len(people.pairs)) // 2 + 1,
-        "Row": people.pairs.index,
-        "Favoured": people.favoured,
-    }
-    rows = people.pairs.reset_index(drop=True)
-    return pd.DataFrame(lead).join(rows.rename(columns={n: f"{n} (in the file)" for n in lead}))
+    pair = np.arange(len(people.pairs)) // 2 + 1
+    return _led(
+        people.pairs, {"Pair": pair, "Row": people.pairs.index, "Favoured": people.favoured}
+    )
+
+
+def person_sheet(person: Person, outcome: Outcome) -> pd.DataFrame:
+    """The person, and then their neighbours, nearest first."""
+    names = {True: outcome.positive_name, False: outcome.negative_name, None: ""}
+    rows = pd.concat([person.row, person.neighbours])
+    decisions = [names[each] for each in (person.positive, *person.neighbours_positive.tolist())]
+    return _led(rows, {"Row": rows.index, "Decision": decisions})
+
+
+def _led(rows: pd.DataFrame, lead: Mapping[str, object]) -> pd.DataFrame:
+    own = rows.reset_index(drop=True).rename(columns={n: f"{n} (in the file)" for n in lead})
+    return pd.DataFrame(lead).join(own)
 
 
 def moves_sheet(moves: pd.DataFrame) -> pd.DataFrame:

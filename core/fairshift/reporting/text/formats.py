@@ -11,7 +11,7 @@ from fairshift.tables.labels import truth_key
 
 UNDEFINED = "undefined"
 MISSING_GROUP = "(missing)"
-_RATIOS = (Metric.IMPACT_RATIO, Metric.RATIO_TO_EVERYONE, Metric.MATTHEWS)
+_RATIOS = (Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO, Metric.RATIO_TO_EVERYONE, Metric.MATTHEWS)
 
 
 def percent(share: SupportsFloat) -> str:
@@ -49,7 +49,7 @@ def interval(metric: Metric, estimate: Estimate) -> str:
 
 
 def with_interval(metric: Metric, estimate: Estimate) -> str:
-    if math.isnan(estimate.low):
+    if math.isnan(estimate.low) or estimate.low == estimate.high:
         return value(metric, estimate.value)
     return f"{value(metric, estimate.value)} ({interval(metric, estimate)})"
 
@@ -79,6 +79,14 @@ def amount(number: SupportsFloat) -> str:
 
 def c_text(c: float) -> str:
     return f"{c:.3g}"
+
+
+def people(number: SupportsFloat) -> str:
+    return UNDEFINED if math.isnan(number) else f"{float(number):,.0f}"
+
+
+def p_value(p: float) -> str:
+    return "" if math.isnan(p) else "under 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def group_name(attribute: str, group: str | None) -> str:

@@ -6,9 +6,11 @@ from typing import Any
 from fairshift.analyses.settings import Settings
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.options import Discriminator, ModelKind, Notion, ReadOptions
-from fairshift.tables.roles import AuditedColumn, Roles
+from fairshift.tables.role_parts import ANY_COLUMN, AuditedColumn
+from fairshift.tables.roles import Roles
 
 Keywords = dict[str, Any]
+_AMOUNTS = ("count", "weight", "age_on")
 
 
 def reading_keywords(options: ReadOptions) -> Keywords:
@@ -23,13 +25,16 @@ def role_keywords(roles: Roles) -> Keywords:
     return _stated(
         {
             name: getattr(roles, name)
-            for name in ("label", "favourable", "intersect", "person", "latest")
+            for name in ("label", "favourable", "intersect", "person", "latest", *_AMOUNTS)
         }
         | {name: list(getattr(roles, name)) for name in lists}
         | {
             "bands": {each.column: list(each.edges) for each in roles.bands},
             "where": {each.column: list(each.values) for each in roles.keep if each.values},
             "merge": merges,
+            "reference": {each.column or ANY_COLUMN: each.group for each in roles.references},
+            "not_stated": {each.column: list(each.values) for each in roles.not_stated},
+            "group": {each.name: list(each.columns) for each in roles.one_hot},
         }
     )
 
@@ -58,6 +63,7 @@ def tradeoff_keywords(settings: Settings) -> Keywords:
         {
             "notion": None if settings.notion is Notion.PARITY else settings.notion,
             "close_gap": settings.close_gap,
+            "beyond_chance": settings.roles.beyond_chance,
             "per_group": settings.per_group,
             "method": settings.adaptation.method,
             "c": settings.exact_c,
@@ -65,10 +71,20 @@ def tradeoff_keywords(settings: Settings) -> Keywords:
     )
 
 
-def audit_keywords(column: AuditedColumn, point: OperatingPoint) -> Keywords:
+def audit_keywords(roles: Roles, point: OperatingPoint) -> Keywords:
+    column = roles.audited
+    assert column is not None
+    if not column.is_score:
+        point = OperatingPoint(costs=point.costs)
+    named = {"score" if column.is_score else "prediction": column.column}
+    gate = _stated({"beyond_chance": roles.beyond_chance})
+    return named | operating_keywords(point) | _direction(column) | gate
+
+
+def _direction(column: AuditedColumn) -> Keywords:
     if column.is_score:
-        return {"score": column.column} | operating_keywords(point)
-    return {"prediction": column.column} | operating_keywords(OperatingPoint(costs=point.costs))
+        return _stated({"low_is_positive": column.low_is_positive})
+    return _stated({"favoured": list(column.favoured)})
 
 
 def _stated(keywords: Keywords) -> Keywords:

@@ -33,9 +33,9 @@ def _share(rate: float | str) -> str:
     return "as many as the labels do" if isinstance(rate, str) else f"{100 * rate:.3g}%"
 
 
-def step_label(holds: Holds, value: float, applicants: int) -> str:
+def step_label(holds: Holds, value: float, applicants: int, sign: int = 1) -> str:
     if holds is Holds.THRESHOLD:
-        return f"positive at {value:.6g} or more"
+        return f"positive at {value:.6g} or more" if sign > 0 else f"positive under {value:.6g}"
     if holds is Holds.CAPACITY:
         return f"{counted(round(value * applicants), 'place')}, {value:.1%}"
     return f"aiming to favour {value:.1%}"

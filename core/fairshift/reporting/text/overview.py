@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from fairshift.analyses.overview import ColumnSummary, Overview
 from fairshift.metrics.definitions import Metric
 from fairshift.notices import listed, quoted
 from fairshift.reporting.text import formats
-from fairshift.reporting.text.tradeoff import who_gets
+from fairshift.reporting.text.comparison import who_gets
 from fairshift.tables.roles import Roles
+from fairshift.tables.table import as_numbers
 
 _FLAGS = {
     "identifier": "looks like an identifier",
@@ -69,7 +71,10 @@ def governing(roles: Roles) -> str:
     parts = [f"Only rows where {' and '.join(filters)}."] if filters else []
     if merged := dict.fromkeys(each.column for each in roles.merges):
         parts.append(f"Groups of {listed(merged)} are merged.")
-    if roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
+    parts += [f"Ratios are against {quoted(each.group)}." for each in roles.references]
+    parts += [f"Each row counts {quoted(roles.count)} people."] * bool(roles.count)
+    parts += [f"People are weighted by {quoted(roles.weight)}."] * bool(roles.weight)
+    if roles.label and roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
         parts.append(f"No model learns from {quoted(roles.audited.column)}, which is audited.")
     return " ".join(parts)
 
@@ -85,3 +90,11 @@ def carried_roles(before: Roles, now: Roles) -> Iterator[str]:
 def _named_values(roles: Roles) -> list[tuple[str, str, str]]:
     filters = [("filter on", each.column, value) for each in roles.keep for value in each.values]
     return filters + [("merge in", m.column, value) for m in roles.merges for value in m.values]
+
+
+def score_range(values: pd.Series) -> str:
+    numbers = as_numbers(values.dropna())
+    if not len(numbers):
+        return f"{quoted(values.name)} is empty."
+    low, middle, high = np.quantile(numbers, [0, 0.5, 1])
+    return f"{quoted(values.name)} runs from {low:g} to {high:g}, with a median of {middle:g}."

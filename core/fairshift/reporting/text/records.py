@@ -8,11 +8,12 @@ from typing import Any
 from pydantic_core import to_json
 
 from fairshift.analyses.audit.analysis import Audit
-from fairshift.analyses.audit.by_group import Within
+from fairshift.analyses.audit.by_group import LawSummary
+from fairshift.analyses.audit.within import Within
 from fairshift.analyses.cohort import RowCounts
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.metrics.scorecard import as_record
+from fairshift.metrics.records import as_record
 from fairshift.notices import Notice, Spelling
 
 Record = dict[str, Any]
@@ -39,7 +40,7 @@ def tradeoff_record(result: Tradeoff) -> Record:
     return {"features": list(result.cohort.features), "points": points, **adapted}
 
 
-def audit_record(audit: Audit, within: Within | None) -> Record:
+def audit_record(audit: Audit, within: Within | None, law: LawSummary | None) -> Record:
     record: Record = {
         "scorecard": as_record(audit.counts, audit.operating_point.costs),
         "threshold": audit.threshold if audit.subject.has_scores else None,
@@ -56,6 +57,8 @@ def audit_record(audit: Audit, within: Within | None) -> Record:
             }
             for each in within.comparisons
         ]
+    if law is not None:
+        record["local_law_144"] = asdict(law)
     return record
 
 

@@ -47,10 +47,7 @@ def _keywords(record: PinRecord) -> tuple[Keywords, Keywords]:
     settings, files, roles = record.settings, record.files, record.settings.roles
     reading = reading_keywords(files.table.options)
     if record.point is None:
-        assert roles.audited is not None
-        return reading | role_keywords(roles), audit_keywords(
-            roles.audited, settings.operating_point
-        )
+        return reading | role_keywords(roles), audit_keywords(roles, settings.operating_point)
     where, question = roles.new_where, tradeoff_keywords(replace(settings, exact_c=None))
     ignore = tuple(
         dict.fromkeys([*roles.ignore, *([roles.audited.column] if roles.audited else [])])
@@ -70,10 +67,10 @@ def _arguments(keywords: Keywords) -> str:
 
 def _texts(name: str, value: object) -> list[str]:
     """A keyword's value as its flag takes it, once for each time that the flag is repeated."""
-    if isinstance(value, dict) and name == "bands":
-        return [f"{column}={','.join(map(repr, edges))}" for column, edges in value.items()]
+    if isinstance(value, dict) and name in ("bands", "group"):
+        return [f"{key}={','.join(map(str, parts))}" for key, parts in value.items()]
     if isinstance(value, dict):
-        return [f"{key}={text}" for key, inner in value.items() for text in _texts(name, inner)]
+        return [f"{k}={text}" for k, inner in value.items() for text in _texts(name, inner) or [""]]
     return [str(each) for each in value] if isinstance(value, list) else [str(value)]
 
 

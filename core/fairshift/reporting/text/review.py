@@ -1,41 +1,26 @@
 """A review, in sentences and in people per thousand."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import pandas as pd
-
-from fairshift.analyses.audit.analysis import Audit
-from fairshift.analyses.audit.by_group import Within, law_summary
-from fairshift.analyses.audit.causes import rank_proxies
-from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.cautions import decision_cautions
 from fairshift.analyses.review.board import (
-    SHIFT_TITLES,
-    Finding,
     Measure,
     Panel,
     Review,
     change,
     per_thousand,
-    search_title,
 )
-from fairshift.analyses.review.pins import Files, Pin, PinRecord
-from fairshift.analyses.shift.analysis import Shift
-from fairshift.analyses.shift.fairness import FairnessUnderShift
-from fairshift.analyses.tradeoff.finder import Found
-from fairshift.analyses.tradeoff.path_metrics import extremes
+from fairshift.analyses.review.pins import Pin, PinRecord
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.notices import listed, quoted
-from fairshift.reporting.text import formats, operating, shift
-from fairshift.reporting.text.audit import law_note, like_for_like, proxies
-from fairshift.reporting.text.audit_sheets import law_sheet
-from fairshift.reporting.text.finder import verdict
+from fairshift.notices import quoted
+from fairshift.reporting.text import formats, operating
+from fairshift.reporting.text.comparison import rates
 from fairshift.reporting.text.shift import METHOD_NAMES
-from fairshift.reporting.text.tradeoff import NOTION_NAMES, point_label, who_gets
-from fairshift.tables.roles import AuditedColumn, Roles
+from fairshift.reporting.text.tradeoff import NOTION_NAMES, point_label
+from fairshift.tables.role_parts import AuditedColumn
 
 BASELINE = "Unconstrained model"
 WITHIN_NOISE = "≈"
@@ -87,15 +72,11 @@ def describe(record: PinRecord) -> str:
 
 def headline(review: Review) -> str:
     record, counts = review.lead, review.lead.counts()
-    who = who_gets(extremes(counts), float(counts.estimate(Metric.FAVOURABLE_RATE).value))
     lead = "Chosen: " if review.decision.chosen == record.name else ""
     lead = f"{lead}{quoted(record.name)}. Under it," if lead else f"Under {quoted(record.name)},"
     accuracy = float(counts.estimate(Metric.ACCURACY).value)
     right = "" if math.isnan(accuracy) else f" It is right for {formats.in_100(accuracy)}."
-    return (
-        f"{lead} {who} get the favourable decision, "
-        f"{quoted(record.outcome.favourable_name)}.{right}"
-    )
+    return f"{lead} {rates(counts, record.decided)}{right}"
 
 
 def who_is_found(panel: Panel) -> str:
@@ -115,7 +96,7 @@ def doubts(panel: Panel) -> list[str]:
         f"{quoted(record.name)}: {notice.message}"
         for record in panel.pins
         for notice in decision_cautions(
-            record.counts().everyone, record.outcome, record.expected_rate
+            record.counts().everyone, record.decided, record.expected_rate
         )[:1]
     ]
 
@@ -140,7 +121,7 @@ def board(panel: Panel, most_groups: int = 100) -> Board:
         groups.append((formats.group_name(each.attribute, each.group) if at else "Everyone", rows))
     key = [
         f"People per 1,000, from the same {sizes[0]:,} rows of {quoted(first.files.scored.name)}.",
-        f"Approved means given {quoted(first.outcome.favourable_name)}; wrongly means against the "
+        f"Approved means given {quoted(first.decided.favourable_name)}; wrongly means against the "
         "label.",
     ]
     if has_baseline:
@@ -167,50 +148,6 @@ def _cell(record: PinRecord, measure: Measure, group: int, has_baseline: bool) -
     )
 
 
-def finding(
-    title: str, sha256: str, sentences: list[str], sheet: pd.DataFrame | None = None
-) -> Finding:
-    table = [] if sheet is None else [sheet.columns, *sheet.astype(str).to_numpy()]
-    return Finding(title, sha256, tuple(sentences), tuple(tuple(map(str, row)) for row in table))
-
-
-def proxy_finding(sha256: str, found: list[Proxies]) -> Finding:
-    rows = [
-        {"Attribute": each.attribute, "Column": column, "Held-out AUC, alone": f"{auc:.2f}"}
-        for each in found
-        for column, auc in list(each.by_column.items())[:5]
-    ]
-    return finding(
-        "Proxies", sha256, [proxies(each) for each in found], pd.DataFrame(rows) if rows else None
-    )
-
-
-def shift_finding(files: Files, result: Shift) -> Finding:
-    sentences = [
-        _population(files, result.adaptation.cohort.roles),
-        shift.headline(result),
-        shift.distance(result),
-        shift.weights(result),
-        shift.how_chosen(result),
-    ]
-    return finding(
-        SHIFT_TITLES[0], (files.new or files.table).sha256, sentences, shift.methods_sheet(result)
-    )
-
-
-def under_shift_finding(files: Files, roles: Roles, fairness: FairnessUnderShift) -> Finding:
-    sentences = [_population(files, roles), shift.under_shift_sentence(fairness)]
-    sha256 = (files.new or files.table).sha256
-    return finding(SHIFT_TITLES[1], sha256, sentences, shift.under_shift_sheet(fairness))
-
-
-def _population(files: Files, roles: Roles) -> str:
-    if files.new or not (where := roles.new_where):
-        return f"The new population is {quoted((files.new or files.table).name)}."
-    values = listed(where.values, joiner="or")
-    return f"The new population is the rows whose {quoted(where.column)} is {values}."
-
-
 def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[str, str]:
     """By name, a warning for each pin that learnt from the column which is now audited."""
     return {
@@ -220,27 +157,3 @@ def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[st
         for pin in pins
         if audited and pin.model and audited.column in pin.model.features
     }
-
-
-def audit_findings(audit: Audit, within: Within | None, sha256: str) -> Iterator[Finding]:
-    subject = audit.subject
-    if not subject.people.attributes:
-        return
-    summary = law_summary(audit)
-    note = law_note(summary, subject.people.favourable_is_positive)
-    yield finding("As a Local Law 144 summary lists it", sha256, [note], law_sheet(summary))
-    if within is not None:
-        yield finding("Like with like", sha256, like_for_like(within))
-    if subject.cohort.features and (
-        found := rank_proxies(subject.cohort, subject.rows[subject.shuffled(0)])
-    ):
-        yield proxy_finding(sha256, found)
-
-
-def search_finding(sha256: str, found: Found, pin: str | None = None) -> Finding:
-    protected = listed(found.result.settings.roles.protected)
-    return finding(
-        search_title(pin) if pin else "The search for a setting",
-        sha256,
-        [f"With {protected} protected. {verdict(found)}"],
-    )

@@ -15,12 +15,12 @@ from fairshift.tables.spelling import PLAIN_NUMBER
 
 _FORMULA = re.compile(rf"(?!(?:{PLAIN_NUMBER}|-+|-[0-9.,]+%?|\+[0-9 ]+)$)\s*[=+\-@]|[\t\r]")
 _EVERY = 5
-GROUP_FIGURES = (Metric.FAVOURABLE_RATE, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO)
+GROUP_FIGURES = (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
 
 
 def audit_figures(has_labels: bool) -> tuple[Metric, ...]:
     errors = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.PRECISION)
-    return (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO, *errors) if has_labels else GROUP_FIGURES
+    return (*GROUP_FIGURES[:2], *errors, GROUP_FIGURES[2]) if has_labels else GROUP_FIGURES
 
 
 def frontier_sheet(result: Tradeoff) -> pd.DataFrame:
@@ -68,8 +68,9 @@ def groups_for_reading(
     rows = []
     for part in counts.breakdowns:
         estimates = {metric: part.estimate(metric) for metric in metrics}
-        in_headline = part.rates(Metric.FAVOURABLE_RATE).in_headline
-        in_headline &= headlined is None or part.attribute in headlined
+        rates = part.favoured
+        in_headline = rates.in_headline & (headlined is None or part.attribute in headlined)
+        p_values, shortfalls = rates.p_values(), rates.shortfalls()
         for at, group in enumerate(part.groups):
             row = {
                 "Attribute": part.attribute,
@@ -79,6 +80,10 @@ def groups_for_reading(
             if 0 < counts.everyone.unlabelled < counts.everyone.n:
                 row["No label"] = formats.percent(part.tally.unlabelled_rate().value[at])
             row |= {f.label: formats.with_interval(f, each[at]) for f, each in estimates.items()}
+            row["Exact p"] = (
+                "reference" if rates.is_reference[at] else formats.p_value(p_values[at])
+            )
+            row["Shortfall"] = formats.people(shortfalls[at])
             rows.append(row | {"In headline": "yes" if in_headline[at] else "no"})
     return pd.DataFrame(rows)
 

@@ -31,7 +31,7 @@ _SLIGHT, _LARGE = 0.65, 0.85
 def carried_over(method: Method | None) -> str:
     if method is None:
         return ""
-    return f"· Scored on the new population. Method: {METHOD_NAMES[method].lower()}."
+    return f"Scored on the new population. Method: {METHOD_NAMES[method].lower()}."
 
 
 def headline(shift: Shift) -> str:

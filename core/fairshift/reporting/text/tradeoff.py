@@ -3,13 +3,15 @@
 import math
 from dataclasses import replace
 
+from fairshift.analyses.extremes import GroupRate
 from fairshift.analyses.split import Scoring, Split
-from fairshift.analyses.tradeoff.path_metrics import Extremes, GroupRate, PathMetrics
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.metrics.definitions import Metric
 from fairshift.models.model_path import Point
 from fairshift.notices import Notice, quoted
 from fairshift.options import Notion
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.comparison import rarer_side, who_gets
 from fairshift.reporting.text.formats import in_100, quoted_group
 
 C_MEANING = (
@@ -88,16 +90,6 @@ def price(curve: PathMetrics, at: int) -> str:
     return f"{_cost(float(curve.changes[Metric.ACCURACY][at]))}{where}."
 
 
-def who_gets(extremes: Extremes, overall: float) -> str:
-    if extremes is None:
-        return f"{in_100(overall)} people"
-    fine = any(formats.is_few(each.rate) for each in extremes)
-    return " and ".join(
-        f"{in_100(each.rate, fine=fine)} of {quoted_group(each.attribute, each.group)}"
-        for each in extremes
-    )
-
-
 def _cost(change: float) -> str:
     """A constraint can gain only by the luck of the rows, which is no finding."""
     if change > -_NOISE:
@@ -114,10 +106,12 @@ def movement(curve: PathMetrics, at: int) -> str:
     gaps = f"The parity gap is {formats.percent(gap)} in the decisions"
     if not math.isnan(curve.label_gap):
         gaps += f" and {formats.percent(curve.label_gap)} in the labels"
+    overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
+    rarer = rarer_side(extremes, overall, curve.outcome)
     if curve.points[at].is_unconstrained:
-        return f"{gaps}."
+        return f"{rarer} {gaps}.".strip()
     moves = " and ".join(_move(each) for each in extremes)
-    return f"Against the unconstrained model, {moves}. {gaps}."
+    return f"{rarer} Against the unconstrained model, {moves}. {gaps}.".strip()
 
 
 def _move(group: GroupRate) -> str:

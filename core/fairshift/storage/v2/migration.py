@@ -1,5 +1,7 @@
 """Version 1 becomes version 2. Its thresholds, places and costs become operating points."""
 
+from typing import Any
+
 from fairshift.storage.v1 import model as model1
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
@@ -24,9 +26,12 @@ def migrated_link(old: v1.Link) -> v2.Link:
     columns = [{"column": audited.column, "operating_point": column}] if audited else []
     goal = chosen.goal.model_dump(exclude={"figure", "threshold"}) | {"metric": chosen.goal.figure}
     # The point that a search chose stays chosen, and its verdict stays among the findings.
-    moved = {"threshold", "places", "column_threshold", "costs", "has_searched"}
+    moved = {"threshold", "places", "column_threshold", "costs", "has_searched", "reference"}
     view = chosen.model_dump(exclude=moved) | {"goal": goal, "column_points": columns}
-    settings = _settings(old.settings, point(chosen.threshold))
+    view["within"] = [chosen.within] if chosen.within else []
+    if chosen.goal.figure == "impact_ratio" and chosen.goal.level is not None:
+        view["target"] = chosen.goal.level
+    settings = _settings(old.settings, point(chosen.threshold), chosen.reference)
     return v2.Link(version=2, settings=settings, view=v2.View.model_validate(view))
 
 
@@ -44,8 +49,11 @@ def migrated_study(old: v1.Study) -> v2.Study:
     )
 
 
-def _settings(old: v1.Settings, point: OperatingPoint) -> v2.Settings:
-    return v2.Settings(**dict(old), operating_point=point)
+def _settings(old: v1.Settings, point: OperatingPoint, reference: str | None = None) -> v2.Settings:
+    content: dict[str, Any] = old.model_dump() | {"operating_point": point}
+    # Version 1 kept the reference's name, but not its column.
+    content["roles"]["references"] = [{"column": None, "group": reference}] if reference else []
+    return v2.Settings.model_validate(content)
 
 
 def _pin(old: v1.Pin) -> v2.Pin:

@@ -10,8 +10,42 @@ from fairshift.storage.v1.model import Outcome, Point
 from fairshift.storage.v2.model import Model, OperatingPoint
 
 
+class AuditedColumn(v1.AuditedColumn):
+    low_is_positive: bool = False
+    favoured: tuple[str, ...] = ()
+
+
+class Reference(Stored):
+    column: str | None
+    group: str
+
+
+class OneHot(Stored):
+    name: str
+    columns: tuple[str, ...]
+
+
+class Roles(v1.Roles):
+    audited: AuditedColumn | None = None
+    references: tuple[Reference, ...] = ()
+    not_stated: tuple[v1.Where, ...] = ()
+    beyond_chance: bool = False
+    count: str | None = None
+    weight: str | None = None
+    one_hot: tuple[OneHot, ...] = ()
+    age_on: str | None = None
+
+
 class Settings(v1.Settings):
+    roles: Roles
     operating_point: OperatingPoint = OperatingPoint()
+
+
+class GroupCells(v1.GroupCells):
+    totals: tuple[float, ...] = ()
+    moments: tuple[float, ...] = ()
+    is_unstated: bool = False
+    is_chosen_reference: bool = False
 
 
 class Goal(Stored):
@@ -34,8 +68,9 @@ class View(Stored):
     fairness: v1.Fairness = "impact_ratio"
     audits_column: bool = True
     column_points: tuple[ColumnPoint, ...] = ()
-    reference: str | None = None
-    within: str | None = None
+    within: tuple[str, ...] = ()
+    target: float = 0.8
+    shows_law: bool = False
     overlay: bool = False
     goal: Goal = Goal()
     has_searched: bool = False
@@ -52,9 +87,11 @@ class PinRecord(Stored):
     outcome: Outcome
     rows_key: str
     baseline: Settings | None
-    groups: tuple[v1.GroupCells, ...]
+    groups: tuple[GroupCells, ...]
     frontier: tuple[tuple[float | None, float | None], ...]
     cautions: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    own_words: Outcome | None = None
 
 
 class Pin(Stored):

@@ -1,14 +1,22 @@
 """For whom?"""
 
+import pandas as pd
 import streamlit as st
 
-from fairshift.analyses.audit.by_group import calibration, compare_within, every_group, law_summary
+from fairshift.analyses.audit.analysis import Audit
+from fairshift.analyses.audit.by_group import calibration, every_group
+from fairshift.analyses.audit.within import Within
+from fairshift.analyses.gate import gate_notices
+from fairshift.metrics.gaps import STEADY_GROUP
 from fairshift.reporting.charts.audit import calibration_chart
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text import audit_sheets, sheets
-from fairshift_dashboard.views.audit.subject import Auditing
+from fairshift.reporting.text.comparison import against_target, how_sure
+from fairshift_dashboard.views.audit.subject import Auditing, comparable_columns
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.comparing import reference_controls, target_control
 from fairshift_dashboard.widgets.downloads import csv_button
 from fairshift_dashboard.widgets.links import page_link
 from fairshift_dashboard.widgets.scrubber import show_charts
@@ -21,27 +29,34 @@ def show(now: Auditing) -> None:
         return
     counts = now.remembered("groups", lambda: every_group(audit))
     headlined = [attribute.name for attribute in subject.people.attributes]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        reference_controls(visit, audit.counts)
+        target_control(visit)
+        _within_control(visit)
+        st.toggle(
+            "Only beyond chance",
+            help=f"A pair of groups with under {STEADY_GROUP} people on one side then misses the "
+            "target only if the exact test agrees, and the default reference is a large group.",
+            **bound(
+                "beyond chance",
+                visit.settings.roles.beyond_chance,
+                lambda on: visit.assign(beyond_chance=on),
+            ),
+        )
+    target = visit.view.target
+    prose.say(how_sure(audit.counts, subject.decided), against_target(audit.counts, target))
+    for notice in gate_notices(audit.counts, target):
+        prose.aside(notice.message)
+    if within := now.result.within:
+        _like_with_like(within)
     prose.sheet(
         sheets.groups_for_reading(counts, sheets.audit_figures(subject.has_labels), headlined)
     )
-    for sentence in words.chance(counts, subject.has_labels):
-        prose.say(sentence)
-
-    groups = list(dict.fromkeys(g for part in counts.breakdowns for g in part.groups if g))
-    reference = visit.view.reference if visit.view.reference in groups else None
-    st.subheader("Every figure, sortable", anchor=False)
-    figures = audit_sheets.group_figures(counts, subject.has_labels, reference, headlined)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
-            "Reference group",
-            groups,
-            None,
-            placeholder="The most favoured",
-            width=320,
-            **bound("reference", reference, lambda group: visit.select(reference=group)),
-        )
-        csv_button("Group figures as CSV", "groups.csv", lambda: figures)
-    st.dataframe(figures.round(3), hide_index=True, placeholder="undefined")
+    prose.aside(*words.chance(counts, subject.has_labels), words.GROUP_KEY)
+    figures = audit_sheets.group_figures(counts, subject.has_labels, headlined)
+    with st.expander("Every figure, sortable"):
+        st.dataframe(figures.round(3), hide_index=True, placeholder="undefined")
+    csv_button("Group figures as CSV", "groups.csv", lambda: _saying_whose(figures, audit))
     if subject.has_scores and subject.has_labels:
         charts = now.remembered(
             "calibration",
@@ -49,36 +64,39 @@ def show(now: Auditing) -> None:
         )
         show_charts("calibration", *charts)
         prose.aside(words.CALIBRATION)
-    _like_with_like(now, reference)
+    st.toggle(
+        "Add the table of New York City's Local Law 144",
+        **bound("law", visit.view.shows_law, visit.selector("shows_law")),
+    )
+    if law := now.result.law:
+        prose.sheet(sheet := audit_sheets.law_sheet(law))
+        prose.aside(words.law_note(law, subject.high_is_wanted))
+        csv_button("This table as CSV", "local-law-144.csv", lambda: _saying_whose(sheet, audit))
 
-    st.subheader("As a Local Law 144 summary lists it", anchor=False)
-    summary = now.remembered("law", lambda: law_summary(audit))
-    prose.sheet(audit_sheets.law_sheet(summary))
-    prose.aside(words.law_note(summary, subject.people.favourable_is_positive))
-    csv_button("This summary as CSV", "summary.csv", lambda: audit_sheets.law_sheet(summary))
+
+def _saying_whose(sheet: pd.DataFrame, audit: Audit) -> pd.DataFrame:
+    return sheet.assign(Describes=words.subject_name(audit.subject))
 
 
-def _like_with_like(now: Auditing, reference: str | None) -> None:
-    visit, roles = now.visit, now.visit.settings.roles
-    st.subheader("Like with like", anchor=False)
-    columns = [
-        c for c in visit.table.columns if roles.by_column.get(c) not in ("protected", "audited")
-    ]
-    column = visit.view.within if visit.view.within in columns else None
-    st.selectbox(
+def _within_control(visit: Visit) -> None:
+    columns = comparable_columns(visit)
+    st.multiselect(
         "Compare within",
         columns,
-        None,
         placeholder="Such as a grade or a department",
         width=320,
-        help="A gap that vanishes here is explained, not excused: the column may itself be biased.",
-        **bound("within", column, lambda chosen: visit.select(within=chosen)),
+        help="Compares like with like. A gap that vanishes here is explained, not excused: the "
+        "column may itself be biased. Numbers are cut into five bands.",
+        **bound(
+            "within",
+            [column for column in visit.view.within if column in columns],
+            lambda chosen: visit.select(within=tuple(chosen)),
+        ),
     )
-    if column is not None:
-        within = now.remembered(
-            ("within", column, reference), lambda: compare_within(now.audit, column, reference)
-        )
-        for sentence, each in zip(words.like_for_like(within), within.comparisons, strict=True):
-            (prose.warn if each.gaps.reverses else prose.say)(sentence)
-        with st.expander("Level by level"):
-            prose.rows(within.by_level.round(3))
+
+
+def _like_with_like(within: Within) -> None:
+    for sentence, each in zip(words.like_for_like(within), within.comparisons, strict=True):
+        (prose.warn if each.gaps.changes_conclusion else prose.say)(sentence)
+    with st.expander("Level by level"):
+        prose.rows(within.by_level.head(2000).round(3))

@@ -10,9 +10,9 @@ from fairshift.metrics.definitions import Metric
 from fairshift.notices import quoted
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import audit as words
+from fairshift.reporting.text.findings import proxy_finding
 from fairshift.reporting.text.formats import quoted_group
 from fairshift.reporting.text.operating import describe
-from fairshift.reporting.text.review import proxy_finding
 from fairshift.reporting.text.sheets import settings_sheet
 from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.visit import Visit

@@ -3,12 +3,8 @@
 import streamlit as st
 
 from fairshift.analyses.audit.analysis import audit_model
-from fairshift.analyses.audit.individuals import (
-    explain_person,
-    find_slices,
-    gains_and_losses,
-    similar_people,
-)
+from fairshift.analyses.audit.individuals import find_slices, gains_and_losses, similar_people
+from fairshift.analyses.audit.person import explain_person
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import audit as words
@@ -25,7 +21,7 @@ def show(now: Auditing) -> None:
     _similar(now)
     if subject.model is not None:
         _moves(now, subject.model[0])
-        _one_person(now, *subject.model)
+    _one_person(now)
     prose.aside(words.LIMITS)
 
 
@@ -47,7 +43,7 @@ def _similar(now: Auditing) -> None:
     if people is None:
         prose.say("The table has no other columns by which to say who is similar.")
         return
-    prose.say(words.similar(people, len(now.audit.decisions)))
+    prose.say(words.similar(people, now.audit.subject.people.headcount))
     if len(people.pairs):
         with st.expander("The closest such pairs"):
             prose.rows(audit_sheets.pairs_sheet(people))
@@ -61,15 +57,15 @@ def _moves(now: Auditing, result: Tradeoff) -> None:
     prose.sheet(audit_sheets.moves_sheet(moves))
 
 
-def _one_person(now: Auditing, result: Tradeoff, point: int) -> None:
+def _one_person(now: Auditing) -> None:
     st.subheader("One person", anchor=False)
-    first = int(result.cohort.frame.index[result.split.scored[0]])
+    subject = now.audit.subject
+    first = int(subject.cohort.frame.index[subject.rows[0]])
     row = st.number_input("Row in the file", 1, value=first, width=200)
     with prose.refusals():
-        person = now.remembered(
-            ("person", row), lambda: explain_person(now.audit, result, point, row)
-        )
-        prose.say(words.person(person, result.cohort.outcome))
-        prose.rows(person.row)
-        measure = "Effect on the log-odds, against other people's values"
-        show_charts("drivers", ranking_chart("What drove the score", person.drivers, measure))
+        person = now.remembered(("person", row), lambda: explain_person(now.audit, row))
+        prose.say(words.person(person, subject.decided))
+        prose.rows(audit_sheets.person_sheet(person, subject.decided))
+        if person.drivers:
+            measure = "Effect on the log-odds, against other people's values"
+            show_charts("drivers", ranking_chart("What drove the score", person.drivers, measure))

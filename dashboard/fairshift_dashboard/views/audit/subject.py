@@ -7,6 +7,7 @@ import streamlit as st
 
 from fairshift.analyses.audit.analysis import Audit, audit_model
 from fairshift.analyses.settings import Settings
+from fairshift.api.audit import AuditResult
 from fairshift.api.memory import Result
 from fairshift.api.study import Study
 from fairshift.metrics.operating import OperatingPoint
@@ -23,7 +24,7 @@ class Auditing:
     visit: Visit
     study: Study
     settings: Settings
-    audit: Audit
+    result: AuditResult
     point: int | None = None
 
     @classmethod
@@ -34,25 +35,33 @@ class Auditing:
             result = tradeoff_under(study, settings).analysis
             at = visit.point_on(result)
             audit = remembered(visit, ("audited", at), lambda: audit_model(result, at))
-            return cls(visit, study, settings, audit, at)
-        point = visit.view.column_point(column.column)
-        if not point.is_stated:
-            point = OperatingPoint(study.jobs.column(visit.settings.roles).first_threshold)
-        keywords = audit_keywords(column, point)
-        audit = remembered(visit, ("audited", point), lambda: study.audit(**keywords).analysis)
-        return cls(visit, study, visit.settings, audit)
+        else:
+            settings, at, point = visit.settings, None, visit.view.column_point(column.column)
+            keywords = audit_keywords(settings.roles, point)
+            audit = remembered(visit, ("audited", point), lambda: study.audit(**keywords).analysis)
+        view = visit.view
+        within = [column for column in view.within if column in comparable_columns(visit)]
+        examined = AuditResult(study.jobs, settings, audit, within, view.target, view.shows_law)
+        return cls(visit, study, settings, examined, at)
+
+    @property
+    def audit(self) -> Audit:
+        return self.result.analysis
 
     def operate_at(self, point: OperatingPoint) -> None:
-        """A column has an operating point of its own, which no model shares."""
-        visit, column = self.visit, self.settings.roles.audited
-        if self.point is not None:
-            visit.select(point=self.point)
-            visit.operate_at(point)
-        elif column is not None:
-            visit.view = visit.view.with_column_point(column.column, point)
+        if self.point is None:
+            self.visit.decide_column_at(point)
+        else:
+            self.visit.select(point=self.point)
+            self.visit.operate_at(point)
 
     def remembered(self, name: Hashable, work: Callable[[], Result]) -> Result:
         with st.spinner("Working"):
             return remembered(
                 self.visit, ("audit", self.point, self.audit.operating_point, name), work
             )
+
+
+def comparable_columns(visit: Visit) -> list[str]:
+    roles = visit.settings.roles.by_column
+    return [c for c in visit.table.columns if roles.get(c) in (None, "ignored", "label")]

@@ -7,16 +7,21 @@ from functools import partial
 import streamlit as st
 
 from fairshift.analyses.overview import Overview, summarise_columns
-from fairshift.metrics.counts import Tally
+from fairshift.metrics.tally import Tally
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.text import overview as words
-from fairshift.tables.table import Table
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data import roles
-from fairshift_dashboard.views.data.rows import filter_controls, merge_controls, split_controls
+from fairshift_dashboard.views.data.groups import (
+    merge_controls,
+    not_stated_controls,
+    one_hot_controls,
+)
+from fairshift_dashboard.views.data.rows import amount_controls, filter_controls, split_controls
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.comparing import reference_controls
 from fairshift_dashboard.widgets.computing import open_study, remembered
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.files import once_read, reading_settings, upload_control
@@ -45,6 +50,9 @@ def data_page() -> None:
     with findings, prose.refusals():
         overview = open_study(replace(visit, new_upload=None)).jobs.overview(visit.settings.roles)
         _findings(visit, overview)
+    if visit.settings.roles.label is None and overview is None:
+        with findings:
+            page_link("audit", "Audit decisions that have no outcomes")
     with lead:
         prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
         if governs := words.governing(visit.settings.roles):
@@ -94,7 +102,9 @@ def _findings(visit: Visit, overview: Overview) -> None:
             height=250,
         )
         show_charts("label rates", chart)
-        page_link("tradeoff", "See what fairness costs")
+        page_link("audit", "Audit decisions or scores, and get a report")
+        if visit.settings.roles.label:
+            page_link("tradeoff", "See what fairness costs")
     else:
         prose.say("Choose a protected attribute to compare its groups.")
     prose.notices(overview.notices)
@@ -104,7 +114,7 @@ def _details(visit: Visit, overview: Overview | None) -> None:
     parts: dict[str, Callable[[], None]] = {
         "Columns": partial(_columns, visit, overview),
         "Groups": partial(_groups, visit, overview),
-        "Rows": partial(_rows, visit.table),
+        "Rows": partial(_rows, visit),
         "Filter and split": partial(_filter_and_split, visit),
     }
     if isinstance(visit.source, Example):
@@ -121,10 +131,19 @@ def _columns(visit: Visit, overview: Overview | None) -> None:
 def _groups(visit: Visit, overview: Overview | None) -> None:
     if overview and overview.counts.breakdowns:
         prose.sheet(words.groups_sheet(overview))
+        with st.container(horizontal=True):
+            reference_controls(visit, overview.counts)
+            not_stated_controls(visit, overview.counts)
+    elif visit.settings.roles.references or visit.settings.roles.not_stated:
+        reset = partial(visit.assign, references=(), not_stated=())
+        st.button("Forget the reference and the values that mean no answer", on_click=reset)
     merge_controls(visit, overview)
+    one_hot_controls(visit)
 
 
-def _rows(table: Table) -> None:
+def _rows(visit: Visit) -> None:
+    table = visit.table
+    amount_controls(visit)
     prose.aside(f"The first {min(len(table), _PREVIEW_ROWS):,} of {len(table):,} rows, as read.")
     prose.rows(table.frame.head(_PREVIEW_ROWS))
 

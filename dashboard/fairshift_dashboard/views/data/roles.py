@@ -5,58 +5,90 @@ from contextlib import suppress
 import streamlit as st
 
 from fairshift.notices import InputError, quoted
+from fairshift.tables.amounts import read_amounts
 from fairshift.tables.columns import Kind
-from fairshift.tables.groups import banded, default_edges
-from fairshift.tables.guessing import guess_sides
-from fairshift.tables.labels import label_values
-from fairshift.tables.roles import AuditedColumn, Bands
+from fairshift.tables.decisions import label_sides
+from fairshift.tables.derived import birth_columns, with_derived
+from fairshift.tables.groups import banded
+from fairshift.tables.guessing import needs_cut, with_label
+from fairshift.tables.label_cut import LabelCut
+from fairshift.tables.labels import Outcome, label_values
+from fairshift.tables.protected import default_edges
+from fairshift.tables.role_parts import AuditedColumn, Bands
 from fairshift.tables.spelling import number_text
-from fairshift.tables.table import as_numbers
+from fairshift.tables.table import Table, as_numbers
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal
+from fairshift_dashboard.widgets.comparing import age_control
 from fairshift_dashboard.widgets.computing import remembered
 
 
 def label_controls(visit: Visit) -> None:
     table, roles = visit.table, visit.settings.roles
-
-    def choose_label(label: str | None) -> None:
-        positive, favourable = guess_sides(table, label) if label else ((), None)
-        _protect(visit, [column for column in roles.protected if column != label])
-        ignore = tuple(column for column in roles.ignore if column != label)
-        visit.assign(label=label, positive=positive, favourable=favourable, ignore=ignore)
-
-    values: list[str] = []
-    with suppress(InputError):  # the page's analysis shows the message
-        if label := roles.label:
-            values = remembered(visit, "label values", lambda: label_values(table.frame[label]))
-    positive = [value for value in values if value in roles.positive]
-    negative = [value for value in values if value not in positive]
     first, second, third = st.columns(3)
     first.selectbox(
         "Label",
         table.columns,
         None,
+        placeholder="No outcomes",
         help="The column with each person's true outcome, or past decision.",
-        **bound("label", roles.label, choose_label),
+        **bound("label", roles.label, lambda c: visit.take_roles(with_label(table, roles, c))),
     )
-    second.multiselect(
-        "Positive value",
-        values,
-        wrap=True,
-        help="What the model detects. Precision and recall refer to it; other values are negative.",
-        **bound("positive", positive, lambda chosen: visit.assign(positive=tuple(chosen))),
+    if roles.label is None:
+        return
+    outcome = remembered(visit, "label sides", lambda: label_sides(table, roles))
+    with second:
+        _positive_control(visit, roles.label, outcome)
+    sides = (
+        {}
+        if outcome is None
+        else {
+            outcome.positive[0]: " or ".join(outcome.positive),
+            outcome.negative[0]: " or ".join(outcome.negative),
+        }
     )
-    sides = {side[0]: " or ".join(side) for side in (positive, negative) if side}
-    wanted = negative if roles.favourable in negative else positive
+    wanted = outcome and list(sides)[not outcome.favourable_is_positive]
     third.selectbox(
         "Favourable decision",
         sides,
         format_func=lambda value: sides.get(value, value),
         help="The decision that a person wants. For a loan it is the positive value; for a risk "
         "of re-arrest it is the other one.",
-        **bound("favourable", next(iter(wanted), None), lambda v: visit.assign(favourable=v)),
+        **bound(f"favourable {sides}", wanted, lambda v: visit.assign(favourable=v)),
+    )
+    show_refusal("cut")
+
+
+def _positive_control(visit: Visit, label: str, outcome: Outcome | None) -> None:
+    table, roles = visit.table, visit.settings.roles
+    meaning = "What the model detects. Precision and recall refer to it; other values are negative."
+    is_cut = LabelCut.stated(table.frame[label], roles.positive) is not None
+
+    def cut_at(text: str) -> None:
+        if (cut := LabelCut.parse(text) or LabelCut.parse(f">={text}")) is None:
+            raise InputError(f"Write the cut like >=70 or <3, and not as {quoted(text)}.")
+        keeps_side = outcome is None or outcome.favourable_is_positive
+        visit.assign(positive=(str(cut),), favourable=None if keeps_side else cut.names[0])
+
+    if is_cut or (needs_cut(table, label) and outcome is None):
+        shown = roles.positive[0] if is_cut else ""
+        st.text_input("Positive when", help=meaning, **bound("cut", shown, cut_at, in_view=True))
+        return
+
+    def choose(chosen: list[str]) -> None:
+        # What people want does not change with what is detected.
+        kept = outcome and (
+            outcome.positive if outcome.favourable_is_positive else outcome.negative
+        )
+        visit.assign(positive=tuple(chosen), favourable=kept[0] if kept else roles.favourable)
+
+    values: list[str] = []
+    with suppress(InputError):  # the page's analysis shows the message
+        values = remembered(visit, "label values", lambda: label_values(table.frame[label]))
+    positive = [value for value in values if value in roles.positive]
+    st.multiselect(
+        "Positive value", values, wrap=True, help=meaning, **bound("positive", positive, choose)
     )
 
 
@@ -66,10 +98,14 @@ def protection_controls(visit: Visit) -> None:
     left, right = st.columns(2)
     left.multiselect(
         "Protected attributes",
-        others,
+        [*others, *(each.name for each in roles.one_hot)],
         wrap=True,
         help="Columns whose groups are compared. No model reads them.",
-        **bound("protected", list(roles.protected), lambda chosen: _protect(visit, chosen)),
+        **bound(
+            "protected",
+            list(roles.protected),
+            lambda chosen: visit.take_roles(roles.protecting(chosen)),
+        ),
     )
     right.multiselect(
         "Columns to ignore",
@@ -86,9 +122,16 @@ def protection_controls(visit: Visit) -> None:
             help="Such as each sex within each race.",
             **bound("intersect", roles.intersect, lambda on: visit.assign(intersect=on)),
         )
-    for column in roles.protected:
-        if edges := roles.edges(column) or default_edges(table, roles, column):
-            _bands_control(visit, column, edges)
+    if birth_columns(table, roles):
+        age_control(visit)
+    with suppress(InputError):  # the page's analysis shows the message
+        derived = remembered(visit, "derived", lambda: with_derived(table, roles))
+        counts = (
+            read_amounts(table.frame[roles.count], "count").astype(int) if roles.count else None
+        )
+        for column in roles.protected:
+            if edges := roles.edges(column) or default_edges(derived, roles, column, counts):
+                _bands_control(visit, derived, column, edges)
 
 
 def codes_control(visit: Visit) -> None:
@@ -115,30 +158,25 @@ def _audited_control(visit: Visit, audited: AuditedColumn) -> None:
         st.button("Make it a feature", on_click=learn_from_it)
 
 
-def _protect(visit: Visit, columns: list[str]) -> None:
-    roles = visit.settings.roles
-    unmerged = dict.fromkeys(m.column for m in roles.merges if m.column not in columns)
-    visit.assign(
-        protected=tuple(columns),
-        bands=tuple(bands for bands in roles.bands if bands.column in columns),
-        merges=tuple(merge for merge in roles.merges if merge.column in columns),
-        ignore=tuple(column for column in roles.ignore if column not in columns),
-    )
-    visit.remarks = tuple(f"The merges in {quoted(column)} are undone." for column in unmerged)
-
-
-def _bands_control(visit: Visit, column: str, edges: tuple[float, ...]) -> None:
+def _bands_control(visit: Visit, table: Table, column: str, edges: tuple[float, ...]) -> None:
     def store(text: str) -> None:
         roles, bands = visit.settings.roles, Bands.parse(column, text)
-        names = banded(as_numbers(visit.table.frame[column]), bands.edges).categories
+        names = banded(as_numbers(table.frame[column]), bands.edges).categories
         gone = [m for m in roles.merges if m.column == column and not set(m.values) <= set(names)]
+        dropped = [
+            each for each in roles.references if each.column == column and each.group not in names
+        ]
         visit.assign(
             bands=(*(each for each in roles.bands if each.column != column), bands),
             merges=tuple(merge for merge in roles.merges if merge not in gone),
+            references=tuple(each for each in roles.references if each not in dropped),
+            not_stated=tuple(each for each in roles.not_stated if each.column != column),
         )
         visit.remarks = tuple(
             f"The merged group {quoted(merge.name)} is undone, since its bands have changed."
             for merge in gone
+        ) + tuple(
+            f"{quoted(each.group)} is no longer a band, or the reference." for each in dropped
         )
 
     key = f"bands {column}"

@@ -1,14 +1,12 @@
-"""The controls that filter rows, merge groups and shape the split."""
+"""The controls that say what a row stands for, filter rows and shape the split."""
 
 from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.overview import Overview
-from fairshift.notices import listed, quoted
+from fairshift.notices import quoted
 from fairshift.tables.columns import Kind
-from fairshift.tables.labels import matching_value
-from fairshift.tables.roles import Merge, Where
+from fairshift.tables.role_parts import Where
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -38,7 +36,7 @@ def split_controls(visit: Visit) -> None:
         table.columns,
         None,
         placeholder="The column that names the person",
-        help="Or a model could be scored on someone whom it has already met.",
+        help="Intervals then allow for it, and no model is scored on someone whom it has met.",
         **bound("person", roles.person, lambda column: visit.assign(person=column)),
     )
     right.selectbox(
@@ -51,33 +49,25 @@ def split_controls(visit: Visit) -> None:
     )
 
 
-def merge_controls(visit: Visit, overview: Overview | None) -> None:
+def amount_controls(visit: Visit) -> None:
     roles = visit.settings.roles
-    for at, merge in enumerate(roles.merges):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            prose.say(f"In {quoted(merge.column)}, {quoted(merge.name)} is {listed(merge.values)}.")
-            others = roles.merges[:at] + roles.merges[at + 1 :]
-            st.button("Undo", f"undo merge {at}", on_click=partial(visit.assign, merges=others))
-    merged = {(merge.column, merge.name) for merge in roles.merges}
-    parts = overview.counts.breakdowns[: len(roles.protected)] if overview else ()
-    groups = {
-        part.attribute: [g for g in part.groups if g and (part.attribute, g) not in merged]
-        for part in parts
-        if len(part.groups) > 2
-    }
-    if not groups:
-        return
-    first, second, third, button = st.columns([2, 4, 2, 1], vertical_alignment="bottom")
-    column = first.selectbox("Merge groups of", groups)
-    key = f"merge {column} {len(roles.merges)}"
-    values = second.multiselect("Groups to merge", groups[column], key=key)
-    name = third.text_input("Under the name", "Other").strip()
-    # A group that has this name already becomes part of the merged one.
-    namesake = matching_value(name, groups[column])
-    earlier = [m for m in roles.merges if (m.column, m.name) == (column, name)]
-    joined = [*(v for m in earlier for v in m.values), *values, *filter(None, [namesake])]
-    others = tuple(merge for merge in roles.merges if merge not in earlier)
-    merges = (*others, Merge(column, tuple(dict.fromkeys(joined)), name))
-    if button.button("Merge", disabled=not (values and name), width="stretch"):
-        visit.assign(merges=merges)
-        st.rerun()
+    numbers = [column for column, kind in visit.table.kinds.items() if kind is Kind.NUMBER]
+    left, right = st.columns(2)
+    left.selectbox(
+        "Each row counts this many people",
+        numbers,
+        None,
+        placeholder="One",
+        help=(
+            "For a table of counts. Every figure equals that of a table with a row for each person."
+        ),
+        **bound("count", roles.count, lambda column: visit.assign(count=column)),
+    )
+    right.selectbox(
+        "Survey weight",
+        numbers,
+        None,
+        placeholder="None",
+        help="A weight changes the estimates. Unlike a count, it adds no evidence.",
+        **bound("weight", roles.weight, lambda column: visit.assign(weight=column)),
+    )

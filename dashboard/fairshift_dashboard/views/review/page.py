@@ -75,7 +75,8 @@ def _report(visit: Visit) -> bytes:
             + differs * visit.refits.get(record.name, False)
             + offered * is_example(mark.name, mark.sha256)
         )
-    return report_bytes(visit.review, notes, [visit.files.scored.sha256])
+    review = replace(visit.review, target=visit.view.target)
+    return report_bytes(review, notes, [visit.files.scored.sha256])
 
 
 def _boards(visit: Visit) -> None:
@@ -86,6 +87,7 @@ def _boards(visit: Visit) -> None:
             prose.warn("These pins were scored on other rows or groups, so they stand apart.")
         st.html(f'<div class="fs-large">{board_html(panel, review.decision.chosen)}</div>')
         prose.say(words.who_is_found(panel))
+        prose.facts(*((each.name, " ".join(each.notes)) for each in panel.pins if each.notes))
         if doubts := words.doubts(panel):
             prose.warn(" ".join(doubts))
         with st.expander("Charts, intervals and cautions", key=f"panel {at}"):

@@ -12,8 +12,8 @@ from fairshift.api.study import Study
 from fairshift.notices import counted
 from fairshift.reporting.charts import shift as charts
 from fairshift.reporting.text import shift as words
+from fairshift.reporting.text.findings import shift_finding, under_shift_finding
 from fairshift.reporting.text.keywords import shift_keywords
-from fairshift.reporting.text.review import shift_finding, under_shift_finding
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.shift.population import population_controls
 from fairshift_dashboard.visit import Visit
@@ -41,7 +41,7 @@ class _Shown:
 
 def shift_page() -> None:
     visit = current_visit()
-    table_line(visit, f"· New rows: {visit.new_upload.name}" if visit.new_upload else "")
+    table_line(visit, f"New rows: {visit.new_upload.name}" if visit.new_upload else "")
     lead = st.container()
     population_controls(visit)
     if not visit.has_new:

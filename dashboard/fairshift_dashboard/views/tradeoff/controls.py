@@ -16,7 +16,7 @@ def notion_control(visit: Visit) -> None:
     def choose(notion: Notion) -> None:
         visit.adjust(notion=notion)
         visit.select(
-            fairness=notion_metric(notion), goal=aimed_at(visit.view.goal, notion_metric(notion))
+            fairness=notion_metric(notion), goal=aimed_at(visit.view, notion_metric(notion))
         )
 
     st.selectbox(

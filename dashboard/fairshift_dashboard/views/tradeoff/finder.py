@@ -5,8 +5,9 @@ from typing import Any
 
 import streamlit as st
 
+from fairshift.analyses.view_state import ViewState
 from fairshift.api.study import Study
-from fairshift.metrics.definitions import FOUR_FIFTHS, NOTION_GAPS, Metric
+from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.models.search import Goal
 from fairshift.notices import InputError
 from fairshift_dashboard.visit import Visit
@@ -20,7 +21,7 @@ def goal_controls(visit: Visit) -> None:
     goal = visit.view.goal
 
     def aim(**changes: Any) -> None:
-        visit.select(goal=replace(visit.view.goal, **changes), has_searched=False)
+        visit.view = visit.view.with_goal(replace(visit.view.goal, **changes))
 
     def share(label: str, name: str, **more: Any) -> None:
         stored = bound(f"goal {name}", getattr(goal, name), lambda value: aim(**{name: value}))
@@ -34,14 +35,14 @@ def goal_controls(visit: Visit) -> None:
         metrics,
         format_func=lambda metric: metric.label,
         help="The search keeps the notion of fairness, the model and who is favoured as they are.",
-        **bound("goal metric", goal.metric, lambda m: aim(**vars(aimed_at(visit.view.goal, m)))),
+        **bound("goal metric", goal.metric, lambda m: aim(**vars(aimed_at(visit.view, m)))),
     )
     st.toggle(
         "State the accuracy to give up instead",
         **bound(
             "goal kind",
             goal.level is None,
-            lambda on: aim(level=None if on else _first_level(goal.metric)),
+            lambda on: aim(level=None if on else _first_level(visit.view, goal.metric)),
         ),
     )
     if goal.level is None:
@@ -53,12 +54,13 @@ def goal_controls(visit: Visit) -> None:
     st.button("Search", type="primary", on_click=lambda: setattr(visit, "wants_search", True))
 
 
-def aimed_at(goal: Goal, metric: Metric) -> Goal:
-    return replace(goal, metric=metric, level=None if goal.level is None else _first_level(metric))
+def aimed_at(view: ViewState, metric: Metric) -> Goal:
+    level = None if view.goal.level is None else _first_level(view, metric)
+    return replace(view.goal, metric=metric, level=level)
 
 
-def _first_level(metric: Metric) -> float:
-    return FOUR_FIFTHS if metric.direction > 0 else _FIRST_GAP
+def _first_level(view: ViewState, metric: Metric) -> float:
+    return view.target if metric.direction > 0 else _FIRST_GAP
 
 
 def search_if_asked(visit: Visit, study: Study) -> None:

@@ -25,6 +25,7 @@ from fairshift_dashboard.views.tradeoff.controls import expert_controls, notion_
 from fairshift_dashboard.views.tradeoff.finder import goal_controls, search_if_asked
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.comparing import offer_steady_reference
 from fairshift_dashboard.widgets.computing import open_study, remembered
 from fairshift_dashboard.widgets.current import (
     current_settings,
@@ -62,6 +63,7 @@ def tradeoff_page() -> None:
         with outcome:
             say_if_rate_is_held(visit, settings, analysis.frontier.cutoff)
         with below:
+            offer_steady_reference(visit, analysis.metrics.counts[setting.index])
             _details(study, settings, setting)
     # These show even if the fit was refused, so that the setting can be changed back.
     with row:
@@ -107,8 +109,12 @@ def _scene(
         rivals[learner.name] = tradeoff_under(study, other).analysis.metrics
     scene = remembered(
         visit,
-        ("scene", setting.index, view.quality, view.fairness, view.overlay),
-        lambda: tradeoff_scene(result, setting.index, view.quality, view.fairness, rivals).json,
+        ("scene", setting.index, view.quality, view.fairness, view.overlay, view.target),
+        lambda: (
+            tradeoff_scene(
+                result, setting.index, view.quality, view.fairness, rivals, view.target
+            ).json
+        ),
     )
 
     def move_cutoff(value: float) -> None:

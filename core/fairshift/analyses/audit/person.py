@@ -1,0 +1,93 @@
+"""One person: their score, their decision, and the people most like them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import euclidean_distances
+
+from fairshift.analyses.audit.analysis import Audit, ScoredRows
+from fairshift.analyses.audit.drivers import score_drivers
+from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.arrays import Floats, Ints, Mask
+from fairshift.models.training import Features
+from fairshift.notices import InputError
+from fairshift.tables.encoding import Encoder
+
+_BACKGROUND_ROWS = 100
+_NEIGHBOURS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    """`score` is NaN for a column of decisions, and `positive` None if the row has no decision.
+
+    `was_fitted` says that our model learnt from this row. `neighbours` are the nearest audited
+    rows, and `neighbours_positive` their decisions.
+    """
+
+    row: pd.DataFrame
+    score: float
+    positive: bool | None
+    was_fitted: bool
+    drivers: dict[str, float]
+    neighbours: pd.DataFrame
+    neighbours_positive: Mask
+
+
+def explain_person(audit: Audit, file_row: int) -> Person:
+    subject, cohort = audit.subject, audit.subject.cohort
+    numbers = cohort.frame.index.to_numpy()
+    if not len(found := np.flatnonzero(numbers == file_row)):
+        nearest = numbers[np.abs(numbers - file_row).argmin()]
+        raise InputError(f"Row {file_row} holds nobody, or is filtered out. Try row {nearest}.")
+    audited = np.flatnonzero(np.isin(subject.rows, found))
+    row = subject.rows[audited[0]] if len(audited) else found[0]
+    score, positive = np.nan, None
+    drivers: dict[str, float] = {}
+    if subject.model:
+        score, drivers = _by_our_model(*subject.model, row)
+        positive = bool(score >= audit.threshold)
+    if len(audited):
+        score = subject.own.raw[audited[0]] if subject.has_scores else np.nan
+        positive = bool(audit.decisions[audited[0]])
+    near = _nearest(subject, row)
+    return Person(
+        cohort.frame.iloc[[row]],
+        float(score),
+        positive,
+        subject.model is not None and not len(audited),
+        drivers,
+        cohort.frame.iloc[subject.rows[near]],
+        audit.decisions[near],
+    )
+
+
+def _by_our_model(result: Tradeoff, point: int, row: int) -> tuple[float, dict[str, float]]:
+    """By a model that was not fitted on this row, where there is one."""
+    cohort, frontier = result.cohort, result.frontier
+    folds = zip(result.split.folds, frontier.folds, strict=True)
+    path = next((part for fold, part in folds if row in fold.scored), frontier.final).path
+
+    def score(frame: pd.DataFrame) -> Floats:
+        return path.scores(path.inputs(Features(path.encoder.transform(frame), frame)), point)
+
+    columns = [encoding.column for encoding in path.encoder.encodings]
+    person = cohort.frame[columns].iloc[[row]]
+    drawn = np.random.default_rng(0).choice(result.split.scored, _BACKGROUND_ROWS)
+    others = cohort.frame.iloc[drawn].reset_index(drop=True)
+    return float(score(person)[0]), score_drivers(score, person, others, columns)
+
+
+def _nearest(subject: ScoredRows, row: int) -> Ints:
+    """Places among the audited rows, by distance in the encoded features."""
+    cohort = subject.cohort
+    others = np.flatnonzero(cohort.frame.index[subject.rows] != cohort.frame.index[row])
+    if not (cohort.features and len(others)):
+        return others[:0]
+    frame = cohort.feature_frame(np.append(row, subject.rows[others]))
+    X = Encoder.fit(frame, cohort.features).transform(frame)
+    if not X.shape[1]:
+        return others[:0]
+    distances = euclidean_distances(X[[0]], X[1:], squared=True)[0]
+    return others[np.argsort(distances, kind="stable")[:_NEIGHBOURS]]

@@ -1,0 +1,117 @@
+"""Like with like: the groups compared among people who are alike in some other columns."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fairshift.analyses.audit.analysis import Audit
+from fairshift.analyses.audit.strata import LikeForLike, like_for_like
+from fairshift.arrays import Ints
+from fairshift.limits import MAX_GROUPS
+from fairshift.metrics.rates import Rate, divide
+from fairshift.notices import InputError, listed
+from fairshift.tables.bins import binned
+from fairshift.tables.columns import Kind
+from fairshift.tables.groups import JOIN, Attribute, joint_cells
+from fairshift.tables.spelling import find_name
+
+_NUMERIC_LEVELS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`matched` is the share of the group whose level also holds someone of the reference."""
+
+    attribute: str
+    group: str
+    reference: str
+    gaps: LikeForLike
+    matched: float
+
+
+@dataclass(frozen=True, eq=False)
+class Within:
+    """`by_level` has each group's favourable rate in each combination of the columns' values."""
+
+    columns: tuple[str, ...]
+    comparisons: tuple[Comparison, ...]
+    by_level: pd.DataFrame
+
+    @property
+    def turning(self) -> Comparison | None:
+        """Of the comparisons whose conclusion changes, that with the lowest overall gap."""
+        changed = (each for each in self.comparisons if each.gaps.changes_conclusion)
+        return min(changed, key=lambda each: float(each.gaps.overall.value), default=None)
+
+
+def compare_within(audit: Audit, columns: Sequence[str]) -> Within:
+    cohort, people = audit.subject.cohort, audit.subject.people
+    columns = tuple(dict.fromkeys(find_name(column, list(cohort.frame)) for column in columns))
+    compared = [
+        (attribute, part)
+        for attribute, part in zip(people.attributes, audit.counts.breakdowns, strict=True)
+        if attribute.name not in columns
+    ]
+    if people.attributes and not compared:
+        raise InputError(
+            f"Groups cannot be compared within {listed(cohort.roles.protected)} itself. Choose "
+            "another column.",
+            "within",
+        )
+    levels, names = _levels(audit, columns)
+    masses, comparisons, sheets = people.sampling.masses_of(len(people)), [], []
+    for attribute, part in compared:
+        shape = (len(attribute.groups), len(names))
+        cells = np.ravel_multi_index((attribute.codes, levels), shape)
+        hits, size, headcount = (
+            np.bincount(cells, each, math.prod(shape)).reshape(shape)
+            for each in (masses * audit.favoured, masses, people.sampling.counts)
+        )
+        # Scaled to each group's effective size, so that weights and repeated people add no
+        # evidence.
+        rates, base = part.favoured, part.favoured.reference.item()
+        scale = np.nan_to_num(divide(rates.rate.evidence, rates.rate.size))[:, None]
+        rate = Rate(hits * scale, size * scale)
+        comparisons += [
+            Comparison(
+                attribute.name,
+                str(part.groups[at]),
+                str(part.groups[base]),
+                like_for_like(rate[at], rate[base]),
+                float(size[at, size[base] > 0].sum() / size[at].sum()),
+            )
+            for at in np.flatnonzero(rates.in_headline & ~rates.is_reference)
+        ]
+        level, at = np.nonzero(size.T)
+        by_level = {
+            "level": names[level],
+            "attribute": attribute.name,
+            "group": np.array(part.groups, dtype=object)[at],
+            "people": headcount[at, level].astype(np.int64),
+            "favourable rate": rate.value[at, level],
+        }
+        sheets.append(pd.DataFrame(by_level))
+    return Within(columns, tuple(comparisons), pd.concat(sheets or [pd.DataFrame()]))
+
+
+def _levels(audit: Audit, columns: Sequence[str]) -> tuple[Ints, NDArray[np.object_]]:
+    """Each row's combination of values, with numbers in bands, and each combination's name."""
+    subject, cohort, parts = audit.subject, audit.subject.cohort, []
+    for column in columns:
+        kind = Kind.CATEGORY if cohort.kinds[column] is Kind.TEXT else cohort.kinds[column]
+        bins = binned(
+            cohort.frame[column].iloc[subject.rows],
+            kind,
+            MAX_GROUPS if kind is Kind.CATEGORY else _NUMERIC_LEVELS,
+            subject.people.sampling.counts,
+            cohort.roles.edges(column) or (),
+        )
+        parts.append(Attribute.of(column, bins))
+    levels, members = joint_cells(parts)
+    texts = (np.array(a.groups, dtype=object)[at] for a, at in zip(parts, members.T, strict=True))
+    return levels, reduce(lambda left, right: left + JOIN + right, texts)

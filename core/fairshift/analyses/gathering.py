@@ -1,0 +1,177 @@
+"""Tables and roles become a cohort."""
+
+from dataclasses import replace
+from operator import attrgetter
+
+import numpy as np
+import pandas as pd
+
+from fairshift.analyses.cohort import Cohort, Origin
+from fairshift.analyses.settings import Settings, Sources
+from fairshift.arrays import Floats, Ints
+from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.sampling import Sampling
+from fairshift.notices import InputError, Notice, counted, quoted
+from fairshift.tables.amounts import likely_count, read_amounts
+from fairshift.tables.decisions import outcome_without_label
+from fairshift.tables.derived import birth_columns, with_derived
+from fairshift.tables.label_cut import LabelCut
+from fairshift.tables.labels import UNKNOWN, check_same_labels, read_labels
+from fairshift.tables.protected import read_attributes
+from fairshift.tables.roles import Roles
+from fairshift.tables.spelling import matching_name
+from fairshift.tables.stacking import stack
+from fairshift.tables.table import Table
+
+
+def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
+    roles = roles.spelt_for(sources.table)
+    table, origin = _stacked(sources, roles)
+    whole = table = with_derived(table, roles)
+    notices, given = list(table.notices), roles
+    kept = np.ones(len(table), bool)
+    if kept_by := [where for where in roles.keep if where.values]:
+        kept = np.all([where.rows(table) for where in kept_by], axis=0)
+        notices.append(
+            Notice("filtered", f"The filter keeps {kept.sum():,} of {len(whole):,} rows.")
+        )
+    if not np.any(kept & (origin == Origin.MAIN)):
+        raise InputError(
+            "No row is left to learn from: the filter leaves none, or all are marked as new. "
+            "Choose other values."
+        )
+    sampling, rows = _sampling(sources, table, roles, np.flatnonzero(kept), notices)
+    if len(rows) < len(whole):
+        table, origin = whole.where(rows), origin[rows]
+        given = _after_filter(roles, whole, table)
+    if roles.label:
+        label = table.frame[roles.label]
+        own_file = origin <= (Origin.NEW if sources.new is None else Origin.MAIN)
+        if not LabelCut.stated(label, given.positive):
+            check_same_labels(label[own_file], label[~own_file])
+        outcome, labels, on_label = read_labels(label, given.positive, given.favourable)
+    elif roles.audited and not needs_label:
+        outcome = outcome_without_label(table.frame[roles.audited.column], roles.audited, roles)
+        labels, on_label = np.full(len(table), UNKNOWN, np.int8), []
+    else:
+        raise InputError(
+            "Choose the label: the column with each person's outcome. Decisions with no "
+            "label can only be audited.",
+            "label",
+        )
+    ages = birth_columns(sources.table, roles)
+    attributes, on_groups = read_attributes(table, given, sampling.counts, ages)
+    return Cohort(
+        roles,
+        table.frame,
+        roles.kinds(table, roles.features(table)),
+        outcome,
+        LabelsAndGroups(labels, attributes, outcome.favourable_is_positive, sampling),
+        origin,
+        len(whole),
+        (*notices, *on_label, *on_groups),
+        table.native,
+        table.readings,
+        roles.kinds(table, table.columns),
+    )
+
+
+def gather_to_fit(sources: Sources, settings: Settings) -> Cohort:
+    return gather(sources, settings.roles).expanded(settings.seed)
+
+
+def _sampling(
+    sources: Sources, table: Table, roles: Roles, rows: Ints, notices: list[Notice]
+) -> tuple[Sampling, Ints]:
+    """What these rows stand for, and those of them that stand for anyone."""
+    counts, weights = (
+        _amounts(sources, table, column, setting, rows, notices) if column else None
+        for column, setting in ((roles.count, "count"), (roles.weight, "weight"))
+    )
+    unused = [*roles.features(table), *roles.ignore]
+    if not (roles.count or roles.weight) and (column := likely_count(table, unused)):
+        message = (
+            f"{quoted(column)} looks like a count of people, but each row is taken for one person. "
+            "If it is a count, say so, or every figure is wrong."
+        )
+        notices.append(Notice("looks_like_counts", message, warning=True, settings=("count",)))
+    sampling = Sampling(
+        None if counts is None else counts.astype(np.int64),
+        weights,
+        _person_ids(table.frame[roles.person].iloc[rows]) if roles.person else None,
+    )
+    if sampling.masses is not None and not sampling.masses.all():
+        somebody = np.flatnonzero(sampling.masses)
+        message = f"Left out {counted(len(rows) - len(somebody), 'row')} that count for nobody."
+        notices.append(Notice("zero_rows", message))
+        sampling, rows = sampling.take(somebody), rows[somebody]
+    if (weights := sampling.weights) is not None:
+        relative = weights / np.average(weights, weights=sampling.counts)
+        sampling = replace(sampling, weights=relative if np.ptp(weights) else None)
+    return sampling, rows
+
+
+def _amounts(
+    sources: Sources, table: Table, column: str, setting: str, rows: Ints, notices: list[Notice]
+) -> Floats:
+    values, lacking = table.frame[column], np.zeros(len(table), bool)
+    start = len(sources.table)
+    for other in filter(None, (sources.new, sources.test)):
+        if matching_name(column, other.columns) is None:
+            lacking[start : start + len(other)] = True
+            message = f"{quoted(other.name)} has no {quoted(column)}, so its rows count alike."
+            notices.append(Notice(f"no_{setting}", message))
+        start += len(other)
+    given = ~lacking[rows]
+    amounts = np.ones(len(rows))
+    amounts[given] = read_amounts(values.iloc[rows[given]], setting)
+    if setting == "weight":
+        amounts[~given] = amounts[given].mean()
+    return amounts
+
+
+def _person_ids(names: pd.Series) -> Ints | None:
+    """A row that names nobody is a person of its own. None if nobody has two rows."""
+    named, people = pd.factorize(names)
+    if len(people) == np.sum(named >= 0):
+        return None
+    return np.where(named < 0, np.arange(len(names)) + len(names), named)
+
+
+def _after_filter(roles: Roles, whole: Table, kept: Table) -> Roles:
+    """A value that the filter removed is no mistake. One that the table never had still is."""
+    known = roles.among_values_of(whole)
+    named = attrgetter("positive", "merges", "not_stated")
+    if named(known) != named(roles):
+        return roles
+    narrowed = replace(roles.among_values_of(kept), references=roles.references)
+    if not (roles.label and roles.favourable):
+        return narrowed
+    before = read_labels(whole.frame[roles.label], roles.positive, roles.favourable)[0]
+    left = read_labels(kept.frame[roles.label], narrowed.positive, None)[0]
+    return replace(narrowed, favourable=None if before.favourable_is_positive else left.negative[0])
+
+
+def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
+    table = sources.table
+    needed = [*roles.features(table), *(w.column for w in roles.keep if w.column in table.kinds)]
+    origin = np.full(len(table), Origin.MAIN, np.int8)
+    if sources.new is not None:
+        if roles.marks_new:
+            raise InputError(
+                "Give the new population as a file or by a column's values, not both.",
+                "new",
+                "new_where",
+            )
+        table = stack(table, sources.new, needed)
+        origin = np.append(origin, np.full(len(sources.new), Origin.NEW))
+    elif roles.new_where is not None:
+        origin[roles.new_where.rows(with_derived(table, roles))] = Origin.NEW
+    if sources.test is not None:
+        scored_by = [*roles.protected, *(c for each in roles.one_hot for c in each.columns)]
+        needed += (
+            [] if origin.any() else [c for c in (*scored_by, roles.label or "") if c in table.kinds]
+        )
+        table = stack(table, sources.test, needed)
+        origin = np.append(origin, np.full(len(sources.test), Origin.TEST))
+    return table, origin

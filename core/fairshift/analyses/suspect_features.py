@@ -1,0 +1,41 @@
+"""Columns that a model should be kept from."""
+
+from collections.abc import Iterator
+
+from fairshift.analyses.cohort import Cohort, Origin
+from fairshift.notices import Notice, quoted
+from fairshift.tables.columns import Kind
+from fairshift.tables.encoding import MAX_CATEGORIES
+from fairshift.tables.labels import POSITIVE, UNKNOWN
+from fairshift.tables.spelling import number_text
+from fairshift.tables.suspects import GIVES_AWAY, extreme_cell, is_identifier, tells
+
+
+def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
+    """The features that a model should not, or cannot fully, learn from."""
+    main = cohort.origin == Origin.MAIN
+    labelled = main & (cohort.people.labels != UNKNOWN)
+    positive = cohort.people.labels[labelled] == POSITIVE
+    for column, kind in cohort.features.items():
+        values, name = cohort.frame[column], quoted(column)
+        if is_identifier(values[main], kind):
+            message = f"{name} looks like an identifier, which says nothing of a new person."
+            yield column, Notice("identifier", f"{message} Ignore it.", warning=True)
+        elif (auc := tells(values[labelled], kind, positive)) >= GIVES_AWAY:
+            message = (
+                f"{name} all but gives the label away (AUC {auc:.2f} on its own). If it is only "
+                "known after the outcome, ignore it."
+            )
+            yield column, Notice("label_leak", message, warning=True)
+        elif kind is Kind.NUMBER and (extreme := extreme_cell(values)):
+            message = (
+                f"{name} has {number_text(extreme[1])} in row {extreme[0]}, so far out that a "
+                "logistic model can hardly use the column. If it is a code for “unknown”, empty it."
+            )
+            yield column, Notice("extreme_value", message, warning=True)
+        elif kind is Kind.CATEGORY and (distinct := values.nunique()) > MAX_CATEGORIES:
+            message = (
+                f"{name} has {distinct:,} values. Models tell apart the {MAX_CATEGORIES} "
+                "commonest of those that repeat, and treat the rest alike."
+            )
+            yield column, Notice("many_categories", message)

@@ -1,0 +1,71 @@
+"""The result of a comparison of two populations."""
+
+import pandas as pd
+
+from fairshift.analyses.review.board import Review
+from fairshift.analyses.settings import Settings
+from fairshift.api.jobs import Jobs
+from fairshift.api.results import StudyResult
+from fairshift.metrics.records import overall_figures
+from fairshift.notices import Notice, Spelling
+from fairshift.reporting.charts.scene import Chart
+from fairshift.reporting.charts.shift import gains_chart, moved_chart
+from fairshift.reporting.text import records
+from fairshift.reporting.text import shift as shift_words
+from fairshift.reporting.text.findings import shift_finding
+from fairshift.reporting.text.records import Record
+
+
+class ShiftResult(StudyResult):
+    """How a new population differs, and which way of adapting to it helps.
+
+    Attributes
+    ----------
+    recommended : str
+        The simplest method that was not clearly beaten on validation rows.
+    methods : pandas.DataFrame
+        A row for each method, with its figures on held-out new rows.
+    weights : pandas.Series
+        Each old row's selection weight, under its index in your data frame or its row in the file.
+    """
+
+    def __init__(self, jobs: Jobs, settings: Settings) -> None:
+        self._jobs, self._settings, self.analysis = jobs, settings, jobs.shift(settings)
+        self.recommended = self.analysis.recommended.value
+
+    @property
+    def methods(self) -> pd.DataFrame:
+        costs = self.analysis.operating_point.costs
+        return pd.DataFrame(
+            {"method": method.value, **overall_figures(each.counts, costs)}
+            | {"estimated_accuracy": each.estimated_accuracy}
+            for method, each in self.analysis.results.items()
+        )
+
+    @property
+    def weights(self) -> pd.Series:
+        adaptation, native = self.analysis.adaptation, self._jobs.sources.table.native
+        rows = adaptation.cohort.frame.index[adaptation.old]
+        index = rows if native is None else native.index[rows - 1]
+        return pd.Series(adaptation.reweighting.weights, index, name="fairshift_weight")
+
+    @property
+    def notices(self) -> list[Notice]:
+        return list(self.analysis.notices)
+
+    def record(self, spell: Spelling) -> Record:
+        common = records.result_record(self.analysis.rows, self.notices, spell)
+        return common | records.shift_record(self.analysis)
+
+    def review(self) -> Review:
+        jobs, method = self._jobs, self.analysis.recommended
+        result = jobs.tradeoff(self._settings.with_method(method))
+        review = jobs.pinned_model(Review(), shift_words.METHOD_NAMES[method], result, -1)
+        return review.with_finding(shift_finding(jobs.files, self.analysis))
+
+    def chart(self) -> Chart:
+        shift = self.analysis
+        return gains_chart(shift) if shift.scored_labels else moved_chart(shift.drifts)
+
+    def summary(self) -> tuple[str, pd.DataFrame]:
+        return shift_words.headline(self.analysis), shift_words.methods_sheet(self.analysis)

@@ -1,0 +1,96 @@
+"""A table's protected columns become attributes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fairshift.arrays import Ints
+from fairshift.notices import InputError, Notice, listed, quoted
+from fairshift.tables.columns import Kind
+from fairshift.tables.group_rules import with_references, with_unstated
+from fairshift.tables.groups import (
+    JOIN,
+    Attribute,
+    GroupRules,
+    banded,
+    intersection,
+    quantile_edges,
+    within_limit,
+)
+from fairshift.tables.labels import find_value
+from fairshift.tables.role_parts import Merge
+from fairshift.tables.roles import Roles
+from fairshift.tables.spelling import number_text
+from fairshift.tables.table import Table, as_categories, as_numbers
+
+
+def read_attributes(
+    table: Table, roles: Roles, counts: Ints | None = None, ages: Collection[str] = ()
+) -> tuple[tuple[Attribute, ...], list[Notice]]:
+    """`ages` are the columns that were dates of birth."""
+    attributes, notices = [], []
+    for column in roles.protected:
+        edges = roles.edges(column) or default_edges(table, roles, column, counts)
+        values = table.frame[column]
+        groups = banded(as_numbers(values), edges) if edges else as_categories(values)
+        if column in ages:
+            groups = groups.rename_categories("aged {}".format)
+        groups = _merged(groups, [merge for merge in roles.merges if merge.column == column])
+        attribute = replace(
+            Attribute.of(column, groups), rules=GroupRules(beyond_chance=roles.beyond_chance)
+        )
+        given = next((each.values for each in roles.not_stated if each.column == column), None)
+        attributes.append(_checked(with_unstated(attribute, given), is_banded=bool(edges)))
+        if edges and not roles.edges(column):
+            message = (
+                f"{quoted(column)} is a number, so it was cut into bands at "
+                f"{', '.join(map(number_text, edges))}. Set the bands to change that."
+            )
+            notices.append(Notice("default_bands", message, settings=("bands",)))
+        if unstated := attributes[-1].rules.unstated:
+            message = (
+                f"In {quoted(column)}, {listed(unstated, joiner='or')} is taken to mean no answer. "
+                "Those people are listed, but are never the reference or part of a headline figure."
+            )
+            notices.append(Notice("not_stated", message, settings=("not_stated",)))
+    crossed = [each for each in roles.references if JOIN in (each.column or "")]
+    found = with_references(attributes, [r for r in roles.references if r not in crossed])
+    if roles.intersect and len(found) > 1:
+        found = (*found, _checked(intersection(found), is_banded=False))
+    return with_references(found, crossed), notices
+
+
+def _merged(groups: pd.Categorical, merges: Sequence[Merge]) -> pd.Categorical:
+    if not merges:
+        return groups
+    names = list(groups.categories)
+    try:
+        renamed = {find_value(v, names, m.column): m.name for m in merges for v in m.values}
+    except InputError as error:
+        raise InputError(f"A merge of groups fails. {error.message}", "merge") from None
+    places, kept = pd.factorize(pd.Index([renamed.get(name, name) for name in names]))
+    return pd.Categorical.from_codes(np.append(places, -1)[groups.codes], kept)
+
+
+def default_edges(
+    table: Table, roles: Roles, column: str, counts: Ints | None = None
+) -> tuple[float, ...]:
+    """Edges that cut a numeric column into thirds; none for a column that needs no bands."""
+    if table.kinds[column] is not Kind.NUMBER or column in roles.categorical:
+        return ()
+    return quantile_edges(table.frame[column].to_numpy(), 3, counts)
+
+
+def _checked(attribute: Attribute, *, is_banded: bool) -> Attribute:
+    known = attribute.known_names
+    name = quoted(attribute.name)
+    if len(known) < 2:
+        found = f"only one group, {listed(known)}" if known else "no values"
+        remedy = "Move the edges of its bands" if is_banded else "Protect another column"
+        raise InputError(
+            f"The protected attribute {name} has {found}, so there is nobody to compare with. "
+            f"{remedy}."
+        )
+    return within_limit(attribute)

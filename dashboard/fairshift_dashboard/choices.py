@@ -1,0 +1,124 @@
+"""What a visitor has chosen about the table on screen, and what each change of mind undoes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fairshift.analyses.review.board import Finding, Review
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.analyses.tradeoff.finder import Found
+from fairshift.analyses.view_state import ViewState
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.notices import quoted
+from fairshift.tables.guessing import guess_audited
+from fairshift.tables.role_parts import AuditedColumn
+from fairshift.tables.roles import Roles
+from fairshift.tables.table import Table
+from fairshift_dashboard.uploads import Upload
+from fairshift_datasets.examples import ADULT, Example, load
+
+
+@dataclass
+class Choices:
+    """Pins stand on their own, so the `review` outlives any change of table.
+
+    `removed` is the review as it was before a pin went. `standing_audited` is the column that the
+    table's roles keep from the models, whichever column the Audit page looks at. `remarks` say
+    what was changed unasked.
+    """
+
+    source: Example | Upload = ADULT
+    settings: Settings = field(default_factory=lambda: Settings(ADULT.roles))
+    view: ViewState = field(default_factory=ViewState)
+    review: Review = field(default_factory=Review)
+    wants_search: bool = False
+    standing_audited: AuditedColumn | None = None
+    removed: tuple[str, Review] | None = None
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> Table:
+        return load(self.source.key) if isinstance(self.source, Example) else self.source.table
+
+    def point_on(self, result: Tradeoff) -> int:
+        if self.view.point is None:
+            return result.opening_point()
+        return min(self.view.point, len(result.frontier.points) - 1)
+
+    def adjust(self, **changes: Any) -> None:
+        """Change settings. That makes another frontier, on which the old point means nothing."""
+        self.settings = replace(replace(self.settings, exact_c=None), **changes)
+        self.select(point=None, has_searched=False)
+        self.remarks = ()
+
+    def operate_at(self, point: OperatingPoint) -> None:
+        """The frontier keeps its points, so the chosen one stays chosen."""
+        self.settings = replace(self.settings, operating_point=point)
+        self.select(has_searched=False)
+
+    def apply(self, found: Found, settings: Settings) -> None:
+        """Move to what a search under these settings found, if it found anything."""
+        if found.choice is not None:
+            self.settings = replace(settings, close_gap=found.result.settings.close_gap)
+            self.select(point=found.choice.point, fairness=found.goal.metric)
+        self.select(has_searched=True)
+        self.wants_search = False
+
+    def assign(self, **roles: Any) -> None:
+        if all(pin.record.settings.roles != self.settings.roles for pin in self.review.pins):
+            self.review = self.review.with_only_searches()  # no pin is left that they describe
+        self.adjust(roles=replace(self.settings.roles, **roles))
+
+    def take_roles(self, roles: Roles) -> None:
+        before = self.settings.roles
+        self.assign(**vars(roles))
+        unmerged = dict.fromkeys(m.column for m in before.merges if m.column not in roles.protected)
+        self.remarks = tuple(f"The merges in {quoted(column)} are undone." for column in unmerged)
+
+    def aim_at(self, target: float) -> None:
+        self.view = self.view.aiming_at(target)
+
+    def audit_column(self, column: str | None) -> None:
+        """A column that was only looked at goes back to being a feature.
+
+        The standing one does not.
+        """
+        first, roles = self.standing_audited, self.settings.roles
+        self.select(audits_column=column is not None)
+        if column is None or (first and first.column == column):
+            chosen, ignore = first, roles.ignore
+        else:
+            chosen = guess_audited(self.table, column, roles)
+            ignore = tuple(dict.fromkeys([*roles.ignore, *([first.column] if first else [])]))
+        if chosen != roles.audited:
+            self.assign(audited=chosen, ignore=ignore)
+
+    def decide_column_at(self, point: OperatingPoint) -> None:
+        """An audited column has an operating point of its own, which no model shares."""
+        if column := self.settings.roles.audited:
+            self.view = self.view.with_column_point(column.column, point)
+
+    def adapt(self, **changes: Any) -> None:
+        self.adjust(adaptation=replace(self.settings.adaptation, **changes))
+
+    def selector(self, name: str) -> Callable[[Any], None]:
+        return lambda value: self.select(**{name: value})
+
+    def select(self, **changes: Any) -> None:
+        self.view = replace(self.view, **changes)
+
+    def note(self, finding: Finding) -> None:
+        self.review = self.review.with_finding(finding)
+
+    def remove_pin(self, name: str) -> None:
+        if self.review.named(name):
+            self.removed, self.review = (name, self.review), self.review.without(name)
+
+    def undo_removal(self) -> None:
+        if self.removed:
+            self.review, self.removed = self.review.with_pin_from(*self.removed), None
+
+    @property
+    def audits_column(self) -> bool:
+        return self.view.audits_column and self.settings.roles.audited is not None

@@ -1,0 +1,78 @@
+"""The controls for whom the groups are compared with."""
+
+from datetime import date
+from functools import partial
+
+import streamlit as st
+
+from fairshift.analyses.group_cautions import lucky_references
+from fairshift.metrics.counts import Counts
+from fairshift.reporting.text import formats
+from fairshift.tables.columns import Kind
+from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound
+
+
+def reference_controls(visit: Visit, counts: Counts) -> None:
+    """For a horizontal container. A column's name is a user's text, and so never a label."""
+    roles = visit.settings.roles
+    for part in counts.breakdowns[: len(roles.protected)]:
+        known = [g for g in part.groups if g is not None and g not in part.rules.unstated]
+        st.selectbox(
+            "Reference group",
+            known,
+            None,
+            partial(formats.group_name, part.attribute),
+            placeholder=f"The most favoured by {part.attribute}",
+            width=270,
+            **bound(
+                f"reference {part.attribute}",
+                part.rules.reference,
+                partial(choose_reference, visit, part.attribute),
+            ),
+        )
+
+
+def choose_reference(visit: Visit, column: str, group: str | None) -> None:
+    """The models stay as they are, so the chosen point stays chosen."""
+    point = visit.view.point
+    visit.take_roles(visit.settings.roles.with_reference(column, group))
+    visit.select(point=point)
+
+
+def offer_steady_reference(visit: Visit, counts: Counts) -> None:
+    for offer, notice in lucky_references(counts):
+        if offer.column in visit.settings.roles.protected:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                prose.warn(notice.message)
+                chosen = [visit, offer.column, offer.group]
+                key = f"largest {offer.column}"
+                st.button("Compare with the largest", key, on_click=choose_reference, args=chosen)
+
+
+def target_control(visit: Visit) -> None:
+    st.number_input(
+        "Target ratio",
+        0.0,
+        1.0,
+        step=0.05,
+        width=140,
+        help="The least impact ratio that you accept. Four-fifths is a rule of thumb.",
+        **bound("target", visit.view.target, visit.aim_at),
+    )
+
+
+def age_control(visit: Visit) -> None:
+    age_on, roles = visit.settings.roles.age_on, visit.settings.roles
+    dated = [c for c, kind in visit.table.kinds.items() if kind is Kind.DATE]
+    offered = [*(c for c in dated if c not in roles.protected), date.today().isoformat(), age_on]
+    st.selectbox(
+        "Count age on",
+        list(dict.fromkeys(filter(None, offered))),
+        None,
+        placeholder="A column of dates, or type one such as 2024-01-31",
+        accept_new_options=True,
+        help="A protected date is taken for a date of birth.",
+        **bound("age on", age_on, lambda chosen: visit.assign(age_on=chosen)),
+    )

@@ -1,0 +1,113 @@
+"""The controls that say how a column of the user's own decisions or scores is read."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from fairshift.analyses.overview import commonest_values
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.reporting.text.overview import score_range
+from fairshift.tables.columns import Kind
+from fairshift.tables.decisions import LOW, favoured_values, label_sides
+from fairshift.tables.guessing import guess_audited
+from fairshift.tables.role_parts import AuditedColumn
+from fairshift.tables.spelling import typed_number
+from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound, show_refusal
+
+_MOST_DECISIONS = 20
+
+
+def reading_controls(
+    visit: Visit, key: str, column: AuditedColumn, store: Callable[[AuditedColumn], None]
+) -> None:
+    """For a horizontal container."""
+    table, roles = visit.table, visit.settings.roles
+
+    def holds(is_score: bool) -> None:
+        store(guess_audited(table, column.column, roles, is_score))
+
+    if table.kinds[column.column] is Kind.NUMBER or column.is_score:
+        st.selectbox(
+            "It holds",
+            [False, True],
+            format_func=lambda is_score: "scores" if is_score else "decisions",
+            width=125,
+            **bound(f"{key} is score", column.is_score, holds),
+        )
+    if column.is_score:
+        _direction_control(visit, key, column, store)
+        return
+    st.multiselect(
+        "People want",
+        list(
+            dict.fromkeys(
+                [*commonest_values(table, column.column, _MOST_DECISIONS), *favoured(visit, column)]
+            )
+        ),
+        placeholder="Choose a decision",
+        width=220,
+        help="The decision that a person hopes for. The wrong one turns the verdict over.",
+        **bound(
+            f"{key} favoured",
+            favoured(visit, column),
+            lambda values: store(replace(column, favoured=tuple(values))),
+        ),
+    )
+
+
+def favoured(visit: Visit, column: AuditedColumn) -> list[str]:
+    return list(favoured_values(visit.table, column, visit.settings.roles))
+
+
+def _direction_control(
+    visit: Visit, key: str, column: AuditedColumn, store: Callable[[AuditedColumn], None]
+) -> None:
+    roles, names = visit.settings.roles, {False: "what people want", True: "what they do not want"}
+    is_low = column.low_is_positive
+    if outcome := label_sides(
+        visit.table, replace(roles, label=None) if roles.label == column.column else roles
+    ):
+        names = {False: outcome.positive_name, True: outcome.negative_name}
+    else:
+        is_low = is_low or roles.favourable == LOW
+
+    def turn(low_is_positive: bool) -> None:
+        if roles.label is None:
+            visit.assign(favourable=None)
+        store(replace(column, low_is_positive=low_is_positive))
+
+    st.selectbox(
+        "A high score means",
+        [False, True],
+        format_func=names.__getitem__,
+        width=200,
+        help="Where there are true outcomes, this starts as they suggest.",
+        **bound(f"{key} direction {names}", is_low, turn),
+    )
+
+
+def ask_how_scores_decide(
+    key: str, values: pd.Series, store: Callable[[OperatingPoint], None]
+) -> None:
+    """No threshold is assumed: the wrong one would describe decisions that nobody made."""
+    prose.say(score_range(values), "Give the threshold that you use, or the share whom you favour.")
+
+    def typed(stated: Callable[[float], OperatingPoint], what: str, text: str) -> None:
+        if text.strip():
+            store(stated(typed_number(text.strip().removesuffix("%"), what)))
+
+    ways: dict[str, Callable[[float], OperatingPoint]] = {
+        "Threshold": OperatingPoint,
+        "Or per cent favoured": lambda share: OperatingPoint(rate=round(share / 100, 8)),
+    }
+    with st.container(horizontal=True):
+        for label, stated in ways.items():
+            store_text = partial(typed, stated, "That")
+            st.text_input(label, width=180, **bound(f"{key} {label}", "", store_text, in_view=True))
+    for label in ways:
+        show_refusal(f"{key} {label}")
