@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.measure import print_table
 from fairshift.api.study import Study
 from fairshift.metrics.definitions import Metric
-from fairshift.options import ModelKind
+from fairshift.options import OWN_MODELS
 from fairshift.reporting.text.keywords import role_keywords
 from fairshift_datasets.examples import ADULT
 
@@ -15,7 +15,7 @@ GOALS = {Metric.IMPACT_RATIO: ("min_impact_ratio", 0.8), Metric.PARITY_GAP: ("ma
 
 def main() -> None:
     rows, table = [], ADULT.frame()
-    for model in ModelKind:
+    for model in OWN_MODELS:
         found = {metric: [] for metric in GOALS}
         for seed in range(SPLITS):
             result = Study(table, seed=seed, **role_keywords(ADULT.roles)).tradeoff(model=model)

@@ -37,7 +37,7 @@ from fairshift.fairness.constraint import compared_labels
 from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.models.boosting import base_learner, folding, tree_inputs
 from fairshift.models.search import Goal
-from fairshift.options import ModelKind, Notion
+from fairshift.options import OWN_MODELS, ModelKind, Notion
 from fairshift.tables.role_parts import Where
 from fairshift_datasets.examples import EXAMPLES, load
 
@@ -199,7 +199,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--cache", type=Path)
     given = parser.parse_args()
-    cases = [Case(*each) for each in product(given.datasets, Notion, ModelKind, range(SPLITS))]
+    cases = [Case(*each) for each in product(given.datasets, Notion, OWN_MODELS, range(SPLITS))]
     found = Parallel(given.jobs)(delayed(run)(case, given.cache) for case in cases)
     results = pd.DataFrame([record for records in found for record in records])
     rows = []

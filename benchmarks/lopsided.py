@@ -22,7 +22,7 @@ from fairshift.arrays import Floats
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.operating import Costs
 from fairshift.models.search import Goal, search
-from fairshift.options import ModelKind, Notion
+from fairshift.options import OWN_MODELS, ModelKind, Notion
 
 COSTS = ((1, 5), (5, 1))
 TARGET_GAP = 0.02
@@ -91,7 +91,7 @@ def with_costs(study: Study, model: ModelKind, fp: int, fn: int) -> dict[str, An
 
 def print_rates(splits: list[dict[str, Study]]) -> None:
     rows = []
-    for table, model, notion in product(splits[0], ModelKind, Notion):
+    for table, model, notion in product(splits[0], OWN_MODELS, Notion):
         found = np.array([at_the_labels_rate(each[table], model, notion) for each in splits])
         gap, accuracy, at_random, _ = found.mean(axis=0)
         rise = (gap - np.minimum.accumulate(gap[::-1])[::-1]).max()
@@ -108,7 +108,7 @@ def print_rates(splits: list[dict[str, Study]]) -> None:
 
 def print_costs(splits: list[dict[str, Study]], jobs: int) -> None:
     rows = []
-    for table, model, (fp, fn) in product(splits[0], ModelKind, COSTS):
+    for table, model, (fp, fn) in product(splits[0], OWN_MODELS, COSTS):
         found = pd.DataFrame(
             Parallel(jobs)(delayed(with_costs)(s[table], model, fp, fn) for s in splits)
         )

@@ -130,3 +130,28 @@ def hiring_log():
             "previously_rejected": (np.arange(500) % 3 == 0).astype(int),
         }
     )
+
+
+def lending(n=12_000, seed=0, bias=1.0, gap=0.0):
+    """Today's score has `bias` from a postcode that predicts nothing.
+
+    `gap` is a real difference.
+    """
+    rng = np.random.default_rng(seed)
+    is_a = rng.random(n) < 0.6
+    income, debt, postcode = rng.normal(size=(3, n)) + np.outer([gap, 0, 2], is_a)
+    worth = 1.2 * income - 0.9 * debt
+    columns = {"income": income, "debt": debt, "postcode": postcode}
+    return (
+        pd.DataFrame(columns)
+        .round(3)
+        .assign(
+            group=np.where(is_a, "A", "B"),
+            score=(600 + 40 * (worth + bias * postcode)).round(2),
+            repaid=np.where(worth + rng.logistic(size=n) > -0.5, "yes", "no"),
+        )
+    )
+
+
+def lender(frame, **more):
+    return Study(frame, **{"label": "repaid", "positive": "yes", "protected": "group"} | more)

@@ -7,6 +7,11 @@ from enum import StrEnum
 class ModelKind(StrEnum):
     LOGISTIC = "logistic"
     TREES = "trees"
+    ADJUSTED = "adjusted"
+    BY_GROUP = "by-group"
+
+
+OWN_MODELS = (ModelKind.LOGISTIC, ModelKind.TREES)  # the others start from today's score
 
 
 class Notion(StrEnum):

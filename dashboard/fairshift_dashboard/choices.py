@@ -10,9 +10,11 @@ from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.analyses.view_state import ViewState
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.models.model_path import Reads
 from fairshift.notices import quoted
+from fairshift.options import ModelKind
 from fairshift.tables.guessing import guess_audited
-from fairshift.tables.role_parts import AuditedColumn
+from fairshift.tables.role_parts import AuditedColumn, Today
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table
 from fairshift_dashboard.uploads import Upload
@@ -78,6 +80,26 @@ class Choices:
 
     def aim_at(self, target: float) -> None:
         self.view = self.view.aiming_at(target)
+
+    def set_today(self, today: Today | None) -> None:
+        """It is what the Audit page examines, too. With none, what depended on it is undone."""
+        settings, before = self.settings, self.settings.roles.today
+        if today is not None:
+            self.standing_audited = today.as_audited
+            self.assign(today=today, audited=today.as_audited)
+            self.select(audits_column=True)
+            self.decide_column_at(OperatingPoint(today.threshold, today.rate))
+        else:
+            self.assign(today=None)
+            self.select(seeking=replace(self.view.seeking, is_shown=False))
+            if settings.operating_point.rate == "today":
+                self.operate_at(replace(settings.operating_point, rate=None))
+        if before and not (today and today.is_score) and Reads.TODAY in settings.learner.reads:
+            self.adjust(model=ModelKind.LOGISTIC)
+            self.remarks = ("With no score to adjust, the model is logistic regression again.",)
+
+    def seek(self, **changes: Any) -> None:
+        self.select(seeking=replace(self.view.seeking, **changes))
 
     def audit_column(self, column: str | None) -> None:
         """A column that was only looked at goes back to being a feature.

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairshift.simulations.gaussians import two_populations
 from fairshift.simulations.zafar import zafar
-from fairshift.tables.role_parts import AuditedColumn, Reference, Where
+from fairshift.tables.role_parts import AuditedColumn, Reference, Today, Where
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table, read_table
 
@@ -64,6 +64,7 @@ COMPAS = Example(
         ignore=("decile_score", "sex"),
         audited=AuditedColumn("decile_score", is_score=True),
         references=(Reference("race", "Caucasian"),),
+        today=Today("decile_score", is_score=True, threshold=5.0),
     ),
     audit_threshold=5,
     frame=_stored("compas"),

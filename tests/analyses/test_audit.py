@@ -9,13 +9,14 @@ from sklearn import metrics
 from fairshift.analyses.audit.analysis import audit_model, read_column
 from fairshift.analyses.audit.by_group import calibration, law_summary
 from fairshift.analyses.audit.causes import rank_proxies
-from fairshift.analyses.audit.individuals import find_slices, gains_and_losses, similar_people
+from fairshift.analyses.audit.individuals import find_slices, similar_people
 from fairshift.analyses.audit.person import explain_person
 from fairshift.analyses.audit.quality import cheapest, sweep
 from fairshift.analyses.audit.within import compare_within
 from fairshift.analyses.gathering import gather
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.split import make_split, validation_folds
+from fairshift.analyses.tradeoff.changes import changes_by_group
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.tables.role_parts import AuditedColumn, Where
@@ -192,14 +193,15 @@ def test_gains_losses_and_one_persons_drivers():
     people = applicants()
     result = traced(sources(people), SETTINGS)
     strict, free = (audit_model(result, point) for point in (0, -1))
-    moves = gains_and_losses(strict, free.favoured)
+    moves = changes_by_group(result, 0)[1:]
     now, then = (
         a.counts.breakdowns[0].tally.rate(Metric.FAVOURABLE_RATE).hits for a in (strict, free)
     )
     assert (moves["gain"] - moves["lose"]).tolist() == (now - then).tolist()
     best = people["years"].idxmax()
     column, effect = next(iter(explain_person(free, best + 1).drivers.items()))
-    standard = (people["years"][best] - people["years"].mean()) / people["years"].std()
+    favoured = people["years"][result.split.scored[free.favoured]]
+    standard = (people["years"][best] - favoured.mean()) / people["years"].std()
     assert (column, effect) == (
         "years",
         pytest.approx(result.frontier.final.path.coef[-1][1] * standard, rel=0.2),

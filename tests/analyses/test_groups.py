@@ -140,7 +140,7 @@ def test_with_no_true_difference_the_gate_beyond_chance_seldom_fails():
 
 
 def test_like_with_like_on_several_columns_at_once(run, saved, tmp_path):
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     is_a = rng.random(8000) < 0.5
     senior, city = (rng.random(8000) < 0.3 + 0.4 * is_a for _ in range(2))
     hired = rng.random(8000) < 0.1 + 0.35 * senior + 0.35 * city

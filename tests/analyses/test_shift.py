@@ -9,7 +9,7 @@ from fairshift.analyses.shift.details import augmented_coefficients, learning_cu
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.paired import paired_difference
-from fairshift.options import Method, ModelKind
+from fairshift.options import OWN_MODELS, Method
 from fairshift.reporting.text.shift import headline
 from fairshift_datasets.examples import ADULT_BY_AGE, REVIEWS, load
 from tests.people import FLAGS, SETTINGS, applicants, codes, jobs, old_and_new, sources, traced
@@ -25,7 +25,7 @@ def shift(new=NEW, settings=SETTINGS):
     return compared(sources(OLD, new=new), settings)
 
 
-@pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.parametrize("model", OWN_MODELS)
 def test_no_scored_row_reaches_any_fit(model):
     settings = replace(SETTINGS, model=model)
     before = shift(settings=settings)

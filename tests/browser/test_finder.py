@@ -39,5 +39,6 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     choose(page, "Model", "Boosted trees")
     expect(page.locator(".fs-caution")).to_contain_text("Some laws forbid this")
     go_to(page, "Audit")
+    click(page, "Examine our own model")
     click(page, "What do group figures miss?", "tab")
     expect(page.get_by_text("What drove the score")).to_be_visible()

@@ -24,6 +24,7 @@ def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, u
     upload(page, data)
     go_to(page, "Audit")
     choose(page, "Audit", "score")
+    type_into(page, "Threshold", "900")
     pin(page, "Today")
     go_to(page, "Trade-off")
     pin(page, "Mild")
@@ -88,6 +89,7 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
 
     shows_it_in(".fs-lead", ".fs-sheet td", ".ytick")
     go_to(page, "Audit")
+    click(page, "Examine our own model")
     click(page, "For whom?", "tab")
     shows_it_in(".fs-sheet td", ".legendtext")
     click(page, "Why?", "tab")

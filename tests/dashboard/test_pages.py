@@ -3,7 +3,7 @@ import pytest
 from fairshift.fairness.solver import Solver
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.models import boosting, linear
-from fairshift.options import ModelKind
+from fairshift.options import OWN_MODELS
 from fairshift_dashboard.uploads import Upload
 from fairshift_datasets.examples import COMPAS
 from tests.people import applicants, lopsided
@@ -31,7 +31,7 @@ def test_no_model_is_fitted_when_a_slider_steps(solves):
     assert len(solves) == fitted > 0
 
 
-@pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.parametrize("model", OWN_MODELS)
 def test_a_new_operating_point_refits_neither_the_path_nor_a_booster(model, monkeypatch):
     fits = [counting(monkeypatch, linear, "trace"), counting(monkeypatch, boosting, "base_learner")]
     visit = uploaded(lopsided(5000))

@@ -17,7 +17,7 @@ from fairshift.models.boosting import base_learner, checked_copy
 from fairshift.models.linear import LogisticLearner
 from fairshift.models.search import Goal, Reach
 from fairshift.models.training import Features
-from fairshift.options import Method, ModelKind, Notion
+from fairshift.options import OWN_MODELS, Method, ModelKind, Notion
 from fairshift.tables.role_parts import Where
 from fairshift_datasets.examples import ADULT, COMPAS, load
 from tests.oracles import best_objective, covariances, objective
@@ -68,7 +68,7 @@ def test_stored_trees_give_scikit_learns_probabilities(monkeypatch):
 
 
 @pytest.mark.parametrize("notion", Notion)
-@pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.parametrize("model", OWN_MODELS)
 def test_the_strictest_point_all_but_closes_the_notions_real_gap(model, notion):
     gap = large(model, notion).metrics.estimates[NOTION_GAPS[notion]].value
     assert gap[0] < min(0.06, gap[-1] / 2)
@@ -114,7 +114,7 @@ def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
     assert among_few < among_many / 2
 
 
-@pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.parametrize("model", OWN_MODELS)
 def test_race_and_sex_both_narrow_on_adult(model):
     roles = replace(ADULT.roles, protected=("race", "sex"), ignore=())
     counts = traced(
@@ -125,7 +125,7 @@ def test_race_and_sex_both_narrow_on_adult(model):
         assert gap[0] < gap[-1] / 2
 
 
-@pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.parametrize("model", OWN_MODELS)
 def test_the_gap_closes_on_a_new_population_with_no_labels(model):
     new = applicants(12_000, 1).drop(columns="hired")
     new["test score"] += 300 * (new["sex"] == "male")
@@ -138,7 +138,7 @@ def test_the_gap_closes_on_a_new_population_with_no_labels(model):
     assert gap[0] < 0.04 < 0.3 < gap[-1]
 
 
-@pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.parametrize("model", OWN_MODELS)
 def test_a_target_with_a_floor_is_met_without_overshooting(model):
     found = find_setting(large(model), Goal(level=0.7, recall=0.6))
     counts = found.result.metrics.counts[found.choice.point]

@@ -17,7 +17,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.records import as_record
 from fairshift.notices import InputError
-from fairshift.options import Method, ModelKind, Notion
+from fairshift.options import OWN_MODELS, Method, Notion
 from fairshift.reporting.report.render import report_bytes
 from fairshift.reporting.text import repeating
 from fairshift.storage.envelope import checksum
@@ -54,7 +54,7 @@ def resealed(data, edit):
 
 
 @pytest.mark.parametrize("method", [None, *Method])
-@pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.parametrize("model", OWN_MODELS)
 @pytest.mark.filterwarnings("ignore:.*does not know")
 def test_an_exported_model_decides_as_the_one_in_memory(model, method, run, saved, tmp_path):
     later = applicants(200, 2)

@@ -40,6 +40,8 @@ def cautions_by_setting(
     alike = has_collapsed(everyone, expected) | (favoured == 0) | (favoured == 1)
     doubtful, at_random = lacks_skill(everyone), everyone.accuracy_at_random()
     accuracy, gaps = np.broadcast_arrays(everyone.rate(Metric.ACCURACY).value, gaps)
+    bad = everyone.bad_among_favoured()
+    is_unknown = everyone.favours_unlabelled & (everyone.unlabelled < everyone.n)
     found: list[list[Notice]] = [[] for _ in favoured]
     for at, notices in enumerate(found):
         if alike[at]:
@@ -51,6 +53,13 @@ def cautions_by_setting(
                 f"{at_random[at]:.1%}."
             )
             notices.append(Notice("no_better_than_guess", message, warning=True))
+        if is_unknown[at]:
+            message = (
+                f"{bad.high[at] - bad.low[at]:.1%} of the favoured have no recorded outcome, so "
+                f"between {bad.low[at]:.1%} and {bad.high[at]:.1%} of the favoured turn out badly. "
+                "Accuracy describes only the people with an outcome."
+            )
+            notices.append(Notice("unlabelled_favoured", message, warning=True))
         if gaps[at] > label_gap + _NOTABLE_GAP:
             message = (
                 f"The decisions widen the gap in the labels, from {100 * label_gap:.1f} to "

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fairshift.analyses.settings import Settings
+from fairshift.analyses.today import TodaysProcess
 from fairshift.arrays import Floats, Ints
 from fairshift.caching import cached_property
 from fairshift.limits import MAX_EXPANDED
 from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.models.model_path import Learner, Reads
 from fairshift.models.training import Features, Sample, Training, spread_positions
-from fairshift.notices import InputError, Notice
+from fairshift.notices import InputError, Notice, quoted
 from fairshift.tables.columns import Kind, Reading
 from fairshift.tables.encoding import Encoder
 from fairshift.tables.labels import (
@@ -56,6 +58,7 @@ class Cohort:
     readings: Mapping[str, Reading] = field(default_factory=dict)
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     is_sample: bool = False
+    today: TodaysProcess | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -113,7 +116,9 @@ class Cohort:
     def read_by(self, encoder: Encoder) -> Features:
         """Every row, as a model with this encoder reads it."""
         columns = self.frame if self.native is None else self.native
-        return Features(encoder.transform(self.frame), columns[list(self.features)])
+        return Features(
+            encoder.transform(self.frame), columns[[c for c in encoder.columns if c in columns]]
+        )
 
     def native_sides(self) -> pd.Series | None:
         """The negative and positive labels as a caller's frame has them, if each is one value."""
@@ -125,13 +130,14 @@ class Cohort:
 
     def training(self, rows: Ints, settings: Settings) -> Training:
         """Learn from these rows, and be fair to the same."""
-        if not self.features:
+        kinds = self._read_by(settings.learner)
+        if not kinds:
             raise InputError(
                 "No column is left to learn from: each is the label, protected or ignored. "
                 "Ignore fewer columns.",
                 "ignore",
             )
-        encoder = Encoder.fit(self.feature_frame(rows), self.features).reading_by(self.readings)
+        encoder = Encoder.fit(self.frame[list(kinds)].iloc[rows], kinds).reading_by(self.readings)
         return Training(
             encoder,
             self.read_by(encoder),
@@ -143,4 +149,23 @@ class Cohort:
             notion=settings.notion,
             per_group=settings.per_group,
             exact_c=settings.exact_c,
+            today=self.today.cut if self.today and Reads.TODAY in settings.learner.reads else None,
         )
+
+    def _read_by(self, learner: Learner) -> dict[str, Kind]:
+        kinds = dict(self.features) if Reads.FEATURES in learner.reads else {}
+        if Reads.TODAY in learner.reads:
+            today = self.roles.today
+            if today is None or not today.is_score or self.frame[today.column].dtype.kind != "f":
+                raise InputError(
+                    f"{quoted(learner.name)} needs today's process as a column of scores. Name "
+                    "one, or choose another model.",
+                    "today",
+                    "model",
+                )
+            kinds[today.column] = Kind.NUMBER
+        if Reads.GROUPS in learner.reads:
+            spread = {each.name: each.columns for each in self.roles.one_hot}
+            columns = (c for name in self.roles.protected for c in spread.get(name, [name]))
+            kinds |= {column: self.kinds[column] for column in columns}
+        return kinds

@@ -8,12 +8,13 @@ import pandas as pd
 
 from fairshift.analyses.cohort import Cohort, Origin
 from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.today import TodaysProcess
 from fairshift.arrays import Floats, Ints
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.sampling import Sampling
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.tables.amounts import likely_count, read_amounts
-from fairshift.tables.decisions import outcome_without_label
+from fairshift.tables.decisions import outcome_without_label, read_scores
 from fairshift.tables.derived import birth_columns, with_derived
 from fairshift.tables.label_cut import LabelCut
 from fairshift.tables.labels import UNKNOWN, check_same_labels, read_labels
@@ -77,7 +78,26 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
 
 
 def gather_to_fit(sources: Sources, settings: Settings) -> Cohort:
-    return gather(sources, settings.roles).expanded(settings.seed)
+    cohort = gather(sources, settings.roles).expanded(settings.seed)
+    if (today := cohort.roles.today) is None:
+        return cohort
+    name = quoted(today.column)
+    ranks, notices = read_scores(cohort.frame[today.column], today, cohort.outcome), []
+    if (gaps := np.isnan(ranks)).any():
+        if len(np.unique(cohort.origin[~gaps])) < len(np.unique(cohort.origin)):
+            raise InputError(
+                f"Today's process, {name}, is empty in a whole population or file. Fill it in.",
+                "today",
+            )
+        cohort, ranks = cohort.take(np.flatnonzero(~gaps)), ranks[~gaps]
+        message = (
+            f"Left out {counted(int(gaps.sum()), 'row')} with nothing in {name}, so that today's "
+            "process and our models are compared on the same people."
+        )
+        notices.append(Notice("no_decision", message, warning=True))
+    served = cohort.rows_from(Origin.NEW if cohort.has_new else Origin.MAIN)
+    process = TodaysProcess.of(today, ranks, cohort.people, served, cohort.outcome)
+    return replace(cohort, today=process, notices=(*process.notices, *notices, *cohort.notices))
 
 
 def _sampling(
@@ -155,6 +175,7 @@ def _after_filter(roles: Roles, whole: Table, kept: Table) -> Roles:
 def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
     table = sources.table
     needed = [*roles.features(table), *(w.column for w in roles.keep if w.column in table.kinds)]
+    needed += [roles.today.column] if roles.today else []
     origin = np.full(len(table), Origin.MAIN, np.int8)
     if sources.new is not None:
         if roles.marks_new:

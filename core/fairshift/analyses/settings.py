@@ -68,6 +68,12 @@ class Settings:
     def learner(self) -> Learner:
         return learner_for(self.model)
 
+    def at_todays_rate(self) -> "Settings":
+        """Where there is a process today, its rate is the default. Costs then only price errors."""
+        if self.roles.today is None or self.operating_point.has_rule:
+            return self
+        return replace(self, operating_point=replace(self.operating_point, rate="today"))
+
     def with_method(self, method: Method | None) -> "Settings":
         return replace(self, adaptation=replace(self.adaptation, method=method))
 

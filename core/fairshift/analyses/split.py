@@ -68,7 +68,8 @@ class Split:
         labelled = self.final[cohort.people.labels[self.final] != UNKNOWN]
         new = labelled[cohort.origin[labelled] == Origin.NEW]
         people = cohort.people.take(new if len(new) >= LEAST_GROUP else labelled)
-        return point.cutoff(people, len(self.applicants(cohort)))
+        today = cohort.today.rate if cohort.today else None
+        return point.cutoff(people, len(self.applicants(cohort)), today)
 
     def expected_rate(self, cohort: Cohort, cutoff: Cutoff) -> float:
         """The favourable rate that a collapse is judged against: that asked for, or the labels'."""

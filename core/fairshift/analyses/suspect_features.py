@@ -8,7 +8,13 @@ from fairshift.tables.columns import Kind
 from fairshift.tables.encoding import MAX_CATEGORIES
 from fairshift.tables.labels import POSITIVE, UNKNOWN
 from fairshift.tables.spelling import number_text
-from fairshift.tables.suspects import GIVES_AWAY, extreme_cell, is_identifier, tells
+from fairshift.tables.suspects import (
+    GIVES_AWAY,
+    extreme_cell,
+    is_identifier,
+    is_named_as_score,
+    tells,
+)
 
 
 def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
@@ -21,7 +27,15 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
         if is_identifier(values[main], kind):
             message = f"{name} looks like an identifier, which says nothing of a new person."
             yield column, Notice("identifier", f"{message} Ignore it.", warning=True)
-        elif (auc := tells(values[labelled], kind, positive)) >= GIVES_AWAY:
+        elif (auc := tells(values[labelled], kind, positive)) < GIVES_AWAY and is_named_as_score(
+            column, kind
+        ):
+            message = (
+                f"Our models learn from {name}, which looks like the output of another model. If "
+                "it is today's process, say so."
+            )
+            yield column, Notice("looks_like_score", message, True, ("today",))
+        elif auc >= GIVES_AWAY:
             message = (
                 f"{name} all but gives the label away (AUC {auc:.2f} on its own). If it is only "
                 "known after the outcome, ignore it."

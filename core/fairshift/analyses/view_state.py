@@ -18,6 +18,16 @@ class ColumnPoint:
 
 
 @dataclass(frozen=True)
+class Seeking:
+    """The search for alternatives, which the Trade-off page shows in place of the frontier."""
+
+    is_shown: bool = False
+    must_meet_target: bool = False
+    tolerance: float | None = None
+    no_inferred_groups: bool = False
+
+
+@dataclass(frozen=True)
 class ViewState:
     """With no `point`, the page starts from one of its own choosing.
 
@@ -36,6 +46,7 @@ class ViewState:
     overlay: bool = False
     goal: Goal = field(default_factory=Goal)
     has_searched: bool = False
+    seeking: Seeking = field(default_factory=Seeking)
 
     def __post_init__(self) -> None:
         metrics_fit = self.quality in QUALITY and self.fairness in FAIRNESS

@@ -31,7 +31,6 @@ from fairshift.options import (
 )
 from fairshift.tables.role_parts import (
     ANY_COLUMN,
-    AuditedColumn,
     Bands,
     Merge,
     OneHot,
@@ -134,13 +133,13 @@ def operating_point(
     costs = Costs(*(1.0 if cost is None else cost for cost in given))
     if not costs.false_positive + costs.false_negative:
         raise InputError("At least one kind of error must cost something.", "cost_fp", "cost_fn")
-    if isinstance(rate, str) and rate != "labels":
+    if isinstance(rate, str) and rate not in ("labels", "today"):
         raise InputError(
             f"The rate must be a share such as 0.8, or “labels”, and not {quoted(rate)}.", "rate"
         )
     return OperatingPoint(
         number(threshold, "threshold"),
-        "labels" if isinstance(rate, str) else number(rate, "rate"),
+        "today" if rate == "today" else "labels" if isinstance(rate, str) else number(rate, "rate"),
         whole_number(places, "places"),
         None if given == (None, None) else costs,
     )
@@ -200,23 +199,3 @@ def references(given: Mapping[str, Value] | None) -> tuple[Reference, ...]:
 
 def one_hot(given: Mapping[str, Iterable[str]] | None) -> tuple[OneHot, ...]:
     return tuple(OneHot(name, texts(columns)) for name, columns in by_column(given, "group"))
-
-
-def column_to_audit(
-    prediction: object, score: object, low_is_positive: object, favoured: Values | None
-) -> AuditedColumn:
-    if (prediction is None) == (score is None):
-        raise InputError("Name one column of decisions or scores.", "prediction", "score")
-    column = str(text(prediction if score is None else score))
-    return own_column(column, score is not None, low_is_positive, favoured)
-
-
-def own_column(
-    column: str, is_score: bool, low_is_positive: object, favoured: Values | None
-) -> AuditedColumn:
-    is_low = switch(low_is_positive, "low_is_positive")
-    if is_low and not is_score:
-        raise InputError("Only scores can be low or high. Are these scores?", "low_is_positive")
-    if is_score and texts(favoured):
-        raise InputError("Only decisions have favoured values, and these are scores.", "favoured")
-    return AuditedColumn(column, is_score, is_low, texts(favoured))

@@ -19,14 +19,17 @@ from fairshift.analyses.shift.analysis import Shift, analyse_shift
 from fairshift.analyses.shift.details import LearningCurve, augmented_coefficients, learning_curve
 from fairshift.analyses.shift.fairness import FairnessUnderShift, analyse_fairness_under_shift
 from fairshift.analyses.split import make_split
+from fairshift.analyses.tradeoff.alternatives import Alternatives, Brief, find_alternatives
 from fairshift.analyses.tradeoff.analysis import Tradeoff, trace_frontier
 from fairshift.analyses.tradeoff.finder import Found, find_setting
 from fairshift.analyses.tradeoff.fitting import Fits, fit_adapted, fit_split
 from fairshift.api.memory import Memory, Result
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.models.model_path import Reads
 from fairshift.models.search import Goal
 from fairshift.notices import Progress
+from fairshift.options import ModelKind
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table
 
@@ -46,13 +49,13 @@ class Jobs:
         return self._kept("overview", roles, partial(analyse_overview, self.sources, roles))
 
     def tradeoff(self, settings: Settings) -> Tradeoff:
-        settings, fits = self._fits(settings)
+        settings, fits = self._fits(settings.at_todays_rate())
         return self._kept("frontier", settings, partial(trace_frontier, fits, settings))
 
     def opening(self, settings: Settings) -> Settings:
-        """With no operating point stated, the labels' rate wherever 0.5 would collapse a model."""
-        if settings.operating_point.is_stated:
-            return settings
+        """With no operating point: today's rate, or the labels' if 0.5 would collapse a model."""
+        if settings.operating_point.is_stated or settings.roles.today:
+            return settings.at_todays_rate()
         if not self.tradeoff(settings).metrics.has_collapsed.any():
             return settings
         return replace(settings, operating_point=OperatingPoint(rate="labels"))
@@ -63,6 +66,13 @@ class Jobs:
         if result.settings.learner.has_c and not result.settings.close_gap:
             result = self._kept("frontier", closed, partial(trace_frontier, result.fits, closed))
         return self._kept("search", (result.settings, goal), partial(find_setting, result, goal))
+
+    def alternatives(self, settings: Settings, brief: Brief) -> Alternatives:
+        costs = settings.operating_point.costs
+        plain = replace(settings.before_operating_point(), model=ModelKind.LOGISTIC, exact_c=None)
+        plain = replace(plain, operating_point=OperatingPoint(costs=costs))
+        work = partial(find_alternatives, self.tradeoff, plain, brief)
+        return self._kept("alternatives", (plain, brief), work)
 
     def column(self, roles: Roles) -> ScoredRows:
         return self._kept("column", roles, lambda _: read_column(self.sources, roles))
@@ -127,6 +137,8 @@ class Jobs:
         roles, where = settings.roles, settings.roles.new_where
         if where and where.values:
             roles = replace(roles, new_where=None, ignore=(*roles.ignore, where.column))
+        if Reads.TODAY in settings.learner.reads:  # these questions are about the features
+            settings = replace(settings, model=ModelKind.LOGISTIC)
         alone = Jobs(Sources(self.sources.table), Files(self.files.table), self.memory)
         plain = replace(settings, roles=roles, exact_c=None, adaptation=AdaptationSettings())
         return alone.tradeoff(alone.opening(plain))

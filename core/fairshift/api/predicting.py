@@ -10,14 +10,23 @@ from fairshift.tables.cells import read_cells
 from fairshift.tables.table import read_bytes
 
 
-def predict_file(model: Path, file: Path, options: ReadOptions) -> tuple[bytes, list[Notice]]:
+def predict_file(
+    model: Path, file: Path, options: ReadOptions, reasons: int | None = None
+) -> tuple[bytes, list[Notice]]:
     """The file's rows as CSV, with a score and a decision added."""
     with naming(model.name):
         exported = read_model(read_bytes(model))
     with naming(file.name):
         cells = read_cells(read_bytes(file), file.name, options)
         scores, notices = exported.score_cells(cells, options)
-    added = {"fairshift_score": scores, "fairshift_decision": exported.decisions(scores)}
+    added: dict[str, object] = {
+        "fairshift_score": scores,
+        "fairshift_decision": exported.decisions(scores),
+    }
+    if reasons is not None:
+        named, more = exported.reasons_for_cells(cells, options, scores, reasons)
+        added |= dict(named.items())
+        notices += more
     if taken := [name for name in added if name in cells.frame]:
         raise InputError(f"{file.name} already has {listed(taken)}. Rename or remove such columns.")
     rows = cells.frame.assign(**added)

@@ -10,19 +10,23 @@ from fairshift.analyses.gate import gate_notices
 from fairshift.analyses.group_cautions import reference_cautions
 from fairshift.analyses.review.board import Decision, Review
 from fairshift.analyses.review.pinning import refit_cautions
+from fairshift.analyses.tradeoff.alternatives import Alternatives
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.api.jobs import Jobs
 from fairshift.api.results import StudyResult
+from fairshift.caching import cached_property
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric, notion_metric
 from fairshift.metrics.scorecard import Scorecard
+from fairshift.models.exported import ExportedModel
 from fairshift.notices import Notice, Spelling
 from fairshift.reporting.charts.frontier import frontier_chart
 from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.text import records, sheets
 from fairshift.reporting.text import tradeoff as words
+from fairshift.reporting.text.alternatives import alternatives_notice
 from fairshift.reporting.text.finder import search_notice, verdict
-from fairshift.reporting.text.findings import search_finding
+from fairshift.reporting.text.findings import alternatives_finding, search_finding
 from fairshift.reporting.text.records import Record
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
@@ -44,12 +48,25 @@ class Setting(StudyResult):
     """
 
     def __init__(
-        self, jobs: Jobs, analysis: Tradeoff, index: int, found: Found | None = None
+        self,
+        jobs: Jobs,
+        analysis: Tradeoff,
+        index: int,
+        found: Found | None = None,
+        alternatives: Alternatives | None = None,
     ) -> None:
-        self._jobs, self.analysis, self.index, self.found = jobs, analysis, index, found
+        self._jobs, self.analysis, self.found, self.alternatives = (
+            jobs,
+            analysis,
+            found,
+            alternatives,
+        )
+        self.index = index % len(analysis.frontier.points)
         self.c = analysis.frontier.points[index].c
         self.threshold = float(analysis.frontier.thresholds[index])
         self.meets_target = found.is_met if found else None
+        if alternatives and alternatives.brief.is_required:
+            self.meets_target = not alternatives.missed
 
     @property
     def scorecard(self) -> Scorecard:
@@ -60,6 +77,7 @@ class Setting(StudyResult):
         counts = self.analysis.metrics.counts[self.index]
         return [
             *([search_notice(self.found)] if self.found else []),
+            *([alternatives_notice(self.alternatives)] if self.alternatives else []),
             *words.cautions_naming_point(self.analysis.metrics, self.index),
             *refit_cautions(self.analysis, self.index),
             *self.analysis.notices,
@@ -71,6 +89,8 @@ class Setting(StudyResult):
     def target(self) -> float | None:
         """The impact ratio that it was found for."""
         goal = self.found.goal if self.found else None
+        if self.alternatives and self.alternatives.brief.is_required:
+            goal = self.alternatives.brief.goal
         return goal.level if goal and goal.metric is Metric.IMPACT_RATIO else None
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
@@ -86,7 +106,7 @@ class Setting(StudyResult):
         pandas.Series
             Each row's decision in the label's own values, with the frame's index.
         """
-        model, sides = self.analysis.exported(self.index), self.analysis.cohort.native_sides()
+        model, sides = self.model, self.analysis.cohort.native_sides()
         if sides is None:
             return model.predict(frame)
         is_positive = (model.scores(frame) >= model.threshold).to_numpy(int)
@@ -105,7 +125,28 @@ class Setting(StudyResult):
         pandas.Series
             Each row's chance of the positive label, with the frame's index.
         """
-        return self.analysis.exported(self.index).scores(frame)
+        return self.model.scores(frame)
+
+    def reasons(self, frame: pd.DataFrame, n: int = 3) -> pd.DataFrame:
+        """Give the reasons for each unfavourable decision.
+
+        Parameters
+        ----------
+        frame : pandas.DataFrame
+            As for `predict`.
+        n : int, default 3
+            The most reasons to give.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `fairshift_reason_1` and on: the columns that count most against each person.
+        """
+        return self.model.reasons(frame, n)
+
+    @cached_property
+    def model(self) -> ExportedModel:
+        return self.analysis.exported(self.index)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, for `load_model` and `fairshift predict`.
@@ -120,7 +161,7 @@ class Setting(StudyResult):
         ValueError
             If the model is built on your own estimator, which has no JSON form.
         """
-        write_whole({Path(path): model_bytes(self.analysis.exported(self.index))})
+        write_whole({Path(path): model_bytes(self.model)})
 
     def record(self, spell: Spelling) -> Record:
         common = records.result_record(self.analysis.rows, self.notices, spell)
@@ -133,6 +174,8 @@ class Setting(StudyResult):
     def pinned(self, review: Review, name: str) -> Review:
         review = self._jobs.pinned_model(review, name, self.analysis, self.index)
         sha256 = self._jobs.files.table.sha256
+        if self.alternatives:
+            return review.with_finding(alternatives_finding(sha256, self.alternatives))
         return (
             review.with_finding(search_finding(sha256, self.found, name)) if self.found else review
         )

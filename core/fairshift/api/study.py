@@ -7,14 +7,16 @@ from typing import Self
 from fairshift.analyses.review.pins import Files
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.api import checking
+from fairshift.api.ask_audit import AskAudit
+from fairshift.api.ask_shift import AskShift
+from fairshift.api.ask_tradeoff import AskTradeoff
 from fairshift.api.checking import TableLike, Value, Values
 from fairshift.api.jobs import Jobs
 from fairshift.api.memory import RecentResults
-from fairshift.api.questions import Questions
 from fairshift.tables.roles import Roles
 
 
-class Study(Questions):
+class Study(AskTradeoff, AskAudit, AskShift):
     """A table of people, and what its columns are for. Its methods answer questions about it.
 
     Every column with no other role is a feature. Values are given as they stand in the table.

@@ -7,20 +7,26 @@ import pandas as pd
 
 from fairshift.analyses.group_cautions import reference_cautions
 from fairshift.analyses.review.board import Review
+from fairshift.analyses.tradeoff.alternatives import Alternatives, Verdict
 from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.analyses.tradeoff.candidates import Alternative
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.api import checking
 from fairshift.api.jobs import Jobs
 from fairshift.api.results import StudyResult
 from fairshift.api.setting import Setting
 from fairshift.metrics.records import overall_figures
+from fairshift.metrics.scorecard import Scorecard
 from fairshift.models.search import Goal
 from fairshift.notices import InputError, Notice, Spelling
+from fairshift.reporting.charts.alternatives import alternatives_chart
 from fairshift.reporting.charts.scene import Chart
+from fairshift.reporting.text import alternatives as alternative_words
 from fairshift.reporting.text import records, sheets
 from fairshift.reporting.text import tradeoff as words
+from fairshift.reporting.text.alternatives import alternatives_notice
 from fairshift.reporting.text.finder import search_notice
-from fairshift.reporting.text.findings import search_finding
+from fairshift.reporting.text.findings import alternatives_finding, search_finding
 from fairshift.reporting.text.records import Record
 
 
@@ -32,15 +38,26 @@ class TradeoffResult(StudyResult):
     points : pandas.DataFrame
         A row for each point, strictest first: `c`, `threshold` and the scorecard's figures.
     chosen : Setting or None
-        The setting that `c`, `point` or `min_impact_ratio` asked for, if there is one.
+        The setting that `c`, `point`, `min_impact_ratio` or `alternatives` asked for, if any.
+    today : Scorecard or None
+        Today's process, on the same rows.
+    candidates : pandas.DataFrame
+        The alternatives that were tried: `kind`, `description` and the scorecard's figures.
     """
 
     def __init__(
-        self, jobs: Jobs, analysis: Tradeoff, point: int | None = None, goal: Goal | None = None
+        self,
+        jobs: Jobs,
+        analysis: Tradeoff,
+        point: int | None = None,
+        goal: Goal | None = None,
+        alternatives: Alternatives | None = None,
     ) -> None:
-        self._jobs, self.analysis = jobs, analysis
+        self._jobs, self.analysis, self.alternatives = jobs, analysis, alternatives
         self.found = self.search(goal) if goal else None
         self.chosen = self.setting_found(self.found) if self.found else None
+        if alternatives and alternatives.best and alternatives.verdict is not Verdict.NONE:
+            self.chosen = self.at(candidate=alternatives.tried.index(alternatives.best))
         if point is not None or analysis.settings.exact_c is not None:
             self.chosen = self.at(c=analysis.settings.exact_c, point=point)
 
@@ -50,6 +67,26 @@ class TradeoffResult(StudyResult):
         cs = np.array([point.c for point in frontier.points], float)
         figures = overall_figures(curve.counts, curve.costs)
         return pd.DataFrame({"c": cs, "threshold": frontier.thresholds, **figures})
+
+    @property
+    def today(self) -> Scorecard | None:
+        today = self.analysis.today
+        return Scorecard.of(today, self.analysis.metrics.costs) if today else None
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"kind": each.kind, "description": alternative_words.name(each)}
+            | overall_figures(each.counts, self.analysis.metrics.costs)
+            for each in (self.alternatives.tried if self.alternatives else ())
+        )
+
+    @property
+    def misses_target(self) -> bool:
+        found = self.alternatives
+        if found and found.brief.is_required:
+            return bool(found.missed)
+        return self.found is not None and not self.found.is_met
 
     @property
     def discussed(self) -> Setting:
@@ -63,12 +100,15 @@ class TradeoffResult(StudyResult):
         cautions = words.cautions_naming_point(self.analysis.metrics, 0)
         return [
             *([search_notice(self.found)] if self.found else []),
+            *([alternatives_notice(self.alternatives)] if self.alternatives else []),
             *cautions,
             *self.analysis.notices,
             *reference_cautions(self.analysis.metrics.counts[0]),
         ]
 
-    def at(self, *, c: float | None = None, point: int | None = None) -> Setting:
+    def at(
+        self, *, c: float | None = None, point: int | None = None, candidate: int | None = None
+    ) -> Setting:
         """Choose a setting by hand.
 
         Parameters
@@ -77,11 +117,20 @@ class TradeoffResult(StudyResult):
             The cap on the covariance. A value between two points is fitted exactly.
         point : int, optional
             A row of `points`, from 0, the strictest. Give this or `c`.
+        candidate : int, optional
+            Or a row of `candidates`.
 
         Returns
         -------
         Setting
         """
+        if (row := checking.whole_number(candidate, "candidate")) is not None:
+            tried = self.alternatives.tried if self.alternatives else ()
+            if (c, point) != (None, None) or not 0 <= row < len(tried):
+                raise InputError(
+                    f"Choose one of the {len(tried)} candidates alone, from 0.", "candidate"
+                )
+            return self.setting_of(tried[row])
         result, c, point = (
             self.analysis,
             checking.number(c, "c"),
@@ -150,8 +199,10 @@ class TradeoffResult(StudyResult):
             record["chosen"] = records.point_record(self.chosen.analysis, self.chosen.index)
             if (c := self.analysis.settings.exact_c) is not None:
                 record["chosen"]["c"] = c
-        elif self.found:
+        elif self.found or self.alternatives:
             record["chosen"] = None
+        if self.alternatives:
+            record |= records.alternatives_record(self.alternatives, self.analysis.metrics.costs)
         return record
 
     def review(self) -> Review:
@@ -159,15 +210,28 @@ class TradeoffResult(StudyResult):
             return self.chosen.review()
         review = self.discussed.review("Strictest setting", is_chosen=False)
         sha256 = self._jobs.files.table.sha256
+        if self.alternatives:
+            return review.with_finding(alternatives_finding(sha256, self.alternatives))
         return review.with_finding(search_finding(sha256, self.found)) if self.found else review
 
     def chart(self) -> Chart:
+        if self.alternatives:
+            return alternatives_chart(self.alternatives)
         chart = self.discussed.chart()
         return chart if self.chosen else replace(chart, moving=())
 
     def summary(self) -> tuple[str, pd.DataFrame]:
+        if found := self.alternatives:
+            return alternative_words.verdict(found), alternative_words.log_sheet(found)
         curve, at = self.discussed.analysis.metrics, self.discussed.index
         return words.headline(curve, at), sheets.path_for_reading(curve, at)
+
+    def setting_of(self, each: Alternative) -> Setting:
+        found = self.alternatives
+        setting = Setting(self._jobs, self._jobs.tradeoff(each.settings), each.index, None, found)
+        if found and each is not found.best:
+            setting.meets_target = None
+        return setting
 
     def setting_found(self, found: Found) -> Setting | None:
         return (

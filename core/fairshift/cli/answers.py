@@ -10,6 +10,7 @@ from pathlib import Path
 from typer import Exit
 
 from fairshift.analyses.gate import falling_short
+from fairshift.analyses.tradeoff.changes import changes_by_group
 from fairshift.api.audit import AuditResult
 from fairshift.api.memory import RecentResults
 from fairshift.api.results import StudyResult
@@ -47,15 +48,17 @@ def studying(
 def give_tradeoff(
     result: TradeoffResult, model: Path | None, report: Path | None, as_json: bool
 ) -> None:
-    chosen, found, files, more = result.chosen, result.found, {}, []
+    chosen, files, more = result.chosen, {}, []
     if model and chosen and chosen.meets_target is not False:
-        files[model] = model_bytes(chosen.analysis.exported(chosen.index))
+        files[model] = model_bytes(chosen.model)
     elif model:
-        more.append(Notice("not_saved", "The target is not met, so no model was saved.", True))
+        more.append(
+            Notice("not_saved", "No setting meets the target, so no model was saved.", True)
+        )
     _give(result, partial(_print_tradeoff, result), report, as_json, files, more)
-    if found and not found.is_met:
-        if chosen and found.goal.level is not None:
-            _say_shortfall(chosen.analysis.metrics.counts[chosen.index], found.goal.level)
+    if result.misses_target:
+        if chosen and chosen.target is not None:
+            _say_shortfall(chosen.analysis.metrics.counts[chosen.index], chosen.target)
         raise Exit(NOT_MET)
 
 
@@ -102,8 +105,14 @@ def _give(
 def _print_tradeoff(result: TradeoffResult) -> None:
     analysis, at = result.discussed.analysis, result.discussed.index
     finding, sheet = result.summary()
+    if result.alternatives and not result.chosen:
+        printing.say(finding)
+        printing.print_sheet(sheet)
+        return
     printing.say(finding, words.movement(analysis.metrics, at))
     printing.print_sheet(sheet)
+    if analysis.today:
+        printing.print_sheet(audit_sheets.moves_sheet(changes_by_group(analysis, at)))
     if analysis.metrics.counts.breakdowns:
         printing.print_sheet(sheets.groups_for_reading(analysis.metrics.counts[at]))
     printing.say(

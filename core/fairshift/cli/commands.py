@@ -24,6 +24,7 @@ from fairshift.cli.flags import (
     Seed,
     ShiftFlags,
     Test,
+    TodayFlags,
     as_flag,
     flag,
 )
@@ -38,6 +39,7 @@ def tradeoff(
     roles: RoleFlags,
     reading: ReadFlags,
     operating: OperatingFlags,
+    today: TodayFlags,
     shifting: ShiftFlags,
     new: Annotated[Path | None, flag("FILE", "A new population to train and be fair for.")] = None,
     method: Annotated[
@@ -56,6 +58,15 @@ def tradeoff(
     min_precision: Annotated[float | None, flag("P", "A floor for that search.")] = None,
     min_recall: Annotated[float | None, flag("R", "A floor for that search.")] = None,
     beyond_chance: BeyondChance = False,
+    alternatives: Annotated[
+        bool, Option("--alternatives", help="Search for a fairer process than today's.")
+    ] = False,
+    no_inferred_groups: Annotated[
+        bool, Option("--no-inferred-groups", help="Try nothing that infers anyone's group.")
+    ] = False,
+    tolerance: Annotated[
+        float | None, flag("SHARE", "The rise in bad outcomes among the favoured that is no loss.")
+    ] = None,
     per_group: Annotated[
         bool, Option("--per-group", help="Let c bind small groups as hard as large ones.")
     ] = False,
@@ -67,7 +78,7 @@ def tradeoff(
     from fairshift.cli import answers
 
     _check_outputs([save_model, report], [file, test, new])
-    if save_model and (c, point, min_impact_ratio) == (None, None, None):
+    if save_model and not alternatives and (c, point, min_impact_ratio) == (None, None, None):
         raise InputError("Choose the setting to save.", "c", "point", "min_impact_ratio")
     with answers.studying(file, roles, reading, test, seed) as study:
         result = study.tradeoff(
@@ -81,9 +92,13 @@ def tradeoff(
             min_precision=min_precision,
             min_recall=min_recall,
             beyond_chance=beyond_chance,
+            alternatives=alternatives,
+            no_inferred_groups=no_inferred_groups,
+            tolerance=tolerance,
             new=new,
             method=method,
             **operating.keywords,
+            **today.keywords,
             **shifting.keywords,
         )
     answers.give_tradeoff(result, save_model, report, as_json)
@@ -129,6 +144,7 @@ def shift(
     roles: RoleFlags,
     reading: ReadFlags,
     operating: OperatingFlags,
+    today: TodayFlags,
     shifting: ShiftFlags,
     new: Annotated[
         Path | None, Argument(metavar="NEW", help="The new population, with or without labels.")
@@ -144,7 +160,9 @@ def shift(
 
     _check_outputs([report], [old, new, test])
     with answers.studying(old, roles, reading, test, seed) as study:
-        result = study.shift(new, model=model, **operating.keywords, **shifting.keywords)
+        result = study.shift(
+            new, model=model, **operating.keywords, **today.keywords, **shifting.keywords
+        )
     answers.give_shift(result, report, as_json)
 
 
@@ -155,13 +173,16 @@ def predict(
     out: Annotated[
         Path | None, flag("OUT.csv", "Where to write. Standard output by default.")
     ] = None,
+    reasons: Annotated[
+        int | None, flag("N", "Add N reasons for each unfavourable decision.")
+    ] = None,
 ) -> None:
     """Write the file's rows with a score and a decision added."""
     from fairshift.api.predicting import predict_file
     from fairshift.cli import answers
 
     _check_outputs([out], [model, file])
-    answers.give_rows(*predict_file(model, file, reading.options), out)
+    answers.give_rows(*predict_file(model, file, reading.options, reasons), out)
 
 
 COMMANDS: tuple[Callable[..., None], ...] = (tradeoff, audit, shift, predict)

@@ -110,9 +110,7 @@ class OperatingFlags:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        with suppress(ValueError):
-            return vars(self) | {"rate": float(self.rate or "")}
-        return vars(self)
+        return vars(self) | {"rate": _rate(self.rate)}
 
 
 @dataclass(frozen=True)
@@ -123,6 +121,19 @@ class DirectionFlags:
     favoured: Annotated[
         Repeated, flag("VALUE", "A decision that people want, if not a value of the label.")
     ] = None
+
+
+@dataclass(frozen=True)
+class TodayFlags(DirectionFlags):
+    today: Annotated[str | None, flag("COL", "Today's decisions or scores: the baseline.")] = None
+    today_threshold: Annotated[float | None, flag("T", "Where today's scores are cut.")] = None
+    today_rate: Annotated[
+        str | None, flag("R|labels", "The share that today's scores favour. --rate by default.")
+    ] = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return vars(self) | {"today_rate": _rate(self.today_rate)}
 
 
 @dataclass(frozen=True)
@@ -144,6 +155,12 @@ class ShiftFlags:
 
 def as_flag(setting: str) -> str:
     return "--" + setting.replace("_", "-").replace("=", " ")
+
+
+def _rate(text: str | None) -> float | str | None:
+    with suppress(ValueError):
+        return float(text or "")
+    return text
 
 
 def _conditions(texts: Repeated, name: str) -> dict[str, list[str]]:

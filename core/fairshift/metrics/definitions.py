@@ -51,6 +51,12 @@ class Metric(StrEnum):
         -1,
         "Of the people who really are positive, the share missed.",
     )
+    BAD_AMONG_FAVOURED = (
+        "bad_among_favoured",
+        "Bad among the favoured",
+        -1,
+        "Of the people who get the favourable decision, the share whose outcome is unfavourable.",
+    )
     FAVOURABLE_RATE = (
         "favourable_rate",
         "Favourable rate",

@@ -50,6 +50,13 @@ class Costs:
     def per_thousand(self, tally: Tally) -> Floats:
         return divide(1000 * self.total(tally), self.rate(tally).size)
 
+    def range_per_thousand(self, tally: Tally) -> tuple[Floats, Floats]:
+        """Among all people: from every unlabelled decision being right, to all being wrong."""
+        positive, negative = tally.unlabelled_errors()
+        least = divide(1000 * self.total(tally), positive.size)
+        more = self.false_positive * positive.value + self.false_negative * negative.value
+        return least, least + 1000 * more
+
     def cheapest(self, scores: Floats, people: LabelsAndGroups) -> float:
         """The threshold at which these people's errors cost least."""
         distinct, index = np.unique(scores, return_inverse=True)
@@ -110,11 +117,11 @@ class OperatingPoint:
     """As the user stated it. With no threshold, rate or places, the costs set the threshold.
 
     `rate` is the share of people who get the favourable decision; "labels" is the share whose
-    label is favourable.
+    label is favourable, and "today" the share that today's process favours.
     """
 
     threshold: float | None = None
-    rate: float | Literal["labels"] | None = None
+    rate: float | Literal["labels", "today"] | None = None
     places: int | None = None
     costs: Costs | None = None
 
@@ -124,7 +131,7 @@ class OperatingPoint:
             raise InputError("Give only one of a threshold, a rate and places.", *stated)
         if self.threshold is not None and not math.isfinite(self.threshold):
             raise InputError("The threshold must be a number on the scores' scale.", "threshold")
-        if self.rate not in (None, "labels") and not 0 < float(self.rate or 0) < 1:
+        if self.rate not in (None, "labels", "today") and not 0 < float(self.rate or 0) < 1:
             raise InputError(
                 f"The rate must be a share between 0 and 1 (0.8 is 80%), not {self.rate:g}.",
                 "rate",
@@ -135,6 +142,10 @@ class OperatingPoint:
     @property
     def holds_rate(self) -> bool:
         return self.rate is not None or self.places is not None
+
+    @property
+    def has_rule(self) -> bool:
+        return self.holds_rate or self.threshold is not None
 
     @property
     def is_stated(self) -> bool:
@@ -151,7 +162,9 @@ class OperatingPoint:
             return replace(self, places=round(value * applicants))
         return replace(self, rate=value) if self.holds_rate else replace(self, threshold=value)
 
-    def cutoff(self, people: LabelsAndGroups, applicants: int) -> Cutoff:
+    def cutoff(
+        self, people: LabelsAndGroups, applicants: int, today: float | None = None
+    ) -> Cutoff:
         """`people` have the labels whose share may be held, and `applicants` share the places."""
         wanted = people.favourable_is_positive
         if self.places is not None:
@@ -159,6 +172,10 @@ class OperatingPoint:
         if self.rate is None:
             threshold = self.best_threshold if self.threshold is None else self.threshold
             return Cutoff(Holds.THRESHOLD, threshold, wanted)
+        if self.rate == "today":
+            if today is None:
+                raise InputError("Today's rate needs today's process. Name its column.", "today")
+            return Cutoff(Holds.RATE, today, wanted)
         if self.rate != "labels":
             return Cutoff(Holds.RATE, self.rate, wanted)
         known = people.take(np.flatnonzero(people.labels != UNKNOWN))
@@ -185,4 +202,4 @@ def has_collapsed(everyone: Tally, expected: Floats | float) -> Mask:
 
 def lacks_skill(everyone: Tally) -> Mask:
     """Whether picking the same share at random could do as well. With no labels, it is false."""
-    return np.asarray(everyone.skill().low <= 0)
+    return np.asarray(everyone.skill().low <= 0) & ~everyone.hides_refused

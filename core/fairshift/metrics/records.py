@@ -18,7 +18,10 @@ def overall_figures(counts: Counts, costs: Costs | None) -> dict[str, Floats | I
     tally = counts.everyone
     figures: dict[str, Floats | Ints] = {"n": tally.n, "unlabelled": tally.unlabelled}
     figures |= dict(zip(("tp", "fp", "fn", "tn"), tally.confusion, strict=True))
-    figures |= {metric.value: counts.estimate(metric).value for metric in (*TALLY, *FAIRNESS)}
+    figures |= {
+        metric.value: counts.estimate(metric).value
+        for metric in (*TALLY, *FAIRNESS, Metric.BAD_AMONG_FAVOURED)
+    }
     figures |= {"cost": costs.per_thousand(tally)} if costs else {}
     return {name: each[()] for name, each in figures.items()}
 
@@ -28,7 +31,13 @@ def as_record(counts: Counts, costs: Costs | None = None) -> dict[str, Any]:
     estimates = {metric: counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
     groups = [group for part in counts.breakdowns for group in _group_records(part)]
     cost = {"cost": float(costs.per_thousand(counts.everyone))} if costs else {}
-    return _tally_record(counts.everyone, estimates) | cost | {"groups": groups}
+    bad = counts.everyone.bad_among_favoured()
+    ranges = {"bad_among_favoured": (float(bad.low), float(bad.high))}
+    if costs:
+        least, most = costs.range_per_thousand(counts.everyone)
+        ranges["cost"] = (float(least), float(most))
+    more = {"bad_among_favoured": float(bad.value), "ranges": ranges, "groups": groups}
+    return _tally_record(counts.everyone, estimates) | cost | more
 
 
 def _group_records(part: Breakdown) -> Sequence[dict[str, Any]]:

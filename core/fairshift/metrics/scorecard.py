@@ -40,6 +40,10 @@ class Scorecard:
         The worst over the protected attributes.
     intervals : dict
         From a figure's name to its 95% interval, (low, high).
+    bad_among_favoured : float
+        Of the favoured people who have a label, the share whose label is unfavourable.
+    ranges : dict
+        For that figure and `cost`, the least and the most that the missing labels allow.
     groups : pandas.DataFrame
         A row for each group.
     cost : float
@@ -64,6 +68,8 @@ class Scorecard:
     opportunity_gap: float
     odds_gap: float
     intervals: dict[str, tuple[float, float]]
+    bad_among_favoured: float
+    ranges: dict[str, tuple[float, float]]
     groups: pd.DataFrame
     cost: float = np.nan
 

@@ -85,6 +85,10 @@ class Tally:
     def rate(self, metric: Metric) -> Rate:
         if metric is Metric.FAVOURABLE_RATE:
             return self._share(self._favoured, _ALL)
+        if metric is Metric.BAD_AMONG_FAVOURED:
+            return self._share(
+                _FP if self.favourable_is_positive else _FN, self._favoured * _LABELLED
+            )
         return self._share(*_RATES[metric])
 
     def errors(self) -> tuple[Rate, Rate]:
@@ -142,13 +146,26 @@ class Tally:
         low, high = (
             self._share(k, favoured).value for k in (bad, bad + favoured * (1 - _LABELLED))
         )
-        return Estimate(self._share(bad, favoured * _LABELLED).value, low, high)
+        return Estimate(self.rate(Metric.BAD_AMONG_FAVOURED).value, low, high)
 
     @property
     def favours_unlabelled(self) -> Mask:
         """Whether too many of the favoured lack a label for a cost to be one figure."""
         bad = self.bad_among_favoured()
         return np.asarray(bad.high - bad.low > _FEW_UNLABELLED)
+
+    @property
+    def hides_refused(self) -> Mask:
+        """Whether it is mainly the refused who lack a label. Skill cannot then be judged."""
+        favoured, refused = (
+            self._share(side * (1 - _LABELLED), side).value
+            for side in (self._favoured, _ALL - self._favoured)
+        )
+        return np.asarray((refused > 0.5) & (refused > 2 * favoured))
+
+    def unlabelled_errors(self) -> tuple[Rate, Rate]:
+        """The people with no label who are decided positive, and negative, as shares of all."""
+        return self._share(_KINDS[UNKNOWN, 1], _ALL), self._share(_KINDS[UNKNOWN, 0], _ALL)
 
     def skill(self) -> Estimate:
         """Youden's J, recall minus the false-positive rate. It is 0 for any pick at random."""

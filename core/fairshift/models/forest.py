@@ -1,8 +1,8 @@
 """The models behind a tilt: one of the label, and a booster for each group."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -53,21 +53,26 @@ class Forest:
         return np.column_stack([positive, *leanings])
 
 
+GroupFitter: TypeAlias = Callable[[Training, Contrast, Mask, int], Booster]
+"""Fits the chance of one of a contrast's groups, on those of its rows that are usable."""
+
+
+def fit_inferred_group(training: Training, contrast: Contrast, usable: Mask, group: int) -> Booster:
+    taking_part = contrast.weights[usable] > 0
+    sample, codes = training.fair_to.where(taking_part), contrast.codes[usable][taking_part]
+    X = training.X[sample.rows]
+    return fit_booster(training.encoder, X, codes == group, sample.weights, None, training.seed)
+
+
 def fit_group_models(
-    training: Training, contrasts: Sequence[Contrast], usable: Mask
+    training: Training, contrasts: Sequence[Contrast], usable: Mask, fit_group: GroupFitter
 ) -> tuple[GroupModel, ...]:
     """`usable` marks, among the contrasts' rows, those that are `training.fair_to`."""
     fair_to = training.fair_to
     labels = training.people.labels[fair_to.rows]
     groups = []
     for contrast in contrasts:
-        taking_part = contrast.weights[usable] > 0
-        sample, codes = fair_to.where(taking_part), contrast.codes[usable][taking_part]
-        X = training.X[sample.rows]
-        boosters = tuple(
-            fit_booster(training.encoder, X, codes == group, sample.weights, None, training.seed)
-            for group in contrast.kept
-        )
+        boosters = tuple(fit_group(training, contrast, usable, group) for group in contrast.kept)
         on_side = fair_to.weights @ (labels == contrast.side) + 0.5
         side_share = on_side / (fair_to.weights @ (labels <= POSITIVE) + 1)
         groups.append(

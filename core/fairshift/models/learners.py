@@ -4,11 +4,13 @@ from functools import partial
 
 from sklearn.base import BaseEstimator
 
+from fairshift.models.adjusted import READS_GROUPS, AdjustedLearner, fit_known_group
 from fairshift.models.boosting import fit_label_booster
 from fairshift.models.estimators import estimator_name, fit_estimator, reads_columns
+from fairshift.models.forest import fit_inferred_group
 from fairshift.models.linear import LogisticLearner
-from fairshift.models.model_path import Learner
-from fairshift.models.tilted import TiltedLearner
+from fairshift.models.model_path import Learner, Reads
+from fairshift.models.tilted import INFERS_GROUPS, TiltedLearner
 from fairshift.models.training import INNER_FOLDS
 from fairshift.options import ModelKind
 
@@ -17,6 +19,15 @@ LEARNERS: dict[ModelKind, Learner] = {
     # Small trees overfit in inverse proportion to their rows. Deep ones do however many there are.
     ModelKind.TREES: TiltedLearner(
         "Boosted trees", fit_label_booster, memorised=1 - 1 / INNER_FOLDS
+    ),
+    ModelKind.ADJUSTED: AdjustedLearner(
+        "Today's score, adjusted",
+        fit_inferred_group,
+        Reads.FEATURES | Reads.TODAY,
+        (INFERS_GROUPS,),
+    ),
+    ModelKind.BY_GROUP: AdjustedLearner(
+        "A threshold for each group", fit_known_group, Reads.TODAY | Reads.GROUPS, (READS_GROUPS,)
     ),
 }
 

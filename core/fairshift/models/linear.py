@@ -15,7 +15,7 @@ from fairshift.fairness.solver import Solver
 from fairshift.metrics.operating import Costs, Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.calibration import log_odds, platt
-from fairshift.models.model_path import Fit, ModelPath, Point, threshold_of
+from fairshift.models.model_path import Fit, ModelPath, Point, Reads, threshold_of
 from fairshift.models.training import Features, Training
 from fairshift.notices import Progress, silent
 from fairshift.shift.augmentation import Blocks, with_domains
@@ -35,6 +35,7 @@ class LinearPath:
     coef: Floats
     intercept: Floats
     approaches: tuple[Approach, ...] = ()  # to each point past c = 0
+    required: tuple[str, ...] = ()
 
     def inputs(self, features: Features) -> Matrix:
         return features.X
@@ -139,6 +140,7 @@ class LinearFit:
 
 class LogisticLearner:
     name, has_c, can_augment = "Logistic regression", True, True
+    reads, cautions = Reads.FEATURES, ()
 
     @one_thread()
     def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> LinearFit:

@@ -1,6 +1,7 @@
 """What every kind of model provides: a learner gives a fit, and a fit gives a path of models."""
 
 from dataclasses import dataclass
+from enum import Flag, auto
 from typing import Protocol
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.metrics.operating import Cutoff, Holds
 from fairshift.models.training import Features, Training
-from fairshift.notices import Progress
+from fairshift.notices import Notice, Progress
 from fairshift.tables.encoding import Encoder
 
 
@@ -46,6 +47,10 @@ class ModelPath(Protocol):
     @property
     def points(self) -> tuple[Point, ...]: ...
 
+    @property
+    def required(self) -> tuple[str, ...]:
+        """The columns without which no row can be scored."""
+
     def inputs(self, features: Features) -> Matrix:
         """The slow part of scoring some rows, which every point shares."""
 
@@ -74,8 +79,16 @@ class Fit(Protocol):
         """Training rows, and each point's decisions on them by models that did not fit them."""
 
 
+class Reads(Flag):
+    """What a model needs when it decides."""
+
+    FEATURES = auto()
+    TODAY = auto()
+    GROUPS = auto()
+
+
 class Learner(Protocol):
-    """A kind of model. One with no c is tilted, and so infers the groups."""
+    """A kind of model. One with no c is tilted. `cautions` hold for all that it makes fairer."""
 
     @property
     def name(self) -> str: ...
@@ -85,6 +98,12 @@ class Learner(Protocol):
 
     @property
     def can_augment(self) -> bool: ...
+
+    @property
+    def reads(self) -> Reads: ...
+
+    @property
+    def cautions(self) -> tuple[Notice, ...]: ...
 
     def fit(self, training: Training, like: Fit | None, progress: Progress) -> Fit:
         """`like` is a fit whose points this one must share, so that they can be pooled."""

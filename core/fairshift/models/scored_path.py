@@ -1,6 +1,6 @@
 """A path of models at one operating point, scored on rows that they were not fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
@@ -72,6 +72,13 @@ class ScoredPath:
         ]
         steps = np.arange(1.0, len(values) + 1)
         return self.people.count_table([np.concatenate(passed)], steps)[0][order]
+
+    def unconstrained(self) -> "ScoredPath":
+        """The last point alone."""
+        *folds, final = (
+            replace(part, path=part.path.only(-1)) for part in (*self.folds, self.final)
+        )
+        return replace(self, folds=tuple(folds), final=final)
 
     @cached_property
     def _by_point(self) -> Floats:

@@ -8,11 +8,14 @@ from scipy.ndimage import uniform_filter1d
 
 from fairshift.arrays import Floats, Mask
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, Metric
+from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, Metric, notion_metric
 from fairshift.metrics.operating import Costs
 from fairshift.metrics.rates import critical_value
+from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError
+from fairshift.options import Notion
 
+USUAL_GAP = 0.05
 _ONE_SIDED = 1.645
 _NEIGHBOURS = 3
 _SKILL_KEPT = 0.5  # the margin for chance may cost at most half of the skill
@@ -61,18 +64,25 @@ class Choice:
 
 
 def search(
-    counts: Counts, usable: Mask, goal: Goal, costs: Costs, scored_rows: float
+    counts: Counts,
+    usable: Mask,
+    goal: Goal,
+    costs: Costs,
+    scored_rows: float,
+    baseline: Tally | None = None,
 ) -> Choice | None:
     """The cheapest `usable` point that meets the goal or, failing that, the nearest to it.
 
     `counts` is indexed by point. The margin allows for chance both in those rows and in the
-    `scored_rows` to come: 1.645 standard errors, times √(1 + rows here / rows to come).
+    `scored_rows` to come: 1.645 standard errors, times √(1 + rows here / rows to come). Accuracy is
+    given up from the `baseline`, by default the last point.
     """
     everyone = counts.everyone
     caution = goal.cautious * _ONE_SIDED / critical_value()
     caution *= np.sqrt(1 + everyone.n[0] / scored_rows)
+    accuracy = (baseline or everyone[-1]).rate(Metric.ACCURACY).value
     slack, safe_slack = np.full((2, len(usable)), np.inf)
-    for metric, level in goal.requirements(everyone.rate(Metric.ACCURACY).value[-1]).items():
+    for metric, level in goal.requirements(float(accuracy)).items():
         each = counts.gated(metric)
         spare = metric.direction * (each.value - level)
         spare = np.minimum(spare, _smoothed(spare))
@@ -94,7 +104,8 @@ def search(
         nearest = usable & (slack >= slack[usable].max() - _AS_CLOSE)
         return Choice(_best(nearest, merit), Reach.OUT_OF_REACH)
     skill = everyone.skill().value
-    worthwhile = meets & (skill >= _SKILL_KEPT * skill[meets].max())
+    worthwhile = meets & ((skill >= _SKILL_KEPT * skill[meets].max()) | everyone.hides_refused)
+    worthwhile = worthwhile if worthwhile.any() else meets
     if (safe := worthwhile & (safe_slack >= 0)).any():
         return Choice(_best(safe, merit), Reach.CLEAR)
     return Choice(_best(worthwhile, merit + np.nan_to_num(safe_slack)), Reach.WITHIN_NOISE)
@@ -112,3 +123,9 @@ def _smoothed(values: Floats) -> Floats:
         for x in (np.where(known, values, 0), known * 1.0)
     )
     return np.where(known, total / np.maximum(count, 1e-9), np.nan)
+
+
+def goal_for(notion: Notion, ratio: float = FOUR_FIFTHS) -> Goal:
+    """What to aim at, where the user has not said."""
+    metric = notion_metric(notion)
+    return Goal(metric, ratio if metric is Metric.IMPACT_RATIO else USUAL_GAP)

@@ -19,15 +19,27 @@ from fairshift.limits import MAX_TREE_GROUPS
 from fairshift.metrics.operating import Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.calibration import Link
-from fairshift.models.forest import ChanceModel, Forest, fit_group_models
-from fairshift.models.model_path import Fit, ModelPath, Point
+from fairshift.models.forest import (
+    ChanceModel,
+    Forest,
+    GroupFitter,
+    fit_group_models,
+    fit_inferred_group,
+)
+from fairshift.models.model_path import Fit, ModelPath, Point, Reads
 from fairshift.models.training import Features, Training
-from fairshift.notices import InputError, Progress, silent
+from fairshift.notices import InputError, Notice, Progress, silent
 from fairshift.tables.encoding import Encoder
 from fairshift.threads import one_thread
 
 _SHARES = np.linspace(0, 1, N_POINTS)
 _ROWS_FOR_LINK = 3000
+INFERS_GROUPS = Notice(
+    "infers_groups",
+    "Made fairer, this kind of model never reads a protected column, but it estimates it from the "
+    "other columns and acts on that estimate. Some laws forbid this.",
+    warning=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +51,7 @@ class TiltedPath:
     forest: Forest
     tilts: Floats
     links: tuple[Link | None, ...]
+    required: tuple[str, ...] = ()
 
     def inputs(self, features: Features) -> Floats:
         return self.forest.predict(features)
@@ -48,12 +61,17 @@ class TiltedPath:
         return expit(link.log_odds(tilted)) if link else np.clip(tilted, 0, 1)
 
     def only(self, point: int) -> "TiltedPath":
-        return replace(
+        path = replace(
             self,
             points=(self.points[point],),
             tilts=self.tilts[[point]],
             links=(self.links[point],),
         )
+        if path.tilts.any():
+            return path
+        return replace(
+            path, forest=Forest(self.forest.label, ()), tilts=np.zeros((1, 0))
+        )  # infers nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +148,9 @@ class TiltedLearner:
     can_augment: bool = True
     has_c: bool = False
     memorised: float = 1.0
+    fit_group: GroupFitter = fit_inferred_group
+    reads: Reads = Reads.FEATURES
+    cautions: tuple[Notice, ...] = (INFERS_GROUPS,)
 
     def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> TiltedFit:
         fair_to, contrasts = training.fair_to, training.contrasts()
@@ -141,7 +162,9 @@ class TiltedLearner:
             )
 
         def forest(part: Training, usable: Mask) -> Forest:
-            return Forest(self.fit_label(part), fit_group_models(part, contrasts, usable))
+            return Forest(
+                self.fit_label(part), fit_group_models(part, contrasts, usable, self.fit_group)
+            )
 
         final = forest(training, np.ones(len(fair_to.rows), bool))
         unseen, inner, folds = np.empty((len(fair_to.rows), 1 + groups)), training.folds(), []
@@ -156,4 +179,4 @@ class TiltedLearner:
 
 
 def _tilted(predicted: Floats, tilt: Floats) -> Floats:
-    return predicted[:, 0] - predicted[:, 1:] @ tilt
+    return predicted[:, 0] - predicted[:, 1 : 1 + len(tilt)] @ tilt

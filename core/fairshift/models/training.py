@@ -51,6 +51,19 @@ class Features:
         return Features(self.X[rows], self.columns.iloc[rows])
 
 
+@dataclass(frozen=True)
+class TodaysCut:
+    """Today's scores favour the share `rate` at `threshold`.
+
+    With a `sign` of −1, low is positive.
+    """
+
+    column: str
+    sign: int
+    threshold: float
+    rate: float
+
+
 @dataclass(frozen=True, eq=False)
 class Training:
     """Every row of a table, which of them a model learns from, and the constraint on it.
@@ -71,6 +84,7 @@ class Training:
     notion: Notion = Notion.PARITY
     per_group: bool = False
     exact_c: float | None = None
+    today: TodaysCut | None = None
 
     @property
     def X(self) -> Matrix:

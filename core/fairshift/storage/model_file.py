@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.models.adjusted import CalibratedScore
 from fairshift.models.boosting import Booster, Tree
 from fairshift.models.calibration import Link
 from fairshift.models.exported import ExportedModel
-from fairshift.models.forest import Forest, GroupModel
+from fairshift.models.forest import ChanceModel, Forest, GroupModel
 from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath, Point
+from fairshift.models.reasons import Typical
 from fairshift.models.tilted import TiltedPath
 from fairshift.notices import InputError
 from fairshift.storage.envelope import restored, seal, stored, unseal
@@ -87,6 +89,7 @@ def stored_model(model: ExportedModel) -> v2.Model:
         ],
         scorer=_stored_scorer(path),
         operating_point=stored(v2.OperatingPoint, model.operating_point),
+        typical=stored(v2.Typical, model.typical) if model.typical else None,
     )
 
 
@@ -104,21 +107,31 @@ def restored_model(content: v2.Model) -> ExportedModel:
             for g in scorer.groups
         )
         link = restored(Link, scorer.link) if scorer.link else None
-        forest = Forest(_booster(scorer.label), groups)
-        path = TiltedPath(encoder, points, forest, np.array([scorer.tilt]), (link,))
+        label: ChanceModel
+        if isinstance(scorer, v2.Adjusted):
+            feature, curve = int(encoder.span_of(scorer.column)[0]), (scorer.knots, scorer.chances)
+            label = CalibratedScore(feature, scorer.sign, *map(np.array, curve))
+        else:
+            label = _booster(scorer.label)
+        required = (scorer.column,) if isinstance(scorer, v2.Adjusted) else ()
+        tilts = np.array([scorer.tilt])
+        path = TiltedPath(encoder, points, Forest(label, groups), tilts, (link,), required)
     outcome, point = (
         restored(Outcome, content.label),
         restored(OperatingPoint, content.operating_point),
     )
-    return ExportedModel(path, content.threshold, outcome, point)
+    typical = restored(Typical, content.typical) if content.typical else None
+    return ExportedModel(path, content.threshold, outcome, point, typical)
 
 
-def _stored_scorer(path: ModelPath) -> v1.Linear | v2.Trees:
+def _stored_scorer(path: ModelPath) -> v1.Linear | v2.Trees | v2.Adjusted:
     if isinstance(path, LinearPath):
         pairs = zip(path.encoder.names, path.coef[0], strict=True)
         terms = [v1.Term(feature=name, coefficient=coef) for name, coef in pairs]
         return v1.Linear(intercept=path.intercept[0], terms=terms)
-    if not (isinstance(path, TiltedPath) and isinstance(path.forest.label, Booster)):
+    if not (
+        isinstance(path, TiltedPath) and isinstance(path.forest.label, Booster | CalibratedScore)
+    ):
         raise InputError(
             "A model built on your own scikit-learn estimator has no JSON form, so it cannot be "
             "saved. Call predict on the setting, or fit logistic regression or trees.",
@@ -133,11 +146,18 @@ def _stored_scorer(path: ModelPath) -> v1.Linear | v2.Trees:
         )
         for each in path.forest.groups
     ]
-    return v2.Trees(
-        label=_stored_booster(path.forest.label),
+    label, tilt = path.forest.label, path.tilts[0].tolist()
+    link = stored(v2.Link, path.links[0]) if path.links[0] else None
+    if isinstance(label, Booster):
+        return v2.Trees(label=_stored_booster(label), groups=groups, tilt=tilt, link=link)
+    return v2.Adjusted(
+        column=path.required[0],
+        sign=1 if label.sign > 0 else -1,
+        knots=label.knots.tolist(),
+        chances=label.chances.tolist(),
         groups=groups,
-        tilt=path.tilts[0].tolist(),
-        link=stored(v2.Link, path.links[0]) if path.links[0] else None,
+        tilt=tilt,
+        link=link,
     )
 
 

@@ -174,6 +174,16 @@ class Encoder:
         ends = np.cumsum([len(encoding.names) for encoding in self.encodings])
         return np.split(np.arange(ends[-1]), ends[:-1])
 
+    @property
+    def columns(self) -> list[str]:
+        return [encoding.column for encoding in self.encodings]
+
+    def encoding_of(self, column: str) -> Encoding:
+        return self.encodings[self.columns.index(column)]
+
+    def span_of(self, column: str) -> Ints:
+        return self.spans[self.columns.index(column)]
+
     def transform(self, frame: pd.DataFrame) -> Matrix:
         blocks = [encoding.transform(frame[encoding.column]) for encoding in self.encodings]
         return sparse.hstack(blocks, format="csr")

@@ -75,6 +75,9 @@ def with_label(table: Table, roles: Roles, label: str | None) -> Roles:
         favourable=favourable,
         ignore=tuple(column for column in roles.ignore if column != label),
     )
+    if roles.today and roles.today.is_score:
+        low = guess_audited(table, roles.today.column, roles, True).low_is_positive
+        roles = replace(roles, today=replace(roles.today, low_is_positive=low))
     if roles.audited and roles.audited.is_score:
         return replace(roles, audited=guess_audited(table, roles.audited.column, roles, True))
     return roles

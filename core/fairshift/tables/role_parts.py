@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -89,6 +90,22 @@ class AuditedColumn:
     def sign(self) -> int:
         """Times this, a higher score is always the more positive."""
         return -1 if self.is_score and self.low_is_positive else 1
+
+
+@dataclass(frozen=True)
+class Today(AuditedColumn):
+    """Today's process. Its scores become decisions at a threshold, or by favouring a share."""
+
+    threshold: float | None = None
+    rate: float | Literal["labels"] | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.is_score or self.threshold is not None or self.rate is not None
+
+    @property
+    def as_audited(self) -> AuditedColumn:
+        return AuditedColumn(self.column, self.is_score, self.low_is_positive, self.favoured)
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from typing import TypeVar
 from fairshift.notices import InputError, quoted
 from fairshift.tables.columns import Kind
 from fairshift.tables.labels import matching_value
-from fairshift.tables.role_parts import AuditedColumn, Bands, Merge, OneHot, Reference, Where
+from fairshift.tables.role_parts import AuditedColumn, Bands, Merge, OneHot, Reference, Today, Where
 from fairshift.tables.spelling import find_name
 from fairshift.tables.table import Table, as_categories
 
 FEW_NUMBERS = 10  # a numeric attribute with no more values than this needs no bands
 
 
-_OnColumn = TypeVar("_OnColumn", Bands, Where, Merge, AuditedColumn)
+_OnColumn = TypeVar("_OnColumn", Bands, Where, Merge, AuditedColumn, Today)
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Roles:
     weight: str | None = None
     one_hot: tuple[OneHot, ...] = ()
     age_on: str | None = None
+    today: Today | None = None
 
     def spelt_for(self, table: Table) -> "Roles":
         """The same roles in the table's own column names, each checked to exist."""
@@ -72,6 +73,7 @@ class Roles:
             categorical=find(self.categorical),
             new_where=self.new_where and spelt(self.new_where),
             audited=self.audited and spelt(self.audited),
+            today=self.today and spelt(self.today),
             keep=tuple(spelt(each) for each in self.keep),
             merges=tuple(spelt(each) for each in self.merges),
             person=self.person and table.find(self.person),
@@ -190,6 +192,7 @@ class Roles:
                 "marks the new rows",
             ),
             (self.audited.column if self.audited else None, "audited"),
+            (self.today.column if self.today else None, "today's process"),
             *((column, "protected") for column in self.protected),
             (self.label, "label"),
         ]

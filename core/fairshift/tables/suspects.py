@@ -8,12 +8,16 @@ from sklearn.metrics import roc_auc_score
 
 from fairshift.arrays import Mask
 from fairshift.tables.columns import Kind
+from fairshift.tables.spelling import name_key
 from fairshift.tables.table import as_numbers
 
 GIVES_AWAY = 0.98  # the AUC at which one column alone all but settles the answer
 _FAR_OUT = 300
 _LEAST_ROWS = 20
 _ENOUGH_ROWS = 20_000
+_NAMED_AS_SCORE = re.compile(
+    r"^(score|pred|ypred|proba?|pd)$|predict(ed|ion)|probability|(model|risk|decile|today|oof)score"
+)
 _NAMED_AS_ID = re.compile(r"(^|[\W_])(?i:id|uuid|key)($|[\W_])|[a-z](Id|ID)$")
 
 
@@ -30,6 +34,14 @@ def is_identifier(values: pd.Series, kind: Kind) -> bool:
         return True
     counts_up = known.is_monotonic_increasing or known.max() - known.min() < 2 * len(known)
     return bool((known % 1 == 0).all() and counts_up)
+
+
+def is_named_as_score(column: str, kind: Kind) -> bool:
+    """A test's or a bureau's score is a feature.
+
+    A bare “score” may be either, and is asked about.
+    """
+    return bool(_NAMED_AS_SCORE.search(name_key(column))) and kind in (Kind.NUMBER, Kind.CATEGORY)
 
 
 def tells(values: pd.Series, kind: Kind, answer: Mask) -> float:

@@ -20,5 +20,5 @@ def tradeoff_under(study: Study, settings: Settings) -> TradeoffResult:
 
 
 def say_if_rate_is_held(visit: Visit, settings: Settings, cutoff: Cutoff) -> None:
-    if settings.operating_point != visit.settings.operating_point:
+    if settings.operating_point != visit.settings.operating_point and not settings.roles.today:
         prose.aside(rate_held(cutoff))

@@ -24,13 +24,15 @@ def switch_to(route: str) -> None:
     st.switch_page(st.session_state["pages"][route])
 
 
-def table_line(visit: Visit, more: str = "") -> None:
+def table_line(visit: Visit, more: str = "", also: Callable[[], None] | None = None) -> None:
     """Say whose figures these are, and where to change that."""
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
         name = f"Example: {visit.title}" if visit.is_example else visit.title
         prose.aside(" · ".join(filter(None, [name, more, governing(visit.settings.roles)])))
         page_link("data", "Use your own table" if visit.is_example else "Change the roles")
         unsaved_link(visit)
+        if also:
+            also()
 
 
 def unsaved_link(visit: Visit) -> None:

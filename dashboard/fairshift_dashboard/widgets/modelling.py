@@ -2,19 +2,21 @@
 
 import streamlit as st
 
-from fairshift.analyses.tradeoff.fitting import INFERS_GROUPS
-from fairshift.models.learners import LEARNERS
-from fairshift.options import ModelKind
+from fairshift.models.learners import learner_for
+from fairshift.models.tilted import INFERS_GROUPS
+from fairshift.options import OWN_MODELS, ModelKind
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 
 
 def model_control(visit: Visit) -> None:
+    today, model = visit.settings.roles.today, visit.settings.model
+    kinds = [*OWN_MODELS, *[ModelKind.ADJUSTED] * bool(today and today.is_score), model]
     st.selectbox(
         "Model",
-        list(ModelKind),
-        format_func=lambda kind: LEARNERS[kind].name,
-        width=180,
+        list(dict.fromkeys(kinds)),
+        format_func=lambda kind: learner_for(kind).name,
+        width=180 if today is None else 205,
         help=f"Trees are usually more accurate, and slower. {INFERS_GROUPS.message}",
-        **bound("model", visit.settings.model, lambda kind: visit.adjust(model=kind)),
+        **bound("model", model, lambda kind: visit.adjust(model=kind)),
     )

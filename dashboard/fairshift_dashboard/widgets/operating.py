@@ -20,6 +20,7 @@ _FIRST_RATE = 0.5
 
 
 class _Rule(StrEnum):
+    TODAY = "As many as today"
     THRESHOLD = "By a score threshold"
     LABELS = "As many as in the labels"
     RATE = "A share of all people"
@@ -31,7 +32,7 @@ class _Rule(StrEnum):
         if point.places is not None:
             return cls.PLACES
         if point.rate is not None:
-            return cls.LABELS if point.rate == "labels" else cls.RATE
+            return {"labels": cls.LABELS, "today": cls.TODAY}.get(str(point.rate), cls.RATE)
         return cls.COSTS if point.costs and point.threshold is None else cls.THRESHOLD
 
 
@@ -44,18 +45,30 @@ class Standing:
     applicants: int = 100
     has_labels: bool = True
     is_chance: bool = True
+    has_today: bool = False
 
     @classmethod
     def of(cls, audit: Audit) -> "Standing":
         subject, rate = audit.subject, _rate(audit.cutoff, audit.counts)
         is_ours = subject.model is not None
-        return cls(audit.threshold, rate, subject.applicants, subject.has_labels, is_ours)
+        return cls(
+            audit.threshold,
+            rate,
+            subject.applicants,
+            subject.has_labels,
+            is_ours,
+            subject.cohort.today is not None,
+        )
 
     @classmethod
     def of_shift(cls, shift: Shift) -> "Standing":
         applicants = shift.adaptation.split.applicants(shift.adaptation.cohort)
         rate = _rate(shift.cutoff, shift.results[shift.recommended].counts)
-        return cls(rate=rate, applicants=len(applicants))
+        return cls(
+            rate=rate,
+            applicants=len(applicants),
+            has_today=shift.adaptation.cohort.today is not None,
+        )
 
 
 def _rate(cutoff: Cutoff, counts: Counts) -> float:
@@ -73,6 +86,7 @@ def operating_controls(
     def choose(chosen: _Rule) -> None:
         stated = {
             _Rule.THRESHOLD: OperatingPoint(DEFAULT_THRESHOLD if now.is_chance else now.threshold),
+            _Rule.TODAY: OperatingPoint(rate="today"),
             _Rule.LABELS: OperatingPoint(rate="labels"),
             _Rule.RATE: OperatingPoint(rate=min(max(round(now.rate, 2), 0.01), 0.99)),
             _Rule.PLACES: OperatingPoint(places=round(now.rate * now.applicants)),
@@ -88,10 +102,14 @@ def operating_controls(
         )
         st.number_input(label, width=110, **more, **binding)
 
-    needs_labels = () if now.has_labels else (_Rule.LABELS, _Rule.COSTS)
+    absent = [_Rule.TODAY] * (not now.has_today) + [_Rule.LABELS, _Rule.COSTS] * (
+        not now.has_labels
+    )
+    names = {_Rule.COSTS: "As today, with costs of errors"} if now.has_today else {}
     st.selectbox(
         "Who is favoured",
-        [each for each in _Rule if each not in needs_labels or each is rule],
+        [each for each in _Rule if each not in absent or each is rule],
+        format_func=lambda each: names.get(each, each.value),
         width=215,
         help=f"{THRESHOLD_MEANING}\n\nWith a share or places, a fairer model can change only who "
         "is favoured, and not how many. Costs that you have stated stay until you empty them.",

@@ -4,21 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from fairshift.analyses.overview import commonest_values
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.reporting.text.overview import score_range
 from fairshift.tables.columns import Kind
 from fairshift.tables.decisions import LOW, favoured_values, label_sides
 from fairshift.tables.guessing import guess_audited
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.spelling import typed_number
 from fairshift_dashboard.visit import Visit
-from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 
+HOW_TO_CUT = "Give the threshold that you use, or the share of people whom you favour."
 _MOST_DECISIONS = 20
 
 
@@ -91,23 +89,25 @@ def _direction_control(
     )
 
 
-def ask_how_scores_decide(
-    key: str, values: pd.Series, store: Callable[[OperatingPoint], None]
-) -> None:
-    """No threshold is assumed: the wrong one would describe decisions that nobody made."""
-    prose.say(score_range(values), "Give the threshold that you use, or the share whom you favour.")
+def cut_controls(key: str, point: OperatingPoint, store: Callable[[OperatingPoint], None]) -> None:
+    """For a horizontal container.
 
-    def typed(stated: Callable[[float], OperatingPoint], what: str, text: str) -> None:
+    No threshold is assumed: it would describe decisions nobody made.
+    """
+
+    def typed(stated: Callable[[float], OperatingPoint], text: str) -> None:
         if text.strip():
-            store(stated(typed_number(text.strip().removesuffix("%"), what)))
+            store(stated(typed_number(text.strip().removesuffix("%"), "That")))
 
-    ways: dict[str, Callable[[float], OperatingPoint]] = {
-        "Threshold": OperatingPoint,
-        "Or per cent favoured": lambda share: OperatingPoint(rate=round(share / 100, 8)),
+    share = 100 * point.rate if isinstance(point.rate, float) else None
+    ways: dict[str, tuple[float | None, Callable[[float], OperatingPoint]]] = {
+        "Threshold": (point.threshold, OperatingPoint),
+        "Or per cent favoured": (share, lambda n: OperatingPoint(rate=round(n / 100, 8))),
     }
-    with st.container(horizontal=True):
-        for label, stated in ways.items():
-            store_text = partial(typed, stated, "That")
-            st.text_input(label, width=180, **bound(f"{key} {label}", "", store_text, in_view=True))
+    for label, (now, stated) in ways.items():
+        shown = "" if now is None else f"{now:.10g}"
+        st.text_input(
+            label, width=150, **bound(f"{key} {label}", shown, partial(typed, stated), in_view=True)
+        )
     for label in ways:
         show_refusal(f"{key} {label}")

@@ -31,6 +31,8 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "favoured": "“People want”",
     "low_is_positive": "“A high score means”",
     "beyond_chance": "“For whom?” on the Audit page",
+    "today": "“Today's process” on the Data page",
+    "today_threshold": "“Today's process” on the Data page",
     "score": "“It holds”",
     "model": "“Model”",
     "method": "“Method” on the Shift page",

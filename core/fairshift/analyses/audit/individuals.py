@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from fairshift.analyses.audit.analysis import Audit
@@ -52,19 +51,3 @@ def find_slices(audit: Audit, seed: int) -> list[Slice]:
     }
     wrong = audit.decisions[order] != (subject.people.labels[order] == POSITIVE)
     return badly_served(columns, wrong, seed)
-
-
-def gains_and_losses(audit: Audit, before: Mask) -> pd.DataFrame:
-    """By group, who gets the favourable decision now and did not `before`, and the reverse."""
-    moves = np.ones(len(before)), audit.favoured & ~before, before & ~audit.favoured
-    parts = [
-        pd.DataFrame(
-            {"attribute": each.name, "group": each.groups}
-            | {
-                name: np.bincount(each.codes, rows, len(each.groups)).astype(int)
-                for name, rows in zip(("people", "gain", "lose"), moves, strict=True)
-            }
-        )
-        for each in audit.subject.people.attributes
-    ]
-    return pd.concat(parts, ignore_index=True)

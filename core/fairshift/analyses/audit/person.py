@@ -7,14 +7,12 @@ import pandas as pd
 from sklearn.metrics import euclidean_distances
 
 from fairshift.analyses.audit.analysis import Audit, ScoredRows
-from fairshift.analyses.audit.drivers import score_drivers
 from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.arrays import Floats, Ints, Mask
+from fairshift.arrays import Ints, Mask
 from fairshift.models.training import Features
 from fairshift.notices import InputError
 from fairshift.tables.encoding import Encoder
 
-_BACKGROUND_ROWS = 100
 _NEIGHBOURS = 5
 
 
@@ -22,7 +20,8 @@ _NEIGHBOURS = 5
 class Person:
     """`score` is NaN for a column of decisions, and `positive` None if the row has no decision.
 
-    `was_fitted` says that our model learnt from this row. `neighbours` are the nearest audited
+    `was_fitted` says that our model learnt from this row, and `drivers` what each column adds to
+    the log-odds of the favourable decision. `neighbours` are the nearest audited
     rows, and `neighbours_positive` their decisions.
     """
 
@@ -65,18 +64,12 @@ def explain_person(audit: Audit, file_row: int) -> Person:
 
 def _by_our_model(result: Tradeoff, point: int, row: int) -> tuple[float, dict[str, float]]:
     """By a model that was not fitted on this row, where there is one."""
-    cohort, frontier = result.cohort, result.frontier
-    folds = zip(result.split.folds, frontier.folds, strict=True)
-    path = next((part for fold, part in folds if row in fold.scored), frontier.final).path
-
-    def score(frame: pd.DataFrame) -> Floats:
-        return path.scores(path.inputs(Features(path.encoder.transform(frame), frame)), point)
-
-    columns = [encoding.column for encoding in path.encoder.encodings]
-    person = cohort.frame[columns].iloc[[row]]
-    drawn = np.random.default_rng(0).choice(result.split.scored, _BACKGROUND_ROWS)
-    others = cohort.frame.iloc[drawn].reset_index(drop=True)
-    return float(score(person)[0]), score_drivers(score, person, others, columns)
+    folds = zip(result.split.folds, result.frontier.folds, strict=True)
+    model = result.exported(point, next((part for fold, part in folds if row in fold.scored), None))
+    person, path = result.cohort.frame[model.features].iloc[[row]], model.path
+    score = path.scores(path.inputs(Features(path.encoder.transform(person), person)), 0)
+    parts = zip(model.features, model.towards_favourable(person)[0].tolist(), strict=True)
+    return float(score[0]), dict(sorted(parts, key=lambda item: -abs(item[1])))
 
 
 def _nearest(subject: ScoredRows, row: int) -> Ints:

@@ -21,6 +21,7 @@ from fairshift.notices import InputError, quoted
 
 MAX_PINS = 12
 SHIFT_TITLES = ("The new population", "Fairness on the new population")
+ALTERNATIVES_TITLE = "The search for alternatives"
 Tracer = Callable[[Settings], Tradeoff]
 
 
@@ -74,13 +75,16 @@ class Review:
         trace: Tracer | None,
         baseline: Settings | None = None,
     ) -> "Review":
-        """Pins of the same people share the first one's unconstrained model as their baseline."""
+        """Pins of the same people share a baseline: today's process, or the first one's model."""
         if self.named(name.strip()):
             raise InputError(f"There is a pin called {quoted(name)} already. Choose another name.")
         if len(self.pins) >= MAX_PINS:
             raise InputError(f"A review holds {MAX_PINS} pins. Remove one on the Review page.")
         key = candidate.rows_key(files)
-        earlier = (pin.record.baseline for pin in self.pins if pin.record.rows_key == key)
+        alike = (key, candidate.settings.roles.today)
+        earlier = (
+            p.record.baseline for p in self.pins if (p.record.rows_key, p.record.today) == alike
+        )
         settings = next(filter(None, earlier), baseline or candidate.settings.as_baseline())
         pin = pinning.make_pin(name, candidate, files, trace(settings) if trace else None)
         return replace(self, pins=(*self.pins, pin))
@@ -103,6 +107,7 @@ class Review:
 
     def with_only_searches(self) -> "Review":
         titles = {search_title(pin.record.name) for pin in self.pins}
+        titles |= {ALTERNATIVES_TITLE for pin in self.pins if pin.record.today}
         return replace(self, findings=tuple(f for f in self.findings if f.title in titles))
 
     def without_shift(self) -> "Review":
@@ -144,7 +149,7 @@ class Measure(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Pins that were scored on the same people, beside the same unconstrained model."""
+    """Pins that were scored on the same people, beside the same baseline."""
 
     pins: tuple[PinRecord, ...]
 
@@ -167,6 +172,12 @@ def change(record: PinRecord, measure: Measure, group: int) -> Estimate:
     """From the baseline, as a share, with its paired interval."""
     wanted = record.outcome.favourable_is_positive
     return paired_counts(measure.rate, *record.groups[group].sums(), wanted)
+
+
+def paired_change(record: PinRecord, metric: Metric) -> Estimate:
+    """For everyone, from the baseline."""
+    wanted = record.outcome.favourable_is_positive
+    return paired_counts(lambda tally: tally.rate(metric), *record.groups[0].sums(), wanted)
 
 
 def refit_differs(record: PinRecord, sources: Sources, trace: Tracer) -> bool:

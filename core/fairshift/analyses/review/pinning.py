@@ -20,6 +20,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.own_scores import OwnScores
 from fairshift.models.exported import ExportedModel
+from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.notices import InputError, Notice
 from fairshift.tables.decisions import read_scores
 from fairshift.tables.labels import Outcome
@@ -29,7 +30,14 @@ _KEPT_NOTICES = frozenset(
     {"identifier", "label_leak", "infers_groups", "no_overlap", "domain_leak", "weights_collapsed"}
     | {"few_new_labels", "no_new_labels", "no_new_groups", "unlabelled_rows", "rows_set_aside"}
     | {"filtered", "no_decision", "label_sides", "refit_differs"}
-    | {"looks_like_counts", "upside_down", "not_stated", "people_sampled"}
+    | {
+        "looks_like_counts",
+        "upside_down",
+        "not_stated",
+        "people_sampled",
+        "reads_groups",
+        "looks_like_score",
+    }
 )
 
 
@@ -71,6 +79,8 @@ class Candidate:
 def of_model(result: Tradeoff, index: int) -> Candidate:
     frontier, metrics = result.frontier, result.metrics
     shown = (metrics.estimates[metric].value for metric in (Metric.IMPACT_RATIO, Metric.ACCURACY))
+    is_plain = frontier.points[index].is_unconstrained
+    notices = (each for each in result.notices if not (is_plain and each == INFERS_GROUPS))
     return Candidate(
         result.settings,
         result.cohort.outcome,
@@ -80,7 +90,7 @@ def of_model(result: Tradeoff, index: int) -> Candidate:
         frontier.decisions(index),
         frontier.thresholds[index],
         tuple(metrics.cautions[index]),
-        (*refit_cautions(result, index), *result.notices),
+        (*refit_cautions(result, index), *notices),
         index % len(frontier.points),
         result.exported(index),
         tuple((_defined(x), _defined(y)) for x, y in zip(*shown, strict=True)),
@@ -169,7 +179,7 @@ def make_pin(name: str, candidate: Candidate, files: Files, baseline: Tradeoff |
     people, decisions = candidate.people, candidate.decisions
     before = decisions
     if baseline is not None:
-        before = baseline.frontier.decisions(-1)[candidate.among]
+        before = baseline.baseline_decisions[candidate.among]
     counts = people.count(decisions)
     notices = [
         *candidate.cautions,

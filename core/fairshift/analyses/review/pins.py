@@ -16,6 +16,7 @@ from fairshift.notices import InputError
 from fairshift.options import ReadOptions
 from fairshift.tables.groups import Attribute, GroupRules
 from fairshift.tables.labels import Outcome
+from fairshift.tables.role_parts import Today
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,11 @@ class PinRecord:
     def __post_init__(self) -> None:
         if not self.name.strip() or not self.groups:
             raise InputError("Give the pin a name.")
+
+    @property
+    def today(self) -> Today | None:
+        """Today's process, if that is the baseline."""
+        return self.baseline.roles.today if self.baseline else None
 
     @property
     def decided(self) -> Outcome:

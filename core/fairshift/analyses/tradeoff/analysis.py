@@ -1,33 +1,34 @@
 """A frontier at one operating point."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
-from fairshift.analyses.cautions import collapse_caution
 from fairshift.analyses.cohort import Cohort, RowCounts
 from fairshift.analyses.group_cautions import group_cautions
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Split
+from fairshift.analyses.tradeoff.cautions import path_cautions
 from fairshift.analyses.tradeoff.fitting import Fits
 from fairshift.analyses.tradeoff.path_metrics import PathMetrics
-from fairshift.arrays import Floats
+from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.counts import Counts, stack_counts
-from fairshift.metrics.definitions import NOTION_GAPS, Metric
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Holds
+from fairshift.metrics.paired import paired_difference
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.exported import ExportedModel
 from fairshift.models.model_path import Point
+from fairshift.models.reasons import Typical
 from fairshift.models.scored_path import Part, ScoredPath
 from fairshift.notices import InputError, Notice, Progress, silent
 from fairshift.tables.labels import UNKNOWN
 
-_ONE_SCORE = 1e-6
-_WIDER = 0.02
 _FIRST_SHARE = 0.15
+_ROWS_FOR_TYPICAL = 3000
 _RANKED_SHARES = expit(np.linspace(-4, 4.5, 30))  # closer at the ends, where rare labels lie
 
 
@@ -54,17 +55,37 @@ class Tradeoff:
     @cached_property
     def metrics(self) -> PathMetrics:
         """Indexed by point."""
-        frontier = self.frontier
-        values = np.full(len(frontier.points), frontier.cutoff.value)
-        return self._metrics(
-            frontier.points, values, frontier.counts, frontier.counts[[-1] * len(values)]
+        frontier, points = self.frontier, range(len(self.frontier.points))
+        values = np.full(len(points), frontier.cutoff.value)
+        found = self._metrics(
+            frontier.points, values, frontier.counts, lambda: frontier.counts[[-1] * len(values)]
         )
+        if self.cohort.today is None:
+            return found
+        people, today = frontier.people, self.baseline_decisions
+        losses = [
+            paired_difference(Metric.BAD_AMONG_FAVOURED, people, frontier.decisions(at), today)
+            for at in points
+        ]
+        return replace(found, losses=losses)
+
+    @cached_property
+    def baseline_decisions(self) -> Mask:
+        """On the scored rows: today's, or else the unconstrained model's."""
+        today = self.cohort.today
+        return today.decisions[self.split.scored] if today else self.frontier.decisions(-1)
+
+    @cached_property
+    def today(self) -> Counts | None:
+        return self.frontier.people.count(self.baseline_decisions) if self.cohort.today else None
 
     def along_cutoff(self, point: int) -> PathMetrics:
         """One point's figures, indexed by the steps of the operating point."""
         steps = self.frontier.cutoff.steps()
         points = (self.frontier.points[point],) * len(steps)
-        return self._metrics(points, steps, self.frontier.sweep(point, steps), self._free_sweep)
+        return self._metrics(
+            points, steps, self.frontier.sweep(point, steps), lambda: self._free_sweep
+        )
 
     @cached_property
     def rankings(self) -> Counts:
@@ -72,22 +93,27 @@ class Tradeoff:
         return stack_counts([self._ranking(at) for at in range(len(self.frontier.points))])
 
     @cached_property
-    def validation_counts(self) -> Counts:
-        """Indexed by point, on training rows that are scored out of fold."""
+    def validation(self) -> tuple[Ints, list[Mask]]:
+        """Training rows, and each point's decisions on them out of fold."""
         final = self.frontier.final
         rows, decisions = final.fit.validation(final.path, self.frontier.cutoff)
-        people = self.cohort.people.take(rows)
-        if np.all(people.labels == UNKNOWN):
+        if np.all(self.cohort.people.labels[rows] == UNKNOWN):
             raise InputError(
                 "Finding a setting needs labels on some of the new rows. Add some, or choose a "
                 "setting by hand."
             )
-        return people.count_each(decisions)
+        return rows, decisions
+
+    @cached_property
+    def validation_counts(self) -> Counts:
+        """Indexed by point."""
+        rows, decisions = self.validation
+        return self.cohort.people.take(rows).count_each(decisions)
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
         return (
-            *self._path_cautions(),
+            *path_cautions(self.frontier, self.metrics, self.settings.notion),
             *self.fits.notices,
             *group_cautions(self.frontier.counts[0]),
             *self.cohort.notices,
@@ -109,14 +135,15 @@ class Tradeoff:
         first = max(at for at, each in enumerate(points) if not at or each.share <= _FIRST_SHARE)
         return first + int(np.argmin(self.metrics.is_useless[first:]))
 
-    def exported(self, point: int) -> ExportedModel:
-        frontier = self.frontier
-        return ExportedModel(
-            frontier.final.path.only(point),
-            float(frontier.thresholds[point]),
-            self.cohort.outcome,
-            self.settings.operating_point,
-        )
+    def exported(self, point: int, part: Part | None = None) -> ExportedModel:
+        """The model that a user takes away, or one fold's."""
+        part, threshold = part or self.frontier.final, float(self.frontier.thresholds[point])
+        path, outcome, training = part.path.only(point), self.cohort.outcome, part.fit.training
+        rows = training.fair_to.rows[:: 1 + len(training.fair_to.rows) // _ROWS_FOR_TYPICAL]
+        positive = path.scores(path.inputs(training.features[rows]), 0) >= threshold
+        favoured = rows[positive == outcome.favourable_is_positive]
+        typical = Typical.of(path, 0, self.cohort.frame.iloc[favoured if len(favoured) else rows])
+        return ExportedModel(path, threshold, outcome, self.settings.operating_point, typical)
 
     @cached_property
     def _free_sweep(self) -> Counts:
@@ -133,15 +160,23 @@ class Tradeoff:
         return kept[point]
 
     def _metrics(
-        self, points: tuple[Point, ...], values: Floats, counts: Counts, free: Counts
+        self,
+        points: tuple[Point, ...],
+        values: Floats,
+        counts: Counts,
+        unconstrained: Callable[[], Counts],
     ) -> PathMetrics:
-        """`free` is the unconstrained model at the same `values` of the cutoff."""
+        """`unconstrained` gives that model's counts at the same `values` of the cutoff."""
         frontier, operating = self.frontier, self.settings.operating_point
         expected, at_same_rate = values, np.zeros(len(values), bool)
         if frontier.cutoff.holds is Holds.THRESHOLD:
             expected = 0 * values + self.split.expected_rate(self.cohort, frontier.cutoff)
             at_same_rate = values != operating.best_threshold
-        if at_same_rate.any():  # there the unconstrained model would be an unfair comparison
+        if self.today is not None:
+            free, at_same_rate = self.today[None][[0] * len(values)], np.zeros(len(values), bool)
+        elif not at_same_rate.any():
+            free = unconstrained()
+        else:  # there the unconstrained model would be an unfair comparison
             scores, rates = frontier.scores(-1), counts.everyone.rate(Metric.FAVOURABLE_RATE).value
             people = frontier.people
             wanted, masses = people.favourable_is_positive, people.sampling.masses
@@ -157,31 +192,8 @@ class Tradeoff:
             counts,
             free,
             at_same_rate,
+            self.today is not None,
         )
-
-    def _path_cautions(self) -> Iterator[Notice]:
-        frontier, first = self.frontier, self.frontier.folds[0]
-        collapsed = int(self.metrics.has_collapsed.sum())
-        if collapsed and frontier.cutoff.holds is Holds.THRESHOLD:
-            who = f"{collapsed} of the {len(frontier.points)} settings give{'s' * (collapsed == 1)}"
-            yield collapse_caution(who, frontier.cutoff.value)
-        if np.ptp(first.scores(0)) < _ONE_SCORE < np.ptp(first.scores(-1)):
-            message = (
-                "At c = 0 the constraints leave the features no freedom, so the model gives "
-                "everyone one score. Protect fewer groups, or add columns."
-            )
-            yield Notice("constant_model", message, warning=True)
-        metric = NOTION_GAPS[self.settings.notion]
-        at_zero = sum(point.is_past_zero for point in frontier.points)
-        gaps = self.metrics.estimates[metric].value[: at_zero + 1]
-        widest, before = gaps.max(), gaps[-1]
-        if widest > before + _WIDER:
-            message = (
-                f"Past c = 0 the {metric.label.lower()} closes on the training rows, but on "
-                f"held-out rows it goes from {before:.1%} to as much as {widest:.1%}. With this "
-                "few people, that stretch follows noise in places."
-            )
-            yield Notice("stretch_overfits", message, warning=True)
 
 
 def trace_frontier(fits: Fits, settings: Settings, progress: Progress = silent) -> Tradeoff:

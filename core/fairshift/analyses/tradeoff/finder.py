@@ -37,6 +37,7 @@ class Found:
 def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> Found:
     """Never a setting that has collapsed, or that does no better than picking at random."""
     frontier, metrics, nothing = result.frontier, result.metrics, Found(goal, result, None)
+    today, baseline = result.cohort.today, result.today
     if nothing.chose_on_scored_rows:
         counts, usable, to_come = metrics.counts, ~metrics.is_useless, np.inf
     else:
@@ -46,14 +47,25 @@ def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> F
         doubt = (skill.value - skill.low) * np.sqrt(
             rows / np.maximum(to_come, _LEAST_SCORED * rows)
         )
-        usable = (skill.value > doubt) & (skill.low > 0)
+        usable = ((skill.value > doubt) & (skill.low > 0)) | counts.everyone.hides_refused
         usable &= ~has_collapsed(counts.everyone, metrics.expected)
         # The scored rows have one say only: to rule out a setting that is plainly useless.
-        usable &= ~metrics.has_collapsed & ~(metrics.counts.everyone.skill().value <= 0)
-    choice = search(counts, usable, goal, metrics.costs or Costs(), to_come)
+        held_out = metrics.counts.everyone
+        usable &= ~metrics.has_collapsed & (~(held_out.skill().value <= 0) | held_out.hides_refused)
+        if today:
+            validated = result.validation[0]
+            baseline = result.cohort.people.take(validated).count(today.decisions[validated])
+    choice = search(
+        counts,
+        usable,
+        goal,
+        metrics.costs or Costs(),
+        to_come,
+        baseline.everyone if baseline else None,
+    )
     if choice is None:
         return nothing
     scored = metrics.counts[choice.point]
-    free = float(metrics.estimates[Metric.ACCURACY].value[-1])
+    free = float((result.today or metrics.counts[-1]).estimate(Metric.ACCURACY).value)
     missed = (m for m, level in goal.requirements(free).items() if not reaches(scored, m, level))
     return Found(goal, result, choice, tuple(missed))

@@ -16,13 +16,6 @@ from fairshift.models.training import Training
 from fairshift.notices import Notice, Progress, silent
 from fairshift.options import Method
 
-INFERS_GROUPS = Notice(
-    "infers_groups",
-    "Made fairer, this kind of model never reads a protected column, but it estimates it from the "
-    "other columns and acts on that estimate. Some laws forbid this.",
-    warning=True,
-)
-
 
 @dataclass(frozen=True, eq=False)
 class Fits:
@@ -83,5 +76,5 @@ def _fit(
         fit = learner.fit(cohort.training(fold.fit, settings), final, part(at)) if refits else final
         folds.append((fit, fit.inputs(fit.training.features[fold.scored])))
     notices = [*split.notices, *(notice for _, notice in suspect_features(cohort))]
-    notices += [] if learner.has_c else [INFERS_GROUPS]
+    notices += learner.cautions
     return Fits(cohort, split, final, tuple(folds), tuple(notices))

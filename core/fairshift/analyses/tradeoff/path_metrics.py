@@ -1,6 +1,6 @@
 """The figures of a row of settings: all that moves with a slider, worked out at once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,8 @@ class PathMetrics:
 
     `expected` is the favourable rate asked for or, with none, the labels'. `baseline` is the
     unconstrained model at the same cutoff or, where `at_same_rate`, favouring as many people.
+    If it `is_against_today` the baseline is today's process, and `losses` may have each setting's
+    paired rise in the share of the favoured who turn out badly.
     """
 
     points: tuple[Point, ...]
@@ -37,6 +39,8 @@ class PathMetrics:
     counts: Counts
     baseline: Counts
     at_same_rate: Mask
+    is_against_today: bool = False
+    losses: Sequence[Estimate] = ()
 
     @cached_property
     def estimates(self) -> Mapping[Metric, Estimate]:

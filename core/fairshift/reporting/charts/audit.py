@@ -34,7 +34,9 @@ def threshold_scene(audit: Audit, sweep: Sweep) -> Scene:
     )
     estimates = {metric: sweep.counts.estimate(metric) for metric in metrics}
     cautions = cautions_by_setting(everyone, subject.decided, sweep.expected)
-    priced = [[cost_tile(each)] for each in costs.per_thousand(everyone)] if costs else None
+    priced = (
+        [[cost_tile(everyone[at], costs)] for at in range(len(sweep.values))] if costs else None
+    )
     frames = [
         Frame(
             step_label(sweep.holds, value, subject.applicants, subject.own.sign),

@@ -31,8 +31,15 @@ def frontier_chart(
         for name, c in rivals.items()
         if c is not curve
     }
-    wide = style.span(x.value, x.low, x.high, *(each for each, _ in others.values()))
-    up = style.span(y.value, y.low, y.high, *(each for _, each in others.values()), pad=0.12)
+    today = (
+        [curve.baseline[0].estimate(m).value for m in (fairness, quality)]
+        if curve.is_against_today
+        else [np.nan] * 2
+    )
+    wide = style.span(today[0], x.value, x.low, x.high, *(each for each, _ in others.values()))
+    up = style.span(
+        today[1], y.value, y.low, y.high, *(each for _, each in others.values()), pad=0.12
+    )
     named = next(({"name": name} for name, each in rivals.items() if each is curve), {})
     past_zero = np.array([point.is_past_zero for point in curve.points])
     symbols = np.select([curve.is_useless, past_zero], ["x", "diamond"], "circle").tolist()
@@ -47,6 +54,8 @@ def frontier_chart(
         style.line([x.value[-1]] * 2, [y.value[-1], up[1]], style.BLUE, width=1),
         style.words(x.value[-1:], [up[1] - np.ptp(up) / 50], [" unconstrained "], inward),
     ]
+    if curve.is_against_today:
+        still += today_mark(float(today[0]), float(today[1]), wide)
     if fairness is Metric.IMPACT_RATIO:
         still += target_line(target, wide, up)
     if not np.isfinite(x.value + y.value).any():
@@ -67,6 +76,11 @@ def frontier_chart(
         _HEIGHT,
         overlaid=True,
     )
+
+
+def today_mark(x: float, y: float, wide: Sequence[float]) -> list[Spec]:
+    side = "bottom left" if x > np.mean(wide) else "bottom right"
+    return [style.dots([x], [y], style.RED, 15, "star"), style.words([x], [y], ["  today  "], side)]
 
 
 def target_line(target: float, wide: Sequence[float], up: Sequence[float]) -> list[Spec]:

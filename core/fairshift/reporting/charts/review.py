@@ -8,13 +8,13 @@ from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.charts.scene import Chart
-from fairshift.reporting.text.review import BASELINE
+from fairshift.reporting.text.review import baseline_name
 
 
 def pins_chart(panel: Panel) -> Chart | None:
     """Each pin's accuracy against its fairness, on the frontier that it came from."""
     named = [(record.name, record.counts()) for record in panel.pins]
-    named += [(BASELINE, panel.baseline)] if panel.baseline else []
+    named += [(baseline_name(panel.pins[0]), panel.baseline)] if panel.baseline else []
     metrics = (Metric.IMPACT_RATIO, Metric.ACCURACY)
     x, y = np.array([[counts.estimate(f).value for f in metrics] for _, counts in named]).T
     if not np.isfinite(x + y).any():

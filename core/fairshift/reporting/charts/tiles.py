@@ -1,14 +1,16 @@
 """The sliders, figures and confusion matrix that stand above the charts."""
 
 import math
+from dataclasses import replace
 
 from fairshift.arrays import Floats
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.operating import Holds
+from fairshift.metrics.operating import Costs, Holds
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.tally import Tally
 from fairshift.reporting.charts.scene import Slider, Tile
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.costs import bad_share_text, cost_text
 from fairshift.reporting.text.operating import RATE_MEANING, THRESHOLD_MEANING
 from fairshift.tables.labels import Outcome
 
@@ -39,7 +41,26 @@ def confusion_table(tally: Tally, outcome: Outcome) -> list[list[str]]:
     ]
 
 
-def cost_tile(cost: float, before: float = math.nan) -> Tile:
+def loss_tile(now: Tally, today: Tally, loss: Estimate | None) -> Tile:
+    metric = Metric.BAD_AMONG_FAVOURED
+    if now.favours_unlabelled:
+        return Tile(
+            metric.label, metric.meaning, bad_share_text(now), detail="outcomes are missing"
+        )
+    each = now.estimate(metric)
+    tile = metric_tile(metric, each, float(each.value - today.rate(metric).value))
+    return (
+        tile
+        if loss is None or loss.excludes_zero
+        else replace(tile, change=f"≈ {tile.change}", tone=0)
+    )
+
+
+def cost_tile(everyone: Tally, costs: Costs, before: float = math.nan) -> Tile:
+    cost, before = (
+        float(costs.per_thousand(everyone)),
+        math.nan if everyone.favours_unlabelled else before,
+    )
     change = (
         ""
         if math.isnan(before)
@@ -48,7 +69,7 @@ def cost_tile(cost: float, before: float = math.nan) -> Tile:
     return Tile(
         "Cost",
         "What the errors cost for each 1,000 people, at the costs that you gave.",
-        formats.amount(cost),
+        cost_text(everyone, costs),
         change,
         "for each 1,000",
         int(cost < before) - int(cost > before),

@@ -14,7 +14,13 @@ from fairshift.reporting.charts.frontier import frontier_chart, pickable
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.charts.precision_recall import precision_recall_chart
 from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
-from fairshift.reporting.charts.tiles import confusion_table, cost_tile, cutoff_slider, metric_tile
+from fairshift.reporting.charts.tiles import (
+    confusion_table,
+    cost_tile,
+    cutoff_slider,
+    loss_tile,
+    metric_tile,
+)
 from fairshift.reporting.text import operating
 from fairshift.reporting.text import tradeoff as words
 
@@ -73,12 +79,21 @@ def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
 
 
 def _frame(curve: PathMetrics, at: int, fairness: Metric, label: str, aside: str) -> Frame:
+    everyone = curve.counts.everyone[at]
+    # With outcomes missing, a change among the rest can have the wrong sign.
+    unknown = QUALITY if everyone.favours_unlabelled else ()
     tiles = [
-        metric_tile(each, curve.estimates[each][at], curve.changes[each][at])
+        metric_tile(
+            each, curve.estimates[each][at], None if each in unknown else curve.changes[each][at]
+        )
         for each in dict.fromkeys((*_TILES, fairness))
     ]
     if curve.costs:
-        tiles[_TILES.index(Metric.F1)] = cost_tile(*(each[at] for each in curve.cost))
+        tiles[_TILES.index(Metric.F1)] = cost_tile(everyone, curve.costs, curve.cost[1][at])
+    elif curve.is_against_today:
+        tiles[_TILES.index(Metric.F1)] = loss_tile(
+            everyone, curve.baseline.everyone[at], curve.losses[at] if curve.losses else None
+        )
     return Frame(
         label,
         words.headline(curve, at),

@@ -32,7 +32,9 @@ def board_html(panel: Panel, chosen: str | None) -> str:
 
 
 def summary_sheet(panel: Panel) -> pd.DataFrame:
-    settings: dict[str, Counts] = {f"({words.BASELINE})": panel.baseline} if panel.baseline else {}
+    settings: dict[str, Counts] = (
+        {f"({words.baseline_name(panel.pins[0])})": panel.baseline} if panel.baseline else {}
+    )
     settings |= {record.name: record.counts() for record in panel.pins}
     return sheets.settings_sheet("Setting", settings, FIGURES)
 
@@ -88,7 +90,12 @@ def report_bytes(
 def _plain_words(record: PinRecord, target: float) -> str:
     counts = record.counts()
     return " ".join(
-        [how_sure(counts, record.decided), against_target(counts, target), *record.notes]
+        [
+            words.trade(record),
+            how_sure(counts, record.decided),
+            against_target(counts, target),
+            *record.notes,
+        ]
     )
 
 

@@ -19,6 +19,7 @@ from fairshift.metrics.tally import Tally
 from fairshift.notices import listed, quoted
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.comparison import rates
+from fairshift.reporting.text.costs import cost_text
 from fairshift.reporting.text.formats import in_100, quoted_group
 from fairshift.reporting.text.tradeoff import point_label, scoring
 from fairshift.tables.labels import Outcome
@@ -70,7 +71,7 @@ def source(audit: Audit) -> str:
             f"{subject.people.headcount:,} people, with 95% intervals."
         )
     if (costs := audit.operating_point.costs) and subject.has_labels:
-        cost = formats.amount(costs.per_thousand(audit.counts.everyone))
+        cost = cost_text(audit.counts.everyone, costs)
         parts.append(f"The errors cost {cost} for each 1,000 people.")
     return " ".join(parts)
 
@@ -219,6 +220,11 @@ def person(found: Person, outcome: Outcome) -> str:
     decision = quoted(outcome.positive_name if found.positive else outcome.negative_name)
     score = "" if math.isnan(found.score) else f" scores {found.score:.4g}, and"
     sentences = [f"{row}{score} gets {decision}."]
+    against = [
+        c for c in sorted(found.drivers, key=found.drivers.__getitem__) if found.drivers[c] < 0
+    ]
+    if against and found.positive != outcome.favourable_is_positive:
+        sentences.append(f"What counts most against them: {listed(against[:3])}.")
     if found.was_fitted:
         sentences.append("Our model learnt from this row, so its score may be too sure.")
     if near := len(found.neighbours):

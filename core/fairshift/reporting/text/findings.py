@@ -8,13 +8,14 @@ from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.audit.by_group import LawSummary
 from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.audit.within import Within
-from fairshift.analyses.review.board import SHIFT_TITLES, Finding, search_title
+from fairshift.analyses.review.board import ALTERNATIVES_TITLE, SHIFT_TITLES, Finding, search_title
 from fairshift.analyses.review.pins import Files
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.shift.fairness import FairnessUnderShift
+from fairshift.analyses.tradeoff.alternatives import Alternatives
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.notices import listed, quoted
-from fairshift.reporting.text import shift
+from fairshift.reporting.text import alternatives, shift
 from fairshift.reporting.text.audit import law_note, like_for_like, proxies, subject_name
 from fairshift.reporting.text.audit_sheets import law_sheet
 from fairshift.reporting.text.finder import verdict
@@ -83,3 +84,8 @@ def search_finding(sha256: str, found: Found, pin: str | None = None) -> Finding
         sha256,
         [f"With {protected} protected. {verdict(found)}"],
     )
+
+
+def alternatives_finding(sha256: str, found: Alternatives) -> Finding:
+    sentences = [alternatives.verdict(found), alternatives.how_sure(found)]
+    return finding(ALTERNATIVES_TITLE, sha256, sentences, alternatives.log_sheet(found))

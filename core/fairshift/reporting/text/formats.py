@@ -30,6 +30,10 @@ def value(metric: Metric, number: SupportsFloat) -> str:
     return decimal(number) if is_ratio(metric) else percent(number)
 
 
+def brief(metric: Metric, number: SupportsFloat) -> str:
+    return decimal(number, 2) if is_ratio(metric) else percent(number)
+
+
 def signed(number: float, places: int) -> str:
     return f"{number:+z.{places}f}".replace("-", "−")
 

@@ -6,7 +6,7 @@ from typing import Any
 from fairshift.analyses.settings import Settings
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.options import Discriminator, ModelKind, Notion, ReadOptions
-from fairshift.tables.role_parts import ANY_COLUMN, AuditedColumn
+from fairshift.tables.role_parts import ANY_COLUMN, AuditedColumn, Today
 from fairshift.tables.roles import Roles
 
 Keywords = dict[str, Any]
@@ -49,12 +49,16 @@ def operating_keywords(point: OperatingPoint) -> Keywords:
 def shift_keywords(settings: Settings) -> Keywords:
     adaptation = settings.adaptation
     boosted = adaptation.discriminator is not Discriminator.LOGISTIC
-    return operating_keywords(settings.operating_point) | _stated(
-        {
-            "model": None if settings.model is ModelKind.LOGISTIC else settings.model,
-            "discriminator": adaptation.discriminator if boosted else None,
-            "new_weight": adaptation.new_weight,
-        }
+    return (
+        operating_keywords(settings.operating_point)
+        | _today(settings.roles.today)
+        | _stated(
+            {
+                "model": None if settings.model is ModelKind.LOGISTIC else settings.model,
+                "discriminator": adaptation.discriminator if boosted else None,
+                "new_weight": adaptation.new_weight,
+            }
+        )
     )
 
 
@@ -79,6 +83,13 @@ def audit_keywords(roles: Roles, point: OperatingPoint) -> Keywords:
     named = {"score" if column.is_score else "prediction": column.column}
     gate = _stated({"beyond_chance": roles.beyond_chance})
     return named | operating_keywords(point) | _direction(column) | gate
+
+
+def _today(today: Today | None) -> Keywords:
+    if today is None:
+        return {}
+    cut = {"today_threshold": today.threshold, "today_rate": today.rate} if today.is_score else {}
+    return {"today": today.column} | _stated(cut) | _direction(today)
 
 
 def _direction(column: AuditedColumn) -> Keywords:

@@ -1,7 +1,8 @@
 """The operating point, in words."""
 
 from fairshift.metrics.operating import Cutoff, Holds, OperatingPoint
-from fairshift.notices import counted
+from fairshift.notices import counted, quoted
+from fairshift.tables.role_parts import Today
 
 THRESHOLD_MEANING = "A score at or above the threshold is a positive decision."
 RATE_MEANING = (
@@ -30,7 +31,16 @@ def describe(point: OperatingPoint) -> str:
 
 
 def _share(rate: float | str) -> str:
-    return "as many as the labels do" if isinstance(rate, str) else f"{100 * rate:.3g}%"
+    named = {"labels": "as many as the labels do", "today": "as many as today"}
+    return named[rate] if isinstance(rate, str) else f"{100 * rate:.3g}%"
+
+
+def describe_today(today: Today) -> str:
+    if today.is_score and today.rate is not None:
+        return f"{quoted(today.column)}, favouring {_share(today.rate)}"
+    if today.is_score and today.threshold is not None:
+        return f"{quoted(today.column)}, cut at {today.threshold:g}"
+    return quoted(today.column)
 
 
 def step_label(holds: Holds, value: float, applicants: int, sign: int = 1) -> str:

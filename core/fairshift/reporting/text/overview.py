@@ -10,11 +10,13 @@ from fairshift.metrics.definitions import Metric
 from fairshift.notices import listed, quoted
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.comparison import who_gets
+from fairshift.reporting.text.operating import describe_today
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import as_numbers
 
 _FLAGS = {
     "identifier": "looks like an identifier",
+    "looks_like_score": "looks like a model's output",
     "label_leak": "gives the label away",
     "extreme_value": "has an extreme value",
     "many_categories": "rare values are pooled",
@@ -74,7 +76,9 @@ def governing(roles: Roles) -> str:
     parts += [f"Ratios are against {quoted(each.group)}." for each in roles.references]
     parts += [f"Each row counts {quoted(roles.count)} people."] * bool(roles.count)
     parts += [f"People are weighted by {quoted(roles.weight)}."] * bool(roles.weight)
-    if roles.label and roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
+    if roles.today:
+        parts.append(f"Today's process is {describe_today(roles.today)}.")
+    elif roles.label and roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
         parts.append(f"No model learns from {quoted(roles.audited.column)}, which is audited.")
     return " ".join(parts)
 

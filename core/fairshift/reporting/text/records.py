@@ -12,9 +12,12 @@ from fairshift.analyses.audit.by_group import LawSummary
 from fairshift.analyses.audit.within import Within
 from fairshift.analyses.cohort import RowCounts
 from fairshift.analyses.shift.analysis import Shift
+from fairshift.analyses.tradeoff.alternatives import Alternatives
 from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.metrics.operating import Costs
 from fairshift.metrics.records import as_record
 from fairshift.notices import Notice, Spelling
+from fairshift.reporting.text import alternatives
 
 Record = dict[str, Any]
 
@@ -37,7 +40,26 @@ def point_record(result: Tradeoff, at: int) -> Record:
 def tradeoff_record(result: Tradeoff) -> Record:
     points = [point_record(result, at) for at in range(len(result.frontier.points))]
     adapted = {"method": result.fits.method} if result.fits.method else {}
-    return {"features": list(result.cohort.features), "points": points, **adapted}
+    today = {"today": as_record(result.today, result.metrics.costs)} if result.today else {}
+    return {
+        "features": result.frontier.final.path.encoder.columns,
+        "points": points,
+        **adapted,
+        **today,
+    }
+
+
+def alternatives_record(found: Alternatives, costs: Costs | None) -> Record:
+    candidates = [
+        {
+            "kind": each.kind,
+            "description": alternatives.name(each),
+            "is_chosen": each is found.best,
+            "scorecard": as_record(each.counts, costs),
+        }
+        for each in found.tried
+    ]
+    return {"candidates": candidates, "verdict": found.verdict}
 
 
 def audit_record(audit: Audit, within: Within | None, law: LawSummary | None) -> Record:

@@ -4,12 +4,16 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from fairshift.analyses.cautions import decision_cautions
+from fairshift.analyses.extremes import extremes
 from fairshift.analyses.review.board import (
     Measure,
     Panel,
     Review,
     change,
+    paired_change,
     per_thousand,
 )
 from fairshift.analyses.review.pins import Pin, PinRecord
@@ -17,7 +21,10 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import quoted
 from fairshift.reporting.text import formats, operating
+from fairshift.reporting.text.alternatives import TODAY
 from fairshift.reporting.text.comparison import rates
+from fairshift.reporting.text.costs import among_favoured, in_costs
+from fairshift.reporting.text.operating import describe_today
 from fairshift.reporting.text.shift import METHOD_NAMES
 from fairshift.reporting.text.tradeoff import NOTION_NAMES, point_label
 from fairshift.tables.role_parts import AuditedColumn
@@ -53,6 +60,40 @@ class Board:
     key: str
 
 
+def baseline_name(record: PinRecord) -> str:
+    return TODAY if record.today else BASELINE
+
+
+def trade(record: PinRecord) -> str:
+    """What is gained and given up, against the baseline."""
+    if record.baseline is None:
+        return ""
+    now, before = record.counts(), record.counts(of_baseline=True)
+    baseline = "today" if record.today else "for the unconstrained model"
+    parts, ratios = [], [each.estimate(Metric.IMPACT_RATIO).value for each in (before, now)]
+    if (pair := extremes(before)) and np.isfinite(ratios).all():
+        names = [(each.attribute, each.group) for each in record.groups]
+        cells = record.joint()[names.index((pair[0].attribute, pair[0].group))].sum(axis=0)
+        good = int(record.outcome.favourable_is_positive)
+        more = int(cells[good, 1 - good] - cells[1 - good, good])
+        whose = (
+            f"today's process, {describe_today(record.today)}"
+            if record.today
+            else "the unconstrained model"
+        )
+        parts.append(
+            f"Against {whose}, it takes the impact ratio from {ratios[0]:.2f} to {ratios[1]:.2f}, "
+            f"and favours {abs(more):,} {'more' if more >= 0 else 'fewer'} of the "
+            f"{pair[0].people:,} {formats.quoted_group(pair[0].attribute, pair[0].group)}."
+        )
+    if now.everyone.has_labels:
+        loss = paired_change(record, Metric.BAD_AMONG_FAVOURED)
+        parts.append(among_favoured(now.everyone, before.everyone, record.outcome, baseline, loss))
+        if costs := record.settings.operating_point.costs:
+            parts.append(in_costs(now.everyone, before.everyone, costs, baseline))
+    return " ".join(parts)
+
+
 def describe(record: PinRecord) -> str:
     settings, audited = record.settings, record.settings.roles.audited
     if record.point is None:
@@ -81,7 +122,8 @@ def headline(review: Review) -> str:
 
 def who_is_found(panel: Panel) -> str:
     """Even rates are cheap for a model that finds nobody, so recall stands beside them."""
-    settings = {"the unconstrained model": panel.baseline} if panel.baseline else {}
+    before = "today's process" if panel.pins[0].today else "the unconstrained model"
+    settings = {before: panel.baseline} if panel.baseline else {}
     settings |= {quoted(record.name): record.counts() for record in panel.pins}
     recalls = {name: counts.estimate(Metric.RECALL).value for name, counts in settings.items()}
     if any(map(math.isnan, recalls.values())):
@@ -104,7 +146,9 @@ def doubts(panel: Panel) -> list[str]:
 def board(panel: Panel, most_groups: int = 100) -> Board:
     first, has_baseline = panel.pins[0], panel.baseline is not None
     columns = [(record.name, describe(record)) for record in panel.pins]
-    if first.baseline is not None:
+    if first.today:
+        columns.insert(0, (TODAY, describe_today(first.today)))
+    elif first.baseline is not None:
         point = operating.describe(first.baseline.operating_point)
         columns.insert(0, (BASELINE, f"{first.baseline.learner.name}, {point}"))
     sizes = [sum(each.cells) for each in first.groups]
@@ -126,7 +170,7 @@ def board(panel: Panel, most_groups: int = 100) -> Board:
     ]
     if has_baseline:
         key.append(
-            f"The small figure is the change from the unconstrained model; {WITHIN_NOISE} marks "
+            f"The small figure is the change from the first column; {WITHIN_NOISE} marks "
             "one that is within noise."
         )
     if hidden := len(sizes) - len(shown):
@@ -155,5 +199,7 @@ def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[st
         "is now audited. Its model needs that column for every decision, so it cannot replace it. "
         "Pin the setting again to leave the column out."
         for pin in pins
-        if audited and pin.model and audited.column in pin.model.features
+        if audited
+        and pin.model
+        and audited.column in set(pin.model.features) - {*pin.model.path.required}
     }

@@ -10,6 +10,7 @@ from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.costs import cost_text
 from fairshift.reporting.text.tradeoff import point_label
 from fairshift.tables.spelling import PLAIN_NUMBER
 
@@ -51,7 +52,12 @@ def path_for_reading(curve: PathMetrics, marked: int) -> pd.DataFrame:
             m.label: formats.value(m, curve.estimates[m].value[at]) for m in (*QUALITY, *FAIRNESS)
         }
         rows.append(
-            row | ({"Cost per 1,000": formats.amount(curve.cost[0][at])} if curve.costs else {})
+            row
+            | (
+                {"Cost per 1,000": cost_text(curve.counts.everyone[at], curve.costs)}
+                if curve.costs
+                else {}
+            )
         )
     return pd.DataFrame(rows)
 
@@ -120,3 +126,10 @@ def as_csv(sheet: pd.DataFrame, guarded: Sequence[str] | None = None) -> bytes:
     for name in formula_columns(sheet) if guarded is None else guarded:
         safe[name] = sheet[name].astype(object).map(as_text)
     return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n").encode()
+
+
+def changed_sheet(changes: pd.Series, cells: pd.DataFrame) -> pd.DataFrame:
+    """The file's own `cells` for these rows, led by the row's number and what changes."""
+    lead = pd.DataFrame({"fairshift_row": changes.index, changes.name: changes.to_numpy()})
+    rows = cells.loc[changes.index].drop(columns=lead.columns, errors="ignore")
+    return lead.join(rows.reset_index(drop=True))

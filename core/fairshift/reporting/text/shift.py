@@ -9,6 +9,7 @@ from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import counted, listed
 from fairshift.options import Method
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.costs import cost_text
 from fairshift.reporting.text.operating import describe
 
 METHOD_NAMES = {
@@ -118,7 +119,7 @@ def methods_sheet(shift: Shift) -> pd.DataFrame:
         metrics += [Metric.IMPACT_RATIO, Metric.PARITY_GAP] if result.counts.breakdowns else []
         row |= {f.label: formats.value(f, result.counts.estimate(f).value) for f in metrics}
         if (costs := shift.operating_point.costs) and shift.scored_labels:
-            row["Cost per 1,000"] = formats.amount(costs.per_thousand(result.counts.everyone))
+            row["Cost per 1,000"] = cost_text(result.counts.everyone, costs)
         if result.estimated_accuracy is not None:
             row["Estimated accuracy"] = formats.percent(result.estimated_accuracy)
         rows.append(row)

@@ -12,6 +12,7 @@ from fairshift.notices import Notice, quoted
 from fairshift.options import Notion
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.comparison import rarer_side, who_gets
+from fairshift.reporting.text.costs import among_favoured, cost_text, in_costs
 from fairshift.reporting.text.formats import in_100, quoted_group
 
 C_MEANING = (
@@ -37,6 +38,7 @@ CHANGES = (
     "Each change is from the unconstrained model at the same rate or, where the threshold is its "
     "best one, at that threshold."
 )
+CHANGES_FROM_TODAY = "Each change is from today's process, on the same people."
 _NOISE = 0.0005
 
 
@@ -78,15 +80,21 @@ def price(curve: PathMetrics, at: int) -> str:
         return "No scored row has a label, so the cost is unknown."
     if curve.has_collapsed[at]:
         return "Hardly anyone is told apart."
-    now, before = (float(each[at]) for each in curve.cost)
+    now, before = curve.counts.everyone[at], curve.baseline.everyone[at]
+    if curve.is_against_today:
+        if curve.costs:
+            return in_costs(now, before, curve.costs, "today")
+        loss = curve.losses[at] if curve.losses else None
+        return among_favoured(now, before, curve.outcome, "today", loss)
     if curve.points[at].is_unconstrained:
         if curve.costs:
-            return f"Its errors cost {formats.amount(now)} for each 1,000 people."
+            return f"Its errors cost {cost_text(now, curve.costs)} for each 1,000 people."
         return f"The model is right {in_100(accuracy).replace(' in', ' times in')}."
     where = " at the same rate" if curve.at_same_rate[at] else ""
     if curve.costs:
-        was, cost = formats.amount(before), formats.amount(now)
-        return f"Errors cost {cost} for each 1,000 people, against {was} unconstrained{where}."
+        return in_costs(now, before, curve.costs, f"unconstrained{where}")
+    if now.favours_unlabelled:
+        return among_favoured(now, before, curve.outcome, f"unconstrained{where}")
     return f"{_cost(float(curve.changes[Metric.ACCURACY][at]))}{where}."
 
 
@@ -108,10 +116,11 @@ def movement(curve: PathMetrics, at: int) -> str:
         gaps += f" and {formats.percent(curve.label_gap)} in the labels"
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
     rarer = rarer_side(extremes, overall, curve.outcome)
-    if curve.points[at].is_unconstrained:
+    if curve.points[at].is_unconstrained and not curve.is_against_today:
         return f"{rarer} {gaps}.".strip()
     moves = " and ".join(_move(each) for each in extremes)
-    return f"{rarer} Against the unconstrained model, {moves}. {gaps}.".strip()
+    baseline = "today" if curve.is_against_today else "the unconstrained model"
+    return f"{rarer} Against {baseline}, {moves}. {gaps}.".strip()
 
 
 def _move(group: GroupRate) -> str:
@@ -119,7 +128,12 @@ def _move(group: GroupRate) -> str:
     if abs(group.change) < _NOISE:
         return f"{name} is unchanged"
     verb = "lifted" if group.change > 0 else "lowered"
-    return f"{name} is {verb} by {abs(100 * group.change):.1f} points"
+    return f"{name} is {verb} by {abs(100 * group.change):.1f} points ({_people(group)})"
+
+
+def _people(group: GroupRate) -> str:
+    moved = round(abs(group.change) * group.people)
+    return f"{moved:,} {'person' if moved == 1 else 'people'}"
 
 
 def scoring(split: Split) -> str:

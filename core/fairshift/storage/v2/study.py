@@ -15,6 +15,11 @@ class AuditedColumn(v1.AuditedColumn):
     favoured: tuple[str, ...] = ()
 
 
+class Today(AuditedColumn):
+    threshold: float | None = None
+    rate: float | Literal["labels"] | None = None
+
+
 class Reference(Stored):
     column: str | None
     group: str
@@ -34,10 +39,12 @@ class Roles(v1.Roles):
     weight: str | None = None
     one_hot: tuple[OneHot, ...] = ()
     age_on: str | None = None
+    today: Today | None = None
 
 
 class Settings(v1.Settings):
     roles: Roles
+    model: Literal["logistic", "trees", "adjusted", "by-group"] = "logistic"  # type: ignore[assignment]
     operating_point: OperatingPoint = OperatingPoint()
 
 
@@ -62,6 +69,13 @@ class ColumnPoint(Stored):
     operating_point: OperatingPoint
 
 
+class Seeking(Stored):
+    is_shown: bool = False
+    must_meet_target: bool = False
+    tolerance: float | None = None
+    no_inferred_groups: bool = False
+
+
 class View(Stored):
     point: int | None = None
     quality: v1.Quality = "accuracy"
@@ -74,6 +88,7 @@ class View(Stored):
     overlay: bool = False
     goal: Goal = Goal()
     has_searched: bool = False
+    seeking: Seeking = Seeking()
 
 
 class PinRecord(Stored):

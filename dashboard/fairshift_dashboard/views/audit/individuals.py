@@ -2,15 +2,14 @@
 
 import streamlit as st
 
-from fairshift.analyses.audit.analysis import audit_model
-from fairshift.analyses.audit.individuals import find_slices, gains_and_losses, similar_people
+from fairshift.analyses.audit.individuals import find_slices, similar_people
 from fairshift.analyses.audit.person import explain_person
-from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text import audit_sheets
 from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.changes import who_changes
 from fairshift_dashboard.widgets.scrubber import show_charts
 
 
@@ -20,7 +19,8 @@ def show(now: Auditing) -> None:
         _slices(now)
     _similar(now)
     if subject.model is not None:
-        _moves(now, subject.model[0])
+        st.subheader("Who gains and who loses", anchor=False)
+        who_changes(now.visit, *subject.model)
     _one_person(now)
     prose.aside(words.LIMITS)
 
@@ -49,14 +49,6 @@ def _similar(now: Auditing) -> None:
             prose.rows(audit_sheets.pairs_sheet(people))
 
 
-def _moves(now: Auditing, result: Tradeoff) -> None:
-    st.subheader("Who gains and who loses, against the unconstrained model", anchor=False)
-    moves = now.remembered(
-        "moves", lambda: gains_and_losses(now.audit, audit_model(result, -1).favoured)
-    )
-    prose.sheet(audit_sheets.moves_sheet(moves))
-
-
 def _one_person(now: Auditing) -> None:
     st.subheader("One person", anchor=False)
     subject = now.audit.subject
@@ -67,5 +59,5 @@ def _one_person(now: Auditing) -> None:
         prose.say(words.person(person, subject.decided))
         prose.rows(audit_sheets.person_sheet(person, subject.decided))
         if person.drivers:
-            measure = "Effect on the log-odds, against other people's values"
+            measure = "Effect on the log-odds of being favoured, against a typical favoured person"
             show_charts("drivers", ranking_chart("What drove the score", person.drivers, measure))

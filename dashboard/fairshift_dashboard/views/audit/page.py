@@ -5,9 +5,11 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import quoted
 from fairshift.reporting.report.render import report_bytes
 from fairshift.reporting.text import audit as words
+from fairshift.reporting.text.overview import score_range
 from fairshift.reporting.text.review import reads_audited
 from fairshift.tables.guessing import with_label
 from fairshift_dashboard.keeping import current_visit
@@ -20,7 +22,12 @@ from fairshift_dashboard.widgets.comparing import offer_steady_reference
 from fairshift_dashboard.widgets.current import say_if_rate_is_held
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, table_line
-from fairshift_dashboard.widgets.own_column import ask_how_scores_decide, favoured, reading_controls
+from fairshift_dashboard.widgets.own_column import (
+    HOW_TO_CUT,
+    cut_controls,
+    favoured,
+    reading_controls,
+)
 from fairshift_dashboard.widgets.pinning import pin_control
 
 _NO_OUTCOMES = ""
@@ -79,7 +86,9 @@ def _ask_what_is_missing(visit: Visit, lead: DeltaGenerator) -> bool:
             )
     elif audited and audited.is_score and not visit.view.column_point(audited.column).is_stated:
         question = f"How do the scores in {quoted(audited.column)} become decisions?"
-        ask_how_scores_decide("audit", visit.table.frame[audited.column], visit.decide_column_at)
+        prose.say(score_range(visit.table.frame[audited.column]), HOW_TO_CUT)
+        with st.container(horizontal=True):
+            cut_controls("audit", OperatingPoint(), visit.decide_column_at)
     elif audited and not audited.is_score and not favoured(visit, audited):
         question = f"Which decision in {quoted(audited.column)} do people want?"
     if question:

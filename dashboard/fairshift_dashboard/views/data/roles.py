@@ -22,6 +22,7 @@ from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 from fairshift_dashboard.widgets.comparing import age_control
 from fairshift_dashboard.widgets.computing import remembered
+from fairshift_dashboard.widgets.today import today_controls
 
 
 def label_controls(visit: Visit) -> None:
@@ -114,7 +115,8 @@ def protection_controls(visit: Visit) -> None:
         help="Identifiers, and anything that is not known when the decision is made.",
         **bound("ignore", list(roles.ignore), lambda chosen: visit.assign(ignore=tuple(chosen))),
     )
-    if roles.audited:
+    today_controls(visit)
+    if roles.audited and not roles.today:
         _audited_control(visit, roles.audited)
     if len(roles.protected) > 1:
         st.checkbox(

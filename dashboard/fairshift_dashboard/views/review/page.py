@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from fairshift.analyses.review.pins import Pin
-from fairshift.notices import quoted
+from fairshift.notices import listed, quoted
 from fairshift.reporting import report
 from fairshift.reporting.charts.review import groups_chart, pins_chart
 from fairshift.reporting.report.render import board_html, report_bytes, summary_sheet
@@ -35,13 +35,14 @@ def review_page() -> None:
         prose.aside(f"{visit.title}, as it is set now: {governs}")
     if review.pins:
         prose.headline(words.headline(review))
+        prose.say(words.trade(review.lead))
         with prose.refusals():
             _boards(visit)
         _decision(visit)
     else:
         prose.headline("Nothing is pinned yet. Pin the settings that the meeting should compare.")
         page_link("tradeoff", "Pin a setting on the Trade-off page")
-        page_link("audit", "Pin today's process on the Audit page")
+        page_link("audit", "Pin a column of your own on the Audit page")
     if visit.removed:
         with st.container(horizontal=True, vertical_alignment="center"):
             prose.say(f"Removed the pin {quoted(visit.removed[0])}.")
@@ -143,7 +144,7 @@ def _take_away(pin: Pin | None) -> None:
         return
     model = pin.model
     download_button("The chosen model", "model.json", lambda: model_bytes(model))
-    prose.say("It decides on new rows that lack the label and the protected columns:")
-    st.code("fairshift predict model.json new_people.csv --out decisions.csv", "bash")
+    prose.say(f"It decides on new rows that have the columns {listed(model.features, 12)}:")
+    st.code("fairshift predict model.json new_people.csv --reasons 3 --out decisions.csv", "bash")
     prose.say("To repeat the fit in Python:")
     st.code(repeating.python(pin.record), "python", wrap_lines=True)

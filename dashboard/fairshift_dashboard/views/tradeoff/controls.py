@@ -4,7 +4,8 @@ import streamlit as st
 
 from fairshift.analyses.settings import MAX_SEED
 from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric, notion_metric
-from fairshift.options import Notion
+from fairshift.models.adjusted import READS_GROUPS
+from fairshift.options import ModelKind, Notion
 from fairshift.reporting.text.tradeoff import C_MEANING, NOTION_GUIDE, NOTION_NAMES
 from fairshift.tables.spelling import typed_number
 from fairshift_dashboard.views.tradeoff.finder import aimed_at
@@ -58,6 +59,16 @@ def expert_controls(visit: Visit, c: float | None) -> None:
         "mean margin between each group and the rest.",
         **bound("per group", settings.per_group, lambda on: visit.adjust(per_group=on)),
     )
+    if settings.roles.today and settings.roles.today.is_score:
+        st.toggle(
+            "A threshold for each group",
+            help=f"It shows what not reading the group costs. {READS_GROUPS.message}",
+            **bound(
+                "by group",
+                settings.model is ModelKind.BY_GROUP,
+                lambda on: visit.adjust(model=ModelKind.BY_GROUP if on else ModelKind.ADJUSTED),
+            ),
+        )
     st.number_input(
         "Seed",
         0,

@@ -8,13 +8,11 @@ import streamlit as st
 from fairshift.analyses.view_state import ViewState
 from fairshift.api.study import Study
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.models.search import Goal
+from fairshift.models.search import USUAL_GAP, Goal
 from fairshift.notices import InputError
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.current import current_settings, tradeoff_under
-
-_FIRST_GAP = 0.05
 
 
 def goal_controls(visit: Visit) -> None:
@@ -60,7 +58,7 @@ def aimed_at(view: ViewState, metric: Metric) -> Goal:
 
 
 def _first_level(view: ViewState, metric: Metric) -> float:
-    return view.target if metric.direction > 0 else _FIRST_GAP
+    return view.target if metric.direction > 0 else USUAL_GAP
 
 
 def search_if_asked(visit: Visit, study: Study) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -13,18 +14,19 @@ from fairshift.api.study import Study
 from fairshift.api.tradeoff import TradeoffResult
 from fairshift.metrics.definitions import FAIRNESS, Metric
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.models.learners import LEARNERS
-from fairshift.options import Notion
+from fairshift.options import ModelKind, Notion
 from fairshift.reporting.charts.tradeoff import tradeoff_scene
 from fairshift.reporting.text import sheets
 from fairshift.reporting.text import tradeoff as words
 from fairshift.reporting.text.finder import search_notice
 from fairshift.reporting.text.shift import carried_over
 from fairshift_dashboard.keeping import current_visit
+from fairshift_dashboard.views.tradeoff.alternatives import alternatives_view
 from fairshift_dashboard.views.tradeoff.controls import expert_controls, notion_control
 from fairshift_dashboard.views.tradeoff.finder import goal_controls, search_if_asked
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.changes import who_changes
 from fairshift_dashboard.widgets.comparing import offer_steady_reference
 from fairshift_dashboard.widgets.computing import open_study, remembered
 from fairshift_dashboard.widgets.current import (
@@ -42,6 +44,10 @@ from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
 def tradeoff_page() -> None:
     visit = current_visit()
+    if visit.view.seeking.is_shown and visit.settings.roles.today:
+        table_line(visit, also=partial(_way_across, visit))
+        alternatives_view(visit)
+        return
     top, stage, outcome = st.container(), st.container(), st.container()
     row = st.container(horizontal=True, vertical_alignment="bottom")
     below = st.container()
@@ -64,7 +70,7 @@ def tradeoff_page() -> None:
             say_if_rate_is_held(visit, settings, analysis.frontier.cutoff)
         with below:
             offer_steady_reference(visit, analysis.metrics.counts[setting.index])
-            _details(study, settings, setting)
+            _details(visit, study, settings, setting)
     # These show even if the fit was refused, so that the setting can be changed back.
     with row:
         operating_controls(point, now, partial(_operate_at, visit, setting))
@@ -78,7 +84,17 @@ def tradeoff_page() -> None:
             with st.popover("Pin", key="pin popover"):
                 pin_control(visit, setting.pinned)
     with top:
-        table_line(visit, adapted)
+        table_line(visit, adapted, partial(_way_across, visit))
+
+
+def _way_across(visit: Visit) -> None:
+    if visit.settings.roles.today:
+        is_shown = visit.view.seeking.is_shown
+        label = "Back to the frontier" if is_shown else "Find alternatives"
+        kind: Literal["secondary", "primary"] = "secondary" if is_shown else "primary"
+        st.button(
+            label, "way-across", type=kind, on_click=partial(visit.seek, is_shown=not is_shown)
+        )
 
 
 def _operate_at(visit: Visit, shown: Setting | None, point: OperatingPoint) -> None:
@@ -104,9 +120,10 @@ def _scene(
     visit: Visit, study: Study, settings: Settings, setting: Setting, applicants: int
 ) -> None:
     view, result, rivals = visit.view, setting.analysis, {}
-    for kind, learner in LEARNERS.items() if view.overlay else ():
-        other = settings if kind is settings.model else replace(settings, model=kind, exact_c=None)
-        rivals[learner.name] = tradeoff_under(study, other).analysis.metrics
+    rival = ModelKind.TREES if settings.model is ModelKind.LOGISTIC else ModelKind.LOGISTIC
+    rival = ModelKind.ADJUSTED if settings.model is ModelKind.BY_GROUP else rival
+    for other in (settings, replace(settings, model=rival, exact_c=None)) if view.overlay else ():
+        rivals[other.learner.name] = tradeoff_under(study, other).analysis.metrics
     scene = remembered(
         visit,
         ("scene", setting.index, view.quality, view.fairness, view.overlay, view.target),
@@ -128,13 +145,16 @@ def _scene(
     )
 
 
-def _details(study: Study, settings: Settings, setting: Setting) -> None:
+def _details(visit: Visit, study: Study, settings: Settings, setting: Setting) -> None:
     result, curve = setting.analysis, setting.analysis.metrics
     prose.notices([*result.notices, *curve.cautions[setting.index][1:]])
     groups = st.expander("Every group at this setting", key="every group", on_change="rerun")
     if groups.open:
         with groups:
             prose.sheet(sheets.groups_for_reading(curve.counts[setting.index]))
+    if (changes := st.expander("Who changes", key="who changes", on_change="rerun")).open:
+        with changes:
+            who_changes(visit, result, setting.index)
     notions = st.expander(
         "Which notion? What enforcing one does to the others", key="notions", on_change="rerun"
     )
@@ -147,5 +167,7 @@ def _details(study: Study, settings: Settings, setting: Setting) -> None:
                 strictest[words.NOTION_NAMES[notion]] = other.analysis.metrics.counts[0]
             shown = (Metric.ACCURACY, *FAIRNESS[1:])
             prose.sheet(sheets.settings_sheet("Enforced, at its strictest", strictest, shown))
-    prose.aside(words.scoring(result.split), words.CHANGES)
+    prose.aside(
+        words.scoring(result.split), words.CHANGES_FROM_TODAY if result.today else words.CHANGES
+    )
     csv_button("The frontier as CSV", "frontier.csv", lambda: sheets.frontier_sheet(result))

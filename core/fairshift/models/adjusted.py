@@ -1,0 +1,141 @@
+"""Today's score, adjusted: calibrated to a chance, and then tilted as trees are.
+
+With inferred groups it reads the score and the features. With the true groups it comes to a
+threshold for each group.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeRegressor
+
+from fairshift.arrays import Floats, Ints, Mask
+from fairshift.fairness.constraint import Contrast
+from fairshift.metrics.operating import Cutoff
+from fairshift.models.boosting import Booster, Tree
+from fairshift.models.forest import GroupFitter
+from fairshift.models.model_path import Fit, ModelPath, Reads, threshold_of
+from fairshift.models.tilted import TiltedFit, TiltedLearner, TiltedPath
+from fairshift.models.training import INNER_FOLDS, Features, TodaysCut, Training
+from fairshift.notices import Notice, Progress, silent
+from fairshift.tables.encoding import NumberEncoding
+
+_KNOTS = 101
+_FLATTEST = 0.01
+_HAIR = 1e-9  # of a standard deviation
+_CERTAIN = 12.0  # log-odds
+READS_GROUPS = Notice(
+    "reads_groups",
+    "A threshold for each group reads the protected column at every decision. That is unlawful in "
+    "US credit and hiring, and accepted in some other fields. Take legal advice.",
+    warning=True,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class CalibratedScore:
+    """The chance of a positive: a strictly rising function of `sign` times one feature."""
+
+    feature: int
+    sign: int
+    knots: Floats
+    chances: Floats
+
+    @classmethod
+    def fit(cls, training: Training) -> "CalibratedScore":
+        """The mean of isotonic regression, which follows any shape, and of Platt scaling on the
+        ranks, which breaks its ties.
+        """
+        assert training.today is not None
+        feature, sign = training.encoder.span_of(training.today.column)[0], training.today.sign
+        sample, positive = training.labelled()
+        everyone = sign * training.X[:, [feature]].toarray()[:, 0]
+        pool = np.sort(everyone[np.append(training.learn.rows, training.fair_to.rows)])
+        knots = np.unique(np.quantile(pool, np.linspace(0, 1, _KNOTS)))
+        ends = (np.searchsorted(pool, knots, "left"), np.searchsorted(pool, knots, "right"))
+        ranks = logit(np.clip(np.mean(ends, axis=0) / len(pool), 0.002, 0.998))
+        scores = everyone[sample.rows]
+        platt = LogisticRegression().fit(
+            np.interp(scores, knots, ranks)[:, None], positive, sample.weights
+        )
+        smooth = expit(max(platt.coef_.item(), _FLATTEST) * ranks + platt.intercept_.item())
+        steps = IsotonicRegression(out_of_bounds="clip").fit(scores, positive, sample.weights)
+        return cls(int(feature), sign, knots, (smooth + steps.predict(knots)) / 2)
+
+    def chance(self, features: Features) -> Floats:
+        return self.at(self.sign * features.X[:, [self.feature]].toarray()[:, 0])
+
+    def at(self, scores: Floats) -> Floats:
+        return np.interp(scores, self.knots, self.chances)
+
+
+@dataclass(frozen=True, eq=False)
+class AdjustedFit(TiltedFit):
+    """With no tilt and at today's rate, its decisions are exactly today's."""
+
+    def path(self, cutoff: Cutoff, close_gap: bool) -> TiltedPath:
+        return replace(super().path(cutoff, close_gap), required=(self._today.column,))
+
+    def thresholds(self, path: ModelPath, point: int, rates: Floats) -> Floats:
+        found, label = super().thresholds(path, point, rates), self.forest.label
+        assert isinstance(path, TiltedPath)
+        assert isinstance(label, CalibratedScore)
+        if path.tilts[point].any():
+            return found
+        today, encoding = self._today, self.training.encoder.encoding_of(self._today.column)
+        assert isinstance(encoding, NumberEncoding)
+        cut = today.sign * ((today.threshold - encoding.mean) / encoding.scale - _HAIR)
+        return np.where(rates == today.rate, label.at(np.array([cut])), found)
+
+    def validation(self, path: ModelPath, cutoff: Cutoff) -> tuple[Ints, list[Mask]]:
+        rows, decisions = super().validation(path, cutoff)
+        untilted = path.scores(self.unseen, -1) >= threshold_of(self, path, -1, cutoff)
+        return rows, [*decisions[:-1], untilted]
+
+    @property
+    def _today(self) -> TodaysCut:
+        assert self.training.today is not None
+        return self.training.today
+
+
+@dataclass(frozen=True)
+class AdjustedLearner:
+    name: str
+    fit_group: GroupFitter
+    reads: Reads
+    cautions: tuple[Notice, ...]
+    has_c: bool = False
+    can_augment: bool = False
+
+    def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> AdjustedFit:
+        # One curve serves the folds too: it is far too stiff to memorise a row.
+        label = CalibratedScore.fit(training)
+        tilted = TiltedLearner(
+            self.name, lambda _: label, memorised=1 - 1 / INNER_FOLDS, fit_group=self.fit_group
+        )
+        return AdjustedFit(**vars(tilted.fit(training, like, progress)))
+
+    def plain_scores(self, training: Training, rows: Ints) -> Floats:
+        return CalibratedScore.fit(training).chance(training.features[rows])
+
+
+def fit_known_group(training: Training, contrast: Contrast, usable: Mask, group: int) -> Booster:
+    """One tree that reads the group off the protected columns. Anyone else leans neither way."""
+    assert training.today is not None
+    codes, width = contrast.codes[usable], training.X.shape[1]
+    member = np.where(codes == group, _CERTAIN, -_CERTAIN)
+    target = np.where(contrast.share[codes] > 0, member, logit(contrast.share[group]))
+    protected = np.setdiff1d(np.arange(width), training.encoder.span_of(training.today.column))
+    X = training.X[training.fair_to.rows][:, protected].toarray()
+    nodes = DecisionTreeRegressor(random_state=0).fit(X, target).tree_
+    is_leaf = nodes.children_left < 0
+    tree = Tree(
+        protected[np.maximum(nodes.feature, 0)],
+        np.where(is_leaf, nodes.value[:, 0, 0], nodes.threshold),
+        np.maximum(nodes.children_left, 0),
+        np.maximum(nodes.children_right, 0),
+    )
+    return Booster(np.arange(width), np.ones(width), 0.0, (tree,))

@@ -1,0 +1,130 @@
+"""Why a person's score is what it is: each column's part, against a typical favoured person."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from fairshift.arrays import Floats, Matrix
+from fairshift.models.linear import LinearPath
+from fairshift.models.model_path import ModelPath
+from fairshift.models.training import Features
+from fairshift.tables.encoding import (
+    CategoryEncoding,
+    Encoder,
+    Encoding,
+    NumberEncoding,
+    WordEncoding,
+)
+from fairshift.tables.table import as_numbers
+
+Value: TypeAlias = float | str | None
+_STAND_INS = 8
+_BLOCK_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Typical:
+    """The favoured people, by column: a linear model's mean `parts`, or a spread of `values`.
+
+    Each column's values are in an order of their own, so no row of them is a real person.
+    """
+
+    parts: tuple[float, ...] = ()
+    values: tuple[tuple[Value, ...], ...] = ()
+
+    @classmethod
+    def of(cls, path: ModelPath, point: int, favoured: pd.DataFrame) -> "Typical":
+        encoder = path.encoder
+        if isinstance(path, LinearPath):
+            return cls(
+                tuple(_linear_parts(path, point, encoder.transform(favoured)).mean(axis=0).tolist())
+            )
+        rng, picks = np.random.default_rng(0), (np.arange(_STAND_INS) + 0.5) / _STAND_INS
+        values = []
+        for encoding in encoder.encodings:
+            cells = _plain(favoured[encoding.column], encoding).sort_values()
+            spread = cells.iloc[rng.permutation((picks * len(cells)).astype(int))]
+            values.append(tuple(None if pd.isna(cell) else cell for cell in spread.tolist()))
+        return cls(values=tuple(values))
+
+    @classmethod
+    def without_rows(cls, encoder: Encoder) -> "Typical":
+        """For a file that kept none: each number's mean, and the categories in turn."""
+
+        def spread(encoding: Encoding) -> Sequence[Value]:
+            if isinstance(encoding, NumberEncoding):
+                return [encoding.mean]
+            return (isinstance(encoding, CategoryEncoding) and encoding.values) or [None]
+
+        cycled = (islice(cycle(spread(each)), _STAND_INS) for each in encoder.encodings)
+        return cls(values=tuple(map(tuple, cycled)))
+
+
+def contributions(path: ModelPath, point: int, frame: pd.DataFrame, typical: Typical) -> Floats:
+    """By row and column, the log-odds of a positive that the person's own value adds.
+
+    A linear model's add up to the person's margin less the favoured people's mean margin. For any
+    other, each is the change when the column alone takes the typical values.
+    """
+    encoder = path.encoder
+    if isinstance(path, LinearPath) and typical.parts:
+        return _linear_parts(path, point, encoder.transform(frame)) - typical.parts
+
+    def margin(rows: pd.DataFrame) -> Floats:
+        scores = path.scores(path.inputs(Features(encoder.transform(rows), rows)), point)
+        return logit(np.clip(scores, 1e-15, 1 - 1e-15))
+
+    parts = np.empty((len(frame), len(encoder.encodings)))
+    for start in range(0, len(frame), _BLOCK_ROWS):
+        block = frame[encoder.columns].iloc[start : start + _BLOCK_ROWS]
+        own = margin(block)
+        for at, (encoding, values) in enumerate(
+            zip(encoder.encodings, typical.values, strict=True)
+        ):
+            distinct = Counter(values)
+            copies = block.iloc[np.tile(np.arange(len(block)), len(distinct))].reset_index(
+                drop=True
+            )
+            copies[encoding.column] = _typed(list(distinct), encoding).repeat(len(block)).array
+            swapped = margin(copies).reshape(len(distinct), -1)
+            mean = np.average(swapped, axis=0, weights=list(distinct.values()))
+            parts[start : start + len(block), at] = own - mean
+    return parts
+
+
+def ranked_reasons(harms: Floats, columns: Sequence[str], most: int) -> NDArray[np.object_]:
+    """By row, the columns that do most harm, and then None where fewer do any."""
+    order = np.argsort(-harms, axis=1, kind="stable")[:, :most]
+    names = np.full((len(harms), most), None, dtype=object)
+    does_harm = np.take_along_axis(harms, order, axis=1) > 1e-12
+    names[:, : order.shape[1]] = np.where(
+        does_harm, np.array(columns, dtype=object)[order], names[:, :1]
+    )
+    return names
+
+
+def _linear_parts(path: LinearPath, point: int, X: Matrix) -> Floats:
+    return np.column_stack([X[:, span] @ path.coef[point, span] for span in path.encoder.spans])
+
+
+def _plain(values: pd.Series, encoding: Encoding) -> pd.Series:
+    """A text is compared with no text, and a value that the model does not know is not kept."""
+    if isinstance(encoding, NumberEncoding):
+        return pd.Series(as_numbers(values))
+    if isinstance(encoding, WordEncoding):
+        return pd.Series([None] * len(values))
+    return pd.Series(np.array([*encoding.values, None], dtype=object)[encoding.places(values)])
+
+
+def _typed(values: Sequence[Value], encoding: Encoding) -> pd.Series:
+    if not isinstance(encoding, NumberEncoding):
+        return pd.Series(values, dtype="str").astype("category")
+    numbers = pd.Series(values, dtype=float)
+    return pd.to_datetime(numbers, unit="D").dt.as_unit("s") if encoding.is_date else numbers

@@ -1,0 +1,114 @@
+"""Find alternatives: is there a fairer process that does as well as today's?"""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from fairshift.analyses.tradeoff.alternatives import Alternatives, Brief
+from fairshift.api.setting import Setting
+from fairshift.api.study import Study
+from fairshift.models.search import goal_for
+from fairshift.models.tilted import INFERS_GROUPS
+from fairshift.notices import quoted
+from fairshift.reporting.charts.alternatives import alternatives_chart
+from fairshift.reporting.report.render import report_bytes
+from fairshift.reporting.text import alternatives as words
+from fairshift.reporting.text.findings import alternatives_finding
+from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.changes import who_changes
+from fairshift_dashboard.widgets.comparing import target_control
+from fairshift_dashboard.widgets.computing import open_study
+from fairshift_dashboard.widgets.downloads import download_button
+from fairshift_dashboard.widgets.pinning import pin_control
+from fairshift_dashboard.widgets.scrubber import show_charts
+
+
+def alternatives_view(visit: Visit) -> None:
+    lead = st.container()
+    chart, side = st.columns([5, 3], gap="large")
+    choice, below = side.container(), st.container()
+    with side:
+        _brief_controls(visit)
+    with lead, prose.refusals():
+        seeking, study = visit.view.seeking, open_study(visit)
+        goal = goal_for(visit.settings.notion, visit.view.target)
+        brief = Brief(
+            goal, seeking.must_meet_target, seeking.tolerance, not seeking.no_inferred_groups
+        )
+        found = study.jobs.alternatives(visit.settings, brief)
+        visit.note(alternatives_finding(visit.table.digest, found))
+        prose.headline(words.verdict(found))
+        with chart:
+            show_charts("alternatives", alternatives_chart(found))
+            prose.aside(words.how_sure(found))
+        with choice:
+            setting = _candidate_controls(visit, study, found)
+        with below:
+            is_plain = setting.analysis.frontier.points[setting.index].is_unconstrained
+            prose.notices(
+                n for n in setting.analysis.notices if not (is_plain and n == INFERS_GROUPS)
+            )
+            st.subheader("All that was tried", anchor=False)
+            prose.sheet(words.log_sheet(found))
+            st.subheader("Who changes, under this candidate", anchor=False)
+            who_changes(visit, setting.analysis, setting.index)
+
+
+def _candidate_controls(visit: Visit, study: Study, found: Alternatives) -> Setting:
+    tried = {
+        words.name(each): each for each in sorted(found.tried, key=lambda a: a is not found.best)
+    }
+    each = tried[st.selectbox("Candidate", tried, key=f"candidate {list(tried)}")]
+    setting = Setting(study.jobs, study.jobs.tradeoff(each.settings), each.index, None, found)
+
+    def show() -> None:
+        visit.settings = each.settings
+        visit.select(point=setting.index, has_searched=False)
+        visit.seek(is_shown=False)
+        if each.dropped:
+            visit.remarks = (f"{quoted(each.dropped)} is now ignored, on every page.",)
+
+    def report() -> bytes:
+        review = setting.review(words.name(each), is_chosen=False)
+        return report_bytes(replace(review, target=visit.view.target))
+
+    with st.container(horizontal=True):
+        with st.popover("Pin"):
+            pin_control(visit, setting.pinned)
+        st.button("Show on its frontier", on_click=show)
+        download_button("The report", "alternatives.html", report, "description")
+    return setting
+
+
+def _brief_controls(visit: Visit) -> None:
+    seeking = visit.view.seeking
+
+    def tolerate(in_100: float | None) -> None:
+        visit.seek(tolerance=None if in_100 is None else round(in_100 / 100, 8))
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        target_control(visit)
+        st.number_input(
+            "Tolerance, in 100",
+            0.0,
+            100.0,
+            None,
+            0.1,
+            placeholder="From the data",
+            width=180,
+            help="How many more in 100 of the favoured may turn out badly, for a process to count "
+            "as doing as well.",
+            **bound("tolerance", seeking.tolerance and round(100 * seeking.tolerance, 6), tolerate),
+        )
+    st.toggle(
+        "It must meet the target",
+        help="Otherwise the fairest process that does as well as today's comes first.",
+        **bound("must meet", seeking.must_meet_target, lambda on: visit.seek(must_meet_target=on)),
+    )
+    st.toggle(
+        "Use nothing that infers groups",
+        help=INFERS_GROUPS.message,
+        **bound("blind", seeking.no_inferred_groups, lambda on: visit.seek(no_inferred_groups=on)),
+    )

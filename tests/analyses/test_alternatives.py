@@ -1,0 +1,93 @@
+"""The search for a fairer process than today's."""
+
+import json
+from html import unescape
+
+import pytest
+
+from fairshift.storage.model_file import load_model
+from tests.people import codes, lender, lending
+
+ASKED = {"today": "score", "rate": 0.6, "alternatives": True}
+
+
+@pytest.fixture(scope="module")
+def biased():
+    return lender(lending()).tradeoff(**ASKED)
+
+
+def test_a_fairer_one_does_as_well_where_today_reads_a_useless_proxy(biased, tmp_path):
+    record = biased.to_dict()
+    assert record["verdict"] == "does_as_well"
+    assert biased.chosen.scorecard.impact_ratio > 0.9 > 0.6 > biased.today.impact_ratio
+    assert {each["kind"] for each in record["candidates"]} == {
+        "logistic",
+        "trees",
+        "adjusted",
+        "without",
+    }
+    biased.report(tmp_path / "report.html")
+    first, rest = (tmp_path / "report.html").read_text().split('class="page"', 1)
+    assert "“score”, favouring 60%" in first
+    assert all(each["description"] in unescape(rest) for each in record["candidates"])
+
+
+def test_todays_column_reaches_only_the_adjusted_candidates(biased, tmp_path):
+    for at, each in biased.candidates.iterrows():
+        (setting := biased.at(candidate=at)).save(tmp_path / "model.json")
+        features = load_model(tmp_path / "model.json").features
+        assert ("score" in features, "group" in features) == (each["kind"] == "adjusted", False)
+        assert (setting.scorecard.tp, setting.scorecard.fp) == (each["tp"], each["fp"])
+
+
+def test_no_scored_row_has_a_say_in_the_choice():
+    loans, test = lending(5000, gap=0.8), lending(3000, seed=1, gap=0.8)
+    other = lending(3000, seed=2, bias=-1).assign(repaid=test["repaid"])
+    first, second = (lender(loans, test=each).tradeoff(**ASKED).to_dict() for each in (test, other))
+    assert first["today"] != second["today"]
+    chosen = (
+        [(c["description"], c["is_chosen"]) for c in r["candidates"]] for r in (first, second)
+    )
+    assert next(chosen) == next(chosen)
+
+
+def test_none_is_found_where_today_is_the_best_to_be_had():
+    fair = lender(lending(bias=0)).tradeoff(**ASKED)
+    assert (fair.to_dict()["verdict"], fair.chosen) == ("none_found", None)
+    loans = lending(gap=1.5)
+    oracle = lender(loans.drop(columns="score").assign(truth=loans["repaid"]))
+    assert (
+        oracle.tradeoff(today="truth", alternatives=True).summary()[0].startswith("None was found")
+    )
+
+
+def test_a_real_gap_has_a_price_and_few_rows_cannot_show_it():
+    asked = ASKED | {"min_impact_ratio": 0.9}
+    priced = lender(lending(bias=0, gap=1.2)).tradeoff(**asked)
+    assert (priced.to_dict()["verdict"], priced.chosen.meets_target) == ("costs", True)
+    few = lender(lending(300, bias=0, gap=0.6)).tradeoff(**asked)
+    assert few.to_dict()["verdict"] == "too_few"
+
+
+def test_with_the_refused_hidden_the_cost_is_a_range_that_holds_the_truth():
+    loans, test = lending(6000, bias=0, gap=1.2), lending(4000, seed=1, bias=0, gap=1.2)
+    seen, seen_test = (t.assign(repaid=t["repaid"].where(t["score"] >= 620)) for t in (loans, test))
+    result = lender(seen, test=seen_test).tradeoff(
+        today="score", today_threshold=620, alternatives=True, min_impact_ratio=0.8
+    )
+    truth = (test["repaid"][result.chosen.predict(test) == "yes"] == "no").mean()
+    low, high = result.chosen.scorecard.ranges["bad_among_favoured"]
+    assert low < truth < high
+    assert result.summary()[0].startswith("There are too few labels")
+    assert "is a range" in result.chosen.summary()[0]
+    assert "no_better_than_guess" not in codes(result.notices)
+
+
+def test_it_can_be_told_to_infer_no_groups(tmp_path):
+    result = lender(lending(5000)).tradeoff(**ASKED, no_inferred_groups=True)
+    for at in result.candidates.index:
+        result.at(candidate=at).save(tmp_path / "model.json")
+        assert not json.loads((tmp_path / "model.json").read_text())["content"]["scorer"].get(
+            "groups"
+        )
+    assert result.to_dict()["verdict"] == "does_as_well"
