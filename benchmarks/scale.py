@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.measure import medians, print_table
 from fairshift.api.study import Study
@@ -19,6 +20,7 @@ from fairshift_datasets.examples import ADULT
 SIZES = (100_000, 1_000_000)
 FAIRSHIFT = [sys.executable, "-m", "fairshift_dashboard.launch"]
 ROLES = ["--label", "income", "--positive", "over 50K", "--protected", "sex", "--ignore", "race"]
+AUDITED = ["--score", "age", "--threshold", "40"]
 PLAIN = """
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
@@ -32,8 +34,9 @@ LogisticRegression(solver="newton-cholesky").fit(X, rows["income"] == "over 50K"
 COMMANDS = {
     "pandas and one fit": [sys.executable, "-c", PLAIN],
     "tradeoff": [*FAIRSHIFT, "tradeoff", "rows.csv", *ROLES, "--c", "0", "--save-model", "m.json"],
-    "audit": [*FAIRSHIFT, "audit", "rows.csv", *ROLES, "--score", "age", "--threshold", "40"],
+    "audit": [*FAIRSHIFT, "audit", "rows.csv", *ROLES, *AUDITED],
     "shift": [*FAIRSHIFT, "shift", "rows.csv", *ROLES, "--new-where", "relationship=Own-child"],
+    "monitor": [*FAIRSHIFT, "monitor", "log.csv", *ROLES, *AUDITED, "--period", "date"],
     "predict": [*FAIRSHIFT, "predict", "m.json", "rows.csv", "--out", "out.csv"],
 }
 
@@ -45,7 +48,7 @@ def measured(command: list[str], folder: Path) -> tuple[float, float]:
         command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) not in (0, 3):
         sys.exit(f"Failed: {command}")
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
@@ -71,6 +74,9 @@ def main() -> None:
                 np.random.default_rng(0).integers(len(adult), size=(10, size // 10))
             ):
                 adult.iloc[rows].to_csv(folder / "rows.csv", index=False, mode="a", header=not at)
+                days = pd.to_timedelta((at * len(rows) + np.arange(len(rows))) * 1095 // size, "D")
+                log = adult.iloc[rows].assign(date=pd.Timestamp("2021-01-01") + days)
+                log.to_csv(folder / "log.csv", index=False, mode="a", header=not at)
         rows = []
         for name, command in COMMANDS.items():
             small, large = (measured(command, folder) for folder in folders)

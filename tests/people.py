@@ -155,3 +155,22 @@ def lending(n=12_000, seed=0, bias=1.0, gap=0.0):
 
 def lender(frame, **more):
     return Study(frame, **{"label": "repaid", "positive": "yes", "protected": "group"} | more)
+
+
+def monthly_log(months=6, each=2000, seed=0, start="2024-01-01"):
+    """A steady process. `id` rises with time."""
+    rng, rows = np.random.default_rng(seed), months * each
+    firsts = pd.date_range(start, periods=months, freq="MS").repeat(each)
+    income, debt = rng.normal(size=(2, rows)).round(2)
+    score = expit(1.5 * income - debt).round(3)
+    return pd.DataFrame(
+        {
+            "id": np.arange(rows),
+            "date": firsts + pd.to_timedelta(rng.integers(0, 28, rows), "D"),
+            "group": rng.choice(["A", "B"], rows),
+            "income": income,
+            "debt": debt,
+            "score": score,
+            "repaid": np.where(rng.random(rows) < score, "yes", "no"),
+        }
+    )

@@ -13,6 +13,7 @@ MAX_PEOPLE = 100_000_000_000  # that a column of counts adds up to
 MAX_EXPANDED = 2_000_000  # people of such a table whom a model is fitted and scored on
 MAX_GROUPS = 200
 MAX_TREE_GROUPS = 40
+MAX_PERIODS = 1_000
 MAX_REASONS = 20
 _SAMPLE = "Use a sample of its rows, or fewer columns."
 

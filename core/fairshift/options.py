@@ -40,6 +40,16 @@ class Discriminator(StrEnum):
     BOOSTED = "boosted"
 
 
+class Every(StrEnum):
+    """The length of a period."""
+
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+    QUARTER = "quarter"
+    YEAR = "year"
+
+
 class DecimalMark(StrEnum):
     POINT = "point"
     COMMA = "comma"

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from fairshift import limits
-from fairshift.reporting.report.render import plotly_script
+from fairshift.reporting.report.templates import plotly_script
 from fairshift_dashboard import saving
 from fairshift_dashboard.keeping import KEEPER
 from fairshift_dashboard.lessons.catalogue import LESSONS
@@ -17,6 +17,7 @@ from fairshift_dashboard.session_cleanup import cleaning_sessions
 from fairshift_dashboard.views.audit.page import audit_page
 from fairshift_dashboard.views.data.page import data_page
 from fairshift_dashboard.views.lessons.page import lesson_page, lessons_page
+from fairshift_dashboard.views.monitor.page import monitor_page
 from fairshift_dashboard.views.review.page import review_page
 from fairshift_dashboard.views.shift.page import shift_page
 from fairshift_dashboard.views.tradeoff.page import tradeoff_page
@@ -43,6 +44,7 @@ def show() -> None:
         "tradeoff": st.Page(tradeoff_page, title="Trade-off", default=True),
         "audit": st.Page(audit_page, title="Audit", url_path="audit"),
         "shift": st.Page(shift_page, title="Shift", url_path="shift"),
+        "monitor": st.Page(monitor_page, title="Monitor", url_path="monitor"),
         "review": st.Page(review_page, title="Review", url_path="review"),
     }
     pages["lessons"] = st.Page(lessons_page, title="Lessons", url_path="lessons")

@@ -101,6 +101,9 @@ class Choices:
     def seek(self, **changes: Any) -> None:
         self.select(seeking=replace(self.view.seeking, **changes))
 
+    def watch(self, **changes: Any) -> None:
+        self.select(monitoring=replace(self.view.monitoring, **changes))
+
     def audit_column(self, column: str | None) -> None:
         """A column that was only looked at goes back to being a feature.
 

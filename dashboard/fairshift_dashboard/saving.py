@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from fairshift.analyses.settings import Settings
 from fairshift.notices import InputError, quoted
@@ -10,6 +11,7 @@ from fairshift.options import ReadOptions
 from fairshift.storage.study_file import (
     STUDY_SUFFIX,
     SavedFile,
+    SavedLogFile,
     SavedStudy,
     link_text,
     read_link,
@@ -17,9 +19,11 @@ from fairshift.storage.study_file import (
     study_bytes,
 )
 from fairshift.tables.table import read_bytes
-from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_dashboard.visit import Visit, first_view
 from fairshift_datasets.examples import ADULT, EXAMPLES, Example
+
+AnyFile = TypeVar("AnyFile", bound=SavedFile)
 
 
 def opened_file(file: Path, options: ReadOptions) -> Visit:
@@ -44,8 +48,14 @@ def saved(visit: Visit, *, with_data: bool) -> bytes:
 
     example, new = visit.source.key if isinstance(visit.source, Example) else None, visit.new_upload
     second = file(new) if new and not new.problem else None
+    log = tuple(
+        SavedLogFile(f.mark, f.upload.data if with_data else None, role=f.role)
+        for f in visit.log_files
+    )
     return study_bytes(
-        SavedStudy(example, file(visit.source), second, visit.settings, visit.view, visit.review)
+        SavedStudy(
+            example, file(visit.source), second, visit.settings, visit.view, visit.review, log
+        )
     )
 
 
@@ -70,10 +80,15 @@ def supply(visit: Visit, data: bytes) -> None:
     content = visit.awaiting
     assert content is not None
 
-    def filled(file: SavedFile) -> SavedFile:
+    def filled(file: AnyFile) -> AnyFile:
         return replace(file, data=data) if file.matches(data) else file
 
-    given = replace(content, table=filled(content.table), new=content.new and filled(content.new))
+    given = replace(
+        content,
+        table=filled(content.table),
+        new=content.new and filled(content.new),
+        log_files=tuple(map(filled, content.log_files)),
+    )
     if len(given.lacking()) == len(content.lacking()):
         mark = content.lacking()[0].mark
         raise InputError(
@@ -100,6 +115,7 @@ def _restore(visit: Visit, content: SavedStudy) -> None:
     source = EXAMPLES[content.example] if content.example else upload(content.table)
     opened = Visit(source, view=content.view, upload=source if isinstance(source, Upload) else None)
     opened.new_upload = upload(content.new) if content.new else None
+    opened.log_files = tuple(LogFile(each.role, upload(each)) for each in content.log_files)
     opened.settings = replace(
         content.settings, roles=content.settings.roles.spelt_for(opened.table)
     )

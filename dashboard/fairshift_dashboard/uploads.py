@@ -1,11 +1,18 @@
 """A file that a visitor gave."""
 
+import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from fairshift.analyses.monitor.log import LogSources
+from fairshift.analyses.review.pins import FileMark
 from fairshift.caching import cached_property
+from fairshift.models.exported import ExportedModel
 from fairshift.notices import InputError, Progress, naming, silent
 from fairshift.options import ReadOptions
+from fairshift.storage.model_file import read_model
+from fairshift.storage.study_file import LogRole
 from fairshift.tables.cells import unpacked
 from fairshift.tables.table import Table, read_table
 from fairshift.tables.workbooks import sheet_names
@@ -52,3 +59,29 @@ class Upload:
     @property
     def key(self) -> tuple[str, str, ReadOptions]:
         return self.name, self.table.digest, self.options
+
+
+@dataclass(frozen=True)
+class LogFile:
+    """A file that the Monitor page was given."""
+
+    role: LogRole
+    upload: Upload
+
+    @cached_property
+    def mark(self) -> FileMark:
+        upload = self.upload
+        return FileMark(upload.name, hashlib.sha256(upload.data).hexdigest(), upload.options)
+
+    @cached_property
+    def model(self) -> ExportedModel:
+        with naming(self.upload.name):
+            return read_model(self.upload.data)
+
+
+def log_sources(files: Sequence[LogFile]) -> LogSources:
+    return LogSources(
+        tuple(each.upload.table for each in files if each.role == "log"),
+        next((each.upload.table for each in files if each.role == "labels"), None),
+        next((each.model for each in files if each.role == "model"), None),
+    )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from fairshift.analyses.monitor.log import Monitoring
 from fairshift.analyses.review.pins import FileMark, Files
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.view_state import ViewState
@@ -16,7 +17,7 @@ from fairshift.tables.cells import read_cells
 from fairshift.tables.guessing import guess_roles
 from fairshift.tables.role_parts import Where
 from fairshift_dashboard.choices import Choices
-from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_datasets.examples import Example, csv_bytes
 
 
@@ -30,6 +31,7 @@ class Visit(Choices):
 
     upload: Upload | None = None
     new_upload: Upload | None = None
+    log_files: tuple[LogFile, ...] = ()
     set_aside: "Visit | None" = None
     refits: dict[str, bool] = field(default_factory=dict)
     awaiting: SavedStudy | None = None
@@ -42,7 +44,7 @@ class Visit(Choices):
     @property
     def is_shareable(self) -> bool:
         """Whether nothing in it came from the visitor's files."""
-        return self.is_example and self.new_upload is None
+        return self.is_example and self.new_upload is None and not self.log_files
 
     @property
     def own(self) -> "Visit | None":
@@ -68,7 +70,8 @@ class Visit(Choices):
 
     @property
     def data_key(self) -> object:
-        return self.source.key, self.new_upload and (self.new_upload.problem or self.new_upload.key)
+        new = self.new_upload and (self.new_upload.problem or self.new_upload.key)
+        return self.source.key, new, [each.mark for each in self.log_files]
 
     def cells(self) -> pd.DataFrame:
         """The table as its file has it, before any cell is given a type."""
@@ -150,10 +153,20 @@ class Visit(Choices):
         remarks = tuple(carried_roles(before, roles))
         self.become(replace(kept, standing_audited=self.standing_audited, remarks=remarks))
 
+    def add_log_file(self, file: LogFile) -> None:
+        """A log can have many parts, but one file of labels and one model."""
+        others = (
+            f
+            for f in self.log_files
+            if f.mark != file.mark and (f.role == "log" or f.role != file.role)
+        )
+        self.log_files = (*others, file)
+
     def forget_refused(self) -> None:
         self.upload = self.source if isinstance(self.source, Upload) else None
 
 
 def first_view(example: Example) -> ViewState:
     audited, point = example.roles.audited, OperatingPoint(example.audit_threshold)
-    return ViewState().with_column_point(audited.column, point) if audited else ViewState()
+    view = ViewState(monitoring=Monitoring(example.period))
+    return view.with_column_point(audited.column, point) if audited else view

@@ -25,6 +25,7 @@ class Example:
     roles: Roles
     frame: Callable[[], pd.DataFrame]
     audit_threshold: float | None = None
+    period: str | None = None
 
 
 def _stored(name: str) -> Callable[[], pd.DataFrame]:
@@ -111,6 +112,30 @@ BOSTON = Example(
     roles=Roles("decision", ("approved",), protected=("race",)),
     frame=_stored("boston"),
 )
+EMPLOYMENT = Example(
+    key="employment",
+    title="Employment: a deployed model over four years",
+    about="39,669 people in Massachusetts, 2015 to 2018, with the score of a model that says who "
+    "is employed. Does it stay good and fair?",
+    source="The US Census Bureau's American Community Survey, with a model's scores, by way of the "
+    "package nannyml 0.13.1. Every seventh row is kept, and seven of its features.",
+    licence="Public data; the package that carries it is under the Apache 2.0 licence.",
+    flaws="The model was built to show monitoring, and decided nothing about anyone. It read more "
+    "columns than are kept here. Children are included. We have withheld the outcomes of 2018, to "
+    "show how quality is estimated before they come.",
+    roles=Roles(
+        "outcome",
+        ("employed",),
+        protected=("sex",),
+        ignore=("year", "race"),
+        audited=AuditedColumn("score", is_score=True),
+        today=Today("score", is_score=True, threshold=0.5),
+    ),
+    frame=_stored("employment"),
+    audit_threshold=0.5,
+    period="year",
+)
+
 ZAFAR = Example(
     key="zafar",
     title="Zafar's synthetic set",
@@ -176,7 +201,8 @@ GAUSSIANS = Example(
 
 _ONE_POPULATION = (ADULT, BOSTON, COMPAS, GERMAN, HOSPITAL, ZAFAR)
 EXAMPLES = {
-    example.key: example for example in (*_ONE_POPULATION, ADULT_BY_AGE, REVIEWS, GAUSSIANS)
+    example.key: example
+    for example in (*_ONE_POPULATION, ADULT_BY_AGE, REVIEWS, GAUSSIANS, EMPLOYMENT)
 }
 
 

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,21 @@ from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.paired import paired_difference
 from fairshift.options import OWN_MODELS, Method
-from fairshift.reporting.text.shift import headline
+from fairshift.reporting.text.shift import headline, how_chosen
 from fairshift_datasets.examples import ADULT_BY_AGE, REVIEWS, load
-from tests.people import FLAGS, SETTINGS, applicants, codes, jobs, old_and_new, sources, traced
+from tests.people import (
+    FLAGS,
+    SETTINGS,
+    applicants,
+    codes,
+    jobs,
+    lender,
+    lending,
+    old_and_new,
+    sources,
+    study,
+    traced,
+)
 
 OLD, NEW = old_and_new()
 
@@ -106,7 +119,7 @@ def test_doubtful_comparisons_get_a_warning_and_no_confident_number():
     assert compared(dated, SETTINGS).notices[0].message.startswith("“day” alone can tell")
     five = shift(NEW.assign(hired=["yes"] * 5 + [None] * (len(NEW) - 5)))
     assert ("few_new_labels" in codes(five.notices), len(five.results)) == (True, 2)
-    assert "too few new labels" in headline(five)
+    assert "5 new labels, there are too few" in headline(five)
 
 
 def test_new_rows_without_the_attribute_leave_fairness_undefined():
@@ -154,13 +167,16 @@ def test_the_command_matches_files_and_gives_the_public_keys(run, saved):
     assert 0.5 < clean["discriminator_auc"] < 1 < clean["effective_sample_size"] < len(OLD)
     lacking = run("shift", saved(OLD), saved(NEW.drop(columns="team"), "less.csv"), *FLAGS)
     assert (lacking.status, "lacks the columns “team”" in lacking.err) == (2, True)
-    assert "Recommended" in run("shift", saved(OLD), *FLAGS[:4], "--new-where", "team=sales").out
+    assert (
+        "outcomes have changed"
+        in run("shift", saved(OLD), *FLAGS[:4], "--new-where", "team=sales").out
+    )
 
 
 def test_a_recommendation_that_guessing_would_match_is_called_so():
     found = shift(NEW.assign(hired=np.where(NEW.index % 20, "yes", "no")))
     assert "hardly tells people apart" in headline(found)
-    assert "collapsed" in codes(found.notices)
+    assert "no_better_than_guess" in codes(found.notices)
     assert "hardly" not in headline(shift())
 
 
@@ -168,3 +184,43 @@ def test_a_column_that_is_constant_in_the_new_rows_has_no_effect_to_change():
     found = augmented_coefficients(shift(NEW.assign(years=-30.0)))
     assert found["feature"].iloc[-1] == "years"
     assert not found["changes sign"].iloc[-1]
+
+
+def test_a_change_in_the_mix_of_groups_is_a_shift():
+    old, new = (applicants(2000, seed) for seed in (0, 1))
+    rng = np.random.default_rng(0)
+    for people, share in ((old, 0.5), (new, 0.9)):
+        people["sex"] = np.where(rng.random(2000) < share, "female", "male")
+    result = study(old).shift(new)
+    assert re.search(
+        r"mix of groups has changed. “female” go from \d\d% to (89|9\d)%", result.summary()[0]
+    )
+    assert result.analysis.drifts[0].column == "sex"
+
+
+def test_the_same_features_with_other_outcomes_are_a_shift():
+    old, new = (applicants(2000, seed) for seed in (0, 1))
+    assert study(old).shift(new).summary()[0].startswith("No shift was found")
+    turned = new.assign(hired=new["hired"].mask(new["team"] == "sales", "no"))
+    assert "the outcomes have changed" in study(old).shift(turned).summary()[0]
+
+
+def test_shift_speaks_of_todays_process_first():
+    old, new = lending(3000), lending(3000, seed=1, bias=0)
+    result = lender(old).shift(new, today="score", today_threshold=620)
+    right = [((p["score"] >= 620) == (p["repaid"] == "yes")).mean() for p in (old, new)]
+    first = result.summary()[0].split(". ")[0]
+    assert "today's process, “score”" in first
+    assert f"accuracy from {right[0]:.1%} to {right[1]:.1%}" in first
+
+
+def test_the_recommendation_does_not_stop_finding_the_rare_label():
+    shift = jobs(Sources(load(ADULT_BY_AGE.key))).shift(Settings(ADULT_BY_AGE.roles))
+    assert shift.results[shift.recommended].counts.estimate(Metric.RECALL).value > 0.5
+
+
+def test_few_labels_are_counted():
+    old, new = applicants(), applicants(1500, seed=1)
+    shift = study(old).shift(new.assign(hired=new["hired"].where(new.index < 6))).analysis
+    assert f"of which {shift.scored_labels} have a label" in how_chosen(shift)
+    assert shift.scored_labels < 6

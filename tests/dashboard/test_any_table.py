@@ -49,6 +49,8 @@ COMMANDS = [
     ["tradeoff", "--c", "0", "--latest", "x0", "--places", "3", "--save-model", "model.json"],
     ["audit", "--score", "x0", "--threshold", "2", "--within", "x1", "--report", "report.html"],
     ["audit", "--prediction", "guess", "--cost-fn", "3"],
+    ["tradeoff", "--today", "x0", "--rate", "0.5", "--model", "adjusted", "--point", "0"],
+    ["monitor", "--period", "x2", "--prediction", "guess", "--report", "report.html"],
     ["shift", "--new-where", "guess=yes"],
     ["shift", "--new-where", "guess=yes", "--person", "x1", "--discriminator", "boosted"],
 ]

@@ -5,14 +5,18 @@ import json
 import plotly.graph_objects as go
 import pytest
 
+from fairshift.tables.role_parts import Today
 from fairshift_dashboard.uploads import Upload
-from tests.people import old_and_new, scored
+from fairshift_datasets.examples import EMPLOYMENT
+from tests.people import lending, old_and_new, scored
 from tests.visits import pin, shown, uploaded
 
 PARTS = [
     ("data", {}),
     ("tradeoff", {}),
     ("review", {}),
+    ("monitor", {}),
+    ("tradeoff", {"alternatives": True}),
     *(
         ("audit", {"audit part": part})
         for part in ("Is it any good?", "For whom?", "Why?", "What do group figures miss?")
@@ -30,6 +34,11 @@ def test_every_chart_on_a_page_is_a_valid_plotly_figure(page, state):
     visit.select(audits_column=False)
     if page == "shift":
         visit.open_new(Upload("new.csv", old_and_new()[1][:500].to_csv(index=False).encode()))
+    if page == "monitor":
+        visit.open_example(EMPLOYMENT)
+    if "alternatives" in state:
+        (visit := uploaded(lending(900))).set_today(Today("score", True, rate=0.6))
+        visit.seek(is_shown=True)
     if page == "review":
         pin(visit, "strict", 0)
     scenes = [

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from fairshift.analyses.gate import check_ratio
+from fairshift.analyses.monitor.log import Monitoring
 from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, QUALITY, Metric
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.search import Goal
@@ -32,7 +33,8 @@ class ViewState:
     """With no `point`, the page starts from one of its own choosing.
 
     `audits_column` has the Audit page examine the audited column, and not the model. `target`
-    is the impact ratio to reach, and `shows_law` asks for the table of Local Law 144.
+    is the impact ratio to reach, and `shows_law` asks for the table of Local Law 144. `period`
+    is the one that the Monitor page explains.
     """
 
     point: int | None = None
@@ -47,6 +49,9 @@ class ViewState:
     goal: Goal = field(default_factory=Goal)
     has_searched: bool = False
     seeking: Seeking = field(default_factory=Seeking)
+    monitoring: Monitoring = field(default_factory=Monitoring)
+    period: str | None = None
+    monitors_target: bool = False
 
     def __post_init__(self) -> None:
         metrics_fit = self.quality in QUALITY and self.fairness in FAIRNESS

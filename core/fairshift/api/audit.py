@@ -13,7 +13,7 @@ from fairshift.analyses.gate import gate_notices, reaches
 from fairshift.analyses.review.board import Review
 from fairshift.analyses.settings import Settings
 from fairshift.api.jobs import Jobs
-from fairshift.api.results import StudyResult
+from fairshift.api.results import ReviewedResult
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.metrics.scorecard import Scorecard
 from fairshift.notices import InputError, Notice, Spelling
@@ -25,7 +25,7 @@ from fairshift.reporting.text.findings import audit_findings, proxy_finding
 from fairshift.reporting.text.records import Record
 
 
-class AuditResult(StudyResult):
+class AuditResult(ReviewedResult):
     """How good, and how fair, a column of decisions or scores is.
 
     Attributes

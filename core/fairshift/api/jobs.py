@@ -9,6 +9,8 @@ import pandas as pd
 from fairshift.analyses.audit.analysis import Audit, ScoredRows, read_column
 from fairshift.analyses.audit.causes import ThreeModels, compare_three_models, without_column
 from fairshift.analyses.gathering import gather_to_fit
+from fairshift.analyses.monitor.analysis import Monitor, analyse_log
+from fairshift.analyses.monitor.log import LogSources, Monitoring, read_log
 from fairshift.analyses.overview import Overview, analyse_overview
 from fairshift.analyses.review.board import Review, refit_differs
 from fairshift.analyses.review.pinning import of_column, of_model
@@ -30,6 +32,7 @@ from fairshift.models.model_path import Reads
 from fairshift.models.search import Goal
 from fairshift.notices import Progress
 from fairshift.options import ModelKind
+from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table
 
@@ -81,6 +84,24 @@ class Jobs:
         adaptation, point = self._adaptation(settings), settings.operating_point
         key = adaptation.settings, point
         return self._kept("shift", key, partial(analyse_shift, adaptation, point))
+
+    def monitor(
+        self,
+        others: LogSources,
+        marks: tuple[FileMark, ...],
+        roles: Roles,
+        asked: Monitoring,
+        point: OperatingPoint,
+        score: AuditedColumn | None = None,
+    ) -> Monitor:
+        """`marks` say where the `others` came from."""
+
+        def work(progress: Progress) -> Monitor:
+            progress(0, "Putting the log in order")
+            log = read_log(self.sources.table, others, roles, asked, point, score)
+            return analyse_log(log, asked.matters, progress)
+
+        return self._kept("monitor", (marks, roles, asked, point, score), work)
 
     def learning_curve(self, shift: Shift) -> LearningCurve:
         key = shift.adaptation.settings, shift.cutoff

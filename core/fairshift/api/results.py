@@ -33,7 +33,8 @@ class StudyResult(ABC):
     def record(self, spell: Spelling) -> Record: ...
 
     @abstractmethod
-    def review(self) -> Review: ...
+    def html(self) -> bytes:
+        """The report."""
 
     @abstractmethod
     def chart(self) -> Chart: ...
@@ -74,7 +75,7 @@ class StudyResult(ABC):
         path : str or path-like
             The file to write. It is replaced whole, or not at all.
         """
-        write_whole({Path(path): report_bytes(self.review())})
+        write_whole({Path(path): self.html()})
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary()[0]}>"
@@ -84,3 +85,13 @@ class StudyResult(ABC):
         warnings = "".join(f"<li>{escape(str(each))}</li>" for each in self.notices if each.warning)
         table = sheet.to_html(index=False, border=0) if len(sheet) else ""
         return f"<p><b>{escape(finding)}</b></p>{table}<ul>{warnings}</ul>"
+
+
+class ReviewedResult(StudyResult):
+    """One whose report is that of a review."""
+
+    @abstractmethod
+    def review(self) -> Review: ...
+
+    def html(self) -> bytes:
+        return report_bytes(self.review())

@@ -14,7 +14,7 @@ from fairshift.analyses.tradeoff.alternatives import Alternatives
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.api.jobs import Jobs
-from fairshift.api.results import StudyResult
+from fairshift.api.results import ReviewedResult
 from fairshift.caching import cached_property
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric, notion_metric
 from fairshift.metrics.scorecard import Scorecard
@@ -32,7 +32,7 @@ from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
 
 
-class Setting(StudyResult):
+class Setting(ReviewedResult):
     """One model at one operating point.
 
     Attributes

@@ -5,7 +5,7 @@ import pandas as pd
 from fairshift.analyses.review.board import Review
 from fairshift.analyses.settings import Settings
 from fairshift.api.jobs import Jobs
-from fairshift.api.results import StudyResult
+from fairshift.api.results import ReviewedResult
 from fairshift.metrics.records import overall_figures
 from fairshift.notices import Notice, Spelling
 from fairshift.reporting.charts.scene import Chart
@@ -16,7 +16,7 @@ from fairshift.reporting.text.findings import shift_finding
 from fairshift.reporting.text.records import Record
 
 
-class ShiftResult(StudyResult):
+class ShiftResult(ReviewedResult):
     """How a new population differs, and which way of adapting to it helps.
 
     Attributes

@@ -2,21 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Self
 
 from fairshift.analyses.review.pins import Files
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.api import checking
 from fairshift.api.ask_audit import AskAudit
+from fairshift.api.ask_monitor import AskMonitor
 from fairshift.api.ask_shift import AskShift
 from fairshift.api.ask_tradeoff import AskTradeoff
 from fairshift.api.checking import TableLike, Value, Values
 from fairshift.api.jobs import Jobs
 from fairshift.api.memory import RecentResults
+from fairshift.tables.joining import might_join
 from fairshift.tables.roles import Roles
+from fairshift.tables.spelling import matching_name
+from fairshift.tables.table import Table
 
 
-class Study(AskTradeoff, AskAudit, AskShift):
+class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
     """A table of people, and what its columns are for. Its methods answer questions about it.
 
     Every column with no other role is a feature. Values are given as they stand in the table.
@@ -139,7 +144,7 @@ class Study(AskTradeoff, AskAudit, AskShift):
         own, mark = checking.opened(table, options, "table")
         scored, test_mark = (None, None) if test is None else checking.opened(test, options, "test")
         self.jobs = Jobs(Sources(own, scored), Files(mark, test=test_mark), RecentResults())
-        self._base = replace(base, roles=roles.spelt_for(own))
+        self._base = replace(base, roles=_spelt(roles, own))
 
     @classmethod
     def resume(cls, jobs: Jobs, roles: Roles, seed: int) -> Self:
@@ -151,3 +156,18 @@ class Study(AskTradeoff, AskAudit, AskShift):
     def __repr__(self) -> str:
         table, roles = self.jobs.sources.table, self._base.roles
         return f"<Study of {len(table):,} rows: label {roles.label!r}, by {list(roles.protected)}>"
+
+
+def _spelt(roles: Roles, table: Table) -> Roles:
+    """A log's label may be still to come, in a file of its own. A near miss is a slip, though."""
+    label = roles.label
+    if (
+        label
+        and not (
+            matching_name(label, table.columns)
+            or get_close_matches(label, table.columns, cutoff=0.8)
+        )
+        and might_join(table)
+    ):
+        return replace(replace(roles, label=None).spelt_for(table), label=label)
+    return roles.spelt_for(table)

@@ -13,7 +13,7 @@ from fairshift.analyses.tradeoff.candidates import Alternative
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.api import checking
 from fairshift.api.jobs import Jobs
-from fairshift.api.results import StudyResult
+from fairshift.api.results import ReviewedResult
 from fairshift.api.setting import Setting
 from fairshift.metrics.records import overall_figures
 from fairshift.metrics.scorecard import Scorecard
@@ -30,7 +30,7 @@ from fairshift.reporting.text.findings import alternatives_finding, search_findi
 from fairshift.reporting.text.records import Record
 
 
-class TradeoffResult(StudyResult):
+class TradeoffResult(ReviewedResult):
     """What fairness costs, from the strictest model to the unconstrained one.
 
     Attributes

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 from typer import Exit
@@ -13,6 +14,7 @@ from fairshift.analyses.gate import falling_short
 from fairshift.analyses.tradeoff.changes import changes_by_group
 from fairshift.api.audit import AuditResult
 from fairshift.api.memory import RecentResults
+from fairshift.api.monitor import MonitorResult
 from fairshift.api.results import StudyResult
 from fairshift.api.shift import ShiftResult
 from fairshift.api.study import Study
@@ -22,13 +24,14 @@ from fairshift.cli.flags import ReadFlags, RoleFlags, as_flag
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.notices import Notice
-from fairshift.reporting.report.render import report_bytes
 from fairshift.reporting.text import audit as audit_words
 from fairshift.reporting.text import audit_sheets, formats, sheets
+from fairshift.reporting.text import monitor as monitor_words
 from fairshift.reporting.text import shift as shift_words
 from fairshift.reporting.text import tradeoff as words
 from fairshift.reporting.text.comparison import against_target, how_sure
 from fairshift.reporting.text.operating import PRECISION_IS_RECALL, describe
+from fairshift.reporting.text.sheets import as_csv
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import staged, write_whole
 
@@ -73,6 +76,20 @@ def give_shift(result: ShiftResult, report: Path | None, as_json: bool) -> None:
     _give(result, partial(_print_shift, result), report, as_json)
 
 
+def give_monitor(
+    result: MonitorResult, report: Path | None, csv: Path | None, as_json: bool
+) -> None:
+    _give(
+        result,
+        partial(_print_monitor, result),
+        report,
+        as_json,
+        {csv: as_csv(result.periods)} if csv else {},
+    )
+    if result.needs_attention:
+        raise Exit(NOT_MET)
+
+
 def give_rows(rows: bytes, notices: Sequence[Notice], out: Path | None) -> None:
     printing.print_notices(notices)
     if out is None:
@@ -91,7 +108,7 @@ def _give(
     more: Sequence[Notice] = (),
 ) -> None:
     """All the files and the output, or no file at all."""
-    files = {**(files or {}), **({report: report_bytes(result.review())} if report else {})}
+    files = {**(files or {}), **({report: result.html()} if report else {})}
     with staged(files), printing.to_standard_output():
         printing.print_notices([*result.notices, *more])
         if as_json:
@@ -153,6 +170,16 @@ def _print_audit(result: AuditResult) -> None:
         printing.print_sheet(audit_sheets.law_sheet(result.law))
         printing.say(audit_words.law_note(result.law, subject.high_is_wanted))
     printing.say(audit_words.source(audit))
+
+
+def _print_monitor(result: MonitorResult) -> None:
+    monitor, (finding, sheet) = result.analysis, result.summary()
+    printing.say(finding)
+    printing.say("What to do:", monitor_words.advice(monitor, result.target))
+    printing.print_sheet(sheet)
+    for period in filter(attrgetter("alerts"), monitor.current):
+        printing.say(*monitor_words.alert_messages(monitor, period))
+    printing.say(monitor_words.source(monitor))
 
 
 def _say_shortfall(counts: Counts, least: float) -> None:

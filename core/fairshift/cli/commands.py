@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -26,9 +26,11 @@ from fairshift.cli.flags import (
     Test,
     TodayFlags,
     as_flag,
+    check_outputs,
     flag,
 )
-from fairshift.notices import InputError, quoted
+from fairshift.cli.monitoring import monitor
+from fairshift.notices import InputError
 from fairshift.options import Method, ModelKind, Notion
 
 BAD_INPUT = 2
@@ -77,7 +79,7 @@ def tradeoff(
     """Show what fairness costs, from c = 0 to the unconstrained model."""
     from fairshift.cli import answers
 
-    _check_outputs([save_model, report], [file, test, new])
+    check_outputs([save_model, report], [file, test, new])
     if save_model and not alternatives and (c, point, min_impact_ratio) == (None, None, None):
         raise InputError("Choose the setting to save.", "c", "point", "min_impact_ratio")
     with answers.studying(file, roles, reading, test, seed) as study:
@@ -124,7 +126,7 @@ def audit(
     """Examine decisions or scores that are already in the file. Nothing is trained."""
     from fairshift.cli import answers
 
-    _check_outputs([report], [file])
+    check_outputs([report], [file])
     with answers.studying(file, roles, reading) as study:
         result = study.audit(
             prediction=prediction,
@@ -158,7 +160,7 @@ def shift(
     """Show how a new population differs, and which way of adapting to it helps."""
     from fairshift.cli import answers
 
-    _check_outputs([report], [old, new, test])
+    check_outputs([report], [old, new, test])
     with answers.studying(old, roles, reading, test, seed) as study:
         result = study.shift(
             new, model=model, **operating.keywords, **today.keywords, **shifting.keywords
@@ -181,11 +183,11 @@ def predict(
     from fairshift.api.predicting import predict_file
     from fairshift.cli import answers
 
-    _check_outputs([out], [model, file])
+    check_outputs([out], [model, file])
     answers.give_rows(*predict_file(model, file, reading.options, reasons), out)
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (tradeoff, audit, shift, predict)
+COMMANDS: tuple[Callable[..., None], ...] = (tradeoff, audit, shift, monitor, predict)
 
 
 def run(application: typer.Typer, arguments: list[str] | None) -> None:
@@ -199,14 +201,3 @@ def run(application: typer.Typer, arguments: list[str] | None) -> None:
 
         complain(f"Error: {error.worded(as_flag)}")
         sys.exit(BAD_INPUT)
-
-
-def _check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(
-                f"Writing {quoted(path)} would overwrite another of this command's files. Choose "
-                "another name."
-            )
-        taken.add(path.resolve())

@@ -1,7 +1,7 @@
 """The flags that several commands share, each declared once."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
@@ -222,3 +222,14 @@ def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
     gathered.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return gathered
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(
+                f"Writing {quoted(path)} would overwrite another of this command's files. Choose "
+                "another name."
+            )
+        taken.add(path.resolve())

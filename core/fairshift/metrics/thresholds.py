@@ -25,8 +25,7 @@ def thresholds_for_rates(
     scores: Floats, rates: Floats, favourable_is_positive: bool, weights: Floats | None = None
 ) -> Floats:
     """For each favourable rate, the threshold that comes nearest to it. Ties may leave it off."""
-    distinct, index = np.unique(scores, return_inverse=True)
-    below = np.append(0, np.cumsum(np.bincount(index, weights)))
+    distinct, below = _mass_below(scores, weights)
     wanted = (1 - rates if favourable_is_positive else rates) * below[-1]
     upper = np.searchsorted(below, wanted).clip(1, len(distinct))
     nearest = upper - (wanted - below[upper - 1] < below[upper] - wanted)
@@ -37,14 +36,22 @@ def thresholds_for_places(
     scores: Floats, shares: Floats, favourable_is_positive: bool, weights: Floats | None = None
 ) -> Floats:
     """Each fills as many places as it can. People tied at the edge all lose, and never all win."""
-    distinct, index = np.unique(scores, return_inverse=True)
-    below = np.append(0, np.cumsum(np.bincount(index, weights)))  # under each possible threshold
+    distinct, below = _mass_below(scores, weights)
     places = np.minimum(np.floor(shares * below[-1] * (1 + 1e-14) + 1e-9), below[-1])
     if favourable_is_positive:
         found = np.searchsorted(below, below[-1] - places)
     else:
         found = np.searchsorted(below, places, side="right") - 1
     return np.array([threshold_at(distinct, each) for each in found])
+
+
+def _mass_below(scores: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The distinct scores, and the weight under each possible threshold."""
+    if weights is None or np.all(weights == 1):  # a plain sort is ten times quicker
+        distinct, sizes = np.unique(scores, return_counts=True)
+        return distinct, np.append(0.0, np.cumsum(sizes))
+    distinct, index = np.unique(scores, return_inverse=True)
+    return distinct, np.append(0.0, np.cumsum(np.bincount(index, weights)))
 
 
 def threshold_at(distinct: Floats, index: int) -> float:

@@ -19,11 +19,12 @@ from fairshift.models.boosting import Booster, Tree
 from fairshift.models.forest import GroupFitter
 from fairshift.models.model_path import Fit, ModelPath, Reads, threshold_of
 from fairshift.models.tilted import TiltedFit, TiltedLearner, TiltedPath
-from fairshift.models.training import INNER_FOLDS, Features, TodaysCut, Training
+from fairshift.models.training import Features, TodaysCut, Training
 from fairshift.notices import Notice, Progress, silent
 from fairshift.tables.encoding import NumberEncoding
 
 _KNOTS = 101
+_FOLDS = 2  # only the groups are modelled, and half of the rows does for that
 _FLATTEST = 0.01
 _HAIR = 1e-9  # of a standard deviation
 _CERTAIN = 12.0  # log-odds
@@ -114,7 +115,11 @@ class AdjustedLearner:
         # One curve serves the folds too: it is far too stiff to memorise a row.
         label = CalibratedScore.fit(training)
         tilted = TiltedLearner(
-            self.name, lambda _: label, memorised=1 - 1 / INNER_FOLDS, fit_group=self.fit_group
+            self.name,
+            lambda _: label,
+            memorised=1 - 1 / _FOLDS,
+            folds=_FOLDS,
+            fit_group=self.fit_group,
         )
         return AdjustedFit(**vars(tilted.fit(training, like, progress)))
 

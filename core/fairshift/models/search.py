@@ -19,6 +19,7 @@ USUAL_GAP = 0.05
 _ONE_SIDED = 1.645
 _NEIGHBOURS = 3
 _SKILL_KEPT = 0.5  # the margin for chance may cost at most half of the skill
+_SKILL_KEPT_AGAINST_TODAY = 0.97  # and next to none, where it must rival a working process
 _AS_CLOSE = 0.002
 
 
@@ -69,18 +70,18 @@ def search(
     goal: Goal,
     costs: Costs,
     scored_rows: float,
-    baseline: Tally | None = None,
+    today: Tally | None = None,
 ) -> Choice | None:
     """The cheapest `usable` point that meets the goal or, failing that, the nearest to it.
 
     `counts` is indexed by point. The margin allows for chance both in those rows and in the
     `scored_rows` to come: 1.645 standard errors, times √(1 + rows here / rows to come). Accuracy is
-    given up from the `baseline`, by default the last point.
+    given up from `today`, or else from the last point.
     """
     everyone = counts.everyone
     caution = goal.cautious * _ONE_SIDED / critical_value()
     caution *= np.sqrt(1 + everyone.n[0] / scored_rows)
-    accuracy = (baseline or everyone[-1]).rate(Metric.ACCURACY).value
+    accuracy = (today or everyone[-1]).rate(Metric.ACCURACY).value
     slack, safe_slack = np.full((2, len(usable)), np.inf)
     for metric, level in goal.requirements(float(accuracy)).items():
         each = counts.gated(metric)
@@ -104,7 +105,8 @@ def search(
         nearest = usable & (slack >= slack[usable].max() - _AS_CLOSE)
         return Choice(_best(nearest, merit), Reach.OUT_OF_REACH)
     skill = everyone.skill().value
-    worthwhile = meets & ((skill >= _SKILL_KEPT * skill[meets].max()) | everyone.hides_refused)
+    kept = _SKILL_KEPT if today is None else _SKILL_KEPT_AGAINST_TODAY
+    worthwhile = meets & ((skill >= kept * skill[meets].max()) | everyone.hides_refused)
     worthwhile = worthwhile if worthwhile.any() else meets
     if (safe := worthwhile & (safe_slack >= 0)).any():
         return Choice(_best(safe, merit), Reach.CLEAR)

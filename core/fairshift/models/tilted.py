@@ -27,7 +27,7 @@ from fairshift.models.forest import (
     fit_inferred_group,
 )
 from fairshift.models.model_path import Fit, ModelPath, Point, Reads
-from fairshift.models.training import Features, Training
+from fairshift.models.training import INNER_FOLDS, Features, Training
 from fairshift.notices import InputError, Notice, Progress, silent
 from fairshift.tables.encoding import Encoder
 from fairshift.threads import one_thread
@@ -148,6 +148,7 @@ class TiltedLearner:
     can_augment: bool = True
     has_c: bool = False
     memorised: float = 1.0
+    folds: int = INNER_FOLDS
     fit_group: GroupFitter = fit_inferred_group
     reads: Reads = Reads.FEATURES
     cautions: tuple[Notice, ...] = (INFERS_GROUPS,)
@@ -167,7 +168,11 @@ class TiltedLearner:
             )
 
         final = forest(training, np.ones(len(fair_to.rows), bool))
-        unseen, inner, folds = np.empty((len(fair_to.rows), 1 + groups)), training.folds(), []
+        unseen, inner, folds = (
+            np.empty((len(fair_to.rows), 1 + groups)),
+            training.folds(self.folds),
+            [],
+        )
         for at, (part, held) in enumerate(inner, start=1):
             progress(at / (len(inner) + 1), "Fitting the models of the label and the groups")
             folds.append((forest(part, ~held), held))

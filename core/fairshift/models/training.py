@@ -36,6 +36,13 @@ class Sample:
         """Evenly spread rows that fix a quantile to about a quarter of a point."""
         return slice(None, None, 1 + len(self.rows) // _ROWS_FOR_QUANTILE)
 
+    def thinned(self, most: int) -> "Sample":
+        """A random few of the rows, which weigh as much as all of them did."""
+        if len(self.rows) <= most:
+            return self
+        kept = np.sort(np.random.default_rng(0).choice(len(self.rows), most, replace=False))
+        return Sample(self.rows[kept], self.weights[kept] * len(self.rows) / most)
+
     def where(self, kept: Mask) -> "Sample":
         return Sample(self.rows[kept], self.weights[kept])
 
@@ -98,11 +105,11 @@ class Training:
         share = cutoff.positive_share
         return None if share is None else HeldRate(share, self.fair_to.weights)
 
-    def folds(self) -> list[tuple["Training", Mask]]:
+    def folds(self, number: int = INNER_FOLDS) -> list[tuple["Training", Mask]]:
         """Trainings that each leave out a part of `fair_to`, and that part."""
         rows, person_ids = self.fair_to.rows, self.person_ids
         positions = spread_positions(self.people.labels[rows], person_ids[rows], self.seed + 1)
-        fold_of = (positions * INNER_FOLDS).astype(int)
+        fold_of = (positions * number).astype(int)
         folds = []
         for held in (fold_of == at for at in np.unique(fold_of)):
             learn = self.learn.where(~np.isin(person_ids[self.learn.rows], person_ids[rows[held]]))

@@ -21,6 +21,7 @@ from fairshift.threads import boosting_threads
 
 FOLDS = 3
 LEAST_ROWS = 2 * FOLDS
+MOST_FITTED = 50_000  # rows of each population, in each fold
 _SURE = 1e-6  # no probability is taken to be nearer 0 or 1 than this
 _COMMON = 0.01
 _MOST_TREE_COLUMNS = 300
@@ -37,17 +38,25 @@ def log_odds_of_new(
             "besides those held out for scoring. Add rows."
         )
     model = _model(discriminator, X, is_new, seed)
-    fold_of = _folds(X, is_new, np.random.default_rng(seed))
+    fold_of = _folds(X, is_new, rng := np.random.default_rng(seed))
     odds = np.empty(len(is_new))
     for fold in np.unique(fold_of):
         held = fold_of == fold
+        fit = np.concatenate([_at_most(~held & side, rng) for side in (~is_new, is_new)])
         with boosting_threads(len(is_new)):
             fitted = clone(model)
-            fit_weighted(fitted, X[~held], is_new[~held], None if masses is None else masses[~held])
+            fit_weighted(fitted, X[fit], is_new[fit], None if masses is None else masses[fit])
             chance = np.clip(fitted.predict_proba(X[held])[:, 1], _SURE, 1 - _SURE)
         # Folds hold slightly different shares of new rows, which must not pass for a signal.
-        odds[held] = logit(chance) - logit(is_new[~held].mean())
+        odds[held] = logit(chance) - logit(is_new[fit].mean())
     return odds
+
+
+def _at_most(marked: Mask, rng: np.random.Generator) -> Ints:
+    rows = np.flatnonzero(marked)
+    return (
+        rows if len(rows) <= MOST_FITTED else np.sort(rng.choice(rows, MOST_FITTED, replace=False))
+    )
 
 
 def calibrated(odds: Floats, is_new: Mask, masses: Floats | None = None) -> Floats:

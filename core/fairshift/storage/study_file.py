@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from pydantic import TypeAdapter
 
@@ -27,6 +28,16 @@ class SavedFile:
         return hashlib.sha256(data).hexdigest() == self.mark.sha256
 
 
+LogRole: TypeAlias = Literal["log", "labels", "model"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedLogFile(SavedFile):
+    """A further part of a monitored log, its late labels, or the model that decides on it."""
+
+    role: LogRole
+
+
 @dataclass(frozen=True)
 class SavedStudy:
     """`example` names a bundled table, which needs no data."""
@@ -37,9 +48,10 @@ class SavedStudy:
     settings: Settings
     view: ViewState
     review: Review
+    log_files: tuple[SavedLogFile, ...] = ()
 
     def lacking(self) -> list[SavedFile]:
-        needed = [None if self.example else self.table, self.new]
+        needed = [None if self.example else self.table, self.new, *self.log_files]
         return [file for file in needed if file is not None and file.data is None]
 
 
@@ -61,6 +73,7 @@ def study_bytes(study: SavedStudy) -> bytes:
         pins=pins,
         decision=stored(v1.Decision, review.decision),
         findings=tuple(stored(v1.Finding, each) for each in review.findings),
+        log_files=tuple(stored(v2.LogFile, each) for each in study.log_files),
     )
     return seal("study", content, readable=False)
 
@@ -86,6 +99,7 @@ def _read(version: int, text: str) -> SavedStudy:
         restored(Settings, content.settings),
         restored(ViewState, content.view),
         Review(tuple(pins), restored(Decision, content.decision), tuple(findings)),
+        tuple(restored(SavedLogFile, each) for each in content.log_files),
     )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from fairshift.arrays import Floats
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.tables.columns import Kind
+from fairshift.tables.joining import with_column
 from fairshift.tables.labels import truth_key
 from fairshift.tables.role_parts import OneHot
 from fairshift.tables.roles import Roles
@@ -28,10 +29,10 @@ def with_derived(table: Table, roles: Roles) -> Table:
                 "name.",
                 "group",
             )
-        table = _with_column(table, spread.name, _from_one_hot(table, spread), Kind.CATEGORY)
+        table = with_column(table, spread.name, _from_one_hot(table, spread), Kind.CATEGORY)
     for column in birth_columns(table, roles):
         ages, notices = _ages(table, column, roles.age_on)
-        table = _with_column(table, column, ages, Kind.NUMBER)
+        table = with_column(table, column, ages, Kind.NUMBER)
         table = replace(table, notices=(*table.notices, *notices))
     return table
 
@@ -52,12 +53,6 @@ def with_one_hot(table: Table, roles: Roles, spread: OneHot) -> Roles:
     roles = replace(roles, protected=(*others, spread.name), one_hot=(*roles.one_hot, spread))
     with_derived(table, replace(roles, protected=()))  # refuses a name that is taken
     return roles
-
-
-def _with_column(table: Table, name: str, values: pd.Categorical | Floats, kind: Kind) -> Table:
-    frame = table.frame.copy(deep=False)
-    frame[name] = values
-    return replace(table, frame=frame, kinds={**table.kinds, name: kind})
 
 
 def _marks(values: pd.Series) -> Floats | None:

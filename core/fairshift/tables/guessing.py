@@ -1,6 +1,7 @@
 """First guesses at a table's roles, for the user to correct."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from fairshift.tables.label_cut import LabelCut
 from fairshift.tables.labels import is_yes_no, label_values, read_labels, truth_key
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import FEW_NUMBERS, Roles
-from fairshift.tables.spelling import name_key
+from fairshift.tables.spelling import matching_name, name_key
 from fairshift.tables.suspects import is_identifier
 from fairshift.tables.table import Table, as_categories, as_numbers
 
@@ -155,3 +156,18 @@ def _first_named(columns: list[str], ranks: tuple[set[str], ...]) -> str | None:
 
 def _words(name: str) -> set[str]:
     return set(re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
+
+
+def likely_join(log: Table, labels: Table, label: str | None) -> dict[str, str | None]:
+    """The key of a file of labels, its label, and the good outcome, wherever only one will do."""
+
+    def only(choices: Sequence[str]) -> str | None:
+        return choices[0] if len(choices) == 1 else None
+
+    keys = [c for c in log.columns if c != label and matching_name(c, labels.columns)]
+    own = only([c for c in labels.columns if not matching_name(c, keys)])
+    return {
+        "key": only(keys),
+        "label": own,
+        "wanted": only(guess_favoured(labels, own)) if own else None,
+    }

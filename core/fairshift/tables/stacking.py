@@ -35,6 +35,11 @@ def stack(first: Table, second: Table, required: Collection[str]) -> Table:
             columns[column] = upper.reset_index(drop=True).reindex(range(len(first) + len(second)))
             continue
         lower, kind, other = second.frame[twin], kinds[column], second.kinds[twin]
+        if upper.isna().all():  # an empty column has no type of its own
+            places = range(-len(first), len(second))
+            columns[column] = lower.reset_index(drop=True).reindex(places).reset_index(drop=True)
+            kinds[column] = other
+            continue
         if kind == other and kind not in _WORDY:
             columns[column] = pd.concat([upper, lower], ignore_index=True)
             continue

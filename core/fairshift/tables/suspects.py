@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
-from fairshift.arrays import Mask
+from fairshift.arrays import Floats, Mask
 from fairshift.tables.columns import Kind
 from fairshift.tables.spelling import name_key
 from fairshift.tables.table import as_numbers
@@ -56,7 +55,7 @@ def tells(values: pd.Series, kind: Kind, answer: Mask) -> float:
     else:
         numbers = as_numbers(values)
         order = pd.Series(numbers).rank(pct=True).fillna(0.5).to_numpy()
-        ranked = 0.5 + abs(roc_auc_score(answer, order) - 0.5)
+        ranked = 0.5 + abs(_auc(answer, order) - 0.5)
         codes = np.where(np.isnan(numbers), 0, 1 + (order * 20).astype(int))
     # Each half of the rows is scored by the rates that the other half shows.
     scores = np.empty(len(rows))
@@ -65,7 +64,14 @@ def tells(values: pd.Series, kind: Kind, answer: Mask) -> float:
         size = np.bincount(codes[learn], minlength=codes.max() + 1)
         hits = np.bincount(codes[learn], answer[learn], minlength=codes.max() + 1)
         scores[~learn] = ((hits + answer.mean()) / (size + 1))[codes[~learn]]
-    return float(max(ranked, roc_auc_score(answer, scores)))
+    return float(max(ranked, _auc(answer, scores)))
+
+
+def _auc(answer: Mask, scores: Floats) -> float:
+    """Mann and Whitney's U. scikit-learn's checks of its input would take most of the time."""
+    negatives, positives = np.sort(scores[~answer]), np.sort(scores[answer])
+    beaten = np.searchsorted(negatives, positives) + np.searchsorted(negatives, positives, "right")
+    return float(beaten.mean() / 2 / len(negatives))
 
 
 def extreme_cell(values: pd.Series) -> tuple[int, float] | None:

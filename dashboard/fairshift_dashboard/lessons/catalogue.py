@@ -5,6 +5,7 @@ from fairshift_dashboard.lessons import (
     augmentation,
     average,
     boundary,
+    decay,
     feedback,
     impossibility,
     precision,
@@ -24,4 +25,5 @@ LESSONS = (
     representation.LESSON,
     reweighting.LESSON,
     augmentation.LESSON,
+    decay.LESSON,
 )

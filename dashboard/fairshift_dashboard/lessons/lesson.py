@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairshift.analyses.view_state import ViewState
 from fairshift.reporting.charts.scene import Scene
 from fairshift.tables.roles import Roles
 
@@ -46,11 +47,13 @@ class Exercise:
 
 @dataclass(frozen=True)
 class Case:
-    """A lesson's table, for the page `route` of the full tool."""
+    """A lesson's table, for the page `route` of the full tool, which opens as the frame stands."""
 
     table: Callable[[int], pd.DataFrame]
     roles: Roles
     route: str = "tradeoff"
+    view: Callable[[int], ViewState] = lambda _: ViewState()
+    exact_c: Callable[[int], float | None] = lambda _: None
 
 
 @dataclass(frozen=True, eq=False)

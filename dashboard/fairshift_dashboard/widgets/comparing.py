@@ -7,6 +7,7 @@ import streamlit as st
 
 from fairshift.analyses.group_cautions import lucky_references
 from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.reporting.text import formats
 from fairshift.tables.columns import Kind
 from fairshift_dashboard.visit import Visit
@@ -76,3 +77,15 @@ def age_control(visit: Visit) -> None:
         help="A protected date is taken for a date of birth.",
         **bound("age on", age_on, lambda chosen: visit.assign(age_on=chosen)),
     )
+
+
+def figure_controls(visit: Visit) -> None:
+    for name, metrics in (("quality", QUALITY), ("fairness", FAIRNESS)):
+        chosen: Metric = getattr(visit.view, name)
+        st.selectbox(
+            f"{name.capitalize()} figure",
+            metrics,
+            format_func=lambda metric: metric.label,
+            help=chosen.meaning,
+            **bound(name, chosen, visit.selector(name)),
+        )

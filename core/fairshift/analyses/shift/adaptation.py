@@ -10,9 +10,7 @@ from fairshift.analyses.shift.trial import Trial
 from fairshift.analyses.split import Fold, hold_out, make_split, validation_folds
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
-from fairshift.metrics.definitions import Metric
-from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, Holds, OperatingPoint
-from fairshift.metrics.paired import paired_difference
+from fairshift.metrics.operating import DEFAULT_THRESHOLD, Cutoff, Holds, OperatingPoint
 from fairshift.models.training import Sample, Training
 from fairshift.notices import InputError
 from fairshift.options import Method, Notion
@@ -21,6 +19,7 @@ from fairshift.shift.weights import Reweighting, reweigh
 from fairshift.tables.labels import NEGATIVE, POSITIVE, UNKNOWN
 
 LEAST_OF_EACH_LABEL = 3
+MOST_COMPARED = 50_000
 WITHOUT_LABELS = (Method.OLD_ONLY, Method.REWEIGHTED)
 _AUGMENTING = (Method.AUGMENTED, Method.COMBINED)
 SIMPLEST_FIRST = (
@@ -84,8 +83,8 @@ class DomainAdaptation:
         """It learns from the `labelled` new rows, by default all that may be fitted on."""
         if method in _AUGMENTING and not self.settings.learner.can_augment:
             raise InputError(
-                "A pipeline reads the table's own columns, which cannot be augmented. Choose "
-                "another method, or pass a bare classifier.",
+                "This kind of model reads the table's own columns, which cannot be augmented. "
+                "Choose another method, or another model.",
                 "method",
             )
         if method not in self.methods:
@@ -121,7 +120,7 @@ class DomainAdaptation:
 
     def decide_by(self, training: Training, cutoff: Cutoff) -> Mask:
         rows = self._served if cutoff.holds is Holds.RATE else self.split.scored
-        return self._decided(self.settings.learner.plain_scores(training, rows), cutoff)
+        return self._decided(self._scores_by(training, rows), cutoff)
 
     @cached_property
     def new_weight(self) -> float:
@@ -137,7 +136,7 @@ class DomainAdaptation:
     @cached_property
     def trial(self) -> Trial:
         if not self.has_labels:
-            return self._trial_on_reweighted_old_rows()
+            return self.trial_on_old_rows
         rows, scores = self._validation_rows, {}
         for method in self.methods:
             if method in WITHOUT_LABELS:
@@ -154,18 +153,9 @@ class DomainAdaptation:
         trusted = self.reweighting.overlaps and self.reweighting.shift_found
         doubted = () if trusted else (Method.REWEIGHTED, Method.COMBINED)
         methods = [m for m in SIMPLEST_FIRST if m in self.methods and m not in doubted]
-        trial, cutoff = self.trial, self.split.cutoff(self.cohort, point)
-        weights = trial.weights * (point.costs or Costs()).of_errors(trial.people.labels)
-        best = trial.decisions(
-            max(methods, key=lambda m: trial.accuracy(m, cutoff, weights)), cutoff
-        )
-        leads = (
-            paired_difference(
-                Metric.ACCURACY, trial.people, best, trial.decisions(m, cutoff), weights
-            )
-            for m in methods
-        )
-        return next(m for m, lead in zip(methods, leads, strict=True) if not lead.low > 0)
+        cutoff = self.split.cutoff(self.cohort, point)
+        expected = self.split.expected_rate(self.cohort, cutoff)
+        return self.trial.simplest_unbeaten(methods, cutoff, expected, point.costs)
 
     @cached_property
     def _served(self) -> Ints:
@@ -174,8 +164,14 @@ class DomainAdaptation:
     def _served_scores(self, method: Method) -> Floats:
         if method not in self._scores:
             training = self.training(method)
-            self._scores[method] = self.settings.learner.plain_scores(training, self._served)
+            self._scores[method] = self._scores_by(training, self._served)
         return self._scores[method]
+
+    def _scores_by(self, training: Training, rows: Ints) -> Floats:
+        """To compare methods, a sample of each population will do. A frontier learns from all."""
+        is_old = self.cohort.origin[training.learn.rows] == Origin.MAIN
+        old, new = (training.learn.where(side).thinned(MOST_COMPARED) for side in (is_old, ~is_old))
+        return self.settings.learner.plain_scores(replace(training, learn=old + new), rows)
 
     def _decided(self, scores: Floats, cutoff: Cutoff) -> Mask:
         """A rate is set on the other new rows, unless the model may have memorised them."""
@@ -197,9 +193,11 @@ class DomainAdaptation:
         return np.concatenate([fold.scored for fold in self._folds])
 
     def _cross_scores(self, method: Method, new_weight: float | None = None) -> Floats:
-        score = self.settings.learner.plain_scores
         return np.concatenate(
-            [score(self.training(method, f.fit, new_weight), f.scored) for f in self._folds]
+            [
+                self._scores_by(self.training(method, f.fit, new_weight), f.scored)
+                for f in self._folds
+            ]
         )
 
     def _augmented(self, new_weight: float) -> Floats:
@@ -207,13 +205,14 @@ class DomainAdaptation:
             self._tuning[new_weight] = self._cross_scores(Method.AUGMENTED, new_weight)
         return self._tuning[new_weight]
 
-    def _trial_on_reweighted_old_rows(self) -> Trial:
-        """With no new labels, held-out old rows stand in, weighted to resemble the new."""
+    @cached_property
+    def trial_on_old_rows(self) -> Trial:
+        """Held-out old rows, weighted to resemble the new. With no new labels they stand in."""
         labelled = self.old[self.cohort.people.labels[self.old] != UNKNOWN]
         held = np.isin(self.old, hold_out(self.cohort, labelled, self.settings.seed).scored)
         sample, scores = self._reweighted_old().where(held), {}
         for method in WITHOUT_LABELS:
             learn = self.training(method).learn.where(~held)
             training = replace(self.pooled, learn=learn, fair_to=learn)
-            scores[method] = self.settings.learner.plain_scores(training, sample.rows)
+            scores[method] = self._scores_by(training, sample.rows)
         return Trial.of(self.cohort.people, sample, scores)

@@ -7,19 +7,22 @@ import numpy as np
 import pandas as pd
 
 from fairshift.analyses.cautions import collapse_caution, decision_cautions
-from fairshift.analyses.cohort import RowCounts
+from fairshift.analyses.cohort import Origin, RowCounts
+from fairshift.analyses.drift import Drift, column_drifts
 from fairshift.analyses.group_cautions import group_cautions
 from fairshift.analyses.shift.adaptation import DomainAdaptation
 from fairshift.analyses.shift.cautions import shift_cautions
-from fairshift.analyses.shift.drift import Drift, column_drifts
 from fairshift.analyses.suspect_features import suspect_features
 from fairshift.arrays import Mask
+from fairshift.caching import cached_property
+from fairshift.metrics.change import MixChange, has_changed, mix_changes
 from fairshift.metrics.counts import Counts, LabelsAndGroups
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import Cutoff, Holds, OperatingPoint, has_collapsed
 from fairshift.metrics.paired import gap_change, paired_difference
-from fairshift.metrics.rates import Estimate
+from fairshift.metrics.rates import ALPHA, Estimate
+from fairshift.metrics.tally import Tally
 from fairshift.notices import Notice, Progress, silent
 from fairshift.options import Method
 from fairshift.tables.labels import UNKNOWN
@@ -39,8 +42,21 @@ class MethodResult:
     estimated_accuracy: float | None
 
 
+@dataclass(frozen=True)
+class ChangedOutcomes:
+    """`is_accuracy` if the figure is our old model's accuracy, and not the share of positives."""
+
+    is_accuracy: bool
+    expected: float
+    found: float
+
+
 @dataclass(frozen=True, eq=False)
 class Shift:
+    """`today` has today's process on all the old rows and all the new. `outcomes` has a figure as
+    the old rows predict it for the new, and as it is, if the same features now turn out otherwise.
+    """
+
     adaptation: DomainAdaptation
     operating_point: OperatingPoint
     cutoff: Cutoff
@@ -48,10 +64,21 @@ class Shift:
     results: Mapping[Method, MethodResult]
     recommended: Method
     notices: tuple[Notice, ...]
+    mix: tuple[MixChange, ...]
+    outcomes: ChangedOutcomes | None
+    today: tuple[Counts, Counts] | None
 
     @property
     def rows(self) -> RowCounts:
         return self.adaptation.split.row_counts(self.adaptation.cohort)
+
+    @cached_property
+    def today_scored(self) -> Counts | None:
+        """Today's process on the rows that score our methods."""
+        cohort, rows = self.adaptation.cohort, self.adaptation.split.scored
+        return (
+            cohort.people.take(rows).count(cohort.today.decisions[rows]) if cohort.today else None
+        )
 
     @property
     def scored_labels(self) -> int:
@@ -84,7 +111,10 @@ def analyse_shift(
 ) -> Shift:
     progress(0.02, "Telling the populations apart")
     cohort, split = adaptation.cohort, adaptation.split
-    cutoff, drifts = split.cutoff(cohort, point), column_drifts(adaptation)
+    cutoff, old = split.cutoff(cohort, point), cohort.sample(adaptation.old)
+    columns = [*cohort.features, *(cohort.roles.protected if adaptation.new_has_groups else ())]
+    reweighted = old.weights * adaptation.reweighting.weights
+    drifts = column_drifts(cohort, columns, old, cohort.sample(adaptation.new), reweighted)
     progress(0.25, "Choosing a method, without the scored rows")
     recommended, people = adaptation.recommended(point), cohort.people.take(split.scored)
     decisions = {}
@@ -113,6 +143,9 @@ def analyse_shift(
         notices += [replace(n, message=f"The recommended method: {n.message}") for n in doubts]
     if adaptation.new_has_groups:
         notices += group_cautions(results[Method.OLD_ONLY].counts)
+    today = cohort.today.decisions if cohort.today else np.zeros(len(cohort), bool)
+    sides = (cohort.rows_from(Origin.MAIN), np.union1d(adaptation.new, split.scored))
+    before, now = (cohort.people.take(rows).count(today[rows]) for rows in sides)
     return Shift(
         adaptation,
         point,
@@ -121,7 +154,28 @@ def analyse_shift(
         results,
         recommended,
         (*notices, *adaptation.split.notices, *adaptation.cohort.notices),
+        tuple(mix_changes(now, before)),
+        _changed_outcomes(adaptation, cutoff, results[Method.OLD_ONLY].counts.everyone),
+        (before, now) if cohort.today else None,
     )
+
+
+def _changed_outcomes(
+    adaptation: DomainAdaptation, cutoff: Cutoff, on_new: Tally
+) -> ChangedOutcomes | None:
+    if not (adaptation.reweighting.overlaps and on_new.has_labels):
+        return None
+    trial = adaptation.trial_on_old_rows
+    people = replace(trial.people, sampling=trial.people.sampling.weighted_by(trial.weights))
+    expected = people.count(trial.decisions(Method.OLD_ONLY, cutoff)).everyone
+    for is_accuracy in (True, False):
+        now, before = (
+            t.rate(Metric.ACCURACY) if is_accuracy else t.positive_labels()
+            for t in (on_new, expected)
+        )
+        if has_changed(now, before, ALPHA / 10):
+            return ChangedOutcomes(is_accuracy, float(before.value), float(now.value))
+    return None
 
 
 def _changes(people: LabelsAndGroups, decided: Mask, before: Mask) -> dict[Metric, Estimate]:

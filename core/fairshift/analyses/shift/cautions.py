@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fairshift.analyses.cohort import Origin
-from fairshift.analyses.shift.adaptation import LEAST_OF_EACH_LABEL, DomainAdaptation
+from fairshift.analyses.shift.adaptation import LEAST_OF_EACH_LABEL, MOST_COMPARED, DomainAdaptation
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import Notice, counted, listed
 from fairshift.tables.labels import UNKNOWN
@@ -16,6 +16,13 @@ _COLLAPSED = 0.05
 
 def shift_cautions(adaptation: DomainAdaptation) -> Iterator[Notice]:
     yield from _overlap_cautions(adaptation)
+    if max(len(adaptation.old), len(adaptation.new)) > MOST_COMPARED:
+        yield Notice(
+            "rows_sampled",
+            f"To compare the methods, and to tell old rows from new, each model learns from a "
+            f"random {MOST_COMPARED:,} rows of each population at most. Every old row gets a "
+            "weight, every held-out row is scored, and a frontier learns from all the rest.",
+        )
     labels = adaptation.cohort.people.labels
     scored = int(np.sum(labels[adaptation.split.scored] != UNKNOWN))
     given = scored + len(adaptation.labelled)

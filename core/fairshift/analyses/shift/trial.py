@@ -1,6 +1,6 @@
 """The methods of adapting, tried on validation rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from fairshift.arrays import Floats, Mask
 from fairshift.metrics.counts import LabelsAndGroups
-from fairshift.metrics.operating import Cutoff
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import Costs, Cutoff, has_collapsed
+from fairshift.metrics.paired import paired_difference
 from fairshift.models.training import Sample
 from fairshift.options import Method
 from fairshift.tables.labels import POSITIVE
@@ -34,3 +36,30 @@ class Trial:
     def accuracy(self, method: Method, cutoff: Cutoff, weights: Floats | None = None) -> float:
         right = self.decisions(method, cutoff) == (self.people.labels == POSITIVE)
         return float(np.average(right, weights=self.weights if weights is None else weights))
+
+    def simplest_unbeaten(
+        self, methods: Sequence[Method], cutoff: Cutoff, expected: float, costs: Costs | None
+    ) -> Method:
+        """`methods` come simplest first. One that has collapsed is passed over, if any has not.
+
+        With no costs each label's errors weigh the same in all, as in balanced accuracy. Plain
+        accuracy would reward a method for finding nobody with the rarer label.
+        """
+        decided, labels = {m: self.decisions(m, cutoff) for m in methods}, self.people.labels
+        everyone = self.people.count_each(decided.values()).everyone
+        alive = [
+            m
+            for m, gone in zip(methods, has_collapsed(everyone, expected), strict=True)
+            if not gone
+        ]
+        share = float(np.clip(np.average(labels == POSITIVE, weights=self.weights), 0.01, 0.99))
+        weights = self.weights * (costs or Costs(share, 1 - share)).of_errors(labels)
+        best = max(alive or methods, key=lambda m: self.accuracy(m, cutoff, weights))
+
+        def is_beaten(method: Method) -> bool:
+            lead = paired_difference(
+                Metric.ACCURACY, self.people, decided[best], decided[method], weights
+            )
+            return bool(lead.low > 0)
+
+        return next(m for m in alive or methods if not is_beaten(m))

@@ -109,7 +109,7 @@ def picks(
     elif fairer.any():
         aims[int(np.where(fairer, loss, np.inf).argmin())].add(Aim.FAIRER)
     if goal.level is not None and not reaches(before, goal.metric, goal.level):
-        choice = search(counts, usable, goal, Costs(), len(frontier.people))
+        choice = search(counts, usable, goal, Costs(), len(frontier.people), before.everyone)
         if choice and choice.reach is not Reach.OUT_OF_REACH:
             aims[choice.point].add(Aim.TARGET)
     if not aims or Reads.TODAY not in result.settings.learner.reads:

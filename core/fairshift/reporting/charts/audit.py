@@ -116,11 +116,11 @@ def calibration_chart(found: Calibration) -> Chart:
 
 
 def ranking_chart(
-    title: str, values: Mapping[str, float], measure: str, neutral: float = 0
+    title: str, values: Mapping[str, float], measure: str, neutral: float = 0, tickformat: str = ""
 ) -> Chart:
     """The first few of some ranked columns, each joined to the value that would mean nothing."""
     names, shown = list(values)[:_MOST_ROWS], list(values.values())[:_MOST_ROWS]
-    axis = style.axis(measure, style.span(neutral, shown))
+    axis = style.axis(measure, style.span(neutral, shown), tickformat=tickformat)
     return dot_rows(
         title,
         names,

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fairshift.analyses.drift import Drift
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.shift.details import LearningCurve
-from fairshift.analyses.shift.drift import Drift
 from fairshift.analyses.shift.fairness import FairnessUnderShift
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
@@ -15,7 +15,8 @@ from fairshift.options import Method
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.kinds import dot_rows, labelled_lines
 from fairshift.reporting.charts.scene import Chart
-from fairshift.reporting.text.shift import METHOD_NAMES, STAGE_NAMES
+from fairshift.reporting.text.shift import METHOD_NAMES
+from fairshift.reporting.text.under_shift import STAGE_NAMES
 
 OLD, NEW, REWEIGHTED = style.GREY, style.ORANGE, style.BLUE
 METHOD_LOOKS = {
@@ -70,7 +71,7 @@ def gains_chart(shift: Shift) -> Chart:
     value, low, high = 100 * np.array([[g.value, g.low, g.high] for g in gains.values()]).T
     rows = np.arange(len(gains))
     return Chart(
-        "Accuracy gained over the old model",
+        "Accuracy gained over our old model",
         style.layout(
             style.axis("Correct decisions in 100", style.span(0, low, high)),
             style.name_axis(list(gains)),

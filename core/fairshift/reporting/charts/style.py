@@ -27,8 +27,11 @@ def group_colour(place: int, group: str | None = "") -> str:
 
 def plain(text: object, longest: int = 200) -> str:
     """A user's text, which plotly would otherwise read as its own dialect of HTML."""
-    whole = str(text)
-    return html.escape(whole if len(whole) <= longest else whole[: longest - 1] + "…", quote=False)
+    return html.escape(cut(str(text), longest), quote=False)
+
+
+def cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def faded(colour: str, opacity: float = 0.18) -> str:

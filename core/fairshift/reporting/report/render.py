@@ -1,34 +1,26 @@
-"""Fill the templates. Everything but our own scripts is escaped."""
+"""The report of a review."""
 
-import re
 from collections.abc import Iterable, Mapping
-from datetime import date
-from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fairshift.analyses.review.board import Panel, Review
 from fairshift.analyses.review.pins import PinRecord
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts.review import groups_chart, pins_chart
+from fairshift.reporting.report.templates import TEMPLATES, filled, table_rows
 from fairshift.reporting.text import repeating, sheets
 from fairshift.reporting.text import review as words
 from fairshift.reporting.text.comparison import against_target, how_sure
-from fairshift.reporting.text.records import strict_json
 
 FIGURES = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, Metric.IMPACT_RATIO, Metric.PARITY_GAP)
-_INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
 _FIRST_PAGE_GROUPS = 4
 _MOST_COLUMNS = 3  # of pins, that a printed page has room for
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
-)
 
 
 def board_html(panel: Panel, chosen: str | None) -> str:
-    return _TEMPLATES.get_template("board.html").render(board=words.board(panel), chosen=chosen)
+    return TEMPLATES.get_template("board.html").render(board=words.board(panel), chosen=chosen)
 
 
 def summary_sheet(panel: Panel) -> pd.DataFrame:
@@ -37,12 +29,6 @@ def summary_sheet(panel: Panel) -> pd.DataFrame:
     )
     settings |= {record.name: record.counts() for record in panel.pins}
     return sheets.settings_sheet("Setting", settings, FIGURES)
-
-
-def plotly_script() -> str:
-    from plotly.offline import get_plotlyjs  # plotly is slow to import
-
-    return get_plotlyjs()
 
 
 def report_bytes(
@@ -63,28 +49,25 @@ def report_bytes(
     charts = [chart for chart in (*map(pins_chart, panels), groups_chart(lead)) if chart]
     marks = (mark for pin in review.pins for mark in vars(pin.record.files).values() if mark)
     hashes = {mark.sha256 for mark in marks} | {*also}
-    html = _TEMPLATES.get_template("report.html").render(
-        title=lead.files.table.name,
+    return filled(
+        "report.html",
+        charts,
+        title=f"Fairness review: {lead.files.table.name}",
         headline=words.headline(review),
         decision=review.decision,
         chosen=chosen,
         first_board=words.board(first, _FIRST_PAGE_GROUPS),
         other_boards=[words.board(panel) for panel in narrow if panel is not first],
         plain_words=f"{_plain_words(lead, review.target)} {words.who_is_found(first)}",
-        today=date.today().isoformat(),
         cautions=lead.cautions[:2],
-        charts=charts,
-        summaries=[_rows(summary_sheet(panel)) for panel in panels],
+        summaries=[table_rows(summary_sheet(panel)) for panel in panels],
         figures=FIGURES,
         pins=[
             _pin_facts(pin.record, (notes or {}).get(pin.record.name, "")) for pin in review.pins
         ],
         findings=[finding for finding in review.findings if finding.sha256 in hashes],
         cannot_show=words.CANNOT_SHOW,
-        plotly=plotly_script() if charts else "",
-        figures_json=strict_json([chart.figure() for chart in charts]).replace("<", "\\u003c"),
     )
-    return html.encode()
 
 
 def _plain_words(record: PinRecord, target: float) -> str:
@@ -109,19 +92,12 @@ def _pin_facts(record: PinRecord, note: str) -> dict[str, object]:
         "name": record.name,
         "setting": words.describe(record),
         "cautions": record.cautions,
-        "groups": _rows(sheets.groups_for_reading(counts, figures)) if counts.breakdowns else (),
+        "groups": table_rows(sheets.groups_for_reading(counts, figures))
+        if counts.breakdowns
+        else (),
         "made_with": record.made_with,
         "seed": record.settings.seed,
         "files": [mark for mark in (marks.table, marks.new, marks.test) if mark],
         "command": (repeating.command(record) or repeating.python(record)).split(" "),
         "note": " ".join(notes),
     }
-
-
-def _rows(sheet: pd.DataFrame) -> list[list[str]]:
-    """A figure's interval goes below it, and is written short, so that a page holds the table."""
-    figures = sheet.columns.intersection([figure.label for figure in Metric])
-    stacked = sheet[figures].map(
-        lambda cell: _INTERVAL.sub("\n\\1\N{WORD JOINER}–\N{WORD JOINER}\\2", cell)
-    )
-    return [list(sheet.columns), *sheet.assign(**stacked).to_numpy().tolist()]

@@ -19,6 +19,7 @@ from fairshift.reporting.text import alternatives, shift
 from fairshift.reporting.text.audit import law_note, like_for_like, proxies, subject_name
 from fairshift.reporting.text.audit_sheets import law_sheet
 from fairshift.reporting.text.finder import verdict
+from fairshift.reporting.text.under_shift import under_shift_sentence, under_shift_sheet
 from fairshift.tables.roles import Roles
 
 
@@ -54,9 +55,9 @@ def shift_finding(files: Files, result: Shift) -> Finding:
 
 
 def under_shift_finding(files: Files, roles: Roles, fairness: FairnessUnderShift) -> Finding:
-    sentences = [_population(files, roles), shift.under_shift_sentence(fairness)]
+    sentences = [_population(files, roles), under_shift_sentence(fairness)]
     sha256 = (files.new or files.table).sha256
-    return finding(SHIFT_TITLES[1], sha256, sentences, shift.under_shift_sheet(fairness))
+    return finding(SHIFT_TITLES[1], sha256, sentences, under_shift_sheet(fairness))
 
 
 def _population(files: Files, roles: Roles) -> str:

@@ -11,6 +11,7 @@ from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.audit.by_group import LawSummary
 from fairshift.analyses.audit.within import Within
 from fairshift.analyses.cohort import RowCounts
+from fairshift.analyses.monitor.analysis import Monitor
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.tradeoff.alternatives import Alternatives
 from fairshift.analyses.tradeoff.analysis import Tradeoff
@@ -18,6 +19,7 @@ from fairshift.metrics.operating import Costs
 from fairshift.metrics.records import as_record
 from fairshift.notices import Notice, Spelling
 from fairshift.reporting.text import alternatives
+from fairshift.reporting.text.monitor import alert_messages
 
 Record = dict[str, Any]
 
@@ -97,7 +99,13 @@ def shift_record(shift: Shift) -> Record:
             for method, each in shift.results.items()
         ],
         "recommended": shift.recommended,
-    }
+        "group_mix": [asdict(each) for each in shift.mix],
+        "outcomes_changed": shift.outcomes is not None,
+    } | (
+        {"today": as_record(shift.today_scored, shift.operating_point.costs)}
+        if shift.today_scored
+        else {}
+    )
 
 
 def as_plain_data(record: Record) -> Record:
@@ -108,3 +116,25 @@ def as_plain_data(record: Record) -> Record:
 def strict_json(value: Any) -> str:
     """JSON has no NaN, so an undefined figure is null."""
     return to_json(value, inf_nan_mode="null", fallback=lambda array: array.tolist()).decode()
+
+
+def monitor_record(monitor: Monitor, target: float | None) -> Record:
+    return {
+        "periods": [
+            {
+                "period": each.name,
+                "is_baseline": each.is_baseline,
+                "scorecard": as_record(each.counts),
+                "estimated": as_record(each.estimated) if each.estimated else None,
+                "alerts": [
+                    {"code": alert.signal, "message": message}
+                    for alert, message in zip(
+                        each.alerts, alert_messages(monitor, each), strict=True
+                    )
+                ],
+                "labelled_share": each.labelled,
+                "meets_target": each.meets(target),
+            }
+            for each in monitor.periods
+        ]
+    }

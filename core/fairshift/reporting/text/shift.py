@@ -1,14 +1,18 @@
 """A shift between populations, in sentences and sheets."""
 
+import math
+from collections.abc import Iterable
+
 import pandas as pd
 
 from fairshift.analyses.shift.analysis import Shift
-from fairshift.analyses.shift.fairness import FairnessUnderShift, Stage
+from fairshift.metrics.change import MixChange
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.notices import counted, listed
+from fairshift.notices import counted, quoted
 from fairshift.options import Method
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.alternatives import TODAY
 from fairshift.reporting.text.costs import cost_text
 from fairshift.reporting.text.operating import describe
 
@@ -24,7 +28,6 @@ METHODS_EXPLAINED = (
     "Reweighting counts an old row more if it resembles the new. Augmentation learns each "
     "feature's shared, old-only and new-only effect. The other three are baselines."
 )
-STAGE_NAMES = ("promised, on old rows", "found, on new rows", "corrected, on new rows")
 _NOTABLE = 0.05
 _SLIGHT, _LARGE = 0.65, 0.85
 
@@ -37,35 +40,84 @@ def carried_over(method: Method | None) -> str:
 
 def headline(shift: Shift) -> str:
     doubt = " Even so, it hardly tells people apart." if shift.is_useless else ""
-    return f"{_how_different(shift)} {_what_helps(shift)}{doubt}"
+    parts = [todays_process(shift), _how_different(shift), *mix(shift.mix[:1]), _what_helps(shift)]
+    return " ".join(filter(None, parts)) + doubt
+
+
+def todays_process(shift: Shift) -> str:
+    if shift.today is None or (role := shift.adaptation.cohort.roles.today) is None:
+        return ""
+    figures = []
+    for metric in (Metric.FAVOURABLE_RATE, Metric.ACCURACY, Metric.IMPACT_RATIO):
+        old, new = (counts.estimate(metric).value for counts in shift.today)
+        if not math.isnan(old + new):
+            figures.append(
+                f"{metric.label.lower()} from {formats.brief(metric, old)} to "
+                f"{formats.brief(metric, new)}"
+            )
+    return (
+        f"On the new people today's process, {quoted(role.column)}, goes in "
+        f"{', in '.join(figures)}."
+    )
+
+
+def mix(changes: Iterable[MixChange]) -> list[str]:
+    return [
+        f"{formats.quoted_group(each.attribute, each.group)} go from {each.before:.0%} to "
+        f"{each.now:.0%} of all people."
+        for each in changes
+    ]
+
+
+def changed_outcomes(shift: Shift) -> str:
+    if (found := shift.outcomes) is None:
+        return ""
+    positive = quoted(shift.adaptation.cohort.outcome.positive_name)
+    what = "Our old model is right for" if found.is_accuracy else f"The share who are {positive} is"
+    return (
+        f"{what} {found.found:.0%} of the new people, where old people like them give "
+        f"{found.expected:.0%}."
+    )
 
 
 def _how_different(shift: Shift) -> str:
     found = shift.adaptation.reweighting
+    if not found.shift_found and shift.outcomes:
+        return f"The features are alike, but the outcomes have changed. {changed_outcomes(shift)}"
+    if not found.shift_found and shift.mix:
+        return "The features are alike, but the mix of groups has changed."
     if not found.shift_found:
         return "No shift was found: the columns cannot tell new people from old."
     if not found.overlaps:
         return "The new population differs so much that reweighting cannot bridge it."
     degree = "slightly" if found.auc < _SLIGHT else "clearly" if found.auc < _LARGE else "greatly"
-    return f"The new population differs {degree}, most in {listed([shift.drifts[0].column])}."
+    return (
+        f"The new population differs {degree}, most in {quoted(shift.drifts[0].column)}"
+        + ", and the outcomes have changed too" * bool(shift.outcomes)
+        + "."
+    )
 
 
 def _what_helps(shift: Shift) -> str:
     name = METHOD_NAMES[shift.recommended].lower()
     if not shift.adaptation.has_labels or shift.scored_labels < LEAST_GROUP:
-        return "There are too few new labels to measure what helps."
+        labels = counted(shift.scored_labels + len(shift.adaptation.labelled), "new label")
+        return f"With {labels}, there are too few to measure what helps our model."
     result = shift.results[shift.recommended]
     accuracy = formats.percent(result.counts.estimate(Metric.ACCURACY).value)
     if shift.recommended is Method.OLD_ONLY:
-        return f"No method was clearly better than the old model, which scores {accuracy} on it."
+        return (
+            f"On {counted(len(shift.adaptation.labelled), 'new label')}, no method clearly beats "
+            f"our old model, which is right for {accuracy} of the new people."
+        )
     change = result.changes[Metric.ACCURACY]
     gain = f"{abs(100 * change.value):.1f} {'more' if change.value >= 0 else 'fewer'}"
     doubt = ", which is within noise" if change.low <= 0 <= change.high else ""
     losses = [f for f in (Metric.RECALL, Metric.PRECISION) if result.changes[f].high < -_NOTABLE]
     price = f", but lower {losses[0].label.lower()}" if losses else ""
     return (
-        f"Recommended: {name}, with {gain} correct decisions in 100 than the old "
-        f"model{doubt}{price}."
+        f"For our model we recommend “{name}”, with {gain} correct decisions in 100 than from "
+        f"the old rows alone{doubt}{price}."
     )
 
 
@@ -92,7 +144,8 @@ def weights(shift: Shift) -> str:
 def how_chosen(shift: Shift) -> str:
     adaptation = shift.adaptation
     scored = (
-        f"All methods are scored on the same {len(adaptation.split.scored):,} held-out new rows "
+        f"These are our own models, scored on the same {len(adaptation.split.scored):,} held-out "
+        f"new rows, of which {shift.scored_labels:,} have a label "
         f"({describe(shift.operating_point)})."
     )
     if not adaptation.has_labels:
@@ -104,26 +157,36 @@ def how_chosen(shift: Shift) -> str:
     if Method.AUGMENTED in adaptation.methods:
         weight = f" In augmentation a new row weighs {adaptation.new_weight:.3g}."
     return (
-        f"{scored} The recommended one is the simplest that was not clearly beaten on the other "
+        f"{scored} The recommended one is the simplest that was not clearly beaten, on "
+        f"{'cost' if shift.operating_point.costs else 'balanced accuracy'}, by the other "
         f"{len(adaptation.labelled):,} new labels.{weight} Reweighting assumes that the same "
-        "features lead to the same outcomes in both populations, and often does not help."
+        f"features lead to the same outcomes in both populations, and often does not help."
     )
 
 
 def methods_sheet(shift: Shift) -> pd.DataFrame:
-    rows = []
-    for method, result in shift.results.items():
-        row = {"Method": METHOD_NAMES[method] + " (recommended)" * (method is shift.recommended)}
+    rows: list[dict[str, str]] = []
+    named = [
+        (
+            METHOD_NAMES[m] + " (recommended)" * (m is shift.recommended),
+            r.counts,
+            r.estimated_accuracy,
+        )
+        for m, r in shift.results.items()
+    ]
+    today = [(TODAY, shift.today_scored, None)] if shift.today_scored else []
+    for name, counts, estimated in (*today, *named):
+        row = {"Method": name}
         metrics = [*QUALITY] if shift.scored_labels else []
         metrics += [Metric.FAVOURABLE_RATE]
-        metrics += [Metric.IMPACT_RATIO, Metric.PARITY_GAP] if result.counts.breakdowns else []
-        row |= {f.label: formats.value(f, result.counts.estimate(f).value) for f in metrics}
+        metrics += [Metric.IMPACT_RATIO, Metric.PARITY_GAP] if counts.breakdowns else []
+        row |= {f.label: formats.value(f, counts.estimate(f).value) for f in metrics}
         if (costs := shift.operating_point.costs) and shift.scored_labels:
-            row["Cost per 1,000"] = cost_text(result.counts.everyone, costs)
-        if result.estimated_accuracy is not None:
-            row["Estimated accuracy"] = formats.percent(result.estimated_accuracy)
+            row["Cost per 1,000"] = cost_text(counts.everyone, costs)
+        if estimated is not None:
+            row["Estimated accuracy"] = formats.percent(estimated)
         rows.append(row)
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).fillna("")
 
 
 def changes_sheet(shift: Shift) -> pd.DataFrame:
@@ -139,36 +202,3 @@ def changes_sheet(shift: Shift) -> pd.DataFrame:
     ]
     sheet = pd.DataFrame(rows)
     return sheet.loc[:, sheet.ne(formats.UNDEFINED).any()]
-
-
-def under_shift_sentence(fairness: FairnessUnderShift) -> str:
-    def ratio(stage: Stage) -> str:
-        return formats.decimal(stage.metrics.estimates[Metric.IMPACT_RATIO].value[0], 2)
-
-    if fairness.found.metrics.extremes[0] is None:
-        return (
-            f"The strictest model promises an impact ratio of {ratio(fairness.promised)} on old "
-            f"rows. The scored new rows cannot check that: they lack two groups of {LEAST_GROUP} "
-            "people."
-        )
-    return (
-        f"The strictest model promises an impact ratio of {ratio(fairness.promised)} on old rows, "
-        f"and gives {ratio(fairness.found)} on new ones. Built for the new population "
-        f"({METHOD_NAMES[fairness.method].lower()}), it gives {ratio(fairness.corrected)}."
-    )
-
-
-def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
-    rows = []
-    for name, stage in zip(STAGE_NAMES, fairness.stages, strict=True):
-        row = {"Strictest model": name}
-        if stage.covariance is not None:
-            row["Covariance left at c = 0"] = formats.decimal(stage.covariance)
-        for metric in (Metric.ACCURACY, Metric.IMPACT_RATIO):
-            row[metric.label] = formats.with_interval(metric, stage.metrics.estimates[metric][0])
-        rates = (
-            f"{formats.group_name(each.attribute, each.group)} {formats.percent(each.rate)}"
-            for each in stage.metrics.extremes[0] or ()
-        )
-        rows.append(row | {"Favourable rates": ", ".join(rates) or "too few people to compare"})
-    return pd.DataFrame(rows)

@@ -76,6 +76,20 @@ class Seeking(Stored):
     no_inferred_groups: bool = False
 
 
+class Monitoring(Stored):
+    period: str | None = None
+    every: Literal["day", "week", "month", "quarter", "year"] | None = None
+    baseline: int = 1
+    matters: float = 0.03
+    key: str | None = None
+    label: str | None = None
+    wanted: str | None = None
+
+
+class LogFile(v1.File):
+    role: Literal["log", "labels", "model"]
+
+
 class View(Stored):
     point: int | None = None
     quality: v1.Quality = "accuracy"
@@ -89,6 +103,9 @@ class View(Stored):
     goal: Goal = Goal()
     has_searched: bool = False
     seeking: Seeking = Seeking()
+    monitoring: Monitoring = Monitoring()
+    period: str | None = None
+    monitors_target: bool = False
 
 
 class PinRecord(Stored):
@@ -129,3 +146,4 @@ class Study(Stored):
     pins: list[Pin] = Field(default=[], max_length=12)
     decision: v1.Decision = v1.Decision()
     findings: tuple[v1.Finding, ...] = ()
+    log_files: tuple[LogFile, ...] = ()

@@ -7,7 +7,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import quoted
-from fairshift.reporting.report.render import report_bytes
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text.overview import score_range
 from fairshift.reporting.text.review import reads_audited
@@ -50,9 +49,7 @@ def audit_page() -> None:
         with row:
             with st.popover("Pin"):
                 pin_control(visit, result.pinned)
-            download_button(
-                "The report", "audit.html", lambda: report_bytes(result.review()), "description"
-            )
+            download_button("The report", "audit.html", result.html, "description")
         grave = [n for n in audit.subject.notices if n.code in ("looks_like_counts", "upside_down")]
         for notice in grave:
             prose.warn(notice.worded(prose.as_control))

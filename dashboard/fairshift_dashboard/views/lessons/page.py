@@ -18,7 +18,9 @@ from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
 
 def lessons_page() -> None:
-    prose.headline("Ten things to show in three minutes each. None needs a file, or touches yours.")
+    prose.headline(
+        "Eleven things to show in three minutes each. None needs a file, or touches yours."
+    )
     for number, lesson in enumerate(LESSONS, start=1):
         with st.container(horizontal=True, vertical_alignment="center"):
             page_link(lesson.route, f"**{number}. {lesson.title}**")
@@ -90,5 +92,12 @@ def _into_the_tool(lesson: Lesson, case: Case, frame: int) -> None:
             case.table(frame).to_csv(index=False).encode(),
             is_own=False,
         )
-        visit.look_at(Visit(upload, Settings(case.roles), upload=upload))
+        visit.look_at(
+            Visit(
+                upload,
+                Settings(case.roles, exact_c=case.exact_c(frame)),
+                case.view(frame),
+                upload=upload,
+            )
+        )
         switch_to(case.route)

@@ -14,6 +14,7 @@ from fairshift.reporting.charts import shift as charts
 from fairshift.reporting.text import shift as words
 from fairshift.reporting.text.findings import shift_finding, under_shift_finding
 from fairshift.reporting.text.keywords import shift_keywords
+from fairshift.reporting.text.under_shift import under_shift_sentence, under_shift_sheet
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.shift.population import population_controls
 from fairshift_dashboard.visit import Visit
@@ -77,7 +78,7 @@ def shift_page() -> None:
 
 def _difference(shown: _Shown) -> None:
     shift = shown.shift
-    prose.say(words.distance(shift))
+    prose.say(words.distance(shift), *words.mix(shift.mix), words.changed_outcomes(shift))
     drifts = {drift.column: drift for drift in shift.drifts}
     place = st.container()
     column = st.selectbox("Column to look at", drifts, width=320)
@@ -107,8 +108,23 @@ def _methods(shown: _Shown) -> None:
     shift = shown.shift
     prose.sheet(words.methods_sheet(shift))
     prose.aside(words.METHODS_EXPLAINED, words.how_chosen(shift))
-    with st.popover("Pin a method"):
-        _pin_method(shown)
+    chosen = shown.visit.settings.adaptation.method
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Method, here and on the Trade-off page",
+            shift.results,
+            None,
+            words.METHOD_NAMES.__getitem__,
+            placeholder=f"{words.METHOD_NAMES[shift.recommended]} (recommended)",
+            width=360,
+            **bound(
+                "method",
+                chosen if chosen in shift.results else None,
+                lambda m: shown.visit.adapt(method=m),
+            ),
+        )
+        with st.popover("Pin a method"):
+            _pin_method(shown)
     if shift.adaptation.has_labels and shift.scored_labels:
         curve = shown.study.jobs.learning_curve(shift)
         show_charts("helps", charts.gains_chart(shift), charts.learning_chart(curve))
@@ -123,10 +139,8 @@ def _methods(shown: _Shown) -> None:
 
 def _pin_method(shown: _Shown) -> None:
     visit, shift, jobs = shown.visit, shown.shift, shown.study.jobs
-    methods = list(shift.results)
-    method = st.selectbox(
-        "Method", methods, methods.index(shift.recommended), words.METHOD_NAMES.__getitem__
-    )
+    method = visit.settings.adaptation.method or shift.recommended
+    prose.say(words.METHOD_NAMES[method])
     strictest = bool(visit.settings.roles.protected) and st.toggle("At its strictest")
 
     def pinned(review: Review, name: str) -> Review:
@@ -155,34 +169,13 @@ def _coefficients(shown: _Shown) -> None:
 
 
 def _fairness(shown: _Shown) -> None:
-    visit, shift = shown.visit, shown.shift
+    visit = shown.visit
     if not visit.settings.roles.protected:
         page_link("data", "Choose a protected attribute to see this")
         return
-    chosen = visit.settings.adaptation.method
-    place = st.container()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
-            "Method, here and on the Trade-off page",
-            shift.results,
-            None,
-            words.METHOD_NAMES.__getitem__,
-            placeholder=f"{words.METHOD_NAMES[shift.recommended]} (recommended)",
-            width=360,
-            **bound(
-                "method",
-                chosen if chosen in shift.results else None,
-                lambda m: visit.adapt(method=m),
-            ),
-        )
-        page_link("tradeoff", "Choose a setting for the new population")
-    with place:
-        under_shift = shown.study.jobs.fairness_under_shift(shown.settings)
-        sentence, sheet = (
-            words.under_shift_sentence(under_shift),
-            words.under_shift_sheet(under_shift),
-        )
-        visit.note(under_shift_finding(visit.files, visit.settings.roles, under_shift))
-        prose.say(sentence)
-        show_charts("travel", *charts.under_shift_charts(under_shift))
-        prose.sheet(sheet)
+    under_shift = shown.study.jobs.fairness_under_shift(shown.settings)
+    visit.note(under_shift_finding(visit.files, visit.settings.roles, under_shift))
+    prose.say(under_shift_sentence(under_shift))
+    show_charts("travel", *charts.under_shift_charts(under_shift))
+    prose.sheet(under_shift_sheet(under_shift))
+    page_link("tradeoff", "Choose a setting for the new population")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fairshift.analyses.settings import MAX_SEED
-from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric, notion_metric
+from fairshift.metrics.definitions import notion_metric
 from fairshift.models.adjusted import READS_GROUPS
 from fairshift.options import ModelKind, Notion
 from fairshift.reporting.text.tradeoff import C_MEANING, NOTION_GUIDE, NOTION_NAMES
@@ -11,6 +11,7 @@ from fairshift.tables.spelling import typed_number
 from fairshift_dashboard.views.tradeoff.finder import aimed_at
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound, show_refusal
+from fairshift_dashboard.widgets.comparing import figure_controls
 
 
 def notion_control(visit: Visit) -> None:
@@ -35,15 +36,7 @@ def expert_controls(visit: Visit, c: float | None) -> None:
     settings = visit.settings
     if settings.learner.has_c:
         _exact_c(visit, c)
-    for name, metrics in (("quality", QUALITY), ("fairness", FAIRNESS)):
-        chosen: Metric = getattr(visit.view, name)
-        st.selectbox(
-            f"{name.capitalize()} figure",
-            metrics,
-            format_func=lambda metric: metric.label,
-            help=chosen.meaning,
-            **bound(name, chosen, visit.selector(name)),
-        )
+    figure_controls(visit)
     st.toggle(
         "Go on past c = 0 until the real rates meet",
         help="Zero covariance still leaves a gap. Trees always go this far.",

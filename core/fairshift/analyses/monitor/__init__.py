@@ -1,0 +1,1 @@
+"""Does a deployed model stay good and fair, period after period?"""

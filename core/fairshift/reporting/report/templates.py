@@ -1,0 +1,47 @@
+"""What every report shares. Everything but our own scripts is escaped."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from fairshift.metrics.definitions import Metric
+from fairshift.reporting.charts.scene import Chart
+from fairshift.reporting.text.records import strict_json
+
+_INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
+
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+)
+
+
+def plotly_script() -> str:
+    from plotly.offline import get_plotlyjs  # plotly is slow to import
+
+    return get_plotlyjs()
+
+
+def filled(template: str, charts: Sequence[Chart], **parts: object) -> bytes:
+    figures = [chart.figure(-1) for chart in charts]
+    html = TEMPLATES.get_template(template).render(
+        charts=charts,
+        today=date.today().isoformat(),
+        plotly=plotly_script() if charts else "",
+        figures_json=strict_json(figures).replace("<", "\\u003c"),
+        **parts,
+    )
+    return html.encode()
+
+
+def table_rows(sheet: pd.DataFrame) -> list[list[str]]:
+    """A figure's interval goes below it, and is written short, so that a page holds the table."""
+    figures = sheet.columns.intersection([figure.label for figure in Metric])
+    stacked = sheet[figures].map(
+        lambda cell: _INTERVAL.sub("\n\\1\N{WORD JOINER}–\N{WORD JOINER}\\2", cell)
+    )
+    return [list(sheet.columns), *sheet.assign(**stacked).to_numpy().tolist()]
