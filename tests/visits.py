@@ -2,12 +2,20 @@
 
 from streamlit.testing.v1 import AppTest
 
+from fairshift.analyses.start import Answers, Question
 from fairshift.api.jobs import Jobs
 from fairshift.api.memory import RecentResults
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.notices import InputError
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
+
+
+def answered(visit, question=Question.BETTER):
+    """Accept what the guided start suggests."""
+    visit.start(Answers.suggested(visit.table).asking(question))
+    return visit
 
 
 def uploaded(data, name="people.csv", score=None):
@@ -15,6 +23,11 @@ def uploaded(data, name="people.csv", score=None):
     visit.open_upload(
         Upload(name, data if isinstance(data, bytes) else data.to_csv(index=False).encode())
     )
+    if visit.is_asking:
+        try:
+            answered(visit)
+        except InputError:  # too little is suggested, so it is skipped
+            visit.is_asking = False
     if score:
         visit.assign(audited=AuditedColumn(score, is_score=True))
         visit.standing_audited = visit.settings.roles.audited

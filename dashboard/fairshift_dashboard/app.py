@@ -16,6 +16,7 @@ from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.session_cleanup import cleaning_sessions
 from fairshift_dashboard.views.audit.page import audit_page
 from fairshift_dashboard.views.data.page import data_page
+from fairshift_dashboard.views.data.start import start_page
 from fairshift_dashboard.views.lessons.page import lesson_page, lessons_page
 from fairshift_dashboard.views.monitor.page import monitor_page
 from fairshift_dashboard.views.review.page import review_page
@@ -72,6 +73,8 @@ def show() -> None:
     with st.container():
         if visit.awaiting and page.url_path != "review":
             ask_for_data(visit)
+        elif visit.is_asking and page.url_path != "review":
+            start_page()
         else:
             page.run()
     with st.container(key="unseen-foot"):

@@ -1,4 +1,4 @@
-"""The entry point: the core's commands, and `open`."""
+"""The entry point: the core's commands, `open` and `lessons`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -48,6 +48,17 @@ def open_dashboard(
             )
         keeping.KEEPER.first = saving.opened_file(file, reading.options)
     app.serve(address, port, open_browser=not no_browser)
+
+
+@application.command("lessons")
+def lessons(
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write them.")],
+) -> None:
+    """Write the lessons as web pages that need no server."""
+    from fairshift_dashboard.lessons.export import write_lessons
+
+    write_lessons(out)
+    typer.echo(f"Wrote the lessons. Open {out / 'index.html'} in a browser.")
 
 
 application.command("open")(with_shared_flags(open_dashboard))

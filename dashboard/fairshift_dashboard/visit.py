@@ -7,6 +7,7 @@ import pandas as pd
 from fairshift.analyses.monitor.log import Monitoring
 from fairshift.analyses.review.pins import FileMark, Files
 from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.start import Answers, Question
 from fairshift.analyses.view_state import ViewState
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import quoted
@@ -14,8 +15,9 @@ from fairshift.options import ReadOptions
 from fairshift.reporting.text.overview import carried_roles
 from fairshift.storage.study_file import SavedStudy
 from fairshift.tables.cells import read_cells
-from fairshift.tables.guessing import guess_roles
+from fairshift.tables.evidence import identifiers
 from fairshift.tables.role_parts import Where
+from fairshift.tables.roles import Roles
 from fairshift_dashboard.choices import Choices
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_datasets.examples import Example, csv_bytes
@@ -27,6 +29,7 @@ class Visit(Choices):
 
     `set_aside` keeps the work on the user's own file while they look at an example. `refits` says
     by name whether a pin's refit differs. `awaiting` is an opened study that lacks its data.
+    While it `is_asking`, the guided start stands in for every page that would show a figure.
     """
 
     upload: Upload | None = None
@@ -36,6 +39,8 @@ class Visit(Choices):
     refits: dict[str, bool] = field(default_factory=dict)
     awaiting: SavedStudy | None = None
     saved_as: object = None
+    answers: Answers | None = None
+    is_asking: bool = False
 
     @property
     def is_example(self) -> bool:
@@ -139,11 +144,9 @@ class Visit(Choices):
         if upload.problem:
             return
         own, table = self.own, upload.table
-        if own is not self or set(self.table.columns) != set(table.columns):
-            roles = guess_roles(table)
-            self.become(
-                Visit(upload, Settings(roles), upload=upload, standing_audited=roles.audited)
-            )
+        if own is not self or self.is_asking or set(self.table.columns) != set(table.columns):
+            roles = Roles(ignore=identifiers(table))
+            self.become(Visit(upload, Settings(roles), upload=upload, is_asking=True))
             return
         before = self.settings.roles
         roles = before.among_values_of(table)
@@ -152,6 +155,13 @@ class Visit(Choices):
         )
         remarks = tuple(carried_roles(before, roles))
         self.become(replace(kept, standing_audited=self.standing_audited, remarks=remarks))
+
+    def start(self, answers: Answers) -> None:
+        roles, self.view = answers.applied(self.table, self.settings.roles, self.view)
+        self.set_today(None)  # undoes whatever depended on an earlier one
+        self.take_roles(roles)
+        self.seek(is_shown=answers.question is Question.BETTER and roles.today is not None)
+        self.standing_audited, self.is_asking = roles.audited, False
 
     def add_log_file(self, file: LogFile) -> None:
         """A log can have many parts, but one file of labels and one model."""

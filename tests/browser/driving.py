@@ -154,6 +154,25 @@ def type_into(page, label, text):
     settle(page)
 
 
+def answer(page, question, answers=()):
+    """Go through the guided start. Whatever `answers` leave out stays as it was suggested."""
+    page.get_by_text(question, exact=True).click()
+    settle(page)
+    for label, value in dict(answers).items():
+        (choose if control(page, label).count() else type_into)(page, label, value)
+    page.get_by_role("button", name="Show me").click()
+    expect(page.locator(".st-key-guide")).to_have_count(0)
+    settle(page)
+
+
+def bring(page, path):
+    """Upload a table whose suggested roles are right, and stay on the Data page."""
+    upload(page, path)
+    if page.locator(".st-key-guide").count():
+        answer(page, "Will it hold on new people?")  # that page fits nothing until it is told who
+        go_to(page, "Data")
+
+
 def click(page, name, role="button"):
     page.get_by_role(role, name=name).filter(visible=True).first.click()
     settle(page)

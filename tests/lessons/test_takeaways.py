@@ -16,7 +16,7 @@ from fairshift.simulations import (
     screening,
     words,
 )
-from fairshift.simulations.fitted import loosest_first
+from fairshift.simulations.fitted import fit_and_count
 from fairshift.simulations.zafar import zafar
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from tests.people import sources
@@ -62,25 +62,25 @@ def test_a_proxy_brings_the_gap_back_and_accuracy_rewards_it(seed):
 
 @seeds
 def test_the_boundary_turns_and_accuracy_pays(seed):
-    traced = loosest_first(zafar(seed), ["x1", "x2"], 5)
+    traced = fit_and_count(zafar(seed), ["x1", "x2"], 5)
     angles = np.degrees(np.arctan2(*traced.path.coef.T))
     assert abs(angles[0] - angles[-1]) > 20
     assert (
-        metric(traced.counts, "impact_ratio")[0]
+        metric(traced.counts, "impact_ratio")[-1]
         < 0.55
         < 0.8
-        < metric(traced.counts, "impact_ratio")[-1]
+        < metric(traced.counts, "impact_ratio")[0]
     )
-    assert metric(traced.counts, "accuracy")[-1] < metric(traced.counts, "accuracy")[0] - 0.08
+    assert metric(traced.counts, "accuracy")[0] < metric(traced.counts, "accuracy")[-1] - 0.08
 
 
 @seeds
 def test_even_rates_split_twins_and_leave_newcomers_behind(seed):
     world = proxies.fair_on_average(seed)
     groups, newcomers = (metric(part, "favourable_rate") for part in world.traced.counts.breakdowns)
-    assert np.ptp(groups[-1]) < 0.05 < 0.25 < np.ptp(groups[0])
-    assert world.twins_split[0] < 0.05 < 0.3 < world.twins_split[-1]
-    assert newcomers[-1, 1] < newcomers[0, 1] - 0.1
+    assert np.ptp(groups[0]) < 0.05 < 0.25 < np.ptp(groups[-1])
+    assert world.twins_split[-1] < 0.05 < 0.3 < world.twins_split[0]
+    assert newcomers[0, 1] < newcomers[-1, 1] - 0.1
 
 
 @seeds

@@ -92,8 +92,8 @@ def test_pins_share_rows_and_count_people_per_thousand(visit):
     np.testing.assert_allclose(
         per_thousand(panel.pins[1], Measure.WRONGLY_REFUSED)[1:], 1000 * wronged
     )
-    assert change(panel.pins[0], Measure.APPROVED, 1).excludes_zero
-    assert not change(pin(visit, "as it is", -1), Measure.APPROVED, 1).excludes_zero
+    assert change(panel.pins[0], Measure.FAVOURED, 1).excludes_zero
+    assert not change(pin(visit, "as it is", -1), Measure.FAVOURED, 1).excludes_zero
     visit.assign(ignore=("years",))
     pin(visit, "without years", -1)
     visit.assign(protected=("team",))

@@ -62,8 +62,9 @@ def cautions_by_setting(
             notices.append(Notice("unlabelled_favoured", message, warning=True))
         if gaps[at] > label_gap + _NOTABLE_GAP:
             message = (
-                f"The decisions widen the gap in the labels, from {100 * label_gap:.1f} to "
-                f"{100 * gaps[at]:.1f} points."
+                f"The groups are {100 * label_gap:.1f} points apart in their outcomes, and the "
+                f"decisions "
+                f"widen that to {100 * gaps[at]:.1f}."
             )
             notices.append(Notice("gap_widened", message, warning=True))
     return found
@@ -88,5 +89,7 @@ def _one_decision(favoured: float, outcome: Outcome) -> Notice:
     decision = quoted(outcome.positive_name if positive else outcome.negative_name)
     share = max(favoured, 1 - favoured)
     who = "Everyone gets" if share == 1 else f"{min(share, 0.999):.1%} of people get"
-    message = f"{who} {decision}. That looks fair only because hardly anyone is told apart."
+    message = (
+        f"{who} {decision}. Giving everyone the same decision looks fair, but it decides nothing."
+    )
     return Notice("one_decision", message, warning=True)

@@ -66,7 +66,7 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
         roles,
         table.frame,
         roles.kinds(table, roles.features(table)),
-        outcome,
+        outcome.called(roles.calls),
         LabelsAndGroups(labels, attributes, outcome.favourable_is_positive, sampling),
         origin,
         len(whole),

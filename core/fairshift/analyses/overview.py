@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from fairshift.analyses.audit.analysis import read_column
 from fairshift.analyses.extremes import GroupRate, extremes
@@ -18,14 +19,20 @@ from fairshift.tables.roles import Roles
 from fairshift.tables.suspects import is_identifier
 from fairshift.tables.table import Table, as_categories
 
+_SHOWN_VALUES = 5
+
 
 @dataclass(frozen=True)
 class ColumnSummary:
+    """`commonest` has a few values with their rows, or else `ends` has the least and greatest."""
+
     name: str
     kind: Kind
     gaps: int
     distinct: int
     is_identifier: bool
+    commonest: tuple[tuple[str, int], ...]
+    ends: tuple[str, str] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +47,19 @@ class Overview:
 
 
 def summarise_columns(table: Table) -> tuple[ColumnSummary, ...]:
-    return tuple(
-        ColumnSummary(
-            name, kind, int(values.isna().sum()), values.nunique(), is_identifier(values, kind)
-        )
-        for (name, values), kind in zip(table.frame.items(), table.kinds.values(), strict=True)
-    )
+    return tuple(_summary(table.frame[name], kind) for name, kind in table.kinds.items())
+
+
+def _summary(values: pd.Series, kind: Kind) -> ColumnSummary:
+    distinct, commonest, ends = values.nunique(), [], None
+    if kind in (Kind.NUMBER, Kind.DATE) and distinct > _SHOWN_VALUES:
+        shape = "%Y-%m-%d" if kind is Kind.DATE else ",.10g"
+        ends = format(values.min(), shape), format(values.max(), shape)
+    else:
+        sizes = as_categories(values).value_counts().nlargest(_SHOWN_VALUES)
+        commonest = [(str(value), int(size)) for value, size in sizes.items() if size]
+    gaps, is_key = int(values.isna().sum()), is_identifier(values, kind)
+    return ColumnSummary(str(values.name), kind, gaps, distinct, is_key, tuple(commonest), ends)
 
 
 def analyse_overview(sources: Sources, roles: Roles, progress: Progress = silent) -> Overview:

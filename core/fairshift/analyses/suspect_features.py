@@ -37,13 +37,14 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
             yield column, Notice("looks_like_score", message, True, ("today",))
         elif auc >= GIVES_AWAY:
             message = (
-                f"{name} all but gives the label away (AUC {auc:.2f} on its own). If it is only "
-                "known after the outcome, ignore it."
+                f"{name} all but gives the label away, even on its own (AUC {auc:.2f}). If it is "
+                "only known after the outcome, ignore it."
             )
             yield column, Notice("label_leak", message, warning=True)
         elif kind is Kind.NUMBER and (extreme := extreme_cell(values)):
             message = (
-                f"{name} has {number_text(extreme[1])} in row {extreme[0]}, so far out that a "
+                f"{name} has {number_text(round(extreme[1], 2) or extreme[1])} in row "
+                f"{extreme[0]}, so far out that a "
                 "logistic model can hardly use the column. If it is a code for “unknown”, empty it."
             )
             yield column, Notice("extreme_value", message, warning=True)

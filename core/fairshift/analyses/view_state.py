@@ -9,6 +9,8 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.search import Goal
 from fairshift.notices import InputError
 
+LAST_POINT = 10_000  # past the end of any frontier, so it selects the unconstrained model
+
 
 @dataclass(frozen=True)
 class ColumnPoint:

@@ -29,6 +29,7 @@ from fairshift.options import (
     Notion,
     ReadOptions,
 )
+from fairshift.tables.labels import Call
 from fairshift.tables.role_parts import (
     ANY_COLUMN,
     Bands,
@@ -199,3 +200,9 @@ def references(given: Mapping[str, Value] | None) -> tuple[Reference, ...]:
 
 def one_hot(given: Mapping[str, Iterable[str]] | None) -> tuple[OneHot, ...]:
     return tuple(OneHot(name, texts(columns)) for name, columns in by_column(given, "group"))
+
+
+def calls(given: Mapping[Value, str] | None) -> tuple[Call, ...]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"Give a dictionary of words by value, and not {quoted(given)}.", "call")
+    return tuple(Call(str(text(value)), str(words)) for value, words in (given or {}).items())

@@ -71,6 +71,8 @@ class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
         The date, or column of dates, on which a protected date of birth gives an age.
     latest : str, optional
         A column of dates. The latest are the ones held out.
+    call : dict, optional
+        What to call the label's values in sentences, such as ``{1: "passed the bar"}``.
     test : pandas.DataFrame, str or path-like, optional
         The rows to score, instead of holding some out.
     seed : int, default 0
@@ -110,6 +112,7 @@ class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
         weight: str | None = None,
         group: Mapping[str, Iterable[str]] | None = None,
         age_on: str | None = None,
+        call: Mapping[Value, str] | None = None,
         test: TableLike | None = None,
         seed: int = 0,
         sheet: str | None = None,
@@ -138,6 +141,7 @@ class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
             weight=checking.text(weight),
             one_hot=checking.one_hot(group),
             age_on=checking.text(age_on),
+            calls=checking.calls(call),
         )
         base = Settings(roles, checking.whole_number(seed, "seed") or 0)
         options = checking.read_options(sheet, header_row, separator, encoding, decimal, dates)

@@ -18,7 +18,6 @@ from fairshift.cli.flags import (
     Model,
     OperatingFlags,
     ReadFlags,
-    Repeated,
     Report,
     RoleFlags,
     Seed,
@@ -30,6 +29,7 @@ from fairshift.cli.flags import (
     flag,
 )
 from fairshift.cli.monitoring import monitor
+from fairshift.cli.parsing import Repeated
 from fairshift.notices import InputError
 from fairshift.options import Method, ModelKind, Notion
 

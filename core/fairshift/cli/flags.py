@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -10,7 +9,16 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fairshift.notices import InputError, listed, quoted
+from fairshift.cli.parsing import (
+    Repeated,
+    parse_bands,
+    parse_call,
+    parse_conditions,
+    parse_merges,
+    parse_one_each,
+    parse_rate,
+)
+from fairshift.notices import InputError, quoted
 from fairshift.options import DateOrder, DecimalMark, Discriminator, ModelKind, ReadOptions
 
 
@@ -42,9 +50,6 @@ class ReadFlags:
     @property
     def options(self) -> ReadOptions:
         return ReadOptions(**vars(self))
-
-
-Repeated = list[str] | None
 
 
 @dataclass(frozen=True)
@@ -81,19 +86,21 @@ class RoleFlags:
     age_on: Annotated[
         str | None, flag("DATE|COL", "When a protected date of birth gives an age.")
     ] = None
+    call: Annotated[Repeated, flag("VALUE=WORDS", "What to call a label's value.")] = None
 
     @property
     def keywords(self) -> dict[str, Any]:
         parsed = {
-            "bands": dict(map(_bands, self.bands or ())),
-            "where": _conditions(self.where, "--where"),
-            "merge": _merges(self.merge),
-            "reference": _one_each(self.reference, "--reference"),
+            "call": dict(map(parse_call, self.call or ())),
+            "bands": dict(map(parse_bands, self.bands or ())),
+            "where": parse_conditions(self.where, "--where"),
+            "merge": parse_merges(self.merge),
+            "reference": parse_one_each(self.reference, "--reference"),
             "not_stated": {
                 column: list(filter(None, values))
-                for column, values in _conditions(self.not_stated, "--not-stated").items()
+                for column, values in parse_conditions(self.not_stated, "--not-stated").items()
             },
-            "group": {k: v.split(",") for k, v in _one_each(self.group, "--group").items()},
+            "group": {k: v.split(",") for k, v in parse_one_each(self.group, "--group").items()},
         }
         return vars(self) | parsed
 
@@ -110,7 +117,7 @@ class OperatingFlags:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        return vars(self) | {"rate": _rate(self.rate)}
+        return vars(self) | {"rate": parse_rate(self.rate)}
 
 
 @dataclass(frozen=True)
@@ -133,7 +140,7 @@ class TodayFlags(DirectionFlags):
 
     @property
     def keywords(self) -> dict[str, Any]:
-        return vars(self) | {"today_rate": _rate(self.today_rate)}
+        return vars(self) | {"today_rate": parse_rate(self.today_rate)}
 
 
 @dataclass(frozen=True)
@@ -150,53 +157,11 @@ class ShiftFlags:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        return vars(self) | {"new_where": _conditions(self.new_where, "--new-where")}
+        return vars(self) | {"new_where": parse_conditions(self.new_where, "--new-where")}
 
 
 def as_flag(setting: str) -> str:
     return "--" + setting.replace("_", "-").replace("=", " ")
-
-
-def _rate(text: str | None) -> float | str | None:
-    with suppress(ValueError):
-        return float(text or "")
-    return text
-
-
-def _conditions(texts: Repeated, name: str) -> dict[str, list[str]]:
-    """COL=VALUE flags, gathered by column."""
-    values: dict[str, list[str]] = {}
-    for text in texts or ():
-        column, equals, value = text.partition("=")
-        if not equals:
-            raise InputError(f"Write {name} as COL=VALUE, and not as {quoted(text)}.")
-        values.setdefault(column, []).append(value)
-    return values
-
-
-def _one_each(texts: Repeated, name: str) -> dict[str, str]:
-    values = _conditions(texts, name)
-    if twice := [key for key, given in values.items() if len(set(given)) > 1]:
-        raise InputError(f"Give {name} only once for {listed(twice)}.")
-    return {key: given[0] for key, given in values.items()}
-
-
-def _merges(texts: Repeated) -> dict[str, dict[str, str]]:
-    names: dict[str, dict[str, str]] = {}
-    for text in texts or ():
-        column, _, rest = text.partition("=")
-        value, _, name = rest.rpartition("=")
-        if not (column and value and name):
-            raise InputError(f"Write --merge as COL=VALUE=GROUP, and not as {quoted(text)}.")
-        names.setdefault(column, {})[value] = name
-    return names
-
-
-def _bands(text: str) -> tuple[str, str]:
-    column, _, edges = text.rpartition("=")
-    if not column:
-        raise InputError(f"Write --bands as COL=25,60, and not as {quoted(text)}.")
-    return column, edges
 
 
 def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:

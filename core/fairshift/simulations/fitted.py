@@ -14,7 +14,7 @@ from fairshift.tables.groups import attributes_from
 
 @dataclass(frozen=True, eq=False)
 class Traced:
-    """`counts` is indexed by point, from the unconstrained model to c = 0, as is `path`."""
+    """`counts` is indexed by point, from c = 0 to the unconstrained model, as is `path`."""
 
     held_out: pd.DataFrame
     features: list[str]
@@ -29,7 +29,7 @@ def _margins(path: FairPath, X: pd.DataFrame) -> Floats:
     return path.coef @ X.to_numpy(float).T + path.intercept[:, None]
 
 
-def loosest_first(
+def fit_and_count(
     people: pd.DataFrame, features: list[str], points: int, also: tuple[str, ...] = ()
 ) -> Traced:
     """The table has a `group` and an `outcome`. `also` names groups to count but not protect."""
@@ -37,7 +37,6 @@ def loosest_first(
     path = fair_path(
         fit[features], fit["outcome"] == "accept", sensitive_features=fit["group"], n_points=points
     )
-    path = FairPath(path.c[::-1], path.coef[::-1], path.intercept[::-1])
     labels = (held["outcome"] == "accept").to_numpy(np.int8)
     counted = LabelsAndGroups(labels, attributes_from(held[["group", *also]], len(held)))
     return Traced(

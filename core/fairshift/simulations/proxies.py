@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts, stack_counts
-from fairshift.simulations.fitted import Traced, loosest_first
+from fairshift.simulations.fitted import Traced, fit_and_count
 
 STRENGTHS = np.linspace(0, 1, 21)
 _PEOPLE = 8000
@@ -39,7 +39,7 @@ def growing_proxy(seed: int = 0) -> Counts:
     """An unconstrained model that never sees the group, at each of the `STRENGTHS`."""
     towns = (biased_town(strength, seed) for strength in STRENGTHS)
     return stack_counts(
-        [loosest_first(t, ["test score", "lives north"], 2).counts[0] for t in towns]
+        [fit_and_count(t, ["test score", "lives north"], 2).counts[-1] for t in towns]
     )
 
 
@@ -63,7 +63,7 @@ class OnAverage:
 
 
 def fair_on_average(seed: int = 0) -> OnAverage:
-    traced = loosest_first(uneven_town(seed), ["test score", "lives north"], 21, also=("newcomer",))
+    traced = fit_and_count(uneven_town(seed), ["test score", "lives north"], 21, also=("newcomer",))
     rows = traced.held_out
     twins = rows.assign(**{"lives north": 1 - rows["lives north"]})
     return OnAverage(traced, np.mean(traced.decisions(rows) != traced.decisions(twins), axis=1))

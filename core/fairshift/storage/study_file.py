@@ -71,7 +71,7 @@ def study_bytes(study: SavedStudy) -> bytes:
         settings=stored(v2.Settings, study.settings),
         view=stored(v2.View, study.view),
         pins=pins,
-        decision=stored(v1.Decision, review.decision),
+        decision=stored(v2.Decision, review.decision),
         findings=tuple(stored(v1.Finding, each) for each in review.findings),
         log_files=tuple(stored(v2.LogFile, each) for each in study.log_files),
     )

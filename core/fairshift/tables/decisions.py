@@ -1,6 +1,6 @@
 """A column of someone else's decisions or scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ from fairshift.tables.labels import (
     MAX_LABEL_VALUES,
     POSITIVE,
     UNKNOWN,
+    Call,
     Outcome,
     find_value,
     matching_value,
@@ -61,7 +62,9 @@ def _favoured(names: Sequence[str], audited: AuditedColumn) -> set[str]:
     return {find_value(value, names, audited.column) for value in audited.favoured}
 
 
-def decisions_as_named(values: pd.Series, audited: AuditedColumn, outcome: Outcome) -> Outcome:
+def decisions_as_named(
+    values: pd.Series, audited: AuditedColumn, outcome: Outcome, calls: Iterable[Call]
+) -> Outcome:
     """The outcome's two sides, in the column's own values where it has its own."""
     if audited.is_score or not audited.favoured or outcome.column == audited.column:
         return outcome
@@ -70,7 +73,8 @@ def decisions_as_named(values: pd.Series, audited: AuditedColumn, outcome: Outco
     good = tuple(name for name in names if name in wanted) or audited.favoured
     bad = tuple(name for name in names if name not in wanted) or (f"not {good[0]}",)
     sides = (good, bad) if outcome.favourable_is_positive else (bad, good)
-    return replace(outcome, column=audited.column, positive=sides[0], negative=sides[1])
+    decided = replace(outcome, column=audited.column, positive=sides[0], negative=sides[1])
+    return decided.called(each for each in calls if each.column)
 
 
 def looks_upside_down(scores: Floats, labels: Ints, counts: Ints | None = None) -> bool:
@@ -146,7 +150,8 @@ def label_sides(table: Table, roles: Roles) -> Outcome | None:
     """None while the label, or its sides, are still to be chosen."""
     with suppress(InputError):
         if roles.label:
-            return read_labels(table.frame[roles.label], roles.positive, roles.favourable)[0]
+            outcome = read_labels(table.frame[roles.label], roles.positive, roles.favourable)[0]
+            return outcome.called(roles.calls)
     return None
 
 
@@ -156,5 +161,4 @@ def favoured_values(table: Table, audited: AuditedColumn, roles: Roles) -> tuple
     names = list(as_categories(table.frame[audited.column]).categories[:MAX_LABEL_VALUES])
     if audited.favoured or outcome is None:
         return audited.favoured
-    wanted = outcome.positive if outcome.favourable_is_positive else outcome.negative
-    return tuple(filter(None, (matching_value(value, names) for value in wanted)))
+    return tuple(filter(None, (matching_value(value, names) for value in outcome.favourable)))

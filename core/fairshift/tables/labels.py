@@ -1,7 +1,8 @@
 """The label column becomes positive, negative or unknown."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from fairshift.arrays import Ints
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.tables.label_cut import LabelCut
-from fairshift.tables.spelling import MISSING_NUMBER_MARKS, value_key
+from fairshift.tables.spelling import MISSING_NUMBER_MARKS, PLAIN_NUMBER, value_key
 from fairshift.tables.table import as_categories
 
 NEGATIVE, POSITIVE, UNKNOWN = 0, 1, 2
@@ -17,16 +18,32 @@ MAX_LABEL_VALUES = 100
 _NO_LABEL = MISSING_NUMBER_MARKS - {"none"}
 _YES = frozenset({"1", "true", "yes", "y", "t"})
 _NO = frozenset({"0", "false", "no", "n", "f"})
+_RANGE = re.compile(rf"(under|over) {PLAIN_NUMBER}|{PLAIN_NUMBER} or (more|less)")
+
+
+@dataclass(frozen=True)
+class Call:
+    """What to call a value in sentences. With no `column`, it is a value of the label."""
+
+    value: str
+    words: str
+    column: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.words.strip():
+            raise InputError(f"Give some words to call {quoted(self.value)} by.", "call")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The two sides of the label, in the user's own values."""
+    """The two sides of the label, in the user's own values and words."""
 
     column: str
     positive: tuple[str, ...]
     negative: tuple[str, ...]
     favourable_is_positive: bool = True
+    # A stored pin's key hashes the repr, and other words do not make other people.
+    calls: tuple[Call, ...] = field(default=(), repr=False)
 
     @classmethod
     def of(
@@ -45,13 +62,46 @@ class Outcome:
             favourable is None or find_value(favourable, values, column) in positive,
         )
 
+    def called(self, calls: Iterable[Call]) -> "Outcome":
+        values, own = (*self.positive, *self.negative), []
+        for call in calls:
+            if call.column is None:
+                own.append(replace(call, value=find_value(call.value, values, self.column)))
+            elif call.column == self.column and (value := matching_value(call.value, values)):
+                own.append(replace(call, value=value))
+        return replace(self, calls=tuple(own))
+
+    def words_for(self, side: Sequence[str]) -> str:
+        """The user's words for a side, if they gave any."""
+        return " or ".join(dict.fromkeys(each.words for each in self.calls if each.value in side))
+
+    def brief_name(self, side: Sequence[str]) -> str:
+        """For a place that names the column already."""
+        values = " or ".join(side) if len(side) <= 4 else f"{side[0]} or {len(side) - 1} others"
+        return self.words_for(side) or values
+
+    def _name(self, side: Sequence[str]) -> str:
+        """A value such as 1 or yes means nothing without its column's name."""
+        if self.words_for(side) or all(map(speaks_for_itself, side)):
+            return self.brief_name(side)
+        joiner = " " if _RANGE.fullmatch(side[0]) else " = "
+        return f"{self.column}{joiner}{self.brief_name(side)}"
+
+    @property
+    def favourable(self) -> tuple[str, ...]:
+        return self.positive if self.favourable_is_positive else self.negative
+
+    @property
+    def unfavourable(self) -> tuple[str, ...]:
+        return self.negative if self.favourable_is_positive else self.positive
+
     @property
     def positive_name(self) -> str:
-        return _side_name(self.positive)
+        return self._name(self.positive)
 
     @property
     def negative_name(self) -> str:
-        return _side_name(self.negative)
+        return self._name(self.negative)
 
     @property
     def favourable_name(self) -> str:
@@ -62,8 +112,9 @@ class Outcome:
         return self.negative_name if self.favourable_is_positive else self.positive_name
 
 
-def _side_name(values: Sequence[str]) -> str:
-    return " or ".join(values) if len(values) <= 4 else f"{values[0]} or {len(values) - 1} others"
+def speaks_for_itself(value: str) -> bool:
+    is_word = value[:1].isalpha() and len(value) > 1
+    return is_word and truth_key(value) not in ("0", "1") and not _RANGE.fullmatch(value)
 
 
 def truth_key(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from fairshift.notices import InputError, quoted
 from fairshift.tables.columns import Kind
-from fairshift.tables.labels import matching_value
+from fairshift.tables.labels import Call, matching_value
 from fairshift.tables.role_parts import AuditedColumn, Bands, Merge, OneHot, Reference, Today, Where
 from fairshift.tables.spelling import find_name
 from fairshift.tables.table import Table, as_categories
@@ -51,6 +51,7 @@ class Roles:
     one_hot: tuple[OneHot, ...] = ()
     age_on: str | None = None
     today: Today | None = None
+    calls: tuple[Call, ...] = ()
 
     def spelt_for(self, table: Table) -> "Roles":
         """The same roles in the table's own column names, each checked to exist."""
@@ -125,6 +126,12 @@ class Roles:
         others = (each for each in self.references if each.column not in (None, column))
         chosen = [] if group is None else [Reference(column, group)]
         return replace(self, references=(*others, *chosen))
+
+    def calling(self, column: str, value: str, words: str) -> "Roles":
+        """With no words, the value goes back to its own name."""
+        others = (c for c in self.calls if (c.column or self.label, c.value) != (column, value))
+        chosen = [Call(value, words.strip(), column)] if words.strip() else []
+        return replace(self, calls=(*others, *chosen))
 
     def among_values_of(self, table: Table) -> "Roles":
         """The same roles, without the values that this table's rows do not have."""

@@ -1,1 +1,1 @@
-"""Ten things to show in three minutes each, one file a lesson."""
+"""Things to show in three minutes each, one file a lesson."""

@@ -35,7 +35,7 @@ def scene(scanner: str) -> Scene:
         style.layout(hidden_axis(-1, _ACROSS), hidden_axis(-1, SCREENED / _ACROSS), legend=True),
         [style.dots(x, y, style.faded(style.BLUE, 0.45), 6, name="healthy")],
         [marked(*each) for each in zip(tp, fp, SICK, strict=True)],
-        HEIGHT - 50,
+        HEIGHT - 30,
     )
     metrics = (Metric.ACCURACY, Metric.RECALL, Metric.PRECISION, Metric.BALANCED_ACCURACY)
     frames = []
@@ -56,7 +56,7 @@ LESSON = Lesson(
     "The rarer the disease, the better doing nothing looks, and it treats every group alike too. "
     "The way out is to hold the rate: make the scanner flag as many as are sick, and see whom it "
     "finds.",
-    r"\text{accuracy} = \frac{TP + TN}{n} = 1 - \text{prevalence}",
+    (r"\text{accuracy} = \frac{TP + TN}{n} = 1 - \text{prevalence}",),
     (
         Exercise("What is its accuracy when 5 in 1,000 are sick?", "Accuracy", SICK.index(5)),
         Exercise("And its balanced accuracy?", "Balanced accuracy", SICK.index(5)),

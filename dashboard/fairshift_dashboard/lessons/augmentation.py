@@ -53,7 +53,7 @@ LESSON = Lesson(
     scene,
     "A shared copy borrows what carries over, and a copy for each domain learns what flips. With a "
     "moderate number of new labels, that beats both pooling and starting afresh.",
-    r"x_{\text{old}} \mapsto [x, x, 0] \qquad x_{\text{new}} \mapsto [x, 0, x]",
+    (r"x_{\text{old}} \mapsto [x, x, 0]", r"x_{\text{new}} \mapsto [x, 0, x]"),
     (
         Exercise(
             "With 100 kettle labels, how accurate is augmentation?", "Augmented", LABELS.index(100)

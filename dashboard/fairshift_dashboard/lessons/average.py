@@ -1,20 +1,32 @@
 """Fair on average."""
 
+import math
+from functools import cache
+
 import numpy as np
 
 from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider
+from fairshift.reporting.charts.scene import Chart, Frame, Scene
 from fairshift.reporting.text.formats import c_text, in_100
-from fairshift.reporting.text.tradeoff import C_MEANING
 from fairshift.simulations.proxies import fair_on_average, uneven_town
 from fairshift.tables.roles import Roles
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
-from fairshift_dashboard.lessons.pictures import HEIGHT, A, B, share_tile, sweep_chart, tile
+from fairshift_dashboard.lessons.pictures import (
+    HEIGHT,
+    A,
+    B,
+    c_slider,
+    share_tile,
+    sweep_chart,
+    tile,
+)
+
+_world = cache(fair_on_average)
 
 
 def scene() -> Scene:
-    world = fair_on_average()
+    world = _world()
     path, counts = world.traced.path, world.traced.counts
     (a, b), (_, newcomers) = (
         part.estimate(Metric.FAVOURABLE_RATE).value.T for part in counts.breakdowns
@@ -50,7 +62,7 @@ def scene() -> Scene:
         "Who is accepted",
         path.c,
         lines,
-        style.axis("c", style.span(path.c, pad=0.03)[::-1]),
+        style.axis("c", style.span(path.c, pad=0.03)),
         "Accepted",
         [0, 0.8],
     )
@@ -67,7 +79,7 @@ def scene() -> Scene:
         )
         for at, c in enumerate(path.c)
     ]
-    return Scene([town, rates], frames, Slider("Constraint c", C_MEANING, "unconstrained", "0"))
+    return Scene([town, rates], frames, c_slider(len(frames)))
 
 
 LESSON = Lesson(
@@ -77,14 +89,17 @@ LESSON = Lesson(
     scene,
     "At c = 0 the rates meet, because the bar differs by postcode. People with one score get "
     "different answers, and a group that nobody recorded falls further behind.",
-    r"P(\hat y = 1 \mid A) = P(\hat y = 1 \mid B)"
-    r" \;\not\Rightarrow\; \hat y(x) = \hat y(x') \text{ for } x \approx x'",
     (
-        Exercise("At c = 0, what share of newcomers is accepted?", "Newcomers accepted", -1),
-        Exercise("For what share does the postcode alone decide?", "Decided by postcode alone", -1),
+        r"P(\hat y = 1 \mid A) = P(\hat y = 1 \mid B)",
+        r"\nRightarrow\; \hat y(x) = \hat y(x') \text{ for } x \approx x'",
+    ),
+    (
+        Exercise("At c = 0, what share of newcomers is accepted?", "Newcomers accepted", 0),
+        Exercise("For what share does the postcode alone decide?", "Decided by postcode alone", 0),
     ),
     case=Case(
         lambda _: uneven_town(),
         Roles("outcome", ("accept",), protected=("group",), ignore=("newcomer",)),
+        c=lambda at: _world().traced.path.c[-1 - at] if at else math.inf,
     ),
 )

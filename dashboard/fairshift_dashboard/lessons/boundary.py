@@ -1,17 +1,19 @@
 """Bending the boundary."""
 
+import math
+from functools import cache
+
 import numpy as np
 
 from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.groups import group_rates_chart
-from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift.reporting.charts.scene import Chart, Frame, Scene, Spec
 from fairshift.reporting.text.formats import c_text, in_100
-from fairshift.reporting.text.tradeoff import C_MEANING
-from fairshift.simulations.fitted import loosest_first
+from fairshift.simulations.fitted import Traced, fit_and_count
 from fairshift.simulations.zafar import zafar
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
-from fairshift_dashboard.lessons.pictures import HEIGHT, A, B, tile
+from fairshift_dashboard.lessons.pictures import HEIGHT, A, B, c_slider, tile
 from fairshift_datasets.examples import ZAFAR
 
 
@@ -31,8 +33,13 @@ def _accepted_side(coef: np.ndarray, intercept: float) -> list[Spec]:
     ]
 
 
+@cache
+def _traced() -> Traced:
+    return fit_and_count(zafar(), ["x1", "x2"], 31)
+
+
 def scene() -> Scene:
-    traced = loosest_first(zafar(), ["x1", "x2"], 31)
+    traced = _traced()
     path, counts, shown = traced.path, traced.counts, traced.held_out.iloc[::3]
     people = [
         style.dots(rows["x1"], rows["x2"], colour, 7, symbol, name=f"group {name}", cliponaxis=True)
@@ -57,9 +64,9 @@ def scene() -> Scene:
         for at, (c, (a, b)) in enumerate(zip(path.c, rates, strict=True))
     ]
     return Scene(
-        [plane, group_rates_chart(counts)],
+        [plane, group_rates_chart(counts, height=HEIGHT)],
         frames,
-        Slider("Constraint c", C_MEANING, "unconstrained", "0"),
+        c_slider(len(frames)),
     )
 
 
@@ -70,11 +77,15 @@ LESSON = Lesson(
     scene,
     "As c falls the boundary turns until it cuts both groups alike. The rates come together, and "
     "accuracy pays for it.",
-    r"\min_\theta \sum_i \ell(y_i, d(x_i))"
-    r" \quad \text{with} \quad \Big|\tfrac1n \sum_i (z_i - \bar z)\, d(x_i)\Big| \le c",
     (
-        Exercise("What is the impact ratio with no constraint?", "Impact ratio", 0),
-        Exercise("What accuracy is left at c = 0?", "Accuracy", -1),
+        r"\min_\theta \sum_i \ell(y_i, d(x_i))",
+        r"\text{with } \Big|\tfrac1n \sum_i (z_i - \bar z)\, d(x_i)\Big| \le c",
     ),
-    case=Case(lambda _: zafar(), ZAFAR.roles),
+    (
+        Exercise("What is the impact ratio with no constraint?", "Impact ratio", -1),
+        Exercise("What accuracy is left at c = 0?", "Accuracy", 0),
+    ),
+    case=Case(
+        lambda _: zafar(), ZAFAR.roles, c=lambda at: _traced().path.c[-1 - at] if at else math.inf
+    ),
 )

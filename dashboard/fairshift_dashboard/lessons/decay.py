@@ -61,7 +61,7 @@ LESSON = Lesson(
     scene,
     "Group B is a tenth of everyone, so a slight gain for the rest hides its fall. Watch each "
     "group over time, and not only the total.",
-    r"\text{accuracy} = 0.9 \cdot \text{accuracy}_A + 0.1 \cdot \text{accuracy}_B",
+    (r"\text{accuracy} = 0.9 \cdot \text{accuracy}_A + 0.1 \cdot \text{accuracy}_B",),
     (
         Exercise("After a year, what is the accuracy?", "Accuracy", -1),
         Exercise("And what share of B's able people is accepted?", "Able people of B accepted", -1),
@@ -72,6 +72,6 @@ LESSON = Lesson(
             "outcome", ("accept",), protected=("group",), audited=AuditedColumn("decision", False)
         ),
         "monitor",
-        lambda _: ViewState(monitoring=Monitoring("month")),
+        ViewState(monitoring=Monitoring("month")),
     ),
 )

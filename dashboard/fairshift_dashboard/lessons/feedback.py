@@ -57,8 +57,10 @@ LESSON = Lesson(
     scene,
     "A slight preference, fed back round after round, crowds out the rest. Showing some topics at "
     "random slows that, and caps it.",
-    r"s_{t+1,k} = (1 - \varepsilon)\,\frac{s_{t,k}\,a_k}{\sum_j s_{t,j}\,a_j}"
-    r" + \frac{\varepsilon}{K}",
+    (
+        r"s_{t+1,k} = (1 - \varepsilon)\,\frac{s_{t,k}\,a_k}{\sum_j s_{t,j}\,a_j}"
+        r" + \frac{\varepsilon}{K}",
+    ),
     (
         Exercise(
             "With no exploration, how much variety is left in round 40?", "Variety, in topics", -1
@@ -66,5 +68,7 @@ LESSON = Lesson(
         Exercise("And with 10% exploration?", "Variety, in topics", -1, {"explore": 10}),
     ),
     start=10,
-    controls=(Control("explore", "Shown at random, in %", 0, most=50),),
+    controls=(
+        Control("explore", "Shown at random, in %", 0, most=50, examples=(0, 5, 10, 20, 50)),
+    ),
 )

@@ -56,7 +56,7 @@ LESSON = Lesson(
     scene,
     "With equal base rates all three can hold. Once base rates part, making one equal opens gaps "
     "in both of the others, so somebody must choose.",
-    r"\text{precision} = \frac{p\,(1 - FNR)}{p\,(1 - FNR) + (1 - p)\,FPR}",
+    (r"\text{precision} = \frac{p\,(1 - FNR)}{p\,(1 - FNR) + (1 - p)\,FPR}",),
     (
         Exercise(
             "At base rates of 60% and 20%, with equal errors, what is the gap in precision?",

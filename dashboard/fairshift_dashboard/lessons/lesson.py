@@ -1,13 +1,16 @@
 """What a lesson is made of."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
-from fairshift.analyses.view_state import ViewState
+from fairshift.analyses.settings import Settings
+from fairshift.analyses.view_state import LAST_POINT, ViewState
+from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
 from fairshift.reporting.charts.scene import Scene
 from fairshift.tables.roles import Roles
 
@@ -21,6 +24,7 @@ class Control:
     default: int | str
     options: tuple[str, ...] = ()
     most: int = 0
+    examples: tuple[int, ...] = ()  # the numbers that a lesson with no server offers
 
     def read(self, text: str | None) -> int | str:
         """A value that is not allowed gives the default."""
@@ -52,8 +56,18 @@ class Case:
     table: Callable[[int], pd.DataFrame]
     roles: Roles
     route: str = "tradeoff"
-    view: Callable[[int], ViewState] = lambda _: ViewState()
-    exact_c: Callable[[int], float | None] = lambda _: None
+    view: ViewState = field(default_factory=ViewState)
+    c: Callable[[int], float] | None = None  # infinite for no constraint
+
+    def settings(self, at: int) -> Settings:
+        if self.c is None:
+            return Settings(self.roles)
+        c, point = float(self.c(at)), OperatingPoint(DEFAULT_THRESHOLD)
+        return Settings(self.roles, exact_c=c if math.isfinite(c) else None, operating_point=point)
+
+    def view_at(self, at: int) -> ViewState:
+        is_free = self.c is not None and math.isinf(self.c(at))
+        return replace(self.view, point=LAST_POINT) if is_free else self.view
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +79,7 @@ class Lesson:
     question: str
     build: Callable[..., Scene]
     takeaway: str
-    formula: str
+    formulas: tuple[str, ...]
     exercises: tuple[Exercise, Exercise]
     start: int = 0
     controls: tuple[Control, ...] = ()

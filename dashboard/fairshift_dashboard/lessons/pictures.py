@@ -10,10 +10,11 @@ from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.tally import Tally
 from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Chart, Spec, Tile
+from fairshift.reporting.charts.scene import Chart, Slider, Spec, Tile
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.tradeoff import C_MEANING
 
-HEIGHT = 300
+HEIGHT = 280
 A, B = style.group_colour(0), style.group_colour(1)
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
@@ -76,3 +77,9 @@ def paired_rows(
     return Chart(
         title, style.layout(axis, style.name_axis(names), legend=True), moving=moving, height=HEIGHT
     )
+
+
+def c_slider(points: int) -> Slider:
+    """Strictest on the left, as on the Trade-off page. An address counts from the other end."""
+    steps = list(range(points))[::-1]
+    return Slider("Constraint c", C_MEANING, "strictest", "unconstrained", steps)

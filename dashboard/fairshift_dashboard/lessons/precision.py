@@ -78,16 +78,16 @@ LESSON = Lesson(
     scene,
     "F1 never rises above the plain mean, and stays near the lower of precision and recall. It "
     "ignores true negatives, so it depends on which class you call positive.",
-    r"F_1 = \frac{2\,TP}{2\,TP + FP + FN}",
+    (r"F_1 = \frac{2\,TP}{2\,TP + FP + FN}",),
     (
         Exercise("With TP 5, FN 15, FP 20 and TN 60, what is F1?", "F1", 60),
         Exercise("And with TP 15 and FN 5?", "F1", 60, {"tp": 15, "fn": 5}),
     ),
     start=60,
     controls=(
-        Control("tp", "Drunk, stopped (TP)", 5, most=_MOST),
-        Control("fn", "Drunk, let go (FN)", 15, most=_MOST),
-        Control("fp", "Sober, stopped (FP)", 20, most=_MOST),
+        Control("tp", "Drunk, stopped (TP)", 5, most=_MOST, examples=(5, 15)),
+        Control("fn", "Drunk, let go (FN)", 15, most=_MOST, examples=(5, 15)),
+        Control("fp", "Sober, stopped (FP)", 20, most=_MOST, examples=(5, 20)),
         Control("positive", "Positive class", "drunk", ("drunk", "sober")),
     ),
 )

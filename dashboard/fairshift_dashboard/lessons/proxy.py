@@ -1,5 +1,7 @@
 """Hiding the column is not enough."""
 
+import math
+
 from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Frame, Scene, Slider
@@ -47,13 +49,15 @@ LESSON = Lesson(
     scene,
     "As a proxy grows stronger the old gap comes back, and accuracy rewards it. Dropping a column "
     "hides the cause, not the effect.",
-    r"P(\text{accept}) = \sigma(\theta_1\,\text{score} + \theta_2\,\text{postcode} + b)",
+    (r"P(\text{accept}) = \sigma(\theta_1\,\text{score} + \theta_2\,\text{postcode} + b)",),
     (
         Exercise("What is the impact ratio with a useless proxy?", "Impact ratio", 0),
         Exercise("And when the postcode is right for 90%?", "Impact ratio", 16),
     ),
     start=10,
     case=Case(
-        lambda at: biased_town(STRENGTHS[at]), Roles("outcome", ("accept",), protected=("group",))
+        lambda at: biased_town(STRENGTHS[at]),
+        Roles("outcome", ("accept",), protected=("group",)),
+        c=lambda _: math.inf,
     ),
 )

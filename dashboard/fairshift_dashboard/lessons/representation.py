@@ -51,7 +51,10 @@ LESSON = Lesson(
     scene,
     "A test set drawn like the training set shares its blind spot. As a kind of case gets rarer it "
     "is served worse, while the overall figure looks better.",
-    r"\text{accuracy} = (1 - s)\,\text{accuracy}_{\text{many}} + s\,\text{accuracy}_{\text{few}}",
+    (
+        r"\text{accuracy} = (1 - s)\,\text{accuracy}_{\text{many}}"
+        r" + s\,\text{accuracy}_{\text{few}}",
+    ),
     (
         Exercise("With 1% accented speakers, what accuracy do they get?", "For the few", -1),
         Exercise(

@@ -77,8 +77,10 @@ LESSON = Lesson(
     scene,
     "Weights move the old rows' influence to where the new people are. The further that is, the "
     "fewer rows carry it, until there are none to carry it at all.",
-    r"w(x) = \frac{1}{\hat p(\text{old} \mid x)} - 1"
-    r" \qquad n_{\text{eff}} = \frac{(\sum w)^2}{\sum w^2}",
+    (
+        r"w(x) = \frac{1}{\hat p(\text{old} \mid x)} - 1",
+        r"n_{\text{eff}} = \frac{(\sum w)^2}{\sum w^2}",
+    ),
     (
         Exercise(
             "At a distance of 1, what are the 1,000 old rows worth?", "Effective sample size", 4

@@ -39,7 +39,13 @@ def bound(
 def turn_to(page: str) -> None:
     """Another page draws its widgets afresh, even those whose keys it shares with the last."""
     if st.session_state.get("page") != page:
-        st.session_state.update(page=page, sent=set())
+        st.session_state["page"] = page
+        send_afresh()
+
+
+def send_afresh() -> None:
+    """For a run that can reach the browser before it has drawn the last run's widgets."""
+    st.session_state["sent"] = set()
 
 
 def _own_key(key: str, generation: int) -> str:

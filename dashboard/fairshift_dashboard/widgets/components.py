@@ -9,13 +9,12 @@ import streamlit as st
 
 
 @cache
-def component(*scripts: str, css: str | None = None) -> Callable[..., Any]:
-    def asset(name: str) -> str:
-        return (Path(__file__).parent / name).read_text("utf-8")
-
+def component(*scripts: Path | str, css: Path | None = None) -> Callable[..., Any]:
+    """A bare name is that of a file in this folder."""
+    paths = [Path(__file__).parent / each for each in scripts]
     return st.components.v2.component(
-        f"fairshift_{Path(scripts[-1]).stem}",
-        js="".join(map(asset, scripts)),
-        css=css and asset(css),
+        f"fairshift_{paths[-1].stem}",
+        js="".join(path.read_text("utf-8") for path in paths),
+        css=css.read_text("utf-8") if css else None,
         isolate_styles=False,  # plotly puts its own styles in the document's head
     )

@@ -8,6 +8,11 @@ import streamlit as st
 from fairshift.reporting.text.overview import governing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
+from fairshift_datasets.examples import ADULT
+
+_PURPOSE = (
+    "fairshift shows whether decisions about people are fair, and what fairer ones would cost."
+)
 
 
 def register_pages(pages: Iterable[tuple[str, Any]]) -> None:
@@ -28,7 +33,9 @@ def table_line(visit: Visit, more: str = "", also: Callable[[], None] | None = N
     """Say whose figures these are, and where to change that."""
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
         name = f"Example: {visit.title}" if visit.is_example else visit.title
-        prose.aside(" · ".join(filter(None, [name, more, governing(visit.settings.roles)])))
+        said = [name, more, governing(visit.settings.roles)]
+        is_first_visit = visit.source is ADULT and not (visit.has_work or any(said[1:]))
+        prose.aside(_PURPOSE * is_first_visit, " · ".join(filter(None, said)))
         page_link("data", "Use your own table" if visit.is_example else "Change the roles")
         unsaved_link(visit)
         if also:

@@ -89,7 +89,13 @@ def _direction_control(
     )
 
 
-def cut_controls(key: str, point: OperatingPoint, store: Callable[[OperatingPoint], None]) -> None:
+def cut_controls(
+    key: str,
+    point: OperatingPoint,
+    store: Callable[[OperatingPoint], None],
+    *,
+    by_share: bool = True,
+) -> None:
     """For a horizontal container.
 
     No threshold is assumed: it would describe decisions nobody made.
@@ -104,7 +110,7 @@ def cut_controls(key: str, point: OperatingPoint, store: Callable[[OperatingPoin
         "Threshold": (point.threshold, OperatingPoint),
         "Or per cent favoured": (share, lambda n: OperatingPoint(rate=round(n / 100, 8))),
     }
-    for label, (now, stated) in ways.items():
+    for label, (now, stated) in list(ways.items())[: 1 + by_share]:
         shown = "" if now is None else f"{now:.10g}"
         st.text_input(
             label, width=150, **bound(f"{key} {label}", shown, partial(typed, stated), in_view=True)

@@ -12,7 +12,7 @@ from fairshift_dashboard import autosave, saving
 from fairshift_dashboard.keeping import KEEPER, current_visit
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.binding import attempt, show_refusal
+from fairshift_dashboard.widgets.binding import attempt, send_afresh, show_refusal
 from fairshift_dashboard.widgets.components import component
 
 _LOST = (
@@ -33,6 +33,7 @@ def resume() -> Visit | None:
     told = (state.get("tab-secret") or {}).get("tab") or {}
     if "secret" not in state and told.get("session") == nonce:
         state["secret"] = str(told["secrets"][0])
+        send_afresh()
         if kept := KEEPER.claim([str(each) for each in told["secrets"]]):
             state["visit"] = kept
         elif told["hadWork"]:

@@ -8,6 +8,7 @@ from importlib.metadata import version
 import streamlit as st
 
 from fairshift.reporting.charts.scene import Chart, Scene
+from fairshift.reporting.scrubber import SCRIPTS, STYLES
 from fairshift_dashboard.widgets.binding import attempt
 from fairshift_dashboard.widgets.components import component
 
@@ -42,7 +43,7 @@ def scrubber(scene: str, key: str, *positions: Position) -> None:
         ],
     }
     callbacks = {f"on_{name}_change": partial(released, name, p) for name, p in sliders}
-    component("overlay.js", "scrubber.js", css="scrubber.css")(key=key, data=data, **callbacks)
+    component(*SCRIPTS, "scene.js", css=STYLES)(key=key, data=data, **callbacks)
 
 
 def show_charts(key: str, *charts: Chart) -> None:

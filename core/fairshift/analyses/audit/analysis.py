@@ -198,7 +198,7 @@ def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
         audited.is_score,
         RowCounts(cohort.rows_read, people.headcount, people.headcount),
         tuple(sorted(notices, key=lambda notice: notice.code != "looks_like_counts")),
-        decisions_as_named(values, audited, cohort.outcome),
+        decisions_as_named(values, audited, cohort.outcome, cohort.roles.calls),
     )
 
 

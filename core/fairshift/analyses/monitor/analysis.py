@@ -27,6 +27,7 @@ class Period:
     """`has_labels` once its labelled share nears the baseline's. `estimated` uses none of them."""
 
     name: str
+    spoken: str
     is_baseline: bool
     counts: Counts
     labelled: float
@@ -128,7 +129,16 @@ def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monito
         estimated = estimator.counts(rows) if estimator and is_later else None
         alerts = find_alerts(counts, baseline, estimated, has_labels, matters) if is_later else ()
         periods.append(
-            Period(name, at < log.baseline, counts, labelled, has_labels, estimated, alerts)
+            Period(
+                name,
+                log.spoken(at),
+                at < log.baseline,
+                counts,
+                labelled,
+                has_labels,
+                estimated,
+                alerts,
+            )
         )
     notices = (*_cautions(log, baseline, periods, estimator is not None), *log.notices)
     return Monitor(log, baseline, tuple(periods), notices)
@@ -161,7 +171,7 @@ def _cautions(
         yield Notice("no_estimate", message, settings=("baseline",))
     for at, part in enumerate(baseline.breakdowns):
         for place in np.flatnonzero(part.favoured.known & (part.tally.n == 0)):
-            seen = (each.name for each in periods if each.counts.breakdowns[at].tally.n[place])
+            seen = (each.spoken for each in periods if each.counts.breakdowns[at].tally.n[place])
             if first := next(seen, None):
                 message = (
                     f"In {quoted(part.attribute)}, {quoted(part.groups[place])} first appear in "

@@ -9,7 +9,7 @@ from fairshift.analyses.drift import Drift, column_drifts
 from fairshift.analyses.monitor.analysis import Monitor, Period
 from fairshift.analyses.monitor.log import Log
 from fairshift.arrays import Ints
-from fairshift.metrics.change import MixChange, mix_changes
+from fairshift.metrics.change import MATTERS, MixChange, mix_changes
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.sampling import Sampling
 from fairshift.notices import InputError, Progress, silent
@@ -34,18 +34,21 @@ class RateChange:
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
+    """`drifts` are those `among` one group, if its alert is the only sign of a change."""
+
     period: Period
     drifts: tuple[Drift, ...]
     mix: tuple[MixChange, ...]
     changes: tuple[RateChange, ...]
+    among: tuple[str, str] | None = None
 
 
 def explain_period(monitor: Monitor, at: int, progress: Progress = silent) -> Explanation:
-    log, period, cohort = monitor.log, monitor.periods[at], monitor.log.subject.cohort
+    log, period = monitor.log, monitor.periods[at]
     before, now = log.baseline_rows, log.rows[at]
     if period.is_empty or period.is_baseline:
         raise InputError(
-            f"{period.name} is {'empty' if period.is_empty else 'part of the baseline'}. Choose "
+            f"{period.spoken} is {'empty' if period.is_empty else 'part of the baseline'}. Choose "
             f"another period."
         )
     alerted = [each.group for each in period.alerts if each.group]
@@ -61,11 +64,20 @@ def explain_period(monitor: Monitor, at: int, progress: Progress = silent) -> Ex
         member = log.subject.people.members(*group)
         if member[before].any():
             changes.append(_rate_change(log, group, before[member[before]], now[member[now]]))
+    drifts, among = _drifts(log, before, now), None
+    if alerted and not any(each.distance(each.old) >= 2 * MATTERS for each in drifts[:1]):
+        member = log.subject.people.members(*alerted[0])
+        if member[before].any():
+            among = alerted[0]
+            drifts = _drifts(log, before[member[before]], now[member[now]])
+    mix = tuple(mix_changes(period.counts, monitor.baseline))
+    return Explanation(period, drifts, mix, tuple(changes), among)
+
+
+def _drifts(log: Log, before: Ints, now: Ints) -> tuple[Drift, ...]:
+    cohort = log.subject.cohort
     old, new = (cohort.sample(log.subject.rows[rows]) for rows in (before, now))
-    drifts = column_drifts(cohort, [*log.features, *cohort.roles.protected], old, new, old.weights)
-    return Explanation(
-        period, drifts, tuple(mix_changes(period.counts, monitor.baseline)), tuple(changes)
-    )
+    return column_drifts(cohort, [*log.features, *cohort.roles.protected], old, new, old.weights)
 
 
 def _rate_change(log: Log, group: tuple[str, str] | None, before: Ints, now: Ints) -> RateChange:

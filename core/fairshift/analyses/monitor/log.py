@@ -1,5 +1,6 @@
 """A log's files become rows with a period, a decision and, where it has come, a label."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -25,7 +26,7 @@ from fairshift.tables.labels import matching_value
 from fairshift.tables.periods import read_periods
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import Roles
-from fairshift.tables.spelling import matching_name
+from fairshift.tables.spelling import PLAIN_NUMBER, matching_name
 from fairshift.tables.stacking import stack
 from fairshift.tables.suspects import is_identifier
 from fairshift.tables.table import Table, frame_cells
@@ -82,6 +83,13 @@ class Log:
     baseline: int
     features: Mapping[str, Kind]
     notices: tuple[Notice, ...]
+    period_column: str
+
+    def spoken(self, at: int) -> str:
+        """A period such as 5 means nothing without its column's name. A year does."""
+        name = self.names[at]
+        is_bare = re.fullmatch(PLAIN_NUMBER, name) and not re.fullmatch(r"(19|20)\d\d", name)
+        return f"{self.period_column} {name}" if is_bare else name
 
     @cached_property
     def baseline_rows(self) -> Ints:
@@ -159,6 +167,7 @@ def read_log(
         asked.baseline,
         {column: kind for column, kind in subject.cohort.features.items() if column not in clocks},
         tuple(notices),
+        period,
     )
 
 
@@ -173,7 +182,7 @@ def _whole_log(
             matching_name(outcome.column, t.columns)
             for t in filter(None, (table, *others.more, others.labels))
         ):
-            wanted = (outcome.positive if outcome.favourable_is_positive else outcome.negative)[0]
+            wanted = outcome.favourable[0]
             roles = replace(
                 roles, label=outcome.column, positive=outcome.positive, favourable=wanted
             )

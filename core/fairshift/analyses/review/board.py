@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from datetime import date
 from enum import Enum
 
 import numpy as np
@@ -12,8 +13,10 @@ from fairshift.analyses.review.pinning import Candidate
 from fairshift.analyses.review.pins import Files, Pin, PinRecord
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.metrics.counts import Counts
+from fairshift.analyses.tradeoff.path_metrics import PathMetrics
+from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.operating import Holds
 from fairshift.metrics.paired import paired_counts
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.metrics.tally import Tally
@@ -33,6 +36,11 @@ class Decision:
     reason: str = ""
     intended_use: str = ""
     decided_by: str = ""
+    decided_on: date | None = None
+
+    def choosing(self, name: str | None, today: date) -> "Decision":
+        """Another choice is another decision, with its own date."""
+        return replace(self, chosen=name, decided_on=today if name else None)
 
 
 @dataclass(frozen=True)
@@ -93,7 +101,9 @@ class Review:
         chosen = None if self.decision.chosen == name else self.decision.chosen
         kept = tuple(pin for pin in self.pins if pin.record.name != name)
         findings = tuple(each for each in self.findings if each.title != search_title(name))
-        return Review(kept, replace(self.decision, chosen=chosen), findings)
+        return replace(
+            self, pins=kept, decision=replace(self.decision, chosen=chosen), findings=findings
+        )
 
     def with_pin_from(self, name: str, earlier: "Review") -> "Review":
         """Put back a pin that was removed, with its search and any decision for it."""
@@ -103,7 +113,12 @@ class Review:
         at, chosen = earlier.pins.index(pin), self.decision.chosen or earlier.decision.chosen
         searches = (each for each in earlier.findings if each.title == search_title(name))
         pins = (*self.pins[:at], pin, *self.pins[at:])
-        return Review(pins, replace(self.decision, chosen=chosen), (*self.findings, *searches))
+        return replace(
+            self,
+            pins=pins,
+            decision=replace(self.decision, chosen=chosen),
+            findings=(*self.findings, *searches),
+        )
 
     def with_only_searches(self) -> "Review":
         titles = {search_title(pin.record.name) for pin in self.pins}
@@ -134,13 +149,13 @@ class Review:
 
 
 class Measure(Enum):
-    APPROVED = "Approved"
+    FAVOURED = "Favoured"
     WRONGLY_REFUSED = "Wrongly refused"
-    WRONGLY_APPROVED = "Wrongly approved"
+    WRONGLY_FAVOURED = "Wrongly favoured"
 
     def rate(self, tally: Tally) -> Rate:
-        """Approved means given the favourable decision. Errors are among people with a label."""
-        if self is Measure.APPROVED:
+        """Errors are among people with a label."""
+        if self is Measure.FAVOURED:
             return tally.rate(Metric.FAVOURABLE_RATE)
         fp, fn = tally.errors()
         is_missed = (self is Measure.WRONGLY_REFUSED) == tally.favourable_is_positive
@@ -157,10 +172,15 @@ class Panel:
     def baseline(self) -> Counts | None:
         return self.pins[0].counts(of_baseline=True) if self.pins[0].baseline else None
 
+    def in_parts(self, most: int) -> list["Panel"]:
+        """As few as hold at most so many pins each, and of nearly one size."""
+        parts = np.array_split(np.arange(len(self.pins)), -(-len(self.pins) // most))
+        return [Panel(tuple(self.pins[at] for at in part)) for part in parts]
+
     @property
     def measures(self) -> list[Measure]:
         everyone = self.pins[0].counts().everyone
-        return list(Measure) if everyone.has_labels else [Measure.APPROVED]
+        return list(Measure) if everyone.has_labels else [Measure.FAVOURED]
 
 
 def per_thousand(record: PinRecord, measure: Measure, *, of_baseline: bool = False) -> np.ndarray:
@@ -191,5 +211,24 @@ def refit_differs(record: PinRecord, sources: Sources, trace: Tracer) -> bool:
             again = pinning.of_model(trace(settings), record.index)
     except (InputError, IndexError):  # this version refuses those settings, or has no such point
         return True
-    refitted = pinning.make_pin(record.name, again, record.files, None).record
+    refitted = pinning.make_pin(record.name, replace(again, path=None), record.files, None).record
     return not np.array_equal(refitted.tally().cells, record.tally().cells)
+
+
+def path_metrics(record: PinRecord) -> PathMetrics:
+    """The figures along a pin's frontier, from its stored counts alone."""
+    steps = [replace(record, point=s.point, groups=s.groups, path=()) for s in record.path]
+    size, is_today = len(steps), record.today is not None
+    return PathMetrics(
+        tuple(step.point for step in record.path),
+        Holds.THRESHOLD,  # any rate was held when the counts were taken
+        np.full(size, record.threshold),
+        np.full(size, record.expected_rate),
+        record.settings.operating_point.costs,
+        record.outcome,
+        stack_counts([step.counts() for step in steps]),
+        record.counts(of_baseline=True)[None][[0] * size],
+        np.zeros(size, bool),
+        is_today,
+        [paired_change(step, Metric.BAD_AMONG_FAVOURED) for step in steps if is_today],
+    )

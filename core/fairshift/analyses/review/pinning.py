@@ -10,7 +10,7 @@ import numpy as np
 from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.cautions import setting_cautions
 from fairshift.analyses.group_cautions import group_cautions, reference_cautions
-from fairshift.analyses.review.pins import Files, Pin, PinRecord, group_cells
+from fairshift.analyses.review.pins import Files, PathStep, Pin, PinRecord, group_cells
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff
@@ -20,6 +20,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.own_scores import OwnScores
 from fairshift.models.exported import ExportedModel
+from fairshift.models.scored_path import ScoredPath
 from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.notices import InputError, Notice
 from fairshift.tables.decisions import read_scores
@@ -59,6 +60,7 @@ class Candidate:
     frontier: tuple[tuple[float | None, float | None], ...] = ()
     notes: tuple[str, ...] = ()
     decided: Outcome | None = None
+    path: ScoredPath | None = None
 
     def rows_key(self, files: Files) -> str:
         people = self.people
@@ -94,6 +96,7 @@ def of_model(result: Tradeoff, index: int) -> Candidate:
         index % len(frontier.points),
         result.exported(index),
         tuple((_defined(x), _defined(y)) for x, y in zip(*shown, strict=True)),
+        path=frontier,
     )
 
 
@@ -203,5 +206,11 @@ def make_pin(name: str, candidate: Candidate, files: Files, baseline: Tradeoff |
         tuple(notice.message for notice in notices),
         candidate.notes,
         None if candidate.decided in (None, candidate.outcome) else candidate.decided,
+        tuple(_steps(candidate.path, before)) if candidate.path else (),
     )
     return Pin(record, candidate.model)
+
+
+def _steps(path: ScoredPath, before: Mask) -> Iterator[PathStep]:
+    for at, point in enumerate(path.points):
+        yield PathStep(point, group_cells(path.people, path.decisions(at), before))

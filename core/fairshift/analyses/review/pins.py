@@ -89,6 +89,14 @@ def group_cells(people: LabelsAndGroups, decisions: Mask, before: Mask) -> tuple
 
 
 @dataclass(frozen=True)
+class PathStep:
+    """The counts at one point of a pin's frontier, which a report's slider moves along."""
+
+    point: Point
+    groups: tuple[GroupCells, ...]
+
+
+@dataclass(frozen=True)
 class PinRecord:
     """All that a pin shows. `index` and `point` are absent for an audited column.
 
@@ -112,10 +120,16 @@ class PinRecord:
     cautions: tuple[str, ...]
     notes: tuple[str, ...] = ()
     own_words: Outcome | None = None
+    path: tuple[PathStep, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.name.strip() or not self.groups:
             raise InputError("Give the pin a name.")
+        is_on_path = self.index is not None and 0 <= self.index < len(self.path)
+        if self.path and not (is_on_path and self.path[self.index or 0].groups == self.groups):
+            raise InputError("The pin is not on its frontier.")
+        if any(len(step.groups) != len(self.groups) for step in self.path):
+            raise InputError("The pin's frontier has other groups than the pin.")
 
     @property
     def today(self) -> Today | None:

@@ -79,7 +79,7 @@ def frontier_chart(
 
 
 def today_mark(x: float, y: float, wide: Sequence[float]) -> list[Spec]:
-    side = "bottom left" if x > np.mean(wide) else "bottom right"
+    side = "top left" if x > np.mean(wide) else "bottom right"
     return [style.dots([x], [y], style.RED, 15, "star"), style.words([x], [y], ["  today  "], side)]
 
 

@@ -32,7 +32,7 @@ def monitor_scene(
     """It has a frame for each period."""
     frames = []
     for each in monitor.periods:
-        note = " ".join(alert_messages(monitor, each)[:3]) or f"{each.name} has no alert."
+        note = " ".join(alert_messages(monitor, each)[:2]) or f"There is no alert in {each.spoken}."
         frames.append(Frame(each.name + " (baseline)" * each.is_baseline, note=note))
     names = monitor.log.names
     slider = Slider(
@@ -78,7 +78,8 @@ def rates_chart(monitor: Monitor) -> Chart:
         style.BLUE,
     )
     shown = sorted(lines, key=lambda line: line[0], reverse=True)[:_MOST_GROUPS] or [everyone]
-    up = style.span(*(each.value for _, _, each, _, _ in shown), pad=0.35)
+    room = max(min(np.nanmedian(each.high - each.low) for _, _, each, _, _ in shown), MATTERS)
+    up = style.span(*(each.value + side for _, _, each, _, _ in shown for side in (-room, room)))
     up = [max(up[0], -0.02), min(up[1], 1.02)]
     traces = [style.band(x, each, colour) for _, _, each, _, colour in shown]
     for _, name, each, before, colour in shown:

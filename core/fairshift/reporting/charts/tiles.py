@@ -33,9 +33,10 @@ def metric_tile(metric: Metric, estimate: Estimate, change: float | None = None)
 
 def confusion_table(tally: Tally, outcome: Outcome) -> list[list[str]]:
     tp, fp, fn, tn = (f"{count:,}" for count in tally.confusion)
-    positive, negative = outcome.positive_name, outcome.negative_name
+    positive, negative = map(outcome.brief_name, (outcome.positive, outcome.negative))
+    corner = "" if positive == outcome.positive_name else outcome.column
     return [
-        ["", f"decided {positive}", f"decided {negative}"],
+        [corner, f"decided {positive}", f"decided {negative}"],
         [f"really {positive}", tp, fn],
         [f"really {negative}", fp, tn],
     ]

@@ -48,14 +48,16 @@ def tradeoff_scene(
     applicants, cutoff = len(result.split.applicants(result.cohort)), result.frontier.cutoff
     is_labels = result.settings.operating_point.rate == "labels"
     frames = [
-        _frame(
+        path_frame(
             curve, at, fairness, words.point_label(each), operating.PRECISION_IS_RECALL * is_labels
         )
         for at, each in enumerate(curve.points)
     ]
     anew = operating.ON_RELEASE * curve.points[point].follows_cutoff
     frames += [
-        _frame(across, at, fairness, operating.step_label(cutoff.holds, value, applicants), anew)
+        path_frame(
+            across, at, fairness, operating.step_label(cutoff.holds, value, applicants), anew
+        )
         for at, value in enumerate(across.values)
     ]
     return Scene(
@@ -78,7 +80,7 @@ def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
     return replace(near, moving=moving, second_range=wide.layout["xaxis"]["range"])
 
 
-def _frame(curve: PathMetrics, at: int, fairness: Metric, label: str, aside: str) -> Frame:
+def path_frame(curve: PathMetrics, at: int, fairness: Metric, label: str, aside: str = "") -> Frame:
     everyone = curve.counts.everyone[at]
     # With outcomes missing, a change among the rest can have the wrong sign.
     unknown = QUALITY if everyone.favours_unlabelled else ()

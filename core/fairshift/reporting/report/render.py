@@ -7,20 +7,38 @@ import pandas as pd
 from fairshift.analyses.review.board import Panel, Review
 from fairshift.analyses.review.pins import PinRecord
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import Metric
-from fairshift.reporting.charts.review import groups_chart, pins_chart
-from fairshift.reporting.report.templates import TEMPLATES, filled, table_rows
+from fairshift.metrics.definitions import NEED_LABELS, Metric
+from fairshift.reporting.charts.review import groups_chart, pinned_scene, pins_chart
+from fairshift.reporting.report.first_page import first_page, is_audit
+from fairshift.reporting.report.templates import (
+    TEMPLATES,
+    filled,
+    script_data,
+    scrubber_script,
+    table_rows,
+)
 from fairshift.reporting.text import repeating, sheets
 from fairshift.reporting.text import review as words
-from fairshift.reporting.text.comparison import against_target, how_sure
+from fairshift.reporting.text.tradeoff import point_label
 
-FIGURES = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, Metric.IMPACT_RATIO, Metric.PARITY_GAP)
-_FIRST_PAGE_GROUPS = 4
-_MOST_COLUMNS = 3  # of pins, that a printed page has room for
+_FIGURES = (
+    Metric.ACCURACY,
+    Metric.PRECISION,
+    Metric.RECALL,
+    Metric.IMPACT_RATIO,
+    Metric.PARITY_GAP,
+)
+_PRINTED_PINS, _SHOWN_PINS = 2, 5  # that a board has room for, beside the baseline
 
 
 def board_html(panel: Panel, chosen: str | None) -> str:
-    return TEMPLATES.get_template("board.html").render(board=words.board(panel), chosen=chosen)
+    template, parts = TEMPLATES.get_template("board.html"), panel.in_parts(_SHOWN_PINS)
+    return "".join(template.render(board=words.board(part), chosen=chosen) for part in parts)
+
+
+def _figures(panel: Panel) -> tuple[Metric, ...]:
+    has_labels = panel.pins[0].counts().everyone.has_labels
+    return tuple(each for each in _FIGURES if has_labels or each not in NEED_LABELS)
 
 
 def summary_sheet(panel: Panel) -> pd.DataFrame:
@@ -28,7 +46,7 @@ def summary_sheet(panel: Panel) -> pd.DataFrame:
         {f"({words.baseline_name(panel.pins[0])})": panel.baseline} if panel.baseline else {}
     )
     settings |= {record.name: record.counts() for record in panel.pins}
-    return sheets.settings_sheet("Setting", settings, FIGURES)
+    return sheets.settings_sheet("Setting", settings, _figures(panel))
 
 
 def report_bytes(
@@ -38,48 +56,39 @@ def report_bytes(
 
     It holds the findings about the pins' files, and about those whose SHA-256 is in `also`.
     """
-    panels, chosen = review.panels(), review.decision.chosen
-    lead = review.lead
-    narrow = [
-        Panel(panel.pins[start : start + _MOST_COLUMNS])
-        for panel in panels
-        for start in range(0, len(panel.pins), _MOST_COLUMNS)
-    ]
-    first = next(panel for panel in narrow if lead in panel.pins)
+    panels, lead = review.panels(), review.lead
     charts = [chart for chart in (*map(pins_chart, panels), groups_chart(lead)) if chart]
     marks = (mark for pin in review.pins for mark in vars(pin.record.files).values() if mark)
     hashes = {mark.sha256 for mark in marks} | {*also}
+    compared = [part for panel in panels for part in panel.in_parts(_PRINTED_PINS)]
+    has_model = any(pin.record.point for pin in review.pins)
     return filled(
         "report.html",
         charts,
-        title=f"Fairness review: {lead.files.table.name}",
-        headline=words.headline(review),
-        decision=review.decision,
-        chosen=chosen,
-        first_board=words.board(first, _FIRST_PAGE_GROUPS),
-        other_boards=[words.board(panel) for panel in narrow if panel is not first],
-        plain_words=f"{_plain_words(lead, review.target)} {words.who_is_found(first)}",
-        cautions=lead.cautions[:2],
+        title=f"Fairness {'audit' if is_audit(review) else 'review'}: {lead.files.table.name}",
+        first=first_page(review),
+        live=_live(lead, review.target),
+        chosen=review.decision.chosen,
+        boards=[words.board(part) for part in compared if len(review.pins) > 1],
         summaries=[table_rows(summary_sheet(panel)) for panel in panels],
-        figures=FIGURES,
+        figures=dict.fromkeys(metric for panel in panels for metric in _figures(panel)),
         pins=[
             _pin_facts(pin.record, (notes or {}).get(pin.record.name, "")) for pin in review.pins
         ],
         findings=[finding for finding in review.findings if finding.sha256 in hashes],
-        cannot_show=words.CANNOT_SHOW,
+        cannot_show=words.cannot_show(has_model, lead.counts().everyone.has_labels),
     )
 
 
-def _plain_words(record: PinRecord, target: float) -> str:
-    counts = record.counts()
-    return " ".join(
-        [
-            words.trade(record),
-            how_sure(counts, record.decided),
-            against_target(counts, target),
-            *record.notes,
-        ]
-    )
+def _live(record: PinRecord, target: float) -> dict[str, object] | None:
+    if len(record.path) < 2 or record.baseline is None:
+        return None
+    return {
+        "name": record.name,
+        "index": record.index,
+        "scene": script_data(pinned_scene(record, target).json),
+        "script": scrubber_script(),
+    }
 
 
 def _pin_facts(record: PinRecord, note: str) -> dict[str, object]:
@@ -90,7 +99,12 @@ def _pin_facts(record: PinRecord, note: str) -> dict[str, object]:
         notes.append("The command audits every row; the figures here are for the held-out rows.")
     return {
         "name": record.name,
-        "setting": words.describe(record),
+        "setting": words.describe(record)
+        + (
+            f" ({point_label(record.point)}; threshold {record.threshold:.6g})"
+            if record.point
+            else ""
+        ),
         "cautions": record.cautions,
         "groups": table_rows(sheets.groups_for_reading(counts, figures))
         if counts.breakdowns

@@ -10,14 +10,26 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts.scene import Chart
+from fairshift.reporting.scrubber import FOLDER, SCRIPTS
 from fairshift.reporting.text.records import strict_json
 
 _INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
 
 
 TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+    loader=FileSystemLoader([Path(__file__).parent, FOLDER]),
+    autoescape=True,
+    undefined=StrictUndefined,
 )
+
+
+def scrubber_script() -> str:
+    return "".join(path.read_text("utf-8") for path in (*SCRIPTS, FOLDER / "standalone.js"))
+
+
+def script_data(value: object) -> str:
+    """JSON that no text of a user's can end a script with."""
+    return strict_json(value).replace("<", "\\u003c")
 
 
 def plotly_script() -> str:
@@ -32,7 +44,7 @@ def filled(template: str, charts: Sequence[Chart], **parts: object) -> bytes:
         charts=charts,
         today=date.today().isoformat(),
         plotly=plotly_script() if charts else "",
-        figures_json=strict_json(figures).replace("<", "\\u003c"),
+        figures_json=script_data(figures),
         **parts,
     )
     return html.encode()

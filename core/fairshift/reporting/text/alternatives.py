@@ -9,7 +9,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.notices import Notice, quoted
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.costs import among_favoured, bad_share_text
-from fairshift.reporting.text.tradeoff import point_label
+from fairshift.reporting.text.tradeoff import aim
 
 TODAY = "Today's process"
 _AIMS = {
@@ -23,7 +23,7 @@ def name(each: Alternative) -> str:
     model = each.settings.learner.name
     if each.dropped:
         return f"{model} without {quoted(each.dropped)}"
-    return f"{model} ({point_label(each.point)})"
+    return f"{model}, {aim(each.point)}"
 
 
 def verdict(found: Alternatives) -> str:
@@ -38,8 +38,8 @@ def verdict(found: Alternatives) -> str:
         formats.brief(metric, best.counts.estimate(metric).value),
     )
     lead = {
-        Verdict.AS_GOOD: "A fairer one does as well.",
-        Verdict.COSTS: "None was found that is fairer and does as well. A fairer one has a cost.",
+        Verdict.AS_GOOD: "A fairer process does as well as today's.",
+        Verdict.COSTS: "A fairer process exists, but it has a cost.",
         Verdict.TOO_FEW: (
             f"There are too few {'labels' if everyone.favours_unlabelled else 'rows'} to tell."
         ),
@@ -47,7 +47,8 @@ def verdict(found: Alternatives) -> str:
     cost = among_favoured(
         everyone, found.today.everyone, found.outcome, "today", best.held_out_loss
     )
-    return f"{lead} {name(best)} takes the {figure} from {today} to {reached}. {cost}"
+    model = name(best) if best.dropped else best.settings.learner.name
+    return f"{lead} {model} can take the {figure} from {today} to {reached}. {cost}"
 
 
 def how_sure(found: Alternatives) -> str:

@@ -21,10 +21,11 @@ from fairshift.reporting.text import formats
 from fairshift.reporting.text.comparison import rates
 from fairshift.reporting.text.costs import cost_text
 from fairshift.reporting.text.formats import in_100, quoted_group
-from fairshift.reporting.text.tradeoff import point_label, scoring
+from fairshift.reporting.text.tradeoff import aim, scoring
 from fairshift.tables.labels import Outcome
 
 _MOSTLY_MATCHED = 0.9
+_REVEALING = ((0.85, "all but give away"), (0.6, "partly reveal"), (0, "say little about"))
 CALIBRATION = (
     f"Each point is a band of scores. A band with under {LEAST_GROUP} of a group's people is left "
     "out, so a line can stop short of the highest scores."
@@ -43,7 +44,7 @@ LIMITS = (
 def subject_name(subject: ScoredRows) -> str:
     if subject.model is not None:
         result, point = subject.model
-        return f"our own model at {point_label(result.frontier.points[point])}"
+        return f"our own model, {aim(result.frontier.points[point])}"
     audited = subject.cohort.roles.audited
     return (
         f"the {'scores' if subject.has_scores else 'decisions'} in "
@@ -105,7 +106,7 @@ def quality(everyone: Tally, outcome: Outcome) -> str:
     found = (
         ""
         if math.isnan(recall)
-        else f" It finds {in_100(recall)} of those who really are {quoted(outcome.positive_name)}."
+        else f" It finds {in_100(recall)} of those who turn out {quoted(outcome.positive_name)}."
     )
     return (
         f"It is right {formats.percent(accuracy)} of the time, against "
@@ -182,21 +183,19 @@ def three_models(models: ThreeModels) -> str:
         for counts in (models.with_protected, models.without, models.constrained)
     )
     return (
-        f"The impact ratio is {reading} for a model that reads the protected columns, {without} "
-        f"with them dropped, and {constrained} at the strictest constraint."
+        f"A model that reads the protected columns has an impact ratio of {reading}. Hiding them "
+        f"gives {without}, and making the model as fair as we can gives {constrained}."
     )
 
 
 def proxies(found: Proxies) -> str:
     strong = [column for column, auc in found.by_column.items() if auc >= 0.6][:3]
-    names = (
-        f"The strongest {'proxies are' if len(strong) > 1 else 'proxy is'} {listed(strong)}."
-        if strong
-        else "No single column is a strong proxy."
-    )
+    names = f"Most comes from {listed(strong)}." if strong else "No one column reveals much."
+    strength = next(words for least, words in _REVEALING if found.together >= least)
     return (
-        f"Together the other columns tell {quoted(found.attribute)} with a held-out AUC of "
-        f"{found.together:.2f}, where 0.5 is chance. {names}"
+        f"The other columns {strength} {quoted(found.attribute)}. Shown two people from different "
+        f"groups, a model that reads only those columns says who is who {100 * found.together:.0f} "
+        f"times in 100, where guessing gets 50. {names}"
     )
 
 
@@ -209,7 +208,7 @@ def similar(people: SimilarPeople, audited_rows: int) -> str:
         )
     return (
         f"{in_100(float(found.differing.value))} people get another decision than the person "
-        f"most like them, going by the features alone.{sample}"
+        f"most like them, going by the other columns alone.{sample}"
     )
 
 

@@ -46,11 +46,11 @@ def rates(counts: Counts, outcome: Outcome) -> str:
     pair, overall = extremes(counts), float(counts.estimate(Metric.FAVOURABLE_RATE).value)
     who = f"{who_gets(pair, overall)} get {quoted(outcome.favourable_name)}."
     return " ".join(
-        filter(None, [rarer_side(pair, overall, outcome), who, _most_people(counts, pair)])
+        filter(None, [rarer_side(pair, overall, outcome), who, most_people(counts, pair)])
     )
 
 
-def _most_people(counts: Counts, pair: Extremes) -> str:
+def most_people(counts: Counts, pair: Extremes) -> str:
     """A tiny group with the worst ratio must not hide a large one that is nearly as badly off."""
     if pair is None or pair[0].people >= STEADY_GROUP:
         return ""

@@ -14,17 +14,19 @@ def among_favoured(
     now: Tally, before: Tally, outcome: Outcome, baseline: str, loss: Estimate | None = None
 ) -> str:
     """`baseline` ends the sentence, as “today” does. `loss` is the paired difference."""
-    bad = f"of those it favours turn out {quoted(outcome.unfavourable_name)}"
+    bad = f"turn out {quoted(outcome.unfavourable_name)}"
     if now.favours_unlabelled:
         return (
-            f"Outcomes are missing, so its cost is a range: {_bad_share(now)} in 100 {bad}, "
-            f"against {_bad_share(before)} {baseline}."
+            f"Outcomes are missing, so its cost is a range: of those it favours, "
+            f"{_bad_share(now)} in "
+            f"100 {bad}, against {_bad_share(before)} {baseline}."
         )
     if math.isnan(now.bad_among_favoured().value):
         return "It favours nobody whose outcome is known."
     is_luck = loss is not None and not loss.excludes_zero and _bad_share(now) != _bad_share(before)
-    doubt = ", which could be chance" * is_luck
-    return f"{_bad_share(now)} in 100 {bad}, against {_bad_share(before)} {baseline}{doubt}."
+    doubt = "; that difference could be chance" * is_luck
+    shares = f"{_bad_share(now)} in 100 {bad}, against {_bad_share(before)} {baseline}"
+    return f"Of those it favours, {shares}{doubt}."
 
 
 def in_costs(now: Tally, before: Tally, costs: Costs, baseline: str) -> str:

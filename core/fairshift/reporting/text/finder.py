@@ -5,7 +5,7 @@ from fairshift.metrics.operating import Holds
 from fairshift.models.search import Reach
 from fairshift.notices import Notice
 from fairshift.reporting.text import formats
-from fairshift.reporting.text.tradeoff import point_label, price
+from fairshift.reporting.text.tradeoff import aim, price
 
 
 def verdict(found: Found) -> str:
@@ -21,7 +21,7 @@ def verdict(found: Found) -> str:
         f"{m.label.lower()} {formats.with_interval(m, curve.estimates[m][at])}" for m in metrics
     )
     rows = "the rows that also chose it" if found.chose_on_scored_rows else "held-out rows"
-    gives = f"({point_label(curve.points[at])}) has {measured} on {rows}."
+    gives = f"({aim(curve.points[at])}) has {measured} on {rows}."
     if found.missed:
         missed = " and ".join(metric.label.lower() for metric in found.missed)
         statement = f"Target missed for {missed}: the nearest useful setting {gives}"

@@ -45,6 +45,7 @@ def shift_finding(files: Files, result: Shift) -> Finding:
     sentences = [
         _population(files, result.adaptation.cohort.roles),
         shift.headline(result),
+        *([shift.what_helps(result)] if result.today else []),
         shift.distance(result),
         shift.weights(result),
         shift.how_chosen(result),

@@ -7,7 +7,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.notices import quoted
 from fairshift.tables.groups import JOIN
-from fairshift.tables.labels import truth_key
+from fairshift.tables.labels import speaks_for_itself
 
 UNDEFINED = "undefined"
 MISSING_GROUP = "(missing)"
@@ -102,8 +102,7 @@ def group_name(attribute: str, group: str | None) -> str:
         return JOIN.join(map(group_name, attributes, groups))
     if attribute == "group":
         return f"group {group}"
-    speaks = group[:1].isalpha() and len(group) > 1 and truth_key(group) not in ("0", "1")
-    return group if speaks and not group.startswith("under ") else f"{attribute}: {group}"
+    return group if speaks_for_itself(group) else f"{attribute}: {group}"
 
 
 def quoted_group(attribute: str, group: str | None) -> str:

@@ -21,6 +21,7 @@ def role_keywords(roles: Roles) -> Keywords:
     merges: dict[str, dict[str, str]] = {}
     for merge in roles.merges:
         merges.setdefault(merge.column, {}).update(dict.fromkeys(merge.values, merge.name))
+    outcomes = roles.label or (roles.audited and roles.audited.column)
     lists = ("positive", "protected", "ignore", "categorical")
     return _stated(
         {
@@ -34,6 +35,7 @@ def role_keywords(roles: Roles) -> Keywords:
             "merge": merges,
             "reference": {each.column or ANY_COLUMN: each.group for each in roles.references},
             "not_stated": {each.column: list(each.values) for each in roles.not_stated},
+            "call": {c.value: c.words for c in roles.calls if c.column in (None, outcomes)},
             "group": {each.name: list(each.columns) for each in roles.one_hot},
         }
     )
@@ -102,5 +104,5 @@ def _stated(keywords: Keywords) -> Keywords:
     return {
         name: value.value if isinstance(value, Enum) else value
         for name, value in keywords.items()
-        if not (value is None or value is False or value in ([], {}))
+        if not (value is None or value is False or (isinstance(value, list | dict) and not value))
     }

@@ -28,7 +28,7 @@ UNEXPLAINED = (
 
 
 def baseline_name(monitor: Monitor) -> str:
-    names = monitor.log.names[: monitor.log.baseline]
+    names = [each.spoken for each in monitor.periods[: monitor.log.baseline]]
     return names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"
 
 
@@ -71,7 +71,7 @@ def alert_text(alert: Alert, outcome: Outcome, decided: Outcome) -> str:
 def alert_messages(monitor: Monitor, period: Period) -> list[str]:
     subject = monitor.log.subject
     return [
-        f"In {period.name}, {alert_text(a, subject.cohort.outcome, subject.decided)}"
+        f"In {period.spoken}, {alert_text(a, subject.cohort.outcome, subject.decided)}"
         for a in period.alerts
     ]
 
@@ -82,7 +82,7 @@ def verdict(monitor: Monitor, target: float | None) -> str:
     firsts = {alert.signal is Signal.OUTCOMES: (period, alert) for period, alert in raised[::-1]}
     for _, (period, alert) in sorted(firsts.items()):
         start = monitor.since(period, alert)
-        when = f"In {period.name}" if start is period else f"Since {start.name}"
+        when = f"In {period.spoken}" if start is period else f"Since {start.spoken}"
         parts.append(f"{when}, {alert_text(alert, subject.cohort.outcome, subject.decided)}")
     if more := len({alert.subject for _, alert in raised}) - len(firsts):
         parts.append(f"There {'is' if more == 1 else 'are'} {counted(more, 'more alert')}.")
@@ -92,12 +92,14 @@ def verdict(monitor: Monitor, target: float | None) -> str:
 def _steady(monitor: Monitor) -> str:
     latest = monitor.periods[-1]
     steady = (
-        f"Steady: {latest.name} shows no change from {baseline_name(monitor)} that is beyond "
-        f"chance and matters."
+        f"Steady: {latest.spoken} is much like {baseline_name(monitor)}. Any change is small, or "
+        "could be chance."
     )
     if latest.counts.everyone.n < STEADY_GROUP:
-        steady = f"No change shows, but {latest.name} has only {latest.counts.everyone.n:,} people."
-    if earlier := [each.name for each in monitor.periods if each.alerts]:
+        steady = (
+            f"No change shows, but {latest.spoken} has only {latest.counts.everyone.n:,} people."
+        )
+    if earlier := [each.spoken for each in monitor.periods if each.alerts]:
         return (
             f"{steady} {counted(len(earlier), 'earlier period')} had an alert, last in "
             f"{earlier[-1]}."
@@ -107,7 +109,7 @@ def _steady(monitor: Monitor) -> str:
 
 def _missed(monitor: Monitor, target: float | None) -> list[str]:
     return [
-        f"In {each.name} the impact ratio of "
+        f"In {each.spoken} the impact ratio of "
         f"{formats.decimal(each.counts.gated(Metric.IMPACT_RATIO).value)} misses the target of "
         f"{target:g}."
         for each in monitor.current
@@ -118,7 +120,7 @@ def _missed(monitor: Monitor, target: float | None) -> list[str]:
 def advice(monitor: Monitor, target: float | None) -> str:
     latest = monitor.periods[-1]
     is_waiting = monitor.baseline.everyone.has_labels and not latest.has_labels
-    share = f"{latest.labelled:.0%} of {latest.name} is labelled so far"
+    share = f"{latest.labelled:.0%} of {latest.spoken} is labelled so far"
     match monitor.advice:
         case Advice.MOVE_THRESHOLD:
             return (
@@ -145,7 +147,8 @@ def advice(monitor: Monitor, target: float | None) -> str:
 def why(found: Explanation) -> str:
     moved = [each.column for each in found.drifts[:3] if each.distance(each.old) >= 2 * MATTERS]
     columns = f"what moved most is {listed(moved)}" if moved else "no column moved by much"
-    return " ".join([f"In {found.period.name}, {columns}.", *mix(found.mix)])
+    among = f" among {formats.quoted_group(*found.among)}" if found.among else ""
+    return " ".join([f"In {found.period.spoken}{among}, {columns}.", *mix(found.mix)])
 
 
 def changes_sheet(found: Explanation) -> pd.DataFrame:

@@ -15,13 +15,12 @@ ON_RELEASE = "Let go, and the gap is closed anew at this point."
 
 def describe(point: OperatingPoint) -> str:
     if point.places is not None:
-        rule = counted(point.places, "place")
+        rule = f"with {counted(point.places, 'place')}"
     elif point.rate is not None:
         rule = f"favouring {_share(point.rate)}"
     else:
-        rule = (
-            f"threshold {point.best_threshold if point.threshold is None else point.threshold:.6g}"
-        )
+        threshold = point.best_threshold if point.threshold is None else point.threshold
+        rule = f"at a threshold of {threshold:.6g}"
     if not (costs := point.costs):
         return rule
     return (

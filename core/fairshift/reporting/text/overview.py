@@ -27,7 +27,7 @@ def headline(overview: Overview) -> str:
     everyone = overview.counts.everyone
     who = who_gets(overview.extremes, float(everyone.favourable_labels().value))
     outcome = quoted(overview.outcome.favourable_name)
-    return f"Among these {everyone.n:,} people, {who} have the favourable label, {outcome}."
+    return f"Among these {everyone.n:,} people, {who} have {outcome}."
 
 
 def groups_sheet(overview: Overview) -> pd.DataFrame:
@@ -102,3 +102,15 @@ def score_range(values: pd.Series) -> str:
         return f"{quoted(values.name)} is empty."
     low, middle, high = np.quantile(numbers, [0, 0.5, 1])
     return f"{quoted(values.name)} runs from {low:g} to {high:g}, with a median of {middle:g}."
+
+
+def values_text(column: ColumnSummary, *, with_sizes: bool = False) -> str:
+    if column.ends:
+        return " to ".join(column.ends)
+    values = [quoted(value, 30) + f" ({size:,})" * with_sizes for value, size in column.commonest]
+    more = column.distinct - len(values)
+    return ", ".join(values) + f" and {more:,} more" * bool(more) or "empty"
+
+
+def values_sheet(columns: Sequence[ColumnSummary]) -> pd.DataFrame:
+    return pd.DataFrame({"Column": each.name, "Values": values_text(each)} for each in columns)

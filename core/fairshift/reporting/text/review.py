@@ -20,28 +20,18 @@ from fairshift.analyses.review.pins import Pin, PinRecord
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import quoted
+from fairshift.options import Notion
 from fairshift.reporting.text import formats, operating
 from fairshift.reporting.text.alternatives import TODAY
 from fairshift.reporting.text.comparison import rates
 from fairshift.reporting.text.costs import among_favoured, in_costs
 from fairshift.reporting.text.operating import describe_today
 from fairshift.reporting.text.shift import METHOD_NAMES
-from fairshift.reporting.text.tradeoff import NOTION_NAMES, point_label
+from fairshift.reporting.text.tradeoff import NOTION_GAP_WORDS, aim
 from fairshift.tables.role_parts import AuditedColumn
 
 BASELINE = "Unconstrained model"
 WITHIN_NOISE = "≈"
-CANNOT_SHOW = (
-    "The choice was made with the scored rows in view, so its figures are a little flattering. "
-    "Check them again on fresh people.",
-    "Every figure takes the labels as the truth. They may record past bias, and if they are past "
-    "decisions, “wrongly” only means “otherwise than before”.",
-    "Only recorded attributes were checked. A group that nobody recorded may be badly served.",
-    "Even rates between groups do not show that similar individuals are treated alike.",
-    "Dropping a protected column does not remove it: other columns can stand in for it.",
-    "The figures hold for people like these. On another population they can change.",
-    "No figure says whether this should be predicted at all, and none is a legal verdict.",
-)
 
 
 @dataclass(frozen=True)
@@ -60,6 +50,24 @@ class Board:
     key: str
 
 
+def cannot_show(has_model: bool, has_labels: bool) -> list[str]:
+    limits = {
+        "The choice was made with the scored rows in view, so its figures are a little flattering. "
+        "Check them again on fresh people.": has_model,
+        "Every figure takes the recorded outcomes as the truth. They may record past bias, and if "
+        "they are past decisions, “wrongly” only means “otherwise than before”.": has_labels,
+        "With no true outcomes, it shows who is favoured, but not whether rightly.": not has_labels,
+    }
+    return [
+        *(limit for limit, applies in limits.items() if applies),
+        "Only recorded attributes were checked. A group that nobody recorded may be badly served.",
+        "Even rates between groups do not show that similar individuals are treated alike.",
+        "Dropping a protected column does not remove it: other columns can stand in for it.",
+        "The figures hold for people like these. On another population they can change.",
+        "No figure says whether this should be predicted at all, and none is a legal verdict.",
+    ]
+
+
 def baseline_name(record: PinRecord) -> str:
     return TODAY if record.today else BASELINE
 
@@ -69,7 +77,7 @@ def trade(record: PinRecord) -> str:
     if record.baseline is None:
         return ""
     now, before = record.counts(), record.counts(of_baseline=True)
-    baseline = "today" if record.today else "for the unconstrained model"
+    baseline = "today" if record.today else "with no constraint"
     parts, ratios = [], [each.estimate(Metric.IMPACT_RATIO).value for each in (before, now)]
     if (pair := extremes(before)) and np.isfinite(ratios).all():
         names = [(each.attribute, each.group) for each in record.groups]
@@ -77,14 +85,14 @@ def trade(record: PinRecord) -> str:
         good = int(record.outcome.favourable_is_positive)
         more = int(cells[good, 1 - good] - cells[1 - good, good])
         whose = (
-            f"today's process, {describe_today(record.today)}"
+            f"today's process ({describe_today(record.today)})"
             if record.today
-            else "the unconstrained model"
+            else "a model with no fairness constraint"
         )
         parts.append(
-            f"Against {whose}, it takes the impact ratio from {ratios[0]:.2f} to {ratios[1]:.2f}, "
-            f"and favours {abs(more):,} {'more' if more >= 0 else 'fewer'} of the "
-            f"{pair[0].people:,} {formats.quoted_group(pair[0].attribute, pair[0].group)}."
+            f"Against {whose}, it favours {abs(more):,} {'more' if more >= 0 else 'fewer'} of the "
+            f"{pair[0].people:,} people in {formats.quoted_group(pair[0].attribute, pair[0].group)}"
+            f", and takes the impact ratio from {ratios[0]:.2f} to {ratios[1]:.2f}."
         )
     if now.everyone.has_labels:
         loss = paired_change(record, Metric.BAD_AMONG_FAVOURED)
@@ -97,24 +105,25 @@ def trade(record: PinRecord) -> str:
 def describe(record: PinRecord) -> str:
     settings, audited = record.settings, record.settings.roles.audited
     if record.point is None:
-        cut = f", threshold {record.threshold:g}" if audited and audited.is_score else ""
-        return f"column {quoted(audited and audited.column)}{cut}"
+        cut = f", cut at {record.threshold:g}" if audited and audited.is_score else ""
+        return f"Your column {quoted(audited and audited.column)}{cut}"
     parts = [
         settings.learner.name,
-        NOTION_NAMES[settings.notion].lower(),
-        point_label(record.point),
+        aim(record.point),
     ]
+    if not record.point.is_unconstrained and settings.notion is not Notion.PARITY:
+        parts.append(f"judged by {NOTION_GAP_WORDS[settings.notion]}")
     if settings.adaptation.method:
         parts.append(METHOD_NAMES[settings.adaptation.method].lower())
-    point = settings.operating_point
-    cut = f" (threshold {record.threshold:g})" if point.holds_rate else ""
-    return ", ".join([*parts, operating.describe(point) + cut])
+    return ", ".join([*parts, operating.describe(settings.operating_point)])
 
 
 def headline(review: Review) -> str:
     record, counts = review.lead, review.lead.counts()
     lead = "Chosen: " if review.decision.chosen == record.name else ""
     lead = f"{lead}{quoted(record.name)}. Under it," if lead else f"Under {quoted(record.name)},"
+    if record.point is None and review.decision.chosen != record.name:
+        lead = f"By {quoted(record.name)},"
     accuracy = float(counts.estimate(Metric.ACCURACY).value)
     right = "" if math.isnan(accuracy) else f" It is right for {formats.in_100(accuracy)}."
     return f"{lead} {rates(counts, record.decided)}{right}"
@@ -129,7 +138,7 @@ def who_is_found(panel: Panel) -> str:
     if any(map(math.isnan, recalls.values())):
         return ""
     found = ", ".join(f"{name} finds {100 * recall:.0f}" for name, recall in recalls.items())
-    return f"Of 100 people who really are {quoted(panel.pins[0].outcome.positive_name)}, {found}."
+    return f"Of 100 people who turn out {quoted(panel.pins[0].outcome.positive_name)}, {found}."
 
 
 def doubts(panel: Panel) -> list[str]:
@@ -164,14 +173,19 @@ def board(panel: Panel, most_groups: int = 100) -> Board:
         each = first.groups[at]
         groups.append((formats.group_name(each.attribute, each.group) if at else "Everyone", rows))
     key = [
-        f"People per 1,000, from the same {sizes[0]:,} rows of {quoted(first.files.scored.name)}.",
-        f"Approved means given {quoted(first.decided.favourable_name)}; wrongly means against the "
-        "label.",
+        f"Each figure is out of 1,000 people in that group, and all come from the same "
+        f"{sizes[0]:,} people in {quoted(first.files.scored.name)}.",
+        f"The favoured are those who get {quoted(first.decided.favourable_name)}.",
     ]
+    if len(panel.measures) > 1:
+        key.append(
+            f"A refusal is wrong if the person turned out {quoted(first.outcome.favourable_name)}, "
+            "and a favour is wrong if they did not."
+        )
     if has_baseline:
         key.append(
-            f"The small figure is the change from the first column; {WITHIN_NOISE} marks "
-            "one that is within noise."
+            f"Beside each figure is its change from the first column, with {WITHIN_NOISE} where "
+            "that could be chance."
         )
     if hidden := len(sizes) - len(shown):
         key.append(f"{hidden} smaller groups are in the full tables only.")

@@ -39,26 +39,32 @@ def carried_over(method: Method | None) -> str:
 
 
 def headline(shift: Shift) -> str:
-    doubt = " Even so, it hardly tells people apart." if shift.is_useless else ""
-    parts = [todays_process(shift), _how_different(shift), *mix(shift.mix[:1]), _what_helps(shift)]
-    return " ".join(filter(None, parts)) + doubt
+    """With today's process set, what helps our own model is left to `what_helps`."""
+    today = todays_process(shift)
+    parts = [today, _how_different(shift), *mix(shift.mix[:1]), "" if today else what_helps(shift)]
+    return " ".join(filter(None, parts))
+
+
+def what_helps(shift: Shift) -> str:
+    return _best_method(shift) + " Even so, it hardly tells people apart." * shift.is_useless
 
 
 def todays_process(shift: Shift) -> str:
     if shift.today is None or (role := shift.adaptation.cohort.roles.today) is None:
         return ""
+    phrases = {
+        Metric.FAVOURABLE_RATE: "favours",
+        Metric.ACCURACY: "is right for",
+        Metric.IMPACT_RATIO: "has an impact ratio of",
+    }
     figures = []
-    for metric in (Metric.FAVOURABLE_RATE, Metric.ACCURACY, Metric.IMPACT_RATIO):
+    for metric, phrase in phrases.items():
         old, new = (counts.estimate(metric).value for counts in shift.today)
         if not math.isnan(old + new):
-            figures.append(
-                f"{metric.label.lower()} from {formats.brief(metric, old)} to "
-                f"{formats.brief(metric, new)}"
-            )
-    return (
-        f"On the new people today's process, {quoted(role.column)}, goes in "
-        f"{', in '.join(figures)}."
-    )
+            now, before = (formats.brief(metric, each) for each in (new, old))
+            figures.append(f"{phrase} {now} (was {before})")
+    said = " and ".join(filter(None, [", ".join(figures[:-1]), *figures[-1:]]))
+    return f"On the new people, today's process, {quoted(role.column)}, {said}."
 
 
 def mix(changes: Iterable[MixChange]) -> list[str]:
@@ -98,7 +104,7 @@ def _how_different(shift: Shift) -> str:
     )
 
 
-def _what_helps(shift: Shift) -> str:
+def _best_method(shift: Shift) -> str:
     name = METHOD_NAMES[shift.recommended].lower()
     if not shift.adaptation.has_labels or shift.scored_labels < LEAST_GROUP:
         labels = counted(shift.scored_labels + len(shift.adaptation.labelled), "new label")
@@ -112,7 +118,7 @@ def _what_helps(shift: Shift) -> str:
         )
     change = result.changes[Metric.ACCURACY]
     gain = f"{abs(100 * change.value):.1f} {'more' if change.value >= 0 else 'fewer'}"
-    doubt = ", which is within noise" if change.low <= 0 <= change.high else ""
+    doubt = ", which could be chance" if change.low <= 0 <= change.high else ""
     losses = [f for f in (Metric.RECALL, Metric.PRECISION) if result.changes[f].high < -_NOTABLE]
     price = f", but lower {losses[0].label.lower()}" if losses else ""
     return (
@@ -133,11 +139,11 @@ def distance(shift: Shift) -> str:
 def weights(shift: Shift) -> str:
     found = shift.adaptation.reweighting
     return (
-        f"Weighted, the {len(found.weights):,} old rows are worth "
+        f"Weighted to resemble the new, the {len(found.weights):,} old rows are worth "
         f"{found.effective_sample_size:,.0f} (the effective sample size), with "
         f"{counted(found.capped, 'weight')} capped. {found.unmatched:.0%} of the new rows have no "
-        f"old counterpart. Before scaling the mean weight is {found.mass:.2f}, where full overlap "
-        "gives 1."
+        f"old counterpart. The raw weights average {found.mass:.2f}, and would average 1 if the "
+        "populations overlapped fully."
     )
 
 

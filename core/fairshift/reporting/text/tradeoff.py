@@ -11,19 +11,24 @@ from fairshift.models.model_path import Point
 from fairshift.notices import Notice, quoted
 from fairshift.options import Notion
 from fairshift.reporting.text import formats
-from fairshift.reporting.text.comparison import rarer_side, who_gets
+from fairshift.reporting.text.comparison import most_people, rarer_side, who_gets
 from fairshift.reporting.text.costs import among_favoured, cost_text, in_costs
 from fairshift.reporting.text.formats import in_100, quoted_group
 
 C_MEANING = (
-    "c caps the covariance between the model's margin and each group. At 0 every group has the "
-    "same mean margin, which need not mean the same rate."
+    "c limits how far the groups' average scores may differ: it caps the covariance between the "
+    "model's margin and each group. At 0 the averages are equal, though the rates may still differ."
 )
 GAP_MEANING = "How much of the unconstrained model's gap is left, as measured on validation rows."
 NOTION_NAMES = {
     Notion.PARITY: "Parity",
     Notion.OPPORTUNITY: "Equal opportunity",
     Notion.ODDS: "Equalised odds",
+}
+NOTION_GAP_WORDS = {
+    Notion.PARITY: "who is favoured",
+    Notion.OPPORTUNITY: "who is wrongly refused",
+    Notion.ODDS: "both kinds of error",
 }
 NOTION_GUIDE = {
     Notion.PARITY: "Every group gets the favourable decision equally often. Choose it when the "
@@ -35,42 +40,55 @@ NOTION_GUIDE = {
     "the labels, and both errors do harm. It is the hardest to meet.",
 }
 CHANGES = (
-    "Each change is from the unconstrained model at the same rate or, where the threshold is its "
-    "best one, at that threshold."
+    "Each change is from the model with no constraint. That model favours as many people, unless "
+    "the threshold is already the best one for it."
 )
 CHANGES_FROM_TODAY = "Each change is from today's process, on the same people."
 _NOISE = 0.0005
 
 
 def point_label(point: Point) -> str:
+    """For a slider or a table. A sentence uses `aim`."""
     if point.is_past_zero:
-        return f"past c = 0, {-point.share:.0%} of training gap closed"
-    if point.c is None:
-        return (
-            "unconstrained" if point.is_unconstrained else f"{point.share:.0%} of the gap allowed"
-        )
-    allowed = "" if point.is_unconstrained else f"{point.share:.0%} of "
-    return f"c = {formats.c_text(point.c)}, {allowed}unconstrained"
+        return f"past c = 0, closing {-point.share:.0%} of what is left"
+    allowed = "unconstrained" if point.is_unconstrained else f"{point.share:.0%} of the gap allowed"
+    return allowed if point.c is None else f"c = {formats.c_text(point.c)}, {allowed}"
 
 
-def _setting(point: Point) -> str:
+def aim(point: Point) -> str:
+    """What a model was asked to do. It can follow the model's name and a comma."""
     if point.is_unconstrained:
-        return "With no constraint"
-    if point.c is None:
-        return "Past c = 0" if point.is_past_zero else f"With {point_label(point)}"
-    return f"At c = {formats.c_text(point.c)}"
+        return "with no fairness constraint"
+    if point.is_past_zero:
+        return f"set to even out the scores and close {_share(-point.share)} of the gap still left"
+    return (
+        f"set to close {_share(1 - point.share)} of the gap{' in scores' * (point.c is not None)}"
+    )
+
+
+def _share(share: float) -> str:
+    if share == 1:
+        return "all"
+    return f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.1%}"
+
+
+def _where(curve: PathMetrics, at: int) -> str:
+    if curve.points[at].is_unconstrained:
+        return "With no fairness constraint"
+    is_strictest = at == 0 and curve.points[0] != curve.points[-1]
+    return "At its strictest" if is_strictest else "At this setting"
 
 
 def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:
-    setting = _setting(curve.points[at])
+    setting = f"For our model, {aim(curve.points[at])}"
     return [replace(each, message=f"{setting}: {each.message}") for each in curve.cautions[at]]
 
 
 def headline(curve: PathMetrics, at: int) -> str:
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
     who = who_gets(curve.extremes[at], overall)
-    decision = f"the favourable decision, {quoted(curve.outcome.favourable_name)}"
-    return f"{_setting(curve.points[at])}, {who} get {decision}. {price(curve, at)}"
+    decision = quoted(curve.outcome.favourable_name)
+    return f"{_where(curve, at)}, our model gives {decision} to {who}. {price(curve, at)}"
 
 
 def price(curve: PathMetrics, at: int) -> str:
@@ -79,7 +97,7 @@ def price(curve: PathMetrics, at: int) -> str:
     if math.isnan(accuracy):
         return "No scored row has a label, so the cost is unknown."
     if curve.has_collapsed[at]:
-        return "Hardly anyone is told apart."
+        return "Nearly everyone gets the same decision."
     now, before = curve.counts.everyone[at], curve.baseline.everyone[at]
     if curve.is_against_today:
         if curve.costs:
@@ -89,7 +107,7 @@ def price(curve: PathMetrics, at: int) -> str:
     if curve.points[at].is_unconstrained:
         if curve.costs:
             return f"Its errors cost {cost_text(now, curve.costs)} for each 1,000 people."
-        return f"The model is right {in_100(accuracy).replace(' in', ' times in')}."
+        return f"It is right {in_100(accuracy).replace(' in', ' times in')}."
     where = " at the same rate" if curve.at_same_rate[at] else ""
     if curve.costs:
         return in_costs(now, before, curve.costs, f"unconstrained{where}")
@@ -111,11 +129,11 @@ def movement(curve: PathMetrics, at: int) -> str:
     if extremes is None:
         return ""
     gap = curve.estimates[Metric.PARITY_GAP].value[at]
-    gaps = f"The parity gap is {formats.percent(gap)} in the decisions"
+    gaps = f"The gap is {formats.decimal(100 * gap, 1)} points in the decisions"
     if not math.isnan(curve.label_gap):
-        gaps += f" and {formats.percent(curve.label_gap)} in the labels"
+        gaps += f" and {100 * curve.label_gap:.1f} in the true outcomes"
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
-    rarer = rarer_side(extremes, overall, curve.outcome)
+    rarer = most_people(curve.counts[at], extremes) or rarer_side(extremes, overall, curve.outcome)
     if curve.points[at].is_unconstrained and not curve.is_against_today:
         return f"{rarer} {gaps}.".strip()
     moves = " and ".join(_move(each) for each in extremes)
@@ -146,6 +164,6 @@ def scoring(split: Split) -> str:
         Scoring.TEST_FILE: f"the {rows} rows of the test file",
     }[split.scoring]
     return (
-        f"Figures come from {how}, with 95% intervals. If the label is a past decision, accuracy "
-        "only means agreement with it."
+        f"Figures come from {how}, with 95% intervals. If the outcome is itself a past decision, "
+        "being right only means agreeing with it."
     )

@@ -44,7 +44,7 @@ def migrated_study(old: v1.Study) -> v2.Study:
         settings=link.settings,
         view=link.view,
         pins=[_pin(each) for each in old.pins],
-        decision=old.decision,
+        decision=v2.Decision.model_validate(old.decision.model_dump()),
         findings=old.findings,
     )
 

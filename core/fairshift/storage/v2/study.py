@@ -1,5 +1,6 @@
 """A study file's content, and a link's, in version 2."""
 
+from datetime import date
 from typing import Literal
 
 from pydantic import Field
@@ -30,6 +31,16 @@ class OneHot(Stored):
     columns: tuple[str, ...]
 
 
+class Call(Stored):
+    value: str
+    words: str
+    column: str | None = None
+
+
+class CalledOutcome(Outcome):
+    calls: tuple[Call, ...] = ()
+
+
 class Roles(v1.Roles):
     audited: AuditedColumn | None = None
     references: tuple[Reference, ...] = ()
@@ -40,6 +51,7 @@ class Roles(v1.Roles):
     one_hot: tuple[OneHot, ...] = ()
     age_on: str | None = None
     today: Today | None = None
+    calls: tuple[Call, ...] = ()
 
 
 class Settings(v1.Settings):
@@ -108,6 +120,15 @@ class View(Stored):
     monitors_target: bool = False
 
 
+class PathStep(Stored):
+    point: Point
+    groups: tuple[GroupCells, ...]
+
+
+class Decision(v1.Decision):
+    decided_on: date | None = None
+
+
 class PinRecord(Stored):
     name: str
     made_with: str
@@ -116,14 +137,15 @@ class PinRecord(Stored):
     index: int | None
     point: Point | None
     threshold: float
-    outcome: Outcome
+    outcome: CalledOutcome
     rows_key: str
     baseline: Settings | None
     groups: tuple[GroupCells, ...]
     frontier: tuple[tuple[float | None, float | None], ...]
     cautions: tuple[str, ...]
     notes: tuple[str, ...] = ()
-    own_words: Outcome | None = None
+    own_words: CalledOutcome | None = None
+    path: tuple[PathStep, ...] = ()
 
 
 class Pin(Stored):
@@ -144,6 +166,6 @@ class Study(Stored):
     settings: Settings
     view: View
     pins: list[Pin] = Field(default=[], max_length=12)
-    decision: v1.Decision = v1.Decision()
+    decision: Decision = Decision()
     findings: tuple[v1.Finding, ...] = ()
     log_files: tuple[LogFile, ...] = ()

@@ -18,19 +18,17 @@ from fairshift_dashboard.views.data.groups import (
     one_hot_controls,
 )
 from fairshift_dashboard.views.data.rows import amount_controls, filter_controls, split_controls
+from fairshift_dashboard.views.data.source import source_controls
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.comparing import reference_controls
 from fairshift_dashboard.widgets.computing import open_study, remembered
 from fairshift_dashboard.widgets.downloads import download_button
-from fairshift_dashboard.widgets.files import once_read, reading_settings, upload_control
 from fairshift_dashboard.widgets.links import lazy_tabs, page_link, unsaved_link
 from fairshift_dashboard.widgets.scrubber import show_charts
-from fairshift_datasets.examples import EXAMPLES, Example, csv_bytes
+from fairshift_datasets.examples import Example, csv_bytes
 
 _PREVIEW_ROWS = 200
-_OWN_FILE, _LESSON = "own file", "lesson"
 
 
 def data_page() -> None:
@@ -38,20 +36,19 @@ def data_page() -> None:
     lead = st.container()
     choices, findings = st.columns([6, 5], gap="large")
     with choices:
-        _source_controls(visit)
+        source_controls(visit)
         roles.label_controls(visit)
         roles.protection_controls(visit)
-        if not visit.is_example:
-            prose.aside(
-                "The roles start as guesses. Check the favourable decision above all: the wrong "
-                "side turns the verdict over."
-            )
+        if visit.own is visit:
+            st.button("Guide me instead", on_click=setattr, args=[visit, "is_asking", True])
     overview = None
+    chosen = visit.settings.roles
     with findings, prose.refusals():
-        overview = open_study(replace(visit, new_upload=None)).jobs.overview(visit.settings.roles)
-        _findings(visit, overview)
-    if visit.settings.roles.label is None and overview is None:
-        with findings:
+        if chosen.label or (chosen.audited and not chosen.audited.is_score):
+            overview = open_study(replace(visit, new_upload=None)).jobs.overview(chosen)
+            _findings(visit, overview)
+        else:
+            prose.say("Choose the label, which is the column with each person's outcome.")
             page_link("audit", "Audit decisions that have no outcomes")
     with lead:
         prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
@@ -59,37 +56,6 @@ def data_page() -> None:
             prose.aside(governs)
         unsaved_link(visit)
     _details(visit, overview)
-
-
-def _source_controls(visit: Visit) -> None:
-    upload, own = visit.upload, visit.own
-    titles = {key: example.title for key, example in EXAMPLES.items()}
-    titles = ({_OWN_FILE: own.title} if own else {}) | titles
-    current = visit.source.key if isinstance(visit.source, Example) else _OWN_FILE
-    if not visit.is_example and own is not visit:
-        current, titles = _LESSON, {_LESSON: visit.title} | titles
-
-    def choose(key: str) -> None:
-        if key in EXAMPLES:
-            visit.open_example(EXAMPLES[key])
-        elif own and key == _OWN_FILE:
-            visit.become(own)
-
-    left, right = st.columns(2)
-    receive = once_read(visit.open_upload)
-    with left:
-        # Streamlit knows an option by its title, so another file needs another widget.
-        binding = bound(f"table {list(titles.values())[:2]}", current, choose)
-        st.selectbox("Table", titles, format_func=titles.__getitem__, **binding)
-        if upload is not None:
-            reading_settings("table", upload, receive)
-    with right:
-        upload_control(
-            "Or upload CSV, Excel, Parquet or Stata", "upload", receive, visit.forget_refused
-        )
-    if upload is not None and upload.problem:
-        prose.refuse(upload.problem.worded(prose.as_control))
-        st.button("Forget that file", on_click=visit.forget_refused)
 
 
 def _findings(visit: Visit, overview: Overview) -> None:
@@ -114,6 +80,7 @@ def _details(visit: Visit, overview: Overview | None) -> None:
     parts: dict[str, Callable[[], None]] = {
         "Columns": partial(_columns, visit, overview),
         "Groups": partial(_groups, visit, overview),
+        "Words": partial(_words, visit, overview),
         "Rows": partial(_rows, visit),
         "Filter and split": partial(_filter_and_split, visit),
     }
@@ -139,6 +106,13 @@ def _groups(visit: Visit, overview: Overview | None) -> None:
         st.button("Forget the reference and the values that mean no answer", on_click=reset)
     merge_controls(visit, overview)
     one_hot_controls(visit)
+
+
+def _words(visit: Visit, overview: Overview | None) -> None:
+    if overview is None:
+        prose.say("Once there is a label or a column of decisions, you can name its values here.")
+    else:
+        roles.naming_controls(visit, overview.outcome)
 
 
 def _rows(visit: Visit) -> None:

@@ -1,6 +1,8 @@
 """The controls that give columns their roles."""
 
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -23,6 +25,8 @@ from fairshift_dashboard.widgets.binding import bound, show_refusal
 from fairshift_dashboard.widgets.comparing import age_control
 from fairshift_dashboard.widgets.computing import remembered
 from fairshift_dashboard.widgets.today import today_controls
+
+MOST_LETTERS = 40
 
 
 def label_controls(visit: Visit) -> None:
@@ -79,10 +83,8 @@ def _positive_control(visit: Visit, label: str, outcome: Outcome | None) -> None
 
     def choose(chosen: list[str]) -> None:
         # What people want does not change with what is detected.
-        kept = outcome and (
-            outcome.positive if outcome.favourable_is_positive else outcome.negative
-        )
-        visit.assign(positive=tuple(chosen), favourable=kept[0] if kept else roles.favourable)
+        kept = outcome.favourable[0] if outcome else roles.favourable
+        visit.assign(positive=tuple(chosen), favourable=kept)
 
     values: list[str] = []
     with suppress(InputError):  # the page's analysis shows the message
@@ -147,6 +149,23 @@ def codes_control(visit: Visit) -> None:
             lambda chosen: visit.assign(categorical=tuple(chosen)),
         ),
     )
+
+
+def naming_controls(visit: Visit, outcome: Outcome) -> None:
+    def store(value: str, words: str) -> None:
+        point = visit.view.point  # the models stay as they are
+        visit.take_roles(visit.settings.roles.calling(outcome.column, value, words))
+        visit.select(point=point)
+
+    plain = replace(outcome, calls=())
+    prose.say("Every sentence and report uses these words, such as “passed the bar” or “a loan”.")
+    sides = (
+        ("Call the favourable outcome", outcome.favourable, plain.favourable_name),
+        ("Call the other outcome", outcome.unfavourable, plain.unfavourable_name),
+    )
+    for place, (label, side, name) in zip(st.columns(2), sides, strict=True):
+        typed = bound(label, outcome.words_for(side), partial(store, side[0]))
+        place.text_input(label, placeholder=name, max_chars=MOST_LETTERS, **typed)
 
 
 def _audited_control(visit: Visit, audited: AuditedColumn) -> None:

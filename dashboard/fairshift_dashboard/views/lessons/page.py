@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.settings import Settings
 from fairshift.notices import quoted
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.lessons.catalogue import LESSONS
@@ -29,8 +28,13 @@ def lessons_page() -> None:
 
 def lesson_page(lesson: Lesson) -> None:
     # Not a callback: a move of the slider can arrive with the click, and must not outlast it.
-    if st.session_state.get("reset"):
+    state = st.session_state
+    if state.get("reset"):
         st.query_params.clear()
+        state["resets"] = state.get("resets", 0) + 1
+    # Leaving for the full tool empties the address that the browser goes back to.
+    if (left := state.pop(f"left {lesson.route}", None)) and not st.query_params:
+        st.query_params.from_dict(left)
     values = {each.name: each.read(st.query_params.get(each.name)) for each in lesson.controls}
     number = LESSONS.index(lesson) + 1
     prose.facts((f"{number}. {lesson.title}", lesson.question))
@@ -47,7 +51,8 @@ def lesson_page(lesson: Lesson) -> None:
     prose.confirm(lesson.takeaway)
     prose.facts(*((f"Exercise {at}", each.question) for at, each in enumerate(lesson.exercises, 1)))
     with st.expander("The formula"):
-        st.latex(lesson.formula)
+        for formula in lesson.formulas:
+            st.latex(formula)
     if lesson.folded is not None:
         title, text, build = lesson.folded
         if (fold := st.expander(title, key="folded", on_change="rerun")).open:
@@ -63,9 +68,9 @@ def _set(name: str, value: object) -> None:
 
 
 def _control(lesson: Lesson, control: Control, value: int | str) -> None:
-    binding = bound(
-        f"{lesson.route} {control.name}", value, partial(_set, control.name), in_view=True
-    )
+    # After a reset it is a new widget, or it would keep a number that was typed and never sent.
+    key = f"{lesson.route} {control.name} {st.session_state.get('resets', 0)}"
+    binding = bound(key, value, partial(_set, control.name), in_view=True)
     if control.options:
         st.radio(control.label, control.options, horizontal=True, **binding)
     else:
@@ -95,9 +100,10 @@ def _into_the_tool(lesson: Lesson, case: Case, frame: int) -> None:
         visit.look_at(
             Visit(
                 upload,
-                Settings(case.roles, exact_c=case.exact_c(frame)),
-                case.view(frame),
+                case.settings(frame),
+                case.view_at(frame),
                 upload=upload,
             )
         )
+        st.session_state[f"left {lesson.route}"] = st.query_params.to_dict()
         switch_to(case.route)

@@ -165,6 +165,6 @@ def _open_in_shift(visit: Visit, monitor: Monitor, at: int) -> None:
     visit.set_today(opened.settings.roles.today)
     visit.remarks = (
         f"The old people are {words.baseline_name(monitor)}, and the new are "
-        f"{monitor.periods[at].name}.",
+        f"{monitor.periods[at].spoken}.",
     )
     switch_to("shift")

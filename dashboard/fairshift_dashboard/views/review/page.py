@@ -1,6 +1,7 @@
 """The Review page: compare the pins, record the decision, and take the model away."""
 
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -118,11 +119,19 @@ def _decision(visit: Visit) -> None:
 
         return bound(f"decision {name}", getattr(visit.review.decision, name), store, in_view=True)
 
+    def choose(name: str | None) -> None:
+        visit.review = replace(
+            visit.review, decision=visit.review.decision.choosing(name, date.today())
+        )
+
     st.subheader("Decide", anchor=False)
     names = [pin.record.name for pin in visit.review.pins]
     first, second, third = st.columns(3)
-    first.selectbox("Chosen setting", names, None, placeholder="None", **field("chosen"))
-    first.text_input("Decided by", **field("decided_by"))
+    chosen = bound("decision chosen", visit.review.decision.chosen, choose, in_view=True)
+    first.selectbox("Chosen setting", names, None, placeholder="None", **chosen)
+    who, when = first.columns([3, 2])
+    who.text_input("Decided by", **field("decided_by"))
+    when.date_input("Decided on", None, format="YYYY-MM-DD", **field("decided_on"))
     second.text_area("Reason", height=120, **field("reason"))
     third.text_area("Intended use", height=120, **field("intended_use"))
     with st.popover("Remove a pin"):

@@ -106,6 +106,8 @@ def _difference(shown: _Shown) -> None:
 
 def _methods(shown: _Shown) -> None:
     shift = shown.shift
+    if shift.today:
+        prose.say(words.what_helps(shift))
     prose.sheet(words.methods_sheet(shift))
     prose.aside(words.METHODS_EXPLAINED, words.how_chosen(shift))
     chosen = shown.visit.settings.adaptation.method

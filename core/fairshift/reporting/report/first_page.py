@@ -1,0 +1,85 @@
+"""A report's first page, which is enough for someone who reads no further."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairshift.analyses.review.board import Panel, Review
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import Metric
+from fairshift.reporting.text import formats
+from fairshift.reporting.text import review as words
+from fairshift.reporting.text.comparison import against_target, how_sure
+
+_GROUPS = 4
+_AUDITED_GROUPS = 12
+
+
+@dataclass(frozen=True)
+class FirstPage:
+    """A comparison has a `board`. An audit of one column has its `groups` instead."""
+
+    finding: str
+    decision: list[tuple[str, str]]
+    trade: str
+    how_sure: str
+    board: words.Board | None
+    groups: list[list[str]]
+    cautions: tuple[str, ...]
+    scope: str
+
+
+def is_audit(review: Review) -> bool:
+    """Whether it has one column of the user's, and nothing to choose between."""
+    return len(review.pins) == 1 and review.lead.point is None and review.lead.baseline is None
+
+
+def first_page(review: Review) -> FirstPage:
+    lead, counts, is_alone = review.lead, review.lead.counts(), is_audit(review)
+    sure = [how_sure(counts, lead.decided), against_target(counts, review.target)]
+    truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
+    return FirstPage(
+        " ".join([words.headline(review), *lead.notes * is_alone]),
+        list(_decision(review)),
+        f"{words.trade(lead)} {words.who_is_found(Panel((lead,)))}" if lead.baseline else "",
+        " ".join([*sure, *lead.notes * (not is_alone)]),
+        None if is_alone else words.board(Panel((lead,)), _GROUPS),
+        _groups(counts) if is_alone and counts.breakdowns else [],
+        lead.cautions[:2],
+        "The impact ratio is how often the worst-off group is favoured, as a share of how often "
+        f"the group that it is compared with is. These figures {truth}cover only the recorded "
+        "groups. The closing pages say what else they cannot show.",
+    )
+
+
+def _decision(review: Review) -> Iterator[tuple[str, str]]:
+    decision = review.decision
+    if decision.chosen:
+        yield "Chosen", decision.chosen
+    elif len(review.pins) > 1:
+        yield "Chosen", f"None yet, of {len(review.pins)} settings. This page shows the latest."
+    rows = {
+        "Reason": decision.reason,
+        "Intended use": decision.intended_use,
+        "Decided by": decision.decided_by,
+        "Decided on": str(decision.decided_on or "") * bool(decision.chosen),
+    }
+    yield from ((name, text) for name, text in rows.items() if text)
+
+
+def _groups(counts: Counts) -> list[list[str]]:
+    rows = []
+    for part in counts.breakdowns:
+        rates, ratios = (part.estimate(m) for m in (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO))
+        for at in np.sort(np.argsort(-part.tally.n, kind="stable")[:_AUDITED_GROUPS]):
+            ratio = formats.with_interval(Metric.IMPACT_RATIO, ratios[at])
+            rows.append(
+                [
+                    formats.group_name(part.attribute, part.groups[at]),
+                    f"{part.tally.n[at]:,}",
+                    formats.percent(rates.value[at]),
+                    "compared with" if part.favoured.is_reference[at] else ratio,
+                ]
+            )
+    return [["Group", "People", "Favoured", "Impact ratio (allowing for chance)"], *rows]

@@ -1,0 +1,123 @@
+// Swaps frames that Python worked out beforehand. It computes nothing, and sets only textContent.
+
+function loadPlotly(url) {
+  if (!url) return window.Plotly; // a file on disk brings its own
+  window.fairshiftPlotly ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: url });
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = () => { delete window.fairshiftPlotly; reject(new Error(`Cannot load ${url}`)); };
+    document.head.append(script);
+  });
+  return window.fairshiftPlotly;
+}
+
+function add(parent, tag, className = "", text = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+}
+
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+class Scrubber {
+  constructor(parent) {
+    this.root = add(parent, "div", "fs-scene");
+    this.headline = add(this.root, "p", "fs-headline");
+    this.controls = add(this.root, "div", "fs-controls");
+    this.figures = add(this.root, "div", "fs-figures");
+    this.grid = add(this.root, "div", "fs-panels");
+    this.note = add(this.root, "p", "fs-note");
+    this.warning = add(this.root, "p", "fs-warning");
+    [this.sliders, this.panels] = [[], []];
+    this.resizer = new ResizeObserver(() => this.scene && this.show());
+    this.resizer.observe(this.grid);
+  }
+
+  async update({ data, setStateValue }) {
+    this.send = setStateValue;
+    if (data.scene !== this.source) this.build(data.scene);
+    this.sliders.forEach((slider, at) => slider.follow(data.sliders[at]));
+    if (!this.inHand?.isAhead) this.inHand = null;
+    this.show();
+    if (this.panels.length) {
+      const [plotly] = await Promise.all([loadPlotly(data.plotly), document.fonts.ready]); // margins depend on the font
+      for (const panel of this.panels) panel.plotly = plotly;
+      await this.show();
+    }
+    if (data.scene === this.source) this.root.dataset.drawn = "";
+  }
+
+  build(source) {
+    this.source = source;
+    this.scene = JSON.parse(source);
+    delete this.root.dataset.drawn;
+    const { sliders, frames, charts } = this.scene;
+    if (this.sliders.length !== sliders.length) {
+      this.controls.replaceChildren();
+      this.inHand = null;
+      this.sliders = sliders.map((_, at) => new Slider(this.controls, () => this.moved(at), (report) => this.released(at, report)));
+    }
+    const ends = [0, frames.length - (sliders[1]?.values.length ?? 0), frames.length];
+    sliders.forEach((slider, at) => this.sliders[at].build(slider, frames.slice(ends[at], ends[at + 1]), ends[at]));
+    this.warning.hidden = !frames.some((frame) => frame.warning);
+    this.figures.replaceChildren();
+    this.tiles = frames[0].tiles.map(() => {
+      const tile = add(this.figures, "div", "fs-tile");
+      const parts = ["label", "value", "change", "detail"].map((part) => [part, add(tile, "span", `fs-${part}`)]);
+      return { tile, parts };
+    });
+    this.figures.classList.toggle("fs-plain", frames.every(({ tiles }) => tiles.every(({ detail }) => !detail)));
+    const table = frames[0].table.length ? add(this.figures, "table", "fs-matrix") : null;
+    this.cells = frames[0].table.map((row, down) => {
+      const line = add(table, "tr");
+      return row.map((_, across) => add(line, down && across ? "td" : "th"));
+    });
+    const groups = [];
+    for (const chart of charts) {
+      if (chart.tab && groups.at(-1)?.[0].tab) groups.at(-1).push(chart);
+      else groups.push([chart]);
+    }
+    if (this.panels.length !== groups.length) {
+      this.clearPanels();
+      this.panels = groups.map(() => new Panel(this.grid, (step) => this.pick(step)));
+    }
+    groups.forEach((group, at) => this.panels[at].build(group));
+  }
+
+  moved(at) {
+    this.inHand = this.sliders[at];
+    for (const panel of this.panels) panel.turn = at;
+    this.show();
+  }
+
+  released(at, report) {
+    this.send(["first", "second"][at], report);
+  }
+
+  show() {
+    const slider = this.inHand ?? this.sliders[0];
+    const frame = slider ? slider.start + slider.step : 0;
+    const now = this.scene.frames[frame];
+    for (const part of ["headline", "note", "warning"]) setText(this[part], now[part]);
+    this.tiles.forEach(({ tile, parts }, at) => {
+      tile.title = now.tiles[at].meaning;
+      tile.dataset.tone = now.tiles[at].tone;
+      for (const [part, element] of parts) setText(element, now.tiles[at][part]);
+    });
+    this.cells.forEach((row, down) => row.forEach((cell, across) => {
+      setText(cell, now.table[down][across]);
+      cell.title = now.table[down][across];
+    }));
+    return Promise.all(this.panels.map((panel) => panel.show(frame, slider?.start > 0)));
+  }
+
+  pick(step) {
+    if (!Number.isInteger(step) || !this.sliders.length) return;
+    this.sliders[0].move(step);
+    this.sliders[0].report();
+  }
+
+  clearPanels() {
+    for (const panel of this.panels) panel.remove();
+  }
+}

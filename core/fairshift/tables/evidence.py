@@ -1,0 +1,105 @@
+"""Which column plays which part, where its name says so. Its place in the table is no evidence."""
+
+from collections.abc import Iterable, Sequence
+
+from fairshift.limits import MAX_GROUPS
+from fairshift.tables.columns import Kind
+from fairshift.tables.derived import one_hot_runs
+from fairshift.tables.guessing import name_words
+from fairshift.tables.role_parts import OneHot
+from fairshift.tables.spelling import matching_name, name_key
+from fairshift.tables.suspects import is_identifier
+from fairshift.tables.table import Table
+
+_OUTCOME_NAMES = (
+    {"label", "target", "outcome", "y", "truth", "actual"},
+    {
+        "repaid",
+        "defaulted",
+        "default",
+        "recid",
+        "reoffended",
+        "disease",
+        "survived",
+        "pass",
+        "passed",
+    },
+)
+_DECISION_NAMES = (
+    {"decision", "prediction", "predicted", "pred"},
+    {"hired", "approved", "admit", "admitted", "accepted", "selected", "promoted", "shortlisted"},
+)
+_SCORE_NAMES = frozenset({"riskscore", "modelscore"})
+_EARLIER = frozenset({"previous", "previously", "prior", "past", "ever", "before", "last"})
+_SEX, _RACE = {"sex", "gender"}, {"race", "ethnicity", "ethnic"}
+_RACES = frozenset({"black", "white", "asian", "hispanic", "latino"})
+_SENSITIVE = _SEX | _RACE | _RACES | {"male", "female", "religion", "disability", "nationality"}
+_MOST_OUTCOMES = 10
+
+
+def likely_outcome(table: Table) -> str | None:
+    return _only_named(_with_few_values(table), _OUTCOME_NAMES)
+
+
+def likely_decisions(table: Table) -> str | None:
+    named = _only_named(_with_few_values(table), _DECISION_NAMES)
+    return named or _only([c for c in table.columns if _holds_scores(table, c)])
+
+
+def likely_period(table: Table) -> str | None:
+    dated = [c for c, kind in table.kinds.items() if kind is Kind.DATE]
+    others = [c for c in dated if not name_words(c) & {"birth", "dob", "born"}]
+    return _only(others or [c for c in table.columns if name_key(c) in ("period", "month", "year")])
+
+
+def spread_attributes(table: Table) -> dict[str, OneHot]:
+    """Attributes that are spread over 0/1 columns, by a name that no column has."""
+    found: dict[str, OneHot] = {}
+    for run in one_hot_runs(table):
+        is_race = len({word for column in run for word in name_words(column)} & _RACES) > 1
+        is_free = is_race and "race" not in found and not matching_name("race", table.columns)
+        name = "race" if is_free else f"{run[0]} to {run[-1]}"
+        found[name] = OneHot(name, run)
+    return found
+
+
+def likely_protected(table: Table, spread: Iterable[str]) -> tuple[str, ...]:
+    """One column for sex and one for race or, with neither, a column called group or age."""
+    grouping = [c for c in table.columns if 1 < table.frame[c].nunique() <= MAX_GROUPS]
+    # Words read better than their codes, where a table has both.
+    names = [*sorted(grouping, key=lambda c: table.kinds[c] is Kind.NUMBER), *spread]
+    first = (next((c for c in names if name_words(c) & words), None) for words in (_SEX, _RACE))
+    others = (matching_name(name, table.columns) for name in ("group", "age"))
+    return tuple(dict.fromkeys(filter(None, first))) or tuple(filter(None, others))[:1]
+
+
+def identifiers(table: Table) -> tuple[str, ...]:
+    return tuple(c for c in table.columns if is_identifier(table.frame[c], table.kinds[c]))
+
+
+def sensitive_columns(table: Table) -> tuple[str, ...]:
+    """Those that a model should not learn from, even if their groups are not compared."""
+    return tuple(column for column in table.columns if name_words(column) & _SENSITIVE)
+
+
+def _with_few_values(table: Table) -> list[str]:
+    columns = (c for c in table.columns if not name_words(c) & _EARLIER)
+    return [c for c in columns if 2 <= table.frame[c].nunique() <= _MOST_OUTCOMES]
+
+
+def _holds_scores(table: Table, column: str) -> bool:
+    """A column called only “score” is as likely a test's, unless it holds chances or decisions."""
+    if table.kinds[column] is not Kind.NUMBER:
+        return False
+    if name_key(column) == "score":
+        return bool(table.frame[column].dropna().between(0, 1).all())
+    return name_key(column) in _SCORE_NAMES | _DECISION_NAMES[0]
+
+
+def _only_named(columns: Sequence[str], ranks: Iterable[set[str]]) -> str | None:
+    matches = ([c for c in columns if name_words(c) & words] for words in ranks)
+    return _only(next(filter(None, matches), []))
+
+
+def _only(columns: Sequence[str]) -> str | None:
+    return columns[0] if len(columns) == 1 else None

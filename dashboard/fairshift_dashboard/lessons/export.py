@@ -1,0 +1,55 @@
+"""The lessons as a folder of files that need no server, and ask nothing of any other host."""
+
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+from jinja2 import FileSystemLoader
+from latex2mathml.converter import convert
+
+from fairshift.notices import InputError, quoted
+from fairshift.reporting.report.templates import (
+    TEMPLATES,
+    plotly_script,
+    script_data,
+    scrubber_script,
+)
+from fairshift.reporting.scrubber import FOLDER
+from fairshift.storage.writing import write_whole
+from fairshift_dashboard.lessons.catalogue import LESSONS
+from fairshift_dashboard.lessons.lesson import built
+
+_PAGES = TEMPLATES.overlay(loader=FileSystemLoader([Path(__file__).parent, FOLDER]))
+
+
+def lesson_files() -> Iterator[tuple[str, bytes]]:
+    yield "plotly.min.js", plotly_script().encode()
+    yield "scrubber.js", scrubber_script().encode()
+    template = _PAGES.get_template("lesson.html")
+    yield "index.html", template.render(lessons=LESSONS, lesson=None).encode()
+    for number, lesson in enumerate(LESSONS, start=1):
+        offered = [control.options or control.examples for control in lesson.controls]
+        names = [control.name for control in lesson.controls]
+        scenes = {
+            "|".join(map(str, values)): lesson.scene(**dict(zip(names, values, strict=True))).json
+            for values in product(*offered)
+        }
+        page = template.render(
+            lessons=LESSONS,
+            lesson=lesson,
+            number=number,
+            scenes=script_data(scenes),
+            folded=script_data(lesson.folded and built(lesson.folded[2]).json),
+            formulas=[convert(each, display="block") for each in lesson.formulas],
+        )
+        yield f"{lesson.route}.html", page.encode()
+
+
+def write_lessons(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot make the folder {quoted(folder, 200)}: {error.strerror}. Check the path."
+        ) from None
+    write_whole({folder / name: data for name, data in lesson_files()})

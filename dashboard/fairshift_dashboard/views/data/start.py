@@ -1,0 +1,192 @@
+"""The guided start: a few plain questions about an upload, before any figure is shown."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from fairshift.analyses.overview import ColumnSummary, commonest_values, summarise_columns
+from fairshift.analyses.start import Answers, Pick, Question
+from fairshift.notices import counted, listed, quoted
+from fairshift.reporting.text import overview as words
+from fairshift_dashboard.keeping import current_visit
+from fairshift_dashboard.views.data.roles import MOST_LETTERS
+from fairshift_dashboard.views.data.source import source_controls
+from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.computing import remembered
+from fairshift_dashboard.widgets.links import switch_to
+from fairshift_dashboard.widgets.own_column import cut_controls
+
+_ROUTES = {
+    Question.FAIR: "audit",
+    Question.BETTER: "tradeoff",
+    Question.HOLDS: "shift",
+    Question.CHANGED: "monitor",
+}
+_NEEDS = {
+    Question.FAIR: "Compare who gets what, from a column of your decisions or scores.",
+    Question.BETTER: "Look for a fairer way to decide, and see what it costs. It needs outcomes.",
+    Question.HOLDS: "Check a model on another region, year or file. It needs outcomes.",
+    Question.CHANGED: "Follow your decisions from period to period. It needs dates.",
+}
+_OFFERED_VALUES = 100
+
+
+def start_page() -> None:
+    visit = current_visit()
+    if visit.answers is None:
+        visit.answers = Answers.suggested(visit.table)
+    answers = visit.answers
+    summaries = remembered(visit, "columns", lambda: summarise_columns(visit.table))
+    questions, table = st.columns([7, 4], gap="large")
+    with table:
+        source_controls(visit, stacked=True)
+        with st.container(key="values"):
+            prose.sheet(words.values_sheet(summaries))
+        prose.notices(visit.table.notices)
+    with questions, st.container(key="guide"):
+        prose.headline(
+            f"{visit.title} has {counted(len(visit.table), 'row')}. What do you want to know?"
+        )
+        st.radio(
+            "What do you want to know?",
+            list(Question),
+            None,
+            horizontal=answers.question is not None,
+            captions=None if answers.question else [_NEEDS[each] for each in Question],
+            label_visibility="collapsed",
+            **bound("question", answers.question, partial(_ask, visit), in_view=True),
+        )
+        if answers.question:
+            _questions(visit, answers, {each.name: each for each in summaries})
+        _ways_on(visit, answers)
+
+
+def _ask(visit: Visit, question: Question | None) -> None:
+    visit.answers = (visit.answers or Answers()).asking(question)
+
+
+def _answering(visit: Visit, name: str, read: Callable[[Any], Any] = lambda given: given) -> Any:
+    def store(given: Any) -> None:
+        visit.answers = replace(visit.answers or Answers(), **{name: read(given)})
+
+    return store
+
+
+def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSummary]) -> None:
+    columns = visit.table.columns
+    picks = {
+        "outcomes": "Which column is the outcome?",
+        "decisions": "Today's decisions or scores, if any",
+    }
+    if answers.question and answers.question.is_about_decisions:
+        picks = {
+            "decisions": "Which column is the decision or score?",
+            "outcomes": "What really happened, if known",
+        }
+    for name, label in picks.items():
+        _pick_controls(visit, name, label, getattr(answers, name), summaries)
+    left, right = st.columns(2)
+    left.multiselect(
+        "Whom shall we compare?",
+        [*answers.spread, *columns],
+        placeholder="Such as by sex, race or age",
+        wrap=True,
+        **bound("compared", list(answers.compared), _answering(visit, "compared", tuple)),
+    )
+    if answers.question is Question.FAIR:
+        right.multiselect(
+            "Only among people with the same…",
+            columns,
+            placeholder="Such as a department; optional",
+            **bound("alike", list(answers.within), _answering(visit, "within", tuple)),
+        )
+    elif answers.question is Question.CHANGED:
+        when = bound("when", answers.period, _answering(visit, "period"))
+        right.selectbox("Which column says when?", columns, None, **when)
+    prose.aside(
+        *(
+            f"{quoted(name)} is made from {listed(answers.spread[name].columns, 8)}."
+            if name in answers.spread
+            else f"{name}: {words.values_text(summaries[name])}."
+            for name in answers.compared
+        ),
+        f"Our models will not learn from {listed(answers.ignored)}." * bool(answers.ignored),
+    )
+    if answers.may_count:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            counts = bound("is counted", answers.is_counted, _answering(visit, "is_counted"))
+            st.checkbox("Each row stands for several people", **counts)
+            prose.aside(f"{quoted(answers.may_count)} says how many.")
+
+
+def _pick_controls(
+    visit: Visit, name: str, label: str, pick: Pick | None, summaries: Mapping[str, ColumnSummary]
+) -> None:
+    table, is_outcome = visit.table, name == "outcomes"
+    part = "outcome" if is_outcome else "decision"
+
+    def changing(field: str, read: Callable[[Any], Any] = lambda given: given) -> Any:
+        def changed(given: Any) -> Pick | None:
+            now: Pick | None = getattr(visit.answers, name)
+            return now and replace(now, **{field: read(given)})
+
+        return _answering(visit, name, changed)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = _answering(visit, name, lambda c: Pick.of(table, c, as_outcome=is_outcome))
+        st.selectbox(
+            label,
+            table.columns,
+            None,
+            placeholder="Choose a column",
+            width=270,
+            **bound(f"start {name}", pick and pick.column, chosen),
+        )
+        if pick is None:
+            return
+        key = f"start {name} {pick.column}"
+        if pick.is_scale:
+            st.selectbox(
+                "A person wants it",
+                [True, False],
+                None,
+                lambda high: "high" if high else "low",
+                placeholder="Choose",
+                width=140,
+                **bound(f"{key} way", pick.wants_high, changing("wants_high")),
+            )
+            cut_controls(key, pick.cut, changing("cut"), by_share=not is_outcome)
+        else:
+            offered = partial(commonest_values, table, pick.column, _OFFERED_VALUES)
+            st.multiselect(
+                f"Which {part} does a person want?",
+                remembered(visit, ("offered", pick.column), offered),
+                placeholder="Choose a value",
+                width=250,
+                **bound(f"{key} wanted", list(pick.wanted), changing("wanted", tuple)),
+            )
+            st.text_input(
+                f"Call that {part}",
+                placeholder="Optional",
+                max_chars=MOST_LETTERS,
+                width=180,
+                **bound(f"{key} words", pick.words, changing("words"), in_view=True),
+            )
+    prose.aside(f"{pick.column}: {words.values_text(summaries[pick.column], with_sizes=True)}")
+
+
+def _ways_on(visit: Visit, answers: Answers) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_done = answers.question is not None and st.button("Show me", type="primary")
+        if st.button("Skip, and set the roles myself", type="tertiary"):
+            visit.is_asking = False
+            switch_to("data")
+    if is_done and answers.question:
+        with prose.refusals():
+            visit.start(answers)
+            switch_to(_ROUTES[answers.question])
