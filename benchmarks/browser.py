@@ -10,7 +10,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.measure import print_table, seconds
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_datasets.examples import ADULT
-from tests.browser.driving import LAPTOP, QUIET, find_chromium, runs, serving, settle, visit
+from tests.browser.driving import LAPTOP, QUIET, answer, find_chromium, runs, serving, settle, visit
 
 STEPS, LOADS = 20, 3
 BARE = [
@@ -54,15 +54,19 @@ def bare_load(browser: Browser, url: str) -> float:
 
 
 def upload_to_frontier(browser: Browser, url: str, file: Path) -> float:
-    """Reading, the Data page, a click on Trade-off, fitting and drawing, with nothing cached."""
+    """Reading, the guided start, fitting and drawing, with nothing cached."""
     with browser.new_context(viewport=LAPTOP) as context:
         page = context.new_page()
         visit(page, f"{url}/data")
 
         def job() -> None:
             page.locator("input[type=file]").first.set_input_files(file)
-            page.get_by_role("button", name="Reading settings").wait_for()
-            page.get_by_test_id("stTopNavLink").filter(has_text="Trade-off").last.click()
+            answers = {"Which column is the outcome?": "income"}
+            answer(
+                page,
+                "Can we do better?",
+                answers | {"Which outcome does a person want?": "over 50K"},
+            )
             page.locator(".fs-scene[data-drawn] .fs-tile").first.wait_for()
 
         return seconds(job)
@@ -71,7 +75,7 @@ def upload_to_frontier(browser: Browser, url: str, file: Path) -> float:
 def main() -> None:
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "adult.csv"
-        ADULT.frame().to_csv(file, index=False)
+        ADULT.frame().drop(columns="race").to_csv(file, index=False)
         browser = playwright.chromium.launch(executable_path=find_chromium(playwright), args=QUIET)
         page = browser.new_page(viewport=LAPTOP)
         with serving(BARE) as server:

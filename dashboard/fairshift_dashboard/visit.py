@@ -156,6 +156,11 @@ class Visit(Choices):
         remarks = tuple(carried_roles(before, roles))
         self.become(replace(kept, standing_audited=self.standing_audited, remarks=remarks))
 
+    def ask(self, question: Question | None) -> None:
+        """Open the guided start at this question, with any answers that were given before."""
+        self.answers = (self.answers or Answers.suggested(self.table)).asking(question)
+        self.is_asking = True
+
     def start(self, answers: Answers) -> None:
         roles, self.view = answers.applied(self.table, self.settings.roles, self.view)
         self.set_today(None)  # undoes whatever depended on an earlier one

@@ -1,5 +1,6 @@
 """Lopsided outcomes: gaps close where the decision is made, and no collapse passes as fair."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -178,7 +179,7 @@ def test_a_collapse_is_warned_of_with_its_remedy_and_never_called_guessing(run, 
 
 def test_compas_keeps_its_recall_under_equal_opportunity():
     compas = Study(COMPAS.frame(), **role_keywords(COMPAS.roles))
-    settings = Settings(COMPAS.roles, notion=Notion.OPPORTUNITY)
+    settings = Settings(replace(COMPAS.roles, today=None), notion=Notion.OPPORTUNITY)
     assert "collapsed" in codes(compas.tradeoff(notion="opportunity").notices)
     assert compas.jobs.opening(settings).operating_point.rate == "labels"
     held = compas.tradeoff(notion="opportunity", rate="labels")

@@ -211,7 +211,7 @@ def test_shift_speaks_of_todays_process_first():
     right = [((p["score"] >= 620) == (p["repaid"] == "yes")).mean() for p in (old, new)]
     first = result.summary()[0].split(". ")[0]
     assert "today's process, “score”" in first
-    assert f"accuracy from {right[0]:.1%} to {right[1]:.1%}" in first
+    assert f"is right for {right[1]:.1%} (was {right[0]:.1%})" in first
 
 
 def test_the_recommendation_does_not_stop_finding_the_rare_label():

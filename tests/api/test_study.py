@@ -180,7 +180,7 @@ def test_a_bare_classifier_gets_the_columns_encoded():
 @pytest.mark.parametrize(
     ("keywords", "cause"),
     [
-        ({"model": "forest"}, "“logistic” or “trees”.*model="),
+        ({"model": "forest"}, "“logistic”, “trees”.*model="),
         ({"model": LinearSVC()}, "gives no chances"),
         ({"model": make_pipeline(LogisticRegression())}, "must encode them itself"),
         ({"notion": "equal"}, "notion="),

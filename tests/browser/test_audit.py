@@ -4,6 +4,8 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from tests.browser.driving import (
+    answer,
+    bring,
     choose,
     click,
     download,
@@ -23,7 +25,7 @@ def test_an_uploaded_file_of_scores(page, url, run, saved):
         "scorecard"
     ]
     visit(page, f"{url}/data")
-    upload(page, path)
+    bring(page, path)
     go_to(page, "Audit")
     choose(page, "Audit", "score")
     type_into(page, "Threshold", "950")
@@ -31,6 +33,9 @@ def test_an_uploaded_file_of_scores(page, url, run, saved):
     click(page, "For whom?", "tab")
     groups = pd.read_csv(io.BytesIO(download(page, "Group figures as CSV")))
     assert groups["FP"].tolist() == [group["fp"] for group in card["groups"]]
+    choose(page, "True outcomes", "No outcomes")
+    choose(page, "True outcomes", "hired")
+    expect(page.get_by_role("tab", selected=True)).to_have_text("For whom?")
     click(page, "Why?", "tab")
     choose(page, "Try dropping a column", "years")
     expect(page.get_by_text("Without them or “years”")).to_be_visible()
@@ -57,8 +62,7 @@ def test_the_compas_example_shows_propublicas_rates(page, url):
 def test_a_log_of_decisions_compared_like_with_like(page, url, saved):
     visit(page, f"{url}/data")
     upload(page, saved(berkeley()))
-    go_to(page, "Audit")
-    choose(page, "Audit", "decision")
+    answer(page, "Are these decisions fair?")
     expect(page.locator(".fs-lead")).to_contain_text("30 in 100 of “women” and 45 in 100 of “men”")
     click(page, "For whom?", "tab")
     choose(page, "Compare within", "department")
@@ -68,6 +72,9 @@ def test_a_log_of_decisions_compared_like_with_like(page, url, saved):
 def test_a_log_with_no_outcomes_goes_from_upload_to_report(page, url, saved):
     visit(page, f"{url}/data")
     upload(page, saved(hiring_log()))
+    click(page, "Skip")
+    choose(page, "Label", "previously_rejected")
+    choose(page, "Protected attributes", "sex")
     click(page, "Audit decisions", "link")
     expect(page.locator(".fs-lead")).to_contain_text("Which column holds the decisions")
     choose(page, "Audit", "selected")

@@ -11,6 +11,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
 from fairshift_datasets.examples import ZAFAR
 from tests.browser.driving import (
+    bring,
     choose,
     click,
     control,
@@ -58,9 +59,10 @@ def test_one_files_reading_settings_do_not_reach_the_next(page, url, saved):
     upload(page, saved(b"a,b,c,d,e,f\n\n" + people.to_csv(index=False).encode("cp1252"), "old.csv"))
     click(page, "Reading settings")
     choose(page, "Encoding", "windows-1252")
+    click(page, "Reading settings")  # the file can now be read, so the guided start has opened
     type_into(page, "Header row", "3")
     page.keyboard.press("Escape")
-    upload(page, saved(people, "clean.csv"))
+    bring(page, saved(people, "clean.csv"))
     click(page, "Groups", "tab")
     expect(page.locator(".fs-lead")).to_contain_text(re.compile("Among these 600 people.*“Süd”"))
 

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.driving import (
+    bring,
     choose,
     click,
     go_to,
@@ -8,7 +9,6 @@ from tests.browser.driving import (
     settle,
     tiles,
     type_into,
-    upload,
     visit,
 )
 from tests.people import FLAGS, applicants
@@ -20,7 +20,7 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
         "tradeoff", path, *FLAGS, "--close-gap", "--min-impact-ratio", 0.85, "--json"
     ).json["chosen"]
     visit(page, f"{url}/data")
-    upload(page, path)
+    bring(page, path)
     go_to(page, "Trade-off")
     press(page, "Fairness constraint c", "Home")
     click(page, "Find me a setting")

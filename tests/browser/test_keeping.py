@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from fairshift.storage.study_file import read_study
 from tests.browser.driving import (
     LAPTOP,
+    bring,
     choose,
     click,
     download,
@@ -16,7 +17,6 @@ from tests.browser.driving import (
     pin,
     serving,
     settle,
-    upload,
     visit,
 )
 from tests.people import applicants
@@ -33,7 +33,7 @@ SLEEPER = """WebSocket = class extends WebSocket {
 
 def with_pins(page, url, path, *names):
     visit(page, f"{url}/data")
-    upload(page, path)
+    bring(page, path)
     go_to(page, "Trade-off")
     for name in names:
         pin(page, name)

@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from tests.browser.driving import (
+    bring,
     choose,
     click,
     go_to,
@@ -9,28 +10,35 @@ from tests.browser.driving import (
     settle,
     tiles,
     type_into,
-    upload,
     visit,
 )
 
 
-def test_each_lesson_fits_a_laptop_and_a_phone_and_moves_by_keyboard(new_page, url):
-    page = new_page(color_scheme="dark")
+def test_each_lesson_fits_a_projector_and_a_phone_and_moves_by_keyboard(new_page, url):
+    projector = {"width": 1280, "height": 720}
+    page = new_page(color_scheme="dark", viewport=projector)
     visit(page, f"{url}/lessons")
     for lesson in LESSONS:
         click(page, lesson.title, "link")
-        for part in (".fs-control", ".fs-panels"):
+        for part in (".fs-control", ".fs-panels", ".fs-confirmation"):
             expect(page.locator(part).first).to_be_in_viewport(ratio=1)
         before = page.locator(".fs-panels").first.inner_html()
-        page.get_by_role("slider").press("End")
-        expect(page.locator("output.fs-label").first).to_have_text(lesson.scene().frames[-1].label)
+        slider = page.get_by_role("slider")
+        key, at = (
+            ("Home", 0) if slider.input_value() == slider.get_attribute("max") else ("End", -1)
+        )
+        slider.press(key)
+        expect(page.locator("output.fs-label").first).to_have_text(lesson.scene().frames[at].label)
         page.wait_for_function(
             "was => document.querySelector('.fs-panels').innerHTML !== was", arg=before
         )
         page.set_viewport_size({"width": 390, "height": 800})
         settle(page)
         assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth") <= 390
-        page.set_viewport_size({"width": 1366, "height": 768})
+        page.get_by_text("The formula").click()
+        for formula in page.locator(".katex-display").all():
+            assert formula.evaluate("e => e.scrollWidth <= e.clientWidth + 2"), lesson.route
+        page.set_viewport_size(projector)
         page.get_by_test_id("stMain").evaluate("e => e.scrollTo(0, 0)")
 
 
@@ -49,14 +57,17 @@ def test_the_address_carries_the_controls_and_reset_clears_them(page, url):
     type_into(page, "Drunk, let go (FN)", "5")
     visit(page, page.url)
     assert (tiles(page)["F1"], tiles(page)["Accuracy"]) == ("54.5%", "75.0%")
+    expect(page.get_by_label("Drunk, stopped (TP)")).to_have_value("15")
     page.get_by_role("slider").press("End")
+    page.get_by_label("Sober, stopped (FP)").fill("33")
     click(page, "Reset")
+    expect(page.get_by_label("Sober, stopped (FP)")).to_have_value("20")
     assert (tiles(page)["F1"], tiles(page)["Accuracy"]) == ("22.2%", "65.0%")
 
 
 def test_a_lesson_leaves_the_study_alone_and_asks_before_replacing_it(page, url, saved):
     visit(page, f"{url}/data")
-    upload(page, saved())
+    bring(page, saved())
     go_to(page, "Lessons")
     click(page, "Bending the boundary", "link")
     click(page, "Open this case")
@@ -66,3 +77,16 @@ def test_a_lesson_leaves_the_study_alone_and_asks_before_replacing_it(page, url,
     go_to(page, "Data")
     choose(page, "Table", "people.csv")
     expect(page.locator(".fs-lead")).to_contain_text("Among these 600 people")
+
+
+def test_a_case_opens_at_the_lessons_setting_and_back_finds_the_place(page, url):
+    visit(page, f"{url}/lesson-boundary?at=0")
+    assert tiles(page)["Impact ratio"] == "0.442"  # a saved link counts from the unconstrained end
+    press(page, "Constraint c", "Home")
+    expect(page.locator("output")).to_have_text("c = 0")
+    press(page, "Constraint c", *["ArrowRight"] * 9)
+    setting = page.locator("output").inner_text()
+    click(page, "Open this case")
+    expect(page.locator("output").first).to_contain_text(f"{setting}, ")
+    page.go_back()
+    expect(page.locator("output")).to_have_text([setting])

@@ -1,6 +1,14 @@
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, click, download, go_to, press, type_into, upload, visit
+from tests.browser.driving import (
+    answer,
+    click,
+    download,
+    go_to,
+    press,
+    upload,
+    visit,
+)
 from tests.people import monthly_log
 
 
@@ -9,10 +17,8 @@ def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, sav
     log.loc[(log["date"].dt.month >= 5) & (log["group"] == "B"), "score"] -= 0.2
     visit(page, f"{url}/data")
     upload(page, saved(log.drop(columns="repaid")))
-    go_to(page, "Monitor")
-    choose(page, "Dates or periods", "date")
-    choose(page, "Decisions or scores", "score")
-    type_into(page, "Threshold", "0.5")
+    score = {"Which column is the decision or score?": "score"}
+    answer(page, "Has it changed?", score | {"A person wants it": "high", "Threshold": "0.5"})
     expect(page.locator(".fs-lead")).to_contain_text("Since 2024-05, “group B”")
     click(page, "More files")
     upload(page, saved(log[["id", "repaid"]][:10_000], "late.csv"), nth=1)
@@ -22,7 +28,7 @@ def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, sav
     assert "Since 2024-05, “group B”" in report
     assert "late.csv has SHA-256" in report
     press(page, "Period", "ArrowLeft")
-    expect(page.get_by_text("In 2024-05, no column moved")).to_be_visible()
+    expect(page.get_by_text("In 2024-05 among “group B”")).to_be_visible()
     click(page, "Open this period in Shift")
     expect(page.locator(".fs-lead")).to_contain_text("today's process, “score”")
     go_to(page, "Monitor")

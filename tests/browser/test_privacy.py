@@ -4,14 +4,14 @@ import sys
 import time
 from pathlib import Path
 
-from tests.browser.driving import LAPTOP, go_to, serving, upload, visit
+from tests.browser.driving import LAPTOP, bring, go_to, serving, visit
 from tests.people import applicants
 
 
 def test_an_upload_reaches_no_other_host_visitor_or_address(new_page, url, saved):
     owner, other = new_page(), new_page()
     visit(owner, f"{url}/data")
-    upload(owner, saved(applicants().replace({"female": "confidential"}), "private.csv"))
+    bring(owner, saved(applicants().replace({"female": "confidential"}), "private.csv"))
     visit(other, url)
     for title in ("Trade-off", "Audit", "Shift", "Review", "Lessons", "Data"):
         for page in (owner, other):
@@ -37,7 +37,7 @@ def test_an_upload_is_freed_when_its_owner_has_left(browser, saved, tmp_path):
         with browser.new_context(viewport=LAPTOP) as context:
             page = context.new_page()
             visit(page, f"{server.url}/data")
-            upload(page, saved(applicants(), "mine.csv"))
+            bring(page, saved(applicants(), "mine.csv"))
             for title in ("Trade-off", "Audit", "Review"):
                 go_to(page, title)
             assert held() > 0

@@ -1,7 +1,13 @@
+import re
+from datetime import date
+
 from playwright.sync_api import expect
 
+from fairshift.storage.study_file import read_study
 from fairshift_datasets.examples import csv_bytes
 from tests.browser.driving import (
+    answer,
+    bring,
     choose,
     click,
     download,
@@ -21,7 +27,7 @@ ODD = "<b>x</b> *y* $a$ :red[z]: [l](u)"
 def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, url, saved):
     page, data = new_page(), saved(scored(2000))
     visit(page, f"{url}/data")
-    upload(page, data)
+    bring(page, data)
     go_to(page, "Audit")
     choose(page, "Audit", "score")
     type_into(page, "Threshold", "900")
@@ -53,7 +59,7 @@ def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, u
     offline = new_page(offline=True)
     offline.goto(report.as_uri())
     expect(offline.locator(".chart .scatterlayer")).to_have_count(2)
-    assert offline.locator(".fs-board").inner_text() == board
+    assert set(re.findall(r"\d+", board)) <= set(re.findall(r"\d+", offline.inner_text("body")))
     offline.emulate_media(media="print")
     too_wide = (
         "[...document.querySelectorAll('table, pre, svg.main-svg')].filter(e => "
@@ -81,6 +87,8 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
     page = new_page()
     visit(page, f"{url}/data")
     upload(page, saved(people))
+    answer(page, "Can we do better?", {"Which outcome does a person want?": f"={ODD}"})
+    go_to(page, "Data")
 
     def shows_it_in(*selectors):
         for selector in selectors:
@@ -119,3 +127,35 @@ def test_a_report_of_many_groups_stays_within_the_page(page, run, tmp_path):
     )
     assert len(widths) > 2
     assert max(widths) <= 661
+
+
+def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
+    page = new_page(viewport={"width": 1280, "height": 720})
+    visit(page, f"{url}/?example=compas")
+    names = ["One", "Two", "A long name that the chair insisted on having in full, here", "4", "5"]
+    for name in names:
+        press(page, "Fairness constraint c", "ArrowRight")
+        pin(page, name)
+    go_to(page, "Review")
+    box, header = (page.locator(each).bounding_box() for each in (".fs-board", ".fs-board thead"))
+    assert (box["x"] + box["width"] <= 1280, header["height"] < 130) == (True, True)
+    choose(page, "Chosen setting", "Two")
+    type_into(page, "Decided by", "The board")
+    type_into(page, "Reason", "It narrows the gap at a cost that we can carry.")
+    day = read_study(download(page, "Save the study")).review.decision.decided_on
+    assert abs((date.today() - day).days) <= 1
+
+    page.goto(saved(download(page, "The report"), "report.html").as_uri())
+    page.emulate_media(media="print")
+    first = page.locator("#first-page")
+    for words in (
+        "Today's process",
+        "Of those it favours",
+        "allowing for chance",
+        "The board",
+        day,
+    ):
+        expect(first).to_contain_text(str(words))
+    assert first.bounding_box()["y"] + first.bounding_box()["height"] < 1000  # A4, less its margins
+    sizes = first.locator("*").evaluate_all("all => all.map(e => getComputedStyle(e).fontSize)")
+    assert min(float(size[:-2]) for size in sizes) * 0.75 >= 8

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, click, download, go_to, tiles, upload, visit
+from tests.browser.driving import bring, choose, click, download, go_to, tiles, upload, visit
 from tests.people import FLAGS, old_and_new
 
 OLD, NEW = old_and_new()
@@ -14,7 +14,7 @@ def test_the_whole_job_from_two_uploads(page, url, run, saved):
     old, new = saved(OLD, "old.csv"), saved(NEW, "new.xlsx")
     expected = run("shift", old, new, *FLAGS, "--json").json
     visit(page, f"{url}/data")
-    upload(page, old)
+    bring(page, old)
     go_to(page, "Shift")
     click(page, "Or upload the new rows")
     upload(page, new)
@@ -30,6 +30,7 @@ def test_the_whole_job_from_two_uploads(page, url, run, saved):
     click(page, "What was learnt?", "tab")
     expect(page.get_by_text("Effects that differ most")).to_be_visible()
     click(page, "Is it still fair?", "tab")
+    click(page, "What helps?", "tab")
     choose(page, "Method, here and on the Trade-off page", "Augmented")
 
     go_to(page, "Trade-off")

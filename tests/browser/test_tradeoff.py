@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import (
+    bring,
     choose,
     click,
     control,
@@ -35,7 +36,7 @@ def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page
 ):
     path = saved(name=name)
     visit(page, f"{url}/data")
-    upload(page, path)
+    bring(page, path)
     choose(page, "Protected attributes", "age")
     type_into(page, "Band edges", "40")
     choose(page, "Columns to ignore", "team")
@@ -68,7 +69,7 @@ def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page
 
     click(page, "More settings")
     type_into(page, "Exact c", "0,0777")
-    expect(page.locator(".fs-headline")).to_contain_text("At c = 0.0777")
+    expect(page.locator("output").first).to_contain_text("c = 0.0777")
     assert tiles(page) == as_tiles(
         run("tradeoff", path, *flags, "--c", 0.0777).json["chosen"]["scorecard"]
     )
@@ -89,7 +90,7 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 15)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"], box["y"] + 15, steps=5)
-    expect(page.locator(".fs-headline")).to_contain_text("With no constraint")
+    expect(page.locator(".fs-headline")).to_contain_text("With no fairness constraint")
     expect(marker).not_to_have_attribute("cx", before)
     assert len(sent) == messages
     page.mouse.up()
@@ -116,7 +117,7 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
 
 def test_bad_files_give_one_message_and_lose_nothing(page, url, saved):
     visit(page, f"{url}/data")
-    upload(page, saved())
+    bring(page, saved())
     choose(page, "Columns to ignore", "team")
     many = applicants(3000).assign(sex=[f"g{n}" for n in range(3000)])
     for table, cause in [
@@ -140,13 +141,13 @@ def test_a_reading_setting_mends_a_refused_file(page, url, saved):
     expect(page.locator(".fs-refusal")).to_contain_text("Set the encoding")
     click(page, "Reading settings")
     choose(page, "Encoding", "windows-1252")
-    expect(page.locator(".fs-lead")).to_contain_text("féminin")
+    expect(page.locator(".fs-sheet")).to_contain_text("féminin")
 
 
 def test_a_lopsided_upload_opens_at_the_labels_rate(page, url, run, saved):
     path = saved(lopsided(share=0.93))
     visit(page, f"{url}/data")
-    upload(page, path)
+    bring(page, path)
     go_to(page, "Trade-off")
     expect(page.get_by_text("93% of people are favoured, as in the labels")).to_be_in_viewport()
     press(page, C, "Home")

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +5,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fairshift.notices import InputError
 from fairshift.tables.encoding import MAX_CATEGORIES, Encoder
-from fairshift.tables.guessing import guess_roles
+from fairshift.tables.guessing import with_label
 from fairshift.tables.labels import read_labels
 from fairshift.tables.protected import read_attributes
 from fairshift.tables.role_parts import Bands
@@ -15,7 +13,7 @@ from fairshift.tables.roles import Roles
 from fairshift.tables.stacking import stack
 from fairshift.tables.table import table_from_frame
 from fairshift_datasets.examples import EXAMPLES, load
-from tests.people import ROLES, applicants
+from tests.people import applicants
 
 
 def table(**columns):
@@ -91,14 +89,10 @@ def test_files_that_cannot_be_matched_name_the_columns():
         stack(table(pay=[1, 2]), table(pay=["low", "high"]), ["pay"])
 
 
-def test_roles_are_guessed():
-    people = applicants().assign(ApplicantId=np.arange(600)).iloc[:, ::-1]
-    assert guess_roles(table_from_frame(people)) == replace(ROLES, ignore=("ApplicantId",))
-
-
 @pytest.mark.parametrize("key", ["adult", "compas", "german"])
-def test_guesses_find_the_examples_labels_and_favourable_sides(key):
-    guess, preset = guess_roles(load(key)), EXAMPLES[key].roles
+def test_guesses_find_the_examples_favourable_sides(key):
+    preset = EXAMPLES[key].roles
+    guess = with_label(load(key), Roles(), preset.label)
     assert (guess.label, guess.positive, guess.favourable) == (
         preset.label,
         preset.positive,
@@ -117,5 +111,5 @@ def test_guesses_find_the_examples_labels_and_favourable_sides(key):
     ],
 )
 def test_the_favourable_side_is_guessed_from_the_words(rare, common, wanted):
-    guess = guess_roles(table(x=range(4), status=[rare, *[common] * 3]))
+    guess = with_label(table(x=range(4), status=[rare, *[common] * 3]), Roles(), "status")
     assert (guess.favourable or guess.positive[0]) == wanted

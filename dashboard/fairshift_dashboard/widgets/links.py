@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from fairshift.analyses.start import Question
 from fairshift.reporting.text.overview import governing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -60,3 +61,14 @@ def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
         if tab.open:
             with tab, prose.refusals():
                 part()
+
+
+def asks_for_outcomes(visit: Visit, question: Question) -> bool:
+    """In place of a page that fits a model, while the table has no label."""
+    if visit.settings.roles.label:
+        return False
+    table_line(visit)
+    prose.headline("This page fits a model, and so needs a column of outcomes to learn from.")
+    prose.say("Past decisions will do, but the model then learns to repeat them.")
+    st.button("Choose that column", type="primary", on_click=visit.ask, args=[question])
+    return True

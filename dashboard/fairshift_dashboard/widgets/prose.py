@@ -94,8 +94,8 @@ def facts(*pairs: tuple[str, str]) -> None:
 def sheet(table: pd.DataFrame) -> None:
     """A short table as real text, which can be selected and read aloud."""
     html = table.to_html(index=False, border=0, classes="fs-sheet", na_rep="")
-    if table.shape[1] > _FEW_COLUMNS:
-        html = _INTERVAL.sub(r" <small>\1</small></td>", html)
+    tag = "small" if table.shape[1] > _FEW_COLUMNS else "span"
+    html = _INTERVAL.sub(rf" <{tag}>\1</{tag}></td>", html)
     st.html(f'<div class="fs-scroll" tabindex="0">{html}</div>')
 
 

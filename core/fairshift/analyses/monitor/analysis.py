@@ -65,6 +65,13 @@ class Monitor:
         labelled = [each for each in self.periods if each.has_labels and not each.is_baseline]
         return list(dict.fromkeys([self.periods[-1], *labelled[-1:]]))
 
+    @property
+    def telling(self) -> Period:
+        """The latest period or, if that has barely begun, the one before it."""
+        before, latest = self.periods[-2:]
+        has_begun = latest.counts.everyone.n < STEADY_GROUP <= before.counts.everyone.n
+        return before if has_begun and not (latest.alerts or before.is_baseline) else latest
+
     def needs_attention(self, target: float | None) -> bool:
         return any(each.alerts or each.meets(target) is False for each in self.current)
 

@@ -12,7 +12,7 @@ from fairshift.reporting.charts.frontier import target_line, today_mark
 from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.text import alternatives
 
-_LINES = ((style.BLUE, "solid"), (style.ORANGE, "dash"), (style.GREEN, "dot"))
+_LOOKS = ((style.BLUE, 6, "circle"), (style.ORANGE, 6, "square"), (style.GREEN, 7, "diamond"))
 
 
 def alternatives_chart(found: Alternatives) -> Chart:
@@ -40,15 +40,21 @@ def alternatives_chart(found: Alternatives) -> Chart:
             else []
         ),
         *(
-            style.line(*paths[n], *look, name=style.plain(n))
-            for n, look in zip(paths, _LINES, strict=False)
+            style.dots(*paths[n], *look, name=style.plain(n))
+            for n, look in zip(paths, _LOOKS, strict=False)
         ),
     ]
     if dropped:
         hover = [style.plain(alternatives.name(each)) for each in dropped]
         traces.append(
             style.dots(
-                lone[0], lone[1], style.PINK, 9, name="Trees without one column", hovertext=hover
+                lone[0],
+                lone[1],
+                style.PINK,
+                8,
+                "x",
+                name="Trees without one column",
+                hovertext=hover,
             )
         )
     traces += today_mark(today[0][0], today[1][0], wide)

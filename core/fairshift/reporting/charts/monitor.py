@@ -13,7 +13,7 @@ from fairshift.arrays import Floats, Ints
 from fairshift.metrics.change import MATTERS
 from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import NEED_LABELS, Metric
-from fairshift.metrics.rates import Estimate
+from fairshift.metrics.rates import Estimate, Rate
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.charts.kinds import dot_rows
@@ -24,6 +24,7 @@ from fairshift.reporting.text.monitor import alert_messages
 HEIGHT = 270
 _MOST_GROUPS = 6
 _MOST_TICKS = 5
+_LEAST_DRAWN = 10
 
 
 def monitor_scene(
@@ -61,13 +62,13 @@ def rates_chart(monitor: Monitor) -> Chart:
         (
             ((part.attribute, group) in alerted, part.tally.n[:, at].sum()),
             formats.group_name(part.attribute, group),
-            part.favoured.rate[:, at].estimate(),
+            _unless_few(part.favoured.rate[:, at]),
             float(before.favoured.rate.value[at]),
             style.group_colour(at),
         )
         for part, before in zip(counts.breakdowns, monitor.baseline.breakdowns, strict=True)
         for at, group in enumerate(part.groups)
-        if part.favoured.known[at]
+        if part.favoured.known[at] and part.tally.n[:, at].any()
     ]
     overall = float(monitor.baseline.estimate(Metric.FAVOURABLE_RATE).value)
     everyone = (
@@ -89,7 +90,7 @@ def rates_chart(monitor: Monitor) -> Chart:
         f" {style.cut(name, 16)}" + " " * at: colour
         for at, (_, name, *_, colour) in enumerate(shown)
     }
-    ends = np.array([each.value[-1] for _, _, each, _, _ in shown])
+    ends = np.array([each.value[np.isfinite(each.value)][-1] for _, _, each, _, _ in shown])
     traces.append(style.end_labels(x[-1], ends, names, up, 0.08))
     title = "Who is favoured" + f" ({len(shown)} of {len(lines)} groups)" * (
         len(lines) > len(shown)
@@ -102,6 +103,12 @@ def rates_chart(monitor: Monitor) -> Chart:
         up,
         14 + 7 * max(len(n.strip()) for n in names),
     )
+
+
+def _unless_few(rate: Rate) -> Estimate:
+    """A few people's rate would stretch the axis, and flatten every other line."""
+    is_drawn = (rate.people >= _LEAST_DRAWN) | (rate.people.max() < _LEAST_DRAWN)
+    return Estimate(*np.where(is_drawn, astuple(rate.estimate()), np.nan))
 
 
 def figure_chart(monitor: Monitor, metric: Metric, target: float | None) -> Chart:

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairshift.analyses.extremes import extremes
 from fairshift.analyses.review.board import Panel, Review
+from fairshift.analyses.review.pins import PinRecord
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.reporting.text import formats
 from fairshift.reporting.text import review as words
 from fairshift.reporting.text.comparison import against_target, how_sure
 
-_GROUPS = 4
 _AUDITED_GROUPS = 12
 
 
@@ -44,13 +45,20 @@ def first_page(review: Review) -> FirstPage:
         list(_decision(review)),
         f"{words.trade(lead)} {words.who_is_found(Panel((lead,)))}" if lead.baseline else "",
         " ".join([*sure, *lead.notes * (not is_alone)]),
-        None if is_alone else words.board(Panel((lead,)), _GROUPS),
+        None if is_alone else words.board(Panel((lead,)), _furthest_apart(lead)),
         _groups(counts) if is_alone and counts.breakdowns else [],
         lead.cautions[:2],
-        "The impact ratio is how often the worst-off group is favoured, as a share of how often "
-        f"the group that it is compared with is. These figures {truth}cover only the recorded "
+        "An impact ratio of 0.8 means that a group is favoured 80% as often as the reference "
+        f"group. These figures are for {counts.everyone.n:,} people. They {truth}cover only the "
+        f"recorded "
         "groups. The closing pages say what else they cannot show.",
     )
+
+
+def _furthest_apart(record: PinRecord) -> set[tuple[str, str | None]]:
+    """The worst-off group before and after, and the group that it is compared with."""
+    now, before = (extremes(record.counts(of_baseline=each)) or () for each in (False, True))
+    return {(each.attribute, each.group) for each in (*now, *before[:1])}
 
 
 def _decision(review: Review) -> Iterator[tuple[str, str]]:
@@ -71,15 +79,15 @@ def _decision(review: Review) -> Iterator[tuple[str, str]]:
 def _groups(counts: Counts) -> list[list[str]]:
     rows = []
     for part in counts.breakdowns:
-        rates, ratios = (part.estimate(m) for m in (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO))
+        rates, ratios = part.favoured, part.estimate(Metric.IMPACT_RATIO).value
         for at in np.sort(np.argsort(-part.tally.n, kind="stable")[:_AUDITED_GROUPS]):
-            ratio = formats.with_interval(Metric.IMPACT_RATIO, ratios[at])
+            ratio = formats.decimal(ratios[at], 2) + " (not judged)" * (not rates.in_headline[at])
             rows.append(
                 [
                     formats.group_name(part.attribute, part.groups[at]),
                     f"{part.tally.n[at]:,}",
-                    formats.percent(rates.value[at]),
-                    "compared with" if part.favoured.is_reference[at] else ratio,
+                    formats.percent(rates.rate.value[at]),
+                    "the reference" if rates.is_reference[at] else ratio,
                 ]
             )
-    return [["Group", "People", "Favoured", "Impact ratio (allowing for chance)"], *rows]
+    return [["Group", "People", "Favoured", "Impact ratio"], *rows]

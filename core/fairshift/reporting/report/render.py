@@ -60,16 +60,17 @@ def report_bytes(
     charts = [chart for chart in (*map(pins_chart, panels), groups_chart(lead)) if chart]
     marks = (mark for pin in review.pins for mark in vars(pin.record.files).values() if mark)
     hashes = {mark.sha256 for mark in marks} | {*also}
-    compared = [part for panel in panels for part in panel.in_parts(_PRINTED_PINS)]
+    first = first_page(review)
+    boards = [words.board(part) for panel in panels for part in panel.in_parts(_PRINTED_PINS)]
     has_model = any(pin.record.point for pin in review.pins)
     return filled(
         "report.html",
         charts,
         title=f"Fairness {'audit' if is_audit(review) else 'review'}: {lead.files.table.name}",
-        first=first_page(review),
+        first=first,
         live=_live(lead, review.target),
         chosen=review.decision.chosen,
-        boards=[words.board(part) for part in compared if len(review.pins) > 1],
+        boards=[] if is_audit(review) or boards == [first.board] else boards,
         summaries=[table_rows(summary_sheet(panel)) for panel in panels],
         figures=dict.fromkeys(metric for panel in panels for metric in _figures(panel)),
         pins=[
@@ -91,9 +92,16 @@ def _live(record: PinRecord, target: float) -> dict[str, object] | None:
     }
 
 
+def _group_tables(counts: Counts) -> list[list[list[str]]]:
+    """The errors have a table of their own, since one of everything is too wide to print."""
+    sheet = sheets.groups_for_reading(counts, sheets.audit_figures(counts.everyone.has_labels))
+    errors = [each.label for each in sheets.ERROR_FIGURES if each.label in sheet]
+    parts = [sheet.drop(columns=errors), *[sheet[["Attribute", "Group", *errors]]] * bool(errors)]
+    return [table_rows(part) for part in parts]
+
+
 def _pin_facts(record: PinRecord, note: str) -> dict[str, object]:
     counts, marks = record.counts(), record.files
-    figures = sheets.audit_figures(counts.everyone.has_labels)
     notes = [note]
     if record.point is None and record.baseline is not None:
         notes.append("The command audits every row; the figures here are for the held-out rows.")
@@ -106,9 +114,7 @@ def _pin_facts(record: PinRecord, note: str) -> dict[str, object]:
             else ""
         ),
         "cautions": record.cautions,
-        "groups": table_rows(sheets.groups_for_reading(counts, figures))
-        if counts.breakdowns
-        else (),
+        "groups": _group_tables(counts) if counts.breakdowns else (),
         "made_with": record.made_with,
         "seed": record.settings.seed,
         "files": [mark for mark in (marks.table, marks.new, marks.test) if mark],

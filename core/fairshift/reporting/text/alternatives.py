@@ -39,9 +39,10 @@ def verdict(found: Alternatives) -> str:
     )
     lead = {
         Verdict.AS_GOOD: "A fairer process does as well as today's.",
-        Verdict.COSTS: "A fairer process exists, but it has a cost.",
+        Verdict.COSTS: "None was found that is fairer and does as well. A fairer one has a cost.",
         Verdict.TOO_FEW: (
-            f"There are too few {'labels' if everyone.favours_unlabelled else 'rows'} to tell."
+            f"There are too few {'labels' if everyone.favours_unlabelled else 'rows'} to tell "
+            "whether a fairer process does as well."
         ),
     }[found.verdict]
     cost = among_favoured(

@@ -99,6 +99,9 @@ def _steady(monitor: Monitor) -> str:
         steady = (
             f"No change shows, but {latest.spoken} has only {latest.counts.everyone.n:,} people."
         )
+    if (before := monitor.telling) is not latest:
+        said = alert_messages(monitor, before)[:1] or [f"Before it, {before.spoken} was steady."]
+        steady = f"{steady} {said[0]}"
     if earlier := [each.spoken for each in monitor.periods if each.alerts]:
         return (
             f"{steady} {counted(len(earlier), 'earlier period')} had an alert, last in "

@@ -1,7 +1,7 @@
 """A review, in sentences and in people per thousand."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ from fairshift.analyses.review.board import (
 from fairshift.analyses.review.pins import Pin, PinRecord
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.notices import quoted
+from fairshift.notices import counted, quoted
 from fairshift.options import Notion
 from fairshift.reporting.text import formats, operating
 from fairshift.reporting.text.alternatives import TODAY
@@ -125,7 +125,9 @@ def headline(review: Review) -> str:
     if record.point is None and review.decision.chosen != record.name:
         lead = f"By {quoted(record.name)},"
     accuracy = float(counts.estimate(Metric.ACCURACY).value)
-    right = "" if math.isnan(accuracy) else f" It is right for {formats.in_100(accuracy)}."
+    # Against today's process the cost has its own measure, and accuracy would only distract.
+    is_silent = math.isnan(accuracy) or record.today
+    right = "" if is_silent else f" It is right for {formats.in_100(accuracy)}."
     return f"{lead} {rates(counts, record.decided)}{right}"
 
 
@@ -152,7 +154,8 @@ def doubts(panel: Panel) -> list[str]:
     ]
 
 
-def board(panel: Panel, most_groups: int = 100) -> Board:
+def board(panel: Panel, only: Collection[tuple[str, str | None]] | None = None) -> Board:
+    """It has everyone and the groups in `only` or, by default, every group that is not small."""
     first, has_baseline = panel.pins[0], panel.baseline is not None
     columns = [(record.name, describe(record)) for record in panel.pins]
     if first.today:
@@ -161,8 +164,12 @@ def board(panel: Panel, most_groups: int = 100) -> Board:
         point = operating.describe(first.baseline.operating_point)
         columns.insert(0, (BASELINE, f"{first.baseline.learner.name}, {point}"))
     sizes = [sum(each.cells) for each in first.groups]
-    large = [at for at, size in enumerate(sizes) if at and size >= LEAST_GROUP]
-    shown = [0, *sorted(sorted(large, key=lambda at: -sizes[at])[:most_groups])]
+    shown = [
+        at
+        for at, each in enumerate(first.groups)
+        if not at
+        or (sizes[at] >= LEAST_GROUP if only is None else (each.attribute, each.group) in only)
+    ]
     groups = []
     for at in shown:
         rows = {}
@@ -188,7 +195,7 @@ def board(panel: Panel, most_groups: int = 100) -> Board:
             "that could be chance."
         )
     if hidden := len(sizes) - len(shown):
-        key.append(f"{hidden} smaller groups are in the full tables only.")
+        key.append(f"The full tables have {counted(hidden, 'more group')}.")
     return Board(columns, groups, " ".join(key))
 
 

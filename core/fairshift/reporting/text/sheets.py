@@ -17,11 +17,11 @@ from fairshift.tables.spelling import PLAIN_NUMBER
 _FORMULA = re.compile(rf"(?!(?:{PLAIN_NUMBER}|-+|-[0-9.,]+%?|\+[0-9 ]+)$)\s*[=+\-@]|[\t\r]")
 _EVERY = 5
 GROUP_FIGURES = (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
+ERROR_FIGURES = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.PRECISION)
 
 
 def audit_figures(has_labels: bool) -> tuple[Metric, ...]:
-    errors = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.PRECISION)
-    return (*GROUP_FIGURES[:2], *errors, GROUP_FIGURES[2]) if has_labels else GROUP_FIGURES
+    return (*GROUP_FIGURES[:2], *ERROR_FIGURES, GROUP_FIGURES[2]) if has_labels else GROUP_FIGURES
 
 
 def frontier_sheet(result: Tradeoff) -> pd.DataFrame:

@@ -59,15 +59,11 @@ def start_page() -> None:
             horizontal=answers.question is not None,
             captions=None if answers.question else [_NEEDS[each] for each in Question],
             label_visibility="collapsed",
-            **bound("question", answers.question, partial(_ask, visit), in_view=True),
+            **bound("question", answers.question, visit.ask, in_view=True),
         )
         if answers.question:
             _questions(visit, answers, {each.name: each for each in summaries})
         _ways_on(visit, answers)
-
-
-def _ask(visit: Visit, question: Question | None) -> None:
-    visit.answers = (visit.answers or Answers()).asking(question)
 
 
 def _answering(visit: Visit, name: str, read: Callable[[Any], Any] = lambda given: given) -> Any:

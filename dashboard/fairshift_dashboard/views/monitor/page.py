@@ -105,7 +105,7 @@ def _result(visit: Visit, others: LogSources) -> MonitorResult:
 
 def _findings(visit: Visit, result: MonitorResult) -> None:
     monitor, view, names = result.analysis, visit.view, result.analysis.log.names
-    at = names.index(view.period) if view.period in names else len(names) - 1
+    at = names.index(view.period if view.period in names else monitor.telling.name)
     key = view.monitoring, view.column_points
     scene = remembered(
         visit,

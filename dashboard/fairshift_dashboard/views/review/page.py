@@ -126,10 +126,10 @@ def _decision(visit: Visit) -> None:
 
     st.subheader("Decide", anchor=False)
     names = [pin.record.name for pin in visit.review.pins]
-    first, second, third = st.columns(3)
+    first, second, third = st.columns([4, 3, 3])
     chosen = bound("decision chosen", visit.review.decision.chosen, choose, in_view=True)
     first.selectbox("Chosen setting", names, None, placeholder="None", **chosen)
-    who, when = first.columns([3, 2])
+    who, when = first.columns(2)
     who.text_input("Decided by", **field("decided_by"))
     when.date_input("Decided on", None, format="YYYY-MM-DD", **field("decided_on"))
     second.text_area("Reason", height=120, **field("reason"))

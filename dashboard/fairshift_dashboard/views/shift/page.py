@@ -8,6 +8,7 @@ import streamlit as st
 from fairshift.analyses.review.board import Review
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.shift.analysis import Shift
+from fairshift.analyses.start import Question
 from fairshift.api.study import Study
 from fairshift.notices import counted
 from fairshift.reporting.charts import shift as charts
@@ -23,7 +24,7 @@ from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import open_study, remembered
 from fairshift_dashboard.widgets.current import current_settings, say_if_rate_is_held
 from fairshift_dashboard.widgets.downloads import csv_button
-from fairshift_dashboard.widgets.links import lazy_tabs, page_link, table_line
+from fairshift_dashboard.widgets.links import asks_for_outcomes, lazy_tabs, page_link, table_line
 from fairshift_dashboard.widgets.operating import Standing, operating_controls
 from fairshift_dashboard.widgets.pinning import pin_control
 from fairshift_dashboard.widgets.scrubber import show_charts
@@ -42,6 +43,8 @@ class _Shown:
 
 def shift_page() -> None:
     visit = current_visit()
+    if asks_for_outcomes(visit, Question.HOLDS):
+        return
     table_line(visit, f"New rows: {visit.new_upload.name}" if visit.new_upload else "")
     lead = st.container()
     population_controls(visit)

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fairshift.analyses.audit.analysis import audit_model
 from fairshift.analyses.settings import Settings
+from fairshift.analyses.start import Question
 from fairshift.api.setting import Setting
 from fairshift.api.study import Study
 from fairshift.api.tradeoff import TradeoffResult
@@ -35,7 +36,7 @@ from fairshift_dashboard.widgets.current import (
     tradeoff_under,
 )
 from fairshift_dashboard.widgets.downloads import csv_button
-from fairshift_dashboard.widgets.links import table_line
+from fairshift_dashboard.widgets.links import asks_for_outcomes, table_line
 from fairshift_dashboard.widgets.modelling import model_control
 from fairshift_dashboard.widgets.operating import Standing, operating_controls
 from fairshift_dashboard.widgets.pinning import pin_control
@@ -44,6 +45,8 @@ from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
 def tradeoff_page() -> None:
     visit = current_visit()
+    if asks_for_outcomes(visit, Question.BETTER):
+        return
     if visit.view.seeking.is_shown and visit.settings.roles.today:
         table_line(visit, also=partial(_way_across, visit))
         alternatives_view(visit)

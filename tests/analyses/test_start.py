@@ -1,0 +1,95 @@
+"""The guided start suggests only what it has evidence for, and its answers mean what they say."""
+
+from dataclasses import replace
+
+import pytest
+
+from fairshift.analyses.start import Answers, Pick, Question
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.notices import InputError
+from fairshift.options import ModelKind
+from fairshift.tables.role_parts import Where
+from fairshift.tables.table import table_from_frame
+from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.visit import Visit
+from tests import shapes
+from tests.people import applicants, hiring_log, lending
+from tests.visits import jobs_of
+
+
+def suggested(frame, question):
+    table = table_from_frame(frame)
+    return table, Answers.suggested(table).asking(question)
+
+
+def started(frame, question, **changes):
+    visit = Visit()
+    visit.open_upload(Upload("people.csv", frame.to_csv(index=False).encode()))
+    visit.start(replace(Answers.suggested(visit.table).asking(question), **changes))
+    return visit
+
+
+def test_a_columns_place_is_no_evidence():
+    table, answers = suggested(shapes.staff(), Question.FAIR)
+    assert (answers.decisions, answers.outcomes, answers.compared) == (None, None, ("sex",))
+    with pytest.raises(InputError, match="Choose the column of decisions"):
+        answers.check(table)
+
+
+def test_an_earlier_decision_is_not_this_one_and_two_likely_columns_are_no_guess():
+    assert suggested(hiring_log(), Question.FAIR)[1].decisions == Pick("selected", wanted=("1",))
+    both = hiring_log().assign(hired=lambda rows: rows["selected"])
+    assert suggested(both, Question.FAIR)[1].decisions is None
+
+
+def test_what_is_wanted_is_left_open_where_no_word_says():
+    table, answers = suggested(shapes.bank(), Question.BETTER)
+    assert (answers.outcomes, answers.compared) == (Pick("y"), ("age",))
+    with pytest.raises(InputError, match="which value of “y” a person wants"):
+        answers.check(table)
+
+
+def test_a_change_of_question_keeps_the_column():
+    _, answers = suggested(applicants(), Question.FAIR)
+    assert answers.asking(Question.BETTER).outcomes == answers.decisions
+    assert answers.asking(Question.BETTER).asking(Question.FAIR) == answers
+
+
+def test_no_model_learns_from_an_identifier_or_an_uncompared_sensitive_column():
+    roles = started(shapes.law_school().assign(id=range(6000)), Question.BETTER).settings.roles
+    assert (roles.protected, set(roles.ignore)) == (("race",), {"id", "male"})
+
+
+@pytest.mark.parametrize("is_default", [False, True])
+@pytest.mark.parametrize("wants_high", [False, True])
+@pytest.mark.parametrize("has_outcomes", [False, True])
+def test_those_on_the_wanted_side_of_a_score_are_the_favoured(is_default, wants_high, has_outcomes):
+    loans = lending(1000)
+    loans = loans.assign(
+        outcome=(loans.pop("repaid") == ("no" if is_default else "yes")).astype(int)
+    )
+    score = Pick("score", True, wants_high=wants_high, cut=OperatingPoint(650))
+    outcomes = Pick("outcome", wanted=("0" if is_default else "1",)) if has_outcomes else None
+    visit = started(loans, Question.FAIR, decisions=score, outcomes=outcomes)
+    audit = jobs_of(visit).column(visit.settings.roles).at(visit.view.column_point("score"))
+    assert audit.favoured.tolist() == ((loans["score"] >= 650) == wants_high).tolist()
+
+
+@pytest.mark.parametrize("wants_high", [False, True])
+def test_a_numeric_outcome_is_cut(wants_high):
+    exam = shapes.exam()
+    marks = Pick("Combine", True, wants_high=wants_high, cut=OperatingPoint(70))
+    visit = started(exam, Question.BETTER, outcomes=marks)
+    overview = jobs_of(visit).overview(visit.settings.roles)
+    assert overview.counts.everyone.favourable_labels().hits == (56 if wants_high else 62)
+    assert overview.outcome.positive_name == "Combine 70 or more"
+
+
+def test_answering_again_keeps_a_filter_and_drops_what_needed_todays_score():
+    score = Pick("score", True, wants_high=True, cut=OperatingPoint(rate=0.6))
+    visit = started(lending(1000), Question.BETTER, decisions=score)
+    visit.assign(keep=(Where("group", ("A", "B")),))
+    visit.adjust(model=ModelKind.ADJUSTED)
+    visit.start(Answers.suggested(visit.table).asking(Question.BETTER))
+    assert (visit.settings.model, visit.view.seeking.is_shown) == (ModelKind.LOGISTIC, False)
+    assert (visit.settings.roles.today, len(visit.settings.roles.keep)) == (None, 1)

@@ -1,0 +1,83 @@
+"""Sentences name outcomes so that they can be read aloud."""
+
+import re
+from datetime import date
+
+import pytest
+
+from fairshift.analyses.review.board import Decision
+from fairshift.api.study import Study
+from fairshift.reporting.text.repeating import command
+from tests import shapes
+from tests.people import applicants, hiring_log, monthly_log, study
+
+BAR = ["--label", "pass_bar", "--positive", 1, "--protected", "race", "--rate", "labels"]
+
+
+def test_a_bare_value_is_named_with_its_column_or_in_the_users_words(run, saved):
+    path = saved(shapes.law_school())
+    plain = run("tradeoff", path, *BAR)
+    called = run("tradeoff", path, *BAR, "--call", "1=a pass", "--call", "0=a fail")
+    assert "“pass_bar = 1”" in " ".join(plain.out.split())
+    assert "“1”" not in plain.out + plain.err
+    assert "“a pass”" in " ".join(called.out.split())
+    assert "pass_bar =" not in called.out + called.err
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"), [("2=top", "no value “2”"), ("1", "VALUE=WORDS"), ("1= ", "some words")]
+)
+def test_a_bad_name_is_refused(run, saved, call, cause):
+    ran = run("tradeoff", saved(shapes.law_school()), *BAR, "--call", call)
+    assert (ran.status, cause in ran.err) == (2, True)
+
+
+def test_names_change_no_decision_and_no_pins_key():
+    people = applicants()
+    plain, called = (
+        study(people, call=call).tradeoff().at(point=5) for call in (None, {"yes": "an offer"})
+    )
+    assert called.predict(people).equals(plain.predict(people))
+    assert called.review().lead.rows_key == plain.review().lead.rows_key
+    assert "--call 'yes=an offer'" in command(called.review().lead)
+
+
+def test_the_labels_words_do_not_name_another_columns_values():
+    log = hiring_log()
+    named = Study(
+        log,
+        label="previously_rejected",
+        positive=1,
+        favourable=0,
+        protected="sex",
+        call={1: "turned down before"},
+    )
+    assert "get “selected = 1”" in repr(named.audit(prediction="selected", favoured=1))
+
+
+def test_a_far_out_value_is_rounded():
+    people = applicants().assign(years=lambda rows: rows["years"] / 100)
+    people.loc[7, "years"] = 55.7305697651015
+    assert "has 55.73 in row" in " ".join(map(str, study(people).tradeoff().notices))
+
+
+def test_an_audits_report_speaks_of_no_model_and_no_choice():
+    report = Study(hiring_log(), protected="sex").audit(prediction="selected").html().decode()
+    words = report[report.index("<body>") : report.index("<script>")]
+    assert "Fairness audit" in words
+    assert not re.search("undefined|[Cc]hosen|nconstrained|Accuracy|The decision<", words)
+
+
+def test_another_choice_gets_its_own_date():
+    first = Decision(reason="why").choosing("One", date(2024, 1, 5))
+    assert first.choosing("Two", date(2024, 3, 1)) == Decision(
+        "Two", "why", decided_on=date(2024, 3, 1)
+    )
+    assert first.choosing(None, date(2024, 3, 1)).decided_on is None
+
+
+def test_a_month_that_has_barely_begun_does_not_hide_the_last_full_one():
+    log = monthly_log(4).assign(month=lambda rows: rows["date"].dt.month).head(6010)
+    log.loc[(log["month"] == 3) & (log["group"] == "B"), "score"] -= 0.2
+    result = Study(log, protected="group").monitor(score="score", threshold=0.5, period="month")
+    assert "month 4 has only 10 people. In month 3, “group B”" in repr(result)
