@@ -207,7 +207,7 @@ def test_a_report_holds_no_individuals_row(run, saved, tmp_path):
 def test_the_report_says_what_was_decided(visit):
     html = report_bytes(visit.review).decode()
     assert all(text in html for text in ("Fairer", "Triage", "The board", visit.table.digest))
-    recall = (last := visit.review.pins[-1].record).counts().estimate(Metric.RECALL).value
+    recall = (last := visit.review.lead).counts().estimate(Metric.RECALL).value
     assert f"“{last.name}” finds {100 * recall:.0f}" in html
 
 

@@ -16,6 +16,7 @@ from fairshift.analyses.settings import Settings
 from fairshift.analyses.view_state import ViewState
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.models.search import Goal
+from fairshift.reporting.report.render import report_bytes
 from fairshift.storage.v2 import study as v2
 from fairshift.tables.roles import Roles
 from fairshift_dashboard import saving
@@ -77,6 +78,35 @@ def test_a_version_2_study_opens_whole():
     )
     points = [pin.record.settings.operating_point for pin in visit.review.pins]
     assert points == [OperatingPoint(rate="labels", costs=Costs(1, 5)), OperatingPoint(places=60)]
+
+
+def test_a_version_2_study_of_todays_process_opens_whole():
+    data = (KEPT / "today-v2.fairshift").read_bytes()
+    saving.reopen(visit := Visit(), data)
+    now, then = (
+        json.loads(each)["content"] for each in (saving.saved(visit, with_data=True), data)
+    )
+    assert holds(now, then)
+    roles, decision = visit.settings.roles, visit.review.decision
+    assert (roles.today.threshold, roles.weight, len(visit.log_files)) == (620, "weight", 1)
+    assert str(decision.decided_on) == "2024-05-17"
+    report = report_bytes(visit.review).decode()
+    assert all(words in report for words in ("get “a loan”", "2024-05-17", "Try another setting"))
+
+
+def test_a_version_2_adjusted_model_decides_as_it_did():
+    model, rows = load_model(KEPT / "adjusted-v2.json"), pd.read_csv(KEPT / "adjusted-rows-v2.csv")
+    np.testing.assert_allclose(model.scores(rows), rows["chance"], atol=1e-12)
+    assert (
+        model.reasons(rows, 1).iloc[:, 0].fillna("").tolist() == rows["reason"].fillna("").tolist()
+    )
+
+
+def test_a_version_2_link_opens_at_its_settings():
+    saving.follow_link(visit := Visit(), json.loads((KEPT / "link-v2.json").read_text()))
+    settings = visit.settings
+    assert (visit.source.key, settings.model, visit.view.target) == ("compas", "adjusted", 0.9)
+    assert settings.operating_point == OperatingPoint(rate=0.6, costs=Costs(1, 4))
 
 
 def test_a_version_1_link_opens_at_its_settings():
