@@ -49,7 +49,7 @@ def exam():
         {
             "Race": log["group"],
             "Combine": 60 + 15 * passed + np.arange(118) / 20,
-            "Promoted": passed,
+            "Promoted": 2 * passed - 1,
         }
     )
 

@@ -144,22 +144,29 @@ class Visit(Choices):
         if upload.problem:
             return
         own, table = self.own, upload.table
-        if own is not self or self.is_asking or set(self.table.columns) != set(table.columns):
+        is_unanswered = self.is_asking and not (self.settings.roles.label or self.standing_audited)
+        if own is not self or is_unanswered or set(self.table.columns) != set(table.columns):
             roles = Roles(ignore=identifiers(table))
             self.become(Visit(upload, Settings(roles), upload=upload, is_asking=True))
             return
         before = self.settings.roles
         roles = before.among_values_of(table)
+        view = replace(self.view, point=None, has_searched=False, period=None)
         kept = Visit(
-            upload, replace(self.settings, roles=roles), upload=upload, new_upload=self.new_upload
+            upload,
+            replace(self.settings, roles=roles),
+            view,
+            upload=upload,
+            new_upload=self.new_upload,
         )
         remarks = tuple(carried_roles(before, roles))
         self.become(replace(kept, standing_audited=self.standing_audited, remarks=remarks))
 
-    def ask(self, question: Question | None) -> None:
-        """Open the guided start at this question, with any answers that were given before."""
-        self.answers = (self.answers or Answers.suggested(self.table)).asking(question)
-        self.is_asking = True
+    def ask(self, question: Question | None = None) -> None:
+        """Open the guided start at this question, with what is set already as its answers."""
+        if self.answers is None or not self.is_asking:
+            self.answers = Answers.resumed(self.table, self.settings.roles, self.view)
+        self.answers, self.is_asking = self.answers.asking(question), True
 
     def start(self, answers: Answers) -> None:
         roles, self.view = answers.applied(self.table, self.settings.roles, self.view)

@@ -11,6 +11,7 @@ from fairshift.api.study import Study
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.exact import exact_p, holm
+from fairshift.metrics.gaps import GroupRates
 from fairshift.metrics.rates import Rate
 from fairshift.metrics.tally import Tally
 from fairshift.tables.groups import GroupRules
@@ -161,3 +162,21 @@ def test_like_with_like_on_several_columns_at_once(run, saved, tmp_path):
     assert one["high"] < -0.05 < both["low"] < 0 < both["high"]
     assert "no gap between" in run("audit", path, *LOG, *flags).out.splitlines()[0]
     assert "no gap between" in (tmp_path / "r").read_text().split('class="page"')[0]
+
+
+@pytest.mark.parametrize(("women", "men"), [((26, 70), (48, 62)), ((185, 500), (31, 40))])
+def test_beyond_chance_the_largest_group_cannot_hide_that_it_is_behind(women, men):
+    log = Study(decided(women=women, men=men), protected="group")
+    found = log.audit(
+        prediction="decision", favoured="hired", min_impact_ratio=0.8, beyond_chance=True
+    )
+    assert found.scorecard.impact_ratio == pytest.approx(women[0] / women[1] / (men[0] / men[1]))
+    assert found.meets_target is False
+
+
+def test_beyond_chance_a_table_of_only_small_groups_seldom_fails_by_luck():
+    rng, failed = np.random.default_rng(0), 0
+    for sizes in rng.integers(40, 99, (500, 8)):
+        rate = Rate(rng.binomial(sizes, 0.3), sizes)
+        failed += GroupRates(rate, np.ones(8, bool), True, None, True).is_surely_below.any()
+    assert failed / 500 <= 0.06

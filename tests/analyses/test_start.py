@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from fairshift.analyses.start import Answers, Pick, Question
+from fairshift.analyses.picks import Pick
+from fairshift.analyses.start import Answers, Question
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError
 from fairshift.options import ModelKind
@@ -14,7 +15,7 @@ from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 from tests import shapes
 from tests.people import applicants, hiring_log, lending
-from tests.visits import jobs_of
+from tests.visits import jobs_of, shown, text
 
 
 def suggested(frame, question):
@@ -93,3 +94,53 @@ def test_answering_again_keeps_a_filter_and_drops_what_needed_todays_score():
     visit.start(Answers.suggested(visit.table).asking(Question.BETTER))
     assert (visit.settings.model, visit.view.seeking.is_shown) == (ModelKind.LOGISTIC, False)
     assert (visit.settings.roles.today, len(visit.settings.roles.keep)) == (None, 1)
+
+
+def test_an_outcome_never_passes_for_the_decision():
+    table, answers = suggested(lending(300), Question.FAIR)
+    assert (answers.decisions, answers.outcomes.column) == (None, "repaid")
+    assert answers.picking(table, "repaid", as_outcome=False).outcomes is None
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"decisions": Pick("score", True, wants_high=False, cut=OperatingPoint(rate=0.6))},
+        {"outcomes": Pick("repaid", wanted=("no",), words="a write-off")},
+        {"outcomes": Pick("debt", True, wants_high=False, cut=OperatingPoint(0.5))},
+    ],
+)
+def test_the_guide_reopens_on_what_is_set_and_changes_none_of_it(changes):
+    visit = started(lending(500), Question.BETTER, **changes)
+    visit.take_roles(visit.settings.roles.protecting(["group", "postcode"]))
+    before = visit.settings
+    visit.ask(Question.BETTER)
+    assert all(getattr(visit.answers, name) == pick for name, pick in changes.items())
+    visit.start(visit.answers)
+    assert visit.settings == before
+
+
+def test_a_second_file_keeps_the_audits_threshold():
+    score = Pick("score", True, wants_high=True, cut=OperatingPoint(650))
+    visit = started(lending(300), Question.FAIR, decisions=score, within=("debt",))
+    visit.open_upload(Upload("next.csv", lending(300, 1).to_csv(index=False).encode()))
+    assert (visit.view.column_point("score").threshold, visit.view.within) == (650, ("debt",))
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"period": "test score"}, "too many values for each to be a period"),
+        ({"period": "hired"}, "chosen twice"),
+        ({"decisions": Pick("years", wanted=("8",))}, "over 100 values"),
+    ],
+)
+def test_a_senseless_column_is_refused(changes, cause):
+    with pytest.raises(InputError, match=cause):
+        started(applicants(), Question.CHANGED, **changes)
+
+
+def test_the_trade_off_asks_whom_to_compare_even_with_a_new_population():
+    visit = started(applicants(), Question.HOLDS, compared=())
+    visit.open_new(None, Where("team", ("sales",)))
+    assert "needs to know whom to compare" in text(shown(visit))

@@ -44,7 +44,7 @@ def test_a_reports_slider_reads_as_the_dashboards(page, new_page, url, saved):
         expect(ring).not_to_have_attribute("cx", was)
     report.get_by_role("button", name="Back to the pinned").click()
     assert report.locator(FIGURES).all_inner_texts() == pinned
-    expect(report.locator(".fs-headline")).to_contain_text(f"“!{ODD}” to")
+    expect(report.locator(".fs-headline")).to_contain_text(f"“!{ODD}” for")
     assert report.locator("b:text-is('x'), img").count() == 0
     report.emulate_media(media="print")
     expect(report.get_by_role("slider")).to_be_hidden()

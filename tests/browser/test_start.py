@@ -30,10 +30,10 @@ CASES = {
     "mortgages": (
         BETTER,
         {"Which column is the outcome?": "high_priced", OUTCOME: "0"},
-        r"gives “high_priced = 0” to \d+ in 100 of “(black|white|asian)”",
+        r"predicts “high_priced = 0” for \d+ in 100 of “(black|white|asian)”",
     ),
-    "law_school": (BETTER, {}, r"gives “pass_bar = 1” to \d+ in 100 of “Non-White”"),
-    "bank": (BETTER, {OUTCOME: "yes"}, r"gives “y = yes” to \d+ in 100 of “age: "),
+    "law_school": (BETTER, {}, r"predicts “pass_bar = 1” for \d+ in 100 of “Non-White”"),
+    "bank": (BETTER, {OUTCOME: "yes"}, r"predicts “y = yes” for \d+ in 100 of “age: "),
     "berkeley_counts": (
         FAIR,
         {"Only among people with the same…": "Dept"},
@@ -100,7 +100,7 @@ def test_a_missing_answer_is_named_and_a_change_of_mind_loses_nothing(page, url,
     go_to(page, "Trade-off")
     click(page, "Choose that column")
     answer(page, BETTER)
-    expect(page.locator(".fs-headline")).to_contain_text("our model gives “a raise”")
+    expect(page.locator(".fs-headline")).to_contain_text("our model predicts “a raise”")
 
 
 def test_another_positive_value_leaves_what_people_want_alone(page, url, saved):

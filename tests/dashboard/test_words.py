@@ -3,13 +3,14 @@
 import re
 from datetime import date
 
+import numpy as np
 import pytest
 
 from fairshift.analyses.review.board import Decision
 from fairshift.api.study import Study
 from fairshift.reporting.text.repeating import command
 from tests import shapes
-from tests.people import applicants, hiring_log, monthly_log, study
+from tests.people import applicants, hiring_log, lending, monthly_log, study
 
 BAR = ["--label", "pass_bar", "--positive", 1, "--protected", "race", "--rate", "labels"]
 
@@ -73,6 +74,8 @@ def test_another_choice_gets_its_own_date():
     assert first.choosing("Two", date(2024, 3, 1)) == Decision(
         "Two", "why", decided_on=date(2024, 3, 1)
     )
+    typed = Decision(decided_on=date(2023, 2, 2))
+    assert typed.choosing("One", date(2024, 3, 1)).decided_on == date(2023, 2, 2)
     assert first.choosing(None, date(2024, 3, 1)).decided_on is None
 
 
@@ -81,3 +84,29 @@ def test_a_month_that_has_barely_begun_does_not_hide_the_last_full_one():
     log.loc[(log["month"] == 3) & (log["group"] == "B"), "score"] -= 0.2
     result = Study(log, protected="group").monitor(score="score", threshold=0.5, period="month")
     assert "month 4 has only 10 people. In month 3, “group B”" in repr(result)
+
+
+def test_a_decision_and_a_cut_can_be_named_and_a_model_gives_what_today_gives():
+    loans = lending(1500)
+    loans["decision"] = np.where(loans.pop("score") > 620, "approved", "denied")
+    named = Study(
+        loans,
+        label="debt",
+        positive="<0",
+        protected="group",
+        call={"approved": "a loan", "<0": "solvent"},
+    )
+    report = named.tradeoff(today="decision", favoured="approved").at(point=9).html().decode()
+    assert all(words in report for words in ("get “a loan”", "turn out “solvent”"))
+
+
+def test_a_report_says_that_people_are_weighted():
+    log = hiring_log().assign(w=1 + np.arange(500) % 4)
+    report = Study(log, protected="sex", weight="w").audit(prediction="selected").html().decode()
+    assert "weighted by “w”" in report.split("</section>")[0]
+
+
+def test_lessons_leave_someone_elses_page_alone(run, tmp_path):
+    (tmp_path / "index.html").write_text("my course")
+    assert run("lessons", "--out", tmp_path).status == 2
+    assert (tmp_path / "index.html").read_text() == "my course"

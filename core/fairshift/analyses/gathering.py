@@ -17,12 +17,19 @@ from fairshift.tables.amounts import likely_count, read_amounts
 from fairshift.tables.decisions import outcome_without_label, read_scores
 from fairshift.tables.derived import birth_columns, with_derived
 from fairshift.tables.label_cut import LabelCut
-from fairshift.tables.labels import UNKNOWN, check_same_labels, read_labels
+from fairshift.tables.labels import (
+    UNKNOWN,
+    Call,
+    Outcome,
+    check_same_labels,
+    matching_value,
+    read_labels,
+)
 from fairshift.tables.protected import read_attributes
 from fairshift.tables.roles import Roles
 from fairshift.tables.spelling import matching_name
 from fairshift.tables.stacking import stack
-from fairshift.tables.table import Table
+from fairshift.tables.table import Table, as_categories
 
 
 def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
@@ -60,6 +67,9 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
             "label can only be audited.",
             "label",
         )
+    roles = replace(
+        roles, calls=tuple(_placed(call, table, roles, outcome) for call in roles.calls)
+    )
     ages = birth_columns(sources.table, roles)
     attributes, on_groups = read_attributes(table, given, sampling.counts, ages)
     return Cohort(
@@ -75,6 +85,19 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
         table.readings,
         roles.kinds(table, table.columns),
     )
+
+
+def _placed(call: Call, table: Table, roles: Roles, outcome: Outcome) -> Call:
+    """A value that the label lacks may be the label's cut, or one of the user's own decisions."""
+    own = roles.today or roles.audited
+    if call.column or matching_value(call.value, (*outcome.positive, *outcome.negative)):
+        return call
+    if call.value in roles.positive:
+        return replace(call, value=outcome.positive[0])
+    if own and not own.is_score:
+        decisions = list(as_categories(table.frame[own.column]).categories)
+        return replace(call, column=own.column) if matching_value(call.value, decisions) else call
+    return call
 
 
 def gather_to_fit(sources: Sources, settings: Settings) -> Cohort:

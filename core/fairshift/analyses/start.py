@@ -4,13 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from fairshift.analyses.overview import commonest_values
+from fairshift.analyses.picks import (
+    Pick,
+    decisions_pick,
+    outcomes_pick,
+    with_decisions,
+    with_outcomes,
+)
 from fairshift.analyses.view_state import ViewState
-from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError, quoted
 from fairshift.tables.amounts import likely_count
 from fairshift.tables.columns import Kind
-from fairshift.tables.decisions import label_sides
 from fairshift.tables.evidence import (
     identifiers,
     likely_decisions,
@@ -20,14 +24,9 @@ from fairshift.tables.evidence import (
     sensitive_columns,
     spread_attributes,
 )
-from fairshift.tables.guessing import guess_favoured, with_label
-from fairshift.tables.label_cut import LabelCut
-from fairshift.tables.labels import label_values
-from fairshift.tables.role_parts import AuditedColumn, OneHot, Today
-from fairshift.tables.roles import FEW_NUMBERS, Roles
+from fairshift.tables.role_parts import OneHot
+from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table
-
-_MOST_DECISIONS = 4  # a numeric column with more values holds scores
 
 
 class Question(StrEnum):
@@ -43,40 +42,11 @@ class Question(StrEnum):
 
 
 @dataclass(frozen=True)
-class Pick:
-    """A column, and what a person wants of it: some values or, on a scale, one side of a `cut`."""
-
-    column: str
-    is_scale: bool = False
-    wanted: tuple[str, ...] = ()
-    wants_high: bool | None = None
-    cut: OperatingPoint = field(default_factory=OperatingPoint)
-    words: str = ""
-
-    @classmethod
-    def of(cls, table: Table, column: str | None, *, as_outcome: bool) -> "Pick | None":
-        if column is None:
-            return None
-        most = FEW_NUMBERS if as_outcome else _MOST_DECISIONS
-        if table.kinds[column] is Kind.NUMBER and table.frame[column].nunique() > most:
-            return cls(column, is_scale=True)
-        return cls(column, wanted=guess_favoured(table, column))
-
-    def check(self, table: Table) -> None:
-        name = quoted(self.column)
-        if not self.is_scale:
-            values = set(commonest_values(table, self.column))
-            if not self.wanted or (len(values) > 1 and values <= set(self.wanted)):
-                raise InputError(f"Say which value of {name} a person wants: some, but not all.")
-        elif self.wants_high is None:
-            raise InputError(f"Say whether a person wants {name} to be high or low.")
-        elif not self.cut.has_rule:
-            raise InputError(f"Say where {name} is cut, between what is wanted and what is not.")
-
-
-@dataclass(frozen=True)
 class Answers:
-    """`compared` may name one of the table's `spread` attributes."""
+    """`compared` may name one of the table's `spread` attributes.
+
+    The `outcomes` are the table's past decisions if `is_borrowed`.
+    """
 
     question: Question | None = None
     decisions: Pick | None = None
@@ -88,6 +58,26 @@ class Answers:
     may_count: str | None = None
     is_counted: bool = True
     unlearnt: tuple[str, ...] = ()
+    is_borrowed: bool = False
+
+    @classmethod
+    def resumed(cls, table: Table, roles: Roles, view: ViewState) -> "Answers":
+        """What is set already or, if nothing is, what is suggested."""
+        first, column = cls.suggested(table), roles.today or roles.audited
+        if roles.label is None and column is None:
+            return replace(first, compared=roles.protected or first.compared)
+        return replace(
+            first,
+            decisions=decisions_pick(table, roles, view),
+            outcomes=outcomes_pick(table, roles),
+            compared=roles.protected,
+            spread={**first.spread, **{each.name: each for each in roles.one_hot}},
+            within=view.within,
+            period=view.monitoring.period or first.period,
+            may_count=roles.count or first.may_count,
+            is_counted=roles.count is not None,
+            unlearnt=tuple(filter(None, [column.column if column else None, roles.label])),
+        )
 
     @classmethod
     def suggested(cls, table: Table) -> "Answers":
@@ -105,19 +95,31 @@ class Answers:
         )
 
     def asking(self, question: Question | None) -> "Answers":
-        """A lone column of results is the decisions or the outcomes, as the question needs."""
-        lone = None if self.decisions and self.outcomes else self.decisions or self.outcomes
-        if question is None or lone is None or lone.is_scale:
-            return replace(self, question=question)
-        if question.is_about_decisions:
-            return replace(self, question=question, decisions=lone, outcomes=None)
-        return replace(self, question=question, decisions=None, outcomes=lone)
+        """With no outcomes, past decisions stand in for them. Outcomes never pass for decisions."""
+        asked = replace(self, question=question)
+        if question is None:
+            return asked
+        if question.is_about_decisions and self.is_borrowed and not self.decisions:
+            return replace(asked, decisions=self.outcomes, outcomes=None, is_borrowed=False)
+        can_lend = self.decisions and not (self.decisions.is_scale or self.outcomes)
+        if can_lend and not question.is_about_decisions:
+            return replace(asked, decisions=None, outcomes=self.decisions, is_borrowed=True)
+        return asked
+
+    def picking(self, table: Table, column: str | None, *, as_outcome: bool) -> "Answers":
+        """A column has one part, so it leaves the other."""
+        other = self.decisions if as_outcome else self.outcomes
+        other = None if other and other.column == column else other
+        pick = Pick.of(table, column, as_outcome=as_outcome)
+        decisions, outcomes = (other, pick) if as_outcome else (pick, other)
+        return replace(self, decisions=decisions, outcomes=outcomes, is_borrowed=False)
 
     @property
     def ignored(self) -> tuple[str, ...]:
         """Of the columns that no model should learn from, those that have no other role."""
         taken = {*self.compared, *(p.column for p in (self.decisions, self.outcomes) if p)}
-        taken |= {c for each in self._one_hot for c in each.columns} | {self.may_count or ""}
+        taken |= {c for each in self._one_hot for c in each.columns}
+        taken |= {self.may_count or ""}
         return tuple(column for column in self.unlearnt if column not in taken)
 
     @property
@@ -134,6 +136,8 @@ class Answers:
         if not question.is_about_decisions and self.outcomes is None:
             raise InputError("Choose the column of outcomes, which our model learns from.")
         columns = [*(pick.column for pick in picks), *self.compared]
+        columns += self.within if question is Question.FAIR else []
+        columns += [self.period] if question is Question.CHANGED and self.period else []
         if twice := [column for column in columns if columns.count(column) > 1]:
             raise InputError(f"{quoted(twice[0])} is chosen twice. Give it one part.")
         for pick in picks:
@@ -142,21 +146,23 @@ class Answers:
             raise InputError("Choose whom to compare, such as by sex or by age.")
         if question is Question.CHANGED and self.period is None:
             raise InputError("Choose the column that says when each decision was made.")
+        if question is Question.CHANGED and self.period:
+            _check_period(table, self.period)
 
     def applied(self, table: Table, roles: Roles, view: ViewState) -> tuple[Roles, ViewState]:
         """What was not asked about, such as a filter, stays as it is in `roles`."""
         self.check(table)
         roles = replace(roles.protecting(self.compared), one_hot=self._one_hot, today=None)
-        roles = _with_outcomes(table, replace(roles, audited=None), self.outcomes)
+        roles = with_outcomes(table, replace(roles, audited=None), self.outcomes)
         roles = replace(roles, ignore=tuple(dict.fromkeys((*roles.ignore, *self.ignored))))
         if self.may_count:
             roles = replace(roles, count=self.may_count if self.is_counted else None)
         if (pick := self.decisions) is not None:
-            roles = _with_decisions(table, roles, pick)
+            roles = with_decisions(table, roles, pick)
             view = view.with_column_point(pick.column, pick.cut)
         for pick in filter(None, (self.decisions, self.outcomes)):
             if pick.wanted:
-                roles = roles.calling(pick.column, pick.wanted[0], pick.words)
+                roles = roles.calling(pick.column, pick.wanted, pick.words)
         period = self.period if self.question is Question.CHANGED else view.monitoring.period
         return roles.spelt_for(table), replace(
             view,
@@ -167,25 +173,9 @@ class Answers:
         )
 
 
-def _with_outcomes(table: Table, roles: Roles, pick: Pick | None) -> Roles:
-    roles = with_label(table, roles, pick.column if pick else None)
-    if pick is None:
-        return roles
-    if pick.is_scale:
-        cut = LabelCut(">=", pick.cut.threshold or 0)
-        favourable = None if pick.wants_high else cut.names[0]
-        return replace(roles, positive=(str(cut),), favourable=favourable)
-    others = set(label_values(table.frame[pick.column])) - set(pick.wanted)
-    if set(roles.positive) == others:  # it detects what people do not want, such as a default
-        return replace(roles, favourable=pick.wanted[0])
-    return replace(roles, positive=pick.wanted, favourable=None)
-
-
-def _with_decisions(table: Table, roles: Roles, pick: Pick) -> Roles:
-    outcome = label_sides(table, roles)
-    wants_positive = outcome is None or outcome.favourable_is_positive
-    is_low = pick.is_scale and pick.wants_high != wants_positive
-    column = AuditedColumn(pick.column, pick.is_scale, is_low, pick.wanted)
-    rate = pick.cut.rate if isinstance(pick.cut.rate, float) else None
-    today = Today(**vars(column), threshold=pick.cut.threshold, rate=rate) if outcome else None
-    return replace(roles, audited=column, today=today)
+def _check_period(table: Table, column: str) -> None:
+    if table.kinds[column] is not Kind.DATE and table.frame[column].nunique() > len(table) / 5:
+        raise InputError(
+            f"{quoted(column)} has too many values for each to be a period. Choose a column of "
+            "dates, months or years."
+        )

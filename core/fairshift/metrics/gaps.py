@@ -71,8 +71,36 @@ class GroupRates:
         value = np.nan_to_num(self.rate.value, nan=-1)
         if not self.beyond_chance:
             return (value + 2 * self._large + 4 * self.known).argmax(axis=-1, keepdims=True)
-        best = (value + 3 * self.is_steady).argmax(axis=-1, keepdims=True)
-        return np.where(self.is_steady.any(axis=-1, keepdims=True), best, self.largest)
+        # Against a large group that is itself behind, every ratio would pass.
+        best = (value + 3 * self._may_be_reference).argmax(axis=-1, keepdims=True)
+        is_ahead = self._surely_ahead_of(best)
+        ahead = np.where(is_ahead, self.rate.estimate().low, -1).argmax(axis=-1, keepdims=True)
+        return np.where(is_ahead.any(axis=-1, keepdims=True), ahead, best)
+
+    @cached_property
+    def _may_be_reference(self) -> Mask:
+        """Beyond chance: the steady groups or, with none, those near the largest in size."""
+        people = self.rate.people * self.known
+        is_near = self.present & (2 * people >= people.max(axis=-1, keepdims=True))
+        return np.where(self.is_steady.any(axis=-1, keepdims=True), self.is_steady, is_near)
+
+    def _surely_ahead_of(self, group: Ints) -> Mask:
+        other, rest = self._rate_of(group), self.present & ~self._may_be_reference
+        ahead = rest & (self.rate.value > other.value)
+        # Only those ahead are tested, but any of the rest might have been.
+        sizes = [each.sum(axis=-1, keepdims=True) for each in (rest, ahead)]
+        return self._differs(ahead, other, sizes[0] / np.maximum(sizes[1], 1))
+
+    def _rate_of(self, group: Ints) -> Rate:
+        known = self.known[group]
+        return self.rate.mapped(lambda part: np.take_along_axis(part, group, -1) * known)
+
+    def _differs(self, tested: Mask, other: Rate, chances: Floats | float = 1) -> Mask:
+        """By the exact test, after Holm, if `other` was picked as the best of so many `chances`."""
+        p = np.full(tested.shape, np.nan)
+        others = other.mapped(lambda part: np.broadcast_to(part, p.shape))
+        p[tested] = exact_p(self.rate[tested], others[tested])
+        return holm(p) * chances < ALPHA
 
     @cached_property
     def is_reference(self) -> Mask:
@@ -80,8 +108,7 @@ class GroupRates:
 
     @cached_property
     def reference_rate(self) -> Rate:
-        known = self.known[self.reference]
-        return self.rate.mapped(lambda part: np.take_along_axis(part, self.reference, -1) * known)
+        return self._rate_of(self.reference)
 
     @cached_property
     def is_unsteady_pair(self) -> Mask:
@@ -91,10 +118,12 @@ class GroupRates:
     @cached_property
     def is_surely_below(self) -> Mask:
         """Of the unsteady pairs, those below the reference by the exact test, after Holm."""
-        tested, p = self.is_unsteady_pair, np.full(self.present.shape, np.nan)
-        reference = self.reference_rate.mapped(lambda part: np.broadcast_to(part, p.shape))
-        p[tested] = exact_p(self.rate[tested], reference[tested])
-        return (holm(p) < ALPHA) & (self.rate.value < reference.value)
+        chances: Floats | float = 1
+        if self.beyond_chance and self.chosen is None:  # k groups have k/2 times as many pairs
+            small = self._may_be_reference & ~self.is_steady
+            chances = np.maximum(small.sum(axis=-1, keepdims=True) / 2, 1)
+        differs = self._differs(self.is_unsteady_pair, self.reference_rate, chances)
+        return differs & (self.rate.value < self.reference_rate.value)
 
     @cached_property
     def in_headline(self) -> Mask:

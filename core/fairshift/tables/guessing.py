@@ -69,7 +69,7 @@ def guess_audited(
 def guess_favoured(table: Table, column: str) -> tuple[str, ...]:
     """The values that people want, if the values or the column's name say so."""
     values = list(as_categories(table.frame[column]).remove_unused_categories().categories[:11])
-    if is_yes_no(values):
+    if is_yes_no(values) or values == ["-1", "1"]:
         return tuple(v for v in values if tone(column) == (1 if truth_key(v) == "1" else -1))
     wanted = [value for value in values if tone(value) > 0]
     if not wanted and len(values) == 2:

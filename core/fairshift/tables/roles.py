@@ -127,10 +127,12 @@ class Roles:
         chosen = [] if group is None else [Reference(column, group)]
         return replace(self, references=(*others, *chosen))
 
-    def calling(self, column: str, value: str, words: str) -> "Roles":
-        """With no words, the value goes back to its own name."""
-        others = (c for c in self.calls if (c.column or self.label, c.value) != (column, value))
-        chosen = [Call(value, words.strip(), column)] if words.strip() else []
+    def calling(self, column: str, side: Sequence[str], words: str) -> "Roles":
+        """With no words, these values go back to their own names."""
+        others = (
+            c for c in self.calls if (c.column or self.label) != column or c.value not in side
+        )
+        chosen = [Call(side[0], words.strip(), column)] if words.strip() else []
         return replace(self, calls=(*others, *chosen))
 
     def among_values_of(self, table: Table) -> "Roles":

@@ -19,6 +19,7 @@ from fairshift.storage.writing import write_whole
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.lesson import built
 
+_OUR_TITLE = b"fairshift</title>"
 _PAGES = TEMPLATES.overlay(loader=FileSystemLoader([Path(__file__).parent, FOLDER]))
 
 
@@ -46,10 +47,16 @@ def lesson_files() -> Iterator[tuple[str, bytes]]:
 
 
 def write_lessons(folder: Path) -> None:
+    index = folder / "index.html"
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        is_anothers = index.is_file() and _OUR_TITLE not in index.read_bytes()
     except OSError as error:
         raise InputError(
             f"Cannot make the folder {quoted(folder, 200)}: {error.strerror}. Check the path."
         ) from None
+    if is_anothers:
+        raise InputError(
+            f"{quoted(index, 200)} is there already, and is not ours. Choose a folder of their own."
+        )
     write_whole({folder / name: data for name, data in lesson_files()})

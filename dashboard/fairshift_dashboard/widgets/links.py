@@ -72,3 +72,11 @@ def asks_for_outcomes(visit: Visit, question: Question) -> bool:
     prose.say("Past decisions will do, but the model then learns to repeat them.")
     st.button("Choose that column", type="primary", on_click=visit.ask, args=[question])
     return True
+
+
+def asks_for_groups(visit: Visit) -> bool:
+    if not visit.settings.roles.protected:
+        table_line(visit)
+        prose.headline("This page compares groups, and so needs to know whom to compare.")
+        page_link("data", "Choose a protected attribute")
+    return not visit.settings.roles.protected

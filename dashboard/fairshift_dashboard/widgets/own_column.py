@@ -112,8 +112,12 @@ def cut_controls(
     }
     for label, (now, stated) in list(ways.items())[: 1 + by_share]:
         shown = "" if now is None else f"{now:.10g}"
+        meaning = "A value at the threshold counts as high." if label == "Threshold" else None
         st.text_input(
-            label, width=150, **bound(f"{key} {label}", shown, partial(typed, stated), in_view=True)
+            label,
+            width=150,
+            help=meaning,
+            **bound(f"{key} {label}", shown, partial(typed, stated), in_view=True),
         )
     for label in ways:
         show_refusal(f"{key} {label}")

@@ -39,8 +39,9 @@ class Decision:
     decided_on: date | None = None
 
     def choosing(self, name: str | None, today: date) -> "Decision":
-        """Another choice is another decision, with its own date."""
-        return replace(self, chosen=name, decided_on=today if name else None)
+        """Another choice is another decision, with its own date. One typed beforehand stays."""
+        typed = None if self.chosen else self.decided_on
+        return replace(self, chosen=name, decided_on=(typed or today) if name else None)
 
 
 @dataclass(frozen=True)
@@ -98,25 +99,28 @@ class Review:
         return replace(self, pins=(*self.pins, pin))
 
     def without(self, name: str) -> "Review":
-        chosen = None if self.decision.chosen == name else self.decision.chosen
+        decision = self.decision
+        if decision.chosen == name:
+            decision = replace(decision, chosen=None, decided_on=None)
         kept = tuple(pin for pin in self.pins if pin.record.name != name)
         findings = tuple(each for each in self.findings if each.title != search_title(name))
-        return replace(
-            self, pins=kept, decision=replace(self.decision, chosen=chosen), findings=findings
-        )
+        return replace(self, pins=kept, decision=decision, findings=findings)
 
     def with_pin_from(self, name: str, earlier: "Review") -> "Review":
         """Put back a pin that was removed, with its search and any decision for it."""
         pin = earlier.named(name)
         if pin is None or self.named(name) or len(self.pins) >= MAX_PINS:
             return self
-        at, chosen = earlier.pins.index(pin), self.decision.chosen or earlier.decision.chosen
+        at, last = (
+            earlier.pins.index(pin),
+            self.decision if self.decision.chosen else earlier.decision,
+        )
         searches = (each for each in earlier.findings if each.title == search_title(name))
         pins = (*self.pins[:at], pin, *self.pins[at:])
         return replace(
             self,
             pins=pins,
-            decision=replace(self.decision, chosen=chosen),
+            decision=replace(self.decision, chosen=last.chosen, decided_on=last.decided_on),
             findings=(*self.findings, *searches),
         )
 

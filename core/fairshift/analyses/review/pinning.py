@@ -23,7 +23,7 @@ from fairshift.models.exported import ExportedModel
 from fairshift.models.scored_path import ScoredPath
 from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.notices import InputError, Notice
-from fairshift.tables.decisions import read_scores
+from fairshift.tables.decisions import decisions_as_named, read_scores
 from fairshift.tables.labels import Outcome
 
 # Other notices can quote a cell, and neither a pin nor a report may hold one.
@@ -96,8 +96,17 @@ def of_model(result: Tradeoff, index: int) -> Candidate:
         index % len(frontier.points),
         result.exported(index),
         tuple((_defined(x), _defined(y)) for x, y in zip(*shown, strict=True)),
+        decided=_todays_words(result),
         path=frontier,
     )
+
+
+def _todays_words(result: Tradeoff) -> Outcome | None:
+    """A model that replaces a column of decisions gives the same things, such as a loan."""
+    cohort, today = result.cohort, result.cohort.roles.today
+    if today is None:
+        return None
+    return decisions_as_named(cohort.frame[today.column], today, cohort.outcome, cohort.roles.calls)
 
 
 def refit_cautions(result: Tradeoff, index: int) -> list[Notice]:

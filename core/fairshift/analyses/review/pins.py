@@ -137,6 +137,11 @@ class PinRecord:
         return self.baseline.roles.today if self.baseline else None
 
     @property
+    def repeats_baseline(self) -> bool:
+        cells = self.joint()[0].sum(axis=0)
+        return not cells[0, 1] + cells[1, 0]
+
+    @property
     def decided(self) -> Outcome:
         return self.own_words or self.outcome
 

@@ -1,7 +1,7 @@
 """A report's first page, which is enough for someone who reads no further."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.reporting.text import formats
 from fairshift.reporting.text import review as words
 from fairshift.reporting.text.comparison import against_target, how_sure
+from fairshift.reporting.text.overview import governing
 
 _AUDITED_GROUPS = 12
 
@@ -33,7 +34,7 @@ class FirstPage:
 
 def is_audit(review: Review) -> bool:
     """Whether it has one column of the user's, and nothing to choose between."""
-    return len(review.pins) == 1 and review.lead.point is None and review.lead.baseline is None
+    return len(review.pins) == 1 and review.lead.point is None and review.lead.repeats_baseline
 
 
 def first_page(review: Review) -> FirstPage:
@@ -43,8 +44,16 @@ def first_page(review: Review) -> FirstPage:
     return FirstPage(
         " ".join([words.headline(review), *lead.notes * is_alone]),
         list(_decision(review)),
-        f"{words.trade(lead)} {words.who_is_found(Panel((lead,)))}" if lead.baseline else "",
-        " ".join([*sure, *lead.notes * (not is_alone)]),
+        f"{words.trade(lead)} {words.who_is_found(Panel((lead,)))}"
+        if lead.baseline and not is_alone
+        else "",
+        " ".join(
+            [
+                *sure,
+                *lead.notes * (not is_alone),
+                governing(replace(lead.settings.roles, today=None, audited=None)),
+            ]
+        ),
         None if is_alone else words.board(Panel((lead,)), _furthest_apart(lead)),
         _groups(counts) if is_alone and counts.breakdowns else [],
         lead.cautions[:2],

@@ -14,7 +14,7 @@ from fairshift.reporting.text.tradeoff import aim
 TODAY = "Today's process"
 _AIMS = {
     Aim.AS_GOOD: "the fairest that seemed to do as well",
-    Aim.TARGET: "the cheapest that met the target",
+    Aim.TARGET: "the cheapest to clear the target on training rows",
     Aim.FAIRER: "the cheapest that was fairer",
 }
 

@@ -76,10 +76,10 @@ def how_sure(counts: Counts, outcome: Outcome) -> str:
     if pair[0].rate >= pair[1].rate:
         return f"No group that can be judged gets {decision} less often than {high}."
     short = round((pair[1].rate - pair[0].rate) * pair[0].people)
+    more = f" At the same rate, {short:,} more of these {pair[0].people:,} people would get it."
     return (
         f"{low} get {decision} {ratio.value:.0%} as often as {high}; allowing for chance, between "
-        f"{ratio.low:.0%} and {ratio.high:.0%}. At the same rate, {short:,} more of these "
-        f"{pair[0].people:,} people would get it."
+        f"{ratio.low:.0%} and {ratio.high:.0%}.{more * bool(short)}"
     )
 
 

@@ -76,6 +76,9 @@ def trade(record: PinRecord) -> str:
     """What is gained and given up, against the baseline."""
     if record.baseline is None:
         return ""
+    if record.repeats_baseline:
+        whose = "today's process" if record.today else "the model with no fairness constraint"
+        return f"It decides exactly as {whose} does."
     now, before = record.counts(), record.counts(of_baseline=True)
     baseline = "today" if record.today else "with no constraint"
     parts, ratios = [], [each.estimate(Metric.IMPACT_RATIO).value for each in (before, now)]

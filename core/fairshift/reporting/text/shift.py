@@ -117,6 +117,13 @@ def _best_method(shift: Shift) -> str:
             f"our old model, which is right for {accuracy} of the new people."
         )
     change = result.changes[Metric.ACCURACY]
+    if change.value < 0 < (found := result.changes[Metric.RECALL].value):
+        positive = quoted(shift.adaptation.cohort.outcome.positive_name)
+        return (
+            f"For our model we recommend “{name}”. It finds {100 * found:.0f} more in 100 of those "
+            f"who turn out {positive}, though it is right for {-100 * change.value:.1f} fewer in "
+            "100 people."
+        )
     gain = f"{abs(100 * change.value):.1f} {'more' if change.value >= 0 else 'fewer'}"
     doubt = ", which could be chance" if change.low <= 0 <= change.high else ""
     losses = [f for f in (Metric.RECALL, Metric.PRECISION) if result.changes[f].high < -_NOTABLE]

@@ -88,7 +88,7 @@ def headline(curve: PathMetrics, at: int) -> str:
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
     who = who_gets(curve.extremes[at], overall)
     decision = quoted(curve.outcome.favourable_name)
-    return f"{_where(curve, at)}, our model gives {decision} to {who}. {price(curve, at)}"
+    return f"{_where(curve, at)}, our model predicts {decision} for {who}. {price(curve, at)}"
 
 
 def price(curve: PathMetrics, at: int) -> str:

@@ -40,7 +40,7 @@ def data_page() -> None:
         roles.label_controls(visit)
         roles.protection_controls(visit)
         if visit.own is visit:
-            st.button("Guide me instead", on_click=setattr, args=[visit, "is_asking", True])
+            st.button("Guide me instead", on_click=visit.ask)
     overview = None
     chosen = visit.settings.roles
     with findings, prose.refusals():

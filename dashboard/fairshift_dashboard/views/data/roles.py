@@ -152,9 +152,9 @@ def codes_control(visit: Visit) -> None:
 
 
 def naming_controls(visit: Visit, outcome: Outcome) -> None:
-    def store(value: str, words: str) -> None:
+    def store(side: tuple[str, ...], words: str) -> None:
         point = visit.view.point  # the models stay as they are
-        visit.take_roles(visit.settings.roles.calling(outcome.column, value, words))
+        visit.take_roles(visit.settings.roles.calling(outcome.column, side, words))
         visit.select(point=point)
 
     plain = replace(outcome, calls=())
@@ -164,7 +164,7 @@ def naming_controls(visit: Visit, outcome: Outcome) -> None:
         ("Call the other outcome", outcome.unfavourable, plain.unfavourable_name),
     )
     for place, (label, side, name) in zip(st.columns(2), sides, strict=True):
-        typed = bound(label, outcome.words_for(side), partial(store, side[0]))
+        typed = bound(label, outcome.words_for(side), partial(store, side))
         place.text_input(label, placeholder=name, max_chars=MOST_LETTERS, **typed)
 
 

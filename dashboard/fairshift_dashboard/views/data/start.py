@@ -8,7 +8,8 @@ from typing import Any
 import streamlit as st
 
 from fairshift.analyses.overview import ColumnSummary, commonest_values, summarise_columns
-from fairshift.analyses.start import Answers, Pick, Question
+from fairshift.analyses.picks import MOST_VALUES, Pick
+from fairshift.analyses.start import Answers, Question
 from fairshift.notices import counted, listed, quoted
 from fairshift.reporting.text import overview as words
 from fairshift_dashboard.keeping import current_visit
@@ -33,14 +34,13 @@ _NEEDS = {
     Question.HOLDS: "Check a model on another region, year or file. It needs outcomes.",
     Question.CHANGED: "Follow your decisions from period to period. It needs dates.",
 }
-_OFFERED_VALUES = 100
 
 
 def start_page() -> None:
     visit = current_visit()
     if visit.answers is None:
-        visit.answers = Answers.suggested(visit.table)
-    answers = visit.answers
+        visit.ask()
+    answers = visit.answers or Answers()
     summaries = remembered(visit, "columns", lambda: summarise_columns(visit.table))
     questions, table = st.columns([7, 4], gap="large")
     with table:
@@ -129,12 +129,16 @@ def _pick_controls(
     def changing(field: str, read: Callable[[Any], Any] = lambda given: given) -> Any:
         def changed(given: Any) -> Pick | None:
             now: Pick | None = getattr(visit.answers, name)
+            if now and now.wanted and field == "wanted":
+                now = replace(now, words="")  # they were another value's
             return now and replace(now, **{field: read(given)})
 
         return _answering(visit, name, changed)
 
+    def chosen(column: str | None) -> None:
+        visit.answers = (visit.answers or Answers()).picking(table, column, as_outcome=is_outcome)
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = _answering(visit, name, lambda c: Pick.of(table, c, as_outcome=is_outcome))
         st.selectbox(
             label,
             table.columns,
@@ -158,7 +162,7 @@ def _pick_controls(
             )
             cut_controls(key, pick.cut, changing("cut"), by_share=not is_outcome)
         else:
-            offered = partial(commonest_values, table, pick.column, _OFFERED_VALUES)
+            offered = partial(commonest_values, table, pick.column, MOST_VALUES)
             st.multiselect(
                 f"Which {part} does a person want?",
                 remembered(visit, ("offered", pick.column), offered),

@@ -36,7 +36,7 @@ def review_page() -> None:
         prose.aside(f"{visit.title}, as it is set now: {governs}")
     if review.pins:
         prose.headline(words.headline(review))
-        prose.say(words.trade(review.lead))
+        prose.say(words.trade(review.lead), *review.lead.notes)
         with prose.refusals():
             _boards(visit)
         _decision(visit)
@@ -89,7 +89,8 @@ def _boards(visit: Visit) -> None:
             prose.warn("These pins were scored on other rows or groups, so they stand apart.")
         st.html(f'<div class="fs-large">{board_html(panel, review.decision.chosen)}</div>')
         prose.say(words.who_is_found(panel))
-        prose.facts(*((each.name, " ".join(each.notes)) for each in panel.pins if each.notes))
+        noted = (each for each in panel.pins if each.notes and each is not review.lead)
+        prose.facts(*((each.name, " ".join(each.notes)) for each in noted))
         if doubts := words.doubts(panel):
             prose.warn(" ".join(doubts))
         with st.expander("Charts, intervals and cautions", key=f"panel {at}"):

@@ -36,7 +36,7 @@ from fairshift_dashboard.widgets.current import (
     tradeoff_under,
 )
 from fairshift_dashboard.widgets.downloads import csv_button
-from fairshift_dashboard.widgets.links import asks_for_outcomes, table_line
+from fairshift_dashboard.widgets.links import asks_for_groups, asks_for_outcomes, table_line
 from fairshift_dashboard.widgets.modelling import model_control
 from fairshift_dashboard.widgets.operating import Standing, operating_controls
 from fairshift_dashboard.widgets.pinning import pin_control
@@ -45,7 +45,7 @@ from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
 def tradeoff_page() -> None:
     visit = current_visit()
-    if asks_for_outcomes(visit, Question.BETTER):
+    if asks_for_outcomes(visit, Question.BETTER) or asks_for_groups(visit):
         return
     if visit.view.seeking.is_shown and visit.settings.roles.today:
         table_line(visit, also=partial(_way_across, visit))
