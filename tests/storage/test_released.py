@@ -91,7 +91,9 @@ def test_a_version_2_study_of_todays_process_opens_whole():
     assert (roles.today.threshold, roles.weight, len(visit.log_files)) == (620, "weight", 1)
     assert str(decision.decided_on) == "2024-05-17"
     report = report_bytes(visit.review).decode()
-    assert all(words in report for words in ("get “a loan”", "2024-05-17", "Try another setting"))
+    assert all(
+        words in report for words in ("are rated “a loan”", "2024-05-17", "Try another setting")
+    )
 
 
 def test_a_version_2_adjusted_model_decides_as_it_did():

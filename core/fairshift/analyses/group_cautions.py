@@ -69,17 +69,20 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
 
 
 def lucky_references(counts: Counts) -> Iterator[tuple[Reference, Notice]]:
-    """Where the most favoured group is small, the largest group to offer in its place."""
+    """Where the most favoured group is small, the best off of the large groups to offer instead.
+
+    The very largest may be the worst off, and every ratio against it would pass.
+    """
     for part in counts.breakdowns:
         rates = part.favoured
-        at, largest = rates.reference.item(), rates.largest.item()
-        if rates.chosen is None and not rates.is_steady[at] and rates.is_steady[largest]:
+        at, large = rates.reference.item(), np.where(rates.is_steady, rates.rate.value, -1).argmax()
+        if rates.chosen is None and not rates.is_steady[at] and rates.is_steady[large]:
             message = (
-                f"In {quoted(part.attribute)} the most favoured group, {quoted(part.groups[at])}, "
-                f"is only {part.tally.n[at]:,} people, and their luck moves every ratio. The "
-                f"largest, {quoted(part.groups[largest])}, would be a steadier reference."
+                f"In {quoted(part.attribute)}, every ratio is against {quoted(part.groups[at])}, "
+                f"the most favoured group, who are {part.tally.n[at]:,} of {counts.everyone.n:,} "
+                f"people. The larger {quoted(part.groups[large])} would be a steadier reference."
             )
-            offer = Reference(part.attribute, str(part.groups[largest]))
+            offer = Reference(part.attribute, str(part.groups[large]))
             yield offer, Notice("small_reference", message, True, ("reference",))
 
 

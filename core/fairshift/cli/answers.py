@@ -158,7 +158,10 @@ def _print_audit(result: AuditResult) -> None:
         printing.print_sheet(audit_sheets.classes_sheet(audit.counts.everyone, outcome))
     if audit.counts.breakdowns:
         target = FOUR_FIFTHS if result.target is None else result.target
-        printing.say(how_sure(audit.counts, subject.decided), against_target(audit.counts, target))
+        printing.say(
+            how_sure(audit.counts, subject.decided, subject.cohort.outcome),
+            against_target(audit.counts, target),
+        )
         printing.print_sheet(groups)
         for sentence in [
             *audit_words.chance(audit.counts, subject.has_labels),

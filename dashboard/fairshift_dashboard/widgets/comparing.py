@@ -48,8 +48,8 @@ def offer_steady_reference(visit: Visit, counts: Counts) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 prose.warn(notice.message)
                 chosen = [visit, offer.column, offer.group]
-                key = f"largest {offer.column}"
-                st.button("Compare with the largest", key, on_click=choose_reference, args=chosen)
+                key = f"larger {offer.column}"
+                st.button("Compare with that group", key, on_click=choose_reference, args=chosen)
 
 
 def target_control(visit: Visit) -> None:

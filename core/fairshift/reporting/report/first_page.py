@@ -39,7 +39,7 @@ def is_audit(review: Review) -> bool:
 
 def first_page(review: Review) -> FirstPage:
     lead, counts, is_alone = review.lead, review.lead.counts(), is_audit(review)
-    sure = [how_sure(counts, lead.decided), against_target(counts, review.target)]
+    sure = [how_sure(counts, lead.decided, lead.outcome), against_target(counts, review.target)]
     truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
     return FirstPage(
         " ".join([words.headline(review), *lead.notes * is_alone]),

@@ -80,7 +80,7 @@ def source(audit: Audit) -> str:
 def headline(audit: Audit, within: Within | None = None) -> str:
     subject, audited = audit.subject, audit.subject.cohort.roles.audited
     whose = "Under our model" if subject.model else f"By {quoted(audited and audited.column)}"
-    sentences = [f"{whose}, {rates(audit.counts, subject.decided)}"]
+    sentences = [f"{whose}, {rates(audit.counts, subject.decided, subject.cohort.outcome)}"]
     if audit.counts.breakdowns:
         ratio = audit.counts.estimate(Metric.IMPACT_RATIO)
         doubt = ", which could be chance" * bool(ratio.value < FOUR_FIFTHS and ratio.high >= 1)

@@ -17,6 +17,11 @@ from fairshift.tables.labels import Outcome
 _RARE = 0.25  # with fewer unfavourable decisions than this, a ratio of the others hides the gap
 
 
+def getting(decided: Outcome, counts: Counts, label: Outcome) -> str:
+    """A decision that borrows the label's values is a rating, and not the outcome itself."""
+    return "are rated" if counts.everyone.has_labels and decided.column == label.column else "get"
+
+
 def who_gets(extremes: Extremes, overall: float) -> str:
     if extremes is None:
         return f"{in_100(overall)} people"
@@ -27,26 +32,27 @@ def who_gets(extremes: Extremes, overall: float) -> str:
     )
 
 
-def rarer_side(pair: Extremes, overall: float, outcome: Outcome) -> str:
+def rarer_side(pair: Extremes, overall: float, outcome: Outcome, get: str) -> str:
     """Nothing, unless the unfavourable decision is the rare one."""
     if pair is None or not 0 < 1 - overall < _RARE or pair[0].rate >= pair[1].rate:
         return ""
     low, high = (quoted_group(each.attribute, each.group) for each in pair)
     decision = quoted(outcome.unfavourable_name)
     if pair[1].rate == 1:
-        return f"{in_100(1 - pair[0].rate)} of {low} get {decision}, and none of {high}."
+        return f"{in_100(1 - pair[0].rate)} of {low} {get} {decision}, and none of {high}."
     return (
-        f"{low} get {decision} {(1 - pair[0].rate) / (1 - pair[1].rate):.1f} times as often as "
+        f"{low} {get} {decision} {(1 - pair[0].rate) / (1 - pair[1].rate):.1f} times as often as "
         f"{high}."
     )
 
 
-def rates(counts: Counts, outcome: Outcome) -> str:
+def rates(counts: Counts, outcome: Outcome, label: Outcome) -> str:
     """Who gets which decision, led by the rarer one. It can follow a comma."""
     pair, overall = extremes(counts), float(counts.estimate(Metric.FAVOURABLE_RATE).value)
-    who = f"{who_gets(pair, overall)} get {quoted(outcome.favourable_name)}."
+    get = getting(outcome, counts, label)
+    who = f"{who_gets(pair, overall)} {get} {quoted(outcome.favourable_name)}."
     return " ".join(
-        filter(None, [rarer_side(pair, overall, outcome), who, most_people(counts, pair)])
+        filter(None, [rarer_side(pair, overall, outcome, get), who, most_people(counts, pair)])
     )
 
 
@@ -63,22 +69,25 @@ def most_people(counts: Counts, pair: Extremes) -> str:
     name = quoted_group(part.attribute, part.groups[at])
     return (
         f"The first are only {pair[0].people} people; of {name}, {in_100(rates.rate.value[at])} "
-        f"get it."
+        f"are favoured."
     )
 
 
-def how_sure(counts: Counts, outcome: Outcome) -> str:
+def how_sure(counts: Counts, outcome: Outcome, label: Outcome) -> str:
     pair, ratio = extremes(counts), counts.estimate(Metric.IMPACT_RATIO)
     if pair is None or math.isnan(ratio.value):
         return "These people cannot show how the groups compare: the impact ratio is undefined."
     low, high = (quoted_group(each.attribute, each.group) for each in pair)
-    decision = quoted(outcome.favourable_name)
+    decision, get = quoted(outcome.favourable_name), getting(outcome, counts, label)
     if pair[0].rate >= pair[1].rate:
-        return f"No group that can be judged gets {decision} less often than {high}."
+        return f"No group that can be judged is favoured less often than {high}."
     short = round((pair[1].rate - pair[0].rate) * pair[0].people)
-    more = f" At the same rate, {short:,} more of these {pair[0].people:,} people would get it."
+    more = (
+        f" At the same rate, {short:,} more of these {pair[0].people:,} people would be favoured."
+    )
     return (
-        f"{low} get {decision} {ratio.value:.0%} as often as {high}; allowing for chance, between "
+        f"{low} {get} {decision} {ratio.value:.0%} as often as {high}; allowing for chance, "
+        f"between "
         f"{ratio.low:.0%} and {ratio.high:.0%}.{more * bool(short)}"
     )
 

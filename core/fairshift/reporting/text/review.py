@@ -23,7 +23,7 @@ from fairshift.notices import counted, quoted
 from fairshift.options import Notion
 from fairshift.reporting.text import formats, operating
 from fairshift.reporting.text.alternatives import TODAY
-from fairshift.reporting.text.comparison import rates
+from fairshift.reporting.text.comparison import getting, rates
 from fairshift.reporting.text.costs import among_favoured, in_costs
 from fairshift.reporting.text.operating import describe_today
 from fairshift.reporting.text.shift import METHOD_NAMES
@@ -131,7 +131,7 @@ def headline(review: Review) -> str:
     # Against today's process the cost has its own measure, and accuracy would only distract.
     is_silent = math.isnan(accuracy) or record.today
     right = "" if is_silent else f" It is right for {formats.in_100(accuracy)}."
-    return f"{lead} {rates(counts, record.decided)}{right}"
+    return f"{lead} {rates(counts, record.decided, record.outcome)}{right}"
 
 
 def who_is_found(panel: Panel) -> str:
@@ -185,7 +185,8 @@ def board(panel: Panel, only: Collection[tuple[str, str | None]] | None = None) 
     key = [
         f"Each figure is out of 1,000 people in that group, and all come from the same "
         f"{sizes[0]:,} people in {quoted(first.files.scored.name)}.",
-        f"The favoured are those who get {quoted(first.decided.favourable_name)}.",
+        f"The favoured are those who {getting(first.decided, first.counts(), first.outcome)} "
+        f"{quoted(first.decided.favourable_name)}.",
     ]
     if len(panel.measures) > 1:
         key.append(

@@ -133,7 +133,9 @@ def movement(curve: PathMetrics, at: int) -> str:
     if not math.isnan(curve.label_gap):
         gaps += f" and {100 * curve.label_gap:.1f} in the true outcomes"
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
-    rarer = most_people(curve.counts[at], extremes) or rarer_side(extremes, overall, curve.outcome)
+    rarer = most_people(curve.counts[at], extremes) or rarer_side(
+        extremes, overall, curve.outcome, "are rated"
+    )
     if curve.points[at].is_unconstrained and not curve.is_against_today:
         return f"{rarer} {gaps}.".strip()
     moves = " and ".join(_move(each) for each in extremes)

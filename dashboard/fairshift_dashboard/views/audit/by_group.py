@@ -44,7 +44,10 @@ def show(now: Auditing) -> None:
             ),
         )
     target = visit.view.target
-    prose.say(how_sure(audit.counts, subject.decided), against_target(audit.counts, target))
+    prose.say(
+        how_sure(audit.counts, subject.decided, subject.cohort.outcome),
+        against_target(audit.counts, target),
+    )
     for notice in gate_notices(audit.counts, target):
         prose.aside(notice.message)
     if within := now.result.within:
