@@ -12,7 +12,6 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -33,6 +32,7 @@ from fairshift.analyses.tradeoff.analysis import trace_frontier
 from fairshift.analyses.tradeoff.finder import find_setting
 from fairshift.analyses.tradeoff.fitting import fit_split
 from fairshift.arrays import Floats, Ints
+from fairshift.caching import cached_property
 from fairshift.fairness.constraint import compared_labels
 from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.models.boosting import base_learner, folding, tree_inputs
