@@ -208,7 +208,8 @@ def test_one_refusal_names_an_argument_a_flag_or_a_control(run, saved):
     assert "(--protected)" in run("tradeoff", saved(), *FLAGS[:4]).err
     visit = uploaded(applicants())
     visit.assign(protected=())
-    assert "(“Protected attributes” on the Data page)" in text(shown(visit))
+    visit.select(audits_column=False)
+    assert "(“Protected attributes” on the Data page)" in text(shown(visit, "audit"))
 
 
 def test_a_scorecard_prints_its_groups():

@@ -102,9 +102,8 @@ def against_target(counts: Counts, target: float) -> str:
         return f"{lead} meets {name}{', though chance could undo that' * bool(ratio.low < target)}."
     if reaches(counts, Metric.IMPACT_RATIO, target):
         return f"{lead} is under {name}, but only for groups too small to judge beyond chance."
-    return (
-        f"{lead} falls short of {name}{', but that could be chance' * bool(ratio.high >= target)}."
-    )
+    doubt = f", though the true ratio could be as high as {ratio.high:.2f}"
+    return f"{lead} falls short of {name}{doubt * bool(ratio.high >= target)}."
 
 
 def ratio_beside(ratio: float, target: float) -> str:
