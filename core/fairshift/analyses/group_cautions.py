@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fairshift.arrays import Mask
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
@@ -32,7 +33,7 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
         elif small.any():
             yield Notice(
                 "small_groups",
-                f"In {name}, {listed(groups[small])} {_have(small.sum())} under {LEAST_GROUP} "
+                f"In {name}, {listed(groups[small])} {_have(small)} under {LEAST_GROUP} "
                 "scored people. Such a group enters the headline only if it falls below the "
                 "reference beyond chance, and our models are not constrained for so few.",
             )
@@ -45,7 +46,7 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
         if thin.any() and counts.everyone.has_labels:
             yield Notice(
                 "few_labels",
-                f"In {name}, {listed(groups[thin])} {_have(thin.sum())} under {LEAST_GROUP} "
+                f"In {name}, {listed(groups[thin])} {_have(thin)} under {LEAST_GROUP} "
                 "scored people on one side of the label. That error rate is kept out of the "
                 "opportunity and odds gaps.",
             )
@@ -90,5 +91,5 @@ def reference_cautions(counts: Counts) -> list[Notice]:
     return [notice for _, notice in lucky_references(counts)]
 
 
-def _have(subjects: int) -> str:
-    return "has" if subjects == 1 else "have"
+def _have(subjects: Mask) -> str:
+    return "has" if subjects.sum() == 1 else "have"

@@ -192,8 +192,8 @@ class LabelsAndGroups:
         index = (cells * 3 + self.labels) * (steps + 1) + passed
 
         def summed(amounts: Floats | Ints | None) -> Iterator[Any]:
-            by_cell = np.bincount(index, amounts, len(members) * 3 * (steps + 1))
-            by_cell = by_cell.astype(np.int64 if amounts is None else amounts.dtype)
+            summed = np.bincount(index, amounts, len(members) * 3 * (steps + 1))
+            by_cell: Any = summed.astype(np.int64 if amounts is None else amounts.dtype)
             for attribute, member in zip(attributes, members.T, strict=True):
                 by_group = np.zeros((len(attribute.groups), 3, steps + 1), by_cell.dtype)
                 np.add.at(by_group, member, by_cell.reshape(-1, 3, steps + 1))

@@ -67,8 +67,8 @@ class Sampling:
         else:
             persons = int(self._dense_ids.max(initial=0)) + 1
             units, unit_of = pd.factorize(codes * persons + self._dense_ids)[::-1]
-            by_unit = np.bincount(unit_of * size + kinds, self.masses, len(units) * size)
-            by_unit, group_of = by_unit.reshape(-1, size).astype(float), units // persons
+            flat = np.bincount(unit_of * size + kinds, self.masses, len(units) * size)
+            by_unit, group_of = flat.reshape(-1, size).astype(float), units // persons
             members = (by_unit[group_of == group] for group in range(groups))
             moments = np.array([each.T @ each for each in members])
         return Sums(summed(self.counts).astype(np.int64), summed(self.masses), moments)

@@ -93,7 +93,7 @@ def fit_booster(
         rate = (weights @ target + 0.5) / (weights.sum() + 1)
         return Booster(slot, factor, float(logit(rate)), ())
     inputs = tree_inputs(X, slot, factor, 1.0 if is_new is None else is_new)
-    model = base_learner(len(target), rarer, seed)
+    model = base_learner(len(target), int(rarer), seed)
     with boosting_threads(len(target)):
         model.fit(inputs, target, None if np.all(weights == 1) else weights)
     return checked_copy(model, slot, factor, Features(X[:_CHECKED_ROWS], pd.DataFrame()))

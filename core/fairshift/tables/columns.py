@@ -204,14 +204,14 @@ class RawColumn:
 
     def _is_prose(self, filled: Mask) -> bool:
         varied = filled.sum() > max(_FEW_VALUES, 0.25 * self.counts[filled].sum())
-        return varied and self.texts[filled].str.count(r"\S+").mean() >= _TEXT_WORDS
+        return bool(varied and self.texts[filled].str.count(r"\S+").mean() >= _TEXT_WORDS)
 
     def among(self, marks: frozenset[str]) -> Mask:
         lower = pc.utf8_lower(pa.array(self.texts))
         return np.asarray(pc.is_in(lower, pa.array(marks, lower.type)))
 
     def _share(self, part: Mask, whole: Mask) -> float:
-        return self.counts[part].sum() / max(self.counts[whole].sum(), 1)
+        return int(self.counts[part].sum()) / max(int(self.counts[whole].sum()), 1)
 
     def cell(self, which: Mask) -> str:
         first = which.argmax()

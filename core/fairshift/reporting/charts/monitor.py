@@ -60,7 +60,7 @@ def rates_chart(monitor: Monitor) -> Chart:
     alerted = {alert.group for each in monitor.periods for alert in each.alerts}
     lines = [
         (
-            ((part.attribute, group) in alerted, part.tally.n[:, at].sum()),
+            ((part.attribute, group) in alerted, int(part.tally.n[:, at].sum())),
             formats.group_name(part.attribute, group),
             _unless_few(part.favoured.rate[:, at]),
             float(before.favoured.rate.value[at]),
