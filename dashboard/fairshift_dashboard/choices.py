@@ -78,6 +78,12 @@ class Choices:
         unmerged = dict.fromkeys(m.column for m in before.merges if m.column not in roles.protected)
         self.remarks = tuple(f"The merges in {quoted(column)} are undone." for column in unmerged)
 
+    def restate_roles(self, roles: Roles) -> None:
+        """For a change that leaves the models as they are, so the chosen point stays chosen."""
+        point = self.view.point
+        self.take_roles(roles)
+        self.select(point=point)
+
     def aim_at(self, target: float) -> None:
         self.view = self.view.aiming_at(target)
 
@@ -88,7 +94,7 @@ class Choices:
             self.standing_audited = today.as_audited
             self.assign(today=today, audited=today.as_audited)
             self.select(audits_column=True)
-            self.decide_column_at(OperatingPoint(today.threshold, today.rate))
+            self.decide_column_at(OperatingPoint.of_today(today))
         else:
             self.assign(today=None)
             self.select(seeking=replace(self.view.seeking, is_shown=False))

@@ -7,6 +7,7 @@ import numpy as np
 
 from fairshift.analyses.cohort import Cohort
 from fairshift.arrays import Floats, Ints
+from fairshift.metrics.change import MATTERS
 from fairshift.models.training import Sample
 from fairshift.tables.bins import MISSING, binned
 from fairshift.tables.columns import Kind
@@ -32,6 +33,11 @@ class Drift:
         """The share of rows that would have to move; for text, the widest gap in one word."""
         gaps = np.abs(shares - self.new)
         return float(gaps.max(initial=0) if self.is_text else gaps.sum() / 2)
+
+    @property
+    def has_moved(self) -> bool:
+        """Far enough to be named as a cause of change."""
+        return self.distance(self.old) >= 2 * MATTERS
 
 
 def column_drifts(

@@ -101,5 +101,5 @@ def decisions_pick(table: Table, roles: Roles, view: ViewState) -> Pick | None:
     wants_positive = outcome.favourable_is_positive if outcome else roles.favourable != LOW
     cut = view.column_point(column.column)
     if isinstance(column, Today):
-        cut = OperatingPoint(column.threshold, column.rate)
+        cut = OperatingPoint.of_today(column)
     return Pick(column.column, True, wants_high=column.low_is_positive != wants_positive, cut=cut)

@@ -38,7 +38,7 @@ class TodaysProcess:
                 "rate",
             )
         own = OwnScores(ranks[served], people.take(served), role.sign)
-        point = OperatingPoint(role.threshold, role.rate) if role.is_score else OperatingPoint()
+        point = OperatingPoint.of_today(role) if role.is_score else OperatingPoint()
         cutoff = point.cutoff(own.people, len(served))
         threshold = own.threshold(cutoff)
         decisions = OwnScores(ranks, people, role.sign).decisions(threshold)

@@ -164,8 +164,7 @@ class LabelsAndGroups:
 
     def count_table(self, scores: Iterable[Floats], thresholds: Sequence[float] | Floats) -> Counts:
         """Counts indexed by (model, threshold), for ascending thresholds."""
-        everyone = Attribute("", ("",), np.zeros(len(self), np.int32))
-        attributes = (everyone, *self.attributes)
+        attributes = (Attribute.everyone(len(self)), *self.attributes)
         cells, members = joint_cells(attributes)
         tables: list[list[Tally]] = [[] for _ in attributes]
         for model_scores in scores:
@@ -192,8 +191,8 @@ class LabelsAndGroups:
         index = (cells * 3 + self.labels) * (steps + 1) + passed
 
         def summed(amounts: Floats | Ints | None) -> Iterator[Any]:
-            summed = np.bincount(index, amounts, len(members) * 3 * (steps + 1))
-            by_cell: Any = summed.astype(np.int64 if amounts is None else amounts.dtype)
+            totals = np.bincount(index, amounts, len(members) * 3 * (steps + 1))
+            by_cell: Any = totals.astype(np.int64 if amounts is None else amounts.dtype)
             for attribute, member in zip(attributes, members.T, strict=True):
                 by_group = np.zeros((len(attribute.groups), 3, steps + 1), by_cell.dtype)
                 np.add.at(by_group, member, by_cell.reshape(-1, 3, steps + 1))

@@ -60,14 +60,10 @@ class GroupRates:
         return self.known & (people >= least)
 
     @cached_property
-    def largest(self) -> Ints:
-        return (self.rate.people * self.known).argmax(axis=-1, keepdims=True)
-
-    @cached_property
     def reference(self) -> Ints:
         """Its place, in an axis of length one."""
         if self.chosen is not None:
-            return np.full_like(self.largest, self.chosen)
+            return np.full((*self.rate.people.shape[:-1], 1), self.chosen)
         value = np.nan_to_num(self.rate.value, nan=-1)
         if not self.beyond_chance:
             return (value + 2 * self._large + 4 * self.known).argmax(axis=-1, keepdims=True)

@@ -15,6 +15,7 @@ from fairshift.metrics.tally import Tally
 from fairshift.metrics.thresholds import threshold_at, thresholds_for_places, thresholds_for_rates
 from fairshift.notices import InputError
 from fairshift.tables.labels import POSITIVE, UNKNOWN
+from fairshift.tables.role_parts import Today
 
 DEFAULT_THRESHOLD = 0.5
 _COLLAPSED = 0.25
@@ -138,6 +139,10 @@ class OperatingPoint:
             )
         if self.places is not None and not 0 <= self.places < 2**53:
             raise InputError("The number of places must be 0 or more.", "places")
+
+    @classmethod
+    def of_today(cls, today: Today) -> "OperatingPoint":
+        return cls(today.threshold, today.rate)
 
     @property
     def holds_rate(self) -> bool:

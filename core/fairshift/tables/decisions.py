@@ -158,7 +158,7 @@ def label_sides(table: Table, roles: Roles) -> Outcome | None:
 def favoured_values(table: Table, audited: AuditedColumn, roles: Roles) -> tuple[str, ...]:
     """The decisions that count as favourable: as stated, or else by the label's values."""
     outcome = label_sides(table, roles)
-    names = list(as_categories(table.frame[audited.column]).categories[:MAX_LABEL_VALUES])
     if audited.favoured or outcome is None:
         return audited.favoured
+    names = list(as_categories(table.frame[audited.column]).categories[:MAX_LABEL_VALUES])
     return tuple(filter(None, (matching_value(value, names) for value in outcome.favourable)))

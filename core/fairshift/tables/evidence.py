@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from fairshift.limits import MAX_GROUPS
 from fairshift.tables.columns import Kind
 from fairshift.tables.derived import one_hot_runs
-from fairshift.tables.guessing import name_words
+from fairshift.tables.guessing import guess_favoured, name_words
 from fairshift.tables.role_parts import OneHot
 from fairshift.tables.spelling import matching_name, name_key
 from fairshift.tables.suspects import is_identifier
@@ -38,11 +38,11 @@ _MOST_OUTCOMES = 10
 
 
 def likely_outcome(table: Table) -> str | None:
-    return _only_named(_with_few_values(table), _OUTCOME_NAMES)
+    return _only_named(table, _OUTCOME_NAMES)
 
 
 def likely_decisions(table: Table) -> str | None:
-    named = _only_named(_with_few_values(table), _DECISION_NAMES)
+    named = _only_named(table, _DECISION_NAMES)
     return named or _only([c for c in table.columns if _holds_scores(table, c)])
 
 
@@ -50,6 +50,17 @@ def likely_period(table: Table) -> str | None:
     dated = [c for c, kind in table.kinds.items() if kind is Kind.DATE]
     others = [c for c in dated if not name_words(c) & {"birth", "dob", "born"}]
     return _only(others or [c for c in table.columns if name_key(c) in ("period", "month", "year")])
+
+
+def likely_join(log: Table, labels: Table, label: str | None) -> dict[str, str | None]:
+    """The key of a file of labels, its label, and the good outcome, wherever only one will do."""
+    keys = [c for c in log.columns if c != label and matching_name(c, labels.columns)]
+    own = _only([c for c in labels.columns if not matching_name(c, keys)])
+    return {
+        "key": _only(keys),
+        "label": own,
+        "wanted": _only(guess_favoured(labels, own)) if own else None,
+    }
 
 
 def spread_attributes(table: Table) -> dict[str, OneHot]:
@@ -65,7 +76,8 @@ def spread_attributes(table: Table) -> dict[str, OneHot]:
 
 def likely_protected(table: Table, spread: Iterable[str]) -> tuple[str, ...]:
     """One column for sex and one for race or, with neither, a column called group or age."""
-    grouping = [c for c in table.columns if 1 < table.frame[c].nunique() <= MAX_GROUPS]
+    named = (c for c in table.columns if name_words(c) & (_SEX | _RACE))
+    grouping = [c for c in named if 1 < table.frame[c].nunique() <= MAX_GROUPS]
     # Words read better than their codes, where a table has both.
     names = [*sorted(grouping, key=lambda c: table.kinds[c] is Kind.NUMBER), *spread]
     first = (next((c for c in names if name_words(c) & words), None) for words in (_SEX, _RACE))
@@ -82,9 +94,10 @@ def sensitive_columns(table: Table) -> tuple[str, ...]:
     return tuple(column for column in table.columns if name_words(column) & _SENSITIVE)
 
 
-def _with_few_values(table: Table) -> list[str]:
-    columns = (c for c in table.columns if not name_words(c) & _EARLIER)
-    return [c for c in columns if 2 <= table.frame[c].nunique() <= _MOST_OUTCOMES]
+def _with_few_values(table: Table, words: set[str]) -> list[str]:
+    """The name is checked first, since counting a column's values reads every row."""
+    named = (c for c in table.columns if name_words(c) & words and not name_words(c) & _EARLIER)
+    return [c for c in named if 2 <= table.frame[c].nunique() <= _MOST_OUTCOMES]
 
 
 def _holds_scores(table: Table, column: str) -> bool:
@@ -96,8 +109,8 @@ def _holds_scores(table: Table, column: str) -> bool:
     return name_key(column) in _SCORE_NAMES | _DECISION_NAMES[0]
 
 
-def _only_named(columns: Sequence[str], ranks: Iterable[set[str]]) -> str | None:
-    matches = ([c for c in columns if name_words(c) & words] for words in ranks)
+def _only_named(table: Table, ranks: Iterable[set[str]]) -> str | None:
+    matches = (_with_few_values(table, words) for words in ranks)
     return _only(next(filter(None, matches), []))
 
 

@@ -49,6 +49,11 @@ class Attribute:
         places = np.append(np.cumsum(used[1:]) - 1, len(groups)).astype(np.int32)
         return cls(name, tuple([*groups, None] if used[0] else groups), places[values.codes])
 
+    @classmethod
+    def everyone(cls, rows: int, group: str | None = None) -> "Attribute":
+        """One group that holds every row, so that totals are counted as groups are."""
+        return cls("", (group,), np.zeros(rows, np.int32))
+
     @property
     def known(self) -> Mask:
         return self.rules.known(self.groups)

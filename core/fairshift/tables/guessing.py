@@ -1,7 +1,6 @@
 """First guesses at how a chosen column is read, for the user to correct."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,7 +11,6 @@ from fairshift.tables.label_cut import LabelCut
 from fairshift.tables.labels import is_yes_no, label_values, read_labels, truth_key
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import FEW_NUMBERS, Roles
-from fairshift.tables.spelling import matching_name
 from fairshift.tables.table import Table, as_categories, as_numbers
 
 _UNWANTED_WORDS = frozenset(
@@ -111,18 +109,3 @@ def tone(text: str) -> int:
 
 def name_words(name: str) -> set[str]:
     return set(re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
-
-
-def likely_join(log: Table, labels: Table, label: str | None) -> dict[str, str | None]:
-    """The key of a file of labels, its label, and the good outcome, wherever only one will do."""
-
-    def only(choices: Sequence[str]) -> str | None:
-        return choices[0] if len(choices) == 1 else None
-
-    keys = [c for c in log.columns if c != label and matching_name(c, labels.columns)]
-    own = only([c for c in labels.columns if not matching_name(c, keys)])
-    return {
-        "key": only(keys),
-        "label": own,
-        "wanted": only(guess_favoured(labels, own)) if own else None,
-    }

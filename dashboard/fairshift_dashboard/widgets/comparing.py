@@ -36,10 +36,7 @@ def reference_controls(visit: Visit, counts: Counts) -> None:
 
 
 def choose_reference(visit: Visit, column: str, group: str | None) -> None:
-    """The models stay as they are, so the chosen point stays chosen."""
-    point = visit.view.point
-    visit.take_roles(visit.settings.roles.with_reference(column, group))
-    visit.select(point=point)
+    visit.restate_roles(visit.settings.roles.with_reference(column, group))
 
 
 def offer_steady_reference(visit: Visit, counts: Counts) -> None:

@@ -40,19 +40,16 @@ def reading_controls(
     if column.is_score:
         _direction_control(visit, key, column, store)
         return
+    wanted = favoured(visit, column)
     st.multiselect(
         "People want",
-        list(
-            dict.fromkeys(
-                [*commonest_values(table, column.column, _MOST_DECISIONS), *favoured(visit, column)]
-            )
-        ),
+        list(dict.fromkeys([*commonest_values(table, column.column, _MOST_DECISIONS), *wanted])),
         placeholder="Choose a decision",
         width=220,
         help="The decision that a person hopes for. The wrong one turns the verdict over.",
         **bound(
             f"{key} favoured",
-            favoured(visit, column),
+            wanted,
             lambda values: store(replace(column, favoured=tuple(values))),
         ),
     )

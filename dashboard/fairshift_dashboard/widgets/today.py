@@ -14,7 +14,7 @@ from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.own_column import HOW_TO_CUT, cut_controls, reading_controls
 
 
-def today_controls(visit: Visit, label: str = "Today's process") -> None:
+def today_controls(visit: Visit) -> None:
     table, roles = visit.table, visit.settings.roles
     today = roles.today
 
@@ -35,7 +35,7 @@ def today_controls(visit: Visit, label: str = "Today's process") -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
-            label,
+            "Today's process",
             [column for column in table.columns if column not in roles.protected],
             None,
             placeholder="Your decisions or scores",
@@ -50,7 +50,7 @@ def today_controls(visit: Visit, label: str = "Today's process") -> None:
         if today.is_score:
             cut_controls(
                 "today",
-                OperatingPoint(today.threshold, today.rate),
+                OperatingPoint.of_today(today),
                 lambda at: visit.set_today(replace(today, threshold=at.threshold, rate=at.rate)),  # type: ignore[arg-type]
             )
     if not today.is_complete:

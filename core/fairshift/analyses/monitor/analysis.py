@@ -86,18 +86,22 @@ class Monitor:
         return first
 
     @property
+    def awaits_labels(self) -> bool:
+        """The baseline has labels, and the latest period's are not in yet."""
+        return self.baseline.everyone.has_labels and not self.periods[-1].has_labels
+
+    @property
     def advice(self) -> Advice:
-        alerts, latest = [a for each in self.current for a in each.alerts], self.periods[-1]
+        alerts = [a for each in self.current for a in each.alerts]
         if not alerts:
             return Advice.NOTHING
         if self.restoring_threshold is not None:
             return Advice.MOVE_THRESHOLD
         if any(each.signal is Signal.OUTCOMES for each in alerts):
             return Advice.ADAPT
-        is_waiting = self.baseline.everyone.has_labels and not latest.has_labels
         return (
             Advice.WAIT
-            if is_waiting and not any(a.signal is Signal.QUALITY for a in alerts)
+            if self.awaits_labels and not any(a.signal is Signal.QUALITY for a in alerts)
             else Advice.ADAPT
         )
 
@@ -124,7 +128,8 @@ class Monitor:
 
 def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monitor:
     progress(0.1, "Learning from the baseline's labels")
-    baseline, estimator, periods = log.count(log.baseline_rows), Estimator.fit(log), []
+    baseline = log.count(log.baseline_rows)
+    estimator, periods = Estimator.fit(log, baseline), []
     usual = 1 - float(baseline.everyone.unlabelled_rate().value)
     for at, (name, rows) in enumerate(zip(log.names, log.rows, strict=True)):
         progress(0.3 + 0.7 * at / len(log.rows), "Going through the periods")

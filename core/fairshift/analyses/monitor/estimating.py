@@ -44,9 +44,9 @@ class Estimator:
     knows_refused: bool
 
     @classmethod
-    def fit(cls, log: Log) -> "Estimator | None":
+    def fit(cls, log: Log, baseline: Counts) -> "Estimator | None":
         people, rows = log.subject.people, log.baseline_rows
-        knows_refused = not log.count(rows).everyone.hides_refused
+        knows_refused = not baseline.everyone.hides_refused
         rows = rows[people.labels[rows] != UNKNOWN]
         sampling = people.sampling.take(rows)
         rows = rows[sampling.sample(len(rows), _MOST_FITTED, 0)]
@@ -96,7 +96,7 @@ def _margin(booster: Booster, X: Matrix) -> Floats:
 
 def _terms(log: Log, encoder: Encoder, rows: Ints, X: Matrix, margin: Floats) -> Matrix:
     decided, score = log.decisions[rows], X[:, encoder.span_of(_SCORE)]
-    everyone = Attribute("", ("",), np.zeros(len(log.decisions), np.int32))
+    everyone = Attribute.everyone(len(log.decisions))
     cells = (
         sparse.csr_array(
             (np.ones(len(rows)), (np.arange(len(rows)), 2 * each.codes[rows] + decided)),

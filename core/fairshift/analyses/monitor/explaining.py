@@ -9,7 +9,7 @@ from fairshift.analyses.drift import Drift, column_drifts
 from fairshift.analyses.monitor.analysis import Monitor, Period
 from fairshift.analyses.monitor.log import Log
 from fairshift.arrays import Ints
-from fairshift.metrics.change import MATTERS, MixChange, mix_changes
+from fairshift.metrics.change import MixChange, mix_changes
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.sampling import Sampling
 from fairshift.notices import InputError, Progress, silent
@@ -65,7 +65,7 @@ def explain_period(monitor: Monitor, at: int, progress: Progress = silent) -> Ex
         if member[before].any():
             changes.append(_rate_change(log, group, before[member[before]], now[member[now]]))
     drifts, among = _drifts(log, before, now), None
-    if alerted and not any(each.distance(each.old) >= 2 * MATTERS for each in drifts[:1]):
+    if alerted and not any(each.has_moved for each in drifts[:1]):
         member = log.subject.people.members(*alerted[0])
         if member[before].any():
             among = alerted[0]

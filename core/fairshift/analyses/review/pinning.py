@@ -21,7 +21,6 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.own_scores import OwnScores
 from fairshift.models.exported import ExportedModel
 from fairshift.models.scored_path import ScoredPath
-from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.notices import InputError, Notice
 from fairshift.tables.decisions import decisions_as_named, read_scores
 from fairshift.tables.labels import Outcome
@@ -81,8 +80,6 @@ class Candidate:
 def of_model(result: Tradeoff, index: int) -> Candidate:
     frontier, metrics = result.frontier, result.metrics
     shown = (metrics.estimates[metric].value for metric in (Metric.IMPACT_RATIO, Metric.ACCURACY))
-    is_plain = frontier.points[index].is_unconstrained
-    notices = (each for each in result.notices if not (is_plain and each == INFERS_GROUPS))
     return Candidate(
         result.settings,
         result.cohort.outcome,
@@ -92,7 +89,7 @@ def of_model(result: Tradeoff, index: int) -> Candidate:
         frontier.decisions(index),
         frontier.thresholds[index],
         tuple(metrics.cautions[index]),
-        (*refit_cautions(result, index), *notices),
+        (*refit_cautions(result, index), *result.notices_at(index)),
         index % len(frontier.points),
         result.exported(index),
         tuple((_defined(x), _defined(y)) for x, y in zip(*shown, strict=True)),

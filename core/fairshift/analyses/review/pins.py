@@ -71,7 +71,7 @@ class GroupCells:
 
 def group_cells(people: LabelsAndGroups, decisions: Mask, before: Mask) -> tuple[GroupCells, ...]:
     kinds, sampling, groups = paired_kinds(people, decisions, before), people.sampling, []
-    for each in (Attribute("", (None,), np.zeros(len(people), np.int32)), *people.attributes):
+    for each in (Attribute.everyone(len(people)), *people.attributes):
         sums = sampling.sums(kinds, KINDS_OF_ROW, each.codes, len(each.groups))
         groups += [
             GroupCells(

@@ -73,6 +73,15 @@ class Alternatives:
     chose_on_scored_rows: bool
 
     @property
+    def best_first(self) -> list[Alternative]:
+        return sorted(self.tried, key=lambda each: each is not self.best)
+
+    @property
+    def off_paths(self) -> list[Alternative]:
+        """Those that were tried alone, and not as one setting of a whole frontier."""
+        return [a for a in self.tried if a.dropped or a.settings.learner.name not in self.paths]
+
+    @property
     def verdict(self) -> Verdict:
         best, metric = self.best, self.brief.goal.metric
         if best is None:

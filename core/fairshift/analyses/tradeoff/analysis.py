@@ -24,6 +24,7 @@ from fairshift.models.exported import ExportedModel
 from fairshift.models.model_path import Point
 from fairshift.models.reasons import Typical
 from fairshift.models.scored_path import Part, ScoredPath
+from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.notices import InputError, Notice, Progress, silent
 from fairshift.tables.labels import UNKNOWN
 
@@ -118,6 +119,11 @@ class Tradeoff:
             *group_cautions(self.frontier.counts[0]),
             *self.cohort.notices,
         )
+
+    def notices_at(self, point: int) -> tuple[Notice, ...]:
+        """An unconstrained model infers no one's group, though the rest of its frontier does."""
+        is_plain = self.frontier.points[point].is_unconstrained
+        return tuple(each for each in self.notices if not (is_plain and each == INFERS_GROUPS))
 
     def point_for(self, c: float) -> int:
         """The loosest point that meets this c."""

@@ -12,7 +12,7 @@ def changes_by_group(result: Tradeoff, point: int) -> pd.DataFrame:
     """Among the scored people. The first row is everyone."""
     people, (now, before) = result.frontier.people, _favoured(result, point)
     moves = {"people": np.ones(len(now), bool), "gain": now & ~before, "lose": before & ~now}
-    everyone = Attribute("", ("Everyone",), np.zeros(len(now), np.int32))
+    everyone = Attribute.everyone(len(now), "Everyone")
     parts = [
         pd.DataFrame(
             {"attribute": each.name, "group": each.groups}

@@ -25,9 +25,7 @@ def alternatives_chart(found: Alternatives) -> Chart:
         return np.atleast_1d(counts.estimate(metric).value), np.atleast_1d(1 - worst)
 
     today, paths = place(found.today), {name: place(c) for name, c in found.paths.items()}
-    dropped = [
-        each for each in found.tried if each.dropped or each.settings.learner.name not in paths
-    ]
+    dropped = found.off_paths
     lone = np.array([place(each.counts) for each in dropped]).reshape(-1, 2).T
     wide, up = (
         style.span(today[at], lone[at], *(p[at] for p in paths.values()), pad=0.1) for at in (0, 1)

@@ -68,9 +68,7 @@ def how_sure(found: Alternatives) -> str:
             f"It misses the target for {' and '.join(m.label.lower() for m in found.missed)}."
         )
     settings = sum(len(each.everyone.n) for each in found.paths.values())
-    settings += sum(
-        each.settings.learner.name not in found.paths or bool(each.dropped) for each in found.tried
-    )
+    settings += len(found.off_paths)
     rows = (
         "The table is small, so they were chosen on the rows that also judge them, which "
         "flatters them."
@@ -95,7 +93,7 @@ def log_sheet(found: Alternatives) -> pd.DataFrame:
         }
 
     rows = [row(TODAY, found.today)]
-    for each in sorted(found.tried, key=lambda each: each is not found.best):
+    for each in found.best_first:
         is_known = not each.counts.everyone.favours_unlabelled
         change = formats.points_with_interval(each.held_out_loss) if is_known else "unknown"
         is_pick = each is found.best or not each.dropped

@@ -7,7 +7,6 @@ from fairshift.analyses.monitor.alerts import Alert, Signal
 from fairshift.analyses.monitor.analysis import Advice, Monitor, Period
 from fairshift.analyses.monitor.explaining import Explanation
 from fairshift.analyses.monitor.log import MODEL_SCORE
-from fairshift.metrics.change import MATTERS
 from fairshift.metrics.definitions import NEED_LABELS, Metric
 from fairshift.metrics.gaps import STEADY_GROUP
 from fairshift.metrics.records import overall_figures
@@ -122,7 +121,6 @@ def _missed(monitor: Monitor, target: float | None) -> list[str]:
 
 def advice(monitor: Monitor, target: float | None) -> str:
     latest = monitor.periods[-1]
-    is_waiting = monitor.baseline.everyone.has_labels and not latest.has_labels
     share = f"{latest.labelled:.0%} of {latest.spoken} is labelled so far"
     match monitor.advice:
         case Advice.MOVE_THRESHOLD:
@@ -144,11 +142,13 @@ def advice(monitor: Monitor, target: float | None) -> str:
             "Nothing has changed, but the target is missed. Look for a fairer alternative on the "
             "Trade-off page."
         )
-    return f"Nothing, for now. Its quality is not yet known: {share}." if is_waiting else "Nothing."
+    if monitor.awaits_labels:
+        return f"Nothing, for now. Its quality is not yet known: {share}."
+    return "Nothing."
 
 
 def why(found: Explanation) -> str:
-    moved = [each.column for each in found.drifts[:3] if each.distance(each.old) >= 2 * MATTERS]
+    moved = [each.column for each in found.drifts[:3] if each.has_moved]
     columns = f"what moved most is {listed(moved)}" if moved else "no column moved by much"
     among = f" among {formats.quoted_group(*found.among)}" if found.among else ""
     return " ".join([f"In {found.period.spoken}{among}, {columns}.", *mix(found.mix)])

@@ -153,9 +153,7 @@ def codes_control(visit: Visit) -> None:
 
 def naming_controls(visit: Visit, outcome: Outcome) -> None:
     def store(side: tuple[str, ...], words: str) -> None:
-        point = visit.view.point  # the models stay as they are
-        visit.take_roles(visit.settings.roles.calling(outcome.column, side, words))
-        visit.select(point=point)
+        visit.restate_roles(visit.settings.roles.calling(outcome.column, side, words))
 
     plain = replace(outcome, calls=())
     prose.say("Every sentence and report uses these words, such as “passed the bar” or “a loan”.")

@@ -9,7 +9,7 @@ from fairshift.limits import MAX_PERIODS
 from fairshift.options import Every, ReadOptions
 from fairshift.storage.study_file import LogRole
 from fairshift.tables.columns import Kind
-from fairshift.tables.guessing import likely_join
+from fairshift.tables.evidence import likely_join
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.spelling import matching_name
 from fairshift.tables.table import Table

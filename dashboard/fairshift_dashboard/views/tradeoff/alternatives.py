@@ -46,10 +46,7 @@ def alternatives_view(visit: Visit) -> None:
         with choice:
             setting = _candidate_controls(visit, study, found)
         with below:
-            is_plain = setting.analysis.frontier.points[setting.index].is_unconstrained
-            prose.notices(
-                n for n in setting.analysis.notices if not (is_plain and n == INFERS_GROUPS)
-            )
+            prose.notices(setting.analysis.notices_at(setting.index))
             st.subheader("All that was tried", anchor=False)
             prose.sheet(words.log_sheet(found))
             st.subheader("Who changes, under this candidate", anchor=False)
@@ -57,9 +54,7 @@ def alternatives_view(visit: Visit) -> None:
 
 
 def _candidate_controls(visit: Visit, study: Study, found: Alternatives) -> Setting:
-    tried = {
-        words.name(each): each for each in sorted(found.tried, key=lambda a: a is not found.best)
-    }
+    tried = {words.name(each): each for each in found.best_first}
     each = tried[st.selectbox("Candidate", tried, key=f"candidate {list(tried)}")]
     setting = Setting(study.jobs, study.jobs.tradeoff(each.settings), each.index, None, found)
 
