@@ -10,6 +10,7 @@ from fairshift.analyses.review.pins import FileMark
 from fairshift.metrics.definitions import Metric
 from fairshift.reporting.charts.monitor import monitor_charts
 from fairshift.reporting.report.templates import filled, table_rows
+from fairshift.reporting.text import explanation
 from fairshift.reporting.text import monitor as words
 
 # Other notices can quote a cell, and a report holds none.
@@ -41,9 +42,9 @@ def monitor_report(
         advice=words.advice(monitor, target),
         source=words.source(monitor),
         alerts=alerts,
-        why=words.why(latest),
-        changes=table_rows(words.changes_sheet(latest)),
-        unexplained=words.UNEXPLAINED,
+        why=explanation.why(latest),
+        changes=table_rows(explanation.changes_sheet(latest)),
+        unexplained=explanation.UNEXPLAINED,
         periods=table_rows(words.periods_for_reading(monitor, quality, fairness, target)),
         estimates=words.ESTIMATES * any(each.estimated is not None for each in monitor.periods),
         cautions=[each.message for each in monitor.notices if each.code in _KEPT_NOTICES],

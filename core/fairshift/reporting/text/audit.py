@@ -6,10 +6,8 @@ import numpy as np
 
 from fairshift.analyses.audit.analysis import Audit, ScoredRows
 from fairshift.analyses.audit.by_group import LawSummary
-from fairshift.analyses.audit.causes import ThreeModels
 from fairshift.analyses.audit.individuals import SimilarPeople
 from fairshift.analyses.audit.person import Person
-from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.audit.quality import Cheapest
 from fairshift.analyses.audit.within import Within
 from fairshift.metrics.counts import Counts
@@ -25,7 +23,6 @@ from fairshift.reporting.text.tradeoff import aim, scoring
 from fairshift.tables.labels import Outcome
 
 _MOSTLY_MATCHED = 0.9
-_REVEALING = ((0.85, "all but give away"), (0.6, "partly reveal"), (0, "say little about"))
 CALIBRATION = (
     f"Each point is a band of scores. A band with under {LEAST_GROUP} of a group's people is left "
     "out, so a line can stop short of the highest scores."
@@ -174,28 +171,6 @@ def law_note(summary: LawSummary, high_is_wanted: bool) -> str:
         f"{rate} People with no group recorded: {unknown}. A group under 2% is marked, and is not "
         "the reference. This is no substitute for the independent audit that Local Law 144 "
         "requires."
-    )
-
-
-def three_models(models: ThreeModels) -> str:
-    reading, without, constrained = (
-        formats.decimal(counts.estimate(Metric.IMPACT_RATIO).value, 2)
-        for counts in (models.with_protected, models.without, models.constrained)
-    )
-    return (
-        f"A model that reads the protected columns has an impact ratio of {reading}. Hiding them "
-        f"gives {without}, and making the model as fair as we can gives {constrained}."
-    )
-
-
-def proxies(found: Proxies) -> str:
-    strong = [column for column, auc in found.by_column.items() if auc >= 0.6][:3]
-    names = f"Most comes from {listed(strong)}." if strong else "No one column reveals much."
-    strength = next(words for least, words in _REVEALING if found.together >= least)
-    return (
-        f"The other columns {strength} {quoted(found.attribute)}. Shown two people from different "
-        f"groups, a model that reads only those columns says who is who {100 * found.together:.0f} "
-        f"times in 100, where guessing gets 50. {names}"
     )
 
 

@@ -5,24 +5,18 @@ import pandas as pd
 
 from fairshift.analyses.monitor.alerts import Alert, Signal
 from fairshift.analyses.monitor.analysis import Advice, Monitor, Period
-from fairshift.analyses.monitor.explaining import Explanation
 from fairshift.analyses.monitor.log import MODEL_SCORE
 from fairshift.metrics.definitions import NEED_LABELS, Metric
 from fairshift.metrics.gaps import STEADY_GROUP
 from fairshift.metrics.records import overall_figures
-from fairshift.notices import counted, listed, quoted
+from fairshift.notices import counted, quoted
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.audit import subject_name
-from fairshift.reporting.text.shift import mix
 from fairshift.tables.labels import Outcome
 
 ESTIMATES = (
     "An estimate uses none of the period's labels. It assumes that the same features lead to the "
     "same outcomes as in the baseline, so a wide miss means that this has changed."
-)
-UNEXPLAINED = (
-    "“Who applied” is what the baseline predicts once it is reweighted to resemble this period. "
-    "The rest is unexplained, which need not mean treatment: even a frozen model leaves some."
 )
 
 
@@ -145,29 +139,6 @@ def advice(monitor: Monitor, target: float | None) -> str:
     if monitor.awaits_labels:
         return f"Nothing, for now. Its quality is not yet known: {share}."
     return "Nothing."
-
-
-def why(found: Explanation) -> str:
-    moved = [each.column for each in found.drifts[:3] if each.has_moved]
-    columns = f"what moved most is {listed(moved)}" if moved else "no column moved by much"
-    among = f" among {formats.quoted_group(*found.among)}" if found.among else ""
-    return " ".join([f"In {found.period.spoken}{among}, {columns}.", *mix(found.mix)])
-
-
-def changes_sheet(found: Explanation) -> pd.DataFrame:
-    def points(change: float) -> str:
-        return formats.change(Metric.FAVOURABLE_RATE, change)
-
-    return pd.DataFrame(
-        {
-            "Group": "Everyone" if each.group is None else formats.group_name(*each.group),
-            "Favoured in the baseline": formats.percent(each.before),
-            "In this period": formats.percent(each.now),
-            "Who applied": points(each.predicted - each.before),
-            "Unexplained": points(each.now - each.predicted),
-        }
-        for each in found.changes
-    )
 
 
 def periods_for_reading(

@@ -9,7 +9,7 @@ from fairshift.analyses.audit.causes import (
 from fairshift.metrics.definitions import Metric
 from fairshift.notices import quoted
 from fairshift.reporting.charts.audit import ranking_chart
-from fairshift.reporting.text import audit as words
+from fairshift.reporting.text import causes as words
 from fairshift.reporting.text.findings import proxy_finding
 from fairshift.reporting.text.formats import quoted_group
 from fairshift.reporting.text.operating import describe

@@ -12,8 +12,8 @@ from fairshift.api.monitor import MonitorResult
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError, quoted
 from fairshift.reporting.charts.monitor import monitor_scene, moved_in_period
+from fairshift.reporting.text import explanation, sheets
 from fairshift.reporting.text import monitor as words
-from fairshift.reporting.text import sheets
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.uploads import Upload, log_sources
 from fairshift_dashboard.views.monitor import controls
@@ -135,9 +135,9 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
     def why() -> None:
         with st.spinner("Working"):
             found = remembered(visit, ("why", key, at), lambda: explain_period(monitor, at))
-        prose.say(words.why(found))
-        prose.sheet(words.changes_sheet(found))
-        prose.aside(words.UNEXPLAINED)
+        prose.say(explanation.why(found))
+        prose.sheet(explanation.changes_sheet(found))
+        prose.aside(explanation.UNEXPLAINED)
         show_charts("moved", *moved_in_period(found))
 
     def every_period() -> None:
