@@ -23,6 +23,7 @@ from fairshift.reporting.text import audit as audit_words
 from fairshift.reporting.text import records, sheets
 from fairshift.reporting.text.findings import audit_findings, proxy_finding
 from fairshift.reporting.text.records import Record
+from fairshift.reporting.text.within import turned_conclusion
 
 
 class AuditResult(ReviewedResult):
@@ -81,7 +82,7 @@ class AuditResult(ReviewedResult):
         return review
 
     def pinned(self, review: Review, name: str, *, alone: bool = False) -> Review:
-        audit, notes = self.analysis, tuple(audit_words.turned_conclusion(self.within))
+        audit, notes = self.analysis, tuple(turned_conclusion(self.within))
         review = self._jobs.pinned_audit(review, name, audit, self._settings, notes, alone=alone)
         sha256 = self._jobs.files.table.sha256
         return reduce(

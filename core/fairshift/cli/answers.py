@@ -32,6 +32,7 @@ from fairshift.reporting.text import tradeoff as words
 from fairshift.reporting.text.comparison import against_target, how_sure
 from fairshift.reporting.text.operating import PRECISION_IS_RECALL, describe
 from fairshift.reporting.text.sheets import as_csv
+from fairshift.reporting.text.within import like_for_like
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import staged, write_whole
 
@@ -165,7 +166,7 @@ def _print_audit(result: AuditResult) -> None:
         printing.print_sheet(groups)
         for sentence in [
             *audit_words.chance(audit.counts, subject.has_labels),
-            *(audit_words.like_for_like(result.within) if result.within else ()),
+            *(like_for_like(result.within) if result.within else ()),
         ]:
             printing.say(sentence)
     if result.law:

@@ -18,11 +18,11 @@ from fairshift.notices import listed, quoted
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.comparison import rates
 from fairshift.reporting.text.costs import cost_text
-from fairshift.reporting.text.formats import in_100, quoted_group
+from fairshift.reporting.text.formats import in_100
 from fairshift.reporting.text.tradeoff import aim, scoring
+from fairshift.reporting.text.within import turned_conclusion
 from fairshift.tables.labels import Outcome
 
-_MOSTLY_MATCHED = 0.9
 CALIBRATION = (
     f"Each point is a band of scores. A band with under {LEAST_GROUP} of a group's people is left "
     "out, so a line can stop short of the highest scores."
@@ -85,19 +85,6 @@ def headline(audit: Audit, within: Within | None = None) -> str:
     return " ".join([*sentences, *turned_conclusion(within)])
 
 
-def turned_conclusion(within: Within | None) -> list[str]:
-    """A sentence, if comparing like with like changes the conclusion."""
-    if within is None or (each := within.turning) is None:
-        return []
-    pair = " and ".join(quoted_group(each.attribute, g) for g in (each.group, each.reference))
-    alike = f"But among people with the same {listed(within.columns)},"
-    if not each.gaps.within.excludes_zero:
-        return [f"{alike} no gap between {pair} remains beyond chance."]
-    if each.gaps.reverses:
-        return [f"{alike} the gap between {pair} reverses."]
-    return [f"{alike} a gap between {pair} appears."]
-
-
 def quality(everyone: Tally, outcome: Outcome) -> str:
     accuracy, recall = (float(everyone.rate(f).value) for f in (Metric.ACCURACY, Metric.RECALL))
     found = (
@@ -133,31 +120,6 @@ def chance(counts: Counts, has_labels: bool) -> list[str]:
                 f"{metric.label.lower()} {formats.with_interval(metric, gap)}, {verdict}"
             )
         sentences.append(f"By {part.attribute}: {'; '.join(verdicts)}.")
-    return sentences
-
-
-def like_for_like(within: Within) -> list[str]:
-    sentences = []
-    for each in within.comparisons:
-        overall, inside = each.gaps.overall, each.gaps.within
-        pair = (
-            f"{quoted_group(each.attribute, each.group)} against "
-            f"{quoted_group(each.attribute, each.reference)}"
-        )
-        if math.isnan(inside.value):
-            sentences.append(f"{pair}: no two of them have the same {listed(within.columns)}.")
-            continue
-        verdict = "A gap remains" if inside.excludes_zero else "No gap beyond chance remains"
-        if each.gaps.reverses:
-            verdict = "The gap reverses" + (
-                "" if inside.excludes_zero else ", and is within chance"
-            )
-        sentences.append(
-            f"{pair}: {formats.points_with_interval(overall)} points overall, and "
-            f"{formats.points_with_interval(inside)} within {listed(within.columns)}. {verdict}."
-            + f" Only {each.matched:.0%} of the first group have a counterpart."
-            * (each.matched < _MOSTLY_MATCHED)
-        )
     return sentences
 
 

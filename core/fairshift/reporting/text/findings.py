@@ -16,11 +16,12 @@ from fairshift.analyses.tradeoff.alternatives import Alternatives
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.notices import listed, quoted
 from fairshift.reporting.text import alternatives, shift
-from fairshift.reporting.text.audit import law_note, like_for_like, subject_name
+from fairshift.reporting.text.audit import law_note, subject_name
 from fairshift.reporting.text.audit_sheets import law_sheet
 from fairshift.reporting.text.causes import proxies
 from fairshift.reporting.text.finder import verdict
 from fairshift.reporting.text.under_shift import under_shift_sentence, under_shift_sheet
+from fairshift.reporting.text.within import like_for_like
 from fairshift.tables.roles import Roles
 
 

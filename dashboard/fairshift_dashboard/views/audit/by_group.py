@@ -12,6 +12,7 @@ from fairshift.reporting.charts.audit import calibration_chart
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text import audit_sheets, sheets
 from fairshift.reporting.text.comparison import against_target, how_sure
+from fairshift.reporting.text.within import like_for_like
 from fairshift_dashboard.views.audit.subject import Auditing, comparable_columns
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -99,7 +100,7 @@ def _within_control(visit: Visit) -> None:
 
 
 def _like_with_like(within: Within) -> None:
-    for sentence, each in zip(words.like_for_like(within), within.comparisons, strict=True):
+    for sentence, each in zip(like_for_like(within), within.comparisons, strict=True):
         (prose.warn if each.gaps.changes_conclusion else prose.say)(sentence)
     with st.expander("Level by level"):
         prose.rows(within.by_level.head(2000).round(3))
