@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fairshift.analyses.review.board import Finding, Review
+from fairshift.analyses.review.board import Review, Section
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.finder import Found
@@ -139,8 +139,8 @@ class Choices:
     def select(self, **changes: Any) -> None:
         self.view = replace(self.view, **changes)
 
-    def note(self, finding: Finding) -> None:
-        self.review = self.review.with_finding(finding)
+    def note(self, section: Section) -> None:
+        self.review = self.review.with_section(section)
 
     def remove_pin(self, name: str) -> None:
         if self.review.named(name):

@@ -1,5 +1,6 @@
 """The entry point: the core's commands, `open` and `lessons`."""
 
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -17,11 +18,17 @@ application = typer.Typer(
 
 
 @application.callback(invoke_without_command=True)
-def _fairshift(context: typer.Context) -> None:
+def _fairshift(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
     """Is a classifier good, is it fair, and what does fairness cost?
 
     With no command, opens the dashboard.
     """
+    if version:
+        typer.echo(f"fairshift {metadata.version('fairshift')}")
+        raise typer.Exit
     if context.invoked_subcommand is None:
         open_dashboard(ReadFlags())
 

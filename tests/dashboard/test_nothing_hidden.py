@@ -63,10 +63,10 @@ def test_a_report_holds_no_finding_about_a_removed_file_or_an_unpinned_search():
     for name, rows in (("first.csv", new[:400]), ("second.csv", new[400:800])):
         visit.open_new(as_upload(rows, name))
         shown(visit, "shift")
-        assert [name in each.sentences[0] for each in visit.review.findings] == [True]
+        assert [name in each.sentences[0] for each in visit.review.sections] == [True]
         visit.open_new(None)
     widget(shown(visit), "button", "Search").click().run()
-    assert visit.review.findings == ()
+    assert visit.review.sections == ()
 
 
 def test_a_report_credits_the_scored_rows_to_the_test_file(run, saved, tmp_path):

@@ -1,4 +1,4 @@
-"""Who is missing from the headline figures, and whose luck moves them."""
+"""Who is missing from the headline figures."""
 
 from collections.abc import Iterator
 
@@ -9,13 +9,12 @@ from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import Notice, listed, quoted
-from fairshift.tables.role_parts import Reference
 
 _UNEVEN = 0.02
 
 
 def group_cautions(counts: Counts) -> Iterator[Notice]:
-    """Who is missing from the headline figures. These hold at every setting."""
+    """These hold at every setting."""
     for part in counts.breakdowns:
         name, groups = quoted(part.attribute), np.array(part.groups, dtype=object)
         rates, sizes = part.favoured, part.tally.n
@@ -34,8 +33,8 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
             yield Notice(
                 "small_groups",
                 f"In {name}, {listed(groups[small])} {_have(small)} under {LEAST_GROUP} "
-                "scored people. Such a group enters the headline only if it falls below the "
-                "reference beyond chance, and our models are not constrained for so few.",
+                "scored people. Such a group enters the headline only if it differs from "
+                "another beyond chance, and our models are not constrained for so few.",
             )
         errors = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE)
         thin = (
@@ -67,28 +66,6 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
                 "If those are the refused, the error rates describe only the accepted.",
                 warning=True,
             )
-
-
-def lucky_references(counts: Counts) -> Iterator[tuple[Reference, Notice]]:
-    """Where the most favoured group is small, the best off of the large groups to offer instead.
-
-    The very largest may be the worst off, and every ratio against it would pass.
-    """
-    for part in counts.breakdowns:
-        rates = part.favoured
-        at, large = rates.reference.item(), np.where(rates.is_steady, rates.rate.value, -1).argmax()
-        if rates.chosen is None and not rates.is_steady[at] and rates.is_steady[large]:
-            message = (
-                f"In {quoted(part.attribute)}, every ratio is against {quoted(part.groups[at])}, "
-                f"the most favoured group, who are {part.tally.n[at]:,} of {counts.everyone.n:,} "
-                f"people. The larger {quoted(part.groups[large])} would be a steadier reference."
-            )
-            offer = Reference(part.attribute, str(part.groups[large]))
-            yield offer, Notice("small_reference", message, True, ("reference",))
-
-
-def reference_cautions(counts: Counts) -> list[Notice]:
-    return [notice for _, notice in lucky_references(counts)]
 
 
 def _have(subjects: Mask) -> str:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fairshift.analyses.audit.analysis import read_column
-from fairshift.analyses.extremes import GroupRate, extremes
 from fairshift.analyses.gathering import gather
 from fairshift.analyses.settings import Sources
 from fairshift.analyses.suspect_features import suspect_features
 from fairshift.metrics.counts import Counts
+from fairshift.metrics.finding import Pair, judge
 from fairshift.notices import Notice, Progress, silent
 from fairshift.tables.columns import Kind
 from fairshift.tables.labels import POSITIVE, UNKNOWN, Outcome
@@ -41,7 +41,7 @@ class Overview:
 
     outcome: Outcome
     counts: Counts
-    extremes: tuple[GroupRate, GroupRate] | None
+    lead: Pair | None
     suspects: Mapping[str, Notice]
     notices: tuple[Notice, ...]
 
@@ -76,7 +76,7 @@ def analyse_overview(sources: Sources, roles: Roles, progress: Progress = silent
     return Overview(
         cohort.outcome,
         people.count(people.labels == POSITIVE),
-        extremes(of_labelled),
+        judge(of_labelled).lead,
         suspects,
         (*suspects.values(), *cohort.notices),
     )

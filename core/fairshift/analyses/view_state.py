@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from fairshift.analyses.gate import check_ratio
 from fairshift.analyses.monitor.log import Monitoring
 from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, QUALITY, Metric
+from fairshift.metrics.finding import check_ratio
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.search import Goal
 from fairshift.notices import InputError

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from fairshift.analyses.gate import check_ratio
 from fairshift.analyses.settings import Settings
 from fairshift.api import checking
 from fairshift.api.audit import AuditResult
 from fairshift.api.checking import Values
 from fairshift.api.own_columns import column_to_audit
 from fairshift.api.questions import Questions
+from fairshift.metrics.finding import check_ratio
 from fairshift.notices import InputError
 from fairshift.tables.spelling import matching_name
 
@@ -51,10 +51,10 @@ class AskAudit(Questions):
         min_impact_ratio : float, optional
             The target for the result's `meets_target`.
         beyond_chance : bool, default False
-            A pair of groups with under 100 people on one side misses the target only if the exact
-            test agrees, and the default reference is a large group.
+            Also let through a "cannot tell" that is due to small numbers alone.
         local_law_144 : bool, default False
-            Add the table of New York City's Local Law 144, which defines its own ratio.
+            Add the table of New York City's Local Law 144, which defines its own ratio. With
+            no threshold, scores are then cut at their median, as that law cuts them.
 
         Returns
         -------
@@ -71,13 +71,12 @@ class AskAudit(Questions):
         column = column_to_audit(prediction, score, low_is_positive, favoured)
         if score is None and (point.holds_rate or point.threshold is not None):
             raise InputError("Decisions take no threshold or rate. Are they scores?", "score")
-        if score is not None and not point.is_stated:
+        law = checking.switch(local_law_144, "local_law_144")
+        if score is not None and not (point.is_stated or law):
             raise InputError("Say how the scores become decisions.", "threshold", "rate", "places")
         table, columns = self.jobs.sources.table, checking.texts(within)
         roles = replace(self._gated(beyond_chance), audited=column).spelt_for(table)
         roles.check_bands(matching_name(each, table.columns) or each for each in columns)
-        audit, law = (
-            self.jobs.column(roles).at(point),
-            checking.switch(local_law_144, "local_law_144"),
-        )
+        subject = self.jobs.column(roles)
+        audit = subject.at(point if point.is_stated or score is None else subject.past_median)
         return AuditResult(self.jobs, Settings(roles), audit, columns, target, law)

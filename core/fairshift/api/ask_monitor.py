@@ -5,7 +5,6 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from fairshift.analyses.gate import check_ratio
 from fairshift.analyses.monitor.log import LogSources, Monitoring
 from fairshift.analyses.review.pins import FileMark
 from fairshift.api import checking
@@ -14,6 +13,7 @@ from fairshift.api.monitor import MonitorResult
 from fairshift.api.own_columns import column_to_audit
 from fairshift.api.questions import Questions
 from fairshift.metrics.change import MATTERS
+from fairshift.metrics.finding import check_ratio
 from fairshift.notices import InputError, naming
 from fairshift.options import Every, ReadOptions
 from fairshift.storage.model_file import read_model
@@ -63,7 +63,7 @@ class AskMonitor(Questions):
         key : str, optional
             The column that joins them to the log.
         min_impact_ratio : float, optional
-            A standing target, which small groups miss only beyond chance.
+            A standing target, which is missed only beyond chance.
         min_change : float, default 0.03
             The least change in a rate that is worth an alert.
 

@@ -6,23 +6,26 @@ from functools import reduce
 import pandas as pd
 
 from fairshift.analyses.audit.analysis import Audit
-from fairshift.analyses.audit.by_group import law_summary
+from fairshift.analyses.audit.by_group import every_group, law_summary
 from fairshift.analyses.audit.causes import rank_proxies
+from fairshift.analyses.audit.doubts import doubts
 from fairshift.analyses.audit.within import compare_within
-from fairshift.analyses.gate import gate_notices, reaches
 from fairshift.analyses.review.board import Review
+from fairshift.analyses.review.pins import DOUBT
 from fairshift.analyses.settings import Settings
 from fairshift.api.jobs import Jobs
 from fairshift.api.results import ReviewedResult
-from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.definitions import FOUR_FIFTHS
+from fairshift.metrics.finding import Verdict, judge
 from fairshift.metrics.scorecard import Scorecard
 from fairshift.notices import InputError, Notice, Spelling
 from fairshift.reporting.charts.groups import group_rates_chart
 from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.text import audit as audit_words
 from fairshift.reporting.text import records, sheets
-from fairshift.reporting.text.findings import audit_findings, proxy_finding
+from fairshift.reporting.text.finding import worded
 from fairshift.reporting.text.records import Record
+from fairshift.reporting.text.sections import audit_sections, proxy_section
 from fairshift.reporting.text.within import turned_conclusion
 
 
@@ -35,8 +38,10 @@ class AuditResult(ReviewedResult):
         The figures for everyone, and in `scorecard.groups` for each group.
     threshold : float or None
         The least score that is positive. None for a column of decisions.
+    finding : Finding
+        The verdict on `min_impact_ratio` or, if none was stated, on 0.8.
     meets_target : bool or None
-        Whether every attribute reaches `min_impact_ratio`. None if none was stated.
+        Whether that verdict passes the gate. None if no target was stated.
     """
 
     def __init__(
@@ -52,9 +57,17 @@ class AuditResult(ReviewedResult):
         self.within = compare_within(audit, within) if within else None
         self.law = law_summary(audit) if with_law and audit.counts.breakdowns else None
         self.threshold = audit.threshold if audit.subject.has_scores else None
-        self.meets_target = (
-            None if target is None else reaches(audit.counts, Metric.IMPACT_RATIO, target)
-        )
+        level = FOUR_FIFTHS if target is None else target
+        self._doubt = next(doubts(audit.subject, audit.decisions, level), "")
+        self._doubt = self._doubt or (self.law.doubt(level) if self.law else "")
+        model = audit.subject.model
+        found = model[0].metrics.finding(model[1], level) if model else judge(audit.counts, level)
+        found = found.doubted(self._doubt)
+        self._notes = tuple(turned_conclusion(self.within))
+        if len(audit.counts.breakdowns) > 1 and not model and found.verdict is not Verdict.FAILS:
+            self._notes += tuple(audit_words.crossing(judge(every_group(audit), level)))
+        self.finding = worded(found, audit_words.headline(audit, found), *self._notes)
+        self.meets_target = None if target is None else found.passes(settings.roles.beyond_chance)
 
     @property
     def scorecard(self) -> Scorecard:
@@ -62,31 +75,32 @@ class AuditResult(ReviewedResult):
 
     @property
     def notices(self) -> list[Notice]:
-        gate = () if self.target is None else gate_notices(self.analysis.counts, self.target)
-        return [*self.analysis.notices, *gate]
+        return self.analysis.notices
 
     def record(self, spell: Spelling) -> Record:
-        common = records.result_record(self.analysis.subject.row_counts, self.notices, spell)
+        common = records.result_record(
+            self.analysis.subject.row_counts, self.notices, spell, self.finding
+        )
         return common | records.audit_record(self.analysis, self.within, self.law)
 
     def review(self) -> Review:
         """Of all the audited rows, with no model of ours beside them."""
         subject, audited = self.analysis.subject, self._settings.roles.audited
         name = "Our model" if subject.model or not audited else audited.column
-        review = Review(target=FOUR_FIFTHS if self.target is None else self.target)
+        review = Review(target=self.finding.target)
         review = self.pinned(review, name, alone=True)
         if subject.cohort.features and (
             found := rank_proxies(subject.cohort, subject.rows[subject.shuffled(0)])
         ):
-            return review.with_finding(proxy_finding(self._jobs.files.table.sha256, found))
+            return review.with_section(proxy_section(self._jobs.files.table.sha256, found))
         return review
 
     def pinned(self, review: Review, name: str, *, alone: bool = False) -> Review:
-        audit, notes = self.analysis, tuple(turned_conclusion(self.within))
+        audit, notes = self.analysis, (*self._notes, *[DOUBT + self._doubt] * bool(self._doubt))
         review = self._jobs.pinned_audit(review, name, audit, self._settings, notes, alone=alone)
         sha256 = self._jobs.files.table.sha256
         return reduce(
-            Review.with_finding, audit_findings(audit, self.within, self.law, sha256), review
+            Review.with_section, audit_sections(audit, self.within, self.law, sha256), review
         )
 
     def chart(self) -> Chart:
@@ -97,6 +111,4 @@ class AuditResult(ReviewedResult):
     def summary(self) -> tuple[str, pd.DataFrame]:
         audit = self.analysis
         shown = sheets.audit_figures(audit.subject.has_labels)
-        return audit_words.headline(audit, self.within), sheets.groups_for_reading(
-            audit.counts, shown
-        )
+        return self.finding.sentence, sheets.groups_for_reading(audit.counts, self.finding, shown)

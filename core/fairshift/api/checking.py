@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from fairshift.analyses.gate import check_ratio
 from fairshift.analyses.review.pins import FileMark
 from fairshift.analyses.settings import AdaptationSettings
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
+from fairshift.metrics.finding import check_ratio
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.models.estimators import checked_estimator
 from fairshift.models.search import Goal

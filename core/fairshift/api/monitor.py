@@ -8,15 +8,17 @@ import pandas as pd
 from fairshift.analyses.cohort import RowCounts
 from fairshift.analyses.monitor.analysis import Monitor
 from fairshift.analyses.monitor.explaining import explain_period
+from fairshift.analyses.monitor.fairness import judge_log
 from fairshift.analyses.review.pins import FileMark
 from fairshift.api.results import StudyResult
-from fairshift.metrics.definitions import Metric
+from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.notices import Notice, Spelling
 from fairshift.reporting.charts.monitor import rates_chart
 from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.report.monitor import monitor_report
 from fairshift.reporting.text import monitor as words
 from fairshift.reporting.text import records
+from fairshift.reporting.text.finding import worded
 from fairshift.reporting.text.records import Record
 
 
@@ -27,9 +29,11 @@ class MonitorResult(StudyResult):
     ----------
     periods : pandas.DataFrame
         A row for each period, oldest first: its figures, their estimates and its alerts.
+    finding : Finding
+        The verdict on `min_impact_ratio` or, if none was stated, on 0.8, as things stand now.
     needs_attention : bool
-        Whether the latest period, or the latest whose labels are in, has an alert or misses the
-        target. The command then exits with status 3.
+        Whether a change stands, or a stated target is not met for more than want of people. The
+        command then exits with status 3.
     """
 
     def __init__(
@@ -42,7 +46,10 @@ class MonitorResult(StudyResult):
     ) -> None:
         self.analysis, self._files, self.target = analysis, files, target
         self._figures = quality, fairness
-        self.needs_attention = analysis.needs_attention(target)
+        judged = judge_log(analysis, FOUR_FIFTHS if target is None else target)
+        self.finding = worded(judged.finding, words.headline(analysis, judged))
+        misses = target is not None and not self.finding.passes(beyond_chance=True)
+        self.needs_attention = bool(analysis.standing) or misses
 
     @property
     def periods(self) -> pd.DataFrame:
@@ -55,16 +62,18 @@ class MonitorResult(StudyResult):
     def record(self, spell: Spelling) -> Record:
         used = sum(round(float(each.counts.everyone.n)) for each in self.analysis.periods)
         rows = RowCounts(self.analysis.log.subject.row_counts.read, used, used)
-        common = records.result_record(rows, self.notices, spell)
+        common = records.result_record(rows, self.notices, spell, self.finding)
         return common | records.monitor_record(self.analysis, self.target)
 
     def html(self) -> bytes:
-        latest = explain_period(self.analysis, -1)
-        return monitor_report(self.analysis, latest, self._files, *self._figures, self.target)
+        latest = explain_period(self.analysis, self.analysis.telling)
+        return monitor_report(
+            self.analysis, self.finding, latest, self._files, *self._figures, self.target
+        )
 
     def chart(self) -> Chart:
         return replace(rates_chart(self.analysis), moving=())
 
     def summary(self) -> tuple[str, pd.DataFrame]:
         sheet = words.periods_for_reading(self.analysis, *self._figures, self.target)
-        return words.verdict(self.analysis, self.target), sheet
+        return self.finding.sentence, sheet

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairshift.analyses.gate import gate_notices
-from fairshift.analyses.group_cautions import reference_cautions
 from fairshift.analyses.review.board import Decision, Review
 from fairshift.analyses.review.pinning import refit_cautions
 from fairshift.analyses.tradeoff.alternatives import Alternatives
@@ -17,6 +15,7 @@ from fairshift.api.jobs import Jobs
 from fairshift.api.results import ReviewedResult
 from fairshift.caching import cached_property
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric, notion_metric
+from fairshift.metrics.finding import Finding
 from fairshift.metrics.scorecard import Scorecard
 from fairshift.models.exported import ExportedModel
 from fairshift.notices import Notice, Spelling
@@ -26,8 +25,9 @@ from fairshift.reporting.text import records, sheets
 from fairshift.reporting.text import tradeoff as words
 from fairshift.reporting.text.alternatives import alternatives_notice
 from fairshift.reporting.text.finder import search_notice, verdict
-from fairshift.reporting.text.findings import alternatives_finding, search_finding
+from fairshift.reporting.text.finding import mentions, worded
 from fairshift.reporting.text.records import Record
+from fairshift.reporting.text.sections import alternatives_section, search_section
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
 
@@ -43,6 +43,8 @@ class Setting(ReviewedResult):
         Its cap on the covariance. None past c = 0, and for any model but logistic regression.
     threshold : float
         The least score that is a positive decision.
+    finding : Finding
+        The verdict on the impact ratio that it was found for, or else on 0.8.
     meets_target : bool or None
         Whether it meets the target that it was found for. None if it was chosen by hand.
     """
@@ -74,15 +76,12 @@ class Setting(ReviewedResult):
 
     @property
     def notices(self) -> list[Notice]:
-        counts = self.analysis.metrics.counts[self.index]
         return [
             *([search_notice(self.found)] if self.found else []),
             *([alternatives_notice(self.alternatives)] if self.alternatives else []),
             *words.cautions_naming_point(self.analysis.metrics, self.index),
             *refit_cautions(self.analysis, self.index),
             *self.analysis.notices,
-            *reference_cautions(counts),
-            *(() if self.target is None else gate_notices(counts, self.target)),
         ]
 
     @property
@@ -91,7 +90,13 @@ class Setting(ReviewedResult):
         goal = self.found.goal if self.found else None
         if self.alternatives and self.alternatives.brief.is_required:
             goal = self.alternatives.brief.goal
-        return goal.level if goal and goal.metric is Metric.IMPACT_RATIO else None
+        return goal.ratio if goal else None
+
+    @cached_property
+    def finding(self) -> Finding:
+        curve, at = self.analysis.metrics, self.index
+        found = curve.finding(at, FOUR_FIFTHS if self.target is None else self.target)
+        return worded(found, words.headline(curve, at, found), *mentions(found))
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
         """Decide on new people.
@@ -164,30 +169,29 @@ class Setting(ReviewedResult):
         write_whole({Path(path): model_bytes(self.model)})
 
     def record(self, spell: Spelling) -> Record:
-        common = records.result_record(self.analysis.rows, self.notices, spell)
+        common = records.result_record(self.analysis.rows, self.notices, spell, self.finding)
         return common | records.point_record(self.analysis, self.index)
 
     def review(self, name: str = "This setting", *, is_chosen: bool = True) -> Review:
         decision = Decision(name if is_chosen and self.meets_target is not False else None)
-        return self.pinned(Review(decision=decision, target=self.target or FOUR_FIFTHS), name)
+        return self.pinned(Review(decision=decision, target=self.finding.target), name)
 
     def pinned(self, review: Review, name: str) -> Review:
         review = self._jobs.pinned_model(review, name, self.analysis, self.index)
         sha256 = self._jobs.files.table.sha256
         if self.alternatives:
-            return review.with_finding(alternatives_finding(sha256, self.alternatives))
+            return review.with_section(alternatives_section(sha256, self.alternatives))
         return (
-            review.with_finding(search_finding(sha256, self.found, name)) if self.found else review
+            review.with_section(search_section(sha256, self.found, name)) if self.found else review
         )
 
     def chart(self) -> Chart:
         fairness = notion_metric(self.analysis.settings.notion)
         chart = frontier_chart(
-            self.analysis.metrics, Metric.ACCURACY, fairness, {}, None, self.target or FOUR_FIFTHS
+            self.analysis.metrics, Metric.ACCURACY, fairness, {}, None, self.finding.target
         )
         return replace(chart, title="The frontier", moving=[chart.moving[self.index]])
 
     def summary(self) -> tuple[str, pd.DataFrame]:
-        curve = self.analysis.metrics
-        finding = verdict(self.found) if self.found else words.headline(curve, self.index)
-        return finding, sheets.groups_for_reading(curve.counts[self.index])
+        groups = sheets.groups_for_reading(self.analysis.metrics.counts[self.index], self.finding)
+        return verdict(self.found) if self.found else self.finding.sentence, groups

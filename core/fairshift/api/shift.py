@@ -12,8 +12,8 @@ from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.charts.shift import gains_chart, moved_chart
 from fairshift.reporting.text import records
 from fairshift.reporting.text import shift as shift_words
-from fairshift.reporting.text.findings import shift_finding
 from fairshift.reporting.text.records import Record
+from fairshift.reporting.text.sections import shift_section
 
 
 class ShiftResult(ReviewedResult):
@@ -61,7 +61,7 @@ class ShiftResult(ReviewedResult):
         jobs, method = self._jobs, self.analysis.recommended
         result = jobs.tradeoff(self._settings.with_method(method))
         review = jobs.pinned_model(Review(), shift_words.METHOD_NAMES[method], result, -1)
-        return review.with_finding(shift_finding(jobs.files, self.analysis))
+        return review.with_section(shift_section(jobs.files, self.analysis))
 
     def chart(self) -> Chart:
         shift = self.analysis

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.group_cautions import reference_cautions
 from fairshift.analyses.review.board import Review
 from fairshift.analyses.tradeoff.alternatives import Alternatives, Verdict
 from fairshift.analyses.tradeoff.analysis import Tradeoff
@@ -15,6 +14,8 @@ from fairshift.api import checking
 from fairshift.api.jobs import Jobs
 from fairshift.api.results import ReviewedResult
 from fairshift.api.setting import Setting
+from fairshift.metrics.definitions import FOUR_FIFTHS
+from fairshift.metrics.finding import Finding, judge
 from fairshift.metrics.records import overall_figures
 from fairshift.metrics.scorecard import Scorecard
 from fairshift.models.search import Goal
@@ -26,8 +27,9 @@ from fairshift.reporting.text import records, sheets
 from fairshift.reporting.text import tradeoff as words
 from fairshift.reporting.text.alternatives import alternatives_notice
 from fairshift.reporting.text.finder import search_notice
-from fairshift.reporting.text.findings import alternatives_finding, search_finding
+from fairshift.reporting.text.finding import evidence, verdict, worded
 from fairshift.reporting.text.records import Record
+from fairshift.reporting.text.sections import alternatives_section
 
 
 class TradeoffResult(ReviewedResult):
@@ -39,6 +41,9 @@ class TradeoffResult(ReviewedResult):
         A row for each point, strictest first: `c`, `threshold` and the scorecard's figures.
     chosen : Setting or None
         The setting that `c`, `point`, `min_impact_ratio` or `alternatives` asked for, if any.
+    finding : Finding
+        That of the chosen setting. With none it is about today's process, if alternatives were
+        sought, and otherwise about the strictest setting.
     today : Scorecard or None
         Today's process, on the same rows.
     candidates : pandas.DataFrame
@@ -91,7 +96,15 @@ class TradeoffResult(ReviewedResult):
     @property
     def discussed(self) -> Setting:
         """The chosen setting or, with none, the strictest."""
-        return self.chosen or Setting(self._jobs, self.analysis, 0)
+        return self.chosen or Setting(self._jobs, self.analysis, 0, self.found)
+
+    @property
+    def finding(self) -> Finding:
+        if self.chosen or not (found := self.alternatives):
+            return self.discussed.finding
+        finding = judge(found.today, found.brief.goal.ratio or FOUR_FIFTHS)
+        shown = evidence(finding, found.today, found.outcome, found.outcome)
+        return worded(finding, verdict(finding), f"Under today's process, {shown}")
 
     @property
     def notices(self) -> list[Notice]:
@@ -103,7 +116,6 @@ class TradeoffResult(ReviewedResult):
             *([alternatives_notice(self.alternatives)] if self.alternatives else []),
             *cautions,
             *self.analysis.notices,
-            *reference_cautions(self.analysis.metrics.counts[0]),
         ]
 
     def at(
@@ -193,7 +205,7 @@ class TradeoffResult(ReviewedResult):
         return self._jobs.search(self.analysis, goal)
 
     def record(self, spell: Spelling) -> Record:
-        record = records.result_record(self.analysis.rows, self.notices, spell)
+        record = records.result_record(self.analysis.rows, self.notices, spell, self.finding)
         record |= records.tradeoff_record(self.analysis)
         if self.chosen:
             record["chosen"] = records.point_record(self.chosen.analysis, self.chosen.index)
@@ -209,10 +221,10 @@ class TradeoffResult(ReviewedResult):
         if self.chosen:
             return self.chosen.review()
         review = self.discussed.review("Strictest setting", is_chosen=False)
+        if not self.alternatives:
+            return review
         sha256 = self._jobs.files.table.sha256
-        if self.alternatives:
-            return review.with_finding(alternatives_finding(sha256, self.alternatives))
-        return review.with_finding(search_finding(sha256, self.found)) if self.found else review
+        return review.with_section(alternatives_section(sha256, self.alternatives))
 
     def chart(self) -> Chart:
         if self.alternatives:
@@ -224,7 +236,7 @@ class TradeoffResult(ReviewedResult):
         if found := self.alternatives:
             return alternative_words.verdict(found), alternative_words.log_sheet(found)
         curve, at = self.discussed.analysis.metrics, self.discussed.index
-        return words.headline(curve, at), sheets.path_for_reading(curve, at)
+        return words.headline(curve, at, self.finding), sheets.path_for_reading(curve, at)
 
     def setting_of(self, each: Alternative) -> Setting:
         found = self.alternatives

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 
 from typer import Exit
 
-from fairshift.analyses.gate import falling_short
 from fairshift.analyses.tradeoff.changes import changes_by_group
 from fairshift.api.audit import AuditResult
 from fairshift.api.memory import RecentResults
@@ -21,15 +19,14 @@ from fairshift.api.study import Study
 from fairshift.api.tradeoff import TradeoffResult
 from fairshift.cli import printing
 from fairshift.cli.flags import ReadFlags, RoleFlags, as_flag
-from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.finding import Finding, Verdict
 from fairshift.notices import Notice
 from fairshift.reporting.text import audit as audit_words
 from fairshift.reporting.text import audit_sheets, formats, sheets
 from fairshift.reporting.text import monitor as monitor_words
 from fairshift.reporting.text import shift as shift_words
 from fairshift.reporting.text import tradeoff as words
-from fairshift.reporting.text.comparison import against_target, how_sure
+from fairshift.reporting.text.finding import shortfall, verdict
 from fairshift.reporting.text.operating import PRECISION_IS_RECALL, describe
 from fairshift.reporting.text.sheets import as_csv
 from fairshift.reporting.text.within import like_for_like
@@ -61,15 +58,14 @@ def give_tradeoff(
         )
     _give(result, partial(_print_tradeoff, result), report, as_json, files, more)
     if result.misses_target:
-        if chosen and chosen.target is not None:
-            _say_shortfall(chosen.analysis.metrics.counts[chosen.index], chosen.target)
+        _say_why_not(result.finding)
         raise Exit(NOT_MET)
 
 
 def give_audit(result: AuditResult, report: Path | None, as_json: bool) -> None:
     _give(result, partial(_print_audit, result), report, as_json)
-    if result.target is not None and not result.meets_target:
-        _say_shortfall(result.analysis.counts, result.target)
+    if result.meets_target is False:
+        _say_why_not(result.finding)
         raise Exit(NOT_MET)
 
 
@@ -127,12 +123,12 @@ def _print_tradeoff(result: TradeoffResult) -> None:
         printing.say(finding)
         printing.print_sheet(sheet)
         return
-    printing.say(finding, words.movement(analysis.metrics, at))
+    printing.say(finding, words.movement(analysis.metrics, at, result.finding))
     printing.print_sheet(sheet)
     if analysis.today:
         printing.print_sheet(audit_sheets.moves_sheet(changes_by_group(analysis, at)))
     if analysis.metrics.counts.breakdowns:
-        printing.print_sheet(sheets.groups_for_reading(analysis.metrics.counts[at]))
+        printing.print_sheet(sheets.groups_for_reading(analysis.metrics.counts[at], result.finding))
     printing.say(
         f"Operating point: {describe(analysis.settings.operating_point)}.",
         PRECISION_IS_RECALL * (analysis.settings.operating_point.rate == "labels"),
@@ -153,16 +149,11 @@ def _print_shift(result: ShiftResult) -> None:
 def _print_audit(result: AuditResult) -> None:
     audit, (finding, groups) = result.analysis, result.summary()
     subject, outcome = audit.subject, audit.subject.cohort.outcome
-    printing.say(finding)
+    printing.say(finding, shortfall(result.finding))
     if subject.has_labels:
         printing.say(audit_words.quality(audit.counts.everyone, outcome))
         printing.print_sheet(audit_sheets.classes_sheet(audit.counts.everyone, outcome))
     if audit.counts.breakdowns:
-        target = FOUR_FIFTHS if result.target is None else result.target
-        printing.say(
-            how_sure(audit.counts, subject.decided, subject.cohort.outcome),
-            against_target(audit.counts, target),
-        )
         printing.print_sheet(groups)
         for sentence in [
             *audit_words.chance(audit.counts, subject.has_labels),
@@ -179,15 +170,21 @@ def _print_audit(result: AuditResult) -> None:
 def _print_monitor(result: MonitorResult) -> None:
     monitor, (finding, sheet) = result.analysis, result.summary()
     printing.say(finding)
-    printing.say("What to do:", monitor_words.advice(monitor, result.target))
+    printing.say("What to do:", monitor_words.advice(monitor, result.finding))
     printing.print_sheet(sheet)
-    for period in filter(attrgetter("alerts"), monitor.current):
-        printing.say(*monitor_words.alert_messages(monitor, period))
+    for message in monitor_words.standing_messages(monitor):
+        printing.say(message)
     printing.say(monitor_words.source(monitor))
 
 
-def _say_shortfall(counts: Counts, least: float) -> None:
-    if part := falling_short(counts, Metric.IMPACT_RATIO, least):
-        by = "".join(f" by {each.attribute}" for each in part.breakdowns)
-        ratio = formats.decimal(part.gated(Metric.IMPACT_RATIO).value, 4)
-        printing.complain(f"Not met: the impact ratio{by} is {ratio}, and {least:g} is required.")
+def _say_why_not(finding: Finding) -> None:
+    """On standard error, where a pipeline's log shows it."""
+    if finding.verdict is Verdict.FAILS:
+        ratio, least = formats.decimal(finding.ratio, 4), finding.target
+        printing.complain(
+            f"Not met: the impact ratio by {finding.attribute} is {ratio}, and {least:g} is "
+            "required."
+        )
+    elif finding.cause:
+        remedy = " --beyond-chance lets that through." * finding.lacks_only_numbers
+        printing.complain(f"Not met. {verdict(finding)}{remedy}")

@@ -31,9 +31,11 @@ Test = Annotated[Path | None, flag("FILE", "The rows to score, instead of holdin
 Seed = Annotated[int, flag("N", "Decides which rows are held out. 0 by default.")]
 Model = Annotated[ModelKind, Option(help="The kind of model.")]
 Report = Annotated[Path | None, flag("OUT.html", "Write a report that opens offline.")]
-MinRatio = Annotated[float | None, flag("R", "Exit with status 3 if the impact ratio is under R.")]
+MinRatio = Annotated[
+    float | None, flag("R", "Exit with status 3 unless it meets this impact ratio.")
+]
 BeyondChance = Annotated[
-    bool, Option("--beyond-chance", help="Fail a small group only if the exact test agrees.")
+    bool, Option("--beyond-chance", help="Let through a miss that could be chance.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 

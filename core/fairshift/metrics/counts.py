@@ -50,7 +50,7 @@ class Breakdown:
     def _against_reference(self, rate: Rate) -> GroupRates:
         rules = self.rules
         chosen = self.groups.index(rules.reference) if rules.reference is not None else None
-        return GroupRates(rate, rules.known(self.groups), True, chosen, rules.beyond_chance)
+        return GroupRates(rate, rules.known(self.groups), True, chosen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +81,10 @@ class Counts:
         rates = self.compared_rates(metric)
         return worst_gap([[part.rates(rate) for rate in rates] for part in self.breakdowns])
 
-    def gated(self, metric: Metric) -> Estimate:
-        """The figure that a target is held against. Beyond chance, it passes over unsure pairs."""
-        if metric is not Metric.IMPACT_RATIO or not self.breakdowns:
-            return self.estimate(metric)
-        return worst_impact_ratio([part.favoured for part in self.breakdowns], gated=True)
+    def reaches(self, metric: Metric, level: float) -> bool:
+        """By its estimate, in every attribute. An undefined figure misses, and so is seen."""
+        parts = [self.only(part) for part in self.breakdowns] or [self]
+        return all(metric.direction * (p.estimate(metric).value - level) >= 0 for p in parts)
 
     def compared_rates(self, gap: Metric) -> tuple[Metric, ...]:
         """The rates whose range between groups is this gap."""

@@ -74,8 +74,8 @@ class Metric(StrEnum):
         "Impact ratio",
         1,
         "A group's favourable rate over the reference group's, by default the most favoured; "
-        "overall, the worst of these. The four-fifths rule of thumb asks for 0.8, and is no legal "
-        "verdict.",
+        "overall, the lowest rate over the highest. The four-fifths rule of thumb asks for 0.8, "
+        "and is no legal verdict.",
     )
     ADVERSE_RATIO = (
         "adverse_ratio",

@@ -1,12 +1,13 @@
-"""Fisher's exact test of two rates, and Holm's correction, over arrays of any shape.
+"""Fisher's exact test of two rates, over arrays of any shape.
 
 scipy's takes one table at a time, and a slider needs thousands.
 """
 
 import numpy as np
+from scipy.special import ndtri
 
-from fairshift.arrays import Floats
-from fairshift.metrics.rates import Rate
+from fairshift.arrays import Floats, Mask
+from fairshift.metrics.rates import Rate, divide
 
 _TIE = 1e-7  # log-chances as near as this are equal
 
@@ -43,9 +44,25 @@ def _whole(rate: Rate) -> tuple[Floats, Floats]:
     return np.round(np.nan_to_num(rate.value) * size), size
 
 
-def holm(p: Floats) -> Floats:
-    """Corrected along the last axis (Holm, 1979). NaN is no test."""
-    order = np.argsort(p, axis=-1)
-    left = np.isfinite(p).sum(axis=-1, keepdims=True) - np.arange(p.shape[-1])
-    stepped = np.maximum.accumulate(np.take_along_axis(p, order, -1) * left, axis=-1)
-    return np.take_along_axis(np.minimum(stepped, 1), np.argsort(order, axis=-1), -1)
+def chi_square(first: Rate, second: Rate) -> Floats:
+    """Pearson's statistic, which is 0 where there is nothing to test."""
+    (a, n), (b, m) = _whole(first), _whole(second)
+    hits, total = a + b, n + m
+    return np.nan_to_num(divide(total * (a * m - b * n) ** 2, n * m * hits * (total - hits)))
+
+
+def differs(first: Rate, second: Rate, alpha: Floats | float, tested: Mask) -> Mask:
+    """Whether the exact p is under `alpha`, where `tested`.
+
+    It is worked out only where Pearson's statistic leaves any doubt, which is seldom.
+    """
+    (a, n), (b, m), pearson = _whole(first), _whole(second), chi_square(first, second)
+    least_expected = np.minimum(n, m) * np.minimum(a + b, n + m - a - b) / np.maximum(n + m, 1)
+    found = tested & (least_expected >= 5) & (pearson > 4 * ndtri(alpha / 2) ** 2)
+    is_open = tested & ~found & (pearson > -np.log(alpha) / 2)
+
+    def picked(part: Floats | float) -> Floats:
+        return np.broadcast_to(part, found.shape)[is_open]
+
+    found[is_open] = exact_p(first.mapped(picked), second.mapped(picked)) < picked(alpha)
+    return found

@@ -7,13 +7,12 @@ zero, so its percentile interval all but never covers a true gap of zero.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
-from fairshift.metrics.exact import exact_p, holm
+from fairshift.metrics.exact import differs, exact_p
 from fairshift.metrics.rates import (
     ALPHA,
     Estimate,
@@ -26,8 +25,8 @@ from fairshift.metrics.rates import (
 )
 
 LEAST_GROUP = 30  # a rate over fewer people would decide a worst case by noise
-STEADY_GROUP = 100  # with fewer, luck alone often moves a ratio by a fifth
-_STEADY_SHARE = 0.1
+_KEPT = 0.8
+_STEERING_SHARE, _STEERING_GROUP = 0.02, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,6 @@ class GroupRates:
     known: Mask
     is_favourable: bool = False
     chosen: int | None = None
-    beyond_chance: bool = False
 
     @cached_property
     def present(self) -> Mask:
@@ -54,10 +52,50 @@ class GroupRates:
         return np.where(large.sum(axis=-1, keepdims=True) > 1, large, self.present)
 
     @cached_property
-    def is_steady(self) -> Mask:
-        people = self.rate.people
-        least = np.maximum(STEADY_GROUP, _STEADY_SHARE * people.sum(axis=-1, keepdims=True))
-        return self.known & (people >= least)
+    def two_largest(self) -> Mask:
+        """With any that tie, so that the order of their names decides nothing."""
+        people = self.rate.people * self.present
+        return self.present & (people >= np.sort(people)[..., -2:][..., :1])
+
+    @cached_property
+    def steers(self) -> Mask:
+        """The groups that a promise about new people covers. Only their sizes decide that."""
+        people = self.rate.people * self.present
+        least = np.clip(
+            _STEERING_SHARE * people.sum(-1, keepdims=True), LEAST_GROUP, _STEERING_GROUP
+        )
+        return self.two_largest | (people >= least)
+
+    @cached_property
+    def _comparisons(self) -> Floats:
+        """For each pair, how many it is corrected for (Bonferroni).
+
+        Large groups keep most of the level among themselves, so stray people cannot excuse a gap.
+        """
+        large, present = (_pairs_among(g)[..., None, None] for g in (self._large, self.present))
+        are_large = self._large[..., :, None] & self._large[..., None, :]
+        return np.maximum(np.where(are_large, np.minimum(large / _KEPT, present), present), 1)
+
+    @cached_property
+    def pair_critical_values(self) -> Floats:
+        return critical_value(self._comparisons)
+
+    def differ(self, tested: Mask, alpha: float = ALPHA) -> Mask:
+        """Which of the `tested` pairs differ by the corrected exact test."""
+        rate = self.rate
+        return differs(rate[..., :, None], rate[..., None, :], alpha / self._comparisons, tested)
+
+    @cached_property
+    def in_headline(self) -> Mask:
+        """The judged groups: the large, and any that is favoured more or less beyond chance."""
+        small = self.present & ~self._large
+        if not self.is_favourable or not small.any():
+            return self._large
+        return self._large | self.differ(small[..., :, None] & self.present[..., None, :]).any(-1)
+
+    @property
+    def pairs(self) -> Ints:
+        return _pairs_among(self.in_headline)
 
     @cached_property
     def reference(self) -> Ints:
@@ -65,38 +103,7 @@ class GroupRates:
         if self.chosen is not None:
             return np.full((*self.rate.people.shape[:-1], 1), self.chosen)
         value = np.nan_to_num(self.rate.value, nan=-1)
-        if not self.beyond_chance:
-            return (value + 2 * self._large + 4 * self.known).argmax(axis=-1, keepdims=True)
-        # Against a large group that is itself behind, every ratio would pass.
-        best = (value + 3 * self._may_be_reference).argmax(axis=-1, keepdims=True)
-        is_ahead = self._surely_ahead_of(best)
-        ahead = np.where(is_ahead, self.rate.estimate().low, -1).argmax(axis=-1, keepdims=True)
-        return np.where(is_ahead.any(axis=-1, keepdims=True), ahead, best)
-
-    @cached_property
-    def _may_be_reference(self) -> Mask:
-        """Beyond chance: the steady groups or, with none, those near the largest in size."""
-        people = self.rate.people * self.known
-        is_near = self.present & (2 * people >= people.max(axis=-1, keepdims=True))
-        return np.where(self.is_steady.any(axis=-1, keepdims=True), self.is_steady, is_near)
-
-    def _surely_ahead_of(self, group: Ints) -> Mask:
-        other, rest = self._rate_of(group), self.present & ~self._may_be_reference
-        ahead = rest & (self.rate.value > other.value)
-        # Only those ahead are tested, but any of the rest might have been.
-        sizes = [each.sum(axis=-1, keepdims=True) for each in (rest, ahead)]
-        return self._differs(ahead, other, sizes[0] / np.maximum(sizes[1], 1))
-
-    def _rate_of(self, group: Ints) -> Rate:
-        known = self.known[group]
-        return self.rate.mapped(lambda part: np.take_along_axis(part, group, -1) * known)
-
-    def _differs(self, tested: Mask, other: Rate, chances: Floats | float = 1) -> Mask:
-        """By the exact test, after Holm, if `other` was picked as the best of so many `chances`."""
-        p = np.full(tested.shape, np.nan)
-        others = other.mapped(lambda part: np.broadcast_to(part, p.shape))
-        p[tested] = exact_p(self.rate[tested], others[tested])
-        return holm(p) * chances < ALPHA
+        return (value + 2 * self.in_headline + 4 * self.known).argmax(axis=-1, keepdims=True)
 
     @cached_property
     def is_reference(self) -> Mask:
@@ -104,41 +111,12 @@ class GroupRates:
 
     @cached_property
     def reference_rate(self) -> Rate:
-        return self._rate_of(self.reference)
+        known = self.known[self.reference]
+        return self.rate.mapped(lambda part: np.take_along_axis(part, self.reference, -1) * known)
 
-    @cached_property
-    def is_unsteady_pair(self) -> Mask:
-        fewer = np.minimum(self.rate.people, self.reference_rate.people)
-        return self.present & ~self.is_reference & (fewer < STEADY_GROUP)
-
-    @cached_property
-    def is_surely_below(self) -> Mask:
-        """Of the unsteady pairs, those below the reference by the exact test, after Holm."""
-        chances: Floats | float = 1
-        if self.beyond_chance and self.chosen is None:  # k groups have k/2 times as many pairs
-            small = self._may_be_reference & ~self.is_steady
-            chances = np.maximum(small.sum(axis=-1, keepdims=True) / 2, 1)
-        differs = self._differs(self.is_unsteady_pair, self.reference_rate, chances)
-        return differs & (self.rate.value < self.reference_rate.value)
-
-    @cached_property
-    def in_headline(self) -> Mask:
-        if not self.is_favourable or not (self.present & ~self._large).any():
-            return self._large
-        return self._large | (self.present & self.is_reference) | self.is_surely_below
-
-    @cached_property
-    def is_sure(self) -> Mask:
-        """The groups that the gate beyond chance can fail."""
-        return self.in_headline & (~self.is_unsteady_pair | self.is_surely_below)
-
-    @property
-    def pairs(self) -> Ints:
-        groups = self.in_headline.sum(axis=-1)
-        return groups * (groups - 1) // 2
-
-    def to_reference(self, z: Any = None, *, adverse: bool = False) -> Estimate:
+    def to_reference(self, *, adverse: bool = False) -> Estimate:
         """Each group's rate over the reference's, whose own ratio is 1 with no uncertainty."""
+        z = np.take_along_axis(self.pair_critical_values, self.reference[..., None], -1)[..., 0]
         own, base = self.rate, self.reference_rate
         each = ratio(own.opposite, base.opposite, z) if adverse else ratio(own, base, z)
         low, high = (np.where(self.is_reference, each.value, end) for end in (each.low, each.high))
@@ -170,17 +148,11 @@ class GroupRates:
         value, low, high = (self._most(a) for a in (pairwise.value, pairwise.low, pairwise.high))
         return Estimate(value, np.maximum(low, 0), np.minimum(high, 1))
 
-    def impact_ratio(self, z: Floats, *, gated: bool = False) -> Estimate:
-        counted = self.is_sure if gated and self.beyond_chance else self.in_headline
-        each = self.to_reference(np.asarray(z)[..., None])
-        value, low, high = (
-            np.fmin.reduce(np.where(counted, part, np.nan), axis=-1)
-            for part in (each.value, each.low, each.high)
-        )
-        value = np.where(self.pairs > 0, value, np.nan)
-        if self.chosen is None and not self.beyond_chance:  # any group might be the highest
-            floors = ratio_floor(*self._pairs(z))
-            low, high = -self._most(-floors), 1 / np.maximum(self._most(floors), 1)
+    def impact_ratio(self, z: Floats) -> Estimate:
+        """The lowest judged rate over the highest, whatever the reference."""
+        value = -self._most(-self.rate[..., :, None].over(self.rate[..., None, :]))
+        floors = ratio_floor(*self._pairs(z))
+        low, high = -self._most(-floors), 1 / np.maximum(self._most(floors), 1)
         return Estimate(value, np.minimum(low, value), np.maximum(high, value))
 
     def _pairs(self, z: Floats) -> tuple[Estimate, Estimate]:
@@ -202,11 +174,16 @@ def worst_gap(attributes: Sequence[Sequence[GroupRates]]) -> Estimate:
     return _fold(np.fmax, each)
 
 
-def worst_impact_ratio(attributes: Sequence[GroupRates], *, gated: bool = False) -> Estimate:
+def worst_impact_ratio(attributes: Sequence[GroupRates]) -> Estimate:
     z = critical_value(sum(rates.pairs for rates in attributes))
-    return _fold(np.fmin, [rates.impact_ratio(z, gated=gated) for rates in attributes])
+    return _fold(np.fmin, [rates.impact_ratio(z) for rates in attributes])
 
 
 def _fold(worse: np.ufunc, estimates: Sequence[Estimate]) -> Estimate:
     parts = zip(*((each.value, each.low, each.high) for each in estimates), strict=True)
     return Estimate(*(np.asarray(reduce(worse, part)) for part in parts))
+
+
+def _pairs_among(groups: Mask) -> Ints:
+    size = groups.sum(axis=-1)
+    return size * (size - 1) // 2

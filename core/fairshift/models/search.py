@@ -51,6 +51,23 @@ class Goal:
         stated = [first, (Metric.PRECISION, self.precision), (Metric.RECALL, self.recall)]
         return {metric: level for metric, level in stated if level is not None}
 
+    @property
+    def ratio(self) -> float | None:
+        """The impact ratio that it asks for."""
+        return self.level if self.metric is Metric.IMPACT_RATIO else None
+
+    def missed(
+        self, counts: Counts, free_accuracy: float, ratio_passes: bool
+    ) -> tuple[Metric, ...]:
+        """The finding has the say on the impact ratio, and the estimates on the rest."""
+        return tuple(
+            metric
+            for metric, level in self.requirements(free_accuracy).items()
+            if not (
+                ratio_passes if metric is Metric.IMPACT_RATIO else counts.reaches(metric, level)
+            )
+        )
+
 
 class Reach(Enum):
     CLEAR = auto()
@@ -84,7 +101,7 @@ def search(
     accuracy = (today or everyone[-1]).rate(Metric.ACCURACY).value
     slack, safe_slack = np.full((2, len(usable)), np.inf)
     for metric, level in goal.requirements(float(accuracy)).items():
-        each = counts.gated(metric)
+        each = counts.estimate(metric)
         spare = metric.direction * (each.value - level)
         spare = np.minimum(spare, _smoothed(spare))
         doubt = each.value - each.low if metric.direction > 0 else each.high - each.value

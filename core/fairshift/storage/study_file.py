@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import TypeAdapter
 
-from fairshift.analyses.review.board import Decision, Finding, Review
+from fairshift.analyses.review.board import Decision, Review, Section
 from fairshift.analyses.review.pins import FileMark, Pin, PinRecord
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.view_state import ViewState
@@ -72,7 +72,7 @@ def study_bytes(study: SavedStudy) -> bytes:
         view=stored(v2.View, study.view),
         pins=pins,
         decision=stored(v2.Decision, review.decision),
-        findings=tuple(stored(v1.Finding, each) for each in review.findings),
+        findings=tuple(stored(v1.Finding, each) for each in review.sections),
         log_files=tuple(stored(v2.LogFile, each) for each in study.log_files),
     )
     return seal("study", content, readable=False)
@@ -91,14 +91,14 @@ def _read(version: int, text: str) -> SavedStudy:
         Pin(restored(PinRecord, pin.record), restored_model(pin.model) if pin.model else None)
         for pin in content.pins
     )
-    findings = (restored(Finding, each) for each in content.findings)
+    sections = (restored(Section, each) for each in content.findings)
     return SavedStudy(
         content.example,
         restored(SavedFile, content.table),
         restored(SavedFile, content.new) if content.new else None,
         restored(Settings, content.settings),
         restored(ViewState, content.view),
-        Review(tuple(pins), restored(Decision, content.decision), tuple(findings)),
+        Review(tuple(pins), restored(Decision, content.decision), tuple(sections)),
         tuple(restored(SavedLogFile, each) for each in content.log_files),
     )
 

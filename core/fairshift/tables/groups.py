@@ -22,12 +22,11 @@ JOIN = " × "
 class GroupRules:
     """`unstated` groups are listed, but never compared or constrained.
 
-    With no `reference` it is the most favoured group: `beyond_chance`, the most favoured large one.
+    With no `reference` it is the most favoured group.
     """
 
     unstated: tuple[str, ...] = ()
     reference: str | None = None
-    beyond_chance: bool = False
 
     def known(self, groups: Sequence[str | None]) -> Mask:
         return np.array([group is not None and group not in self.unstated for group in groups])
@@ -121,7 +120,7 @@ def intersection(attributes: Sequence[Attribute]) -> Attribute:
     crossed = Attribute.of(name, pd.Categorical.from_codes(places[cells], groups))
     reference = JOIN.join(str(attribute.rules.reference) for attribute in attributes)
     chosen = reference if reference in crossed.groups else None
-    return replace(crossed, rules=GroupRules((), chosen, attributes[0].rules.beyond_chance))
+    return replace(crossed, rules=GroupRules((), chosen))
 
 
 def joint_cells(attributes: Sequence[Attribute]) -> tuple[Ints, Ints]:

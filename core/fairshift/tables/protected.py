@@ -1,7 +1,6 @@
 """A table's protected columns become attributes."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,6 @@ from fairshift.tables.group_rules import with_references, with_unstated
 from fairshift.tables.groups import (
     JOIN,
     Attribute,
-    GroupRules,
     banded,
     intersection,
     quantile_edges,
@@ -38,9 +36,7 @@ def read_attributes(
         if column in ages:
             groups = groups.rename_categories("aged {}".format)
         groups = _merged(groups, [merge for merge in roles.merges if merge.column == column])
-        attribute = replace(
-            Attribute.of(column, groups), rules=GroupRules(beyond_chance=roles.beyond_chance)
-        )
+        attribute = Attribute.of(column, groups)
         given = next((each.values for each in roles.not_stated if each.column == column), None)
         attributes.append(_checked(with_unstated(attribute, given), is_banded=bool(edges)))
         if edges and not roles.edges(column):

@@ -5,13 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.group_cautions import lucky_references
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.reporting.text import formats
 from fairshift.tables.columns import Kind
 from fairshift_dashboard.visit import Visit
-from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 
 
@@ -37,16 +35,6 @@ def reference_controls(visit: Visit, counts: Counts) -> None:
 
 def choose_reference(visit: Visit, column: str, group: str | None) -> None:
     visit.restate_roles(visit.settings.roles.with_reference(column, group))
-
-
-def offer_steady_reference(visit: Visit, counts: Counts) -> None:
-    for offer, notice in lucky_references(counts):
-        if offer.column in visit.settings.roles.protected:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                prose.warn(notice.message)
-                chosen = [visit, offer.column, offer.group]
-                key = f"larger {offer.column}"
-                st.button("Compare with that group", key, on_click=choose_reference, args=chosen)
 
 
 def target_control(visit: Visit) -> None:

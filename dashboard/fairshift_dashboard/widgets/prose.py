@@ -30,7 +30,6 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "age_on": "“Count age on”, on the Data page",
     "favoured": "“People want”",
     "low_is_positive": "“A high score means”",
-    "beyond_chance": "“For whom?” on the Audit page",
     "today": "“Today's process” on the Data page",
     "today_threshold": "“Today's process” on the Data page",
     "period": "“Dates or periods”",

@@ -8,7 +8,7 @@ import pandas as pd
 from fairshift.analyses.cautions import rate_missed, setting_cautions
 from fairshift.analyses.cohort import Cohort, RowCounts
 from fairshift.analyses.gathering import gather
-from fairshift.analyses.group_cautions import group_cautions, reference_cautions
+from fairshift.analyses.group_cautions import group_cautions
 from fairshift.analyses.settings import Sources
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Floats, Ints, Mask
@@ -25,6 +25,7 @@ from fairshift.tables.decisions import (
     upside_down_caution,
 )
 from fairshift.tables.labels import UNKNOWN, Outcome
+from fairshift.tables.quantiles import weighted_quantiles
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import Roles
 
@@ -64,6 +65,19 @@ class ScoredRows:
     @property
     def high_is_wanted(self) -> bool:
         return self.people.favourable_is_positive == (self.own.sign > 0)
+
+    @cached_property
+    def median(self) -> float:
+        raw, masses = self.own.raw, self.people.sampling.masses
+        up, down = (weighted_quantiles(side * raw, np.array([0.5]), masses)[0] for side in (1, -1))
+        return float(up - down) / 2
+
+    @property
+    def past_median(self) -> OperatingPoint:
+        """Favour those whose score is better than the median."""
+        above = self.own.raw[self.own.raw > self.median]
+        least = above.min() if len(above) else np.nextafter(self.median, np.inf)
+        return OperatingPoint(float(least) if self.high_is_wanted else self.median)
 
     @cached_property
     def steps(self) -> Floats:
@@ -161,7 +175,7 @@ class Audit:
 
     @property
     def notices(self) -> list[Notice]:
-        return [*self.cautions, *self.subject.notices, *reference_cautions(self.counts)]
+        return [*self.cautions, *self.subject.notices]
 
 
 def read_column(sources: Sources, roles: Roles) -> ScoredRows:

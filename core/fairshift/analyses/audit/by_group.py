@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.metrics.tally import Tally
+from fairshift.notices import quoted
 from fairshift.tables.groups import Attribute, intersection
 from fairshift.tables.labels import UNKNOWN
 from fairshift.tables.quantiles import weighted_quantiles
@@ -22,16 +24,19 @@ _CALIBRATION_BINS = 10
 
 
 def with_intersection(audit: Audit) -> LabelsAndGroups:
+    """With every two of the attributes crossed, so that sex by race is always there."""
     people, roles = audit.subject.people, audit.subject.cohort.roles
-    if len(people.attributes) > 1 and not roles.intersect:
-        crossed = intersection(people.attributes)
-        if len(crossed.groups) <= MAX_GROUPS:
-            return replace(people, attributes=(*people.attributes, crossed))
-    return people
+    there = {each.name for each in people.attributes}
+    crossed = map(intersection, combinations(people.attributes[: len(roles.protected)], 2))
+    more = (each for each in crossed if each.name not in there)
+    return replace(people, attributes=(*people.attributes, *more))
 
 
 def every_group(audit: Audit) -> Counts:
-    return with_intersection(audit).count(audit.decisions)
+    """With the crossings that are few enough to read."""
+    people = with_intersection(audit)
+    few = tuple(each for each in people.attributes if len(each.groups) <= MAX_GROUPS)
+    return replace(people, attributes=few).count(audit.decisions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +58,21 @@ class LawSummary:
     unknown: dict[str, int]
     median: float | None
 
+    def doubt(self, target: float) -> str:
+        """The law has no test of chance, and lets a group of under 2% be left out."""
+        if not any(row.selected for row in self.rows):
+            return "" if self.median is None else "nobody scores past the median, as the law asks"
+        under = (r for r in self.rows if r.impact_ratio < target and not r.under_two_percent)
+        if (worst := min(under, key=lambda row: row.impact_ratio, default=None)) is None:
+            return ""
+        return f"Local Law 144's table has {quoted(worst.group)} under the target"
+
 
 def law_summary(audit: Audit) -> LawSummary:
     subject, people = audit.subject, with_intersection(audit)
     median, selected = None, audit.favoured
     if subject.has_scores and subject.model is None:
-        raw, masses = subject.own.raw, people.sampling.masses
-        middle = (weighted_quantiles(side * raw, np.array([0.5]), masses)[0] for side in (1, -1))
-        median = float(next(middle) - next(middle)) / 2
+        median, raw = subject.median, subject.own.raw
         selected = raw > median if subject.high_is_wanted else raw < median
     rows, unknown = [], {}
     for part in replace(people, favourable_is_positive=True).count(selected).breakdowns:

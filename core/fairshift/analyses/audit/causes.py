@@ -7,9 +7,9 @@ import numpy as np
 
 from fairshift.analyses.audit.proxies import Proxies, find_proxies, gap_by_column
 from fairshift.analyses.cohort import Cohort
-from fairshift.analyses.extremes import GroupRate, extremes
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.metrics.counts import Counts
+from fairshift.metrics.finding import Pair, judge
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.own_scores import OwnScores
 from fairshift.models.linear import fit_unconstrained
@@ -26,7 +26,7 @@ class ThreeModels:
     with_protected: Counts
     without: Counts
     constrained: Counts
-    groups: tuple[GroupRate, GroupRate] | None
+    groups: Pair | None
     carriers: dict[str, float]
     operating_point: OperatingPoint
 
@@ -47,13 +47,15 @@ def compare_three_models(result: Tradeoff, progress: Progress = silent) -> Three
     cohort, split, counts = result.cohort, result.split, result.frontier.counts
     progress(0.5, "Fitting a model that reads the protected columns")
     kinds = {column: cohort.kinds[column] for column in cohort.roles.protected}
-    groups, carriers = extremes(counts[-1]), {}
+    groups, carriers = judge(counts[-1]).lead, {}
     if groups is not None:
         training = result.fits.final.training
         coef, _ = fit_unconstrained(training)
         people = result.frontier.people
         masses = people.sampling.masses_of(len(people))
-        low, high = (masses * people.members(each.attribute, each.group) for each in groups)
+        low, high = (
+            masses * people.members(groups.attribute, g) for g in (groups.group, groups.against)
+        )
         coef = coef if people.favourable_is_positive else -coef
         carriers = gap_by_column(training.encoder, training.X[split.scored], coef, high, low)
     reading = _plain_counts(result, {**cohort.features, **kinds})

@@ -1,12 +1,11 @@
-"""What has changed since the baseline, beyond chance and by enough to matter.
+"""What has changed in one period since the baseline, beyond chance and by enough to matter.
 
-Each family of tests is corrected by Bonferroni's rule, and their levels add up to under 1%, so a
-steady process raises an alert in fewer than 1 period in 100.
+Each family of tests is corrected by Bonferroni's rule, and their levels add up to 1.5%.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,93 +15,142 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Rate
 from fairshift.metrics.tally import Tally
 
-_ALPHA_OF_RATES = 0.005
-_ALPHA_OF_QUALITY = 0.002
-_ALPHA_OF_OUTCOMES = 0.002
-
 
 class Signal(StrEnum):
+    """The first four say that the log is broken. The order is that of urgency."""
+
+    DECISIONS_STOPPED = "decisions_stopped"
+    COLUMN_BLANK = "column_blank"
+    GROUP_VANISHED = "group_vanished"
+    ONE_DECISION = "one_decision"
     RATE = "rate_changed"
+    OUTCOMES = "outcomes_changed"
     QUALITY = "quality_changed"
     ESTIMATED = "estimated_quality_changed"
-    OUTCOMES = "outcomes_changed"
+
+    @property
+    def is_breakage(self) -> bool:
+        return self in _BROKEN_UNDER
 
 
-@dataclass(frozen=True)
-class Alert:
-    """With no `group` it is about everyone, and with no `metric` about the share of positives.
+_ALPHAS = {
+    Signal.RATE: 0.01,
+    Signal.OUTCOMES: 0.002,
+    Signal.QUALITY: 0.002,
+    Signal.ESTIMATED: 0.002,  # only ever tested in place of the two above
+}
+_ALPHA_OF_BREAKS = 0.001 / 4
+_BROKEN_UNDER = {  # this share of what the baseline had
+    Signal.DECISIONS_STOPPED: 0.75,
+    Signal.COLUMN_BLANK: 0.75,
+    Signal.GROUP_VANISHED: 0.1,
+    Signal.ONE_DECISION: 0.0,
+}
+_LEAST_EXPECTED = 10
 
-    For `Signal.OUTCOMES`, `before` is what the baseline led us to expect for these people.
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One rate in a period, beside what the baseline leads us to expect of it.
+
+    With no `group` it is about everyone, and with no `metric` about the share of positives.
     """
 
     signal: Signal
     metric: Metric | None
-    group: tuple[str, str] | None
-    before: float
-    now: float
+    attribute: str | None
+    group: str | None
+    now: Rate
+    before: Rate
 
     @property
     def subject(self) -> object:
-        """Equal for the same change in another period."""
-        return self.signal, self.metric, self.group, self.now > self.before
+        """Equal for the same rate in another period."""
+        return self.signal, self.metric, self.attribute, self.group
+
+    @property
+    def change(self) -> float:
+        return float(self.now.value - self.before.value)
+
+    def has_moved(self, alpha: float, matters: float) -> bool:
+        if not self.signal.is_breakage:
+            return has_changed(self.now, self.before, alpha, matters)
+        is_low = self.now.value <= _BROKEN_UNDER[self.signal] * self.before.value
+        is_sure = not self.now.hits or has_changed(self.now, self.before, alpha, 0)
+        return bool(is_low and self.before.value * self.now.people >= _LEAST_EXPECTED and is_sure)
 
 
-Test: TypeAlias = tuple[Metric | None, tuple[str, str] | None, Rate, Rate]
-
-
-def find_alerts(
-    now: Counts, baseline: Counts, estimated: Counts | None, has_labels: bool, matters: float
-) -> tuple[Alert, ...]:
-    def raised(signal: Signal, tests: list[Test], alpha: float) -> list[Alert]:
-        tests = [test for test in tests if test[2].people > 0 and test[3].people > 0]
-        found = [
-            Alert(signal, metric, group, float(before.value), float(rate.value))
-            for metric, group, rate, before in tests
-            if has_changed(rate, before, alpha / len(tests), matters)
-        ]
-        return sorted(found, key=lambda alert: -abs(alert.now - alert.before))
-
-    rates = raised(Signal.RATE, _tests(now, baseline, Metric.FAVOURABLE_RATE), _ALPHA_OF_RATES)
-    alerts = [each for each in rates if each.group] or rates
-    if has_labels:
-        tests = _tests(now, baseline, Metric.ACCURACY)[:1]
-        for metric in (Metric.FALSE_NEGATIVE_RATE, Metric.FALSE_POSITIVE_RATE):
-            tests += _tests(now, baseline, metric)
-        alerts += raised(Signal.QUALITY, tests, _ALPHA_OF_QUALITY)
-        if estimated is not None:
-            alerts += raised(
-                Signal.OUTCOMES, _against_estimate(now, baseline, estimated), _ALPHA_OF_OUTCOMES
-            )[:1]
-    elif estimated is not None:
-        tests = _tests(estimated, baseline, Metric.ACCURACY)[:1]
-        alerts += raised(Signal.ESTIMATED, tests, _ALPHA_OF_QUALITY)
+def find_alerts(readings: list[Reading], matters: float) -> tuple[Reading, ...]:
+    """The most urgent come first."""
+    alerts: list[Reading] = []
+    for signal in Signal:
+        family = [each for each in readings if each.signal is signal]
+        alpha = _ALPHAS.get(signal, _ALPHA_OF_BREAKS) / max(len(family), 1)
+        found = [each for each in family if each.has_moved(alpha, matters)]
+        found.sort(key=lambda each: -abs(each.change))
+        if signal is Signal.RATE:
+            found = [each for each in found if each.group] or found
+        if signal is Signal.DECISIONS_STOPPED:
+            found = [each for each in found if not each.group] or found
+        alerts += found[:1] if signal is Signal.OUTCOMES else found
     return tuple(alerts)
 
 
-def _tests(now: Counts, before: Counts, metric: Metric | None) -> list[Test]:
+def rate_readings(now: Counts, baseline: Counts) -> list[Reading]:
+    return _readings(Signal.RATE, now, baseline, Metric.FAVOURABLE_RATE)
+
+
+def estimated_readings(estimated: Counts, baseline: Counts) -> list[Reading]:
+    return _readings(Signal.ESTIMATED, estimated, baseline, Metric.ACCURACY)[:1]
+
+
+def label_readings(now: Counts, baseline: Counts, estimated: Counts | None) -> Iterator[Reading]:
+    yield from _readings(Signal.QUALITY, now, baseline, Metric.ACCURACY)[:1]
+    for metric in (Metric.FALSE_NEGATIVE_RATE, Metric.FALSE_POSITIVE_RATE):
+        yield from _readings(Signal.QUALITY, now, baseline, metric)
+    if estimated is None:
+        return
+    for each in (Metric.ACCURACY, None):
+        known = {r.subject: r.before for r in _readings(Signal.OUTCOMES, now, baseline, each)}
+        for found in _readings(Signal.OUTCOMES, now, estimated, each):
+            if found.subject in known:  # an estimate is as sure as the labels that it rests on
+                size = known[found.subject].evidence
+                expected = Rate(found.before.value * size, size)
+                yield Reading(found.signal, each, found.attribute, found.group, found.now, expected)
+
+
+def break_readings(
+    now: Counts, baseline: Counts, rows_now: Counts, baseline_rows: Counts
+) -> list[Reading]:
+    """The last two count every row, and take having a decision for the favourable one."""
+    found = _readings(Signal.DECISIONS_STOPPED, rows_now, baseline_rows, Metric.FAVOURABLE_RATE)
+    for new, old in zip(rows_now.breakdowns, baseline_rows.breakdowns, strict=True):
+        known, sizes = new.favoured.known, (new.tally.n, old.tally.n)
+        filled = (Rate(n[known].sum(), n.sum()) for n in sizes)
+        found.append(Reading(Signal.COLUMN_BLANK, None, new.attribute, None, *filled))
+        for at in np.flatnonzero(known):
+            shares = (Rate(n[at], n[known].sum()) for n in sizes)
+            found.append(
+                Reading(Signal.GROUP_VANISHED, None, new.attribute, new.groups[at], *shares)
+            )
+    favoured = [each.everyone.rate(Metric.FAVOURABLE_RATE) for each in (now, baseline)]
+    refused = [each.opposite for each in favoured]
+    found.append(Reading(Signal.ONE_DECISION, Metric.FAVOURABLE_RATE, None, None, *favoured))
+    found.append(Reading(Signal.ONE_DECISION, None, None, None, *refused))
+    return [each for each in found if np.isfinite(each.change)]
+
+
+def _readings(signal: Signal, now: Counts, before: Counts, metric: Metric | None) -> list[Reading]:
     """For everyone, and then for each group."""
 
     def rate(tally: Tally) -> Rate:
         return tally.positive_labels() if metric is None else tally.rate(metric)
 
-    tests: list[Test] = [(metric, None, rate(now.everyone), rate(before.everyone))]
+    found = [Reading(signal, metric, None, None, rate(now.everyone), rate(before.everyone))]
     for part, earlier in zip(now.breakdowns, before.breakdowns, strict=True):
-        rates = rate(part.tally), rate(earlier.tally)
-        tests += [
-            (metric, (part.attribute, str(part.groups[at])), rates[0][at], rates[1][at])
+        new, old = rate(part.tally), rate(earlier.tally)
+        found += [
+            Reading(signal, metric, part.attribute, part.groups[at], new[at], old[at])
             for at in np.flatnonzero(part.favoured.known)
         ]
-    return tests
-
-
-def _against_estimate(now: Counts, baseline: Counts, estimated: Counts) -> list[Test]:
-    """An estimate is as sure as the baseline's labels that it rests on."""
-    tests = []
-    for metric in (Metric.ACCURACY, None):
-        pairs = zip(_tests(now, estimated, metric), _tests(now, baseline, metric), strict=True)
-        for (_, group, found, expected), (*_, known) in pairs:
-            evidence = known.evidence * np.isfinite(expected.value)
-            tests.append(
-                (metric, group, found, Rate(np.nan_to_num(expected.value) * evidence, evidence))
-            )
-    return tests
+    return [each for each in found if np.isfinite(each.change)]

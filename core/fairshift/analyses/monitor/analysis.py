@@ -6,17 +6,25 @@ from enum import Enum, auto
 
 import numpy as np
 
-from fairshift.analyses.gate import reaches
-from fairshift.analyses.monitor.alerts import Alert, Signal, find_alerts
+from fairshift.analyses.monitor.alerts import (
+    Reading,
+    Signal,
+    break_readings,
+    estimated_readings,
+    find_alerts,
+    label_readings,
+    rate_readings,
+)
+from fairshift.analyses.monitor.changes import Change, follow_changes
 from fairshift.analyses.monitor.estimating import LEAST_OF_EACH, Estimator
 from fairshift.analyses.monitor.log import Log
 from fairshift.caching import cached_property
-from fairshift.metrics.change import MATTERS
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.gaps import STEADY_GROUP
+from fairshift.metrics.finding import ENOUGH_PEOPLE, judge
 from fairshift.metrics.operating import Cutoff, Holds
 from fairshift.metrics.own_scores import OwnScores
+from fairshift.metrics.rates import divide
 from fairshift.notices import Notice, Progress, listed, quoted, silent
 
 _LABELS_ARE_IN = 0.9  # of the baseline's labelled share
@@ -24,16 +32,20 @@ _LABELS_ARE_IN = 0.9  # of the baseline's labelled share
 
 @dataclass(frozen=True, eq=False)
 class Period:
-    """`has_labels` once its labelled share nears the baseline's. `estimated` uses none of them."""
+    """`has_labels` once its labelled share nears the baseline's. `estimated` uses none of them.
+
+    One that `is_partial` is at an end of the log, with under half of the usual volume.
+    """
 
     name: str
     spoken: str
     is_baseline: bool
+    is_partial: bool
     counts: Counts
     labelled: float
     has_labels: bool
     estimated: Counts | None
-    alerts: tuple[Alert, ...]
+    alerts: tuple[Reading, ...]
 
     @property
     def is_empty(self) -> bool:
@@ -42,11 +54,15 @@ class Period:
     def meets(self, target: float | None) -> bool | None:
         if target is None or self.is_empty:
             return None
-        return reaches(self.counts, Metric.IMPACT_RATIO, target)
+        return judge(self.counts, target).passes(beyond_chance=True)
 
 
 class Advice(Enum):
+    """What to do about the changes that stand."""
+
     NOTHING = auto()
+    MEND_LOG = auto()
+    ASK_WHY = auto()
     WAIT = auto()
     MOVE_THRESHOLD = auto()
     ADAPT = auto()
@@ -57,103 +73,107 @@ class Monitor:
     log: Log
     baseline: Counts
     periods: tuple[Period, ...]
+    changes: tuple[Change, ...]
+    matters: float
     notices: tuple[Notice, ...]
 
-    @property
-    def current(self) -> list[Period]:
-        """The latest period and, if it is another, the latest whose labels are in."""
-        labelled = [each for each in self.periods if each.has_labels and not each.is_baseline]
-        return list(dict.fromkeys([self.periods[-1], *labelled[-1:]]))
+    @cached_property
+    def whole(self) -> list[int]:
+        """The places of the periods that can speak for the process."""
+        filled = [at for at, each in enumerate(self.periods) if not each.is_empty]
+        return [at for at in filled if not self.periods[at].is_partial] or filled
+
+    @cached_property
+    def standing(self) -> list[Change]:
+        """The most urgent first."""
+        found = (each for each in self.changes if each.end is None)
+        order = list(Signal)
+        return sorted(found, key=lambda c: (order.index(c.latest.signal), -abs(c.latest.change)))
 
     @property
-    def telling(self) -> Period:
-        """The latest period or, if that has barely begun, the one before it."""
-        before, latest = self.periods[-2:]
-        has_begun = latest.counts.everyone.n < STEADY_GROUP <= before.counts.everyone.n
-        return before if has_begun and not (latest.alerts or before.is_baseline) else latest
-
-    def needs_attention(self, target: float | None) -> bool:
-        return any(each.alerts or each.meets(target) is False for each in self.current)
-
-    def since(self, period: Period, alert: Alert) -> Period:
-        """The start of this alert's run. One quiet period, or any empty one, does not end it."""
-        first, quiet = period, 0
-        for earlier in reversed(self.periods[: self.periods.index(period)]):
-            if any(each.subject == alert.subject for each in earlier.alerts):
-                first, quiet = earlier, 0
-            elif not earlier.is_empty and (quiet := quiet + 1) > 1:
-                break
-        return first
+    def telling(self) -> int:
+        """The place of the period to explain: that of the latest alert which stands, if any."""
+        alerted = (at for change in self.standing for at in change.alerts)
+        return max((at for at in alerted if len(self.log.rows[at])), default=self.whole[-1])
 
     @property
     def awaits_labels(self) -> bool:
-        """The baseline has labels, and the latest period's are not in yet."""
-        return self.baseline.everyone.has_labels and not self.periods[-1].has_labels
+        """The baseline has labels, and the telling period's are not in yet."""
+        return self.baseline.everyone.has_labels and not self.periods[self.telling].has_labels
+
+    def can_compare(self, at: int) -> bool:
+        """Whether Shift can take the baseline and this period as its two populations."""
+        period = self.periods[at]
+        return self.baseline.everyone.has_labels and not (period.is_baseline or period.is_empty)
 
     @property
     def advice(self) -> Advice:
-        alerts = [a for each in self.current for a in each.alerts]
-        if not alerts:
+        signals = {each.latest.signal for each in self.standing}
+        if not signals:
             return Advice.NOTHING
+        if any(each.is_breakage for each in signals):
+            return Advice.MEND_LOG
         if self.restoring_threshold is not None:
             return Advice.MOVE_THRESHOLD
-        if any(each.signal is Signal.OUTCOMES for each in alerts):
-            return Advice.ADAPT
-        return (
-            Advice.WAIT
-            if self.awaits_labels and not any(a.signal is Signal.QUALITY for a in alerts)
-            else Advice.ADAPT
-        )
+        if not self.can_compare(self.telling):
+            return Advice.ASK_WHY
+        is_known = signals & {Signal.OUTCOMES, Signal.QUALITY} or not self.awaits_labels
+        return Advice.ADAPT if is_known else Advice.WAIT
 
     @cached_property
     def restoring_threshold(self) -> float | None:
-        """One that would end every alert of the latest period, if any does."""
-        log, rows = self.log, self.log.rows[-1]
-        if log.threshold is None or not any(
-            a.signal is Signal.RATE for a in self.periods[-1].alerts
-        ):
+        """One that would end every alert since the rates moved, if any does."""
+        log, starts = self.log, [c.start for c in self.standing if c.latest.signal is Signal.RATE]
+        if log.threshold is None or not starts:
             return None
-        own = OwnScores(
-            log.subject.scores[rows], log.subject.people.take(rows), log.subject.own.sign
-        )
+        rows, subject = np.concatenate(log.rows[max(starts) :]), log.subject
+        own = OwnScores(subject.scores[rows], subject.people.take(rows), subject.own.sign)
         rate = float(self.baseline.estimate(Metric.FAVOURABLE_RATE).value)
         threshold = own.threshold(Cutoff(Holds.RATE, rate, own.people.favourable_is_positive))
         moved = own.people.count(own.decisions(threshold))
-        return (
-            None
-            if find_alerts(moved, self.baseline, None, self.periods[-1].has_labels, MATTERS)
-            else threshold
-        )
+        readings = rate_readings(moved, self.baseline)
+        if all(each.has_labels for each in self.periods[max(starts) :]):
+            readings += label_readings(moved, self.baseline, None)
+        return None if find_alerts(readings, self.matters) else threshold
 
 
 def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monitor:
     progress(0.1, "Learning from the baseline's labels")
-    baseline = log.count(log.baseline_rows)
-    estimator, periods = Estimator.fit(log, baseline), []
+    baseline, baseline_rows = log.count(log.baseline_rows), log.count_decided(slice(log.baseline))
+    estimator, periods, whole = Estimator.fit(log, baseline), [], []
     usual = 1 - float(baseline.everyone.unlabelled_rate().value)
     for at, (name, rows) in enumerate(zip(log.names, log.rows, strict=True)):
         progress(0.3 + 0.7 * at / len(log.rows), "Going through the periods")
-        counts, is_later = log.count(rows), at >= log.baseline and len(rows) > 0
+        counts, is_later = log.count(rows), at >= log.baseline
         labelled = 1 - float(counts.everyone.unlabelled_rate().value)
-        has_labels = labelled > 0 and labelled >= _LABELS_ARE_IN * _to_expect(
-            counts, baseline, usual
-        )
-        estimated = estimator.counts(rows) if estimator and is_later else None
-        alerts = find_alerts(counts, baseline, estimated, has_labels, matters) if is_later else ()
+        expected = _LABELS_ARE_IN * _to_expect(counts, baseline, usual)
+        has_labels = labelled > 0 and labelled >= expected
+        estimated = estimator.counts(rows) if estimator and is_later and len(rows) else None
+        guesses = estimated_readings(estimated, baseline) if estimated else []
+        readings = []
+        if is_later:
+            all_rows = log.count_decided(slice(at, at + 1))
+            readings = break_readings(counts, baseline, all_rows, baseline_rows)
+            readings += rate_readings(counts, baseline)
+            readings += label_readings(counts, baseline, estimated) if has_labels else guesses
+        whole.append({} if log.is_thin[at] else {r.subject: r for r in (*readings, *guesses)})
+        is_partial = bool(log.is_thin[at:].all() or log.is_thin[: at + 1].all())
         periods.append(
             Period(
                 name,
                 log.spoken(at),
-                at < log.baseline,
+                not is_later,
+                is_partial,
                 counts,
                 labelled,
                 has_labels,
                 estimated,
-                alerts,
+                find_alerts(readings, matters),
             )
         )
+    changes = follow_changes([each.alerts for each in periods], whole, matters)
     notices = (*_cautions(log, baseline, periods, estimator is not None), *log.notices)
-    return Monitor(log, baseline, tuple(periods), notices)
+    return Monitor(log, baseline, tuple(periods), tuple(changes), matters, notices)
 
 
 def _to_expect(now: Counts, baseline: Counts, usual: float) -> float:
@@ -161,19 +181,19 @@ def _to_expect(now: Counts, baseline: Counts, usual: float) -> float:
     if not baseline.everyone.hides_refused:
         return usual
     rates = [float(each.estimate(Metric.FAVOURABLE_RATE).value) for each in (now, baseline)]
-    return usual * rates[0] / rates[1]
+    return usual * float(divide(*rates))
 
 
 def _cautions(
     log: Log, baseline: Counts, periods: Sequence[Period], is_estimated: bool
 ) -> Iterator[Notice]:
-    if baseline.everyone.n < STEADY_GROUP:
+    if baseline.everyone.n < ENOUGH_PEOPLE:
         message = (
             f"The baseline is only {baseline.everyone.n:,} people, so little can be told from "
             "chance. Give it more periods."
         )
         yield Notice("small_baseline", message, True, ("baseline",))
-    if empty := [each.name for each in periods if each.is_empty]:
+    if empty := [name for name, rows in zip(log.names, log.all_rows, strict=True) if not len(rows)]:
         yield Notice("empty_periods", f"The log has no rows for {listed(empty)}.")
     if log.subject.has_labels and not is_estimated:
         message = (

@@ -51,7 +51,8 @@ def explain_period(monitor: Monitor, at: int, progress: Progress = silent) -> Ex
             f"{period.spoken} is {'empty' if period.is_empty else 'part of the baseline'}. Choose "
             f"another period."
         )
-    alerted = [each.group for each in period.alerts if each.group]
+    moved = (each for each in period.alerts if not each.signal.is_breakage)
+    alerted = [(each.attribute, each.group) for each in moved if each.attribute and each.group]
     sizes = {
         (part.attribute, str(part.groups[place])): part.tally.n[place]
         for part in period.counts.breakdowns

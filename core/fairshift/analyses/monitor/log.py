@@ -71,6 +71,7 @@ class LogSources:
 class Log:
     """`rows` has, for each period, places among the `subject`'s rows. `scores` may be NaN.
 
+    `all_rows` has places among the cohort's, which include those with no decision.
     `features` are the columns that say who the people are, and not merely when they came.
     """
 
@@ -80,6 +81,8 @@ class Log:
     scores: Floats
     names: tuple[str, ...]
     rows: tuple[Ints, ...]
+    all_rows: tuple[Ints, ...]
+    is_thin: Mask
     baseline: int
     features: Mapping[str, Kind]
     notices: tuple[Notice, ...]
@@ -97,6 +100,16 @@ class Log:
 
     def count(self, rows: Ints) -> Counts:
         return self.subject.people.take(rows).count(self.decisions[rows])
+
+    def count_decided(self, periods: slice) -> Counts:
+        """Of all their rows, with having a decision as the favourable one."""
+        rows = np.concatenate(self.all_rows[periods])
+        people = replace(self.subject.cohort.people.take(rows), favourable_is_positive=True)
+        return people.count(self._is_decided[rows])
+
+    @cached_property
+    def _is_decided(self) -> Mask:
+        return np.bincount(self.subject.rows, minlength=len(self.subject.cohort)) > 0
 
     def frame(self, rows: Ints) -> pd.DataFrame:
         return self.subject.cohort.frame.iloc[self.subject.rows[rows]]
@@ -122,16 +135,20 @@ def read_log(
         point = OperatingPoint(others.model.threshold)
     key = [table.find(asked.key)] if asked.key and others.labels else []
     ignore = (*roles.ignore, period, *key, *([score.column] if score else []))
-    subject = read_column(
-        Sources(table), replace(roles, ignore=ignore, beyond_chance=True, today=None)
-    )
+    subject = read_column(Sources(table), replace(roles, ignore=ignore, today=None))
     if others.model and not subject.has_labels:
         subject = replace(subject, decided=others.model.outcome)
     frame, notices = subject.cohort.frame, list(subject.notices)
-    places, names = read_periods(frame[period].iloc[subject.rows], asked.every)
+    places, names = read_periods(frame[period], asked.every)
     if undated := int(np.sum(places < 0)):
         message = f"Left out {counted(undated, 'row')} with nothing in {quoted(period)}."
         notices.insert(0, Notice("no_period", message, warning=True))
+    decided = places[subject.rows]
+    start = int(decided[decided >= 0].min(initial=len(names)))
+    if start and len(names) > start:
+        message = f"The log starts at {quoted(names[start])}: no earlier row has a decision."
+        notices.append(Notice("late_start", message))
+    places, names = places - start, names[start:]
     if len(names) <= asked.baseline:
         raise InputError(
             f"The log has {counted(len(names), 'period')}, which leaves none after the baseline. "
@@ -139,9 +156,16 @@ def read_log(
             "every",
             "baseline",
         )
-    order = np.argsort(places, kind="stable")
-    rows = tuple(np.split(order, np.searchsorted(places[order], np.arange(len(names))))[1:])
-    first, own = np.concatenate(rows[: asked.baseline]), subject.own
+    rows, all_rows = (_by_period(each, len(names)) for each in (places[subject.rows], places))
+    people, baseline = subject.cohort.people, asked.baseline
+    is_thin = _thin([people.take(each).headcount for each in all_rows])
+    if is_thin[0] and baseline == 1:
+        whole = np.flatnonzero(~is_thin)
+        baseline = int(whole[0]) + 1 if len(whole) > 1 else 1
+        remedy = "the baseline has the next too" if baseline > 1 else "it makes a poor baseline"
+        message = f"{quoted(names[0])} has under half of the usual rows, so {remedy}."
+        notices.append(Notice("partial_baseline", message, baseline == 1, ("baseline",)))
+    first, own = np.concatenate(rows[:baseline]), subject.own
     threshold = DEFAULT_THRESHOLD
     if subject.has_scores:  # a share is that of the baseline, and its threshold then stays
         at_first = OwnScores(own.ranks[first], own.people.take(first), own.sign)
@@ -164,11 +188,28 @@ def read_log(
         scores,
         names,
         rows,
-        asked.baseline,
+        all_rows,
+        is_thin,
+        baseline,
         {column: kind for column, kind in subject.cohort.features.items() if column not in clocks},
         tuple(notices),
         period,
     )
+
+
+def _by_period(places: Ints, periods: int) -> tuple[Ints, ...]:
+    order = np.argsort(places, kind="stable")
+    return tuple(np.split(order, np.searchsorted(places[order], np.arange(periods)))[1:])
+
+
+def _thin(volumes: Sequence[int]) -> Mask:
+    """Under half of the usual volume. A thin period that is added later changes none of these."""
+    sizes = np.array(volumes)
+    usual = [np.median(sizes[:at][sizes[:at] > 0]) for at in range(1, len(sizes))]
+    is_thin = np.append(False, 2 * sizes[1:] < usual)
+    if len(later := sizes[1:][~is_thin[1:]]):
+        is_thin[0] = 2 * sizes[0] < np.median(later)
+    return is_thin
 
 
 def _whole_log(

@@ -45,7 +45,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Section:
     """What another page found about a file. The first of `table`'s rows is its header."""
 
     title: str
@@ -55,7 +55,7 @@ class Finding:
 
 
 def search_title(pin: str) -> str:
-    """That of the finding which says how a pin was found."""
+    """That of the section which says how a pin was found."""
     return f"The search that found “{pin}”"
 
 
@@ -65,7 +65,7 @@ class Review:
 
     pins: tuple[Pin, ...] = ()
     decision: Decision = field(default_factory=Decision)
-    findings: tuple[Finding, ...] = ()
+    sections: tuple[Section, ...] = ()
     target: float = FOUR_FIFTHS
 
     def named(self, name: str | None) -> Pin | None:
@@ -103,8 +103,8 @@ class Review:
         if decision.chosen == name:
             decision = replace(decision, chosen=None, decided_on=None)
         kept = tuple(pin for pin in self.pins if pin.record.name != name)
-        findings = tuple(each for each in self.findings if each.title != search_title(name))
-        return replace(self, pins=kept, decision=decision, findings=findings)
+        sections = tuple(each for each in self.sections if each.title != search_title(name))
+        return replace(self, pins=kept, decision=decision, sections=sections)
 
     def with_pin_from(self, name: str, earlier: "Review") -> "Review":
         """Put back a pin that was removed, with its search and any decision for it."""
@@ -115,32 +115,32 @@ class Review:
             earlier.pins.index(pin),
             self.decision if self.decision.chosen else earlier.decision,
         )
-        searches = (each for each in earlier.findings if each.title == search_title(name))
+        searches = (each for each in earlier.sections if each.title == search_title(name))
         pins = (*self.pins[:at], pin, *self.pins[at:])
         return replace(
             self,
             pins=pins,
             decision=replace(self.decision, chosen=last.chosen, decided_on=last.decided_on),
-            findings=(*self.findings, *searches),
+            sections=(*self.sections, *searches),
         )
 
     def with_only_searches(self) -> "Review":
         titles = {search_title(pin.record.name) for pin in self.pins}
         titles |= {ALTERNATIVES_TITLE for pin in self.pins if pin.record.today}
-        return replace(self, findings=tuple(f for f in self.findings if f.title in titles))
+        return replace(self, sections=tuple(f for f in self.sections if f.title in titles))
 
     def without_shift(self) -> "Review":
         """Drop what was found about a new population, unless a pin was scored on it."""
         records = [pin.record for pin in self.pins]
         pinned = {r.files.scored.sha256 for r in records if r.settings.adaptation.method}
-        kept = (f for f in self.findings if f.title not in SHIFT_TITLES or f.sha256 in pinned)
-        return replace(self, findings=tuple(kept))
+        kept = (f for f in self.sections if f.title not in SHIFT_TITLES or f.sha256 in pinned)
+        return replace(self, sections=tuple(kept))
 
-    def with_finding(self, finding: Finding) -> "Review":
+    def with_section(self, section: Section) -> "Review":
         others = (
-            f for f in self.findings if (f.title, f.sha256) != (finding.title, finding.sha256)
+            f for f in self.sections if (f.title, f.sha256) != (section.title, section.sha256)
         )
-        return self if finding in self.findings else replace(self, findings=(*others, finding))
+        return self if section in self.sections else replace(self, sections=(*others, section))
 
     def panels(self) -> list["Panel"]:
         """Pins that can be compared with each other, led by the chosen pin's."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.cautions import setting_cautions
-from fairshift.analyses.group_cautions import group_cautions, reference_cautions
+from fairshift.analyses.group_cautions import group_cautions
 from fairshift.analyses.review.pins import Files, PathStep, Pin, PinRecord, group_cells
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Scoring
@@ -193,7 +193,6 @@ def make_pin(name: str, candidate: Candidate, files: Files, baseline: Tradeoff |
     notices = [
         *candidate.cautions,
         *(notice for notice in candidate.notices if notice.code in _KEPT_NOTICES),
-        *reference_cautions(counts),
         *group_cautions(counts),
     ]
     record = PinRecord(

@@ -7,6 +7,7 @@ import numpy as np
 from fairshift.analyses.settings import Settings
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.counts import Breakdown, Counts, LabelsAndGroups
+from fairshift.metrics.finding import Finding, judge, judge_setting
 from fairshift.metrics.paired import KINDS_OF_ROW, paired_kinds
 from fairshift.metrics.sampling import Sums
 from fairshift.metrics.tally import Tally
@@ -17,6 +18,8 @@ from fairshift.options import ReadOptions
 from fairshift.tables.groups import Attribute, GroupRules
 from fairshift.tables.labels import Outcome
 from fairshift.tables.role_parts import Today
+
+DOUBT = "Cannot tell: "  # a note that starts so withdraws a pin's "meets"
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,20 @@ class PinRecord:
         is_free = self.point is not None and not self.settings.operating_point.holds_rate
         return float(self.tally()[0].favourable_labels().value) if is_free else np.nan
 
+    @property
+    def remarks(self) -> list[str]:
+        """The notes that its finding does not already say."""
+        return [note for note in self.notes if not note.startswith(DOUBT)]
+
+    def finding(self, target: float) -> Finding:
+        counts, doubts = self.counts(), (n for n in self.notes if n.startswith(DOUBT))
+        found = (
+            judge_setting(counts, target, self.expected_rate)
+            if self.point
+            else judge(counts, target)
+        )
+        return found.doubted(next(doubts, "").removeprefix(DOUBT))
+
     def joint(self) -> Ints:
         """Indexed by (group, label, this decision, the baseline's)."""
         return np.array([group.cells for group in self.groups]).reshape(-1, 3, 2, 2)
@@ -175,7 +192,6 @@ class PinRecord:
             rules = GroupRules(
                 tuple(str(each.group) for each in groups if each.is_unstated),
                 next((each.group for each in groups if each.is_chosen_reference), None),
-                self.settings.roles.beyond_chance,
             )
             parts.append(Breakdown(attribute, tuple(g.group for g in groups), tally[own], rules))
         return Counts(tally[0], tuple(parts))

@@ -6,7 +6,6 @@ from enum import StrEnum
 
 import numpy as np
 
-from fairshift.analyses.gate import reaches
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff
@@ -21,6 +20,7 @@ from fairshift.analyses.tradeoff.candidates import (
 )
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
+from fairshift.metrics.finding import judge, judge_setting
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.tally import Tally
 from fairshift.models.search import Goal
@@ -96,12 +96,12 @@ class Alternatives:
 
     @property
     def missed(self) -> tuple[Metric, ...]:
-        """What the best one's held-out figures miss of the goal."""
-        counts, required = (
-            self.best.counts if self.best else self.today,
-            self.brief.goal.requirements(1),
-        )
-        return tuple(m for m, level in required.items() if not reaches(counts, m, level))
+        """What the chosen one's held-out figures miss of the goal or, with none, today's."""
+        best, goal = self.best, self.brief.goal
+        if best is None or self.verdict is Verdict.NONE:
+            return goal.missed(self.today, 1, judge(self.today, goal.ratio or 0).passes())
+        finding = judge_setting(best.counts, goal.ratio or 0)
+        return goal.missed(best.counts, 1, finding.passes(best.settings.roles.beyond_chance))
 
 
 def find_alternatives(

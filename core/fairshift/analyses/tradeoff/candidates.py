@@ -11,7 +11,6 @@ from enum import Enum, auto
 import numpy as np
 
 from fairshift.analyses.cohort import Cohort
-from fairshift.analyses.gate import reaches
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff, trace_frontier
@@ -108,7 +107,7 @@ def picks(
         aims[int(np.where(as_good, gains, -np.inf).argmax())].add(Aim.AS_GOOD)
     elif fairer.any():
         aims[int(np.where(fairer, loss, np.inf).argmin())].add(Aim.FAIRER)
-    if goal.level is not None and not reaches(before, goal.metric, goal.level):
+    if goal.level is not None and not before.reaches(goal.metric, goal.level):
         choice = search(counts, usable, goal, Costs(), len(frontier.people), before.everyone)
         if choice and choice.reach is not Reach.OUT_OF_REACH:
             aims[choice.point].add(Aim.TARGET)

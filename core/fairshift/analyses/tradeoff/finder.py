@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairshift.analyses.gate import reaches
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.metrics.definitions import Metric
@@ -67,5 +66,6 @@ def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> F
         return nothing
     scored = metrics.counts[choice.point]
     free = float((result.today or metrics.counts[-1]).estimate(Metric.ACCURACY).value)
-    missed = (m for m, level in goal.requirements(free).items() if not reaches(scored, m, level))
-    return Found(goal, result, choice, tuple(missed))
+    finding = metrics.finding(choice.point, goal.ratio or 0)
+    passes = finding.passes(result.settings.roles.beyond_chance)
+    return Found(goal, result, choice, goal.missed(scored, free, passes))

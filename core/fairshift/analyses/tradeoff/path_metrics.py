@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairshift.analyses.cautions import cautions_by_setting, rate_missed
-from fairshift.analyses.extremes import Extremes, extremes_by_setting
 from fairshift.arrays import Floats, Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FAIRNESS, TALLY, Metric
+from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, TALLY, Metric
+from fairshift.metrics.finding import Finding, judge_setting
 from fairshift.metrics.operating import Costs, Holds, has_collapsed, lacks_skill
 from fairshift.metrics.rates import Estimate
 from fairshift.models.model_path import Point
@@ -85,6 +85,6 @@ class PathMetrics:
             found[at].append(rate_missed(rates.value[at], self.values[at]))
         return found
 
-    @cached_property
-    def extremes(self) -> list[Extremes]:
-        return extremes_by_setting(self.counts, self.baseline)
+    def finding(self, at: int, target: float = FOUR_FIFTHS) -> Finding:
+        expected = self.expected[at] if self.holds is Holds.THRESHOLD else np.nan
+        return judge_setting(self.counts[at], target, expected)

@@ -33,8 +33,16 @@ def monitor_scene(
     """It has a frame for each period."""
     frames = []
     for each in monitor.periods:
-        note = " ".join(alert_messages(monitor, each)[:2]) or f"There is no alert in {each.spoken}."
-        frames.append(Frame(each.name + " (baseline)" * each.is_baseline, note=note))
+        note = (
+            " ".join(alert_messages(monitor, each)[:2])
+            or f"There is no new alert in {each.spoken}."
+        )
+        frames.append(
+            Frame(
+                each.name + " (partial)" * each.is_partial + " (baseline)" * each.is_baseline,
+                note=note,
+            )
+        )
     names = monitor.log.names
     slider = Slider(
         "Period", "The period to explain. You can also click a point.", names[0], names[-1]
@@ -57,7 +65,7 @@ def rates_chart(monitor: Monitor) -> Chart:
         stack_counts([each.counts for each in monitor.periods]),
         np.arange(len(monitor.periods)),
     )
-    alerted = {alert.group for each in monitor.periods for alert in each.alerts}
+    alerted = {(alert.attribute, alert.group) for each in monitor.periods for alert in each.alerts}
     lines = [
         (
             ((part.attribute, group) in alerted, int(part.tally.n[:, at].sum())),

@@ -62,7 +62,11 @@ def pinned_scene(record: PinRecord, target: float) -> Scene:
     curve, fairness = path_metrics(record), notion_metric(record.settings.notion)
     frames = [
         path_frame(
-            curve, at, fairness, "the pinned setting" if at == record.index else point_label(p)
+            curve,
+            at,
+            fairness,
+            target,
+            "the pinned setting" if at == record.index else point_label(p),
         )
         for at, p in enumerate(curve.points)
     ]

@@ -49,14 +49,24 @@ def tradeoff_scene(
     is_labels = result.settings.operating_point.rate == "labels"
     frames = [
         path_frame(
-            curve, at, fairness, words.point_label(each), operating.PRECISION_IS_RECALL * is_labels
+            curve,
+            at,
+            fairness,
+            target,
+            words.point_label(each),
+            operating.PRECISION_IS_RECALL * is_labels,
         )
         for at, each in enumerate(curve.points)
     ]
     anew = operating.ON_RELEASE * curve.points[point].follows_cutoff
     frames += [
         path_frame(
-            across, at, fairness, operating.step_label(cutoff.holds, value, applicants), anew
+            across,
+            at,
+            fairness,
+            target,
+            operating.step_label(cutoff.holds, value, applicants),
+            anew,
         )
         for at, value in enumerate(across.values)
     ]
@@ -80,8 +90,10 @@ def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
     return replace(near, moving=moving, second_range=wide.layout["xaxis"]["range"])
 
 
-def path_frame(curve: PathMetrics, at: int, fairness: Metric, label: str, aside: str = "") -> Frame:
-    everyone = curve.counts.everyone[at]
+def path_frame(
+    curve: PathMetrics, at: int, fairness: Metric, target: float, label: str, aside: str = ""
+) -> Frame:
+    everyone, finding = curve.counts.everyone[at], curve.finding(at, target)
     # With outcomes missing, a change among the rest can have the wrong sign.
     unknown = QUALITY if everyone.favours_unlabelled else ()
     tiles = [
@@ -98,8 +110,8 @@ def path_frame(curve: PathMetrics, at: int, fairness: Metric, label: str, aside:
         )
     return Frame(
         label,
-        words.headline(curve, at),
-        f"{words.movement(curve, at)} {aside}".strip(),
+        words.headline(curve, at, finding),
+        f"{words.movement(curve, at, finding)} {aside}".strip(),
         next((notice.message for notice in curve.cautions[at]), ""),
         tiles,
         confusion_table(curve.counts.everyone[at], curve.outcome),

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairshift.analyses.extremes import extremes
 from fairshift.analyses.review.board import Panel, Review
 from fairshift.analyses.review.pins import PinRecord
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Finding, judge
 from fairshift.reporting.text import formats
 from fairshift.reporting.text import review as words
-from fairshift.reporting.text.comparison import against_target, how_sure
+from fairshift.reporting.text.finding import marks, shortfall
 from fairshift.reporting.text.overview import governing
 
 _AUDITED_GROUPS = 12
@@ -39,23 +39,23 @@ def is_audit(review: Review) -> bool:
 
 def first_page(review: Review) -> FirstPage:
     lead, counts, is_alone = review.lead, review.lead.counts(), is_audit(review)
-    sure = [how_sure(counts, lead.decided, lead.outcome), against_target(counts, review.target)]
+    finding = lead.finding(review.target)
     truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
     return FirstPage(
-        " ".join([words.headline(review), *lead.notes * is_alone]),
+        " ".join([words.headline(review), *lead.remarks * is_alone]),
         list(_decision(review)),
         f"{words.trade(lead)} {words.who_is_found(Panel((lead,)))}"
         if lead.baseline and not is_alone
         else "",
         " ".join(
             [
-                *sure,
-                *lead.notes * (not is_alone),
+                shortfall(finding),
+                *lead.remarks * (not is_alone),
                 governing(replace(lead.settings.roles, today=None, audited=None)),
             ]
         ),
-        None if is_alone else words.board(Panel((lead,)), _furthest_apart(lead)),
-        _groups(counts) if is_alone and counts.breakdowns else [],
+        None if is_alone else words.board(Panel((lead,)), _named_groups(lead, finding)),
+        _groups(counts, finding) if is_alone and counts.breakdowns else [],
         lead.cautions[:2],
         "An impact ratio of 0.8 means that a group is favoured 80% as often as the reference "
         f"group. These figures are for {counts.everyone.n:,} people. They {truth}cover only the "
@@ -64,10 +64,11 @@ def first_page(review: Review) -> FirstPage:
     )
 
 
-def _furthest_apart(record: PinRecord) -> set[tuple[str, str | None]]:
-    """The worst-off group before and after, and the group that it is compared with."""
-    now, before = (extremes(record.counts(of_baseline=each)) or () for each in (False, True))
-    return {(each.attribute, each.group) for each in (*now, *before[:1])}
+def _named_groups(record: PinRecord, finding: Finding) -> set[tuple[str, str | None]]:
+    """The leading pair, and the group that the baseline left behind."""
+    now, before = finding.lead, judge(record.counts(of_baseline=True)).lead
+    groups = {(each.attribute, each.group) for each in (now, before) if each}
+    return {*groups, *([(now.attribute, now.against)] if now else [])}
 
 
 def _decision(review: Review) -> Iterator[tuple[str, str]]:
@@ -85,11 +86,13 @@ def _decision(review: Review) -> Iterator[tuple[str, str]]:
     yield from ((name, text) for name, text in rows.items() if text)
 
 
-def _groups(counts: Counts) -> list[list[str]]:
-    rows = []
+def _groups(counts: Counts, finding: Finding) -> list[list[str]]:
+    rows, marked = [], marks(finding)
     for part in counts.breakdowns:
         rates, ratios = part.favoured, part.estimate(Metric.IMPACT_RATIO).value
-        for at in np.sort(np.argsort(-part.tally.n, kind="stable")[:_AUDITED_GROUPS]):
+        notes = [marked.get((part.attribute, group), "") for group in part.groups]
+        first = np.lexsort((-part.tally.n, np.array(notes) == ""))
+        for at in np.sort(first[:_AUDITED_GROUPS]):
             ratio = formats.decimal(ratios[at], 2) + " (not judged)" * (not rates.in_headline[at])
             rows.append(
                 [
@@ -97,6 +100,7 @@ def _groups(counts: Counts) -> list[list[str]]:
                     f"{part.tally.n[at]:,}",
                     formats.percent(rates.rate.value[at]),
                     "the reference" if rates.is_reference[at] else ratio,
+                    notes[at],
                 ]
             )
-    return [["Group", "People", "Favoured", "Impact ratio"], *rows]
+    return [["Group", "People", "Favoured", "Impact ratio", "Finding" * bool(marked)], *rows]

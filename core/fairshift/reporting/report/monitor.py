@@ -8,6 +8,7 @@ from fairshift.analyses.monitor.analysis import Monitor
 from fairshift.analyses.monitor.explaining import Explanation
 from fairshift.analyses.review.pins import FileMark
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Finding
 from fairshift.reporting.charts.monitor import monitor_charts
 from fairshift.reporting.report.templates import filled, table_rows
 from fairshift.reporting.text import explanation
@@ -17,12 +18,13 @@ from fairshift.reporting.text import monitor as words
 _KEPT_NOTICES = frozenset(
     {"small_baseline", "empty_periods", "no_estimate", "new_group", "no_period", "no_decision"}
     | {"unmatched_labels", "labels_changed", "upside_down", "looks_like_counts", "filtered"}
+    | {"partial_baseline", "late_start"}
 )
-_MOST_ALERTS = 40
 
 
 def monitor_report(
     monitor: Monitor,
+    finding: Finding,
     latest: Explanation,
     files: Sequence[FileMark],
     quality: Metric,
@@ -32,16 +34,16 @@ def monitor_report(
     alerts = [
         text for each in monitor.periods[::-1] for text in words.alert_messages(monitor, each)
     ]
-    if len(alerts) > _MOST_ALERTS:
-        alerts[_MOST_ALERTS:] = [f"And {len(alerts) - _MOST_ALERTS:,} earlier ones."]
     return filled(
         "monitor.html",
         [replace(each, moving=()) for each in monitor_charts(monitor, quality, fairness, target)],
         title=f"Monitoring: {files[0].name}",
-        verdict=words.verdict(monitor, target),
-        advice=words.advice(monitor, target),
+        verdict=finding.sentence,
+        advice=words.advice(monitor, finding),
         source=words.source(monitor),
+        standing=words.standing_messages(monitor),
         alerts=alerts,
+        explained=latest.period.spoken,
         why=explanation.why(latest),
         changes=table_rows(explanation.changes_sheet(latest)),
         unexplained=explanation.UNEXPLAINED,

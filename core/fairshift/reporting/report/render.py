@@ -8,6 +8,7 @@ from fairshift.analyses.review.board import Panel, Review
 from fairshift.analyses.review.pins import PinRecord
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NEED_LABELS, Metric
+from fairshift.metrics.finding import Finding
 from fairshift.reporting.charts.review import groups_chart, pinned_scene, pins_chart
 from fairshift.reporting.report.first_page import first_page, is_audit
 from fairshift.reporting.report.templates import (
@@ -19,6 +20,7 @@ from fairshift.reporting.report.templates import (
 )
 from fairshift.reporting.text import repeating, sheets
 from fairshift.reporting.text import review as words
+from fairshift.reporting.text.finding import verdict
 from fairshift.reporting.text.tradeoff import point_label
 
 _FIGURES = (
@@ -54,7 +56,7 @@ def report_bytes(
 ) -> bytes:
     """`notes` has, by name, anything more to say about repeating a pin.
 
-    It holds the findings about the pins' files, and about those whose SHA-256 is in `also`.
+    It holds the sections about the pins' files, and about those whose SHA-256 is in `also`.
     """
     panels, lead = review.panels(), review.lead
     charts = [chart for chart in (*map(pins_chart, panels), groups_chart(lead)) if chart]
@@ -74,9 +76,10 @@ def report_bytes(
         summaries=[table_rows(summary_sheet(panel)) for panel in panels],
         figures=dict.fromkeys(metric for panel in panels for metric in _figures(panel)),
         pins=[
-            _pin_facts(pin.record, (notes or {}).get(pin.record.name, "")) for pin in review.pins
+            _pin_facts(pin.record, (notes or {}).get(pin.record.name, ""), review.target)
+            for pin in review.pins
         ],
-        findings=[finding for finding in review.findings if finding.sha256 in hashes],
+        sections=[section for section in review.sections if section.sha256 in hashes],
         cannot_show=words.cannot_show(has_model, lead.counts().everyone.has_labels),
     )
 
@@ -92,15 +95,17 @@ def _live(record: PinRecord, target: float) -> dict[str, object] | None:
     }
 
 
-def _group_tables(counts: Counts) -> list[list[list[str]]]:
+def _group_tables(counts: Counts, finding: Finding) -> list[list[list[str]]]:
     """The errors have a table of their own, since one of everything is too wide to print."""
-    sheet = sheets.groups_for_reading(counts, sheets.audit_figures(counts.everyone.has_labels))
+    sheet = sheets.groups_for_reading(
+        counts, finding, sheets.audit_figures(counts.everyone.has_labels)
+    )
     errors = [each.label for each in sheets.ERROR_FIGURES if each.label in sheet]
     parts = [sheet.drop(columns=errors), *[sheet[["Attribute", "Group", *errors]]] * bool(errors)]
     return [table_rows(part) for part in parts]
 
 
-def _pin_facts(record: PinRecord, note: str) -> dict[str, object]:
+def _pin_facts(record: PinRecord, note: str, target: float) -> dict[str, object]:
     counts, marks = record.counts(), record.files
     notes = [note]
     if record.point is None and record.baseline is not None:
@@ -113,8 +118,8 @@ def _pin_facts(record: PinRecord, note: str) -> dict[str, object]:
             if record.point
             else ""
         ),
-        "cautions": record.cautions,
-        "groups": _group_tables(counts) if counts.breakdowns else (),
+        "cautions": (verdict(record.finding(target)), *record.cautions),
+        "groups": _group_tables(counts, record.finding(target)) if counts.breakdowns else (),
         "made_with": record.made_with,
         "seed": record.settings.seed,
         "files": [mark for mark in (marks.table, marks.new, marks.test) if mark],

@@ -64,9 +64,8 @@ def how_sure(found: Alternatives) -> str:
     if best and not best.narrowing.high < 0:
         parts.append("The gain in fairness could be chance.")
     if best and found.brief.is_required and found.missed:
-        parts.append(
-            f"It misses the target for {' and '.join(m.label.lower() for m in found.missed)}."
-        )
+        missed = " and ".join(metric.label.lower() for metric in found.missed)
+        parts.append(f"It is not shown to meet the target for {missed}.")
     settings = sum(len(each.everyone.n) for each in found.paths.values())
     settings += len(found.off_paths)
     rows = (

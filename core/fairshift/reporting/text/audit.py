@@ -9,18 +9,17 @@ from fairshift.analyses.audit.by_group import LawSummary
 from fairshift.analyses.audit.individuals import SimilarPeople
 from fairshift.analyses.audit.person import Person
 from fairshift.analyses.audit.quality import Cheapest
-from fairshift.analyses.audit.within import Within
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Finding
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.tally import Tally
 from fairshift.notices import listed, quoted
 from fairshift.reporting.text import formats
-from fairshift.reporting.text.comparison import rates
 from fairshift.reporting.text.costs import cost_text
+from fairshift.reporting.text.finding import evidence, names, verdict
 from fairshift.reporting.text.formats import in_100
 from fairshift.reporting.text.tradeoff import aim, scoring
-from fairshift.reporting.text.within import turned_conclusion
 from fairshift.tables.labels import Outcome
 
 CALIBRATION = (
@@ -74,15 +73,19 @@ def source(audit: Audit) -> str:
     return " ".join(parts)
 
 
-def headline(audit: Audit, within: Within | None = None) -> str:
+def headline(audit: Audit, finding: Finding) -> str:
     subject, audited = audit.subject, audit.subject.cohort.roles.audited
     whose = "Under our model" if subject.model else f"By {quoted(audited and audited.column)}"
-    sentences = [f"{whose}, {rates(audit.counts, subject.decided, subject.cohort.outcome)}"]
-    if audit.counts.breakdowns:
-        ratio = audit.counts.estimate(Metric.IMPACT_RATIO)
-        doubt = ", which could be chance" * bool(ratio.value < FOUR_FIFTHS and ratio.high >= 1)
-        sentences.append(f"The impact ratio is {formats.decimal(ratio.value, 2)}{doubt}.")
-    return " ".join([*sentences, *turned_conclusion(within)])
+    shown = evidence(finding, audit.counts, subject.decided, subject.cohort.outcome)
+    return f"{verdict(finding)} {whose}, {shown}"
+
+
+def crossing(crossed: Finding) -> list[str]:
+    """Each attribute can pass alone while the people who are in two low groups do not."""
+    if not (crossed.lead and crossed.lead.fails):
+        return []
+    low, high = names(crossed.lead)
+    return [f"But with the attributes crossed, {low} fails against {high}."]
 
 
 def quality(everyone: Tally, outcome: Outcome) -> str:
@@ -128,6 +131,8 @@ def law_note(summary: LawSummary, high_is_wanted: bool) -> str:
     if summary.median is not None:
         side = "above" if high_is_wanted else "below, since a low score is favourable,"
         rate = f"The rate is the share who scored {side} the overall median of {summary.median:g}."
+        if not any(row.selected for row in summary.rows):
+            rate += " Over half have that best score, so nobody is past it and no ratio is defined."
     unknown = ", ".join(f"{count:,} by {name}" for name, count in summary.unknown.items())
     return (
         f"{rate} People with no group recorded: {unknown}. A group under 2% is marked, and is not "

@@ -1,10 +1,13 @@
 """The outcome of a search for a setting, in one statement."""
 
 from fairshift.analyses.tradeoff.finder import Found
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Holds
 from fairshift.models.search import Reach
 from fairshift.notices import Notice
 from fairshift.reporting.text import formats
+from fairshift.reporting.text.finding import mentions
+from fairshift.reporting.text.finding import verdict as finding_verdict
 from fairshift.reporting.text.tradeoff import aim, price
 
 
@@ -22,13 +25,17 @@ def verdict(found: Found) -> str:
     )
     rows = "the rows that also chose it" if found.chose_on_scored_rows else "held-out rows"
     gives = f"({aim(curve.points[at])}) has {measured} on {rows}."
-    if found.missed:
+    finding = curve.finding(at, goal.ratio or 0)
+    if finding.cause and set(found.missed) <= {Metric.IMPACT_RATIO} and goal.ratio:
+        statement = f"{finding_verdict(finding)} The likeliest setting {gives}"
+    elif found.missed:
         missed = " and ".join(metric.label.lower() for metric in found.missed)
         statement = f"Target missed for {missed}: the nearest useful setting {gives}"
     else:
-        doubt = "" if choice.reach is Reach.CLEAR else ", though chance could undo that"
+        is_sure = goal.ratio or choice.reach is Reach.CLEAR
+        doubt = "" if is_sure else ", though chance could undo that"
         statement = f"Target met{doubt}: this setting {gives}"
-    return f"{statement} {price(curve, at)}"
+    return " ".join([statement, price(curve, at), *mentions(finding)])
 
 
 def search_notice(found: Found) -> Notice:

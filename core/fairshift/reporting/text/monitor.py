@@ -1,15 +1,20 @@
 """A monitored log, in sentences and sheets."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from fairshift.analyses.monitor.alerts import Alert, Signal
+from fairshift.analyses.monitor.alerts import Reading, Signal
 from fairshift.analyses.monitor.analysis import Advice, Monitor, Period
+from fairshift.analyses.monitor.changes import Change
+from fairshift.analyses.monitor.fairness import LogFinding
 from fairshift.analyses.monitor.log import MODEL_SCORE
-from fairshift.metrics.definitions import NEED_LABELS, Metric
-from fairshift.metrics.gaps import STEADY_GROUP
+from fairshift.metrics.definitions import FOUR_FIFTHS, NEED_LABELS, Metric
+from fairshift.metrics.finding import ENOUGH_PEOPLE, Finding, Verdict, judge
 from fairshift.metrics.records import overall_figures
-from fairshift.notices import counted, quoted
+from fairshift.notices import quoted
+from fairshift.reporting.text import finding as finding_words
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.audit import subject_name
 from fairshift.tables.labels import Outcome
@@ -21,8 +26,11 @@ ESTIMATES = (
 
 
 def baseline_name(monitor: Monitor) -> str:
-    names = [each.spoken for each in monitor.periods[: monitor.log.baseline]]
-    return names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"
+    return _span(monitor, range(monitor.log.baseline))
+
+
+def _span(monitor: Monitor, places: Sequence[int]) -> str:
+    return " to ".join(dict.fromkeys(monitor.periods[places[end]].spoken for end in (0, -1)))
 
 
 def source(monitor: Monitor) -> str:
@@ -35,12 +43,23 @@ def source(monitor: Monitor) -> str:
     )
 
 
-def alert_text(alert: Alert, outcome: Outcome, decided: Outcome) -> str:
+def alert_text(alert: Reading, outcome: Outcome, decided: Outcome) -> str:
     """It can follow a comma."""
-    who = "people" if alert.group is None else formats.quoted_group(*alert.group)
-    now, before = (formats.in_100(each) for each in (alert.now, alert.before))
+    who = formats.quoted_group(str(alert.attribute), alert.group) if alert.group else "people"
+    now, before = (formats.in_100(float(each.value)) for each in (alert.now, alert.before))
+    side = decided.unfavourable_name if alert.metric else decided.favourable_name
+    of, nearly = "of " * bool(alert.group), "all but " * bool(alert.now.hits)
+    breakages = {
+        Signal.DECISIONS_STOPPED: f"decisions are missing: {now} {of}{who} have one",
+        Signal.COLUMN_BLANK: f"{quoted(alert.attribute)} has gone blank: {now} people have a group",
+        Signal.GROUP_VANISHED: f"{who} has {nearly}vanished: {now} people",
+    }
+    if alert.signal in breakages:
+        return f"{breakages[alert.signal]}, against {before} in the baseline."
+    if alert.signal is Signal.ONE_DECISION:
+        return f"everyone gets {quoted(side)}."
     if alert.signal is Signal.RATE:
-        way = "more" if alert.now > alert.before else "less"
+        way = "more" if alert.change > 0 else "less"
         return (
             f"{who} get {quoted(decided.favourable_name)} {way} often: {now}, against {before} in "
             f"the baseline."
@@ -69,83 +88,106 @@ def alert_messages(monitor: Monitor, period: Period) -> list[str]:
     ]
 
 
-def verdict(monitor: Monitor, target: float | None) -> str:
-    subject, parts = monitor.log.subject, []
-    raised = [(period, alert) for period in monitor.current for alert in period.alerts]
-    firsts = {alert.signal is Signal.OUTCOMES: (period, alert) for period, alert in raised[::-1]}
-    for _, (period, alert) in sorted(firsts.items()):
-        start = monitor.since(period, alert)
-        when = f"In {period.spoken}" if start is period else f"Since {start.spoken}"
-        parts.append(f"{when}, {alert_text(alert, subject.cohort.outcome, subject.decided)}")
-    if more := len({alert.subject for _, alert in raised}) - len(firsts):
-        parts.append(f"There {'is' if more == 1 else 'are'} {counted(more, 'more alert')}.")
-    return " ".join([*(parts or [_steady(monitor)]), *_missed(monitor, target)])
+def standing_messages(monitor: Monitor) -> list[str]:
+    """Each change that stands, the most urgent first."""
+    return [_standing(monitor, each) for each in monitor.standing]
 
 
-def _steady(monitor: Monitor) -> str:
-    latest = monitor.periods[-1]
-    steady = (
-        f"Steady: {latest.spoken} is much like {baseline_name(monitor)}. Any change is small, or "
-        "could be chance."
-    )
-    if latest.counts.everyone.n < STEADY_GROUP:
-        steady = (
-            f"No change shows, but {latest.spoken} has only {latest.counts.everyone.n:,} people."
+def _standing(monitor: Monitor, change: Change) -> str:
+    subject, periods = monitor.log.subject, monitor.periods
+    first, last = periods[change.start].spoken, periods[max(change.alerts)].spoken
+    what = alert_text(change.latest, subject.cohort.outcome, subject.decided)
+    if max(change.alerts) >= monitor.whole[-1]:
+        return f"{'In' if first == last else 'Since'} {first}, {what}"
+    began = f"The change began in {first}, and n" if first != last else "N"
+    return f"In {last}, {what} {began}o later period shows that it has ended."
+
+
+def headline(monitor: Monitor, judged: LogFinding) -> str:
+    """Whether it has changed, and whether it is fair. Neither answers the other."""
+    finding, subject = judged.finding, monitor.log.subject
+    fairness = ""
+    if monitor.baseline.breakdowns:
+        shown = finding_words.evidence(
+            finding, judged.counts, subject.decided, subject.cohort.outcome
         )
-    if (before := monitor.telling) is not latest:
-        said = alert_messages(monitor, before)[:1] or [f"Before it, {before.spoken} was steady."]
-        steady = f"{steady} {said[0]}"
-    if earlier := [each.spoken for each in monitor.periods if each.alerts]:
-        return (
-            f"{steady} {counted(len(earlier), 'earlier period')} had an alert, last in "
-            f"{earlier[-1]}."
+        when = "In" if len(judged.places) == 1 else "Over"
+        fairness = (
+            f"{finding_words.verdict(finding)} {when} {_span(monitor, judged.places)}, {shown}"
         )
-    return steady
+    if not monitor.standing:
+        return " ".join(filter(None, [*_steady(monitor, judged, fairness)]))
+    kinds = {c.latest.signal is Signal.OUTCOMES: c for c in monitor.standing[::-1]}
+    return " ".join([*(_standing(monitor, c) for _, c in sorted(kinds.items())), fairness]).strip()
 
 
-def _missed(monitor: Monitor, target: float | None) -> list[str]:
+def _steady(monitor: Monitor, judged: LogFinding, fairness: str) -> list[str]:
+    latest, last = monitor.periods[monitor.whole[-1]], monitor.periods[-1]
+    lead = f"Steady: {latest.spoken} is much like {baseline_name(monitor)}."
+    if latest.is_baseline:
+        lead = "Too early to say whether it has changed."
+    elif judged.finding.verdict is Verdict.FAILS:
+        lead = (
+            "Steady, and unfair throughout." if judged.fails_throughout else "No alert, but unfair."
+        )
+    elif latest.counts.everyone.n < ENOUGH_PEOPLE:
+        lead = f"No change shows, but {latest.spoken} has too few people to show much."
+    ended = max((at for change in monitor.changes for at in change.alerts), default=None)
     return [
-        f"In {each.spoken} the impact ratio of "
-        f"{formats.decimal(each.counts.gated(Metric.IMPACT_RATIO).value)} misses the target of "
-        f"{target:g}."
-        for each in monitor.current
-        if each.meets(target) is False
-    ][:1]
+        lead,
+        fairness,
+        f"{last.spoken} is only partly in." * last.is_partial,
+        ""
+        if ended is None
+        else f"A change last seen in {monitor.periods[ended].spoken} has ended.",
+    ]
 
 
-def advice(monitor: Monitor, target: float | None) -> str:
-    latest = monitor.periods[-1]
+def advice(monitor: Monitor, finding: Finding) -> str:
+    """Only what this log allows. "Nothing" takes both a steady log and a fair one."""
+    latest = monitor.periods[monitor.telling]
     share = f"{latest.labelled:.0%} of {latest.spoken} is labelled so far"
-    match monitor.advice:
-        case Advice.MOVE_THRESHOLD:
-            return (
-                f"Change the threshold: {monitor.restoring_threshold:g} in place of "
-                f"{monitor.log.threshold:g} would bring every group's rate back, if you want that."
-            )
-        case Advice.WAIT:
-            return (
-                f"Wait for labels before you retrain: {share}. Meanwhile, see why the rates moved."
-            )
-        case Advice.ADAPT:
-            return (
-                "Adapt the model: no one threshold undoes this. See why, and compare the two "
-                "populations on the Shift page."
-            )
-    if _missed(monitor, target):
-        return (
-            "Nothing has changed, but the target is missed. Look for a fairer alternative on the "
-            "Trade-off page."
+    steps = {
+        Advice.MEND_LOG: "Mend the log first: find out why those rows or values stopped coming.",
+        Advice.WAIT: f"Wait for labels before you retrain: {share}. Meanwhile, see why it moved.",
+        Advice.ASK_WHY: "Find out what changed in the process or in who applies: see “Why?”.",
+        Advice.ADAPT: f"Adapt the model: compare {latest.spoken} with the baseline on the Shift "
+        "page, to see what would help.",
+    }
+    if monitor.advice is Advice.MOVE_THRESHOLD:
+        steps[Advice.MOVE_THRESHOLD] = (
+            f"Change the threshold: {monitor.restoring_threshold:g} in place of "
+            f"{monitor.log.threshold:g} would bring every group's rate back, if you want that."
         )
+    todo = [steps.get(monitor.advice, ""), _about_fairness(monitor, finding)]
+    if any(todo):
+        return " ".join(filter(None, todo))
+    if monitor.whole[-1] < monitor.log.baseline:
+        return "Look again when the latest period is whole."
     if monitor.awaits_labels:
         return f"Nothing, for now. Its quality is not yet known: {share}."
     return "Nothing."
 
 
+def _about_fairness(monitor: Monitor, finding: Finding) -> str:
+    if finding.verdict is Verdict.FAILS:
+        if monitor.log.subject.has_labels and monitor.log.features:
+            return "To close the gap, look for a fairer alternative on the Trade-off page."
+        return "Look into the gap: on the Audit page, compare people who are alike."
+    if not monitor.baseline.breakdowns:
+        return "Name a protected column, to learn whether it is fair."
+    if finding.lacks_only_numbers:
+        return "Keep watching the gap: more people, or longer periods, would settle it."
+    if finding.cause and monitor.advice is not Advice.MEND_LOG:
+        return "Check how the log is read, since its fairness cannot be judged."
+    return ""
+
+
 def periods_for_reading(
     monitor: Monitor, quality: Metric, fairness: Metric, target: float | None
 ) -> pd.DataFrame:
-    rows = []
-    for each in monitor.periods:
+    rows, level = [], FOUR_FIFTHS if target is None else target
+    for at, each in enumerate(monitor.periods):
         row = {"Period": each.name, "People": f"{each.counts.everyone.n:,}"}
         if monitor.log.subject.has_labels:
             row["Labelled"] = formats.percent(each.labelled)
@@ -163,12 +205,16 @@ def periods_for_reading(
                 )
         states = {
             "baseline": each.is_baseline,
-            "no rows": each.is_empty,
+            "no decisions": each.is_empty,
+            "partial": each.is_partial,
             "alert": each.alerts,
-            "misses the target": each.meets(target) is False,
+            "change stands": not each.alerts
+            and any(c.start < at < (c.end or at + 1) for c in monitor.changes),
+            "misses the target": judge(each.counts, level).verdict is Verdict.FAILS,
         }
         rows.append(
-            row | {"State": ", ".join(name for name, holds in states.items() if holds) or "steady"}
+            row
+            | {"State": ", ".join(name for name, holds in states.items() if holds) or "no alert"}
         )
     sheet = pd.DataFrame(rows).fillna("")
     return sheet[[*sheet.columns.drop("State"), "State"]]
@@ -181,6 +227,7 @@ def periods_sheet(monitor: Monitor) -> pd.DataFrame:
         row = {
             "period": each.name,
             "is_baseline": each.is_baseline,
+            "is_partial": each.is_partial,
             "labelled_share": each.labelled,
         }
         row |= overall_figures(each.counts, None)

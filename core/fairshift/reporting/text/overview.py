@@ -9,7 +9,7 @@ from fairshift.analyses.overview import ColumnSummary, Overview
 from fairshift.metrics.definitions import Metric
 from fairshift.notices import listed, quoted
 from fairshift.reporting.text import formats
-from fairshift.reporting.text.comparison import who_gets
+from fairshift.reporting.text.finding import who_gets
 from fairshift.reporting.text.operating import describe_today
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import as_numbers
@@ -25,7 +25,7 @@ _FLAGS = {
 
 def headline(overview: Overview) -> str:
     everyone = overview.counts.everyone
-    who = who_gets(overview.extremes, float(everyone.favourable_labels().value))
+    who = who_gets(overview.lead, float(everyone.favourable_labels().value))
     outcome = quoted(overview.outcome.favourable_name)
     return f"Among these {everyone.n:,} people, {who} have {outcome}."
 

@@ -15,20 +15,29 @@ from fairshift.analyses.monitor.analysis import Monitor
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.tradeoff.alternatives import Alternatives
 from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.metrics.finding import Finding
 from fairshift.metrics.operating import Costs
 from fairshift.metrics.records import as_record
 from fairshift.notices import Notice, Spelling
 from fairshift.reporting.text import alternatives
-from fairshift.reporting.text.monitor import alert_messages
+from fairshift.reporting.text.monitor import alert_messages, standing_messages
 
 Record = dict[str, Any]
 
 
-def result_record(rows: RowCounts, notices: Iterable[Notice], spell: Spelling) -> Record:
-    return {
+def result_record(
+    rows: RowCounts, notices: Iterable[Notice], spell: Spelling, finding: Finding | None = None
+) -> Record:
+    return ({"finding": finding_record(finding)} if finding else {}) | {
         "rows": asdict(rows),
         "notices": [{"code": notice.code, "message": notice.worded(spell)} for notice in notices],
     }
+
+
+def finding_record(finding: Finding) -> Record:
+    keys = ("verdict", "sentence", "cause", "target", "attribute", "group", "against", "ratio")
+    pair = {key: getattr(finding.lead, key, None) for key in ("interval", "rates", "people")}
+    return {key: getattr(finding, key) for key in keys} | pair
 
 
 def point_record(result: Tradeoff, at: int) -> Record:
@@ -124,6 +133,7 @@ def monitor_record(monitor: Monitor, target: float | None) -> Record:
             {
                 "period": each.name,
                 "is_baseline": each.is_baseline,
+                "is_partial": each.is_partial,
                 "scorecard": as_record(each.counts),
                 "estimated": as_record(each.estimated) if each.estimated else None,
                 "alerts": [
@@ -136,5 +146,9 @@ def monitor_record(monitor: Monitor, target: float | None) -> Record:
                 "meets_target": each.meets(target),
             }
             for each in monitor.periods
-        ]
+        ],
+        "standing": [
+            {"code": each.latest.signal, "since": monitor.periods[each.start].name, "message": text}
+            for each, text in zip(monitor.standing, standing_messages(monitor), strict=True)
+        ],
     }

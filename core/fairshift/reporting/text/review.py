@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairshift.analyses.cautions import decision_cautions
-from fairshift.analyses.extremes import extremes
 from fairshift.analyses.review.board import (
     Measure,
     Panel,
@@ -18,13 +17,14 @@ from fairshift.analyses.review.board import (
 )
 from fairshift.analyses.review.pins import Pin, PinRecord
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import judge
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import counted, quoted
 from fairshift.options import Notion
 from fairshift.reporting.text import formats, operating
 from fairshift.reporting.text.alternatives import TODAY
-from fairshift.reporting.text.comparison import getting, rates
 from fairshift.reporting.text.costs import among_favoured, in_costs
+from fairshift.reporting.text.finding import evidence, getting, verdict
 from fairshift.reporting.text.operating import describe_today
 from fairshift.reporting.text.shift import METHOD_NAMES
 from fairshift.reporting.text.tradeoff import NOTION_GAP_WORDS, aim
@@ -82,9 +82,9 @@ def trade(record: PinRecord) -> str:
     now, before = record.counts(), record.counts(of_baseline=True)
     baseline = "today" if record.today else "with no constraint"
     parts, ratios = [], [each.estimate(Metric.IMPACT_RATIO).value for each in (before, now)]
-    if (pair := extremes(before)) and np.isfinite(ratios).all():
+    if (pair := judge(before).lead) and np.isfinite(ratios).all():
         names = [(each.attribute, each.group) for each in record.groups]
-        cells = record.joint()[names.index((pair[0].attribute, pair[0].group))].sum(axis=0)
+        cells = record.joint()[names.index((pair.attribute, pair.group))].sum(axis=0)
         good = int(record.outcome.favourable_is_positive)
         more = int(cells[good, 1 - good] - cells[1 - good, good])
         whose = (
@@ -94,8 +94,8 @@ def trade(record: PinRecord) -> str:
         )
         parts.append(
             f"Against {whose}, it favours {abs(more):,} {'more' if more >= 0 else 'fewer'} of the "
-            f"{pair[0].people:,} people in {formats.quoted_group(pair[0].attribute, pair[0].group)}"
-            f", and takes the impact ratio from {ratios[0]:.2f} to {ratios[1]:.2f}."
+            f"{pair.people[0]:,} people in {formats.quoted_group(pair.attribute, pair.group)}"
+            f", and takes the worst impact ratio from {ratios[0]:.2f} to {ratios[1]:.2f}."
         )
     if now.everyone.has_labels:
         loss = paired_change(record, Metric.BAD_AMONG_FAVOURED)
@@ -131,7 +131,9 @@ def headline(review: Review) -> str:
     # Against today's process the cost has its own measure, and accuracy would only distract.
     is_silent = math.isnan(accuracy) or record.today
     right = "" if is_silent else f" It is right for {formats.in_100(accuracy)}."
-    return f"{lead} {rates(counts, record.decided, record.outcome)}{right}"
+    finding = record.finding(review.target)
+    shown = evidence(finding, counts, record.decided, record.outcome)
+    return f"{verdict(finding)} {lead} {shown}{right}"
 
 
 def who_is_found(panel: Panel) -> str:

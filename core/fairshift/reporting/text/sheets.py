@@ -9,8 +9,10 @@ from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
+from fairshift.metrics.finding import Finding, judge
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.costs import cost_text
+from fairshift.reporting.text.finding import marks
 from fairshift.reporting.text.tradeoff import point_label
 from fairshift.tables.spelling import PLAIN_NUMBER
 
@@ -64,6 +66,7 @@ def path_for_reading(curve: PathMetrics, marked: int) -> pd.DataFrame:
 
 def groups_for_reading(
     counts: Counts,
+    finding: Finding,
     metrics: Sequence[Metric] = GROUP_FIGURES,
     headlined: Collection[str] | None = None,
 ) -> pd.DataFrame:
@@ -71,16 +74,19 @@ def groups_for_reading(
 
     `headlined` names the attributes that the headline figures cover, if that is not all of them.
     """
-    rows = []
+    rows, marked = [], marks(finding)
     for part in counts.breakdowns:
         estimates = {metric: part.estimate(metric) for metric in metrics}
         rates = part.favoured
+        if headlined is not None and part.attribute not in headlined:
+            marked |= marks(judge(counts.only(part), finding.target))
         in_headline = rates.in_headline & (headlined is None or part.attribute in headlined)
         p_values, shortfalls = rates.p_values(), rates.shortfalls()
         for at, group in enumerate(part.groups):
             row = {
                 "Attribute": part.attribute,
                 "Group": group or formats.MISSING_GROUP,
+                "Finding": marked.get((part.attribute, group), ""),
                 "People": f"{part.tally.n[at]:,}",
             }
             if 0 < counts.everyone.unlabelled < counts.everyone.n:
@@ -91,7 +97,7 @@ def groups_for_reading(
             )
             row["Shortfall"] = formats.people(shortfalls[at])
             rows.append(row | {"In headline": "yes" if in_headline[at] else "no"})
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).drop(columns=[] if marked else ["Finding"], errors="ignore")
 
 
 def settings_sheet(

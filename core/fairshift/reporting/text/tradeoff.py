@@ -3,17 +3,17 @@
 import math
 from dataclasses import replace
 
-from fairshift.analyses.extremes import GroupRate
 from fairshift.analyses.split import Scoring, Split
 from fairshift.analyses.tradeoff.path_metrics import PathMetrics
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Finding
 from fairshift.models.model_path import Point
 from fairshift.notices import Notice, quoted
 from fairshift.options import Notion
 from fairshift.reporting.text import formats
-from fairshift.reporting.text.comparison import most_people, rarer_side, who_gets
 from fairshift.reporting.text.costs import among_favoured, cost_text, in_costs
-from fairshift.reporting.text.formats import in_100, quoted_group
+from fairshift.reporting.text.finding import mentions, names, rarer_side, verdict, who_gets
+from fairshift.reporting.text.formats import in_100
 
 C_MEANING = (
     "c limits how far the groups' average scores may differ: it caps the covariance between the "
@@ -84,11 +84,11 @@ def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:
     return [replace(each, message=f"{setting}: {each.message}") for each in curve.cautions[at]]
 
 
-def headline(curve: PathMetrics, at: int) -> str:
+def headline(curve: PathMetrics, at: int, finding: Finding) -> str:
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
-    who = who_gets(curve.extremes[at], overall)
-    decision = quoted(curve.outcome.favourable_name)
-    return f"{_where(curve, at)}, our model predicts {decision} for {who}. {price(curve, at)}"
+    who, decision = who_gets(finding.lead, overall), quoted(curve.outcome.favourable_name)
+    predicts = f"{_where(curve, at)}, our model predicts {decision} for {who}."
+    return f"{verdict(finding)} {predicts} {price(curve, at)}"
 
 
 def price(curve: PathMetrics, at: int) -> str:
@@ -123,37 +123,31 @@ def _cost(change: float) -> str:
     return f"That costs {-100 * change:.1f} correct decisions in 100"
 
 
-def movement(curve: PathMetrics, at: int) -> str:
-    """Whether a gap closed by lifting one group or by lowering the other."""
-    extremes = curve.extremes[at]
-    if extremes is None:
+def movement(curve: PathMetrics, at: int, finding: Finding) -> str:
+    """Whether the leading pair's gap closed by lifting one group or by lowering the other."""
+    if (pair := finding.lead) is None:
         return ""
-    gap = curve.estimates[Metric.PARITY_GAP].value[at]
-    gaps = f"The gap is {formats.decimal(100 * gap, 1)} points in the decisions"
-    if not math.isnan(curve.label_gap):
-        gaps += f" and {100 * curve.label_gap:.1f} in the true outcomes"
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
-    rarer = most_people(curve.counts[at], extremes) or rarer_side(
-        extremes, overall, curve.outcome, "are rated"
-    )
-    if curve.points[at].is_unconstrained and not curve.is_against_today:
-        return f"{rarer} {gaps}.".strip()
-    moves = " and ".join(_move(each) for each in extremes)
-    baseline = "today" if curve.is_against_today else "the unconstrained model"
-    return f"{rarer} Against {baseline}, {moves}. {gaps}.".strip()
+    parts = [*mentions(finding), rarer_side(pair, overall, curve.outcome, "are rated")]
+    if curve.is_against_today or not curve.points[at].is_unconstrained:
+        before = pair.rates_in(curve.baseline[at])
+        moves = map(_move, names(pair), pair.rates, before, pair.people)
+        baseline = "today" if curve.is_against_today else "the unconstrained model"
+        parts.append(f"Against {baseline}, {' and '.join(moves)}.")
+    gaps = f"Their gap is {100 * (pair.rates[1] - pair.rates[0]):.1f} points in the decisions"
+    low, high = pair.rates_in(curve.counts[at], of_labels=True)
+    if not math.isnan(high - low):
+        way = " the other way" * (high < low)
+        gaps += f" and {100 * abs(high - low):.1f}{way} in the true outcomes"
+    return " ".join(filter(None, [*parts, f"{gaps}."]))
 
 
-def _move(group: GroupRate) -> str:
-    name = quoted_group(group.attribute, group.group)
-    if abs(group.change) < _NOISE:
+def _move(name: str, rate: float, before: float, people: int) -> str:
+    if (change := abs(rate - before)) < _NOISE:
         return f"{name} is unchanged"
-    verb = "lifted" if group.change > 0 else "lowered"
-    return f"{name} is {verb} by {abs(100 * group.change):.1f} points ({_people(group)})"
-
-
-def _people(group: GroupRate) -> str:
-    moved = round(abs(group.change) * group.people)
-    return f"{moved:,} {'person' if moved == 1 else 'people'}"
+    moved, verb = round(change * people), "lifted" if rate > before else "lowered"
+    whom = f"{moved:,} {'person' if moved == 1 else 'people'}"
+    return f"{name} is {verb} by {100 * change:.1f} points ({whom})"
 
 
 def scoring(split: Split) -> str:

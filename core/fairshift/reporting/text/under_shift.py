@@ -15,7 +15,7 @@ def under_shift_sentence(fairness: FairnessUnderShift) -> str:
     def ratio(stage: Stage) -> str:
         return formats.decimal(stage.metrics.estimates[Metric.IMPACT_RATIO].value[0], 2)
 
-    if fairness.found.metrics.extremes[0] is None:
+    if fairness.found.metrics.finding(0).lead is None:
         return (
             f"Our strictest model promises an impact ratio of {ratio(fairness.promised)} on old "
             f"rows. The scored new rows cannot check that: they lack two groups of {LEAST_GROUP} "
@@ -36,9 +36,10 @@ def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
             row["Covariance left at c = 0"] = formats.decimal(stage.covariance)
         for metric in (Metric.ACCURACY, Metric.IMPACT_RATIO):
             row[metric.label] = formats.with_interval(metric, stage.metrics.estimates[metric][0])
-        rates = (
-            f"{formats.group_name(each.attribute, each.group)} {formats.percent(each.rate)}"
-            for each in stage.metrics.extremes[0] or ()
-        )
+        rates = [
+            f"{formats.group_name(pair.attribute, group)} {formats.percent(rate)}"
+            for pair in filter(None, [stage.metrics.finding(0).lead])
+            for group, rate in zip((pair.group, pair.against), pair.rates, strict=True)
+        ]
         rows.append(row | {"Favourable rates": ", ".join(rates) or "too few people to compare"})
     return pd.DataFrame(rows)

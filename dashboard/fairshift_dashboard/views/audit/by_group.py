@@ -6,12 +6,10 @@ import streamlit as st
 from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.audit.by_group import calibration, every_group
 from fairshift.analyses.audit.within import Within
-from fairshift.analyses.gate import gate_notices
-from fairshift.metrics.gaps import STEADY_GROUP
 from fairshift.reporting.charts.audit import calibration_chart
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text import audit_sheets, sheets
-from fairshift.reporting.text.comparison import against_target, how_sure
+from fairshift.reporting.text.finding import shortfall
 from fairshift.reporting.text.within import like_for_like
 from fairshift_dashboard.views.audit.subject import Auditing, comparable_columns
 from fairshift_dashboard.visit import Visit
@@ -34,27 +32,14 @@ def show(now: Auditing) -> None:
         reference_controls(visit, audit.counts)
         target_control(visit)
         _within_control(visit)
-        st.toggle(
-            "Only beyond chance",
-            help=f"A pair of groups with under {STEADY_GROUP} people on one side then misses the "
-            "target only if the exact test agrees, and the default reference is a large group.",
-            **bound(
-                "beyond chance",
-                visit.settings.roles.beyond_chance,
-                lambda on: visit.assign(beyond_chance=on),
-            ),
-        )
-    target = visit.view.target
-    prose.say(
-        how_sure(audit.counts, subject.decided, subject.cohort.outcome),
-        against_target(audit.counts, target),
-    )
-    for notice in gate_notices(audit.counts, target):
-        prose.aside(notice.message)
+    finding = now.result.finding
+    prose.say(shortfall(finding))
     if within := now.result.within:
         _like_with_like(within)
     prose.sheet(
-        sheets.groups_for_reading(counts, sheets.audit_figures(subject.has_labels), headlined)
+        sheets.groups_for_reading(
+            counts, finding, sheets.audit_figures(subject.has_labels), headlined
+        )
     )
     prose.aside(*words.chance(counts, subject.has_labels), words.GROUP_KEY)
     figures = audit_sheets.group_figures(counts, subject.has_labels, headlined)

@@ -10,9 +10,9 @@ from fairshift.metrics.definitions import Metric
 from fairshift.notices import quoted
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import causes as words
-from fairshift.reporting.text.findings import proxy_finding
-from fairshift.reporting.text.formats import quoted_group
+from fairshift.reporting.text.finding import names
 from fairshift.reporting.text.operating import describe
+from fairshift.reporting.text.sections import proxy_section
 from fairshift.reporting.text.sheets import settings_sheet
 from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.visit import Visit
@@ -36,7 +36,7 @@ def show(now: Auditing) -> None:
         for each in found
     ]
     if found:
-        visit.note(proxy_finding(visit.table.digest, found))
+        visit.note(proxy_section(visit.table.digest, found))
     for each in found:
         prose.say(words.proxies(each))
     if len(subject.rows) > MOST_PROXY_ROWS:
@@ -46,7 +46,7 @@ def show(now: Auditing) -> None:
         return
     models = now.study.jobs.three_models(visit.settings)
     if models.groups is not None:
-        low, high = (quoted_group(each.attribute, each.group) for each in models.groups)
+        low, high = names(models.groups)
         title = f"What lifts {high} over {low} in our logistic model"
         charts.append(ranking_chart(title, models.carriers, "Part of the gap in mean log-odds"))
     show_charts("proxies", *charts)

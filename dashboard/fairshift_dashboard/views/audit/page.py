@@ -17,7 +17,6 @@ from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.comparing import offer_steady_reference
 from fairshift_dashboard.widgets.current import say_if_rate_is_held
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, table_line
@@ -45,7 +44,7 @@ def audit_page() -> None:
         now = Auditing.of(visit)
         audit, result = now.audit, now.result
         with lead:
-            prose.headline(words.headline(audit, result.within))
+            prose.headline(result.finding.sentence)
         with row:
             with st.popover("Pin"):
                 pin_control(visit, result.pinned)
@@ -60,7 +59,6 @@ def audit_page() -> None:
             "What do group figures miss?": individuals.show,
         }
         lazy_tabs("audit part", {name: partial(part, now) for name, part in parts.items()})
-        offer_steady_reference(visit, audit.counts)
         for warning in reads_audited(visit.review.pins, visit.settings.roles.audited).values():
             prose.warn(warning)
         say_if_rate_is_held(visit, now.settings, audit.cutoff)

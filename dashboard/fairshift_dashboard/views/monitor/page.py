@@ -9,6 +9,7 @@ from fairshift.analyses.monitor.explaining import as_two_populations, explain_pe
 from fairshift.analyses.monitor.log import LogSources
 from fairshift.analyses.settings import Settings
 from fairshift.api.monitor import MonitorResult
+from fairshift.metrics.finding import judge
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError, quoted
 from fairshift.reporting.charts.monitor import monitor_scene, moved_in_period
@@ -48,7 +49,7 @@ def monitor_page() -> None:
             _reading(visit, others)
             raise
         with lead:
-            prose.headline(words.verdict(result.analysis, result.target))
+            prose.headline(result.finding.sentence)
         with row:
             download_button("The report", "monitor.html", result.html, "description")
             csv_button("CSV", "periods.csv", lambda: result.periods)
@@ -105,7 +106,7 @@ def _result(visit: Visit, others: LogSources) -> MonitorResult:
 
 def _findings(visit: Visit, result: MonitorResult) -> None:
     monitor, view, names = result.analysis, visit.view, result.analysis.log.names
-    at = names.index(view.period if view.period in names else monitor.telling.name)
+    at = names.index(view.period) if view.period in names else monitor.telling
     key = view.monitoring, view.column_points
     scene = remembered(
         visit,
@@ -118,18 +119,14 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
         Position(at, lambda to: visit.select(period=names[min(int(to), len(names) - 1)])),
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        prose.facts(("What to do", words.advice(monitor, result.target)))
+        prose.facts(("What to do", words.advice(monitor, result.finding)))
         period = monitor.periods[at]
-        can_compare = monitor.baseline.everyone.has_labels and not (
-            period.is_baseline or period.is_empty
-        )
-        reason = "It takes labels in the baseline, and a later period that has rows."
-        if st.button(
-            "Open this period in Shift",
-            disabled=not can_compare,
-            help=None if can_compare else reason,
-        ):
+        if monitor.can_compare(at) and st.button("Open this period in Shift"):
             _open_in_shift(visit, monitor, at)
+    if len(standing := words.standing_messages(monitor)) > 1:
+        with st.expander(f"All {len(standing)} changes that stand"):
+            for message in standing:
+                prose.say(message)
     prose.notices(result.notices)
 
     def why() -> None:
@@ -145,8 +142,11 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
         prose.aside(words.ESTIMATES)
 
     def groups() -> None:
+        finding = judge(period.counts, result.finding.target)
         prose.sheet(
-            sheets.groups_for_reading(period.counts, sheets.audit_figures(period.has_labels))
+            sheets.groups_for_reading(
+                period.counts, finding, sheets.audit_figures(period.has_labels)
+            )
         )
 
     lazy_tabs(

@@ -36,7 +36,7 @@ def review_page() -> None:
         prose.aside(f"{visit.title}, as it is set now: {governs}")
     if review.pins:
         prose.headline(words.headline(review))
-        prose.say(words.trade(review.lead), *review.lead.notes)
+        prose.say(words.trade(review.lead), *review.lead.remarks)
         with prose.refusals():
             _boards(visit)
         _decision(visit)

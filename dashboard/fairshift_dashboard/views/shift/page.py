@@ -13,8 +13,8 @@ from fairshift.api.study import Study
 from fairshift.notices import counted
 from fairshift.reporting.charts import shift as charts
 from fairshift.reporting.text import shift as words
-from fairshift.reporting.text.findings import shift_finding, under_shift_finding
 from fairshift.reporting.text.keywords import shift_keywords
+from fairshift.reporting.text.sections import shift_section, under_shift_section
 from fairshift.reporting.text.under_shift import under_shift_sentence, under_shift_sheet
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.shift.population import population_controls
@@ -65,7 +65,7 @@ def shift_page() -> None:
         with lead:
             prose.headline(words.headline(shift))
         prose.notices(shift.notices)
-        visit.note(shift_finding(visit.files, shift))
+        visit.note(shift_section(visit.files, shift))
         parts = {
             "How different?": _difference,
             "What helps?": _methods,
@@ -179,7 +179,7 @@ def _fairness(shown: _Shown) -> None:
         page_link("data", "Choose a protected attribute to see this")
         return
     under_shift = shown.study.jobs.fairness_under_shift(shown.settings)
-    visit.note(under_shift_finding(visit.files, visit.settings.roles, under_shift))
+    visit.note(under_shift_section(visit.files, visit.settings.roles, under_shift))
     prose.say(under_shift_sentence(under_shift))
     show_charts("travel", *charts.under_shift_charts(under_shift))
     prose.sheet(under_shift_sheet(under_shift))

@@ -13,7 +13,7 @@ from fairshift.notices import quoted
 from fairshift.reporting.charts.alternatives import alternatives_chart
 from fairshift.reporting.report.render import report_bytes
 from fairshift.reporting.text import alternatives as words
-from fairshift.reporting.text.findings import alternatives_finding
+from fairshift.reporting.text.sections import alternatives_section
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -38,7 +38,7 @@ def alternatives_view(visit: Visit) -> None:
             goal, seeking.must_meet_target, seeking.tolerance, not seeking.no_inferred_groups
         )
         found = study.jobs.alternatives(visit.settings, brief)
-        visit.note(alternatives_finding(visit.table.digest, found))
+        visit.note(alternatives_section(visit.table.digest, found))
         prose.headline(words.verdict(found))
         with chart:
             show_charts("alternatives", alternatives_chart(found))

@@ -28,7 +28,6 @@ from fairshift_dashboard.views.tradeoff.finder import goal_controls, search_if_a
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.changes import who_changes
-from fairshift_dashboard.widgets.comparing import offer_steady_reference
 from fairshift_dashboard.widgets.computing import open_study, remembered
 from fairshift_dashboard.widgets.current import (
     current_settings,
@@ -72,7 +71,6 @@ def tradeoff_page() -> None:
         with outcome:
             say_if_rate_is_held(visit, settings, analysis.frontier.cutoff)
         with below:
-            offer_steady_reference(visit, analysis.metrics.counts[setting.index])
             _details(visit, study, settings, setting)
     # These show even if the fit was refused, so that the setting can be changed back.
     with row:
@@ -154,7 +152,11 @@ def _details(visit: Visit, study: Study, settings: Settings, setting: Setting) -
     groups = st.expander("Every group at this setting", key="every group", on_change="rerun")
     if groups.open:
         with groups:
-            prose.sheet(sheets.groups_for_reading(curve.counts[setting.index]))
+            prose.sheet(
+                sheets.groups_for_reading(
+                    curve.counts[setting.index], curve.finding(setting.index, visit.view.target)
+                )
+            )
     if (changes := st.expander("Who changes", key="who changes", on_change="rerun")).open:
         with changes:
             who_changes(visit, result, setting.index)

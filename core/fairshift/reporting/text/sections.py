@@ -8,7 +8,7 @@ from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.audit.by_group import LawSummary
 from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.audit.within import Within
-from fairshift.analyses.review.board import ALTERNATIVES_TITLE, SHIFT_TITLES, Finding, search_title
+from fairshift.analyses.review.board import ALTERNATIVES_TITLE, SHIFT_TITLES, Section, search_title
 from fairshift.analyses.review.pins import Files
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.shift.fairness import FairnessUnderShift
@@ -25,25 +25,25 @@ from fairshift.reporting.text.within import like_for_like
 from fairshift.tables.roles import Roles
 
 
-def finding(
+def section(
     title: str, sha256: str, sentences: list[str], sheet: pd.DataFrame | None = None
-) -> Finding:
+) -> Section:
     table = [] if sheet is None else [sheet.columns, *sheet.astype(str).to_numpy()]
-    return Finding(title, sha256, tuple(sentences), tuple(tuple(map(str, row)) for row in table))
+    return Section(title, sha256, tuple(sentences), tuple(tuple(map(str, row)) for row in table))
 
 
-def proxy_finding(sha256: str, found: list[Proxies]) -> Finding:
+def proxy_section(sha256: str, found: list[Proxies]) -> Section:
     rows = [
         {"Attribute": each.attribute, "Column": column, "Held-out AUC, alone": f"{auc:.2f}"}
         for each in found
         for column, auc in list(each.by_column.items())[:5]
     ]
-    return finding(
+    return section(
         "Proxies", sha256, [proxies(each) for each in found], pd.DataFrame(rows) if rows else None
     )
 
 
-def shift_finding(files: Files, result: Shift) -> Finding:
+def shift_section(files: Files, result: Shift) -> Section:
     sentences = [
         _population(files, result.adaptation.cohort.roles),
         shift.headline(result),
@@ -52,15 +52,15 @@ def shift_finding(files: Files, result: Shift) -> Finding:
         shift.weights(result),
         shift.how_chosen(result),
     ]
-    return finding(
+    return section(
         SHIFT_TITLES[0], (files.new or files.table).sha256, sentences, shift.methods_sheet(result)
     )
 
 
-def under_shift_finding(files: Files, roles: Roles, fairness: FairnessUnderShift) -> Finding:
+def under_shift_section(files: Files, roles: Roles, fairness: FairnessUnderShift) -> Section:
     sentences = [_population(files, roles), under_shift_sentence(fairness)]
     sha256 = (files.new or files.table).sha256
-    return finding(SHIFT_TITLES[1], sha256, sentences, under_shift_sheet(fairness))
+    return section(SHIFT_TITLES[1], sha256, sentences, under_shift_sheet(fairness))
 
 
 def _population(files: Files, roles: Roles) -> str:
@@ -70,26 +70,26 @@ def _population(files: Files, roles: Roles) -> str:
     return f"The new population is the rows whose {quoted(where.column)} is {values}."
 
 
-def audit_findings(
+def audit_sections(
     audit: Audit, within: Within | None, law: LawSummary | None, sha256: str
-) -> Iterator[Finding]:
+) -> Iterator[Section]:
     name = subject_name(audit.subject)
     if within is not None:
-        yield finding(f"Like with like, for {name}", sha256, like_for_like(within))
+        yield section(f"Like with like, for {name}", sha256, like_for_like(within))
     if law is not None:
         note = law_note(law, audit.subject.high_is_wanted)
-        yield finding(f"Local Law 144's table, for {name}", sha256, [note], law_sheet(law))
+        yield section(f"Local Law 144's table, for {name}", sha256, [note], law_sheet(law))
 
 
-def search_finding(sha256: str, found: Found, pin: str | None = None) -> Finding:
+def search_section(sha256: str, found: Found, pin: str) -> Section:
     protected = listed(found.result.settings.roles.protected)
-    return finding(
-        search_title(pin) if pin else "The search for a setting",
+    return section(
+        search_title(pin),
         sha256,
         [f"With {protected} protected. {verdict(found)}"],
     )
 
 
-def alternatives_finding(sha256: str, found: Alternatives) -> Finding:
+def alternatives_section(sha256: str, found: Alternatives) -> Section:
     sentences = [alternatives.verdict(found), alternatives.how_sure(found)]
-    return finding(ALTERNATIVES_TITLE, sha256, sentences, alternatives.log_sheet(found))
+    return section(ALTERNATIVES_TITLE, sha256, sentences, alternatives.log_sheet(found))

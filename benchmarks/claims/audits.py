@@ -1,0 +1,65 @@
+"""An audit's verdict, on groups whose true rates are known."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from benchmarks.claims.trial import Claim, coverage, false_alarms
+from fairshift.metrics.counts import Counts, LabelsAndGroups
+from fairshift.metrics.finding import Verdict, judge
+from fairshift.metrics.sampling import Sampling
+from fairshift.tables.groups import Attribute
+from fairshift.tables.labels import UNKNOWN
+
+SIZES = {
+    "2 groups of 40": [40] * 2,
+    "2 groups of 300": [300] * 2,
+    "5 groups of 100": [100] * 5,
+    "10 groups of 60": [60] * 10,
+    "10 groups of 1,000": [1000] * 10,
+    "groups of 2,000, 500, 25, 12 and 6": [2000, 500, 25, 12, 6],
+}
+
+
+def drawn(
+    rng: np.random.Generator,
+    sizes: Sequence[int],
+    rates: Sequence[float],
+    weighted: bool = False,
+    rows_each: int = 1,
+) -> Counts:
+    """With several rows, each person has a leaning of their own around their group's rate."""
+    codes = np.repeat(np.arange(len(sizes)), sizes)
+    chances = np.array(rates)[codes]
+    if rows_each > 1:
+        chances = rng.beta(chances, 1 - chances)
+    persons = np.repeat(np.arange(len(codes)), rows_each)
+    weights = rng.lognormal(0, 0.8, len(persons)) if weighted else None
+    people = LabelsAndGroups(
+        np.full(len(persons), UNKNOWN),
+        (Attribute("group", tuple(map(str, range(len(sizes)))), codes[persons]),),
+        sampling=Sampling(None, weights, persons if rows_each > 1 else None),
+    )
+    return people.count(rng.random(len(persons)) < chances[persons])
+
+
+def claims(worlds: int) -> Iterator[Claim]:
+    rng = np.random.default_rng(1)
+    kinds = {name: (sizes, False, 1) for name, sizes in SIZES.items()}
+    kinds["4 groups of 100, weighted"] = [100] * 4, True, 1
+    kinds["4 groups of 40 people, 10 rows each"] = [40] * 4, False, 10
+    for name, (sizes, *sampling) in kinds.items():
+        # At a target of 1 every gap is under it, so this counts every claim of "beyond chance".
+        even = (judge(drawn(rng, sizes, [0.5] * len(sizes), *sampling), 1) for _ in range(worlds))
+        yield false_alarms("“Fails”, at any target", name, [f.verdict == "fails" for f in even])
+    for name, (sizes, *sampling) in kinds.items():
+        rates, covers = np.linspace(0.55, 0.4, len(sizes)), []
+        for _ in range(worlds):
+            found = judge(drawn(rng, sizes, list(rates), *sampling))
+            truth = rates[int(str(found.group))] / rates[int(str(found.against))]
+            covers.append(not (truth < found.interval[0] or truth > found.interval[1]))
+        yield coverage("The leading pair's interval", name, covers)
+    for size, bar in ((300, 0.01), (100, 1), (40, 1)):
+        unfair = (judge(drawn(rng, [size] * 2, [0.5, 0.3])) for _ in range(5 * worlds))
+        world = f"a true ratio of 0.6, groups of {size}, the higher at 50%"
+        yield Claim("“Meets”", world, [f.verdict is Verdict.MEETS for f in unfair], at_most=bar)

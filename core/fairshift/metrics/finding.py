@@ -1,0 +1,276 @@
+"""The one conclusion about some decisions. Every headline, gate, advice and report reads it.
+
+"Meets" must be earned: whatever stops us from judging gives "cannot tell", with its cause.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+
+import numpy as np
+from scipy.special import ndtri
+
+from fairshift.metrics.counts import Breakdown, Counts
+from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.exact import chi_square
+from fairshift.metrics.gaps import GroupRates
+from fairshift.metrics.operating import has_collapsed, lacks_skill
+from fairshift.metrics.rates import ALPHA, ratio
+from fairshift.notices import InputError
+
+ENOUGH_PEOPLE = 100  # with fewer in a group, luck alone often moves a ratio by a fifth
+_ENOUGH_FAVOURED = 20  # and so it does in a larger group, where the favour is rare
+_LEAST_NAMED = 5
+
+
+class Verdict(StrEnum):
+    MEETS = auto()
+    FAILS = auto()
+    CANNOT_TELL = auto()
+
+
+class Cause(StrEnum):
+    """Why we cannot tell."""
+
+    COULD_BE_CHANCE = auto()
+    TOO_FEW_PEOPLE = auto()
+    ONE_DECISION = auto()
+    ONE_GROUP = auto()
+    GROUP_UNKNOWN = auto()
+    USELESS_MODEL = auto()
+    DOUBT = auto()
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`group` is favoured no more often than `against`. Each tuple has them in that order."""
+
+    attribute: str
+    group: str
+    against: str
+    rates: tuple[float, float]
+    people: tuple[int, int]
+    ratio: float
+    interval: tuple[float, float]
+    fails: bool
+    is_beyond_chance: bool
+    is_against_highest: bool
+
+    @property
+    def shortfall(self) -> float:
+        """How many more of the group would be favoured at the other's rate."""
+        return (self.rates[1] - self.rates[0]) * self.people[0]
+
+    def rates_in(self, counts: Counts, *, of_labels: bool = False) -> tuple[float, float]:
+        """The same two groups' rates under other decisions."""
+        part = next(each for each in counts.breakdowns if each.attribute == self.attribute)
+        rates = (part.label_rates() if of_labels else part.favoured).rate.value
+        low, high = (float(rates[part.groups.index(each)]) for each in (self.group, self.against))
+        return low, high
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Whether decisions meet a target for the impact ratio, and on what evidence.
+
+    Attributes
+    ----------
+    verdict : {"meets", "fails", "cannot_tell"}
+    sentence : str
+        The headline.
+    attribute, group, against : str or None
+        The pair of groups that it leads with. None if no two can be compared.
+    ratio : float
+        The rate of `group` over that of `against`.
+    interval : (float, float)
+        That ratio's 95% interval.
+    target : float
+    cause : str or None
+        Why the verdict is "cannot_tell".
+    """
+
+    verdict: Verdict
+    target: float
+    lead: Pair | None = None
+    cause: Cause | None = None
+    about: str = ""  # the attribute that the cause lies in, or the doubt in words
+    others: tuple[Pair, ...] = ()  # other judged groups under the target, or lower than the lead
+    too_small: tuple[Pair, ...] = ()  # groups under the target that cannot be judged
+    sentence: str = ""
+
+    @property
+    def attribute(self) -> str | None:
+        return self.lead.attribute if self.lead else None
+
+    @property
+    def group(self) -> str | None:
+        return self.lead.group if self.lead else None
+
+    @property
+    def against(self) -> str | None:
+        return self.lead.against if self.lead else None
+
+    @property
+    def ratio(self) -> float:
+        return self.lead.ratio if self.lead else math.nan
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.lead.interval if self.lead else (math.nan, math.nan)
+
+    @property
+    def lacks_only_numbers(self) -> bool:
+        return self.cause in (Cause.COULD_BE_CHANCE, Cause.TOO_FEW_PEOPLE)
+
+    def passes(self, beyond_chance: bool = False) -> bool:
+        """Whether a gate lets it through."""
+        return self.verdict is Verdict.MEETS or (beyond_chance and self.lacks_only_numbers)
+
+    def doubted(self, doubt: str, cause: Cause = Cause.DOUBT) -> "Finding":
+        """A doubt withdraws a pass, and never excuses a failure."""
+        if not doubt or not self.passes(beyond_chance=True):
+            return self
+        return replace(self, verdict=Verdict.CANNOT_TELL, cause=cause, about=doubt)
+
+
+def check_ratio(least: float | None) -> None:
+    if least is not None and not 0 <= least <= 1:
+        raise InputError(
+            f"The impact ratio must lie between 0 and 1, such as 0.8, and not {least:g}.",
+            "min_impact_ratio",
+        )
+
+
+def judge(counts: Counts, target: float = FOUR_FIFTHS, alpha: float = ALPHA) -> Finding:
+    """The finding on decisions that were already made."""
+    return _conclude(counts, target, [_Pairs(part, target, alpha) for part in counts.breakdowns])
+
+
+def judge_setting(counts: Counts, target: float, expected_rate: float = math.nan) -> Finding:
+    """The finding on a model that is to decide about other people, which must show that it meets.
+
+    At a fixed threshold, `expected_rate` is the favourable rate that it should come near.
+    """
+    parts = [_Pairs(part, target, ALPHA, is_setting=True) for part in counts.breakdowns]
+    finding = _conclude(counts, target, parts)
+    if has_collapsed(counts.everyone, expected_rate):
+        return finding.doubted("it gives nearly everyone one decision", Cause.USELESS_MODEL)
+    if lacks_skill(counts.everyone):
+        return finding.doubted("it is not clearly better than chance", Cause.USELESS_MODEL)
+    return finding
+
+
+class _Pairs:
+    """All of an attribute's pairs, in arrays indexed by (lower group, higher group)."""
+
+    def __init__(
+        self, part: Breakdown, target: float, alpha: float, is_setting: bool = False
+    ) -> None:
+        self.part, rates = part, part.favoured
+        low, high = rates.rate[:, None], rates.rate[None, :]
+        self.ratio = ratio(low, high, rates.pair_critical_values)
+        places = np.arange(len(part.groups))
+        is_ordered = (self.ratio.value < 1) | ((self.ratio.value == 1) & (places[:, None] < places))
+        self.exist = _among(rates.present) & is_ordered
+        self.are_judged = self.exist & _among(rates.in_headline)
+        self.are_under = self.exist & (self.ratio.value < target)
+        self.differ = rates.differ(self.are_judged, alpha)
+        self.fail = self.are_under & self.differ
+        if is_setting:
+            steer = self.exist & _among(rates.steers)
+            self.are_judged = steer | self.fail
+            self.fail = self.are_under & self.are_judged
+            bound = ratio(low, high, ndtri(1 - ALPHA)).low
+            self.are_unsure = steer & (bound < target)
+        else:
+            self.are_unsure = self.exist & _thin_pair(rates) & (self.ratio.low < target)
+        self.shortfall = (high.value - low.value) * low.people
+        self.has_reference = rates.is_reference[:, None] | rates.is_reference
+        self.has_reference &= rates.chosen is not None
+        self.sureness = chi_square(low, high)
+
+    def ranked(self) -> Iterator[tuple[tuple[float, ...], Pair]]:
+        """Each group's most telling judged pair: the surest, and then the widest in its effect."""
+        weight = np.where(self.are_under, self.sureness, -self.ratio.value)
+        keys = (
+            self.fail,
+            self.are_under,
+            self.are_unsure & ~self.are_under,
+            self.differ,
+            self.has_reference,
+            np.where(self.differ, self.shortfall, weight),
+            np.broadcast_to(self.part.favoured.rate.people, self.fail.shape),
+        )
+        best = np.lexsort((*keys[::-1], self.are_judged))[:, -1]
+        for low in np.flatnonzero(self.are_judged.any(axis=1)):
+            yield tuple(float(key[low, best[low]]) for key in keys), self.pair(low, best[low])
+
+    def unjudged(self) -> Iterator[Pair]:
+        rates = self.part.favoured
+        is_judged = self.are_judged.any(axis=0) | self.are_judged.any(axis=1)
+        highest = np.where(is_judged, rates.rate.value, -1).argmax()
+        is_named = self.are_under[:, highest] & ~is_judged & (rates.rate.people >= _LEAST_NAMED)
+        return (self.pair(low, highest) for low in np.flatnonzero(is_named))
+
+    def pair(self, low: np.integer, high: np.integer) -> Pair:
+        rates, found = self.part.favoured, self.ratio[low, high]
+        value, people = rates.rate.value, rates.rate.people
+        return Pair(
+            self.part.attribute,
+            str(self.part.groups[low]),
+            str(self.part.groups[high]),
+            (float(value[low]), float(value[high])),
+            (round(people[low]), round(people[high])),
+            float(found.value),
+            (float(found.low), float(found.high)),
+            bool(self.fail[low, high]),
+            bool(self.differ[low, high]),
+            bool(value[high] >= value[rates.in_headline].max()),
+        )
+
+
+def _among(groups: np.ndarray) -> np.ndarray:
+    return groups[:, None] & groups
+
+
+def _thin_pair(rates: GroupRates) -> np.ndarray:
+    """The two largest groups, if even they are too few for a ratio over the target to show much."""
+    largest = rates.two_largest
+    size = np.where(largest, rates.rate.evidence, np.inf).min().item()
+    rate = np.where(largest, rates.rate.value, 0).max().item()
+    return _among(largest) & (size < ENOUGH_PEOPLE or size * rate < _ENOUGH_FAVOURED)
+
+
+def _conclude(counts: Counts, target: float, parts: list[_Pairs]) -> Finding:
+    ranked = sorted((each for part in parts for each in part.ranked()), key=lambda each: each[0])
+    pairs = [pair for _, pair in reversed(ranked)]
+    lead = pairs[0] if pairs else None
+    others = tuple(each for each in pairs[1:] if each.ratio < max(target, pairs[0].ratio))
+    small = tuple(pair for part in parts for pair in part.unjudged())
+    finding = Finding(Verdict.MEETS, target, lead, others=others, too_small=small)
+    if any(part.fail.any() for part in parts):
+        return replace(finding, verdict=Verdict.FAILS)
+    causes = [*_nothing_to_judge(counts)]
+    if lead and lead.ratio < target:
+        causes.append((Cause.COULD_BE_CHANCE, lead.attribute))
+    causes += [(Cause.TOO_FEW_PEOPLE, p.part.attribute) for p in parts if p.are_unsure.any()]
+    if not causes:
+        return finding
+    return replace(finding, verdict=Verdict.CANNOT_TELL, cause=causes[0][0], about=causes[0][1])
+
+
+def _nothing_to_judge(counts: Counts) -> Iterator[tuple[Cause, str]]:
+    if counts.everyone.rate(Metric.FAVOURABLE_RATE).value in (0, 1):
+        yield Cause.ONE_DECISION, ""
+    if not counts.breakdowns:
+        yield Cause.ONE_GROUP, ""
+    for part in counts.breakdowns:
+        rates = part.favoured
+        judged = rates.rate.value[rates.in_headline]
+        if rates.present.sum() < 2:
+            yield Cause.ONE_GROUP, part.attribute
+        elif 2 * rates.rate.size[rates.known].sum() < rates.rate.size.sum():
+            yield Cause.GROUP_UNKNOWN, part.attribute
+        elif judged.max() == 0 or judged.min() == 1:
+            yield Cause.ONE_DECISION, part.attribute
