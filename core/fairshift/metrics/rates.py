@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from fairshift.arrays import Floats
 
@@ -16,9 +16,13 @@ def divide(top: Any, bottom: Any) -> Floats:
     return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
 
 
-def critical_value(comparisons: Any = 1) -> Any:
-    """The normal quantile that makes this many intervals hold at once (Bonferroni)."""
-    return ndtri(1 - ALPHA / 2 / np.maximum(comparisons, 1))
+def critical_value(comparisons: Any = 1, freedom: Any = None) -> Any:
+    """The quantile that makes this many intervals hold at once (Bonferroni).
+
+    It is the normal one, or Student's for so many degrees of `freedom`.
+    """
+    level = 1 - ALPHA / 2 / np.maximum(comparisons, 1)
+    return ndtri(level) if freedom is None else stdtrit(freedom, level)
 
 
 @dataclass(frozen=True, eq=False)

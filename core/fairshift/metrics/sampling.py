@@ -7,6 +7,27 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Ints
 from fairshift.caching import cached_property
+from fairshift.metrics.rates import critical_value
+
+# Korn and Graubard's (z / t)², by one over the degrees of freedom. A slider needs too many
+# quantiles to work each one out.
+_INVERSE_FREEDOM = np.linspace(0, 2, 401)
+_TRUST = np.append(1, (critical_value() / critical_value(1, 1 / _INVERSE_FREEDOM[1:])) ** 2)
+
+
+def effective_size(rate: Floats, seen: Floats, units: Floats) -> Floats:
+    """How many independent people are as sure as a `rate` with the variance of `seen` people.
+
+    A variance from few `units` is too small on average, and unsure (Korn and Graubard, 1998).
+    They may also all be of one sort by luck, so the variance of one more is added, whose rows all
+    go the rarer way. These doubts cannot take the size below the units: at worst each is one yes
+    or no.
+    """
+    freedom = np.maximum(units - 1, 1e-9)
+    trust = np.interp(1 / freedom, _INVERSE_FREEDOM, _TRUST) * freedom / units
+    rarer = np.maximum(np.minimum(rate, 1 - rate), 1e-12)
+    doubted = 1 / (1 / (seen * trust) + (1 - rarer) / rarer / units**2)
+    return np.maximum(doubted, np.minimum(seen, units))
 
 
 @dataclass(frozen=True, eq=False)

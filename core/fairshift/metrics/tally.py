@@ -9,7 +9,7 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate, Rate, difference, divide
-from fairshift.metrics.sampling import Sums
+from fairshift.metrics.sampling import Sums, effective_size
 from fairshift.tables.labels import NEGATIVE, POSITIVE, UNKNOWN
 
 # Each kind of person as a 3 × 2 indicator, so that a rate is one sum of kinds over another.
@@ -181,8 +181,9 @@ class Tally:
         return _KINDS[:, int(self.favourable_is_positive)].sum(axis=0)
 
     def _share(self, top: Ints, bottom: Ints) -> Rate:
-        """The effective size is p(1 − p) over the linearised variance of p (Korn and Graubard,
-        1998). Where p has no variance it is Kish's, and it is never above the number of people.
+        """The effective size is p(1 − p) over the linearised variance of p, less an allowance for
+        few units. Those are counted by Kish's formula, which is also the size where p has no
+        variance. It is never above the number of people.
         """
 
         def summed(cells: Ints | Floats, kinds: Ints) -> Any:
@@ -198,5 +199,6 @@ class Tally:
         scatter = np.einsum("...i,...ij,...j", residual, self.moments, residual)
         squares = bottom.ravel() @ self.moments @ bottom.ravel()
         varies = (scatter > _NO_VARIANCE * squares) & (p > 0) & (p < 1)
-        effective = size**2 * np.where(varies, divide(p * (1 - p), scatter), divide(1, squares))
-        return Rate(hits, size, people, np.fmin(effective, people))
+        units = divide(size**2, squares)
+        seen = np.where(varies, divide(size**2 * p * (1 - p), scatter), units)
+        return Rate(hits, size, people, np.fmin(effective_size(p, seen, units), people))
