@@ -7,6 +7,7 @@ from fairshift.analyses.audit.strata import like_for_like
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Rate
+from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
 
 RUNS = 3000
@@ -53,11 +54,9 @@ def test_the_gaps_interval_is_hardly_wider_than_the_textbooks():
 
 def test_the_like_for_like_interval_covers_a_common_gap():
     rng, base = np.random.default_rng(0), np.array([0.1, 0.4, 0.7])
-    own, other = np.array([200, 50, 20]), np.array([30, 80, 300])
-    gaps = [
-        like_for_like(
-            Rate(rng.binomial(own, base + 0.1), own), Rate(rng.binomial(other, base), other)
-        ).within
-        for _ in range(1000)
-    ]
+    levels = np.repeat([0, 1, 2, 0, 1, 2], [200, 50, 20, 30, 80, 300])
+    in_group, gaps = np.arange(680) < 270, []
+    for favoured in rng.random((1000, 680)) < base[levels] + 0.1 * in_group:
+        rates = Rate(np.bincount(~in_group, favoured), np.bincount(~in_group))
+        gaps.append(like_for_like(in_group, levels, favoured, Sampling(), rates).within)
     assert 0.92 <= np.mean([gap.low <= 0.1 <= gap.high for gap in gaps]) <= 0.98

@@ -13,7 +13,8 @@ from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.audit.strata import LikeForLike, like_for_like
 from fairshift.arrays import Ints
 from fairshift.limits import MAX_GROUPS
-from fairshift.metrics.rates import Rate, divide
+from fairshift.metrics.gaps import GroupRates
+from fairshift.metrics.rates import divide
 from fairshift.notices import InputError, listed
 from fairshift.tables.bins import binned
 from fairshift.tables.columns import Kind
@@ -21,6 +22,7 @@ from fairshift.tables.groups import JOIN, Attribute, joint_cells
 from fairshift.tables.spelling import find_name
 
 _NUMERIC_LEVELS = 5
+_LEAST_RIVAL = 5  # a smaller group hardly ever stands out, and would only widen every interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +46,15 @@ class Within:
 
     @property
     def turning(self) -> Comparison | None:
-        """Of the comparisons whose conclusion changes, that with the lowest overall gap."""
-        changed = (each for each in self.comparisons if each.gaps.changes_conclusion)
-        return min(changed, key=lambda each: float(each.gaps.overall.value), default=None)
+        """Of the comparisons whose conclusion changes, that with the lowest overall gap.
+
+        One that shows a gap comes before any that does not.
+        """
+        return min(
+            (each for each in self.comparisons if each.gaps.changes_conclusion),
+            key=lambda each: (not each.gaps.within.excludes_zero, float(each.gaps.overall.value)),
+            default=None,
+        )
 
 
 def compare_within(audit: Audit, columns: Sequence[str]) -> Within:
@@ -65,38 +73,44 @@ def compare_within(audit: Audit, columns: Sequence[str]) -> Within:
         )
     levels, names = _levels(audit, columns)
     masses, comparisons, sheets = people.sampling.masses_of(len(people)), [], []
+    pairs, favoured = sum(_pairs(part.favoured) for _, part in compared), audit.favoured
     for attribute, part in compared:
         shape = (len(attribute.groups), len(names))
         cells = np.ravel_multi_index((attribute.codes, levels), shape)
         hits, size, headcount = (
             np.bincount(cells, each, math.prod(shape)).reshape(shape)
-            for each in (masses * audit.favoured, masses, people.sampling.counts)
+            for each in (masses * favoured, masses, people.sampling.counts)
         )
-        # Scaled to each group's effective size, so that weights and repeated people add no
-        # evidence.
         rates, base = part.favoured, part.favoured.reference.item()
-        scale = np.nan_to_num(divide(rates.rate.evidence, rates.rate.size))[:, None]
-        rate = Rate(hits * scale, size * scale)
-        comparisons += [
-            Comparison(
-                attribute.name,
-                str(part.groups[at]),
-                str(part.groups[base]),
-                like_for_like(rate[at], rate[base]),
-                float(size[at, size[base] > 0].sum() / size[at].sum()),
+        for own in np.flatnonzero(rates.in_headline & ~rates.is_reference):
+            rows = np.flatnonzero((attribute.codes == own) | (attribute.codes == base))
+            gaps = like_for_like(
+                attribute.codes[rows] == own,
+                levels[rows],
+                favoured[rows],
+                people.sampling.take(rows),
+                rates.rate[[own, base]],
+                pairs,
             )
-            for at in np.flatnonzero(rates.in_headline & ~rates.is_reference)
-        ]
+            matched = float(size[own, size[base] > 0].sum() / size[own].sum())
+            pair = str(part.groups[own]), str(part.groups[base])
+            comparisons.append(Comparison(attribute.name, *pair, gaps, matched))
         level, at = np.nonzero(size.T)
         by_level = {
             "level": names[level],
             "attribute": attribute.name,
             "group": np.array(part.groups, dtype=object)[at],
             "people": headcount[at, level].astype(np.int64),
-            "favourable rate": rate.value[at, level],
+            "favourable rate": divide(hits, size)[at, level],
         }
         sheets.append(pd.DataFrame(by_level))
     return Within(columns, tuple(comparisons), pd.concat(sheets or [pd.DataFrame()]))
+
+
+def _pairs(rates: GroupRates) -> int:
+    """The reference and the small groups are picked by their rates, so any pair might be shown."""
+    rivals = rates.in_headline | (rates.known & (rates.rate.people >= _LEAST_RIVAL))
+    return math.comb(int(rivals.sum()), 2)
 
 
 def _levels(audit: Audit, columns: Sequence[str]) -> tuple[Ints, NDArray[np.object_]]:
