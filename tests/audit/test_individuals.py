@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 
 from fairshift.analyses.audit.neighbours import compare_neighbours
 from fairshift.analyses.audit.slices import badly_served
+from fairshift.metrics.sampling import Sampling
 
 
 def world(seed):
@@ -15,7 +16,8 @@ def world(seed):
 
 def test_slices_are_seldom_reported_where_there_are_none():
     reported = [
-        bool(badly_served(columns, luck < 0.2, 0)) for columns, luck in map(world, range(100))
+        bool(badly_served(columns, luck < 0.2, Sampling(), 0))
+        for columns, luck in map(world, range(100))
     ]
     assert np.mean(reported) <= 0.1
 
@@ -23,7 +25,7 @@ def test_slices_are_seldom_reported_where_there_are_none():
 def test_a_planted_slice_is_found():
     for columns, luck in map(world, range(10)):
         planted = (columns["c"] == "x") & (columns["f"] == "z")
-        first, *_ = badly_served(columns, luck < np.where(planted, 0.5, 0.2), 0)
+        first, *_ = badly_served(columns, luck < np.where(planted, 0.5, 0.2), Sampling(), 0)
         assert set(first.conditions) == {("c", "x"), ("f", "z")}
 
 
@@ -31,6 +33,6 @@ def test_neighbours_equal_a_search_of_all_pairs():
     X = np.random.default_rng(0).normal(size=(300, 3))
     decisions = X[:, 0] > 0
     nearest = (cdist(X, X) + np.diag(np.full(300, np.inf))).argmin(axis=1)
-    found = compare_neighbours(sparse.csr_array(X), decisions)
+    found = compare_neighbours(sparse.csr_array(X), decisions, np.arange(300))
     assert found.differing.hits == np.sum(decisions != decisions[nearest]) > 0
     assert all(decisions[a] != decisions[b] for a, b in found.closest)

@@ -1,7 +1,8 @@
 """What do group figures miss?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from fairshift.analyses.audit.analysis import Audit
@@ -29,12 +30,15 @@ def similar_people(audit: Audit, seed: int) -> SimilarPeople | None:
     subject, cohort = audit.subject, audit.subject.cohort
     order = subject.shuffled(seed)[:MOST_SEARCHED]
     frame = cohort.feature_frame(subject.rows[order])
-    if not cohort.features or len(order) < 2:
+    # The draws from a row of counts are different people, unless the row names one.
+    ids = subject.people.sampling.person_ids
+    people = np.arange(len(order)) if ids is None else ids[order]
+    if not cohort.features or len(np.unique(people)) < 2:
         return None
     X = Encoder.fit(frame, cohort.features).transform(frame)
     if not X.shape[1]:
         return None
-    found = compare_neighbours(X, audit.decisions[order])
+    found = compare_neighbours(X, audit.decisions[order], people)
     shown = order[found.closest.ravel()]
     return SimilarPeople(found, cohort.frame.iloc[subject.rows[shown]], audit.favoured[shown])
 
@@ -50,4 +54,5 @@ def find_slices(audit: Audit, seed: int) -> list[Slice]:
         if kind in _SLICE_BINS
     }
     wrong = audit.decisions[order] != (subject.people.labels[order] == POSITIVE)
-    return badly_served(columns, wrong, seed)
+    sampling = replace(subject.people.sampling.take(order), counts=None)
+    return badly_served(columns, wrong, sampling, seed)

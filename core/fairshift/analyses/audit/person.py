@@ -10,7 +10,7 @@ from fairshift.analyses.audit.analysis import Audit, ScoredRows
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Ints, Mask
 from fairshift.models.training import Features
-from fairshift.notices import InputError
+from fairshift.notices import InputError, quoted
 from fairshift.tables.encoding import Encoder
 
 _NEIGHBOURS = 5
@@ -22,7 +22,7 @@ class Person:
 
     `was_fitted` says that our model learnt from this row, and `drivers` what each column adds to
     the log-odds of the favourable decision. `neighbours` are the nearest audited
-    rows, and `neighbours_positive` their decisions.
+    rows, each of a different other person, and `neighbours_positive` their decisions.
     """
 
     row: pd.DataFrame
@@ -34,8 +34,19 @@ class Person:
     neighbours_positive: Mask
 
 
+def has_individuals(audit: Audit) -> bool:
+    """A row of a table of counts is many people."""
+    return not audit.subject.cohort.roles.count
+
+
 def explain_person(audit: Audit, file_row: int) -> Person:
     subject, cohort = audit.subject, audit.subject.cohort
+    if not has_individuals(audit):
+        raise InputError(
+            f"A row of this table stands for as many people as {quoted(str(cohort.roles.count))} "
+            "says, so it is not one person. To look at one, use a table with a row for each.",
+            "count",
+        )
     numbers = cohort.frame.index.to_numpy()
     if not len(found := np.flatnonzero(numbers == file_row)):
         nearest = numbers[np.abs(numbers - file_row).argmin()]
@@ -75,7 +86,9 @@ def _by_our_model(result: Tradeoff, point: int, row: int) -> tuple[float, dict[s
 def _nearest(subject: ScoredRows, row: int) -> Ints:
     """Places among the audited rows, by distance in the encoded features."""
     cohort = subject.cohort
-    others = np.flatnonzero(cohort.frame.index[subject.rows] != cohort.frame.index[row])
+    people = cohort.person_ids[subject.rows]
+    is_same_row = cohort.frame.index[subject.rows] == cohort.frame.index[row]
+    others = np.flatnonzero(~is_same_row & (people != cohort.person_ids[row]))
     if not (cohort.features and len(others)):
         return others[:0]
     frame = cohort.feature_frame(np.append(row, subject.rows[others]))
@@ -83,4 +96,5 @@ def _nearest(subject: ScoredRows, row: int) -> Ints:
     if not X.shape[1]:
         return others[:0]
     distances = euclidean_distances(X[[0]], X[1:], squared=True)[0]
-    return others[np.argsort(distances, kind="stable")[:_NEIGHBOURS]]
+    ranked = others[np.argsort(distances, kind="stable")]
+    return ranked[~pd.Index(people[ranked]).duplicated()][:_NEIGHBOURS]

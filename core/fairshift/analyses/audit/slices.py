@@ -1,4 +1,4 @@
-"""Badly served slices: searched for on one half of the rows, and confirmed on the other."""
+"""Badly served slices: searched for on one half of the people, and confirmed on the other."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from scipy.stats import hypergeom
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import ALPHA, Rate
+from fairshift.metrics.sampling import Sampling
+from fairshift.metrics.tally import Tally
 
 _CANDIDATES = 8
 _PAIRED_COLUMNS = 20
@@ -28,31 +30,55 @@ class Slice:
     outside: Rate
 
 
-def badly_served(columns: Mapping[str, pd.Categorical], wrong: Mask, seed: int) -> list[Slice]:
-    search, confirm = np.array_split(np.random.default_rng(seed).permutation(len(wrong)), 2)
+def badly_served(
+    columns: Mapping[str, pd.Categorical], wrong: Mask, sampling: Sampling, seed: int
+) -> list[Slice]:
+    """A table of counts must come expanded, so that the halves can divide a row's people."""
+    search, confirm = _halves(len(wrong), sampling.person_ids, seed)
     codes = {name: bins.codes.astype(np.int64) for name, bins in columns.items()}
-    candidates = _candidates({name: each[search] for name, each in codes.items()}, wrong[search])
-    errors = wrong[confirm]
+    searched = {name: each[search] for name, each in codes.items()}
+    candidates = _candidates(searched, wrong[search], sampling.masses_of(len(wrong))[search])
+    errors, confirming = wrong[confirm].astype(np.int64), sampling.take(confirm)
     found = []
     for conditions in candidates:
         member = np.all([codes[name][confirm] == code for name, code in conditions], axis=0)
-        inside, outside = (Rate(errors[rows].sum(), rows.sum()) for rows in (member, ~member))
-        by_chance = hypergeom.sf(inside.hits - 1, len(errors), errors.sum(), inside.size)
-        if by_chance < ALPHA / len(candidates) and inside.value - outside.value >= _LEAST_EXCESS:
+        rates = Tally.of(confirming.sums(errors, 6, member, 2), True).positive_decisions()
+        outside, inside = rates[0], rates[1]
+        is_worse = inside.value - outside.value >= _LEAST_EXCESS
+        if is_worse and _by_chance(rates) < ALPHA / len(candidates):
             named = tuple((name, columns[name].categories[code]) for name, code in conditions)
             found.append(Slice(named, inside, outside))
     return found
 
 
-def _candidates(codes: Mapping[str, Ints], wrong: Mask) -> list[Conditions]:
+def _halves(rows: int, person_ids: Ints | None, seed: int) -> tuple[Ints, Ints]:
+    """A person in both halves would confirm their own bad luck."""
+    person, people = pd.factorize(np.arange(rows) if person_ids is None else person_ids)
+    first, _ = np.array_split(np.random.default_rng(seed).permutation(len(people)), 2)
+    is_first = np.isin(person, first)
+    return np.flatnonzero(is_first), np.flatnonzero(~is_first)
+
+
+def _by_chance(rates: Rate) -> float:
+    """Fisher's one-sided test that the second rate is the higher, at the effective sizes."""
+    sizes = np.round(rates.evidence)
+    hits = np.round(rates.value * sizes)
+    return float(hypergeom.sf(hits[1] - 1, sizes.sum(), hits.sum(), sizes[1]))
+
+
+def _candidates(codes: Mapping[str, Ints], wrong: Mask, weights: Floats) -> list[Conditions]:
     """The worst cell of each column and pair. A pair must do worse than its columns alone."""
-    singles = {name: _worst_cell(codes, (name,), wrong) for name in codes}
+    if not len(wrong):
+        return []
+    excess = weights * (wrong - np.average(wrong, weights=weights))
+    squares = weights**2
+    singles = {name: _worst_cell(codes, (name,), excess, squares) for name in codes}
     promising = sorted(singles, key=lambda name: -singles[name][0])[:_PAIRED_COLUMNS]
 
     def scored() -> Iterator[tuple[float, Conditions]]:
         yield from singles.values()
         for pair in combinations(promising, 2):
-            found = _worst_cell(codes, pair, wrong)
+            found = _worst_cell(codes, pair, excess, squares)
             if found[0] > max(singles[name][0] for name in pair):
                 yield found
 
@@ -61,14 +87,13 @@ def _candidates(codes: Mapping[str, Ints], wrong: Mask) -> list[Conditions]:
 
 
 def _worst_cell(
-    codes: Mapping[str, Ints], names: tuple[str, ...], wrong: Mask
+    codes: Mapping[str, Ints], names: tuple[str, ...], excess: Floats, squares: Floats
 ) -> tuple[float, Conditions]:
-    if not len(wrong):
-        return 0.0, ()
     shape = tuple(codes[name].max() + 1 for name in names)
     cells = np.ravel_multi_index(tuple(codes[name] for name in names), shape)
-    size, errors = np.bincount(cells), np.bincount(cells, wrong)
-    spread = np.sqrt(np.maximum(size * (1 - size / len(wrong)), 1))
-    surprise: Floats = np.where(size >= LEAST_GROUP, (errors - size * wrong.mean()) / spread, 0)
+    rows, errors, size = (np.bincount(cells, each) for each in (None, excess, squares))
+    spread = np.sqrt(np.maximum(size * (1 - size / size.sum()), squares.mean()))
+    is_slice = (rows >= LEAST_GROUP) & (rows < len(cells))
+    surprise: Floats = np.where(is_slice, errors / spread, 0)
     worst = np.unravel_index(surprise.argmax(), shape)
     return float(surprise.max()), tuple(zip(names, map(int, worst), strict=True))

@@ -81,7 +81,7 @@ def slices_sheet(slices: Sequence[Slice]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Slice": " and ".join(f"{column}: {value}" for column, value in each.conditions),
-            "People": f"{each.inside.size:,}",
+            "People": f"{each.inside.people:,}",
             "Wrong decisions": formats.with_interval(Metric.ACCURACY, each.inside.estimate()),
             "Everyone else": formats.percent(each.outside.value),
         }

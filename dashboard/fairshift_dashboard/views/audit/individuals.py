@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fairshift.analyses.audit.individuals import find_slices, similar_people
-from fairshift.analyses.audit.person import explain_person
+from fairshift.analyses.audit.person import explain_person, has_individuals
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import audit as words
 from fairshift.reporting.text import audit_sheets
@@ -21,7 +21,8 @@ def show(now: Auditing) -> None:
     if subject.model is not None:
         st.subheader("Who gains and who loses", anchor=False)
         who_changes(now.visit, *subject.model)
-    _one_person(now)
+    if has_individuals(now.audit):
+        _one_person(now)
     prose.aside(words.LIMITS)
 
 
@@ -32,8 +33,8 @@ def _slices(now: Auditing) -> None:
         prose.sheet(audit_sheets.slices_sheet(slices))
     prose.aside(
         "" if slices else "None was confirmed, which does not show that there is none.",
-        "The other columns and their pairs were searched on half of the rows, and checked on the "
-        "other half. Any figures are from that second half.",
+        "The other columns and their pairs were searched on half of the people, and checked on "
+        "the other half. Any figures are from that second half.",
     )
 
 
@@ -41,7 +42,9 @@ def _similar(now: Auditing) -> None:
     st.subheader("Similar people, different decisions", anchor=False)
     people = now.remembered("similar", lambda: similar_people(now.audit, now.visit.settings.seed))
     if people is None:
-        prose.say("The table has no other columns by which to say who is similar.")
+        prose.say(
+            "The table has no other people, or no other columns by which to say who is similar."
+        )
         return
     prose.say(words.similar(people, now.audit.subject.people.headcount))
     if len(people.pairs):
