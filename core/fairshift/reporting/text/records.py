@@ -87,6 +87,7 @@ def audit_record(audit: Audit, within: Within | None, law: LawSummary | None) ->
                 "overall_gap": asdict(each.gaps.overall),
                 "within_gap": asdict(each.gaps.within),
                 "reverses": each.gaps.reverses,
+                "rules_out_gap": each.gaps.rules_out_gap,
             }
             for each in within.comparisons
         ]
