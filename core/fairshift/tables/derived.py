@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairshift.arrays import Floats
 from fairshift.notices import InputError, Notice, counted, quoted
+from fairshift.tables.ages import OLDEST
 from fairshift.tables.columns import Kind
 from fairshift.tables.joining import with_column
 from fairshift.tables.labels import truth_key
@@ -18,7 +19,6 @@ from fairshift.tables.table import Table, as_categories
 
 SEVERAL, NONE_OF_THESE = "two or more", "none of these"
 _LEAST_SPREAD = 3
-_OLDEST = 125
 
 
 def with_derived(table: Table, roles: Roles) -> Table:
@@ -128,7 +128,7 @@ def _ages(table: Table, column: str, age_on: str | None) -> tuple[Floats, list[N
     ]
     ages = (days[0] - days[1]) // 10_000
     notices = [Notice("age_from_birth", f"{name} is read as an age in years on {quoted(age_on)}.")]
-    if (odd := (ages < 0) | (ages > _OLDEST)).any():
+    if (odd := (ages < 0) | (ages > OLDEST)).any():
         message = (
             f"{name} gives an impossible age in {counted(int(odd.sum()), 'row')}, starting with "
             f"row {born.index[odd.argmax()]}. Such ages count as missing."

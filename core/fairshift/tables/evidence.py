@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from fairshift.limits import MAX_GROUPS
 from fairshift.tables.columns import Kind
 from fairshift.tables.derived import one_hot_runs
-from fairshift.tables.guessing import guess_favoured, name_words
+from fairshift.tables.guessing import guess_favoured
 from fairshift.tables.role_parts import OneHot
-from fairshift.tables.spelling import matching_name, name_key
+from fairshift.tables.spelling import matching_name, name_key, name_words
 from fairshift.tables.suspects import is_identifier
 from fairshift.tables.table import Table
 

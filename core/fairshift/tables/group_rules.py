@@ -1,26 +1,14 @@
 """Which of an attribute's groups are compared, and with whom."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from fairshift.notices import InputError, quoted
 from fairshift.tables.groups import Attribute
 from fairshift.tables.labels import find_value, matching_value
+from fairshift.tables.no_answer import is_usual_no_answer
 from fairshift.tables.role_parts import Reference
-from fairshift.tables.spelling import find_name, value_key
-
-NOT_STATED = frozenset(
-    {"unknown", "not known", "not stated", "unstated", "not specified", "unspecified"}
-    | {"not provided", "not recorded", "not reported", "not available", "not disclosed"}
-    | {"undisclosed", "declined", "declined to answer", "declined to state", "decline to state"}
-    | {"decline to answer", "refused", "no answer", "no response", "missing"}
-    | {"prefer not to say", "prefer not to answer", "information not provided"}
-)
-
-
-def is_usual_no_answer(name: str) -> bool:
-    return re.sub("[_-]", " ", value_key(name)) in NOT_STATED
+from fairshift.tables.spelling import find_name
 
 
 def with_unstated(attribute: Attribute, given: Sequence[str] | None) -> Attribute:
@@ -30,9 +18,8 @@ def with_unstated(attribute: Attribute, given: Sequence[str] | None) -> Attribut
         own = {find_value(value, names, attribute.name) for value in given or ()}
     except InputError as error:
         raise InputError(error.message, "not_stated") from None
-    usual = {name for name in names if is_usual_no_answer(name)}
-    if (given is not None and not given) or len(set(names) - own - usual) < 2:
-        usual = set()  # with nobody else to compare, they are what the user is asking about
+    is_off = given is not None and not given
+    usual = {name for name in names if not is_off and is_usual_no_answer(name, attribute.name)}
     unstated = tuple(name for name in names if name in own | usual)
     return replace(attribute, rules=replace(attribute.rules, unstated=unstated))
 

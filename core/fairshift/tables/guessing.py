@@ -1,6 +1,5 @@
 """First guesses at how a chosen column is read, for the user to correct."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from fairshift.tables.label_cut import LabelCut
 from fairshift.tables.labels import is_yes_no, label_values, read_labels, truth_key
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import FEW_NUMBERS, Roles
+from fairshift.tables.spelling import name_words
 from fairshift.tables.table import Table, as_categories, as_numbers
 
 _UNWANTED_WORDS = frozenset(
@@ -105,7 +105,3 @@ def tone(text: str) -> int:
     words = name_words(text)
     tone = -1 if words & _UNWANTED_WORDS else int(bool(words & _WANTED_WORDS))
     return -tone if words & _NEGATIONS else tone
-
-
-def name_words(name: str) -> set[str]:
-    return set(re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))

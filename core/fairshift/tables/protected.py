@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Ints
-from fairshift.notices import InputError, Notice, listed, quoted
+from fairshift.arrays import Ints, Mask
+from fairshift.notices import InputError, Notice, counted, listed, quoted
+from fairshift.tables.ages import impossible_ages
 from fairshift.tables.columns import Kind
 from fairshift.tables.group_rules import with_references, with_unstated
 from fairshift.tables.groups import (
@@ -22,7 +23,7 @@ from fairshift.tables.groups import (
 from fairshift.tables.labels import find_value
 from fairshift.tables.role_parts import Merge
 from fairshift.tables.roles import Roles
-from fairshift.tables.spelling import number_text
+from fairshift.tables.spelling import number_text, value_key
 from fairshift.tables.table import Table, as_categories, as_numbers
 
 
@@ -33,15 +34,23 @@ def read_attributes(
     attributes, notices = [], []
     for column in roles.protected:
         edges = roles.edges(column) or default_edges(table, roles, column, counts)
-        values = table.frame[column]
-        groups = banded(as_numbers(values), edges) if edges else as_categories(values)
+        values, given = table.frame[column], roles.no_answers(column)
+        unsaid, impossible = _no_amounts(values, given)
+        if impossible.any():
+            notices.append(_impossible_notice(values[impossible]))
+            values = values.mask(impossible)
+        groups = banded(as_numbers(values.mask(unsaid)), edges) if edges else as_categories(values)
         if column in ages:
             groups = groups.rename_categories("aged {}".format)
+        if edges and unsaid.any():  # listed after the bands, like any value that means no answer
+            own = as_categories(values[unsaid]).remove_unused_categories()
+            codes = groups.codes.astype(np.int64)
+            codes[unsaid] = len(groups.categories) + own.codes.astype(np.int64)
+            groups = pd.Categorical.from_codes(codes, [*groups.categories, *own.categories])
         groups = _merged(groups, [merge for merge in roles.merges if merge.column == column])
         attribute = replace(
             Attribute.of(column, groups), rules=GroupRules(beyond_chance=roles.beyond_chance)
         )
-        given = next((each.values for each in roles.not_stated if each.column == column), None)
         attributes.append(_checked(with_unstated(attribute, given), is_banded=bool(edges)))
         if edges and not roles.edges(column):
             message = (
@@ -80,12 +89,44 @@ def default_edges(
     """Edges that cut a numeric column into thirds; none for a column that needs no bands."""
     if table.kinds[column] is not Kind.NUMBER or column in roles.categorical:
         return ()
-    return quantile_edges(table.frame[column].to_numpy(), 3, counts)
+    values = table.frame[column]
+    unsaid, impossible = _no_amounts(values, roles.no_answers(column))
+    return quantile_edges(values.mask(unsaid | impossible).to_numpy(), 3, counts)
+
+
+def _no_amounts(values: pd.Series, given: Sequence[str] | None) -> tuple[Mask, Mask]:
+    """The rows whose value the user says is no answer, and the other impossible ages."""
+    unsaid = np.zeros(len(values), bool)
+    if given is not None and not given:
+        return unsaid, unsaid
+    if given:
+        categories, keys = as_categories(values), set(map(value_key, given))
+        is_given = [value_key(name) in keys for name in categories.categories]
+        unsaid = np.array([*is_given, False])[categories.codes]
+    return unsaid, impossible_ages(values) & ~unsaid
+
+
+def _impossible_notice(ages: pd.Series) -> Notice:
+    found = listed(as_categories(ages).remove_unused_categories().categories, 3, "or")
+    message = (
+        f"{quoted(ages.name)} has an impossible age, {found}, in {counted(len(ages), 'row')}. "
+        "Those people have no age, and are in none of its groups. If these values are real, say "
+        "that no value means no answer."
+    )
+    return Notice("impossible_age", message, warning=True, settings=("not_stated",))
 
 
 def _checked(attribute: Attribute, *, is_banded: bool) -> Attribute:
     known = attribute.known_names
     name = quoted(attribute.name)
+    if len(known) < 2 and (unstated := attribute.rules.unstated):
+        found = f"only one group, {listed(known)}" if known else "no group"
+        raise InputError(
+            f"The protected attribute {name} has {found}, since {listed(unstated, joiner='or')} "
+            "means no answer, so there is nobody to compare with. Protect another column or, to "
+            "compare with those people, say that no value means no answer.",
+            "not_stated",
+        )
     if len(known) < 2:
         found = f"only one group, {listed(known)}" if known else "no values"
         remedy = "Move the edges of its bands" if is_banded else "Protect another column"

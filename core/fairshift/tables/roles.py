@@ -217,3 +217,6 @@ class Roles:
 
     def edges(self, column: str) -> tuple[float, ...] | None:
         return next((bands.edges for bands in self.bands if bands.column == column), None)
+
+    def no_answers(self, column: str) -> tuple[str, ...] | None:
+        return next((each.values for each in self.not_stated if each.column == column), None)

@@ -36,6 +36,10 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def name_words(name: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
+
+
 def matching_name(wanted: str, names: Sequence[str]) -> str | None:
     if wanted in names:
         return wanted

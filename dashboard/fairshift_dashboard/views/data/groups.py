@@ -5,12 +5,14 @@ from functools import partial
 import streamlit as st
 
 from fairshift.analyses.overview import Overview
+from fairshift.limits import MAX_GROUPS
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.notices import listed, quoted
 from fairshift.tables.derived import flag_columns, with_one_hot
-from fairshift.tables.group_rules import is_usual_no_answer
 from fairshift.tables.labels import matching_value
+from fairshift.tables.no_answer import is_usual_no_answer
 from fairshift.tables.role_parts import Merge, OneHot, Where
+from fairshift.tables.table import as_categories
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -57,7 +59,8 @@ def not_stated_controls(visit: Visit, counts: Counts) -> None:
     def store(part: Breakdown, chosen: list[str]) -> None:
         others = (each for each in roles.not_stated if each.column != part.attribute)
         # Stated values add to the usual words, so taking one of those away turns them all off.
-        is_off = any(is_usual_no_answer(v) for v in set(part.rules.unstated) - set(chosen))
+        taken = set(part.rules.unstated) - set(chosen)
+        is_off = any(is_usual_no_answer(value, part.attribute) for value in taken)
         given = [Where(part.attribute, () if is_off else tuple(chosen))] if chosen or is_off else []
         stays = (r for r in roles.references if r.column != part.attribute or r.group not in chosen)
         visit.assign(not_stated=(*others, *given), references=tuple(stays))
@@ -73,6 +76,20 @@ def not_stated_controls(visit: Visit, counts: Counts) -> None:
                 f"not stated {part.attribute}", list(part.rules.unstated), partial(store, part)
             ),
         )
+
+
+def counting_controls(visit: Visit) -> None:
+    """For when setting aside those who gave no answer has left nobody to compare."""
+    roles, frame = visit.settings.roles, visit.table.frame
+    lonely = []
+    for column in (c for c in roles.protected if c in frame and roles.no_answers(c) is None):
+        values = as_categories(frame[column]).categories[:MAX_GROUPS]
+        unsaid = sum(is_usual_no_answer(value, column) for value in values)
+        if unsaid and len(values) - unsaid < 2:
+            lonely.append(Where(column, ()))
+    if lonely:
+        count = partial(visit.assign, not_stated=(*roles.not_stated, *lonely))
+        st.button("Count those who gave no answer as a group", on_click=count)
 
 
 def one_hot_controls(visit: Visit) -> None:

@@ -13,6 +13,7 @@ from fairshift.reporting.text import overview as words
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data import roles
 from fairshift_dashboard.views.data.groups import (
+    counting_controls,
     merge_controls,
     not_stated_controls,
     one_hot_controls,
@@ -104,6 +105,8 @@ def _groups(visit: Visit, overview: Overview | None) -> None:
     elif visit.settings.roles.references or visit.settings.roles.not_stated:
         reset = partial(visit.assign, references=(), not_stated=())
         st.button("Forget the reference and the values that mean no answer", on_click=reset)
+    if overview is None:
+        counting_controls(visit)
     merge_controls(visit, overview)
     one_hot_controls(visit)
 

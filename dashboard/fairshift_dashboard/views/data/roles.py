@@ -1,5 +1,6 @@
 """The controls that give columns their roles."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,7 +18,7 @@ from fairshift.tables.label_cut import LabelCut
 from fairshift.tables.labels import Outcome, label_values
 from fairshift.tables.protected import default_edges
 from fairshift.tables.role_parts import AuditedColumn, Bands
-from fairshift.tables.spelling import number_text
+from fairshift.tables.spelling import PLAIN_NUMBER, number_text
 from fairshift.tables.table import Table, as_numbers
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -189,7 +190,11 @@ def _bands_control(visit: Visit, table: Table, column: str, edges: tuple[float, 
             bands=(*(each for each in roles.bands if each.column != column), bands),
             merges=tuple(merge for merge in roles.merges if merge not in gone),
             references=tuple(each for each in roles.references if each not in dropped),
-            not_stated=tuple(each for each in roles.not_stated if each.column != column),
+            not_stated=tuple(  # a number such as 99 outlives the bands, and a band's name does not
+                each
+                for each in roles.not_stated
+                if each.column != column or all(re.fullmatch(PLAIN_NUMBER, v) for v in each.values)
+            ),
         )
         visit.remarks = tuple(
             f"The merged group {quoted(merge.name)} is undone, since its bands have changed."
