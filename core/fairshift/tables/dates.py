@@ -27,6 +27,11 @@ def look_like_dates(texts: pd.Series) -> pd.Series:
     return texts.str.fullmatch(f"(?:{_DATE}){_TIME}", case=False)
 
 
+def dates_within(texts: pd.Series) -> pd.Series:
+    """The first whole date in each text, or NaN."""
+    return texts.str.extract(rf"(?<!\d)({_DATE})(?!\d)", flags=re.IGNORECASE)[0]
+
+
 def evident_order(texts: pd.Series) -> DateOrder | None:
     """Which of day and month comes first; `None` if it matters and no value shows it."""
     parts = texts.str.extract(f"^{_YEAR_LAST}").dropna().astype(int)
@@ -67,4 +72,9 @@ def parse_dates(texts: pd.Series, order: DateOrder) -> pd.Series:
 
 
 def _with_century(found: re.Match[str]) -> str:
-    return f"{found[1]}{19 if int(found[2]) >= LAST_CENTURY_FROM else 20}{found[2]}"
+    return f"{found[1]}{full_year(found[2])}"
+
+
+def full_year(digits: str) -> int:
+    year = int(digits)
+    return year if year >= 100 else year + (1900 if year >= LAST_CENTURY_FROM else 2000)

@@ -128,7 +128,8 @@ def read_log(
     if others.model and not subject.has_labels:
         subject = replace(subject, decided=others.model.outcome)
     frame, notices = subject.cohort.frame, list(subject.notices)
-    places, names = read_periods(frame[period].iloc[subject.rows], asked.every)
+    places, names, on_periods = read_periods(frame[period].iloc[subject.rows], asked.every)
+    notices += on_periods
     if undated := int(np.sum(places < 0)):
         message = f"Left out {counted(undated, 'row')} with nothing in {quoted(period)}."
         notices.insert(0, Notice("no_period", message, warning=True))
