@@ -277,8 +277,7 @@ def test_the_page_the_command_study_and_the_report_give_one_verdict(seed, run, s
     visit.assign(
         protected=("group",),
         label=None,
-        audited=AuditedColumn("decision", False),
-        favourable="hired",
+        audited=AuditedColumn("decision", False, favoured=("hired",)),
     )
     for page in (text(shown(visit, "audit")), (tmp_path / "report.html").read_text()):
         assert found.sentence in html.unescape(page)

@@ -165,8 +165,7 @@ def test_the_page_the_command_study_and_the_report_give_one_verdict(seed, run, s
     visit.assign(
         protected=("group",),
         label=None,
-        audited=AuditedColumn("decision", False),
-        favourable="hired",
+        audited=AuditedColumn("decision", False, favoured=("hired",)),
     )
     visit.select(monitoring=type(visit.view.monitoring)("month"))
     for page in (text(shown(visit, "monitor")), report.read_text()):
