@@ -9,12 +9,11 @@ from scipy.stats import fisher_exact
 
 from fairshift.api.study import Study
 from fairshift.metrics.counts import Breakdown, Counts
-from fairshift.metrics.definitions import Metric
-from fairshift.metrics.exact import exact_p, holm
+from fairshift.metrics.exact import exact_p
+from fairshift.metrics.finding import judge
 from fairshift.metrics.gaps import GroupRates
 from fairshift.metrics.rates import Rate
 from fairshift.metrics.tally import Tally
-from fairshift.tables.groups import GroupRules
 from fairshift.tables.labels import UNKNOWN
 from tests.people import applicants, codes, decided, study
 
@@ -40,7 +39,7 @@ def test_none_of_25_hired_fails_the_gate(run, saved):
 def test_a_gate_that_passes_names_the_groups_it_could_not_judge():
     result = audited(decided(A=(50, 100), B=(50, 100), C=(2, 8)), min_impact_ratio=0.8)
     assert result.meets_target
-    assert any("too few people to judge: “C”" in each.message for each in result.notices)
+    assert "too few to judge: “group C”" in result.finding.sentence
 
 
 def test_those_who_did_not_say_are_never_the_reference():
@@ -51,7 +50,6 @@ def test_those_who_did_not_say_are_never_the_reference():
     assert by_group(result, "n")["Prefer not to say"] == 40
     counted = audited(log, {"not_stated": {"group": []}})
     assert counted.scorecard.impact_ratio == pytest.approx(0.55 / 0.9)
-    assert "small_reference" in codes(counted.notices)
     own = audited(log.replace("Prefer not to say", "X"), {"not_stated": {"group": "X"}})
     assert own.scorecard.impact_ratio == result.scorecard.impact_ratio
 
@@ -66,11 +64,11 @@ def test_no_model_is_constrained_for_those_who_did_not_say():
     pd.testing.assert_frame_equal(*frontiers)
 
 
-def test_the_rarer_side_leads():
+def test_the_rarer_side_is_in_the_headline():
     result = audited(decided(A=(980, 1000), B=(900, 1000)))
     assert by_group(result, "adverse_ratio") == pytest.approx({"A": 1, "B": 5})
     assert by_group(result, "shortfall") == pytest.approx({"A": 0, "B": 80})
-    assert "“rejected” 5.0 times as often" in result.summary()[0].split(". ")[0]
+    assert "“rejected” 5.0 times as often" in result.summary()[0]
     nobody = audited(decided(A=(50, 50), B=(45, 50))).to_dict()["scorecard"]["groups"]
     assert nobody[1]["adverse_ratio"] is None
 
@@ -84,10 +82,10 @@ def test_ricci(black, white, ratio, p, doubt):
     assert result.scorecard.impact_ratio == pytest.approx(ratio, abs=5e-4)
     assert by_group(result, "p_value")["Minority"] == pytest.approx(p, rel=0.02)
     assert ("could be chance" in result.summary()[0]) == doubt
-    assert ("could_be_chance" in codes(result.notices)) == doubt
+    assert result.finding.verdict == ("cannot_tell" if doubt else "fails")
 
 
-def test_a_group_has_one_ratio_wherever_it_is_shown(run, saved, tmp_path):
+def test_a_reference_sets_the_ratios_shown_and_not_the_finding(run, saved, tmp_path):
     path = saved(decided(White=(500, 1000), Black=(400, 1000), Asian=(180, 300)))
     flags = [*LOG, "--reference", "group=white", "--report", tmp_path / "r.html"]
     groups = {
@@ -99,15 +97,18 @@ def test_a_group_has_one_ratio_wherever_it_is_shown(run, saved, tmp_path):
     assert [name for name, g in groups.items() if g["is_reference"]] == ["White"]
     report = (tmp_path / "r.html").read_text().split("<script")[0]
     for shown in (run("audit", path, *flags).out, report):
-        assert ("0.800" in shown, "0.667" in shown) == (True, False)
+        assert ("0.800" in shown, "ratio of 0.67" in shown) == (True, True)
     assert "0.667" in run("audit", path, *flags, "--local-law-144").out
 
 
-def test_a_search_aims_at_the_ratio_against_the_reference():
+def test_a_reference_does_not_narrow_the_search():
     people = applicants(3000)
-    free = study(people, reference={"sex": "female"}).tradeoff(rate=0.5).find(min_impact_ratio=0.95)
-    assert free.meets_target
-    assert free.scorecard.parity_gap > 0.15
+    plain, chosen = (
+        study(people, reference=each).tradeoff(rate=0.5).find(min_impact_ratio=0.8)
+        for each in (None, {"sex": "female"})
+    )
+    assert (chosen.index, chosen.meets_target) == (plain.index, True)
+    assert chosen.scorecard.impact_ratio > 0.8
 
 
 @given(st.lists(st.integers(0, 400), min_size=4, max_size=4))
@@ -118,12 +119,6 @@ def test_p_values_equal_scipys(cells):
     assert ours == pytest.approx(fisher_exact([[a, b], [c, d]]).pvalue, rel=1e-6, abs=1e-300)
 
 
-def test_holms_correction():
-    np.testing.assert_allclose(
-        holm(np.array([0.01, np.nan, 0.04, 0.03])), [0.03, np.nan, 0.06, 0.06]
-    )
-
-
 def test_with_no_true_difference_the_gate_beyond_chance_seldom_fails():
     rng = np.random.default_rng(0)
     sizes = np.column_stack([np.full((2000, 2), 1000), rng.integers(5, 100, (2000, 10))])
@@ -131,13 +126,11 @@ def test_with_no_true_difference_the_gate_beyond_chance_seldom_fails():
     cells = np.zeros((*sizes.shape, 3, 2), int)
     cells[..., UNKNOWN, :] = np.stack([sizes - hired, hired], axis=-1)
 
-    def fails(beyond_chance):
-        rules = GroupRules(beyond_chance=beyond_chance)
-        part = Breakdown("g", tuple("abcdefghijkl"), Tally(cells, True), rules)
-        counts = Counts(Tally(cells.sum(axis=1), True), (part,))
-        return np.mean(counts.gated(Metric.IMPACT_RATIO).value < 0.8)
-
-    assert fails(True) <= 0.06 < 0.8 < fails(False)
+    part = Breakdown("g", tuple("abcdefghijkl"), Tally(cells, True))
+    counts = Counts(Tally(cells.sum(axis=1), True), (part,))
+    findings = [judge(counts[at]) for at in range(500)]
+    assert np.mean([not each.passes(beyond_chance=True) for each in findings]) <= 0.06
+    assert np.mean([not each.passes() for each in findings]) > 0.8
 
 
 def test_like_with_like_on_several_columns_at_once(run, saved, tmp_path):
@@ -178,5 +171,5 @@ def test_beyond_chance_a_table_of_only_small_groups_seldom_fails_by_luck():
     rng, failed = np.random.default_rng(0), 0
     for sizes in rng.integers(40, 99, (500, 8)):
         rate = Rate(rng.binomial(sizes, 0.3), sizes)
-        failed += GroupRates(rate, np.ones(8, bool), True, None, True).is_surely_below.any()
+        failed += GroupRates(rate, np.ones(8, bool), True).differ(np.ones((8, 8), bool)).any()
     assert failed / 500 <= 0.06

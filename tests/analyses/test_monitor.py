@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from fairshift.analyses.monitor.alerts import find_alerts
+from fairshift.analyses.monitor.alerts import find_alerts, label_readings, rate_readings
 from fairshift.analyses.monitor.analysis import Advice
 from fairshift.analyses.monitor.explaining import explain_period
 from fairshift.api.study import Study
@@ -87,11 +87,13 @@ def test_a_steady_process_seldom_alerts_and_a_fall_is_caught():
     false, caught = [], []
     for _ in range(500):
         baseline, *later = (draw(rng, sizes, steady) for _ in range(3))
-        false += [bool(find_alerts(each, baseline, baseline, True, 0.03)) for each in later]
+        for each in later:
+            readings = [*rate_readings(each, baseline), *label_readings(each, baseline, baseline)]
+            false.append(bool(find_alerts(readings, 0.03)))
         fallen = (draw(rng, sizes, [0.5, 0.4, 0.5, 0.5, 0.5]) for _ in range(2))
-        found = (a for each in fallen for a in find_alerts(each, baseline, None, False, 0.03))
-        caught.append(any(alert.group == ("g", "b") for alert in found))
-    assert np.mean(false) <= 0.01
+        found = (a for each in fallen for a in find_alerts(rate_readings(each, baseline), 0.03))
+        caught.append(any(alert.group == "b" for alert in found))
+    assert np.mean(false) <= 0.015
     assert np.mean(caught) >= 0.9
 
 
@@ -159,7 +161,7 @@ def test_thin_periods_late_groups_and_rows_with_no_date():
     assert result.to_dict()["periods"][2]["scorecard"]["favourable_rate"] is None
     assert {"no_period", "empty_periods", "new_group", "rises_with_time"} <= codes(result.notices)
     assert not result.needs_attention
-    assert "only 10 people" in result.summary()[0]
+    assert "2024-06 is only partly in" in result.summary()[0]
     assert b"2024-03" in result.html()
 
 

@@ -160,8 +160,8 @@ def test_small_groups_do_not_drive_the_search_to_hire_everyone(seed):
     result = study(people).tradeoff(min_impact_ratio=0.8)
     card, said = result.chosen.scorecard, result.notices[0].message
     assert 0.3 < card.favourable_rate < 0.8
-    assert said.count("Target") == 1
-    assert said.startswith("Target met") == result.chosen.meets_target == (card.impact_ratio >= 0.8)
+    assert said.startswith("Cannot tell")
+    assert (result.chosen.meets_target, card.impact_ratio >= 0.8) == (False, True)
     assert f"impact ratio {card.impact_ratio:.3f}" in said
 
 

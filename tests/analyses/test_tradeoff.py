@@ -87,8 +87,9 @@ def test_a_model_that_widens_the_gap_in_the_labels_is_flagged():
     curve = traced(sources(applicants(4000)), SETTINGS).metrics
     assert "gap_widened" in codes(curve.cautions[-1])
     assert "gap_widened" not in codes(curve.cautions[0])
-    low, high = curve.extremes[25]
-    assert (low.group, low.change > 0, high.change < 0) == ("female", True, True)
+    pair = curve.finding(25).lead
+    low, high = np.subtract(pair.rates, pair.rates_in(curve.baseline[25]))
+    assert (pair.group, low > 0, high < 0) == ("female", True, True)
 
 
 def test_an_exact_c_becomes_a_point_and_a_fine_threshold_is_counted_exactly():

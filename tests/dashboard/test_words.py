@@ -83,7 +83,8 @@ def test_a_month_that_has_barely_begun_does_not_hide_the_last_full_one():
     log = monthly_log(4).assign(month=lambda rows: rows["date"].dt.month).head(6010)
     log.loc[(log["month"] == 3) & (log["group"] == "B"), "score"] -= 0.2
     result = Study(log, protected="group").monitor(score="score", threshold=0.5, period="month")
-    assert "month 4 has only 10 people. In month 3, “group B”" in repr(result)
+    assert result.finding.sentence.startswith("In month 3, “group B”")
+    assert result.finding.sentence.endswith("month 4 is only partly in.")
 
 
 def test_a_decision_and_a_cut_can_be_named_and_a_model_gives_what_today_gives():

@@ -1,5 +1,6 @@
 """Search a path's points, at one operating point, for the one that best meets a goal."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -128,6 +129,16 @@ def search(
     if (safe := worthwhile & (safe_slack >= 0)).any():
         return Choice(_best(safe, merit), Reach.CLEAR)
     return Choice(_best(worthwhile, merit + np.nan_to_num(safe_slack)), Reach.WITHIN_NOISE)
+
+
+def walk_stricter(start: int, scored: Tally, usable: Mask, meets: Callable[[int], bool]) -> int:
+    """The first point from `start` that `meets` on the scored rows or, with none, `start`.
+
+    One choice along an ordered path costs a bound little of its validity.
+    """
+    skill = scored.skill().value
+    worthwhile = usable & ((skill >= _SKILL_KEPT * skill[start]) | scored.hides_refused)
+    return next((at for at in range(start, -1, -1) if worthwhile[at] and meets(at)), start)
 
 
 def _best(allowed: Mask, by: Floats) -> int:

@@ -1,6 +1,6 @@
 """The alternatives to today's process that are tried, and the settings of each that stand out.
 
-Everything here that chooses looks at validation rows only.
+They are chosen on validation rows. The scored rows only tighten one that must meet a ratio.
 """
 
 from collections import defaultdict
@@ -14,6 +14,7 @@ from fairshift.analyses.cohort import Cohort
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff, trace_frontier
+from fairshift.analyses.tradeoff.finder import shown_to_meet
 from fairshift.analyses.tradeoff.fitting import fit_split
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.counts import Counts, LabelsAndGroups
@@ -110,7 +111,7 @@ def picks(
     if goal.level is not None and not before.reaches(goal.metric, goal.level):
         choice = search(counts, usable, goal, Costs(), len(frontier.people), before.everyone)
         if choice and choice.reach is not Reach.OUT_OF_REACH:
-            aims[choice.point].add(Aim.TARGET)
+            aims[shown_to_meet(result, goal, choice.point, usable)].add(Aim.TARGET)
     if not aims or Reads.TODAY not in result.settings.learner.reads:
         aims[len(decisions) - 1].add(Aim.PLAIN)
     gap, scored, found = NOTION_GAPS[result.settings.notion], frontier.people, []

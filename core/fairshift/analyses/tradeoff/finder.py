@@ -1,14 +1,15 @@
 """Find me a setting: chosen on validation rows, and judged on others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.arrays import Mask
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Costs, has_collapsed
-from fairshift.models.search import Choice, Goal, search
+from fairshift.models.search import Choice, Goal, search, walk_stricter
 from fairshift.notices import Progress, silent
 
 _LEAST_SCORED = 0.4  # a tiny test file must not rule out every setting
@@ -48,7 +49,7 @@ def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> F
         )
         usable = ((skill.value > doubt) & (skill.low > 0)) | counts.everyone.hides_refused
         usable &= ~has_collapsed(counts.everyone, metrics.expected)
-        # The scored rows have one say only: to rule out a setting that is plainly useless.
+        # The scored rows can rule out a setting that is plainly useless.
         held_out = metrics.counts.everyone
         usable &= ~metrics.has_collapsed & (~(held_out.skill().value <= 0) | held_out.hides_refused)
         if today:
@@ -64,8 +65,20 @@ def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> F
     )
     if choice is None:
         return nothing
-    scored = metrics.counts[choice.point]
-    free = float((result.today or metrics.counts[-1]).estimate(Metric.ACCURACY).value)
-    finding = metrics.finding(choice.point, goal.ratio or 0)
-    passes = finding.passes(result.settings.roles.beyond_chance)
-    return Found(goal, result, choice, goal.missed(scored, free, passes))
+    at = shown_to_meet(result, goal, choice.point, usable)
+    return Found(goal, result, replace(choice, point=at), _missed(result, goal, at))
+
+
+def shown_to_meet(result: Tradeoff, goal: Goal, start: int, usable: Mask) -> int:
+    """Where the scored rows do not show that `start` meets a ratio, a stricter point may do."""
+    if not goal.ratio:
+        return start
+    scored = result.metrics.counts.everyone
+    return walk_stricter(start, scored, usable, lambda at: not _missed(result, goal, at))
+
+
+def _missed(result: Tradeoff, goal: Goal, at: int) -> tuple[Metric, ...]:
+    curve = result.metrics
+    free = float((result.today or curve.counts[-1]).estimate(Metric.ACCURACY).value)
+    passes = curve.finding(at, goal.ratio or 0).passes(result.settings.roles.beyond_chance)
+    return goal.missed(curve.counts[at], free, passes)

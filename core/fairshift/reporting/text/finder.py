@@ -27,7 +27,7 @@ def verdict(found: Found) -> str:
     gives = f"({aim(curve.points[at])}) has {measured} on {rows}."
     finding = curve.finding(at, goal.ratio or 0)
     if finding.cause and set(found.missed) <= {Metric.IMPACT_RATIO} and goal.ratio:
-        statement = f"{finding_verdict(finding)} The likeliest setting {gives}"
+        statement = f"{finding_verdict(finding)} The best setting {gives}"
     elif found.missed:
         missed = " and ".join(metric.label.lower() for metric in found.missed)
         statement = f"Target missed for {missed}: the nearest useful setting {gives}"

@@ -115,14 +115,18 @@ def headline(monitor: Monitor, judged: LogFinding) -> str:
         fairness = (
             f"{finding_words.verdict(finding)} {when} {_span(monitor, judged.places)}, {shown}"
         )
+    last = monitor.periods[-1]
+    fairness = (
+        f"{fairness} {last.spoken} is only partly in.".strip() if last.is_partial else fairness
+    )
     if not monitor.standing:
-        return " ".join(filter(None, [*_steady(monitor, judged, fairness)]))
+        return " ".join(filter(None, _steady(monitor, judged, fairness)))
     kinds = {c.latest.signal is Signal.OUTCOMES: c for c in monitor.standing[::-1]}
     return " ".join([*(_standing(monitor, c) for _, c in sorted(kinds.items())), fairness]).strip()
 
 
 def _steady(monitor: Monitor, judged: LogFinding, fairness: str) -> list[str]:
-    latest, last = monitor.periods[monitor.whole[-1]], monitor.periods[-1]
+    latest = monitor.periods[monitor.whole[-1]]
     lead = f"Steady: {latest.spoken} is much like {baseline_name(monitor)}."
     if latest.is_baseline:
         lead = "Too early to say whether it has changed."
@@ -136,7 +140,6 @@ def _steady(monitor: Monitor, judged: LogFinding, fairness: str) -> list[str]:
     return [
         lead,
         fairness,
-        f"{last.spoken} is only partly in." * last.is_partial,
         ""
         if ended is None
         else f"A change last seen in {monitor.periods[ended].spoken} has ended.",
