@@ -4,11 +4,12 @@ The two agree on most rows, so their difference is far surer than their own inte
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.counts import Counts, LabelsAndGroups
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate, Rate, critical_value, difference, divide
 from fairshift.metrics.tally import Tally
@@ -26,16 +27,25 @@ def paired_difference(
     first: Mask,
     second: Mask,
     weights: Floats | None = None,
+    comparisons: int = 1,
 ) -> Estimate:
-    """The figure under the first decisions minus that under the second."""
+    """The figure under the first decisions minus that under the second.
+
+    Its interval is one of so many `comparisons` that hold at once.
+    """
     sampling = people.sampling if weights is None else people.sampling.weighted_by(weights)
     sums = sampling.sums(paired_kinds(people, first, second), KINDS_OF_ROW)
     wanted = people.favourable_is_positive
-    return paired_counts(lambda t: t.rate(metric), sums.totals[0], sums.moments[0], wanted)
+    totals, moments = sums.totals[0], sums.moments[0]
+    return paired_counts(lambda t: t.rate(metric), totals, moments, wanted, comparisons)
 
 
 def paired_counts(
-    rate: Callable[[Tally], Rate], totals: Floats, moments: Floats, favourable_is_positive: bool
+    rate: Callable[[Tally], Rate],
+    totals: Floats,
+    moments: Floats,
+    favourable_is_positive: bool,
+    comparisons: int = 1,
 ) -> Estimate:
     """The same by the delta method, from one group's `Sums` over the twelve kinds of row."""
     label, *decisions = np.unravel_index(np.arange(KINDS_OF_ROW), (3, 2, 2))
@@ -50,29 +60,55 @@ def paired_counts(
     # One imagined disagreement keeps a handful of rows from giving a sure answer.
     heaviest = np.abs(adds[0].hits).max()
     floor = divide((heaviest * divide(moments.sum(), totals.sum())) ** 2, sizes[0] * sizes[1])
-    reach = critical_value() * np.sqrt((one - other) @ moments @ (one - other) + floor)
+    reach = critical_value(comparisons) * np.sqrt((one - other) @ moments @ (one - other) + floor)
     value = np.asarray(values[0] - values[1])
     most = max(heaviest, 1)
     return Estimate(value, np.maximum(value - reach, -most), np.minimum(value + reach, most))
 
 
-def gap_change(people: LabelsAndGroups, decided: Mask, before: Mask, gap: Metric) -> Estimate:
-    """The change in the gap between the two groups that were furthest apart `before`."""
-    counts, widest = people.count(before), []
+@dataclass(frozen=True)
+class WidestPair:
+    """The two groups that are furthest apart in a rate, of so many `pairs` that might have been."""
+
+    metric: Metric
+    attribute: str
+    high: str | None
+    low: str | None
+    pairs: int
+
+
+def widest_pair(counts: Counts, gap: Metric) -> WidestPair | None:
+    widest, pairs = [], 0
     for part in counts.breakdowns:
         for metric in counts.compared_rates(gap):
             rates = part.rates(metric)
             if rates.pairs:
+                pairs += int(rates.pairs)
                 values = np.where(rates.in_headline, rates.rate.value, np.nan)
-                ends = [part.groups[at] for at in (np.nanargmax(values), np.nanargmin(values))]
-                widest.append((np.nanmax(values) - np.nanmin(values), metric, part.attribute, ends))
+                order = np.argsort(values, kind="stable")[: np.isfinite(values).sum()]
+                ends = part.groups[order[-1]], part.groups[order[0]]
+                widest.append((values[order[-1]] - values[order[0]], metric, part.attribute, ends))
     if not widest:
+        return None
+    _, metric, attribute, (high, low) = max(widest, key=lambda each: each[0])
+    return WidestPair(metric, attribute, high, low, pairs)
+
+
+def gap_change(
+    people: LabelsAndGroups, decided: Mask, before: Mask, gap: Metric, comparisons: int = 1
+) -> Estimate:
+    """The change in the lead of the highest group `before` over the lowest.
+
+    Luck helped to make those two the extremes, and it does not last. So the interval is one that
+    holds for every pair at once, in each of so many `comparisons`.
+    """
+    if (pair := widest_pair(people.count(before), gap)) is None:
         return Estimate(*np.full((3, 1), np.nan))[0]
-    _, metric, attribute, ends = max(widest, key=lambda each: each[0])
+    members = (people.members(pair.attribute, group) for group in (pair.high, pair.low))
     high, low = (
         paired_difference(
-            metric, people, decided, before, people.members(attribute, group).astype(float)
+            pair.metric, people, decided, before, member.astype(float), pair.pairs * comparisons
         )
-        for group in ends
+        for member in members
     )
     return difference(high, low)
