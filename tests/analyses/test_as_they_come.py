@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import recall_score
 
 from fairshift.analyses.audit.analysis import audit_model
+from fairshift.analyses.audit.causes import Pair
 from fairshift.analyses.audit.person import explain_person
 from fairshift.analyses.settings import Settings
 from fairshift.api.study import Study
@@ -111,7 +112,8 @@ def test_rows_with_neither_a_decision_nor_a_group_leave_no_trace():
 @pytest.mark.parametrize("positive", ["yes", "no"])
 def test_what_lifts_a_group_has_one_sign_whichever_value_is_positive(positive):
     roles = replace(ROLES, positive=(positive,), favourable="yes")
-    carriers = jobs(sources(applicants())).three_models(Settings(roles)).carriers
+    pair = Pair("sex", "female", "male")
+    carriers = jobs(sources(applicants())).three_models(Settings(roles), pair).carriers
     assert max(carriers, key=carriers.get) == "years"
 
 

@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from fairshift.analyses.audit.analysis import audit_model, read_column
 from fairshift.analyses.audit.by_group import calibration, law_summary
-from fairshift.analyses.audit.causes import rank_proxies
+from fairshift.analyses.audit.causes import Pair, rank_proxies
 from fairshift.analyses.audit.individuals import find_slices, similar_people
 from fairshift.analyses.audit.person import explain_person
 from fairshift.analyses.audit.quality import cheapest, sweep
@@ -176,10 +176,11 @@ def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
     assert list(found.by_column)[:3] == ["relationship", "marital status", "occupation"]
     assert found.together > 0.9
     steps = jobs(given)
-    models, dropped = steps.three_models(settings), steps.without_column(settings, "relationship")
+    pair = Pair("sex", "Female", "Male")
+    models = steps.three_models(settings, pair)
+    dropped = steps.without_column(settings, pair, "relationship")
     ratios = [
-        c.estimate(Metric.IMPACT_RATIO).value
-        for c in (models.with_protected, models.without, dropped, models.constrained)
+        m.ratio.value for m in (models.with_protected, models.without, dropped, models.constrained)
     ]
     assert max(ratios[:3]) < 0.4 < 0.75 < ratios[3]
     margin = logit(np.clip((result := steps.tradeoff(settings)).frontier.scores(-1), 0, 1 - 1e-16))

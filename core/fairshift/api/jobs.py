@@ -7,7 +7,14 @@ from functools import partial
 import pandas as pd
 
 from fairshift.analyses.audit.analysis import Audit, ScoredRows, read_column
-from fairshift.analyses.audit.causes import ThreeModels, compare_three_models, without_column
+from fairshift.analyses.audit.causes import (
+    Compared,
+    OwnModel,
+    Pair,
+    ThreeModels,
+    compare_three_models,
+    without_column,
+)
 from fairshift.analyses.gathering import gather_to_fit
 from fairshift.analyses.monitor.analysis import Monitor, analyse_log
 from fairshift.analyses.monitor.log import LogSources, Monitoring, read_log
@@ -26,7 +33,6 @@ from fairshift.analyses.tradeoff.analysis import Tradeoff, trace_frontier
 from fairshift.analyses.tradeoff.finder import Found, find_setting
 from fairshift.analyses.tradeoff.fitting import Fits, fit_adapted, fit_split
 from fairshift.api.memory import Memory, Result
-from fairshift.metrics.counts import Counts
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.model_path import Reads
 from fairshift.models.search import Goal
@@ -115,15 +121,18 @@ class Jobs:
         work = partial(analyse_fairness_under_shift, self.tradeoff(settings))
         return self._kept("under shift", settings, work)
 
-    def three_models(self, settings: Settings) -> ThreeModels:
-        result = self._as_one_population(settings)
-        work = partial(compare_three_models, result)
-        return self._kept("three models", result.settings, work)
+    def three_models(self, settings: Settings, lead: Compared) -> ThreeModels | None:
+        result, pair = (
+            self._as_one_population(settings),
+            Pair(lead.attribute, lead.group, lead.against),
+        )
+        work = partial(compare_three_models, result, pair)
+        return self._kept("three models", (result.settings, pair), work)
 
-    def without_column(self, settings: Settings, column: str) -> Counts:
+    def without_column(self, settings: Settings, pair: Pair, column: str) -> OwnModel:
         result = self._as_one_population(settings)
-        key = result.settings, column
-        return self._kept("without", key, lambda _: without_column(result, column))
+        key = result.settings, pair, column
+        return self._kept("without", key, lambda _: without_column(result, pair, column))
 
     def pinned_model(self, review: Review, name: str, result: Tradeoff, index: int) -> Review:
         return review.with_pin(name, of_model(result, index), self.files, self.tradeoff)

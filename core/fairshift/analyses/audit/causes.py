@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from fairshift.analyses.audit.proxies import Proxies, find_proxies, gap_by_column
 from fairshift.analyses.cohort import Cohort
-from fairshift.analyses.extremes import GroupRate, extremes
 from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.analyses.useless import Flaw, flaw_of, strictest_useful
 from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.own_scores import OwnScores
+from fairshift.metrics.rates import Estimate, Rate, ratio
 from fairshift.models.linear import fit_unconstrained
 from fairshift.notices import Progress, silent
 from fairshift.tables.columns import Kind
@@ -19,16 +24,62 @@ from fairshift.tables.columns import Kind
 MOST_PROXY_ROWS = 50_000
 
 
+class Compared(Protocol):
+    """Anything that names a `group` of an `attribute`, and the one that it is held `against`."""
+
+    @property
+    def attribute(self) -> str: ...
+    @property
+    def group(self) -> str | None: ...
+    @property
+    def against(self) -> str | None: ...
+
+
+class Pair(NamedTuple):
+    attribute: str
+    group: str | None
+    against: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class OwnModel:
+    """One of our models on the scored rows. `rates` are the pair's, and `ratio` is theirs."""
+
+    counts: Counts
+    rates: tuple[Rate, Rate]
+    flaw: Flaw | None
+
+    @property
+    def ratio(self) -> Estimate:
+        return ratio(*self.rates)
+
+
 @dataclass(frozen=True, eq=False)
 class ThreeModels:
-    """`carriers` has each column's part in the logistic model's lead for the favoured group."""
+    """`constrained` is the strictest that is of any use, if a constraint leaves one.
 
-    with_protected: Counts
-    without: Counts
-    constrained: Counts
-    groups: tuple[GroupRate, GroupRate] | None
+    `carriers` has each column's part in the logistic model's lead of `against` over `group`.
+    """
+
+    pair: Pair
+    with_protected: OwnModel
+    without: OwnModel
+    constrained: OwnModel | None
     carriers: dict[str, float]
     operating_point: OperatingPoint
+
+
+def largest_shortfall(counts: Counts) -> Pair | None:
+    """The two groups of which the lower would gain most people at the higher one's rate."""
+    found = []
+    for part in counts.breakdowns:
+        rate, known = part.tally.rate(Metric.FAVOURABLE_RATE), part.rules.known(part.groups)
+        large = np.flatnonzero(known & (rate.people >= LEAST_GROUP))
+        for low, high in permutations(large, 2):
+            fewer = min(rate.people[low], rate.people[high])
+            pair = Pair(part.attribute, part.groups[low], part.groups[high])
+            found.append(((rate.value[high] - rate.value[low]) * fewer, pair))
+    return max(found, key=lambda each: each[0])[1] if found else None
 
 
 def rank_proxies(cohort: Cohort, rows: np.ndarray) -> list[Proxies]:
@@ -42,28 +93,52 @@ def rank_proxies(cohort: Cohort, rows: np.ndarray) -> list[Proxies]:
     return [each for each in found if each is not None]
 
 
-def compare_three_models(result: Tradeoff, progress: Progress = silent) -> ThreeModels:
-    """`result` is the frontier on the table as one population."""
-    cohort, split, counts = result.cohort, result.split, result.frontier.counts
+def compare_three_models(
+    result: Tradeoff, pair: Pair, progress: Progress = silent
+) -> ThreeModels | None:
+    """`result` is the frontier on the table as one population.
+
+    There is nothing to compare if its scored rows lack either group.
+    """
+    cohort, people, counts = result.cohort, result.frontier.people, result.frontier.counts
+    groups = next((each.groups for each in people.attributes if each.name == pair.attribute), ())
+    if not all(g in groups and people.members(pair.attribute, g).any() for g in pair[1:]):
+        return None
     progress(0.5, "Fitting a model that reads the protected columns")
     kinds = {column: cohort.kinds[column] for column in cohort.roles.protected}
-    groups, carriers = extremes(counts[-1]), {}
-    if groups is not None:
-        training = result.fits.final.training
-        coef, _ = fit_unconstrained(training)
-        people = result.frontier.people
-        masses = people.sampling.masses_of(len(people))
-        low, high = (masses * people.members(each.attribute, each.group) for each in groups)
-        coef = coef if people.favourable_is_positive else -coef
-        carriers = gap_by_column(training.encoder, training.X[split.scored], coef, high, low)
-    reading = _plain_counts(result, {**cohort.features, **kinds})
+    reading = _own_model(result, pair, _plain_counts(result, {**cohort.features, **kinds}))
+    without = _own_model(result, pair, counts[-1])
+    strictest = strictest_useful(result.metrics.is_useless)
+    is_constrained = strictest < len(result.frontier.points) - 1
     return ThreeModels(
-        reading, counts[-1], counts[0], groups, carriers, result.settings.operating_point
+        pair,
+        reading,
+        without,
+        _own_model(result, pair, counts[strictest]) if is_constrained else None,
+        _carriers(result, pair),
+        result.settings.operating_point,
     )
 
 
-def without_column(result: Tradeoff, column: str) -> Counts:
-    return _plain_counts(result, {c: k for c, k in result.cohort.features.items() if c != column})
+def without_column(result: Tradeoff, pair: Pair, column: str) -> OwnModel:
+    features = {c: kind for c, kind in result.cohort.features.items() if c != column}
+    return _own_model(result, pair, _plain_counts(result, features))
+
+
+def _own_model(result: Tradeoff, pair: Pair, counts: Counts) -> OwnModel:
+    part = next(each for each in counts.breakdowns if each.attribute == pair.attribute)
+    rate = part.tally.rate(Metric.FAVOURABLE_RATE)
+    rates = rate[part.groups.index(pair.group)], rate[part.groups.index(pair.against)]
+    return OwnModel(counts, rates, flaw_of(counts.everyone, result.metrics.expected[-1]))
+
+
+def _carriers(result: Tradeoff, pair: Pair) -> dict[str, float]:
+    training, people = result.fits.final.training, result.frontier.people
+    coef, _ = fit_unconstrained(training)
+    masses = people.sampling.masses_of(len(people))
+    low, high = (masses * people.members(pair.attribute, group) for group in pair[1:])
+    coef = coef if people.favourable_is_positive else -coef
+    return gap_by_column(training.encoder, training.X[result.split.scored], coef, high, low)
 
 
 def _plain_counts(result: Tradeoff, features: Mapping[str, Kind]) -> Counts:

@@ -2,24 +2,15 @@
 
 import streamlit as st
 
-from fairshift.analyses.audit.causes import (
-    MOST_PROXY_ROWS,
-    rank_proxies,
-)
-from fairshift.metrics.definitions import Metric
-from fairshift.notices import quoted
+from fairshift.analyses.audit.causes import MOST_PROXY_ROWS, largest_shortfall, rank_proxies
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import causes as words
 from fairshift.reporting.text.findings import proxy_finding
-from fairshift.reporting.text.formats import quoted_group
 from fairshift.reporting.text.operating import describe
-from fairshift.reporting.text.sheets import settings_sheet
 from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.scrubber import show_charts
-
-_FIGURES = (Metric.ACCURACY, Metric.RECALL, Metric.IMPACT_RATIO, Metric.PARITY_GAP)
 
 
 def show(now: Auditing) -> None:
@@ -44,25 +35,23 @@ def show(now: Auditing) -> None:
     if not subject.has_labels:
         show_charts("proxies", *charts)
         return
-    models = now.study.jobs.three_models(visit.settings)
-    if models.groups is not None:
-        low, high = (quoted_group(each.attribute, each.group) for each in models.groups)
-        title = f"What lifts {high} over {low} in our logistic model"
+    lead = largest_shortfall(now.audit.counts)
+    models = now.study.jobs.three_models(visit.settings, lead) if lead else None
+    if models is None:
+        show_charts("proxies", *charts)
+        prose.say(words.NO_PAIR)
+        return
+    if not models.without.flaw:
+        title = words.carriers_title(models.pair)
         charts.append(ranking_chart(title, models.carriers, "Part of the gap in mean log-odds"))
     show_charts("proxies", *charts)
     prose.say(words.three_models(models))
-    place = st.container()
-    compared = {
-        "Reads the protected columns": models.with_protected,
-        "Without them": models.without,
-        "Without them, and constrained": models.constrained,
-    }
+    place, dropped = st.container(), {}
     with prose.refusals():
         if column := _column_to_drop(visit, list(models.carriers or subject.cohort.features)):
-            without = now.study.jobs.without_column(visit.settings, column)
-            compared[f"Without them or {quoted(column)}"] = without
+            dropped[column] = now.study.jobs.without_column(visit.settings, models.pair, column)
     with place:
-        prose.sheet(settings_sheet("Model", compared, _FIGURES))
+        prose.sheet(words.models_sheet(models, dropped))
         prose.aside(
             f"These are our own models, on held-out rows ({describe(models.operating_point)})."
         )
