@@ -175,9 +175,9 @@ def test_the_command_matches_files_and_gives_the_public_keys(run, saved):
 
 def test_a_recommendation_that_guessing_would_match_is_called_so():
     found = shift(NEW.assign(hired=np.where(NEW.index % 20, "yes", "no")))
-    assert "hardly tells people apart" in headline(found)
+    assert "We recommend no method" in headline(found)
     assert "no_better_than_guess" in codes(found.notices)
-    assert "hardly" not in headline(shift())
+    assert "no method:" not in headline(shift())
 
 
 def test_a_column_that_is_constant_in_the_new_rows_has_no_effect_to_change():

@@ -22,7 +22,8 @@ class ShiftResult(ReviewedResult):
     Attributes
     ----------
     recommended : str
-        The simplest method that was not clearly beaten on validation rows.
+        The simplest method that was not clearly beaten on validation rows. The summary withdraws
+        it if the held-out rows show it to be useless, or surely worse than the old model.
     methods : pandas.DataFrame
         A row for each method, with its figures on held-out new rows.
     weights : pandas.Series

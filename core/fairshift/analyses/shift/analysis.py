@@ -13,14 +13,15 @@ from fairshift.analyses.group_cautions import group_cautions
 from fairshift.analyses.shift.adaptation import DomainAdaptation
 from fairshift.analyses.shift.cautions import shift_cautions
 from fairshift.analyses.suspect_features import suspect_features
+from fairshift.analyses.useless import Flaw, flaw_of
 from fairshift.arrays import Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.change import MixChange, has_changed, mix_changes
 from fairshift.metrics.counts import Counts, LabelsAndGroups
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.metrics.operating import Cutoff, Holds, OperatingPoint, has_collapsed
-from fairshift.metrics.paired import gap_change, paired_difference
+from fairshift.metrics.operating import Cutoff, Holds, OperatingPoint
+from fairshift.metrics.paired import WidestPair, gap_change, paired_difference, widest_pair
 from fairshift.metrics.rates import ALPHA, Estimate
 from fairshift.metrics.tally import Tally
 from fairshift.notices import Notice, Progress, silent
@@ -30,7 +31,8 @@ from fairshift.tables.labels import UNKNOWN
 
 @dataclass(frozen=True, eq=False)
 class MethodResult:
-    """`changes` are paired differences from the old-only model.
+    """`changes` are paired differences from the old-only model, whose intervals hold for all
+    the methods at once. Every sentence about a gain is judged by that one interval.
 
     The change in the parity gap is that between the old-only model's highest and lowest groups.
     `estimated_accuracy` stands in where new labels are lacking.
@@ -40,6 +42,7 @@ class MethodResult:
     counts: Counts
     changes: Mapping[Metric, Estimate]
     estimated_accuracy: float | None
+    flaw: Flaw | None
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class ChangedOutcomes:
 class Shift:
     """`today` has today's process on all the old rows and all the new. `outcomes` has a figure as
     the old rows predict it for the new, and as it is, if the same features now turn out otherwise.
+    `base_rates` has the share of positive labels, old and new, if it moved beyond chance.
     """
 
     adaptation: DomainAdaptation
@@ -67,6 +71,7 @@ class Shift:
     mix: tuple[MixChange, ...]
     outcomes: ChangedOutcomes | None
     today: tuple[Counts, Counts] | None
+    base_rates: tuple[float, float] | None
 
     @property
     def rows(self) -> RowCounts:
@@ -86,9 +91,42 @@ class Shift:
         return int(everyone.n - everyone.unlabelled)
 
     @property
-    def is_useless(self) -> bool:
-        """Whether even the recommended method has collapsed, or does no better than chance."""
-        return any(each.code in ("one_decision", "no_better_than_guess") for each in self.notices)
+    def rivals(self) -> list[MethodResult]:
+        """Every method but the old model, which they are held against."""
+        return [each for each in self.results.values() if each.method is not Method.OLD_ONLY]
+
+    @property
+    def best_gain(self) -> MethodResult | None:
+        """The rival that gains most accuracy: a sure gain before an unsure, then a useful model.
+
+        A useless model's gain is mentioned only if it is sure, and must then be explained.
+        """
+
+        def rank(each: MethodResult) -> tuple[bool, bool, float]:
+            gain = each.changes[Metric.ACCURACY]
+            return bool(gain.low > 0), each.flaw is None, float(gain.value)
+
+        gaining = [
+            each
+            for each in self.rivals
+            if (gain := each.changes[Metric.ACCURACY]).low > 0 or (gain.value > 0 and not each.flaw)
+        ]
+        return max(gaining, key=rank, default=None)
+
+    @property
+    def is_borne_out(self) -> bool:
+        """Whether the scored rows let the recommendation stand: it is neither useless nor surely
+        worse. Accuracy may be given up for recall, or for the stated costs.
+        """
+        chosen = self.results[self.recommended]
+        accuracy, recall = (chosen.changes[f] for f in (Metric.ACCURACY, Metric.RECALL))
+        has_reason = recall.low > 0 or self.operating_point.costs is not None
+        return chosen.flaw is None and bool(has_reason or not accuracy.high < 0)
+
+    @property
+    def gap_pair(self) -> WidestPair | None:
+        """The groups that each method's change in the parity gap is about."""
+        return widest_pair(self.results[Method.OLD_ONLY].counts, Metric.PARITY_GAP)
 
     def weighted_rows(self, cells: pd.DataFrame, heaviest: int | None = None) -> pd.DataFrame:
         """The old rows among the file's own `cells`, led by their row and their weight."""
@@ -114,7 +152,11 @@ def analyse_shift(
     cutoff, old = split.cutoff(cohort, point), cohort.sample(adaptation.old)
     columns = [*cohort.features, *(cohort.roles.protected if adaptation.new_has_groups else ())]
     reweighted = old.weights * adaptation.reweighting.weights
-    drifts = column_drifts(cohort, columns, old, cohort.sample(adaptation.new), reweighted)
+    # A shift is reported if a column, the mix, the outcomes or the base rate moved, so those
+    # tests share one ALPHA. The base rate has half of it.
+    drifts = column_drifts(
+        cohort, columns, old, cohort.sample(adaptation.new), reweighted, ALPHA / 10
+    )
     progress(0.25, "Choosing a method, without the scored rows")
     recommended, people = adaptation.recommended(point), cohort.people.take(split.scored)
     decisions = {}
@@ -122,25 +164,24 @@ def analyse_shift(
         progress(0.7 + 0.3 * at / len(adaptation.methods), "Scoring each method")
         decisions[method] = adaptation.decide(method, cutoff)
     can_estimate = not adaptation.has_labels and adaptation.reweighting.overlaps
-    results = {
-        method: MethodResult(
+    expected, results = split.expected_rate(cohort, cutoff), {}
+    can_judge = np.sum(people.labels != UNKNOWN) >= LEAST_GROUP
+    for method, decided in decisions.items():
+        counts = people.count(decided)
+        results[method] = MethodResult(
             method,
-            people.count(decided),
-            _changes(people, decided, decisions[Method.OLD_ONLY]),
+            counts,
+            _changes(people, decided, decisions[Method.OLD_ONLY], len(decisions) - 1),
             adaptation.trial.accuracy(method, cutoff) if can_estimate else None,
+            flaw_of(counts.everyone, expected) if can_judge else None,
         )
-        for method, decided in decisions.items()
-    }
     notices = [*shift_cautions(adaptation), *(n for _, n in suspect_features(adaptation.cohort))]
-    if np.sum(people.labels != UNKNOWN) >= LEAST_GROUP:
-        everyone, expected = (
-            results[recommended].counts.everyone,
-            split.expected_rate(cohort, cutoff),
-        )
-        if cutoff.holds is Holds.THRESHOLD and has_collapsed(everyone, expected):
-            notices.append(collapse_caution("the recommended method gives", cutoff.value))
-        doubts = decision_cautions(everyone, cohort.outcome, expected)
-        notices += [replace(n, message=f"The recommended method: {n.message}") for n in doubts]
+    if can_judge:
+        chosen = results[recommended]
+        if cutoff.holds is Holds.THRESHOLD and chosen.flaw is Flaw.ONE_DECISION:
+            notices.append(collapse_caution("our first choice of method gives", cutoff.value))
+        doubts = decision_cautions(chosen.counts.everyone, cohort.outcome, expected)
+        notices += [replace(n, message=f"Our first choice of method: {n.message}") for n in doubts]
     if adaptation.new_has_groups:
         notices += group_cautions(results[Method.OLD_ONLY].counts)
     today = cohort.today.decisions if cohort.today else np.zeros(len(cohort), bool)
@@ -157,7 +198,15 @@ def analyse_shift(
         tuple(mix_changes(now, before)),
         _changed_outcomes(adaptation, cutoff, results[Method.OLD_ONLY].counts.everyone),
         (before, now) if cohort.today else None,
+        _base_rates(before.everyone, now.everyone),
     )
+
+
+def _base_rates(old: Tally, new: Tally) -> tuple[float, float] | None:
+    """Any size of change counts, since one point can double a rare outcome."""
+    before, now = old.positive_labels(), new.positive_labels()
+    moved = has_changed(now, before, ALPHA / 2, matters=0)
+    return (float(before.value), float(now.value)) if moved else None
 
 
 def _changed_outcomes(
@@ -178,8 +227,12 @@ def _changed_outcomes(
     return None
 
 
-def _changes(people: LabelsAndGroups, decided: Mask, before: Mask) -> dict[Metric, Estimate]:
-    changes = {metric: paired_difference(metric, people, decided, before) for metric in QUALITY}
-    if np.isfinite((gap := gap_change(people, decided, before, Metric.PARITY_GAP)).value):
+def _changes(
+    people: LabelsAndGroups, decided: Mask, before: Mask, rivals: int
+) -> dict[Metric, Estimate]:
+    changes = {
+        f: paired_difference(f, people, decided, before, comparisons=rivals) for f in QUALITY
+    }
+    if np.isfinite((gap := gap_change(people, decided, before, Metric.PARITY_GAP, rivals)).value):
         changes[Metric.PARITY_GAP] = gap
     return changes

@@ -10,6 +10,7 @@ from fairshift.analyses.split import split_within
 from fairshift.analyses.tradeoff.analysis import Tradeoff, trace_frontier
 from fairshift.analyses.tradeoff.fitting import fit_split
 from fairshift.analyses.tradeoff.path_metrics import PathMetrics
+from fairshift.analyses.useless import Flaw, flaw_of, strictest_useful
 from fairshift.fairness.constraint import constraint_rows, notion_contrasts
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import Progress, silent
@@ -18,10 +19,19 @@ from fairshift.options import Method
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """`covariance` is the largest that c = 0 leaves on the scored rows, if the models have a c."""
+    """`point` is the strictest that is of any use where the frontier was built.
+
+    `covariance` is the largest that it leaves on the scored rows, if the models have a c.
+    """
 
     metrics: PathMetrics
+    point: int
     covariance: float | None
+
+    @property
+    def flaw(self) -> Flaw | None:
+        metrics = self.metrics
+        return flaw_of(metrics.counts.everyone[self.point], metrics.expected[self.point])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,20 +59,23 @@ def analyse_fairness_under_shift(
         settings = replace(settings, operating_point=OperatingPoint(rate=rate))
     promised = trace_frontier(fit_split(cohort, split, settings, progress), settings)
     final, scored = promised.frontier.final, corrected.split.scored
-    on_new = replace(final, inputs=final.fit.inputs(final.fit.training.features[scored]))
-    moved = replace(promised.frontier, people=cohort.people.take(scored), folds=(on_new,))
+    served = replace(final, inputs=final.fit.inputs(final.fit.training.features[scored]))
+    moved = replace(promised.frontier, people=cohort.people.take(scored), folds=(served,))
     found = replace(promised, frontier=moved)
-    return FairnessUnderShift(method, *map(_stage, (promised, found, corrected)))
+    on_old, on_new = (strictest_useful(each.metrics.is_useless) for each in (promised, corrected))
+    return FairnessUnderShift(
+        method, _stage(promised, on_old), _stage(found, on_old), _stage(corrected, on_new)
+    )
 
 
-def _stage(result: Tradeoff) -> Stage:
+def _stage(result: Tradeoff, point: int) -> Stage:
     frontier, settings = result.frontier, result.settings
-    at_zero = next((at for at, point in enumerate(frontier.points) if point.c == 0), None)
-    if at_zero is None:
-        return Stage(result.metrics, None)
-    margin = logit(np.clip(frontier.scores(at_zero), 1e-15, 1 - 1e-15))
+    if not any(each.c == 0 for each in frontier.points):
+        return Stage(result.metrics, point, None)
+    margin = logit(np.clip(frontier.scores(point), 1e-15, 1 - 1e-15))
     contrasts = notion_contrasts(
         frontier.people, frontier.people.sampling.masses_of(len(margin)), settings.notion
     )
     covariances = constraint_rows(margin[:, None], contrasts, per_group=settings.per_group)
-    return Stage(result.metrics, float(np.abs(covariances).max()) if len(covariances) else np.nan)
+    largest = float(np.abs(covariances).max()) if len(covariances) else np.nan
+    return Stage(result.metrics, point, largest)

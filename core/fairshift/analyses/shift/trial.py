@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -40,21 +41,20 @@ class Trial:
     def simplest_unbeaten(
         self, methods: Sequence[Method], cutoff: Cutoff, expected: float, costs: Costs | None
     ) -> Method:
-        """`methods` come simplest first. One that has collapsed is passed over, if any has not.
+        """`methods` come simplest first. One that is useless is passed over, if any is not.
 
         With no costs each label's errors weigh the same in all, as in balanced accuracy. Plain
         accuracy would reward a method for finding nobody with the rarer label.
         """
         decided, labels = {m: self.decisions(m, cutoff) for m in methods}, self.people.labels
         everyone = self.people.count_each(decided.values()).everyone
-        alive = [
-            m
-            for m, gone in zip(methods, has_collapsed(everyone, expected), strict=True)
-            if not gone
-        ]
+        alive = ~has_collapsed(everyone, expected)
+        # Not `lacks_skill`: on few labels, which intervals clear zero is luck.
+        tiers = (alive & ~(everyone.skill().value <= 0), alive, np.ones_like(alive))
+        kept = list(compress(methods, next(each for each in tiers if each.any())))
         share = float(np.clip(np.average(labels == POSITIVE, weights=self.weights), 0.01, 0.99))
         weights = self.weights * (costs or Costs(share, 1 - share)).of_errors(labels)
-        best = max(alive or methods, key=lambda m: self.accuracy(m, cutoff, weights))
+        best = max(kept, key=lambda m: self.accuracy(m, cutoff, weights))
 
         def is_beaten(method: Method) -> bool:
             lead = paired_difference(
@@ -62,4 +62,4 @@ class Trial:
             )
             return bool(lead.low > 0)
 
-        return next(m for m in alive or methods if not is_beaten(m))
+        return next(m for m in kept if not is_beaten(m))

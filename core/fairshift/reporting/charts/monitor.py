@@ -18,6 +18,7 @@ from fairshift.reporting.charts import style
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.charts.kinds import dot_rows
 from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift.reporting.charts.shift import moved_title
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.monitor import alert_messages
 
@@ -217,7 +218,7 @@ def moved_in_period(found: Explanation) -> list[Chart]:
     axis = style.axis("Share of people", rangemode="tozero", tickformat=".1~%")
     return [
         ranking_chart(
-            "The columns that moved most",
+            moved_title(found.drifts),
             distances,
             "Share of people who differ",
             tickformat=".1~%",

@@ -17,6 +17,7 @@ from fairshift.reporting.charts.kinds import dot_rows, labelled_lines
 from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.text.shift import METHOD_NAMES
 from fairshift.reporting.text.under_shift import STAGE_NAMES
+from fairshift.reporting.text.useless import marked
 
 OLD, NEW, REWEIGHTED = style.GREY, style.ORANGE, style.BLUE
 METHOD_LOOKS = {
@@ -29,6 +30,11 @@ _STAGE_LOOKS = ((OLD, "dot"), (NEW, "dash"), (REWEIGHTED, "solid"))
 _MOST_ROWS = 10
 
 
+def moved_title(drifts: Sequence[Drift]) -> str:
+    moved = any(each.has_moved for each in drifts)
+    return "The columns that moved most" if moved else "No column clearly moved"
+
+
 def moved_chart(drifts: Sequence[Drift]) -> Chart:
     shown = drifts[:_MOST_ROWS]
     series = {
@@ -36,7 +42,7 @@ def moved_chart(drifts: Sequence[Drift]) -> Chart:
         "reweighted": ([d.distance(d.reweighted) for d in shown], REWEIGHTED, "diamond"),
     }
     axis = style.axis("Share of rows that differ", rangemode="tozero", tickformat=".1~%")
-    return dot_rows("The columns that moved most", [d.column for d in shown], series, axis)
+    return dot_rows(moved_title(drifts), [d.column for d in shown], series, axis)
 
 
 def distribution_chart(drift: Drift) -> Chart:
@@ -66,8 +72,9 @@ def weights_chart(shift: Shift) -> Chart:
 
 
 def gains_chart(shift: Shift) -> Chart:
-    gains = {METHOD_NAMES[m]: r.changes[Metric.ACCURACY] for m, r in shift.results.items()}
-    del gains[METHOD_NAMES[Method.OLD_ONLY]]
+    gains = {
+        marked(METHOD_NAMES[r.method], r.flaw): r.changes[Metric.ACCURACY] for r in shift.rivals
+    }
     value, low, high = 100 * np.array([[g.value, g.low, g.high] for g in gains.values()]).T
     rows = np.arange(len(gains))
     return Chart(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from fairshift.analyses.shift.analysis import Shift
+from fairshift.analyses.shift.analysis import MethodResult, Shift
 from fairshift.metrics.change import MixChange
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
@@ -15,6 +15,7 @@ from fairshift.reporting.text import formats
 from fairshift.reporting.text.alternatives import TODAY
 from fairshift.reporting.text.costs import cost_text
 from fairshift.reporting.text.operating import describe
+from fairshift.reporting.text.useless import DOES, marked
 
 METHOD_NAMES = {
     Method.OLD_ONLY: "Old rows only",
@@ -27,6 +28,9 @@ METHOD_NAMES = {
 METHODS_EXPLAINED = (
     "Reweighting counts an old row more if it resembles the new. Augmentation learns each "
     "feature's shared, old-only and new-only effect. The other three are baselines."
+)
+CHANGES_EXPLAINED = (
+    "Differences in points, with paired 95% intervals that hold for all the methods at once."
 )
 _NOTABLE = 0.05
 _SLIGHT, _LARGE = 0.65, 0.85
@@ -41,12 +45,38 @@ def carried_over(method: Method | None) -> str:
 def headline(shift: Shift) -> str:
     """With today's process set, what helps our own model is left to `what_helps`."""
     today = todays_process(shift)
-    parts = [today, _how_different(shift), *mix(shift.mix[:1]), "" if today else what_helps(shift)]
-    return " ".join(filter(None, parts))
+    parts = [today, _how_different(shift), base_rate(shift), *mix(shift.mix[:1])]
+    return " ".join(filter(None, [*parts, "" if today else what_helps(shift)]))
 
 
 def what_helps(shift: Shift) -> str:
-    return _best_method(shift) + " Even so, it hardly tells people apart." * shift.is_useless
+    """Each gain is quoted with, and judged by, the interval that `changes_sheet` shows."""
+    if not shift.adaptation.has_labels or shift.scored_labels < LEAST_GROUP:
+        labels = counted(shift.scored_labels + len(shift.adaptation.labelled), "new label")
+        return f"With {labels}, there are too few to measure what helps our model."
+    chosen, best = shift.results[shift.recommended], shift.best_gain
+    if not shift.is_borne_out:
+        rivals = [_rival(best)] if best and best is not chosen else []
+        return " ".join([_no_recommendation(shift), *rivals])
+    if chosen.method is not Method.OLD_ONLY:
+        is_outdone = best and _is_sure(best) and not _is_sure(chosen)
+        return " ".join([_recommendation(shift), *([_rival(best)] if best and is_outdone else [])])
+    accuracy = formats.percent(chosen.counts.estimate(Metric.ACCURACY).value)
+    old = f"Our old model is right for {accuracy} of the new people"
+    if best is None or not _is_sure(best):
+        said = f"{old}, and no method is clearly more accurate."
+        return f"{said} {_rival(best)}" if best else said
+    others = counted(len(shift.adaptation.labelled), "other new label")
+    doubt = f" The {others} did not clearly favour it, so check it on more." * (not best.flaw)
+    return f"{old}. {_rival(best)}{doubt}"
+
+
+def base_rate(shift: Shift) -> str:
+    if shift.base_rates is None:
+        return ""
+    old, new = map(formats.percent, shift.base_rates)
+    positive = quoted(shift.adaptation.cohort.outcome.positive_name)
+    return f"Of the people with an outcome, those who are {positive} go from {old} to {new}."
 
 
 def todays_process(shift: Shift) -> str:
@@ -88,50 +118,61 @@ def changed_outcomes(shift: Shift) -> str:
 
 def _how_different(shift: Shift) -> str:
     found = shift.adaptation.reweighting
-    if not found.shift_found and shift.outcomes:
-        return f"The features are alike, but the outcomes have changed. {changed_outcomes(shift)}"
-    if not found.shift_found and shift.mix:
-        return "The features are alike, but the mix of groups has changed."
-    if not found.shift_found:
-        return "No shift was found: the columns cannot tell new people from old."
-    if not found.overlaps:
+    moved = next((quoted(each.column) for each in shift.drifts if each.has_moved), "")
+    also = ", and the outcomes have changed too" * bool(shift.outcomes)
+    if found.shift_found and not found.overlaps:
         return "The new population differs so much that reweighting cannot bridge it."
-    degree = "slightly" if found.auc < _SLIGHT else "clearly" if found.auc < _LARGE else "greatly"
-    return (
-        f"The new population differs {degree}, most in {quoted(shift.drifts[0].column)}"
-        + ", and the outcomes have changed too" * bool(shift.outcomes)
-        + "."
-    )
-
-
-def _best_method(shift: Shift) -> str:
-    name = METHOD_NAMES[shift.recommended].lower()
-    if not shift.adaptation.has_labels or shift.scored_labels < LEAST_GROUP:
-        labels = counted(shift.scored_labels + len(shift.adaptation.labelled), "new label")
-        return f"With {labels}, there are too few to measure what helps our model."
-    result = shift.results[shift.recommended]
-    accuracy = formats.percent(result.counts.estimate(Metric.ACCURACY).value)
-    if shift.recommended is Method.OLD_ONLY:
-        return (
-            f"On {counted(len(shift.adaptation.labelled), 'new label')}, no method clearly beats "
-            f"our old model, which is right for {accuracy} of the new people."
+    if found.shift_found:
+        degree = (
+            "slightly" if found.auc < _SLIGHT else "clearly" if found.auc < _LARGE else "greatly"
         )
+        return f"The new population differs {degree}{moved and f', most in {moved}'}{also}."
+    features = shift.adaptation.cohort.features
+    if column := next((d.column for d in shift.drifts if d.has_moved and d.column in features), ""):
+        return f"The new population differs in {quoted(column)}, which reweighting misses{also}."
+    if shift.outcomes or shift.base_rates:
+        said = "The features are alike, but the outcomes have changed."
+        return f"{said} {changed_outcomes(shift)}".strip()
+    if shift.mix or moved:
+        return "The features are alike, but the mix of groups has changed."
+    return "No shift was found: the columns cannot tell new people from old."
+
+
+def _name(result: MethodResult) -> str:
+    return quoted(METHOD_NAMES[result.method].lower())
+
+
+def _is_sure(result: MethodResult) -> bool:
+    return bool(result.changes[Metric.ACCURACY].low > 0)
+
+
+def _against_old(result: MethodResult) -> str:
     change = result.changes[Metric.ACCURACY]
-    if change.value < 0 < (found := result.changes[Metric.RECALL].value):
-        positive = quoted(shift.adaptation.cohort.outcome.positive_name)
-        return (
-            f"For our model we recommend “{name}”. It finds {100 * found:.0f} more in 100 of those "
-            f"who turn out {positive}, though it is right for {-100 * change.value:.1f} fewer in "
-            "100 people."
-        )
-    gain = f"{abs(100 * change.value):.1f} {'more' if change.value >= 0 else 'fewer'}"
-    doubt = ", which could be chance" if change.low <= 0 <= change.high else ""
-    losses = [f for f in (Metric.RECALL, Metric.PRECISION) if result.changes[f].high < -_NOTABLE]
-    price = f", but lower {losses[0].label.lower()}" if losses else ""
     return (
-        f"For our model we recommend “{name}”, with {gain} correct decisions in 100 than from "
-        f"the old rows alone{doubt}{price}."
+        f"changes our old model's accuracy by {formats.points_with_interval(change)} points"
+        + ", which could be chance" * (not change.excludes_zero)
     )
+
+
+def _rival(result: MethodResult) -> str:
+    but = f", but it {DOES[result.flaw]}" if result.flaw else ""
+    return f"The method {_name(result)} {_against_old(result)}{but}."
+
+
+def _no_recommendation(shift: Shift) -> str:
+    chosen = shift.results[shift.recommended]
+    does = DOES[chosen.flaw] if chosen.flaw else _against_old(chosen)
+    return f"We recommend no method: our first choice, {_name(chosen)}, {does}."
+
+
+def _recommendation(shift: Shift) -> str:
+    result = shift.results[shift.recommended]
+    accuracy, recall = (result.changes[f] for f in (Metric.ACCURACY, Metric.RECALL))
+    said = f"For our model we recommend {_name(result)}. It {_against_old(result)}"
+    if accuracy.value <= 0 < recall.low:
+        return f"{said}, and its recall by {formats.points_with_interval(recall)}."
+    losses = [f for f in (Metric.RECALL, Metric.PRECISION) if result.changes[f].high < -_NOTABLE]
+    return said + (f", but lowers its {losses[0].label.lower()}." if losses else ".")
 
 
 def distance(shift: Shift) -> str:
@@ -170,22 +211,24 @@ def how_chosen(shift: Shift) -> str:
     if Method.AUGMENTED in adaptation.methods:
         weight = f" In augmentation a new row weighs {adaptation.new_weight:.3g}."
     return (
-        f"{scored} The recommended one is the simplest that was not clearly beaten, on "
+        f"{scored} Our first choice is the simplest that was not clearly beaten, on "
         f"{'cost' if shift.operating_point.costs else 'balanced accuracy'}, by the other "
         f"{len(adaptation.labelled):,} new labels.{weight} Reweighting assumes that the same "
         f"features lead to the same outcomes in both populations, and often does not help."
     )
 
 
+def method_name(shift: Shift, method: Method) -> str:
+    """With its standing: recommended, useless, or neither."""
+    name, flaw = METHOD_NAMES[method], shift.results[method].flaw
+    stands = method is shift.recommended and shift.is_borne_out
+    return f"{name} (recommended)" if stands else marked(name, flaw)
+
+
 def methods_sheet(shift: Shift) -> pd.DataFrame:
     rows: list[dict[str, str]] = []
     named = [
-        (
-            METHOD_NAMES[m] + " (recommended)" * (m is shift.recommended),
-            r.counts,
-            r.estimated_accuracy,
-        )
-        for m, r in shift.results.items()
+        (method_name(shift, m), r.counts, r.estimated_accuracy) for m, r in shift.results.items()
     ]
     today = [(TODAY, shift.today_scored, None)] if shift.today_scored else []
     for name, counts, estimated in (*today, *named):
@@ -204,14 +247,14 @@ def methods_sheet(shift: Shift) -> pd.DataFrame:
 
 def changes_sheet(shift: Shift) -> pd.DataFrame:
     """Points gained over the old-only model, with paired 95% intervals."""
+    headings = {metric: metric.label for metric in QUALITY}
+    if pair := shift.gap_pair:  # not the parity gap itself, whose groups change with the method
+        high, low = (formats.quoted_group(pair.attribute, g) for g in (pair.high, pair.low))
+        headings[Metric.PARITY_GAP] = f"Lead of {high} over {low}"
     rows = [
-        {"Against old rows only": METHOD_NAMES[method]}
-        | {
-            metric.label: formats.points_with_interval(change)
-            for metric, change in result.changes.items()
-        }
-        for method, result in shift.results.items()
-        if method is not Method.OLD_ONLY
+        {"Against old rows only": marked(METHOD_NAMES[each.method], each.flaw)}
+        | {headings[f]: formats.points_with_interval(c) for f, c in each.changes.items()}
+        for each in shift.rivals
     ]
     sheet = pd.DataFrame(rows)
     return sheet.loc[:, sheet.ne(formats.UNDEFINED).any()]

@@ -7,38 +7,49 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.shift import METHOD_NAMES
+from fairshift.reporting.text.useless import DOES, marked
 
 STAGE_NAMES = ("promised, on old rows", "found, on new rows", "corrected, on new rows")
 
 
 def under_shift_sentence(fairness: FairnessUnderShift) -> str:
-    def ratio(stage: Stage) -> str:
-        return formats.decimal(stage.metrics.estimates[Metric.IMPACT_RATIO].value[0], 2)
-
-    if fairness.found.metrics.extremes[0] is None:
+    """A useless model's ratio is left to the sheet, where it is marked."""
+    promised, found, corrected = fairness.stages
+    if promised.flaw:
+        said = f"There is no promise: on old rows even the plain model {DOES[promised.flaw]}."
+    else:
+        said = f"Our strictest useful model promises {_ratio(promised)} on old rows."
+    if found.metrics.extremes[found.point] is None:
         return (
-            f"Our strictest model promises an impact ratio of {ratio(fairness.promised)} on old "
-            f"rows. The scored new rows cannot check that: they lack two groups of {LEAST_GROUP} "
-            "people."
+            f"{said} The scored new rows cannot check fairness: they lack two groups of "
+            f"{LEAST_GROUP} people."
         )
-    return (
-        f"Our strictest model promises an impact ratio of {ratio(fairness.promised)} on old rows, "
-        f"and gives {ratio(fairness.found)} on new ones. Built for the new population "
-        f"({METHOD_NAMES[fairness.method].lower()}), it gives {ratio(fairness.corrected)}."
-    )
+    if not promised.flaw:
+        said += f" On new rows it {DOES[found.flaw] if found.flaw else f'gives {_ratio(found)}'}."
+    built = f"Built for the new population ({METHOD_NAMES[fairness.method].lower()})"
+    if corrected.flaw:
+        return f"{said} {built}, even the plain model {DOES[corrected.flaw]}."
+    return f"{said} {built}, the strictest useful model gives {_ratio(corrected)}."
+
+
+def _ratio(stage: Stage) -> str:
+    ratio = stage.metrics.estimates[Metric.IMPACT_RATIO][stage.point]
+    return f"an impact ratio of {formats.with_interval(Metric.IMPACT_RATIO, ratio)}"
 
 
 def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
     rows = []
     for name, stage in zip(STAGE_NAMES, fairness.stages, strict=True):
-        row = {"Strictest model": name}
+        row = {"Strictest useful model": marked(name, stage.flaw)}
         if stage.covariance is not None:
-            row["Covariance left at c = 0"] = formats.decimal(stage.covariance)
+            row["Covariance left"] = formats.decimal(stage.covariance)
         for metric in (Metric.ACCURACY, Metric.IMPACT_RATIO):
-            row[metric.label] = formats.with_interval(metric, stage.metrics.estimates[metric][0])
+            row[metric.label] = formats.with_interval(
+                metric, stage.metrics.estimates[metric][stage.point]
+            )
         rates = (
             f"{formats.group_name(each.attribute, each.group)} {formats.percent(each.rate)}"
-            for each in stage.metrics.extremes[0] or ()
+            for each in stage.metrics.extremes[stage.point] or ()
         )
         rows.append(row | {"Favourable rates": ", ".join(rates) or "too few people to compare"})
     return pd.DataFrame(rows)

@@ -9,6 +9,7 @@ from fairshift.analyses.review.board import Review
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.start import Question
+from fairshift.analyses.useless import strictest_useful
 from fairshift.api.study import Study
 from fairshift.notices import counted
 from fairshift.reporting.charts import shift as charts
@@ -120,7 +121,7 @@ def _methods(shown: _Shown) -> None:
             shift.results,
             None,
             words.METHOD_NAMES.__getitem__,
-            placeholder=f"{words.METHOD_NAMES[shift.recommended]} (recommended)",
+            placeholder=words.method_name(shift, shift.recommended),
             width=360,
             **bound(
                 "method",
@@ -139,7 +140,7 @@ def _methods(shown: _Shown) -> None:
         )
     if (changes := words.changes_sheet(shift)).shape[1] > 1:
         prose.sheet(changes)
-        prose.aside("Differences in points, with paired 95% intervals.")
+        prose.aside(words.CHANGES_EXPLAINED)
 
 
 def _pin_method(shown: _Shown) -> None:
@@ -150,7 +151,8 @@ def _pin_method(shown: _Shown) -> None:
 
     def pinned(review: Review, name: str) -> Review:
         result = jobs.tradeoff(shown.settings.with_method(method))
-        return jobs.pinned_model(review, name, result, 0 if strictest else -1)
+        point = strictest_useful(result.metrics.is_useless) if strictest else -1
+        return jobs.pinned_model(review, name, result, point)
 
     pin_control(visit, pinned)
 
