@@ -11,7 +11,7 @@ from scipy.stats import fisher_exact, norm, sem
 from fairshift.analyses.audit.causes import Pair, largest_shortfall
 from fairshift.analyses.monitor.explaining import explain_period
 from fairshift.analyses.settings import Settings
-from fairshift.analyses.useless import Flaw
+from fairshift.analyses.useless import Flaw, strictest_useful
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
@@ -158,6 +158,15 @@ def test_why_does_not_offer_a_model_that_finds_nobody():
     assert (pair := largest_shortfall(counts[-1])) == ("race", "black", "white")
     assert steps.three_models(CHARGED, pair).constrained.counts.estimate(Metric.RECALL).value > 0.1
     assert steps.three_models(CHARGED, Pair("race", "black", "martian")) is None
+
+
+def test_a_model_that_barely_beats_chance_is_not_the_fair_one():
+    labels = np.arange(200_000) % 2
+    draws = np.random.default_rng(0).random(len(labels))
+    path = [draws < 0.5 + skill * (labels - 0.5) for skill in (0.04, 0.15, 0.25, 0.4)]
+    everyone = LabelsAndGroups(labels, ()).count_each(path).everyone
+    assert everyone.skill().low[0] > 0
+    assert strictest_useful(everyone, np.full(4, 0.5)) == 2
 
 
 def test_why_quotes_no_ratio_where_no_model_has_skill():

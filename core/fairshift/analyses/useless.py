@@ -4,9 +4,11 @@ from enum import Enum, auto
 
 import numpy as np
 
-from fairshift.arrays import Mask
+from fairshift.arrays import Floats
 from fairshift.metrics.operating import has_collapsed, lacks_skill
 from fairshift.metrics.tally import Tally
+
+_SKILL_KEPT = 0.5
 
 
 class Flaw(Enum):
@@ -21,6 +23,13 @@ def flaw_of(everyone: Tally, expected: float) -> Flaw | None:
     return Flaw.NO_SKILL if lacks_skill(everyone) else None
 
 
-def strictest_useful(is_useless: Mask) -> int:
-    """Along a frontier, which starts at its strictest. With none, the unconstrained end."""
-    return len(is_useless) - 1 if is_useless.all() else int(np.argmin(is_useless))
+def strictest_useful(everyone: Tally, expected: Floats) -> int:
+    """Along a frontier, which ends unconstrained. With none, that end.
+
+    On many rows a model that is all but random still beats chance, so it must also keep a share of
+    the unconstrained model's skill.
+    """
+    skill = everyone.skill().value
+    is_weak = (skill < _SKILL_KEPT * skill[-1]) & ~everyone.hides_refused
+    useful = np.flatnonzero(~(has_collapsed(everyone, expected) | lacks_skill(everyone) | is_weak))
+    return int(useful[0]) if len(useful) else len(skill) - 1

@@ -56,7 +56,7 @@ class OwnModel:
 
 @dataclass(frozen=True, eq=False)
 class ThreeModels:
-    """`constrained` is the strictest that is of any use, if a constraint leaves one.
+    """`constrained` is the strictest that is of any use, if that differs from `without`.
 
     `carriers` has each column's part in the logistic model's lead of `against` over `group`.
     """
@@ -108,8 +108,8 @@ def compare_three_models(
     kinds = {column: cohort.kinds[column] for column in cohort.roles.protected}
     reading = _own_model(result, pair, _plain_counts(result, {**cohort.features, **kinds}))
     without = _own_model(result, pair, counts[-1])
-    strictest = strictest_useful(result.metrics.is_useless)
-    is_constrained = strictest < len(result.frontier.points) - 1
+    strictest = strictest_useful(counts.everyone, result.metrics.expected)
+    is_constrained = np.any(result.frontier.decisions(strictest) != result.frontier.decisions(-1))
     return ThreeModels(
         pair,
         reading,

@@ -62,7 +62,10 @@ def analyse_fairness_under_shift(
     served = replace(final, inputs=final.fit.inputs(final.fit.training.features[scored]))
     moved = replace(promised.frontier, people=cohort.people.take(scored), folds=(served,))
     found = replace(promised, frontier=moved)
-    on_old, on_new = (strictest_useful(each.metrics.is_useless) for each in (promised, corrected))
+    on_old, on_new = (
+        strictest_useful(m.counts.everyone, m.expected)
+        for m in (promised.metrics, corrected.metrics)
+    )
     return FairnessUnderShift(
         method, _stage(promised, on_old), _stage(found, on_old), _stage(corrected, on_new)
     )

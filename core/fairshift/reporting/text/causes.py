@@ -29,10 +29,10 @@ def three_models(models: ThreeModels) -> str:
     )
     if models.constrained:
         strictest = gives(models.constrained)
-        return f"{said} The strictest constraint that leaves it of any use {strictest}."
+        return f"{said} The strictest constraint that keeps half of its skill {strictest}."
     if models.without.flaw:
         return f"{said} So the other columns cannot explain the gap, or offer a fairer model."
-    return f"{said} No constraint that we tried leaves a model of any use."
+    return f"{said} Every constraint that changes its decisions leaves it of little use."
 
 
 def carriers_title(pair: Pair) -> str:

@@ -151,7 +151,8 @@ def _pin_method(shown: _Shown) -> None:
 
     def pinned(review: Review, name: str) -> Review:
         result = jobs.tradeoff(shown.settings.with_method(method))
-        point = strictest_useful(result.metrics.is_useless) if strictest else -1
+        metrics = result.metrics
+        point = strictest_useful(metrics.counts.everyone, metrics.expected) if strictest else -1
         return jobs.pinned_model(review, name, result, point)
 
     pin_control(visit, pinned)
