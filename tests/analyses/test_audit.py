@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from fairshift.analyses.audit.analysis import audit_model, read_column
 from fairshift.analyses.audit.by_group import calibration, law_summary
-from fairshift.analyses.audit.causes import Pair, rank_proxies
+from fairshift.analyses.audit.causes import Compared, rank_proxies
 from fairshift.analyses.audit.individuals import find_slices, similar_people
 from fairshift.analyses.audit.person import explain_person
 from fairshift.analyses.audit.quality import cheapest, sweep
@@ -176,7 +176,7 @@ def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
     assert list(found.by_column)[:3] == ["relationship", "marital status", "occupation"]
     assert found.together > 0.9
     steps = jobs(given)
-    pair = Pair("sex", "Female", "Male")
+    pair = Compared("sex", "Female", "Male")
     models = steps.three_models(settings, pair)
     dropped = steps.without_column(settings, pair, "relationship")
     ratios = [

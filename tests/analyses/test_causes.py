@@ -8,12 +8,13 @@ import pytest
 from scipy.special import expit
 from scipy.stats import fisher_exact, norm, sem
 
-from fairshift.analyses.audit.causes import Pair, largest_shortfall
+from fairshift.analyses.audit.causes import Compared
 from fairshift.analyses.monitor.explaining import explain_period
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.useless import Flaw, strictest_useful
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import judge
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.paired import gap_change
 from fairshift.metrics.rates import Estimate
@@ -137,7 +138,9 @@ CHARGED = Settings(
 )
 
 
-@pytest.mark.parametrize("pair", [Pair("race", "black", "white"), Pair("race", "white", "native")])
+@pytest.mark.parametrize(
+    "pair", [Compared("race", "black", "white"), Compared("race", "white", "native")]
+)
 def test_why_explains_the_pair_that_it_is_given(pair):
     steps = jobs(sources(defendants()))
     models, frontier = steps.three_models(CHARGED, pair), steps.tradeoff(CHARGED).frontier
@@ -155,9 +158,10 @@ def test_why_does_not_offer_a_model_that_finds_nobody():
     steps = jobs(sources(defendants()))
     counts = steps.tradeoff(CHARGED).frontier.counts
     assert counts[0].estimate(Metric.RECALL).value < 0.01
-    assert (pair := largest_shortfall(counts[-1])) == ("race", "black", "white")
+    pair = judge(counts[-1]).lead
+    assert (pair.group, pair.against) == ("black", "white")
     assert steps.three_models(CHARGED, pair).constrained.counts.estimate(Metric.RECALL).value > 0.1
-    assert steps.three_models(CHARGED, Pair("race", "black", "martian")) is None
+    assert steps.three_models(CHARGED, Compared("race", "black", "martian")) is None
 
 
 def test_a_model_that_barely_beats_chance_is_not_the_fair_one():
@@ -171,7 +175,7 @@ def test_a_model_that_barely_beats_chance_is_not_the_fair_one():
 
 def test_why_quotes_no_ratio_where_no_model_has_skill():
     people = defendants().assign(again=np.random.default_rng(1).choice(["yes", "no"], 5000))
-    models = jobs(sources(people)).three_models(CHARGED, Pair("race", "black", "white"))
+    models = jobs(sources(people)).three_models(CHARGED, Compared("race", "black", "white"))
     assert models.constrained is None
     assert "cannot explain the gap" in causes.three_models(models)
 

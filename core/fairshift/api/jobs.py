@@ -10,7 +10,6 @@ from fairshift.analyses.audit.analysis import Audit, ScoredRows, read_column
 from fairshift.analyses.audit.causes import (
     Compared,
     OwnModel,
-    Pair,
     ThreeModels,
     compare_three_models,
     without_column,
@@ -33,6 +32,7 @@ from fairshift.analyses.tradeoff.analysis import Tradeoff, trace_frontier
 from fairshift.analyses.tradeoff.finder import Found, find_setting
 from fairshift.analyses.tradeoff.fitting import Fits, fit_adapted, fit_split
 from fairshift.api.memory import Memory, Result
+from fairshift.metrics.finding import Pair
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.model_path import Reads
 from fairshift.models.search import Goal
@@ -121,15 +121,13 @@ class Jobs:
         work = partial(analyse_fairness_under_shift, self.tradeoff(settings))
         return self._kept("under shift", settings, work)
 
-    def three_models(self, settings: Settings, lead: Compared) -> ThreeModels | None:
-        result, pair = (
-            self._as_one_population(settings),
-            Pair(lead.attribute, lead.group, lead.against),
-        )
+    def three_models(self, settings: Settings, lead: Pair | Compared) -> ThreeModels | None:
+        result = self._as_one_population(settings)
+        pair = Compared(lead.attribute, lead.group, lead.against)
         work = partial(compare_three_models, result, pair)
         return self._kept("three models", (result.settings, pair), work)
 
-    def without_column(self, settings: Settings, pair: Pair, column: str) -> OwnModel:
+    def without_column(self, settings: Settings, pair: Compared, column: str) -> OwnModel:
         result = self._as_one_population(settings)
         key = result.settings, pair, column
         return self._kept("without", key, lambda _: without_column(result, pair, column))

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import permutations
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.useless import Flaw, flaw_of, strictest_useful
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.own_scores import OwnScores
 from fairshift.metrics.rates import Estimate, Rate, ratio
@@ -24,21 +22,12 @@ from fairshift.tables.columns import Kind
 MOST_PROXY_ROWS = 50_000
 
 
-class Compared(Protocol):
-    """Anything that names a `group` of an `attribute`, and the one that it is held `against`."""
+class Compared(NamedTuple):
+    """A finding's pair without its figures, so that other figures cost no refit."""
 
-    @property
-    def attribute(self) -> str: ...
-    @property
-    def group(self) -> str | None: ...
-    @property
-    def against(self) -> str | None: ...
-
-
-class Pair(NamedTuple):
     attribute: str
-    group: str | None
-    against: str | None
+    group: str
+    against: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,25 +50,12 @@ class ThreeModels:
     `carriers` has each column's part in the logistic model's lead of `against` over `group`.
     """
 
-    pair: Pair
+    pair: Compared
     with_protected: OwnModel
     without: OwnModel
     constrained: OwnModel | None
     carriers: dict[str, float]
     operating_point: OperatingPoint
-
-
-def largest_shortfall(counts: Counts) -> Pair | None:
-    """The two groups of which the lower would gain most people at the higher one's rate."""
-    found = []
-    for part in counts.breakdowns:
-        rate, known = part.tally.rate(Metric.FAVOURABLE_RATE), part.rules.known(part.groups)
-        large = np.flatnonzero(known & (rate.people >= LEAST_GROUP))
-        for low, high in permutations(large, 2):
-            fewer = min(rate.people[low], rate.people[high])
-            pair = Pair(part.attribute, part.groups[low], part.groups[high])
-            found.append(((rate.value[high] - rate.value[low]) * fewer, pair))
-    return max(found, key=lambda each: each[0])[1] if found else None
 
 
 def rank_proxies(cohort: Cohort, rows: np.ndarray) -> list[Proxies]:
@@ -94,7 +70,7 @@ def rank_proxies(cohort: Cohort, rows: np.ndarray) -> list[Proxies]:
 
 
 def compare_three_models(
-    result: Tradeoff, pair: Pair, progress: Progress = silent
+    result: Tradeoff, pair: Compared, progress: Progress = silent
 ) -> ThreeModels | None:
     """`result` is the frontier on the table as one population.
 
@@ -120,19 +96,19 @@ def compare_three_models(
     )
 
 
-def without_column(result: Tradeoff, pair: Pair, column: str) -> OwnModel:
+def without_column(result: Tradeoff, pair: Compared, column: str) -> OwnModel:
     features = {c: kind for c, kind in result.cohort.features.items() if c != column}
     return _own_model(result, pair, _plain_counts(result, features))
 
 
-def _own_model(result: Tradeoff, pair: Pair, counts: Counts) -> OwnModel:
+def _own_model(result: Tradeoff, pair: Compared, counts: Counts) -> OwnModel:
     part = next(each for each in counts.breakdowns if each.attribute == pair.attribute)
     rate = part.tally.rate(Metric.FAVOURABLE_RATE)
     rates = rate[part.groups.index(pair.group)], rate[part.groups.index(pair.against)]
     return OwnModel(counts, rates, flaw_of(counts.everyone, result.metrics.expected[-1]))
 
 
-def _carriers(result: Tradeoff, pair: Pair) -> dict[str, float]:
+def _carriers(result: Tradeoff, pair: Compared) -> dict[str, float]:
     training, people = result.fits.final.training, result.frontier.people
     coef, _ = fit_unconstrained(training)
     masses = people.sampling.masses_of(len(people))

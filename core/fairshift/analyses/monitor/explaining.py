@@ -58,7 +58,8 @@ def explain_period(monitor: Monitor, at: int, progress: Progress = silent) -> Ex
             f"{period.spoken} is {'empty' if period.is_empty else 'part of the baseline'}. Choose "
             f"another period."
         )
-    alerted = [each.group for each in period.alerts if each.group]
+    moved = (each for each in period.alerts if not each.signal.is_breakage)
+    alerted = [(each.attribute, each.group) for each in moved if each.attribute and each.group]
     sizes = {
         (part.attribute, str(part.groups[place])): part.tally.n[place]
         for part in period.counts.breakdowns
@@ -76,8 +77,8 @@ def explain_period(monitor: Monitor, at: int, progress: Progress = silent) -> Ex
         # Half of the chance of a false cause is spent on everyone, and the groups share the rest.
         alpha = ALPHA / 2 / (1 if group is None else len(compared) - 1)
         drifts[group] = _drifts(log, old, new, alpha)
-        moved = any(each.has_moved and each.column in log.features for each in drifts[group])
-        changes.append(_rate_change(log, group, old, new, moved, alpha))
+        is_moved = any(each.has_moved and each.column in log.features for each in drifts[group])
+        changes.append(_rate_change(log, group, old, new, is_moved, alpha))
     among = next((g for g, found in drifts.items() if any(d.has_moved for d in found)), None)
     mix = tuple(mix_changes(period.counts, monitor.baseline))
     return Explanation(period, drifts[among], mix, tuple(changes), among)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from fairshift.analyses.audit.causes import OwnModel, Pair, ThreeModels
+from fairshift.analyses.audit.causes import Compared, OwnModel, ThreeModels
 from fairshift.analyses.audit.proxies import Proxies
 from fairshift.metrics.definitions import Metric
 from fairshift.notices import listed, quoted
@@ -35,7 +35,7 @@ def three_models(models: ThreeModels) -> str:
     return f"{said} Every constraint that changes its decisions leaves it of little use."
 
 
-def carriers_title(pair: Pair) -> str:
+def carriers_title(pair: Compared) -> str:
     group, against = _names(pair)
     return f"What lifts {against} over {group} in our logistic model"
 
@@ -63,7 +63,7 @@ def models_sheet(models: ThreeModels, dropped: Mapping[str, OwnModel]) -> pd.Dat
     )
 
 
-def _names(pair: Pair) -> list[str]:
+def _names(pair: Compared) -> list[str]:
     return [formats.quoted_group(pair.attribute, group) for group in (pair.group, pair.against)]
 
 

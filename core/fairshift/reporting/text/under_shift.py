@@ -19,7 +19,7 @@ def under_shift_sentence(fairness: FairnessUnderShift) -> str:
         said = f"There is no promise: on old rows even the plain model {DOES[promised.flaw]}."
     else:
         said = f"Our strictest useful model promises {_ratio(promised)} on old rows."
-    if found.metrics.extremes[found.point] is None:
+    if found.metrics.finding(found.point).lead is None:
         return (
             f"{said} The scored new rows cannot check fairness: they lack two groups of "
             f"{LEAST_GROUP} people."
@@ -47,9 +47,10 @@ def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
             row[metric.label] = formats.with_interval(
                 metric, stage.metrics.estimates[metric][stage.point]
             )
-        rates = (
-            f"{formats.group_name(each.attribute, each.group)} {formats.percent(each.rate)}"
-            for each in stage.metrics.extremes[stage.point] or ()
-        )
+        rates = [
+            f"{formats.group_name(pair.attribute, group)} {formats.percent(rate)}"
+            for pair in filter(None, [stage.metrics.finding(stage.point).lead])
+            for group, rate in zip((pair.group, pair.against), pair.rates, strict=True)
+        ]
         rows.append(row | {"Favourable rates": ", ".join(rates) or "too few people to compare"})
     return pd.DataFrame(rows)

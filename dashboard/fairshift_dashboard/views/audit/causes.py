@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from fairshift.analyses.audit.causes import MOST_PROXY_ROWS, largest_shortfall, rank_proxies
+from fairshift.analyses.audit.causes import MOST_PROXY_ROWS, rank_proxies
 from fairshift.reporting.charts.audit import ranking_chart
 from fairshift.reporting.text import causes as words
-from fairshift.reporting.text.findings import proxy_finding
 from fairshift.reporting.text.operating import describe
+from fairshift.reporting.text.sections import proxy_section
 from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -27,7 +27,7 @@ def show(now: Auditing) -> None:
         for each in found
     ]
     if found:
-        visit.note(proxy_finding(visit.table.digest, found))
+        visit.note(proxy_section(visit.table.digest, found))
     for each in found:
         prose.say(words.proxies(each))
     if len(subject.rows) > MOST_PROXY_ROWS:
@@ -35,7 +35,7 @@ def show(now: Auditing) -> None:
     if not subject.has_labels:
         show_charts("proxies", *charts)
         return
-    lead = largest_shortfall(now.audit.counts)
+    lead = now.result.finding.lead
     models = now.study.jobs.three_models(visit.settings, lead) if lead else None
     if models is None:
         show_charts("proxies", *charts)
