@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from fairshift.analyses.audit.proxies import Proxies, find_proxies, gap_by_column
 from fairshift.analyses.cohort import Cohort
 from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.analyses.useless import Flaw, flaw_of, strictest_useful
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.finding import Pair, judge
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.own_scores import OwnScores
+from fairshift.metrics.rates import Estimate, Rate, ratio
 from fairshift.models.linear import fit_unconstrained
 from fairshift.notices import Progress, silent
 from fairshift.tables.columns import Kind
@@ -19,14 +22,38 @@ from fairshift.tables.columns import Kind
 MOST_PROXY_ROWS = 50_000
 
 
+class Compared(NamedTuple):
+    """A finding's pair without its figures, so that other figures cost no refit."""
+
+    attribute: str
+    group: str
+    against: str
+
+
+@dataclass(frozen=True, eq=False)
+class OwnModel:
+    """One of our models on the scored rows. `rates` are the pair's, and `ratio` is theirs."""
+
+    counts: Counts
+    rates: tuple[Rate, Rate]
+    flaw: Flaw | None
+
+    @property
+    def ratio(self) -> Estimate:
+        return ratio(*self.rates)
+
+
 @dataclass(frozen=True, eq=False)
 class ThreeModels:
-    """`carriers` has each column's part in the logistic model's lead for the favoured group."""
+    """`constrained` is the strictest that is of any use, if that differs from `without`.
 
-    with_protected: Counts
-    without: Counts
-    constrained: Counts
-    groups: Pair | None
+    `carriers` has each column's part in the logistic model's lead of `against` over `group`.
+    """
+
+    pair: Compared
+    with_protected: OwnModel
+    without: OwnModel
+    constrained: OwnModel | None
     carriers: dict[str, float]
     operating_point: OperatingPoint
 
@@ -42,30 +69,52 @@ def rank_proxies(cohort: Cohort, rows: np.ndarray) -> list[Proxies]:
     return [each for each in found if each is not None]
 
 
-def compare_three_models(result: Tradeoff, progress: Progress = silent) -> ThreeModels:
-    """`result` is the frontier on the table as one population."""
-    cohort, split, counts = result.cohort, result.split, result.frontier.counts
+def compare_three_models(
+    result: Tradeoff, pair: Compared, progress: Progress = silent
+) -> ThreeModels | None:
+    """`result` is the frontier on the table as one population.
+
+    There is nothing to compare if its scored rows lack either group.
+    """
+    cohort, people, counts = result.cohort, result.frontier.people, result.frontier.counts
+    groups = next((each.groups for each in people.attributes if each.name == pair.attribute), ())
+    if not all(g in groups and people.members(pair.attribute, g).any() for g in pair[1:]):
+        return None
     progress(0.5, "Fitting a model that reads the protected columns")
     kinds = {column: cohort.kinds[column] for column in cohort.roles.protected}
-    groups, carriers = judge(counts[-1]).lead, {}
-    if groups is not None:
-        training = result.fits.final.training
-        coef, _ = fit_unconstrained(training)
-        people = result.frontier.people
-        masses = people.sampling.masses_of(len(people))
-        low, high = (
-            masses * people.members(groups.attribute, g) for g in (groups.group, groups.against)
-        )
-        coef = coef if people.favourable_is_positive else -coef
-        carriers = gap_by_column(training.encoder, training.X[split.scored], coef, high, low)
-    reading = _plain_counts(result, {**cohort.features, **kinds})
+    reading = _own_model(result, pair, _plain_counts(result, {**cohort.features, **kinds}))
+    without = _own_model(result, pair, counts[-1])
+    strictest = strictest_useful(counts.everyone, result.metrics.expected)
+    is_constrained = np.any(result.frontier.decisions(strictest) != result.frontier.decisions(-1))
     return ThreeModels(
-        reading, counts[-1], counts[0], groups, carriers, result.settings.operating_point
+        pair,
+        reading,
+        without,
+        _own_model(result, pair, counts[strictest]) if is_constrained else None,
+        _carriers(result, pair),
+        result.settings.operating_point,
     )
 
 
-def without_column(result: Tradeoff, column: str) -> Counts:
-    return _plain_counts(result, {c: k for c, k in result.cohort.features.items() if c != column})
+def without_column(result: Tradeoff, pair: Compared, column: str) -> OwnModel:
+    features = {c: kind for c, kind in result.cohort.features.items() if c != column}
+    return _own_model(result, pair, _plain_counts(result, features))
+
+
+def _own_model(result: Tradeoff, pair: Compared, counts: Counts) -> OwnModel:
+    part = next(each for each in counts.breakdowns if each.attribute == pair.attribute)
+    rate = part.tally.rate(Metric.FAVOURABLE_RATE)
+    rates = rate[part.groups.index(pair.group)], rate[part.groups.index(pair.against)]
+    return OwnModel(counts, rates, flaw_of(counts.everyone, result.metrics.expected[-1]))
+
+
+def _carriers(result: Tradeoff, pair: Compared) -> dict[str, float]:
+    training, people = result.fits.final.training, result.frontier.people
+    coef, _ = fit_unconstrained(training)
+    masses = people.sampling.masses_of(len(people))
+    low, high = (masses * people.members(pair.attribute, group) for group in pair[1:])
+    coef = coef if people.favourable_is_positive else -coef
+    return gap_by_column(training.encoder, training.X[result.split.scored], coef, high, low)
 
 
 def _plain_counts(result: Tradeoff, features: Mapping[str, Kind]) -> Counts:
