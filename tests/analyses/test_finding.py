@@ -124,6 +124,17 @@ def test_a_group_too_small_to_judge_is_named_and_marked():
     assert list(audit(decided(A=(200, 400), B=(90, 400))).summary()[1]["Finding"]) == ["", "FAILS"]
 
 
+def test_small_groups_that_fail_together_withdraw_the_pass():
+    many = {f"small_{at}": (7, 28) for at in range(12)}
+    found = audit(decided(A=(500, 1000), B=(490, 1000), **many)).finding
+    assert (found.cause, found.passes(beyond_chance=True)) == ("small_groups_behind", False)
+
+
+def test_people_with_no_group_who_are_far_behind_are_in_the_headline():
+    said = audit(decided(A=(200, 400), B=(200, 400), Unknown=(60, 600))).finding.sentence
+    assert "People with no “group” recorded are favoured far less" in said
+
+
 def test_stray_groups_do_not_excuse_a_gap_between_large_ones():
     strays = {f"stray_{at}": (1, 2) for at in range(12)}
     assert audit(decided(A=(76, 200), B=(100, 200), **strays)).finding.verdict == "fails"

@@ -80,6 +80,11 @@ def test_a_partial_month_can_raise_an_alert_but_is_no_baseline_alone():
     assert standing(result) == [("rate_changed", "2024-05")]
 
 
+def test_a_fall_in_thin_months_is_not_met_by_an_older_whole_one():
+    result = watch(log_of(*[(0.6, 0.6, 3000)] * 6, *[(0.3, 0.6, 60)] * 4))
+    assert (result.needs_attention, result.finding.verdict) == (True, "cannot_tell")
+
+
 def test_a_quiet_month_is_no_recovery_but_a_real_one_is():
     fallen = [*[(0.67, 0.67, 250)] * 6, *[(0.38, 0.67, 250)] * 5]
     result = watch(log_of(*fallen, (0.49, 0.67, 250)))

@@ -11,10 +11,12 @@ from enum import StrEnum, auto
 import numpy as np
 from scipy.special import ndtri
 
+from fairshift.arrays import Mask
+from fairshift.caching import cached_property
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
-from fairshift.metrics.exact import chi_square
-from fairshift.metrics.gaps import GroupRates
+from fairshift.metrics.exact import chi_square, differs
+from fairshift.metrics.gaps import LEAST_GROUP, GroupRates
 from fairshift.metrics.operating import has_collapsed, lacks_skill
 from fairshift.metrics.rates import ALPHA, ratio
 from fairshift.notices import InputError
@@ -38,6 +40,7 @@ class Cause(StrEnum):
     ONE_DECISION = auto()
     ONE_GROUP = auto()
     GROUP_UNKNOWN = auto()
+    SMALL_GROUPS_BEHIND = auto()
     USELESS_MODEL = auto()
     DOUBT = auto()
 
@@ -97,6 +100,7 @@ class Finding:
     about: str = ""  # the attribute that the cause lies in, or the doubt in words
     others: tuple[Pair, ...] = ()  # other judged groups under the target, or lower than the lead
     too_small: tuple[Pair, ...] = ()  # groups under the target that cannot be judged
+    unrecorded: tuple[str, ...] = ()  # attributes in which those with no group are far behind
     sentence: str = ""
 
     @property
@@ -206,12 +210,26 @@ class _Pairs:
         for low in np.flatnonzero(self.are_judged.any(axis=1)):
             yield tuple(float(key[low, best[low]]) for key in keys), self.pair(low, best[low])
 
+    @cached_property
+    def is_judged(self) -> Mask:
+        return self.are_judged.any(axis=0) | self.are_judged.any(axis=1)
+
+    @cached_property
+    def highest(self) -> np.integer:
+        return np.where(self.is_judged, self.part.favoured.rate.value, -1).argmax()
+
     def unjudged(self) -> Iterator[Pair]:
-        rates = self.part.favoured
-        is_judged = self.are_judged.any(axis=0) | self.are_judged.any(axis=1)
-        highest = np.where(is_judged, rates.rate.value, -1).argmax()
-        is_named = self.are_under[:, highest] & ~is_judged & (rates.rate.people >= _LEAST_NAMED)
-        return (self.pair(low, highest) for low in np.flatnonzero(is_named))
+        is_named = ~self.is_judged & (self.part.favoured.rate.people >= _LEAST_NAMED)
+        lows = np.flatnonzero(self.are_under[:, self.highest] & is_named)
+        return (self.pair(low, self.highest) for low in lows)
+
+    def fail_together(self, groups: Mask, target: float) -> bool:
+        """Whether these groups, taken as one, would fail against the highest."""
+        rate = self.part.favoured.rate
+        pool = rate[groups & (rate.people > 0)].mapped(lambda part: part.sum(keepdims=True))
+        is_under = (pool.over(rate[self.highest]) < target) & (pool.people >= LEAST_GROUP)
+        alpha = ALPHA / max(self.is_judged.sum(), 1)
+        return bool(differs(pool, rate[self.highest], alpha, is_under & self.is_judged.any())[0])
 
     def pair(self, low: np.integer, high: np.integer) -> Pair:
         rates, found = self.part.favoured, self.ratio[low, high]
@@ -230,11 +248,11 @@ class _Pairs:
         )
 
 
-def _among(groups: np.ndarray) -> np.ndarray:
+def _among(groups: Mask) -> Mask:
     return groups[:, None] & groups
 
 
-def _thin_pair(rates: GroupRates) -> np.ndarray:
+def _thin_pair(rates: GroupRates) -> Mask:
     """The two largest groups, if even they are too few for a ratio over the target to show much."""
     largest = rates.two_largest
     size = np.where(largest, rates.rate.evidence, np.inf).min().item()
@@ -248,10 +266,17 @@ def _conclude(counts: Counts, target: float, parts: list[_Pairs]) -> Finding:
     lead = pairs[0] if pairs else None
     others = tuple(each for each in pairs[1:] if each.ratio < max(target, pairs[0].ratio))
     small = tuple(pair for part in parts for pair in part.unjudged())
-    finding = Finding(Verdict.MEETS, target, lead, others=others, too_small=small)
+    behind = (p.part.attribute for p in parts if p.fail_together(~p.part.favoured.known, target))
+    finding = Finding(
+        Verdict.MEETS, target, lead, others=others, too_small=small, unrecorded=tuple(behind)
+    )
     if any(part.fail.any() for part in parts):
         return replace(finding, verdict=Verdict.FAILS)
     causes = [*_nothing_to_judge(counts)]
+    for each in parts:
+        small_groups = each.part.favoured.present & ~each.is_judged
+        if small_groups.sum() > 1 and each.fail_together(small_groups, target):
+            causes.append((Cause.SMALL_GROUPS_BEHIND, each.part.attribute))
     if lead and lead.ratio < target:
         causes.append((Cause.COULD_BE_CHANCE, lead.attribute))
     causes += [(Cause.TOO_FEW_PEOPLE, p.part.attribute) for p in parts if p.are_unsure.any()]

@@ -52,6 +52,9 @@ def judge_log(monitor: Monitor, target: float) -> LogFinding:
     if together and latest.finding.cause is not Cause.COULD_BE_CHANCE:
         is_under = together[0].finding.cause is Cause.COULD_BE_CHANCE
         found = together[0] if is_under or latest.finding.cause else latest
-    is_broken = any(each.latest.signal.is_breakage for each in monitor.standing)
-    doubt = "the log is broken" * is_broken or next(doubts(log.subject, log.decisions, target), "")
+    doubt = next(doubts(log.subject, log.decisions, target), "")
+    if any(each.latest.signal.is_breakage for each in monitor.standing):
+        doubt = "the log is broken"
+    elif any(c.latest.signal is Signal.RATE and c.start > whole[-1] for c in monitor.standing):
+        doubt = "the rates have moved since the last whole period"
     return replace(found, finding=found.finding.doubted(doubt))

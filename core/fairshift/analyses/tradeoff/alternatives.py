@@ -129,7 +129,11 @@ def find_alternatives(
     people, _, decided = validation_of(first)
     before = people.count(decided)
     tolerance = _default_tolerance(before.everyone) if brief.tolerance is None else brief.tolerance
-    tried = [pick for result in results for pick in picks(result, brief.goal, tolerance)]
+    tried = [
+        pick
+        for result in results
+        for pick in picks(result, brief.goal, tolerance, brief.is_required)
+    ]
     columns: list[str | None] = [None] * (not brief.may_infer_groups)
     columns += columns_to_drop(first.cohort, first.split.final)
     for at, column in enumerate(columns):
@@ -141,7 +145,7 @@ def find_alternatives(
             result = replace(whole, frontier=whole.frontier.unconstrained())
         else:
             result = plain_trees(first, fewer)
-        tried += picks(result, brief.goal, tolerance, column)
+        tried += picks(result, brief.goal, tolerance, brief.is_required, column)
     has_gap = before.estimate(NOTION_GAPS[settings.notion]).excludes_zero
     return Alternatives(
         brief,

@@ -89,7 +89,7 @@ def validation_of(result: Tradeoff) -> tuple[LabelsAndGroups, Sequence[Mask], Ma
 
 
 def picks(
-    result: Tradeoff, goal: Goal, tolerance: float, dropped: str | None = None
+    result: Tradeoff, goal: Goal, tolerance: float, must_meet: bool, dropped: str | None = None
 ) -> list[Alternative]:
     people, decisions, today = validation_of(result)
     counts, before, frontier = people.count_each(decisions), people.count(today), result.frontier
@@ -111,7 +111,8 @@ def picks(
     if goal.level is not None and not before.reaches(goal.metric, goal.level):
         choice = search(counts, usable, goal, Costs(), len(frontier.people), before.everyone)
         if choice and choice.reach is not Reach.OUT_OF_REACH:
-            aims[shown_to_meet(result, goal, choice.point, usable)].add(Aim.TARGET)
+            at = shown_to_meet(result, goal, choice.point, usable) if must_meet else choice.point
+            aims[at].add(Aim.TARGET)
     if not aims or Reads.TODAY not in result.settings.learner.reads:
         aims[len(decisions) - 1].add(Aim.PLAIN)
     gap, scored, found = NOTION_GAPS[result.settings.notion], frontier.people, []

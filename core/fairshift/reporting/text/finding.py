@@ -19,6 +19,8 @@ _CAUSES = {
     Cause.ONE_DECISION: "everyone who can be compared gets the same decision",
     Cause.ONE_GROUP: "there are not two groups to compare",
     Cause.GROUP_UNKNOWN: "most people have no {attribute} recorded",
+    Cause.SMALL_GROUPS_BEHIND: "the small groups of {attribute} cannot be judged alone, and "
+    "together they are under the target",
     Cause.USELESS_MODEL: "even rates say nothing of this model, as {about}",
     Cause.DOUBT: "{about}",
 }
@@ -102,7 +104,10 @@ def mentions(finding: Finding) -> Iterator[str]:
         "Lower still, though over the target": [e for e in finding.others if e not in under],
         "Under the target, but too few to judge": list(finding.too_small),
     }
-    return (f"{kind}: {_listed(pairs)}." for kind, pairs in kinds.items() if pairs)
+    yield from (f"{kind}: {_listed(pairs)}." for kind, pairs in kinds.items() if pairs)
+    if finding.unrecorded:
+        columns = listed(finding.unrecorded, joiner="or")
+        yield f"People with no {columns} recorded are favoured far less, and are not judged."
 
 
 def _listed(pairs: Iterable[Pair]) -> str:
