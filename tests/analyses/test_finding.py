@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 from fairshift import Study
+from fairshift.analyses.review.board import Review
 from fairshift.metrics.exact import differs
+from fairshift.metrics.finding import judge
 from fairshift.metrics.rates import Rate
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift_datasets.examples import COMPAS
@@ -210,6 +212,16 @@ def test_a_model_with_no_skill_is_never_called_fair():
     noise["hired"] = np.random.default_rng(1).permutation(noise["hired"])
     found = study(noise).tradeoff(rate=0.7).finding
     assert (found.cause, found.passes(beyond_chance=True)) == ("useless_model", False)
+
+
+def test_a_column_that_fails_cannot_meet_by_being_recounted_on_fewer_rows():
+    people = applicants(6000)
+    scored = study(people).tradeoff().analysis.split.scored
+    is_offered = (people.index % 2 == 0) & (people.index.isin(scored) | (people.sex == "male"))
+    result = study(people.assign(offer=np.where(is_offered, "yes", "no"))).audit(prediction="offer")
+    pinned = result.pinned(Review(), "offers").lead
+    assert (result.finding.verdict, judge(pinned.counts()).verdict) == ("fails", "meets")
+    assert pinned.finding(0.8).verdict == "cannot_tell"
 
 
 def test_compas_leads_with_its_largest_group():

@@ -96,7 +96,10 @@ class AuditResult(ReviewedResult):
         return review
 
     def pinned(self, review: Review, name: str, *, alone: bool = False) -> Review:
-        audit, notes = self.analysis, (*self._notes, *[DOUBT + self._doubt] * bool(self._doubt))
+        audit, doubt = self.analysis, self._doubt
+        if not (alone or audit.subject.model or self.finding.passes()):  # it is recounted on fewer
+            doubt = doubt or "on all of its rows it does not meet the target"
+        notes = (*self._notes, *[DOUBT + doubt] * bool(doubt))
         review = self._jobs.pinned_audit(review, name, audit, self._settings, notes, alone=alone)
         sha256 = self._jobs.files.table.sha256
         return reduce(

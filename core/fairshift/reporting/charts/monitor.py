@@ -202,7 +202,10 @@ def _over_time(
         "Period (▲ has an alert)" if alerted else "Period",
         [-0.3, len(names) - 0.7],
         tickvals=ticks,
-        ticktext=[style.plain(names[at], 12) for at in ticks],
+        ticktext=[
+            style.plain(names[at], 12) + "<br>partial" * monitor.periods[at].is_partial
+            for at in ticks
+        ],
     )
     marks = style.dots(
         alerted, [up[0] + np.ptp(up) / 30] * len(alerted), style.RED, 9, "triangle-up"

@@ -1,7 +1,7 @@
 """A finding in words: the verdict, the two figures that it rests on, and how sure it is."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fairshift.metrics.counts import Counts
@@ -13,6 +13,7 @@ from fairshift.reporting.text.formats import in_100, quoted_group
 from fairshift.tables.labels import Outcome
 
 _RARE = 0.25  # with fewer unfavourable decisions than this, a ratio of the others hides the gap
+_MOST_NAMED = 6
 _CAUSES = {
     Cause.COULD_BE_CHANCE: "the ratio is under {target:g}, but that could be chance",
     Cause.TOO_FEW_PEOPLE: "there are too few people to show a ratio of {target:g} or more",
@@ -104,21 +105,29 @@ def mentions(finding: Finding) -> Iterator[str]:
         "Lower still, though over the target": [e for e in finding.others if e not in under],
         "Under the target, but too few to judge": list(finding.too_small),
     }
-    yield from (f"{kind}: {_listed(pairs)}." for kind, pairs in kinds.items() if pairs)
+    yield from (f"{kind}: {_listed(pairs, finding)}." for kind, pairs in kinds.items() if pairs)
     if finding.unrecorded:
         columns = listed(finding.unrecorded, joiner="or")
         yield f"People with no {columns} recorded are favoured far less, and are not judged."
 
 
-def _listed(pairs: Iterable[Pair]) -> str:
-    return listed(formats.group_name(each.attribute, each.group) for each in pairs)
+def _listed(pairs: Sequence[Pair], finding: Finding) -> str:
+    shown = [f"{names(each)[0]}{_against(each, finding)}" for each in pairs[:_MOST_NAMED]]
+    return ", ".join(shown) + " and more" * (len(pairs) > _MOST_NAMED)
+
+
+def _against(pair: Pair, finding: Finding) -> str:
+    """A group is taken to be compared as the leading one is, unless we say otherwise."""
+    is_other = pair.attribute == finding.attribute and pair.against != finding.against
+    return f" against {names(pair)[1]}" * is_other
 
 
 def marks(finding: Finding) -> dict[tuple[str, str | None], str]:
     """For a table of groups: what is said of each that is under the target."""
     judged = [each for each in (finding.lead, *finding.others) if each]
     return {(each.attribute, each.group): "under, too few" for each in finding.too_small} | {
-        (each.attribute, each.group): "FAILS" if each.fails else "under, may be chance"
+        (each.attribute, each.group): ("FAILS" if each.fails else "under, may be chance")
+        + _against(each, finding)
         for each in judged
         if each.ratio < finding.target
     }
