@@ -14,6 +14,7 @@ from fairshift.models.model_path import Reads
 from fairshift.notices import quoted
 from fairshift.options import ModelKind
 from fairshift.tables.guessing import guess_audited
+from fairshift.tables.left_out import left_out
 from fairshift.tables.role_parts import AuditedColumn, Today
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table
@@ -74,7 +75,9 @@ class Choices:
 
     def take_roles(self, roles: Roles) -> None:
         before = self.settings.roles
-        self.assign(**vars(roles))
+        freed = {*roles.features(self.table)} - {*before.features(self.table), *before.ignore}
+        kept_out = left_out(self.table, sorted(freed))
+        self.assign(**vars(roles) | {"ignore": (*roles.ignore, *kept_out)})
         unmerged = dict.fromkeys(m.column for m in before.merges if m.column not in roles.protected)
         self.remarks = tuple(f"The merges in {quoted(column)} are undone." for column in unmerged)
 

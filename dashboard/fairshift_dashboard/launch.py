@@ -8,6 +8,7 @@ import typer
 
 from fairshift.cli import commands
 from fairshift.cli.flags import ReadFlags, flag, with_shared_flags
+from fairshift.cli.parsing import OnceEach
 from fairshift.notices import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -57,7 +58,7 @@ def open_dashboard(
     app.serve(address, port, open_browser=not no_browser)
 
 
-@application.command("lessons")
+@application.command("lessons", cls=OnceEach)
 def lessons(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write them.")],
 ) -> None:
@@ -68,9 +69,9 @@ def lessons(
     typer.echo(f"Wrote the lessons. Open {out / 'index.html'} in a browser.")
 
 
-application.command("open")(with_shared_flags(open_dashboard))
+application.command("open", cls=OnceEach)(with_shared_flags(open_dashboard))
 for command in commands.COMMANDS:
-    application.command()(with_shared_flags(command))
+    application.command(cls=OnceEach)(with_shared_flags(command))
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -15,7 +15,7 @@ from fairshift.options import ReadOptions
 from fairshift.reporting.text.overview import carried_roles
 from fairshift.storage.study_file import SavedStudy
 from fairshift.tables.cells import read_cells
-from fairshift.tables.evidence import identifiers
+from fairshift.tables.left_out import left_out
 from fairshift.tables.role_parts import Where
 from fairshift.tables.roles import Roles
 from fairshift_dashboard.choices import Choices
@@ -146,7 +146,7 @@ class Visit(Choices):
         own, table = self.own, upload.table
         is_unanswered = self.is_asking and not (self.settings.roles.label or self.standing_audited)
         if own is not self or is_unanswered or set(self.table.columns) != set(table.columns):
-            roles = Roles(ignore=identifiers(table))
+            roles = Roles(ignore=tuple(left_out(table)))
             self.become(Visit(upload, Settings(roles), upload=upload, is_asking=True))
             return
         before = self.settings.roles

@@ -44,6 +44,7 @@ class Cohort:
     """`frame` has every column; `features` names those that a model may read, with their kinds.
 
     It `is_sample` if it was drawn from a table of counts that is too large to write out.
+    Rows with one value of `kept_together` seem to be one person's, and share a fold.
     """
 
     roles: Roles
@@ -59,6 +60,7 @@ class Cohort:
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     is_sample: bool = False
     today: TodaysProcess | None = None
+    kept_together: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -69,7 +71,7 @@ class Cohort:
 
     @cached_property
     def person_ids(self) -> Ints:
-        ids = self.people.sampling.person_ids
+        ids = self.people.sampling.person_ids if self.kept_together is None else self.kept_together
         return np.arange(len(self)) if ids is None else ids
 
     def take(self, rows: Ints) -> "Cohort":
@@ -78,6 +80,7 @@ class Cohort:
             frame=self.frame.iloc[rows],
             people=self.people.take(rows),
             origin=self.origin[rows],
+            kept_together=None if self.kept_together is None else self.kept_together[rows],
             native=None if self.native is None else self.native.iloc[rows],
         )
 
@@ -136,6 +139,7 @@ class Cohort:
                 "No column is left to learn from: each is the label, protected or ignored. "
                 "Ignore fewer columns.",
                 "ignore",
+                "use",
             )
         encoder = Encoder.fit(self.frame[list(kinds)].iloc[rows], kinds).reading_by(self.readings)
         return Training(

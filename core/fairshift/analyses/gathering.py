@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairshift.analyses.cohort import Cohort, Origin
+from fairshift.analyses.same_person import with_copies_together, with_repeated_id
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.today import TodaysProcess
 from fairshift.arrays import Floats, Ints
@@ -25,6 +26,7 @@ from fairshift.tables.labels import (
     matching_value,
     read_labels,
 )
+from fairshift.tables.left_out import left_out_notices
 from fairshift.tables.protected import read_attributes
 from fairshift.tables.roles import Roles
 from fairshift.tables.spelling import matching_name
@@ -72,7 +74,7 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
     )
     ages = birth_columns(sources.table, roles)
     attributes, on_groups = read_attributes(table, given, sampling.counts, ages)
-    return Cohort(
+    cohort = Cohort(
         roles,
         table.frame,
         roles.kinds(table, roles.features(table)),
@@ -85,6 +87,7 @@ def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohor
         table.readings,
         roles.kinds(table, table.columns),
     )
+    return with_repeated_id(cohort)
 
 
 def _placed(call: Call, table: Table, roles: Roles, outcome: Outcome) -> Call:
@@ -101,7 +104,9 @@ def _placed(call: Call, table: Table, roles: Roles, outcome: Outcome) -> Call:
 
 
 def gather_to_fit(sources: Sources, settings: Settings) -> Cohort:
-    cohort = gather(sources, settings.roles).expanded(settings.seed)
+    cohort = with_copies_together(gather(sources, settings.roles)).expanded(settings.seed)
+    ignored = (column for column, role in cohort.roles.by_column.items() if role == "ignored")
+    cohort = replace(cohort, notices=(*cohort.notices, *left_out_notices(sources.table, ignored)))
     if (today := cohort.roles.today) is None:
         return cohort
     name = quoted(today.column)

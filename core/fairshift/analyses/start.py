@@ -16,14 +16,13 @@ from fairshift.notices import InputError, quoted
 from fairshift.tables.amounts import likely_count
 from fairshift.tables.columns import Kind
 from fairshift.tables.evidence import (
-    identifiers,
     likely_decisions,
     likely_outcome,
     likely_period,
     likely_protected,
-    sensitive_columns,
     spread_attributes,
 )
+from fairshift.tables.left_out import left_out
 from fairshift.tables.role_parts import OneHot
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table
@@ -91,7 +90,7 @@ class Answers:
             spread=spread,
             period=likely_period(table),
             may_count=likely_count(table, table.columns),
-            unlearnt=tuple(dict.fromkeys((*identifiers(table), *sensitive_columns(table)))),
+            unlearnt=tuple(left_out(table)),
         )
 
     def asking(self, question: Question | None) -> "Answers":

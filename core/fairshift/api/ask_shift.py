@@ -66,6 +66,11 @@ class AskShift(Questions):
             operating_point=checking.operating_point(threshold, rate, places, cost_fp, cost_fn),
         )
         settings = self._with_today(
-            settings, today, today_threshold, today_rate, low_is_positive, favoured
+            self._with_own_columns(settings),
+            today,
+            today_threshold,
+            today_rate,
+            low_is_positive,
+            favoured,
         )
         return ShiftResult(self._with_new(new), settings)

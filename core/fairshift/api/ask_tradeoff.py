@@ -13,6 +13,7 @@ from fairshift.api.tradeoff import TradeoffResult
 from fairshift.models.search import goal_for
 from fairshift.notices import InputError
 from fairshift.options import Notion
+from fairshift.reporting.text.operating import opening_notices
 
 
 class AskTradeoff(Questions):
@@ -53,7 +54,8 @@ class AskTradeoff(Questions):
         Parameters
         ----------
         threshold : float, optional
-            The least score that is positive. With no rate, places or costs it is 0.5.
+            The least score that is positive. With no rate, places or costs it is 0.5, unless that
+            would give nearly everyone one decision. The labels' rate is then held.
         rate : float or "labels", optional
             The share of people to favour, or the share whose label is favourable.
         places : int, optional
@@ -118,7 +120,12 @@ class AskTradeoff(Questions):
             operating_point=checking.operating_point(threshold, rate, places, cost_fp, cost_fn),
         )
         settings = self._with_today(
-            settings, today, today_threshold, today_rate, low_is_positive, favoured
+            self._with_own_columns(settings),
+            today,
+            today_threshold,
+            today_rate,
+            low_is_positive,
+            favoured,
         )
         if sum(each is not None for each in (c, point, min_impact_ratio)) > 1:
             raise InputError("Choose one setting, in one way.", "c", "point", "min_impact_ratio")
@@ -137,7 +144,10 @@ class AskTradeoff(Questions):
                 raise InputError(
                     "That setting belongs to the search for alternatives.", "alternatives"
                 )
-            return TradeoffResult(jobs, jobs.tradeoff(settings), point, goal)
+            analysis = jobs.tradeoff(jobs.opening(settings))
+            points = settings.operating_point, analysis.settings.operating_point
+            opening = opening_notices(*points, analysis.frontier.cutoff)
+            return TradeoffResult(jobs, analysis, point, goal, opening=opening)
         if (c, point) != (None, None):
             raise InputError("The search for alternatives chooses the setting.", "c", "point")
         brief = Brief(

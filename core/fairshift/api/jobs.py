@@ -19,7 +19,7 @@ from fairshift.analyses.monitor.analysis import Monitor, analyse_log
 from fairshift.analyses.monitor.log import LogSources, Monitoring, read_log
 from fairshift.analyses.overview import Overview, analyse_overview
 from fairshift.analyses.review.board import Review, refit_differs
-from fairshift.analyses.review.pinning import of_column, of_model
+from fairshift.analyses.review.pinning import Candidate, of_column, of_model
 from fairshift.analyses.review.pins import FileMark, Files, PinRecord
 from fairshift.analyses.settings import AdaptationSettings, Settings, Sources
 from fairshift.analyses.shift.adaptation import DomainAdaptation
@@ -38,6 +38,7 @@ from fairshift.models.model_path import Reads
 from fairshift.models.search import Goal
 from fairshift.notices import Progress
 from fairshift.options import ModelKind
+from fairshift.tables.left_out import left_out
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import Roles
 from fairshift.tables.table import Table
@@ -133,7 +134,7 @@ class Jobs:
         return self._kept("without", key, lambda _: without_column(result, pair, column))
 
     def pinned_model(self, review: Review, name: str, result: Tradeoff, index: int) -> Review:
-        return review.with_pin(name, of_model(result, index), self.files, self.tradeoff)
+        return review.with_pin(name, self._of_model(result, index), self.files, self.tradeoff)
 
     def pinned_audit(
         self,
@@ -148,7 +149,7 @@ class Jobs:
         """Where a model can be fitted, a column is counted on its scored rows, beside it."""
         subject, baseline = audit.subject, None
         if subject.model:
-            candidate = of_model(*subject.model)
+            candidate = self._of_model(*subject.model)
         elif alone or not (subject.has_labels and subject.cohort.features):
             candidate = of_column(audit, settings, None)
         else:
@@ -160,6 +161,12 @@ class Jobs:
 
     def refit_differs(self, record: PinRecord) -> bool:
         return refit_differs(record, self.sources, self.tradeoff)
+
+    def _of_model(self, result: Tradeoff, index: int) -> Candidate:
+        """With what the command that repeats it must ask to use."""
+        use = tuple(left_out(self.sources.table, result.cohort.features))
+        settings = replace(result.settings, roles=replace(result.settings.roles, use=use))
+        return replace(of_model(result, index), settings=settings)
 
     def _as_one_population(self, settings: Settings) -> Tradeoff:
         roles, where = settings.roles, settings.roles.new_where

@@ -7,6 +7,7 @@ from fairshift.api import checking
 from fairshift.api.checking import TableLike, Values
 from fairshift.api.jobs import Jobs
 from fairshift.api.own_columns import todays_process
+from fairshift.models.estimators import columns_picked
 from fairshift.tables.roles import Roles
 
 
@@ -15,6 +16,13 @@ class Questions:
 
     jobs: Jobs
     _base: Settings
+    _left_out: tuple[str, ...] = ()  # ignored by default, and not at the user's word
+
+    def _with_own_columns(self, settings: Settings) -> Settings:
+        """A pipeline that picks its columns keeps them."""
+        kept = columns_picked(settings.model, self._left_out)
+        ignore = tuple(column for column in settings.roles.ignore if column not in kept)
+        return replace(settings, roles=replace(settings.roles, ignore=ignore))
 
     def _with_today(
         self,

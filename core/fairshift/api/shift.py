@@ -12,6 +12,7 @@ from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.charts.shift import gains_chart, moved_chart
 from fairshift.reporting.text import records
 from fairshift.reporting.text import shift as shift_words
+from fairshift.reporting.text.operating import opening_notices
 from fairshift.reporting.text.records import Record
 from fairshift.reporting.text.sections import shift_section
 
@@ -31,7 +32,10 @@ class ShiftResult(ReviewedResult):
     """
 
     def __init__(self, jobs: Jobs, settings: Settings) -> None:
-        self._jobs, self._settings, self.analysis = jobs, settings, jobs.shift(settings)
+        self._jobs, self._settings = jobs, jobs.opening(settings)
+        self.analysis = jobs.shift(self._settings)
+        points = settings.operating_point, self._settings.operating_point
+        self._opening = opening_notices(*points, self.analysis.cutoff)
         self.recommended = self.analysis.recommended.value
 
     @property
@@ -52,7 +56,7 @@ class ShiftResult(ReviewedResult):
 
     @property
     def notices(self) -> list[Notice]:
-        return list(self.analysis.notices)
+        return [*self.analysis.notices, *self._opening]
 
     def record(self, spell: Spelling) -> Record:
         common = records.result_record(self.analysis.rows, self.notices, spell)

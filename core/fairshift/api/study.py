@@ -15,7 +15,9 @@ from fairshift.api.ask_tradeoff import AskTradeoff
 from fairshift.api.checking import TableLike, Value, Values
 from fairshift.api.jobs import Jobs
 from fairshift.api.memory import RecentResults
+from fairshift.notices import InputError, quoted
 from fairshift.tables.joining import might_join
+from fairshift.tables.left_out import left_out
 from fairshift.tables.roles import Roles
 from fairshift.tables.spelling import matching_name
 from fairshift.tables.table import Table
@@ -24,7 +26,8 @@ from fairshift.tables.table import Table
 class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
     """A table of people, and what its columns are for. Its methods answer questions about it.
 
-    Every column with no other role is a feature. Values are given as they stand in the table.
+    Every column with no other role is a feature, but for identifiers, names and columns that name
+    a protected trait. Values are given as they stand in the table.
     Bad input raises `ValueError`, whose message names the column and the remedy.
 
     Parameters
@@ -46,6 +49,8 @@ class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
         Where to cut numeric protected columns, such as ``{"age": [25, 60]}``.
     ignore : str or list of str, optional
         Columns not to learn from.
+    use : str or list of str, optional
+        Columns to learn from, though they would be left out by default.
     categorical : str or list of str, optional
         Columns whose numbers are only codes.
     where : dict, optional
@@ -101,6 +106,7 @@ class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
         intersect: bool = False,
         bands: Mapping[str, Values] | None = None,
         ignore: str | Iterable[str] | None = None,
+        use: str | Iterable[str] | None = None,
         categorical: str | Iterable[str] | None = None,
         where: Mapping[str, Values] | None = None,
         merge: Mapping[str, Mapping[Value, str]] | None = None,
@@ -148,7 +154,16 @@ class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
         own, mark = checking.opened(table, options, "table")
         scored, test_mark = (None, None) if test is None else checking.opened(test, options, "test")
         self.jobs = Jobs(Sources(own, scored), Files(mark, test=test_mark), RecentResults())
-        self._base = replace(base, roles=_spelt(roles, own))
+        roles = _spelt(roles, own)
+        features, asked = roles.features(own), [own.find(each) for each in checking.texts(use)]
+        if taken := [column for column in asked if column not in features]:
+            raise InputError(
+                f"No model can learn from {quoted(taken[0])}, whose role is already "
+                f"“{roles.by_column[taken[0]]}”. Give it one role.",
+                "use",
+            )
+        self._left_out = tuple(left_out(own, (c for c in features if c not in asked)))
+        self._base = replace(base, roles=replace(roles, ignore=(*roles.ignore, *self._left_out)))
 
     @classmethod
     def resume(cls, jobs: Jobs, roles: Roles, seed: int) -> Self:

@@ -1,5 +1,6 @@
 """The result of a trade-off."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -57,7 +58,9 @@ class TradeoffResult(ReviewedResult):
         point: int | None = None,
         goal: Goal | None = None,
         alternatives: Alternatives | None = None,
+        opening: Sequence[Notice] = (),
     ) -> None:
+        self._opening = opening
         self._jobs, self.analysis, self.alternatives = jobs, analysis, alternatives
         self.found = self.search(goal) if goal else None
         self.chosen = self.setting_found(self.found) if self.found else None
@@ -109,13 +112,14 @@ class TradeoffResult(ReviewedResult):
     @property
     def notices(self) -> list[Notice]:
         if self.chosen:
-            return self.chosen.notices
+            return [*self.chosen.notices, *self._opening]
         cautions = words.cautions_naming_point(self.analysis.metrics, 0)
         return [
             *([search_notice(self.found)] if self.found else []),
             *([alternatives_notice(self.alternatives)] if self.alternatives else []),
             *cautions,
             *self.analysis.notices,
+            *self._opening,
         ]
 
     def at(

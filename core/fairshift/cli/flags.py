@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from fairshift.cli.parsing import (
     Repeated,
+    each_once,
     parse_bands,
     parse_call,
     parse_conditions,
@@ -67,6 +68,7 @@ class RoleFlags:
     intersect: Annotated[bool, Option("--intersect", help="Also compare their crossing.")] = False
     bands: Annotated[Repeated, flag("COL=25,60", "Where to cut a numeric attribute.")] = None
     ignore: Annotated[Repeated, flag("COL", "A column not to learn from. Repeatable.")] = None
+    use: Annotated[Repeated, flag("COL", "Learn from a column that is left out by default.")] = None
     categorical: Annotated[Repeated, flag("COL", "A column whose numbers are codes.")] = None
     where: Annotated[Repeated, flag("COL=VALUE", "Keep only these rows. Repeatable.")] = None
     merge: Annotated[Repeated, flag("COL=VALUE=GROUP", "Count a value in a group. Repeatable.")] = (
@@ -93,8 +95,8 @@ class RoleFlags:
     @property
     def keywords(self) -> dict[str, Any]:
         parsed = {
-            "call": dict(map(parse_call, self.call or ())),
-            "bands": dict(map(parse_bands, self.bands or ())),
+            "call": each_once(map(parse_call, self.call or ()), "--call"),
+            "bands": each_once(map(parse_bands, self.bands or ()), "--bands"),
             "where": parse_conditions(self.where, "--where"),
             "merge": parse_merges(self.merge),
             "reference": parse_one_each(self.reference, "--reference"),

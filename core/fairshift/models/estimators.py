@@ -1,12 +1,14 @@
 """A user's own scikit-learn classifier or pipeline, as the model of the label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
 from fairshift.arrays import Floats, Mask, Matrix
@@ -42,6 +44,22 @@ def reads_columns(model: object) -> bool:
     """A pipeline prepares the table's own columns. A bare classifier gets them encoded."""
     inner = getattr(model, "estimator", None)
     return isinstance(model, Pipeline) or (inner is not None and reads_columns(inner))
+
+
+def columns_picked(model: object, columns: Sequence[str]) -> Sequence[str]:
+    """Those of `columns` that a pipeline asks for by name, or might by position or in its code."""
+    if not (isinstance(model, BaseEstimator) and reads_columns(model)):
+        return []
+    steps = [each for each in model.get_params().values() if hasattr(each, "transform")]
+    if any(isinstance(s, FunctionTransformer) or not _is_sklearns(s) for s in steps):
+        return columns
+    picks = [t[2] for s in steps if isinstance(s, ColumnTransformer) for t in s.transformers]
+    named = [each for pick in picks if not callable(pick) for each in np.ravel([pick]).tolist()]
+    return [c for c in columns if c in named or not all(isinstance(n, str) for n in named)]
+
+
+def _is_sklearns(step: object) -> bool:
+    return type(step).__module__.startswith("sklearn.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,11 @@
 """Weights and groups reach the classifier inside a pipeline or a search."""
 
+import warnings
+
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import BaseEstimator
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.pipeline import Pipeline
 
 from fairshift.arrays import Floats, GroupColumns, MatrixLike
@@ -35,8 +38,13 @@ def fit_weighted(
             "old rows' sensitive features too, or leave them out."
         )
     given, step = {"sample_weight": weights, "sensitive_features": groups}, _last_step(estimator)
+    keywords = {step + name: value for name, value in given.items() if value is not None}
+    if step and weights is not None and isinstance(estimator, CalibratedClassifierCV):
+        keywords["sample_weight"] = weights  # for the calibration, which would go unweighted
     try:
-        return estimator.fit(X, y, **{step + k: v for k, v in given.items() if v is not None})
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Since Pipeline does not appear to accept")
+            return estimator.fit(X, y, **keywords)
     except TypeError as error:
         if any(name in str(error) for name in given):
             raise InputError(f"The estimator cannot be adapted: {error}.") from None

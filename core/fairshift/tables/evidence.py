@@ -6,9 +6,9 @@ from fairshift.limits import MAX_GROUPS
 from fairshift.tables.columns import Kind
 from fairshift.tables.derived import one_hot_runs
 from fairshift.tables.guessing import guess_favoured
+from fairshift.tables.left_out import RACE, RACES, SEX
 from fairshift.tables.role_parts import OneHot
 from fairshift.tables.spelling import matching_name, name_key, name_words
-from fairshift.tables.suspects import is_identifier
 from fairshift.tables.table import Table
 
 _OUTCOME_NAMES = (
@@ -31,9 +31,6 @@ _DECISION_NAMES = (
 )
 _SCORE_NAMES = frozenset({"riskscore", "modelscore"})
 _EARLIER = frozenset({"previous", "previously", "prior", "past", "ever", "before", "last"})
-_SEX, _RACE = {"sex", "gender"}, {"race", "ethnicity", "ethnic"}
-_RACES = frozenset({"black", "white", "asian", "hispanic", "latino"})
-_SENSITIVE = _SEX | _RACE | _RACES | {"male", "female", "religion", "disability", "nationality"}
 _MOST_OUTCOMES = 10
 
 
@@ -67,7 +64,7 @@ def spread_attributes(table: Table) -> dict[str, OneHot]:
     """Attributes that are spread over 0/1 columns, by a name that no column has."""
     found: dict[str, OneHot] = {}
     for run in one_hot_runs(table):
-        is_race = len({word for column in run for word in name_words(column)} & _RACES) > 1
+        is_race = len({word for column in run for word in name_words(column)} & RACES) > 1
         is_free = is_race and "race" not in found and not matching_name("race", table.columns)
         name = "race" if is_free else f"{run[0]} to {run[-1]}"
         found[name] = OneHot(name, run)
@@ -76,22 +73,13 @@ def spread_attributes(table: Table) -> dict[str, OneHot]:
 
 def likely_protected(table: Table, spread: Iterable[str]) -> tuple[str, ...]:
     """One column for sex and one for race or, with neither, a column called group or age."""
-    named = (c for c in table.columns if name_words(c) & (_SEX | _RACE))
+    named = (c for c in table.columns if name_words(c) & (SEX | RACE))
     grouping = [c for c in named if 1 < table.frame[c].nunique() <= MAX_GROUPS]
     # Words read better than their codes, where a table has both.
     names = [*sorted(grouping, key=lambda c: table.kinds[c] is Kind.NUMBER), *spread]
-    first = (next((c for c in names if name_words(c) & words), None) for words in (_SEX, _RACE))
+    first = (next((c for c in names if name_words(c) & words), None) for words in (SEX, RACE))
     others = (matching_name(name, table.columns) for name in ("group", "age"))
     return tuple(dict.fromkeys(filter(None, first))) or tuple(filter(None, others))[:1]
-
-
-def identifiers(table: Table) -> tuple[str, ...]:
-    return tuple(c for c in table.columns if is_identifier(table.frame[c], table.kinds[c]))
-
-
-def sensitive_columns(table: Table) -> tuple[str, ...]:
-    """Those that a model should not learn from, even if their groups are not compared."""
-    return tuple(column for column in table.columns if name_words(column) & _SENSITIVE)
 
 
 def _with_few_values(table: Table, words: set[str]) -> list[str]:

@@ -13,26 +13,46 @@ from fairshift.tables.table import as_numbers
 GIVES_AWAY = 0.98  # the AUC at which one column alone all but settles the answer
 _FAR_OUT = 300
 _LEAST_ROWS = 20
+_MANY_IDS = 99
 _ENOUGH_ROWS = 20_000
 _NAMED_AS_SCORE = re.compile(
     r"^(score|pred|ypred|proba?|pd)$|predict(ed|ion)|probability|(model|risk|decile|today|oof)score"
 )
 _NAMED_AS_ID = re.compile(r"(^|[\W_])(?i:id|uuid|key)($|[\W_])|[a-z](Id|ID)$")
+_NAMED_AS_NUMBER = re.compile(r"(?i)(no|nr|num|number|ref|reference|serial|index|#)\.?$")
+_NAMED_AS_HOLDER = re.compile(
+    r"(person|applicant|application|customer|client|patient|employee|student|member|user|"
+    r"candidate|account|case|loan|record|subject|respondent)(id|no|nr|num|number|ref)?"
+)
+
+
+def is_named_as_id(column: str) -> bool:
+    return bool(_NAMED_AS_ID.search(column) or _NAMED_AS_HOLDER.fullmatch(name_key(column)))
 
 
 def is_identifier(values: pd.Series, kind: Kind) -> bool:
-    known = values.dropna()
+    """Being sorted is no evidence alone, since a file may be sorted by an amount."""
+    known, name = values.dropna(), str(values.name)
     if len(known) < _LEAST_ROWS or kind in (Kind.TEXT, Kind.DATE):
         return False
+    if kind is Kind.NUMBER and (known % 1 != 0).any():
+        return False
     distinct = known.nunique()
-    if _NAMED_AS_ID.search(str(values.name)) and distinct > max(_LEAST_ROWS, len(known) / 20):
+    is_named = _NAMED_AS_ID.search(name) or (is_named_as_id(name) and not _is_bare(name, kind))
+    if is_named and distinct > max(_LEAST_ROWS, min(len(known) / 20, _MANY_IDS)):
         return True
     if distinct < 0.95 * len(known):
         return False
-    if kind is Kind.CATEGORY:
+    if kind is Kind.CATEGORY or known.max() - known.min() < 2 * len(known):
         return True
-    counts_up = known.is_monotonic_increasing or known.max() - known.min() < 2 * len(known)
-    return bool((known % 1 == 0).all() and counts_up)
+    is_even = known.sort_values().diff().value_counts().max() > 0.9 * len(known)
+    is_sorted = known.is_monotonic_increasing or known.is_monotonic_decreasing
+    return bool(is_even or (is_sorted and _NAMED_AS_NUMBER.search(name)))
+
+
+def _is_bare(name: str, kind: Kind) -> bool:
+    """A number called only “loan” or “account” may be an amount."""
+    return kind is Kind.NUMBER and name_key(name) in ("loan", "account")
 
 
 def is_named_as_score(column: str, kind: Kind) -> bool:

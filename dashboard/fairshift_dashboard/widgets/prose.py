@@ -18,6 +18,7 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "positive": "“Positive value” on the Data page",
     "protected": "“Protected attributes” on the Data page",
     "ignore": "“Columns to ignore” on the Data page",
+    "use": "“Columns to ignore” on the Data page",
     "bands": "the bands on the Data page",
     "where": "“Filter and split” on the Data page",
     "merge": "“Groups” on the Data page",

@@ -1,7 +1,7 @@
 """The operating point, in words."""
 
 from fairshift.metrics.operating import Cutoff, Holds, OperatingPoint
-from fairshift.notices import counted, quoted
+from fairshift.notices import Notice, counted, quoted
 from fairshift.tables.role_parts import Today
 
 THRESHOLD_MEANING = "A score at or above the threshold is a positive decision."
@@ -51,8 +51,13 @@ def step_label(holds: Holds, value: float, applicants: int, sign: int = 1) -> st
 
 
 def rate_held(cutoff: Cutoff) -> str:
-    """Why a page opened at the labels' rate."""
+    """Why we chose the labels' rate."""
     return (
         f"{cutoff.value:.0%} of people are favoured, as in the labels: at a threshold of 0.5 a "
         "model would give nearly everyone one decision."
     )
+
+
+def opening_notices(asked: OperatingPoint, used: OperatingPoint, cutoff: Cutoff) -> list[Notice]:
+    is_chosen = used.rate == "labels" and not asked.is_stated
+    return [Notice("rate_held", rate_held(cutoff), settings=("threshold", "rate"))] * is_chosen

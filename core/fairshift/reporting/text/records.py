@@ -109,6 +109,8 @@ def shift_record(shift: Shift) -> Record:
             for method, each in shift.results.items()
         ],
         "recommended": shift.recommended,
+        "is_borne_out": shift.is_borne_out,
+        "base_rates": shift.base_rates,
         "group_mix": [asdict(each) for each in shift.mix],
         "outcomes_changed": shift.outcomes is not None,
     } | (

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import replace
 
 from fairshift.analyses.review.pins import PinRecord
+from fairshift.metrics.operating import DEFAULT_THRESHOLD
 from fairshift.options import ModelKind
 from fairshift.reporting.text.keywords import (
     Keywords,
@@ -49,6 +50,8 @@ def _keywords(record: PinRecord) -> tuple[Keywords, Keywords]:
     if record.point is None:
         return reading | role_keywords(roles), audit_keywords(roles, settings.operating_point)
     where, question = roles.new_where, tradeoff_keywords(replace(settings, exact_c=None))
+    if not (settings.operating_point.is_stated or roles.today):
+        question["threshold"] = DEFAULT_THRESHOLD  # left unsaid, it would be chosen afresh
     ignore = tuple(
         dict.fromkeys([*roles.ignore, *([roles.audited.column] if roles.audited else [])])
     )

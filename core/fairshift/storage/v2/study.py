@@ -52,6 +52,7 @@ class Roles(v1.Roles):
     age_on: str | None = None
     today: Today | None = None
     calls: tuple[Call, ...] = ()
+    use: tuple[str, ...] = ()
 
 
 class Settings(v1.Settings):

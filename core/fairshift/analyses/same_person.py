@@ -1,0 +1,80 @@
+"""Rows that plainly belong to one person, though nobody said so.
+
+Split across folds, they would let a model be scored on people that it has learnt by heart.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fairshift.analyses.cohort import Cohort, Origin
+from fairshift.arrays import Ints
+from fairshift.notices import Notice, counted, quoted
+from fairshift.tables.left_out import names_people
+from fairshift.tables.suspects import is_named_as_id
+
+_LEAST_PEOPLE = 50
+_MOST_OF_ROWS = 0.01  # a value on more rows is a place or a kind, and no person
+_MANY_REPEATS = 0.05  # with fewer, an interval hardly moves
+_COINCIDENCE = 0.01
+
+
+def with_repeated_id(cohort: Cohort) -> Cohort:
+    """By an ignored id that repeats. Of several, the coarsest, in which the others tend to nest."""
+    if cohort.roles.person or cohort.roles.latest or cohort.roles.count:
+        return cohort
+    frame, is_main = cohort.frame, cohort.origin == Origin.MAIN
+    found = {}
+    for column in (c for c, role in cohort.roles.by_column.items() if role == "ignored"):
+        if is_named_as_id(column) or names_people(frame[column], cohort.kinds[column]):
+            sizes = frame[column][is_main].value_counts()
+            sizes = sizes[sizes > 0]
+            if len(sizes) >= _LEAST_PEOPLE and 1 < sizes.max() <= _most_rows(is_main.sum()):
+                found[column] = (is_named_as_id(column), 1 - len(sizes) / sizes.sum())
+    if not found:
+        return cohort
+    column = max(found, key=found.__getitem__)
+    codes = pd.factorize(frame[column])[0]
+    ids = _within_files(cohort, np.where(codes < 0, len(codes) + np.arange(len(codes)), codes))
+    people, (is_id, repeats) = cohort.people, found[column]
+    if is_id and repeats >= _MANY_REPEATS:  # a name is often shared by strangers
+        people = replace(people, sampling=replace(people.sampling, person_ids=ids))
+    message = (
+        f"Rows with the same {quoted(column)} are taken to be one person's, and kept together."
+    )
+    notice = Notice("repeated_people", message, settings=("person",))
+    return replace(cohort, people=people, kept_together=ids, notices=(*cohort.notices, notice))
+
+
+def with_copies_together(cohort: Cohort) -> Cohort:
+    """Unless the columns have so few values that strangers would often match."""
+    roles = cohort.roles
+    if roles.person or roles.latest or roles.count or cohort.kept_together is not None:
+        return cohort
+    rows = cohort.frame[[*cohort.features, *roles.protected]]
+    ids = _within_files(cohort, pd.util.hash_pandas_object(rows, index=False).to_numpy())
+    _, firsts, sizes = np.unique(ids, return_index=True, return_counts=True)
+    is_copied = (sizes > 1) & (sizes <= _most_rows(len(ids)))
+    if not is_copied.any() or len(firsts) < _LEAST_PEOPLE:
+        return cohort
+    pairs = len(firsts) * (len(firsts) - 1)
+    counts = (rows[c].iloc[firsts].value_counts(dropna=False).to_numpy(float) for c in rows)
+    if len(firsts) * np.prod([(n * (n - 1)).sum() / pairs for n in counts]) > _COINCIDENCE:
+        return cohort
+    copies = counted(int((sizes[is_copied] - 1).sum()), "row")
+    message = f"Found {copies} with the same values as another. Copies are kept to one fold."
+    return replace(
+        cohort,
+        kept_together=np.where(is_copied[ids], firsts[ids], np.arange(len(ids))),
+        notices=(*cohort.notices, Notice("copied_rows", message)),
+    )
+
+
+def _most_rows(rows: int) -> float:
+    return max(_MOST_OF_ROWS * rows, 2)
+
+
+def _within_files(cohort: Cohort, keys: Ints) -> Ints:
+    """Another file may number its people afresh."""
+    return pd.factorize(pd.factorize(keys)[0] * len(Origin) + cohort.origin)[0]
