@@ -56,7 +56,7 @@ def test_the_compas_example_shows_propublicas_rates(page, url):
         "Caucasian": ("23.5%", "47.7%"),
     }.items():
         row = page.locator(".fs-sheet tr", has_text=group).first.locator("td").all_inner_texts()
-        assert (row[5][:5], row[6][:5]) == rates
+        assert (row[6][:5], row[7][:5]) == rates
 
 
 def test_a_log_of_decisions_compared_like_with_like(page, url, saved):
@@ -83,5 +83,5 @@ def test_a_log_with_no_outcomes_goes_from_upload_to_report(page, url, saved):
     expect(page.locator(".fs-lead")).to_contain_text(finding)
     report = download(page, "The report").decode()
     assert finding in report
-    assert "50% as often" in report
+    assert "a ratio of 0.50" in report
     assert "Unconstrained" not in report

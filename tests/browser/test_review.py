@@ -151,7 +151,7 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
     for words in (
         "Today's process",
         "Of those it favours",
-        "allowing for chance",
+        "That is a ratio of",
         "The board",
         day,
     ):

@@ -157,12 +157,14 @@ def test_accuracy_given_up_buys_fairness():
     assert found.estimate(Metric.IMPACT_RATIO).value > free[Metric.IMPACT_RATIO].value[-1] + 0.1
 
 
-def test_the_scored_rows_have_no_say_in_the_choice():
+def test_the_scored_rows_can_only_tighten_the_choice_and_then_it_is_said():
     tests = (applicants(500, 1), applicants(500, 2).assign(years=8))
-    one, other = (
-        find_setting(traced(sources(applicants(2000), test=t), CLOSING), Goal()) for t in tests
-    )
+    results = [traced(sources(applicants(2000), test=each), CLOSING) for each in tests]
+    one, other = (find_setting(each, Goal(Metric.PARITY_GAP, 0.05)) for each in results)
     assert one.choice == other.choice
+    loose, strict = (find_setting(each, Goal()) for each in results)
+    assert strict.choice.point < loose.choice.point
+    assert (strict.is_met, strict.chose_on_scored_rows) == (True, True)
 
 
 def test_the_command_finds_a_setting_or_says_that_it_cannot(run, saved):

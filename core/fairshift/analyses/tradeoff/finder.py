@@ -23,6 +23,7 @@ class Found:
     result: Tradeoff
     choice: Choice | None
     missed: tuple[Metric, ...] = ()
+    was_tightened: bool = False
 
     @property
     def is_met(self) -> bool:
@@ -31,7 +32,7 @@ class Found:
     @property
     def chose_on_scored_rows(self) -> bool:
         """In a small table every row is scored, out of fold, so none is left to choose on."""
-        return self.result.split.scoring is Scoring.OUT_OF_FOLD
+        return self.was_tightened or self.result.split.scoring is Scoring.OUT_OF_FOLD
 
 
 def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> Found:
@@ -66,7 +67,9 @@ def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> F
     if choice is None:
         return nothing
     at = shown_to_meet(result, goal, choice.point, usable)
-    return Found(goal, result, replace(choice, point=at), _missed(result, goal, at))
+    return Found(
+        goal, result, replace(choice, point=at), _missed(result, goal, at), at != choice.point
+    )
 
 
 def shown_to_meet(result: Tradeoff, goal: Goal, start: int, usable: Mask) -> int:

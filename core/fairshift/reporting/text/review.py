@@ -4,8 +4,6 @@ import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from fairshift.analyses.cautions import decision_cautions
 from fairshift.analyses.review.board import (
     Measure,
@@ -81,8 +79,8 @@ def trade(record: PinRecord) -> str:
         return f"It decides exactly as {whose} does."
     now, before = record.counts(), record.counts(of_baseline=True)
     baseline = "today" if record.today else "with no constraint"
-    parts, ratios = [], [each.estimate(Metric.IMPACT_RATIO).value for each in (before, now)]
-    if (pair := judge(before).lead) and np.isfinite(ratios).all():
+    parts = []
+    if (pair := judge(before).lead) and (rates := pair.rates_in(now))[1]:
         names = [(each.attribute, each.group) for each in record.groups]
         cells = record.joint()[names.index((pair.attribute, pair.group))].sum(axis=0)
         good = int(record.outcome.favourable_is_positive)
@@ -95,7 +93,8 @@ def trade(record: PinRecord) -> str:
         parts.append(
             f"Against {whose}, it favours {abs(more):,} {'more' if more >= 0 else 'fewer'} of the "
             f"{pair.people[0]:,} people in {formats.quoted_group(pair.attribute, pair.group)}"
-            f", and takes the worst impact ratio from {ratios[0]:.2f} to {ratios[1]:.2f}."
+            f", and takes their ratio to {formats.quoted_group(pair.attribute, pair.against)} from "
+            f"{pair.ratio:.2f} to {rates[0] / rates[1]:.2f}."
         )
     if now.everyone.has_labels:
         loss = paired_change(record, Metric.BAD_AMONG_FAVOURED)
