@@ -15,7 +15,7 @@ from fairshift.metrics.sampling import Sampling
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.tables.amounts import likely_count, read_amounts
 from fairshift.tables.decisions import outcome_without_label, read_scores
-from fairshift.tables.derived import birth_columns, with_derived
+from fairshift.tables.derived import birth_columns, with_derived, with_named_dates
 from fairshift.tables.label_cut import LabelCut
 from fairshift.tables.labels import (
     UNKNOWN,
@@ -34,6 +34,8 @@ from fairshift.tables.table import Table, as_categories
 
 def gather(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
     roles = roles.spelt_for(sources.table)
+    test, new = (each and with_named_dates(each, roles) for each in (sources.test, sources.new))
+    sources = Sources(with_named_dates(sources.table, roles), test, new)
     table, origin = _stacked(sources, roles)
     whole = table = with_derived(table, roles)
     notices, given = list(table.notices), roles

@@ -14,7 +14,8 @@ from fairshift.analyses.picks import (
 from fairshift.analyses.view_state import ViewState
 from fairshift.notices import InputError, quoted
 from fairshift.tables.amounts import likely_count
-from fairshift.tables.columns import Kind
+from fairshift.tables.codes import code_notice
+from fairshift.tables.dating import holds_dates
 from fairshift.tables.evidence import (
     identifiers,
     likely_decisions,
@@ -26,7 +27,9 @@ from fairshift.tables.evidence import (
 )
 from fairshift.tables.role_parts import OneHot
 from fairshift.tables.roles import Roles
-from fairshift.tables.table import Table
+from fairshift.tables.table import Table, as_categories
+
+_ENOUGH_ROWS = 50_000
 
 
 class Question(StrEnum):
@@ -45,7 +48,8 @@ class Question(StrEnum):
 class Answers:
     """`compared` may name one of the table's `spread` attributes.
 
-    The `outcomes` are the table's past decisions if `is_borrowed`.
+    The `outcomes` are the table's past decisions if `is_borrowed`. The numbers in `coded` are
+    only codes; `None` leaves that as it is set.
     """
 
     question: Question | None = None
@@ -59,6 +63,7 @@ class Answers:
     is_counted: bool = True
     unlearnt: tuple[str, ...] = ()
     is_borrowed: bool = False
+    coded: tuple[str, ...] | None = None
 
     @classmethod
     def resumed(cls, table: Table, roles: Roles, view: ViewState) -> "Answers":
@@ -126,6 +131,17 @@ class Answers:
     def _one_hot(self) -> tuple[OneHot, ...]:
         return tuple(self.spread[name] for name in self.compared if name in self.spread)
 
+    def likely_codes(self, table: Table) -> tuple[str, ...]:
+        """The columns of whole numbers to ask about."""
+        pick, answer = self.outcomes or self.decisions, None
+        frame = table.frame.iloc[:: 1 + len(table) // _ENOUGH_ROWS]
+        if pick and pick.wanted:
+            frame = frame[frame[pick.column].notna()]
+            answer = as_categories(frame[pick.column]).isin(pick.wanted)
+        taken = {*self.ignored, self.may_count, self.period}
+        taken |= {each.column for each in (self.decisions, self.outcomes) if each}
+        return tuple(c for c in table.columns if c not in taken and code_notice(frame[c], answer))
+
     def check(self, table: Table) -> None:
         """Refuses with the first thing that is still to be said."""
         question, picks = self.question, [p for p in (self.decisions, self.outcomes) if p]
@@ -155,6 +171,8 @@ class Answers:
         roles = replace(roles.protecting(self.compared), one_hot=self._one_hot, today=None)
         roles = with_outcomes(table, replace(roles, audited=None), self.outcomes)
         roles = replace(roles, ignore=tuple(dict.fromkeys((*roles.ignore, *self.ignored))))
+        if self.coded is not None:
+            roles = replace(roles, categorical=self.coded)
         if self.may_count:
             roles = replace(roles, count=self.may_count if self.is_counted else None)
         if (pick := self.decisions) is not None:
@@ -174,7 +192,7 @@ class Answers:
 
 
 def _check_period(table: Table, column: str) -> None:
-    if table.kinds[column] is not Kind.DATE and table.frame[column].nunique() > len(table) / 5:
+    if not holds_dates(table, column) and table.frame[column].nunique() > len(table) / 5:
         raise InputError(
             f"{quoted(column)} has too many values for each to be a period. Choose a column of "
             "dates, months or years."

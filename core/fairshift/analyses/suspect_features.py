@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from fairshift.analyses.cohort import Cohort, Origin
 from fairshift.notices import Notice, quoted
+from fairshift.tables.codes import code_notice
 from fairshift.tables.columns import Kind
 from fairshift.tables.encoding import MAX_CATEGORIES
 from fairshift.tables.labels import POSITIVE, UNKNOWN
@@ -16,12 +19,16 @@ from fairshift.tables.suspects import (
     tells,
 )
 
+_ENOUGH_PEOPLE = 50_000
+
 
 def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
     """The features that a model should not, or cannot fully, learn from."""
     main = cohort.origin == Origin.MAIN
     labelled = main & (cohort.people.labels != UNKNOWN)
     positive = cohort.people.labels[labelled] == POSITIVE
+    # A person's further rows would make any number of theirs look like a code.
+    once = np.unique(cohort.person_ids[labelled], return_index=True)[1][:_ENOUGH_PEOPLE]
     for column, kind in cohort.features.items():
         values, name = cohort.frame[column], quoted(column)
         if is_identifier(values[main], kind):
@@ -41,6 +48,10 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
                 "only known after the outcome, ignore it."
             )
             yield column, Notice("label_leak", message, warning=True)
+        elif kind is Kind.NUMBER and (
+            notice := code_notice(values[labelled].iloc[once], positive[once])
+        ):
+            yield column, notice
         elif kind is Kind.NUMBER and (extreme := extreme_cell(values)):
             message = (
                 f"{name} has {number_text(round(extreme[1], 2) or extreme[1])} in row "

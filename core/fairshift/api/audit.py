@@ -75,7 +75,7 @@ class AuditResult(ReviewedResult):
 
     @property
     def notices(self) -> list[Notice]:
-        return self.analysis.notices
+        return [*self.analysis.notices, *(self.within.notices if self.within else ())]
 
     def record(self, spell: Spelling) -> Record:
         common = records.result_record(

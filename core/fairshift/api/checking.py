@@ -59,7 +59,8 @@ def option(kind: type[Option], given: object, keyword: str) -> Option:
 def number(given: object, keyword: str) -> float | None:
     if given is not None and (not isinstance(given, Real) or isinstance(given, bool)):
         raise InputError(f"Give a number, and not {quoted(given)}.", keyword)
-    return None if given is None else float(given)
+    # A 32-bit number means what it prints as, here as in a table.
+    return None if given is None else float(str(given) if isinstance(given, np.floating) else given)
 
 
 def whole_number(given: object, keyword: str) -> int | None:

@@ -13,7 +13,8 @@ from fairshift.arrays import Floats, Ints, Mask
 from fairshift.notices import Notice, counted, listed, quoted
 from fairshift.options import DateOrder, DecimalMark
 from fairshift.tables import dates
-from fairshift.tables.numbers import any_match, parse_numbers
+from fairshift.tables.numbers import any_match, fractions_among_percents, parse_numbers
+from fairshift.tables.sameness import spelling_key
 from fairshift.tables.spelling import (
     EXACT_DIGITS,
     MISSING_MARKS,
@@ -55,7 +56,10 @@ class Reading:
 
 @dataclass(eq=False)
 class RawColumn:
-    """A column of text, held as its distinct values so that each is examined only once."""
+    """A column of text, held as its distinct values so that each is examined only once.
+
+    `either_way` has its dates in each order, if they do not show which is meant.
+    """
 
     name: str
     rows: pd.Index
@@ -64,6 +68,7 @@ class RawColumn:
     counts: Ints
     notices: list[Notice] = field(default_factory=list)
     reading: Reading = Reading()
+    either_way: pd.DataFrame | None = None
 
     @classmethod
     def of(cls, cells: pd.Series) -> "RawColumn":
@@ -94,9 +99,10 @@ class RawColumn:
         return numbers
 
     def _as_numbers(self, filled: Mask, conventions: Conventions) -> Floats | None:
-        coded = self.texts.str.fullmatch(f"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}").any()
-        if coded and self.texts[filled].str.fullmatch("[0-9]+").all():
-            self._say("codes", "has leading zeros or very long numbers, so it is read as codes.")
+        if self._are_codes(filled):
+            self._say(
+                "codes", "has numbers such as 007, 1E3 or very long ones, so it is read as codes."
+            )
             return None
         usual = conventions.decimal or DecimalMark.POINT
         numbers = other = self.numbers_by(usual, conventions)
@@ -112,7 +118,7 @@ class RawColumn:
         if not self._accept(read, filled, "number"):
             return None
         differing = read & np.isfinite(other) & (numbers != other)
-        if lead == 0 and conventions.decimal is None and differing.any():
+        if is_ambiguous := lead == 0 and conventions.decimal is None and differing.any():
             self._say(
                 "ambiguous_numbers",
                 f"is ambiguous: {self._reading(differing, numbers)}. If that is wrong, set the "
@@ -120,8 +126,33 @@ class RawColumn:
                 "decimal",
                 warning=True,
             )
-        elif (dressed := read & ~self.texts.str.fullmatch(PLAIN_NUMBER).to_numpy(bool)).any():
+        if scales := fractions_among_percents(self.texts, numbers):
+            numbers = self._on_one_scale(numbers, *scales)
+        elif not is_ambiguous and (dressed := read & ~self._match(PLAIN_NUMBER)).any():
             self._say("numbers_read", f"is read as numbers: {self._reading(dressed, numbers)}.")
+        return numbers
+
+    def _are_codes(self, filled: Mask) -> bool:
+        """Whether, as numbers, they would lose a digit, or two of them would become one."""
+        digits = self._match("[0-9]+(?:[eE][0-9]+)?")
+        if self._share(digits, filled) < 0.5 or not self._match(r"\w+")[filled].all():
+            return False
+        if self._match(f"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}").any():
+            return True
+        numbers = parse_numbers(self.texts[digits].drop_duplicates(), DecimalMark.POINT)
+        return len(np.unique(numbers)) < len(numbers)
+
+    def _on_one_scale(self, numbers: Floats, percents: Mask, shares: Mask) -> Floats:
+        """That of most cells."""
+        to_shares = self.counts[percents].sum() <= self.counts[shares].sum()
+        moved, factor = (percents, 0.01) if to_shares else (shares, 100)
+        numbers = numbers.copy()
+        numbers[moved] = [float(number_text(factor * number)) for number in numbers[moved]]
+        self._say(
+            "two_scales",
+            "mixes percentages with shares of 1, and is read on one scale: "
+            f"{self._reading(moved & (numbers != 0), numbers)}.",
+        )
         return numbers
 
     def _as_dates(self, filled: Mask, conventions: Conventions) -> pd.Series | None:
@@ -132,8 +163,7 @@ class RawColumn:
         read = days.notna().to_numpy()
         if not self._accept(read, filled, "date"):
             return None
-        if dates.have_day_or_month_first(self.texts):
-            self.reading = Reading(dates=order or DateOrder.MONTH_FIRST)
+        self.reading = Reading(dates=order)
         if (short := read & dates.have_short_years(self.texts)).any():
             self._say(
                 "short_years",
@@ -141,15 +171,9 @@ class RawColumn:
                 f"20{dates.LAST_CENTURY_FROM - 1}: {self.cell(short)} is in "
                 f"{days[short.argmax()].year}. If that is wrong, write the years in full.",
             )
-        if order is None:
-            first = int(read.argmax())
-            self._say(
-                "ambiguous_dates",
-                f"does not show whether day or month comes first: {quoted(self.texts[first])} was "
-                f"read as {days[first]:%d %B %Y}. If that is wrong, set the date order.",
-                "dates",
-                warning=True,
-            )
+        if order is None and dates.depend_on_order(self.texts).any():
+            both = pd.DataFrame({each: dates.parse_dates(self.texts, each) for each in DateOrder})
+            self.either_way = both.iloc[self.codes].set_axis(self.rows)
         return days
 
     def _accept(self, read: Mask, filled: Mask, thing: str) -> bool:
@@ -181,17 +205,19 @@ class RawColumn:
         self._say_missing(missing)
         kept = np.flatnonzero(~missing)
         texts = [unicodedata.normalize("NFC", text) for text in self.texts.to_numpy(object)[kept]]
-        keys = [value_key(text) for text in texts]
+        keys = list(map(spelling_key(texts), texts))
         # The commonest spelling names a category; the order of the rows plays no part.
         ranked = sorted(zip(keys, (-self.counts[kept]).tolist(), texts, strict=True))
         names: dict[str, str] = {}
         merged = [(text, key) for key, _, text in ranked if names.setdefault(key, text) != text]
+        if len(names) <= _FEW_VALUES:  # in the order of their own names, and not their synonyms'
+            names = dict(sorted(names.items(), key=lambda each: value_key(each[1])))
         index, places = {key: at for at, key in enumerate(names)}, np.full(len(self.texts), -1)
         places[kept] = [index[key] for key in keys]
         if len(merged) and kind is Kind.CATEGORY:
-            text, key = merged[0]
-            more = f", and {counted(len(merged) - 1, 'more spelling')}" if len(merged) > 1 else ""
-            self._say("values_merged", f"counts {quoted(text)} as {quoted(names[key])}{more}.")
+            pairs = ", ".join(f"{quoted(text)} as {quoted(names[key])}" for text, key in merged[:4])
+            more = f", and {counted(len(merged) - 4, 'more spelling')}" if len(merged) > 4 else ""
+            self._say("values_merged", f"counts {pairs}{more}.")
         if "na" in names:
             self._say(
                 "na_kept",
@@ -209,6 +235,9 @@ class RawColumn:
     def among(self, marks: frozenset[str]) -> Mask:
         lower = pc.utf8_lower(pa.array(self.texts))
         return np.asarray(pc.is_in(lower, pa.array(marks, lower.type)))
+
+    def _match(self, pattern: str) -> Mask:
+        return self.texts.str.fullmatch(pattern).to_numpy(bool)
 
     def _share(self, part: Mask, whole: Mask) -> float:
         return int(self.counts[part].sum()) / max(int(self.counts[whole].sum()), 1)

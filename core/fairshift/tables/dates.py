@@ -2,12 +2,15 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Mask
+from fairshift.notices import quoted
 from fairshift.options import DateOrder
 
-_TIME = r"(?:[ T,]+\d{1,2}:\d{2}.*)?"
+_ZONE_NAME = r" (?-i:[A-Z]{1,4}T|UTC|MES?Z)"
+_TIME = rf"(?:[ T,]+\d{{1,2}}:\d{{2}}.*|{_ZONE_NAME})?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = r"(\d{1,2})[./-](\d{1,2})[./-](?:\d{4}|\d{2})"
 _DATE = "|".join(
@@ -19,7 +22,9 @@ _DATE = "|".join(
     ]
 )
 _SHORT_YEAR = rf"(\d{{1,2}}[./-]\d{{1,2}}[./-]|\d{{1,2}}\w*\.?[ -]{_MONTH},?[ -])(\d\d)"
-_ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|UTC|GMT)?(?:[+-]\d\d(?::?\d\d)?)?$"
+_ZONE = r"(:\d\d(?:[.,]\d+)?(?: ?[AaPp]\.?[Mm]\b\.?)?) *(?:[A-Za-z(\[+-].*)?$"
+_DAY_ZERO = np.datetime64("1899-12-30", "s")  # of spreadsheets
+_MOSTLY = 0.8
 LAST_CENTURY_FROM = 30  # as in spreadsheets, and the same whenever the file is read
 
 
@@ -33,12 +38,12 @@ def dates_within(texts: pd.Series) -> pd.Series:
 
 
 def evident_order(texts: pd.Series) -> DateOrder | None:
-    """Which of day and month comes first; `None` if it matters and no value shows it."""
+    """Which of day and month comes first; `None` if no value shows it, or they disagree."""
     parts = texts.str.extract(f"^{_YEAR_LAST}").dropna().astype(int)
     day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
-    if day_first != month_first:
-        return DateOrder.DAY_FIRST if day_first else DateOrder.MONTH_FIRST
-    return DateOrder.MONTH_FIRST if (parts[0] == parts[1]).all() else None
+    if day_first == month_first:
+        return None
+    return DateOrder.DAY_FIRST if day_first else DateOrder.MONTH_FIRST
 
 
 def depend_on_order(texts: pd.Series) -> Mask:
@@ -47,8 +52,13 @@ def depend_on_order(texts: pd.Series) -> Mask:
     return (first <= 12) & (second <= 12) & (first != second)
 
 
-def have_day_or_month_first(texts: pd.Series) -> bool:
-    return bool(texts.str.match(_YEAR_LAST).any())
+def unsettled(column: str, either_way: pd.DataFrame) -> str:
+    """`either_way` has a column of dates for each order."""
+    rivals = either_way.dropna()
+    rivals = rivals[rivals.iloc[:, 0] != rivals.iloc[:, 1]].head(1).to_numpy().ravel()
+    days = " or ".join(quoted(f"{pd.Timestamp(day):%d %B %Y}") for day in rivals)
+    example = f": one date could be {days}" if days else ""
+    return f"Column {quoted(column)} does not show whether day or month comes first{example}"
 
 
 def have_short_years(texts: pd.Series) -> Mask:
@@ -58,8 +68,10 @@ def have_short_years(texts: pd.Series) -> Mask:
 def parse_dates(texts: pd.Series, order: DateOrder) -> pd.Series:
     """NaT where a text is no date. A time keeps the clock that it was written in."""
     texts = texts.where(look_like_dates(texts)).str.replace(_ZONE, r"\1", regex=True)
-    short, century = have_short_years(texts.fillna("")), re.compile(_SHORT_YEAR, re.IGNORECASE)
-    texts[short] = [century.sub(_with_century, text, 1) for text in texts[short]]
+    texts = texts.str.replace(f"{_ZONE_NAME}$", "", regex=True)
+    if (short := have_short_years(texts.fillna(""))).any():
+        full = texts.str.replace(_SHORT_YEAR, _with_century, 1, case=False, regex=True)
+        texts = texts.mask(short, full)
     # pandas would apply the order to 2024-01-02 as well, and read it as the first of February.
     day_first = texts.str.match(_YEAR_LAST) & (order is DateOrder.DAY_FIRST)
     parts = [
@@ -69,6 +81,30 @@ def parse_dates(texts: pd.Series, order: DateOrder) -> pd.Series:
         for first, part in texts.groupby(day_first)
     ]
     return pd.concat(parts).reindex(texts.index)
+
+
+def from_numbers(numbers: pd.Series, *, of_birth: bool = False) -> pd.Series | None:
+    """Dates from 20240428, or from a spreadsheet's count of days. None for other numbers.
+
+    A count must fall in 1982 to 2064, so that 2024 and 20241 stay a year and a quarter. Births go
+    back further.
+    """
+    codes, distinct = pd.factorize(numbers)
+    known = np.asarray(distinct, float)
+    if not len(known):
+        return None
+    is_count = (known >= (1 if of_birth else 30_000)) & (known < 60_000)
+    if is_count.mean() >= _MOSTLY and np.median(known) > 3000:
+        if np.ptp(known) > 1000 and (known % 10_000 // 100 == 20).all():  # 42024 is April 2024
+            return None
+        days = pd.Series(_DAY_ZERO + np.round(known * is_count * 86_400).astype("timedelta64[s]"))
+        days = days.where(is_count)
+    else:
+        digits = pd.Series([f"{number:.15g}" for number in known], dtype=str)
+        digits = digits.str.extract(r"^((?:19|20)\d{6})(?:\d{4}|\d{6})?$")[0]  # and any time
+        days = pd.to_datetime(digits, format="%Y%m%d", errors="coerce").dt.as_unit("s")
+    read = days.reindex(codes).set_axis(numbers.index).rename(numbers.name)
+    return read if read.count() >= _MOSTLY * numbers.count() else None
 
 
 def _with_century(found: re.Match[str]) -> str:

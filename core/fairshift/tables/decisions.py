@@ -16,6 +16,7 @@ from fairshift.tables.labels import (
     UNKNOWN,
     Call,
     Outcome,
+    empty_column,
     find_value,
     matching_value,
     read_labels,
@@ -110,6 +111,8 @@ def outcome_without_label(values: pd.Series, audited: AuditedColumn, roles: Role
     if audited.is_score:
         return _score_sides(audited, roles.favourable)
     names: Sequence[str] = list(as_categories(values).remove_unused_categories().categories)
+    if not names:
+        raise empty_column(column)
     yes = [name for name in names if truth_key(name) == "1"]
     favourable = None if audited.favoured else roles.favourable
     wanted = audited.favoured or roles.positive or yes or ([favourable] if favourable else [])

@@ -10,14 +10,16 @@ from fairshift.arrays import Floats
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.tables.ages import OLDEST
 from fairshift.tables.columns import Kind
+from fairshift.tables.dating import check_date_order, with_dates
 from fairshift.tables.joining import with_column
 from fairshift.tables.labels import truth_key
 from fairshift.tables.role_parts import OneHot
 from fairshift.tables.roles import Roles
-from fairshift.tables.spelling import matching_name
+from fairshift.tables.spelling import matching_name, name_words
 from fairshift.tables.table import Table, as_categories
 
 SEVERAL, NONE_OF_THESE = "two or more", "none of these"
+BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "dob", "born"})
 _LEAST_SPREAD = 3
 
 
@@ -30,11 +32,24 @@ def with_derived(table: Table, roles: Roles) -> Table:
                 "group",
             )
         table = with_column(table, spread.name, _from_one_hot(table, spread), Kind.CATEGORY)
-    for column in birth_columns(table, roles):
+    births = birth_columns(table, roles)
+    counted_on = roles.age_on if births else None
+    check_date_order(table, filter(None, (*births, counted_on, roles.latest)))
+    for column in births:
         ages, notices = _ages(table, column, roles.age_on)
         table = with_column(table, column, ages, Kind.NUMBER)
         table = replace(table, notices=(*table.notices, *notices))
     return table
+
+
+def with_named_dates(table: Table, roles: Roles) -> Table:
+    """For each file on its own, since two may write their dates in two ways."""
+    table = with_dates(table, filter(None, (roles.latest, roles.age_on)))
+    if roles.age_on is None:
+        return table
+    protected = [column for column in roles.protected if column not in roles.categorical]
+    named = [column for column in protected if name_words(column) & BIRTH_WORDS]
+    return with_dates(table, named or protected[: len(protected) == 1], of_birth=True)
 
 
 def birth_columns(table: Table, roles: Roles) -> list[str]:

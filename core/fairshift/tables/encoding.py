@@ -11,8 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from fairshift.arrays import Ints, Matrix
 from fairshift.notices import InputError, quoted
 from fairshift.tables.columns import Kind, Reading
-from fairshift.tables.labels import is_yes_no, truth_key
-from fairshift.tables.spelling import value_key
+from fairshift.tables.sameness import matching_places
 from fairshift.tables.table import as_categories, as_numbers
 
 MAX_CATEGORIES = 200
@@ -99,12 +98,9 @@ class CategoryEncoding:
         if not self.values:
             return np.full(len(values), -1, np.int32)
         categories = as_categories(values)
-        known = {value and value_key(value): place for place, value in enumerate(self.values)}
-        if is_yes_no([value for value in self.values if value]):  # then 1 and true are yes, too
-            known |= {truth_key(key): place for key, place in known.items() if key}
-        keys = (value_key(name) for name in categories.categories.tolist())
-        by_code = [known.get(key, known.get(truth_key(key), -1)) for key in keys]
-        return np.array([*by_code, known.get(None, -1)], np.int32)[categories.codes]
+        known = [value or "" for value in self.values]
+        by_code = matching_places([*categories.categories.tolist(), ""], known)
+        return np.array(by_code, np.int32)[categories.codes]
 
     def transform(self, values: pd.Series) -> Matrix:
         return _one_per_row(self.places(values), np.ones(len(values)), len(self.values))

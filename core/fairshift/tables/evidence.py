@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from fairshift.limits import MAX_GROUPS
 from fairshift.tables.columns import Kind
-from fairshift.tables.derived import one_hot_runs
+from fairshift.tables.derived import BIRTH_WORDS, one_hot_runs
 from fairshift.tables.guessing import guess_favoured
 from fairshift.tables.role_parts import OneHot
 from fairshift.tables.spelling import matching_name, name_key, name_words
@@ -48,7 +48,7 @@ def likely_decisions(table: Table) -> str | None:
 
 def likely_period(table: Table) -> str | None:
     dated = [c for c, kind in table.kinds.items() if kind is Kind.DATE]
-    others = [c for c in dated if not name_words(c) & {"birth", "dob", "born"}]
+    others = [c for c in dated if not name_words(c) & BIRTH_WORDS]
     return _only(others or [c for c in table.columns if name_key(c) in ("period", "month", "year")])
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairshift.notices import InputError, Notice, counted, naming, quoted
 from fairshift.tables.columns import Kind
-from fairshift.tables.spelling import value_key
+from fairshift.tables.sameness import matching_places
 from fairshift.tables.stacking import stack
 from fairshift.tables.table import Table, as_categories
 
@@ -16,7 +16,8 @@ from fairshift.tables.table import Table, as_categories
 def with_column(table: Table, name: str, values: object, kind: Kind) -> Table:
     frame = table.frame.copy(deep=False)
     frame[name] = values
-    return replace(table, frame=frame, kinds={**table.kinds, name: kind})
+    either_way = {column: both for column, both in table.either_way.items() if column != name}
+    return replace(table, frame=frame, kinds={**table.kinds, name: kind}, either_way=either_way)
 
 
 def join_labels(log: Table, labels: Table, key: str, label: str) -> Table:
@@ -66,12 +67,11 @@ def _alone(table: Table, column: str, name: str = "") -> Table:
 def _keys(own: pd.Series, theirs: pd.Series) -> tuple[Any, Any]:
     if own.dtype == theirs.dtype == float:
         return own.to_numpy(), theirs.to_numpy()
-
-    def spelt(values: pd.Series) -> Any:
-        categories = as_categories(values)
-        return np.array([*map(value_key, categories.categories), None], object)[categories.codes]
-
-    return spelt(own), spelt(theirs)
+    known, given = as_categories(own), as_categories(theirs)
+    places = np.array(matching_places(given.categories.tolist(), known.categories.tolist()), int)
+    # A key that the log lacks gets a number of its own.
+    places = np.where(places < 0, len(known.categories) + np.arange(len(places)), places)
+    return known.codes.astype(int), places[given.codes]
 
 
 def _repeated(table: Table, key: str, at: int, how: str) -> InputError:

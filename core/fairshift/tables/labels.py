@@ -10,6 +10,7 @@ import pandas as pd
 from fairshift.arrays import Ints
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.tables.label_cut import LabelCut
+from fairshift.tables.sameness import matching_places
 from fairshift.tables.spelling import MISSING_NUMBER_MARKS, PLAIN_NUMBER, value_key
 from fairshift.tables.table import as_categories
 
@@ -129,20 +130,28 @@ def is_yes_no(names: Sequence[str]) -> bool:
 
 
 def matching_value(wanted: str, values: Sequence[str]) -> str | None:
-    for key in (value_key, truth_key):
-        alike = [value for value in values if key(value) == key(wanted)]
-        if len(alike) == 1:
-            return alike[0]
-    return None
+    if (place := matching_places([wanted], values)[0]) >= 0:
+        return values[place]
+    alike = [value for value in values if truth_key(value) == truth_key(wanted)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def find_value(wanted: str, values: Sequence[str], column: str) -> str:
     """The column's own spelling of a value."""
     if (found := matching_value(wanted, values)) is not None:
         return found
+    if not len(values):
+        raise empty_column(column)
     raise InputError(
         f"Column {quoted(column)} has no value {quoted(wanted)}. Choose from "
         f"{listed(values, most=12)}."
+    )
+
+
+def empty_column(column: str) -> InputError:
+    return InputError(
+        f"Column {quoted(column)} is empty. Choose another, or fill it in. If it holds formulas, "
+        "open the workbook and save it again, so that their values are stored."
     )
 
 

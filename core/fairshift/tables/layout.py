@@ -1,6 +1,5 @@
-"""Where the table lies among a file's cells: its separator, header and last row."""
+"""Where the table lies among a file's cells: its header and last row."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -11,26 +10,11 @@ from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.tables.spelling import MISSING_NUMBER_MARKS, PLAIN_NUMBER
 
 SAMPLE_ROWS = 200
-SEPARATORS = ("\t", ";", "|", ",")  # on a tie the comma loses, since it also stands in numbers
 _HEADER_FILL = 0.7
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
 _NUMBER = re.compile(rf"\s*{PLAIN_NUMBER}\s*")
 
 Rows = Sequence[Sequence[str]]
-
-
-def split_lines(lines: Sequence[str], separator: str) -> list[list[str]]:
-    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-
-
-def find_separator(lines: Sequence[str]) -> str:
-    """The separator that cuts the most lines into one number of cells."""
-
-    def evenness(separator: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in split_lines(lines, separator) if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-    return max(SEPARATORS, key=evenness)
 
 
 def find_header(rows: Rows, header_row: int | None) -> tuple[int, list[Notice]]:

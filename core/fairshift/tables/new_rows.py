@@ -14,9 +14,10 @@ from fairshift.arrays import Floats
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.options import DateOrder, DecimalMark, ReadOptions
 from fairshift.tables import dates
-from fairshift.tables.columns import Conventions, RawColumn, other_mark
+from fairshift.tables.columns import Conventions, Kind, RawColumn, other_mark
 from fairshift.tables.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
 from fairshift.tables.grid import Cells
+from fairshift.tables.numbers import fractions_among_percents, parse_numbers
 from fairshift.tables.spelling import (
     MISSING_MARKS,
     MISSING_NUMBER_MARKS,
@@ -69,7 +70,9 @@ def _numbers_or_dates(
     notices: list[Notice],
 ) -> pd.Series:
     if own := own_type(values):
-        return pd.Series(own[0], values.index, name=values.name)
+        typed = pd.Series(own[0], values.index, name=values.name)
+        is_coded = encoding.is_date and own[1] is Kind.NUMBER
+        return days if is_coded and (days := dates.from_numbers(typed)) is not None else typed
     raw, thing = RawColumn.of(values), "date" if encoding.is_date else "number"
     read: Floats | NDArray[np.datetime64]
     if encoding.is_date:
@@ -108,7 +111,13 @@ def _numbers(
             "decimal mark.",
             "decimal",
         )
-    return np.where(np.isnan(usual), other, usual)
+    numbers = np.where(np.isnan(usual), other, usual)
+    if scales := fractions_among_percents(raw.texts, numbers):
+        raise InputError(
+            f"Column {quoted(raw.name)} mixes percentages, such as {raw.cell(scales[0])}, with "
+            f"shares of 1, such as {raw.cell(scales[1])}. Write them all on one scale."
+        )
+    return numbers
 
 
 def _dates(
@@ -128,7 +137,9 @@ def _dates(
                 f"In {quoted(raw.name)}, {raw.cell(either_way)} was read with the month first."
             )
             notices.append(Notice("ambiguous_dates", message, warning=True, settings=("dates",)))
-    return dates.parse_dates(raw.texts, order).to_numpy()
+    days = dates.parse_dates(raw.texts, order)
+    coded = dates.from_numbers(pd.Series(parse_numbers(raw.texts, DecimalMark.POINT)))
+    return (days if coded is None else days.fillna(coded)).to_numpy()
 
 
 def _categories(values: pd.Series, encoding: CategoryEncoding | WordEncoding) -> pd.Series:

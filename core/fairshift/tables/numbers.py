@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from fairshift.arrays import Floats
+from fairshift.arrays import Floats, Mask
 from fairshift.options import DecimalMark
 from fairshift.tables.spelling import EXACT_DIGITS, PLAIN_NUMBER
 
@@ -47,6 +48,23 @@ def evident_mark(columns: Sequence[pa.Array], stored: frozenset[str]) -> Decimal
     return shown[0] if len(shown) == 1 else None
 
 
+def fractions_among_percents(texts: pd.Series, numbers: Floats) -> tuple[Mask, Mask] | None:
+    """The percentages and the bare numbers, if those are shares of 1: 79.2% beside 0.461."""
+    read, has_sign = np.isfinite(numbers), texts.str.contains("[%％]").to_numpy(bool)
+    percents, bare = read & has_sign, read & ~has_sign
+    sizes = [np.abs(numbers[part & (numbers != 0)]) for part in (percents, bare)]
+    if not all(map(len, sizes)):
+        return None
+    of_hundred, of_one = map(np.median, sizes)
+    return (percents, bare) if of_one <= 1 and of_hundred > 10 * of_one else None
+
+
+def widened(narrow: NDArray[np.floating]) -> Floats:
+    """A 32-bit 0.7 becomes 0.7, as it is written, and not 0.699999988, which is under 0.7."""
+    texts = pa.array(narrow if narrow.itemsize == 4 else narrow.astype(str)).cast(pa.string())
+    return texts.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+
+
 def any_match(texts: pa.Array, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
 
@@ -55,7 +73,8 @@ def plain_numbers(cells: pa.Array, mark: DecimalMark) -> Floats | None:
     """The quick way for the usual column, whose every cell is a bare number or empty."""
     decimal = _MARKS[mark][0]
     whole = f"(?:0|[1-9][0-9]{{0,{EXACT_DIGITS - 1}}})"
-    bare = f"^(?:-?{whole}(?:[{decimal}][0-9]+)?(?:[eE][+-]?[0-9][0-9]?)?)?$"
+    # With no sign to its exponent, 1E3 may be a code.
+    bare = f"^(?:-?{whole}(?:[{decimal}][0-9]+)?(?:[eE][+-][0-9][0-9]?)?)?$"
     # One cell rules out most columns of words.
     if not len(cells) or not re.match(bare, cells[0].as_py()):
         return None
@@ -63,7 +82,8 @@ def plain_numbers(cells: pa.Array, mark: DecimalMark) -> Floats | None:
         return None
     cells = cells if decimal == "." else pc.replace_substring(cells, decimal, ".")
     is_empty = pc.binary_length(cells).to_numpy() == 0
-    filled = pc.if_else(is_empty, None, cells) if is_empty.any() else cells
+    # Older versions of Arrow garble large strings in `if_else`.
+    filled = cells.take(pa.array(np.arange(len(cells)), mask=is_empty)) if is_empty.any() else cells
     if filled.null_count == len(filled):
         return None
     return filled.cast(pa.float64()).to_numpy(zero_copy_only=False)

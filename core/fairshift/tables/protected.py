@@ -8,6 +8,7 @@ import pandas as pd
 from fairshift.arrays import Ints, Mask
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.tables.ages import impossible_ages
+from fairshift.tables.codes import code_notice
 from fairshift.tables.columns import Kind
 from fairshift.tables.group_rules import with_references, with_unstated
 from fairshift.tables.groups import (
@@ -54,6 +55,7 @@ def read_attributes(
                 f"{', '.join(map(number_text, edges))}. Set the bands to change that."
             )
             notices.append(Notice("default_bands", message, settings=("bands",)))
+            notices += filter(None, [code_notice(values)])
         if unstated := attributes[-1].rules.unstated:
             message = (
                 f"In {quoted(column)}, {listed(unstated, joiner='or')} is taken to mean no answer. "

@@ -9,7 +9,9 @@ import numpy as np
 
 from fairshift.arrays import Mask
 from fairshift.notices import InputError, quoted
+from fairshift.tables.columns import Kind
 from fairshift.tables.labels import find_value
+from fairshift.tables.ranges import cuts_of, in_ranges
 from fairshift.tables.table import Table, as_categories
 
 ANY_COLUMN = "*"  # in a keyword, for a reference that names no column
@@ -54,15 +56,24 @@ def _listed_numbers(text: str) -> Iterator[float]:
 
 @dataclass(frozen=True)
 class Where:
-    """The rows that have any of these values in a column."""
+    """The rows that have any of these values in a column. For numbers, a value may be a range."""
 
     column: str
     values: tuple[str, ...]
 
     def rows(self, table: Table) -> Mask:
-        categories = as_categories(table.frame[self.column])
-        names = list(categories.categories)
-        return np.asarray(categories.isin([find_value(v, names, self.column) for v in self.values]))
+        values, ranges = table.frame[self.column], self.ranges(table)
+        kept = in_ranges(values.to_numpy(), ranges)
+        if single := [value for value in self.values if value not in ranges]:
+            categories = as_categories(values)
+            names = list(categories.categories)
+            kept |= categories.isin([find_value(value, names, self.column) for value in single])
+        return kept
+
+    def ranges(self, table: Table) -> tuple[str, ...]:
+        """In a column of words, “>50” is one of the words."""
+        is_number = table.kinds.get(self.column) is Kind.NUMBER
+        return tuple(value for value in self.values if is_number and cuts_of(value))
 
 
 @dataclass(frozen=True)

@@ -144,6 +144,10 @@ class Roles:
             names = list(as_categories(table.frame[column]).remove_unused_categories().categories)
             return tuple(value for value in values if matching_value(value, names) is not None)
 
+        def narrowed(where: Where) -> Where:
+            kept = {*present(where.column, where.values), *where.ranges(table)}
+            return replace(where, values=tuple(value for value in where.values if value in kept))
+
         merges = (
             each
             if self._is_banded(table, each.column)
@@ -169,10 +173,8 @@ class Roles:
             ),
             positive=(self.label and present(self.label, self.positive)) or self.positive,
             merges=tuple(each for each in merges if each.values),
-            keep=tuple(
-                replace(each, values=present(each.column, each.values)) for each in self.keep
-            ),
-            new_where=where and replace(where, values=present(where.column, where.values)),
+            keep=tuple(map(narrowed, self.keep)),
+            new_where=where and narrowed(where),
         )
 
     def _is_banded(self, table: Table, column: str) -> bool:

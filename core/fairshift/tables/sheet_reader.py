@@ -7,11 +7,11 @@ text until memory runs out. Then only this process ends. It imports little, so t
 import io
 import json
 import marshal
-import re
 import sys
 import zipfile
 from contextlib import suppress
 from datetime import date
+from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -37,7 +37,9 @@ def read(data: bytes, sheet: str | None, most_cells: int, most_text: int) -> dic
         raise MemoryError
     numbers = {str(c) for row in rows for c in row if isinstance(c, float) and not c.is_integer()}
     cells = [[_as_text(cell) for cell in row] for row in rows]
-    return about | {"cells": cells, "numbers": numbers, "merged": merged, "errors": _errors(data)}
+    errors, formulas = _unread(data, found.name) if any("" in row for row in cells) else (0, [])
+    about |= {"errors": errors, "formulas": formulas}
+    return about | {"cells": cells, "numbers": numbers, "merged": merged}
 
 
 def _likeliest(book: CalamineWorkbook, names: list[str]) -> CalamineSheet | None:
@@ -62,13 +64,37 @@ def _as_text(cell: object) -> str:
     return f"{cell} 00:00:00" if type(cell) is date else str(cell)
 
 
-def _errors(data: bytes) -> int:
-    """The library gives a cell such as #DIV/0! as empty, so they are counted in the file itself."""
-    if not zipfile.is_zipfile(io.BytesIO(data)):
-        return 0
-    with zipfile.ZipFile(io.BytesIO(data)) as parts:
-        sheets = (name for name in parts.namelist() if re.search(r"sheets/.*xml|content.xml", name))
-        return sum(len(re.findall(rb' t="e"|value-type="error"', parts.read(n))) for n in sheets)
+def _unread(data: bytes, sheet: str) -> tuple[int, list[str]]:
+    """What the library gives as empty: how many errors, and where formulas have no stored value."""
+    errors, formulas = 0, []
+    # Only some formats are XML in a zip.
+    with suppress(zipfile.BadZipFile, KeyError, ElementTree.ParseError):
+        parts = zipfile.ZipFile(io.BytesIO(data))
+        for _, element in ElementTree.iterparse(parts.open(_part_of(parts, sheet))):
+            name = element.tag.rpartition("}")[2]
+            if name == "c":
+                errors += element.get("t") == "e"
+                inner = {each.tag[-1]: each.text for each in element} if len(element) else {}
+                if "f" in inner and not inner.get("v") and element.get("t") != "str":
+                    formulas.append(element.get("r", ""))
+            elif name == "table-cell":
+                errors += "error" in element.attrib.values()
+            elif name in ("row", "table-row"):
+                element.clear()
+    return errors, formulas
+
+
+def _part_of(parts: zipfile.ZipFile, sheet: str) -> str:
+    if "content.xml" in parts.namelist():  # an OpenDocument file has one for all sheets
+        return "content.xml"
+    book, links = (
+        ElementTree.fromstring(parts.read(name))
+        for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+    )
+    own = {each.get("name"): each for each in book.iterfind(".//{*}sheet")}[sheet]
+    link = {name.rpartition("}")[2]: value for name, value in own.items()}["id"]
+    target = {each.get("Id"): each.attrib["Target"] for each in links}[link]
+    return target[1:] if target.startswith("/") else f"xl/{target}"
 
 
 def main() -> None:

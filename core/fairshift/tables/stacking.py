@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fairshift.notices import InputError, Notice, listed, quoted
+from fairshift.options import DateOrder
 from fairshift.tables.columns import Kind
-from fairshift.tables.labels import is_yes_no, truth_key
-from fairshift.tables.spelling import matching_name, value_key
+from fairshift.tables.sameness import matching_places
+from fairshift.tables.spelling import matching_name
 from fairshift.tables.table import Table, as_categories
 
 _WORDY = (Kind.CATEGORY, Kind.TEXT)
@@ -66,21 +67,32 @@ def stack(first: Table, second: Table, required: Collection[str]) -> Table:
         (*first.notices, *notices),
         native,
         first.readings,
-    )
+        {
+            column: pd.concat([_each_way(first, column), _each_way(second, twin)])
+            for column, twin in found.items()
+            if kinds[column] is Kind.DATE
+            and (column in first.either_way or twin in second.either_way)
+        },
+        first.date_orders | second.date_orders,
+    ).settled()
+
+
+def _each_way(table: Table, column: str | None) -> pd.DataFrame:
+    if column in table.either_way:
+        return table.either_way[column]
+    days = table.frame[column] if column and table.kinds[column] is Kind.DATE else pd.NaT
+    return pd.DataFrame(dict.fromkeys(DateOrder, days), table.frame.index, dtype="datetime64[s]")
 
 
 def _stack_categories(upper: pd.Series, lower: pd.Series) -> tuple[pd.Series, bool]:
     """Both columns as one, and whether they are written alike enough to be one column."""
     above, below = as_categories(upper), as_categories(lower)
-    names = list(above.categories)
-    key = truth_key if is_yes_no(names) and is_yes_no(below.categories) else value_key
-    places = {key(name): place for place, name in enumerate(names)}
-    by_code = []
-    for name in below.categories.tolist():
-        if key(name) not in places:
-            places[key(name)] = len(names)
+    names, later = above.categories.tolist(), below.categories.tolist()
+    by_code = matching_places(later, names)
+    for code, name in enumerate(later):
+        if by_code[code] < 0:
+            by_code[code] = len(names)
             names.append(name)
-        by_code.append(places[key(name)])
     codes = np.concatenate([above.codes, np.array([*by_code, -1])[below.codes]])
     in_common = len(above.categories) + len(below.categories) - len(names)
     alike = in_common >= min(len(above.categories), len(below.categories)) / 2

@@ -12,12 +12,14 @@ from pandas.api import types
 from fairshift import limits
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.notices import InputError, Notice, Progress, quoted, silent
-from fairshift.options import DecimalMark, ReadOptions
+from fairshift.options import DateOrder, DecimalMark, ReadOptions
+from fairshift.tables import dates
 from fairshift.tables.cells import read_cells
 from fairshift.tables.columns import Conventions, Kind, RawColumn, Reading, as_texts
 from fairshift.tables.grid import Cells
-from fairshift.tables.numbers import evident_mark, plain_numbers
+from fairshift.tables.numbers import evident_mark, plain_numbers, widened
 from fairshift.tables.spelling import find_name, number_text
+from fairshift.tables.totals import total_rows
 
 AS_IT_COMES = ReadOptions()
 
@@ -27,7 +29,8 @@ class Table:
     """Numbers are floats, dates are datetimes, and categories and text are categoricals.
 
     The frame's index holds each row's number in its file. `digest` is the file's SHA-256.
-    `native` is a caller's own data frame, untouched, for a pipeline to read.
+    `native` is a caller's own data frame, untouched, for a pipeline to read. `either_way` has, in
+    each order, the dates that do not show their own, and `date_orders` what other dates show.
     """
 
     name: str
@@ -37,6 +40,8 @@ class Table:
     notices: tuple[Notice, ...] = ()
     native: pd.DataFrame | None = None
     readings: Mapping[str, Reading] = field(default_factory=dict)
+    either_way: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    date_orders: frozenset[DateOrder] = frozenset()
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -47,7 +52,27 @@ class Table:
 
     def where(self, kept: Mask | Ints) -> "Table":
         native = None if self.native is None else self.native.iloc[kept]
-        return replace(self, frame=self.frame.iloc[kept], native=native)
+        either_way = {column: both.iloc[kept] for column, both in self.either_way.items()}
+        return replace(self, frame=self.frame.iloc[kept], native=native, either_way=either_way)
+
+    def settled(self) -> "Table":
+        """Dates that could be read either way follow the others, if those agree."""
+        is_shown = len(self.date_orders) == 1
+        order = min(self.date_orders) if is_shown else DateOrder.MONTH_FIRST
+        frame, readings = self.frame.copy(deep=False), dict(self.readings)
+        notices = [n for n in self.notices if n.code not in ("ambiguous_dates", "dates_settled")]
+        for column, both in self.either_way.items():
+            frame[column], readings[column] = both[order].to_numpy(), Reading(dates=order)
+            if is_shown:
+                message = f"Column {quoted(column)} is read as {order}, as other dates show."
+                notices.append(Notice("dates_settled", message))
+            else:
+                message = (
+                    f"{dates.unsettled(column, both)}. It is read with the month first. If that "
+                    "is wrong, set the date order."
+                )
+                notices.append(Notice("ambiguous_dates", message, True, ("dates",)))
+        return replace(self, frame=frame, notices=tuple(notices), readings=readings)
 
     def find(self, column: str) -> str:
         """The table's own spelling of a column's name."""
@@ -81,7 +106,8 @@ def table_from_frame(
     digest.update(repr(cells.frame.dtypes.astype(str).to_dict()).encode())
     coded = cells.frame.select_dtypes("category").columns
     table = type_cells(cells, name, digest.hexdigest(), options, coded)
-    return replace(table, native=frame.rename(columns=str))
+    own = frame if len(table) == len(frame) else frame.iloc[table.frame.index - 1]
+    return replace(table, native=own.rename(columns=str))
 
 
 def frame_cells(frame: pd.DataFrame) -> Cells:
@@ -110,7 +136,7 @@ def type_cells(
     conventions = Conventions(decimal, options.dates, cells.separator == ";", cells.stored_numbers)
     # With no sign of the decimal mark, a file with semicolons may mean a thousand by 1.000.
     mark = conventions.decimal or (None if conventions.semicolons else DecimalMark.POINT)
-    notices, readings = list(cells.notices), {}
+    notices, readings, worded = list(cells.notices), {}, []
     for at, column in enumerate(texts):
         progress(0.3 + 0.7 * at / len(texts), "Reading the columns")
         is_category = column in categories
@@ -121,9 +147,22 @@ def type_cells(
         done[column] = raw.as_category() if is_category else raw.typed(conventions)
         readings[column] = raw.reading
         notices += raw.notices
+        worded.append(raw)
     frame = pd.DataFrame({c: done[c][0] for c in columns}, cells.frame.index, copy=False)
-    kinds = {column: done[column][1] for column in columns}
-    return Table(name, frame, kinds, digest, tuple(notices), readings=readings)
+    totals, on_totals = total_rows(frame, worded)
+    if totals.any():  # their words had a say in the columns' types
+        rest = replace(cells, frame=cells.frame[~totals], notices=(*cells.notices, *on_totals))
+        return type_cells(rest, name, digest, options, categories, progress)
+    return Table(
+        name,
+        frame,
+        {column: done[column][1] for column in columns},
+        digest,
+        (*notices, *on_totals),
+        readings=readings,
+        either_way={raw.name: raw.either_way for raw in worded if raw.either_way is not None},
+        date_orders=frozenset(filter(None, (each.dates for each in readings.values()))),
+    ).settled()
 
 
 def own_type(values: pd.Series) -> tuple[pd.Series | Floats, Kind] | None:
@@ -133,7 +172,12 @@ def own_type(values: pd.Series) -> tuple[pd.Series | Floats, Kind] | None:
     if types.is_datetime64_any_dtype(values):  # a time keeps the clock that it was written in
         return pd.to_datetime(values).dt.tz_localize(None).dt.as_unit("s"), Kind.DATE
     if types.is_any_real_numeric_dtype(values) and values.notna().any():
+        stored = getattr(
+            values.dtype, "numpy_dtype", getattr(values.dtype, "subtype", values.dtype)
+        )
         numbers = values.to_numpy(float, na_value=np.nan)
+        if stored in (np.float32, np.float16):
+            numbers = widened(numbers.astype(stored))
         if not (np.abs(numbers) >= (2**53 if types.is_integer_dtype(values) else np.inf)).any():
             return numbers, Kind.NUMBER
     return None

@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -24,6 +24,8 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _STRAY = "Delete any stray cell far from the table, or use a sample of its rows."
 _BASE_MEMORY = 600 * limits.MEGABYTE
 _MEMORY_PER_BYTE = 20  # of the unpacked file, which is several times what a real sheet needs
+
+Range: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # its first and last row and column
 
 
 def sheet_names(data: bytes, file_name: str) -> tuple[str, ...]:
@@ -47,13 +49,20 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
         )
     limits.check_shape(found["shape"][0], found["shape"][1], _STRAY)
     rows = found["cells"]
+    merged = [
+        each for each in found["merged"] if each[0][0] < len(rows) and each[0][1] < len(rows[0])
+    ]
+    for (top, left), (end, _) in merged:  # a value merged down a column is every one of those rows'
+        for row in rows[top + 1 : end + 1]:
+            row[left] = rows[top][left]
     sample = rows[: layout.SAMPLE_ROWS + max(options.header_row or 0, 0)]
     position, notices = layout.find_header(sample, options.header_row)
+    position = _joined_header(rows, merged, position, notices)
     if len(sheets) > 1 and not wanted:
         others = listed(name for name in sheets if name != found["sheet"])
         message = f"Read the sheet {quoted(found['sheet'])}. To read {others}, set the sheet."
         notices.append(Notice("sheet_chosen", message, settings=("sheet",)))
-    if spread := _spread_merged(rows, found["merged"], position):
+    if spread := sum(position < top < end for (top, _), (end, _) in merged):
         message = f"In {counted(spread, 'merged range')}, each row got the value that they share."
         notices.append(Notice("merged_cells", message))
     if found["errors"]:
@@ -62,6 +71,13 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
             "Any that are in this table are read as missing."
         )
         notices.append(Notice("error_cells", message, warning=True))
+    if formulas := found["formulas"]:
+        message = (
+            f"The sheet has {counted(len(formulas), 'formula')} with no stored value, starting at "
+            f"{formulas[0]}. Such cells are read as missing. Open the workbook in a spreadsheet "
+            "and save it again."
+        )
+        notices.append(Notice("formulas_unread", message, warning=True))
     grid = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), dtype=str)
     frame, more = below_header(grid.iloc[position:])
     return Cells(frame, (*notices, *more), stored_numbers=frozenset(found["numbers"]))
@@ -102,13 +118,25 @@ def _unreadable(fault: str) -> InputError:
     )
 
 
-def _spread_merged(
-    rows: list[list[str]], merged: Sequence[Sequence[Sequence[int]]], header: int
+def _joined_header(
+    rows: list[list[str]], merged: Sequence[Range], position: int, notices: list[Notice]
 ) -> int:
-    """A value merged down a column is every one of those rows'. Says how many there were."""
-    downward = [(top, left, end) for (top, left), (end, _) in merged if header < top < end]
-    inside = [each for each in downward if each[0] < len(rows) and each[1] < len(rows[0])]
-    for top, left, end in inside:
-        for row in rows[top + 1 : end + 1]:
-            row[left] = rows[top][left]
-    return len(inside)
+    """Where the header's cells are merged down, its last row gets the names. Gives that row.
+
+    A name is a column's lowest cell, led by those above it only if it would repeat.
+    """
+    spans = [(top, end) for (top, _), (end, _) in merged if top <= position <= end and top < end]
+    if not spans:
+        return position
+    first, last = min(spans)[0], min(max(end for _, end in spans), len(rows) - 1)
+    for (top, left), (_, right) in merged:
+        if first <= top <= last:
+            rows[top][left : right + 1] = [rows[top][left]] * len(rows[top][left : right + 1])
+    stacks = [
+        list(dict.fromkeys(filter(str.strip, cells))) or [""]
+        for cells in zip(*rows[first : last + 1], strict=True)
+    ]
+    lowest = [stack[-1] for stack in stacks]
+    rows[last] = [" ".join(s) if lowest.count(s[-1]) > 1 else s[-1] for s in stacks]
+    notices.append(Notice("merged_header", f"Rows {first + 1} to {last + 1} are the header."))
+    return last

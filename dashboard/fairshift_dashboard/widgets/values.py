@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from fairshift.analyses.overview import commonest_values
+from fairshift.tables.columns import Kind
 from fairshift.tables.role_parts import Where
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
@@ -18,4 +19,11 @@ def values_control(
         visit, ("values", where.column), lambda: commonest_values(visit.table, where.column)
     )
     options = list(dict.fromkeys([*values, *where.values]))
-    st.multiselect(label, options, **bound(key, list(where.values), lambda v: store(tuple(v))))
+    is_number = visit.table.kinds.get(where.column) is Kind.NUMBER
+    st.multiselect(
+        label,
+        options,
+        placeholder="Choose, or type a range such as >=18 or 18..65" if is_number else None,
+        accept_new_options=is_number,
+        **bound(key, list(where.values), lambda chosen: store(tuple(chosen))),
+    )

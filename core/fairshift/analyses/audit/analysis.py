@@ -24,7 +24,7 @@ from fairshift.tables.decisions import (
     read_scores,
     upside_down_caution,
 )
-from fairshift.tables.labels import UNKNOWN, Outcome
+from fairshift.tables.labels import UNKNOWN, Outcome, empty_column
 from fairshift.tables.quantiles import weighted_quantiles
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import Roles
@@ -195,7 +195,7 @@ def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
     scores = read_scores(values, audited, cohort.outcome)
     rows = np.flatnonzero(~np.isnan(scores))
     if not len(rows):
-        raise InputError(f"Column {name} is empty. Choose another column to audit.")
+        raise empty_column(audited.column)
     people, scores, notices = cohort.people.take(rows), scores[rows], []
     if lacking := len(cohort) - len(rows):
         people = people.without_empty_groups()

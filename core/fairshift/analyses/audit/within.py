@@ -15,10 +15,12 @@ from fairshift.arrays import Ints
 from fairshift.limits import MAX_GROUPS
 from fairshift.metrics.gaps import GroupRates
 from fairshift.metrics.rates import divide
-from fairshift.notices import InputError, listed
+from fairshift.notices import InputError, Notice, listed
 from fairshift.tables.bins import binned
+from fairshift.tables.codes import code_notice
 from fairshift.tables.columns import Kind
 from fairshift.tables.groups import JOIN, Attribute, joint_cells
+from fairshift.tables.roles import FEW_NUMBERS
 from fairshift.tables.spelling import find_name
 
 _NUMERIC_LEVELS = 5
@@ -43,6 +45,7 @@ class Within:
     columns: tuple[str, ...]
     comparisons: tuple[Comparison, ...]
     by_level: pd.DataFrame
+    notices: tuple[Notice, ...] = ()
 
     @property
     def turning(self) -> Comparison | None:
@@ -104,7 +107,10 @@ def compare_within(audit: Audit, columns: Sequence[str]) -> Within:
             "favourable rate": divide(hits, size)[at, level],
         }
         sheets.append(pd.DataFrame(by_level))
-    return Within(columns, tuple(comparisons), pd.concat(sheets or [pd.DataFrame()]))
+    numbers = (cohort.frame[c] for c in columns if cohort.kinds[c] is Kind.NUMBER)
+    banded = (each.iloc[audit.subject.rows] for each in numbers if each.nunique() > FEW_NUMBERS)
+    notices = tuple(filter(None, (code_notice(values, favoured) for values in banded)))
+    return Within(columns, tuple(comparisons), pd.concat(sheets or [pd.DataFrame()]), notices)
 
 
 def _pairs(rates: GroupRates) -> int:

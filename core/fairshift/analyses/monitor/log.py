@@ -20,7 +20,9 @@ from fairshift.models.exported import ExportedModel
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.options import Every, ReadOptions
 from fairshift.tables.columns import Kind
+from fairshift.tables.dating import check_date_order, with_dates
 from fairshift.tables.decisions import HIGH, LOW, read_scores
+from fairshift.tables.derived import with_named_dates
 from fairshift.tables.joining import join_labels, with_column
 from fairshift.tables.labels import matching_value
 from fairshift.tables.periods import read_periods
@@ -236,8 +238,10 @@ def _whole_log(
         table = with_column(table, roles.label, np.nan, Kind.NUMBER)
     roles = roles.spelt_for(table)
     read = [period, *roles.protected, roles.count, roles.audited.column if roles.audited else None]
-    for later in others.more:
+    table, *more = (with_named_dates(with_dates(t, [period]), roles) for t in (table, *others.more))
+    for later in more:
         table = stack(table, later, [c for c in filter(None, read) if c in table.kinds])
+    check_date_order(table, [period])
     if others.labels is None:
         return table, roles
     if asked.key is None or roles.label is None:

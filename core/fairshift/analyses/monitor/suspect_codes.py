@@ -12,9 +12,8 @@ from fairshift.analyses.monitor.log import Log
 from fairshift.arrays import Ints
 from fairshift.metrics.change import MATTERS
 from fairshift.metrics.rates import critical_value
+from fairshift.tables.codes import as_codes
 from fairshift.tables.columns import Kind
-from fairshift.tables.encoding import MAX_CATEGORIES
-from fairshift.tables.table import as_numbers
 
 
 @dataclass(frozen=True)
@@ -42,11 +41,9 @@ def suspect_code(
     frame, found = log.frame(np.append(before, now)), []
     numbers = [column for column, kind in log.features.items() if kind is Kind.NUMBER]
     for column in numbers:
-        values, codes = np.unique(as_numbers(frame[column]), return_inverse=True)
-        known = values[~np.isnan(values)]
-        if not 2 < len(known) <= MAX_CATEGORIES or np.any(known != np.round(known)):
+        if (codes := as_codes(frame[column])) is None:
             continue
-        marks = indicators(codes, len(values))
+        marks = indicators(codes, codes.max() + 1)
         sizes = old.weights @ marks[:end]
         moves = new.weights @ marks[end:] / new.weights.sum() - sizes / sizes.sum()
         # Each baseline row's part in the prediction. A value that is new predicts no change.

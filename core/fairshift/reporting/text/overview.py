@@ -18,6 +18,7 @@ _FLAGS = {
     "identifier": "looks like an identifier",
     "looks_like_score": "looks like a model's output",
     "label_leak": "gives the label away",
+    "looks_like_codes": "may be codes",
     "extreme_value": "has an extreme value",
     "many_categories": "rare values are pooled",
 }

@@ -131,7 +131,10 @@ def as_csv(sheet: pd.DataFrame, guarded: Sequence[str] | None = None) -> bytes:
     safe = sheet.copy()
     for name in formula_columns(sheet) if guarded is None else guarded:
         safe[name] = sheet[name].astype(object).map(as_text)
-    return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n").encode()
+    safe = safe.rename(columns=as_text)
+    text = safe.to_csv(index=False, lineterminator="\n")
+    # Python 3.11 quotes a carriage return only if lines end in one.
+    return (safe.to_csv(index=False, lineterminator="\r\n") if "\r" in text else text).encode()
 
 
 def changed_sheet(changes: pd.Series, cells: pd.DataFrame) -> pd.DataFrame:

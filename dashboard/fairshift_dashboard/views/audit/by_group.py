@@ -87,5 +87,6 @@ def _within_control(visit: Visit) -> None:
 def _like_with_like(within: Within) -> None:
     for sentence, each in zip(like_for_like(within), within.comparisons, strict=True):
         (prose.warn if each.gaps.changes_conclusion else prose.say)(sentence)
+    prose.notices(within.notices)
     with st.expander("Level by level"):
         prose.rows(within.by_level.head(2000).round(3))

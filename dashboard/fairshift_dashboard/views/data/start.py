@@ -113,6 +113,17 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
         ),
         f"Our models will not learn from {listed(answers.ignored)}." * bool(answers.ignored),
     )
+    coded = visit.settings.roles.categorical if answers.coded is None else answers.coded
+    picked = [pick and (pick.column, pick.wanted) for pick in (answers.decisions, answers.outcomes)]
+    about = ("likely codes", *picked, answers.ignored, answers.period)
+    if likely := remembered(visit, about, partial(answers.likely_codes, visit.table)):
+        st.multiselect(
+            "Which of these numbers are only codes?",
+            list(dict.fromkeys([*likely, *coded])),
+            placeholder=f"Perhaps {listed(likely, 3)}",
+            help="Branch 13 is no more than branch 12. A code is read as a category.",
+            **bound("coded", list(coded), _answering(visit, "coded", tuple)),
+        )
     if answers.may_count:
         with st.container(horizontal=True, vertical_alignment="center"):
             counts = bound("is counted", answers.is_counted, _answering(visit, "is_counted"))

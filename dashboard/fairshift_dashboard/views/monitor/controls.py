@@ -9,6 +9,7 @@ from fairshift.limits import MAX_PERIODS
 from fairshift.options import Every, ReadOptions
 from fairshift.storage.study_file import LogRole
 from fairshift.tables.columns import Kind
+from fairshift.tables.dating import holds_dates
 from fairshift.tables.evidence import likely_join
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.spelling import matching_name
@@ -42,7 +43,7 @@ def log_controls(visit: Visit) -> None:
             lambda c: visit.watch(period=c, every=None),
         ),
     )
-    if table.kinds.get(asked.period or "") is Kind.DATE:
+    if asked.period and holds_dates(table, asked.period):
         st.selectbox(
             "Every",
             list(Every),
