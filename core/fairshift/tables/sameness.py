@@ -10,7 +10,8 @@ from fairshift.tables.spelling import PLAIN_NUMBER, number_text, value_key
 _FEW_VALUES = 12  # among more, Y and F are as likely codes of their own
 _MANY_CODES = 50
 _ENOUGH = 5000
-_YES_NO = {"yes": "yes", "y": "yes", "true": "yes", "no": "no", "n": "no", "false": "no"}
+_YES_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+_SHORT_FOR = {("y", "n"): {"yes", "no"}, ("t", "f"): {"true", "false"}, ("1", "0"): set(_YES_NO)}
 _SEXES = dict.fromkeys(("f", "woman", "women"), "female") | dict.fromkeys(
     ("m", "man", "men"), "male"
 )
@@ -42,12 +43,15 @@ def spelling_key(values: Sequence[str]) -> Callable[[str], str]:
 
 
 def _synonyms(keys: set[str]) -> dict[str, str]:
-    words = _YES_NO | _SEXES
-    if keys & {"true", "false"} or keys >= {"t", "f"} or keys <= {*_YES_NO, "0", "1"}:
-        words |= {"t": "yes", "f": "no"}
-    others = keys - {*_YES_NO, "t", "f", "0", "1"}
-    if not any(len(key) == 1 or _is_number(key) for key in others):
-        words |= {"1": "yes", "0": "no"}
+    """A letter is yes or no only beside its opposite or its word: N may be for “non-binary”."""
+    words, others = _YES_NO | _SEXES, keys.difference(_YES_NO, *_SHORT_FOR)
+    is_coded = any(len(key) == 1 or _is_number(key) for key in others)
+    for (yes, no), spelt_out in _SHORT_FOR.items():
+        here = keys & {yes, no}
+        is_shown = len(here) == 2 or keys & spelt_out
+        is_free = not others and (not here or keys == here != {"f"})
+        if (is_shown and not (is_coded and yes != "y")) or is_free:
+            words |= {yes: "yes", no: "no"}
     return words
 
 

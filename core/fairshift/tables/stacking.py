@@ -78,7 +78,7 @@ def stack(first: Table, second: Table, required: Collection[str]) -> Table:
 
 
 def _each_way(table: Table, column: str | None) -> pd.DataFrame:
-    if column in table.either_way:
+    if column and column in table.either_way:
         return table.either_way[column]
     days = table.frame[column] if column and table.kinds[column] is Kind.DATE else pd.NaT
     return pd.DataFrame(dict.fromkeys(DateOrder, days), table.frame.index, dtype="datetime64[s]")
