@@ -102,6 +102,18 @@ def test_a_stray_quotation_mark_is_refused_by_its_row(separator, row, place):
         read("\n".join(map(separator.join, rows)))
 
 
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+@pytest.mark.parametrize(("row", "text"), [(1, '"a,b\n1,2\n'), (3, 'a,b\n1,2\n3,"x')])
+def test_a_quotation_that_is_never_closed_is_refused_whatever_ends_the_lines(end, row, text):
+    with pytest.raises(InputError, match=f"In row {row}, .* never closed"):
+        read(text.replace("\n", end))
+
+
+def test_32_bit_categories_are_named_as_they_print():
+    frame = pd.DataFrame({"x": pd.Categorical(np.float32([0.7, 0.3]))})
+    assert table_from_frame(frame).frame["x"].tolist() == ["0.7", "0.3"]
+
+
 def test_quotation_marks_that_lose_no_row_are_read():
     assert len(read('a\tb\n1\t6\'2"\n2\t5\'9"\n3\t"Big" Jim\n')) == 3
     padded = read('a, b\n1, "x, y"\n2, "say, ""z"", "\n').frame["b"].tolist()

@@ -13,7 +13,7 @@ from fairshift.arrays import Floats, Ints, Mask
 from fairshift.notices import Notice, counted, listed, quoted
 from fairshift.options import DateOrder, DecimalMark
 from fairshift.tables import dates
-from fairshift.tables.numbers import any_match, fractions_among_percents, parse_numbers
+from fairshift.tables.numbers import any_match, fractions_among_percents, parse_numbers, widened
 from fairshift.tables.sameness import spelling_key
 from fairshift.tables.spelling import (
     EXACT_DIGITS,
@@ -263,6 +263,8 @@ class RawColumn:
 
 def as_texts(cells: pd.Series) -> pa.Array:
     """A gap is the empty text."""
+    if cells.dtype == "category" and cells.cat.categories.dtype == np.float32:
+        cells = cells.cat.rename_categories(widened(cells.cat.categories.to_numpy()))
     texts = pa.array(cells if cells.dtype == "str" else cells.astype(str), pa.large_string())
     whole = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
     return whole.fill_null("")

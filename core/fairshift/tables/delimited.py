@@ -43,17 +43,17 @@ def read_text(data: bytes, options: ReadOptions) -> Cells:
     }
     position, notices = layout.find_header([rows[row] for row in sorted(rows)], options.header_row)
     header = rows[position + 1]
+    breaks = data.count(b"\n") + (b"\r" in data and data.count(b"\r") - data.count(b"\r\n"))
+    limits.check_shape(breaks - position - 2, max(len(header), usual))
+    parts = _split(_unpadded(data, separator), separator, usual)
+    if sum(map(len, parts)) < breaks:
+        _check_quotes(parts, separator, usual)
     if len(header) < 2:
         raise InputError(
             f"The file is not a table: its header, {quoted(header[0])}, is a single "
             "column. If it should be several, set the separator.",
             "separator",
         )
-    breaks = max(data.count(b"\n"), data.count(b"\r"))
-    limits.check_shape(breaks - position - 2, max(len(header), usual))
-    parts = _split(_unpadded(data, separator), separator, usual)
-    if sum(map(len, parts)) < breaks:
-        _check_quotes(parts, separator, usual)
     grid = _one_grid([part.loc[position + 1 :] for part in parts], len(header))
     frame, more = below_header(grid.iloc[:-1])
     return Cells(frame, (*notices, *more), separator=separator)
@@ -122,6 +122,8 @@ def _commonest_shape(sample: bytes, separator: str) -> tuple[int, int]:
 def _parse(data: bytes, separator: str, width: int) -> tuple[pd.DataFrame, list[csv.InvalidRow]]:
     """The rows of this many cells, with the empty ones; and the others, unsplit."""
     names, others = [str(at) for at in range(width)], []
+    # No row may be longer than a block, and a stray quotation mark can make one of the whole file.
+    block = len(data) + 1 if b'"' in data else _BLOCK
 
     def set_aside(row: csv.InvalidRow) -> str:
         others.append(row)
@@ -131,7 +133,7 @@ def _parse(data: bytes, separator: str, width: int) -> tuple[pd.DataFrame, list[
         table = csv.read_csv(
             io.BytesIO(data),
             # With threads, rows have no numbers.
-            csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=False),
+            csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
             csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
@@ -142,8 +144,8 @@ def _parse(data: bytes, separator: str, width: int) -> tuple[pd.DataFrame, list[
         )
     except pyarrow.ArrowInvalid:
         raise InputError(
-            f'A row is longer than {_BLOCK // limits.MEGABYTE} MB, as when a quotation mark (") '
-            f"opens a cell and is never closed. {_QUOTE_REMEDY}"
+            f"A line is longer than {_BLOCK // limits.MEGABYTE} MB, so the file is no text table. "
+            "Export it again as CSV."
         ) from None
     numbers = pd.RangeIndex(1, len(table) + len(others) + 1)
     return table.to_pandas().set_axis(numbers.difference([row.number for row in others])), others
