@@ -54,7 +54,7 @@ class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
     categorical : str or list of str, optional
         Columns whose numbers are only codes.
     where : dict, optional
-        The rows to keep, such as ``{"race": ["Black", "White"]}``.
+        The rows to keep, such as ``{"race": ["Black", "White"]}`` or ``{"age": "18..65"}``.
     merge : dict, optional
         Groups to count as one, such as ``{"race": {"Asian": "Other", "Native": "Other"}}``.
     person : str, optional

@@ -70,7 +70,9 @@ class RoleFlags:
     ignore: Annotated[Repeated, flag("COL", "A column not to learn from. Repeatable.")] = None
     use: Annotated[Repeated, flag("COL", "Learn from a column that is left out by default.")] = None
     categorical: Annotated[Repeated, flag("COL", "A column whose numbers are codes.")] = None
-    where: Annotated[Repeated, flag("COL=VALUE", "Keep only these rows. Repeatable.")] = None
+    where: Annotated[
+        Repeated, flag("COL=VALUE", "Keep only these rows, such as age=18..65. Repeatable.")
+    ] = None
     merge: Annotated[Repeated, flag("COL=VALUE=GROUP", "Count a value in a group. Repeatable.")] = (
         None
     )
