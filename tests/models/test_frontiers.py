@@ -13,7 +13,7 @@ from fairshift.fairness.closing import Approach
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.operating import Cutoff
 from fairshift.models import boosting
-from fairshift.models.boosting import base_learner, checked_copy
+from fairshift.models.boosting import Booster, base_learner, checked_copy
 from fairshift.models.linear import LogisticLearner
 from fairshift.models.search import Goal, Reach
 from fairshift.models.training import Features
@@ -60,11 +60,11 @@ def test_stored_trees_give_scikit_learns_probabilities(monkeypatch):
     rows = Features(sparse.csr_array(X + 0.05), pd.DataFrame())
     as_fitted = np.column_stack([X, np.ones(3000)])
     model.fit(as_fitted, X[:, 0] * X[:, 1] + rng.normal(size=3000) > 0)
-    booster = checked_copy(model, np.arange(4), np.ones(4), rows)
+    booster = Booster(np.arange(4), np.ones(4), *checked_copy(model, as_fitted))
     np.testing.assert_allclose(booster.chance(rows), model.predict_proba(as_fitted + 0.05)[:, 1])
     monkeypatch.setattr(boosting, "_as_arrays", lambda model: (0.0, ()))
     with pytest.raises(ValueError, match="cannot read the trees"):
-        checked_copy(model, np.arange(4), np.ones(4), rows)
+        checked_copy(model, as_fitted)
 
 
 @pytest.mark.parametrize("notion", Notion)

@@ -137,7 +137,8 @@ class Cohort:
                 "Ignore fewer columns.",
                 "ignore",
             )
-        encoder = Encoder.fit(self.frame[list(kinds)].iloc[rows], kinds).reading_by(self.readings)
+        frame, people = self.frame[list(kinds)].iloc[rows], self.person_ids[rows]
+        encoder = Encoder.fit(frame, kinds, people).reading_by(self.readings)
         return Training(
             encoder,
             self.read_by(encoder),

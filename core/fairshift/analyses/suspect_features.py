@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from fairshift.analyses.cohort import Cohort, Origin
-from fairshift.notices import Notice, quoted
+from fairshift.notices import Notice, counted, quoted
+from fairshift.privacy import LEAST_PEOPLE
 from fairshift.tables.columns import Kind
 from fairshift.tables.encoding import MAX_CATEGORIES
 from fairshift.tables.labels import POSITIVE, UNKNOWN
@@ -43,7 +46,7 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
             yield column, Notice("label_leak", message, warning=True)
         elif kind is Kind.NUMBER and (extreme := extreme_cell(values)):
             message = (
-                f"{name} has {number_text(round(extreme[1], 2) or extreme[1])} in row "
+                f"{name} has {quoted(number_text(round(extreme[1], 2) or extreme[1]))} in row "
                 f"{extreme[0]}, so far out that a "
                 "logistic model can hardly use the column. If it is a code for “unknown”, empty it."
             )
@@ -51,6 +54,20 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
         elif kind is Kind.CATEGORY and (distinct := values.nunique()) > MAX_CATEGORIES:
             message = (
                 f"{name} has {distinct:,} values. Models tell apart the {MAX_CATEGORIES} "
-                "commonest of those that repeat, and treat the rest alike."
+                f"commonest that {LEAST_PEOPLE} people share, and treat the rest alike."
             )
             yield column, Notice("many_categories", message)
+        elif kind is Kind.CATEGORY and (rare := _rare_values(cohort, column)):
+            message = (
+                f"{name} has {counted(rare, 'value')} that under {LEAST_PEOPLE} people share. A "
+                "model may name nobody, so it learns nothing from such values."
+            )
+            yield column, Notice("many_categories", message)
+
+
+def _rare_values(cohort: Cohort, column: str) -> int:
+    counts = cohort.people.sampling.counts
+    by_value = pd.Series(cohort.person_ids if counts is None else counts).groupby(
+        cohort.frame[column].array, observed=True
+    )
+    return int(((by_value.nunique() if counts is None else by_value.sum()) < LEAST_PEOPLE).sum())

@@ -21,6 +21,7 @@ from fairshift.models.model_path import Fit, ModelPath, Reads, threshold_of
 from fairshift.models.tilted import TiltedFit, TiltedLearner, TiltedPath
 from fairshift.models.training import Features, TodaysCut, Training
 from fairshift.notices import Notice, Progress, silent
+from fairshift.privacy import rounded, spread_of
 from fairshift.tables.encoding import NumberEncoding
 
 _KNOTS = 101
@@ -55,7 +56,9 @@ class CalibratedScore:
         sample, positive = training.labelled()
         everyone = sign * training.X[:, [feature]].toarray()[:, 0]
         pool = np.sort(everyone[np.append(training.learn.rows, training.fair_to.rows)])
-        knots = np.unique(np.quantile(pool, np.linspace(0, 1, _KNOTS)))
+        encoding = training.encoder.encoding_of(training.today.column)
+        assert isinstance(encoding, NumberEncoding)
+        knots = np.unique(sign * _round_knots(encoding, sign * pool))
         ends = (np.searchsorted(pool, knots, "left"), np.searchsorted(pool, knots, "right"))
         ranks = logit(np.clip(np.mean(ends, axis=0) / len(pool), 0.002, 0.998))
         scores = everyone[sample.rows]
@@ -71,6 +74,14 @@ class CalibratedScore:
 
     def at(self, scores: Floats) -> Floats:
         return np.interp(scores, self.knots, self.chances)
+
+
+def _round_knots(encoding: NumberEncoding, standard: Floats) -> Floats:
+    """The ends are rounded outwards, so that the curve rises over every score."""
+    scores = encoding.own_units(standard)
+    quantiles, spread = np.quantile(scores, np.linspace(0, 1, _KNOTS)), spread_of(scores)
+    parts = ((quantiles[:1], np.floor), (quantiles[1:-1], np.rint), (quantiles[-1:], np.ceil))
+    return encoding.standard(np.hstack([rounded(part, spread, way=way) for part, way in parts]))
 
 
 @dataclass(frozen=True, eq=False)

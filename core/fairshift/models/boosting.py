@@ -1,10 +1,10 @@
 """Gradient-boosted trees, fitted by scikit-learn and kept as plain arrays."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import sklearn
 from scipy import sparse
 from scipy.special import expit, logit
@@ -13,7 +13,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.models.training import Features, Training
 from fairshift.notices import InputError
-from fairshift.tables.encoding import CategoryEncoding, Encoder, WordEncoding
+from fairshift.privacy import rounded, spread_of
+from fairshift.tables.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
 from fairshift.threads import boosting_threads
 
 MOST_WORDS = 300
@@ -23,6 +24,7 @@ _LEAST_TO_STOP_EARLY = 20
 _LARGE = 5000
 _BLOCK_ROWS = 50_000
 _CHECKED_ROWS = 5
+_ROWS_FOR_CUTS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,14 @@ class Tree:
                 goes_left = inputs[self.input[node]].take(rows) <= self.value[node]
                 waiting.append((self.left[node], rows.compress(goes_left)))
                 waiting.append((self.right[node], rows.compress(~goes_left)))
+
+    def cut_at(self, cuts: Mapping[int, Floats]) -> "Tree":
+        """This tree read, for some inputs, how many `cuts` lie below. The new one reads them."""
+        value = self.value.copy()
+        for node in np.flatnonzero(self.left):
+            if (own := cuts.get(self.input[node])) is not None:
+                value[node] = own[int(value[node])]
+        return replace(self, value=value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +103,25 @@ def fit_booster(
         rate = (weights @ target + 0.5) / (weights.sum() + 1)
         return Booster(slot, factor, float(logit(rate)), ())
     inputs = tree_inputs(X, slot, factor, 1.0 if is_new is None else is_new)
+    cuts = {
+        int(slot[features[0]]): round_cuts(encoding, inputs[:, slot[features[0]]])
+        for encoding, features in zip(encoder.encodings, encoder.spans, strict=True)
+        if isinstance(encoding, NumberEncoding)
+    }
+    for at, own in cuts.items():
+        inputs[:, at] = np.searchsorted(own, inputs[:, at])
     model = base_learner(len(target), int(rarer), seed)
     with boosting_threads(len(target)):
         model.fit(inputs, target, None if np.all(weights == 1) else weights)
-    return checked_copy(model, slot, factor, Features(X[:_CHECKED_ROWS], pd.DataFrame()))
+    baseline, trees = checked_copy(model, inputs[:_CHECKED_ROWS])
+    return Booster(slot, factor, baseline, tuple(tree.cut_at(cuts) for tree in trees))
+
+
+def round_cuts(encoding: NumberEncoding, standard: Floats) -> Floats:
+    """Where trees may split a number. Left to themselves they split at people's own values."""
+    numbers = np.unique(encoding.own_units(standard[:: 1 + len(standard) // _ROWS_FOR_CUTS]))
+    between = rounded(numbers[:-1] / 2 + numbers[1:] / 2, spread_of(numbers), way=np.floor)
+    return encoding.standard(np.unique(between))
 
 
 def base_learner(rows: int, rarer: int, seed: int) -> HistGradientBoostingClassifier:
@@ -111,15 +136,18 @@ def base_learner(rows: int, rarer: int, seed: int) -> HistGradientBoostingClassi
 
 
 def checked_copy(
-    model: HistGradientBoostingClassifier, slot: Ints, factor: Floats, sample: Features
-) -> Booster:
+    model: HistGradientBoostingClassifier, inputs: Floats
+) -> tuple[float, tuple[Tree, ...]]:
     """scikit-learn has no public view of its trees, so our reading must give its own chances."""
     with boosting_threads(0):
-        expected = model.predict_proba(tree_inputs(sample.X, slot, factor, 1.0))[:, 1]
+        expected = model.predict_proba(inputs)[:, 1]
     with suppress(AttributeError, IndexError, KeyError, TypeError, ValueError):
-        booster = Booster(slot, factor, *_as_arrays(model))
-        if np.allclose(booster.chance(sample), expected):
-            return booster
+        baseline, trees = _as_arrays(model)
+        margin = np.full(len(inputs), baseline)
+        for tree in trees:
+            tree.add_to(margin, inputs.T)
+        if np.allclose(expit(margin), expected):
+            return baseline, trees
     raise InputError(
         f"fairshift cannot read the trees of scikit-learn {sklearn.__version__}. Use logistic "
         "regression, or reinstall fairshift to get a version that it can.",

@@ -15,6 +15,7 @@ from fairshift.arrays import Floats, Matrix
 from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath
 from fairshift.models.training import Features
+from fairshift.privacy import rounded, spread_of
 from fairshift.tables.encoding import (
     CategoryEncoding,
     Encoder,
@@ -26,6 +27,7 @@ from fairshift.tables.table import as_numbers
 
 Value: TypeAlias = float | str | None
 _STAND_INS = 8
+_DIGITS = 2
 _BLOCK_ROWS = 5000
 
 
@@ -33,7 +35,7 @@ _BLOCK_ROWS = 5000
 class Typical:
     """The favoured people, by column: a linear model's mean `parts`, or a spread of `values`.
 
-    Each column's values are in an order of their own, so no row of them is a real person.
+    Numbers are rounded, and each column is in an order of its own, so no row is a real person.
     """
 
     parts: tuple[float, ...] = ()
@@ -117,7 +119,8 @@ def _linear_parts(path: LinearPath, point: int, X: Matrix) -> Floats:
 def _plain(values: pd.Series, encoding: Encoding) -> pd.Series:
     """A text is compared with no text, and a value that the model does not know is not kept."""
     if isinstance(encoding, NumberEncoding):
-        return pd.Series(as_numbers(values))
+        numbers = as_numbers(values)
+        return pd.Series(rounded(numbers, spread_of(numbers), _DIGITS))
     if isinstance(encoding, WordEncoding):
         return pd.Series([None] * len(values))
     return pd.Series(np.array([*encoding.values, None], dtype=object)[encoding.places(values)])

@@ -1,4 +1,7 @@
-"""Feature columns become a sparse matrix. An encoder is plain data, so that it can be stored."""
+"""Feature columns become a sparse matrix. An encoder is plain data, so that it can be stored.
+
+One that may be stored is fitted with `people`, each row's person, and keeps nothing that few share.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,8 +11,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from fairshift.arrays import Ints, Matrix
+from fairshift.arrays import Floats, Ints, Matrix
 from fairshift.notices import InputError, quoted
+from fairshift.privacy import LEAST_PEOPLE, rounded
 from fairshift.tables.columns import Kind, Reading
 from fairshift.tables.labels import is_yes_no, truth_key
 from fairshift.tables.spelling import value_key
@@ -17,6 +21,7 @@ from fairshift.tables.table import as_categories, as_numbers
 
 MAX_CATEGORIES = 200
 MAX_WORDS = 100_000
+_NOISE = 1e-12  # that standardising leaves on a zero
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class NumberEncoding:
     reading: Reading = field(default_factory=Reading)
 
     @classmethod
-    def fit(cls, values: pd.Series) -> "NumberEncoding":
+    def fit(cls, values: pd.Series, people: Ints | None = None) -> "NumberEncoding":
         numbers = as_numbers(values)
         known = numbers[~np.isnan(numbers)]
         if not len(known) or known.min() == known.max():
@@ -42,6 +47,9 @@ class NumberEncoding:
         else:
             size = np.abs(known).max()  # dividing first keeps the squares from overflowing
             mean, scale = size * (known / size).mean(), size * (known / size).std()
+        if people is not None and len(known) and _tells_of_few(numbers, people):
+            scale = rounded(np.array(scale if np.ptp(known) else abs(mean)), 0, 1).item() or 1.0
+            mean = scale * np.rint(mean / scale)
         return cls(
             str(values.name),
             float(mean),
@@ -54,6 +62,13 @@ class NumberEncoding:
     def names(self) -> list[str]:
         return [self.column, f"{self.column} is missing"][: 1 + self.flags_missing]
 
+    def standard(self, numbers: Floats) -> Floats:
+        return (numbers - self.mean) / self.scale
+
+    def own_units(self, standard: Floats) -> Floats:
+        numbers = standard * self.scale + self.mean
+        return np.where(np.abs(numbers) < _NOISE * abs(self.mean), 0, numbers)
+
     def transform(self, values: pd.Series) -> Matrix:
         if self.is_date != (values.dtype.kind == "M") and values.notna().any():
             wanted = "dates" if self.is_date else "numbers"
@@ -64,7 +79,7 @@ class NumberEncoding:
             )
         numbers = as_numbers(values)
         missing = np.isnan(numbers)
-        standard = np.where(missing, 0.0, (numbers - self.mean) / self.scale)
+        standard = np.where(missing, 0.0, self.standard(numbers))
         if self.flags_missing:
             return _one_per_row(missing.astype(np.int32), standard + missing, 2)
         return _one_per_row(np.zeros(len(numbers), np.int32), standard, 1)
@@ -78,10 +93,14 @@ class CategoryEncoding:
     values: tuple[str | None, ...]
 
     @classmethod
-    def fit(cls, values: pd.Series) -> "CategoryEncoding":
+    def fit(cls, values: pd.Series, people: Ints | None = None) -> "CategoryEncoding":
         categories = as_categories(values)
         counts = np.bincount(categories.codes + 1, minlength=len(categories.categories) + 1)
         least = 1 if np.count_nonzero(counts) <= MAX_CATEGORIES else 2
+        if people is not None:
+            places = categories.codes.astype(np.int32) + 1
+            marks = _one_per_row(places, np.ones(len(places)), len(counts))
+            counts, least = _people_with(marks, people), LEAST_PEOPLE
         commonest = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
         kept = np.sort(commonest[counts[commonest] >= least])
         names = (categories.categories[code - 1] if code else None for code in kept)
@@ -118,12 +137,15 @@ class WordEncoding:
     words: tuple[str, ...]
 
     @classmethod
-    def fit(cls, values: pd.Series) -> "WordEncoding":
+    def fit(cls, values: pd.Series, people: Ints | None = None) -> "WordEncoding":
         counter = CountVectorizer(binary=True, min_df=2, max_features=MAX_WORDS)
         try:
-            words = counter.fit(_texts(values)).get_feature_names_out()
+            marks = counter.fit_transform(_texts(values))
         except ValueError:  # no word occurs twice
-            words = []
+            return cls(str(values.name), ())
+        words = counter.get_feature_names_out()
+        if people is not None:
+            words = words[_people_with(marks, people) >= LEAST_PEOPLE]
         return cls(str(values.name), tuple(words))
 
     @property
@@ -151,8 +173,10 @@ class Encoder:
     encodings: tuple[Encoding, ...]
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> "Encoder":
-        return cls(tuple(_ENCODINGS[kind].fit(frame[column]) for column, kind in kinds.items()))
+    def fit(
+        cls, frame: pd.DataFrame, kinds: Mapping[str, Kind], people: Ints | None = None
+    ) -> "Encoder":
+        return cls(tuple(_ENCODINGS[kind].fit(frame[name], people) for name, kind in kinds.items()))
 
     def reading_by(self, readings: Mapping[str, Reading]) -> "Encoder":
         return Encoder(
@@ -193,6 +217,20 @@ def _one_per_row(places: Ints, entries: Matrix, width: int) -> Matrix:
     has_one = places >= 0
     starts = np.concatenate([[0], np.cumsum(has_one)]).astype(np.int32)
     return sparse.csr_array((entries[has_one], places[has_one], starts), (len(places), width))
+
+
+def _people_with(marks: Matrix, people: Ints) -> Ints:
+    """For each indicator, how many people have it in any of their rows."""
+    rows = np.arange(len(people))
+    by_person = sparse.csr_array((np.ones(len(rows)), (people, rows))) @ sparse.csr_array(marks)
+    return np.bincount(by_person.indices, minlength=marks.shape[1])
+
+
+def _tells_of_few(numbers: Floats, people: Ints) -> bool:
+    """Whether so few have a number, or an unusual one, that its mean and scale would give theirs."""
+    is_known = ~np.isnan(numbers)
+    unusual = is_known & (numbers != np.median(numbers[is_known]))
+    return any(0 < len(pd.unique(people[rows])) < LEAST_PEOPLE for rows in (is_known, unusual))
 
 
 def _texts(values: pd.Series) -> list[str]:

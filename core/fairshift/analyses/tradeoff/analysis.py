@@ -26,6 +26,7 @@ from fairshift.models.reasons import Typical
 from fairshift.models.scored_path import Part, ScoredPath
 from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.notices import InputError, Notice, Progress, silent
+from fairshift.privacy import LEAST_PEOPLE
 from fairshift.tables.labels import UNKNOWN
 
 _FIRST_SHARE = 0.15
@@ -148,7 +149,8 @@ class Tradeoff:
         rows = training.fair_to.rows[:: 1 + len(training.fair_to.rows) // _ROWS_FOR_TYPICAL]
         positive = path.scores(path.inputs(training.features[rows]), 0) >= threshold
         favoured = rows[positive == outcome.favourable_is_positive]
-        typical = Typical.of(path, 0, self.cohort.frame.iloc[favoured if len(favoured) else rows])
+        are_many = len(np.unique(self.cohort.person_ids[favoured])) >= LEAST_PEOPLE
+        typical = Typical.of(path, 0, self.cohort.frame.iloc[favoured if are_many else rows])
         return ExportedModel(path, threshold, outcome, self.settings.operating_point, typical)
 
     @cached_property
