@@ -1,8 +1,9 @@
 """What the product tells its user: refusals, notices and progress."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 Spelling: TypeAlias = Callable[[str], str]
@@ -73,7 +74,8 @@ def silent(share: float, task: str) -> None:
 
 
 def quoted(value: object, longest: int = 60) -> str:
-    text = str(value)
+    """Whatever a message takes from a table goes through here, so that a report can withhold it."""
+    text = str(value).replace("“", '"').replace("”", '"')
     return f"“{text if len(text) <= longest else text[: longest - 1] + '…'}”"
 
 
@@ -84,6 +86,34 @@ def listed(values: Iterable[object], most: int = 6, joiner: str = "and") -> str:
     if len(items) > most:
         names.append(f"{len(items) - most:,} more")
     return f" {joiner} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+WITHHELD = "“…”"
+_QUOTE = re.compile("“[^”]*”")
+_TO_SENTENCE_END = r"(?:“[^”]*”|[^“])*?(?=\.(?: |$)|$)"
+_EXAMPLE = re.compile(f": {WITHHELD}{_TO_SENTENCE_END}")
+_AFTER_WITHHELD = re.compile(WITHHELD + _TO_SENTENCE_END)
+_READING = re.compile(
+    r"(“[^”]*”|row [\d,]*\d|[\d,]+ (?:\w+ )?(?:rows?|cells?|people|more)\b)|\d(?:[\d.,:/-]*\d)?"
+)
+
+
+def without_cells(notices: Iterable[Notice], public: Iterable[str]) -> list[Notice]:
+    """The same notices, quoting nothing but the `public` names, so that a new one is safe unasked.
+
+    What a cell was read as would give it away too. So an example after a colon goes whole, and
+    otherwise the rest of the sentence keeps no number but a row's or a count.
+    """
+    allowed = set(map(quoted, public))
+
+    def cleaned(message: str) -> str:
+        message = _QUOTE.sub(lambda found: found[0] if found[0] in allowed else WITHHELD, message)
+        return _AFTER_WITHHELD.sub(
+            lambda rest: _READING.sub(lambda number: number[1] or "…", rest[0]),
+            _EXAMPLE.sub("", message),
+        )
+
+    return [replace(each, message=cleaned(each.message)) for each in notices]
 
 
 def counted(number: int, noun: str) -> str:

@@ -59,7 +59,7 @@ def test_the_labels_words_do_not_name_another_columns_values():
 def test_a_far_out_value_is_rounded():
     people = applicants().assign(years=lambda rows: rows["years"] / 100)
     people.loc[7, "years"] = 55.7305697651015
-    assert "has 55.73 in row" in " ".join(map(str, study(people).tradeoff().notices))
+    assert "has “55.73” in row" in " ".join(map(str, study(people).tradeoff().notices))
 
 
 def test_an_audits_report_speaks_of_no_model_and_no_choice():

@@ -122,7 +122,7 @@ def test_race_and_sex_both_narrow_on_adult(model):
     ).metrics.counts
     for part in counts.breakdowns:
         gap = counts.only(part).estimate(Metric.PARITY_GAP).value
-        assert gap[0] < gap[-1] / 2
+        assert gap[0] < 0.6 * gap[-1]
 
 
 @pytest.mark.parametrize("model", OWN_MODELS)

@@ -13,8 +13,10 @@ from fairshift.analyses.audit.within import compare_within
 from fairshift.analyses.review.board import Review
 from fairshift.analyses.review.pins import DOUBT
 from fairshift.analyses.settings import Settings
+from fairshift.analyses.sharing import public_names
 from fairshift.api.jobs import Jobs
 from fairshift.api.results import ReviewedResult
+from fairshift.caching import cached_property
 from fairshift.metrics.definitions import FOUR_FIFTHS
 from fairshift.metrics.finding import Verdict, judge
 from fairshift.metrics.scorecard import Scorecard
@@ -26,6 +28,7 @@ from fairshift.reporting.text import records, sheets
 from fairshift.reporting.text.finding import worded
 from fairshift.reporting.text.records import Record
 from fairshift.reporting.text.sections import audit_sections, proxy_section
+from fairshift.reporting.text.small_groups import small_names, without_sentences_on
 from fairshift.reporting.text.within import turned_conclusion
 
 
@@ -43,6 +46,8 @@ class AuditResult(ReviewedResult):
     meets_target : bool or None
         Whether that verdict passes the gate. None if no target was stated.
     """
+
+    _PICKLED = ("threshold", "meets_target", "scorecard", "finding")
 
     def __init__(
         self,
@@ -69,13 +74,16 @@ class AuditResult(ReviewedResult):
         self.finding = worded(found, audit_words.headline(audit, found), *self._notes)
         self.meets_target = None if target is None else found.passes(settings.roles.beyond_chance)
 
-    @property
+    @cached_property
     def scorecard(self) -> Scorecard:
         return Scorecard.of(self.analysis.counts, self.analysis.operating_point.costs)
 
-    @property
-    def notices(self) -> list[Notice]:
+    def all_notices(self) -> list[Notice]:
         return self.analysis.notices
+
+    def quotable(self) -> set[str]:
+        subject = self.analysis.subject
+        return public_names(subject.cohort, self.analysis.counts, subject.decided)
 
     def record(self, spell: Spelling) -> Record:
         common = records.result_record(
@@ -99,7 +107,8 @@ class AuditResult(ReviewedResult):
         audit, doubt = self.analysis, self._doubt
         if not (alone or audit.subject.model or self.finding.passes()):  # it is recounted on fewer
             doubt = doubt or "on all of its rows it does not meet the target"
-        notes = (*self._notes, *[DOUBT + doubt] * bool(doubt))
+        notes = without_sentences_on(small_names(every_group(audit)), self._notes)
+        notes = (*notes, *[DOUBT + doubt] * bool(doubt))
         review = self._jobs.pinned_audit(review, name, audit, self._settings, notes, alone=alone)
         sha256 = self._jobs.files.table.sha256
         return reduce(

@@ -1,15 +1,19 @@
 """What every result can do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
 from fairshift.analyses.review.board import Review
-from fairshift.notices import Notice, Spelling, as_argument
+from fairshift.caching import cached_property
+from fairshift.notices import InputError, Notice, Spelling, as_argument, without_cells
 from fairshift.reporting.charts import style
 from fairshift.reporting.charts.scene import Chart
 from fairshift.reporting.report.render import report_bytes
@@ -21,20 +25,54 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
-class StudyResult(ABC):
-    """An answer to one question. It prints briefly, shows in a notebook, and can be pickled."""
+@dataclass(frozen=True, eq=False)
+class _Answer:
+    """What a method gave, or why it refused. In a pickle it stands in for that method."""
 
-    @property
-    @abstractmethod
+    given: object
+
+    @classmethod
+    def of(cls, method: Callable[[], object]) -> "_Answer":
+        try:
+            return cls(method())
+        except InputError as refusal:
+            return cls(refusal)
+
+    def __call__(self, *_: object) -> object:
+        if isinstance(self.given, InputError):
+            raise self.given
+        return self.given
+
+
+class StudyResult(ABC):
+    """An answer to one question. It prints briefly, shows in a notebook, and can be pickled.
+
+    Its pickle holds its answers and no rows, and there its notices quote no cell.
+    """
+
+    _PICKLED: ClassVar[tuple[str, ...]]  # plain attributes and cached properties
+
+    @cached_property
     def notices(self) -> list[Notice]:
         """What was decided for you, and reasons for doubt, each with a `code` and a `message`."""
+        return self.all_notices()
+
+    @abstractmethod
+    def all_notices(self) -> list[Notice]: ...
+
+    @abstractmethod
+    def quotable(self) -> set[str]:
+        """The names that a notice may still quote once it has left the machine."""
 
     @abstractmethod
     def record(self, spell: Spelling) -> Record: ...
 
     @abstractmethod
+    def reporter(self) -> Callable[[], bytes]:
+        """What writes the report. It holds no rows."""
+
     def html(self) -> bytes:
-        """The report."""
+        return self.reporter()()
 
     @abstractmethod
     def chart(self) -> Chart: ...
@@ -77,6 +115,18 @@ class StudyResult(ABC):
         """
         write_whole({Path(path): self.html()})
 
+    def __getstate__(self) -> dict[str, Any]:
+        if isinstance(self.record, _Answer):  # it came from a pickle
+            return vars(self)
+        notices = without_cells(self.notices, self.quotable())
+        record = self.record(as_argument) | records.notices_record(notices, as_argument)
+        methods = ("chart", "summary", "reporter")
+        return (
+            {name: getattr(self, name) for name in self._PICKLED}
+            | {name: _Answer.of(getattr(self, name)) for name in methods}
+            | {"notices": notices, "record": _Answer(record)}
+        )
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary()[0]}>"
 
@@ -93,5 +143,5 @@ class ReviewedResult(StudyResult):
     @abstractmethod
     def review(self) -> Review: ...
 
-    def html(self) -> bytes:
-        return report_bytes(self.review())
+    def reporter(self) -> Callable[[], bytes]:
+        return partial(report_bytes, self.review())

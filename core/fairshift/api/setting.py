@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairshift.analyses.review.board import Decision, Review
 from fairshift.analyses.review.pinning import refit_cautions
+from fairshift.analyses.sharing import public_names
 from fairshift.analyses.tradeoff.alternatives import Alternatives
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.analyses.tradeoff.finder import Found
@@ -49,6 +50,8 @@ class Setting(ReviewedResult):
         Whether it meets the target that it was found for. None if it was chosen by hand.
     """
 
+    _PICKLED = ("c", "threshold", "meets_target", "scorecard", "finding", "model", "_sides")
+
     def __init__(
         self,
         jobs: Jobs,
@@ -70,12 +73,11 @@ class Setting(ReviewedResult):
         if alternatives and alternatives.brief.is_required:
             self.meets_target = not alternatives.missed
 
-    @property
+    @cached_property
     def scorecard(self) -> Scorecard:
         return Scorecard.of(self.analysis.metrics.counts[self.index], self.analysis.metrics.costs)
 
-    @property
-    def notices(self) -> list[Notice]:
+    def all_notices(self) -> list[Notice]:
         return [
             *([search_notice(self.found)] if self.found else []),
             *([alternatives_notice(self.alternatives)] if self.alternatives else []),
@@ -111,7 +113,7 @@ class Setting(ReviewedResult):
         pandas.Series
             Each row's decision in the label's own values, with the frame's index.
         """
-        model, sides = self.model, self.analysis.cohort.native_sides()
+        model, sides = self.model, self._sides
         if sides is None:
             return model.predict(frame)
         is_positive = (model.scores(frame) >= model.threshold).to_numpy(int)
@@ -153,6 +155,11 @@ class Setting(ReviewedResult):
     def model(self) -> ExportedModel:
         return self.analysis.exported(self.index)
 
+    @cached_property
+    def _sides(self) -> pd.Series | None:
+        sides = self.analysis.cohort.native_sides()
+        return None if sides is None else sides.reset_index(drop=True)  # an index can name people
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, for `load_model` and `fairshift predict`.
 
@@ -167,6 +174,10 @@ class Setting(ReviewedResult):
             If the model is built on your own estimator, which has no JSON form.
         """
         write_whole({Path(path): model_bytes(self.model)})
+
+    def quotable(self) -> set[str]:
+        counts = self.analysis.metrics.counts[self.index]
+        return public_names(self.analysis.cohort, counts) | self._jobs.files.names
 
     def record(self, spell: Spelling) -> Record:
         common = records.result_record(self.analysis.rows, self.notices, spell, self.finding)

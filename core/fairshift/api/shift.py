@@ -6,6 +6,7 @@ from fairshift.analyses.review.board import Review
 from fairshift.analyses.settings import Settings
 from fairshift.api.jobs import Jobs
 from fairshift.api.results import ReviewedResult
+from fairshift.caching import cached_property
 from fairshift.metrics.records import overall_figures
 from fairshift.notices import Notice, Spelling
 from fairshift.reporting.charts.scene import Chart
@@ -13,7 +14,7 @@ from fairshift.reporting.charts.shift import gains_chart, moved_chart
 from fairshift.reporting.text import records
 from fairshift.reporting.text import shift as shift_words
 from fairshift.reporting.text.records import Record
-from fairshift.reporting.text.sections import shift_section
+from fairshift.reporting.text.sections import shift_names, shift_section
 
 
 class ShiftResult(ReviewedResult):
@@ -30,11 +31,13 @@ class ShiftResult(ReviewedResult):
         Each old row's selection weight, under its index in your data frame or its row in the file.
     """
 
+    _PICKLED = ("recommended", "methods", "weights")
+
     def __init__(self, jobs: Jobs, settings: Settings) -> None:
         self._jobs, self._settings, self.analysis = jobs, settings, jobs.shift(settings)
         self.recommended = self.analysis.recommended.value
 
-    @property
+    @cached_property
     def methods(self) -> pd.DataFrame:
         costs = self.analysis.operating_point.costs
         return pd.DataFrame(
@@ -43,16 +46,18 @@ class ShiftResult(ReviewedResult):
             for method, each in self.analysis.results.items()
         )
 
-    @property
+    @cached_property
     def weights(self) -> pd.Series:
         adaptation, native = self.analysis.adaptation, self._jobs.sources.table.native
         rows = adaptation.cohort.frame.index[adaptation.old]
         index = rows if native is None else native.index[rows - 1]
         return pd.Series(adaptation.reweighting.weights, index, name="fairshift_weight")
 
-    @property
-    def notices(self) -> list[Notice]:
+    def all_notices(self) -> list[Notice]:
         return list(self.analysis.notices)
+
+    def quotable(self) -> set[str]:
+        return shift_names(self._jobs.files, self.analysis)
 
     def record(self, spell: Spelling) -> Record:
         common = records.result_record(self.analysis.rows, self.notices, spell)

@@ -1,6 +1,7 @@
 """The result of a trade-off."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -106,8 +107,7 @@ class TradeoffResult(ReviewedResult):
         shown = evidence(finding, found.today, found.outcome, found.outcome)
         return worded(finding, verdict(finding), f"Under today's process, {shown}")
 
-    @property
-    def notices(self) -> list[Notice]:
+    def all_notices(self) -> list[Notice]:
         if self.chosen:
             return self.chosen.notices
         cautions = words.cautions_naming_point(self.analysis.metrics, 0)
@@ -204,6 +204,9 @@ class TradeoffResult(ReviewedResult):
     def search(self, goal: Goal) -> Found:
         return self._jobs.search(self.analysis, goal)
 
+    def quotable(self) -> set[str]:
+        return self.discussed.quotable()
+
     def record(self, spell: Spelling) -> Record:
         record = records.result_record(self.analysis.rows, self.notices, spell, self.finding)
         record |= records.tradeoff_record(self.analysis)
@@ -237,6 +240,16 @@ class TradeoffResult(ReviewedResult):
             return alternative_words.verdict(found), alternative_words.log_sheet(found)
         curve, at = self.discussed.analysis.metrics, self.discussed.index
         return words.headline(curve, at, self.finding), sheets.path_for_reading(curve, at)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Its pickle alone keeps the rows, since `at` and `find` fit more models."""
+        return vars(self) | {"chosen": self.chosen and vars(self.chosen)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state["chosen"]:
+            self.chosen = Setting.__new__(Setting)
+            vars(self.chosen).update(state["chosen"])
 
     def setting_of(self, each: Alternative) -> Setting:
         found = self.alternatives

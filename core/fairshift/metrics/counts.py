@@ -18,12 +18,25 @@ from fairshift.tables.groups import Attribute, GroupRules, joint_cells
 
 @dataclass(frozen=True, eq=False)
 class Breakdown:
-    """One attribute's tallies, with its groups along the last free axis."""
+    """One attribute's tallies, with its groups along the last free axis.
+
+    If small groups were pooled for a report, `whole` has the true groups, which give the verdict.
+    """
 
     attribute: str
     groups: tuple[str | None, ...]
     tally: Tally
     rules: GroupRules = field(default_factory=GroupRules)
+    whole: "Breakdown | None" = None
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Breakdown"]) -> "Breakdown":
+        wholes = [part.whole for part in parts if part.whole]
+        tally = Tally.stacked([part.tally for part in parts])
+        return replace(parts[0], tally=tally, whole=cls.stacked(wholes) if wholes else None)
+
+    def at(self, index: Any) -> "Breakdown":
+        return replace(self, tally=self.tally[index], whole=self.whole and self.whole.at(index))
 
     def rates(self, metric: Metric) -> GroupRates:
         if metric is Metric.FAVOURABLE_RATE:
@@ -61,10 +74,7 @@ class Counts:
     breakdowns: tuple[Breakdown, ...]
 
     def __getitem__(self, index: Any) -> "Counts":
-        return Counts(
-            self.everyone[index],
-            tuple(replace(part, tally=part.tally[index]) for part in self.breakdowns),
-        )
+        return Counts(self.everyone[index], tuple(part.at(index) for part in self.breakdowns))
 
     def only(self, breakdown: Breakdown) -> "Counts":
         return replace(self, breakdowns=(breakdown,))
@@ -106,10 +116,7 @@ def stack_counts(settings: Sequence[Counts]) -> Counts:
     by_attribute = zip(*(each.breakdowns for each in settings), strict=True)
     return Counts(
         Tally.stacked([each.everyone for each in settings]),
-        tuple(
-            replace(parts[0], tally=Tally.stacked([p.tally for p in parts]))
-            for parts in by_attribute
-        ),
+        tuple(map(Breakdown.stacked, by_attribute)),
     )
 
 

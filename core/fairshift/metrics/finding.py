@@ -18,12 +18,13 @@ from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.metrics.exact import chi_square, differs
 from fairshift.metrics.gaps import LEAST_GROUP, GroupRates
 from fairshift.metrics.operating import has_collapsed, lacks_skill
+from fairshift.metrics.pooling import are_few
 from fairshift.metrics.rates import ALPHA, ratio
 from fairshift.notices import InputError
+from fairshift.privacy import LEAST_PEOPLE
 
 ENOUGH_PEOPLE = 100  # with fewer in a group, luck alone often moves a ratio by a fifth
 _ENOUGH_FAVOURED = 20  # and so it does in a larger group, where the favour is rare
-_LEAST_NAMED = 5
 
 
 class Verdict(StrEnum):
@@ -102,6 +103,7 @@ class Finding:
     too_small: tuple[Pair, ...] = ()  # groups under the target that cannot be judged
     unrecorded: tuple[str, ...] = ()  # attributes in which those with no group are far behind
     sentence: str = ""
+    withheld: Pair | None = None  # a lead or failing pair that a report hides; nameless if small
 
     @property
     def attribute(self) -> str | None:
@@ -148,7 +150,7 @@ def check_ratio(least: float | None) -> None:
 
 def judge(counts: Counts, target: float = FOUR_FIFTHS, alpha: float = ALPHA) -> Finding:
     """The finding on decisions that were already made."""
-    return _conclude(counts, target, [_Pairs(part, target, alpha) for part in counts.breakdowns])
+    return _judge(counts, target, alpha)
 
 
 def judge_setting(counts: Counts, target: float, expected_rate: float = math.nan) -> Finding:
@@ -156,13 +158,57 @@ def judge_setting(counts: Counts, target: float, expected_rate: float = math.nan
 
     At a fixed threshold, `expected_rate` is the favourable rate that it should come near.
     """
-    parts = [_Pairs(part, target, ALPHA, is_setting=True) for part in counts.breakdowns]
-    finding = _conclude(counts, target, parts)
+    finding = _judge(counts, target, ALPHA, is_setting=True)
     if has_collapsed(counts.everyone, expected_rate):
         return finding.doubted("it gives nearly everyone one decision", Cause.USELESS_MODEL)
     if lacks_skill(counts.everyone):
         return finding.doubted("it is not clearly better than chance", Cause.USELESS_MODEL)
     return finding
+
+
+def _judge(counts: Counts, target: float, alpha: float, is_setting: bool = False) -> Finding:
+    whole = replace(counts, breakdowns=tuple(part.whole or part for part in counts.breakdowns))
+    parts = [_Pairs(part, target, alpha, is_setting) for part in whole.breakdowns]
+    return as_shown(_conclude(whole, target, parts), counts)
+
+
+def as_shown(finding: Finding, counts: Counts) -> Finding:
+    """The same verdict, with only the pairs and figures that pooled counts show."""
+    pooled = {p.attribute: _Pairs(p, finding.target, ALPHA) for p in counts.breakdowns if p.whole}
+    if not pooled:
+        return finding
+
+    def shown(pair: Pair) -> Pair | None:
+        if (pairs := pooled.get(pair.attribute)) is None:
+            return pair
+        places = dict(zip(pairs.part.groups, np.arange(len(pairs.part.groups)), strict=True))
+        low, high = places.get(pair.group), places.get(pair.against)
+        if low is None or high is None or not pairs.part.favoured.present[[low, high]].all():
+            return None
+        now = pairs.pair(low, high)
+        if (now.ratio < finding.target) != (pair.ratio < finding.target):
+            return None  # its figures would contradict the verdict
+        return replace(
+            pair, rates=now.rates, people=now.people, ratio=now.ratio, interval=now.interval
+        )
+
+    lead = finding.lead and shown(finding.lead)
+    hidden_failure = (each for each in finding.others if each.fails and not shown(each))
+    hidden = next(hidden_failure, None) if lead else finding.lead
+    if hidden and (whole := pooled[hidden.attribute].part.whole):
+        few = {g for g, is_few in zip(whole.groups, are_few(whole.tally), strict=True) if is_few}
+        hidden = (
+            replace(hidden, group="", against="")
+            if few & {hidden.group, hidden.against}
+            else hidden
+        )
+    return replace(
+        finding,
+        lead=lead,
+        others=tuple(filter(None, map(shown, finding.others))),
+        too_small=tuple(filter(None, map(shown, finding.too_small))),
+        withheld=hidden,
+    )
 
 
 class _Pairs:
@@ -219,7 +265,7 @@ class _Pairs:
         return np.where(self.is_judged, self.part.favoured.rate.value, -1).argmax()
 
     def unjudged(self) -> Iterator[Pair]:
-        is_named = ~self.is_judged & (self.part.favoured.rate.people >= _LEAST_NAMED)
+        is_named = ~self.is_judged & (self.part.favoured.rate.people >= LEAST_PEOPLE)
         lows = np.flatnonzero(self.are_under[:, self.highest] & is_named)
         return (self.pair(low, self.highest) for low in lows)
 

@@ -95,7 +95,7 @@ class CategoryEncoding:
     @classmethod
     def fit(cls, values: pd.Series, people: Ints | None = None) -> "CategoryEncoding":
         categories = as_categories(values)
-        counts = np.bincount(categories.codes + 1, minlength=len(categories.categories) + 1)
+        counts: Ints = np.bincount(categories.codes + 1, minlength=len(categories.categories) + 1)
         least = 1 if np.count_nonzero(counts) <= MAX_CATEGORIES else 2
         if people is not None:
             places = categories.codes.astype(np.int32) + 1
@@ -227,7 +227,7 @@ def _people_with(marks: Matrix, people: Ints) -> Ints:
 
 
 def _tells_of_few(numbers: Floats, people: Ints) -> bool:
-    """Whether so few have a number, or an unusual one, that its mean and scale would give theirs."""
+    """Whether so few have a number, or an unusual one, that the mean and scale give theirs."""
     is_known = ~np.isnan(numbers)
     unusual = is_known & (numbers != np.median(numbers[is_known]))
     return any(0 < len(pd.unique(people[rows])) < LEAST_PEOPLE for rows in (is_known, unusual))

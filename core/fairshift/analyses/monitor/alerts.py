@@ -4,7 +4,7 @@ Each family of tests is corrected by Bonferroni's rule, and their levels add up 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
@@ -54,6 +54,7 @@ class Reading:
     """One rate in a period, beside what the baseline leads us to expect of it.
 
     With no `group` it is about everyone, and with no `metric` about the share of positives.
+    One that `is_withheld` is about too few people for a report to describe.
     """
 
     signal: Signal
@@ -62,6 +63,7 @@ class Reading:
     group: str | None
     now: Rate
     before: Rate
+    is_withheld: bool = field(default=False, kw_only=True)
 
     @property
     def subject(self) -> object:

@@ -34,7 +34,8 @@ _LABELS_ARE_IN = 0.9  # of the baseline's labelled share
 class Period:
     """`has_labels` once its labelled share nears the baseline's. `estimated` uses none of them.
 
-    One that `is_partial` is at an end of the log, with under half of the usual volume.
+    One that `is_partial` is at an end of the log, with under half of the usual volume. One that
+    `is_withheld` from a report has too few people, and there its counts are empty.
     """
 
     name: str
@@ -46,10 +47,11 @@ class Period:
     has_labels: bool
     estimated: Counts | None
     alerts: tuple[Reading, ...]
+    is_withheld: bool = False
 
     @property
     def is_empty(self) -> bool:
-        return not self.counts.everyone.n
+        return not (self.counts.everyone.n or self.is_withheld)
 
     def meets(self, target: float | None) -> bool | None:
         if target is None or self.is_empty:

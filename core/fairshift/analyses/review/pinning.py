@@ -9,9 +9,11 @@ import numpy as np
 
 from fairshift.analyses.audit.analysis import Audit
 from fairshift.analyses.cautions import setting_cautions
+from fairshift.analyses.cohort import Cohort
 from fairshift.analyses.group_cautions import group_cautions
 from fairshift.analyses.review.pins import Files, PathStep, Pin, PinRecord, group_cells
 from fairshift.analyses.settings import Settings
+from fairshift.analyses.sharing import public_names
 from fairshift.analyses.split import Scoring
 from fairshift.analyses.tradeoff.analysis import Tradeoff
 from fairshift.arrays import Ints, Mask
@@ -21,24 +23,9 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.own_scores import OwnScores
 from fairshift.models.exported import ExportedModel
 from fairshift.models.scored_path import ScoredPath
-from fairshift.notices import InputError, Notice
+from fairshift.notices import InputError, Notice, without_cells
 from fairshift.tables.decisions import decisions_as_named, read_scores
 from fairshift.tables.labels import Outcome
-
-# Other notices can quote a cell, and neither a pin nor a report may hold one.
-_KEPT_NOTICES = frozenset(
-    {"identifier", "label_leak", "infers_groups", "no_overlap", "domain_leak", "weights_collapsed"}
-    | {"few_new_labels", "no_new_labels", "no_new_groups", "unlabelled_rows", "rows_set_aside"}
-    | {"filtered", "no_decision", "label_sides", "refit_differs"}
-    | {
-        "looks_like_counts",
-        "upside_down",
-        "not_stated",
-        "people_sampled",
-        "reads_groups",
-        "looks_like_score",
-    }
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +33,7 @@ class Candidate:
     """A setting's decisions, on their way to being pinned. `among` picks from the scored rows."""
 
     settings: Settings
-    outcome: Outcome
+    cohort: Cohort
     rows: Ints
     among: Mask | slice
     people: LabelsAndGroups
@@ -60,6 +47,10 @@ class Candidate:
     notes: tuple[str, ...] = ()
     decided: Outcome | None = None
     path: ScoredPath | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.cohort.outcome
 
     def rows_key(self, files: Files) -> str:
         people = self.people
@@ -82,7 +73,7 @@ def of_model(result: Tradeoff, index: int) -> Candidate:
     shown = (metrics.estimates[metric].value for metric in (Metric.IMPACT_RATIO, Metric.ACCURACY))
     return Candidate(
         result.settings,
-        result.cohort.outcome,
+        result.cohort,
         result.split.scored,
         slice(None),
         frontier.people,
@@ -136,7 +127,7 @@ def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Cand
     if beside is None or audited is None:
         return Candidate(
             settings,
-            outcome,
+            subject.cohort,
             subject.rows,
             slice(None),
             subject.people,
@@ -152,17 +143,17 @@ def of_column(audit: Audit, settings: Settings, beside: Tradeoff | None) -> Cand
         raise InputError("None of the held-out rows has a decision in the audited column.")
     people = beside.frontier.people.take(np.flatnonzero(among))
     decisions = OwnScores(scores[among], people, audited.sign).decisions(audit.threshold)
-    counts = people.count(decisions)
+    counts, about_all = people.count(decisions), set(group_cautions(audit.counts))
     return Candidate(
         settings,
-        outcome,
+        subject.cohort,
         beside.split.scored[among],
         among,
         people,
         decisions,
         audit.threshold,
         tuple(setting_cautions(counts, subject.decided)),
-        subject.notices,
+        tuple(each for each in subject.notices if each.warning or each not in about_all),
         notes=tuple(_recount(audit.counts, counts)),
         decided=subject.decided,
     )
@@ -190,11 +181,11 @@ def make_pin(name: str, candidate: Candidate, files: Files, baseline: Tradeoff |
     if baseline is not None:
         before = baseline.baseline_decisions[candidate.among]
     counts = people.count(decisions)
-    notices = [
-        *candidate.cautions,
-        *(notice for notice in candidate.notices if notice.code in _KEPT_NOTICES),
-        *group_cautions(counts),
-    ]
+    others = sorted(candidate.notices, key=lambda notice: not notice.warning)
+    names = public_names(candidate.cohort, counts, candidate.decided or candidate.outcome)
+    notices = without_cells(
+        [*candidate.cautions, *others, *group_cautions(counts)], names | files.names
+    )
     record = PinRecord(
         name.strip(),
         version("fairshift"),
@@ -208,7 +199,7 @@ def make_pin(name: str, candidate: Candidate, files: Files, baseline: Tradeoff |
         baseline.settings if baseline else None,
         group_cells(people, decisions, before),
         candidate.frontier,
-        tuple(notice.message for notice in notices),
+        tuple(dict.fromkeys(notice.message for notice in notices)),
         candidate.notes,
         None if candidate.decided in (None, candidate.outcome) else candidate.decided,
         tuple(_steps(candidate.path, before)) if candidate.path else (),

@@ -1,6 +1,8 @@
 """A pin: one setting's counts and model, fixed so that no upgrade can change them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +40,10 @@ class Files:
     test: FileMark | None = None
 
     @property
+    def names(self) -> set[str]:
+        return {mark.name for mark in (self.table, self.new, self.test) if mark}
+
+    @property
     def scored(self) -> FileMark:
         """The file that the scored rows come from."""
         return self.test or self.new or self.table
@@ -70,6 +76,29 @@ class GroupCells:
         return totals, np.reshape(self.moments, (KINDS_OF_ROW, -1)) if self.moments else np.diag(
             totals
         )
+
+
+@dataclass(frozen=True)
+class Pool(GroupCells):
+    """Groups that a report counts as one. `whole` has all of their attribute's true groups."""
+
+    whole: tuple[GroupCells, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        members: Sequence[GroupCells],
+        host: GroupCells | None,
+        name: str,
+        whole: tuple[GroupCells, ...],
+    ) -> "Pool":
+        """It goes by its `host`. With none it has this `name`, and is compared with nobody."""
+        sums: dict[str, Any] = {
+            part: tuple(np.sum([getattr(each, part) for each in members], axis=0).tolist())
+            for part in ("cells", "totals", "moments")
+        }
+        like = host or replace(members[0], group=name, is_unstated=True, is_chosen_reference=False)
+        return cls(**vars(like) | sums, whole=whole)
 
 
 def group_cells(people: LabelsAndGroups, decisions: Mask, before: Mask) -> tuple[GroupCells, ...]:
@@ -193,7 +222,11 @@ class PinRecord:
                 tuple(str(each.group) for each in groups if each.is_unstated),
                 next((each.group for each in groups if each.is_chosen_reference), None),
             )
-            parts.append(Breakdown(attribute, tuple(g.group for g in groups), tally[own], rules))
+            part = Breakdown(attribute, tuple(g.group for g in groups), tally[own], rules)
+            if isinstance(groups[0], Pool):
+                true = replace(self, groups=(self.groups[0], *groups[0].whole), path=())
+                part = replace(part, whole=true.counts(of_baseline=of_baseline).breakdowns[0])
+            parts.append(part)
         return Counts(tally[0], tuple(parts))
 
 

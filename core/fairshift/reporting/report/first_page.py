@@ -10,12 +10,14 @@ from fairshift.analyses.review.pins import PinRecord
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import Finding, judge
+from fairshift.reporting.report.discretion import pooling_note
 from fairshift.reporting.text import formats
 from fairshift.reporting.text import review as words
 from fairshift.reporting.text.finding import marks, shortfall
 from fairshift.reporting.text.overview import governing
 
 _AUDITED_GROUPS = 12
+_CAUTIONS = 2
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ def first_page(review: Review) -> FirstPage:
     lead, counts, is_alone = review.lead, review.lead.counts(), is_audit(review)
     finding = lead.finding(review.target)
     truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
+    has_more = len(lead.cautions) > _CAUTIONS
     return FirstPage(
         " ".join([words.headline(review), *lead.remarks * is_alone]),
         list(_decision(review)),
@@ -50,13 +53,14 @@ def first_page(review: Review) -> FirstPage:
         " ".join(
             [
                 shortfall(finding),
+                pooling_note(lead),
                 *lead.remarks * (not is_alone),
                 governing(replace(lead.settings.roles, today=None, audited=None)),
             ]
         ),
         None if is_alone else words.board(Panel((lead,)), _named_groups(lead, finding)),
         _groups(counts, finding) if is_alone and counts.breakdowns else [],
-        lead.cautions[:2],
+        (*lead.cautions[:_CAUTIONS], *["More stand beside the figures."] * has_more),
         "An impact ratio of 0.8 means that a group is favoured 80% as often as the reference "
         f"group. These figures are for {counts.everyone.n:,} people. They {truth}cover only the "
         f"recorded "

@@ -1,55 +1,74 @@
 """The report of a monitored log."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 from fairshift.analyses.monitor.analysis import Monitor
-from fairshift.analyses.monitor.explaining import Explanation
+from fairshift.analyses.monitor.explaining import explain_period
+from fairshift.analyses.monitor.fairness import LogFinding
 from fairshift.analyses.review.pins import FileMark
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import Finding
+from fairshift.metrics.finding import as_shown
+from fairshift.metrics.pooling import pooled
+from fairshift.notices import Notice
 from fairshift.reporting.charts.monitor import monitor_charts
+from fairshift.reporting.charts.scene import Chart
+from fairshift.reporting.report import discretion
 from fairshift.reporting.report.templates import filled, table_rows
 from fairshift.reporting.text import explanation
 from fairshift.reporting.text import monitor as words
 
-# Other notices can quote a cell, and a report holds none.
-_KEPT_NOTICES = frozenset(
-    {"small_baseline", "empty_periods", "no_estimate", "new_group", "no_period", "no_decision"}
-    | {"unmatched_labels", "labels_changed", "upside_down", "looks_like_counts", "filtered"}
-    | {"partial_baseline", "late_start"}
-)
+
+@dataclass(frozen=True, eq=False)
+class MonitorReport:
+    """All that the report shows, which is far smaller than its file."""
+
+    charts: Sequence[Chart]
+    parts: dict[str, object]
+
+    def html(self) -> bytes:
+        return filled("monitor.html", self.charts, **self.parts)
 
 
 def monitor_report(
     monitor: Monitor,
-    finding: Finding,
-    latest: Explanation,
+    judged: LogFinding,
+    cautions: Sequence[Notice],
     files: Sequence[FileMark],
     quality: Metric,
     fairness: Metric,
     target: float | None,
-) -> bytes:
-    alerts = [
-        text for each in monitor.periods[::-1] for text in words.alert_messages(monitor, each)
-    ]
-    return filled(
-        "monitor.html",
-        [replace(each, moving=()) for each in monitor_charts(monitor, quality, fairness, target)],
-        title=f"Monitoring: {files[0].name}",
-        verdict=finding.sentence,
-        advice=words.advice(monitor, finding),
-        source=words.source(monitor),
-        standing=words.standing_messages(monitor),
-        alerts=alerts,
-        explained=latest.period.spoken,
-        why=explanation.why(latest),
-        changes=table_rows(explanation.changes_sheet(latest)),
-        unexplained=explanation.UNEXPLAINED,
-        periods=table_rows(words.periods_for_reading(monitor, quality, fairness, target)),
-        estimates=words.ESTIMATES * any(each.estimated is not None for each in monitor.periods),
-        cautions=[each.message for each in monitor.notices if each.code in _KEPT_NOTICES],
-        made_with=version("fairshift"),
-        files=files,
-    )
+) -> MonitorReport:
+    """The `cautions` must quote no cell."""
+    shown, counts = discretion.discreet_log(monitor), pooled(judged.counts)
+    told = replace(judged, finding=as_shown(judged.finding, counts), counts=counts)
+    has_figures = any(each.counts.everyone.n for each in shown.periods)
+    charts = monitor_charts(shown, quality, fairness, target) if has_figures else []
+    parts = {
+        "title": f"Monitoring: {files[0].name}",
+        "verdict": words.headline(shown, told),
+        "advice": words.advice(monitor, judged.finding),
+        "source": words.source(shown),
+        "pooling": discretion.LOG_POOLING * discretion.has_small_groups(monitor),
+        "standing": words.standing_messages(shown),
+        "alerts": [t for each in shown.periods[::-1] for t in words.alert_messages(shown, each)],
+        "periods": table_rows(words.periods_for_reading(shown, quality, fairness, target)),
+        "estimates": words.ESTIMATES * any(each.estimated is not None for each in shown.periods),
+        "cautions": [each.message for each in sorted(cautions, key=lambda n: not n.warning)],
+        "made_with": version("fairshift"),
+        "files": files,
+    }
+    return MonitorReport([replace(each, moving=()) for each in charts], parts | _why(monitor))
+
+
+def _why(monitor: Monitor) -> dict[str, object]:
+    if monitor.periods[monitor.telling].is_baseline:
+        return {"explained": ""}
+    latest = discretion.discreet_explanation(explain_period(monitor, monitor.telling), monitor)
+    return {
+        "explained": latest.period.spoken * bool(latest.changes),
+        "why": explanation.why(latest),
+        "changes": table_rows(explanation.changes_sheet(latest)),
+        "unexplained": explanation.UNEXPLAINED,
+    }

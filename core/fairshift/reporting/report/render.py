@@ -10,6 +10,7 @@ from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NEED_LABELS, Metric
 from fairshift.metrics.finding import Finding
 from fairshift.reporting.charts.review import groups_chart, pinned_scene, pins_chart
+from fairshift.reporting.report.discretion import discreet_review, pooling_note
 from fairshift.reporting.report.first_page import first_page, is_audit
 from fairshift.reporting.report.templates import (
     TEMPLATES,
@@ -20,7 +21,7 @@ from fairshift.reporting.report.templates import (
 )
 from fairshift.reporting.text import repeating, sheets
 from fairshift.reporting.text import review as words
-from fairshift.reporting.text.finding import verdict
+from fairshift.reporting.text.finding import verdict, withheld
 from fairshift.reporting.text.tradeoff import point_label
 
 _FIGURES = (
@@ -58,6 +59,7 @@ def report_bytes(
 
     It holds the sections about the pins' files, and about those whose SHA-256 is in `also`.
     """
+    review = discreet_review(review)
     panels, lead = review.panels(), review.lead
     charts = [chart for chart in (*map(pins_chart, panels), groups_chart(lead)) if chart]
     marks = (mark for pin in review.pins for mark in vars(pin.record.files).values() if mark)
@@ -80,6 +82,7 @@ def report_bytes(
             for pin in review.pins
         ],
         sections=[section for section in review.sections if section.sha256 in hashes],
+        said={caution for pin in review.pins for caution in pin.record.cautions},
         cannot_show=words.cannot_show(has_model, lead.counts().everyone.has_labels),
     )
 
@@ -106,7 +109,7 @@ def _group_tables(counts: Counts, finding: Finding) -> list[list[list[str]]]:
 
 
 def _pin_facts(record: PinRecord, note: str, target: float) -> dict[str, object]:
-    counts, marks = record.counts(), record.files
+    counts, marks, finding = record.counts(), record.files, record.finding(target)
     notes = [note]
     if record.point is None and record.baseline is not None:
         notes.append("The command audits every row; the figures here are for the held-out rows.")
@@ -118,8 +121,8 @@ def _pin_facts(record: PinRecord, note: str, target: float) -> dict[str, object]
             if record.point
             else ""
         ),
-        "cautions": (verdict(record.finding(target)), *record.cautions),
-        "groups": _group_tables(counts, record.finding(target)) if counts.breakdowns else (),
+        "cautions": (verdict(finding), withheld(finding), pooling_note(record), *record.cautions),
+        "groups": _group_tables(counts, finding) if counts.breakdowns else (),
         "made_with": record.made_with,
         "seed": record.settings.seed,
         "files": [mark for mark in (marks.table, marks.new, marks.test) if mark],

@@ -8,6 +8,7 @@ from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.metrics.finding import Cause, Finding, Pair, Verdict
 from fairshift.notices import listed, quoted
+from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.formats import in_100, quoted_group
 from fairshift.tables.labels import Outcome
@@ -35,7 +36,8 @@ def verdict(finding: Finding) -> str:
     if finding.cause:
         parts = {"target": finding.target, "attribute": quoted(finding.about)}
         return f"Cannot tell: {_CAUSES[finding.cause].format(about=finding.about, **parts)}."
-    is_rule = finding.target == FOUR_FIFTHS and finding.lead and finding.lead.is_against_highest
+    lead = finding.lead or finding.withheld
+    is_rule = finding.target == FOUR_FIFTHS and lead and lead.is_against_highest
     line = "the four-fifths rule" if is_rule else f"the target ratio of {finding.target:g}"
     return f"{'Meets' if finding.verdict is Verdict.MEETS else 'Fails'} {line}."
 
@@ -46,6 +48,8 @@ def evidence(finding: Finding, counts: Counts, decided: Outcome, label: Outcome)
         float(counts.estimate(Metric.FAVOURABLE_RATE).value),
         getting(decided, counts, label),
     )
+    if math.isnan(overall):
+        return "there are too few people to give figures."
     parts = [
         f"{who_gets(finding.lead, overall)} {get} {quoted(decided.favourable_name)}.",
         how_sure(finding),
@@ -106,9 +110,20 @@ def mentions(finding: Finding) -> Iterator[str]:
         "Under the target, but too few to judge": list(finding.too_small),
     }
     yield from (f"{kind}: {_listed(pairs, finding)}." for kind, pairs in kinds.items() if pairs)
+    yield from filter(None, [withheld(finding)])
     if finding.unrecorded:
         columns = listed(finding.unrecorded, joiner="or")
         yield f"People with no {columns} recorded are favoured far less, and are not judged."
+
+
+def withheld(finding: Finding) -> str:
+    if (pair := finding.withheld) is None:
+        return ""
+    who = " against ".join(names(pair)) if pair.group else f"a pair in {quoted(pair.attribute)}"
+    return (
+        f"{'Also failing:' if finding.lead else 'The verdict rests on'} {who}. Their figures are "
+        f"withheld, since they would give away the outcomes of under {LEAST_PEOPLE} people."
+    )
 
 
 def _listed(pairs: Sequence[Pair], finding: Finding) -> str:

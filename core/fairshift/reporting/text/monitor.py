@@ -14,6 +14,7 @@ from fairshift.metrics.definitions import FOUR_FIFTHS, NEED_LABELS, Metric
 from fairshift.metrics.finding import ENOUGH_PEOPLE, Finding, Verdict, judge
 from fairshift.metrics.records import overall_figures
 from fairshift.notices import quoted
+from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reporting.text import finding as finding_words
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.audit import subject_name
@@ -45,6 +46,8 @@ def source(monitor: Monitor) -> str:
 
 def alert_text(alert: Reading, outcome: Outcome, decided: Outcome) -> str:
     """It can follow a comma."""
+    if alert.is_withheld:
+        return f"a rate has changed among under {LEAST_PEOPLE} people, whose figures are withheld."
     who = formats.quoted_group(str(alert.attribute), alert.group) if alert.group else "people"
     now, before = (formats.in_100(float(each.value)) for each in (alert.now, alert.before))
     side = decided.unfavourable_name if alert.metric else decided.favourable_name
@@ -191,7 +194,8 @@ def periods_for_reading(
 ) -> pd.DataFrame:
     rows, level = [], FOUR_FIFTHS if target is None else target
     for at, each in enumerate(monitor.periods):
-        row = {"Period": each.name, "People": f"{each.counts.everyone.n:,}"}
+        people = f"under {LEAST_PEOPLE}" if each.is_withheld else f"{each.counts.everyone.n:,}"
+        row = {"Period": each.name, "People": people}
         if monitor.log.subject.has_labels:
             row["Labelled"] = formats.percent(each.labelled)
         for metric in (Metric.FAVOURABLE_RATE, fairness, quality):

@@ -28,10 +28,12 @@ Record = dict[str, Any]
 def result_record(
     rows: RowCounts, notices: Iterable[Notice], spell: Spelling, finding: Finding | None = None
 ) -> Record:
-    return ({"finding": finding_record(finding)} if finding else {}) | {
-        "rows": asdict(rows),
-        "notices": [{"code": notice.code, "message": notice.worded(spell)} for notice in notices],
-    }
+    found = {"finding": finding_record(finding)} if finding else {}
+    return found | {"rows": asdict(rows)} | notices_record(notices, spell)
+
+
+def notices_record(notices: Iterable[Notice], spell: Spelling) -> Record:
+    return {"notices": [{"code": each.code, "message": each.worded(spell)} for each in notices]}
 
 
 def finding_record(finding: Finding) -> Record:

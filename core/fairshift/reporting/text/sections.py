@@ -10,19 +10,23 @@ from fairshift.analyses.audit.proxies import Proxies
 from fairshift.analyses.audit.within import Within
 from fairshift.analyses.review.board import ALTERNATIVES_TITLE, SHIFT_TITLES, Section, search_title
 from fairshift.analyses.review.pins import Files
+from fairshift.analyses.sharing import public_names
 from fairshift.analyses.shift.analysis import Shift
 from fairshift.analyses.shift.fairness import FairnessUnderShift
 from fairshift.analyses.tradeoff.alternatives import Alternatives
 from fairshift.analyses.tradeoff.finder import Found
-from fairshift.notices import listed, quoted
+from fairshift.notices import listed, quoted, without_cells
 from fairshift.reporting.text import alternatives, shift
 from fairshift.reporting.text.audit import law_note, subject_name
 from fairshift.reporting.text.audit_sheets import law_sheet
 from fairshift.reporting.text.causes import proxies
 from fairshift.reporting.text.finder import verdict
+from fairshift.reporting.text.small_groups import small_names, without_sentences_on
 from fairshift.reporting.text.under_shift import under_shift_sentence, under_shift_sheet
 from fairshift.reporting.text.within import like_for_like
 from fairshift.tables.roles import Roles
+
+LAW_TITLE = "Local Law 144's table"
 
 
 def section(
@@ -43,7 +47,13 @@ def proxy_section(sha256: str, found: list[Proxies]) -> Section:
     )
 
 
+def shift_names(files: Files, result: Shift) -> set[str]:
+    names = public_names(result.adaptation.cohort, result.results[result.recommended].counts)
+    return names | files.names
+
+
 def shift_section(files: Files, result: Shift) -> Section:
+    warnings = (each for each in result.notices if each.warning)
     sentences = [
         _population(files, result.adaptation.cohort.roles),
         shift.headline(result),
@@ -51,6 +61,7 @@ def shift_section(files: Files, result: Shift) -> Section:
         shift.distance(result),
         shift.weights(result),
         shift.how_chosen(result),
+        *(each.message for each in without_cells(warnings, shift_names(files, result))),
     ]
     return section(
         SHIFT_TITLES[0], (files.new or files.table).sha256, sentences, shift.methods_sheet(result)
@@ -75,10 +86,11 @@ def audit_sections(
 ) -> Iterator[Section]:
     name = subject_name(audit.subject)
     if within is not None:
-        yield section(f"Like with like, for {name}", sha256, like_for_like(within))
+        sentences = without_sentences_on(small_names(audit.counts), like_for_like(within))
+        yield section(f"Like with like, for {name}", sha256, list(sentences))
     if law is not None:
         note = law_note(law, audit.subject.high_is_wanted)
-        yield section(f"Local Law 144's table, for {name}", sha256, [note], law_sheet(law))
+        yield section(f"{LAW_TITLE}, for {name}", sha256, [note], law_sheet(law))
 
 
 def search_section(sha256: str, found: Found, pin: str) -> Section:

@@ -5,6 +5,7 @@ import pandas as pd
 from fairshift.analyses.shift.fairness import FairnessUnderShift, Stage
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reporting.text import formats
 from fairshift.reporting.text.shift import METHOD_NAMES
 from fairshift.reporting.text.useless import DOES, marked
@@ -50,6 +51,7 @@ def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
         rates = [
             f"{formats.group_name(pair.attribute, group)} {formats.percent(rate)}"
             for pair in filter(None, [stage.metrics.finding(stage.point).lead])
+            if min(pair.people) >= LEAST_PEOPLE
             for group, rate in zip((pair.group, pair.against), pair.rates, strict=True)
         ]
         rows.append(row | {"Favourable rates": ", ".join(rates) or "too few people to compare"})

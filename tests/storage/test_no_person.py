@@ -1,0 +1,293 @@
+"""What leaves the machine holds no person."""
+
+import html
+import json
+import pickle
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from fairshift import Study, load_model
+from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.finding import judge, judge_setting
+from fairshift.metrics.pooling import POOL, pooled
+from fairshift.notices import InputError, Notice, quoted, without_cells
+from fairshift.privacy import rounded
+from fairshift.reporting.report.templates import plotly_script
+from fairshift.tables.columns import Kind
+from fairshift.tables.encoding import Encoder
+from fairshift.tables.groups import JOIN, Attribute, intersection
+from fairshift_dashboard import autosave, saving
+from tests.people import applicants, decided, monthly_log, scored, study
+from tests.visits import pin, uploaded
+
+SECRETS = re.compile(rb"(?i)zq\d|falconer|stray remark|987654")
+USED = {}
+
+
+def planted(people):
+    """Each has a name, an id and an income of their own, and a few cells are odd."""
+    rng, size = np.random.default_rng(1), len(people)
+    names = [f"Zq{at}x Zq{at}y" for at in range(size)]
+    odd = pd.Series(rng.normal(50, 9, size).round(1), dtype=object)
+    return people.assign(
+        name=names,
+        member=rng.choice(np.arange(10**7, 10**8, 10) + 3, size, replace=False),
+        income=rng.normal(50_000, 12_000, size).round(2),
+        trade=["falconer"] * 4 + [*rng.choice(["clerk", "smith"], size - 4)],
+        note=[f"we spoke at length with {names[at // 2 * 2]} on day {at}" for at in range(size)],
+        hours=odd.mask(odd.index == 7, "stray remark"),
+        savings=np.append(98765432, rng.normal(500, 90, size - 1).round(1)),
+    ).set_axis(names)
+
+
+def shown(result):
+    return html.unescape(result.html().decode().replace(plotly_script(), ""))
+
+
+def assert_nobody_in(data, people):
+    assert not SECRETS.search(data)
+    numbers = set(re.findall(rb"\d+(?:\.\d+)?", data))
+    for values in (people["member"], people["income"][people["income"] % 1 > 0]):
+        assert not numbers & {str(each).encode() for each in values}
+        assert not any(each.tobytes() in data for each in values.to_numpy(float))
+
+
+@pytest.fixture(scope="module")
+def people():
+    return planted(scored(400))
+
+
+@pytest.mark.parametrize("model", ["logistic", "trees", "adjusted"])
+def test_a_settings_model_pickle_and_report_hold_nobody(people, model, tmp_path):
+    today = {"today": "income", "today_threshold": 50_000} if model == "adjusted" else {}
+    setting = study(people, **USED).tradeoff(model=model, **today).at(point=3)
+    assert {"name", "member", "trade", "note"} <= set(setting.model.features)
+    setting.save(tmp_path / "model.json")
+    for data in (tmp_path / "model.json").read_bytes(), pickle.dumps(setting):
+        assert_nobody_in(data, people)
+    assert_nobody_in(shown(setting).encode(), people)
+
+    content = json.loads((tmp_path / "model.json").read_text("utf-8"))["content"]
+    names, scorer = [each["column"] for each in content["columns"]], content["scorer"]
+    encoder, numbers = setting.model.path.encoder, []
+    for name in ("member", "income") if model != "logistic" else ():
+        column = content["columns"][names.index(name)]
+        standard = list(scorer.get("knots", ())) if name == "income" else []
+        boosters = [scorer.get("label"), *(b for g in scorer["groups"] for b in g["boosters"])]
+        for booster in filter(None, boosters):
+            slot = booster["slot"][encoder.span_of(name)[0]]
+            nodes = (n for t in booster["trees"] for n in zip(*t.values(), strict=True))
+            standard += [value for read, value, left, _ in nodes if left and read == slot]
+        numbers += [column["mean"] + column["scale"] * each for each in standard]
+        numbers += content["typical"]["values"][names.index(name)]
+    assert model == "logistic" or len(numbers) > 30
+    np.testing.assert_allclose(numbers, [float(f"{each:.3g}") for each in numbers], rtol=1e-12)
+
+
+@pytest.mark.parametrize("model", ["logistic", "trees"])
+def test_what_is_scored_is_what_is_exported(people, model, tmp_path):
+    later = planted(scored(400, seed=1))
+    setting = study(people, test=later, **USED).tradeoff(model=model).at(point=3)
+    setting.save(tmp_path / "model.json")
+    with pytest.warns(UserWarning, match="hours|trade"):
+        hired = load_model(tmp_path / "model.json").predict(later) == "yes"
+    assert (hired & (later["hired"] == "yes")).sum() == setting.scorecard.tp
+    assert hired.sum() == setting.scorecard.tp + setting.scorecard.fp
+
+
+def test_other_results_hold_nobody_and_every_warning_reaches_their_reports(people):
+    log = planted(monthly_log(3, 200))
+    given = study(people.rename_axis("who").reset_index(drop=True), **USED)
+    watched = Study(log, label="repaid", positive="yes", protected="group")
+    for result, rows in (
+        (given.tradeoff().at(point=0), people),
+        (study(people).audit(score="score", threshold=900), people),
+        (given.shift(new_where={"team": "sales"}), people),
+        (watched.monitor(period="date", score="score", threshold=0.5), log),
+    ):
+        report, again = shown(result), pickle.loads(data := pickle.dumps(result))
+        assert_nobody_in(data, rows)
+        assert_nobody_in(report.encode(), rows)
+        assert shown(again) == report
+        assert [each.code for each in again.notices] == [each.code for each in result.notices]
+        assert "1 other cell as missing, starting with “…” in row 8" in report
+        for each in again.notices:
+            assert not each.warning or each.message.split(": ")[-1] in report
+
+
+def test_a_study_without_its_data_and_an_autosave_hold_nobody(people, monkeypatch):
+    visit, written = uploaded(people.to_csv(index=False).encode(), score="score"), {}
+    assert "“…” in row 9" in " ".join(pin(visit, "strict", 0).cautions)
+    monkeypatch.setattr(autosave, "write_whole", lambda files, **_: written.update(files))
+    autosave.write(visit)
+    assert written
+    for data in (saving.saved(visit, with_data=False), *written.values()):
+        assert_nobody_in(data, people)
+
+
+@pytest.mark.parametrize("model", ["logistic", LogisticRegression()])
+def test_a_pickled_setting_does_all_that_the_setting_did(model):
+    people = applicants().assign(hired=lambda rows: rows["hired"] == "yes")
+    setting = study(people, positive=True).tradeoff(model=model).find(min_impact_ratio=0.7)
+    again = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(setting))))
+    for name in ("c", "threshold", "meets_target", "finding", "notices"):
+        assert getattr(again, name) == getattr(setting, name)
+    for name in ("predict", "scores", "reasons"):
+        assert getattr(again, name)(people).equals(getattr(setting, name)(people))
+    assert again.scorecard.groups.equals(setting.scorecard.groups)
+    assert (again.to_dict(), repr(again)) == (setting.to_dict(), repr(setting))
+    assert (again.plot().to_json(), shown(again)) == (setting.plot().to_json(), shown(setting))
+
+
+def test_a_pickled_trade_off_keeps_its_chosen_setting_whole():
+    result = study().tradeoff(c=0.02)
+    again = pickle.loads(pickle.dumps(result))
+    assert again.to_dict() == result.to_dict()
+    assert again.at(c=0.031).to_dict() == result.at(c=0.031).to_dict()
+
+
+def test_a_pickled_audit_of_no_groups_still_says_why_it_has_no_chart():
+    result = study(scored(), protected=()).audit(score="score", threshold=900)
+    with pytest.raises(InputError, match="no groups to draw"):
+        pickle.loads(pickle.dumps(result)).plot()
+
+
+def test_five_rows_of_one_person_are_not_five_people():
+    frame = pd.DataFrame({"kind": ["own"] * 6 + ["shared"] * 5, "bonus": [7654.32] + [0.0] * 10})
+    frame["text"] = frame["kind"] = frame["kind"].astype("category")
+    kinds = {"kind": Kind.CATEGORY, "text": Kind.TEXT, "bonus": Kind.NUMBER}
+    kind, text, bonus = Encoder.fit(frame, kinds, np.array([0] * 6 + [1, 2, 3, 4, 5])).encodings
+    assert (kind.values, text.words) == (("shared",), ("shared",))
+    assert (bonus.mean, bonus.scale) == (0, 2000)  # exact ones would give the bonus back
+
+
+def test_rounding_keeps_three_digits_and_keeps_years_apart():
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=500) * 10.0 ** rng.integers(-8, 9, 500)
+    assert rounded(numbers, 0).tolist() == [float(f"{each:.3g}") for each in numbers]
+    assert np.all(rounded(numbers, 0, way=np.floor) <= numbers)
+    assert rounded(np.array([1987.5, 1988.5]), 30, way=np.floor).tolist() == [1987, 1988]
+
+
+@pytest.mark.parametrize(
+    ("message", "cleaned"),
+    [
+        (
+            "“pay” is unclear: “1,234” in row 2 was taken as 1.234. Set it.",
+            "“pay” is unclear. Set it.",
+        ),
+        (
+            "“pay” has “1/2/03” in row 1,200, read as 2003.",
+            "“pay” has “…” in row 1,200, read as ….",
+        ),
+        ("In “pay”: it has “x” in 12 cells. Keep 5.", "In “pay”: it has “…” in 12 cells. Keep 5."),
+        (f"“pay” has {quoted('Ann “Jo” Lee. Ask')}.", "“pay” has “…”."),
+    ],
+)
+def test_any_notice_loses_its_cells_and_what_they_were_read_as(message, cleaned):
+    assert without_cells([Notice("new", message)], {"pay"})[0].message == cleaned
+
+
+def audit_of(**groups):
+    given = Study(decided(**groups), protected="group", favourable="hired")
+    return given.audit(prediction="decision")
+
+
+def test_a_group_of_two_is_counted_with_the_largest():
+    report = shown(audit_of(Ash=(300, 600), Birch=(100, 400), Rare=(1, 2)))
+    assert "Rare" not in report
+    assert "Fails the four-fifths rule" in report
+    assert "counted with “group Ash”" in report
+    assert all(size in report for size in (">602<", ">400<", "1,002 people"))
+    assert ">600<" not in report
+
+
+def test_a_failure_that_rests_on_a_group_of_three_stands_without_its_figures():
+    result = audit_of(Ash=(590, 600), Birch=(390, 400), Rare=(0, 3))
+    assert (result.finding.verdict, result.finding.group) == ("fails", "Rare")
+    report = shown(result)
+    assert "Rare" not in report
+    assert "Fails the four-fifths rule" in report
+    assert "Meets" not in report
+    assert "figures are withheld" in report
+
+
+def test_two_blanks_hide_only_a_part_of_a_crossing():
+    people = scored(500)
+    people.loc[5:6, "team"] = None
+    audit = study(people, protected=["sex", "team"], intersect=True).audit(
+        score="score", threshold=900
+    )
+    parts = pooled(audit.analysis.counts).breakdowns
+    _, teams, crossed = (dict(zip(p.groups, p.tally.n, strict=True)) for p in parts)
+    assert sum(size > 0 for name, size in crossed.items() if name != POOL) == 2
+    for team in ("sales", "plant", "office"):
+        assert not 0 < teams[team] - crossed[f"male × {team}"] - crossed[f"female × {team}"] < 5
+    assert "Their figures are withheld" in shown(audit)
+
+
+def test_a_statutory_table_lists_every_group():
+    given = Study(
+        decided(Ash=(30, 60), Birch=(20, 40), Rare=(1, 2)), protected="group", favourable="hired"
+    )
+    before, after = shown(given.audit(prediction="decision", local_law_144=True)).split("Law 144's")
+    assert "Rare" in after
+    assert "Rare" not in before
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"weight": "age"}, {"protected": ["sex", "team"], "intersect": True}]
+)
+def test_a_models_report_and_its_slider_name_no_group_of_two(more):
+    people = applicants()
+    people.loc[:1, "sex"] = "Rare"
+    setting = study(people, **more).tradeoff().at(point=3)
+    report = shown(setting)
+    assert "Try another setting" in report
+    assert "Rare" not in report
+    assert setting.finding.sentence.split(".")[0] in report
+
+
+def test_a_logs_report_hides_small_groups_and_periods_but_keeps_their_alerts():
+    log = monthly_log(4, 300).assign(score=lambda rows: 1.0 * (rows["id"] % 50 > 0))
+    log.loc[[*range(1, 41), 901, 902, 903, 904], "group"] = "Dwindling"
+    log.loc[901:904, "score"] = 0.0
+    log.loc[[50, 350], "group"] = "Rare"
+    log.loc[1198:, "date"] = pd.Timestamp("2024-05-02")
+    result = Study(log, protected="group", favourable="high").monitor(
+        period="date", score="score", threshold=0.5
+    )
+    assert "“group Dwindling” get" in result.finding.sentence
+    report = shown(result)
+    assert "Rare" not in report
+    assert not re.search(r"Dwindling” get|of “group Dwindling|Dwindling: 0", report)
+    assert "a rate has changed among under 5 people" in report
+    assert f"{result.finding.verdict.capitalize()} the" in report
+    assert re.search(r">under 5</td>\s*<td[^>]*>undefined", report)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_no_subtraction_gives_under_five_people_and_the_verdict_stands(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(20, 400)
+    attributes = [
+        Attribute.of(name, pd.Categorical(rng.choice(list(names), size, p=rng.dirichlet(shape))))
+        for name, names, shape in (("x", "ABC", [3, 2, 0.2]), ("y", "PQRS", [3, 1, 0.3, 0.1]))
+    ]
+    attributes.append(intersection(attributes))
+    favoured = rng.random(size) < rng.choice([0.1, 0.9, 0.95], 4)[attributes[1].codes]
+    counts = LabelsAndGroups(favoured.astype(int), tuple(attributes)).count(favoured)
+    safe = pooled(counts)
+    assert judge(safe).verdict == judge(counts).verdict
+    assert judge_setting(safe, 0.8).verdict == judge_setting(counts, 0.8).verdict
+    x, y, crossed = (dict(zip(p.groups, p.tally.n, strict=True)) for p in safe.breakdowns)
+    for sizes in (x, y, crossed):
+        assert sum(sizes.values()) == size
+        assert not any(0 < each < 5 for each in sizes.values())
+    for group, total in [*x.items(), *y.items()]:
+        inside = sum(n for name, n in crossed.items() if group in name.split(JOIN))
+        assert group == POOL or not total or not 0 < total - inside < 5
