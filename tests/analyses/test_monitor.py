@@ -159,10 +159,17 @@ def test_thin_periods_late_groups_and_rows_with_no_date():
     )
     assert result.periods["n"].tolist() == [1993, 2000, 0, 2000, 2000, 10]
     assert result.to_dict()["periods"][2]["scorecard"]["favourable_rate"] is None
-    assert {"no_period", "empty_periods", "new_group", "rises_with_time"} <= codes(result.notices)
+    assert {"no_period", "empty_periods", "new_group"} <= codes(result.notices)
     assert not result.needs_attention
     assert "2024-06 is only partly in" in result.summary()[0]
     assert b"2024-03" in result.html()
+
+
+def test_a_number_that_only_tells_the_time_explains_nothing():
+    log = monthly_log(3, 300).assign(clock=lambda rows: rows["id"] / 7)
+    result = Study(log, protected="group").monitor(period="date", score="score", threshold=0.5)
+    assert "rises_with_time" in codes(result.notices)
+    assert "clock" not in result.analysis.log.features
 
 
 def test_files_day_first_dates_and_late_labels_give_the_whole_logs_result(run, saved):

@@ -148,7 +148,7 @@ def test_a_strict_target_on_a_rare_outcome_is_not_met_by_favouring_everyone(run,
     people = lopsided(4000, 0.11)
     people["age"] = (45 + 9 * people.pop("area") + 5 * people["years"]).round()
     flags = [*FLAGS[:4], "--protected", "age", "--bands", "age=45,65", "--close-gap", "--json"]
-    ran = run("tradeoff", saved(people), *flags, "--min-impact-ratio", 0.95)
+    ran = run("tradeoff", saved(people), *flags, "--threshold", 0.5, "--min-impact-ratio", 0.95)
     assert ran.json["chosen"]["scorecard"]["accuracy"] > 0.85
     assert ran.json["chosen"]["threshold"] == 0.5
 
@@ -167,7 +167,7 @@ def test_small_groups_do_not_drive_the_search_to_hire_everyone(seed):
 
 def test_a_collapse_is_warned_of_with_its_remedy_and_never_called_guessing(run, saved):
     people = lopsided(6000, 0.97)
-    ran = run("tradeoff", saved(people), *FLAGS, "--close-gap", "--json")
+    ran = run("tradeoff", saved(people), *FLAGS, "--threshold", 0.5, "--close-gap", "--json")
     assert ran.json["points"][0]["threshold"] == 0.5
     assert "(--rate labels)" in ran.err
     assert "no_better_than_guess" not in {each["code"] for each in ran.json["notices"]}
@@ -180,7 +180,7 @@ def test_a_collapse_is_warned_of_with_its_remedy_and_never_called_guessing(run, 
 def test_compas_keeps_its_recall_under_equal_opportunity():
     compas = Study(COMPAS.frame(), **role_keywords(COMPAS.roles))
     settings = Settings(replace(COMPAS.roles, today=None), notion=Notion.OPPORTUNITY)
-    assert "collapsed" in codes(compas.tradeoff(notion="opportunity").notices)
+    assert "collapsed" in codes(compas.tradeoff(notion="opportunity", threshold=0.5).notices)
     assert compas.jobs.opening(settings).operating_point.rate == "labels"
     held = compas.tradeoff(notion="opportunity", rate="labels")
     assert held.points["recall"].min() > 0.35

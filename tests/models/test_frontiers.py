@@ -121,8 +121,10 @@ def test_race_and_sex_both_narrow_on_adult(model):
         Sources(load("adult")), Settings(roles, model=model, close_gap=True)
     ).metrics.counts
     for part in counts.breakdowns:
-        gap = counts.only(part).estimate(Metric.PARITY_GAP).value
-        assert gap[0] < 0.6 * gap[-1]
+        # Weighted by size, since the widest gap is the luck of a group of about a hundred.
+        rate = part.favoured.rate
+        strict, free = (np.cov(rate.value[at], fweights=rate.people[at]) ** 0.5 for at in (0, -1))
+        assert strict < free / 2
 
 
 @pytest.mark.parametrize("model", OWN_MODELS)

@@ -253,4 +253,4 @@ def test_a_shift_with_no_protected_attribute_can_be_exported(run, saved, tmp_pat
         "--save-model",
         tmp_path / "m",
     )
-    assert (ran.status, "sex" in load_model(tmp_path / "m").features) == (0, True)
+    assert (ran.status, "sex" in load_model(tmp_path / "m").features) == (0, False)

@@ -25,7 +25,7 @@ from tests.people import applicants, decided, monthly_log, scored, study
 from tests.visits import pin, uploaded
 
 SECRETS = re.compile(rb"(?i)zq\d|falconer|stray remark|987654")
-USED = {}
+USED = {"use": ["name", "member"]}
 
 
 def planted(people):

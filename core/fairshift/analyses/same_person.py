@@ -12,12 +12,13 @@ from fairshift.analyses.cohort import Cohort, Origin
 from fairshift.arrays import Ints
 from fairshift.notices import Notice, counted, quoted
 from fairshift.tables.left_out import names_people
-from fairshift.tables.suspects import is_named_as_id
+from fairshift.tables.suspects import is_identifier, is_named_as_id
 
 _LEAST_PEOPLE = 50
 _MOST_OF_ROWS = 0.01  # a value on more rows is a place or a kind, and no person
 _MANY_REPEATS = 0.05  # with fewer, an interval hardly moves
 _COINCIDENCE = 0.01
+_ENOUGH_ROWS = 50_000
 
 
 def with_repeated_id(cohort: Cohort) -> Cohort:
@@ -52,7 +53,12 @@ def with_copies_together(cohort: Cohort) -> Cohort:
     roles = cohort.roles
     if roles.person or roles.latest or roles.count or cohort.kept_together is not None:
         return cohort
-    rows = cohort.frame[[*cohort.features, *roles.protected]]
+    # By every column, so that leaving one out of a model does not change who is scored.
+    sample = cohort.frame.iloc[:_ENOUGH_ROWS]
+    told = (c for c, kind in cohort.kinds.items() if not is_identifier(sample[c], kind))
+    rows = cohort.frame[[column for column in told if column != roles.label]]
+    if rows.columns.empty:
+        return cohort
     ids = _within_files(cohort, pd.util.hash_pandas_object(rows, index=False).to_numpy())
     _, firsts, sizes = np.unique(ids, return_index=True, return_counts=True)
     is_copied = (sizes > 1) & (sizes <= _most_rows(len(ids)))
