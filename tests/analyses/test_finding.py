@@ -70,7 +70,9 @@ def test_a_failing_pair_with_the_reference_leads_but_is_not_called_the_four_fift
 
 
 def test_one_decision_for_everyone_cannot_be_told_fair(run, saved):
-    log = decided(A=(0, 300), B=(0, 300)).assign(score=np.linspace(50, 99, 600).round(1))
+    log = decided(A=(0, 300), B=(0, 300)).assign(
+        score=[f"{x:.1f}%" for x in np.linspace(50, 99, 600)]
+    )
     flags = ("--protected", "group", "--score", "score", "--threshold", 0.5, "--favourable", "high")
     ran = run("audit", saved(log), *flags, *GATE, "--beyond-chance", "--json")
     assert (ran.status, ran.json["finding"]["cause"]) == (3, "one_decision")

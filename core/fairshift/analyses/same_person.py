@@ -10,13 +10,14 @@ import pandas as pd
 
 from fairshift.analyses.cohort import Cohort, Origin
 from fairshift.arrays import Ints
-from fairshift.notices import Notice, counted, quoted
+from fairshift.notices import Notice, quoted
 from fairshift.tables.left_out import names_people
 from fairshift.tables.suspects import is_identifier, is_named_as_id
 
 _LEAST_PEOPLE = 50
 _MOST_OF_ROWS = 0.01  # a value on more rows is a place or a kind, and no person
 _MANY_REPEATS = 0.05  # with fewer, an interval hardly moves
+_MANY_COPIES = 0.01  # fewer cannot flatter a figure by a point, and are left alone
 _COINCIDENCE = 0.01
 _ENOUGH_ROWS = 50_000
 
@@ -62,14 +63,14 @@ def with_copies_together(cohort: Cohort) -> Cohort:
     ids = _within_files(cohort, pd.util.hash_pandas_object(rows, index=False).to_numpy())
     _, firsts, sizes = np.unique(ids, return_index=True, return_counts=True)
     is_copied = (sizes > 1) & (sizes <= _most_rows(len(ids)))
-    if not is_copied.any() or len(firsts) < _LEAST_PEOPLE:
+    copies = int((sizes[is_copied] - 1).sum())
+    if copies < _MANY_COPIES * len(ids) or len(firsts) < _LEAST_PEOPLE:
         return cohort
     pairs = len(firsts) * (len(firsts) - 1)
     counts = (rows[c].iloc[firsts].value_counts(dropna=False).to_numpy(float) for c in rows)
     if len(firsts) * np.prod([(n * (n - 1)).sum() / pairs for n in counts]) > _COINCIDENCE:
         return cohort
-    copies = counted(int((sizes[is_copied] - 1).sum()), "row")
-    message = f"Found {copies} with the same values as another. Copies are kept to one fold."
+    message = f"Some rows are copies of others ({copies:,} in all), and are kept to one fold."
     return replace(
         cohort,
         kept_together=np.where(is_copied[ids], firsts[ids], np.arange(len(ids))),
