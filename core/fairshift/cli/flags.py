@@ -1,7 +1,9 @@
 """The flags that several commands share, each declared once."""
 
 import inspect
+import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -20,6 +22,7 @@ from fairshift.cli.parsing import (
 )
 from fairshift.notices import InputError, quoted
 from fairshift.options import DateOrder, DecimalMark, Discriminator, ModelKind, ReadOptions
+from fairshift.storage.writing import check_writable
 
 
 def flag(metavar: str, meaning: str, *names: str) -> Any:
@@ -192,11 +195,21 @@ def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    taken = {path.resolve() for path in inputs if path}
+    taken = list(filter(None, inputs))
     for path in filter(None, outputs):
-        if path.resolve() in taken:
+        if any(_may_be_one_file(path, other) for other in taken):
             raise InputError(
                 f"Writing {quoted(path)} would overwrite another of this command's files. Choose "
                 "another name."
             )
-        taken.add(path.resolve())
+        check_writable(path)
+        taken.append(path)
+
+
+def _may_be_one_file(first: Path, second: Path) -> bool:
+    """Many drives ignore letter case and how an accent is encoded, on any system."""
+    with suppress(OSError):
+        if first.samefile(second):
+            return True
+    names = {unicodedata.normalize("NFD", str(p.resolve())).casefold() for p in (first, second)}
+    return len(names) == 1

@@ -2,8 +2,10 @@
 
 import os
 import secrets
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from fairshift.notices import InputError, quoted
@@ -16,8 +18,12 @@ def write_whole(files: Mapping[Path, bytes]) -> None:
 
 @contextmanager
 def staged(files: Mapping[Path, bytes]) -> Iterator[None]:
-    """The old files stay as they were unless all the new ones are written, and the block ends."""
+    """The old files stay as they were unless all the new ones are written, and the block ends.
+
+    Until then only their owner can read the drafts, which a killed process leaves behind.
+    """
     drafts: dict[Path, Path] = {}
+    modes: dict[Path, int] = {}
     try:
         for path, data in files.items():
             with _writing(path):
@@ -25,22 +31,40 @@ def staged(files: Mapping[Path, bytes]) -> Iterator[None]:
                 if path.exists() and not path.is_file():
                     path.write_bytes(data)
                     continue
-                target = path.resolve()
-                drafts[path] = target.with_name(f".{secrets.token_hex(8)}.part")
-                with drafts[path].open("xb") as file:
-                    if target.exists():
-                        drafts[path].chmod(target.stat().st_mode)
+                check_writable(path)
+                draft = drafts[path] = path.resolve().with_name(f".{secrets.token_hex(8)}.part")
+                modes[path] = path.stat().st_mode if path.exists() else _mode_if_new(draft)
+                with open(draft, "xb", opener=partial(os.open, mode=0o600)) as file:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
         yield
         for path, draft in drafts.items():
             with _writing(path):
+                with suppress(PermissionError):  # some drives have no modes
+                    draft.chmod(stat.S_IMODE(modes[path]))
                 draft.replace(path.resolve())
     finally:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+def check_writable(path: Path) -> None:
+    """A rename would replace a read-only file, since it needs only the folder's permission."""
+    with _writing(path):
+        if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise InputError(
+                f"{quoted(path, 200)} is read-only. Choose another name, or make it writable."
+            )
+
+
+def _mode_if_new(path: Path) -> int:
+    """By trial, since reading the umask would change it for every thread."""
+    path.touch(exist_ok=False)
+    mode = path.stat().st_mode
+    path.unlink()
+    return mode
 
 
 @contextmanager
