@@ -82,6 +82,6 @@ class LogFile:
 def log_sources(files: Sequence[LogFile]) -> LogSources:
     return LogSources(
         tuple(each.upload.table for each in files if each.role == "log"),
-        next((each.upload.table for each in files if each.role == "labels"), None),
+        tuple(each.upload.table for each in files if each.role == "labels"),
         next((each.model for each in files if each.role == "model"), None),
     )

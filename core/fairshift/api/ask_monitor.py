@@ -110,7 +110,7 @@ class AskMonitor(Questions):
             with naming(name := Path(model_file).name):
                 model = read_model(data := read_bytes(Path(model_file)))
             marks.append(FileMark(name, hashlib.sha256(data).hexdigest(), ReadOptions()))
-        others = LogSources(tuple(table for table, _ in parts), late[0][0] if late else None, model)
+        others = LogSources(tuple(table for table, _ in parts), tuple(t for t, _ in late), model)
         roles = replace(self._base.roles, audited=decided or scores)
         found = self.jobs.monitor(others, tuple(marks), roles, asked, point, decided and scores)
         return MonitorResult(found, (self.jobs.files.table, *marks), target)

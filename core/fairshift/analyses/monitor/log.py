@@ -63,7 +63,7 @@ class LogSources:
     """The log's further files, any late labels, and a model that decides on its rows."""
 
     more: tuple[Table, ...] = ()
-    labels: Table | None = None
+    labels: tuple[Table, ...] = ()
     model: ExportedModel | None = None
 
 
@@ -221,8 +221,7 @@ def _whole_log(
     if roles.label is None and others.model:
         outcome = others.model.outcome
         if any(
-            matching_name(outcome.column, t.columns)
-            for t in filter(None, (table, *others.more, others.labels))
+            matching_name(outcome.column, t.columns) for t in (table, *others.more, *others.labels)
         ):
             wanted = outcome.favourable[0]
             roles = replace(
@@ -238,11 +237,13 @@ def _whole_log(
     read = [period, *roles.protected, roles.count, roles.audited.column if roles.audited else None]
     for later in others.more:
         table = stack(table, later, [c for c in filter(None, read) if c in table.kinds])
-    if others.labels is None:
+    if not others.labels:
         return table, roles
     if asked.key is None or roles.label is None:
         raise InputError("To join the file of labels, name its key and its label.", "key", "label")
-    return join_labels(table, others.labels, table.find(asked.key), roles.label), roles
+    for labels in others.labels:
+        table = join_labels(table, labels, table.find(asked.key), roles.label)
+    return table, roles
 
 
 def _scored_by_model(table: Table, roles: Roles, model: ExportedModel) -> tuple[Table, Roles]:

@@ -131,14 +131,14 @@ def _file_controls(visit: Visit) -> None:
         for file in given if isinstance(given, list) else filter(None, [given]):
             added = LogFile(role, Upload(file.name, file.getvalue(), options))
             found = log_sources([added])  # refuses a file that cannot be read
+            if found.labels and not has_file(visit, "labels"):  # later ones join as the first does
+                visit.watch(**likely_join(visit.table, found.labels[0], visit.settings.roles.label))
             visit.add_log_file(added)
-            if found.labels:
-                visit.watch(**likely_join(visit.table, found.labels, visit.settings.roles.label))
 
     for role, label in _UPLOADS.items():
         key = f"{role} {[each.mark.sha256 for each in visit.log_files]}"
         received = partial(attempt, "log file", partial(receive, role, key))
-        st.file_uploader(label, accept_multiple_files=role == "log", key=key, on_change=received)
+        st.file_uploader(label, accept_multiple_files=role != "model", key=key, on_change=received)
     for at, each in enumerate(visit.log_files):
         with st.container(horizontal=True, vertical_alignment="center"):
             prose.aside(f"{_UPLOADS[each.role]}: {each.upload.name}")

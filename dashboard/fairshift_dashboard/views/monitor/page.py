@@ -71,7 +71,7 @@ def _question(visit: Visit, others: LogSources) -> str:
             st.button(EMPLOYMENT.title, on_click=visit.open_example, args=[EMPLOYMENT])
         return "Has it changed? Choose the column that says when each decision was made."
     if others.labels and not (asked.key and (roles.label or asked.wanted)):
-        controls.joining_controls(visit, others.labels)
+        controls.joining_controls(visit, others.labels[0])
         return "How does the file of labels join the log?"
     if others.model:
         return ""
@@ -93,7 +93,7 @@ def _reading(visit: Visit, others: LogSources) -> None:
     if visit.settings.roles.audited and not others.model:
         controls.column_controls(visit, visit.settings.roles.audited)
     if others.labels:
-        controls.joining_controls(visit, others.labels)
+        controls.joining_controls(visit, others.labels[0])
 
 
 def _result(visit: Visit, others: LogSources) -> MonitorResult:
