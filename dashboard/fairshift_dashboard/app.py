@@ -1,16 +1,19 @@
 """The dashboard: its pages, and the server that shows them."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from fairshift import limits
 from fairshift.reporting.report.templates import plotly_script
-from fairshift_dashboard import saving
+from fairshift_dashboard import addresses, saving
 from fairshift_dashboard.keeping import KEEPER
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.session_cleanup import cleaning_sessions
@@ -26,11 +29,13 @@ from fairshift_dashboard.widgets.binding import turn_to
 from fairshift_dashboard.widgets.downloads import DOWNLOAD_ROUTE, deliver, serve_download
 from fairshift_dashboard.widgets.files import read_arrivals
 from fairshift_dashboard.widgets.links import register_pages
-from fairshift_dashboard.widgets.resuming import keep, look_for_autosave, resume, say_what_happened
+from fairshift_dashboard.widgets.pinning import finish_pins_left_behind
+from fairshift_dashboard.widgets.recovering import look_for_autosaves, offer_earlier_work
+from fairshift_dashboard.widgets.resuming import LINK_PARAMETER, keep, resume, say_what_happened
 from fairshift_dashboard.widgets.scrubber import PLOTLY_ROUTE
 from fairshift_dashboard.widgets.study_controls import ask_for_data
+from fairshift_dashboard.widgets.wording import keep_typed_words
 
-LOOPBACKS = ("127.0.0.1", "localhost", "::1")
 _HERE = Path(__file__).parent
 
 
@@ -62,14 +67,18 @@ def show() -> None:
     turn_to(page.url_path)
     with st.container(key="unseen"):
         visit = resume()
-    if visit is None:
-        return
+        if visit is None:
+            return
+        keep_typed_words(visit)
+        finish_pins_left_behind(visit)
+        keep(visit)
     if page.url_path.startswith("lesson"):  # its address is its own, and the study is left alone
         page.run()
         return
     with st.container(key="notes"):
         read_arrivals()
-        say_what_happened(visit)
+        is_offered = offer_earlier_work(visit, always=page.url_path == "review")
+        say_what_happened(visit, is_offered=is_offered)
     with st.container():
         if visit.awaiting and page.url_path != "review":
             ask_for_data(visit)
@@ -89,23 +98,26 @@ def _plotly(request: Request) -> Response:
     return Response(plotly_script(), headers=headers, media_type="text/javascript")
 
 
-app = st.App(
-    show,
-    lifespan=cleaning_sessions,
-    routes=[Route(PLOTLY_ROUTE, _plotly), Route(DOWNLOAD_ROUTE, serve_download)],
-)
-
-
 def serve(address: str, port: int | None, *, open_browser: bool) -> None:
-    # Even on loopback, a server that was only told to serve may stand behind a proxy.
-    KEEPER.is_local = open_browser and address in LOOPBACKS
+    @asynccontextmanager
+    async def lifespan(app: st.App) -> AsyncIterator[None]:
+        query = f"{LINK_PARAMETER}={KEEPER.link_key}" if KEEPER.given else ""
+        addresses.announce(query, open_browser=open_browser)
+        async with cleaning_sessions(app):
+            yield
+
+    further_names = addresses.further_names()
+    # Even on loopback, a server that was only told to serve, or has a name, may be behind a proxy.
+    KEEPER.is_local = open_browser and address in addresses.LOOPBACKS and not further_names
     if KEEPER.is_local:
-        look_for_autosave()
+        look_for_autosaves()
     config = {
         "server.address": address,
+        "server.allowedHosts": [*addresses.own_names(address), *further_names],
         # Left unset, streamlit would ask an outside service for this machine's public address.
-        "browser.serverAddress": "localhost" if address in ("0.0.0.0", "::") else address,
-        "server.headless": not open_browser,
+        "browser.serverAddress": "localhost" if address in addresses.EVERYWHERE else address,
+        "server.headless": True,
+        "logger.hideWelcomeMessage": True,  # its link would not open the file
         "server.showEmailPrompt": False,
         # A full collection after every run costs more than the run, and stalls every visitor.
         "runner.postScriptGC": False,
@@ -118,4 +130,10 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         "theme.light.primaryColor": "#1b6fb0",
         "theme.dark.primaryColor": "#3f97da",
     }
+    app = st.App(
+        show,
+        lifespan=lifespan,
+        routes=[Route(PLOTLY_ROUTE, _plotly), Route(DOWNLOAD_ROUTE, serve_download)],
+        middleware=[Middleware(addresses.refusing_other_names)],
+    )
     app.run(config=config | ({} if port is None else {"server.port": port}))

@@ -7,6 +7,7 @@ from typing import Any
 from fairshift.analyses.review.board import Review, Section
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.tradeoff.analysis import Tradeoff
+from fairshift.analyses.tradeoff.candidates import Alternative
 from fairshift.analyses.tradeoff.finder import Found
 from fairshift.analyses.view_state import ViewState
 from fairshift.metrics.operating import OperatingPoint
@@ -27,7 +28,8 @@ class Choices:
 
     `removed` is the review as it was before a pin went. `standing_audited` is the column that the
     table's roles keep from the models, whichever column the Audit page looks at. `remarks` say
-    what was changed unasked.
+    what was changed unasked. `candidate` names the alternative that was picked, and `lacking` is
+    one without a column, for as long as the Trade-off page shows its frontier.
     """
 
     source: Example | Upload = ADULT
@@ -38,6 +40,8 @@ class Choices:
     standing_audited: AuditedColumn | None = None
     removed: tuple[str, Review] | None = None
     remarks: tuple[str, ...] = ()
+    candidate: str | None = None
+    lacking: Alternative | None = None
 
     @property
     def table(self) -> Table:
@@ -71,6 +75,7 @@ class Choices:
         if all(pin.record.settings.roles != self.settings.roles for pin in self.review.pins):
             self.review = self.review.with_only_searches()  # no pin is left that they describe
         self.adjust(roles=replace(self.settings.roles, **roles))
+        self.lacking = None
 
     def take_roles(self, roles: Roles) -> None:
         before = self.settings.roles
@@ -106,6 +111,18 @@ class Choices:
 
     def seek(self, **changes: Any) -> None:
         self.select(seeking=replace(self.view.seeking, **changes))
+
+    def show_candidate(self, candidate: Alternative, point: int) -> None:
+        """The roles stay as they are, so a column that it lacks is dropped nowhere else."""
+        self.settings = replace(candidate.settings, roles=self.settings.roles)
+        self.lacking = candidate if candidate.dropped else None
+        self.select(point=point, has_searched=False)
+        self.seek(is_shown=False)
+
+    def put_column_back(self) -> None:
+        if self.lacking:
+            self.lacking = None
+            self.select(point=None, has_searched=False)
 
     def watch(self, **changes: Any) -> None:
         self.select(monitoring=replace(self.view.monitoring, **changes))

@@ -5,14 +5,15 @@ starts from a copy of the work, and the two never change each other's.
 """
 
 import math
+import secrets
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import streamlit as st
 
-from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.visit import Visit, new_autosave_name
 
 KEPT_SECONDS = 3600.0
 _REPLACED_SECONDS = 120.0
@@ -30,12 +31,13 @@ class _Kept:
 class Keeper:
     """`is_local` means that fairshift opened the browser itself, so the server has one user.
 
-    `first` is what a new visit starts from.
+    `given` is the file from the command line, which is only for those who have its `link_key`.
     """
 
     def __init__(self) -> None:
         self.is_local = False
-        self.first: Visit | None = None
+        self.given: Visit | None = None
+        self.link_key = secrets.token_urlsafe(24)
         self._kept: dict[str, _Kept] = {}
         self._lock = threading.Lock()
 
@@ -43,17 +45,23 @@ class Keeper:
     def is_empty(self) -> bool:
         return not self._kept
 
-    def fresh(self) -> Visit:
-        return Visit() if self.first is None else _copy(self.first)
+    def opened_by(self, key: str) -> Visit | None:
+        is_right = secrets.compare_digest(key.encode(), self.link_key.encode())
+        return self.given.copy() if self.given and is_right else None
 
-    def claim(self, secrets: Sequence[str]) -> Visit | None:
-        """The work that is kept under the first of these secrets that has any."""
+    def claim(self, offered: Sequence[str], is_connected: Callable[[str], bool]) -> Visit | None:
+        """The work that is kept under the first of these secrets that has any.
+
+        A reloaded tab goes on with the same autosave, and a duplicated one starts its own.
+        """
         with self._lock:
-            kept = next((self._kept[each] for each in secrets if each in self._kept), None)
+            kept = next((self._kept[each] for each in offered if each in self._kept), None)
             if kept is None:
                 return None
-            kept.is_replaced = True
-            return _copy(kept.visit)
+            kept.is_replaced, claimed = True, kept.visit.copy()
+            renamed = claimed if is_connected(kept.session) else kept.visit
+            renamed.autosave_name = new_autosave_name()
+            return claimed
 
     def keep(self, secret: str, visit: Visit, session: str) -> None:
         with self._lock:
@@ -73,15 +81,10 @@ class Keeper:
                     del self._kept[secret]
 
 
-def _copy(visit: Visit) -> Visit:
-    aside = visit.set_aside and replace(visit.set_aside)
-    return replace(visit, refits=dict(visit.refits), set_aside=aside)
-
-
 KEEPER = Keeper()
 
 
 def current_visit() -> Visit:
     if "visit" not in st.session_state:
-        st.session_state["visit"] = KEEPER.fresh()
+        st.session_state["visit"] = Visit()
     return st.session_state["visit"]

@@ -8,7 +8,6 @@ import typer
 
 from fairshift.cli import commands
 from fairshift.cli.flags import ReadFlags, flag, with_shared_flags
-from fairshift.notices import InputError
 
 LOOPBACK = "127.0.0.1"
 
@@ -48,12 +47,7 @@ def open_dashboard(
     from fairshift_dashboard import app, keeping, saving  # streamlit is slow to import
 
     if file is not None:
-        if address not in app.LOOPBACKS:
-            raise InputError(
-                "A file opened with --address would be shown to every visitor. Leave out FILE, "
-                "and upload it on the Data page."
-            )
-        keeping.KEEPER.first = saving.opened_file(file, reading.options)
+        keeping.KEEPER.given = saving.opened_file(file, reading.options)
     app.serve(address, port, open_browser=not no_browser)
 
 

@@ -1,9 +1,9 @@
 """A visit goes into a study file or a link, and comes back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fairshift.analyses.settings import Settings
 from fairshift.notices import InputError, quoted
@@ -40,7 +40,8 @@ def opened_file(file: Path, options: ReadOptions) -> Visit:
 
 def saved(visit: Visit, *, with_data: bool) -> bytes:
     if visit.awaiting is not None:
-        return study_bytes(replace(visit.awaiting, review=visit.review))
+        content = replace(visit.awaiting, review=visit.review)
+        return study_bytes(content if with_data else _each_file(content, _without_data))
 
     def file(source: Example | Upload) -> SavedFile:
         data = source.data if with_data and isinstance(source, Upload) else None
@@ -68,27 +69,40 @@ def to_save(visit: Visit, *, own_table: bool) -> Visit:
 
 
 def reopen(visit: Visit, data: bytes) -> None:
-    """Nothing changes unless the whole file can be opened."""
+    """Nothing changes unless the whole file can be opened. Its data may be here already."""
     content = read_study(data)
-    _restore(visit, content)
-    visit.review, visit.refits = content.review, {}
+    for each in filter(None, (visit.own and visit.own.source, visit.new_upload)):
+        assert isinstance(each, Upload)
+        content = _given(content, each.data)
+    visit.open_study(_as_visit(content))
     visit.saved_as = visit.fingerprint
+
+
+def _given(content: SavedStudy, data: bytes) -> SavedStudy:
+    def filled(file: AnyFile) -> AnyFile:
+        return replace(file, data=data) if file.data is None and file.matches(data) else file
+
+    return _each_file(content, filled)
+
+
+def _without_data(file: AnyFile) -> AnyFile:
+    return replace(file, data=None)
+
+
+def _each_file(content: SavedStudy, changed: Callable[[Any], Any]) -> SavedStudy:
+    return replace(
+        content,
+        table=changed(content.table),
+        new=content.new and changed(content.new),
+        log_files=tuple(map(changed, content.log_files)),
+    )
 
 
 def supply(visit: Visit, data: bytes) -> None:
     """Give a study that was saved without its data one of its files."""
     content = visit.awaiting
     assert content is not None
-
-    def filled(file: AnyFile) -> AnyFile:
-        return replace(file, data=data) if file.matches(data) else file
-
-    given = replace(
-        content,
-        table=filled(content.table),
-        new=content.new and filled(content.new),
-        log_files=tuple(map(filled, content.log_files)),
-    )
+    given = _given(content, data)
     if len(given.lacking()) == len(content.lacking()):
         mark = content.lacking()[0].mark
         raise InputError(
@@ -96,18 +110,17 @@ def supply(visit: Visit, data: bytes) -> None:
             f"{mark.sha256[:12]}…. Find {quoted(mark.name)} as it was then."
         )
     was_saved = not visit.is_unsaved
-    _restore(visit, given)
+    visit.take_tables(_as_visit(given))
     visit.saved_as = visit.fingerprint if was_saved else None
 
 
-def _restore(visit: Visit, content: SavedStudy) -> None:
+def _as_visit(content: SavedStudy) -> Visit:
     if content.example is not None and content.example not in EXAMPLES:
         raise InputError(
             f"The study uses an example, {quoted(content.example)}, that this version lacks."
         )
     if content.lacking():
-        visit.awaiting = content
-        return
+        return Visit(review=content.review, awaiting=content)
 
     def upload(file: SavedFile) -> Upload:
         return Upload(file.mark.name, file.data or b"", file.mark.options)
@@ -120,7 +133,7 @@ def _restore(visit: Visit, content: SavedStudy) -> None:
         content.settings, roles=content.settings.roles.spelt_for(opened.table)
     )
     opened.standing_audited = opened.settings.roles.audited
-    (visit.look_at if content.example else visit.become)(opened)
+    return replace(opened, review=content.review)
 
 
 def link_parameters(visit: Visit) -> dict[str, str]:

@@ -1,5 +1,8 @@
 """One visitor's visit: their table, their settings and what they have chosen."""
 
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -22,6 +25,22 @@ from fairshift_dashboard.choices import Choices
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_datasets.examples import Example, csv_bytes
 
+# What belongs with the pins or with the tab, and so outlives a change of table.
+_LASTING = ("review", "refits", "removed", "replaced", "autosave_name", "came_by_link")
+
+
+def new_autosave_name() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """The work as it was before a table or a study took its place, and the fingerprint after."""
+
+    earlier: "Visit"
+    by_study: bool
+    after: object
+
 
 @dataclass
 class Visit(Choices):
@@ -30,6 +49,7 @@ class Visit(Choices):
     `set_aside` keeps the work on the user's own file while they look at an example. `refits` says
     by name whether a pin's refit differs. `awaiting` is an opened study that lacks its data.
     While it `is_asking`, the guided start stands in for every page that would show a figure.
+    It `came_by_link` if it began with the file that was given on the command line.
     """
 
     upload: Upload | None = None
@@ -41,6 +61,9 @@ class Visit(Choices):
     saved_as: object = None
     answers: Answers | None = None
     is_asking: bool = False
+    replaced: Replaced | None = None
+    autosave_name: str = field(default_factory=new_autosave_name)
+    came_by_link: bool = False
 
     @property
     def is_example(self) -> bool:
@@ -60,6 +83,11 @@ class Visit(Choices):
     def has_work(self) -> bool:
         """Whether there is anything that the address does not hold."""
         return bool(self.review.pins or self.own or self.awaiting) or not self.is_shareable
+
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether it is a file about which nothing has been said yet."""
+        return self.is_asking and not (self.settings.roles.label or self.standing_audited)
 
     @property
     def has_new(self) -> bool:
@@ -95,23 +123,77 @@ class Visit(Choices):
 
     @property
     def fingerprint(self) -> object:
-        pins = [pin.record for pin in self.review.pins]
-        return self.data_key, self.settings, self.view, pins, self.review.decision
+        review = self.review
+        pins, decisions = [p.record for p in review.pins], (review.decision, review.other_decisions)
+        return self.data_key, self.settings, self.view, pins, decisions
 
     @property
     def is_unsaved(self) -> bool:
         """An example's settings live in the address, so they need no saving."""
-        at_risk = bool(self.review.pins) or not self.is_shareable
+        at_risk = bool(self.review.pins or self.awaiting) or not self.is_shareable
         aside = self.set_aside is not None and self.set_aside.is_unsaved
         return aside or (at_risk and self.saved_as != self.fingerprint)
 
+    @property
+    def has_unsaved_choices(self) -> bool:
+        """Beyond a file that was merely opened, or a lesson's table."""
+        own = self.own
+        has_more = self.review.pins or self.awaiting or (self.is_example and not self.is_shareable)
+        return self.is_unsaved and bool(has_more or (own and not own.is_unanswered))
+
+    def copy(self) -> "Visit":
+        aside = self.set_aside and replace(self.set_aside)
+        return replace(self, refits=dict(self.refits), set_aside=aside)
+
     def become(self, other: "Visit") -> None:
-        vars(self).update(vars(other) | {"review": self.review, "refits": self.refits})
+        vars(self).update(vars(other) | {name: getattr(self, name) for name in _LASTING})
+
+    @contextmanager
+    def _replacing(self, *, by_study: bool, is_loss: bool) -> Iterator[None]:
+        """If nothing is lost, what was replaced before can still be brought back."""
+        earlier = replace(self.copy(), replaced=None)
+        yield
+        if is_loss:
+            self.replaced = Replaced(earlier, by_study, self.fingerprint)
+
+    def open_study(self, opened: "Visit") -> None:
+        """Nothing of the earlier review stays. Its autosave does, under its own name."""
+        is_loss = self.has_unsaved_choices
+        with self._replacing(by_study=True, is_loss=is_loss):
+            self.take_tables(opened)
+            self.review, self.refits, self.removed = opened.review, {}, None
+        if is_loss:
+            self.autosave_name = new_autosave_name()
+
+    def take_tables(self, opened: "Visit") -> None:
+        if opened.awaiting:
+            self.awaiting, self.remarks = opened.awaiting, ()
+        else:
+            (self.look_at if opened.is_example else self.become)(opened)
+
+    def bring_back(self) -> None:
+        """Any work that was done meanwhile can be brought back in its turn."""
+        if (replaced := self.replaced) is None:
+            return
+        earlier, self.replaced = replaced.earlier.copy(), None
+        is_loss = self.fingerprint != replaced.after
+        with self._replacing(by_study=replaced.by_study, is_loss=is_loss):
+            self.become(earlier)
+            self.forget_refused()
+            if replaced.by_study:
+                self.review, self.refits, self.removed = earlier.review, {}, earlier.removed
+                self.autosave_name = earlier.autosave_name
+
+    def rename_pin(self, old: str, new: str) -> None:
+        self.review = self.review.renamed(old, new)
+        if old in self.refits:
+            self.refits[new.strip()] = self.refits.pop(old)
 
     def look_at(self, other: "Visit") -> None:
         """Show a table that is not the user's own, and keep theirs."""
         own = self.own
-        self.become(replace(other, set_aside=own and replace(own, set_aside=None, remarks=())))
+        aside = own and replace(own, set_aside=None, remarks=(), replaced=None)
+        self.become(replace(other, set_aside=aside))
 
     def has_files(self, files: Files) -> bool:
         def hashes(each: Files) -> list[str | None]:
@@ -144,8 +226,16 @@ class Visit(Choices):
         if upload.problem:
             return
         own, table = self.own, upload.table
-        is_unanswered = self.is_asking and not (self.settings.roles.label or self.standing_audited)
-        if own is not self or is_unanswered or set(self.table.columns) != set(table.columns):
+        is_alike = own is self and set(self.table.columns) == set(table.columns)
+        is_reread = is_alike and self.table.digest == table.digest
+        has_more = bool(self.awaiting or self.new_upload or self.log_files)
+        is_loss = not is_reread and (has_more or bool(own and not own.is_unanswered))
+        with self._replacing(by_study=False, is_loss=is_loss):
+            self._take_upload(upload, is_alike, self.log_files if is_reread else ())
+
+    def _take_upload(self, upload: Upload, is_alike: bool, log: tuple[LogFile, ...]) -> None:
+        table = upload.table
+        if self.is_unanswered or not is_alike:
             roles = Roles(ignore=identifiers(table))
             self.become(Visit(upload, Settings(roles), upload=upload, is_asking=True))
             return
@@ -158,6 +248,7 @@ class Visit(Choices):
             view,
             upload=upload,
             new_upload=self.new_upload,
+            log_files=log,
         )
         remarks = tuple(carried_roles(before, roles))
         self.become(replace(kept, standing_audited=self.standing_audited, remarks=remarks))
@@ -176,11 +267,9 @@ class Visit(Choices):
         self.standing_audited, self.is_asking = roles.audited, False
 
     def add_log_file(self, file: LogFile) -> None:
-        """A log can have many parts, but one file of labels and one model."""
+        """A log can have many parts and many files of labels, but one model."""
         others = (
-            f
-            for f in self.log_files
-            if f.mark != file.mark and (f.role == "log" or f.role != file.role)
+            f for f in self.log_files if f.mark != file.mark and not f.role == file.role == "model"
         )
         self.log_files = (*others, file)
 

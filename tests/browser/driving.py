@@ -48,10 +48,14 @@ def serving(command=DASHBOARD, port=0, environment=None):
             [*command, str(port)],
             cwd=folder,
             env=os.environ | (environment or {}),
-            stdout=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            text=True,
         )
         server.port, server.url = port, f"http://127.0.0.1:{port}"
         try:
+            announced = server.stdout.readline()
+            assert announced, "the server stopped"
+            server.link = announced.split()[-1]
             for _ in range(600):
                 with socket.socket() as probe:
                     if probe.connect_ex(("127.0.0.1", port)) == 0:
@@ -62,6 +66,7 @@ def serving(command=DASHBOARD, port=0, environment=None):
         finally:
             server.kill()
             server.wait()
+            server.stdout.close()
 
 
 class Runs:
@@ -132,35 +137,46 @@ def upload(page, path, nth=0):
     settle(page)
 
 
+def only(locator):
+    """During a run the last one's elements stand beside the new, and Playwright would not wait."""
+    current = locator.and_(locator.page.locator(":not([data-stale=true] *)"))
+    expect(current).to_have_count(1, timeout=120_000)
+    return current.first
+
+
 def control(page, label):
     widgets = page.locator("[data-testid=stSelectbox], [data-testid=stMultiSelect]")
     return widgets.filter(has=page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True))
 
 
 def choose(page, label, option):
-    box = control(page, label).locator("input")
+    widget = only(control(page, label))
+    takes_many, box = (
+        "stMultiSelect" in widget.get_attribute("data-testid"),
+        widget.locator("input"),
+    )
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
-    if "stMultiSelect" in control(page, label).get_attribute("data-testid"):
+    if takes_many:
         page.keyboard.press("Escape")
     settle(page)
 
 
 def type_into(page, label, text):
-    box = page.get_by_label(label, exact=True).and_(page.locator("input, textarea"))
+    box = only(page.get_by_label(label, exact=True).and_(page.locator("input, textarea")))
     box.fill(text)
-    box.press("Tab")
+    page.keyboard.press("Tab")
     settle(page)
 
 
 def answer(page, question, answers=()):
     """Go through the guided start. Whatever `answers` leave out stays as it was suggested."""
-    page.get_by_text(question, exact=True).click()
+    only(page.get_by_text(question, exact=True)).click()
     settle(page)
     for label, value in dict(answers).items():
         (choose if control(page, label).count() else type_into)(page, label, value)
-    page.get_by_role("button", name="Show me").click()
+    only(page.get_by_role("button", name="Show me")).click()
     expect(page.locator(".st-key-guide")).to_have_count(0)
     settle(page)
 
@@ -179,7 +195,7 @@ def click(page, name, role="button"):
 
 
 def press(page, slider, *keys):
-    handle = page.get_by_role("slider", name=slider)
+    handle = only(page.get_by_role("slider", name=slider))
     for key in keys:
         handle.press(key)
     handle.blur()
@@ -193,13 +209,13 @@ def tiles(page):
 
 def download(page, name):
     with page.expect_download(timeout=120_000) as started:
-        page.get_by_role("button", name=name).click()
+        only(page.get_by_role("button", name=name)).click()
     return Path(started.value.path()).read_bytes()
 
 
 def pin(page, name):
     """At a person's pace: nothing settles between the typing and the click."""
-    page.get_by_role("button", name="Pin", exact=True).click()
+    only(page.get_by_role("button", name="Pin", exact=True)).click()
     page.get_by_label("Name", exact=True).fill(name)
     page.get_by_role("button", name="Pin it").click()
     expect(page.get_by_text(f"Pinned “{name}”")).to_be_visible()

@@ -9,9 +9,11 @@ from tests.browser.driving import (
     answer,
     choose,
     click,
+    control,
     download,
     go_to,
     pin,
+    saved_study,
     upload,
     visit,
 )
@@ -27,6 +29,18 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     expect(page.locator(".fs-headline")).to_contain_text("today")
     click(page, "Find alternatives")
     expect(page.locator(".fs-lead")).to_contain_text("A fairer process does as well")
+    picked = "Boosted trees without “debt”"
+    choose(page, "Candidate", picked)
+    go_to(page, "Review")
+    go_to(page, "Trade-off")
+    expect(control(page, "Candidate").locator("input")).to_have_value(picked)
+    click(page, "Show on its frontier")
+    expect(page.get_by_text("Shown without “debt”")).to_be_visible()
+    assert "debt" not in saved_study(page).settings.roles.ignore
+    go_to(page, "Trade-off")
+    click(page, "Find alternatives")
+    control(page, "Candidate").locator("input").click()
+    page.get_by_role("option").first.click()
     changed = pd.read_csv(io.BytesIO(download(page, "The rows that change")))
     assert changed.query("group == 'B'")["fairshift_change"].mode()[0] == "gains"
     pin(page, "Without the postcode")

@@ -12,14 +12,17 @@ from tests.browser.driving import (
     bring,
     choose,
     click,
+    control,
     download,
     go_to,
     pin,
+    saved_study,
     serving,
     settle,
+    upload,
     visit,
 )
-from tests.people import applicants
+from tests.people import applicants, lending
 
 LOCAL = [sys.executable, Path(__file__).with_name("local_server.py")]
 # While it sleeps, a page's socket cannot reach the server.
@@ -106,17 +109,134 @@ def test_after_a_sleep_the_work_is_there_and_after_a_restart_its_loss_is_said(
     assert not (tmp_path / "state").exists()
 
 
-def test_on_ones_own_machine_a_restart_offers_the_work_back(browser, saved, tmp_path):
+def test_on_ones_own_machine_a_restart_offers_each_tabs_work_back(browser, saved, tmp_path):
     state = {"XDG_STATE_HOME": str(tmp_path / "state"), "HOME": str(tmp_path / "state")}
     path = saved(applicants().assign(years=lambda rows: rows["years"] + 0.000123))
     with browser.new_context(viewport=LAPTOP) as context:
         with serving(LOCAL, environment=state) as server:
             with_pins(page := context.new_page(), server.url, path, "Mine")
+            visit(page, page.url)  # a reload starts no second autosave
             choose(page, "Chosen setting", "Mine")
-        (kept,) = (tmp_path / "state").rglob("autosave*")
-        assert read_study(kept.read_bytes()).table.data is None
-        with serving(LOCAL, environment=state) as server:
+            page.get_by_label("Reason").fill("The box is never left.")
+            with_pins(other := context.new_page(), server.url, saved(name="other.csv"), "Theirs")
+        kept = [read_study(each.read_bytes()) for each in (tmp_path / "state").rglob("autosave*")]
+        assert [each.table.data for each in kept] == [None, None]
+        with serving(LOCAL, server.port, state):
+            expect(other.get_by_role("button", name="Restore them")).to_have_count(2)
             visit(page := context.new_page(), f"{server.url}/review")
-            click(page, "Restore them")
+            expect(page.locator(".fs-caution")).to_contain_text(["“Theirs”", "“Mine”"])
+            page.get_by_role("button", name="Restore them").last.click()
             expect(page.locator(".fs-lead")).to_contain_text("Chosen: “Mine”")
+            expect(page.get_by_label("Reason")).to_have_value("The box is never left.")
             expect(page.get_by_text("upload “people.csv”")).to_be_visible()
+            click(other, "Restore them")
+            expect(other.locator(".fs-board")).to_contain_text("Theirs")
+        assert len(list((tmp_path / "state").rglob("autosave*"))) == 2
+
+
+def test_after_a_restart_the_old_tab_opens_a_study_the_first_time(browser, saved):
+    with browser.new_context(viewport=LAPTOP) as context:
+        with serving() as server:
+            with_pins(page := context.new_page(), server.url, saved(), "Mine")
+            study = saved(download(page, "Save the study"), "study.fairshift")
+            click(page, "Remove a pin")
+            choose(page, "Pin", "Mine")
+            click(page, "Remove it")
+        with serving(port=server.port):
+            expect(page.get_by_test_id("stApp")).to_have_attribute(
+                "data-test-connection-state", "CONNECTED", timeout=90_000
+            )
+            page.locator("input[type=file]").set_input_files(study)
+            expect(page.locator(".fs-board")).to_contain_text("Mine")
+
+
+def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
+    def names():
+        return [each.record.name for each in saved_study(page).review.pins]
+
+    with_pins(page, url, saved())
+    go_to(page, "Trade-off")
+    name, button = page.get_by_label("Name", exact=True), page.get_by_role("button", name="Pin it")
+    page.get_by_role("button", name="Pin", exact=True).click()
+    button.dblclick()
+    name.fill("Named late")
+    expect(page.get_by_text("Pinned “Option 1”")).to_be_visible()
+    button.click()
+    assert names() == ["Named late"]
+
+    go_to(page, "Trade-off")
+    page.get_by_role("slider", name="Fairness constraint c").press("Home")
+    page.get_by_role("button", name="Pin", exact=True).click()
+    name.fill("Strict")
+    button.dblclick()
+    assert names() == ["Named late", "Strict"]
+
+    choose(page, "Chosen setting", "Strict")
+    page.get_by_role("button", name="Rename a pin").click()
+    page.get_by_label("Pin 1").fill("Strict")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("There is a pin called “Strict” already")).to_be_visible()
+    page.get_by_label("Pin 2").fill("Strictest")
+    page.keyboard.press("Enter")
+    expect(page.locator(".fs-lead")).to_contain_text("Chosen: “Strictest”")
+    assert names() == ["Named late", "Strictest"]
+
+
+def test_a_reason_survives_a_reload_and_back_and_stays_with_its_choice(page, url, saved):
+    def pick(name):
+        control(page, "Chosen setting").locator("input").click()
+        page.get_by_role("option", name=name, exact=True).click()
+
+    with_pins(page, url, saved(), "One", "Two")
+    choose(page, "Chosen setting", "One")
+    reason = page.get_by_label("Reason")
+    reason.fill("Before a reload")
+    page.reload()
+    expect(reason).to_have_value("Before a reload")
+
+    go_to(page, "Data")
+    go_to(page, "Review")
+    reason.fill("Before going back")
+    page.go_back()
+    expect(reason).to_have_count(0)
+    go_to(page, "Review")
+    expect(reason).to_have_value("Before going back")
+
+    slowly = "Typed with pauses"
+    reason.fill("")
+    for word in re.findall(r"\w+ ?", slowly):
+        page.keyboard.type(word)
+        page.wait_for_timeout(450)  # each pause sends the words, which must not upset the typing
+    pick("Two")
+    expect(reason).to_have_value("")
+    reason.fill("For the second")
+    pick("One")
+    expect(reason).to_have_value(slowly)
+    review = saved_study(page).review
+    assert [(each.chosen, each.reason) for each in (review.decision, *review.other_decisions)] == [
+        ("One", slowly),
+        ("Two", "For the second"),
+    ]
+
+
+def test_an_upload_and_an_opened_study_can_be_undone_and_nothing_crosses_over(page, url, saved):
+    with_pins(page, url, saved(), "Saved")
+    study = saved(download(page, "Save the study"), "study.fairshift")
+    go_to(page, "Data")
+    for name in ("wrong.csv", "wrong again.csv"):
+        upload(page, saved(lending(300), name))
+    page.get_by_role("button", name="Undo the upload").dblclick()
+    expect(page.locator(".fs-lead")).to_contain_text("Among these 600 people")
+    go_to(page, "Trade-off")
+    for name in ("Unsaved", "Removed"):
+        pin(page, name)
+    go_to(page, "Review")
+    click(page, "Remove a pin")
+    choose(page, "Pin", "Removed")
+    click(page, "Remove it")
+    page.keyboard.press("Escape")
+    upload(page, study)
+    expect(page.get_by_role("button", name="Undo")).to_have_count(0)
+    expect(page.locator(".fs-board")).not_to_contain_text("Unsaved")
+    click(page, "Bring it back")
+    assert [each.record.name for each in saved_study(page).review.pins] == ["Saved", "Unsaved"]

@@ -22,11 +22,13 @@ def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, sav
     expect(page.locator(".fs-lead")).to_contain_text("Since 2024-05, “group B”")
     click(page, "More files")
     upload(page, saved(log[["id", "repaid"]][:10_000], "late.csv"), nth=1)
+    upload(page, saved(log[["id", "repaid"]][10_000:10_100], "later.csv"), nth=1)
     page.keyboard.press("Escape")
     expect(page.locator(".legendtext", has_text="estimated")).to_be_visible()
     report = download(page, "The report").decode()
     assert "Since 2024-05, “group B”" in report
     assert "late.csv has SHA-256" in report
+    assert "later.csv has SHA-256" in report
     press(page, "Period", "ArrowLeft")
     expect(page.get_by_text("In 2024-05 among “group B”")).to_be_visible()
     click(page, "Open this period in Shift")

@@ -1,12 +1,10 @@
 """Sentences name outcomes so that they can be read aloud."""
 
 import re
-from datetime import date
 
 import numpy as np
 import pytest
 
-from fairshift.analyses.review.board import Decision
 from fairshift.api.study import Study
 from fairshift.reporting.text.repeating import command
 from tests import shapes
@@ -67,16 +65,6 @@ def test_an_audits_report_speaks_of_no_model_and_no_choice():
     words = report[report.index("<body>") : report.index("<script>")]
     assert "Fairness audit" in words
     assert not re.search("undefined|[Cc]hosen|nconstrained|Accuracy|The decision<", words)
-
-
-def test_another_choice_gets_its_own_date():
-    first = Decision(reason="why").choosing("One", date(2024, 1, 5))
-    assert first.choosing("Two", date(2024, 3, 1)) == Decision(
-        "Two", "why", decided_on=date(2024, 3, 1)
-    )
-    typed = Decision(decided_on=date(2023, 2, 2))
-    assert typed.choosing("One", date(2024, 3, 1)).decided_on == date(2023, 2, 2)
-    assert first.choosing(None, date(2024, 3, 1)).decided_on is None
 
 
 def test_a_month_that_has_barely_begun_does_not_hide_the_last_full_one():

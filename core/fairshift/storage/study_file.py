@@ -72,6 +72,7 @@ def study_bytes(study: SavedStudy) -> bytes:
         view=stored(v2.View, study.view),
         pins=pins,
         decision=stored(v2.Decision, review.decision),
+        other_decisions=tuple(stored(v2.Decision, each) for each in review.other_decisions),
         findings=tuple(stored(v1.Finding, each) for each in review.sections),
         log_files=tuple(stored(v2.LogFile, each) for each in study.log_files),
     )
@@ -92,13 +93,16 @@ def _read(version: int, text: str) -> SavedStudy:
         for pin in content.pins
     )
     sections = (restored(Section, each) for each in content.findings)
+    decision, *others = (
+        restored(Decision, d) for d in (content.decision, *content.other_decisions)
+    )
     return SavedStudy(
         content.example,
         restored(SavedFile, content.table),
         restored(SavedFile, content.new) if content.new else None,
         restored(Settings, content.settings),
         restored(ViewState, content.view),
-        Review(tuple(pins), restored(Decision, content.decision), tuple(sections)),
+        Review(tuple(pins), decision, tuple(sections), other_decisions=tuple(others)),
         tuple(restored(SavedLogFile, each) for each in content.log_files),
     )
 

@@ -2,7 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -17,6 +19,7 @@ from fairshift_dashboard.visit import Visit
 
 Result = TypeVar("Result")
 _QUIET_SECONDS = 0.2
+_other_place: ContextVar[DeltaGenerator | None] = ContextVar("place", default=None)
 
 
 @dataclass
@@ -68,15 +71,26 @@ def progress_in(place: DeltaGenerator) -> Progress:
     return progress
 
 
+@contextmanager
+def progress_here() -> Iterator[None]:
+    """For a study that an earlier run opened, whose own place is gone."""
+    token = _other_place.set(st.empty())
+    try:
+        yield
+    finally:
+        _other_place.reset(token)
+
+
 def open_study(visit: Visit, roles: Roles | None = None) -> Study:
     """The visit's tables as a `Study`. Its slow steps show their progress where this is called."""
-    place = st.empty()
+    own_place = st.empty()
     slots = _shared_result if visit.is_shareable else _own_result
 
     def memory(key: Hashable, work: Callable[[Progress], Result]) -> Result:
         slot = slots(repr(key))
         if slot.is_filled:
             return slot.value
+        place = _other_place.get() or own_place
         try:
             with place, st.spinner("Working"):
                 return _filled(slot, lambda: work(progress_in(place)))

@@ -30,13 +30,20 @@ def upload_control(
     receive: Callable[[Upload], None],
     on_removal: Callable[[], None] | None = None,
 ) -> None:
+    state = st.session_state
+
     def changed() -> None:
-        if (file := st.session_state[key]) is not None:
+        if (file := state[key]) is not None:
+            state[f"{key} received"] = file.file_id
             receive(Upload(file.name, file.getvalue()))
         elif on_removal:
             on_removal()
 
-    st.file_uploader(label, key=key, on_change=changed)
+    # A session's first run, as after a restart, gets the file but calls no callback.
+    given = st.file_uploader(label, key=key, on_change=changed)
+    if given is not None and given.file_id != state.get(f"{key} received"):
+        changed()
+        st.rerun()
 
 
 def once_read(receive: Callable[[Upload], None]) -> Callable[[Upload], None]:

@@ -47,12 +47,6 @@ def open_control(visit: Visit) -> None:
         "open study",
         lambda file: attempt("open study", lambda: saving.reopen(visit, file.data)),
     )
-    if visit.is_unsaved:
-        prose.aside(
-            f"Opening one replaces the pins and the work on "
-            f"{quoted((visit.own or visit).title)}, "
-            "which are not saved."
-        )
     show_refusal("open study")
 
 

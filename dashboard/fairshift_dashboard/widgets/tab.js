@@ -11,6 +11,15 @@ function store(changes) {
   try { sessionStorage.setItem(KEY, JSON.stringify({ ...stored(), ...changes })); } catch { /* storage is off */ }
 }
 
+// Streamlit reconnects in silence. A new server would then miss the first click, on a page that it
+// never drew, and could not say what became of the work.
+function onReconnection(action) {
+  const [app, name] = [document.querySelector("[data-testid=stApp]"), "data-test-connection-state"];
+  window.fairshiftWatcher?.disconnect();
+  window.fairshiftWatcher = new MutationObserver(() => app.getAttribute(name) === "CONNECTED" && action());
+  window.fairshiftWatcher.observe(app, { attributeFilter: [name] });
+}
+
 export default function ({ data, setStateValue }) {
   if (!window.fairshiftSecrets) {
     const bytes = crypto.getRandomValues(new Uint8Array(24));
@@ -18,6 +27,7 @@ export default function ({ data, setStateValue }) {
     window.fairshiftSecrets = [own, ...(stored().secrets ?? [])].slice(0, REMEMBERED);
     store({ secrets: window.fairshiftSecrets });
   }
+  onReconnection(() => setStateValue("tab", { reconnected: Date.now() }));
   if (data.isKnown) store({ hadWork: data.hasWork });
   else setStateValue("tab", { secrets: window.fairshiftSecrets, hadWork: Boolean(stored().hadWork), session: data.session });
 }

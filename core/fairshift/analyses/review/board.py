@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import Enum
+from typing import Any
 
 import numpy as np
 
@@ -38,11 +39,6 @@ class Decision:
     decided_by: str = ""
     decided_on: date | None = None
 
-    def choosing(self, name: str | None, today: date) -> "Decision":
-        """Another choice is another decision, with its own date. One typed beforehand stays."""
-        typed = None if self.chosen else self.decided_on
-        return replace(self, chosen=name, decided_on=(typed or today) if name else None)
-
 
 @dataclass(frozen=True)
 class Section:
@@ -61,12 +57,16 @@ def search_title(pin: str) -> str:
 
 @dataclass(frozen=True)
 class Review:
-    """`target` is the impact ratio that the pins are held against."""
+    """`target` is the impact ratio that the pins are held against.
+
+    `other_decisions` keep what was typed for each choice that is not the present one.
+    """
 
     pins: tuple[Pin, ...] = ()
     decision: Decision = field(default_factory=Decision)
     sections: tuple[Section, ...] = ()
     target: float = FOUR_FIFTHS
+    other_decisions: tuple[Decision, ...] = ()
 
     def named(self, name: str | None) -> Pin | None:
         return next((pin for pin in self.pins if pin.record.name == name), None)
@@ -85,10 +85,8 @@ class Review:
         baseline: Settings | None = None,
     ) -> "Review":
         """Pins of the same people share a baseline: today's process, or the first one's model."""
-        if self.named(name.strip()):
-            raise InputError(f"There is a pin called {quoted(name)} already. Choose another name.")
-        if len(self.pins) >= MAX_PINS:
-            raise InputError(f"A review holds {MAX_PINS} pins. Remove one on the Review page.")
+        self._check_free(name)
+        self._check_room()
         key = candidate.rows_key(files)
         alike = (key, candidate.settings.roles.today)
         earlier = (
@@ -98,31 +96,85 @@ class Review:
         pin = pinning.make_pin(name, candidate, files, trace(settings) if trace else None)
         return replace(self, pins=(*self.pins, pin))
 
+    def _check_free(self, name: str) -> None:
+        if self.named(name.strip()):
+            raise InputError(f"There is a pin called {quoted(name)} already. Choose another name.")
+
+    def _check_room(self) -> None:
+        if len(self.pins) >= MAX_PINS:
+            raise InputError(f"A review holds {MAX_PINS} pins. Remove one on the Review page.")
+
+    def renamed(self, old: str, new: str) -> "Review":
+        """The pin's search and whatever was typed for it follow."""
+        if (new := new.strip()) == old:
+            return self
+        self._check_free(new)
+        decision, *others = (
+            replace(each, chosen=new) if each.chosen == old else each for each in self._decisions
+        )
+        pins = (
+            replace(pin, record=replace(pin.record, name=new)) if pin.record.name == old else pin
+            for pin in self.pins
+        )
+        sections = (
+            replace(each, title=search_title(new)) if each.title == search_title(old) else each
+            for each in self.sections
+        )
+        return Review(tuple(pins), decision, tuple(sections), self.target, tuple(others))
+
+    @property
+    def _decisions(self) -> tuple[Decision, ...]:
+        return self.decision, *self.other_decisions
+
+    def choosing(self, name: str | None, today: date | None = None) -> "Review":
+        """A reason and a date stay with their choice. Those typed before any go to the first."""
+        left = self.decision
+        if name == left.chosen:
+            return self
+        kept = {each.chosen: each for each in self.other_decisions}
+        taken = kept.pop(name, replace(left, chosen=name, reason="", decided_on=None))
+        if left.chosen is None and not taken.reason:
+            taken = replace(left, chosen=name, decided_on=left.decided_on or taken.decided_on)
+        elif left.reason or left.decided_on not in (None, today):  # a mere look dates nothing
+            kept[left.chosen] = left
+        if name is not None:
+            taken = replace(taken, decided_on=taken.decided_on or today)
+        return replace(self, decision=taken, other_decisions=tuple(kept.values()))
+
+    def worded(self, chosen: str | None, **words: Any) -> "Review":
+        """Change what was typed for this choice, whether or not it is the present one."""
+        now = self.decision.chosen
+        there = self.choosing(chosen or now)
+        return replace(there, decision=replace(there.decision, **words)).choosing(now)
+
     def without(self, name: str) -> "Review":
-        decision = self.decision
-        if decision.chosen == name:
-            decision = replace(decision, chosen=None, decided_on=None)
-        kept = tuple(pin for pin in self.pins if pin.record.name != name)
-        sections = tuple(each for each in self.sections if each.title != search_title(name))
-        return replace(self, pins=kept, decision=decision, sections=sections)
+        review = self.choosing(None) if self.decision.chosen == name else self
+        return replace(
+            review,
+            pins=tuple(pin for pin in self.pins if pin.record.name != name),
+            sections=tuple(each for each in self.sections if each.title != search_title(name)),
+            other_decisions=tuple(each for each in review.other_decisions if each.chosen != name),
+        )
 
     def with_pin_from(self, name: str, earlier: "Review") -> "Review":
         """Put back a pin that was removed, with its search and any decision for it."""
         pin = earlier.named(name)
-        if pin is None or self.named(name) or len(self.pins) >= MAX_PINS:
+        if pin is None:
             return self
-        at, last = (
-            earlier.pins.index(pin),
-            self.decision if self.decision.chosen else earlier.decision,
-        )
+        if self.named(name):
+            raise InputError(f"Another pin is now called {quoted(name)}. Rename that one first.")
+        self._check_room()
+        at = earlier.pins.index(pin)
         searches = (each for each in earlier.sections if each.title == search_title(name))
-        pins = (*self.pins[:at], pin, *self.pins[at:])
-        return replace(
+        typed = (each for each in earlier._decisions if each.chosen == name)
+        review = replace(
             self,
-            pins=pins,
-            decision=replace(self.decision, chosen=last.chosen, decided_on=last.decided_on),
+            pins=(*self.pins[:at], pin, *self.pins[at:]),
             sections=(*self.sections, *searches),
+            other_decisions=(*self.other_decisions, *typed),
         )
+        was_chosen = earlier.decision.chosen == name and self.decision.chosen is None
+        return review.choosing(name) if was_chosen else review
 
     def with_only_searches(self) -> "Review":
         titles = {search_title(pin.record.name) for pin in self.pins}

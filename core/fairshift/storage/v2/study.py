@@ -167,5 +167,6 @@ class Study(Stored):
     view: View
     pins: list[Pin] = Field(default=[], max_length=12)
     decision: Decision = Decision()
+    other_decisions: tuple[Decision, ...] = ()
     findings: tuple[v1.Finding, ...] = ()
     log_files: tuple[LogFile, ...] = ()

@@ -20,10 +20,11 @@ from fairshift.storage.model_file import model_bytes
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.binding import attempt, bound, show_refusal
 from fairshift_dashboard.widgets.computing import open_study
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import page_link
+from fairshift_dashboard.widgets.pinning import LONGEST_NAME
 from fairshift_dashboard.widgets.scrubber import show_charts
 from fairshift_dashboard.widgets.study_controls import ask_for_data, open_control, save_control
 from fairshift_datasets.examples import is_example
@@ -32,6 +33,7 @@ from fairshift_datasets.examples import is_example
 def review_page() -> None:
     visit = current_visit()
     review = visit.review
+    st.session_state.pop("choice just left", None)
     if governs := governing(visit.settings.roles):
         prose.aside(f"{visit.title}, as it is set now: {governs}")
     if review.pins:
@@ -47,7 +49,8 @@ def review_page() -> None:
     if visit.removed:
         with st.container(horizontal=True, vertical_alignment="center"):
             prose.say(f"Removed the pin {quoted(visit.removed[0])}.")
-            st.button("Undo", on_click=visit.undo_removal)
+            st.button("Undo", on_click=attempt, args=["undo", visit.undo_removal])
+        show_refusal("undo")
     if visit.awaiting:
         ask_for_data(visit)
     st.subheader("Keep it", anchor=False)
@@ -112,29 +115,52 @@ def _boards(visit: Visit) -> None:
 
 
 def _decision(visit: Visit) -> None:
+    state = st.session_state
+
     def field(name: str) -> dict[str, Any]:
         def store(value: Any) -> None:
-            visit.review = replace(
-                visit.review, decision=replace(visit.review.decision, **{name: value})
-            )
+            # Words that arrive together with another choice were typed before it.
+            chosen = state.get("choice just left", visit.review.decision.chosen)
+            visit.review = visit.review.worded(chosen, **{name: value})
 
         return bound(f"decision {name}", getattr(visit.review.decision, name), store, in_view=True)
 
     def choose(name: str | None) -> None:
-        visit.review = replace(
-            visit.review, decision=visit.review.decision.choosing(name, date.today())
-        )
+        state["choice just left"] = visit.review.decision.chosen
+        visit.review = visit.review.choosing(name, date.today())
 
     st.subheader("Decide", anchor=False)
     names = [pin.record.name for pin in visit.review.pins]
     first, second, third = st.columns([4, 3, 3])
     chosen = bound("decision chosen", visit.review.decision.chosen, choose, in_view=True)
-    first.selectbox("Chosen setting", names, None, placeholder="None", **chosen)
+    first.container(key="choice").selectbox(
+        "Chosen setting", names, None, placeholder="None", **chosen
+    )
     who, when = first.columns(2)
-    who.text_input("Decided by", **field("decided_by"))
+    # typing.js finds the boxes by their containers' keys.
+    who.container(key="words-decided_by").text_input("Decided by", **field("decided_by"))
     when.date_input("Decided on", None, format="YYYY-MM-DD", **field("decided_on"))
-    second.text_area("Reason", height=120, **field("reason"))
-    third.text_area("Intended use", height=120, **field("intended_use"))
+    second.container(key="words-reason").text_area("Reason", height=120, **field("reason"))
+    third.container(key="words-intended_use").text_area(
+        "Intended use", height=120, **field("intended_use")
+    )
+    with st.container(horizontal=True):
+        _renaming(visit, names)
+        _removal(visit, names)
+
+
+def _renaming(visit: Visit, names: list[str]) -> None:
+    def rename(at: int, name: str) -> None:
+        visit.rename_pin(visit.review.pins[at].record.name, name)
+
+    with st.popover("Rename a pin"):
+        for at, name in enumerate(names):
+            binding = bound(f"name {at}", name, partial(rename, at))
+            st.text_input(f"Pin {at + 1}", max_chars=LONGEST_NAME, **binding)
+            show_refusal(f"name {at}")
+
+
+def _removal(visit: Visit, names: list[str]) -> None:
     with st.popover("Remove a pin"):
         # Both widgets are new for each set of pins, so a second click finds nothing to remove.
         name = st.selectbox("Pin", names, None, placeholder="Choose one", key=f"remove {names}")

@@ -1,6 +1,7 @@
 """Find alternatives: is there a fairer process that does as well as today's?"""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -9,7 +10,6 @@ from fairshift.api.setting import Setting
 from fairshift.api.study import Study
 from fairshift.models.search import goal_for
 from fairshift.models.tilted import INFERS_GROUPS
-from fairshift.notices import quoted
 from fairshift.reporting.charts.alternatives import alternatives_chart
 from fairshift.reporting.report.render import report_bytes
 from fairshift.reporting.text import alternatives as words
@@ -26,6 +26,7 @@ from fairshift_dashboard.widgets.scrubber import show_charts
 
 
 def alternatives_view(visit: Visit) -> None:
+    visit.put_column_back()
     lead = st.container()
     chart, side = st.columns([5, 3], gap="large")
     choice, below = side.container(), st.container()
@@ -55,15 +56,11 @@ def alternatives_view(visit: Visit) -> None:
 
 def _candidate_controls(visit: Visit, study: Study, found: Alternatives) -> Setting:
     tried = {words.name(each): each for each in found.best_first}
-    each = tried[st.selectbox("Candidate", tried, key=f"candidate {list(tried)}")]
+    name = visit.candidate if visit.candidate in tried else next(iter(tried))
+    binding = bound(f"candidate {list(tried)}", name, partial(setattr, visit, "candidate"))
+    st.selectbox("Candidate", tried, **binding)
+    each = tried[name]
     setting = Setting(study.jobs, study.jobs.tradeoff(each.settings), each.index, None, found)
-
-    def show() -> None:
-        visit.settings = each.settings
-        visit.select(point=setting.index, has_searched=False)
-        visit.seek(is_shown=False)
-        if each.dropped:
-            visit.remarks = (f"{quoted(each.dropped)} is now ignored, on every page.",)
 
     def report() -> bytes:
         review = setting.review(words.name(each), is_chosen=False)
@@ -72,8 +69,11 @@ def _candidate_controls(visit: Visit, study: Study, found: Alternatives) -> Sett
     with st.container(horizontal=True):
         with st.popover("Pin"):
             pin_control(visit, setting.pinned)
-        st.button("Show on its frontier", on_click=show)
+        show = st.button("Show on its frontier")
         download_button("The report", "alternatives.html", report, "description")
+    if show:  # not in a callback, which would know only the candidate of the run before
+        visit.show_candidate(each, setting.index)
+        st.rerun()
     return setting
 
 

@@ -15,6 +15,7 @@ from fairshift.api.study import Study
 from fairshift.api.tradeoff import TradeoffResult
 from fairshift.metrics.definitions import FAIRNESS, Metric
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.notices import quoted
 from fairshift.options import ModelKind, Notion
 from fairshift.reporting.charts.tradeoff import tradeoff_scene
 from fairshift.reporting.text import sheets
@@ -54,12 +55,13 @@ def tradeoff_page() -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     below = st.container()
     point, now, setting, adapted = visit.settings.operating_point, Standing(), None, ""
+    roles = (visit.lacking or visit).settings.roles
     with stage, prose.refusals():
         with outcome:
-            study = open_study(visit)
+            study = open_study(visit, roles)
             with prose.refusals():
                 search_if_asked(visit, study)
-        settings = current_settings(visit, study)
+        settings = replace(current_settings(visit, study), roles=roles)
         result = tradeoff_under(study, settings)
         setting, point = _selected(visit, result, outcome), settings.operating_point
         analysis = setting.analysis
@@ -86,6 +88,10 @@ def tradeoff_page() -> None:
                 pin_control(visit, setting.pinned)
     with top:
         table_line(visit, adapted, partial(_way_across, visit))
+        if visit.lacking:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                prose.warn(f"Shown without {quoted(visit.lacking.dropped)}, on this page only.")
+                st.button("Put it back", on_click=visit.put_column_back)
 
 
 def _way_across(visit: Visit) -> None:
@@ -127,7 +133,7 @@ def _scene(
         rivals[other.learner.name] = tradeoff_under(study, other).analysis.metrics
     scene = remembered(
         visit,
-        ("scene", setting.index, view.quality, view.fairness, view.overlay, view.target),
+        ("scene", settings, setting.index, view.quality, view.fairness, view.overlay, view.target),
         lambda: (
             tradeoff_scene(
                 result, setting.index, view.quality, view.fairness, rivals, view.target

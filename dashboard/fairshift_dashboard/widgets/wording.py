@@ -1,0 +1,24 @@
+"""Words that were typed into the decision, and whose box went before it could send them."""
+
+import streamlit as st
+
+from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.widgets.components import component
+
+_FIELDS = ("reason", "intended_use", "decided_by")
+
+
+def keep_typed_words(visit: Visit) -> None:
+    """On every page, since Back leads to any of them."""
+    names = [pin.record.name for pin in visit.review.pins]
+
+    def receive() -> None:
+        typed = st.session_state["typed words"].get("words") or {}
+        if names and typed.get("pins") == names:
+            words = {name: str(text) for name, text in typed["words"].items() if name in _FIELDS}
+            visit.review = visit.review.worded(visit.review.decision.chosen, **words)
+
+    words = {name: getattr(visit.review.decision, name) for name in _FIELDS}
+    component("typing.js")(
+        key="typed words", data={"pins": names, "words": words}, on_words_change=receive
+    )
