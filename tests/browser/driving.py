@@ -53,9 +53,6 @@ def serving(command=DASHBOARD, port=0, environment=None):
         )
         server.port, server.url = port, f"http://127.0.0.1:{port}"
         try:
-            announced = server.stdout.readline()
-            assert announced, "the server stopped"
-            server.link = announced.split()[-1]
             for _ in range(600):
                 with socket.socket() as probe:
                     if probe.connect_ex(("127.0.0.1", port)) == 0:

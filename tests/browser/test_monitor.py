@@ -30,7 +30,7 @@ def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, sav
     assert "late.csv has SHA-256" in report
     assert "later.csv has SHA-256" in report
     press(page, "Period", "ArrowLeft")
-    expect(page.get_by_text("In 2024-05 among “group B”")).to_be_visible()
+    expect(page.get_by_text("In 2024-05, no column clearly moved")).to_be_visible()
     click(page, "Open this period in Shift")
     expect(page.locator(".fs-lead")).to_contain_text("today's process, “score”")
     go_to(page, "Monitor")

@@ -23,6 +23,7 @@ def server(tmp_path_factory):
     applicants().to_csv(path, index=False)
     command = [*DASHBOARD[:-1], path, "--port"]
     with serving(command, environment={"STREAMLIT_SERVER_ALLOWED_HOSTS": "proxy.test"}) as server:
+        server.link = server.stdout.readline().split()[-1]
         yield server
 
 

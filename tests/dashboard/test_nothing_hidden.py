@@ -180,7 +180,7 @@ def test_an_absent_visit_is_kept_for_an_hour_or_on_ones_own_machine_for_good(is_
     for clock[0], is_kept in ((3500, True), (3700, is_local)):
         keeper.sweep(lambda session: False)
         assert keeper.is_empty != is_kept
-    assert keeper.claim(["another"]) is None
+    assert keeper.claim(["another"], lambda _: False) is None
 
 
 def test_one_visitors_reading_does_not_hold_up_anothers(monkeypatch):

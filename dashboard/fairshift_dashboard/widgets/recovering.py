@@ -37,14 +37,16 @@ def offer_earlier_work(visit: Visit, *, always: bool) -> bool:
 def _offer_replaced(visit: Visit, replaced: Replaced) -> None:
     earlier = replaced.earlier
     title = earlier.awaiting.table.mark.name if earlier.awaiting else (earlier.own or earlier).title
-    pins = len(earlier.review.pins) * replaced.by_study
-    with_pins = f", with {counted(pins, 'pin')}," if pins else ""
+    said = f"Your settings for {quoted(title)} were replaced."
+    if pins := len(earlier.review.pins):
+        fate = "went with them" if replaced.by_study else "stayed"
+        said += f" Your {counted(pins, 'pin')} {fate}."
     with st.container(horizontal=True, vertical_alignment="center"):
-        prose.warn(f"Your work on {quoted(title)}{with_pins} was replaced.")
+        prose.warn(said)
         label = "Bring it back" if replaced.by_study else "Undo the upload"
         # A second click must not undo the undoing.
         st.button(label, f"bring back {id(replaced)}", on_click=visit.bring_back)
-        st.button("Let it go", on_click=setattr, args=[visit, "replaced", None])
+        st.button("Dismiss", on_click=setattr, args=[visit, "replaced", None])
 
 
 def _offer_autosave(visit: Visit, kept: Autosave) -> None:

@@ -88,10 +88,6 @@ def tradeoff_page() -> None:
                 pin_control(visit, setting.pinned)
     with top:
         table_line(visit, adapted, partial(_way_across, visit))
-        if visit.lacking:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                prose.warn(f"Shown without {quoted(visit.lacking.dropped)}, on this page only.")
-                st.button("Put it back", on_click=visit.put_column_back)
 
 
 def _way_across(visit: Visit) -> None:
@@ -102,6 +98,10 @@ def _way_across(visit: Visit) -> None:
         st.button(
             label, "way-across", type=kind, on_click=partial(visit.seek, is_shown=not is_shown)
         )
+    if visit.lacking and not visit.view.seeking.is_shown:
+        with st.container(width="content"):
+            prose.say(f"Shown without {quoted(visit.lacking.dropped)}, on this page only.")
+        st.button("Put it back", "put-back", on_click=visit.put_column_back)
 
 
 def _operate_at(visit: Visit, shown: Setting | None, point: OperatingPoint) -> None:
