@@ -65,7 +65,7 @@ class LogSources:
     """The log's further files, any late labels, and a model that decides on its rows."""
 
     more: tuple[Table, ...] = ()
-    labels: Table | None = None
+    labels: tuple[Table, ...] = ()
     model: ExportedModel | None = None
 
 
@@ -223,8 +223,7 @@ def _whole_log(
     if roles.label is None and others.model:
         outcome = others.model.outcome
         if any(
-            matching_name(outcome.column, t.columns)
-            for t in filter(None, (table, *others.more, others.labels))
+            matching_name(outcome.column, t.columns) for t in (table, *others.more, *others.labels)
         ):
             wanted = outcome.favourable[0]
             roles = replace(
@@ -242,11 +241,13 @@ def _whole_log(
     for later in more:
         table = stack(table, later, [c for c in filter(None, read) if c in table.kinds])
     check_date_order(table, [period])
-    if others.labels is None:
+    if not others.labels:
         return table, roles
     if asked.key is None or roles.label is None:
         raise InputError("To join the file of labels, name its key and its label.", "key", "label")
-    return join_labels(table, others.labels, table.find(asked.key), roles.label), roles
+    for labels in others.labels:
+        table = join_labels(table, labels, table.find(asked.key), roles.label)
+    return table, roles
 
 
 def _scored_by_model(table: Table, roles: Roles, model: ExportedModel) -> tuple[Table, Roles]:
