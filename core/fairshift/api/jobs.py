@@ -165,8 +165,7 @@ class Jobs:
     def _of_model(self, result: Tradeoff, index: int) -> Candidate:
         """With what the command that repeats it must ask to use."""
         use = tuple(left_out(self.sources.table, result.cohort.features))
-        settings = replace(result.settings, roles=replace(result.settings.roles, use=use))
-        return replace(of_model(result, index), settings=settings)
+        return replace(of_model(result, index), used_on_request=use)
 
     def _as_one_population(self, settings: Settings) -> Tradeoff:
         roles, where = settings.roles, settings.roles.new_where

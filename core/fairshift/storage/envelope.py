@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from fairshift import limits
 from fairshift.notices import InputError, quoted
 
-VERSION = 2
+VERSIONS = {"study": 3, "model": 2}
 
 
 class Stored(BaseModel):
@@ -49,7 +49,7 @@ def _builder(kind: Any) -> TypeAdapter[list[Any]]:
 def seal(kind: str, content: Stored, *, readable: bool) -> bytes:
     body = {
         "format": f"fairshift-{kind}",
-        "version": VERSION,
+        "version": VERSIONS[kind],
         "made_with": installed_version("fairshift"),
         "content": content.model_dump(mode="json"),
     }
@@ -79,10 +79,10 @@ def unseal(kind: str, data: bytes, read: Callable[[int, str], Value]) -> Value:
         ) from None
     if not isinstance(body, dict) or body.get("format") != f"fairshift-{kind}":
         raise InputError(f"The file is not a fairshift {kind}. Choose the one that was saved.")
-    if isinstance(body.get("version"), int) and body["version"] > VERSION:
+    if isinstance(body.get("version"), int) and body["version"] > VERSIONS[kind]:
         raise InputError(
             f"The file has version {body['version']} of the {kind} format, and this fairshift "
-            f"reads up to {VERSION}. Upgrade fairshift."
+            f"reads up to {VERSIONS[kind]}. Upgrade fairshift."
         )
     if body.pop("checksum", None) != checksum(body):
         raise InputError(

@@ -15,6 +15,7 @@ from fairshift.storage.model_file import restored_model, stored_model
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
 from fairshift.storage.v2.migration import migrated_link, migrated_study
+from fairshift.storage.v3 import study as v3
 
 STUDY_SUFFIX = ".fairshift"
 
@@ -58,13 +59,13 @@ class SavedStudy:
 def study_bytes(study: SavedStudy) -> bytes:
     review = study.review
     pins = [
-        v2.Pin(
-            record=stored(v2.PinRecord, pin.record),
+        v3.Pin(
+            record=stored(v3.PinRecord, pin.record),
             model=stored_model(pin.model) if pin.model else None,
         )
         for pin in review.pins
     ]
-    content = v2.Study(
+    content = v3.Study(
         example=study.example,
         table=stored(v1.File, study.table),
         new=stored(v1.File, study.new) if study.new else None,
@@ -85,9 +86,11 @@ def read_study(data: bytes) -> SavedStudy:
 
 def _read(version: int, text: str) -> SavedStudy:
     if version == 1:
-        content = migrated_study(v1.Study.model_validate_json(text))
+        content = v3.migrated_study(migrated_study(v1.Study.model_validate_json(text)))
+    elif version == 2:
+        content = v3.migrated_study(v2.Study.model_validate_json(text))
     else:
-        content = v2.Study.model_validate_json(text)
+        content = v3.Study.model_validate_json(text)
     pins = (
         Pin(restored(PinRecord, pin.record), restored_model(pin.model) if pin.model else None)
         for pin in content.pins

@@ -1,7 +1,7 @@
 """What each column is for, and which rows take part."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from fairshift.notices import InputError, quoted
@@ -27,7 +27,6 @@ class Roles:
     `person` stay on one side of any split, and the last dates in `latest` are the ones held out.
     `not_stated` adds to the words that mean no answer or, with no values, turns them off for a
     column. A protected date is one of birth, and gives an age on the column or date `age_on`.
-    `use` changes no result: it lists the features that `Study` takes only when asked.
     """
 
     label: str | None = None
@@ -53,7 +52,6 @@ class Roles:
     age_on: str | None = None
     today: Today | None = None
     calls: tuple[Call, ...] = ()
-    use: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def spelt_for(self, table: Table) -> "Roles":
         """The same roles in the table's own column names, each checked to exist."""

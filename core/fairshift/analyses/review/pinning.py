@@ -47,6 +47,7 @@ class Candidate:
     notes: tuple[str, ...] = ()
     decided: Outcome | None = None
     path: ScoredPath | None = None
+    used_on_request: tuple[str, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
@@ -203,6 +204,7 @@ def make_pin(name: str, candidate: Candidate, files: Files, baseline: Tradeoff |
         candidate.notes,
         None if candidate.decided in (None, candidate.outcome) else candidate.decided,
         tuple(_steps(candidate.path, before)) if candidate.path else (),
+        candidate.used_on_request,
     )
     return Pin(record, candidate.model)
 

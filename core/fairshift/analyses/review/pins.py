@@ -153,6 +153,7 @@ class PinRecord:
     notes: tuple[str, ...] = ()
     own_words: Outcome | None = None
     path: tuple[PathStep, ...] = ()
+    used_on_request: tuple[str, ...] = ()  # features that are left out by default
 
     def __post_init__(self) -> None:
         if not self.name.strip() or not self.groups:

@@ -22,7 +22,7 @@ def role_keywords(roles: Roles) -> Keywords:
     for merge in roles.merges:
         merges.setdefault(merge.column, {}).update(dict.fromkeys(merge.values, merge.name))
     outcomes = roles.label or (roles.audited and roles.audited.column)
-    lists = ("positive", "protected", "ignore", "use", "categorical")
+    lists = ("positive", "protected", "ignore", "categorical")
     return _stated(
         {
             name: getattr(roles, name)

@@ -56,6 +56,7 @@ def _keywords(record: PinRecord) -> tuple[Keywords, Keywords]:
         dict.fromkeys([*roles.ignore, *([roles.audited.column] if roles.audited else [])])
     )
     study = reading | role_keywords(replace(roles, ignore=ignore))
+    study |= {"use": list(record.used_on_request)} if record.used_on_request else {}
     study |= {"seed": settings.seed} if settings.seed else {}
     study |= {"test": files.test.name} if files.test else {}
     question |= {"new": files.new.name} if files.new else {}

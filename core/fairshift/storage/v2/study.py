@@ -52,7 +52,6 @@ class Roles(v1.Roles):
     age_on: str | None = None
     today: Today | None = None
     calls: tuple[Call, ...] = ()
-    use: tuple[str, ...] = ()
 
 
 class Settings(v1.Settings):
@@ -168,6 +167,5 @@ class Study(Stored):
     view: View
     pins: list[Pin] = Field(default=[], max_length=12)
     decision: Decision = Decision()
-    other_decisions: tuple[Decision, ...] = ()
     findings: tuple[v1.Finding, ...] = ()
     log_files: tuple[LogFile, ...] = ()
