@@ -132,6 +132,15 @@ def test_small_groups_that_fail_together_withdraw_the_pass():
     many = {f"small_{at}": (7, 28) for at in range(12)}
     found = audit(decided(A=(500, 1000), B=(490, 1000), **many)).finding
     assert (found.cause, found.passes(beyond_chance=True)) == ("small_groups_behind", False)
+    mixed = {f"low_{at}": (0, 5) for at in range(8)} | {f"ok_{at}": (14, 25) for at in range(6)}
+    assert audit(decided(A=(500, 1000), B=(500, 1000), **mixed)).finding.cause == found.cause
+
+
+def test_nobody_is_taken_to_want_a_yes_under_rejected():
+    log = decided(women=(30, 300), men=(60, 300))
+    log["rejected"] = np.where(log.pop("decision") == "hired", "no", "yes")
+    found = Study(log, protected="group").audit(prediction="rejected").finding
+    assert (found.verdict, found.group, found.ratio) == ("fails", "women", 0.5)
 
 
 def test_people_with_no_group_who_are_far_behind_are_in_the_headline():

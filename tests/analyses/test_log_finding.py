@@ -82,6 +82,21 @@ def test_a_partial_month_can_raise_an_alert_but_is_no_baseline_alone():
 
 def test_a_fall_in_thin_months_is_not_met_by_an_older_whole_one():
     result = watch(log_of(*[(0.6, 0.6, 3000)] * 6, *[(0.3, 0.6, 60)] * 4))
+    assert (result.needs_attention, result.finding.verdict) == (True, "fails")
+    once = watch(log_of(*[(0.6, 0.6, 3000)] * 6, (0.5, 0.6, 1400)))
+    assert (once.needs_attention, once.finding.verdict) == (True, "cannot_tell")
+
+
+def test_thin_months_are_judged_together():
+    log = log_of(*[(0.6, 0.6, 2000)] * 6, *[(0.42, 0.6, 80)] * 6)
+    result = watch(log, min_impact_ratio=0.8)
+    assert (result.needs_attention, result.finding.verdict) == (True, "fails")
+    assert "2024-07 to 2024-12 have far fewer rows" in result.finding.sentence
+
+
+def test_unfair_rows_with_no_period_withdraw_the_pass():
+    log = pd.concat([log_of(*[(0.6, 0.6, 600)] * 4), decided(women=(50, 300), men=(180, 300))])
+    result = watch(log, min_impact_ratio=0.8)
     assert (result.needs_attention, result.finding.verdict) == (True, "cannot_tell")
 
 

@@ -131,7 +131,9 @@ def test_one_blank_protected_cell_does_not_bend_the_model():
 def test_an_extreme_cell_is_named():
     people = applicants()
     people.loc[9, "years"] = 999_999
-    assert "999999 in row 10" in analyse_overview(sources(people), ROLES).suspects["years"].message
+    assert (
+        "“999999” in row 10" in analyse_overview(sources(people), ROLES).suspects["years"].message
+    )
 
 
 def test_a_test_files_own_label_values_are_refused():

@@ -52,6 +52,9 @@ PEOPLE = [f"{first} {last}son" for first in WORDS for last in WORDS][:300]
         ("race_time", RNG.normal(size=300), True),
         ("key_rate", RNG.normal(size=300), True),
         ("department_name", RNG.choice(WORDS[:12], 300), True),
+        ("automobile_make", RNG.choice(PEOPLE[:55], 300), True),
+        ("product_name", RNG.choice(PEOPLE[:55], 300), True),
+        ("DAYS_ID_PUBLISH", RNG.integers(0, 900, 300), True),
         ("case no", np.sort(RNG.choice(200_000, 300, replace=False)), False),
         ("Unnamed: 0", np.arange(300), False),
         ("is_female", RNG.integers(0, 2, 300), False),
@@ -118,17 +121,20 @@ def test_the_command_and_its_repeat_get_studys_figures(share, run, saved, monkey
     assert again["chosen"]["scorecard"]["tp"] == ran["chosen"]["scorecard"]["tp"]
 
 
-@pytest.mark.parametrize("has_id", [True, False])
-def test_repeated_people_are_not_learnt_by_heart(has_id):
+@pytest.mark.parametrize("heading", ["patient_id", "mrn", None])
+def test_repeated_people_are_not_learnt_by_heart(heading):
     rng = np.random.default_rng(0)
     people = pd.DataFrame(rng.normal(size=(150, 4)), columns=list("abcd"))
     people = people.assign(sex=rng.choice(["f", "m"], 150), hired=rng.choice(["yes", "no"], 150))
     rows = pd.concat([people] * 10)
-    if has_id:  # then the rows need not be copies
-        rows = rows.assign(patient_id=rows.index, a=rows.a + rng.normal(0, 0.01, 1500))
-    result = study(rows.reset_index(drop=True)).tradeoff(model="trees", threshold=0.5)
+    if heading:  # then the rows need not be copies
+        rows[list("abcd")] += rng.normal(0, 0.01, (1500, 4))
+        rows[heading] = rows.index
+    result = study(rows.reset_index(drop=True), ignore=heading).tradeoff(
+        model="trees", threshold=0.5
+    )
     assert result.points.accuracy.iloc[-1] < 0.62
-    assert ("repeated_people" if has_id else "copied_rows") in codes(result.notices)
+    assert {"repeated_people", "copied_rows"} & codes(result.notices)
 
 
 def test_kinds_of_row_and_ids_that_restart_in_another_file_are_not_people():

@@ -45,7 +45,7 @@ def with_pins(page, url, path, *names):
 
 def test_the_last_words_typed_are_saved_and_a_pin_goes_once(page, url, saved):
     with_pins(page, url, saved(), "One", "Two", "Three")
-    reason = page.get_by_label("Reason")
+    reason = page.get_by_label("Reason").first  # the last run's box can linger below it
     for at in range(4):
         reason.fill(f"words {at}")
         assert read_study(download(page, "Save the study")).review.decision.reason == f"words {at}"
@@ -189,7 +189,7 @@ def test_a_reason_survives_a_reload_and_back_and_stays_with_its_choice(page, url
 
     with_pins(page, url, saved(), "One", "Two")
     choose(page, "Chosen setting", "One")
-    reason = page.get_by_label("Reason")
+    reason = page.get_by_label("Reason").first  # the last run's box can linger below it
     reason.fill("Before a reload")
     page.reload()
     expect(reason).to_have_value("Before a reload")

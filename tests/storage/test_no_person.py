@@ -119,11 +119,12 @@ def test_other_results_hold_nobody_and_every_warning_reaches_their_reports(peopl
             assert not each.warning or each.message.split(": ")[-1] in report
 
 
-def test_a_study_without_its_data_and_an_autosave_hold_nobody(people, monkeypatch):
+def test_a_study_without_its_data_and_an_autosave_hold_nobody(people, monkeypatch, tmp_path):
     visit, written = uploaded(people.to_csv(index=False).encode(), score="score"), {}
     assert "“…” in row 9" in " ".join(pin(visit, "strict", 0).cautions)
+    monkeypatch.setattr(autosave, "_folder", lambda: tmp_path)
     monkeypatch.setattr(autosave, "write_whole", lambda files, **_: written.update(files))
-    autosave.write(visit)
+    autosave.update(visit)
     assert written
     for data in (saving.saved(visit, with_data=False), *written.values()):
         assert_nobody_in(data, people)
@@ -291,3 +292,9 @@ def test_no_subtraction_gives_under_five_people_and_the_verdict_stands(seed):
     for group, total in [*x.items(), *y.items()]:
         inside = sum(n for name, n in crossed.items() if group in name.split(JOIN))
         assert group == POOL or not total or not 0 < total - inside < 5
+
+
+def test_a_reference_of_three_people_is_not_said_to_be_the_reports():
+    log = decided(A=(270, 300), B=(265, 300), Zork=(0, 3))
+    given = Study(log, protected="group", favourable="hired", reference={"group": "Zork"})
+    assert "Ratios are against" not in shown(given.audit(prediction="decision"))

@@ -18,6 +18,7 @@ from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.models.search import Goal
 from fairshift.reporting.report.render import report_bytes
 from fairshift.storage.v2 import study as v2
+from fairshift.storage.v3 import study as v3
 from fairshift.tables.roles import Roles
 from fairshift_dashboard import saving
 from fairshift_dashboard.launch import application
@@ -168,7 +169,7 @@ def test_every_released_json_key_is_still_given(command, run, saved):
         (Settings, v2.Settings),
         (ViewState, v2.View),
         (Goal, v2.Goal),
-        (PinRecord, v2.PinRecord),
+        (PinRecord, v3.PinRecord),
         (Roles, v2.Settings.model_fields["roles"].annotation),
     ],
 )

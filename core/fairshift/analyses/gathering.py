@@ -7,7 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fairshift.analyses.cohort import Cohort, Origin
-from fairshift.analyses.same_person import with_copies_together, with_repeated_id
+from fairshift.analyses.same_person import (
+    with_copies_together,
+    with_person_column,
+    with_repeated_id,
+)
 from fairshift.analyses.settings import Settings, Sources
 from fairshift.analyses.today import TodaysProcess
 from fairshift.arrays import Floats, Ints
@@ -106,7 +110,8 @@ def _placed(call: Call, table: Table, roles: Roles, outcome: Outcome) -> Call:
 
 
 def gather_to_fit(sources: Sources, settings: Settings) -> Cohort:
-    cohort = with_copies_together(gather(sources, settings.roles)).expanded(settings.seed)
+    cohort = with_person_column(gather(sources, settings.roles))
+    cohort = with_copies_together(cohort).expanded(settings.seed)
     ignored = (column for column, role in cohort.roles.by_column.items() if role == "ignored")
     cohort = replace(cohort, notices=(*cohort.notices, *left_out_notices(sources.table, ignored)))
     if (today := cohort.roles.today) is None:

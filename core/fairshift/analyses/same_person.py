@@ -11,6 +11,7 @@ import pandas as pd
 from fairshift.analyses.cohort import Cohort, Origin
 from fairshift.arrays import Ints
 from fairshift.notices import Notice, quoted
+from fairshift.tables.groups import Attribute, joint_cells
 from fairshift.tables.left_out import names_people
 from fairshift.tables.suspects import is_identifier, is_named_as_id
 
@@ -19,6 +20,7 @@ _MOST_OF_ROWS = 0.01  # a value on more rows is a place or a kind, and no person
 _MANY_REPEATS = 0.05  # with fewer, an interval hardly moves
 _MANY_COPIES = 0.01  # fewer cannot flatter a figure by a point, and are left alone
 _COINCIDENCE = 0.01
+_SAME_BY_CHANCE, _SLIPS = 0.85, 0.02
 _ENOUGH_ROWS = 50_000
 
 
@@ -37,10 +39,37 @@ def with_repeated_id(cohort: Cohort) -> Cohort:
     if not found:
         return cohort
     column = max(found, key=found.__getitem__)
-    codes = pd.factorize(frame[column])[0]
+    is_id, repeats = found[column]
+    # A name is often shared by strangers, so it moves no interval.
+    return _together_by(cohort, column, in_intervals=is_id and repeats >= _MANY_REPEATS)
+
+
+def with_person_column(cohort: Cohort) -> Cohort:
+    """By a column under any heading whose repeated values always come with the same group."""
+    roles, is_main = cohort.roles, cohort.origin == Origin.MAIN
+    if roles.person or roles.latest or roles.count or cohort.kept_together is not None:
+        return cohort
+    rows = np.flatnonzero(is_main)[:_ENOUGH_ROWS]
+    groups = joint_cells((Attribute.everyone(len(cohort)), *cohort.people.attributes))[0][rows]
+    if ((np.bincount(groups) / len(rows)) ** 2).sum() > _SAME_BY_CHANCE:
+        return cohort
+    # An ignored column and a feature are tried alike, so that ignoring one changes no fold.
+    for column in (c for c in cohort.frame if roles.by_column.get(c) in (None, "ignored")):
+        codes = pd.factorize(cohort.frame[column].iloc[rows])[0]
+        sizes = np.bincount(codes[codes >= 0], minlength=1)
+        if (sizes > 1).sum() < _LEAST_PEOPLE or sizes.max() > _most_rows(len(rows)):
+            continue
+        repeats = sizes.sum() - len(sizes)
+        splits = len(np.unique((codes * len(rows) + groups)[codes >= 0])) - len(sizes)
+        if repeats >= _MANY_REPEATS * len(rows) and splits <= _SLIPS * len(sizes[sizes > 1]):
+            return _together_by(cohort, column, in_intervals=True)
+    return cohort
+
+
+def _together_by(cohort: Cohort, column: str, *, in_intervals: bool) -> Cohort:
+    codes, people = pd.factorize(cohort.frame[column])[0], cohort.people
     ids = _within_files(cohort, np.where(codes < 0, len(codes) + np.arange(len(codes)), codes))
-    people, (is_id, repeats) = cohort.people, found[column]
-    if is_id and repeats >= _MANY_REPEATS:  # a name is often shared by strangers
+    if in_intervals:
         people = replace(people, sampling=replace(people.sampling, person_ids=ids))
     message = (
         f"Rows with the same {quoted(column)} are taken to be one person's, and kept together."

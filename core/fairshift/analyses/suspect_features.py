@@ -77,7 +77,7 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
 
 def _rare_values(cohort: Cohort, column: str) -> int:
     counts = cohort.people.sampling.counts
-    by_value = pd.Series(cohort.person_ids if counts is None else counts).groupby(
-        cohort.frame[column].array, observed=True
-    )
+    codes = pd.factorize(cohort.frame[column])[0]
+    people = pd.Series(cohort.person_ids if counts is None else counts)
+    by_value = people[codes >= 0].groupby(codes[codes >= 0])
     return int(((by_value.nunique() if counts is None else by_value.sum()) < LEAST_PEOPLE).sum())

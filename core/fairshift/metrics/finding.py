@@ -269,13 +269,25 @@ class _Pairs:
         lows = np.flatnonzero(self.are_under[:, self.highest] & is_named)
         return (self.pair(low, self.highest) for low in lows)
 
-    def fail_together(self, groups: Mask, target: float) -> bool:
-        """Whether these groups, taken as one, would fail against the highest."""
+    def fail_together(self, groups: Mask, target: float, choices: float = 1) -> bool:
+        """Whether these groups, taken as one, would fail against the highest.
+
+        They may have been picked from so many `choices`.
+        """
         rate = self.part.favoured.rate
         pool = rate[groups & (rate.people > 0)].mapped(lambda part: part.sum(keepdims=True))
         is_under = (pool.over(rate[self.highest]) < target) & (pool.people >= LEAST_GROUP)
-        alpha = ALPHA / max(self.is_judged.sum(), 1)
+        alpha = ALPHA / max(self.is_judged.sum(), 1) / choices
         return bool(differs(pool, rate[self.highest], alpha, is_under & self.is_judged.any())[0])
+
+    def small_groups_fail(self, target: float) -> bool:
+        """All together or, since some that do well could hide the rest, those under the target."""
+        small = self.part.favoured.present & ~self.is_judged
+        under = small & self.are_under[:, self.highest]
+        choices = float(math.comb(small.sum(), under.sum()) * int(small.sum()))
+        return bool(small.sum() > 1) and (
+            self.fail_together(small, target) or self.fail_together(under, target, choices)
+        )
 
     def pair(self, low: np.integer, high: np.integer) -> Pair:
         rates, found = self.part.favoured, self.ratio[low, high]
@@ -319,10 +331,9 @@ def _conclude(counts: Counts, target: float, parts: list[_Pairs]) -> Finding:
     if any(part.fail.any() for part in parts):
         return replace(finding, verdict=Verdict.FAILS)
     causes = [*_nothing_to_judge(counts)]
-    for each in parts:
-        small_groups = each.part.favoured.present & ~each.is_judged
-        if small_groups.sum() > 1 and each.fail_together(small_groups, target):
-            causes.append((Cause.SMALL_GROUPS_BEHIND, each.part.attribute))
+    causes += [
+        (Cause.SMALL_GROUPS_BEHIND, p.part.attribute) for p in parts if p.small_groups_fail(target)
+    ]
     if lead and lead.ratio < target:
         causes.append((Cause.COULD_BE_CHANCE, lead.attribute))
     causes += [(Cause.TOO_FEW_PEOPLE, p.part.attribute) for p in parts if p.are_unsure.any()]

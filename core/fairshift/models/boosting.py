@@ -99,7 +99,7 @@ def fit_booster(
         return Booster(np.zeros(X.shape[1], np.int64), np.zeros(X.shape[1]), 0.0, ())
     slot, factor = folding(encoder, X, target, weights)
     rarer = min(target.sum(), (~target).sum())
-    if rarer < _LEAST_TO_SPLIT:
+    if rarer < _LEAST_TO_SPLIT or not X.shape[1]:
         rate = (weights @ target + 0.5) / (weights.sum() + 1)
         return Booster(slot, factor, float(logit(rate)), ())
     inputs = tree_inputs(X, slot, factor, 1.0 if is_new is None else is_new)

@@ -37,6 +37,8 @@ def log_odds_of_new(
             f"Comparing populations takes at least {LEAST_ROWS} old and {LEAST_ROWS} new rows, "
             "besides those held out for scoring. Add rows."
         )
+    if not X.shape[1]:  # no value is shared by enough people to be read
+        return np.full(len(is_new), logit(is_new.mean()))
     model = _model(discriminator, X, is_new, seed)
     fold_of = _folds(X, is_new, rng := np.random.default_rng(seed))
     odds = np.empty(len(is_new))

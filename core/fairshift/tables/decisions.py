@@ -26,6 +26,7 @@ from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import Roles
 from fairshift.tables.spelling import value_key
 from fairshift.tables.table import Table, as_categories, as_numbers
+from fairshift.tables.tone import tone
 
 HIGH, LOW = "high score", "low score"
 _SCORE_SIDES = {"1": True, "high": True, HIGH: True, "0": False, "low": False, LOW: False}
@@ -115,6 +116,8 @@ def outcome_without_label(values: pd.Series, audited: AuditedColumn, roles: Role
         raise empty_column(column)
     yes = [name for name in names if truth_key(name) == "1"]
     favourable = None if audited.favoured else roles.favourable
+    if not (audited.favoured or roles.positive or favourable) and tone(column) < 0:
+        yes = [name for name in names if truth_key(name) == "0"]  # nobody wants to be "rejected"
     wanted = audited.favoured or roles.positive or yes or ([favourable] if favourable else [])
     if not wanted and [truth_key(name) for name in names] == ["0"]:
         wanted = ["yes"]

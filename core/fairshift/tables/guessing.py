@@ -12,21 +12,7 @@ from fairshift.tables.role_parts import AuditedColumn
 from fairshift.tables.roles import FEW_NUMBERS, Roles
 from fairshift.tables.spelling import name_words
 from fairshift.tables.table import Table, as_categories, as_numbers
-
-_UNWANTED_WORDS = frozenset(
-    {"default", "defaulted", "recid", "recidivism", "rearrested", "reoffended", "fraud", "bad"}
-    | {"disease", "died", "death", "rejected", "denied", "refused", "failed", "fail", "fired"}
-    | {"declined", "charged", "arrested", "sick", "late", "churn", "dismissed", "negative"}
-    | {"reject", "deny", "searched", "terminated"}
-)
-_WANTED_WORDS = frozenset(
-    {"approved", "accepted", "admitted", "hired", "good", "pass", "passed", "repaid", "positive"}
-    | {"granted", "paid", "healthy", "promoted", "selected", "offer", "accept", "survived"}
-    | {"admit", "hire", "approve", "offered", "shortlisted"}
-)
-
-
-_NEGATIONS = frozenset({"no", "not", "non", "never"})
+from fairshift.tables.tone import NEGATIONS, tone
 
 
 def with_label(table: Table, roles: Roles, label: str | None) -> Roles:
@@ -87,7 +73,7 @@ def guess_sides(table: Table, label: str) -> tuple[tuple[str, ...], str | None]:
     if table.kinds[label] is Kind.NUMBER:
         positive = values[1:]
     else:  # what is stated outright, else the rarer value
-        stated = [value for value in values if not name_words(value) & _NEGATIONS]
+        stated = [value for value in values if not name_words(value) & NEGATIONS]
         positive = [v for v in values if truth_key(v) == "1" or (tone(v) > 0 and v in stated)]
         if not 0 < len(positive) < len(values):
             positive = [sizes[stated or values].idxmin()]
@@ -98,10 +84,3 @@ def guess_sides(table: Table, label: str) -> tuple[tuple[str, ...], str | None]:
 
 def needs_cut(table: Table, label: str) -> bool:
     return table.kinds[label] is Kind.NUMBER and table.frame[label].nunique() > FEW_NUMBERS
-
-
-def tone(text: str) -> int:
-    """1 for what people want, -1 for what they do not, and 0 where the words do not say."""
-    words = name_words(text)
-    tone = -1 if words & _UNWANTED_WORDS else int(bool(words & _WANTED_WORDS))
-    return -tone if words & _NEGATIONS else tone

@@ -22,7 +22,13 @@ _FILLERS = frozenset(
     | {"probability", "percent", "share", "applicant", "borrower", "co", "alone", "only", "yn"}
     | {"african", "american", "origin", "bisg"}
 )
-_NAMES_SOMEONE = re.compile(r"name|e?mail|phone|mobile|address|ssn|passport|iban")
+_CONTACTS = frozenset(
+    {"name", "email", "mail", "phone", "mobile", "address", "ssn", "passport", "iban"}
+)
+_WHOSE = frozenset(
+    {"applicant", "candidate", "customer", "client", "patient", "employee", "student", "member"}
+    | {"person", "user", "manager", "contact", "home", "street", "work", "e", "number", "no"}
+)
 _SHORT = 6  # words, beyond which a cell is prose
 _NAME = re.compile(r"(?:[^\W\d_][\w.'’-]*,? ){1,3}[^\W\d_][\w.'’-]*")
 
@@ -64,7 +70,8 @@ def names_people(values: pd.Series, kind: Kind) -> bool:
     if re.search("(first|last|sur|given|family|full|fore)name", heading):
         return True
     share = known.nunique() / len(known)
-    if _NAMES_SOMEONE.search(heading):
-        return share > 0.05 and (len(distinct) >= 50 or share > 0.5)
+    if (words := name_words(str(values.name))) & _CONTACTS:
+        is_theirs = words <= _CONTACTS | _WHOSE  # unlike product_name, or address_state
+        return share > 0.5 or (is_theirs and len(distinct) >= 50)
     is_name = distinct.str.fullmatch(_NAME) & distinct.str.istitle()
     return bool(share > 0.9 and is_name.mean() > 0.8)

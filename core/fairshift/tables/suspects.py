@@ -18,7 +18,9 @@ _ENOUGH_ROWS = 20_000
 _NAMED_AS_SCORE = re.compile(
     r"^(score|pred|ypred|proba?|pd)$|predict(ed|ion)|probability|(model|risk|decile|today|oof)score"
 )
-_NAMED_AS_ID = re.compile(r"(^|[\W_])(?i:id|uuid|key)($|[\W_])|[a-z](Id|ID)$")
+_NAMED_AS_ID = re.compile(
+    r"(^|[\W_])(?i:id|uuid|key)[\W_\d]*$|^(?i:id|uuid)[\W_]|[a-z](Id|ID)$|(?i:id[\W_]n(o|r|um))"
+)
 _NAMED_AS_NUMBER = re.compile(r"(?i)(no|nr|num|number|ref|reference|serial|index|#)\.?$")
 _NAMED_AS_HOLDER = re.compile(
     r"(person|applicant|application|customer|client|patient|employee|student|member|user|"

@@ -43,7 +43,8 @@ def judge_log(monitor: Monitor, target: float) -> LogFinding:
     latest = over(whole[-1:], ALPHA)
     together = [over(run, ALPHA / 5 / len(runs)) for run in runs]
     begun = [over([at], ALPHA / 10) for at in partial]
-    for each in (latest, *together, *begun):
+    thin = [over(partial[:size], ALPHA / 10) for size in range(len(partial), 1, -1)]
+    for each in (latest, *together, *thin, *begun):
         if each.finding.verdict is Verdict.FAILS:
             first = over(whole[: (len(whole) + 1) // 2], ALPHA).finding
             is_same = (first.verdict, first.group) == (Verdict.FAILS, each.finding.group)
@@ -52,7 +53,12 @@ def judge_log(monitor: Monitor, target: float) -> LogFinding:
     if together and latest.finding.cause is not Cause.COULD_BE_CHANCE:
         is_under = together[0].finding.cause is Cause.COULD_BE_CHANCE
         found = together[0] if is_under or latest.finding.cause else latest
+    if thin and thin[0].finding.cause is Cause.COULD_BE_CHANCE and found.finding.passes():
+        found = thin[0]
     doubt = next(doubts(log.subject, log.decisions, target), "")
+    undated = np.flatnonzero(np.bincount(np.concatenate(log.rows), None, len(log.decisions)) == 0)
+    if len(undated) and judge(log.count(undated), target).verdict is Verdict.FAILS:
+        doubt = "the rows that have no period fail"
     if any(each.latest.signal.is_breakage for each in monitor.standing):
         doubt = "the log is broken"
     elif any(c.latest.signal is Signal.RATE and c.start > whole[-1] for c in monitor.standing):

@@ -15,6 +15,7 @@ from fairshift.reporting.text import formats
 from fairshift.reporting.text import review as words
 from fairshift.reporting.text.finding import marks, shortfall
 from fairshift.reporting.text.overview import governing
+from fairshift.tables.spelling import value_key
 
 _AUDITED_GROUPS = 12
 _CAUTIONS = 2
@@ -42,6 +43,9 @@ def is_audit(review: Review) -> bool:
 def first_page(review: Review) -> FirstPage:
     lead, counts, is_alone = review.lead, review.lead.counts(), is_audit(review)
     finding = lead.finding(review.target)
+    roles, chosen = lead.settings.roles, {each.rules.reference for each in counts.breakdowns}
+    shown = {value_key(name) for name in chosen if name}  # a group under five is no reference here
+    references = tuple(each for each in roles.references if value_key(each.group) in shown)
     truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
     has_more = len(lead.cautions) > _CAUTIONS
     return FirstPage(
@@ -55,7 +59,7 @@ def first_page(review: Review) -> FirstPage:
                 shortfall(finding),
                 pooling_note(lead),
                 *lead.remarks * (not is_alone),
-                governing(replace(lead.settings.roles, today=None, audited=None)),
+                governing(replace(roles, today=None, audited=None, references=references)),
             ]
         ),
         None if is_alone else words.board(Panel((lead,)), _named_groups(lead, finding)),

@@ -118,10 +118,10 @@ def headline(monitor: Monitor, judged: LogFinding) -> str:
         fairness = (
             f"{finding_words.verdict(finding)} {when} {_span(monitor, judged.places)}, {shown}"
         )
-    last = monitor.periods[-1]
-    fairness = (
-        f"{fairness} {last.spoken} is only partly in.".strip() if last.is_partial else fairness
-    )
+    if len(thin := range(monitor.whole[-1] + 1, len(monitor.periods))) > 1:
+        fairness = f"{fairness} {_span(monitor, thin)} have far fewer rows than before.".strip()
+    elif monitor.periods[-1].is_partial:
+        fairness = f"{fairness} {monitor.periods[-1].spoken} is only partly in.".strip()
     if not monitor.standing:
         return " ".join(filter(None, _steady(monitor, judged, fairness)))
     kinds = {c.latest.signal is Signal.OUTCOMES: c for c in monitor.standing[::-1]}
