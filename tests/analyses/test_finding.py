@@ -136,6 +136,15 @@ def test_small_groups_that_fail_together_withdraw_the_pass():
     assert audit(decided(A=(500, 1000), B=(500, 1000), **mixed)).finding.cause == found.cause
 
 
+def test_an_unwanted_outcome_left_to_be_the_favourable_one_withdraws_the_pass():
+    log = decided(women=(30, 300), men=(60, 300))
+    log["flagged"] = log["defaulted"] = 1 * (log.pop("decision") == "rejected")
+    roles = {"label": "defaulted", "positive": 1, "protected": "group"}
+    studies = (Study(log, **roles, favourable=wanted) for wanted in (None, 0, 1))
+    verdicts = [each.audit(prediction="flagged").finding.verdict for each in studies]
+    assert verdicts == ["cannot_tell", "fails", "meets"]
+
+
 def test_nobody_is_taken_to_want_a_yes_under_rejected():
     log = decided(women=(30, 300), men=(60, 300))
     log["rejected"] = np.where(log.pop("decision") == "hired", "no", "yes")

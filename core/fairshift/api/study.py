@@ -16,6 +16,7 @@ from fairshift.api.checking import TableLike, Value, Values
 from fairshift.api.jobs import Jobs
 from fairshift.api.memory import RecentResults
 from fairshift.notices import InputError, quoted
+from fairshift.tables.guessing import unwanted_positive
 from fairshift.tables.joining import might_join
 from fairshift.tables.left_out import left_out
 from fairshift.tables.roles import Roles
@@ -152,6 +153,7 @@ class Study(AskTradeoff, AskAudit, AskShift, AskMonitor):
         base = Settings(roles, checking.whole_number(seed, "seed") or 0)
         options = checking.read_options(sheet, header_row, separator, encoding, decimal, dates)
         own, mark = checking.opened(table, options, "table")
+        own = replace(own, notices=(*unwanted_positive(roles), *own.notices))
         scored, test_mark = (None, None) if test is None else checking.opened(test, options, "test")
         self.jobs = Jobs(Sources(own, scored), Files(mark, test=test_mark), RecentResults())
         roles = _spelt(roles, own)

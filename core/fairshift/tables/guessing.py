@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from fairshift.notices import InputError
+from fairshift.notices import InputError, Notice, listed, quoted
 from fairshift.tables.columns import Kind
 from fairshift.tables.decisions import looks_upside_down
 from fairshift.tables.label_cut import LabelCut
@@ -84,3 +84,17 @@ def guess_sides(table: Table, label: str) -> tuple[tuple[str, ...], str | None]:
 
 def needs_cut(table: Table, label: str) -> bool:
     return table.kinds[label] is Kind.NUMBER and table.frame[label].nunique() > FEW_NUMBERS
+
+
+def unwanted_positive(roles: Roles) -> list[Notice]:
+    """The positive value is the favourable one unless stated, though it may be "defaulted"."""
+    if roles.label is None or roles.favourable is not None:
+        return []
+    is_yes = all(truth_key(value) == "1" for value in roles.positive)
+    if (sum(map(tone, roles.positive)) or tone(roles.label) * is_yes) >= 0 or not roles.positive:
+        return []
+    message = (
+        f"People are taken to want {listed(roles.positive)} in {quoted(roles.label)}, which sounds "
+        "unlikely. Say which value they want, or every comparison may be turned over."
+    )
+    return [Notice("wanted_unstated", message, True, ("favourable",))]

@@ -17,6 +17,11 @@ _MISREADINGS = {
 def doubts(subject: ScoredRows, decisions: Mask, target: float) -> Iterator[str]:
     """Each can follow "Cannot tell:"."""
     yield from (_MISREADINGS[n.code] for n in subject.notices if n.code in _MISREADINGS)
+    audited = subject.cohort.roles.audited
+    if any(n.code == "wanted_unstated" for n in subject.notices) and not (
+        audited and audited.favoured
+    ):
+        yield "it was not said which outcome people want, and the positive one sounds unwanted"
     everyone = subject.cohort.people
     if subject.model or len(subject.rows) == len(everyone):
         return
