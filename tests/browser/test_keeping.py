@@ -2,8 +2,10 @@
 
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from fairshift.storage.study_file import read_study
@@ -15,10 +17,12 @@ from tests.browser.driving import (
     control,
     download,
     go_to,
+    only,
     pin,
     saved_study,
     serving,
     settle,
+    until,
     upload,
     visit,
 )
@@ -184,8 +188,16 @@ def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
 
 def test_a_reason_survives_a_reload_and_back_and_stays_with_its_choice(page, url, saved):
     def pick(name):
-        control(page, "Chosen setting").locator("input").click()
-        page.get_by_role("option", name=name, exact=True).click()
+        box = only(control(page, "Chosen setting")).locator("input")
+        option = page.get_by_role("option", name=name, exact=True)
+
+        def is_picked():  # the list shuts if the page moves under it, and is then opened again
+            with suppress(PlaywrightTimeout):
+                box.click(timeout=5000)
+                option.click(timeout=5000)
+            return box.input_value() == name
+
+        until(page, is_picked)
 
     with_pins(page, url, saved(), "One", "Two")
     choose(page, "Chosen setting", "One")
