@@ -34,8 +34,8 @@ def upload_control(
 
     def changed() -> None:
         if (file := state[key]) is not None:
-            state[f"{key} received"] = file.file_id
             receive(Upload(file.name, file.getvalue()))
+            state[f"{key} received"] = file.file_id  # only now, as a newer run can cut this one off
         elif on_removal:
             on_removal()
 
