@@ -101,7 +101,7 @@ class Tradeoff:
         rows, decisions = final.fit.validation(final.path, self.frontier.cutoff)
         if np.all(self.cohort.people.labels[rows] == UNKNOWN):
             raise InputError(
-                "Section a setting needs labels on some of the new rows. Add some, or choose a "
+                "Finding a setting needs labels on some of the new rows. Add some, or choose a "
                 "setting by hand."
             )
         return rows, decisions
