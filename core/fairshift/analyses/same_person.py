@@ -26,7 +26,7 @@ _ENOUGH_ROWS = 50_000
 
 def with_repeated_id(cohort: Cohort) -> Cohort:
     """By an ignored id that repeats. Of several, the coarsest, in which the others tend to nest."""
-    if cohort.roles.person or cohort.roles.latest or cohort.roles.count:
+    if _is_settled(cohort):
         return cohort
     frame, is_main = cohort.frame, cohort.origin == Origin.MAIN
     found = {}
@@ -47,7 +47,7 @@ def with_repeated_id(cohort: Cohort) -> Cohort:
 def with_person_column(cohort: Cohort) -> Cohort:
     """By a column under any heading whose repeated values always come with the same group."""
     roles, is_main = cohort.roles, cohort.origin == Origin.MAIN
-    if roles.person or roles.latest or roles.count or cohort.kept_together is not None:
+    if _is_settled(cohort):
         return cohort
     rows = np.flatnonzero(is_main)[:_ENOUGH_ROWS]
     groups = joint_cells((Attribute.everyone(len(cohort)), *cohort.people.attributes))[0][rows]
@@ -81,7 +81,7 @@ def _together_by(cohort: Cohort, column: str, *, in_intervals: bool) -> Cohort:
 def with_copies_together(cohort: Cohort) -> Cohort:
     """Unless the columns have so few values that strangers would often match."""
     roles = cohort.roles
-    if roles.person or roles.latest or roles.count or cohort.kept_together is not None:
+    if _is_settled(cohort):
         return cohort
     # By every column, so that leaving one out of a model does not change who is scored.
     sample = cohort.frame.iloc[:_ENOUGH_ROWS]
@@ -105,6 +105,12 @@ def with_copies_together(cohort: Cohort) -> Cohort:
         kept_together=np.where(is_copied[ids], firsts[ids], np.arange(len(ids))),
         notices=(*cohort.notices, Notice("copied_rows", message)),
     )
+
+
+def _is_settled(cohort: Cohort) -> bool:
+    """Whether the roles, or an earlier guess, already say which rows go together."""
+    roles = cohort.roles
+    return bool(roles.person or roles.latest or roles.count) or cohort.kept_together is not None
 
 
 def _most_rows(rows: int) -> float:

@@ -7,8 +7,7 @@ import numpy as np
 from fairshift.arrays import Floats
 from fairshift.metrics.operating import has_collapsed, lacks_skill
 from fairshift.metrics.tally import Tally
-
-_SKILL_KEPT = 0.5
+from fairshift.models.search import SKILL_KEPT
 
 
 class Flaw(Enum):
@@ -30,6 +29,6 @@ def strictest_useful(everyone: Tally, expected: Floats) -> int:
     the unconstrained model's skill.
     """
     skill = everyone.skill().value
-    is_weak = (skill < _SKILL_KEPT * skill[-1]) & ~everyone.hides_refused
+    is_weak = (skill < SKILL_KEPT * skill[-1]) & ~everyone.hides_refused
     useful = np.flatnonzero(~(has_collapsed(everyone, expected) | lacks_skill(everyone) | is_weak))
     return int(useful[0]) if len(useful) else len(skill) - 1

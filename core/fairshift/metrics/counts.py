@@ -76,6 +76,9 @@ class Counts:
     def __getitem__(self, index: Any) -> "Counts":
         return Counts(self.everyone[index], tuple(part.at(index) for part in self.breakdowns))
 
+    def breakdown(self, attribute: str) -> Breakdown:
+        return next(each for each in self.breakdowns if each.attribute == attribute)
+
     def only(self, breakdown: Breakdown) -> "Counts":
         return replace(self, breakdowns=(breakdown,))
 

@@ -68,7 +68,7 @@ class Pair:
 
     def rates_in(self, counts: Counts, *, of_labels: bool = False) -> tuple[float, float]:
         """The same two groups' rates under other decisions."""
-        part = next(each for each in counts.breakdowns if each.attribute == self.attribute)
+        part = counts.breakdown(self.attribute)
         rates = (part.label_rates() if of_labels else part.favoured).rate.value
         low, high = (float(rates[part.groups.index(each)]) for each in (self.group, self.against))
         return low, high
@@ -275,7 +275,9 @@ class _Pairs:
         They may have been picked from so many `choices`.
         """
         rate = self.part.favoured.rate
-        pool = rate[groups & (rate.people > 0)].mapped(lambda part: part.sum(keepdims=True))
+        if not (members := groups & (rate.people > 0)).any():
+            return False
+        pool = rate[members].mapped(lambda part: part.sum(keepdims=True))
         is_under = (pool.over(rate[self.highest]) < target) & (pool.people >= LEAST_GROUP)
         alpha = ALPHA / max(self.is_judged.sum(), 1) / choices
         return bool(differs(pool, rate[self.highest], alpha, is_under & self.is_judged.any())[0])

@@ -19,7 +19,7 @@ from fairshift.options import Notion
 USUAL_GAP = 0.05
 _ONE_SIDED = 1.645
 _NEIGHBOURS = 3
-_SKILL_KEPT = 0.5  # the margin for chance may cost at most half of the skill
+SKILL_KEPT = 0.5  # a stricter setting is worth having only with this much of the skill
 _SKILL_KEPT_AGAINST_TODAY = 0.97  # and next to none, where it must rival a working process
 _AS_CLOSE = 0.002
 
@@ -123,7 +123,7 @@ def search(
         nearest = usable & (slack >= slack[usable].max() - _AS_CLOSE)
         return Choice(_best(nearest, merit), Reach.OUT_OF_REACH)
     skill = everyone.skill().value
-    kept = _SKILL_KEPT if today is None else _SKILL_KEPT_AGAINST_TODAY
+    kept = SKILL_KEPT if today is None else _SKILL_KEPT_AGAINST_TODAY
     worthwhile = meets & ((skill >= kept * skill[meets].max()) | everyone.hides_refused)
     worthwhile = worthwhile if worthwhile.any() else meets
     if (safe := worthwhile & (safe_slack >= 0)).any():
@@ -137,7 +137,7 @@ def walk_stricter(start: int, scored: Tally, usable: Mask, meets: Callable[[int]
     One choice along an ordered path costs a bound little of its validity.
     """
     skill = scored.skill().value
-    worthwhile = usable & ((skill >= _SKILL_KEPT * skill[start]) | scored.hides_refused)
+    worthwhile = usable & ((skill >= SKILL_KEPT * skill[start]) | scored.hides_refused)
     return next((at for at in range(start, -1, -1) if worthwhile[at] and meets(at)), start)
 
 

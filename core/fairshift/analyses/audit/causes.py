@@ -102,7 +102,7 @@ def without_column(result: Tradeoff, pair: Compared, column: str) -> OwnModel:
 
 
 def _own_model(result: Tradeoff, pair: Compared, counts: Counts) -> OwnModel:
-    part = next(each for each in counts.breakdowns if each.attribute == pair.attribute)
+    part = counts.breakdown(pair.attribute)
     rate = part.tally.rate(Metric.FAVOURABLE_RATE)
     rates = rate[part.groups.index(pair.group)], rate[part.groups.index(pair.against)]
     return OwnModel(counts, rates, flaw_of(counts.everyone, result.metrics.expected[-1]))

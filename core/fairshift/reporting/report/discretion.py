@@ -158,6 +158,6 @@ def _is_few(counts: Counts, attribute: str | None, group: str | None) -> bool:
 def _rate(counts: Counts, group: tuple[str, str] | None) -> float:
     tally = counts.everyone
     if group:
-        part = next(each for each in counts.breakdowns if each.attribute == group[0])
+        part = counts.breakdown(group[0])
         tally = part.tally[part.groups.index(group[1])]
     return float(tally.rate(Metric.FAVOURABLE_RATE).value)
