@@ -22,9 +22,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import medians, print_table
 from fairshift import Study
-from fairshift.api.memory import RecentResults
 from fairshift.arrays import Floats, Ints
-from fairshift.tables.roles import Roles
+from fairshift.people.roles import Roles
+from fairshift.questions.workspace import RecentResults
 from fairshift_datasets.examples import ADULT, COMPAS
 
 SPLITS = 5

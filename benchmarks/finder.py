@@ -3,10 +3,10 @@
 import numpy as np
 
 from benchmarks.measure import print_table
-from fairshift.api.study import Study
 from fairshift.metrics.definitions import Metric
 from fairshift.options import OWN_MODELS
-from fairshift.reporting.text.keywords import role_keywords
+from fairshift.questions.review.repeating import role_keywords
+from fairshift.study import Study
 from fairshift_datasets.examples import ADULT
 
 SPLITS = 20

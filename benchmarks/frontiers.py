@@ -25,20 +25,18 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import print_table
-from fairshift.analyses.gathering import gather
-from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.split import Fold, Scoring, Split, hold_out
-from fairshift.analyses.tradeoff.analysis import trace_frontier
-from fairshift.analyses.tradeoff.finder import find_setting
-from fairshift.analyses.tradeoff.fitting import fit_split
 from fairshift.arrays import Floats, Ints
 from fairshift.caching import cached_property
+from fairshift.cohort.build import build_cohort
+from fairshift.cohort.plan import Fold, Plan, Scoring, hold_out
+from fairshift.cohort.settings import Settings, Sources
 from fairshift.fairness.constraint import compared_labels
 from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.models.boosting import base_learner, folding, tree_inputs
-from fairshift.models.search import Goal
 from fairshift.options import OWN_MODELS, ModelKind, Notion
-from fairshift.tables.role_parts import Where
+from fairshift.people.roles import Where
+from fairshift.questions.tradeoff.frontier import fit_split, trace_frontier
+from fairshift.questions.tradeoff.search import Goal, find_setting
 from fairshift_datasets.examples import EXAMPLES, load
 
 TARGETS = {"adult": 0.02, "compas": 0.05, "german": 0.05}
@@ -67,7 +65,7 @@ class Case:
         if self.dataset == "compas":  # the usual two groups, with the favourable label as positive
             two = Where("race", ("African-American", "Caucasian"))
             roles = replace(roles, keep=(two,), positive=(roles.favourable,))
-        return gather(Sources(load(self.dataset)), roles)
+        return build_cohort(Sources(load(self.dataset)), roles)
 
     @cached_property
     def fold(self) -> Fold:
@@ -91,7 +89,7 @@ def run_fairshift(case: Case) -> list[Record]:
     )
     start = time.process_time()
     result = trace_frontier(
-        fit_split(cohort, Split(Scoring.HELD_OUT, (fold,), fold.fit), settings), settings
+        fit_split(cohort, Plan(Scoring.HELD_OUT, (fold,), fold.fit), settings), settings
     )
     _ = result.metrics.estimates
     seconds = time.process_time() - start

@@ -21,8 +21,8 @@ from fairshift import Study
 from fairshift.arrays import Floats
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.operating import Costs
-from fairshift.models.search import Goal, search
 from fairshift.options import OWN_MODELS, ModelKind, Notion
+from fairshift.questions.tradeoff.search import Goal, search
 
 COSTS = ((1, 5), (5, 1))
 TARGET_GAP = 0.02

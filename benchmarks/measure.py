@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Ints, Mask, Matrix
-from fairshift.tables.encoding import Encoder
+from fairshift.people.encoding import Encoder
 from fairshift_datasets.examples import ADULT, load
 
 

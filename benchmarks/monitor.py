@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import print_table
-from fairshift.api.study import Study
 from fairshift.metrics.definitions import Metric
+from fairshift.study import Study
 
 EACH = 5000
 FIGURES = (Metric.ACCURACY, Metric.OPPORTUNITY_GAP)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.measure import medians, print_table
 from fairshift import Study
-from fairshift.tables.table import read_table
+from fairshift.reading.table import read_table
 
 ROWS, VOCABULARY = 5000, 30_000
 

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import medians, print_table
-from fairshift.api.study import Study
-from fairshift.reporting.charts.tradeoff import tradeoff_scene
-from fairshift.reporting.text.keywords import role_keywords
+from fairshift.questions.review.repeating import role_keywords
+from fairshift.questions.tradeoff.charts import tradeoff_scene
+from fairshift.study import Study
 from fairshift_datasets.examples import ADULT
 
 SIZES = (100_000, 1_000_000)

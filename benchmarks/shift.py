@@ -8,15 +8,15 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import adult_training_rows, medians, print_table, seconds
 from fairshift import selection_weights
-from fairshift.analyses.gathering import gather
-from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.shift.adaptation import DomainAdaptation
-from fairshift.analyses.shift.analysis import Shift, analyse_shift
-from fairshift.analyses.shift.details import learning_curve
 from fairshift.arrays import Floats
+from fairshift.cohort.build import build_cohort
+from fairshift.cohort.settings import Settings, Sources
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.options import Method
+from fairshift.questions.shift.adaptation import DomainAdaptation
+from fairshift.questions.shift.analysis import Shift, analyse_shift
+from fairshift.questions.shift.details import learning_curve
 from fairshift_datasets.examples import ADULT_BY_AGE, EXAMPLES, load
 
 SEEDS = range(5)
@@ -50,7 +50,8 @@ WEIGHERS = {
 
 def compare_weights() -> None:
     adaptation = DomainAdaptation(
-        gather(Sources(load(ADULT_BY_AGE.key)), ADULT_BY_AGE.roles), Settings(ADULT_BY_AGE.roles)
+        build_cohort(Sources(load(ADULT_BY_AGE.key)), ADULT_BY_AGE.roles),
+        Settings(ADULT_BY_AGE.roles),
     )
     X = adaptation.pooled.X.toarray()
     rows = []
@@ -85,7 +86,7 @@ def compare_weights() -> None:
 
 def compared(sources: Sources, settings: Settings) -> Shift:
     return analyse_shift(
-        DomainAdaptation(gather(sources, settings.roles), settings), OperatingPoint()
+        DomainAdaptation(build_cohort(sources, settings.roles), settings), OperatingPoint()
     )
 
 

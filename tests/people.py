@@ -7,14 +7,13 @@ import pandas as pd
 from scipy.special import expit
 
 from fairshift import Study
-from fairshift.analyses.review.pins import FileMark, Files
-from fairshift.analyses.settings import Settings, Sources
-from fairshift.api.jobs import Jobs
-from fairshift.api.memory import RecentResults
+from fairshift.cohort.settings import Settings, Sources
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.options import ReadOptions
-from fairshift.tables.roles import Roles
-from fairshift.tables.table import table_from_frame
+from fairshift.people.roles import Roles
+from fairshift.questions.jobs import Jobs
+from fairshift.questions.workspace import FileMark, Files, RecentResults
+from fairshift.reading.table import table_from_frame
 
 ROLES = Roles("hired", ("yes",), protected=("sex",))
 SETTINGS = Settings(ROLES)

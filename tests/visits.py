@@ -2,12 +2,12 @@
 
 from streamlit.testing.v1 import AppTest
 
-from fairshift.analyses.start import Answers, Question
-from fairshift.api.jobs import Jobs
-from fairshift.api.memory import RecentResults
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError
-from fairshift.tables.role_parts import AuditedColumn
+from fairshift.people.roles import AuditedColumn
+from fairshift.questions.jobs import Jobs
+from fairshift.questions.start.answers import Answers, Question
+from fairshift.questions.workspace import RecentResults
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from benchmarks.claims.trial import Claim, coverage, false_alarms
-from fairshift.metrics.counts import Counts, LabelsAndGroups
+from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.finding import Verdict, judge
 from fairshift.metrics.sampling import Sampling
-from fairshift.tables.groups import Attribute
-from fairshift.tables.labels import UNKNOWN
+from fairshift.people.groups import Attribute
+from fairshift.people.labels import UNKNOWN
 
 SIZES = {
     "2 groups of 40": [40] * 2,
@@ -35,7 +35,7 @@ def drawn(
         chances = rng.beta(chances, 1 - chances)
     persons = np.repeat(np.arange(len(codes)), rows_each)
     weights = rng.lognormal(0, 0.8, len(persons)) if weighted else None
-    people = LabelsAndGroups(
+    people = People(
         np.full(len(persons), UNKNOWN),
         (Attribute("group", tuple(map(str, range(len(sizes)))), codes[persons]),),
         sampling=Sampling(None, weights, persons if rows_each > 1 else None),

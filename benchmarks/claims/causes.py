@@ -8,12 +8,12 @@ from scipy.special import expit
 
 from benchmarks.claims.trial import Claim, coverage, false_alarms
 from fairshift import Study
-from fairshift.analyses.monitor.explaining import explain_period
-from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.comparison import gap_change
+from fairshift.metrics.counts import People
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.paired import gap_change
-from fairshift.reporting.text.shift import headline
-from fairshift.tables.groups import Attribute
+from fairshift.people.groups import Attribute
+from fairshift.questions.monitor.explaining import explain_period
+from fairshift.questions.shift.words import shift_headline
 
 _ROLES = {"label": "repaid", "positive": "yes", "protected": "group"}
 
@@ -31,7 +31,7 @@ def _gaps(worlds: int, groups: int) -> Iterator[Claim]:
     """Two processes favour every group alike, and agree on about four people in five."""
     codes, found = np.arange(200 * groups) % groups, []
     attribute = Attribute("group", tuple(f"g{at}" for at in range(groups)), codes)
-    people = LabelsAndGroups(np.zeros(len(codes), int), (attribute,))
+    people = People(np.zeros(len(codes), int), (attribute,))
     for seed in range(worlds):
         rng = np.random.default_rng([groups, seed])
         before, decided = rng.normal(size=len(codes)) + rng.normal(0, 0.5, (2, len(codes))) > 0
@@ -89,7 +89,7 @@ def _shifts(worlds: int) -> Iterator[Claim]:
     world = "2,000 old and 300 new people, no shift"
     statements = {
         "A column, the mix, the outcomes or the base rate moved": lambda shift: (
-            not headline(shift).startswith("No shift")
+            not shift_headline(shift).startswith("No shift")
         ),
         "A method is more accurate than the old model": lambda shift: any(
             each.changes[Metric.ACCURACY].low > 0 for each in shift.rivals

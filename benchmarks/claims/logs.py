@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.claims.trial import Claim, false_alarms
 from fairshift import Study
-from fairshift.api.monitor import MonitorResult
+from fairshift.questions.monitor.result import MonitorResult
 
 STEADY = {
     "2 groups of 500 a month": [500] * 2,

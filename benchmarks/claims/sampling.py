@@ -8,16 +8,16 @@ import pandas as pd
 
 from benchmarks.claims.trial import Claim, coverage, false_alarms
 from fairshift import Study
-from fairshift.analyses.audit.individuals import find_slices
-from fairshift.analyses.audit.within import compare_within
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.metrics.counts import Counts, LabelsAndGroups
+from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.exact import exact_p
 from fairshift.metrics.rates import ALPHA
 from fairshift.metrics.sampling import Sampling
-from fairshift.tables.groups import Attribute
-from fairshift.tables.labels import UNKNOWN
+from fairshift.people.groups import Attribute
+from fairshift.people.labels import UNKNOWN
+from fairshift.questions.audit.slices import find_slices
+from fairshift.questions.audit.within import compare_within
 
 Rng = np.random.Generator
 
@@ -75,7 +75,7 @@ def _counted(rng: Rng, design: Design, sizes: Sequence[int], rates: Floats) -> C
         person_ids=person if "person" in design.roles else None,
     )
     attribute = Attribute("group", ("a", "b"), group)
-    return LabelsAndGroups(np.full(len(group), UNKNOWN), (attribute,), True, sampling).count(hits)
+    return People(np.full(len(group), UNKNOWN), (attribute,), True, sampling).count(hits)
 
 
 def covered(rng: Rng, design: Design, sizes: Sequence[int]) -> list[bool]:

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fairshift.api.study import Study
     from fairshift.fairness.estimator import FairLinearClassifier, fair_path
     from fairshift.metrics.scorecard import scorecard
     from fairshift.shift.adapters import FeatureAugmentation, SelectionAdaptation
     from fairshift.shift.augmentation import augment
     from fairshift.shift.weights import selection_weights
     from fairshift.storage.model_file import load_model
+    from fairshift.study import Study
 
 __all__ = [
     "FairLinearClassifier",
@@ -29,7 +29,7 @@ _HOMES = {
     "FairLinearClassifier": "fairness.estimator",
     "FeatureAugmentation": "shift.adapters",
     "SelectionAdaptation": "shift.adapters",
-    "Study": "api.study",
+    "Study": "study",
     "augment": "shift.augmentation",
     "fair_path": "fairness.estimator",
     "load_model": "storage.model_file",

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from fairshift import limits
-from fairshift.reporting.report.templates import plotly_script
+from fairshift.render.html import plotly_script
 from fairshift_dashboard import addresses, saving
 from fairshift_dashboard.keeping import KEEPER
 from fairshift_dashboard.lessons.catalogue import LESSONS

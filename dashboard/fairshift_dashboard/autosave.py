@@ -8,8 +8,8 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from fairshift.notices import InputError
-from fairshift.storage.study_file import STUDY_SUFFIX, read_study
 from fairshift.storage.writing import write_whole
+from fairshift.study_file import STUDY_SUFFIX, read_study
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 

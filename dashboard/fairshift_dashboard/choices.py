@@ -4,21 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fairshift.analyses.review.board import Review, Section
-from fairshift.analyses.settings import Settings
-from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.analyses.tradeoff.candidates import Alternative
-from fairshift.analyses.tradeoff.finder import Found
-from fairshift.analyses.view_state import ViewState
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.models.model_path import Reads
+from fairshift.models.model_path import Inputs
 from fairshift.notices import quoted
 from fairshift.options import ModelKind
-from fairshift.tables.guessing import guess_audited
-from fairshift.tables.left_out import left_out
-from fairshift.tables.role_parts import AuditedColumn, Today
-from fairshift.tables.roles import Roles
-from fairshift.tables.table import Table
+from fairshift.people.guessing import guess_audited
+from fairshift.people.left_out import left_out
+from fairshift.people.roles import AuditedColumn, Roles, Today
+from fairshift.questions.review.review import Review, Section
+from fairshift.questions.tradeoff.alternatives import Alternative
+from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.tradeoff.search import Search
+from fairshift.reading.table import Table
+from fairshift.view_state import ViewState
 from fairshift_dashboard.uploads import Upload
 from fairshift_datasets.examples import ADULT, Example, load
 
@@ -64,7 +63,7 @@ class Choices:
         self.settings = replace(self.settings, operating_point=point)
         self.select(has_searched=False)
 
-    def apply(self, found: Found, settings: Settings) -> None:
+    def apply(self, found: Search, settings: Settings) -> None:
         """Move to what a search under these settings found, if it found anything."""
         if found.choice is not None:
             self.settings = replace(settings, close_gap=found.result.settings.close_gap)
@@ -108,7 +107,7 @@ class Choices:
             self.select(seeking=replace(self.view.seeking, is_shown=False))
             if settings.operating_point.rate == "today":
                 self.operate_at(replace(settings.operating_point, rate=None))
-        if before and not (today and today.is_score) and Reads.TODAY in settings.learner.reads:
+        if before and not (today and today.is_score) and Inputs.TODAY in settings.learner.reads:
             self.adjust(model=ModelKind.LOGISTIC)
             self.remarks = ("With no score to adjust, the model is logistic regression again.",)
 

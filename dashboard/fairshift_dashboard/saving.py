@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fairshift.analyses.settings import Settings
+from fairshift.cohort.settings import Settings
 from fairshift.notices import InputError, quoted
 from fairshift.options import ReadOptions
-from fairshift.storage.study_file import (
+from fairshift.reading.table import read_bytes
+from fairshift.study_file import (
     STUDY_SUFFIX,
     SavedFile,
     SavedLogFile,
@@ -18,7 +19,6 @@ from fairshift.storage.study_file import (
     read_study,
     study_bytes,
 )
-from fairshift.tables.table import read_bytes
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_dashboard.visit import Visit, first_view
 from fairshift_datasets.examples import ADULT, EXAMPLES, Example

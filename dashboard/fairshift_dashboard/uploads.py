@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from fairshift.analyses.monitor.log import LogSources
-from fairshift.analyses.review.pins import FileMark
 from fairshift.caching import cached_property
 from fairshift.models.exported import ExportedModel
 from fairshift.notices import InputError, Progress, naming, silent
 from fairshift.options import ReadOptions
+from fairshift.questions.monitor.log import LogSources
+from fairshift.questions.workspace import FileMark
+from fairshift.reading.cells import unpacked
+from fairshift.reading.table import Table, read_table
+from fairshift.reading.workbooks import sheet_names
 from fairshift.storage.model_file import read_model
-from fairshift.storage.study_file import LogRole
-from fairshift.tables.cells import unpacked
-from fairshift.tables.table import Table, read_table
-from fairshift.tables.workbooks import sheet_names
+from fairshift.study_file import LogRole
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,20 +7,19 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from fairshift.analyses.monitor.log import Monitoring
-from fairshift.analyses.review.pins import FileMark, Files
-from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.start import Answers, Question
-from fairshift.analyses.view_state import ViewState
+from fairshift.cohort.settings import Settings, Sources
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import quoted
 from fairshift.options import ReadOptions
-from fairshift.reporting.text.overview import carried_roles
-from fairshift.storage.study_file import SavedStudy
-from fairshift.tables.cells import read_cells
-from fairshift.tables.left_out import left_out
-from fairshift.tables.role_parts import Where
-from fairshift.tables.roles import Roles
+from fairshift.people.left_out import left_out
+from fairshift.people.roles import Roles, Where
+from fairshift.questions.monitor.log import Monitoring
+from fairshift.questions.start.answers import Answers, Question
+from fairshift.questions.start.overview import carried_roles
+from fairshift.questions.workspace import FileMark, Files
+from fairshift.reading.cells import read_cells
+from fairshift.study_file import SavedStudy
+from fairshift.view_state import ViewState
 from fairshift_dashboard.choices import Choices
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_datasets.examples import Example, csv_bytes

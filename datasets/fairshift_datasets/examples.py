@@ -7,11 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairshift.simulations.gaussians import two_populations
-from fairshift.simulations.zafar import zafar
-from fairshift.tables.role_parts import AuditedColumn, Reference, Today, Where
-from fairshift.tables.roles import Roles
-from fairshift.tables.table import Table, read_table
+from fairshift.people.roles import AuditedColumn, Reference, Roles, Today, Where
+from fairshift.reading.table import Table, read_table
+from fairshift_datasets.synthetic import two_populations, zafar
 
 
 @dataclass(frozen=True)

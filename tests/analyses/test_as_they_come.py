@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 from sklearn.metrics import recall_score
 
-from fairshift.analyses.audit.analysis import audit_model
-from fairshift.analyses.audit.causes import Compared
-from fairshift.analyses.audit.person import explain_person
-from fairshift.analyses.settings import Settings
-from fairshift.api.study import Study
-from fairshift.tables.guessing import with_label
+from fairshift.cohort.settings import Settings
+from fairshift.people.guessing import with_label
+from fairshift.questions.audit.analysis import audit_model
+from fairshift.questions.audit.causes import NamedPair
+from fairshift.questions.audit.individuals import explain_person
+from fairshift.study import Study
 from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
 from tests.people import ROLES, applicants, codes, decided, hiring_log, jobs, scored, sources, study
@@ -112,7 +112,7 @@ def test_rows_with_neither_a_decision_nor_a_group_leave_no_trace():
 @pytest.mark.parametrize("positive", ["yes", "no"])
 def test_what_lifts_a_group_has_one_sign_whichever_value_is_positive(positive):
     roles = replace(ROLES, positive=(positive,), favourable="yes")
-    pair = Compared("sex", "female", "male")
+    pair = NamedPair("sex", "female", "male")
     carriers = jobs(sources(applicants())).three_models(Settings(roles), pair).carriers
     assert max(carriers, key=carriers.get) == "years"
 

@@ -6,21 +6,22 @@ import pytest
 from scipy.special import logit
 from sklearn import metrics
 
-from fairshift.analyses.audit.analysis import audit_model, read_column
-from fairshift.analyses.audit.by_group import calibration, law_summary
-from fairshift.analyses.audit.causes import Compared, rank_proxies
-from fairshift.analyses.audit.individuals import find_slices, similar_people
-from fairshift.analyses.audit.person import explain_person
-from fairshift.analyses.audit.quality import cheapest, sweep
-from fairshift.analyses.audit.within import compare_within
-from fairshift.analyses.gathering import gather
-from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.split import make_split, validation_folds
-from fairshift.analyses.tradeoff.changes import changes_by_group
+from fairshift.cohort.build import build_cohort
+from fairshift.cohort.plan import make_plan, validation_folds
+from fairshift.cohort.settings import Settings, Sources
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Costs, OperatingPoint
-from fairshift.tables.role_parts import AuditedColumn, Where
-from fairshift.tables.roles import Roles
+from fairshift.people.roles import AuditedColumn, Roles, Where
+from fairshift.questions.audit.analysis import audit_model, read_column
+from fairshift.questions.audit.by_group import calibration
+from fairshift.questions.audit.causes import NamedPair
+from fairshift.questions.audit.individuals import explain_person, similar_people
+from fairshift.questions.audit.local_law_144 import law_summary
+from fairshift.questions.audit.proxies import rank_proxies
+from fairshift.questions.audit.quality import cheapest, sweep
+from fairshift.questions.audit.slices import find_slices
+from fairshift.questions.audit.within import compare_within
+from fairshift.questions.tradeoff.frontier import changes_by_group
 from fairshift_datasets.examples import ADULT, COMPAS, HOSPITAL, load
 from tests.people import (
     FLAGS,
@@ -172,11 +173,11 @@ def test_calibration_shows_a_group_whose_scores_run_high():
 
 def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
     given, settings = Sources(load(ADULT.key)), Settings(ADULT.roles)
-    (found,) = rank_proxies(gather(given, ADULT.roles), np.arange(20_000))
+    (found,) = rank_proxies(build_cohort(given, ADULT.roles), np.arange(20_000))
     assert list(found.by_column)[:3] == ["relationship", "marital status", "occupation"]
     assert found.together > 0.9
     steps = jobs(given)
-    pair = Compared("sex", "Female", "Male")
+    pair = NamedPair("sex", "Female", "Male")
     models = steps.three_models(settings, pair)
     dropped = steps.without_column(settings, pair, "relationship")
     ratios = [
@@ -234,8 +235,8 @@ def test_one_persons_rows_never_fall_on_both_sides(n, more):
     rng = np.random.default_rng(0)
     person = rng.integers(0, n // 3, n)
     people = applicants(n).assign(person=person, day=person // 10 + rng.integers(0, 5, n))
-    cohort = gather(sources(people), replace(ROLES, person="person", **more))
-    split = make_split(cohort, 0)
+    cohort = build_cohort(sources(people), replace(ROLES, person="person", **more))
+    split = make_plan(cohort, 0)
     for fold in (*split.folds, *validation_folds(cohort, split.final, 0)):
         assert len(fold.scored) > 0
         assert not set(person[fold.fit]) & set(person[fold.scored])

@@ -8,22 +8,21 @@ import pytest
 from scipy.special import expit
 from scipy.stats import fisher_exact, norm, sem
 
-from fairshift.analyses.audit.causes import Compared
-from fairshift.analyses.monitor.explaining import explain_period
-from fairshift.analyses.settings import Settings
-from fairshift.analyses.useless import Flaw, strictest_useful
-from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.cohort.settings import Settings
+from fairshift.metrics.comparison import gap_change
+from fairshift.metrics.counts import People
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import judge
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.metrics.paired import gap_change
 from fairshift.metrics.rates import Estimate
+from fairshift.metrics.skill import Flaw, strictest_useful
 from fairshift.options import Method
-from fairshift.reporting.text import causes, explanation
-from fairshift.reporting.text import shift as words
-from fairshift.reporting.text.under_shift import under_shift_sentence
-from fairshift.tables.groups import Attribute
-from fairshift.tables.roles import Roles
+from fairshift.people.groups import Attribute
+from fairshift.people.roles import Roles
+from fairshift.questions.audit.causes import NamedPair, models_sheet, three_models_sentence
+from fairshift.questions.monitor.explaining import explain_period, explanation_sheet, why_sentence
+from fairshift.questions.shift.fairness import under_shift_sentence
+from fairshift.questions.shift.words import gains_sheet, methods_sheet, shift_headline, what_helps
 from tests.people import applicants, jobs, lender, monthly_log, sources, study
 
 
@@ -31,7 +30,7 @@ def two_processes(groups, seed, each=200):
     rng, codes = np.random.default_rng(seed), np.arange(each * groups) % groups
     attribute = Attribute("g", tuple(map(str, range(groups))), codes)
     before, decided = rng.normal(size=len(codes)) + rng.normal(0, 0.5, (2, len(codes))) > 0
-    return LabelsAndGroups(np.zeros(len(codes), int), (attribute,)), decided, before
+    return People(np.zeros(len(codes), int), (attribute,)), decided, before
 
 
 def test_a_gaps_change_has_the_paired_interval_of_one_pair_among_all():
@@ -68,7 +67,7 @@ def moved_to(new, old=None):
 def test_the_headline_quotes_the_tables_gain_and_the_base_rate(seed):
     old, new = patients(800, 0.49, 0), patients(40 * seed + 90, 0.93, seed)
     shift = moved_to(new, old)
-    said, sheet = words.headline(shift), words.changes_sheet(shift)
+    said, sheet = shift_headline(shift), gains_sheet(shift)
     was, now = ((each["disease"] == "yes").mean() for each in (old, new))
     assert f"go from {was:.1%} to {now:.1%}" in said
     sure = [cell for cell in sheet["Accuracy"] if "(+" in cell]
@@ -81,27 +80,27 @@ def test_the_headline_quotes_the_tables_gain_and_the_base_rate(seed):
 
 def test_a_sure_gain_is_said_though_the_old_model_was_chosen():
     shift = replace(moved_to(patients(1200, 0.85, 1)), recommended=Method.OLD_ONLY)
-    said = words.what_helps(shift)
-    assert any(cell in said for cell in words.changes_sheet(shift)["Accuracy"] if "(+" in cell)
+    said = what_helps(shift)
+    assert any(cell in said for cell in gains_sheet(shift)["Accuracy"] if "(+" in cell)
     assert "no method" not in said
 
 
 def test_a_choice_that_is_surely_worse_is_withdrawn():
     shift = replace(moved_to(patients(400, 0.49, 1)), recommended=Method.NEW_ONLY)
-    assert "New rows only (recommended)" in words.methods_sheet(shift)["Method"].tolist()
+    assert "New rows only (recommended)" in methods_sheet(shift)["Method"].tolist()
     loss = Estimate(*np.array([-0.1, -0.15, -0.05]))
     chosen = shift.results[Method.NEW_ONLY]
     worse = replace(chosen, changes=dict.fromkeys(chosen.changes, loss))
     shift = replace(shift, results={**shift.results, Method.NEW_ONLY: worse})
-    assert words.what_helps(shift).startswith("We recommend no method")
-    assert not words.methods_sheet(shift)["Method"].str.contains("recommended").any()
+    assert what_helps(shift).startswith("We recommend no method")
+    assert not methods_sheet(shift)["Method"].str.contains("recommended").any()
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_base_rate_is_said_exactly_when_fishers_test_finds_it_moved(seed):
     old, new = patients(800, 0.49, 0), patients(300, 0.47 + 0.04 * seed, seed + 1)
     table = [each["disease"].value_counts().sort_index() for each in (old, new)]
-    said = words.headline(moved_to(new, old))
+    said = shift_headline(moved_to(new, old))
     assert ("with an outcome" in said) == (fisher_exact(table).pvalue < 0.025)
 
 
@@ -111,8 +110,8 @@ def test_accuracy_from_one_decision_for_all_is_not_recommended():
     shift = moved_to(new)
     assert shift.results[Method.NEW_ONLY].changes[Metric.ACCURACY].low > 0.2
     assert shift.results[Method.NEW_ONLY].flaw is Flaw.ONE_DECISION
-    assert words.what_helps(shift).startswith("We recommend no method")
-    names = words.methods_sheet(shift)["Method"].tolist()
+    assert what_helps(shift).startswith("We recommend no method")
+    names = methods_sheet(shift)["Method"].tolist()
     assert "New rows only (one decision for nearly all)" in names
     assert not any("recommended" in name for name in names)
 
@@ -139,7 +138,7 @@ CHARGED = Settings(
 
 
 @pytest.mark.parametrize(
-    "pair", [Compared("race", "black", "white"), Compared("race", "white", "native")]
+    "pair", [NamedPair("race", "black", "white"), NamedPair("race", "white", "native")]
 )
 def test_why_explains_the_pair_that_it_is_given(pair):
     steps = jobs(sources(defendants()))
@@ -149,7 +148,7 @@ def test_why_explains_the_pair_that_it_is_given(pair):
     )
     assert models.without.ratio.value == pytest.approx(own / other)
     assert np.sign(models.carriers["priors"]) == np.sign(other - own)
-    said, sheet = causes.three_models(models), causes.models_sheet(models, {})
+    said, sheet = three_models_sentence(models), models_sheet(models, {})
     assert f"how often “{pair.group}” are favoured, over how often “{pair.against}”" in said
     assert all(cell in said for cell in sheet["Ratio"])
 
@@ -161,23 +160,23 @@ def test_why_does_not_offer_a_model_that_finds_nobody():
     pair = judge(counts[-1]).lead
     assert (pair.group, pair.against) == ("black", "white")
     assert steps.three_models(CHARGED, pair).constrained.counts.estimate(Metric.RECALL).value > 0.1
-    assert steps.three_models(CHARGED, Compared("race", "black", "martian")) is None
+    assert steps.three_models(CHARGED, NamedPair("race", "black", "martian")) is None
 
 
 def test_a_model_that_barely_beats_chance_is_not_the_fair_one():
     labels = np.arange(200_000) % 2
     draws = np.random.default_rng(0).random(len(labels))
     path = [draws < 0.5 + skill * (labels - 0.5) for skill in (0.04, 0.15, 0.25, 0.4)]
-    everyone = LabelsAndGroups(labels, ()).count_each(path).everyone
+    everyone = People(labels, ()).count_each(path).everyone
     assert everyone.skill().low[0] > 0
     assert strictest_useful(everyone, np.full(4, 0.5)) == 2
 
 
 def test_why_quotes_no_ratio_where_no_model_has_skill():
     people = defendants().assign(again=np.random.default_rng(1).choice(["yes", "no"], 5000))
-    models = jobs(sources(people)).three_models(CHARGED, Compared("race", "black", "white"))
+    models = jobs(sources(people)).three_models(CHARGED, NamedPair("race", "black", "white"))
     assert models.constrained is None
-    assert "cannot explain the gap" in causes.three_models(models)
+    assert "cannot explain the gap" in three_models_sentence(models)
 
 
 def test_the_promise_under_shift_is_that_of_a_useful_model():
@@ -202,8 +201,8 @@ def test_no_column_is_named_where_none_has_moved(repeats):
         log = monthly_log(2, 150, seed)
         log = log.loc[log.index.repeat(repeats)]
         found = explained(log, **({"person": "id"} if repeats > 1 else {}))
-        cells = set(explanation.changes_sheet(found)["Who applied"])
-        named.append("no column" not in explanation.why(found) or cells != {"no clear change"})
+        cells = set(explanation_sheet(found)["Who applied"])
+        named.append("no column" not in why_sentence(found) or cells != {"no clear change"})
     assert sum(named) <= 2
 
 
@@ -211,8 +210,8 @@ def test_only_the_group_whose_applicants_moved_has_a_part_for_them():
     log = monthly_log(2, 3000)
     log.loc[(log["date"].dt.month == 2) & (log["group"] == "B"), "income"] -= 0.6
     found = explained(log.assign(score=expit(1.5 * log["income"] - log["debt"])))
-    assert "what moved most is “income”." in explanation.why(found)
-    cells = explanation.changes_sheet(found).set_index("Group")["Who applied"]
+    assert "what moved most is “income”." in why_sentence(found)
+    cells = explanation_sheet(found).set_index("Group")["Who applied"]
     assert (cells["group A"], cells["group B"][0]) == ("no clear change", "−")
 
 
@@ -227,9 +226,9 @@ def branches(strictness):
 def test_a_code_stored_as_a_number_is_asked_about_and_the_remedy_works():
     log = branches(2)
     found = explained(log)
-    assert "Is “branch” a code?" in explanation.why(found)
-    assert "--categorical" in explanation.why(found)
-    assert set(explanation.changes_sheet(found)["Who applied"]) == {"is “branch” a code?"}
+    assert "Is “branch” a code?" in why_sentence(found)
+    assert "--categorical" in why_sentence(found)
+    assert set(explanation_sheet(found)["Who applied"]) == {"is “branch” a code?"}
     first, later = (part for _, part in log.groupby(log["date"].dt.month))
     rates = (first["score"] >= 0.5).groupby(first["branch"]).mean()
     by_pandas = later["branch"].map(rates).mean() - (first["score"] >= 0.5).mean()
@@ -247,4 +246,4 @@ def test_a_number_is_not_called_a_code_unless_that_explains_the_change():
     for log in (treated, poorer):
         everyone = (found := explained(log)).changes[0]
         assert everyone.now < everyone.before - 0.15
-        assert "a code" not in explanation.why(found)
+        assert "a code" not in why_sentence(found)

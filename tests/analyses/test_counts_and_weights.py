@@ -12,14 +12,14 @@ from fairlearn.metrics import demographic_parity_ratio, equalized_odds_differenc
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
-from fairshift.api.study import Study
-from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.counts import People
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.scorecard import scorecard
-from fairshift.tables.groups import Attribute
-from fairshift.tables.labels import UNKNOWN
-from fairshift.tables.role_parts import Reference
+from fairshift.people.groups import Attribute
+from fairshift.people.labels import UNKNOWN
+from fairshift.people.roles import Reference
+from fairshift.study import Study
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 from tests.people import applicants, berkeley, codes, study
@@ -172,7 +172,7 @@ def test_intervals_cover(draw):
     for _ in range(600):
         group, favoured, sampling = draw(rng)
         attribute = Attribute("g", ("a", "b"), group)
-        people = LabelsAndGroups(np.full(len(group), UNKNOWN), (attribute,), True, sampling)
+        people = People(np.full(len(group), UNKNOWN), (attribute,), True, sampling)
         found = (people.count(favoured).estimate(metric) for metric in truths)
         covered.append([e.low <= t <= e.high for e, t in zip(found, truths.values(), strict=True)])
     assert np.mean(covered, axis=0).min() >= 0.92

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 from fairshift import Study
-from fairshift.analyses.review.board import Review
 from fairshift.metrics.exact import differs
 from fairshift.metrics.finding import judge
 from fairshift.metrics.rates import Rate
-from fairshift.tables.role_parts import AuditedColumn
+from fairshift.people.roles import AuditedColumn
+from fairshift.questions.review.review import Review
 from fairshift_datasets.examples import COMPAS
 from tests.people import FLAGS, applicants, decided, study
 from tests.visits import shown, text, uploaded

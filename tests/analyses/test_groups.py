@@ -7,14 +7,14 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from fairshift.api.study import Study
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.exact import exact_p
 from fairshift.metrics.finding import judge
 from fairshift.metrics.gaps import GroupRates
 from fairshift.metrics.rates import Rate
 from fairshift.metrics.tally import Tally
-from fairshift.tables.labels import UNKNOWN
+from fairshift.people.labels import UNKNOWN
+from fairshift.study import Study
 from tests.people import applicants, codes, decided, study
 
 LOG = ["--prediction", "decision", "--protected", "group", "--favourable", "hired"]

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairshift import Study
-from fairshift.reporting.text.monitor import advice
-from fairshift.tables.role_parts import AuditedColumn
+from fairshift.people.roles import AuditedColumn
+from fairshift.questions.monitor.words import log_advice
 from tests.analyses.test_finding import assert_numbers_are_the_pairs_own
 from tests.people import decided
 from tests.visits import shown, text, uploaded
@@ -55,7 +55,10 @@ def test_steady_is_not_fair(run, saved):
 
 def test_nothing_is_advised_only_for_a_log_that_is_steady_and_fair():
     result = watch(log_of(*[(0.6, 0.6, 600)] * 4), min_impact_ratio=0.8)
-    assert (result.needs_attention, advice(result.analysis, result.finding)) == (False, "Nothing.")
+    assert (result.needs_attention, log_advice(result.analysis, result.finding)) == (
+        False,
+        "Nothing.",
+    )
 
 
 def test_periods_too_small_alone_are_judged_together():

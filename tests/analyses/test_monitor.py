@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from fairshift.analyses.monitor.alerts import find_alerts, label_readings, rate_readings
-from fairshift.analyses.monitor.analysis import Advice
-from fairshift.analyses.monitor.explaining import explain_period
-from fairshift.api.study import Study
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.tally import Tally
+from fairshift.questions.monitor.alerts import find_alerts, label_indicators, rate_indicators
+from fairshift.questions.monitor.analysis import Advice
+from fairshift.questions.monitor.explaining import explain_period
+from fairshift.study import Study
 from fairshift_dashboard import saving
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_dashboard.visit import Visit
@@ -88,10 +88,13 @@ def test_a_steady_process_seldom_alerts_and_a_fall_is_caught():
     for _ in range(500):
         baseline, *later = (draw(rng, sizes, steady) for _ in range(3))
         for each in later:
-            readings = [*rate_readings(each, baseline), *label_readings(each, baseline, baseline)]
+            readings = [
+                *rate_indicators(each, baseline),
+                *label_indicators(each, baseline, baseline),
+            ]
             false.append(bool(find_alerts(readings, 0.03)))
         fallen = (draw(rng, sizes, [0.5, 0.4, 0.5, 0.5, 0.5]) for _ in range(2))
-        found = (a for each in fallen for a in find_alerts(rate_readings(each, baseline), 0.03))
+        found = (a for each in fallen for a in find_alerts(rate_indicators(each, baseline), 0.03))
         caught.append(any(alert.group == "b" for alert in found))
     assert np.mean(false) <= 0.015
     assert np.mean(caught) >= 0.9

@@ -9,10 +9,10 @@ import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from fairshift import Study, load_model
-from fairshift.analyses.settings import Settings
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.options import Notion
-from fairshift.reporting.text.keywords import role_keywords
+from fairshift.questions.review.repeating import role_keywords
 from fairshift_datasets.examples import ADULT, COMPAS
 from tests.people import FLAGS, applicants, codes, lopsided, study
 

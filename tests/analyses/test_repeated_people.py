@@ -10,14 +10,13 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.claims import sampling as worlds
 from fairshift import Study
-from fairshift.analyses.audit.analysis import audit_model
-from fairshift.analyses.audit.individuals import find_slices, similar_people
-from fairshift.analyses.audit.neighbours import compare_neighbours
-from fairshift.analyses.audit.person import explain_person
 from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError
-from fairshift.reporting.text.within import like_for_like, turned_conclusion
+from fairshift.questions.audit.analysis import audit_model
+from fairshift.questions.audit.individuals import compare_neighbours, explain_person, similar_people
+from fairshift.questions.audit.slices import find_slices
+from fairshift.questions.audit.within import turned_conclusion, within_sentences
 from tests.people import applicants, berkeley, scored, study
 from tests.visits import shown, uploaded
 
@@ -143,7 +142,7 @@ def explained(scale, low=2, high=8, out_of=10):
 )
 def test_only_a_narrow_interval_says_that_no_gap_remains(cells, is_cleared):
     found = within(log(*cells))
-    for (sentence,) in (turned_conclusion(found), like_for_like(found)):
+    for (sentence,) in (turned_conclusion(found), within_sentences(found)):
         assert ("no gap" in sentence.lower()) == is_cleared
         assert ("cannot tell" in sentence) != is_cleared
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from fairshift.analyses.settings import AdaptationSettings, Settings, Sources
-from fairshift.analyses.shift.details import augmented_coefficients, learning_curve
-from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.cohort.settings import AdaptationSettings, Settings, Sources
+from fairshift.metrics.comparison import paired_difference
+from fairshift.metrics.counts import People
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.paired import paired_difference
 from fairshift.options import OWN_MODELS, Method
-from fairshift.reporting.text.shift import headline, how_chosen
+from fairshift.questions.shift.details import augmented_coefficients, learning_curve
+from fairshift.questions.shift.words import how_chosen, shift_headline
 from fairshift_datasets.examples import ADULT_BY_AGE, REVIEWS, load
 from tests.people import (
     FLAGS,
@@ -76,7 +76,7 @@ def test_scored_labels_have_no_say_in_the_recommendation():
 
 def test_no_shift_is_said_and_the_plain_model_recommended():
     result = shift(applicants(1200, seed=5))
-    assert headline(result).startswith("No shift was found")
+    assert shift_headline(result).startswith("No shift was found")
     assert result.recommended is Method.OLD_ONLY
 
 
@@ -119,7 +119,7 @@ def test_doubtful_comparisons_get_a_warning_and_no_confident_number():
     assert compared(dated, SETTINGS).notices[0].message.startswith("“day” alone can tell")
     five = shift(NEW.assign(hired=["yes"] * 5 + [None] * (len(NEW) - 5)))
     assert ("few_new_labels" in codes(five.notices), len(five.results)) == (True, 2)
-    assert "5 new labels, there are too few" in headline(five)
+    assert "5 new labels, there are too few" in shift_headline(five)
 
 
 def test_new_rows_without_the_attribute_leave_fairness_undefined():
@@ -153,7 +153,7 @@ def test_the_paired_interval_is_the_paired_t_interval():
     rng = np.random.default_rng(0)
     labels = rng.integers(0, 2, 3000)
     first, second = (rng.random(3000) < 0.2 + reach * labels for reach in (0.6, 0.5))
-    ours = paired_difference(Metric.ACCURACY, LabelsAndGroups(labels, ()), first, second)
+    ours = paired_difference(Metric.ACCURACY, People(labels, ()), first, second)
     theirs = ttest_rel(1.0 * (first == labels), 1.0 * (second == labels)).confidence_interval()
     assert (ours.low, ours.high) == pytest.approx(theirs, abs=1e-4)
 
@@ -175,9 +175,9 @@ def test_the_command_matches_files_and_gives_the_public_keys(run, saved):
 
 def test_a_recommendation_that_guessing_would_match_is_called_so():
     found = shift(NEW.assign(hired=np.where(NEW.index % 20, "yes", "no")))
-    assert "We recommend no method" in headline(found)
+    assert "We recommend no method" in shift_headline(found)
     assert "no_better_than_guess" in codes(found.notices)
-    assert "no method:" not in headline(shift())
+    assert "no method:" not in shift_headline(shift())
 
 
 def test_a_column_that_is_constant_in_the_new_rows_has_no_effect_to_change():

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from fairshift.analyses.picks import Pick
-from fairshift.analyses.start import Answers, Question
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError
 from fairshift.options import ModelKind
-from fairshift.tables.role_parts import Where
-from fairshift.tables.table import table_from_frame
+from fairshift.people.roles import Where
+from fairshift.questions.start.answers import Answers, ColumnAnswer, Question
+from fairshift.reading.table import table_from_frame
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 from tests import shapes
@@ -38,14 +37,16 @@ def test_a_columns_place_is_no_evidence():
 
 
 def test_an_earlier_decision_is_not_this_one_and_two_likely_columns_are_no_guess():
-    assert suggested(hiring_log(), Question.FAIR)[1].decisions == Pick("selected", wanted=("1",))
+    assert suggested(hiring_log(), Question.FAIR)[1].decisions == ColumnAnswer(
+        "selected", wanted=("1",)
+    )
     both = hiring_log().assign(hired=lambda rows: rows["selected"])
     assert suggested(both, Question.FAIR)[1].decisions is None
 
 
 def test_what_is_wanted_is_left_open_where_no_word_says():
     table, answers = suggested(shapes.bank(), Question.BETTER)
-    assert (answers.outcomes, answers.compared) == (Pick("y"), ("age",))
+    assert (answers.outcomes, answers.compared) == (ColumnAnswer("y"), ("age",))
     with pytest.raises(InputError, match="which value of “y” a person wants"):
         answers.check(table)
 
@@ -69,8 +70,10 @@ def test_those_on_the_wanted_side_of_a_score_are_the_favoured(is_default, wants_
     loans = loans.assign(
         outcome=(loans.pop("repaid") == ("no" if is_default else "yes")).astype(int)
     )
-    score = Pick("score", True, wants_high=wants_high, cut=OperatingPoint(650))
-    outcomes = Pick("outcome", wanted=("0" if is_default else "1",)) if has_outcomes else None
+    score = ColumnAnswer("score", True, wants_high=wants_high, cut=OperatingPoint(650))
+    outcomes = (
+        ColumnAnswer("outcome", wanted=("0" if is_default else "1",)) if has_outcomes else None
+    )
     visit = started(loans, Question.FAIR, decisions=score, outcomes=outcomes)
     audit = jobs_of(visit).column(visit.settings.roles).at(visit.view.column_point("score"))
     assert audit.favoured.tolist() == ((loans["score"] >= 650) == wants_high).tolist()
@@ -79,7 +82,7 @@ def test_those_on_the_wanted_side_of_a_score_are_the_favoured(is_default, wants_
 @pytest.mark.parametrize("wants_high", [False, True])
 def test_a_numeric_outcome_is_cut(wants_high):
     exam = shapes.exam()
-    marks = Pick("Combine", True, wants_high=wants_high, cut=OperatingPoint(70))
+    marks = ColumnAnswer("Combine", True, wants_high=wants_high, cut=OperatingPoint(70))
     visit = started(exam, Question.BETTER, outcomes=marks)
     overview = jobs_of(visit).overview(visit.settings.roles)
     assert overview.counts.everyone.favourable_labels().hits == (56 if wants_high else 62)
@@ -87,7 +90,7 @@ def test_a_numeric_outcome_is_cut(wants_high):
 
 
 def test_answering_again_keeps_a_filter_and_drops_what_needed_todays_score():
-    score = Pick("score", True, wants_high=True, cut=OperatingPoint(rate=0.6))
+    score = ColumnAnswer("score", True, wants_high=True, cut=OperatingPoint(rate=0.6))
     visit = started(lending(1000), Question.BETTER, decisions=score)
     visit.assign(keep=(Where("group", ("A", "B")),))
     visit.adjust(model=ModelKind.ADJUSTED)
@@ -105,9 +108,9 @@ def test_an_outcome_never_passes_for_the_decision():
 @pytest.mark.parametrize(
     "changes",
     [
-        {"decisions": Pick("score", True, wants_high=False, cut=OperatingPoint(rate=0.6))},
-        {"outcomes": Pick("repaid", wanted=("no",), words="a write-off")},
-        {"outcomes": Pick("debt", True, wants_high=False, cut=OperatingPoint(0.5))},
+        {"decisions": ColumnAnswer("score", True, wants_high=False, cut=OperatingPoint(rate=0.6))},
+        {"outcomes": ColumnAnswer("repaid", wanted=("no",), words="a write-off")},
+        {"outcomes": ColumnAnswer("debt", True, wants_high=False, cut=OperatingPoint(0.5))},
     ],
 )
 def test_the_guide_reopens_on_what_is_set_and_changes_none_of_it(changes):
@@ -121,7 +124,7 @@ def test_the_guide_reopens_on_what_is_set_and_changes_none_of_it(changes):
 
 
 def test_a_second_file_keeps_the_audits_threshold():
-    score = Pick("score", True, wants_high=True, cut=OperatingPoint(650))
+    score = ColumnAnswer("score", True, wants_high=True, cut=OperatingPoint(650))
     visit = started(lending(300), Question.FAIR, decisions=score, within=("debt",))
     visit.open_upload(Upload("next.csv", lending(300, 1).to_csv(index=False).encode()))
     assert (visit.view.column_point("score").threshold, visit.view.within) == (650, ("debt",))
@@ -132,7 +135,7 @@ def test_a_second_file_keeps_the_audits_threshold():
     [
         ({"period": "test score"}, "too many values for each to be a period"),
         ({"period": "hired"}, "chosen twice"),
-        ({"decisions": Pick("years", wanted=("8",))}, "over 100 values"),
+        ({"decisions": ColumnAnswer("years", wanted=("8",))}, "over 100 values"),
     ],
 )
 def test_a_senseless_column_is_refused(changes, cause):

@@ -9,8 +9,8 @@ import pytest
 from scipy.special import logit
 from sklearn.metrics import accuracy_score
 
-from fairshift.analyses.tradeoff.changes import changed_rows, changes_by_group
 from fairshift.metrics.definitions import Metric
+from fairshift.questions.tradeoff.frontier import changed_rows, changes_by_group
 from fairshift.storage.model_file import load_model
 from tests.people import FLAGS, applicants, codes, lender, lending, study
 

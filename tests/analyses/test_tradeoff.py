@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from fairshift.analyses.overview import analyse_overview
-from fairshift.analyses.settings import Settings
-from fairshift.analyses.split import Scoring
+from fairshift.cohort.plan import Scoring
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.definitions import FAIRNESS, Metric
+from fairshift.questions.start.overview import analyse_overview
 from tests.people import ROLES, SETTINGS, applicants, codes, sources, traced
 
 

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fairshift import Study
-from fairshift.reporting.text.repeating import command
+from fairshift.questions.review.repeating import repeat_command
 from fairshift.shift.fitting import fit_weighted
 from tests.people import FLAGS, applicants, berkeley, codes, decided, lopsided, study
 from tests.visits import jobs_of, shown, uploaded, widget
@@ -34,7 +34,7 @@ def test_an_id_is_never_a_feature_unless_asked(run, saved):
     plain, used = (study(people, use=use).tradeoff() for use in (None, "applicant"))
     assert plain.points.accuracy.iloc[-1] < 0.85 < 0.95 < used.points.accuracy.iloc[-1]
     assert "“applicant” (an identifier) (--use)" in run("tradeoff", saved(people), *FLAGS).err
-    assert "--use applicant" in command(used.at(point=3).review().lead)
+    assert "--use applicant" in repeat_command(used.at(point=3).review().lead)
     assert run("tradeoff", saved(people), *FLAGS, "--use", "sex").status == 2
 
 
@@ -116,7 +116,7 @@ def test_the_command_and_its_repeat_get_studys_figures(share, run, saved, monkey
     own = study(path).tradeoff(point=7)
     ran = run("tradeoff", path, *FLAGS, "--point", 7, "--json").json
     monkeypatch.chdir(path.parent)
-    again = run(*shlex.split(command(own.review().lead))[1:], "--json").json
+    again = run(*shlex.split(repeat_command(own.review().lead))[1:], "--json").json
     assert ran["chosen"]["scorecard"] == own.to_dict()["chosen"]["scorecard"]
     assert again["chosen"]["scorecard"]["tp"] == ran["chosen"]["scorecard"]["tp"]
 

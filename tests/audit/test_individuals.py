@@ -3,9 +3,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from fairshift.analyses.audit.neighbours import compare_neighbours
-from fairshift.analyses.audit.slices import badly_served
 from fairshift.metrics.sampling import Sampling
+from fairshift.questions.audit.individuals import compare_neighbours
+from fairshift.questions.audit.slices import badly_served
 
 
 def world(seed):

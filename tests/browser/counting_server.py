@@ -8,7 +8,7 @@ from pathlib import Path
 
 from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
-from fairshift.tables.table import Table
+from fairshift.reading.table import Table
 from fairshift_dashboard import keeping
 from fairshift_dashboard.app import serve
 from fairshift_dashboard.uploads import Upload

@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
-from fairshift.storage.study_file import read_study
+from fairshift.study_file import read_study
 from tests.browser.driving import (
     LAPTOP,
     bring,

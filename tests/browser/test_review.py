@@ -3,7 +3,7 @@ from datetime import date
 
 from playwright.sync_api import expect
 
-from fairshift.storage.study_file import read_study
+from fairshift.study_file import read_study
 from fairshift_datasets.examples import csv_bytes
 from tests.browser.driving import (
     answer,

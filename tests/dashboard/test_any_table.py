@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from fairshift import limits
 from fairshift.notices import InputError
-from fairshift.tables.table import read_table
+from fairshift.reading.table import read_table
 from tests.people import FLAGS, applicants
 
 ODD = [

@@ -5,7 +5,7 @@ import json
 import plotly.graph_objects as go
 import pytest
 
-from fairshift.tables.role_parts import Today
+from fairshift.people.roles import Today
 from fairshift_dashboard.uploads import Upload
 from fairshift_datasets.examples import EMPLOYMENT
 from tests.people import lending, old_and_new, scored

@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 import pytest
 
 from fairshift.metrics.definitions import FAIRNESS, Metric
-from fairshift.reporting.charts.tradeoff import tradeoff_scene
-from fairshift.reporting.text.sheets import as_csv
+from fairshift.questions.tradeoff.charts import tradeoff_scene
+from fairshift.render.csv import as_csv
 from tests.people import FLAGS, SETTINGS, applicants, sources, traced
 
 TALLY = {"n", "unlabelled", "tp", "fp", "fn", "tn", "accuracy", "precision", "recall", "f1"}

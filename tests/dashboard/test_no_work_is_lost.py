@@ -9,15 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as some
 from streamlit import config
 
-from fairshift.analyses.review.board import Decision, Review, Section, search_title
-from fairshift.analyses.tradeoff.alternatives import Brief
-from fairshift.analyses.view_state import LAST_POINT
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.models.search import Goal
 from fairshift.notices import InputError
-from fairshift.storage.study_file import read_study
+from fairshift.people.roles import Today
+from fairshift.questions.review.review import Decision, Review, Section, search_title
+from fairshift.questions.tradeoff.alternatives import SearchTerms
+from fairshift.questions.tradeoff.search import Goal
 from fairshift.storage.writing import staged, write_whole
-from fairshift.tables.role_parts import Today
+from fairshift.study_file import read_study
+from fairshift.view_state import LAST_POINT
 from fairshift_dashboard import addresses, autosave, saving
 from fairshift_dashboard.keeping import Keeper
 from fairshift_dashboard.uploads import LogFile, Upload, log_sources
@@ -123,7 +123,7 @@ def test_a_candidates_column_is_left_out_only_where_it_is_shown():
     visit = uploaded(lending(1500))
     visit.assign(protected=("group",))
     visit.set_today(Today("score", True, rate=0.6))
-    found = jobs_of(visit).alternatives(visit.settings, Brief(Goal(), may_infer_groups=False))
+    found = jobs_of(visit).alternatives(visit.settings, SearchTerms(Goal(), may_infer_groups=False))
     roles = visit.settings.roles
     visit.show_candidate(
         next(each for each in found.tried if each.dropped == "postcode"), LAST_POINT

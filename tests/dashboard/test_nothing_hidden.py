@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairshift.api.memory import RecentResults
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.storage.study_file import read_study
-from fairshift.tables.role_parts import Bands, Merge, Where
+from fairshift.people.roles import Bands, Merge, Where
+from fairshift.questions.workspace import RecentResults
+from fairshift.study_file import read_study
 from fairshift_dashboard import keeping, saving, uploads
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from fairshift.api.study import Study
-from fairshift.reporting.text.repeating import command
+from fairshift.questions.review.repeating import repeat_command
+from fairshift.study import Study
 from tests import shapes
 from tests.people import applicants, hiring_log, lending, monthly_log, study
 
@@ -38,7 +38,7 @@ def test_names_change_no_decision_and_no_pins_key():
     )
     assert called.predict(people).equals(plain.predict(people))
     assert called.review().lead.rows_key == plain.review().lead.rows_key
-    assert "--call 'yes=an offer'" in command(called.review().lead)
+    assert "--call 'yes=an offer'" in repeat_command(called.review().lead)
 
 
 def test_the_labels_words_do_not_name_another_columns_values():

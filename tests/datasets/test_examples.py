@@ -1,7 +1,7 @@
 import pytest
 
-from fairshift.analyses.overview import analyse_overview
-from fairshift.analyses.settings import Sources
+from fairshift.cohort.settings import Sources
+from fairshift.questions.start.overview import analyse_overview
 from fairshift_datasets.examples import EXAMPLES, load
 
 

@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from fairshift import FairLinearClassifier, fair_path
-from fairshift.simulations.zafar import zafar
+from fairshift_datasets.synthetic import zafar
 
 PEOPLE = zafar(each=150)
 X, Y, GROUP = PEOPLE[["x1", "x2"]], PEOPLE["outcome"], PEOPLE["group"]

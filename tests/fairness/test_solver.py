@@ -7,10 +7,10 @@ from sklearn.linear_model import LogisticRegression
 from fairshift import FairLinearClassifier, fair_path
 from fairshift.fairness.constraint import Contrast, constraint_rows
 from fairshift.fairness.solver import ConvergenceError
-from fairshift.simulations.zafar import zafar
-from fairshift.tables.encoding import Encoder
-from fairshift.tables.groups import attributes_from
+from fairshift.people.encoding import Encoder
+from fairshift.people.groups import attributes_from
 from fairshift_datasets.examples import EXAMPLES, load
+from fairshift_datasets.synthetic import zafar
 from tests.oracles import best_objective, covariances, objective
 
 QUIRKS = ["plain", "weights", "separable", "duplicate", "constant", "unscaled", "lone", "narrow"]

@@ -5,20 +5,20 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from fairshift.analyses.gathering import gather
+from fairshift.cohort.build import build_cohort
 from fairshift.metrics.definitions import Metric
-from fairshift.simulations import (
+from fairshift.render.style import words
+from fairshift_dashboard.lessons.catalogue import LESSONS
+from fairshift_dashboard.lessons.worlds import (
     base_rates,
     drifting,
     feedback,
     proxies,
     representation,
     screening,
-    words,
 )
-from fairshift.simulations.fitted import fit_and_count
-from fairshift.simulations.zafar import zafar
-from fairshift_dashboard.lessons.catalogue import LESSONS
+from fairshift_dashboard.lessons.worlds.fitted import fit_and_count
+from fairshift_datasets.synthetic import zafar
 from tests.people import sources
 
 seeds = pytest.mark.parametrize("seed", range(3))
@@ -146,7 +146,7 @@ def test_every_extreme_of_every_control_gives_a_scene(lesson):
         assert all(len(chart.moving) == len(scene.frames) for chart in scene.charts)
     assert all(go.Figure(chart.figure(-1)).data for chart in scene.charts)
     for frame in (0, -1) if lesson.case else ():
-        assert gather(sources(lesson.case.table(frame)), lesson.case.roles).features
+        assert build_cohort(sources(lesson.case.table(frame)), lesson.case.roles).features
 
 
 @each_lesson

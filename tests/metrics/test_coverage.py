@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from fairshift.analyses.audit.strata import like_for_like
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Rate
 from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
+from fairshift.questions.audit.strata import like_for_like
 
 RUNS = 3000
 CASES = [

@@ -8,8 +8,8 @@ from scipy.stats import binomtest
 from sklearn import metrics as sklearn
 
 from fairshift import scorecard
-from fairshift.metrics.counts import LabelsAndGroups
-from fairshift.tables.groups import attributes_from
+from fairshift.metrics.counts import People
+from fairshift.people.groups import attributes_from
 
 ORACLES = {
     "accuracy": sklearn.accuracy_score,
@@ -172,7 +172,7 @@ def test_the_count_table_equals_counting_each_threshold_afresh():
     rng = np.random.default_rng(0)
     groups, labels = rng.integers(0, 3, (500, 2)), rng.integers(0, 3, 500)
     scores, thresholds = np.round(rng.random((2, 500)), 2), np.arange(101) / 100
-    table = LabelsAndGroups(labels, attributes_from(groups, 500)).count_table(scores, thresholds)
+    table = People(labels, attributes_from(groups, 500)).count_table(scores, thresholds)
     for model, step in [(0, 0), (0, 29), (1, 57), (1, 100)]:
         expected = np.zeros((3, 3, 2), int)
         np.add.at(expected, (groups[:, 1], labels, 1 * (scores[model] >= thresholds[step])), 1)

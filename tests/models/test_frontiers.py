@@ -6,19 +6,18 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from fairshift.analyses.gathering import gather
-from fairshift.analyses.settings import AdaptationSettings, Settings, Sources
-from fairshift.analyses.tradeoff.finder import find_setting
+from fairshift.cohort.build import build_cohort
+from fairshift.cohort.settings import AdaptationSettings, Settings, Sources
 from fairshift.fairness.closing import Approach
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.operating import Cutoff
 from fairshift.models import boosting
 from fairshift.models.boosting import Booster, base_learner, checked_copy
 from fairshift.models.linear import LogisticLearner
-from fairshift.models.search import Goal, Reach
 from fairshift.models.training import Features
 from fairshift.options import OWN_MODELS, Method, ModelKind, Notion
-from fairshift.tables.role_parts import Where
+from fairshift.people.roles import Where
+from fairshift.questions.tradeoff.search import Goal, Reach, find_setting
 from fairshift_datasets.examples import ADULT, COMPAS, load
 from tests.oracles import best_objective, covariances, objective
 from tests.people import FLAGS, ROLES, SETTINGS, applicants, sources, traced
@@ -86,7 +85,7 @@ def test_the_stretch_has_no_c_and_leaves_the_rest_as_it_was():
 
 def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero():
     roles = replace(COMPAS.roles, keep=(Where("race", ("African-American", "Caucasian")),))
-    cohort = gather(Sources(load("compas")), roles)
+    cohort = build_cohort(Sources(load("compas")), roles)
     rows = np.arange(len(cohort))
     training = cohort.training(rows, Settings(roles, notion=Notion.OPPORTUNITY))
     fit = LogisticLearner().fit(training, None)
@@ -102,7 +101,7 @@ def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero
 
 
 def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
-    cohort = gather(Sources(load("adult")), ADULT.roles)
+    cohort = build_cohort(Sources(load("adult")), ADULT.roles)
     rows = np.arange(len(cohort))
     training = cohort.training(rows, Settings(ADULT.roles, notion=Notion.ODDS))
     path = LogisticLearner().fit(training, None).path(Cutoff(), close_gap=True)

@@ -15,7 +15,7 @@ from fairshift import (
     augment,
     selection_weights,
 )
-from fairshift.simulations.gaussians import two_populations
+from fairshift_datasets.synthetic import two_populations
 from tests.oracles import covariances
 
 

@@ -10,20 +10,20 @@ import pandas as pd
 import pytest
 
 from fairshift import limits, load_model
-from fairshift.analyses.audit.analysis import read_column
-from fairshift.analyses.review.board import Decision, Measure, change, per_thousand
-from fairshift.analyses.review.pinning import of_model
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Costs, OperatingPoint
-from fairshift.metrics.records import as_record
+from fairshift.metrics.scorecard import scorecard_record
 from fairshift.notices import InputError
 from fairshift.options import OWN_MODELS, Method, Notion
-from fairshift.reporting.report.render import report_bytes
-from fairshift.reporting.text import repeating
+from fairshift.people.roles import Bands, Merge, Where
+from fairshift.questions.audit.analysis import read_column
+from fairshift.questions.review.pinning import of_model
+from fairshift.questions.review.repeating import repeat_command, repeat_python
+from fairshift.questions.review.report import report_bytes
+from fairshift.questions.review.review import Decision, Measure, per_thousand
 from fairshift.storage.envelope import checksum
 from fairshift.storage.model_file import model_bytes, read_model
 from fairshift.storage.writing import write_whole
-from fairshift.tables.role_parts import Bands, Merge, Where
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
@@ -181,12 +181,12 @@ def test_the_equivalent_command_repeats_a_pin(visit, place, point, run, saved, m
     visit.operate_at(point)
     record = pin(visit, "odd", place)
     monkeypatch.chdir(saved(DATA).parent)
-    card = run(*shlex.split(repeating.command(record))[1:], "--json").json["chosen"]["scorecard"]
+    card = run(*shlex.split(repeat_command(record))[1:], "--json").json["chosen"]["scorecard"]
     cells = ("group", "tp", "fp", "fn", "tn")
     assert [[g[k] for k in cells] for g in card["groups"]] == [
-        [g[k] for k in cells] for g in as_record(record.counts())["groups"]
+        [g[k] for k in cells] for g in scorecard_record(record.counts())["groups"]
     ]
-    exec(repeating.python(record), names := {})
+    exec(repeat_python(record), names := {})
     assert (names["result"].threshold, names["result"].scorecard.tp) == (
         record.threshold,
         card["tp"],

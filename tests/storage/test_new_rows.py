@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings, strategies
 
 from fairshift import load_model
-from fairshift.api.predicting import predict_file
 from fairshift.options import DateOrder, DecimalMark, ReadOptions
-from fairshift.reporting.text.sheets import as_csv
-from fairshift.tables.role_parts import Where
+from fairshift.people.roles import Where
+from fairshift.questions.predict import predict_file
+from fairshift.render.csv import as_csv
 from tests.people import applicants, study
 from tests.visits import jobs_of, uploaded
 

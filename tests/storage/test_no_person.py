@@ -11,15 +11,15 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from fairshift import Study, load_model
-from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.counts import People
 from fairshift.metrics.finding import judge, judge_setting
 from fairshift.metrics.pooling import POOL, pooled
 from fairshift.notices import InputError, Notice, quoted, without_cells
+from fairshift.people.encoding import Encoder
+from fairshift.people.groups import JOIN, Attribute, intersection
 from fairshift.privacy import rounded
-from fairshift.reporting.report.templates import plotly_script
-from fairshift.tables.columns import Kind
-from fairshift.tables.encoding import Encoder
-from fairshift.tables.groups import JOIN, Attribute, intersection
+from fairshift.reading.columns import Kind
+from fairshift.render.html import plotly_script
 from fairshift_dashboard import autosave, saving
 from tests.people import applicants, decided, monthly_log, scored, study
 from tests.visits import pin, uploaded
@@ -281,7 +281,7 @@ def test_no_subtraction_gives_under_five_people_and_the_verdict_stands(seed):
     ]
     attributes.append(intersection(attributes))
     favoured = rng.random(size) < rng.choice([0.1, 0.9, 0.95], 4)[attributes[1].codes]
-    counts = LabelsAndGroups(favoured.astype(int), tuple(attributes)).count(favoured)
+    counts = People(favoured.astype(int), tuple(attributes)).count(favoured)
     safe = pooled(counts)
     assert judge(safe).verdict == judge(counts).verdict
     assert judge_setting(safe, 0.8).verdict == judge_setting(counts, 0.8).verdict

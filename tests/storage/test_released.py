@@ -11,15 +11,15 @@ import pytest
 import typer
 
 from fairshift import load_model
-from fairshift.analyses.review.pins import PinRecord
-from fairshift.analyses.settings import Settings
-from fairshift.analyses.view_state import ViewState
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.operating import Costs, OperatingPoint
-from fairshift.models.search import Goal
-from fairshift.reporting.report.render import report_bytes
+from fairshift.people.roles import Roles
+from fairshift.questions.review.pins import PinRecord
+from fairshift.questions.review.report import report_bytes
+from fairshift.questions.tradeoff.search import Goal
 from fairshift.storage.v2 import study as v2
 from fairshift.storage.v3 import study as v3
-from fairshift.tables.roles import Roles
+from fairshift.view_state import ViewState
 from fairshift_dashboard import saving
 from fairshift_dashboard.launch import application
 from fairshift_dashboard.visit import Visit

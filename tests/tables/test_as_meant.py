@@ -12,12 +12,12 @@ from hypothesis import given, settings, strategies
 from fairshift import Study, load_model
 from fairshift.notices import InputError
 from fairshift.options import ReadOptions
-from fairshift.tables.cells import read_cells
-from fairshift.tables.columns import Kind
-from fairshift.tables.joining import join_labels
-from fairshift.tables.sameness import matching_places
-from fairshift.tables.stacking import stack
-from fairshift.tables.table import read_table, table_from_frame
+from fairshift.reading.cells import read_cells
+from fairshift.reading.columns import Kind
+from fairshift.reading.joining import join_labels
+from fairshift.reading.sameness import matching_places
+from fairshift.reading.stacking import stack
+from fairshift.reading.table import read_table, table_from_frame
 from tests import shapes
 from tests.people import applicants, codes, study
 

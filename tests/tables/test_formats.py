@@ -14,7 +14,7 @@ import pytest
 
 from fairshift import limits
 from fairshift.notices import InputError
-from fairshift.tables.table import read_table
+from fairshift.reading.table import read_table
 from tests.people import applicants, codes
 
 PEOPLE = applicants(40).rename(columns={"test score": "test"})

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from fairshift import Study, scorecard
-from fairshift.tables.ages import impossible_ages
-from fairshift.tables.no_answer import is_usual_no_answer
+from fairshift.people.protected import impossible_ages
+from fairshift.reading.no_answer import is_usual_no_answer
 from tests.people import applicants, codes, decided
 from tests.visits import shown, text, uploaded, widget
 

@@ -6,10 +6,10 @@ import pytest
 from scipy.special import expit
 from streamlit.testing.v1 import AppTest
 
-from fairshift.analyses.start import Question
 from fairshift.notices import InputError
-from fairshift.tables.codes import is_named_as_code, predicts_as_code
-from fairshift.tables.role_parts import Where
+from fairshift.people.codes import is_named_as_code, predicts_as_code
+from fairshift.people.roles import Where
+from fairshift.questions.start.answers import Question
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 from tests.people import applicants, codes, study

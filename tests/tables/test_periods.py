@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from fairshift import Study
 from fairshift.notices import InputError
 from fairshift.options import Every
-from fairshift.tables.periods import read_periods
-from fairshift.tables.table import read_table
+from fairshift.reading.periods import read_periods
+from fairshift.reading.table import read_table
 from tests.people import codes
 
 YEAR = pd.date_range("2024-01-01", periods=12, freq="MS").month_name().tolist()

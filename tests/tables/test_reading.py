@@ -7,8 +7,8 @@ import pytest
 
 from fairshift.notices import InputError
 from fairshift.options import DateOrder, DecimalMark, ReadOptions
-from fairshift.tables.columns import Kind
-from fairshift.tables.table import as_numbers, read_table
+from fairshift.reading.columns import Kind
+from fairshift.reading.table import as_numbers, read_table
 from tests.people import applicants, codes
 
 PEOPLE = applicants(60)

@@ -4,14 +4,13 @@ import pytest
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fairshift.notices import InputError
-from fairshift.tables.encoding import MAX_CATEGORIES, Encoder
-from fairshift.tables.guessing import with_label
-from fairshift.tables.labels import read_labels
-from fairshift.tables.protected import read_attributes
-from fairshift.tables.role_parts import Bands
-from fairshift.tables.roles import Roles
-from fairshift.tables.stacking import stack
-from fairshift.tables.table import table_from_frame
+from fairshift.people.encoding import MAX_CATEGORIES, Encoder
+from fairshift.people.guessing import with_label
+from fairshift.people.labels import read_labels
+from fairshift.people.protected import read_attributes
+from fairshift.people.roles import Bands, Roles
+from fairshift.reading.stacking import stack
+from fairshift.reading.table import table_from_frame
 from fairshift_datasets.examples import EXAMPLES, load
 from tests.people import applicants
 

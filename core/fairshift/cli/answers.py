@@ -9,29 +9,38 @@ from pathlib import Path
 
 from typer import Exit
 
-from fairshift.analyses.tradeoff.changes import changes_by_group
-from fairshift.api.audit import AuditResult
-from fairshift.api.memory import RecentResults
-from fairshift.api.monitor import MonitorResult
-from fairshift.api.results import StudyResult
-from fairshift.api.shift import ShiftResult
-from fairshift.api.study import Study
-from fairshift.api.tradeoff import TradeoffResult
-from fairshift.cli import printing
 from fairshift.cli.flags import ReadFlags, RoleFlags, as_flag
 from fairshift.metrics.finding import Finding, Verdict
 from fairshift.notices import Notice
-from fairshift.reporting.text import audit as audit_words
-from fairshift.reporting.text import audit_sheets, formats, sheets
-from fairshift.reporting.text import monitor as monitor_words
-from fairshift.reporting.text import shift as shift_words
-from fairshift.reporting.text import tradeoff as words
-from fairshift.reporting.text.finding import shortfall, verdict
-from fairshift.reporting.text.operating import PRECISION_IS_RECALL, describe
-from fairshift.reporting.text.sheets import as_csv
-from fairshift.reporting.text.within import like_for_like
+from fairshift.questions.audit.analysis import audit_source
+from fairshift.questions.audit.by_group import chance_sentences
+from fairshift.questions.audit.local_law_144 import law_note, law_sheet
+from fairshift.questions.audit.quality import classes_sheet, quality_sentence
+from fairshift.questions.audit.result import AuditResult
+from fairshift.questions.audit.within import within_sentences
+from fairshift.questions.monitor.result import MonitorResult
+from fairshift.questions.monitor.words import log_advice, log_source, standing_messages
+from fairshift.questions.result import StudyResult
+from fairshift.questions.shift.result import ShiftResult
+from fairshift.questions.shift.words import (
+    distance_sentence,
+    gains_sheet,
+    how_chosen,
+    weights_sentence,
+)
+from fairshift.questions.tradeoff.frontier import changes_by_group
+from fairshift.questions.tradeoff.result import TradeoffResult
+from fairshift.questions.tradeoff.words import movement, scoring_sentence
+from fairshift.questions.workspace import RecentResults
+from fairshift.render import formats
+from fairshift.render import terminal as printing
+from fairshift.render.csv import as_csv
+from fairshift.render.finding import shortfall_sentence, verdict_sentence
+from fairshift.render.phrases import PRECISION_IS_RECALL, describe_operating_point
+from fairshift.render.sheets import groups_for_reading, moves_sheet
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import staged, write_whole
+from fairshift.study import Study
 
 NOT_MET = 3
 
@@ -123,16 +132,16 @@ def _print_tradeoff(result: TradeoffResult) -> None:
         printing.say(finding)
         printing.print_sheet(sheet)
         return
-    printing.say(finding, words.movement(analysis.metrics, at, result.finding))
+    printing.say(finding, movement(analysis.metrics, at, result.finding))
     printing.print_sheet(sheet)
     if analysis.today:
-        printing.print_sheet(audit_sheets.moves_sheet(changes_by_group(analysis, at)))
+        printing.print_sheet(moves_sheet(changes_by_group(analysis, at)))
     if analysis.metrics.counts.breakdowns:
-        printing.print_sheet(sheets.groups_for_reading(analysis.metrics.counts[at], result.finding))
+        printing.print_sheet(groups_for_reading(analysis.metrics.counts[at], result.finding))
     printing.say(
-        f"Operating point: {describe(analysis.settings.operating_point)}.",
+        f"Operating point: {describe_operating_point(analysis.settings.operating_point)}.",
         PRECISION_IS_RECALL * (analysis.settings.operating_point.rate == "labels"),
-        words.scoring(analysis.split),
+        scoring_sentence(analysis.split),
         "--json gives every point.",
     )
 
@@ -140,41 +149,41 @@ def _print_tradeoff(result: TradeoffResult) -> None:
 def _print_shift(result: ShiftResult) -> None:
     shift, (finding, sheet) = result.analysis, result.summary()
     printing.say(finding)
-    printing.say(shift_words.distance(shift), shift_words.weights(shift))
+    printing.say(distance_sentence(shift), weights_sentence(shift))
     printing.print_sheet(sheet)
-    printing.print_sheet(shift_words.changes_sheet(shift))
-    printing.say(shift_words.how_chosen(shift))
+    printing.print_sheet(gains_sheet(shift))
+    printing.say(how_chosen(shift))
 
 
 def _print_audit(result: AuditResult) -> None:
     audit, (finding, groups) = result.analysis, result.summary()
     subject, outcome = audit.subject, audit.subject.cohort.outcome
-    printing.say(finding, shortfall(result.finding))
+    printing.say(finding, shortfall_sentence(result.finding))
     if subject.has_labels:
-        printing.say(audit_words.quality(audit.counts.everyone, outcome))
-        printing.print_sheet(audit_sheets.classes_sheet(audit.counts.everyone, outcome))
+        printing.say(quality_sentence(audit.counts.everyone, outcome))
+        printing.print_sheet(classes_sheet(audit.counts.everyone, outcome))
     if audit.counts.breakdowns:
         printing.print_sheet(groups)
         for sentence in [
-            *audit_words.chance(audit.counts, subject.has_labels),
-            *(like_for_like(result.within) if result.within else ()),
+            *chance_sentences(audit.counts, subject.has_labels),
+            *(within_sentences(result.within) if result.within else ()),
         ]:
             printing.say(sentence)
     if result.law:
         printing.say("As New York City's Local Law 144 defines it:")
-        printing.print_sheet(audit_sheets.law_sheet(result.law))
-        printing.say(audit_words.law_note(result.law, subject.high_is_wanted))
-    printing.say(audit_words.source(audit))
+        printing.print_sheet(law_sheet(result.law))
+        printing.say(law_note(result.law, subject.high_is_wanted))
+    printing.say(audit_source(audit))
 
 
 def _print_monitor(result: MonitorResult) -> None:
     monitor, (finding, sheet) = result.analysis, result.summary()
     printing.say(finding)
-    printing.say("What to do:", monitor_words.advice(monitor, result.finding))
+    printing.say("What to do:", log_advice(monitor, result.finding))
     printing.print_sheet(sheet)
-    for message in monitor_words.standing_messages(monitor):
+    for message in standing_messages(monitor):
         printing.say(message)
-    printing.say(monitor_words.source(monitor))
+    printing.say(log_source(monitor))
 
 
 def _say_why_not(finding: Finding) -> None:
@@ -187,4 +196,4 @@ def _say_why_not(finding: Finding) -> None:
         )
     elif finding.cause:
         remedy = " --beyond-chance lets that through." * finding.lacks_only_numbers
-        printing.complain(f"Not met. {verdict(finding)}{remedy}")
+        printing.complain(f"Not met. {verdict_sentence(finding)}{remedy}")

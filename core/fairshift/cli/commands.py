@@ -180,8 +180,8 @@ def predict(
     ] = None,
 ) -> None:
     """Write the file's rows with a score and a decision added."""
-    from fairshift.api.predicting import predict_file
     from fairshift.cli import answers
+    from fairshift.questions.predict import predict_file
 
     check_outputs([out], [model, file])
     answers.give_rows(*predict_file(model, file, reading.options, reasons), out)
@@ -197,7 +197,7 @@ def run(application: typer.Typer, arguments: list[str] | None) -> None:
     try:
         application(arguments, prog_name="fairshift")
     except InputError as error:
-        from fairshift.cli.printing import complain
+        from fairshift.render.terminal import complain
 
         complain(f"Error: {error.worded(as_flag)}")
         sys.exit(BAD_INPUT)

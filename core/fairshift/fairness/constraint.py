@@ -8,11 +8,11 @@ from scipy import sparse
 
 from fairshift.arrays import Floats, Ints, Matrix
 from fairshift.caching import cached_property
-from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.counts import People
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.options import Notion
-from fairshift.tables.groups import Attribute
-from fairshift.tables.labels import NEGATIVE, POSITIVE
+from fairshift.people.groups import Attribute
+from fairshift.people.labels import NEGATIVE, POSITIVE
 
 _ROUNDING = 1e-12
 
@@ -80,7 +80,7 @@ def compared_labels(notion: Notion, favourable_is_positive: bool) -> tuple[int |
     return (NEGATIVE, POSITIVE) if notion is Notion.ODDS else (None,)
 
 
-def notion_contrasts(people: LabelsAndGroups, weights: Floats, notion: Notion) -> list[Contrast]:
+def notion_contrasts(people: People, weights: Floats, notion: Notion) -> list[Contrast]:
     """A handful of rows would bend the whole model to their noise, so small groups are left out.
 
     So are people whose group is missing or not stated.

@@ -15,10 +15,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fairshift.arrays import Floats, GroupColumns, Matrix, MatrixLike
 from fairshift.fairness.constraint import covariance_rows
 from fairshift.fairness.loss import LogisticLoss
-from fairshift.fairness.path import N_POINTS, FairPath, spaced, trace
-from fairshift.fairness.solver import Solver
+from fairshift.fairness.solver import N_POINTS, FairPath, Solver, spaced, trace
 from fairshift.notices import InputError, listed
-from fairshift.tables.groups import attributes_from
+from fairshift.people.groups import attributes_from
 from fairshift.threads import one_thread
 
 _AS_MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}

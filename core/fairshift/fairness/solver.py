@@ -5,26 +5,26 @@ g and the Hessian H at θ, each step p solves the quadratic programme
 
     minimise gᵀp + ½ pᵀHp  subject to  low ≤ A(θ + p) ≤ high,
 
-whose solution is p = −H⁻¹(g + Aᵀλ). A has few rows, so the multipliers λ come from the small dual.
+whose solution is p = −H⁻¹(g + Aᵀλ). A has few rows, so the multipliers λ come from the small
 The constraints are linear, so a start that satisfies them stays satisfied along every step, and
 the line search needs only the loss itself.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import nnls
 
 from fairshift.arrays import Floats
-from fairshift.fairness import dual
 from fairshift.fairness.curvature import FullCurvature, LimitedCurvature
 from fairshift.fairness.loss import Evaluation, LogisticLoss
-from fairshift.notices import InputError
+from fairshift.notices import InputError, Progress, silent
 
 # Stop when a full step predicts a decrease of less than this share of the loss.
 TIGHT = 1e-14
 ALONG_PATH = 1e-9
-
 _MOST_FULL_FEATURES = 600
 _MOST_STEPS = 5000
 _MOST_HESSIANS = 200
@@ -36,6 +36,8 @@ _DIVERGED = (
     "The model did not converge. This happens when columns separate the labels perfectly or hold "
     "extreme values. Ignore or rescale such columns, or raise the penalty l2."
 )
+_SLACK = 1e-7  # its square is added to the dual's diagonal, since A's rows are often dependent
+N_POINTS = 51
 
 
 class ConvergenceError(InputError):
@@ -137,7 +139,7 @@ class Solver:
         )
 
     def _correction(self, values: Floats, solved_rows: Floats) -> tuple[Floats, Floats]:
-        multipliers = dual.multipliers(self.rows @ solved_rows.T, values, self._low, self._high)
+        multipliers = dual_multipliers(self.rows @ solved_rows.T, values, self._low, self._high)
         return multipliers @ solved_rows, multipliers
 
     def _line_search(self, step: _Step) -> bool:
@@ -176,3 +178,61 @@ def _extrapolate(known: Sequence[tuple[float, Floats]], c: float) -> Floats:
     if np.abs(weights).sum() > 30:
         return _extrapolate(known[1:], c)
     return np.asarray(weights) @ np.array([theta for _, theta in known])
+
+
+def dual_multipliers(gram: Floats, values: Floats, low: Floats, high: Floats) -> Floats:
+    """The λ of the shortest move that brings `values` within bounds, to `values − gram @ λ`.
+
+    `gram` is A H⁻¹ Aᵀ, and the move itself is −H⁻¹Aᵀλ. This least-distance problem reduces to
+    non-negative least squares (Lawson and Hanson, 1974, chapter 23).
+    """
+    found = np.zeros(len(values))
+    live = np.diag(gram) > 0
+    norms = np.sqrt(np.diag(gram)[live])
+    excess = np.concatenate([(values - high)[live] / norms, (low - values)[live] / norms])
+    if not (excess > 0).any():
+        return found
+    if len(norms) == 1:
+        found[live] = (values - np.clip(values, low, high))[live] / norms**2
+        return found
+
+    spectrum, vectors = np.linalg.eigh(gram[np.ix_(live, live)] / np.outer(norms, norms))
+    root = np.sqrt(np.maximum(spectrum, 0))[:, None] * vectors.T
+    worst = excess.max()
+    excess = np.maximum(excess / worst, -1e12)  # an infinite bound is merely far away
+    system = np.vstack([np.hstack([root, -root]), _SLACK * np.eye(len(excess)), excess])
+    target = np.zeros(len(system))
+    target[-1] = 1
+    solution, residual = nnls(system, target, maxiter=50 * len(excess))
+    upper, lower = np.split(solution * worst / residual**2, 2)
+    found[live] = (upper - lower) / norms
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class FairPath:
+    """`c` ascends; row i of `coef` and `intercept` is the model at `c[i]`."""
+
+    c: Floats
+    coef: Floats
+    intercept: Floats
+
+
+def spaced(largest: float, n_points: int = N_POINTS) -> Floats:
+    """Closer together near 0, where small groups begin to bind."""
+    even = np.linspace(0, 1, n_points)
+    return largest * (even + 3 * even**2) / 4
+
+
+def trace(
+    solver: Solver, grid: Callable[[float], Floats], progress: Progress = silent
+) -> tuple[Floats, Floats]:
+    """The ascending c that `grid` makes of the unconstrained model's covariance, and each θ."""
+    progress(0, "Fitting the unconstrained model")
+    free = solver.solve(np.inf, tolerance=ALONG_PATH / 100)
+    cs = grid(solver.largest_covariance(free))
+    thetas = []
+    for theta in solver.path(cs[::-1], free):
+        thetas.append(theta)
+        progress(len(thetas) / len(cs), "Fitting the frontier")
+    return cs, np.array(thetas)[::-1]

@@ -13,7 +13,7 @@ from fairshift.metrics.gaps import GroupRates, worst_gap, worst_impact_ratio
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
-from fairshift.tables.groups import Attribute, GroupRules, joint_cells
+from fairshift.people.groups import Attribute, GroupRules, joint_cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,7 @@ def stack_counts(settings: Sequence[Counts]) -> Counts:
 
 
 @dataclass(frozen=True, eq=False)
-class LabelsAndGroups:
+class People:
     """The rows that are counted: their labels and their groups."""
 
     labels: Ints
@@ -142,16 +142,16 @@ class LabelsAndGroups:
     def share(self, marked: Mask) -> float:
         return float(np.average(marked, weights=self.sampling.masses))
 
-    def take(self, rows: Ints) -> "LabelsAndGroups":
+    def take(self, rows: Ints) -> "People":
         attributes = tuple(attribute.take(rows) for attribute in self.attributes)
         return replace(
             self, labels=self.labels[rows], attributes=attributes, sampling=self.sampling.take(rows)
         )
 
-    def without_empty_groups(self) -> "LabelsAndGroups":
+    def without_empty_groups(self) -> "People":
         return replace(self, attributes=tuple(a.without_empty_groups() for a in self.attributes))
 
-    def as_independent(self) -> "LabelsAndGroups":
+    def as_independent(self) -> "People":
         """The same figures, and far quicker to count where no interval is shown."""
         return replace(self, sampling=replace(self.sampling, person_ids=None))
 

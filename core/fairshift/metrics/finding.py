@@ -17,9 +17,9 @@ from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.metrics.exact import chi_square, differs
 from fairshift.metrics.gaps import LEAST_GROUP, GroupRates
-from fairshift.metrics.operating import has_collapsed, lacks_skill
 from fairshift.metrics.pooling import are_few
 from fairshift.metrics.rates import ALPHA, ratio
+from fairshift.metrics.skill import has_collapsed, lacks_skill
 from fairshift.notices import InputError
 from fairshift.privacy import LEAST_PEOPLE
 

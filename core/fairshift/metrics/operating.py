@@ -8,17 +8,16 @@ from typing import Literal
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.metrics.counts import LabelsAndGroups
-from fairshift.metrics.definitions import Metric
+from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.rates import Rate, divide
+from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
 from fairshift.metrics.thresholds import threshold_at, thresholds_for_places, thresholds_for_rates
 from fairshift.notices import InputError
-from fairshift.tables.labels import POSITIVE, UNKNOWN
-from fairshift.tables.role_parts import Today
+from fairshift.people.labels import POSITIVE, UNKNOWN
+from fairshift.people.roles import Today
 
 DEFAULT_THRESHOLD = 0.5
-_COLLAPSED = 0.25
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Costs:
         more = self.false_positive * positive.value + self.false_negative * negative.value
         return least, least + 1000 * more
 
-    def cheapest(self, scores: Floats, people: LabelsAndGroups) -> float:
+    def cheapest(self, scores: Floats, people: People) -> float:
         """The threshold at which these people's errors cost least."""
         distinct, index = np.unique(scores, return_inverse=True)
         # Raising the threshold past a score makes its positives errors, and mends its negatives.
@@ -71,7 +70,7 @@ class Costs:
         return np.where(labels == POSITIVE, self.false_negative, self.false_positive)
 
 
-class Holds(Enum):
+class CutoffKind(Enum):
     """What stays the same from one model to the next."""
 
     THRESHOLD = auto()
@@ -83,14 +82,14 @@ class Holds(Enum):
 class Cutoff:
     """An operating point in numbers: `value` is a threshold, or the share who are favoured."""
 
-    holds: Holds = Holds.THRESHOLD
+    holds: CutoffKind = CutoffKind.THRESHOLD
     value: float = DEFAULT_THRESHOLD
     favourable_is_positive: bool = True
 
     @property
     def positive_share(self) -> float | None:
         """The share to be decided positive, if one is held."""
-        if self.holds is Holds.THRESHOLD:
+        if self.holds is CutoffKind.THRESHOLD:
             return None
         return self.value if self.favourable_is_positive else 1 - self.value
 
@@ -98,7 +97,7 @@ class Cutoff:
         """The values for a slider: every hundredth, and this one."""
         hundredths = np.arange(101) / 100
         return np.union1d(
-            hundredths if self.holds is Holds.THRESHOLD else hundredths[1:-1], self.value
+            hundredths if self.holds is CutoffKind.THRESHOLD else hundredths[1:-1], self.value
         )
 
     def threshold_among(self, scores: Floats, weights: Floats | None = None) -> float:
@@ -107,9 +106,9 @@ class Cutoff:
 
     def thresholds_among(self, scores: Floats, values: Floats, weights: Floats | None) -> Floats:
         """The same for other values of this kind of cutoff."""
-        if self.holds is Holds.THRESHOLD:
+        if self.holds is CutoffKind.THRESHOLD:
             return values
-        filling = thresholds_for_rates if self.holds is Holds.RATE else thresholds_for_places
+        filling = thresholds_for_rates if self.holds is CutoffKind.RATE else thresholds_for_places
         return filling(scores, values, self.favourable_is_positive, weights)
 
 
@@ -167,44 +166,65 @@ class OperatingPoint:
             return replace(self, places=round(value * applicants))
         return replace(self, rate=value) if self.holds_rate else replace(self, threshold=value)
 
-    def cutoff(
-        self, people: LabelsAndGroups, applicants: int, today: float | None = None
-    ) -> Cutoff:
+    def cutoff(self, people: People, applicants: int, today: float | None = None) -> Cutoff:
         """`people` have the labels whose share may be held, and `applicants` share the places."""
         wanted = people.favourable_is_positive
         if self.places is not None:
-            return Cutoff(Holds.CAPACITY, min(self.places / applicants, 1.0), wanted)
+            return Cutoff(CutoffKind.CAPACITY, min(self.places / applicants, 1.0), wanted)
         if self.rate is None:
             threshold = self.best_threshold if self.threshold is None else self.threshold
-            return Cutoff(Holds.THRESHOLD, threshold, wanted)
+            return Cutoff(CutoffKind.THRESHOLD, threshold, wanted)
         if self.rate == "today":
             if today is None:
                 raise InputError("Today's rate needs today's process. Name its column.", "today")
-            return Cutoff(Holds.RATE, today, wanted)
+            return Cutoff(CutoffKind.RATE, today, wanted)
         if self.rate != "labels":
-            return Cutoff(Holds.RATE, self.rate, wanted)
+            return Cutoff(CutoffKind.RATE, self.rate, wanted)
         known = people.take(np.flatnonzero(people.labels != UNKNOWN))
         if not len(known):
             raise InputError(
                 "No row has a label, so the labels have no rate. State a share, such as 0.8.",
                 "rate",
             )
-        return Cutoff(Holds.RATE, known.share(known.labels == int(wanted)), wanted)
+        return Cutoff(CutoffKind.RATE, known.share(known.labels == int(wanted)), wanted)
 
 
-def has_collapsed(everyone: Tally, expected: Floats | float) -> Mask:
-    """Whether the rarer decision goes to under a quarter of the people that it should.
+@dataclass(frozen=True, eq=False)
+class OwnScores:
+    """Higher `ranks` are the more positive. Thresholds are on the user's own scale.
 
-    `expected` is the favourable rate that was asked for or, with none, that of the labels.
+    With a `sign` of −1 a score under the threshold is positive, and otherwise one at or above it.
     """
-    favoured = everyone.rate(Metric.FAVOURABLE_RATE).value
-    is_few, is_nearly_all = (
-        favoured < _COLLAPSED * expected,
-        1 - favoured < _COLLAPSED * (1 - expected),
-    )
-    return np.asarray(np.where(favoured < 0.5, is_few, is_nearly_all))
 
+    ranks: Floats
+    people: People
+    sign: int = 1
 
-def lacks_skill(everyone: Tally) -> Mask:
-    """Whether picking the same share at random could do as well. With no labels, it is false."""
-    return np.asarray(everyone.skill().low <= 0) & ~everyone.hides_refused
+    @property
+    def raw(self) -> Floats:
+        return self.sign * self.ranks
+
+    def decisions(self, threshold: float) -> Mask:
+        return (self.raw >= threshold) == (self.sign > 0)
+
+    def count_at(self, thresholds: Floats) -> Counts:
+        cuts = thresholds if self.sign > 0 else np.nextafter(-thresholds, np.inf)
+        return self.people.count_at(self.ranks, cuts)
+
+    def thresholds(self, cutoff: Cutoff, values: Floats) -> Floats:
+        high_is_wanted = cutoff.favourable_is_positive == (self.sign > 0)
+        sampling = self.people.sampling
+        if cutoff.holds is CutoffKind.CAPACITY:  # a place goes to a person, whatever their weight
+            sampling = Sampling(sampling.counts)
+        turned = replace(cutoff, favourable_is_positive=high_is_wanted)
+        return turned.thresholds_among(self.raw, values, sampling.masses)
+
+    def threshold(self, cutoff: Cutoff) -> float:
+        return float(self.thresholds(cutoff, np.array([cutoff.value]))[0])
+
+    def cheapest(self, costs: Costs) -> float:
+        cut = costs.cheapest(self.ranks, self.people)
+        if self.sign > 0:
+            return cut
+        distinct = np.unique(self.raw)
+        return threshold_at(distinct, int(np.searchsorted(distinct, -cut, side="right")))

@@ -11,8 +11,8 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.tally import Tally
+from fairshift.people.groups import JOIN, GroupRules
 from fairshift.privacy import LEAST_PEOPLE
-from fairshift.tables.groups import JOIN, GroupRules
 
 POOL = "(small groups)"
 

@@ -1,27 +1,92 @@
-"""The public scorecard: one setting's counts as named figures."""
+"""One setting's counts as named figures: in JSON, and as the public scorecard."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fairshift.arrays import Floats, GroupColumns
-from fairshift.metrics.counts import Counts, LabelsAndGroups
-from fairshift.metrics.definitions import Metric
+from fairshift.arrays import Floats, GroupColumns, Ints
+from fairshift.metrics.counts import Breakdown, Counts, People
+from fairshift.metrics.definitions import FAIRNESS, TALLY, Metric
 from fairshift.metrics.operating import Costs
-from fairshift.metrics.records import GROUP_METRICS, as_record
+from fairshift.metrics.rates import Estimate
 from fairshift.metrics.sampling import Sampling
+from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError, listed, quoted
-from fairshift.tables.group_rules import with_references, with_unstated
-from fairshift.tables.groups import Attribute, attributes_from
-from fairshift.tables.labels import UNKNOWN, matching_value
-from fairshift.tables.role_parts import Reference
-from fairshift.tables.spelling import value_key
+from fairshift.people.groups import Attribute, attributes_from
+from fairshift.people.labels import UNKNOWN, matching_value
+from fairshift.people.protected import with_references, with_unstated
+from fairshift.people.roles import Reference
+from fairshift.reading.spelling import value_key
 
+GROUP_METRICS = (*TALLY, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
 _GROUP_FACTS = ("intervals", "in_headline", "is_reference", "p_value", "shortfall")
 _PRINTED = (Metric.IMPACT_RATIO, Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
+
+
+def overall_figures(counts: Counts, costs: Costs | None) -> dict[str, Floats | Ints]:
+    """A scorecard's own figures, for one setting or for a row of them."""
+    tally = counts.everyone
+    figures: dict[str, Floats | Ints] = {"n": tally.n, "unlabelled": tally.unlabelled}
+    figures |= dict(zip(("tp", "fp", "fn", "tn"), tally.confusion, strict=True))
+    figures |= {
+        metric.value: counts.estimate(metric).value
+        for metric in (*TALLY, *FAIRNESS, Metric.BAD_AMONG_FAVOURED)
+    }
+    figures |= {"cost": costs.per_thousand(tally)} if costs else {}
+    return {name: each[()] for name, each in figures.items()}
+
+
+def scorecard_record(counts: Counts, costs: Costs | None = None) -> dict[str, Any]:
+    """One setting's scorecard under the keys that JSON gives it."""
+    estimates = {metric: counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
+    groups = [group for part in counts.breakdowns for group in _group_records(part)]
+    cost = {"cost": float(costs.per_thousand(counts.everyone))} if costs else {}
+    bad = counts.everyone.bad_among_favoured()
+    ranges = {"bad_among_favoured": (float(bad.low), float(bad.high))}
+    if costs:
+        least, most = costs.range_per_thousand(counts.everyone)
+        ranges["cost"] = (float(least), float(most))
+    more = {"bad_among_favoured": float(bad.value), "ranges": ranges, "groups": groups}
+    return _tally_record(counts.everyone, estimates) | cost | more
+
+
+def _group_records(part: Breakdown) -> Sequence[dict[str, Any]]:
+    estimates = {metric: part.estimate(metric) for metric in GROUP_METRICS}
+    rates = part.favoured
+    facts = {
+        "in_headline": rates.in_headline,
+        "is_reference": rates.is_reference,
+        "p_value": rates.p_values(),
+        "shortfall": rates.shortfalls(),
+    }
+    return [
+        {"attribute": part.attribute, "group": group}
+        | _tally_record(part.tally[at], {metric: each[at] for metric, each in estimates.items()})
+        | {name: each[at].item() for name, each in facts.items()}
+        for at, group in enumerate(part.groups)
+    ]
+
+
+def _tally_record(tally: Tally, estimates: dict[Metric, Estimate]) -> dict[str, Any]:
+    return {
+        "n": round(float(tally.n)),
+        "unlabelled": round(float(tally.unlabelled)),
+        **dict(
+            zip(
+                ("tp", "fp", "fn", "tn"),
+                (round(float(each)) for each in tally.confusion),
+                strict=True,
+            )
+        ),
+        **{metric.value: float(each.value) for metric, each in estimates.items()},
+        "intervals": {
+            metric.value: (float(each.low), float(each.high)) for metric, each in estimates.items()
+        },
+    }
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +140,7 @@ class Scorecard:
 
     @classmethod
     def of(cls, counts: Counts, costs: Costs | None = None) -> "Scorecard":
-        card = as_record(counts, costs)
+        card = scorecard_record(counts, costs)
         columns = ["attribute", "group", *(f.name for f in fields(cls)[:6]), *GROUP_METRICS]
         groups = pd.DataFrame(card["groups"], columns=[*map(str, columns), *_GROUP_FACTS])
         groups["group"] = pd.Series([group["group"] for group in card["groups"]], dtype=object)
@@ -155,7 +220,7 @@ def scorecard(
                 f"{argument} is {quoted(side)}, but the values are {listed(sorted(values))}. "
                 f"Pass one of them as {argument}."
             )
-    people = LabelsAndGroups(
+    people = People(
         np.where(labels.isna(), UNKNOWN, labels == sides["positive"]),
         _attributes(sensitive_features, reference, len(labels)),
         sides["favourable"] == sides["positive"],

@@ -10,7 +10,7 @@ from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate, Rate, difference, divide
 from fairshift.metrics.sampling import Sums, effective_size
-from fairshift.tables.labels import NEGATIVE, POSITIVE, UNKNOWN
+from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 
 # Each kind of person as a 3 × 2 indicator, so that a rate is one sum of kinds over another.
 _KINDS = np.eye(6, dtype=np.int64).reshape(3, 2, 3, 2)

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from fairshift.arrays import Floats, Ints
-from fairshift.tables.quantiles import weighted_quantiles
+from fairshift.arrays import Floats, Ints, weighted_quantiles
 
 _MOST_STEPS = 101
 

@@ -17,12 +17,12 @@ from fairshift.fairness.constraint import Contrast
 from fairshift.metrics.operating import Cutoff
 from fairshift.models.boosting import Booster, Tree
 from fairshift.models.forest import GroupFitter
-from fairshift.models.model_path import Fit, ModelPath, Reads, threshold_of
+from fairshift.models.model_path import Fit, Inputs, ModelPath, threshold_of
 from fairshift.models.tilted import TiltedFit, TiltedLearner, TiltedPath
 from fairshift.models.training import Features, TodaysCut, Training
 from fairshift.notices import Notice, Progress, silent
+from fairshift.people.encoding import NumberEncoding
 from fairshift.privacy import rounded, spread_of
-from fairshift.tables.encoding import NumberEncoding
 
 _KNOTS = 101
 _FOLDS = 2  # only the groups are modelled, and half of the rows does for that
@@ -117,7 +117,7 @@ class AdjustedFit(TiltedFit):
 class AdjustedLearner:
     name: str
     fit_group: GroupFitter
-    reads: Reads
+    reads: Inputs
     cautions: tuple[Notice, ...]
     has_c: bool = False
     can_augment: bool = False

@@ -13,8 +13,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.models.training import Features, Training
 from fairshift.notices import InputError
+from fairshift.people.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
 from fairshift.privacy import rounded, spread_of
-from fairshift.tables.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
 from fairshift.threads import boosting_threads
 
 MOST_WORDS = 300

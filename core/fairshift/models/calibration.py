@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from fairshift.arrays import Floats
-from fairshift.metrics.operating import Cutoff, Holds
+from fairshift.metrics.operating import Cutoff, CutoffKind
 
 _MOST_ROWS = 5000
 _SURE = 1e-6
@@ -29,7 +29,7 @@ def platt(margin: Floats, chance: Floats, cutoff: Cutoff) -> tuple[float, float]
     spread = float(margin[sample].std()) or 1.0
     scaled, chance = margin[sample] / spread, chance[sample]
 
-    is_fixed = cutoff.holds is Holds.THRESHOLD
+    is_fixed = cutoff.holds is CutoffKind.THRESHOLD
     X = scaled[:, None] if is_fixed else np.column_stack([scaled, np.ones(len(scaled))])
     offset = log_odds(cutoff.value if is_fixed else float(chance.mean()))
     theta = np.zeros(X.shape[1])
@@ -58,7 +58,7 @@ class Link:
     @classmethod
     def fit(cls, tilted: Floats, chance: Floats, cutoff: Cutoff) -> "Link":
         plain = cls(float(np.std(tilted - chance)) / 4 + _SURE)
-        is_fixed = cutoff.holds is Holds.THRESHOLD
+        is_fixed = cutoff.holds is CutoffKind.THRESHOLD
         cut = float(plain.log_odds(np.array(cutoff.value))) if is_fixed else 0.0
         slope, intercept = platt(plain.log_odds(tilted) - cut, chance, cutoff)
         return cls(plain.softness, slope, intercept - slope * cut)

@@ -15,10 +15,10 @@ from fairshift.models.reasons import Typical, contributions, ranked_reasons
 from fairshift.models.training import Features
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.options import ReadOptions
-from fairshift.tables.grid import Cells
-from fairshift.tables.labels import Outcome
-from fairshift.tables.new_rows import matching_columns, read_as_trained
-from fairshift.tables.table import frame_cells
+from fairshift.people.labels import Outcome
+from fairshift.people.new_rows import matching_columns, read_as_trained
+from fairshift.reading.grid import Cells
+from fairshift.reading.table import frame_cells
 
 _NO_TYPICAL = Notice(
     "no_typical_person",

@@ -10,7 +10,7 @@ from fairshift.arrays import Floats, Mask
 from fairshift.fairness.constraint import Contrast
 from fairshift.models.boosting import Booster, fit_booster
 from fairshift.models.training import Features, Training
-from fairshift.tables.labels import POSITIVE
+from fairshift.people.labels import POSITIVE
 
 
 class ChanceModel(Protocol):

@@ -9,7 +9,7 @@ from fairshift.models.boosting import fit_label_booster
 from fairshift.models.estimators import estimator_name, fit_estimator, reads_columns
 from fairshift.models.forest import fit_inferred_group
 from fairshift.models.linear import LogisticLearner
-from fairshift.models.model_path import Learner, Reads
+from fairshift.models.model_path import Inputs, Learner
 from fairshift.models.tilted import INFERS_GROUPS, TiltedLearner
 from fairshift.models.training import INNER_FOLDS
 from fairshift.options import ModelKind
@@ -23,11 +23,11 @@ LEARNERS: dict[ModelKind, Learner] = {
     ModelKind.ADJUSTED: AdjustedLearner(
         "Today's score, adjusted",
         fit_inferred_group,
-        Reads.FEATURES | Reads.TODAY,
+        Inputs.FEATURES | Inputs.TODAY,
         (INFERS_GROUPS,),
     ),
     ModelKind.BY_GROUP: AdjustedLearner(
-        "A threshold for each group", fit_known_group, Reads.TODAY | Reads.GROUPS, (READS_GROUPS,)
+        "A threshold for each group", fit_known_group, Inputs.TODAY | Inputs.GROUPS, (READS_GROUPS,)
     ),
 }
 

@@ -10,16 +10,15 @@ from fairshift.caching import cached_property
 from fairshift.fairness.closing import Approach, past_zero
 from fairshift.fairness.constraint import constraint_rows
 from fairshift.fairness.loss import LogisticLoss
-from fairshift.fairness.path import spaced, trace
-from fairshift.fairness.solver import Solver
+from fairshift.fairness.solver import Solver, spaced, trace
 from fairshift.metrics.operating import Costs, Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.calibration import log_odds, platt
-from fairshift.models.model_path import Fit, ModelPath, Point, Reads, threshold_of
+from fairshift.models.model_path import Fit, Inputs, ModelPath, Point, threshold_of
 from fairshift.models.training import Features, Training
 from fairshift.notices import Progress, silent
+from fairshift.people.encoding import Encoder
 from fairshift.shift.augmentation import Blocks, with_domains
-from fairshift.tables.encoding import Encoder
 from fairshift.threads import one_thread
 
 L2 = 1.0
@@ -140,7 +139,7 @@ class LinearFit:
 
 class LogisticLearner:
     name, has_c, can_augment = "Logistic regression", True, True
-    reads, cautions = Reads.FEATURES, ()
+    reads, cautions = Inputs.FEATURES, ()
 
     @one_thread()
     def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> LinearFit:

@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
-from fairshift.metrics.operating import Cutoff, Holds
+from fairshift.metrics.operating import Cutoff, CutoffKind
 from fairshift.models.training import Features, Training
 from fairshift.notices import Notice, Progress
-from fairshift.tables.encoding import Encoder
+from fairshift.people.encoding import Encoder
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Fit(Protocol):
         """Training rows, and each point's decisions on them by models that did not fit them."""
 
 
-class Reads(Flag):
+class Inputs(Flag):
     """What a model needs when it decides."""
 
     FEATURES = auto()
@@ -100,7 +100,7 @@ class Learner(Protocol):
     def can_augment(self) -> bool: ...
 
     @property
-    def reads(self) -> Reads: ...
+    def reads(self) -> Inputs: ...
 
     @property
     def cautions(self) -> tuple[Notice, ...]: ...
@@ -113,6 +113,6 @@ class Learner(Protocol):
 
 
 def threshold_of(fit: Fit, path: ModelPath, point: int, cutoff: Cutoff) -> float:
-    if cutoff.holds is Holds.THRESHOLD:
+    if cutoff.holds is CutoffKind.THRESHOLD:
         return cutoff.value
     return float(fit.thresholds(path, point, np.array([cutoff.value]))[0])

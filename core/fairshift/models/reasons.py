@@ -15,15 +15,15 @@ from fairshift.arrays import Floats, Matrix
 from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath
 from fairshift.models.training import Features
-from fairshift.privacy import rounded, spread_of
-from fairshift.tables.encoding import (
+from fairshift.people.encoding import (
     CategoryEncoding,
     Encoder,
     Encoding,
     NumberEncoding,
     WordEncoding,
 )
-from fairshift.tables.table import as_numbers
+from fairshift.privacy import rounded, spread_of
+from fairshift.reading.table import as_numbers
 
 Value: TypeAlias = float | str | None
 _STAND_INS = 8

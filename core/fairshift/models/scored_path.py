@@ -7,8 +7,8 @@ from scipy.special import expit, logit
 
 from fairshift.arrays import Floats, Mask, Matrix
 from fairshift.caching import cached_property
-from fairshift.metrics.counts import Counts, LabelsAndGroups
-from fairshift.metrics.operating import Cutoff, Holds
+from fairshift.metrics.counts import Counts, People
+from fairshift.metrics.operating import Cutoff, CutoffKind
 from fairshift.metrics.thresholds import thresholds_for_places
 from fairshift.models.calibration import log_odds
 from fairshift.models.model_path import Fit, ModelPath, Point
@@ -33,7 +33,7 @@ class ScoredPath:
     Under a capacity, `final` has inputs for all the applicants who share the places.
     """
 
-    people: LabelsAndGroups
+    people: People
     folds: tuple[Part, ...]
     final: Part
     cutoff: Cutoff
@@ -64,7 +64,7 @@ class ScoredPath:
 
     def sweep(self, point: int, values: Floats) -> Counts:
         """One point's counts at each of these ascending thresholds, or rates if one is held."""
-        is_rate = self.cutoff.holds is not Holds.THRESHOLD
+        is_rate = self.cutoff.holds is not CutoffKind.THRESHOLD
         order = slice(None, None, -1 if is_rate and self.people.favourable_is_positive else 1)
         passed = [
             np.searchsorted(np.maximum.accumulate(cuts[order]), part.scores(point), side="right")
@@ -89,9 +89,9 @@ class ScoredPath:
         """A row for each fold. The last row is the exported model's, which a lone fold is."""
         refit = () if len(self.folds) == 1 else (self.final,)
         parts = (*self.folds, *refit)
-        if self.cutoff.holds is Holds.THRESHOLD:
+        if self.cutoff.holds is CutoffKind.THRESHOLD:
             return np.tile(values, (len(parts), 1))
-        if self.cutoff.holds is Holds.RATE:
+        if self.cutoff.holds is CutoffKind.RATE:
             return np.array([part.fit.thresholds(part.path, point, values) for part in parts])
         wanted = self.people.favourable_is_positive
         scored = np.concatenate([part.scores(point) for part in self.folds])

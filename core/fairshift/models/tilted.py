@@ -14,7 +14,7 @@ from scipy.special import expit
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.fairness.closing import tilts
-from fairshift.fairness.path import N_POINTS
+from fairshift.fairness.solver import N_POINTS
 from fairshift.limits import MAX_TREE_GROUPS
 from fairshift.metrics.operating import Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
@@ -26,10 +26,10 @@ from fairshift.models.forest import (
     fit_group_models,
     fit_inferred_group,
 )
-from fairshift.models.model_path import Fit, ModelPath, Point, Reads
+from fairshift.models.model_path import Fit, Inputs, ModelPath, Point
 from fairshift.models.training import INNER_FOLDS, Features, Training
 from fairshift.notices import InputError, Notice, Progress, silent
-from fairshift.tables.encoding import Encoder
+from fairshift.people.encoding import Encoder
 from fairshift.threads import one_thread
 
 _SHARES = np.linspace(0, 1, N_POINTS)
@@ -150,7 +150,7 @@ class TiltedLearner:
     memorised: float = 1.0
     folds: int = INNER_FOLDS
     fit_group: GroupFitter = fit_inferred_group
-    reads: Reads = Reads.FEATURES
+    reads: Inputs = Inputs.FEATURES
     cautions: tuple[Notice, ...] = (INFERS_GROUPS,)
 
     def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> TiltedFit:

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.fairness.closing import HeldRate
 from fairshift.fairness.constraint import Contrast, notion_contrasts
-from fairshift.fairness.real_gaps import HeldRate
-from fairshift.metrics.counts import LabelsAndGroups
+from fairshift.metrics.counts import People
 from fairshift.metrics.operating import Cutoff
 from fairshift.notices import InputError
 from fairshift.options import Notion
-from fairshift.tables.encoding import Encoder
-from fairshift.tables.labels import POSITIVE, UNKNOWN
+from fairshift.people.encoding import Encoder
+from fairshift.people.labels import POSITIVE, UNKNOWN
 
 INNER_FOLDS = 3
 _ROWS_FOR_QUANTILE = 50_000
@@ -82,7 +82,7 @@ class Training:
 
     encoder: Encoder
     features: Features
-    people: LabelsAndGroups
+    people: People
     person_ids: Ints
     learn: Sample
     fair_to: Sample

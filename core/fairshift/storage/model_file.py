@@ -16,19 +16,19 @@ from fairshift.models.model_path import ModelPath, Point
 from fairshift.models.reasons import Typical
 from fairshift.models.tilted import TiltedPath
 from fairshift.notices import InputError
-from fairshift.storage.envelope import restored, seal, stored, unseal
-from fairshift.storage.v1 import model as v1
-from fairshift.storage.v2 import model as v2
-from fairshift.storage.v2.migration import migrated_model
-from fairshift.tables.encoding import (
+from fairshift.people.encoding import (
     CategoryEncoding,
     Encoder,
     Encoding,
     NumberEncoding,
     WordEncoding,
 )
-from fairshift.tables.labels import Outcome
-from fairshift.tables.table import read_bytes
+from fairshift.people.labels import Outcome
+from fairshift.reading.table import read_bytes
+from fairshift.storage.envelope import restored, seal, stored, unseal
+from fairshift.storage.v1 import model as v1
+from fairshift.storage.v2 import model as v2
+from fairshift.storage.v2.migration import migrated_model
 
 _COLUMNS: dict[type[Encoding], type[v2.Column]] = {
     NumberEncoding: v2.NumberColumn,

@@ -3,11 +3,16 @@
 import numpy as np
 
 from fairshift.metrics.definitions import Metric
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
-from fairshift.simulations.screening import SCREENED, SICK, idle_scanner, ranking_scanner
+from fairshift.render import style
+from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, tile
+from fairshift_dashboard.lessons.worlds.screening import (
+    SCREENED,
+    SICK,
+    idle_scanner,
+    ranking_scanner,
+)
 
 _ACROSS = 50
 _IDLE, _RANKING = "always says “healthy”", "flags as many as are sick"

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Frame, Scene, Slider
-from fairshift.simulations.words import LABELS, NAMED, labels_arriving, review_table
-from fairshift.tables.role_parts import Where
-from fairshift.tables.roles import Roles
+from fairshift.people.roles import Roles, Where
+from fairshift.render import style
+from fairshift.render.scene import Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import paired_rows, share_tile, sweep_chart
+from fairshift_dashboard.lessons.worlds.words import LABELS, NAMED, labels_arriving, review_table
 
 
 def scene() -> Scene:

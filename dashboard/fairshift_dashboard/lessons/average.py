@@ -6,11 +6,10 @@ from functools import cache
 import numpy as np
 
 from fairshift.metrics.definitions import Metric
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Chart, Frame, Scene
-from fairshift.reporting.text.formats import c_text, in_100
-from fairshift.simulations.proxies import fair_on_average, uneven_town
-from fairshift.tables.roles import Roles
+from fairshift.people.roles import Roles
+from fairshift.render import style
+from fairshift.render.formats import c_text, in_100
+from fairshift.render.scene import Chart, Frame, Scene
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import (
     HEIGHT,
@@ -21,6 +20,7 @@ from fairshift_dashboard.lessons.pictures import (
     sweep_chart,
     tile,
 )
+from fairshift_dashboard.lessons.worlds.proxies import fair_on_average, uneven_town
 
 _world = cache(fair_on_average)
 

@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 
 from fairshift.metrics.definitions import Metric
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.groups import group_rates_chart
-from fairshift.reporting.charts.scene import Chart, Frame, Scene, Spec
-from fairshift.reporting.text.formats import c_text, in_100
-from fairshift.simulations.fitted import Traced, fit_and_count
-from fairshift.simulations.zafar import zafar
+from fairshift.render import style
+from fairshift.render.charts import group_rates_chart
+from fairshift.render.formats import c_text, in_100
+from fairshift.render.scene import Chart, Frame, Scene, Spec
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, A, B, c_slider, tile
+from fairshift_dashboard.lessons.worlds.fitted import Traced, fit_and_count
 from fairshift_datasets.examples import ZAFAR
+from fairshift_datasets.synthetic import zafar
 
 
 def _accepted_side(coef: np.ndarray, intercept: float) -> list[Spec]:

@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from fairshift.analyses.monitor.log import Monitoring
-from fairshift.analyses.view_state import ViewState
 from fairshift.metrics.definitions import Metric
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Frame, Scene, Slider
-from fairshift.reporting.text.formats import in_100
-from fairshift.simulations.decay import MONTHS, decaying_log, month_by_month
-from fairshift.tables.role_parts import AuditedColumn
-from fairshift.tables.roles import Roles
+from fairshift.people.roles import AuditedColumn, Roles
+from fairshift.questions.monitor.log import Monitoring
+from fairshift.render import style
+from fairshift.render.formats import in_100
+from fairshift.render.scene import Frame, Scene, Slider
+from fairshift.view_state import ViewState
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import A, B, share_tile, sweep_chart, tile
+from fairshift_dashboard.lessons.worlds.decay import MONTHS, decaying_log, month_by_month
 
 
 def scene() -> Scene:

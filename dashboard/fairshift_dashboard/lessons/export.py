@@ -8,13 +8,8 @@ from jinja2 import FileSystemLoader
 from latex2mathml.converter import convert
 
 from fairshift.notices import InputError, quoted
-from fairshift.reporting.report.templates import (
-    TEMPLATES,
-    plotly_script,
-    script_data,
-    scrubber_script,
-)
-from fairshift.reporting.scrubber import FOLDER
+from fairshift.render.html import TEMPLATES, plotly_script, script_data, scrubber_script
+from fairshift.render.scrubber import FOLDER
 from fairshift.storage.writing import write_whole
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.lesson import built

@@ -2,11 +2,17 @@
 
 import numpy as np
 
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Tile
-from fairshift.simulations.feedback import ROUNDS, TOPICS, shares_shown, variety, wanted
+from fairshift.render import style
+from fairshift.render.scene import Chart, Frame, Scene, Slider, Tile
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, share_tile
+from fairshift_dashboard.lessons.worlds.feedback import (
+    ROUNDS,
+    TOPICS,
+    shares_shown,
+    variety,
+    wanted,
+)
 
 
 def scene(explore: int) -> Scene:

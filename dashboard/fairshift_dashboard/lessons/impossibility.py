@@ -4,11 +4,11 @@ import numpy as np
 
 from fairshift.metrics.definitions import Metric
 from fairshift.notices import counted
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Frame, Scene, Slider
-from fairshift.simulations.base_rates import GAPS, Equal, parting_base_rates
+from fairshift.render import style
+from fairshift.render.scene import Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import A, B, paired_rows, share_tile
+from fairshift_dashboard.lessons.worlds.base_rates import GAPS, Equal, parting_base_rates
 
 _FIGURES = (
     Metric.FAVOURABLE_RATE,

@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from fairshift.analyses.settings import Settings
-from fairshift.analyses.view_state import LAST_POINT, ViewState
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
-from fairshift.reporting.charts.scene import Scene
-from fairshift.tables.roles import Roles
+from fairshift.people.roles import Roles
+from fairshift.render.scene import Scene
+from fairshift.view_state import LAST_POINT, ViewState
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,9 @@ from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.tally import Tally
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Chart, Slider, Spec, Tile
-from fairshift.reporting.text import formats
-from fairshift.reporting.text.tradeoff import C_MEANING
+from fairshift.questions.tradeoff.words import C_MEANING
+from fairshift.render import formats, style
+from fairshift.render.scene import Chart, Slider, Spec, Tile
 
 HEIGHT = 280
 A, B = style.group_colour(0), style.group_colour(1)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from fairshift.metrics.definitions import Metric
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Spec
-from fairshift.reporting.text.formats import percent
-from fairshift.simulations.screening import confusion
+from fairshift.render import style
+from fairshift.render.formats import percent
+from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, share_tile, tile
+from fairshift_dashboard.lessons.worlds.screening import confusion
 
 _MOST, _ACROSS = 150, 25
 _FIGURES = (Metric.PRECISION, Metric.RECALL, Metric.F1)

@@ -3,13 +3,13 @@
 import math
 
 from fairshift.metrics.definitions import Metric
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Frame, Scene, Slider
-from fairshift.reporting.text.formats import in_100
-from fairshift.simulations.proxies import STRENGTHS, biased_town, growing_proxy
-from fairshift.tables.roles import Roles
+from fairshift.people.roles import Roles
+from fairshift.render import style
+from fairshift.render.formats import in_100
+from fairshift.render.scene import Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import A, B, sweep_chart, tile
+from fairshift_dashboard.lessons.worlds.proxies import STRENGTHS, biased_town, growing_proxy
 
 
 def scene() -> Scene:

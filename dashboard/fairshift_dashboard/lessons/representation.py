@@ -1,10 +1,15 @@
 """Who was in the training data?"""
 
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Frame, Scene, Slider
-from fairshift.simulations.representation import SHARES, photographs, shrinking_share, voices
+from fairshift.render import style
+from fairshift.render.scene import Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import share_tile, sweep_chart
+from fairshift_dashboard.lessons.worlds.representation import (
+    SHARES,
+    photographs,
+    shrinking_share,
+    voices,
+)
 
 _CASES = {
     "voices": (voices, "A synthetic voice recogniser", "speakers with an accent"),

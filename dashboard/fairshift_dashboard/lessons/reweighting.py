@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from fairshift.reporting.charts import style
-from fairshift.reporting.charts.scene import Chart, Frame, Scene, Slider, Tile
-from fairshift.simulations.drifting import DISTANCES, EACH, RACE_STEPS, moving_apart, race
-from fairshift.simulations.gaussians import two_populations
+from fairshift.render import style
+from fairshift.render.scene import Chart, Frame, Scene, Slider, Tile
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, share_tile
+from fairshift_dashboard.lessons.worlds.drifting import (
+    DISTANCES,
+    EACH,
+    RACE_STEPS,
+    moving_apart,
+    race,
+)
 from fairshift_datasets.examples import GAUSSIANS
+from fairshift_datasets.synthetic import two_populations
 
 _DRAWN = 110
 

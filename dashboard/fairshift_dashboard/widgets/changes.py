@@ -2,10 +2,8 @@
 
 import pandas as pd
 
-from fairshift.analyses.tradeoff.analysis import Tradeoff
-from fairshift.analyses.tradeoff.changes import changed_rows, changes_by_group
-from fairshift.reporting.text.audit_sheets import moves_sheet
-from fairshift.reporting.text.sheets import changed_sheet
+from fairshift.questions.tradeoff.frontier import Tradeoff, changed_rows, changes_by_group
+from fairshift.render.sheets import changed_sheet, moves_sheet
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.downloads import csv_button

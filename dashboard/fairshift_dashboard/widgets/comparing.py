@@ -7,8 +7,8 @@ import streamlit as st
 
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
-from fairshift.reporting.text import formats
-from fairshift.tables.columns import Kind
+from fairshift.reading.columns import Kind
+from fairshift.render import formats
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairshift.api.jobs import Jobs
-from fairshift.api.study import Study
 from fairshift.notices import Progress
-from fairshift.tables.roles import Roles
+from fairshift.people.roles import Roles
+from fairshift.questions.jobs import Jobs
+from fairshift.study import Study
 from fairshift_dashboard.visit import Visit
 
 Result = TypeVar("Result")

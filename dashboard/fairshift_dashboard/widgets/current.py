@@ -1,11 +1,11 @@
 """What the visit has selected at present, as results that several pages read."""
 
-from fairshift.analyses.settings import Settings
-from fairshift.api.study import Study
-from fairshift.api.tradeoff import TradeoffResult
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.operating import Cutoff
-from fairshift.reporting.text.keywords import tradeoff_keywords
-from fairshift.reporting.text.operating import rate_held
+from fairshift.questions.review.repeating import tradeoff_keywords
+from fairshift.questions.tradeoff.result import TradeoffResult
+from fairshift.render.phrases import rate_held
+from fairshift.study import Study
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 

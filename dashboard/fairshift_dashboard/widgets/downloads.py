@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from fairshift.notices import InputError
-from fairshift.reporting.text.sheets import as_csv
+from fairshift.render.csv import as_csv
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.components import component
 

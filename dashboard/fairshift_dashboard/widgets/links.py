@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.analyses.start import Question
-from fairshift.reporting.text.overview import governing
+from fairshift.questions.start.answers import Question
+from fairshift.questions.start.overview import governing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_datasets.examples import ADULT

@@ -8,12 +8,12 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.analyses.audit.analysis import Audit
-from fairshift.analyses.shift.analysis import Shift
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, Holds, OperatingPoint
-from fairshift.reporting.text.operating import THRESHOLD_MEANING
+from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, CutoffKind, OperatingPoint
+from fairshift.questions.audit.analysis import Audit
+from fairshift.questions.shift.analysis import Shift
+from fairshift.render.phrases import THRESHOLD_MEANING
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 
 _FIRST_RATE = 0.5
@@ -74,7 +74,7 @@ class Standing:
 def _rate(cutoff: Cutoff, counts: Counts) -> float:
     """The rate that is held, if one is: the scored rows' own would drift with each restating."""
     reached = float(counts.estimate(Metric.FAVOURABLE_RATE).value)
-    return reached if cutoff.holds is Holds.THRESHOLD else cutoff.value
+    return reached if cutoff.holds is CutoffKind.THRESHOLD else cutoff.value
 
 
 def operating_controls(

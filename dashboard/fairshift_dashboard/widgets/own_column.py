@@ -6,13 +6,13 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.overview import commonest_values
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.tables.columns import Kind
-from fairshift.tables.decisions import LOW, favoured_values, label_sides
-from fairshift.tables.guessing import guess_audited
-from fairshift.tables.role_parts import AuditedColumn
-from fairshift.tables.spelling import typed_number
+from fairshift.people.decisions import LOW, favoured_values, label_sides
+from fairshift.people.guessing import guess_audited
+from fairshift.people.roles import AuditedColumn
+from fairshift.questions.start.overview import commonest_values
+from fairshift.reading.columns import Kind
+from fairshift.reading.spelling import typed_number
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 

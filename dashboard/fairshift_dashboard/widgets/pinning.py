@@ -8,8 +8,8 @@ from itertools import count
 
 import streamlit as st
 
-from fairshift.analyses.review.board import Review
 from fairshift.notices import counted, quoted
+from fairshift.questions.review.review import Review
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, show_refusal

@@ -7,8 +7,8 @@ from importlib.metadata import version
 
 import streamlit as st
 
-from fairshift.reporting.charts.scene import Chart, Scene
-from fairshift.reporting.scrubber import SCRIPTS, STYLES
+from fairshift.render.scene import Chart, Scene
+from fairshift.render.scrubber import SCRIPTS, STYLES
 from fairshift_dashboard.widgets.binding import attempt
 from fairshift_dashboard.widgets.components import component
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fairshift.notices import quoted
-from fairshift.storage.study_file import STUDY_SUFFIX
+from fairshift.study_file import STUDY_SUFFIX
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose

@@ -5,9 +5,9 @@ from dataclasses import replace
 import streamlit as st
 
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.reporting.text.overview import score_range
-from fairshift.tables.guessing import guess_audited
-from fairshift.tables.role_parts import AuditedColumn, Today
+from fairshift.people.guessing import guess_audited
+from fairshift.people.roles import AuditedColumn, Today
+from fairshift.questions.start.overview import score_range
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from fairshift.analyses.overview import commonest_values
-from fairshift.tables.columns import Kind
-from fairshift.tables.role_parts import Where
+from fairshift.people.roles import Where
+from fairshift.questions.start.overview import commonest_values
+from fairshift.reading.columns import Kind
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import remembered

@@ -3,14 +3,20 @@
 import pandas as pd
 import streamlit as st
 
-from fairshift.analyses.audit.analysis import Audit
-from fairshift.analyses.audit.by_group import calibration, every_group
-from fairshift.analyses.audit.within import Within
-from fairshift.reporting.charts.audit import calibration_chart
-from fairshift.reporting.text import audit as words
-from fairshift.reporting.text import audit_sheets, sheets
-from fairshift.reporting.text.finding import shortfall
-from fairshift.reporting.text.within import like_for_like
+from fairshift.questions.audit.analysis import Audit, subject_name
+from fairshift.questions.audit.by_group import (
+    CALIBRATION,
+    GROUP_KEY,
+    calibration,
+    calibration_chart,
+    chance_sentences,
+    every_group,
+    group_figures,
+)
+from fairshift.questions.audit.local_law_144 import law_note, law_sheet
+from fairshift.questions.audit.within import Within, within_sentences
+from fairshift.render.finding import shortfall_sentence
+from fairshift.render.sheets import audit_figures, groups_for_reading
 from fairshift_dashboard.views.audit.subject import Auditing, comparable_columns
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -33,16 +39,12 @@ def show(now: Auditing) -> None:
         target_control(visit)
         _within_control(visit)
     finding = now.result.finding
-    prose.say(shortfall(finding))
+    prose.say(shortfall_sentence(finding))
     if within := now.result.within:
         _like_with_like(within)
-    prose.sheet(
-        sheets.groups_for_reading(
-            counts, finding, sheets.audit_figures(subject.has_labels), headlined
-        )
-    )
-    prose.aside(*words.chance(counts, subject.has_labels), words.GROUP_KEY)
-    figures = audit_sheets.group_figures(counts, subject.has_labels, headlined)
+    prose.sheet(groups_for_reading(counts, finding, audit_figures(subject.has_labels), headlined))
+    prose.aside(*chance_sentences(counts, subject.has_labels), GROUP_KEY)
+    figures = group_figures(counts, subject.has_labels, headlined)
     with st.expander("Every figure, sortable"):
         st.dataframe(figures.round(3), hide_index=True, placeholder="undefined")
     csv_button("Group figures as CSV", "groups.csv", lambda: _saying_whose(figures, audit))
@@ -52,19 +54,19 @@ def show(now: Auditing) -> None:
             lambda: [calibration_chart(calibration(audit, a)) for a in subject.people.attributes],
         )
         show_charts("calibration", *charts)
-        prose.aside(words.CALIBRATION)
+        prose.aside(CALIBRATION)
     st.toggle(
         "Add the table of New York City's Local Law 144",
         **bound("law", visit.view.shows_law, visit.selector("shows_law")),
     )
     if law := now.result.law:
-        prose.sheet(sheet := audit_sheets.law_sheet(law))
-        prose.aside(words.law_note(law, subject.high_is_wanted))
+        prose.sheet(sheet := law_sheet(law))
+        prose.aside(law_note(law, subject.high_is_wanted))
         csv_button("This table as CSV", "local-law-144.csv", lambda: _saying_whose(sheet, audit))
 
 
 def _saying_whose(sheet: pd.DataFrame, audit: Audit) -> pd.DataFrame:
-    return sheet.assign(Describes=words.subject_name(audit.subject))
+    return sheet.assign(Describes=subject_name(audit.subject))
 
 
 def _within_control(visit: Visit) -> None:
@@ -85,7 +87,7 @@ def _within_control(visit: Visit) -> None:
 
 
 def _like_with_like(within: Within) -> None:
-    for sentence, each in zip(like_for_like(within), within.comparisons, strict=True):
+    for sentence, each in zip(within_sentences(within), within.comparisons, strict=True):
         (prose.warn if each.gaps.changes_conclusion else prose.say)(sentence)
     prose.notices(within.notices)
     with st.expander("Level by level"):

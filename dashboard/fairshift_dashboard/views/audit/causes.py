@@ -2,11 +2,16 @@
 
 import streamlit as st
 
-from fairshift.analyses.audit.causes import MOST_PROXY_ROWS, rank_proxies
-from fairshift.reporting.charts.audit import ranking_chart
-from fairshift.reporting.text import causes as words
-from fairshift.reporting.text.operating import describe
-from fairshift.reporting.text.sections import proxy_section
+from fairshift.questions.audit.causes import (
+    NO_PAIR,
+    carriers_title,
+    models_sheet,
+    three_models_sentence,
+)
+from fairshift.questions.audit.proxies import MOST_PROXY_ROWS, proxies_sentence, rank_proxies
+from fairshift.questions.sections import proxy_section
+from fairshift.render.charts import ranking_chart
+from fairshift.render.phrases import describe_operating_point
 from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -29,7 +34,7 @@ def show(now: Auditing) -> None:
     if found:
         visit.note(proxy_section(visit.table.digest, found))
     for each in found:
-        prose.say(words.proxies(each))
+        prose.say(proxies_sentence(each))
     if len(subject.rows) > MOST_PROXY_ROWS:
         prose.aside(f"Proxies are measured on a sample of {MOST_PROXY_ROWS:,} rows.")
     if not subject.has_labels:
@@ -39,21 +44,21 @@ def show(now: Auditing) -> None:
     models = now.study.jobs.three_models(visit.settings, lead) if lead else None
     if models is None:
         show_charts("proxies", *charts)
-        prose.say(words.NO_PAIR)
+        prose.say(NO_PAIR)
         return
     if not models.without.flaw:
-        title = words.carriers_title(models.pair)
+        title = carriers_title(models.pair)
         charts.append(ranking_chart(title, models.carriers, "Part of the gap in mean log-odds"))
     show_charts("proxies", *charts)
-    prose.say(words.three_models(models))
+    prose.say(three_models_sentence(models))
     place, dropped = st.container(), {}
     with prose.refusals():
         if column := _column_to_drop(visit, list(models.carriers or subject.cohort.features)):
             dropped[column] = now.study.jobs.without_column(visit.settings, models.pair, column)
     with place:
-        prose.sheet(words.models_sheet(models, dropped))
+        prose.sheet(models_sheet(models, dropped))
         prose.aside(
-            f"These are our own models, on held-out rows ({describe(models.operating_point)})."
+            f"These are our own models, on held-out rows ({describe_operating_point(models.operating_point)})."
         )
 
 

@@ -2,11 +2,18 @@
 
 import streamlit as st
 
-from fairshift.analyses.audit.individuals import find_slices, similar_people
-from fairshift.analyses.audit.person import explain_person, has_individuals
-from fairshift.reporting.charts.audit import ranking_chart
-from fairshift.reporting.text import audit as words
-from fairshift.reporting.text import audit_sheets
+from fairshift.questions.audit.individuals import (
+    LIMITS,
+    explain_person,
+    has_individuals,
+    pairs_sheet,
+    person_sentence,
+    person_sheet,
+    similar_people,
+    similar_sentence,
+)
+from fairshift.questions.audit.slices import find_slices, slices_sheet
+from fairshift.render.charts import ranking_chart
 from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.changes import who_changes
@@ -23,14 +30,14 @@ def show(now: Auditing) -> None:
         who_changes(now.visit, *subject.model)
     if has_individuals(now.audit):
         _one_person(now)
-    prose.aside(words.LIMITS)
+    prose.aside(LIMITS)
 
 
 def _slices(now: Auditing) -> None:
     st.subheader("Badly served slices", anchor=False)
     slices = now.remembered("slices", lambda: find_slices(now.audit, now.visit.settings.seed))
     if slices:
-        prose.sheet(audit_sheets.slices_sheet(slices))
+        prose.sheet(slices_sheet(slices))
     prose.aside(
         "" if slices else "None was confirmed, which does not show that there is none.",
         "The other columns and their pairs were searched on half of the people, and checked on "
@@ -46,10 +53,10 @@ def _similar(now: Auditing) -> None:
             "The table has no other people, or no other columns by which to say who is similar."
         )
         return
-    prose.say(words.similar(people, now.audit.subject.people.headcount))
+    prose.say(similar_sentence(people, now.audit.subject.people.headcount))
     if len(people.pairs):
         with st.expander("The closest such pairs"):
-            prose.rows(audit_sheets.pairs_sheet(people))
+            prose.rows(pairs_sheet(people))
 
 
 def _one_person(now: Auditing) -> None:
@@ -59,8 +66,8 @@ def _one_person(now: Auditing) -> None:
     row = st.number_input("Row in the file", 1, value=first, width=200)
     with prose.refusals():
         person = now.remembered(("person", row), lambda: explain_person(now.audit, row))
-        prose.say(words.person(person, subject.decided))
-        prose.rows(audit_sheets.person_sheet(person, subject.decided))
+        prose.say(person_sentence(person, subject.decided))
+        prose.rows(person_sheet(person, subject.decided))
         if person.drivers:
             measure = "Effect on the log-odds of being favoured, against a typical favoured person"
             show_charts("drivers", ranking_chart("What drove the score", person.drivers, measure))

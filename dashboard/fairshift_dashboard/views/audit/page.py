@@ -7,10 +7,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import quoted
-from fairshift.reporting.text import audit as words
-from fairshift.reporting.text.overview import score_range
-from fairshift.reporting.text.review import reads_audited
-from fairshift.tables.guessing import with_label
+from fairshift.people.guessing import with_label
+from fairshift.questions.audit.analysis import audit_source
+from fairshift.questions.review.board import reads_audited
+from fairshift.questions.start.overview import score_range
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.audit import by_group, causes, individuals, quality
 from fairshift_dashboard.views.audit.subject import Auditing
@@ -62,7 +62,7 @@ def audit_page() -> None:
         for warning in reads_audited(visit.review.pins, visit.settings.roles.audited).values():
             prose.warn(warning)
         say_if_rate_is_held(visit, now.settings, audit.cutoff)
-        prose.aside(words.source(audit))
+        prose.aside(audit_source(audit))
         missed = (notice for notice in audit.cautions if notice.code == "rate_missed")
         prose.notices(n for n in (*audit.subject.notices, *missed) if n not in grave)
 

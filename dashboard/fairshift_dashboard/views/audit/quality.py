@@ -2,10 +2,13 @@
 
 import streamlit as st
 
-from fairshift.analyses.audit.quality import cheapest, sweep
-from fairshift.reporting.charts.audit import threshold_scene
-from fairshift.reporting.text import audit as words
-from fairshift.reporting.text.audit_sheets import classes_sheet
+from fairshift.questions.audit.quality import (
+    cheapest,
+    cheapest_sentence,
+    classes_sheet,
+    sweep,
+    threshold_scene,
+)
 from fairshift_dashboard.views.audit.subject import Auditing
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.operating import Standing, operating_controls
@@ -24,6 +27,6 @@ def show(now: Auditing) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             operating_controls(point, Standing.of(audit), now.operate_at)
     if subject.has_labels and subject.has_scores and (costs := point.costs):
-        prose.say(words.cheapest(now.remembered("cheapest", lambda: cheapest(audit, costs))))
+        prose.say(cheapest_sentence(now.remembered("cheapest", lambda: cheapest(audit, costs))))
     if subject.has_labels:
         prose.sheet(classes_sheet(audit.counts.everyone, subject.cohort.outcome))

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from fairshift.analyses.audit.analysis import Audit, audit_model
-from fairshift.analyses.settings import Settings
-from fairshift.api.audit import AuditResult
-from fairshift.api.memory import Result
-from fairshift.api.study import Study
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.reporting.text.keywords import audit_keywords
+from fairshift.questions.audit.analysis import Audit, audit_model
+from fairshift.questions.audit.result import AuditResult
+from fairshift.questions.review.repeating import audit_keywords
+from fairshift.study import Study
 from fairshift_dashboard.visit import Visit
-from fairshift_dashboard.widgets.computing import open_study, remembered
+from fairshift_dashboard.widgets.computing import Result, open_study, remembered
 from fairshift_dashboard.widgets.current import current_settings, tradeoff_under
 
 

@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.overview import Overview
 from fairshift.limits import MAX_GROUPS
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.notices import listed, quoted
-from fairshift.tables.derived import flag_columns, with_one_hot
-from fairshift.tables.labels import matching_value
-from fairshift.tables.no_answer import is_usual_no_answer
-from fairshift.tables.role_parts import Merge, OneHot, Where
-from fairshift.tables.table import as_categories
+from fairshift.people.derived import flag_columns, with_one_hot
+from fairshift.people.labels import matching_value
+from fairshift.people.roles import Merge, OneHot, Where
+from fairshift.questions.start.overview import Overview
+from fairshift.reading.no_answer import is_usual_no_answer
+from fairshift.reading.table import as_categories
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound

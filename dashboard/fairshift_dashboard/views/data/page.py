@@ -6,10 +6,16 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.overview import Overview, summarise_columns
 from fairshift.metrics.tally import Tally
-from fairshift.reporting.charts.groups import group_rates_chart
-from fairshift.reporting.text import overview as words
+from fairshift.questions.start.overview import (
+    Overview,
+    columns_sheet,
+    governing,
+    groups_sheet,
+    overview_headline,
+    summarise_columns,
+)
+from fairshift.render.charts import group_rates_chart
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data import roles
 from fairshift_dashboard.views.data.groups import (
@@ -52,8 +58,8 @@ def data_page() -> None:
             prose.say("Choose the label, which is the column with each person's outcome.")
             page_link("audit", "Audit decisions that have no outcomes")
     with lead:
-        prose.headline(words.headline(overview) if overview else "Say what the columns are for.")
-        if governs := words.governing(visit.settings.roles):
+        prose.headline(overview_headline(overview) if overview else "Say what the columns are for.")
+        if governs := governing(visit.settings.roles):
             prose.aside(governs)
         unsaved_link(visit)
     _details(visit, overview)
@@ -92,13 +98,13 @@ def _details(visit: Visit, overview: Overview | None) -> None:
 
 def _columns(visit: Visit, overview: Overview | None) -> None:
     summaries = remembered(visit, "columns", lambda: summarise_columns(visit.table))
-    prose.sheet(words.columns_sheet(summaries, visit.settings.roles, overview))
+    prose.sheet(columns_sheet(summaries, visit.settings.roles, overview))
     roles.codes_control(visit)
 
 
 def _groups(visit: Visit, overview: Overview | None) -> None:
     if overview and overview.counts.breakdowns:
-        prose.sheet(words.groups_sheet(overview))
+        prose.sheet(groups_sheet(overview))
         with st.container(horizontal=True):
             reference_controls(visit, overview.counts)
             not_stated_controls(visit, overview.counts)

@@ -8,18 +8,17 @@ from functools import partial
 import streamlit as st
 
 from fairshift.notices import InputError, quoted
-from fairshift.tables.amounts import read_amounts
-from fairshift.tables.columns import Kind
-from fairshift.tables.decisions import label_sides
-from fairshift.tables.derived import birth_columns, with_derived
-from fairshift.tables.groups import banded
-from fairshift.tables.guessing import needs_cut, with_label
-from fairshift.tables.label_cut import LabelCut
-from fairshift.tables.labels import Outcome, label_values
-from fairshift.tables.protected import default_edges
-from fairshift.tables.role_parts import AuditedColumn, Bands
-from fairshift.tables.spelling import PLAIN_NUMBER, number_text
-from fairshift.tables.table import Table, as_numbers
+from fairshift.people.decisions import label_sides
+from fairshift.people.derived import birth_columns, with_derived
+from fairshift.people.groups import banded
+from fairshift.people.guessing import needs_cut, with_label
+from fairshift.people.labels import LabelCut, Outcome, label_values
+from fairshift.people.protected import default_edges
+from fairshift.people.roles import AuditedColumn, Bands
+from fairshift.people.row_weights import read_amounts
+from fairshift.reading.columns import Kind
+from fairshift.reading.spelling import PLAIN_NUMBER, number_text
+from fairshift.reading.table import Table, as_numbers
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal

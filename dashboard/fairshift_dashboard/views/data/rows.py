@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from fairshift.notices import quoted
-from fairshift.tables.columns import Kind
-from fairshift.tables.role_parts import Where
+from fairshift.people.roles import Where
+from fairshift.reading.columns import Kind
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound

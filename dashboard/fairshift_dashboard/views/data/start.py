@@ -7,11 +7,15 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.analyses.overview import ColumnSummary, commonest_values, summarise_columns
-from fairshift.analyses.picks import MOST_VALUES, Pick
-from fairshift.analyses.start import Answers, Question
 from fairshift.notices import counted, listed, quoted
-from fairshift.reporting.text import overview as words
+from fairshift.questions.start.answers import MOST_VALUES, Answers, ColumnAnswer, Question
+from fairshift.questions.start.overview import (
+    ColumnSummary,
+    commonest_values,
+    summarise_columns,
+    values_sheet,
+    values_text,
+)
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data.roles import MOST_LETTERS
 from fairshift_dashboard.views.data.source import source_controls
@@ -46,7 +50,7 @@ def start_page() -> None:
     with table:
         source_controls(visit, stacked=True)
         with st.container(key="values"):
-            prose.sheet(words.values_sheet(summaries))
+            prose.sheet(values_sheet(summaries))
         prose.notices(visit.table.notices)
     with questions, st.container(key="guide"):
         prose.headline(
@@ -108,7 +112,7 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
         *(
             f"{quoted(name)} is made from {listed(answers.spread[name].columns, 8)}."
             if name in answers.spread
-            else f"{name}: {words.values_text(summaries[name])}."
+            else f"{name}: {values_text(summaries[name])}."
             for name in answers.compared
         ),
         f"Our models will not learn from {listed(answers.ignored)}." * bool(answers.ignored),
@@ -132,14 +136,18 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
 
 
 def _pick_controls(
-    visit: Visit, name: str, label: str, pick: Pick | None, summaries: Mapping[str, ColumnSummary]
+    visit: Visit,
+    name: str,
+    label: str,
+    pick: ColumnAnswer | None,
+    summaries: Mapping[str, ColumnSummary],
 ) -> None:
     table, is_outcome = visit.table, name == "outcomes"
     part = "outcome" if is_outcome else "decision"
 
     def changing(field: str, read: Callable[[Any], Any] = lambda given: given) -> Any:
-        def changed(given: Any) -> Pick | None:
-            now: Pick | None = getattr(visit.answers, name)
+        def changed(given: Any) -> ColumnAnswer | None:
+            now: ColumnAnswer | None = getattr(visit.answers, name)
             if now and now.wanted and field == "wanted":
                 now = replace(now, words="")  # they were another value's
             return now and replace(now, **{field: read(given)})
@@ -188,7 +196,7 @@ def _pick_controls(
                 width=180,
                 **bound(f"{key} words", pick.words, changing("words"), in_view=True),
             )
-    prose.aside(f"{pick.column}: {words.values_text(summaries[pick.column], with_sizes=True)}")
+    prose.aside(f"{pick.column}: {values_text(summaries[pick.column], with_sizes=True)}")
 
 
 def _ways_on(visit: Visit, answers: Answers) -> None:

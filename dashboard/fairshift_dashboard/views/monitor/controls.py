@@ -4,16 +4,16 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.overview import commonest_values
 from fairshift.limits import MAX_PERIODS
 from fairshift.options import Every, ReadOptions
-from fairshift.storage.study_file import LogRole
-from fairshift.tables.columns import Kind
-from fairshift.tables.dating import holds_dates
-from fairshift.tables.evidence import likely_join
-from fairshift.tables.role_parts import AuditedColumn
-from fairshift.tables.spelling import matching_name
-from fairshift.tables.table import Table
+from fairshift.people.guessing import likely_join
+from fairshift.people.roles import AuditedColumn
+from fairshift.questions.start.overview import commonest_values
+from fairshift.reading.columns import Kind
+from fairshift.reading.dating import holds_dates
+from fairshift.reading.spelling import matching_name
+from fairshift.reading.table import Table
+from fairshift.study_file import LogRole
 from fairshift_dashboard.uploads import LogFile, Upload, log_sources
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose

@@ -4,17 +4,29 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.monitor.analysis import Monitor
-from fairshift.analyses.monitor.explaining import as_two_populations, explain_period
-from fairshift.analyses.monitor.log import LogSources
-from fairshift.analyses.settings import Settings
-from fairshift.api.monitor import MonitorResult
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.finding import judge
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError, quoted
-from fairshift.reporting.charts.monitor import monitor_scene, moved_in_period
-from fairshift.reporting.text import explanation, sheets
-from fairshift.reporting.text import monitor as words
+from fairshift.questions.monitor.analysis import Monitor
+from fairshift.questions.monitor.charts import monitor_scene, moved_in_period
+from fairshift.questions.monitor.explaining import (
+    UNEXPLAINED,
+    as_two_populations,
+    explain_period,
+    explanation_sheet,
+    why_sentence,
+)
+from fairshift.questions.monitor.log import LogSources
+from fairshift.questions.monitor.result import MonitorResult
+from fairshift.questions.monitor.words import (
+    ESTIMATES,
+    baseline_periods,
+    log_advice,
+    log_source,
+    standing_messages,
+)
+from fairshift.render.sheets import audit_figures, groups_for_reading
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.uploads import Upload, log_sources
 from fairshift_dashboard.views.monitor import controls
@@ -119,11 +131,11 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
         Position(at, lambda to: visit.select(period=names[min(int(to), len(names) - 1)])),
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        prose.facts(("What to do", words.advice(monitor, result.finding)))
+        prose.facts(("What to do", log_advice(monitor, result.finding)))
         period = monitor.periods[at]
         if monitor.can_compare(at) and st.button("Open this period in Shift"):
             _open_in_shift(visit, monitor, at)
-    if len(standing := words.standing_messages(monitor)) > 1:
+    if len(standing := standing_messages(monitor)) > 1:
         with st.expander(f"All {len(standing)} changes that stand"):
             for message in standing:
                 prose.say(message)
@@ -132,27 +144,23 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
     def why() -> None:
         with st.spinner("Working"):
             found = remembered(visit, ("why", key, at), lambda: explain_period(monitor, at))
-        prose.say(explanation.why(found))
-        prose.sheet(explanation.changes_sheet(found))
-        prose.aside(explanation.UNEXPLAINED)
+        prose.say(why_sentence(found))
+        prose.sheet(explanation_sheet(found))
+        prose.aside(UNEXPLAINED)
         show_charts("moved", *moved_in_period(found))
 
     def every_period() -> None:
         prose.sheet(result.summary()[1])
-        prose.aside(words.ESTIMATES)
+        prose.aside(ESTIMATES)
 
     def groups() -> None:
         finding = judge(period.counts, result.finding.target)
-        prose.sheet(
-            sheets.groups_for_reading(
-                period.counts, finding, sheets.audit_figures(period.has_labels)
-            )
-        )
+        prose.sheet(groups_for_reading(period.counts, finding, audit_figures(period.has_labels)))
 
     lazy_tabs(
         "monitor part", {"Why?": why, "Every period": every_period, "This period's groups": groups}
     )
-    prose.aside(words.source(monitor))
+    prose.aside(log_source(monitor))
 
 
 def _open_in_shift(visit: Visit, monitor: Monitor, at: int) -> None:
@@ -164,7 +172,7 @@ def _open_in_shift(visit: Visit, monitor: Monitor, at: int) -> None:
     visit.look_at(opened := Visit(old, Settings(roles), upload=old, new_upload=new))
     visit.set_today(opened.settings.roles.today)
     visit.remarks = (
-        f"The old people are {words.baseline_name(monitor)}, and the new are "
+        f"The old people are {baseline_periods(monitor)}, and the new are "
         f"{monitor.periods[at].spoken}.",
     )
     switch_to("shift")

@@ -3,19 +3,25 @@
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from fairshift.analyses.review.pins import Pin
 from fairshift.notices import listed, quoted
-from fairshift.reporting import report
-from fairshift.reporting.charts.review import groups_chart, pins_chart
-from fairshift.reporting.report.render import board_html, report_bytes, summary_sheet
-from fairshift.reporting.text import repeating
-from fairshift.reporting.text import review as words
-from fairshift.reporting.text.overview import governing
+from fairshift.questions.review.board import (
+    groups_chart,
+    pin_doubts,
+    pins_chart,
+    reads_audited,
+    review_headline,
+    trade_sentence,
+    who_is_found,
+)
+from fairshift.questions.review.pins import Pin
+from fairshift.questions.review.repeating import repeat_python
+from fairshift.questions.review.report import board_html, report_bytes, summary_sheet
+from fairshift.questions.start.overview import governing
+from fairshift.render.html import BOARD_STYLES
 from fairshift.storage.model_file import model_bytes
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.visit import Visit
@@ -37,8 +43,8 @@ def review_page() -> None:
     if governs := governing(visit.settings.roles):
         prose.aside(f"{visit.title}, as it is set now: {governs}")
     if review.pins:
-        prose.headline(words.headline(review))
-        prose.say(words.trade(review.lead), *review.lead.remarks)
+        prose.headline(review_headline(review))
+        prose.say(trade_sentence(review.lead), *review.lead.remarks)
         with prose.refusals():
             _boards(visit)
         _decision(visit)
@@ -68,7 +74,7 @@ def review_page() -> None:
 
 
 def _report(visit: Visit) -> bytes:
-    notes = words.reads_audited(visit.review.pins, visit.settings.roles.audited)
+    notes = reads_audited(visit.review.pins, visit.settings.roles.audited)
     for record in (pin.record for pin in visit.review.pins):
         differs = (
             "A refit with the present version gives other figures; these are the pinned ones. "
@@ -86,22 +92,22 @@ def _report(visit: Visit) -> bytes:
 
 def _boards(visit: Visit) -> None:
     review = visit.review
-    st.html(Path(report.__file__).parent / "board.css")
+    st.html(BOARD_STYLES)
     for at, panel in enumerate(review.panels()):
         if at:
             prose.warn("These pins were scored on other rows or groups, so they stand apart.")
         st.html(f'<div class="fs-large">{board_html(panel, review.decision.chosen)}</div>')
-        prose.say(words.who_is_found(panel))
+        prose.say(who_is_found(panel))
         noted = (each for each in panel.pins if each.notes and each is not review.lead)
         prose.facts(*((each.name, " ".join(each.notes)) for each in noted))
-        if doubts := words.doubts(panel):
+        if doubts := pin_doubts(panel):
             prose.warn(" ".join(doubts))
         with st.expander("Charts, intervals and cautions", key=f"panel {at}"):
             lead = next((s for s in panel.pins if s.name == review.decision.chosen), panel.pins[-1])
             show_charts(f"pins {at}", *filter(None, (pins_chart(panel), groups_chart(lead))))
             prose.sheet(summary_sheet(panel))
             prose.facts(*((s.name, " ".join(s.cautions)) for s in panel.pins if s.cautions))
-    for warning in words.reads_audited(review.pins, visit.settings.roles.audited).values():
+    for warning in reads_audited(review.pins, visit.settings.roles.audited).values():
         prose.warn(warning)
     for record in (pin.record for pin in review.pins):
         if record.name not in visit.refits and not visit.awaiting and visit.has_files(record.files):
@@ -183,4 +189,4 @@ def _take_away(pin: Pin | None) -> None:
     prose.say(f"It decides on new rows that have the columns {listed(model.features, 12)}:")
     st.code("fairshift predict model.json new_people.csv --reasons 3 --out decisions.csv", "bash")
     prose.say("To repeat the fit in Python:")
-    st.code(repeating.python(pin.record), "python", wrap_lines=True)
+    st.code(repeat_python(pin.record), "python", wrap_lines=True)

@@ -5,18 +5,40 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.review.board import Review
-from fairshift.analyses.settings import Settings
-from fairshift.analyses.shift.analysis import Shift
-from fairshift.analyses.start import Question
-from fairshift.analyses.useless import strictest_useful
-from fairshift.api.study import Study
+from fairshift.cohort.settings import Settings
+from fairshift.metrics.skill import strictest_useful
 from fairshift.notices import counted
-from fairshift.reporting.charts import shift as charts
-from fairshift.reporting.text import shift as words
-from fairshift.reporting.text.keywords import shift_keywords
-from fairshift.reporting.text.sections import shift_section, under_shift_section
-from fairshift.reporting.text.under_shift import under_shift_sentence, under_shift_sheet
+from fairshift.questions.review.repeating import shift_keywords
+from fairshift.questions.review.review import Review
+from fairshift.questions.sections import shift_section, under_shift_section
+from fairshift.questions.shift.analysis import Shift
+from fairshift.questions.shift.charts import (
+    coefficients_chart,
+    distribution_chart,
+    gains_chart,
+    learning_chart,
+    moved_chart,
+    under_shift_charts,
+    weights_chart,
+)
+from fairshift.questions.shift.fairness import under_shift_sentence, under_shift_sheet
+from fairshift.questions.shift.words import (
+    CHANGES_EXPLAINED,
+    METHOD_NAMES,
+    METHODS_EXPLAINED,
+    changed_outcomes,
+    distance_sentence,
+    gains_sheet,
+    how_chosen,
+    method_name,
+    methods_sheet,
+    shift_headline,
+    weights_sentence,
+    what_helps,
+)
+from fairshift.questions.start.answers import Question
+from fairshift.render.phrases import mix_sentences
+from fairshift.study import Study
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.shift.population import population_controls
 from fairshift_dashboard.visit import Visit
@@ -64,7 +86,7 @@ def shift_page() -> None:
         shift, point = study.shift(**shift_keywords(settings)).analysis, settings.operating_point
         now = Standing.of_shift(shift)
         with lead:
-            prose.headline(words.headline(shift))
+            prose.headline(shift_headline(shift))
         prose.notices(shift.notices)
         visit.note(shift_section(visit.files, shift))
         parts = {
@@ -82,18 +104,18 @@ def shift_page() -> None:
 
 def _difference(shown: _Shown) -> None:
     shift = shown.shift
-    prose.say(words.distance(shift), *words.mix(shift.mix), words.changed_outcomes(shift))
+    prose.say(distance_sentence(shift), *mix_sentences(shift.mix), changed_outcomes(shift))
     drifts = {drift.column: drift for drift in shift.drifts}
     place = st.container()
     column = st.selectbox("Column to look at", drifts, width=320)
     with place:
         show_charts(
             "difference",
-            charts.moved_chart(shift.drifts),
-            charts.distribution_chart(drifts[column]),
-            charts.weights_chart(shift),
+            moved_chart(shift.drifts),
+            distribution_chart(drifts[column]),
+            weights_chart(shift),
         )
-    prose.say(words.weights(shift))
+    prose.say(weights_sentence(shift))
     if (heaviest := st.expander("The heaviest rows", key="heaviest", on_change="rerun")).open:
         with heaviest:
             prose.rows(
@@ -111,17 +133,17 @@ def _difference(shown: _Shown) -> None:
 def _methods(shown: _Shown) -> None:
     shift = shown.shift
     if shift.today:
-        prose.say(words.what_helps(shift))
-    prose.sheet(words.methods_sheet(shift))
-    prose.aside(words.METHODS_EXPLAINED, words.how_chosen(shift))
+        prose.say(what_helps(shift))
+    prose.sheet(methods_sheet(shift))
+    prose.aside(METHODS_EXPLAINED, how_chosen(shift))
     chosen = shown.visit.settings.adaptation.method
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Method, here and on the Trade-off page",
             shift.results,
             None,
-            words.METHOD_NAMES.__getitem__,
-            placeholder=words.method_name(shift, shift.recommended),
+            METHOD_NAMES.__getitem__,
+            placeholder=method_name(shift, shift.recommended),
             width=360,
             **bound(
                 "method",
@@ -133,20 +155,20 @@ def _methods(shown: _Shown) -> None:
             _pin_method(shown)
     if shift.adaptation.has_labels and shift.scored_labels:
         curve = shown.study.jobs.learning_curve(shift)
-        show_charts("helps", charts.gains_chart(shift), charts.learning_chart(curve))
+        show_charts("helps", gains_chart(shift), learning_chart(curve))
         draws = counted(curve.draws, "random draw")
         prose.aside(
             f"The learning curve uses {draws} of each size; a new row weighs {curve.new_weight:g}."
         )
-    if (changes := words.changes_sheet(shift)).shape[1] > 1:
+    if (changes := gains_sheet(shift)).shape[1] > 1:
         prose.sheet(changes)
-        prose.aside(words.CHANGES_EXPLAINED)
+        prose.aside(CHANGES_EXPLAINED)
 
 
 def _pin_method(shown: _Shown) -> None:
     visit, shift, jobs = shown.visit, shown.shift, shown.study.jobs
     method = visit.settings.adaptation.method or shift.recommended
-    prose.say(words.METHOD_NAMES[method])
+    prose.say(METHOD_NAMES[method])
     strictest = bool(visit.settings.roles.protected) and st.toggle("At its strictest")
 
     def pinned(review: Review, name: str) -> Review:
@@ -171,7 +193,7 @@ def _coefficients(shown: _Shown) -> None:
     )
     chart, table = st.columns(2)
     with chart:
-        show_charts("coefficients", charts.coefficients_chart(coefficients))
+        show_charts("coefficients", coefficients_chart(coefficients))
     table.dataframe(coefficients.head(500).round(2), hide_index=True)
     csv_button("All coefficients as CSV", "coefficients.csv", lambda: coefficients)
 
@@ -184,6 +206,6 @@ def _fairness(shown: _Shown) -> None:
     under_shift = shown.study.jobs.fairness_under_shift(shown.settings)
     visit.note(under_shift_section(visit.files, visit.settings.roles, under_shift))
     prose.say(under_shift_sentence(under_shift))
-    show_charts("travel", *charts.under_shift_charts(under_shift))
+    show_charts("travel", *under_shift_charts(under_shift))
     prose.sheet(under_shift_sheet(under_shift))
     page_link("tradeoff", "Choose a setting for the new population")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from fairshift.notices import quoted
 from fairshift.options import Discriminator
-from fairshift.tables.role_parts import Where
+from fairshift.people.roles import Where
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.files import once_read, reading_settings, upload_control

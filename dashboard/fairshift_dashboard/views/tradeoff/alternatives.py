@@ -5,15 +5,20 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.analyses.tradeoff.alternatives import Alternatives, Brief
-from fairshift.api.setting import Setting
-from fairshift.api.study import Study
-from fairshift.models.search import goal_for
 from fairshift.models.tilted import INFERS_GROUPS
-from fairshift.reporting.charts.alternatives import alternatives_chart
-from fairshift.reporting.report.render import report_bytes
-from fairshift.reporting.text import alternatives as words
-from fairshift.reporting.text.sections import alternatives_section
+from fairshift.questions.review.report import report_bytes
+from fairshift.questions.sections import alternatives_section
+from fairshift.questions.tradeoff.alternatives import Alternatives, SearchTerms
+from fairshift.questions.tradeoff.alternatives_shown import (
+    alternatives_chart,
+    alternatives_evidence,
+    alternatives_headline,
+    alternatives_sheet,
+    candidate_name,
+)
+from fairshift.questions.tradeoff.search import goal_for
+from fairshift.questions.tradeoff.setting import SettingResult
+from fairshift.study import Study
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -35,35 +40,35 @@ def alternatives_view(visit: Visit) -> None:
     with lead, prose.refusals():
         seeking, study = visit.view.seeking, open_study(visit)
         goal = goal_for(visit.settings.notion, visit.view.target)
-        brief = Brief(
+        brief = SearchTerms(
             goal, seeking.must_meet_target, seeking.tolerance, not seeking.no_inferred_groups
         )
         found = study.jobs.alternatives(visit.settings, brief)
         visit.note(alternatives_section(visit.table.digest, found))
-        prose.headline(words.verdict(found))
+        prose.headline(alternatives_headline(found))
         with chart:
             show_charts("alternatives", alternatives_chart(found))
-            prose.aside(words.how_sure(found))
+            prose.aside(alternatives_evidence(found))
         with choice:
             setting = _candidate_controls(visit, study, found)
         with below:
             prose.notices(setting.analysis.notices_at(setting.index))
             st.subheader("All that was tried", anchor=False)
-            prose.sheet(words.log_sheet(found))
+            prose.sheet(alternatives_sheet(found))
             st.subheader("Who changes, under this candidate", anchor=False)
             who_changes(visit, setting.analysis, setting.index)
 
 
-def _candidate_controls(visit: Visit, study: Study, found: Alternatives) -> Setting:
-    tried = {words.name(each): each for each in found.best_first}
+def _candidate_controls(visit: Visit, study: Study, found: Alternatives) -> SettingResult:
+    tried = {candidate_name(each): each for each in found.best_first}
     name = visit.candidate if visit.candidate in tried else next(iter(tried))
     binding = bound(f"candidate {list(tried)}", name, partial(setattr, visit, "candidate"))
     st.selectbox("Candidate", tried, **binding)
     each = tried[name]
-    setting = Setting(study.jobs, study.jobs.tradeoff(each.settings), each.index, None, found)
+    setting = SettingResult(study.jobs, study.jobs.tradeoff(each.settings), each.index, None, found)
 
     def report() -> bytes:
-        review = setting.review(words.name(each), is_chosen=False)
+        review = setting.review(candidate_name(each), is_chosen=False)
         return report_bytes(replace(review, target=visit.view.target))
 
     with st.container(horizontal=True):

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from fairshift.analyses.settings import MAX_SEED
+from fairshift.cohort.settings import MAX_SEED
 from fairshift.metrics.definitions import notion_metric
 from fairshift.models.adjusted import READS_GROUPS
 from fairshift.options import ModelKind, Notion
-from fairshift.reporting.text.tradeoff import C_MEANING, NOTION_GUIDE, NOTION_NAMES
-from fairshift.tables.spelling import typed_number
+from fairshift.questions.tradeoff.words import C_MEANING, NOTION_GUIDE, NOTION_NAMES
+from fairshift.reading.spelling import typed_number
 from fairshift_dashboard.views.tradeoff.finder import aimed_at
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound, show_refusal

@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.analyses.view_state import ViewState
-from fairshift.api.study import Study
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.models.search import USUAL_GAP, Goal
 from fairshift.notices import InputError
+from fairshift.questions.tradeoff.search import USUAL_GAP, Goal
+from fairshift.study import Study
+from fairshift.view_state import ViewState
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.current import current_settings, tradeoff_under

@@ -7,21 +7,28 @@ from typing import Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairshift.analyses.audit.analysis import audit_model
-from fairshift.analyses.settings import Settings
-from fairshift.analyses.start import Question
-from fairshift.api.setting import Setting
-from fairshift.api.study import Study
-from fairshift.api.tradeoff import TradeoffResult
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.definitions import FAIRNESS, Metric
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import quoted
 from fairshift.options import ModelKind, Notion
-from fairshift.reporting.charts.tradeoff import tradeoff_scene
-from fairshift.reporting.text import sheets
-from fairshift.reporting.text import tradeoff as words
-from fairshift.reporting.text.finder import search_notice
-from fairshift.reporting.text.shift import carried_over
+from fairshift.questions.audit.analysis import audit_model
+from fairshift.questions.shift.words import carried_over
+from fairshift.questions.start.answers import Question
+from fairshift.questions.tradeoff.charts import tradeoff_scene
+from fairshift.questions.tradeoff.result import TradeoffResult
+from fairshift.questions.tradeoff.search import search_notice
+from fairshift.questions.tradeoff.setting import SettingResult
+from fairshift.questions.tradeoff.words import (
+    CHANGES,
+    CHANGES_FROM_TODAY,
+    NOTION_GUIDE,
+    NOTION_NAMES,
+    frontier_sheet,
+    scoring_sentence,
+)
+from fairshift.render.sheets import groups_for_reading, settings_sheet
+from fairshift.study import Study
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.tradeoff.alternatives import alternatives_view
 from fairshift_dashboard.views.tradeoff.controls import expert_controls, notion_control
@@ -104,13 +111,13 @@ def _way_across(visit: Visit) -> None:
         st.button("Put it back", "put-back", on_click=visit.put_column_back)
 
 
-def _operate_at(visit: Visit, shown: Setting | None, point: OperatingPoint) -> None:
+def _operate_at(visit: Visit, shown: SettingResult | None, point: OperatingPoint) -> None:
     if shown and visit.view.point is None:  # or the page would open at another value of c
         visit.select(point=shown.index)
     visit.operate_at(point)
 
 
-def _selected(visit: Visit, result: TradeoffResult, outcome: DeltaGenerator) -> Setting:
+def _selected(visit: Visit, result: TradeoffResult, outcome: DeltaGenerator) -> SettingResult:
     """The verdict of a search shows for as long as its setting is the one on the page."""
     setting = result.at(point=visit.point_on(result.analysis))
     if not visit.view.has_searched:
@@ -124,7 +131,7 @@ def _selected(visit: Visit, result: TradeoffResult, outcome: DeltaGenerator) -> 
 
 
 def _scene(
-    visit: Visit, study: Study, settings: Settings, setting: Setting, applicants: int
+    visit: Visit, study: Study, settings: Settings, setting: SettingResult, applicants: int
 ) -> None:
     view, result, rivals = visit.view, setting.analysis, {}
     rival = ModelKind.TREES if settings.model is ModelKind.LOGISTIC else ModelKind.LOGISTIC
@@ -152,14 +159,14 @@ def _scene(
     )
 
 
-def _details(visit: Visit, study: Study, settings: Settings, setting: Setting) -> None:
+def _details(visit: Visit, study: Study, settings: Settings, setting: SettingResult) -> None:
     result, curve = setting.analysis, setting.analysis.metrics
     prose.notices([*result.notices, *curve.cautions[setting.index][1:]])
     groups = st.expander("Every group at this setting", key="every group", on_change="rerun")
     if groups.open:
         with groups:
             prose.sheet(
-                sheets.groups_for_reading(
+                groups_for_reading(
                     curve.counts[setting.index], curve.finding(setting.index, visit.view.target)
                 )
             )
@@ -171,14 +178,12 @@ def _details(visit: Visit, study: Study, settings: Settings, setting: Setting) -
     )
     if notions.open:
         with notions:
-            prose.facts(*((words.NOTION_NAMES[n], words.NOTION_GUIDE[n]) for n in Notion))
+            prose.facts(*((NOTION_NAMES[n], NOTION_GUIDE[n]) for n in Notion))
             strictest = {"Nothing": curve.counts[-1]}
             for notion in Notion:
                 other = tradeoff_under(study, replace(settings, notion=notion, exact_c=None))
-                strictest[words.NOTION_NAMES[notion]] = other.analysis.metrics.counts[0]
+                strictest[NOTION_NAMES[notion]] = other.analysis.metrics.counts[0]
             shown = (Metric.ACCURACY, *FAIRNESS[1:])
-            prose.sheet(sheets.settings_sheet("Enforced, at its strictest", strictest, shown))
-    prose.aside(
-        words.scoring(result.split), words.CHANGES_FROM_TODAY if result.today else words.CHANGES
-    )
-    csv_button("The frontier as CSV", "frontier.csv", lambda: sheets.frontier_sheet(result))
+            prose.sheet(settings_sheet("Enforced, at its strictest", strictest, shown))
+    prose.aside(scoring_sentence(result.split), CHANGES_FROM_TODAY if result.today else CHANGES)
+    csv_button("The frontier as CSV", "frontier.csv", lambda: frontier_sheet(result))

@@ -1,1 +1,0 @@
-"""One pure function for each question: a table and settings give a result."""

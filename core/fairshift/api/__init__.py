@@ -1,1 +1,0 @@
-"""Study and its results: the one place where the steps of a job are put in order."""

@@ -1,0 +1,300 @@
+"""What is audited: one of our models, or a column of decisions or scores."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fairshift.arrays import Floats, Ints, Mask, weighted_quantiles
+from fairshift.caching import cached_property
+from fairshift.cohort.build import build_cohort
+from fairshift.cohort.cohort import Cohort, RowCounts
+from fairshift.cohort.settings import Sources
+from fairshift.metrics.cautions import group_cautions, rate_missed, setting_cautions
+from fairshift.metrics.counts import Counts, People
+from fairshift.metrics.finding import Finding, Verdict, judge
+from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, OperatingPoint, OwnScores
+from fairshift.metrics.thresholds import threshold_steps
+from fairshift.notices import InputError, Notice, counted, quoted
+from fairshift.people.decisions import (
+    decisions_as_named,
+    looks_upside_down,
+    read_scores,
+    upside_down_caution,
+)
+from fairshift.people.labels import UNKNOWN, Outcome, empty_column
+from fairshift.people.roles import AuditedColumn, Roles
+from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.tradeoff.words import point_aim, scoring_sentence
+from fairshift.render.finding import evidence_sentences, verdict_sentence
+from fairshift.render.phrases import cost_text
+
+_NOTABLE_MISS = 0.005
+_LEAST_SAMPLED = 50_000
+_MISREADINGS = {
+    "looks_like_counts": "each row seems to stand for many people, but was counted as one",
+    "upside_down": "the column seems to be read the wrong way up",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRows:
+    """`rows` are the cohort's rows that have `scores`. Plain decisions are the scores 0 and 1.
+
+    A higher score is the more positive, whichever way up the user's are. `decided` names the
+    decisions. `model` is the frontier and the point that the scores came from, if they are ours.
+    """
+
+    cohort: Cohort
+    rows: Ints
+    people: People
+    scores: Floats
+    has_scores: bool
+    row_counts: RowCounts
+    notices: tuple[Notice, ...]
+    decided: Outcome
+    model: tuple[Tradeoff, int] | None = None
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(np.any(self.people.labels != UNKNOWN))
+
+    @property
+    def own(self) -> OwnScores:
+        audited = self.cohort.roles.audited
+        return OwnScores(
+            self.scores, self.people, audited.sign if audited and not self.model else 1
+        )
+
+    @property
+    def high_is_wanted(self) -> bool:
+        return self.people.favourable_is_positive == (self.own.sign > 0)
+
+    @cached_property
+    def median(self) -> float:
+        raw, masses = self.own.raw, self.people.sampling.masses
+        up, down = (weighted_quantiles(side * raw, np.array([0.5]), masses)[0] for side in (1, -1))
+        return float(up - down) / 2
+
+    @property
+    def past_median(self) -> OperatingPoint:
+        """Favour those whose score is better than the median."""
+        above = self.own.raw[self.own.raw > self.median]
+        least = above.min() if len(above) else np.nextafter(self.median, np.inf)
+        return OperatingPoint(float(least) if self.high_is_wanted else self.median)
+
+    @cached_property
+    def steps(self) -> Floats:
+        return (
+            Cutoff().steps()
+            if self.model
+            else threshold_steps(self.own.raw, self.people.sampling.counts)
+        )
+
+    @property
+    def first_threshold(self) -> float:
+        if self.own.raw.min() >= 0 and self.own.raw.max() <= 1:
+            return DEFAULT_THRESHOLD
+        return float(self.steps[len(self.steps) // 2])
+
+    @property
+    def applicants(self) -> int:
+        """The people among whom places are shared out."""
+        if self.model:
+            return len(self.model[0].split.applicants(self.cohort))
+        return self.people.headcount
+
+    def shuffled(self, seed: int) -> Ints:
+        """A random order of the audited rows that does not depend on their order in the file.
+
+        From a table of counts it is a sample of people, and a row comes once for each.
+        """
+        order, size = self._by_content, len(self.rows)
+        if self.people.sampling.counts is None:
+            return order[np.random.default_rng(seed).permutation(size)]
+        return order[self.people.sampling.take(order).sample(size, max(size, _LEAST_SAMPLED), seed)]
+
+    @cached_property
+    def _by_content(self) -> Ints:
+        frame = self.cohort.frame.iloc[self.rows]
+        return np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy(), kind="stable")
+
+    def at(self, point: OperatingPoint) -> "Audit":
+        """Decide by someone else's scores. Costs alone give the cheapest threshold."""
+        if not self.has_scores:
+            point = OperatingPoint(costs=point.costs)
+        cutoff = point.cutoff(self.people, self.applicants)
+        if point.threshold is None and not point.holds_rate:
+            cutoff = replace(cutoff, value=self._unstated_threshold(point.costs))
+        return Audit(self, point, cutoff, self.own.threshold(cutoff))
+
+    def _unstated_threshold(self, costs: Costs | None) -> float:
+        if not (costs and self.has_scores):
+            return self.first_threshold
+        if not self.has_labels:
+            raise InputError(
+                "The cheapest threshold cannot be found without labels. Choose the label, or state "
+                "a threshold or a rate.",
+                "label",
+                "threshold",
+                "rate",
+            )
+        return self.own.cheapest(costs)
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """The audited rows at one operating point."""
+
+    subject: ScoredRows
+    operating_point: OperatingPoint
+    cutoff: Cutoff
+    threshold: float
+
+    @cached_property
+    def decisions(self) -> Mask:
+        return self.subject.own.decisions(self.threshold)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return self.subject.people.count(self.decisions)
+
+    @property
+    def favoured(self) -> Mask:
+        return self.decisions == self.subject.people.favourable_is_positive
+
+    @property
+    def cautions(self) -> list[Notice]:
+        if self.subject.model:
+            result, point = self.subject.model
+            return result.metrics.cautions[point]
+        people = self.subject.people
+        found = setting_cautions(self.counts, self.subject.decided)
+        reached, asked = people.share(self.favoured), self.cutoff.value
+        if self.operating_point.holds_rate and abs(reached - asked) * people.headcount >= 1:
+            cause = "People with one score get one decision, so no threshold comes nearer."
+            tied = rate_missed(reached, asked, cause)
+            found.append(replace(tied, warning=abs(reached - asked) > _NOTABLE_MISS))
+        return found
+
+    @property
+    def notices(self) -> list[Notice]:
+        return [*self.cautions, *self.subject.notices]
+
+
+def read_column(sources: Sources, roles: Roles) -> ScoredRows:
+    roles = roles.spelt_for(sources.table)
+    if roles.audited is None:
+        raise InputError("Name the column of decisions or scores to audit.", "prediction", "score")
+    if roles.label == roles.audited.column:  # a hiring log, whose one outcome is the decision
+        keeps_sides = not roles.audited.is_score
+        roles = replace(roles, label=None, favourable=roles.favourable if keeps_sides else None)
+    cohort = build_cohort(Sources(sources.table), replace(roles, new_where=None), needs_label=False)
+    assert roles.audited is not None
+    return scored_by(cohort, roles.audited)
+
+
+def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
+    values, name = cohort.frame[audited.column], quoted(audited.column)
+    scores = read_scores(values, audited, cohort.outcome)
+    rows = np.flatnonzero(~np.isnan(scores))
+    if not len(rows):
+        raise empty_column(audited.column)
+    people, scores, notices = cohort.people.take(rows), scores[rows], []
+    if lacking := len(cohort) - len(rows):
+        people = people.without_empty_groups()
+        message = f"Left out {counted(lacking, 'row')} with nothing in {name}."
+        notices.append(Notice("no_decision", message, warning=True))
+    if looks_upside_down(scores, people.labels, people.sampling.counts):
+        notices.insert(0, upside_down_caution(audited, cohort.outcome))
+    notices += [*group_cautions(people.as_independent().count(scores > 0)), *cohort.notices]
+    return ScoredRows(
+        cohort,
+        rows,
+        people,
+        scores,
+        audited.is_score,
+        RowCounts(cohort.rows_read, people.headcount, people.headcount),
+        tuple(sorted(notices, key=lambda notice: notice.code != "looks_like_counts")),
+        decisions_as_named(values, audited, cohort.outcome, cohort.roles.calls),
+    )
+
+
+def audit_model(result: Tradeoff, point: int) -> Audit:
+    subject = ScoredRows(
+        result.cohort,
+        result.split.scored,
+        result.frontier.people,
+        result.frontier.scores(point),
+        has_scores=True,
+        row_counts=result.rows,
+        notices=result.notices,
+        decided=result.cohort.outcome,
+        model=(result, point),
+    )
+    cutoff, threshold = result.frontier.cutoff, float(result.frontier.thresholds[point])
+    return Audit(subject, result.settings.operating_point, cutoff, threshold)
+
+
+def column_doubts(subject: ScoredRows, decisions: Mask, target: float) -> Iterator[str]:
+    """Each can follow "Cannot tell:"."""
+    yield from (_MISREADINGS[n.code] for n in subject.notices if n.code in _MISREADINGS)
+    audited = subject.cohort.roles.audited
+    if any(n.code == "wanted_unstated" for n in subject.notices) and not (
+        audited and audited.favoured
+    ):
+        yield "it was not said which outcome people want, and the positive one sounds unwanted"
+    everyone = subject.cohort.people
+    if subject.model or len(subject.rows) == len(everyone):
+        return
+    # A blank often means one of the decisions, and may be left for one group more than another.
+    for is_favoured in (False, True):
+        filled = np.full(len(everyone), is_favoured == everyone.favourable_is_positive)
+        filled[subject.rows] = decisions
+        if judge(everyone.count(filled), target).verdict is Verdict.FAILS:
+            side = "favoured" if is_favoured else "refused"
+            yield f"some rows have no decision, and it fails if those people were {side}"
+
+
+def subject_name(subject: ScoredRows) -> str:
+    if subject.model is not None:
+        result, point = subject.model
+        return f"our own model, {point_aim(result.frontier.points[point])}"
+    audited = subject.cohort.roles.audited
+    return (
+        f"the {'scores' if subject.has_scores else 'decisions'} in "
+        f"{quoted(audited and audited.column)}"
+    )
+
+
+def audit_source(audit: Audit) -> str:
+    """Whose figures these are, how they were read, and on which rows."""
+    subject, outcome = audit.subject, audit.subject.cohort.outcome
+    parts = [f"Auditing {subject_name(subject)}."]
+    if subject.has_scores:
+        cut = (
+            f"of {audit.threshold:g} or more"
+            if subject.own.sign > 0
+            else f"under {audit.threshold:g}"
+        )
+        parts.append(f"A score {cut} counts as {quoted(outcome.positive_name)}.")
+    if subject.model:
+        parts.append(scoring_sentence(subject.model[0].split))
+    else:
+        truth = quoted(outcome.column) if subject.has_labels else "not recorded"
+        parts.append(
+            f"True outcomes are {'in ' * subject.has_labels}{truth}. Figures are for all "
+            f"{subject.people.headcount:,} people, with 95% intervals."
+        )
+    if (costs := audit.operating_point.costs) and subject.has_labels:
+        cost = cost_text(audit.counts.everyone, costs)
+        parts.append(f"The errors cost {cost} for each 1,000 people.")
+    return " ".join(parts)
+
+
+def audit_headline(audit: Audit, finding: Finding) -> str:
+    subject, audited = audit.subject, audit.subject.cohort.roles.audited
+    whose = "Under our model" if subject.model else f"By {quoted(audited and audited.column)}"
+    shown = evidence_sentences(finding, audit.counts, subject.decided, subject.cohort.outcome)
+    return f"{verdict_sentence(finding)} {whose}, {shown}"

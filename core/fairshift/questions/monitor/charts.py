@@ -1,0 +1,236 @@
+"""A log over time."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from typing import Any
+
+import numpy as np
+
+from fairshift.arrays import Floats, Ints
+from fairshift.metrics.change import MATTERS
+from fairshift.metrics.counts import Counts, stack_counts
+from fairshift.metrics.definitions import NEED_LABELS, Metric
+from fairshift.metrics.rates import Estimate, Rate
+from fairshift.questions.monitor.analysis import Monitor
+from fairshift.questions.monitor.explaining import Explanation
+from fairshift.questions.monitor.words import alert_messages
+from fairshift.questions.shift.charts import moved_title
+from fairshift.render import formats, style
+from fairshift.render.charts import dot_rows, ranking_chart
+from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
+
+HEIGHT = 270
+_MOST_GROUPS = 6
+_MOST_TICKS = 5
+_LEAST_DRAWN = 10
+
+
+def monitor_scene(
+    monitor: Monitor, quality: Metric, fairness: Metric, target: float | None
+) -> Scene:
+    """It has a frame for each period."""
+    frames = []
+    for each in monitor.periods:
+        note = (
+            " ".join(alert_messages(monitor, each)[:2])
+            or f"There is no new alert in {each.spoken}."
+        )
+        frames.append(
+            Frame(
+                each.name + " (partial)" * each.is_partial + " (baseline)" * each.is_baseline,
+                note=note,
+            )
+        )
+    names = monitor.log.names
+    slider = Slider(
+        "Period", "The period to explain. You can also click a point.", names[0], names[-1]
+    )
+    return Scene(monitor_charts(monitor, quality, fairness, target), frames, slider)
+
+
+def monitor_charts(
+    monitor: Monitor, quality: Metric, fairness: Metric, target: float | None
+) -> list[Chart]:
+    charts = [rates_chart(monitor)]
+    for metric in [fairness] * bool(monitor.baseline.breakdowns) + [quality]:
+        if metric not in NEED_LABELS or monitor.log.subject.has_labels:
+            charts.append(figure_chart(monitor, metric, target))
+    return charts
+
+
+def rates_chart(monitor: Monitor) -> Chart:
+    counts, x = (
+        stack_counts([each.counts for each in monitor.periods]),
+        np.arange(len(monitor.periods)),
+    )
+    alerted = {(alert.attribute, alert.group) for each in monitor.periods for alert in each.alerts}
+    lines = [
+        (
+            ((part.attribute, group) in alerted, int(part.tally.n[:, at].sum())),
+            formats.group_name(part.attribute, group),
+            _unless_few(part.favoured.rate[:, at]),
+            float(before.favoured.rate.value[at]),
+            style.group_colour(at),
+        )
+        for part, before in zip(counts.breakdowns, monitor.baseline.breakdowns, strict=True)
+        for at, group in enumerate(part.groups)
+        if part.favoured.known[at] and part.tally.n[:, at].any()
+    ]
+    overall = float(monitor.baseline.estimate(Metric.FAVOURABLE_RATE).value)
+    everyone = (
+        (False, 0),
+        "everyone",
+        counts.estimate(Metric.FAVOURABLE_RATE),
+        overall,
+        style.BLUE,
+    )
+    shown = sorted(lines, key=lambda line: line[0], reverse=True)[:_MOST_GROUPS] or [everyone]
+    room = max(min(np.nanmedian(each.high - each.low) for _, _, each, _, _ in shown), MATTERS)
+    up = style.span(*(each.value + side for _, _, each, _, _ in shown for side in (-room, room)))
+    up = [max(up[0], -0.02), min(up[1], 1.02)]
+    traces = [style.band(x, each, colour) for _, _, each, _, colour in shown]
+    for _, name, each, before, colour in shown:
+        traces.append(style.line(x[[0, -1]], [before] * 2, colour, "dot", 1))
+        traces += _points(monitor, name, Metric.FAVOURABLE_RATE, each.value, colour)
+    names = {
+        f" {style.cut(name, 16)}" + " " * at: colour
+        for at, (_, name, *_, colour) in enumerate(shown)
+    }
+    ends = np.array([each.value[np.isfinite(each.value)][-1] for _, _, each, _, _ in shown])
+    traces.append(style.end_labels(x[-1], ends, names, up, 0.08))
+    title = "Who is favoured" + f" ({len(shown)} of {len(lines)} groups)" * (
+        len(lines) > len(shown)
+    )
+    return _over_time(
+        monitor,
+        title,
+        Metric.FAVOURABLE_RATE,
+        traces,
+        up,
+        14 + 7 * max(len(n.strip()) for n in names),
+    )
+
+
+def _unless_few(rate: Rate) -> Estimate:
+    """A few people's rate would stretch the axis, and flatten every other line."""
+    is_drawn = (rate.people >= _LEAST_DRAWN) | (rate.people.max() < _LEAST_DRAWN)
+    return Estimate(*np.where(is_drawn, astuple(rate.estimate()), np.nan))
+
+
+def figure_chart(monitor: Monitor, metric: Metric, target: float | None) -> Chart:
+    periods, needs_labels = monitor.periods, metric in NEED_LABELS
+    x, before = np.arange(len(periods)), monitor.baseline.estimate(metric)
+
+    def along(settings: Iterable[Counts | None]) -> Estimate:
+        return Estimate(
+            *np.array(
+                [astuple(c.estimate(metric)) if c else [np.nan] * 3 for c in settings], float
+            ).T
+        )
+
+    known = along(each.counts if each.has_labels or not needs_labels else None for each in periods)
+    guessed = along(each.estimated if needs_labels else None for each in periods)
+    level = [target] if target is not None and metric is Metric.IMPACT_RATIO else []
+    widths = np.append(known.high - known.low, guessed.high - guessed.low)
+    room = max(np.median(widths[np.isfinite(widths)]) if np.isfinite(widths).any() else 0, MATTERS)
+    values = np.append(known.value, guessed.value)
+    up = style.span(values - room, values + room, before.low, before.high, level)
+    ends = np.array([-0.3, x[-1] + 0.3])
+    traces = [
+        style.band(ends, before[None][[0, 0]], style.GREY)
+        | {"name": "baseline", "showlegend": True},
+        *(style.line(ends, [each] * 2, style.RED, "dot", 1.5, name="target") for each in level),
+        _uprights(x, known, style.BLUE),
+        *_points(monitor, "measured", metric, known.value, style.BLUE, name="measured"),
+    ]
+    if np.isfinite(guessed.value).any():
+        waiting = np.where(np.isnan(known.value), 0, np.nan)
+        traces.append(_uprights(x + waiting, guessed, style.ORANGE))
+        line, dots = _points(
+            monitor, "estimated", metric, guessed.value, style.ORANGE, "dash", name="estimated"
+        )
+        traces += [
+            line,
+            dots | {"marker": dots["marker"] | {"symbol": "diamond-open", "line": {"width": 2}}},
+        ]
+    return _over_time(monitor, metric.label, metric, traces, up, 24, legend=True)
+
+
+def _points(
+    monitor: Monitor,
+    what: str,
+    metric: Metric,
+    values: Floats,
+    colour: str,
+    dash: str = "solid",
+    **more: Any,
+) -> list[Spec]:
+    x = np.arange(len(values))
+    hover = [
+        style.plain(f"{n}, {what}: {formats.value(metric, v)}")
+        for n, v in zip(monitor.log.names, values, strict=True)
+    ]
+    return [
+        style.line(x, values, colour, dash, 2, **more),
+        style.dots(x, values, colour, 7, hovertext=hover, customdata=x.tolist(), cliponaxis=True),
+    ]
+
+
+def _uprights(x: Floats | Ints, estimate: Estimate, colour: str) -> Spec:
+    strokes = style.whiskers(estimate.low, estimate.high, x, colour, 1)
+    return strokes | {"x": strokes["y"], "y": strokes["x"]}
+
+
+def _over_time(
+    monitor: Monitor,
+    title: str,
+    metric: Metric,
+    traces: list[Spec],
+    up: Sequence[float],
+    right: int,
+    legend: bool = False,
+) -> Chart:
+    names, alerted = (
+        monitor.log.names,
+        [at for at, each in enumerate(monitor.periods) if each.alerts],
+    )
+    ticks = list(range(len(names) - 1, -1, -math.ceil(len(names) / _MOST_TICKS)))
+    axis = style.axis(
+        "Period (▲ has an alert)" if alerted else "Period",
+        [-0.3, len(names) - 0.7],
+        tickvals=ticks,
+        ticktext=[
+            style.plain(names[at], 12) + "<br>partial" * monitor.periods[at].is_partial
+            for at in ticks
+        ],
+    )
+    marks = style.dots(
+        alerted, [up[0] + np.ptp(up) / 30] * len(alerted), style.RED, 9, "triangle-up"
+    )
+    moving = [[style.line([at, at], up, style.GREY, width=1.5)] for at in range(len(names))]
+    layout = style.layout(axis, style.metric_axis(metric, up), right=right, legend=legend)
+    return Chart(title, layout, [*traces, marks], moving, HEIGHT, overlaid=True)
+
+
+def moved_in_period(found: Explanation) -> list[Chart]:
+    if not found.drifts:
+        return []
+    first, distances = (
+        found.drifts[0],
+        {each.column: each.distance(each.old) for each in found.drifts},
+    )
+    series = {
+        "baseline": (first.old, style.GREY, "square"),
+        found.period.name: (first.new, style.ORANGE, "circle"),
+    }
+    axis = style.axis("Share of people", rangemode="tozero", tickformat=".1~%")
+    return [
+        ranking_chart(
+            moved_title(found.drifts),
+            distances,
+            "Share of people who differ",
+            tickformat=".1~%",
+        ),
+        dot_rows(f"How {first.column} moved", first.bins, series, axis),
+    ]

@@ -1,0 +1,248 @@
+"""A shift between populations, in sentences and sheets."""
+
+import math
+
+import pandas as pd
+
+from fairshift.metrics.definitions import QUALITY, Metric
+from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.skill import FLAW_WORDS, with_flaw
+from fairshift.notices import counted, quoted
+from fairshift.options import Method
+from fairshift.questions.shift.analysis import MethodResult, Shift
+from fairshift.render import formats
+from fairshift.render.phrases import TODAY, cost_text, describe_operating_point, mix_sentences
+
+METHOD_NAMES = {
+    Method.OLD_ONLY: "Old rows only",
+    Method.REWEIGHTED: "Reweighted",
+    Method.NEW_ONLY: "New rows only",
+    Method.UNION: "Old and new pooled",
+    Method.AUGMENTED: "Augmented",
+    Method.COMBINED: "Reweighted and augmented",
+}
+METHODS_EXPLAINED = (
+    "Reweighting counts an old row more if it resembles the new. Augmentation learns each "
+    "feature's shared, old-only and new-only effect. The other three are baselines."
+)
+CHANGES_EXPLAINED = (
+    "Differences in points, with paired 95% intervals that hold for all the methods at once."
+)
+_NOTABLE = 0.05
+_SLIGHT, _LARGE = 0.65, 0.85
+
+
+def carried_over(method: Method | None) -> str:
+    if method is None:
+        return ""
+    return f"Scored on the new population. Method: {METHOD_NAMES[method].lower()}."
+
+
+def shift_headline(shift: Shift) -> str:
+    """With today's process set, what helps our own model is left to `what_helps`."""
+    today = _todays_process(shift)
+    parts = [today, _how_different(shift), _base_rate(shift), *mix_sentences(shift.mix[:1])]
+    return " ".join(filter(None, [*parts, "" if today else what_helps(shift)]))
+
+
+def what_helps(shift: Shift) -> str:
+    """Each gain is quoted with, and judged by, the interval that `changes_sheet` shows."""
+    if not shift.adaptation.has_labels or shift.scored_labels < LEAST_GROUP:
+        labels = counted(shift.scored_labels + len(shift.adaptation.labelled), "new label")
+        return f"With {labels}, there are too few to measure what helps our model."
+    chosen, best = shift.results[shift.recommended], shift.best_gain
+    if not shift.is_borne_out:
+        rivals = [_rival(best)] if best and best is not chosen else []
+        return " ".join([_no_recommendation(shift), *rivals])
+    if chosen.method is not Method.OLD_ONLY:
+        is_outdone = best and _is_sure(best) and not _is_sure(chosen)
+        return " ".join([_recommendation(shift), *([_rival(best)] if best and is_outdone else [])])
+    accuracy = formats.percent(chosen.counts.estimate(Metric.ACCURACY).value)
+    old = f"Our old model is right for {accuracy} of the new people"
+    if best is None or not _is_sure(best):
+        said = f"{old}, and no method is clearly more accurate."
+        return f"{said} {_rival(best)}" if best else said
+    others = counted(len(shift.adaptation.labelled), "other new label")
+    doubt = f" The {others} did not clearly favour it, so check it on more." * (not best.flaw)
+    return f"{old}. {_rival(best)}{doubt}"
+
+
+def _base_rate(shift: Shift) -> str:
+    if shift.base_rates is None:
+        return ""
+    old, new = map(formats.percent, shift.base_rates)
+    positive = quoted(shift.adaptation.cohort.outcome.positive_name)
+    return f"Of the people with an outcome, those who are {positive} go from {old} to {new}."
+
+
+def _todays_process(shift: Shift) -> str:
+    if shift.today is None or (role := shift.adaptation.cohort.roles.today) is None:
+        return ""
+    phrases = {
+        Metric.FAVOURABLE_RATE: "favours",
+        Metric.ACCURACY: "is right for",
+        Metric.IMPACT_RATIO: "has an impact ratio of",
+    }
+    figures = []
+    for metric, phrase in phrases.items():
+        old, new = (counts.estimate(metric).value for counts in shift.today)
+        if not math.isnan(old + new):
+            now, before = (formats.brief(metric, each) for each in (new, old))
+            figures.append(f"{phrase} {now} (was {before})")
+    said = " and ".join(filter(None, [", ".join(figures[:-1]), *figures[-1:]]))
+    return f"On the new people, today's process, {quoted(role.column)}, {said}."
+
+
+def changed_outcomes(shift: Shift) -> str:
+    if (found := shift.outcomes) is None:
+        return ""
+    positive = quoted(shift.adaptation.cohort.outcome.positive_name)
+    what = "Our old model is right for" if found.is_accuracy else f"The share who are {positive} is"
+    return (
+        f"{what} {found.found:.0%} of the new people, where old people like them give "
+        f"{found.expected:.0%}."
+    )
+
+
+def _how_different(shift: Shift) -> str:
+    found = shift.adaptation.reweighting
+    moved = next((quoted(each.column) for each in shift.drifts if each.has_moved), "")
+    also = ", and the outcomes have changed too" * bool(shift.outcomes)
+    if found.shift_found and not found.overlaps:
+        return "The new population differs so much that reweighting cannot bridge it."
+    if found.shift_found:
+        degree = (
+            "slightly" if found.auc < _SLIGHT else "clearly" if found.auc < _LARGE else "greatly"
+        )
+        return f"The new population differs {degree}{moved and f', most in {moved}'}{also}."
+    features = shift.adaptation.cohort.features
+    if column := next((d.column for d in shift.drifts if d.has_moved and d.column in features), ""):
+        return f"The new population differs in {quoted(column)}, which reweighting misses{also}."
+    if shift.outcomes or shift.base_rates:
+        said = "The features are alike, but the outcomes have changed."
+        return f"{said} {changed_outcomes(shift)}".strip()
+    if shift.mix or moved:
+        return "The features are alike, but the mix of groups has changed."
+    return "No shift was found: the columns cannot tell new people from old."
+
+
+def _name(result: MethodResult) -> str:
+    return quoted(METHOD_NAMES[result.method].lower())
+
+
+def _is_sure(result: MethodResult) -> bool:
+    return bool(result.changes[Metric.ACCURACY].low > 0)
+
+
+def _against_old(result: MethodResult) -> str:
+    change = result.changes[Metric.ACCURACY]
+    return (
+        f"changes our old model's accuracy by {formats.points_with_interval(change)} points"
+        + ", which could be chance" * (not change.excludes_zero)
+    )
+
+
+def _rival(result: MethodResult) -> str:
+    but = f", but it {FLAW_WORDS[result.flaw]}" if result.flaw else ""
+    return f"The method {_name(result)} {_against_old(result)}{but}."
+
+
+def _no_recommendation(shift: Shift) -> str:
+    chosen = shift.results[shift.recommended]
+    does = FLAW_WORDS[chosen.flaw] if chosen.flaw else _against_old(chosen)
+    return f"We recommend no method: our first choice, {_name(chosen)}, {does}."
+
+
+def _recommendation(shift: Shift) -> str:
+    result = shift.results[shift.recommended]
+    accuracy, recall = (result.changes[f] for f in (Metric.ACCURACY, Metric.RECALL))
+    said = f"For our model we recommend {_name(result)}. It {_against_old(result)}"
+    if accuracy.value <= 0 < recall.low:
+        return f"{said}, and its recall by {formats.points_with_interval(recall)}."
+    losses = [f for f in (Metric.RECALL, Metric.PRECISION) if result.changes[f].high < -_NOTABLE]
+    return said + (f", but lowers its {losses[0].label.lower()}." if losses else ".")
+
+
+def distance_sentence(shift: Shift) -> str:
+    found = shift.adaptation.reweighting
+    return (
+        f"Shown one old and one new person, a classifier picks the new one {100 * found.auc:.0f} "
+        f"times in 100, where 50 is chance (AUC {found.auc:.2f}, A-distance "
+        f"{found.a_distance:.2f})."
+    )
+
+
+def weights_sentence(shift: Shift) -> str:
+    found = shift.adaptation.reweighting
+    return (
+        f"Weighted to resemble the new, the {len(found.weights):,} old rows are worth "
+        f"{found.effective_sample_size:,.0f} (the effective sample size), with "
+        f"{counted(found.capped, 'weight')} capped. {found.unmatched:.0%} of the new rows have no "
+        f"old counterpart. The raw weights average {found.mass:.2f}, and would average 1 if the "
+        "populations overlapped fully."
+    )
+
+
+def how_chosen(shift: Shift) -> str:
+    adaptation = shift.adaptation
+    scored = (
+        f"These are our own models, scored on the same {len(adaptation.split.scored):,} held-out "
+        f"new rows, of which {shift.scored_labels:,} have a label "
+        f"({describe_operating_point(shift.operating_point)})."
+    )
+    if not adaptation.has_labels:
+        return (
+            f"{scored} The recommendation, {METHOD_NAMES[shift.recommended].lower()}, and any "
+            "estimated accuracy come from held-out old rows, weighted to resemble the new."
+        )
+    weight = ""
+    if Method.AUGMENTED in adaptation.methods:
+        weight = f" In augmentation a new row weighs {adaptation.new_weight:.3g}."
+    return (
+        f"{scored} Our first choice is the simplest that was not clearly beaten, on "
+        f"{'cost' if shift.operating_point.costs else 'balanced accuracy'}, by the other "
+        f"{len(adaptation.labelled):,} new labels.{weight} Reweighting assumes that the same "
+        f"features lead to the same outcomes in both populations, and often does not help."
+    )
+
+
+def method_name(shift: Shift, method: Method) -> str:
+    """With its standing: recommended, useless, or neither."""
+    name, flaw = METHOD_NAMES[method], shift.results[method].flaw
+    stands = method is shift.recommended and shift.is_borne_out
+    return f"{name} (recommended)" if stands else with_flaw(name, flaw)
+
+
+def methods_sheet(shift: Shift) -> pd.DataFrame:
+    rows: list[dict[str, str]] = []
+    named = [
+        (method_name(shift, m), r.counts, r.estimated_accuracy) for m, r in shift.results.items()
+    ]
+    today = [(TODAY, shift.today_scored, None)] if shift.today_scored else []
+    for name, counts, estimated in (*today, *named):
+        row = {"Method": name}
+        metrics = [*QUALITY] if shift.scored_labels else []
+        metrics += [Metric.FAVOURABLE_RATE]
+        metrics += [Metric.IMPACT_RATIO, Metric.PARITY_GAP] if counts.breakdowns else []
+        row |= {f.label: formats.value(f, counts.estimate(f).value) for f in metrics}
+        if (costs := shift.operating_point.costs) and shift.scored_labels:
+            row["Cost per 1,000"] = cost_text(counts.everyone, costs)
+        if estimated is not None:
+            row["Estimated accuracy"] = formats.percent(estimated)
+        rows.append(row)
+    return pd.DataFrame(rows).fillna("")
+
+
+def gains_sheet(shift: Shift) -> pd.DataFrame:
+    """Points gained over the old-only model, with paired 95% intervals."""
+    headings = {metric: metric.label for metric in QUALITY}
+    if pair := shift.gap_pair:  # not the parity gap itself, whose groups change with the method
+        high, low = (formats.quoted_group(pair.attribute, g) for g in (pair.high, pair.low))
+        headings[Metric.PARITY_GAP] = f"Lead of {high} over {low}"
+    rows = [
+        {"Against old rows only": with_flaw(METHOD_NAMES[each.method], each.flaw)}
+        | {headings[f]: formats.points_with_interval(c) for f, c in each.changes.items()}
+        for each in shift.rivals
+    ]
+    sheet = pd.DataFrame(rows)
+    return sheet.loc[:, sheet.ne(formats.UNDEFINED).any()]

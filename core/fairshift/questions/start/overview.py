@@ -1,0 +1,193 @@
+"""What is in the table, before any model is trained?"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fairshift.cohort.build import build_cohort
+from fairshift.cohort.settings import Sources
+from fairshift.cohort.suspect_features import suspect_features
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Pair, judge
+from fairshift.notices import Notice, Progress, listed, quoted, silent
+from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
+from fairshift.people.left_out import is_identifier
+from fairshift.people.roles import Roles
+from fairshift.questions.audit.analysis import read_column
+from fairshift.reading.columns import Kind
+from fairshift.reading.table import Table, as_categories, as_numbers
+from fairshift.render import formats
+from fairshift.render.finding import who_gets
+from fairshift.render.phrases import describe_today
+
+_SHOWN_VALUES = 5
+_FLAGS = {
+    "identifier": "looks like an identifier",
+    "looks_like_score": "looks like a model's output",
+    "label_leak": "gives the label away",
+    "looks_like_codes": "may be codes",
+    "extreme_value": "has an extreme value",
+    "many_categories": "rare values are pooled",
+}
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """`commonest` has a few values with their rows, or else `ends` has the least and greatest."""
+
+    name: str
+    kind: Kind
+    gaps: int
+    distinct: int
+    is_identifier: bool
+    commonest: tuple[tuple[str, int], ...]
+    ends: tuple[str, str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """`counts` takes each label as its own decision. `suspects` maps a column to its notice."""
+
+    outcome: Outcome
+    counts: Counts
+    lead: Pair | None
+    suspects: Mapping[str, Notice]
+    notices: tuple[Notice, ...]
+
+
+def summarise_columns(table: Table) -> tuple[ColumnSummary, ...]:
+    return tuple(_summary(table.frame[name], kind) for name, kind in table.kinds.items())
+
+
+def _summary(values: pd.Series, kind: Kind) -> ColumnSummary:
+    distinct, commonest, ends = values.nunique(), [], None
+    if kind in (Kind.NUMBER, Kind.DATE) and distinct > _SHOWN_VALUES:
+        shape = "%Y-%m-%d" if kind is Kind.DATE else ",.10g"
+        ends = format(values.min(), shape), format(values.max(), shape)
+    else:
+        sizes = as_categories(values).value_counts().nlargest(_SHOWN_VALUES)
+        commonest = [(str(value), int(size)) for value, size in sizes.items() if size]
+    gaps, is_key = int(values.isna().sum()), is_identifier(values, kind)
+    return ColumnSummary(str(values.name), kind, gaps, distinct, is_key, tuple(commonest), ends)
+
+
+def analyse_overview(sources: Sources, roles: Roles, progress: Progress = silent) -> Overview:
+    if roles.label is None and roles.audited and not roles.audited.is_score:
+        subject = read_column(sources, roles)  # with no outcomes, the decisions stand in
+        cohort, people = subject.cohort, replace(subject.people, labels=subject.scores.astype(int))
+    else:
+        cohort = build_cohort(sources, roles)
+        people = cohort.people
+    labelled = people.take(np.flatnonzero(people.labels != UNKNOWN))
+    of_labelled = labelled.count(labelled.labels == POSITIVE)
+    progress(0.5, "Looking for columns that give the label away")
+    suspects = dict(suspect_features(cohort))
+    return Overview(
+        cohort.outcome,
+        people.count(people.labels == POSITIVE),
+        judge(of_labelled).lead,
+        suspects,
+        (*suspects.values(), *cohort.notices),
+    )
+
+
+def commonest_values(table: Table, column: str, most: int = 1000) -> list[str]:
+    """The values to offer a user, in the column's own order."""
+    sizes = as_categories(table.frame[column]).value_counts()
+    return list(sizes.index[sizes.rank(method="first", ascending=False) <= most])
+
+
+def overview_headline(overview: Overview) -> str:
+    everyone = overview.counts.everyone
+    who = who_gets(overview.lead, float(everyone.favourable_labels().value))
+    outcome = quoted(overview.outcome.favourable_name)
+    return f"Among these {everyone.n:,} people, {who} have {outcome}."
+
+
+def groups_sheet(overview: Overview) -> pd.DataFrame:
+    rows = []
+    for part in overview.counts.breakdowns:
+        rates, unlabelled = part.tally.favourable_labels().estimate(), part.tally.unlabelled_rate()
+        rows += [
+            {
+                "Attribute": part.attribute,
+                "Group": group or formats.MISSING_GROUP,
+                "People": f"{part.tally.n[at]:,}",
+                "Favourable label": formats.with_interval(Metric.FAVOURABLE_RATE, rates[at]),
+                "No label": formats.percent(unlabelled.value[at]),
+            }
+            for at, group in enumerate(part.groups)
+        ]
+    return pd.DataFrame(rows)
+
+
+def columns_sheet(
+    columns: Sequence[ColumnSummary], roles: Roles, overview: Overview | None
+) -> pd.DataFrame:
+    role = roles.by_column
+    flags = {
+        name: _FLAGS[each.code] for name, each in (overview.suspects if overview else {}).items()
+    }
+    return pd.DataFrame(
+        {
+            "Column": column.name,
+            "Type": "category" if column.name in roles.categorical else column.kind.value,
+            "Role": role.get(column.name, "feature"),
+            "Gaps": f"{column.gaps:,}",
+            "Values": f"{column.distinct:,}",
+            "Note": flags.get(column.name, _FLAGS["identifier"] if column.is_identifier else ""),
+        }
+        for column in columns
+    )
+
+
+def governing(roles: Roles) -> str:
+    """The roles that change every figure without showing in any."""
+    filters = [f"{w.column} is {listed(w.values, 3, 'or')}" for w in roles.keep if w.values]
+    parts = [f"Only rows where {' and '.join(filters)}."] if filters else []
+    if merged := dict.fromkeys(each.column for each in roles.merges):
+        parts.append(f"Groups of {listed(merged)} are merged.")
+    parts += [f"Ratios are against {quoted(each.group)}." for each in roles.references]
+    parts += [f"Each row counts {quoted(roles.count)} people."] * bool(roles.count)
+    parts += [f"People are weighted by {quoted(roles.weight)}."] * bool(roles.weight)
+    if roles.today:
+        parts.append(f"Today's process is {describe_today(roles.today)}.")
+    elif roles.label and roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
+        parts.append(f"No model learns from {quoted(roles.audited.column)}, which is audited.")
+    return " ".join(parts)
+
+
+def carried_roles(before: Roles, now: Roles) -> Iterator[str]:
+    """What a second file with the same columns kept of the first one's roles."""
+    yield f"This file has the same columns, so it keeps the roles and settings. {governing(now)}"
+    left = _named_values(now)
+    for what, column, value in (each for each in _named_values(before) if each not in left):
+        yield f"It has no {quoted(value)}, so that is dropped from the {what} {quoted(column)}."
+
+
+def _named_values(roles: Roles) -> list[tuple[str, str, str]]:
+    filters = [("filter on", each.column, value) for each in roles.keep for value in each.values]
+    return filters + [("merge in", m.column, value) for m in roles.merges for value in m.values]
+
+
+def score_range(values: pd.Series) -> str:
+    numbers = as_numbers(values.dropna())
+    if not len(numbers):
+        return f"{quoted(values.name)} is empty."
+    low, middle, high = np.quantile(numbers, [0, 0.5, 1])
+    return f"{quoted(values.name)} runs from {low:g} to {high:g}, with a median of {middle:g}."
+
+
+def values_text(column: ColumnSummary, *, with_sizes: bool = False) -> str:
+    if column.ends:
+        return " to ".join(column.ends)
+    values = [quoted(value, 30) + f" ({size:,})" * with_sizes for value, size in column.commonest]
+    more = column.distinct - len(values)
+    return ", ".join(values) + f" and {more:,} more" * bool(more) or "empty"
+
+
+def values_sheet(columns: Sequence[ColumnSummary]) -> pd.DataFrame:
+    return pd.DataFrame({"Column": each.name, "Values": values_text(each)} for each in columns)

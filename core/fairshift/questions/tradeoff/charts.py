@@ -1,0 +1,308 @@
+"""A frontier's charts, with a frame for each step of both sliders."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fairshift.arrays import Floats
+from fairshift.metrics.definitions import FOUR_FIFTHS, QUALITY, Metric
+from fairshift.metrics.rates import Estimate
+from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.tradeoff.path_metrics import PathMetrics
+from fairshift.questions.tradeoff.words import (
+    C_MEANING,
+    GAP_MEANING,
+    movement,
+    point_label,
+    setting_headline,
+)
+from fairshift.render import formats, style
+from fairshift.render.charts import group_rates_chart, target_line
+from fairshift.render.phrases import ON_RELEASE, PRECISION_IS_RECALL, step_label
+from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, loss_tile, metric_tile
+
+_STRETCH = 0.4  # the width of the stretch past c = 0, as a share of the range of c
+_TILES = (*QUALITY, Metric.IMPACT_RATIO)
+HEIGHT = 250
+_KEYS = {"diamond": "◆ is past c = 0", "x": "✕ has no skill"}
+
+
+def tradeoff_scene(
+    result: Tradeoff,
+    point: int,
+    quality: Metric = Metric.ACCURACY,
+    fairness: Metric = Metric.IMPACT_RATIO,
+    rivals: Mapping[str, PathMetrics] | None = None,
+    target: float = FOUR_FIFTHS,
+) -> Scene:
+    """Frames along the path at the present cutoff, then along the cutoff at this `point`.
+
+    `rivals` names this frontier and others, to overlay them.
+    """
+    curve, across = result.metrics, result.along_cutoff(point)
+    name, meaning = ("Gap allowed", GAP_MEANING)
+    if curve.points[-1].c is not None:
+        name, meaning = "Fairness constraint c", C_MEANING
+    applicants, cutoff = len(result.split.applicants(result.cohort)), result.frontier.cutoff
+    is_labels = result.settings.operating_point.rate == "labels"
+    frames = [
+        path_frame(
+            curve,
+            at,
+            fairness,
+            target,
+            point_label(each),
+            PRECISION_IS_RECALL * is_labels,
+        )
+        for at, each in enumerate(curve.points)
+    ]
+    anew = ON_RELEASE * curve.points[point].follows_cutoff
+    frames += [
+        path_frame(
+            across,
+            at,
+            fairness,
+            target,
+            step_label(cutoff.holds, value, applicants),
+            anew,
+        )
+        for at, value in enumerate(across.values)
+    ]
+    return Scene(
+        [
+            against_c_chart(curve, fairness, across, point),
+            precision_recall_chart(result, fairness, across, point, HEIGHT),
+            frontier_chart(curve, quality, fairness, rivals or {}, across, target),
+            _groups_chart(curve, across),
+        ],
+        frames,
+        Slider(name, meaning, "strictest", "unconstrained"),
+        cutoff_slider(cutoff.holds, across.values),
+    )
+
+
+def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
+    """Along the path the rates stay close, so each slider gets an axis that suits it."""
+    near, wide = (group_rates_chart(each.counts, height=HEIGHT) for each in (curve, across))
+    moving = [*near.moving, *wide.moving]
+    return replace(near, moving=moving, second_range=wide.layout["xaxis"]["range"])
+
+
+def path_frame(
+    curve: PathMetrics, at: int, fairness: Metric, target: float, label: str, aside: str = ""
+) -> Frame:
+    everyone, finding = curve.counts.everyone[at], curve.finding(at, target)
+    # With outcomes missing, a change among the rest can have the wrong sign.
+    unknown = QUALITY if everyone.favours_unlabelled else ()
+    tiles = [
+        metric_tile(
+            each, curve.estimates[each][at], None if each in unknown else curve.changes[each][at]
+        )
+        for each in dict.fromkeys((*_TILES, fairness))
+    ]
+    if curve.costs:
+        tiles[_TILES.index(Metric.F1)] = cost_tile(everyone, curve.costs, curve.cost[1][at])
+    elif curve.is_against_today:
+        tiles[_TILES.index(Metric.F1)] = loss_tile(
+            everyone, curve.baseline.everyone[at], curve.losses[at] if curve.losses else None
+        )
+    return Frame(
+        label,
+        setting_headline(curve, at, finding),
+        f"{movement(curve, at, finding)} {aside}".strip(),
+        next((notice.message for notice in curve.cautions[at]), ""),
+        tiles,
+        confusion_table(curve.counts.everyone[at], curve.outcome),
+    )
+
+
+def against_c_chart(curve: PathMetrics, fairness: Metric, across: PathMetrics, point: int) -> Chart:
+    looks = {
+        Metric.PRECISION: (style.GREEN, "dash"),
+        Metric.RECALL: (style.PINK, "dot"),
+        fairness: (style.RED, "solid"),
+    }
+    values, moved = (np.array([each.estimates[m].value for m in looks]) for each in (curve, across))
+    up = style.share_span(*(curve.estimates[metric].low for metric in looks), values)
+    cs, axis, stretch = _strictness(curve, up[0])
+    still = stretch + [style.band(cs, curve.estimates[m], look[0]) for m, look in looks.items()]
+    still += [
+        style.line(cs, curve.estimates[m].value, *look, **pickable(curve, m))
+        for m, look in looks.items()
+    ]
+    names = {metric.label: colour for metric, (colour, _) in looks.items()}
+    still.append(style.end_labels(cs[-1], values[:, -1], names, up, 0.09))
+    moved = np.where(moved < up[0], np.nan, moved)
+    colours, against = list(names.values()), "the gap" if curve.points[-1].c is None else "c"
+    places = zip(
+        [*cs, *[cs[point]] * len(across.values)], np.hstack([values, moved]).T, strict=True
+    )
+    return Chart(
+        f"Precision, recall and fairness against {against}",
+        style.layout(axis, style.axis("Share or ratio", up), right=12 + 6 * len(fairness.label)),
+        still,
+        [
+            [style.line([c, c], up, style.GREY, width=1.5), style.dots([c] * 3, now, colours)]
+            for c, now in places
+        ],
+        HEIGHT,
+        overlaid=True,
+        tab=f"Figures against {against}",
+    )
+
+
+def _strictness(curve: PathMetrics, bottom: float) -> tuple[Floats, Spec, list[Spec]]:
+    """Each point's place along the axis, the axis, and the shading of any stretch past c = 0."""
+    shares, largest = np.array([point.share for point in curve.points]), curve.points[-1].c
+    if largest is None:
+        return shares, style.axis("Share of the gap allowed", [-0.02, 1.02], tickformat=".0%"), []
+    x = np.where(shares < 0, _STRETCH * shares, shares) * (largest or 1)
+    axis = style.axis("c", style.span(x, pad=0.02))
+    if x[0] >= 0:
+        return x, axis, []
+    shade = style.line(
+        [x[0], 0, 0, x[0]],
+        [0, 0, 1, 1],
+        style.CLEAR,
+        fill="toself",
+        fillcolor=style.faded(style.GREY),
+    )
+    ticks = [0, float(f"{x[-1] / 2:.1g}"), float(f"{x[-1]:.2g}")]
+    label = style.words([x[0]], [bottom], [" past c = 0"], "top right")
+    return x, axis | {"tickvals": ticks}, [shade, label]
+
+
+def frontier_chart(
+    curve: PathMetrics,
+    quality: Metric,
+    fairness: Metric,
+    rivals: Mapping[str, PathMetrics],
+    across: PathMetrics | None = None,
+    target: float = FOUR_FIFTHS,
+) -> Chart:
+    """It has a frame for each point, and then for each of the settings `across`."""
+    x, y = curve.estimates[fairness], curve.estimates[quality]
+    others = {
+        name: (c.estimates[fairness].value, c.estimates[quality].value)
+        for name, c in rivals.items()
+        if c is not curve
+    }
+    today = (
+        [curve.baseline[0].estimate(m).value for m in (fairness, quality)]
+        if curve.is_against_today
+        else [np.nan] * 2
+    )
+    wide = style.span(today[0], x.value, x.low, x.high, *(each for each, _ in others.values()))
+    up = style.span(
+        today[1], y.value, y.low, y.high, *(each for _, each in others.values()), pad=0.12
+    )
+    named = next(({"name": name} for name, each in rivals.items() if each is curve), {})
+    past_zero = np.array([point.is_past_zero for point in curve.points])
+    symbols = np.select([curve.is_useless, past_zero], ["x", "diamond"], "circle").tolist()
+    colours = np.select([curve.is_useless, past_zero], [style.GREY, style.GREEN], style.BLUE)
+    inward = "bottom left" if x.value[-1] > np.mean(wide) else "bottom right"
+    still = [
+        *(style.line(*each, style.ORANGE, "dash", name=name) for name, each in others.items()),
+        style.line(x.value, y.value, style.BLUE, width=1.5, **named),
+        style.dots(
+            x.value, y.value, colours.tolist(), 7, symbols, **pickable(curve, quality, fairness)
+        ),
+        style.line([x.value[-1]] * 2, [y.value[-1], up[1]], style.BLUE, width=1),
+        style.words(x.value[-1:], [up[1] - np.ptp(up) / 50], [" unconstrained "], inward),
+    ]
+    if curve.is_against_today:
+        still += today_mark(float(today[0]), float(today[1]), wide)
+    if fairness is Metric.IMPACT_RATIO:
+        still += target_line(target, wide, up)
+    if not np.isfinite(x.value + y.value).any():
+        still = [style.words([np.mean(wide)], [np.mean(up)], ["undefined"], "middle center")]
+    moving = [
+        _marker(each.estimates[fairness][at], each.estimates[quality][at], wide, up)
+        for each in filter(None, (curve, across))
+        for at in range(len(each.points))
+    ]
+    keys = [key for symbol, key in _KEYS.items() if symbol in symbols]
+    return Chart(
+        f"The frontier ({'; '.join(keys)})" if keys else "The frontier: click a point",
+        style.layout(
+            style.metric_axis(fairness, wide), style.metric_axis(quality, up), legend=bool(rivals)
+        ),
+        still,
+        moving,
+        HEIGHT,
+        overlaid=True,
+    )
+
+
+def today_mark(x: float, y: float, wide: Sequence[float]) -> list[Spec]:
+    side = "top left" if x > np.mean(wide) else "bottom right"
+    return [style.dots([x], [y], style.RED, 15, "star"), style.words([x], [y], ["  today  "], side)]
+
+
+def _marker(x: Estimate, y: Estimate, wide: Sequence[float], up: Sequence[float]) -> list[Spec]:
+    """A ring with its intervals. At another operating point it may lie off the axes, and hides."""
+    inside = wide[0] <= x.value <= wide[1] and up[0] <= y.value <= up[1]
+    hidden = 0.0 if inside else np.nan
+    cross = style.line(
+        np.array([x.low, x.high, np.nan, x.value, x.value]).clip(wide[0], wide[1]) + hidden,
+        np.array([y.value, y.value, np.nan, y.low, y.high]).clip(up[0], up[1]),
+        style.RED,
+        width=1.5,
+    )
+    return [cross, style.ring(x.value + hidden, y.value)]
+
+
+def pickable(curve: PathMetrics, *metrics: Metric) -> Spec:
+    """Lets a click on a point move the first slider there."""
+    hover = [
+        "<br>".join(
+            [point_label(point)]
+            + [f"{m.label} {formats.value(m, curve.estimates[m].value[at])}" for m in metrics]
+        )
+        for at, point in enumerate(curve.points)
+    ]
+    return {"customdata": list(range(len(hover))), "hovertext": hover}
+
+
+def precision_recall_chart(
+    result: Tradeoff, fairness: Metric, across: PathMetrics, point: int, height: int
+) -> Chart:
+    """It has a frame for each point, and then for each of this `point`'s settings `across`."""
+    looks = {Metric.PRECISION: style.GREEN, fairness: style.RED}
+    metrics, rankings = (Metric.RECALL, *looks), result.rankings
+    recall, *heights = (rankings.estimate(metric).value for metric in metrics)
+
+    up = style.share_span(*heights, *(across.estimates[metric].value for metric in looks))
+
+    def lines(at: int, dash: str, width: float) -> list[Spec]:
+        pairs = zip(heights, looks.values(), strict=True)
+        return [style.line(recall[at], y[at], colour, dash, width) for y, colour in pairs]
+
+    def marks(curve: PathMetrics, at: int) -> list[Spec]:
+        x, *y = (curve.estimates[metric].value[at] for metric in metrics)
+        return [
+            style.line([x, x], up, style.GREY, width=1.5),
+            style.dots([x, x], y, list(looks.values())),
+        ]
+
+    curve, chosen = result.metrics, lines(point, "solid", 2.5)
+    names = {metric.label: colour for metric, colour in looks.items()}
+    ends = np.array([y[-1, -1] for y in heights])
+    still = [*lines(-1, "dot", 2), style.end_labels(1.01, ends, names, up, 0.09)]
+    moving = [[*lines(at, "solid", 2.5), *marks(curve, at)] for at in range(len(curve.points))]
+    moving += [[*chosen, *marks(across, at)] for at in range(len(across.points))]
+    axes = (
+        style.axis("Recall (dotted: unconstrained)", [-0.02, 1.02], tickformat=".0%"),
+        style.axis("Share or ratio", up),
+    )
+    return Chart(
+        "Precision and fairness against recall, as the operating point moves",
+        style.layout(*axes, right=16 + 6 * len(fairness.label)),
+        still,
+        moving,
+        height,
+        overlaid=True,
+        tab="Against recall",
+    )

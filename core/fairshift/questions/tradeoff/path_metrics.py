@@ -1,0 +1,93 @@
+"""The figures of a row of settings: all that moves with a slider, worked out at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairshift.arrays import Floats, Mask
+from fairshift.caching import cached_property
+from fairshift.metrics.cautions import cautions_by_setting, rate_missed
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, TALLY, Metric
+from fairshift.metrics.finding import Finding, judge_setting
+from fairshift.metrics.operating import Costs, CutoffKind
+from fairshift.metrics.rates import Estimate
+from fairshift.metrics.skill import has_collapsed, lacks_skill
+from fairshift.models.model_path import Point
+from fairshift.notices import Notice
+from fairshift.people.labels import Outcome
+
+_RATE_MISSED = 0.015
+
+
+@dataclass(frozen=True, eq=False)
+class PathMetrics:
+    """Everything is indexed by setting: one of `points`, at one of the cutoff's `values`.
+
+    `expected` is the favourable rate asked for or, with none, the labels'. `baseline` is the
+    unconstrained model at the same cutoff or, where `at_same_rate`, favouring as many people.
+    If it `is_against_today` the baseline is today's process, and `losses` may have each setting's
+    paired rise in the share of the favoured who turn out badly.
+    """
+
+    points: tuple[Point, ...]
+    holds: CutoffKind
+    values: Floats
+    expected: Floats
+    costs: Costs | None
+    outcome: Outcome
+    counts: Counts
+    baseline: Counts
+    at_same_rate: Mask
+    is_against_today: bool = False
+    losses: Sequence[Estimate] = ()
+
+    @cached_property
+    def estimates(self) -> Mapping[Metric, Estimate]:
+        return {metric: self.counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
+
+    @cached_property
+    def changes(self) -> Mapping[Metric, Floats]:
+        """From the baseline."""
+        return {
+            metric: each.value - self.baseline.estimate(metric).value
+            for metric, each in self.estimates.items()
+        }
+
+    @cached_property
+    def cost(self) -> tuple[Floats, Floats]:
+        """For each 1,000 people: at each setting, and for its baseline."""
+        costs = self.costs or Costs()
+        return costs.per_thousand(self.counts.everyone), costs.per_thousand(self.baseline.everyone)
+
+    @cached_property
+    def label_gap(self) -> float:
+        """The parity gap in the labels themselves."""
+        return float(self.counts[0].label_gap().value)
+
+    @cached_property
+    def has_collapsed(self) -> Mask:
+        return has_collapsed(self.counts.everyone, self.expected)
+
+    @cached_property
+    def is_useless(self) -> Mask:
+        return self.has_collapsed | lacks_skill(self.counts.everyone)
+
+    @cached_property
+    def cautions(self) -> list[list[Notice]]:
+        gaps, rates = (self.estimates[m] for m in (Metric.PARITY_GAP, Metric.FAVOURABLE_RATE))
+        found = cautions_by_setting(
+            self.counts.everyone, self.outcome, self.expected, gaps.value, self.label_gap
+        )
+        reach = np.maximum(rates.high - rates.low, _RATE_MISSED)
+        missed = (np.abs(rates.value - self.values) > reach) & (
+            self.holds is not CutoffKind.THRESHOLD
+        )
+        for at in np.flatnonzero(missed & ~self.has_collapsed):
+            found[at].append(rate_missed(rates.value[at], self.values[at]))
+        return found
+
+    def finding(self, at: int, target: float = FOUR_FIFTHS) -> Finding:
+        expected = self.expected[at] if self.holds is CutoffKind.THRESHOLD else np.nan
+        return judge_setting(self.counts[at], target, expected)

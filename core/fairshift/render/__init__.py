@@ -1,0 +1,1 @@
+"""Blocks of a result, and how the terminal, HTML and the scrubber show them."""

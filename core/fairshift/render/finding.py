@@ -1,0 +1,166 @@
+"""A finding in words: the verdict, the two figures that it rests on, and how sure it is."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.finding import Cause, Finding, Pair, Verdict
+from fairshift.notices import listed, quoted
+from fairshift.people.labels import Outcome
+from fairshift.privacy import LEAST_PEOPLE
+from fairshift.render import formats
+from fairshift.render.formats import in_100, quoted_group
+
+_RARE = 0.25  # with fewer unfavourable decisions than this, a ratio of the others hides the gap
+_MOST_NAMED = 6
+_CAUSES = {
+    Cause.COULD_BE_CHANCE: "the ratio is under {target:g}, but that could be chance",
+    Cause.TOO_FEW_PEOPLE: "there are too few people to show a ratio of {target:g} or more",
+    Cause.ONE_DECISION: "everyone who can be compared gets the same decision",
+    Cause.ONE_GROUP: "there are not two groups to compare",
+    Cause.GROUP_UNKNOWN: "most people have no {attribute} recorded",
+    Cause.SMALL_GROUPS_BEHIND: "the small groups of {attribute} cannot be judged alone, and "
+    "together they are under the target",
+    Cause.USELESS_MODEL: "even rates say nothing of this model, as {about}",
+    Cause.DOUBT: "{about}",
+}
+
+
+def worded(finding: Finding, *sentences: str) -> Finding:
+    return replace(finding, sentence=" ".join(filter(None, sentences)))
+
+
+def verdict_sentence(finding: Finding) -> str:
+    if finding.cause:
+        parts = {"target": finding.target, "attribute": quoted(finding.about)}
+        return f"Cannot tell: {_CAUSES[finding.cause].format(about=finding.about, **parts)}."
+    lead = finding.lead or finding.withheld
+    is_rule = finding.target == FOUR_FIFTHS and lead and lead.is_against_highest
+    line = "the four-fifths rule" if is_rule else f"the target ratio of {finding.target:g}"
+    return f"{'Meets' if finding.verdict is Verdict.MEETS else 'Fails'} {line}."
+
+
+def evidence_sentences(finding: Finding, counts: Counts, decided: Outcome, label: Outcome) -> str:
+    """Who gets which decision, and how sure that is. It can follow a comma."""
+    overall, get = (
+        float(counts.estimate(Metric.FAVOURABLE_RATE).value),
+        getting(decided, counts, label),
+    )
+    if math.isnan(overall):
+        return "there are too few people to give figures."
+    parts = [
+        f"{who_gets(finding.lead, overall)} {get} {quoted(decided.favourable_name)}.",
+        how_sure(finding),
+        rarer_side(finding.lead, overall, decided, get),
+        *mentions(finding),
+    ]
+    return " ".join(filter(None, parts))
+
+
+def getting(decided: Outcome, counts: Counts, label: Outcome) -> str:
+    """A decision that borrows the label's values is a rating, and not the outcome itself."""
+    return "are rated" if counts.everyone.has_labels and decided.column == label.column else "get"
+
+
+def pair_names(pair: Pair) -> tuple[str, str]:
+    return quoted_group(pair.attribute, pair.group), quoted_group(pair.attribute, pair.against)
+
+
+def who_gets(pair: Pair | None, overall: float) -> str:
+    if pair is None:
+        return f"{in_100(overall)} people"
+    fine = any(map(formats.is_few, pair.rates))
+    both = zip(pair.rates, pair_names(pair), strict=True)
+    return " and ".join(f"{in_100(rate, fine=fine)} of {name}" for rate, name in both)
+
+
+def how_sure(finding: Finding) -> str:
+    if (pair := finding.lead) is None:
+        return ""
+    low, high = pair.interval
+    upto = "any" if math.isnan(high) else f"{high:.2f}"
+    ratio = f"That is a ratio of {ratio_beside(pair.ratio, finding.target)} ({low:.2f} to {upto})"
+    if finding.verdict is Verdict.FAILS and pair.is_beyond_chance:
+        return f"{ratio}, and too wide a gap to be chance."
+    if finding.verdict is Verdict.MEETS and low < finding.target:
+        return f"{ratio}, so chance could undo that."
+    return f"{ratio}."
+
+
+def rarer_side(pair: Pair | None, overall: float, outcome: Outcome, get: str) -> str:
+    """Nothing, unless the unfavourable decision is the rare one."""
+    if pair is None or not 0 < 1 - overall < _RARE or pair.ratio == 1:
+        return ""
+    (low, high), decision = pair_names(pair), quoted(outcome.unfavourable_name)
+    more, less = (1 - rate for rate in pair.rates)
+    if not less:
+        return f"{in_100(more)} of {low} {get} {decision}, and none of {high}."
+    return f"{low} {get} {decision} {more / less:.1f} times as often as {high}."
+
+
+def mentions(finding: Finding) -> Iterator[str]:
+    """The other groups, by name alone, so that every figure belongs to the leading pair."""
+    under = [each for each in finding.others if each.ratio < finding.target]
+    kinds = {
+        "Also failing": [each for each in under if each.fails],
+        "Under the target, perhaps by chance": [each for each in under if not each.fails],
+        "Lower still, though over the target": [e for e in finding.others if e not in under],
+        "Under the target, but too few to judge": list(finding.too_small),
+    }
+    yield from (f"{kind}: {_listed(pairs, finding)}." for kind, pairs in kinds.items() if pairs)
+    yield from filter(None, [withheld_sentence(finding)])
+    if finding.unrecorded:
+        columns = listed(finding.unrecorded, joiner="or")
+        yield f"People with no {columns} recorded are favoured far less, and are not judged."
+
+
+def withheld_sentence(finding: Finding) -> str:
+    if (pair := finding.withheld) is None:
+        return ""
+    who = (
+        " against ".join(pair_names(pair)) if pair.group else f"a pair in {quoted(pair.attribute)}"
+    )
+    return (
+        f"{'Also failing:' if finding.lead else 'The verdict rests on'} {who}. Their figures are "
+        f"withheld, since they would give away the outcomes of under {LEAST_PEOPLE} people."
+    )
+
+
+def _listed(pairs: Sequence[Pair], finding: Finding) -> str:
+    shown = [f"{pair_names(each)[0]}{_against(each, finding)}" for each in pairs[:_MOST_NAMED]]
+    return ", ".join(shown) + " and more" * (len(pairs) > _MOST_NAMED)
+
+
+def _against(pair: Pair, finding: Finding) -> str:
+    """A group is taken to be compared as the leading one is, unless we say otherwise."""
+    is_other = pair.attribute == finding.attribute and pair.against != finding.against
+    return f" against {pair_names(pair)[1]}" * is_other
+
+
+def group_marks(finding: Finding) -> dict[tuple[str, str | None], str]:
+    """For a table of groups: what is said of each that is under the target."""
+    judged = [each for each in (finding.lead, *finding.others) if each]
+    return {(each.attribute, each.group): "under, too few" for each in finding.too_small} | {
+        (each.attribute, each.group): ("FAILS" if each.fails else "under, may be chance")
+        + _against(each, finding)
+        for each in judged
+        if each.ratio < finding.target
+    }
+
+
+def shortfall_sentence(finding: Finding) -> str:
+    if (pair := finding.lead) is None or not (short := round(pair.shortfall)):
+        return ""
+    low, high = pair_names(pair)
+    return (
+        f"At the rate of {high}, {short:,} more of the {pair.people[0]:,} people in {low} would "
+        "be favoured."
+    )
+
+
+def ratio_beside(ratio: float, target: float) -> str:
+    """With enough places to show which side of the target it is on."""
+    places = next((n for n in (2, 3, 4) if (round(ratio, n) >= target) == (ratio >= target)), 6)
+    return formats.decimal(ratio, places)

@@ -1,0 +1,109 @@
+"""How figures and groups are written, everywhere."""
+
+import math
+from typing import SupportsFloat
+
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.rates import Estimate
+from fairshift.notices import quoted
+from fairshift.people.groups import JOIN
+from fairshift.people.labels import speaks_for_itself
+
+UNDEFINED = "undefined"
+MISSING_GROUP = "(missing)"
+_RATIOS = (Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO, Metric.RATIO_TO_EVERYONE, Metric.MATTHEWS)
+
+
+def percent(share: SupportsFloat) -> str:
+    return UNDEFINED if math.isnan(share) else f"{float(share):.1%}"
+
+
+def decimal(number: SupportsFloat, places: int = 3) -> str:
+    return UNDEFINED if math.isnan(number) else f"{float(number):.{places}f}"
+
+
+def is_ratio(metric: Metric) -> bool:
+    return metric in _RATIOS
+
+
+def value(metric: Metric, number: SupportsFloat) -> str:
+    return decimal(number) if is_ratio(metric) else percent(number)
+
+
+def brief(metric: Metric, number: SupportsFloat) -> str:
+    return decimal(number, 2) if is_ratio(metric) else percent(number)
+
+
+def signed(number: float, places: int) -> str:
+    return f"{number:+z.{places}f}".replace("-", "−")
+
+
+def change(metric: Metric, difference: SupportsFloat) -> str:
+    if math.isnan(difference):
+        return UNDEFINED
+    amount = float(difference)
+    return signed(amount, 3) if is_ratio(metric) else f"{signed(100 * amount, 1)} points"
+
+
+def interval(metric: Metric, estimate: Estimate) -> str:
+    if math.isnan(estimate.low):
+        return UNDEFINED
+    high = "any" if math.isnan(estimate.high) else value(metric, estimate.high)
+    return f"{value(metric, estimate.low)} to {high}"
+
+
+def with_interval(metric: Metric, estimate: Estimate) -> str:
+    if math.isnan(estimate.low) or estimate.low == estimate.high:
+        return value(metric, estimate.value)
+    return f"{value(metric, estimate.value)} ({interval(metric, estimate)})"
+
+
+def points_with_interval(gap: Estimate) -> str:
+    if math.isnan(gap.value):
+        return UNDEFINED
+    middle, low, high = (signed(100 * float(x), 1) for x in (gap.value, gap.low, gap.high))
+    return f"{middle} ({low} to {high})"
+
+
+def is_few(share: float) -> bool:
+    """Whether whole people in 100 would be too coarse for this share, or for the rest."""
+    return 0 < min(share, 1 - share) < 0.05
+
+
+def in_100(share: float, *, fine: bool = False) -> str:
+    return f"{100 * share:.{int(fine or is_few(share))}f} in 100"
+
+
+def amount(number: SupportsFloat) -> str:
+    """A cost, in whatever unit the user gave."""
+    if math.isnan(number):
+        return UNDEFINED
+    return f"{float(number):,.0f}" if abs(float(number)) >= 100 else f"{float(number):.3g}"
+
+
+def c_text(c: float) -> str:
+    return f"{c:.3g}"
+
+
+def people(number: SupportsFloat) -> str:
+    return UNDEFINED if math.isnan(number) else f"{float(number):,.0f}"
+
+
+def p_value(p: float) -> str:
+    return "" if math.isnan(p) else "under 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def group_name(attribute: str, group: str | None) -> str:
+    """A value such as 1, yes or “under 25” means nothing without its column's name."""
+    if group is None:
+        return f"{attribute}: {MISSING_GROUP}"
+    attributes, groups = attribute.split(JOIN), group.split(JOIN)
+    if len(attributes) == len(groups) > 1:
+        return JOIN.join(map(group_name, attributes, groups))
+    if attribute == "group":
+        return f"group {group}"
+    return group if speaks_for_itself(group) else f"{attribute}: {group}"
+
+
+def quoted_group(attribute: str, group: str | None) -> str:
+    return quoted(group_name(attribute, group))

@@ -1,0 +1,76 @@
+"""The tables that several questions show."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import pandas as pd
+
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Finding, judge
+from fairshift.render import formats
+from fairshift.render.finding import group_marks
+
+GROUP_FIGURES = (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
+ERROR_FIGURES = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.PRECISION)
+
+
+def audit_figures(has_labels: bool) -> tuple[Metric, ...]:
+    return (*GROUP_FIGURES[:2], *ERROR_FIGURES, GROUP_FIGURES[2]) if has_labels else GROUP_FIGURES
+
+
+def groups_for_reading(
+    counts: Counts,
+    finding: Finding,
+    metrics: Sequence[Metric] = GROUP_FIGURES,
+    headlined: Collection[str] | None = None,
+) -> pd.DataFrame:
+    """One setting's groups, with each figure and its interval as text.
+
+    `headlined` names the attributes that the headline figures cover, if that is not all of them.
+    """
+    rows, marked = [], group_marks(finding)
+    for part in counts.breakdowns:
+        estimates = {metric: part.estimate(metric) for metric in metrics}
+        rates = part.favoured
+        if headlined is not None and part.attribute not in headlined:
+            marked |= group_marks(judge(counts.only(part), finding.target))
+        in_headline = rates.in_headline & (headlined is None or part.attribute in headlined)
+        p_values, shortfalls = rates.p_values(), rates.shortfalls()
+        for at, group in enumerate(part.groups):
+            row = {
+                "Attribute": part.attribute,
+                "Group": group or formats.MISSING_GROUP,
+                "Finding": marked.get((part.attribute, group), ""),
+                "People": f"{part.tally.n[at]:,}",
+            }
+            if 0 < counts.everyone.unlabelled < counts.everyone.n:
+                row["No label"] = formats.percent(part.tally.unlabelled_rate().value[at])
+            row |= {f.label: formats.with_interval(f, each[at]) for f, each in estimates.items()}
+            row["Exact p"] = (
+                "reference" if rates.is_reference[at] else formats.p_value(p_values[at])
+            )
+            row["Shortfall"] = formats.people(shortfalls[at])
+            rows.append(row | {"In headline": "yes" if in_headline[at] else "no"})
+    return pd.DataFrame(rows).drop(columns=[] if marked else ["Finding"], errors="ignore")
+
+
+def settings_sheet(
+    heading: str, settings: Mapping[str, Counts], metrics: Sequence[Metric]
+) -> pd.DataFrame:
+    return pd.DataFrame(
+        {heading: name} | {f.label: formats.with_interval(f, counts.estimate(f)) for f in metrics}
+        for name, counts in settings.items()
+    )
+
+
+def changed_sheet(changes: pd.Series, cells: pd.DataFrame) -> pd.DataFrame:
+    """The file's own `cells` for these rows, led by the row's number and what changes."""
+    lead = pd.DataFrame({"fairshift_row": changes.index, changes.name: changes.to_numpy()})
+    rows = cells.loc[changes.index].drop(columns=lead.columns, errors="ignore")
+    return lead.join(rows.reset_index(drop=True))
+
+
+def moves_sheet(moves: pd.DataFrame) -> pd.DataFrame:
+    names = {"gain": "Gain the favourable decision", "lose": "Lose it"}
+    sheet = moves.fillna(formats.MISSING_GROUP).rename(columns=names)
+    return sheet.rename(columns=str.capitalize)

@@ -1,0 +1,170 @@
+"""The look that all charts share, and the traces that they are made of."""
+
+import html
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from fairshift.arrays import Floats
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.rates import Estimate
+from fairshift.render import formats
+from fairshift.render.scene import Spec
+
+# Okabe and Ito's colour-blind-safe set, in tones that show on white and on black.
+BLUE, ORANGE, GREEN, PINK = "#2b83c6", "#e08a00", "#009e73", "#cc79a7"
+RED, SKY, OLIVE, GREY = "#d55e00", "#56b4e9", "#a89b00", "#858b94"
+_GROUP_COLOURS = (ORANGE, BLUE, GREEN, PINK, RED, SKY, OLIVE)
+_GRID = "rgba(133, 139, 148, 0.22)"
+CLEAR = "rgba(0, 0, 0, 0)"
+
+
+def group_colour(place: int, group: str | None = "") -> str:
+    return GREY if group is None else _GROUP_COLOURS[place % len(_GROUP_COLOURS)]
+
+
+def plain(text: object, longest: int = 200) -> str:
+    """A user's text, which plotly would otherwise read as its own dialect of HTML."""
+    return html.escape(cut(str(text), longest), quote=False)
+
+
+def cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def faded(colour: str, opacity: float = 0.18) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red}, {green}, {blue}, {opacity})"
+
+
+def short(values: Any) -> list[float]:
+    """Numbers at a precision that a screen can show. Traces are too small to gain from numpy."""
+    # An empty trace would drop out of the chart, and take the others with it when it moves.
+    numbers = np.asarray(values, dtype=float).tolist() or [math.nan]
+    size = max((abs(number) for number in numbers if math.isfinite(number)), default=0) or 1
+    places = 5 - int(min(math.log10(size), 5))
+    return [round(number, places) for number in numbers]
+
+
+def span(*values: Any, pad: float = 0.06) -> list[float]:
+    """An axis range that holds all these values, so that the axis need never move."""
+    known = np.concatenate([np.ravel(each) for each in values]).astype(float)
+    known = known[np.isfinite(known)]
+    low, high = (known.min(), known.max()) if len(known) else (0, 1)
+    room = pad * (high - low) or 0.01
+    return [float(low - room), float(high + room)]
+
+
+def share_span(*values: Any) -> list[float]:
+    """Up to 1, from 0 or, where all these shares are high, from just under the lowest."""
+    low = span(1, *values)[0]
+    return [low, 1 + (1 - low) / 25] if low > 0.4 else [-0.02, 1.04]
+
+
+def axis(title: str, limits: Sequence[float] | None = None, **more: Any) -> Spec:
+    spec = {
+        "title": {"text": plain(title), "standoff": 8, "font": {"size": 14}},
+        "gridcolor": _GRID,
+        "zeroline": False,
+        "fixedrange": True,
+        "automargin": True,
+    }
+    return spec | ({} if limits is None else {"range": list(limits)}) | more
+
+
+def metric_axis(metric: Metric, limits: Sequence[float]) -> Spec:
+    return axis(metric.label, limits, tickformat="" if formats.is_ratio(metric) else ".1~%")
+
+
+def name_axis(names: Sequence[str], longest: int = 26) -> Spec:
+    """Names down the side, the first on top, at the positions 0, 1, 2 and so on."""
+    return axis(
+        "",
+        [len(names) - 0.5, -0.7],
+        tickvals=list(range(len(names))),
+        ticktext=[plain(name, longest) for name in names],
+        showgrid=False,
+        ticklabelstandoff=9,
+    )
+
+
+def layout(x: Spec, y: Spec, *, right: int = 12, legend: bool = False, **more: Any) -> Spec:
+    return {
+        "xaxis": x,
+        "yaxis": y,
+        "margin": {"l": 10, "r": right, "t": 8, "b": 10},
+        "font": {"size": 14, "family": "Source Sans, system-ui, sans-serif"},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "showlegend": legend,
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "bgcolor": CLEAR,
+        },
+        "hovermode": "closest",
+        "dragmode": False,
+    } | more
+
+
+def _scatter(x: Any, y: Any, mode: str, more: Spec) -> Spec:
+    hover = "text" if "hovertext" in more else "skip"
+    trace = {"type": "scatter", "x": short(x), "y": short(y), "mode": mode, "hoverinfo": hover}
+    return trace | {"showlegend": "name" in more} | more
+
+
+def line(x: Any, y: Any, colour: str, dash: str = "solid", width: float = 2.5, **more: Any) -> Spec:
+    stroke = {"color": colour, "dash": dash, "width": width, "simplify": False}
+    return _scatter(x, y, "lines", {"line": stroke} | more)
+
+
+def dots(x: Any, y: Any, colour: Any, size: Any = 11, symbol: Any = "circle", **more: Any) -> Spec:
+    marker = {"color": colour, "size": size, "symbol": symbol, "line": {"width": 0}, "opacity": 1}
+    mode = "markers+text" if "text" in more else "markers"
+    return _scatter(x, y, mode, {"marker": marker, "cliponaxis": False} | more)
+
+
+def ring(x: Any, y: Any) -> Spec:
+    """Marks the current setting."""
+    marker = {"size": 18, "color": CLEAR, "line": {"color": RED, "width": 3.5}}
+    return _scatter([x], [y], "markers", {"marker": marker, "cliponaxis": False})
+
+
+def words(x: Any, y: Any, texts: Sequence[str], position: Any = "middle right") -> Spec:
+    text = {"text": [plain(each) for each in texts], "textposition": position, "cliponaxis": False}
+    return _scatter(x, y, "text", text)
+
+
+def band(x: Any, estimate: Estimate, colour: str) -> Spec:
+    known = np.isfinite(estimate.low) & np.isfinite(estimate.high)
+    across = np.asarray(x)[known]
+    outline = (
+        np.append(across, across[::-1]),
+        np.append(estimate.low[known], estimate.high[known][::-1]),
+    )
+    return line(*outline, CLEAR, width=0, fill="toself", fillcolor=faded(colour))
+
+
+def whiskers(low: Any, high: Any, y: Any, colour: str = GREY, width: float = 3) -> Spec:
+    """Level strokes from `low` to `high`, in one trace."""
+    gaps = np.full(len(y), np.nan)
+    x = np.column_stack([low, high, gaps]).ravel()
+    return line(x, np.column_stack([y, y, gaps]).ravel(), colour, width=width)
+
+
+def end_labels(
+    x: float, heights: Floats, names: Mapping[str, str], limits: Sequence[float], room: float
+) -> Spec:
+    """Names in their lines' colours, at least the share `room` of the axis apart."""
+    step = room * (limits[1] - limits[0])
+    placed = np.nan_to_num(np.array(heights, dtype=float), nan=limits[0] + step)
+    order = np.argsort(placed)
+    steps = step * np.arange(len(placed))
+    lowest = np.maximum.accumulate(placed[order] - steps)
+    placed[order] = np.minimum(lowest, limits[1] - step / 4 - steps[-1]) + steps
+    labels = words([x] * len(names), placed, [f" {name}" for name in names])
+    return labels | {"textfont": {"color": list(names.values()), "weight": 600}}

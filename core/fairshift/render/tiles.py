@@ -1,0 +1,85 @@
+"""The sliders, figures and confusion matrix that stand above the charts."""
+
+import math
+from dataclasses import replace
+
+from fairshift.arrays import Floats
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import Costs, CutoffKind
+from fairshift.metrics.rates import Estimate
+from fairshift.metrics.tally import Tally
+from fairshift.people.labels import Outcome
+from fairshift.render import formats
+from fairshift.render.phrases import RATE_MEANING, THRESHOLD_MEANING, bad_share_text, cost_text
+from fairshift.render.scene import Slider, Tile
+
+_VISIBLE = 0.0005
+
+
+def metric_tile(metric: Metric, estimate: Estimate, change: float | None = None) -> Tile:
+    defined = not math.isnan(estimate.low)
+    compared = change is not None and not math.isnan(change)
+    moved = change if change is not None and abs(change) >= _VISIBLE else 0
+    return Tile(
+        metric.label,
+        metric.meaning,
+        formats.value(metric, estimate.value),
+        formats.change(metric, change or 0) if compared else "",
+        formats.interval(metric, estimate) if defined else "",
+        metric.direction * (int(moved > 0) - int(moved < 0)),
+    )
+
+
+def confusion_table(tally: Tally, outcome: Outcome) -> list[list[str]]:
+    tp, fp, fn, tn = (f"{count:,}" for count in tally.confusion)
+    positive, negative = map(outcome.brief_name, (outcome.positive, outcome.negative))
+    corner = "" if positive == outcome.positive_name else outcome.column
+    return [
+        [corner, f"decided {positive}", f"decided {negative}"],
+        [f"really {positive}", tp, fn],
+        [f"really {negative}", fp, tn],
+    ]
+
+
+def loss_tile(now: Tally, today: Tally, loss: Estimate | None) -> Tile:
+    metric = Metric.BAD_AMONG_FAVOURED
+    if now.favours_unlabelled:
+        return Tile(
+            metric.label, metric.meaning, bad_share_text(now), detail="outcomes are missing"
+        )
+    each = now.estimate(metric)
+    tile = metric_tile(metric, each, float(each.value - today.rate(metric).value))
+    return (
+        tile
+        if loss is None or loss.excludes_zero
+        else replace(tile, change=f"≈ {tile.change}", tone=0)
+    )
+
+
+def cost_tile(everyone: Tally, costs: Costs, before: float = math.nan) -> Tile:
+    cost, before = (
+        float(costs.per_thousand(everyone)),
+        math.nan if everyone.favours_unlabelled else before,
+    )
+    change = (
+        ""
+        if math.isnan(before)
+        else f"{'−' if cost < before else '+'}{formats.amount(abs(cost - before))}"
+    )
+    return Tile(
+        "Cost",
+        "What the errors cost for each 1,000 people, at the costs that you gave.",
+        cost_text(everyone, costs),
+        change,
+        "for each 1,000",
+        int(cost < before) - int(cost > before),
+    )
+
+
+def cutoff_slider(holds: CutoffKind, values: Floats) -> Slider:
+    if holds is CutoffKind.THRESHOLD:
+        ends = (f"{value:g}" for value in values[[0, -1]])
+        return Slider(
+            "Decision threshold", THRESHOLD_MEANING, next(ends), next(ends), values.tolist()
+        )
+    return Slider("Share favoured", RATE_MEANING, "few", "nearly all", values.tolist())

@@ -1,1 +1,0 @@
-"""Results become sentences, tables, plotly JSON and one HTML file."""

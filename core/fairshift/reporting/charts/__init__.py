@@ -1,1 +1,0 @@
-"""Results become plotly figures, written as plain data."""

@@ -1,1 +1,0 @@
-"""A review becomes one HTML file that opens offline."""

@@ -1,1 +1,0 @@
-"""A file becomes a typed table; its columns get roles and become features."""
