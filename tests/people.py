@@ -7,8 +7,11 @@ import pandas as pd
 from scipy.special import expit
 
 from fairshift import Study
+from fairshift.analyses.audit.analysis import audit_model
+from fairshift.analyses.gathering import gather
 from fairshift.analyses.review.pins import FileMark, Files
 from fairshift.analyses.settings import Settings, Sources
+from fairshift.analyses.split import make_split, validation_folds
 from fairshift.api.jobs import Jobs
 from fairshift.api.memory import RecentResults
 from fairshift.metrics.operating import OperatingPoint
@@ -59,6 +62,19 @@ def jobs(given):
 def traced(given, settings=SETTINGS, **point):
     settings = replace(settings, operating_point=OperatingPoint(**point)) if point else settings
     return jobs(given).tradeoff(settings)
+
+
+def examined(result):
+    """An audit or a setting, as the searches for slices, neighbours and one person take it."""
+    return audit_model(result.analysis, result.index) if hasattr(result, "c") else result.analysis
+
+
+def planned(frame, new=None, **roles):
+    """Which rows fit and which are scored, and the folds on which settings are chosen."""
+    given = sources(frame) if new is None else sources(frame, new=new)
+    cohort = gather(given, replace(ROLES, **roles))
+    split = make_split(cohort, 0)
+    return split, validation_folds(cohort, split.final, 0)
 
 
 def study(frame=None, **more):

@@ -5,7 +5,10 @@ from html import unescape
 
 import pytest
 
-from fairshift.storage.model_file import load_model
+from fairshift import load_model
+from tests.analyses.readers import (
+    headline,
+)
 from tests.people import codes, lender, lending
 
 ASKED = {"today": "score", "rate": 0.6, "alternatives": True}
@@ -56,9 +59,7 @@ def test_none_is_found_where_today_is_the_best_to_be_had():
     assert (fair.to_dict()["verdict"], fair.chosen) == ("none_found", None)
     loans = lending(gap=1.5)
     oracle = lender(loans.drop(columns="score").assign(truth=loans["repaid"]))
-    assert (
-        oracle.tradeoff(today="truth", alternatives=True).summary()[0].startswith("None was found")
-    )
+    assert headline(oracle.tradeoff(today="truth", alternatives=True)).startswith("None was found")
 
 
 def test_a_real_gap_has_a_price_and_few_rows_cannot_show_it():
@@ -78,8 +79,8 @@ def test_with_the_refused_hidden_the_cost_is_a_range_that_holds_the_truth():
     truth = (test["repaid"][result.chosen.predict(test) == "yes"] == "no").mean()
     low, high = result.chosen.scorecard.ranges["bad_among_favoured"]
     assert low < truth < high
-    assert result.summary()[0].startswith("There are too few labels")
-    assert "is a range" in result.chosen.summary()[0]
+    assert headline(result).startswith("There are too few labels")
+    assert "is a range" in result.chosen.finding.sentence
     assert "no_better_than_guess" not in codes(result.notices)
 
 

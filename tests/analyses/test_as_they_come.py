@@ -1,22 +1,31 @@
 """Tables, decisions and scores as users have them."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 from sklearn.metrics import recall_score
 
-from fairshift.analyses.audit.analysis import audit_model
-from fairshift.analyses.audit.causes import Compared
+from fairshift import Study
 from fairshift.analyses.audit.person import explain_person
-from fairshift.analyses.settings import Settings
-from fairshift.api.study import Study
 from fairshift.tables.guessing import with_label
 from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
-from tests.people import ROLES, applicants, codes, decided, hiring_log, jobs, scored, sources, study
+from tests.analyses.readers import (
+    dots,
+    tab,
+)
+from tests.people import (
+    applicants,
+    codes,
+    decided,
+    examined,
+    hiring_log,
+    scored,
+    study,
+)
 from tests.visits import shown, text, uploaded, widget
 
 
@@ -111,20 +120,24 @@ def test_rows_with_neither_a_decision_nor_a_group_leave_no_trace():
 
 @pytest.mark.parametrize("positive", ["yes", "no"])
 def test_what_lifts_a_group_has_one_sign_whichever_value_is_positive(positive):
-    roles = replace(ROLES, positive=(positive,), favourable="yes")
-    pair = Compared("sex", "female", "male")
-    carriers = jobs(sources(applicants())).three_models(Settings(roles), pair).carriers
-    assert max(carriers, key=carriers.get) == "years"
+    visit = uploaded(people := applicants())
+    visit.assign(positive=(positive,), favourable="yes")
+    visit.select(audits_column=False, point=50)
+    carriers = dots(tab(visit, "audit", "Why?"), "What lifts “male” over “female”")
+    assert carriers.idxmax() == "years"
+    margin = logit(study(people).tradeoff().at(point=50).scores(people))
+    means = margin.groupby(people["sex"]).mean()
+    assert carriers.sum() == pytest.approx(means["male"] - means["female"], abs=1e-3)
 
 
 def test_one_person_for_any_column_and_any_row():
     people = scored(6000)
     people.loc[1] = people.loc[0].to_dict() | {"score": 0}
-    found = explain_person(study(people).audit(score="score", threshold=1).analysis, 1)
+    found = explain_person(examined(study(people).audit(score="score", threshold=1)), 1)
     assert (found.score, found.positive) == (people["score"][0], True)
     assert (found.neighbours.index[0], found.neighbours_positive[0]) == (2, False)
     setting = study(people).tradeoff().at(point=3)
-    ours = [explain_person(audit_model(setting.analysis, 3), row) for row in range(1, 9)]
+    ours = [explain_person(examined(setting), row) for row in range(1, 9)]
     assert {each.was_fitted for each in ours} == {True, False}
     assert [each.score for each in ours] == pytest.approx(setting.scores(people.head(8)).tolist())
 

@@ -1,4 +1,4 @@
-from dataclasses import replace
+import re
 
 import numpy as np
 import pandas as pd
@@ -6,40 +6,30 @@ import pytest
 from scipy.special import logit
 from sklearn import metrics
 
-from fairshift.analyses.audit.analysis import audit_model, read_column
-from fairshift.analyses.audit.by_group import calibration, law_summary
-from fairshift.analyses.audit.causes import Compared, rank_proxies
+from fairshift import Study
 from fairshift.analyses.audit.individuals import find_slices, similar_people
-from fairshift.analyses.audit.person import explain_person
-from fairshift.analyses.audit.quality import cheapest, sweep
-from fairshift.analyses.audit.within import compare_within
-from fairshift.analyses.gathering import gather
-from fairshift.analyses.settings import Settings, Sources
-from fairshift.analyses.split import make_split, validation_folds
-from fairshift.analyses.tradeoff.changes import changes_by_group
+from fairshift.analyses.audit.quality import sweep
+from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import Costs, OperatingPoint
-from fairshift.tables.role_parts import AuditedColumn, Where
-from fairshift.tables.roles import Roles
-from fairshift_datasets.examples import ADULT, COMPAS, HOSPITAL, load
+from fairshift.tables.role_parts import Where
+from fairshift_datasets.examples import ADULT, COMPAS, HOSPITAL
+from tests.analyses.readers import at_example, chart, dots, number, of_example, said, sheet, tab
 from tests.people import (
     FLAGS,
-    ROLES,
-    SETTINGS,
     applicants,
     berkeley,
     codes,
-    jobs,
+    examined,
+    planned,
     scored,
-    sources,
-    traced,
+    study,
 )
+from tests.visits import shown, text, uploaded, widget
 
-SCORED = replace(ROLES, audited=AuditedColumn("score", is_score=True))
 
-
-def audit(frame, threshold=900, roles=SCORED):
-    return read_column(sources(frame), roles).at(OperatingPoint(threshold))
+def audit(frame, threshold=900):
+    return study(frame).audit(score="score", threshold=threshold)
 
 
 def test_compas_gives_propublicas_four_rates(run, saved):
@@ -67,13 +57,14 @@ def test_compas_gives_propublicas_four_rates(run, saved):
 def test_figures_equal_scikit_learns_or_are_undefined_where_it_would_say_zero(seed, threshold):
     people = scored(seed=seed)
     people.loc[people["sex"] == "female", "hired"] = "no"  # a group with no positives
-    found = audit(people, threshold)
-    tallies = found.counts.breakdowns[0].tally
-    for tally, rows in [
-        (found.counts.everyone, people),
-        (tallies[0], people.query("sex == 'female'")),
-    ]:
+    card = audit(people, threshold).scorecard
+    for figures, rows in [(card, people), (card.groups.iloc[0], people.query("sex == 'female'"))]:
         y, decided = rows["hired"] == "yes", rows["score"] >= threshold
+        tally = LabelsAndGroups(y.to_numpy(int), ()).count(decided.to_numpy()).everyone
+        np.testing.assert_array_equal(
+            [figures.precision, figures.recall, figures.f1],
+            [tally.estimate(f).value for f in (Metric.PRECISION, Metric.RECALL, Metric.F1)],
+        )
         for side, each in [(True, tally), (False, tally.for_other_class())]:
             theirs = metrics.precision_recall_fscore_support(
                 y, decided, labels=[side], zero_division=np.nan
@@ -92,7 +83,7 @@ def test_figures_equal_scikit_learns_or_are_undefined_where_it_would_say_zero(se
 
 def test_the_curves_lie_on_scikit_learns():
     people = scored()
-    swept = sweep(audit(people))
+    swept = sweep(examined(audit(people)))
     false, true, _ = metrics.roc_curve(
         people["hired"] == "yes", people["score"], drop_intermediate=False
     )
@@ -109,113 +100,111 @@ def test_the_cheapest_threshold_is_the_least_of_all():
         decided = people["score"] >= threshold
         return (decided & ~y).sum() + 5 * (~decided & y).sum()
 
-    found = cheapest(audit(people), Costs(1, 5))
-    assert found.cost == cost(found.threshold) == min(map(cost, people["score"]))
-    assert found.cost_now == cost(900)
+    visit = uploaded(people, score="score")
+    visit.decide_column_at(OperatingPoint(900, costs=Costs(1, 5)))
+    sentence = r"cheapest threshold is (\S+): the errors cost (\S+) there, and (\S+) now"
+    threshold, least, now = map(number, re.search(sentence, said(shown(visit, "audit"))).groups())
+    assert least == cost(threshold) == min(map(cost, people["score"]))
+    assert now == cost(900)
 
 
 @pytest.mark.parametrize("favourable", ["yes", "no"])
 @pytest.mark.parametrize("places", [0, 1, 100, 600, 9999])
 def test_places_are_filled_and_never_exceeded(places, favourable):
-    roles = replace(SCORED, favourable=favourable)
     people = scored().assign(score=np.random.default_rng(0).normal(size=600))
-    subject = audit(people, roles=roles).subject
-    assert subject.at(OperatingPoint(places=places)).favoured.sum() == min(places, 600)
-    tied = audit(people.round({"score": 0}), roles=roles).subject
-    assert tied.at(OperatingPoint(places=places)).favoured.sum() <= places
+    distinct, tied = (
+        study(each, favourable=favourable).audit(score="score", places=places).scorecard
+        for each in (people, people.round({"score": 0}))
+    )
+    assert round(600 * distinct.favourable_rate) == min(places, 600)
+    assert round(600 * tied.favourable_rate) <= places
 
 
 def test_places_hold_along_the_frontier():
     people = applicants(6000)
-    result = traced(sources(people), SETTINGS, places=600)
-    rates = result.metrics.estimates[Metric.FAVOURABLE_RATE].value
+    result = study(people).tradeoff(places=600)
+    rates = result.points["favourable_rate"]
     assert 0.085 < rates.min() <= rates.max() <= 0.1
-    assert np.ptp(result.frontier.thresholds) > 0.01
+    assert np.ptp(result.points["threshold"]) > 0.01
     for point in (0, 25, 50):
-        assert 510 < (result.exported(point).predict(people) == "yes").sum() <= 600
-    every_row = traced(sources(people[:3000]), SETTINGS, places=300).metrics
-    np.testing.assert_allclose(every_row.estimates[Metric.FAVOURABLE_RATE].value, 0.1)
+        assert 510 < (result.at(point=point).predict(people) == "yes").sum() <= 600
+    every_row = study(people[:3000]).tradeoff(places=300).points
+    np.testing.assert_allclose(every_row["favourable_rate"], 0.1)
 
 
 def test_berkeleys_gap_vanishes_within_departments():
-    roles = Roles(positive=("admit",), protected=("sex",), audited=AuditedColumn("decision", False))
-    found = audit(berkeley(), 0.5, roles)
-    assert found.counts.breakdowns[0].estimate(Metric.FAVOURABLE_RATE).value == pytest.approx(
-        [0.445, 0.304], abs=5e-4
-    )
-    (women,) = compare_within(found, ["department"]).comparisons
-    assert women.gaps.overall.high < -0.1
-    assert (women.gaps.within.excludes_zero, women.gaps.reverses) == (False, True)
+    admissions = Study(berkeley(), protected="sex", favourable="admit")
+    found = admissions.audit(prediction="decision", within="department")
+    rates = found.scorecard.groups["favourable_rate"].tolist()
+    assert rates == pytest.approx([0.445, 0.304], abs=5e-4)
+    (women,) = found.to_dict()["within"]
+    assert women["overall_gap"]["high"] < -0.1
+    assert women["within_gap"]["low"] < 0 < women["within_gap"]["high"]
+    assert women["reverses"]
 
 
 def test_the_law_summary_counts_scores_above_the_median():
     people = scored(1000)
     people.loc[:9, "sex"], people.loc[10:14, "sex"] = "other", None
-    summary = law_summary(audit(people, roles=replace(SCORED, protected=("sex", "team"))))
+    both = study(people, protected=["sex", "team"])
+    summary = both.audit(score="score", threshold=900, local_law_144=True).to_dict()[
+        "local_law_144"
+    ]
     rates = (people["score"] > people["score"].median()).groupby(people["sex"]).mean()
-    by_sex = [row for row in summary.rows if row.attribute == "sex"]
-    assert [row.impact_ratio for row in by_sex] == pytest.approx(list(rates / rates["male"]))
-    assert [row.under_two_percent for row in by_sex] == [False, False, True]
-    assert summary.unknown == {"sex": 5, "team": 0, "sex × team": 5}
+    by_sex = [row for row in summary["rows"] if row["attribute"] == "sex"]
+    assert [row["impact_ratio"] for row in by_sex] == pytest.approx(list(rates / rates["male"]))
+    assert [row["under_two_percent"] for row in by_sex] == [False, False, True]
+    assert summary["unknown"] == {"sex": 5, "team": 0, "sex × team": 5}
 
 
 def test_calibration_shows_a_group_whose_scores_run_high():
     rng = np.random.default_rng(0)
     score, sex = rng.random(20_000), rng.choice(["f", "m"], 20_000)
     hired = np.where(rng.random(20_000) < score * np.where(sex == "f", 1, 0.5), "yes", "no")
-    found = audit(pd.DataFrame({"score": score, "sex": sex, "hired": hired}), 0.5)
-    curves = calibration(found, found.subject.people.attributes[0])
-    np.testing.assert_allclose(
-        curves.positive_rate.value, curves.mean_score * [[1], [0.5]], atol=0.05
-    )
+    visit = uploaded(pd.DataFrame({"score": score, "sex": sex, "hired": hired}), score="score")
+    traces = chart(tab(visit, "audit", "For whom?"), "Calibration by sex")["data"]
+    for curve, slope in zip((t for t in traces if t.get("name")), (1, 0.5), strict=True):
+        assert np.ptp(curve["x"]) > 0.8
+        np.testing.assert_allclose(curve["y"], slope * np.array(curve["x"]), atol=0.05)
 
 
 def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
-    given, settings = Sources(load(ADULT.key)), Settings(ADULT.roles)
-    (found,) = rank_proxies(gather(given, ADULT.roles), np.arange(20_000))
-    assert list(found.by_column)[:3] == ["relationship", "marital status", "occupation"]
-    assert found.together > 0.9
-    steps = jobs(given)
-    pair = Compared("sex", "Female", "Male")
-    models = steps.three_models(settings, pair)
-    dropped = steps.without_column(settings, pair, "relationship")
-    ratios = [
-        m.ratio.value for m in (models.with_protected, models.without, dropped, models.constrained)
-    ]
-    assert max(ratios[:3]) < 0.4 < 0.75 < ratios[3]
-    margin = logit(np.clip((result := steps.tradeoff(settings)).frontier.scores(-1), 0, 1 - 1e-16))
-    male = result.frontier.people.members("sex", "Male")
-    assert sum(models.carriers.values()) == pytest.approx(
-        margin[male].mean() - margin[~male].mean(), abs=0.01
-    )
+    (visit := at_example(ADULT)).select(point=50)
+    app = tab(visit, "audit", "Why?")
+    proxies = dots(app, "Proxies for sex").index
+    assert list(proxies[:3]) == ["relationship", "marital status", "occupation"]
+    assert int(re.search(r"who is who (\d+) times in 100", said(app))[1]) > 90
+    assert "how often “Female” are favoured, over how often “Male”" in said(app)
+    widget(app, "selectbox", "Try dropping a column").set_value("relationship").run()
+    reading, without, constrained, dropped = sheet(text(app), "Ratio")["Ratio"].map(number)
+    assert max(reading, without, dropped) < 0.4 < 0.75 < constrained
 
 
-def test_gains_losses_and_one_persons_drivers():
-    people = applicants()
-    result = traced(sources(people), SETTINGS)
-    strict, free = (audit_model(result, point) for point in (0, -1))
-    moves = changes_by_group(result, 0)[1:]
-    now, then = (
-        a.counts.breakdowns[0].tally.rate(Metric.FAVOURABLE_RATE).hits for a in (strict, free)
-    )
-    assert (moves["gain"] - moves["lose"]).tolist() == (now - then).tolist()
-    best = people["years"].idxmax()
-    column, effect = next(iter(explain_person(free, best + 1).drivers.items()))
-    favoured = people["years"][result.split.scored[free.favoured]]
-    standard = (people["years"][best] - favoured.mean()) / people["years"].std()
-    assert (column, effect) == (
-        "years",
-        pytest.approx(result.frontier.final.path.coef[-1][1] * standard, rel=0.2),
-    )
+def test_gains_and_losses_add_up_to_the_change_in_each_group():
+    (visit := uploaded(applicants())).select(audits_column=False, point=0)
+    moves = sheet(text(tab(visit, "audit", "What do group figures miss?")), "Lose it")[1:]
+    net = moves["Gain the favourable decision"].map(number) - moves["Lose it"].map(number)
+    result = study().tradeoff()
+    now, then = (result.at(point=point).scorecard.groups.eval("tp + fp") for point in (0, 50))
+    assert net.tolist() == (now - then).tolist()
+
+
+def test_one_persons_driver_is_their_distance_from_the_favoured():
+    (visit := uploaded(people := applicants())).select(audits_column=False, point=50)
+    app, best = tab(visit, "audit", "What do group figures miss?"), people["years"].idxmax()
+    widget(app, "number_input", "Row in the file").set_value(best + 2).run()  # after the header
+    drivers, free = dots(app, "What drove the score"), study(people).tradeoff().at(point=50)
+    typical = people["years"][free.predict(people) == "yes"].mean()
+    own, moved = (logit(free.scores(p)[best]) for p in (people, people.assign(years=typical)))
+    assert (drivers.index[0], drivers.iloc[0]) == ("years", pytest.approx(own - moved, rel=0.2))
 
 
 def test_row_order_changes_no_part_of_an_audit():
     people = scored(3000)
     people.loc[(people["team"] == "plant") & (people["age"] > 50), "score"] = 0
     one, other = audit(people), audit(people.sample(frac=1, random_state=0))
-    np.testing.assert_array_equal(
-        one.counts.breakdowns[0].tally.cells, other.counts.breakdowns[0].tally.cells
-    )
+    assert one.to_dict()["scorecard"] == other.to_dict()["scorecard"]
+    one, other = examined(one), examined(other)
     slices = [
         [(s.conditions, s.inside.hits) for s in find_slices(each, 0)] for each in (one, other)
     ]
@@ -224,8 +213,8 @@ def test_row_order_changes_no_part_of_an_audit():
 
 
 def test_a_rare_outcome_warns_that_the_model_has_collapsed():
-    result = traced(Sources(load(HOSPITAL.key)), Settings(HOSPITAL.roles))
-    assert codes(audit_model(result, -1).cautions) == {"one_decision"}
+    free = of_example(HOSPITAL).tradeoff(threshold=0.5).at(point=50)
+    assert codes(free.notices) == {"one_decision", "collapsed"}
 
 
 @pytest.mark.parametrize("n", [900, 6000])
@@ -234,9 +223,8 @@ def test_one_persons_rows_never_fall_on_both_sides(n, more):
     rng = np.random.default_rng(0)
     person = rng.integers(0, n // 3, n)
     people = applicants(n).assign(person=person, day=person // 10 + rng.integers(0, 5, n))
-    cohort = gather(sources(people), replace(ROLES, person="person", **more))
-    split = make_split(cohort, 0)
-    for fold in (*split.folds, *validation_folds(cohort, split.final, 0)):
+    split, validation = planned(people, person="person", **more)
+    for fold in (*split.folds, *validation):
         assert len(fold.scored) > 0
         assert not set(person[fold.fit]) & set(person[fold.scored])
     if "latest" in more:

@@ -1,6 +1,6 @@
 """Shift, the Why? tab and Monitor's explanation say nothing that their own tables contradict."""
 
-from dataclasses import replace
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,23 +8,28 @@ import pytest
 from scipy.special import expit
 from scipy.stats import fisher_exact, norm, sem
 
-from fairshift.analyses.audit.causes import Compared
-from fairshift.analyses.monitor.explaining import explain_period
-from fairshift.analyses.settings import Settings
-from fairshift.analyses.useless import Flaw, strictest_useful
+from fairshift.analyses.useless import strictest_useful
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import judge
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.paired import gap_change
-from fairshift.metrics.rates import Estimate
-from fairshift.options import Method
-from fairshift.reporting.text import causes, explanation
-from fairshift.reporting.text import shift as words
-from fairshift.reporting.text.under_shift import under_shift_sentence
 from fairshift.tables.groups import Attribute
-from fairshift.tables.roles import Roles
-from tests.people import applicants, jobs, lender, monthly_log, sources, study
+from fairshift.tables.role_parts import AuditedColumn
+from tests.analyses.readers import (
+    dots,
+    explanation,
+    fall,
+    headline,
+    number,
+    printed,
+    reported,
+    said,
+    sheet,
+    tab,
+    with_new,
+)
+from tests.people import applicants, lender, monthly_log, study
+from tests.visits import text, uploaded
 
 
 def two_processes(groups, seed, each=200):
@@ -59,60 +64,74 @@ def patients(rows, sick, seed):
     )
 
 
-def moved_to(new, old=None):
-    old = patients(800, 0.49, 0) if old is None else old
-    return study(old, label="disease", favourable="no").shift(new).analysis
+@pytest.fixture
+def moved_to(run, saved):
+    """The command's headline, and all that it prints."""
+
+    def shift(new, test=None):
+        files = saved(patients(800, 0.49, 0)), saved(new, "new.csv")
+        flags = ["--label", "disease", "--positive", "yes", "--favourable", "no"]
+        flags += [] if test is None else ["--test", saved(test, "test.csv")]
+        out = run("shift", *files, *flags, "--protected", "sex").out
+        return out.splitlines()[0], out
+
+    return shift
+
+
+def gains(out):
+    return printed(out, "Against old rows only")["Accuracy"]
+
+
+def methods(out):
+    return printed(out, "Method").index
 
 
 @pytest.mark.parametrize("seed", range(1, 7))
-def test_the_headline_quotes_the_tables_gain_and_the_base_rate(seed):
+def test_the_headline_quotes_the_tables_gain_and_the_base_rate(seed, moved_to):
     old, new = patients(800, 0.49, 0), patients(40 * seed + 90, 0.93, seed)
-    shift = moved_to(new, old)
-    said, sheet = words.headline(shift), words.changes_sheet(shift)
+    lead, out = moved_to(new)
     was, now = ((each["disease"] == "yes").mean() for each in (old, new))
-    assert f"go from {was:.1%} to {now:.1%}" in said
-    sure = [cell for cell in sheet["Accuracy"] if "(+" in cell]
+    assert f"go from {was:.1%} to {now:.1%}" in lead
+    sure = [cell for cell in gains(out) if "(+" in cell]
     if sure:
-        assert any(cell in said for cell in sure)
-        assert "no method is clearly" not in said
+        assert any(cell in lead for cell in sure)
+        assert "no method is clearly" not in lead
     else:
-        assert "could be chance" in said or "no method" in said
+        assert "could be chance" in lead or "no method" in lead
 
 
-def test_a_sure_gain_is_said_though_the_old_model_was_chosen():
-    shift = replace(moved_to(patients(1200, 0.85, 1)), recommended=Method.OLD_ONLY)
-    said = words.what_helps(shift)
-    assert any(cell in said for cell in words.changes_sheet(shift)["Accuracy"] if "(+" in cell)
-    assert "no method" not in said
+def test_a_sure_gain_is_said_though_the_old_model_was_chosen(moved_to):
+    lead, out = moved_to(patients(600, 0.85, 1), test=patients(600, 0.85, 2))
+    assert "Old rows only (recommended)" in methods(out)
+    assert any(cell in lead for cell in gains(out) if "(+" in cell)
+    assert "no method" not in lead
 
 
-def test_a_choice_that_is_surely_worse_is_withdrawn():
-    shift = replace(moved_to(patients(400, 0.49, 1)), recommended=Method.NEW_ONLY)
-    assert "New rows only (recommended)" in words.methods_sheet(shift)["Method"].tolist()
-    loss = Estimate(*np.array([-0.1, -0.15, -0.05]))
-    chosen = shift.results[Method.NEW_ONLY]
-    worse = replace(chosen, changes=dict.fromkeys(chosen.changes, loss))
-    shift = replace(shift, results={**shift.results, Method.NEW_ONLY: worse})
-    assert words.what_helps(shift).startswith("We recommend no method")
-    assert not words.methods_sheet(shift)["Method"].str.contains("recommended").any()
+def test_a_choice_that_is_surely_worse_is_withdrawn(moved_to):
+    usual = patients(1000, 0.49, 2)
+    new, alike = (p.assign(pain=0.9 - p["pain"]) for p in (patients(600, 0.49, 1), usual))
+    assert "New rows only (recommended)" in methods(moved_to(new, test=alike)[1])
+    lead, out = moved_to(new, test=usual)
+    assert "We recommend no method: our first choice, “new rows only”, changes" in lead
+    assert not methods(out).str.contains("recommended").any()
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_base_rate_is_said_exactly_when_fishers_test_finds_it_moved(seed):
     old, new = patients(800, 0.49, 0), patients(300, 0.47 + 0.04 * seed, seed + 1)
     table = [each["disease"].value_counts().sort_index() for each in (old, new)]
-    said = words.headline(moved_to(new, old))
-    assert ("with an outcome" in said) == (fisher_exact(table).pvalue < 0.025)
+    lead = headline(study(old, label="disease", favourable="no").shift(new))
+    assert ("with an outcome" in lead) == (fisher_exact(table).pvalue < 0.025)
 
 
-def test_accuracy_from_one_decision_for_all_is_not_recommended():
+def test_accuracy_from_one_decision_for_all_is_not_recommended(moved_to):
     new = patients(1000, 0.5, 1)
     new["disease"] = np.where(np.random.default_rng(2).random(1000) < 0.93, "yes", "no")
-    shift = moved_to(new)
-    assert shift.results[Method.NEW_ONLY].changes[Metric.ACCURACY].low > 0.2
-    assert shift.results[Method.NEW_ONLY].flaw is Flaw.ONE_DECISION
-    assert words.what_helps(shift).startswith("We recommend no method")
-    names = words.methods_sheet(shift)["Method"].tolist()
+    lead, out = moved_to(new)
+    gain = gains(out)["New rows only (one decision for nearly all)"]
+    assert number(gain.partition("(")[2]) > 20
+    assert "We recommend no method" in lead
+    names = methods(out)
     assert "New rows only (one decision for nearly all)" in names
     assert not any("recommended" in name for name in names)
 
@@ -120,7 +139,7 @@ def test_accuracy_from_one_decision_for_all_is_not_recommended():
 def test_a_column_that_spreads_is_a_shift_though_no_line_can_tell():
     new = applicants(1500, 1)
     new["test score"] = 1500 + 2 * (new["test score"] - 1500)
-    assert "differs in “test score”" in study(applicants(1500)).shift(new).summary()[0]
+    assert "differs in “test score”" in headline(study(applicants(1500)).shift(new))
 
 
 def defendants(rows=5000, seed=0):
@@ -132,36 +151,59 @@ def defendants(rows=5000, seed=0):
     return pd.DataFrame({"race": race, "priors": priors, "again": np.where(again, "yes", "no")})
 
 
-CHARGED = Settings(
-    Roles("again", ("yes",), protected=("race",), favourable="no"),
-    operating_point=OperatingPoint(0.5),
-)
+CHARGED = {"label": "again", "favourable": "no", "protected": "race"}
+
+
+def charging(visit, **roles):
+    visit.assign(label="again", positive=("yes",), favourable="no", protected=("race",), **roles)
+    visit.operate_at(OperatingPoint(0.5))
+    return visit
+
+
+def why(people, spared, **roles):
+    """The Why? tab on a column that spares these shares of each race."""
+    is_spared = np.random.default_rng(2).random(len(people)) < people["race"].map(spared)
+    visit = charging(uploaded(people.assign(held=np.where(is_spared, "no", "yes"))), **roles)
+    visit.assign(audited=AuditedColumn("held", False, favoured=("no",)))
+    return tab(visit, "audit", "Why?")
+
+
+BLACK_BEHIND = {"black": 0.3, "white": 0.9, "native": 0.7}
 
 
 @pytest.mark.parametrize(
-    "pair", [Compared("race", "black", "white"), Compared("race", "white", "native")]
+    ("group", "against", "spared"),
+    [
+        ("black", "white", BLACK_BEHIND),
+        ("white", "native", {"black": 0.9, "white": 0.3, "native": 1}),
+    ],
 )
-def test_why_explains_the_pair_that_it_is_given(pair):
-    steps = jobs(sources(defendants()))
-    models, frontier = steps.three_models(CHARGED, pair), steps.tradeoff(CHARGED).frontier
-    own, other = (
-        1 - frontier.decisions(-1)[frontier.people.members("race", g)].mean() for g in pair[1:]
-    )
-    assert models.without.ratio.value == pytest.approx(own / other)
-    assert np.sign(models.carriers["priors"]) == np.sign(other - own)
-    said, sheet = causes.three_models(models), causes.models_sheet(models, {})
-    assert f"how often “{pair.group}” are favoured, over how often “{pair.against}”" in said
-    assert all(cell in said for cell in sheet["Ratio"])
+def test_why_explains_the_pair_that_the_audit_leads_with(group, against, spared):
+    app = why(defendants(), spared)
+    free = study(defendants(), **CHARGED).tradeoff(threshold=0.5).at(point=50).scorecard
+    own, other = free.groups.set_index("group")["favourable_rate"][[group, against]]
+    ratios = sheet(text(app), "Ratio")["Ratio"]
+    assert number(ratios["Without them"]) == pytest.approx(own / other, abs=5e-4)
+    assert np.sign(dots(app, "What lifts")["priors"]) == np.sign(other - own)
+    sentence = re.search("The ratio here is(.*?)</p>", said(app))[1]
+    assert f"how often “{group}” are favoured, over how often “{against}”" in sentence
+    assert all(cell in sentence for cell in ratios)
 
 
 def test_why_does_not_offer_a_model_that_finds_nobody():
-    steps = jobs(sources(defendants()))
-    counts = steps.tradeoff(CHARGED).frontier.counts
-    assert counts[0].estimate(Metric.RECALL).value < 0.01
-    pair = judge(counts[-1]).lead
+    result = study(defendants(), **CHARGED).tradeoff(threshold=0.5)
+    assert result.points["recall"][0] < 0.01
+    pair = result.at(point=50).finding
     assert (pair.group, pair.against) == ("black", "white")
-    assert steps.three_models(CHARGED, pair).constrained.counts.estimate(Metric.RECALL).value > 0.1
-    assert steps.three_models(CHARGED, Compared("race", "black", "martian")) is None
+    recalls = sheet(text(why(defendants(), BLACK_BEHIND)), "Ratio")["Recall"]
+    assert number(recalls["Without them, and constrained"]) > 0.1
+
+
+def test_why_compares_no_models_for_a_group_that_was_never_scored():
+    people = defendants(1500).assign(day=np.arange(1500) // 10)
+    people.loc[:199, "race"] = "martian"
+    app = why(people, dict.fromkeys(BLACK_BEHIND, 0.8) | {"martian": 0.1}, latest="day")
+    assert "no two groups to compare on their held-out rows" in said(app)
 
 
 def test_a_model_that_barely_beats_chance_is_not_the_fair_one():
@@ -175,44 +217,50 @@ def test_a_model_that_barely_beats_chance_is_not_the_fair_one():
 
 def test_why_quotes_no_ratio_where_no_model_has_skill():
     people = defendants().assign(again=np.random.default_rng(1).choice(["yes", "no"], 5000))
-    models = jobs(sources(people)).three_models(CHARGED, Compared("race", "black", "white"))
-    assert models.constrained is None
-    assert "cannot explain the gap" in causes.three_models(models)
+    app = why(people, BLACK_BEHIND)
+    assert not sheet(text(app), "Ratio").index.str.contains("constrained").any()
+    assert "cannot explain the gap" in said(app)
 
 
 def test_the_promise_under_shift_is_that_of_a_useful_model():
-    found = jobs(sources(defendants(), new=defendants(3000, 1))).fairness_under_shift(CHARGED)
-    for stage in (found.promised, found.corrected):
-        recall = stage.metrics.estimates[Metric.RECALL].value
-        assert recall[0] < 0.01 < 0.1 < recall[stage.point]
-    assert "1.000 (" not in under_shift_sentence(found)
+    old, new = defendants(), defendants(3000, 1)
+    app = tab(charging(with_new(old, new)), "shift", "Is it still fair?")
+    stages = sheet(text(app), "Strictest useful model")[["Accuracy", "Impact ratio"]].map(number)
+    for stage, more in (("promised, on old rows", {}), ("corrected, on new rows", {"new": new})):
+        points = study(old, **CHARGED).tradeoff(threshold=0.5, **more).points
+        misses = points[["accuracy", "impact_ratio"]] - stages.loc[stage].to_numpy()
+        recall = points["recall"][(misses.abs() <= 5e-4).all(axis=1)]
+        assert points["recall"][0] < 0.01 < 0.1 < recall.min()
+    assert "1.000 (" not in re.search("Our strictest useful model(.*?)</p>", said(app))[1]
 
 
-def explained(log, **roles):
-    result = lender(log, **roles).monitor(
-        period="date", every="month", score="score", threshold=0.5
-    )
-    return explain_period(result.analysis, -1)
+@pytest.fixture
+def explained(tmp_path):
+    def explain(log, **roles):
+        asked = {"period": "date", "every": "month", "score": "score", "threshold": 0.5}
+        return explanation(reported(lender(log, **roles).monitor(**asked), tmp_path))
+
+    return explain
 
 
 @pytest.mark.parametrize("repeats", [1, 8])
-def test_no_column_is_named_where_none_has_moved(repeats):
+def test_no_column_is_named_where_none_has_moved(repeats, explained):
     named = []
     for seed in range(20):
         log = monthly_log(2, 150, seed)
         log = log.loc[log.index.repeat(repeats)]
-        found = explained(log, **({"person": "id"} if repeats > 1 else {}))
-        cells = set(explanation.changes_sheet(found)["Who applied"])
-        named.append("no column" not in explanation.why(found) or cells != {"no clear change"})
+        sentence, changes = explained(log, **({"person": "id"} if repeats > 1 else {}))
+        cells = set(changes["Who applied"])
+        named.append("no column" not in sentence or cells != {"no clear change"})
     assert sum(named) <= 2
 
 
-def test_only_the_group_whose_applicants_moved_has_a_part_for_them():
+def test_only_the_group_whose_applicants_moved_has_a_part_for_them(explained):
     log = monthly_log(2, 3000)
     log.loc[(log["date"].dt.month == 2) & (log["group"] == "B"), "income"] -= 0.6
-    found = explained(log.assign(score=expit(1.5 * log["income"] - log["debt"])))
-    assert "what moved most is “income”." in explanation.why(found)
-    cells = explanation.changes_sheet(found).set_index("Group")["Who applied"]
+    sentence, changes = explained(log.assign(score=expit(1.5 * log["income"] - log["debt"])))
+    assert "what moved most is “income”." in sentence
+    cells = changes["Who applied"]
     assert (cells["group A"], cells["group B"][0]) == ("no clear change", "−")
 
 
@@ -224,27 +272,27 @@ def branches(strictness):
     return log.assign(score=expit(log["income"] - strictness * (log["branch"] == 105)))
 
 
-def test_a_code_stored_as_a_number_is_asked_about_and_the_remedy_works():
+def test_a_code_stored_as_a_number_is_asked_about_and_the_remedy_works(explained):
     log = branches(2)
-    found = explained(log)
-    assert "Is “branch” a code?" in explanation.why(found)
-    assert "--categorical" in explanation.why(found)
-    assert set(explanation.changes_sheet(found)["Who applied"]) == {"is “branch” a code?"}
+    sentence, changes = explained(log)
+    assert "Is “branch” a code?" in sentence
+    assert "--categorical" in sentence
+    assert set(changes["Who applied"]) == {"is “branch” a code?"}
     first, later = (part for _, part in log.groupby(log["date"].dt.month))
     rates = (first["score"] >= 0.5).groupby(first["branch"]).mean()
     by_pandas = later["branch"].map(rates).mean() - (first["score"] >= 0.5).mean()
-    assert found.changes[0].code.explains == pytest.approx(by_pandas)
-    mended = explained(log, categorical="branch").changes[0]
-    assert mended.code is None
-    assert mended.predicted == pytest.approx(mended.now, abs=0.03)
+    assert number(sentence.partition("account for")[2]) == pytest.approx(by_pandas, abs=5e-4)
+    sentence, mended = explained(log, categorical="branch")
+    assert "a code" not in sentence
+    assert abs(number(mended["Unexplained"]["Everyone"])) <= 0.03
 
 
-def test_a_number_is_not_called_a_code_unless_that_explains_the_change():
+def test_a_number_is_not_called_a_code_unless_that_explains_the_change(explained):
     treated, poorer = branches(0), monthly_log(2, 3000)
     treated.loc[treated["date"].dt.month == 2, "score"] *= 0.7
     poorer["income"] = (4 * poorer["income"] - 3 * (poorer["date"].dt.month == 2)).round()
     poorer["score"] = expit(poorer["income"] / 3)
     for log in (treated, poorer):
-        everyone = (found := explained(log)).changes[0]
-        assert everyone.now < everyone.before - 0.15
-        assert "a code" not in explanation.why(found)
+        sentence, changes = explained(log)
+        assert fall(changes, "Everyone") > 0.15
+        assert "a code" not in sentence

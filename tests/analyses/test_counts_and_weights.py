@@ -1,7 +1,7 @@
 """Rows that stand for many people, survey weights, and several rows a person."""
 
+import json
 import re
-from dataclasses import astuple
 from pathlib import Path
 
 import duckdb
@@ -12,7 +12,7 @@ from fairlearn.metrics import demographic_parity_ratio, equalized_odds_differenc
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
-from fairshift.api.study import Study
+from fairshift import Study
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.sampling import Sampling
@@ -22,8 +22,12 @@ from fairshift.tables.labels import UNKNOWN
 from fairshift.tables.role_parts import Reference
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
+from tests.analyses.readers import (
+    number,
+    sheet,
+)
 from tests.people import applicants, berkeley, codes, study
-from tests.visits import jobs_of, pin, uploaded
+from tests.visits import shown, text, uploaded, widget
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -37,6 +41,13 @@ def as_counts(people):
     return people.value_counts(dropna=False).reset_index(name="n")
 
 
+def exported(setting, folder):
+    """Its file's columns and coefficients."""
+    setting.save(folder / "model.json")
+    content = json.loads((folder / "model.json").read_text())["content"]
+    return content["columns"], [term["coefficient"] for term in content["scorer"]["terms"]]
+
+
 def test_berkeley_as_counts():
     table = as_counts(berkeley())
     roles = {"protected": "sex", "favourable": "admit"}
@@ -45,7 +56,7 @@ def test_berkeley_as_counts():
     groups = result.scorecard.groups
     assert groups["n"].tolist() == [2691, 1835]
     assert (groups["n"] * groups["favourable_rate"]).round().tolist() == [1198, 557]
-    assert "no gap between “women” and “men” remains" in result.summary()[0]
+    assert "no gap between “women” and “men” remains" in result.finding.sentence
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -61,12 +72,15 @@ def test_counts_give_the_expanded_tables_audit(seed, point):
         assert counted[key] == whole[key]
 
 
-def test_counts_give_the_expanded_tables_coefficients():
+def test_counts_give_the_expanded_tables_coefficients(tmp_path):
     people, test = coarse(0), coarse(1)
     whole = study(people, test=test).tradeoff()
     for scored in (test, as_counts(test)):
         counted = study(as_counts(people), count="n", test=scored).tradeoff()
-        paths = (each.analysis.frontier.final.path.coef for each in (whole, counted))
+        paths = (
+            [exported(each.at(point=at), tmp_path)[1] for at in each.points.index]
+            for each in (whole, counted)
+        )
         np.testing.assert_allclose(*paths, atol=1e-6)
         assert counted.points["tp"].tolist() == whole.points["tp"].tolist()
 
@@ -131,13 +145,15 @@ def test_weighted_figures_equal_fairlearns():
         assert card.f1 == pytest.approx(f1_score(truth, decisions, sample_weight=people["w"]))
 
 
-def test_a_model_learns_from_the_weights():
+def test_a_model_learns_from_the_weights(tmp_path):
     people = applicants(1500).assign(w=lambda p: np.where(p["hired"] == "yes", 4.0, 1.0))
-    fitted = study(people, weight="w", test=people).tradeoff().analysis
-    training, weights = fitted.fits.final.training, people["w"] / people["w"].mean()
+    free = study(people, weight="w", test=people).tradeoff().at(point=50)
+    (*numbers, _), coefficients = exported(free, tmp_path)
+    scaled = [(people[each["column"]] - each["mean"]) / each["scale"] for each in numbers]
+    X = np.column_stack([*scaled, pd.get_dummies(people["team"])])
     oracle = LogisticRegression(tol=1e-10, max_iter=1000)
-    oracle.fit(training.X[:1500], people["hired"] == "yes", weights)
-    np.testing.assert_allclose(fitted.frontier.final.path.coef[-1], oracle.coef_[0], atol=1e-4)
+    oracle.fit(X, people["hired"] == "yes", people["w"] / people["w"].mean())
+    np.testing.assert_allclose(coefficients, oracle.coef_[0], atol=1e-4)
 
 
 def test_weights_that_undo_a_shift_leave_none():
@@ -189,13 +205,15 @@ def test_five_copies_of_each_person_add_no_evidence():
 
 
 def test_a_weighted_pin_keeps_its_figures_through_a_study_file():
-    visit = uploaded(applicants().assign(w=np.arange(600) % 7 + 1.0))
+    visit = uploaded(people := applicants().assign(w=np.arange(600) % 7 + 1.0))
     visit.assign(
         weight="w", label="hired", positive=("yes",), references=(Reference("sex", "female"),)
     )
-    pin(visit, "weighted", 5)
+    visit.select(point=5)
+    widget(shown(visit), "button", "Pin it").click().run()
     saving.reopen(again := Visit(), saving.saved(visit, with_data=True))
-    live = jobs_of(visit).tradeoff(visit.settings).metrics.counts[5]
-    kept = again.review.pins[0].record.counts()
-    for metric in (Metric.ACCURACY, Metric.IMPACT_RATIO):
-        np.testing.assert_allclose(astuple(kept.estimate(metric)), astuple(live.estimate(metric)))
+    live = study(people, weight="w", reference={"sex": "female"}).tradeoff().at(point=5).scorecard
+    kept = sheet(text(shown(again, "review")), "Accuracy").loc["Option 1"]
+    for name, figure in (("Accuracy", "accuracy"), ("Impact ratio", "impact_ratio")):
+        figures = [number(each) for each in re.split(r"\(| to ", kept[name])]
+        assert figures == pytest.approx([getattr(live, figure), *live.intervals[figure]], abs=5e-4)

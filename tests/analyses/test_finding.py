@@ -11,14 +11,16 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 from fairshift import Study
-from fairshift.analyses.review.board import Review
 from fairshift.metrics.exact import differs
-from fairshift.metrics.finding import judge
 from fairshift.metrics.rates import Rate
 from fairshift.tables.role_parts import AuditedColumn
 from fairshift_datasets.examples import COMPAS
-from tests.people import FLAGS, applicants, decided, study
-from tests.visits import shown, text, uploaded
+from tests.analyses.readers import (
+    printed,
+    said,
+)
+from tests.people import FLAGS, applicants, decided, planned, study
+from tests.visits import shown, text, uploaded, widget
 
 AUDIT = ("--protected", "group", "--prediction", "decision", "--favourable", "hired")
 GATE = ("--min-impact-ratio", 0.8)
@@ -81,9 +83,9 @@ def test_one_decision_for_everyone_cannot_be_told_fair(run, saved):
 
 def test_the_most_people_lead_and_a_lower_small_group_is_named():
     log = decided(White=(1600, 2454), Black=(1522, 3696), Native=(4, 18), Asian=(24, 32))
-    found = audit(log).finding
-    assert (found.group, found.lead.people[0]) == ("Black", 3696)
-    assert "Also failing: “group Native”" in found.sentence
+    found = audit(log).to_dict()["finding"]
+    assert (found["group"], found["people"][0]) == ("Black", 3696)
+    assert "Also failing: “group Native”" in found["sentence"]
 
 
 def test_each_figure_is_the_named_pairs():
@@ -120,12 +122,15 @@ def test_whatever_stops_a_judgement_gives_cannot_tell(groups, cause, passes_beyo
     assert audit(decided(**groups), beyond_chance=True).meets_target is passes_beyond_chance
 
 
-def test_a_group_too_small_to_judge_is_named_and_marked():
-    result = audit(decided(A=(200, 400), B=(190, 400), C=(2, 8), D=(0, 2)))
-    assert result.finding.verdict == "meets"
+def test_a_group_too_small_to_judge_is_named_and_marked(run, saved):
+    def marks(log):
+        return printed(run("audit", saved(log), *AUDIT, *GATE).out, "Finding")["Finding"].tolist()
+
+    result = audit(log := decided(A=(200, 400), B=(190, 400), C=(2, 8), D=(0, 2)))
+    assert (result.finding.verdict, result.meets_target) == ("meets", True)
     assert result.finding.sentence.endswith("too few to judge: “group C”.")
-    assert list(result.summary()[1]["Finding"]) == ["", "", "under, too few", ""]
-    assert list(audit(decided(A=(200, 400), B=(90, 400))).summary()[1]["Finding"]) == ["", "FAILS"]
+    assert marks(log) == ["", "", "under, too few", ""]
+    assert marks(decided(A=(200, 400), B=(90, 400))) == ["", "FAILS"]
 
 
 def test_small_groups_that_fail_together_withdraw_the_pass():
@@ -236,12 +241,16 @@ def test_a_model_with_no_skill_is_never_called_fair():
 
 def test_a_column_that_fails_cannot_meet_by_being_recounted_on_fewer_rows():
     people = applicants(6000)
-    scored = study(people).tradeoff().analysis.split.scored
+    scored = planned(people)[0].scored
     is_offered = (people.index % 2 == 0) & (people.index.isin(scored) | (people.sex == "male"))
-    result = study(people.assign(offer=np.where(is_offered, "yes", "no"))).audit(prediction="offer")
-    pinned = result.pinned(Review(), "offers").lead
-    assert (result.finding.verdict, judge(pinned.counts()).verdict) == ("fails", "meets")
-    assert pinned.finding(0.8).verdict == "cannot_tell"
+    people["offer"] = np.where(is_offered, "yes", "no")
+    whole, fewer = (study(each).audit(prediction="offer") for each in (people, people.iloc[scored]))
+    assert (whole.finding.verdict, fewer.finding.verdict) == ("fails", "meets")
+    (visit := uploaded(people)).assign(audited=AuditedColumn("offer", False, favoured=("yes",)))
+    widget(shown(visit, "audit"), "button", "Pin it").click().run()
+    page = said(shown(visit, "review"))
+    assert f"recounted on the {len(scored):,} held" in page
+    assert 'class="fs-lead">Cannot tell' in page
 
 
 def test_compas_leads_with_its_largest_group():

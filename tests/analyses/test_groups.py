@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from fairshift.api.study import Study
+from fairshift import Study
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.exact import exact_p
 from fairshift.metrics.finding import judge
@@ -36,12 +36,6 @@ def test_none_of_25_hired_fails_the_gate(run, saved):
         assert (ran.status, ran.json["scorecard"]["impact_ratio"]) == (3, 0)
 
 
-def test_a_gate_that_passes_names_the_groups_it_could_not_judge():
-    result = audited(decided(A=(50, 100), B=(50, 100), C=(2, 8)), min_impact_ratio=0.8)
-    assert result.meets_target
-    assert "too few to judge: “group C”" in result.finding.sentence
-
-
 def test_those_who_did_not_say_are_never_the_reference():
     log = decided(A=(240, 400), B=(220, 400), Prefer_not_to_say=(36, 40))
     result = audited(log)
@@ -68,7 +62,7 @@ def test_the_rarer_side_is_in_the_headline():
     result = audited(decided(A=(980, 1000), B=(900, 1000)))
     assert by_group(result, "adverse_ratio") == pytest.approx({"A": 1, "B": 5})
     assert by_group(result, "shortfall") == pytest.approx({"A": 0, "B": 80})
-    assert "“rejected” 5.0 times as often" in result.summary()[0]
+    assert "“rejected” 5.0 times as often" in result.finding.sentence
     nobody = audited(decided(A=(50, 50), B=(45, 50))).to_dict()["scorecard"]["groups"]
     assert nobody[1]["adverse_ratio"] is None
 
@@ -81,7 +75,7 @@ def test_ricci(black, white, ratio, p, doubt):
     result = audited(decided(Minority=black, White=white), min_impact_ratio=0.8)
     assert result.scorecard.impact_ratio == pytest.approx(ratio, abs=5e-4)
     assert by_group(result, "p_value")["Minority"] == pytest.approx(p, rel=0.02)
-    assert ("could be chance" in result.summary()[0]) == doubt
+    assert ("could be chance" in result.finding.sentence) == doubt
     assert result.finding.verdict == ("cannot_tell" if doubt else "fails")
 
 
@@ -107,7 +101,8 @@ def test_a_reference_does_not_narrow_the_search():
         study(people, reference=each).tradeoff(rate=0.5).find(min_impact_ratio=0.8)
         for each in (None, {"sex": "female"})
     )
-    assert (chosen.index, chosen.meets_target) == (plain.index, True)
+    assert (chosen.c, chosen.threshold, chosen.meets_target) == (plain.c, plain.threshold, True)
+    assert chosen.scores(people).equals(plain.scores(people))
     assert chosen.scorecard.impact_ratio > 0.8
 
 

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairshift import Study
-from fairshift.reporting.text.monitor import advice
 from fairshift.tables.role_parts import AuditedColumn
 from tests.analyses.test_finding import assert_numbers_are_the_pairs_own
 from tests.people import decided
@@ -53,9 +52,9 @@ def test_steady_is_not_fair(run, saved):
     assert run("monitor", log, *FLAGS, "--min-impact-ratio", 0.8).status == 3
 
 
-def test_nothing_is_advised_only_for_a_log_that_is_steady_and_fair():
-    result = watch(log_of(*[(0.6, 0.6, 600)] * 4), min_impact_ratio=0.8)
-    assert (result.needs_attention, advice(result.analysis, result.finding)) == (False, "Nothing.")
+def test_nothing_is_advised_only_for_a_log_that_is_steady_and_fair(run, saved):
+    ran = run("monitor", saved(log_of(*[(0.6, 0.6, 600)] * 4)), *FLAGS, "--min-impact-ratio", 0.8)
+    assert (ran.status, "What to do: Nothing." in ran.out.splitlines()) == (0, True)
 
 
 def test_periods_too_small_alone_are_judged_together():
@@ -187,6 +186,6 @@ def test_the_page_the_command_study_and_the_report_give_one_verdict(seed, run, s
         label=None,
         audited=AuditedColumn("decision", False, favoured=("hired",)),
     )
-    visit.select(monitoring=type(visit.view.monitoring)("month"))
+    visit.watch(period="month")
     for page in (text(shown(visit, "monitor")), report.read_text()):
         assert result.finding.sentence in html.unescape(page)

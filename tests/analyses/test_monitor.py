@@ -8,15 +8,19 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from fairshift import Study
 from fairshift.analyses.monitor.alerts import find_alerts, label_readings, rate_readings
-from fairshift.analyses.monitor.analysis import Advice
-from fairshift.analyses.monitor.explaining import explain_period
-from fairshift.api.study import Study
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.tally import Tally
 from fairshift_dashboard import saving
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_dashboard.visit import Visit
+from tests.analyses.readers import (
+    explanation,
+    fall,
+    number,
+    reported,
+)
 from tests.people import codes, lender, monthly_log
 from tests.visits import shown, text, uploaded
 
@@ -56,11 +60,11 @@ def test_each_periods_figures_equal_pandas():
         periods["accuracy"], (approved == (log["repaid"] == "yes")).groupby(quarter).mean()
     )
     np.testing.assert_allclose(periods["impact_ratio"], rates.min(axis=1) / rates.max(axis=1))
-    assert result.summary()[0].startswith("Steady")
+    assert result.finding.sentence.startswith("Steady")
     assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
 
 
-def test_an_estimate_follows_a_shift_and_uses_none_of_its_periods_labels():
+def test_an_estimate_follows_a_shift_and_uses_none_of_its_periods_labels(tmp_path):
     log = monthly_log(3, 6000)
     log.loc[from_month(log, 3), ["income", "debt"]] *= 0.3
     log = poorer(log, [])
@@ -70,7 +74,7 @@ def test_an_estimate_follows_a_shift_and_uses_none_of_its_periods_labels():
     assert truth["accuracy"][0] - truth["accuracy"][2] > 0.1
     assert truth["estimated_accuracy"][2] == pytest.approx(truth["accuracy"][2], abs=0.02)
     assert alerts(blind)[2] == ["estimated_quality_changed"]
-    assert blind.analysis.advice is Advice.WAIT
+    assert "Wait for labels before you retrain" in reported(blind, tmp_path)
 
 
 def draw(rng, sizes, rates):
@@ -102,32 +106,29 @@ def test_the_verdict_names_the_group_and_since_when_and_why(run, saved, tmp_path
     log = poorer(log, from_month(log, 4) & (log["group"] == "B"))
     ran = run("monitor", saved(log), *COMMAND, "--report", tmp_path / "r", "--csv", tmp_path / "c")
     assert ran.status == 3
-    for said in (ran.out, (tmp_path / "r").read_text()):
-        assert re.search("Since 2024-04, “group B” get .* less often", said)
+    for each in (ran.out, report := (tmp_path / "r").read_text()):
+        assert re.search("Since 2024-04, “group B” get .* less often", each)
+        assert "Adapt the model" in each
     assert pd.read_csv(tmp_path / "c")["alerts"].notna().tolist() == [False] * 3 + [True] * 3
-    result = monitored(log)
-    found = explain_period(result.analysis, -1)
-    change = next(each for each in found.changes if each.group == ("group", "B"))
-    assert found.drifts[0].column == "income"
-    assert "id" not in [each.column for each in found.drifts]
-    assert change.predicted == pytest.approx(change.now, abs=0.04)
-    assert result.analysis.advice is Advice.ADAPT
+    sentence, changes = explanation(report)
+    assert ("what moved most is “income”" in sentence, "“id”" in sentence) == (True, False)
+    assert abs(number(changes["Unexplained"]["group B"])) <= 0.04
 
 
-def test_treatment_is_left_unexplained():
+def test_treatment_is_left_unexplained(tmp_path):
     log = monthly_log()
     log.loc[from_month(log, 6) & (log["group"] == "B"), "score"] -= 0.2
-    change = explain_period(monitored(log).analysis, -1).changes[1]
-    assert change.predicted == pytest.approx(change.before, abs=0.03)
-    assert change.now < change.before - 0.12
+    _, changes = explanation(reported(monitored(log), tmp_path))
+    fallen = fall(changes, "group B")
+    assert number(changes["Unexplained"]["group B"]) == pytest.approx(-fallen, abs=0.03)
+    assert fallen > 0.12
 
 
-def test_a_threshold_is_advised_where_one_undoes_the_change():
+def test_a_threshold_is_advised_where_one_undoes_the_change(tmp_path):
     log = monthly_log()
     log.loc[from_month(log, 6), "score"] -= 0.1
-    found = monitored(log).analysis
-    assert found.advice is Advice.MOVE_THRESHOLD
-    assert found.restoring_threshold == pytest.approx(0.4, abs=0.04)
+    advised = re.search(r"Change the threshold: (\S+) in place", reported(monitored(log), tmp_path))
+    assert float(advised[1]) == pytest.approx(0.4, abs=0.04)
 
 
 def test_a_change_in_outcomes_alone_is_reported_once_its_labels_come():
@@ -138,7 +139,7 @@ def test_a_change_in_outcomes_alone_is_reported_once_its_labels_come():
     result = monitored(log.assign(repaid=log["repaid"].mask(from_month(log, 4))))
     assert "outcomes_changed" in alerts(result)[2]
     assert result.needs_attention
-    assert "the outcomes have changed" in result.summary()[0]
+    assert "the outcomes have changed" in result.finding.sentence
 
 
 def test_a_missed_target_is_no_alert_but_sets_the_exit_status(run, saved):
@@ -149,7 +150,7 @@ def test_a_missed_target_is_no_alert_but_sets_the_exit_status(run, saved):
     assert run("monitor", path, *COMMAND).status == 0
 
 
-def test_thin_periods_late_groups_and_rows_with_no_date():
+def test_thin_periods_late_groups_and_rows_with_no_date(tmp_path):
     log = monthly_log()
     month = log["date"].dt.month
     log.loc[(month == 5) & (log["id"] % 3 == 0), "group"] = "C"
@@ -161,15 +162,15 @@ def test_thin_periods_late_groups_and_rows_with_no_date():
     assert result.to_dict()["periods"][2]["scorecard"]["favourable_rate"] is None
     assert {"no_period", "empty_periods", "new_group"} <= codes(result.notices)
     assert not result.needs_attention
-    assert "2024-06 is only partly in" in result.summary()[0]
-    assert b"2024-03" in result.html()
+    assert "2024-06 is only partly in" in result.finding.sentence
+    assert "2024-03" in reported(result, tmp_path)
 
 
-def test_a_number_that_only_tells_the_time_explains_nothing():
+def test_a_number_that_only_tells_the_time_explains_nothing(tmp_path):
     log = monthly_log(3, 300).assign(clock=lambda rows: rows["id"] / 7)
     result = Study(log, protected="group").monitor(period="date", score="score", threshold=0.5)
     assert "rises_with_time" in codes(result.notices)
-    assert "clock" not in result.analysis.log.features
+    assert "“clock”" not in explanation(reported(result, tmp_path))[0]
 
 
 def test_files_day_first_dates_and_late_labels_give_the_whole_logs_result(run, saved):

@@ -1,6 +1,6 @@
 """Lopsided outcomes: gaps close where the decision is made, and no collapse passes as fair."""
 
-from dataclasses import replace
+import re
 from functools import cache
 
 import numpy as np
@@ -8,13 +8,19 @@ import pandas as pd
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from fairshift import Study, load_model
-from fairshift.analyses.settings import Settings
-from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.options import Notion
-from fairshift.reporting.text.keywords import role_keywords
+from fairshift import load_model
+from fairshift.metrics.definitions import NOTION_GAPS
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.options import ModelKind, Notion
 from fairshift_datasets.examples import ADULT, COMPAS
-from tests.people import FLAGS, applicants, codes, lopsided, study
+from tests.analyses.readers import (
+    at_example,
+    chart,
+    of_example,
+    scenes,
+)
+from tests.people import FLAGS, applicants, codes, lopsided, planned, study
+from tests.visits import shown, uploaded
 
 models = pytest.mark.parametrize("model", ["logistic", "trees"])
 
@@ -178,27 +184,29 @@ def test_a_collapse_is_warned_of_with_its_remedy_and_never_called_guessing(run, 
 
 
 def test_compas_keeps_its_recall_under_equal_opportunity():
-    compas = Study(COMPAS.frame(), **role_keywords(COMPAS.roles))
-    settings = Settings(replace(COMPAS.roles, today=None), notion=Notion.OPPORTUNITY)
+    compas = of_example(COMPAS)
     assert "collapsed" in codes(compas.tradeoff(notion="opportunity", threshold=0.5).notices)
-    assert compas.jobs.opening(settings).operating_point.rate == "labels"
     held = compas.tradeoff(notion="opportunity", rate="labels")
+    pd.testing.assert_frame_equal(compas.tradeoff(notion="opportunity").points, held.points)
     assert held.points["recall"].min() > 0.35
     assert "no_better_than_guess" in codes(held.notices)
-    assert not held.analysis.metrics.is_useless[held.analysis.opening_point()]
+    (visit := at_example(COMPAS)).set_today(None)
+    visit.adjust(notion=Notion.OPPORTUNITY)
+    opening = held.at(point=scenes(shown(visit))[0]["at"][0])
+    assert not codes(opening.notices) & {"no_better_than_guess", "one_decision"}
 
 
 def test_fairness_never_seems_to_gain_by_a_threshold_that_suits_it():
-    result = passing().tradeoff(threshold=0.9, close_gap=True)
-    curve = result.analysis.metrics
-    np.testing.assert_allclose(
-        curve.baseline.estimate(Metric.FAVOURABLE_RATE).value,
-        result.points["favourable_rate"],
-        atol=0.001,
-    )
-    assert curve.changes[Metric.ACCURACY][:20].max() < 0
-    assert "costs" in repr(result)
-    assert "at the same rate" in repr(result)
+    result, people = passing().tradeoff(threshold=0.9, close_gap=True), lopsided(12_000, 0.89)
+    scored = people.iloc[planned(people)[0].scored]
+    ranked = result.at(point=len(result.points) - 1).scores(scored).sort_values(ascending=False)
+    truly = scored["hired"][ranked.index] == "yes"
+    for at, point in result.points[:20].iterrows():
+        as_many = np.arange(len(scored)) < point["tp"] + point["fp"]
+        sentence = result.at(point=at).finding.sentence
+        cost = re.search(r"That costs (\S+) correct decisions in 100 at the same rate", sentence)
+        loss = (as_many == truly).mean() - point["accuracy"]
+        assert float(cost[1]) / 100 == pytest.approx(loss, abs=0.0015)
 
 
 def test_a_rate_of_one_in_a_hundred_is_no_collapse_and_ties_are_said():
@@ -234,29 +242,40 @@ def test_shift_compares_its_methods_at_the_operating_point(point):
 
 @pytest.mark.parametrize("point", [{"rate": 0.3}, {"threshold": 0.3}, {"places": 900}], ids=str)
 def test_a_sliders_frame_is_what_letting_go_gives(point):
-    people = study(lopsided(3000, 0.2))
-    across = people.tradeoff(
-        **{name: value * 2 for name, value in point.items()}
-    ).analysis.along_cutoff(10)
-    released = people.tradeoff(**point).analysis.metrics.counts[10]
-    frame = across.counts[int(np.searchsorted(across.values, 0.3))]
-    np.testing.assert_array_equal(frame.everyone.cells, released.everyone.cells)
+    visit = uploaded(lopsided(3000, 0.2))
+
+    def scene(scale):
+        visit.operate_at(OperatingPoint(**{name: value * scale for name, value in point.items()}))
+        visit.select(point=10)
+        return scenes(shown(visit))[0]
+
+    before, released = scene(2), scene(1)["frames"][10]
+    values = before["sliders"][1]["values"]
+    dragged = before["frames"][-len(values) :][np.searchsorted(values, 0.3)]
+    assert dragged["table"] == released["table"] != before["frames"][10]["table"]
 
 
 @pytest.mark.slow
 def test_a_crowd_with_one_margin_is_not_counted_as_half_decided():
-    adult = Study(ADULT.frame(), **role_keywords(ADULT.roles))
+    adult = of_example(ADULT)
     gaps = adult.tradeoff(model="trees", notion="odds").points["odds_gap"]
     assert gaps.iloc[:20].max() < gaps.iloc[-1]
 
 
 @models
 def test_rankings_are_the_same_whichever_operating_point_came_first(model):
-    used, fresh = study(lopsided()), study(lopsided())
-    earlier = used.tradeoff(model=model, rate=0.3, close_gap=True).analysis.rankings
-    again, first = (
-        each.tradeoff(model=model, rate=0.1, close_gap=True).analysis.rankings.everyone.cells
-        for each in (used, fresh)
-    )
-    assert np.array_equal(again, first)
-    assert not np.array_equal(again, earlier.everyone.cells)
+    def curves(name, *rates):
+        """Fits are kept under the file's name, so another name starts afresh."""
+        visit, app = uploaded(lopsided(), name), None
+        visit.adjust(model=ModelKind(model), close_gap=True)
+        for rate in rates:
+            visit.operate_at(OperatingPoint(rate=rate))
+            visit.select(point=0)
+            app = app.run() if app else shown(visit)
+            scene = scenes(app)[0]
+            points = len(scene["frames"]) - len(scene["sliders"][1]["values"])
+            yield [frame[:2] for frame in chart(app, "against recall")["moves"][:points]]
+
+    (earlier, again), (first,) = curves("used.csv", 0.3, 0.1), curves("fresh.csv", 0.1)
+    assert again == first
+    assert again != earlier

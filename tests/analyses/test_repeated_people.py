@@ -1,7 +1,5 @@
 """Statements that must stay honest with weights and with several rows a person."""
 
-from dataclasses import astuple
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,15 +8,13 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.claims import sampling as worlds
 from fairshift import Study
-from fairshift.analyses.audit.analysis import audit_model
 from fairshift.analyses.audit.individuals import find_slices, similar_people
 from fairshift.analyses.audit.neighbours import compare_neighbours
 from fairshift.analyses.audit.person import explain_person
 from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError
-from fairshift.reporting.text.within import like_for_like, turned_conclusion
-from tests.people import applicants, berkeley, scored, study
+from tests.people import applicants, berkeley, examined, scored, study
 from tests.visits import shown, uploaded
 
 
@@ -31,9 +27,9 @@ def shares(world, times, *given):
     return np.mean(worlds.tried(world, times, *given), axis=1)
 
 
-def within(table, **roles):
+def gap_within(table, columns="level", **roles):
     audited = Study(table, protected="group", favourable="hired", **roles)
-    return audited.audit(prediction="decision", within="level").within
+    return audited.audit(prediction="decision", within=columns).to_dict()["within"][0]["within_gap"]
 
 
 def log(*cells):
@@ -93,37 +89,40 @@ def test_like_with_like_agrees_with_a_weighted_regression_clustered_by_person():
     influence = np.bincount(person, (X @ bread[0]) * weights * (hits - X @ fit))
     table = pd.DataFrame({"group": group, "level": level, "w": weights, "id": person})
     table["decision"] = np.where(hits, "hired", "rejected")
-    gap = within(table, weight="w", person="id").comparisons[0].gaps.within
-    assert gap.value == pytest.approx(fit[0])
-    assert 1 <= (gap.high - gap.value) / (1.96 * np.linalg.norm(influence)) < 1.06
+    gap = gap_within(table, weight="w", person="id")
+    assert gap["value"] == pytest.approx(fit[0])
+    assert 1 <= (gap["high"] - gap["value"]) / (1.96 * np.linalg.norm(influence)) < 1.06
 
 
 def test_matched_pairs_get_the_paired_interval():
     a, b = np.random.default_rng(0).random((2, 200)) < [[0.4], [0.6]]
     pairs = [(g, at, hits[at], 1) for g, hits in (("a", a), ("b", b)) for at in range(200)]
     table = log(*pairs).assign(tens=lambda t: t["level"] // 20, level=lambda t: t["level"] % 20)
-    audited = Study(table, protected="group", favourable="hired", categorical=["tens", "level"])
-    (each,) = audited.audit(prediction="decision", within=["tens", "level"]).within.comparisons
+    gap = gap_within(table, ["tens", "level"], categorical=["tens", "level"])
     oracle = stats.ttest_rel(1.0 * a, 1.0 * b).confidence_interval()
-    assert (each.gaps.within.low, each.gaps.within.high) == pytest.approx(oracle, abs=0.003)
+    assert (gap["low"], gap["high"]) == pytest.approx(oracle, abs=0.003)
 
 
 def test_copies_of_a_person_add_nothing_to_like_with_like():
     table = log(("a", "x", 30, 90), ("a", "y", 30, 40), ("b", "x", 20, 50), ("b", "y", 90, 110))
     table["id"] = table.index
-    once, fivefold = (
-        within(pd.concat([table] * n), person="id").comparisons[0].gaps.within for n in (1, 5)
-    )
-    np.testing.assert_allclose(astuple(fivefold), astuple(once))
+    once, fivefold = (gap_within(pd.concat([table] * n), person="id") for n in (1, 5))
+    assert fivefold == pytest.approx(once, rel=1e-7)
 
 
 def test_like_with_like_allows_for_every_pair_that_could_have_been_shown():
     two = [("a", "x", 500, 1000), ("b", "x", 555, 1000)]
     more = [(group, "x", 530, 1000) for group in "cdefgh"]
-    alone, among = (within(log(*cells)).comparisons[0].gaps.within for cells in (two, two + more))
+    alone, among = (gap_within(log(*cells)) for cells in (two, two + more))
     wider = stats.norm.isf(0.025 / 28) / stats.norm.isf(0.025)
-    assert among.high - among.low == pytest.approx(wider * (alone.high - alone.low), rel=0.01)
-    assert (alone.excludes_zero, among.excludes_zero) == (True, False)
+    assert among["high"] - among["low"] == pytest.approx(
+        wider * (alone["high"] - alone["low"]), rel=0.01
+    )
+    assert alone["high"] < 0 < among["high"]
+
+
+WITHIN = ["--protected", "group", "--prediction", "decision", "--favourable", "hired"]
+WITHIN += ["--within", "level"]
 
 
 def explained(scale, low=2, high=8, out_of=10):
@@ -141,18 +140,19 @@ def explained(scale, low=2, high=8, out_of=10):
         (explained(4, low=1, high=5, out_of=100), False),  # two points, on a rate of three
     ],
 )
-def test_only_a_narrow_interval_says_that_no_gap_remains(cells, is_cleared):
-    found = within(log(*cells))
-    for (sentence,) in (turned_conclusion(found), like_for_like(found)):
+def test_only_a_narrow_interval_says_that_no_gap_remains(cells, is_cleared, run, saved):
+    lead, *rest = run("audit", saved(log(*cells)), *WITHIN).out.splitlines()
+    (detail,) = (line for line in rest if "within “level”" in line)
+    for sentence in (lead.split("mong people with the same")[1], detail):
         assert ("no gap" in sentence.lower()) == is_cleared
         assert ("cannot tell" in sentence) != is_cleared
 
 
-def test_one_pairs_good_news_does_not_hide_a_gap_that_remains():
-    found = within(log(*explained(80), ("c", "x", 50, 1000), ("c", "y", 500, 1000)))
-    cleared, standing = turned_conclusion(found)
-    assert "no gap between “group a” and “group b”" in cleared
-    assert standing == "A gap between “group c” and “group b” remains."
+def test_one_pairs_good_news_does_not_hide_a_gap_that_remains(run, saved):
+    path = saved(log(*explained(80), ("c", "x", 50, 1000), ("c", "y", 500, 1000)))
+    lead = run("audit", path, *WITHIN, "--json").json["finding"]["sentence"]
+    assert "no gap between “group a” and “group b”" in lead
+    assert lead.endswith("A gap between “group c” and “group b” remains.")
 
 
 def test_a_persons_bad_luck_is_no_badly_served_slice():
@@ -165,7 +165,7 @@ def test_a_slices_figures_are_weighted():
     people.loc[::7, ["hired", "score"]] = "no", 0
     is_wrong = (people["team"] == "plant") & (people.index % 2 == 0)
     people = people.assign(score=(people["score"] + is_wrong) % 2, w=np.where(is_wrong, 3, 1))
-    audit = study(people, weight="w").audit(score="score", threshold=1).analysis
+    audit = examined(study(people, weight="w").audit(score="score", threshold=1))
     worst = find_slices(audit, 0)[0]
     assert worst.conditions == (("team", "plant"),)
     assert worst.inside.value == pytest.approx(0.75, abs=0.04)
@@ -183,10 +183,8 @@ def test_neighbours_equal_a_search_of_all_other_peoples_rows():
 def test_a_person_is_not_their_own_neighbour():
     people = scored(200).assign(id=range(200))
     once, eightfold = (
-        study(pd.concat([people] * n, ignore_index=True), person="id")
-        .audit(score="score", threshold=900)
-        .analysis
-        for n in (1, 8)
+        examined(study(rows, person="id").audit(score="score", threshold=900))
+        for rows in (people, pd.concat([people] * 8, ignore_index=True))
     )
     differing = [similar_people(each, 0).found.differing.value for each in (once, eightfold)]
     assert differing[0] == differing[1] > 0
@@ -196,16 +194,16 @@ def test_a_person_is_not_their_own_neighbour():
 
 def test_a_table_of_one_person_has_no_similar_people():
     alone = study(scored(50).assign(id=1), person="id").audit(score="score", threshold=900)
-    assert similar_people(alone.analysis, 0) is None
+    assert similar_people(examined(alone), 0) is None
 
 
 def test_a_row_of_counts_is_not_one_person():
     table = berkeley().value_counts().reset_index(name="n")
     column = Study(table, protected="sex", favourable="admit", count="n")
-    ours = study(applicants().assign(n=2), count="n").tradeoff().analysis
-    for audit in (column.audit(prediction="decision").analysis, audit_model(ours, 0)):
+    ours = study(applicants().assign(n=2), count="n").tradeoff().at(point=0)
+    for result in (column.audit(prediction="decision"), ours):
         with pytest.raises(InputError, match=r"“n”.*not one person"):
-            explain_person(audit, 1)
+            explain_person(examined(result), 1)
 
 
 @pytest.mark.parametrize("count", [None, "n"])

@@ -1,152 +1,151 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from fairshift.analyses.settings import AdaptationSettings, Settings, Sources
-from fairshift.analyses.shift.details import augmented_coefficients, learning_curve
 from fairshift.metrics.counts import LabelsAndGroups
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.paired import paired_difference
 from fairshift.options import OWN_MODELS, Method
-from fairshift.reporting.text.shift import headline, how_chosen
-from fairshift_datasets.examples import ADULT_BY_AGE, REVIEWS, load
+from fairshift_datasets.examples import ADULT_BY_AGE, REVIEWS
+from tests.analyses.readers import (
+    at_example,
+    chart,
+    dots,
+    headline,
+    number,
+    of_example,
+    printed,
+    sheet,
+    tab,
+    with_new,
+)
 from tests.people import (
     FLAGS,
-    SETTINGS,
     applicants,
     codes,
-    jobs,
     lender,
     lending,
     old_and_new,
-    sources,
+    planned,
     study,
-    traced,
 )
+from tests.visits import shown, text
 
 OLD, NEW = old_and_new()
+YOUNG = {"generation": "under 30"}
 
 
-def compared(given, settings):
-    return jobs(given).shift(settings)
+def shift(new=NEW):
+    return study(OLD).shift(new, threshold=0.5)
 
 
-def shift(new=NEW, settings=SETTINGS):
-    return compared(sources(OLD, new=new), settings)
+def by_method(result):
+    return result.methods.set_index("method")
+
+
+def coefficients(new):
+    return tab(with_new(OLD, new), "shift", "What was learnt?").dataframe[0].value
+
+
+def lines(drawn):
+    """The heights of a chart's lines, without their bands."""
+    return [t["y"] for t in drawn["data"] if t.get("mode") == "lines" and "fill" not in t]
 
 
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_no_scored_row_reaches_any_fit(model):
-    settings = replace(SETTINGS, model=model)
-    before = shift(settings=settings)
-    scored = before.adaptation.split.scored - len(OLD)
     changed = NEW.copy()
+    scored = planned(OLD, NEW)[0].scored - len(OLD)
     changed.loc[scored, ["years", "team", "sex"]] = [99.0, "moon", "female"]
-    after = shift(changed, settings)
-    np.testing.assert_array_equal(
-        after.adaptation.reweighting.weights, before.adaptation.reweighting.weights
-    )
-    assert (after.recommended, after.adaptation.new_weight) == (
-        before.recommended,
-        before.adaptation.new_weight,
-    )
+    old, asked = study(OLD), {"model": model, "threshold": 0.5}
+    before, after = (old.shift(new, **asked) for new in (NEW, changed))
+    np.testing.assert_array_equal(after.weights, before.weights)
+    assert after.recommended == before.recommended
     for method in Method:
-        np.testing.assert_array_equal(
-            *(
-                settings.learner.plain_scores(s.adaptation.training(method), s.adaptation.old)
-                for s in (before, after)
-            )
-        )
+        fits = (old.tradeoff(new=new, method=method, **asked) for new in (NEW, changed))
+        np.testing.assert_array_equal(*(each.at(point=50).scores(OLD) for each in fits))
 
 
 def test_scored_labels_have_no_say_in_the_recommendation():
     test = applicants(400, seed=2)
     flipped = test.assign(hired=test["hired"].map({"yes": "no", "no": "yes"}))
-    one, other = (compared(sources(OLD, new=NEW, test=t), SETTINGS) for t in (test, flipped))
+    one, other = (study(OLD, test=t).shift(NEW, threshold=0.5) for t in (test, flipped))
     assert one.recommended == other.recommended
-    for method in Method:
-        accuracies = [
-            s.results[method].counts.estimate(Metric.ACCURACY).value for s in (one, other)
-        ]
-        assert sum(accuracies) == pytest.approx(1)
+    total = by_method(one)["accuracy"] + by_method(other)["accuracy"]
+    assert total.to_dict() == pytest.approx(dict.fromkeys(Method, 1))
 
 
 def test_no_shift_is_said_and_the_plain_model_recommended():
     result = shift(applicants(1200, seed=5))
     assert headline(result).startswith("No shift was found")
-    assert result.recommended is Method.OLD_ONLY
+    assert result.recommended == "old_only"
 
 
 def test_the_moved_columns_lead_and_reweighting_brings_them_closer():
-    first, second, *_ = shift().drifts
-    assert {first.column, second.column} == {"age", "team"}
-    assert first.distance(first.reweighted) < first.distance(first.old) / 2
+    app = tab(with_new(OLD, NEW), "shift", "How different?")
+    as_it_is, reweighted = (dots(app, "The columns that moved most", at) for at in (-2, -1))
+    assert set(as_it_is.index[:2]) == {"age", "team"}
+    assert reweighted.iloc[0] < as_it_is.iloc[0] / 2
 
 
 def test_a_changed_effect_leads_the_coefficients_and_labels_buy_accuracy():
-    result = shift(NEW.assign(**{"test score": 3000 - NEW["test score"]}))
-    assert result.recommended in (Method.NEW_ONLY, Method.AUGMENTED)
-    assert augmented_coefficients(result).iloc[0][["feature", "changes sign"]].tolist() == [
-        "test score",
-        True,
-    ]
-    curve = learning_curve(result)
-    assert curve.sizes[:3] == (10, 30, 100)
-    assert curve.accuracy[Method.AUGMENTED].value[2] > curve.accuracy[Method.UNION].value[2] + 0.05
+    new = NEW.assign(**{"test score": 3000 - NEW["test score"]})
+    assert shift(new).recommended in ("new_only", "augmented")
+    assert coefficients(new).iloc[0][["feature", "changes sign"]].tolist() == ["test score", True]
+    curve = chart(tab(with_new(OLD, new), "shift", "What helps?"), "What new labels would buy")
+    assert curve["layout"]["xaxis"]["ticktext"][:3] == ["10", "30", "100"]
+    _, _, union, augmented = lines(curve)
+    assert augmented[2] > union[2] + 0.05
 
 
 def test_without_new_labels_accuracy_is_only_estimated():
-    result = shift(NEW.drop(columns="hired"))
-    measured = shift().results[Method.OLD_ONLY].counts.estimate(Metric.ACCURACY).value
-    assert list(result.results) == [Method.OLD_ONLY, Method.REWEIGHTED]
-    old_only = result.results[Method.OLD_ONLY]
-    assert np.isnan(old_only.counts.estimate(Metric.ACCURACY).value)
-    assert old_only.counts.estimate(Metric.IMPACT_RATIO).value > 0
-    assert old_only.estimated_accuracy == pytest.approx(measured, abs=0.07)
+    methods = by_method(shift(NEW.drop(columns="hired")))
+    assert methods.index.tolist() == ["old_only", "reweighted"]
+    old_only, measured = methods.loc["old_only"], by_method(shift())["accuracy"]["old_only"]
+    assert np.isnan(old_only["accuracy"])
+    assert old_only["impact_ratio"] > 0
+    assert old_only["estimated_accuracy"] == pytest.approx(measured, abs=0.07)
 
 
 def test_doubtful_comparisons_get_a_warning_and_no_confident_number():
     apart = shift(NEW.assign(years=NEW["years"] + 100).drop(columns="hired"))
     assert "no_overlap" in codes(apart.notices)
-    assert (apart.recommended, apart.results[Method.OLD_ONLY].estimated_accuracy) == (
-        Method.OLD_ONLY,
-        None,
-    )
-    dated = sources(OLD.assign(day="2023-05-01"), new=NEW.assign(day="2024-05-01"))
-    assert compared(dated, SETTINGS).notices[0].message.startswith("“day” alone can tell")
+    assert apart.recommended == "old_only"
+    assert apart.to_dict()["methods"][0]["estimated_accuracy"] is None
+    dated = study(OLD.assign(day="2023-05-01")).shift(NEW.assign(day="2024-05-01"))
+    assert dated.notices[0].message.startswith("“day” alone can tell")
     five = shift(NEW.assign(hired=["yes"] * 5 + [None] * (len(NEW) - 5)))
-    assert ("few_new_labels" in codes(five.notices), len(five.results)) == (True, 2)
+    assert ("few_new_labels" in codes(five.notices), len(five.methods)) == (True, 2)
     assert "5 new labels, there are too few" in headline(five)
 
 
 def test_new_rows_without_the_attribute_leave_fairness_undefined():
-    result = shift(NEW.drop(columns="sex"))
-    assert "no_new_groups" in codes(result.notices)
-    assert np.isnan(
-        jobs(sources(OLD, new=NEW.drop(columns="sex")))
-        .fairness_under_shift(SETTINGS)
-        .corrected.metrics.estimates[Metric.IMPACT_RATIO]
-        .value
-    ).all()
+    new = NEW.drop(columns="sex")
+    assert "no_new_groups" in codes(shift(new).notices)
+    assert study(OLD).tradeoff(new=new).points["impact_ratio"].isna().all()
+    app = tab(with_new(OLD, new), "shift", "Is it still fair?")
+    assert sheet(text(app), "Impact ratio")["Impact ratio"].iloc[-1] == "undefined"
 
 
 def test_a_constraint_built_on_the_new_population_holds_there():
-    settings = Settings(ADULT_BY_AGE.roles, adaptation=AdaptationSettings(Method.OLD_ONLY))
-    given = Sources(load(ADULT_BY_AGE.key))
-    under_shift = jobs(given).fairness_under_shift(settings)
-    assert under_shift.corrected.covariance < under_shift.found.covariance / 3
-    carried = traced(given, settings).metrics
-    np.testing.assert_array_equal(
-        carried.counts.everyone.cells, under_shift.corrected.metrics.counts.everyone.cells
-    )
+    (visit := at_example(ADULT_BY_AGE)).adapt(method=Method.OLD_ONLY)
+    visit.operate_at(OperatingPoint(0.5))
+    app = tab(visit, "shift", "Is it still fair?")
+    _, found, corrected = sheet(text(app), "Covariance left")["Covariance left"].map(number)
+    assert corrected < found / 3
+    carried = of_example(ADULT_BY_AGE).tradeoff(new_where=YOUNG, method="old_only", threshold=0.5)
+    for title, figure in (("Fairness along", "impact_ratio"), ("Accuracy along", "accuracy")):
+        np.testing.assert_allclose(lines(chart(app, title))[-1], carried.points[figure], atol=1e-5)
 
 
-def test_sentiment_carries_from_films_to_electronics():
-    results = compared(Sources(load(REVIEWS.key)), Settings(REVIEWS.roles)).results
-    assert results[Method.AUGMENTED].changes[Metric.ACCURACY].low > 0.1
+def test_sentiment_carries_from_films_to_electronics(run, saved):
+    flags = ["--label", "sentiment", "--positive", "positive", "--new-where", "subject=electronics"]
+    out = run("shift", saved(REVIEWS.frame()), *flags).out
+    gain = printed(out, "Against old rows only")["Accuracy"]["Augmented"]
+    assert number(gain.partition("(")[2]) > 10
 
 
 def test_the_paired_interval_is_the_paired_t_interval():
@@ -181,7 +180,7 @@ def test_a_recommendation_that_guessing_would_match_is_called_so():
 
 
 def test_a_column_that_is_constant_in_the_new_rows_has_no_effect_to_change():
-    found = augmented_coefficients(shift(NEW.assign(years=-30.0)))
+    found = coefficients(NEW.assign(years=-30.0))
     assert found["feature"].iloc[-1] == "years"
     assert not found["changes sign"].iloc[-1]
 
@@ -193,34 +192,36 @@ def test_a_change_in_the_mix_of_groups_is_a_shift():
         people["sex"] = np.where(rng.random(2000) < share, "female", "male")
     result = study(old).shift(new)
     assert re.search(
-        r"mix of groups has changed. “female” go from \d\d% to (89|9\d)%", result.summary()[0]
+        r"mix of groups has changed. “female” go from \d\d% to (89|9\d)%", headline(result)
     )
-    assert result.analysis.drifts[0].column == "sex"
+    assert dots(shown(with_new(old, new), "shift"), "The columns that moved most").index[0] == "sex"
 
 
 def test_the_same_features_with_other_outcomes_are_a_shift():
     old, new = (applicants(2000, seed) for seed in (0, 1))
-    assert study(old).shift(new).summary()[0].startswith("No shift was found")
+    assert headline(study(old).shift(new)).startswith("No shift was found")
     turned = new.assign(hired=new["hired"].mask(new["team"] == "sales", "no"))
-    assert "the outcomes have changed" in study(old).shift(turned).summary()[0]
+    assert "the outcomes have changed" in headline(study(old).shift(turned))
 
 
 def test_shift_speaks_of_todays_process_first():
     old, new = lending(3000), lending(3000, seed=1, bias=0)
     result = lender(old).shift(new, today="score", today_threshold=620)
     right = [((p["score"] >= 620) == (p["repaid"] == "yes")).mean() for p in (old, new)]
-    first = result.summary()[0].split(". ")[0]
+    first = headline(result).split(". ")[0]
     assert "today's process, “score”" in first
     assert f"is right for {right[1]:.1%} (was {right[0]:.1%})" in first
 
 
 def test_the_recommendation_does_not_stop_finding_the_rare_label():
-    shift = jobs(Sources(load(ADULT_BY_AGE.key))).shift(Settings(ADULT_BY_AGE.roles))
-    assert shift.results[shift.recommended].counts.estimate(Metric.RECALL).value > 0.5
+    result = of_example(ADULT_BY_AGE).shift(new_where=YOUNG, threshold=0.5)
+    assert by_method(result)["recall"][result.recommended] > 0.5
 
 
-def test_few_labels_are_counted():
-    old, new = applicants(), applicants(1500, seed=1)
-    shift = study(old).shift(new.assign(hired=new["hired"].where(new.index < 6))).analysis
-    assert f"of which {shift.scored_labels} have a label" in how_chosen(shift)
-    assert shift.scored_labels < 6
+def test_few_labels_are_counted(run, saved):
+    new = applicants(1500, seed=1)
+    files = saved(), saved(new.assign(hired=new["hired"].where(new.index < 6)), "new.csv")
+    card = run("shift", *files, *FLAGS, "--json").json["methods"][0]["scorecard"]
+    labelled = card["n"] - card["unlabelled"]
+    assert f"of which {labelled} have a label" in run("shift", *files, *FLAGS).out
+    assert labelled < 6

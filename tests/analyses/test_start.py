@@ -14,8 +14,14 @@ from fairshift.tables.table import table_from_frame
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 from tests import shapes
+from tests.analyses.readers import (
+    number,
+    said,
+    sheet,
+    tab,
+)
 from tests.people import applicants, hiring_log, lending
-from tests.visits import jobs_of, shown, text
+from tests.visits import shown, text
 
 
 def suggested(frame, question):
@@ -72,8 +78,9 @@ def test_those_on_the_wanted_side_of_a_score_are_the_favoured(is_default, wants_
     score = Pick("score", True, wants_high=wants_high, cut=OperatingPoint(650))
     outcomes = Pick("outcome", wanted=("0" if is_default else "1",)) if has_outcomes else None
     visit = started(loans, Question.FAIR, decisions=score, outcomes=outcomes)
-    audit = jobs_of(visit).column(visit.settings.roles).at(visit.view.column_point("score"))
-    assert audit.favoured.tolist() == ((loans["score"] >= 650) == wants_high).tolist()
+    figures = tab(visit, "audit", "For whom?").dataframe[0].value.set_index("Group")
+    is_favoured = (loans["score"] >= 650) == wants_high
+    assert figures["Favoured"].to_dict() == is_favoured.groupby(loans["group"]).sum().to_dict()
 
 
 @pytest.mark.parametrize("wants_high", [False, True])
@@ -81,9 +88,11 @@ def test_a_numeric_outcome_is_cut(wants_high):
     exam = shapes.exam()
     marks = Pick("Combine", True, wants_high=wants_high, cut=OperatingPoint(70))
     visit = started(exam, Question.BETTER, outcomes=marks)
-    overview = jobs_of(visit).overview(visit.settings.roles)
-    assert overview.counts.everyone.favourable_labels().hits == (56 if wants_high else 62)
-    assert overview.outcome.positive_name == "Combine 70 or more"
+    page = said(tab(visit, "data", "Groups"))
+    groups = sheet(page, "Favourable label")[["People", "Favourable label"]].map(number)
+    favoured = groups.prod(axis=1).round()
+    assert favoured[groups.index[0]].sum() == (56 if wants_high else 62)
+    assert f"have “Combine {'70 or more' if wants_high else 'under 70'}”" in page
 
 
 def test_answering_again_keeps_a_filter_and_drops_what_needed_todays_score():

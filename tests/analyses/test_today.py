@@ -9,10 +9,18 @@ import pytest
 from scipy.special import logit
 from sklearn.metrics import accuracy_score
 
-from fairshift.analyses.tradeoff.changes import changed_rows, changes_by_group
-from fairshift.metrics.definitions import Metric
-from fairshift.storage.model_file import load_model
+from fairshift import load_model
+from fairshift.tables.role_parts import Today
+from tests.analyses.readers import (
+    downloaded,
+    number,
+    printed,
+    scenes,
+    sheet,
+    tab,
+)
 from tests.people import FLAGS, applicants, codes, lender, lending, study
+from tests.visits import shown, text, uploaded
 
 TODAY = {"today": "score", "today_threshold": 620}
 LENDING = ["--label", "repaid", "--positive", "yes", "--protected", "group"]
@@ -27,15 +35,30 @@ def test_today_is_the_baseline_and_sets_the_rate():
         result.to_dict()["today"]["bad_among_favoured"] == (test["repaid"][approved] == "no").mean()
     )
     assert np.abs(result.points["favourable_rate"] - (loans["score"] >= 620).mean()).max() < 0.03
-    changes = result.analysis.metrics.changes[Metric.ACCURACY]
-    np.testing.assert_allclose(changes, result.points["accuracy"] - result.today.accuracy)
-    assert " today" in result.at(point=0).summary()[0]
+    assert " today" in result.at(point=0).finding.sentence
+
+
+def against_today(loans):
+    (visit := uploaded(loans)).set_today(Today("score", is_score=True, threshold=620))
+    visit.select(point=0)
+    return visit
+
+
+def test_the_pages_changes_are_from_today():
+    result = lender(loans := lending(6000)).tradeoff(**TODAY)
+    frames = scenes(shown(against_today(loans)))[0]["frames"][: len(result.points)]
+    changes = [number(frame["tiles"][0]["change"]) for frame in frames]
+    np.testing.assert_allclose(
+        changes, result.points["accuracy"] - result.today.accuracy, atol=5e-4
+    )
 
 
 @pytest.mark.parametrize("model", ["adjusted", "by-group"])
 @pytest.mark.parametrize("rows", [1500, 6000])
 @pytest.mark.parametrize("scores", ["plain", "deciles", "low", "gaps"])
-def test_an_adjusted_score_starts_from_exactly_todays_decisions(model, rows, scores, tmp_path):
+def test_an_adjusted_score_starts_from_exactly_todays_decisions(
+    model, rows, scores, run, saved, tmp_path
+):
     loans, asked = lending(rows), {"today": "score", "rate": 0.7}
     if scores == "deciles":
         loans["score"] = pd.qcut(loans["score"], 10, labels=False) + 1
@@ -46,14 +69,18 @@ def test_an_adjusted_score_starts_from_exactly_todays_decisions(model, rows, sco
     elif scores == "gaps":
         loans.loc[::10, "score"] = None
     result = lender(loans).tradeoff(model=model, **asked)
-    analysis, known = result.analysis, loans.dropna()
-    assert (analysis.frontier.decisions(-1) == analysis.baseline_decisions).all()
+    flags = [f"--{k.replace('_', '-')}={v}".removesuffix("=True") for k, v in asked.items()]
+    out = run("tradeoff", saved(loans), *LENDING, *flags, "--model", model, "--point", 50).out
+    assert (printed(out, "Lose it").iloc[:, -2:] == "0").all(axis=None)
+    known = loans.dropna()
     assert result.points["parity_gap"].iloc[0] < result.today.parity_gap / 3
     for point in (50, 0):
         (setting := result.at(point=point)).save(tmp_path / "model.json")
         opened = load_model(tmp_path / "model.json")
         np.testing.assert_allclose(opened.scores(known), setting.scores(known), atol=1e-12)
-    assert ((result.at(point=50).predict(known) == "yes") == analysis.cohort.today.decisions).all()
+    cut = asked.get("today_threshold") or lender(known).audit(score="score", rate=0.7).threshold
+    approved = (known["score"] >= cut) != (scores == "low")
+    assert ((result.at(point=50).predict(known) == "yes") == approved).all()
     if scores == "gaps":
         assert "no_decision" in codes(result.notices)
         with pytest.raises(ValueError, match="“score”, which is empty"):
@@ -92,14 +119,15 @@ def test_learning_from_a_score_is_announced():
 
 
 def test_who_changes_adds_up():
-    loans = lending(6000)
-    result = lender(loans).tradeoff(**TODAY)
-    moved = changed_rows(result.analysis, 0)
-    rows = loans.loc[moved.index - 1]
-    assert ((rows["score"] >= 620).to_numpy() == (moved == "loses")).all()
-    assert ((result.at(point=0).predict(rows) == "yes").to_numpy() == (moved == "gains")).all()
-    by_group = changes_by_group(result.analysis, 0).set_index("group")
-    assert by_group["gain"]["B"] == ((moved == "gains").to_numpy() & (rows["group"] == "B")).sum()
+    visit = against_today(loans := lending(6000))
+    visit.select(audits_column=False)
+    app = tab(visit, "audit", "What do group figures miss?")
+    rows = downloaded(app, "The rows that change, as CSV")
+    gains = rows["fairshift_change"] == "gains"
+    assert ((rows["score"] < 620) == gains).all()
+    assert ((lender(loans).tradeoff(**TODAY).at(point=0).predict(rows) == "yes") == gains).all()
+    by_group = sheet(text(app), "Lose it").set_index("Group")["Gain the favourable decision"]
+    assert number(by_group["B"]) == (gains & (rows["group"] == "B")).sum() > 0
 
 
 @pytest.mark.parametrize("positive", ["yes", "no"])
