@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -13,10 +14,12 @@ from fairshift import (
     FeatureAugmentation,
     SelectionAdaptation,
     augment,
+    scorecard,
     selection_weights,
 )
 from fairshift.simulations.gaussians import two_populations
 from tests.oracles import covariances
+from tests.people import lopsided, study
 
 
 def populations(seed):
@@ -125,3 +128,38 @@ def test_trees_work_and_a_learner_without_weights_is_refused():
     assert trees.fit(X, y, X_new=X_new[:99], y_new=y_new[:99]).score(X_new[99:], y_new[99:]) > 0.85
     with pytest.raises(ValueError, match="sample_weight"):
         SelectionAdaptation(KNeighborsClassifier()).fit(X, y, X_new=X_new)
+
+
+@pytest.mark.parametrize("method", ["reweighted", "augmented"])
+def test_a_studys_methods_decide_as_the_adapters_do(method):
+    columns, cells = ["years", "merit", "area"], ["tp", "fp", "fn", "tn"]
+    old, later = lopsided(600, 0.4), lopsided(3200, 0.4, seed=1)
+    later[columns] += [0.6, -0.5, 0.3]
+    new, test = later[:200], later[200:]
+    scaler = StandardScaler().fit(pd.concat([old, new])[columns])
+    # Sparse, as a study's are: dense rows get other folds and scaling in the discriminator.
+    X_old, X_new, X_test = (
+        sparse.csr_array(scaler.transform(each[columns])) for each in (old, new, test)
+    )
+    if method == "reweighted":
+        adapter = SelectionAdaptation(FairLinearClassifier()).fit(X_old, old["hired"], X_new=X_new)
+    else:
+        adapter = FeatureAugmentation(FairLinearClassifier(), new_weight=3)
+        adapter.fit(X_old, old["hired"], X_new=X_new, y_new=new["hired"])
+    card = scorecard(
+        test["hired"], adapter.predict(X_test), sensitive_features=test["sex"], positive="yes"
+    )
+
+    given, asked = study(old, test=test), {"new_weight": 3, "threshold": 0.5}
+    methods = given.shift(new, **asked).to_dict()["methods"]
+    agreeing = [
+        each["method"]
+        for each in methods
+        if [[group[cell] for cell in cells] for group in each["scorecard"]["groups"]]
+        == card.groups[cells].to_numpy().tolist()
+    ]
+    assert method in agreeing
+    assert not {"old_only", "new_only", "union"} & set(agreeing)
+    frontier = given.tradeoff(new=new, method=method, **asked)
+    scores = frontier.at(point=len(frontier.points) - 1).scores(test)
+    np.testing.assert_allclose(scores, adapter.predict_proba(X_test)[:, 1], atol=1e-6)
