@@ -1,5 +1,14 @@
 """A visitor's steps, without a browser."""
 
+import html
+import io
+import json
+import re
+import shlex
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
 from streamlit.testing.v1 import AppTest
 
 from fairshift.analyses.start import Answers, Question
@@ -8,6 +17,7 @@ from fairshift.api.memory import RecentResults
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError
 from fairshift.tables.role_parts import AuditedColumn
+from fairshift_dashboard import saving
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 
@@ -39,12 +49,6 @@ def jobs_of(visit):
     return Jobs(visit.sources, visit.files, RecentResults())
 
 
-def pin(visit, name, index):
-    steps = jobs_of(visit)
-    visit.review = steps.pinned_model(visit.review, name, steps.tradeoff(visit.settings), index)
-    return visit.review.pins[-1].record
-
-
 def _script(name):
     from importlib import import_module
 
@@ -69,3 +73,43 @@ def widget(app, kind, label):
 
 def text(app):
     return " ".join(each.proto.body for each in app.get("html"))
+
+
+def downloaded(app, label):
+    assert not widget(app, "button", label).click().run().exception
+    return [*app.session_state["parcels"].values()][-1].data
+
+
+def sheet(app, label, **reading):
+    return pd.read_csv(io.BytesIO(downloaded(app, label)), **reading)
+
+
+def stored(visit):
+    """The content of its study file."""
+    return json.loads(saving.saved(visit, with_data=False))["content"]
+
+
+def pin(visit, name, point=None, page="tradeoff"):
+    """Pin what the page shows, and give the record as it is stored. Point -1 is the last."""
+    if point is not None:
+        visit.select(point=10_000 if point == -1 else point)  # the page stops at its last
+    widget(app := shown(visit, page), "text_input", "Name").set_value(name)
+    assert not widget(app, "button", "Pin it").click().run().exception
+    (record,) = (p["record"] for p in stored(visit)["pins"] if p["record"]["name"] == name)
+    return record
+
+
+def report(source):
+    """Of a visit's review, or of a result."""
+    if isinstance(source, Visit):
+        return downloaded(shown(source, "review"), "The report").decode()
+    with TemporaryDirectory() as folder:
+        source.report(path := Path(folder) / "report.html")
+        return path.read_text("utf-8")
+
+
+def repeating_command(source):
+    """The arguments that its report gives to repeat the last pin."""
+    part = report(source).split("To repeat it</h2>")[1].split("<script")[0]
+    written = re.findall("<pre>(.*?)</pre>", part, re.S)[-1]
+    return shlex.split(html.unescape(re.sub("<.*?>", "", written)))[1:]

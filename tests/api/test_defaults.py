@@ -15,10 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fairshift import Study
-from fairshift.reporting.text.repeating import command
 from fairshift.shift.fitting import fit_weighted
 from tests.people import FLAGS, applicants, berkeley, codes, decided, lopsided, study
-from tests.visits import jobs_of, shown, uploaded, widget
+from tests.visits import repeating_command, sheet, shown, uploaded, widget
 
 
 def features(frame, model="logistic", **roles):
@@ -34,7 +33,7 @@ def test_an_id_is_never_a_feature_unless_asked(run, saved):
     plain, used = (study(people, use=use).tradeoff() for use in (None, "applicant"))
     assert plain.points.accuracy.iloc[-1] < 0.85 < 0.95 < used.points.accuracy.iloc[-1]
     assert "“applicant” (an identifier) (--use)" in run("tradeoff", saved(people), *FLAGS).err
-    assert "--use applicant" in command(used.at(point=3).review().lead)
+    assert "--use applicant" in shlex.join(repeating_command(used.at(point=3)))
     assert run("tradeoff", saved(people), *FLAGS, "--use", "sex").status == 2
 
 
@@ -103,11 +102,15 @@ def test_a_lopsided_table_holds_the_labels_rate_and_says_so(run, saved):
 def test_the_page_and_study_get_the_same_figures(share, seed, has_id):
     people = lopsided(500, share, seed).assign(religion=np.arange(500) % 3)
     people = people.assign(person_id=np.arange(500) // 2) if has_id else people
-    visit = uploaded(people)
-    jobs = jobs_of(visit)
-    page = jobs.tradeoff(jobs.opening(visit.settings)).metrics.counts
-    own = study(people).tradeoff().analysis.metrics.counts
-    assert np.array_equal(page.breakdowns[0].tally.cells, own.breakdowns[0].tally.cells)
+    page = sheet(shown(uploaded(people)), "The frontier as CSV")
+    own = study(people).tradeoff()
+    cells, gaps = ["tp", "fp", "fn", "tn"], ["opportunity_gap", "odds_gap"]
+    assert np.array_equal(page[cells], own.points[cells])
+    np.testing.assert_allclose(page[gaps], own.points[gaps])
+    for at, point in enumerate(own.to_dict()["points"]):
+        for each in point["scorecard"]["groups"]:
+            rate = page[f"favourable_rate: sex = {each['group']}"][at]
+            assert rate == pytest.approx(each["favourable_rate"])
 
 
 @pytest.mark.parametrize("share", [0.06, 0.5, 0.93])
@@ -116,7 +119,7 @@ def test_the_command_and_its_repeat_get_studys_figures(share, run, saved, monkey
     own = study(path).tradeoff(point=7)
     ran = run("tradeoff", path, *FLAGS, "--point", 7, "--json").json
     monkeypatch.chdir(path.parent)
-    again = run(*shlex.split(command(own.review().lead))[1:], "--json").json
+    again = run(*repeating_command(own), "--json").json
     assert ran["chosen"]["scorecard"] == own.to_dict()["chosen"]["scorecard"]
     assert again["chosen"]["scorecard"]["tp"] == ran["chosen"]["scorecard"]["tp"]
 

@@ -17,6 +17,7 @@ from sklearn.svm import LinearSVC
 
 from fairshift import Study, scorecard
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.tables.table import table_from_frame
 from fairshift_dashboard.uploads import Upload
 from tests.people import FLAGS, applicants, lopsided, old_and_new, scored, study
 from tests.visits import shown, text, uploaded, widget
@@ -75,7 +76,7 @@ def test_an_audit_agrees_between_python_the_command_and_the_page(run, saved):
     result = study(scored()).audit(score="score", rate=0.4, within="team")
     assert without_wording(result.to_dict()) == without_wording(record)
     visit = uploaded(scored(), score="score")
-    visit.view = visit.view.with_column_point("score", OperatingPoint(rate=0.4))
+    visit.decide_column_at(OperatingPoint(rate=0.4))
     assert frame_on_page(shown(visit, "audit"))["Recall"] == f"{result.scorecard.recall:.1%}"
 
 
@@ -128,8 +129,9 @@ def test_a_data_frame_keeps_its_index_categoricals_and_numbers():
         remark="0,5",
     )
     own = Study(people, label="hired", positive=1, protected=["sex"], where={"grade": [0, 1]})
-    table = own.jobs.sources.table
+    table = table_from_frame(people)
     assert (table.kinds["grade"], table.frame["ratio"].max()) == ("category", 2.125)
+    assert own.audit(score="ratio", threshold=2).scorecard.favourable_rate == 0.5
     decided = own.tradeoff().at(point=0).predict(people.tail(3))
     assert (decided.index.tolist(), decided.dtype.kind) == (["p597", "p598", "p599"], "i")
     weights = own.shift(new_where={"team": "sales"}).weights

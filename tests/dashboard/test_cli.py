@@ -1,14 +1,14 @@
-import io
+import json
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
 from fairshift.metrics.definitions import FAIRNESS, Metric
-from fairshift.reporting.charts.tradeoff import tradeoff_scene
-from fairshift.reporting.text.sheets import as_csv
-from tests.people import FLAGS, SETTINGS, applicants, sources, traced
+from fairshift.metrics.operating import OperatingPoint
+from fairshift_dashboard.uploads import Upload
+from tests.people import FLAGS, applicants
+from tests.visits import sheet, shown, uploaded
 
 TALLY = {"n", "unlabelled", "tp", "fp", "fn", "tn", "accuracy", "precision", "recall", "f1"}
 TALLY |= {"false_positive_rate", "false_negative_rate", "favourable_rate", "intervals"}
@@ -84,15 +84,26 @@ def test_a_users_text_cannot_steer_the_terminal(run, saved):
 
 
 def test_downloads_keep_text_from_running_as_formulas():
-    sheet = pd.DataFrame({"=name": ["=1+1", "@x", "-5", "plain"], "n": [-1.5, 2, 3, np.nan]})
-    read = pd.read_csv(io.BytesIO(as_csv(sheet)))
-    assert read["'=name"].tolist() == ["'=1+1", "'@x", "-5", "plain"]
+    odd = {"=name": ["=1+1", "@x", "-5", "plain"] * 150, "n": [-1.5, 2, 3, np.nan] * 150}
+    visit = uploaded(applicants().assign(**odd).to_parquet(), "people.parquet")
+    visit.open_new(Upload("new.parquet", applicants(seed=1).assign(**odd).to_parquet()))
+    read = sheet(shown(visit, "shift"), "The old rows with their weights, as CSV")
+    assert read["'=name"].tolist() == ["'=1+1", "'@x", "-5", "plain"] * 150
     assert read["n"][0] == -1.5
 
 
 @pytest.mark.parametrize("threshold", [0, 0.5, 1])
 def test_the_charts_are_valid_plotly_figures(threshold):
-    result = traced(sources(applicants()), SETTINGS, threshold=threshold)
-    scene = tradeoff_scene(result, 7, Metric.PRECISION, Metric.IMPACT_RATIO)
-    assert all(go.Figure(chart.figure(7)).data for chart in scene.charts)
-    assert "nan" not in scene.json.lower()
+    visit = uploaded(applicants())
+    visit.operate_at(OperatingPoint(threshold))
+    visit.select(point=7, quality=Metric.PRECISION, fairness=Metric.IMPACT_RATIO)
+    scene = json.loads(shown(visit).get("bidi_component")[0].proto.json)["scene"]
+    charts = json.loads(scene)["charts"]
+    assert charts
+    for chart in charts:
+        moves = chart["moves"][7] if chart["moves"] else []
+        moved = [
+            trace | move for trace, move in zip(chart["data"][::-1], moves[::-1], strict=False)
+        ]
+        assert go.Figure([*chart["data"], *moved], chart["layout"]).data
+    assert "nan" not in scene.lower()

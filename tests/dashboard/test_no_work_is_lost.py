@@ -4,27 +4,25 @@ import stat
 from dataclasses import replace
 from datetime import date
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 from streamlit import config
 
 from fairshift.analyses.review.board import Decision, Review, Section, search_title
-from fairshift.analyses.tradeoff.alternatives import Brief
-from fairshift.analyses.view_state import LAST_POINT
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.models.search import Goal
 from fairshift.notices import InputError
 from fairshift.storage.study_file import read_study
 from fairshift.storage.writing import staged, write_whole
 from fairshift.tables.role_parts import Today
 from fairshift_dashboard import addresses, autosave, saving
 from fairshift_dashboard.keeping import Keeper
-from fairshift_dashboard.uploads import LogFile, Upload, log_sources
+from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
 from tests.people import FLAGS, applicants, lending, monthly_log
-from tests.visits import answered, jobs_of, pin, shown, uploaded, widget
+from tests.visits import answered, pin, sheet, shown, stored, uploaded, widget
 
 JANUARY, MARCH = date(2024, 1, 5), date(2024, 3, 1)
 
@@ -34,7 +32,7 @@ def as_upload(frame, name):
 
 
 def names(visit):
-    return [each.record.name for each in visit.review.pins]
+    return [each["record"]["name"] for each in stored(visit)["pins"]]
 
 
 def test_a_reason_and_its_date_stay_with_their_choice():
@@ -109,29 +107,26 @@ def test_files_of_labels_add_up():
     visit.watch(period="date", key="id", label="repaid", wanted="yes")
     for name, part in (("a.csv", log[:400]), ("b.csv", log[400:])):
         visit.add_log_file(LogFile("labels", as_upload(part[["id", "repaid"]], name)))
-    found = jobs_of(visit).monitor(
-        log_sources(visit.log_files),
-        (),
-        visit.settings.roles,
-        visit.view.monitoring,
-        OperatingPoint(0.5),
-    )
-    assert found.log.subject.cohort.frame["repaid"].tolist() == log["repaid"].tolist()
+    visit.decide_column_at(OperatingPoint(0.5))
+    periods = sheet(shown(visit, "monitor"), "CSV")
+    cells = pd.crosstab(log["date"].dt.month, [log["repaid"], log["score"] >= 0.5])
+    assert periods[["tn", "fp", "fn", "tp"]].to_numpy().tolist() == cells.to_numpy().tolist()
 
 
 def test_a_candidates_column_is_left_out_only_where_it_is_shown():
     visit = uploaded(lending(1500))
     visit.assign(protected=("group",))
     visit.set_today(Today("score", True, rate=0.6))
-    found = jobs_of(visit).alternatives(visit.settings, Brief(Goal(), may_infer_groups=False))
-    roles = visit.settings.roles
-    visit.show_candidate(
-        next(each for each in found.tried if each.dropped == "postcode"), LAST_POINT
-    )
+    visit.seek(is_shown=True, no_inferred_groups=True)
+    roles, app = visit.settings.roles, shown(visit)
+    choice = widget(app, "selectbox", "Candidate")
+    choice.set_value(next(each for each in choice.options if "without “postcode”" in each)).run()
+    widget(app, "button", "Show on its frontier").click().run()
     widget(app := shown(visit), "button", "Pin it").click().run()
     widget(app, "button", "Put it back").click().run()
     widget(app, "button", "Pin it").click().run()
-    assert ["postcode" in each.model.features for each in visit.review.pins] == [False, True]
+    learnt = [[c["column"] for c in each["model"]["columns"]] for each in stored(visit)["pins"]]
+    assert ["postcode" in columns for columns in learnt] == [False, True]
     assert visit.settings.roles == roles
 
 

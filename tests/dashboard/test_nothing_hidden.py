@@ -9,14 +9,13 @@ import pytest
 
 from fairshift.api.memory import RecentResults
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.storage.study_file import read_study
 from fairshift.tables.role_parts import Bands, Merge, Where
 from fairshift_dashboard import keeping, saving, uploads
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
 from tests.people import FLAGS, applicants, old_and_new, scored, study
-from tests.visits import pin, shown, text, uploaded, widget
+from tests.visits import pin, shown, stored, text, uploaded, widget
 
 
 def as_upload(frame, name):
@@ -63,10 +62,10 @@ def test_a_report_holds_no_finding_about_a_removed_file_or_an_unpinned_search():
     for name, rows in (("first.csv", new[:400]), ("second.csv", new[400:800])):
         visit.open_new(as_upload(rows, name))
         shown(visit, "shift")
-        assert [name in each.sentences[0] for each in visit.review.sections] == [True]
+        assert [name in each["sentences"][0] for each in stored(visit)["findings"]] == [True]
         visit.open_new(None)
     widget(shown(visit), "button", "Search").click().run()
-    assert visit.review.sections == ()
+    assert stored(visit)["findings"] == []
 
 
 def test_a_report_credits_the_scored_rows_to_the_test_file(run, saved, tmp_path):
@@ -165,8 +164,8 @@ def test_a_table_that_is_set_aside_is_named_and_saved():
     pin(visit := uploaded(applicants()), "mine", 0)
     visit.open_example(COMPAS)
     assert "Your own table, “people.csv”, is set aside" in text(shown(visit, "review"))
-    content = read_study(saving.saved(saving.to_save(visit, own_table=True), with_data=True))
-    assert (content.table.mark.name, len(content.review.pins)) == ("people.csv", 1)
+    content = stored(saving.to_save(visit, own_table=True))
+    assert (content["table"]["mark"]["name"], len(content["pins"])) == ("people.csv", 1)
     saving.reopen(visit, saving.saved(visit, with_data=False))
     assert visit.own.title == "people.csv"
 
@@ -226,10 +225,11 @@ def test_outputs_are_all_written_or_none(run, saved, tmp_path, monkeypatch):
     ran = run(*command, "--report", tmp_path / "absent" / "report.html")
     assert (ran.status, ran.out, model.read_bytes()) == (2, "", b"old")
 
-    def disk_full(record):
+    def disk_full(text):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("fairshift.cli.printing.print_json", disk_full)
-    monkeypatch.setattr("os.dup2", lambda *given: None)
-    ran = run(*command, "--json")
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout.write", disk_full)
+        patch.setattr("os.dup2", lambda *given: None)
+        ran = run(*command, "--json")
     assert (ran.status, "No space left" in ran.err, model.read_bytes()) == (2, True, b"old")

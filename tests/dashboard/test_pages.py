@@ -1,4 +1,5 @@
 import pytest
+import streamlit as st
 
 from fairshift.fairness.solver import Solver
 from fairshift.metrics.operating import Costs, OperatingPoint
@@ -18,6 +19,7 @@ def counting(monkeypatch, owner, name):
 
 @pytest.fixture
 def solves(monkeypatch):
+    st.cache_resource.clear()  # or another test's fits would serve
     return counting(monkeypatch, Solver, "solve_between")
 
 
@@ -96,6 +98,6 @@ def test_each_part_of_the_audit_computes_only_when_opened(solves):
 
 def test_the_review_page_copes_with_no_cautions_and_an_unreadable_second_file():
     visit = uploaded(applicants())
-    assert pin(visit, "strict", 0).cautions == ()
+    assert pin(visit, "strict", 0)["cautions"] == []
     visit.open_new(Upload("empty.csv", b""))
     assert widget(shown(visit, "review"), "selectbox", "Chosen setting").options == ["strict"]

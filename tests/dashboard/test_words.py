@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pytest
 
-from fairshift.api.study import Study
-from fairshift.reporting.text.repeating import command
+from fairshift import Study
+from fairshift.tables.labels import Call
 from tests import shapes
 from tests.people import applicants, hiring_log, lending, monthly_log, study
+from tests.visits import pin, repeating_command, report, uploaded
 
 BAR = ["--label", "pass_bar", "--positive", 1, "--protected", "race", "--rate", "labels"]
 
@@ -37,8 +38,11 @@ def test_names_change_no_decision_and_no_pins_key():
         study(people, call=call).tradeoff().at(point=5) for call in (None, {"yes": "an offer"})
     )
     assert called.predict(people).equals(plain.predict(people))
-    assert called.review().lead.rows_key == plain.review().lead.rows_key
-    assert "--call 'yes=an offer'" in command(called.review().lead)
+    words = repeating_command(called)
+    assert words[words.index("--call") + 1] == "yes=an offer"
+    before = pin(visit := uploaded(people), "plain", 5)
+    visit.assign(calls=(Call("yes", "an offer"),))
+    assert pin(visit, "called", 5)["rows_key"] == before["rows_key"]
 
 
 def test_the_labels_words_do_not_name_another_columns_values():
@@ -61,8 +65,8 @@ def test_a_far_out_value_is_rounded():
 
 
 def test_an_audits_report_speaks_of_no_model_and_no_choice():
-    report = Study(hiring_log(), protected="sex").audit(prediction="selected").html().decode()
-    words = report[report.index("<body>") : report.index("<script>")]
+    page = report(Study(hiring_log(), protected="sex").audit(prediction="selected"))
+    words = page[page.index("<body>") : page.index("<script>")]
     assert "Fairness audit" in words
     assert not re.search("undefined|[Cc]hosen|nconstrained|Accuracy|The decision<", words)
 
@@ -85,14 +89,14 @@ def test_a_decision_and_a_cut_can_be_named_and_a_model_gives_what_today_gives():
         protected="group",
         call={"approved": "a loan", "<0": "solvent"},
     )
-    report = named.tradeoff(today="decision", favoured="approved").at(point=9).html().decode()
-    assert all(words in report for words in ("get “a loan”", "turn out “solvent”"))
+    page = report(named.tradeoff(today="decision", favoured="approved").at(point=9))
+    assert all(words in page for words in ("get “a loan”", "turn out “solvent”"))
 
 
 def test_a_report_says_that_people_are_weighted():
     log = hiring_log().assign(w=1 + np.arange(500) % 4)
-    report = Study(log, protected="sex", weight="w").audit(prediction="selected").html().decode()
-    assert "weighted by “w”" in report.split("</section>")[0]
+    page = report(Study(log, protected="sex", weight="w").audit(prediction="selected"))
+    assert "weighted by “w”" in page.split("</section>")[0]
 
 
 def test_lessons_leave_someone_elses_page_alone(run, tmp_path):

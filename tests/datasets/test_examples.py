@@ -1,8 +1,8 @@
 import pytest
 
-from fairshift.analyses.overview import analyse_overview
-from fairshift.analyses.settings import Sources
+from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import EXAMPLES, load
+from tests.visits import shown, text
 
 
 @pytest.mark.parametrize(
@@ -21,8 +21,11 @@ def test_examples_have_their_published_sizes(key, rows, positives):
 
 @pytest.mark.parametrize("key", EXAMPLES)
 def test_examples_open_with_no_identifier_leak_or_other_warning(key):
-    overview = analyse_overview(Sources(load(key)), EXAMPLES[key].roles)
-    assert [notice for notice in overview.notices if notice.warning] == []
+    (visit := Visit()).open_example(EXAMPLES[key])
+    page = text(shown(visit, "data"))
+    assert "Say what the columns are for" not in page
+    assert "fs-refusal" not in page
+    assert "fs-caution" not in page
 
 
 def test_every_german_code_has_a_meaning():

@@ -5,7 +5,6 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from fairshift.analyses.gathering import gather
 from fairshift.metrics.definitions import Metric
 from fairshift.simulations import (
     base_rates,
@@ -19,7 +18,9 @@ from fairshift.simulations import (
 from fairshift.simulations.fitted import fit_and_count
 from fairshift.simulations.zafar import zafar
 from fairshift_dashboard.lessons.catalogue import LESSONS
-from tests.people import sources
+from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.visit import Visit
+from tests.visits import shown, text
 
 seeds = pytest.mark.parametrize("seed", range(3))
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.route)
@@ -146,7 +147,10 @@ def test_every_extreme_of_every_control_gives_a_scene(lesson):
         assert all(len(chart.moving) == len(scene.frames) for chart in scene.charts)
     assert all(go.Figure(chart.figure(-1)).data for chart in scene.charts)
     for frame in (0, -1) if lesson.case else ():
-        assert gather(sources(lesson.case.table(frame)), lesson.case.roles).features
+        upload = Upload("case.csv", lesson.case.table(frame).to_csv(index=False).encode())
+        visit = Visit(upload, lesson.case.settings(frame), upload=upload)
+        assert "fs-refusal" not in text(shown(visit, "data"))
+        assert visit.settings.roles.features(visit.table)
 
 
 @each_lesson

@@ -6,49 +6,63 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from fairshift import Study
 from fairshift.analyses.gathering import gather
-from fairshift.analyses.settings import AdaptationSettings, Settings, Sources
-from fairshift.analyses.tradeoff.finder import find_setting
+from fairshift.analyses.settings import Settings, Sources
 from fairshift.fairness.closing import Approach
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.operating import Cutoff
-from fairshift.models import boosting
+from fairshift.models import boosting, search
 from fairshift.models.boosting import Booster, base_learner, checked_copy
 from fairshift.models.linear import LogisticLearner
-from fairshift.models.search import Goal, Reach
+from fairshift.models.search import Reach
 from fairshift.models.training import Features
-from fairshift.options import OWN_MODELS, Method, ModelKind, Notion
+from fairshift.options import OWN_MODELS, ModelKind, Notion
 from fairshift.tables.role_parts import Where
 from fairshift_datasets.examples import ADULT, COMPAS, load
 from tests.oracles import best_objective, covariances, objective
-from tests.people import FLAGS, ROLES, SETTINGS, applicants, sources, traced
+from tests.people import FLAGS, applicants, study
+from tests.visits import sheet, shown, uploaded, widget
 
-CLOSING = replace(SETTINGS, close_gap=True)
+CLOSING = {"close_gap": True, "threshold": 0.5}
 
 
 @cache
 def large(model=ModelKind.LOGISTIC, notion=Notion.PARITY):
-    return traced(sources(applicants(20_000)), replace(CLOSING, model=model, notion=notion))
+    return study(applicants(20_000)).tradeoff(model=model, notion=notion, **CLOSING)
+
+
+def whole(example, roles, notion):
+    """An example's people, and a training on all of them."""
+    cohort = gather(Sources(load(example)), roles)
+    return cohort.people, cohort.training(np.arange(len(cohort)), Settings(roles, notion=notion))
+
+
+@pytest.fixture
+def choices(monkeypatch):
+    """What each search made of the validation rows, which no result tells."""
+    made, choice = [], search.Choice
+    monkeypatch.setattr(search, "Choice", lambda *given: made.append(choice(*given)) or made[-1])
+    return made
 
 
 @pytest.mark.parametrize("favourable", ["yes", "no"])
 @pytest.mark.parametrize("notion", Notion)
 def test_each_notions_constraint_equals_slsqp(notion, favourable):
     people = applicants(800)
-    roles = replace(ROLES, favourable=favourable, protected=("sex", "team"))
-    result = traced(sources(people), Settings(roles, notion=notion))
-    X, y = (
-        result.frontier.final.path.encoder.transform(result.cohort.frame).toarray(),
-        (people["hired"] == "yes").to_numpy(),
-    )
+    given = study(people, favourable=favourable, protected=["sex", "team"])
+    result = given.tradeoff(notion=notion, threshold=0.5)
+    X = result.at(point=0).model.path.encoder.transform(people).toarray()
+    y = (people["hired"] == "yes").to_numpy()
     among = {"parity": [y | ~y], "opportunity": [y == (favourable == "yes")], "odds": [y, ~y]}[
         notion
     ]
     A = np.vstack([covariances(X[rows], people[["sex", "team"]][rows]) for rows in among])
     for at in (0, 10, 35):
-        c, coef = result.frontier.final.path.points[at].c, result.frontier.final.path.coef[at]
+        path = (setting := result.at(point=at)).model.path
+        c, (coef,), (intercept,) = setting.c, path.coef, path.intercept
         assert np.abs(A @ coef).max() <= c + 1e-6
-        assert objective(X, y, coef, result.frontier.final.path.intercept[at]) == pytest.approx(
+        assert objective(X, y, coef, intercept) == pytest.approx(
             best_objective(X, y, A, c), rel=1e-6
         )
 
@@ -70,30 +84,29 @@ def test_stored_trees_give_scikit_learns_probabilities(monkeypatch):
 @pytest.mark.parametrize("notion", Notion)
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_the_strictest_point_all_but_closes_the_notions_real_gap(model, notion):
-    gap = large(model, notion).metrics.estimates[NOTION_GAPS[notion]].value
+    gap = large(model, notion).points[NOTION_GAPS[notion]].to_numpy()
     assert gap[0] < min(0.06, gap[-1] / 2)
 
 
 def test_the_stretch_has_no_c_and_leaves_the_rest_as_it_was():
-    plain, closed = (
-        traced(sources(applicants(20_000)), SETTINGS).frontier,
-        large().frontier,
+    people = applicants(20_000)
+    plain, closed = study(people).tradeoff(threshold=0.5), large()
+    assert closed.to_dict()["points"][-51:] == plain.to_dict()["points"]
+    stretch = [closed.at(point=at) for at in range(len(closed.points) - 51)]
+    assert {(each.c, each.model.path.points[0].is_past_zero) for each in stretch} == {(None, True)}
+    np.testing.assert_allclose(
+        closed.at(point=len(stretch)).scores(people), plain.at(point=0).scores(people)
     )
-    assert closed.points[-51:] == plain.points
-    assert {(point.c, point.is_past_zero) for point in closed.points[:-51]} == {(None, True)}
-    np.testing.assert_allclose(closed.scores(-51), plain.scores(0))
 
 
 def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero():
     roles = replace(COMPAS.roles, keep=(Where("race", ("African-American", "Caucasian")),))
-    cohort = gather(Sources(load("compas")), roles)
-    rows = np.arange(len(cohort))
-    training = cohort.training(rows, Settings(roles, notion=Notion.OPPORTUNITY))
+    people, training = whole("compas", roles, Notion.OPPORTUNITY)
     fit = LogisticLearner().fit(training, None)
 
     def first_past_zero(approaches):
         path = fit.path(Cutoff(), True, approaches)
-        counts = cohort.people.count(path.scores(training.X, 14) >= 0.5)
+        counts = people.count(path.scores(training.X, 14) >= 0.5)
         return [counts.estimate(each).value for each in (Metric.ACCURACY, Metric.OPPORTUNITY_GAP)]
 
     accuracy, gap = first_past_zero(())
@@ -102,11 +115,9 @@ def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero
 
 
 def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
-    cohort = gather(Sources(load("adult")), ADULT.roles)
-    rows = np.arange(len(cohort))
-    training = cohort.training(rows, Settings(ADULT.roles, notion=Notion.ODDS))
+    people, training = whole("adult", ADULT.roles, Notion.ODDS)
     path = LogisticLearner().fit(training, None).path(Cutoff(), close_gap=True)
-    (by_sex,) = cohort.people.count(path.scores(training.X, 4) >= 0.5).breakdowns
+    (by_sex,) = people.count(path.scores(training.X, 4) >= 0.5).breakdowns
     among_few, among_many = (
         np.ptp(by_sex.tally.rate(each).value)
         for each in (Metric.RECALL, Metric.FALSE_POSITIVE_RATE)
@@ -116,14 +127,17 @@ def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
 
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_race_and_sex_both_narrow_on_adult(model):
-    roles = replace(ADULT.roles, protected=("race", "sex"), ignore=())
-    counts = traced(
-        Sources(load("adult")), Settings(roles, model=model, close_gap=True)
-    ).metrics.counts
-    for part in counts.breakdowns:
+    adult = Study(
+        load("adult").frame, label="income", positive="over 50K", protected=["race", "sex"]
+    )
+    result = adult.tradeoff(model=model, **CLOSING)
+    ends = [result.at(point=at).scorecard.groups for at in (0, len(result.points) - 1)]
+    for attribute in ("race", "sex"):
         # Weighted by size, since the widest gap is the luck of a group of about a hundred.
-        rate = part.favoured.rate
-        strict, free = (np.cov(rate.value[at], fweights=rate.people[at]) ** 0.5 for at in (0, -1))
+        parts = (groups[groups["attribute"] == attribute] for groups in ends)
+        strict, free = (
+            np.cov(each["favourable_rate"], fweights=each["n"]) ** 0.5 for each in parts
+        )
         assert strict < free / 2
 
 
@@ -131,42 +145,44 @@ def test_race_and_sex_both_narrow_on_adult(model):
 def test_the_gap_closes_on_a_new_population_with_no_labels(model):
     new = applicants(12_000, 1).drop(columns="hired")
     new["test score"] += 300 * (new["sex"] == "male")
-    settings = replace(CLOSING, model=model, adaptation=AdaptationSettings(Method.OLD_ONLY))
-    gap = (
-        traced(sources(applicants(4000), new=new), settings)
-        .metrics.estimates[Metric.PARITY_GAP]
-        .value
-    )
+    result = study(applicants(4000)).tradeoff(model=model, new=new, method="old_only", **CLOSING)
+    gap = result.points["parity_gap"].to_numpy()
     assert gap[0] < 0.04 < 0.3 < gap[-1]
 
 
 @pytest.mark.parametrize("model", OWN_MODELS)
-def test_a_target_with_a_floor_is_met_without_overshooting(model):
-    found = find_setting(large(model), Goal(level=0.7, recall=0.6))
-    counts = found.result.metrics.counts[found.choice.point]
-    assert (found.choice.reach, found.is_met) == (Reach.CLEAR, True)
-    assert 0.7 <= counts.estimate(Metric.IMPACT_RATIO).value < 0.8
-    assert counts.estimate(Metric.RECALL).value >= 0.6
+def test_a_target_with_a_floor_is_met_without_overshooting(model, choices):
+    found = large(model).find(min_impact_ratio=0.7, min_recall=0.6)
+    assert (choices[-1].reach, found.meets_target) == (Reach.CLEAR, True)
+    assert 0.7 <= found.scorecard.impact_ratio < 0.8
+    assert found.scorecard.recall >= 0.6
 
 
 def test_accuracy_given_up_buys_fairness():
-    free = large().metrics.estimates
-    choice = find_setting(large(), Goal(level=None, accuracy_loss=0.02)).choice
-    found = large().metrics.counts[choice.point]
-    assert found.estimate(Metric.ACCURACY).value == pytest.approx(
-        free[Metric.ACCURACY].value[-1] - 0.02, abs=0.01
-    )
-    assert found.estimate(Metric.IMPACT_RATIO).value > free[Metric.IMPACT_RATIO].value[-1] + 0.1
+    app = shown(visit := uploaded(applicants(20_000)))
+    widget(app, "toggle", "State the accuracy to give up instead").set_value(True).run()
+    widget(app, "number_input", "Accuracy to give up, at most").set_value(0.02).run()
+    points = sheet(widget(app, "button", "Search").click().run(), "The frontier as CSV")
+    found, free = points.iloc[visit.view.point], points.iloc[-1]
+    assert found["accuracy"] == pytest.approx(free["accuracy"] - 0.02, abs=0.01)
+    assert found["impact_ratio"] > free["impact_ratio"] + 0.1
 
 
-def test_the_scored_rows_can_only_tighten_the_choice_and_then_it_is_said():
+def test_the_scored_rows_can_only_tighten_the_choice_and_then_it_is_said(choices):
     tests = (applicants(500, 1), applicants(500, 2).assign(years=8))
-    results = [traced(sources(applicants(2000), test=each), CLOSING) for each in tests]
-    one, other = (find_setting(each, Goal(Metric.PARITY_GAP, 0.05)) for each in results)
-    assert one.choice == other.choice
-    loose, strict = (find_setting(each, Goal()) for each in results)
-    assert strict.choice.point < loose.choice.point
-    assert (strict.is_met, strict.chose_on_scored_rows) == (True, True)
+    results = [study(applicants(2000), test=each).tradeoff(**CLOSING) for each in tests]
+
+    def place(setting):
+        scores, frontier = setting.scores(tests[0]), results[0]
+        points = range(len(frontier.points))
+        return next(at for at in points if frontier.at(point=at).scores(tests[0]).equals(scores))
+
+    one, other = ((place(each.find(max_gap=0.05)), choices[-1].reach) for each in results)
+    assert one == other
+    loose, strict = (each.find(min_impact_ratio=0.8) for each in results)
+    assert place(strict) < place(loose)
+    assert strict.meets_target
+    assert "on the rows that also chose it" in " ".join(each.message for each in strict.notices)
 
 
 def test_the_command_finds_a_setting_or_says_that_it_cannot(run, saved):

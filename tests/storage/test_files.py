@@ -1,49 +1,80 @@
 import io
 import json
 import os
-import shlex
-from dataclasses import replace
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import streamlit as st
 
-from fairshift import limits, load_model
-from fairshift.analyses.audit.analysis import read_column
-from fairshift.analyses.review.board import Decision, Measure, change, per_thousand
-from fairshift.analyses.review.pinning import of_model
-from fairshift.metrics.definitions import Metric
+from fairshift import limits, load_model, scorecard
 from fairshift.metrics.operating import Costs, OperatingPoint
-from fairshift.metrics.records import as_record
 from fairshift.notices import InputError
 from fairshift.options import OWN_MODELS, Method, Notion
-from fairshift.reporting.report.render import report_bytes
-from fairshift.reporting.text import repeating
 from fairshift.storage.envelope import checksum
-from fairshift.storage.model_file import model_bytes, read_model
+from fairshift.storage.model_file import read_model
 from fairshift.storage.writing import write_whole
 from fairshift.tables.role_parts import Bands, Merge, Where
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
-from tests.people import FLAGS, SETTINGS, applicants, scored, sources, traced
-from tests.visits import jobs_of, pin, uploaded
+from tests.people import FLAGS, applicants, scored, study
+from tests.visits import (
+    pin,
+    repeating_command,
+    report,
+    shown,
+    stored,
+    text,
+    uploaded,
+    widget,
+)
 
 KEPT = Path(__file__).parent / "files"
+CELLS = ["tp", "fp", "fn", "tn"]
 DATA = scored(400).to_csv(index=False).encode()
 
 
-@pytest.fixture
-def visit():
+@pytest.fixture(scope="module")
+def reviewed():
     visit = uploaded(DATA, score="score")
     pin(visit, "strict", 0)
-    audit = read_column(visit.sources, visit.settings.roles).at(OperatingPoint(900))
-    visit.review = jobs_of(visit).pinned_audit(visit.review, "today", audit, visit.settings)
-    visit.review = replace(
-        visit.review, decision=Decision("strict", "Fairer", "Triage", "The board")
-    )
+    visit.decide_column_at(OperatingPoint(900))
+    pin(visit, "today", page="audit")
+    app = widget(shown(visit, "review"), "selectbox", "Chosen setting").set_value("strict").run()
+    widget(app, "text_area", "Reason").set_value("Fairer")
+    widget(app, "text_area", "Intended use").set_value("Triage")
+    widget(app, "text_input", "Decided by").set_value("The board").run()
     return visit
+
+
+@pytest.fixture
+def visit(reviewed):
+    return reviewed.copy()
+
+
+def confusion(group):
+    """A pin's cells go by label, by decision, and by the baseline's decision."""
+    (tn, fp), (fn, tp) = np.reshape(group["cells"], (-1, 2, 2)).sum(axis=2)[:2].tolist()
+    return [tp, fp, fn, tn]
+
+
+def boards(visit):
+    """For each board on the Review page, the cells by group, measure and column."""
+    found = []
+    for table in re.findall(
+        '<table class="fs-board".*?</table>', text(shown(visit, "review")), re.S
+    ):
+        names = re.findall("<div>(?:✓ )?(.*?)</div>", table)
+        found.append(cells := {})
+        for body in table.split("<tbody>")[1:]:
+            group = re.search("<th .*?>(.*?)</th>", body)[1]
+            for row in body.split('<td class="fs-measure">')[1:]:
+                figures = re.findall("<b>(.*?)</b><span.*?>(.*?)</span>", row)
+                cells[group, row.split("<")[0]] = dict(zip(names, figures, strict=True))
+    return found
 
 
 def resealed(data, edit):
@@ -63,13 +94,21 @@ def test_an_exported_model_decides_as_the_one_in_memory(model, method, run, save
         None,
         "moon",
     )
-    given = sources(applicants(500), test=later, **({"new": applicants(400, 1)} if method else {}))
-    settings = replace(SETTINGS, model=model, notion=Notion.ODDS).with_method(method)
-    candidate = of_model(
-        traced(given, settings, **{"rate": 0.4} if method else {"threshold": 0.45}), 5
+    asked = (
+        {"new": applicants(400, 1), "method": method, "rate": 0.4}
+        if method
+        else {"threshold": 0.45}
     )
-    (path := tmp_path / "model.json").write_bytes(model_bytes(candidate.model))
-    expected = np.where(candidate.decisions, "yes", "no").tolist()
+    setting = (
+        study(applicants(500), test=later).tradeoff(model=model, notion="odds", **asked).at(point=5)
+    )
+    setting.save(path := tmp_path / "model.json")
+    expected = setting.predict(later).tolist()
+    counted = scorecard(later["hired"], expected, sensitive_features=later["sex"], positive="yes")
+    assert (
+        counted.groups[CELLS].to_numpy().tolist()
+        == setting.scorecard.groups[CELLS].to_numpy().tolist()
+    )
     rows = later.drop(columns=["sex", "hired"]).iloc[:, ::-1].set_axis(np.arange(200) + 40_000)
     assert load_model(path).predict(rows).tolist() == expected
     ran = run("predict", path, saved(rows))
@@ -86,26 +125,29 @@ def test_a_missing_feature_column_is_named(run, saved, tmp_path):
 
 
 def test_pins_share_rows_and_count_people_per_thousand(visit):
-    (panel,) = visit.review.panels()
+    pin(visit, "as it is", -1)
+    (board,) = boards(visit)
     people = scored(400)
     wronged = ((people["score"] < 900) & (people["hired"] == "yes")).groupby(people["sex"]).mean()
-    np.testing.assert_allclose(
-        per_thousand(panel.pins[1], Measure.WRONGLY_REFUSED)[1:], 1000 * wronged
-    )
-    assert change(panel.pins[0], Measure.FAVOURED, 1).excludes_zero
-    assert not change(pin(visit, "as it is", -1), Measure.FAVOURED, 1).excludes_zero
+    for sex, share in wronged.items():
+        assert board[sex, "Wrongly refused"]["today"][0] == f"{1000 * share:.0f}"
+    favoured = board["female", "Favoured"]
+    assert [favoured[name][1][0] for name in ("strict", "as it is")] == ["+", "≈"]
     visit.assign(ignore=("years",))
     pin(visit, "without years", -1)
     visit.assign(protected=("team",))
     pin(visit, "by team", 0)
-    assert [len(panel.pins) for panel in visit.review.panels()] == [4, 1]
+    assert [list(each["Everyone", "Favoured"])[1:] for each in boards(visit)] == [
+        ["strict", "today", "as it is", "without years"],
+        ["by team"],
+    ]
 
 
 def test_without_its_data_a_study_asks_for_the_file_and_checks_it(visit):
     data = saving.saved(visit, with_data=False)
     assert len(data) < len(saving.saved(visit, with_data=True)) - len(DATA)
     saving.reopen(opened := Visit(), data)
-    assert [p.record for p in opened.review.pins] == [p.record for p in visit.review.pins]
+    assert stored(opened)["pins"] == json.loads(data)["content"]["pins"]
     with pytest.raises(InputError, match="not the file"):
         saving.supply(opened, DATA + b"\n")
     saving.supply(opened, DATA)
@@ -114,7 +156,11 @@ def test_without_its_data_a_study_asks_for_the_file_and_checks_it(visit):
 
 def test_a_refit_that_differs_is_flagged(visit, monkeypatch):
     def flags():
-        return [jobs_of(visit).refit_differs(p.record) for p in visit.review.pins]
+        st.cache_resource.clear()
+        saving.reopen(opened := Visit(), saving.saved(visit, with_data=True))
+        page = text(shown(opened, "review"))
+        st.cache_resource.clear()  # no other test may be served these fits
+        return [f"Refitted now, “{name}”" in page for name in ("strict", "today")]
 
     assert flags() == [False, False]
     monkeypatch.setattr("fairshift.models.linear.L2", 500.0)
@@ -181,14 +227,14 @@ def test_the_equivalent_command_repeats_a_pin(visit, place, point, run, saved, m
     visit.operate_at(point)
     record = pin(visit, "odd", place)
     monkeypatch.chdir(saved(DATA).parent)
-    card = run(*shlex.split(repeating.command(record))[1:], "--json").json["chosen"]["scorecard"]
-    cells = ("group", "tp", "fp", "fn", "tn")
-    assert [[g[k] for k in cells] for g in card["groups"]] == [
-        [g[k] for k in cells] for g in as_record(record.counts())["groups"]
+    card = run(*repeating_command(visit), "--json").json["chosen"]["scorecard"]
+    assert [[g[k] for k in ("group", *CELLS)] for g in card["groups"]] == [
+        [g["group"], *confusion(g)] for g in record["groups"][1:]
     ]
-    exec(repeating.python(record), names := {})
+    app = widget(shown(visit, "review"), "selectbox", "Chosen setting").set_value("odd").run()
+    exec(next(each.value for each in app.code if each.language == "python"), names := {})
     assert (names["result"].threshold, names["result"].scorecard.tp) == (
-        record.threshold,
+        record["threshold"],
         card["tp"],
     )
 
@@ -205,10 +251,10 @@ def test_a_report_holds_no_individuals_row(run, saved, tmp_path):
 
 
 def test_the_report_says_what_was_decided(visit):
-    html = report_bytes(visit.review).decode()
-    assert all(text in html for text in ("Fairer", "Triage", "The board", visit.table.digest))
-    recall = (last := visit.review.lead).counts().estimate(Metric.RECALL).value
-    assert f"“{last.name}” finds {100 * recall:.0f}" in html
+    html = report(visit)
+    assert all(words in html for words in ("Fairer", "Triage", "The board", visit.table.digest))
+    tp, _, fn, _ = confusion(stored(visit)["pins"][0]["record"]["groups"][0])
+    assert f"“strict” finds {100 * tp / (tp + fn):.0f}" in html
 
 
 def test_an_examples_settings_travel_in_a_link_and_an_uploads_do_not(visit):

@@ -1,6 +1,5 @@
 """An exported model reads new rows as it read its own, and a row's decision is its own affair."""
 
-import io
 import warnings
 
 import numpy as np
@@ -9,12 +8,10 @@ import pytest
 from hypothesis import given, settings, strategies
 
 from fairshift import load_model
-from fairshift.api.predicting import predict_file
-from fairshift.options import DateOrder, DecimalMark, ReadOptions
-from fairshift.reporting.text.sheets import as_csv
 from fairshift.tables.role_parts import Where
+from fairshift_dashboard.launch import main
 from tests.people import applicants, study
-from tests.visits import jobs_of, uploaded
+from tests.visits import sheet, shown, uploaded
 
 CELLS = {
     "kids": ["0", "1", "2", "3+", "", "1.0"],
@@ -38,10 +35,13 @@ def model(tmp_path_factory):
     return folder / "model.json"
 
 
-def by_command(model, rows, **options):
+def by_command(model, rows, *flags):
     rows.assign(id="x").to_csv(path := model.with_name("rows.csv"), index=False)
-    written, notices = predict_file(model, path, ReadOptions(**options))
-    return pd.read_csv(io.BytesIO(written))["fairshift_score"].to_numpy(), notices
+    out = model.with_name("out.csv")
+    with pytest.raises(SystemExit) as stop:  # hypothesis cannot share the fixture `run`
+        main(["predict", str(model), str(path), "--out", str(out), *flags])
+    assert not stop.value.code
+    return pd.read_csv(out)["fairshift_score"].to_numpy()
 
 
 def by_python(model, rows):
@@ -59,13 +59,11 @@ rows_of_cells = strategies.fixed_dictionaries(
 def test_a_rows_score_does_not_depend_on_the_other_rows(model, records):
     rows = pd.DataFrame(records)
     together = by_python(model, rows)
-    np.testing.assert_allclose(by_command(model, rows)[0], together, rtol=1e-12)
+    np.testing.assert_allclose(by_command(model, rows), together, rtol=1e-12)
     for at in (0, len(rows) - 1):
         alone = rows.iloc[[at]]
         assert (
-            by_python(model, alone)[0]
-            == together[at]
-            == pytest.approx(by_command(model, alone)[0][0])
+            by_python(model, alone)[0] == together[at] == pytest.approx(by_command(model, alone)[0])
         )
 
 
@@ -74,23 +72,25 @@ def test_cells_mean_what_they_did_in_training(model):
         {"kids": ["3+", "0", "1", "2"], "pay": "1.250", "joined": "01/12/2020", "team": "sales"}
     )
     typed = written.assign(pay=1250.0, joined=pd.Timestamp("2020-12-01"))
-    scores = by_command(model, written)[0]
+    scores = by_command(model, written)
     np.testing.assert_allclose(scores, by_python(model, typed))
     assert scores[0] > scores[1] + 0.3
 
 
 @pytest.mark.parametrize(
-    ("cells", "setting", "value"),
+    ("cells", "flag", "value"),
     [
-        ({"joined": ["01/02/2020", "12/31/2020"]}, "dates", DateOrder.MONTH_FIRST),
-        ({"pay": ["1.250", "0.5"]}, "decimal", DecimalMark.POINT),
+        ({"joined": ["01/02/2020", "12/31/2020"]}, "--dates", "month-first"),
+        ({"pay": ["1.250", "0.5"]}, "--decimal", "point"),
     ],
 )
-def test_a_file_that_contradicts_the_training_is_refused_until_told(model, cells, setting, value):
+def test_a_file_that_contradicts_the_training_is_refused_until_told(
+    model, cells, flag, value, run, saved
+):
     rows = pd.DataFrame({"kids": "0", "pay": "3", "joined": "2020-01-01", "team": "sales"} | cells)
-    with pytest.raises(ValueError, match=f"{setting}="):
-        by_command(model, rows)
-    assert len(by_command(model, rows, **{setting: value})[0]) == 2
+    ran = run("predict", model, saved(rows))
+    assert (ran.status, flag in ran.err) == (2, True)
+    assert len(by_command(model, rows, flag, value)) == 2
 
 
 @pytest.mark.parametrize(
@@ -131,9 +131,6 @@ def test_a_users_cells_are_written_back_untouched(run, saved, tmp_path):
     )
     visit = uploaded(people)
     visit.open_new(None, Where("team", ("sales",)))
-    written = pd.read_csv(
-        io.BytesIO(as_csv(jobs_of(visit).shift(visit.settings).weighted_rows(visit.cells()))),
-        dtype=str,
-    )
+    written = sheet(shown(visit, "shift"), "The old rows with their weights, as CSV", dtype=str)
     expected = people.query("team != 'sales'")[["phone", "code", "hired"]]
     assert written[list(expected)].to_numpy().tolist() == expected.to_numpy().tolist()

@@ -4,10 +4,12 @@ import html
 import json
 import pickle
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
+from plotly.offline import get_plotlyjs
 from sklearn.linear_model import LogisticRegression
 
 from fairshift import Study, load_model
@@ -16,13 +18,12 @@ from fairshift.metrics.finding import judge, judge_setting
 from fairshift.metrics.pooling import POOL, pooled
 from fairshift.notices import InputError, Notice, quoted, without_cells
 from fairshift.privacy import rounded
-from fairshift.reporting.report.templates import plotly_script
 from fairshift.tables.columns import Kind
 from fairshift.tables.encoding import Encoder
 from fairshift.tables.groups import JOIN, Attribute, intersection
 from fairshift_dashboard import autosave, saving
+from tests import visits
 from tests.people import applicants, decided, monthly_log, scored, study
-from tests.visits import pin, uploaded
 
 SECRETS = re.compile(rb"(?i)zq\d|falconer|stray remark|987654")
 USED = {"use": ["name", "member"]}
@@ -44,8 +45,11 @@ def planted(people):
     ).set_axis(names)
 
 
+plotly_script = cache(get_plotlyjs)
+
+
 def shown(result):
-    return html.unescape(result.html().decode().replace(plotly_script(), ""))
+    return html.unescape(visits.report(result).replace(plotly_script(), ""))
 
 
 def assert_nobody_in(data, people):
@@ -120,8 +124,8 @@ def test_other_results_hold_nobody_and_every_warning_reaches_their_reports(peopl
 
 
 def test_a_study_without_its_data_and_an_autosave_hold_nobody(people, monkeypatch, tmp_path):
-    visit, written = uploaded(people.to_csv(index=False).encode(), score="score"), {}
-    assert "“…” in row 9" in " ".join(pin(visit, "strict", 0).cautions)
+    visit, written = visits.uploaded(people.to_csv(index=False).encode(), score="score"), {}
+    assert "“…” in row 9" in " ".join(visits.pin(visit, "strict", 0)["cautions"])
     monkeypatch.setattr(autosave, "_folder", lambda: tmp_path)
     monkeypatch.setattr(autosave, "write_whole", lambda files, **_: written.update(files))
     autosave.update(visit)
@@ -223,7 +227,12 @@ def test_two_blanks_hide_only_a_part_of_a_crossing():
     audit = study(people, protected=["sex", "team"], intersect=True).audit(
         score="score", threshold=900
     )
-    parts = pooled(audit.analysis.counts).breakdowns
+    by = [Attribute.of(name, pd.Categorical(people[name])) for name in ("sex", "team")]
+    labels, favoured = (people["hired"] == "yes").to_numpy(int), (people["score"] >= 900).to_numpy()
+    counts = LabelsAndGroups(labels, (*by, intersection(by))).count(favoured)
+    sizes = [size for part in counts.breakdowns for size in part.tally.n]
+    assert sorted(sizes) == sorted(audit.scorecard.groups["n"])
+    parts = pooled(counts).breakdowns
     _, teams, crossed = (dict(zip(p.groups, p.tally.n, strict=True)) for p in parts)
     assert sum(size > 0 for name, size in crossed.items() if name != POOL) == 2
     for team in ("sales", "plant", "office"):

@@ -16,7 +16,6 @@ from fairshift.analyses.settings import Settings
 from fairshift.analyses.view_state import ViewState
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.models.search import Goal
-from fairshift.reporting.report.render import report_bytes
 from fairshift.storage.v2 import study as v2
 from fairshift.storage.v3 import study as v3
 from fairshift.tables.roles import Roles
@@ -24,6 +23,7 @@ from fairshift_dashboard import saving
 from fairshift_dashboard.launch import application
 from fairshift_dashboard.visit import Visit
 from tests.people import FLAGS, applicants
+from tests.visits import report
 
 KEPT = Path(__file__).parent / "files"
 INTERFACE = json.loads((KEPT / "interface-v1.json").read_text())
@@ -91,9 +91,9 @@ def test_a_version_2_study_of_todays_process_opens_whole():
     roles, decision = visit.settings.roles, visit.review.decision
     assert (roles.today.threshold, roles.weight, len(visit.log_files)) == (620, "weight", 1)
     assert str(decision.decided_on) == "2024-05-17"
-    report = report_bytes(visit.review).decode()
+    page = report(visit)
     assert all(
-        words in report for words in ("are rated “a loan”", "2024-05-17", "Try another setting")
+        words in page for words in ("are rated “a loan”", "2024-05-17", "Try another setting")
     )
 
 

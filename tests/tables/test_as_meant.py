@@ -63,12 +63,17 @@ def test_one_table_in_every_format_gives_one_result(seed, tmp_path):
     threshold, first = (0.7, 0.9, np.float32(0.3))[seed], None
     passed = (people["score"] >= round(float(threshold), 1)).groupby(people["sex"]).mean()
     for given_as in (*sorted(tmp_path.iterdir()), *frames):
-        own = study(given_as)
-        frame = own.jobs.sources.table.frame.reset_index(drop=True)
+        is_frame = isinstance(given_as, pd.DataFrame)
+        table = (
+            table_from_frame(given_as)
+            if is_frame
+            else read_table(given_as.read_bytes(), given_as.name)
+        )
+        frame = table.frame.reset_index(drop=True)
         pd.testing.assert_frame_equal(
             frame, first := frame if first is None else first, rtol=0, atol=0
         )
-        ratio = own.audit(score="score", threshold=threshold).finding.ratio
+        ratio = study(given_as).audit(score="score", threshold=threshold).finding.ratio
         assert ratio == pytest.approx(passed.min() / passed.max())
     assert first["branch"].nunique() == 4
 
@@ -156,8 +161,9 @@ def test_codes_stay_apart_in_a_file_and_between_files(cells):
     assert values(*cells) == cells
     whole = table_of(x=cells)
     assert stack(whole, table_of(x=cells[::-1]), ["x"]).frame["x"].tolist() == cells + cells[::-1]
-    kept = Study(pd.DataFrame({"x": cells * 2, "d": 1}), where={"x": cells[1]})
-    assert kept.audit(prediction="d").analysis.subject.cohort.frame["x"].tolist() == [cells[1]] * 2
+    marked = pd.DataFrame({"x": cells * 2}).assign(d=lambda rows: 1 * (rows["x"] == cells[1]))
+    kept = Study(marked, where={"x": cells[1]}).audit(prediction="d", favoured=1).scorecard
+    assert (kept.n, kept.favourable_rate) == (2, 1)
 
 
 def test_labels_join_the_id_in_its_own_case_and_a_number_that_lost_its_zeros():
@@ -181,7 +187,7 @@ def test_yes_and_y_are_one_value_and_so_are_female_and_f(tmp_path):
     assert ours.finding.ratio == plain.finding.ratio
     said = " ".join(each.message for each in ours.notices if each.code == "values_merged")
     assert "“F” as “female”" in said
-    assert study(mixed).jobs.sources.table.frame["hired"].nunique() == 2
+    assert table_from_frame(mixed).frame["hired"].nunique() == 2
     later = stack(table_of(x=["Female", "Male"]), table_of(x=["M", "F", "X"]), ["x"])
     assert later.frame["x"].tolist() == ["Female", "Male", "Male", "Female", "X"]
 
@@ -249,7 +255,7 @@ def periods(first, *more, **reading):
     result = Study(first, protected="sex", **reading).monitor(
         *more, period="day", prediction="hired", every="month"
     )
-    return list(result.analysis.log.names)
+    return result.periods["period"].tolist()
 
 
 MONTHS = ["2024-02", "2024-03", "2024-04"]
@@ -298,15 +304,19 @@ def test_a_column_that_is_named_as_dates_is_read_as_dates(days):
 @pytest.mark.parametrize("names", [[2023, 2024], [202402, 202403], [20241, 20242], [32024, 42024]])
 def test_other_numbers_stay_periods_of_their_own(names):
     result = Study(log_of(*names)).monitor(period="day", prediction="hired")
-    assert list(result.analysis.log.names) == list(map(str, names))
+    assert result.periods["period"].tolist() == list(map(str, names))
 
 
 @pytest.mark.parametrize("born", [[19600301, 20000301], [21976, 36586]])
 def test_numbers_can_be_dates_of_birth_and_a_model_reads_them_as_it_did(born, tmp_path):
     people = applicants().assign(dob=born * 300, applied=[20240228, 20240301, 20240302] * 200)
     own = study(people, protected="dob", age_on="applied")
-    ages = own.audit(prediction="hired").analysis.subject.cohort.frame["dob"]
-    assert ages[:4].tolist() == [63, 24, 64, 23]
+    by_year = {"protected": "dob", "age_on": "applied", "bands": {"dob": [23, 24, 25, 63, 64, 65]}}
+    for row, age in enumerate([63, 24, 64, 23]):
+        marked = study(people.assign(mark=1 * (people.index == row)), **by_year)
+        groups = marked.audit(prediction="mark", favoured=1).scorecard.groups
+        (band,) = groups["group"][groups["favourable_rate"] > 0]
+        assert band.split()[:2] == ["aged", str(age)]
     own.tradeoff().at(c=0).save(path := tmp_path / "model.json")
     dated = people.assign(applied=pd.to_datetime(people["applied"].astype(str)))
     for rows in (people, people.astype({"applied": str})):

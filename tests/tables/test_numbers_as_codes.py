@@ -32,8 +32,9 @@ PEOPLE = applicants().assign(age=lambda rows: rows["age"].mask(rows.index < 9))
     ],
 )
 def test_a_range_keeps_the_rows_that_pandas_would(given, query):
-    cohort = study(PEOPLE, where={"age": given}).audit(prediction="hired").analysis.subject.cohort
-    assert (cohort.frame.index - 1).tolist() == PEOPLE.query(query).index.tolist()
+    marked = PEOPLE.assign(wanted=1 * PEOPLE.eval(query))
+    kept = study(marked, where={"age": given}).audit(prediction="wanted", favoured=1).scorecard
+    assert (kept.n, kept.favourable_rate) == (marked["wanted"].sum(), 1)
 
 
 def test_a_range_on_the_command_line_and_on_the_data_page(run, saved):
@@ -54,7 +55,7 @@ def test_a_backward_range_is_refused_and_among_words_a_sign_is_a_word():
         study(where={"age": "60..30"}).audit(prediction="hired")
     people = applicants().assign(band=[">50", "<=50"] * 300)
     result = study(people, where={"band": ">50"}).audit(prediction="hired")
-    assert len(result.analysis.subject.cohort) == 300
+    assert result.scorecard.n == 300
 
 
 def branches(n=2000, seed=0):
