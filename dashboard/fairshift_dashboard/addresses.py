@@ -1,20 +1,21 @@
 """The names that the server answers to, and the link that leads to it."""
 
 import os
+import re
 import socket
 import threading
+import webbrowser
+from collections.abc import Sequence
 
 import streamlit as st
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
-from streamlit import cli_util
-from streamlit.web.server.server_util import get_url
-from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 LOOPBACKS = ("127.0.0.1", "localhost", "::1")
 EVERYWHERE = ("0.0.0.0", "::")
 _FURTHER_NAMES = "STREAMLIT_SERVER_ALLOWED_HOSTS"
+_HOST = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::\d{1,5})?")
 _REFUSAL = (
     "fairshift does not answer to this name. Use the link that it printed, or start it with the "
     f"name in {_FURTHER_NAMES}.\n"
@@ -36,12 +37,23 @@ def further_names() -> list[str]:
     return os.environ.get(_FURTHER_NAMES, "").replace(",", " ").split()
 
 
-def refusing_other_names(app: ASGIApp) -> ASGIApp:
+def is_among(host: str, names: Sequence[str]) -> bool:
+    """`host` is a request's header. As in Streamlit's setting, a name may be `*` or start `*.`."""
+    if not (parts := _HOST.fullmatch(host.lower())):
+        return False
+    asked = (parts["address"] or parts["name"]).rstrip(".")
+    return any(
+        name in ("*", asked) or (name.startswith("*.") and asked.endswith(name[1:]))
+        for name in (each.lower().rstrip(".") for each in names)
+    )
+
+
+def refusing_other_names(app: ASGIApp, names: Sequence[str]) -> ASGIApp:
     """Streamlit's setting guards only the socket, which would leave a page loading for ever."""
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        is_refused = scope["type"] == "http" and not is_host_allowed(
-            Headers(scope=scope).get("host")
+        is_refused = scope["type"] == "http" and not is_among(
+            Headers(scope=scope).get("host", ""), names
         )
         await (PlainTextResponse(_REFUSAL, 403) if is_refused else app)(scope, receive, send)
 
@@ -50,9 +62,15 @@ def refusing_other_names(app: ASGIApp) -> ASGIApp:
 
 def announce(query: str, *, open_browser: bool) -> None:
     """Once the port is known."""
-    host = st.get_option("browser.serverAddress")
-    link = get_url(f"[{host}]" if ":" in host else host) + (query and f"/?{query}")
+    link = _front_page() + (query and f"/?{query}")
     lead = "Only this link opens your file" if query else "fairshift is at"
     print(f"{lead}: {link}", flush=True)
     if open_browser:
-        threading.Thread(target=cli_util.open_browser, args=[link], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+
+def _front_page() -> str:
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    host, port = st.get_option("browser.serverAddress"), st.get_option("browser.serverPort")
+    host = f"[{host}]" if ":" in host else host
+    return f"{scheme}://{host}:{port}/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")

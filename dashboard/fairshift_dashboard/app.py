@@ -16,7 +16,7 @@ from fairshift.reporting.report.templates import plotly_script
 from fairshift_dashboard import addresses, saving
 from fairshift_dashboard.keeping import KEEPER
 from fairshift_dashboard.lessons.catalogue import LESSONS
-from fairshift_dashboard.session_cleanup import cleaning_sessions
+from fairshift_dashboard.session_cleanup import SessionCleanup
 from fairshift_dashboard.views.audit.page import audit_page
 from fairshift_dashboard.views.data.page import data_page
 from fairshift_dashboard.views.data.start import start_page
@@ -103,17 +103,17 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
     async def lifespan(app: st.App) -> AsyncIterator[None]:
         query = f"{LINK_PARAMETER}={KEEPER.link_key}" if KEEPER.given else ""
         addresses.announce(query, open_browser=open_browser)
-        async with cleaning_sessions(app):
-            yield
+        yield
 
     further_names = addresses.further_names()
+    names = [*addresses.own_names(address), *further_names]
     # Even on loopback, a server that was only told to serve, or has a name, may be behind a proxy.
     KEEPER.is_local = open_browser and address in addresses.LOOPBACKS and not further_names
     if KEEPER.is_local:
         look_for_autosaves()
     config = {
         "server.address": address,
-        "server.allowedHosts": [*addresses.own_names(address), *further_names],
+        "server.allowedHosts": names,
         # Left unset, streamlit would ask an outside service for this machine's public address.
         "browser.serverAddress": "localhost" if address in addresses.EVERYWHERE else address,
         "server.headless": True,
@@ -134,6 +134,6 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         show,
         lifespan=lifespan,
         routes=[Route(PLOTLY_ROUTE, _plotly), Route(DOWNLOAD_ROUTE, serve_download)],
-        middleware=[Middleware(addresses.refusing_other_names)],
+        middleware=[Middleware(addresses.refusing_other_names, names), Middleware(SessionCleanup)],
     )
     app.run(config=config | ({} if port is None else {"server.port": port}))

@@ -82,6 +82,18 @@ class Keeper:
 
 
 KEEPER = Keeper()
+_connected: set[str] = set()
+
+
+@st.cache_resource(show_spinner=False, scope="session", on_release=_connected.discard)
+def current_connection() -> str:
+    """Streamlit releases it when the socket closes. A tab that reconnects gets another."""
+    _connected.add(name := secrets.token_hex(8))
+    return name
+
+
+def is_connected(name: str) -> bool:
+    return name in _connected
 
 
 def current_visit() -> Visit:

@@ -1,55 +1,90 @@
-"""Free a visitor's uploads once they have left."""
+"""Free a visitor's uploads once they have left.
+
+Streamlit has no call for this. It holds an expired session until another one closes, and the
+session that it served last until it serves another, which on a quiet server may be never. So an
+empty socket stands in for that other visitor. It is opened anew after each arrival, which makes it
+the last to be served, and again whenever a session has expired.
+"""
 
 import asyncio
 import gc
-import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import Any
+import time
+from collections import deque
 
 import streamlit as st
-from streamlit.runtime import get_instance
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from fairshift_dashboard.keeping import KEEPER
-
-
-@asynccontextmanager
-async def cleaning_sessions(app: st.App) -> AsyncIterator[None]:
-    gc.freeze()  # the libraries' objects would make each full collection a stall for everyone
-    tasks = [asyncio.create_task(job()) for job in (_sweep, _expire_visits)]
-    yield
-    for task in tasks:
-        task.cancel()
+from fairshift_dashboard.keeping import KEEPER, is_connected
 
 
-async def _expire_visits() -> None:
-    while True:
-        await asyncio.sleep(st.get_option("server.disconnectedSessionTTL") / 4)
-        KEEPER.sweep(get_instance().is_active_session)
+class _StandIn:
+    """A socket that sends nothing, so no page runs for it. It never touches the network."""
+
+    def __init__(self, app: ASGIApp, like: Scope) -> None:
+        host = [header for header in like["headers"] if header[0] == b"host"]
+        anonymous = {**like, "headers": host, "subprotocols": [], "query_string": b""}
+        self._inbox: asyncio.Queue[Message] = asyncio.Queue()
+        self._inbox.put_nowait({"type": "websocket.connect"})
+        self._task = asyncio.ensure_future(app(anonymous, self._inbox.get, self._ignore))
+
+    async def _ignore(self, message: Message) -> None:
+        pass
+
+    def leave(self) -> None:
+        self._inbox.put_nowait({"type": "websocket.disconnect", "code": 1000})
 
 
-async def _sweep() -> None:
-    """Streamlit holds on to an expired session until other visitors displace it.
+class SessionCleanup:
+    """Middleware, since that sees every socket open and close."""
 
-    It has no public way to let one go. Should the private names used here change, uploads are
-    freed later, as Streamlit sees fit, and the log says so.
-    """
-    known: set[Any] = set()
-    try:
-        from streamlit.runtime.state import SessionState
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._lifetime: float = st.get_option("server.disconnectedSessionTTL")
+        self._closed: deque[tuple[float, Scope]] = deque()
+        self._stand_in: _StandIn | None = None
 
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            gc.freeze()  # the libraries' objects would make each full collection a stall for all
+            sweeping = asyncio.create_task(self._sweep())
+            try:
+                await self._app(scope, receive, send)
+            finally:
+                sweeping.cancel()
+        elif scope["type"] == "websocket":
+            await self._follow(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+    async def _follow(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unrouted, has_spoken = dict(scope), False
+
+        async def heard() -> Message:
+            nonlocal has_spoken
+            message = await receive()
+            if message["type"] == "websocket.receive" and not has_spoken:  # so it has a session
+                has_spoken = True
+                self._stand_in_anew(unrouted)
+            return message
+
+        try:
+            await self._app(scope, heard, send)
+        finally:
+            if has_spoken:
+                self._closed.append((time.monotonic(), unrouted))
+
+    def _stand_in_anew(self, like: Scope) -> None:
+        former, self._stand_in = self._stand_in, _StandIn(self._app, like)
+        if former:
+            former.leave()
+
+    async def _sweep(self) -> None:
         while True:
-            await asyncio.sleep(st.get_option("server.disconnectedSessionTTL") / 4)
-            present = {each.session for each in get_instance()._session_mgr.list_sessions()}
-            for gone in known - present:
-                gone.shutdown()
-                if not isinstance(gone._session_state, SessionState):
-                    raise TypeError("A session keeps its state elsewhere.")
-                gone._session_state = SessionState()  # clear() would keep the widgets' callbacks
+            await asyncio.sleep(self._lifetime / 4)
+            KEEPER.sweep(is_connected)
             gc.collect()
-            known = present
-    except (AttributeError, ImportError, TypeError):
-        logging.getLogger(__name__).warning(
-            "With streamlit %s, uploads cannot be freed as soon as their owner leaves.",
-            st.__version__,
-        )
+            expired = None
+            while self._closed and time.monotonic() - self._closed[0][0] > self._lifetime:
+                _, expired = self._closed.popleft()
+            if expired:
+                self._stand_in_anew(expired)

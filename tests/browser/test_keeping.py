@@ -88,6 +88,36 @@ def test_a_refresh_keeps_the_upload_and_pins_for_that_tab_alone(page, url, saved
     expect(page.get_by_text("private.csv")).to_be_visible()
 
 
+def test_a_duplicated_tab_gets_a_copy_and_its_own_autosave(browser, saved, tmp_path):
+    state = {"XDG_STATE_HOME": str(tmp_path / "state"), "HOME": str(tmp_path / "state")}
+
+    def autosaves():
+        studies = {
+            each.name: read_study(each.read_bytes())
+            for each in (tmp_path / "state").rglob("autosave*.fairshift")
+        }
+        return {name: [p.record.name for p in each.review.pins] for name, each in studies.items()}
+
+    with (
+        browser.new_context(viewport=LAPTOP) as context,
+        serving(LOCAL, environment=state) as server,
+    ):
+        with_pins(page := context.new_page(), server.url, saved(), "Mine")
+        (first,) = autosaves()
+        with context.expect_page() as opened:  # like a duplicate, it inherits the session storage
+            page.evaluate("void window.open()")
+        visit(copy := opened.value, page.url)
+        expect(copy.locator(".fs-board")).to_contain_text("Mine")
+        go_to(copy, "Trade-off")
+        pin(copy, "Theirs")
+        kept = autosaves()
+        assert kept.pop(first) == ["Mine"]
+        assert list(kept.values()) == [["Mine", "Theirs"]]
+        visit(page, page.url)
+        expect(page.locator(".fs-board")).to_contain_text("Mine")
+        expect(page.locator(".fs-board")).not_to_contain_text("Theirs")
+
+
 def test_after_a_sleep_the_work_is_there_and_after_a_restart_its_loss_is_said(
     browser, saved, tmp_path
 ):

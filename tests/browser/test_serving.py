@@ -1,7 +1,12 @@
 """Whom the server answers, and who sees the file that it was started with."""
 
+import os
+import sys
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
+from subprocess import PIPE, Popen
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -42,6 +47,21 @@ def test_the_server_answers_only_to_its_own_names(server, name, is_answered):
 
     got = status("/"), status("/_stcore/stream", **SOCKET)
     assert got == ((200, 101) if is_answered else (403, 403))
+
+
+def test_the_link_that_is_printed_and_opened_has_the_port_that_the_system_chose(tmp_path):
+    command = [sys.executable, Path(__file__).with_name("local_server.py"), "0"]
+    state = {"XDG_STATE_HOME": str(tmp_path), "HOME": str(tmp_path)}
+    with Popen(command, cwd=tmp_path, env=os.environ | state, stdout=PIPE, text=True) as server:
+        try:
+            printed, opened = (server.stdout.readline().split()[-1] for _ in range(2))
+            assert printed == opened
+            assert urlsplit(printed).port
+            with closing(HTTPConnection(urlsplit(printed).netloc)) as connection:
+                connection.request("GET", "/")
+                assert connection.getresponse().status == 200
+        finally:
+            server.kill()
 
 
 def test_a_file_from_the_command_line_is_shown_only_through_its_link(browser, server):

@@ -7,7 +7,6 @@ from datetime import date
 import pytest
 from hypothesis import given
 from hypothesis import strategies as some
-from streamlit import config
 
 from fairshift.analyses.review.board import Decision, Review, Section, search_title
 from fairshift.analyses.tradeoff.alternatives import Brief
@@ -173,10 +172,11 @@ def test_no_two_tabs_share_an_autosave(is_duplicate):
 def test_a_class_reaches_the_server_by_its_name_or_any_of_its_addresses(monkeypatch):
     monkeypatch.setattr(socket, "gethostname", lambda: "lectern")
     monkeypatch.setattr(socket, "getfqdn", lambda: "lectern.school.test")
-    monkeypatch.setattr(config, "get_option", lambda key: addresses.own_names("0.0.0.0"))
-    ours = ["lectern", "Lectern.local:8501", "lectern.school.test", "192.0.2.7:8501"]
-    theirs = ["other.test", "192.0.2.7.other.test", "lectern.other.test"]
-    assert list(filter(addresses.is_host_allowed, ours + theirs)) == ours
+    names = addresses.own_names("0.0.0.0")
+    ours = ["lectern", "Lectern.local:8501", "lectern.school.test.", "192.0.2.7:8501", "[::1]:80"]
+    theirs = ["other.test", "192.0.2.7.other.test", "lectern.other.test", "", "[::2]"]
+    theirs += ["other.test@lectern", "lectern:80@other.test", "other.test/.7", "lectern:other"]
+    assert [host for host in ours + theirs if addresses.is_among(host, names)] == ours
 
 
 @pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")

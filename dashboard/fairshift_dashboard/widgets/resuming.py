@@ -3,12 +3,10 @@
 import secrets
 
 import streamlit as st
-from streamlit.runtime import get_instance
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from fairshift.notices import InputError
 from fairshift_dashboard import autosave, saving
-from fairshift_dashboard.keeping import KEEPER, current_visit
+from fairshift_dashboard.keeping import KEEPER, current_connection, current_visit, is_connected
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, send_afresh, show_refusal
@@ -29,7 +27,7 @@ def resume() -> Visit | None:
     if "secret" not in state and told.get("session") == nonce:
         state["secret"] = str(told["secrets"][0])
         send_afresh()
-        if kept := KEEPER.claim(list(map(str, told["secrets"])), get_instance().is_active_session):
+        if kept := KEEPER.claim(list(map(str, told["secrets"])), is_connected):
             state["visit"] = kept
         elif told["hadWork"]:
             state["is lost"] = True
@@ -59,12 +57,12 @@ def _open_given(visit: Visit, key: str) -> None:
 
 
 def keep(visit: Visit) -> None:
-    context, state = get_script_run_ctx(), st.session_state
+    state = st.session_state
     if not (visit.has_work or state.get("had work")):
         return
     state["had work"] = True
-    if context and "secret" in state:
-        KEEPER.keep(state["secret"], visit, context.session_id)
+    if "secret" in state:
+        KEEPER.keep(state["secret"], visit, current_connection())
     mark = visit.autosave_name, visit.is_unsaved, visit.fingerprint
     if KEEPER.is_local and state.get("autosaved") != mark:
         attempt("autosave", lambda: autosave.update(visit))
