@@ -63,8 +63,7 @@ def test_stored_trees_give_scikit_learns_probabilities(monkeypatch):
     booster = Booster(np.arange(4), np.ones(4), *checked_copy(model, as_fitted))
     np.testing.assert_allclose(booster.chance(rows), model.predict_proba(as_fitted + 0.05)[:, 1])
     monkeypatch.setattr(boosting, "_as_arrays", lambda model: (0.0, ()))
-    with pytest.raises(ValueError, match="cannot read the trees"):
-        checked_copy(model, as_fitted)
+    assert checked_copy(model, as_fitted) is None
 
 
 @pytest.mark.parametrize("notion", Notion)

@@ -5,14 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-import sklearn
 from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.models.training import Features, Training
-from fairshift.notices import InputError
 from fairshift.privacy import rounded, spread_of
 from fairshift.tables.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
 from fairshift.threads import boosting_threads
@@ -61,6 +59,18 @@ class Tree:
 
 
 @dataclass(frozen=True, eq=False)
+class UnreadTrees:
+    """Trees that `checked_copy` could not read. scikit-learn runs them, and no file holds them."""
+
+    model: HistGradientBoostingClassifier
+    cuts: Mapping[int, Floats]
+
+    def chance(self, inputs: Floats) -> Floats:
+        with boosting_threads(len(inputs)):
+            return self.model.predict_proba(_ranked(inputs, self.cuts))[:, 1]
+
+
+@dataclass(frozen=True, eq=False)
 class Booster:
     """Encoded feature j adds `factor[j]` times itself to the trees' input `slot[j]`.
 
@@ -71,17 +81,33 @@ class Booster:
     slot: Ints
     factor: Floats
     baseline: float
-    trees: tuple[Tree, ...]
+    trees: tuple[Tree, ...] | UnreadTrees
 
     def chance(self, features: Features) -> Floats:
         X = features.X
-        margin = np.full(X.shape[0], self.baseline)
+        chances = np.empty(X.shape[0])
         for start in range(0, X.shape[0], _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
-            inputs = np.ascontiguousarray(tree_inputs(X[rows], self.slot, self.factor, 1.0).T)
-            for tree in self.trees:
-                tree.add_to(margin[rows], inputs)
-        return expit(margin)
+            inputs = tree_inputs(X[rows], self.slot, self.factor, 1.0)
+            if isinstance(self.trees, UnreadTrees):
+                chances[rows] = self.trees.chance(inputs)
+            else:
+                chances[rows] = _chance(self.baseline, self.trees, inputs)
+        return chances
+
+
+def _chance(baseline: float, trees: tuple[Tree, ...], inputs: Floats) -> Floats:
+    margin, by_input = np.full(len(inputs), baseline), np.ascontiguousarray(inputs.T)
+    for tree in trees:
+        tree.add_to(margin, by_input)
+    return expit(margin)
+
+
+def _ranked(inputs: Floats, cuts: Mapping[int, Floats]) -> Floats:
+    """In place, each number becomes how many of its cuts lie below it."""
+    for at, own in cuts.items():
+        inputs[:, at] = np.searchsorted(own, inputs[:, at])
+    return inputs
 
 
 def fit_label_booster(training: Training) -> Booster:
@@ -108,12 +134,13 @@ def fit_booster(
         for encoding, features in zip(encoder.encodings, encoder.spans, strict=True)
         if isinstance(encoding, NumberEncoding)
     }
-    for at, own in cuts.items():
-        inputs[:, at] = np.searchsorted(own, inputs[:, at])
+    inputs = _ranked(inputs, cuts)
     model = base_learner(len(target), int(rarer), seed)
     with boosting_threads(len(target)):
         model.fit(inputs, target, None if np.all(weights == 1) else weights)
-    baseline, trees = checked_copy(model, inputs[:_CHECKED_ROWS])
+    if (copy := checked_copy(model, inputs[:_CHECKED_ROWS])) is None:
+        return Booster(slot, factor, 0.0, UnreadTrees(model, cuts))
+    baseline, trees = copy
     return Booster(slot, factor, baseline, tuple(tree.cut_at(cuts) for tree in trees))
 
 
@@ -137,22 +164,15 @@ def base_learner(rows: int, rarer: int, seed: int) -> HistGradientBoostingClassi
 
 def checked_copy(
     model: HistGradientBoostingClassifier, inputs: Floats
-) -> tuple[float, tuple[Tree, ...]]:
+) -> tuple[float, tuple[Tree, ...]] | None:
     """scikit-learn has no public view of its trees, so our reading must give its own chances."""
     with boosting_threads(0):
         expected = model.predict_proba(inputs)[:, 1]
     with suppress(AttributeError, IndexError, KeyError, TypeError, ValueError):
         baseline, trees = _as_arrays(model)
-        margin = np.full(len(inputs), baseline)
-        for tree in trees:
-            tree.add_to(margin, inputs.T)
-        if np.allclose(expit(margin), expected):
+        if np.allclose(_chance(baseline, trees, inputs), expected):
             return baseline, trees
-    raise InputError(
-        f"fairshift cannot read the trees of scikit-learn {sklearn.__version__}. Use logistic "
-        "regression, or reinstall fairshift to get a version that it can.",
-        "model",
-    )
+    return None
 
 
 def _as_arrays(model: HistGradientBoostingClassifier) -> tuple[float, tuple[Tree, ...]]:

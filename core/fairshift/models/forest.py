@@ -8,7 +8,7 @@ import numpy as np
 
 from fairshift.arrays import Floats, Mask
 from fairshift.fairness.constraint import Contrast
-from fairshift.models.boosting import Booster, fit_booster
+from fairshift.models.boosting import Booster, UnreadTrees, fit_booster
 from fairshift.models.training import Features, Training
 from fairshift.tables.labels import POSITIVE
 
@@ -45,6 +45,11 @@ class GroupModel:
 class Forest:
     label: ChanceModel
     groups: tuple[GroupModel, ...]
+
+    @property
+    def has_unread_trees(self) -> bool:
+        models = (self.label, *(booster for each in self.groups for booster in each.boosters))
+        return any(isinstance(m, Booster) and isinstance(m.trees, UnreadTrees) for m in models)
 
     def predict(self, features: Features) -> Floats:
         """η in the first column, then the leanings."""

@@ -4,10 +4,11 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import sklearn
 
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.adjusted import CalibratedScore
-from fairshift.models.boosting import Booster, Tree
+from fairshift.models.boosting import Booster, Tree, UnreadTrees
 from fairshift.models.calibration import Link
 from fairshift.models.exported import ExportedModel
 from fairshift.models.forest import ChanceModel, Forest, GroupModel
@@ -36,6 +37,10 @@ _COLUMNS: dict[type[Encoding], type[v2.Column]] = {
     WordEncoding: v1.TextColumn,
 }
 _ENCODINGS = {column: encoding for encoding, column in _COLUMNS.items()}
+UNREAD_TREES = (
+    f"fairshift can use the trees of scikit-learn {sklearn.__version__}, but cannot save them. To "
+    "save such a model, upgrade fairshift or install scikit-learn 1.9, and fit it again."
+)
 
 
 def load_model(path: str | PathLike[str]) -> ExportedModel:
@@ -75,6 +80,11 @@ def read_model(data: bytes) -> ExportedModel:
         return restored_model(v2.Model.model_validate_json(text))
 
     return unseal("model", data, read)
+
+
+def has_unread_trees(model: ExportedModel | None) -> bool:
+    path = model.path if model else None
+    return isinstance(path, TiltedPath) and path.forest.has_unread_trees
 
 
 def stored_model(model: ExportedModel) -> v2.Model:
@@ -162,6 +172,8 @@ def _stored_scorer(path: ModelPath) -> v1.Linear | v2.Trees | v2.Adjusted:
 
 
 def _stored_booster(booster: Booster) -> v1.Booster:
+    if isinstance(booster.trees, UnreadTrees):
+        raise InputError(UNREAD_TREES, "model")
     trees = [v1.Tree(**{k: v.tolist() for k, v in vars(tree).items()}) for tree in booster.trees]
     return v1.Booster(
         slot=booster.slot.tolist(),

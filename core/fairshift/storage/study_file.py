@@ -11,7 +11,7 @@ from fairshift.analyses.review.pins import FileMark, Pin, PinRecord
 from fairshift.analyses.settings import Settings
 from fairshift.analyses.view_state import ViewState
 from fairshift.storage.envelope import restored, seal, stored, unseal
-from fairshift.storage.model_file import restored_model, stored_model
+from fairshift.storage.model_file import has_unread_trees, restored_model, stored_model
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
 from fairshift.storage.v2.migration import migrated_link, migrated_study
@@ -61,7 +61,9 @@ def study_bytes(study: SavedStudy) -> bytes:
     pins = [
         v3.Pin(
             record=stored(v3.PinRecord, pin.record),
-            model=stored_model(pin.model) if pin.model else None,
+            model=stored_model(pin.model)
+            if pin.model and not has_unread_trees(pin.model)
+            else None,
         )
         for pin in review.pins
     ]

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from fairshift.notices import quoted
+from fairshift.notices import listed, quoted
+from fairshift.storage.model_file import UNREAD_TREES, has_unread_trees
 from fairshift.storage.study_file import STUDY_SUFFIX
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
@@ -26,6 +27,9 @@ def save_control(visit: Visit) -> None:
     with_data = not (saved.is_shareable or saved.awaiting) and st.checkbox(
         "Include the data", help="Anyone who gets the study file can then read every row."
     )
+    if unread := [pin.record.name for pin in saved.review.pins if has_unread_trees(pin.model)]:
+        names = listed(unread, len(unread))
+        prose.warn(f"The study keeps the figures of {names}, without the model. {UNREAD_TREES}")
     fingerprints = [(each, each.fingerprint) for each in (visit, saved)]
 
     def mark_saved() -> None:
