@@ -6,7 +6,7 @@ python -m benchmarks.alternatives LAW_SCHOOL.csv MORTGAGE_PRICING.csv
 import argparse
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -23,8 +23,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import medians, print_table
 from fairshift import Study
 from fairshift.arrays import Floats, Ints
-from fairshift.people.roles import Roles
-from fairshift.questions.workspace import RecentResults
+from fairshift.notices import silent
 from fairshift_datasets.examples import ADULT, COMPAS
 
 SPLITS = 5
@@ -164,12 +163,11 @@ def print_rivals(found: list[Case]) -> None:
 
 def print_times(found: list[Case]) -> None:
     def times(case: Case) -> list[str]:
-        X, table = case.features.sample(frac=0.7, random_state=0), case.study(0).jobs
-        roles = Roles("good", ("1",), protected=("group",))
+        X, study = case.features.sample(frac=0.7, random_state=0), case.study(0)
 
         def frontier() -> object:
-            study = Study.resume(replace(table, memory=RecentResults()), roles, 0)
-            return study.tradeoff(today="score", rate=0.8, model="adjusted").points
+            afresh = study.watched(silent)  # which forgets its results
+            return afresh.tradeoff(today="score", rate=0.8, model="adjusted").points
 
         booster = HistGradientBoostingClassifier(random_state=0)
         with threadpool_limits(1):

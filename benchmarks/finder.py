@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from benchmarks.measure import print_table
+from benchmarks.measure import ADULT_ROLES, print_table
+from fairshift.enums import OWN_MODELS
 from fairshift.metrics.definitions import Metric
-from fairshift.options import OWN_MODELS
-from fairshift.questions.review.repeating import role_keywords
 from fairshift.study import Study
 from fairshift_datasets.examples import ADULT
 
@@ -18,7 +17,7 @@ def main() -> None:
     for model in OWN_MODELS:
         found = {metric: [] for metric in GOALS}
         for seed in range(SPLITS):
-            result = Study(table, seed=seed, **role_keywords(ADULT.roles)).tradeoff(model=model)
+            result = Study(table, seed=seed, **ADULT_ROLES).tradeoff(model=model)
             for metric, (keyword, level) in GOALS.items():
                 found[metric].append(result.find(**{keyword: level}))
         for metric, each in found.items():

@@ -30,13 +30,13 @@ from fairshift.caching import cached_property
 from fairshift.cohort.build import build_cohort
 from fairshift.cohort.plan import Fold, Plan, Scoring, hold_out
 from fairshift.cohort.settings import Settings, Sources
+from fairshift.enums import OWN_MODELS, ModelKind, Notion
 from fairshift.fairness.constraint import compared_labels
 from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.models.boosting import base_learner, folding, tree_inputs
-from fairshift.options import OWN_MODELS, ModelKind, Notion
 from fairshift.people.roles import Where
 from fairshift.questions.tradeoff.frontier import fit_split, trace_frontier
-from fairshift.questions.tradeoff.search import Goal, find_setting
+from fairshift.questions.tradeoff.search import Goal, Validation, find_setting
 from fairshift_datasets.examples import EXAMPLES, load
 
 TARGETS = {"adult": 0.02, "compas": 0.05, "german": 0.05}
@@ -95,7 +95,8 @@ def run_fairshift(case: Case) -> list[Record]:
     seconds = time.process_time() - start
 
     def aiming_at(level: float) -> tuple[float, float]:
-        found = find_setting(result, Goal(NOTION_GAPS[case.notion], level, cautious=False))
+        goal = Goal(NOTION_GAPS[case.notion], level, cautious=False)
+        found = find_setting(result, goal, Validation.of(result))
         point = found.choice.point if found.choice else -1  # with no offer, nothing is changed
         return case.scored(fold.scored, result.frontier.decisions(point).astype(float))
 

@@ -19,9 +19,9 @@ from benchmarks.frontiers import SPLITS, base_of
 from benchmarks.measure import print_table
 from fairshift import Study
 from fairshift.arrays import Floats
+from fairshift.enums import OWN_MODELS, ModelKind, Notion
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.operating import Costs
-from fairshift.options import OWN_MODELS, ModelKind, Notion
 from fairshift.questions.tradeoff.search import Goal, search
 
 COSTS = ((1, 5), (5, 1))

@@ -12,6 +12,8 @@ from fairshift.arrays import Ints, Mask, Matrix
 from fairshift.people.encoding import Encoder
 from fairshift_datasets.examples import ADULT, load
 
+ADULT_ROLES = {"label": "income", "positive": "over 50K", "protected": "sex", "ignore": "race"}
+
 
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()

@@ -89,7 +89,7 @@ def main() -> None:
     study = Study(whole, label="employed", positive=1, protected=["SEX", "RAC1P"], ignore="id")
     by_year = study.monitor(period="year", prediction="prediction", score="predicted_probability")
     right = (whole["prediction"] == whole["employed"]).groupby(whole["year"]).mean()
-    print(by_year.summary()[0])
+    print(by_year.finding.sentence)
     print_table(
         ["year", "fairshift", "pandas"],
         [

@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import medians, print_table
-from fairshift.questions.review.repeating import role_keywords
+from benchmarks.measure import ADULT_ROLES, medians, print_table
 from fairshift.questions.tradeoff.charts import tradeoff_scene
 from fairshift.study import Study
 from fairshift_datasets.examples import ADULT
@@ -55,7 +54,7 @@ def measured(command: list[str], folder: Path) -> tuple[float, float]:
 
 def slider_milliseconds(file: Path) -> float:
     """What the server does when the threshold is let go. A step of a slider needs no server."""
-    study, thresholds = Study(file, **role_keywords(ADULT.roles)), count(30)
+    study, thresholds = Study(file, **ADULT_ROLES), count(30)
 
     def release() -> str:
         return tradeoff_scene(study.tradeoff(threshold=next(thresholds) / 100).analysis, 10).json

@@ -11,9 +11,9 @@ from fairshift import selection_weights
 from fairshift.arrays import Floats
 from fairshift.cohort.build import build_cohort
 from fairshift.cohort.settings import Settings, Sources
+from fairshift.enums import Method
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.options import Method
 from fairshift.questions.shift.adaptation import DomainAdaptation
 from fairshift.questions.shift.analysis import Shift, analyse_shift
 from fairshift.questions.shift.details import learning_curve

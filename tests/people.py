@@ -7,16 +7,14 @@ import pandas as pd
 from scipy.special import expit
 
 from fairshift import Study
-from fairshift.cohort.settings import Settings, Sources
-from fairshift.metrics.operating import OperatingPoint
-from fairshift.options import ReadOptions
+from fairshift.cohort.build import build_cohort
+from fairshift.cohort.plan import make_plan, validation_folds
+from fairshift.cohort.settings import Sources
 from fairshift.people.roles import Roles
-from fairshift.questions.jobs import Jobs
-from fairshift.questions.workspace import FileMark, Files, RecentResults
+from fairshift.questions.audit.analysis import audit_model
 from fairshift.reading.table import table_from_frame
 
 ROLES = Roles("hired", ("yes",), protected=("sex",))
-SETTINGS = Settings(ROLES)
 FLAGS = ["--label", "hired", "--positive", "yes", "--protected", "sex"]
 
 
@@ -48,16 +46,17 @@ def codes(notices):
     return {notice.code for notice in notices}
 
 
-def jobs(given):
-    """The steps of every job on these sources, with nothing remembered from another call."""
-    tables = (given.table, given.new, given.test)
-    marks = (table and FileMark(table.name, table.digest, ReadOptions()) for table in tables)
-    return Jobs(given, Files(*marks), RecentResults())
+def examined(result):
+    """An audit or a setting, as the searches for slices, neighbours and one person take it."""
+    return audit_model(result.analysis, result.index) if hasattr(result, "c") else result.analysis
 
 
-def traced(given, settings=SETTINGS, **point):
-    settings = replace(settings, operating_point=OperatingPoint(**point)) if point else settings
-    return jobs(given).tradeoff(settings)
+def planned(frame, new=None, **roles):
+    """Which rows fit and which are scored, and the folds on which settings are chosen."""
+    given = sources(frame) if new is None else sources(frame, new=new)
+    cohort = build_cohort(given, replace(ROLES, **roles))
+    split = make_plan(cohort, 0)
+    return split, validation_folds(cohort, split.final, 0)
 
 
 def study(frame=None, **more):

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from benchmarks.claims.trial import Claim, coverage, false_alarms
 from fairshift import Study
-from fairshift.metrics.comparison import gap_change
+from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import People
 from fairshift.metrics.definitions import Metric
 from fairshift.people.groups import Attribute
@@ -35,7 +35,7 @@ def _gaps(worlds: int, groups: int) -> Iterator[Claim]:
     for seed in range(worlds):
         rng = np.random.default_rng([groups, seed])
         before, decided = rng.normal(size=len(codes)) + rng.normal(0, 0.5, (2, len(codes))) > 0
-        found.append(gap_change(people, decided, before, Metric.PARITY_GAP))
+        found.append(Process.of("", people, decided, before).gap_change(Metric.PARITY_GAP))
     world = f"{groups} groups of 200, no change"
     yield false_alarms("The gap narrowed", world, [bool(each.high < 0) for each in found])
     yield coverage("A gap's change", world, [not each.excludes_zero for each in found])

@@ -2,21 +2,21 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from pydantic import TypeAdapter
 
 from fairshift.cohort.settings import Settings
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import Decision, Review, Section
+from fairshift.questions.view_state import ViewState
 from fairshift.questions.workspace import FileMark
 from fairshift.storage.envelope import restored, seal, stored, unseal
-from fairshift.storage.model_file import restored_model, stored_model
+from fairshift.storage.model_file import has_unread_trees, restored_model, stored_model
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
 from fairshift.storage.v2.migration import migrated_link, migrated_study
 from fairshift.storage.v3 import study as v3
-from fairshift.view_state import ViewState
 
 STUDY_SUFFIX = ".fairshift"
 
@@ -62,7 +62,10 @@ def study_bytes(study: SavedStudy) -> bytes:
     pins = [
         v3.Pin(
             record=stored(v3.PinRecord, pin.record),
-            model=stored_model(pin.model) if pin.model else None,
+            today=stored(v3.PinRecord, pin.today) if pin.today else None,
+            model=stored_model(pin.model)
+            if pin.model and not has_unread_trees(pin.model)
+            else None,
         )
         for pin in review.pins
     ]
@@ -71,11 +74,11 @@ def study_bytes(study: SavedStudy) -> bytes:
         table=stored(v1.File, study.table),
         new=stored(v1.File, study.new) if study.new else None,
         settings=stored(v2.Settings, study.settings),
-        view=stored(v2.View, study.view),
+        view=_stored_view(study.view),
         pins=pins,
         decision=stored(v2.Decision, review.decision),
         other_decisions=tuple(stored(v2.Decision, each) for each in review.other_decisions),
-        findings=tuple(stored(v1.Finding, each) for each in review.sections),
+        findings=tuple(stored(v3.Finding, each) for each in review.sections),
         log_files=tuple(stored(v2.LogFile, each) for each in study.log_files),
     )
     return seal("study", content, readable=False)
@@ -93,7 +96,11 @@ def _read(version: int, text: str) -> SavedStudy:
     else:
         content = v3.Study.model_validate_json(text)
     pins = (
-        Pin(restored(PinRecord, pin.record), restored_model(pin.model) if pin.model else None)
+        Pin(
+            restored(PinRecord, pin.record),
+            restored_model(pin.model) if pin.model else None,
+            restored(PinRecord, pin.today) if pin.today else None,
+        )
         for pin in content.pins
     )
     sections = (restored(Section, each) for each in content.findings)
@@ -112,12 +119,17 @@ def _read(version: int, text: str) -> SavedStudy:
 
 
 def link_text(settings: Settings, view: ViewState) -> str:
-    link = v2.Link(version=2, settings=stored(v2.Settings, settings), view=stored(v2.View, view))
+    link = v3.Link(version=3, settings=stored(v2.Settings, settings), view=_stored_view(view))
     return link.model_dump_json(exclude_defaults=True)
 
 
 def read_link(text: str) -> tuple[Settings, ViewState]:
     """Raises `ValueError` if it is damaged."""
-    link = TypeAdapter[v1.Link | v2.Link](v1.Link | v2.Link).validate_json(text)
+    link = TypeAdapter[Any](v1.Link | v2.Link | v3.Link).validate_json(text)
     link = migrated_link(link) if isinstance(link, v1.Link) else link
+    link = v3.migrated_link(link) if isinstance(link, v2.Link) else link
     return restored(Settings, link.settings), restored(ViewState, link.view)
+
+
+def _stored_view(view: ViewState) -> v3.View:
+    return stored(v3.View, vars(view) | {"audit": view.audit.stated()})

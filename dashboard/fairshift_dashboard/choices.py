@@ -1,23 +1,27 @@
 """What a visitor has chosen about the table on screen, and what each change of mind undoes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fairshift.cohort.settings import Settings
-from fairshift.metrics.operating import OperatingPoint
-from fairshift.models.model_path import Inputs
-from fairshift.notices import quoted
-from fairshift.options import ModelKind
-from fairshift.people.guessing import guess_audited
-from fairshift.people.left_out import left_out
-from fairshift.people.roles import AuditedColumn, Roles, Today
-from fairshift.questions.review.review import Review, Section
-from fairshift.questions.tradeoff.alternatives import Alternative
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.search import Search
-from fairshift.reading.table import Table
-from fairshift.view_state import ViewState
+from fairshift.enums import ModelKind
+from fairshift.frontend import (
+    Alternative,
+    AuditedColumn,
+    Inputs,
+    OperatingPoint,
+    Review,
+    Roles,
+    Search,
+    Settings,
+    Table,
+    Today,
+    Tradeoff,
+    ViewState,
+    guess_audited,
+    left_out,
+)
+from fairshift.notices import listed, quoted
 from fairshift_dashboard.uploads import Upload
 from fairshift_datasets.examples import ADULT, Example, load
 
@@ -29,7 +33,8 @@ class Choices:
     `removed` is the review as it was before a pin went. `standing_audited` is the column that the
     table's roles keep from the models, whichever column the Audit page looks at. `remarks` say
     what was changed unasked. `candidate` names the alternative that was picked, and `lacking` is
-    one without a column, for as long as the Trade-off page shows its frontier.
+    one without a column, for as long as the Trade-off page shows its frontier. `examined` names
+    the one of several audited columns that the Audit page looks into.
     """
 
     source: Example | Upload = ADULT
@@ -41,6 +46,7 @@ class Choices:
     removed: tuple[str, Review] | None = None
     remarks: tuple[str, ...] = ()
     candidate: str | None = None
+    examined: str | None = None
     lacking: Alternative | None = None
 
     @property
@@ -144,10 +150,34 @@ class Choices:
         if chosen != roles.audited:
             self.assign(audited=chosen, ignore=ignore)
 
-    def decide_column_at(self, point: OperatingPoint) -> None:
+    def decide_column_at(self, point: OperatingPoint, column: AuditedColumn | None = None) -> None:
         """An audited column has an operating point of its own, which no model shares."""
-        if column := self.settings.roles.audited:
+        if column := column or self.settings.roles.audited:
             self.view = self.view.with_column_point(column.column, point)
+
+    def audit_option(self, name: str) -> Callable[[Any], None]:
+        return lambda value: setattr(self, "view", self.view.auditing(**{name: value}))
+
+    @property
+    def compared(self) -> tuple[AuditedColumn, ...]:
+        """Without any that has since been given another part."""
+        roles = self.settings.roles
+        taken = {*roles.protected, roles.audited and roles.audited.column}
+        return tuple(each for each in self.view.compared if each.column not in taken)
+
+    def compare_with(self, names: Sequence[str]) -> None:
+        """No model learns from an audited column, so each is ignored from then on."""
+        roles, read = self.settings.roles, {each.column: each for each in self.view.compared}
+        if learnt := [name for name in names if name in roles.features(self.table)]:
+            self.assign(ignore=(*roles.ignore, *learnt))
+            self.remarks = (f"Our models no longer learn from {listed(learnt)}, as it is audited.",)
+        self.select(
+            compared=tuple(read.get(n) or guess_audited(self.table, n, roles) for n in names)
+        )
+
+    def read_compared(self, column: AuditedColumn) -> None:
+        others = self.view.compared
+        self.select(compared=tuple(column if c.column == column.column else c for c in others))
 
     def adapt(self, **changes: Any) -> None:
         self.adjust(adaptation=replace(self.settings.adaptation, **changes))
@@ -157,9 +187,6 @@ class Choices:
 
     def select(self, **changes: Any) -> None:
         self.view = replace(self.view, **changes)
-
-    def note(self, section: Section) -> None:
-        self.review = self.review.with_section(section)
 
     def remove_pin(self, name: str) -> None:
         if self.review.named(name):

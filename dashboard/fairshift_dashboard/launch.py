@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from fairshift.cli import commands
-from fairshift.cli.flags import ReadFlags, flag, with_shared_flags
-from fairshift.cli.parsing import OnceEach
+from fairshift.cli import COMMANDS, add_command, flag, run
+from fairshift.options import ReadOptions
 
 LOOPBACK = "127.0.0.1"
 
@@ -30,11 +29,11 @@ def _fairshift(
         typer.echo(f"fairshift {metadata.version('fairshift')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        open_dashboard(ReadFlags())
+        open_dashboard(ReadOptions())
 
 
 def open_dashboard(
-    reading: ReadFlags,
+    reading: ReadOptions,
     file: Annotated[Path | None, typer.Argument(help="A table or a study to start from.")] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, metavar="N", help="8501, or the next free one.")
@@ -48,11 +47,10 @@ def open_dashboard(
     from fairshift_dashboard import app, keeping, saving  # streamlit is slow to import
 
     if file is not None:
-        keeping.KEEPER.given = saving.opened_file(file, reading.options)
+        keeping.KEEPER.given = saving.opened_file(file, reading)
     app.serve(address, port, open_browser=not no_browser)
 
 
-@application.command("lessons", cls=OnceEach)
 def lessons(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write them.")],
 ) -> None:
@@ -63,13 +61,13 @@ def lessons(
     typer.echo(f"Wrote the lessons. Open {out / 'index.html'} in a browser.")
 
 
-application.command("open", cls=OnceEach)(with_shared_flags(open_dashboard))
-for command in commands.COMMANDS:
-    application.command(cls=OnceEach)(with_shared_flags(command))
+add_command(application, open_dashboard, "open")
+for command in (*COMMANDS, lessons):
+    add_command(application, command)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    commands.run(application, arguments)
+    run(application, arguments)
 
 
 if __name__ == "__main__":

@@ -5,20 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fairshift.cohort.settings import Settings
-from fairshift.notices import InputError, quoted
-from fairshift.options import ReadOptions
-from fairshift.reading.table import read_bytes
-from fairshift.study_file import (
+from fairshift.frontend import (
     STUDY_SUFFIX,
     SavedFile,
     SavedLogFile,
     SavedStudy,
+    Settings,
     link_text,
+    read_bytes,
     read_link,
     read_study,
     study_bytes,
 )
+from fairshift.notices import InputError, quoted
+from fairshift.options import ReadOptions
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_dashboard.visit import Visit, first_view
 from fairshift_datasets.examples import ADULT, EXAMPLES, Example

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from fairshift.caching import cached_property
-from fairshift.models.exported import ExportedModel
+from fairshift.frontend import (
+    ExportedModel,
+    FileMark,
+    LogRole,
+    LogSources,
+    Table,
+    cached_property,
+    read_model,
+    read_table,
+    sheet_names,
+    unpacked,
+)
 from fairshift.notices import InputError, Progress, naming, silent
 from fairshift.options import ReadOptions
-from fairshift.questions.monitor.log import LogSources
-from fairshift.questions.workspace import FileMark
-from fairshift.reading.cells import unpacked
-from fairshift.reading.table import Table, read_table
-from fairshift.reading.workbooks import sheet_names
-from fairshift.storage.model_file import read_model
-from fairshift.study_file import LogRole
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,4 +87,5 @@ def log_sources(files: Sequence[LogFile]) -> LogSources:
         tuple(each.upload.table for each in files if each.role == "log"),
         tuple(each.upload.table for each in files if each.role == "labels"),
         next((each.model for each in files if each.role == "model"), None),
+        tuple(each.mark for each in files),
     )

@@ -7,19 +7,25 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from fairshift.cohort.settings import Settings, Sources
-from fairshift.metrics.operating import OperatingPoint
+from fairshift.frontend import (
+    Answers,
+    FileMark,
+    Files,
+    Monitoring,
+    OperatingPoint,
+    Question,
+    Roles,
+    SavedStudy,
+    Settings,
+    Sources,
+    ViewState,
+    Where,
+    carried_roles,
+    left_out,
+    read_cells,
+)
 from fairshift.notices import quoted
 from fairshift.options import ReadOptions
-from fairshift.people.left_out import left_out
-from fairshift.people.roles import Roles, Where
-from fairshift.questions.monitor.log import Monitoring
-from fairshift.questions.start.answers import Answers, Question
-from fairshift.questions.start.overview import carried_roles
-from fairshift.questions.workspace import FileMark, Files
-from fairshift.reading.cells import read_cells
-from fairshift.study_file import SavedStudy
-from fairshift.view_state import ViewState
 from fairshift_dashboard.choices import Choices
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_datasets.examples import Example, csv_bytes
@@ -110,6 +116,10 @@ class Visit(Choices):
         if isinstance(self.source, Example):
             return read_cells(csv_bytes(self.source.key), self.table.name, ReadOptions()).frame
         return read_cells(self.source.data, self.source.name, self.source.options).frame
+
+    def scored_cells(self) -> pd.DataFrame:
+        """Those of the file that a model's scored rows come from."""
+        return (Visit(self.new_upload) if self.new_upload else self).cells()
 
     @property
     def files(self) -> Files:

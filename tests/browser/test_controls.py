@@ -48,7 +48,7 @@ def test_a_pin_holds_the_setting_that_was_found(page, url):
     pin(page, "Found")
     assert tiles(page) == found
     study = saved_study(page)
-    ratio = study.review.pins[0].record.counts().estimate(Metric.IMPACT_RATIO).value
+    ratio = study.review.pins[0].record.process.counts.estimate(Metric.IMPACT_RATIO).value
     assert (f"{ratio:.3f}", study.settings.close_gap) == (found["Impact ratio"], True)
     assert study.view.goal.level == pytest.approx(0.975, abs=0.006)
 

@@ -5,9 +5,7 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from fairshift.cohort.build import build_cohort
 from fairshift.metrics.definitions import Metric
-from fairshift.render.style import words
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.worlds import (
     base_rates,
@@ -16,10 +14,13 @@ from fairshift_dashboard.lessons.worlds import (
     proxies,
     representation,
     screening,
+    words,
 )
 from fairshift_dashboard.lessons.worlds.fitted import fit_and_count
+from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.visit import Visit
 from fairshift_datasets.synthetic import zafar
-from tests.people import sources
+from tests.visits import shown, text
 
 seeds = pytest.mark.parametrize("seed", range(3))
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.route)
@@ -146,7 +147,10 @@ def test_every_extreme_of_every_control_gives_a_scene(lesson):
         assert all(len(chart.moving) == len(scene.frames) for chart in scene.charts)
     assert all(go.Figure(chart.figure(-1)).data for chart in scene.charts)
     for frame in (0, -1) if lesson.case else ():
-        assert build_cohort(sources(lesson.case.table(frame)), lesson.case.roles).features
+        upload = Upload("case.csv", lesson.case.table(frame).to_csv(index=False).encode())
+        visit = Visit(upload, lesson.case.settings(frame), upload=upload)
+        assert "fs-refusal" not in text(shown(visit, "data"))
+        assert visit.settings.roles.features(visit.table)
 
 
 @each_lesson

@@ -15,15 +15,15 @@ from fairshift.cohort.settings import Settings
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.people.roles import Roles
 from fairshift.questions.review.pins import PinRecord
-from fairshift.questions.review.report import report_bytes
 from fairshift.questions.tradeoff.search import Goal
+from fairshift.questions.view_state import ViewState
 from fairshift.storage.v2 import study as v2
 from fairshift.storage.v3 import study as v3
-from fairshift.view_state import ViewState
 from fairshift_dashboard import saving
 from fairshift_dashboard.launch import application
 from fairshift_dashboard.visit import Visit
 from tests.people import FLAGS, applicants
+from tests.visits import report
 
 KEPT = Path(__file__).parent / "files"
 INTERFACE = json.loads((KEPT / "interface-v1.json").read_text())
@@ -37,6 +37,16 @@ def holds(now, then):
     return now == then
 
 
+def stored_again(data):
+    """A visit that opened it, what that now stores, and what it held, under today's names."""
+    saving.reopen(visit := Visit(), data)
+    now, then = (json.loads(x)["content"] for x in (saving.saved(visit, with_data=True), data))
+    if "shows_law" in (view := then.get("view", {})):
+        moved = {"within": view.pop("within"), "local_law_144": view.pop("shows_law")}
+        view["audit"] = {name: value for name, value in moved.items() if value}
+    return visit, now, then
+
+
 @pytest.mark.parametrize(("kind", "version"), [("linear", 1), ("trees", 1), ("trees", 2)])
 def test_kept_models_open_and_score_as_they_did(kind, version):
     rows = pd.read_csv(KEPT / f"rows-v{version}.csv")
@@ -46,11 +56,7 @@ def test_kept_models_open_and_score_as_they_did(kind, version):
 
 
 def test_a_version_1_study_opens_whole():
-    data = (KEPT / "study-v1.fairshift").read_bytes()
-    saving.reopen(visit := Visit(), data)
-    then, now = (
-        json.loads(each)["content"] for each in (data, saving.saved(visit, with_data=True))
-    )
+    visit, now, then = stored_again((KEPT / "study-v1.fairshift").read_bytes())
     chosen = then.pop("selection")
     for pin in then["pins"]:
         pin["record"] = pin.pop("signed")
@@ -59,7 +65,7 @@ def test_a_version_1_study_opens_whole():
     assert visit.review.decision.chosen == "strict"
     kept = ("point", "quality", "fairness", "audits_column", "overlay")
     assert holds(now["view"], {key: chosen[key] for key in kept})
-    assert visit.view.within == tuple(filter(None, [chosen["within"]]))
+    assert visit.view.audit.within == tuple(filter(None, [chosen["within"]]))
     assert [each.group for each in visit.settings.roles.references] == list(
         filter(None, [chosen["reference"]])
     )
@@ -72,28 +78,21 @@ def test_a_version_1_study_opens_whole():
 
 
 def test_a_version_2_study_opens_whole():
-    data = (KEPT / "study-v2.fairshift").read_bytes()
-    saving.reopen(visit := Visit(), data)
-    assert holds(
-        json.loads(saving.saved(visit, with_data=True))["content"], json.loads(data)["content"]
-    )
+    visit, now, then = stored_again((KEPT / "study-v2.fairshift").read_bytes())
+    assert holds(now, then)
     points = [pin.record.settings.operating_point for pin in visit.review.pins]
     assert points == [OperatingPoint(rate="labels", costs=Costs(1, 5)), OperatingPoint(places=60)]
 
 
 def test_a_version_2_study_of_todays_process_opens_whole():
-    data = (KEPT / "today-v2.fairshift").read_bytes()
-    saving.reopen(visit := Visit(), data)
-    now, then = (
-        json.loads(each)["content"] for each in (saving.saved(visit, with_data=True), data)
-    )
+    visit, now, then = stored_again((KEPT / "today-v2.fairshift").read_bytes())
     assert holds(now, then)
     roles, decision = visit.settings.roles, visit.review.decision
     assert (roles.today.threshold, roles.weight, len(visit.log_files)) == (620, "weight", 1)
     assert str(decision.decided_on) == "2024-05-17"
-    report = report_bytes(visit.review).decode()
+    page = report(visit)
     assert all(
-        words in report for words in ("are rated “a loan”", "2024-05-17", "Try another setting")
+        words in page for words in ("are rated “a loan”", "2024-05-17", "Try another setting")
     )
 
 
@@ -122,7 +121,7 @@ def test_a_version_1_link_opens_at_its_settings():
         True,
     )
     assert settings.operating_point == OperatingPoint(0.3, costs=Costs(1, 4))
-    assert (view.point, view.within, view.goal.level) == (7, ("sex",), 0.9)
+    assert (view.point, view.audit.within, view.goal.level) == (7, ("sex",), 0.9)
     assert view.column_point("decile_score").threshold == 5
 
 
@@ -167,11 +166,13 @@ def test_every_released_json_key_is_still_given(command, run, saved):
     ("kind", "schema"),
     [
         (Settings, v2.Settings),
-        (ViewState, v2.View),
+        (ViewState, v3.View),
         (Goal, v2.Goal),
         (PinRecord, v3.PinRecord),
         (Roles, v2.Settings.model_fields["roles"].annotation),
     ],
 )
 def test_no_setting_is_left_out_of_the_format(kind, schema):
-    assert {each.name for each in fields(kind)} == set(schema.model_fields)
+    assert {each.name for each in fields(kind)} == {
+        name for name, field in schema.model_fields.items() if not field.exclude
+    }

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairshift import Study
+from fairshift.enums import Every
 from fairshift.notices import InputError
-from fairshift.options import Every
 from fairshift.reading.periods import read_periods
 from fairshift.reading.table import read_table
 from tests.people import codes

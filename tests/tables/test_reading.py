@@ -5,8 +5,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import InputError
-from fairshift.options import DateOrder, DecimalMark, ReadOptions
+from fairshift.options import ReadOptions
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import as_numbers, read_table
 from tests.people import applicants, codes

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 
 from sklearn.base import BaseEstimator
 
+from fairshift.enums import Discriminator, Method, ModelKind, Notion
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.learners import learner_for
 from fairshift.models.model_path import Learner
 from fairshift.notices import InputError
-from fairshift.options import Discriminator, Method, ModelKind, Notion
 from fairshift.people.roles import Roles
 from fairshift.reading.table import Table
 
@@ -85,7 +85,3 @@ class Settings:
         """Only what unconstrained models depend on."""
         adaptation = self.with_method(None).adaptation
         return Settings(self.roles, self.seed, model=self.model, adaptation=adaptation)
-
-    def as_baseline(self) -> "Settings":
-        """An unconstrained model is compared at the same rate, or else at its best threshold."""
-        return replace(self, operating_point=replace(self.operating_point, threshold=None))

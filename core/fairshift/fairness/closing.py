@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from fairshift.arrays import Floats, Matrix
 from fairshift.fairness.constraint import Contrast
-from fairshift.fairness.solver import ConvergenceError, Solver, multipliers
+from fairshift.fairness.solver import ConvergenceError, Solver, dual_multipliers
 
 _STEPS = 6
 _NEAR_ENOUGH = 0.05  # of the surest gap's standard error
@@ -238,7 +238,7 @@ def tilts(
         moves = leanings - held.at_boundary(leanings, slopes) if held else leanings
         response = moves.T @ (moves * (weights * slopes)[:, None])
         response += 1e-3 * np.diag(np.diag(response))
-        yield multipliers(response, gaps + response @ tilt, -bounds, bounds)
+        yield dual_multipliers(response, gaps + response @ tilt, -bounds, bounds)
         # That is the best move if the group models are right. Failing it, follow the real slopes
         # by damped least squares (Marquardt, 1963).
         real = np.vstack([c.covariances(moves, slopes) / c.variance[:, None] for c in contrasts])

@@ -8,9 +8,9 @@ from scipy import sparse
 
 from fairshift.arrays import Floats, Ints, Matrix
 from fairshift.caching import cached_property
+from fairshift.enums import Notion
 from fairshift.metrics.counts import People
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.options import Notion
 from fairshift.people.groups import Attribute
 from fairshift.people.labels import NEGATIVE, POSITIVE
 

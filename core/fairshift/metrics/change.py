@@ -8,7 +8,7 @@ from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.exact import exact_p
 from fairshift.metrics.rates import ALPHA, Rate
 
-MATTERS = 0.03
+MATTERS = 0.03  # the least change in a rate that is worth naming
 
 
 def has_changed(now: Rate, before: Rate, alpha: float, matters: float = MATTERS) -> bool:

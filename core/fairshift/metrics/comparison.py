@@ -1,69 +1,286 @@
-"""Differences between two sets of decisions about the same people.
+"""Processes that decide about the same people, each beside a baseline.
 
-The two agree on most rows, so their difference is far surer than their own intervals suggest.
+Two processes agree on most people, so their difference is far surer than their own intervals
+suggest. All of it follows from twelve sums for each group, which is also what a pin stores.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.metrics.counts import Counts, People
-from fairshift.metrics.definitions import Metric
+from fairshift.caching import cached_property
+from fairshift.metrics.counts import Breakdown, Counts, People
+from fairshift.metrics.definitions import FAIRNESS, Metric
+from fairshift.metrics.finding import Finding, Pair, judge, judge_setting
+from fairshift.metrics.pooling import POOL, are_few, homes
 from fairshift.metrics.rates import Estimate, Rate, critical_value, difference, divide
+from fairshift.metrics.sampling import Sums
+from fairshift.metrics.skill import Flaw, flaw_of
 from fairshift.metrics.tally import Tally
+from fairshift.notices import InputError
+from fairshift.people.groups import Attribute, GroupRules
 
-KINDS_OF_ROW = 12  # label × the first decision × the second
+KINDS_OF_ROW = 12  # label × this decision × the baseline's
+_LABEL, _OWN, _BASELINE = np.unravel_index(np.arange(KINDS_OF_ROW), (3, 2, 2))
+_LONE_ROWS = np.eye(6, dtype=int).reshape(3, 2, 3, 2)
+_UNDEFINED = Estimate(*np.full((3, 1), np.nan))[0]
+
+Measure: TypeAlias = Metric | Callable[[Tally], Rate]
 
 
-def paired_kinds(people: People, first: Mask, second: Mask) -> Ints:
-    return people.labels.astype(int) * 4 + first * 2 + second
+@dataclass(frozen=True)
+class GroupCells:
+    """`cells` counts each kind of row in one group.
 
-
-def paired_difference(
-    metric: Metric,
-    people: People,
-    first: Mask,
-    second: Mask,
-    weights: Floats | None = None,
-    comparisons: int = 1,
-) -> Estimate:
-    """The figure under the first decisions minus that under the second.
-
-    Its interval is one of so many `comparisons` that hold at once.
+    With weights or several rows a person it also has the `totals` and `moments` of `Sums`.
     """
-    sampling = people.sampling if weights is None else people.sampling.weighted_by(weights)
-    sums = sampling.sums(paired_kinds(people, first, second), KINDS_OF_ROW)
-    wanted = people.favourable_is_positive
-    totals, moments = sums.totals[0], sums.moments[0]
-    return paired_counts(lambda t: t.rate(metric), totals, moments, wanted, comparisons)
+
+    attribute: str
+    group: str | None
+    cells: tuple[int, ...]
+    totals: tuple[float, ...] = ()
+    moments: tuple[float, ...] = ()
+    is_unstated: bool = False
+    is_chosen_reference: bool = False
+
+    def __post_init__(self) -> None:
+        sizes = len(self.cells), len(self.totals), len(self.moments)
+        is_whole = sizes in ((KINDS_OF_ROW, 0, 0), (KINDS_OF_ROW, KINDS_OF_ROW, KINDS_OF_ROW**2))
+        if not is_whole or not all(0 <= cell < 2**53 for cell in self.cells):
+            raise InputError(f"A group must have {KINDS_OF_ROW} counts.")
+
+    def sums(self) -> tuple[Floats, Floats]:
+        """Its totals, and their moments."""
+        totals = np.array(self.totals or self.cells, float)
+        moments = np.reshape(self.moments, (KINDS_OF_ROW, -1)) if self.moments else np.diag(totals)
+        return totals, moments
+
+    def holding(self, members: Sequence["GroupCells"]) -> "GroupCells":
+        """Under this name, with those groups' people."""
+        sums: dict[str, Any] = {
+            part: tuple(np.sum([getattr(each, part) for each in members], axis=0).tolist())
+            for part in ("cells", "totals", "moments")
+        }
+        return replace(self, **sums)
 
 
-def paired_counts(
-    rate: Callable[[Tally], Rate],
-    totals: Floats,
-    moments: Floats,
-    favourable_is_positive: bool,
-    comparisons: int = 1,
-) -> Estimate:
-    """The same by the delta method, from one group's `Sums` over the twelve kinds of row."""
-    label, *decisions = np.unravel_index(np.arange(KINDS_OF_ROW), (3, 2, 2))
-    lone_rows = np.eye(6, dtype=int).reshape(3, 2, 3, 2)
-    adds = [rate(Tally(lone_rows[label, each], favourable_is_positive)) for each in decisions]
-    sizes = [totals @ each.size for each in adds]
-    values = [divide(totals @ each.hits, size) for each, size in zip(adds, sizes, strict=True)]
-    one, other = (
-        divide(each.hits - value * each.size, size)
-        for each, value, size in zip(adds, values, sizes, strict=True)
-    )
-    # One imagined disagreement keeps a handful of rows from giving a sure answer.
-    heaviest = np.abs(adds[0].hits).max()
-    floor = divide((heaviest * divide(moments.sum(), totals.sum())) ** 2, sizes[0] * sizes[1])
-    reach = critical_value(comparisons) * np.sqrt((one - other) @ moments @ (one - other) + floor)
-    value = np.asarray(values[0] - values[1])
-    most = max(heaviest, 1)
-    return Estimate(value, np.maximum(value - reach, -most), np.minimum(value + reach, most))
+@dataclass(frozen=True, eq=False)
+class Process:
+    """Anything that decides about people, as it fared on some of them beside a baseline.
+
+    The first of the `groups` is everyone. One that `is_ours` is to decide about other people, and
+    should come near any `expected_rate`. A `doubt` withdraws its "meets". Where small groups are
+    pooled, `whole` has the true ones.
+    """
+
+    name: str
+    groups: tuple[GroupCells, ...]
+    favourable_is_positive: bool
+    is_ours: bool = False
+    expected_rate: float = math.nan
+    doubt: str = ""
+    whole: "Process | None" = None
+
+    @classmethod
+    def of(
+        cls, name: str, people: People, decisions: Mask, baseline: Mask | None = None, **more: Any
+    ) -> "Process":
+        before = decisions if baseline is None else baseline
+        kinds, sampling = people.labels.astype(int) * 4 + decisions * 2 + before, people.sampling
+        groups = []
+        for each in (Attribute.everyone(len(people)), *people.attributes):
+            sums = sampling.sums(kinds, KINDS_OF_ROW, each.codes, len(each.groups))
+            groups += [
+                GroupCells(
+                    each.name,
+                    group,
+                    tuple(sums.people[at].tolist()),
+                    () if sampling.is_simple else tuple(sums.totals[at].tolist()),
+                    () if sampling.is_simple else tuple(sums.moments[at].ravel().tolist()),
+                    group in each.rules.unstated,
+                    group is not None and group == each.rules.reference,
+                )
+                for at, group in enumerate(each.groups)
+            ]
+        return cls(name, tuple(groups), people.favourable_is_positive, **more)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return self._counts(_OWN)
+
+    @cached_property
+    def baseline(self) -> Counts:
+        return self._counts(_BASELINE)
+
+    def tally(self, *, of_baseline: bool = False) -> Tally:
+        """Indexed by group."""
+        return self._tally(_BASELINE if of_baseline else _OWN)
+
+    @property
+    def flaw(self) -> Flaw | None:
+        return flaw_of(self.counts.everyone, self.expected_rate) if self.is_ours else None
+
+    def finding(self, target: float) -> Finding:
+        if self.is_ours:
+            return judge_setting(self.counts, target, self.expected_rate).doubted(self.doubt)
+        return judge(self.counts, target).doubted(self.doubt)
+
+    def place(self, attribute: str, group: str | None) -> int:
+        return [(each.attribute, each.group) for each in self.groups].index((attribute, group), 1)
+
+    @cached_property
+    def moves(self) -> tuple[Ints, Ints]:
+        """By group: the people who gain the favourable decision, and those who lose it."""
+        cells, wanted = np.array([each.cells for each in self.groups]), self.favourable_is_positive
+        changed = _OWN != _BASELINE
+        return cells @ (changed & (wanted == _OWN)), cells @ (changed & (wanted != _OWN))
+
+    @property
+    def repeats_baseline(self) -> bool:
+        return not any(moved[0] for moved in self.moves)
+
+    def change(self, measure: Measure, group: int = 0, comparisons: int = 1) -> Estimate:
+        """From the baseline, in one group. The interval is one of so many that hold at once."""
+        (now, own), (before, other), floor = self._linearised(measure, group)
+        variance = (own - other) @ self.groups[group].sums()[1] @ (own - other) + floor
+        value, reach = np.asarray(now - before), critical_value(comparisons) * np.sqrt(variance)
+        most = 2 if measure is Metric.F1 else 1
+        return Estimate(value, np.maximum(value - reach, -most), np.minimum(value + reach, most))
+
+    def gap_change(self, gap: Metric, comparisons: int = 1) -> Estimate:
+        """The change in the lead of the baseline's highest group over its lowest.
+
+        Luck helped to make those two the extremes, and it does not last. So the interval is one
+        that holds for every pair at once.
+        """
+        if (pair := widest_pair(self.baseline, gap)) is None:
+            return _UNDEFINED
+        high, low = (
+            self.change(pair.metric, self.place(pair.attribute, group), pair.pairs * comparisons)
+            for group in (pair.high, pair.low)
+        )
+        return difference(high, low)
+
+    def ratio_change(self, pair: Pair, comparisons: int = 1) -> Estimate:
+        """The change in one pair's impact ratio, with an interval that holds for every pair."""
+        places = [self.place(pair.attribute, group) for group in (pair.group, pair.against)]
+        (*low, low_floor), (*high, high_floor) = (
+            self._linearised(Metric.FAVOURABLE_RATE, at) for at in places
+        )
+        # For r = a / b, dr = da / b − r db / b. The two groups are independent.
+        inverses = [divide(1, rate) for rate, _ in high]
+        ratios = [rate * inverse for (rate, _), inverse in zip(low, inverses, strict=True)]
+        by_low = low[0][1] * inverses[0] - low[1][1] * inverses[1]
+        by_high = high[0][1] * ratios[0] * inverses[0] - high[1][1] * ratios[1] * inverses[1]
+        variance = (low_floor + high_floor) * inverses[0] * inverses[1] + sum(
+            each @ self.groups[at].sums()[1] @ each
+            for each, at in zip((by_low, by_high), places, strict=True)
+        )
+        pairs = sum(int(part.favoured.pairs) for part in self.baseline.breakdowns)
+        reach = critical_value(pairs * comparisons) * np.sqrt(variance)
+        value = np.asarray(ratios[0] - ratios[1])
+        return Estimate(value, value - reach, value + reach)
+
+    def pooled(self) -> "Process":
+        """As a report may show it: with no group under five, and the true verdict."""
+        if self.whole or not any(are_few(part.tally).any() for part in self.counts.breakdowns):
+            return self
+        groups = [self.groups[0]]
+        for part, home in zip(self.counts.breakdowns, homes(self.counts), strict=True):
+            own = [each for each in self.groups[1:] if each.attribute == part.attribute]
+            pool = replace(own[0], group=POOL, is_unstated=True, is_chosen_reference=False)
+            for at in np.unique(home):
+                joined = [*own, pool][at].holding([own[m] for m in np.flatnonzero(home == at)])
+                groups += [joined] * bool(at < len(own) or sum(joined.cells))
+        return replace(self, groups=tuple(groups), whole=self)
+
+    def _linearised(
+        self, measure: Measure, group: int
+    ) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats], Floats]:
+        """For it and its baseline, a rate and each kind of row's influence on it (delta method).
+
+        Last comes the variance of one imagined disagreement, which keeps a handful of rows from
+        giving a sure answer.
+        """
+        totals, moments = self.groups[group].sums()
+        lone = (
+            Tally(_LONE_ROWS[_LABEL, d], self.favourable_is_positive) for d in (_OWN, _BASELINE)
+        )
+        adds = [t.rate(measure) if isinstance(measure, Metric) else measure(t) for t in lone]
+        sizes, sides = [totals @ each.size for each in adds], []
+        for each, size in zip(adds, sizes, strict=True):
+            value = divide(totals @ each.hits, size)
+            sides.append((value, divide(each.hits - value * each.size, size)))
+        heaviest = np.abs(adds[0].hits).max() * divide(moments.sum(), totals.sum())
+        return sides[0], sides[1], divide(heaviest**2, sizes[0] * sizes[1])
+
+    def _tally(self, decided: Ints) -> Tally:
+        folding = np.eye(6, dtype=np.int64)[2 * _LABEL + decided]
+        cells = np.array([each.cells for each in self.groups]) @ folding
+        if not self.groups[0].totals:
+            return Tally(cells.reshape(-1, 3, 2), self.favourable_is_positive)
+        totals, moments = map(np.array, zip(*(each.sums() for each in self.groups), strict=True))
+        sums = Sums(cells, totals @ folding, folding.T @ moments @ folding)
+        return Tally.of(sums, self.favourable_is_positive)
+
+    def _counts(self, decided: Ints) -> Counts:
+        tally, parts = self._tally(decided), []
+        whole = self.whole._counts(decided) if self.whole else None
+        for attribute in dict.fromkeys(each.attribute for each in self.groups[1:]):
+            own = {at: g for at, g in enumerate(self.groups) if at and g.attribute == attribute}
+            rules = GroupRules(
+                tuple(str(each.group) for each in own.values() if each.is_unstated),
+                next((each.group for each in own.values() if each.is_chosen_reference), None),
+            )
+            names, true = (
+                tuple(g.group for g in own.values()),
+                whole.breakdown(attribute) if whole else None,
+            )
+            parts.append(Breakdown(attribute, names, tally[list(own)], rules, true))
+        return Counts(tally[0], tuple(parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A baseline and its rivals, on the same people. Intervals hold for all the rivals at once."""
+
+    baseline: Process
+    rivals: tuple[Process, ...]
+
+    @classmethod
+    def of(cls, people: People, decisions: Mapping[str, Mask], **more: Any) -> "Comparison":
+        """The first of the named `decisions` are the baseline's."""
+        before = next(iter(decisions.values()))
+        first, *rest = (Process.of(n, people, d, before, **more) for n, d in decisions.items())
+        return cls(first, tuple(rest))
+
+    @property
+    def processes(self) -> tuple[Process, ...]:
+        return self.baseline, *self.rivals
+
+    @cached_property
+    def pair(self) -> Pair | None:
+        """The groups that a change in the impact ratio is about: those that the baseline parts."""
+        return judge(self.baseline.counts).lead
+
+    def change(self, rival: Process, metric: Metric) -> Estimate:
+        if metric is Metric.IMPACT_RATIO:
+            return rival.ratio_change(self.pair, len(self.rivals)) if self.pair else _UNDEFINED
+        if metric in FAIRNESS:
+            return rival.gap_change(metric, len(self.rivals))
+        return rival.change(metric, comparisons=len(self.rivals))
+
+    def pooled(self) -> "Comparison":
+        return Comparison(self.baseline.pooled(), tuple(each.pooled() for each in self.rivals))
+
+
+def paired_difference(metric: Metric, people: People, first: Mask, second: Mask) -> Estimate:
+    """For everyone: the figure under the first decisions, minus that under the second."""
+    return Process.of("", replace(people, attributes=()), first, second).change(metric)
 
 
 @dataclass(frozen=True)
@@ -92,23 +309,3 @@ def widest_pair(counts: Counts, gap: Metric) -> WidestPair | None:
         return None
     _, metric, attribute, (high, low) = max(widest, key=lambda each: each[0])
     return WidestPair(metric, attribute, high, low, pairs)
-
-
-def gap_change(
-    people: People, decided: Mask, before: Mask, gap: Metric, comparisons: int = 1
-) -> Estimate:
-    """The change in the lead of the highest group `before` over the lowest.
-
-    Luck helped to make those two the extremes, and it does not last. So the interval is one that
-    holds for every pair at once, in each of so many `comparisons`.
-    """
-    if (pair := widest_pair(people.count(before), gap)) is None:
-        return Estimate(*np.full((3, 1), np.nan))[0]
-    members = (people.members(pair.attribute, group) for group in (pair.high, pair.low))
-    high, low = (
-        paired_difference(
-            pair.metric, people, decided, before, member.astype(float), pair.pairs * comparisons
-        )
-        for member in members
-    )
-    return difference(high, low)

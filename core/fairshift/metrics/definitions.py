@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from fairshift.options import Notion
+from fairshift.enums import Notion
 
 
 class Metric(StrEnum):

@@ -19,7 +19,7 @@ from fairshift.metrics.exact import chi_square, differs
 from fairshift.metrics.gaps import LEAST_GROUP, GroupRates
 from fairshift.metrics.pooling import are_few
 from fairshift.metrics.rates import ALPHA, ratio
-from fairshift.metrics.skill import has_collapsed, lacks_skill
+from fairshift.metrics.skill import FLAW_WORDS, flaw_of
 from fairshift.notices import InputError
 from fairshift.privacy import LEAST_PEOPLE
 
@@ -159,11 +159,8 @@ def judge_setting(counts: Counts, target: float, expected_rate: float = math.nan
     At a fixed threshold, `expected_rate` is the favourable rate that it should come near.
     """
     finding = _judge(counts, target, ALPHA, is_setting=True)
-    if has_collapsed(counts.everyone, expected_rate):
-        return finding.doubted("it gives nearly everyone one decision", Cause.USELESS_MODEL)
-    if lacks_skill(counts.everyone):
-        return finding.doubted("it is not clearly better than chance", Cause.USELESS_MODEL)
-    return finding
+    flaw = flaw_of(counts.everyone, expected_rate)
+    return finding.doubted(f"it {FLAW_WORDS[flaw]}", Cause.USELESS_MODEL) if flaw else finding
 
 
 def _judge(counts: Counts, target: float, alpha: float, is_setting: bool = False) -> Finding:

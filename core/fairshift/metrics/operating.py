@@ -9,6 +9,7 @@ import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.counts import Counts, People
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Rate, divide
 from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
@@ -99,6 +100,11 @@ class Cutoff:
         return np.union1d(
             hundredths if self.holds is CutoffKind.THRESHOLD else hundredths[1:-1], self.value
         )
+
+    def rate_among(self, counts: Counts) -> float:
+        """The rate that is held, if one is: the counts' own would drift with each restating."""
+        reached = float(counts.estimate(Metric.FAVOURABLE_RATE).value)
+        return reached if self.holds is CutoffKind.THRESHOLD else self.value
 
     def threshold_among(self, scores: Floats, weights: Floats | None = None) -> float:
         """The threshold that this comes to for people with these scores."""
@@ -228,3 +234,18 @@ class OwnScores:
             return cut
         distinct = np.unique(self.raw)
         return threshold_at(distinct, int(np.searchsorted(distinct, -cut, side="right")))
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where some decisions stand, so that another way to state their cutoff starts from there.
+
+    Our models' scores are chances, and a user's own can be on any scale.
+    """
+
+    threshold: float = DEFAULT_THRESHOLD
+    rate: float = 0.5
+    applicants: int = 100
+    has_labels: bool = True
+    is_chance: bool = True
+    has_today: bool = False

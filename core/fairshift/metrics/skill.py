@@ -59,9 +59,14 @@ def strictest_useful(everyone: Tally, expected: Floats) -> int:
     """
     skill = everyone.skill().value
     is_weak = (skill < SKILL_KEPT * skill[-1]) & ~everyone.hides_refused
-    useful = np.flatnonzero(~(has_collapsed(everyone, expected) | lacks_skill(everyone) | is_weak))
+    useful = np.flatnonzero(~(is_useless(everyone, expected) | is_weak))
     return int(useful[0]) if len(useful) else len(skill) - 1
 
 
 def with_flaw(name: str, flaw: Flaw | None) -> str:
     return name if flaw is None else f"{name} ({_FLAW_MARKS[flaw]})"
+
+
+def is_useless(everyone: Tally, expected: Floats | float) -> Mask:
+    """`flaw_of`, for a row of settings."""
+    return has_collapsed(everyone, expected) | lacks_skill(everyone)

@@ -12,9 +12,9 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
 from fairshift.arrays import Floats, Mask, Matrix
+from fairshift.enums import ModelKind
 from fairshift.models.training import Features, Training
 from fairshift.notices import InputError, listed, quoted
-from fairshift.options import ModelKind
 from fairshift.shift.augmentation import with_domains
 from fairshift.shift.fitting import fit_weighted
 

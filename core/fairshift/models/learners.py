@@ -4,6 +4,7 @@ from functools import partial
 
 from sklearn.base import BaseEstimator
 
+from fairshift.enums import ModelKind
 from fairshift.models.adjusted import READS_GROUPS, AdjustedLearner, fit_known_group
 from fairshift.models.boosting import fit_label_booster
 from fairshift.models.estimators import estimator_name, fit_estimator, reads_columns
@@ -12,7 +13,6 @@ from fairshift.models.linear import LogisticLearner
 from fairshift.models.model_path import Inputs, Learner
 from fairshift.models.tilted import INFERS_GROUPS, TiltedLearner
 from fairshift.models.training import INNER_FOLDS
-from fairshift.options import ModelKind
 
 LEARNERS: dict[ModelKind, Learner] = {
     ModelKind.LOGISTIC: LogisticLearner(),

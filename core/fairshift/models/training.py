@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.enums import Notion
 from fairshift.fairness.closing import HeldRate
 from fairshift.fairness.constraint import Contrast, notion_contrasts
 from fairshift.metrics.counts import People
 from fairshift.metrics.operating import Cutoff
 from fairshift.notices import InputError
-from fairshift.options import Notion
 from fairshift.people.encoding import Encoder
 from fairshift.people.labels import POSITIVE, UNKNOWN
 

@@ -183,3 +183,23 @@ def favoured_values(table: Table, audited: AuditedColumn, roles: Roles) -> tuple
         return audited.favoured
     names = list(as_categories(table.frame[audited.column]).categories[:MAX_LABEL_VALUES])
     return tuple(filter(None, (matching_value(value, names) for value in outcome.favourable)))
+
+
+def favoured_by_column(
+    table: Table, columns: Sequence[str], favoured: Sequence[str]
+) -> dict[str, tuple[str, ...]]:
+    """Of several columns, a value goes to each that has it or, as COL=VALUE, to that one alone."""
+    if len(columns) == 1:
+        return {columns[0]: tuple(v.removeprefix(f"{columns[0]}=") for v in favoured)}
+    values = {c: list(as_categories(table.frame[c]).categories) for c in columns}
+    found: dict[str, tuple[str, ...]] = dict.fromkeys(columns, ())
+    for text in favoured:
+        named = {c: text.removeprefix(f"{c}=") for c in columns if text.startswith(f"{c}=")}
+        having = named or {c: text for c in columns if matching_value(text, values[c])}
+        if not having:
+            raise InputError(
+                f"None of {listed(columns)} has the decision {quoted(text)}. Check its spelling.",
+                "favoured",
+            )
+        found |= {column: (*found[column], value) for column, value in having.items()}
+    return found

@@ -11,8 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairshift.arrays import Floats
+from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import InputError, Notice, counted, listed, quoted
-from fairshift.options import DateOrder, DecimalMark, ReadOptions
+from fairshift.options import ReadOptions
 from fairshift.people.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
 from fairshift.reading import dates
 from fairshift.reading.columns import Conventions, Kind, RawColumn, other_mark

@@ -1,27 +1,25 @@
 """What every result can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from fairshift.caching import cached_property
+from fairshift.metrics.finding import Finding
 from fairshift.notices import InputError, Notice, Spelling, as_argument, without_cells
-from fairshift.questions.records import Record, as_plain_data, notices_record
-from fairshift.questions.review.report import report_bytes
-from fairshift.questions.review.review import Review
 from fairshift.render import style
-from fairshift.render.scene import Chart
+from fairshift.render.blocks import Block, Bullets, Lead
+from fairshift.render.html import Report, as_html
+from fairshift.render.scene import Chart, as_plain_data
 from fairshift.storage.writing import write_whole
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
+
+Record = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +41,7 @@ class _Answer:
         return self.given
 
 
-class StudyResult(ABC):
+class Result(ABC):
     """An answer to one question. It prints briefly, shows in a notebook, and can be pickled.
 
     Its pickle holds its answers and no rows, and there its notices quote no cell.
@@ -64,21 +62,29 @@ class StudyResult(ABC):
         """The names that a notice may still quote once it has left the machine."""
 
     @abstractmethod
-    def record(self, spell: Spelling) -> Record: ...
+    def figures(self) -> Record:
+        """Its JSON but for the notices. The keys are public: add to them, and never rename one."""
 
     @abstractmethod
-    def reporter(self) -> Callable[[], bytes]:
-        """What writes the report. It holds no rows."""
-
-    def html(self) -> bytes:
-        return self.reporter()()
+    def blocks(self) -> list[Block]:
+        """What the terminal and a notebook show. The first is the `Lead`."""
 
     @abstractmethod
     def chart(self) -> Chart: ...
 
     @abstractmethod
-    def summary(self) -> tuple[str, pd.DataFrame]:
-        """The finding in a sentence or two, and a short table."""
+    def as_report(self) -> Report: ...
+
+    def unmet(self) -> Mapping[str, Finding] | None:
+        """None if a gate lets it through. Otherwise, by name, any findings that say why not."""
+        return None
+
+    def record(self, spell: Spelling) -> Record:
+        notices = [{"code": each.code, "message": each.worded(spell)} for each in self.notices]
+        return self.figures() | {"notices": notices}
+
+    def html(self) -> bytes:
+        return self.as_report().html()
 
     def to_dict(self) -> Record:
         """Give the result as plain data.
@@ -115,32 +121,23 @@ class StudyResult(ABC):
         write_whole({Path(path): self.html()})
 
     def __getstate__(self) -> dict[str, Any]:
-        if isinstance(self.record, _Answer):  # it came from a pickle
+        if isinstance(self.figures, _Answer):  # it came from a pickle
             return vars(self)
-        notices = without_cells(self.notices, self.quotable())
-        record = self.record(as_argument) | notices_record(notices, as_argument)
-        methods = ("chart", "summary", "reporter")
+        methods = ("figures", "blocks", "chart", "as_report")
         return (
             {name: getattr(self, name) for name in self._PICKLED}
             | {name: _Answer.of(getattr(self, name)) for name in methods}
-            | {"notices": notices, "record": _Answer(record)}
+            | {"notices": without_cells(self.notices, self.quotable())}
         )
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.summary()[0]}>"
+        return f"<{type(self).__name__}: {cast(Lead, self.blocks()[0]).text}>"
 
     def _repr_html_(self) -> str:
-        finding, sheet = self.summary()
-        warnings = "".join(f"<li>{escape(str(each))}</li>" for each in self.notices if each.warning)
-        table = sheet.to_html(index=False, border=0) if len(sheet) else ""
-        return f"<p><b>{escape(finding)}</b></p>{table}<ul>{warnings}</ul>"
+        return as_html([*self.blocks(), Bullets([str(n) for n in self.notices if n.warning])])
 
 
-class ReviewedResult(StudyResult):
-    """One whose report is that of a review."""
-
-    @abstractmethod
-    def review(self) -> Review: ...
-
-    def reporter(self) -> Callable[[], bytes]:
-        return partial(report_bytes, self.review())
+def finding_record(finding: Finding) -> Record:
+    keys = ("verdict", "sentence", "cause", "target", "attribute", "group", "against", "ratio")
+    pair = {key: getattr(finding.lead, key, None) for key in ("interval", "rates", "people")}
+    return {key: getattr(finding, key) for key in keys} | pair

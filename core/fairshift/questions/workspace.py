@@ -2,13 +2,15 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
+from fairshift.cohort.settings import Sources
 from fairshift.notices import Progress, silent
 from fairshift.options import ReadOptions
+from fairshift.reading.table import Table
 
-Result = TypeVar("Result")
+Kept = TypeVar("Kept")
 _MOST_KEPT = 12
 
 
@@ -28,8 +30,12 @@ class Files:
     test: FileMark | None = None
 
     @property
+    def marks(self) -> list[FileMark]:
+        return [mark for mark in (self.table, self.new, self.test) if mark]
+
+    @property
     def names(self) -> set[str]:
-        return {mark.name for mark in (self.table, self.new, self.test) if mark}
+        return {mark.name for mark in self.marks}
 
     @property
     def scored(self) -> FileMark:
@@ -38,7 +44,7 @@ class Files:
 
 
 class Memory(Protocol):
-    def __call__(self, key: Hashable, work: Callable[[Progress], Result]) -> Result:
+    def __call__(self, key: Hashable, work: Callable[[Progress], Kept]) -> Kept:
         """The result kept under this key, or else that of the work."""
 
 
@@ -49,7 +55,7 @@ class RecentResults:
         self._progress = progress
         self._kept: OrderedDict[Hashable, Any] = OrderedDict()
 
-    def __call__(self, key: Hashable, work: Callable[[Progress], Result]) -> Result:
+    def __call__(self, key: Hashable, work: Callable[[Progress], Kept]) -> Kept:
         if key not in self._kept:
             self._kept[key] = work(self._progress)
         self._kept.move_to_end(key)
@@ -59,3 +65,22 @@ class RecentResults:
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return RecentResults, ()
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """`files` says where the `sources` came from."""
+
+    sources: Sources
+    files: Files
+    memory: Memory
+
+    def kept(self, step: str, key: Hashable, work: Callable[[Progress], Kept]) -> Kept:
+        """The `key` has all that the step depends on, and no more."""
+        return self.memory((step, key, self.files), work)
+
+    def with_new(self, new: Table, mark: FileMark) -> "Workspace":
+        return Workspace(replace(self.sources, new=new), replace(self.files, new=mark), self.memory)
+
+    def without_others(self) -> "Workspace":
+        return Workspace(Sources(self.sources.table), Files(self.files.table), self.memory)

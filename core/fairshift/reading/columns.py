@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairshift.arrays import Floats, Ints, Mask
+from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import Notice, counted, listed, quoted
-from fairshift.options import DateOrder, DecimalMark
 from fairshift.reading import dates
 from fairshift.reading.numbers import any_match, fractions_among_percents, parse_numbers, widened
 from fairshift.reading.sameness import spelling_key

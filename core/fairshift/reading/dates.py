@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Mask
+from fairshift.enums import DateOrder
 from fairshift.notices import quoted
-from fairshift.options import DateOrder
 
 _ZONE_NAME = r" (?-i:[A-Z]{1,4}T|UTC|MES?Z)"
 _TIME = rf"(?:[ T,]+\d{{1,2}}:\d{{2}}.*|{_ZONE_NAME})?"

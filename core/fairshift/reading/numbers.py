@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fairshift.arrays import Floats, Mask
-from fairshift.options import DecimalMark
+from fairshift.enums import DecimalMark
 from fairshift.reading.spelling import EXACT_DIGITS, PLAIN_NUMBER
 
 _UNITS = r"[$€£¥₹₩₽%]|\b(?:USD|EUR|GBP|CHF)\b"

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Ints
-from fairshift.options import DateOrder
+from fairshift.enums import DateOrder
 from fairshift.reading import dates
 
 _MONTHS = (

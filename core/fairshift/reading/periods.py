@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Ints
+from fairshift.enums import Every
 from fairshift.limits import MAX_PERIODS
 from fairshift.notices import InputError, Notice, counted, listed, quoted
-from fairshift.options import Every
 from fairshift.reading.no_answer import is_usual_no_answer
 from fairshift.reading.period_names import Timeline, in_calendar_words, read_timeline
 from fairshift.reading.spelling import MISSING_NUMBER_MARKS

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fairshift.enums import DateOrder
 from fairshift.notices import InputError, Notice, listed, quoted
-from fairshift.options import DateOrder
 from fairshift.reading.columns import Kind
 from fairshift.reading.sameness import matching_places
 from fairshift.reading.spelling import matching_name

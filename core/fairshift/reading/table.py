@@ -11,8 +11,9 @@ from pandas.api import types
 
 from fairshift import limits
 from fairshift.arrays import Floats, Ints, Mask
+from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import InputError, Notice, Progress, quoted, silent
-from fairshift.options import DateOrder, DecimalMark, ReadOptions
+from fairshift.options import ReadOptions
 from fairshift.reading import dates
 from fairshift.reading.cells import read_cells
 from fairshift.reading.columns import Conventions, Kind, RawColumn, Reading, as_texts

@@ -42,6 +42,10 @@ def verdict_sentence(finding: Finding) -> str:
     return f"{'Meets' if finding.verdict is Verdict.MEETS else 'Fails'} {line}."
 
 
+def verdict_word(finding: Finding) -> str:
+    return finding.verdict.replace("_", " ")
+
+
 def evidence_sentences(finding: Finding, counts: Counts, decided: Outcome, label: Outcome) -> str:
     """Who gets which decision, and how sure that is. It can follow a comma."""
     overall, get = (

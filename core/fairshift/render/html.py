@@ -1,28 +1,77 @@
-"""What every report shares. Everything but our own scripts is escaped."""
+"""Blocks as HTML: a report, a notebook's output and a page's board.
+
+Everything but our own scripts is escaped.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fairshift.metrics.definitions import Metric
-from fairshift.render.scene import Chart, strict_json
-from fairshift.render.scrubber import FOLDER, SCRIPTS
+from fairshift.render.blocks import Block, Board, Charts
+from fairshift.render.scene import strict_json
 
 _INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
-BOARD_STYLES = Path(__file__).parent / "templates" / "board.css"
+_FOLDER = Path(__file__).parent
+BOARD_STYLES = _FOLDER / "templates" / "board.css"
+SCRUBBER_STYLES = _FOLDER / "scrubber" / "scrubber.css"
+SCRUBBER_SCRIPTS = tuple(
+    _FOLDER / "scrubber" / f"{name}.js" for name in ("overlay", "slider", "panel", "scrubber")
+)
+TEMPLATE_FOLDERS = (_FOLDER / "templates", _FOLDER / "scrubber")
 TEMPLATES = Environment(
-    loader=FileSystemLoader([Path(__file__).parent / "templates", FOLDER]),
-    autoescape=True,
-    undefined=StrictUndefined,
+    loader=FileSystemLoader(TEMPLATE_FOLDERS), autoescape=True, undefined=StrictUndefined
 )
 
 
+@dataclass(frozen=True)
+class LiveScene:
+    """A slider that stands at `index`, along the models that `name` was picked from."""
+
+    name: str
+    index: int
+    scene: str
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """All that a report shows. It holds no rows, and is far smaller than its file."""
+
+    title: str
+    first_page: Sequence[Block]
+    rest: Sequence[Block]
+    live: LiveScene | None = None
+
+    def html(self) -> bytes:
+        blocks = (*self.first_page, *self.rest)
+        figures = [c.figure(-1) for b in blocks if isinstance(b, Charts) for c in b.charts]
+        page = TEMPLATES.get_template("report.html").render(
+            report=self,
+            has_board=any(isinstance(each, Board) for each in self.first_page),
+            today=date.today().isoformat(),
+            plotly=plotly_script() if figures else "",
+            figures=script_data(figures),
+            scene=self.live and script_data(self.live.scene),
+            scrubber=scrubber_script(),
+        )
+        return page.encode()
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    """Without their charts, which need a script."""
+    macros: Any = TEMPLATES.get_template("blocks.html").module
+    return str(macros.show([each for each in blocks if not isinstance(each, Charts)]))
+
+
 def scrubber_script() -> str:
-    return "".join(path.read_text("utf-8") for path in (*SCRIPTS, FOLDER / "standalone.js"))
+    paths = (*SCRUBBER_SCRIPTS, _FOLDER / "scrubber" / "standalone.js")
+    return "".join(path.read_text("utf-8") for path in paths)
 
 
 def script_data(value: object) -> str:
@@ -36,22 +85,13 @@ def plotly_script() -> str:
     return get_plotlyjs()
 
 
-def filled(template: str, charts: Sequence[Chart], **parts: object) -> bytes:
-    figures = [chart.figure(-1) for chart in charts]
-    html = TEMPLATES.get_template(template).render(
-        charts=charts,
-        today=date.today().isoformat(),
-        plotly=plotly_script() if charts else "",
-        figures_json=script_data(figures),
-        **parts,
-    )
-    return html.encode()
-
-
-def table_rows(sheet: pd.DataFrame) -> list[list[str]]:
+def _table_rows(sheet: pd.DataFrame) -> list[list[str]]:
     """A figure's interval goes below it, and is written short, so that a page holds the table."""
     figures = sheet.columns.intersection([figure.label for figure in Metric])
     stacked = sheet[figures].map(
         lambda cell: _INTERVAL.sub("\n\\1\N{WORD JOINER}–\N{WORD JOINER}\\2", cell)
     )
     return [list(sheet.columns), *sheet.assign(**stacked).to_numpy().tolist()]
+
+
+TEMPLATES.filters["table_rows"] = _table_rows

@@ -1,5 +1,6 @@
 """What the scrubber shows: charts and text, worked out beforehand for every slider position."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -115,3 +116,8 @@ def _moves(chart: Chart) -> list[list[Spec]]:
 def strict_json(value: Any) -> str:
     """JSON has no NaN, so an undefined figure is null."""
     return to_json(value, inf_nan_mode="null", fallback=lambda array: array.tolist()).decode()
+
+
+def as_plain_data(value: object) -> Any:
+    """What a reader of the JSON gets."""
+    return json.loads(strict_json(value))

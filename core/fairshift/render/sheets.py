@@ -1,6 +1,6 @@
 """The tables that several questions show."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
@@ -52,25 +52,3 @@ def groups_for_reading(
             row["Shortfall"] = formats.people(shortfalls[at])
             rows.append(row | {"In headline": "yes" if in_headline[at] else "no"})
     return pd.DataFrame(rows).drop(columns=[] if marked else ["Finding"], errors="ignore")
-
-
-def settings_sheet(
-    heading: str, settings: Mapping[str, Counts], metrics: Sequence[Metric]
-) -> pd.DataFrame:
-    return pd.DataFrame(
-        {heading: name} | {f.label: formats.with_interval(f, counts.estimate(f)) for f in metrics}
-        for name, counts in settings.items()
-    )
-
-
-def changed_sheet(changes: pd.Series, cells: pd.DataFrame) -> pd.DataFrame:
-    """The file's own `cells` for these rows, led by the row's number and what changes."""
-    lead = pd.DataFrame({"fairshift_row": changes.index, changes.name: changes.to_numpy()})
-    rows = cells.loc[changes.index].drop(columns=lead.columns, errors="ignore")
-    return lead.join(rows.reset_index(drop=True))
-
-
-def moves_sheet(moves: pd.DataFrame) -> pd.DataFrame:
-    names = {"gain": "Gain the favourable decision", "lose": "Lose it"}
-    sheet = moves.fillna(formats.MISSING_GROUP).rename(columns=names)
-    return sheet.rename(columns=str.capitalize)

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import pandas as pd
@@ -13,9 +13,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fairshift.cli.flags import as_flag
-from fairshift.notices import InputError, Notice, Progress
-from fairshift.questions.records import Record, as_plain_data
+from fairshift.metrics.finding import Finding, Verdict
+from fairshift.notices import InputError, Notice, Progress, quoted
+from fairshift.options import as_flag
+from fairshift.render import formats
+from fairshift.render.blocks import Block, Bullets, Prose, Sheet
+from fairshift.render.finding import verdict_sentence
+from fairshift.render.scene import as_plain_data
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UNLIMITED = 1000
@@ -26,8 +30,28 @@ def inert(text: object) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
 
 
-def say(*sentences: str) -> None:
-    print(inert(" ".join(filter(None, sentences))), end="\n\n")
+def print_blocks(blocks: Iterable[Block]) -> None:
+    for block in blocks:
+        if isinstance(block, Sheet) and len(block.frame):
+            _print_sheet(block.frame)
+        elif isinstance(block, Prose | Bullets):
+            for text in filter(None, block.items if isinstance(block, Bullets) else [block.text]):
+                print(inert(text), end="\n\n")
+
+
+def print_unmet(findings: Mapping[str, Finding]) -> None:
+    """On standard error, where a pipeline's log shows it. Several are told apart by name."""
+    for name, finding in findings.items():
+        lead = f"Not met by {quoted(name)}" if name else "Not met"
+        if finding.verdict is Verdict.FAILS:
+            ratio = formats.decimal(finding.ratio, 4)
+            complain(
+                f"{lead}: the impact ratio by {finding.attribute} is {ratio}, and "
+                f"{finding.target:g} is required."
+            )
+        elif finding.cause:
+            remedy = " --beyond-chance lets that through." * finding.lacks_only_numbers
+            complain(f"{lead}. {verdict_sentence(finding)}{remedy}")
 
 
 def complain(message: str) -> None:
@@ -39,11 +63,11 @@ def print_notices(notices: Iterable[Notice]) -> None:
         complain(f"{'Warning' if notice.warning else 'Note'}: {notice.worded(as_flag)}")
 
 
-def print_json(record: Record) -> None:
+def print_json(record: object) -> None:
     print(json.dumps(as_plain_data(record), indent=2))  # in ASCII, for any terminal
 
 
-def print_sheet(sheet: pd.DataFrame) -> None:
+def _print_sheet(sheet: pd.DataFrame) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for name in sheet:
         table.add_column(Text(inert(name)), justify="right", overflow="fold")

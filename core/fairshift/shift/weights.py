@@ -16,9 +16,9 @@ from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardSca
 from sklearn.utils import check_random_state
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix, MatrixLike
+from fairshift.enums import Discriminator
 from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.notices import InputError
-from fairshift.options import Discriminator
 from fairshift.shift.fitting import fit_weighted
 from fairshift.shift.matrices import alike_matrices, stacked
 from fairshift.threads import boosting_threads

@@ -3,7 +3,8 @@
 import os
 import secrets
 import stat
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -75,3 +76,24 @@ def _writing(path: Path) -> Iterator[None]:
         raise InputError(
             f"Cannot write {quoted(path, 200)}: {error.strerror}. Check the path."
         ) from None
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    taken = list(filter(None, inputs))
+    for path in filter(None, outputs):
+        if any(_may_be_one_file(path, other) for other in taken):
+            raise InputError(
+                f"Writing {quoted(path)} would overwrite another of this command's files. Choose "
+                "another name."
+            )
+        check_writable(path)
+        taken.append(path)
+
+
+def _may_be_one_file(first: Path, second: Path) -> bool:
+    """Many drives ignore letter case and how an accent is encoded, on any system."""
+    with suppress(OSError):
+        if first.samefile(second):
+            return True
+    names = {unicodedata.normalize("NFD", str(p.resolve())).casefold() for p in (first, second)}
+    return len(names) == 1

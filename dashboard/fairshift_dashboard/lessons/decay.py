@@ -5,10 +5,10 @@ import numpy as np
 from fairshift.metrics.definitions import Metric
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.monitor.log import Monitoring
+from fairshift.questions.view_state import ViewState
 from fairshift.render import style
 from fairshift.render.formats import in_100
 from fairshift.render.scene import Frame, Scene, Slider
-from fairshift.view_state import ViewState
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import A, B, share_tile, sweep_chart, tile
 from fairshift_dashboard.lessons.worlds.decay import MONTHS, decaying_log, month_by_month

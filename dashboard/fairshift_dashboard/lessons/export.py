@@ -8,14 +8,19 @@ from jinja2 import FileSystemLoader
 from latex2mathml.converter import convert
 
 from fairshift.notices import InputError, quoted
-from fairshift.render.html import TEMPLATES, plotly_script, script_data, scrubber_script
-from fairshift.render.scrubber import FOLDER
+from fairshift.render.html import (
+    TEMPLATE_FOLDERS,
+    TEMPLATES,
+    plotly_script,
+    script_data,
+    scrubber_script,
+)
 from fairshift.storage.writing import write_whole
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.lesson import built
 
 _OUR_TITLE = b"fairshift</title>"
-_PAGES = TEMPLATES.overlay(loader=FileSystemLoader([Path(__file__).parent, FOLDER]))
+_PAGES = TEMPLATES.overlay(loader=FileSystemLoader([Path(__file__).parent, *TEMPLATE_FOLDERS]))
 
 
 def lesson_files() -> Iterator[tuple[str, bytes]]:

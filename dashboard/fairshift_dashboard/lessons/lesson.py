@@ -11,8 +11,8 @@ import pandas as pd
 from fairshift.cohort.settings import Settings
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
 from fairshift.people.roles import Roles
+from fairshift.questions.view_state import LAST_POINT, ViewState
 from fairshift.render.scene import Scene
-from fairshift.view_state import LAST_POINT, ViewState
 
 
 @dataclass(frozen=True)

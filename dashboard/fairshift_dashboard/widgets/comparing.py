@@ -5,9 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
-from fairshift.reading.columns import Kind
+from fairshift.frontend import FAIRNESS, QUALITY, Counts, Kind, Metric
 from fairshift.render import formats
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound

@@ -11,10 +11,8 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from fairshift.frontend import Workspace
 from fairshift.notices import Progress
-from fairshift.people.roles import Roles
-from fairshift.questions.jobs import Jobs
-from fairshift.study import Study
 from fairshift_dashboard.visit import Visit
 
 Result = TypeVar("Result")
@@ -73,7 +71,7 @@ def progress_in(place: DeltaGenerator) -> Progress:
 
 @contextmanager
 def progress_here() -> Iterator[None]:
-    """For a study that an earlier run opened, whose own place is gone."""
+    """For a workspace that an earlier run opened, whose own place is gone."""
     token = _other_place.set(st.empty())
     try:
         yield
@@ -81,8 +79,8 @@ def progress_here() -> Iterator[None]:
         _other_place.reset(token)
 
 
-def open_study(visit: Visit, roles: Roles | None = None) -> Study:
-    """The visit's tables as a `Study`. Its slow steps show their progress where this is called."""
+def workspace(visit: Visit) -> Workspace:
+    """The visit's tables. Slow steps on them show their progress where this is called."""
     own_place = st.empty()
     slots = _shared_result if visit.is_shareable else _own_result
 
@@ -97,8 +95,7 @@ def open_study(visit: Visit, roles: Roles | None = None) -> Study:
         finally:
             place.empty()
 
-    jobs = Jobs(visit.sources, visit.files, memory)
-    return Study.resume(jobs, roles or visit.settings.roles, visit.settings.seed)
+    return Workspace(visit.sources, visit.files, memory)
 
 
 def remembered(visit: Visit, key: Hashable, work: Callable[[], Result]) -> Result:

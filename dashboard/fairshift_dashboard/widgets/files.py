@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.options import DateOrder, DecimalMark
+from fairshift.enums import DateOrder, DecimalMark
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound

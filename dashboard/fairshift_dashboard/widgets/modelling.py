@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from fairshift.models.learners import learner_for
-from fairshift.models.tilted import INFERS_GROUPS
-from fairshift.options import OWN_MODELS, ModelKind
+from fairshift.enums import OWN_MODELS, ModelKind
+from fairshift.frontend import INFERS_GROUPS, learner_for
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 

@@ -1,22 +1,21 @@
 """The control for the operating point, which is the same on every page."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import Metric
-from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, CutoffKind, OperatingPoint
-from fairshift.questions.audit.analysis import Audit
-from fairshift.questions.shift.analysis import Shift
+from fairshift.frontend import (
+    DEFAULT_THRESHOLD,
+    Costs,
+    OperatingPoint,
+    Standing,
+)
 from fairshift.render.phrases import THRESHOLD_MEANING
 from fairshift_dashboard.widgets.binding import bound, show_refusal
-
-_FIRST_RATE = 0.5
 
 
 class _Rule(StrEnum):
@@ -34,47 +33,6 @@ class _Rule(StrEnum):
         if point.rate is not None:
             return {"labels": cls.LABELS, "today": cls.TODAY}.get(str(point.rate), cls.RATE)
         return cls.COSTS if point.costs and point.threshold is None else cls.THRESHOLD
-
-
-@dataclass(frozen=True)
-class Standing:
-    """Where the decisions stand now, so that another way to state them starts from there."""
-
-    threshold: float = DEFAULT_THRESHOLD
-    rate: float = _FIRST_RATE
-    applicants: int = 100
-    has_labels: bool = True
-    is_chance: bool = True
-    has_today: bool = False
-
-    @classmethod
-    def of(cls, audit: Audit) -> "Standing":
-        subject, rate = audit.subject, _rate(audit.cutoff, audit.counts)
-        is_ours = subject.model is not None
-        return cls(
-            audit.threshold,
-            rate,
-            subject.applicants,
-            subject.has_labels,
-            is_ours,
-            subject.cohort.today is not None,
-        )
-
-    @classmethod
-    def of_shift(cls, shift: Shift) -> "Standing":
-        applicants = shift.adaptation.split.applicants(shift.adaptation.cohort)
-        rate = _rate(shift.cutoff, shift.results[shift.recommended].counts)
-        return cls(
-            rate=rate,
-            applicants=len(applicants),
-            has_today=shift.adaptation.cohort.today is not None,
-        )
-
-
-def _rate(cutoff: Cutoff, counts: Counts) -> float:
-    """The rate that is held, if one is: the scored rows' own would drift with each restating."""
-    reached = float(counts.estimate(Metric.FAVOURABLE_RATE).value)
-    return reached if cutoff.holds is CutoffKind.THRESHOLD else cutoff.value
 
 
 def operating_controls(

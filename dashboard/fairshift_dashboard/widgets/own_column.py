@@ -6,13 +6,17 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.metrics.operating import OperatingPoint
-from fairshift.people.decisions import LOW, favoured_values, label_sides
-from fairshift.people.guessing import guess_audited
-from fairshift.people.roles import AuditedColumn
-from fairshift.questions.start.overview import commonest_values
-from fairshift.reading.columns import Kind
-from fairshift.reading.spelling import typed_number
+from fairshift.frontend import (
+    LOW,
+    AuditedColumn,
+    Kind,
+    OperatingPoint,
+    commonest_values,
+    favoured_values,
+    guess_audited,
+    label_sides,
+    typed_number,
+)
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 

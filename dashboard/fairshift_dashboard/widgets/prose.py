@@ -60,6 +60,10 @@ def headline(text: str) -> None:
     st.html(_paragraph(text, "lead"))
 
 
+def heading(text: str) -> None:
+    st.html(f'<h3 class="fs-heading">{escape(text)}</h3>')
+
+
 def say(*sentences: str) -> None:
     st.html(_paragraph(" ".join(filter(None, sentences)), "text"))
 
@@ -99,10 +103,10 @@ def sheet(table: pd.DataFrame) -> None:
     st.html(f'<div class="fs-scroll" tabindex="0">{html}</div>')
 
 
-def rows(frame: pd.DataFrame) -> None:
+def rows(frame: pd.DataFrame, missing: str = "") -> None:
     # A categorical would send all of its values to the browser, and not only these rows'.
     as_text = frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
-    st.dataframe(as_text, hide_index=True, placeholder="")
+    st.dataframe(as_text, hide_index=True, placeholder=missing)
 
 
 def notices(found: Iterable[Notice]) -> None:

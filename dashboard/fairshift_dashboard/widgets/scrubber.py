@@ -7,8 +7,8 @@ from importlib.metadata import version
 
 import streamlit as st
 
+from fairshift.render.html import SCRUBBER_SCRIPTS, SCRUBBER_STYLES
 from fairshift.render.scene import Chart, Scene
-from fairshift.render.scrubber import SCRIPTS, STYLES
 from fairshift_dashboard.widgets.binding import attempt
 from fairshift_dashboard.widgets.components import component
 
@@ -43,7 +43,7 @@ def scrubber(scene: str, key: str, *positions: Position) -> None:
         ],
     }
     callbacks = {f"on_{name}_change": partial(released, name, p) for name, p in sliders}
-    component(*SCRIPTS, "scene.js", css=STYLES)(key=key, data=data, **callbacks)
+    component(*SCRUBBER_SCRIPTS, "scene.js", css=SCRUBBER_STYLES)(key=key, data=data, **callbacks)
 
 
 def show_charts(key: str, *charts: Chart) -> None:

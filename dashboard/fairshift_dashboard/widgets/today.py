@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fairshift.metrics.operating import OperatingPoint
-from fairshift.people.guessing import guess_audited
-from fairshift.people.roles import AuditedColumn, Today
-from fairshift.questions.start.overview import score_range
+from fairshift.frontend import AuditedColumn, OperatingPoint, Today, guess_audited, score_range
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound

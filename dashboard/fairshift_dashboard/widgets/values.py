@@ -4,9 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from fairshift.people.roles import Where
-from fairshift.questions.start.overview import commonest_values
-from fairshift.reading.columns import Kind
+from fairshift.frontend import Kind, Where, commonest_values
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import remembered

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from fairshift.cohort.build import build_cohort
 from fairshift.cohort.cohort import Cohort, RowCounts
 from fairshift.cohort.settings import Sources
 from fairshift.metrics.cautions import group_cautions, rate_missed, setting_cautions
+from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.finding import Finding, Verdict, judge
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, OperatingPoint, OwnScores
@@ -27,6 +29,7 @@ from fairshift.people.labels import UNKNOWN, Outcome, empty_column
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.words import point_aim, scoring_sentence
+from fairshift.questions.workspace import Workspace
 from fairshift.render.finding import evidence_sentences, verdict_sentence
 from fairshift.render.phrases import cost_text
 
@@ -36,6 +39,13 @@ _MISREADINGS = {
     "looks_like_counts": "each row seems to stand for many people, but was counted as one",
     "upside_down": "the column seems to be read the wrong way up",
 }
+
+
+class ColumnCut(NamedTuple):
+    """A column of the user's, and how any scores in it become decisions."""
+
+    column: AuditedColumn
+    point: OperatingPoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,17 +103,21 @@ class ScoredRows:
         )
 
     @property
-    def first_threshold(self) -> float:
-        if self.own.raw.min() >= 0 and self.own.raw.max() <= 1:
-            return DEFAULT_THRESHOLD
-        return float(self.steps[len(self.steps) // 2])
-
-    @property
     def applicants(self) -> int:
         """The people among whom places are shared out."""
-        if self.model:
-            return len(self.model[0].split.applicants(self.cohort))
-        return self.people.headcount
+        return self.model[0].applicants if self.model else self.people.headcount
+
+    @property
+    def column(self) -> AuditedColumn:
+        assert self.cohort.roles.audited is not None
+        return self.cohort.roles.audited
+
+    def among(self, rows: Ints) -> "ScoredRows":
+        """The same column, on only these of the cohort's rows."""
+        return scored_by(self.cohort.take(rows), self.column)
+
+    def noting(self, *notices: Notice) -> "ScoredRows":
+        return replace(self, notices=(*notices, *self.notices))
 
     def shuffled(self, seed: int) -> Ints:
         """A random order of the audited rows that does not depend on their order in the file.
@@ -121,9 +135,11 @@ class ScoredRows:
         return np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy(), kind="stable")
 
     def at(self, point: OperatingPoint) -> "Audit":
-        """Decide by someone else's scores. Costs alone give the cheapest threshold."""
+        """Costs alone give the cheapest threshold. With nothing stated, the median is the cut."""
         if not self.has_scores:
             point = OperatingPoint(costs=point.costs)
+        elif not point.is_stated:
+            point = self.past_median
         cutoff = point.cutoff(self.people, self.applicants)
         if point.threshold is None and not point.holds_rate:
             cutoff = replace(cutoff, value=self._unstated_threshold(point.costs))
@@ -131,7 +147,7 @@ class ScoredRows:
 
     def _unstated_threshold(self, costs: Costs | None) -> float:
         if not (costs and self.has_scores):
-            return self.first_threshold
+            return DEFAULT_THRESHOLD
         if not self.has_labels:
             raise InputError(
                 "The cheapest threshold cannot be found without labels. Choose the label, or state "
@@ -145,12 +161,39 @@ class ScoredRows:
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """The audited rows at one operating point."""
+    """The audited rows at one operating point.
+
+    Where it is compared with others on fewer rows than it has, `whole` is on all of them.
+    """
 
     subject: ScoredRows
     operating_point: OperatingPoint
     cutoff: Cutoff
     threshold: float
+    whole: "Audit | None" = None
+
+    @property
+    def name(self) -> str:
+        return "Our model" if self.subject.model else self.subject.column.column
+
+    @property
+    def cut(self) -> ColumnCut:
+        """With the threshold that any rate came to."""
+        point = OperatingPoint(self.threshold, costs=self.operating_point.costs)
+        return ColumnCut(self.subject.column, point)
+
+    def doubt(self, target: float) -> str:
+        found = next(column_doubts(self.subject, self.decisions, target), "")
+        if found or self.whole is None:
+            return found
+        whole, is_shown = judge(self.whole.counts, target), judge(self.counts, target).passes()
+        is_worse = not whole.doubted(self.whole.doubt(target)).passes(beyond_chance=not is_shown)
+        return "on all of its rows it does not meet the target" * is_worse
+
+    def process(self, name: str, doubt: str = "", baseline: "Audit | None" = None) -> Process:
+        people = self.subject.people
+        before = baseline.favoured == people.favourable_is_positive if baseline else None
+        return Process.of(name, people, self.decisions, before, doubt=doubt)
 
     @cached_property
     def decisions(self) -> Mask:
@@ -181,6 +224,10 @@ class Audit:
     @property
     def notices(self) -> list[Notice]:
         return [*self.cautions, *self.subject.notices]
+
+
+def kept_column(work: Workspace, roles: Roles) -> ScoredRows:
+    return work.kept("column", roles, lambda _: read_column(work.sources, roles))
 
 
 def read_column(sources: Sources, roles: Roles) -> ScoredRows:

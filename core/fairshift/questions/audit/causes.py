@@ -2,22 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fairshift.metrics.counts import Counts
+from fairshift.arrays import Mask
+from fairshift.cohort.settings import AdaptationSettings, Settings
+from fairshift.enums import ModelKind
+from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Pair
 from fairshift.metrics.operating import OperatingPoint, OwnScores
-from fairshift.metrics.rates import Estimate, Rate, ratio
-from fairshift.metrics.skill import FLAW_WORDS, Flaw, flaw_of, strictest_useful, with_flaw
+from fairshift.metrics.rates import Rate, ratio
+from fairshift.metrics.skill import FLAW_WORDS, strictest_useful, with_flaw
 from fairshift.models.linear import fit_unconstrained
+from fairshift.models.model_path import Inputs
 from fairshift.notices import Progress, quoted, silent
 from fairshift.questions.audit.proxies import gap_by_column
-from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.tradeoff.frontier import Tradeoff, opening, trace
+from fairshift.questions.workspace import Workspace
 from fairshift.reading.columns import Kind
 from fairshift.render import formats
+from fairshift.render.charts import ranking_chart
+from fairshift.render.comparison import figures_row
+from fairshift.render.scene import Chart
 
 NO_PAIR = "Our own models have no two groups to compare on their held-out rows."
 
@@ -29,18 +39,10 @@ class NamedPair(NamedTuple):
     group: str
     against: str
 
-
-@dataclass(frozen=True, eq=False)
-class OwnModel:
-    """One of our models on the scored rows. `rates` are the pair's, and `ratio` is theirs."""
-
-    counts: Counts
-    rates: tuple[Rate, Rate]
-    flaw: Flaw | None
-
-    @property
-    def ratio(self) -> Estimate:
-        return ratio(*self.rates)
+    def rates(self, model: Process) -> tuple[Rate, Rate]:
+        rate = model.tally().rate(Metric.FAVOURABLE_RATE)
+        low, high = (rate[model.place(self.attribute, g)] for g in (self.group, self.against))
+        return low, high
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +53,9 @@ class ThreeModels:
     """
 
     pair: NamedPair
-    with_protected: OwnModel
-    without: OwnModel
-    constrained: OwnModel | None
+    with_protected: Process
+    without: Process
+    constrained: Process | None
     carriers: dict[str, float]
     operating_point: OperatingPoint
 
@@ -71,30 +73,44 @@ def compare_three_models(
         return None
     progress(0.5, "Fitting a model that reads the protected columns")
     kinds = {column: cohort.kinds[column] for column in cohort.roles.protected}
-    reading = _own_model(result, pair, _plain_counts(result, {**cohort.features, **kinds}))
-    without = _own_model(result, pair, counts[-1])
+    reading = _plain_model(result, {**cohort.features, **kinds})
     strictest = strictest_useful(counts.everyone, result.metrics.expected)
     is_constrained = np.any(result.frontier.decisions(strictest) != result.frontier.decisions(-1))
     return ThreeModels(
         pair,
         reading,
-        without,
-        _own_model(result, pair, counts[strictest]) if is_constrained else None,
+        _judged(result, result.frontier.decisions(-1)),
+        _judged(result, result.frontier.decisions(strictest)) if is_constrained else None,
         _carriers(result, pair),
         result.settings.operating_point,
     )
 
 
-def without_column(result: Tradeoff, pair: NamedPair, column: str) -> OwnModel:
+def three_models(work: Workspace, settings: Settings, lead: Pair) -> ThreeModels | None:
+    result = _as_one_population(work, settings)
+    pair = NamedPair(lead.attribute, lead.group, lead.against)
+    return work.kept("three", (result.settings, pair), partial(compare_three_models, result, pair))
+
+
+def without_column(work: Workspace, settings: Settings, column: str) -> Process:
+    result = _as_one_population(work, settings)
     features = {c: kind for c, kind in result.cohort.features.items() if c != column}
-    return _own_model(result, pair, _plain_counts(result, features))
+    return work.kept("without", (result.settings, column), lambda _: _plain_model(result, features))
 
 
-def _own_model(result: Tradeoff, pair: NamedPair, counts: Counts) -> OwnModel:
-    part = counts.breakdown(pair.attribute)
-    rate = part.tally.rate(Metric.FAVOURABLE_RATE)
-    rates = rate[part.groups.index(pair.group)], rate[part.groups.index(pair.against)]
-    return OwnModel(counts, rates, flaw_of(counts.everyone, result.metrics.expected[-1]))
+def _as_one_population(work: Workspace, settings: Settings) -> Tradeoff:
+    roles, where, alone = settings.roles, settings.roles.new_where, work.without_others()
+    if where and where.values:
+        roles = replace(roles, new_where=None, ignore=(*roles.ignore, where.column))
+    if Inputs.TODAY in settings.learner.reads:  # these questions are about the features
+        settings = replace(settings, model=ModelKind.LOGISTIC)
+    plain = replace(settings, roles=roles, exact_c=None, adaptation=AdaptationSettings())
+    return trace(alone, opening(alone, plain))
+
+
+def _judged(result: Tradeoff, decisions: Mask) -> Process:
+    people, expected = result.frontier.people, float(result.metrics.expected[-1])
+    return Process.of("", people, decisions, is_ours=True, expected_rate=expected)
 
 
 def _carriers(result: Tradeoff, pair: NamedPair) -> dict[str, float]:
@@ -106,7 +122,7 @@ def _carriers(result: Tradeoff, pair: NamedPair) -> dict[str, float]:
     return gap_by_column(training.encoder, training.X[result.split.scored], coef, high, low)
 
 
-def _plain_counts(result: Tradeoff, features: Mapping[str, Kind]) -> Counts:
+def _plain_model(result: Tradeoff, features: Mapping[str, Kind]) -> Process:
     """The unconstrained model with other features, on the same rows at the same cutoff."""
     cohort, settings = replace(result.cohort, features=features), result.settings
     scores = np.concatenate(
@@ -116,15 +132,15 @@ def _plain_counts(result: Tradeoff, features: Mapping[str, Kind]) -> Counts:
         ]
     )
     people, cutoff = result.frontier.people, result.frontier.cutoff
-    return people.count(scores >= OwnScores(scores, people).threshold(cutoff))
+    return _judged(result, scores >= OwnScores(scores, people).threshold(cutoff))
 
 
 def three_models_sentence(models: ThreeModels) -> str:
     """A useless model's ratio is left to the sheet, where it is marked."""
     group, against = _names(models.pair)
 
-    def gives(model: OwnModel) -> str:
-        return FLAW_WORDS[model.flaw] if model.flaw else f"gives {_ratio(model)}"
+    def gives(model: Process) -> str:
+        return FLAW_WORDS[model.flaw] if model.flaw else f"gives {_ratio(models.pair, model)}"
 
     said = (
         f"The ratio here is how often {group} are favoured, over how often {against} are. A model "
@@ -139,12 +155,15 @@ def three_models_sentence(models: ThreeModels) -> str:
     return f"{said} Every constraint that changes its decisions leaves it of little use."
 
 
-def carriers_title(pair: NamedPair) -> str:
-    group, against = _names(pair)
-    return f"What lifts {against} over {group} in our logistic model"
+def carriers_chart(models: ThreeModels) -> Chart | None:
+    """A useless model's weights explain nothing."""
+    group, against = _names(models.pair)
+    title = f"What lifts {against} over {group} in our logistic model"
+    chart = ranking_chart(title, models.carriers, "Part of the gap in mean log-odds")
+    return None if models.without.flaw else chart
 
 
-def models_sheet(models: ThreeModels, dropped: Mapping[str, OwnModel]) -> pd.DataFrame:
+def models_sheet(models: ThreeModels, dropped: Mapping[str, Process]) -> pd.DataFrame:
     """`dropped` has a model without each column that the user tried dropping."""
     named = {
         "Reads the protected columns": models.with_protected,
@@ -153,15 +172,12 @@ def models_sheet(models: ThreeModels, dropped: Mapping[str, OwnModel]) -> pd.Dat
     } | {f"Without them or {quoted(column)}": model for column, model in dropped.items()}
     return pd.DataFrame(
         {"Model": with_flaw(name, model.flaw)}
-        | {
-            f.label: formats.with_interval(f, model.counts.estimate(f))
-            for f in (Metric.ACCURACY, Metric.RECALL)
-        }
+        | figures_row(model.counts, (Metric.ACCURACY, Metric.RECALL))
         | {
             f"{group} favoured": formats.percent(rate.value)
-            for group, rate in zip(_names(models.pair), model.rates, strict=True)
+            for group, rate in zip(_names(models.pair), models.pair.rates(model), strict=True)
         }
-        | {"Ratio": _ratio(model)}
+        | {"Ratio": _ratio(models.pair, model)}
         for name, model in named.items()
         if model is not None
     )
@@ -171,5 +187,5 @@ def _names(pair: NamedPair) -> list[str]:
     return [formats.quoted_group(pair.attribute, group) for group in (pair.group, pair.against)]
 
 
-def _ratio(model: OwnModel) -> str:
-    return formats.with_interval(Metric.IMPACT_RATIO, model.ratio)
+def _ratio(pair: NamedPair, model: Process) -> str:
+    return formats.with_interval(Metric.IMPACT_RATIO, ratio(*pair.rates(model)))

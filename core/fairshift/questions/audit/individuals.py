@@ -16,6 +16,7 @@ from fairshift.people.encoding import Encoder
 from fairshift.people.labels import Outcome
 from fairshift.questions.audit.analysis import Audit, ScoredRows
 from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.render.blocks import Block, Folded, Heading, LongSheet, Say
 from fairshift.render.formats import in_100
 
 MOST_ASKED = 2000
@@ -175,17 +176,21 @@ def _nearest(subject: ScoredRows, row: int) -> Ints:
     return ranked[~pd.Index(people[ranked]).duplicated()][:_NEIGHBOURS]
 
 
-def similar_sentence(people: SimilarPeople, audited_rows: int) -> str:
-    found = people.found
-    sample = ""
-    if found.differing.size < audited_rows:
-        sample = (
-            f" That is from a sample of {found.differing.size:,}, matched among {found.searched:,}."
-        )
-    return (
+def similar_blocks(people: SimilarPeople | None, audited: int) -> list[Block]:
+    heading = Heading("Similar people, different decisions")
+    if people is None:
+        why = "The table has no other people, or no other columns by which to say who is similar."
+        return [heading, Say(why)]
+    found, pairs = people.found, people.pairs
+    sample = f"That is from a sample of {found.differing.size:,}, matched among {found.searched:,}."
+    said = Say(
         f"{in_100(float(found.differing.value))} people get another decision than the person "
-        f"most like them, going by the other columns alone.{sample}"
+        "most like them, going by the other columns alone.",
+        sample * (found.differing.size < audited),
     )
+    lead = {"Pair": np.arange(len(pairs)) // 2 + 1, "Row": pairs.index, "Favoured": people.favoured}
+    closest = Folded("The closest such pairs", [LongSheet(_led(pairs, lead))])
+    return [heading, said, *[closest] * bool(len(pairs))]
 
 
 def person_sentence(found: Person, outcome: Outcome) -> str:
@@ -206,13 +211,6 @@ def person_sentence(found: Person, outcome: Outcome) -> str:
         same = int(np.sum(found.neighbours_positive == found.positive))
         sentences.append(f"The same goes for {same} of the {near} most similar people.")
     return " ".join(sentences)
-
-
-def pairs_sheet(people: SimilarPeople) -> pd.DataFrame:
-    pair = np.arange(len(people.pairs)) // 2 + 1
-    return _led(
-        people.pairs, {"Pair": pair, "Row": people.pairs.index, "Favoured": people.favoured}
-    )
 
 
 def person_sheet(person: Person, outcome: Outcome) -> pd.DataFrame:

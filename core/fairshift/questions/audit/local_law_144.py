@@ -11,6 +11,7 @@ from fairshift.questions.audit.analysis import Audit
 from fairshift.questions.audit.by_group import with_intersection
 from fairshift.render import formats
 
+LAW_TITLE = "Local Law 144's table"
 UNDER_TWO_PERCENT = 0.02
 
 

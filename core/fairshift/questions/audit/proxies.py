@@ -1,6 +1,6 @@
 """Which columns stand in for a protected one, and which carry the gap."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +16,13 @@ from fairshift.people.encoding import Encoder
 from fairshift.people.groups import Attribute
 from fairshift.people.left_out import tells
 from fairshift.reading.columns import Kind
+from fairshift.render.blocks import Block, Say, Sheet, under
+from fairshift.render.charts import ranking_chart
+from fairshift.render.scene import Chart
 
+NO_PROXIES = "This needs a protected attribute, and other columns that could stand in for it."
 _MOST_GROUPS = 4
+_MEASURE = "Held-out AUC, alone"
 MOST_PROXY_ROWS = 50_000
 _REVEALING = ((0.85, "all but give away"), (0.6, "partly reveal"), (0, "say little about"))
 
@@ -95,3 +100,18 @@ def proxies_sentence(found: Proxies) -> str:
         f"groups, a model that reads only those columns says who is who {100 * found.together:.0f} "
         f"times in 100, where guessing gets 50. {names}"
     )
+
+
+def proxies_chart(found: Proxies) -> Chart:
+    return ranking_chart(f"Proxies for {found.attribute}", found.by_column, _MEASURE, 0.5)
+
+
+def proxy_record(found: Sequence[Proxies]) -> list[Block]:
+    """For a report."""
+    rows = [
+        {"Attribute": each.attribute, "Column": column, _MEASURE: f"{auc:.2f}"}
+        for each in found
+        for column, auc in list(each.by_column.items())[:5]
+    ]
+    said = [Say(proxies_sentence(each)) for each in found]
+    return under("Proxies", *said, *[Sheet(pd.DataFrame(rows))] * bool(rows))

@@ -41,9 +41,6 @@ class Sweep:
     auc: float
     average_precision: float
 
-    def index_of(self, value: float) -> int:
-        return int(np.searchsorted(self.values, value))
-
 
 @dataclass(frozen=True)
 class Cheapest:

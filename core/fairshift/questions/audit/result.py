@@ -1,40 +1,115 @@
 """The result of an audit."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
 
 import pandas as pd
 
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import public_names
 from fairshift.cohort.settings import Settings
+from fairshift.metrics.comparison import Process
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FOUR_FIFTHS
-from fairshift.metrics.finding import Verdict, judge
-from fairshift.metrics.scorecard import Scorecard
-from fairshift.notices import InputError, Notice, Spelling
-from fairshift.questions.audit.analysis import Audit, audit_headline, column_doubts
-from fairshift.questions.audit.by_group import crossing_sentences, every_group
-from fairshift.questions.audit.local_law_144 import law_summary
-from fairshift.questions.audit.proxies import rank_proxies
-from fairshift.questions.audit.within import compare_within, turned_conclusion
-from fairshift.questions.jobs import Jobs
-from fairshift.questions.records import Record, audit_record, result_record
-from fairshift.questions.result import ReviewedResult
-from fairshift.questions.review.pins import DOUBT
+from fairshift.metrics.finding import Finding, Verdict, judge
+from fairshift.metrics.operating import Standing
+from fairshift.metrics.scorecard import Scorecard, scorecard_record
+from fairshift.notices import InputError, Notice
+from fairshift.questions.audit.analysis import (
+    Audit,
+    audit_headline,
+    audit_source,
+    subject_name,
+)
+from fairshift.questions.audit.by_group import (
+    CALIBRATION,
+    GROUP_KEY,
+    calibration,
+    calibration_chart,
+    chance_sentences,
+    crossing_sentences,
+    every_group,
+    group_figures,
+)
+from fairshift.questions.audit.causes import (
+    NO_PAIR,
+    ThreeModels,
+    carriers_chart,
+    models_sheet,
+    three_models,
+    three_models_sentence,
+    without_column,
+)
+from fairshift.questions.audit.individuals import (
+    explain_person,
+    person_sentence,
+    person_sheet,
+    similar_blocks,
+    similar_people,
+)
+from fairshift.questions.audit.local_law_144 import LAW_TITLE, law_note, law_sheet, law_summary
+from fairshift.questions.audit.options import AuditDetails
+from fairshift.questions.audit.proxies import (
+    MOST_PROXY_ROWS,
+    NO_PROXIES,
+    Proxies,
+    proxies_chart,
+    proxies_sentence,
+    proxy_record,
+    rank_proxies,
+)
+from fairshift.questions.audit.quality import (
+    cheapest,
+    cheapest_sentence,
+    classes_sheet,
+    quality_sentence,
+    sweep,
+    threshold_scene,
+)
+from fairshift.questions.audit.slices import find_slices, slice_blocks
+from fairshift.questions.audit.within import compare_within, turned_conclusion, within_sentences
+from fairshift.questions.result import Record, Result, finding_record
+from fairshift.questions.review.pinning import column_record, pin_model
+from fairshift.questions.review.pins import Pin
+from fairshift.questions.review.repeating import column_keywords
+from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
-from fairshift.questions.sections import audit_sections, proxy_section
-from fairshift.render.charts import group_rates_chart
-from fairshift.render.finding import worded
-from fairshift.render.scene import Chart
+from fairshift.questions.workspace import Workspace
+from fairshift.render import formats
+from fairshift.render.blocks import (
+    Aside,
+    Block,
+    Caution,
+    Charts,
+    Download,
+    Folded,
+    Heading,
+    Lead,
+    LongSheet,
+    Notices,
+    Prose,
+    Say,
+    Sheet,
+)
+from fairshift.render.charts import group_rates_chart, ranking_chart
+from fairshift.render.finding import shortfall_sentence, worded
+from fairshift.render.html import Report
+from fairshift.render.phrases import describe_operating_point
+from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import audit_figures, groups_for_reading
 from fairshift.render.small_groups import small_names, without_sentences_on
 
+_MOST_LEVELS = 2000
 
-class AuditResult(ReviewedResult):
+
+class AuditResult(Result):
     """How good, and how fair, a column of decisions or scores is.
 
     Attributes
     ----------
+    name : str
+        The column.
     scorecard : Scorecard
         The figures for everyone, and in `scorecard.groups` for each group.
     threshold : float or None
@@ -43,38 +118,57 @@ class AuditResult(ReviewedResult):
         The verdict on `min_impact_ratio` or, if none was stated, on 0.8.
     meets_target : bool or None
         Whether that verdict passes the gate. None if no target was stated.
+    processes : tuple of AuditResult
+        One for each column that was audited.
     """
 
-    _PICKLED = ("threshold", "meets_target", "scorecard", "finding")
+    _PICKLED = ("name", "threshold", "meets_target", "scorecard", "finding")
 
     def __init__(
         self,
-        jobs: Jobs,
+        work: Workspace,
         settings: Settings,
         audit: Audit,
-        within: Sequence[str] = (),
+        details: AuditDetails,
         target: float | None = None,
-        with_law: bool = False,
+        among: Sequence[Audit] = (),
     ) -> None:
-        self._jobs, self._settings, self.analysis, self.target = jobs, settings, audit, target
-        self.within = compare_within(audit, within) if within else None
-        self.law = law_summary(audit) if with_law and audit.counts.breakdowns else None
+        """`among` are all the columns that were audited together, if there are several."""
+        self._work, self._settings, self._details = work, settings, details
+        self.analysis, self.name, self._among = audit, audit.name, among or [audit]
+        is_challenger = among and audit is not among[0] and not details.stages
+        self._baseline = among[0] if is_challenger else None
+        self.within = compare_within(audit, details.within) if details.within else None
+        self.law = law_summary(audit) if details.local_law_144 and audit.counts.breakdowns else None
         self.threshold = audit.threshold if audit.subject.has_scores else None
-        level = FOUR_FIFTHS if target is None else target
-        self._doubt = next(column_doubts(audit.subject, audit.decisions, level), "")
-        self._doubt = self._doubt or (self.law.doubt(level) if self.law else "")
-        model = audit.subject.model
+        level, model = FOUR_FIFTHS if target is None else target, audit.subject.model
+        self._doubt = audit.doubt(level) or (self.law.doubt(level) if self.law else "")
         found = model[0].metrics.finding(model[1], level) if model else judge(audit.counts, level)
         found = found.doubted(self._doubt)
         self._notes = tuple(turned_conclusion(self.within))
         if len(audit.counts.breakdowns) > 1 and not model and found.verdict is not Verdict.FAILS:
-            self._notes += tuple(crossing_sentences(judge(every_group(audit), level)))
+            self._notes += tuple(crossing_sentences(judge(self._every_group, level)))
         self.finding = worded(found, audit_headline(audit, found), *self._notes)
         self.meets_target = None if target is None else found.passes(settings.roles.beyond_chance)
 
     @cached_property
     def scorecard(self) -> Scorecard:
         return Scorecard.of(self.analysis.counts, self.analysis.operating_point.costs)
+
+    @property
+    def processes(self) -> tuple["AuditResult", ...]:
+        return (self,)
+
+    @cached_property
+    def process(self) -> Process:
+        return self.analysis.process(self.name, self._doubt, self._baseline)
+
+    @cached_property
+    def _every_group(self) -> Counts:
+        return every_group(self.analysis)
+
+    def unmet(self) -> Mapping[str, Finding] | None:
+        return {"": self.finding} if self.meets_target is False else None
 
     def all_notices(self) -> list[Notice]:
         return [*self.analysis.notices, *(self.within.notices if self.within else ())]
@@ -83,40 +177,201 @@ class AuditResult(ReviewedResult):
         subject = self.analysis.subject
         return public_names(subject.cohort, self.analysis.counts, subject.decided)
 
-    def record(self, spell: Spelling) -> Record:
-        common = result_record(self.analysis.subject.row_counts, self.notices, spell, self.finding)
-        return common | audit_record(self.analysis, self.within, self.law)
+    def figures(self) -> Record:
+        own = self.own_figures()
+        rows = asdict(self.analysis.subject.row_counts)
+        return own | {"rows": rows, "processes": [{"name": self.name} | own]}
 
-    def review(self) -> Review:
-        """Of all the audited rows, with no model of ours beside them."""
-        subject, audited = self.analysis.subject, self._settings.roles.audited
-        name = "Our model" if subject.model or not audited else audited.column
-        review = Review(target=self.finding.target)
-        review = self.pinned(review, name, alone=True)
-        if subject.cohort.features and (
-            found := rank_proxies(subject.cohort, subject.rows[subject.shuffled(0)])
-        ):
-            return review.with_section(proxy_section(self._jobs.files.table.sha256, found))
-        return review
+    def own_figures(self) -> Record:
+        record: Record = {
+            "finding": finding_record(self.finding),
+            "scorecard": scorecard_record(
+                self.analysis.counts, self.analysis.operating_point.costs
+            ),
+            "threshold": self.threshold,
+        }
+        if self.within:
+            record["within"] = [each.record() for each in self.within.comparisons]
+        return record | ({"local_law_144": asdict(self.law)} if self.law else {})
 
-    def pinned(self, review: Review, name: str, *, alone: bool = False) -> Review:
-        audit, doubt = self.analysis, self._doubt
-        if not (alone or audit.subject.model or self.finding.passes()):  # it is recounted on fewer
-            doubt = doubt or "on all of its rows it does not meet the target"
-        notes = without_sentences_on(small_names(every_group(audit)), self._notes)
-        notes = (*notes, *[DOUBT + doubt] * bool(doubt))
-        review = self._jobs.pinned_audit(review, name, audit, self._settings, notes, alone=alone)
-        sha256 = self._jobs.files.table.sha256
-        return reduce(
-            Review.with_section, audit_sections(audit, self.within, self.law, sha256), review
-        )
+    def blocks(self) -> list[Block]:
+        audit, subject = self.analysis, self.analysis.subject
+        everyone, outcome = audit.counts.everyone, subject.cohort.outcome
+        groups = groups_for_reading(audit.counts, self.finding, audit_figures(subject.has_labels))
+        quality: list[Block] = [Say(quality_sentence(everyone, outcome)), *self.quality_blocks()]
+        return [
+            Lead(self.finding.sentence),
+            Say(shortfall_sentence(self.finding)),
+            *quality * subject.has_labels,
+            Sheet(groups),
+            *map(Say, chance_sentences(audit.counts, subject.has_labels)),
+            *self.within_blocks(),
+            *self.law_blocks(),
+            Aside(audit_source(audit)),
+        ]
 
     def chart(self) -> Chart:
         if not self.analysis.counts.breakdowns:
             raise InputError("There are no groups to draw. Name a protected column.", "protected")
         return group_rates_chart(self.analysis.counts[None])
 
-    def summary(self) -> tuple[str, pd.DataFrame]:
-        audit = self.analysis
-        shown = audit_figures(audit.subject.has_labels)
-        return self.finding.sentence, groups_for_reading(audit.counts, self.finding, shown)
+    def as_report(self, opening: Sequence[Block] = ()) -> Report:
+        review = self.pinned(Review(target=self.finding.target), self.name)
+        return review_report(self.noted(review, self.proxies()), opening=opening)
+
+    def pinned(self, review: Review, name: str) -> Review:
+        audit, work = self.analysis, self._work
+        few = small_names(self._every_group)
+        notes = without_sentences_on(few, self._notes)
+        if model := audit.subject.model:
+            pin = pin_model(work, name, *model, review.target)
+            pin = replace(pin, record=replace(pin.record, notes=notes, doubt=self._doubt))
+        else:
+            asked = column_keywords([each.cut for each in self._among]) | self._details.stated()
+            process, before = replace(self.process, name=name), self._baseline
+            pin = Pin(
+                column_record(
+                    work, process, audit, self._settings, before, notes=notes, asked=asked
+                )
+            )
+        alike = self.within_blocks()
+        said = without_sentences_on(
+            few, (each.text for each in alike[1:] if isinstance(each, Prose))
+        )
+        sections = [*alike[:1], *map(Say, said), *self.law_blocks()]
+        return review.with_pin(pin).with_sections(work.files.table.sha256, sections)
+
+    def noted(self, review: Review, proxies: Sequence[Proxies]) -> Review:
+        return review.with_sections(self._work.files.table.sha256, proxy_record(proxies))
+
+    # The parts of the Audit page.
+
+    @property
+    def standing(self) -> Standing:
+        audit, subject = self.analysis, self.analysis.subject
+        return Standing(
+            audit.threshold,
+            audit.cutoff.rate_among(audit.counts),
+            subject.applicants,
+            subject.has_labels,
+            is_chance=subject.model is not None,
+            has_today=subject.cohort.today is not None,
+        )
+
+    def scene(self) -> Scene:
+        return threshold_scene(self.analysis, sweep(self.analysis))
+
+    def quality_blocks(self) -> list[Block]:
+        audit, subject, costs = (
+            self.analysis,
+            self.analysis.subject,
+            self.analysis.operating_point.costs,
+        )
+        if not subject.has_labels:
+            return []
+        priced = cheapest_sentence(cheapest(audit, costs)) if costs and subject.has_scores else ""
+        return [Say(priced), Sheet(classes_sheet(audit.counts.everyone, subject.cohort.outcome))]
+
+    def group_blocks(self) -> list[Block]:
+        audit, subject, counts = self.analysis, self.analysis.subject, self._every_group
+        headlined = [attribute.name for attribute in subject.people.attributes]
+        shown = audit_figures(subject.has_labels)
+        figures = group_figures(counts, subject.has_labels, headlined)
+        blocks: list[Block] = [Say(shortfall_sentence(self.finding)), *self.within_blocks()[1:]]
+        if self.within:
+            by_level = LongSheet(self.within.by_level.head(_MOST_LEVELS).round(3))
+            blocks += [Notices(self.within.notices), Folded("Level by level", [by_level])]
+        blocks += [
+            Sheet(groups_for_reading(counts, self.finding, shown, headlined)),
+            Aside(*chance_sentences(counts, subject.has_labels), GROUP_KEY),
+            Folded("Every figure, sortable", [LongSheet(figures.round(3), formats.UNDEFINED)]),
+            self._download("Group figures as CSV", "groups.csv", figures),
+        ]
+        if subject.has_scores and subject.has_labels:
+            charts = (calibration_chart(calibration(audit, a)) for a in subject.people.attributes)
+            blocks += [Charts(*charts), Aside(CALIBRATION)]
+        return blocks
+
+    def within_blocks(self) -> list[Block]:
+        if self.within is None:
+            return []
+        said = zip(within_sentences(self.within), self.within.comparisons, strict=True)
+        return [
+            Heading(f"Like with like, for {subject_name(self.analysis.subject)}"),
+            *((Caution if each.gaps.changes_conclusion else Say)(text) for text, each in said),
+        ]
+
+    def law_blocks(self, *, with_download: bool = False) -> list[Block]:
+        if self.law is None:
+            return []
+        subject, sheet = self.analysis.subject, law_sheet(self.law)
+        return [
+            Heading(f"{LAW_TITLE}, for {subject_name(subject)}"),
+            Sheet(sheet),
+            Aside(law_note(self.law, subject.high_is_wanted)),
+            *[self._download("This table as CSV", "local-law-144.csv", sheet)] * with_download,
+        ]
+
+    def proxies(self) -> list[Proxies]:
+        subject = self.analysis.subject
+        rows = subject.rows[subject.shuffled(self._settings.seed)]
+        return rank_proxies(subject.cohort, rows) if subject.cohort.features else []
+
+    def columns_to_drop(self) -> list[str]:
+        models = self._three_models()
+        return list(models.carriers or self.analysis.subject.cohort.features) if models else []
+
+    def cause_blocks(self, proxies: Sequence[Proxies], dropped: str | None) -> list[Block]:
+        subject, models = self.analysis.subject, self._three_models()
+        if not (subject.cohort.features and subject.people.attributes):
+            return [Say(NO_PROXIES)]
+        sample = f"Proxies are measured on a sample of {MOST_PROXY_ROWS:,} rows."
+        blocks: list[Block] = [
+            *(Say(proxies_sentence(each)) for each in proxies),
+            Aside(sample * (len(subject.rows) > MOST_PROXY_ROWS)),
+            Charts(*map(proxies_chart, proxies), carriers_chart(models) if models else None),
+        ]
+        if models is None:
+            return [*blocks, Say(NO_PAIR * subject.has_labels)]
+        lacking = {dropped: without_column(self._work, self._settings, dropped)} if dropped else {}
+        point = describe_operating_point(models.operating_point)
+        return [
+            *blocks,
+            Say(three_models_sentence(models)),
+            Sheet(models_sheet(models, lacking)),
+            Aside(f"These are our own models, on held-out rows ({point})."),
+        ]
+
+    def individual_blocks(self) -> list[Block]:
+        audit, seed = self.analysis, self._settings.seed
+        slices = slice_blocks(find_slices(audit, seed)) if audit.subject.has_labels else []
+        return [
+            *slices,
+            *similar_blocks(similar_people(audit, seed), audit.subject.people.headcount),
+        ]
+
+    def person_blocks(self, row: int) -> list[Block]:
+        person, decided = explain_person(self.analysis, row), self.analysis.subject.decided
+        measure = "Effect on the log-odds of being favoured, against a typical favoured person"
+        drivers = (
+            ranking_chart("What drove the score", person.drivers, measure)
+            if person.drivers
+            else None
+        )
+        return [
+            Say(person_sentence(person, decided)),
+            LongSheet(person_sheet(person, decided)),
+            Charts(drivers),
+        ]
+
+    def source_blocks(self) -> list[Block]:
+        return [Aside(audit_source(self.analysis))]
+
+    def _three_models(self) -> ThreeModels | None:
+        subject, lead = self.analysis.subject, self.finding.lead
+        can_fit = subject.has_labels and subject.cohort.features
+        return three_models(self._work, self._settings, lead) if lead and can_fit else None
+
+    def _download(self, label: str, file_name: str, sheet: pd.DataFrame) -> Download:
+        whose = subject_name(self.analysis.subject)
+        return Download(label, file_name, partial(sheet.assign, Describes=whose))

@@ -19,6 +19,7 @@ from fairshift.people.labels import POSITIVE, UNKNOWN
 from fairshift.questions.audit.analysis import Audit
 from fairshift.reading.columns import Kind
 from fairshift.render import formats
+from fairshift.render.blocks import Aside, Block, Heading, Sheet
 
 _CANDIDATES = 8
 _PAIRED_COLUMNS = 20
@@ -120,8 +121,8 @@ def find_slices(audit: Audit, seed: int) -> list[Slice]:
     return badly_served(columns, wrong, sampling, seed)
 
 
-def slices_sheet(slices: Sequence[Slice]) -> pd.DataFrame:
-    return pd.DataFrame(
+def slice_blocks(slices: Sequence[Slice]) -> list[Block]:
+    sheet = pd.DataFrame(
         {
             "Slice": " and ".join(f"{column}: {value}" for column, value in each.conditions),
             "People": f"{each.inside.people:,}",
@@ -130,3 +131,9 @@ def slices_sheet(slices: Sequence[Slice]) -> pd.DataFrame:
         }
         for each in slices
     )
+    how = Aside(
+        "" if slices else "None was confirmed, which does not show that there is none.",
+        "The other columns and their pairs were searched on half of the people, and checked on "
+        "the other half. Any figures are from that second half.",
+    )
+    return [Heading("Badly served slices"), Sheet(sheet), how]

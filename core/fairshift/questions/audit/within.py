@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import reduce
 
 import numpy as np
@@ -38,6 +38,15 @@ class WithinGap:
     reference: str
     gaps: LikeForLike
     matched: float
+
+    def record(self) -> dict[str, object]:
+        return {
+            **{key: getattr(self, key) for key in ("attribute", "group", "reference")},
+            "overall_gap": asdict(self.gaps.overall),
+            "within_gap": asdict(self.gaps.within),
+            "reverses": self.gaps.reverses,
+            "rules_out_gap": self.gaps.rules_out_gap,
+        }
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,7 @@ from fairshift.questions.monitor.analysis import Monitor, Period
 from fairshift.questions.monitor.log import Log
 from fairshift.reading.columns import Kind
 from fairshift.render import formats
+from fairshift.render.blocks import Aside, Block, Say, Sheet
 from fairshift.render.phrases import mix_sentences
 from fairshift.shift.weights import reweigh
 
@@ -247,3 +248,7 @@ def _who_applied(change: RateChange) -> str:
     if change.applicants_moved or math.isnan(change.predicted):
         return _points(change.predicted - change.before)
     return "no clear change"
+
+
+def explanation_blocks(found: Explanation) -> list[Block]:
+    return [Say(why_sentence(found)), Sheet(explanation_sheet(found)), Aside(UNEXPLAINED)]

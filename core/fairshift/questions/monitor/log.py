@@ -10,19 +10,21 @@ import pandas as pd
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.cohort.settings import Sources
+from fairshift.enums import Every
 from fairshift.limits import MAX_PERIODS
-from fairshift.metrics.change import MATTERS
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint, OwnScores
 from fairshift.models.exported import ExportedModel
 from fairshift.notices import InputError, Notice, counted, listed, quoted
-from fairshift.options import Every, ReadOptions
+from fairshift.options import ReadOptions
 from fairshift.people.decisions import HIGH, LOW, read_scores
 from fairshift.people.derived import with_named_dates
 from fairshift.people.labels import matching_value
 from fairshift.people.left_out import is_identifier
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.audit.analysis import ScoredRows, read_column
+from fairshift.questions.monitor.options import MIN_CHANGE
+from fairshift.questions.workspace import FileMark
 from fairshift.reading.columns import Kind
 from fairshift.reading.dating import check_date_order, with_dates
 from fairshift.reading.joining import join_labels, with_column
@@ -44,7 +46,7 @@ class Monitoring:
     period: str | None = None
     every: Every | None = None
     baseline: int = 1
-    matters: float = MATTERS
+    matters: float = MIN_CHANGE
     key: str | None = None
     label: str | None = None
     wanted: str | None = None
@@ -60,11 +62,12 @@ class Monitoring:
 
 @dataclass(frozen=True)
 class LogSources:
-    """The log's further files, any late labels, and a model that decides on its rows."""
+    """The log's further files, any late labels, a model that decides, and where each came from."""
 
     more: tuple[Table, ...] = ()
     labels: tuple[Table, ...] = ()
     model: ExportedModel | None = None
+    marks: tuple[FileMark, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

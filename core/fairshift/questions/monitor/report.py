@@ -1,7 +1,7 @@
 """The report of a monitored log, which shows no group under five."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
@@ -16,11 +16,9 @@ from fairshift.questions.monitor.alerts import Indicator
 from fairshift.questions.monitor.analysis import LogFinding, Monitor
 from fairshift.questions.monitor.charts import monitor_charts
 from fairshift.questions.monitor.explaining import (
-    UNEXPLAINED,
     Explanation,
     explain_period,
-    explanation_sheet,
-    why_sentence,
+    explanation_blocks,
 )
 from fairshift.questions.monitor.words import (
     ESTIMATES,
@@ -32,25 +30,14 @@ from fairshift.questions.monitor.words import (
     standing_messages,
 )
 from fairshift.questions.workspace import FileMark
-from fairshift.render.html import filled, table_rows
-from fairshift.render.scene import Chart
+from fairshift.render.blocks import Aside, Block, Bullets, Charts, Heading, Lead, Say, Sheet, under
+from fairshift.render.html import Report
 
 LOG_POOLING = (
     f"So that nobody's outcome can be read, a group with under {LEAST_PEOPLE} people in a period "
     "is counted there with others, and a period of so few has no figures. Verdicts and alerts "
     "come from the true groups."
 )
-
-
-@dataclass(frozen=True, eq=False)
-class MonitorReport:
-    """All that the report shows, which is far smaller than its file."""
-
-    charts: Sequence[Chart]
-    parts: dict[str, object]
-
-    def html(self) -> bytes:
-        return filled("monitor.html", self.charts, **self.parts)
 
 
 def monitor_report(
@@ -61,39 +48,44 @@ def monitor_report(
     quality: Metric,
     fairness: Metric,
     target: float | None,
-) -> MonitorReport:
+) -> Report:
     """The `cautions` must quote no cell."""
     shown, counts = discreet_log(monitor), pooled(judged.counts)
     told = replace(judged, finding=as_shown(judged.finding, counts), counts=counts)
     has_figures = any(each.counts.everyone.n for each in shown.periods)
     charts = monitor_charts(shown, quality, fairness, target) if has_figures else []
-    parts = {
-        "title": f"Monitoring: {files[0].name}",
-        "verdict": log_headline(shown, told),
-        "advice": log_advice(monitor, judged.finding),
-        "source": log_source(shown),
-        "pooling": LOG_POOLING * has_small_groups(monitor),
-        "standing": standing_messages(shown),
-        "alerts": [t for each in shown.periods[::-1] for t in alert_messages(shown, each)],
-        "periods": table_rows(periods_for_reading(shown, quality, fairness, target)),
-        "estimates": ESTIMATES * any(each.estimated is not None for each in shown.periods),
-        "cautions": [each.message for each in sorted(cautions, key=lambda n: not n.warning)],
-        "made_with": version("fairshift"),
-        "files": files,
-    }
-    return MonitorReport([replace(each, moving=()) for each in charts], parts | _why(monitor))
+    has_estimates = any(each.estimated is not None for each in shown.periods)
+    alerts = [text for each in shown.periods[::-1] for text in alert_messages(shown, each)]
+    first: list[Block] = [
+        Lead(log_headline(shown, told)),
+        Say("What to do:", log_advice(monitor, judged.finding)),
+        Aside(log_source(shown), LOG_POOLING * has_small_groups(monitor)),
+    ]
+    rest = [
+        Charts(*(replace(each, moving=()) for each in charts)),
+        *under("Changes that stand", Bullets(standing_messages(shown))),
+        *under("Every alert", Bullets(alerts)),
+        *_why(monitor),
+        Heading("Every period, with 95% intervals"),
+        Sheet(periods_for_reading(shown, quality, fairness, target)),
+        Aside(ESTIMATES * has_estimates),
+        *under(
+            "Take care", Bullets([n.message for n in sorted(cautions, key=lambda n: not n.warning)])
+        ),
+        Aside(
+            f"fairshift {version('fairshift')}.",
+            *(f"{each.name} has SHA-256 {each.sha256}." for each in files),
+        ),
+    ]
+    return Report(f"Monitoring: {files[0].name}", first, rest)
 
 
-def _why(monitor: Monitor) -> dict[str, object]:
+def _why(monitor: Monitor) -> list[Block]:
     if monitor.periods[monitor.telling].is_baseline:
-        return {"explained": ""}
+        return []
     latest = discreet_explanation(explain_period(monitor, monitor.telling), monitor)
-    return {
-        "explained": latest.period.spoken * bool(latest.changes),
-        "why": why_sentence(latest),
-        "changes": table_rows(explanation_sheet(latest)),
-        "unexplained": UNEXPLAINED,
-    }
+    heading = f"How {latest.period.spoken} differs from the baseline"
+    return under(heading, *explanation_blocks(latest) * bool(latest.changes))
 
 
 def discreet_log(monitor: Monitor) -> Monitor:

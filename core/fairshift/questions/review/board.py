@@ -1,304 +1,276 @@
-"""A review, in sentences and in people per thousand."""
+"""The board: pins side by side, each after the baseline that it is measured from."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
+from fairshift.caching import cached_property
 from fairshift.metrics.cautions import decision_cautions
-from fairshift.metrics.definitions import Metric, notion_metric
-from fairshift.metrics.finding import judge
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import FAIRNESS, Metric, notion_metric
 from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.rates import Estimate, Rate
+from fairshift.metrics.tally import Tally
 from fairshift.notices import counted, quoted
-from fairshift.options import Notion
-from fairshift.people.roles import AuditedColumn
-from fairshift.questions.review.pins import Pin, PinRecord
-from fairshift.questions.review.review import (
-    Measure,
-    Panel,
-    Review,
-    change,
-    paired_change,
-    path_metrics,
-    per_thousand,
+from fairshift.questions.review.pins import PinRecord
+from fairshift.questions.review.review import Review
+from fairshift.questions.review.words import (
+    describe_baseline,
+    describe_pin,
+    review_headline,
+    trade_sentences,
+    what_differs,
 )
-from fairshift.questions.shift.words import METHOD_NAMES
-from fairshift.questions.tradeoff.charts import frontier_chart, path_frame
-from fairshift.questions.tradeoff.words import NOTION_GAP_WORDS, point_aim, point_label
-from fairshift.render import formats, style
-from fairshift.render.charts import group_rates_chart
-from fairshift.render.finding import evidence_sentences, getting, verdict_sentence
-from fairshift.render.phrases import (
-    TODAY,
-    among_favoured,
-    describe_operating_point,
-    describe_today,
-    in_costs,
+from fairshift.render import formats
+from fairshift.render.blocks import (
+    Block,
+    Board,
+    BoardCell,
+    Caution,
+    Charts,
+    Facts,
+    Folded,
+    Lead,
+    Say,
+    Sheet,
 )
-from fairshift.render.scene import Chart, Scene, Slider
+from fairshift.render.charts import favourable, group_rates_chart
+from fairshift.render.comparison import WITHIN_NOISE, comparison_chart, figures_sheet
+from fairshift.render.finding import getting
+from fairshift.render.scene import Chart
 
-BASELINE = "Unconstrained model"
-WITHIN_NOISE = "≈"
-
-
-@dataclass(frozen=True)
-class Cell:
-    people: str
-    change: str = ""
-    is_noise: bool = False
-
-
-@dataclass(frozen=True)
-class Board:
-    """For each group, one row for each measure, with one cell for each column."""
-
-    columns: list[tuple[str, str]]
-    groups: list[tuple[str, dict[str, list[Cell]]]]
-    key: str
+SHOWN_FIGURES = (
+    Metric.ACCURACY,
+    Metric.PRECISION,
+    Metric.RECALL,
+    Metric.IMPACT_RATIO,
+    Metric.PARITY_GAP,
+)
+_SHOWN_PINS = 5  # that a page has room for, beside their baseline
 
 
-def cannot_show(has_model: bool, has_labels: bool) -> list[str]:
-    limits = {
-        "The choice was made with the scored rows in view, so its figures are a little flattering. "
-        "Check them again on fresh people.": has_model,
-        "Every figure takes the recorded outcomes as the truth. They may record past bias, and if "
-        "they are past decisions, “wrongly” only means “otherwise than before”.": has_labels,
-        "With no true outcomes, it shows who is favoured, but not whether rightly.": not has_labels,
-    }
-    return [
-        *(limit for limit, applies in limits.items() if applies),
-        "Only recorded attributes were checked. A group that nobody recorded may be badly served.",
-        "Even rates between groups do not show that similar individuals are treated alike.",
-        "Dropping a protected column does not remove it: other columns can stand in for it.",
-        "The figures hold for people like these. On another population they can change.",
-        "No figure says whether this should be predicted at all, and none is a legal verdict.",
-    ]
+def _wrongly_refused(tally: Tally) -> Rate:
+    return tally.errors()[tally.favourable_is_positive]
 
 
-def baseline_name(record: PinRecord) -> str:
-    return TODAY if record.today else BASELINE
+def _wrongly_favoured(tally: Tally) -> Rate:
+    return tally.errors()[not tally.favourable_is_positive]
 
 
-def trade_sentence(record: PinRecord) -> str:
-    """What is gained and given up, against the baseline."""
-    if record.baseline is None:
-        return ""
-    if record.repeats_baseline:
-        whose = "today's process" if record.today else "the model with no fairness constraint"
-        return f"It decides exactly as {whose} does."
-    now, before = record.counts(), record.counts(of_baseline=True)
-    baseline = "today" if record.today else "with no constraint"
-    parts = []
-    if (pair := judge(before).lead) and (rates := pair.rates_in(now))[1]:
-        names = [(each.attribute, each.group) for each in record.groups]
-        cells = record.joint()[names.index((pair.attribute, pair.group))].sum(axis=0)
-        good = int(record.outcome.favourable_is_positive)
-        more = int(cells[good, 1 - good] - cells[1 - good, good])
-        whose = (
-            f"today's process ({describe_today(record.today)})"
-            if record.today
-            else "a model with no fairness constraint"
+_MEASURES = {
+    "Favoured": favourable,
+    "Wrongly refused": _wrongly_refused,
+    "Wrongly favoured": _wrongly_favoured,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A pin or, if it `is_baseline`, the process that this pin is measured from."""
+
+    record: PinRecord
+    is_baseline: bool = False
+
+    @property
+    def heading(self) -> tuple[str, str]:
+        record = self.record
+        return (
+            describe_baseline(record) if self.is_baseline else (record.name, describe_pin(record))
         )
-        parts.append(
-            f"Against {whose}, it favours {abs(more):,} {'more' if more >= 0 else 'fewer'} of the "
-            f"{pair.people[0]:,} people in {formats.quoted_group(pair.attribute, pair.group)}"
-            f", and takes their ratio to {formats.quoted_group(pair.attribute, pair.against)} from "
-            f"{pair.ratio:.2f} to {rates[0] / rates[1]:.2f}."
+
+    @property
+    def counts(self) -> Counts:
+        return self.record.process.baseline if self.is_baseline else self.record.process.counts
+
+    @property
+    def has_change(self) -> bool:
+        return not self.is_baseline and self.record.baseline is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Pins that were scored on the same people."""
+
+    pins: tuple[PinRecord, ...]
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """A pin that is itself the others' baseline stands there, and only once."""
+        families: dict[bytes, list[PinRecord]] = {}
+        for record in self.pins:
+            cells = record.process.tally(of_baseline=True).cells
+            families.setdefault(cells.tobytes(), []).append(record)
+        columns = []
+        for family in families.values():
+            first, *rest = sorted(family, key=lambda record: record.baseline is not None)
+            columns += [Column(first, is_baseline=True)] * (first.baseline is not None)
+            columns += map(Column, (first, *rest))
+        return columns
+
+    @property
+    def named_counts(self) -> dict[str, Counts]:
+        return {
+            ": ".join(each.heading) if each.is_baseline else each.record.name: each.counts
+            for each in self.columns
+        }
+
+    def boards(self, review: Review, most: int) -> list[Board]:
+        """As few as hold at most so many pins each, and of nearly one size."""
+        pins = [each.record for each in self.columns if not each.is_baseline]
+        parts = np.array_split(np.arange(len(pins)), -(-len(pins) // most))
+        return [Panel(tuple(pins[at] for at in part)).board(review) for part in parts]
+
+    def board(
+        self, review: Review, only: Collection[tuple[str, str | None]] | None = None
+    ) -> Board:
+        """It has everyone and the groups in `only` or, by default, those that are not small."""
+        first, groups = self.pins[0], self.pins[0].process.groups
+        has_labels = first.process.counts.everyone.has_labels
+        measures = dict(islice(_MEASURES.items(), None if has_labels else 1))
+        shown = [
+            at
+            for at, each in enumerate(groups[1:], start=1)
+            if (
+                sum(each.cells) >= LEAST_GROUP
+                if only is None
+                else (each.attribute, each.group) in only
+            )
+        ]
+        names = {0: "Everyone"} | {
+            at: formats.group_name(groups[at].attribute, groups[at].group) for at in shown
+        }
+        parts = [("Overall", self._overall(has_labels))] + [
+            (name, {m: [_cell(c, rate, at) for c in self.columns] for m, rate in measures.items()})
+            for at, name in names.items()
+        ]
+        key = _key(first, any(each.has_change for each in self.columns), len(groups) - len(names))
+        chosen = (at for at, each in enumerate(self.columns) if _is_chosen(each, review))
+        return Board([each.heading for each in self.columns], parts, key, next(chosen, None))
+
+    def _overall(self, has_labels: bool) -> dict[str, list[BoardCell]]:
+        """The fairness figures that any of the pins was made for, and accuracy."""
+        made_for = (notion_metric(each.settings.notion) for each in self.pins if each.point)
+        metrics = [Metric.IMPACT_RATIO, *made_for] * bool(self.columns[0].counts.breakdowns)
+        return {
+            metric.label: [_overall_cell(each, metric) for each in self.columns]
+            for metric in dict.fromkeys([*metrics, *[Metric.ACCURACY] * has_labels])
+        }
+
+    def chart(self) -> Chart | None:
+        lines = dict.fromkeys(each.frontier for each in self.pins if each.frontier)
+        return comparison_chart(self.named_counts, [np.array(each, float).T for each in lines])
+
+    def who_is_found(self) -> str:
+        """Even rates are cheap for a model that finds nobody, so recall stands beside them."""
+        recalls = [float(each.counts.estimate(Metric.RECALL).value) for each in self.columns]
+        if any(map(math.isnan, recalls)):
+            return ""
+        names = (
+            c.heading[0].lower() if c.is_baseline else quoted(c.record.name) for c in self.columns
         )
-    if now.everyone.has_labels:
-        loss = paired_change(record, Metric.BAD_AMONG_FAVOURED)
-        parts.append(among_favoured(now.everyone, before.everyone, record.outcome, baseline, loss))
-        if costs := record.settings.operating_point.costs:
-            parts.append(in_costs(now.everyone, before.everyone, costs, baseline))
-    return " ".join(parts)
-
-
-def describe_pin(record: PinRecord) -> str:
-    settings, audited = record.settings, record.settings.roles.audited
-    if record.point is None:
-        cut = f", cut at {record.threshold:g}" if audited and audited.is_score else ""
-        return f"Your column {quoted(audited and audited.column)}{cut}"
-    parts = [
-        settings.learner.name,
-        point_aim(record.point),
-    ]
-    if not record.point.is_unconstrained and settings.notion is not Notion.PARITY:
-        parts.append(f"judged by {NOTION_GAP_WORDS[settings.notion]}")
-    if settings.adaptation.method:
-        parts.append(METHOD_NAMES[settings.adaptation.method].lower())
-    return ", ".join([*parts, describe_operating_point(settings.operating_point)])
-
-
-def review_headline(review: Review) -> str:
-    record, counts = review.lead, review.lead.counts()
-    lead = "Chosen: " if review.decision.chosen == record.name else ""
-    lead = f"{lead}{quoted(record.name)}. Under it," if lead else f"Under {quoted(record.name)},"
-    if record.point is None and review.decision.chosen != record.name:
-        lead = f"By {quoted(record.name)},"
-    accuracy = float(counts.estimate(Metric.ACCURACY).value)
-    # Against today's process the cost has its own measure, and accuracy would only distract.
-    is_silent = math.isnan(accuracy) or record.today
-    right = "" if is_silent else f" It is right for {formats.in_100(accuracy)}."
-    finding = record.finding(review.target)
-    shown = evidence_sentences(finding, counts, record.decided, record.outcome)
-    return f"{verdict_sentence(finding)} {lead} {shown}{right}"
-
-
-def who_is_found(panel: Panel) -> str:
-    """Even rates are cheap for a model that finds nobody, so recall stands beside them."""
-    before = "today's process" if panel.pins[0].today else "the unconstrained model"
-    settings = {before: panel.baseline} if panel.baseline else {}
-    settings |= {quoted(record.name): record.counts() for record in panel.pins}
-    recalls = {name: counts.estimate(Metric.RECALL).value for name, counts in settings.items()}
-    if any(map(math.isnan, recalls.values())):
-        return ""
-    found = ", ".join(f"{name} finds {100 * recall:.0f}" for name, recall in recalls.items())
-    return f"Of 100 people who turn out {quoted(panel.pins[0].outcome.positive_name)}, {found}."
-
-
-def pin_doubts(panel: Panel) -> list[str]:
-    """The worst that can be said of each pin's decisions as a whole."""
-    return [
-        f"{quoted(record.name)}: {notice.message}"
-        for record in panel.pins
-        for notice in decision_cautions(
-            record.counts().everyone, record.decided, record.expected_rate
-        )[:1]
-    ]
-
-
-def board_of(panel: Panel, only: Collection[tuple[str, str | None]] | None = None) -> Board:
-    """It has everyone and the groups in `only` or, by default, every group that is not small."""
-    first, has_baseline = panel.pins[0], panel.baseline is not None
-    columns = [(record.name, describe_pin(record)) for record in panel.pins]
-    if first.today:
-        columns.insert(0, (TODAY, describe_today(first.today)))
-    elif first.baseline is not None:
-        point = describe_operating_point(first.baseline.operating_point)
-        columns.insert(0, (BASELINE, f"{first.baseline.learner.name}, {point}"))
-    sizes = [sum(each.cells) for each in first.groups]
-    shown = [
-        at
-        for at, each in enumerate(first.groups)
-        if not at
-        or (sizes[at] >= LEAST_GROUP if only is None else (each.attribute, each.group) in only)
-    ]
-    groups = []
-    for at in shown:
-        rows = {}
-        for measure in panel.measures:
-            cells = [_cell(record, measure, at, has_baseline) for record in panel.pins]
-            before = formats.decimal(per_thousand(first, measure, of_baseline=True)[at], 0)
-            rows[measure.value] = [Cell(before), *cells] if has_baseline else cells
-        each = first.groups[at]
-        groups.append((formats.group_name(each.attribute, each.group) if at else "Everyone", rows))
-    key = [
-        f"Each figure is out of 1,000 people in that group, and all come from the same "
-        f"{sizes[0]:,} people in {quoted(first.files.scored.name)}.",
-        f"The favoured are those who {getting(first.decided, first.counts(), first.outcome)} "
-        f"{quoted(first.decided.favourable_name)}.",
-    ]
-    if len(panel.measures) > 1:
-        key.append(
-            f"A refusal is wrong if the person turned out {quoted(first.outcome.favourable_name)}, "
-            "and a favour is wrong if they did not."
+        found = ", ".join(
+            f"{'the ' * name.startswith(('un', 'base'))}{name} finds {100 * recall:.0f}"
+            for name, recall in zip(names, recalls, strict=True)
         )
-    if has_baseline:
-        key.append(
-            f"Beside each figure is its change from the first column, with {WITHIN_NOISE} where "
-            "that could be chance."
+        return f"Of 100 people who turn out {quoted(self.pins[0].outcome.positive_name)}, {found}."
+
+
+def panels(review: Review) -> list[Panel]:
+    """The leading pin's comes first."""
+    alike: dict[str, list[PinRecord]] = {}
+    for pin in review.pins:
+        alike.setdefault(pin.record.rows_key, []).append(pin.record)
+    found = [Panel(tuple(each)) for each in alike.values()]
+    return sorted(found, key=lambda panel: not any(_is_chosen(c, review) for c in panel.columns))
+
+
+def review_blocks(review: Review) -> list[Block]:
+    """For the Review page."""
+    lead, found = review.lead, panels(review)
+    blocks: list[Block] = [Lead(review_headline(review)), Say(trade_sentences(lead), *lead.notes)]
+    for panel in found:
+        shown = next((each for each in panel.pins if each is lead), panel.pins[-1])
+        worst = (
+            f"{quoted(each.name)}: {notice.message}"
+            for each in panel.pins
+            for notice in decision_cautions(
+                each.process.counts.everyone, each.decided, each.process.expected_rate
+            )[:1]
         )
-    if hidden := len(sizes) - len(shown):
-        key.append(f"The full tables have {counted(hidden, 'more group')}.")
-    return Board(columns, groups, " ".join(key))
-
-
-def _cell(record: PinRecord, measure: Measure, group: int, has_baseline: bool) -> Cell:
-    people = per_thousand(record, measure)[group]
-    if not has_baseline or math.isnan(people):
-        return Cell(formats.decimal(people, 0))
-    # The change is between the rounded figures, so that a reader's own subtraction agrees.
-    moved = round(people) - round(per_thousand(record, measure, of_baseline=True)[group])
-    is_noise = not change(record, measure, group).excludes_zero
-    return Cell(
-        formats.decimal(people, 0),
-        f"{WITHIN_NOISE * is_noise} {formats.signed(moved, 0) if moved else 0}".strip(),
-        is_noise,
-    )
-
-
-def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[str, str]:
-    """By name, a warning for each pin that learnt from the column which is now audited."""
-    return {
-        pin.record.name: f"{quoted(pin.record.name)} learnt from {quoted(audited.column)}, which "
-        "is now audited. Its model needs that column for every decision, so it cannot replace it. "
-        "Pin the setting again to leave the column out."
-        for pin in pins
-        if audited
-        and pin.model
-        and audited.column in set(pin.model.features) - {*pin.model.path.required}
-    }
-
-
-def pins_chart(panel: Panel) -> Chart | None:
-    """Each pin's accuracy against its fairness, on the frontier that it came from."""
-    named = [(record.name, record.counts()) for record in panel.pins]
-    named += [(baseline_name(panel.pins[0]), panel.baseline)] if panel.baseline else []
-    metrics = (Metric.IMPACT_RATIO, Metric.ACCURACY)
-    x, y = np.array([[counts.estimate(f).value for f in metrics] for _, counts in named]).T
-    if len(named) < 2 or not np.isfinite(x + y).any():
-        return None
-    lines = [
-        np.array(each, float).T for each in dict.fromkeys(s.frontier for s in panel.pins) if each
-    ]
-    traces = [style.line(across, up, style.GREY, width=1) for across, up in lines]
-    symbols = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
-    traces += [
-        style.dots(
-            x[[at]],
-            y[[at]],
-            style.group_colour(at),
-            15,
-            symbols[at % len(symbols)],
-            name=style.plain(name, 40),
-        )
-        for at, (name, _) in enumerate(named)
-    ]
-    across, up = (
-        style.span(values, *(line[axis] for line in lines)) for axis, values in enumerate((x, y))
-    )
-    axes = style.metric_axis(metrics[0], across), style.metric_axis(metrics[1], up)
-    return Chart(
-        "Accuracy against fairness; grey lines are the frontiers",
-        style.layout(*axes, legend=True),
-        traces,
-        height=330,
-    )
+        details: list[Block] = [
+            Charts(panel.chart(), groups_chart(shown)),
+            Sheet(figures_sheet("Setting", panel.named_counts, SHOWN_FIGURES)),
+            Facts([(each.name, " ".join(each.cautions)) for each in panel.pins if each.cautions]),
+        ]
+        blocks += [
+            Caution("" if panel is found[0] else what_differs(found[0].pins[0], panel.pins[0])),
+            *panel.boards(review, _SHOWN_PINS),
+            Say(panel.who_is_found()),
+            Facts([(r.name, " ".join(r.notes)) for r in panel.pins if r.notes and r is not lead]),
+            Caution(*worst),
+            Folded("Charts, intervals and cautions", details),
+        ]
+    return blocks
 
 
 def groups_chart(record: PinRecord) -> Chart | None:
-    counts = record.counts()
-    if not counts.breakdowns:
+    if not (counts := record.process.counts).breakdowns:
         return None
     return group_rates_chart(counts[None], f"Each group under “{record.name}”", height=330)
 
 
-def pinned_scene(record: PinRecord, target: float) -> Scene:
-    """A report's slider along the frontier that a pin came from."""
-    curve, fairness = path_metrics(record), notion_metric(record.settings.notion)
-    frames = [
-        path_frame(
-            curve,
-            at,
-            fairness,
-            target,
-            "the pinned setting" if at == record.index else point_label(p),
-        )
-        for at, p in enumerate(curve.points)
-    ]
-    charts = [frontier_chart(curve, Metric.ACCURACY, fairness, {}, None, target)]
-    if curve.counts.breakdowns:
-        charts.append(group_rates_chart(curve.counts, height=charts[0].height))
-    meaning = "How hard the model is made to close the gap between groups."
-    return Scene(charts, frames, Slider("Fairness", meaning, "strictest", "unconstrained"))
+def _is_chosen(column: Column, review: Review) -> bool:
+    pin, chosen = review.named(column.record.name), review.decision.chosen
+    if column.is_baseline:
+        return bool(pin and pin.today and pin.today.name == chosen)
+    return column.record.name == chosen
+
+
+def _cell(column: Column, rate: Callable[[Tally], Rate], group: int) -> BoardCell:
+    process = column.record.process
+    now, before = (
+        1000 * rate(process.tally(of_baseline=each)).value[group]
+        for each in (column.is_baseline, True)
+    )
+    if not column.has_change or math.isnan(now):
+        return BoardCell(formats.decimal(now, 0))
+    # The change is between the rounded figures, so that a reader's own subtraction agrees.
+    return _changed(
+        formats.decimal(now, 0), round(now) - round(before), 0, process.change(rate, group)
+    )
+
+
+def _overall_cell(column: Column, metric: Metric) -> BoardCell:
+    process = column.record.process
+    now, before = (float(c.estimate(metric).value) for c in (column.counts, process.baseline))
+    if not column.has_change or math.isnan(now + before):
+        return BoardCell(formats.brief(metric, now))
+    scale, places = (1, 2) if formats.is_ratio(metric) else (100, 1)
+    # A fairness figure moves beyond chance only if the gap that it started from does.
+    gap = Metric.PARITY_GAP if metric is Metric.IMPACT_RATIO else metric
+    change = process.gap_change(gap) if metric in FAIRNESS else process.change(metric)
+    return _changed(formats.brief(metric, now), scale * (now - before), places, change)
+
+
+def _changed(figure: str, moved: float, places: int, change: Estimate) -> BoardCell:
+    is_noise, amount = not change.excludes_zero, formats.signed(moved, places) if moved else "0"
+    return BoardCell(figure, f"{WITHIN_NOISE * is_noise} {amount}".strip(), is_noise)
+
+
+def _key(record: PinRecord, has_changes: bool, hidden: int) -> str:
+    counts, decided = record.process.counts, record.decided
+    parts = {
+        "The figures of a group are out of 1,000 people in it, and all come from the same "
+        f"{counts.everyone.n:,} people in {quoted(record.files.scored.name)}.": True,
+        f"The favoured are those who {getting(decided, counts, record.outcome)} "
+        f"{quoted(decided.favourable_name)}.": True,
+        f"A refusal is wrong if the person turned out {quoted(record.outcome.favourable_name)}, "
+        "and a favour is wrong if they did not.": counts.everyone.has_labels,
+        "Beside a figure is its change from the nearest baseline on its left, with "
+        f"{WITHIN_NOISE} where that could be chance.": has_changes,
+        f"The full tables have {counted(hidden, 'more group')}.": hidden,
+    }
+    return " ".join(sentence for sentence, applies in parts.items() if applies)

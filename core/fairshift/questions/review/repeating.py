@@ -1,177 +1,152 @@
-"""The command, and the Python, that repeat a pinned setting."""
+"""The command, and the Python, that repeat a pin or a search: settings become options again."""
 
 import shlex
-from dataclasses import replace
-from enum import Enum
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, cast
 
 from fairshift.cohort.settings import Settings
+from fairshift.metrics.definitions import FOUR_FIFTHS
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
-from fairshift.options import Discriminator, ModelKind, Notion, ReadOptions
-from fairshift.people.roles import ANY_COLUMN, AuditedColumn, Roles, Today
+from fairshift.options import Keywords, Options
+from fairshift.people.left_out import left_out
+from fairshift.people.roles import ANY_COLUMN, Roles, Today
+from fairshift.questions.audit.analysis import ColumnCut
+from fairshift.questions.audit.options import AuditOptions
+from fairshift.questions.options import ROLES_AS_GIVEN, StudyOptions
 from fairshift.questions.review.pins import PinRecord
-
-Keywords = dict[str, Any]
-_AMOUNTS = ("count", "weight", "age_on")
-
-
-def reading_keywords(options: ReadOptions) -> Keywords:
-    return _stated({k: v for k, v in vars(options).items() if v != getattr(ReadOptions(), k)})
+from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.tradeoff.options import TradeoffOptions
+from fairshift.questions.workspace import Files, Workspace
 
 
-def role_keywords(roles: Roles) -> Keywords:
+@dataclass(frozen=True)
+class Repeat:
+    job: Literal["audit", "tradeoff"]
+    file: str
+    study: StudyOptions
+    asked: Options
+
+    @classmethod
+    def of_pin(cls, record: PinRecord, target: float = FOUR_FIFTHS) -> "Repeat":
+        settings, files, roles = record.settings, record.files, record.settings.roles
+        if record.point is not None:
+            choice = {"point": record.index} if record.point.c is None else {"c": record.point.c}
+            return cls._of_tradeoff(settings, files, record.used_on_request, choice)
+        assert roles.audited is not None
+        asked = record.asked or column_keywords(
+            [ColumnCut(roles.audited, settings.operating_point)]
+        )
+        gate = None if target == FOUR_FIFTHS else target
+        options = AuditOptions(**asked, beyond_chance=roles.beyond_chance, min_impact_ratio=gate)
+        audited = {*options.prediction, *options.score}
+        roles = replace(roles, ignore=tuple(each for each in roles.ignore if each not in audited))
+        study = StudyOptions(**vars(files.table.options), **_role_keywords(roles))
+        return cls("audit", files.table.name, study, options)
+
+    @classmethod
+    def of_search(
+        cls, work: Workspace, result: Tradeoff, settings: Settings, asked: Keywords
+    ) -> "Repeat":
+        used = tuple(left_out(work.sources.table, result.cohort.features))
+        return cls._of_tradeoff(settings, work.files, used, asked)
+
+    @classmethod
+    def _of_tradeoff(
+        cls, settings: Settings, files: Files, used: tuple[str, ...], choice: Keywords
+    ) -> "Repeat":
+        roles, point = settings.roles, settings.operating_point
+        audited = [roles.audited.column] if roles.audited else []
+        study = StudyOptions(
+            **vars(files.table.options),
+            **_role_keywords(
+                replace(roles, ignore=tuple(dict.fromkeys([*roles.ignore, *audited])))
+            ),
+            use=used,
+            seed=settings.seed,
+            test=files.test and files.test.name,
+        )
+        where = roles.new_where if roles.marks_new else None
+        asked = TradeoffOptions(
+            # Left unsaid, the operating point would be chosen afresh.
+            threshold=point.threshold if point.is_stated or roles.today else DEFAULT_THRESHOLD,
+            rate=point.rate,
+            places=point.places,
+            **_cost_keywords(point),
+            **_today_keywords(roles.today),
+            **vars(settings.adaptation),
+            **{
+                name: getattr(settings, name)
+                for name in ("model", "notion", "close_gap", "per_group")
+            },
+            beyond_chance=roles.beyond_chance,
+            new=files.new and files.new.name,
+            new_where={where.column: where.values} if where else None,
+            **choice,
+        )
+        return cls("tradeoff", files.table.name, study, asked)
+
+    def command(self) -> str:
+        """There is none for a user's own estimator."""
+        if not isinstance(getattr(self.asked, "model", ""), str):
+            return ""
+        path = f"./{self.file}" if self.file.startswith("-") else self.file
+        return shlex.join(["fairshift", self.job, path, *self.study.flags(), *self.asked.flags()])
+
+    def python(self) -> str:
+        study, asked = (
+            ", ".join(f"{name}={value!r}" for name, value in each.stated().items())
+            for each in (self.study, self.asked)
+        )
+        return (
+            "from fairshift import Study\n\n"
+            f"study = Study({self.file!r}, {study})\n"
+            f"result = study.{self.job}({asked}){'.chosen' * (self.job == 'tradeoff')}\n"
+        )
+
+
+def column_keywords(cuts: Sequence[ColumnCut]) -> Keywords:
+    """Those of an audit of these columns."""
+    columns = [each.column for each in cuts]
+    decisions, scores = ([c for c in columns if c.is_score == kind] for kind in (False, True))
+    low = [each.column for each in scores if each.low_is_positive]
+    return AuditOptions(
+        prediction=[each.column for each in decisions],
+        score=[each.column for each in scores],
+        order=[each.column for each in columns if decisions and scores],
+        threshold=[cast(float, each.point.threshold) for each in cuts if each.column.is_score],
+        low_is_positive=0 < len(low) == len(scores),
+        low_is_positive_for=low * (len(low) < len(scores)),
+        favoured=[f"{c.column}=" * (len(decisions) > 1) + v for c in decisions for v in c.favoured],
+        **_cost_keywords(cuts[0].point),
+    ).stated()
+
+
+def _role_keywords(roles: Roles) -> Keywords:
     merges: dict[str, dict[str, str]] = {}
     for merge in roles.merges:
         merges.setdefault(merge.column, {}).update(dict.fromkeys(merge.values, merge.name))
     outcomes = roles.label or (roles.audited and roles.audited.column)
-    lists = ("positive", "protected", "ignore", "categorical")
-    return _stated(
-        {
-            name: getattr(roles, name)
-            for name in ("label", "favourable", "intersect", "person", "latest", *_AMOUNTS)
-        }
-        | {name: list(getattr(roles, name)) for name in lists}
-        | {
-            "bands": {each.column: list(each.edges) for each in roles.bands},
-            "where": {each.column: list(each.values) for each in roles.keep if each.values},
-            "merge": merges,
-            "reference": {each.column or ANY_COLUMN: each.group for each in roles.references},
-            "not_stated": {each.column: list(each.values) for each in roles.not_stated},
-            "call": {c.value: c.words for c in roles.calls if c.column in (None, outcomes)},
-            "group": {each.name: list(each.columns) for each in roles.one_hot},
-        }
-    )
-
-
-def operating_keywords(point: OperatingPoint) -> Keywords:
-    stated = {"threshold": point.threshold, "rate": point.rate, "places": point.places}
-    if point.costs:
-        stated |= {"cost_fp": point.costs.false_positive, "cost_fn": point.costs.false_negative}
-    return _stated(stated)
-
-
-def shift_keywords(settings: Settings) -> Keywords:
-    adaptation = settings.adaptation
-    boosted = adaptation.discriminator is not Discriminator.LOGISTIC
-    return (
-        operating_keywords(settings.operating_point)
-        | _today(settings.roles.today)
-        | _stated(
-            {
-                "model": None if settings.model is ModelKind.LOGISTIC else settings.model,
-                "discriminator": adaptation.discriminator if boosted else None,
-                "new_weight": adaptation.new_weight,
-            }
-        )
-    )
-
-
-def tradeoff_keywords(settings: Settings) -> Keywords:
-    return shift_keywords(settings) | _stated(
-        {
-            "notion": None if settings.notion is Notion.PARITY else settings.notion,
-            "close_gap": settings.close_gap,
-            "beyond_chance": settings.roles.beyond_chance,
-            "per_group": settings.per_group,
-            "method": settings.adaptation.method,
-            "c": settings.exact_c,
-        }
-    )
-
-
-def audit_keywords(roles: Roles, point: OperatingPoint) -> Keywords:
-    column = roles.audited
-    assert column is not None
-    if not column.is_score:
-        point = OperatingPoint(costs=point.costs)
-    named = {"score" if column.is_score else "prediction": column.column}
-    gate = _stated({"beyond_chance": roles.beyond_chance})
-    return named | operating_keywords(point) | _direction(column) | gate
-
-
-def _today(today: Today | None) -> Keywords:
-    if today is None:
-        return {}
-    cut = {"today_threshold": today.threshold, "today_rate": today.rate} if today.is_score else {}
-    return {"today": today.column} | _stated(cut) | _direction(today)
-
-
-def _direction(column: AuditedColumn) -> Keywords:
-    if column.is_score:
-        return _stated({"low_is_positive": column.low_is_positive})
-    return _stated({"favoured": list(column.favoured)})
-
-
-def _stated(keywords: Keywords) -> Keywords:
-    return {
-        name: value.value if isinstance(value, Enum) else value
-        for name, value in keywords.items()
-        if not (value is None or value is False or (isinstance(value, list | dict) and not value))
+    return {name: getattr(roles, name) for name in (*ROLES_AS_GIVEN, "positive")} | {
+        "bands": {each.column: each.edges for each in roles.bands},
+        "where": {each.column: each.values for each in roles.keep if each.values},
+        "merge": merges,
+        "reference": {each.column or ANY_COLUMN: each.group for each in roles.references},
+        "not_stated": {each.column: each.values for each in roles.not_stated},
+        "call": {each.value: each.words for each in roles.calls if each.column in (None, outcomes)},
+        "group": {each.name: each.columns for each in roles.one_hot},
     }
 
 
-def repeat_command(record: PinRecord) -> str | None:
-    """There is none for a user's own estimator."""
-    if not isinstance(record.settings.model, ModelKind):
-        return None
-    study, question = _keywords(record)
-    words = ["fairshift", _job(record), _path(record.files.table.name)]
-    for name, value in (study | question).items():
-        flag = "--" + name.replace("_", "-")
-        for text in () if value is True else _texts(name, value):
-            words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-        words += [flag] * (value is True)
-    return shlex.join(words)
+def _cost_keywords(point: OperatingPoint) -> Keywords:
+    costs = point.costs
+    return {"cost_fp": costs.false_positive, "cost_fn": costs.false_negative} if costs else {}
 
 
-def repeat_python(record: PinRecord) -> str:
-    study, question = _keywords(record)
-    chosen = "" if record.point is None else ".chosen"
-    return (
-        "from fairshift import Study\n\n"
-        f"study = Study({record.files.table.name!r}, {_arguments(study)})\n"
-        f"result = study.{_job(record)}({_arguments(question)}){chosen}\n"
-    )
-
-
-def _job(record: PinRecord) -> str:
-    return "audit" if record.point is None else "tradeoff"
-
-
-def _keywords(record: PinRecord) -> tuple[Keywords, Keywords]:
-    """Those of the study, and those of its question."""
-    settings, files, roles = record.settings, record.files, record.settings.roles
-    reading = reading_keywords(files.table.options)
-    if record.point is None:
-        return reading | role_keywords(roles), audit_keywords(roles, settings.operating_point)
-    where, question = roles.new_where, tradeoff_keywords(replace(settings, exact_c=None))
-    if not (settings.operating_point.is_stated or roles.today):
-        question["threshold"] = DEFAULT_THRESHOLD  # left unsaid, it would be chosen afresh
-    ignore = tuple(
-        dict.fromkeys([*roles.ignore, *([roles.audited.column] if roles.audited else [])])
-    )
-    study = reading | role_keywords(replace(roles, ignore=ignore))
-    study |= {"use": list(record.used_on_request)} if record.used_on_request else {}
-    study |= {"seed": settings.seed} if settings.seed else {}
-    study |= {"test": files.test.name} if files.test else {}
-    question |= {"new": files.new.name} if files.new else {}
-    question |= {"new_where": {where.column: list(where.values)}} if where and where.values else {}
-    question |= {"point": record.index} if record.point.c is None else {"c": record.point.c}
-    return study, question
-
-
-def _arguments(keywords: Keywords) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in keywords.items())
-
-
-def _texts(name: str, value: object) -> list[str]:
-    """A keyword's value as its flag takes it, once for each time that the flag is repeated."""
-    if isinstance(value, dict) and name in ("bands", "group"):
-        return [f"{key}={','.join(map(str, parts))}" for key, parts in value.items()]
-    if isinstance(value, dict):
-        return [f"{k}={text}" for k, inner in value.items() for text in _texts(name, inner) or [""]]
-    return [str(each) for each in value] if isinstance(value, list) else [str(value)]
-
-
-def _path(name: str) -> str:
-    return f"./{name}" if name.startswith("-") else name
+def _today_keywords(today: Today | None) -> Keywords:
+    if today is None:
+        return {}
+    if not today.is_score:
+        return {"today": today.column, "favoured": today.favoured}
+    cut = {"today_threshold": today.threshold, "today_rate": today.rate}
+    return {"today": today.column, "low_is_positive": today.low_is_positive, **cut}

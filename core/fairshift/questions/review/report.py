@@ -1,212 +1,147 @@
-"""The report of a review."""
+"""The report of a review. Its first page is enough for someone who reads no further."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import NEED_LABELS, Metric
+from fairshift.metrics.definitions import NEED_LABELS, Metric, notion_metric
 from fairshift.metrics.finding import Finding, judge
-from fairshift.questions.review.board import (
-    Board,
-    baseline_name,
-    board_of,
-    cannot_show,
-    describe_pin,
-    groups_chart,
-    pinned_scene,
-    pins_chart,
-    review_headline,
-    trade_sentence,
-    who_is_found,
-)
+from fairshift.questions.review.board import SHOWN_FIGURES, Panel, groups_chart, panels
 from fairshift.questions.review.discretion import discreet_review, pooling_note
 from fairshift.questions.review.pins import PinRecord
-from fairshift.questions.review.repeating import repeat_command, repeat_python
-from fairshift.questions.review.review import Panel, Review
+from fairshift.questions.review.repeating import Repeat
+from fairshift.questions.review.review import Review
+from fairshift.questions.review.words import (
+    cannot_show,
+    describe_pin,
+    review_headline,
+    trade_sentences,
+    what_differs,
+)
 from fairshift.questions.start.overview import governing
+from fairshift.questions.tradeoff.charts import frontier_chart, path_frame
 from fairshift.questions.tradeoff.words import point_label
 from fairshift.reading.spelling import value_key
 from fairshift.render import formats
+from fairshift.render.blocks import (
+    Aside,
+    Block,
+    Bullets,
+    Caution,
+    Charts,
+    Command,
+    Facts,
+    Heading,
+    Lead,
+    Say,
+    Sheet,
+    Subheading,
+    under,
+)
+from fairshift.render.charts import group_rates_chart
+from fairshift.render.comparison import figures_sheet
 from fairshift.render.finding import (
     group_marks,
     shortfall_sentence,
     verdict_sentence,
     withheld_sentence,
 )
-from fairshift.render.html import TEMPLATES, filled, script_data, scrubber_script, table_rows
-from fairshift.render.sheets import ERROR_FIGURES, audit_figures, groups_for_reading, settings_sheet
+from fairshift.render.html import LiveScene, Report
+from fairshift.render.scene import Scene, Slider
+from fairshift.render.sheets import ERROR_FIGURES, audit_figures, groups_for_reading
 
-_FIGURES = (
-    Metric.ACCURACY,
-    Metric.PRECISION,
-    Metric.RECALL,
-    Metric.IMPACT_RATIO,
-    Metric.PARITY_GAP,
-)
-_PRINTED_PINS, _SHOWN_PINS = 2, 5  # that a board has room for, beside the baseline
+_PRINTED_PINS = 2  # that a page has room for, beside their baseline
 _AUDITED_GROUPS = 12
 _CAUTIONS = 2
 
 
-def board_html(panel: Panel, chosen: str | None) -> str:
-    template, parts = TEMPLATES.get_template("board.html"), panel.in_parts(_SHOWN_PINS)
-    return "".join(template.render(board=board_of(part), chosen=chosen) for part in parts)
-
-
-def _figures(panel: Panel) -> tuple[Metric, ...]:
-    has_labels = panel.pins[0].counts().everyone.has_labels
-    return tuple(each for each in _FIGURES if has_labels or each not in NEED_LABELS)
-
-
-def summary_sheet(panel: Panel) -> pd.DataFrame:
-    settings: dict[str, Counts] = (
-        {f"({baseline_name(panel.pins[0])})": panel.baseline} if panel.baseline else {}
-    )
-    settings |= {record.name: record.counts() for record in panel.pins}
-    return settings_sheet("Setting", settings, _figures(panel))
-
-
-def report_bytes(
-    review: Review, notes: Mapping[str, str] | None = None, also: Iterable[str] = ()
-) -> bytes:
+def review_report(
+    review: Review,
+    notes: Mapping[str, str] | None = None,
+    also: Iterable[str] = (),
+    opening: Sequence[Block] = (),
+) -> Report:
     """`notes` has, by name, anything more to say about repeating a pin.
 
-    It holds the sections about the pins' files, and about those whose SHA-256 is in `also`.
+    It holds the sections about the pins' files, and about those whose SHA-256 is in `also`. The
+    `opening` follows the finding, and must show no small group.
     """
     review = discreet_review(review)
-    panels, lead = review.panels(), review.lead
-    charts = [chart for chart in (*map(pins_chart, panels), groups_chart(lead)) if chart]
-    marks = (mark for pin in review.pins for mark in vars(pin.record.files).values() if mark)
-    hashes = {mark.sha256 for mark in marks} | {*also}
-    first = first_page(review)
-    boards = [board_of(part) for panel in panels for part in panel.in_parts(_PRINTED_PINS)]
-    has_model = any(pin.record.point for pin in review.pins)
-    return filled(
-        "report.html",
-        charts,
-        title=f"Fairness {'audit' if is_audit(review) else 'review'}: {lead.files.table.name}",
-        first=first,
-        live=_live(lead, review.target),
-        chosen=review.decision.chosen,
-        boards=[] if is_audit(review) or boards == [first.board] else boards,
-        summaries=[table_rows(summary_sheet(panel)) for panel in panels],
-        figures=dict.fromkeys(metric for panel in panels for metric in _figures(panel)),
-        pins=[
-            _pin_facts(pin.record, (notes or {}).get(pin.record.name, ""), review.target)
-            for pin in review.pins
-        ],
-        sections=[section for section in review.sections if section.sha256 in hashes],
-        said={caution for pin in review.pins for caution in pin.record.cautions},
-        cannot_show=cannot_show(has_model, lead.counts().everyone.has_labels),
-    )
-
-
-def _live(record: PinRecord, target: float) -> dict[str, object] | None:
-    if len(record.path) < 2 or record.baseline is None:
-        return None
-    return {
-        "name": record.name,
-        "index": record.index,
-        "scene": script_data(pinned_scene(record, target).json),
-        "script": scrubber_script(),
-    }
-
-
-def _group_tables(counts: Counts, finding: Finding) -> list[list[list[str]]]:
-    """The errors have a table of their own, since one of everything is too wide to print."""
-    sheet = groups_for_reading(counts, finding, audit_figures(counts.everyone.has_labels))
-    errors = [each.label for each in ERROR_FIGURES if each.label in sheet]
-    parts = [sheet.drop(columns=errors), *[sheet[["Attribute", "Group", *errors]]] * bool(errors)]
-    return [table_rows(part) for part in parts]
-
-
-def _pin_facts(record: PinRecord, note: str, target: float) -> dict[str, object]:
-    counts, marks, finding = record.counts(), record.files, record.finding(target)
-    notes = [note]
-    if record.point is None and record.baseline is not None:
-        notes.append("The command audits every row; the figures here are for the held-out rows.")
-    return {
-        "name": record.name,
-        "setting": describe_pin(record)
-        + (
-            f" ({point_label(record.point)}; threshold {record.threshold:.6g})"
-            if record.point
-            else ""
+    lead, found = review.lead, panels(review)
+    records = list({each.name: each for each in (*(p.record for p in review.pins), lead)}.values())
+    is_audit = len(records) == 1 and lead.point is None and lead.process.repeats_baseline
+    first = _first_page(review, is_audit, opening)
+    boards = [board for panel in found for board in panel.boards(review, _PRINTED_PINS)]
+    has_labels = lead.process.counts.everyone.has_labels
+    figures = [each for each in SHOWN_FIGURES if has_labels or each not in NEED_LABELS]
+    hashes = {mark.sha256 for each in records for mark in each.files.marks} | {*also}
+    said = {caution for each in records for caution in each.cautions}
+    rest = [
+        *under("Every setting and group", *(b for b in boards if not (is_audit or b in first))),
+        *(Aside(what_differs(found[0].pins[0], each.pins[0])) for each in found[1:]),
+        Charts(*(each.chart() for each in found), groups_chart(lead)),
+        Heading("The figures, with 95% intervals"),
+        Aside(*(f"{each.label}: {each.meaning}" for each in figures)),
+        *(Sheet(figures_sheet("Setting", each.named_counts, SHOWN_FIGURES)) for each in found),
+        *(block for each in records for block in _pin_blocks(each, review.target)),
+        *(b for each in review.sections if each.sha256 in hashes for b in each.blocks(said)),
+        Heading("What this analysis cannot show"),
+        Bullets(cannot_show(any(each.point for each in records), has_labels)),
+        Heading("To repeat it"),
+        *(
+            b
+            for each in records
+            for b in _repeating(each, (notes or {}).get(each.name, ""), review)
         ),
-        "cautions": (
-            verdict_sentence(finding),
-            withheld_sentence(finding),
-            pooling_note(record),
-            *record.cautions,
-        ),
-        "groups": _group_tables(counts, finding) if counts.breakdowns else (),
-        "made_with": record.made_with,
-        "seed": record.settings.seed,
-        "files": [mark for mark in (marks.table, marks.new, marks.test) if mark],
-        "command": (repeat_command(record) or repeat_python(record)).split(" "),
-        "note": " ".join(notes),
-    }
+    ]
+    title = f"Fairness {'audit' if is_audit else 'review'}: {lead.files.table.name}"
+    return Report(title, first, rest, _live(lead, review.target))
 
 
-@dataclass(frozen=True)
-class FirstPage:
-    """A comparison has a `board`. An audit of one column has its `groups` instead."""
-
-    finding: str
-    decision: list[tuple[str, str]]
-    trade: str
-    how_sure: str
-    board: Board | None
-    groups: list[list[str]]
-    cautions: tuple[str, ...]
-    scope: str
-
-
-def is_audit(review: Review) -> bool:
-    """Whether it has one column of the user's, and nothing to choose between."""
-    return len(review.pins) == 1 and review.lead.point is None and review.lead.repeats_baseline
-
-
-def first_page(review: Review) -> FirstPage:
-    lead, counts, is_alone = review.lead, review.lead.counts(), is_audit(review)
-    finding = lead.finding(review.target)
+def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> list[Block]:
+    lead, counts = review.lead, review.lead.process.counts
+    finding, decision = lead.process.finding(review.target), list(_decision(review))
     roles, chosen = lead.settings.roles, {each.rules.reference for each in counts.breakdowns}
     shown = {value_key(name) for name in chosen if name}  # a group under five is no reference here
     references = tuple(each for each in roles.references if value_key(each.group) in shown)
+    trade: list[Block] = []
+    touched: list[Block] = [Sheet(_groups_sheet(counts, finding))]
+    if lead.baseline and not is_audit:
+        trade = [Say(trade_sentences(lead), Panel((lead,)).who_is_found())]
+        touched = [Panel((lead,)).board(review, _named_groups(lead, finding))]
     truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
-    has_more = len(lead.cautions) > _CAUTIONS
-    return FirstPage(
-        " ".join([review_headline(review), *lead.remarks * is_alone]),
-        list(_decision(review)),
-        f"{trade_sentence(lead)} {who_is_found(Panel((lead,)))}"
-        if lead.baseline and not is_alone
-        else "",
-        " ".join(
-            [
-                shortfall_sentence(finding),
-                pooling_note(lead),
-                *lead.remarks * (not is_alone),
-                governing(replace(roles, today=None, audited=None, references=references)),
-            ]
+    return [
+        Lead(review_headline(review), *lead.notes * is_audit),
+        *opening,
+        *under("The decision", *[Facts(decision)] * bool(decision)),
+        *under("What is gained, and what is given up", *trade),
+        Heading("Whom does that touch?"),
+        Say(
+            shortfall_sentence(finding),
+            pooling_note(lead),
+            *lead.notes * (not is_audit),
+            governing(replace(roles, today=None, audited=None, references=references)),
         ),
-        None if is_alone else board_of(Panel((lead,)), _named_groups(lead, finding)),
-        _groups(counts, finding) if is_alone and counts.breakdowns else [],
-        (*lead.cautions[:_CAUTIONS], *["More stand beside the figures."] * has_more),
-        "An impact ratio of 0.8 means that a group is favoured 80% as often as the reference "
-        f"group. These figures are for {counts.everyone.n:,} people. They {truth}cover only the "
-        f"recorded "
-        "groups. The closing pages say what else they cannot show.",
-    )
+        *touched,
+        Caution(
+            *lead.cautions[:_CAUTIONS],
+            "More stand beside the figures." * (len(lead.cautions) > _CAUTIONS),
+        ),
+        Aside(
+            "An impact ratio of 0.8 means that a group is favoured 80% as often as the reference "
+            f"group. These figures are for {counts.everyone.n:,} people. They {truth}cover only "
+            "the recorded groups. The closing pages say what else they cannot show."
+        ),
+    ]
 
 
 def _named_groups(record: PinRecord, finding: Finding) -> set[tuple[str, str | None]]:
-    """The leading pair, and the group that the baseline left behind."""
-    now, before = finding.lead, judge(record.counts(of_baseline=True)).lead
-    groups = {(each.attribute, each.group) for each in (now, before) if each}
-    return {*groups, *([(now.attribute, now.against)] if now else [])}
+    """The leading pair, and that of the baseline."""
+    pairs = filter(None, (finding.lead, judge(record.process.baseline).lead))
+    return {(each.attribute, group) for each in pairs for group in (each.group, each.against)}
 
 
 def _decision(review: Review) -> Iterator[tuple[str, str]]:
@@ -214,7 +149,7 @@ def _decision(review: Review) -> Iterator[tuple[str, str]]:
     if decision.chosen:
         yield "Chosen", decision.chosen
     elif len(review.pins) > 1:
-        yield "Chosen", f"None yet, of {len(review.pins)} settings. This page shows the latest."
+        yield "Not decided", f"Of {len(review.pins)} settings, this page shows the latest."
     rows = {
         "Reason": decision.reason,
         "Intended use": decision.intended_use,
@@ -224,7 +159,7 @@ def _decision(review: Review) -> Iterator[tuple[str, str]]:
     yield from ((name, text) for name, text in rows.items() if text)
 
 
-def _groups(counts: Counts, finding: Finding) -> list[list[str]]:
+def _groups_sheet(counts: Counts, finding: Finding) -> pd.DataFrame:
     rows, marked = [], group_marks(finding)
     for part in counts.breakdowns:
         rates, ratios = part.favoured, part.estimate(Metric.IMPACT_RATIO).value
@@ -241,4 +176,56 @@ def _groups(counts: Counts, finding: Finding) -> list[list[str]]:
                     notes[at],
                 ]
             )
-    return [["Group", "People", "Favoured", "Impact ratio", "Finding" * bool(marked)], *rows]
+    headings = ["Group", "People", "Favoured", "Impact ratio", "Finding" * bool(marked)]
+    return pd.DataFrame(rows, columns=headings)
+
+
+def _pin_blocks(record: PinRecord, target: float) -> list[Block]:
+    """The errors have a table of their own, since one of everything is too wide to print."""
+    counts, finding = record.process.counts, record.process.finding(target)
+    where = record.point and f" ({point_label(record.point)}; threshold {record.threshold:.6g})"
+    sheet = groups_for_reading(counts, finding, audit_figures(counts.everyone.has_labels))
+    errors = [each.label for each in ERROR_FIGURES if each.label in sheet]
+    return [
+        Subheading(record.name),
+        Aside(
+            f"{describe_pin(record)}{where or ''}.",
+            verdict_sentence(finding),
+            withheld_sentence(finding),
+            pooling_note(record),
+            *record.cautions,
+        ),
+        Sheet(sheet.drop(columns=errors)),
+        *([Sheet(sheet[["Attribute", "Group", *errors]])] if errors else []),
+    ]
+
+
+def _repeating(record: PinRecord, note: str, review: Review) -> list[Block]:
+    repeat = Repeat.of_pin(record, review.target)
+    is_recount = record.point is None and record.baseline is not None and not record.asked
+    return [
+        Subheading(record.name),
+        Aside(
+            f"fairshift {record.made_with}, seed {record.settings.seed}.",
+            *(f"{mark.name} has SHA-256 {mark.sha256}." for mark in record.files.marks),
+            note,
+            "The command audits every row; this pin was counted on held-out rows." * is_recount,
+        ),
+        Command(repeat.command() or repeat.python()),
+    ]
+
+
+def _live(record: PinRecord, target: float) -> LiveScene | None:
+    """A slider along the frontier that the pin came from."""
+    if len(record.path) < 2 or record.baseline is None or record.index is None:
+        return None
+    curve, fairness = record.path_metrics(), notion_metric(record.settings.notion)
+    labels = [point_label(each) for each in curve.points]
+    labels[record.index] = "the pinned setting"
+    frames = [path_frame(curve, at, fairness, target, label) for at, label in enumerate(labels)]
+    charts = [frontier_chart(curve, Metric.ACCURACY, fairness, {}, None, target)]
+    if curve.counts.breakdowns:
+        charts.append(group_rates_chart(curve.counts, height=charts[0].height))
+    meaning = "How hard the model is made to close the gap between groups."
+    scene = Scene(charts, frames, Slider("Fairness", meaning, "strictest", "unconstrained"))
+    return LiveScene(record.name, record.index, scene.json)

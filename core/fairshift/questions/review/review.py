@@ -1,32 +1,20 @@
-"""A review: pins side by side in people per thousand, and the decision that was taken."""
+"""A review: its pins, what the other pages found, and the decision that was taken."""
 
-from collections.abc import Callable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
-from enum import Enum
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from fairshift.cohort.settings import Settings, Sources
-from fairshift.metrics.comparison import paired_counts
-from fairshift.metrics.counts import Counts, stack_counts
-from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
-from fairshift.metrics.operating import CutoffKind
-from fairshift.metrics.rates import Estimate, Rate
-from fairshift.metrics.tally import Tally
+from fairshift.metrics.definitions import FOUR_FIFTHS
 from fairshift.notices import InputError, quoted
-from fairshift.questions.audit.analysis import read_column
-from fairshift.questions.review.pinning import Candidate, make_pin, of_column, of_model
 from fairshift.questions.review.pins import Pin, PinRecord
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.path_metrics import PathMetrics
-from fairshift.questions.workspace import Files
+from fairshift.render.blocks import Block, Command, Heading, Prose, Say, Sheet
 
 MAX_PINS = 12
 SHIFT_TITLES = ("The new population", "Fairness on the new population")
 ALTERNATIVES_TITLE = "The search for alternatives"
-Tracer = Callable[[Settings], Tradeoff]
 
 
 @dataclass(frozen=True)
@@ -48,6 +36,27 @@ class Section:
     sha256: str
     sentences: tuple[str, ...]
     table: tuple[tuple[str, ...], ...] = ()
+    command: str = ""
+
+    def with_block(self, block: Block) -> "Section":
+        """It stores sentences, one table and one command."""
+        if isinstance(block, Command):
+            return replace(self, command=block.text)
+        if isinstance(block, Prose) and block.text:
+            return replace(self, sentences=(*self.sentences, block.text))
+        if isinstance(block, Sheet):
+            rows = [block.frame.columns, *block.frame.astype(str).to_numpy()]
+            return replace(self, table=tuple(tuple(map(str, row)) for row in rows))
+        return self
+
+    def blocks(self, said: Collection[str] = ()) -> list[Block]:
+        """Without the sentences that were `said` elsewhere."""
+        return [
+            Heading(self.title),
+            *(Say(each) for each in self.sentences if each not in said),
+            *([Sheet(pd.DataFrame(self.table[1:], columns=self.table[0]))] if self.table else []),
+            Command(self.command),
+        ]
 
 
 def search_title(pin: str) -> str:
@@ -68,32 +77,27 @@ class Review:
     target: float = FOUR_FIFTHS
     other_decisions: tuple[Decision, ...] = ()
 
+    @property
+    def choices(self) -> dict[str, Pin]:
+        """By name: the pins, and today's process where it is not pinned already."""
+        found = {pin.record.name: pin for pin in self.pins}
+        pinned = {(pin.record.rows_key, pin.record.groups) for pin in self.pins}
+        for today in filter(None, (pin.today for pin in self.pins)):
+            if (today.rows_key, today.groups) not in pinned or today.name == self.decision.chosen:
+                found.setdefault(today.name, Pin(today))
+        return found
+
     def named(self, name: str | None) -> Pin | None:
-        return next((pin for pin in self.pins if pin.record.name == name), None)
+        return self.choices.get(name or "")
 
     @property
     def lead(self) -> PinRecord:
         """The chosen pin or, until there is one, the latest."""
         return (self.named(self.decision.chosen) or self.pins[-1]).record
 
-    def with_pin(
-        self,
-        name: str,
-        candidate: Candidate,
-        files: Files,
-        trace: Tracer | None,
-        baseline: Settings | None = None,
-    ) -> "Review":
-        """Pins of the same people share a baseline: today's process, or the first one's model."""
-        self._check_free(name)
+    def with_pin(self, pin: Pin) -> "Review":
+        self._check_free(pin.record.name)
         self._check_room()
-        key = candidate.rows_key(files)
-        alike = (key, candidate.settings.roles.today)
-        earlier = (
-            p.record.baseline for p in self.pins if (p.record.rows_key, p.record.today) == alike
-        )
-        settings = next(filter(None, earlier), baseline or candidate.settings.as_baseline())
-        pin = make_pin(name, candidate, files, trace(settings) if trace else None)
         return replace(self, pins=(*self.pins, pin))
 
     def _check_free(self, name: str) -> None:
@@ -148,10 +152,12 @@ class Review:
         return replace(there, decision=replace(there.decision, **words)).choosing(now)
 
     def without(self, name: str) -> "Review":
-        review = self.choosing(None) if self.decision.chosen == name else self
+        pins = tuple(pin for pin in self.pins if pin.record.name != name)
+        is_left = replace(self, pins=pins).named(self.decision.chosen)
+        review = self if is_left else self.choosing(None)
         return replace(
             review,
-            pins=tuple(pin for pin in self.pins if pin.record.name != name),
+            pins=pins,
             sections=tuple(each for each in self.sections if each.title != search_title(name)),
             other_decisions=tuple(each for each in review.other_decisions if each.chosen != name),
         )
@@ -173,8 +179,9 @@ class Review:
             sections=(*self.sections, *searches),
             other_decisions=(*self.other_decisions, *typed),
         )
-        was_chosen = earlier.decision.chosen == name and self.decision.chosen is None
-        return review.choosing(name) if was_chosen else review
+        chosen = earlier.decision.chosen
+        went_with_it = self.decision.chosen is None and not self.named(chosen)
+        return review.choosing(chosen) if went_with_it and review.named(chosen) else review
 
     def with_only_searches(self) -> "Review":
         titles = {search_title(pin.record.name) for pin in self.pins}
@@ -188,103 +195,16 @@ class Review:
         kept = (f for f in self.sections if f.title not in SHIFT_TITLES or f.sha256 in pinned)
         return replace(self, sections=tuple(kept))
 
-    def with_section(self, section: Section) -> "Review":
-        others = (
-            f for f in self.sections if (f.title, f.sha256) != (section.title, section.sha256)
-        )
-        return self if section in self.sections else replace(self, sections=(*others, section))
-
-    def panels(self) -> list["Panel"]:
-        """Pins that can be compared with each other, led by the chosen pin's."""
-        alike: dict[object, list[PinRecord]] = {}
-        for record in (pin.record for pin in self.pins):
-            baseline = record.baseline and record.tally(of_baseline=True).cells.tobytes()
-            alike.setdefault((record.rows_key, baseline), []).append(record)
-        panels = [Panel(tuple(each)) for each in alike.values()]
-        return sorted(panels, key=lambda p: all(s.name != self.decision.chosen for s in p.pins))
-
-
-class Measure(Enum):
-    FAVOURED = "Favoured"
-    WRONGLY_REFUSED = "Wrongly refused"
-    WRONGLY_FAVOURED = "Wrongly favoured"
-
-    def rate(self, tally: Tally) -> Rate:
-        """Errors are among people with a label."""
-        if self is Measure.FAVOURED:
-            return tally.rate(Metric.FAVOURABLE_RATE)
-        fp, fn = tally.errors()
-        is_missed = (self is Measure.WRONGLY_REFUSED) == tally.favourable_is_positive
-        return fn if is_missed else fp
-
-
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """Pins that were scored on the same people, beside the same baseline."""
-
-    pins: tuple[PinRecord, ...]
-
-    @property
-    def baseline(self) -> Counts | None:
-        return self.pins[0].counts(of_baseline=True) if self.pins[0].baseline else None
-
-    def in_parts(self, most: int) -> list["Panel"]:
-        """As few as hold at most so many pins each, and of nearly one size."""
-        parts = np.array_split(np.arange(len(self.pins)), -(-len(self.pins) // most))
-        return [Panel(tuple(self.pins[at] for at in part)) for part in parts]
-
-    @property
-    def measures(self) -> list[Measure]:
-        everyone = self.pins[0].counts().everyone
-        return list(Measure) if everyone.has_labels else [Measure.FAVOURED]
-
-
-def per_thousand(record: PinRecord, measure: Measure, *, of_baseline: bool = False) -> np.ndarray:
-    """For each of the pin's groups."""
-    return 1000 * measure.rate(record.tally(of_baseline=of_baseline)).value
-
-
-def change(record: PinRecord, measure: Measure, group: int) -> Estimate:
-    """From the baseline, as a share, with its paired interval."""
-    wanted = record.outcome.favourable_is_positive
-    return paired_counts(measure.rate, *record.groups[group].sums(), wanted)
-
-
-def paired_change(record: PinRecord, metric: Metric) -> Estimate:
-    """For everyone, from the baseline."""
-    wanted = record.outcome.favourable_is_positive
-    return paired_counts(lambda tally: tally.rate(metric), *record.groups[0].sums(), wanted)
-
-
-def refit_differs(record: PinRecord, sources: Sources, trace: Tracer) -> bool:
-    settings = record.settings
-    try:
-        if record.index is None:
-            audit = read_column(sources, settings.roles).at(settings.operating_point)
-            beside = trace(record.baseline) if record.baseline else None
-            again = of_column(audit, settings, beside)
-        else:
-            again = of_model(trace(settings), record.index)
-    except (InputError, IndexError):  # this version refuses those settings, or has no such point
-        return True
-    refitted = make_pin(record.name, replace(again, path=None), record.files, None).record
-    return not np.array_equal(refitted.tally().cells, record.tally().cells)
-
-
-def path_metrics(record: PinRecord) -> PathMetrics:
-    """The figures along a pin's frontier, from its stored counts alone."""
-    steps = [replace(record, point=s.point, groups=s.groups, path=()) for s in record.path]
-    size, is_today = len(steps), record.today is not None
-    return PathMetrics(
-        tuple(step.point for step in record.path),
-        CutoffKind.THRESHOLD,  # any rate was held when the counts were taken
-        np.full(size, record.threshold),
-        np.full(size, record.expected_rate),
-        record.settings.operating_point.costs,
-        record.outcome,
-        stack_counts([step.counts() for step in steps]),
-        record.counts(of_baseline=True)[None][[0] * size],
-        np.zeros(size, bool),
-        is_today,
-        [paired_change(step, Metric.BAD_AMONG_FAVOURED) for step in steps if is_today],
-    )
+    def with_sections(self, sha256: str, blocks: Iterable[Block]) -> "Review":
+        """Each heading starts a section about that file, in place of any with the same title."""
+        made: list[Section] = []
+        for block in blocks:
+            if isinstance(block, Heading):
+                made.append(Section(block.text, sha256, ()))
+            else:
+                made[-1] = made[-1].with_block(block)
+        if all(each in self.sections for each in made):
+            return self
+        titles = {each.title for each in made}
+        others = (f for f in self.sections if f.sha256 != sha256 or f.title not in titles)
+        return replace(self, sections=(*others, *made))

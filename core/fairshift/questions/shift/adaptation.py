@@ -9,9 +9,11 @@ import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
+from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.cohort import Cohort, Origin
 from fairshift.cohort.plan import Fold, hold_out, make_plan, validation_folds
 from fairshift.cohort.settings import Settings
+from fairshift.enums import Method, Notion
 from fairshift.metrics.comparison import paired_difference
 from fairshift.metrics.counts import People
 from fairshift.metrics.definitions import Metric
@@ -19,8 +21,8 @@ from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, Cutoff
 from fairshift.metrics.skill import has_collapsed
 from fairshift.models.training import Sample, Training
 from fairshift.notices import InputError
-from fairshift.options import Method, Notion
 from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
+from fairshift.questions.workspace import Workspace
 from fairshift.shift.augmentation import new_weights_to_try
 from fairshift.shift.weights import Reweighting, reweigh
 
@@ -36,6 +38,14 @@ SIMPLEST_FIRST = (
     Method.AUGMENTED,
     Method.COMBINED,
 )
+METHOD_NAMES = {
+    Method.OLD_ONLY: "Old rows only",
+    Method.REWEIGHTED: "Reweighted",
+    Method.NEW_ONLY: "New rows only",
+    Method.UNION: "Old and new pooled",
+    Method.AUGMENTED: "Augmented",
+    Method.COMBINED: "Reweighted and augmented",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +87,10 @@ class Trial:
         weights = self.weights * (costs or Costs(share, 1 - share)).of_errors(labels)
         best = max(kept, key=lambda m: self.accuracy(m, cutoff, weights))
 
+        people = replace(self.people, sampling=self.people.sampling.weighted_by(weights))
+
         def is_beaten(method: Method) -> bool:
-            lead = paired_difference(
-                Metric.ACCURACY, self.people, decided[best], decided[method], weights
-            )
+            lead = paired_difference(Metric.ACCURACY, people, decided[best], decided[method])
             return bool(lead.low > 0)
 
         return next(m for m in kept if not is_beaten(m))
@@ -270,3 +280,12 @@ class DomainAdaptation:
             training = replace(self.pooled, learn=learn, fair_to=learn)
             scores[method] = self._scores_by(training, sample.rows)
         return Trial.of(self.cohort.people, sample, scores)
+
+
+def adaptation_for(work: Workspace, settings: Settings) -> DomainAdaptation:
+    plain = settings.without_constraint()
+    return work.kept(
+        "adaptation",
+        plain,
+        lambda _: DomainAdaptation(build_cohort_to_fit(work.sources, plain), plain),
+    )

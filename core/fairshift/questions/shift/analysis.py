@@ -6,42 +6,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Mask
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import Origin, RowCounts
 from fairshift.cohort.drift import Drift, column_drifts
 from fairshift.cohort.suspect_features import suspect_features
+from fairshift.enums import Method
 from fairshift.metrics.cautions import collapse_caution, decision_cautions, group_cautions
 from fairshift.metrics.change import MixChange, has_changed, mix_changes
-from fairshift.metrics.comparison import WidestPair, gap_change, paired_difference, widest_pair
-from fairshift.metrics.counts import Counts, People
-from fairshift.metrics.definitions import QUALITY, Metric
+from fairshift.metrics.comparison import (
+    Comparison,
+    Process,
+)
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import Cutoff, CutoffKind, OperatingPoint
 from fairshift.metrics.rates import ALPHA, Estimate
-from fairshift.metrics.skill import Flaw, flaw_of
+from fairshift.metrics.skill import Flaw
 from fairshift.metrics.tally import Tally
 from fairshift.notices import Notice, Progress, silent
-from fairshift.options import Method
 from fairshift.people.labels import UNKNOWN
-from fairshift.questions.shift.adaptation import DomainAdaptation
+from fairshift.questions.shift.adaptation import METHOD_NAMES, DomainAdaptation
 from fairshift.questions.shift.cautions import shift_cautions
-
-
-@dataclass(frozen=True, eq=False)
-class MethodResult:
-    """`changes` are paired differences from the old-only model, whose intervals hold for all
-    the methods at once. Every sentence about a gain is judged by that one interval.
-
-    The change in the parity gap is that between the old-only model's highest and lowest groups.
-    `estimated_accuracy` stands in where new labels are lacking.
-    """
-
-    method: Method
-    counts: Counts
-    changes: Mapping[Metric, Estimate]
-    estimated_accuracy: float | None
-    flaw: Flaw | None
 
 
 @dataclass(frozen=True)
@@ -64,7 +50,8 @@ class Shift:
     operating_point: OperatingPoint
     cutoff: Cutoff
     drifts: tuple[Drift, ...]
-    results: Mapping[Method, MethodResult]
+    results: Mapping[Method, Process]
+    estimated_accuracy: Mapping[Method, float]  # where new labels are lacking
     recommended: Method
     notices: tuple[Notice, ...]
     mix: tuple[MixChange, ...]
@@ -90,25 +77,30 @@ class Shift:
         return int(everyone.n - everyone.unlabelled)
 
     @property
-    def rivals(self) -> list[MethodResult]:
-        """Every method but the old model, which they are held against."""
-        return [each for each in self.results.values() if each.method is not Method.OLD_ONLY]
+    def comparison(self) -> Comparison:
+        """Every method, against the old model."""
+        old, *rivals = self.results.values()
+        return Comparison(old, tuple(rivals))
+
+    def gain(self, result: Process, metric: Metric = Metric.ACCURACY) -> Estimate:
+        """Every sentence about a gain is judged by this one interval."""
+        return self.comparison.change(result, metric)
 
     @property
-    def best_gain(self) -> MethodResult | None:
+    def best_gain(self) -> Process | None:
         """The rival that gains most accuracy: a sure gain before an unsure, then a useful model.
 
         A useless model's gain is mentioned only if it is sure, and must then be explained.
         """
 
-        def rank(each: MethodResult) -> tuple[bool, bool, float]:
-            gain = each.changes[Metric.ACCURACY]
+        def rank(each: Process) -> tuple[bool, bool, float]:
+            gain = self.gain(each)
             return bool(gain.low > 0), each.flaw is None, float(gain.value)
 
         gaining = [
             each
-            for each in self.rivals
-            if (gain := each.changes[Metric.ACCURACY]).low > 0 or (gain.value > 0 and not each.flaw)
+            for each in self.comparison.rivals
+            if (gain := self.gain(each)).low > 0 or (gain.value > 0 and not each.flaw)
         ]
         return max(gaining, key=rank, default=None)
 
@@ -118,14 +110,9 @@ class Shift:
         worse. Accuracy may be given up for recall, or for the stated costs.
         """
         chosen = self.results[self.recommended]
-        accuracy, recall = (chosen.changes[f] for f in (Metric.ACCURACY, Metric.RECALL))
+        accuracy, recall = (self.gain(chosen, f) for f in (Metric.ACCURACY, Metric.RECALL))
         has_reason = recall.low > 0 or self.operating_point.costs is not None
         return chosen.flaw is None and bool(has_reason or not accuracy.high < 0)
-
-    @property
-    def gap_pair(self) -> WidestPair | None:
-        """The groups that each method's change in the parity gap is about."""
-        return widest_pair(self.results[Method.OLD_ONLY].counts, Metric.PARITY_GAP)
 
     def weighted_rows(self, cells: pd.DataFrame, heaviest: int | None = None) -> pd.DataFrame:
         """The old rows among the file's own `cells`, led by their row and their weight."""
@@ -161,19 +148,15 @@ def analyse_shift(
     decisions = {}
     for at, method in enumerate(adaptation.methods):
         progress(0.7 + 0.3 * at / len(adaptation.methods), "Scoring each method")
-        decisions[method] = adaptation.decide(method, cutoff)
+        decisions[METHOD_NAMES[method]] = adaptation.decide(method, cutoff)
     can_estimate = not adaptation.has_labels and adaptation.reweighting.overlaps
-    expected, results = split.expected_rate(cohort, cutoff), {}
-    can_judge = np.sum(people.labels != UNKNOWN) >= LEAST_GROUP
-    for method, decided in decisions.items():
-        counts = people.count(decided)
-        results[method] = MethodResult(
-            method,
-            counts,
-            _changes(people, decided, decisions[Method.OLD_ONLY], len(decisions) - 1),
-            adaptation.trial.accuracy(method, cutoff) if can_estimate else None,
-            flaw_of(counts.everyone, expected) if can_judge else None,
-        )
+    estimated = {
+        m: adaptation.trial.accuracy(m, cutoff) for m in adaptation.methods if can_estimate
+    }
+    expected = split.expected_rate(cohort, cutoff)
+    can_judge = bool(np.sum(people.labels != UNKNOWN) >= LEAST_GROUP)  # whether one is useless
+    compared = Comparison.of(people, decisions, is_ours=can_judge, expected_rate=expected)
+    results = dict(zip(adaptation.methods, compared.processes, strict=True))
     notices = [*shift_cautions(adaptation), *(n for _, n in suspect_features(adaptation.cohort))]
     if can_judge:
         chosen = results[recommended]
@@ -192,6 +175,7 @@ def analyse_shift(
         cutoff,
         drifts,
         results,
+        estimated,
         recommended,
         (*notices, *adaptation.split.notices, *adaptation.cohort.notices),
         tuple(mix_changes(now, before)),
@@ -224,12 +208,3 @@ def _changed_outcomes(
         if has_changed(now, before, ALPHA / 10):
             return ChangedOutcomes(is_accuracy, float(before.value), float(now.value))
     return None
-
-
-def _changes(people: People, decided: Mask, before: Mask, rivals: int) -> dict[Metric, Estimate]:
-    changes = {
-        f: paired_difference(f, people, decided, before, comparisons=rivals) for f in QUALITY
-    }
-    if np.isfinite((gap := gap_change(people, decided, before, Metric.PARITY_GAP, rivals)).value):
-        changes[Metric.PARITY_GAP] = gap
-    return changes

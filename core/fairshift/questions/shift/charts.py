@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from fairshift.cohort.drift import Drift
+from fairshift.enums import Method
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.skill import with_flaw
-from fairshift.options import Method
+from fairshift.questions.shift.adaptation import METHOD_NAMES
 from fairshift.questions.shift.analysis import Shift
 from fairshift.questions.shift.details import LearningCurve
 from fairshift.questions.shift.fairness import STAGE_NAMES, FairnessUnderShift
-from fairshift.questions.shift.words import METHOD_NAMES
 from fairshift.render import style
 from fairshift.render.charts import dot_rows, labelled_lines
 from fairshift.render.scene import Chart
@@ -71,9 +71,7 @@ def weights_chart(shift: Shift) -> Chart:
 
 
 def gains_chart(shift: Shift) -> Chart:
-    gains = {
-        with_flaw(METHOD_NAMES[r.method], r.flaw): r.changes[Metric.ACCURACY] for r in shift.rivals
-    }
+    gains = {with_flaw(each.name, each.flaw): shift.gain(each) for each in shift.comparison.rivals}
     value, low, high = 100 * np.array([[g.value, g.low, g.high] for g in gains.values()]).T
     rows = np.arange(len(gains))
     return Chart(

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats, Matrix
+from fairshift.enums import Method
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.models.linear import fit_unconstrained
 from fairshift.notices import Progress, silent
-from fairshift.options import Method
 from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 from fairshift.questions.shift.analysis import Shift
 from fairshift.shift.augmentation import Blocks

@@ -8,15 +8,15 @@ from scipy.special import logit
 
 from fairshift.cohort.cohort import Origin
 from fairshift.cohort.plan import plan_within
+from fairshift.enums import Method
 from fairshift.fairness.constraint import constraint_rows, notion_contrasts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.skill import FLAW_WORDS, Flaw, flaw_of, strictest_useful, with_flaw
 from fairshift.notices import Progress, silent
-from fairshift.options import Method
 from fairshift.privacy import LEAST_PEOPLE
-from fairshift.questions.shift.words import METHOD_NAMES
+from fairshift.questions.shift.adaptation import METHOD_NAMES
 from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace_frontier
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.render import formats

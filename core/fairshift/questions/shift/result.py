@@ -1,23 +1,72 @@
 """The result of a comparison of two populations."""
 
+from dataclasses import asdict
+from functools import partial
+
 import pandas as pd
 
 from fairshift.caching import cached_property
+from fairshift.cohort.cohort import public_names
 from fairshift.cohort.settings import Settings
-from fairshift.metrics.scorecard import overall_figures
-from fairshift.notices import Notice, Spelling
-from fairshift.questions.jobs import Jobs
-from fairshift.questions.records import Record, result_record, shift_record
-from fairshift.questions.result import ReviewedResult
-from fairshift.questions.review.review import Review
-from fairshift.questions.sections import shift_names, shift_section
-from fairshift.questions.shift.charts import gains_chart, moved_chart
-from fairshift.questions.shift.words import METHOD_NAMES, methods_sheet, shift_headline
-from fairshift.render.phrases import opening_notices
+from fairshift.enums import Method
+from fairshift.metrics.definitions import QUALITY, Metric
+from fairshift.metrics.operating import Standing
+from fairshift.metrics.scorecard import overall_figures, scorecard_record
+from fairshift.metrics.skill import strictest_useful
+from fairshift.notices import Notice, counted, listed, quoted, without_cells
+from fairshift.questions.result import Record, Result
+from fairshift.questions.review.pinning import pin_model
+from fairshift.questions.review.report import review_report
+from fairshift.questions.review.review import SHIFT_TITLES, Review
+from fairshift.questions.shift.adaptation import METHOD_NAMES, adaptation_for
+from fairshift.questions.shift.analysis import analyse_shift
+from fairshift.questions.shift.charts import (
+    coefficients_chart,
+    distribution_chart,
+    gains_chart,
+    learning_chart,
+    moved_chart,
+    under_shift_charts,
+    weights_chart,
+)
+from fairshift.questions.shift.details import augmented_coefficients, learning_curve
+from fairshift.questions.shift.fairness import (
+    analyse_fairness_under_shift,
+    under_shift_sentence,
+    under_shift_sheet,
+)
+from fairshift.questions.shift.words import (
+    CHANGES_EXPLAINED,
+    METHODS_EXPLAINED,
+    changed_outcomes,
+    distance_sentence,
+    how_chosen,
+    method_name,
+    methods_sheet,
+    shift_headline,
+    weights_sentence,
+    what_helps,
+)
+from fairshift.questions.tradeoff.frontier import opening, trace
+from fairshift.questions.workspace import Workspace
+from fairshift.render.blocks import (
+    Aside,
+    Block,
+    Charts,
+    Download,
+    Heading,
+    Lead,
+    LongSheet,
+    Say,
+    Sheet,
+)
+from fairshift.render.comparison import changes_sheet
+from fairshift.render.html import Report
+from fairshift.render.phrases import mix_sentences, opening_notices
 from fairshift.render.scene import Chart
 
 
-class ShiftResult(ReviewedResult):
+class ShiftResult(Result):
     """How a new population differs, and which way of adapting to it helps.
 
     Attributes
@@ -33,11 +82,14 @@ class ShiftResult(ReviewedResult):
 
     _PICKLED = ("recommended", "methods", "weights")
 
-    def __init__(self, jobs: Jobs, settings: Settings) -> None:
-        self._jobs, self._settings = jobs, jobs.opening(settings)
-        self.analysis = jobs.shift(self._settings)
-        points = settings.operating_point, self._settings.operating_point
-        self._opening = opening_notices(*points, self.analysis.cutoff)
+    def __init__(self, work: Workspace, settings: Settings) -> None:
+        self._work, self.settings = work, opening(work, settings)
+        adaptation, point = adaptation_for(work, self.settings), self.settings.operating_point
+        analyse = partial(analyse_shift, adaptation, point)
+        self.analysis = work.kept("shift", (adaptation.settings, point), analyse)
+        self.opening_notices = opening_notices(
+            settings.operating_point, point, self.analysis.cutoff
+        )
         self.recommended = self.analysis.recommended.value
 
     @cached_property
@@ -45,36 +97,166 @@ class ShiftResult(ReviewedResult):
         costs = self.analysis.operating_point.costs
         return pd.DataFrame(
             {"method": method.value, **overall_figures(each.counts, costs)}
-            | {"estimated_accuracy": each.estimated_accuracy}
+            | {"estimated_accuracy": self.analysis.estimated_accuracy.get(method)}
             for method, each in self.analysis.results.items()
         )
 
     @cached_property
     def weights(self) -> pd.Series:
-        adaptation, native = self.analysis.adaptation, self._jobs.sources.table.native
+        adaptation, native = self.analysis.adaptation, self._work.sources.table.native
         rows = adaptation.cohort.frame.index[adaptation.old]
         index = rows if native is None else native.index[rows - 1]
         return pd.Series(adaptation.reweighting.weights, index, name="fairshift_weight")
 
     def all_notices(self) -> list[Notice]:
-        return [*self.analysis.notices, *self._opening]
+        return [*self.analysis.notices, *self.opening_notices]
 
     def quotable(self) -> set[str]:
-        return shift_names(self._jobs.files, self.analysis)
+        shift = self.analysis
+        counts = shift.results[shift.recommended].counts
+        return public_names(shift.adaptation.cohort, counts) | self._work.files.names
 
-    def record(self, spell: Spelling) -> Record:
-        common = result_record(self.analysis.rows, self.notices, spell)
-        return common | shift_record(self.analysis)
+    def figures(self) -> Record:
+        shift, costs = self.analysis, self.analysis.operating_point.costs
+        return {
+            "rows": asdict(shift.rows),
+            "discriminator_auc": shift.adaptation.reweighting.auc,
+            "effective_sample_size": shift.adaptation.reweighting.effective_sample_size,
+            "methods": [
+                {
+                    "method": method,
+                    "scorecard": scorecard_record(each.counts, costs),
+                    "estimated_accuracy": shift.estimated_accuracy.get(method),
+                }
+                for method, each in shift.results.items()
+            ],
+            "recommended": shift.recommended,
+            "is_borne_out": shift.is_borne_out,
+            "base_rates": shift.base_rates,
+            "group_mix": [asdict(each) for each in shift.mix],
+            "outcomes_changed": shift.outcomes is not None,
+            **(
+                {"today": scorecard_record(shift.today_scored, costs)} if shift.today_scored else {}
+            ),
+        }
 
-    def review(self) -> Review:
-        jobs, method = self._jobs, self.analysis.recommended
-        result = jobs.tradeoff(self._settings.with_method(method))
-        review = jobs.pinned_model(Review(), METHOD_NAMES[method], result, -1)
-        return review.with_section(shift_section(jobs.files, self.analysis))
+    def blocks(self) -> list[Block]:
+        shift = self.analysis
+        return [
+            Lead(self.headline),
+            Say(distance_sentence(shift), weights_sentence(shift)),
+            *self.method_blocks(),
+            *self._gain_blocks(),
+        ]
+
+    @property
+    def headline(self) -> str:
+        return shift_headline(self.analysis)
 
     def chart(self) -> Chart:
         shift = self.analysis
         return gains_chart(shift) if shift.scored_labels else moved_chart(shift.drifts)
 
-    def summary(self) -> tuple[str, pd.DataFrame]:
-        return shift_headline(self.analysis), methods_sheet(self.analysis)
+    def as_report(self) -> Report:
+        method = self.analysis.recommended
+        return review_report(self.noted(self.pinned(Review(), METHOD_NAMES[method], method)))
+
+    def pinned(self, review: Review, name: str, method: Method, strictest: bool = False) -> Review:
+        result = trace(self._work, self.settings.with_method(method))
+        curve = result.metrics
+        point = strictest_useful(curve.counts.everyone, curve.expected) if strictest else -1
+        return review.with_pin(pin_model(self._work, name, result, point, review.target))
+
+    def noted(self, review: Review, *, with_fairness: bool = False) -> Review:
+        """With what was found, for its report."""
+        files, where = self._work.files, self.settings.roles.new_where
+        file, shift = files.new or files.table, self.analysis
+        who = quoted(file.name)
+        if where and not files.new:
+            who = f"the rows whose {quoted(where.column)} is {listed(where.values, joiner='or')}"
+        population = Say(f"The new population is {who}.")
+        warnings = without_cells((each for each in shift.notices if each.warning), self.quotable())
+        blocks = [Heading(SHIFT_TITLES[0]), population, *self.blocks()[:2], *self.method_blocks()]
+        blocks += [Say(each.message) for each in warnings]
+        if with_fairness:
+            blocks += [Heading(SHIFT_TITLES[1]), population, *self.fairness_blocks()]
+        return review.with_sections(file.sha256, blocks)
+
+    # The parts of the Shift page.
+
+    @property
+    def standing(self) -> Standing:
+        shift, cohort = self.analysis, self.analysis.adaptation.cohort
+        return Standing(
+            rate=shift.cutoff.rate_among(shift.results[shift.recommended].counts),
+            applicants=len(shift.adaptation.split.applicants(cohort)),
+            has_today=cohort.today is not None,
+        )
+
+    @property
+    def default_method(self) -> str:
+        """Its name, with its standing."""
+        return method_name(self.analysis, self.analysis.recommended)
+
+    def difference_blocks(self, column: str | None) -> list[Block]:
+        shift = self.analysis
+        drift = next((each for each in shift.drifts if each.column == column), shift.drifts[0])
+        return [
+            Say(distance_sentence(shift), *mix_sentences(shift.mix), changed_outcomes(shift)),
+            Charts(moved_chart(shift.drifts), distribution_chart(drift), weights_chart(shift)),
+            Say(weights_sentence(shift)),
+        ]
+
+    def method_blocks(self) -> list[Block]:
+        shift = self.analysis
+        return [
+            Say(what_helps(shift) if shift.today else ""),
+            Sheet(methods_sheet(shift)),
+            Aside(METHODS_EXPLAINED, how_chosen(shift)),
+        ]
+
+    def learning_blocks(self) -> list[Block]:
+        shift = self.analysis
+        if not (shift.adaptation.has_labels and shift.scored_labels):
+            return self._gain_blocks()
+        key = shift.adaptation.settings, shift.cutoff
+        curve = self._work.kept("learning", key, partial(learning_curve, shift))
+        return [
+            Charts(gains_chart(shift), learning_chart(curve)),
+            Aside(
+                f"The learning curve uses {counted(curve.draws, 'random draw')} of each size; a "
+                f"new row weighs {curve.new_weight:g}."
+            ),
+            *self._gain_blocks(),
+        ]
+
+    def coefficient_blocks(self) -> list[Block]:
+        shift = self.analysis
+        if not shift.adaptation.has_labels:
+            return [Say("This needs labels on some of the new rows.")]
+        fit = partial(augmented_coefficients, shift)
+        coefficients = self._work.kept("coefficients", shift.adaptation.settings, fit)
+        return [
+            Say(
+                "The augmented logistic model: an effect on old rows is shared plus old-only, and "
+                "on new rows shared plus new-only. Features that change sign come first; a small "
+                "change can be noise."
+            ),
+            Charts(coefficients_chart(coefficients)),
+            LongSheet(coefficients.head(500).round(2)),
+            Download("All coefficients as CSV", "coefficients.csv", lambda: coefficients),
+        ]
+
+    def fairness_blocks(self) -> list[Block]:
+        analyse = partial(analyse_fairness_under_shift, trace(self._work, self.settings))
+        found = self._work.kept("under shift", self.settings, analyse)
+        return [
+            Say(under_shift_sentence(found)),
+            Charts(*under_shift_charts(found)),
+            Sheet(under_shift_sheet(found)),
+        ]
+
+    def _gain_blocks(self) -> list[Block]:
+        changed = (*QUALITY, Metric.PARITY_GAP)
+        sheet = changes_sheet("Against old rows only", self.analysis.comparison, changed)
+        return [Sheet(sheet), Aside(CHANGES_EXPLAINED)] if sheet.shape[1] > 1 else []

@@ -4,23 +4,17 @@ import math
 
 import pandas as pd
 
+from fairshift.enums import Method
+from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.skill import FLAW_WORDS, with_flaw
 from fairshift.notices import counted, quoted
-from fairshift.options import Method
-from fairshift.questions.shift.analysis import MethodResult, Shift
+from fairshift.questions.shift.adaptation import METHOD_NAMES
+from fairshift.questions.shift.analysis import Shift
 from fairshift.render import formats
 from fairshift.render.phrases import TODAY, cost_text, describe_operating_point, mix_sentences
 
-METHOD_NAMES = {
-    Method.OLD_ONLY: "Old rows only",
-    Method.REWEIGHTED: "Reweighted",
-    Method.NEW_ONLY: "New rows only",
-    Method.UNION: "Old and new pooled",
-    Method.AUGMENTED: "Augmented",
-    Method.COMBINED: "Reweighted and augmented",
-}
 METHODS_EXPLAINED = (
     "Reweighting counts an old row more if it resembles the new. Augmentation learns each "
     "feature's shared, old-only and new-only effect. The other three are baselines."
@@ -46,25 +40,27 @@ def shift_headline(shift: Shift) -> str:
 
 
 def what_helps(shift: Shift) -> str:
-    """Each gain is quoted with, and judged by, the interval that `changes_sheet` shows."""
+    """Each gain is quoted with, and judged by, the interval that the sheet of changes shows."""
     if not shift.adaptation.has_labels or shift.scored_labels < LEAST_GROUP:
         labels = counted(shift.scored_labels + len(shift.adaptation.labelled), "new label")
         return f"With {labels}, there are too few to measure what helps our model."
     chosen, best = shift.results[shift.recommended], shift.best_gain
     if not shift.is_borne_out:
-        rivals = [_rival(best)] if best and best is not chosen else []
+        rivals = [_rival(shift, best)] if best and best is not chosen else []
         return " ".join([_no_recommendation(shift), *rivals])
-    if chosen.method is not Method.OLD_ONLY:
-        is_outdone = best and _is_sure(best) and not _is_sure(chosen)
-        return " ".join([_recommendation(shift), *([_rival(best)] if best and is_outdone else [])])
+    if shift.recommended is not Method.OLD_ONLY:
+        is_outdone = best and _is_sure(shift, best) and not _is_sure(shift, chosen)
+        return " ".join(
+            [_recommendation(shift), *([_rival(shift, best)] if best and is_outdone else [])]
+        )
     accuracy = formats.percent(chosen.counts.estimate(Metric.ACCURACY).value)
     old = f"Our old model is right for {accuracy} of the new people"
-    if best is None or not _is_sure(best):
+    if best is None or not _is_sure(shift, best):
         said = f"{old}, and no method is clearly more accurate."
-        return f"{said} {_rival(best)}" if best else said
+        return f"{said} {_rival(shift, best)}" if best else said
     others = counted(len(shift.adaptation.labelled), "other new label")
     doubt = f" The {others} did not clearly favour it, so check it on more." * (not best.flaw)
-    return f"{old}. {_rival(best)}{doubt}"
+    return f"{old}. {_rival(shift, best)}{doubt}"
 
 
 def _base_rate(shift: Shift) -> str:
@@ -126,40 +122,39 @@ def _how_different(shift: Shift) -> str:
     return "No shift was found: the columns cannot tell new people from old."
 
 
-def _name(result: MethodResult) -> str:
-    return quoted(METHOD_NAMES[result.method].lower())
+def _is_sure(shift: Shift, result: Process) -> bool:
+    return bool(shift.gain(result).low > 0)
 
 
-def _is_sure(result: MethodResult) -> bool:
-    return bool(result.changes[Metric.ACCURACY].low > 0)
-
-
-def _against_old(result: MethodResult) -> str:
-    change = result.changes[Metric.ACCURACY]
+def _against_old(shift: Shift, result: Process) -> str:
+    change = shift.gain(result)
     return (
         f"changes our old model's accuracy by {formats.points_with_interval(change)} points"
         + ", which could be chance" * (not change.excludes_zero)
     )
 
 
-def _rival(result: MethodResult) -> str:
+def _rival(shift: Shift, result: Process) -> str:
     but = f", but it {FLAW_WORDS[result.flaw]}" if result.flaw else ""
-    return f"The method {_name(result)} {_against_old(result)}{but}."
+    return f"The method {quoted(result.name.lower())} {_against_old(shift, result)}{but}."
 
 
 def _no_recommendation(shift: Shift) -> str:
     chosen = shift.results[shift.recommended]
-    does = FLAW_WORDS[chosen.flaw] if chosen.flaw else _against_old(chosen)
-    return f"We recommend no method: our first choice, {_name(chosen)}, {does}."
+    does = FLAW_WORDS[chosen.flaw] if chosen.flaw else _against_old(shift, chosen)
+    return f"We recommend no method: our first choice, {quoted(chosen.name.lower())}, {does}."
 
 
 def _recommendation(shift: Shift) -> str:
     result = shift.results[shift.recommended]
-    accuracy, recall = (result.changes[f] for f in (Metric.ACCURACY, Metric.RECALL))
-    said = f"For our model we recommend {_name(result)}. It {_against_old(result)}"
+    accuracy, recall = (shift.gain(result, f) for f in (Metric.ACCURACY, Metric.RECALL))
+    name = quoted(result.name.lower())
+    said = f"For our model we recommend {name}. It {_against_old(shift, result)}"
     if accuracy.value <= 0 < recall.low:
         return f"{said}, and its recall by {formats.points_with_interval(recall)}."
-    losses = [f for f in (Metric.RECALL, Metric.PRECISION) if result.changes[f].high < -_NOTABLE]
+    losses = [
+        f for f in (Metric.RECALL, Metric.PRECISION) if shift.gain(result, f).high < -_NOTABLE
+    ]
     return said + (f", but lowers its {losses[0].label.lower()}." if losses else ".")
 
 
@@ -216,7 +211,8 @@ def method_name(shift: Shift, method: Method) -> str:
 def methods_sheet(shift: Shift) -> pd.DataFrame:
     rows: list[dict[str, str]] = []
     named = [
-        (method_name(shift, m), r.counts, r.estimated_accuracy) for m, r in shift.results.items()
+        (method_name(shift, m), r.counts, shift.estimated_accuracy.get(m))
+        for m, r in shift.results.items()
     ]
     today = [(TODAY, shift.today_scored, None)] if shift.today_scored else []
     for name, counts, estimated in (*today, *named):
@@ -231,18 +227,3 @@ def methods_sheet(shift: Shift) -> pd.DataFrame:
             row["Estimated accuracy"] = formats.percent(estimated)
         rows.append(row)
     return pd.DataFrame(rows).fillna("")
-
-
-def gains_sheet(shift: Shift) -> pd.DataFrame:
-    """Points gained over the old-only model, with paired 95% intervals."""
-    headings = {metric: metric.label for metric in QUALITY}
-    if pair := shift.gap_pair:  # not the parity gap itself, whose groups change with the method
-        high, low = (formats.quoted_group(pair.attribute, g) for g in (pair.high, pair.low))
-        headings[Metric.PARITY_GAP] = f"Lead of {high} over {low}"
-    rows = [
-        {"Against old rows only": with_flaw(METHOD_NAMES[each.method], each.flaw)}
-        | {headings[f]: formats.points_with_interval(c) for f, c in each.changes.items()}
-        for each in shift.rivals
-    ]
-    sheet = pd.DataFrame(rows)
-    return sheet.loc[:, sheet.ne(formats.UNDEFINED).any()]

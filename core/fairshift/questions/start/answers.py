@@ -22,10 +22,10 @@ from fairshift.people.left_out import left_out
 from fairshift.people.roles import FEW_NUMBERS, AuditedColumn, OneHot, Roles, Today
 from fairshift.people.row_weights import likely_count
 from fairshift.questions.start.overview import commonest_values
+from fairshift.questions.view_state import ViewState
 from fairshift.reading.columns import Kind
 from fairshift.reading.dating import holds_dates
 from fairshift.reading.table import Table, as_categories
-from fairshift.view_state import ViewState
 
 MOST_VALUES = 100
 _MOST_DECISIONS = 4  # a numeric column with more values holds scores
@@ -167,7 +167,7 @@ class Answers:
             outcomes=outcomes_answer(table, roles),
             compared=roles.protected,
             spread={**first.spread, **{each.name: each for each in roles.one_hot}},
-            within=view.within,
+            within=view.audit.within,
             period=view.monitoring.period or first.period,
             may_count=roles.count or first.may_count,
             is_counted=roles.count is not None,
@@ -274,11 +274,11 @@ class Answers:
             if pick.wanted:
                 roles = roles.calling(pick.column, pick.wanted, pick.words)
         period = self.period if self.question is Question.CHANGED else view.monitoring.period
+        view = view.auditing(within=self.within) if self.question is Question.FAIR else view
         return roles.spelt_for(table), replace(
             view,
             point=None,
             audits_column=True,
-            within=self.within if self.question is Question.FAIR else view.within,
             monitoring=replace(view.monitoring, period=period),
         )
 

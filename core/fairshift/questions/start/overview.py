@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,16 +13,20 @@ from fairshift.cohort.suspect_features import suspect_features
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import Pair, judge
+from fairshift.metrics.tally import Tally
 from fairshift.notices import Notice, Progress, listed, quoted, silent
 from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
 from fairshift.people.left_out import is_identifier
 from fairshift.people.roles import Roles
 from fairshift.questions.audit.analysis import read_column
+from fairshift.questions.workspace import Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table, as_categories, as_numbers
 from fairshift.render import formats
+from fairshift.render.charts import group_rates_chart
 from fairshift.render.finding import who_gets
 from fairshift.render.phrases import describe_today
+from fairshift.render.scene import Chart
 
 _SHOWN_VALUES = 5
 _FLAGS = {
@@ -57,6 +62,10 @@ class Overview:
     suspects: Mapping[str, Notice]
     notices: tuple[Notice, ...]
 
+    def chart(self) -> Chart:
+        titles = "Outcomes by group, before any model", "Share with the favourable label"
+        return group_rates_chart(self.counts[None], *titles, Tally.favourable_labels, height=250)
+
 
 def summarise_columns(table: Table) -> tuple[ColumnSummary, ...]:
     return tuple(_summary(table.frame[name], kind) for name, kind in table.kinds.items())
@@ -72,6 +81,10 @@ def _summary(values: pd.Series, kind: Kind) -> ColumnSummary:
         commonest = [(str(value), int(size)) for value, size in sizes.items() if size]
     gaps, is_key = int(values.isna().sum()), is_identifier(values, kind)
     return ColumnSummary(str(values.name), kind, gaps, distinct, is_key, tuple(commonest), ends)
+
+
+def overview_of(work: Workspace, roles: Roles) -> Overview:
+    return work.kept("overview", roles, partial(analyse_overview, work.sources, roles))
 
 
 def analyse_overview(sources: Sources, roles: Roles, progress: Progress = silent) -> Overview:

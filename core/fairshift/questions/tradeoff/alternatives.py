@@ -1,31 +1,33 @@
 """Is there a fairer process that does as well as today's?"""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from enum import Enum, StrEnum, auto
+from functools import partial
 
 import numpy as np
 
-from fairshift.arrays import Floats, Ints, Mask
+from fairshift.arrays import Floats, Ints
 from fairshift.cohort.cohort import Cohort
 from fairshift.cohort.plan import Scoring
 from fairshift.cohort.settings import Settings
-from fairshift.metrics.comparison import gap_change, paired_difference
-from fairshift.metrics.counts import Counts, People
+from fairshift.enums import ModelKind
+from fairshift.metrics.comparison import Process, paired_difference
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.metrics.finding import judge, judge_setting
-from fairshift.metrics.operating import Costs, OperatingPoint
+from fairshift.metrics.finding import judge
+from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.rates import Estimate
-from fairshift.metrics.skill import has_collapsed, lacks_skill
 from fairshift.metrics.tally import Tally
-from fairshift.models.model_path import Inputs, Point
-from fairshift.notices import InputError, Progress
-from fairshift.options import ModelKind
+from fairshift.models.model_path import Inputs
+from fairshift.notices import InputError, Progress, quoted
 from fairshift.people.labels import Outcome
 from fairshift.people.left_out import tells
-from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace_frontier
-from fairshift.questions.tradeoff.search import Goal, Reach, search, shown_to_meet
+from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace, trace_frontier
+from fairshift.questions.tradeoff.search import Goal, Reach, Validation, find_setting
+from fairshift.questions.tradeoff.words import point_aim
+from fairshift.questions.workspace import Workspace
 
 MOST_DROPPED = 40
 _LEAST_GAIN = {Metric.IMPACT_RATIO: 0.03}  # less is not worth a change of process
@@ -48,97 +50,86 @@ class Merit(Enum):
 class Alternative:
     """One setting. `gain` in fairness and `loss` are from today, on validation rows.
 
-    `counts`, `held_out_loss` and `narrowing` are on the scored rows, and the last two are paired.
+    Its `process` is on the scored rows, beside today's.
     """
 
     settings: Settings
     index: int
-    point: Point
-    aims: frozenset[Merit]
+    merits: frozenset[Merit]
     dropped: str | None
     gain: float
     loss: float
-    counts: Counts
-    held_out_loss: Estimate
-    narrowing: Estimate
+    process: Process
 
     @property
     def kind(self) -> str:
         return "without" if self.dropped else str(self.settings.model)
+
+    @property
+    def counts(self) -> Counts:
+        return self.process.counts
+
+    @property
+    def held_out_loss(self) -> Estimate:
+        return self.process.change(Metric.BAD_AMONG_FAVOURED)
+
+    @property
+    def is_surely_fairer(self) -> bool:
+        return bool(self.process.gap_change(NOTION_GAPS[self.settings.notion]).high < 0)
 
 
 def fairness_gain(metric: Metric, counts: Counts, today: Counts) -> Floats:
     return metric.direction * (counts.estimate(metric).value - today.estimate(metric).value)
 
 
-def least_gain(metric: Metric) -> float:
-    return _LEAST_GAIN.get(metric, _LEAST_NARROWING)
-
-
-def validation_of(result: Tradeoff) -> tuple[People, Sequence[Mask], Mask]:
-    """The people to choose on, each point's decisions, and today's.
-
-    A small table has no rows to spare, so there they are the scored rows.
-    """
-    frontier, today = result.frontier, result.cohort.today
-    assert today is not None
-    if result.split.scoring is Scoring.OUT_OF_FOLD:
-        rows, decisions = (
-            result.split.scored,
-            list(map(frontier.decisions, range(len(frontier.points)))),
-        )
-    else:
-        rows, decisions = result.validation
-    return result.cohort.people.take(rows), decisions, today.decisions[rows]
-
-
-def picks(
-    result: Tradeoff, goal: Goal, tolerance: float, must_meet: bool, dropped: str | None = None
+def candidates_on(
+    result: Tradeoff, terms: "SearchTerms", tolerance: float, dropped: str | None = None
 ) -> list[Alternative]:
-    people, decisions, today = validation_of(result)
-    counts, before, frontier = people.count_each(decisions), people.count(today), result.frontier
-    gains = fairness_gain(goal.metric, counts, before)
-    losses = [paired_difference(Metric.BAD_AMONG_FAVOURED, people, d, today) for d in decisions]
-    loss, low, high = np.array([astuple(each) for each in losses], float).T
-    usable = ~has_collapsed(counts.everyone, frontier.cutoff.value) & ~lacks_skill(counts.everyone)
-    fairer = usable & (gains >= least_gain(goal.metric)) & np.isfinite(loss)
-    # The scored rows are fewer, so their interval will be wider by the root of that.
-    reach = (high - loss) * np.sqrt(max(len(people) / len(frontier.people), 1))
-    as_good = (
-        fairer & (low <= 0) & (loss + reach <= tolerance) & ~counts.everyone.favours_unlabelled
+    """The settings of one frontier that stand out."""
+    tried, goal = Validation.of(result), terms.goal
+    assert tried.today is not None
+    before, merits = tried.people.count(tried.today), defaultdict[int, set[Merit]](set)
+    gains = fairness_gain(goal.metric, tried.counts, before)
+    losses = (
+        paired_difference(Metric.BAD_AMONG_FAVOURED, tried.people, decided, tried.today)
+        for decided in tried.decisions
     )
-    aims: dict[int, set[Merit]] = defaultdict(set)
+    loss, low, high = np.array([astuple(each) for each in losses], float).T
+    fairer = tried.usable & (gains >= _LEAST_GAIN.get(goal.metric, _LEAST_NARROWING))
+    fairer &= np.isfinite(loss)
+    # The scored rows are fewer, so their interval will be wider by the root of that.
+    reach = (high - loss) * np.sqrt(max(len(tried.people) / len(result.frontier.people), 1))
+    as_good = fairer & (low <= 0) & (loss + reach <= tolerance)
+    as_good &= ~tried.counts.everyone.favours_unlabelled
     if as_good.any():
-        aims[int(np.where(as_good, gains, -np.inf).argmax())].add(Merit.AS_GOOD)
+        merits[int(np.where(as_good, gains, -np.inf).argmax())].add(Merit.AS_GOOD)
     elif fairer.any():
-        aims[int(np.where(fairer, loss, np.inf).argmin())].add(Merit.FAIRER)
+        merits[int(np.where(fairer, loss, np.inf).argmin())].add(Merit.FAIRER)
     if goal.level is not None and not before.reaches(goal.metric, goal.level):
-        choice = search(counts, usable, goal, Costs(), len(frontier.people), before.everyone)
+        choice = find_setting(result, goal, tried, strict=terms.is_required).choice
         if choice and choice.reach is not Reach.OUT_OF_REACH:
-            at = shown_to_meet(result, goal, choice.point, usable) if must_meet else choice.point
-            aims[at].add(Merit.TARGET)
-    if not aims or Inputs.TODAY not in result.settings.learner.reads:
-        aims[len(decisions) - 1].add(Merit.PLAIN)
-    gap, scored, found = NOTION_GAPS[result.settings.notion], frontier.people, []
-    for at, reasons in sorted(aims.items()):
-        decided, point = frontier.decisions(at), frontier.points[at]
-        found.append(
-            Alternative(
-                result.settings,
-                -1 if point.is_unconstrained else at,
-                point,
-                frozenset(reasons),
-                dropped,
-                float(gains[at]),
-                float(loss[at]),
-                scored.count(decided),
-                paired_difference(
-                    Metric.BAD_AMONG_FAVOURED, scored, decided, result.baseline_decisions
-                ),
-                gap_change(scored, decided, result.baseline_decisions, gap),
-            )
+            merits[choice.point].add(Merit.TARGET)
+    if not merits or Inputs.TODAY not in result.settings.learner.reads:
+        merits[len(loss) - 1].add(Merit.PLAIN)
+    return [
+        Alternative(
+            result.settings,
+            -1 if result.frontier.points[at].is_unconstrained else at,
+            frozenset(reasons),
+            dropped,
+            float(gains[at]),
+            float(loss[at]),
+            result.process(at, setting_name(result, at, dropped)),
         )
-    return found
+        for at, reasons in sorted(merits.items())
+    ]
+
+
+def setting_name(result: Tradeoff, at: int, dropped: str | None = None) -> str:
+    model = result.settings.learner.name
+    if dropped:
+        return f"{model} without {quoted(dropped)}"
+    return f"{model}, {point_aim(result.frontier.points[at])}"
 
 
 def columns_to_drop(cohort: Cohort, rows: Ints) -> list[str]:
@@ -192,14 +183,14 @@ class SearchTerms:
 
 @dataclass(frozen=True, eq=False)
 class Alternatives:
-    """`paths` has the held-out figures of every setting of each kind that has a whole frontier."""
+    """`paths` has the whole frontier of each kind of model that has one, by its name."""
 
-    brief: SearchTerms
+    terms: SearchTerms
     tolerance: float
     outcome: Outcome
     today: Counts
     tried: tuple[Alternative, ...]
-    paths: Mapping[str, Counts]
+    paths: Mapping[str, Tradeoff]
     best: Alternative | None
     chose_on_scored_rows: bool
 
@@ -214,14 +205,14 @@ class Alternatives:
 
     @property
     def verdict(self) -> SearchVerdict:
-        best, metric = self.best, self.brief.goal.metric
+        best, metric = self.best, self.terms.goal.metric
         if best is None:
             return (
                 SearchVerdict.TOO_FEW if _cannot_judge(self.today, metric) else SearchVerdict.NONE
             )
         if not fairness_gain(metric, best.counts, self.today) > 0:
             return SearchVerdict.NONE
-        if best.counts.everyone.favours_unlabelled or not best.narrowing.high < 0:
+        if best.counts.everyone.favours_unlabelled or not best.is_surely_fairer:
             return SearchVerdict.TOO_FEW
         if best.held_out_loss.low > 0:
             return SearchVerdict.COSTS
@@ -233,77 +224,73 @@ class Alternatives:
 
     @property
     def missed(self) -> tuple[Metric, ...]:
-        """What the chosen one's held-out figures miss of the goal or, with none, today's."""
-        best, goal = self.best, self.brief.goal
+        """What the best one's held-out figures miss of the goal or, with none, today's."""
+        best, goal = self.best, self.terms.goal
         if best is None or self.verdict is SearchVerdict.NONE:
-            return goal.missed(self.today, 1, judge(self.today, goal.ratio or 0).passes())
-        finding = judge_setting(best.counts, goal.ratio or 0)
-        return goal.missed(best.counts, 1, finding.passes(best.settings.roles.beyond_chance))
+            return goal.missed(self.today, self.today, judge(self.today, goal.ratio or 0).passes())
+        passes = best.process.finding(goal.ratio or 0).passes(best.settings.roles.beyond_chance)
+        return goal.missed(best.counts, self.today, passes)
 
 
-def find_alternatives(
-    trace: Callable[[Settings], Tradeoff],
-    settings: Settings,
-    brief: SearchTerms,
-    progress: Progress,
+def find_alternatives(work: Workspace, settings: Settings, terms: SearchTerms) -> Alternatives:
+    point = OperatingPoint(rate="today", costs=settings.operating_point.costs)
+    base = replace(settings, model=ModelKind.LOGISTIC, close_gap=True, exact_c=None)
+    base = replace(base, operating_point=point)
+    return work.kept("alternatives", (base, terms), partial(_search, work, base, terms))
+
+
+def _search(
+    work: Workspace, settings: Settings, terms: SearchTerms, progress: Progress
 ) -> Alternatives:
     today = settings.roles.today
     if today is None:
         raise InputError(
             "Alternatives are measured from today's process. Name its column.", "today"
         )
-    costs = settings.operating_point.costs
-    base = replace(
-        settings, exact_c=None, operating_point=OperatingPoint(rate="today", costs=costs)
-    )
-    trees = replace(base, model=ModelKind.TREES, close_gap=False)
-    kinds = [replace(base, model=ModelKind.LOGISTIC, close_gap=True)]
-    if brief.may_infer_groups:
+    trees, kinds = replace(settings, model=ModelKind.TREES, close_gap=False), [settings]
+    if terms.may_infer_groups:
         kinds += [trees] + [replace(trees, model=ModelKind.ADJUSTED)] * today.is_score
     results = []
     for at, each in enumerate(kinds):
         progress(0.1 * at, f"Trying {each.learner.name.lower()}")
-        results.append(trace(each))
+        results.append(trace(work, each))
     first = results[0]
+    validation = Validation.of(first)
     assert first.today is not None
-    people, _, decided = validation_of(first)
-    before = people.count(decided)
-    tolerance = _default_tolerance(before.everyone) if brief.tolerance is None else brief.tolerance
-    tried = [
-        pick
-        for result in results
-        for pick in picks(result, brief.goal, tolerance, brief.is_required)
-    ]
-    columns: list[str | None] = [None] * (not brief.may_infer_groups)
+    assert validation.today is not None
+    before = validation.people.count(validation.today)
+    tolerance = _default_tolerance(before.everyone) if terms.tolerance is None else terms.tolerance
+    tried = [each for result in results for each in candidates_on(result, terms, tolerance)]
+    columns: list[str | None] = [None] * (not terms.may_infer_groups)
     columns += columns_to_drop(first.cohort, first.split.final)
     for at, column in enumerate(columns):
         progress(0.3 + 0.7 * at / len(columns), f"Leaving out column {at + 1} of {len(columns)}")
         ignore = (*trees.roles.ignore, *filter(None, [column]))
         fewer = replace(trees, roles=replace(trees.roles, ignore=ignore))
         if first.cohort.has_new:
-            whole = trace(fewer)
+            whole = trace(work, fewer)
             result = replace(whole, frontier=whole.frontier.unconstrained())
         else:
             result = plain_trees(first, fewer)
-        tried += picks(result, brief.goal, tolerance, brief.is_required, column)
+        tried += candidates_on(result, terms, tolerance, column)
     has_gap = before.estimate(NOTION_GAPS[settings.notion]).excludes_zero
     return Alternatives(
-        brief,
+        terms,
         tolerance,
         first.cohort.outcome,
         first.today,
         tuple(tried),
-        {each.settings.learner.name: each.frontier.counts for each in results},
-        _best(tried, brief) if has_gap else None,
+        {each.settings.learner.name: each for each in results},
+        _best(tried, terms) if has_gap else None,
         first.split.scoring is Scoring.OUT_OF_FOLD,
     )
 
 
-def _best(tried: Sequence[Alternative], brief: SearchTerms) -> Alternative | None:
-    order = [Merit.TARGET, Merit.AS_GOOD] if brief.is_required else [Merit.AS_GOOD, Merit.TARGET]
-    for aim in (*order, Merit.FAIRER):
-        if found := [each for each in tried if aim in each.aims]:
-            return min(found, key=lambda each: -each.gain if aim is Merit.AS_GOOD else each.loss)
+def _best(tried: Sequence[Alternative], terms: SearchTerms) -> Alternative | None:
+    order = [Merit.TARGET, Merit.AS_GOOD] if terms.is_required else [Merit.AS_GOOD, Merit.TARGET]
+    for merit in (*order, Merit.FAIRER):
+        if found := [each for each in tried if merit in each.merits]:
+            return min(found, key=lambda each: -each.gain if merit is Merit.AS_GOOD else each.loss)
     return None
 
 

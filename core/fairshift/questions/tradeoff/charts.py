@@ -45,7 +45,7 @@ def tradeoff_scene(
     name, meaning = ("Gap allowed", GAP_MEANING)
     if curve.points[-1].c is not None:
         name, meaning = "Fairness constraint c", C_MEANING
-    applicants, cutoff = len(result.split.applicants(result.cohort)), result.frontier.cutoff
+    applicants, cutoff = result.applicants, result.frontier.cutoff
     is_labels = result.settings.operating_point.rate == "labels"
     frames = [
         path_frame(

@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.caching import cached_property
+from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.cohort import Cohort, RowCounts
-from fairshift.cohort.plan import Plan, Scoring
+from fairshift.cohort.plan import Plan, Scoring, make_plan
 from fairshift.cohort.settings import Settings
 from fairshift.cohort.suspect_features import suspect_features
+from fairshift.enums import Method, Notion
 from fairshift.metrics.cautions import collapse_caution, group_cautions
-from fairshift.metrics.comparison import paired_difference
+from fairshift.metrics.comparison import Process, paired_difference
 from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.metrics.operating import CutoffKind
+from fairshift.metrics.operating import CutoffKind, OperatingPoint
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.exported import ExportedModel
 from fairshift.models.model_path import Fit, Point
@@ -26,13 +28,12 @@ from fairshift.models.scored_path import Part, ScoredPath
 from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.models.training import Training
 from fairshift.notices import InputError, Notice, Progress, silent
-from fairshift.options import Method, Notion
-from fairshift.people.groups import Attribute
 from fairshift.people.labels import UNKNOWN
 from fairshift.privacy import LEAST_PEOPLE
-from fairshift.questions.shift.adaptation import DomainAdaptation
+from fairshift.questions.shift.adaptation import DomainAdaptation, adaptation_for
 from fairshift.questions.shift.cautions import shift_cautions
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
+from fairshift.questions.workspace import Workspace
 
 _FIRST_SHARE = 0.15
 _ROWS_FOR_TYPICAL = 3000
@@ -132,22 +133,34 @@ class Tradeoff:
         )
         if self.cohort.today is None:
             return found
-        people, today = frontier.people, self.baseline_decisions
+        people, today = frontier.people, self.baseline_at(-1)
         losses = [
             paired_difference(Metric.BAD_AMONG_FAVOURED, people, frontier.decisions(at), today)
             for at in points
         ]
         return replace(found, losses=losses)
 
-    @cached_property
-    def baseline_decisions(self) -> Mask:
-        """On the scored rows: today's, or else the unconstrained model's."""
-        today = self.cohort.today
-        return today.decisions[self.split.scored] if today else self.frontier.decisions(-1)
+    def baseline_at(self, point: int) -> Mask:
+        """On the scored rows: today's decisions, or else those of the unconstrained model."""
+        if today := self.cohort.today:
+            return today.decisions[self.split.scored]
+        if self.metrics.at_same_rate[point]:
+            return self.frontier.scores(-1) >= self._matched[point]
+        return self.frontier.decisions(-1)
+
+    def process(self, point: int, name: str = "") -> Process:
+        decisions, expected = self.frontier.decisions(point), self.metrics.expected_at(point)
+        people, before = self.frontier.people, self.baseline_at(point)
+        return Process.of(name, people, decisions, before, is_ours=True, expected_rate=expected)
 
     @cached_property
     def today(self) -> Counts | None:
-        return self.frontier.people.count(self.baseline_decisions) if self.cohort.today else None
+        return self.frontier.people.count(self.baseline_at(-1)) if self.cohort.today else None
+
+    @property
+    def applicants(self) -> int:
+        """The people among whom places are shared out."""
+        return len(self.split.applicants(self.cohort))
 
     def along_cutoff(self, point: int) -> PathMetrics:
         """One point's figures, indexed by the steps of the operating point."""
@@ -225,6 +238,16 @@ class Tradeoff:
     def _free_sweep(self) -> Counts:
         return self.frontier.sweep(-1, self.frontier.cutoff.steps())
 
+    @cached_property
+    def _matched(self) -> Floats:
+        return self._favouring_as_many(self.frontier.counts)
+
+    def _favouring_as_many(self, counts: Counts) -> Floats:
+        """The unconstrained model's threshold for each of these settings' rates."""
+        people, rates = self.frontier.people, counts.everyone.rate(Metric.FAVOURABLE_RATE).value
+        wanted, masses = people.favourable_is_positive, people.sampling.masses
+        return thresholds_for_rates(self.frontier.scores(-1), rates, wanted, masses)
+
     def _ranking(self, at: int) -> Counts:
         frontier, point = self.frontier, self.frontier.points[at]
         # Several folds' scores are lined up at the operating point, and so change with it.
@@ -253,11 +276,8 @@ class Tradeoff:
         elif not at_same_rate.any():
             free = unconstrained()
         else:  # there the unconstrained model would be an unfair comparison
-            scores, rates = frontier.scores(-1), counts.everyone.rate(Metric.FAVOURABLE_RATE).value
-            people = frontier.people
-            wanted, masses = people.favourable_is_positive, people.sampling.masses
-            matched = thresholds_for_rates(scores, rates, wanted, masses)
-            free = frontier.people.count_at(scores, np.where(at_same_rate, matched, values))
+            cuts = np.where(at_same_rate, self._favouring_as_many(counts), values)
+            free = frontier.people.count_at(frontier.scores(-1), cuts)
         return PathMetrics(
             points,
             frontier.cutoff.holds,
@@ -312,32 +332,52 @@ def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) ->
         yield Notice("stretch_overfits", message, warning=True)
 
 
-def changes_by_group(result: Tradeoff, point: int) -> pd.DataFrame:
-    """Among the scored people. The first row is everyone."""
-    people, (now, before) = result.frontier.people, _favoured(result, point)
-    moves = {"people": np.ones(len(now), bool), "gain": now & ~before, "lose": before & ~now}
-    everyone = Attribute.everyone(len(now), "Everyone")
-    parts = [
-        pd.DataFrame(
-            {"attribute": each.name, "group": each.groups}
-            | {
-                k: np.bincount(each.codes, v, len(each.groups)).astype(int)
-                for k, v in moves.items()
-            }
-        )
-        for each in (everyone, *people.attributes)
-    ]
-    return pd.concat(parts, ignore_index=True)
+def refit_cautions(result: Tradeoff, index: int) -> list[Notice]:
+    """A small table's exported model is a refit, whose scores can sit elsewhere than the folds'."""
+    if result.split.scoring is not Scoring.OUT_OF_FOLD:
+        return []
+    frontier = result.frontier
+    refit = frontier.final.path.scores(result.fits.applicants, index) >= frontier.thresholds[index]
+    now, reported = int(refit.sum()), int(frontier.decisions(index).sum())
+    if abs(now - reported) <= max(5, 0.15 * min(reported, len(refit) - reported)):
+        return []
+    message = (
+        f"The model to take away is refitted on all rows, and at this threshold decides {now:,} "
+        f"of them positive, where the figures count {reported:,}. Check the threshold before use."
+    )
+    return [Notice("refit_differs", message, warning=True)]
 
 
-def changed_rows(result: Tradeoff, point: int) -> pd.Series:
-    """“gains” or “loses”, by row of the file, for the scored rows whose decision changes."""
-    now, before = _favoured(result, point)
-    numbers = result.cohort.frame.index[result.split.scored]
-    moves = pd.Series(np.where(now, "gains", "loses"), numbers, name="fairshift_change")
-    return moves[now != before].sort_index(kind="stable")
+def trace(work: Workspace, settings: Settings, like: Tradeoff | None = None) -> Tradeoff:
+    """The frontier under these settings, with the fits of one that is `like` it if given."""
+    settings, fits = (settings, like.fits) if like else _kept_fits(work, settings.at_todays_rate())
+    return work.kept("frontier", settings, partial(trace_frontier, fits, settings))
 
 
-def _favoured(result: Tradeoff, point: int) -> tuple[Mask, Mask]:
-    wanted = result.frontier.people.favourable_is_positive
-    return result.frontier.decisions(point) == wanted, result.baseline_decisions == wanted
+def opening(work: Workspace, settings: Settings) -> Settings:
+    """With no operating point: today's rate, or the labels' if 0.5 would collapse a model."""
+    if settings.operating_point.is_stated or settings.roles.today:
+        return settings.at_todays_rate()
+    if not trace(work, settings).metrics.has_collapsed.any():
+        return settings
+    return replace(settings, operating_point=OperatingPoint(rate="labels"))
+
+
+def _kept_fits(work: Workspace, settings: Settings) -> tuple[Settings, Fits]:
+    """The settings, with the method that was used for any new population, and their fits."""
+    if work.sources.new is None and not settings.roles.marks_new:
+        settings = settings.with_method(None)
+        slow = settings.before_operating_point()
+
+        def fit(progress: Progress) -> Fits:
+            cohort = build_cohort_to_fit(work.sources, slow)
+            return fit_split(cohort, make_plan(cohort, slow.seed), slow, progress)
+
+        return settings, work.kept("fits", slow, fit)
+    adaptation, point = adaptation_for(work, settings), settings.operating_point
+    method = settings.adaptation.method or work.kept(
+        "method", (adaptation.settings, point), lambda _: adaptation.recommended(point)
+    )
+    settings = settings.with_method(method)
+    slow = settings.before_operating_point()
+    return settings, work.kept("fits", slow, partial(fit_adapted, adaptation, method, slow))

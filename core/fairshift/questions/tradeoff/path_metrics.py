@@ -13,7 +13,7 @@ from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, TALLY, Metric
 from fairshift.metrics.finding import Finding, judge_setting
 from fairshift.metrics.operating import Costs, CutoffKind
 from fairshift.metrics.rates import Estimate
-from fairshift.metrics.skill import has_collapsed, lacks_skill
+from fairshift.metrics.skill import has_collapsed, is_useless
 from fairshift.models.model_path import Point
 from fairshift.notices import Notice
 from fairshift.people.labels import Outcome
@@ -72,7 +72,7 @@ class PathMetrics:
 
     @cached_property
     def is_useless(self) -> Mask:
-        return self.has_collapsed | lacks_skill(self.counts.everyone)
+        return is_useless(self.counts.everyone, self.expected)
 
     @cached_property
     def cautions(self) -> list[list[Notice]]:
@@ -88,6 +88,9 @@ class PathMetrics:
             found[at].append(rate_missed(rates.value[at], self.values[at]))
         return found
 
+    def expected_at(self, at: int) -> float:
+        """The rate against which a finding calls a setting collapsed. A held one cannot be."""
+        return float(self.expected[at]) if self.holds is CutoffKind.THRESHOLD else np.nan
+
     def finding(self, at: int, target: float = FOUR_FIFTHS) -> Finding:
-        expected = self.expected[at] if self.holds is CutoffKind.THRESHOLD else np.nan
-        return judge_setting(self.counts[at], target, expected)
+        return judge_setting(self.counts[at], target, self.expected_at(at))

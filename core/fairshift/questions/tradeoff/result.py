@@ -1,49 +1,54 @@
 """The result of a trade-off."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairshift.caching import cached_property
+from fairshift.cohort.settings import Settings
 from fairshift.metrics.definitions import FOUR_FIFTHS
 from fairshift.metrics.finding import Finding, judge
-from fairshift.metrics.scorecard import Scorecard, overall_figures
-from fairshift.notices import InputError, Notice, Spelling
-from fairshift.questions import checking
-from fairshift.questions.jobs import Jobs
-from fairshift.questions.records import (
-    Record,
-    alternatives_record,
-    point_record,
-    result_record,
-    tradeoff_record,
-)
-from fairshift.questions.result import ReviewedResult
+from fairshift.metrics.scorecard import Scorecard, overall_figures, scorecard_record
+from fairshift.notices import InputError, Notice
+from fairshift.questions.result import Record, Result, finding_record
 from fairshift.questions.review.review import Review
-from fairshift.questions.sections import alternatives_section
-from fairshift.questions.tradeoff.alternatives import Alternative, Alternatives, SearchVerdict
+from fairshift.questions.signatures import takes
+from fairshift.questions.tradeoff.alternatives import (
+    Alternative,
+    SearchTerms,
+    SearchVerdict,
+    find_alternatives,
+)
 from fairshift.questions.tradeoff.alternatives_shown import (
     alternatives_chart,
+    alternatives_evidence,
     alternatives_headline,
-    alternatives_notice,
+    alternatives_record,
     alternatives_sheet,
-    candidate_name,
 )
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.search import Goal, Search, search_notice
-from fairshift.questions.tradeoff.setting import SettingResult
+from fairshift.questions.tradeoff.frontier import Tradeoff, opening, trace
+from fairshift.questions.tradeoff.options import AtOptions, FindOptions
+from fairshift.questions.tradeoff.search import Goal, Search, search_frontier, search_notice
+from fairshift.questions.tradeoff.setting import SettingResult, point_record
 from fairshift.questions.tradeoff.words import (
-    cautions_naming_point,
+    movement,
     path_for_reading,
+    scoring_sentence,
     setting_headline,
 )
+from fairshift.questions.workspace import Workspace
+from fairshift.render.blocks import Aside, Block, Charts, Download, Heading, Lead, Say, Sheet
+from fairshift.render.comparison import moves_sheet
 from fairshift.render.finding import evidence_sentences, verdict_sentence, worded
+from fairshift.render.html import Report
+from fairshift.render.phrases import PRECISION_IS_RECALL, describe_operating_point, opening_notices
 from fairshift.render.scene import Chart
 
 
-class TradeoffResult(ReviewedResult):
+class TradeoffResult(Result):
     """What fairness costs, from the strictest model to the unconstrained one.
 
     Attributes
@@ -63,21 +68,40 @@ class TradeoffResult(ReviewedResult):
 
     def __init__(
         self,
-        jobs: Jobs,
-        analysis: Tradeoff,
+        work: Workspace,
+        settings: Settings,
+        *,
         point: int | None = None,
         goal: Goal | None = None,
-        alternatives: Alternatives | None = None,
-        opening: Sequence[Notice] = (),
+        terms: SearchTerms | None = None,
     ) -> None:
-        self._opening = opening
-        self._jobs, self.analysis, self.alternatives = jobs, analysis, alternatives
+        roles = settings.roles
+        roles.check_bands()
+        if roles.label and not (roles.protected or roles.marks_new or work.sources.new):
+            raise InputError(
+                "Choose a protected attribute: a column such as sex or age, whose groups are to "
+                "be compared.",
+                "protected",
+            )
+        self._work, self._asked = work, settings.operating_point
+        self.alternatives = found = find_alternatives(work, settings, terms) if terms else None
+        self.settings = opening(work, settings)
         self.found = self.search(goal) if goal else None
         self.chosen = self.setting_found(self.found) if self.found else None
-        if alternatives and alternatives.best and alternatives.verdict is not SearchVerdict.NONE:
-            self.chosen = self.at(candidate=alternatives.tried.index(alternatives.best))
-        if point is not None or analysis.settings.exact_c is not None:
-            self.chosen = self.at(c=analysis.settings.exact_c, point=point)
+        if point is not None or settings.exact_c is not None:
+            self.chosen = self.at(c=settings.exact_c, point=point)
+        elif found and found.best and found.verdict is not SearchVerdict.NONE:
+            self.chosen = self.setting_of(found.best)
+
+    @cached_property
+    def analysis(self) -> Tradeoff:
+        return trace(self._work, self.settings)
+
+    @property
+    def opening_notices(self) -> list[Notice]:
+        """Why it holds the labels' rate, if nobody asked it to."""
+        cutoff = self.analysis.frontier.cutoff
+        return opening_notices(self._asked, self.settings.operating_point, cutoff)
 
     @property
     def points(self) -> pd.DataFrame:
@@ -94,153 +118,113 @@ class TradeoffResult(ReviewedResult):
     @property
     def candidates(self) -> pd.DataFrame:
         return pd.DataFrame(
-            {"kind": each.kind, "description": candidate_name(each)}
+            {"kind": each.kind, "description": each.process.name}
             | overall_figures(each.counts, self.analysis.metrics.costs)
             for each in (self.alternatives.tried if self.alternatives else ())
         )
 
-    @property
-    def misses_target(self) -> bool:
-        found = self.alternatives
-        if found and found.brief.is_required:
-            return bool(found.missed)
-        return self.found is not None and not self.found.is_met
+    def unmet(self) -> Mapping[str, Finding] | None:
+        found, is_missed = self.alternatives, self.found is not None and not self.found.is_met
+        if is_missed or (found and found.terms.is_required and found.missed):
+            return {"": self.finding}
+        return None
 
     @property
     def discussed(self) -> SettingResult:
         """The chosen setting or, with none, the strictest."""
-        return self.chosen or SettingResult(self._jobs, self.analysis, 0, self.found)
+        return self.chosen or SettingResult(
+            self._work, self.analysis, 0, self.found, self.alternatives
+        )
 
     @property
     def finding(self) -> Finding:
         if self.chosen or not (found := self.alternatives):
             return self.discussed.finding
-        finding = judge(found.today, found.brief.goal.ratio or FOUR_FIFTHS)
+        finding = judge(found.today, found.terms.goal.ratio or FOUR_FIFTHS)
         shown = evidence_sentences(finding, found.today, found.outcome, found.outcome)
         return worded(finding, verdict_sentence(finding), f"Under today's process, {shown}")
 
     def all_notices(self) -> list[Notice]:
-        if self.chosen:
-            return [*self.chosen.notices, *self._opening]
-        cautions = cautions_naming_point(self.analysis.metrics, 0)
-        return [
-            *([search_notice(self.found)] if self.found else []),
-            *([alternatives_notice(self.alternatives)] if self.alternatives else []),
-            *cautions,
-            *self.analysis.notices,
-            *self._opening,
-        ]
+        return [*self.discussed.all_notices(), *self.opening_notices]
 
-    def at(
-        self, *, c: float | None = None, point: int | None = None, candidate: int | None = None
-    ) -> SettingResult:
-        """Choose a setting by hand.
+    @takes(AtOptions)
+    def at(self, asked: AtOptions) -> SettingResult:
+        """Choose a setting by hand, in one way. A `c` between two points is fitted exactly.
 
-        Parameters
-        ----------
-        c : float, optional
-            The cap on the covariance. A value between two points is fitted exactly.
-        point : int, optional
-            A row of `points`, from 0, the strictest. Give this or `c`.
-        candidate : int, optional
-            Or a row of `candidates`.
-
-        Returns
-        -------
-        Setting
+        {parameters}
         """
-        if (row := checking.whole_number(candidate, "candidate")) is not None:
+        if len(asked.stated()) != 1:
+            raise InputError("Choose one setting, in one way.", "c", "point", "candidate")
+        if asked.candidate is not None:
             tried = self.alternatives.tried if self.alternatives else ()
-            if (c, point) != (None, None) or not 0 <= row < len(tried):
-                raise InputError(
-                    f"Choose one of the {len(tried)} candidates alone, from 0.", "candidate"
-                )
-            return self.setting_of(tried[row])
-        result, c, point = (
-            self.analysis,
-            checking.number(c, "c"),
-            checking.whole_number(point, "point"),
-        )
-        last = len(result.frontier.points) - 1
-        if c is not None and point is None:
-            exact = replace(result.settings, exact_c=c)
-            cs = [each.c for each in result.frontier.points]
-            if c not in cs and c < (cs[-1] or 0):
-                result = self._jobs.tradeoff(exact)
-            return SettingResult(self._jobs, result, result.point_for(c))
-        if point is None or c is not None:
-            raise InputError("Choose one setting, in one way.", "c", "point")
-        if not 0 <= point <= last:
-            raise InputError(f"The point must lie between 0 and {last}.", "point")
-        return SettingResult(self._jobs, result, point)
+            if not 0 <= asked.candidate < len(tried):
+                raise InputError(f"Choose one of the {len(tried)} candidates, from 0.", "candidate")
+            return self.setting_of(tried[asked.candidate])
+        result, cs = self.analysis, [each.c for each in self.analysis.frontier.points]
+        if asked.c is not None:
+            exact = replace(result.settings, exact_c=asked.c)
+            if asked.c not in cs and asked.c < (cs[-1] or 0):
+                result = trace(self._work, exact)
+            return SettingResult(self._work, result, result.point_for(asked.c))
+        if not 0 <= asked.point < len(cs):
+            raise InputError(f"The point must lie between 0 and {len(cs) - 1}.", "point")
+        return SettingResult(self._work, result, asked.point)
 
-    def find(
-        self,
-        *,
-        min_impact_ratio: float | None = None,
-        max_gap: float | None = None,
-        min_precision: float | None = None,
-        min_recall: float | None = None,
-    ) -> SettingResult:
+    @takes(FindOptions)
+    def find(self, asked: FindOptions) -> SettingResult:
         """Find the setting with the fewest errors, or the least cost, that meets a target.
 
         The search keeps the operating point, goes on past c = 0, and chooses on validation rows.
+        If no useful setting meets the target it gives the nearest, whose `meets_target` is False.
 
-        Parameters
-        ----------
-        min_impact_ratio : float, optional
-            The least impact ratio, such as 0.8.
-        max_gap : float, optional
-            The widest gap in this frontier's notion of fairness. Give this or the ratio.
-        min_precision, min_recall : float, optional
-            Floors that the setting must also meet.
-
-        Returns
-        -------
-        Setting
-            If no useful setting meets the target, the nearest, whose `meets_target` is False.
+        {parameters}
 
         Raises
         ------
         ValueError
             If every setting gives nearly everyone one decision, or does no better than chance.
         """
-        notion = self.analysis.settings.notion
-        found = self.search(
-            checking.goal(notion, min_impact_ratio, max_gap, min_precision, min_recall)
-        )
+        found = self.search(Goal.asked(asked, self.settings.notion))
         if (setting := self.setting_found(found)) is None:
             notice = search_notice(found)
             raise InputError(notice.message, *notice.settings)
         return setting
 
     def search(self, goal: Goal) -> Search:
-        return self._jobs.search(self.analysis, goal)
+        return search_frontier(self._work, self.analysis, goal)
 
     def quotable(self) -> set[str]:
         return self.discussed.quotable()
 
-    def record(self, spell: Spelling) -> Record:
-        record = result_record(self.analysis.rows, self.notices, spell, self.finding)
-        record |= tradeoff_record(self.analysis)
+    def figures(self) -> Record:
+        result, costs = self.analysis, self.analysis.metrics.costs
+        record: Record = {
+            "finding": finding_record(self.finding),
+            "rows": asdict(result.rows),
+            "features": result.frontier.final.path.encoder.columns,
+            "points": [point_record(result, at) for at in range(len(result.frontier.points))],
+            **({"method": result.fits.method} if result.fits.method else {}),
+            **({"today": scorecard_record(result.today, costs)} if result.today else {}),
+        }
         if self.chosen:
             record["chosen"] = point_record(self.chosen.analysis, self.chosen.index)
-            if (c := self.analysis.settings.exact_c) is not None:
-                record["chosen"]["c"] = c
+            record["chosen"] |= {} if (c := self.settings.exact_c) is None else {"c": c}
         elif self.found or self.alternatives:
             record["chosen"] = None
-        if self.alternatives:
-            record |= alternatives_record(self.alternatives, self.analysis.metrics.costs)
+        if found := self.alternatives:
+            record["verdict"] = found.verdict
+            record["candidates"] = [
+                {"kind": each.kind, "description": each.process.name}
+                | {
+                    "is_chosen": each is found.best,
+                    "scorecard": scorecard_record(each.counts, costs),
+                }
+                for each in found.tried
+            ]
         return record
 
-    def review(self) -> Review:
-        if self.chosen:
-            return self.chosen.review()
-        review = self.discussed.review("Strictest setting", is_chosen=False)
-        if not self.alternatives:
-            return review
-        sha256 = self._jobs.files.table.sha256
-        return review.with_section(alternatives_section(sha256, self.alternatives))
+    def as_report(self) -> Report:
+        return self.discussed.as_report("This setting" if self.chosen else "Strictest setting")
 
     def chart(self) -> Chart:
         if self.alternatives:
@@ -248,11 +232,52 @@ class TradeoffResult(ReviewedResult):
         chart = self.discussed.chart()
         return chart if self.chosen else replace(chart, moving=())
 
-    def summary(self) -> tuple[str, pd.DataFrame]:
-        if found := self.alternatives:
-            return alternatives_headline(found), alternatives_sheet(found)
-        curve, at = self.discussed.analysis.metrics, self.discussed.index
-        return setting_headline(curve, at, self.finding), path_for_reading(curve, at)
+    def blocks(self) -> list[Block]:
+        setting, found = self.discussed, self.alternatives
+        result, curve, at = setting.analysis, setting.analysis.metrics, setting.index
+        if found:
+            lead, sheet = alternatives_headline(found), alternatives_sheet(found)
+        else:
+            lead, sheet = setting_headline(curve, at, self.finding), path_for_reading(curve, at)
+        if found and not self.chosen:
+            return [Lead(lead), Sheet(sheet)]
+        point = result.settings.operating_point
+        return [
+            Lead(lead),
+            Say(movement(curve, at, self.finding)),
+            Sheet(sheet),
+            *([Sheet(moves_sheet(result.process(at)))] if result.today else []),
+            *setting.group_blocks(self.finding.target),
+            Aside(
+                f"Operating point: {describe_operating_point(point)}.",
+                PRECISION_IS_RECALL * (point.rate == "labels"),
+                scoring_sentence(result.split),
+            ),
+        ]
+
+    def search_blocks(self) -> tuple[str, list[Block], list[Block]]:
+        """A search for alternatives on a page: its headline, its chart, and what was tried."""
+        found = self.alternatives
+        assert found is not None
+        return (
+            alternatives_headline(found),
+            [Charts(self.chart()), Aside(alternatives_evidence(found))],
+            [
+                Heading("Those that stand out"),
+                Sheet(alternatives_sheet(found)),
+                Download(
+                    "All that was tried, as CSV",
+                    "tried.csv",
+                    lambda: alternatives_sheet(found, whole=True),
+                ),
+            ],
+        )
+
+    def noted(self, review: Review) -> Review:
+        """With the record of its search for alternatives."""
+        assert self.alternatives is not None
+        record = alternatives_record(self._work, self.alternatives)
+        return review.with_sections(self._work.files.table.sha256, record)
 
     def __getstate__(self) -> dict[str, Any]:
         """Its pickle alone keeps the rows, since `at` and `find` fit more models."""
@@ -267,7 +292,7 @@ class TradeoffResult(ReviewedResult):
     def setting_of(self, each: Alternative) -> SettingResult:
         found = self.alternatives
         setting = SettingResult(
-            self._jobs, self._jobs.tradeoff(each.settings), each.index, None, found
+            self._work, trace(self._work, each.settings), each.index, None, found
         )
         if found and each is not found.best:
             setting.meets_target = None
@@ -275,7 +300,7 @@ class TradeoffResult(ReviewedResult):
 
     def setting_found(self, found: Search) -> SettingResult | None:
         return (
-            SettingResult(self._jobs, found.result, found.choice.point, found)
+            SettingResult(self._work, found.result, found.choice.point, found)
             if found.choice
             else None
         )

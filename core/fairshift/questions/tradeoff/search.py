@@ -1,6 +1,6 @@
 """The search of one frontier for the setting that best meets a goal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -9,17 +9,26 @@ from scipy.ndimage import uniform_filter1d
 
 from fairshift.arrays import Floats, Mask
 from fairshift.cohort.plan import Scoring
-from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, Metric, notion_metric
+from fairshift.enums import Notion
+from fairshift.metrics.counts import Counts, People
+from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, NOTION_GAPS, Metric, notion_metric
+from fairshift.metrics.finding import check_ratio
 from fairshift.metrics.operating import Costs, CutoffKind
+from fairshift.metrics.pooling import pooled
 from fairshift.metrics.rates import critical_value
 from fairshift.metrics.skill import SKILL_KEPT, has_collapsed
 from fairshift.metrics.tally import Tally
-from fairshift.notices import InputError, Notice, Progress, silent
-from fairshift.options import Notion
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.words import point_aim, price
+from fairshift.notices import InputError, Notice, Progress, listed
+from fairshift.options import Keywords
+from fairshift.questions.review.repeating import Repeat
+from fairshift.questions.review.review import search_title
+from fairshift.questions.tradeoff.frontier import Tradeoff, trace
+from fairshift.questions.tradeoff.options import FindOptions
+from fairshift.questions.tradeoff.words import columns_used, point_aim, point_label, price
+from fairshift.questions.workspace import Workspace
 from fairshift.render import formats
+from fairshift.render.blocks import Block, Command, Heading, Say, Sheet
+from fairshift.render.comparison import figures_sheet
 from fairshift.render.finding import mentions, verdict_sentence
 
 USUAL_GAP = 0.05
@@ -49,6 +58,26 @@ class Goal:
         if self.metric not in FAIRNESS or not all(x is None or 0 <= x <= 1 for x in amounts):
             raise InputError("A target, a floor or a loss of accuracy must lie between 0 and 1.")
 
+    @classmethod
+    def asked(cls, wanted: FindOptions, notion: Notion) -> "Goal":
+        ratio, gap, loss = wanted.min_impact_ratio, wanted.max_gap, wanted.max_accuracy_loss
+        if sum(each is not None for each in (ratio, gap, loss)) != 1:
+            raise InputError("A search needs one target for fairness.", "min_impact_ratio")
+        check_ratio(ratio)
+        floors = wanted.min_precision, wanted.min_recall
+        if loss is not None:
+            return cls(notion_metric(notion), None, *floors, loss)
+        if gap is not None:
+            return cls(NOTION_GAPS[notion], gap, *floors)
+        return cls(Metric.IMPACT_RATIO, ratio, *floors)
+
+    def keywords(self, notion: Notion) -> Keywords | None:
+        """Those that ask for it, if any can."""
+        first = {"min_impact_ratio" if self.ratio is not None else "max_gap": self.level}
+        first = {"max_accuracy_loss": self.accuracy_loss} if self.level is None else first
+        wanted = FindOptions(**first, min_precision=self.precision, min_recall=self.recall)
+        return wanted.stated() if Goal.asked(wanted, notion).metric is self.metric else None
+
     def requirements(self, free_accuracy: float) -> dict[Metric, float]:
         first = (
             (Metric.ACCURACY, free_accuracy - self.accuracy_loss)
@@ -63,13 +92,12 @@ class Goal:
         """The impact ratio that it asks for."""
         return self.level if self.metric is Metric.IMPACT_RATIO else None
 
-    def missed(
-        self, counts: Counts, free_accuracy: float, ratio_passes: bool
-    ) -> tuple[Metric, ...]:
+    def missed(self, counts: Counts, baseline: Counts, ratio_passes: bool) -> tuple[Metric, ...]:
         """The finding has the say on the impact ratio, and the estimates on the rest."""
+        required = self.requirements(float(baseline.estimate(Metric.ACCURACY).value))
         return tuple(
             metric
-            for metric, level in self.requirements(free_accuracy).items()
+            for metric, level in required.items()
             if not (
                 ratio_passes if metric is Metric.IMPACT_RATIO else counts.reaches(metric, level)
             )
@@ -187,56 +215,77 @@ class Search:
         return self.was_tightened or self.result.split.scoring is Scoring.OUT_OF_FOLD
 
 
-def find_setting(result: Tradeoff, goal: Goal, progress: Progress = silent) -> Search:
-    """Never a setting that has collapsed, or that does no better than picking at random."""
-    frontier, metrics, nothing = result.frontier, result.metrics, Search(goal, result, None)
-    today, baseline = result.cohort.today, result.today
-    if nothing.chose_on_scored_rows:
-        counts, usable, to_come = metrics.counts, ~metrics.is_useless, np.inf
-    else:
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """The people whom a search chooses on, and each point's decisions about them.
+
+    A small table has no rows to spare, so there they are the scored rows. A point is not `usable`
+    if it has collapsed, or does no better than picking at random.
+    """
+
+    people: People
+    decisions: Sequence[Mask]
+    today: Mask | None
+    counts: Counts
+    usable: Mask
+    rows_to_come: float
+
+    @classmethod
+    def of(cls, result: Tradeoff) -> "Validation":
+        frontier, metrics, today = result.frontier, result.metrics, result.cohort.today
+        if result.split.scoring is Scoring.OUT_OF_FOLD:
+            decisions = list(map(frontier.decisions, range(len(frontier.points))))
+            before = today.decisions[result.split.scored] if today else None
+            return cls(
+                frontier.people, decisions, before, metrics.counts, ~metrics.is_useless, np.inf
+            )
+        (rows, decisions), to_come = result.validation, len(frontier.people)
+        everyone = result.validation_counts.everyone
+        skill, fewest = everyone.skill(), np.maximum(to_come, _LEAST_SCORED * everyone.n)
+        doubt = (skill.value - skill.low) * np.sqrt(everyone.n / fewest)
+        usable = ((skill.value > doubt) & (skill.low > 0)) | everyone.hides_refused
+        usable &= ~has_collapsed(everyone, metrics.expected)
+        people, before = result.cohort.people.take(rows), today.decisions[rows] if today else None
+        return cls(people, decisions, before, result.validation_counts, usable, to_come)
+
+
+def search_frontier(work: Workspace, result: Tradeoff, goal: Goal) -> Search:
+    """It always goes on past c = 0, where the best settings often lie."""
+    if result.settings.learner.has_c and not result.settings.close_gap:
+        result = trace(work, replace(result.settings, close_gap=True), like=result)
+
+    def find(progress: Progress) -> Search:
         progress(0.1, "Searching on validation rows")
-        counts, to_come = result.validation_counts, len(frontier.people)
-        skill, rows = counts.everyone.skill(), counts.everyone.n
-        doubt = (skill.value - skill.low) * np.sqrt(
-            rows / np.maximum(to_come, _LEAST_SCORED * rows)
-        )
-        usable = ((skill.value > doubt) & (skill.low > 0)) | counts.everyone.hides_refused
-        usable &= ~has_collapsed(counts.everyone, metrics.expected)
-        # The scored rows can rule out a setting that is plainly useless.
-        held_out = metrics.counts.everyone
-        usable &= ~metrics.has_collapsed & (~(held_out.skill().value <= 0) | held_out.hides_refused)
-        if today:
-            validated = result.validation[0]
-            baseline = result.cohort.people.take(validated).count(today.decisions[validated])
-    choice = search(
-        counts,
-        usable,
-        goal,
-        metrics.costs or Costs(),
-        to_come,
-        baseline.everyone if baseline else None,
-    )
+        return find_setting(result, goal, Validation.of(result))
+
+    return work.kept("search", (result.settings, goal), find)
+
+
+def find_setting(result: Tradeoff, goal: Goal, tried: Validation, *, strict: bool = True) -> Search:
+    """Only if `strict` have the scored rows a say.
+
+    They then rule out a point that is plainly useless, and move the choice on to a stricter one
+    where they show only that to meet.
+    """
+    scored, usable = result.metrics.counts.everyone, tried.usable
+    if strict:
+        has_skill = ~(scored.skill().value <= 0) | scored.hides_refused
+        usable = usable & has_skill & ~result.metrics.has_collapsed
+    today = None if tried.today is None else tried.people.count(tried.today).everyone
+    costs = result.metrics.costs or Costs()
+    choice = search(tried.counts, usable, goal, costs, tried.rows_to_come, today)
     if choice is None:
-        return nothing
-    at = shown_to_meet(result, goal, choice.point, usable)
-    return Search(
-        goal, result, replace(choice, point=at), _missed(result, goal, at), at != choice.point
-    )
+        return Search(goal, result, None)
 
+    def missed(at: int) -> tuple[Metric, ...]:
+        curve, lenient = result.metrics, result.settings.roles.beyond_chance
+        passes = curve.finding(at, goal.ratio or 0).passes(lenient)
+        return goal.missed(curve.counts[at], result.today or curve.counts[-1], passes)
 
-def shown_to_meet(result: Tradeoff, goal: Goal, start: int, usable: Mask) -> int:
-    """Where the scored rows do not show that `start` meets a ratio, a stricter point may do."""
-    if not goal.ratio:
-        return start
-    scored = result.metrics.counts.everyone
-    return walk_stricter(start, scored, usable, lambda at: not _missed(result, goal, at))
-
-
-def _missed(result: Tradeoff, goal: Goal, at: int) -> tuple[Metric, ...]:
-    curve = result.metrics
-    free = float((result.today or curve.counts[-1]).estimate(Metric.ACCURACY).value)
-    passes = curve.finding(at, goal.ratio or 0).passes(result.settings.roles.beyond_chance)
-    return goal.missed(curve.counts[at], free, passes)
+    at = choice.point
+    if strict and goal.ratio:
+        at = walk_stricter(at, scored, usable, lambda point: not missed(point))
+    return Search(goal, result, replace(choice, point=at), missed(at), at != choice.point)
 
 
 def search_statement(found: Search) -> str:
@@ -271,3 +320,18 @@ def search_notice(found: Search) -> Notice:
     remedy = ("rate=labels",) if stuck and found.result.metrics.has_collapsed.any() else ()
     advice = " Holding the share who are favoured may do better." * len(remedy)
     return Notice("search", search_statement(found) + advice, not found.is_met, remedy)
+
+
+def search_record(work: Workspace, found: Search, pin: str) -> list[Block]:
+    """For a report, which can then be filed as the record of the search."""
+    result, settings = found.result, found.result.settings
+    wanted, points = found.goal.keywords(settings.notion), result.frontier.points
+    shown = [Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, found.goal.metric]
+    tried = {point_label(p): pooled(result.metrics.counts[at]) for at, p in enumerate(points)}
+    return [
+        Heading(search_title(pin)),
+        Say(f"With {listed(settings.roles.protected)} protected.", search_statement(found)),
+        Say(f"{len(points)} settings were tried.", columns_used(result.cohort)),
+        Sheet(figures_sheet("Setting", tried, shown)),
+        Command(Repeat.of_search(work, result, settings, wanted).command() if wanted else ""),
+    ]

@@ -1,6 +1,8 @@
 """One setting on a frontier: its figures, its decisions and its file."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -8,31 +10,51 @@ import pandas as pd
 
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import public_names
-from fairshift.metrics.definitions import FOUR_FIFTHS, Metric, notion_metric
+from fairshift.enums import ModelKind, Notion
+from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, Metric, notion_metric
 from fairshift.metrics.finding import Finding
-from fairshift.metrics.scorecard import Scorecard
+from fairshift.metrics.operating import Standing
+from fairshift.metrics.scorecard import Scorecard, scorecard_record
 from fairshift.models.exported import ExportedModel
-from fairshift.notices import Notice, Spelling
-from fairshift.questions.jobs import Jobs
-from fairshift.questions.records import Record, point_record, result_record
-from fairshift.questions.result import ReviewedResult
-from fairshift.questions.review.pinning import refit_cautions
-from fairshift.questions.review.review import Decision, Review
-from fairshift.questions.sections import alternatives_section, search_section
+from fairshift.notices import Notice
+from fairshift.questions.result import Record, Result, finding_record
+from fairshift.questions.review.pinning import pin_model
+from fairshift.questions.review.report import review_report
+from fairshift.questions.review.review import Review
 from fairshift.questions.tradeoff.alternatives import Alternatives
-from fairshift.questions.tradeoff.alternatives_shown import alternatives_notice
-from fairshift.questions.tradeoff.charts import frontier_chart
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.search import Search, search_notice, search_statement
-from fairshift.questions.tradeoff.words import cautions_naming_point, setting_headline
+from fairshift.questions.tradeoff.alternatives_shown import alternatives_notice, alternatives_record
+from fairshift.questions.tradeoff.charts import frontier_chart, tradeoff_scene
+from fairshift.questions.tradeoff.frontier import Tradeoff, refit_cautions, trace
+from fairshift.questions.tradeoff.search import (
+    Search,
+    search_notice,
+    search_record,
+    search_statement,
+)
+from fairshift.questions.tradeoff.words import (
+    CHANGES,
+    CHANGES_FROM_TODAY,
+    NOTION_GUIDE,
+    NOTION_NAMES,
+    cautions_naming_point,
+    frontier_sheet,
+    scoring_sentence,
+    setting_headline,
+)
+from fairshift.questions.workspace import Workspace
+from fairshift.render.blocks import Aside, Block, Download, Facts, Lead, Sheet
+from fairshift.render.comparison import changed_rows, figures_sheet, moves_sheet
 from fairshift.render.finding import mentions, worded
-from fairshift.render.scene import Chart
+from fairshift.render.html import Report
+from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import groups_for_reading
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
 
+_RIVALS = {ModelKind.LOGISTIC: ModelKind.TREES, ModelKind.BY_GROUP: ModelKind.ADJUSTED}
 
-class SettingResult(ReviewedResult):
+
+class SettingResult(Result):
     """One model at one operating point.
 
     Attributes
@@ -53,24 +75,22 @@ class SettingResult(ReviewedResult):
 
     def __init__(
         self,
-        jobs: Jobs,
+        work: Workspace,
         analysis: Tradeoff,
         index: int,
         found: Search | None = None,
         alternatives: Alternatives | None = None,
     ) -> None:
-        self._jobs, self.analysis, self.found, self.alternatives = (
-            jobs,
-            analysis,
-            found,
-            alternatives,
-        )
+        self._work, self.analysis = work, analysis
+        self.found, self.alternatives = found, alternatives
         self.index = index % len(analysis.frontier.points)
         self.c = analysis.frontier.points[index].c
         self.threshold = float(analysis.frontier.thresholds[index])
         self.meets_target = found.is_met if found else None
-        if alternatives and alternatives.brief.is_required:
-            self.meets_target = not alternatives.missed
+        goal = found.goal if found else None
+        if alternatives and alternatives.terms.is_required:
+            self.meets_target, goal = not alternatives.missed, alternatives.terms.goal
+        self._target = FOUR_FIFTHS if goal is None or goal.ratio is None else goal.ratio
 
     @cached_property
     def scorecard(self) -> Scorecard:
@@ -85,18 +105,10 @@ class SettingResult(ReviewedResult):
             *self.analysis.notices,
         ]
 
-    @property
-    def target(self) -> float | None:
-        """The impact ratio that it was found for."""
-        goal = self.found.goal if self.found else None
-        if self.alternatives and self.alternatives.brief.is_required:
-            goal = self.alternatives.brief.goal
-        return goal.ratio if goal else None
-
     @cached_property
     def finding(self) -> Finding:
         curve, at = self.analysis.metrics, self.index
-        found = curve.finding(at, FOUR_FIFTHS if self.target is None else self.target)
+        found = curve.finding(at, self._target)
         return worded(found, setting_headline(curve, at, found), *mentions(found))
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
@@ -172,36 +184,104 @@ class SettingResult(ReviewedResult):
         ValueError
             If the model is built on your own estimator, which has no JSON form.
         """
-        write_whole({Path(path): model_bytes(self.model)})
+        write_whole({Path(path): self.model_file()})
+
+    def model_file(self) -> bytes:
+        return model_bytes(self.model)
 
     def quotable(self) -> set[str]:
         counts = self.analysis.metrics.counts[self.index]
-        return public_names(self.analysis.cohort, counts) | self._jobs.files.names
+        return public_names(self.analysis.cohort, counts) | self._work.files.names
 
-    def record(self, spell: Spelling) -> Record:
-        common = result_record(self.analysis.rows, self.notices, spell, self.finding)
-        return common | point_record(self.analysis, self.index)
+    def figures(self) -> Record:
+        about = {"finding": finding_record(self.finding), "rows": asdict(self.analysis.rows)}
+        return about | point_record(self.analysis, self.index)
 
-    def review(self, name: str = "This setting", *, is_chosen: bool = True) -> Review:
-        decision = Decision(name if is_chosen and self.meets_target is not False else None)
-        return self.pinned(Review(decision=decision, target=self.finding.target), name)
-
-    def pinned(self, review: Review, name: str) -> Review:
-        review = self._jobs.pinned_model(review, name, self.analysis, self.index)
-        sha256 = self._jobs.files.table.sha256
-        if self.alternatives:
-            return review.with_section(alternatives_section(sha256, self.alternatives))
-        return (
-            review.with_section(search_section(sha256, self.found, name)) if self.found else review
-        )
+    def blocks(self) -> list[Block]:
+        lead = search_statement(self.found) if self.found else self.finding.sentence
+        return [Lead(lead), *self.group_blocks(self._target)]
 
     def chart(self) -> Chart:
-        fairness = notion_metric(self.analysis.settings.notion)
-        chart = frontier_chart(
-            self.analysis.metrics, Metric.ACCURACY, fairness, {}, None, self.finding.target
-        )
+        curve, fairness = self.analysis.metrics, notion_metric(self.analysis.settings.notion)
+        chart = frontier_chart(curve, Metric.ACCURACY, fairness, {}, None, self._target)
         return replace(chart, title="The frontier", moving=[chart.moving[self.index]])
 
-    def summary(self) -> tuple[str, pd.DataFrame]:
-        groups = groups_for_reading(self.analysis.metrics.counts[self.index], self.finding)
-        return search_statement(self.found) if self.found else self.finding.sentence, groups
+    def as_report(self, name: str = "This setting", target: float | None = None) -> Report:
+        review = Review(target=self._target if target is None else target)
+        return review_report(self.pinned(review, name))
+
+    def pinned(self, review: Review, name: str) -> Review:
+        """With the record of any search that found it."""
+        review = review.with_pin(
+            pin_model(self._work, name, self.analysis, self.index, review.target)
+        )
+        record = search_record(self._work, self.found, name) if self.found else []
+        if self.alternatives:
+            record = alternatives_record(self._work, self.alternatives)
+        return review.with_sections(self._work.files.table.sha256, record)
+
+    def scene(self, quality: Metric, fairness: Metric, target: float, overlay: bool) -> Scene:
+        """Both sliders' frames. With `overlay` the frontier has another kind of model's too."""
+        settings, rivals = self.analysis.settings, {}
+        if overlay:
+            other = replace(
+                settings, model=_RIVALS.get(settings.model, ModelKind.LOGISTIC), exact_c=None
+            )
+            pair = self.analysis, trace(self._work, other)
+            rivals = {each.settings.learner.name: each.metrics for each in pair}
+        return tradeoff_scene(self.analysis, self.index, quality, fairness, rivals, target)
+
+    @property
+    def standing(self) -> Standing:
+        result = self.analysis
+        rate = result.frontier.cutoff.rate_among(result.metrics.counts[self.index])
+        return Standing(self.threshold, rate, result.applicants, has_today=bool(result.today))
+
+    def group_blocks(self, target: float) -> list[Block]:
+        curve, at = self.analysis.metrics, self.index
+        return [Sheet(groups_for_reading(curve.counts[at], curve.finding(at, target)))]
+
+    def change_blocks(self, cells: Callable[[], pd.DataFrame]) -> list[Block]:
+        """Who changes. `cells` gives the scored rows' file as it was written."""
+        result, at = self.analysis, self.index
+        baseline = "today's process" if result.today else "the unconstrained model"
+
+        def rows() -> pd.DataFrame:
+            wanted = result.frontier.people.favourable_is_positive
+            now, before = result.frontier.decisions(at) == wanted, result.baseline_at(at) == wanted
+            return changed_rows(
+                cells(), result.cohort.frame.index[result.split.scored], now, before
+            )
+
+        return [
+            Sheet(moves_sheet(result.process(at))),
+            Aside(f"Against {baseline}, among the {len(result.frontier.people):,} scored people."),
+            Download("The rows that change, as CSV", "who-changes.csv", rows),
+        ]
+
+    def notion_blocks(self) -> list[Block]:
+        """What enforcing one notion of fairness does to the others."""
+        strictest = {"Nothing": self.analysis.metrics.counts[-1]}
+        for notion, name in NOTION_NAMES.items():
+            settings = replace(self.analysis.settings, notion=notion, exact_c=None)
+            strictest[name] = trace(self._work, settings).metrics.counts[0]
+        shown = (Metric.ACCURACY, *FAIRNESS[1:])
+        return [
+            Facts([(NOTION_NAMES[each], NOTION_GUIDE[each]) for each in Notion]),
+            Sheet(figures_sheet("Enforced, at its strictest", strictest, shown)),
+        ]
+
+    def source_blocks(self) -> list[Block]:
+        result = self.analysis
+        return [
+            Aside(scoring_sentence(result.split), CHANGES_FROM_TODAY if result.today else CHANGES),
+            Download("The frontier as CSV", "frontier.csv", partial(frontier_sheet, result)),
+        ]
+
+
+def point_record(result: Tradeoff, at: int) -> Record:
+    return {
+        "c": result.frontier.points[at].c,
+        "threshold": result.frontier.thresholds[at],
+        "scorecard": scorecard_record(result.metrics.counts[at], result.metrics.costs),
+    }

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
+from fairshift.cohort.cohort import Cohort
 from fairshift.cohort.plan import Plan, Scoring
+from fairshift.enums import Notion
 from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.metrics.finding import Finding
 from fairshift.models.model_path import Point
-from fairshift.notices import Notice, quoted
-from fairshift.options import Notion
+from fairshift.notices import Notice, listed, quoted
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.render import formats
@@ -64,8 +65,10 @@ def point_aim(point: Point) -> str:
     if point.is_unconstrained:
         return "with no fairness constraint"
     if point.is_past_zero:
-        return f"set to even out the scores and close {_share_closed(-point.share)} of the gap still left"
-    return f"set to close {_share_closed(1 - point.share)} of the gap{' in scores' * (point.c is not None)}"
+        closed = _share_closed(-point.share)
+        return f"set to even out the scores and close {closed} of the gap still left"
+    gap = "the gap" if point.c is None else "the gap in scores"
+    return f"set to close {_share_closed(1 - point.share)} of {gap}"
 
 
 def _share_closed(share: float) -> str:
@@ -115,10 +118,10 @@ def price(curve: PathMetrics, at: int) -> str:
         return in_costs(now, before, curve.costs, f"unconstrained{where}")
     if now.favours_unlabelled:
         return among_favoured(now, before, curve.outcome, f"unconstrained{where}")
-    return f"{_cost(float(curve.changes[Metric.ACCURACY][at]))}{where}."
+    return f"{accuracy_cost(float(curve.changes[Metric.ACCURACY][at]))}{where}."
 
 
-def _cost(change: float) -> str:
+def accuracy_cost(change: float) -> str:
     """A constraint can gain only by the luck of the rows, which is no finding."""
     if change > -_NOISE:
         return "That costs no accuracy"
@@ -203,3 +206,7 @@ def path_for_reading(curve: PathMetrics, marked: int) -> pd.DataFrame:
             )
         )
     return pd.DataFrame(rows)
+
+
+def columns_used(cohort: Cohort) -> str:
+    return f"The models learnt from {listed(cohort.features, len(cohort.features))}."

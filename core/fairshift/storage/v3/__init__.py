@@ -1,1 +1,1 @@
-"""Version 3 of the study file. Model files and links are still in version 2."""
+"""Version 3 of the study file and the link. Model files are still in version 2."""

@@ -1,22 +1,62 @@
-"""A study file's content in version 3, which only adds to version 2."""
+"""A study file's content, and a link's, in version 3."""
 
-from pydantic import Field
+from typing import Any, Literal
 
+from pydantic import Field, JsonValue, model_validator
+
+from fairshift.storage.envelope import Stored
+from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
+
+
+class View(v2.View):
+    """`audit` has options by their public keywords, which the two older fields become."""
+
+    compared: tuple[v2.AuditedColumn, ...] = ()
+    audit: dict[str, JsonValue] = Field(default={})
+    within: tuple[str, ...] = Field(default=(), exclude=True)
+    shows_law: bool = Field(default=False, exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_keyword(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or "audit" in given:
+            return given
+        moved = {"within": list(given.get("within", ())), "local_law_144": given.get("shows_law")}
+        return given | {"audit": {name: value for name, value in moved.items() if value}}
 
 
 class PinRecord(v2.PinRecord):
     used_on_request: tuple[str, ...] = ()
+    doubt: str = ""
+    asked: dict[str, JsonValue] = Field(default={})
 
 
 class Pin(v2.Pin):
     record: PinRecord
+    today: PinRecord | None = None
+
+
+class Finding(v1.Finding):
+    command: str = ""
+
+
+class Link(Stored):
+    version: Literal[3]
+    settings: v2.Settings
+    view: View
 
 
 class Study(v2.Study):
+    view: View
     pins: list[Pin] = Field(default=[], max_length=12)  # type: ignore[assignment]
+    findings: tuple[Finding, ...] = ()
     other_decisions: tuple[v2.Decision, ...] = ()
 
 
 def migrated_study(old: v2.Study) -> Study:
     return Study.model_validate(old.model_dump())
+
+
+def migrated_link(old: v2.Link) -> Link:
+    return Link.model_validate(old.model_dump() | {"version": 3})

@@ -5,19 +5,21 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairshift.metrics.operating import OperatingPoint
+from fairshift.frontend import (
+    MAX_COLUMNS_AUDITED,
+    AuditedColumn,
+    OperatingPoint,
+    reads_audited,
+    score_range,
+    with_label,
+)
 from fairshift.notices import quoted
-from fairshift.people.guessing import with_label
-from fairshift.questions.audit.analysis import audit_source
-from fairshift.questions.review.board import reads_audited
-from fairshift.questions.start.overview import score_range
 from fairshift_dashboard.keeping import current_visit
-from fairshift_dashboard.views.audit import by_group, causes, individuals, quality
-from fairshift_dashboard.views.audit.subject import Auditing
+from fairshift_dashboard.views.audit.parts import Auditing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.current import say_if_rate_is_held
+from fairshift_dashboard.widgets.blocks import say_why, show_blocks
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, table_line
 from fairshift_dashboard.widgets.own_column import (
@@ -42,29 +44,30 @@ def audit_page() -> None:
         if _ask_what_is_missing(visit, lead):
             return
         now = Auditing.of(visit)
-        audit, result = now.audit, now.result
+        audit, result, whole = now.result.analysis, now.result, now.several or now.result
         with lead:
-            prose.headline(result.finding.sentence)
+            prose.headline(now.several.headline if now.several else result.finding.sentence)
         with row:
+            if now.several:
+                names = [each.name for each in now.several.parts]
+                examined = bound(
+                    f"examined {names}", result.name, partial(setattr, visit, "examined")
+                )
+                st.selectbox("Look into, or pin", names, width=170, **examined)
             with st.popover("Pin"):
-                pin_control(visit, result.pinned)
-            download_button("The report", "audit.html", result.html, "description")
-        grave = [n for n in audit.subject.notices if n.code in ("looks_like_counts", "upside_down")]
+                pin_control(visit, now.pinned)
+            download_button("The report", "audit.html", whole.html, "description")
+        shown = whole.notices if now.several else audit.subject.notices
+        grave = [each for each in shown if each.code in ("looks_like_counts", "upside_down")]
         for notice in grave:
             prose.warn(notice.worded(prose.as_control))
-        parts = {
-            "Is it any good?" if audit.subject.has_labels else "Who is selected?": quality.show,
-            "For whom?": by_group.show,
-            "Why?": causes.show,
-            "What do group figures miss?": individuals.show,
-        }
-        lazy_tabs("audit part", {name: partial(part, now) for name, part in parts.items()})
+        lazy_tabs("audit part", now.tabs())
         for warning in reads_audited(visit.review.pins, visit.settings.roles.audited).values():
             prose.warn(warning)
-        say_if_rate_is_held(visit, now.settings, audit.cutoff)
-        prose.aside(audit_source(audit))
-        missed = (notice for notice in audit.cautions if notice.code == "rate_missed")
-        prose.notices(n for n in (*audit.subject.notices, *missed) if n not in grave)
+        say_why(now.opening)
+        show_blocks("source", result.source_blocks())
+        missed = (each for each in audit.cautions if each.code == "rate_missed" and not now.several)
+        prose.notices(each for each in (*shown, *missed) if each not in grave)
 
 
 def _ask_what_is_missing(visit: Visit, lead: DeltaGenerator) -> bool:
@@ -86,6 +89,8 @@ def _ask_what_is_missing(visit: Visit, lead: DeltaGenerator) -> bool:
             cut_controls("audit", OperatingPoint(), visit.decide_column_at)
     elif audited and not audited.is_score and not favoured(visit, audited):
         question = f"Which decision in {quoted(audited.column)} do people want?"
+    elif audited and (unread := _unread(visit)):
+        question = f"How is {quoted(unread.column)} read? Say so under “Compare several”."
     if question:
         with lead:
             prose.headline(question)
@@ -123,3 +128,39 @@ def _subject_controls(visit: Visit) -> None:
             lambda label: visit.take_roles(with_label(visit.table, roles, label or None)),
         ),
     )
+    with st.popover("Compare several", key="several popover"):
+        _several_controls(visit, [c for c in others if c != roles.label])
+
+
+def _unread(visit: Visit) -> AuditedColumn | None:
+    """A challenger's scores need no cut, since they can take the first column's rate."""
+    for each in visit.compared:
+        is_cut = visit.view.column_point(each.column).is_stated or not visit.view.audit.stages
+        if not (is_cut if each.is_score else favoured(visit, each)):
+            return each
+    return None
+
+
+def _several_controls(visit: Visit, columns: list[str]) -> None:
+    compared, stages = visit.compared, visit.view.audit.stages
+    st.multiselect(
+        "Other columns of decisions or scores",
+        columns,
+        placeholder="Such as a challenger, or a later stage",
+        max_selections=MAX_COLUMNS_AUDITED - 1,
+        wrap=True,
+        width=480,
+        **bound("compared columns", [each.column for each in compared], visit.compare_with),
+    )
+    st.toggle(
+        "They are later stages, in this order",
+        **bound("stages", stages, visit.audit_option("stages")),
+    )
+    for each in compared:
+        key, point = f"compared {each.column}", visit.view.column_point(each.column)
+        is_matched = each.is_score and not (stages or point.is_stated)
+        prose.facts((each.column, "With no cut, it favours as many as the first." * is_matched))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            reading_controls(visit, key, each, visit.read_compared)
+            if each.is_score:
+                cut_controls(key, point, partial(visit.decide_column_at, column=each))

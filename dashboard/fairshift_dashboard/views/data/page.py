@@ -6,16 +6,15 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.metrics.tally import Tally
-from fairshift.questions.start.overview import (
+from fairshift.frontend import (
     Overview,
     columns_sheet,
     governing,
     groups_sheet,
     overview_headline,
+    overview_of,
     summarise_columns,
 )
-from fairshift.render.charts import group_rates_chart
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data import roles
 from fairshift_dashboard.views.data.groups import (
@@ -29,7 +28,7 @@ from fairshift_dashboard.views.data.source import source_controls
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.comparing import reference_controls
-from fairshift_dashboard.widgets.computing import open_study, remembered
+from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, page_link, unsaved_link
 from fairshift_dashboard.widgets.scrubber import show_charts
@@ -52,7 +51,7 @@ def data_page() -> None:
     chosen = visit.settings.roles
     with findings, prose.refusals():
         if chosen.label or (chosen.audited and not chosen.audited.is_score):
-            overview = open_study(replace(visit, new_upload=None)).jobs.overview(chosen)
+            overview = overview_of(workspace(replace(visit, new_upload=None)), chosen)
             _findings(visit, overview)
         else:
             prose.say("Choose the label, which is the column with each person's outcome.")
@@ -67,14 +66,7 @@ def data_page() -> None:
 
 def _findings(visit: Visit, overview: Overview) -> None:
     if overview.counts.breakdowns:
-        chart = group_rates_chart(
-            overview.counts[None],
-            "Outcomes by group, before any model",
-            "Share with the favourable label",
-            Tally.favourable_labels,
-            height=250,
-        )
-        show_charts("label rates", chart)
+        show_charts("label rates", overview.chart())
         page_link("audit", "Audit decisions or scores, and get a report")
         if visit.settings.roles.label:
             page_link("tradeoff", "See what fairness costs")

@@ -7,18 +7,27 @@ from functools import partial
 
 import streamlit as st
 
+from fairshift.frontend import (
+    PLAIN_NUMBER,
+    AuditedColumn,
+    Bands,
+    Kind,
+    LabelCut,
+    Outcome,
+    Table,
+    as_numbers,
+    banded,
+    birth_columns,
+    default_edges,
+    label_sides,
+    label_values,
+    needs_cut,
+    number_text,
+    read_amounts,
+    with_derived,
+    with_label,
+)
 from fairshift.notices import InputError, quoted
-from fairshift.people.decisions import label_sides
-from fairshift.people.derived import birth_columns, with_derived
-from fairshift.people.groups import banded
-from fairshift.people.guessing import needs_cut, with_label
-from fairshift.people.labels import LabelCut, Outcome, label_values
-from fairshift.people.protected import default_edges
-from fairshift.people.roles import AuditedColumn, Bands
-from fairshift.people.row_weights import read_amounts
-from fairshift.reading.columns import Kind
-from fairshift.reading.spelling import PLAIN_NUMBER, number_text
-from fairshift.reading.table import Table, as_numbers
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal

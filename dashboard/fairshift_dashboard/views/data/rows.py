@@ -4,9 +4,8 @@ from functools import partial
 
 import streamlit as st
 
+from fairshift.frontend import Kind, Where
 from fairshift.notices import quoted
-from fairshift.people.roles import Where
-from fairshift.reading.columns import Kind
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound

@@ -7,15 +7,18 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.notices import counted, listed, quoted
-from fairshift.questions.start.answers import MOST_VALUES, Answers, ColumnAnswer, Question
-from fairshift.questions.start.overview import (
+from fairshift.frontend import (
+    MOST_VALUES,
+    Answers,
+    ColumnAnswer,
     ColumnSummary,
+    Question,
     commonest_values,
     summarise_columns,
     values_sheet,
     values_text,
 )
+from fairshift.notices import counted, listed, quoted
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data.roles import MOST_LETTERS
 from fairshift_dashboard.views.data.source import source_controls

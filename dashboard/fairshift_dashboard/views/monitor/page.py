@@ -4,40 +4,20 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.cohort.settings import Settings
-from fairshift.metrics.finding import judge
-from fairshift.metrics.operating import OperatingPoint
+from fairshift.frontend import LogSources, MonitorResult, OperatingPoint, Settings
 from fairshift.notices import InputError, quoted
-from fairshift.questions.monitor.analysis import Monitor
-from fairshift.questions.monitor.charts import monitor_scene, moved_in_period
-from fairshift.questions.monitor.explaining import (
-    UNEXPLAINED,
-    as_two_populations,
-    explain_period,
-    explanation_sheet,
-    why_sentence,
-)
-from fairshift.questions.monitor.log import LogSources
-from fairshift.questions.monitor.result import MonitorResult
-from fairshift.questions.monitor.words import (
-    ESTIMATES,
-    baseline_periods,
-    log_advice,
-    log_source,
-    standing_messages,
-)
-from fairshift.render.sheets import audit_figures, groups_for_reading
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.uploads import Upload, log_sources
 from fairshift_dashboard.views.monitor import controls
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import show_refusal
-from fairshift_dashboard.widgets.computing import open_study, remembered
+from fairshift_dashboard.widgets.blocks import show_blocks
+from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.downloads import csv_button, download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, switch_to, table_line
 from fairshift_dashboard.widgets.own_column import favoured
-from fairshift_dashboard.widgets.scrubber import Position, scrubber, show_charts
+from fairshift_dashboard.widgets.scrubber import Position, scrubber
 from fairshift_datasets.examples import EMPLOYMENT
 
 
@@ -109,11 +89,12 @@ def _reading(visit: Visit, others: LogSources) -> None:
 
 
 def _result(visit: Visit, others: LogSources) -> MonitorResult:
-    view, roles, marks = visit.view, visit.settings.roles, tuple(f.mark for f in visit.log_files)
+    view, roles = visit.view, visit.settings.roles
     point = view.column_point(roles.audited.column) if roles.audited else OperatingPoint()
-    found = open_study(visit).jobs.monitor(others, marks, roles, view.monitoring, point)
-    target = view.target if view.monitors_target else None
-    return MonitorResult(found, (visit.files.table, *marks), target, view.quality, view.fairness)
+    target, shown = view.target if view.monitors_target else None, (view.quality, view.fairness)
+    return MonitorResult(
+        workspace(visit), others, roles, view.monitoring, point, target, shown=shown
+    )
 
 
 def _findings(visit: Visit, result: MonitorResult) -> None:
@@ -123,7 +104,7 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
     scene = remembered(
         visit,
         ("log", key, view.quality, view.fairness, result.target),
-        lambda: monitor_scene(monitor, view.quality, view.fairness, result.target).json,
+        lambda: result.scene().json,
     )
     scrubber(
         scene,
@@ -131,11 +112,10 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
         Position(at, lambda to: visit.select(period=names[min(int(to), len(names) - 1)])),
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        prose.facts(("What to do", log_advice(monitor, result.finding)))
-        period = monitor.periods[at]
+        prose.facts(("What to do", result.advice))
         if monitor.can_compare(at) and st.button("Open this period in Shift"):
-            _open_in_shift(visit, monitor, at)
-    if len(standing := standing_messages(monitor)) > 1:
+            _open_in_shift(visit, result, at)
+    if len(standing := result.standing_changes) > 1:
         with st.expander(f"All {len(standing)} changes that stand"):
             for message in standing:
                 prose.say(message)
@@ -143,36 +123,25 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
 
     def why() -> None:
         with st.spinner("Working"):
-            found = remembered(visit, ("why", key, at), lambda: explain_period(monitor, at))
-        prose.say(why_sentence(found))
-        prose.sheet(explanation_sheet(found))
-        prose.aside(UNEXPLAINED)
-        show_charts("moved", *moved_in_period(found))
+            blocks = remembered(visit, ("why", key, at), partial(result.why_blocks, at))
+        show_blocks("moved", blocks)
 
-    def every_period() -> None:
-        prose.sheet(result.summary()[1])
-        prose.aside(ESTIMATES)
-
-    def groups() -> None:
-        finding = judge(period.counts, result.finding.target)
-        prose.sheet(groups_for_reading(period.counts, finding, audit_figures(period.has_labels)))
-
-    lazy_tabs(
-        "monitor part", {"Why?": why, "Every period": every_period, "This period's groups": groups}
-    )
-    prose.aside(log_source(monitor))
+    parts = {
+        "Why?": why,
+        "Every period": lambda: show_blocks("periods", result.period_blocks()),
+        "This period's groups": lambda: show_blocks("groups", result.group_blocks(at)),
+    }
+    lazy_tabs("monitor part", parts)
+    prose.aside(result.source)
 
 
-def _open_in_shift(visit: Visit, monitor: Monitor, at: int) -> None:
-    baseline, later, roles = as_two_populations(monitor, at)
+def _open_in_shift(visit: Visit, result: MonitorResult, at: int) -> None:
+    baseline, later, roles, who = result.as_two_populations(at)
     old, new = (
         Upload(f"{name}.csv", frame.to_csv(index=False).encode(), is_own=False)
         for name, frame in (("baseline", baseline), ("later period", later))
     )
     visit.look_at(opened := Visit(old, Settings(roles), upload=old, new_upload=new))
     visit.set_today(opened.settings.roles.today)
-    visit.remarks = (
-        f"The old people are {baseline_periods(monitor)}, and the new are "
-        f"{monitor.periods[at].spoken}.",
-    )
+    visit.remarks = (who,)
     switch_to("shift")

@@ -7,31 +7,27 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.notices import listed, quoted
-from fairshift.questions.review.board import (
-    groups_chart,
-    pin_doubts,
-    pins_chart,
+from fairshift.frontend import (
+    UNREAD_TREES,
+    Pin,
+    Repeat,
+    governing,
+    model_bytes,
     reads_audited,
-    review_headline,
-    trade_sentence,
-    who_is_found,
+    refit_differs,
+    review_blocks,
+    review_report,
 )
-from fairshift.questions.review.pins import Pin
-from fairshift.questions.review.repeating import repeat_python
-from fairshift.questions.review.report import board_html, report_bytes, summary_sheet
-from fairshift.questions.start.overview import governing
-from fairshift.render.html import BOARD_STYLES
-from fairshift.storage.model_file import model_bytes
+from fairshift.notices import listed, quoted
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, bound, show_refusal
-from fairshift_dashboard.widgets.computing import open_study
+from fairshift_dashboard.widgets.blocks import show_blocks
+from fairshift_dashboard.widgets.computing import workspace
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import page_link
 from fairshift_dashboard.widgets.pinning import LONGEST_NAME
-from fairshift_dashboard.widgets.scrubber import show_charts
 from fairshift_dashboard.widgets.study_controls import ask_for_data, open_control, save_control
 from fairshift_datasets.examples import is_example
 
@@ -43,10 +39,9 @@ def review_page() -> None:
     if governs := governing(visit.settings.roles):
         prose.aside(f"{visit.title}, as it is set now: {governs}")
     if review.pins:
-        prose.headline(review_headline(review))
-        prose.say(trade_sentence(review.lead), *review.lead.remarks)
         with prose.refusals():
-            _boards(visit)
+            show_blocks("pins", review_blocks(replace(review, target=visit.view.target)))
+            _warnings(visit)
         _decision(visit)
     else:
         prose.headline("Nothing is pinned yet. Pin the settings that the meeting should compare.")
@@ -87,31 +82,16 @@ def _report(visit: Visit) -> bytes:
             + offered * is_example(mark.name, mark.sha256)
         )
     review = replace(visit.review, target=visit.view.target)
-    return report_bytes(review, notes, [visit.files.scored.sha256])
+    return review_report(review, notes, [visit.files.scored.sha256]).html()
 
 
-def _boards(visit: Visit) -> None:
+def _warnings(visit: Visit) -> None:
     review = visit.review
-    st.html(BOARD_STYLES)
-    for at, panel in enumerate(review.panels()):
-        if at:
-            prose.warn("These pins were scored on other rows or groups, so they stand apart.")
-        st.html(f'<div class="fs-large">{board_html(panel, review.decision.chosen)}</div>')
-        prose.say(who_is_found(panel))
-        noted = (each for each in panel.pins if each.notes and each is not review.lead)
-        prose.facts(*((each.name, " ".join(each.notes)) for each in noted))
-        if doubts := pin_doubts(panel):
-            prose.warn(" ".join(doubts))
-        with st.expander("Charts, intervals and cautions", key=f"panel {at}"):
-            lead = next((s for s in panel.pins if s.name == review.decision.chosen), panel.pins[-1])
-            show_charts(f"pins {at}", *filter(None, (pins_chart(panel), groups_chart(lead))))
-            prose.sheet(summary_sheet(panel))
-            prose.facts(*((s.name, " ".join(s.cautions)) for s in panel.pins if s.cautions))
     for warning in reads_audited(review.pins, visit.settings.roles.audited).values():
         prose.warn(warning)
     for record in (pin.record for pin in review.pins):
         if record.name not in visit.refits and not visit.awaiting and visit.has_files(record.files):
-            visit.refits[record.name] = open_study(visit).jobs.refit_differs(record)
+            visit.refits[record.name] = refit_differs(workspace(visit), record)
         if visit.refits.get(record.name):
             prose.warn(
                 f"Refitted now, {quoted(record.name)} gives other figures than when it was pinned "
@@ -140,7 +120,7 @@ def _decision(visit: Visit) -> None:
     first, second, third = st.columns([4, 3, 3])
     chosen = bound("decision chosen", visit.review.decision.chosen, choose, in_view=True)
     first.container(key="choice").selectbox(
-        "Chosen setting", names, None, placeholder="None", **chosen
+        "Chosen setting", list(visit.review.choices), None, placeholder="None", **chosen
     )
     who, when = first.columns(2)
     # typing.js finds the boxes by their containers' keys.
@@ -182,11 +162,12 @@ def _removal(visit: Visit, names: list[str]) -> None:
 def _take_away(pin: Pin | None) -> None:
     st.subheader("Take the model away", anchor=False)
     if pin is None or pin.model is None:
-        prose.say("Choose one of our models above to export it.")
+        is_lost = pin is not None and pin.record.point is not None
+        prose.say(UNREAD_TREES if is_lost else "Choose one of our models above to export it.")
         return
     model = pin.model
     download_button("The chosen model", "model.json", lambda: model_bytes(model))
     prose.say(f"It decides on new rows that have the columns {listed(model.features, 12)}:")
     st.code("fairshift predict model.json new_people.csv --reasons 3 --out decisions.csv", "bash")
     prose.say("To repeat the fit in Python:")
-    st.code(repeat_python(pin.record), "python", wrap_lines=True)
+    st.code(Repeat.of_pin(pin.record).python(), "python", wrap_lines=True)

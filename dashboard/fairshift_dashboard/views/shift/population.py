@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from fairshift.enums import Discriminator
+from fairshift.frontend import Where
 from fairshift.notices import quoted
-from fairshift.options import Discriminator
-from fairshift.people.roles import Where
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.files import once_read, reading_settings, upload_control

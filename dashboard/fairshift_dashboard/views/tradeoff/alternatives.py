@@ -5,29 +5,16 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.models.tilted import INFERS_GROUPS
-from fairshift.questions.review.report import report_bytes
-from fairshift.questions.sections import alternatives_section
-from fairshift.questions.tradeoff.alternatives import Alternatives, SearchTerms
-from fairshift.questions.tradeoff.alternatives_shown import (
-    alternatives_chart,
-    alternatives_evidence,
-    alternatives_headline,
-    alternatives_sheet,
-    candidate_name,
-)
-from fairshift.questions.tradeoff.search import goal_for
-from fairshift.questions.tradeoff.setting import SettingResult
-from fairshift.study import Study
+from fairshift.frontend import INFERS_GROUPS, SearchTerms, SettingResult, TradeoffResult, goal_for
+from fairshift.render.blocks import under
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.changes import who_changes
+from fairshift_dashboard.widgets.blocks import show_blocks
 from fairshift_dashboard.widgets.comparing import target_control
-from fairshift_dashboard.widgets.computing import open_study
+from fairshift_dashboard.widgets.computing import workspace
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.pinning import pin_control
-from fairshift_dashboard.widgets.scrubber import show_charts
 
 
 def alternatives_view(visit: Visit) -> None:
@@ -36,53 +23,51 @@ def alternatives_view(visit: Visit) -> None:
     chart, side = st.columns([5, 3], gap="large")
     choice, below = side.container(), st.container()
     with side:
-        _brief_controls(visit)
+        _terms_controls(visit)
     with lead, prose.refusals():
-        seeking, study = visit.view.seeking, open_study(visit)
+        seeking, work = visit.view.seeking, workspace(visit)
         goal = goal_for(visit.settings.notion, visit.view.target)
-        brief = SearchTerms(
+        terms = SearchTerms(
             goal, seeking.must_meet_target, seeking.tolerance, not seeking.no_inferred_groups
         )
-        found = study.jobs.alternatives(visit.settings, brief)
-        visit.note(alternatives_section(visit.table.digest, found))
-        prose.headline(alternatives_headline(found))
+        result = TradeoffResult(work, replace(visit.settings, exact_c=None), terms=terms)
+        visit.review = result.noted(visit.review)
+        headline, beside, tried = result.search_blocks()
+        prose.headline(headline)
         with chart:
-            show_charts("alternatives", alternatives_chart(found))
-            prose.aside(alternatives_evidence(found))
+            show_blocks("alternatives", beside)
         with choice:
-            setting = _candidate_controls(visit, study, found)
+            setting = _candidate_controls(visit, result)
         with below:
             prose.notices(setting.analysis.notices_at(setting.index))
-            st.subheader("All that was tried", anchor=False)
-            prose.sheet(alternatives_sheet(found))
-            st.subheader("Who changes, under this candidate", anchor=False)
-            who_changes(visit, setting.analysis, setting.index)
+            changes = setting.change_blocks(visit.scored_cells)
+            show_blocks("tried", [*tried, *under("Who changes, under this candidate", *changes)])
 
 
-def _candidate_controls(visit: Visit, study: Study, found: Alternatives) -> SettingResult:
-    tried = {candidate_name(each): each for each in found.best_first}
+def _candidate_controls(visit: Visit, result: TradeoffResult) -> SettingResult:
+    assert result.alternatives is not None
+    tried = {each.process.name: each for each in result.alternatives.best_first}
     name = visit.candidate if visit.candidate in tried else next(iter(tried))
     binding = bound(f"candidate {list(tried)}", name, partial(setattr, visit, "candidate"))
     st.selectbox("Candidate", tried, **binding)
     each = tried[name]
-    setting = SettingResult(study.jobs, study.jobs.tradeoff(each.settings), each.index, None, found)
+    setting = result.setting_of(each)
 
     def report() -> bytes:
-        review = setting.review(candidate_name(each), is_chosen=False)
-        return report_bytes(replace(review, target=visit.view.target))
+        return setting.as_report(each.process.name, visit.view.target).html()
 
     with st.container(horizontal=True):
         with st.popover("Pin"):
             pin_control(visit, setting.pinned)
-        show = st.button("Show on its frontier")
+        is_asked = st.button("Show on its frontier")
         download_button("The report", "alternatives.html", report, "description")
-    if show:  # not in a callback, which would know only the candidate of the run before
+    if is_asked:  # not in a callback, which would know only the candidate of the run before
         visit.show_candidate(each, setting.index)
         st.rerun()
     return setting
 
 
-def _brief_controls(visit: Visit) -> None:
+def _terms_controls(visit: Visit) -> None:
     seeking = visit.view.seeking
 
     def tolerate(in_100: float | None) -> None:

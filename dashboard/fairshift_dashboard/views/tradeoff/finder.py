@@ -5,14 +5,19 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.metrics.definitions import NOTION_GAPS, Metric
+from fairshift.frontend import (
+    NOTION_GAPS,
+    USUAL_GAP,
+    Goal,
+    Metric,
+    Settings,
+    TradeoffResult,
+    ViewState,
+    Workspace,
+)
 from fairshift.notices import InputError
-from fairshift.questions.tradeoff.search import USUAL_GAP, Goal
-from fairshift.study import Study
-from fairshift.view_state import ViewState
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.current import current_settings, tradeoff_under
 
 
 def goal_controls(visit: Visit) -> None:
@@ -61,11 +66,12 @@ def _first_level(view: ViewState, metric: Metric) -> float:
     return view.target if metric.direction > 0 else USUAL_GAP
 
 
-def search_if_asked(visit: Visit, study: Study) -> None:
+def search_if_asked(visit: Visit, work: Workspace, settings: Settings) -> None:
     if visit.wants_search:
-        settings = current_settings(visit, study)
         try:
-            visit.apply(tradeoff_under(study, settings).search(visit.view.goal), settings)
+            result = TradeoffResult(work, settings)
+            found = result.search(visit.view.goal)
         except InputError:
             visit.wants_search = False
             raise
+        visit.apply(found, replace(result.settings, roles=visit.settings.roles))

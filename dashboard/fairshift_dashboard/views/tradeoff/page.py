@@ -7,45 +7,27 @@ from typing import Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairshift.cohort.settings import Settings
-from fairshift.metrics.definitions import FAIRNESS, Metric
-from fairshift.metrics.operating import OperatingPoint
-from fairshift.notices import quoted
-from fairshift.options import ModelKind, Notion
-from fairshift.questions.audit.analysis import audit_model
-from fairshift.questions.shift.words import carried_over
-from fairshift.questions.start.answers import Question
-from fairshift.questions.tradeoff.charts import tradeoff_scene
-from fairshift.questions.tradeoff.result import TradeoffResult
-from fairshift.questions.tradeoff.search import search_notice
-from fairshift.questions.tradeoff.setting import SettingResult
-from fairshift.questions.tradeoff.words import (
-    CHANGES,
-    CHANGES_FROM_TODAY,
-    NOTION_GUIDE,
-    NOTION_NAMES,
-    frontier_sheet,
-    scoring_sentence,
+from fairshift.frontend import (
+    OperatingPoint,
+    Question,
+    SettingResult,
+    Standing,
+    TradeoffResult,
+    carried_over,
+    search_notice,
 )
-from fairshift.render.sheets import groups_for_reading, settings_sheet
-from fairshift.study import Study
+from fairshift.notices import quoted
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.tradeoff.alternatives import alternatives_view
 from fairshift_dashboard.views.tradeoff.controls import expert_controls, notion_control
 from fairshift_dashboard.views.tradeoff.finder import goal_controls, search_if_asked
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.changes import who_changes
-from fairshift_dashboard.widgets.computing import open_study, remembered
-from fairshift_dashboard.widgets.current import (
-    current_settings,
-    say_if_rate_is_held,
-    tradeoff_under,
-)
-from fairshift_dashboard.widgets.downloads import csv_button
+from fairshift_dashboard.widgets.blocks import say_why, show_blocks, show_when_opened
+from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.links import asks_for_groups, asks_for_outcomes, table_line
 from fairshift_dashboard.widgets.modelling import model_control
-from fairshift_dashboard.widgets.operating import Standing, operating_controls
+from fairshift_dashboard.widgets.operating import operating_controls
 from fairshift_dashboard.widgets.pinning import pin_control
 from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
@@ -65,22 +47,17 @@ def tradeoff_page() -> None:
     roles = (visit.lacking or visit).settings.roles
     with stage, prose.refusals():
         with outcome:
-            study = open_study(visit, roles)
+            work = workspace(visit)
             with prose.refusals():
-                search_if_asked(visit, study)
-        settings = replace(current_settings(visit, study), roles=roles)
-        result = tradeoff_under(study, settings)
-        setting, point = _selected(visit, result, outcome), settings.operating_point
-        analysis = setting.analysis
-        now, adapted = (
-            Standing.of(audit_model(analysis, setting.index)),
-            carried_over(analysis.fits.method),
-        )
-        _scene(visit, study, settings, setting, now.applicants)
+                search_if_asked(visit, work, replace(visit.settings, roles=roles))
+        result = TradeoffResult(work, replace(visit.settings, roles=roles))
+        setting, point = _selected(visit, result, outcome), result.settings.operating_point
+        now, adapted = setting.standing, carried_over(setting.analysis.fits.method)
+        _scene(visit, setting)
         with outcome:
-            say_if_rate_is_held(visit, settings, analysis.frontier.cutoff)
+            say_why(result.opening_notices)
         with below:
-            _details(visit, study, settings, setting)
+            _details(visit, setting)
     # These show even if the fit was refused, so that the setting can be changed back.
     with row:
         operating_controls(point, now, partial(_operate_at, visit, setting))
@@ -130,60 +107,31 @@ def _selected(visit: Visit, result: TradeoffResult, outcome: DeltaGenerator) -> 
     return result.setting_found(found) or setting
 
 
-def _scene(
-    visit: Visit, study: Study, settings: Settings, setting: SettingResult, applicants: int
-) -> None:
-    view, result, rivals = visit.view, setting.analysis, {}
-    rival = ModelKind.TREES if settings.model is ModelKind.LOGISTIC else ModelKind.LOGISTIC
-    rival = ModelKind.ADJUSTED if settings.model is ModelKind.BY_GROUP else rival
-    for other in (settings, replace(settings, model=rival, exact_c=None)) if view.overlay else ():
-        rivals[other.learner.name] = tradeoff_under(study, other).analysis.metrics
-    scene = remembered(
-        visit,
-        ("scene", settings, setting.index, view.quality, view.fairness, view.overlay, view.target),
-        lambda: (
-            tradeoff_scene(
-                result, setting.index, view.quality, view.fairness, rivals, view.target
-            ).json
-        ),
-    )
+def _scene(visit: Visit, setting: SettingResult) -> None:
+    view, result = visit.view, setting.analysis
+    shown = view.quality, view.fairness, view.target, view.overlay
+    key = "scene", result.settings, setting.index, shown
 
     def move_cutoff(value: float) -> None:
-        _operate_at(visit, setting, settings.operating_point.moved_to(value, applicants))
+        point = result.settings.operating_point
+        _operate_at(visit, setting, point.moved_to(value, result.applicants))
 
     scrubber(
-        scene,
+        remembered(visit, key, lambda: setting.scene(*shown).json),
         "tradeoff",
         Position(setting.index, lambda at: visit.select(point=int(at), has_searched=False)),
         Position(result.frontier.cutoff.value, move_cutoff),
     )
 
 
-def _details(visit: Visit, study: Study, settings: Settings, setting: SettingResult) -> None:
-    result, curve = setting.analysis, setting.analysis.metrics
-    prose.notices([*result.notices, *curve.cautions[setting.index][1:]])
-    groups = st.expander("Every group at this setting", key="every group", on_change="rerun")
-    if groups.open:
-        with groups:
-            prose.sheet(
-                groups_for_reading(
-                    curve.counts[setting.index], curve.finding(setting.index, visit.view.target)
-                )
-            )
-    if (changes := st.expander("Who changes", key="who changes", on_change="rerun")).open:
-        with changes:
-            who_changes(visit, result, setting.index)
-    notions = st.expander(
-        "Which notion? What enforcing one does to the others", key="notions", on_change="rerun"
+def _details(visit: Visit, setting: SettingResult) -> None:
+    result = setting.analysis
+    prose.notices([*result.notices, *result.metrics.cautions[setting.index][1:]])
+    groups = partial(setting.group_blocks, visit.view.target)
+    show_when_opened("Every group at this setting", "every group", groups)
+    show_when_opened(
+        "Who changes", "who changes", partial(setting.change_blocks, visit.scored_cells)
     )
-    if notions.open:
-        with notions:
-            prose.facts(*((NOTION_NAMES[n], NOTION_GUIDE[n]) for n in Notion))
-            strictest = {"Nothing": curve.counts[-1]}
-            for notion in Notion:
-                other = tradeoff_under(study, replace(settings, notion=notion, exact_c=None))
-                strictest[NOTION_NAMES[notion]] = other.analysis.metrics.counts[0]
-            shown = (Metric.ACCURACY, *FAIRNESS[1:])
-            prose.sheet(settings_sheet("Enforced, at its strictest", strictest, shown))
-    prose.aside(scoring_sentence(result.split), CHANGES_FROM_TODAY if result.today else CHANGES)
-    csv_button("The frontier as CSV", "frontier.csv", lambda: frontier_sheet(result))
+    title = "Which notion? What enforcing one does to the others"
+    show_when_opened(title, "notions", setting.notion_blocks)
+    show_blocks("source", setting.source_blocks())

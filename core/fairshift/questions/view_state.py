@@ -1,11 +1,14 @@
 """What the user has selected among results that are already computed."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, QUALITY, Metric
 from fairshift.metrics.finding import check_ratio
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError
+from fairshift.people.roles import AuditedColumn
+from fairshift.questions.audit.options import AuditDetails
 from fairshift.questions.monitor.log import Monitoring
 from fairshift.questions.tradeoff.search import Goal
 
@@ -34,9 +37,9 @@ class AlternativesView:
 class ViewState:
     """With no `point`, the page starts from one of its own choosing.
 
-    `audits_column` has the Audit page examine the audited column, and not the model. `target`
-    is the impact ratio to reach, and `shows_law` asks for the table of Local Law 144. `period`
-    is the one that the Monitor page explains.
+    `audits_column` has the Audit page examine the audited column, with any that are `compared`
+    with it, and not the model. `target` is the impact ratio to reach. `period` is the one that the
+    Monitor page explains.
     """
 
     point: int | None = None
@@ -44,9 +47,9 @@ class ViewState:
     fairness: Metric = Metric.IMPACT_RATIO
     audits_column: bool = True
     column_points: tuple[ColumnPoint, ...] = ()
-    within: tuple[str, ...] = ()
+    compared: tuple[AuditedColumn, ...] = ()
+    audit: AuditDetails = field(default_factory=AuditDetails)
     target: float = FOUR_FIFTHS
-    shows_law: bool = False
     overlay: bool = False
     goal: Goal = field(default_factory=Goal)
     has_searched: bool = False
@@ -72,6 +75,9 @@ class ViewState:
         level = goal.level if goal.metric is Metric.IMPACT_RATIO else None
         target = self.target if level is None else level
         return replace(self, goal=goal, target=target, has_searched=False)
+
+    def auditing(self, **options: Any) -> "ViewState":
+        return replace(self, audit=replace(self.audit, **options))
 
     def column_point(self, column: str) -> OperatingPoint:
         kept = (each.operating_point for each in self.column_points if each.column == column)

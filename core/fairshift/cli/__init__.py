@@ -1,1 +1,0 @@
-"""Flags become a Study, and its result is printed."""

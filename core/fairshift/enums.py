@@ -1,0 +1,59 @@
+"""The options that have a fixed set of values. `--help` lists them, so this imports little."""
+
+from enum import StrEnum
+
+
+class ModelKind(StrEnum):
+    LOGISTIC = "logistic"
+    TREES = "trees"
+    ADJUSTED = "adjusted"
+    BY_GROUP = "by-group"
+
+
+OWN_MODELS = (ModelKind.LOGISTIC, ModelKind.TREES)  # the others start from today's score
+
+
+class Notion(StrEnum):
+    """What is to be equal between groups. Each is the same constraint, on other rows."""
+
+    PARITY = "parity"
+    OPPORTUNITY = "opportunity"
+    ODDS = "odds"
+
+
+class Method(StrEnum):
+    """Ways to train for a new population."""
+
+    OLD_ONLY = "old_only"
+    REWEIGHTED = "reweighted"
+    NEW_ONLY = "new_only"
+    UNION = "union"
+    AUGMENTED = "augmented"
+    COMBINED = "combined"
+
+
+class Discriminator(StrEnum):
+    """What tells old rows from new."""
+
+    LOGISTIC = "logistic"
+    BOOSTED = "boosted"
+
+
+class Every(StrEnum):
+    """The length of a period."""
+
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+    QUARTER = "quarter"
+    YEAR = "year"
+
+
+class DecimalMark(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"

@@ -1,0 +1,89 @@
+"""What a front end may use of the core, besides `render`, `notices`, `limits` and the options.
+
+It is no promise to other programs. A name is added here when a page needs it, and a page that needs
+many should ask its question's result for blocks instead.
+"""
+
+from fairshift.caching import cached_property
+from fairshift.cohort.settings import MAX_SEED, Settings, Sources
+from fairshift.metrics.counts import Breakdown, Counts
+from fairshift.metrics.definitions import FAIRNESS, NOTION_GAPS, QUALITY, Metric, notion_metric
+from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, OperatingPoint, Standing
+from fairshift.models.adjusted import READS_GROUPS
+from fairshift.models.exported import ExportedModel
+from fairshift.models.learners import learner_for
+from fairshift.models.model_path import Inputs
+from fairshift.models.tilted import INFERS_GROUPS
+from fairshift.people.decisions import LOW, favoured_values, label_sides
+from fairshift.people.derived import birth_columns, flag_columns, with_derived, with_one_hot
+from fairshift.people.groups import banded
+from fairshift.people.guessing import guess_audited, likely_join, needs_cut, with_label
+from fairshift.people.labels import LabelCut, Outcome, label_values, matching_value
+from fairshift.people.left_out import left_out
+from fairshift.people.protected import default_edges
+from fairshift.people.roles import AuditedColumn, Bands, Merge, OneHot, Roles, Today, Where
+from fairshift.people.row_weights import read_amounts
+from fairshift.questions.audit.analysis import ColumnCut, audit_model
+from fairshift.questions.audit.individuals import LIMITS, has_individuals
+from fairshift.questions.audit.result import AuditResult
+from fairshift.questions.audit.several import (
+    MAX_COLUMNS_AUDITED,
+    SeveralAudits,
+    audit_columns,
+    audit_result,
+)
+from fairshift.questions.monitor.log import LogSources, Monitoring
+from fairshift.questions.monitor.result import MonitorResult
+from fairshift.questions.review.board import review_blocks
+from fairshift.questions.review.pinning import refit_differs
+from fairshift.questions.review.pins import Pin
+from fairshift.questions.review.repeating import Repeat
+from fairshift.questions.review.report import review_report
+from fairshift.questions.review.review import Review
+from fairshift.questions.review.words import reads_audited
+from fairshift.questions.shift.result import ShiftResult
+from fairshift.questions.shift.words import carried_over
+from fairshift.questions.start.answers import MOST_VALUES, Answers, ColumnAnswer, Question
+from fairshift.questions.start.overview import (
+    ColumnSummary,
+    Overview,
+    carried_roles,
+    columns_sheet,
+    commonest_values,
+    governing,
+    groups_sheet,
+    overview_headline,
+    overview_of,
+    score_range,
+    summarise_columns,
+    values_sheet,
+    values_text,
+)
+from fairshift.questions.tradeoff.alternatives import Alternative, SearchTerms
+from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.tradeoff.result import TradeoffResult
+from fairshift.questions.tradeoff.search import USUAL_GAP, Goal, Search, goal_for, search_notice
+from fairshift.questions.tradeoff.setting import SettingResult
+from fairshift.questions.tradeoff.words import C_MEANING, NOTION_GUIDE, NOTION_NAMES
+from fairshift.questions.view_state import ViewState
+from fairshift.questions.workspace import FileMark, Files, Workspace
+from fairshift.reading.cells import read_cells, unpacked
+from fairshift.reading.columns import Kind
+from fairshift.reading.dating import holds_dates
+from fairshift.reading.no_answer import is_usual_no_answer
+from fairshift.reading.spelling import PLAIN_NUMBER, matching_name, number_text, typed_number
+from fairshift.reading.table import Table, as_categories, as_numbers, read_bytes, read_table
+from fairshift.reading.workbooks import sheet_names
+from fairshift.storage.model_file import UNREAD_TREES, has_unread_trees, model_bytes, read_model
+from fairshift.storage.writing import write_whole
+from fairshift.study_file import (
+    STUDY_SUFFIX,
+    LogRole,
+    SavedFile,
+    SavedLogFile,
+    SavedStudy,
+    link_text,
+    read_link,
+    read_study,
+    study_bytes,
+)

@@ -1,0 +1,232 @@
+"""An audit of one column or of several, which are challengers or else stages."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+import pandas as pd
+
+from fairshift.caching import cached_property
+from fairshift.cohort.settings import Settings
+from fairshift.metrics.comparison import Comparison, Process
+from fairshift.metrics.finding import Finding
+from fairshift.metrics.scorecard import Scorecard
+from fairshift.notices import InputError, Notice, quoted
+from fairshift.people.roles import Roles
+from fairshift.questions.audit.analysis import Audit, ColumnCut, kept_column
+from fairshift.questions.audit.challengers import (
+    challenge_record,
+    challengers_blocks,
+    challengers_verdicts,
+    on_common_rows,
+)
+from fairshift.questions.audit.options import AuditDetails
+from fairshift.questions.audit.result import AuditResult
+from fairshift.questions.audit.stages import (
+    funnel,
+    funnel_sentence,
+    gap_opens,
+    stages_blocks,
+    telling_stage,
+)
+from fairshift.questions.result import Record, Result, finding_record
+from fairshift.questions.review.review import Review
+from fairshift.questions.workspace import Workspace
+from fairshift.reading.spelling import matching_name
+from fairshift.render.blocks import Aside, Block, Charts, Download, Lead, Say, Sheet
+from fairshift.render.comparison import changed_rows, moves_sheet
+from fairshift.render.finding import worded
+from fairshift.render.html import Report
+from fairshift.render.scene import Chart
+
+MAX_COLUMNS_AUDITED = 10
+
+
+def audit_columns(
+    work: Workspace, roles: Roles, cuts: Sequence[ColumnCut], details: AuditDetails
+) -> list[Audit]:
+    table, names = work.sources.table, [each.column.column for each in cuts]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{quoted(twice[0])} is named twice. Name each column once.")
+    if len(cuts) > MAX_COLUMNS_AUDITED:
+        raise InputError(f"At most {MAX_COLUMNS_AUDITED} columns can be compared. Name fewer.")
+    if details.stages and len(cuts) < 2:
+        raise InputError("Stages are two columns or more. Name each, in order.", "prediction")
+    roles.check_bands(matching_name(each, table.columns) or each for each in details.within)
+    if len(cuts) == 1:
+        return [kept_column(work, replace(roles, audited=cuts[0].column)).at(cuts[0].point)]
+    roles = replace(roles, ignore=(*roles.ignore, *names))
+    subjects = [kept_column(work, replace(roles, audited=each.column)) for each in cuts]
+    return (funnel if details.stages else on_common_rows)(subjects, [each.point for each in cuts])
+
+
+def audit_result(
+    work: Workspace,
+    settings: Settings,
+    audits: Sequence[Audit],
+    details: AuditDetails,
+    target: float | None,
+) -> "AuditResult | SeveralAudits":
+    if len(audits) == 1:
+        return AuditResult(work, settings, audits[0], details, target)
+    columns, roles = audits[:-1] if details.stages else audits, settings.roles
+    # The models that explain a gap learn from none of the columns.
+    ignore = tuple(dict.fromkeys([*roles.ignore, *(each.name for each in columns)]))
+    settings = replace(settings, roles=replace(roles, ignore=ignore))
+    parts = [AuditResult(work, settings, each, details, target, columns) for each in audits]
+    return Stages(parts) if details.stages else Challengers(parts)
+
+
+class SeveralAudits(Result):
+    """Several columns of decisions or scores.
+
+    Attributes
+    ----------
+    processes : tuple of AuditResult
+        One for each column, with its `name`, `scorecard`, `threshold` and `finding`.
+    scorecard, threshold
+        The first column's.
+    finding : Finding
+        The first column's or, for stages, that of the stage where the gap opens.
+    meets_target : bool or None
+        Whether every one of them passes the gate. None if no target was stated.
+    """
+
+    _PICKLED: ClassVar[tuple[str, ...]] = (
+        "processes",
+        "scorecard",
+        "threshold",
+        "finding",
+        "meets_target",
+    )
+
+    def __init__(self, parts: Sequence[AuditResult], lead: AuditResult) -> None:
+        self.parts, self.lead, self.processes = tuple(parts), lead, tuple(parts)
+        self.threshold, self.finding = parts[0].threshold, lead.finding
+        self.meets_target = None if lead.meets_target is None else not self.unmet()
+
+    @cached_property
+    def scorecard(self) -> Scorecard:
+        return self.parts[0].scorecard
+
+    @abstractmethod
+    def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
+        """A sentence to follow the finding, and the table and the chart."""
+
+    def unmet(self) -> Mapping[str, Finding] | None:
+        return {each.name: each.finding for each in self.parts if each.unmet()} or None
+
+    def all_notices(self) -> list[Notice]:
+        """One that is not about them all says which it is about."""
+        shared = set.intersection(*(set(each.notices) for each in self.parts))
+        named = (
+            notice
+            if notice in shared
+            else replace(notice, message=f"{quoted(each.name)}: {notice.message}")
+            for each in self.parts
+            for notice in each.notices
+        )
+        return list(dict.fromkeys(named))
+
+    def quotable(self) -> set[str]:
+        """A group can be small at one stage alone."""
+        names = {each.name for each in self.parts}
+        return names | set.intersection(*(each.quotable() for each in self.parts))
+
+    def figures(self) -> Record:
+        processes = [{"name": each.name} | each.own_figures() for each in self.processes]
+        own = {"finding": finding_record(self.finding), "processes": processes}
+        return self.parts[0].figures() | own
+
+    @cached_property
+    def _summary(self) -> tuple[str, list[Block]]:
+        return self.summary([each.process for each in self.parts])
+
+    @property
+    def headline(self) -> str:
+        return f"{self.lead.finding.sentence} {self._summary[0]}"
+
+    def overview(self) -> list[Block]:
+        return [Lead(self.headline), *self._summary[1]]
+
+    def blocks(self) -> list[Block]:
+        details = (
+            block for each in self.parts for block in (*each.within_blocks(), *each.law_blocks())
+        )
+        return [*self.overview(), *details]
+
+    def chart(self) -> Chart:
+        charts = (c for each in self.overview() if isinstance(each, Charts) for c in each.charts)
+        return next(charts, None) or self.lead.chart()
+
+    def as_report(self) -> Report:
+        return self.lead.as_report(self._record())
+
+    def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
+        review = part.pinned(review, name)
+        return review.with_sections(review.pins[-1].record.files.table.sha256, self._record())
+
+    def change_blocks(self, part: AuditResult, cells: Callable[[], pd.DataFrame]) -> list[Block]:
+        """Who changes from the first column, if they are rivals. `cells` gives the file's own."""
+        return []
+
+    def _record(self) -> list[Block]:
+        said, (heading, *rest) = self.summary([each.process.pooled() for each in self.parts])
+        return [heading, Say(said), *rest]
+
+
+class Challengers(SeveralAudits):
+    def __init__(self, parts: Sequence[AuditResult]) -> None:
+        super().__init__(parts, parts[0])
+
+    def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
+        comparison, target = Comparison(processes[0], tuple(processes[1:])), self.finding.target
+        blocks = challengers_blocks(comparison, target, self.lead.analysis.operating_point.costs)
+        return challengers_verdicts(comparison, target), blocks
+
+    def figures(self) -> Record:
+        record, (first, *rivals) = super().figures(), (each.process for each in self.parts)
+        comparison = Comparison(first, tuple(rivals))
+        for each, rival in zip(record["processes"][1:], rivals, strict=True):
+            each |= challenge_record(comparison, rival)
+        return record
+
+    def change_blocks(self, part: AuditResult, cells: Callable[[], pd.DataFrame]) -> list[Block]:
+        if part is self.lead:
+            return []
+        now, before = part.analysis, self.lead.analysis
+        numbers = now.subject.cohort.frame.index[now.subject.rows]
+        return [
+            Sheet(moves_sheet(part.process)),
+            Aside(f"Against {quoted(self.lead.name)}."),
+            Download(
+                "The rows that change, as CSV",
+                "who-changes.csv",
+                lambda: changed_rows(cells(), numbers, now.favoured, before.favoured),
+            ),
+        ]
+
+
+class Stages(SeveralAudits):
+    """It also has `end_to_end`, an audit of getting through them all, and `gap_opens_at`."""
+
+    _PICKLED = (*SeveralAudits._PICKLED, "end_to_end", "gap_opens_at")
+
+    def __init__(self, parts: Sequence[AuditResult]) -> None:
+        super().__init__(parts, parts[telling_stage([each.finding for each in parts])])
+        self.processes, self.end_to_end = self.parts[:-1], parts[-1]
+        processes, target = [each.process for each in parts], self.finding.target
+        stage = gap_opens(processes, target)
+        self.gap_opens_at = stage.name if stage else None
+        self.finding = worded(
+            self.finding, self.finding.sentence, funnel_sentence(processes, target)
+        )
+
+    def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
+        target = self.finding.target
+        return funnel_sentence(processes, target), stages_blocks(processes, target)
+
+    def figures(self) -> Record:
+        whole = {"end_to_end": self.end_to_end.own_figures(), "gap_opens_at": self.gap_opens_at}
+        return super().figures() | whole

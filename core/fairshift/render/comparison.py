@@ -1,0 +1,110 @@
+"""Processes side by side: their figures, their paired changes, who moves, and a chart."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple
+
+import numpy as np
+import pandas as pd
+
+from fairshift.arrays import Floats, Mask
+from fairshift.metrics.comparison import Comparison, Process, widest_pair
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import FAIRNESS, NEED_LABELS, Metric
+from fairshift.metrics.rates import Estimate
+from fairshift.metrics.skill import with_flaw
+from fairshift.render import formats, style
+from fairshift.render.finding import pair_names
+from fairshift.render.scene import Chart
+
+WITHIN_NOISE = "≈"
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
+
+
+def figures_row(counts: Counts, metrics: Iterable[Metric]) -> dict[str, str]:
+    """Without those that need labels, where there are none."""
+    return {
+        metric.label: formats.with_interval(metric, counts.estimate(metric))
+        for metric in metrics
+        if counts.everyone.has_labels or metric not in NEED_LABELS
+    }
+
+
+def figures_sheet(
+    heading: str, named: Mapping[str, Counts], metrics: Sequence[Metric]
+) -> pd.DataFrame:
+    return pd.DataFrame({heading: n} | figures_row(counts, metrics) for n, counts in named.items())
+
+
+def changes_sheet(heading: str, comparison: Comparison, metrics: Iterable[Metric]) -> pd.DataFrame:
+    """Each rival's change from the baseline, in points. Figures that none has are left out."""
+    sheet = pd.DataFrame(
+        {heading: with_flaw(each.name, each.flaw)}
+        | {
+            change_heading(comparison, metric): change_text(metric, comparison.change(each, metric))
+            for metric in metrics
+        }
+        for each in comparison.rivals
+    )
+    return sheet.loc[:, sheet.ne(formats.UNDEFINED).any()]
+
+
+def change_heading(comparison: Comparison, metric: Metric) -> str:
+    """A change in fairness is one pair's, and not the worst case's, whose groups can change."""
+    if metric is Metric.IMPACT_RATIO and comparison.pair:
+        return "Ratio of {} to {}".format(*pair_names(comparison.pair))
+    if metric in FAIRNESS and (pair := widest_pair(comparison.baseline.counts, metric)):
+        high, low = (formats.quoted_group(pair.attribute, g) for g in (pair.high, pair.low))
+        return f"Lead of {high} over {low}"
+    return metric.label
+
+
+def change_text(metric: Metric, change: Estimate) -> str:
+    if math.isnan(change.value) or not formats.is_ratio(metric):
+        return formats.points_with_interval(change)
+    middle, low, high = (formats.signed(float(each), 2) for each in astuple(change))
+    return f"{middle} ({low} to {high})"
+
+
+def moves_sheet(process: Process) -> pd.DataFrame:
+    """Who gains the favourable decision and who loses it, against the baseline."""
+    return pd.DataFrame(
+        {
+            "Attribute": each.attribute,
+            "Group": each.group or (formats.MISSING_GROUP if at else "Everyone"),
+            "People": sum(each.cells),
+            "Gain the favourable decision": process.moves[0][at],
+            "Lose it": process.moves[1][at],
+        }
+        for at, each in enumerate(process.groups)
+    )
+
+
+def changed_rows(cells: pd.DataFrame, numbers: pd.Index, now: Mask, before: Mask) -> pd.DataFrame:
+    """The file's own `cells` for those who are favoured `now` or `before`, but not both."""
+    lead = pd.DataFrame(
+        {"fairshift_row": numbers, "fairshift_change": np.where(now, "gains", "loses")}
+    )[now != before].sort_values("fairshift_row", kind="stable", ignore_index=True)
+    rows = cells.loc[lead["fairshift_row"]].drop(columns=lead.columns, errors="ignore")
+    return lead.join(rows.reset_index(drop=True))
+
+
+def comparison_chart(named: Mapping[str, Counts], lines: Sequence[Floats] = ()) -> Chart | None:
+    """Accuracy or, with no labels, the rate against fairness. `lines` are frontiers, as (x, y)."""
+    has_labels = all(counts.everyone.has_labels for counts in named.values())
+    across, up = Metric.IMPACT_RATIO, Metric.ACCURACY if has_labels else Metric.FAVOURABLE_RATE
+    x, y = (np.array([astuple(c.estimate(m)) for c in named.values()], float) for m in (across, up))
+    if len(named) < 2 or not np.isfinite(x[:, 0] + y[:, 0]).any():
+        return None
+    traces = [style.line(each[0], each[1], style.GREY, width=1) for each in lines]
+    for at, name in enumerate(named):
+        colour, symbol = style.group_colour(at), _SYMBOLS[at % len(_SYMBOLS)]
+        cross = [*x[at, 1:], np.nan, *[x[at, 0]] * 2], [*[y[at, 0]] * 2, np.nan, *y[at, 1:]]
+        traces.append(style.line(cross[0], cross[1], style.faded(colour, 0.5), width=1.5))
+        traces.append(
+            style.dots(x[at, :1], y[at, :1], colour, 15, symbol, name=style.plain(name, 40))
+        )
+    wide, tall = (style.span(v, *(line[at] for line in lines)) for at, v in enumerate((x, y)))
+    layout = style.layout(style.metric_axis(across, wide), style.metric_axis(up, tall), legend=True)
+    title = f"{up.label} against fairness" + "; grey lines are the frontiers" * bool(len(lines))
+    return Chart(title, layout, traces, height=330)

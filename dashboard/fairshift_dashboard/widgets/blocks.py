@@ -1,0 +1,76 @@
+"""A result's blocks, on a page."""
+
+from collections.abc import Callable, Iterable
+from itertools import count
+
+import streamlit as st
+
+from fairshift.notices import Notice
+from fairshift.render.blocks import (
+    Aside,
+    Block,
+    Board,
+    Caution,
+    Charts,
+    Download,
+    Facts,
+    Folded,
+    Heading,
+    Lead,
+    LongSheet,
+    Notices,
+    Prose,
+    Say,
+    Sheet,
+)
+from fairshift.render.html import BOARD_STYLES, as_html
+from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.downloads import csv_button
+from fairshift_dashboard.widgets.scrubber import show_charts
+
+_PROSE: dict[type, Callable[[str], None]] = {
+    Lead: prose.headline,
+    Say: prose.say,
+    Aside: prose.aside,
+    Caution: prose.warn,
+    Heading: prose.heading,
+}
+
+
+def show_blocks(key: str, blocks: Iterable[Block]) -> None:
+    """`key` tells these blocks' charts and folds from the others on the page."""
+    keys = (f"{key} {at}" if at else key for at in count())
+    for block in blocks:
+        match block:
+            case Prose() if block.text:
+                _PROSE[type(block)](block.text)
+            case Facts():
+                prose.facts(*block.pairs)
+            case Sheet() if len(block.frame):
+                prose.sheet(block.frame)
+            case LongSheet():
+                prose.rows(block.frame, block.missing)
+            case Board():
+                st.html(BOARD_STYLES)
+                st.html(f'<div class="fs-large">{as_html([block])}</div>')
+            case Charts() if block.charts:
+                show_charts(next(keys), *block.charts)
+            case Notices():
+                prose.notices(block.notices)
+            case Download():
+                csv_button(block.label, block.file_name, block.sheet)
+            case Folded():
+                with st.expander(block.title, key=(own := f"{next(keys)} fold")):
+                    show_blocks(f"in {own}", block.blocks)
+
+
+def show_when_opened(title: str, key: str, blocks: Callable[[], Iterable[Block]]) -> None:
+    """A fold whose blocks cost work."""
+    if (fold := st.expander(title, key=key, on_change="rerun")).open:
+        with fold:
+            show_blocks(f"in {key}", blocks())
+
+
+def say_why(notices: Iterable[Notice]) -> None:
+    """In view, and not among the folded notes."""
+    show_blocks("why", [Aside(*(each.message for each in notices))])
