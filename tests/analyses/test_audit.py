@@ -210,7 +210,7 @@ def test_row_order_changes_no_part_of_an_audit():
         [(s.conditions, s.inside.hits) for s in find_slices(each, 0)] for each in (one, other)
     ]
     assert slices[0] == slices[1] != []
-    assert len({similar_people(each, 0).found.differing.hits for each in (one, other)}) == 1
+    assert len({similar_people(each, 0).differing.hits for each in (one, other)}) == 1
 
 
 def test_a_rare_outcome_warns_that_the_model_has_collapsed():

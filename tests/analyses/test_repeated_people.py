@@ -187,7 +187,7 @@ def test_a_person_is_not_their_own_neighbour():
         examined(study(rows, person="id").audit(score="score", threshold=900))
         for rows in (people, pd.concat([people] * 8, ignore_index=True))
     )
-    differing = [similar_people(each, 0).found.differing.value for each in (once, eightfold)]
+    differing = [similar_people(each, 0).differing.value for each in (once, eightfold)]
     assert differing[0] == differing[1] > 0
     near = explain_person(eightfold, 1).neighbours["id"].tolist()
     assert len(set(near) - {0}) == 5

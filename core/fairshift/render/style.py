@@ -19,6 +19,7 @@ RED, SKY, OLIVE, GREY = "#d55e00", "#56b4e9", "#a89b00", "#858b94"
 _GROUP_COLOURS = (ORANGE, BLUE, GREEN, PINK, RED, SKY, OLIVE)
 _GRID = "rgba(133, 139, 148, 0.22)"
 CLEAR = "rgba(0, 0, 0, 0)"
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
 
 
 def group_colour(place: int, group: str | None = "") -> str:

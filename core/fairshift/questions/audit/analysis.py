@@ -73,9 +73,8 @@ class ScoredRows:
     @property
     def own(self) -> OwnScores:
         audited = self.cohort.roles.audited
-        return OwnScores(
-            self.scores, self.people, audited.sign if audited and not self.model else 1
-        )
+        sign = audited.sign if audited and not self.model else 1
+        return OwnScores(self.scores, self.people, sign)
 
     @property
     def high_is_wanted(self) -> bool:
@@ -96,11 +95,9 @@ class ScoredRows:
 
     @cached_property
     def steps(self) -> Floats:
-        return (
-            Cutoff().steps()
-            if self.model
-            else threshold_steps(self.own.raw, self.people.sampling.counts)
-        )
+        if self.model:
+            return Cutoff().steps()
+        return threshold_steps(self.own.raw, self.people.sampling.counts)
 
     @property
     def applicants(self) -> int:
@@ -188,7 +185,7 @@ class Audit:
             return found
         whole, is_shown = judge(self.whole.counts, target), judge(self.counts, target).passes()
         is_worse = not whole.doubted(self.whole.doubt(target)).passes(beyond_chance=not is_shown)
-        return "on all of its rows it does not meet the target" * is_worse
+        return "on all of its rows it does not meet the target" if is_worse else ""
 
     def process(self, name: str, doubt: str = "", baseline: "Audit | None" = None) -> Process:
         people = self.subject.people
@@ -288,9 +285,8 @@ def column_doubts(subject: ScoredRows, decisions: Mask, target: float) -> Iterat
     """Each can follow "Cannot tell:"."""
     yield from (_MISREADINGS[n.code] for n in subject.notices if n.code in _MISREADINGS)
     audited = subject.cohort.roles.audited
-    if any(n.code == "wanted_unstated" for n in subject.notices) and not (
-        audited and audited.favoured
-    ):
+    is_stated = audited and audited.favoured
+    if not is_stated and any(n.code == "wanted_unstated" for n in subject.notices):
         yield "it was not said which outcome people want, and the positive one sounds unwanted"
     everyone = subject.cohort.people
     if subject.model or len(subject.rows) == len(everyone):
@@ -308,11 +304,8 @@ def subject_name(subject: ScoredRows) -> str:
     if subject.model is not None:
         result, point = subject.model
         return f"our own model, {point_aim(result.frontier.points[point])}"
-    audited = subject.cohort.roles.audited
-    return (
-        f"the {'scores' if subject.has_scores else 'decisions'} in "
-        f"{quoted(audited and audited.column)}"
-    )
+    kind = "scores" if subject.has_scores else "decisions"
+    return f"the {kind} in {quoted(subject.column.column)}"
 
 
 def audit_source(audit: Audit) -> str:
@@ -320,20 +313,16 @@ def audit_source(audit: Audit) -> str:
     subject, outcome = audit.subject, audit.subject.cohort.outcome
     parts = [f"Auditing {subject_name(subject)}."]
     if subject.has_scores:
-        cut = (
-            f"of {audit.threshold:g} or more"
-            if subject.own.sign > 0
-            else f"under {audit.threshold:g}"
-        )
+        threshold = f"{audit.threshold:g}"
+        cut = f"of {threshold} or more" if subject.own.sign > 0 else f"under {threshold}"
         parts.append(f"A score {cut} counts as {quoted(outcome.positive_name)}.")
     if subject.model:
         parts.append(scoring_sentence(subject.model[0].split))
     else:
-        truth = quoted(outcome.column) if subject.has_labels else "not recorded"
-        parts.append(
-            f"True outcomes are {'in ' * subject.has_labels}{truth}. Figures are for all "
-            f"{subject.people.headcount:,} people, with 95% intervals."
-        )
+        truth = f"in {quoted(outcome.column)}" if subject.has_labels else "not recorded"
+        parts.append(f"True outcomes are {truth}.")
+        people = subject.people.headcount
+        parts.append(f"Figures are for all {people:,} people, with 95% intervals.")
     if (costs := audit.operating_point.costs) and subject.has_labels:
         cost = cost_text(audit.counts.everyone, costs)
         parts.append(f"The errors cost {cost} for each 1,000 people.")
@@ -341,7 +330,7 @@ def audit_source(audit: Audit) -> str:
 
 
 def audit_headline(audit: Audit, finding: Finding) -> str:
-    subject, audited = audit.subject, audit.subject.cohort.roles.audited
-    whose = "Under our model" if subject.model else f"By {quoted(audited and audited.column)}"
+    subject = audit.subject
+    whose = "Under our model" if subject.model else f"By {quoted(audit.name)}"
     shown = evidence_sentences(finding, audit.counts, subject.decided, subject.cohort.outcome)
     return f"{verdict_sentence(finding)} {whose}, {shown}"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -25,6 +25,7 @@ from fairshift.render.finding import pair_names
 from fairshift.render.scene import Chart
 
 _CALIBRATION_BINS = 10
+_MOST_LINES = 6
 _RATIOS = (
     Metric.FAVOURABLE_RATE,
     Metric.RATIO_TO_EVERYONE,
@@ -40,7 +41,6 @@ GROUP_KEY = (
     "reference. The exact p is the chance of so wide a gap if there were none. The shortfall "
     "is how many more people would be favoured at the reference's rate."
 )
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross")
 
 
 def with_intersection(audit: Audit) -> People:
@@ -57,33 +57,6 @@ def every_group(audit: Audit) -> Counts:
     people = with_intersection(audit)
     few = tuple(each for each in people.attributes if len(each.groups) <= MAX_GROUPS)
     return replace(people, attributes=few).count(audit.decisions)
-
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """Indexed by (group, bin of scores). A bin of under 30 people is undefined."""
-
-    attribute: Attribute
-    mean_score: Floats
-    positive_rate: Estimate
-
-
-def calibration(audit: Audit, attribute: Attribute) -> Calibration:
-    labels, scores = audit.subject.people.labels, audit.subject.own.raw
-    sampling = audit.subject.people.sampling
-    # Equal widths, since equal counts would crowd the low scores of a rare outcome.
-    low, high = weighted_quantiles(scores, np.array([0.005, 0.995]), sampling.masses)
-    edges = np.linspace(low, high, _CALIBRATION_BINS + 1)[1:-1]
-    cells = attribute.codes * _CALIBRATION_BINS + np.searchsorted(edges, scores, side="right")
-
-    shape = (len(attribute.groups), _CALIBRATION_BINS)
-    sums = sampling.sums(2 * labels.astype(int), 6, cells, math.prod(shape))
-    rate = Tally.of(sums, favourable_is_positive=True).positive_labels()
-    masses = sampling.masses_of(len(scores)) * (labels != UNKNOWN)
-    mean = Rate(np.bincount(cells, masses * scores, math.prod(shape)), rate.size)
-    enough = rate.people >= LEAST_GROUP
-    rate, mean = (r.mapped(lambda part: (part * enough).reshape(shape)) for r in (rate, mean))
-    return Calibration(attribute, mean.value, rate.estimate())
 
 
 def group_figures(counts: Counts, has_labels: bool, headlined: Collection[str]) -> pd.DataFrame:
@@ -132,26 +105,22 @@ def chance_sentences(counts: Counts, has_labels: bool) -> list[str]:
             gap = counts.only(part).estimate(metric)
             verdict = "more than chance" if gap.excludes_zero else "which could be chance"
             verdict = "for want of rows" if math.isnan(gap.value) else verdict
-            verdicts.append(
-                f"{metric.label.lower()} {formats.with_interval(metric, gap)}, {verdict}"
-            )
+            figure = formats.with_interval(metric, gap)
+            verdicts.append(f"{metric.label.lower()} {figure}, {verdict}")
         sentences.append(f"By {part.attribute}: {'; '.join(verdicts)}.")
     return sentences
 
 
-def calibration_chart(found: Calibration) -> Chart:
-    attribute, rate = found.attribute, found.positive_rate
-    fullest = np.argsort(-np.isfinite(rate.value).sum(axis=1), kind="stable")[: len(_SYMBOLS)]
+def calibration_chart(audit: Audit, attribute: Attribute) -> Chart:
+    mean_score, rate = _calibration(audit, attribute)
+    known = np.isfinite(rate.value)
+    fullest = np.argsort(-known.sum(axis=1), kind="stable")[:_MOST_LINES]
     traces = []
-    for symbol, at in zip(_SYMBOLS, np.sort(fullest), strict=False):
-        known, group = np.isfinite(rate.value[at]), attribute.groups[at]
-        x, each, colour = (
-            found.mean_score[at][known],
-            rate[at][known],
-            style.group_colour(at, group),
-        )
+    for symbol, at in zip(style.SYMBOLS, np.sort(fullest), strict=False):
+        x, each, group = mean_score[at][known[at]], rate[at][known[at]], attribute.groups[at]
+        colour = style.group_colour(at, group)
         name = style.plain(formats.group_name(attribute.name, group), 30)
-        if known.any():
+        if len(x):
             traces += [
                 style.band(x, each, colour),
                 style.line(x, each.value, colour, width=1.5),
@@ -160,3 +129,22 @@ def calibration_chart(found: Calibration) -> Chart:
     axes = style.axis("Score"), style.axis("Share really positive", [0, 1], tickformat=".0%")
     title = f"Calibration by {attribute.name}: does a score mean the same for all?"
     return Chart(title, style.layout(*axes, legend=True), traces)
+
+
+def _calibration(audit: Audit, attribute: Attribute) -> tuple[Floats, Estimate]:
+    """The mean score and the positive rate, by (group, bin). Under 30 people are undefined."""
+    labels, scores = audit.subject.people.labels, audit.subject.own.raw
+    sampling = audit.subject.people.sampling
+    # Equal widths, since equal counts would crowd the low scores of a rare outcome.
+    low, high = weighted_quantiles(scores, np.array([0.005, 0.995]), sampling.masses)
+    edges = np.linspace(low, high, _CALIBRATION_BINS + 1)[1:-1]
+    cells = attribute.codes * _CALIBRATION_BINS + np.searchsorted(edges, scores, side="right")
+
+    shape = (len(attribute.groups), _CALIBRATION_BINS)
+    sums = sampling.sums(2 * labels.astype(int), 6, cells, math.prod(shape))
+    rate = Tally.of(sums, favourable_is_positive=True).positive_labels()
+    masses = sampling.masses_of(len(scores)) * (labels != UNKNOWN)
+    mean = Rate(np.bincount(cells, masses * scores, math.prod(shape)), rate.size)
+    enough = rate.people >= LEAST_GROUP
+    rate, mean = (r.mapped(lambda part: (part * enough).reshape(shape)) for r in (rate, mean))
+    return mean.value, rate.estimate()

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,40 +17,26 @@ from fairshift.metrics.rates import Rate, ratio
 from fairshift.metrics.skill import FLAW_WORDS, strictest_useful, with_flaw
 from fairshift.models.linear import fit_unconstrained
 from fairshift.models.model_path import Inputs
-from fairshift.notices import Progress, quoted, silent
-from fairshift.questions.audit.proxies import gap_by_column
+from fairshift.notices import Progress, quoted
 from fairshift.questions.tradeoff.frontier import Tradeoff, opening, trace
 from fairshift.questions.workspace import Workspace
 from fairshift.reading.columns import Kind
 from fairshift.render import formats
+from fairshift.render.blocks import Aside, Block, Say, Sheet
 from fairshift.render.charts import ranking_chart
 from fairshift.render.comparison import figures_row
+from fairshift.render.finding import pair_names
+from fairshift.render.phrases import describe_operating_point
 from fairshift.render.scene import Chart
-
-NO_PAIR = "Our own models have no two groups to compare on their held-out rows."
-
-
-class NamedPair(NamedTuple):
-    """A finding's pair without its figures, so that other figures cost no refit."""
-
-    attribute: str
-    group: str
-    against: str
-
-    def rates(self, model: Process) -> tuple[Rate, Rate]:
-        rate = model.tally().rate(Metric.FAVOURABLE_RATE)
-        low, high = (rate[model.place(self.attribute, g)] for g in (self.group, self.against))
-        return low, high
 
 
 @dataclass(frozen=True, eq=False)
 class ThreeModels:
     """`constrained` is the strictest that is of any use, if that differs from `without`.
 
-    `carriers` has each column's part in the logistic model's lead of `against` over `group`.
+    `carriers` has each column's part in the logistic model's lead of one group over the other.
     """
 
-    pair: NamedPair
     with_protected: Process
     without: Process
     constrained: Process | None
@@ -60,36 +44,30 @@ class ThreeModels:
     operating_point: OperatingPoint
 
 
-def compare_three_models(
-    result: Tradeoff, pair: NamedPair, progress: Progress = silent
-) -> ThreeModels | None:
-    """`result` is the frontier on the table as one population.
-
-    There is nothing to compare if its scored rows lack either group.
-    """
-    cohort, people, counts = result.cohort, result.frontier.people, result.frontier.counts
-    groups = next((each.groups for each in people.attributes if each.name == pair.attribute), ())
-    if not all(g in groups and people.members(pair.attribute, g).any() for g in pair[1:]):
-        return None
-    progress(0.5, "Fitting a model that reads the protected columns")
-    kinds = {column: cohort.kinds[column] for column in cohort.roles.protected}
-    reading = _plain_model(result, {**cohort.features, **kinds})
-    strictest = strictest_useful(counts.everyone, result.metrics.expected)
-    is_constrained = np.any(result.frontier.decisions(strictest) != result.frontier.decisions(-1))
-    return ThreeModels(
-        pair,
-        reading,
-        _judged(result, result.frontier.decisions(-1)),
-        _judged(result, result.frontier.decisions(strictest)) if is_constrained else None,
-        _carriers(result, pair),
-        result.settings.operating_point,
-    )
-
-
-def three_models(work: Workspace, settings: Settings, lead: Pair) -> ThreeModels | None:
+def three_models(work: Workspace, settings: Settings, pair: Pair) -> ThreeModels | None:
+    """There is nothing to compare if the scored rows lack either group."""
     result = _as_one_population(work, settings)
-    pair = NamedPair(lead.attribute, lead.group, lead.against)
-    return work.kept("three", (result.settings, pair), partial(compare_three_models, result, pair))
+    cohort, frontier, people = result.cohort, result.frontier, result.frontier.people
+    groups = next((each.groups for each in people.attributes if each.name == pair.attribute), ())
+    both = pair.group, pair.against
+    if not all(g in groups and people.members(pair.attribute, g).any() for g in both):
+        return None
+
+    def fit(progress: Progress) -> ThreeModels:
+        progress(0.5, "Fitting a model that reads the protected columns")
+        kinds = {column: cohort.kinds[column] for column in cohort.roles.protected}
+        strictest = strictest_useful(frontier.counts.everyone, result.metrics.expected)
+        free, constrained = frontier.decisions(-1), frontier.decisions(strictest)
+        return ThreeModels(
+            _plain_model(result, {**cohort.features, **kinds}),
+            _judged(result, free),
+            _judged(result, constrained) if np.any(constrained != free) else None,
+            _carriers(result, pair),
+            result.settings.operating_point,
+        )
+
+    # The key leaves out the pair's figures, so that other figures cost no refit.
+    return work.kept("three", (result.settings, pair.attribute, both), fit)
 
 
 def without_column(work: Workspace, settings: Settings, column: str) -> Process:
@@ -113,13 +91,17 @@ def _judged(result: Tradeoff, decisions: Mask) -> Process:
     return Process.of("", people, decisions, is_ours=True, expected_rate=expected)
 
 
-def _carriers(result: Tradeoff, pair: NamedPair) -> dict[str, float]:
+def _carriers(result: Tradeoff, pair: Pair) -> dict[str, float]:
+    """A linear model's gap in mean margin between two groups, split exactly among its columns."""
     training, people = result.fits.final.training, result.frontier.people
     coef, _ = fit_unconstrained(training)
-    masses = people.sampling.masses_of(len(people))
-    low, high = (masses * people.members(pair.attribute, group) for group in pair[1:])
     coef = coef if people.favourable_is_positive else -coef
-    return gap_by_column(training.encoder, training.X[result.split.scored], coef, high, low)
+    masses = people.sampling.masses_of(len(people))
+    low, high = (masses * people.members(pair.attribute, g) for g in (pair.group, pair.against))
+    parts = (high / high.sum() - low / low.sum()) @ training.X[result.split.scored] * coef
+    columns = zip(training.encoder.encodings, training.encoder.spans, strict=True)
+    shares = {encoding.column: float(parts[span].sum()) for encoding, span in columns}
+    return dict(sorted(shares.items(), key=lambda item: -abs(item[1])))
 
 
 def _plain_model(result: Tradeoff, features: Mapping[str, Kind]) -> Process:
@@ -135,12 +117,35 @@ def _plain_model(result: Tradeoff, features: Mapping[str, Kind]) -> Process:
     return _judged(result, scores >= OwnScores(scores, people).threshold(cutoff))
 
 
-def three_models_sentence(models: ThreeModels) -> str:
+def model_blocks(models: ThreeModels, pair: Pair, dropped: Mapping[str, Process]) -> list[Block]:
+    """`dropped` has a model without each column that the user tried dropping."""
+    named = {
+        "Reads the protected columns": models.with_protected,
+        "Without them": models.without,
+        "Without them, and constrained": models.constrained,
+    } | {f"Without them or {quoted(column)}": model for column, model in dropped.items()}
+    sheet = pd.DataFrame(
+        {"Model": with_flaw(name, model.flaw)}
+        | figures_row(model.counts, (Metric.ACCURACY, Metric.RECALL))
+        | {
+            f"{group} favoured": formats.percent(rate.value)
+            for group, rate in zip(pair_names(pair), _rates(pair, model), strict=True)
+        }
+        | {"Ratio": _ratio(pair, model)}
+        for name, model in named.items()
+        if model is not None
+    )
+    point = describe_operating_point(models.operating_point)
+    source = Aside(f"These are our own models, on held-out rows ({point}).")
+    return [Say(_sentence(models, pair)), Sheet(sheet), source]
+
+
+def _sentence(models: ThreeModels, pair: Pair) -> str:
     """A useless model's ratio is left to the sheet, where it is marked."""
-    group, against = _names(models.pair)
+    group, against = pair_names(pair)
 
     def gives(model: Process) -> str:
-        return FLAW_WORDS[model.flaw] if model.flaw else f"gives {_ratio(models.pair, model)}"
+        return FLAW_WORDS[model.flaw] if model.flaw else f"gives {_ratio(pair, model)}"
 
     said = (
         f"The ratio here is how often {group} are favoured, over how often {against} are. A model "
@@ -155,37 +160,19 @@ def three_models_sentence(models: ThreeModels) -> str:
     return f"{said} Every constraint that changes its decisions leaves it of little use."
 
 
-def carriers_chart(models: ThreeModels) -> Chart | None:
+def carriers_chart(models: ThreeModels, pair: Pair) -> Chart | None:
     """A useless model's weights explain nothing."""
-    group, against = _names(models.pair)
+    group, against = pair_names(pair)
     title = f"What lifts {against} over {group} in our logistic model"
     chart = ranking_chart(title, models.carriers, "Part of the gap in mean log-odds")
     return None if models.without.flaw else chart
 
 
-def models_sheet(models: ThreeModels, dropped: Mapping[str, Process]) -> pd.DataFrame:
-    """`dropped` has a model without each column that the user tried dropping."""
-    named = {
-        "Reads the protected columns": models.with_protected,
-        "Without them": models.without,
-        "Without them, and constrained": models.constrained,
-    } | {f"Without them or {quoted(column)}": model for column, model in dropped.items()}
-    return pd.DataFrame(
-        {"Model": with_flaw(name, model.flaw)}
-        | figures_row(model.counts, (Metric.ACCURACY, Metric.RECALL))
-        | {
-            f"{group} favoured": formats.percent(rate.value)
-            for group, rate in zip(_names(models.pair), models.pair.rates(model), strict=True)
-        }
-        | {"Ratio": _ratio(models.pair, model)}
-        for name, model in named.items()
-        if model is not None
-    )
+def _rates(pair: Pair, model: Process) -> list[Rate]:
+    rate = model.tally().rate(Metric.FAVOURABLE_RATE)
+    return [rate[model.place(pair.attribute, group)] for group in (pair.group, pair.against)]
 
 
-def _names(pair: NamedPair) -> list[str]:
-    return [formats.quoted_group(pair.attribute, group) for group in (pair.group, pair.against)]
-
-
-def _ratio(pair: NamedPair, model: Process) -> str:
-    return formats.with_interval(Metric.IMPACT_RATIO, ratio(*pair.rates(model)))
+def _ratio(pair: Pair, model: Process) -> str:
+    low, high = _rates(pair, model)
+    return formats.with_interval(Metric.IMPACT_RATIO, ratio(low, high))

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import euclidean_distances, pairwise_distances_chunked
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.cohort.cohort import Cohort
 from fairshift.metrics.rates import Rate
 from fairshift.models.training import Features
 from fairshift.notices import InputError, listed, quoted
@@ -16,7 +17,8 @@ from fairshift.people.encoding import Encoder
 from fairshift.people.labels import Outcome
 from fairshift.questions.audit.analysis import Audit, ScoredRows
 from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.render.blocks import Block, Folded, Heading, LongSheet, Say
+from fairshift.render.blocks import Block, Charts, Folded, Heading, LongSheet, Say
+from fairshift.render.charts import ranking_chart
 from fairshift.render.formats import in_100
 
 MOST_ASKED = 2000
@@ -66,30 +68,27 @@ def compare_neighbours(X: Matrix, decisions: Mask, people: Ints) -> Neighbours:
     return Neighbours(Rate(differs.sum(), len(asked)), pool.shape[0], closest)
 
 
-@dataclass(frozen=True, eq=False)
-class SimilarPeople:
-    """`pairs` holds two rows for each of the closest pairs, and `favoured` their decisions."""
-
-    found: Neighbours
-    pairs: pd.DataFrame
-    favoured: Mask
-
-
-def similar_people(audit: Audit, seed: int) -> SimilarPeople | None:
-    subject, cohort = audit.subject, audit.subject.cohort
+def similar_people(audit: Audit, seed: int) -> Neighbours | None:
+    """The closest pairs come as places among the audited rows."""
+    subject = audit.subject
     order = subject.shuffled(seed)[:MOST_SEARCHED]
-    frame = cohort.feature_frame(subject.rows[order])
     # The draws from a row of counts are different people, unless the row names one.
     ids = subject.people.sampling.person_ids
     people = np.arange(len(order)) if ids is None else ids[order]
-    if not cohort.features or len(np.unique(people)) < 2:
-        return None
-    X = Encoder.fit(frame, cohort.features).transform(frame)
-    if not X.shape[1]:
+    X = _encoded(subject.cohort, subject.rows[order]) if len(np.unique(people)) > 1 else None
+    if X is None:
         return None
     found = compare_neighbours(X, audit.decisions[order], people)
-    shown = order[found.closest.ravel()]
-    return SimilarPeople(found, cohort.frame.iloc[subject.rows[shown]], audit.favoured[shown])
+    return replace(found, closest=order[found.closest])
+
+
+def _encoded(cohort: Cohort, rows: Ints) -> Matrix | None:
+    """None if there is no feature by which to say who is similar."""
+    if not cohort.features:
+        return None
+    frame = cohort.feature_frame(rows)
+    X = Encoder.fit(frame, cohort.features).transform(frame)
+    return X if X.shape[1] else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +96,7 @@ class Person:
     """`score` is NaN for a column of decisions, and `positive` None if the row has no decision.
 
     `was_fitted` says that our model learnt from this row, and `drivers` what each column adds to
-    the log-odds of the favourable decision. `neighbours` are the nearest audited
+    the log-odds of the favourable decision, largest first. `neighbours` are the nearest audited
     rows, each of a different other person, and `neighbours_positive` their decisions.
     """
 
@@ -165,44 +164,56 @@ def _nearest(subject: ScoredRows, row: int) -> Ints:
     people = cohort.person_ids[subject.rows]
     is_same_row = cohort.frame.index[subject.rows] == cohort.frame.index[row]
     others = np.flatnonzero(~is_same_row & (people != cohort.person_ids[row]))
-    if not (cohort.features and len(others)):
-        return others[:0]
-    frame = cohort.feature_frame(np.append(row, subject.rows[others]))
-    X = Encoder.fit(frame, cohort.features).transform(frame)
-    if not X.shape[1]:
+    X = _encoded(cohort, np.append(row, subject.rows[others])) if len(others) else None
+    if X is None:
         return others[:0]
     distances = euclidean_distances(X[[0]], X[1:], squared=True)[0]
     ranked = others[np.argsort(distances, kind="stable")]
     return ranked[~pd.Index(people[ranked]).duplicated()][:_NEIGHBOURS]
 
 
-def similar_blocks(people: SimilarPeople | None, audited: int) -> list[Block]:
-    heading = Heading("Similar people, different decisions")
-    if people is None:
+def similar_blocks(audit: Audit, seed: int) -> list[Block]:
+    heading, subject = Heading("Similar people, different decisions"), audit.subject
+    if (found := similar_people(audit, seed)) is None:
         why = "The table has no other people, or no other columns by which to say who is similar."
         return [heading, Say(why)]
-    found, pairs = people.found, people.pairs
     sample = f"That is from a sample of {found.differing.size:,}, matched among {found.searched:,}."
     said = Say(
         f"{in_100(float(found.differing.value))} people get another decision than the person "
         "most like them, going by the other columns alone.",
-        sample * (found.differing.size < audited),
+        sample if found.differing.size < subject.people.headcount else "",
     )
-    lead = {"Pair": np.arange(len(pairs)) // 2 + 1, "Row": pairs.index, "Favoured": people.favoured}
-    closest = Folded("The closest such pairs", [LongSheet(_led(pairs, lead))])
-    return [heading, said, *[closest] * bool(len(pairs))]
+    shown = found.closest.ravel()
+    if not len(shown):
+        return [heading, said]
+    pairs, numbers = subject.cohort.frame.iloc[subject.rows[shown]], np.arange(len(shown)) // 2 + 1
+    lead = {"Pair": numbers, "Row": pairs.index, "Favoured": audit.favoured[shown]}
+    return [heading, said, Folded("The closest such pairs", [LongSheet(_led(pairs, lead))])]
 
 
-def person_sentence(found: Person, outcome: Outcome) -> str:
+def person_blocks(audit: Audit, file_row: int) -> list[Block]:
+    """The sheet has the person, and then their neighbours, nearest first."""
+    person, decided = explain_person(audit, file_row), audit.subject.decided
+    names = {True: decided.positive_name, False: decided.negative_name, None: ""}
+    rows = pd.concat([person.row, person.neighbours])
+    decisions = [names[each] for each in (person.positive, *person.neighbours_positive.tolist())]
+    measure = "Effect on the log-odds of being favoured, against a typical favoured person"
+    title, drivers = "What drove the score", person.drivers
+    return [
+        Say(_person_sentence(person, decided)),
+        LongSheet(_led(rows, {"Row": rows.index, "Decision": decisions})),
+        Charts(ranking_chart(title, drivers, measure) if drivers else None),
+    ]
+
+
+def _person_sentence(found: Person, outcome: Outcome) -> str:
     row = f"Row {found.row.index[0]}"
     if found.positive is None:
         return f"{row} has no decision."
     decision = quoted(outcome.positive_name if found.positive else outcome.negative_name)
     score = "" if math.isnan(found.score) else f" scores {found.score:.4g}, and"
     sentences = [f"{row}{score} gets {decision}."]
-    against = [
-        c for c in sorted(found.drivers, key=found.drivers.__getitem__) if found.drivers[c] < 0
-    ]
+    against = [c for c, part in found.drivers.items() if part < 0]
     if against and found.positive != outcome.favourable_is_positive:
         sentences.append(f"What counts most against them: {listed(against[:3])}.")
     if found.was_fitted:
@@ -211,14 +222,6 @@ def person_sentence(found: Person, outcome: Outcome) -> str:
         same = int(np.sum(found.neighbours_positive == found.positive))
         sentences.append(f"The same goes for {same} of the {near} most similar people.")
     return " ".join(sentences)
-
-
-def person_sheet(person: Person, outcome: Outcome) -> pd.DataFrame:
-    """The person, and then their neighbours, nearest first."""
-    names = {True: outcome.positive_name, False: outcome.negative_name, None: ""}
-    rows = pd.concat([person.row, person.neighbours])
-    decisions = [names[each] for each in (person.positive, *person.neighbours_positive.tolist())]
-    return _led(rows, {"Row": rows.index, "Decision": decisions})
 
 
 def _led(rows: pd.DataFrame, lead: Mapping[str, object]) -> pd.DataFrame:

@@ -56,6 +56,7 @@ def law_summary(audit: Audit) -> LawSummary:
         rate, listed = rates.rate, rates.known & (rates.rate.size > 0)
         unknown[part.attribute] = int(rate.people[~rates.known].sum())
         small = rate.people < UNDER_TWO_PERCENT * people.headcount
+        # The reference is a listed group, if possible not a small one, with the highest rate.
         best = (np.nan_to_num(rate.value) + 2 * ~small + 4 * listed).argmax()
         ratios = rate.over(rate[best])
         rows += [

@@ -1,4 +1,4 @@
-"""Which columns stand in for a protected one, and which carry the gap."""
+"""Which columns stand in for a protected one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from fairshift.arrays import Floats, Mask, Matrix
+from fairshift.arrays import Ints, Mask
 from fairshift.cohort.cohort import Cohort
 from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.metrics.gaps import LEAST_GROUP
@@ -20,7 +20,6 @@ from fairshift.render.blocks import Block, Say, Sheet, under
 from fairshift.render.charts import ranking_chart
 from fairshift.render.scene import Chart
 
-NO_PROXIES = "This needs a protected attribute, and other columns that could stand in for it."
 _MOST_GROUPS = 4
 _MEASURE = "Held-out AUC, alone"
 MOST_PROXY_ROWS = 50_000
@@ -36,7 +35,7 @@ class Proxies:
     by_column: Mapping[str, float]
 
 
-def find_proxies(
+def _find_proxies(
     frame: pd.DataFrame, kinds: Mapping[str, Kind], attribute: Attribute
 ) -> Proxies | None:
     """The rows should come in random order: the first half fits, and the second is scored."""
@@ -70,22 +69,12 @@ def find_proxies(
     return Proxies(attribute.name, mean([together(codes == group) for group in groups]), ranked)
 
 
-def gap_by_column(
-    encoder: Encoder, X: Matrix, coef: Floats, high: Floats, low: Floats
-) -> dict[str, float]:
-    """A linear model's gap in mean margin between two groups, split exactly among its columns."""
-    parts = (high / high.sum() - low / low.sum()) @ X * coef
-    columns = zip(encoder.encodings, encoder.spans, strict=True)
-    shares = {encoding.column: float(parts[span].sum()) for encoding, span in columns}
-    return dict(sorted(shares.items(), key=lambda item: -abs(item[1])))
-
-
-def rank_proxies(cohort: Cohort, rows: np.ndarray) -> list[Proxies]:
+def rank_proxies(cohort: Cohort, rows: Ints) -> list[Proxies]:
     """`rows` come in random order, and at most `MOST_PROXY_ROWS` are used."""
     rows = rows[:MOST_PROXY_ROWS]
     frame, attributes = cohort.feature_frame(rows), cohort.people.take(rows).attributes
     found = (
-        find_proxies(frame, cohort.features, each)
+        _find_proxies(frame, cohort.features, each)
         for each in attributes[: len(cohort.roles.protected)]
     )
     return [each for each in found if each is not None]
@@ -114,4 +103,4 @@ def proxy_record(found: Sequence[Proxies]) -> list[Block]:
         for column, auc in list(each.by_column.items())[:5]
     ]
     said = [Say(proxies_sentence(each)) for each in found]
-    return under("Proxies", *said, *[Sheet(pd.DataFrame(rows))] * bool(rows))
+    return under("Proxies", *said, *([Sheet(pd.DataFrame(rows))] if rows else []))

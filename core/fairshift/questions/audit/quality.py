@@ -1,7 +1,7 @@
 """Is it any good, at this threshold and at every other?"""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from fairshift.notices import quoted
 from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
 from fairshift.questions.audit.analysis import Audit
 from fairshift.render import formats, style
+from fairshift.render.blocks import Block, Say, Sheet
 from fairshift.render.charts import group_rates_chart
 from fairshift.render.formats import in_100
 from fairshift.render.phrases import step_label
@@ -24,62 +25,32 @@ from fairshift.render.scene import Chart, Frame, Scene
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, metric_tile
 
 BEYOND_F1 = (Metric.BALANCED_ACCURACY, Metric.MATTHEWS)
+_WITHOUT_LABELS = (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO)
 _HEIGHT = 235
 
 
-@dataclass(frozen=True, eq=False)
-class Sweep:
+class Sweep(NamedTuple):
     """`counts` is indexed by `values`: thresholds or, where one is held, favourable rates.
 
     `expected` is the rate against which a model of ours counts as collapsed.
     """
 
-    holds: CutoffKind
     values: Floats
-    expected: Floats | float
     counts: Counts
-    auc: float
-    average_precision: float
-
-
-@dataclass(frozen=True)
-class Cheapest:
-    threshold: float
-    cost: float
-    cost_now: float
+    expected: Floats | float = np.nan
 
 
 def sweep(audit: Audit) -> Sweep:
-    subject, cutoff, people = audit.subject, audit.cutoff, audit.subject.people
-    values = cutoff.steps()
-    expected: Floats | float = np.nan
+    subject, cutoff, own = audit.subject, audit.cutoff, audit.subject.own
     if subject.model:
-        across = subject.model[0].along_cutoff(subject.model[1])
-        counts, expected = across.counts, across.expected
-    elif cutoff.holds is CutoffKind.THRESHOLD:
-        values = np.union1d(subject.steps if subject.has_scores else [], cutoff.value)
-        counts = subject.own.count_at(values)
-    else:
-        counts = subject.own.count_at(subject.own.thresholds(cutoff, values))
-    labelled = people.labels != UNKNOWN
-    truth, scores = people.labels[labelled] == POSITIVE, subject.scores[labelled]
-    masses = people.sampling.masses_of(len(people))[labelled]
-    defined = subject.has_scores and 0 < truth.sum() < len(truth)
-    return Sweep(
-        cutoff.holds,
-        values,
-        expected,
-        counts,
-        float(roc_auc_score(truth, scores, sample_weight=masses)) if defined else np.nan,
-        float(average_precision_score(truth, scores, sample_weight=masses)) if defined else np.nan,
-    )
-
-
-def cheapest(audit: Audit, costs: Costs) -> Cheapest:
-    own = audit.subject.own
-    best = own.cheapest(costs)
-    least, now = costs.total(own.count_at(np.array([best, audit.threshold])).everyone)
-    return Cheapest(best, float(least), float(now))
+        result, point = subject.model
+        across = result.along_cutoff(point)
+        return Sweep(cutoff.steps(), across.counts, across.expected)
+    if cutoff.holds is CutoffKind.THRESHOLD:
+        thresholds = np.union1d(subject.steps if subject.has_scores else [], cutoff.value)
+        return Sweep(thresholds, own.count_at(thresholds))
+    rates = cutoff.steps()
+    return Sweep(rates, own.count_at(own.thresholds(cutoff, rates)))
 
 
 def quality_sentence(everyone: Tally, outcome: Outcome) -> str:
@@ -95,86 +66,82 @@ def quality_sentence(everyone: Tally, outcome: Outcome) -> str:
     )
 
 
-def cheapest_sentence(found: Cheapest) -> str:
-    return (
-        f"The cheapest threshold is {found.threshold:g}: the errors cost {found.cost:,.6g} "
-        f"there, and {found.cost_now:,.6g} now. It was found on these same rows, which flatters it "
-        "a little."
-    )
-
-
-def classes_sheet(everyone: Tally, outcome: Outcome) -> pd.DataFrame:
+def quality_blocks(audit: Audit) -> list[Block]:
+    """The cheapest threshold, if errors have costs, and how well each outcome is detected."""
+    subject, everyone, costs = audit.subject, audit.counts.everyone, audit.operating_point.costs
+    if not subject.has_labels:
+        return []
+    outcome = subject.cohort.outcome
     tallies = {outcome.positive_name: everyone, outcome.negative_name: everyone.for_other_class()}
-    return pd.DataFrame(
+    classes = pd.DataFrame(
         {"Detecting": name}
         | {f.label: formats.with_interval(f, tally.estimate(f)) for f in QUALITY[1:]}
         for name, tally in tallies.items()
     )
+    cheapest = _cheapest_sentence(audit, costs) if costs and subject.has_scores else ""
+    return [Say(cheapest), Sheet(classes)]
 
 
-def threshold_scene(audit: Audit, sweep: Sweep) -> Scene:
-    subject, everyone, costs = audit.subject, sweep.counts.everyone, audit.operating_point.costs
-    outcome = subject.cohort.outcome
-    metrics = (
-        (*QUALITY, *BEYOND_F1)
-        if subject.has_labels
-        else (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO)
+def _cheapest_sentence(audit: Audit, costs: Costs) -> str:
+    best = audit.subject.own.cheapest(costs)
+    least, now = costs.total(audit.subject.own.count_at(np.array([best, audit.threshold])).everyone)
+    return (
+        f"The cheapest threshold is {best:g}: the errors cost {least:,.6g} there, and {now:,.6g} "
+        "now. It was found on these same rows, which flatters it a little."
     )
-    estimates = {metric: sweep.counts.estimate(metric) for metric in metrics}
-    cautions = cautions_by_setting(everyone, subject.decided, sweep.expected)
-    priced = (
-        [[cost_tile(everyone[at], costs)] for at in range(len(sweep.values))] if costs else None
-    )
+
+
+def threshold_scene(audit: Audit) -> Scene:
+    subject, holds, costs = audit.subject, audit.cutoff.holds, audit.operating_point.costs
+    values, counts, expected = sweep(audit)
+    everyone, outcome = counts.everyone, subject.cohort.outcome
+    metrics = (*QUALITY, *BEYOND_F1) if subject.has_labels else _WITHOUT_LABELS
+    estimates = {metric: counts.estimate(metric) for metric in metrics}
+    cautions = cautions_by_setting(everyone, subject.decided, expected)
     frames = [
         Frame(
-            step_label(sweep.holds, value, subject.applicants, subject.own.sign),
+            step_label(holds, value, subject.applicants, subject.own.sign),
             note=quality_sentence(everyone[at], outcome) if subject.has_labels else "",
             warning=next((n.message for n in cautions[at]), ""),
             tiles=[metric_tile(metric, each[at]) for metric, each in estimates.items()]
-            + (priced[at] if priced else []),
+            + ([cost_tile(everyone[at], costs)] if costs else []),
             table=confusion_table(everyone[at], outcome) if subject.has_labels else (),
         )
-        for at, value in enumerate(sweep.values)
+        for at, value in enumerate(values)
     ]
-    charts = []
-    if subject.has_scores and subject.has_labels:
-        precision, auc = (formats.decimal(area, 2) for area in (sweep.average_precision, sweep.auc))
-        charts += [
-            _curve(
-                sweep,
-                subject.own.sign,
-                f"Precision and recall (average precision {precision})",
-                Metric.RECALL,
-                Metric.PRECISION,
-            ),
-            _curve(
-                sweep,
-                subject.own.sign,
-                f"ROC curve (AUC {auc})",
-                Metric.FALSE_POSITIVE_RATE,
-                Metric.RECALL,
-            ),
-        ]
-    if sweep.counts.breakdowns:
-        charts.append(group_rates_chart(sweep.counts, height=_HEIGHT))
-    slider = cutoff_slider(sweep.holds, sweep.values)
-    return Scene(charts, frames, slider if subject.has_scores else None)
+    charts = _curves(audit, values, counts) if subject.has_scores and subject.has_labels else []
+    if counts.breakdowns:
+        charts.append(group_rates_chart(counts, height=_HEIGHT))
+    return Scene(charts, frames, cutoff_slider(holds, values) if subject.has_scores else None)
 
 
-def _curve(sweep: Sweep, sign: int, title: str, across: Metric, up: Metric) -> Chart:
-    x, y = (sweep.counts.estimate(metric) for metric in (across, up))
-    everyone = sweep.counts.everyone[0]
+def _curves(audit: Audit, values: Floats, counts: Counts) -> list[Chart]:
+    """Precision against recall, and the ROC curve."""
+    subject, people, everyone = audit.subject, audit.subject.people, counts.everyone[0]
+    labelled = people.labels != UNKNOWN
+    truth, scores = people.labels[labelled] == POSITIVE, subject.scores[labelled]
+    masses = people.sampling.masses_of(len(people))[labelled]
+    precision = auc = formats.UNDEFINED
+    if 0 < truth.sum() < len(truth):
+        precision = formats.decimal(average_precision_score(truth, scores, sample_weight=masses), 2)
+        auc = formats.decimal(roc_auc_score(truth, scores, sample_weight=masses), 2)
     base = float(everyone.positive_labels().value)
-    chance = [base, base] if up is Metric.PRECISION else [0, 1]
-    hover = [step_label(sweep.holds, value, int(everyone.n), sign) for value in sweep.values]
-    still = [
-        style.band(x.value, y, style.BLUE),
-        style.line([0, 1], chance, style.GREY, "dot", 1.5),
-        style.words([0.5], [np.mean(chance)], ["chance"], "bottom right"),
-        style.line(
-            x.value, y.value, style.BLUE, hovertext=hover, customdata=list(range(len(hover)))
-        ),
+    hover = [step_label(audit.cutoff.holds, v, int(everyone.n), subject.own.sign) for v in values]
+
+    def curve(title: str, across: Metric, up: Metric, chance: list[float]) -> Chart:
+        x, y = counts.estimate(across).value, counts.estimate(up)
+        still = [
+            style.band(x, y, style.BLUE),
+            style.line([0, 1], chance, style.GREY, "dot", 1.5),
+            style.words([0.5], [np.mean(chance)], ["chance"], "bottom right"),
+            style.line(x, y.value, style.BLUE, hovertext=hover, customdata=list(range(len(hover)))),
+        ]
+        axes = (style.metric_axis(metric, [-0.03, 1.03]) for metric in (across, up))
+        moving = [[style.ring(*point)] for point in zip(x, y.value, strict=True)]
+        return Chart(title, style.layout(*axes, right=20), still, moving, _HEIGHT, overlaid=True)
+
+    title = f"Precision and recall (average precision {precision})"
+    return [
+        curve(title, Metric.RECALL, Metric.PRECISION, [base, base]),
+        curve(f"ROC curve (AUC {auc})", Metric.FALSE_POSITIVE_RATE, Metric.RECALL, [0, 1]),
     ]
-    axes = (style.metric_axis(metric, [-0.03, 1.03]) for metric in (across, up))
-    moving = [[style.ring(*point)] for point in zip(x.value, y.value, strict=True)]
-    return Chart(title, style.layout(*axes, right=20), still, moving, _HEIGHT, overlaid=True)

@@ -16,56 +16,17 @@ from fairshift.metrics.finding import Finding, Verdict, judge
 from fairshift.metrics.operating import Standing
 from fairshift.metrics.scorecard import Scorecard, scorecard_record
 from fairshift.notices import InputError, Notice
-from fairshift.questions.audit.analysis import (
-    Audit,
-    audit_headline,
-    audit_source,
-    subject_name,
-)
-from fairshift.questions.audit.by_group import (
-    CALIBRATION,
-    GROUP_KEY,
-    calibration,
-    calibration_chart,
-    chance_sentences,
-    crossing_sentences,
-    every_group,
-    group_figures,
-)
-from fairshift.questions.audit.causes import (
-    NO_PAIR,
-    ThreeModels,
-    carriers_chart,
-    models_sheet,
-    three_models,
-    three_models_sentence,
-    without_column,
-)
-from fairshift.questions.audit.individuals import (
-    explain_person,
-    person_sentence,
-    person_sheet,
-    similar_blocks,
-    similar_people,
-)
+from fairshift.questions.audit import by_group, causes, individuals, quality
+from fairshift.questions.audit.analysis import Audit, audit_headline, audit_source, subject_name
 from fairshift.questions.audit.local_law_144 import LAW_TITLE, law_note, law_sheet, law_summary
 from fairshift.questions.audit.options import AuditDetails
 from fairshift.questions.audit.proxies import (
     MOST_PROXY_ROWS,
-    NO_PROXIES,
     Proxies,
     proxies_chart,
     proxies_sentence,
     proxy_record,
     rank_proxies,
-)
-from fairshift.questions.audit.quality import (
-    cheapest,
-    cheapest_sentence,
-    classes_sheet,
-    quality_sentence,
-    sweep,
-    threshold_scene,
 )
 from fairshift.questions.audit.slices import find_slices, slice_blocks
 from fairshift.questions.audit.within import compare_within, turned_conclusion, within_sentences
@@ -92,15 +53,16 @@ from fairshift.render.blocks import (
     Say,
     Sheet,
 )
-from fairshift.render.charts import group_rates_chart, ranking_chart
+from fairshift.render.charts import group_rates_chart
 from fairshift.render.finding import shortfall_sentence, worded
 from fairshift.render.html import Report
-from fairshift.render.phrases import describe_operating_point
 from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import audit_figures, groups_for_reading
 from fairshift.render.small_groups import small_names, without_sentences_on
 
 _MOST_LEVELS = 2000
+_NO_PROXIES = "This needs a protected attribute, and other columns that could stand in for it."
+_NO_PAIR = "Our own models have no two groups to compare on their held-out rows."
 
 
 class AuditResult(Result):
@@ -145,9 +107,9 @@ class AuditResult(Result):
         self._doubt = audit.doubt(level) or (self.law.doubt(level) if self.law else "")
         found = model[0].metrics.finding(model[1], level) if model else judge(audit.counts, level)
         found = found.doubted(self._doubt)
-        self._notes = tuple(turned_conclusion(self.within))
+        self._notes = tuple(turned_conclusion(self.within)) if self.within else ()
         if len(audit.counts.breakdowns) > 1 and not model and found.verdict is not Verdict.FAILS:
-            self._notes += tuple(crossing_sentences(judge(self._every_group, level)))
+            self._notes += tuple(by_group.crossing_sentences(judge(self._every_group, level)))
         self.finding = worded(found, audit_headline(audit, found), *self._notes)
         self.meets_target = None if target is None else found.passes(settings.roles.beyond_chance)
 
@@ -165,7 +127,7 @@ class AuditResult(Result):
 
     @cached_property
     def _every_group(self) -> Counts:
-        return every_group(self.analysis)
+        return by_group.every_group(self.analysis)
 
     def unmet(self) -> Mapping[str, Finding] | None:
         return {"": self.finding} if self.meets_target is False else None
@@ -183,11 +145,10 @@ class AuditResult(Result):
         return own | {"rows": rows, "processes": [{"name": self.name} | own]}
 
     def own_figures(self) -> Record:
+        audit = self.analysis
         record: Record = {
             "finding": finding_record(self.finding),
-            "scorecard": scorecard_record(
-                self.analysis.counts, self.analysis.operating_point.costs
-            ),
+            "scorecard": scorecard_record(audit.counts, audit.operating_point.costs),
             "threshold": self.threshold,
         }
         if self.within:
@@ -198,13 +159,14 @@ class AuditResult(Result):
         audit, subject = self.analysis, self.analysis.subject
         everyone, outcome = audit.counts.everyone, subject.cohort.outcome
         groups = groups_for_reading(audit.counts, self.finding, audit_figures(subject.has_labels))
-        quality: list[Block] = [Say(quality_sentence(everyone, outcome)), *self.quality_blocks()]
+        how_good = [Say(quality.quality_sentence(everyone, outcome))] if subject.has_labels else []
         return [
             Lead(self.finding.sentence),
             Say(shortfall_sentence(self.finding)),
-            *quality * subject.has_labels,
+            *how_good,
+            *self.quality_blocks(),
             Sheet(groups),
-            *map(Say, chance_sentences(audit.counts, subject.has_labels)),
+            *map(Say, by_group.chance_sentences(audit.counts, subject.has_labels)),
             *self.within_blocks(),
             *self.law_blocks(),
             Aside(audit_source(audit)),
@@ -229,16 +191,13 @@ class AuditResult(Result):
         else:
             asked = column_keywords([each.cut for each in self._among]) | self._details.stated()
             process, before = replace(self.process, name=name), self._baseline
-            pin = Pin(
-                column_record(
-                    work, process, audit, self._settings, before, notes=notes, asked=asked
-                )
+            record = column_record(
+                work, process, audit, self._settings, before, notes=notes, asked=asked
             )
+            pin = Pin(record)
         alike = self.within_blocks()
-        said = without_sentences_on(
-            few, (each.text for each in alike[1:] if isinstance(each, Prose))
-        )
-        sections = [*alike[:1], *map(Say, said), *self.law_blocks()]
+        texts = (each.text for each in alike[1:] if isinstance(each, Prose))
+        sections = [*alike[:1], *map(Say, without_sentences_on(few, texts)), *self.law_blocks()]
         return review.with_pin(pin).with_sections(work.files.table.sha256, sections)
 
     def noted(self, review: Review, proxies: Sequence[Proxies]) -> Review:
@@ -259,37 +218,29 @@ class AuditResult(Result):
         )
 
     def scene(self) -> Scene:
-        return threshold_scene(self.analysis, sweep(self.analysis))
+        return quality.threshold_scene(self.analysis)
 
     def quality_blocks(self) -> list[Block]:
-        audit, subject, costs = (
-            self.analysis,
-            self.analysis.subject,
-            self.analysis.operating_point.costs,
-        )
-        if not subject.has_labels:
-            return []
-        priced = cheapest_sentence(cheapest(audit, costs)) if costs and subject.has_scores else ""
-        return [Say(priced), Sheet(classes_sheet(audit.counts.everyone, subject.cohort.outcome))]
+        return quality.quality_blocks(self.analysis)
 
     def group_blocks(self) -> list[Block]:
         audit, subject, counts = self.analysis, self.analysis.subject, self._every_group
         headlined = [attribute.name for attribute in subject.people.attributes]
         shown = audit_figures(subject.has_labels)
-        figures = group_figures(counts, subject.has_labels, headlined)
+        figures = by_group.group_figures(counts, subject.has_labels, headlined)
         blocks: list[Block] = [Say(shortfall_sentence(self.finding)), *self.within_blocks()[1:]]
         if self.within:
             by_level = LongSheet(self.within.by_level.head(_MOST_LEVELS).round(3))
             blocks += [Notices(self.within.notices), Folded("Level by level", [by_level])]
         blocks += [
             Sheet(groups_for_reading(counts, self.finding, shown, headlined)),
-            Aside(*chance_sentences(counts, subject.has_labels), GROUP_KEY),
+            Aside(*by_group.chance_sentences(counts, subject.has_labels), by_group.GROUP_KEY),
             Folded("Every figure, sortable", [LongSheet(figures.round(3), formats.UNDEFINED)]),
             self._download("Group figures as CSV", "groups.csv", figures),
         ]
         if subject.has_scores and subject.has_labels:
-            charts = (calibration_chart(calibration(audit, a)) for a in subject.people.attributes)
-            blocks += [Charts(*charts), Aside(CALIBRATION)]
+            charts = (by_group.calibration_chart(audit, a) for a in subject.people.attributes)
+            blocks += [Charts(*charts), Aside(by_group.CALIBRATION)]
         return blocks
 
     def within_blocks(self) -> list[Block]:
@@ -305,11 +256,12 @@ class AuditResult(Result):
         if self.law is None:
             return []
         subject, sheet = self.analysis.subject, law_sheet(self.law)
+        downloads = [self._download("This table as CSV", "local-law-144.csv", sheet)]
         return [
             Heading(f"{LAW_TITLE}, for {subject_name(subject)}"),
             Sheet(sheet),
             Aside(law_note(self.law, subject.high_is_wanted)),
-            *[self._download("This table as CSV", "local-law-144.csv", sheet)] * with_download,
+            *(downloads if with_download else []),
         ]
 
     def proxies(self) -> list[Proxies]:
@@ -322,55 +274,36 @@ class AuditResult(Result):
         return list(models.carriers or self.analysis.subject.cohort.features) if models else []
 
     def cause_blocks(self, proxies: Sequence[Proxies], dropped: str | None) -> list[Block]:
-        subject, models = self.analysis.subject, self._three_models()
+        subject, models, pair = self.analysis.subject, self._three_models(), self.finding.lead
         if not (subject.cohort.features and subject.people.attributes):
-            return [Say(NO_PROXIES)]
+            return [Say(_NO_PROXIES)]
         sample = f"Proxies are measured on a sample of {MOST_PROXY_ROWS:,} rows."
-        blocks: list[Block] = [
-            *(Say(proxies_sentence(each)) for each in proxies),
-            Aside(sample * (len(subject.rows) > MOST_PROXY_ROWS)),
-            Charts(*map(proxies_chart, proxies), carriers_chart(models) if models else None),
-        ]
-        if models is None:
-            return [*blocks, Say(NO_PAIR * subject.has_labels)]
-        lacking = {dropped: without_column(self._work, self._settings, dropped)} if dropped else {}
-        point = describe_operating_point(models.operating_point)
-        return [
-            *blocks,
-            Say(three_models_sentence(models)),
-            Sheet(models_sheet(models, lacking)),
-            Aside(f"These are our own models, on held-out rows ({point})."),
-        ]
+        said: list[Block] = [Say(proxies_sentence(each)) for each in proxies]
+        said.append(Aside(sample if len(subject.rows) > MOST_PROXY_ROWS else ""))
+        charts = [proxies_chart(each) for each in proxies]
+        if models is None or pair is None:
+            return [*said, Charts(*charts), Say(_NO_PAIR if subject.has_labels else "")]
+        lacking = {}
+        if dropped:
+            lacking[dropped] = causes.without_column(self._work, self._settings, dropped)
+        carriers = causes.carriers_chart(models, pair)
+        return [*said, Charts(*charts, carriers), *causes.model_blocks(models, pair, lacking)]
 
     def individual_blocks(self) -> list[Block]:
         audit, seed = self.analysis, self._settings.seed
         slices = slice_blocks(find_slices(audit, seed)) if audit.subject.has_labels else []
-        return [
-            *slices,
-            *similar_blocks(similar_people(audit, seed), audit.subject.people.headcount),
-        ]
+        return [*slices, *individuals.similar_blocks(audit, seed)]
 
     def person_blocks(self, row: int) -> list[Block]:
-        person, decided = explain_person(self.analysis, row), self.analysis.subject.decided
-        measure = "Effect on the log-odds of being favoured, against a typical favoured person"
-        drivers = (
-            ranking_chart("What drove the score", person.drivers, measure)
-            if person.drivers
-            else None
-        )
-        return [
-            Say(person_sentence(person, decided)),
-            LongSheet(person_sheet(person, decided)),
-            Charts(drivers),
-        ]
+        return individuals.person_blocks(self.analysis, row)
 
     def source_blocks(self) -> list[Block]:
         return [Aside(audit_source(self.analysis))]
 
-    def _three_models(self) -> ThreeModels | None:
+    def _three_models(self) -> causes.ThreeModels | None:
         subject, lead = self.analysis.subject, self.finding.lead
         can_fit = subject.has_labels and subject.cohort.features
-        return three_models(self._work, self._settings, lead) if lead and can_fit else None
+        return causes.three_models(self._work, self._settings, lead) if lead and can_fit else None
 
     def _download(self, label: str, file_name: str, sheet: pd.DataFrame) -> Download:
         whose = subject_name(self.analysis.subject)

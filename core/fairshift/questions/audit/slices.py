@@ -1,6 +1,6 @@
 """Badly served slices: searched for on one half of the people, and confirmed on the other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -81,15 +81,12 @@ def _candidates(codes: Mapping[str, Ints], wrong: Mask, weights: Floats) -> list
     squares = weights**2
     singles = {name: _worst_cell(codes, (name,), excess, squares) for name in codes}
     promising = sorted(singles, key=lambda name: -singles[name][0])[:_PAIRED_COLUMNS]
-
-    def scored() -> Iterator[tuple[float, Conditions]]:
-        yield from singles.values()
-        for pair in combinations(promising, 2):
-            found = _worst_cell(codes, pair, excess, squares)
-            if found[0] > max(singles[name][0] for name in pair):
-                yield found
-
-    ranked = sorted(scored(), key=lambda each: -each[0])
+    scored = list(singles.values())
+    for pair in combinations(promising, 2):
+        found = _worst_cell(codes, pair, excess, squares)
+        if found[0] > max(singles[name][0] for name in pair):
+            scored.append(found)
+    ranked = sorted(scored, key=lambda each: -each[0])
     return [conditions for surprise, conditions in ranked[:_CANDIDATES] if surprise > 0]
 
 

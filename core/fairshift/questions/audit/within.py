@@ -56,19 +56,7 @@ class Within:
     columns: tuple[str, ...]
     comparisons: tuple[WithinGap, ...]
     by_level: pd.DataFrame
-    notices: tuple[Notice, ...] = ()
-
-    @property
-    def turning(self) -> WithinGap | None:
-        """Of the comparisons whose conclusion changes, that with the lowest overall gap.
-
-        One that shows a gap comes before any that does not.
-        """
-        return min(
-            (each for each in self.comparisons if each.gaps.changes_conclusion),
-            key=lambda each: (not each.gaps.within.excludes_zero, float(each.gaps.overall.value)),
-            default=None,
-        )
+    notices: tuple[Notice, ...]
 
 
 def compare_within(audit: Audit, columns: Sequence[str]) -> Within:
@@ -148,22 +136,25 @@ def _levels(audit: Audit, columns: Sequence[str]) -> tuple[Ints, NDArray[np.obje
     return levels, reduce(lambda left, right: left + JOIN + right, texts)
 
 
-def turned_conclusion(within: Within | None) -> list[str]:
-    """Sentences, if comparing like with like changes the conclusion."""
-    if within is None or (each := within.turning) is None:
+def turned_conclusion(within: Within) -> list[str]:
+    """Sentences, if comparing like with like changes the conclusion.
+
+    They are on the lowest overall gap, but one that shows a gap comes before any that does not.
+    """
+    turned = [each for each in within.comparisons if each.gaps.changes_conclusion]
+    if not turned:
         return []
+    each = min(turned, key=lambda c: (not c.gaps.within.excludes_zero, float(c.gaps.overall.value)))
     gaps, pair = each.gaps, _pair(each, "and")
-    alike = f"mong people with the same {listed(within.columns)},"
+    alike = f"people with the same {listed(within.columns)},"
     figure = f"{formats.points_with_interval(gaps.within)} points"
     if gaps.within.excludes_zero:
-        turn = (
-            f"the gap between {pair} reverses" if gaps.reverses else f"a gap between {pair} appears"
-        )
-        return [f"But a{alike} {turn}: {figure}.{_unmatched(each)}"]
+        turn = "the gap between {} reverses" if gaps.reverses else "a gap between {} appears"
+        return [f"But among {alike} {turn.format(pair)}: {figure}.{_unmatched(each)}"]
     if gaps.rules_out_gap:
-        said = f"But a{alike} no gap between {pair} remains on average: {figure}."
+        said = f"But among {alike} no gap between {pair} remains on average: {figure}."
     else:
-        said = f"A{alike} we cannot tell whether the gap between {pair} remains: {figure}."
+        said = f"Among {alike} we cannot tell whether the gap between {pair} remains: {figure}."
     # One pair's good news must not pass for every pair's.
     standing = [other for other in within.comparisons if other.gaps.within.excludes_zero]
     widest = sorted(standing, key=lambda other: -abs(float(other.gaps.within.value)))[:1]
@@ -201,5 +192,5 @@ def _pair(each: WithinGap, joint: str) -> str:
 
 
 def _unmatched(each: WithinGap) -> str:
-    is_partial = each.matched < _MOSTLY_MATCHED
-    return f" Only {each.matched:.0%} of the first group have a counterpart." * is_partial
+    said = f" Only {each.matched:.0%} of the first group have a counterpart."
+    return said if each.matched < _MOSTLY_MATCHED else ""
