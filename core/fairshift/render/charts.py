@@ -35,11 +35,8 @@ def dot_rows(
             style.plain(f"{n}, {label}: {v:.3g}") for n, v in zip(names, values[at], strict=True)
         ]
         size = 14 - 2 * at  # later dots are smaller, so that equal values stay visible
-        traces.append(
-            style.dots(
-                values[at], rows, colour, size, symbol, name=style.plain(label), hovertext=hover
-            )
-        )
+        name = style.plain(label)
+        traces += [style.dots(values[at], rows, colour, size, symbol, name=name, hovertext=hover)]
     layout = style.layout(axis, style.name_axis(names, 32), legend=len(series) > 1)
     return Chart(title, layout, traces, height=height)
 
@@ -61,9 +58,8 @@ def labelled_lines(
         names = {name: colour for name, (_, colour, _) in lines.items()}
         traces.append(style.end_labels(x[-1], ends, names, up, 17 / (height - 70)))
     right = 14 + 7 * max(map(len, lines), default=0)
-    return Chart(
-        title, style.layout(axis, style.metric_axis(metric, up), right=right), traces, height=height
-    )
+    layout = style.layout(axis, style.metric_axis(metric, up), right=right)
+    return Chart(title, layout, traces, height=height)
 
 
 def ranking_chart(
@@ -72,14 +68,8 @@ def ranking_chart(
     """The first few of some ranked columns, each joined to the value that would mean nothing."""
     names, shown = list(values)[:_MOST_ROWS], list(values.values())[:_MOST_ROWS]
     axis = style.axis(measure, style.span(neutral, shown), tickformat=tickformat)
-    return dot_rows(
-        title,
-        names,
-        {measure: (shown, style.BLUE, "circle")},
-        axis,
-        90 + 22 * max(len(names), 5),
-        neutral,
-    )
+    height = 90 + 22 * max(len(names), 5)
+    return dot_rows(title, names, {measure: (shown, style.BLUE, "circle")}, axis, height, neutral)
 
 
 def favourable(tally: Tally) -> Rate:
@@ -124,23 +114,16 @@ def group_rates_chart(
             style.plain(f"{name}: {formats.with_interval(Metric.FAVOURABLE_RATE, now[at])}")
             for at, name in enumerate(names)
         ]
-        dots = style.dots(
-            now.value,
-            rows,
-            colours,
-            13,
-            np.where(solid, "circle", "circle-open").tolist(),
-            hovertext=hover,
-        )
+        symbols = np.where(solid, "circle", "circle-open").tolist()
+        dots = style.dots(now.value, rows, colours, 13, symbols, hovertext=hover)
         dots["marker"]["line"] = {"width": np.where(solid, 0, 2).tolist()}
+        arrowheads = np.where(now.high > top, edge, np.nan)
         return [
             # The line breaks at each row, where a value's label may stand.
             style.line([overall] * len(breaks), breaks, style.GREY, "dot", 1.5),
             style.words([overall], [-0.5], [f"everyone {formats.percent(overall)}"], "top center"),
             style.whiskers(np.maximum(now.low, bottom), now.high, rows),
-            style.dots(
-                np.where(now.high > top, edge, np.nan), rows, style.GREY, 11, "triangle-right"
-            ),
+            style.dots(arrowheads, rows, style.GREY, 11, "triangle-right"),
             dots,
             style.words(
                 now.value if roomy else np.minimum(now.high, edge),
@@ -151,15 +134,10 @@ def group_rates_chart(
         ]
 
     names_axis = style.name_axis(names) | {"range": [len(rows) - 0.5, -0.55 - len(rows) / 11]}
-    return Chart(
-        title,
-        style.layout(
-            style.axis(axis_title, [bottom, top], tickformat=".1~%"), names_axis, right=66
-        ),
-        moving=[frame(each[at], everyone[at], headlined[at]) for at in range(len(everyone))],
-        height=height,
-        overlaid=True,
-    )
+    rates_axis = style.axis(axis_title, [bottom, top], tickformat=".1~%")
+    layout = style.layout(rates_axis, names_axis, right=66)
+    moving = [frame(each[at], everyone[at], headlined[at]) for at in range(len(everyone))]
+    return Chart(title, layout, moving=moving, height=height, overlaid=True)
 
 
 def target_line(target: float, wide: Sequence[float], up: Sequence[float]) -> list[Spec]:

@@ -18,7 +18,6 @@ from fairshift.render.finding import pair_names
 from fairshift.render.scene import Chart
 
 WITHIN_NOISE = "≈"
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
 
 
 def figures_row(counts: Counts, metrics: Iterable[Metric]) -> dict[str, str]:
@@ -98,13 +97,14 @@ def comparison_chart(named: Mapping[str, Counts], lines: Sequence[Floats] = ()) 
         return None
     traces = [style.line(each[0], each[1], style.GREY, width=1) for each in lines]
     for at, name in enumerate(named):
-        colour, symbol = style.group_colour(at), _SYMBOLS[at % len(_SYMBOLS)]
-        cross = [*x[at, 1:], np.nan, *[x[at, 0]] * 2], [*[y[at, 0]] * 2, np.nan, *y[at, 1:]]
-        traces.append(style.line(cross[0], cross[1], style.faded(colour, 0.5), width=1.5))
-        traces.append(
-            style.dots(x[at, :1], y[at, :1], colour, 15, symbol, name=style.plain(name, 40))
-        )
+        colour, symbol = style.group_colour(at), style.SYMBOLS[at % len(style.SYMBOLS)]
+        (x0, *x_ends), (y0, *y_ends) = x[at], y[at]
+        cross = [*x_ends, np.nan, x0, x0], [y0, y0, np.nan, *y_ends]  # the two intervals
+        traces.append(style.line(*cross, style.faded(colour, 0.5), width=1.5))
+        traces.append(style.dots([x0], [y0], colour, 15, symbol, name=style.plain(name, 40)))
     wide, tall = (style.span(v, *(line[at] for line in lines)) for at, v in enumerate((x, y)))
     layout = style.layout(style.metric_axis(across, wide), style.metric_axis(up, tall), legend=True)
-    title = f"{up.label} against fairness" + "; grey lines are the frontiers" * bool(len(lines))
+    title = f"{up.label} against fairness" + (
+        "; grey lines are the frontiers" if len(lines) else ""
+    )
     return Chart(title, layout, traces, height=330)

@@ -48,10 +48,8 @@ def verdict_word(finding: Finding) -> str:
 
 def evidence_sentences(finding: Finding, counts: Counts, decided: Outcome, label: Outcome) -> str:
     """Who gets which decision, and how sure that is. It can follow a comma."""
-    overall, get = (
-        float(counts.estimate(Metric.FAVOURABLE_RATE).value),
-        getting(decided, counts, label),
-    )
+    overall = float(counts.estimate(Metric.FAVOURABLE_RATE).value)
+    get = getting(decided, counts, label)
     if math.isnan(overall):
         return "there are too few people to give figures."
     parts = [
@@ -134,13 +132,13 @@ def withheld_sentence(finding: Finding) -> str:
 
 def _listed(pairs: Sequence[Pair], finding: Finding) -> str:
     shown = [f"{pair_names(each)[0]}{_against(each, finding)}" for each in pairs[:_MOST_NAMED]]
-    return ", ".join(shown) + " and more" * (len(pairs) > _MOST_NAMED)
+    return ", ".join(shown) + (" and more" if len(pairs) > _MOST_NAMED else "")
 
 
 def _against(pair: Pair, finding: Finding) -> str:
     """A group is taken to be compared as the leading one is, unless we say otherwise."""
     is_other = pair.attribute == finding.attribute and pair.against != finding.against
-    return f" against {pair_names(pair)[1]}" * is_other
+    return f" against {pair_names(pair)[1]}" if is_other else ""
 
 
 def group_marks(finding: Finding) -> dict[tuple[str, str | None], str]:

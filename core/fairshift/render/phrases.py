@@ -68,8 +68,9 @@ def rate_held(cutoff: Cutoff) -> str:
 
 
 def opening_notices(asked: OperatingPoint, used: OperatingPoint, cutoff: Cutoff) -> list[Notice]:
-    is_chosen = used.rate == "labels" and not asked.is_stated
-    return [Notice("rate_held", rate_held(cutoff), settings=("threshold", "rate"))] * is_chosen
+    if used.rate != "labels" or asked.is_stated:
+        return []
+    return [Notice("rate_held", rate_held(cutoff), settings=("threshold", "rate"))]
 
 
 def among_favoured(
@@ -77,17 +78,13 @@ def among_favoured(
 ) -> str:
     """`baseline` ends the sentence, as “today” does. `loss` is the paired difference."""
     bad = f"turn out {quoted(outcome.unfavourable_name)}"
+    shares = f"{_bad_share(now)} in 100 {bad}, against {_bad_share(before)} {baseline}"
     if now.favours_unlabelled:
-        return (
-            f"Outcomes are missing, so its cost is a range: of those it favours, "
-            f"{_bad_share(now)} in "
-            f"100 {bad}, against {_bad_share(before)} {baseline}."
-        )
+        return f"Outcomes are missing, so its cost is a range: of those it favours, {shares}."
     if math.isnan(now.bad_among_favoured().value):
         return "It favours nobody whose outcome is known."
     is_luck = loss is not None and not loss.excludes_zero and _bad_share(now) != _bad_share(before)
-    doubt = "; that difference could be chance" * is_luck
-    shares = f"{_bad_share(now)} in 100 {bad}, against {_bad_share(before)} {baseline}"
+    doubt = "; that difference could be chance" if is_luck else ""
     return f"Of those it favours, {shares}{doubt}."
 
 

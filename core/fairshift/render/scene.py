@@ -81,23 +81,19 @@ class Scene:
     @cached_property
     def json(self) -> str:
         """As the browser gets it. Unlike a scene, that is light to keep in a cache."""
-        return strict_json(
+        sliders = [each for each in (self.slider, self.second) if each]
+        charts = [
             {
-                "sliders": [each for each in (self.slider, self.second) if each],
-                "frames": self.frames,
-                "charts": [
-                    {
-                        "title": chart.title,
-                        "tab": chart.tab,
-                        "overlaid": chart.overlaid,
-                        "secondRange": chart.second_range,
-                    }
-                    | {"moves": _moves(chart)}
-                    | chart.figure()
-                    for chart in self.charts
-                ],
+                "title": chart.title,
+                "tab": chart.tab,
+                "overlaid": chart.overlaid,
+                "secondRange": chart.second_range,
+                "moves": _moves(chart),
+                **chart.figure(),
             }
-        )
+            for chart in self.charts
+        ]
+        return strict_json({"sliders": sliders, "frames": self.frames, "charts": charts})
 
 
 def _moves(chart: Chart) -> list[list[Spec]]:

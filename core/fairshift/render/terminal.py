@@ -50,7 +50,7 @@ def print_unmet(findings: Mapping[str, Finding]) -> None:
                 f"{finding.target:g} is required."
             )
         elif finding.cause:
-            remedy = " --beyond-chance lets that through." * finding.lacks_only_numbers
+            remedy = " --beyond-chance lets that through." if finding.lacks_only_numbers else ""
             complain(f"{lead}. {verdict_sentence(finding)}{remedy}")
 
 
@@ -89,9 +89,8 @@ def to_standard_output() -> Iterator[None]:
         with suppress(OSError):  # or Python would try the rest again as it exits
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
-            raise InputError(
-                f"Cannot write the output: {error.strerror}. Make room for it."
-            ) from None
+            message = f"Cannot write the output: {error.strerror}. Make room for it."
+            raise InputError(message) from None
 
 
 @contextmanager

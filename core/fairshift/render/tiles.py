@@ -17,17 +17,12 @@ _VISIBLE = 0.0005
 
 
 def metric_tile(metric: Metric, estimate: Estimate, change: float | None = None) -> Tile:
-    defined = not math.isnan(estimate.low)
-    compared = change is not None and not math.isnan(change)
-    moved = change if change is not None and abs(change) >= _VISIBLE else 0
-    return Tile(
-        metric.label,
-        metric.meaning,
-        formats.value(metric, estimate.value),
-        formats.change(metric, change or 0) if compared else "",
-        formats.interval(metric, estimate) if defined else "",
-        metric.direction * (int(moved > 0) - int(moved < 0)),
-    )
+    interval = "" if math.isnan(estimate.low) else formats.interval(metric, estimate)
+    tile = Tile(metric.label, metric.meaning, formats.value(metric, estimate.value), "", interval)
+    if change is None or math.isnan(change):
+        return tile
+    moved = int(change >= _VISIBLE) - int(change <= -_VISIBLE)
+    return replace(tile, change=formats.change(metric, change), tone=metric.direction * moved)
 
 
 def confusion_table(tally: Tally, outcome: Outcome) -> list[list[str]]:
@@ -44,42 +39,26 @@ def confusion_table(tally: Tally, outcome: Outcome) -> list[list[str]]:
 def loss_tile(now: Tally, today: Tally, loss: Estimate | None) -> Tile:
     metric = Metric.BAD_AMONG_FAVOURED
     if now.favours_unlabelled:
-        return Tile(
-            metric.label, metric.meaning, bad_share_text(now), detail="outcomes are missing"
-        )
+        return Tile(metric.label, metric.meaning, bad_share_text(now), "", "outcomes are missing")
     each = now.estimate(metric)
     tile = metric_tile(metric, each, float(each.value - today.rate(metric).value))
-    return (
-        tile
-        if loss is None or loss.excludes_zero
-        else replace(tile, change=f"≈ {tile.change}", tone=0)
-    )
+    if loss is None or loss.excludes_zero:
+        return tile
+    return replace(tile, change=f"≈ {tile.change}", tone=0)
 
 
 def cost_tile(everyone: Tally, costs: Costs, before: float = math.nan) -> Tile:
-    cost, before = (
-        float(costs.per_thousand(everyone)),
-        math.nan if everyone.favours_unlabelled else before,
-    )
-    change = (
-        ""
-        if math.isnan(before)
-        else f"{'−' if cost < before else '+'}{formats.amount(abs(cost - before))}"
-    )
-    return Tile(
-        "Cost",
-        "What the errors cost for each 1,000 people, at the costs that you gave.",
-        cost_text(everyone, costs),
-        change,
-        "for each 1,000",
-        int(cost < before) - int(cost > before),
-    )
+    meaning = "What the errors cost for each 1,000 people, at the costs that you gave."
+    tile = Tile("Cost", meaning, cost_text(everyone, costs), detail="for each 1,000")
+    if everyone.favours_unlabelled or math.isnan(before):
+        return tile
+    cost = float(costs.per_thousand(everyone))
+    change = f"{'−' if cost < before else '+'}{formats.amount(abs(cost - before))}"
+    return replace(tile, change=change, tone=int(cost < before) - int(cost > before))
 
 
 def cutoff_slider(holds: CutoffKind, values: Floats) -> Slider:
     if holds is CutoffKind.THRESHOLD:
-        ends = (f"{value:g}" for value in values[[0, -1]])
-        return Slider(
-            "Decision threshold", THRESHOLD_MEANING, next(ends), next(ends), values.tolist()
-        )
+        low, high = f"{values[0]:g}", f"{values[-1]:g}"
+        return Slider("Decision threshold", THRESHOLD_MEANING, low, high, values.tolist())
     return Slider("Share favoured", RATE_MEANING, "few", "nearly all", values.tolist())
