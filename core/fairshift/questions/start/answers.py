@@ -68,9 +68,8 @@ class ColumnAnswer:
 
 
 def with_outcomes(table: Table, roles: Roles, pick: ColumnAnswer | None) -> Roles:
-    if pick and pick == replace(
-        outcomes_answer(table, roles) or ColumnAnswer(""), words=pick.words
-    ):
+    stated = outcomes_answer(table, roles) if pick else None
+    if pick and stated and pick == replace(stated, words=pick.words):
         return roles  # they say this already, perhaps with another side as the positive one
     roles = with_label(table, roles, pick.column if pick else None)
     if pick is None:
@@ -117,9 +116,8 @@ def decisions_answer(table: Table, roles: Roles, view: ViewState) -> ColumnAnswe
     cut = view.column_point(column.column)
     if isinstance(column, Today):
         cut = OperatingPoint.of_today(column)
-    return ColumnAnswer(
-        column.column, True, wants_high=column.low_is_positive != wants_positive, cut=cut
-    )
+    wants_high = column.low_is_positive != wants_positive
+    return ColumnAnswer(column.column, is_scale=True, wants_high=wants_high, cut=cut)
 
 
 class Question(StrEnum):
@@ -178,12 +176,11 @@ class Answers:
     def suggested(cls, table: Table) -> "Answers":
         """Only what the table gives evidence for."""
         decisions, outcomes = likely_decisions(table), likely_outcome(table)
+        outcomes = None if outcomes == decisions else outcomes
         spread = spread_attributes(table)
         return cls(
             decisions=ColumnAnswer.of(table, decisions, as_outcome=False),
-            outcomes=ColumnAnswer.of(
-                table, None if outcomes == decisions else outcomes, as_outcome=True
-            ),
+            outcomes=ColumnAnswer.of(table, outcomes, as_outcome=True),
             compared=likely_protected(table, spread),
             spread=spread,
             period=likely_period(table),
@@ -214,10 +211,13 @@ class Answers:
     @property
     def ignored(self) -> tuple[str, ...]:
         """Of the columns that no model should learn from, those that have no other role."""
-        taken = {*self.compared, *(p.column for p in (self.decisions, self.outcomes) if p)}
+        taken = {*self.compared, self.may_count, *(pick.column for pick in self._picks)}
         taken |= {c for each in self._one_hot for c in each.columns}
-        taken |= {self.may_count or ""}
         return tuple(column for column in self.unlearnt if column not in taken)
+
+    @property
+    def _picks(self) -> list[ColumnAnswer]:
+        return [pick for pick in (self.decisions, self.outcomes) if pick]
 
     @property
     def _one_hot(self) -> tuple[OneHot, ...]:
@@ -230,13 +230,12 @@ class Answers:
         if pick and pick.wanted:
             frame = frame[frame[pick.column].notna()]
             answer = as_categories(frame[pick.column]).isin(pick.wanted)
-        taken = {*self.ignored, self.may_count, self.period}
-        taken |= {each.column for each in (self.decisions, self.outcomes) if each}
+        taken = {*self.ignored, self.may_count, self.period, *(each.column for each in self._picks)}
         return tuple(c for c in table.columns if c not in taken and code_notice(frame[c], answer))
 
     def check(self, table: Table) -> None:
         """Refuses with the first thing that is still to be said."""
-        question, picks = self.question, [p for p in (self.decisions, self.outcomes) if p]
+        question, picks = self.question, self._picks
         if question is None:
             raise InputError("Choose what you want to know.")
         if question.is_about_decisions and self.decisions is None:
@@ -252,9 +251,7 @@ class Answers:
             pick.check(table)
         if question in (Question.FAIR, Question.BETTER) and not self.compared:
             raise InputError("Choose whom to compare, such as by sex or by age.")
-        if question is Question.CHANGED and self.period is None:
-            raise InputError("Choose the column that says when each decision was made.")
-        if question is Question.CHANGED and self.period:
+        if question is Question.CHANGED:
             _check_period(table, self.period)
 
     def applied(self, table: Table, roles: Roles, view: ViewState) -> tuple[Roles, ViewState]:
@@ -270,20 +267,19 @@ class Answers:
         if (pick := self.decisions) is not None:
             roles = with_decisions(table, roles, pick)
             view = view.with_column_point(pick.column, pick.cut)
-        for pick in filter(None, (self.decisions, self.outcomes)):
+        for pick in self._picks:
             if pick.wanted:
                 roles = roles.calling(pick.column, pick.wanted, pick.words)
-        period = self.period if self.question is Question.CHANGED else view.monitoring.period
-        view = view.auditing(within=self.within) if self.question is Question.FAIR else view
-        return roles.spelt_for(table), replace(
-            view,
-            point=None,
-            audits_column=True,
-            monitoring=replace(view.monitoring, period=period),
-        )
+        if self.question is Question.CHANGED:
+            view = replace(view, monitoring=replace(view.monitoring, period=self.period))
+        if self.question is Question.FAIR:
+            view = view.auditing(within=self.within)
+        return roles.spelt_for(table), replace(view, point=None, audits_column=True)
 
 
-def _check_period(table: Table, column: str) -> None:
+def _check_period(table: Table, column: str | None) -> None:
+    if column is None:
+        raise InputError("Choose the column that says when each decision was made.")
     if not holds_dates(table, column) and table.frame[column].nunique() > len(table) / 5:
         raise InputError(
             f"{quoted(column)} has too many values for each to be a period. Choose a column of "

@@ -14,7 +14,7 @@ from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import Pair, judge
 from fairshift.metrics.tally import Tally
-from fairshift.notices import Notice, Progress, listed, quoted, silent
+from fairshift.notices import Notice, Progress, listed, quoted
 from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
 from fairshift.people.left_out import is_identifier
 from fairshift.people.roles import Roles
@@ -84,10 +84,10 @@ def _summary(values: pd.Series, kind: Kind) -> ColumnSummary:
 
 
 def overview_of(work: Workspace, roles: Roles) -> Overview:
-    return work.kept("overview", roles, partial(analyse_overview, work.sources, roles))
+    return work.kept("overview", roles, partial(_overview, work.sources, roles))
 
 
-def analyse_overview(sources: Sources, roles: Roles, progress: Progress = silent) -> Overview:
+def _overview(sources: Sources, roles: Roles, progress: Progress) -> Overview:
     if roles.label is None and roles.audited and not roles.audited.is_score:
         subject = read_column(sources, roles)  # with no outcomes, the decisions stand in
         cohort, people = subject.cohort, replace(subject.people, labels=subject.scores.astype(int))
@@ -140,10 +140,8 @@ def groups_sheet(overview: Overview) -> pd.DataFrame:
 def columns_sheet(
     columns: Sequence[ColumnSummary], roles: Roles, overview: Overview | None
 ) -> pd.DataFrame:
-    role = roles.by_column
-    flags = {
-        name: _FLAGS[each.code] for name, each in (overview.suspects if overview else {}).items()
-    }
+    role, suspects = roles.by_column, overview.suspects if overview else {}
+    flags = {name: _FLAGS[each.code] for name, each in suspects.items()}
     return pd.DataFrame(
         {
             "Column": column.name,
@@ -164,8 +162,10 @@ def governing(roles: Roles) -> str:
     if merged := dict.fromkeys(each.column for each in roles.merges):
         parts.append(f"Groups of {listed(merged)} are merged.")
     parts += [f"Ratios are against {quoted(each.group)}." for each in roles.references]
-    parts += [f"Each row counts {quoted(roles.count)} people."] * bool(roles.count)
-    parts += [f"People are weighted by {quoted(roles.weight)}."] * bool(roles.weight)
+    if roles.count:
+        parts.append(f"Each row counts {quoted(roles.count)} people.")
+    if roles.weight:
+        parts.append(f"People are weighted by {quoted(roles.weight)}.")
     if roles.today:
         parts.append(f"Today's process is {describe_today(roles.today)}.")
     elif roles.label and roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
@@ -197,9 +197,12 @@ def score_range(values: pd.Series) -> str:
 def values_text(column: ColumnSummary, *, with_sizes: bool = False) -> str:
     if column.ends:
         return " to ".join(column.ends)
-    values = [quoted(value, 30) + f" ({size:,})" * with_sizes for value, size in column.commonest]
-    more = column.distinct - len(values)
-    return ", ".join(values) + f" and {more:,} more" * bool(more) or "empty"
+    shown = ", ".join(
+        f"{quoted(value, 30)} ({size:,})" if with_sizes else quoted(value, 30)
+        for value, size in column.commonest
+    )
+    more = column.distinct - len(column.commonest)
+    return f"{shown} and {more:,} more" if more else shown or "empty"
 
 
 def values_sheet(columns: Sequence[ColumnSummary]) -> pd.DataFrame:
