@@ -57,7 +57,7 @@ from fairshift.questions.tradeoff.result import TradeoffResult
 from fairshift.questions.tradeoff.search import Goal, goal_for
 from fairshift.questions.workspace import FileMark, Files, RecentResults, Workspace
 from fairshift.reading.columns import Kind
-from fairshift.reading.joining import might_join
+from fairshift.reading.combining import might_join
 from fairshift.reading.spelling import matching_name
 from fairshift.reading.table import Table, read_bytes, read_table, table_from_frame
 from fairshift.storage.model_file import read_model

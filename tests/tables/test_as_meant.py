@@ -14,9 +14,8 @@ from fairshift.notices import InputError
 from fairshift.options import ReadOptions
 from fairshift.reading.cells import read_cells
 from fairshift.reading.columns import Kind
-from fairshift.reading.joining import join_labels
-from fairshift.reading.sameness import matching_places
-from fairshift.reading.stacking import stack
+from fairshift.reading.combining import join_labels, stack
+from fairshift.reading.spelling import matching_places
 from fairshift.reading.table import read_table, table_from_frame
 from tests import shapes
 from tests.people import applicants, codes, study

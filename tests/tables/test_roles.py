@@ -9,7 +9,7 @@ from fairshift.people.guessing import with_label
 from fairshift.people.labels import read_labels
 from fairshift.people.protected import read_attributes
 from fairshift.people.roles import Bands, Roles
-from fairshift.reading.stacking import stack
+from fairshift.reading.combining import stack
 from fairshift.reading.table import table_from_frame
 from fairshift_datasets.examples import EXAMPLES, load
 from tests.people import applicants

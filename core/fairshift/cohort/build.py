@@ -28,8 +28,8 @@ from fairshift.people.left_out import left_out_notices
 from fairshift.people.protected import read_attributes
 from fairshift.people.roles import Roles
 from fairshift.people.row_weights import likely_count, read_amounts
+from fairshift.reading.combining import stack
 from fairshift.reading.spelling import matching_name
-from fairshift.reading.stacking import stack
 from fairshift.reading.table import Table, as_categories
 
 

@@ -17,7 +17,7 @@ from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.options import ReadOptions
 from fairshift.people.labels import Outcome
 from fairshift.people.new_rows import matching_columns, read_as_trained
-from fairshift.reading.grid import Cells
+from fairshift.reading.layout import Cells
 from fairshift.reading.table import frame_cells
 
 _NO_TYPICAL = Notice(

@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 from fairshift.arrays import Ints, Mask
 from fairshift.notices import Notice, quoted
 from fairshift.people.encoding import MAX_CATEGORIES
+from fairshift.reading.spelling import words_in_order
 
 _NAMED = re.compile(
     r"(?:^| )(?:code|cd|id|zip|zipcode|postcode|fips|naics|sic|branch|store|site|office|region"
@@ -30,8 +31,7 @@ def as_codes(values: pd.Series) -> Ints | None:
 
 
 def is_named_as_code(values: pd.Series) -> bool:
-    spaced = re.sub(r"([a-z])([A-Z])", r"\1 \2", str(values.name)).lower()
-    name = " ".join(re.findall("[a-z]+", spaced))
+    name = " ".join(words_in_order(str(values.name)))
     if not _NAMED.search(name) or _AMOUNT.search(name):
         return False
     return bool(values.nunique() > 2 and not (values.dropna() % 1).any())

@@ -13,7 +13,6 @@ from fairshift.people.protected import OLDEST
 from fairshift.people.roles import OneHot, Roles
 from fairshift.reading.columns import Kind
 from fairshift.reading.dating import check_date_order, with_dates
-from fairshift.reading.joining import with_column
 from fairshift.reading.spelling import matching_name, name_words
 from fairshift.reading.table import Table, as_categories
 
@@ -30,14 +29,13 @@ def with_derived(table: Table, roles: Roles) -> Table:
                 "name.",
                 "group",
             )
-        table = with_column(table, spread.name, _from_one_hot(table, spread), Kind.CATEGORY)
+        table = table.with_column(spread.name, _from_one_hot(table, spread), Kind.CATEGORY)
     births = birth_columns(table, roles)
     counted_on = roles.age_on if births else None
     check_date_order(table, filter(None, (*births, counted_on, roles.latest)))
     for column in births:
         ages, notices = _ages(table, column, roles.age_on)
-        table = with_column(table, column, ages, Kind.NUMBER)
-        table = replace(table, notices=(*table.notices, *notices))
+        table = table.with_column(column, ages, Kind.NUMBER, *notices)
     return table
 
 

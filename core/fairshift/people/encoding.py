@@ -15,7 +15,7 @@ from fairshift.arrays import Floats, Ints, Matrix
 from fairshift.notices import InputError, quoted
 from fairshift.privacy import LEAST_PEOPLE, rounded
 from fairshift.reading.columns import Kind, Reading
-from fairshift.reading.sameness import matching_places
+from fairshift.reading.spelling import matching_places
 from fairshift.reading.table import as_categories, as_numbers
 
 MAX_CATEGORIES = 200

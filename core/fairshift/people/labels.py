@@ -10,8 +10,13 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.notices import InputError, Notice, counted, listed, quoted
-from fairshift.reading.sameness import matching_places
-from fairshift.reading.spelling import MISSING_NUMBER_MARKS, PLAIN_NUMBER, number_text, value_key
+from fairshift.reading.spelling import (
+    MISSING_NUMBER_MARKS,
+    PLAIN_NUMBER,
+    matching_places,
+    number_text,
+    value_key,
+)
 from fairshift.reading.table import as_categories
 
 _CUT = re.compile(rf"\s*(>=|<=|>|<|≥|≤)\s*({PLAIN_NUMBER})\s*")

@@ -17,7 +17,7 @@ from fairshift.options import ReadOptions
 from fairshift.people.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
 from fairshift.reading import dates
 from fairshift.reading.columns import Conventions, Kind, RawColumn, other_mark
-from fairshift.reading.grid import Cells
+from fairshift.reading.layout import Cells
 from fairshift.reading.numbers import fractions_among_percents, parse_numbers
 from fairshift.reading.spelling import (
     MISSING_MARKS,

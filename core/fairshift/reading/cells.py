@@ -11,7 +11,7 @@ from fairshift import limits
 from fairshift.notices import InputError, listed
 from fairshift.options import ReadOptions
 from fairshift.reading.delimited import read_text
-from fairshift.reading.grid import Cells
+from fairshift.reading.layout import Cells
 from fairshift.reading.parquet_stata import read_parquet, read_stata
 from fairshift.reading.workbooks import WORKBOOK_SUFFIXES, read_workbook
 

@@ -14,13 +14,13 @@ from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import Notice, counted, listed, quoted
 from fairshift.reading import dates
 from fairshift.reading.numbers import any_match, fractions_among_percents, parse_numbers, widened
-from fairshift.reading.sameness import spelling_key
 from fairshift.reading.spelling import (
     EXACT_DIGITS,
     MISSING_MARKS,
     MISSING_NUMBER_MARKS,
     PLAIN_NUMBER,
     number_text,
+    spelling_key,
     value_key,
 )
 

@@ -1,12 +1,10 @@
 """Columns that the user names as dates. There a number may be one, and no guess will do."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.reading import dates
 from fairshift.reading.columns import Kind
-from fairshift.reading.joining import with_column
 from fairshift.reading.spelling import matching_name, number_text
 from fairshift.reading.table import Table
 
@@ -24,9 +22,10 @@ def with_dates(table: Table, columns: Iterable[str], *, of_birth: bool = False) 
             f"Column {quoted(column)} is read as dates: "
             f"{quoted(number_text(numbers.iloc[first]))} is {quoted(days.iloc[first].date())}."
         )
-        message += f" That leaves {counted(lost, 'number')} as missing." * bool(lost)
-        notices = (*table.notices, Notice("numbers_as_dates", message, warning=bool(lost)))
-        table = replace(with_column(table, column, days.to_numpy(), Kind.DATE), notices=notices)
+        if lost:
+            message += f" That leaves {counted(lost, 'number')} as missing."
+        notice = Notice("numbers_as_dates", message, warning=bool(lost))
+        table = table.with_column(column, days.to_numpy(), Kind.DATE, notice)
     return table
 
 

@@ -12,8 +12,7 @@ from pyarrow import csv
 from fairshift import limits
 from fairshift.notices import InputError, quoted
 from fairshift.options import ReadOptions
-from fairshift.reading import layout
-from fairshift.reading.grid import Cells, below_header
+from fairshift.reading.layout import SAMPLE_ROWS, Cells, below_header, find_header
 
 _NOT_TEXT = re.compile(
     rb"PK\x03\x04|\xd0\xcf\x11\xe0|PAR1|%PDF|\x89PNG|\xff\xd8\xff|\x1f\x8b"
@@ -30,7 +29,7 @@ _QUOTE_REMEDY = "Delete the mark, or export the table again, as CSV or as a work
 
 def read_text(data: bytes, options: ReadOptions) -> Cells:
     data = _as_utf8(data, options.encoding)
-    lines = islice(_LINE.finditer(data), layout.SAMPLE_ROWS + max(options.header_row or 0, 0))
+    lines = islice(_LINE.finditer(data), SAMPLE_ROWS + max(options.header_row or 0, 0))
     sample = b"".join(line[0] for line in lines)
     chosen = _chosen_separator(options)
     shapes = {each: _commonest_shape(sample, each) for each in chosen or _SEPARATORS}
@@ -41,7 +40,7 @@ def read_text(data: bytes, options: ReadOptions) -> Cells:
         for part in _split(_unpadded(sample, separator), separator, usual)
         for row, cells in zip(part.index, part.to_numpy(object).tolist(), strict=True)
     }
-    position, notices = layout.find_header([rows[row] for row in sorted(rows)], options.header_row)
+    position, notices = find_header([rows[row] for row in sorted(rows)], options.header_row)
     header = rows[position + 1]
     breaks = data.count(b"\n") + (b"\r" in data and data.count(b"\r") - data.count(b"\r\n"))
     limits.check_shape(breaks - position - 2, max(len(header), usual))
@@ -176,7 +175,7 @@ def _check_quotes(parts: list[pd.DataFrame], separator: str, usual: int) -> None
     whole, lines = Counter[int](), 0
     for part in parts:
         broken = part.apply(lambda cells: cells.str.contains("[\r\n]")).any(axis=1)
-        for row, cells in part[broken].head(layout.SAMPLE_ROWS).iterrows():
+        for row, cells in part[broken].head(SAMPLE_ROWS).iterrows():
             later = [line for line in re.split("[\r\n]", separator.join(cells))[1:] if line]
             whole[row] = sum(line.count(separator) == usual - 1 for line in later)
             lines += len(later)

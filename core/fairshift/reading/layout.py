@@ -1,8 +1,9 @@
-"""Where the table lies among a file's cells: its header and last row."""
+"""Cells, as every kind of file yields them, and where among them the table starts and ends."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -14,6 +15,20 @@ _HEADER_FILL = 0.7
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
 _NUMBER = re.compile(rf"\s*{PLAIN_NUMBER}\s*")
 Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Text, but for the columns of a Parquet or Stata file, which bring their own types.
+
+    `stored_numbers` are the texts of cells that held a fraction as a number, and not as text. No
+    decimal mark applies to them.
+    """
+
+    frame: pd.DataFrame
+    notices: tuple[Notice, ...] = ()
+    separator: str | None = None
+    stored_numbers: frozenset[str] = frozenset()
 
 
 def find_header(rows: Rows, header_row: int | None) -> tuple[int, list[Notice]]:
@@ -48,6 +63,19 @@ def find_header(rows: Rows, header_row: int | None) -> tuple[int, list[Notice]]:
     return position, [Notice("header_found", message, settings=("header_row",))] if above else []
 
 
+def below_header(grid: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
+    """Name the columns by the grid's first row, and keep the rows that are people."""
+    unused = [
+        place
+        for place, name in grid.iloc[0].items()
+        if not name.strip() and grid[place].str.strip().eq("").all()
+    ]
+    grid = grid.drop(columns=unused)
+    names, renamed = name_columns(list(grid.iloc[0]))
+    frame, skipped = _trim(grid.iloc[1:].set_axis(names, axis=1))
+    return frame, [*renamed, *skipped]
+
+
 def name_columns(header: Sequence[str]) -> tuple[list[str], list[Notice]]:
     names: dict[str, None] = {}
     renamed = []
@@ -64,7 +92,7 @@ def name_columns(header: Sequence[str]) -> tuple[list[str], list[Notice]]:
     return list(names), [Notice("duplicate_header", message)] if renamed else []
 
 
-def trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
+def _trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
     """Leave out the rows that are not people: empty ones, units, totals and footnotes."""
     blank = cells.index  # a row of dashes is only a rule, and as good as empty
     for name in cells:

@@ -11,8 +11,7 @@ import pyarrow.parquet as pq
 
 from fairshift import limits
 from fairshift.notices import InputError, listed
-from fairshift.reading import layout
-from fairshift.reading.grid import Cells
+from fairshift.reading.layout import Cells, name_columns
 
 _STATA_ROWS = 20_000
 
@@ -24,7 +23,7 @@ def read_parquet(data: bytes) -> Cells:
         groups = [about.row_group(at) for at in range(about.num_row_groups)]
         limits.check_bytes(sum(group.total_byte_size for group in groups), unpacked=True)
         fields = about.schema.to_arrow_schema()
-        names, notices = layout.name_columns(fields.names)
+        names, notices = name_columns(fields.names)
         if raw := [name for name, kind in zip(names, fields.types, strict=True) if _is_raw(kind)]:
             raise InputError(
                 f"{listed(raw)} holds raw bytes, not text or numbers. Export the table without "

@@ -17,7 +17,7 @@ from fairshift.options import ReadOptions
 from fairshift.reading import dates
 from fairshift.reading.cells import read_cells
 from fairshift.reading.columns import Conventions, Kind, RawColumn, Reading, as_texts
-from fairshift.reading.grid import Cells
+from fairshift.reading.layout import Cells
 from fairshift.reading.numbers import evident_mark, plain_numbers, widened
 from fairshift.reading.spelling import find_name, number_text
 from fairshift.reading.totals import total_rows
@@ -55,6 +55,17 @@ class Table:
         native = None if self.native is None else self.native.iloc[kept]
         either_way = {column: both.iloc[kept] for column, both in self.either_way.items()}
         return replace(self, frame=self.frame.iloc[kept], native=native, either_way=either_way)
+
+    def with_column(self, name: str, values: object, kind: Kind, *notices: Notice) -> "Table":
+        frame = self.frame.copy(deep=False)
+        frame[name] = values
+        return replace(
+            self,
+            frame=frame,
+            kinds={**self.kinds, name: kind},
+            notices=(*self.notices, *notices),
+            either_way={column: both for column, both in self.either_way.items() if column != name},
+        )
 
     def settled(self) -> "Table":
         """Dates that could be read either way follow the others, if those agree."""

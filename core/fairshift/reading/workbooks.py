@@ -16,8 +16,8 @@ import pandas as pd
 from fairshift import limits
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.options import ReadOptions
-from fairshift.reading import layout, sheet_reader
-from fairshift.reading.grid import Cells, below_header
+from fairshift.reading import sheet_reader
+from fairshift.reading.layout import SAMPLE_ROWS, Cells, below_header, find_header
 from fairshift.reading.spelling import find_name
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -54,8 +54,8 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     for (top, left), (end, _) in merged:  # a value merged down a column is every one of those rows'
         for row in rows[top + 1 : end + 1]:
             row[left] = rows[top][left]
-    sample = rows[: layout.SAMPLE_ROWS + max(options.header_row or 0, 0)]
-    position, notices = layout.find_header(sample, options.header_row)
+    sample = rows[: SAMPLE_ROWS + max(options.header_row or 0, 0)]
+    position, notices = find_header(sample, options.header_row)
     position = _joined_header(rows, merged, position, notices)
     if len(sheets) > 1 and not wanted:
         others = listed(name for name in sheets if name != found["sheet"])

@@ -26,11 +26,10 @@ from fairshift.questions.audit.analysis import ScoredRows, read_column
 from fairshift.questions.monitor.options import MIN_CHANGE
 from fairshift.questions.workspace import FileMark
 from fairshift.reading.columns import Kind
+from fairshift.reading.combining import join_labels, stack
 from fairshift.reading.dating import check_date_order, with_dates
-from fairshift.reading.joining import join_labels, with_column
 from fairshift.reading.periods import read_periods
 from fairshift.reading.spelling import PLAIN_NUMBER, matching_name
-from fairshift.reading.stacking import stack
 from fairshift.reading.table import Table, frame_cells
 
 MODEL_SCORE = "fairshift_score"
@@ -235,7 +234,7 @@ def _whole_log(
         and matching_name(roles.label, table.columns) is None
         and (others.more or others.labels)
     ):
-        table = with_column(table, roles.label, np.nan, Kind.NUMBER)
+        table = table.with_column(roles.label, np.nan, Kind.NUMBER)
     roles = roles.spelt_for(table)
     read = [period, *roles.protected, roles.count, roles.audited.column if roles.audited else None]
     table, *more = (with_named_dates(with_dates(t, [period]), roles) for t in (table, *others.more))
@@ -253,7 +252,7 @@ def _whole_log(
 
 def _scored_by_model(table: Table, roles: Roles, model: ExportedModel) -> tuple[Table, Roles]:
     scores, notices = model.score_cells(frame_cells(table.frame), ReadOptions())
-    table = with_column(table, MODEL_SCORE, scores, Kind.NUMBER)
+    table = table.with_column(MODEL_SCORE, scores, Kind.NUMBER)
     outcome, is_turned = model.outcome, False
     if roles.label is None:
         roles = replace(roles, favourable=HIGH if outcome.favourable_is_positive else LOW)

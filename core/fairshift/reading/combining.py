@@ -1,16 +1,19 @@
-"""Several files about the same kind of people become one table."""
+"""Several files become one table.
+
+Files about the same kind of people are stacked. Labels that came late join their log by a key.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairshift.enums import DateOrder
-from fairshift.notices import InputError, Notice, listed, quoted
+from fairshift.notices import InputError, Notice, counted, listed, naming, quoted
 from fairshift.reading.columns import Kind
-from fairshift.reading.sameness import matching_places
-from fairshift.reading.spelling import matching_name
+from fairshift.reading.spelling import matching_name, matching_places
 from fairshift.reading.table import Table, as_categories
 
 _WORDY = (Kind.CATEGORY, Kind.TEXT)
@@ -47,14 +50,13 @@ def stack(first: Table, second: Table, required: Collection[str]) -> Table:
         columns[column], shared = _stack_categories(upper, lower)
         if kind not in _WORDY or other not in _WORDY:
             kinds[column] = Kind.CATEGORY
-            if column in required and not shared and upper.notna().any():
+            if column in required and not shared:
                 raise InputError(
                     f"Column {quoted(column)} is a {kind} column in {quoted(first.name)}, with "
                     f"values such as {_examples(upper)}, but a {other} column in "
                     f"{quoted(second.name)}, with {_examples(lower)}. Write it one way in both."
                 )
     frame = pd.DataFrame(columns).set_axis(first.frame.index.append(second.frame.index))
-    notices = [_from_file(second, notice) for notice in second.notices]
     native = None
     if first.native is not None and second.native is not None:
         names = {twin: column for column, twin in found.items() if twin}
@@ -64,7 +66,7 @@ def stack(first: Table, second: Table, required: Collection[str]) -> Table:
         frame,
         kinds,
         first.digest + second.digest,
-        (*first.notices, *notices),
+        (*first.notices, *_notices_of(second)),
         native,
         first.readings,
         {
@@ -104,5 +106,79 @@ def _examples(values: pd.Series) -> str:
     return listed(as_categories(values).categories[:2])
 
 
-def _from_file(table: Table, notice: Notice) -> Notice:
-    return replace(notice, message=f"In {quoted(table.name)}: {notice.message}")
+def _notices_of(table: Table) -> list[Notice]:
+    """Each says which file it is about."""
+    return [replace(n, message=f"In {quoted(table.name)}: {n.message}") for n in table.notices]
+
+
+def join_labels(log: Table, labels: Table, key: str, label: str) -> Table:
+    """Where both have a label for a row, the later file's counts."""
+    with naming(labels.name):
+        their_key, their_label = labels.find(key), labels.find(label)
+    labels = labels.where(labels.frame[[their_key, their_label]].notna().all(axis=1).to_numpy())
+    own, theirs = _keys(log.frame[key], labels.frame[their_key])
+    given = pd.DataFrame(
+        {"key": theirs, "label": labels.frame[their_label].array}
+    ).drop_duplicates()
+    if (twice := given["key"].duplicated()).any():
+        raise _repeated(labels, their_key, given.index[twice][0], "with different labels")
+    source = pd.Index(given["key"]).get_indexer(own)
+    found = np.flatnonzero(source >= 0)
+    if not len(found) and len(labels):
+        raise InputError(
+            f"No {quoted(key)} in {quoted(labels.name)} is in the log. Check that both files "
+            "write it the same way.",
+            "key",
+        )
+    if (twice := pd.Index(source[found]).duplicated()).any():
+        raise _repeated(log, key, found[twice][0], "so its label could belong to either row")
+    notices = _notices_of(labels)
+    if spare := len(given) - len(found):
+        message = (
+            f"Left out {counted(spare, 'label')} in {quoted(labels.name)} whose key is not in "
+            f"the log."
+        )
+        notices.append(Notice("unmatched_labels", message, warning=True))
+    both = stack(_alone(log, label), _alone(labels, their_label, label), [])
+    column, taken = both.frame[label].array, np.arange(len(log))
+    taken[found] = len(log) + given.index[source[found]]
+    before, now = column[: len(log)], column[taken]
+    if changed := int(np.sum(~before.isna() & (before != now))):
+        message = f"{quoted(labels.name)} changes {counted(changed, 'label')} that the log had."
+        notices.append(Notice("labels_changed", message, warning=True))
+    joined = log.with_column(label, now, both.kinds[label], *notices)
+    return replace(joined, native=None)
+
+
+def _alone(table: Table, column: str, name: str = "") -> Table:
+    kind, values = table.kinds[column], table.frame[[column]].set_axis([name or column], axis=1)
+    return Table(table.name, values, {name or column: kind}, "")
+
+
+def _keys(own: pd.Series, theirs: pd.Series) -> tuple[Any, Any]:
+    if own.dtype == theirs.dtype == float:
+        return own.to_numpy(), theirs.to_numpy()
+    known, given = as_categories(own), as_categories(theirs)
+    places = np.array(matching_places(given.categories.tolist(), known.categories.tolist()), int)
+    # A key that the log lacks gets a number of its own.
+    places = np.where(places < 0, len(known.categories) + np.arange(len(places)), places)
+    return known.codes.astype(int), places[given.codes]
+
+
+def _repeated(table: Table, key: str, at: int, how: str) -> InputError:
+    value = as_categories(table.frame[key].iloc[[at]])[0]
+    return InputError(
+        f"In {quoted(table.name)}, the key {quoted(key)} has {quoted(value)} more than once, "
+        f"{how}. Use a key that names one decision, or remove the repeats.",
+        "key",
+    )
+
+
+def might_join(table: Table) -> bool:
+    """Whether any column could be a key for a file of labels."""
+    return any(
+        kind is not Kind.DATE
+        and (values := table.frame[column].head(2000)).nunique() > 0.5 * len(values)
+        and (kind is not Kind.NUMBER or not (values % 1).any())
+        for column, kind in table.kinds.items()
+    )
