@@ -24,7 +24,7 @@ from fairshift.people.labels import (
     matching_value,
     read_labels,
 )
-from fairshift.people.left_out import left_out_notices
+from fairshift.people.left_out import left_out
 from fairshift.people.protected import read_attributes
 from fairshift.people.roles import Roles
 from fairshift.people.row_weights import likely_count, read_amounts
@@ -108,7 +108,10 @@ def build_cohort_to_fit(sources: Sources, settings: Settings) -> Cohort:
     cohort = with_person_column(build_cohort(sources, settings.roles))
     cohort = with_copies_together(cohort).expanded(settings.seed)
     ignored = (column for column, role in cohort.roles.by_column.items() if role == "ignored")
-    cohort = replace(cohort, notices=(*cohort.notices, *left_out_notices(sources.table, ignored)))
+    if found := left_out(sources.table, ignored):
+        columns = ", ".join(f"{quoted(column)} ({what})" for column, what in found.items())
+        notice = Notice("left_out", f"Our models do not learn from {columns}.", settings=("use",))
+        cohort = replace(cohort, notices=(*cohort.notices, notice))
     if (today := cohort.roles.today) is None:
         return cohort
     name = quoted(today.column)

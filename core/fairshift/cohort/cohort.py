@@ -165,13 +165,6 @@ class Cohort:
     def feature_frame(self, rows: Ints) -> pd.DataFrame:
         return self.frame[list(self.features)].iloc[rows]
 
-    def read_by(self, encoder: Encoder) -> Features:
-        """Every row, as a model with this encoder reads it."""
-        columns = self.frame if self.native is None else self.native
-        return Features(
-            encoder.transform(self.frame), columns[[c for c in encoder.columns if c in columns]]
-        )
-
     def native_sides(self) -> pd.Series | None:
         """The negative and positive labels as a caller's frame has them, if each is one value."""
         outcome = self.outcome
@@ -182,7 +175,7 @@ class Cohort:
 
     def training(self, rows: Ints, settings: Settings) -> Training:
         """Learn from these rows, and be fair to the same."""
-        kinds = self._read_by(settings.learner)
+        kinds = self._columns_for(settings.learner)
         if not kinds:
             raise InputError(
                 "No column is left to learn from: each is the label, protected or ignored. "
@@ -192,9 +185,10 @@ class Cohort:
             )
         frame, people = self.frame[list(kinds)].iloc[rows], self.person_ids[rows]
         encoder = Encoder.fit(frame, kinds, people).reading_by(self.readings)
+        own = self.frame if self.native is None else self.native
         return Training(
             encoder,
-            self.read_by(encoder),
+            Features(encoder.transform(self.frame), own[[c for c in kinds if c in own]]),
             self.people,
             self.person_ids,
             self.sample(rows),
@@ -206,7 +200,7 @@ class Cohort:
             today=self.today.cut if self.today and Inputs.TODAY in settings.learner.reads else None,
         )
 
-    def _read_by(self, learner: Learner) -> dict[str, Kind]:
+    def _columns_for(self, learner: Learner) -> dict[str, Kind]:
         kinds = dict(self.features) if Inputs.FEATURES in learner.reads else {}
         if Inputs.TODAY in learner.reads:
             today = self.roles.today

@@ -11,7 +11,7 @@ from fairshift.cohort.cohort import Cohort
 from fairshift.metrics.change import MATTERS, has_changed
 from fairshift.metrics.rates import Rate
 from fairshift.models.training import Sample
-from fairshift.people.encoding import WordEncoding
+from fairshift.people.encoding import WordEncoding, indicators
 from fairshift.people.groups import MISSING, Attribute, binned
 from fairshift.reading.columns import Kind
 
@@ -61,11 +61,6 @@ def column_drifts(
         each.thinned(_MOST_ROWS) for each in (old, Sample(old.rows, reweighted), new)
     )
     rows, end = np.append(first.rows, second.rows), len(first.rows)
-    parts = (
-        (slice(end), first.weights),
-        (slice(end, None), second.weights),
-        (slice(end), third.weights),
-    )
     attributes, drifts = {each.name: each for each in cohort.people.attributes}, []
     for column in columns:
         kind = None if column in attributes else cohort.kinds.get(column)
@@ -75,7 +70,8 @@ def column_drifts(
         else:
             names, codes = _bins(cohort, column, rows, attributes.get(column))
             marks = indicators(codes, len(names))
-        shares = np.array([w @ marks[part] / w.sum() for part, w in parts])
+        sides = ((first, marks[:end]), (second, marks[end:]), (third, marks[:end]))
+        shares = np.array([each.weights @ part / each.weights.sum() for each, part in sides])
         if kind is Kind.TEXT:
             kept = np.argsort(-np.abs(shares[0] - shares[1]), kind="stable")[:_BINS]
             names, shares = tuple(names[at] for at in kept), shares[:, kept]
@@ -87,11 +83,6 @@ def column_drifts(
             Drift(column, names, shares[0], shares[1], shares[2], kind is Kind.TEXT, is_sure)
         )
     return tuple(sorted(drifts, key=lambda each: (not each.has_moved, -each.distance(each.old))))
-
-
-def indicators(codes: Ints, size: int) -> Matrix:
-    rows = len(codes)
-    return sparse.csr_array((np.ones(rows), codes, np.arange(rows + 1)), (rows, size))
 
 
 def any_share_moved(cohort: Cohort, marks: Matrix, old: Sample, new: Sample, alpha: float) -> bool:

@@ -24,7 +24,7 @@ from fairshift.people.labels import (
 )
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.reading.spelling import name_words, value_key
-from fairshift.reading.table import Table, as_categories, as_numbers
+from fairshift.reading.table import Table, as_categories, as_numbers, values_in
 
 _UNWANTED_WORDS = frozenset(
     {"default", "defaulted", "recid", "recidivism", "rearrested", "reoffended", "fraud", "bad"}
@@ -85,7 +85,7 @@ def decisions_as_named(
     """The outcome's two sides, in the column's own values where it has its own."""
     if audited.is_score or not audited.favoured or outcome.column == audited.column:
         return outcome
-    names = list(as_categories(values).remove_unused_categories().categories)
+    names = values_in(values)
     wanted = _favoured(names, audited)
     good = tuple(name for name in names if name in wanted) or audited.favoured
     bad = tuple(name for name in names if name not in wanted) or (f"not {good[0]}",)
@@ -126,7 +126,7 @@ def outcome_without_label(values: pd.Series, audited: AuditedColumn, roles: Role
     column = str(values.name)
     if audited.is_score:
         return _score_sides(audited, roles.favourable)
-    names: Sequence[str] = list(as_categories(values).remove_unused_categories().categories)
+    names = values_in(values)
     if not names:
         raise empty_column(column)
     yes = [name for name in names if truth_key(name) == "1"]

@@ -14,7 +14,7 @@ from fairshift.people.roles import OneHot, Roles
 from fairshift.reading.columns import Kind
 from fairshift.reading.dating import check_date_order, with_dates
 from fairshift.reading.spelling import matching_name, name_words
-from fairshift.reading.table import Table, as_categories
+from fairshift.reading.table import Table, as_categories, recoded
 
 SEVERAL, NONE_OF_THESE = "two or more", "none of these"
 BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "dob", "born"})
@@ -90,9 +90,7 @@ def _from_one_hot(table: Table, spread: OneHot) -> pd.Categorical:
     ones = (marked == 1).sum(axis=1)
     cases = [ones > 1, ones == 1, np.isnan(marked).all(axis=1)]
     codes = np.select(cases, [size, (marked == 1).argmax(axis=1), -1], size + 1)
-    names = pd.Index([*spread.columns, SEVERAL, NONE_OF_THESE])
-    places, distinct = pd.factorize(names)
-    return pd.Categorical.from_codes(np.append(places, -1)[codes], distinct)
+    return recoded(codes, pd.Index([*spread.columns, SEVERAL, NONE_OF_THESE]))
 
 
 def one_hot_runs(table: Table) -> list[tuple[str, ...]]:

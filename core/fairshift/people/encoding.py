@@ -80,8 +80,8 @@ class NumberEncoding:
         missing = np.isnan(numbers)
         standard = np.where(missing, 0.0, self.standard(numbers))
         if self.flags_missing:
-            return _one_per_row(missing.astype(np.int32), standard + missing, 2)
-        return _one_per_row(np.zeros(len(numbers), np.int32), standard, 1)
+            return indicators(missing.astype(np.int32), 2, standard + missing)
+        return indicators(np.zeros(len(numbers), np.int32), 1, standard)
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,7 @@ class CategoryEncoding:
         counts: Ints = np.bincount(categories.codes + 1, minlength=len(categories.categories) + 1)
         least = 1 if np.count_nonzero(counts) <= MAX_CATEGORIES else 2
         if people is not None:
-            places = categories.codes.astype(np.int32) + 1
-            marks = _one_per_row(places, np.ones(len(places)), len(counts))
+            marks = indicators(categories.codes.astype(np.int32) + 1, len(counts))
             counts, least = _people_with(marks, people), LEAST_PEOPLE
         commonest = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
         kept = np.sort(commonest[counts[commonest] >= least])
@@ -122,7 +121,7 @@ class CategoryEncoding:
         return np.array(by_code, np.int32)[categories.codes]
 
     def transform(self, values: pd.Series) -> Matrix:
-        return _one_per_row(self.places(values), np.ones(len(values)), len(self.values))
+        return indicators(self.places(values), len(self.values))
 
 
 @dataclass(frozen=True)
@@ -209,10 +208,12 @@ class Encoder:
         return sparse.hstack(blocks, format="csr")
 
 
-def _one_per_row(places: Ints, entries: Matrix, width: int) -> Matrix:
+def indicators(places: Ints, width: int, entries: Floats | None = None) -> Matrix:
+    """A 1, or else its entry, in each row's place. A row whose place is -1 is empty."""
     has_one = places >= 0
     starts = np.concatenate([[0], np.cumsum(has_one)]).astype(np.int32)
-    return sparse.csr_array((entries[has_one], places[has_one], starts), (len(places), width))
+    filled = np.ones(starts[-1]) if entries is None else entries[has_one]
+    return sparse.csr_array((filled, places[has_one], starts), (len(places), width))
 
 
 def _people_with(marks: Matrix, people: Ints) -> Ints:

@@ -14,7 +14,7 @@ from fairshift.notices import InputError, quoted
 from fairshift.people.roles import FEW_NUMBERS
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import number_text
-from fairshift.reading.table import as_categories, as_numbers
+from fairshift.reading.table import as_categories, as_numbers, recoded
 
 JOIN = " × "
 MISSING, OTHER = "(missing)", "(all others)"
@@ -74,6 +74,9 @@ class Attribute:
     def take(self, rows: Ints) -> "Attribute":
         return replace(self, codes=self.codes[rows])
 
+    def with_reference(self, group: str | None) -> "Attribute":
+        return replace(self, rules=replace(self.rules, reference=group))
+
     def without_empty_groups(self) -> "Attribute":
         """A chosen reference stays, so that ratios are undefined and not against someone else."""
         kept = np.bincount(self.codes, minlength=len(self.groups)) > 0
@@ -109,20 +112,14 @@ def banded(numbers: Floats, edges: Sequence[float]) -> pd.Categorical:
 def intersection(attributes: Sequence[Attribute]) -> Attribute:
     """A row that lacks any of the attributes is in the missing group."""
     cells, members = joint_cells(attributes)
-    parts = [
-        [
-            a.groups[code] if a.known[code] else None
-            for a, code in zip(attributes, member, strict=True)
-        ]
-        for member in members
-    ]
-    names = [None if None in part else JOIN.join(map(str, part)) for part in parts]
-    places, groups = pd.factorize(pd.Series(names, dtype=object))
+    known = [np.where(each.known, np.array(each.groups, object), None) for each in attributes]
+    parts = [[known[at][code] for at, code in enumerate(member)] for member in members]
+    names = [None if None in part else JOIN.join(part) for part in parts]
     name = JOIN.join(attribute.name for attribute in attributes)
-    crossed = Attribute.of(name, pd.Categorical.from_codes(places[cells], groups))
+    crossed = Attribute.of(name, recoded(cells, pd.Index(names, dtype=object)))
     reference = JOIN.join(str(attribute.rules.reference) for attribute in attributes)
     chosen = reference if reference in crossed.groups else None
-    return replace(crossed, rules=GroupRules((), chosen))
+    return crossed.with_reference(chosen)
 
 
 def joint_cells(attributes: Sequence[Attribute]) -> tuple[Ints, Ints]:
@@ -161,12 +158,9 @@ def attributes_from(sensitive_features: Any, rows: int) -> tuple[Attribute, ...]
     for name, values in frame.items():
         codes, distinct = pd.factorize(values, sort=True)
         texts = [number_text(v) if isinstance(v, float) else str(v) for v in distinct.tolist()]
-        places, groups = pd.factorize(pd.Index(texts, dtype=str))
-        attribute = Attribute.of(
-            f"sensitive_feature_{name}" if isinstance(name, int) else str(name),
-            pd.Categorical.from_codes(np.append(places, -1)[codes], groups),
-        )
-        attributes.append(within_limit(attribute))
+        title = f"sensitive_feature_{name}" if isinstance(name, int) else str(name)
+        groups = recoded(codes, pd.Index(texts, dtype=str))
+        attributes.append(within_limit(Attribute.of(title, groups)))
     return tuple(attributes)
 
 

@@ -17,7 +17,7 @@ from fairshift.reading.spelling import (
     number_text,
     value_key,
 )
-from fairshift.reading.table import as_categories
+from fairshift.reading.table import as_categories, values_in
 
 _CUT = re.compile(rf"\s*(>=|<=|>|<|≥|≤)\s*({PLAIN_NUMBER})\s*")
 _SIGNS = {"≥": ">=", "≤": "<="}
@@ -160,11 +160,11 @@ class Outcome:
 
     @property
     def favourable_name(self) -> str:
-        return self.positive_name if self.favourable_is_positive else self.negative_name
+        return self._name(self.favourable)
 
     @property
     def unfavourable_name(self) -> str:
-        return self.negative_name if self.favourable_is_positive else self.positive_name
+        return self._name(self.unfavourable)
 
 
 def speaks_for_itself(value: str) -> bool:
@@ -211,7 +211,7 @@ def empty_column(column: str) -> InputError:
 
 def label_values(values: pd.Series) -> list[str]:
     """The values that a label takes. Beside two others, “NA” or a dash is a missing label."""
-    names = list(as_categories(values).remove_unused_categories().categories)
+    names = values_in(values)
     column = quoted(values.name)
     if len(names) > MAX_LABEL_VALUES:
         raise InputError(

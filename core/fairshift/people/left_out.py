@@ -8,7 +8,6 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Mask
 from fairshift.limits import MAX_GROUPS
-from fairshift.notices import Notice, quoted
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import name_key, name_words
 from fairshift.reading.table import Table, as_numbers
@@ -134,13 +133,6 @@ def left_out(table: Table, columns: Iterable[str] | None = None) -> dict[str, st
     asked = table.columns if columns is None else [c for c in columns if c in table.kinds]
     found = {column: _seems(table.frame[column], table.kinds[column]) for column in asked}
     return {column: what for column, what in found.items() if what}
-
-
-def left_out_notices(table: Table, ignored: Iterable[str]) -> list[Notice]:
-    found = ", ".join(f"{quoted(c)} ({what})" for c, what in left_out(table, ignored).items())
-    return [Notice("left_out", f"Our models do not learn from {found}.", False, ("use",))] * bool(
-        found
-    )
 
 
 def _seems(values: pd.Series, kind: Kind) -> str:

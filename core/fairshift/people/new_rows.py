@@ -16,7 +16,7 @@ from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.options import ReadOptions
 from fairshift.people.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
 from fairshift.reading import dates
-from fairshift.reading.columns import Conventions, Kind, RawColumn, other_mark
+from fairshift.reading.columns import Kind, RawColumn, other_mark
 from fairshift.reading.layout import Cells
 from fairshift.reading.numbers import fractions_among_percents, parse_numbers
 from fairshift.reading.spelling import (
@@ -25,7 +25,7 @@ from fairshift.reading.spelling import (
     PLAIN_NUMBER,
     matching_name,
 )
-from fairshift.reading.table import as_numbers, own_type
+from fairshift.reading.table import as_numbers, own_type, recoded
 
 _FAR_OFF = 8.0  # standard deviations, for the mean of a column
 _ALL_ALIKE = 0.01
@@ -79,8 +79,7 @@ def _numbers_or_dates(
     if encoding.is_date:
         read = _dates(raw, encoding.reading.dates, options.dates, notices)
     else:
-        conventions = Conventions(stored_numbers=cells.stored_numbers)
-        read = _numbers(raw, encoding.reading.decimal, options.decimal, conventions)
+        read = _numbers(raw, encoding.reading.decimal, options.decimal, cells.stored_numbers)
     example = "2024-01-31" if encoding.is_date else "12.5"
     filled = ~raw.among(MISSING_NUMBER_MARKS)
     strays = filled & pd.isna(read)
@@ -99,11 +98,11 @@ def _numbers_or_dates(
 
 
 def _numbers(
-    raw: RawColumn, trained: DecimalMark | None, given: DecimalMark | None, conventions: Conventions
+    raw: RawColumn, trained: DecimalMark | None, given: DecimalMark | None, stored: frozenset[str]
 ) -> Floats:
     """A number that only the other mark can read is read by that one."""
     mark = given or trained or DecimalMark.POINT
-    usual, other = (raw.numbers_by(each, conventions) for each in (mark, other_mark(mark)))
+    usual, other = (raw.numbers_by(each, stored) for each in (mark, other_mark(mark)))
     either_way = np.isfinite(usual) & np.isfinite(other) & (usual != other)
     if not given and either_way.any() and (against := np.isnan(usual) & np.isfinite(other)).any():
         raise InputError(
@@ -148,28 +147,21 @@ def _categories(values: pd.Series, encoding: CategoryEncoding | WordEncoding) ->
     known = encoding.values if isinstance(encoding, CategoryEncoding) else ("",)
     are_numbers = all(re.fullmatch(PLAIN_NUMBER, value) for value in known if value is not None)
     texts = raw.texts.mask(raw.among(MISSING_NUMBER_MARKS if are_numbers else MISSING_MARKS))
-    codes, names = pd.factorize(texts.str.normalize("NFC"))
-    return pd.Series(
-        pd.Categorical.from_codes(codes[raw.codes], names), values.index, name=values.name
-    )
+    categories = recoded(raw.codes, pd.Index(texts.str.normalize("NFC")))
+    return pd.Series(categories, values.index, name=values.name)
 
 
 def _scale_cautions(values: pd.Series, encoding: NumberEncoding) -> Iterator[Notice]:
     known = as_numbers(values.dropna())
     if not len(known):
         return
-    standard = (known - encoding.mean) / encoding.scale
+    standard = encoding.standard(known)
     is_flat = len(np.unique(known)) >= _ENOUGH_TO_TELL and np.ptp(standard) < _ALL_ALIKE
     if abs(standard.mean()) > _FAR_OFF or (is_flat and not encoding.is_date):
-        means = (
-            ""
-            if encoding.is_date
-            else f": {known.mean():,.4g} on average, against {encoding.mean:,.4g}"
-        )
-        message = (
-            f"{quoted(encoding.column)} is far from its values in training{means}. Check its units."
-        )
-        yield Notice("other_scale", message, warning=True)
+        message = f"{quoted(encoding.column)} is far from its values in training"
+        if not encoding.is_date:
+            message += f": {known.mean():,.4g} on average, against {encoding.mean:,.4g}"
+        yield Notice("other_scale", f"{message}. Check its units.", warning=True)
 
 
 def _unseen_cautions(

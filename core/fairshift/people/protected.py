@@ -23,7 +23,7 @@ from fairshift.people.roles import FEW_NUMBERS, Merge, Reference, Roles
 from fairshift.reading.columns import Kind
 from fairshift.reading.no_answer import is_usual_no_answer
 from fairshift.reading.spelling import find_name, name_words, number_text, value_key
-from fairshift.reading.table import Table, as_categories, as_numbers
+from fairshift.reading.table import Table, as_categories, as_numbers, recoded, values_in
 
 OLDEST = 125
 _AGE = re.compile(r"age(?:s|p|yrs?|years?|group|band)?|alter|edad|idade|leeftijd").fullmatch
@@ -66,12 +66,7 @@ def with_references(
                 "not_stated",
             )
         chosen[attribute.name] = group
-    return tuple(
-        replace(
-            each, rules=replace(each.rules, reference=chosen.get(each.name, each.rules.reference))
-        )
-        for each in attributes
-    )
+    return tuple(a.with_reference(chosen.get(a.name, a.rules.reference)) for a in attributes)
 
 
 def impossible_ages(values: pd.Series) -> Mask:
@@ -145,8 +140,7 @@ def _merged(groups: pd.Categorical, merges: Sequence[Merge]) -> pd.Categorical:
         renamed = {find_value(v, names, m.column): m.name for m in merges for v in m.values}
     except InputError as error:
         raise InputError(f"A merge of groups fails. {error.message}", "merge") from None
-    places, kept = pd.factorize(pd.Index([renamed.get(name, name) for name in names]))
-    return pd.Categorical.from_codes(np.append(places, -1)[groups.codes], kept)
+    return recoded(groups.codes, pd.Index([renamed.get(name, name) for name in names]))
 
 
 def default_edges(
@@ -173,7 +167,7 @@ def _no_amounts(values: pd.Series, given: Sequence[str] | None) -> tuple[Mask, M
 
 
 def _impossible_notice(ages: pd.Series) -> Notice:
-    found = listed(as_categories(ages).remove_unused_categories().categories, 3, "or")
+    found = listed(values_in(ages), 3, "or")
     message = (
         f"{quoted(ages.name)} has an impossible age, {found}, in {counted(len(ages), 'row')}. "
         "Those people have no age, and are in none of its groups. If these values are real, say "

@@ -12,7 +12,7 @@ from fairshift.notices import InputError, quoted
 from fairshift.people.labels import Call, LabelCut, find_value, matching_value
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import PLAIN_NUMBER, find_name
-from fairshift.reading.table import Table, as_categories
+from fairshift.reading.table import Table, as_categories, values_in
 
 _BETWEEN = re.compile(rf"\s*({PLAIN_NUMBER})??\s*\.\.\s*({PLAIN_NUMBER})?\s*")
 ANY_COLUMN = "*"  # in a keyword, for a reference that names no column
@@ -288,7 +288,7 @@ class Roles:
         def present(column: str, values: Iterable[str]) -> tuple[str, ...]:
             if column not in table.kinds:  # it is made from other columns
                 return tuple(values)
-            names = list(as_categories(table.frame[column]).remove_unused_categories().categories)
+            names = values_in(table.frame[column])
             return tuple(value for value in values if matching_value(value, names) is not None)
 
         def narrowed(where: Where) -> Where:

@@ -91,10 +91,10 @@ class RawColumn:
     def as_category(self) -> tuple[pd.Series, Kind]:
         return pd.Series(self._as_categories(Kind.CATEGORY), self.rows), Kind.CATEGORY
 
-    def numbers_by(self, mark: DecimalMark, conventions: Conventions) -> Floats:
+    def numbers_by(self, mark: DecimalMark, stored_numbers: frozenset[str]) -> Floats:
         numbers = parse_numbers(self.texts, mark)
-        if mark is DecimalMark.COMMA and conventions.stored_numbers:
-            stored = np.array([text in conventions.stored_numbers for text in self.texts.tolist()])
+        if mark is DecimalMark.COMMA and stored_numbers:
+            stored = np.array([text in stored_numbers for text in self.texts.tolist()])
             numbers[stored] = parse_numbers(self.texts[stored], DecimalMark.POINT)
         return numbers
 
@@ -105,11 +105,11 @@ class RawColumn:
             )
             return None
         usual = conventions.decimal or DecimalMark.POINT
-        numbers = other = self.numbers_by(usual, conventions)
+        numbers = other = self.numbers_by(usual, conventions.stored_numbers)
         # Plain numbers with a decimal point, the usual case, need no second reading.
         plain = usual is DecimalMark.POINT and not conventions.semicolons
         if not plain or self.texts.str.contains(",").any():
-            other = self.numbers_by(other_mark(usual), conventions)
+            other = self.numbers_by(other_mark(usual), conventions.stored_numbers)
         lead = self.counts[np.isfinite(numbers)].sum() - self.counts[np.isfinite(other)].sum()
         if lead < 0:
             numbers, usual = other, other_mark(usual)

@@ -177,14 +177,13 @@ def read_timeline(names: Sequence[str], column: str) -> Timeline | None:
 
 
 def _in_form(texts: Sequence[str], form: _Form) -> Timeline | None:
-    years, parts, words = [], [], set()
+    readings = []
     for text in texts:
         if (read := next(_readings(text, form), None)) is None:
             return None
-        years.append(read[0])
-        parts.append(read[1])
-        words.add(read[2])
-    if len(words) > 1:
+        readings.append(read)
+    years, parts, words = zip(*readings, strict=True)
+    if len(set(words)) > 1:
         return None
     # Most years have 52 weeks, and some calendars have a week 0.
     last = max(52, *parts) if form.unit == "week" else form.most

@@ -16,19 +16,12 @@ from fairshift.reading.period_names import Timeline, in_calendar_words, read_tim
 from fairshift.reading.spelling import MISSING_NUMBER_MARKS
 from fairshift.reading.table import as_categories
 
-_FREQUENCIES = {
-    Every.DAY: "D",
-    Every.WEEK: "W",
-    Every.MONTH: "M",
-    Every.QUARTER: "Q",
-    Every.YEAR: "Y",
-}
-_FORMATS = {
-    Every.DAY: "%Y-%m-%d",
-    Every.WEEK: "%G-W%V",
-    Every.MONTH: "%Y-%m",
-    Every.QUARTER: "%Y-Q%q",
-    Every.YEAR: "%Y",
+_FREQUENCY_AND_FORMAT = {
+    Every.DAY: ("D", "%Y-%m-%d"),
+    Every.WEEK: ("W", "%G-W%V"),
+    Every.MONTH: ("M", "%Y-%m"),
+    Every.QUARTER: ("Q", "%Y-Q%q"),
+    Every.YEAR: ("Y", "%Y"),
 }
 _LONGEST_DAYS = {Every.DAY: 21, Every.WEEK: 70, Every.MONTH: 1830, Every.QUARTER: 5500}
 Periods: TypeAlias = tuple[Ints, tuple[str, ...], tuple[Notice, ...]]
@@ -191,7 +184,8 @@ def _by_date(values: pd.Series, every: Every | None) -> tuple[Ints, tuple[str, .
     first, last = values.min(), values.max()
     fitting = (unit for unit, days in _LONGEST_DAYS.items() if (last - first).days <= days)
     every = every or next(fitting, Every.YEAR)
-    start, end = (day.to_period(_FREQUENCIES[every]) for day in (first, last))
+    frequency, name_format = _FREQUENCY_AND_FORMAT[every]
+    start, end = (day.to_period(frequency) for day in (first, last))
     if (number := end.ordinal - start.ordinal + 1) > MAX_PERIODS:
         raise InputError(
             f"{quoted(values.name)} runs from {first.date()} to {last.date()}, which is "
@@ -199,7 +193,7 @@ def _by_date(values: pd.Series, every: Every | None) -> tuple[Ints, tuple[str, .
             "periods, or correct a stray date.",
             "every",
         )
-    ordinals = values.dt.to_period(_FREQUENCIES[every]).array.asi8
+    ordinals = values.dt.to_period(frequency).array.asi8
     periods = pd.period_range(start, end)
-    names = (periods.start_time if every is Every.WEEK else periods).strftime(_FORMATS[every])
+    names = (periods.start_time if every is Every.WEEK else periods).strftime(name_format)
     return np.where(values.isna(), -1, ordinals - start.ordinal), tuple(names)

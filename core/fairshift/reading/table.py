@@ -204,8 +204,18 @@ def as_categories(values: pd.Series) -> pd.Categorical:
         texts = pd.Index(distinct).astype(str)
     else:
         texts = pd.Index([number_text(number) for number in distinct], dtype=str)
-    places, names = pd.factorize(texts)  # two floats can round to one text
-    return pd.Categorical.from_codes(np.append(places, -1)[codes], names)
+    return recoded(codes, texts)  # two floats can round to one text
+
+
+def recoded(codes: Ints, names: pd.Index) -> pd.Categorical:
+    """Each code takes its name, and codes with one name become one category. A gap is -1."""
+    places, distinct = pd.factorize(names)
+    return pd.Categorical.from_codes(np.append(places, -1)[codes], distinct)
+
+
+def values_in(values: pd.Series) -> list[str]:
+    """The names of the values that some row has."""
+    return list(as_categories(values).remove_unused_categories().categories)
 
 
 def as_numbers(values: pd.Series) -> Floats:

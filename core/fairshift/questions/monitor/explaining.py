@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Ints, Mask
-from fairshift.cohort.drift import Drift, any_share_moved, column_drifts, indicators
+from fairshift.cohort.drift import Drift, any_share_moved, column_drifts
 from fairshift.metrics.change import MATTERS, MixChange, mix_changes
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
@@ -15,7 +15,7 @@ from fairshift.metrics.rates import ALPHA, critical_value
 from fairshift.metrics.sampling import Sampling
 from fairshift.notices import InputError, Progress, listed, quoted, silent
 from fairshift.people.codes import as_codes
-from fairshift.people.encoding import Encoder
+from fairshift.people.encoding import Encoder, indicators
 from fairshift.people.roles import Roles, Today
 from fairshift.questions.monitor.analysis import Monitor, Period
 from fairshift.questions.monitor.log import Log
