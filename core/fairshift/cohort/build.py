@@ -222,10 +222,9 @@ def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
     elif roles.new_where is not None:
         origin[roles.new_where.rows(with_derived(table, roles))] = Origin.NEW
     if sources.test is not None:
-        scored_by = [*roles.protected, *(c for each in roles.one_hot for c in each.columns)]
-        needed += (
-            [] if origin.any() else [c for c in (*scored_by, roles.label or "") if c in table.kinds]
-        )
+        if not origin.any():
+            scored_by = [*roles.protected, *(c for each in roles.one_hot for c in each.columns)]
+            needed += [c for c in (*scored_by, roles.label or "") if c in table.kinds]
         table = stack(table, sources.test, needed)
         origin = np.append(origin, np.full(len(sources.test), Origin.TEST))
     return table, origin

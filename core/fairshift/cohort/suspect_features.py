@@ -1,5 +1,6 @@
 """Columns that a model should be kept from."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,18 +11,17 @@ from fairshift.notices import Notice, counted, quoted
 from fairshift.people.codes import code_notice
 from fairshift.people.encoding import MAX_CATEGORIES
 from fairshift.people.labels import POSITIVE, UNKNOWN
-from fairshift.people.left_out import (
-    GIVES_AWAY,
-    extreme_cell,
-    is_identifier,
-    is_named_as_score,
-    tells,
-)
+from fairshift.people.left_out import GIVES_AWAY, is_identifier, tells
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reading.columns import Kind
-from fairshift.reading.spelling import number_text
+from fairshift.reading.spelling import name_key, number_text
 
 _ENOUGH_PEOPLE = 50_000
+_FAR_OUT = 300
+_LEAST_VALUES = 20
+_NAMED_AS_SCORE = re.compile(
+    r"^(score|pred|ypred|proba?|pd)$|predict(ed|ion)|probability|(model|risk|decile|today|oof)score"
+)
 
 
 def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
@@ -36,31 +36,22 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
         if is_identifier(values[main], kind):
             message = f"{name} looks like an identifier, which says nothing of a new person."
             yield column, Notice("identifier", f"{message} Ignore it.", warning=True)
-        elif (auc := tells(values[labelled], kind, positive)) < GIVES_AWAY and is_named_as_score(
-            column, kind
-        ):
-            message = (
-                f"Our models learn from {name}, which looks like the output of another model. If "
-                "it is today's process, say so."
-            )
-            yield column, Notice("looks_like_score", message, True, ("today",))
-        elif auc >= GIVES_AWAY:
+        elif (auc := tells(values[labelled], kind, positive)) >= GIVES_AWAY:
             message = (
                 f"{name} all but gives the label away, even on its own (AUC {auc:.2f}). If it is "
                 "only known after the outcome, ignore it."
             )
             yield column, Notice("label_leak", message, warning=True)
-        elif kind is Kind.NUMBER and (
-            notice := code_notice(values[labelled].iloc[once], positive[once])
-        ):
-            yield column, notice
-        elif kind is Kind.NUMBER and (extreme := extreme_cell(values)):
+        elif _is_named_as_score(column, kind):
             message = (
-                f"{name} has {quoted(number_text(round(extreme[1], 2) or extreme[1]))} in row "
-                f"{extreme[0]}, so far out that a "
-                "logistic model can hardly use the column. If it is a code for “unknown”, empty it."
+                f"Our models learn from {name}, which looks like the output of another model. If "
+                "it is today's process, say so."
             )
-            yield column, Notice("extreme_value", message, warning=True)
+            yield column, Notice("looks_like_score", message, True, ("today",))
+        elif kind is Kind.NUMBER:
+            as_codes = code_notice(values[labelled].iloc[once], positive[once])
+            if notice := as_codes or _extreme_notice(values):
+                yield column, notice
         elif kind is Kind.CATEGORY and (distinct := values.nunique()) > MAX_CATEGORIES:
             message = (
                 f"{name} has {distinct:,} values. Models tell apart the {MAX_CATEGORIES} "
@@ -73,6 +64,31 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
                 "model may name nobody, so it learns nothing from such values."
             )
             yield column, Notice("many_categories", message)
+
+
+def _is_named_as_score(column: str, kind: Kind) -> bool:
+    """A test's or a bureau's score is a feature.
+
+    A bare “score” may be either, and is asked about.
+    """
+    return bool(_NAMED_AS_SCORE.search(name_key(column))) and kind in (Kind.NUMBER, Kind.CATEGORY)
+
+
+def _extreme_notice(values: pd.Series) -> Notice | None:
+    """Of a number so far out that, once standardised, all others look alike."""
+    known = values.dropna()
+    if known.nunique() < _LEAST_VALUES:
+        return None
+    distance = (known - known.median()).abs().to_numpy()
+    if distance.max() <= _FAR_OUT * np.quantile(distance[distance > 0], 0.95, method="lower"):
+        return None
+    row, number = known.index[distance.argmax()], known.iloc[distance.argmax()]
+    message = (
+        f"{quoted(values.name)} has {quoted(number_text(round(number, 2) or number))} in row "
+        f"{row}, so far out that a logistic model can hardly use the column. If it is a code for "
+        "“unknown”, empty it."
+    )
+    return Notice("extreme_value", message, warning=True)
 
 
 def _rare_values(cohort: Cohort, column: str) -> int:

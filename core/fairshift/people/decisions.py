@@ -98,10 +98,8 @@ def looks_upside_down(scores: Floats, labels: Ints, counts: Ints | None = None) 
     """Whether the people who really are positive clearly score lower than the rest."""
     rows = np.flatnonzero((labels != UNKNOWN) & ~np.isnan(scores))
     rows = rows[:: 1 + len(rows) // 50_000]
-    positive, sizes = (
-        labels[rows] == POSITIVE,
-        np.ones(len(rows)) if counts is None else counts[rows],
-    )
+    positive = labels[rows] == POSITIVE
+    sizes = np.ones(len(rows)) if counts is None else counts[rows]
     if positive.all() or not positive.any():
         return False
     m, n = float(sizes[positive].sum()), float(sizes[~positive].sum())
@@ -116,9 +114,8 @@ def upside_down_caution(audited: AuditedColumn, outcome: Outcome) -> Notice:
         f"{quoted(outcome.positive_name)} have {side} values. Check which way it runs, or every "
         "figure is turned over."
     )
-    return Notice(
-        "upside_down", message, True, ("low_is_positive" if audited.is_score else "favoured",)
-    )
+    setting = "low_is_positive" if audited.is_score else "favoured"
+    return Notice("upside_down", message, warning=True, settings=(setting,))
 
 
 def outcome_without_label(values: pd.Series, audited: AuditedColumn, roles: Roles) -> Outcome:

@@ -46,7 +46,7 @@ def with_named_dates(table: Table, roles: Roles) -> Table:
         return table
     protected = [column for column in roles.protected if column not in roles.categorical]
     named = [column for column in protected if name_words(column) & BIRTH_WORDS]
-    return with_dates(table, named or protected[: len(protected) == 1], of_birth=True)
+    return with_dates(table, protected if len(protected) == 1 else named, of_birth=True)
 
 
 def birth_columns(table: Table, roles: Roles) -> list[str]:

@@ -59,7 +59,7 @@ class NumberEncoding:
 
     @property
     def names(self) -> list[str]:
-        return [self.column, f"{self.column} is missing"][: 1 + self.flags_missing]
+        return [self.column, f"{self.column} is missing"] if self.flags_missing else [self.column]
 
     def standard(self, numbers: Floats) -> Floats:
         return (numbers - self.mean) / self.scale

@@ -112,9 +112,9 @@ def banded(numbers: Floats, edges: Sequence[float]) -> pd.Categorical:
 def intersection(attributes: Sequence[Attribute]) -> Attribute:
     """A row that lacks any of the attributes is in the missing group."""
     cells, members = joint_cells(attributes)
-    known = [np.where(each.known, np.array(each.groups, object), None) for each in attributes]
-    parts = [[known[at][code] for at, code in enumerate(member)] for member in members]
-    names = [None if None in part else JOIN.join(part) for part in parts]
+    known = [{at: a.groups[at] for at in np.flatnonzero(a.known)} for a in attributes]
+    parts = [[known[at].get(code) for at, code in enumerate(member)] for member in members]
+    names = [None if None in part else JOIN.join(map(str, part)) for part in parts]
     name = JOIN.join(attribute.name for attribute in attributes)
     crossed = Attribute.of(name, recoded(cells, pd.Index(names, dtype=object)))
     reference = JOIN.join(str(attribute.rules.reference) for attribute in attributes)

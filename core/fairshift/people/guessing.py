@@ -111,10 +111,12 @@ def needs_cut(table: Table, label: str) -> bool:
 
 def unwanted_positive(roles: Roles) -> list[Notice]:
     """The positive value is the favourable one unless stated, though it may be "defaulted"."""
-    if roles.label is None or roles.favourable is not None:
+    if roles.label is None or roles.favourable is not None or not roles.positive:
         return []
-    is_yes = all(truth_key(value) == "1" for value in roles.positive)
-    if (sum(map(tone, roles.positive)) or tone(roles.label) * is_yes) >= 0 or not roles.positive:
+    lean = sum(map(tone, roles.positive))
+    if not lean and all(truth_key(value) == "1" for value in roles.positive):
+        lean = tone(roles.label)
+    if lean >= 0:
         return []
     message = (
         f"People are taken to want {listed(roles.positive)} in {quoted(roles.label)}, which sounds "

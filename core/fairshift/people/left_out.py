@@ -13,13 +13,9 @@ from fairshift.reading.spelling import name_key, name_words
 from fairshift.reading.table import Table, as_numbers
 
 GIVES_AWAY = 0.98  # the AUC at which one column alone all but settles the answer
-_FAR_OUT = 300
 _LEAST_ROWS = 20
 _MANY_IDS = 99
 _ENOUGH_ROWS = 20_000
-_NAMED_AS_SCORE = re.compile(
-    r"^(score|pred|ypred|proba?|pd)$|predict(ed|ion)|probability|(model|risk|decile|today|oof)score"
-)
 _NAMED_AS_ID = re.compile(
     r"(^|[\W_])(?i:id|uuid|key)[\W_\d]*$|^(?i:id|uuid)[\W_]|[a-z](Id|ID)$|(?i:id[\W_]n(o|r|um))"
 )
@@ -78,14 +74,6 @@ def _is_bare(name: str, kind: Kind) -> bool:
     return kind is Kind.NUMBER and name_key(name) in ("loan", "account")
 
 
-def is_named_as_score(column: str, kind: Kind) -> bool:
-    """A test's or a bureau's score is a feature.
-
-    A bare “score” may be either, and is asked about.
-    """
-    return bool(_NAMED_AS_SCORE.search(name_key(column))) and kind in (Kind.NUMBER, Kind.CATEGORY)
-
-
 def tells(values: pd.Series, kind: Kind, answer: Mask) -> float:
     """How well one column alone tells the answer, as an AUC on rows that it did not learn from."""
     rows = np.random.default_rng(0).permutation(len(values))[:_ENOUGH_ROWS]
@@ -117,17 +105,6 @@ def _auc(answer: Mask, scores: Floats) -> float:
     return float(beaten.mean() / 2 / len(negatives))
 
 
-def extreme_cell(values: pd.Series) -> tuple[int, float] | None:
-    """The row and value of a number so far out that, once standardised, all others look alike."""
-    known = values.dropna()
-    if len(known) < _LEAST_ROWS or known.nunique() < _LEAST_ROWS:
-        return None
-    distance = (known - known.median()).abs().to_numpy()
-    if distance.max() <= _FAR_OUT * np.quantile(distance[distance > 0], 0.95, method="lower"):
-        return None
-    return known.index[distance.argmax()], known.iloc[distance.argmax()]
-
-
 def left_out(table: Table, columns: Iterable[str] | None = None) -> dict[str, str]:
     """Each such column, among `columns` if they are given, and what it seems to be."""
     asked = table.columns if columns is None else [c for c in columns if c in table.kinds]
@@ -136,7 +113,7 @@ def left_out(table: Table, columns: Iterable[str] | None = None) -> dict[str, st
 
 
 def _seems(values: pd.Series, kind: Kind) -> str:
-    words = {word for word in name_words(str(values.name)) if not word.isdigit()}
+    words = name_words(str(values.name))
     if words & (_TRAITS | _GROUPS) and words <= _TRAITS | _GROUPS | _FILLERS:
         return "a protected trait"
     if words & _TRAITS and (kind is Kind.CATEGORY or values.nunique() <= MAX_GROUPS):

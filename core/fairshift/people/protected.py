@@ -83,10 +83,9 @@ def impossible_ages(values: pd.Series) -> Mask:
     is_in_months = np.sum(high & (ages <= OLDEST + 25)) > 5
     is_centred = low.sum() > FEW_NUMBERS and shares[low].sum() > 0.1
     is_standardised = low.sum() >= len(ages) / 5 and np.all(ages[~high] < 10)
-    odd = (low & (not (is_centred or is_standardised))) | (
-        high & (not (is_in_days or is_in_months))
-    )
-    return np.append(odd, False)[categories.codes]
+    too_low = low & (not (is_centred or is_standardised))
+    too_high = high & (not (is_in_days or is_in_months))
+    return np.append(too_low | too_high, False)[categories.codes]
 
 
 def read_attributes(

@@ -338,6 +338,7 @@ class Roles:
     @property
     def by_column(self) -> dict[str, str]:
         """The role of each column that is no feature."""
+        marker = self.new_where.column if self.new_where and self.marks_new else None
         pairs = [
             *((column, "ignored") for column in self.ignore),
             *((c, f"part of {each.name}") for each in self.one_hot for c in each.columns),
@@ -345,10 +346,7 @@ class Roles:
             (self.weight, "weight"),
             (self.person, "person"),
             (self.latest, "date to split by"),
-            (
-                self.new_where.column if self.marks_new and self.new_where else None,
-                "marks the new rows",
-            ),
+            (marker, "marks the new rows"),
             (self.audited.column if self.audited else None, "audited"),
             (self.today.column if self.today else None, "today's process"),
             *((column, "protected") for column in self.protected),

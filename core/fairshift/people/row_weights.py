@@ -26,7 +26,7 @@ def read_amounts(values: pd.Series, setting: str) -> Floats:
         first = int(is_wrong.argmax())
         found = "is empty" if np.isnan(numbers[first]) else f"has {quoted(values.iloc[first])}"
         kind = "a whole number" if setting == "count" else "a number"
-        hint = " If these are survey weights, give them as such." * (setting == "count")
+        hint = " If these are survey weights, give them as such." if setting == "count" else ""
         raise InputError(
             f"The {setting} {quoted(values.name)} must be {kind} of 0 or more in every row, but "
             f"row {values.index[first]} {found}. Correct such cells.{hint}",

@@ -42,7 +42,9 @@ def read_text(data: bytes, options: ReadOptions) -> Cells:
     }
     position, notices = find_header([rows[row] for row in sorted(rows)], options.header_row)
     header = rows[position + 1]
-    breaks = data.count(b"\n") + (b"\r" in data and data.count(b"\r") - data.count(b"\r\n"))
+    breaks = data.count(b"\n")
+    if b"\r" in data:
+        breaks += data.count(b"\r") - data.count(b"\r\n")
     limits.check_shape(breaks - position - 2, max(len(header), usual))
     parts = _split(_unpadded(data, separator), separator, usual)
     if sum(map(len, parts)) < breaks:

@@ -121,25 +121,23 @@ def _starts_with_units(cells: pd.DataFrame) -> bool:
     if len(cells) < 2:
         return False
     first, second = cells.iloc[:2].to_numpy(object)
-    # Only a column whose next cell could be a number is worth a closer look.
-    pairs = [
-        (top.strip(), name)
-        for top, below, name in zip(first, second, cells, strict=True)
-        if _NUMBER.fullmatch(below) or below.strip().casefold() in MISSING_NUMBER_MARKS
-    ]
     words = 0
-    for top, name in pairs:
-        if top.casefold() not in MISSING_NUMBER_MARKS and _are_numbers(
-            cells[name].iloc[1:SAMPLE_ROWS]
-        ):
+    for top, below, name in zip(map(str.strip, first), second, cells, strict=True):
+        # Only a column whose next cell could be a number is worth a closer look.
+        may_be_numbers = _NUMBER.fullmatch(below) or _is_missing(below)
+        if may_be_numbers and not _is_missing(top) and _are_numbers_below(cells[name]):
             if re.match(r"\W*\d", top):
                 return False
             words += 1
     return words > 1
 
 
-def _are_numbers(cells: pd.Series) -> bool:
-    return bool(cells.str.fullmatch(_NUMBER.pattern).mean() > 0.8)
+def _is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING_NUMBER_MARKS
+
+
+def _are_numbers_below(cells: pd.Series) -> bool:
+    return bool(cells.iloc[1:SAMPLE_ROWS].str.fullmatch(_NUMBER.pattern).mean() > 0.8)
 
 
 def _footer_kind(cells: pd.DataFrame, row: int) -> str | None:

@@ -93,11 +93,8 @@ def _shown_mark(cells: pa.Array, stored: frozenset[str]) -> DecimalMark | None:
     typed = [text for text in cells.unique()[:_EVIDENCE].to_pylist() if text not in stored]
     texts = pd.Series(typed or [""], dtype=str).str.strip()
     read = {mark: np.isfinite(parse_numbers(texts, mark)).mean() for mark in DecimalMark}
-    return (
-        max(read, key=read.__getitem__)
-        if max(read.values()) > max(0.5, min(read.values()))
-        else None
-    )
+    best = max(read, key=read.__getitem__)
+    return best if read[best] > max(0.5, min(read.values())) else None
 
 
 def _parse_dressed(texts: pd.Series, mark: DecimalMark) -> Floats:

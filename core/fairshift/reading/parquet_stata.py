@@ -85,9 +85,7 @@ def _is_raw(kind: pa.DataType) -> bool:
 
 def _text_size(cells: pa.Array) -> int:
     if pa.types.is_dictionary(cells.type):
-        if not pa.types.is_string(cells.dictionary.type) and not pa.types.is_large_string(
-            cells.dictionary.type
-        ):
+        if cells.dictionary.type not in (pa.string(), pa.large_string()):
             return 0
         return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
     if pa.types.is_struct(cells.type):
