@@ -24,12 +24,12 @@ from fairshift.people.labels import (
     matching_value,
     read_labels,
 )
-from fairshift.people.left_out import left_out_notices
+from fairshift.people.left_out import left_out
 from fairshift.people.protected import read_attributes
 from fairshift.people.roles import Roles
 from fairshift.people.row_weights import likely_count, read_amounts
+from fairshift.reading.combining import stack
 from fairshift.reading.spelling import matching_name
-from fairshift.reading.stacking import stack
 from fairshift.reading.table import Table, as_categories
 
 
@@ -108,7 +108,10 @@ def build_cohort_to_fit(sources: Sources, settings: Settings) -> Cohort:
     cohort = with_person_column(build_cohort(sources, settings.roles))
     cohort = with_copies_together(cohort).expanded(settings.seed)
     ignored = (column for column, role in cohort.roles.by_column.items() if role == "ignored")
-    cohort = replace(cohort, notices=(*cohort.notices, *left_out_notices(sources.table, ignored)))
+    if found := left_out(sources.table, ignored):
+        columns = ", ".join(f"{quoted(column)} ({what})" for column, what in found.items())
+        notice = Notice("left_out", f"Our models do not learn from {columns}.", settings=("use",))
+        cohort = replace(cohort, notices=(*cohort.notices, notice))
     if (today := cohort.roles.today) is None:
         return cohort
     name = quoted(today.column)
@@ -219,10 +222,9 @@ def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
     elif roles.new_where is not None:
         origin[roles.new_where.rows(with_derived(table, roles))] = Origin.NEW
     if sources.test is not None:
-        scored_by = [*roles.protected, *(c for each in roles.one_hot for c in each.columns)]
-        needed += (
-            [] if origin.any() else [c for c in (*scored_by, roles.label or "") if c in table.kinds]
-        )
+        if not origin.any():
+            scored_by = [*roles.protected, *(c for each in roles.one_hot for c in each.columns)]
+            needed += [c for c in (*scored_by, roles.label or "") if c in table.kinds]
         table = stack(table, sources.test, needed)
         origin = np.append(origin, np.full(len(sources.test), Origin.TEST))
     return table, origin

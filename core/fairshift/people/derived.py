@@ -13,9 +13,8 @@ from fairshift.people.protected import OLDEST
 from fairshift.people.roles import OneHot, Roles
 from fairshift.reading.columns import Kind
 from fairshift.reading.dating import check_date_order, with_dates
-from fairshift.reading.joining import with_column
 from fairshift.reading.spelling import matching_name, name_words
-from fairshift.reading.table import Table, as_categories
+from fairshift.reading.table import Table, as_categories, recoded
 
 SEVERAL, NONE_OF_THESE = "two or more", "none of these"
 BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "dob", "born"})
@@ -30,14 +29,13 @@ def with_derived(table: Table, roles: Roles) -> Table:
                 "name.",
                 "group",
             )
-        table = with_column(table, spread.name, _from_one_hot(table, spread), Kind.CATEGORY)
+        table = table.with_column(spread.name, _from_one_hot(table, spread), Kind.CATEGORY)
     births = birth_columns(table, roles)
     counted_on = roles.age_on if births else None
     check_date_order(table, filter(None, (*births, counted_on, roles.latest)))
     for column in births:
         ages, notices = _ages(table, column, roles.age_on)
-        table = with_column(table, column, ages, Kind.NUMBER)
-        table = replace(table, notices=(*table.notices, *notices))
+        table = table.with_column(column, ages, Kind.NUMBER, *notices)
     return table
 
 
@@ -48,7 +46,7 @@ def with_named_dates(table: Table, roles: Roles) -> Table:
         return table
     protected = [column for column in roles.protected if column not in roles.categorical]
     named = [column for column in protected if name_words(column) & BIRTH_WORDS]
-    return with_dates(table, named or protected[: len(protected) == 1], of_birth=True)
+    return with_dates(table, protected if len(protected) == 1 else named, of_birth=True)
 
 
 def birth_columns(table: Table, roles: Roles) -> list[str]:
@@ -92,9 +90,7 @@ def _from_one_hot(table: Table, spread: OneHot) -> pd.Categorical:
     ones = (marked == 1).sum(axis=1)
     cases = [ones > 1, ones == 1, np.isnan(marked).all(axis=1)]
     codes = np.select(cases, [size, (marked == 1).argmax(axis=1), -1], size + 1)
-    names = pd.Index([*spread.columns, SEVERAL, NONE_OF_THESE])
-    places, distinct = pd.factorize(names)
-    return pd.Categorical.from_codes(np.append(places, -1)[codes], distinct)
+    return recoded(codes, pd.Index([*spread.columns, SEVERAL, NONE_OF_THESE]))
 
 
 def one_hot_runs(table: Table) -> list[tuple[str, ...]]:

@@ -1,8 +1,9 @@
-"""Where the table lies among a file's cells: its header and last row."""
+"""Cells, as every kind of file yields them, and where among them the table starts and ends."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -14,6 +15,20 @@ _HEADER_FILL = 0.7
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
 _NUMBER = re.compile(rf"\s*{PLAIN_NUMBER}\s*")
 Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Text, but for the columns of a Parquet or Stata file, which bring their own types.
+
+    `stored_numbers` are the texts of cells that held a fraction as a number, and not as text. No
+    decimal mark applies to them.
+    """
+
+    frame: pd.DataFrame
+    notices: tuple[Notice, ...] = ()
+    separator: str | None = None
+    stored_numbers: frozenset[str] = frozenset()
 
 
 def find_header(rows: Rows, header_row: int | None) -> tuple[int, list[Notice]]:
@@ -48,6 +63,19 @@ def find_header(rows: Rows, header_row: int | None) -> tuple[int, list[Notice]]:
     return position, [Notice("header_found", message, settings=("header_row",))] if above else []
 
 
+def below_header(grid: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
+    """Name the columns by the grid's first row, and keep the rows that are people."""
+    unused = [
+        place
+        for place, name in grid.iloc[0].items()
+        if not name.strip() and grid[place].str.strip().eq("").all()
+    ]
+    grid = grid.drop(columns=unused)
+    names, renamed = name_columns(list(grid.iloc[0]))
+    frame, skipped = _trim(grid.iloc[1:].set_axis(names, axis=1))
+    return frame, [*renamed, *skipped]
+
+
 def name_columns(header: Sequence[str]) -> tuple[list[str], list[Notice]]:
     names: dict[str, None] = {}
     renamed = []
@@ -64,7 +92,7 @@ def name_columns(header: Sequence[str]) -> tuple[list[str], list[Notice]]:
     return list(names), [Notice("duplicate_header", message)] if renamed else []
 
 
-def trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
+def _trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
     """Leave out the rows that are not people: empty ones, units, totals and footnotes."""
     blank = cells.index  # a row of dashes is only a rule, and as good as empty
     for name in cells:
@@ -93,25 +121,23 @@ def _starts_with_units(cells: pd.DataFrame) -> bool:
     if len(cells) < 2:
         return False
     first, second = cells.iloc[:2].to_numpy(object)
-    # Only a column whose next cell could be a number is worth a closer look.
-    pairs = [
-        (top.strip(), name)
-        for top, below, name in zip(first, second, cells, strict=True)
-        if _NUMBER.fullmatch(below) or below.strip().casefold() in MISSING_NUMBER_MARKS
-    ]
     words = 0
-    for top, name in pairs:
-        if top.casefold() not in MISSING_NUMBER_MARKS and _are_numbers(
-            cells[name].iloc[1:SAMPLE_ROWS]
-        ):
+    for top, below, name in zip(map(str.strip, first), second, cells, strict=True):
+        # Only a column whose next cell could be a number is worth a closer look.
+        may_be_numbers = _NUMBER.fullmatch(below) or _is_missing(below)
+        if may_be_numbers and not _is_missing(top) and _are_numbers_below(cells[name]):
             if re.match(r"\W*\d", top):
                 return False
             words += 1
     return words > 1
 
 
-def _are_numbers(cells: pd.Series) -> bool:
-    return bool(cells.str.fullmatch(_NUMBER.pattern).mean() > 0.8)
+def _is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING_NUMBER_MARKS
+
+
+def _are_numbers_below(cells: pd.Series) -> bool:
+    return bool(cells.iloc[1:SAMPLE_ROWS].str.fullmatch(_NUMBER.pattern).mean() > 0.8)
 
 
 def _footer_kind(cells: pd.DataFrame, row: int) -> str | None:
