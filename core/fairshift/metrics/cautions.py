@@ -22,10 +22,10 @@ def decision_cautions(everyone: Tally, outcome: Outcome, expected: float = np.na
     return cautions_by_setting(everyone[None], outcome, expected)[0]
 
 
-def setting_cautions(counts: Counts, outcome: Outcome, expected: float = np.nan) -> list[Notice]:
+def setting_cautions(counts: Counts, outcome: Outcome) -> list[Notice]:
     """The same, and whether they widen the gap in the labels."""
     gap, label_gap = counts.estimate(Metric.PARITY_GAP).value, float(counts.label_gap().value)
-    return cautions_by_setting(counts.everyone[None], outcome, expected, gap, label_gap)[0]
+    return cautions_by_setting(counts.everyone[None], outcome, gaps=gap, label_gap=label_gap)[0]
 
 
 def cautions_by_setting(
@@ -67,8 +67,7 @@ def cautions_by_setting(
         if gaps[at] > label_gap + _NOTABLE_GAP:
             message = (
                 f"The groups are {100 * label_gap:.1f} points apart in their outcomes, and the "
-                f"decisions "
-                f"widen that to {100 * gaps[at]:.1f}."
+                f"decisions widen that to {100 * gaps[at]:.1f}."
             )
             notices.append(Notice("gap_widened", message, warning=True))
     return found
@@ -123,11 +122,8 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
                 "another beyond chance, and our models are not constrained for so few.",
             )
         errors = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE)
-        thin = (
-            rates.in_headline
-            & ~small
-            & ~np.all([part.rates(e).in_headline for e in errors], axis=0)
-        )
+        has_both = np.all([part.rates(each).in_headline for each in errors], axis=0)
+        thin = rates.in_headline & ~small & ~has_both
         if thin.any() and counts.everyone.has_labels:
             yield Notice(
                 "few_labels",

@@ -34,18 +34,16 @@ def mix_changes(now: Counts, before: Counts) -> list[MixChange]:
     """
     found = []
     for new, old in zip(now.breakdowns, before.breakdowns, strict=True):
-        shares, known = (_shares(new), _shares(old)), np.flatnonzero(new.favoured.known)
+        share, was, known = _shares(new), _shares(old), np.flatnonzero(new.favoured.known)
         alpha = ALPHA / 10 / max(len(known), 1)
-        if any(has_changed(shares[0][at], shares[1][at], alpha) for at in known):
-            at = known[(shares[0].value - shares[1].value)[known].argmax()]
-            was, share = (float(each.value[at]) for each in shares[::-1])
-            found.append(MixChange(new.attribute, str(new.groups[at]), was, share))
+        if any(has_changed(share[at], was[at], alpha) for at in known):
+            at = known[(share.value - was.value)[known].argmax()]
+            shares = float(was.value[at]), float(share.value[at])
+            found.append(MixChange(new.attribute, str(new.groups[at]), *shares))
     return sorted(found, key=lambda each: each.before - each.now)
 
 
 def _shares(part: Breakdown) -> Rate:
     rate = part.favoured.rate.mapped(lambda each: each * part.favoured.known)
-    size, people, evidence = (
-        0 * each + each.sum() for each in (rate.size, rate.people, rate.evidence)
-    )
-    return Rate(rate.size, size, people, evidence)
+    totals = (np.full_like(each, each.sum()) for each in (rate.size, rate.people, rate.evidence))
+    return Rate(rate.size, *totals)

@@ -61,10 +61,8 @@ class GroupRates:
     def steers(self) -> Mask:
         """The groups that a promise about new people covers. Only their sizes decide that."""
         people = self.rate.people * self.present
-        least = np.clip(
-            _STEERING_SHARE * people.sum(-1, keepdims=True), LEAST_GROUP, _STEERING_GROUP
-        )
-        return self.two_largest | (people >= least)
+        least = _STEERING_SHARE * people.sum(-1, keepdims=True)
+        return self.two_largest | (people >= np.clip(least, LEAST_GROUP, _STEERING_GROUP))
 
     @cached_property
     def _comparisons(self) -> Floats:
@@ -160,10 +158,8 @@ class GroupRates:
         return each[..., :, None], each[..., None, :]
 
     def _most(self, pairwise: Floats) -> Floats:
-        counts = self.in_headline
-        compared = (
-            counts[..., :, None] & counts[..., None, :] & ~np.eye(len(self.known), dtype=bool)
-        )
+        judged, is_same = self.in_headline, np.eye(len(self.known), dtype=bool)
+        compared = judged[..., :, None] & judged[..., None, :] & ~is_same
         return np.fmax.reduce(np.where(compared, pairwise, np.nan), axis=(-2, -1))
 
 

@@ -97,9 +97,8 @@ class Cutoff:
     def steps(self) -> Floats:
         """The values for a slider: every hundredth, and this one."""
         hundredths = np.arange(101) / 100
-        return np.union1d(
-            hundredths if self.holds is CutoffKind.THRESHOLD else hundredths[1:-1], self.value
-        )
+        values = hundredths if self.holds is CutoffKind.THRESHOLD else hundredths[1:-1]
+        return np.union1d(values, self.value)
 
     def rate_among(self, counts: Counts) -> float:
         """The rate that is held, if one is: the counts' own would drift with each restating."""

@@ -4,7 +4,7 @@ Only sizes decide this, so every setting on the same people is pooled alike.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -46,31 +46,14 @@ def pooled(counts: Counts) -> Counts:
 
     If there are too few people in all, nobody is left.
     """
+    kept = 0 if are_few(counts.everyone) else 1  # the share of each group that is counted
     parts = []
     for part, home in zip(counts.breakdowns, homes(counts), strict=True):
-        members = np.arange(len(home) + 1)[:, None] == home
+        members = np.where(np.arange(len(home) + 1)[:, None] == home, kept, 0)
         rules = GroupRules((*part.rules.unstated, POOL), part.rules.reference)
-        tally = _summed(part.tally, members.astype(np.int64))
+        tally = part.tally.mapped(partial(np.tensordot, members, axes=1))
         parts.append(Breakdown(part.attribute, (*part.groups, POOL), tally, rules, part))
-    if not are_few(counts.everyone):
-        return Counts(counts.everyone, tuple(parts))
-    return Counts(
-        _nobody(counts.everyone), tuple(replace(p, tally=_nobody(p.tally)) for p in parts)
-    )
-
-
-def _nobody(tally: Tally) -> Tally:
-    sums = (None if each is None else 0 * each for each in (tally.totals, tally.moments))
-    return Tally(0 * tally.cells, tally.favourable_is_positive, *sums)
-
-
-def _summed(tally: Tally, members: Ints) -> Tally:
-    cells, wanted = np.tensordot(members, tally.cells, 1), tally.favourable_is_positive
-    if tally.totals is None or tally.moments is None:
-        return Tally(cells, wanted)
-    return Tally(
-        cells, wanted, *(np.tensordot(members, s, 1) for s in (tally.totals, tally.moments))
-    )
+    return Counts(counts.everyone.mapped(lambda sums: kept * sums), tuple(parts))
 
 
 def _homes_alone(part: Breakdown) -> Ints:

@@ -1,7 +1,7 @@
 """One setting's counts as named figures: in JSON, and as the public scorecard."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,35 +23,36 @@ from fairshift.people.roles import Reference
 from fairshift.reading.spelling import value_key
 
 GROUP_METRICS = (*TALLY, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
+_HEADCOUNTS = ("n", "unlabelled", "tp", "fp", "fn", "tn")
 _GROUP_FACTS = ("intervals", "in_headline", "is_reference", "p_value", "shortfall")
 _PRINTED = (Metric.IMPACT_RATIO, Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
 
 
 def overall_figures(counts: Counts, costs: Costs | None) -> dict[str, Floats | Ints]:
     """A scorecard's own figures, for one setting or for a row of them."""
-    tally = counts.everyone
-    figures: dict[str, Floats | Ints] = {"n": tally.n, "unlabelled": tally.unlabelled}
-    figures |= dict(zip(("tp", "fp", "fn", "tn"), tally.confusion, strict=True))
-    figures |= {
-        metric.value: counts.estimate(metric).value
-        for metric in (*TALLY, *FAIRNESS, Metric.BAD_AMONG_FAVOURED)
-    }
-    figures |= {"cost": costs.per_thousand(tally)} if costs else {}
+    figures: dict[str, Floats | Ints] = {**_headcounts(counts.everyone)}
+    for metric in (*TALLY, *FAIRNESS, Metric.BAD_AMONG_FAVOURED):
+        figures[metric.value] = counts.estimate(metric).value
+    if costs:
+        figures["cost"] = costs.per_thousand(counts.everyone)
     return {name: each[()] for name, each in figures.items()}
 
 
 def scorecard_record(counts: Counts, costs: Costs | None = None) -> dict[str, Any]:
     """One setting's scorecard under the keys that JSON gives it."""
-    estimates = {metric: counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
-    groups = [group for part in counts.breakdowns for group in _group_records(part)]
-    cost = {"cost": float(costs.per_thousand(counts.everyone))} if costs else {}
-    bad = counts.everyone.bad_among_favoured()
+    everyone, bad = counts.everyone, counts.everyone.bad_among_favoured()
+    record = _tally_record(everyone, {m: counts.estimate(m) for m in (*TALLY, *FAIRNESS)})
     ranges = {"bad_among_favoured": (float(bad.low), float(bad.high))}
     if costs:
-        least, most = costs.range_per_thousand(counts.everyone)
+        record["cost"] = float(costs.per_thousand(everyone))
+        least, most = costs.range_per_thousand(everyone)
         ranges["cost"] = (float(least), float(most))
-    more = {"bad_among_favoured": float(bad.value), "ranges": ranges, "groups": groups}
-    return _tally_record(counts.everyone, estimates) | cost | more
+    groups = [group for part in counts.breakdowns for group in _group_records(part)]
+    return record | {"bad_among_favoured": float(bad.value), "ranges": ranges, "groups": groups}
+
+
+def _headcounts(tally: Tally) -> dict[str, Ints]:
+    return dict(zip(_HEADCOUNTS, (tally.n, tally.unlabelled, *tally.confusion), strict=True))
 
 
 def _group_records(part: Breakdown) -> Sequence[dict[str, Any]]:
@@ -73,15 +74,7 @@ def _group_records(part: Breakdown) -> Sequence[dict[str, Any]]:
 
 def _tally_record(tally: Tally, estimates: dict[Metric, Estimate]) -> dict[str, Any]:
     return {
-        "n": round(float(tally.n)),
-        "unlabelled": round(float(tally.unlabelled)),
-        **dict(
-            zip(
-                ("tp", "fp", "fn", "tn"),
-                (round(float(each)) for each in tally.confusion),
-                strict=True,
-            )
-        ),
+        **{name: round(float(each)) for name, each in _headcounts(tally).items()},
         **{metric.value: float(each.value) for metric, each in estimates.items()},
         "intervals": {
             metric.value: (float(each.low), float(each.high)) for metric, each in estimates.items()
@@ -141,8 +134,8 @@ class Scorecard:
     @classmethod
     def of(cls, counts: Counts, costs: Costs | None = None) -> "Scorecard":
         card = scorecard_record(counts, costs)
-        columns = ["attribute", "group", *(f.name for f in fields(cls)[:6]), *GROUP_METRICS]
-        groups = pd.DataFrame(card["groups"], columns=[*map(str, columns), *_GROUP_FACTS])
+        columns = ["attribute", "group", *_HEADCOUNTS, *map(str, GROUP_METRICS), *_GROUP_FACTS]
+        groups = pd.DataFrame(card["groups"], columns=columns)
         groups["group"] = pd.Series([group["group"] for group in card["groups"]], dtype=object)
         return cls(**card | {"groups": groups})
 
@@ -152,9 +145,8 @@ class Scorecard:
         table = groups.to_string(
             index=False, float_format="{:.3f}".format, max_rows=40, na_rep="undefined"
         )
-        return f"Scorecard of {self.n:,} people: {overall.replace('nan', 'undefined')}" + (
-            f"\n{table}" if len(groups) else ""
-        )
+        title = f"Scorecard of {self.n:,} people: {overall.replace('nan', 'undefined')}"
+        return f"{title}\n{table}" if len(groups) else title
 
 
 def scorecard(
@@ -211,9 +203,8 @@ def scorecard(
             f"y_true has {listed(labels.dropna().unique())} and y_pred has "
             f"{listed(decisions.unique())}. Both must use the same two values."
         )
-    sides = {"positive": _key(positive), "favourable": _key(positive)}
-    if favourable is not None:
-        sides["favourable"] = _key(favourable)
+    wanted = positive if favourable is None else favourable
+    sides = {"positive": _key(positive), "favourable": _key(wanted)}
     for argument, side in sides.items():
         if (side not in values and len(values) == 2) or len(values | {*sides.values()}) > 2:
             raise InputError(
@@ -249,9 +240,8 @@ def _attributes(
 
 def _weights(given: ArrayLike, rows: int) -> Floats:
     weights = pd.to_numeric(pd.Series(np.ravel(given)), errors="coerce").to_numpy(float)
-    if len(weights) != rows or not (
-        np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()
-    ):
+    are_valid = np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()
+    if len(weights) != rows or not are_valid:
         raise InputError("sample_weight must have a number of 0 or more for each row, not all 0.")
     return weights / weights.mean()
 

@@ -18,10 +18,8 @@ def has_collapsed(everyone: Tally, expected: Floats | float) -> Mask:
     `expected` is the favourable rate that was asked for or, with none, that of the labels.
     """
     favoured = everyone.rate(Metric.FAVOURABLE_RATE).value
-    is_few, is_nearly_all = (
-        favoured < _COLLAPSED * expected,
-        1 - favoured < _COLLAPSED * (1 - expected),
-    )
+    is_few = favoured < _COLLAPSED * expected
+    is_nearly_all = 1 - favoured < _COLLAPSED * (1 - expected)
     return np.asarray(np.where(favoured < 0.5, is_few, is_nearly_all))
 
 
@@ -39,8 +37,6 @@ FLAW_WORDS = {
     Flaw.ONE_DECISION: "gives nearly everyone one decision",
     Flaw.NO_SKILL: "is not clearly better than picking at random",
 }
-
-
 _FLAW_MARKS = {Flaw.ONE_DECISION: "one decision for nearly all", Flaw.NO_SKILL: "no clear skill"}
 
 

@@ -1,6 +1,6 @@
 """People by label and decision, and the rates that follow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ _KINDS = np.eye(6, dtype=np.int64).reshape(3, 2, 3, 2)
 _TN, _FP = _KINDS[NEGATIVE]
 _FN, _TP = _KINDS[POSITIVE]
 _LABELLED, _ALL = _TP + _FP + _FN + _TN, _KINDS.sum(axis=(0, 1))
+_UNLABELLED = _ALL - _LABELLED
 _RATES = {
     Metric.ACCURACY: (_TP + _TN, _LABELLED),
     Metric.PRECISION: (_TP, _TP + _FP),
@@ -52,16 +53,16 @@ class Tally:
         cells, wanted = np.stack([t.cells for t in tallies]), tallies[0].favourable_is_positive
         if tallies[0].totals is None:
             return cls(cells, wanted)
-        totals, moments = (
-            np.array([getattr(t, p) for t in tallies]) for p in ("totals", "moments")
-        )
-        return cls(cells, wanted, totals, moments)
+        totals = np.array([each.totals for each in tallies])
+        return cls(cells, wanted, totals, np.array([each.moments for each in tallies]))
 
     def __getitem__(self, index: Any) -> "Tally":
-        if self.totals is None or self.moments is None:
-            return Tally(self.cells[index], self.favourable_is_positive)
-        wanted = self.favourable_is_positive
-        return Tally(self.cells[index], wanted, self.totals[index], self.moments[index])
+        return self.mapped(lambda part: part[index])
+
+    def mapped(self, change: Callable[[Any], Any]) -> "Tally":
+        """With the same `change` to the free axes of each of its sums."""
+        sums = (None if part is None else change(part) for part in (self.totals, self.moments))
+        return Tally(change(self.cells), self.favourable_is_positive, *sums)
 
     @property
     def n(self) -> Ints:
@@ -86,9 +87,7 @@ class Tally:
         if metric is Metric.FAVOURABLE_RATE:
             return self._share(self._favoured, _ALL)
         if metric is Metric.BAD_AMONG_FAVOURED:
-            return self._share(
-                _FP if self.favourable_is_positive else _FN, self._favoured * _LABELLED
-            )
+            return self._share(self._bad, self._favoured * _LABELLED)
         return self._share(*_RATES[metric])
 
     def errors(self) -> tuple[Rate, Rate]:
@@ -124,7 +123,7 @@ class Tally:
         return Tally(cells, wanted, self.totals[..., order, ::-1], moments)
 
     def unlabelled_rate(self) -> Rate:
-        return self._share(_ALL - _LABELLED, _ALL)
+        return self._share(_UNLABELLED, _ALL)
 
     def favourable_labels(self) -> Rate:
         """The share of the labelled people whose label is the favourable one."""
@@ -141,11 +140,8 @@ class Tally:
 
         Its range is no interval: it runs from all the unlabelled being good to all being bad.
         """
-        favoured = self._favoured
-        bad = _FP if self.favourable_is_positive else _FN
-        low, high = (
-            self._share(k, favoured).value for k in (bad, bad + favoured * (1 - _LABELLED))
-        )
+        low = self._share(self._bad, self._favoured).value
+        high = self._share(self._bad + self._favoured * _UNLABELLED, self._favoured).value
         return Estimate(self.rate(Metric.BAD_AMONG_FAVOURED).value, low, high)
 
     @property
@@ -158,7 +154,7 @@ class Tally:
     def hides_refused(self) -> Mask:
         """Whether it is mainly the refused who lack a label. Skill cannot then be judged."""
         favoured, refused = (
-            self._share(side * (1 - _LABELLED), side).value
+            self._share(side * _UNLABELLED, side).value
             for side in (self._favoured, _ALL - self._favoured)
         )
         return np.asarray((refused > 0.5) & (refused > 2 * favoured))
@@ -179,6 +175,11 @@ class Tally:
     @property
     def _favoured(self) -> Ints:
         return _KINDS[:, int(self.favourable_is_positive)].sum(axis=0)
+
+    @property
+    def _bad(self) -> Ints:
+        """The favoured whose label is unfavourable."""
+        return _FP if self.favourable_is_positive else _FN
 
     def _share(self, top: Ints, bottom: Ints) -> Rate:
         """The effective size is p(1 − p) over the linearised variance of p, less an allowance for

@@ -14,10 +14,9 @@ def threshold_steps(scores: Floats, counts: Ints | None = None) -> Floats:
     distinct = np.unique(scores)
     if len(distinct) <= _MOST_STEPS:
         return distinct
-    found = np.searchsorted(
-        distinct, weighted_quantiles(scores, np.linspace(0, 1, _MOST_STEPS), counts)
-    )
-    return np.array([threshold_at(distinct, index) for index in np.unique(found)])
+    percentiles = weighted_quantiles(scores, np.linspace(0, 1, _MOST_STEPS), counts)
+    found = np.unique(np.searchsorted(distinct, percentiles))
+    return np.array([threshold_at(distinct, index) for index in found])
 
 
 def thresholds_for_rates(
