@@ -120,9 +120,7 @@ def label_indicators(
             if found.subject in known:  # an estimate is as sure as the labels that it rests on
                 size = known[found.subject].evidence
                 expected = Rate(found.before.value * size, size)
-                yield Indicator(
-                    found.signal, each, found.attribute, found.group, found.now, expected
-                )
+                yield replace(found, before=expected)
 
 
 def break_indicators(
@@ -171,7 +169,7 @@ class Change:
     `quiet` has the whole periods since the last alert, and `end` is the first that shows it over.
     """
 
-    alerts: dict[int, Indicator]
+    alerts: dict[int, Indicator] = field(default_factory=dict)
     quiet: dict[int, Indicator] = field(default_factory=dict)
     end: int | None = None
 
@@ -204,9 +202,12 @@ def follow_changes(
     standing: dict[tuple[object, bool], Change] = {}
     for at, (raised, readings) in enumerate(zip(alerts, whole, strict=True)):
         for alert in raised:
-            if (key := (alert.subject, alert.change > 0)) not in standing:
-                found.append(standing.setdefault(key, Change({})))
-            standing[key].alerts[at], standing[key].quiet = alert, {}
+            key = alert.subject, alert.change > 0
+            if key not in standing:
+                standing[key] = Change()
+                found.append(standing[key])
+            standing[key].alerts[at] = alert
+            standing[key].quiet.clear()
         for key, change in list(standing.items()):
             if at not in change.alerts and key[0] in readings:
                 change.quiet[at] = readings[key[0]]

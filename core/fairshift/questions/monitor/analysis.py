@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 
 import numpy as np
 
@@ -61,17 +60,6 @@ class Period:
         return judge(self.counts, target).passes(beyond_chance=True)
 
 
-class Advice(Enum):
-    """What to do about the changes that stand."""
-
-    NOTHING = auto()
-    MEND_LOG = auto()
-    ASK_WHY = auto()
-    WAIT = auto()
-    MOVE_THRESHOLD = auto()
-    ADAPT = auto()
-
-
 @dataclass(frozen=True, eq=False)
 class Monitor:
     log: Log
@@ -111,32 +99,27 @@ class Monitor:
         return self.baseline.everyone.has_labels and not (period.is_baseline or period.is_empty)
 
     @property
-    def advice(self) -> Advice:
-        signals = {each.latest.signal for each in self.standing}
-        if not signals:
-            return Advice.NOTHING
-        if any(each.is_breakage for each in signals):
-            return Advice.MEND_LOG
-        if self.restoring_threshold is not None:
-            return Advice.MOVE_THRESHOLD
-        if not self.can_compare(self.telling):
-            return Advice.ASK_WHY
-        is_known = signals & {Signal.OUTCOMES, Signal.QUALITY} or not self.awaits_labels
-        return Advice.ADAPT if is_known else Advice.WAIT
+    def is_broken(self) -> bool:
+        return any(each.latest.signal.is_breakage for each in self.standing)
+
+    @property
+    def rates_moved_at(self) -> int | None:
+        """The place where the latest standing change in a favourable rate began."""
+        return max((c.start for c in self.standing if c.latest.signal is Signal.RATE), default=None)
 
     @cached_property
     def restoring_threshold(self) -> float | None:
         """One that would end every alert since the rates moved, if any does."""
-        log, starts = self.log, [c.start for c in self.standing if c.latest.signal is Signal.RATE]
-        if log.threshold is None or not starts:
+        log, start = self.log, self.rates_moved_at
+        if log.threshold is None or start is None:
             return None
-        rows, subject = np.concatenate(log.rows[max(starts) :]), log.subject
+        rows, subject = np.concatenate(log.rows[start:]), log.subject
         own = OwnScores(subject.scores[rows], subject.people.take(rows), subject.own.sign)
         rate = float(self.baseline.estimate(Metric.FAVOURABLE_RATE).value)
         threshold = own.threshold(Cutoff(CutoffKind.RATE, rate, own.people.favourable_is_positive))
         moved = own.people.count(own.decisions(threshold))
         readings = rate_indicators(moved, self.baseline)
-        if all(each.has_labels for each in self.periods[max(starts) :]):
+        if all(each.has_labels for each in self.periods[start:]):
             readings += label_indicators(moved, self.baseline, None)
         return None if find_alerts(readings, self.matters) else threshold
 
@@ -144,14 +127,12 @@ class Monitor:
 def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monitor:
     progress(0.1, "Learning from the baseline's labels")
     baseline, baseline_rows = log.count(log.baseline_rows), log.count_decided(slice(log.baseline))
-    estimator, periods, whole = Estimator.fit(log, baseline), [], []
-    usual = 1 - float(baseline.everyone.unlabelled_rate().value)
+    estimator = Estimator.fit(log, baseline)
+    periods, whole = [], []
     for at, (name, rows) in enumerate(zip(log.names, log.rows, strict=True)):
         progress(0.3 + 0.7 * at / len(log.rows), "Going through the periods")
         counts, is_later = log.count(rows), at >= log.baseline
-        labelled = 1 - float(counts.everyone.unlabelled_rate().value)
-        expected = _LABELS_ARE_IN * _to_expect(counts, baseline, usual)
-        has_labels = labelled > 0 and labelled >= expected
+        has_labels = _labels_are_in(counts, baseline)
         estimated = estimator.counts(rows) if estimator and is_later and len(rows) else None
         guesses = estimated_indicators(estimated, baseline) if estimated else []
         readings = []
@@ -161,18 +142,17 @@ def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monito
             readings += rate_indicators(counts, baseline)
             readings += label_indicators(counts, baseline, estimated) if has_labels else guesses
         whole.append({} if log.is_thin[at] else {r.subject: r for r in (*readings, *guesses)})
-        is_partial = bool(log.is_thin[at:].all() or log.is_thin[: at + 1].all())
         periods.append(
             Period(
-                name,
-                log.spoken(at),
-                not is_later,
-                is_partial,
-                counts,
-                labelled,
-                has_labels,
-                estimated,
-                find_alerts(readings, matters),
+                name=name,
+                spoken=log.spoken(at),
+                is_baseline=not is_later,
+                is_partial=bool(log.is_thin[at:].all() or log.is_thin[: at + 1].all()),
+                counts=counts,
+                labelled=_labelled_share(counts),
+                has_labels=has_labels,
+                estimated=estimated,
+                alerts=find_alerts(readings, matters),
             )
         )
     changes = follow_changes([each.alerts for each in periods], whole, matters)
@@ -180,12 +160,17 @@ def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monito
     return Monitor(log, baseline, tuple(periods), tuple(changes), matters, notices)
 
 
-def _to_expect(now: Counts, baseline: Counts, usual: float) -> float:
+def _labelled_share(counts: Counts) -> float:
+    return 1 - float(counts.everyone.unlabelled_rate().value)
+
+
+def _labels_are_in(now: Counts, baseline: Counts) -> bool:
     """Where the refused get no label, fewer approvals mean fewer labels, with none of them late."""
-    if not baseline.everyone.hides_refused:
-        return usual
-    rates = [float(each.estimate(Metric.FAVOURABLE_RATE).value) for each in (now, baseline)]
-    return usual * float(divide(*rates))
+    labelled, expected = _labelled_share(now), _labelled_share(baseline)
+    if baseline.everyone.hides_refused:
+        rates = [float(each.estimate(Metric.FAVOURABLE_RATE).value) for each in (now, baseline)]
+        expected *= float(divide(*rates))
+    return labelled > 0 and labelled >= _LABELS_ARE_IN * expected
 
 
 def _cautions(
@@ -258,11 +243,11 @@ def judge_log(monitor: Monitor, target: float) -> LogFinding:
     if thin and thin[0].finding.cause is Cause.COULD_BE_CHANCE and found.finding.passes():
         found = thin[0]
     doubt = next(column_doubts(log.subject, log.decisions, target), "")
-    undated = np.flatnonzero(np.bincount(np.concatenate(log.rows), None, len(log.decisions)) == 0)
+    undated = np.delete(np.arange(len(log.decisions)), np.concatenate(log.rows))
     if len(undated) and judge(log.count(undated), target).verdict is Verdict.FAILS:
         doubt = "the rows that have no period fail"
-    if any(each.latest.signal.is_breakage for each in monitor.standing):
+    if monitor.is_broken:
         doubt = "the log is broken"
-    elif any(c.latest.signal is Signal.RATE and c.start > whole[-1] for c in monitor.standing):
+    elif monitor.rates_moved_at is not None and monitor.rates_moved_at > whole[-1]:
         doubt = "the rates have moved since the last whole period"
     return replace(found, finding=found.finding.doubted(doubt))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,16 +32,11 @@ def monitor_scene(
     """It has a frame for each period."""
     frames = []
     for each in monitor.periods:
-        note = (
-            " ".join(alert_messages(monitor, each)[:2])
-            or f"There is no new alert in {each.spoken}."
-        )
-        frames.append(
-            Frame(
-                each.name + " (partial)" * each.is_partial + " (baseline)" * each.is_baseline,
-                note=note,
-            )
-        )
+        partial = " (partial)" if each.is_partial else ""
+        baseline = " (baseline)" if each.is_baseline else ""
+        alerts = " ".join(alert_messages(monitor, each)[:2])
+        note = alerts or f"There is no new alert in {each.spoken}."
+        frames.append(Frame(each.name + partial + baseline, note=note))
     names = monitor.log.names
     slider = Slider(
         "Period", "The period to explain. You can also click a point.", names[0], names[-1]
@@ -53,63 +48,60 @@ def monitor_charts(
     monitor: Monitor, quality: Metric, fairness: Metric, target: float | None
 ) -> list[Chart]:
     charts = [rates_chart(monitor)]
-    for metric in [fairness] * bool(monitor.baseline.breakdowns) + [quality]:
+    for metric in [fairness, quality] if monitor.baseline.breakdowns else [quality]:
         if metric not in NEED_LABELS or monitor.log.subject.has_labels:
             charts.append(figure_chart(monitor, metric, target))
     return charts
 
 
+class _Line(NamedTuple):
+    name: str
+    rates: Estimate
+    baseline: float
+    colour: str
+    urgency: tuple[bool, int] = (False, 0)  # whether it has had an alert, and then its people
+
+
 def rates_chart(monitor: Monitor) -> Chart:
-    counts, x = (
-        stack_counts([each.counts for each in monitor.periods]),
-        np.arange(len(monitor.periods)),
-    )
+    metric, x = Metric.FAVOURABLE_RATE, np.arange(len(monitor.periods))
+    lines = _rate_lines(monitor)
+    shown = sorted(lines, key=lambda line: line.urgency, reverse=True)[:_MOST_GROUPS]
+    room = max(min(np.nanmedian(each.rates.high - each.rates.low) for each in shown), MATTERS)
+    up = style.span(*(each.rates.value + side for each in shown for side in (-room, room)))
+    up = [max(up[0], -0.02), min(up[1], 1.02)]
+    traces = [style.band(x, each.rates, each.colour) for each in shown]
+    for each in shown:
+        traces.append(style.line(x[[0, -1]], [each.baseline] * 2, each.colour, "dot", 1))
+        traces += _points(monitor, each.name, metric, each.rates.value, each.colour)
+    # Trailing spaces keep apart two names that are cut alike.
+    names = {
+        f" {style.cut(each.name, 16)}" + " " * at: each.colour for at, each in enumerate(shown)
+    }
+    ends = np.array([each.rates.value[np.isfinite(each.rates.value)][-1] for each in shown])
+    traces.append(style.end_labels(x[-1], ends, names, up, 0.08))
+    some = f" ({len(shown)} of {len(lines)} groups)" if len(lines) > len(shown) else ""
+    margin = 14 + 7 * max(len(name.strip()) for name in names)
+    return _over_time(monitor, f"Who is favoured{some}", metric, traces, up, margin)
+
+
+def _rate_lines(monitor: Monitor) -> list[_Line]:
+    """One for each group or, with no groups, for everyone."""
+    counts = stack_counts([each.counts for each in monitor.periods])
     alerted = {(alert.attribute, alert.group) for each in monitor.periods for alert in each.alerts}
     lines = [
-        (
-            ((part.attribute, group) in alerted, int(part.tally.n[:, at].sum())),
+        _Line(
             formats.group_name(part.attribute, group),
             _unless_few(part.favoured.rate[:, at]),
             float(before.favoured.rate.value[at]),
             style.group_colour(at),
+            ((part.attribute, group) in alerted, int(part.tally.n[:, at].sum())),
         )
         for part, before in zip(counts.breakdowns, monitor.baseline.breakdowns, strict=True)
         for at, group in enumerate(part.groups)
         if part.favoured.known[at] and part.tally.n[:, at].any()
     ]
-    overall = float(monitor.baseline.estimate(Metric.FAVOURABLE_RATE).value)
-    everyone = (
-        (False, 0),
-        "everyone",
-        counts.estimate(Metric.FAVOURABLE_RATE),
-        overall,
-        style.BLUE,
-    )
-    shown = sorted(lines, key=lambda line: line[0], reverse=True)[:_MOST_GROUPS] or [everyone]
-    room = max(min(np.nanmedian(each.high - each.low) for _, _, each, _, _ in shown), MATTERS)
-    up = style.span(*(each.value + side for _, _, each, _, _ in shown for side in (-room, room)))
-    up = [max(up[0], -0.02), min(up[1], 1.02)]
-    traces = [style.band(x, each, colour) for _, _, each, _, colour in shown]
-    for _, name, each, before, colour in shown:
-        traces.append(style.line(x[[0, -1]], [before] * 2, colour, "dot", 1))
-        traces += _points(monitor, name, Metric.FAVOURABLE_RATE, each.value, colour)
-    names = {
-        f" {style.cut(name, 16)}" + " " * at: colour
-        for at, (_, name, *_, colour) in enumerate(shown)
-    }
-    ends = np.array([each.value[np.isfinite(each.value)][-1] for _, _, each, _, _ in shown])
-    traces.append(style.end_labels(x[-1], ends, names, up, 0.08))
-    title = "Who is favoured" + f" ({len(shown)} of {len(lines)} groups)" * (
-        len(lines) > len(shown)
-    )
-    return _over_time(
-        monitor,
-        title,
-        Metric.FAVOURABLE_RATE,
-        traces,
-        up,
-        14 + 7 * max(len(n.strip()) for n in names),
-    )
+    rates, was = (each.estimate(Metric.FAVOURABLE_RATE) for each in (counts, monitor.baseline))
+    return lines or [_Line("everyone", rates, float(was.value), style.BLUE)]
 
 
 def _unless_few(rate: Rate) -> Estimate:
@@ -123,11 +115,8 @@ def figure_chart(monitor: Monitor, metric: Metric, target: float | None) -> Char
     x, before = np.arange(len(periods)), monitor.baseline.estimate(metric)
 
     def along(settings: Iterable[Counts | None]) -> Estimate:
-        return Estimate(
-            *np.array(
-                [astuple(c.estimate(metric)) if c else [np.nan] * 3 for c in settings], float
-            ).T
-        )
+        figures = [astuple(each.estimate(metric)) if each else [np.nan] * 3 for each in settings]
+        return Estimate(*np.array(figures, float).T)
 
     known = along(each.counts if each.has_labels or not needs_labels else None for each in periods)
     guessed = along(each.estimated if needs_labels else None for each in periods)
@@ -150,10 +139,8 @@ def figure_chart(monitor: Monitor, metric: Metric, target: float | None) -> Char
         line, dots = _points(
             monitor, "estimated", metric, guessed.value, style.ORANGE, "dash", name="estimated"
         )
-        traces += [
-            line,
-            dots | {"marker": dots["marker"] | {"symbol": "diamond-open", "line": {"width": 2}}},
-        ]
+        hollow = dots["marker"] | {"symbol": "diamond-open", "line": {"width": 2}}
+        traces += [line, dots | {"marker": hollow}]
     return _over_time(monitor, metric.label, metric, traces, up, 24, legend=True)
 
 
@@ -191,23 +178,17 @@ def _over_time(
     right: int,
     legend: bool = False,
 ) -> Chart:
-    names, alerted = (
-        monitor.log.names,
-        [at for at, each in enumerate(monitor.periods) if each.alerts],
-    )
+    names = monitor.log.names
+    alerted = [at for at, each in enumerate(monitor.periods) if each.alerts]
     ticks = list(range(len(names) - 1, -1, -math.ceil(len(names) / _MOST_TICKS)))
-    axis = style.axis(
-        "Period (▲ has an alert)" if alerted else "Period",
-        [-0.3, len(names) - 0.7],
-        tickvals=ticks,
-        ticktext=[
-            style.plain(names[at], 12) + "<br>partial" * monitor.periods[at].is_partial
-            for at in ticks
-        ],
-    )
-    marks = style.dots(
-        alerted, [up[0] + np.ptp(up) / 30] * len(alerted), style.RED, 9, "triangle-up"
-    )
+    labels = [
+        style.plain(each.name, 12) + ("<br>partial" if each.is_partial else "")
+        for each in (monitor.periods[at] for at in ticks)
+    ]
+    across = "Period (▲ has an alert)" if alerted else "Period"
+    axis = style.axis(across, [-0.3, len(names) - 0.7], tickvals=ticks, ticktext=labels)
+    floor = up[0] + np.ptp(up) / 30
+    marks = style.dots(alerted, [floor] * len(alerted), style.RED, 9, "triangle-up")
     moving = [[style.line([at, at], up, style.GREY, width=1.5)] for at in range(len(names))]
     layout = style.layout(axis, style.metric_axis(metric, up), right=right, legend=legend)
     return Chart(title, layout, [*traces, marks], moving, HEIGHT, overlaid=True)
@@ -216,21 +197,14 @@ def _over_time(
 def moved_in_period(found: Explanation) -> list[Chart]:
     if not found.drifts:
         return []
-    first, distances = (
-        found.drifts[0],
-        {each.column: each.distance(each.old) for each in found.drifts},
-    )
+    first, title = found.drifts[0], moved_title(found.drifts)
+    distances = {each.column: each.distance(each.old) for each in found.drifts}
     series = {
         "baseline": (first.old, style.GREY, "square"),
         found.period.name: (first.new, style.ORANGE, "circle"),
     }
     axis = style.axis("Share of people", rangemode="tozero", tickformat=".1~%")
     return [
-        ranking_chart(
-            moved_title(found.drifts),
-            distances,
-            "Share of people who differ",
-            tickformat=".1~%",
-        ),
+        ranking_chart(title, distances, "Share of people who differ", tickformat=".1~%"),
         dot_rows(f"How {first.column} moved", first.bins, series, axis),
     ]

@@ -13,7 +13,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import ALPHA, critical_value
 from fairshift.metrics.sampling import Sampling
-from fairshift.notices import InputError, Progress, listed, quoted, silent
+from fairshift.notices import InputError, listed, quoted
 from fairshift.people.codes import as_codes
 from fairshift.people.encoding import Encoder
 from fairshift.people.roles import Roles, Today
@@ -55,7 +55,8 @@ def suspect_code(
     old, new = (cohort.sample(log.subject.rows[rows]) for rows in (before, now))
     favoured = log.decisions[before] == cohort.people.favourable_is_positive
     rate = np.average(favoured, weights=old.weights)
-    squares = old.weights * (1 if (w := cohort.people.sampling.weights) is None else w[old.rows])
+    survey = cohort.people.sampling.weights
+    squares = old.weights if survey is None else old.weights * survey[old.rows]
     frame, found = log.frame(np.append(before, now)), []
     numbers = [column for column, kind in log.features.items() if kind is Kind.NUMBER]
     for column in numbers:
@@ -102,14 +103,12 @@ class Explanation:
     among: tuple[str, str] | None = None
 
 
-def explain_period(monitor: Monitor, at: int, progress: Progress = silent) -> Explanation:
+def explain_period(monitor: Monitor, at: int) -> Explanation:
     log, period = monitor.log, monitor.periods[at]
     before, now = log.baseline_rows, log.rows[at]
     if period.is_empty or period.is_baseline:
-        raise InputError(
-            f"{period.spoken} is {'empty' if period.is_empty else 'part of the baseline'}. Choose "
-            f"another period."
-        )
+        fault = "empty" if period.is_empty else "part of the baseline"
+        raise InputError(f"{period.spoken} is {fault}. Choose another period.")
     moved = (each for each in period.alerts if not each.signal.is_breakage)
     alerted = [(each.attribute, each.group) for each in moved if each.attribute and each.group]
     sizes = {
@@ -124,8 +123,7 @@ def explain_period(monitor: Monitor, at: int, progress: Progress = silent) -> Ex
         if member[before].any() and member[now].any():
             compared[named] = before[member[before]], now[member[now]]
     changes, drifts = [], {}
-    for done, (group, (old, new)) in enumerate(compared.items()):
-        progress(done / len(compared), "Reweighting the baseline")
+    for group, (old, new) in compared.items():
         # Half of the chance of a false cause is spent on everyone, and the groups share the rest.
         alpha = ALPHA / 2 / (1 if group is None else len(compared) - 1)
         drifts[group] = _drifts(log, old, new, alpha)
@@ -164,13 +162,14 @@ def _by_reweighting(log: Log, favoured: Mask, before: Ints, now: Ints) -> float:
     old, new = (
         rows[sampling.take(rows).sample(len(rows), MOST_PEOPLE, 0)] for rows in (before, now)
     )
-    frame = log.frame(rows := np.append(old, new))
+    rows = np.append(old, new)
+    frame = log.frame(rows)
     X = Encoder.fit(frame, log.features).transform(frame)
+    if not X.shape[1]:
+        return np.nan
     masses = Sampling(weights=sampling.weights).take(rows).masses
-    if (
-        not X.shape[1]
-        or not (found := reweigh(X[: len(old)], X[len(old) :], None, 0, masses)).overlaps
-    ):
+    found = reweigh(X[: len(old)], X[len(old) :], None, 0, masses)
+    if not found.overlaps:
         return np.nan
     own = np.ones(len(old)) if masses is None else masses[: len(old)]
     plain, weighted = (np.average(favoured[old], weights=w) for w in (own, own * found.weights))
@@ -206,9 +205,8 @@ def why_sentence(found: Explanation) -> str:
         said = f"In {when}, the mix of groups changed."
     else:
         said = f"In {when}, no column clearly moved."
-    return " ".join(
-        [said, *mix_sentences(found.mix), *([_is_it_a_code(suspect)] if suspect else [])]
-    )
+    doubt = [_is_it_a_code(suspect)] if suspect else []
+    return " ".join([said, *mix_sentences(found.mix), *doubt])
 
 
 def _among(group: tuple[str, str] | None) -> str:

@@ -176,9 +176,8 @@ def read_log(
         threshold = at_first.threshold(point.cutoff(at_first.people, at_first.people.headcount))
     scores = subject.scores
     if score is not None:
-        scores = read_scores(frame[table.find(score.column)], score, subject.cohort.outcome)[
-            subject.rows
-        ]
+        cells = frame[table.find(score.column)]
+        scores = read_scores(cells, score, subject.cohort.outcome)[subject.rows]
     clocks = [c for c in subject.cohort.features if _tells_the_time(subject, c, rows)]
     if clocks:
         message = (
@@ -222,19 +221,12 @@ def _whole_log(
     if roles.label is None and others.labels and asked.label:
         roles = replace(roles, label=asked.label, positive=(asked.wanted or "",), favourable=None)
     if roles.label is None and others.model:
-        outcome = others.model.outcome
-        if any(
-            matching_name(outcome.column, t.columns) for t in (table, *others.more, *others.labels)
-        ):
-            wanted = outcome.favourable[0]
-            roles = replace(
-                roles, label=outcome.column, positive=outcome.positive, favourable=wanted
-            )
-    if (
-        roles.label
-        and matching_name(roles.label, table.columns) is None
-        and (others.more or others.labels)
-    ):
+        outcome, tables = others.model.outcome, (table, *others.more, *others.labels)
+        if any(matching_name(outcome.column, each.columns) for each in tables):
+            label, wanted = outcome.column, outcome.favourable[0]
+            roles = replace(roles, label=label, positive=outcome.positive, favourable=wanted)
+    has_others = others.more or others.labels
+    if roles.label and has_others and matching_name(roles.label, table.columns) is None:
         table = with_column(table, roles.label, np.nan, Kind.NUMBER)
     roles = roles.spelt_for(table)
     read = [period, *roles.protected, roles.count, roles.audited.column if roles.audited else None]
@@ -271,7 +263,6 @@ def _tells_the_time(subject: ScoredRows, column: str, periods: Sequence[Ints]) -
     if kind is not Kind.NUMBER:
         return False
     numbers = values.to_numpy()[subject.rows]
-    low, high = np.array(
-        [(np.fmin.reduce(n), np.fmax.reduce(n)) for n in (numbers[r] for r in periods if len(r))]
-    ).T
+    by_period = [numbers[rows] for rows in periods if len(rows)]
+    low, high = np.array([(np.fmin.reduce(each), np.fmax.reduce(each)) for each in by_period]).T
     return bool(np.all(low[1:] >= high[:-1]) and low[-1] > low[0] and np.any(low[1:] > high[:-1]))

@@ -2,40 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from importlib.metadata import version
 
 import pandas as pd
 
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import RowCounts, public_names
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
-from fairshift.metrics.finding import Finding, judge
+from fairshift.metrics.finding import Finding, as_shown, judge
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.metrics.pooling import pooled
 from fairshift.metrics.scorecard import scorecard_record
 from fairshift.notices import Notice, Progress, without_cells
 from fairshift.people.roles import AuditedColumn, Roles
+from fairshift.questions.monitor import charts, discretion, words
 from fairshift.questions.monitor.analysis import Monitor, Period, analyse_log, judge_log
-from fairshift.questions.monitor.charts import monitor_scene, moved_in_period, rates_chart
 from fairshift.questions.monitor.explaining import (
     as_two_populations,
     explain_period,
     explanation_blocks,
 )
 from fairshift.questions.monitor.log import LogSources, Monitoring, read_log
-from fairshift.questions.monitor.report import monitor_report
-from fairshift.questions.monitor.words import (
-    ESTIMATES,
-    alert_messages,
-    baseline_periods,
-    log_advice,
-    log_headline,
-    log_source,
-    periods_for_reading,
-    periods_sheet,
-    standing_messages,
-)
 from fairshift.questions.result import Record, Result, finding_record
 from fairshift.questions.workspace import Workspace
-from fairshift.render.blocks import Aside, Block, Bullets, Charts, Lead, Say, Sheet
+from fairshift.render.blocks import Aside, Block, Bullets, Charts, Heading, Lead, Say, Sheet, under
 from fairshift.render.finding import worded
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart, Scene
@@ -79,13 +69,13 @@ class MonitorResult(Result):
         self.analysis, self.target, self._shown = analysis, target, shown
         self._files = (work.files.table, *others.marks)
         self._judged = judged = judge_log(analysis, FOUR_FIFTHS if target is None else target)
-        self.finding = worded(judged.finding, log_headline(analysis, judged))
+        self.finding = worded(judged.finding, words.log_headline(analysis, judged))
         misses = target is not None and not self.finding.passes(beyond_chance=True)
         self.needs_attention = bool(analysis.standing) or misses
 
     @cached_property
     def periods(self) -> pd.DataFrame:
-        return periods_sheet(self.analysis)
+        return words.periods_sheet(self.analysis)
 
     def all_notices(self) -> list[Notice]:
         return list(self.analysis.notices)
@@ -102,7 +92,7 @@ class MonitorResult(Result):
     def figures(self) -> Record:
         monitor = self.analysis
         used = sum(round(float(each.counts.everyone.n)) for each in monitor.periods)
-        standing = zip(monitor.standing, standing_messages(monitor), strict=True)
+        standing = zip(monitor.standing, words.standing_messages(monitor), strict=True)
         return {
             "finding": finding_record(self.finding),
             "rows": asdict(RowCounts(monitor.log.subject.row_counts.read, used, used)),
@@ -114,7 +104,7 @@ class MonitorResult(Result):
         }
 
     def _period_record(self, period: Period) -> Record:
-        alerts = zip(period.alerts, alert_messages(self.analysis, period), strict=True)
+        alerts = zip(period.alerts, words.alert_messages(self.analysis, period), strict=True)
         return {
             "period": period.name,
             "is_baseline": period.is_baseline,
@@ -136,39 +126,72 @@ class MonitorResult(Result):
         ]
 
     def chart(self) -> Chart:
-        return replace(rates_chart(self.analysis), moving=())
+        return replace(charts.rates_chart(self.analysis), moving=())
 
     def as_report(self) -> Report:
-        cautions = without_cells(self.notices, self.quotable())
-        return monitor_report(
-            self.analysis, self._judged, cautions, self._files, *self._shown, self.target
-        )
+        monitor, shown = self.analysis, discretion.discreet_log(self.analysis)
+        counts = pooled(self._judged.counts)
+        told = replace(self._judged, finding=as_shown(self._judged.finding, counts), counts=counts)
+        pooling = discretion.LOG_POOLING if discretion.has_small_groups(monitor) else ""
+        first: list[Block] = [
+            Lead(words.log_headline(shown, told)),
+            Say("What to do:", self.advice),
+            Aside(words.log_source(shown), pooling),
+        ]
+        has_figures = any(each.counts.everyone.n for each in shown.periods)
+        drawn = charts.monitor_charts(shown, *self._shown, self.target) if has_figures else []
+        has_estimates = any(each.estimated is not None for each in shown.periods)
+        alerts = [
+            text for each in shown.periods[::-1] for text in words.alert_messages(shown, each)
+        ]
+        cautions = sorted(without_cells(self.notices, self.quotable()), key=lambda n: not n.warning)
+        hashes = [f"{each.name} has SHA-256 {each.sha256}." for each in self._files]
+        rest = [
+            Charts(*(replace(each, moving=()) for each in drawn)),
+            *under("Changes that stand", Bullets(words.standing_messages(shown))),
+            *under("Every alert", Bullets(alerts)),
+            *self._reported_why(),
+            Heading("Every period, with 95% intervals"),
+            Sheet(words.periods_for_reading(shown, *self._shown, self.target)),
+            Aside(words.ESTIMATES if has_estimates else ""),
+            *under("Take care", Bullets([each.message for each in cautions])),
+            Aside(f"fairshift {version('fairshift')}.", *hashes),
+        ]
+        return Report(f"Monitoring: {self._files[0].name}", first, rest)
+
+    def _reported_why(self) -> list[Block]:
+        monitor = self.analysis
+        if monitor.periods[monitor.telling].is_baseline:
+            return []
+        found = discretion.discreet_explanation(explain_period(monitor, monitor.telling), monitor)
+        heading = f"How {found.period.spoken} differs from the baseline"
+        return under(heading, *explanation_blocks(found)) if found.changes else []
 
     # The parts of the Monitor page.
 
     @property
     def advice(self) -> str:
-        return log_advice(self.analysis, self.finding)
+        return words.log_advice(self.analysis, self.finding)
 
     @property
     def standing_changes(self) -> list[str]:
-        return standing_messages(self.analysis)
+        return words.standing_messages(self.analysis)
 
     @property
     def source(self) -> str:
-        return log_source(self.analysis)
+        return words.log_source(self.analysis)
 
     def scene(self) -> Scene:
-        return monitor_scene(self.analysis, *self._shown, self.target)
+        return charts.monitor_scene(self.analysis, *self._shown, self.target)
 
     def why_blocks(self, at: int) -> list[Block]:
         found = explain_period(self.analysis, at)
-        return [*explanation_blocks(found), Charts(*moved_in_period(found))]
+        return [*explanation_blocks(found), Charts(*charts.moved_in_period(found))]
 
     def period_blocks(self) -> list[Block]:
         return [
-            Sheet(periods_for_reading(self.analysis, *self._shown, self.target)),
-            Aside(ESTIMATES),
+            Sheet(words.periods_for_reading(self.analysis, *self._shown, self.target)),
+            Aside(words.ESTIMATES),
         ]
 
     def group_blocks(self, at: int) -> list[Block]:
@@ -178,7 +201,6 @@ class MonitorResult(Result):
 
     def as_two_populations(self, at: int) -> tuple[pd.DataFrame, pd.DataFrame, Roles, str]:
         """The baseline and one period as tables for Shift, their roles, and who they are."""
-        old, new = baseline_periods(self.analysis), self.analysis.periods[at].spoken
-        return *as_two_populations(
-            self.analysis, at
-        ), f"The old people are {old}, and the new are {new}."
+        old, new = words.baseline_periods(self.analysis), self.analysis.periods[at].spoken
+        who = f"The old people are {old}, and the new are {new}."
+        return *as_two_populations(self.analysis, at), who

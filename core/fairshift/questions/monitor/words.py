@@ -9,11 +9,10 @@ from fairshift.metrics.definitions import FOUR_FIFTHS, NEED_LABELS, Metric
 from fairshift.metrics.finding import ENOUGH_PEOPLE, Finding, Verdict, judge
 from fairshift.metrics.scorecard import overall_figures
 from fairshift.notices import quoted
-from fairshift.people.labels import Outcome
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.audit.analysis import subject_name
 from fairshift.questions.monitor.alerts import Change, Indicator, Signal
-from fairshift.questions.monitor.analysis import Advice, LogFinding, Monitor, Period
+from fairshift.questions.monitor.analysis import LogFinding, Monitor, Period
 from fairshift.questions.monitor.log import MODEL_SCORE
 from fairshift.render import formats
 from fairshift.render.finding import evidence_sentences, verdict_sentence
@@ -42,51 +41,46 @@ def log_source(monitor: Monitor) -> str:
     )
 
 
-def alert_text(alert: Indicator, outcome: Outcome, decided: Outcome) -> str:
+def _alert_text(monitor: Monitor, alert: Indicator) -> str:
     """It can follow a comma."""
+    outcome, decided = monitor.log.subject.cohort.outcome, monitor.log.subject.decided
     if alert.is_withheld:
         return f"a rate has changed among under {LEAST_PEOPLE} people, whose figures are withheld."
     who = formats.quoted_group(str(alert.attribute), alert.group) if alert.group else "people"
     now, before = (formats.in_100(float(each.value)) for each in (alert.now, alert.before))
-    side = decided.unfavourable_name if alert.metric else decided.favourable_name
-    of, nearly = "of " * bool(alert.group), "all but " * bool(alert.now.hits)
-    breakages = {
-        Signal.DECISIONS_STOPPED: f"decisions are missing: {now} {of}{who} have one",
-        Signal.COLUMN_BLANK: f"{quoted(alert.attribute)} has gone blank: {now} people have a group",
-        Signal.GROUP_VANISHED: f"{who} has {nearly}vanished: {now} people",
-    }
-    if alert.signal in breakages:
-        return f"{breakages[alert.signal]}, against {before} in the baseline."
-    if alert.signal is Signal.ONE_DECISION:
-        return f"everyone gets {quoted(side)}."
-    if alert.signal is Signal.RATE:
-        way = "more" if alert.change > 0 else "less"
-        return (
-            f"{who} get {quoted(decided.favourable_name)} {way} often: {now}, against {before} in "
-            f"the baseline."
-        )
+    against = f"against {before} in the baseline."
     whom = "" if alert.group is None else f" for {who}"
-    what = (
-        f"the share who are {quoted(outcome.positive_name)}"
-        if alert.metric is None
-        else alert.metric.label.lower()
-    )
-    what = f"the {what}" if what.endswith("rate") else what
+    match alert.signal:
+        case Signal.DECISIONS_STOPPED:
+            of = "of " if alert.group else ""
+            return f"decisions are missing: {now} {of}{who} have one, {against}"
+        case Signal.COLUMN_BLANK:
+            column = quoted(alert.attribute)
+            return f"{column} has gone blank: {now} people have a group, {against}"
+        case Signal.GROUP_VANISHED:
+            nearly = "all but " if alert.now.hits else ""
+            return f"{who} has {nearly}vanished: {now} people, {against}"
+        case Signal.ONE_DECISION:
+            side = decided.unfavourable_name if alert.metric else decided.favourable_name
+            return f"everyone gets {quoted(side)}."
+        case Signal.RATE:
+            way = "more" if alert.change > 0 else "less"
+            return f"{who} get {quoted(decided.favourable_name)} {way} often: {now}, {against}"
+    what = f"the share who are {quoted(outcome.positive_name)}"
+    if alert.metric is not None:
+        label = alert.metric.label.lower()
+        what = f"the {label}" if label.endswith("rate") else label
     if alert.signal is Signal.OUTCOMES:
         return (
             f"the outcomes have changed: {what}{whom} is {now}, where the baseline predicts "
             f"{before} for people with these scores and features."
         )
-    guess = "an estimated " * (alert.signal is Signal.ESTIMATED)
-    return f"{what}{whom} is {guess}{now}, against {before} in the baseline."
+    guess = "an estimated " if alert.signal is Signal.ESTIMATED else ""
+    return f"{what}{whom} is {guess}{now}, {against}"
 
 
 def alert_messages(monitor: Monitor, period: Period) -> list[str]:
-    subject = monitor.log.subject
-    return [
-        f"In {period.spoken}, {alert_text(a, subject.cohort.outcome, subject.decided)}"
-        for a in period.alerts
-    ]
+    return [f"In {period.spoken}, {_alert_text(monitor, each)}" for each in period.alerts]
 
 
 def standing_messages(monitor: Monitor) -> list[str]:
@@ -95,13 +89,12 @@ def standing_messages(monitor: Monitor) -> list[str]:
 
 
 def _standing(monitor: Monitor, change: Change) -> str:
-    subject, periods = monitor.log.subject, monitor.periods
-    first, last = periods[change.start].spoken, periods[max(change.alerts)].spoken
-    what = alert_text(change.latest, subject.cohort.outcome, subject.decided)
+    first, last = (monitor.periods[at].spoken for at in (change.start, max(change.alerts)))
+    what = _alert_text(monitor, change.latest)
     if max(change.alerts) >= monitor.whole[-1]:
         return f"{'In' if first == last else 'Since'} {first}, {what}"
-    began = f"The change began in {first}, and n" if first != last else "N"
-    return f"In {last}, {what} {began}o later period shows that it has ended."
+    no = "No" if first == last else f"The change began in {first}, and no"
+    return f"In {last}, {what} {no} later period shows that it has ended."
 
 
 def log_headline(monitor: Monitor, judged: LogFinding) -> str:
@@ -112,61 +105,73 @@ def log_headline(monitor: Monitor, judged: LogFinding) -> str:
         shown = evidence_sentences(finding, judged.counts, subject.decided, subject.cohort.outcome)
         when = "In" if len(judged.places) == 1 else "Over"
         fairness = f"{verdict_sentence(finding)} {when} {_span(monitor, judged.places)}, {shown}"
-    if len(thin := range(monitor.whole[-1] + 1, len(monitor.periods))) > 1:
-        fairness = f"{fairness} {_span(monitor, thin)} have far fewer rows than before.".strip()
+    unfinished, thin = "", range(monitor.whole[-1] + 1, len(monitor.periods))
+    if len(thin) > 1:
+        unfinished = f"{_span(monitor, thin)} have far fewer rows than before."
     elif monitor.periods[-1].is_partial:
-        fairness = f"{fairness} {monitor.periods[-1].spoken} is only partly in.".strip()
-    if not monitor.standing:
-        return " ".join(filter(None, _steady(monitor, judged, fairness)))
-    kinds = {c.latest.signal is Signal.OUTCOMES: c for c in monitor.standing[::-1]}
-    return " ".join([*(_standing(monitor, c) for _, c in sorted(kinds.items())), fairness]).strip()
+        unfinished = f"{monitor.periods[-1].spoken} is only partly in."
+    if monitor.standing:
+        # The most urgent change of another kind, and then the most urgent in the outcomes.
+        kinds = {c.latest.signal is Signal.OUTCOMES: c for c in monitor.standing[::-1]}
+        sentences = [*(_standing(monitor, kinds[k]) for k in sorted(kinds)), fairness, unfinished]
+    else:
+        sentences = [_steady(monitor, judged), fairness, unfinished]
+        if monitor.changes:
+            last = monitor.periods[max(max(each.alerts) for each in monitor.changes)]
+            sentences.append(f"A change last seen in {last.spoken} has ended.")
+    return " ".join(filter(None, sentences))
 
 
-def _steady(monitor: Monitor, judged: LogFinding, fairness: str) -> list[str]:
+def _steady(monitor: Monitor, judged: LogFinding) -> str:
     latest = monitor.periods[monitor.whole[-1]]
-    lead = f"Steady: {latest.spoken} is much like {baseline_periods(monitor)}."
     if latest.is_baseline:
-        lead = "Too early to say whether it has changed."
-    elif judged.finding.verdict is Verdict.FAILS:
-        lead = (
-            "Steady, and unfair throughout." if judged.fails_throughout else "No alert, but unfair."
-        )
-    elif latest.counts.everyone.n < ENOUGH_PEOPLE:
-        lead = f"No change shows, but {latest.spoken} has too few people to show much."
-    ended = max((at for change in monitor.changes for at in change.alerts), default=None)
-    return [
-        lead,
-        fairness,
-        ""
-        if ended is None
-        else f"A change last seen in {monitor.periods[ended].spoken} has ended.",
-    ]
+        return "Too early to say whether it has changed."
+    if judged.fails_throughout:
+        return "Steady, and unfair throughout."
+    if judged.finding.verdict is Verdict.FAILS:
+        return "No alert, but unfair."
+    if latest.counts.everyone.n < ENOUGH_PEOPLE:
+        return f"No change shows, but {latest.spoken} has too few people to show much."
+    return f"Steady: {latest.spoken} is much like {baseline_periods(monitor)}."
 
 
 def log_advice(monitor: Monitor, finding: Finding) -> str:
     """Only what this log allows. "Nothing" takes both a steady log and a fair one."""
-    latest = monitor.periods[monitor.telling]
-    share = f"{latest.labelled:.0%} of {latest.spoken} is labelled so far"
-    steps = {
-        Advice.MEND_LOG: "Mend the log first: find out why those rows or values stopped coming.",
-        Advice.WAIT: f"Wait for labels before you retrain: {share}. Meanwhile, see why it moved.",
-        Advice.ASK_WHY: "Find out what changed in the process or in who applies: see “Why?”.",
-        Advice.ADAPT: f"Adapt the model: compare {latest.spoken} with the baseline on the Shift "
-        "page, to see what would help.",
-    }
-    if monitor.advice is Advice.MOVE_THRESHOLD:
-        steps[Advice.MOVE_THRESHOLD] = (
-            f"Change the threshold: {monitor.restoring_threshold:g} in place of "
-            f"{monitor.log.threshold:g} would bring every group's rate back, if you want that."
-        )
-    todo = [steps.get(monitor.advice, ""), _about_fairness(monitor, finding)]
-    if any(todo):
-        return " ".join(filter(None, todo))
+    steps = [_about_changes(monitor), _about_fairness(monitor, finding)]
+    if any(steps):
+        return " ".join(filter(None, steps))
     if monitor.whole[-1] < monitor.log.baseline:
         return "Look again when the latest period is whole."
     if monitor.awaits_labels:
-        return f"Nothing, for now. Its quality is not yet known: {share}."
+        return f"Nothing, for now. Its quality is not yet known: {_labelled(monitor)}."
     return "Nothing."
+
+
+def _labelled(monitor: Monitor) -> str:
+    latest = monitor.periods[monitor.telling]
+    return f"{latest.labelled:.0%} of {latest.spoken} is labelled so far"
+
+
+def _about_changes(monitor: Monitor) -> str:
+    signals = {each.latest.signal for each in monitor.standing}
+    if not signals:
+        return ""
+    if monitor.is_broken:
+        return "Mend the log first: find out why those rows or values stopped coming."
+    if monitor.restoring_threshold is not None:
+        return (
+            f"Change the threshold: {monitor.restoring_threshold:g} in place of "
+            f"{monitor.log.threshold:g} would bring every group's rate back, if you want that."
+        )
+    if not monitor.can_compare(monitor.telling):
+        return "Find out what changed in the process or in who applies: see “Why?”."
+    if monitor.awaits_labels and not signals & {Signal.OUTCOMES, Signal.QUALITY}:
+        share = _labelled(monitor)
+        return f"Wait for labels before you retrain: {share}. Meanwhile, see why it moved."
+    return (
+        f"Adapt the model: compare {monitor.periods[monitor.telling].spoken} with the baseline on "
+        "the Shift page, to see what would help."
+    )
 
 
 def _about_fairness(monitor: Monitor, finding: Finding) -> str:
@@ -178,7 +183,7 @@ def _about_fairness(monitor: Monitor, finding: Finding) -> str:
         return "Name a protected column, to learn whether it is fair."
     if finding.lacks_only_numbers:
         return "Keep watching the gap: more people, or longer periods, would settle it."
-    if finding.cause and monitor.advice is not Advice.MEND_LOG:
+    if finding.cause and not monitor.is_broken:
         return "Check how the log is read, since its fairness cannot be judged."
     return ""
 
@@ -186,7 +191,8 @@ def _about_fairness(monitor: Monitor, finding: Finding) -> str:
 def periods_for_reading(
     monitor: Monitor, quality: Metric, fairness: Metric, target: float | None
 ) -> pd.DataFrame:
-    rows, level = [], FOUR_FIFTHS if target is None else target
+    level = FOUR_FIFTHS if target is None else target
+    rows, said = [], []
     for at, each in enumerate(monitor.periods):
         people = f"under {LEAST_PEOPLE}" if each.is_withheld else f"{each.counts.everyone.n:,}"
         row = {"Period": each.name, "People": people}
@@ -195,30 +201,23 @@ def periods_for_reading(
         for metric in (Metric.FAVOURABLE_RATE, fairness, quality):
             needs_labels = metric in NEED_LABELS
             if not needs_labels or monitor.log.subject.has_labels:
-                row[metric.label] = (
-                    ""
-                    if needs_labels and not each.has_labels
-                    else formats.with_interval(metric, each.counts.estimate(metric))
-                )
+                figure = formats.with_interval(metric, each.counts.estimate(metric))
+                row[metric.label] = "" if needs_labels and not each.has_labels else figure
             if needs_labels and each.estimated:
-                row[f"{metric.label}, estimated"] = formats.value(
-                    metric, each.estimated.estimate(metric).value
-                )
+                guess = each.estimated.estimate(metric).value
+                row[f"{metric.label}, estimated"] = formats.value(metric, guess)
+        stands = any(c.start < at < (c.end or at + 1) for c in monitor.changes)
         states = {
             "baseline": each.is_baseline,
             "no decisions": each.is_empty,
             "partial": each.is_partial,
             "alert": each.alerts,
-            "change stands": not each.alerts
-            and any(c.start < at < (c.end or at + 1) for c in monitor.changes),
+            "change stands": stands and not each.alerts,
             "misses the target": judge(each.counts, level).verdict is Verdict.FAILS,
         }
-        rows.append(
-            row
-            | {"State": ", ".join(name for name, holds in states.items() if holds) or "no alert"}
-        )
-    sheet = pd.DataFrame(rows).fillna("")
-    return sheet[[*sheet.columns.drop("State"), "State"]]
+        said.append(", ".join(name for name, holds in states.items() if holds) or "no alert")
+        rows.append(row)
+    return pd.DataFrame(rows).fillna("").assign(State=said)
 
 
 def periods_sheet(monitor: Monitor) -> pd.DataFrame:
