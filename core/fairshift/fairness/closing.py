@@ -76,9 +76,8 @@ class RealGaps:
             for values in (decided, np.heaviside(margin, 1))
         )
         # A crowd with one margin, just short of the cut, would otherwise count as partly decided.
-        return np.clip(smooth, real - self.leeway, real + self.leeway), soft * (
-            1 - soft
-        ) / bandwidth
+        gaps = np.clip(smooth, real - self.leeway, real + self.leeway)
+        return gaps, soft * (1 - soft) / bandwidth
 
     def widest(self, parameters: Floats) -> float:
         return float(np.abs(self.look(parameters)[0]).max())

@@ -108,11 +108,3 @@ def constraint_rows(X: Matrix, contrasts: Sequence[Contrast], *, per_group: bool
         rows[np.abs(rows) <= _ROUNDING * size] = 0
         blocks.append(rows / contrast.variance[:, None] if per_group else rows)
     return np.vstack(blocks)
-
-
-def covariance_rows(
-    X: Matrix, attributes: Sequence[Attribute], weights: Floats | None = None
-) -> Floats:
-    """The parity constraint, for every group however small."""
-    weights = np.ones(X.shape[0]) if weights is None else weights
-    return constraint_rows(X, [Contrast.of(attribute, weights) for attribute in attributes])

@@ -7,9 +7,8 @@ import numpy as np
 from fairshift.arrays import Floats
 from fairshift.fairness.loss import Evaluation, LogisticLoss
 
-_LEAST_CURVATURE = (
-    1e-13  # keeps the Hessian invertible when columns repeat and nothing is penalised
-)
+# Keeps the Hessian invertible when columns repeat and nothing is penalised.
+_LEAST_CURVATURE = 1e-13
 _MEMORY = 10
 
 

@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fairshift.arrays import Floats, GroupColumns, Matrix, MatrixLike
-from fairshift.fairness.constraint import covariance_rows
+from fairshift.fairness.constraint import Contrast, constraint_rows
 from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.solver import N_POINTS, FairPath, Solver, spaced, trace
 from fairshift.notices import InputError, listed
@@ -97,9 +97,8 @@ class FairLinearClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: MatrixLike) -> Floats:
         """Give each row's margin, the log-odds of the second class, for `X` as in `fit`."""
         check_is_fitted(self)
-        return (
-            validate_data(self, X, reset=False, **_AS_MATRIX) @ self.coef_[0] + self.intercept_[0]
-        )
+        X = validate_data(self, X, reset=False, **_AS_MATRIX)
+        return X @ self.coef_[0] + self.intercept_[0]
 
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Give each row's chance of each class, as an array of shape (n_samples, 2)."""
@@ -198,11 +197,14 @@ def _prepare(
         raise InputError("y has only one class among the rows that carry weight. It needs two.")
     loss = LogisticLoss(X, y == classes[1], weights, l2)
     if population is None:
-        return classes, Solver(loss, np.empty((0, X.shape[1])))
+        return classes, Solver(loss)
     if population.X is None:
         population = Population(X, population.groups, weights)
-    attributes = attributes_from(population.groups, population.X.shape[0])
-    return classes, Solver(loss, covariance_rows(population.X, attributes, population.weights))
+    rows = population.X.shape[0]
+    weights = np.ones(rows) if population.weights is None else population.weights
+    # The parity constraint, for every group however small.
+    contrasts = [Contrast.of(each, weights) for each in attributes_from(population.groups, rows)]
+    return classes, Solver(loss, constraint_rows(population.X, contrasts))
 
 
 def _sortable(y: ArrayLike) -> ArrayLike:

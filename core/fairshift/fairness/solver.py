@@ -6,11 +6,13 @@ g and the Hessian H at θ, each step p solves the quadratic programme
     minimise gᵀp + ½ pᵀHp  subject to  low ≤ A(θ + p) ≤ high,
 
 whose solution is p = −H⁻¹(g + Aᵀλ). A has few rows, so the multipliers λ come from the small
+dual problem, which `dual_multipliers` solves.
+
 The constraints are linear, so a start that satisfies them stays satisfied along every step, and
 the line search needs only the loss itself.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,7 +56,9 @@ class _Step(NamedTuple):
 class Solver:
     """Keeps its last solution and curvature, which make the next, nearby, problem cheap."""
 
-    def __init__(self, loss: LogisticLoss, rows: Floats) -> None:
+    def __init__(self, loss: LogisticLoss, rows: Floats | None = None) -> None:
+        """`rows` are those of A. With none, there is no constraint."""
+        rows = np.empty((0, loss.size - 1)) if rows is None else rows
         self.loss = loss
         self._is_full = loss.size <= _MOST_FULL_FEATURES
         self.rows = np.column_stack([rows, np.zeros(len(rows))])  # covariance ignores the intercept
@@ -64,9 +68,6 @@ class Solver:
         self._here = self.loss.at(theta)
         self._renew_curvature()
 
-    def largest_covariance(self, theta: Floats) -> float:
-        return float(np.abs(self.rows @ theta).max(initial=0))
-
     def solve(self, c: float, start: Floats | None = None, tolerance: float = TIGHT) -> Floats:
         bound = np.full(len(self.rows), c)
         return self.solve_between(-bound, bound, start, tolerance)
@@ -75,7 +76,9 @@ class Solver:
         self, low: Floats, high: Floats, start: Floats | None = None, tolerance: float = TIGHT
     ) -> Floats:
         self._low, self._high = low, high
-        self._begin_at(self._here.theta if start is None else start)
+        start = self._feasible(self._here.theta if start is None else start)
+        if not np.array_equal(start, self._here.theta):
+            self._move_to(self.loss.at(start))
         if not self._is_full:
             tolerance = max(tolerance / 100, TIGHT)  # L-BFGS can understate what is left to gain
         last_decrease, hessians = np.inf, 0
@@ -98,19 +101,6 @@ class Solver:
             if hessians > _MOST_HESSIANS or self._here.value < 1e-100:
                 break
         raise ConvergenceError
-
-    def path(self, cs: Sequence[float] | Floats, free: Floats) -> Iterator[Floats]:
-        """The solution at each of the descending `cs`, given the unconstrained one."""
-        known = [(self.largest_covariance(free), free)]
-        for c in cs:
-            if c < known[-1][0]:
-                known = [*known[-2:], (c, self.solve(c, _extrapolate(known, c), ALONG_PATH))]
-            yield known[-1][1]
-
-    def _begin_at(self, start: Floats) -> None:
-        start = self._feasible(start)
-        if not np.array_equal(start, self._here.theta):
-            self._move_to(self.loss.at(start))
 
     def _feasible(self, theta: Floats) -> Floats:
         """The nearest point within the bounds, as the curvature measures distance."""
@@ -230,9 +220,12 @@ def trace(
     """The ascending c that `grid` makes of the unconstrained model's covariance, and each θ."""
     progress(0, "Fitting the unconstrained model")
     free = solver.solve(np.inf, tolerance=ALONG_PATH / 100)
-    cs = grid(solver.largest_covariance(free))
-    thetas = []
-    for theta in solver.path(cs[::-1], free):
-        thetas.append(theta)
+    largest = float(np.abs(solver.rows @ free).max(initial=0))
+    cs = grid(largest)
+    known, thetas = [(largest, free)], []  # the last few solutions, which predict the next
+    for c in cs[::-1]:
+        if c < known[-1][0]:
+            known = [*known[-2:], (c, solver.solve(c, _extrapolate(known, c), ALONG_PATH))]
+        thetas.append(known[-1][1])
         progress(len(thetas) / len(cs), "Fitting the frontier")
     return cs, np.array(thetas)[::-1]

@@ -242,13 +242,12 @@ class FeatureAugmentation(Adapter):
 
         population = None
         if sensitive_features_new is not None:
-            covered = (
-                new if len(pd.DataFrame(sensitive_features_new)) == new.shape[0] else every_new
-            )
-            population = Population(_as_new(covered), sensitive_features_new)
+            covers_labelled = len(pd.DataFrame(sensitive_features_new)) == new.shape[0]
+            covered = new if covers_labelled else every_new
+            population = Population(with_domains(covered, is_new=True), sensitive_features_new)
         elif sensitive_features is not None:
             standing_in = self.weights_ if self.reweight_old else selection_weights(old, every_new)
-            population = Population(_as_new(old), sensitive_features, standing_in)
+            population = Population(with_domains(old, is_new=True), sensitive_features, standing_in)
         y = np.concatenate([column_or_1d(y_old, warn=True), column_or_1d(y_new)])
         is_new = np.arange(len(y)) >= old.shape[0]
         X = with_domains(stacked(old, new), is_new)
@@ -286,8 +285,4 @@ class FeatureAugmentation(Adapter):
                 f"X has {matrix.shape[1]} features, but FeatureAugmentation is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return _as_new(matrix)
-
-
-def _as_new(X: Matrix) -> Matrix:
-    return with_domains(X, np.ones(X.shape[0], bool))
+        return with_domains(matrix, is_new=True)

@@ -32,13 +32,14 @@ def augment(X: MatrixLike, *, domain: str) -> Matrix:
     if domain not in ("old", "new"):
         raise InputError(f'domain must be "old" or "new", not {domain!r}.')
     matrix = as_matrix(X)
-    tripled = with_domains(matrix, np.full(matrix.shape[0], domain == "new"))[:, :-2]
+    tripled = with_domains(matrix, domain == "new")[:, :-2]
     return sparse.csr_matrix(tripled) if sparse.isspmatrix(X) else tripled
 
 
-def with_domains(X: Matrix, is_new: Mask) -> Matrix:
+def with_domains(X: Matrix, is_new: Mask | bool) -> Matrix:
     """Each row augmented for its own domain, then one intercept column for each domain."""
-    intercepts = np.column_stack([~is_new, is_new]).astype(float)
+    new = np.broadcast_to(is_new, X.shape[0])
+    intercepts = np.column_stack([~new, new]).astype(float)
     if not sparse.issparse(X):
         return np.hstack([X, *(np.where(own[:, None], X, 0) for own in intercepts.T), intercepts])
     copies = [sparse.diags_array(own, format="csr") @ X for own in intercepts.T]

@@ -4,13 +4,20 @@ import warnings
 
 from numpy.typing import ArrayLike
 from sklearn import get_config
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.pipeline import Pipeline
 
 from fairshift.arrays import Floats, GroupColumns, MatrixLike
 from fairshift.fairness.estimator import FairLinearClassifier, Population, fit_for_population
 from fairshift.notices import InputError
+
+
+def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:
+    """A fresh copy, with this seed wherever the user set none."""
+    copy = clone(estimator)
+    unseeded = [k for k, v in copy.get_params().items() if "random_state" in k and v is None]
+    return copy.set_params(**dict.fromkeys(unseeded, seed))
 
 
 def fit_weighted(

@@ -19,7 +19,7 @@ from fairshift.arrays import Floats, Ints, Mask, Matrix, MatrixLike
 from fairshift.enums import Discriminator
 from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.notices import InputError
-from fairshift.shift.fitting import fit_weighted
+from fairshift.shift.fitting import fit_weighted, seeded
 from fairshift.shift.matrices import alike_matrices, stacked
 from fairshift.threads import boosting_threads
 
@@ -76,17 +76,15 @@ def reweigh(
     if masses is not None:  # each population keeps its number of rows
         masses = masses / np.where(is_new, masses[old:].mean(), masses[:old].mean())
     odds = log_odds_of_new(stacked(X_old, X_new), is_new, discriminator, seed, masses)
-    ratio = (
-        np.exp(calibrated(odds, is_new, masses)) * old / new
-    )  # 1/p̂(old) − 1, at equal sample sizes
+    # 1/p̂(old) − 1, at equal sample sizes
+    ratio = np.exp(calibrated(odds, is_new, masses)) * old / new
     of_old, of_new = ratio[~is_new], ratio[is_new]
     cap = np.sqrt(old) * of_old.mean()  # Ionides (2008): the bias vanishes as rows are added
     weights = np.minimum(of_old, cap)
     auc = float(roc_auc_score(is_new, odds, sample_weight=masses))
     own, spread = (None, 1.0) if masses is None else (masses[:old], np.sqrt(np.mean(masses**2)))
-    by_chance = spread * np.sqrt(
-        (old + new + 1) / (12 * old * new)
-    )  # the AUC's spread with no shift
+    # The AUC's spread with no shift.
+    by_chance = spread * np.sqrt((old + new + 1) / (12 * old * new))
     return Reweighting(
         weights / np.average(weights, weights=own),
         capped=int((of_old > cap).sum()),
@@ -129,13 +127,10 @@ def selection_weights(
     >>> round(float(selection_weights(X, X + 1).mean()), 6)
     1.0
     """
-    seed = (
-        random_state
-        if isinstance(random_state, int)
-        else check_random_state(random_state).randint(2**31 - 1)
-    )
+    if not isinstance(random_state, int):
+        random_state = int(check_random_state(random_state).randint(2**31 - 1))
     old, new = alike_matrices(X_old, X_new)
-    return reweigh(old, new, discriminator, seed).weights
+    return reweigh(old, new, discriminator, random_state).weights
 
 
 def log_odds_of_new(
@@ -150,7 +145,8 @@ def log_odds_of_new(
     if not X.shape[1]:  # no value is shared by enough people to be read
         return np.full(len(is_new), logit(is_new.mean()))
     model = _model(discriminator, X, is_new, seed)
-    fold_of = _folds(X, is_new, rng := np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    fold_of = _folds(X, is_new, rng)
     odds = np.empty(len(is_new))
     for fold in np.unique(fold_of):
         held = fold_of == fold
@@ -166,9 +162,9 @@ def log_odds_of_new(
 
 def _at_most(marked: Mask, rng: np.random.Generator) -> Ints:
     rows = np.flatnonzero(marked)
-    return (
-        rows if len(rows) <= MOST_FITTED else np.sort(rng.choice(rows, MOST_FITTED, replace=False))
-    )
+    if len(rows) <= MOST_FITTED:
+        return rows
+    return np.sort(rng.choice(rows, MOST_FITTED, replace=False))
 
 
 def calibrated(odds: Floats, is_new: Mask, masses: Floats | None = None) -> Floats:
@@ -181,9 +177,7 @@ def calibrated(odds: Floats, is_new: Mask, masses: Floats | None = None) -> Floa
 
 def _model(discriminator: Any, X: Matrix, is_new: Mask, seed: int) -> Any:
     if hasattr(discriminator, "predict_proba"):
-        model = clone(discriminator)
-        unseeded = [k for k, v in model.get_params().items() if "random_state" in k and v is None]
-        return model.set_params(**dict.fromkeys(unseeded, seed))
+        return seeded(discriminator, seed)
     if discriminator in (None, Discriminator.LOGISTIC):
         if sparse.issparse(X):
             return make_pipeline(MaxAbsScaler(), FairLinearClassifier())
