@@ -4,6 +4,7 @@ With inferred groups it reads the score and the features. With the true groups i
 threshold for each group.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,9 +17,8 @@ from fairshift.arrays import Floats, Ints, Mask
 from fairshift.fairness.constraint import Contrast
 from fairshift.metrics.operating import Cutoff
 from fairshift.models.boosting import Booster, Tree
-from fairshift.models.forest import GroupFitter
-from fairshift.models.model_path import Fit, Inputs, ModelPath, threshold_of
-from fairshift.models.tilted import TiltedFit, TiltedLearner, TiltedPath
+from fairshift.models.model_path import Fit, ModelPath, threshold_of
+from fairshift.models.tilted import ChanceModel, TiltedFit, TiltedLearner, TiltedPath
 from fairshift.models.training import Features, TodaysCut, Training
 from fairshift.notices import Notice, Progress, silent
 from fairshift.people.encoding import NumberEncoding
@@ -113,29 +113,18 @@ class AdjustedFit(TiltedFit):
         return self.training.today
 
 
-@dataclass(frozen=True)
-class AdjustedLearner:
-    name: str
-    fit_group: GroupFitter
-    reads: Inputs
-    cautions: tuple[Notice, ...]
-    has_c: bool = False
+@dataclass(frozen=True, kw_only=True)
+class AdjustedLearner(TiltedLearner):
+    fit_label: Callable[[Training], ChanceModel] = CalibratedScore.fit
     can_augment: bool = False
+    memorised: float = 1 - 1 / _FOLDS
+    folds: int = _FOLDS
 
     def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> AdjustedFit:
         # One curve serves the folds too: it is far too stiff to memorise a row.
-        label = CalibratedScore.fit(training)
-        tilted = TiltedLearner(
-            self.name,
-            lambda _: label,
-            memorised=1 - 1 / _FOLDS,
-            folds=_FOLDS,
-            fit_group=self.fit_group,
-        )
-        return AdjustedFit(**vars(tilted.fit(training, like, progress)))
-
-    def plain_scores(self, training: Training, rows: Ints) -> Floats:
-        return CalibratedScore.fit(training).chance(training.features[rows])
+        label = self.fit_label(training)
+        with_one_curve = replace(self, fit_label=lambda _: label)
+        return AdjustedFit(**vars(TiltedLearner.fit(with_one_curve, training, like, progress)))
 
 
 def fit_known_group(training: Training, contrast: Contrast, usable: Mask, group: int) -> Booster:

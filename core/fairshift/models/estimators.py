@@ -16,7 +16,7 @@ from fairshift.enums import ModelKind
 from fairshift.models.training import Features, Training
 from fairshift.notices import InputError, listed, quoted
 from fairshift.shift.augmentation import with_domains
-from fairshift.shift.fitting import fit_weighted
+from fairshift.shift.fitting import fit_weighted, seeded
 
 _MOST_DENSE_CELLS = 50_000_000
 
@@ -75,30 +75,22 @@ class FittedEstimator:
     def given(self, features: Features, is_new: Mask | bool) -> Matrix:
         if reads_columns(self.estimator):
             return features.columns
-        X = features.X
-        if self.has_domains:
-            X = with_domains(X, np.broadcast_to(is_new, X.shape[0]))
+        X = with_domains(features.X, is_new) if self.has_domains else features.X
         return X if self.is_sparse else X.toarray()
 
 
 def fit_estimator(model: BaseEstimator, training: Training) -> FittedEstimator:
-    estimator, (sample, positive) = clone(model), training.labelled()
-    unseeded = (
-        name
-        for name, value in estimator.get_params().items()
-        if name.endswith("random_state") and value is None
-    )
-    estimator.set_params(**dict.fromkeys(unseeded, training.seed))
+    estimator = seeded(model, training.seed)
+    sample, positive = training.labelled()
     is_large = np.prod(training.X.shape) > _MOST_DENSE_CELLS
     fitted = FittedEstimator(
         estimator, is_large and get_tags(model).input_tags.sparse, training.is_new is not None
     )
     is_new = True if training.is_new is None else training.is_new[sample.rows]
     X = fitted.given(training.features[sample.rows], is_new)
+    weights = sample.weights if np.ptp(sample.weights) else None
     with _own_errors(estimator):
-        fit_weighted(
-            estimator, X, positive.astype(int), sample.weights if np.ptp(sample.weights) else None
-        )
+        fit_weighted(estimator, X, positive.astype(int), weights)
     return fitted
 
 

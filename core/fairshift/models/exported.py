@@ -143,18 +143,15 @@ class ExportedModel:
         names = np.full((len(scores), most), None, dtype=object)
         if refused.any():
             frame, _ = read_as_trained(cells, self.path.encoder, options)
-            names[refused] = ranked_reasons(
-                -self.towards_favourable(frame[refused]), self.features, most
-            )
+            harms = -self.towards_favourable(frame[refused])
+            names[refused] = ranked_reasons(harms, self.features, most)
         columns = [f"fairshift_reason_{at}" for at in range(1, most + 1)]
-        return pd.DataFrame(names, cells.frame.index, columns, "str"), [_NO_TYPICAL] * (
-            self.typical is None
-        )
+        notices = [] if self.typical else [_NO_TYPICAL]
+        return pd.DataFrame(names, cells.frame.index, columns, "str"), notices
 
     def towards_favourable(self, frame: pd.DataFrame) -> Floats:
-        parts = contributions(
-            self.path, 0, frame, self.typical or Typical.without_rows(self.path.encoder)
-        )
+        typical = self.typical or Typical.without_rows(self.path.encoder)
+        parts = contributions(self.path, frame, typical)
         return parts if self.outcome.favourable_is_positive else -parts
 
     def score_cells(

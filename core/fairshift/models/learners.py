@@ -8,26 +8,25 @@ from fairshift.enums import ModelKind
 from fairshift.models.adjusted import READS_GROUPS, AdjustedLearner, fit_known_group
 from fairshift.models.boosting import fit_label_booster
 from fairshift.models.estimators import estimator_name, fit_estimator, reads_columns
-from fairshift.models.forest import fit_inferred_group
 from fairshift.models.linear import LogisticLearner
 from fairshift.models.model_path import Inputs, Learner
-from fairshift.models.tilted import INFERS_GROUPS, TiltedLearner
+from fairshift.models.tilted import TiltedLearner
 from fairshift.models.training import INNER_FOLDS
 
 LEARNERS: dict[ModelKind, Learner] = {
     ModelKind.LOGISTIC: LogisticLearner(),
     # Small trees overfit in inverse proportion to their rows. Deep ones do however many there are.
     ModelKind.TREES: TiltedLearner(
-        "Boosted trees", fit_label_booster, memorised=1 - 1 / INNER_FOLDS
+        name="Boosted trees", fit_label=fit_label_booster, memorised=1 - 1 / INNER_FOLDS
     ),
     ModelKind.ADJUSTED: AdjustedLearner(
-        "Today's score, adjusted",
-        fit_inferred_group,
-        Inputs.FEATURES | Inputs.TODAY,
-        (INFERS_GROUPS,),
+        name="Today's score, adjusted", reads=Inputs.FEATURES | Inputs.TODAY
     ),
     ModelKind.BY_GROUP: AdjustedLearner(
-        "A threshold for each group", fit_known_group, Inputs.TODAY | Inputs.GROUPS, (READS_GROUPS,)
+        name="A threshold for each group",
+        fit_group=fit_known_group,
+        reads=Inputs.TODAY | Inputs.GROUPS,
+        cautions=(READS_GROUPS,),
     ),
 }
 
@@ -36,5 +35,7 @@ def learner_for(model: ModelKind | BaseEstimator) -> Learner:
     if isinstance(model, ModelKind):
         return LEARNERS[model]
     return TiltedLearner(
-        estimator_name(model), partial(fit_estimator, model), not reads_columns(model)
+        name=estimator_name(model),
+        fit_label=partial(fit_estimator, model),
+        can_augment=not reads_columns(model),
     )

@@ -14,10 +14,9 @@ from fairshift.fairness.solver import Solver, spaced, trace
 from fairshift.metrics.operating import Costs, Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.calibration import log_odds, platt
-from fairshift.models.model_path import Fit, Inputs, ModelPath, Point, threshold_of
+from fairshift.models.model_path import Fit, Learner, ModelPath, Point, threshold_of
 from fairshift.models.training import Features, Training
 from fairshift.notices import Progress, silent
-from fairshift.people.encoding import Encoder
 from fairshift.shift.augmentation import Blocks, with_domains
 from fairshift.threads import one_thread
 
@@ -28,13 +27,10 @@ _PAST_ZERO = np.linspace(1, 0, 16)[1:]
 
 
 @dataclass(frozen=True, eq=False)
-class LinearPath:
-    encoder: Encoder
-    points: tuple[Point, ...]
+class LinearPath(ModelPath):
     coef: Floats
     intercept: Floats
     approaches: tuple[Approach, ...] = ()  # to each point past c = 0
-    required: tuple[str, ...] = ()
 
     def inputs(self, features: Features) -> Matrix:
         return features.X
@@ -86,12 +82,8 @@ class LinearFit:
             # A setting found in the folds carries over only to a model reached the same way.
             inner = fit.path(cutoff, path.points[0].is_past_zero, path.approaches)
             X = self.training.X[rows]
-            by_fold.append(
-                [
-                    inner.scores(X, at) >= threshold_of(fit, inner, at, cutoff)
-                    for at in range(len(path.points))
-                ]
-            )
+            cuts = (threshold_of(fit, inner, at, cutoff) for at in range(len(path.points)))
+            by_fold.append([inner.scores(X, at) >= cut for at, cut in enumerate(cuts)])
         return np.concatenate([rows for _, rows in self._folds]), list(np.hstack(by_fold))
 
     @cached_property
@@ -118,7 +110,7 @@ class LinearFit:
         loss = _loss(training, Costs(2 * expit(cut), 2 * expit(-cut)))
         ends = np.column_stack([self.ends[:, :-1], self.ends[:, -1] - cut])
         thetas, approaches = past_zero(
-            Solver(loss, np.empty((0, loss.size - 1))),
+            Solver(loss),
             ends,
             _as_served(training, X),
             training.contrasts(),
@@ -128,18 +120,15 @@ class LinearFit:
         )
         coef, intercept = _for_new(training, *loss.split(thetas))
         coef = _without_rounding(coef, X)
-        slope, offset = np.transpose(
-            [
-                platt(X @ each + own, chance, cutoff)
-                for each, own in zip(coef, intercept, strict=True)
-            ]
-        )
+        margins = (X @ each + own for each, own in zip(coef, intercept, strict=True))
+        slope, offset = np.transpose([platt(margin, chance, cutoff) for margin in margins])
         return slope[:, None] * coef, slope * intercept + offset, approaches
 
 
-class LogisticLearner:
-    name, has_c, can_augment = "Logistic regression", True, True
-    reads, cautions = Inputs.FEATURES, ()
+@dataclass(frozen=True, kw_only=True)
+class LogisticLearner(Learner):
+    name: str = "Logistic regression"
+    has_c: bool = True
 
     @one_thread()
     def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> LinearFit:
@@ -169,7 +158,7 @@ class LogisticLearner:
 def fit_unconstrained(training: Training) -> tuple[Floats, Floats]:
     """The coefficients, in three blocks if the training has two domains, and the intercept."""
     loss = _loss(training)
-    return loss.split(Solver(loss, np.empty((0, loss.size - 1))).solve(np.inf, None, _TO_COMPARE))
+    return loss.split(Solver(loss).solve(np.inf, None, _TO_COMPARE))
 
 
 def _without_rounding(coef: Floats, X: Matrix) -> Floats:
@@ -180,7 +169,7 @@ def _without_rounding(coef: Floats, X: Matrix) -> Floats:
 
 def _as_served(training: Training, X: Matrix) -> Matrix:
     """The constraint binds the model as it serves new rows: pooled, the domains would cancel."""
-    return X if training.is_new is None else with_domains(X, np.ones(X.shape[0], bool))
+    return X if training.is_new is None else with_domains(X, is_new=True)
 
 
 def _for_new(training: Training, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """What every kind of model provides: a learner gives a fit, and a fit gives a path of models."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from enum import Flag, auto
 from typing import Protocol
 
@@ -38,24 +39,25 @@ class Point:
         return self.c is None and not self.is_unconstrained
 
 
-class ModelPath(Protocol):
-    """A sequence of models, from the strictest to the unconstrained."""
+@dataclass(frozen=True, eq=False)
+class ModelPath(ABC):
+    """A sequence of models, from the strictest to the unconstrained.
 
-    @property
-    def encoder(self) -> Encoder: ...
+    `required` are the columns without which no row can be scored.
+    """
 
-    @property
-    def points(self) -> tuple[Point, ...]: ...
+    encoder: Encoder
+    points: tuple[Point, ...]
+    required: tuple[str, ...] = field(default=(), kw_only=True)
 
-    @property
-    def required(self) -> tuple[str, ...]:
-        """The columns without which no row can be scored."""
-
+    @abstractmethod
     def inputs(self, features: Features) -> Matrix:
         """The slow part of scoring some rows, which every point shares."""
 
+    @abstractmethod
     def scores(self, inputs: Matrix, point: int) -> Floats: ...
 
+    @abstractmethod
     def only(self, point: int) -> "ModelPath":
         """The same path, cut down to one point."""
 
@@ -87,27 +89,21 @@ class Inputs(Flag):
     GROUPS = auto()
 
 
-class Learner(Protocol):
+@dataclass(frozen=True, kw_only=True)
+class Learner(ABC):
     """A kind of model. One with no c is tilted. `cautions` hold for all that it makes fairer."""
 
-    @property
-    def name(self) -> str: ...
+    name: str
+    has_c: bool = False
+    can_augment: bool = True
+    reads: Inputs = Inputs.FEATURES
+    cautions: tuple[Notice, ...] = ()
 
-    @property
-    def has_c(self) -> bool: ...
-
-    @property
-    def can_augment(self) -> bool: ...
-
-    @property
-    def reads(self) -> Inputs: ...
-
-    @property
-    def cautions(self) -> tuple[Notice, ...]: ...
-
+    @abstractmethod
     def fit(self, training: Training, like: Fit | None, progress: Progress) -> Fit:
         """`like` is a fit whose points this one must share, so that they can be pooled."""
 
+    @abstractmethod
     def plain_scores(self, training: Training, rows: Ints) -> Floats:
         """Those of the unconstrained model alone."""
 

@@ -1,4 +1,7 @@
-"""Why a person's score is what it is: each column's part, against a typical favoured person."""
+"""Why a person's score is what it is: each column's part, against a typical favoured person.
+
+Each path here is that of an exported model, and has one point.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from fairshift.arrays import Floats, Matrix
+from fairshift.arrays import Floats
 from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath
 from fairshift.models.training import Features
@@ -42,12 +45,10 @@ class Typical:
     values: tuple[tuple[Value, ...], ...] = ()
 
     @classmethod
-    def of(cls, path: ModelPath, point: int, favoured: pd.DataFrame) -> "Typical":
+    def of(cls, path: ModelPath, favoured: pd.DataFrame) -> "Typical":
         encoder = path.encoder
         if isinstance(path, LinearPath):
-            return cls(
-                tuple(_linear_parts(path, point, encoder.transform(favoured)).mean(axis=0).tolist())
-            )
+            return cls(tuple(_linear_parts(path, favoured).mean(axis=0).tolist()))
         rng, picks = np.random.default_rng(0), (np.arange(_STAND_INS) + 0.5) / _STAND_INS
         values = []
         for encoding in encoder.encodings:
@@ -69,7 +70,7 @@ class Typical:
         return cls(values=tuple(map(tuple, cycled)))
 
 
-def contributions(path: ModelPath, point: int, frame: pd.DataFrame, typical: Typical) -> Floats:
+def contributions(path: ModelPath, frame: pd.DataFrame, typical: Typical) -> Floats:
     """By row and column, the log-odds of a positive that the person's own value adds.
 
     A linear model's add up to the person's margin less the favoured people's mean margin. For any
@@ -77,23 +78,19 @@ def contributions(path: ModelPath, point: int, frame: pd.DataFrame, typical: Typ
     """
     encoder = path.encoder
     if isinstance(path, LinearPath) and typical.parts:
-        return _linear_parts(path, point, encoder.transform(frame)) - typical.parts
+        return _linear_parts(path, frame) - typical.parts
 
     def margin(rows: pd.DataFrame) -> Floats:
-        scores = path.scores(path.inputs(Features(encoder.transform(rows), rows)), point)
+        scores = path.scores(path.inputs(Features(encoder.transform(rows), rows)), 0)
         return logit(np.clip(scores, 1e-15, 1 - 1e-15))
 
     parts = np.empty((len(frame), len(encoder.encodings)))
     for start in range(0, len(frame), _BLOCK_ROWS):
         block = frame[encoder.columns].iloc[start : start + _BLOCK_ROWS]
         own = margin(block)
-        for at, (encoding, values) in enumerate(
-            zip(encoder.encodings, typical.values, strict=True)
-        ):
-            distinct = Counter(values)
-            copies = block.iloc[np.tile(np.arange(len(block)), len(distinct))].reset_index(
-                drop=True
-            )
+        for at, encoding in enumerate(encoder.encodings):
+            distinct = Counter(typical.values[at])
+            copies = pd.concat([block] * len(distinct), ignore_index=True)
             copies[encoding.column] = _typed(list(distinct), encoding).repeat(len(block)).array
             swapped = margin(copies).reshape(len(distinct), -1)
             mean = np.average(swapped, axis=0, weights=list(distinct.values()))
@@ -112,8 +109,9 @@ def ranked_reasons(harms: Floats, columns: Sequence[str], most: int) -> NDArray[
     return names
 
 
-def _linear_parts(path: LinearPath, point: int, X: Matrix) -> Floats:
-    return np.column_stack([X[:, span] @ path.coef[point, span] for span in path.encoder.spans])
+def _linear_parts(path: LinearPath, frame: pd.DataFrame) -> Floats:
+    X = path.encoder.transform(frame)
+    return np.column_stack([X[:, span] @ path.coef[0, span] for span in path.encoder.spans])
 
 
 def _plain(values: pd.Series, encoding: Encoding) -> pd.Series:

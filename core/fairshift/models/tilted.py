@@ -5,8 +5,9 @@ so each person's expected part in every gap. The tilted chance is η(x) less a w
 parts, and moving the weights λ traces the frontier with no refit.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -14,22 +15,17 @@ from scipy.special import expit
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.fairness.closing import tilts
+from fairshift.fairness.constraint import Contrast
 from fairshift.fairness.solver import N_POINTS
 from fairshift.limits import MAX_TREE_GROUPS
 from fairshift.metrics.operating import Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
+from fairshift.models.boosting import Booster, UnreadTrees, fit_booster
 from fairshift.models.calibration import Link
-from fairshift.models.forest import (
-    ChanceModel,
-    Forest,
-    GroupFitter,
-    fit_group_models,
-    fit_inferred_group,
-)
-from fairshift.models.model_path import Fit, Inputs, ModelPath, Point
+from fairshift.models.model_path import Fit, Learner, ModelPath, Point
 from fairshift.models.training import INNER_FOLDS, Features, Training
 from fairshift.notices import InputError, Notice, Progress, silent
-from fairshift.people.encoding import Encoder
+from fairshift.people.labels import POSITIVE
 from fairshift.threads import one_thread
 
 _SHARES = np.linspace(0, 1, N_POINTS)
@@ -42,16 +38,69 @@ INFERS_GROUPS = Notice(
 )
 
 
+class ChanceModel(Protocol):
+    def chance(self, features: Features) -> Floats: ...
+
+
 @dataclass(frozen=True, eq=False)
-class TiltedPath:
+class GroupModel:
+    """The chance of each of an attribute's groups, among people whose label is `side`.
+
+    `shares` are the groups' sizes among those people, who are the share `side_share` of all.
+    """
+
+    side: int | None
+    side_share: float
+    shares: Floats
+    boosters: tuple[Booster, ...]
+
+    def leanings(self, features: Features, positive: Floats) -> Floats:
+        """(P(group | x) − p) / (p (1 − p)) for a group of share p, times P(side | x) / P(side)."""
+        chances = np.column_stack([booster.chance(features) for booster in self.boosters])
+        if len(self.boosters) > 1:
+            chances /= chances.sum(axis=1, keepdims=True)
+        leanings = (chances - self.shares) / (self.shares * (1 - self.shares))
+        if self.side is None:
+            return leanings
+        on_side = positive if self.side == POSITIVE else 1 - positive
+        return leanings * (on_side / self.side_share)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    label: ChanceModel
+    groups: tuple[GroupModel, ...]
+
+    @property
+    def has_unread_trees(self) -> bool:
+        models = (self.label, *(booster for each in self.groups for booster in each.boosters))
+        return any(isinstance(m, Booster) and isinstance(m.trees, UnreadTrees) for m in models)
+
+    def predict(self, features: Features) -> Floats:
+        """η in the first column, then the leanings."""
+        positive = self.label.chance(features)
+        leanings = (each.leanings(features, positive) for each in self.groups)
+        return np.column_stack([positive, *leanings])
+
+
+GroupFitter: TypeAlias = Callable[[Training, Contrast, Mask, int], Booster]
+"""Fits the chance of one of a contrast's groups, on those of its rows that are usable."""
+
+
+def fit_inferred_group(training: Training, contrast: Contrast, usable: Mask, group: int) -> Booster:
+    taking_part = contrast.weights[usable] > 0
+    sample, codes = training.fair_to.where(taking_part), contrast.codes[usable][taking_part]
+    X = training.X[sample.rows]
+    return fit_booster(training.encoder, X, codes == group, sample.weights, None, training.seed)
+
+
+@dataclass(frozen=True, eq=False)
+class TiltedPath(ModelPath):
     """A point with no link keeps its tilted chance as its score, clipped to 0 and 1."""
 
-    encoder: Encoder
-    points: tuple[Point, ...]
     forest: Forest
     tilts: Floats
     links: tuple[Link | None, ...]
-    required: tuple[str, ...] = ()
 
     def inputs(self, features: Features) -> Floats:
         return self.forest.predict(features)
@@ -61,17 +110,11 @@ class TiltedPath:
         return expit(link.log_odds(tilted)) if link else np.clip(tilted, 0, 1)
 
     def only(self, point: int) -> "TiltedPath":
-        path = replace(
-            self,
-            points=(self.points[point],),
-            tilts=self.tilts[[point]],
-            links=(self.links[point],),
-        )
-        if path.tilts.any():
-            return path
-        return replace(
-            path, forest=Forest(self.forest.label, ()), tilts=np.zeros((1, 0))
-        )  # infers nothing
+        forest, tilt = self.forest, self.tilts[[point]]
+        if not tilt.any():  # it infers nothing
+            forest, tilt = Forest(forest.label, ()), np.zeros((1, 0))
+        points, links = (self.points[point],), (self.links[point],)
+        return replace(self, points=points, forest=forest, tilts=tilt, links=links)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,18 +182,14 @@ class TiltedFit:
         return self.forest.predict(self.training.features[rows]), unseen, seen
 
 
-@dataclass(frozen=True)
-class TiltedLearner:
+@dataclass(frozen=True, kw_only=True)
+class TiltedLearner(Learner):
     """`memorised` is how much of a fold's overfitting remains when all the rows are fitted."""
 
-    name: str
     fit_label: Callable[[Training], ChanceModel]
-    can_augment: bool = True
-    has_c: bool = False
     memorised: float = 1.0
     folds: int = INNER_FOLDS
     fit_group: GroupFitter = fit_inferred_group
-    reads: Inputs = Inputs.FEATURES
     cautions: tuple[Notice, ...] = (INFERS_GROUPS,)
 
     def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> TiltedFit:
@@ -162,25 +201,29 @@ class TiltedLearner:
                 "model",
             )
 
-        def forest(part: Training, usable: Mask) -> Forest:
-            return Forest(
-                self.fit_label(part), fit_group_models(part, contrasts, usable, self.fit_group)
-            )
-
-        final = forest(training, np.ones(len(fair_to.rows), bool))
-        unseen, inner, folds = (
-            np.empty((len(fair_to.rows), 1 + groups)),
-            training.folds(self.folds),
-            [],
-        )
+        final = self._forest(training, contrasts, np.ones(len(fair_to.rows), bool))
+        unseen = np.empty((len(fair_to.rows), 1 + groups))
+        inner, folds = training.folds(self.folds), []
         for at, (part, held) in enumerate(inner, start=1):
             progress(at / (len(inner) + 1), "Fitting the models of the label and the groups")
-            folds.append((forest(part, ~held), held))
-            unseen[held] = folds[-1][0].predict(training.features[fair_to.rows[held]])
+            forest = self._forest(part, contrasts, ~held)
+            unseen[held] = forest.predict(training.features[fair_to.rows[held]])
+            folds.append((forest, held))
         return TiltedFit(training, final, tuple(folds), unseen, self.memorised)
 
     def plain_scores(self, training: Training, rows: Ints) -> Floats:
         return self.fit_label(training).chance(training.features[rows])
+
+    def _forest(self, training: Training, contrasts: Sequence[Contrast], usable: Mask) -> Forest:
+        """`usable` marks, among the contrasts' rows, those that are `training.fair_to`."""
+        label, groups = self.fit_label(training), []
+        weights, labels = training.fair_to.weights, training.people.labels[training.fair_to.rows]
+        for contrast in contrasts:
+            side, kept = contrast.side, contrast.kept
+            boosters = tuple(self.fit_group(training, contrast, usable, group) for group in kept)
+            side_share = (weights @ (labels == side) + 0.5) / (weights @ (labels <= POSITIVE) + 1)
+            groups.append(GroupModel(side, float(side_share), contrast.share[kept], boosters))
+        return Forest(label, tuple(groups))
 
 
 def _tilted(predicted: Floats, tilt: Floats) -> Floats:

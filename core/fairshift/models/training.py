@@ -24,10 +24,6 @@ class Sample:
     rows: Ints
     weights: Floats
 
-    @classmethod
-    def of(cls, rows: Ints, weight: float = 1.0) -> "Sample":
-        return cls(rows, np.full(len(rows), weight))
-
     def __add__(self, other: "Sample") -> "Sample":
         return Sample(np.append(self.rows, other.rows), np.append(self.weights, other.weights))
 

@@ -2,6 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import sklearn
@@ -11,11 +12,10 @@ from fairshift.models.adjusted import CalibratedScore
 from fairshift.models.boosting import Booster, Tree, UnreadTrees
 from fairshift.models.calibration import Link
 from fairshift.models.exported import ExportedModel
-from fairshift.models.forest import ChanceModel, Forest, GroupModel
 from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath, Point
 from fairshift.models.reasons import Typical
-from fairshift.models.tilted import TiltedPath
+from fairshift.models.tilted import Forest, GroupModel, TiltedPath
 from fairshift.notices import InputError
 from fairshift.people.encoding import (
     CategoryEncoding,
@@ -31,6 +31,7 @@ from fairshift.storage.v1 import model as v1
 from fairshift.storage.v2 import model as v2
 from fairshift.storage.v2.migration import migrated_model
 
+Scorer: TypeAlias = v1.Linear | v2.Trees | v2.Adjusted
 _COLUMNS: dict[type[Encoding], type[v2.Column]] = {
     NumberEncoding: v2.NumberColumn,
     CategoryEncoding: v1.CategoryColumn,
@@ -93,10 +94,7 @@ def stored_model(model: ExportedModel) -> v2.Model:
         label=stored(v1.Outcome, model.outcome),
         threshold=model.threshold,
         setting=stored(v1.Point, path.points[0]),
-        columns=[
-            _COLUMNS[type(each)].model_validate(each, from_attributes=True)
-            for each in path.encoder.encodings
-        ],
+        columns=[stored(_COLUMNS[type(each)], each) for each in path.encoder.encodings],
         scorer=_stored_scorer(path),
         operating_point=stored(v2.OperatingPoint, model.operating_point),
         typical=stored(v2.Typical, model.typical) if model.typical else None,
@@ -104,37 +102,34 @@ def stored_model(model: ExportedModel) -> v2.Model:
 
 
 def restored_model(content: v2.Model) -> ExportedModel:
-    encodings = (restored(_ENCODINGS[type(c)], c) for c in content.columns)
-    encoder, scorer = Encoder(tuple(encodings)), content.scorer
-    points = (restored(Point, content.setting),)
-    path: ModelPath
-    if isinstance(scorer, v1.Linear):
-        coef = np.array([[term.coefficient for term in scorer.terms]])
-        path = LinearPath(encoder, points, coef, np.array([scorer.intercept]))
-    else:
-        groups = tuple(
-            GroupModel(g.side, g.side_share, np.array(g.shares), tuple(map(_booster, g.boosters)))
-            for g in scorer.groups
-        )
-        link = restored(Link, scorer.link) if scorer.link else None
-        label: ChanceModel
-        if isinstance(scorer, v2.Adjusted):
-            feature, curve = int(encoder.span_of(scorer.column)[0]), (scorer.knots, scorer.chances)
-            label = CalibratedScore(feature, scorer.sign, *map(np.array, curve))
-        else:
-            label = _booster(scorer.label)
-        required = (scorer.column,) if isinstance(scorer, v2.Adjusted) else ()
-        tilts = np.array([scorer.tilt])
-        path = TiltedPath(encoder, points, Forest(label, groups), tilts, (link,), required)
-    outcome, point = (
+    encoder = Encoder(tuple(restored(_ENCODINGS[type(c)], c) for c in content.columns))
+    return ExportedModel(
+        _restored_path(content.scorer, encoder, restored(Point, content.setting)),
+        content.threshold,
         restored(Outcome, content.label),
         restored(OperatingPoint, content.operating_point),
+        restored(Typical, content.typical) if content.typical else None,
     )
-    typical = restored(Typical, content.typical) if content.typical else None
-    return ExportedModel(path, content.threshold, outcome, point, typical)
 
 
-def _stored_scorer(path: ModelPath) -> v1.Linear | v2.Trees | v2.Adjusted:
+def _restored_path(scorer: Scorer, encoder: Encoder, point: Point) -> ModelPath:
+    if isinstance(scorer, v1.Linear):
+        coef = np.array([[term.coefficient for term in scorer.terms]])
+        return LinearPath(encoder, (point,), coef, np.array([scorer.intercept]))
+    groups = tuple(
+        GroupModel(g.side, g.side_share, np.array(g.shares), tuple(map(_booster, g.boosters)))
+        for g in scorer.groups
+    )
+    tilts, links = np.array([scorer.tilt]), (restored(Link, scorer.link) if scorer.link else None,)
+    if not isinstance(scorer, v2.Adjusted):
+        return TiltedPath(encoder, (point,), Forest(_booster(scorer.label), groups), tilts, links)
+    feature = int(encoder.span_of(scorer.column)[0])
+    curve = CalibratedScore(feature, scorer.sign, np.array(scorer.knots), np.array(scorer.chances))
+    forest = Forest(curve, groups)
+    return TiltedPath(encoder, (point,), forest, tilts, links, required=(scorer.column,))
+
+
+def _stored_scorer(path: ModelPath) -> Scorer:
     if isinstance(path, LinearPath):
         pairs = zip(path.encoder.names, path.coef[0], strict=True)
         terms = [v1.Term(feature=name, coefficient=coef) for name, coef in pairs]

@@ -231,7 +231,7 @@ class Tradeoff:
         positive = path.scores(path.inputs(training.features[rows]), 0) >= threshold
         favoured = rows[positive == outcome.favourable_is_positive]
         are_many = len(np.unique(self.cohort.person_ids[favoured])) >= LEAST_PEOPLE
-        typical = Typical.of(path, 0, self.cohort.frame.iloc[favoured if are_many else rows])
+        typical = Typical.of(path, self.cohort.frame.iloc[favoured if are_many else rows])
         return ExportedModel(path, threshold, outcome, self.settings.operating_point, typical)
 
     @cached_property
