@@ -227,8 +227,7 @@ class DomainAdaptation:
 
     def _served_scores(self, method: Method) -> Floats:
         if method not in self._scores:
-            training = self.training(method)
-            self._scores[method] = self._scores_by(training, self._served)
+            self._scores[method] = self._scores_by(self.training(method), self._served)
         return self._scores[method]
 
     def _scores_by(self, training: Training, rows: Ints) -> Floats:
@@ -257,12 +256,11 @@ class DomainAdaptation:
         return np.concatenate([fold.scored for fold in self._folds])
 
     def _cross_scores(self, method: Method, new_weight: float | None = None) -> Floats:
-        return np.concatenate(
-            [
-                self._scores_by(self.training(method, f.fit, new_weight), f.scored)
-                for f in self._folds
-            ]
-        )
+        scores = [
+            self._scores_by(self.training(method, fold.fit, new_weight), fold.scored)
+            for fold in self._folds
+        ]
+        return np.concatenate(scores)
 
     def _augmented(self, new_weight: float) -> Floats:
         if new_weight not in self._tuning:

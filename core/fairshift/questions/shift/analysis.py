@@ -13,10 +13,7 @@ from fairshift.cohort.suspect_features import suspect_features
 from fairshift.enums import Method
 from fairshift.metrics.cautions import collapse_caution, decision_cautions, group_cautions
 from fairshift.metrics.change import MixChange, has_changed, mix_changes
-from fairshift.metrics.comparison import (
-    Comparison,
-    Process,
-)
+from fairshift.metrics.comparison import Comparison, Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
@@ -122,12 +119,6 @@ class Shift:
         added = pd.DataFrame({"fairshift_row": rows.index, "fairshift_weight": weights[kept]})
         rows = rows.drop(columns=added.columns, errors="ignore").reset_index(drop=True)
         return pd.concat([added, rows], axis=1)
-
-    def weight_histogram(self) -> tuple[np.ndarray, np.ndarray]:
-        """Counts, and the edges of bins that double in width."""
-        powers = np.arange(-6, 6.5, 0.5) - 0.25
-        logs = np.clip(np.log2(self.adaptation.reweighting.weights), powers[0], powers[-1])
-        return np.histogram(logs, powers)[0], 2**powers
 
 
 def analyse_shift(

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fairshift.arrays import Floats
 from fairshift.cohort.drift import Drift
 from fairshift.enums import Method
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.rates import Estimate
 from fairshift.metrics.skill import with_flaw
 from fairshift.questions.shift.adaptation import METHOD_NAMES
 from fairshift.questions.shift.analysis import Shift
@@ -55,10 +55,12 @@ def distribution_chart(drift: Drift) -> Chart:
     return dot_rows(f"How {drift.column} moved", drift.bins, series, axis)
 
 
-def weights_chart(shift: Shift) -> Chart:
-    counts, edges = shift.weight_histogram()
+def weights_chart(weights: Floats) -> Chart:
+    """A histogram of their logarithms."""
+    edges = np.arange(-6, 6.5, 0.5) - 0.25
+    counts, _ = np.histogram(np.clip(np.log2(weights), edges[0], edges[-1]), edges)
     steps = style.line(
-        np.repeat(np.log2(edges), 2),
+        np.repeat(edges, 2),
         [0, *np.repeat(counts, 2), 0],
         REWEIGHTED,
         width=1.5,
@@ -121,7 +123,7 @@ def under_shift_charts(under_shift: FairnessUnderShift) -> list[Chart]:
         lines = {}
         for name, stage, look in zip(STAGE_NAMES, under_shift.stages, _STAGE_LOOKS, strict=True):
             each = stage.metrics.estimates[metric]
-            picked: Estimate = each[np.round(x * (len(each.value) - 1)).astype(int)]
+            picked = each[np.round(x * (len(each.value) - 1)).astype(int)]
             if np.isfinite(picked.value).any():
                 lines[name] = (picked, *look)
         ticks = {"tickvals": [0, 1], "ticktext": ["strictest", "unconstrained"]}

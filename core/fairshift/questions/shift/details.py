@@ -34,7 +34,7 @@ class LearningCurve:
 def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
     adaptation = shift.adaptation
     cohort, settings, labelled = adaptation.cohort, adaptation.settings, adaptation.labelled
-    sizes = (*tuple(size for size in _SIZES if size < len(labelled)), len(labelled))
+    sizes = (*(size for size in _SIZES if size < len(labelled)), len(labelled))
     draws = _DRAWS if settings.learner.has_c else 1
     # A weight tuned on all the labels would flatter the points that claim to have only ten.
     new_weight = settings.adaptation.new_weight or 1.0
@@ -52,9 +52,8 @@ def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
                 positions[np.where(labels == side, positions, 2).argmin()] = 0
             rows = labelled[np.argsort(positions, kind="stable")[:size]]
             for place, method in enumerate(CURVE_METHODS):
-                decided = adaptation.decide_by(
-                    adaptation.training(method, rows, new_weight), shift.cutoff
-                )
+                training = adaptation.training(method, rows, new_weight)
+                decided = adaptation.decide_by(training, shift.cutoff)
                 right[place, at] += masses @ (decided == truth) / repeats
     accuracy = {
         method: Rate(hits, np.array(shift.scored_labels)).estimate()

@@ -44,13 +44,7 @@ class Stage:
 @dataclass(frozen=True, eq=False)
 class FairnessUnderShift:
     method: Method
-    promised: Stage
-    found: Stage
-    corrected: Stage
-
-    @property
-    def stages(self) -> tuple[Stage, Stage, Stage]:
-        return self.promised, self.found, self.corrected
+    stages: tuple[Stage, Stage, Stage]  # as in STAGE_NAMES
 
 
 def analyse_fairness_under_shift(
@@ -73,9 +67,8 @@ def analyse_fairness_under_shift(
         strictest_useful(m.counts.everyone, m.expected)
         for m in (promised.metrics, corrected.metrics)
     )
-    return FairnessUnderShift(
-        method, _stage(promised, on_old), _stage(found, on_old), _stage(corrected, on_new)
-    )
+    stages = _stage(promised, on_old), _stage(found, on_old), _stage(corrected, on_new)
+    return FairnessUnderShift(method, stages)
 
 
 def _stage(result: Tradeoff, point: int) -> Stage:
@@ -83,9 +76,8 @@ def _stage(result: Tradeoff, point: int) -> Stage:
     if not any(each.c == 0 for each in frontier.points):
         return Stage(result.metrics, point, None)
     margin = logit(np.clip(frontier.scores(point), 1e-15, 1 - 1e-15))
-    contrasts = notion_contrasts(
-        frontier.people, frontier.people.sampling.masses_of(len(margin)), settings.notion
-    )
+    masses = frontier.people.sampling.masses_of(len(margin))
+    contrasts = notion_contrasts(frontier.people, masses, settings.notion)
     covariances = constraint_rows(margin[:, None], contrasts, per_group=settings.per_group)
     largest = float(np.abs(covariances).max()) if len(covariances) else np.nan
     return Stage(result.metrics, point, largest)
@@ -104,9 +96,8 @@ def under_shift_sentence(fairness: FairnessUnderShift) -> str:
             f"{LEAST_GROUP} people."
         )
     if not promised.flaw:
-        said += (
-            f" On new rows it {FLAW_WORDS[found.flaw] if found.flaw else f'gives {_ratio(found)}'}."
-        )
+        does = FLAW_WORDS[found.flaw] if found.flaw else f"gives {_ratio(found)}"
+        said += f" On new rows it {does}."
     built = f"Built for the new population ({METHOD_NAMES[fairness.method].lower()})"
     if corrected.flaw:
         return f"{said} {built}, even the plain model {FLAW_WORDS[corrected.flaw]}."
@@ -118,6 +109,16 @@ def _ratio(stage: Stage) -> str:
     return f"an impact ratio of {formats.with_interval(Metric.IMPACT_RATIO, ratio)}"
 
 
+def _rates(stage: Stage) -> str:
+    pair = stage.metrics.finding(stage.point).lead
+    if pair is None or min(pair.people) < LEAST_PEOPLE:
+        return "too few people to compare"
+    return ", ".join(
+        f"{formats.group_name(pair.attribute, group)} {formats.percent(rate)}"
+        for group, rate in zip((pair.group, pair.against), pair.rates, strict=True)
+    )
+
+
 def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
     rows = []
     for name, stage in zip(STAGE_NAMES, fairness.stages, strict=True):
@@ -125,14 +126,7 @@ def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
         if stage.covariance is not None:
             row["Covariance left"] = formats.decimal(stage.covariance)
         for metric in (Metric.ACCURACY, Metric.IMPACT_RATIO):
-            row[metric.label] = formats.with_interval(
-                metric, stage.metrics.estimates[metric][stage.point]
-            )
-        rates = [
-            f"{formats.group_name(pair.attribute, group)} {formats.percent(rate)}"
-            for pair in filter(None, [stage.metrics.finding(stage.point).lead])
-            if min(pair.people) >= LEAST_PEOPLE
-            for group, rate in zip((pair.group, pair.against), pair.rates, strict=True)
-        ]
-        rows.append(row | {"Favourable rates": ", ".join(rates) or "too few people to compare"})
+            estimate = stage.metrics.estimates[metric][stage.point]
+            row[metric.label] = formats.with_interval(metric, estimate)
+        rows.append(row | {"Favourable rates": _rates(stage)})
     return pd.DataFrame(rows)

@@ -118,7 +118,7 @@ class ShiftResult(Result):
 
     def figures(self) -> Record:
         shift, costs = self.analysis, self.analysis.operating_point.costs
-        return {
+        figures: Record = {
             "rows": asdict(shift.rows),
             "discriminator_auc": shift.adaptation.reweighting.auc,
             "effective_sample_size": shift.adaptation.reweighting.effective_sample_size,
@@ -135,10 +135,10 @@ class ShiftResult(Result):
             "base_rates": shift.base_rates,
             "group_mix": [asdict(each) for each in shift.mix],
             "outcomes_changed": shift.outcomes is not None,
-            **(
-                {"today": scorecard_record(shift.today_scored, costs)} if shift.today_scored else {}
-            ),
         }
+        if shift.today_scored:
+            figures["today"] = scorecard_record(shift.today_scored, costs)
+        return figures
 
     def blocks(self) -> list[Block]:
         shift = self.analysis
@@ -200,10 +200,11 @@ class ShiftResult(Result):
 
     def difference_blocks(self, column: str | None) -> list[Block]:
         shift = self.analysis
+        weights = shift.adaptation.reweighting.weights
         drift = next((each for each in shift.drifts if each.column == column), shift.drifts[0])
         return [
             Say(distance_sentence(shift), *mix_sentences(shift.mix), changed_outcomes(shift)),
-            Charts(moved_chart(shift.drifts), distribution_chart(drift), weights_chart(shift)),
+            Charts(moved_chart(shift.drifts), distribution_chart(drift), weights_chart(weights)),
             Say(weights_sentence(shift)),
         ]
 

@@ -46,20 +46,20 @@ def what_helps(shift: Shift) -> str:
         return f"With {labels}, there are too few to measure what helps our model."
     chosen, best = shift.results[shift.recommended], shift.best_gain
     if not shift.is_borne_out:
-        rivals = [_rival(shift, best)] if best and best is not chosen else []
-        return " ".join([_no_recommendation(shift), *rivals])
+        said = _no_recommendation(shift)
+        return f"{said} {_rival(shift, best)}" if best and best is not chosen else said
     if shift.recommended is not Method.OLD_ONLY:
-        is_outdone = best and _is_sure(shift, best) and not _is_sure(shift, chosen)
-        return " ".join(
-            [_recommendation(shift), *([_rival(shift, best)] if best and is_outdone else [])]
-        )
+        said = _recommendation(shift)
+        if best and _is_sure(shift, best) and not _is_sure(shift, chosen):
+            return f"{said} {_rival(shift, best)}"
+        return said
     accuracy = formats.percent(chosen.counts.estimate(Metric.ACCURACY).value)
     old = f"Our old model is right for {accuracy} of the new people"
     if best is None or not _is_sure(shift, best):
         said = f"{old}, and no method is clearly more accurate."
         return f"{said} {_rival(shift, best)}" if best else said
     others = counted(len(shift.adaptation.labelled), "other new label")
-    doubt = f" The {others} did not clearly favour it, so check it on more." * (not best.flaw)
+    doubt = "" if best.flaw else f" The {others} did not clearly favour it, so check it on more."
     return f"{old}. {_rival(shift, best)}{doubt}"
 
 
@@ -103,7 +103,7 @@ def changed_outcomes(shift: Shift) -> str:
 def _how_different(shift: Shift) -> str:
     found = shift.adaptation.reweighting
     moved = next((quoted(each.column) for each in shift.drifts if each.has_moved), "")
-    also = ", and the outcomes have changed too" * bool(shift.outcomes)
+    also = ", and the outcomes have changed too" if shift.outcomes else ""
     if found.shift_found and not found.overlaps:
         return "The new population differs so much that reweighting cannot bridge it."
     if found.shift_found:
@@ -128,10 +128,8 @@ def _is_sure(shift: Shift, result: Process) -> bool:
 
 def _against_old(shift: Shift, result: Process) -> str:
     change = shift.gain(result)
-    return (
-        f"changes our old model's accuracy by {formats.points_with_interval(change)} points"
-        + ", which could be chance" * (not change.excludes_zero)
-    )
+    said = f"changes our old model's accuracy by {formats.points_with_interval(change)} points"
+    return said if change.excludes_zero else f"{said}, which could be chance"
 
 
 def _rival(shift: Shift, result: Process) -> str:
