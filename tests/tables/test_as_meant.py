@@ -360,3 +360,8 @@ def test_a_column_whose_every_year_has_two_digits(cells):
     table = table_of(x=cells)
     assert table.kinds["x"] is Kind.DATE
     assert table.frame["x"].dt.year.tolist() == [1955, 2005][: len(cells)]
+
+
+def test_a_line_break_in_the_first_column_is_no_stray_quotation_mark():
+    table = read_table(b'name,age,team\n"Main\nStreet",30,a\nside,40,b\nback,50,a\n', "t.csv")
+    assert table.frame["age"].tolist() == [30, 40, 50]

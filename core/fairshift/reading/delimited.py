@@ -178,8 +178,12 @@ def _check_quotes(parts: list[pd.DataFrame], separator: str, usual: int) -> None
     for part in parts:
         broken = part.apply(lambda cells: cells.str.contains("[\r\n]")).any(axis=1)
         for row, cells in part[broken].head(SAMPLE_ROWS).iterrows():
-            later = [line for line in re.split("[\r\n]", separator.join(cells))[1:] if line]
-            whole[row] = sum(line.count(separator) == usual - 1 for line in later)
+            first, *rest = re.split("[\r\n]", separator.join(cells))
+            later = [line for line in rest if line]
+            # After a line break in the first column, the rest of that one row looks whole.
+            starts_as_row = 2 * first.count(separator) >= usual - 1
+            rows = later if starts_as_row else later[:-1]
+            whole[row] = sum(line.count(separator) == usual - 1 for line in rows)
             lines += len(later)
     if whole.total() > _MOSTLY * lines:
         raise InputError(
