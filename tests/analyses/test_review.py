@@ -12,7 +12,7 @@ from hypothesis import strategies as some
 
 from fairshift.enums import ModelKind, Notion
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.people.roles import Today
+from fairshift.people.roles import AuditedColumn, Today
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 from tests.analyses.test_several_columns import HIRING, STAGES, funnel, rivals
@@ -187,3 +187,21 @@ def test_a_searchs_report_lists_all_that_it_tried(run, saved, tmp_path):
     assert len(re.findall("<tr>", section.split("<tbody>")[1])) == int(tried) + 1  # and today's
     assert all(f"“{column}”" in plain(section) for column in ("income", "debt", "postcode"))
     assert "--alternatives" in section
+
+
+def test_a_pinned_stage_cannot_clear_its_funnel():
+    visit = uploaded(funnel())
+    visit.assign(label=None, positive=(), protected=("sex",), ignore=())
+    first, *later = (AuditedColumn(each, False, favoured=("yes",)) for each in STAGES)
+    visit.assign(audited=first)
+    visit.select(audits_column=True, compared=tuple(later))
+    visit.audit_option("stages")(True)
+    visit.examined = "offered"
+    pin(visit, "last", page="audit")
+    page = text(shown(visit, "review"))
+    assert "Cannot tell: it is part of a funnel that does not meet the target" in page
+    assert "The gap opens at “interviewed”" in page
+    visit.examined = "interviewed"
+    pin(visit, "middle", page="audit")
+    assert [list(each["Everyone", "Favoured"]) for each in boards(visit)] == [["middle"], ["last"]]
+    assert "other stages of a funnel" in text(shown(visit, "review"))

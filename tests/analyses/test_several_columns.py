@@ -157,3 +157,35 @@ def test_no_report_tells_of_a_group_under_five():
 def test_a_muddled_request_is_refused(asked, said):
     with pytest.raises(ValueError, match=said):
         lender(rivals(400)).audit(**asked)
+
+
+def test_a_reports_headline_and_tables_cover_every_column():
+    asked = {"rate": 0.5, "local_law_144": True, "min_impact_ratio": 0.8}
+    page = report(lender(rivals()).audit(score=["plain", "score"], **asked))
+    assert "“score”: fails" in re.search('class="lead">(.*?)</', page, re.S)[1]
+    assert len(re.findall("Local Law 144[^<]*</h2>", page)) == 2
+    assert "--min-impact-ratio" in page
+
+
+def test_a_challenger_that_moves_the_harm_names_the_group():
+    groups = np.repeat(["A", "B", "C"], 500)
+    place = np.tile(np.arange(500) / 500, 3)
+    old, new = (place < np.repeat(rates, 500) for rates in ([0.5, 0.35, 0.5], [0.5, 0.5, 0.1]))
+    table = pd.DataFrame({"sex": groups, "old": old, "new": new}).replace(
+        {True: "yes", False: "no"}
+    )
+    audit = Study(table, **HIRING).audit(prediction=["old", "new"])
+    assert re.search("It fails for “[^”]*C” against", audit._repr_html_())
+
+
+def test_the_stage_that_leaves_a_group_undecided_is_where_the_gap_opens():
+    table = funnel(passing=(1, 1, 1))
+    table.loc[(table.sex == "female") & (table.index % 2 == 0), STAGES[1:]] = np.nan
+    audit = Study(table, **HIRING).audit(prediction=STAGES, stages=True)
+    assert (audit.finding.verdict, audit.gap_opens_at) == ("fails", "interviewed")
+
+
+def test_a_group_that_dwindles_under_five_is_pooled_at_every_stage_of_a_report():
+    few = pd.DataFrame({"sex": "rare", "screened": ["yes"] * 4 + ["no"], "interviewed": "no"})
+    audit = Study(pd.concat([funnel(), few]), **HIRING).audit(prediction=STAGES, stages=True)
+    assert not re.search(r"\brare\b", report(audit))

@@ -3,14 +3,18 @@ import io
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.analyses.test_several_columns import STAGES, funnel
 from tests.browser.driving import (
     answer,
     bring,
     choose,
     click,
+    control,
     download,
     go_to,
+    pin,
     press,
+    settle,
     tiles,
     type_into,
     upload,
@@ -85,3 +89,22 @@ def test_a_log_with_no_outcomes_goes_from_upload_to_report(page, url, saved):
     assert finding in report
     assert "a ratio of 0.50" in report
     assert "Unconstrained" not in report
+
+
+def test_a_funnel_is_audited_stage_by_stage_and_a_stage_is_pinned(page, url, saved):
+    visit(page, f"{url}/data")
+    upload(page, saved(funnel()))
+    answer(page, "Are these decisions fair?")
+    choose(page, "Audit", "screened")
+    click(page, "Compare several")
+    page.get_by_text("They are later stages, in this order").click()
+    settle(page)
+    for stage in STAGES[1:]:
+        control(page, "Other columns of decisions or scores").locator("input").fill(stage)
+        click(page, stage, "option")
+    page.mouse.click(5, 400)
+    expect(page.locator(".fs-lead")).to_contain_text("The gap opens at “interviewed”")
+    choose(page, "Look into, or pin", "offered")
+    pin(page, "The offer")
+    go_to(page, "Review")
+    expect(page.locator(".fs-lead")).to_contain_text("part of a funnel that does not meet")

@@ -70,7 +70,7 @@ def test_the_last_words_typed_are_saved_and_a_pin_goes_once(page, url, saved):
     settle(page)
     page.keyboard.press("Escape")
     names = page.locator(".fs-board thead th")
-    expect(names).to_have_text([re.compile(each) for each in ("People", "Uncon", "Two", "Three")])
+    expect(names).to_have_text([re.compile(each) for each in ("^$", "Uncon", "Two", "Three")])
     click(page, "Undo")
     expect(names.nth(2)).to_contain_text("One")
 

@@ -5,6 +5,7 @@ suggest. All of it follows from twelve sums for each group, which is also what a
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -161,11 +162,11 @@ class Process:
             return _UNDEFINED
         high, low = (
             self.change(pair.metric, self.place(pair.attribute, group), pair.pairs * comparisons)
-            for group in (pair.high, pair.low)
+            for group in (pair.against, pair.group)
         )
         return difference(high, low)
 
-    def ratio_change(self, pair: Pair, comparisons: int = 1) -> Estimate:
+    def ratio_change(self, pair: "Pair | WidestPair", comparisons: int = 1) -> Estimate:
         """The change in one pair's impact ratio, with an interval that holds for every pair."""
         places = [self.place(pair.attribute, group) for group in (pair.group, pair.against)]
         (*low, low_floor), (*high, high_floor) = (
@@ -185,18 +186,37 @@ class Process:
         value = np.asarray(ratios[0] - ratios[1])
         return Estimate(value, value - reach, value + reach)
 
-    def pooled(self) -> "Process":
-        """As a report may show it: with no group under five, and the true verdict."""
-        if self.whole or not any(are_few(part.tally).any() for part in self.counts.breakdowns):
+    def lowest_ratio_change(self) -> Estimate:
+        """That of the pair that set the overall ratio or, if it has fallen, that sets it now."""
+        now, before = (c.estimate(Metric.IMPACT_RATIO).value for c in (self.counts, self.baseline))
+        pair = widest_pair(self.counts if now < before else self.baseline, Metric.PARITY_GAP)
+        return self.ratio_change(pair) if pair else _UNDEFINED
+
+    def pooled(self, like: "Process | None" = None) -> "Process":
+        """As a report may show it: with no group under five, and the true verdict.
+
+        Groups that are pooled in the process that it is `like` are first pooled here too.
+        """
+        if self.whole:
+            return self
+        alike = self._joined_as(like) if like else self
+        found = alike._joined_as(alike)
+        return self if found is self else replace(found, whole=self)
+
+    def _joined_as(self, sized: "Process") -> "Process":
+        if not any(are_few(part.tally).any() for part in sized.counts.breakdowns):
             return self
         groups = [self.groups[0]]
-        for part, home in zip(self.counts.breakdowns, homes(self.counts), strict=True):
-            own = [each for each in self.groups[1:] if each.attribute == part.attribute]
-            pool = replace(own[0], group=POOL, is_unstated=True, is_chosen_reference=False)
-            for at in np.unique(home):
-                joined = [*own, pool][at].holding([own[m] for m in np.flatnonzero(home == at)])
-                groups += [joined] * bool(at < len(own) or sum(joined.cells))
-        return replace(self, groups=tuple(groups), whole=self)
+        for part, home in zip(sized.counts.breakdowns, homes(sized.counts), strict=True):
+            own = {each.group: each for each in self.groups[1:] if each.attribute == part.attribute}
+            pool = GroupCells(part.attribute, POOL, self.groups[0].cells, is_unstated=True)
+            names, joined = (*part.groups, POOL), defaultdict[str | None, list[GroupCells]](list)
+            for name, at in sorted(zip(part.groups, home, strict=True), key=lambda each: each[1]):
+                if name in own:
+                    joined[names[at] if names[at] in own else POOL].append(own[name])
+            hosts = (own.get(name, pool).holding(members) for name, members in joined.items())
+            groups += [each for each in hosts if each.group != POOL or sum(each.cells)]
+        return replace(self, groups=tuple(groups))
 
     def _linearised(
         self, measure: Measure, group: int
@@ -285,12 +305,15 @@ def paired_difference(metric: Metric, people: People, first: Mask, second: Mask)
 
 @dataclass(frozen=True)
 class WidestPair:
-    """The two groups that are furthest apart in a rate, of so many `pairs` that might have been."""
+    """The two groups that are furthest apart in a rate, of so many `pairs` that might have been.
+
+    The rate of `group` is the lower.
+    """
 
     metric: Metric
     attribute: str
-    high: str | None
-    low: str | None
+    against: str | None
+    group: str | None
     pairs: int
 
 

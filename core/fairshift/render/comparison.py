@@ -53,7 +53,7 @@ def change_heading(comparison: Comparison, metric: Metric) -> str:
     if metric is Metric.IMPACT_RATIO and comparison.pair:
         return "Ratio of {} to {}".format(*pair_names(comparison.pair))
     if metric in FAIRNESS and (pair := widest_pair(comparison.baseline.counts, metric)):
-        high, low = (formats.quoted_group(pair.attribute, g) for g in (pair.high, pair.low))
+        high, low = (formats.quoted_group(pair.attribute, g) for g in (pair.against, pair.group))
         return f"Lead of {high} over {low}"
     return metric.label
 

@@ -1,6 +1,6 @@
 """Champion and challengers: several columns about the same people, each against the first."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import reduce
 
@@ -85,16 +85,21 @@ def challengers_verdicts(comparison: Comparison, target: float) -> str:
     return f"Of the others, {'; '.join(verdicts)}."
 
 
-def challengers_blocks(comparison: Comparison, target: float, costs: Costs | None) -> list[Block]:
-    rates = [each.counts.estimate(Metric.FAVOURABLE_RATE).value for each in comparison.processes]
-    uneven = (
-        "They favour different shares of people, which alone moves accuracy and the ratio. To "
-        "compare scores on equal terms, give them one rate."
+def columns_as_cut(cuts: Mapping[str, float | None]) -> str:
+    return ", ".join(
+        quoted(name) + ("" if cut is None else f" at {cut:g}") for name, cut in cuts.items()
     )
+
+
+def challengers_blocks(
+    comparison: Comparison, target: float, costs: Costs | None, cuts: Mapping[str, float | None]
+) -> list[Block]:
+    rates = [each.counts.estimate(Metric.FAVOURABLE_RATE).value for each in comparison.processes]
+    uneven = "They favour different shares of people, which alone moves accuracy and the ratio."
     return [
-        Heading("Side by side"),
-        *(Say(_against_baseline(comparison, each)) for each in comparison.rivals),
-        Sheet(_sheet(comparison, target, costs)),
+        Heading(f"Side by side: {columns_as_cut(cuts)}"),
+        *(Say(_against_baseline(comparison, each, target)) for each in comparison.rivals),
+        Sheet(_sheet(comparison, target, costs, cuts)),
         Aside(
             f"All on the same {comparison.baseline.counts.everyone.n:,} people. After a figure "
             f"comes its change from {quoted(comparison.baseline.name)}, with a paired 95% interval "
@@ -105,7 +110,7 @@ def challengers_blocks(comparison: Comparison, target: float, costs: Costs | Non
     ]
 
 
-def _against_baseline(comparison: Comparison, rival: Process) -> str:
+def _against_baseline(comparison: Comparison, rival: Process, target: float) -> str:
     name, first = quoted(rival.name), quoted(comparison.baseline.name)
     if rival.repeats_baseline:
         return f"{name} decides exactly as {first} does."
@@ -117,20 +122,30 @@ def _against_baseline(comparison: Comparison, rival: Process) -> str:
         parts.append(f"It is {way} accurate, by {100 * abs(accuracy.value):.1f} points.")
     elif np.isfinite(accuracy.value):
         parts.append("Any difference in accuracy could be chance.")
-    if pair := comparison.pair:
-        change = comparison.change(rival, Metric.IMPACT_RATIO)
+    pair, change = comparison.pair, comparison.change(rival, Metric.IMPACT_RATIO)
+    if pair and np.isfinite(change.value):
         parts.append(
             "The ratio of {} to {} goes from ".format(*pair_names(pair))
             + f"{pair.ratio:.2f} to {formats.decimal(pair.ratio + change.value, 2)}"
             + (", beyond chance." if change.excludes_zero else ", which could be chance.")
         )
+    own = rival.finding(target)
+    for each in filter(None, (own.lead, *own.others)):
+        if each.fails and not (pair and pair_names(pair) == pair_names(each)):
+            low, high = pair_names(each)
+            parts.append(f"It fails for {low} against {high}, at {each.ratio:.2f}.")
+            break
     return " ".join([f"{name}, against {first}:", *parts]) if parts else ""
 
 
-def _sheet(comparison: Comparison, target: float, costs: Costs | None) -> pd.DataFrame:
+def _sheet(
+    comparison: Comparison, target: float, costs: Costs | None, cuts: Mapping[str, float | None]
+) -> pd.DataFrame:
     def column(process: Process) -> dict[str, str]:
         counts, pair = process.counts, comparison.pair
         cells = {"Verdict": verdict_word(process.finding(target))}
+        cut = cuts[process.name]
+        cells["Cut at"] = formats.UNDEFINED if cut is None else f"{cut:g}"
         cells |= figures_row(counts, [Metric.IMPACT_RATIO] * bool(pair))
         for metric in sorted(CHANGED, key=lambda each: each is not Metric.IMPACT_RATIO):
             value = counts.estimate(metric).value

@@ -177,9 +177,15 @@ class AuditResult(Result):
             raise InputError("There are no groups to draw. Name a protected column.", "protected")
         return group_rates_chart(self.analysis.counts[None])
 
-    def as_report(self, opening: Sequence[Block] = ()) -> Report:
+    def as_report(self) -> Report:
+        return review_report(self.own_review())
+
+    def own_review(self) -> Review:
+        """Its command keeps any gate."""
         review = self.pinned(Review(target=self.finding.target), self.name)
-        return review_report(self.noted(review, self.proxies()), opening=opening)
+        gate = {} if self.meets_target is None else {"min_impact_ratio": self.finding.target}
+        review = review.with_last_changed(asked=review.lead.asked | gate)
+        return self.noted(review, self.proxies())
 
     def pinned(self, review: Review, name: str) -> Review:
         audit, work = self.analysis, self._work
@@ -195,10 +201,14 @@ class AuditResult(Result):
                 work, process, audit, self._settings, before, notes=notes, asked=asked
             )
             pin = Pin(record)
-        alike = self.within_blocks()
+        return self.with_details(review.with_pin(pin))
+
+    def with_details(self, review: Review) -> Review:
+        """With its comparison of like with like, and the law's table."""
+        alike, few = self.within_blocks(), small_names(self._every_group)
         texts = (each.text for each in alike[1:] if isinstance(each, Prose))
         sections = [*alike[:1], *map(Say, without_sentences_on(few, texts)), *self.law_blocks()]
-        return review.with_pin(pin).with_sections(work.files.table.sha256, sections)
+        return review.with_sections(self._work.files.table.sha256, sections)
 
     def noted(self, review: Review, proxies: Sequence[Proxies]) -> Review:
         return review.with_sections(self._work.files.table.sha256, proxy_record(proxies))

@@ -24,6 +24,7 @@ from fairshift.questions.audit.challengers import (
 from fairshift.questions.audit.options import AuditDetails
 from fairshift.questions.audit.result import AuditResult
 from fairshift.questions.audit.stages import (
+    at_their_fewest,
     funnel,
     funnel_sentence,
     gap_opens,
@@ -31,6 +32,7 @@ from fairshift.questions.audit.stages import (
     telling_stage,
 )
 from fairshift.questions.result import Record, Result, finding_record
+from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
 from fairshift.questions.workspace import Workspace
 from fairshift.reading.spelling import matching_name
@@ -161,19 +163,28 @@ class SeveralAudits(Result):
         return next(charts, None) or self.lead.chart()
 
     def as_report(self) -> Report:
-        return self.lead.as_report(self._record())
+        """Its headline has every column's verdict, and its later pages every column's tables."""
+        review, (said, blocks) = self.lead.own_review(), self._discreet_summary()
+        review = review.with_last_changed(notes=(said, *review.lead.notes))
+        for each in self.parts:
+            review = each.with_details(review)
+        return review_report(review, opening=blocks)
 
     def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
-        review = part.pinned(review, name)
-        return review.with_sections(review.pins[-1].record.files.table.sha256, self._record())
+        review, (said, (heading, *rest)) = part.pinned(review, name), self._discreet_summary()
+        file = review.pins[-1].record.files.table
+        return review.with_sections(file.sha256, [heading, Say(said), *rest])
 
     def change_blocks(self, part: AuditResult, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         """Who changes from the first column, if they are rivals. `cells` gives the file's own."""
         return []
 
-    def _record(self) -> list[Block]:
-        said, (heading, *rest) = self.summary([each.process.pooled() for each in self.parts])
-        return [heading, Say(said), *rest]
+    def _discreet_summary(self) -> tuple[str, list[Block]]:
+        return self.summary([each.process.pooled() for each in self.parts])
+
+    @property
+    def _columns(self) -> dict[str, float | None]:
+        return {each.name: each.threshold for each in self.processes}
 
 
 class Challengers(SeveralAudits):
@@ -182,7 +193,8 @@ class Challengers(SeveralAudits):
 
     def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
         comparison, target = Comparison(processes[0], tuple(processes[1:])), self.finding.target
-        blocks = challengers_blocks(comparison, target, self.lead.analysis.operating_point.costs)
+        costs = self.lead.analysis.operating_point.costs
+        blocks = challengers_blocks(comparison, target, costs, self._columns)
         return challengers_verdicts(comparison, target), blocks
 
     def figures(self) -> Record:
@@ -219,13 +231,33 @@ class Stages(SeveralAudits):
         processes, target = [each.process for each in parts], self.finding.target
         stage = gap_opens(processes, target)
         self.gap_opens_at = stage.name if stage else None
-        self.finding = worded(
-            self.finding, self.finding.sentence, funnel_sentence(processes, target)
-        )
+        said = funnel_sentence(processes, target, self.gap_opens_at)
+        self.finding = worded(self.finding, self.finding.sentence, said)
 
     def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
         target = self.finding.target
-        return funnel_sentence(processes, target), stages_blocks(processes, target)
+        said = funnel_sentence(processes, target, self.gap_opens_at)
+        return said, stages_blocks(processes, target, self._columns)
+
+    def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
+        """One part of a funnel cannot clear the whole."""
+        review = super().pinned(part, review, name)
+        record, said = review.pins[-1].record, self._discreet_summary()[0]
+        whose = "It counts everyone who entered the funnel."
+        if part is not self.end_to_end:
+            whose = "It is one stage, among the people who passed those before it."
+        passes = self.finding.passes(beyond_chance=not part.finding.passes())
+        doubt = "" if passes else "it is part of a funnel that does not meet the target"
+        notes = (whose, said, *record.notes)
+        return review.with_last_changed(notes=notes, doubt=record.doubt or doubt)
+
+    def _discreet_summary(self) -> tuple[str, list[Block]]:
+        processes = [each.process for each in self.parts]
+        said = funnel_sentence(
+            [each.pooled() for each in processes], self.finding.target, self.gap_opens_at
+        )
+        fewest = at_their_fewest(processes)
+        return said, self.summary([each.pooled(like=fewest) for each in processes])[1]
 
     def figures(self) -> Record:
         whole = {"end_to_end": self.end_to_end.own_figures(), "gap_opens_at": self.gap_opens_at}

@@ -1,12 +1,12 @@
 """A funnel: each stage among the people who passed those before it, and all of them together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Ints
+from fairshift.arrays import Floats, Ints
 from fairshift.cohort.cohort import RowCounts
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import Metric
@@ -19,6 +19,7 @@ from fairshift.people.labels import Outcome
 from fairshift.people.roles import AuditedColumn
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.audit.analysis import Audit, ScoredRows
+from fairshift.questions.audit.challengers import columns_as_cut
 from fairshift.render import formats, style
 from fairshift.render.blocks import Aside, Block, Charts, Heading, Sheet
 from fairshift.render.charts import dot_rows, favourable
@@ -117,26 +118,45 @@ def gap_opens(processes: Sequence[Process], target: float) -> Process | None:
     if failing or (pair := whole.finding(target).lead) is None or pair.ratio >= target:
         return failing
 
-    def ratio_at(stage: Process) -> float:
-        groups = stage.counts.breakdown(pair.attribute).groups
-        is_there = pair.group in groups and pair.against in groups
-        return float(np.nan_to_num(divide(*pair.rates_in(stage.counts)), nan=1)) if is_there else 1
+    def favoured(stage: Process) -> Floats:
+        part = stage.counts.breakdown(pair.attribute)
+        hits = dict(zip(part.groups, part.favoured.rate.hits, strict=True))
+        return np.array([hits.get(group, 0) for group in (pair.group, pair.against)], float)
 
-    return min(stages, key=ratio_at)
+    # From one stage's passes to the next's, so that people left with no decision count too.
+    entered = whole.counts.breakdown(pair.attribute)
+    sizes = entered.favoured.rate.size[
+        [entered.groups.index(g) for g in (pair.group, pair.against)]
+    ]
+    left = np.array([sizes, *map(favoured, stages)])
+    ratios = divide(*divide(left[1:], left[:-1]).T)
+    return stages[int(np.nan_to_num(ratios, nan=1).argmin())]
 
 
-def funnel_sentence(processes: Sequence[Process], target: float) -> str:
-    whole, stage = processes[-1].finding(target), gap_opens(processes, target)
+def at_their_fewest(processes: Sequence[Process]) -> Process:
+    """Each group as it is at the last stage that any of it reaches.
+
+    A report pools a group that is small there at every stage, or a subtraction would give it back.
+    """
+    *stages, whole = processes
+    last = {(g.attribute, g.group): g for stage in stages for g in stage.groups if sum(g.cells)}
+    return replace(whole, groups=tuple(last.get((g.attribute, g.group), g) for g in whole.groups))
+
+
+def funnel_sentence(processes: Sequence[Process], target: float, opens_at: str | None) -> str:
+    whole = processes[-1].finding(target)
     ratio = f", at a ratio of {ratio_beside(whole.ratio, target)}" if whole.lead else ""
     ending = f"End to end: {verdict_word(whole)}{ratio}."
-    if stage is None:
+    if opens_at is None:
         return f"No stage is shown to fail. {ending}"
-    if stage.finding(target).verdict is Verdict.FAILS:
-        return f"The gap opens at {quoted(stage.name)}. {ending}"
-    return f"No stage fails alone, and the gap is widest at {quoted(stage.name)}. {ending}"
+    if any(each.finding(target).verdict is Verdict.FAILS for each in processes[:-1]):
+        return f"The gap opens at {quoted(opens_at)}. {ending}"
+    return f"No stage fails alone, and the gap is widest at {quoted(opens_at)}. {ending}"
 
 
-def stages_blocks(processes: Sequence[Process], target: float) -> list[Block]:
+def stages_blocks(
+    processes: Sequence[Process], target: float, cuts: Mapping[str, float | None]
+) -> list[Block]:
     def row(process: Process) -> dict[str, str]:
         finding, everyone = process.finding(target), process.counts.everyone
         is_few = are_few(everyone) and process.whole is not None
@@ -158,7 +178,7 @@ def stages_blocks(processes: Sequence[Process], target: float) -> list[Block]:
 
     sheet = pd.DataFrame(map(row, processes)).fillna("")
     return [
-        Heading("Stage by stage"),
+        Heading(f"Stage by stage: {columns_as_cut(cuts)}"),
         Sheet(sheet[[*sheet.columns.drop("Verdict"), "Verdict"]]),
         Aside("Each stage is judged among the people who passed those before it."),
         Charts(*(stages_chart(processes, p.attribute) for p in processes[-1].counts.breakdowns)),

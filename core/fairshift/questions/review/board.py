@@ -184,7 +184,12 @@ def panels(review: Review) -> list[Panel]:
     for pin in review.pins:
         alike.setdefault(pin.record.rows_key, []).append(pin.record)
     found = [Panel(tuple(each)) for each in alike.values()]
-    return sorted(found, key=lambda panel: not any(_is_chosen(c, review) for c in panel.columns))
+
+    def leads(panel: Panel) -> bool:
+        is_chosen = any(_is_chosen(each, review) for each in panel.columns)
+        return is_chosen or any(each is review.lead for each in panel.pins)
+
+    return sorted(found, key=lambda panel: not leads(panel))
 
 
 def review_blocks(review: Review) -> list[Block]:
@@ -249,9 +254,10 @@ def _overall_cell(column: Column, metric: Metric) -> BoardCell:
     if not column.has_change or math.isnan(now + before):
         return BoardCell(formats.brief(metric, now))
     scale, places = (1, 2) if formats.is_ratio(metric) else (100, 1)
-    # A fairness figure moves beyond chance only if the gap that it started from does.
-    gap = Metric.PARITY_GAP if metric is Metric.IMPACT_RATIO else metric
-    change = process.gap_change(gap) if metric in FAIRNESS else process.change(metric)
+    if metric is Metric.IMPACT_RATIO:
+        change = process.lowest_ratio_change()
+    else:
+        change = process.gap_change(metric) if metric in FAIRNESS else process.change(metric)
     return _changed(formats.brief(metric, now), scale * (now - before), places, change)
 
 
@@ -269,6 +275,9 @@ def _key(record: PinRecord, has_changes: bool, hidden: int) -> str:
         f"{quoted(decided.favourable_name)}.": True,
         f"A refusal is wrong if the person turned out {quoted(record.outcome.favourable_name)}, "
         "and a favour is wrong if they did not.": counts.everyone.has_labels,
+        "The overall ratio is the lowest group's rate over the highest's.": any(
+            len(part.groups) > 2 for part in counts.breakdowns
+        ),
         "Beside a figure is its change from the nearest baseline on its left, with "
         f"{WITHIN_NOISE} where that could be chance.": has_changes,
         f"The full tables have {counted(hidden, 'more group')}.": hidden,

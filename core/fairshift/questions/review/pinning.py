@@ -103,14 +103,20 @@ def _todays_record(work: Workspace, result: Tradeoff, target: float) -> PinRecor
     point = OperatingPoint(today.threshold, costs=result.settings.operating_point.costs)
     audit = kept_column(work, roles).at(point)
     name = f"{TODAY}: {describe_today(today.role)}"
-    return column_record(work, audit.process(name, audit.doubt(target)), audit, Settings(roles))
+    process, scored = audit.process(name, audit.doubt(target)), len(result.frontier.people)
+    everyone = process.counts.everyone.n
+    note = f"That is for all {everyone:,} people. Beside a model it is counted on {scored:,}."
+    return column_record(
+        work, process, audit, Settings(roles), notes=(note,) if everyone != scored else ()
+    )
 
 
 def _about(
     work: Workspace, name: str, cohort: Cohort, rows: Ints, process: Process, decided: Outcome
 ) -> dict[str, Any]:
     outcome, groups = cohort.outcome, [(each.attribute, each.group) for each in process.groups]
-    digest = hashlib.sha256(repr(([m.sha256 for m in work.files.marks], outcome, groups)).encode())
+    label = outcome if cohort.roles.label else None  # with none, it is the audited column itself
+    digest = hashlib.sha256(repr(([m.sha256 for m in work.files.marks], label, groups)).encode())
     digest.update(np.sort(cohort.frame.index[rows]).astype("<i8").tobytes())
     digest.update(process.tally().cells.sum(axis=-1).astype("<i8").tobytes())
     digest.update(repr(cohort.roles.weight).encode())

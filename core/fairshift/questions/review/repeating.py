@@ -37,8 +37,8 @@ class Repeat:
         asked = record.asked or column_keywords(
             [ColumnCut(roles.audited, settings.operating_point)]
         )
-        gate = None if target == FOUR_FIFTHS else target
-        options = AuditOptions(**asked, beyond_chance=roles.beyond_chance, min_impact_ratio=gate)
+        gate = {} if target == FOUR_FIFTHS else {"min_impact_ratio": target}
+        options = AuditOptions(**asked | gate, beyond_chance=roles.beyond_chance)
         audited = {*options.prediction, *options.score}
         roles = replace(roles, ignore=tuple(each for each in roles.ignore if each not in audited))
         study = StudyOptions(**vars(files.table.options), **_role_keywords(roles))

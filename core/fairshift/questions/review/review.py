@@ -100,6 +100,11 @@ class Review:
         self._check_room()
         return replace(self, pins=(*self.pins, pin))
 
+    def with_last_changed(self, **changes: Any) -> "Review":
+        """Complete the record of the pin that was just made."""
+        *earlier, last = self.pins
+        return replace(self, pins=(*earlier, replace(last, record=replace(last.record, **changes))))
+
     def _check_free(self, name: str) -> None:
         if self.named(name.strip()):
             raise InputError(f"There is a pin called {quoted(name)} already. Choose another name.")

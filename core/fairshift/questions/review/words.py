@@ -46,6 +46,8 @@ def describe_pin(record: PinRecord) -> str:
     settings, audited = record.settings, record.settings.roles.audited
     if record.point is None:
         cut = f", cut at {record.threshold:g}" if audited and audited.is_score else ""
+        if record.asked.get("stages"):
+            return f"In a funnel, {quoted(audited and audited.column)}{cut}"
         return f"Your column {quoted(audited and audited.column)}{cut}"
     parts = [
         settings.learner.name,
@@ -152,7 +154,8 @@ def what_differs(first: PinRecord, other: PinRecord) -> str:
             f"come from {listed(m.name for m in record.files.marks)}, with other contents": [
                 mark.sha256 for mark in record.files.marks
             ],
-            "have another outcome, or another side of it": repr(record.outcome),
+            "have another outcome, or another side of it": roles.label and repr(record.outcome),
+            "are about other stages of a funnel": record.asked.get("stages") and roles.audited,
             "have another filter on the rows": [each for each in roles.keep if each.values],
             "have another new population": roles.marks_new and roles.new_where,
             "count or weigh the rows otherwise": (roles.count, roles.weight),
