@@ -215,7 +215,7 @@ class Process:
                 if name in own:
                     joined[names[at] if names[at] in own else POOL].append(own[name])
             hosts = (own.get(name, pool).holding(members) for name, members in joined.items())
-            groups += [each for each in hosts if each.group != POOL or sum(each.cells)]
+            groups += [each for each in hosts if each.group != POOL or any(each.cells)]
         return replace(self, groups=tuple(groups))
 
     def _linearised(

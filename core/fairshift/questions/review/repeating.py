@@ -37,7 +37,7 @@ class Repeat:
         asked = record.asked or column_keywords(
             [ColumnCut(roles.audited, settings.operating_point)]
         )
-        gate = {} if target == FOUR_FIFTHS else {"min_impact_ratio": target}
+        gate: Keywords = {} if target == FOUR_FIFTHS else {"min_impact_ratio": target}
         options = AuditOptions(**asked | gate, beyond_chance=roles.beyond_chance)
         audited = {*options.prediction, *options.score}
         roles = replace(roles, ignore=tuple(each for each in roles.ignore if each not in audited))
