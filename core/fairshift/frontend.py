@@ -62,7 +62,8 @@ from fairshift.questions.start.overview import (
 from fairshift.questions.tradeoff.alternatives import Alternative, SearchTerms
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.result import TradeoffResult
-from fairshift.questions.tradeoff.search import USUAL_GAP, Goal, Search, goal_for, search_notice
+from fairshift.questions.tradeoff.search import USUAL_GAP, Goal, Search, goal_for
+from fairshift.questions.tradeoff.search_shown import search_notice
 from fairshift.questions.tradeoff.setting import SettingResult
 from fairshift.questions.tradeoff.words import C_MEANING, NOTION_GUIDE, NOTION_NAMES
 from fairshift.questions.view_state import ViewState

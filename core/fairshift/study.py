@@ -131,19 +131,17 @@ class Study:
         if sum(each is not None for each in (asked.c, asked.point, goal)) > 1:
             raise InputError("Choose one setting, in one way.", "c", "point", "min_impact_ratio")
         if not asked.alternatives:
-            if asked.no_inferred_groups or asked.soft_target or asked.tolerance is not None:
+            if asked.inferred_groups or asked.no_inferred_groups or asked.tolerance is not None:
                 raise InputError(
                     "That setting belongs to the search for alternatives.", "alternatives"
                 )
             return TradeoffResult(work, settings, point=asked.point, goal=goal)
         if (asked.c, asked.point) != (None, None):
             raise InputError("The search for alternatives chooses the setting.", "c", "point")
-        terms = SearchTerms(
-            goal or goal_for(asked.notion),
-            goal is not None and not asked.soft_target,
-            asked.tolerance,
-            not asked.no_inferred_groups,
-        )
+        if asked.inferred_groups and asked.no_inferred_groups:
+            raise InputError("Give one of the two.", "inferred_groups", "no_inferred_groups")
+        is_gate, goal = goal is not None, goal or goal_for(asked.notion)
+        terms = SearchTerms(goal, is_gate, asked.tolerance, asked.inferred_groups)
         return TradeoffResult(work, settings, terms=terms)
 
     @takes(AuditOptions)

@@ -79,7 +79,7 @@ class Choices:
 
     def assign(self, **roles: Any) -> None:
         if all(pin.record.settings.roles != self.settings.roles for pin in self.review.pins):
-            self.review = self.review.with_only_searches()  # no pin is left that they describe
+            self.review = self.review.with_only_pinned()  # no pin is left that they describe
         self.adjust(roles=replace(self.settings.roles, **roles))
         self.lacking = None
 

@@ -16,7 +16,7 @@ ASKED = {"today": "score", "rate": 0.6, "alternatives": True}
 
 @pytest.fixture(scope="module")
 def biased():
-    return lender(lending()).tradeoff(**ASKED)
+    return lender(lending(6000)).tradeoff(**ASKED, inferred_groups=True)
 
 
 def test_a_fairer_one_does_as_well_where_today_reads_a_useless_proxy(biased, tmp_path):
@@ -43,15 +43,10 @@ def test_todays_column_reaches_only_the_adjusted_candidates(biased, tmp_path):
         assert (setting.scorecard.tp, setting.scorecard.fp) == (each["tp"], each["fp"])
 
 
-def test_no_scored_row_has_a_say_in_the_choice():
-    loans, test = lending(5000, gap=0.8), lending(3000, seed=1, gap=0.8)
-    other = lending(3000, seed=2, bias=-1).assign(repaid=test["repaid"])
-    first, second = (lender(loans, test=each).tradeoff(**ASKED).to_dict() for each in (test, other))
-    assert first["today"] != second["today"]
-    chosen = (
-        [(c["description"], c["is_chosen"]) for c in r["candidates"]] for r in (first, second)
-    )
-    assert next(chosen) == next(chosen)
+def test_the_interval_of_the_loss_allows_for_the_choosing():
+    result = lender(lending(2000, bias=0.2, gap=0.5)).tradeoff(**ASKED, inferred_groups=True)
+    (chosen,) = (each["change"] for each in result.to_dict()["candidates"] if each["is_chosen"])
+    assert chosen["high"] - chosen["value"] > chosen["value"] - chosen["low"] + 1e-4
 
 
 def test_none_is_found_where_today_is_the_best_to_be_had():

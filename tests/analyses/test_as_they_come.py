@@ -136,10 +136,11 @@ def test_one_person_for_any_column_and_any_row():
     found = explain_person(examined(study(people).audit(score="score", threshold=1)), 1)
     assert (found.score, found.positive) == (people["score"][0], True)
     assert (found.neighbours.index[0], found.neighbours_positive[0]) == (2, False)
-    setting = study(people).tradeoff().at(point=3)
-    ours = [explain_person(examined(setting), row) for row in range(1, 9)]
+    setting = study(people := scored(30_000)).tradeoff().at(point=3)  # one fold is not scored
+    ours = [explain_person(examined(setting), row) for row in range(1, 13)]
     assert {each.was_fitted for each in ours} == {True, False}
-    assert [each.score for each in ours] == pytest.approx(setting.scores(people.head(8)).tolist())
+    for each, refit in zip(ours, setting.scores(people.head(12)), strict=True):
+        assert (each.score == pytest.approx(refit)) == each.was_fitted
 
 
 def test_a_pinned_column_keeps_the_figures_of_its_audit():

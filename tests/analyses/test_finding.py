@@ -240,7 +240,7 @@ def test_a_model_with_no_skill_is_never_called_fair():
 
 
 def test_a_column_that_fails_still_does_when_pinned_though_the_held_out_rows_would_meet():
-    people = applicants(6000)
+    people = applicants(40_000)
     scored = planned(people)[0].scored
     is_offered = (people.index % 2 == 0) & (people.index.isin(scored) | (people.sex == "male"))
     people["offer"] = np.where(is_offered, "yes", "no")
@@ -249,7 +249,7 @@ def test_a_column_that_fails_still_does_when_pinned_though_the_held_out_rows_wou
     (visit := uploaded(people)).assign(audited=AuditedColumn("offer", False, favoured=("yes",)))
     widget(shown(visit, "audit"), "button", "Pin it").click().run()
     page = said(shown(visit, "review"))
-    assert "the same 6,000 people" in page
+    assert "the same 40,000 people" in page
     assert 'class="fs-lead">Fails' in page
 
 

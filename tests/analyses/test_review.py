@@ -115,7 +115,7 @@ def test_pins_with_and_without_todays_process_share_a_board():
     ],
 )
 def test_pins_that_stand_apart_say_what_differs(change, said):
-    pin(visit := uploaded(applicants(6000)), "first", 0)
+    pin(visit := uploaded(applicants(30_000)), "first", 0)
     change(visit)
     pin(visit, "second", 0)
     assert said in text(shown(visit, "review"))

@@ -29,7 +29,6 @@ from tests.people import (
     lender,
     lending,
     old_and_new,
-    planned,
     study,
 )
 from tests.visits import shown, text
@@ -56,17 +55,23 @@ def lines(drawn):
 
 
 @pytest.mark.parametrize("model", OWN_MODELS)
-def test_no_scored_row_reaches_any_fit(model):
-    changed = NEW.copy()
-    scored = planned(OLD, NEW)[0].scored - len(OLD)
-    changed.loc[scored, ["years", "team", "sex"]] = [99.0, "moon", "female"]
-    old, asked = study(OLD), {"model": model, "threshold": 0.5}
-    before, after = (old.shift(new, **asked) for new in (NEW, changed))
+def test_no_row_of_a_test_file_reaches_any_fit(model):
+    test, asked = applicants(300, seed=3), {"model": model, "threshold": 0.5}
+    one, other = (study(OLD, test=t) for t in (test, test.assign(years=99.0, team="moon")))
+    before, after = (each.shift(NEW, **asked) for each in (one, other))
     np.testing.assert_array_equal(after.weights, before.weights)
     assert after.recommended == before.recommended
     for method in Method:
-        fits = (old.tradeoff(new=new, method=method, **asked) for new in (NEW, changed))
+        fits = (each.tradeoff(new=NEW, method=method, **asked) for each in (one, other))
         np.testing.assert_array_equal(*(each.at(point=50).scores(OLD) for each in fits))
+
+
+@pytest.mark.parametrize("method", Method)
+def test_a_methods_figures_are_those_of_its_frontiers_unconstrained_model(method):
+    old, asked = study(OLD), {"rate": 0.5, "new_weight": 2}
+    compared = by_method(old.shift(NEW, **asked)).loc[method]
+    card = old.tradeoff(new=NEW, method=method, **asked).at(point=50).scorecard
+    assert (card.n, card.tp, card.fp) == (len(NEW), compared["tp"], compared["fp"])
 
 
 def test_scored_labels_have_no_say_in_the_recommendation():
@@ -88,7 +93,7 @@ def test_the_moved_columns_lead_and_reweighting_brings_them_closer():
     app = tab(with_new(OLD, NEW), "shift", "How different?")
     as_it_is, reweighted = (dots(app, "The columns that moved most", at) for at in (-2, -1))
     assert set(as_it_is.index[:2]) == {"age", "team"}
-    assert reweighted.iloc[0] < as_it_is.iloc[0] / 2
+    assert reweighted.iloc[0] < 0.7 * as_it_is.iloc[0]  # a line cannot follow the step at 45
 
 
 def test_a_changed_effect_leads_the_coefficients_and_labels_buy_accuracy():
@@ -224,4 +229,4 @@ def test_few_labels_are_counted(run, saved):
     card = run("shift", *files, *FLAGS, "--json").json["methods"][0]["scorecard"]
     labelled = card["n"] - card["unlabelled"]
     assert f"of which {labelled} have a label" in run("shift", *files, *FLAGS).out
-    assert labelled < 6
+    assert labelled == 6

@@ -16,7 +16,7 @@ from tests.visits import uploaded
 CROSSED = {"protected": ["sex", "team"], "intersect": True}
 
 
-@pytest.mark.parametrize(("n", "folds", "scored"), [(4999, 5, 4999), (5000, 1, 1500)])
+@pytest.mark.parametrize(("n", "folds", "scored"), [(4999, 5, 4999), (100_000, 1, 20_000)])
 def test_every_score_is_scikit_learns_from_a_fit_without_that_row(n, folds, scored):
     people = applicants(n)
     split, truly = planned(people)[0], people["hired"] == "yes"

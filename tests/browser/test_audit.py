@@ -93,9 +93,10 @@ def test_a_log_with_no_outcomes_goes_from_upload_to_report(page, url, saved):
 
 def test_a_funnel_is_audited_stage_by_stage_and_a_stage_is_pinned(page, url, saved):
     visit(page, f"{url}/data")
-    upload(page, saved(funnel()))
-    answer(page, "Are these decisions fair?")
-    choose(page, "Audit", "screened")
+    upload(page, saved(funnel().replace({"yes": "accepted", "no": "rejected"})))
+    answer(
+        page, "Are these decisions fair?", {"Which column is the decision or score?": "screened"}
+    )
     click(page, "Compare several")
     page.get_by_text("They are later stages, in this order").click()
     settle(page)

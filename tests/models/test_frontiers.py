@@ -17,8 +17,8 @@ from fairshift.models import boosting
 from fairshift.models.boosting import Booster, base_learner, checked_copy
 from fairshift.models.linear import LogisticLearner
 from fairshift.models.training import Features
+from fairshift.notices import silent
 from fairshift.people.roles import Where
-from fairshift.questions.tradeoff import search
 from fairshift_datasets.examples import ADULT, COMPAS, load
 from tests.oracles import best_objective, covariances, objective
 from tests.people import FLAGS, applicants, study
@@ -36,14 +36,6 @@ def whole(example, roles, notion):
     """An example's people, and a training on all of them."""
     cohort = build_cohort(Sources(load(example)), roles)
     return cohort.people, cohort.training(np.arange(len(cohort)), Settings(roles, notion=notion))
-
-
-@pytest.fixture
-def choices(monkeypatch):
-    """What each search made of the validation rows, which no result tells."""
-    made, choice = [], search.Choice
-    monkeypatch.setattr(search, "Choice", lambda *given: made.append(choice(*given)) or made[-1])
-    return made
 
 
 @pytest.mark.parametrize("favourable", ["yes", "no"])
@@ -101,10 +93,10 @@ def test_the_stretch_has_no_c_and_leaves_the_rest_as_it_was():
 def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero():
     roles = replace(COMPAS.roles, keep=(Where("race", ("African-American", "Caucasian")),))
     people, training = whole("compas", roles, Notion.OPPORTUNITY)
-    fit = LogisticLearner().fit(training, None)
+    (fit,) = LogisticLearner().fit(training, (), silent)
 
     def first_past_zero(approaches):
-        path = fit.path(Cutoff(), True, approaches)
+        path = fit.path(Cutoff(), True, like=replace(fit.along_c, approaches=approaches))
         counts = people.count(path.scores(training.X, 14) >= 0.5)
         return [counts.estimate(each).value for each in (Metric.ACCURACY, Metric.OPPORTUNITY_GAP)]
 
@@ -115,7 +107,7 @@ def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero
 
 def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
     people, training = whole("adult", ADULT.roles, Notion.ODDS)
-    path = LogisticLearner().fit(training, None).path(Cutoff(), close_gap=True)
+    path = LogisticLearner().fit(training, (), silent)[0].path(Cutoff(), close_gap=True)
     (by_sex,) = people.count(path.scores(training.X, 4) >= 0.5).breakdowns
     among_few, among_many = (
         np.ptp(by_sex.tally.rate(each).value)
@@ -150,9 +142,10 @@ def test_the_gap_closes_on_a_new_population_with_no_labels(model):
 
 
 @pytest.mark.parametrize("model", OWN_MODELS)
-def test_a_target_with_a_floor_is_met_without_overshooting(model, choices):
+def test_a_target_with_a_floor_is_met_without_overshooting(model):
     found = large(model).find(min_impact_ratio=0.7, min_recall=0.6)
-    assert (choices[-1].reach, found.meets_target) == (search.Reach.CLEAR, True)
+    assert found.meets_target
+    assert found.notices[0].message.startswith("Target met: ")
     assert 0.7 <= found.scorecard.impact_ratio < 0.8
     assert found.scorecard.recall >= 0.6
 
@@ -165,23 +158,6 @@ def test_accuracy_given_up_buys_fairness():
     found, free = points.iloc[visit.view.point], points.iloc[-1]
     assert found["accuracy"] == pytest.approx(free["accuracy"] - 0.02, abs=0.01)
     assert found["impact_ratio"] > free["impact_ratio"] + 0.1
-
-
-def test_the_scored_rows_can_only_tighten_the_choice_and_then_it_is_said(choices):
-    tests = (applicants(500, 1), applicants(500, 2).assign(years=8))
-    results = [study(applicants(2000), test=each).tradeoff(**CLOSING) for each in tests]
-
-    def place(setting):
-        scores, frontier = setting.scores(tests[0]), results[0]
-        points = range(len(frontier.points))
-        return next(at for at in points if frontier.at(point=at).scores(tests[0]).equals(scores))
-
-    one, other = ((place(each.find(max_gap=0.05)), choices[-1].reach) for each in results)
-    assert one == other
-    loose, strict = (each.find(min_impact_ratio=0.8) for each in results)
-    assert place(strict) < place(loose)
-    assert strict.meets_target
-    assert "on the rows that also chose it" in " ".join(each.message for each in strict.notices)
 
 
 def test_the_command_finds_a_setting_or_says_that_it_cannot(run, saved):

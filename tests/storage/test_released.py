@@ -43,6 +43,7 @@ def stored_again(data):
     now, then = (json.loads(x)["content"] for x in (saving.saved(visit, with_data=True), data))
     if "shows_law" in (view := then.get("view", {})):
         moved = {"within": view.pop("within"), "local_law_144": view.pop("shows_law")}
+        view["seeking"].pop("must_meet_target")  # every search now puts the target first
         view["audit"] = {name: value for name, value in moved.items() if value}
     return visit, now, then
 
@@ -94,6 +95,13 @@ def test_a_version_2_study_of_todays_process_opens_whole():
     assert all(
         words in page for words in ("are rated “a loan”", "2024-05-17", "Try another setting")
     )
+
+
+def test_a_version_3_study_opens_whole():
+    visit, now, then = stored_again((KEPT / "study-v3.fairshift").read_bytes())
+    assert holds(now, then)
+    page = report(visit)
+    assert all(words in page for words in ("Side by side", "Chosen: “found”", "<span>plain</span>"))
 
 
 def test_a_version_2_adjusted_model_decides_as_it_did():

@@ -105,6 +105,16 @@ def _placed(call: Call, table: Table, roles: Roles, outcome: Outcome) -> Call:
 
 
 def build_cohort_to_fit(sources: Sources, settings: Settings) -> Cohort:
+    cohort = _with_todays_process(_for_models(sources, settings))
+    new = cohort.rows_from(Origin.NEW)
+    has_groups = len(new) and all(
+        each.known_groups() > 1 for each in cohort.people.take(new).attributes
+    )
+    served = new if has_groups else cohort.rows_from(Origin.MAIN)
+    return replace(cohort, people=cohort.people.steered_by(served, cohort.rows_from(Origin.TEST)))
+
+
+def _for_models(sources: Sources, settings: Settings) -> Cohort:
     cohort = with_person_column(build_cohort(sources, settings.roles))
     cohort = with_copies_together(cohort).expanded(settings.seed)
     ignored = (column for column, role in cohort.roles.by_column.items() if role == "ignored")
@@ -112,6 +122,10 @@ def build_cohort_to_fit(sources: Sources, settings: Settings) -> Cohort:
         columns = ", ".join(f"{quoted(column)} ({what})" for column, what in found.items())
         notice = Notice("left_out", f"Our models do not learn from {columns}.", settings=("use",))
         cohort = replace(cohort, notices=(*cohort.notices, notice))
+    return cohort
+
+
+def _with_todays_process(cohort: Cohort) -> Cohort:
     if (today := cohort.roles.today) is None:
         return cohort
     name = quoted(today.column)

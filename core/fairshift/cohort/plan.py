@@ -1,5 +1,7 @@
 """The evaluation plan: which rows fit, which choose and which are scored."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -16,13 +18,13 @@ from fairshift.people.labels import UNKNOWN
 from fairshift.reading.table import as_numbers
 
 HELD_OUT = 0.3
-LEAST_FOR_HOLDOUT = 5000
 FOLDS = 5
+ENOUGH_SCORED = 20_000
+_ENOUGH_TO_VALIDATE = 5000
 
 
 class Scoring(Enum):
     HELD_OUT = auto()
-    OUT_OF_FOLD = auto()
     LATEST = auto()
     TEST_FILE = auto()
     NEW_HELD_OUT = auto()
@@ -46,6 +48,11 @@ class Plan:
     @property
     def scored(self) -> Ints:
         return np.concatenate([fold.scored for fold in self.folds])
+
+    @property
+    def is_cross_fitted(self) -> bool:
+        """Whether each fold has a model of its own, and the one taken away is a refit."""
+        return len(self.folds) > 1
 
     def row_counts(self, cohort: Cohort) -> RowCounts:
         return RowCounts(cohort.rows_read, len(cohort) - self.unused, len(self.scored))
@@ -90,24 +97,32 @@ def make_plan(cohort: Cohort, seed: int) -> Plan:
     test = cohort.rows_from(Origin.TEST)
     rows = np.flatnonzero(cohort.origin != Origin.TEST)
     if len(test):
-        return _one_split(Scoring.TEST_FILE, cohort, Fold(rows, test), len(cohort))
+        return _plan(Scoring.TEST_FILE, cohort, [Fold(rows, test)], len(cohort))
     if not cohort.has_new:
         return plan_within(cohort, rows, seed)
-    # One split, whatever the size: out of fold, every row would have a say in the recommendation.
-    new = cohort.rows_from(Origin.NEW)
-    informative = np.sum(cohort.people.labels[new] != UNKNOWN) or len(new)
-    share = HELD_OUT if informative >= LEAST_FOR_HOLDOUT else 0.5
-    split = _by_date(cohort, new) if cohort.roles.latest else hold_out(cohort, new, seed, share)
-    fold = Fold(np.union1d(cohort.rows_from(Origin.MAIN), split.fit), split.scored)
-    return _one_split(Scoring.NEW_HELD_OUT, cohort, fold, len(cohort))
+    new, old = cohort.rows_from(Origin.NEW), cohort.rows_from(Origin.MAIN)
+    folds = [_by_date(cohort, new)] if cohort.roles.latest else _scored_folds(cohort, new, seed)
+    return _plan(
+        Scoring.NEW_HELD_OUT,
+        cohort,
+        [Fold(np.union1d(old, f.fit), f.scored) for f in folds],
+        len(cohort),
+    )
 
 
 def plan_within(cohort: Cohort, rows: Ints, seed: int) -> Plan:
     if cohort.roles.latest:
-        return _one_split(Scoring.LATEST, cohort, _by_date(cohort, rows), len(rows))
-    if len(rows) < LEAST_FOR_HOLDOUT:
-        return Plan(Scoring.OUT_OF_FOLD, cross_folds(cohort, rows, FOLDS, seed), rows)
-    return _one_split(Scoring.HELD_OUT, cohort, hold_out(cohort, rows, seed), len(rows))
+        return _plan(Scoring.LATEST, cohort, [_by_date(cohort, rows)], len(rows))
+    return _plan(Scoring.HELD_OUT, cohort, _scored_folds(cohort, rows, seed), len(rows))
+
+
+def _scored_folds(cohort: Cohort, rows: Ints, seed: int) -> tuple[Fold, ...]:
+    """As many of five as it takes to score enough people with a label, or all."""
+    folds = cross_folds(cohort, rows, FOLDS, seed)
+    if len(folds) < 2:
+        raise _too_few()
+    informative = np.sum(cohort.people.labels[rows] != UNKNOWN) or len(rows)
+    return folds[: math.ceil(FOLDS * ENOUGH_SCORED / informative)]
 
 
 def hold_out(cohort: Cohort, rows: Ints, seed: int, share: float = HELD_OUT) -> Fold:
@@ -118,7 +133,7 @@ def hold_out(cohort: Cohort, rows: Ints, seed: int, share: float = HELD_OUT) -> 
 def validation_folds(cohort: Cohort, rows: Ints, seed: int) -> tuple[Fold, ...]:
     """Rows to choose on, from among those that may be fitted on."""
     folds = cross_folds(cohort, rows, INNER_FOLDS, seed + 1)
-    return folds if len(rows) < LEAST_FOR_HOLDOUT else folds[:1]
+    return folds if len(rows) < _ENOUGH_TO_VALIDATE else folds[:1]
 
 
 def cross_folds(cohort: Cohort, rows: Ints, folds: int, seed: int) -> tuple[Fold, ...]:
@@ -126,15 +141,23 @@ def cross_folds(cohort: Cohort, rows: Ints, folds: int, seed: int) -> tuple[Fold
     return tuple(Fold(rows[fold_of != at], rows[fold_of == at]) for at in np.unique(fold_of))
 
 
-def _one_split(scoring: Scoring, cohort: Cohort, fold: Fold, rows: int) -> Plan:
-    fit = fold.fit[~np.isin(cohort.person_ids[fold.fit], cohort.person_ids[fold.scored])]
-    if not len(fit) or not len(fold.scored):
-        raise InputError(
-            "There are too few people to hold some out for scoring. Add rows, or check the column "
-            "that names the person.",
-            "person",
-        )
-    return Plan(scoring, (Fold(fit, fold.scored),), fit, rows - len(fit) - len(fold.scored))
+def _plan(scoring: Scoring, cohort: Cohort, folds: Sequence[Fold], rows: int) -> Plan:
+    """Where one fold scores enough people, a refit would gain nothing, and its model is final."""
+    ids = cohort.person_ids
+    apart = tuple(Fold(f.fit[~np.isin(ids[f.fit], ids[f.scored])], f.scored) for f in folds)
+    if not all(len(each.fit) and len(each.scored) for each in apart):
+        raise _too_few()
+    if len(apart) > 1:
+        return Plan(scoring, apart, np.union1d(folds[0].fit, folds[0].scored))
+    return Plan(scoring, apart, apart[0].fit, rows - len(apart[0].fit) - len(apart[0].scored))
+
+
+def _too_few() -> InputError:
+    return InputError(
+        "There are too few people to hold some out for scoring. Add rows, or check the column "
+        "that names the person.",
+        "person",
+    )
 
 
 def _by_date(cohort: Cohort, rows: Ints) -> Fold:

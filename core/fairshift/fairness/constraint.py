@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fairshift.arrays import Floats, Ints, Matrix
+from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.caching import cached_property
 from fairshift.enums import Notion
 from fairshift.metrics.counts import People
@@ -39,6 +39,16 @@ class Contrast:
         weights = weights * large[codes] if large.sum() > 1 else weights
         weights = weights / (weights.sum() or 1)
         return cls(codes, weights, np.asarray(np.bincount(codes, weights, groups), float), side)
+
+    def among(self, kept: Mask) -> "Contrast":
+        codes, weights = self.codes[kept], self.weights[kept] / self.weights[kept].sum()
+        share = np.asarray(np.bincount(codes, weights, len(self.share)), float)
+        return Contrast(codes, weights, share, self.side)
+
+    def lost_without(self, kept: Mask) -> Mask:
+        """The rows of any group that has none among those `kept`."""
+        left = np.bincount(self.codes, self.weights * kept, len(self.share))
+        return (self.weights > 0) & (left[self.codes] == 0)
 
     @cached_property
     def present(self) -> Ints:
@@ -83,12 +93,12 @@ def compared_labels(notion: Notion, favourable_is_positive: bool) -> tuple[int |
 def notion_contrasts(people: People, weights: Floats, notion: Notion) -> list[Contrast]:
     """A handful of rows would bend the whole model to their noise, so small groups are left out.
 
-    So are people whose group is missing or not stated.
+    So are groups that do not steer, and people whose group is missing or not stated.
     """
     contrasts = (
         Contrast.of(
             attribute,
-            weights * (side is None or people.labels == side) * attribute.known[attribute.codes],
+            weights * (side is None or people.labels == side) * attribute.steers[attribute.codes],
             LEAST_GROUP,
             side,
         )

@@ -114,12 +114,19 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
                 "cover all of its groups, and a gap between so few could be chance.",
                 warning=True,
             )
+        elif rates.steering is not None and (left_out := rates.present & ~rates.steers).any():
+            yield Notice(
+                "small_groups",
+                f"In {name}, {listed(groups[left_out])} {_have(left_out)} too few people to steer "
+                "our models. Such a group is in no overall figure, and overturns a verdict only "
+                "if it is under the target beyond chance.",
+            )
         elif small.any():
             yield Notice(
                 "small_groups",
                 f"In {name}, {listed(groups[small])} {_have(small)} under {LEAST_GROUP} "
                 "scored people. Such a group enters the headline only if it differs from "
-                "another beyond chance, and our models are not constrained for so few.",
+                "another beyond chance.",
             )
         errors = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE)
         has_both = np.all([part.rates(each).in_headline for each in errors], axis=0)

@@ -47,6 +47,7 @@ class GroupCells:
     moments: tuple[float, ...] = ()
     is_unstated: bool = False
     is_chosen_reference: bool = False
+    steers: bool = False
 
     def __post_init__(self) -> None:
         sizes = len(self.cells), len(self.totals), len(self.moments)
@@ -104,6 +105,7 @@ class Process:
                     () if sampling.is_simple else tuple(sums.moments[at].ravel().tolist()),
                     group in each.rules.unstated,
                     group is not None and group == each.rules.reference,
+                    group in (each.rules.steering or ()),
                 )
                 for at, group in enumerate(each.groups)
             ]
@@ -255,6 +257,7 @@ class Process:
             rules = GroupRules(
                 tuple(str(each.group) for each in own.values() if each.is_unstated),
                 next((each.group for each in own.values() if each.is_chosen_reference), None),
+                tuple(each.group for each in own.values() if each.steers) or None,
             )
             names, true = (
                 tuple(g.group for g in own.values()),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,8 @@ class Breakdown:
     def rates(self, metric: Metric) -> GroupRates:
         if metric is Metric.FAVOURABLE_RATE:
             return self.favoured
-        return GroupRates(self.tally.rate(metric), self.rules.known(self.groups))
+        known, steering = self.rules.known(self.groups), self.rules.steers(self.groups)
+        return GroupRates(self.tally.rate(metric), known, steering=steering)
 
     @cached_property
     def favoured(self) -> GroupRates:
@@ -63,7 +65,7 @@ class Breakdown:
     def _against_reference(self, rate: Rate) -> GroupRates:
         rules = self.rules
         chosen = self.groups.index(rules.reference) if rules.reference is not None else None
-        return GroupRates(rate, rules.known(self.groups), True, chosen)
+        return GroupRates(rate, rules.known(self.groups), True, chosen, rules.steers(self.groups))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +84,11 @@ class Counts:
     def only(self, breakdown: Breakdown) -> "Counts":
         return replace(self, breakdowns=(breakdown,))
 
+    def unsteered(self) -> "Counts":
+        """As an audit sees them, with the smaller groups in the overall figures too."""
+        parts = (replace(p, rules=replace(p.rules, steering=None)) for p in self.breakdowns)
+        return replace(self, breakdowns=tuple(parts))
+
     def estimate(self, metric: Metric) -> Estimate:
         """A figure for everyone; for fairness, the worst over the attributes."""
         if metric not in FAIRNESS:
@@ -95,9 +102,15 @@ class Counts:
         return worst_gap([[part.rates(rate) for rate in rates] for part in self.breakdowns])
 
     def reaches(self, metric: Metric, level: float) -> bool:
-        """By its estimate, in every attribute. An undefined figure misses, and so is seen."""
+        """By its estimate, in every attribute. An undefined figure misses, and so is seen.
+
+        A group that does not steer makes it miss only beyond chance.
+        """
         parts = [self.only(part) for part in self.breakdowns] or [self]
-        return all(metric.direction * (p.estimate(metric).value - level) >= 0 for p in parts)
+        if not all(metric.direction * (p.estimate(metric).value - level) >= 0 for p in parts):
+            return False
+        with_all = self.unsteered().estimate(metric)
+        return not (with_all.high < level if metric.direction > 0 else with_all.low > level)
 
     def compared_rates(self, gap: Metric) -> tuple[Metric, ...]:
         """The rates whose range between groups is this gap."""
@@ -150,6 +163,19 @@ class People:
 
     def without_empty_groups(self) -> "People":
         return replace(self, attributes=tuple(a.without_empty_groups() for a in self.attributes))
+
+    def steered_by(self, *populations: Ints) -> "People":
+        """Settle which groups steer: those that are large enough in any of these."""
+        attributes = []
+        for each in self.attributes:
+            sizes = np.array(
+                [np.bincount(each.codes[r], minlength=len(each.groups)) for r in populations]
+            )
+            steering = compress(
+                each.groups, GroupRates(Rate(sizes, sizes), each.known).steers.any(axis=0)
+            )
+            attributes.append(replace(each, rules=replace(each.rules, steering=tuple(steering))))
+        return replace(self, attributes=tuple(attributes))
 
     def as_independent(self) -> "People":
         """The same figures, and far quicker to count where no interval is shown."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from fairshift.arrays import Mask
 from fairshift.caching import cached_property
@@ -18,13 +18,15 @@ from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.metrics.exact import chi_square, differs
 from fairshift.metrics.gaps import LEAST_GROUP, GroupRates
 from fairshift.metrics.pooling import are_few
-from fairshift.metrics.rates import ALPHA, ratio
+from fairshift.metrics.rates import ALPHA, divide, ratio
 from fairshift.metrics.skill import FLAW_WORDS, flaw_of
-from fairshift.notices import InputError
+from fairshift.notices import InputError, listed
 from fairshift.privacy import LEAST_PEOPLE
 
 ENOUGH_PEOPLE = 100  # with fewer in a group, luck alone often moves a ratio by a fifth
 _ENOUGH_FAVOURED = 20  # and so it does in a larger group, where the favour is rare
+_ONE_SIDED = float(ndtri(1 - ALPHA))
+_MORE_PEOPLE = np.geomspace(1, 100, 50)  # times as many
 
 
 class Verdict(StrEnum):
@@ -104,6 +106,9 @@ class Finding:
     unrecorded: tuple[str, ...] = ()  # attributes in which those with no group are far behind
     sentence: str = ""
     withheld: Pair | None = None  # a lead or failing pair that a report hides; nameless if small
+    risk: float = 0.0  # for a setting, the chance that some steering pair is under the target
+    covers: tuple[tuple[str, str | None], ...] = ()  # the steering groups, where there are others
+    people_needed: int | None = None  # scored people who would settle a setting's "cannot tell"
 
     @property
     def attribute(self) -> str | None:
@@ -166,7 +171,40 @@ def judge_setting(counts: Counts, target: float, expected_rate: float = math.nan
 def _judge(counts: Counts, target: float, alpha: float, is_setting: bool = False) -> Finding:
     whole = replace(counts, breakdowns=tuple(part.whole or part for part in counts.breakdowns))
     parts = [_Pairs(part, target, alpha, is_setting) for part in whole.breakdowns]
-    return as_shown(_conclude(whole, target, parts), counts)
+    if not is_setting:
+        return as_shown(_conclude(whole, target, parts), counts)
+    # The fit pins every gap near its bound, so each pair, either way round, adds its own risk.
+    clearances = np.concatenate([[], *(part.clearances.ravel() for part in parts)])
+    risks = ndtr(-np.outer(np.sqrt(_MORE_PEOPLE), clearances[np.isfinite(clearances)])).sum(axis=1)
+    for part in parts:
+        is_weakest = np.minimum(part.clearances, part.clearances.T) == clearances.min()
+        part.are_unsure &= is_weakest & (risks[0] > ALPHA)
+    finding = replace(_conclude(whole, target, parts), risk=risks[0], covers=_covered(whole))
+    if unseen := _unseen(whole):
+        finding = finding.doubted(f"nobody in {listed(unseen, joiner='or')} was scored")
+    if finding.cause is Cause.TOO_FEW_PEOPLE and len(enough := _MORE_PEOPLE[risks <= ALPHA]):
+        finding = replace(finding, people_needed=int(float(f"{enough[0] * whole.everyone.n:.2g}")))
+    return as_shown(finding, counts)
+
+
+def _unseen(counts: Counts) -> list[str | None]:
+    """Steering groups that a test file or the latest rows lack."""
+    return [
+        part.groups[at]
+        for part in counts.breakdowns
+        if part.favoured.steering is not None
+        for at in np.flatnonzero(part.favoured.steering & ~part.favoured.present)
+    ]
+
+
+def _covered(counts: Counts) -> tuple[tuple[str, str | None], ...]:
+    """The steering groups of each attribute that has others too."""
+    return tuple(
+        (part.attribute, part.groups[at])
+        for part in counts.breakdowns
+        if (part.favoured.present & ~part.favoured.steers).any()
+        for at in np.flatnonzero(part.favoured.steers & ~are_few(part.tally))
+    )
 
 
 def as_shown(finding: Finding, counts: Counts) -> Finding:
@@ -209,7 +247,10 @@ def as_shown(finding: Finding, counts: Counts) -> Finding:
 
 
 class _Pairs:
-    """All of an attribute's pairs, in arrays indexed by (lower group, higher group)."""
+    """All of an attribute's pairs, in arrays indexed by (lower group, higher group).
+
+    A setting's `clearances` say by how many standard errors each steering ratio is over target.
+    """
 
     def __init__(
         self, part: Breakdown, target: float, alpha: float, is_setting: bool = False
@@ -220,7 +261,7 @@ class _Pairs:
         places = np.arange(len(part.groups))
         is_ordered = (self.ratio.value < 1) | ((self.ratio.value == 1) & (places[:, None] < places))
         self.exist = _among(rates.present) & is_ordered
-        self.are_judged = self.exist & _among(rates.in_headline)
+        self.are_judged = self.exist & _among(rates.judged)
         self.are_under = self.exist & (self.ratio.value < target)
         self.differ = rates.differ(self.are_judged, alpha)
         self.fail = self.are_under & self.differ
@@ -228,10 +269,13 @@ class _Pairs:
             steer = self.exist & _among(rates.steers)
             self.are_judged = steer | self.fail
             self.fail = self.are_under & self.are_judged
-            bound = ratio(low, high, ndtri(1 - ALPHA)).low
-            self.are_unsure = steer & (bound < target)
+            bound, both_ways = ratio(low, high, _ONE_SIDED).low, steer | steer.T
+            errors = divide(_ONE_SIDED * (self.ratio.value - target), self.ratio.value - bound)
+            self.clearances = np.where(both_ways & ~np.isnan(errors), errors, np.inf)
+            self.are_unsure = steer
         else:
             self.are_unsure = self.exist & _thin_pair(rates) & (self.ratio.low < target)
+            self.clearances = np.full(self.exist.shape, np.inf)
         self.shortfall = (high.value - low.value) * low.people
         self.has_reference = rates.is_reference[:, None] | rates.is_reference
         self.has_reference &= rates.chosen is not None
@@ -301,7 +345,7 @@ class _Pairs:
             (float(found.low), float(found.high)),
             bool(self.fail[low, high]),
             bool(self.differ[low, high]),
-            bool(value[high] >= value[rates.in_headline].max()),
+            bool(value[high] >= value[rates.judged].max()),
         )
 
 

@@ -34,12 +34,14 @@ class GroupRates:
     """One rate for each group of an attribute. `known` is false for missing and not stated.
 
     A rate that `is_favourable` has a reference: the `chosen` group, or else the most favoured.
+    `steering` is as in `GroupRules`.
     """
 
     rate: Rate
     known: Mask
     is_favourable: bool = False
     chosen: int | None = None
+    steering: Mask | None = None
 
     @cached_property
     def present(self) -> Mask:
@@ -60,6 +62,8 @@ class GroupRates:
     @cached_property
     def steers(self) -> Mask:
         """The groups that a promise about new people covers. Only their sizes decide that."""
+        if self.steering is not None:
+            return self.in_headline
         people = self.rate.people * self.present
         least = _STEERING_SHARE * people.sum(-1, keepdims=True)
         return self.two_largest | (people >= np.clip(least, LEAST_GROUP, _STEERING_GROUP))
@@ -85,7 +89,15 @@ class GroupRates:
 
     @cached_property
     def in_headline(self) -> Mask:
-        """The judged groups: the large, and any that is favoured more or less beyond chance."""
+        """The groups of the overall figures. Along a frontier none may come and go."""
+        if self.steering is None:
+            return self.judged
+        steering = self.steering & (self.present if self.is_favourable else self._large)
+        return np.where(steering.sum(axis=-1, keepdims=True) > 1, steering, self._large)
+
+    @cached_property
+    def judged(self) -> Mask:
+        """Those that can fail: the large, and any that is favoured more or less beyond chance."""
         small = self.present & ~self._large
         if not self.is_favourable or not small.any():
             return self._large

@@ -4,6 +4,7 @@ Only sizes decide this, so every setting on the same people is pooled alike.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.tally import Tally
-from fairshift.people.groups import JOIN, GroupRules
+from fairshift.people.groups import JOIN
 from fairshift.privacy import LEAST_PEOPLE
 
 POOL = "(small groups)"
@@ -50,7 +51,7 @@ def pooled(counts: Counts) -> Counts:
     parts = []
     for part, home in zip(counts.breakdowns, homes(counts), strict=True):
         members = np.where(np.arange(len(home) + 1)[:, None] == home, kept, 0)
-        rules = GroupRules((*part.rules.unstated, POOL), part.rules.reference)
+        rules = replace(part.rules, unstated=(*part.rules.unstated, POOL))
         tally = part.tally.mapped(partial(np.tensordot, members, axes=1))
         parts.append(Breakdown(part.attribute, (*part.groups, POOL), tally, rules, part))
     return Counts(counts.everyone.mapped(lambda sums: kept * sums), tuple(parts))

@@ -4,7 +4,7 @@ With inferred groups it reads the score and the features. With the true groups i
 threshold for each group.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,15 +17,14 @@ from fairshift.arrays import Floats, Ints, Mask
 from fairshift.fairness.constraint import Contrast
 from fairshift.metrics.operating import Cutoff
 from fairshift.models.boosting import Booster, Tree
-from fairshift.models.model_path import Fit, ModelPath, threshold_of
+from fairshift.models.model_path import ModelPath
 from fairshift.models.tilted import ChanceModel, TiltedFit, TiltedLearner, TiltedPath
 from fairshift.models.training import Features, TodaysCut, Training
-from fairshift.notices import Notice, Progress, silent
+from fairshift.notices import Notice, Progress
 from fairshift.people.encoding import NumberEncoding
 from fairshift.privacy import rounded, spread_of
 
 _KNOTS = 101
-_FOLDS = 2  # only the groups are modelled, and half of the rows does for that
 _FLATTEST = 0.01
 _HAIR = 1e-9  # of a standard deviation
 _CERTAIN = 12.0  # log-odds
@@ -88,7 +87,7 @@ def _round_knots(encoding: NumberEncoding, standard: Floats) -> Floats:
 class AdjustedFit(TiltedFit):
     """With no tilt and at today's rate, its decisions are exactly today's."""
 
-    def path(self, cutoff: Cutoff, close_gap: bool) -> TiltedPath:
+    def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> TiltedPath:
         return replace(super().path(cutoff, close_gap), required=(self._today.column,))
 
     def thresholds(self, path: ModelPath, point: int, rates: Floats) -> Floats:
@@ -102,11 +101,6 @@ class AdjustedFit(TiltedFit):
         cut = today.sign * ((today.threshold - encoding.mean) / encoding.scale - _HAIR)
         return np.where(rates == today.rate, label.at(np.array([cut])), found)
 
-    def validation(self, path: ModelPath, cutoff: Cutoff) -> tuple[Ints, list[Mask]]:
-        rows, decisions = super().validation(path, cutoff)
-        untilted = path.scores(self.unseen, -1) >= threshold_of(self, path, -1, cutoff)
-        return rows, [*decisions[:-1], untilted]
-
     @property
     def _today(self) -> TodaysCut:
         assert self.training.today is not None
@@ -117,14 +111,10 @@ class AdjustedFit(TiltedFit):
 class AdjustedLearner(TiltedLearner):
     fit_label: Callable[[Training], ChanceModel] = CalibratedScore.fit
     can_augment: bool = False
-    memorised: float = 1 - 1 / _FOLDS
-    folds: int = _FOLDS
+    inner_folds: int = 2  # only the groups are modelled, and half of the rows does for that
 
-    def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> AdjustedFit:
-        # One curve serves the folds too: it is far too stiff to memorise a row.
-        label = self.fit_label(training)
-        with_one_curve = replace(self, fit_label=lambda _: label)
-        return AdjustedFit(**vars(TiltedLearner.fit(with_one_curve, training, like, progress)))
+    def fit(self, training: Training, folds: Sequence[Ints], progress: Progress) -> list[TiltedFit]:
+        return [AdjustedFit(**vars(each)) for each in super().fit(training, folds, progress)]
 
 
 def fit_known_group(training: Training, contrast: Contrast, usable: Mask, group: int) -> Booster:

@@ -11,14 +11,10 @@ from fairshift.models.estimators import estimator_name, fit_estimator, reads_col
 from fairshift.models.linear import LogisticLearner
 from fairshift.models.model_path import Inputs, Learner
 from fairshift.models.tilted import TiltedLearner
-from fairshift.models.training import INNER_FOLDS
 
 LEARNERS: dict[ModelKind, Learner] = {
     ModelKind.LOGISTIC: LogisticLearner(),
-    # Small trees overfit in inverse proportion to their rows. Deep ones do however many there are.
-    ModelKind.TREES: TiltedLearner(
-        name="Boosted trees", fit_label=fit_label_booster, memorised=1 - 1 / INNER_FOLDS
-    ),
+    ModelKind.TREES: TiltedLearner(name="Boosted trees", fit_label=fit_label_booster),
     ModelKind.ADJUSTED: AdjustedLearner(
         name="Today's score, adjusted", reads=Inputs.FEATURES | Inputs.TODAY
     ),
@@ -37,5 +33,6 @@ def learner_for(model: ModelKind | BaseEstimator) -> Learner:
     return TiltedLearner(
         name=estimator_name(model),
         fit_label=partial(fit_estimator, model),
+        always_overfits=True,
         can_augment=not reads_columns(model),
     )

@@ -1,11 +1,12 @@
 """Logistic models along the path of c, and on past c = 0."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
-from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.arrays import Floats, Ints, Matrix
 from fairshift.caching import cached_property
 from fairshift.fairness.closing import Approach, past_zero
 from fairshift.fairness.constraint import constraint_rows
@@ -14,9 +15,9 @@ from fairshift.fairness.solver import Solver, spaced, trace
 from fairshift.metrics.operating import Costs, Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.calibration import log_odds, platt
-from fairshift.models.model_path import Fit, Learner, ModelPath, Point, threshold_of
+from fairshift.models.model_path import Learner, ModelPath, Point
 from fairshift.models.training import Features, Training
-from fairshift.notices import Progress, silent
+from fairshift.notices import Progress
 from fairshift.shift.augmentation import Blocks, with_domains
 from fairshift.threads import one_thread
 
@@ -55,11 +56,10 @@ class LinearFit:
     def inputs(self, features: Features) -> Matrix:
         return features.X
 
-    def path(
-        self, cutoff: Cutoff, close_gap: bool, approaches: tuple[Approach, ...] = ()
-    ) -> LinearPath:
+    def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> LinearPath:
         if not close_gap:
             return self.along_c
+        approaches = like.approaches if isinstance(like, LinearPath) else ()
         coef, intercept, approaches = self._past_zero(cutoff, approaches)
         points = (Point(None, float(share - 1)) for share in _PAST_ZERO[::-1])
         return LinearPath(
@@ -74,24 +74,6 @@ class LinearFit:
         X, weights = self._rate_rows
         wanted = self.training.people.favourable_is_positive
         return thresholds_for_rates(path.scores(X, point), rates, wanted, weights)
-
-    def validation(self, path: ModelPath, cutoff: Cutoff) -> tuple[Ints, list[Mask]]:
-        assert isinstance(path, LinearPath)
-        by_fold = []
-        for fit, rows in self._folds:
-            # A setting found in the folds carries over only to a model reached the same way.
-            inner = fit.path(cutoff, path.points[0].is_past_zero, path.approaches)
-            X = self.training.X[rows]
-            cuts = (threshold_of(fit, inner, at, cutoff) for at in range(len(path.points)))
-            by_fold.append([inner.scores(X, at) >= cut for at, cut in enumerate(cuts)])
-        return np.concatenate([rows for _, rows in self._folds]), list(np.hstack(by_fold))
-
-    @cached_property
-    def _folds(self) -> list[tuple["LinearFit", Ints]]:
-        return [
-            (LogisticLearner().fit(inner, self), self.training.fair_to.rows[held])
-            for inner, held in self.training.folds()
-        ]
 
     @cached_property
     def _rate_rows(self) -> tuple[Matrix, Floats]:
@@ -130,10 +112,21 @@ class LogisticLearner(Learner):
     name: str = "Logistic regression"
     has_c: bool = True
 
+    def fit(self, training: Training, folds: Sequence[Ints], progress: Progress) -> list[LinearFit]:
+        def part(at: int) -> Progress:
+            return lambda share, task: progress((at + share) / (len(folds) + 1), task)
+
+        final = self._fit(training, None, part(0))
+        numbered = enumerate(folds, start=1)
+        return [
+            final,
+            *(self._fit(training.without(rows), final, part(at)) for at, rows in numbered),
+        ]
+
     @one_thread()
-    def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> LinearFit:
+    def _fit(self, training: Training, like: LinearFit | None, progress: Progress) -> LinearFit:
         def grid(largest: float) -> Floats:
-            if isinstance(like, LinearFit):  # the last point is always unconstrained
+            if like:  # the last point is always unconstrained
                 return np.array([*(point.c for point in like.along_c.points[:-1]), np.inf])
             cs, exact = spaced(largest), training.exact_c
             return cs if exact is None or exact >= largest else np.union1d(cs, exact)

@@ -1,14 +1,13 @@
 """What every kind of model provides: a learner gives a fit, and a fit gives a path of models."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from typing import Protocol
 
-import numpy as np
-
-from fairshift.arrays import Floats, Ints, Mask, Matrix
-from fairshift.metrics.operating import Cutoff, CutoffKind
+from fairshift.arrays import Floats, Ints, Matrix
+from fairshift.metrics.operating import Cutoff
 from fairshift.models.training import Features, Training
 from fairshift.notices import Notice, Progress
 from fairshift.people.encoding import Encoder
@@ -71,14 +70,11 @@ class Fit(Protocol):
     def inputs(self, features: Features) -> Matrix:
         """As for any of its paths."""
 
-    def path(self, cutoff: Cutoff, close_gap: bool) -> ModelPath:
-        """The models whose gaps close at this cutoff."""
+    def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> ModelPath:
+        """The models whose gaps close at this cutoff. A fold's are reached `like` the final's."""
 
     def thresholds(self, path: ModelPath, point: int, rates: Floats) -> Floats:
         """The thresholds at which a model will favour these shares of new people."""
-
-    def validation(self, path: ModelPath, cutoff: Cutoff) -> tuple[Ints, list[Mask]]:
-        """Training rows, and each point's decisions on them by models that did not fit them."""
 
 
 class Inputs(Flag):
@@ -100,15 +96,9 @@ class Learner(ABC):
     cautions: tuple[Notice, ...] = ()
 
     @abstractmethod
-    def fit(self, training: Training, like: Fit | None, progress: Progress) -> Fit:
-        """`like` is a fit whose points this one must share, so that they can be pooled."""
+    def fit(self, training: Training, folds: Sequence[Ints], progress: Progress) -> Sequence[Fit]:
+        """The fit on all the rows, and then one without each fold's. All have the same points."""
 
     @abstractmethod
     def plain_scores(self, training: Training, rows: Ints) -> Floats:
         """Those of the unconstrained model alone."""
-
-
-def threshold_of(fit: Fit, path: ModelPath, point: int, cutoff: Cutoff) -> float:
-    if cutoff.holds is CutoffKind.THRESHOLD:
-        return cutoff.value
-    return float(fit.thresholds(path, point, np.array([cutoff.value]))[0])

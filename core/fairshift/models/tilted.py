@@ -22,9 +22,9 @@ from fairshift.metrics.operating import Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.boosting import Booster, UnreadTrees, fit_booster
 from fairshift.models.calibration import Link
-from fairshift.models.model_path import Fit, Learner, ModelPath, Point
+from fairshift.models.model_path import Learner, ModelPath, Point
 from fairshift.models.training import INNER_FOLDS, Features, Training
-from fairshift.notices import InputError, Notice, Progress, silent
+from fairshift.notices import InputError, Notice, Progress
 from fairshift.people.labels import POSITIVE
 from fairshift.threads import one_thread
 
@@ -121,7 +121,8 @@ class TiltedPath(ModelPath):
 class TiltedFit:
     """`unseen` has out-of-fold predictions for the rows to be fair to. λ is chosen on them.
 
-    `folds` has each fold's forest, and the rows that it did not fit.
+    `folds` has each fold's forest, and the rows that it did not fit. A fit that is itself one of
+    them has none.
     """
 
     training: Training
@@ -134,7 +135,7 @@ class TiltedFit:
         return self.forest.predict(features)
 
     @one_thread()
-    def path(self, cutoff: Cutoff, close_gap: bool) -> TiltedPath:
+    def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> TiltedPath:
         training, chance, leanings = self.training, self.unseen[:, 0], self.unseen[:, 1:]
         held = training.held_rate(cutoff)
         margin = chance if held else chance - cutoff.value
@@ -157,42 +158,44 @@ class TiltedFit:
             q(this model, own rows) + memorised · (q(folds, unseen rows) − q(folds, own rows)).
         """
         fair_to, wanted = self.training.fair_to, self.training.people.favourable_is_positive
-        own, unseen, seen = (
-            thresholds_for_rates(
-                path.scores(inputs, point), rates, wanted, fair_to.weights[fair_to.enough]
-            )
-            for inputs in self._rate_rows
-        )
+
+        def quantiles(inputs: Floats) -> Floats:
+            scores = path.scores(inputs, point)
+            return thresholds_for_rates(scores, rates, wanted, fair_to.weights[fair_to.enough])
+
+        unseen = quantiles(self.unseen[fair_to.enough])
+        if not self.folds:
+            return unseen
+        own, seen = map(quantiles, self._on_own_rows)
         return np.clip(own + self.memorised * (unseen - seen), 0, 1)
 
-    def validation(self, path: ModelPath, cutoff: Cutoff) -> tuple[Ints, list[Mask]]:
-        held = self.training.held_rate(cutoff)
-        scores = (path.scores(self.unseen, at) for at in range(len(path.points)))
-        decisions = [each >= (held.quantile(each) if held else cutoff.value) for each in scores]
-        return self.training.fair_to.rows, decisions
-
     @cached_property
-    def _rate_rows(self) -> tuple[Floats, Floats, Floats]:
+    def _on_own_rows(self) -> tuple[Floats, Floats]:
+        """This model's predictions, and those of a fold that fitted each row."""
         fair_to = self.training.fair_to
-        rows, unseen = fair_to.rows[fair_to.enough], self.unseen[fair_to.enough]
-        seen = np.empty_like(unseen)
+        features = self.training.features[fair_to.rows[fair_to.enough]]
+        own = self.forest.predict(features)
+        seen = own.copy()
         for at, (_, held) in enumerate(self.folds):
-            other, part = self.folds[at - 1][0], held[fair_to.enough]
-            seen[part] = other.predict(self.training.features[rows[part]])
-        return self.forest.predict(self.training.features[rows]), unseen, seen
+            other, part = self.folds[at - 1][0], np.flatnonzero(held[fair_to.enough])
+            seen[part] = other.predict(features[part])
+        return own, seen
 
 
 @dataclass(frozen=True, kw_only=True)
 class TiltedLearner(Learner):
-    """`memorised` is how much of a fold's overfitting remains when all the rows are fitted."""
+    """Small trees overfit in inverse proportion to their rows. A model that `always_overfits`
+    does so however many there are. `inner_folds` serve where the plan has none to share.
+    """
 
     fit_label: Callable[[Training], ChanceModel]
-    memorised: float = 1.0
-    folds: int = INNER_FOLDS
+    always_overfits: bool = False
+    inner_folds: int = INNER_FOLDS
     fit_group: GroupFitter = fit_inferred_group
     cautions: tuple[Notice, ...] = (INFERS_GROUPS,)
 
-    def fit(self, training: Training, like: Fit | None, progress: Progress = silent) -> TiltedFit:
+    def fit(self, training: Training, folds: Sequence[Ints], progress: Progress) -> list[TiltedFit]:
+        """Each fold's forest serves twice: it scores its fold, and helps to tune the others' λ."""
         fair_to, contrasts = training.fair_to, training.contrasts()
         if (groups := sum(len(contrast.kept) for contrast in contrasts)) > MAX_TREE_GROUPS:
             raise InputError(
@@ -200,16 +203,31 @@ class TiltedLearner(Learner):
                 f"{MAX_TREE_GROUPS}. Merge groups, or use logistic regression.",
                 "model",
             )
+        if not all(np.isin(rows, fair_to.rows).all() for rows in folds):  # it is fair to old rows
+            parts = (training, *map(training.without, folds))
+            return [self.fit(part, (), progress)[0] for part in parts]
 
         final = self._forest(training, contrasts, np.ones(len(fair_to.rows), bool))
-        unseen = np.empty((len(fair_to.rows), 1 + groups))
-        inner, folds = training.folds(self.folds), []
-        for at, (part, held) in enumerate(inner, start=1):
-            progress(at / (len(inner) + 1), "Fitting the models of the label and the groups")
-            forest = self._forest(part, contrasts, ~held)
-            unseen[held] = forest.predict(training.features[fair_to.rows[held]])
-            folds.append((forest, held))
-        return TiltedFit(training, final, tuple(folds), unseen, self.memorised)
+        unseen, forests, held = np.zeros((len(fair_to.rows), 1 + groups)), [], []
+        left_out = folds or training.inner_folds(self.inner_folds)
+        for at, rows in enumerate(left_out, start=1):
+            progress(at / (len(left_out) + 1), "Fitting the models of the label and the groups")
+            held.append(training.held_out(fair_to, rows))
+            part = replace(training.learning_without(rows), fair_to=fair_to.where(~held[-1]))
+            forests.append(self._forest(part, contrasts, ~held[-1]))
+            unseen[held[-1]] = forests[-1].predict(training.features[fair_to.rows[held[-1]]])
+
+        def tuned_on(rows: Mask, forest: Forest, has_folds: bool = False) -> TiltedFit:
+            rows = training.with_every_group(rows)
+            own = zip(forests, (each[rows] for each in held), strict=True) if has_folds else ()
+            memorised = 1.0 if self.always_overfits else 1 - float(held[0].mean())
+            return TiltedFit(
+                training.fair_to_only(rows), forest, tuple(own), unseen[rows], memorised
+            )
+
+        scored = np.any(held, axis=0)
+        by_fold = (tuned_on(scored & ~held[at], forests[at]) for at in range(len(folds)))
+        return [tuned_on(scored, final, has_folds=True), *by_fold]
 
     def plain_scores(self, training: Training, rows: Ints) -> Floats:
         return self.fit_label(training).chance(training.features[rows])

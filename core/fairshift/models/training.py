@@ -88,12 +88,15 @@ class Training:
     per_group: bool = False
     exact_c: float | None = None
     today: TodaysCut | None = None
+    settled: list[Contrast] | None = None  # a fold's contrasts have the groups of the whole
 
     @property
     def X(self) -> Matrix:
         return self.features.X
 
     def contrasts(self) -> list[Contrast]:
+        if self.settled is not None:
+            return self.settled
         people = self.people.take(self.fair_to.rows)
         return notion_contrasts(people, self.fair_to.weights, self.notion)
 
@@ -101,16 +104,32 @@ class Training:
         share = cutoff.positive_share
         return None if share is None else HeldRate(share, self.fair_to.weights)
 
-    def folds(self, number: int = INNER_FOLDS) -> list[tuple["Training", Mask]]:
-        """Trainings that each leave out a part of `fair_to`, and that part."""
-        rows, person_ids = self.fair_to.rows, self.person_ids
-        positions = spread_positions(self.people.labels[rows], person_ids[rows], self.seed + 1)
+    def held_out(self, sample: Sample, rows: Ints) -> Mask:
+        """Which of a sample's rows belong to the people of these."""
+        return np.isin(self.person_ids[sample.rows], self.person_ids[rows])
+
+    def learning_without(self, rows: Ints) -> "Training":
+        return replace(self, learn=self.learn.where(~self.held_out(self.learn, rows)))
+
+    def without(self, rows: Ints) -> "Training":
+        """For a model that is to score these rows. The encoder, which saw no label, stays."""
+        kept = self.with_every_group(~self.held_out(self.fair_to, rows))
+        return self.learning_without(rows).fair_to_only(kept)
+
+    def with_every_group(self, kept: Mask) -> Mask:
+        """A group of one or two can lie wholly in one fold, and then stays."""
+        return np.any([kept, *(each.lost_without(kept) for each in self.contrasts())], axis=0)
+
+    def fair_to_only(self, kept: Mask) -> "Training":
+        settled = [each.among(kept) for each in self.contrasts()]
+        return replace(self, fair_to=self.fair_to.where(kept), settled=settled)
+
+    def inner_folds(self, number: int) -> list[Ints]:
+        """The rows of `fair_to`, in so many parts."""
+        rows = self.fair_to.rows
+        positions = spread_positions(self.people.labels[rows], self.person_ids[rows], self.seed + 1)
         fold_of = (positions * number).astype(int)
-        folds = []
-        for held in (fold_of == at for at in np.unique(fold_of)):
-            learn = self.learn.where(~np.isin(person_ids[self.learn.rows], person_ids[rows[held]]))
-            folds.append((replace(self, learn=learn, fair_to=self.fair_to.where(~held)), held))
-        return folds
+        return [rows[fold_of == at] for at in np.unique(fold_of)]
 
     def labelled(self) -> tuple[Sample, Mask]:
         """The rows that the loss counts, and which of them are positive."""

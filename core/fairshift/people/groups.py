@@ -24,11 +24,16 @@ MISSING, OTHER = "(missing)", "(all others)"
 class GroupRules:
     """`unstated` groups are listed, but never compared or constrained.
 
-    With no `reference` it is the most favoured group.
+    With no `reference` it is the most favoured group. For a model of ours, the `steering` groups
+    are those that it is constrained for, and that its overall figures cover.
     """
 
     unstated: tuple[str, ...] = ()
     reference: str | None = None
+    steering: tuple[str | None, ...] | None = None
+
+    def steers(self, groups: Sequence[str | None]) -> Mask | None:
+        return None if self.steering is None else np.array([g in self.steering for g in groups])
 
     def known(self, groups: Sequence[str | None]) -> Mask:
         return np.array([group is not None and group not in self.unstated for group in groups])
@@ -58,6 +63,11 @@ class Attribute:
     @property
     def known(self) -> Mask:
         return self.rules.known(self.groups)
+
+    @property
+    def steers(self) -> Mask:
+        steering = self.rules.steers(self.groups)
+        return self.known if steering is None else steering
 
     @property
     def named_groups(self) -> list[str]:

@@ -28,9 +28,8 @@ class AlternativesView:
     """The search for alternatives, which the Trade-off page shows in place of the frontier."""
 
     is_shown: bool = False
-    must_meet_target: bool = False
     tolerance: float | None = None
-    no_inferred_groups: bool = False
+    no_inferred_groups: bool = True
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,10 @@ def worded(finding: Finding, *sentences: str) -> Finding:
 def verdict_sentence(finding: Finding) -> str:
     if finding.cause:
         parts = {"target": finding.target, "attribute": quoted(finding.about)}
-        return f"Cannot tell: {_CAUSES[finding.cause].format(about=finding.about, **parts)}."
+        cause = _CAUSES[finding.cause].format(about=finding.about, **parts)
+        if finding.cause is Cause.TOO_FEW_PEOPLE and finding.people_needed:
+            cause += f"; about {finding.people_needed:,} would settle it"
+        return f"Cannot tell: {cause}."
     lead = finding.lead or finding.withheld
     is_rule = finding.target == FOUR_FIFTHS and lead and lead.is_against_highest
     line = "the four-fifths rule" if is_rule else f"the target ratio of {finding.target:g}"
@@ -111,6 +114,8 @@ def mentions(finding: Finding) -> Iterator[str]:
         "Lower still, though over the target": [e for e in finding.others if e not in under],
         "Under the target, but too few to judge": list(finding.too_small),
     }
+    if finding.covers and finding.verdict is not Verdict.FAILS:
+        yield f"The verdict covers {', '.join(quoted_group(*each) for each in finding.covers)}."
     yield from (f"{kind}: {_listed(pairs, finding)}." for kind, pairs in kinds.items() if pairs)
     yield from filter(None, [withheld_sentence(finding)])
     if finding.unrecorded:

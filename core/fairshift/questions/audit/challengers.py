@@ -14,6 +14,7 @@ from fairshift.metrics.rates import divide
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.questions.audit.analysis import Audit, ScoredRows
 from fairshift.questions.result import Record
+from fairshift.questions.review.review import CHALLENGERS_TITLE
 from fairshift.render import formats
 from fairshift.render.blocks import Aside, Block, Charts, Heading, Say, Sheet
 from fairshift.render.comparison import (
@@ -97,7 +98,7 @@ def challengers_blocks(
     rates = [each.counts.estimate(Metric.FAVOURABLE_RATE).value for each in comparison.processes]
     uneven = "They favour different shares of people, which alone moves accuracy and the ratio."
     return [
-        Heading(f"Side by side: {columns_as_cut(cuts)}"),
+        Heading(f"{CHALLENGERS_TITLE}: {columns_as_cut(cuts)}"),
         *(Say(_against_baseline(comparison, each, target)) for each in comparison.rivals),
         Sheet(_sheet(comparison, target, costs, cuts)),
         Aside(

@@ -193,7 +193,10 @@ class AuditResult(Result):
         notes = without_sentences_on(few, self._notes)
         if model := audit.subject.model:
             pin = pin_model(work, name, *model, review.target)
-            pin = replace(pin, record=replace(pin.record, notes=notes, doubt=self._doubt))
+            pin = replace(
+                pin,
+                record=replace(pin.record, notes=(*notes, *pin.record.notes), doubt=self._doubt),
+            )
         else:
             asked = column_keywords([each.cut for each in self._among]) | self._details.stated()
             process, before = replace(self.process, name=name), self._baseline

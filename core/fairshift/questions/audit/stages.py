@@ -20,6 +20,7 @@ from fairshift.people.roles import AuditedColumn
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.audit.analysis import Audit, ScoredRows
 from fairshift.questions.audit.challengers import columns_as_cut
+from fairshift.questions.review.review import STAGES_TITLE
 from fairshift.render import formats, style
 from fairshift.render.blocks import Aside, Block, Charts, Heading, Sheet
 from fairshift.render.charts import dot_rows, favourable
@@ -178,7 +179,7 @@ def stages_blocks(
 
     sheet = pd.DataFrame(map(row, processes)).fillna("")
     return [
-        Heading(f"Stage by stage: {columns_as_cut(cuts)}"),
+        Heading(f"{STAGES_TITLE}: {columns_as_cut(cuts)}"),
         Sheet(sheet[[*sheet.columns.drop("Verdict"), "Verdict"]]),
         Aside("Each stage is judged among the people who passed those before it."),
         Charts(*(stages_chart(processes, p.attribute) for p in processes[-1].counts.breakdowns)),

@@ -49,6 +49,7 @@ SHOWN_FIGURES = (
     Metric.IMPACT_RATIO,
     Metric.PARITY_GAP,
 )
+_PRINTED_GROUPS = 3  # from so many, a first page has no room for everyone too
 _SHOWN_PINS = 5  # that a page has room for, beside their baseline
 
 
@@ -139,14 +140,16 @@ class Panel:
                 else (each.attribute, each.group) in only
             )
         ]
-        names = {0: "Everyone"} | {
-            at: formats.group_name(groups[at].attribute, groups[at].group) for at in shown
-        }
+        names = {at: formats.group_name(groups[at].attribute, groups[at].group) for at in shown}
+        if only is None or len(shown) < _PRINTED_GROUPS:
+            names = {0: "Everyone"} | names
         parts = [("Overall", self._overall(has_labels))] + [
             (name, {m: [_cell(c, rate, at) for c in self.columns] for m, rate in measures.items()})
             for at, name in names.items()
         ]
-        key = _key(first, any(each.has_change for each in self.columns), len(groups) - len(names))
+        key = _key(
+            first, any(each.has_change for each in self.columns), len(groups) - 1 - len(shown)
+        )
         chosen = (at for at, each in enumerate(self.columns) if _is_chosen(each, review))
         return Board([each.heading for each in self.columns], parts, key, next(chosen, None))
 

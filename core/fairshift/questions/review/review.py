@@ -15,6 +15,7 @@ from fairshift.render.blocks import Block, Command, Heading, Prose, Say, Sheet
 MAX_PINS = 12
 SHIFT_TITLES = ("The new population", "Fairness on the new population")
 ALTERNATIVES_TITLE = "The search for alternatives"
+CHALLENGERS_TITLE, STAGES_TITLE = "Side by side", "Stage by stage"
 
 
 @dataclass(frozen=True)
@@ -188,9 +189,13 @@ class Review:
         went_with_it = self.decision.chosen is None and not self.named(chosen)
         return review.choosing(chosen) if went_with_it and review.named(chosen) else review
 
-    def with_only_searches(self) -> "Review":
+    def with_only_pinned(self) -> "Review":
+        """Keep only the sections that are a pin's own record: its search, or its fellow columns."""
         titles = {search_title(pin.record.name) for pin in self.pins}
         titles |= {ALTERNATIVES_TITLE for pin in self.pins if pin.record.today}
+        if any(pin.record.asked for pin in self.pins):
+            several = CHALLENGERS_TITLE, STAGES_TITLE
+            titles |= {each.title for each in self.sections if each.title.startswith(several)}
         return replace(self, sections=tuple(f for f in self.sections if f.title in titles))
 
     def without_shift(self) -> "Review":

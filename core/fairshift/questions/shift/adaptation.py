@@ -1,8 +1,8 @@
-"""The ways to train for a new population, and the choice among them. No scored row takes part."""
+"""The ways to train for a new population, and the choice among them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, cycle, starmap
 from typing import Self
 
 import numpy as np
@@ -99,7 +99,8 @@ class Trial:
 class DomainAdaptation:
     """The old rows, the new rows that may be fitted on, and the new rows that are scored.
 
-    It keeps scores and not decisions, so another operating point costs no fit.
+    It keeps scores and not decisions, so another operating point costs no fit. Cross-fitted, the
+    scored rows also choose the method. With one split, other new rows do.
     """
 
     def __init__(self, cohort: Cohort, settings: Settings) -> None:
@@ -115,8 +116,16 @@ class DomainAdaptation:
         self.new = self.split.final[cohort.origin[self.split.final] == Origin.NEW]
         self.labelled = self.new[cohort.people.labels[self.new] != UNKNOWN]
         self.pooled = cohort.training(self.split.final, settings)
-        self._tuning: dict[float, Floats] = {}
-        self._scores: dict[Method, Floats] = {}
+        self.all_new = np.union1d(self.new, self.split.scored)
+        self._served: dict[tuple[Method, float | None], list[Floats]] = {}
+        self._validated: dict[tuple[Method, float | None], Floats] = {}
+
+    @property
+    def new_labels(self) -> int:
+        return int(np.sum(self.cohort.people.labels[self.all_new] != UNKNOWN))
+
+    def labelled_beside(self, fold: Fold) -> Ints:
+        return np.setdiff1d(self.labelled, fold.scored)
 
     @cached_property
     def reweighting(self) -> Reweighting:
@@ -127,8 +136,9 @@ class DomainAdaptation:
 
     @cached_property
     def methods(self) -> tuple[Method, ...]:
-        labels = self.cohort.people.labels[self.labelled]
-        if min(np.sum(labels == side) for side in (NEGATIVE, POSITIVE)) < LEAST_OF_EACH_LABEL:
+        labels = (self.cohort.people.labels[self.labelled_beside(f)] for f in self.split.folds)
+        fewest = min(np.sum(each == side) for each in labels for side in (NEGATIVE, POSITIVE))
+        if fewest < LEAST_OF_EACH_LABEL:
             return WITHOUT_LABELS
         return tuple(m for m in Method if self.settings.learner.can_augment or m not in _AUGMENTING)
 
@@ -180,11 +190,11 @@ class DomainAdaptation:
 
     def decide(self, method: Method, cutoff: Cutoff) -> Mask:
         """The decisions of the method's unconstrained model on the scored rows."""
-        return self._decided(self._served_scores(method), cutoff)
+        return self._decided(self._served_scores(method), self.split.folds, cutoff)
 
-    def decide_by(self, training: Training, cutoff: Cutoff) -> Mask:
-        rows = self._served if cutoff.holds is CutoffKind.RATE else self.split.scored
-        return self._decided(self._scores_by(training, rows), cutoff)
+    def decide_by(self, training: Training, fold: Fold, cutoff: Cutoff) -> Mask:
+        scores = self._scores_by(training.learning_without(fold.scored), self.all_new)
+        return self._decided([scores], [fold], cutoff)
 
     @cached_property
     def new_weight(self) -> float:
@@ -192,25 +202,22 @@ class DomainAdaptation:
             return self.settings.adaptation.new_weight
         truth = self.cohort.people.labels[self._validation_rows] == POSITIVE
         masses = self.cohort.sample(self._validation_rows).weights
+
+        def right(weight: float) -> float:
+            scores = self._validation_scores(Method.AUGMENTED, weight)
+            return masses @ ((scores >= DEFAULT_THRESHOLD) == truth)
+
         return max(
             new_weights_to_try(len(self.old), len(self.labelled)),
-            key=lambda weight: masses @ ((self._augmented(weight) >= DEFAULT_THRESHOLD) == truth),
+            key=right,
         )
 
     @cached_property
     def trial(self) -> Trial:
         if not self.has_labels:
             return self.trial_on_old_rows
-        rows, scores = self._validation_rows, {}
-        for method in self.methods:
-            if method in WITHOUT_LABELS:
-                among_new = len(self.split.scored) + np.searchsorted(self.new, rows)
-                scores[method] = self._served_scores(method)[among_new]
-            elif method is Method.AUGMENTED:
-                scores[method] = self._augmented(self.new_weight)
-            else:
-                scores[method] = self._cross_scores(method)
-        return Trial.of(self.cohort.people, self.cohort.sample(rows), scores)
+        scores = {method: self._validation_scores(method) for method in self.methods}
+        return Trial.of(self.cohort.people, self.cohort.sample(self._validation_rows), scores)
 
     def recommended(self, point: OperatingPoint) -> Method:
         """The simplest method whose errors the best one does not clearly beat, at this point."""
@@ -221,14 +228,22 @@ class DomainAdaptation:
         expected = self.split.expected_rate(self.cohort, cutoff)
         return self.trial.simplest_unbeaten(methods, cutoff, expected, point.costs)
 
-    @cached_property
-    def _served(self) -> Ints:
-        return np.append(self.split.scored, self.new)
+    def _key(self, method: Method, new_weight: float | None) -> tuple[Method, float | None]:
+        return method, (new_weight or self.new_weight) if method in _AUGMENTING else None
 
-    def _served_scores(self, method: Method) -> Floats:
-        if method not in self._scores:
-            self._scores[method] = self._scores_by(self.training(method), self._served)
-        return self._scores[method]
+    def _served_scores(self, method: Method, new_weight: float | None = None) -> list[Floats]:
+        """Each fold's model, on all the new rows."""
+        if (key := self._key(method, new_weight)) not in self._served:
+            training, folds = self.training(method, new_weight=new_weight), self.split.folds
+            if training.held_out(training.learn, self.split.scored).any():
+                parts = (training.learning_without(fold.scored) for fold in folds)
+                self._served[key] = [self._scores_by(part, self.all_new) for part in parts]
+            else:
+                self._served[key] = [self._scores_by(training, self.all_new)] * len(folds)
+        return self._served[key]
+
+    def _among(self, scores: Floats, rows: Ints) -> Floats:
+        return scores[np.searchsorted(self.all_new, rows)]
 
     def _scores_by(self, training: Training, rows: Ints) -> Floats:
         """To compare methods, a sample of each population will do. A frontier learns from all."""
@@ -236,36 +251,45 @@ class DomainAdaptation:
         old, new = (training.learn.where(side).thinned(MOST_COMPARED) for side in (is_old, ~is_old))
         return self.settings.learner.plain_scores(replace(training, learn=old + new), rows)
 
-    def _decided(self, scores: Floats, cutoff: Cutoff) -> Mask:
+    def _decided(self, scores: Sequence[Floats], folds: Sequence[Fold], cutoff: Cutoff) -> Mask:
         """A rate is set on the other new rows, unless the model may have memorised them."""
-        scored, others = np.split(scores, [len(self.split.scored)])
-        on_others = cutoff.holds is CutoffKind.RATE and self.settings.learner.has_c and len(others)
-        rows = self.new if on_others else self.split.scored
-        masses = self.cohort.people.sampling.take(rows).masses
-        return scored >= cutoff.threshold_among(others if on_others else scored, masses)
+        sampling, pairs = self.cohort.people.sampling, list(zip(scores, folds, strict=True))
+        if not (cutoff.holds is CutoffKind.RATE and self.settings.learner.has_c and len(self.new)):
+            scored = np.concatenate([self._among(own, fold.scored) for own, fold in pairs])
+            masses = sampling.take(np.concatenate([fold.scored for fold in folds])).masses
+            return scored >= cutoff.threshold_among(scored, masses)
+        decisions = []
+        for own, fold in pairs:
+            others = np.setdiff1d(self.new, fold.scored)
+            cut = cutoff.threshold_among(self._among(own, others), sampling.take(others).masses)
+            decisions.append(self._among(own, fold.scored) >= cut)
+        return np.concatenate(decisions)
 
     def _reweighted_old(self) -> Sample:
         return self.cohort.sample(self.old, self.reweighting.weights)
 
     @cached_property
-    def _folds(self) -> tuple[Fold, ...]:
-        return validation_folds(self.cohort, self.labelled, self.settings.seed)
+    def _folds(self) -> Sequence[Fold]:
+        """Those that choose. They hold only rows with a label."""
+        if not self.split.is_cross_fitted:
+            return validation_folds(self.cohort, self.labelled, self.settings.seed)
+        folds = self.split.folds
+        return [
+            Fold(self.labelled_beside(f), np.intersect1d(self.labelled, f.scored)) for f in folds
+        ]
 
     @property
     def _validation_rows(self) -> Ints:
         return np.concatenate([fold.scored for fold in self._folds])
 
-    def _cross_scores(self, method: Method, new_weight: float | None = None) -> Floats:
-        scores = [
-            self._scores_by(self.training(method, fold.fit, new_weight), fold.scored)
-            for fold in self._folds
-        ]
-        return np.concatenate(scores)
-
-    def _augmented(self, new_weight: float) -> Floats:
-        if new_weight not in self._tuning:
-            self._tuning[new_weight] = self._cross_scores(Method.AUGMENTED, new_weight)
-        return self._tuning[new_weight]
+    def _validation_scores(self, method: Method, new_weight: float | None = None) -> Floats:
+        if self.split.is_cross_fitted or method in WITHOUT_LABELS:
+            pairs = zip(cycle(self._served_scores(method, new_weight)), self._folds)
+            return np.concatenate([self._among(scores, fold.scored) for scores, fold in pairs])
+        if (key := self._key(method, new_weight)) not in self._validated:
+            trainings = ((self.training(method, f.fit, new_weight), f.scored) for f in self._folds)
+            self._validated[key] = np.concatenate(list(starmap(self._scores_by, trainings)))
+        return self._validated[key]
 
     @cached_property
     def trial_on_old_rows(self) -> Trial:

@@ -134,7 +134,7 @@ def analyse_shift(
     drifts = column_drifts(
         cohort, columns, old, cohort.sample(adaptation.new), reweighted, ALPHA / 10
     )
-    progress(0.25, "Choosing a method, without the scored rows")
+    progress(0.25, "Trying each method")
     recommended, people = adaptation.recommended(point), cohort.people.take(split.scored)
     decisions = {}
     for at, method in enumerate(adaptation.methods):
@@ -158,7 +158,7 @@ def analyse_shift(
     if adaptation.new_has_groups:
         notices += group_cautions(results[Method.OLD_ONLY].counts)
     today = cohort.today.decisions if cohort.today else np.zeros(len(cohort), bool)
-    sides = (cohort.rows_from(Origin.MAIN), np.union1d(adaptation.new, split.scored))
+    sides = (cohort.rows_from(Origin.MAIN), adaptation.all_new)
     before, now = (cohort.people.take(rows).count(today[rows]) for rows in sides)
     return Shift(
         adaptation,

@@ -29,7 +29,7 @@ def shift_cautions(adaptation: DomainAdaptation) -> Iterator[Notice]:
         )
     labels = adaptation.cohort.people.labels
     scored = int(np.sum(labels[adaptation.split.scored] != UNKNOWN))
-    given = scored + len(adaptation.labelled)
+    given = adaptation.new_labels
     if not given:
         yield Notice(
             "no_new_labels",

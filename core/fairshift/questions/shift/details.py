@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Floats, Matrix
+from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.cohort.cohort import Cohort
 from fairshift.enums import Method
-from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.models.linear import fit_unconstrained
 from fairshift.notices import Progress, silent
@@ -32,36 +33,46 @@ class LearningCurve:
 
 
 def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
+    """Each draw is scored on a fold of its own, where there are several."""
     adaptation = shift.adaptation
-    cohort, settings, labelled = adaptation.cohort, adaptation.settings, adaptation.labelled
-    sizes = (*(size for size in _SIZES if size < len(labelled)), len(labelled))
+    cohort, settings = adaptation.cohort, adaptation.settings
     draws = _DRAWS if settings.learner.has_c else 1
+    folds = adaptation.split.folds[:draws]
+    repeats, most = draws // len(folds), min(len(adaptation.labelled_beside(f)) for f in folds)
+    sizes = (*(size for size in _SIZES if size < most), most)
     # A weight tuned on all the labels would flatter the points that claim to have only ten.
     new_weight = settings.adaptation.new_weight or 1.0
-    scored = adaptation.split.scored
-    labels, truth = cohort.people.labels[labelled], cohort.people.labels[scored]
-    masses = cohort.sample(scored).weights
-    masses = masses / masses[truth != UNKNOWN].mean()
+    scored = np.concatenate([fold.scored for fold in folds])
+    truth, masses = cohort.people.labels[scored], cohort.sample(scored).weights
+    is_labelled = truth != UNKNOWN
+
+    def hits(decisions: Mask) -> float:
+        return masses @ (decisions == truth) / masses[is_labelled].mean()
+
     right = np.zeros((len(CURVE_METHODS), len(sizes)))
     for at, size in enumerate(sizes):
         progress(at / len(sizes), f"Learning from {size:,} new labels")
-        repeats = draws if size < len(labelled) else 1
-        for draw in range(repeats):
-            positions = cohort.spread(labelled, settings.seed + draw)
-            for side in (NEGATIVE, POSITIVE):  # a draw needs both sides, however rare one is
-                positions[np.where(labels == side, positions, 2).argmin()] = 0
-            rows = labelled[np.argsort(positions, kind="stable")[:size]]
-            for place, method in enumerate(CURVE_METHODS):
+        for (place, method), repeat in product(enumerate(CURVE_METHODS), range(repeats)):
+            decided = []
+            for fold in folds:
+                rows = _drawn(
+                    cohort, adaptation.labelled_beside(fold), size, settings.seed + repeat
+                )
                 training = adaptation.training(method, rows, new_weight)
-                decided = adaptation.decide_by(training, shift.cutoff)
-                right[place, at] += masses @ (decided == truth) / repeats
-    accuracy = {
-        method: Rate(hits, np.array(shift.scored_labels)).estimate()
-        for method, hits in zip(CURVE_METHODS, right, strict=True)
-    }
-    old_only = shift.results[Method.OLD_ONLY].counts[None].estimate(Metric.ACCURACY)
-    accuracy[Method.OLD_ONLY] = old_only[np.zeros(len(sizes), int)]
-    return LearningCurve(sizes, draws, new_weight, accuracy)
+                decided.append(adaptation.decide_by(training, fold, shift.cutoff))
+            right[place, at] += hits(np.concatenate(decided)) / repeats
+    by_method = dict(zip(CURVE_METHODS, right, strict=True))
+    old_only = adaptation.decide(Method.OLD_ONLY, shift.cutoff)[: len(scored)]
+    by_method[Method.OLD_ONLY] = np.full(len(sizes), hits(old_only))
+    accuracy = {m: Rate(each, is_labelled.sum()).estimate() for m, each in by_method.items()}
+    return LearningCurve(sizes, repeats * len(folds), new_weight, accuracy)
+
+
+def _drawn(cohort: Cohort, labelled: Ints, size: int, seed: int) -> Ints:
+    positions, labels = cohort.spread(labelled, seed), cohort.people.labels[labelled]
+    for side in (NEGATIVE, POSITIVE):  # a draw needs both sides, however rare one is
+        positions[np.where(labels == side, positions, 2).argmin()] = 0
+    return labelled[np.argsort(positions, kind="stable")[:size]]
 
 
 def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.DataFrame:

@@ -42,7 +42,7 @@ def shift_headline(shift: Shift) -> str:
 def what_helps(shift: Shift) -> str:
     """Each gain is quoted with, and judged by, the interval that the sheet of changes shows."""
     if not shift.adaptation.has_labels or shift.scored_labels < LEAST_GROUP:
-        labels = counted(shift.scored_labels + len(shift.adaptation.labelled), "new label")
+        labels = counted(shift.adaptation.new_labels, "new label")
         return f"With {labels}, there are too few to measure what helps our model."
     chosen, best = shift.results[shift.recommended], shift.best_gain
     if not shift.is_borne_out:
@@ -58,8 +58,7 @@ def what_helps(shift: Shift) -> str:
     if best is None or not _is_sure(shift, best):
         said = f"{old}, and no method is clearly more accurate."
         return f"{said} {_rival(shift, best)}" if best else said
-    others = counted(len(shift.adaptation.labelled), "other new label")
-    doubt = "" if best.flaw else f" The {others} did not clearly favour it, so check it on more."
+    doubt = "" if best.flaw else f" It was not clearly better on {_criterion(shift)}."
     return f"{old}. {_rival(shift, best)}{doubt}"
 
 
@@ -192,11 +191,20 @@ def how_chosen(shift: Shift) -> str:
     if Method.AUGMENTED in adaptation.methods:
         weight = f" In augmentation a new row weighs {adaptation.new_weight:.3g}."
     return (
-        f"{scored} Our first choice is the simplest that was not clearly beaten, on "
-        f"{'cost' if shift.operating_point.costs else 'balanced accuracy'}, by the other "
-        f"{len(adaptation.labelled):,} new labels.{weight} Reweighting assumes that the same "
-        f"features lead to the same outcomes in both populations, and often does not help."
+        f"{scored} Our first choice is the simplest that was not clearly beaten on "
+        f"{_criterion(shift)}.{weight} Reweighting assumes that the same features lead to the same "
+        "outcomes in both populations, and often does not help."
     )
+
+
+def _criterion(shift: Shift) -> str:
+    adaptation, figure = (
+        shift.adaptation,
+        "cost" if shift.operating_point.costs else "balanced accuracy",
+    )
+    if adaptation.split.is_cross_fitted:
+        return figure
+    return f"{figure}, by the {counted(len(adaptation.labelled), 'other new label')}"
 
 
 def method_name(shift: Shift, method: Method) -> str:

@@ -1,19 +1,18 @@
 """Is there a fairer process that does as well as today's?"""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
-from enum import Enum, StrEnum, auto
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import partial
 
 import numpy as np
 
-from fairshift.arrays import Floats, Ints
+from fairshift.arrays import Ints
 from fairshift.cohort.cohort import Cohort
-from fairshift.cohort.plan import Scoring
 from fairshift.cohort.settings import Settings
 from fairshift.enums import ModelKind
-from fairshift.metrics.comparison import Process, paired_difference
+from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.finding import judge
@@ -24,41 +23,27 @@ from fairshift.models.model_path import Inputs
 from fairshift.notices import InputError, Progress, quoted
 from fairshift.people.labels import Outcome
 from fairshift.people.left_out import tells
+from fairshift.questions.tradeoff.contest import Contest, Merit
 from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace, trace_frontier
-from fairshift.questions.tradeoff.search import Goal, Reach, Validation, find_setting
+from fairshift.questions.tradeoff.search import Goal
 from fairshift.questions.tradeoff.words import point_aim
 from fairshift.questions.workspace import Workspace
 
 MOST_DROPPED = 40
-_LEAST_GAIN = {Metric.IMPACT_RATIO: 0.03}  # less is not worth a change of process
-_LEAST_NARROWING = 0.01
 _CORRECT_IN_100 = 0.01
 _SHARE_OF_SKILL = 0.25
 _TOO_WIDE = 0.3
 
 
-class Merit(Enum):
-    """Why a setting was picked from its path."""
-
-    AS_GOOD = auto()  # the fairest that seems to do as well as today
-    TARGET = auto()  # the cheapest that meets the target
-    FAIRER = auto()  # the cheapest that is fairer at all
-    PLAIN = auto()  # no constraint
-
-
 @dataclass(frozen=True, eq=False)
 class Alternative:
-    """One setting. `gain` in fairness and `loss` are from today, on validation rows.
-
-    Its `process` is on the scored rows, beside today's.
-    """
+    """One setting that stands out. Its `process` is on the scored rows, beside today's."""
 
     settings: Settings
     index: int
     merits: frozenset[Merit]
     dropped: str | None
-    gain: float
-    loss: float
+    is_fairer: bool
     process: Process
 
     @property
@@ -70,59 +55,8 @@ class Alternative:
         return self.process.counts
 
     @property
-    def held_out_loss(self) -> Estimate:
-        return self.process.change(Metric.BAD_AMONG_FAVOURED)
-
-    @property
     def is_surely_fairer(self) -> bool:
         return bool(self.process.gap_change(NOTION_GAPS[self.settings.notion]).high < 0)
-
-
-def fairness_gain(metric: Metric, counts: Counts, today: Counts) -> Floats:
-    return metric.direction * (counts.estimate(metric).value - today.estimate(metric).value)
-
-
-def candidates_on(
-    result: Tradeoff, terms: "SearchTerms", tolerance: float, dropped: str | None = None
-) -> list[Alternative]:
-    """The settings of one frontier that stand out."""
-    tried, goal = Validation.of(result), terms.goal
-    assert tried.today is not None
-    before, merits = tried.people.count(tried.today), defaultdict[int, set[Merit]](set)
-    gains = fairness_gain(goal.metric, tried.counts, before)
-    losses = (
-        paired_difference(Metric.BAD_AMONG_FAVOURED, tried.people, decided, tried.today)
-        for decided in tried.decisions
-    )
-    loss, low, high = np.array([astuple(each) for each in losses], float).T
-    fairer = tried.usable & (gains >= _LEAST_GAIN.get(goal.metric, _LEAST_NARROWING))
-    fairer &= np.isfinite(loss)
-    # The scored rows are fewer, so their interval will be wider by the root of that.
-    reach = (high - loss) * np.sqrt(max(len(tried.people) / len(result.frontier.people), 1))
-    as_good = fairer & (low <= 0) & (loss + reach <= tolerance)
-    as_good &= ~tried.counts.everyone.favours_unlabelled
-    if as_good.any():
-        merits[int(np.where(as_good, gains, -np.inf).argmax())].add(Merit.AS_GOOD)
-    elif fairer.any():
-        merits[int(np.where(fairer, loss, np.inf).argmin())].add(Merit.FAIRER)
-    if goal.level is not None and not before.reaches(goal.metric, goal.level):
-        choice = find_setting(result, goal, tried, strict=terms.is_required).choice
-        if choice and choice.reach is not Reach.OUT_OF_REACH:
-            merits[choice.point].add(Merit.TARGET)
-    if not merits or Inputs.TODAY not in result.settings.learner.reads:
-        merits[len(loss) - 1].add(Merit.PLAIN)
-    return [
-        Alternative(
-            result.settings,
-            -1 if result.frontier.points[at].is_unconstrained else at,
-            frozenset(reasons),
-            dropped,
-            float(gains[at]),
-            float(loss[at]),
-            result.process(at, setting_name(result, at, dropped)),
-        )
-        for at, reasons in sorted(merits.items())
-    ]
 
 
 def setting_name(result: Tradeoff, at: int, dropped: str | None = None) -> str:
@@ -164,7 +98,7 @@ class SearchVerdict(StrEnum):
 
 @dataclass(frozen=True)
 class SearchTerms:
-    """What to search for. Only a goal that `is_required` is put before doing as well.
+    """What to search for. A goal that `is_required` is also a gate.
 
     `tolerance` is the rise in the share of the favoured who turn out badly that counts as no loss.
     """
@@ -172,7 +106,7 @@ class SearchTerms:
     goal: Goal
     is_required: bool = False
     tolerance: float | None = None
-    may_infer_groups: bool = True
+    may_infer_groups: bool = False
 
     def __post_init__(self) -> None:
         if self.tolerance is not None and not 0 <= self.tolerance <= 1:
@@ -183,7 +117,11 @@ class SearchTerms:
 
 @dataclass(frozen=True, eq=False)
 class Alternatives:
-    """`paths` has the whole frontier of each kind of model that has one, by its name."""
+    """`paths` has the whole frontier of each kind of model that has one, by its name.
+
+    `stability` is how often the best one's model wins when the people are resampled, and `flattery`
+    how much too low the choice makes its loss.
+    """
 
     terms: SearchTerms
     tolerance: float
@@ -192,7 +130,8 @@ class Alternatives:
     tried: tuple[Alternative, ...]
     paths: Mapping[str, Tradeoff]
     best: Alternative | None
-    chose_on_scored_rows: bool
+    stability: float
+    flattery: float
 
     @property
     def best_first(self) -> list[Alternative]:
@@ -205,31 +144,34 @@ class Alternatives:
 
     @property
     def verdict(self) -> SearchVerdict:
-        best, metric = self.best, self.terms.goal.metric
-        if best is None:
-            return (
-                SearchVerdict.TOO_FEW if _cannot_judge(self.today, metric) else SearchVerdict.NONE
-            )
-        if not fairness_gain(metric, best.counts, self.today) > 0:
+        if self.best:
+            return self.verdict_on(self.best)
+        is_open = _cannot_judge(self.today, self.terms.goal.metric)
+        return SearchVerdict.TOO_FEW if is_open else SearchVerdict.NONE
+
+    def verdict_on(self, each: Alternative) -> SearchVerdict:
+        """The headline and every row of the table read this."""
+        if not each.is_fairer:
             return SearchVerdict.NONE
-        if best.counts.everyone.favours_unlabelled or not best.is_surely_fairer:
+        if each.counts.everyone.favours_unlabelled or not each.is_surely_fairer:
             return SearchVerdict.TOO_FEW
-        if best.held_out_loss.low > 0:
+        if (loss := self.loss_of(each)).low > 0:
             return SearchVerdict.COSTS
-        return (
-            SearchVerdict.AS_GOOD
-            if best.held_out_loss.high <= self.tolerance
-            else SearchVerdict.TOO_FEW
-        )
+        return SearchVerdict.AS_GOOD if loss.high <= self.tolerance else SearchVerdict.TOO_FEW
+
+    def loss_of(self, each: Alternative) -> Estimate:
+        """The rise in bad outcomes among the favoured. Its interval allows for the choosing."""
+        loss = each.process.change(Metric.BAD_AMONG_FAVOURED)
+        return replace(loss, high=loss.high + self.flattery)
 
     @property
     def missed(self) -> tuple[Metric, ...]:
         """What the best one's held-out figures miss of the goal or, with none, today's."""
         best, goal = self.best, self.terms.goal
-        if best is None or self.verdict is SearchVerdict.NONE:
-            return goal.missed(self.today, self.today, judge(self.today, goal.ratio or 0).passes())
-        passes = best.process.finding(goal.ratio or 0).passes(best.settings.roles.beyond_chance)
-        return goal.missed(best.counts, self.today, passes)
+        if best is None:
+            return goal.missed(self.today, self.today, judge(self.today, goal.ratio or 0))
+        finding, lenient = best.process.finding(goal.ratio or 0), best.settings.roles.beyond_chance
+        return goal.missed(best.counts, self.today, finding, lenient)
 
 
 def find_alternatives(work: Workspace, settings: Settings, terms: SearchTerms) -> Alternatives:
@@ -242,56 +184,74 @@ def find_alternatives(work: Workspace, settings: Settings, terms: SearchTerms) -
 def _search(
     work: Workspace, settings: Settings, terms: SearchTerms, progress: Progress
 ) -> Alternatives:
-    today = settings.roles.today
-    if today is None:
+    if settings.roles.today is None:
         raise InputError(
             "Alternatives are measured from today's process. Name its column.", "today"
         )
-    trees, kinds = replace(settings, model=ModelKind.TREES, close_gap=False), [settings]
-    if terms.may_infer_groups:
-        kinds += [trees] + [replace(trees, model=ModelKind.ADJUSTED)] * today.is_score
-    results = []
-    for at, each in enumerate(kinds):
-        progress(0.1 * at, f"Trying {each.learner.name.lower()}")
-        results.append(trace(work, each))
-    first = results[0]
-    validation = Validation.of(first)
+    results, dropped = zip(*_plainest_first(work, settings, terms, progress), strict=True)
+    progress(0.9, "Choosing, and choosing again among resampled people")
+    first, goal = results[0], terms.goal
     assert first.today is not None
-    assert validation.today is not None
-    before = validation.people.count(validation.today)
-    tolerance = _default_tolerance(before.everyone) if terms.tolerance is None else terms.tolerance
-    tried = [each for result in results for each in candidates_on(result, terms, tolerance)]
-    columns: list[str | None] = [None] * (not terms.may_infer_groups)
-    columns += columns_to_drop(first.cohort, first.split.final)
-    for at, column in enumerate(columns):
-        progress(0.3 + 0.7 * at / len(columns), f"Leaving out column {at + 1} of {len(columns)}")
-        ignore = (*trees.roles.ignore, *filter(None, [column]))
-        fewer = replace(trees, roles=replace(trees.roles, ignore=ignore))
-        if first.cohort.has_new:
-            whole = trace(work, fewer)
-            result = replace(whole, frontier=whole.frontier.unconstrained())
-        else:
-            result = plain_trees(first, fewer)
-        tried += candidates_on(result, terms, tolerance, column)
-    has_gap = before.estimate(NOTION_GAPS[settings.notion]).excludes_zero
+    tolerance = (
+        _default_tolerance(first.today.everyone) if terms.tolerance is None else terms.tolerance
+    )
+    contest = Contest(results, goal, tolerance)
+    has_gap = first.today.estimate(NOTION_GAPS[settings.notion]).excludes_zero
+    winner = contest.pick() if has_gap else None
+    merits, fairer = defaultdict[int, set[Merit]](set), contest.is_fairer() & has_gap
+    for model, result in enumerate(results):
+        own = contest.model == model
+        picks = [contest.pick(own), contest.pick(own, for_target=False)]
+        if not any(picks) or Inputs.TODAY not in result.settings.learner.reads:
+            picks.append((int(np.flatnonzero(own)[-1]), Merit.PLAIN))
+        for entry, merit in filter(None, [*picks, winner]):
+            merits[entry].add(merit)
+
+    def alternative(entry: int) -> Alternative:
+        model, at = contest.model[entry], int(contest.point[entry])
+        result, column = results[model], dropped[model]
+        index = -1 if result.frontier.points[at].is_unconstrained else at
+        process = result.process(at, setting_name(result, at, column))
+        return Alternative(
+            result.settings, index, frozenset(merits[entry]), column, bool(fairer[entry]), process
+        )
+
+    tried = {entry: alternative(entry) for entry in sorted(merits)}
     return Alternatives(
         terms,
         tolerance,
         first.cohort.outcome,
         first.today,
-        tuple(tried),
-        {each.settings.learner.name: each for each in results},
-        _best(tried, terms) if has_gap else None,
-        first.split.scoring is Scoring.OUT_OF_FOLD,
+        tuple(tried.values()),
+        {each.settings.learner.name: each for each in results if len(each.frontier.points) > 1},
+        tried[winner[0]] if winner else None,
+        *(contest.rerun(winner[0]) if winner else (np.nan, 0.0)),
     )
 
 
-def _best(tried: Sequence[Alternative], terms: SearchTerms) -> Alternative | None:
-    order = [Merit.TARGET, Merit.AS_GOOD] if terms.is_required else [Merit.AS_GOOD, Merit.TARGET]
-    for merit in (*order, Merit.FAIRER):
-        if found := [each for each in tried if merit in each.merits]:
-            return min(found, key=lambda each: -each.gain if merit is Merit.AS_GOOD else each.loss)
-    return None
+def _plainest_first(
+    work: Workspace, settings: Settings, terms: SearchTerms, progress: Progress
+) -> Iterator[tuple[Tradeoff, str | None]]:
+    """Each model that is tried, and any column that it lacks. Those that infer groups come last."""
+    progress(0, "Trying logistic regression")
+    yield (first := trace(work, settings)), None
+    trees = replace(settings, model=ModelKind.TREES, close_gap=False)
+    columns: list[str | None] = [] if terms.may_infer_groups else [None]
+    columns += columns_to_drop(first.cohort, first.split.final)
+    for at, column in enumerate(columns):
+        progress(0.1 + 0.6 * at / len(columns), f"Trying trees, {at + 1} of {len(columns)}")
+        ignore = (*trees.roles.ignore, *filter(None, [column]))
+        fewer = replace(trees, roles=replace(trees.roles, ignore=ignore))
+        if first.cohort.has_new:
+            whole = trace(work, fewer)
+            yield replace(whole, frontier=whole.frontier.unconstrained()), column
+        else:
+            yield plain_trees(first, fewer), column
+    if terms.may_infer_groups:
+        progress(0.7, "Trying models that infer groups")
+        if settings.roles.today and settings.roles.today.is_score:
+            yield trace(work, replace(trees, model=ModelKind.ADJUSTED)), None
+        yield trace(work, trees), None
 
 
 def _default_tolerance(today: Tally) -> float:

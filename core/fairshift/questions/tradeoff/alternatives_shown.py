@@ -1,5 +1,6 @@
 """The search for alternatives, in sentences, a sheet and a chart."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,32 +8,41 @@ import pandas as pd
 
 from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import Metric
+from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.finding import Verdict, judge
 from fairshift.metrics.pooling import pooled
 from fairshift.metrics.rates import Estimate
 from fairshift.notices import Notice, quoted
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.review import ALTERNATIVES_TITLE
 from fairshift.questions.tradeoff.alternatives import (
+    Alternative,
     Alternatives,
-    Merit,
     SearchVerdict,
     setting_name,
 )
 from fairshift.questions.tradeoff.charts import today_mark
+from fairshift.questions.tradeoff.contest import Merit
 from fairshift.questions.tradeoff.search import goal_for
 from fairshift.questions.tradeoff.words import columns_used
 from fairshift.questions.workspace import Workspace
 from fairshift.render import formats, style
 from fairshift.render.blocks import Block, Command, Heading, Say, Sheet
 from fairshift.render.charts import target_line
+from fairshift.render.finding import mentions, pair_names, verdict_sentence, verdict_word
 from fairshift.render.phrases import TODAY, among_favoured, bad_share_text
 from fairshift.render.scene import Chart
 
 _MERITS = {
-    Merit.AS_GOOD: "the fairest that seemed to do as well",
-    Merit.TARGET: "the cheapest to clear the target on training rows",
-    Merit.FAIRER: "the cheapest that was fairer",
+    Merit.TARGET: "its model's best for the target",
+    Merit.AS_GOOD: "its model's fairest with no clear loss",
+    Merit.FAIRER: "its model's cheapest that is fairer",
+}
+_FINDINGS = {
+    SearchVerdict.AS_GOOD: "does as well",
+    SearchVerdict.COSTS: "has a cost",
+    SearchVerdict.TOO_FEW: "cannot tell",
+    SearchVerdict.NONE: "not clearly fairer",
 }
 _LOOKS = ((style.BLUE, 6, "circle"), (style.ORANGE, 6, "square"), (style.GREEN, 7, "diamond"))
 
@@ -41,55 +51,87 @@ def alternatives_headline(found: Alternatives) -> str:
     best, metric = found.best, found.terms.goal.metric
     figure = metric.label.lower()
     today = formats.brief(metric, found.today.estimate(metric).value)
-    if best is None and found.verdict is SearchVerdict.TOO_FEW:
-        return f"There are too few rows to tell. Today's {figure} of {today} could be far off."
-    if best is None or found.verdict is SearchVerdict.NONE:
-        return f"None was found: no alternative is clearly fairer than today's {figure} of {today}."
-    everyone, reached = (
-        best.counts.everyone,
-        formats.brief(metric, best.counts.estimate(metric).value),
-    )
+    if best is None:
+        lead = f"None was found: no alternative is clearly fairer than today's {figure} of {today}."
+        if found.verdict is SearchVerdict.TOO_FEW:
+            lead = f"There are too few rows to tell. Today's {figure} of {today} could be far off."
+        return " ".join([lead, *_todays_failure(found)])
+    everyone, goal = best.counts.everyone, found.terms.goal
+    as_good = [each for each in found.tried if found.verdict_on(each) is SearchVerdict.AS_GOOD]
+    which = "the best for the target" if as_good else "a fairer process"
     lead = {
         SearchVerdict.AS_GOOD: "A fairer process does as well as today's.",
         SearchVerdict.COSTS: (
-            "None was found that is fairer and does as well. A fairer one has a cost."
+            "The best for the target has a cost."
+            if as_good
+            else "None was found that is fairer and does as well. A fairer one has a cost."
         ),
         SearchVerdict.TOO_FEW: (
             f"There are too few {'labels' if everyone.favours_unlabelled else 'rows'} to tell "
-            "whether a fairer process does as well."
+            f"whether {which} does as well."
         ),
     }[found.verdict]
-    cost = among_favoured(
-        everyone, found.today.everyone, found.outcome, "today", best.held_out_loss
+
+    def step(each: Alternative) -> str:
+        model = each.process.name if each.dropped else each.settings.learner.name
+        reached = formats.brief(metric, each.counts.estimate(metric).value)
+        return f"{model} can take the {figure} from {today} to {reached}"
+
+    said = [lead, f"{step(best)}."]
+    said.append(
+        among_favoured(everyone, found.today.everyone, found.outcome, "today", found.loss_of(best))
     )
-    model = best.process.name if best.dropped else best.settings.learner.name
-    return f"{lead} {model} can take the {figure} from {today} to {reached}. {cost}"
+    if goal.level is not None:
+        said.append(f"It {'is not shown to meet' if found.missed else 'meets'} the target.")
+    if as_good and best not in as_good:
+        fairest = max(
+            as_good, key=lambda each: metric.direction * each.counts.estimate(metric).value
+        )
+        falls_short = goal.missed(
+            fairest.counts, found.today, fairest.process.finding(goal.ratio or 0)
+        )
+        but = ", but is not shown to meet it" if falls_short else ""
+        said.append(f"{step(fairest)} and does as well as today{but}.")
+    return " ".join(said)
+
+
+def _todays_failure(found: Alternatives) -> Iterator[str]:
+    """Finding nothing better must not read as a pass, where a smaller group is behind."""
+    finding = judge(found.today, found.terms.goal.ratio or FOUR_FIFTHS)
+    if finding.verdict is not Verdict.MEETS:
+        yield f"As for today's process: {verdict_sentence(finding)}"
+    shown = judge(pooled(found.today), finding.target).lead
+    if shown and shown.fails:
+        behind, ahead = pair_names(shown)
+        yield f"{behind} is at {shown.ratio:.2f} of the rate of {ahead}."
 
 
 def alternatives_evidence(found: Alternatives) -> str:
     best, parts = found.best, []
     if best and not best.counts.everyone.favours_unlabelled:
-        loss = best.held_out_loss
+        loss = found.loss_of(best)
         low, high = (formats.signed(100 * float(end), 1) for end in (loss.low, loss.high))
         parts.append(
-            f"Allowing for chance, that change among the favoured lies between {low} and {high} in "
-            f"100; up to {100 * found.tolerance:.3g} counts as doing as well."
+            "Allowing for chance and for the choosing, that change among the favoured lies between "
+            f"{low} and {high} in 100; up to {100 * found.tolerance:.3g} counts as doing as well."
         )
     if best and not best.is_surely_fairer:
         parts.append("The gain in fairness could be chance.")
-    if best and found.terms.is_required and found.missed:
-        missed = " and ".join(metric.label.lower() for metric in found.missed)
-        parts.append(f"It is not shown to meet the target for {missed}.")
+    if best:
+        finding = best.process.pooled().finding(found.terms.goal.ratio or 0)
+        parts += [verdict_sentence(finding)] if finding.cause else []
+        parts += mentions(finding)
+        parts.append(
+            f"With the people resampled, the same model wins {found.stability:.0%} of the time."
+        )
     settings = sum(len(each.frontier.points) for each in found.paths.values())
-    settings += len(found.off_paths)
-    rows = (
-        "The table is small, so they were picked on the rows that also judge them, which "
-        "flatters them."
-        if found.chose_on_scored_rows
-        else f"They were picked on training rows, and judged on {found.today.everyone.n:,} others."
+    parts.append(
+        f"{settings + len(found.off_paths)} settings were tried at today's rate, on "
+        f"{found.today.everyone.n:,} people whom they were not fitted on."
     )
-    blind = " None infers anyone's group." * (not found.terms.may_infer_groups)
-    return " ".join([*parts, f"{settings} settings were tried at today's rate. {rows}{blind}"])
+    if not found.terms.may_infer_groups:
+        parts.append("None infers anyone's group.")
+    return " ".join(parts)
 
 
 def alternatives_sheet(found: Alternatives, *, whole: bool = False) -> pd.DataFrame:
@@ -107,15 +149,18 @@ def alternatives_sheet(found: Alternatives, *, whole: bool = False) -> pd.DataFr
             if loss and counts.everyone.favours_unlabelled
             else change,
             "Favoured": formats.percent(counts.estimate(Metric.FAVOURABLE_RATE).value),
-            "Why it stands out": note,
+            "Finding": note,
         }
 
     rows = [row(TODAY, found.today, None)]
     for each in found.best_first:
         is_pick = each is found.best or not each.dropped
-        why = ["the search's pick"] * (each is found.best)
-        why += [text for merit, text in _MERITS.items() if merit in each.merits and is_pick]
-        rows.append(row(each.process.name, each.counts, each.held_out_loss, "; ".join(why)))
+        why = [text for merit, text in _MERITS.items() if merit in each.merits and is_pick][:1]
+        why = ["the search's pick"] if each is found.best else why
+        ratio = found.terms.goal.ratio
+        target = [f"target: {verdict_word(each.process.finding(ratio))}"] if ratio else []
+        note = "; ".join([_FINDINGS[found.verdict_on(each)], *target, *why])
+        rows.append(row(each.process.name, each.counts, found.loss_of(each), note))
     listed_already = {(each.settings, each.index) for each in found.tried}
     for path in found.paths.values() if whole else ():
         curve = path.metrics
@@ -134,8 +179,7 @@ def alternatives_record(work: Workspace, found: Alternatives) -> list[Block]:
     asked = {
         **({} if is_usual else terms.goal.keywords(first.settings.notion) or {}),
         "alternatives": True,
-        "soft_target": not (is_usual or terms.is_required),
-        "no_inferred_groups": not terms.may_infer_groups,
+        "inferred_groups": terms.may_infer_groups,
         "tolerance": terms.tolerance,
     }
     settings = replace(first.settings, close_gap=False)

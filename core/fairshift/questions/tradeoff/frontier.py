@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.arrays import Floats, Mask, Matrix
 from fairshift.caching import cached_property
 from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.cohort import Cohort, RowCounts
-from fairshift.cohort.plan import Plan, Scoring, make_plan
+from fairshift.cohort.plan import Plan, make_plan
 from fairshift.cohort.settings import Settings
 from fairshift.cohort.suspect_features import suspect_features
 from fairshift.enums import Method, Notion
@@ -27,8 +27,7 @@ from fairshift.models.reasons import Typical
 from fairshift.models.scored_path import Part, ScoredPath
 from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.models.training import Training
-from fairshift.notices import InputError, Notice, Progress, silent
-from fairshift.people.labels import UNKNOWN
+from fairshift.notices import Notice, Progress, silent
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.shift.adaptation import DomainAdaptation, adaptation_for
 from fairshift.questions.shift.cautions import shift_cautions
@@ -88,16 +87,10 @@ def fit_adapted(
 def _fit(
     cohort: Cohort, split: Plan, training: Training, settings: Settings, progress: Progress
 ) -> Fits:
-    learner = settings.learner
-    refits = len(split.folds) if split.scoring is Scoring.OUT_OF_FOLD else 0
-
-    def part(at: int) -> Progress:
-        return lambda share, task: progress((at + share) / (refits + 1), task)
-
-    final, folds = learner.fit(training, None, part(0)), []
-    for at, fold in enumerate(split.folds, start=1):
-        fit = learner.fit(cohort.training(fold.fit, settings), final, part(at)) if refits else final
-        folds.append((fit, fit.inputs(fit.training.features[fold.scored])))
+    learner, scored = settings.learner, [fold.scored for fold in split.folds]
+    final, *refits = learner.fit(training, scored if split.is_cross_fitted else (), progress)
+    pairs = zip(refits or [final], scored, strict=True)
+    folds = [(fit, fit.inputs(training.features[rows])) for fit, rows in pairs]
     notices = [*split.notices, *(notice for _, notice in suspect_features(cohort))]
     notices += learner.cautions
     return Fits(cohort, split, final, tuple(folds), tuple(notices))
@@ -174,24 +167,6 @@ class Tradeoff:
     def rankings(self) -> Counts:
         """Indexed by (point, step), as ever more people are decided positive."""
         return stack_counts([self._ranking(at) for at in range(len(self.frontier.points))])
-
-    @cached_property
-    def validation(self) -> tuple[Ints, list[Mask]]:
-        """Training rows, and each point's decisions on them out of fold."""
-        final = self.frontier.final
-        rows, decisions = final.fit.validation(final.path, self.frontier.cutoff)
-        if np.all(self.cohort.people.labels[rows] == UNKNOWN):
-            raise InputError(
-                "Finding a setting needs labels on some of the new rows. Add some, or choose a "
-                "setting by hand."
-            )
-        return rows, decisions
-
-    @cached_property
-    def validation_counts(self) -> Counts:
-        """Indexed by point."""
-        rows, decisions = self.validation
-        return self.cohort.people.take(rows).count_each(decisions)
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
@@ -298,7 +273,7 @@ def trace_frontier(fits: Fits, settings: Settings, progress: Progress = silent) 
     path, folds = fits.final.path(cutoff, settings.close_gap), []
     for at, (fit, inputs) in enumerate(fits.folds, start=1):
         progress(at / (len(fits.folds) + 1), "Closing the gaps at this operating point")
-        own = path if fit is fits.final else fit.path(cutoff, settings.close_gap)
+        own = path if fit is fits.final else fit.path(cutoff, settings.close_gap, path)
         folds.append(Part(fit, own, inputs))
     final = Part(fits.final, path, fits.applicants if cutoff.holds is CutoffKind.CAPACITY else None)
     people = fits.cohort.people.take(fits.split.scored)
@@ -333,12 +308,12 @@ def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) ->
 
 
 def refit_cautions(result: Tradeoff, index: int) -> list[Notice]:
-    """A small table's exported model is a refit, whose scores can sit elsewhere than the folds'."""
-    if result.split.scoring is not Scoring.OUT_OF_FOLD:
+    """The exported model is a refit, whose scores can sit elsewhere than the folds'."""
+    if not result.split.is_cross_fitted:
         return []
     frontier = result.frontier
     refit = frontier.final.path.scores(result.fits.applicants, index) >= frontier.thresholds[index]
-    now, reported = int(refit.sum()), int(frontier.decisions(index).sum())
+    now, reported = int(refit.sum()), round(len(refit) * frontier.decisions(index).mean())
     if abs(now - reported) <= max(5, 0.15 * min(reported, len(refit) - reported)):
         return []
     message = (

@@ -29,8 +29,8 @@ class TradeoffOptions(FindOptions, Gate, PointOptions, ModelOptions):
         Method, "How to train for a new population. The recommended way by default."
     )
     alternatives: Switch = Switch("Search for a fairer process than today's, at its rate.")
-    soft_target: Switch = Switch("There, put doing as well as today before the target.")
-    no_inferred_groups: Switch = Switch("Try nothing that infers anyone's group.")
+    inferred_groups: Switch = Switch("There, also try models that estimate people's groups.")
+    no_inferred_groups: Switch = Switch("Try none of those, as is the default.")
     tolerance: Number = Number(
         "SHARE", "The rise in bad outcomes among the favoured that counts as doing as well."
     )

@@ -19,7 +19,6 @@ from fairshift.questions.signatures import takes
 from fairshift.questions.tradeoff.alternatives import (
     Alternative,
     SearchTerms,
-    SearchVerdict,
     find_alternatives,
 )
 from fairshift.questions.tradeoff.alternatives_shown import (
@@ -31,7 +30,8 @@ from fairshift.questions.tradeoff.alternatives_shown import (
 )
 from fairshift.questions.tradeoff.frontier import Tradeoff, opening, trace
 from fairshift.questions.tradeoff.options import AtOptions, FindOptions
-from fairshift.questions.tradeoff.search import Goal, Search, search_frontier, search_notice
+from fairshift.questions.tradeoff.search import Goal, Search, search_frontier
+from fairshift.questions.tradeoff.search_shown import search_notice
 from fairshift.questions.tradeoff.setting import SettingResult, point_record
 from fairshift.questions.tradeoff.words import (
     movement,
@@ -90,7 +90,7 @@ class TradeoffResult(Result):
         self.chosen = self.setting_found(self.found) if self.found else None
         if point is not None or settings.exact_c is not None:
             self.chosen = self.at(c=settings.exact_c, point=point)
-        elif found and found.best and found.verdict is not SearchVerdict.NONE:
+        elif found and found.best:
             self.chosen = self.setting_of(found.best)
 
     @cached_property
@@ -113,7 +113,7 @@ class TradeoffResult(Result):
     @property
     def today(self) -> Scorecard | None:
         today = self.analysis.today
-        return Scorecard.of(today, self.analysis.metrics.costs) if today else None
+        return Scorecard.of(today.unsteered(), self.analysis.metrics.costs) if today else None
 
     @property
     def candidates(self) -> pd.DataFrame:
@@ -174,7 +174,8 @@ class TradeoffResult(Result):
     def find(self, asked: FindOptions) -> SettingResult:
         """Find the setting with the fewest errors, or the least cost, that meets a target.
 
-        The search keeps the operating point, goes on past c = 0, and chooses on validation rows.
+        The search keeps the operating point, goes on past c = 0, and stops at the first that is
+        shown to meet the target.
         If no useful setting meets the target it gives the nearest, whose `meets_target` is False.
 
         {parameters}
@@ -204,7 +205,9 @@ class TradeoffResult(Result):
             "features": result.frontier.final.path.encoder.columns,
             "points": [point_record(result, at) for at in range(len(result.frontier.points))],
             **({"method": result.fits.method} if result.fits.method else {}),
-            **({"today": scorecard_record(result.today, costs)} if result.today else {}),
+            **(
+                {"today": scorecard_record(result.today.unsteered(), costs)} if result.today else {}
+            ),
         }
         if self.chosen:
             record["chosen"] = point_record(self.chosen.analysis, self.chosen.index)
@@ -212,11 +215,13 @@ class TradeoffResult(Result):
         elif self.found or self.alternatives:
             record["chosen"] = None
         if found := self.alternatives:
-            record["verdict"] = found.verdict
+            record |= {"verdict": found.verdict, "stability": found.stability}
             record["candidates"] = [
                 {"kind": each.kind, "description": each.process.name}
                 | {
                     "is_chosen": each is found.best,
+                    "verdict": found.verdict_on(each),
+                    "change": asdict(found.loss_of(each)),
                     "scorecard": scorecard_record(each.counts, costs),
                 }
                 for each in found.tried

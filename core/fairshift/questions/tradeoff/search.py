@@ -1,42 +1,31 @@
 """The search of one frontier for the setting that best meets a goal."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from fairshift.arrays import Floats, Mask
-from fairshift.cohort.plan import Scoring
 from fairshift.enums import Notion
-from fairshift.metrics.counts import Counts, People
+from fairshift.metrics.comparison import Process
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, NOTION_GAPS, Metric, notion_metric
-from fairshift.metrics.finding import check_ratio
-from fairshift.metrics.operating import Costs, CutoffKind
-from fairshift.metrics.pooling import pooled
-from fairshift.metrics.rates import critical_value
-from fairshift.metrics.skill import SKILL_KEPT, has_collapsed
-from fairshift.metrics.tally import Tally
-from fairshift.notices import InputError, Notice, Progress, listed
+from fairshift.metrics.finding import Finding, check_ratio
+from fairshift.metrics.operating import Costs
+from fairshift.metrics.rates import ALPHA
+from fairshift.metrics.skill import SKILL_KEPT
+from fairshift.notices import InputError, Progress
 from fairshift.options import Keywords
-from fairshift.questions.review.repeating import Repeat
-from fairshift.questions.review.review import search_title
 from fairshift.questions.tradeoff.frontier import Tradeoff, trace
 from fairshift.questions.tradeoff.options import FindOptions
-from fairshift.questions.tradeoff.words import columns_used, point_aim, point_label, price
+from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.questions.workspace import Workspace
-from fairshift.render import formats
-from fairshift.render.blocks import Block, Command, Heading, Say, Sheet
-from fairshift.render.comparison import figures_sheet
-from fairshift.render.finding import mentions, verdict_sentence
 
 USUAL_GAP = 0.05
-_ONE_SIDED = 1.645
-_NEIGHBOURS = 3
-_SKILL_KEPT_AGAINST_TODAY = 0.97  # and next to none, where it must rival a working process
-_AS_CLOSE = 0.002
-_LEAST_SCORED = 0.4  # a tiny test file must not rule out every setting
+_HAIR = 1e-9
+# A walk stops right at its bound, and a refit strays a little further. So a search leaves half of
+# the risk that a verdict allows. For two groups, that is to clear the whole 95% interval.
+_RISK = ALPHA / 2
 
 
 @dataclass(frozen=True)
@@ -78,9 +67,9 @@ class Goal:
         wanted = FindOptions(**first, min_precision=self.precision, min_recall=self.recall)
         return wanted.stated() if Goal.asked(wanted, notion).metric is self.metric else None
 
-    def requirements(self, free_accuracy: float) -> dict[Metric, float]:
+    def requirements(self, baseline: Counts) -> dict[Metric, float]:
         first = (
-            (Metric.ACCURACY, free_accuracy - self.accuracy_loss)
+            (Metric.ACCURACY, float(baseline.estimate(Metric.ACCURACY).value) - self.accuracy_loss)
             if self.level is None
             else (self.metric, self.level)
         )
@@ -92,16 +81,19 @@ class Goal:
         """The impact ratio that it asks for."""
         return self.level if self.metric is Metric.IMPACT_RATIO else None
 
-    def missed(self, counts: Counts, baseline: Counts, ratio_passes: bool) -> tuple[Metric, ...]:
-        """The finding has the say on the impact ratio, and the estimates on the rest."""
-        required = self.requirements(float(baseline.estimate(Metric.ACCURACY).value))
-        return tuple(
-            metric
-            for metric, level in required.items()
-            if not (
-                ratio_passes if metric is Metric.IMPACT_RATIO else counts.reaches(metric, level)
-            )
-        )
+    def missed(
+        self, counts: Counts, baseline: Counts, finding: Finding, beyond_chance: bool = False
+    ) -> tuple[Metric, ...]:
+        """Fairness must be shown to hold, a ratio by its `finding`. A floor's estimate will do."""
+
+        def is_met(metric: Metric, level: float) -> bool:
+            if metric is Metric.IMPACT_RATIO:
+                return finding.passes(beyond_chance)
+            must_be_sure = metric in FAIRNESS and self.cautious and not beyond_chance
+            is_unsure = must_be_sure and counts.estimate(metric).high > level
+            return counts.reaches(metric, level) and not is_unsure
+
+        return tuple(m for m, level in self.requirements(baseline).items() if not is_met(m, level))
 
 
 class Reach(Enum):
@@ -116,77 +108,102 @@ class Choice:
     reach: Reach
 
 
-def search(
-    counts: Counts,
-    usable: Mask,
-    goal: Goal,
-    costs: Costs,
-    scored_rows: float,
-    today: Tally | None = None,
-) -> Choice | None:
-    """The cheapest `usable` point that meets the goal or, failing that, the nearest to it.
+@dataclass(frozen=True, eq=False)
+class Prospects:
+    """For each point of a frontier, how it stands to a goal.
 
-    `counts` is indexed by point. The margin allows for chance both in those rows and in the
-    `scored_rows` to come: 1.645 standard errors, times √(1 + rows here / rows to come). Accuracy is
-    given up from `today`, or else from the last point.
+    `slack` is by how much its estimates clear the goal, and `room` by how much they do once chance
+    is allowed for. It is `usable` unless it has collapsed or has no skill.
     """
-    everyone = counts.everyone
-    caution = goal.cautious * _ONE_SIDED / critical_value()
-    caution *= np.sqrt(1 + everyone.n[0] / scored_rows)
-    accuracy = (today or everyone[-1]).rate(Metric.ACCURACY).value
-    slack, safe_slack = np.full((2, len(usable)), np.inf)
-    for metric, level in goal.requirements(float(accuracy)).items():
-        each = counts.estimate(metric)
-        spare = metric.direction * (each.value - level)
-        spare = np.minimum(spare, _smoothed(spare))
-        doubt = each.value - each.low if metric.direction > 0 else each.high - each.value
-        # A loss of accuracy is a difference on the same rows, and far surer than accuracy itself.
-        doubt = doubt * caution * (metric is not Metric.ACCURACY)
-        slack, safe_slack = np.minimum(slack, spare), np.minimum(safe_slack, spare - doubt)
 
-    if goal.level is None:
-        merit = _smoothed(goal.metric.direction * counts.estimate(goal.metric).value)
-    else:
-        mean_cost = (costs.false_positive + costs.false_negative) / 2 or 1
-        merit = _smoothed(-costs.per_thousand(everyone) / (1000 * mean_cost))
-    usable = usable & np.isfinite(slack + merit)
-    if not usable.any():
+    slack: Floats
+    room: Floats
+    usable: Mask
+
+    @classmethod
+    def of(cls, result: Tradeoff, goal: Goal) -> "Prospects":
+        curve, baseline = result.metrics, result.today or result.metrics.counts[-1]
+        slack, room = np.full((2, len(curve.points)), np.inf)
+        for metric, level in goal.requirements(baseline).items():
+            each = curve.estimates[metric]
+            spare = metric.direction * (each.value - level)
+            doubt = each.value - each.low if metric.direction > 0 else each.high - each.value
+            # A loss of accuracy is a difference on the same rows, far surer than accuracy itself.
+            spare_after = spare if metric is Metric.ACCURACY else spare - goal.cautious * doubt
+            if metric is Metric.IMPACT_RATIO:
+                spare, spare_after = _as_found(curve, level, spare, spare_after, goal.cautious)
+            elif metric in FAIRNESS:
+                misses = [
+                    s >= 0 and not curve.counts[at].reaches(metric, level)
+                    for at, s in enumerate(spare)
+                ]
+                spare = np.where(misses, -_HAIR, spare)
+            slack, room = np.minimum(slack, spare), np.minimum(room, np.minimum(spare, spare_after))
+        usable = ~curve.is_useless & np.isfinite(slack)
+        if (reaches := usable & (slack >= 0)).any():
+            everyone = curve.counts.everyone
+            skill = everyone.skill().value
+            is_weak = (skill < SKILL_KEPT * skill[reaches].max()) & ~everyone.hides_refused
+            usable &= ~(reaches & is_weak) if (reaches & ~is_weak).any() else True
+        return cls(slack, room, usable)
+
+
+def _as_found(
+    curve: PathMetrics, target: float, slack: Floats, room: Floats, cautious: bool
+) -> tuple[Floats, Floats]:
+    """The finding has the last word on a ratio: it adds the small groups, and every pair's risk."""
+    slack, room = slack.copy(), room.copy()
+    for at in np.flatnonzero(slack >= 0).tolist():
+        finding = curve.finding(at, target)
+        if not finding.passes(beyond_chance=True):
+            failing = finding.lead or finding.withheld
+            slack[at] = min(failing.ratio - target if failing else 0, -_HAIR)
+        elif cautious:
+            spare = _RISK - finding.risk
+            room[at] = max(room[at], 0) if finding.passes() and spare >= 0 else min(spare, -_HAIR)
+    return slack, room
+
+
+def choose(result: Tradeoff, goal: Goal) -> Choice | None:
+    """Walk from the loosest point, and stop at the first that surely meets the goal.
+
+    One choice along an ordered path costs a bound little of its validity. The walk goes on only
+    where a stricter point is clearly cheaper too. If none is sure it takes the likeliest, and if
+    none reaches the goal, the nearest.
+    """
+    if not result.metrics.counts.everyone[0].has_labels:
+        raise InputError(
+            "Finding a setting needs labels on some of the new rows. Add some, or choose a "
+            "setting by hand."
+        )
+    found = Prospects.of(result, goal)
+    reaches, sure = (found.usable & (each >= 0) for each in (found.slack, found.room))
+    if not found.usable.any():
         return None
-    meets = usable & (slack >= 0)
-    if not meets.any():
-        nearest = usable & (slack >= slack[usable].max() - _AS_CLOSE)
-        return Choice(_best(nearest, merit), Reach.OUT_OF_REACH)
-    skill = everyone.skill().value
-    kept = SKILL_KEPT if today is None else _SKILL_KEPT_AGAINST_TODAY
-    worthwhile = meets & ((skill >= kept * skill[meets].max()) | everyone.hides_refused)
-    worthwhile = worthwhile if worthwhile.any() else meets
-    if (safe := worthwhile & (safe_slack >= 0)).any():
-        return Choice(_best(safe, merit), Reach.CLEAR)
-    return Choice(_best(worthwhile, merit + np.nan_to_num(safe_slack)), Reach.WITHIN_NOISE)
+    if not reaches.any():
+        return Choice(_loosest_best(found.usable, found.slack), Reach.OUT_OF_REACH)
+    reach = Reach.CLEAR if sure.any() else Reach.WITHIN_NOISE
+    if goal.level is None:
+        fairness = goal.metric.direction * result.metrics.estimates[goal.metric].value
+        return Choice(_loosest_best(sure if sure.any() else reaches, fairness), reach)
+    if not sure.any():
+        return Choice(_loosest_best(reaches, found.room), reach)
+    frontier, costs = result.frontier, result.metrics.costs or Costs()
+    people = replace(frontier.people, attributes=())
+    cheapest = frontier.decisions(_loosest_best(sure, -result.metrics.cost[0]))
 
+    def is_beaten(at: int) -> bool:
+        dearer = Process.of("", people, frontier.decisions(at), cheapest).change(costs.rate)
+        return bool(dearer.low > 0)
 
-def walk_stricter(start: int, scored: Tally, usable: Mask, meets: Callable[[int], bool]) -> int:
-    """The first point from `start` that `meets` on the scored rows or, with none, `start`.
-
-    One choice along an ordered path costs a bound little of its validity.
-    """
-    skill = scored.skill().value
-    worthwhile = usable & ((skill >= SKILL_KEPT * skill[start]) | scored.hides_refused)
-    return next((at for at in range(start, -1, -1) if worthwhile[at] and meets(at)), start)
-
-
-def _best(allowed: Mask, by: Floats) -> int:
-    return int(np.where(allowed, by, -np.inf).argmax())
-
-
-def _smoothed(values: Floats) -> Floats:
-    """Some points look good by luck, which their neighbours do not share."""
-    known = np.isfinite(values)
-    total, count = (
-        uniform_filter1d(x, _NEIGHBOURS, mode="nearest")
-        for x in (np.where(known, values, 0), known * 1.0)
+    return Choice(
+        next(at for at in np.flatnonzero(sure)[::-1].tolist() if not is_beaten(at)), reach
     )
-    return np.where(known, total / np.maximum(count, 1e-9), np.nan)
+
+
+def _loosest_best(allowed: Mask, by: Floats) -> int:
+    points = np.flatnonzero(allowed)[::-1]
+    return int(points[np.nan_to_num(by[points], nan=-np.inf).argmax()])
 
 
 def goal_for(notion: Notion, ratio: float = FOUR_FIFTHS) -> Goal:
@@ -203,50 +220,10 @@ class Search:
     result: Tradeoff
     choice: Choice | None
     missed: tuple[Metric, ...] = ()
-    was_tightened: bool = False
 
     @property
     def is_met(self) -> bool:
         return self.choice is not None and not self.missed
-
-    @property
-    def chose_on_scored_rows(self) -> bool:
-        """In a small table every row is scored, out of fold, so none is left to choose on."""
-        return self.was_tightened or self.result.split.scoring is Scoring.OUT_OF_FOLD
-
-
-@dataclass(frozen=True, eq=False)
-class Validation:
-    """The people whom a search chooses on, and each point's decisions about them.
-
-    A small table has no rows to spare, so there they are the scored rows. A point is not `usable`
-    if it has collapsed, or does no better than picking at random.
-    """
-
-    people: People
-    decisions: Sequence[Mask]
-    today: Mask | None
-    counts: Counts
-    usable: Mask
-    rows_to_come: float
-
-    @classmethod
-    def of(cls, result: Tradeoff) -> "Validation":
-        frontier, metrics, today = result.frontier, result.metrics, result.cohort.today
-        if result.split.scoring is Scoring.OUT_OF_FOLD:
-            decisions = list(map(frontier.decisions, range(len(frontier.points))))
-            before = today.decisions[result.split.scored] if today else None
-            return cls(
-                frontier.people, decisions, before, metrics.counts, ~metrics.is_useless, np.inf
-            )
-        (rows, decisions), to_come = result.validation, len(frontier.people)
-        everyone = result.validation_counts.everyone
-        skill, fewest = everyone.skill(), np.maximum(to_come, _LEAST_SCORED * everyone.n)
-        doubt = (skill.value - skill.low) * np.sqrt(everyone.n / fewest)
-        usable = ((skill.value > doubt) & (skill.low > 0)) | everyone.hides_refused
-        usable &= ~has_collapsed(everyone, metrics.expected)
-        people, before = result.cohort.people.take(rows), today.decisions[rows] if today else None
-        return cls(people, decisions, before, result.validation_counts, usable, to_come)
 
 
 def search_frontier(work: Workspace, result: Tradeoff, goal: Goal) -> Search:
@@ -255,83 +232,16 @@ def search_frontier(work: Workspace, result: Tradeoff, goal: Goal) -> Search:
         result = trace(work, replace(result.settings, close_gap=True), like=result)
 
     def find(progress: Progress) -> Search:
-        progress(0.1, "Searching on validation rows")
-        return find_setting(result, goal, Validation.of(result))
+        progress(0.1, "Searching the frontier")
+        return find_setting(result, goal)
 
     return work.kept("search", (result.settings, goal), find)
 
 
-def find_setting(result: Tradeoff, goal: Goal, tried: Validation, *, strict: bool = True) -> Search:
-    """Only if `strict` have the scored rows a say.
-
-    They then rule out a point that is plainly useless, and move the choice on to a stricter one
-    where they show only that to meet.
-    """
-    scored, usable = result.metrics.counts.everyone, tried.usable
-    if strict:
-        has_skill = ~(scored.skill().value <= 0) | scored.hides_refused
-        usable = usable & has_skill & ~result.metrics.has_collapsed
-    today = None if tried.today is None else tried.people.count(tried.today).everyone
-    costs = result.metrics.costs or Costs()
-    choice = search(tried.counts, usable, goal, costs, tried.rows_to_come, today)
-    if choice is None:
+def find_setting(result: Tradeoff, goal: Goal) -> Search:
+    if (choice := choose(result, goal)) is None:
         return Search(goal, result, None)
-
-    def missed(at: int) -> tuple[Metric, ...]:
-        curve, lenient = result.metrics, result.settings.roles.beyond_chance
-        passes = curve.finding(at, goal.ratio or 0).passes(lenient)
-        return goal.missed(curve.counts[at], result.today or curve.counts[-1], passes)
-
-    at = choice.point
-    if strict and goal.ratio:
-        at = walk_stricter(at, scored, usable, lambda point: not missed(point))
-    return Search(goal, result, replace(choice, point=at), missed(at), at != choice.point)
-
-
-def search_statement(found: Search) -> str:
-    result, goal, choice = found.result, found.goal, found.choice
-    if choice is None:
-        return (
-            "No setting is offered: each gives nearly everyone one decision, does no better than "
-            "picking at random, or cannot be judged on these rows."
-        )
     curve, at = result.metrics, choice.point
-    metrics = dict.fromkeys([goal.metric, *goal.requirements(1)])
-    measured = " and ".join(
-        f"{m.label.lower()} {formats.with_interval(m, curve.estimates[m][at])}" for m in metrics
-    )
-    rows = "the rows that also chose it" if found.chose_on_scored_rows else "held-out rows"
-    gives = f"({point_aim(curve.points[at])}) has {measured} on {rows}."
-    finding = curve.finding(at, goal.ratio or 0)
-    if finding.cause and set(found.missed) <= {Metric.IMPACT_RATIO} and goal.ratio:
-        statement = f"{verdict_sentence(finding)} The best setting {gives}"
-    elif found.missed:
-        missed = " and ".join(metric.label.lower() for metric in found.missed)
-        statement = f"Target missed for {missed}: the nearest useful setting {gives}"
-    else:
-        is_sure = goal.ratio or choice.reach is Reach.CLEAR
-        doubt = "" if is_sure else ", though chance could undo that"
-        statement = f"Target met{doubt}: this setting {gives}"
-    return " ".join([statement, price(curve, at), *mentions(finding)])
-
-
-def search_notice(found: Search) -> Notice:
-    stuck = not found.is_met and found.result.metrics.holds is CutoffKind.THRESHOLD
-    remedy = ("rate=labels",) if stuck and found.result.metrics.has_collapsed.any() else ()
-    advice = " Holding the share who are favoured may do better." * len(remedy)
-    return Notice("search", search_statement(found) + advice, not found.is_met, remedy)
-
-
-def search_record(work: Workspace, found: Search, pin: str) -> list[Block]:
-    """For a report, which can then be filed as the record of the search."""
-    result, settings = found.result, found.result.settings
-    wanted, points = found.goal.keywords(settings.notion), result.frontier.points
-    shown = [Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, found.goal.metric]
-    tried = {point_label(p): pooled(result.metrics.counts[at]) for at, p in enumerate(points)}
-    return [
-        Heading(search_title(pin)),
-        Say(f"With {listed(settings.roles.protected)} protected.", search_statement(found)),
-        Say(f"{len(points)} settings were tried.", columns_used(result.cohort)),
-        Sheet(figures_sheet("Setting", tried, shown)),
-        Command(Repeat.of_search(work, result, settings, wanted).command() if wanted else ""),
-    ]
+    finding, lenient = curve.finding(at, goal.ratio or 0), result.settings.roles.beyond_chance
+    missed = goal.missed(curve.counts[at], result.today or curve.counts[-1], finding, lenient)
+    return Search(goal, result, choice, missed)

@@ -25,12 +25,8 @@ from fairshift.questions.tradeoff.alternatives import Alternatives
 from fairshift.questions.tradeoff.alternatives_shown import alternatives_notice, alternatives_record
 from fairshift.questions.tradeoff.charts import frontier_chart, tradeoff_scene
 from fairshift.questions.tradeoff.frontier import Tradeoff, refit_cautions, trace
-from fairshift.questions.tradeoff.search import (
-    Search,
-    search_notice,
-    search_record,
-    search_statement,
-)
+from fairshift.questions.tradeoff.search import Search
+from fairshift.questions.tradeoff.search_shown import search_notice, search_record, search_statement
 from fairshift.questions.tradeoff.words import (
     CHANGES,
     CHANGES_FROM_TODAY,
@@ -88,8 +84,9 @@ class SettingResult(Result):
         self.threshold = float(analysis.frontier.thresholds[index])
         self.meets_target = found.is_met if found else None
         goal = found.goal if found else None
-        if alternatives and alternatives.terms.is_required:
-            self.meets_target, goal = not alternatives.missed, alternatives.terms.goal
+        if alternatives:
+            goal = alternatives.terms.goal
+            self.meets_target = not alternatives.missed if alternatives.terms.is_required else None
         self._target = FOUR_FIFTHS if goal is None or goal.ratio is None else goal.ratio
 
     @cached_property

@@ -23,7 +23,12 @@ C_MEANING = (
     "c limits how far the groups' average scores may differ: it caps the covariance between the "
     "model's margin and each group. At 0 the averages are equal, though the rates may still differ."
 )
-GAP_MEANING = "How much of the unconstrained model's gap is left, as measured on validation rows."
+GAP_MEANING = (
+    "How much of the unconstrained model's gap is left, as measured on the rows that tune it."
+)
+REFIT = (
+    "The model is a refit on all the rows, so its figures are those of like models, out of fold."
+)
 NOTION_NAMES = {
     Notion.PARITY: "Parity",
     Notion.OPPORTUNITY: "Equal opportunity",
@@ -159,11 +164,13 @@ def scoring_sentence(split: Plan) -> str:
     rows = f"{len(split.scored):,}"
     how = {
         Scoring.HELD_OUT: f"{rows} held-out rows that the model was not fitted on",
-        Scoring.OUT_OF_FOLD: f"all {rows} rows, each scored by a model fitted without it",
         Scoring.NEW_HELD_OUT: f"{rows} held-out rows of the new population",
         Scoring.LATEST: f"the {rows} latest rows, which the model was not fitted on",
         Scoring.TEST_FILE: f"the {rows} rows of the test file",
     }[split.scoring]
+    if split.is_cross_fitted:
+        new = "new " if split.scoring is Scoring.NEW_HELD_OUT else ""
+        how = f"{rows} {new}rows, each scored by a model fitted without it"
     return (
         f"Figures come from {how}, with 95% intervals. If the outcome is itself a past decision, "
         "being right only means agreeing with it."

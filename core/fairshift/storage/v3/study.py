@@ -9,9 +9,14 @@ from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
 
 
+class Seeking(v2.Seeking):
+    must_meet_target: bool = Field(default=False, exclude=True)  # every search puts that first
+
+
 class View(v2.View):
     """`audit` has options by their public keywords, which the two older fields become."""
 
+    seeking: Seeking = Seeking()
     compared: tuple[v2.AuditedColumn, ...] = ()
     audit: dict[str, JsonValue] = Field(default={})
     within: tuple[str, ...] = Field(default=(), exclude=True)
@@ -26,7 +31,17 @@ class View(v2.View):
         return given | {"audit": {name: value for name, value in moved.items() if value}}
 
 
+class GroupCells(v2.GroupCells):
+    steers: bool = False
+
+
+class PathStep(v2.PathStep):
+    groups: tuple[GroupCells, ...]
+
+
 class PinRecord(v2.PinRecord):
+    groups: tuple[GroupCells, ...]
+    path: tuple[PathStep, ...] = ()
     used_on_request: tuple[str, ...] = ()
     doubt: str = ""
     asked: dict[str, JsonValue] = Field(default={})

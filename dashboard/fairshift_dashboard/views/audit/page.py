@@ -53,7 +53,7 @@ def audit_page() -> None:
                 examined = bound(
                     f"examined {names}", result.name, partial(setattr, visit, "examined")
                 )
-                st.selectbox("Look into, or pin", names, width=170, **examined)
+                st.selectbox("Look into, or pin", names, width=150, **examined)
             with st.popover("Pin"):
                 pin_control(visit, now.pinned)
             download_button("The report", "audit.html", whole.html, "description")
@@ -106,7 +106,7 @@ def _subject_controls(visit: Visit) -> None:
         [column for column in visit.table.columns if column not in roles.protected],
         None,
         placeholder="Choose a column" if is_asking else "Our model, from Trade-off",
-        width=240,
+        width=180,
         help="Choose a column of decisions or scores, or clear this for our model on the Trade-off "
         "page. No model learns from an audited column.",
         **bound("audited", audited and audited.column, visit.audit_column),
@@ -119,7 +119,7 @@ def _subject_controls(visit: Visit) -> None:
         "True outcomes",
         [_NO_OUTCOMES, *others],
         format_func=lambda column: column or "No outcomes",
-        width=200,
+        width=170,
         help="The label: what really happened to each person. Without it we can say who is "
         "favoured, but not whether rightly.",
         **bound(

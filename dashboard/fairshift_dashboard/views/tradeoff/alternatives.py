@@ -27,9 +27,7 @@ def alternatives_view(visit: Visit) -> None:
     with lead, prose.refusals():
         seeking, work = visit.view.seeking, workspace(visit)
         goal = goal_for(visit.settings.notion, visit.view.target)
-        terms = SearchTerms(
-            goal, seeking.must_meet_target, seeking.tolerance, not seeking.no_inferred_groups
-        )
+        terms = SearchTerms(goal, False, seeking.tolerance, not seeking.no_inferred_groups)
         result = TradeoffResult(work, replace(visit.settings, exact_c=None), terms=terms)
         visit.review = result.noted(visit.review)
         headline, beside, tried = result.search_blocks()
@@ -88,12 +86,11 @@ def _terms_controls(visit: Visit) -> None:
             **bound("tolerance", seeking.tolerance and round(100 * seeking.tolerance, 6), tolerate),
         )
     st.toggle(
-        "It must meet the target",
-        help="Otherwise the fairest process that does as well as today's comes first.",
-        **bound("must meet", seeking.must_meet_target, lambda on: visit.seek(must_meet_target=on)),
-    )
-    st.toggle(
-        "Use nothing that infers groups",
+        "Also try models that infer groups",
         help=INFERS_GROUPS.message,
-        **bound("blind", seeking.no_inferred_groups, lambda on: visit.seek(no_inferred_groups=on)),
+        **bound(
+            "infers",
+            not seeking.no_inferred_groups,
+            lambda on: visit.seek(no_inferred_groups=not on),
+        ),
     )
