@@ -17,7 +17,7 @@ from oxonfair import DataDict, FairPredictor, group_metrics
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict, train_test_split
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import medians, print_table
@@ -129,13 +129,12 @@ def beside(case: Case, model: str, rival: Callable[[Case, Ints], Floats]) -> lis
     """Ours is held to the rate that theirs chose, and read off at their mean held-out gap."""
     theirs, ours = [], []
     for seed in range(SPLITS):
-        study = case.study(seed)
-        split = study.tradeoff(today="score", rate=0.5).analysis.split
-        decided, scored = rival(case, split.final), case.rows.iloc[split.scored]
-        path = study.tradeoff(
-            today="score", today_rate=0.5, rate=decided[split.final].mean(), model=model
-        ).analysis.frontier
-        theirs.append(figures(scored, decided[split.scored]))
+        fit, held = train_test_split(np.arange(len(case.rows)), test_size=0.3, random_state=seed)
+        decided, scored = rival(case, fit), case.rows.iloc[held]
+        study = Study(case.rows.iloc[fit], label="good", positive=1, protected="group", test=scored)
+        asked = {"today": "score", "today_rate": 0.5, "rate": decided[fit].mean(), "model": model}
+        path = study.tradeoff(**asked).analysis.frontier
+        theirs.append(figures(scored, decided[held]))
         ours.append([figures(scored, 1.0 * path.decisions(at)) for at in range(len(path.points))])
     (rate, gap, quality), curves = np.mean(theirs, axis=0), np.array(ours)
     gaps = np.maximum.accumulate(curves[:, :, 1].mean(axis=0)) + 1e-9 * np.arange(curves.shape[1])

@@ -28,15 +28,15 @@ from benchmarks.measure import print_table
 from fairshift.arrays import Floats, Ints
 from fairshift.caching import cached_property
 from fairshift.cohort.build import build_cohort
-from fairshift.cohort.plan import Fold, Plan, Scoring, hold_out
+from fairshift.cohort.plan import Fold, hold_out, plan_within
 from fairshift.cohort.settings import Settings, Sources
 from fairshift.enums import OWN_MODELS, ModelKind, Notion
 from fairshift.fairness.constraint import compared_labels
 from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.models.boosting import base_learner, folding, tree_inputs
 from fairshift.people.roles import Where
-from fairshift.questions.tradeoff.frontier import fit_split, trace_frontier
-from fairshift.questions.tradeoff.search import Goal, Validation, find_setting
+from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace_frontier
+from fairshift.questions.tradeoff.search import Goal, find_setting
 from fairshift_datasets.examples import EXAMPLES, load
 
 TARGETS = {"adult": 0.02, "compas": 0.05, "german": 0.05}
@@ -82,23 +82,32 @@ class Case:
         return float(np.mean(np.where(y == 1, chance, 1 - chance))), float(gap)
 
 
+def built_on(
+    cohort: Any, settings: Settings, fold: Fold
+) -> tuple[Tradeoff, Callable[[int], Floats]]:
+    """A frontier, cross-fitted on a fold's training rows, and its decisions on the others."""
+    plan = plan_within(cohort, fold.fit, settings.seed)
+    result = trace_frontier(fit_split(cohort, plan, settings), settings)
+    final, thresholds = result.frontier.final, result.frontier.thresholds
+    inputs = final.fit.inputs(final.fit.training.features[fold.scored])
+    return result, lambda point: 1.0 * (final.path.scores(inputs, point) >= thresholds[point])
+
+
 def run_fairshift(case: Case) -> list[Record]:
     cohort, fold = case.cohort, case.fold
     settings = Settings(
         cohort.roles, case.seed, model=case.model, notion=case.notion, close_gap=True
     )
     start = time.process_time()
-    result = trace_frontier(
-        fit_split(cohort, Plan(Scoring.HELD_OUT, (fold,), fold.fit), settings), settings
-    )
+    result, decide = built_on(cohort, settings, fold)
     _ = result.metrics.estimates
     seconds = time.process_time() - start
 
     def aiming_at(level: float) -> tuple[float, float]:
         goal = Goal(NOTION_GAPS[case.notion], level, cautious=False)
-        found = find_setting(result, goal, Validation.of(result))
+        found = find_setting(result, goal)
         point = found.choice.point if found.choice else -1  # with no offer, nothing is changed
-        return case.scored(fold.scored, result.frontier.decisions(point).astype(float))
+        return case.scored(fold.scored, decide(point))
 
     aims = {level: aiming_at(level) for level in AIMS}
     accuracy, gap = aims[TARGETS[case.dataset]]

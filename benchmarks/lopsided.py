@@ -15,14 +15,13 @@ from fairlearn import reductions
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks.frontiers import SPLITS, base_of
+from benchmarks.frontiers import SPLITS, base_of, built_on
 from benchmarks.measure import print_table
 from fairshift import Study
 from fairshift.arrays import Floats
+from fairshift.cohort.plan import hold_out
 from fairshift.enums import OWN_MODELS, ModelKind, Notion
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.metrics.operating import Costs
-from fairshift.questions.tradeoff.search import Goal, search
 
 COSTS = ((1, 5), (5, 1))
 TARGET_GAP = 0.02
@@ -64,14 +63,15 @@ def with_costs(study: Study, model: ModelKind, fp: int, fn: int) -> dict[str, An
     """Cost for each 1,000 people and parity gap: ours for each aim, and ExponentiatedGradient's."""
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        result = study.tradeoff(model=model, cost_fp=fp, cost_fn=fn, close_gap=True).analysis
-        curve, validation = result.metrics, result.validation_counts
+        whole = study.tradeoff(model=model, cost_fp=fp, cost_fn=fn, close_gap=True).analysis
+        fold = hold_out(whole.cohort, np.arange(len(whole.cohort)), whole.settings.seed)
+        result, decide = built_on(whole.cohort, whole.settings, fold)
+        curve, gaps = result.metrics, result.metrics.estimates[Metric.PARITY_GAP].value
         # fairlearn may give everyone one decision, so here we may too.
-        anything = np.ones(len(curve.points), bool)
-        goals = (Goal(Metric.PARITY_GAP, aim, cautious=False) for aim in AIMS)
-        chosen = [search(validation, anything, goal, Costs(fp, fn), np.inf).point for goal in goals]
+        allowed = (gaps <= max(aim, gaps.min()) for aim in AIMS)
+        chosen = [int(np.where(each, curve.cost[0], np.inf).argmin()) for each in allowed]
 
-        fit, scored, people = result.split.final, result.split.scored, result.cohort.people
+        fit, scored, people = fold.fit, fold.scored, result.cohort.people
         X, learner = base_of(result.cohort, fit, model, result.settings.seed)
         y, group = people.labels.astype(int), people.attributes[0].codes
         bound = TARGET_GAP * max(group[fit].mean(), 1 - group[fit].mean())
@@ -81,11 +81,15 @@ def with_costs(study: Study, model: ModelKind, fp: int, fn: int) -> dict[str, An
             objective=reductions.ErrorRate(costs={"fp": fp / max(fp, fn), "fn": fn / max(fp, fn)}),
         ).fit(X[fit], y[fit], sensitive_features=group[fit])
         chance = theirs._pmf_predict(X[scored])[:, 1]
+
+    def figures(positive: Floats) -> tuple[float, float]:
+        cost = 1000 * np.mean(np.where(y[scored] == 1, fn * (1 - positive), fp * positive))
+        return cost, np.ptp(pd.Series(positive).groupby(group[scored]).mean())
+
     return {
-        "ours": [curve.cost[0][chosen], curve.estimates[Metric.PARITY_GAP].value[chosen]],
+        "ours": np.transpose([figures(decide(point)) for point in chosen]),
         "collapsed": curve.has_collapsed[chosen[AIMS.index(TARGET_GAP)]],
-        "cost": 1000 * np.mean(np.where(y[scored] == 1, fn * (1 - chance), fp * chance)),
-        "gap": np.ptp(pd.Series(chance).groupby(group[scored]).mean()),
+        **dict(zip(("cost", "gap"), figures(chance), strict=True)),
     }
 
 

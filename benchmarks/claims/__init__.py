@@ -1,1 +1,1 @@
-"""A trial of the product's own claims, on seeded synthetic worlds whose truth is known."""
+"""A trial of the product's own claims, where the truth is known."""
