@@ -72,7 +72,7 @@ class ShiftResult(Result):
     Attributes
     ----------
     recommended : str
-        The simplest method that was not clearly beaten on validation rows. The summary withdraws
+        The simplest method that was not clearly beaten on held-out rows. The summary withdraws
         it if the held-out rows show it to be useless, or surely worse than the old model.
     methods : pandas.DataFrame
         A row for each method, with its figures on held-out new rows.
