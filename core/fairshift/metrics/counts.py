@@ -171,9 +171,8 @@ class People:
             sizes = np.array(
                 [np.bincount(each.codes[r], minlength=len(each.groups)) for r in populations]
             )
-            steering = compress(
-                each.groups, GroupRates(Rate(sizes, sizes), each.known).steers.any(axis=0)
-            )
+            steers = GroupRates(Rate(sizes, sizes), each.known).steers
+            steering = compress(each.groups, map(any, steers.T))
             attributes.append(replace(each, rules=replace(each.rules, steering=tuple(steering))))
         return replace(self, attributes=tuple(attributes))
 
