@@ -125,8 +125,8 @@ def _scored_folds(cohort: Cohort, rows: Ints, seed: int) -> tuple[Fold, ...]:
     return folds[: math.ceil(FOLDS * ENOUGH_SCORED / informative)]
 
 
-def hold_out(cohort: Cohort, rows: Ints, seed: int, share: float = HELD_OUT) -> Fold:
-    held = cohort.spread(rows, seed) < share
+def hold_out(cohort: Cohort, rows: Ints, seed: int) -> Fold:
+    held = cohort.spread(rows, seed) < HELD_OUT
     return Fold(rows[~held], rows[held])
 
 

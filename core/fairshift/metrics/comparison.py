@@ -301,9 +301,9 @@ class Comparison:
         return Comparison(self.baseline.pooled(), tuple(each.pooled() for each in self.rivals))
 
 
-def paired_difference(metric: Metric, people: People, first: Mask, second: Mask) -> Estimate:
+def paired_difference(measure: Measure, people: People, first: Mask, second: Mask) -> Estimate:
     """For everyone: the figure under the first decisions, minus that under the second."""
-    return Process.of("", replace(people, attributes=()), first, second).change(metric)
+    return Process.of("", replace(people, attributes=()), first, second).change(measure)
 
 
 @dataclass(frozen=True)

@@ -242,7 +242,7 @@ class Stages(SeveralAudits):
     def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
         """One part of a funnel cannot clear the whole."""
         review = super().pinned(part, review, name)
-        record, said = review.pins[-1].record, self._discreet_summary()[0]
+        record, said = review.pins[-1].record, self._discreet_sentence()
         whose = "It counts everyone who entered the funnel."
         if part is not self.end_to_end:
             whose = "It is one stage, among the people who passed those before it."
@@ -251,13 +251,14 @@ class Stages(SeveralAudits):
         notes = (whose, said, *record.notes)
         return review.with_last_changed(notes=notes, doubt=record.doubt or doubt)
 
+    def _discreet_sentence(self) -> str:
+        pooled = [each.process.pooled() for each in self.parts]
+        return funnel_sentence(pooled, self.finding.target, self.gap_opens_at)
+
     def _discreet_summary(self) -> tuple[str, list[Block]]:
-        processes = [each.process for each in self.parts]
-        said = funnel_sentence(
-            [each.pooled() for each in processes], self.finding.target, self.gap_opens_at
-        )
-        fewest = at_their_fewest(processes)
-        return said, self.summary([each.pooled(like=fewest) for each in processes])[1]
+        fewest = at_their_fewest([each.process for each in self.parts])
+        pooled = [each.process.pooled(like=fewest) for each in self.parts]
+        return self._discreet_sentence(), stages_blocks(pooled, self.finding.target, self._columns)
 
     def figures(self) -> Record:
         whole = {"end_to_end": self.end_to_end.own_figures(), "gap_opens_at": self.gap_opens_at}

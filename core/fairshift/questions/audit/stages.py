@@ -29,7 +29,6 @@ from fairshift.render.scene import Chart
 
 END_TO_END = "End to end"
 _MOST_GROUPS = 5
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")
 
 
 def funnel(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoint]) -> list[Audit]:
@@ -197,7 +196,7 @@ def stages_chart(processes: Sequence[Process], attribute: str) -> Chart:
             style.group_colour(at),
             symbol,
         )
-        for at, symbol in zip(largest, _SYMBOLS, strict=False)
+        for at, symbol in zip(largest, style.SYMBOLS, strict=False)
         for group in [parts[-1].groups[at]]
     }
     title = f"Who passes each stage, by {attribute}"

@@ -53,8 +53,10 @@ class Contest:
         self.gain, self.loss = (each[:, :-1] - each[:, -1:] for each in (fair, bad))
         self._moved = fair[:, :-1] - fair[0, :-1]
 
-        prospects = [vars(Prospects.of(each, goal)).values() for each in results]
-        self._slack, self._room, self._usable = map(np.concatenate, zip(*prospects, strict=True))
+        prospects = [Prospects.of(each, goal) for each in results]
+        self._slack = np.concatenate([each.slack for each in prospects])
+        self._room = np.concatenate([each.room for each in prospects])
+        self._usable = np.concatenate([each.usable for each in prospects])
         assert first.today is not None
         self._seeks_target = goal.level is not None and not first.today.reaches(
             goal.metric, goal.level
