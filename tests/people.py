@@ -172,3 +172,23 @@ def monthly_log(months=6, each=2000, seed=0, start="2024-01-01"):
             "repaid": np.where(rng.random(rows) < score, "yes", "no"),
         }
     )
+
+
+def students(n=3000, seed=0):
+    """Men have the better grades, which matter a little. The middle ages do best."""
+    rng = np.random.default_rng(seed)
+    male = rng.random(n) < 0.6
+    test, grades, interview = rng.normal(size=(3, n)) + np.outer([0.7, 1.2, -0.1], male)
+    age, team = rng.integers(20, 70, n), rng.choice(["sales", "plant", "office"], n)
+    merit = 1.3 * test + 0.3 * grades + interview + 2 * np.exp(-(((age - 50) / 12) ** 2)) - 2
+    columns = {"test": test, "grades": grades, "interview": interview, "age": age, "team": team}
+    return (
+        pd.DataFrame(columns)
+        .round(2)
+        .assign(
+            bonus=np.where(rng.random(n) < 0.8, 0, rng.integers(1, 90, n)),
+            sex=np.where(male, "male", "female"),
+            hired=np.where(merit + (team == "sales") + rng.logistic(size=n) > 0, "yes", "no"),
+        )
+        .assign(interview=lambda rows: rows["interview"].mask(rng.random(n) < 0.05))
+    )

@@ -129,13 +129,18 @@ def predict(
     reading: ReadOptions,
     out: Annotated[Path | None, flag("OUT.csv", "Where to write, if not here.")] = None,
     reasons: Annotated[int | None, flag("N", "Add N reasons for each refusal.")] = None,
+    details: Annotated[
+        bool, Flag("--details", help="Add each reason's value and direction.")
+    ] = False,
 ) -> None:
     """Write the file's rows with a score and a decision added."""
     from fairshift.questions.predict import predict_file
     from fairshift.render import terminal
 
     check_outputs([out], [model, file])
-    rows, notices = predict_file(model, file, reading, reasons)
+    if details and reasons is None:
+        raise InputError("Details belong to reasons. Say how many to give.", "reasons")
+    rows, notices = predict_file(model, file, reading, reasons, details)
     terminal.print_notices(notices)
     if out is None:
         with terminal.to_standard_output():

@@ -4,13 +4,23 @@ from enum import StrEnum
 
 
 class ModelKind(StrEnum):
+    ADDITIVE = "additive"
     LOGISTIC = "logistic"
     TREES = "trees"
     ADJUSTED = "adjusted"
     BY_GROUP = "by-group"
 
 
-OWN_MODELS = (ModelKind.LOGISTIC, ModelKind.TREES)  # the others start from today's score
+# The others start from today's score.
+OWN_MODELS = (ModelKind.ADDITIVE, ModelKind.LOGISTIC, ModelKind.TREES)
+
+
+class Direction(StrEnum):
+    """Which way a higher number may move the additive model's score."""
+
+    UP = "up"
+    DOWN = "down"
+    FREE = "free"
 
 
 class Notion(StrEnum):

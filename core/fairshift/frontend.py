@@ -60,7 +60,9 @@ from fairshift.questions.start.overview import (
     values_text,
 )
 from fairshift.questions.tradeoff.alternatives import Alternative, SearchTerms
+from fairshift.questions.tradeoff.directions import directable
 from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.tradeoff.person import Among, OnePerson, PersonChoice
 from fairshift.questions.tradeoff.result import TradeoffResult
 from fairshift.questions.tradeoff.search import USUAL_GAP, Goal, Search, goal_for
 from fairshift.questions.tradeoff.search_shown import search_notice

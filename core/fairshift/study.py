@@ -52,6 +52,7 @@ from fairshift.questions.shift.options import ShiftOptions
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.signatures import documented, takes
 from fairshift.questions.tradeoff.alternatives import SearchTerms
+from fairshift.questions.tradeoff.directions import checked_directions
 from fairshift.questions.tradeoff.options import FindOptions, TradeoffOptions
 from fairshift.questions.tradeoff.result import TradeoffResult
 from fairshift.questions.tradeoff.search import Goal, goal_for
@@ -125,6 +126,7 @@ class Study:
             close_gap=asked.close_gap,
             per_group=asked.per_group,
             exact_c=asked.c,
+            directions=checked_directions(asked.direction, work.sources.table, settings),
         )
         wanted = FindOptions(**asked.part(FindOptions))
         goal = Goal.asked(wanted, asked.notion) if wanted.stated() else None

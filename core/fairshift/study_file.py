@@ -73,7 +73,7 @@ def study_bytes(study: SavedStudy) -> bytes:
         example=study.example,
         table=stored(v1.File, study.table),
         new=stored(v1.File, study.new) if study.new else None,
-        settings=stored(v2.Settings, study.settings),
+        settings=stored(v3.Settings, study.settings),
         view=_stored_view(study.view),
         pins=pins,
         decision=stored(v2.Decision, review.decision),
@@ -119,7 +119,7 @@ def _read(version: int, text: str) -> SavedStudy:
 
 
 def link_text(settings: Settings, view: ViewState) -> str:
-    link = v3.Link(version=3, settings=stored(v2.Settings, settings), view=_stored_view(view))
+    link = v3.Link(version=3, settings=stored(v3.Settings, settings), view=_stored_view(view))
     return link.model_dump_json(exclude_defaults=True)
 
 

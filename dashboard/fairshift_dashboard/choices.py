@@ -1,15 +1,16 @@
 """What a visitor has chosen about the table on screen, and what each change of mind undoes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fairshift.enums import ModelKind
+from fairshift.enums import Direction, ModelKind
 from fairshift.frontend import (
     Alternative,
     AuditedColumn,
     Inputs,
     OperatingPoint,
+    PersonChoice,
     Review,
     Roles,
     Search,
@@ -48,6 +49,7 @@ class Choices:
     candidate: str | None = None
     examined: str | None = None
     lacking: Alternative | None = None
+    person: PersonChoice = field(default_factory=PersonChoice)
 
     @property
     def table(self) -> Table:
@@ -63,6 +65,11 @@ class Choices:
         self.settings = replace(replace(self.settings, exact_c=None), **changes)
         self.select(point=None, has_searched=False)
         self.remarks = ()
+
+    def direct(self, ways: Mapping[str, Direction | None], point: int | None) -> None:
+        """The slider stays where it is, so that the change can be seen."""
+        self.adjust(directions=tuple((column, way) for column, way in ways.items() if way))
+        self.select(point=point)
 
     def operate_at(self, point: OperatingPoint) -> None:
         """The frontier keeps its points, so the chosen one stays chosen."""
@@ -114,8 +121,8 @@ class Choices:
             if settings.operating_point.rate == "today":
                 self.operate_at(replace(settings.operating_point, rate=None))
         if before and not (today and today.is_score) and Inputs.TODAY in settings.learner.reads:
-            self.adjust(model=ModelKind.LOGISTIC)
-            self.remarks = ("With no score to adjust, the model is logistic regression again.",)
+            self.adjust(model=ModelKind.ADDITIVE)
+            self.remarks = ("With no score to adjust, the model is the additive one again.",)
 
     def seek(self, **changes: Any) -> None:
         self.select(seeking=replace(self.view.seeking, **changes))

@@ -147,7 +147,7 @@ def test_weighted_figures_equal_fairlearns():
 
 def test_a_model_learns_from_the_weights(tmp_path):
     people = applicants(1500).assign(w=lambda p: np.where(p["hired"] == "yes", 4.0, 1.0))
-    free = study(people, weight="w", test=people).tradeoff().at(point=50)
+    free = study(people, weight="w", test=people).tradeoff(model="logistic").at(point=50)
     (*numbers, _), coefficients = exported(free, tmp_path)
     scaled = [(people[each["column"]] - each["mean"]) / each["scale"] for each in numbers]
     X = np.column_stack([*scaled, pd.get_dummies(people["team"])])

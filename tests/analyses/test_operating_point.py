@@ -163,7 +163,7 @@ def test_a_strict_target_on_a_rare_outcome_is_not_met_by_favouring_everyone(run,
 def test_small_groups_do_not_drive_the_search_to_hire_everyone(seed):
     people = applicants(500, seed)
     people["sex"] = np.random.default_rng(seed).choice(list("abcd"), 500, p=[0.7, 0.1, 0.1, 0.1])
-    result = study(people).tradeoff(min_impact_ratio=0.8)
+    result = study(people).tradeoff(min_impact_ratio=0.8, model="logistic")
     card, said = result.chosen.scorecard, result.notices[0].message
     assert 0.3 < card.favourable_rate < 0.8
     assert said.startswith("Cannot tell")
@@ -189,7 +189,8 @@ def test_compas_keeps_its_recall_under_equal_opportunity():
     held = compas.tradeoff(notion="opportunity", rate="labels")
     pd.testing.assert_frame_equal(compas.tradeoff(notion="opportunity").points, held.points)
     assert held.points["recall"].min() > 0.35
-    assert "no_better_than_guess" in codes(held.notices)
+    straight = compas.tradeoff(notion="opportunity", model="logistic")
+    assert "no_better_than_guess" in codes(straight.notices)
     (visit := at_example(COMPAS)).set_today(None)
     visit.adjust(notion=Notion.OPPORTUNITY)
     opening = held.at(point=scenes(shown(visit))[0]["at"][0])

@@ -59,7 +59,7 @@ def test_as_many_folds_are_scored_as_it_takes(rows, folds):
 
 def test_the_model_to_take_away_is_scikit_learns_fit_on_all_the_rows():
     people = applicants(6000)
-    setting = study(people).tradeoff(threshold=0.5).at(point=50)
+    setting = study(people).tradeoff(threshold=0.5, model="logistic").at(point=50)
     numbers, teams = scale(people[["age", "years", "test score"]]), pd.get_dummies(people["team"])
     X = np.column_stack([numbers, teams])
     theirs = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(X, people["hired"])
@@ -173,16 +173,16 @@ def test_the_search_prefers_the_plain_candidate_and_infers_nothing_unasked():
         set(each.candidates.query("description.str.contains('set to')").kind)
         for each in (usual, asked)
     ]
-    assert (constrained[0], "adjusted" in constrained[1]) == ({"logistic"}, True)
+    assert (constrained[0], "adjusted" in constrained[1]) == ({"additive"}, True)
     for record in (usual.to_dict(), asked.to_dict()):
         (chosen,) = (each for each in record["candidates"] if each["is_chosen"])
         assert (chosen["kind"], chosen["verdict"]) == ("logistic", record["verdict"])
         assert record["stability"] > 0.8
 
 
-def test_trees_win_where_they_clearly_beat_a_line():
+def test_trees_win_where_they_clearly_beat_a_sum():
     loans = lending(4000, bias=0)
-    worth = 2 * (loans.income**2 - 1) - loans.debt + np.random.default_rng(1).logistic(size=4000)
+    worth = 3 * loans.income * loans.debt + np.random.default_rng(1).logistic(size=4000)
     loans = loans.assign(repaid=np.where(worth > 0, "yes", "no"), score=loans.postcode)
     record = lender(loans).tradeoff(**TODAY).to_dict()
     assert [each["kind"] for each in record["candidates"] if each["is_chosen"]] == ["trees"]

@@ -104,7 +104,7 @@ def test_answering_again_keeps_a_filter_and_drops_what_needed_todays_score():
     visit.assign(keep=(Where("group", ("A", "B")),))
     visit.adjust(model=ModelKind.ADJUSTED)
     visit.start(Answers.suggested(visit.table).asking(Question.BETTER))
-    assert (visit.settings.model, visit.view.seeking.is_shown) == (ModelKind.LOGISTIC, False)
+    assert (visit.settings.model, visit.view.seeking.is_shown) == (ModelKind.ADDITIVE, False)
     assert (visit.settings.roles.today, len(visit.settings.roles.keep)) == (None, 1)
 
 

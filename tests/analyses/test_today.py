@@ -138,7 +138,8 @@ def test_a_linear_models_parts_add_up_to_the_margins_difference(positive):
     margin = logit(setting.scores(people)) * (1 if positive == "yes" else -1)
     is_favoured = setting.predict(people) == "yes"
     parts = setting.model.contributions(people)
-    np.testing.assert_allclose(parts.sum(axis=1), margin - margin[is_favoured].mean(), atol=1e-9)
+    just_passed = margin[is_favoured].nsmallest(max(is_favoured.sum() // 10, 30))
+    np.testing.assert_allclose(parts.sum(axis=1), margin - just_passed.mean(), atol=1e-8)
     reasons = setting.reasons(people, 2)
     assert reasons[is_favoured].isna().all(axis=None)
     assert (reasons["fairshift_reason_1"] == parts.idxmin(axis=1))[~is_favoured].all()

@@ -4,14 +4,17 @@ from tests.browser.driving import (
     bring,
     choose,
     click,
+    download,
     go_to,
+    only,
+    pin,
     press,
     settle,
     tiles,
     type_into,
     visit,
 )
-from tests.people import FLAGS, applicants
+from tests.people import FLAGS, applicants, students
 
 
 def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
@@ -35,10 +38,39 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     page.get_by_text("Overlay the other model").click()
     settle(page)
     page.keyboard.press("Escape")
-    expect(page.locator(".legendtext")).to_have_text(["Boosted trees", "Logistic regression"])
+    expect(page.locator(".legendtext")).to_have_text(["Boosted trees", "Additive model"])
     choose(page, "Model", "Boosted trees")
     expect(page.locator(".fs-caution")).to_contain_text("Some laws forbid this")
     go_to(page, "Audit")
     click(page, "Examine our own model")
     click(page, "What do group figures miss?", "tab")
     expect(page.get_by_text("What drove the score")).to_be_visible()
+
+
+def test_from_a_target_to_one_person_and_the_same_points_in_the_report(page, url, saved):
+    visit(page, f"{url}/data")
+    bring(page, saved(students()))
+    go_to(page, "Trade-off")
+    click(page, "Find me a setting")
+    type_into(page, "Target, at least", "0.85")
+    click(page, "Search")
+    page.keyboard.press("Escape")
+    only(page.get_by_text("Inside the model", exact=True)).click()
+    expect(page.locator(".fs-headline")).to_contain_text("No column's trend has reversed")
+    expect(page.get_by_text("Target met")).to_be_visible()
+    settle(page)
+
+    only(page.get_by_text("One person", exact=True)).click()
+    expect(page.locator(".fs-headline")).to_contain_text("is refused")
+    settle(page)
+    for column in ("test", "interview", "team"):
+        choose(page, "Change", column)
+        (choose if column == "team" else type_into)(
+            page, "To", "sales" if column == "team" else "3"
+        )
+    expect(page.locator(".fs-headline")).to_contain_text(" passes ")
+    points = page.locator(".fs-sheet tr", has_text="sales").locator("td").last.inner_text()
+
+    pin(page, "found")
+    go_to(page, "Review")
+    assert f"<td>sales</td><td>{points}</td>" in download(page, "The report").decode()

@@ -15,7 +15,7 @@ from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.operating import Cutoff
 from fairshift.models import boosting
 from fairshift.models.boosting import Booster, base_learner, checked_copy
-from fairshift.models.linear import LogisticLearner
+from fairshift.models.linear import LinearLearner
 from fairshift.models.training import Features
 from fairshift.notices import silent
 from fairshift.people.roles import Where
@@ -43,7 +43,7 @@ def whole(example, roles, notion):
 def test_each_notions_constraint_equals_slsqp(notion, favourable):
     people = applicants(800)
     given = study(people, favourable=favourable, protected=["sex", "team"])
-    result = given.tradeoff(notion=notion, threshold=0.5)
+    result = given.tradeoff(notion=notion, threshold=0.5, model="logistic")
     X = result.at(point=0).model.path.encoder.transform(people).toarray()
     y = (people["hired"] == "yes").to_numpy()
     among = {"parity": [y | ~y], "opportunity": [y == (favourable == "yes")], "odds": [y, ~y]}[
@@ -81,7 +81,7 @@ def test_the_strictest_point_all_but_closes_the_notions_real_gap(model, notion):
 
 def test_the_stretch_has_no_c_and_leaves_the_rest_as_it_was():
     people = applicants(20_000)
-    plain, closed = study(people).tradeoff(threshold=0.5), large()
+    plain, closed = study(people).tradeoff(threshold=0.5), large(ModelKind.ADDITIVE)
     assert closed.to_dict()["points"][-51:] == plain.to_dict()["points"]
     stretch = [closed.at(point=at) for at in range(len(closed.points) - 51)]
     assert {(each.c, each.model.path.points[0].is_past_zero) for each in stretch} == {(None, True)}
@@ -93,7 +93,7 @@ def test_the_stretch_has_no_c_and_leaves_the_rest_as_it_was():
 def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero():
     roles = replace(COMPAS.roles, keep=(Where("race", ("African-American", "Caucasian")),))
     people, training = whole("compas", roles, Notion.OPPORTUNITY)
-    (fit,) = LogisticLearner().fit(training, (), silent)
+    (fit,) = LinearLearner().fit(training, (), silent)
 
     def first_past_zero(approaches):
         path = fit.path(Cutoff(), True, like=replace(fit.along_c, approaches=approaches))
@@ -107,7 +107,7 @@ def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero
 
 def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
     people, training = whole("adult", ADULT.roles, Notion.ODDS)
-    path = LogisticLearner().fit(training, (), silent)[0].path(Cutoff(), close_gap=True)
+    path = LinearLearner().fit(training, (), silent)[0].path(Cutoff(), close_gap=True)
     (by_sex,) = people.count(path.scores(training.X, 4) >= 0.5).breakdowns
     among_few, among_many = (
         np.ptp(by_sex.tally.rate(each).value)

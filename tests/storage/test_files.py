@@ -9,7 +9,7 @@ import pytest
 import streamlit as st
 
 from fairshift import limits, load_model, scorecard
-from fairshift.enums import OWN_MODELS, Method, Notion
+from fairshift.enums import OWN_MODELS, Direction, Method, Notion
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.notices import InputError
 from fairshift.people.roles import Bands, Merge, Where
@@ -40,6 +40,7 @@ DATA = scored(400).to_csv(index=False).encode()
 @pytest.fixture(scope="module")
 def reviewed():
     visit = uploaded(DATA, score="score")
+    visit.direct({"years": Direction.FREE}, None)
     pin(visit, "strict", 0)
     visit.decide_column_at(OperatingPoint(900))
     pin(visit, "today", page="audit")
@@ -147,7 +148,7 @@ def test_a_refit_that_differs_is_flagged(visit, monkeypatch):
         return [f"Refitted now, “{name}”" in page for name in ("strict", "today")]
 
     assert flags() == [False, False]
-    monkeypatch.setattr("fairshift.models.linear.L2", 500.0)
+    monkeypatch.setattr("fairshift.models.additive.L2", 500.0)
     assert flags() == [True, False]
 
 

@@ -48,7 +48,9 @@ def stored_again(data):
     return visit, now, then
 
 
-@pytest.mark.parametrize(("kind", "version"), [("linear", 1), ("trees", 1), ("trees", 2)])
+@pytest.mark.parametrize(
+    ("kind", "version"), [("linear", 1), ("trees", 1), ("trees", 2), ("additive", 3)]
+)
 def test_kept_models_open_and_score_as_they_did(kind, version):
     rows = pd.read_csv(KEPT / f"rows-v{version}.csv")
     np.testing.assert_allclose(
@@ -102,6 +104,13 @@ def test_a_version_3_study_opens_whole():
     assert holds(now, then)
     page = report(visit)
     assert all(words in page for words in ("Side by side", "Chosen: “found”", "<span>plain</span>"))
+
+
+def test_a_version_3_study_of_the_additive_model_opens_whole():
+    visit, now, then = stored_again((KEPT / "additive-v3.fairshift").read_bytes())
+    assert holds(now, then)
+    page = report(visit)
+    assert all(words in page for words in ("The table of points", "Turned round", "grades=free"))
 
 
 def test_a_version_2_adjusted_model_decides_as_it_did():
@@ -173,11 +182,11 @@ def test_every_released_json_key_is_still_given(command, run, saved):
 @pytest.mark.parametrize(
     ("kind", "schema"),
     [
-        (Settings, v2.Settings),
+        (Settings, v3.Settings),
         (ViewState, v3.View),
         (Goal, v2.Goal),
         (PinRecord, v3.PinRecord),
-        (Roles, v2.Settings.model_fields["roles"].annotation),
+        (Roles, v3.Settings.model_fields["roles"].annotation),
     ],
 )
 def test_no_setting_is_left_out_of_the_format(kind, schema):

@@ -191,12 +191,14 @@ class Cohort:
             Features(encoder.transform(self.frame), own[[c for c in kinds if c in own]]),
             self.people,
             self.person_ids,
+            rows,
             self.sample(rows),
             self.sample(rows),
             seed=settings.seed,
             notion=settings.notion,
             per_group=settings.per_group,
             exact_c=settings.exact_c,
+            directions=dict(settings.directions),
             today=self.today.cut if self.today and Inputs.TODAY in settings.learner.reads else None,
         )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from sklearn.base import BaseEstimator
 
-from fairshift.enums import Discriminator, Method, ModelKind, Notion
+from fairshift.enums import Direction, Discriminator, Method, ModelKind, Notion
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.learners import learner_for
 from fairshift.models.model_path import Learner
@@ -47,11 +47,12 @@ class Settings:
     seed: int = 0
     per_group: bool = False
     exact_c: float | None = None
-    model: ModelKind | BaseEstimator = ModelKind.LOGISTIC
+    model: ModelKind | BaseEstimator = ModelKind.ADDITIVE
     notion: Notion = Notion.PARITY
     close_gap: bool = False
     adaptation: AdaptationSettings = field(default_factory=AdaptationSettings)
     operating_point: OperatingPoint = field(default_factory=OperatingPoint)
+    directions: tuple[tuple[str, Direction], ...] = ()
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
@@ -60,7 +61,8 @@ class Settings:
             raise InputError(f"c must be a number of 0 or more, and {self.exact_c:g} is not.", "c")
         if self.exact_c is not None and not self.learner.has_c:
             raise InputError(
-                "Only logistic regression has a c. For another model, state a target instead.",
+                "Only the additive model and logistic regression have a c. For another model, "
+                "state a target instead.",
                 "min_impact_ratio",
             )
 

@@ -8,7 +8,8 @@ from scipy import sparse
 from fairshift.arrays import Floats, Mask, Matrix
 
 _WELL_FILLED = 0.2
-_BLOCK_ROWS = 8192
+_WORTH_FILLING = 0.1  # from this share of entries on, a dense product is the quicker
+_BLOCK_ROWS = 2048
 _OVERFLOW = 700.0
 
 
@@ -56,15 +57,19 @@ class Design:
 
     def gram(self, weights: Floats) -> Floats:
         """XᵀWX."""
-        dense = np.zeros((len(self._in_dense),) * 2)
+        is_full = self._sparse.nnz > _WORTH_FILLING * np.prod(self._sparse.shape)
+        gram = np.zeros((self.size if is_full else len(self._in_dense),) * 2)
         for start in range(0, len(weights), _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
-            block = self._dense[rows] * np.sqrt(weights[rows, None])
-            dense += block.T @ block
-        by_column = self._sparse_by_column.copy()
-        by_column.data *= weights[by_column.indices]
-        mixed = by_column @ self._dense
-        gram = np.block([[dense, mixed.T], [mixed, (by_column @ self._sparse).toarray()]])
+            block = self._dense[rows]
+            block = np.hstack([block, self._sparse[rows].toarray()]) if is_full else block.copy("F")
+            block *= np.sqrt(weights[rows, None])
+            gram += block.T @ block
+        if not is_full:
+            by_column = self._sparse_by_column.copy()
+            by_column.data *= weights[by_column.indices]
+            mixed = by_column @ self._dense
+            gram = np.block([[gram, mixed.T], [mixed, (by_column @ self._sparse).toarray()]])
         return gram[np.ix_(self._order, self._order)]
 
     def gram_diagonal(self, weights: Floats) -> Floats:
@@ -83,13 +88,16 @@ class Evaluation:
 
 
 class LogisticLoss:
-    """Σ wᵢ log(1 + exp(−yᵢ d(xᵢ))) + (l2 / 2)‖coefficients‖²."""
+    """Σ wᵢ log(1 + exp(−yᵢ d(xᵢ))) + ½ θᵀPθ, where the `penalty` P is a matrix or a number."""
 
-    def __init__(self, X: Matrix, positive: Mask, weights: Floats | None, l2: float) -> None:
+    def __init__(self, X: Matrix, positive: Mask, weights: Floats | None, penalty: Matrix) -> None:
         self.design = Design(X)
         self.size = self.design.size
-        self.penalty = np.append(np.full(X.shape[1], float(l2)), 0.0)
-        self._against = np.where(positive, -1.0, 1.0)
+        if np.isscalar(penalty):
+            penalty = penalty * sparse.eye_array(X.shape[1])
+        self.penalty = sparse.csr_array(penalty, dtype=float, copy=True)
+        self.penalty.resize(self.size, self.size)  # the intercept goes free
+        self.positive, self._against = positive, np.where(positive, -1.0, 1.0)
         self.reweigh(np.ones(len(positive)) if weights is None else weights)
 
     def reweigh(self, weights: Floats) -> None:
@@ -104,11 +112,16 @@ class LogisticLoss:
         """Coefficients and intercepts for the caller's own, uncentred, columns."""
         return theta[..., :-1], theta[..., -1] - theta[..., :-1] @ self.design.centre
 
+    def joined(self, coef: Floats, intercept: Floats) -> Floats:
+        """The reverse of `split`."""
+        return np.append(coef, intercept + coef @ self.design.centre)
+
     def at(self, theta: Floats) -> Evaluation:
         # This is the solver's whole cost, so it works in place.
         wrongness = self.design.times(theta)
         wrongness *= self._against
-        value = 0.5 * (self.penalty * theta) @ theta
+        shrinkage = self.penalty @ theta
+        value = 0.5 * shrinkage @ theta
         if wrongness.max() > _OVERFLOW:  # out there the loss is linear
             value += self.weights @ np.maximum(wrongness - _OVERFLOW, 0)
             wrongness = np.minimum(wrongness, _OVERFLOW)
@@ -117,14 +130,14 @@ class LogisticLoss:
         value += self.weights @ spare
         error = np.divide(odds, np.add(odds, 1, out=spare), out=odds)
         pull = np.multiply(self._signed_weights, error, out=spare)
-        gradient = self.penalty * theta + self.design.weighted_sum(pull)
+        gradient = shrinkage + self.design.weighted_sum(pull)
         return Evaluation(theta, float(value), gradient, error)
 
     def hessian(self, at: Evaluation) -> Floats:
-        return self.design.gram(self._curvature(at)) + np.diag(self.penalty)
+        return self.design.gram(self._curvature(at)) + self.penalty
 
     def hessian_diagonal(self, at: Evaluation) -> Floats:
-        return self.design.gram_diagonal(self._curvature(at)) + self.penalty
+        return self.design.gram_diagonal(self._curvature(at)) + self.penalty.diagonal()
 
     def _curvature(self, at: Evaluation) -> Floats:
         return self.weights * at.error * (1 - at.error)

@@ -5,8 +5,8 @@ g and the Hessian H at θ, each step p solves the quadratic programme
 
     minimise gᵀp + ½ pᵀHp  subject to  low ≤ A(θ + p) ≤ high,
 
-whose solution is p = −H⁻¹(g + Aᵀλ). A has few rows, so the multipliers λ come from the small
-dual problem, which `dual_multipliers` solves.
+whose solution is p = −H⁻¹(g + Aᵀλ). Few of A's rows bind at once, so the multipliers λ come from a
+small dual problem, which `dual_multipliers` solves.
 
 The constraints are linear, so a start that satisfies them stays satisfied along every step, and
 the line search needs only the loss itself.
@@ -19,21 +19,23 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from fairshift.arrays import Floats
+from fairshift.arrays import Floats, Matrix
 from fairshift.fairness.curvature import FullCurvature, LimitedCurvature
 from fairshift.fairness.loss import Evaluation, LogisticLoss
 from fairshift.notices import InputError, Progress, silent
 
 # Stop when a full step predicts a decrease of less than this share of the loss.
 TIGHT = 1e-14
-ALONG_PATH = 1e-9
-_MOST_FULL_FEATURES = 600
+_FREE_END = 1e-11
+_ALONG_PATH = 1e-7  # that last step is still taken, and gains nearly all of it
+MOST_FULL_FEATURES = 600
 _MOST_STEPS = 5000
 _MOST_HESSIANS = 200
 _SLOW = 0.1  # a step that leaves more than this share of the last decrease needs a new Hessian
 _MOST_CORRECTIONS = 8
 _ARMIJO = 1e-4
 _VIOLATION = 1e-7
+_ROUNDING = 1e-12
 _DIVERGED = (
     "The model did not converge. This happens when columns separate the labels perfectly or hold "
     "extreme values. Ignore or rescale such columns, or raise the penalty l2."
@@ -47,6 +49,14 @@ class ConvergenceError(InputError):
         super().__init__(message)
 
 
+@dataclass(frozen=True, eq=False)
+class Floors:
+    """Constraints that hold whatever c is: `rows` @ θ ≥ `least`. The rows are sparse."""
+
+    rows: Matrix
+    least: Floats
+
+
 class _Step(NamedTuple):
     move: Floats
     predicted_decrease: float  # −gᵀp, the Newton decrement squared
@@ -56,13 +66,20 @@ class _Step(NamedTuple):
 class Solver:
     """Keeps its last solution and curvature, which make the next, nearby, problem cheap."""
 
-    def __init__(self, loss: LogisticLoss, rows: Floats | None = None) -> None:
-        """`rows` are those of A. With none, there is no constraint."""
+    def __init__(
+        self,
+        loss: LogisticLoss,
+        rows: Floats | None = None,
+        floors: Floors | None = None,
+        start: Floats | None = None,
+    ) -> None:
+        """`rows` are those of A that c bounds. With none, and no floors, there is no constraint."""
         rows = np.empty((0, loss.size - 1)) if rows is None else rows
-        self.loss = loss
-        self._is_full = loss.size <= _MOST_FULL_FEATURES
+        self.loss, self.floors = loss, floors
+        self._is_full = loss.size <= MOST_FULL_FEATURES
         self.rows = np.column_stack([rows, np.zeros(len(rows))])  # covariance ignores the intercept
-        self.restart(loss.start())
+        self._pushed = np.zeros(0)
+        self.restart(loss.start() if start is None else start)
 
     def restart(self, theta: Floats) -> None:
         self._here = self.loss.at(theta)
@@ -72,10 +89,17 @@ class Solver:
         bound = np.full(len(self.rows), c)
         return self.solve_between(-bound, bound, start, tolerance)
 
+    def solve_free(self) -> Floats:
+        """With no bound on the covariances."""
+        return self.solve(np.inf, tolerance=_FREE_END)
+
     def solve_between(
         self, low: Floats, high: Floats, start: Floats | None = None, tolerance: float = TIGHT
     ) -> Floats:
-        self._low, self._high = low, high
+        least = self.floors.least if self.floors else np.zeros(0)
+        self._low, self._high = np.append(low, least), np.append(high, least + np.inf)
+        if len(self._pushed) != len(self._low):
+            self._pushed = np.zeros(len(self._low))
         start = self._feasible(self._here.theta if start is None else start)
         if not np.array_equal(start, self._here.theta):
             self._move_to(self.loss.at(start))
@@ -105,32 +129,53 @@ class Solver:
     def _feasible(self, theta: Floats) -> Floats:
         """The nearest point within the bounds, as the curvature measures distance."""
         # Collinear columns on a large scale blur the curvature, so one move may fall short.
-        for allowed in (0, *[_VIOLATION / 100] * _MOST_CORRECTIONS):
+        for allowed in (_ROUNDING, *[_VIOLATION / 100] * _MOST_CORRECTIONS):
             if self._violation(theta) <= allowed:
                 break
-            theta = theta - self._correction(self.rows @ theta, self._curvature.solve(self.rows))[0]
+            theta = theta - self._correction(theta)[0]
         return theta
 
+    def _values(self, theta: Floats) -> Floats:
+        """Aθ."""
+        bounded = self.rows @ theta
+        return np.append(bounded, self.floors.rows @ theta) if self.floors else bounded
+
     def _violation(self, theta: Floats) -> float:
-        values = self.rows @ theta
-        return float(np.maximum(values - self._high, self._low - values).max(initial=0))
+        return float(np.abs(self._excess(self._values(theta))).max(initial=0))
+
+    def _excess(self, values: Floats) -> Floats:
+        return values - np.clip(values, self._low, self._high)
 
     def _newton_step(self) -> _Step:
         """p = −H⁻¹g − H⁻¹Aᵀλ: the free Newton step, and its correction back within the bounds."""
-        solved = self._curvature.solve(np.vstack([self._here.gradient, self.rows]))
-        values = self.rows @ (self._here.theta - solved[0])
-        correction, multipliers = self._correction(values, solved[1:])
-        step = -solved[0] - correction
+        here = self._here
+        free = -self._curvature.solve(here.gradient[None])[0]
+        correction, multipliers = self._correction(here.theta + free)
+        self._pushed, step = np.sign(multipliers), free - correction
         # A bound that rounding has overstepped costs a little to regain, which is no setback.
-        standing = self.rows @ self._here.theta
-        feasibility_cost = multipliers @ (standing - np.clip(standing, self._low, self._high))
-        return _Step(
-            step, float(feasibility_cost - self._here.gradient @ step), float(feasibility_cost)
-        )
+        feasibility_cost = float(multipliers @ self._excess(self._values(here.theta)))
+        return _Step(step, feasibility_cost - float(here.gradient @ step), feasibility_cost)
 
-    def _correction(self, values: Floats, solved_rows: Floats) -> tuple[Floats, Floats]:
-        multipliers = dual_multipliers(self.rows @ solved_rows.T, values, self._low, self._high)
-        return multipliers @ solved_rows, multipliers
+    def _correction(self, theta: Floats) -> tuple[Floats, Floats]:
+        """H⁻¹Aᵀλ, and λ. Of the floors, only those in play are handed to the dual problem."""
+        values, bounded = self._values(theta), len(self.rows)
+        working = self._pushed != 0
+        working |= not working[bounded:].any() and self._excess(values) != 0
+        working[:bounded] = True
+        while True:
+            rows, multipliers = self.rows, np.zeros(len(values))
+            if self.floors and working[bounded:].any():
+                rows = np.vstack([rows, self.floors.rows[working[bounded:]].toarray()])
+            solved = self._curvature.solve(rows)
+            multipliers[working] = dual_multipliers(
+                rows @ solved.T,
+                *(each[working] for each in (values, self._low, self._high, self._pushed)),
+            )
+            correction = multipliers[working] @ solved
+            broken = np.abs(self._excess(self._values(theta - correction))) > _ROUNDING
+            if not (broken & ~working).any():
+                return correction, multipliers
+            working |= broken
 
     def _line_search(self, step: _Step) -> bool:
         """Backtrack until f(θ + αp) < f(θ) + 10⁻⁴ α gᵀp (Armijo, 1966)."""
@@ -170,11 +215,14 @@ def _extrapolate(known: Sequence[tuple[float, Floats]], c: float) -> Floats:
     return np.asarray(weights) @ np.array([theta for _, theta in known])
 
 
-def dual_multipliers(gram: Floats, values: Floats, low: Floats, high: Floats) -> Floats:
+def dual_multipliers(
+    gram: Floats, values: Floats, low: Floats, high: Floats, guess: Floats | None = None
+) -> Floats:
     """The λ of the shortest move that brings `values` within bounds, to `values − gram @ λ`.
 
     `gram` is A H⁻¹ Aᵀ, and the move itself is −H⁻¹Aᵀλ. This least-distance problem reduces to
-    non-negative least squares (Lawson and Hanson, 1974, chapter 23).
+    non-negative least squares (Lawson and Hanson, 1974, chapter 23). A right `guess` at the signs
+    of λ makes it one linear system.
     """
     found = np.zeros(len(values))
     live = np.diag(gram) > 0
@@ -185,18 +233,36 @@ def dual_multipliers(gram: Floats, values: Floats, low: Floats, high: Floats) ->
     if len(norms) == 1:
         found[live] = (values - np.clip(values, low, high))[live] / norms**2
         return found
-
+    if guess is not None and (guessed := _as_guessed(gram, values, low, high, guess)) is not None:
+        return guessed
     spectrum, vectors = np.linalg.eigh(gram[np.ix_(live, live)] / np.outer(norms, norms))
     root = np.sqrt(np.maximum(spectrum, 0))[:, None] * vectors.T
-    worst = excess.max()
-    excess = np.maximum(excess / worst, -1e12)  # an infinite bound is merely far away
-    system = np.vstack([np.hstack([root, -root]), _SLACK * np.eye(len(excess)), excess])
+    worst, sides, pushes = excess.max(), np.isfinite(excess), np.zeros(len(excess))
+    system = np.vstack(
+        [np.hstack([root, -root])[:, sides], _SLACK * np.eye(sides.sum()), excess[sides] / worst]
+    )
     target = np.zeros(len(system))
     target[-1] = 1
-    solution, residual = nnls(system, target, maxiter=50 * len(excess))
-    upper, lower = np.split(solution * worst / residual**2, 2)
+    pushes[sides], residual = nnls(system, target, maxiter=50 * len(excess))
+    upper, lower = np.split(pushes * worst / residual**2, 2)
     found[live] = (upper - lower) / norms
     return found
+
+
+def _as_guessed(
+    gram: Floats, values: Floats, low: Floats, high: Floats, signs: Floats
+) -> Floats | None:
+    """None unless the bounds that these signs name are just those that bind."""
+    binds, bound, found = signs != 0, np.where(signs > 0, high, low), np.zeros(len(values))
+    if not (binds.any() and np.isfinite(bound[binds]).all()):
+        return None
+    try:
+        found[binds] = np.linalg.solve(gram[np.ix_(binds, binds)], (values - bound)[binds])
+    except np.linalg.LinAlgError:
+        return None
+    left = values - gram @ found
+    holds = np.abs(left - np.where(binds, bound, np.clip(left, low, high))).max() <= _ROUNDING
+    return found if holds and (found * signs >= 0).all() else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,13 +285,16 @@ def trace(
 ) -> tuple[Floats, Floats]:
     """The ascending c that `grid` makes of the unconstrained model's covariance, and each θ."""
     progress(0, "Fitting the unconstrained model")
-    free = solver.solve(np.inf, tolerance=ALONG_PATH / 100)
+    free = solver.solve_free()
     largest = float(np.abs(solver.rows @ free).max(initial=0))
     cs = grid(largest)
     known, thetas = [(largest, free)], []  # the last few solutions, which predict the next
     for c in cs[::-1]:
         if c < known[-1][0]:
-            known = [*known[-2:], (c, solver.solve(c, _extrapolate(known, c), ALONG_PATH))]
+            known = [
+                *known[-2:],
+                (c, solver.solve(c, _extrapolate(known, c), _ALONG_PATH if c else _FREE_END)),
+            ]
         thetas.append(known[-1][1])
         progress(len(thetas) / len(cs), "Fitting the frontier")
     return cs, np.array(thetas)[::-1]

@@ -11,7 +11,7 @@ from fairshift.arrays import Floats
 from fairshift.limits import MAX_REASONS
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.model_path import ModelPath
-from fairshift.models.reasons import Typical, contributions, ranked_reasons
+from fairshift.models.reasons import Typical, contributions, ranked_reasons, reason_details
 from fairshift.models.training import Features
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.options import ReadOptions
@@ -95,7 +95,7 @@ class ExportedModel:
         sides = pd.Series(self.decisions(np.array([-np.inf, np.inf])))
         return pd.to_numeric(series) if pd.to_numeric(sides, "coerce").notna().all() else series
 
-    def reasons(self, rows: pd.DataFrame, n: int = 3) -> pd.DataFrame:
+    def reasons(self, rows: pd.DataFrame, n: int = 3, *, details: bool = False) -> pd.DataFrame:
         """Give the reasons for each unfavourable decision.
 
         Parameters
@@ -104,15 +104,19 @@ class ExportedModel:
             People with the model's `features`.
         n : int, default 3
             The most reasons to give.
+        details : bool, default False
+            Add `fairshift_detail_1` and on, with each value and its direction.
 
         Returns
         -------
         pandas.DataFrame
-            `fairshift_reason_1` and on: the columns that count most against the person, beside a
-            typical favoured person. They are empty for a favourable decision.
+            `fairshift_reason_1` and on: the columns that count most against the person, beside
+            those who only just passed. They are empty for a favourable decision.
         """
         scores = self.scores(rows).to_numpy()
-        named, notices = self.reasons_for_cells(frame_cells(rows), ReadOptions(), scores, n)
+        named, notices = self.reasons_for_cells(
+            frame_cells(rows), ReadOptions(), scores, n, details
+        )
         for notice in notices:
             warnings.warn(notice.message, stacklevel=2)
         return named.set_axis(rows.index)
@@ -129,29 +133,51 @@ class ExportedModel:
         -------
         pandas.DataFrame
             By column, what the person's value adds to the log-odds of the favourable decision. For
-            logistic regression a row adds up to its distance from the favoured people's mean.
+            a sum of points, a row adds up to its distance from those who only just passed.
         """
         frame, _ = read_as_trained(frame_cells(rows), self.path.encoder, ReadOptions())
         return pd.DataFrame(self.towards_favourable(frame), rows.index, self.features)
 
     def reasons_for_cells(
-        self, cells: Cells, options: ReadOptions, scores: Floats, most: int
+        self, cells: Cells, options: ReadOptions, scores: Floats, most: int, with_details: bool
     ) -> tuple[pd.DataFrame, list[Notice]]:
         if not (isinstance(most, Integral) and 1 <= most <= MAX_REASONS):
             raise InputError(f"Ask for 1 to {MAX_REASONS} reasons.", "reasons")
         refused = (scores >= self.threshold) != self.outcome.favourable_is_positive
-        names = np.full((len(scores), most), None, dtype=object)
+        frame = cells.frame
         if refused.any():
             frame, _ = read_as_trained(cells, self.path.encoder, options)
-            harms = -self.towards_favourable(frame[refused])
-            names[refused] = ranked_reasons(harms, self.features, most)
-        columns = [f"fairshift_reason_{at}" for at in range(1, most + 1)]
-        notices = [] if self.typical else [_NO_TYPICAL]
-        return pd.DataFrame(names, cells.frame.index, columns, "str"), notices
+        named = self.explained(frame[refused], most, with_details)
+        named = named.set_axis(np.flatnonzero(refused)).reindex(range(len(scores)))
+        return named.set_axis(cells.frame.index), [] if self.typical else [_NO_TYPICAL]
+
+    def explained(self, frame: pd.DataFrame, most: int, with_details: bool = True) -> pd.DataFrame:
+        """The reasons against each of these typed rows, whatever its decision."""
+        harms = -self.towards_favourable(frame) if len(frame) else np.zeros((0, len(self.features)))
+        names = ranked_reasons(harms, self.features, most)
+        found, way = {"reason": names}, 1 if self.outcome.favourable_is_positive else -1
+        if with_details:
+            found["detail"] = names.copy()
+            for at, column in enumerate(self.features):
+                if len(rows := (places := np.nonzero(names == column))[0]):
+                    cells, wanted = frame[column].iloc[rows], way * harms[rows, at]
+                    found["detail"][places] = reason_details(
+                        self.path, self._typical, at, cells, wanted
+                    )
+        columns = [f"fairshift_{kind}_{at}" for kind in found for at in range(1, most + 1)]
+        return pd.DataFrame(np.hstack(list(found.values())), frame.index, columns, "str")
+
+    def ranked_columns(self, person: pd.DataFrame) -> list[str]:
+        """From the one that counts most against this person."""
+        order = np.argsort(self.towards_favourable(person)[0], kind="stable")
+        return [self.features[at] for at in order]
+
+    @property
+    def _typical(self) -> Typical:
+        return self.typical or Typical.without_rows(self.path.encoder)
 
     def towards_favourable(self, frame: pd.DataFrame) -> Floats:
-        typical = self.typical or Typical.without_rows(self.path.encoder)
-        parts = contributions(self.path, frame, typical)
+        parts = contributions(self.path, frame, self._typical)
         return parts if self.outcome.favourable_is_positive else -parts
 
     def score_cells(

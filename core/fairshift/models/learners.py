@@ -5,15 +5,17 @@ from functools import partial
 from sklearn.base import BaseEstimator
 
 from fairshift.enums import ModelKind
+from fairshift.models.additive import AdditiveLearner
 from fairshift.models.adjusted import READS_GROUPS, AdjustedLearner, fit_known_group
 from fairshift.models.boosting import fit_label_booster
 from fairshift.models.estimators import estimator_name, fit_estimator, reads_columns
-from fairshift.models.linear import LogisticLearner
+from fairshift.models.linear import LinearLearner
 from fairshift.models.model_path import Inputs, Learner
 from fairshift.models.tilted import TiltedLearner
 
 LEARNERS: dict[ModelKind, Learner] = {
-    ModelKind.LOGISTIC: LogisticLearner(),
+    ModelKind.ADDITIVE: AdditiveLearner(),
+    ModelKind.LOGISTIC: LinearLearner(),
     ModelKind.TREES: TiltedLearner(name="Boosted trees", fit_label=fit_label_booster),
     ModelKind.ADJUSTED: AdjustedLearner(
         name="Today's score, adjusted", reads=Inputs.FEATURES | Inputs.TODAY

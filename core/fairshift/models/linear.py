@@ -1,9 +1,10 @@
-"""Logistic models along the path of c, and on past c = 0."""
+"""Models that are linear in their features, along the path of c and on past c = 0."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from fairshift.arrays import Floats, Ints, Matrix
@@ -11,10 +12,11 @@ from fairshift.caching import cached_property
 from fairshift.fairness.closing import Approach, past_zero
 from fairshift.fairness.constraint import constraint_rows
 from fairshift.fairness.loss import LogisticLoss
-from fairshift.fairness.solver import Solver, spaced, trace
+from fairshift.fairness.solver import Floors, Solver, spaced, trace
 from fairshift.metrics.operating import Costs, Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.calibration import log_odds, platt
+from fairshift.models.curves import Curves
 from fairshift.models.model_path import Learner, ModelPath, Point
 from fairshift.models.training import Features, Training
 from fairshift.notices import Progress
@@ -24,25 +26,48 @@ from fairshift.threads import one_thread
 L2 = 1.0
 _TO_COMPARE = 1e-6  # far finer than any difference in accuracy that could show
 _ONE_SCORE = 1e-7
+_SKILL_LEFT = 0.1  # of the unconstrained model's, under which a model has lost it all
 _PAST_ZERO = np.linspace(1, 0, 16)[1:]
 
 
 @dataclass(frozen=True, eq=False)
 class LinearPath(ModelPath):
+    """`coef` is on the features that `curves` makes."""
+
     coef: Floats
     intercept: Floats
+    curves: Curves
     approaches: tuple[Approach, ...] = ()  # to each point past c = 0
 
     def inputs(self, features: Features) -> Matrix:
-        return features.X
+        return self.curves.expand(features.X)
 
     def scores(self, inputs: Matrix, point: int) -> Floats:
-        return expit(inputs @ self.coef[point] + self.intercept[point])
+        margin = inputs @ self.coef[point] + self.intercept[point]
+        # People on a flat stretch are tied, and a threshold must not rank their rounding errors.
+        return expit(margin.round(9) if self.curves.each else margin)
 
     def only(self, point: int) -> "LinearPath":
-        return LinearPath(
-            self.encoder, (self.points[point],), self.coef[[point]], self.intercept[[point]]
-        )
+        coef, intercept = self.coef[[point]], self.intercept[[point]]
+        return LinearPath(self.encoder, (self.points[point],), coef, intercept, self.curves)
+
+    def parts(self, X: Matrix, point: int) -> Floats:
+        """By row of the encoder's features and by column, what the column adds to the margin."""
+        owners = self.curves.owners
+        shape = len(owners), len(self.encoder.encodings)
+        by_column = sparse.csr_array((self.coef[point], (np.arange(len(owners)), owners)), shape)
+        return (self.curves.expand(X) @ by_column).toarray()
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A model's features, their penalty, and the floors that keep each curve to its sign."""
+
+    curves: Curves
+    penalty: Matrix = L2
+    rough_fit: tuple[Floats, Floats] | None = None
+    floors: Floors | None = None
+    signs: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +75,16 @@ class LinearFit:
     """The path of c. `ends` are the solver's own θ at c = 0 and with no constraint."""
 
     training: Training
+    shape: Shape
     along_c: LinearPath
     ends: Floats
+    first_with_skill: int
 
     def inputs(self, features: Features) -> Matrix:
-        return features.X
+        return self.along_c.inputs(features)
 
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> LinearPath:
-        if not close_gap:
+        if not close_gap or self.along_c.points[0].c:  # it may end before c = 0
             return self.along_c
         approaches = like.approaches if isinstance(like, LinearPath) else ()
         coef, intercept, approaches = self._past_zero(cutoff, approaches)
@@ -67,6 +94,7 @@ class LinearFit:
             (*points, *self.along_c.points),
             np.vstack([coef[::-1], self.along_c.coef]),
             np.append(intercept[::-1], self.along_c.intercept),
+            self.shape.curves,
             approaches,
         )
 
@@ -78,21 +106,23 @@ class LinearFit:
     @cached_property
     def _rate_rows(self) -> tuple[Matrix, Floats]:
         fair_to = self.training.fair_to
-        return self.training.X[fair_to.rows[fair_to.enough]], fair_to.weights[fair_to.enough]
+        X = self.shape.curves.expand(self.training.X[fair_to.rows[fair_to.enough]])
+        return X, fair_to.weights[fair_to.enough]
 
     @one_thread()
     def _past_zero(
         self, cutoff: Cutoff, approaches: tuple[Approach, ...]
     ) -> tuple[Floats, Floats, tuple[Approach, ...]]:
         training = self.training
-        X, held = training.X[training.fair_to.rows], training.held_rate(cutoff)
+        X = self.shape.curves.expand(training.X[training.fair_to.rows])
+        held = training.held_rate(cutoff)
         chance = self.along_c.scores(X, -1)
         cut = log_odds(held.quantile(chance) if held else cutoff.value)
         # Deciding at t is deciding at ½ once positives weigh 1 − t and negatives t (Elkan, 2001).
-        loss = _loss(training, Costs(2 * expit(cut), 2 * expit(-cut)))
+        loss = _loss(training, self.shape, X, Costs(2 * expit(cut), 2 * expit(-cut)))
         ends = np.column_stack([self.ends[:, :-1], self.ends[:, -1] - cut])
         thetas, approaches = past_zero(
-            Solver(loss),
+            Solver(loss, floors=self.shape.floors),
             ends,
             _as_served(training, X),
             training.contrasts(),
@@ -100,7 +130,7 @@ class LinearFit:
             held,
             approaches,
         )
-        coef, intercept = _for_new(training, *loss.split(thetas))
+        coef, intercept = served_coefficients(training, *loss.split(thetas))
         coef = _without_rounding(coef, X)
         margins = (X @ each + own for each, own in zip(coef, intercept, strict=True))
         slope, offset = np.transpose([platt(margin, chance, cutoff) for margin in margins])
@@ -108,50 +138,99 @@ class LinearFit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LogisticLearner(Learner):
+class LinearLearner(Learner):
+    """Logistic regression, which a subclass can give other features and directions."""
+
     name: str = "Logistic regression"
     has_c: bool = True
 
     def fit(self, training: Training, folds: Sequence[Ints], progress: Progress) -> list[LinearFit]:
+        """Where directions leave any of the strictest models no skill, all paths end sooner."""
+
         def part(at: int) -> Progress:
             return lambda share, task: progress((at + share) / (len(folds) + 1), task)
 
-        final = self._fit(training, None, part(0))
-        numbered = enumerate(folds, start=1)
-        return [
-            final,
-            *(self._fit(training.without(rows), final, part(at)) for at, rows in numbered),
-        ]
+        def down_to(least: float) -> list[LinearFit]:
+            final = self._fit(training, None, least, part(0))
+            others = enumerate(map(training.without, folds), start=1)
+            return [final, *(self._fit(each, final, least, part(at)) for at, each in others)]
+
+        fits = down_to(0)
+        least = fits[0].along_c.points[max(each.first_with_skill for each in fits)].c
+        return down_to(least) if least and training.exact_c != 0 else fits
+
+    def shape(self, training: Training) -> Shape:
+        return Shape(Curves(training.encoder))
+
+    def directed(
+        self, shape: Shape, solver: Solver, training: Training, like: Shape | None
+    ) -> Shape:
+        """With any floors, which the solver gets too."""
+        return shape
 
     @one_thread()
-    def _fit(self, training: Training, like: LinearFit | None, progress: Progress) -> LinearFit:
+    def _fit(
+        self, training: Training, like: LinearFit | None, least: float, progress: Progress
+    ) -> LinearFit:
+        exact = training.exact_c
+
         def grid(largest: float) -> Floats:
             if like:  # the last point is always unconstrained
                 return np.array([*(point.c for point in like.along_c.points[:-1]), np.inf])
-            cs, exact = spaced(largest), training.exact_c
+            cs = spaced(largest) * (1 - least / (largest or 1)) + least
+            cs[-1] = largest
             return cs if exact is None or exact >= largest else np.union1d(cs, exact)
 
-        X = training.X[training.fair_to.rows]
+        shape, fair_to = self.shape(training), training.fair_to
+        X = shape.curves.expand(training.X[fair_to.rows])
         rows = constraint_rows(
             _as_served(training, X), training.contrasts(), per_group=training.per_group
         )
-        solver = Solver(_loss(training), rows)
+        solver = _solver(training, shape, X, rows)
+        shape = self.directed(shape, solver, training, like.shape if like else None)
         cs, thetas = trace(solver, grid, progress)
+        first = _first_with_skill(solver.loss, thetas) if shape.floors else 0
         points = (Point(float(c), float(c / cs[-1]) if 0 < cs[-1] < np.inf else 1.0) for c in cs)
-        coef, intercept = _for_new(training, *solver.loss.split(thetas))
-        path = LinearPath(training.encoder, tuple(points), _without_rounding(coef, X), intercept)
-        return LinearFit(training, path, thetas[[0, -1]])
+        coef, intercept = served_coefficients(training, *solver.loss.split(thetas))
+        coef = _without_rounding(coef, X)
+        path = LinearPath(training.encoder, tuple(points), coef, intercept, shape.curves)
+        return LinearFit(training, shape, path, thetas[[0, -1]], first)
 
+    @one_thread()
     def plain_scores(self, training: Training, rows: Ints) -> Floats:
-        coef, intercept = _for_new(training, *fit_unconstrained(training))
-        return expit(training.X[rows] @ coef + intercept)
+        shape = self.shape(training)
+        coef, intercept = served_coefficients(training, *fit_unconstrained(training, shape))
+        return expit(shape.curves.expand(training.X[rows]) @ coef + intercept)
 
 
 @one_thread()
-def fit_unconstrained(training: Training) -> tuple[Floats, Floats]:
+def fit_unconstrained(training: Training, shape: Shape | None = None) -> tuple[Floats, Floats]:
     """The coefficients, in three blocks if the training has two domains, and the intercept."""
-    loss = _loss(training)
-    return loss.split(Solver(loss).solve(np.inf, None, _TO_COMPARE))
+    solver = _solver(training, shape or Shape(Curves(training.encoder)))
+    return solver.loss.split(solver.solve(np.inf, None, _TO_COMPARE))
+
+
+def _solver(
+    training: Training, shape: Shape, fair_X: Matrix | None = None, rows: Floats | None = None
+) -> Solver:
+    loss, start = _loss(training, shape, fair_X), None
+    if shape.rough_fit:
+        coef, intercept = shape.rough_fit  # with two domains, it is their shared part
+        start = loss.joined(np.pad(coef, (0, loss.size - 1 - len(coef))), intercept)
+    return Solver(loss, rows, start=start)
+
+
+def _first_with_skill(loss: LogisticLoss, thetas: Floats) -> int:
+    """The strictest model whose margins still go with the labels, short of the loosest half."""
+
+    def skill(theta: Floats) -> float:
+        margin = loss.design.times(theta)
+        (spread, together), _ = np.cov(margin, loss.positive, aweights=loss.weights)
+        return together / spread**0.5 if spread > _ONE_SCORE**2 else 0.0
+
+    least = _SKILL_LEFT * skill(thetas[-1])
+    strict = enumerate(thetas[: len(thetas) // 2])
+    return next((at for at, theta in strict if skill(theta) >= least), 0)
 
 
 def _without_rounding(coef: Floats, X: Matrix) -> Floats:
@@ -165,7 +244,16 @@ def _as_served(training: Training, X: Matrix) -> Matrix:
     return X if training.is_new is None else with_domains(X, is_new=True)
 
 
-def _for_new(training: Training, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
+def on_theta(training: Training, rows: Matrix) -> Matrix:
+    """Sparse rows on the served coefficients become rows on the solver's θ, with its intercepts."""
+    blank, intercepts = rows * 0, sparse.csr_array((rows.shape[0], 1))
+    blocks = [rows] if training.is_new is None else [rows, blank, rows, intercepts, intercepts]
+    return sparse.hstack([*blocks, intercepts], format="csr")
+
+
+def served_coefficients(
+    training: Training, coef: Floats, intercept: Floats
+) -> tuple[Floats, Floats]:
     """On new rows an augmented model is a plain one: shared plus new-only."""
     if training.is_new is None:
         return coef, intercept
@@ -173,10 +261,17 @@ def _for_new(training: Training, coef: Floats, intercept: Floats) -> tuple[Float
     return blocks.shared + blocks.new_only, intercept + blocks.new_intercept
 
 
-def _loss(training: Training, costs: Costs | None = None) -> LogisticLoss:
+def _loss(
+    training: Training, shape: Shape, fair_X: Matrix | None = None, costs: Costs | None = None
+) -> LogisticLoss:
+    """`fair_X` has the features of the rows to be fair to, which are often the same rows."""
     sample, positive = training.labelled()
-    X = training.X[sample.rows]
+    is_same = fair_X is not None and np.array_equal(sample.rows, training.fair_to.rows)
+    X = fair_X if is_same else shape.curves.expand(training.X[sample.rows])
+    penalty = shape.penalty
     if training.is_new is not None:
         X = with_domains(X, training.is_new[sample.rows])
+        if sparse.issparse(penalty):
+            penalty = sparse.block_diag([penalty, penalty, penalty, L2 * np.eye(2)])
     weights = sample.weights * (costs or Costs()).of_errors(training.people.labels[sample.rows])
-    return LogisticLoss(X, positive, weights, L2)
+    return LogisticLoss(X, positive, weights, penalty)

@@ -1,4 +1,4 @@
-"""Why a person's score is what it is: each column's part, against a typical favoured person.
+"""Why a person's score is what it is: each column's part, against those who only just passed.
 
 Each path here is that of an exported model, and has one point.
 """
@@ -7,14 +7,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from fairshift.arrays import Floats
+from fairshift.arrays import Floats, Ints, Mask
+from fairshift.models.curves import Curve
 from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath
 from fairshift.models.training import Features
@@ -26,17 +27,21 @@ from fairshift.people.encoding import (
     WordEncoding,
 )
 from fairshift.privacy import rounded, spread_of
+from fairshift.reading.spelling import number_text
 from fairshift.reading.table import as_numbers
 
 Value: TypeAlias = float | str | None
 _STAND_INS = 8
 _DIGITS = 2
 _BLOCK_ROWS = 5000
+_JUST = 0.1  # of the favoured
+_LEAST_JUST = 30
+_FAR = 1e9
 
 
 @dataclass(frozen=True)
 class Typical:
-    """The favoured people, by column: a linear model's mean `parts`, or a spread of `values`.
+    """Those who just passed, by column: a linear model's mean `parts`, or a spread of `values`.
 
     Numbers are rounded, and each column is in an order of its own, so no row is a real person.
     """
@@ -70,10 +75,20 @@ class Typical:
         return cls(values=tuple(map(tuple, cycled)))
 
 
+def just_passed(scores: Floats, threshold: float, favourable_is_positive: bool) -> Ints:
+    """The favoured rows that lie nearest the threshold.
+
+    Regulation B's commentary, 9(b)(2)-5, names their average as one baseline for reasons.
+    """
+    favoured = np.flatnonzero((scores >= threshold) == favourable_is_positive)
+    nearest = favoured[np.argsort(np.abs(scores[favoured] - threshold), kind="stable")]
+    return np.sort(nearest[: max(int(_JUST * len(favoured)), _LEAST_JUST)])
+
+
 def contributions(path: ModelPath, frame: pd.DataFrame, typical: Typical) -> Floats:
     """By row and column, the log-odds of a positive that the person's own value adds.
 
-    A linear model's add up to the person's margin less the favoured people's mean margin. For any
+    A linear model's add up to the person's margin less those people's mean margin. For any
     other, each is the change when the column alone takes the typical values.
     """
     encoder = path.encoder
@@ -109,9 +124,49 @@ def ranked_reasons(harms: Floats, columns: Sequence[str], most: int) -> NDArray[
     return names
 
 
+def reason_details(
+    path: ModelPath, typical: Typical, at: int, cells: pd.Series, wanted: Floats
+) -> list[str]:
+    """Each of one column's `cells` as a reason. Each falls short by `wanted` log-odds."""
+    encoding = path.encoder.encodings[at]
+    if isinstance(encoding, WordEncoding):
+        return [f"the wording of {encoding.column}"] * len(cells)
+    said = [f"{encoding.column} is {cell_text(cell) or 'blank'}" for cell in cells.tolist()]
+    if not isinstance(encoding, NumberEncoding):
+        return said
+    numbers, words = as_numbers(cells), ("early", "late") if encoding.is_date else ("low", "high")
+    if isinstance(path, LinearPath):
+        higher, lower = _better_sides(path, at, numbers, wanted)
+    else:
+        usual = pd.Series(typical.values[at], dtype=float).mean()
+        higher, lower = numbers < usual, numbers > usual
+    verdicts = [", in a range that scores badly", *(f", too {each}" for each in words)]
+    sides = np.select([higher & lower, higher, lower], verdicts, "")
+    return [text + side for text, side in zip(said, sides, strict=True)]
+
+
+def cell_text(cell: object) -> str:
+    if pd.isna(cell):
+        return ""
+    return number_text(cell) if isinstance(cell, float) else str(cell).removesuffix(" 00:00:00")
+
+
+def _better_sides(path: LinearPath, at: int, numbers: Floats, wanted: Floats) -> tuple[Mask, Mask]:
+    """Whether a higher number would make up half of the shortfall, and whether a lower would."""
+    encoding = cast(NumberEncoding, path.encoder.encodings[at])
+    curve = next((c for c in path.curves.each if c.encoding == encoding), None)
+    curve = curve or Curve(encoding, encoding.own_units(np.array([-_FAR, _FAR])))
+    coef = path.coef[0, path.curves.owners == at]
+    heights = curve.heights @ (coef[-curve.size :] if path.curves.each else coef[:1])
+    suffices = (heights - np.interp(numbers, curve.values, heights)[:, None]) / wanted[
+        :, None
+    ] > 0.5
+    above, below = curve.values > numbers[:, None], curve.values < numbers[:, None]
+    return (suffices & above).any(axis=1), (suffices & below).any(axis=1)
+
+
 def _linear_parts(path: LinearPath, frame: pd.DataFrame) -> Floats:
-    X = path.encoder.transform(frame)
-    return np.column_stack([X[:, span] @ path.coef[0, span] for span in path.encoder.spans])
+    return path.parts(path.encoder.transform(frame), 0)
 
 
 def _plain(values: pd.Series, encoding: Encoding) -> pd.Series:

@@ -52,6 +52,9 @@ class ScoredPath:
         """Indexed by point."""
         return self.people.count_each(map(self.decisions, range(len(self.points))))
 
+    def threshold_of(self, part: Part, point: int) -> float:
+        return float(self._by_point[point, self.folds.index(part) if part in self.folds else -1])
+
     def decisions(self, point: int) -> Mask:
         cuts = zip(self.folds, self._by_point[point], strict=False)
         return np.concatenate([part.scores(point) >= cut for part, cut in cuts])

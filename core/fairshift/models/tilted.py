@@ -200,7 +200,7 @@ class TiltedLearner(Learner):
         if (groups := sum(len(contrast.kept) for contrast in contrasts)) > MAX_TREE_GROUPS:
             raise InputError(
                 f"{self.name} would need a model for each of {groups} groups, over the limit of "
-                f"{MAX_TREE_GROUPS}. Merge groups, or use logistic regression.",
+                f"{MAX_TREE_GROUPS}. Merge groups, or use the additive model.",
                 "model",
             )
         if not all(np.isin(rows, fair_to.rows).all() for rows in folds):  # it is fair to old rows

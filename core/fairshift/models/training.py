@@ -1,12 +1,13 @@
 """What a model learns from, and whom it must be fair to."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
-from fairshift.enums import Notion
+from fairshift.enums import Direction, Notion
 from fairshift.fairness.closing import HeldRate
 from fairshift.fairness.constraint import Contrast, notion_contrasts
 from fairshift.metrics.counts import People
@@ -71,15 +72,16 @@ class TodaysCut:
 class Training:
     """Every row of a table, which of them a model learns from, and the constraint on it.
 
-    The encoder saw only rows that may be fitted on. With `is_new`, which covers every row, the
-    model learns both domains and serves the new. `per_group` scales each covariance by its group's
-    size, and `exact_c` adds a point to the path.
+    The encoder has `seen` only rows that may be fitted on. With `is_new`, which covers every row,
+    the model learns both domains and serves the new. `per_group` scales each covariance by its
+    group's size, and `exact_c` adds a point to the path.
     """
 
     encoder: Encoder
     features: Features
     people: People
     person_ids: Ints
+    seen: Ints
     learn: Sample
     fair_to: Sample
     is_new: Mask | None = None
@@ -88,6 +90,7 @@ class Training:
     per_group: bool = False
     exact_c: float | None = None
     today: TodaysCut | None = None
+    directions: Mapping[str, Direction] = field(default_factory=dict)
     settled: list[Contrast] | None = None  # a fold's contrasts have the groups of the whole
 
     @property

@@ -112,7 +112,7 @@ class ModelOptions(ColumnOptions, RateAndCosts):
         ModelKind,
         "The kind of model. The last two adjust today's score. In Python, also a classifier or a "
         "pipeline with predict_proba.",
-        ModelKind.LOGISTIC,
+        ModelKind.ADDITIVE,
     )
     today: Text = Text("COL", "Today's decisions or scores: the baseline, and the default rate.")
     today_threshold: Number = Number("T", "Where today's scores are cut.")

@@ -11,7 +11,7 @@ from fairshift.storage.model_file import read_model
 
 
 def predict_file(
-    model: Path, file: Path, options: ReadOptions, reasons: int | None = None
+    model: Path, file: Path, options: ReadOptions, reasons: int | None = None, details: bool = False
 ) -> tuple[bytes, list[Notice]]:
     """The file's rows as CSV, with a score and a decision added."""
     with naming(model.name):
@@ -24,7 +24,7 @@ def predict_file(
         "fairshift_decision": exported.decisions(scores),
     }
     if reasons is not None:
-        named, more = exported.reasons_for_cells(cells, options, scores, reasons)
+        named, more = exported.reasons_for_cells(cells, options, scores, reasons, details)
         added |= dict(named.items())
         notices += more
     if taken := [name for name in added if name in cells.frame]:

@@ -1,7 +1,7 @@
 """What the user has selected among results that are already computed."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, QUALITY, Metric
 from fairshift.metrics.finding import check_ratio
@@ -42,6 +42,7 @@ class ViewState:
     """
 
     point: int | None = None
+    shows: Literal["figures", "inside", "person"] = "figures"
     quality: Metric = Metric.ACCURACY
     fairness: Metric = Metric.IMPACT_RATIO
     audits_column: bool = True

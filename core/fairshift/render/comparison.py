@@ -79,11 +79,20 @@ def moves_sheet(process: Process) -> pd.DataFrame:
     )
 
 
-def changed_rows(cells: pd.DataFrame, numbers: pd.Index, now: Mask, before: Mask) -> pd.DataFrame:
+def changed_rows(
+    cells: pd.DataFrame,
+    numbers: pd.Index,
+    now: Mask,
+    before: Mask,
+    reasons: pd.DataFrame | None = None,
+) -> pd.DataFrame:
     """The file's own `cells` for those who are favoured `now` or `before`, but not both."""
     lead = pd.DataFrame(
         {"fairshift_row": numbers, "fairshift_change": np.where(now, "gains", "loses")}
-    )[now != before].sort_values("fairshift_row", kind="stable", ignore_index=True)
+    )
+    if reasons is not None:
+        lead = lead.join(reasons.reset_index(drop=True))
+    lead = lead[now != before].sort_values("fairshift_row", kind="stable", ignore_index=True)
     rows = cells.loc[lead["fairshift_row"]].drop(columns=lead.columns, errors="ignore")
     return lead.join(rows.reset_index(drop=True))
 

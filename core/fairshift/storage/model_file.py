@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 import sklearn
@@ -11,6 +11,7 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.adjusted import CalibratedScore
 from fairshift.models.boosting import Booster, Tree, UnreadTrees
 from fairshift.models.calibration import Link
+from fairshift.models.curves import Curve, Curves
 from fairshift.models.exported import ExportedModel
 from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath, Point
@@ -30,8 +31,9 @@ from fairshift.storage.envelope import restored, seal, stored, unseal
 from fairshift.storage.v1 import model as v1
 from fairshift.storage.v2 import model as v2
 from fairshift.storage.v2.migration import migrated_model
+from fairshift.storage.v3 import model as v3
 
-Scorer: TypeAlias = v1.Linear | v2.Trees | v2.Adjusted
+Scorer: TypeAlias = v1.Linear | v2.Trees | v2.Adjusted | v3.Additive
 _COLUMNS: dict[type[Encoding], type[v2.Column]] = {
     NumberEncoding: v2.NumberColumn,
     CategoryEncoding: v1.CategoryColumn,
@@ -71,14 +73,14 @@ def load_model(path: str | PathLike[str]) -> ExportedModel:
 
 def model_bytes(model: ExportedModel) -> bytes:
     content = stored_model(model)
-    return seal("model", content, readable=isinstance(content.scorer, v1.Linear))
+    return seal("model", content, readable=isinstance(model.path, LinearPath))
 
 
 def read_model(data: bytes) -> ExportedModel:
     def read(version: int, text: str) -> ExportedModel:
         if version == 1:
             return restored_model(migrated_model(v1.Model.model_validate_json(text)))
-        return restored_model(v2.Model.model_validate_json(text))
+        return restored_model((v2.Model if version == 2 else v3.Model).model_validate_json(text))
 
     return unseal("model", data, read)
 
@@ -88,9 +90,9 @@ def has_unread_trees(model: ExportedModel | None) -> bool:
     return isinstance(path, TiltedPath) and path.forest.has_unread_trees
 
 
-def stored_model(model: ExportedModel) -> v2.Model:
+def stored_model(model: ExportedModel) -> v3.Model:
     path = model.path
-    return v2.Model(
+    return v3.Model(
         label=stored(v1.Outcome, model.outcome),
         threshold=model.threshold,
         setting=stored(v1.Point, path.points[0]),
@@ -113,9 +115,14 @@ def restored_model(content: v2.Model) -> ExportedModel:
 
 
 def _restored_path(scorer: Scorer, encoder: Encoder, point: Point) -> ModelPath:
-    if isinstance(scorer, v1.Linear):
-        coef = np.array([[term.coefficient for term in scorer.terms]])
-        return LinearPath(encoder, (point,), coef, np.array([scorer.intercept]))
+    if isinstance(scorer, v1.Linear | v3.Additive):
+        coef, curves = [term.coefficient for term in scorer.terms], []
+        for each in scorer.curves if isinstance(scorer, v3.Additive) else ():
+            encoding = cast(NumberEncoding, encoder.encoding_of(each.column))
+            curves.append(Curve(encoding, np.array(each.knots)))
+            coef += [each.slope, *each.bends]
+        intercept, basis = np.array([scorer.intercept]), Curves(encoder, tuple(curves))
+        return LinearPath(encoder, (point,), np.array([coef]), intercept, basis)
     groups = tuple(
         GroupModel(g.side, g.side_share, np.array(g.shares), tuple(map(_booster, g.boosters)))
         for g in scorer.groups
@@ -131,15 +138,13 @@ def _restored_path(scorer: Scorer, encoder: Encoder, point: Point) -> ModelPath:
 
 def _stored_scorer(path: ModelPath) -> Scorer:
     if isinstance(path, LinearPath):
-        pairs = zip(path.encoder.names, path.coef[0], strict=True)
-        terms = [v1.Term(feature=name, coefficient=coef) for name, coef in pairs]
-        return v1.Linear(intercept=path.intercept[0], terms=terms)
+        return _stored_sum(path)
     if not (
         isinstance(path, TiltedPath) and isinstance(path.forest.label, Booster | CalibratedScore)
     ):
         raise InputError(
             "A model built on your own scikit-learn estimator has no JSON form, so it cannot be "
-            "saved. Call predict on the setting, or fit logistic regression or trees.",
+            "saved. Call predict on the setting, or fit one of our own models.",
             "model",
         )
     groups = [
@@ -164,6 +169,24 @@ def _stored_scorer(path: ModelPath) -> Scorer:
         tilt=tilt,
         link=link,
     )
+
+
+def _stored_sum(path: LinearPath) -> v1.Linear | v3.Additive:
+    """With no numbers, an additive model is a linear one."""
+    names, basis, coef, intercept = path.encoder.names, path.curves, path.coef[0], path.intercept[0]
+    terms = [v1.Term(feature=names[f], coefficient=coef[at]) for at, f in enumerate(basis.kept)]
+    curves = [
+        v3.Curve(
+            column=curve.encoding.column,
+            knots=curve.values.tolist(),
+            slope=coef[span[0]],
+            bends=coef[span[1:]].tolist(),
+        )
+        for curve, span in zip(basis.each, basis.spans, strict=True)
+    ]
+    if not curves:
+        return v1.Linear(intercept=intercept, terms=terms)
+    return v3.Additive(intercept=intercept, terms=terms, curves=curves)
 
 
 def _stored_booster(booster: Booster) -> v1.Booster:

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from fairshift.cohort.settings import Settings
+from fairshift.enums import ModelKind
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
 from fairshift.people.roles import Roles
 from fairshift.questions.view_state import LAST_POINT, ViewState
@@ -63,7 +64,8 @@ class Case:
         if self.c is None:
             return Settings(self.roles)
         c, point = float(self.c(at)), OperatingPoint(DEFAULT_THRESHOLD)
-        return Settings(self.roles, exact_c=c if math.isfinite(c) else None, operating_point=point)
+        exact = c if math.isfinite(c) else None
+        return Settings(self.roles, exact_c=exact, model=ModelKind.LOGISTIC, operating_point=point)
 
     def view_at(self, at: int) -> ViewState:
         is_free = self.c is not None and math.isinf(self.c(at))

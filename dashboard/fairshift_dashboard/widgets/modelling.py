@@ -16,6 +16,8 @@ def model_control(visit: Visit) -> None:
         list(dict.fromkeys(kinds)),
         format_func=lambda kind: learner_for(kind).name,
         width=180 if today is None else 205,
-        help=f"Trees are usually more accurate, and slower. {INFERS_GROUPS.message}",
+        help="The additive model can be read, and keeps each number to its trend. Logistic "
+        "regression has only straight lines. Trees are often a little more accurate. "
+        f"{INFERS_GROUPS.message}",
         **bound("model", model, lambda kind: visit.adjust(model=kind)),
     )

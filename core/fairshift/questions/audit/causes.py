@@ -81,7 +81,7 @@ def _as_one_population(work: Workspace, settings: Settings) -> Tradeoff:
     if where and where.values:
         roles = replace(roles, new_where=None, ignore=(*roles.ignore, where.column))
     if Inputs.TODAY in settings.learner.reads:  # these questions are about the features
-        settings = replace(settings, model=ModelKind.LOGISTIC)
+        settings = replace(settings, model=ModelKind.ADDITIVE)
     plain = replace(settings, roles=roles, exact_c=None, adaptation=AdaptationSettings())
     return trace(alone, opening(alone, plain))
 

@@ -197,7 +197,7 @@ def person_blocks(audit: Audit, file_row: int) -> list[Block]:
     names = {True: decided.positive_name, False: decided.negative_name, None: ""}
     rows = pd.concat([person.row, person.neighbours])
     decisions = [names[each] for each in (person.positive, *person.neighbours_positive.tolist())]
-    measure = "Effect on the log-odds of being favoured, against a typical favoured person"
+    measure = "Effect on the log-odds of being favoured, against those who only just passed"
     title, drivers = "What drove the score", person.drivers
     return [
         Say(_person_sentence(person, decided)),

@@ -24,6 +24,7 @@ from fairshift.people.roles import Today
 from fairshift.questions.audit.analysis import Audit, kept_column
 from fairshift.questions.review.pins import PathStep, Pin, PinRecord
 from fairshift.questions.tradeoff.frontier import Tradeoff, refit_cautions, trace
+from fairshift.questions.tradeoff.inside import to_keep
 from fairshift.questions.tradeoff.words import REFIT
 from fairshift.questions.workspace import Workspace
 from fairshift.render.phrases import TODAY, describe_today
@@ -52,8 +53,12 @@ def pin_model(work: Workspace, name: str, result: Tradeoff, index: int, target: 
         baseline=result.settings,
         frontier=tuple((_defined(a), _defined(b)) for a, b in zip(x, y, strict=True)),
         cautions=_cautions(work, cohort, steps[index], decided, curve.cautions[index], notices),
-        notes=(REFIT,) if result.split.is_cross_fitted else (),
-        path=tuple(PathStep(p, s.groups) for p, s in zip(frontier.points, steps, strict=True)),
+        notes=tuple(filter(None, [result.turned_at(index), REFIT * result.split.is_cross_fitted])),
+        inside=to_keep(result.insides[index]) if result.settings.learner.has_c else None,
+        path=tuple(
+            PathStep(point, steps[at].groups, result.turned_at(at))
+            for at, point in enumerate(frontier.points)
+        ),
         used_on_request=tuple(left_out(work.sources.table, cohort.features)),
     )
     return Pin(record, result.exported(index), today)

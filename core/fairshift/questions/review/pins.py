@@ -10,6 +10,7 @@ from fairshift.metrics.comparison import GroupCells, Process
 from fairshift.metrics.counts import stack_counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import CutoffKind
+from fairshift.models.effects import Inside
 from fairshift.models.exported import ExportedModel
 from fairshift.models.model_path import Point
 from fairshift.notices import InputError
@@ -26,6 +27,7 @@ class PathStep:
 
     point: Point
     groups: tuple[GroupCells, ...]
+    turned: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class PinRecord:
     used_on_request: tuple[str, ...] = ()  # features that are left out by default
     doubt: str = ""
     asked: Keywords = field(default_factory=dict)
+    inside: Inside | None = None
 
     def __post_init__(self) -> None:
         if not self.name.strip() or not self.groups:

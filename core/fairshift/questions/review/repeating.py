@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, cast
 
 from fairshift.cohort.settings import Settings
+from fairshift.enums import ModelKind
 from fairshift.metrics.definitions import FOUR_FIFTHS
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
 from fairshift.options import Keywords, Options
@@ -78,6 +79,12 @@ class Repeat:
             **{
                 name: getattr(settings, name)
                 for name in ("model", "notion", "close_gap", "per_group")
+            },
+            direction={
+                column: way
+                for column, way in settings.directions
+                if settings.model is ModelKind.ADDITIVE
+                and column not in (*roles.by_column, *roles.categorical)
             },
             beyond_chance=roles.beyond_chance,
             new=files.new and files.new.name,

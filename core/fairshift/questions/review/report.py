@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fairshift.enums import ModelKind
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NEED_LABELS, Metric, notion_metric
 from fairshift.metrics.finding import Finding, judge
+from fairshift.notices import quoted
 from fairshift.questions.review.board import SHOWN_FIGURES, Panel, groups_chart, panels
 from fairshift.questions.review.discretion import discreet_review, pooling_note
 from fairshift.questions.review.pins import PinRecord
@@ -23,6 +25,15 @@ from fairshift.questions.review.words import (
 )
 from fairshift.questions.start.overview import governing
 from fairshift.questions.tradeoff.charts import frontier_chart, path_frame
+from fairshift.questions.tradeoff.inside import (
+    COLOURS,
+    change_sentence,
+    inside_charts,
+    points_key,
+    points_table,
+    reads_blocks,
+    swaps_sentence,
+)
 from fairshift.questions.tradeoff.words import point_label
 from fairshift.reading.spelling import value_key
 from fairshift.render import formats
@@ -69,6 +80,7 @@ def review_report(
     It holds the sections about the pins' files, and about those whose SHA-256 is in `also`. The
     `opening` follows the finding, and must show no small group.
     """
+    reads = {pin.record.name: pin.model.features for pin in review.pins if pin.model}
     review = discreet_review(review)
     lead, found = review.lead, panels(review)
     records = list({each.name: each for each in (*(p.record for p in review.pins), lead)}.values())
@@ -87,6 +99,7 @@ def review_report(
         Aside(*(f"{each.label}: {each.meaning}" for each in figures)),
         *(Sheet(figures_sheet("Setting", each.named_counts, SHOWN_FIGURES)) for each in found),
         *(block for each in records for block in _pin_blocks(each, review.target)),
+        *_model_blocks(lead, reads.get(lead.name)),
         *(b for each in review.sections if each.sha256 in hashes for b in each.blocks(said)),
         Heading("What this analysis cannot show"),
         Bullets(cannot_show(any(each.point for each in records), has_labels)),
@@ -200,6 +213,22 @@ def _pin_blocks(record: PinRecord, target: float) -> list[Block]:
     ]
 
 
+def _model_blocks(record: PinRecord, columns: Sequence[str] | None) -> list[Block]:
+    blocks = under(f"What {quoted(record.name)} reads", *reads_blocks(columns) if columns else ())
+    if (inside := record.inside) is None:
+        return blocks
+    outcome = record.outcome
+    blocks += [
+        Heading("Inside the model"),
+        Say(change_sentence(inside, outcome), swaps_sentence(inside, outcome)),
+        Aside(COLOURS, points_key(outcome, len(inside.effects))),
+        Charts(*inside_charts([inside], outcome)),
+    ]
+    if record.settings.model is ModelKind.ADDITIVE:
+        blocks += under("The table of points", *points_table(inside, record.threshold, outcome))
+    return blocks
+
+
 def _repeating(record: PinRecord, note: str, review: Review) -> list[Block]:
     repeat = Repeat.of_pin(record, review.target)
     is_recount = record.point is None and record.baseline is not None and not record.asked
@@ -222,7 +251,10 @@ def _live(record: PinRecord, target: float) -> LiveScene | None:
     curve, fairness = record.path_metrics(), notion_metric(record.settings.notion)
     labels = [point_label(each) for each in curve.points]
     labels[record.index] = "the pinned setting"
-    frames = [path_frame(curve, at, fairness, target, label) for at, label in enumerate(labels)]
+    frames = [
+        path_frame(curve, at, fairness, target, label, turned=record.path[at].turned)
+        for at, label in enumerate(labels)
+    ]
     charts = [frontier_chart(curve, Metric.ACCURACY, fairness, {}, None, target)]
     if curve.counts.breakdowns:
         charts.append(group_rates_chart(curve.counts, height=charts[0].height))

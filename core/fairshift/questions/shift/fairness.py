@@ -73,7 +73,7 @@ def analyse_fairness_under_shift(
 
 def _stage(result: Tradeoff, point: int) -> Stage:
     frontier, settings = result.frontier, result.settings
-    if not any(each.c == 0 for each in frontier.points):
+    if not settings.learner.has_c:
         return Stage(result.metrics, point, None)
     margin = logit(np.clip(frontier.scores(point), 1e-15, 1 - 1e-15))
     masses = frontier.people.sampling.masses_of(len(margin))

@@ -176,7 +176,8 @@ class Alternatives:
 
 def find_alternatives(work: Workspace, settings: Settings, terms: SearchTerms) -> Alternatives:
     point = OperatingPoint(rate="today", costs=settings.operating_point.costs)
-    base = replace(settings, model=ModelKind.LOGISTIC, close_gap=True, exact_c=None)
+    model = settings.model if settings.learner.has_c else ModelKind.ADDITIVE
+    base = replace(settings, model=model, close_gap=True, exact_c=None)
     base = replace(base, operating_point=point)
     return work.kept("alternatives", (base, terms), partial(_search, work, base, terms))
 
@@ -233,7 +234,7 @@ def _plainest_first(
     work: Workspace, settings: Settings, terms: SearchTerms, progress: Progress
 ) -> Iterator[tuple[Tradeoff, str | None]]:
     """Each model that is tried, and any column that it lacks. Those that infer groups come last."""
-    progress(0, "Trying logistic regression")
+    progress(0, f"Trying: {settings.learner.name.lower()}")
     yield (first := trace(work, settings)), None
     trees = replace(settings, model=ModelKind.TREES, close_gap=False)
     columns: list[str | None] = [] if terms.may_infer_groups else [None]

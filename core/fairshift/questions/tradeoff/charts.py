@@ -8,6 +8,7 @@ import numpy as np
 from fairshift.arrays import Floats
 from fairshift.metrics.definitions import FOUR_FIFTHS, QUALITY, Metric
 from fairshift.metrics.rates import Estimate
+from fairshift.models.model_path import Point
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.questions.tradeoff.words import (
@@ -42,9 +43,6 @@ def tradeoff_scene(
     `rivals` names this frontier and others, to overlay them.
     """
     curve, across = result.metrics, result.along_cutoff(point)
-    name, meaning = ("Gap allowed", GAP_MEANING)
-    if curve.points[-1].c is not None:
-        name, meaning = "Fairness constraint c", C_MEANING
     applicants, cutoff = result.applicants, result.frontier.cutoff
     is_labels = result.settings.operating_point.rate == "labels"
     frames = [
@@ -55,10 +53,11 @@ def tradeoff_scene(
             target,
             point_label(each),
             PRECISION_IS_RECALL * is_labels,
+            result.turned_at(at),
         )
         for at, each in enumerate(curve.points)
     ]
-    anew = ON_RELEASE * curve.points[point].follows_cutoff
+    anew, turned = ON_RELEASE * curve.points[point].follows_cutoff, result.turned_at(point)
     frames += [
         path_frame(
             across,
@@ -67,6 +66,7 @@ def tradeoff_scene(
             target,
             step_label(cutoff.holds, value, applicants),
             anew,
+            turned,
         )
         for at, value in enumerate(across.values)
     ]
@@ -78,9 +78,15 @@ def tradeoff_scene(
             _groups_chart(curve, across),
         ],
         frames,
-        Slider(name, meaning, "strictest", "unconstrained"),
+        path_slider(curve.points),
         cutoff_slider(cutoff.holds, across.values),
     )
+
+
+def path_slider(points: Sequence[Point]) -> Slider:
+    if points[-1].c is None:
+        return Slider("Gap allowed", GAP_MEANING, "strictest", "unconstrained")
+    return Slider("Fairness constraint c", C_MEANING, "strictest", "unconstrained")
 
 
 def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
@@ -91,7 +97,13 @@ def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
 
 
 def path_frame(
-    curve: PathMetrics, at: int, fairness: Metric, target: float, label: str, aside: str = ""
+    curve: PathMetrics,
+    at: int,
+    fairness: Metric,
+    target: float,
+    label: str,
+    aside: str = "",
+    turned: str = "",
 ) -> Frame:
     everyone, finding = curve.counts.everyone[at], curve.finding(at, target)
     # With outcomes missing, a change among the rest can have the wrong sign.
@@ -112,7 +124,7 @@ def path_frame(
         label,
         setting_headline(curve, at, finding),
         f"{movement(curve, at, finding)} {aside}".strip(),
-        next((notice.message for notice in curve.cautions[at]), ""),
+        " ".join([*(notice.message for notice in curve.cautions[at][:1]), turned]).strip(),
         tiles,
         confusion_table(curve.counts.everyone[at], curve.outcome),
     )

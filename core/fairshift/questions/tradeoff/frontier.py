@@ -19,20 +19,25 @@ from fairshift.metrics.cautions import collapse_caution, group_cautions
 from fairshift.metrics.comparison import Process, paired_difference
 from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
+from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import CutoffKind, OperatingPoint
 from fairshift.metrics.thresholds import thresholds_for_rates
+from fairshift.models.effects import Inside, Probe
 from fairshift.models.exported import ExportedModel
 from fairshift.models.model_path import Fit, Point
-from fairshift.models.reasons import Typical
+from fairshift.models.reasons import Typical, just_passed
 from fairshift.models.scored_path import Part, ScoredPath
 from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.models.training import Training
 from fairshift.notices import Notice, Progress, silent
+from fairshift.people.labels import NEGATIVE, POSITIVE
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.shift.adaptation import DomainAdaptation, adaptation_for
 from fairshift.questions.shift.cautions import shift_cautions
+from fairshift.questions.tradeoff.inside import turned_sentence
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.questions.workspace import Workspace
+from fairshift.render import formats
 
 _FIRST_SHARE = 0.15
 _ROWS_FOR_TYPICAL = 3000
@@ -62,6 +67,10 @@ class Fits:
         """The final fit's inputs for everyone who could get a place."""
         return self.final.inputs(self.final.training.features[self.split.applicants(self.cohort)])
 
+    @cached_property
+    def probe(self) -> Probe:
+        return Probe(self.final)
+
 
 def fit_split(cohort: Cohort, split: Plan, settings: Settings, progress: Progress = silent) -> Fits:
     """Fit on one population."""
@@ -79,6 +88,7 @@ def fit_adapted(
         notion=settings.notion,
         per_group=settings.per_group,
         exact_c=settings.exact_c,
+        directions=dict(settings.directions),
     )
     fits = _fit(adaptation.cohort, adaptation.split, training, settings, progress)
     return replace(fits, method=method, notices=(*shift_cautions(adaptation), *fits.notices))
@@ -177,6 +187,27 @@ class Tradeoff:
             *self.cohort.notices,
         )
 
+    @cached_property
+    def insides(self) -> list[Inside]:
+        """The model to take away at each point. Its pair leads the unconstrained finding."""
+        probe, pair = self.fits.probe, self.metrics.finding(-1).lead
+        people, path = self.cohort.people.take(probe.rows), self.frontier.final.path
+        sides = np.zeros((2, len(probe.rows)), bool)
+        for each in people.attributes if pair else ():
+            if pair and each.name == pair.attribute:
+                sides[:] = [each.codes == each.groups.index(g) for g in (pair.group, pair.against)]
+        if self.settings.notion is not Notion.PARITY:
+            sides &= people.labels == (POSITIVE if people.favourable_is_positive else NEGATIVE)
+        if pair is None or sides.sum(axis=1).min() < LEAST_GROUP:
+            return probe.along(path, *sides & False)
+        names = pair.attribute, pair.group, pair.against
+        return [replace(each, pair=names) for each in probe.along(path, *sides)]
+
+    def turned_at(self, point: int) -> str:
+        if self.frontier.points[point].is_unconstrained:
+            return ""
+        return turned_sentence(self.insides[point], self.cohort.outcome)
+
     def notices_at(self, point: int) -> tuple[Notice, ...]:
         """An unconstrained model infers no one's group, though the rest of its frontier does."""
         is_plain = self.frontier.points[point].is_unconstrained
@@ -200,13 +231,14 @@ class Tradeoff:
 
     def exported(self, point: int, part: Part | None = None) -> ExportedModel:
         """The model that a user takes away, or one fold's."""
-        part, threshold = part or self.frontier.final, float(self.frontier.thresholds[point])
+        part = part or self.frontier.final
         path, outcome, training = part.path.only(point), self.cohort.outcome, part.fit.training
         rows = training.fair_to.rows[:: 1 + len(training.fair_to.rows) // _ROWS_FOR_TYPICAL]
-        positive = path.scores(path.inputs(training.features[rows]), 0) >= threshold
-        favoured = rows[positive == outcome.favourable_is_positive]
-        are_many = len(np.unique(self.cohort.person_ids[favoured])) >= LEAST_PEOPLE
-        typical = Typical.of(path, self.cohort.frame.iloc[favoured if are_many else rows])
+        scores = path.scores(path.inputs(training.features[rows]), 0)
+        threshold = self.frontier.threshold_of(part, point)
+        near = rows[just_passed(scores, threshold, outcome.favourable_is_positive)]
+        are_many = len(np.unique(self.cohort.person_ids[near])) >= LEAST_PEOPLE
+        typical = Typical.of(path, self.cohort.frame.iloc[near if are_many else rows])
         return ExportedModel(path, threshold, outcome, self.settings.operating_point, typical)
 
     @cached_property
@@ -294,6 +326,13 @@ def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) ->
             "everyone one score. Protect fewer groups, or add columns."
         )
         yield Notice("constant_model", message, warning=True)
+    if least := frontier.points[0].c:
+        message = (
+            f"The frontier ends at c = {formats.c_text(least)}. With every number kept to its "
+            "direction, a stricter model has no skill left. To go further, free a number, and "
+            "accept that it may be turned round."
+        )
+        yield Notice("ends_sooner", message, warning=True, settings=("direction",))
     metric = NOTION_GAPS[notion]
     at_zero = sum(point.is_past_zero for point in frontier.points)
     gaps = metrics.estimates[metric].value[: at_zero + 1]

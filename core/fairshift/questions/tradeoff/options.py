@@ -1,7 +1,7 @@
 """The options of a trade-off."""
 
 from fairshift.enums import Method, Notion
-from fairshift.options import Number, OneOf, Options, Switch, Whole
+from fairshift.options import Number, OneOf, Options, Switch, TextByKey, Whole
 from fairshift.questions.options import Gate, ModelOptions, Target
 
 
@@ -23,6 +23,11 @@ class AtOptions(PointOptions):
 
 class TradeoffOptions(FindOptions, Gate, PointOptions, ModelOptions):
     notion: OneOf[Notion] = OneOf(Notion, "What is to be equal between groups.", Notion.PARITY)
+    direction: TextByKey = TextByKey(
+        "COL=up|down|free",
+        "Which way a number may move the additive model's score. By default it keeps its trend.",
+        at_last=True,
+    )
     close_gap: Switch = Switch("Go on past c = 0 until the real rates meet.")
     per_group: Switch = Switch("Let c bind small groups as hard as large ones.")
     method: OneOf[Method | None] = OneOf(

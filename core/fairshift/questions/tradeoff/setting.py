@@ -6,6 +6,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from fairshift.caching import cached_property
@@ -15,16 +16,29 @@ from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, Metric, notion_
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.operating import Standing
 from fairshift.metrics.scorecard import Scorecard, scorecard_record
+from fairshift.models.effects import Inside
 from fairshift.models.exported import ExportedModel
-from fairshift.notices import Notice
+from fairshift.notices import InputError, Notice
 from fairshift.questions.result import Record, Result, finding_record
 from fairshift.questions.review.pinning import pin_model
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
 from fairshift.questions.tradeoff.alternatives import Alternatives
 from fairshift.questions.tradeoff.alternatives_shown import alternatives_notice, alternatives_record
-from fairshift.questions.tradeoff.charts import frontier_chart, tradeoff_scene
+from fairshift.questions.tradeoff.charts import frontier_chart, path_slider, tradeoff_scene
+from fairshift.questions.tradeoff.directions import direction_blocks
 from fairshift.questions.tradeoff.frontier import Tradeoff, refit_cautions, trace
+from fairshift.questions.tradeoff.inside import (
+    COLOURS,
+    NO_POINTS,
+    change_sentence,
+    effects_frame,
+    inside_charts,
+    points_key,
+    reads_blocks,
+    swaps_sentence,
+)
+from fairshift.questions.tradeoff.person import OnePerson, PersonChoice
 from fairshift.questions.tradeoff.search import Search
 from fairshift.questions.tradeoff.search_shown import search_notice, search_record, search_statement
 from fairshift.questions.tradeoff.words import (
@@ -34,20 +48,22 @@ from fairshift.questions.tradeoff.words import (
     NOTION_NAMES,
     cautions_naming_point,
     frontier_sheet,
+    point_label,
     scoring_sentence,
     setting_headline,
 )
 from fairshift.questions.workspace import Workspace
-from fairshift.render.blocks import Aside, Block, Download, Facts, Lead, Sheet
+from fairshift.render.blocks import Aside, Block, Download, Facts, Lead, Say, Sheet
 from fairshift.render.comparison import changed_rows, figures_sheet, moves_sheet
-from fairshift.render.finding import mentions, worded
+from fairshift.render.finding import mentions, verdict_sentence, worded
 from fairshift.render.html import Report
-from fairshift.render.scene import Chart, Scene
+from fairshift.render.scene import Chart, Frame, Scene
 from fairshift.render.sheets import groups_for_reading
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
 
-_RIVALS = {ModelKind.LOGISTIC: ModelKind.TREES, ModelKind.BY_GROUP: ModelKind.ADJUSTED}
+_REASONS = 4
+_RIVALS = {ModelKind.ADDITIVE: ModelKind.TREES, ModelKind.BY_GROUP: ModelKind.ADJUSTED}
 
 
 class SettingResult(Result):
@@ -58,7 +74,7 @@ class SettingResult(Result):
     scorecard : Scorecard
         Its figures, on rows that it was not fitted on.
     c : float or None
-        Its cap on the covariance. None past c = 0, and for any model but logistic regression.
+        Its cap on the covariance. None past c = 0, and for trees or any other tilted model.
     threshold : float
         The least score that is a positive decision.
     finding : Finding
@@ -67,7 +83,16 @@ class SettingResult(Result):
         Whether it meets the target that it was found for. None if it was chosen by hand.
     """
 
-    _PICKLED = ("c", "threshold", "meets_target", "scorecard", "finding", "model", "_sides")
+    _PICKLED = (
+        "c",
+        "threshold",
+        "meets_target",
+        "scorecard",
+        "finding",
+        "model",
+        "_sides",
+        "_inside",
+    )
 
     def __init__(
         self,
@@ -94,11 +119,13 @@ class SettingResult(Result):
         return Scorecard.of(self.analysis.metrics.counts[self.index], self.analysis.metrics.costs)
 
     def all_notices(self) -> list[Notice]:
+        turned = self.analysis.turned_at(self.index)
         return [
             *([search_notice(self.found)] if self.found else []),
             *([alternatives_notice(self.alternatives)] if self.alternatives else []),
             *cautions_naming_point(self.analysis.metrics, self.index),
             *refit_cautions(self.analysis, self.index),
+            *[Notice("turned_round", turned, warning=True)] * bool(turned),
             *self.analysis.notices,
         ]
 
@@ -142,7 +169,7 @@ class SettingResult(Result):
         """
         return self.model.scores(frame)
 
-    def reasons(self, frame: pd.DataFrame, n: int = 3) -> pd.DataFrame:
+    def reasons(self, frame: pd.DataFrame, n: int = 3, *, details: bool = False) -> pd.DataFrame:
         """Give the reasons for each unfavourable decision.
 
         Parameters
@@ -151,13 +178,39 @@ class SettingResult(Result):
             As for `predict`.
         n : int, default 3
             The most reasons to give.
+        details : bool, default False
+            Add `fairshift_detail_1` and on, with each value and its direction.
 
         Returns
         -------
         pandas.DataFrame
             `fairshift_reason_1` and on: the columns that count most against each person.
         """
-        return self.model.reasons(frame, n)
+        return self.model.reasons(frame, n, details=details)
+
+    def effects(self) -> pd.DataFrame:
+        """Give the model as a table of points, which are log-odds of the positive label.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `column`, `value`, `points` and the `share` of people, at each knot, category or word.
+            A person's margin is ``attrs["start"]`` plus their points, and is positive from
+            ``attrs["pass_mark"]``. Between knots the points go in proportion. Beyond the outer
+            knots the additive model is flat, and logistic regression runs on.
+
+        Raises
+        ------
+        ValueError
+            If the model is not additive or logistic.
+        """
+        if self._inside is None:
+            raise InputError(NO_POINTS, "model")
+        return effects_frame(self._inside, self.threshold)
+
+    @cached_property
+    def _inside(self) -> Inside | None:
+        return self.analysis.insides[self.index] if self.analysis.settings.learner.has_c else None
 
     @cached_property
     def model(self) -> ExportedModel:
@@ -222,11 +275,46 @@ class SettingResult(Result):
         settings, rivals = self.analysis.settings, {}
         if overlay:
             other = replace(
-                settings, model=_RIVALS.get(settings.model, ModelKind.LOGISTIC), exact_c=None
+                settings, model=_RIVALS.get(settings.model, ModelKind.ADDITIVE), exact_c=None
             )
             pair = self.analysis, trace(self._work, other)
             rivals = {each.settings.learner.name: each.metrics for each in pair}
         return tradeoff_scene(self.analysis, self.index, quality, fairness, rivals, target)
+
+    def inside_scene(self, target: float) -> Scene:
+        """A frame for each point of the frontier."""
+        if self._inside is None:
+            raise InputError(NO_POINTS)
+        result, curve = self.analysis, self.analysis.metrics
+        frames = [
+            Frame(
+                point_label(point),
+                f"{verdict_sentence(curve.finding(at, target))} "
+                + change_sentence(result.insides[at], curve.outcome),
+                COLOURS,
+            )
+            for at, point in enumerate(curve.points)
+        ]
+        return Scene(
+            inside_charts(result.insides, curve.outcome), frames, path_slider(curve.points)
+        )
+
+    def inside_blocks(self) -> list[Block]:
+        outcome, columns = self.analysis.cohort.outcome, self.model.features
+        return [
+            Say(swaps_sentence(self.analysis.insides[self.index], outcome)),
+            Aside(points_key(outcome, len(columns))),
+            *reads_blocks(columns)[1:2],
+            Download("The points as CSV", "points.csv", self.effects),
+        ]
+
+    def direction_blocks(self) -> list[Block]:
+        return direction_blocks(self._work, self.analysis, self.index)
+
+    def person(self, choice: PersonChoice) -> OnePerson:
+        if self._inside is None:
+            raise InputError(NO_POINTS)
+        return OnePerson(self.analysis, self.index, choice)
 
     @property
     def standing(self) -> Standing:
@@ -246,9 +334,13 @@ class SettingResult(Result):
         def rows() -> pd.DataFrame:
             wanted = result.frontier.people.favourable_is_positive
             now, before = result.frontier.decisions(at) == wanted, result.baseline_at(at) == wanted
-            return changed_rows(
-                cells(), result.cohort.frame.index[result.split.scored], now, before
+            frame, scored = result.cohort.frame, result.split.scored
+            reasons = pd.concat(
+                result.exported(at, part).explained(frame.iloc[lost], _REASONS).set_axis(lost)
+                for fold, part in zip(result.split.folds, result.frontier.folds, strict=True)
+                for lost in [np.intersect1d(fold.scored, scored[before & ~now])]
             )
+            return changed_rows(cells(), frame.index[scored], now, before, reasons.reindex(scored))
 
         return [
             Sheet(moves_sheet(result.process(at))),

@@ -77,6 +77,7 @@ class Scrubber {
       if (chart.tab && groups.at(-1)?.[0].tab) groups.at(-1).push(chart);
       else groups.push([chart]);
     }
+    this.root.classList.toggle("fs-dense", groups.length > 4);
     if (this.panels.length !== groups.length) {
       this.clearPanels();
       this.panels = groups.map(() => new Panel(this.grid, (step) => this.pick(step)));

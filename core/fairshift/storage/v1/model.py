@@ -119,7 +119,7 @@ class Model(Stored):
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        names, scorer = [name for each in self.columns for name in _features(each)], self.scorer
+        names, scorer = [name for each in self.columns for name in features(each)], self.scorer
         if isinstance(scorer, Linear):
             _require([term.feature for term in scorer.terms] == names, "the terms do not match")
             return self
@@ -130,7 +130,7 @@ class Model(Stored):
         return self
 
 
-def _features(stored: Column) -> list[str]:
+def features(stored: Column) -> list[str]:
     name, missing = stored.column, f"{stored.column} is missing"
     if isinstance(stored, NumberColumn):
         return [name, missing] if stored.flags_missing else [name]

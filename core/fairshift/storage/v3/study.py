@@ -1,12 +1,18 @@
 """A study file's content, and a link's, in version 3."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
 from fairshift.storage.envelope import Stored
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
+from fairshift.storage.v3.model import Model
+
+
+class Settings(v2.Settings):
+    model: Literal["additive", "logistic", "trees", "adjusted", "by-group"] = "logistic"  # type: ignore[assignment]
+    directions: tuple[tuple[str, Literal["up", "down", "free"]], ...] = ()
 
 
 class Seeking(v2.Seeking):
@@ -17,6 +23,7 @@ class View(v2.View):
     """`audit` has options by their public keywords, which the two older fields become."""
 
     seeking: Seeking = Seeking()
+    shows: Literal["figures", "inside", "person"] = "figures"
     compared: tuple[v2.AuditedColumn, ...] = ()
     audit: dict[str, JsonValue] = Field(default={})
     within: tuple[str, ...] = Field(default=(), exclude=True)
@@ -36,10 +43,39 @@ class GroupCells(v2.GroupCells):
 
 
 class PathStep(v2.PathStep):
+    turned: str = ""
     groups: tuple[GroupCells, ...]
 
 
+class Effect(Stored):
+    column: str
+    kind: Literal["number", "date", "category", "text"]
+    values: tuple[float | str | None, ...]
+    shares: tuple[float, ...]
+    points: tuple[float, ...]
+    unconstrained: tuple[float, ...]
+    spread: tuple[float, ...]
+    gap: tuple[float, float]
+
+    @model_validator(mode="after")
+    def _one_for_each_value(self) -> Self:
+        if {*map(len, (self.shares, self.points, self.unconstrained))} != {len(self.values) + 1}:
+            raise ValueError("the points do not match the values")
+        return self
+
+
+class Inside(Stored):
+    effects: tuple[Effect, ...]
+    start: float
+    scale: float
+    is_sum: bool
+    pair: tuple[str, ...]
+
+
 class PinRecord(v2.PinRecord):
+    settings: Settings
+    baseline: Settings | None
+    inside: Inside | None = None
     groups: tuple[GroupCells, ...]
     path: tuple[PathStep, ...] = ()
     used_on_request: tuple[str, ...] = ()
@@ -49,6 +85,7 @@ class PinRecord(v2.PinRecord):
 
 class Pin(v2.Pin):
     record: PinRecord
+    model: Model | None
     today: PinRecord | None = None
 
 
@@ -58,11 +95,12 @@ class Finding(v1.Finding):
 
 class Link(Stored):
     version: Literal[3]
-    settings: v2.Settings
+    settings: Settings
     view: View
 
 
 class Study(v2.Study):
+    settings: Settings
     view: View
     pins: list[Pin] = Field(default=[], max_length=12)  # type: ignore[assignment]
     findings: tuple[Finding, ...] = ()

@@ -7,6 +7,7 @@ from typing import Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from fairshift.enums import ModelKind
 from fairshift.frontend import (
     OperatingPoint,
     Question,
@@ -21,8 +22,10 @@ from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.tradeoff.alternatives import alternatives_view
 from fairshift_dashboard.views.tradeoff.controls import expert_controls, notion_control
 from fairshift_dashboard.views.tradeoff.finder import goal_controls, search_if_asked
+from fairshift_dashboard.views.tradeoff.inside import direction_controls, inside_view, person_view
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.blocks import say_why, show_blocks, show_when_opened
 from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.links import asks_for_groups, asks_for_outcomes, table_line
@@ -40,9 +43,11 @@ def tradeoff_page() -> None:
         table_line(visit, also=partial(_way_across, visit))
         alternatives_view(visit)
         return
-    top, stage, outcome = st.container(), st.container(), st.container()
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    below = st.container()
+    top, first, second, third, below = (st.container() for _ in range(5))
+    # The other views are long, so there the controls come first.
+    stage, outcome, row = (
+        (first, second, third) if visit.view.shows == "figures" else (third, second, first)
+    )
     point, now, setting, adapted = visit.settings.operating_point, Standing(), None, ""
     roles = (visit.lacking or visit).settings.roles
     with stage, prose.refusals():
@@ -53,18 +58,25 @@ def tradeoff_page() -> None:
         result = TradeoffResult(work, replace(visit.settings, roles=roles))
         setting, point = _selected(visit, result, outcome), result.settings.operating_point
         now, adapted = setting.standing, carried_over(setting.analysis.fits.method)
-        _scene(visit, setting)
+        position = Position(
+            setting.index, lambda at: visit.select(point=int(at), has_searched=False)
+        )
+        with prose.refusals():
+            _VIEWS[visit.view.shows][1](visit, setting, position)
         with outcome:
             say_why(result.opening_notices)
         with below:
             _details(visit, setting)
     # These show even if the fit was refused, so that the setting can be changed back.
-    with row:
+    with row, st.container(horizontal=True, vertical_alignment="bottom"):
         operating_controls(point, now, partial(_operate_at, visit, setting))
         notion_control(visit)
         model_control(visit)
         with st.popover("Find me a setting", key="find"):
             goal_controls(visit)
+        if visit.view.shows == "inside" and visit.settings.model is ModelKind.ADDITIVE:
+            with st.popover("Directions", key="directions"):
+                direction_controls(visit, setting)
         with st.popover("More settings", key="more"):
             expert_controls(visit, setting.c if setting else None)
         if setting:
@@ -75,6 +87,15 @@ def tradeoff_page() -> None:
 
 
 def _way_across(visit: Visit) -> None:
+    if not (visit.view.seeking.is_shown and visit.settings.roles.today):
+        st.segmented_control(
+            "View",
+            _VIEWS,
+            format_func=lambda name: _VIEWS[name][0],
+            required=True,
+            label_visibility="collapsed",
+            **bound("shows", visit.view.shows, visit.selector("shows"), in_view=True),
+        )
     if visit.settings.roles.today:
         is_shown = visit.view.seeking.is_shown
         label = "Back to the frontier" if is_shown else "Find alternatives"
@@ -107,7 +128,7 @@ def _selected(visit: Visit, result: TradeoffResult, outcome: DeltaGenerator) -> 
     return result.setting_found(found) or setting
 
 
-def _scene(visit: Visit, setting: SettingResult) -> None:
+def _figures_view(visit: Visit, setting: SettingResult, position: Position) -> None:
     view, result = visit.view, setting.analysis
     shown = view.quality, view.fairness, view.target, view.overlay
     key = "scene", result.settings, setting.index, shown
@@ -119,9 +140,16 @@ def _scene(visit: Visit, setting: SettingResult) -> None:
     scrubber(
         remembered(visit, key, lambda: setting.scene(*shown).json),
         "tradeoff",
-        Position(setting.index, lambda at: visit.select(point=int(at), has_searched=False)),
+        position,
         Position(result.frontier.cutoff.value, move_cutoff),
     )
+
+
+_VIEWS = {
+    "figures": ("Figures", _figures_view),
+    "inside": ("Inside the model", inside_view),
+    "person": ("One person", person_view),
+}
 
 
 def _details(visit: Visit, setting: SettingResult) -> None:
@@ -132,6 +160,10 @@ def _details(visit: Visit, setting: SettingResult) -> None:
     show_when_opened(
         "Who changes", "who changes", partial(setting.change_blocks, visit.scored_cells)
     )
+    if result.settings.model is ModelKind.ADDITIVE:
+        show_when_opened(
+            "What do the directions cost?", "direction costs", setting.direction_blocks
+        )
     title = "Which notion? What enforcing one does to the others"
     show_when_opened(title, "notions", setting.notion_blocks)
     show_blocks("source", setting.source_blocks())
