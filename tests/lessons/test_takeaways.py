@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 import pytest
 
 from fairshift.metrics.definitions import Metric
+from fairshift_dashboard.lessons import turning
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.worlds import (
     base_rates,
@@ -135,6 +136,14 @@ def test_augmentation_beats_both_with_a_moderate_number_of_labels(seed):
     assert (world.augmented[at] > np.maximum(world.union, world.new_only)[at]).all()
     flips = world.on_old[-1] * world.on_new[-1] < 0
     assert flips.tolist() == [word in words.FLIPPING for word in words.NAMED]
+
+
+def test_the_postcode_loses_its_weight_and_then_grades_turn_round():
+    straight, kept = (turning.scene(model).frames for model in ("logistic", "additive"))
+    north = [float(each.tiles[0].value.replace("−", "-")) for each in straight]
+    assert north == sorted(north)
+    assert "“grades” now counts against" in straight[0].headline
+    assert not any("Turned round" in each.headline for each in (*straight[40:], *kept))
 
 
 @each_lesson

@@ -12,6 +12,7 @@ from fairshift_dashboard.lessons import (
     proxy,
     representation,
     reweighting,
+    turning,
 )
 
 LESSONS = (
@@ -26,4 +27,5 @@ LESSONS = (
     reweighting.LESSON,
     augmentation.LESSON,
     decay.LESSON,
+    turning.LESSON,
 )

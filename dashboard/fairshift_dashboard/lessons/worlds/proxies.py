@@ -43,6 +43,17 @@ def growing_proxy(seed: int = 0) -> Counts:
     )
 
 
+def graded_town(seed: int = 0) -> pd.DataFrame:
+    """A has the better schools, and so better grades and scores. Past decisions favoured A too."""
+    rng = np.random.default_rng(seed)
+    in_a = rng.random(_PEOPLE) < 0.5
+    score, grades, interview = rng.normal(size=(3, _PEOPLE)) + np.outer([0.8, 1, -0.1], in_a - 0.5)
+    north = in_a == (rng.random(_PEOPLE) < 0.7)
+    merit = 1.5 * score + 0.3 * grades + interview + 1.5 * (in_a - 0.5)
+    town = _town(rng, in_a, score, north, merit)
+    return town.assign(grades=grades.round(2), interview=interview.round(2))
+
+
 def uneven_town(seed: int = 0) -> pd.DataFrame:
     """B scores lower, and most live south. Newcomers, of both groups, score low and live north."""
     rng = np.random.default_rng(seed)

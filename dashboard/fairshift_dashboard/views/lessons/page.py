@@ -18,7 +18,7 @@ from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
 def lessons_page() -> None:
     prose.headline(
-        "Eleven things to show in three minutes each. None needs a file, or touches yours."
+        "Twelve things to show in three minutes each. None needs a file, or touches yours."
     )
     for number, lesson in enumerate(LESSONS, start=1):
         with st.container(horizontal=True, vertical_alignment="center"):
