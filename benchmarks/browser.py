@@ -92,6 +92,11 @@ def main() -> None:
                 f"Trade-off, {name}": step_milliseconds(page, watched, nth=nth)
                 for nth, name in enumerate(("c", "operating point"))
             }
+            page.get_by_text("Inside the model", exact=True).click()
+            page.locator(".fs-dense[data-drawn]").wait_for()
+            steps["Trade-off, inside the model"] = step_milliseconds(
+                page, [".fs-controls", ".fs-panels"]
+            )
             for lesson in LESSONS:
                 visit(page, f"{server.url}/{lesson.route}")
                 steps[lesson.route] = step_milliseconds(page, ["output.fs-label", ".fs-panels"], 5)

@@ -1,42 +1,72 @@
-"""The 51-point path on Adult, against one scikit-learn fit and fairlearn's GridSearch."""
+"""The 51-point path, against one scikit-learn fit and one fairlearn point on the same features."""
 
-from fairlearn.reductions import DemographicParity, GridSearch
+import numpy as np
+import pandas as pd
+from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import adult_training_rows, medians, print_table, seconds
-from fairshift import fair_path
+from benchmarks.measure import ADULT_ROLES, medians, print_table, seconds
+from fairshift import Study
+from fairshift.enums import ModelKind
+from fairshift.models.curves import Curves
+from fairshift.notices import silent
+from fairshift_datasets.examples import ADULT
+
+
+def narrow_table(rows: int = 30_000, numbers: int = 25) -> pd.DataFrame:
+    """Synthetic. Every number bends and goes with the group: the additive model's worst case."""
+    rng = np.random.default_rng(0)
+    in_a = rng.random(rows) < 0.4
+    X = rng.normal(size=(rows, numbers)) + np.outer(in_a, rng.normal(0, 0.3, numbers))
+    good = np.tanh(1.5 * X) @ rng.normal(0, 0.5, numbers) + rng.logistic(size=rows) > 0
+    return pd.DataFrame(X.round(3)).add_prefix("x").assign(group=1 * in_a, good=1 * good)
+
+
+def timed(table: pd.DataFrame, roles: dict[str, object], model: ModelKind) -> list[str]:
+    """The path's time covers its knots and stiffness. The frontier's covers its folds too."""
+    result = Study(table, **roles).tradeoff(model=model, threshold=0.5).analysis
+    training, learner, people = (
+        result.fits.final.training,
+        result.settings.learner,
+        result.cohort.people,
+    )
+    X = training.X
+    X = Curves.at_quantiles(training).expand(X) if model is ModelKind.ADDITIVE else X
+    dense, plain = X.toarray(), LogisticRegression(solver="newton-cholesky")
+    works = {
+        "path": lambda: learner.fit(training, (), silent),
+        "dense": lambda: plain.fit(dense, people.labels),
+        "sparse": lambda: plain.fit(X, people.labels),
+    }
+    path, *fits = medians(works, repeats=5).values()
+    frontier = seconds(lambda: Study(table, **roles).tradeoff(model=model, threshold=0.5).points)
+    theirs = ExponentiatedGradient(plain, DemographicParity(difference_bound=0.02))
+    groups = people.attributes[0].codes
+    point = seconds(lambda: theirs.fit(dense, people.labels, sensitive_features=groups))
+    return [
+        f"{model}, {X.shape[1]} features",
+        f"{path:.2f} s",
+        *(f"{path / each:.2f}" for each in fits),
+        f"{frontier:.1f} s",
+        f"{point:.1f} s",
+        f"{frontier / point:.2f}",
+    ]
 
 
 def main() -> None:
-    adult = adult_training_rows()
-    dense = adult.X.toarray()
-    print(f"{dense.shape[0]:,} rows, {dense.shape[1]} features, one thread\n")
-    plain = LogisticRegression(solver="newton-cholesky")
-    search = GridSearch(plain, DemographicParity(), grid_size=51)
-    rows = []
+    tables = {
+        "Adult": (ADULT.frame(), ADULT_ROLES),
+        "narrow": (narrow_table(), {"label": "good", "positive": 1, "protected": "group"}),
+    }
     with threadpool_limits(1):
-        grid = seconds(lambda: search.fit(dense, adult.y, sensitive_features=adult.sex))
-        for name, X in {"dense": dense, "sparse": adult.X}.items():
-            times = medians(
-                {
-                    "fit": lambda X=X: plain.fit(X, adult.y),
-                    "path": lambda X=X: fair_path(X, adult.y, sensitive_features=adult.sex),
-                },
-                repeats=9,
-            )
-            fit, path = times["fit"], times["path"]
-            rows.append(
-                [
-                    name,
-                    f"{path:.3f} s",
-                    f"{fit:.3f} s",
-                    f"{path / fit:.2f}",
-                    f"{grid:.1f} s",
-                    f"{grid / path:.0f}",
-                ]
-            )
-    print_table(["input", "path", "one fit", "path / fit", "GridSearch", "GridSearch / path"], rows)
+        rows = [
+            [name, *timed(*table, model)]
+            for name, table in tables.items()
+            for model in (ModelKind.ADDITIVE, ModelKind.LOGISTIC)
+        ]
+    fits = ["path", "/ a dense fit", "/ a sparse fit"]
+    print_table(["table", "model", *fits, "frontier", "fairlearn's point", "ratio"], rows)
 
 
 if __name__ == "__main__":
