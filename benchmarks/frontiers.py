@@ -30,7 +30,7 @@ from fairshift.caching import cached_property
 from fairshift.cohort.build import build_cohort
 from fairshift.cohort.plan import Fold, hold_out, plan_within
 from fairshift.cohort.settings import Settings, Sources
-from fairshift.enums import OWN_MODELS, ModelKind, Notion
+from fairshift.enums import ModelKind, Notion
 from fairshift.fairness.constraint import compared_labels
 from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.models.boosting import base_learner, folding, tree_inputs
@@ -40,6 +40,7 @@ from fairshift.questions.tradeoff.search import Goal, find_setting
 from fairshift_datasets.examples import EXAMPLES, load
 
 TARGETS = {"adult": 0.02, "compas": 0.05, "german": 0.05}
+SHARED_MODELS = ModelKind.LOGISTIC, ModelKind.TREES  # those that fairlearn can be given too
 SPLITS = 5
 MOMENTS = {
     Notion.PARITY: (reductions.DemographicParity, "demographic_parity"),
@@ -207,7 +208,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--cache", type=Path)
     given = parser.parse_args()
-    cases = [Case(*each) for each in product(given.datasets, Notion, OWN_MODELS, range(SPLITS))]
+    cases = [Case(*each) for each in product(given.datasets, Notion, SHARED_MODELS, range(SPLITS))]
     found = Parallel(given.jobs)(delayed(run)(case, given.cache) for case in cases)
     results = pd.DataFrame([record for records in found for record in records])
     rows = []

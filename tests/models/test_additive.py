@@ -304,3 +304,46 @@ def test_the_report_says_what_the_model_reads_and_what_some_fields_forbid(people
     html = study(renamed).tradeoff(model="trees", point=50).html().decode()
     assert "It reads “test”, “grades”, “interview”, “age”, “maritalStatus” and “wage”." in html
     assert "rest on “age” (age), “maritalStatus” (marital or family status). Check" in html
+
+
+@pytest.mark.parametrize("model", ["additive", "logistic", "trees"])
+def test_a_blank_keeps_its_side_or_is_named(people, model):
+    rng = np.random.default_rng(1)
+    is_known = rng.random(len(people)) < np.where(people["sex"] == "male", 0.9, 0.15)
+    hired = people["hired"].mask(is_known & (rng.random(len(people)) < 0.2), "yes")
+    table = people.assign(
+        savings=np.where(is_known, rng.integers(1, 99, len(people)), np.nan), hired=hired
+    )
+    setting = study(table).tradeoff(rate="labels", model=model).at(point=0)
+    blank_helps = (
+        setting.scores(table.assign(savings=np.nan)).mean()
+        > setting.scores(table.assign(savings=50.0)).mean() + 0.01
+    )
+    assert blank_helps == (model != "additive")
+    assert (
+        any("“savings”" in n.message for n in setting.notices if n.code == "turned_round")
+        == blank_helps
+    )
+
+
+def test_a_flag_keeps_its_order_however_it_is_written(people):
+    for spelt in ([0, 1], ["no", "yes"]):
+        table = people.assign(grades=np.array(spelt)[(people["grades"] > 0.7).astype(int)])
+        kept, freed = (
+            study(table).tradeoff(c=0, direction=d).chosen for d in ({}, {"grades": "free"})
+        )
+        low, high = kept.effects().query("column == 'grades'")["points"]
+        assert high == pytest.approx(low, abs=1e-9)
+        assert ("turned_round" in codes(kept.notices), "turned_round" in codes(freed.notices)) == (
+            False,
+            True,
+        )
+
+
+def test_a_number_that_few_have_gives_none_of_them_away():
+    people = applicants().assign(settlement=pd.Series([73_100.0, 128_000.0]))
+    setting = study(people).tradeoff(point=20).chosen
+    written = setting.model_file().decode() + " ".join(
+        b.frame.to_string() for b in setting.as_report().rest if isinstance(b, Sheet)
+    )
+    assert not re.search("73100|128000", written)

@@ -1,18 +1,20 @@
 """The additive model: a curve for each number, as stiff as the data ask, that never reverses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 
-from fairshift.arrays import Floats
+from fairshift.arrays import Floats, Ints
 from fairshift.enums import Direction
 from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.solver import MOST_FULL_FEATURES, Floors, Solver
-from fairshift.models.curves import Curve, Curves, trend_weights
+from fairshift.models.curves import Curve, Curves, known_numbers, trend_weights
 from fairshift.models.linear import L2, LinearLearner, Shape, on_theta, served_coefficients
 from fairshift.models.training import Training
+from fairshift.people.encoding import indicators
 
 _ROWS_FOR_STIFFNESS = 30_000
 _LIMP = 0.25  # the least stiffness, at which a bend is expected to be about two log-odds
@@ -57,37 +59,70 @@ class AdditiveLearner(LinearLearner):
 
         A fold takes its directions from the final model, which its figures are to describe.
         """
-        curves, sample = shape.curves, training.fair_to
-        if not curves.each:
-            return shape
-        numbers = training.X[sample.rows[sample.enough]][:, curves.replaced].toarray()
-        ways = [training.directions.get(each.encoding.column) for each in curves.each]
-        trends = [
-            trend_weights(curve.shares(number, sample.weights[sample.enough])) @ curve.heights
-            for curve, number in zip(curves.each, numbers.T, strict=True)
-        ]
+        found = list(_trends(shape.curves, training))
 
-        def floors(blocks: Iterable[Floats], least: Iterable[Floats]) -> Floors | None:
-            rows = sparse.block_diag([np.empty((0, len(curves.kept))), *blocks], format="csr")
-            rows = on_theta(training, sparse.csr_array(rows))
-            return Floors(rows, np.concatenate([*least])) if rows.shape[0] else None
+        def floors(blocks: Sequence[tuple[_Trend, Floats, Floats]]) -> Floors | None:
+            width = len(shape.curves.owners)
+            if not any(len(least) for _, _, least in blocks):
+                return None
+            rows = [sparse.csr_array(own) @ indicators(t.places, width) for t, own, _ in blocks]
+            stacked = on_theta(training, sparse.vstack(rows, "csr"))
+            return Floors(stacked, np.concatenate([least for _, _, least in blocks]))
 
-        stated = [
-            _SIGNS[way] * curve.rises if way in _SIGNS else curve.rises[:0]
-            for curve, way in zip(curves.each, ways, strict=True)
+        blocks = [
+            (each, _SIGNS[each.way] * each.rises, np.zeros(len(each.rises)))
+            for each in found
+            if each.way in _SIGNS
         ]
-        solver.floors = floors(stated, (np.zeros(len(each)) for each in stated))
+        solver.floors = floors(blocks)
         coef = served_coefficients(training, *solver.loss.split(solver.solve_free()))[0]
-        free = [coef[span] for span in curves.spans]
-        signs = like.signs if like else tuple(map(np.sign, map(np.dot, trends, free)))
-        blocks, least = list(stated), []
-        for at, (curve, sign) in enumerate(zip(curves.each, signs, strict=True)):
-            if ways[at] is None:
-                has_dip = (sign * curve.rises @ free[at] < 0).any()  # or else the trend is safe
-                blocks[at] = sign * np.vstack([curve.rises, *[trends[at]] * int(has_dip)])
-            least.append(np.minimum(blocks[at] @ free[at], 0) * (ways[at] is None))
-        solver.floors = floors(blocks, least)
+        own = tuple(float(np.sign(each.overall @ coef[each.places])) for each in found)
+        signs = like.signs if like else own
+        for each, sign in zip(found, signs, strict=True):
+            if each.way is None:
+                rows, free = sign * each.rises, coef[each.places]
+                if len(rows) > 1 and (rows @ free < 0).any():  # or else the trend is safe
+                    rows = np.vstack([rows, sign * each.overall])
+                blocks.append((each, rows, np.minimum(rows @ free, 0)))
+        solver.floors = floors(blocks)
         return replace(shape, floors=solver.floors, signs=signs)
+
+
+class _Trend(NamedTuple):
+    """From the coefficients at `places` to the rise along each stretch, and to the whole trend."""
+
+    places: Ints
+    rises: Floats
+    overall: Floats
+    way: Direction | None
+
+
+def _trends(curves: Curves, training: Training) -> Iterator[_Trend]:
+    """Of each number, of its blank against its known values, and of each yes or no."""
+    sample, encoder = training.fair_to, training.encoder
+    X, weights = training.X[sample.rows[sample.enough]], sample.weights[sample.enough]
+    numbers = known_numbers(encoder, X, (each.encoding for each in curves.each))
+    spans = dict(zip(encoder.columns, encoder.spans, strict=True))
+    for curve, span, number in zip(curves.each, curves.spans, numbers, strict=True):
+        column, is_known = curve.encoding.column, ~np.isnan(number)
+        shares, way = (
+            curve.shares(number[is_known], weights[is_known]),
+            training.directions.get(column),
+        )
+        yield _Trend(span, curve.rises, trend_weights(shares) @ curve.heights, way)
+        if curve.encoding.flags_missing and way is not Direction.FREE:
+            at_mean = curve.shares(np.zeros(1), np.ones(1))
+            lead = np.append((at_mean - shares) @ curve.heights, 1)
+            places = np.append(span, np.searchsorted(curves.kept, spans[column][1]))
+            yield _Trend(places, lead[None], lead, None)
+    for each in encoder.encodings:
+        named = [at for at, v in enumerate(getattr(each, "values", ())) if v is not None]
+        if len(named) == 2:
+            places, step = (
+                np.searchsorted(curves.kept, spans[each.column][named]),
+                np.array([-1.0, 1]),
+            )
+            yield _Trend(places, step[None], step, training.directions.get(each.column))
 
 
 def _stiffened(curves: Curves, stiffness: Floats) -> Shape:

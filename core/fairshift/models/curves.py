@@ -161,8 +161,8 @@ def known_numbers(encoder: Encoder, X: Matrix, numbers: Iterable[NumberEncoding]
 
 def _knots(encoding: NumberEncoding, standard: Floats, most: int) -> Floats:
     """Each common value, and quantiles of the rest. Several people lie at or past the ends."""
-    if not len(standard):
-        return np.array([encoding.mean])
+    if len(standard) < 2 * LEAST_PEOPLE:
+        return rounded(np.array([encoding.mean]), 0, 1)
     numbers = np.sort(encoding.own_units(standard))
     distinct, sizes = np.unique(numbers, return_counts=True)
     is_common = sizes * max(most - 2, 2) > len(numbers)
@@ -170,6 +170,6 @@ def _knots(encoding: NumberEncoding, standard: Floats, most: int) -> Floats:
     count = max(min(most - is_common.sum(), len(rest) // _PEOPLE_A_KNOT), 2)
     shares = np.linspace(_TAIL, 1 - _TAIL, count)
     found = np.append(distinct[is_common], rest[(shares * len(rest)).astype(int)[: len(rest)]])
-    few = min(LEAST_PEOPLE - 1, (len(numbers) - 1) // 4)
+    few = LEAST_PEOPLE - 1
     knots = np.unique(rounded(found.clip(numbers[few], numbers[-1 - few]), spread_of(distinct)))
     return knots if len(knots) <= most else knots[np.linspace(0, len(knots) - 1, most).astype(int)]

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import logit
 
-from fairshift.arrays import Floats, Ints, Mask, Matrix
+from fairshift.arrays import Floats, Ints, Matrix
 from fairshift.caching import cached_property
 from fairshift.models.curves import Curve, Curves, known_numbers, trend_weights
 from fairshift.models.linear import LinearFit, LinearPath
@@ -62,6 +62,17 @@ class Effect:
         return float(np.sqrt(moves**2 @ np.array(self.shares)))
 
     @property
+    def blank_leads(self) -> tuple[float, float]:
+        """Now and with no constraint, a blank number's points over the mean of the known ones."""
+        known = np.array(self.shares[:-1])
+        if not (self.is_curve and self.shares[-1] and known.any()):
+            return 0.0, 0.0
+        now, before = (
+            p[-1] - known @ p[:-1] / known.sum() for p in (self.points, self.unconstrained)
+        )
+        return float(now), float(before)
+
+    @property
     def trends(self) -> tuple[float, float]:
         """Now and with no constraint, as the spread of points that goes with a rising value.
 
@@ -94,11 +105,21 @@ class Inside:
 
     @cached_property
     def turned(self) -> list[Effect]:
-        """The columns whose trend has reversed, the strongest first."""
-        least = max(_SHOWS * self.scale, _SURE)
-        found = {at: each.trends for at, each in enumerate(self.effects)}
-        reverse = [at for at, (now, was) in found.items() if now * was < 0 and abs(now) > least]
-        return [self.effects[at] for at in sorted(reverse, key=lambda at: -abs(found[at][0]))]
+        """The columns whose trend has reversed, or whose blank has changed sides. Worst first."""
+        found = [each for each in self.effects if self.is_reversed(each) or self.blank_turns(each)]
+        return sorted(found, key=lambda each: -abs(each.trends[0]))
+
+    def is_reversed(self, effect: Effect) -> bool:
+        """By enough to show among everyone or, where the points are exact, for the few it hits."""
+        now, was = effect.trends
+        if not (now * was < 0 and abs(now) > _SURE):
+            return False
+        hits_hard = self.is_sum and np.ptp(effect.points[:-1]) > _SWAP_SHOWS * self.scale
+        return bool(hits_hard or abs(now) > _SHOWS * self.scale)
+
+    def blank_turns(self, effect: Effect) -> bool:
+        now, was = effect.blank_leads
+        return now * was < 0 and abs(now) > max(_SWAP_SHOWS * self.scale, _SURE)
 
     def swaps(self) -> Iterator[tuple[str, str | None, str | None]]:
         """By column, the two common categories that changed places most: the higher, the lower."""
@@ -108,7 +129,7 @@ class Inside:
             swapped = np.minimum(now[:, None] - now, was - was[:, None])
             if swapped.max(initial=0) > max(_SWAP_SHOWS * self.scale, _SURE):
                 higher, lower = common[list(np.unravel_index(swapped.argmax(), swapped.shape))]
-                yield effect.column, effect.values[higher], effect.values[lower]  # type: ignore[misc]
+                yield effect.column, effect.values[higher], effect.values[lower]
 
 
 class Probe:
@@ -129,8 +150,8 @@ class Probe:
         self._means = self._weights @ self._features.X
         self._columns = list(map(self._described, encoder.encodings, encoder.spans))
 
-    def along(self, path: ModelPath, behind: Mask, ahead: Mask) -> list[Inside]:
-        """The gap is that between the means of these two sets of its `rows`."""
+    def along(self, path: ModelPath, behind: Floats, ahead: Floats) -> list[Inside]:
+        """The gap is between two groups, each given as a weight for each of its `rows`."""
         if not isinstance(path, LinearPath):
             return self._by_trial(path)
         X, weights = self._inputs, self._weights
@@ -178,7 +199,8 @@ class Probe:
             self._weights @ ~is_known,
         )
         people, masses = (
-            np.histogram(known, _BINS, curve.knots[[0, -1]], weights=w)[0] for w in (None, weights)
+            np.histogram(known, _BINS, (curve.knots[0], curve.knots[-1]), weights=w)[0]
+            for w in (None, weights)
         )
         spread = tuple((masses * (people >= LEAST_PEOPLE)).tolist())
         kind = Kind.DATE if encoding.is_date else Kind.NUMBER
@@ -193,8 +215,8 @@ class Probe:
             return [Inside((), 0.0, 0.0, False)] * len(path.points)
         scores = np.array([path.scores(inputs, at) for at in range(len(path.points))])
         margins = logit(scores.clip(_SURE, 1 - _SURE)).reshape(len(scores), -1, people)
-        ends = np.cumsum([len(each.values) for each in effects])[:-1]
-        points = [np.pad(p, ((0, 0), (0, 1))) for p in np.split(margins.mean(axis=2), ends, 1)]
+        ends = np.cumsum([len(each.shares) for each in effects])[:-1]
+        points = np.split(margins.mean(axis=2), ends, 1)
         nothing = np.zeros(len(scores))
         scales = margins.std(axis=(1, 2))
         return _insides(effects, points, [nothing] * len(effects), nothing, scales, False)
@@ -213,6 +235,7 @@ class Probe:
             if effect.kind is Kind.TEXT or len(effect.values) < 2:
                 continue
             tried = np.sort(np.argsort(effect.shares[:-1], kind="stable")[-_MOST_TRIED:])
+            tried = np.append(tried, len(effect.values))  # and a blank
             own, wanted = features.X[:, span], probes[tried][:, span].toarray()
             distances = own.power(2).sum(axis=1)[:, None] - 2 * (own @ wanted.T)
             is_other = ~np.isin(np.arange(some.X.shape[1]), span)
@@ -223,8 +246,9 @@ class Probe:
                 if effect.column in some.columns:
                     cells = features.columns[effect.column].iloc[[donor] * people]
                     frames[-1][effect.column] = cells.array
-            values, shares = ([each[at] for at in tried] for each in (effect.values, effect.shares))
-            effects.append(replace(effect, values=tuple(values), shares=(*shares, 0.0)))
+            values, shares = tuple(effect.values[at] for at in tried[:-1]), np.array(effect.shares)
+            shares[-1] *= effect.is_curve
+            effects.append(replace(effect, values=values, shares=tuple(shares[tried])))
         if not effects:
             return [], None, 0
         trials = Features(sparse.vstack(blocks, "csr"), pd.concat(frames, ignore_index=True))

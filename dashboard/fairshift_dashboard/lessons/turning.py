@@ -21,7 +21,7 @@ from fairshift_dashboard.lessons.worlds.proxies import graded_town
 
 @cache
 def _frontier(model: ModelKind) -> Tradeoff:
-    study = Study(graded_town(), label="outcome", positive="accept", protected="group")
+    study = Study(table=graded_town(), label="outcome", positive="accept", protected="group")
     return study.tradeoff(model=model, threshold=DEFAULT_THRESHOLD).analysis
 
 

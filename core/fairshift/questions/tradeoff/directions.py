@@ -30,8 +30,8 @@ def checked_directions(asked: Mapping[str, str], table: Table, settings: Setting
     for name, way in asked.items():
         if (column := table.find(name)) not in numbers:
             raise InputError(
-                f"{quoted(column)} is not a number that the model learns from, so it has no "
-                "direction. Name another column.",
+                f"{quoted(column)} is not a number, or a yes or no, that the model learns from, so "
+                "it has no direction. Name another column.",
                 "direction",
             )
         if way.lower() not in list(Direction):
@@ -45,8 +45,12 @@ def checked_directions(asked: Mapping[str, str], table: Table, settings: Setting
 
 
 def directable(table: Table, roles: Roles) -> list[str]:
-    kinds = roles.kinds(table, roles.features(table))
-    return [column for column, kind in kinds.items() if kind in (Kind.NUMBER, Kind.DATE)]
+    """Numbers and dates, and columns of two values, of which the later in order is the higher."""
+    return [
+        column
+        for column, kind in roles.kinds(table, roles.features(table)).items()
+        if kind in (Kind.NUMBER, Kind.DATE) or table.frame[column].nunique() == 2
+    ]
 
 
 def direction_blocks(work: Workspace, result: Tradeoff, point: int) -> list[Block]:

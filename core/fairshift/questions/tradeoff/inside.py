@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,6 +68,10 @@ def turned_sentence(inside: Inside, outcome: Outcome) -> str:
     """Nothing, unless a column has been turned round."""
 
     def how(effect: Effect) -> str:
+        if not inside.is_reversed(effect):
+            helps = (effect.blank_leads[0] > 0) == outcome.favourable_is_positive
+            way = "for" if helps else "against"
+            return f"a blank {quoted(effect.column)} now counts {way} a person"
         if not effect.is_curve:
             return f"the values of {quoted(effect.column)} now rank the other way"
         helps = (effect.trends[0] > 0) == outcome.favourable_is_positive
@@ -189,7 +194,7 @@ def _curve_chart(own: Sequence[Effect], least: float) -> Chart:
     floor, wide = low - (high - low) / 4, style.span(x, pad=0.03)
     edges = np.linspace(x[0], x[-1], len(first.spread) + 1).repeat(2)
     heights = np.pad(np.repeat(first.spread, 2) / (max(first.spread) or 1), 1)
-    shade = {"fill": "toself", "fillcolor": style.faded(style.GREY, 0.3)}
+    shade: dict[str, Any] = {"fill": "toself", "fillcolor": style.faded(style.GREY, 0.3)}
     still = [
         style.line(edges, floor + heights * (low - floor), style.CLEAR, **shade),
         style.line(x, before, style.GREY, "dot", 2),

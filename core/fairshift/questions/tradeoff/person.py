@@ -204,6 +204,6 @@ class OnePerson:
         decision = outcome.favourable_name if is_favoured else outcome.unfavourable_name
         return (
             f"Row {self.row}{changed} {'passes' if is_favoured else 'is refused'} "
-            f"({outcome.column}: {decision}). They have {has} points, and "
+            f"({decision}). They have {has} points, and "
             f"{line} {takes}."
         )

@@ -34,10 +34,10 @@ def direction_controls(visit: Visit, setting: SettingResult | None) -> None:
     if not numbers:
         prose.say("The model reads no numbers, and only a number has a direction.")
         return
-    column = st.selectbox("Number", numbers, key="directed column")
+    column = st.selectbox("Column", numbers, key="directed column")
 
     def state(ways: dict[str, Direction | None]) -> None:
-        visit.direct(stated | ways, setting and setting.index)
+        visit.direct(stated | ways, setting.index if setting else None)
 
     st.radio(
         "As it rises, it",
