@@ -192,3 +192,20 @@ def students(n=3000, seed=0):
         )
         .assign(interview=lambda rows: rows["interview"].mask(rng.random(n) < 0.05))
     )
+
+
+def payroll(n=1000, gap=0.06, seed=0):
+    """Women are paid `gap` less like for like, and are in lower grades. Pay is skewed."""
+    rng = np.random.default_rng(seed)
+    female, years = rng.random(n) < 0.4, rng.gamma(3, 3, n).round(1)
+    grade = rng.binomial(3, np.where(female, 0.35, 0.5))
+    pay = 36_000 * np.exp(0.2 * grade + 0.01 * years + rng.gamma(4, 0.06, n) - 0.24)
+    return pd.DataFrame(
+        {
+            "sex": np.where(female, "female", "male"),
+            "grade": np.array(["junior", "middle", "senior", "lead"])[grade],
+            "years": years,
+            "team": rng.choice(["sales", "plant", "office"], n),
+            "pay": (pay * (1 - gap * female)).round(),
+        }
+    )

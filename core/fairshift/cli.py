@@ -76,16 +76,27 @@ def audit(
     roles: RoleOptions,
     asked: AuditOptions,
     reading: ReadOptions,
+    raises: Annotated[Path | None, flag("OUT.csv", "Write the raises that close a gap.")] = None,
     report: ReportFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Examine decisions or scores that are already in the file. Nothing is trained."""
-    check_outputs([report], [file])
+    """Examine decisions, scores or an amount in the file. Nothing is trained."""
+    check_outputs([report, raises], [file])
+    if raises and asked.amount is None:
+        raise InputError("Raises belong to an amount. Name its column.", "amount")
     columns = {"prediction": iter(asked.prediction), "score": iter(asked.score)}
     as_typed = [next(columns[name]) for name in context.meta["flags"] if name in columns]
     with _studying(file, roles, reading) as study:
         result = study.audit(**vars(replace(asked, order=asked.order or as_typed)))
-    _give(result, report, as_json)
+    _give(result, report, as_json, {raises: _raises(result, file, reading)} if raises else {})
+
+
+def _raises(result: Any, file: Path, reading: ReadOptions) -> bytes:
+    from fairshift.reading.cells import read_cells
+    from fairshift.reading.table import read_bytes
+    from fairshift.render.csv import as_csv
+
+    return as_csv(result.raises_sheet(read_cells(read_bytes(file), file.name, reading).frame))
 
 
 def shift(

@@ -14,17 +14,27 @@ from fairshift.models.exported import ExportedModel
 from fairshift.models.learners import learner_for
 from fairshift.models.model_path import Inputs
 from fairshift.models.tilted import INFERS_GROUPS
+from fairshift.people.chances import could_be_chances
 from fairshift.people.decisions import LOW, favoured_values, label_sides
 from fairshift.people.derived import birth_columns, flag_columns, with_derived, with_one_hot
 from fairshift.people.groups import banded
-from fairshift.people.guessing import guess_audited, likely_join, needs_cut, with_label
+from fairshift.people.guessing import (
+    guess_audited,
+    is_named_as_amount,
+    likely_join,
+    needs_cut,
+    with_label,
+)
 from fairshift.people.labels import LabelCut, Outcome, label_values, matching_value
 from fairshift.people.left_out import left_out
 from fairshift.people.protected import default_edges
 from fairshift.people.roles import AuditedColumn, Bands, Merge, OneHot, Roles, Today, Where
 from fairshift.people.row_weights import read_amounts
+from fairshift.questions.audit.amounts.analysis import read_amount
+from fairshift.questions.audit.amounts.result import AmountResult
 from fairshift.questions.audit.analysis import ColumnCut, audit_model
 from fairshift.questions.audit.individuals import LIMITS, has_individuals
+from fairshift.questions.audit.options import AuditDetails
 from fairshift.questions.audit.result import AuditResult
 from fairshift.questions.audit.several import (
     MAX_COLUMNS_AUDITED,

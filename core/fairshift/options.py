@@ -101,6 +101,18 @@ class Number(Option[float, Any]):
         return checked_number(given, self.name)
 
 
+class NumberOrColumn(Option[float | str, float | str | None]):
+    kind = "float or str"
+
+    def checked(self, given: Any) -> float | str:
+        return given if isinstance(given, str) else checked_number(given, self.name)
+
+    def parsed(self, typed: str) -> float | str:
+        with suppress(ValueError):
+            return float(typed)
+        return typed
+
+
 class Numbers(Option[float | Iterable[float], tuple[float, ...]]):
     kind, flag_type, is_repeated, default = "float or list of floats", float, True, ()
 
@@ -137,10 +149,7 @@ class Share(Option[float | str, float | Literal["labels", "today"] | None]):
             raise self.refusal("The rate must be a share such as 0.8, or “labels”", given)
         return given if isinstance(given, str) else checked_number(given, self.name)
 
-    def parsed(self, typed: str) -> float | str:
-        with suppress(ValueError):
-            return float(typed)
-        return typed
+    parsed = NumberOrColumn.parsed
 
 
 class OneOf(Option[str, Checked]):

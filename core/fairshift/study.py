@@ -33,6 +33,7 @@ from fairshift.people.roles import (
     Today,
     Where,
 )
+from fairshift.questions.audit.amounts.result import AmountResult
 from fairshift.questions.audit.analysis import ColumnCut
 from fairshift.questions.audit.options import AuditDetails, AuditOptions
 from fairshift.questions.audit.result import AuditResult
@@ -147,8 +148,8 @@ class Study:
         return TradeoffResult(work, settings, terms=terms)
 
     @takes(AuditOptions)
-    def audit(self, asked: AuditOptions) -> AuditResult | SeveralAudits:
-        """Examine decisions or scores that are already in the table. Nothing is trained.
+    def audit(self, asked: AuditOptions) -> AuditResult | SeveralAudits | AmountResult:
+        """Examine decisions, scores or an amount that are already in the table. Nothing is trained.
 
         Several columns are compared with the first, on the same people, or are `stages`.
 
@@ -163,9 +164,15 @@ class Study:
         ['years', 'age']
         """
         check_ratio(asked.min_impact_ratio)
-        columns = _audited_columns(self._work.sources.table, asked)
         details = AuditDetails(**asked.part(AuditDetails))
         roles = replace(self._base.roles, beyond_chance=asked.beyond_chance)
+        _check_amount(asked)
+        if asked.amount is not None:
+            column = AuditedColumn(
+                self._work.sources.table.find(asked.amount), True, asked.low_is_positive
+            )
+            return AmountResult(self._work, replace(roles, audited=column), details)
+        columns = _audited_columns(self._work.sources.table, asked)
         audits = audit_columns(self._work, roles, columns, details)
         return audit_result(self._work, Settings(roles), audits, details, asked.min_impact_ratio)
 
@@ -308,7 +315,9 @@ def _spelt(roles: Roles, table: Table) -> Roles:
 def _operating_point(threshold: float | None, asked: RateAndCosts) -> OperatingPoint:
     """A cost that is left out is 1."""
     given = asked.cost_fp, asked.cost_fn
-    costs = Costs(*(1.0 if cost is None else cost for cost in given))
+    numbers = (cost if isinstance(cost, float) else 1.0 for cost in given)
+    columns = (cost if isinstance(cost, str) else None for cost in given)
+    costs = Costs(*numbers, *columns)  # type: ignore[arg-type]
     if not costs.false_positive + costs.false_negative:
         raise InputError("At least one kind of error must cost something.", "cost_fp", "cost_fn")
     priced = None if given == (None, None) else costs
@@ -343,13 +352,30 @@ def _todays_process(table: Table, asked: ModelOptions) -> Today | None:
     return Today(column, is_score, asked.low_is_positive, asked.favoured, threshold, held)
 
 
+def _check_amount(asked: AuditOptions) -> None:
+    stated, own = asked.stated().keys(), {"amount", "by", "max_gap"}
+    if asked.amount is None and stated & own:
+        raise InputError("That setting belongs to an amount. Name its column.", "amount")
+    if asked.amount and (others := stated - own - {"within", "beyond_chance", "low_is_positive"}):
+        raise InputError(
+            "An amount is compared as it stands, and its target is a gap. Leave off what belongs "
+            "to decisions.",
+            *sorted(others - {"order"}),
+        )
+
+
 def _audited_columns(table: Table, asked: AuditOptions) -> list[ColumnCut]:
     decisions, scores, order, low = (
         [table.find(column) for column in each]
         for each in (asked.prediction, asked.score, asked.order, asked.low_is_positive_for)
     )
     if not order:
-        raise InputError("Name one column of decisions or scores, or more.", "prediction", "score")
+        raise InputError(
+            "Name one column of decisions or scores, or more, or an amount.",
+            "prediction",
+            "score",
+            "amount",
+        )
     if sorted(order) != sorted([*decisions, *scores]):
         raise InputError("The order must name each column of decisions or scores once.", "order")
     if set(low) - set(scores):
@@ -361,7 +387,14 @@ def _audited_columns(table: Table, asked: AuditOptions) -> list[ColumnCut]:
         raise InputError("Decisions take no threshold or rate. Are they scores?", "score")
     lacks_rate = scores and (asked.stages or order[0] in scores)  # or they take the first's rate
     if lacks_rate and not (point.is_stated or asked.local_law_144):
-        raise InputError("Say how the scores become decisions.", "threshold", "rate", "places")
+        raise InputError(
+            "Say how the scores become decisions or, if this is an amount such as pay, name it "
+            "as one.",
+            "threshold",
+            "rate",
+            "places",
+            "amount",
+        )
     if len(thresholds) not in (0, 1, len(scores)):
         raise InputError(
             f"There are {len(thresholds)} thresholds for {counted(len(scores), 'score')}. Give it "

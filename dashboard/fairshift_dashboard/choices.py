@@ -20,6 +20,7 @@ from fairshift.frontend import (
     Tradeoff,
     ViewState,
     guess_audited,
+    is_named_as_amount,
     left_out,
 )
 from fairshift.notices import listed, quoted
@@ -156,6 +157,26 @@ class Choices:
             ignore = tuple(dict.fromkeys([*roles.ignore, *([first.column] if first else [])]))
         if chosen != roles.audited:
             self.assign(audited=chosen, ignore=ignore)
+        if (
+            chosen
+            and chosen.is_score
+            and column
+            and self.view.audit.amount
+            and is_named_as_amount(column)
+        ):
+            self.audit_as_amount()
+
+    @property
+    def amount(self) -> AuditedColumn | None:
+        """The audited column, if it is compared as an amount."""
+        audited = self.settings.roles.audited if self.audits_column else None
+        return audited if audited and audited.column == self.view.audit.amount else None
+
+    def audit_as_amount(self, is_low: bool = False) -> None:
+        audited = self.settings.roles.audited
+        assert audited is not None
+        self.assign(audited=AuditedColumn(audited.column, True, is_low))
+        self.view = self.view.auditing(amount=audited.column)
 
     def decide_column_at(self, point: OperatingPoint, column: AuditedColumn | None = None) -> None:
         """An audited column has an operating point of its own, which no model shares."""

@@ -289,4 +289,6 @@ class Visit(Choices):
 def first_view(example: Example) -> ViewState:
     audited, point = example.roles.audited, OperatingPoint(example.audit_threshold)
     view = ViewState(monitoring=Monitoring(example.period))
+    if audited and example.like_for_like:
+        return view.auditing(amount=audited.column, within=example.like_for_like)
     return view.with_column_point(audited.column, point) if audited else view

@@ -3,6 +3,7 @@ import io
 import pandas as pd
 from playwright.sync_api import expect
 
+from fairshift import Study
 from tests.analyses.test_several_columns import STAGES, funnel
 from tests.browser.driving import (
     answer,
@@ -20,7 +21,7 @@ from tests.browser.driving import (
     upload,
     visit,
 )
-from tests.people import FLAGS, berkeley, hiring_log, scored
+from tests.people import FLAGS, berkeley, hiring_log, payroll, scored
 
 
 def test_an_uploaded_file_of_scores(page, url, run, saved):
@@ -109,3 +110,29 @@ def test_a_funnel_is_audited_stage_by_stage_and_a_stage_is_pinned(page, url, sav
     pin(page, "The offer")
     go_to(page, "Review")
     expect(page.locator(".fs-lead")).to_contain_text("part of a funnel that does not meet")
+
+
+def test_a_payroll_workbook_goes_to_a_report_with_both_gaps_and_the_cost(page, url, tmp_path):
+    people, path = payroll(600, gap=0.09).rename(columns={"pay": "Salary"}), tmp_path / "pay.xlsx"
+    with pd.ExcelWriter(path) as book:
+        people.to_excel(book, index=False, startrow=2)
+        sheet = book.sheets["Sheet1"]
+        sheet["A1"] = "Payroll, full-time equivalents"
+        for at, cell in enumerate(sheet["E"][3:]):
+            cell.number_format = "£#,##0.00"
+            cell.value = f"£{cell.value:,.2f}" if at % 7 == 0 else cell.value  # some were typed
+    clean = Study(people, protected="sex").audit(amount="Salary", within=["grade", "years"])
+    women = clean.amounts.set_index("group").loc["female"]
+    visit(page, f"{url}/data")
+    upload(page, path)
+    answer(page, "Are these decisions fair?")
+    for column in ("grade", "years"):
+        choose(page, "Like for like, allowing for", column)
+    raises = pd.read_csv(io.BytesIO(download(page, "The raises as CSV")))["fairshift_raise"]
+    assert raises.tolist() == clean.raises["fairshift_raise"].tolist()
+    (report := tmp_path / "report.html").write_bytes(download(page, "The report"))
+    page.goto(report.as_uri())
+    first = page.locator("#first-page").inner_text()
+    for figure in (women["mean_gap"], women["like_for_like_gap"]):
+        assert f"{figure:.1%}" in first
+    assert f"would cost {raises.sum():,.0f}" in first

@@ -49,7 +49,8 @@ def with_person_column(cohort: Cohort) -> Cohort:
     if _is_settled(cohort):
         return cohort
     rows = np.flatnonzero(is_main)[:_ENOUGH_ROWS]
-    groups = joint_cells((Attribute.everyone(len(cohort)), *cohort.people.attributes))[0][rows]
+    attributes = [each.likeliest() for each in cohort.people.attributes]
+    groups = joint_cells((Attribute.everyone(len(cohort)), *attributes))[0][rows]
     if ((np.bincount(groups) / len(rows)) ** 2).sum() > _SAME_BY_CHANCE:
         return cohort
     # An ignored column and a feature are tried alike, so that ignoring one changes no fold.

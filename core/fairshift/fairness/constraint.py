@@ -1,7 +1,7 @@
 """The covariance between group and margin, as a matrix A with Aθ = the covariances."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +10,9 @@ from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.caching import cached_property
 from fairshift.enums import Notion
 from fairshift.metrics.counts import People
+from fairshift.metrics.estimated import Memberships
 from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.sampling import Sampling
 from fairshift.people.groups import Attribute
 from fairshift.people.labels import NEGATIVE, POSITIVE
 
@@ -22,12 +24,13 @@ class Contrast:
     """Compares an attribute's groups among the rows that have weight, whose label is `side`.
 
     Of the groups `present`, those `kept` get a constraint: of two groups, one says it all.
+    `members` has each row's group or, for chances, its regression weight in each group.
     """
 
-    codes: Ints
+    members: Matrix
     weights: Floats
-    share: Floats
     side: int | None
+    groups: int
 
     @classmethod
     def of(
@@ -38,21 +41,30 @@ class Contrast:
         large = np.bincount(codes[weights > 0], minlength=groups) >= least
         weights = weights * large[codes] if large.sum() > 1 else weights
         weights = weights / (weights.sum() or 1)
-        return cls(codes, weights, np.asarray(np.bincount(codes, weights, groups), float), side)
+        return cls(codes, weights, side, groups)
 
     def among(self, kept: Mask) -> "Contrast":
-        codes, weights = self.codes[kept], self.weights[kept] / self.weights[kept].sum()
-        share = np.asarray(np.bincount(codes, weights, len(self.share)), float)
-        return Contrast(codes, weights, share, self.side)
+        part = Contrast(self.members[kept], self.weights[kept], self.side, self.groups)
+        return replace(part, weights=part.weights / (part.share.sum() or 1))
 
     def lost_without(self, kept: Mask) -> Mask:
         """The rows of any group that has none among those `kept`."""
-        left = np.bincount(self.codes, self.weights * kept, len(self.share))
-        return (self.weights > 0) & (left[self.codes] == 0)
+        if self.members.ndim == 2:
+            return np.zeros(len(kept), bool)
+        return (self.weights > 0) & (self._sums(self.weights * kept)[self.members] == 0)
+
+    @cached_property
+    def share(self) -> Floats:
+        return self._sums(self.weights)
+
+    def _sums(self, values: Floats, power: int = 1) -> Floats:
+        if self.members.ndim == 2:
+            return values @ (self.members if power == 1 else self.members**power)
+        return np.bincount(self.members, values, self.groups).astype(float)
 
     @cached_property
     def present(self) -> Ints:
-        return np.flatnonzero(self.share)
+        return np.flatnonzero(self.share > 0)
 
     @cached_property
     def kept(self) -> Ints:
@@ -65,21 +77,25 @@ class Contrast:
 
     def covariances(self, X: Matrix, scale: Floats | float = 1.0) -> Floats:
         """Of each kept group with each column of X, whose rows are first scaled."""
-        n = len(self.codes)
-        entries = (self.weights * scale, self.codes, np.arange(n + 1))
-        sums = sparse.csc_array(entries, (len(self.share), n)).tocsr() @ X
+        n, weights = len(self.members), self.weights * scale
+        if self.members.ndim == 2:
+            sums = (self.members.T * weights) @ X
+        else:
+            entries = (weights, self.members, np.arange(n + 1))
+            sums = sparse.csc_array(entries, (self.groups, n)).tocsr() @ X
         sums = sums.toarray() if sparse.issparse(sums) else sums
         return (sums - np.outer(self.share, sums.sum(axis=0)))[self.kept]
 
     def gaps(self, values: Floats) -> Floats:
         """Each kept group's mean minus that of the rest."""
-        sums = np.bincount(self.codes, self.weights * values, len(self.share))
+        sums = self._sums(self.weights * values)
         return (sums - self.share * sums.sum())[self.kept] / self.variance
 
     def noise(self) -> Floats:
         """The most that each of `gaps` is uncertain by, for values between 0 and 1."""
-        squares = np.bincount(self.codes, self.weights**2, len(self.share))[self.kept]
-        share, rest = self.share[self.kept], self.weights @ self.weights - squares
+        all_squares = self._sums(self.weights**2, 2)
+        squares, share = all_squares[self.kept], self.share[self.kept]
+        rest = all_squares.sum() - squares
         return 0.5 * np.sqrt(squares / share**2 + np.maximum(rest, 0) / (1 - share) ** 2)
 
 
@@ -95,16 +111,20 @@ def notion_contrasts(people: People, weights: Floats, notion: Notion) -> list[Co
 
     So are groups that do not steer, and people whose group is missing or not stated.
     """
-    contrasts = (
-        Contrast.of(
-            attribute,
-            weights * (side is None or people.labels == side) * attribute.steers[attribute.codes],
-            LEAST_GROUP,
-            side,
-        )
-        for side in compared_labels(notion, people.favourable_is_positive)
-        for attribute in people.attributes
-    )
+
+    def contrast(attribute: Attribute, side: int | None) -> Contrast:
+        own = weights * (side is None or people.labels == side)
+        if not attribute.is_estimated:
+            return Contrast.of(
+                attribute, own * attribute.steers[attribute.codes], LEAST_GROUP, side
+            )
+        # These weights make the covariance an estimate of the one with the true groups.
+        members = Memberships.of(attribute.members, Sampling(weights=weights)).regression
+        members = members * (attribute.steers & (own @ members > 0))
+        return Contrast(members, own, side, len(attribute.groups)).among(np.ones(len(own), bool))
+
+    sides = compared_labels(notion, people.favourable_is_positive)
+    contrasts = (contrast(attribute, side) for side in sides for attribute in people.attributes)
     return [contrast for contrast in contrasts if len(contrast.kept)]
 
 

@@ -6,8 +6,8 @@ suggest. All of it follows from twelve sums for each group, which is also what a
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +17,7 @@ from fairshift.caching import cached_property
 from fairshift.metrics.counts import Breakdown, Counts, People
 from fairshift.metrics.definitions import FAIRNESS, Metric
 from fairshift.metrics.finding import Finding, Pair, judge, judge_setting
+from fairshift.metrics.operating import Costs
 from fairshift.metrics.pooling import POOL, are_few, homes
 from fairshift.metrics.rates import Estimate, Rate, critical_value, difference, divide
 from fairshift.metrics.sampling import Sums
@@ -24,6 +25,7 @@ from fairshift.metrics.skill import Flaw, flaw_of
 from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError
 from fairshift.people.groups import Attribute, GroupRules
+from fairshift.people.labels import UNKNOWN
 
 KINDS_OF_ROW = 12  # label × this decision × the baseline's
 _LABEL, _OWN, _BASELINE = np.unravel_index(np.arange(KINDS_OF_ROW), (3, 2, 2))
@@ -38,6 +40,9 @@ class GroupCells:
     """`cells` counts each kind of row in one group.
 
     With weights or several rows a person it also has the `totals` and `moments` of `Sums`.
+    Chances of groups have those of the second estimate too, end to end in `weighted`. With a cost
+    for each row, everyone's `money` has each kind's stakes on either decision, and then the
+    variance of the change in cost.
     """
 
     attribute: str
@@ -48,10 +53,14 @@ class GroupCells:
     is_unstated: bool = False
     is_chosen_reference: bool = False
     steers: bool = False
+    weighted: tuple[float, ...] = ()
+    money: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         sizes = len(self.cells), len(self.totals), len(self.moments)
         is_whole = sizes in ((KINDS_OF_ROW, 0, 0), (KINDS_OF_ROW, KINDS_OF_ROW, KINDS_OF_ROW**2))
+        is_whole &= len(self.weighted) in (0, sizes[1] + sizes[2])
+        is_whole &= len(self.money) in (0, 2 * KINDS_OF_ROW + 1)
         if not is_whole or not all(0 <= cell < 2**53 for cell in self.cells):
             raise InputError(f"A group must have {KINDS_OF_ROW} counts.")
 
@@ -65,7 +74,7 @@ class GroupCells:
         """Under this name, with those groups' people."""
         sums: dict[str, Any] = {
             part: tuple(np.sum([getattr(each, part) for each in members], axis=0).tolist())
-            for part in ("cells", "totals", "moments")
+            for part in ("cells", "totals", "moments", "weighted")
         }
         return replace(self, **sums)
 
@@ -92,24 +101,12 @@ class Process:
         cls, name: str, people: People, decisions: Mask, baseline: Mask | None = None, **more: Any
     ) -> "Process":
         before = decisions if baseline is None else baseline
-        kinds, sampling = people.labels.astype(int) * 4 + decisions * 2 + before, people.sampling
-        groups = []
-        for each in (Attribute.everyone(len(people)), *people.attributes):
-            sums = sampling.sums(kinds, KINDS_OF_ROW, each.codes, len(each.groups))
-            groups += [
-                GroupCells(
-                    each.name,
-                    group,
-                    tuple(sums.people[at].tolist()),
-                    () if sampling.is_simple else tuple(sums.totals[at].tolist()),
-                    () if sampling.is_simple else tuple(sums.moments[at].ravel().tolist()),
-                    group in each.rules.unstated,
-                    group is not None and group == each.rules.reference,
-                    group in (each.rules.steering or ()),
-                )
-                for at, group in enumerate(each.groups)
-            ]
-        return cls(name, tuple(groups), people.favourable_is_positive, **more)
+        kinds = people.labels.astype(int) * 4 + decisions * 2 + before
+        attributes = Attribute.everyone(len(people)), *people.attributes
+        everyone, *groups = (g for each in attributes for g in _group_cells(people, each, kinds))
+        if people.stakes is not None:
+            everyone = replace(everyone, money=_money(people, people.stakes, kinds))
+        return cls(name, (everyone, *groups), people.favourable_is_positive, **more)
 
     @cached_property
     def counts(self) -> Counts:
@@ -121,7 +118,7 @@ class Process:
 
     def tally(self, *, of_baseline: bool = False) -> Tally:
         """Indexed by group."""
-        return self._tally(_BASELINE if of_baseline else _OWN)
+        return self._tally(_BASELINE if of_baseline else _OWN, self.groups)
 
     @property
     def flaw(self) -> Flaw | None:
@@ -151,8 +148,16 @@ class Process:
         (now, own), (before, other), floor = self._linearised(measure, group)
         variance = (own - other) @ self.groups[group].sums()[1] @ (own - other) + floor
         value, reach = np.asarray(now - before), critical_value(comparisons) * np.sqrt(variance)
-        most = 2 if measure is Metric.F1 else 1
+        most = (2 if measure is Metric.F1 else 1) if isinstance(measure, Metric) else np.inf
         return Estimate(value, np.maximum(value - reach, -most), np.minimum(value + reach, most))
+
+    def cost_change(self, costs: Costs) -> Estimate:
+        """From the baseline, for each 1,000 people."""
+        if not costs.are_by_row:
+            return Estimate(*(1000 * each for each in astuple(self.change(costs.rate))))
+        now, before = (costs.per_thousand(c.everyone) for c in (self.counts, self.baseline))
+        reach = 1000 * critical_value() * np.sqrt((self.groups[0].money or (np.nan,))[-1])
+        return Estimate(now - before, now - before - reach, now - before + reach)
 
     def gap_change(self, gap: Metric, comparisons: int = 1) -> Estimate:
         """The change in the lead of the baseline's highest group over its lowest.
@@ -240,17 +245,29 @@ class Process:
         heaviest = np.abs(adds[0].hits).max() * divide(moments.sum(), totals.sum())
         return sides[0], sides[1], divide(heaviest**2, sizes[0] * sizes[1])
 
-    def _tally(self, decided: Ints) -> Tally:
-        folding = np.eye(6, dtype=np.int64)[2 * _LABEL + decided]
-        cells = np.array([each.cells for each in self.groups]) @ folding
-        if not self.groups[0].totals:
-            return Tally(cells.reshape(-1, 3, 2), self.favourable_is_positive)
-        totals, moments = map(np.array, zip(*(each.sums() for each in self.groups), strict=True))
-        sums = Sums(cells, totals @ folding, folding.T @ moments @ folding)
-        return Tally.of(sums, self.favourable_is_positive)
+    def _tally(self, decided: Ints, groups: Sequence[GroupCells]) -> Tally:
+        folding, wanted = (
+            np.eye(6, dtype=np.int64)[2 * _LABEL + decided],
+            self.favourable_is_positive,
+        )
+        cells = np.array([each.cells for each in groups]) @ folding
+
+        def folded(totals: Floats, moments: Floats) -> Tally:
+            return Tally.of(Sums(cells, totals @ folding, folding.T @ moments @ folding), wanted)
+
+        found = Tally(cells.reshape(-1, 3, 2), wanted)
+        if any(each.totals for each in groups):
+            found = folded(*map(np.array, zip(*(each.sums() for each in groups), strict=True)))
+        if all(each.weighted for each in groups):
+            second = np.reshape([each.weighted for each in groups], (len(groups), -1, KINDS_OF_ROW))
+            found = replace(found, weighted=folded(second[:, 0], second[:, 1:]))
+        if all(each.money for each in groups):
+            stakes = np.reshape(groups[0].money[:-1], (2, -1))[decided, np.arange(KINDS_OF_ROW)]
+            found = replace(found, money=(stakes @ folding).reshape(1, 3, 2))
+        return found
 
     def _counts(self, decided: Ints) -> Counts:
-        tally, parts = self._tally(decided), []
+        parts = []
         whole = self.whole._counts(decided) if self.whole else None
         for attribute in dict.fromkeys(each.attribute for each in self.groups[1:]):
             own = {at: g for at, g in enumerate(self.groups) if at and g.attribute == attribute}
@@ -263,8 +280,58 @@ class Process:
                 tuple(g.group for g in own.values()),
                 whole.breakdown(attribute) if whole else None,
             )
-            parts.append(Breakdown(attribute, names, tally[list(own)], rules, true))
-        return Counts(tally[0], tuple(parts))
+            parts.append(
+                Breakdown(attribute, names, self._tally(decided, list(own.values())), rules, true)
+            )
+        return Counts(self._tally(decided, self.groups[:1])[0], tuple(parts))
+
+
+def _group_cells(people: People, attribute: Attribute, kinds: Ints) -> Iterator[GroupCells]:
+    sampling, rules, groups = people.sampling, attribute.rules, attribute.groups
+    weighted: Sequence[Any] = [()] * len(groups)
+    if attribute.is_estimated:
+        memberships = people.memberships(attribute)
+        first, second = (
+            [s.sums(kinds, KINDS_OF_ROW) for s in each] for each in memberships.samplings(sampling)
+        )
+        totals, moments = (
+            np.vstack([s.totals for s in first]),
+            np.vstack([s.moments for s in first]),
+        )
+        sums = Sums(
+            memberships.whole_people(totals), totals, moments * memberships.doubt[:, None, None]
+        )
+        weighted = [np.append(each.totals, each.moments).tolist() for each in second]
+    else:
+        sums = sampling.sums(kinds, KINDS_OF_ROW, attribute.codes, len(groups))
+    is_simple = sampling.is_simple and not attribute.is_estimated
+    for at, group in enumerate(groups):
+        yield GroupCells(
+            attribute.name,
+            group,
+            tuple(sums.people[at].tolist()),
+            () if is_simple else tuple(sums.totals[at].tolist()),
+            () if is_simple else tuple(sums.moments[at].ravel().tolist()),
+            group in rules.unstated,
+            group is not None and group == rules.reference,
+            group in (rules.steering or ()),
+            tuple(weighted[at]),
+        )
+
+
+def _money(people: People, stakes: Floats, kinds: Ints) -> tuple[float, ...]:
+    """The variance is linearised as in `Process.change`, with one imagined disagreement."""
+    sampling, has_label = people.sampling, people.labels != UNKNOWN
+    masses, rows = sampling.masses_of(len(kinds)), np.arange(len(kinds))
+    now, before = (
+        stakes[rows, d] * (d != people.labels) * has_label for d in (_OWN[kinds], _BASELINE[kinds])
+    )
+    size = masses @ has_label
+    errors = now - before - divide(masses @ (now - before), size) * has_label
+    heaviest = stakes.mean(axis=0).max() * sampling.scatter(np.ones(len(rows))) / masses.sum()
+    variance = np.nan_to_num(divide(sampling.scatter(errors) + heaviest**2, size**2))
+    sums = [np.bincount(kinds, masses * each, KINDS_OF_ROW) for each in stakes.T]
+    return tuple(np.append(sums, variance).tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -304,6 +371,11 @@ class Comparison:
 def paired_difference(measure: Measure, people: People, first: Mask, second: Mask) -> Estimate:
     """For everyone: the figure under the first decisions, minus that under the second."""
     return Process.of("", replace(people, attributes=()), first, second).change(measure)
+
+
+def paired_cost(costs: Costs, people: People, first: Mask, second: Mask) -> Estimate:
+    """For each 1,000 people: what the first decisions' errors cost, minus the second's."""
+    return Process.of("", replace(people, attributes=()), first, second).cost_change(costs)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,17 @@
 """The count table, from which every figure is looked up."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.definitions import FAIRNESS, Metric
+from fairshift.metrics.estimated import Memberships
 from fairshift.metrics.gaps import GroupRates, worst_gap, worst_impact_ratio
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.metrics.sampling import Sampling
@@ -43,11 +45,19 @@ class Breakdown:
         if metric is Metric.FAVOURABLE_RATE:
             return self.favoured
         known, steering = self.rules.known(self.groups), self.rules.steers(self.groups)
-        return GroupRates(self.tally.rate(metric), known, steering=steering)
+        return self._with_second(
+            GroupRates(self.tally.rate(metric), known, steering=steering), metric
+        )
 
     @cached_property
     def favoured(self) -> GroupRates:
-        return self._against_reference(self.tally.rate(Metric.FAVOURABLE_RATE))
+        rates = self._against_reference(self.tally.rate(Metric.FAVOURABLE_RATE))
+        return self._with_second(rates, Metric.FAVOURABLE_RATE)
+
+    def _with_second(self, rates: GroupRates, metric: Metric) -> GroupRates:
+        if (weighted := self.tally.weighted) is None:
+            return rates
+        return replace(rates, second=weighted.rate(metric), sizes=self.tally.headcounts)
 
     def label_rates(self) -> GroupRates:
         return self._against_reference(self.tally.favourable_labels())
@@ -138,12 +148,13 @@ def stack_counts(settings: Sequence[Counts]) -> Counts:
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """The rows that are counted: their labels and their groups."""
+    """The rows that are counted: their labels and groups, and any `stakes`, as `Costs` gives."""
 
     labels: Ints
     attributes: tuple[Attribute, ...]
     favourable_is_positive: bool = True
     sampling: Sampling = field(default_factory=Sampling)
+    stakes: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -158,7 +169,11 @@ class People:
     def take(self, rows: Ints) -> "People":
         attributes = tuple(attribute.take(rows) for attribute in self.attributes)
         return replace(
-            self, labels=self.labels[rows], attributes=attributes, sampling=self.sampling.take(rows)
+            self,
+            labels=self.labels[rows],
+            attributes=attributes,
+            sampling=self.sampling.take(rows),
+            stakes=None if self.stakes is None else self.stakes[rows],
         )
 
     def without_empty_groups(self) -> "People":
@@ -168,9 +183,7 @@ class People:
         """Settle which groups steer: those that are large enough in any of these."""
         attributes = []
         for each in self.attributes:
-            sizes = np.array(
-                [np.bincount(each.codes[r], minlength=len(each.groups)) for r in populations]
-            )
+            sizes = np.array([each.take(rows).sizes() for rows in populations])
             steers = GroupRates(Rate(sizes, sizes), each.known).steers
             steering = compress(each.groups, map(any, steers.T))
             attributes.append(replace(each, rules=replace(each.rules, steering=tuple(steering))))
@@ -179,6 +192,14 @@ class People:
     def as_independent(self) -> "People":
         """The same figures, and far quicker to count where no interval is shown."""
         return replace(self, sampling=replace(self.sampling, person_ids=None))
+
+    def need_recorded(self) -> None:
+        """For a question that cannot use chances of groups."""
+        for each in self.attributes:
+            _ = each.codes
+
+    def memberships(self, attribute: Attribute) -> Memberships:
+        return Memberships.of(attribute.members, self.sampling)
 
     def members(self, attribute: str, group: str | None) -> Mask:
         found = next(each for each in self.attributes if each.name == attribute)
@@ -198,25 +219,55 @@ class People:
 
     def count_table(self, scores: Iterable[Floats], thresholds: Sequence[float] | Floats) -> Counts:
         """Counts indexed by (model, threshold), for ascending thresholds."""
-        attributes = (Attribute.everyone(len(self)), *self.attributes)
-        cells, members = joint_cells(attributes)
-        tables: list[list[Tally]] = [[] for _ in attributes]
+        recorded = [
+            Attribute.everyone(len(self)),
+            *(a for a in self.attributes if not a.is_estimated),
+        ]
+        estimated = {a: self.memberships(a) for a in self.attributes if a.is_estimated}
+        joint, steps = joint_cells(recorded), len(thresholds)
+        tables: defaultdict[Attribute, list[Tally]] = defaultdict(list)
         for model_scores in scores:
             passed = np.searchsorted(thresholds, model_scores, side="right")
-            if self.sampling.person_ids is None:
-                found = self._tallies(attributes, cells, members, passed, len(thresholds))
-            else:
-                found = [self._clustered(each, passed, len(thresholds)) for each in attributes]
-            for table, tally in zip(tables, found, strict=True):
-                table.append(tally)
-        tallies = [Tally.stacked(table) for table in tables]
-        return Counts(
-            tallies[0][:, :, 0],
-            tuple(
-                Breakdown(attribute.name, attribute.groups, tally, attribute.rules)
-                for attribute, tally in zip(self.attributes, tallies[1:], strict=True)
-            ),
+            found = self._recorded(recorded, joint, passed, steps)
+            if self.stakes is not None:
+                found[0] = replace(found[0], money=self._money(passed, steps)[:, None])
+            found += [self._estimated(each, passed, steps) for each in estimated.values()]
+            for attribute, tally in zip([*recorded, *estimated], found, strict=True):
+                tables[attribute].append(tally)
+        parts = (
+            Breakdown(a.name, a.groups, Tally.stacked(tables[a]), a.rules) for a in self.attributes
         )
+        return Counts(Tally.stacked(tables[recorded[0]])[:, :, 0], tuple(parts))
+
+    def _recorded(
+        self, attributes: Sequence[Attribute], joint: tuple[Ints, Ints], passed: Ints, steps: int
+    ) -> list[Tally]:
+        if self.sampling.person_ids is None:
+            return self._tallies(attributes, *joint, passed, steps)
+        return [self._clustered(each, passed, steps) for each in attributes]
+
+    def _estimated(self, memberships: Memberships, passed: Ints, steps: int) -> Tally:
+        everyone = Attribute.everyone(len(self))
+        joint = everyone.codes, np.zeros((1, 1), int)
+
+        def by_group(samplings: Sequence[Sampling]) -> Tally:
+            parts = (replace(self, sampling=each) for each in samplings)
+            found = Tally.stacked(
+                [p._recorded([everyone], joint, passed, steps)[0][:, 0] for p in parts], 1
+            )
+            people = memberships.whole_people(cast(Floats, found.totals).reshape(steps, -1, 6))
+            return replace(found, cells=people.reshape(found.cells.shape))
+
+        first, second = map(by_group, memberships.samplings(self.sampling))
+        moments = cast(Floats, first.moments) * memberships.doubt[:, None, None]
+        return replace(first, moments=moments, weighted=second)
+
+    def _money(self, passed: Ints, steps: int) -> Floats:
+        """By (threshold, label, decision)."""
+        index = self.labels.astype(int) * (steps + 1) + passed
+        amounts = cast(Floats, self.stakes).T * self.sampling.masses_of(len(self))
+        no, yes = (np.bincount(index, each, 3 * (steps + 1)).reshape(3, -1) for each in amounts)
+        return np.stack([no.cumsum(axis=1)[:, :-1].T, yes[:, ::-1].cumsum(axis=1)[:, -2::-1].T], -1)
 
     def _tallies(
         self, attributes: Sequence[Attribute], cells: Ints, members: Ints, passed: Ints, steps: int

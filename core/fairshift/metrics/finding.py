@@ -45,6 +45,7 @@ class Cause(StrEnum):
     GROUP_UNKNOWN = auto()
     SMALL_GROUPS_BEHIND = auto()
     USELESS_MODEL = auto()
+    ESTIMATED_GROUPS = auto()
     DOUBT = auto()
 
 
@@ -62,6 +63,7 @@ class Pair:
     fails: bool
     is_beyond_chance: bool
     is_against_highest: bool
+    bracket: tuple[float, float] | None = None  # the two estimates, for chances of groups
 
     @property
     def shortfall(self) -> float:
@@ -109,6 +111,8 @@ class Finding:
     risk: float = 0.0  # for a setting, the chance that some steering pair is under the target
     covers: tuple[tuple[str, str | None], ...] = ()  # the steering groups, where there are others
     people_needed: int | None = None  # scored people who would settle a setting's "cannot tell"
+    estimated: tuple[str, ...] = ()  # attributes that are known only as chances
+    is_of_amounts: bool = False
 
     @property
     def attribute(self) -> str | None:
@@ -224,7 +228,12 @@ def as_shown(finding: Finding, counts: Counts) -> Finding:
         if (now.ratio < finding.target) != (pair.ratio < finding.target):
             return None  # its figures would contradict the verdict
         return replace(
-            pair, rates=now.rates, people=now.people, ratio=now.ratio, interval=now.interval
+            pair,
+            rates=now.rates,
+            people=now.people,
+            ratio=now.ratio,
+            interval=now.interval,
+            bracket=now.bracket,
         )
 
     lead = finding.lead and shown(finding.lead)
@@ -265,17 +274,28 @@ class _Pairs:
         self.are_under = self.exist & (self.ratio.value < target)
         self.differ = rates.differ(self.are_judged, alpha)
         self.fail = self.are_under & self.differ
+        sides = [(low, high)]
+        if (second := rates.second) is not None:
+            sides.append((second[:, None], second[None, :]))
+            self.ratio = self.ratio.spanning(ratio(*sides[1], rates.pair_critical_values))
+            self.fail = self.are_judged & (self.ratio.high < target)
+        self.bracket = np.sort([top.over(bottom) for top, bottom in sides], axis=0)
         if is_setting:
             steer = self.exist & _among(rates.steers)
             self.are_judged = steer | self.fail
-            self.fail = self.are_under & self.are_judged
-            bound, both_ways = ratio(low, high, _ONE_SIDED).low, steer | steer.T
-            errors = divide(_ONE_SIDED * (self.ratio.value - target), self.ratio.value - bound)
+            self.fail = self.are_judged & (self.bracket[-1] < target)
+            both_ways, bounds = steer | steer.T, [ratio(*each, _ONE_SIDED) for each in sides]
+            errors = np.min(
+                [divide(_ONE_SIDED * (r.value - target), r.value - r.low) for r in bounds], 0
+            )
             self.clearances = np.where(both_ways & ~np.isnan(errors), errors, np.inf)
             self.are_unsure = steer
         else:
-            self.are_unsure = self.exist & _thin_pair(rates) & (self.ratio.low < target)
+            must_show = _thin_pair(rates) if second is None else self.are_judged
+            self.are_unsure = self.exist & must_show & (self.ratio.low < target)
             self.clearances = np.full(self.exist.shape, np.inf)
+        lowest = np.fmin(self.bracket[0], divide(1, self.bracket[-1]))
+        self.are_spanned = self.are_judged & (lowest < target) & (second is not None)
         self.shortfall = (high.value - low.value) * low.people
         self.has_reference = rates.is_reference[:, None] | rates.is_reference
         self.has_reference &= rates.chosen is not None
@@ -346,6 +366,7 @@ class _Pairs:
             bool(self.fail[low, high]),
             bool(self.differ[low, high]),
             bool(value[high] >= value[rates.judged].max()),
+            None if rates.second is None else tuple(self.bracket[:, low, high].tolist()),
         )
 
 
@@ -371,12 +392,15 @@ def _conclude(counts: Counts, target: float, parts: list[_Pairs]) -> Finding:
     finding = Finding(
         Verdict.MEETS, target, lead, others=others, too_small=small, unrecorded=tuple(behind)
     )
+    estimated = tuple(p.part.attribute for p in parts if p.part.tally.weighted)
+    finding = replace(finding, estimated=estimated)
     if any(part.fail.any() for part in parts):
         return replace(finding, verdict=Verdict.FAILS)
     causes = [*_nothing_to_judge(counts)]
     causes += [
         (Cause.SMALL_GROUPS_BEHIND, p.part.attribute) for p in parts if p.small_groups_fail(target)
     ]
+    causes += [(Cause.ESTIMATED_GROUPS, p.part.attribute) for p in parts if p.are_spanned.any()]
     if lead and lead.ratio < target:
         causes.append((Cause.COULD_BE_CHANCE, lead.attribute))
     causes += [(Cause.TOO_FEW_PEOPLE, p.part.attribute) for p in parts if p.are_unsure.any()]

@@ -4,8 +4,8 @@ Groups lie along the last axis. A bootstrap would not do: highest minus lowest i
 zero, so its percentile interval all but never covers a true gap of zero.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -34,7 +34,8 @@ class GroupRates:
     """One rate for each group of an attribute. `known` is false for missing and not stated.
 
     A rate that `is_favourable` has a reference: the `chosen` group, or else the most favoured.
-    `steering` is as in `GroupRules`.
+    `steering` is as in `GroupRules`. Groups that are known only as chances have a `second`
+    estimate, which every interval spans too, and are worth `sizes` people of known group.
     """
 
     rate: Rate
@@ -42,6 +43,20 @@ class GroupRates:
     is_favourable: bool = False
     chosen: int | None = None
     steering: Mask | None = None
+    second: Rate | None = None
+    sizes: Floats | None = None
+
+    @cached_property
+    def by_second(self) -> "GroupRates | None":
+        """With the same judged groups and the same reference."""
+        if self.second is None:
+            return None
+        twin = replace(self, rate=self.second, second=None)
+        vars(twin).update(in_headline=self.in_headline, reference=self.reference)
+        return twin
+
+    def _spanned(self, own: Estimate, figure: Callable[["GroupRates"], Estimate]) -> Estimate:
+        return own if self.by_second is None else own.spanning(figure(self.by_second))
 
     @cached_property
     def present(self) -> Mask:
@@ -50,7 +65,8 @@ class GroupRates:
     @cached_property
     def _large(self) -> Mask:
         """Where there are not two large groups, all of them stand in."""
-        large = self.known & (self.rate.people >= LEAST_GROUP)
+        sizes = self.rate.people if self.sizes is None else self.sizes
+        large = self.known & (sizes >= LEAST_GROUP)
         return np.where(large.sum(axis=-1, keepdims=True) > 1, large, self.present)
 
     @cached_property
@@ -130,12 +146,14 @@ class GroupRates:
         own, base = self.rate, self.reference_rate
         each = ratio(own.opposite, base.opposite, z) if adverse else ratio(own, base, z)
         low, high = (np.where(self.is_reference, each.value, end) for end in (each.low, each.high))
-        return Estimate(each.value, low, high)
+        return self._spanned(
+            Estimate(each.value, low, high), lambda r: r.to_reference(adverse=adverse)
+        )
 
     def p_values(self) -> Floats:
-        """For one setting: against the reference, before any correction."""
+        """For one setting: against the reference, before any correction. Chances have no test."""
         p = [exact_p(self.rate[at], self.reference_rate[0]) for at in range(len(self.known))]
-        return np.where(self.is_reference, np.nan, p)
+        return np.where(self.is_reference | (self.second is not None), np.nan, p)
 
     def shortfalls(self) -> Floats:
         """How many more people each group would have favoured at the reference's rate."""
@@ -156,14 +174,17 @@ class GroupRates:
     def gap(self, z: Floats) -> Estimate:
         pairwise = difference(*self._pairs(z))
         value, low, high = (self._most(a) for a in (pairwise.value, pairwise.low, pairwise.high))
-        return Estimate(value, np.maximum(low, 0), np.minimum(high, 1))
+        return self._spanned(
+            Estimate(value, np.maximum(low, 0), np.minimum(high, 1)), lambda r: r.gap(z)
+        )
 
     def impact_ratio(self, z: Floats) -> Estimate:
         """The lowest judged rate over the highest, whatever the reference."""
         value = -self._most(-self.rate[..., :, None].over(self.rate[..., None, :]))
         floors = ratio_floor(*self._pairs(z))
         low, high = -self._most(-floors), 1 / np.maximum(self._most(floors), 1)
-        return Estimate(value, np.minimum(low, value), np.maximum(high, value))
+        own = Estimate(value, np.minimum(low, value), np.maximum(high, value))
+        return self._spanned(own, lambda rates: rates.impact_ratio(z))
 
     def _pairs(self, z: Floats) -> tuple[Estimate, Estimate]:
         each = self.rate.estimate(np.asarray(z)[..., None])

@@ -1,11 +1,12 @@
 """The operating point: how a score becomes a decision."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.counts import Counts, People
@@ -15,18 +16,26 @@ from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
 from fairshift.metrics.thresholds import threshold_at, thresholds_for_places, thresholds_for_rates
 from fairshift.notices import InputError
-from fairshift.people.labels import POSITIVE, UNKNOWN
+from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 from fairshift.people.roles import Today
+from fairshift.people.row_weights import read_amounts
+from fairshift.reading.spelling import find_name
 
 DEFAULT_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
 class Costs:
-    """What each kind of error costs, in any one unit."""
+    """What each kind of error costs, in any one unit: a number, or that times a column.
+
+    With a column, a model's cheapest threshold depends on the people, and is `found` with it.
+    """
 
     false_positive: float = 1.0
     false_negative: float = 1.0
+    false_positive_column: str | None = None
+    false_negative_column: str | None = None
+    found: float | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not all(0 <= cost < math.inf for cost in (self.false_positive, self.false_negative)):
@@ -37,12 +46,60 @@ class Costs:
     @property
     def threshold(self) -> float:
         """The cheapest for calibrated scores: FP cost / (FP cost + FN cost) (Elkan, 2001)."""
+        if self.found is not None:
+            return self.found
         both = self.false_positive + self.false_negative
         return self.false_positive / both if both else DEFAULT_THRESHOLD
+
+    @property
+    def as_stated(self) -> tuple[float | str, float | str]:
+        return (
+            self.false_positive_column or self.false_positive,
+            self.false_negative_column or self.false_negative,
+        )
+
+    @property
+    def are_by_row(self) -> bool:
+        return bool(self.false_positive_column or self.false_negative_column)
+
+    def stakes(self, frame: pd.DataFrame) -> Floats | None:
+        """By row and decision, what being wrong would cost. None if the rows are all alike."""
+        if not self.are_by_row:
+            return None
+        stakes = np.empty((len(frame), 2))
+        for side, cost, keyword in zip(
+            (POSITIVE, NEGATIVE), self.as_stated, ("cost_fp", "cost_fn"), strict=True
+        ):
+            is_column = isinstance(cost, str)
+            values = frame[find_name(str(cost), list(frame))] if is_column else None
+            stakes[:, side] = cost if values is None else read_amounts(values, keyword)
+        return stakes
+
+    def on_average(self, stakes: Floats | None) -> "Costs":
+        return (
+            self if stakes is None else Costs(*stakes.mean(axis=0)[[POSITIVE, NEGATIVE]].round(9))
+        )
+
+    def for_chances(self, chances: Floats, people: People) -> "Costs":
+        """With the one threshold that is expected to cost least. No label has a say."""
+        assert people.stakes is not None
+        usual, masses = (
+            self.on_average(people.stakes).threshold,
+            people.sampling.masses_of(len(people)),
+        )
+        change = masses * (
+            chances * people.stakes[:, NEGATIVE] - (1 - chances) * people.stakes[:, POSITIVE]
+        )
+        best = _cheapest(chances, change)
+        saving = change @ (chances < usual) - change @ (chances < best)
+        return replace(self, found=best if saving > 1e-9 * np.abs(change).sum() else float(usual))
 
     def rate(self, tally: Tally) -> Rate:
         """What the errors cost for each person who has a label."""
         fp, fn = tally.errors()
+        if self.are_by_row:
+            money = self._money(tally)
+            return Rate(money[..., NEGATIVE, POSITIVE] + money[..., POSITIVE, NEGATIVE], fp.size)
         return Rate(self.false_positive * fp.hits + self.false_negative * fn.hits, fp.size)
 
     def total(self, tally: Tally) -> Floats:
@@ -56,19 +113,31 @@ class Costs:
         positive, negative = tally.unlabelled_errors()
         least = divide(1000 * self.total(tally), positive.size)
         more = self.false_positive * positive.value + self.false_negative * negative.value
+        if self.are_by_row:
+            more = divide(self._money(tally)[..., UNKNOWN, :].sum(axis=-1), positive.size)
         return least, least + 1000 * more
+
+    def _money(self, tally: Tally) -> Floats:
+        """Undefined for people who were counted without their stakes."""
+        return np.full(tally.cells.shape, np.nan) if tally.money is None else tally.money
 
     def cheapest(self, scores: Floats, people: People) -> float:
         """The threshold at which these people's errors cost least."""
-        distinct, index = np.unique(scores, return_inverse=True)
-        # Raising the threshold past a score makes its positives errors, and mends its negatives.
-        change = np.array([-self.false_positive, self.false_negative, 0])[people.labels]
-        by_score = np.bincount(index, change * people.sampling.masses_of(len(scores)))
-        return threshold_at(distinct, int(np.append(0, np.cumsum(by_score)).argmin()))
+        fn, fp = (
+            (self.false_negative, self.false_positive) if people.stakes is None else people.stakes.T
+        )
+        change = fn * (people.labels == POSITIVE) - fp * (people.labels == NEGATIVE)
+        return _cheapest(scores, change * people.sampling.masses_of(len(scores)))
 
     def of_errors(self, labels: Ints) -> Floats:
         """What a wrong decision about each of these people would cost."""
         return np.where(labels == POSITIVE, self.false_negative, self.false_positive)
+
+
+def _cheapest(scores: Floats, change: Floats) -> float:
+    """`change` is what it adds to the cost to raise the threshold past each row."""
+    distinct, index = np.unique(scores, return_inverse=True)
+    return threshold_at(distinct, int(np.append(0, np.cumsum(np.bincount(index, change))).argmin()))
 
 
 class CutoffKind(Enum):

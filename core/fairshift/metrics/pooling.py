@@ -18,17 +18,8 @@ from fairshift.privacy import LEAST_PEOPLE
 POOL = "(small groups)"
 
 
-def headcounts(tally: Tally) -> Floats:
-    """With weights or several rows a person, Kish's count, which is never above the true one."""
-    if tally.totals is None or tally.moments is None:
-        return tally.n.astype(float)
-    squares = tally.moments.sum(axis=(-2, -1))
-    units = tally.totals.sum(axis=(-2, -1)) ** 2 / np.where(squares > 0, squares, 1)
-    return np.minimum(tally.n, np.round(units, 6))
-
-
 def are_few(tally: Tally) -> Mask:
-    return headcounts(tally) < LEAST_PEOPLE
+    return tally.headcounts < LEAST_PEOPLE
 
 
 def homes(counts: Counts) -> list[Ints]:
@@ -61,7 +52,7 @@ def _homes_alone(part: Breakdown) -> Ints:
     """If even together they are too few, they join those with no answer, or else the largest
     group, whose figures they move least.
     """
-    sizes, few = headcounts(part.tally), are_few(part.tally)
+    sizes, few = part.tally.headcounts, are_few(part.tally)
     home = len(sizes)
     if 0 < sizes[few].sum() < LEAST_PEOPLE and not few.all():
         home = int(np.lexsort((sizes, ~part.rules.known(part.groups), ~few))[-1])
@@ -70,7 +61,7 @@ def _homes_alone(part: Breakdown) -> Ints:
 
 def _homes_crossed(part: Breakdown, margins: list[tuple[Breakdown, Ints]]) -> Ints:
     """A row or column of the crossing adds up to a group that is shown, so it hides two or none."""
-    sizes, pool = headcounts(part.tally), len(part.groups)
+    sizes, pool = part.tally.headcounts, len(part.groups)
     keys = np.array([_key(group, margins) for group in part.groups])
     _, first, cell = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     cell, keys = cell.ravel(), keys[first]

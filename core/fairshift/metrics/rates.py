@@ -34,6 +34,12 @@ class Estimate:
     def __getitem__(self, index: Any) -> "Estimate":
         return Estimate(self.value[index], self.low[index], self.high[index])
 
+    def spanning(self, other: "Estimate") -> "Estimate":
+        """This value, with an interval that holds the other's too."""
+        return Estimate(
+            self.value, np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        )
+
     @property
     def excludes_zero(self) -> bool:
         """Whether a single gap is more than chance."""

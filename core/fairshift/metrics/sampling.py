@@ -94,6 +94,17 @@ class Sampling:
             moments = np.array([each.T @ each for each in members])
         return Sums(summed(self.counts).astype(np.int64), summed(self.masses), moments)
 
+    def scatter(self, values: Floats, codes: Ints | None = None, groups: int = 1) -> Floats:
+        """By group, the sum of squares of each independent person's weighted total."""
+        codes = np.zeros(len(values), np.int64) if codes is None else codes.astype(np.int64)
+        weighted = self.masses_of(len(values)) * values
+        if self.person_ids is None:
+            own = values * (1 if self.weights is None else self.weights)
+        else:
+            unit = pd.factorize(self._dense_ids * groups + codes)[0]
+            own = np.bincount(unit, weighted)[unit]
+        return np.bincount(codes, weighted * own, groups).astype(float)
+
     def sample(self, rows: int, most: int, seed: int) -> Ints:
         """The rows of at most `most` people, drawn at random. A row comes once for each."""
         counts = np.ones(rows, np.int64) if self.counts is None else self.counts

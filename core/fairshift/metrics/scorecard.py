@@ -64,10 +64,13 @@ def _group_records(part: Breakdown) -> Sequence[dict[str, Any]]:
         "p_value": rates.p_values(),
         "shortfall": rates.shortfalls(),
     }
+    if rates.by_second:
+        both = [each.to_reference().value for each in (rates, rates.by_second)]
+        facts["ratio_bracket"] = np.sort(np.column_stack(both))
     return [
         {"attribute": part.attribute, "group": group}
         | _tally_record(part.tally[at], {metric: each[at] for metric, each in estimates.items()})
-        | {name: each[at].item() for name, each in facts.items()}
+        | {name: each[at].tolist() for name, each in facts.items()}
         for at, group in enumerate(part.groups)
     ]
 
@@ -135,6 +138,7 @@ class Scorecard:
     def of(cls, counts: Counts, costs: Costs | None = None) -> "Scorecard":
         card = scorecard_record(counts, costs)
         columns = ["attribute", "group", *_HEADCOUNTS, *map(str, GROUP_METRICS), *_GROUP_FACTS]
+        columns += ["ratio_bracket"] * any("ratio_bracket" in each for each in card["groups"])
         groups = pd.DataFrame(card["groups"], columns=columns)
         groups["group"] = pd.Series([group["group"] for group in card["groups"]], dtype=object)
         return cls(**card | {"groups": groups})

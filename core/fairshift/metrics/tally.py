@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -35,12 +35,16 @@ class Tally:
     """People by label and decision, in the last two axes of `cells`. Other axes are free.
 
     With weights or several rows a person it also has the `totals` and `moments` of `Sums`.
+    With a cost for each row, `money` is what it would cost if those of a cell were all wrong.
+    Groups that are known only as chances are counted by regression, and again as `weighted`.
     """
 
     cells: Ints
     favourable_is_positive: bool
     totals: Floats | None = None
     moments: Floats | None = None
+    money: Floats | None = None
+    weighted: "Tally | None" = None
 
     @classmethod
     def of(cls, sums: Sums, favourable_is_positive: bool) -> "Tally":
@@ -49,24 +53,42 @@ class Tally:
         return cls(cells, favourable_is_positive, totals, sums.moments)
 
     @classmethod
-    def stacked(cls, tallies: Sequence["Tally"]) -> "Tally":
-        cells, wanted = np.stack([t.cells for t in tallies]), tallies[0].favourable_is_positive
-        if tallies[0].totals is None:
-            return cls(cells, wanted)
-        totals = np.array([each.totals for each in tallies])
-        return cls(cells, wanted, totals, np.array([each.moments for each in tallies]))
+    def stacked(cls, tallies: Sequence["Tally"], axis: int = 0) -> "Tally":
+        cells, totals, moments, money = (
+            None if parts[0] is None else np.stack(parts, axis)
+            for parts in zip(
+                *((t.cells, t.totals, t.moments, t.money) for t in tallies), strict=True
+            )
+        )
+        second = [each.weighted for each in tallies if each.weighted]
+        weighted = cls.stacked(second, axis) if second else None
+        side = tallies[0].favourable_is_positive
+        return cls(cast(Ints, cells), side, totals, moments, money, weighted)
 
     def __getitem__(self, index: Any) -> "Tally":
         return self.mapped(lambda part: part[index])
 
     def mapped(self, change: Callable[[Any], Any]) -> "Tally":
         """With the same `change` to the free axes of each of its sums."""
-        sums = (None if part is None else change(part) for part in (self.totals, self.moments))
-        return Tally(change(self.cells), self.favourable_is_positive, *sums)
+        parts = self.totals, self.moments, self.money
+        totals, moments, money = (None if part is None else change(part) for part in parts)
+        weighted = self.weighted and self.weighted.mapped(change)
+        return Tally(
+            change(self.cells), self.favourable_is_positive, totals, moments, money, weighted
+        )
 
     @property
     def n(self) -> Ints:
         return self.cells.sum(axis=(-2, -1))
+
+    @property
+    def headcounts(self) -> Floats:
+        """With weights or several rows a person, Kish's count: never above the true one."""
+        if self.totals is None or self.moments is None:
+            return self.n.astype(float)
+        squares = self.moments.sum(axis=(-2, -1))
+        units = self.totals.sum(axis=(-2, -1)) ** 2 / np.where(squares > 0, squares, 1)
+        return np.minimum(self.n, np.round(units, 6))
 
     @property
     def unlabelled(self) -> Ints:
@@ -193,8 +215,8 @@ class Tally:
         people = summed(self.cells, bottom)
         if self.totals is None or self.moments is None:
             return Rate(summed(self.cells, top), people)
-        size = summed(self.totals, bottom)
-        hits = np.minimum(summed(self.totals, top), size)
+        size = np.maximum(summed(self.totals, bottom), 0)  # a regression's totals can be negative
+        hits = np.clip(summed(self.totals, top), 0, size)
         p = divide(hits, size)
         residual = top.ravel() - p[..., None] * bottom.ravel()
         scatter = np.einsum("...i,...ij,...j", residual, self.moments, residual)

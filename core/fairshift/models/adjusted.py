@@ -120,7 +120,7 @@ class AdjustedLearner(TiltedLearner):
 def fit_known_group(training: Training, contrast: Contrast, usable: Mask, group: int) -> Booster:
     """One tree that reads the group off the protected columns. Anyone else leans neither way."""
     assert training.today is not None
-    codes, width = contrast.codes[usable], training.X.shape[1]
+    codes, width = contrast.members[usable], training.X.shape[1]
     member = np.where(codes == group, _CERTAIN, -_CERTAIN)
     target = np.where(contrast.share[codes] > 0, member, logit(contrast.share[group]))
     protected = np.setdiff1d(np.arange(width), training.encoder.span_of(training.today.column))

@@ -83,6 +83,9 @@ class LinearFit:
     def inputs(self, features: Features) -> Matrix:
         return self.along_c.inputs(features)
 
+    def plain_scores(self, inputs: Matrix) -> Floats:
+        return self.along_c.scores(inputs, -1)
+
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> LinearPath:
         if not close_gap or self.along_c.points[0].c:  # it may end before c = 0
             return self.along_c

@@ -70,6 +70,9 @@ class Fit(Protocol):
     def inputs(self, features: Features) -> Matrix:
         """As for any of its paths."""
 
+    def plain_scores(self, inputs: Matrix) -> Floats:
+        """Those of the unconstrained model."""
+
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> ModelPath:
         """The models whose gaps close at this cutoff. A fold's are reached `like` the final's."""
 

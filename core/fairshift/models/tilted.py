@@ -89,7 +89,7 @@ GroupFitter: TypeAlias = Callable[[Training, Contrast, Mask, int], Booster]
 
 def fit_inferred_group(training: Training, contrast: Contrast, usable: Mask, group: int) -> Booster:
     taking_part = contrast.weights[usable] > 0
-    sample, codes = training.fair_to.where(taking_part), contrast.codes[usable][taking_part]
+    sample, codes = training.fair_to.where(taking_part), contrast.members[usable][taking_part]
     X = training.X[sample.rows]
     return fit_booster(training.encoder, X, codes == group, sample.weights, None, training.seed)
 
@@ -133,6 +133,9 @@ class TiltedFit:
 
     def inputs(self, features: Features) -> Floats:
         return self.forest.predict(features)
+
+    def plain_scores(self, inputs: Floats) -> Floats:
+        return inputs[:, 0]
 
     @one_thread()
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> TiltedPath:
@@ -196,6 +199,7 @@ class TiltedLearner(Learner):
 
     def fit(self, training: Training, folds: Sequence[Ints], progress: Progress) -> list[TiltedFit]:
         """Each fold's forest serves twice: it scores its fold, and helps to tune the others' λ."""
+        training.people.need_recorded()
         fair_to, contrasts = training.fair_to, training.contrasts()
         if (groups := sum(len(contrast.kept) for contrast in contrasts)) > MAX_TREE_GROUPS:
             raise InputError(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairshift.arrays import Floats
 from fairshift.notices import InputError, Notice, counted, quoted
+from fairshift.people.chances import could_be_chances, holds_chances
 from fairshift.people.labels import truth_key
 from fairshift.people.protected import OLDEST
 from fairshift.people.roles import OneHot, Roles
@@ -29,7 +30,10 @@ def with_derived(table: Table, roles: Roles) -> Table:
                 "name.",
                 "group",
             )
-        table = table.with_column(spread.name, _from_one_hot(table, spread), Kind.CATEGORY)
+        # Chances give nobody a group, so there is none to filter by.
+        nobody = pd.Categorical.from_codes(np.full(len(table), -1), pd.Index([], dtype=str))
+        groups = nobody if holds_chances(table, spread) else _from_one_hot(table, spread)
+        table = table.with_column(spread.name, groups, Kind.CATEGORY)
     births = birth_columns(table, roles)
     counted_on = roles.age_on if births else None
     check_date_order(table, filter(None, (*births, counted_on, roles.latest)))
@@ -56,7 +60,11 @@ def birth_columns(table: Table, roles: Roles) -> list[str]:
 
 def flag_columns(table: Table) -> list[str]:
     head = table.frame.head(5000)
-    return [column for column in table.columns if _marks(head[column]) is not None]
+    return [
+        column
+        for column, kind in table.kinds.items()
+        if _marks(head[column]) is not None or could_be_chances(head[column], kind)
+    ]
 
 
 def with_one_hot(table: Table, roles: Roles, spread: OneHot) -> Roles:
@@ -81,7 +89,7 @@ def _from_one_hot(table: Table, spread: OneHot) -> pd.Categorical:
     for column in spread.columns:
         if (marks := _marks(table.frame[column])) is None:
             raise InputError(
-                f"Column {quoted(column)} must hold 1 and 0, or yes and no, to be part of "
+                f"Column {quoted(column)} must hold 1 and 0, yes and no, or chances, to be part of "
                 f"{quoted(spread.name)}. Leave it out, or protect it on its own.",
                 "group",
             )

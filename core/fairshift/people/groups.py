@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Floats, Ints, Mask, weighted_quantiles
+from fairshift.arrays import Floats, Ints, Mask, Matrix, weighted_quantiles
 from fairshift.limits import MAX_GROUPS
 from fairshift.notices import InputError, quoted
 from fairshift.people.roles import FEW_NUMBERS
@@ -41,11 +41,14 @@ class GroupRules:
 
 @dataclass(frozen=True, eq=False)
 class Attribute:
-    """`codes` gives each row's place in `groups`, where `None` is the missing value."""
+    """`members` gives each row's place in `groups`, where `None` is the missing value.
+
+    If it `is_estimated`, `members` has each row's chance of each group.
+    """
 
     name: str
     groups: tuple[str | None, ...]
-    codes: Ints
+    members: Matrix
     rules: GroupRules = GroupRules()
 
     @classmethod
@@ -59,6 +62,33 @@ class Attribute:
     def everyone(cls, rows: int, group: str | None = None) -> "Attribute":
         """One group that holds every row, so that totals are counted as groups are."""
         return cls("", (group,), np.zeros(rows, np.int32))
+
+    @property
+    def is_estimated(self) -> bool:
+        return bool(self.members.ndim == 2)
+
+    @property
+    def codes(self) -> Ints:
+        """Whatever needs each person's own group comes here, and so refuses chances."""
+        if self.is_estimated:
+            raise InputError(
+                f"{quoted(self.name)} is known only as chances, and this needs each person's own "
+                "group. Use a recorded column. Chances serve in an audit of decisions, and in the "
+                "trade-off of an additive or logistic model.",
+                "protected",
+            )
+        return self.members
+
+    def likeliest(self) -> "Attribute":
+        """Each person in their likeliest group: good for a hunch, never for a figure."""
+        return replace(self, members=self.members.argmax(axis=1)) if self.is_estimated else self
+
+    def sizes(self) -> Floats:
+        """Chances are worth as many people of known group as would give as sure a rate."""
+        if not self.is_estimated:
+            return np.bincount(self.members, minlength=len(self.groups)).astype(float)
+        errors = np.diag(np.linalg.pinv(self.members.T @ self.members, hermitian=True))
+        return np.where(self.members.any(axis=0), 1 / errors.clip(1e-300), 0)
 
     @property
     def known(self) -> Mask:
@@ -79,20 +109,21 @@ class Attribute:
 
     def known_groups(self) -> int:
         """How many of the groups that are compared have a row."""
-        return int(self.known[np.unique(self.codes)].sum())
+        return int(self.known[self.sizes() > 0].sum())
 
     def take(self, rows: Ints) -> "Attribute":
-        return replace(self, codes=self.codes[rows])
+        return replace(self, members=self.members[rows])
 
     def with_reference(self, group: str | None) -> "Attribute":
         return replace(self, rules=replace(self.rules, reference=group))
 
     def without_empty_groups(self) -> "Attribute":
         """A chosen reference stays, so that ratios are undefined and not against someone else."""
-        kept = np.bincount(self.codes, minlength=len(self.groups)) > 0
+        kept = self.sizes() > 0
         kept |= [group is not None and group == self.rules.reference for group in self.groups]
         groups = tuple(group for group, stays in zip(self.groups, kept, strict=True) if stays)
-        return replace(self, groups=groups, codes=(np.cumsum(kept) - 1)[self.codes])
+        members = self.members[:, kept] if self.is_estimated else (np.cumsum(kept) - 1)[self.codes]
+        return replace(self, groups=groups, members=members)
 
 
 def quantile_edges(numbers: Floats, parts: int, counts: Ints | None = None) -> tuple[float, ...]:

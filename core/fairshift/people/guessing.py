@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from fairshift.limits import MAX_GROUPS
 from fairshift.notices import InputError, Notice, listed, quoted
+from fairshift.people.chances import chance_runs
 from fairshift.people.decisions import NEGATIONS, looks_upside_down, tone
 from fairshift.people.derived import BIRTH_WORDS, one_hot_runs
 from fairshift.people.labels import LabelCut, is_yes_no, label_values, read_labels, truth_key
@@ -34,6 +35,8 @@ _DECISION_NAMES = (
     {"hired", "approved", "admit", "admitted", "accepted", "selected", "promoted", "shortlisted"},
 )
 _SCORE_NAMES = frozenset({"riskscore", "modelscore"})
+_PAY_NAMES = frozenset({"salary", "pay", "wage", "wages", "earnings", "compensation"})
+_AMOUNT_NAMES = _PAY_NAMES | {"bonus", "price", "premium", "fee", "apr", "interest", "rating"}
 _EARLIER = frozenset({"previous", "previously", "prior", "past", "ever", "before", "last"})
 _MOST_OUTCOMES = 10
 
@@ -134,6 +137,16 @@ def likely_decisions(table: Table) -> str | None:
     return named or _only([c for c in table.columns if _holds_scores(table, c)])
 
 
+def is_named_as_amount(column: str) -> bool:
+    return bool(name_words(column) & _AMOUNT_NAMES)
+
+
+def likely_amount(table: Table) -> str | None:
+    """The first number that is named as pay."""
+    numbers = (column for column, kind in table.kinds.items() if kind is Kind.NUMBER)
+    return next((c for c in numbers if name_words(c) & _PAY_NAMES), None)
+
+
 def likely_period(table: Table) -> str | None:
     dated = [c for c, kind in table.kinds.items() if kind is Kind.DATE]
     others = [c for c in dated if not name_words(c) & BIRTH_WORDS]
@@ -152,9 +165,9 @@ def likely_join(log: Table, labels: Table, label: str | None) -> dict[str, str |
 
 
 def spread_attributes(table: Table) -> dict[str, OneHot]:
-    """Attributes that are spread over 0/1 columns, by a name that no column has."""
+    """Attributes that are spread over 0/1 columns or chances, by a name that no column has."""
     found: dict[str, OneHot] = {}
-    for run in one_hot_runs(table):
+    for run in (*one_hot_runs(table), *chance_runs(table)):
         is_race = len({word for column in run for word in name_words(column)} & RACES) > 1
         is_free = is_race and "race" not in found and not matching_name("race", table.columns)
         name = "race" if is_free else f"{run[0]} to {run[-1]}"

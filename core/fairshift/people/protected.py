@@ -9,6 +9,13 @@ import pandas as pd
 
 from fairshift.arrays import Ints, Mask
 from fairshift.notices import InputError, Notice, counted, listed, quoted
+from fairshift.people.chances import (
+    could_be_chances,
+    from_chances,
+    holds_chances,
+    is_named_as_chance,
+    lone_chance,
+)
 from fairshift.people.codes import code_notice
 from fairshift.people.groups import (
     JOIN,
@@ -19,7 +26,7 @@ from fairshift.people.groups import (
     within_limit,
 )
 from fairshift.people.labels import find_value, matching_value
-from fairshift.people.roles import FEW_NUMBERS, Merge, Reference, Roles
+from fairshift.people.roles import FEW_NUMBERS, Merge, OneHot, Reference, Roles
 from fairshift.reading.columns import Kind
 from fairshift.reading.no_answer import is_usual_no_answer
 from fairshift.reading.spelling import find_name, name_words, number_text, value_key
@@ -94,6 +101,10 @@ def read_attributes(
     """`ages` are the columns that were dates of birth."""
     attributes, notices = [], []
     for column in roles.protected:
+        if spread := _as_chances(table, roles, column):
+            attributes.append(_checked(_estimated(table, roles, spread), is_banded=False))
+            notices.append(_estimated_notice(spread))
+            continue
         edges = roles.edges(column) or default_edges(table, roles, column, counts)
         values, given = table.frame[column], roles.no_answers(column)
         unsaid, impossible = _no_amounts(values, given)
@@ -131,6 +142,35 @@ def read_attributes(
     return with_references(found, crossed), notices
 
 
+def _as_chances(table: Table, roles: Roles, column: str) -> OneHot | None:
+    if spread := next((each for each in roles.one_hot if each.name == column), None):
+        return spread if holds_chances(table, spread) else None
+    return (
+        None if roles.edges(column) or column in roles.categorical else lone_chance(table, column)
+    )
+
+
+def _estimated(table: Table, roles: Roles, spread: OneHot) -> Attribute:
+    found, merges = (
+        from_chances(table, spread),
+        [m for m in roles.merges if m.column == spread.name],
+    )
+    homes = Attribute.of("", _merged(pd.Categorical(found.groups, found.named_groups), merges))
+    members = found.members @ np.eye(len(homes.groups))[homes.codes]
+    return with_unstated(
+        replace(found, groups=homes.groups, members=members), roles.no_answers(spread.name)
+    )
+
+
+def _estimated_notice(spread: OneHot) -> Notice:
+    message = (
+        f"{quoted(spread.name)} is estimated from the chances in {listed(spread.columns, 8)}. Each "
+        "group's figures come from a regression on them, and a ratio's interval also spans the "
+        "estimate that weights people by them. Both can miss in the same way."
+    )
+    return Notice("estimated_groups", message, settings=("bands",) * (len(spread.columns) == 1))
+
+
 def _merged(groups: pd.Categorical, merges: Sequence[Merge]) -> pd.Categorical:
     if not merges:
         return groups
@@ -149,6 +189,8 @@ def default_edges(
     if table.kinds[column] is not Kind.NUMBER or column in roles.categorical:
         return ()
     values = table.frame[column]
+    if is_named_as_chance(column) and could_be_chances(values, Kind.NUMBER):
+        return ()
     unsaid, impossible = _no_amounts(values, roles.no_answers(column))
     return quantile_edges(values.mask(unsaid | impossible).to_numpy(), 3, counts)
 

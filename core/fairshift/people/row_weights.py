@@ -17,7 +17,8 @@ _COUNT_NAMES = frozenset({"n", "count", "counts", "freq", "frequency", "people",
 
 
 def read_amounts(values: pd.Series, setting: str) -> Floats:
-    """`setting` is "count" or "weight"."""
+    """`setting` is "count", "weight", "cost_fp" or "cost_fn"."""
+    what = setting.partition("_")[0]
     numbers = as_numbers(values)
     is_wrong = ~(numbers >= 0) | (values.dtype.kind == "M")
     if setting == "count":
@@ -28,12 +29,12 @@ def read_amounts(values: pd.Series, setting: str) -> Floats:
         kind = "a whole number" if setting == "count" else "a number"
         hint = " If these are survey weights, give them as such." if setting == "count" else ""
         raise InputError(
-            f"The {setting} {quoted(values.name)} must be {kind} of 0 or more in every row, but "
+            f"The {what} {quoted(values.name)} must be {kind} of 0 or more in every row, but "
             f"row {values.index[first]} {found}. Correct such cells.{hint}",
             setting,
         )
     if not numbers.any():
-        raise InputError(f"Every {setting} in {quoted(values.name)} is 0. Choose another.", setting)
+        raise InputError(f"Every {what} in {quoted(values.name)} is 0. Choose another.", setting)
     if setting == "count" and numbers.sum() > MAX_PEOPLE:
         raise InputError(
             f"{quoted(values.name)} counts {numbers.sum():,.0f} people, over the limit of "

@@ -9,6 +9,7 @@ from fairshift.options import (
     GroupByValue,
     ListByKey,
     Number,
+    NumberOrColumn,
     OneOf,
     Options,
     ReadOptions,
@@ -53,7 +54,9 @@ class RoleOptions(Options):
     )
     count: Text = Text("COL", "How many people each row stands for.")
     weight: Text = Text("COL", "Survey weights. They change the estimates, and add no evidence.")
-    group: ColumnsByName = ColumnsByName("NAME=COL,COL", "A protected attribute from 0/1 columns.")
+    group: ColumnsByName = ColumnsByName(
+        "NAME=COL,COL", "A protected attribute from 0/1 or chances."
+    )
     age_on: Text = Text("DATE|COL", "When a protected date of birth gives an age.")
     call: TextByKey = TextByKey("VALUE=WORDS", "What sentences call a label's value.", at_last=True)
 
@@ -72,10 +75,10 @@ class StudyOptions(ReadOptions, PlanOptions, RoleOptions):
 class RateAndCosts(Options):
     rate: Share = Share("R|labels", "Favour this share of people, or as many as the labels do.")
     places: Whole = Whole("N", "Favour at most so many people.")
-    cost_fp: Number = Number(
-        "A", "What a false positive costs. Costs set the threshold if nothing else does."
+    cost_fp: NumberOrColumn = NumberOrColumn(
+        "A|COL", "What a false positive costs. Costs set the threshold if nothing else does."
     )
-    cost_fn: Number = Number("B", "What a false negative costs.")
+    cost_fn: NumberOrColumn = NumberOrColumn("B|COL", "What a false negative costs.")
 
 
 class ColumnOptions(Options):

@@ -140,4 +140,5 @@ class Result(ABC):
 def finding_record(finding: Finding) -> Record:
     keys = ("verdict", "sentence", "cause", "target", "attribute", "group", "against", "ratio")
     pair = {key: getattr(finding.lead, key, None) for key in ("interval", "rates", "people")}
+    pair |= {"ratio_bracket": finding.lead.bracket} if finding.lead and finding.lead.bracket else {}
     return {key: getattr(finding, key) for key in keys} | pair

@@ -15,6 +15,9 @@ from fairshift.render.formats import in_100, quoted_group
 
 _RARE = 0.25  # with fewer unfavourable decisions than this, a ratio of the others hides the gap
 _MOST_NAMED = 6
+_ASSUMED = (
+    "That assumes that people of one group fare alike, however plain their group was to guess."
+)
 _CAUSES = {
     Cause.COULD_BE_CHANCE: "the ratio is under {target:g}, but that could be chance",
     Cause.TOO_FEW_PEOPLE: "there are too few people to show a ratio of {target:g} or more",
@@ -24,6 +27,7 @@ _CAUSES = {
     Cause.SMALL_GROUPS_BEHIND: "the small groups of {attribute} cannot be judged alone, and "
     "together they are under the target",
     Cause.USELESS_MODEL: "even rates say nothing of this model, as {about}",
+    Cause.ESTIMATED_GROUPS: "{attribute} is estimated, and the estimates span {target:g}",
     Cause.DOUBT: "{about}",
 }
 
@@ -42,11 +46,18 @@ def verdict_sentence(finding: Finding) -> str:
     lead = finding.lead or finding.withheld
     is_rule = finding.target == FOUR_FIFTHS and lead and lead.is_against_highest
     line = "the four-fifths rule" if is_rule else f"the target ratio of {finding.target:g}"
-    return f"{'Meets' if finding.verdict is Verdict.MEETS else 'Fails'} {line}."
+    if finding.verdict is Verdict.FAILS:
+        return f"Fails {line}{', on estimated groups' * bool(finding.estimated)}."
+    return (
+        f"On estimated groups it seems to meet {line}. {_ASSUMED}"
+        if finding.estimated
+        else f"Meets {line}."
+    )
 
 
 def verdict_word(finding: Finding) -> str:
-    return finding.verdict.replace("_", " ")
+    is_qualified = finding.estimated and finding.verdict is Verdict.MEETS
+    return "seems to meet" if is_qualified else finding.verdict.replace("_", " ")
 
 
 def evidence_sentences(finding: Finding, counts: Counts, decided: Outcome, label: Outcome) -> str:
@@ -87,6 +98,11 @@ def how_sure(finding: Finding) -> str:
     low, high = pair.interval
     upto = "any" if math.isnan(high) else f"{high:.2f}"
     ratio = f"That is a ratio of {ratio_beside(pair.ratio, finding.target)} ({low:.2f} to {upto})"
+    if pair.bracket:
+        least, most = (ratio_beside(each, finding.target) for each in pair.bracket)
+        return (
+            f"Two estimates of the ratio are {least} and {most}; with chance, {low:.2f} to {upto}."
+        )
     if finding.verdict is Verdict.FAILS and pair.is_beyond_chance:
         return f"{ratio}, and too wide a gap to be chance."
     if finding.verdict is Verdict.MEETS and low < finding.target:

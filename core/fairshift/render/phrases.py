@@ -32,10 +32,8 @@ def describe_operating_point(point: OperatingPoint) -> str:
         rule = f"at a threshold of {threshold:.6g}"
     if not (costs := point.costs):
         return rule
-    return (
-        f"{rule}, where a false positive costs {costs.false_positive:g} and a false negative "
-        f"{costs.false_negative:g}"
-    )
+    fp, fn = (quoted(each) if isinstance(each, str) else f"{each:g}" for each in costs.as_stated)
+    return f"{rule}, where a false positive costs {fp} and a false negative {fn}"
 
 
 def _share(rate: float | str) -> str:
@@ -88,11 +86,22 @@ def among_favoured(
     return f"Of those it favours, {shares}{doubt}."
 
 
-def in_costs(now: Tally, before: Tally, costs: Costs, baseline: str) -> str:
-    return (
+def in_costs(
+    now: Tally, before: Tally, costs: Costs, baseline: str, dearer: Estimate | None
+) -> str:
+    said = (
         f"Errors cost {cost_text(now, costs)} for each 1,000 people, against "
-        f"{cost_text(before, costs)} {baseline}."
+        f"{cost_text(before, costs)} {baseline}"
     )
+    if dearer is None or now.favours_unlabelled or not dearer.value or math.isnan(dearer.low):
+        return f"{said}."
+    way = 1 if dearer.value > 0 else -1
+    low, high = (
+        formats.amount(end).replace("-", "−")
+        for end in sorted([way * dearer.low, way * dearer.high])
+    )
+    side = "more" if way > 0 else "less"
+    return f"{said}: {formats.amount(way * dearer.value)} {side} ({low} to {high})."
 
 
 def cost_text(tally: Tally, costs: Costs) -> str:

@@ -46,9 +46,14 @@ def groups_for_reading(
             if 0 < counts.everyone.unlabelled < counts.everyone.n:
                 row["No label"] = formats.percent(part.tally.unlabelled_rate().value[at])
             row |= {f.label: formats.with_interval(f, each[at]) for f, each in estimates.items()}
+            if rates.by_second:
+                both = sorted(each.to_reference().value[at] for each in (rates, rates.by_second))
+                row["Two estimates"] = " and ".join(formats.decimal(each, 2) for each in both)
             row["Exact p"] = (
                 "reference" if rates.is_reference[at] else formats.p_value(p_values[at])
             )
             row["Shortfall"] = formats.people(shortfalls[at])
             rows.append(row | {"In headline": "yes" if in_headline[at] else "no"})
-    return pd.DataFrame(rows).drop(columns=[] if marked else ["Finding"], errors="ignore")
+    return (
+        pd.DataFrame(rows).fillna("").drop(columns=[] if marked else ["Finding"], errors="ignore")
+    )

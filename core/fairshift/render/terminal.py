@@ -43,7 +43,9 @@ def print_unmet(findings: Mapping[str, Finding]) -> None:
     """On standard error, where a pipeline's log shows it. Several are told apart by name."""
     for name, finding in findings.items():
         lead = f"Not met by {quoted(name)}" if name else "Not met"
-        if finding.verdict is Verdict.FAILS:
+        if finding.is_of_amounts:
+            complain(f"{lead}. {finding.sentence}")
+        elif finding.verdict is Verdict.FAILS:
             ratio = formats.decimal(finding.ratio, 4)
             complain(
                 f"{lead}: the impact ratio by {finding.attribute} is {ratio}, and "

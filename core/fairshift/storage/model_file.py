@@ -98,7 +98,7 @@ def stored_model(model: ExportedModel) -> v3.Model:
         setting=stored(v1.Point, path.points[0]),
         columns=[stored(_COLUMNS[type(each)], each) for each in path.encoder.encodings],
         scorer=_stored_scorer(path),
-        operating_point=stored(v2.OperatingPoint, model.operating_point),
+        operating_point=stored(v3.OperatingPoint, model.operating_point),
         typical=stored(v2.Typical, model.typical) if model.typical else None,
     )
 

@@ -69,6 +69,8 @@ def asks_for_outcomes(visit: Visit, question: Question) -> bool:
     table_line(visit)
     prose.headline("This page fits a model, and so needs a column of outcomes to learn from.")
     prose.say("Past decisions will do, but the model then learns to repeat them.")
+    if visit.amount:
+        page_link("audit", "Compare the groups' amounts instead")
     st.button("Choose that column", type="primary", on_click=visit.ask, args=[question])
     return True
 

@@ -11,10 +11,12 @@ import streamlit as st
 from fairshift.frontend import (
     DEFAULT_THRESHOLD,
     Costs,
+    Kind,
     OperatingPoint,
     Standing,
 )
 from fairshift.render.phrases import THRESHOLD_MEANING
+from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 
 
@@ -96,10 +98,15 @@ def operating_controls(
 def _cost_controls(
     point: OperatingPoint, costs: Costs, store: Callable[[OperatingPoint], None]
 ) -> None:
-    def typed(name: str, cost: float | None) -> None:
+    def typed(name: str, cost: Any) -> None:
         store(replace(point, costs=None if cost is None else replace(costs, **{name: cost})))
 
-    for name in ("false_positive", "false_negative"):
+    def by_row(name: str, column: str | None) -> None:
+        changes: dict[str, Any] = {name: 1.0, f"{name}_column": column, "found": None}
+        store(replace(point, costs=replace(costs, **changes)))
+
+    names = "false_positive", "false_negative"
+    for name in (each for each in names if not getattr(costs, f"{each}_column")):
         st.number_input(
             f"Cost of a {name.replace('_', ' ')}",
             min_value=0.0,
@@ -109,3 +116,13 @@ def _cost_controls(
             width=150,
             **bound(f"cost {name}", getattr(costs, name), partial(typed, name), in_view=True),
         )
+    table = current_visit().table
+    with st.popover("Costs from a column", key="cost columns"):
+        for name in names:
+            st.selectbox(
+                f"Each {name.replace('_', ' ')} costs",
+                [column for column, kind in table.kinds.items() if kind is Kind.NUMBER],
+                None,
+                placeholder="The same for everyone",
+                **bound(f"column {name}", getattr(costs, f"{name}_column"), partial(by_row, name)),
+            )

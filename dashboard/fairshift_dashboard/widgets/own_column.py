@@ -25,22 +25,38 @@ _MOST_DECISIONS = 20
 
 
 def reading_controls(
-    visit: Visit, key: str, column: AuditedColumn, store: Callable[[AuditedColumn], None]
+    visit: Visit,
+    key: str,
+    column: AuditedColumn,
+    store: Callable[[AuditedColumn], None],
+    *,
+    may_be_amount: bool = False,
 ) -> None:
     """For a horizontal container."""
     table, roles = visit.table, visit.settings.roles
 
-    def holds(is_score: bool) -> None:
-        store(guess_audited(table, column.column, roles, is_score))
+    def holds(kind: str) -> None:
+        if kind == "amounts":
+            visit.audit_as_amount()
+            return
+        if is_amount:
+            visit.audit_option("amount")(None)
+        store(guess_audited(table, column.column, roles, kind == "scores"))
 
+    is_amount = may_be_amount and visit.amount is not None
     if table.kinds[column.column] is Kind.NUMBER or column.is_score:
+        now = "amounts" if is_amount else "scores" if column.is_score else "decisions"
+        kinds = ["decisions", "scores", *["amounts"] * may_be_amount]
+        st.selectbox("It holds", kinds, width=125, **bound(f"{key} is score", now, holds))
+    if is_amount:
         st.selectbox(
-            "It holds",
+            "People want it",
             [False, True],
-            format_func=lambda is_score: "scores" if is_score else "decisions",
-            width=125,
-            **bound(f"{key} is score", column.is_score, holds),
+            format_func=lambda is_low: "low" if is_low else "high",
+            width=110,
+            **bound("amount is low", column.low_is_positive, visit.audit_as_amount),
         )
+        return
     if column.is_score:
         _direction_control(visit, key, column, store)
         return

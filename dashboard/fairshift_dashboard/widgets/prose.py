@@ -39,6 +39,7 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "key": "“Key in both files”",
     "score": "“It holds”",
     "model": "“Model”",
+    "amount": "“It holds”",
     "direction": "“Directions”, inside the model",
     "method": "“What helps?” on the Shift page",
     "new_where": "“New rows are marked by the column” on the Shift page",

@@ -133,6 +133,12 @@ class ScoredRows:
 
     def at(self, point: OperatingPoint) -> "Audit":
         """Costs alone give the cheapest threshold. With nothing stated, the median is the cut."""
+        if point.costs and point.costs.are_by_row:
+            stakes = point.costs.stakes(self.cohort.frame.iloc[self.rows])
+            return replace(self, people=replace(self.people, stakes=stakes))._at(point)
+        return self._at(point)
+
+    def _at(self, point: OperatingPoint) -> "Audit":
         if not self.has_scores:
             point = OperatingPoint(costs=point.costs)
         elif not point.is_stated:

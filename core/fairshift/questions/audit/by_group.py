@@ -47,7 +47,8 @@ def with_intersection(audit: Audit) -> People:
     """With every two of the attributes crossed, so that sex by race is always there."""
     people, roles = audit.subject.people, audit.subject.cohort.roles
     there = {each.name for each in people.attributes}
-    crossed = map(intersection, combinations(people.attributes[: len(roles.protected)], 2))
+    recorded = (a for a in people.attributes[: len(roles.protected)] if not a.is_estimated)
+    crossed = map(intersection, combinations(recorded, 2))
     more = (each for each in crossed if each.name not in there)
     return replace(people, attributes=(*people.attributes, *more))
 

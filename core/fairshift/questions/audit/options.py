@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Self
 
-from fairshift.options import Keywords, Numbers, Options, Switch, Texts
+from fairshift.options import Keywords, Number, Numbers, Options, Switch, Text, Texts
 from fairshift.questions.options import ColumnOptions, Gate, RateAndCosts
 
 
@@ -17,6 +17,9 @@ class AuditDetails(Options):
         "Add the table of New York City's Local Law 144. With no threshold, scores are then cut "
         "at their median."
     )
+    amount: Text = Text("COL", "A column such as pay or a price, to compare as it stands.")
+    by: Text = Text("COL", "For an amount, also give the gap within each of these categories.")
+    max_gap: Number = Number("G", "The widest gap in an amount, such as 0.05. A miss exits with 3.")
 
 
 class AuditOptions(Gate, AuditDetails, ColumnOptions, RateAndCosts):

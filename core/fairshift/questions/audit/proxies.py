@@ -76,6 +76,7 @@ def rank_proxies(cohort: Cohort, rows: Ints) -> list[Proxies]:
     found = (
         _find_proxies(frame, cohort.features, each)
         for each in attributes[: len(cohort.roles.protected)]
+        if not each.is_estimated
     )
     return [each for each in found if each is not None]
 

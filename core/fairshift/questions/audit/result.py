@@ -100,6 +100,8 @@ class AuditResult(Result):
         self.analysis, self.name, self._among = audit, audit.name, among or [audit]
         is_challenger = among and audit is not among[0] and not details.stages
         self._baseline = among[0] if is_challenger else None
+        if details.local_law_144:
+            audit.subject.people.need_recorded()
         self.within = compare_within(audit, details.within) if details.within else None
         self.law = law_summary(audit) if details.local_law_144 and audit.counts.breakdowns else None
         self.threshold = audit.threshold if audit.subject.has_scores else None
@@ -252,7 +254,11 @@ class AuditResult(Result):
             self._download("Group figures as CSV", "groups.csv", figures),
         ]
         if subject.has_scores and subject.has_labels:
-            charts = (by_group.calibration_chart(audit, a) for a in subject.people.attributes)
+            charts = (
+                by_group.calibration_chart(audit, a)
+                for a in subject.people.attributes
+                if not a.is_estimated
+            )
             blocks += [Charts(*charts), Aside(by_group.CALIBRATION)]
         return blocks
 
@@ -287,6 +293,7 @@ class AuditResult(Result):
         return list(models.carriers or self.analysis.subject.cohort.features) if models else []
 
     def cause_blocks(self, proxies: Sequence[Proxies], dropped: str | None) -> list[Block]:
+        self.analysis.subject.people.need_recorded()
         subject, models, pair = self.analysis.subject, self._three_models(), self.finding.lead
         if not (subject.cohort.features and subject.people.attributes):
             return [Say(_NO_PROXIES)]
@@ -315,7 +322,7 @@ class AuditResult(Result):
 
     def _three_models(self) -> causes.ThreeModels | None:
         subject, lead = self.analysis.subject, self.finding.lead
-        can_fit = subject.has_labels and subject.cohort.features
+        can_fit = subject.has_labels and subject.cohort.features and not self.finding.estimated
         return causes.three_models(self._work, self._settings, lead) if lead and can_fit else None
 
     def _download(self, label: str, file_name: str, sheet: pd.DataFrame) -> Download:

@@ -63,6 +63,7 @@ class MonitorResult(Result):
         def analyse(progress: Progress) -> Monitor:
             progress(0, "Putting the log in order")
             log = read_log(work.sources.table, others, roles, asked, point, score)
+            log.subject.people.need_recorded()
             return analyse_log(log, asked.matters, progress)
 
         analysis = work.kept("monitor", (others.marks, roles, asked, point, score), analyse)

@@ -40,6 +40,7 @@ from fairshift.render.blocks import (
 from fairshift.render.charts import favourable, group_rates_chart
 from fairshift.render.comparison import WITHIN_NOISE, comparison_chart, figures_sheet
 from fairshift.render.finding import getting
+from fairshift.render.phrases import cost_text
 from fairshift.render.scene import Chart
 
 SHOWN_FIGURES = (
@@ -157,10 +158,13 @@ class Panel:
         """The fairness figures that any of the pins was made for, and accuracy."""
         made_for = (notion_metric(each.settings.notion) for each in self.pins if each.point)
         metrics = [Metric.IMPACT_RATIO, *made_for] * bool(self.columns[0].counts.breakdowns)
-        return {
+        rows = {
             metric.label: [_overall_cell(each, metric) for each in self.columns]
             for metric in dict.fromkeys([*metrics, *[Metric.ACCURACY] * has_labels])
         }
+        if has_labels and any(each.settings.operating_point.costs for each in self.pins):
+            rows["Cost for each 1,000"] = [_cost_cell(each) for each in self.columns]
+        return rows
 
     def chart(self) -> Chart | None:
         lines = dict.fromkeys(each.frontier for each in self.pins if each.frontier)
@@ -262,6 +266,17 @@ def _overall_cell(column: Column, metric: Metric) -> BoardCell:
     else:
         change = process.gap_change(metric) if metric in FAIRNESS else process.change(metric)
     return _changed(formats.brief(metric, now), scale * (now - before), places, change)
+
+
+def _cost_cell(column: Column) -> BoardCell:
+    """At the pin's own costs, if it has any."""
+    if (costs := column.record.settings.operating_point.costs) is None:
+        return BoardCell("")
+    everyone = column.counts.everyone
+    figure, change = cost_text(everyone, costs), column.record.process.cost_change(costs)
+    if not column.has_change or everyone.favours_unlabelled or math.isnan(change.value):
+        return BoardCell(figure)
+    return _changed(figure, float(change.value), 0, change)
 
 
 def _changed(figure: str, moved: float, places: int, change: Estimate) -> BoardCell:

@@ -8,7 +8,6 @@ from fairshift.caching import cached_property
 from fairshift.cohort.settings import Settings
 from fairshift.metrics.comparison import GroupCells, Process
 from fairshift.metrics.counts import stack_counts
-from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import CutoffKind
 from fairshift.models.effects import Inside
 from fairshift.models.exported import ExportedModel
@@ -111,8 +110,7 @@ class PinRecord:
             stack_counts([step.baseline for step in steps]),
             np.full(len(steps), self.is_at_same_rate),
             self.today is not None,
-            [step.change(Metric.BAD_AMONG_FAVOURED) for step in steps if self.today],
-        )
+        ).paired_by(steps)
 
 
 @dataclass(frozen=True, eq=False)

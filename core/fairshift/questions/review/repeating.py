@@ -12,13 +12,13 @@ from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
 from fairshift.options import Keywords, Options
 from fairshift.people.left_out import left_out
 from fairshift.people.roles import ANY_COLUMN, Roles, Today
-from fairshift.questions.audit.analysis import ColumnCut
-from fairshift.questions.audit.options import AuditOptions
+from fairshift.questions.audit.analysis import ColumnCut, ScoredRows
+from fairshift.questions.audit.options import AuditDetails, AuditOptions
 from fairshift.questions.options import ROLES_AS_GIVEN, StudyOptions
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.options import TradeoffOptions
-from fairshift.questions.workspace import Files, Workspace
+from fairshift.questions.workspace import FileMark, Files, Workspace
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,14 @@ class Repeat:
         roles = replace(roles, ignore=tuple(each for each in roles.ignore if each not in audited))
         study = StudyOptions(**vars(files.table.options), **_role_keywords(roles))
         return cls("audit", files.table.name, study, options)
+
+    @classmethod
+    def of_amount(cls, file: FileMark, subject: ScoredRows, details: AuditDetails) -> "Repeat":
+        roles = replace(subject.cohort.roles, ignore=())
+        study = StudyOptions(**vars(file.options), **_role_keywords(roles))
+        is_low, lenient = subject.column.low_is_positive, roles.beyond_chance
+        asked = AuditOptions(**details.stated(), low_is_positive=is_low, beyond_chance=lenient)
+        return cls("audit", file.name, study, asked)
 
     @classmethod
     def of_search(
@@ -147,7 +155,7 @@ def _role_keywords(roles: Roles) -> Keywords:
 
 def _cost_keywords(point: OperatingPoint) -> Keywords:
     costs = point.costs
-    return {"cost_fp": costs.false_positive, "cost_fn": costs.false_negative} if costs else {}
+    return dict(zip(("cost_fp", "cost_fn"), costs.as_stated, strict=True)) if costs else {}
 
 
 def _today_keywords(today: Today | None) -> Keywords:

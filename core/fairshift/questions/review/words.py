@@ -131,7 +131,9 @@ def trade_sentences(record: PinRecord) -> str:
         loss = process.change(Metric.BAD_AMONG_FAVOURED)
         parts.append(among_favoured(now.everyone, before.everyone, record.outcome, baseline, loss))
         if costs := record.settings.operating_point.costs:
-            parts.append(in_costs(now.everyone, before.everyone, costs, baseline))
+            parts.append(
+                in_costs(now.everyone, before.everyone, costs, baseline, process.cost_change(costs))
+            )
     return " ".join(parts)
 
 

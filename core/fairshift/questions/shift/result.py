@@ -13,7 +13,7 @@ from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.operating import Standing
 from fairshift.metrics.scorecard import overall_figures, scorecard_record
 from fairshift.metrics.skill import strictest_useful
-from fairshift.notices import Notice, counted, listed, quoted, without_cells
+from fairshift.notices import InputError, Notice, counted, listed, quoted, without_cells
 from fairshift.questions.result import Record, Result
 from fairshift.questions.review.pinning import pin_model
 from fairshift.questions.review.report import review_report
@@ -85,6 +85,11 @@ class ShiftResult(Result):
     def __init__(self, work: Workspace, settings: Settings) -> None:
         self._work, self.settings = work, opening(work, settings)
         adaptation, point = adaptation_for(work, self.settings), self.settings.operating_point
+        adaptation.cohort.people.need_recorded()
+        if point.costs and point.costs.are_by_row:
+            raise InputError(
+                "Shift cannot use costs from a column. Give numbers.", "cost_fp", "cost_fn"
+            )
         analyse = partial(analyse_shift, adaptation, point)
         self.analysis = work.kept("shift", (adaptation.settings, point), analyse)
         self.opening_notices = opening_notices(

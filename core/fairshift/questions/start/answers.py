@@ -10,6 +10,8 @@ from fairshift.people.codes import code_notice
 from fairshift.people.decisions import LOW, favoured_values, label_sides
 from fairshift.people.guessing import (
     guess_favoured,
+    is_named_as_amount,
+    likely_amount,
     likely_decisions,
     likely_outcome,
     likely_period,
@@ -25,6 +27,7 @@ from fairshift.questions.start.overview import commonest_values
 from fairshift.questions.view_state import ViewState
 from fairshift.reading.columns import Kind
 from fairshift.reading.dating import holds_dates
+from fairshift.reading.spelling import name_words
 from fairshift.reading.table import Table, as_categories
 
 MOST_VALUES = 100
@@ -42,13 +45,18 @@ class ColumnAnswer:
     wants_high: bool | None = None
     cut: OperatingPoint = field(default_factory=OperatingPoint)
     words: str = ""
+    is_amount: bool = False
 
     @classmethod
     def of(cls, table: Table, column: str | None, *, as_outcome: bool) -> "ColumnAnswer | None":
         if column is None:
             return None
         most = FEW_NUMBERS if as_outcome else _MOST_DECISIONS
-        if table.kinds[column] is Kind.NUMBER and table.frame[column].nunique() > most:
+        values = table.frame[column].nunique() if table.kinds[column] is Kind.NUMBER else 0
+        if values > 2 and not as_outcome and is_named_as_amount(column):
+            is_pay = column == likely_amount(table) or "bonus" in name_words(column)
+            return cls(column, is_scale=True, wants_high=is_pay or None, is_amount=True)
+        if values > most:
             return cls(column, is_scale=True)
         return cls(column, wanted=guess_favoured(table, column))
 
@@ -63,7 +71,7 @@ class ColumnAnswer:
                 raise InputError(f"Say which value of {name} a person wants: some, but not all.")
         elif self.wants_high is None:
             raise InputError(f"Say whether a person wants {name} to be high or low.")
-        elif not self.cut.has_rule:
+        elif not (self.cut.has_rule or self.is_amount):
             raise InputError(f"Say where {name} is cut, between what is wanted and what is not.")
 
 
@@ -85,6 +93,8 @@ def with_outcomes(table: Table, roles: Roles, pick: ColumnAnswer | None) -> Role
 
 
 def with_decisions(table: Table, roles: Roles, pick: ColumnAnswer) -> Roles:
+    if pick.is_amount:
+        return replace(roles, audited=AuditedColumn(pick.column, True, not pick.wants_high))
     outcome = label_sides(table, roles)
     wants_positive = outcome is None or outcome.favourable_is_positive
     is_low = pick.is_scale and pick.wants_high != wants_positive
@@ -108,6 +118,8 @@ def decisions_answer(table: Table, roles: Roles, view: ViewState) -> ColumnAnswe
     column, outcome = roles.today or roles.audited, label_sides(table, roles)
     if column is None or column.column == roles.label:
         return None
+    if view.audit.amount == column.column:
+        return ColumnAnswer(column.column, True, wants_high=column.sign > 0, is_amount=True)
     if not column.is_score:
         wanted = favoured_values(table, column, roles)
         named = (c.words for c in roles.calls if c.column == column.column and c.value in wanted)
@@ -177,6 +189,7 @@ class Answers:
         """Only what the table gives evidence for."""
         decisions, outcomes = likely_decisions(table), likely_outcome(table)
         outcomes = None if outcomes == decisions else outcomes
+        decisions = decisions or (None if outcomes else likely_amount(table))
         spread = spread_attributes(table)
         return cls(
             decisions=ColumnAnswer.of(table, decisions, as_outcome=False),
@@ -195,6 +208,8 @@ class Answers:
             return asked
         if question.is_about_decisions and self.is_borrowed and not self.decisions:
             return replace(asked, decisions=self.outcomes, outcomes=None, is_borrowed=False)
+        if question is not Question.FAIR and self.decisions and self.decisions.is_amount:
+            return replace(asked, decisions=None)  # only an audit compares an amount
         can_lend = self.decisions and not (self.decisions.is_scale or self.outcomes)
         if can_lend and not question.is_about_decisions:
             return replace(asked, decisions=None, outcomes=self.decisions, is_borrowed=True)
@@ -205,6 +220,8 @@ class Answers:
         other = self.decisions if as_outcome else self.outcomes
         other = None if other and other.column == column else other
         pick = ColumnAnswer.of(table, column, as_outcome=as_outcome)
+        if pick and self.question is not Question.FAIR:
+            pick = replace(pick, is_amount=False)
         decisions, outcomes = (other, pick) if as_outcome else (pick, other)
         return replace(self, decisions=decisions, outcomes=outcomes, is_borrowed=False)
 
@@ -273,7 +290,10 @@ class Answers:
         if self.question is Question.CHANGED:
             view = replace(view, monitoring=replace(view.monitoring, period=self.period))
         if self.question is Question.FAIR:
-            view = view.auditing(within=self.within)
+            is_amount = pick is not None and pick.is_amount
+            view = view.auditing(
+                within=self.within, amount=pick.column if pick and is_amount else None
+            )
         return roles.spelt_for(table), replace(view, point=None, audits_column=True)
 
 

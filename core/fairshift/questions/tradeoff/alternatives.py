@@ -71,7 +71,7 @@ def columns_to_drop(cohort: Cohort, rows: Ints) -> list[str]:
     columns = list(cohort.features)
     if len(columns) <= MOST_DROPPED:
         return columns if len(columns) > 1 else []
-    codes = cohort.people.attributes[0].codes[rows]
+    codes = cohort.people.attributes[0].take(rows).likeliest().codes
     member = codes == np.bincount(codes).argmax()
     telling = {c: tells(cohort.frame[c].iloc[rows], cohort.features[c], member) for c in columns}
     return sorted(columns, key=lambda column: -telling[column])[:MOST_DROPPED]

@@ -82,7 +82,10 @@ def alternatives_headline(found: Alternatives) -> str:
         among_favoured(everyone, found.today.everyone, found.outcome, "today", found.loss_of(best))
     )
     if goal.level is not None:
-        said.append(f"It {'is not shown to meet' if found.missed else 'meets'} the target.")
+        meets = (
+            "seems, on estimated groups, to meet" if best.process.finding(0).estimated else "meets"
+        )
+        said.append(f"It {'is not shown to meet' if found.missed else meets} the target.")
     if as_good and best not in as_good:
         fairest = max(
             as_good, key=lambda each: metric.direction * each.counts.estimate(metric).value

@@ -195,17 +195,23 @@ def frontier_chart(
     target: float = FOUR_FIFTHS,
 ) -> Chart:
     """It has a frame for each point, and then for each of the settings `across`."""
-    x, y = curve.estimates[fairness], curve.estimates[quality]
+    in_money = bool(curve.dearer) and not curve.counts.everyone.favours_unlabelled.any()
+
+    def heights(each: PathMetrics) -> Estimate:
+        return each.cost_estimate if in_money else each.estimates[quality]
+
+    x, y = curve.estimates[fairness], heights(curve)
     others = {
-        name: (c.estimates[fairness].value, c.estimates[quality].value)
+        name: (c.estimates[fairness].value, heights(c).value)
         for name, c in rivals.items()
         if c is not curve
     }
     today = (
-        [curve.baseline[0].estimate(m).value for m in (fairness, quality)]
+        [float(curve.baseline[0].estimate(m).value) for m in (fairness, quality)]
         if curve.is_against_today
         else [np.nan] * 2
     )
+    today[1] = curve.cost[1][0] if in_money and curve.is_against_today else today[1]
     wide = style.span(today[0], x.value, x.low, x.high, *(each for each, _ in others.values()))
     up = style.span(
         today[1], y.value, y.low, y.high, *(each for _, each in others.values()), pad=0.12
@@ -231,7 +237,7 @@ def frontier_chart(
     if not np.isfinite(x.value + y.value).any():
         still = [style.words([np.mean(wide)], [np.mean(up)], ["undefined"], "middle center")]
     moving = [
-        _marker(each.estimates[fairness][at], each.estimates[quality][at], wide, up)
+        _marker(each.estimates[fairness][at], heights(each)[at], wide, up)
         for each in filter(None, (curve, across))
         for at in range(len(each.points))
     ]
@@ -239,7 +245,9 @@ def frontier_chart(
     return Chart(
         f"The frontier ({'; '.join(keys)})" if keys else "The frontier: click a point",
         style.layout(
-            style.metric_axis(fairness, wide), style.metric_axis(quality, up), legend=bool(rivals)
+            style.metric_axis(fairness, wide),
+            style.axis("Cost for each 1,000", up) if in_money else style.metric_axis(quality, up),
+            legend=bool(rivals),
         ),
         still,
         moving,

@@ -16,7 +16,7 @@ from fairshift.cohort.settings import Settings
 from fairshift.cohort.suspect_features import suspect_features
 from fairshift.enums import Method, Notion
 from fairshift.metrics.cautions import collapse_caution, group_cautions
-from fairshift.metrics.comparison import Process, paired_difference
+from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
@@ -134,20 +134,24 @@ class Tradeoff:
         found = self._metrics(
             frontier.points, values, frontier.counts, lambda: frontier.counts[[-1] * len(values)]
         )
-        if self.cohort.today is None:
+        people, costs = frontier.people, found.costs
+        if not (costs or self.cohort.today):
             return found
-        people, today = frontier.people, self.baseline_at(-1)
-        losses = [
-            paired_difference(Metric.BAD_AMONG_FAVOURED, people, frontier.decisions(at), today)
+        alone = replace(people, attributes=())
+        steps = [
+            Process.of("", alone, frontier.decisions(at), self._baseline(at, found))
             for at in points
         ]
-        return replace(found, losses=losses)
+        return found.paired_by(steps)
 
     def baseline_at(self, point: int) -> Mask:
         """On the scored rows: today's decisions, or else those of the unconstrained model."""
+        return self._baseline(point, None if self.cohort.today else self.metrics)
+
+    def _baseline(self, point: int, curve: PathMetrics | None) -> Mask:
         if today := self.cohort.today:
             return today.decisions[self.split.scored]
-        if self.metrics.at_same_rate[point]:
+        if curve and curve.at_same_rate[point]:
             return self.frontier.scores(-1) >= self._matched[point]
         return self.frontier.decisions(-1)
 
@@ -192,14 +196,20 @@ class Tradeoff:
         """The model to take away at each point. Its pair leads the unconstrained finding."""
         probe, pair = self.fits.probe, self.metrics.finding(-1).lead
         people, path = self.cohort.people.take(probe.rows), self.frontier.final.path
-        sides = np.zeros((2, len(probe.rows)), bool)
+        sides = np.zeros((2, len(probe.rows)))
         for each in people.attributes if pair else ():
             if pair and each.name == pair.attribute:
-                sides[:] = [each.codes == each.groups.index(g) for g in (pair.group, pair.against)]
+                places = [each.groups.index(group) for group in (pair.group, pair.against)]
+                is_estimated = each.is_estimated
+                sides[:] = (
+                    people.memberships(each).regression.T[places]
+                    if is_estimated
+                    else np.equal.outer(places, each.codes)
+                )
         if self.settings.notion is not Notion.PARITY:
-            sides &= people.labels == (POSITIVE if people.favourable_is_positive else NEGATIVE)
+            sides *= people.labels == (POSITIVE if people.favourable_is_positive else NEGATIVE)
         if pair is None or sides.sum(axis=1).min() < LEAST_GROUP:
-            return probe.along(path, *sides & False)
+            return probe.along(path, *0 * sides)
         names = pair.attribute, pair.group, pair.against
         return [replace(each, pair=names) for each in probe.along(path, *sides)]
 
@@ -301,14 +311,22 @@ class Tradeoff:
 
 def trace_frontier(fits: Fits, settings: Settings, progress: Progress = silent) -> Tradeoff:
     """Close the gaps at the operating point. Neither the path of c nor a booster is refitted."""
-    cutoff = fits.split.cutoff(fits.cohort, settings.operating_point)
+    point, scored = settings.operating_point, fits.split.scored
+    people = fits.cohort.people.take(scored)
+    if point.costs and point.costs.are_by_row:
+        people = replace(people, stakes=point.costs.stakes(fits.cohort.frame.iloc[scored]))
+        chances = np.concatenate([fit.plain_scores(inputs) for fit, inputs in fits.folds])
+        point = replace(point, costs=point.costs.for_chances(chances, people))
+    settings, cutoff = (
+        replace(settings, operating_point=point),
+        fits.split.cutoff(fits.cohort, point),
+    )
     path, folds = fits.final.path(cutoff, settings.close_gap), []
     for at, (fit, inputs) in enumerate(fits.folds, start=1):
         progress(at / (len(fits.folds) + 1), "Closing the gaps at this operating point")
         own = path if fit is fits.final else fit.path(cutoff, settings.close_gap, path)
         folds.append(Part(fit, own, inputs))
     final = Part(fits.final, path, fits.applicants if cutoff.holds is CutoffKind.CAPACITY else None)
-    people = fits.cohort.people.take(fits.split.scored)
     return Tradeoff(
         fits, settings.with_method(fits.method), ScoredPath(people, tuple(folds), final, cutoff)
     )
@@ -389,6 +407,9 @@ def _kept_fits(work: Workspace, settings: Settings) -> tuple[Settings, Fits]:
 
         return settings, work.kept("fits", slow, fit)
     adaptation, point = adaptation_for(work, settings), settings.operating_point
+    if point.costs:
+        stakes = point.costs.stakes(adaptation.cohort.frame.iloc[adaptation.split.scored])
+        point = replace(point, costs=point.costs.on_average(stakes))
     method = settings.adaptation.method or work.kept(
         "method", (adaptation.settings, point), lambda _: adaptation.recommended(point)
     )

@@ -1,13 +1,14 @@
 """The figures of a row of settings: all that moves with a slider, worked out at once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairshift.arrays import Floats, Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.cautions import cautions_by_setting, rate_missed
+from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, TALLY, Metric
 from fairshift.metrics.finding import Finding, judge_setting
@@ -28,7 +29,7 @@ class PathMetrics:
     `expected` is the favourable rate asked for or, with none, the labels'. `baseline` is the
     unconstrained model at the same cutoff or, where `at_same_rate`, favouring as many people.
     If it `is_against_today` the baseline is today's process, and `losses` may have each setting's
-    paired rise in the share of the favoured who turn out badly.
+    paired rise in the share of the favoured who turn out badly. `dearer` has the same for costs.
     """
 
     points: tuple[Point, ...]
@@ -42,6 +43,13 @@ class PathMetrics:
     at_same_rate: Mask
     is_against_today: bool = False
     losses: Sequence[Estimate] = ()
+    dearer: Sequence[Estimate] = ()
+
+    def paired_by(self, steps: Sequence[Process]) -> "PathMetrics":
+        """With the changes that need each setting and its baseline on the same people."""
+        losses = [s.change(Metric.BAD_AMONG_FAVOURED) for s in steps if self.is_against_today]
+        dearer = [each.cost_change(self.costs) for each in steps] if self.costs else []
+        return replace(self, losses=losses, dearer=dearer)
 
     @cached_property
     def estimates(self) -> Mapping[Metric, Estimate]:
@@ -60,6 +68,14 @@ class PathMetrics:
         """For each 1,000 people: at each setting, and for its baseline."""
         costs = self.costs or Costs()
         return costs.per_thousand(self.counts.everyone), costs.per_thousand(self.baseline.everyone)
+
+    @cached_property
+    def cost_estimate(self) -> Estimate:
+        """Its interval is that of the change, laid on the baseline's cost."""
+        now, before = self.cost
+        known = [(float(each.low), float(each.high)) for each in self.dearer]
+        ends = np.array(known or [(np.nan, np.nan)])
+        return Estimate(now, before + ends[:, 0], before + ends[:, 1])
 
     @cached_property
     def label_gap(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairshift.arrays import Floats, Mask
 from fairshift.enums import Notion
-from fairshift.metrics.comparison import paired_difference
+from fairshift.metrics.comparison import paired_cost
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, NOTION_GAPS, Metric, notion_metric
 from fairshift.metrics.finding import Finding, check_ratio
@@ -192,7 +192,7 @@ def choose(result: Tradeoff, goal: Goal) -> Choice | None:
     cheapest = frontier.decisions(_loosest_best(sure, -result.metrics.cost[0]))
 
     def is_beaten(at: int) -> bool:
-        dearer = paired_difference(costs.rate, frontier.people, frontier.decisions(at), cheapest)
+        dearer = paired_cost(costs, frontier.people, frontier.decisions(at), cheapest)
         return bool(dearer.low > 0)
 
     return Choice(

@@ -52,6 +52,8 @@ def search_statement(found: Search) -> str:
         is_sure = goal.ratio or choice.reach is Reach.CLEAR
         doubt = "" if is_sure else ", though chance could undo that"
         statement = f"Target met{doubt}: this setting {gives}."
+        if finding.estimated:
+            statement = f"On estimated groups, the target seems to be met: this setting {gives}."
     said = [
         statement,
         *(["New people like these will probably fall in that range."] if is_near else []),

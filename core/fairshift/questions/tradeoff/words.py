@@ -109,9 +109,10 @@ def price(curve: PathMetrics, at: int) -> str:
     if curve.has_collapsed[at]:
         return "Nearly everyone gets the same decision."
     now, before = curve.counts.everyone[at], curve.baseline.everyone[at]
+    dearer = curve.dearer[at] if curve.dearer else None
     if curve.is_against_today:
         if curve.costs:
-            return in_costs(now, before, curve.costs, "today")
+            return in_costs(now, before, curve.costs, "today", dearer)
         loss = curve.losses[at] if curve.losses else None
         return among_favoured(now, before, curve.outcome, "today", loss)
     if curve.points[at].is_unconstrained:
@@ -120,7 +121,7 @@ def price(curve: PathMetrics, at: int) -> str:
         return f"It is right {in_100(accuracy).replace(' in', ' times in')}."
     where = " at the same rate" if curve.at_same_rate[at] else ""
     if curve.costs:
-        return in_costs(now, before, curve.costs, f"unconstrained{where}")
+        return in_costs(now, before, curve.costs, f"unconstrained{where}", dearer)
     if now.favours_unlabelled:
         return among_favoured(now, before, curve.outcome, f"unconstrained{where}")
     return f"{accuracy_cost(float(curve.changes[Metric.ACCURACY][at]))}{where}."

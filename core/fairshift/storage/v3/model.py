@@ -7,7 +7,18 @@ from pydantic import Field, model_validator
 
 from fairshift.storage.envelope import Stored
 from fairshift.storage.v1 import model as v1
+from fairshift.storage.v1 import study as v1_study
 from fairshift.storage.v2 import model as v2
+
+
+class Costs(v1_study.Costs):
+    false_positive_column: str | None = None
+    false_negative_column: str | None = None
+    found: float | None = None
+
+
+class OperatingPoint(v2.OperatingPoint):
+    costs: Costs | None = None
 
 
 class Curve(Stored):
@@ -31,10 +42,11 @@ class Additive(Stored):
 
 
 class Model(v2.Model):
+    operating_point: OperatingPoint
     scorer: v1.Linear | v2.Trees | v2.Adjusted | Additive = Field(discriminator="kind")  # type: ignore[assignment]
 
     @model_validator(mode="after")
-    def _parts_fit(self) -> Self:  # type: ignore[override]
+    def _parts_fit(self) -> Self:
         scorer = self.scorer
         if isinstance(scorer, Additive):
             numbers = [each for each in self.columns if isinstance(each, v2.NumberColumn)]
@@ -46,5 +58,5 @@ class Model(v2.Model):
                 own = [v1.Term(feature=column.column, coefficient=0)] * (column in numbers)
                 terms += [*own, *islice(given, len(v1.features(column)) - len(own))]
             scorer = v1.Linear(intercept=0, terms=[*terms, *given])
-        v2.Model(**dict(self) | {"scorer": scorer})
+        v2.Model.model_validate(dict(self) | {"scorer": scorer})
         return self

@@ -7,11 +7,12 @@ from pydantic import Field, JsonValue, model_validator
 from fairshift.storage.envelope import Stored
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
-from fairshift.storage.v3.model import Model
+from fairshift.storage.v3.model import Model, OperatingPoint
 
 
 class Settings(v2.Settings):
     model: Literal["additive", "logistic", "trees", "adjusted", "by-group"] = "logistic"  # type: ignore[assignment]
+    operating_point: OperatingPoint = OperatingPoint()
     directions: tuple[tuple[str, Literal["up", "down", "free"]], ...] = ()
 
 
@@ -19,10 +20,15 @@ class Seeking(v2.Seeking):
     must_meet_target: bool = Field(default=False, exclude=True)  # every search puts that first
 
 
+class ColumnPoint(v2.ColumnPoint):
+    operating_point: OperatingPoint
+
+
 class View(v2.View):
     """`audit` has options by their public keywords, which the two older fields become."""
 
     seeking: Seeking = Seeking()
+    column_points: tuple[ColumnPoint, ...] = ()
     shows: Literal["figures", "inside", "person"] = "figures"
     compared: tuple[v2.AuditedColumn, ...] = ()
     audit: dict[str, JsonValue] = Field(default={})
@@ -40,6 +46,8 @@ class View(v2.View):
 
 class GroupCells(v2.GroupCells):
     steers: bool = False
+    weighted: tuple[float, ...] = ()
+    money: tuple[float, ...] = ()
 
 
 class PathStep(v2.PathStep):

@@ -15,6 +15,7 @@ from fairshift.frontend import (
 )
 from fairshift.notices import quoted
 from fairshift_dashboard.keeping import current_visit
+from fairshift_dashboard.views.audit.amounts import amount_view
 from fairshift_dashboard.views.audit.parts import Auditing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -41,6 +42,9 @@ def audit_page() -> None:
     with row:
         _subject_controls(visit)
     with prose.refusals():
+        if audited := visit.amount:
+            amount_view(visit, audited, lead, row)
+            return
         if _ask_what_is_missing(visit, lead):
             return
         now = Auditing.of(visit)
@@ -87,6 +91,7 @@ def _ask_what_is_missing(visit: Visit, lead: DeltaGenerator) -> bool:
         prose.say(score_range(visit.table.frame[audited.column]), HOW_TO_CUT)
         with st.container(horizontal=True):
             cut_controls("audit", OperatingPoint(), visit.decide_column_at)
+        st.button("It is an amount, such as pay", on_click=visit.audit_as_amount)
     elif audited and not audited.is_score and not favoured(visit, audited):
         question = f"Which decision in {quoted(audited.column)} do people want?"
     elif audited and (unread := _unread(visit)):
@@ -113,7 +118,11 @@ def _subject_controls(visit: Visit) -> None:
     )
     if audited is None:
         return
-    reading_controls(visit, "audited", audited, lambda column: visit.assign(audited=column))
+    reading_controls(
+        visit, "audited", audited, lambda c: visit.assign(audited=c), may_be_amount=True
+    )
+    if visit.amount:
+        return
     others = [c for c in visit.table.columns if c not in (*roles.protected, audited.column)]
     st.selectbox(
         "True outcomes",

@@ -51,7 +51,12 @@ class Auditing:
         work, view, settings = workspace(visit), visit.view, visit.settings
         within = [each for each in view.audit.within if each in comparable_columns(visit)]
         details = replace(
-            view.audit, within=within, stages=view.audit.stages and bool(visit.compared)
+            view.audit,
+            amount=None,
+            by=None,
+            max_gap=None,
+            within=within,
+            stages=view.audit.stages and bool(visit.compared),
         )
         if settings.roles.audited is None or not visit.audits_column:
             frontier = TradeoffResult(work, settings)

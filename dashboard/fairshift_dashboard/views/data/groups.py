@@ -12,6 +12,7 @@ from fairshift.frontend import (
     Overview,
     Where,
     as_categories,
+    could_be_chances,
     flag_columns,
     is_usual_no_answer,
     matching_value,
@@ -106,12 +107,16 @@ def one_hot_controls(visit: Visit) -> None:
     free = [
         column for column in flags if roles.by_column.get(column) in (None, "ignored", "protected")
     ]
-    if len(free) < 2:
+    chances = [c for c in free if could_be_chances(table.frame[c], table.kinds[c])]
+    if len(free) < 2 and not chances:
         return
     first, second, button = st.columns([6, 2, 1], vertical_alignment="bottom")
-    columns = first.multiselect("One attribute from 0/1 columns", free, key=f"spread {free}")
+    columns = first.multiselect(
+        "One attribute from 0/1 columns, or chances", free, key=f"spread {free}"
+    )
     name = second.text_input("Called", "group").strip()
-    if button.button("Protect", disabled=len(columns) < 2 or not name, width="stretch"):
+    is_enough = len(columns) > 1 or bool(set(columns) & set(chances))
+    if button.button("Protect", disabled=not (is_enough and name), width="stretch"):
         with prose.refusals():
             visit.take_roles(with_one_hot(table, roles, OneHot(name, tuple(columns))))
             st.rerun()

@@ -15,6 +15,7 @@ from fairshift.frontend import (
     overview_of,
     summarise_columns,
 )
+from fairshift.notices import quoted
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data import roles
 from fairshift_dashboard.views.data.groups import (
@@ -53,11 +54,16 @@ def data_page() -> None:
         if chosen.label or (chosen.audited and not chosen.audited.is_score):
             overview = overview_of(workspace(replace(visit, new_upload=None)), chosen)
             _findings(visit, overview)
+        elif visit.amount:
+            page_link("audit", "Compare the groups' amounts")
         else:
             prose.say("Choose the label, which is the column with each person's outcome.")
             page_link("audit", "Audit decisions that have no outcomes")
     with lead:
-        prose.headline(overview_headline(overview) if overview else "Say what the columns are for.")
+        amount = visit.amount and f"{quoted(visit.amount.column)} is compared as an amount."
+        prose.headline(
+            overview_headline(overview) if overview else amount or "Say what the columns are for."
+        )
         if governs := governing(visit.settings.roles):
             prose.aside(governs)
         unsaved_link(visit)

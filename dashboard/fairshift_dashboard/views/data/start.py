@@ -36,7 +36,7 @@ _ROUTES = {
     Question.CHANGED: "monitor",
 }
 _NEEDS = {
-    Question.FAIR: "Compare who gets what, from a column of your decisions or scores.",
+    Question.FAIR: "Compare who gets what, from a column of decisions, scores or pay.",
     Question.BETTER: "Look for a fairer way to decide, and see what it costs. It needs outcomes.",
     Question.HOLDS: "Check a model on another region, year or file. It needs outcomes.",
     Question.CHANGED: "Follow your decisions from period to period. It needs dates.",
@@ -91,6 +91,8 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
             "decisions": "Which column is the decision or score?",
             "outcomes": "What really happened, if known",
         }
+    if answers.decisions and answers.decisions.is_amount:
+        del picks["outcomes"]
     for name, label in picks.items():
         _pick_controls(visit, name, label, getattr(answers, name), summaries)
     left, right = st.columns(2)
@@ -172,6 +174,20 @@ def _pick_controls(
         if pick is None:
             return
         key = f"start {name} {pick.column}"
+        if (
+            pick.is_scale
+            and not is_outcome
+            and visit.answers
+            and visit.answers.question is Question.FAIR
+        ):
+            st.selectbox(
+                "It holds",
+                [False, True],
+                format_func=lambda is_amount: "amounts" if is_amount else "scores",
+                width=125,
+                help="Scores are cut into decisions. An amount, such as pay, is not.",
+                **bound(f"{key} is amount", pick.is_amount, changing("is_amount")),
+            )
         if pick.is_scale:
             st.selectbox(
                 "A person wants it",
@@ -182,7 +198,8 @@ def _pick_controls(
                 width=140,
                 **bound(f"{key} way", pick.wants_high, changing("wants_high")),
             )
-            cut_controls(key, pick.cut, changing("cut"), by_share=not is_outcome)
+            if not pick.is_amount:
+                cut_controls(key, pick.cut, changing("cut"), by_share=not is_outcome)
         else:
             offered = partial(commonest_values, table, pick.column, MOST_VALUES)
             st.multiselect(
