@@ -20,6 +20,7 @@ SIZES = (100_000, 1_000_000)
 FAIRSHIFT = [sys.executable, "-m", "fairshift_dashboard.launch"]
 ROLES = ["--label", "income", "--positive", "over 50K", "--protected", "sex", "--ignore", "race"]
 AUDITED = ["--score", "age", "--threshold", "40"]
+AMOUNT = ["--amount", "pay", "--within", "job", "--within", "age", "--within", "education"]
 PLAIN = """
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
@@ -34,6 +35,7 @@ COMMANDS = {
     "pandas and one fit": [sys.executable, "-c", PLAIN],
     "tradeoff": [*FAIRSHIFT, "tradeoff", "rows.csv", *ROLES, "--c", "0", "--save-model", "m.json"],
     "audit": [*FAIRSHIFT, "audit", "rows.csv", *ROLES, *AUDITED],
+    "audit of an amount": [*FAIRSHIFT, "audit", "pay.csv", "--protected", "sex", *AMOUNT],
     "shift": [*FAIRSHIFT, "shift", "rows.csv", *ROLES, "--new-where", "relationship=Own-child"],
     "monitor": [*FAIRSHIFT, "monitor", "log.csv", *ROLES, *AUDITED, "--period", "date"],
     "predict": [*FAIRSHIFT, "predict", "m.json", "rows.csv", "--out", "out.csv"],
@@ -73,6 +75,11 @@ def main() -> None:
                 np.random.default_rng(0).integers(len(adult), size=(10, size // 10))
             ):
                 adult.iloc[rows].to_csv(folder / "rows.csv", index=False, mode="a", header=not at)
+                rng = np.random.default_rng(at)
+                jobs = rng.integers(200, size=len(rows))
+                pay = rng.lognormal(10 + jobs / 200, 0.2).round()
+                paid = adult.iloc[rows].assign(job=np.char.add("job ", jobs.astype(str)), pay=pay)
+                paid.to_csv(folder / "pay.csv", index=False, mode="a", header=not at)
                 days = pd.to_timedelta((at * len(rows) + np.arange(len(rows))) * 1095 // size, "D")
                 log = adult.iloc[rows].assign(date=pd.Timestamp("2021-01-01") + days)
                 log.to_csv(folder / "log.csv", index=False, mode="a", header=not at)
