@@ -254,3 +254,54 @@ def test_bad_input_names_the_column_and_the_remedy(asked, named):
     people["title"] = people["sex"].map({"male": "Mr", "female": "Ms"})
     with pytest.raises(InputError, match=named):
         Study(people, protected="sex").audit(**asked)
+
+
+def graded(gap, overlap=True):
+    """Numbered grades, whose steps widen at the top. Women are in the middle ones."""
+    rng, is_woman = np.random.default_rng(0), np.arange(4000) % 2 == 0
+    low, high = (
+        ([2, 3, 4, 5] * 3 + [1, 6], [1, 6] * 3 + [2, 3, 4, 5]) if overlap else ([1, 2], [3, 4])
+    )
+    grade = np.where(is_woman, rng.choice(low, 4000), rng.choice(high, 4000))
+    pay = 30_000 * np.exp(0.6 * np.sqrt(grade) + rng.normal(0, 0.05, 4000)) * (1 - gap * is_woman)
+    return pd.DataFrame({"sex": np.where(is_woman, "female", "male"), "grade": grade, "pay": pay})
+
+
+def test_a_grade_that_is_a_number_hides_no_gap():
+    assert of(audited(graded(0.08), ["grade"]))["like_for_like_gap"] == pytest.approx(
+        0.08, abs=0.01
+    )
+    blurred = graded(0, overlap=False).assign(grade=lambda rows: rows["grade"] + rows.index / 1e5)
+    assert audited(blurred, ["grade"]).finding.verdict != "meets"
+    people = payroll(8000, gap=0).assign(level=np.arange(8000) % 20)
+    people.loc[(people["level"] == 10) & (people["sex"] == "female"), "pay"] *= 0.8
+    assert audited(people, by="level").finding.verdict == "fails"
+
+
+def test_people_with_no_counterpart_stay_in_the_plain_gaps_and_withhold_a_pass():
+    people = payroll(6000, gap=0)
+    lone = people.query("sex == 'female' and team == 'sales'").index[:400]
+    people.loc[lone, "grade"], people.loc[lone, "pay"] = lone.astype(str), 20_000
+    result, means = (
+        audited(people, by="team"),
+        people.query("team == 'sales'").groupby("sex")["pay"],
+    )
+    assert f"<td>{1 - means.mean()['female'] / means.mean()['male']:.1%} (" in text_of(result)
+    assert result.finding.verdict == "cannot_tell"
+    people = payroll(6000, gap=0)
+    people.loc[:24, ["sex", "grade", "pay"]] = ["other", "helper", 20_000]
+    assert "nobody is like them" in audited(people).finding.sentence
+
+
+def test_one_negative_amount_does_not_change_the_method():
+    people = payroll()
+    corrected = audited(people.assign(pay=people["pay"].mask(people.index == 0, -100)))
+    assert of(corrected)["like_for_like_gap"] == of(audited(people[1:]))["like_for_like_gap"]
+
+
+@pytest.mark.parametrize("rows_each", [1, 12])
+def test_a_report_withholds_a_group_in_which_one_person_gets_a_bonus(rows_each):
+    people = payroll(400).rename_axis("who").reset_index()
+    people.loc[people.index[people["sex"] == "female"][1:], "pay"] = 0
+    result = audited(people.loc[people.index.repeat(rows_each)], [], {"person": "who"})
+    assert (result.finding.verdict, "female" in text_of(result)) == ("fails", False)

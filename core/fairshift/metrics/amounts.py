@@ -58,7 +58,7 @@ class Means:
         units = np.array([self.units[own], self.units[other]])
         reach = welch_reach(variances, units, comparisons) * np.sqrt(variances.sum(axis=0))
         factor = np.exp(np.minimum(reach / np.where(ratio > 0, ratio, 1), 20))
-        low = np.where(ratio > 0, ratio / factor, ratio - reach)
+        low = np.where(ratio >= 0, ratio / factor, ratio - reach)
         high = np.where(ratio > 0, ratio * factor, ratio + reach)
         return Estimate(1 - ratio, 1 - high, 1 - low)
 

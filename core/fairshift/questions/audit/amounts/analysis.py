@@ -30,14 +30,15 @@ SHORT_SCALE = 11  # values, as from 0 to 10
 _RARE_ZEROS = 0.02
 _MOST_CELLS = 1500
 _LEAST_CATEGORY = 2
+_FEW_STEPS, _PEOPLE_A_STEP = 30, 10
 
 
 @dataclass(frozen=True, eq=False)
 class Alike:
     """The rows that are compared like for like, and the columns that say who is alike.
 
-    `y` has their amounts, as logarithms if `in_logs`. `categories` are those of the `terms` that
-    are no numbers.
+    `y` has their amounts, as logarithms if `in_logs`. `categories` has each column's for all of
+    the subject's rows, with a number in bands: a straight line can hide a gap that they show.
     """
 
     rows: Ints
@@ -50,15 +51,14 @@ class Alike:
     @classmethod
     def of(cls, subject: ScoredRows, columns: Sequence[str]) -> "Alike":
         amounts, people, name = subject.own.raw, subject.people, quoted(subject.column.column)
-        in_logs = bool(columns) and not (is_short_scale(amounts) or has_many_zeros(subject))
-        in_logs &= bool(amounts.min() >= 0)
+        in_logs = bool(columns) and not (is_short_scale(amounts) or are_many(subject, amounts <= 0))
         kept, notices = amounts > 0 if in_logs else np.ones(len(amounts), bool), []
         if not kept.all():
-            message = (
-                f"Like for like leaves out {counted(int((~kept).sum()), 'row')} whose {name} is 0."
-            )
+            unpaid = counted(int((~kept).sum()), "row")
+            message = f"Like for like leaves out {unpaid} whose {name} is 0 or less."
             notices.append(Notice("zero_amounts", message, warning=True))
-        categories = {c: categories_of(subject, c) for c in columns if _is_category(subject, c)}
+        whole = {column: categories_of(subject, column) for column in columns}
+        categories = {c: each for c, each in whole.items() if _is_category(subject, c)}
         for column, each in categories.items():
             sizes = np.bincount(
                 each.codes, kept * Sampling(people.sampling.counts).masses_of(len(kept))
@@ -87,7 +87,7 @@ class Alike:
                 "within",
             )
         y = np.log(amounts[rows]) if in_logs else amounts[rows]
-        return cls(rows, y, in_logs, tuple(terms), tuple(categories.values()), tuple(notices))
+        return cls(rows, y, in_logs, tuple(terms), tuple(whole.values()), tuple(notices))
 
 
 def is_short_scale(amounts: Floats) -> bool:
@@ -95,9 +95,8 @@ def is_short_scale(amounts: Floats) -> bool:
     return bool(np.abs(amounts).max() < SHORT_SCALE and len(pd.unique(amounts)) <= SHORT_SCALE)
 
 
-def has_many_zeros(subject: ScoredRows) -> bool:
+def are_many(subject: ScoredRows, is_zero: Mask) -> bool:
     """Overall or in any one group, since leaving them out would then hide a gap."""
-    is_zero = subject.own.raw == 0
     shares = (
         divide(np.bincount(each.codes, is_zero), np.bincount(each.codes).clip(LEAST_GROUP * 2))
         for each in subject.people.attributes
@@ -105,16 +104,20 @@ def has_many_zeros(subject: ScoredRows) -> bool:
     return bool(is_zero.mean() > _RARE_ZEROS or any((each > _RARE_ZEROS).any() for each in shares))
 
 
-def _is_category(subject: ScoredRows, column: str) -> bool:
-    cohort = subject.cohort
-    return cohort.kinds[column] not in (Kind.NUMBER, Kind.DATE) or bool(cohort.roles.edges(column))
+def _is_category(subject: ScoredRows, column: str, most: int = _FEW_STEPS) -> bool:
+    """A grade is one, even if it is written as a number: its steps need not be even."""
+    cohort, kind = subject.cohort, subject.cohort.kinds[column]
+    if kind not in (Kind.NUMBER, Kind.DATE) or cohort.roles.edges(column):
+        return True
+    steps = cohort.frame[column].iloc[subject.rows].nunique()
+    return kind is Kind.NUMBER and steps <= min(most, subject.people.headcount / _PEOPLE_A_STEP)
 
 
-def categories_of(subject: ScoredRows, column: str) -> Attribute:
+def categories_of(subject: ScoredRows, column: str, most_steps: int = _FEW_STEPS) -> Attribute:
     """A number that has many values is cut into five bands, unless it has its own."""
     cohort, values = subject.cohort, subject.cohort.frame[column].iloc[subject.rows]
     kind = Kind.CATEGORY if cohort.kinds[column] is Kind.TEXT else cohort.kinds[column]
-    most = len(values) if kind is Kind.CATEGORY else 5
+    most = len(values) if _is_category(subject, column, most_steps) else 5
     counts, edges = subject.people.sampling.counts, cohort.roles.edges(column) or ()
     return Attribute.of(column, binned(values, kind, most, counts, edges))
 
@@ -150,7 +153,7 @@ class GroupAmounts:
         """For a column such as a bonus, which many do not get."""
         amounts = self.subject.own.raw
         is_like_bonus = amounts.min() == 0 < amounts.max() and not is_short_scale(amounts)
-        if is_like_bonus and has_many_zeros(self.subject):
+        if is_like_bonus and are_many(self.subject, self.subject.own.raw == 0):
             return self._distribution(np.flatnonzero(amounts))
         return None
 
@@ -251,7 +254,8 @@ class GroupAmounts:
         shares, everyone = [1.0], np.bincount(self.attribute.codes, minlength=len(self.judged))
         for each in self.alike.categories:
             sizes = [
-                np.bincount(each.codes, self.codes == g, len(each.groups)) for g in (own, other)
+                np.bincount(each.codes, self.attribute.codes == g, len(each.groups))
+                for g in (own, other)
             ]
             shares.append(sizes[0][sizes[1] > 0].sum() / max(everyone[own], 1))
         return float(min(shares))
@@ -261,7 +265,7 @@ class GroupAmounts:
         """For the chosen column first, and for every category among the like-for-like columns."""
         columns = [each for each in self.alike.categories if each.name != self.by]
         if self.by:
-            columns.insert(0, categories_of(self.subject, self.by).take(self.alike.rows))
+            columns.insert(0, categories_of(self.subject, self.by, _MOST_CELLS))
         return [self._in_categories(each) for each in columns if len(each.groups) > 1]
 
     def _in_categories(self, column: Attribute) -> CategoryGaps:
@@ -271,14 +275,20 @@ class GroupAmounts:
         if len(sizes) > (most := max(_MOST_CELLS // groups, 2)):
             largest = np.argsort(-sizes, kind="stable")[:most]
             level = np.where(np.isin(level, largest), level, len(sizes))
-        cells, places = np.unique(level.astype(np.int64) * groups + self.codes, return_inverse=True)
+        cells, places = np.unique(
+            level.astype(np.int64) * groups + self.attribute.codes, return_inverse=True
+        )
         own, other = (np.arange(len(names))[:, None] * groups + side for side in self.pairs)
         exist = np.isin(own, cells) & np.isin(other, cells)
         own, other = (np.searchsorted(cells, side[exist]) for side in (own, other))
-        is_pooled = len(sizes) > most
-        others = (t for t in self.alike.terms if t.name != column.name or is_pooled)
-        fit = Regression([Term("", places, len(cells)), *others], self.alike.y, self.sampling)
-        means = Means.of(self.subject.own.raw[self.alike.rows], places, len(cells), self.sampling)
+        # The cells take the place of the column's own term, unless they are coarser.
+        is_coarser = len(sizes) > most or not _is_category(self.subject, column.name)
+        others = (t for t in self.alike.terms if t.name != column.name or is_coarser)
+        rows, amounts = self.alike.rows, self.subject.own.raw
+        fit = Regression([Term("", places[rows], len(cells)), *others], self.alike.y, self.sampling)
+        means = alike = Means.of(amounts, places, len(cells), self.subject.people.sampling)
+        if len(rows) < len(amounts):
+            alike = Means.of(amounts[rows], places[rows], len(cells), self.sampling)
         return CategoryGaps(
             column.name,
             [name or MISSING for name in names[cells[own] // groups]],
@@ -286,7 +296,7 @@ class GroupAmounts:
             cells[other] % groups,
             np.minimum(means.people, means.units.round(6).astype(int))[np.array([own, other], int)],
             means.gap(own, other, len(own)),
-            self._gap(fit, means, own, other, len(own)),
+            self._gap(fit, alike, own, other, len(own)),
         )
 
     def _comparisons(self, own: Ints, other: Ints) -> Ints:

@@ -13,8 +13,7 @@ from fairshift.questions.audit.amounts.analysis import GroupAmounts
 
 USUAL_LINE = 0.05  # that of directive (EU) 2023/970, article 10
 _FEWEST_TO_MEET = 10
-_LEAST_MATCHED = 0.5
-_MOST_UNSEEN = 0.1  # of a group that may lack the amount, or of all who may be in small groups
+_MOST_UNSEEN = 0.1  # the share who may lack the amount or a counterpart, or be in small groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,8 +156,12 @@ def _doubts(
     for gap in judged:
         if np.isnan(gap.estimate.value):
             yield Cause.DOUBT, "a gap is undefined, as nobody is alike or the mean is not above 0"
-        elif gap.part.matched(gap.own, gap.other) < _LEAST_MATCHED:
-            yield Cause.DOUBT, "most of a group have nobody like them in the other"
+        elif gap.part.matched(gap.own, gap.other) < 1 - _MOST_UNSEEN:
+            yield Cause.DOUBT, "over a tenth of a group have nobody like them in the other"
+    for gap in gaps:
+        is_alone = not gap.category and np.isnan(gap.estimate.value)
+        if is_alone and abs(gap.part.mean_gap(*gap.places).value) > line:
+            yield Cause.DOUBT, "a small group is over the line on average, and nobody is like them"
     if any(each.category and each.is_real(line) for each in gaps):
         yield Cause.DOUBT, "a category has a real gap, which may be over the line"
     if any(each.is_over(line) for each in judged):

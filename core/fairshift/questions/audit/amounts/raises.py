@@ -97,6 +97,6 @@ def _wanted(part: GroupAmounts, own: int, best: int, line: float | None) -> floa
     if line is None:
         return 0.0
     gap = part.judged_gap(np.array(own), np.array(best))
-    reach = np.maximum(gap.high - gap.value, gap.value - gap.low) / np.minimum(1 - gap.value, 1)
+    reach = np.maximum(gap.high - gap.value, gap.value - gap.low) / np.clip(1 - gap.value, 1e-9, 1)
     left = np.sign(gap.value) * np.fmax(_SHORT_OF_LINE * line - reach * (1 + line), 0)
     return float(np.log1p(-left) if part.alike.in_logs else -left * part.means.value[best])
