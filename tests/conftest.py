@@ -27,7 +27,9 @@ class Ran:
 
 
 @pytest.fixture
-def run(capsys):
+def run(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "2000")  # so that a sentence is on one line
+
     def command(*arguments):
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:

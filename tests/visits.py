@@ -65,8 +65,13 @@ def widget(app, kind, label):
     return next(each for each in getattr(app, kind) if each.label == label)
 
 
+def as_written(page):
+    """With labels back in the quotation marks that the terminal and the JSON give them."""
+    return re.sub("</?strong>", "", page).replace("<q>", "“").replace("</q>", "”")
+
+
 def text(app):
-    return " ".join(each.proto.body for each in app.get("html"))
+    return as_written(" ".join(each.proto.body for each in app.get("html")))
 
 
 def downloaded(app, label):
@@ -96,10 +101,10 @@ def pin(visit, name, point=None, page="tradeoff"):
 def report(source):
     """Of a visit's review, or of a result."""
     if isinstance(source, Visit):
-        return downloaded(shown(source, "review"), "The report").decode()
+        return as_written(downloaded(shown(source, "review"), "The report").decode())
     with TemporaryDirectory() as folder:
         source.report(path := Path(folder) / "report.html")
-        return path.read_text("utf-8")
+        return as_written(path.read_text("utf-8"))
 
 
 def repeating_command(source):

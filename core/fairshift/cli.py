@@ -178,11 +178,12 @@ def _give(
 
     files = {**(files or {}), **({report: result.html()} if report else {})}
     with staged(files), terminal.to_standard_output():
-        terminal.print_notices(result.notices)
+        blocks = [] if as_json else result.named_blocks()
         if as_json:
             terminal.print_json(result.record(as_flag))
-        else:
-            terminal.print_blocks(result.blocks())
+        terminal.print_blocks(blocks)
+        sys.stdout.flush()  # so that the finding comes first, where both streams meet
+        terminal.print_notices(result.notices, blocks)
     if (unmet := result.unmet()) is not None:
         terminal.print_unmet(unmet)
         raise typer.Exit(NOT_MET)

@@ -28,7 +28,17 @@ from fairshift.people.guessing import (
 from fairshift.people.labels import LabelCut, Outcome, label_values, matching_value
 from fairshift.people.left_out import left_out
 from fairshift.people.protected import default_edges
-from fairshift.people.roles import AuditedColumn, Bands, Merge, OneHot, Roles, Today, Where
+from fairshift.people.roles import (
+    ANY_COLUMN,
+    AuditedColumn,
+    Bands,
+    Merge,
+    OneHot,
+    Reference,
+    Roles,
+    Today,
+    Where,
+)
 from fairshift.people.row_weights import read_amounts
 from fairshift.questions.audit.amounts.analysis import read_amount
 from fairshift.questions.audit.amounts.result import AmountResult
@@ -44,13 +54,13 @@ from fairshift.questions.audit.several import (
 )
 from fairshift.questions.monitor.log import LogSources, Monitoring
 from fairshift.questions.monitor.result import MonitorResult
-from fairshift.questions.review.board import review_blocks
+from fairshift.questions.review.board import review_details, review_summary
 from fairshift.questions.review.pinning import refit_differs
 from fairshift.questions.review.pins import Pin
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
-from fairshift.questions.review.words import reads_audited
+from fairshift.questions.review.words import reads_audited, review_advice
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.shift.words import carried_over
 from fairshift.questions.start.answers import MOST_VALUES, Answers, ColumnAnswer, Question

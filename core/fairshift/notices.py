@@ -88,6 +88,7 @@ def listed(values: Iterable[object], most: int = 6, joiner: str = "and") -> str:
     return f" {joiner} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+BETWEEN_SENTENCES = re.compile(r"(?<=[.?]) (?![^“]*”)")
 WITHHELD = "“…”"
 _QUOTE = re.compile("“[^”]*”")
 _TO_SENTENCE_END = r"(?:“[^”]*”|[^“])*?(?=\.(?: |$)|$)"

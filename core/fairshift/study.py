@@ -20,7 +20,7 @@ from fairshift.notices import InputError, Progress, counted, naming, quoted
 from fairshift.options import ReadOptions, TableLike
 from fairshift.people.decisions import favoured_by_column
 from fairshift.people.guessing import unwanted_positive
-from fairshift.people.labels import Call
+from fairshift.people.labels import Call, matching_value
 from fairshift.people.left_out import left_out
 from fairshift.people.roles import (
     ANY_COLUMN,
@@ -61,7 +61,7 @@ from fairshift.questions.workspace import FileMark, Files, RecentResults, Worksp
 from fairshift.reading.columns import Kind
 from fairshift.reading.combining import might_join
 from fairshift.reading.spelling import matching_name
-from fairshift.reading.table import Table, read_bytes, read_table, table_from_frame
+from fairshift.reading.table import Table, read_bytes, read_table, table_from_frame, values_in
 from fairshift.storage.model_file import read_model
 
 
@@ -95,7 +95,7 @@ class Study:
         table = replace(table, notices=(*unwanted_positive(base.roles), *table.notices))
         test, test_mark = (None, None) if asked.test is None else self._opened(asked.test, "test")
         self._work = Workspace(Sources(table, test), Files(mark, test=test_mark), RecentResults())
-        roles = _spelt(base.roles, table)
+        roles = _spelt(_with_column_calls(base.roles, table), table)
         features, used = roles.features(table), [table.find(each) for each in asked.use]
         if taken := [column for column in used if column not in features]:
             raise InputError(
@@ -424,3 +424,19 @@ def _check_log(asked: MonitorOptions) -> None:
         raise InputError("Only scores take a threshold or a direction. Name them.", "score")
     if (asked.labels is None) != (asked.key is None):
         raise InputError("A file of labels goes with the key that joins it.", "labels", "key")
+
+
+def _with_column_calls(roles: Roles, table: Table) -> Roles:
+    """A value of the label comes first, since `hired` may be both a column and its value."""
+    label = roles.label and matching_name(roles.label, table.columns)
+
+    def placed(call: Call) -> Call:
+        column = matching_name(call.value, table.columns)
+        holders = [c for c in (label, column) if c and table.kinds[c] is Kind.CATEGORY]
+        if column and not any(
+            matching_value(call.value, values_in(table.frame[c])) for c in holders
+        ):
+            return Call(column, call.words, ANY_COLUMN)
+        return call
+
+    return replace(roles, calls=tuple(map(placed, roles.calls)))

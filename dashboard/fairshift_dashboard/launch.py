@@ -53,11 +53,14 @@ def open_dashboard(
 
 def lessons(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write them.")],
+    homework: Annotated[
+        bool, typer.Option("--homework", help="Leave out the conclusions and the answers.")
+    ] = False,
 ) -> None:
     """Write the lessons as web pages that need no server."""
     from fairshift_dashboard.lessons.export import write_lessons
 
-    write_lessons(out)
+    write_lessons(out, homework=homework)
     typer.echo(f"Wrote the lessons. Open {out / 'index.html'} in a browser.")
 
 

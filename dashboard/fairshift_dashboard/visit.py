@@ -100,6 +100,8 @@ class Visit(Choices):
 
     @property
     def title(self) -> str:
+        if self.awaiting:
+            return self.awaiting.table.mark.name
         return self.source.title if isinstance(self.source, Example) else self.source.name
 
     @property
@@ -269,6 +271,16 @@ class Visit(Choices):
         self.answers, self.is_asking = self.answers.asking(question), True
 
     def start(self, answers: Answers) -> None:
+        answers.check(self.table)
+        self._take_answers(answers)
+
+    def skip(self, answers: Answers) -> None:
+        """Until a question is chosen its suggestions are unseen, and so are no answers."""
+        if answers.question:
+            self._take_answers(answers.as_far_as_given(self.table))
+        self.is_asking = False
+
+    def _take_answers(self, answers: Answers) -> None:
         roles, self.view = answers.applied(self.table, self.settings.roles, self.view)
         self.set_today(None)  # undoes whatever depended on an earlier one
         self.take_roles(roles)

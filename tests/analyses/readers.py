@@ -4,13 +4,14 @@ import io
 import json
 import re
 from html import unescape
+from itertools import zip_longest
 
 import pandas as pd
 
 from fairshift import Study
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
-from tests.visits import shown, text, uploaded, widget
+from tests.visits import as_written, shown, text, uploaded, widget
 
 
 def headline(result):
@@ -20,7 +21,7 @@ def headline(result):
 
 def reported(result, folder):
     result.report(folder / "report.html")
-    return unescape((folder / "report.html").read_text().split("<script")[0])
+    return unescape(as_written((folder / "report.html").read_text("utf-8")).split("<script")[0])
 
 
 def number(cell):
@@ -45,14 +46,12 @@ def sheet(html, heading):
 
 
 def printed(out, heading):
-    """The same from a terminal, where each cell ends below the end of its heading."""
+    """The same from a terminal, where columns are two spaces apart."""
     table = next(t for t in out.split("\n\n") if "──" in t and heading in t.split("──")[0])
     head, _, *lines = table.strip("\n").splitlines()
-    ends = [found.end() for found in re.finditer(r"\S+( \S+)*", head)]
-    head, *rows = (
-        [line[start:end].strip() for start, end in zip([0, *ends], ends, strict=False)]
-        for line in (head, *lines)
-    )
+    ink = "".join(max(letters) for letters in zip_longest(head, *lines, fillvalue=" "))
+    spans = [slice(*found.span()) for found in re.finditer(r"\S+( \S+)*", ink)]
+    head, *rows = ([line[span].strip() for span in spans] for line in (head, *lines))
     return pd.DataFrame(rows, columns=head).set_index(head[0])
 
 

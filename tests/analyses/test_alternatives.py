@@ -10,6 +10,7 @@ from tests.analyses.readers import (
     headline,
 )
 from tests.people import codes, lender, lending
+from tests.visits import as_written
 
 ASKED = {"today": "score", "rate": 0.6, "alternatives": True}
 
@@ -24,13 +25,13 @@ def test_a_fairer_one_does_as_well_where_today_reads_a_useless_proxy(biased, tmp
     assert record["verdict"] == "does_as_well"
     assert biased.chosen.scorecard.impact_ratio > 0.9 > 0.6 > biased.today.impact_ratio
     assert {each["kind"] for each in record["candidates"]} == {
-        "logistic",
+        "additive",
         "trees",
         "adjusted",
         "without",
     }
     biased.report(tmp_path / "report.html")
-    first, rest = (tmp_path / "report.html").read_text().split('class="page"', 1)
+    first, rest = as_written((tmp_path / "report.html").read_text("utf-8")).split("</section>", 1)
     assert "“score”, favouring 60%" in first
     assert all(each["description"] in unescape(rest) for each in record["candidates"])
 
@@ -61,7 +62,7 @@ def test_a_real_gap_has_a_price_and_few_rows_cannot_show_it():
     asked = ASKED | {"min_impact_ratio": 0.9}
     priced = lender(lending(bias=0, gap=1.2)).tradeoff(**asked)
     assert (priced.to_dict()["verdict"], priced.chosen.meets_target) == ("costs", True)
-    few = lender(lending(300, bias=0, gap=0.6)).tradeoff(**asked)
+    few = lender(lending(200, bias=0, gap=0.6)).tradeoff(**asked)
     assert few.to_dict()["verdict"] == "too_few"
 
 

@@ -97,7 +97,7 @@ def test_a_decision_is_read_by_its_own_values_whatever_the_label():
     app = shown(visit := uploaded(hiring_log()), "audit")
     visit.take_roles(with_label(visit.table, visit.settings.roles, "previously_rejected"))
     widget(app.run(), "selectbox", "Audit").set_value("selected").run()
-    finding = "20 in 100 of “female” and 40 in 100 of “male”"
+    finding = "“female” 20%, “male” 40%"
     assert finding in text(app)
     assert "True outcomes are in “previously_rejected”" in text(app)
     widget(app, "selectbox", "True outcomes").set_value("").run()
@@ -125,7 +125,7 @@ def test_what_lifts_a_group_has_one_sign_whichever_value_is_positive(positive):
     visit.select(audits_column=False, point=50)
     carriers = dots(tab(visit, "audit", "Why?"), "What lifts “male” over “female”")
     assert carriers.idxmax() == "years"
-    margin = logit(study(people).tradeoff().at(point=50).scores(people))
+    margin = logit(study(people).tradeoff(model="logistic").at(point=50).scores(people))
     means = margin.groupby(people["sex"]).mean()
     assert carriers.sum() == pytest.approx(means["male"] - means["female"], abs=1e-3)
 

@@ -26,7 +26,7 @@ from tests.people import (
     scored,
     study,
 )
-from tests.visits import shown, text, uploaded, widget
+from tests.visits import text, uploaded, widget
 
 
 def audit(frame, threshold=900):
@@ -104,7 +104,9 @@ def test_the_cheapest_threshold_is_the_least_of_all():
     visit = uploaded(people, score="score")
     visit.decide_column_at(OperatingPoint(900, costs=Costs(1, 5)))
     sentence = r"cheapest threshold is (\S+): the errors cost (\S+) there, and (\S+) now"
-    threshold, least, now = map(number, re.search(sentence, said(shown(visit, "audit"))).groups())
+    threshold, least, now = map(
+        number, re.search(sentence, said(tab(visit, "audit", "Is it any good?"))).groups()
+    )
     assert least == cost(threshold) == min(map(cost, people["score"]))
     assert now == cost(900)
 
@@ -163,7 +165,7 @@ def test_calibration_shows_a_group_whose_scores_run_high():
     score, sex = rng.random(20_000), rng.choice(["f", "m"], 20_000)
     hired = np.where(rng.random(20_000) < score * np.where(sex == "f", 1, 0.5), "yes", "no")
     visit = uploaded(pd.DataFrame({"score": score, "sex": sex, "hired": hired}), score="score")
-    traces = chart(tab(visit, "audit", "For whom?"), "Calibration by sex")["data"]
+    traces = chart(tab(visit, "audit", "Who is favoured?"), "Calibration by sex")["data"]
     for curve, slope in zip((t for t in traces if t.get("name")), (1, 0.5), strict=True):
         assert np.ptp(curve["x"]) > 0.8
         np.testing.assert_allclose(curve["y"], slope * np.array(curve["x"]), atol=0.05)
@@ -175,7 +177,7 @@ def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
     proxies = dots(app, "Proxies for sex").index
     assert list(proxies[:3]) == ["relationship", "marital status", "occupation"]
     assert int(re.search(r"who is who (\d+) times in 100", said(app))[1]) > 90
-    assert "how often “Female” are favoured, over how often “Male”" in said(app)
+    assert "that of “Female” to “Male”" in said(app)
     widget(app, "selectbox", "Try dropping a column").set_value("relationship").run()
     reading, without, constrained, dropped = sheet(text(app), "Ratio")["Ratio"].map(number)
     assert max(reading, without, dropped) < 0.4 < 0.75 < constrained
@@ -190,12 +192,13 @@ def test_gains_and_losses_add_up_to_the_change_in_each_group():
     assert net.tolist() == (now - then).tolist()
 
 
-def test_one_persons_driver_is_their_distance_from_the_favoured():
+def test_one_persons_driver_is_their_distance_from_those_who_just_passed():
     (visit := uploaded(people := applicants())).select(audits_column=False, point=50)
     app, best = tab(visit, "audit", "What do group figures miss?"), people["years"].idxmax()
     widget(app, "number_input", "Row in the file").set_value(best + 2).run()  # after the header
     drivers, free = dots(app, "What drove the score"), study(people).tradeoff().at(point=50)
-    typical = people["years"][free.predict(people) == "yes"].mean()
+    passed = free.scores(people)[free.predict(people) == "yes"]
+    typical = people["years"][passed.nsmallest(len(people) // 10).index].mean()
     own, moved = (logit(free.scores(p)[best]) for p in (people, people.assign(years=typical)))
     assert (drivers.index[0], drivers.iloc[0]) == ("years", pytest.approx(own - moved, rel=0.2))
 

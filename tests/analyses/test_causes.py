@@ -95,7 +95,7 @@ def test_the_headline_quotes_the_tables_gain_and_the_base_rate(seed, moved_to):
     old, new = patients(800, 0.49, 0), patients(40 * seed + 90, 0.93, seed)
     lead, out = moved_to(new)
     was, now = ((each["disease"] == "yes").mean() for each in (old, new))
-    assert f"go from {was:.1%} to {now:.1%}" in lead
+    assert f"goes from {was:.1%} to {now:.1%}" in lead
     sure = [cell for cell in gains(out) if "(+" in cell]
     if sure:
         assert any(cell in lead for cell in sure)
@@ -190,7 +190,7 @@ def test_why_explains_the_pair_that_the_audit_leads_with(group, against, spared)
     assert number(ratios["Without them"]) == pytest.approx(own / other, abs=5e-4)
     assert np.sign(dots(app, "What lifts")["priors"]) == np.sign(other - own)
     sentence = re.search("The ratio here is(.*?)</p>", said(app))[1]
-    assert f"how often “{group}” are favoured, over how often “{against}”" in sentence
+    assert f"that of “{group}” to “{against}”" in sentence
     assert all(cell in sentence for cell in ratios)
 
 

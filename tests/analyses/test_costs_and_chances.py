@@ -257,7 +257,7 @@ def test_a_question_that_cannot_use_chances_says_so(question, asked):
 
 
 @pytest.mark.parametrize(
-    "tab", ["Is it any good?", "For whom?", "Why?", "What do group figures miss?"]
+    "tab", ["Is it any good?", "Who is favoured?", "Why?", "What do group figures miss?"]
 )
 def test_the_guided_start_finds_chances_and_every_tab_answers_or_says_why_not(tab):
     people = with_chances(lending(1500)).rename(columns={"p_a": "p_white", "p_b": "p_black"})

@@ -27,7 +27,7 @@ from tests.analyses.readers import (
     sheet,
 )
 from tests.people import applicants, berkeley, codes, study
-from tests.visits import shown, text, uploaded, widget
+from tests.visits import as_written, shown, text, uploaded, widget
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -93,7 +93,7 @@ def test_a_billion_people_are_counted_and_never_written_out(tmp_path):
     assert result.scorecard.n == 1_080_000_000
     assert result.scorecard.impact_ratio == pytest.approx(small.impact_ratio)
     result.report(tmp_path / "report.html")
-    assert "1,080,000,000" in (tmp_path / "report.html").read_text()
+    assert "1,080,000,000" in as_written((tmp_path / "report.html").read_text("utf-8"))
 
 
 def test_the_documented_query_reduces_a_log_exactly():

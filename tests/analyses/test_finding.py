@@ -20,7 +20,7 @@ from tests.analyses.readers import (
     said,
 )
 from tests.people import FLAGS, applicants, decided, planned, study
-from tests.visits import shown, text, uploaded, widget
+from tests.visits import as_written, shown, text, uploaded, widget
 
 AUDIT = ("--protected", "group", "--prediction", "decision", "--favourable", "hired")
 GATE = ("--min-impact-ratio", 0.8)
@@ -173,7 +173,9 @@ def test_blank_decisions_that_could_hide_a_gap_withdraw_the_pass(tmp_path):
     result = audit(pd.concat([log, blanks]), beyond_chance=True)
     assert (result.finding.verdict, result.meets_target) == ("cannot_tell", False)
     result.report(tmp_path / "report.html")
-    assert "Cannot tell: some rows have no decision" in (tmp_path / "report.html").read_text()
+    assert "Cannot tell: some rows have no decision" in as_written(
+        (tmp_path / "report.html").read_text("utf-8")
+    )
     evenly = blanks.assign(group=["women", "men", "men", "men"] * 50)
     assert audit(pd.concat([log, evenly])).finding.verdict == "meets"
 
@@ -220,7 +222,9 @@ def test_trade_off_gives_the_named_pairs_own_gap(run, saved):
     flags = (*FLAGS, "--protected", "band", "--rate", "labels", "--point", 8)
     found = run("tradeoff", saved(people), *flags, "--json").json["finding"]
     gap = 100 * (found["rates"][1] - found["rates"][0])
-    assert f"Their gap is {gap:.1f} points" in run("tradeoff", saved(people), *flags).out
+    assert re.search(
+        f"Their gap goes from .* to {gap:.0f},", run("tradeoff", saved(people), *flags).out
+    )
 
 
 def test_a_setting_that_only_probably_meets_is_let_through_only_on_request(run, saved, tmp_path):
@@ -331,5 +335,8 @@ def test_the_page_the_command_study_and_the_report_give_one_verdict(seed, run, s
         label=None,
         audited=AuditedColumn("decision", False, favoured=("hired",)),
     )
-    for page in (text(shown(visit, "audit")), (tmp_path / "report.html").read_text()):
+    for page in (
+        text(shown(visit, "audit")),
+        as_written((tmp_path / "report.html").read_text("utf-8")),
+    ):
         assert found.sentence in html.unescape(page)

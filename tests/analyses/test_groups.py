@@ -16,6 +16,7 @@ from fairshift.metrics.rates import Rate
 from fairshift.metrics.tally import Tally
 from fairshift.people.labels import UNKNOWN
 from tests.people import applicants, codes, decided, study
+from tests.visits import as_written
 
 LOG = ["--prediction", "decision", "--protected", "group", "--favourable", "hired"]
 
@@ -62,7 +63,7 @@ def test_the_rarer_side_is_in_the_headline():
     result = audited(decided(A=(980, 1000), B=(900, 1000)))
     assert by_group(result, "adverse_ratio") == pytest.approx({"A": 1, "B": 5})
     assert by_group(result, "shortfall") == pytest.approx({"A": 0, "B": 80})
-    assert "“rejected” 5.0 times as often" in result.finding.sentence
+    assert "Refusals are 5.0 times as common" in result.finding.sentence
     nobody = audited(decided(A=(50, 50), B=(45, 50))).to_dict()["scorecard"]["groups"]
     assert nobody[1]["adverse_ratio"] is None
 
@@ -89,7 +90,7 @@ def test_a_reference_sets_the_ratios_shown_and_not_the_finding(run, saved, tmp_p
         {"White": 1, "Black": 0.8, "Asian": 1.2}
     )
     assert [name for name, g in groups.items() if g["is_reference"]] == ["White"]
-    report = (tmp_path / "r.html").read_text().split("<script")[0]
+    report = as_written((tmp_path / "r.html").read_text("utf-8")).split("<script")[0]
     for shown in (run("audit", path, *flags).out, report):
         assert ("0.800" in shown, "ratio of 0.67" in shown) == (True, True)
     assert "0.667" in run("audit", path, *flags, "--local-law-144").out
@@ -149,7 +150,9 @@ def test_like_with_like_on_several_columns_at_once(run, saved, tmp_path):
     both = run("audit", path, *LOG, *flags, "--json").json["within"][0]["within_gap"]
     assert one["high"] < -0.05 < both["low"] < 0 < both["high"]
     assert "no gap between" in run("audit", path, *LOG, *flags).out.splitlines()[0]
-    assert "no gap between" in (tmp_path / "r").read_text().split('class="page"')[0]
+    assert (
+        "no gap between" in as_written((tmp_path / "r").read_text("utf-8")).split('class="page"')[0]
+    )
 
 
 @pytest.mark.parametrize(("women", "men"), [((26, 70), (48, 62)), ((185, 500), (31, 40))])

@@ -12,7 +12,7 @@ from fairshift import Study
 from fairshift.people.roles import AuditedColumn
 from tests.analyses.test_finding import assert_numbers_are_the_pairs_own
 from tests.people import decided
-from tests.visits import shown, text, uploaded
+from tests.visits import as_written, shown, text, uploaded
 
 FLAGS = ("--protected", "group", "--prediction", "decision", "--favourable", "hired")
 FLAGS += ("--period", "month")
@@ -126,7 +126,7 @@ def test_a_broken_log_is_an_alert_that_names_it_and_the_period(code, named, spoi
     assert named in result.finding.sentence
     assert result.finding.verdict == "cannot_tell"
     result.report(tmp_path / "report.html")
-    assert "Mend the log" in (tmp_path / "report.html").read_text()
+    assert "Mend the log" in as_written((tmp_path / "report.html").read_text("utf-8"))
 
 
 def test_every_alert_is_listed_and_the_advice_can_be_followed(run, saved):
@@ -135,7 +135,7 @@ def test_every_alert_is_listed_and_the_advice_can_be_followed(run, saved):
         for month, hired in (("2024-01", 240), ("2024-02", 120))
     )
     out = run("monitor", saved(log), *FLAGS).out
-    assert all(f"“group {name}” get “hired” less often" in out for name in "ABCDE")
+    assert all(f"is lower for “group {name}”" in out for name in "ABCDE")
     assert "Shift" not in out  # which needs labels
 
 
@@ -187,5 +187,5 @@ def test_the_page_the_command_study_and_the_report_give_one_verdict(seed, run, s
         audited=AuditedColumn("decision", False, favoured=("hired",)),
     )
     visit.watch(period="month")
-    for page in (text(shown(visit, "monitor")), report.read_text()):
+    for page in (text(shown(visit, "monitor")), as_written(report.read_text("utf-8"))):
         assert result.finding.sentence in html.unescape(page)

@@ -22,7 +22,7 @@ from tests.analyses.readers import (
     reported,
 )
 from tests.people import codes, lender, monthly_log
-from tests.visits import shown, text, uploaded
+from tests.visits import as_written, shown, text, uploaded
 
 ASKED = {"period": "date", "score": "score", "threshold": 0.5}
 COMMAND = ["--label", "repaid", "--positive", "yes", "--protected", "group", "--period", "date"]
@@ -74,7 +74,7 @@ def test_an_estimate_follows_a_shift_and_uses_none_of_its_periods_labels(tmp_pat
     assert truth["accuracy"][0] - truth["accuracy"][2] > 0.1
     assert truth["estimated_accuracy"][2] == pytest.approx(truth["accuracy"][2], abs=0.02)
     assert alerts(blind)[2] == ["estimated_quality_changed"]
-    assert "Wait for labels before you retrain" in reported(blind, tmp_path)
+    assert "Wait for outcomes before you retrain" in reported(blind, tmp_path)
 
 
 def draw(rng, sizes, rates):
@@ -109,8 +109,8 @@ def test_the_verdict_names_the_group_and_since_when_and_why(run, saved, tmp_path
     log = poorer(log, from_month(log, 4) & (log["group"] == "B"))
     ran = run("monitor", saved(log), *COMMAND, "--report", tmp_path / "r", "--csv", tmp_path / "c")
     assert ran.status == 3
-    for each in (ran.out, report := (tmp_path / "r").read_text()):
-        assert re.search("Since 2024-04, “group B” get .* less often", each)
+    for each in (ran.out, report := as_written((tmp_path / "r").read_text("utf-8"))):
+        assert re.search("Since 2024-04, the share favoured is lower for “group B”", each)
         assert "Adapt the model" in each
     assert pd.read_csv(tmp_path / "c")["alerts"].notna().tolist() == [False] * 3 + [True] * 3
     sentence, changes = explanation(report)

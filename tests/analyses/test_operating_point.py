@@ -205,7 +205,7 @@ def test_fairness_never_seems_to_gain_by_a_threshold_that_suits_it():
     for at, point in result.points[:20].iterrows():
         as_many = np.arange(len(scored)) < point["tp"] + point["fp"]
         sentence = result.at(point=at).finding.sentence
-        cost = re.search(r"That costs (\S+) correct decisions in 100 at the same rate", sentence)
+        cost = re.search(r"That costs (\S+) points of accuracy at the same rate", sentence)
         loss = (as_many == truly).mean() - point["accuracy"]
         assert float(cost[1]) / 100 == pytest.approx(loss, abs=0.0015)
 

@@ -68,7 +68,7 @@ def test_the_model_to_take_away_is_scikit_learns_fit_on_all_the_rows():
 
 def test_a_report_says_when_its_model_is_a_refit():
     refit, once = (study(**more).tradeoff(point=3) for more in ({}, {"test": applicants(seed=1)}))
-    assert ["a refit on all the rows" in report(each) for each in (refit, once)] == [True, False]
+    assert ["learns from every row" in report(each) for each in (refit, once)] == [True, False]
 
 
 def test_trees_fit_one_forest_for_each_fold_and_one_to_take_away(monkeypatch):
@@ -122,7 +122,7 @@ def test_the_search_stops_at_the_first_point_whose_interval_clears():
 def test_a_miss_says_who_stays_behind_and_what_the_target_would_cost():
     result = study(applicants(3000)).tradeoff(min_impact_ratio=0.9, min_precision=0.86)
     assert re.search(
-        "Target missed.*“female” stays at.*The first that is fair enough.*That costs",
+        "Target missed.*“female” to “male” stays at.*The first that is fair enough.*That costs",
         result.notices[0].message,
     )
 
@@ -170,13 +170,13 @@ def test_the_search_prefers_the_plain_candidate_and_infers_nothing_unasked():
     loans = lender(lending(3000))
     usual, asked = (loans.tradeoff(**TODAY, inferred_groups=each) for each in (False, True))
     constrained = [
-        set(each.candidates.query("description.str.contains('set to')").kind)
+        set(each.candidates.query("description.str.contains('at strictness')").kind)
         for each in (usual, asked)
     ]
     assert (constrained[0], "adjusted" in constrained[1]) == ({"additive"}, True)
     for record in (usual.to_dict(), asked.to_dict()):
         (chosen,) = (each for each in record["candidates"] if each["is_chosen"])
-        assert (chosen["kind"], chosen["verdict"]) == ("logistic", record["verdict"])
+        assert (chosen["kind"], chosen["verdict"]) == ("additive", record["verdict"])
         assert record["stability"] > 0.8
 
 
@@ -225,7 +225,7 @@ def test_finding_no_alternative_does_not_clear_today_of_wronging_a_small_group()
     loans.loc[loans.score.nsmallest(55).index, "group"] = "C"
     result = lender(loans).tradeoff(**TODAY)
     assert result.today.impact_ratio == 0
-    assert re.search("None was found.*Fails.*“group C” is at 0.00", repr(result))
+    assert re.search("None was found.*Fails.*ratio of “group C” to .* is 0.00", repr(result))
 
 
 def test_a_gap_that_only_its_estimate_meets_does_not_pass_the_gate():

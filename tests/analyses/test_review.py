@@ -84,7 +84,7 @@ def test_a_pin_costs_in_the_report_what_it_cost_on_the_page():
     given = study(scored(1500), ignore="score")
     point = visit.settings.operating_point
     setting = given.tradeoff(model="trees", threshold=point.threshold, rate=point.rate).at(point=0)
-    cost = re.search(r"costs [\d.]+ correct decisions in 100", setting.finding.sentence)[0]
+    cost = re.search(r"costs [\d.]+ points of accuracy", setting.finding.sentence)[0]
     assert cost in first_page(visit)
 
 
@@ -97,7 +97,7 @@ def test_only_what_the_board_chose_is_called_chosen():
     choose(visit, "other")
     page = plain(report(visit))
     assert "The search that found “found”" in page
-    assert set(re.findall(r"\bchosen\W+(\w+)", page, re.I)) == {"other"}
+    assert set(re.findall(r"\bchosen(?: setting)?\W+(\w+)", page, re.I)) == {"other"}
 
 
 def test_pins_with_and_without_todays_process_share_a_board():
@@ -127,7 +127,7 @@ def test_page_one_has_both_groups_and_the_gap_that_the_pin_was_made_for():
     _, women, men = (np.reshape(g["cells"], (3, 2, 2)) for g in pin(visit, "one", 0)["groups"])
     more, fewer = (abs(each[:, 1, 0].sum() - each[:, 0, 1].sum()) for each in (women, men))
     page = first_page(visit)
-    assert re.search(f"{more} more of .*?“female”, and {fewer} fewer of .*?“male”", page)
+    assert re.search(f"“female” {more} more, “male” {fewer} fewer", page)
     assert "which it was made for, goes from" in page
 
 
@@ -138,7 +138,7 @@ def test_todays_process_can_be_chosen_and_stands_once():
     choose(visit, today)
     saving.reopen(reopened := Visit(), saving.saved(visit, with_data=True))
     assert boards(reopened) == before
-    assert "Chosen: “Today's process" in first_page(reopened)
+    assert "chosen setting, “Today's process" in first_page(reopened)
 
 
 @pytest.mark.parametrize(

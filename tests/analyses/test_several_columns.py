@@ -8,7 +8,7 @@ import pytest
 
 from fairshift import Study
 from tests.people import lender, lending
-from tests.visits import report
+from tests.visits import as_written, report
 
 STAGES = ["screened", "interviewed", "offered"]
 HIRING = {"protected": "sex", "favourable": "yes"}
@@ -175,7 +175,7 @@ def test_a_challenger_that_moves_the_harm_names_the_group():
         {True: "yes", False: "no"}
     )
     audit = Study(table, **HIRING).audit(prediction=["old", "new"])
-    assert re.search("It fails for “[^”]*C” against", audit._repr_html_())
+    assert re.search("It fails for “[^”]*C” against", as_written(audit._repr_html_()))
 
 
 def test_the_stage_that_leaves_a_group_undecided_is_where_the_gap_opens():

@@ -100,7 +100,7 @@ def test_a_changed_effect_leads_the_coefficients_and_labels_buy_accuracy():
     new = NEW.assign(**{"test score": 3000 - NEW["test score"]})
     assert shift(new).recommended in ("new_only", "augmented")
     assert coefficients(new).iloc[0][["feature", "changes sign"]].tolist() == ["test score", True]
-    curve = chart(tab(with_new(OLD, new), "shift", "What helps?"), "What new labels would buy")
+    curve = chart(tab(with_new(OLD, new), "shift", "What helps?"), "What new outcomes would buy")
     assert curve["layout"]["xaxis"]["ticktext"][:3] == ["10", "30", "100"]
     _, _, union, augmented = lines(curve)
     assert augmented[2] > union[2] + 0.05
@@ -124,7 +124,7 @@ def test_doubtful_comparisons_get_a_warning_and_no_confident_number():
     assert dated.notices[0].message.startswith("“day” alone can tell")
     five = shift(NEW.assign(hired=["yes"] * 5 + [None] * (len(NEW) - 5)))
     assert ("few_new_labels" in codes(five.notices), len(five.methods)) == (True, 2)
-    assert "5 new labels, there are too few" in headline(five)
+    assert "5 new outcomes, there are too few" in headline(five)
 
 
 def test_new_rows_without_the_attribute_leave_fairness_undefined():
@@ -197,7 +197,8 @@ def test_a_change_in_the_mix_of_groups_is_a_shift():
         people["sex"] = np.where(rng.random(2000) < share, "female", "male")
     result = study(old).shift(new)
     assert re.search(
-        r"mix of groups has changed. “female” go from \d\d% to (89|9\d)%", headline(result)
+        r"mix of groups has changed. Share of all people: “female” \d\d% before, (89|9\d)%",
+        headline(result),
     )
     assert dots(shown(with_new(old, new), "shift"), "The columns that moved most").index[0] == "sex"
 
@@ -228,5 +229,5 @@ def test_few_labels_are_counted(run, saved):
     files = saved(), saved(new.assign(hired=new["hired"].where(new.index < 6)), "new.csv")
     card = run("shift", *files, *FLAGS, "--json").json["methods"][0]["scorecard"]
     labelled = card["n"] - card["unlabelled"]
-    assert f"of which {labelled} have a label" in run("shift", *files, *FLAGS).out
+    assert f"of which {labelled} have an outcome" in run("shift", *files, *FLAGS).out
     assert labelled == 6

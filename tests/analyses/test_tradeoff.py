@@ -32,7 +32,8 @@ def test_every_score_is_scikit_learns_from_a_fit_without_that_row(n, folds, scor
         expected += list(model.fit(fit, fit["hired"]).predict_proba(held)[:, 1])
     ours, truly = study(people), truly[split.scored]
     for threshold in np.arange(1, 10) / 10:
-        free, decided = ours.tradeoff(threshold=threshold).at(point=50), expected >= threshold
+        free = ours.tradeoff(threshold=threshold, model="logistic").at(point=50)
+        decided = expected >= threshold
         card = free.scorecard
         assert (card.tp, card.fp) == ((truly & decided).sum(), (~truly & decided).sum())
     model.fit(fit := people.iloc[split.final], fit["hired"])
@@ -76,7 +77,7 @@ def test_an_intersection_gives_the_figures_of_a_joined_column():
 
 
 def test_too_many_constraints_force_a_constant_model_and_say_so():
-    strictest = study(**CROSSED).tradeoff(threshold=0.5).at(point=0)
+    strictest = study(**CROSSED).tradeoff(threshold=0.5, model="logistic").at(point=0)
     assert {"constant_model", "one_decision"} <= codes(strictest.notices)
 
 
@@ -85,7 +86,7 @@ def test_a_model_that_widens_the_gap_in_the_labels_is_flagged(run, saved):
     assert "gap_widened" in codes(result.at(point=50).notices)
     assert "gap_widened" not in codes(result.at(point=0).notices)
     out = run("tradeoff", saved(people), *FLAGS, "--point", 25).out
-    assert re.search("“female” is lifted by .* and “male” is lowered by", out)
+    assert re.search(r"“female” \d+ more, “male” \d+ fewer", out)
 
 
 def test_an_exact_c_becomes_a_point_and_a_fine_threshold_is_counted_exactly():

@@ -9,6 +9,7 @@ from nbclient import NotebookClient
 
 import fairshift
 from tests.people import applicants
+from tests.visits import as_written
 
 ROOT = Path(__file__).parents[2]
 
@@ -38,7 +39,7 @@ def test_each_exported_name_has_examples_that_run(name, tmp_path, monkeypatch):
 def test_the_notebook_goes_from_a_data_frame_to_a_report(tmp_path):
     notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    assert "Target met" in (tmp_path / "report.html").read_text("utf-8")
+    assert "Target met" in as_written((tmp_path / "report.html").read_text("utf-8"))
 
 
 def test_the_readmes_five_lines_run(tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.reading.table import table_from_frame
 from fairshift_dashboard.uploads import Upload
 from tests.people import FLAGS, applicants, lopsided, old_and_new, scored, study
-from tests.visits import shown, text, uploaded, widget
+from tests.visits import as_written, shown, text, uploaded, widget
 
 
 def without_wording(record):
@@ -77,7 +77,10 @@ def test_an_audit_agrees_between_python_the_command_and_the_page(run, saved):
     assert without_wording(result.to_dict()) == without_wording(record)
     visit = uploaded(scored(), score="score")
     visit.decide_column_at(OperatingPoint(rate=0.4))
-    assert frame_on_page(shown(visit, "audit"))["Recall"] == f"{result.scorecard.recall:.1%}"
+    assert (
+        frame_on_page(shown(visit, "audit", **{"audit part": "Is it any good?"}))["Recall"]
+        == f"{result.scorecard.recall:.1%}"
+    )
 
 
 def test_a_shift_agrees_between_python_the_command_and_the_page(run, saved):
@@ -110,11 +113,13 @@ def test_every_result_prints_plots_reports_and_pickles(tmp_path):
         people.shift(new_where={"team": "sales"}),
     ):
         assert 40 < len(repr(result)) < 400
-        assert "<table" in result._repr_html_()
-        assert "<i>" not in result._repr_html_()
+        assert "<table" in as_written(result._repr_html_())
+        assert "<i>" not in as_written(result._repr_html_())
         assert isinstance(result.plot(), go.Figure)
         result.report(tmp_path / "report.html")
-        assert "What this analysis cannot show" in (tmp_path / "report.html").read_text("utf-8")
+        assert "What this analysis cannot show" in as_written(
+            (tmp_path / "report.html").read_text("utf-8")
+        )
         assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
     assert pickle.loads(pickle.dumps(frontier)).find(min_impact_ratio=0.7).meets_target
 
@@ -149,7 +154,7 @@ def test_a_pipeline_with_a_forest_is_tilted_predicts_and_reports(tmp_path):
     later = lopsided(2000, 0.89, seed=1).assign(team="a").drop(columns=["sex", "hired"])
     assert (chosen.predict(later) == "yes").mean() == pytest.approx(0.89, abs=0.04)
     chosen.report(tmp_path / "report.html")
-    assert "RandomForestClassifier" in (tmp_path / "report.html").read_text("utf-8")
+    assert "RandomForestClassifier" in as_written((tmp_path / "report.html").read_text("utf-8"))
     with pytest.raises(ValueError, match="no JSON form"):
         chosen.save(tmp_path / "model.json")
     assert not hasattr(forest[-1], "estimators_")

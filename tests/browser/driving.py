@@ -191,6 +191,11 @@ def click(page, name, role="button"):
     settle(page)
 
 
+def unfold(page, title):
+    only(page.locator("summary").get_by_text(title, exact=True)).click()
+    settle(page)
+
+
 def press(page, slider, *keys):
     handle = only(page.get_by_role("slider", name=slider))
     for key in keys:
@@ -215,7 +220,7 @@ def pin(page, name):
     only(page.get_by_role("button", name="Pin", exact=True)).click()
     page.get_by_label("Name", exact=True).fill(name)
     page.get_by_role("button", name="Pin it").click()
-    expect(page.get_by_text(f"Pinned “{name}”")).to_be_visible()
+    expect(page.get_by_text(f"Pinned {name}")).to_be_visible()
     page.keyboard.press("Escape")
     settle(page)
 

@@ -18,6 +18,7 @@ from tests.browser.driving import (
     visit,
 )
 from tests.people import lending
+from tests.visits import as_written
 
 
 def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, saved):
@@ -35,7 +36,7 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     go_to(page, "Trade-off")
     expect(control(page, "Candidate").locator("input")).to_have_value(picked)
     click(page, "Show on its frontier")
-    expect(page.get_by_text("Shown without “debt”")).to_be_visible()
+    expect(page.get_by_text("Shown without debt")).to_be_visible()
     assert "debt" not in saved_study(page).settings.roles.ignore
     go_to(page, "Trade-off")
     click(page, "Find alternatives")
@@ -46,8 +47,8 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     pin(page, "Without the postcode")
     go_to(page, "Review")
     choose(page, "Chosen setting", "Without the postcode")
-    first, rest = unescape(download(page, "The report").decode()).split('class="page"', 1)
+    first, rest = unescape(as_written(download(page, "The report").decode())).split("</section>", 1)
     assert "today's process (“score”, favouring 60%)" in first
     assert "Without the postcode" in first
-    assert re.search(r"Of those it favours, [\d.]+ in 100 turn out .*, against [\d.]+ today", first)
+    assert re.search(r"Bad outcomes among the favoured .*: [\d.]+%, against [\d.]+% today", first)
     assert "The search for alternatives" in rest

@@ -18,10 +18,12 @@ from tests.browser.driving import (
     settle,
     tiles,
     type_into,
+    unfold,
     upload,
     visit,
 )
 from tests.people import FLAGS, berkeley, hiring_log, payroll, scored
+from tests.visits import as_written
 
 
 def test_an_uploaded_file_of_scores(page, url, run, saved):
@@ -34,16 +36,18 @@ def test_an_uploaded_file_of_scores(page, url, run, saved):
     go_to(page, "Audit")
     choose(page, "Audit", "score")
     type_into(page, "Threshold", "950")
+    click(page, "Is it any good?", "tab")
     assert tiles(page)["Recall"] == f"{card['recall']:.1%}"
-    click(page, "For whom?", "tab")
+    click(page, "Who is favoured?", "tab")
+    unfold(page, "Every group's figures")
     groups = pd.read_csv(io.BytesIO(download(page, "Group figures as CSV")))
     assert groups["FP"].tolist() == [group["fp"] for group in card["groups"]]
     choose(page, "True outcomes", "No outcomes")
     choose(page, "True outcomes", "hired")
-    expect(page.get_by_role("tab", selected=True)).to_have_text("For whom?")
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Who is favoured?")
     click(page, "Why?", "tab")
     choose(page, "Try dropping a column", "years")
-    expect(page.get_by_text("Without them or “years”")).to_be_visible()
+    expect(page.get_by_text("Without them or years")).to_be_visible()
     click(page, "What do group figures miss?", "tab")
     expect(page.get_by_text("than the person most like them")).to_be_visible()
     click(page, "Is it any good?", "tab")
@@ -55,7 +59,7 @@ def test_the_compas_example_shows_propublicas_rates(page, url):
     visit(page, f"{url}/data")
     choose(page, "Table", "COMPAS: re-arrest in Florida")
     go_to(page, "Audit")
-    click(page, "For whom?", "tab")
+    unfold(page, "Every group's figures")
     for group, rates in {
         "African-American": ("44.8%", "28.0%"),
         "Caucasian": ("23.5%", "47.7%"),
@@ -68,28 +72,27 @@ def test_a_log_of_decisions_compared_like_with_like(page, url, saved):
     visit(page, f"{url}/data")
     upload(page, saved(berkeley()))
     answer(page, "Are these decisions fair?")
-    expect(page.locator(".fs-lead")).to_contain_text("30 in 100 of “women” and 45 in 100 of “men”")
-    click(page, "For whom?", "tab")
-    choose(page, "Compare within", "department")
-    expect(page.locator(".fs-lead")).to_contain_text("no gap between “women” and “men” remains")
+    expect(page.locator(".fs-lead")).to_contain_text("women 30%, men 45%")
+    choose(page, "Like for like, allowing for", "department")
+    expect(page.locator(".fs-lead")).to_contain_text("no gap between women and men remains")
 
 
 def test_a_log_with_no_outcomes_goes_from_upload_to_report(page, url, saved):
     visit(page, f"{url}/data")
     upload(page, saved(hiring_log()))
     click(page, "Skip")
-    choose(page, "Label", "previously_rejected")
+    choose(page, "True outcomes", "previously_rejected")
     choose(page, "Protected attributes", "sex")
     click(page, "Audit decisions", "link")
     expect(page.locator(".fs-lead")).to_contain_text("Which column holds the decisions")
     choose(page, "Audit", "selected")
     choose(page, "True outcomes", "No outcomes")
-    finding = "20 in 100 of “female” and 40 in 100 of “male”"
-    expect(page.locator(".fs-lead")).to_contain_text(finding)
-    report = download(page, "The report").decode()
+    finding = "“female” 20%, “male” 40%"
+    expect(page.locator(".fs-lead")).to_contain_text("female 20%, male 40%")
+    report = as_written(download(page, "The report").decode())
     assert finding in report
     assert "a ratio of 0.50" in report
-    assert "Unconstrained" not in report
+    assert "No constraint" not in report
 
 
 def test_a_funnel_is_audited_stage_by_stage_and_a_stage_is_pinned(page, url, saved):
@@ -105,7 +108,7 @@ def test_a_funnel_is_audited_stage_by_stage_and_a_stage_is_pinned(page, url, sav
         control(page, "Other columns of decisions or scores").locator("input").fill(stage)
         click(page, stage, "option")
     page.mouse.click(5, 400)
-    expect(page.locator(".fs-lead")).to_contain_text("The gap opens at “interviewed”")
+    expect(page.locator(".fs-lead")).to_contain_text("The gap opens at interviewed")
     choose(page, "Look into, or pin", "offered")
     pin(page, "The offer")
     go_to(page, "Review")
@@ -136,3 +139,11 @@ def test_a_payroll_workbook_goes_to_a_report_with_both_gaps_and_the_cost(page, u
     for figure in (women["mean_gap"], women["like_for_like_gap"]):
         assert f"{figure:.1%}" in first
     assert f"would cost {raises.sum():,.0f}" in first
+
+
+def test_a_refresh_keeps_the_open_tab(page, url):
+    visit(page, f"{url}/audit?example=compas")
+    click(page, "Is it any good?", "tab")
+    page.reload()
+    expect(page.locator(".fs-tile").first).to_be_visible()
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Is it any good?")

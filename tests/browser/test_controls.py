@@ -88,13 +88,13 @@ def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, u
         expected.update(seed=4, point=None)
 
     def strictest():
-        press(page, "Fairness constraint c", "Home", "ArrowRight")
+        press(page, "Fairness constraint", "Home", "ArrowRight")
         expected.update(point=1)
 
     def places_then_threshold():
         choose(page, "Who is favoured", "A number of places")
         choose(page, "Who is favoured", "By a score threshold")
-        press(page, "Fairness constraint c", "End")
+        press(page, "Fairness constraint", "End")
         press(page, "Decision threshold", "ArrowLeft")
         expected.update(operating=OperatingPoint(0.49), point=50)
 

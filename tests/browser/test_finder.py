@@ -25,7 +25,7 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     visit(page, f"{url}/data")
     bring(page, path)
     go_to(page, "Trade-off")
-    press(page, "Fairness constraint c", "Home")
+    press(page, "Fairness constraint", "Home")
     click(page, "Find me a setting")
     expect(page.get_by_label("Target, at least", exact=True)).to_have_value("0.80")
     type_into(page, "Target, at least", "0.85")

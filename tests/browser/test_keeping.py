@@ -160,9 +160,9 @@ def test_on_ones_own_machine_a_restart_offers_each_tabs_work_back(browser, saved
             visit(page := context.new_page(), f"{server.url}/review")
             expect(page.locator(".fs-caution")).to_contain_text(["“Theirs”", "“Mine”"])
             page.get_by_role("button", name="Restore them").last.click()
-            expect(page.locator(".fs-lead")).to_contain_text("Chosen: “Mine”")
+            expect(page.locator(".fs-lead")).to_contain_text("Chosen: Mine")
             expect(page.get_by_label("Reason")).to_have_value("The box is never left.")
-            expect(page.get_by_text("upload “people.csv”")).to_be_visible()
+            expect(page.get_by_text("upload people.csv")).to_be_visible()
             click(other, "Restore them")
             expect(other.locator(".fs-board")).to_contain_text("Theirs")
         assert len(list((tmp_path / "state").rglob("autosave*"))) == 2
@@ -194,12 +194,12 @@ def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
     page.get_by_role("button", name="Pin", exact=True).click()
     button.dblclick()
     name.fill("Named late")
-    expect(page.get_by_text("Pinned “Option 1”")).to_be_visible()
+    expect(page.get_by_text("Pinned Option 1")).to_be_visible()
     button.click()
     assert names() == ["Named late"]
 
     go_to(page, "Trade-off")
-    page.get_by_role("slider", name="Fairness constraint c").press("Home")
+    page.get_by_role("slider", name="Fairness constraint").press("Home")
     page.get_by_role("button", name="Pin", exact=True).click()
     name.fill("Strict")
     button.dblclick()
@@ -209,10 +209,10 @@ def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
     page.get_by_role("button", name="Rename a pin").click()
     page.get_by_label("Pin 1").fill("Strict")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("There is a pin called “Strict” already")).to_be_visible()
+    expect(page.get_by_text("There is a pin called Strict already")).to_be_visible()
     page.get_by_label("Pin 2").fill("Strictest")
     page.keyboard.press("Enter")
-    expect(page.locator(".fs-lead")).to_contain_text("Chosen: “Strictest”")
+    expect(page.locator(".fs-lead")).to_contain_text("Chosen: Strictest")
     assert names() == ["Named late", "Strictest"]
 
 

@@ -71,7 +71,7 @@ def test_a_lesson_leaves_the_study_alone_and_asks_before_replacing_it(page, url,
     go_to(page, "Lessons")
     click(page, "Bending the boundary", "link")
     click(page, "Open this case")
-    expect(page.get_by_text("Your table “people.csv” is kept")).to_be_visible()
+    expect(page.get_by_text("Your table people.csv is kept")).to_be_visible()
     click(page, "Open it")
     expect(page.get_by_text("synthetic-lesson-boundary.csv")).to_be_visible()
     go_to(page, "Data")

@@ -10,6 +10,7 @@ from tests.browser.driving import (
     visit,
 )
 from tests.people import monthly_log
+from tests.visits import as_written
 
 
 def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, saved):
@@ -19,20 +20,20 @@ def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, sav
     upload(page, saved(log.drop(columns="repaid")))
     score = {"Which column is the decision or score?": "score"}
     answer(page, "Has it changed?", score | {"A person wants it": "high", "Threshold": "0.5"})
-    expect(page.locator(".fs-lead")).to_contain_text("Since 2024-05, “group B”")
+    expect(page.locator(".fs-lead")).to_contain_text("Since 2024-05, group B")
     click(page, "More files")
     upload(page, saved(log[["id", "repaid"]][:10_000], "late.csv"), nth=1)
     upload(page, saved(log[["id", "repaid"]][10_000:10_100], "later.csv"), nth=1)
     page.keyboard.press("Escape")
     expect(page.locator(".legendtext", has_text="estimated")).to_be_visible()
-    report = download(page, "The report").decode()
+    report = as_written(download(page, "The report").decode())
     assert "Since 2024-05, “group B”" in report
     assert "late.csv has SHA-256" in report
     assert "later.csv has SHA-256" in report
     press(page, "Period", "ArrowLeft")
     expect(page.get_by_text("In 2024-05, no column clearly moved")).to_be_visible()
     click(page, "Open this period in Shift")
-    expect(page.locator(".fs-lead")).to_contain_text("today's process, “score”")
+    expect(page.locator(".fs-lead")).to_contain_text("today's process, score")
     go_to(page, "Monitor")
     click(page, "Back to your log")
     expect(page.locator(".fs-lead")).to_contain_text("Since 2024-05")

@@ -27,7 +27,7 @@ def test_a_reports_slider_reads_as_the_dashboards(page, new_page, url, saved):
     pin(page, ODD)
     pinned, seen = page.locator(FIGURES).all_inner_texts(), {}
     for keys in (("Home",), ("End", "ArrowLeft", "ArrowLeft")):
-        press(page, "Fairness constraint c", *keys)
+        press(page, "Fairness constraint", *keys)
         seen[keys] = page.locator(FIGURES).all_inner_texts()
     go_to(page, "Review")
     data = download(page, "The report")
@@ -44,7 +44,7 @@ def test_a_reports_slider_reads_as_the_dashboards(page, new_page, url, saved):
         expect(ring).not_to_have_attribute("cx", was)
     report.get_by_role("button", name="Back to the pinned").click()
     assert report.locator(FIGURES).all_inner_texts() == pinned
-    expect(report.locator(".fs-headline")).to_contain_text(f"“!{ODD}” for")
+    expect(report.locator(".fs-headline")).to_contain_text(f"!{ODD} for")
     assert report.locator("b:text-is('x'), img").count() == 0
     report.emulate_media(media="print")
     expect(report.get_by_role("slider")).to_be_hidden()

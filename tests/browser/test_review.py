@@ -34,7 +34,7 @@ def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, u
     pin(page, "Today")
     go_to(page, "Trade-off")
     pin(page, "Mild")
-    press(page, "Fairness constraint c", "Home")
+    press(page, "Fairness constraint", "Home")
     pin(page, "Strict")
     figures = tiles(page)
     expect(page.get_by_text("Not saved")).to_be_visible()
@@ -70,7 +70,7 @@ def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, u
 
 def test_an_examples_settings_survive_a_refresh(page, url):
     visit(page, f"{url}/tradeoff?example=german")
-    press(page, "Fairness constraint c", "Home", "ArrowRight")
+    press(page, "Fairness constraint", "Home", "ArrowRight")
     press(page, "Decision threshold", "ArrowRight", "ArrowRight")
     before = page.locator(".fs-headline, .fs-controls, .fs-figures, .fs-note").all_inner_texts()
     visit(page, page.url)
@@ -98,7 +98,7 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
     shows_it_in(".fs-lead", ".fs-sheet td", ".ytick")
     go_to(page, "Audit")
     click(page, "Examine our own model")
-    click(page, "For whom?", "tab")
+    click(page, "Who is favoured?", "tab")
     shows_it_in(".fs-sheet td", ".legendtext")
     click(page, "Why?", "tab")
     shows_it_in("figcaption", ".ytick")
@@ -134,7 +134,7 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
     visit(page, f"{url}/?example=compas")
     names = ["One", "Two", "A long name that the chair insisted on having in full, here", "4", "5"]
     for name in names:
-        press(page, "Fairness constraint c", "ArrowRight")
+        press(page, "Fairness constraint", "ArrowRight")
         pin(page, name)
     go_to(page, "Review")
     box, header = (page.locator(each).bounding_box() for each in (".fs-board", ".fs-board thead"))

@@ -30,21 +30,21 @@ CASES = {
     "mortgages": (
         BETTER,
         {"Which column is the outcome?": "high_priced", OUTCOME: "0"},
-        r"predicts “high_priced = 0” for \d+ in 100 of “(black|white|asian)”",
+        r"rated high_priced = 0\): (black|white|asian) \d",
     ),
-    "law_school": (BETTER, {}, r"predicts “pass_bar = 1” for \d+ in 100 of “Non-White”"),
-    "bank": (BETTER, {OUTCOME: "yes"}, r"predicts “y = yes” for \d+ in 100 of “age: "),
+    "law_school": (BETTER, {}, r"rated pass_bar = 1\): Non-White \d"),
+    "bank": (BETTER, {OUTCOME: "yes"}, r"rated y = yes\): age: "),
     "berkeley_counts": (
         FAIR,
         {"Only among people with the same…": "Dept"},
-        "30 in 100 of “women” and 45 in 100 of “men”.*no gap between",
+        "“women” 30%, “men” 45%.*no gap between",
     ),
     "exam": (
         FAIR,
         {"Call that decision": "promotion"},
-        "30 in 100 of “Non White” and 60 in 100 of “White” get “promotion”.*0.50",
+        r"promotion\): Non White 30%, White 60%.*0.50",
     ),
-    "risk_decisions": (FAIR, {DECISION: "0", OUTCOME: "0"}, "of “male” and .* get “score = 0”"),
+    "risk_decisions": (FAIR, {DECISION: "0", OUTCOME: "0"}, r"score = 0\): male \d"),
 }
 
 
@@ -72,12 +72,12 @@ def test_no_page_gives_a_figure_before_the_roles_are_confirmed(page, url, saved,
     def gives_no_figure():
         for title in ("Trade-off", "Audit", "Shift", "Monitor", "Review", "Data"):
             go_to(page, title)
-            assert "in 100" not in page.get_by_test_id("stMain").inner_text()
+            assert "Favoured" not in page.get_by_test_id("stMain").inner_text()
             assert page.locator(".fs-scene").count() == 0
 
     visit(page, f"{url}/data")
     upload(page, saved(table()))
-    expect(page.locator(".fs-sheet")).to_contain_text("“male”, “female”")
+    expect(page.locator(".fs-sheet")).to_contain_text("male, female")
     gives_no_figure()
     click(page, "Skip")
     expect(page.locator(".fs-lead")).to_have_text("Say what the columns are for.")
@@ -92,15 +92,15 @@ def test_a_missing_answer_is_named_and_a_change_of_mind_loses_nothing(page, url,
     page.get_by_text(FAIR).click()
     choose(page, "Which column is the decision or score?", "raise")
     click(page, "Show me")
-    expect(page.locator(".fs-refusal")).to_contain_text("which value of “raise”")
+    expect(page.locator(".fs-refusal")).to_contain_text("which value of raise")
     choose(page, DECISION, "1")
     page.get_by_label("Call that decision").fill("a raise")
     page.get_by_role("button", name="Show me").click()
-    expect(page.locator(".fs-lead")).to_contain_text("get “a raise”")
+    expect(page.locator(".fs-lead")).to_contain_text("get a raise")
     go_to(page, "Trade-off")
     click(page, "Choose that column")
     answer(page, BETTER)
-    expect(page.locator(".fs-headline")).to_contain_text("our model predicts “a raise”")
+    expect(page.locator(".fs-headline")).to_contain_text("(rated a raise)")
 
 
 def test_another_positive_value_leaves_what_people_want_alone(page, url, saved):

@@ -20,7 +20,7 @@ from tests.browser.driving import (
 )
 from tests.people import FLAGS, applicants, lopsided
 
-C = "Fairness constraint c"
+C = "Fairness constraint"
 
 
 def as_tiles(card):
@@ -101,7 +101,7 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 15)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] * 0.4, box["y"] + 15, steps=3)
-    expect(page.get_by_text("Recall (dotted: unconstrained)")).to_be_visible()
+    expect(page.get_by_text("Recall (dotted: no constraint)")).to_be_visible()
     dragged = tiles(page)
     assert (len(sent), dragged["Recall"] > recall) == (messages, True)
     page.mouse.up()

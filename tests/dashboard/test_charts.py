@@ -19,7 +19,7 @@ PARTS = [
     ("tradeoff", {"alternatives": True}),
     *(
         ("audit", {"audit part": part})
-        for part in ("Is it any good?", "For whom?", "Why?", "What do group figures miss?")
+        for part in ("Is it any good?", "Who is favoured?", "Why?", "What do group figures miss?")
     ),
     *(
         ("shift", {"shift part": part})

@@ -13,7 +13,7 @@ from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
 from tests.people import FLAGS, applicants, old_and_new, scored, study
-from tests.visits import pin, shown, stored, text, uploaded, widget
+from tests.visits import as_written, pin, shown, stored, text, uploaded, widget
 
 
 def as_upload(frame, name):
@@ -42,7 +42,7 @@ def test_a_feature_called_score_is_learnt_from_or_can_be_brought_back():
     assert "score" in visit.settings.roles.features(visit.table)
     visit = uploaded(applicants().assign(score=np.linspace(0, 1, 600)), score="score")
     assert "No model learns from “score”" in text(shown(visit))
-    widget(shown(visit, "data"), "button", "Make it a feature").click().run()
+    widget(shown(visit, "data"), "button", "Let models learn from it").click().run()
     assert "score" in visit.settings.roles.features(visit.table)
 
 
@@ -69,7 +69,9 @@ def test_a_report_holds_no_finding_about_a_removed_file_or_an_unpinned_search():
 def test_a_report_credits_the_scored_rows_to_the_test_file(run, saved, tmp_path):
     test = saved(applicants(200, 1), "later.csv")
     run("tradeoff", saved(), *FLAGS, "--test", test, "--report", tmp_path / "report.html")
-    assert "same 200 people in “later.csv”" in (tmp_path / "report.html").read_text("utf-8")
+    assert "same 200 people in “later.csv”" in as_written(
+        (tmp_path / "report.html").read_text("utf-8")
+    )
 
 
 def test_each_audited_column_keeps_its_own_operating_point():

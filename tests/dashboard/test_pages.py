@@ -48,8 +48,8 @@ def test_a_new_operating_point_refits_neither_the_path_nor_a_booster(model, monk
 
 def test_the_page_holds_the_labels_rate_only_where_a_half_would_collapse():
     app = shown(visit := uploaded(lopsided(share=0.94)))
-    assert "94% of people are favoured, as in the labels" in text(app)
-    assert widget(app, "selectbox", "Who is favoured").value == "As many as in the labels"
+    assert "favours 94% of people, as many as turn out well" in text(app)
+    assert widget(app, "selectbox", "Who is favoured").value == "As many as turn out well"
     widget(app, "selectbox", "Who is favoured").set_value("By a score threshold").run()
     assert visit.settings.operating_point == OperatingPoint(0.5)
     assert "nearly everyone one decision. Hold the share" in text(app)

@@ -1,15 +1,25 @@
 """Sentences name outcomes so that they can be read aloud."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fairshift import Study
+from fairshift.metrics.operating import OperatingPoint
+from fairshift.models.model_path import Point
 from fairshift.people.labels import Call
+from fairshift.people.roles import Bands, Reference
+from fairshift.questions.start.answers import Answers, Question
+from fairshift.questions.tradeoff.words import point_label
+from fairshift_dashboard import saving
+from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.visit import Visit
 from tests import shapes
-from tests.people import applicants, hiring_log, lending, monthly_log, study
-from tests.visits import pin, repeating_command, report, uploaded
+from tests.people import FLAGS, applicants, hiring_log, lender, lending, monthly_log, scored, study
+from tests.visits import as_written, pin, repeating_command, report, shown, text, uploaded, widget
 
 BAR = ["--label", "pass_bar", "--positive", 1, "--protected", "race", "--rate", "labels"]
 
@@ -55,7 +65,7 @@ def test_the_labels_words_do_not_name_another_columns_values():
         protected="sex",
         call={1: "turned down before"},
     )
-    assert "get “selected = 1”" in repr(named.audit(prediction="selected", favoured=1))
+    assert "Favoured (“selected = 1”)" in repr(named.audit(prediction="selected", favoured=1))
 
 
 def test_a_far_out_value_is_rounded():
@@ -75,7 +85,9 @@ def test_a_month_that_has_barely_begun_does_not_hide_the_last_full_one():
     log = monthly_log(4).assign(month=lambda rows: rows["date"].dt.month).head(6010)
     log.loc[(log["month"] == 3) & (log["group"] == "B"), "score"] -= 0.2
     result = Study(log, protected="group").monitor(score="score", threshold=0.5, period="month")
-    assert result.finding.sentence.startswith("In month 3, “group B”")
+    assert result.finding.sentence.startswith(
+        "In month 3, the share favoured is lower for “group B”"
+    )
     assert result.finding.sentence.endswith("month 4 is only partly in.")
 
 
@@ -90,7 +102,7 @@ def test_a_decision_and_a_cut_can_be_named_and_a_model_gives_what_today_gives():
         call={"approved": "a loan", "<0": "solvent"},
     )
     page = report(named.tradeoff(today="decision", favoured="approved").at(point=9))
-    assert all(words in page for words in ("get “a loan”", "turn out “solvent”"))
+    assert all(words in page for words in ("(“a loan”)", "outcome is “solvent”"))
 
 
 def test_a_report_says_that_people_are_weighted():
@@ -102,4 +114,125 @@ def test_a_report_says_that_people_are_weighted():
 def test_lessons_leave_someone_elses_page_alone(run, tmp_path):
     (tmp_path / "index.html").write_text("my course")
     assert run("lessons", "--out", tmp_path).status == 2
-    assert (tmp_path / "index.html").read_text() == "my course"
+    assert as_written((tmp_path / "index.html").read_text("utf-8")) == "my course"
+
+
+def test_a_value_is_a_label_and_never_markup():
+    log = hiring_log().replace({"female": "<i>“x”</i>"})
+    page = Study(log, protected="sex").audit(prediction="selected").html().decode()
+    assert "<strong>Fails the four-fifths rule.</strong>" in page
+    assert "&lt;i&gt;&quot;x&quot;&lt;/i&gt;</q> 20%" in page
+
+
+def test_a_column_and_a_group_take_display_names_that_change_no_figure(run, saved):
+    flags = ["audit", saved(scored()), *FLAGS, "--score", "score", "--threshold", 900]
+    names = ["--call", "SCORE=the screen", "--merge", "sex=female=Women"]
+    plain, named = run(*flags, "--json").json, run(*flags, *names, "--json").json
+    assert named["finding"]["ratio"] == plain["finding"]["ratio"]
+    assert re.search(r"by “the screen” .*: “Women” \d", run(*flags, *names).out)
+    result = study(scored(), call={"score": "the screen"}).audit(score="score", threshold=900)
+    assert "by “the screen”" in report(result)
+    assert {"score=the screen", "score"} <= set(repeating_command(result))
+
+
+def test_the_data_page_names_a_band_and_a_column():
+    visit = uploaded(scored(), score="score")
+    visit.assign(protected=("age",), bands=(Bands("age", (40,)),))
+    app = shown(visit, "data", **{"data part": "Words"})
+    widget(app, "text_input", "Call that group").set_value("Younger").run()
+    widget(app, "selectbox", "A column").set_value("score").run()
+    widget(app, "text_input", "Call that column").set_value("the screen").run()
+    assert re.search("by “the screen” .*“Younger” \\d", text(shown(visit, "audit")))
+    assert visit.settings.roles.naming_group("age", "Younger", "").merges == ()
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        ["audit", "--score", "score", "--threshold", 900, "--within", "team"],
+        ["audit", "--amount", "score", "--within", "team"],
+        ["tradeoff", "--today", "score", "--today-threshold", 900, "--alternatives"],
+        ["shift", "--ignore", "score", "--new-where", "team=sales"],
+    ],
+)
+def test_the_terminal_fits_80_columns_and_says_its_finding_once(run, saved, monkeypatch, asked):
+    monkeypatch.setenv("COLUMNS", "80")
+    ran = run(asked[0], saved(scored(800)), *FLAGS, *asked[1:])
+    assert (ran.status, max(map(len, (ran.out + ran.err).splitlines())) <= 80) == (0, True)
+    said = " ".join((ran.out + ran.err).split())
+    assert said.count(said[:60]) == 1
+
+
+@pytest.mark.parametrize(
+    ("c", "share", "level"),
+    [(1, 1, 0), (0.1, 0.25, 60), (0, 0, 80), (None, -1, 100), (None, 0, 100)],
+)
+def test_one_scale_of_strictness_serves_every_model(c, share, level):
+    assert point_label(Point(c, share)).startswith(f"Strictness {level} of 100")
+
+
+@pytest.mark.parametrize(("people", "gap"), [(40, 0.1), (4000, 0.3)])
+def test_no_advice_calls_it_well_unless_it_meets(people, gap):
+    is_b, luck = np.arange(people) % 2, np.arange(people) // 2 % 20 / 20
+    log = pd.DataFrame({"sex": np.where(is_b, "b", "a"), "hired": 1 * (luck < 0.5 - gap * is_b)})
+    result = Study(log, protected="sex").audit(prediction="hired")
+    assert result.finding.verdict != "meets"
+    assert re.search(
+        r"What to do\.</b> (Do not take this for a pass|Compare people)", report(result)
+    )
+
+
+def test_a_per_cent_of_100_is_refused_in_per_cent():
+    (visit := uploaded(applicants())).operate_at(OperatingPoint(rate=0.5))
+    app = widget(shown(visit), "number_input", "Per cent").set_value(100).run()
+    assert "under 100, such as 80" in text(app)
+
+
+def test_no_two_boxes_share_a_label():
+    (visit := uploaded(applicants())).assign(protected=("sex", "team"))
+    app = shown(visit, "data", **{"data part": "Groups"})
+    labels = [each.label for each in (*app.selectbox, *app.multiselect)]
+    assert len(set(labels)) == len(labels)
+    assert {"Reference group for `sex`", "Means no answer for `team`"} <= set(labels)
+
+
+def test_skip_keeps_the_answers_that_are_complete():
+    (visit := Visit()).open_upload(Upload("a.csv", scored().to_csv(index=False).encode()))
+    answers = Answers.suggested(visit.table).asking(Question.FAIR)
+    answers = replace(answers, compared=("team",), references=(Reference("team", "sales"),))
+    answers = answers.picking(visit.table, "hired", as_outcome=True)
+    visit.skip(answers.picking(visit.table, "score", as_outcome=False))  # its cut is not given
+    roles = visit.settings.roles
+    assert (roles.label, roles.protected, roles.references) == (
+        "hired",
+        ("team",),
+        answers.references,
+    )
+    assert (visit.is_asking, roles.audited) == (False, None)
+
+
+def test_a_study_that_lacks_its_data_names_its_own_table():
+    saving.reopen(opened := Visit(), saving.saved(uploaded(applicants()), with_data=False))
+    assert (opened.title, "Adult" in text(shown(opened, "review"))) == ("people.csv", False)
+
+
+def test_late_outcomes_join_by_a_key_of_another_name(run, saved):
+    log = monthly_log(3, 300)
+    late = saved(log[["id", "repaid"]].rename(columns={"id": "Loan no"}), "late.csv")
+    flags = ["--period", "date", "--every", "month", "--score", "score", "--threshold", 0.5]
+    flags += ["--protected", "group", "--label", "repaid", "--positive", "yes", "--json"]
+    whole = run("monitor", saved(log), *flags).json["periods"]
+    bare = saved(log.drop(columns="repaid"), "bare.csv")
+    joined = run("monitor", bare, *flags, "--labels", late, "--key", "id=loan no").json["periods"]
+    assert [each["scorecard"] for each in joined] == [each["scorecard"] for each in whole]
+
+
+def test_charts_need_no_groups():
+    plain = study(people := scored(), protected=())
+    log = lender(monthly_log(3, 300), protected=())
+    results = [
+        plain.audit(score="score", threshold=900),
+        plain.tradeoff(new=people.sample(300, random_state=0)),
+        log.monitor(score="score", threshold=0.5, period="date", every="month"),
+    ]
+    assert all(each.plot().data and each.html() for each in results)

@@ -6,8 +6,11 @@ import plotly.graph_objects as go
 import pytest
 
 from fairshift.metrics.definitions import Metric
-from fairshift_dashboard.lessons import turning
+from fairshift.questions.shift.result import ShiftResult
+from fairshift.questions.workspace import RecentResults, Workspace
+from fairshift_dashboard.lessons import augmentation, reweighting, turning
 from fairshift_dashboard.lessons.catalogue import LESSONS
+from fairshift_dashboard.lessons.export import lesson_files
 from fairshift_dashboard.lessons.worlds import (
     base_rates,
     drifting,
@@ -166,3 +169,28 @@ def test_every_extreme_of_every_control_gives_a_scene(lesson):
 def test_the_teaching_guide_has_the_computed_answers(lesson):
     guide = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8")
     assert all(f"{each.question} **{lesson.answer(each)}**" in guide for each in lesson.exercises)
+
+
+def opened(lesson, frame):
+    settings = lesson.case.settings(frame)
+    upload = Upload("case.csv", lesson.case.table(frame).to_csv(index=False).encode())
+    visit = Visit(upload, settings)
+    return ShiftResult(Workspace(visit.sources, visit.files, RecentResults()), settings)
+
+
+def test_the_full_tool_agrees_with_the_lessons_on_shift():
+    reviews = opened(augmentation.LESSON, augmentation.LESSON.start)
+    accuracy = reviews.methods.set_index("method")["accuracy"]
+    assert accuracy["augmented"] > 0.03 + accuracy[["old_only", "new_only", "union"]].max()
+    assert "“augmented”" in reviews.headline
+    far = {each.code for each in opened(reweighting.LESSON, -1).notices}
+    assert ("no_overlap" in far, "domain_leak" in far) == (True, False)
+
+
+def test_homework_has_no_conclusion_and_no_answer():
+    taught, set_ = (
+        dict(lesson_files(each))["lesson-accuracy.html"].decode() for each in (False, True)
+    )
+    for said in ("The rarer the disease", "The answers"):
+        assert (said in taught, said in set_) == (True, False)
+    assert "Prevalence is the share" in set_

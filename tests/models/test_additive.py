@@ -19,6 +19,7 @@ from fairshift.render.blocks import Download, Say, Sheet
 from fairshift.storage.envelope import checksum
 from tests.oracles import covariances
 from tests.people import FLAGS, applicants, codes, old_and_new, students, study
+from tests.visits import as_written
 
 
 @pytest.fixture(scope="module")
@@ -301,7 +302,7 @@ def test_one_person_passes_once_a_value_is_changed(frontier, people):
 
 def test_the_report_says_what_the_model_reads_and_what_some_fields_forbid(people):
     renamed = people.rename(columns={"team": "maritalStatus", "bonus": "wage"})
-    html = study(renamed).tradeoff(model="trees", point=50).html().decode()
+    html = as_written(study(renamed).tradeoff(model="trees", point=50).html().decode())
     assert "It reads “test”, “grades”, “interview”, “age”, “maritalStatus” and “wage”." in html
     assert "rest on “age” (age), “maritalStatus” (marital or family status). Check" in html
 

@@ -150,7 +150,7 @@ def test_a_studys_methods_decide_as_the_adapters_do(method):
         test["hired"], adapter.predict(X_test), sensitive_features=test["sex"], positive="yes"
     )
 
-    given, asked = study(old, test=test), {"new_weight": 3, "threshold": 0.5}
+    given, asked = study(old, test=test), {"new_weight": 3, "threshold": 0.5, "model": "logistic"}
     methods = given.shift(new, **asked).to_dict()["methods"]
     agreeing = [
         each["method"]

@@ -21,6 +21,7 @@ from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
 from tests.people import FLAGS, applicants, scored, study
 from tests.visits import (
+    as_written,
     boards,
     pin,
     repeating_command,
@@ -109,13 +110,13 @@ def test_a_missing_feature_column_is_named(run, saved, tmp_path):
     assert (ran.status, "needs the columns “years”" in ran.err) == (2, True)
 
 
-def test_pins_share_rows_and_count_people_per_thousand(visit):
+def test_pins_share_rows_and_count_people_in_per_cent(visit):
     pin(visit, "as it is", -1)
     (board,) = boards(visit)
     people = scored(400)
     wronged = ((people["score"] < 900) & (people["hired"] == "yes")).groupby(people["sex"]).mean()
     for sex, share in wronged.items():
-        assert board[sex, "Wrongly refused"]["today"][0] == f"{1000 * share:.0f}"
+        assert board[sex, "Refused, but “hired = yes”"]["today"][0] == f"{share:.1%}"
     favoured = board["female", "Favoured"]
     assert [favoured[name][1][0] for name in ("strict", "as it is")] == ["+", "≈"]
     visit.assign(ignore=("years",))
@@ -229,7 +230,7 @@ def test_a_report_holds_no_individuals_row(run, saved, tmp_path):
     people.loc[5, "years"] = "private remark"
     for flags in (["tradeoff", "--c", 0], ["audit", "--score", "score", "--threshold", 900]):
         run(flags[0], saved(people), *FLAGS, *flags[1:], "--report", tmp_path / "report.html")
-        html = (tmp_path / "report.html").read_text("utf-8")
+        html = as_written((tmp_path / "report.html").read_text("utf-8"))
         assert "What this analysis cannot show" in html
         assert "private remark" not in html
         assert "badge-1" not in html
@@ -239,7 +240,7 @@ def test_the_report_says_what_was_decided(visit):
     html = report(visit)
     assert all(words in html for words in ("Fairer", "Triage", "The board", visit.table.digest))
     tp, _, fn, _ = confusion(stored(visit)["pins"][0]["record"]["groups"][0])
-    assert f"“strict” finds {100 * tp / (tp + fn):.0f}" in html
+    assert f"“strict” {tp / (tp + fn):.0%}" in html
 
 
 def test_an_examples_settings_travel_in_a_link_and_an_uploads_do_not(visit):

@@ -156,7 +156,7 @@ def test_a_pickled_trade_off_keeps_its_chosen_setting_whole():
 
 
 def test_a_pickled_audit_of_no_groups_still_says_why_it_has_no_chart():
-    result = study(scored(), protected=()).audit(score="score", threshold=900)
+    result = study(scored(), protected=()).audit(prediction="hired")
     with pytest.raises(InputError, match="no groups to draw"):
         pickle.loads(pickle.dumps(result)).plot()
 
@@ -271,10 +271,10 @@ def test_a_logs_report_hides_small_groups_and_periods_but_keeps_their_alerts():
     result = Study(log, protected="group", favourable="high").monitor(
         period="date", score="score", threshold=0.5
     )
-    assert "“group Dwindling” get" in result.finding.sentence
+    assert "“group Dwindling” 0%" in result.finding.sentence
     report = shown(result)
     assert "Rare" not in report
-    assert not re.search(r"Dwindling” get|of “group Dwindling|Dwindling: 0", report)
+    assert not re.search(r"Dwindling” [\d.]+%[,.]|for “group Dwindling|Dwindling: 0", report)
     assert "a rate has changed among under 5 people" in report
     assert f"{result.finding.verdict.capitalize()} the" in report
     assert re.search(r">under 5</td>\s*<td[^>]*>undefined", report)
@@ -306,4 +306,4 @@ def test_no_subtraction_gives_under_five_people_and_the_verdict_stands(seed):
 def test_a_reference_of_three_people_is_not_said_to_be_the_reports():
     log = decided(A=(270, 300), B=(265, 300), Zork=(0, 3))
     given = Study(log, protected="group", favourable="hired", reference={"group": "Zork"})
-    assert "Ratios are against" not in shown(given.audit(prediction="decision"))
+    assert "Groups are compared with" not in shown(given.audit(prediction="decision"))

@@ -94,16 +94,17 @@ def test_a_version_2_study_of_todays_process_opens_whole():
     assert (roles.today.threshold, roles.weight, len(visit.log_files)) == (620, "weight", 1)
     assert str(decision.decided_on) == "2024-05-17"
     page = report(visit)
-    assert all(
-        words in page for words in ("are rated “a loan”", "2024-05-17", "Try another setting")
-    )
+    assert all(words in page for words in ("(rated “a loan”)", "2024-05-17", "Try another setting"))
 
 
 def test_a_version_3_study_opens_whole():
     visit, now, then = stored_again((KEPT / "study-v3.fairshift").read_bytes())
     assert holds(now, then)
     page = report(visit)
-    assert all(words in page for words in ("Side by side", "Chosen: “found”", "<span>plain</span>"))
+    assert all(
+        words in page
+        for words in ("Side by side", "the chosen setting, “found”", "<span>plain</span>")
+    )
 
 
 def test_a_version_3_study_of_the_additive_model_opens_whole():

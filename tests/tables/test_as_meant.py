@@ -168,7 +168,7 @@ def test_codes_stay_apart_in_a_file_and_between_files(cells):
 def test_labels_join_the_id_in_its_own_case_and_a_number_that_lost_its_zeros():
     log = table_of(id=["aB3x", "ab3X", "007"], y=["", "", ""])
     labels = table_of(id=["ab3X", "7", "Ab3x"], y=["yes", "no", "no"])
-    joined = join_labels(log, labels, "id", "y").frame["y"]
+    joined = join_labels(log, labels, "id", "y", "id").frame["y"]
     assert joined.astype(object).fillna("").tolist() == ["", "yes", "no"]
     assert matching_places(["1", "001"], ["01", "0001"]) == [-1, -1]
 

@@ -83,7 +83,7 @@ def collapse_caution(who: str, threshold: float) -> Notice:
 
 def rate_missed(reached: float, asked: float, cause: str = "") -> Notice:
     cause = cause or "Scores are tied there, or these people differ from those it was set on."
-    message = f"{reached:.1%} of people are favoured, where {asked:.1%} was asked for. {cause}"
+    message = f"The aim was to favour {asked:.1%} of people, and it comes to {reached:.1%}. {cause}"
     return Notice("rate_missed", message, warning=True)
 
 

@@ -18,7 +18,7 @@ class Metric(StrEnum):
         metric.label, metric.direction, metric.meaning = label, direction, meaning
         return metric
 
-    ACCURACY = "accuracy", "Accuracy", 1, "The share of decisions that agree with the label."
+    ACCURACY = "accuracy", "Accuracy", 1, "The share of decisions that agree with the true outcome."
     PRECISION = (
         "precision",
         "Precision",
@@ -37,7 +37,7 @@ class Metric(StrEnum):
         "matthews",
         "Matthews correlation",
         1,
-        "The correlation of decision and label. Unlike F1 it counts true negatives; 0 is chance.",
+        "The correlation of decision and outcome. Unlike F1 it counts true negatives; 0 is chance.",
     )
     FALSE_POSITIVE_RATE = (
         "false_positive_rate",
@@ -59,7 +59,7 @@ class Metric(StrEnum):
     )
     FAVOURABLE_RATE = (
         "favourable_rate",
-        "Favourable rate",
+        "Share favoured",
         0,
         "The share of people who get the decision that they would want.",
     )
@@ -67,13 +67,13 @@ class Metric(StrEnum):
         "ratio_to_everyone",
         "Ratio to everyone",
         0,
-        "A group's favourable rate over everyone's. Even treatment is near 1.",
+        "A group's share favoured, over everyone's. Even treatment is near 1.",
     )
     IMPACT_RATIO = (
         "impact_ratio",
         "Impact ratio",
         1,
-        "A group's favourable rate over the reference group's, by default the most favoured; "
+        "A group's share favoured, over the reference group's, by default the most favoured; "
         "overall, the lowest rate over the highest. The four-fifths rule of thumb asks for 0.8, "
         "and is no legal verdict.",
     )
@@ -87,13 +87,13 @@ class Metric(StrEnum):
         "parity_gap",
         "Parity gap",
         -1,
-        "The highest group's favourable rate minus the lowest's.",
+        "The highest group's share favoured, minus the lowest's.",
     )
     OPPORTUNITY_GAP = (
         "opportunity_gap",
         "Opportunity gap",
         -1,
-        "The parity gap among the people whose true label is the favourable one.",
+        "The parity gap among the people who turn out well.",
     )
     ODDS_GAP = (
         "odds_gap",

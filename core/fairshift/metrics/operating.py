@@ -214,6 +214,12 @@ class OperatingPoint:
             raise InputError("The number of places must be 0 or more.", "places")
 
     @classmethod
+    def of_per_cent(cls, favoured: float) -> "OperatingPoint":
+        if not 0 < favoured < 100:
+            raise InputError(f"Give a per cent over 0 and under 100, such as 80, not {favoured:g}.")
+        return cls(rate=round(favoured / 100, 8))
+
+    @classmethod
     def of_today(cls, today: Today) -> "OperatingPoint":
         return cls(today.threshold, today.rate)
 

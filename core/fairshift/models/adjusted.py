@@ -30,8 +30,8 @@ _HAIR = 1e-9  # of a standard deviation
 _CERTAIN = 12.0  # log-odds
 READS_GROUPS = Notice(
     "reads_groups",
-    "A threshold for each group reads the protected column at every decision. That is unlawful in "
-    "US credit and hiring, and accepted in some other fields. Take legal advice.",
+    "A threshold for each group reads the protected column at every decision. That may be unlawful "
+    "in your field. Take legal advice.",
     warning=True,
 )
 

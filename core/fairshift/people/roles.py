@@ -15,7 +15,7 @@ from fairshift.reading.spelling import PLAIN_NUMBER, find_name
 from fairshift.reading.table import Table, as_categories, values_in
 
 _BETWEEN = re.compile(rf"\s*({PLAIN_NUMBER})??\s*\.\.\s*({PLAIN_NUMBER})?\s*")
-ANY_COLUMN = "*"  # in a keyword, for a reference that names no column
+ANY_COLUMN = "*"  # for a reference that names no column, or a call that names a column itself
 FEW_NUMBERS = 10  # a numeric attribute with no more values than this needs no bands
 
 
@@ -281,6 +281,26 @@ class Roles:
         )
         chosen = [Call(side[0], words.strip(), column)] if words.strip() else []
         return replace(self, calls=(*others, *chosen))
+
+    @property
+    def display_names(self) -> dict[str, str]:
+        """By column."""
+        return {each.value: each.words for each in self.calls if each.column == ANY_COLUMN}
+
+    def naming_group(self, column: str, group: str, name: str) -> "Roles":
+        """A display name is a merge of one group. With no name, that goes back to its own."""
+        own = next((m for m in self.merges if (m.column, m.name) == (column, group)), None)
+        values = own.values if own else (group,)
+        name = name.strip() or (values[0] if len(values) == 1 else group)
+        named = [] if values == (name,) else [Merge(column, values, name)]
+        return replace(
+            self,
+            merges=(*(each for each in self.merges if each is not own), *named),
+            references=tuple(
+                replace(r, group=name) if r.group == group and r.column in (None, column) else r
+                for r in self.references
+            ),
+        )
 
     def among_values_of(self, table: Table) -> "Roles":
         """The same roles, without the values that this table's rows do not have."""

@@ -58,7 +58,9 @@ class RoleOptions(Options):
         "NAME=COL,COL", "A protected attribute from 0/1 or chances."
     )
     age_on: Text = Text("DATE|COL", "When a protected date of birth gives an age.")
-    call: TextByKey = TextByKey("VALUE=WORDS", "What sentences call a label's value.", at_last=True)
+    call: TextByKey = TextByKey(
+        "VALUE=WORDS", "What to call a label's value, or a column.", at_last=True
+    )
 
 
 class PlanOptions(Options):

@@ -13,6 +13,7 @@ from fairshift.notices import InputError, Notice, Spelling, as_argument, without
 from fairshift.render import style
 from fairshift.render.blocks import Block, Bullets, Lead
 from fairshift.render.html import Report, as_html
+from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart, as_plain_data
 from fairshift.storage.writing import write_whole
 
@@ -48,6 +49,7 @@ class Result(ABC):
     """
 
     _PICKLED: ClassVar[tuple[str, ...]]  # plain attributes and cached properties
+    names = DisplayNames({})
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -84,7 +86,10 @@ class Result(ABC):
         return self.figures() | {"notices": notices}
 
     def html(self) -> bytes:
-        return self.as_report().html()
+        return self.as_report().html(self.names)
+
+    def named_blocks(self) -> list[Block]:
+        return list(map(self.names.in_block, self.blocks()))
 
     def to_dict(self) -> Record:
         """Give the result as plain data.
@@ -125,7 +130,7 @@ class Result(ABC):
             return vars(self)
         methods = ("figures", "blocks", "chart", "as_report")
         return (
-            {name: getattr(self, name) for name in self._PICKLED}
+            {name: getattr(self, name) for name in (*self._PICKLED, "names")}
             | {name: _Answer.of(getattr(self, name)) for name in methods}
             | {"notices": without_cells(self.notices, self.quotable())}
         )
@@ -134,7 +139,7 @@ class Result(ABC):
         return f"<{type(self).__name__}: {cast(Lead, self.blocks()[0]).text}>"
 
     def _repr_html_(self) -> str:
-        return as_html([*self.blocks(), Bullets([str(n) for n in self.notices if n.warning])])
+        return as_html([*self.named_blocks(), Bullets([str(n) for n in self.notices if n.warning])])
 
 
 def finding_record(finding: Finding) -> Record:

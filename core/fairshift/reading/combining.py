@@ -111,10 +111,10 @@ def _notices_of(table: Table) -> list[Notice]:
     return [replace(n, message=f"In {quoted(table.name)}: {n.message}") for n in table.notices]
 
 
-def join_labels(log: Table, labels: Table, key: str, label: str) -> Table:
+def join_labels(log: Table, labels: Table, key: str, label: str, their_key: str) -> Table:
     """Where both have a label for a row, the later file's counts."""
     with naming(labels.name):
-        their_key, their_label = labels.find(key), labels.find(label)
+        their_key, their_label = labels.find(their_key), labels.find(label)
     labels = labels.where(labels.frame[[their_key, their_label]].notna().all(axis=1).to_numpy())
     own, theirs = _keys(log.frame[key], labels.frame[their_key])
     given = pd.DataFrame(

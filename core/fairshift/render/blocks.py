@@ -25,6 +25,10 @@ class Say(Prose):
     pass
 
 
+class Advice(Prose):
+    """What to do next."""
+
+
 class Aside(Prose):
     pass
 
@@ -79,6 +83,7 @@ class Board:
     parts: Sequence[tuple[str, Mapping[str, Sequence[BoardCell]]]]
     key: str
     chosen: int | None = None
+    is_brief: bool = False
 
 
 class Charts:

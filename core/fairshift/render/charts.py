@@ -78,7 +78,7 @@ def favourable(tally: Tally) -> Rate:
 
 def group_rates_chart(
     counts: Counts,
-    title: str = "Each group against everyone",
+    title: str = "Who is favoured",
     axis_title: str = Metric.FAVOURABLE_RATE.label,
     rate: Callable[[Tally], Rate] = favourable,
     height: int = 300,
@@ -106,8 +106,10 @@ def group_rates_chart(
     edge = 0.999 * top  # plotly hides a mark that rounding puts past the axis
 
     roomy = len(rows) <= 3
-    stretch = [-0.5, -0.5, np.nan, -0.03, 0.5] if roomy else [-0.5, -0.32, np.nan, 0.32, 0.5]
+    stretch = [-0.5, -0.5, np.nan, -0.03, 0.5] if roomy else [-0.5, 0.5]
     breaks = (rows[:, None] + stretch).ravel()
+    attributes = [attribute for attribute, _, _ in groups]
+    dividers = [at - 0.5 for at in rows[1:] if attributes[at] != attributes[at - 1]]
 
     def frame(now: Estimate, overall: float, solid: Mask) -> list[Spec]:
         hover = [
@@ -119,14 +121,14 @@ def group_rates_chart(
         dots["marker"]["line"] = {"width": np.where(solid, 0, 2).tolist()}
         arrowheads = np.where(now.high > top, edge, np.nan)
         return [
-            # The line breaks at each row, where a value's label may stand.
+            # With few rows a figure stands over its dot, and the line breaks there.
             style.line([overall] * len(breaks), breaks, style.GREY, "dot", 1.5),
             style.words([overall], [-0.5], [f"everyone {formats.percent(overall)}"], "top center"),
             style.whiskers(np.maximum(now.low, bottom), now.high, rows),
             style.dots(arrowheads, rows, style.GREY, 11, "triangle-right"),
             dots,
             style.words(
-                now.value if roomy else np.minimum(now.high, edge),
+                now.value if roomy else [edge] * len(rows),
                 rows - (len(rows) / 22 if roomy else 0),
                 [f"{'' if roomy else '  '}{formats.percent(value)}" for value in now.value],
                 "top center" if roomy else "middle right",
@@ -137,7 +139,8 @@ def group_rates_chart(
     rates_axis = style.axis(axis_title, [bottom, top], tickformat=".1~%")
     layout = style.layout(rates_axis, names_axis, right=66)
     moving = [frame(each[at], everyone[at], headlined[at]) for at in range(len(everyone))]
-    return Chart(title, layout, moving=moving, height=height, overlaid=True)
+    still = [style.whiskers([bottom], [top], [at], width=1) for at in dividers]
+    return Chart(title, layout, still, moving, max(height, 80 + 20 * len(rows)), overlaid=True)
 
 
 def target_line(target: float, wide: Sequence[float], up: Sequence[float]) -> list[Spec]:

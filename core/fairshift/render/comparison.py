@@ -113,7 +113,5 @@ def comparison_chart(named: Mapping[str, Counts], lines: Sequence[Floats] = ()) 
         traces.append(style.dots([x0], [y0], colour, 15, symbol, name=style.plain(name, 40)))
     wide, tall = (style.span(v, *(line[at] for line in lines)) for at, v in enumerate((x, y)))
     layout = style.layout(style.metric_axis(across, wide), style.metric_axis(up, tall), legend=True)
-    title = f"{up.label} against fairness" + (
-        "; grey lines are the frontiers" if len(lines) else ""
-    )
+    title = f"{up.label} against fairness" + (" (grey: every strictness)" if len(lines) else "")
     return Chart(title, layout, traces, height=330)

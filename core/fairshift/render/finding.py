@@ -11,13 +11,12 @@ from fairshift.notices import listed, quoted
 from fairshift.people.labels import Outcome
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.render import formats
-from fairshift.render.formats import in_100, quoted_group
+from fairshift.render.formats import quoted_group
 
 _RARE = 0.25  # with fewer unfavourable decisions than this, a ratio of the others hides the gap
 _MOST_NAMED = 6
-_ASSUMED = (
-    "That assumes that people of one group fare alike, however plain their group was to guess."
-)
+_OUT_OF_REACH = 10  # times the people that there are
+_ASSUMED = "That assumes that the clues to a person's group tell nothing else about their decision."
 _CAUSES = {
     Cause.COULD_BE_CHANCE: "the ratio is under {target:g}, but that could be chance",
     Cause.TOO_FEW_PEOPLE: "there are too few people to show a ratio of {target:g} or more",
@@ -40,7 +39,9 @@ def verdict_sentence(finding: Finding) -> str:
     if finding.cause:
         parts = {"target": finding.target, "attribute": quoted(finding.about)}
         cause = _CAUSES[finding.cause].format(about=finding.about, **parts)
-        if finding.cause is Cause.TOO_FEW_PEOPLE and finding.people_needed:
+        if _is_on_the_line(finding):
+            cause = f"the ratio is too near {finding.target:g} to say which side it is on"
+        elif finding.cause is Cause.TOO_FEW_PEOPLE and finding.people_needed:
             cause += f"; about {finding.people_needed:,} would settle it"
         return f"Cannot tell: {cause}."
     lead = finding.lead or finding.withheld
@@ -55,41 +56,55 @@ def verdict_sentence(finding: Finding) -> str:
     )
 
 
+def _is_on_the_line(finding: Finding) -> bool:
+    """Then no number of people that could be had would settle it."""
+    needed, pair = finding.people_needed, finding.lead
+    is_thin = finding.cause is Cause.TOO_FEW_PEOPLE
+    return bool(is_thin and needed and pair and needed > max(_OUT_OF_REACH * sum(pair.people), 1e5))
+
+
 def verdict_word(finding: Finding) -> str:
     is_qualified = finding.estimated and finding.verdict is Verdict.MEETS
     return "seems to meet" if is_qualified else finding.verdict.replace("_", " ")
 
 
-def evidence_sentences(finding: Finding, counts: Counts, decided: Outcome, label: Outcome) -> str:
-    """Who gets which decision, and how sure that is. It can follow a comma."""
+def evidence_sentences(
+    finding: Finding, counts: Counts, decided: Outcome, label: Outcome, whose: str
+) -> str:
+    """Who is favoured, and how sure that is. `whose` can follow “Favoured”, as “today” can."""
     overall = float(counts.estimate(Metric.FAVOURABLE_RATE).value)
-    get = getting(decided, counts, label)
     if math.isnan(overall):
-        return "there are too few people to give figures."
+        return "There are too few people to give figures."
     parts = [
-        f"{who_gets(finding.lead, overall)} {get} {quoted(decided.favourable_name)}.",
+        who_is_favoured(finding.lead, overall, whose, favoured_as(decided, counts, label)),
         how_sure(finding),
-        rarer_side(finding.lead, overall, decided, get),
+        rarer_side(finding.lead, overall),
         *mentions(finding),
     ]
     return " ".join(filter(None, parts))
 
 
-def getting(decided: Outcome, counts: Counts, label: Outcome) -> str:
+def favoured_as(decided: Outcome, counts: Counts, label: Outcome) -> str:
     """A decision that borrows the label's values is a rating, and not the outcome itself."""
-    return "are rated" if counts.everyone.has_labels and decided.column == label.column else "get"
+    is_rating = counts.everyone.has_labels and decided.column == label.column
+    return "rated " * bool(is_rating) + quoted(decided.favourable_name)
 
 
 def pair_names(pair: Pair) -> tuple[str, str]:
     return quoted_group(pair.attribute, pair.group), quoted_group(pair.attribute, pair.against)
 
 
-def who_gets(pair: Pair | None, overall: float) -> str:
+def rates_text(pair: Pair | None, overall: float) -> str:
+    """A user's values fit no sentence's grammar, so they stand as labels beside their figures."""
     if pair is None:
-        return f"{in_100(overall)} people"
-    fine = any(map(formats.is_few, pair.rates))
-    both = zip(pair.rates, pair_names(pair), strict=True)
-    return " and ".join(f"{in_100(rate, fine=fine)} of {name}" for rate, name in both)
+        return f"{formats.share(overall)} of everyone"
+    fine = any(map(formats.is_few, pair.rates)) or abs(pair.rates[0] - pair.rates[1]) < 0.015
+    both = zip(pair_names(pair), pair.rates, strict=True)
+    return ", ".join(f"{name} {formats.share(rate, fine=fine)}" for name, rate in both)
+
+
+def who_is_favoured(pair: Pair | None, overall: float, whose: str, decision: str) -> str:
+    return f"Favoured {whose + ' ' if whose else ''}({decision}): {rates_text(pair, overall)}."
 
 
 def how_sure(finding: Finding) -> str:
@@ -110,15 +125,16 @@ def how_sure(finding: Finding) -> str:
     return f"{ratio}."
 
 
-def rarer_side(pair: Pair | None, overall: float, outcome: Outcome, get: str) -> str:
-    """Nothing, unless the unfavourable decision is the rare one."""
-    if pair is None or not 0 < 1 - overall < _RARE or pair.ratio == 1:
+def rarer_side(pair: Pair | None, overall: float) -> str:
+    """Nothing, unless refusals are rare, and clearly commoner in the lower group."""
+    if pair is None or not 0 < 1 - overall < _RARE:
         return ""
-    (low, high), decision = pair_names(pair), quoted(outcome.unfavourable_name)
-    more, less = (1 - rate for rate in pair.rates)
+    (low, high), (more, less) = pair_names(pair), (1 - rate for rate in pair.rates)
+    if more <= less / FOUR_FIFTHS:
+        return ""
     if not less:
-        return f"{in_100(more)} of {low} {get} {decision}, and none of {high}."
-    return f"{low} {get} {decision} {more / less:.1f} times as often as {high}."
+        return f"Refused: {low} {formats.share(more)}, {high} none."
+    return f"Refusals are {more / less:.1f} times as common for {low}."
 
 
 def mentions(finding: Finding) -> Iterator[str]:
@@ -187,3 +203,29 @@ def ratio_beside(ratio: float, target: float) -> str:
     """With enough places to show which side of the target it is on."""
     places = next((n for n in (2, 3, 4) if (round(ratio, n) >= target) == (ratio >= target)), 6)
     return formats.decimal(ratio, places)
+
+
+def next_step(finding: Finding, if_it_fails: str) -> str:
+    """What a verdict calls for. The remedy for a failure depends on what the table allows."""
+    if finding.verdict is Verdict.FAILS:
+        return if_it_fails
+    if finding.estimated:
+        return "Check it on people whose group is recorded, even if they are only a sample."
+    if _is_on_the_line(finding):
+        return f"Do not take this for a pass. {if_it_fails}"
+    if finding.lacks_only_numbers:
+        return "Do not take this for a pass. Add more people, such as another year's."
+    if finding.cause:
+        return "Do not take this for a pass. Settle the doubt above, and run it again."
+    if finding.too_small or finding.others:
+        return "Keep an eye on the other groups named above, and check again as people are added."
+    return "Nothing more for these groups. Check again when the process or the people change."
+
+
+def audit_advice(finding: Finding, has_labels: bool, is_like_for_like: bool) -> str:
+    alike = "Compare people who are alike, to see if another column accounts for the gap."
+    review = "Review how these decisions are made, and whether each criterion is needed."
+    better = "Look for a fairer way to decide that does as well."
+    return next_step(
+        finding, f"{alike * (not is_like_for_like)} {better if has_labels else review}".strip()
+    )

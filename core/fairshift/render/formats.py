@@ -66,12 +66,18 @@ def points_with_interval(gap: Estimate) -> str:
 
 
 def is_few(share: float) -> bool:
-    """Whether whole people in 100 would be too coarse for this share, or for the rest."""
+    """Whether a whole per cent would be too coarse for this share, or for the rest."""
     return 0 < min(share, 1 - share) < 0.05
 
 
-def in_100(share: float, *, fine: bool = False) -> str:
-    return f"{100 * share:.{int(fine or is_few(share))}f} in 100"
+def share(of_all: float, *, fine: bool = False) -> str:
+    """For a sentence, which has no use for tenths unless the share is near 0 or 1."""
+    return UNDEFINED if math.isnan(of_all) else f"{of_all:.{int(fine or is_few(of_all))}%}"
+
+
+def points(gap: float) -> str:
+    size = f"{100 * abs(gap):.{int(abs(gap) < 0.095)}f}"
+    return f"{size} points"
 
 
 def amount(number: SupportsFloat) -> str:

@@ -3,21 +3,26 @@
 Everything but our own scripts is escaped.
 """
 
+import html
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from fairshift.metrics.definitions import Metric
-from fairshift.render.blocks import Block, Board, Charts
+from fairshift.notices import BETWEEN_SENTENCES
+from fairshift.render.blocks import Block, Charts
+from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import strict_json
 
 _INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
+_LABEL = re.compile("“([^”]*)”")
 _FOLDER = Path(__file__).parent
 BOARD_STYLES = _FOLDER / "templates" / "board.css"
 SCRUBBER_STYLES = _FOLDER / "scrubber" / "scrubber.css"
@@ -48,16 +53,15 @@ class Report:
     rest: Sequence[Block]
     live: LiveScene | None = None
 
-    def html(self) -> bytes:
-        blocks = (*self.first_page, *self.rest)
-        figures = [c.figure(-1) for b in blocks if isinstance(b, Charts) for c in b.charts]
+    def html(self, names: DisplayNames) -> bytes:
+        first, rest = (list(map(names.in_block, each)) for each in (self.first_page, self.rest))
+        figures = [c.figure(-1) for b in first + rest if isinstance(b, Charts) for c in b.charts]
         page = TEMPLATES.get_template("report.html").render(
-            report=self,
-            has_board=any(isinstance(each, Board) for each in self.first_page),
+            report=replace(self, first_page=first, rest=rest),
             today=date.today().isoformat(),
             plotly=plotly_script() if figures else "",
             figures=script_data(figures),
-            scene=self.live and script_data(self.live.scene),
+            scene=self.live and script_data(names.in_scene(self.live.scene)),
             scrubber=scrubber_script(),
         )
         return page.encode()
@@ -67,6 +71,17 @@ def as_html(blocks: Iterable[Block]) -> str:
     """Without their charts, which need a script."""
     macros: Any = TEMPLATES.get_template("blocks.html").module
     return str(macros.show([each for each in blocks if not isinstance(each, Charts)]))
+
+
+def with_labels(text: str) -> Markup:
+    """Escaped, and with what it quotes set as labels, which a style sheet makes bold."""
+    return Markup(_LABEL.sub(r"<q>\1</q>", html.escape(text)))
+
+
+def as_lead(text: str) -> Markup:
+    """The verdict, which is its first sentence, stands out from its evidence."""
+    verdict, *rest = BETWEEN_SENTENCES.split(text, maxsplit=1)
+    return Markup("<strong>{}</strong> {}").format(with_labels(verdict), with_labels("".join(rest)))
 
 
 def scrubber_script() -> str:
@@ -94,4 +109,4 @@ def _table_rows(sheet: pd.DataFrame) -> list[list[str]]:
     return [list(sheet.columns), *sheet.assign(**stacked).to_numpy().tolist()]
 
 
-TEMPLATES.filters["table_rows"] = _table_rows
+TEMPLATES.filters |= {"table_rows": _table_rows, "labels": with_labels, "lead": as_lead}

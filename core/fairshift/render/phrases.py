@@ -17,7 +17,7 @@ RATE_MEANING = (
     "The share of all people who get the favourable decision. Each model gets the threshold that "
     "favours so many, and can only change who they are."
 )
-PRECISION_IS_RECALL = "At the labels' rate, precision and recall nearly agree."
+PRECISION_IS_RECALL = "As many are favoured as turn out well, so precision and recall nearly agree."
 ON_RELEASE = "Let go, and the gap is closed anew at this point."
 TODAY = "Today's process"
 
@@ -37,7 +37,7 @@ def describe_operating_point(point: OperatingPoint) -> str:
 
 
 def _share(rate: float | str) -> str:
-    named = {"labels": "as many as the labels do", "today": "as many as today"}
+    named = {"labels": "as many as turn out well", "today": "as many as today"}
     return named[rate] if isinstance(rate, str) else f"{100 * rate:.3g}%"
 
 
@@ -54,14 +54,14 @@ def step_label(holds: CutoffKind, value: float, applicants: int, sign: int = 1) 
         return f"positive at {value:.6g} or more" if sign > 0 else f"positive under {value:.6g}"
     if holds is CutoffKind.CAPACITY:
         return f"{counted(round(value * applicants), 'place')}, {value:.1%}"
-    return f"aiming to favour {value:.1%}"
+    return f"{value:.1%} of people"
 
 
 def rate_held(cutoff: Cutoff) -> str:
     """Why we chose the labels' rate."""
     return (
-        f"{cutoff.value:.0%} of people are favoured, as in the labels: at a threshold of 0.5 a "
-        "model would give nearly everyone one decision."
+        f"The model favours {cutoff.value:.0%} of people, as many as turn out well. At a threshold "
+        "of 0.5 it would give nearly everyone one decision."
     )
 
 
@@ -75,15 +75,14 @@ def among_favoured(
     now: Tally, before: Tally, outcome: Outcome, baseline: str, loss: Estimate | None = None
 ) -> str:
     """`baseline` ends the sentence, as “today” does. `loss` is the paired difference."""
-    bad = f"turn out {quoted(outcome.unfavourable_name)}"
-    shares = f"{_bad_share(now)} in 100 {bad}, against {_bad_share(before)} {baseline}"
+    bad = f"Bad outcomes among the favoured ({quoted(outcome.unfavourable_name)})"
+    shares = f"{bad}: {bad_share_text(now)}, against {bad_share_text(before)} {baseline}"
     if now.favours_unlabelled:
-        return f"Outcomes are missing, so its cost is a range: of those it favours, {shares}."
+        return f"Outcomes are missing, so its cost is a range. {shares}."
     if math.isnan(now.bad_among_favoured().value):
         return "It favours nobody whose outcome is known."
     is_luck = loss is not None and not loss.excludes_zero and _bad_share(now) != _bad_share(before)
-    doubt = "; that difference could be chance" if is_luck else ""
-    return f"Of those it favours, {shares}{doubt}."
+    return f"{shares}{'; that difference could be chance' * is_luck}."
 
 
 def in_costs(
@@ -122,7 +121,7 @@ def _bad_share(tally: Tally) -> str:
 
 def mix_sentences(changes: Iterable[MixChange]) -> list[str]:
     return [
-        f"{formats.quoted_group(each.attribute, each.group)} go from {each.before:.0%} to "
-        f"{each.now:.0%} of all people."
+        f"Share of all people: {formats.quoted_group(each.attribute, each.group)} "
+        f"{each.before:.0%} before, {each.now:.0%} now."
         for each in changes
     ]

@@ -71,12 +71,16 @@ class Slider:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """With two sliders the frames are a cross: those along the first, then along the second."""
+    """With two sliders the frames are a cross: those along the first, then along the second.
+
+    The frames' table is folded away under the title `fold`, if there is one.
+    """
 
     charts: Sequence[Chart]
     frames: Sequence[Frame] = field(default_factory=lambda: [Frame()])
     slider: Slider | None = None
     second: Slider | None = None
+    fold: str = ""
 
     @cached_property
     def json(self) -> str:
@@ -93,7 +97,9 @@ class Scene:
             }
             for chart in self.charts
         ]
-        return strict_json({"sliders": sliders, "frames": self.frames, "charts": charts})
+        return strict_json(
+            {"sliders": sliders, "frames": self.frames, "charts": charts, "fold": self.fold}
+        )
 
 
 def _moves(chart: Chart) -> list[list[Spec]]:

@@ -44,7 +44,7 @@ def groups_for_reading(
                 "People": f"{part.tally.n[at]:,}",
             }
             if 0 < counts.everyone.unlabelled < counts.everyone.n:
-                row["No label"] = formats.percent(part.tally.unlabelled_rate().value[at])
+                row["No outcome"] = formats.percent(part.tally.unlabelled_rate().value[at])
             row |= {f.label: formats.with_interval(f, each[at]) for f, each in estimates.items()}
             if rates.by_second:
                 both = sorted(each.to_reference().value[at] for each in (rates, rates.by_second))
@@ -53,7 +53,7 @@ def groups_for_reading(
                 "reference" if rates.is_reference[at] else formats.p_value(p_values[at])
             )
             row["Shortfall"] = formats.people(shortfalls[at])
-            rows.append(row | {"In headline": "yes" if in_headline[at] else "no"})
+            rows.append(row | {"Judged": "yes" if in_headline[at] else "no"})
     return (
         pd.DataFrame(rows).fillna("").drop(columns=[] if marked else ["Finding"], errors="ignore")
     )

@@ -1,13 +1,12 @@
 """Sentences that were written for the screen, without those on a group too small to report."""
 
-import re
 from collections.abc import Collection, Iterable
 
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.pooling import are_few
+from fairshift.notices import BETWEEN_SENTENCES
 from fairshift.render.formats import quoted_group
 
-_BETWEEN_SENTENCES = re.compile(r"(?<=\.) (?![^“]*”)")
 _LEFT_OUT = "What was found about a very small group is withheld."
 
 
@@ -25,7 +24,7 @@ def without_sentences_on(names: Collection[str], texts: Iterable[str]) -> tuple[
     """A text is cut at its first such sentence, since the rest may go on about the group."""
 
     def cut(text: str) -> str:
-        sentences = _BETWEEN_SENTENCES.split(text)
+        sentences = BETWEEN_SENTENCES.split(text)
         for at, sentence in enumerate(sentences):
             if any(name in sentence for name in names):
                 return " ".join([*sentences[:at], _LEFT_OUT])

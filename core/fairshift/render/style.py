@@ -32,7 +32,9 @@ def plain(text: object, longest: int = 200) -> str:
 
 
 def cut(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+    """In the middle, since long names often differ only at their ends."""
+    tail = longest // 3
+    return text if len(text) <= longest else f"{text[: longest - tail - 1]}…{text[-tail:]}"
 
 
 def faded(colour: str, opacity: float = 0.18) -> str:

@@ -3,9 +3,13 @@
 import json
 import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Literal
 
 import pandas as pd
 from rich import box
@@ -14,15 +18,15 @@ from rich.table import Table
 from rich.text import Text
 
 from fairshift.metrics.finding import Finding, Verdict
-from fairshift.notices import InputError, Notice, Progress, quoted
+from fairshift.notices import BETWEEN_SENTENCES, InputError, Notice, Progress, quoted
 from fairshift.options import as_flag
 from fairshift.render import formats
-from fairshift.render.blocks import Block, Bullets, Prose, Sheet
+from fairshift.render.blocks import Advice, Block, Bullets, Prose, Sheet
 from fairshift.render.finding import verdict_sentence
 from fairshift.render.scene import as_plain_data
 
+_WIDEST_CELL = 30
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_UNLIMITED = 1000
 
 
 def inert(text: object) -> str:
@@ -30,13 +34,22 @@ def inert(text: object) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
 
 
+def _width() -> int:
+    """That of the terminal, or 80 for a pipe or a log."""
+    return shutil.get_terminal_size().columns
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(inert(text), _width(), break_long_words=False, break_on_hyphens=False)
+
+
 def print_blocks(blocks: Iterable[Block]) -> None:
     for block in blocks:
         if isinstance(block, Sheet) and len(block.frame):
-            _print_sheet(block.frame)
+            _print_sheet(block.frame.map(inert).rename(columns=inert))
         elif isinstance(block, Prose | Bullets):
             for text in filter(None, block.items if isinstance(block, Bullets) else [block.text]):
-                print(inert(text), end="\n\n")
+                print(_wrapped("What to do: " * isinstance(block, Advice) + text), end="\n\n")
 
 
 def print_unmet(findings: Mapping[str, Finding]) -> None:
@@ -44,7 +57,7 @@ def print_unmet(findings: Mapping[str, Finding]) -> None:
     for name, finding in findings.items():
         lead = f"Not met by {quoted(name)}" if name else "Not met"
         if finding.is_of_amounts:
-            complain(f"{lead}. {finding.sentence}")
+            complain(f"{lead}. {BETWEEN_SENTENCES.split(finding.sentence)[0]}")
         elif finding.verdict is Verdict.FAILS:
             ratio = formats.decimal(finding.ratio, 4)
             complain(
@@ -57,12 +70,16 @@ def print_unmet(findings: Mapping[str, Finding]) -> None:
 
 
 def complain(message: str) -> None:
-    print(inert(message), file=sys.stderr)
+    print(_wrapped(message), file=sys.stderr)
 
 
-def print_notices(notices: Iterable[Notice]) -> None:
+def print_notices(notices: Iterable[Notice], shown: Iterable[Block] = ()) -> None:
+    """Without the sentences that the blocks which are `shown` have said."""
+    said = {s for b in shown if isinstance(b, Prose) for s in BETWEEN_SENTENCES.split(b.text)}
     for notice in notices:
-        complain(f"{'Warning' if notice.warning else 'Note'}: {notice.worded(as_flag)}")
+        if new := [each for each in BETWEEN_SENTENCES.split(notice.message) if each not in said]:
+            message = replace(notice, message=" ".join(new)).worded(as_flag)
+            complain(f"{'Warning' if notice.warning else 'Note'}: {message}")
 
 
 def print_json(record: object) -> None:
@@ -70,15 +87,28 @@ def print_json(record: object) -> None:
 
 
 def _print_sheet(sheet: pd.DataFrame) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for name in sheet:
-        table.add_column(Text(inert(name)), justify="right", overflow="fold")
-    for row in sheet.itertuples(index=False):
-        table.add_row(*(Text(inert(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED)
-    with console.capture() as captured:
-        console.print(table)
-    print(captured.get())
+    """One that is too wide is cut into several, each led by the columns that name its rows."""
+    widths = [
+        2 + max(*map(len, name.split() or [""]), min(cells.str.len().max(), _WIDEST_CELL))
+        for name, cells in sheet.items()
+    ]
+    lead = list(range(2 if sheet.columns[0] == "Attribute" else 1))
+    parts = [lead.copy()]
+    for at in range(len(lead), len(widths)):
+        if parts[-1] != lead and sum(widths[each] for each in (*parts[-1], at)) > _width():
+            parts.append(lead.copy())
+        parts[-1].append(at)
+    for part in (sheet.iloc[:, each] for each in parts):
+        table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False, show_edge=False)
+        for at, name in enumerate(part):
+            side: Literal["left", "right"] = "left" if at in lead else "right"
+            table.add_column(Text(name), justify=side, overflow="fold")
+        for row in part.itertuples(index=False):
+            table.add_row(*map(Text, row))
+        console = Console(width=_width())
+        with console.capture() as captured:
+            console.print(table)
+        print(captured.get())
 
 
 @contextmanager

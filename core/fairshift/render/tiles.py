@@ -26,13 +26,13 @@ def metric_tile(metric: Metric, estimate: Estimate, change: float | None = None)
 
 
 def confusion_table(tally: Tally, outcome: Outcome) -> list[list[str]]:
+    """Outcomes go down and decisions across, with the positive side first."""
     tp, fp, fn, tn = (f"{count:,}" for count in tally.confusion)
-    positive, negative = map(outcome.brief_name, (outcome.positive, outcome.negative))
-    corner = "" if positive == outcome.positive_name else outcome.column
+    decisions = ["Favoured", "Refused"][:: 1 if outcome.favourable_is_positive else -1]
     return [
-        [corner, f"decided {positive}", f"decided {negative}"],
-        [f"really {positive}", tp, fn],
-        [f"really {negative}", fp, tn],
+        ["True outcome", *decisions],
+        [outcome.positive_name, tp, fn],
+        [outcome.negative_name, fp, tn],
     ]
 
 

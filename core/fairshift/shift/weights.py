@@ -54,10 +54,6 @@ class Reweighting:
         return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
 
     @property
-    def a_distance(self) -> float:
-        return max(2 * (1 - 2 * self.balanced_error), 0.0)
-
-    @property
     def overlaps(self) -> bool:
         """The effective sample size cannot tell: with no overlap, all weights are small alike."""
         return _LEAST_MASS <= self.mass <= 1 / _LEAST_MASS**2 and self.unmatched <= _MOST_UNMATCHED

@@ -62,6 +62,8 @@ LESSON = Lesson(
     "The way out is to hold the rate: make the scanner flag as many as are sick, and see whom it "
     "finds.",
     (r"\text{accuracy} = \frac{TP + TN}{n} = 1 - \text{prevalence}",),
+    "TP counts the sick who are found, TN the healthy who are cleared, and n everyone. Prevalence "
+    "is the share who are sick.",
     (
         Exercise("What is its accuracy when 5 in 1,000 are sick?", "Accuracy", SICK.index(5)),
         Exercise("And its balanced accuracy?", "Balanced accuracy", SICK.index(5)),

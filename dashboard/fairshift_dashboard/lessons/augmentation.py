@@ -53,6 +53,8 @@ LESSON = Lesson(
     "A shared copy borrows what carries over, and a copy for each domain learns what flips. With a "
     "moderate number of new labels, that beats both pooling and starting afresh.",
     (r"x_{\text{old}} \mapsto [x, x, 0]", r"x_{\text{new}} \mapsto [x, 0, x]"),
+    "x is a review's words. Its three places hold the shared copy, the old domain's and the new "
+    "domain's, and 0 is an empty copy.",
     (
         Exercise(
             "With 100 kettle labels, how accurate is augmentation?", "Augmented", LABELS.index(100)

@@ -8,7 +8,7 @@ import numpy as np
 from fairshift.metrics.definitions import Metric
 from fairshift.people.roles import Roles
 from fairshift.render import style
-from fairshift.render.formats import c_text, in_100
+from fairshift.render.formats import c_text, share
 from fairshift.render.scene import Chart, Frame, Scene
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import (
@@ -69,8 +69,8 @@ def scene() -> Scene:
     frames = [
         Frame(
             f"c = {c_text(c)}",
-            f"{in_100(a[at])} of A and {in_100(b[at])} of B are accepted, and "
-            f"{in_100(newcomers[at])} newcomers, whom nobody recorded.",
+            f"{share(a[at])} of A and {share(b[at])} of B are accepted, and "
+            f"{share(newcomers[at])} of newcomers, whom nobody recorded.",
             tiles=[
                 tile(Metric.IMPACT_RATIO, counts.only(counts.breakdowns[0])[at]),
                 share_tile("Newcomers accepted", newcomers[at]),
@@ -93,6 +93,8 @@ LESSON = Lesson(
         r"P(\hat y = 1 \mid A) = P(\hat y = 1 \mid B)",
         r"\nRightarrow\; \hat y(x) = \hat y(x') \text{ for } x \approx x'",
     ),
+    "P is a probability, ŷ is the decision, and A and B are the groups. x and x′ are two people "
+    "who are nearly alike.",
     (
         Exercise("At c = 0, what share of newcomers is accepted?", "Newcomers accepted", 0),
         Exercise("For what share does the postcode alone decide?", "Decided by postcode alone", 0),

@@ -8,7 +8,7 @@ import numpy as np
 from fairshift.metrics.definitions import Metric
 from fairshift.render import style
 from fairshift.render.charts import group_rates_chart
-from fairshift.render.formats import c_text, in_100
+from fairshift.render.formats import c_text, share
 from fairshift.render.scene import Chart, Frame, Scene, Spec
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, A, B, c_slider, tile
@@ -58,7 +58,7 @@ def scene() -> Scene:
     frames = [
         Frame(
             f"c = {c_text(c)}",
-            f"At c = {c_text(c)}, the boundary accepts {in_100(a)} of A and {in_100(b)} of B.",
+            f"At c = {c_text(c)}, the boundary accepts {share(a)} of A and {share(b)} of B.",
             tiles=[tile(f, counts[at]) for f in (Metric.ACCURACY, Metric.IMPACT_RATIO)],
         )
         for at, (c, (a, b)) in enumerate(zip(path.c, rates, strict=True))
@@ -81,6 +81,9 @@ LESSON = Lesson(
         r"\min_\theta \sum_i \ell(y_i, d(x_i))",
         r"\text{with } \Big|\tfrac1n \sum_i (z_i - \bar z)\, d(x_i)\Big| \le c",
     ),
+    "θ stands for the model's weights, and ℓ for its loss on one of n people. Person i has the "
+    "columns xᵢ, the outcome yᵢ and the group zᵢ, which is 0 or 1 with the mean z̄. d(xᵢ) is how "
+    "far they are from the boundary, and c is the cap.",
     (
         Exercise("What is the impact ratio with no constraint?", "Impact ratio", -1),
         Exercise("What accuracy is left at c = 0?", "Accuracy", 0),

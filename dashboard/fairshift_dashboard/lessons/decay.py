@@ -7,7 +7,7 @@ from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.monitor.log import Monitoring
 from fairshift.questions.view_state import ViewState
 from fairshift.render import style
-from fairshift.render.formats import in_100
+from fairshift.render.formats import share
 from fairshift.render.scene import Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import A, B, share_tile, sweep_chart, tile
@@ -40,8 +40,8 @@ def scene() -> Scene:
     frames = [
         Frame(
             f"month {at}",
-            f"In month {at} the model is right for {in_100(accuracy[at])}. Of the able, it accepts "
-            f"{in_100(a[at])} in A and {in_100(b[at])} in B.",
+            f"In month {at} the model is right for {share(accuracy[at])}. Of the able, it accepts "
+            f"{share(a[at])} in A and {share(b[at])} in B.",
             tiles=[
                 tile(Metric.ACCURACY, counts[at]),
                 share_tile("Able people of B accepted", b[at]),
@@ -61,6 +61,7 @@ LESSON = Lesson(
     "Group B is a tenth of everyone, so a slight gain for the rest hides its fall. Watch each "
     "group over time, and not only the total.",
     (r"\text{accuracy} = 0.9 \cdot \text{accuracy}_A + 0.1 \cdot \text{accuracy}_B",),
+    "A and B are the groups, which make up 0.9 and 0.1 of everyone.",
     (
         Exercise("After a year, what is the accuracy?", "Accuracy", -1),
         Exercise("And what share of B's able people is accepted?", "Able people of B accepted", -1),

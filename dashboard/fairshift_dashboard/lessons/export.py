@@ -23,7 +23,7 @@ _OUR_TITLE = b"fairshift</title>"
 _PAGES = TEMPLATES.overlay(loader=FileSystemLoader([Path(__file__).parent, *TEMPLATE_FOLDERS]))
 
 
-def lesson_files() -> Iterator[tuple[str, bytes]]:
+def lesson_files(homework: bool) -> Iterator[tuple[str, bytes]]:
     yield "plotly.min.js", plotly_script().encode()
     yield "scrubber.js", scrubber_script().encode()
     template = _PAGES.get_template("lesson.html")
@@ -39,6 +39,7 @@ def lesson_files() -> Iterator[tuple[str, bytes]]:
             lessons=LESSONS,
             lesson=lesson,
             number=number,
+            homework=homework,
             scenes=script_data(scenes),
             folded=script_data(lesson.folded and built(lesson.folded[2]).json),
             formulas=[convert(each, display="block") for each in lesson.formulas],
@@ -46,7 +47,7 @@ def lesson_files() -> Iterator[tuple[str, bytes]]:
         yield f"{lesson.route}.html", page.encode()
 
 
-def write_lessons(folder: Path) -> None:
+def write_lessons(folder: Path, *, homework: bool = False) -> None:
     index = folder / "index.html"
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -59,4 +60,4 @@ def write_lessons(folder: Path) -> None:
         raise InputError(
             f"{quoted(index, 200)} is there already, and is not ours. Choose a folder of their own."
         )
-    write_whole({folder / name: data for name, data in lesson_files()})
+    write_whole({folder / name: data for name, data in lesson_files(homework)})

@@ -67,6 +67,8 @@ LESSON = Lesson(
         r"s_{t+1,k} = (1 - \varepsilon)\,\frac{s_{t,k}\,a_k}{\sum_j s_{t,j}\,a_j}"
         r" + \frac{\varepsilon}{K}",
     ),
+    "s is the share of the feed that topic k has in round t, and a is how often it is clicked "
+    "when shown. j runs over all K topics, and ε is the share that is shown at random.",
     (
         Exercise(
             "With no exploration, how much variety is left in round 40?", "Variety, in topics", -1

@@ -57,6 +57,8 @@ LESSON = Lesson(
     "With equal base rates all three can hold. Once base rates part, making one equal opens gaps "
     "in both of the others, so somebody must choose.",
     (r"\text{precision} = \frac{p\,(1 - FNR)}{p\,(1 - FNR) + (1 - p)\,FPR}",),
+    "p is a group's base rate. FNR is the share of its positives who are missed, and FPR the "
+    "share of its negatives who are selected.",
     (
         Exercise(
             "At base rates of 60% and 20%, with equal errors, what is the gap in precision?",

@@ -74,7 +74,10 @@ class Case:
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """`route` is public. `folded` is a further title, text and scene."""
+    """`route` is public. `symbols` defines those of the `formulas`.
+
+    `folded` is a further title, text and scene.
+    """
 
     route: str
     title: str
@@ -82,6 +85,7 @@ class Lesson:
     build: Callable[..., Scene]
     takeaway: str
     formulas: tuple[str, ...]
+    symbols: str
     exercises: tuple[Exercise, Exercise]
     start: int = 0
     controls: tuple[Control, ...] = ()

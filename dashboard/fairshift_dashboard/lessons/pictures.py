@@ -81,4 +81,4 @@ def paired_rows(
 def c_slider(points: int) -> Slider:
     """Strictest on the left, as on the Trade-off page. An address counts from the other end."""
     steps = list(range(points))[::-1]
-    return Slider("Constraint c", C_MEANING, "strictest", "unconstrained", steps)
+    return Slider("Constraint c", C_MEANING, "strictest", "none", steps)

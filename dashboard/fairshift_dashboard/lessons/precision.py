@@ -79,6 +79,7 @@ LESSON = Lesson(
     "F1 never rises above the plain mean, and stays near the lower of precision and recall. It "
     "ignores true negatives, so it depends on which class you call positive.",
     (r"F_1 = \frac{2\,TP}{2\,TP + FP + FN}",),
+    "TP counts the positives that are found, FN those that are missed, and FP the false alarms.",
     (
         Exercise("With TP 5, FN 15, FP 20 and TN 60, what is F1?", "F1", 60),
         Exercise("And with TP 15 and FN 5?", "F1", 60, {"tp": 15, "fn": 5}),

@@ -5,7 +5,7 @@ import math
 from fairshift.metrics.definitions import Metric
 from fairshift.people.roles import Roles
 from fairshift.render import style
-from fairshift.render.formats import in_100
+from fairshift.render.formats import share
 from fairshift.render.scene import Frame, Scene, Slider
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import A, B, sweep_chart, tile
@@ -25,15 +25,15 @@ def scene() -> Scene:
     )
     frames = [
         Frame(
-            f"postcode right for {share:.0%}",
-            f"The model never sees the group, and accepts {in_100(a[at])} of A and {in_100(b[at])} "
+            f"postcode right for {known:.0%}",
+            f"The model never sees the group, and accepts {share(a[at])} of A and {share(b[at])} "
             "of B.",
             tiles=[
                 tile(f, counts[at])
                 for f in (Metric.IMPACT_RATIO, Metric.PARITY_GAP, Metric.ACCURACY)
             ],
         )
-        for at, share in enumerate(agreement)
+        for at, known in enumerate(agreement)
     ]
     return Scene(
         [chart],
@@ -50,6 +50,8 @@ LESSON = Lesson(
     "As a proxy grows stronger the old gap comes back, and accuracy rewards it. Dropping a column "
     "hides the cause, not the effect.",
     (r"P(\text{accept}) = \sigma(\theta_1\,\text{score} + \theta_2\,\text{postcode} + b)",),
+    "P is a probability, and σ turns any number into one. θ₁ and θ₂ are the weights that the "
+    "model learns, and b is its starting point.",
     (
         Exercise("What is the impact ratio with a useless proxy?", "Impact ratio", 0),
         Exercise("And when the postcode is right for 90%?", "Impact ratio", 16),

@@ -60,6 +60,7 @@ LESSON = Lesson(
         r"\text{accuracy} = (1 - s)\,\text{accuracy}_{\text{many}}"
         r" + s\,\text{accuracy}_{\text{few}}",
     ),
+    "s is the share of the test set that the few make up.",
     (
         Exercise("With 1% accented speakers, what accuracy do they get?", "For the few", -1),
         Exercise(

@@ -87,6 +87,9 @@ LESSON = Lesson(
         r"w(x) = \frac{1}{\hat p(\text{old} \mid x)} - 1",
         r"n_{\text{eff}} = \frac{(\sum w)^2}{\sum w^2}",
     ),
+    "w(x) is the weight of an old row x, and p̂(old | x) the estimated chance that such a row is "
+    "an old one. The second formula gives the number of equal rows that the weighted ones are "
+    "worth.",
     (
         Exercise(
             "At a distance of 1, what are the 1,000 old rows worth?", "Effective sample size", 4

@@ -60,6 +60,8 @@ LESSON = Lesson(
         r"d(x) = b + \sum_j f_j(x_j)",
         r"\bar d_A - \bar d_B = \sum_j \big(\bar f_{j,A} - \bar f_{j,B}\big)",
     ),
+    "d(x) is a person's points in all, b the points that everyone starts with, and fⱼ(xⱼ) their "
+    "points from column j. A bar marks the mean over group A or group B.",
     (
         Exercise("With no constraint, what is living north worth?", "North over south", -1),
         Exercise("At c = 0, what are the best grades worth?", "Best over worst grades", 0),

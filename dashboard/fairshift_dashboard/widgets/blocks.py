@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from itertools import count
+from typing import cast
 
 import streamlit as st
 
 from fairshift.notices import Notice
 from fairshift.render.blocks import (
+    Advice,
     Aside,
     Block,
     Board,
@@ -31,6 +33,7 @@ from fairshift_dashboard.widgets.scrubber import show_charts
 _PROSE: dict[type, Callable[[str], None]] = {
     Lead: prose.headline,
     Say: prose.say,
+    Advice: prose.advise,
     Aside: prose.aside,
     Caution: prose.warn,
     Heading: prose.heading,
@@ -47,7 +50,7 @@ def show_blocks(key: str, blocks: Iterable[Block]) -> None:
             case Facts():
                 prose.facts(*block.pairs)
             case Sheet() if len(block.frame):
-                prose.sheet(block.frame)
+                prose.sheet(cast(Sheet, prose.display_names().in_block(block)).frame)
             case LongSheet():
                 prose.rows(block.frame, block.missing)
             case Board():

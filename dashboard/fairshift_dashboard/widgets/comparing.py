@@ -9,19 +9,20 @@ from fairshift.frontend import FAIRNESS, QUALITY, Counts, Kind, Metric
 from fairshift.render import formats
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.prose import for_label
 
 
 def reference_controls(visit: Visit, counts: Counts) -> None:
-    """For a horizontal container. A column's name is a user's text, and so never a label."""
+    """For a horizontal container."""
     roles = visit.settings.roles
     for part in counts.breakdowns[: len(roles.protected)]:
         known = [g for g in part.groups if g is not None and g not in part.rules.unstated]
         st.selectbox(
-            "Reference group",
+            among_several("Reference group", part.attribute, visit),
             known,
             None,
             partial(formats.group_name, part.attribute),
-            placeholder=f"The most favoured by {part.attribute}",
+            placeholder="The best off",
             width=270,
             **bound(
                 f"reference {part.attribute}",
@@ -29,6 +30,10 @@ def reference_controls(visit: Visit, counts: Counts) -> None:
                 partial(choose_reference, visit, part.attribute),
             ),
         )
+
+
+def among_several(label: str, attribute: str, visit: Visit) -> str:
+    return label + f" for {for_label(attribute)}" * (len(visit.settings.roles.protected) > 1)
 
 
 def choose_reference(visit: Visit, column: str, group: str | None) -> None:

@@ -53,13 +53,33 @@ def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
     Streamlit forgets the open tab whenever the tabs are renamed or left out for a run.
     """
     names, state = list(parts), st.session_state
+    is_open = state.setdefault("open tabs", {})
     if state.get(key) not in names or state.get(f"{key} names", names) != names:
-        state[key] = names[min(state.get(f"{key} open", 0), len(names) - 1)]
-    state[f"{key} names"], state[f"{key} open"] = names, names.index(state[key])
+        state[key] = names[min(is_open.get(key, 0), len(names) - 1)]
+    state[f"{key} names"], is_open[key] = names, names.index(state[key])
     for tab, part in zip(st.tabs(names, key=key, on_change="rerun"), parts.values(), strict=True):
         if tab.open:
             with tab, prose.refusals():
                 part()
+
+
+def open_tabs() -> dict[str, int]:
+    """With any that was clicked since the last run."""
+    state = st.session_state
+    return {
+        key: names.index(state[key])
+        if state.get(key) in (names := state.get(f"{key} names", ()))
+        else at
+        for key, at in state.get("open tabs", {}).items()
+    }
+
+
+def reopen_tabs(told: Mapping[str, object]) -> None:
+    """As the browser remembers them, after a refresh."""
+    state = st.session_state
+    for key, at in told.items():
+        if key.endswith(" part") and isinstance(at, int) and at > 0:
+            state.setdefault("open tabs", {})[key], state[f"{key} names"] = at, ()
 
 
 def asks_for_outcomes(visit: Visit, question: Question) -> bool:

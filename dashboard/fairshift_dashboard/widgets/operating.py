@@ -23,7 +23,7 @@ from fairshift_dashboard.widgets.binding import bound, show_refusal
 class _Rule(StrEnum):
     TODAY = "As many as today"
     THRESHOLD = "By a score threshold"
-    LABELS = "As many as in the labels"
+    LABELS = "As many as turn out well"
     RATE = "A share of all people"
     PLACES = "A number of places"
     COSTS = "So that errors cost least"
@@ -81,7 +81,7 @@ def operating_controls(
         exactly(
             "Per cent",
             round(100 * point.rate, 6),
-            lambda share: OperatingPoint(rate=round(share / 100, 8)),
+            OperatingPoint.of_per_cent,
             step=1.0,
             format="%g",
         )

@@ -125,7 +125,7 @@ def cut_controls(
     share = 100 * point.rate if isinstance(point.rate, float) else None
     ways: dict[str, tuple[float | None, Callable[[float], OperatingPoint]]] = {
         "Threshold": (point.threshold, OperatingPoint),
-        "Or per cent favoured": (share, lambda n: OperatingPoint(rate=round(n / 100, 8))),
+        "Or per cent favoured": (share, OperatingPoint.of_per_cent),
     }
     for label, (now, stated) in list(ways.items())[: 1 + by_share]:
         shown = "" if now is None else f"{now:.10g}"

@@ -1,7 +1,7 @@
 """Sentences that hold a user's text. They go out as escaped HTML, never as Markdown."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
 
@@ -9,12 +9,15 @@ import pandas as pd
 import streamlit as st
 
 from fairshift.notices import InputError, Notice, counted
+from fairshift.render.html import as_lead, with_labels
+from fairshift.render.naming import DisplayNames
+from fairshift.render.style import cut
 
 _FEW_COLUMNS = 7  # with more, an interval goes below its figure
 _INTERVAL = re.compile(r" (\([-−+\d.%]+ to [-−+\w.%]+\))</td>")
 _READING = ("sheet", "header_row", "separator", "encoding", "decimal", "dates")
 _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") | {
-    "label": "“Label” on the Data page",
+    "label": "“True outcomes” on the Data page",
     "positive": "“Positive value” on the Data page",
     "protected": "“Protected attributes” on the Data page",
     "ignore": "“Columns to ignore” on the Data page",
@@ -23,7 +26,7 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "where": "“Filter and split” on the Data page",
     "merge": "“Groups” on the Data page",
     "person": "“Filter and split” on the Data page",
-    "reference": "“Reference group”, under “Groups” on the Data page",
+    "reference": "the reference group, under “Groups” on the Data page",
     "not_stated": "“Groups” on the Data page",
     "group": "“Groups” on the Data page",
     "count": "“Rows” on the Data page",
@@ -36,7 +39,7 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "period": "“Dates or periods”",
     "every": "“Every”",
     "baseline": "“Baseline periods”",
-    "key": "“Key in both files”",
+    "key": "“Key in the log”",
     "score": "“It holds”",
     "model": "“Model”",
     "amount": "“It holds”",
@@ -54,12 +57,24 @@ def as_control(setting: str) -> str:
     return _CONTROLS.get(setting, "")
 
 
-def _paragraph(text: str, kind: str, role: str = "") -> str:
-    return f'<p class="fs-{kind}"{role and f" role={role}"}>{escape(text)}</p>'
+def display_names() -> DisplayNames:
+    visit = st.session_state.get("visit")
+    return DisplayNames(visit.settings.roles.display_names if visit else {})
+
+
+def for_label(column: str) -> str:
+    """A control's label is Markdown, in which a user's text is safe only as code."""
+    return f"`{' '.join(cut(column, 30).replace('`', ' ').split()) or '?'}`"
+
+
+def _paragraph(text: str, kind: str, role: str = "", mark: Callable[[str], str] = escape) -> str:
+    """A message keeps its quotation marks and the file's own names, to say exactly what to mend."""
+    text = text if mark is escape else display_names().in_text(text)
+    return f'<p class="fs-{kind}"{role and f" role={role}"}>{mark(text)}</p>'
 
 
 def headline(text: str) -> None:
-    st.html(_paragraph(text, "lead"))
+    st.html(_paragraph(text, "lead", mark=as_lead))
 
 
 def heading(text: str) -> None:
@@ -67,15 +82,19 @@ def heading(text: str) -> None:
 
 
 def say(*sentences: str) -> None:
-    st.html(_paragraph(" ".join(filter(None, sentences)), "text"))
+    st.html(_paragraph(" ".join(filter(None, sentences)), "text", mark=with_labels))
 
 
 def aside(*sentences: str) -> None:
-    st.html(_paragraph(" ".join(filter(None, sentences)), "aside"))
+    st.html(_paragraph(" ".join(filter(None, sentences)), "aside", mark=with_labels))
+
+
+def advise(text: str) -> None:
+    st.html(_paragraph(text, "text", mark=lambda said: f"<b>What to do.</b> {with_labels(said)}"))
 
 
 def confirm(text: str) -> None:
-    st.html(_paragraph(text, "confirmation", "status"))
+    st.html(_paragraph(text, "confirmation", "status", with_labels))
 
 
 def warn(text: str) -> None:

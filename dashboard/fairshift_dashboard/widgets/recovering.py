@@ -36,7 +36,7 @@ def offer_earlier_work(visit: Visit, *, always: bool) -> bool:
 
 def _offer_replaced(visit: Visit, replaced: Replaced) -> None:
     earlier = replaced.earlier
-    title = earlier.awaiting.table.mark.name if earlier.awaiting else (earlier.own or earlier).title
+    title = (earlier if earlier.awaiting else earlier.own or earlier).title
     said = f"Your settings for {quoted(title)} were replaced."
     if pins := len(earlier.review.pins):
         fate = "went with them" if replaced.by_study else "stayed"

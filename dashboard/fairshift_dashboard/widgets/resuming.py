@@ -11,6 +11,7 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, send_afresh, show_refusal
 from fairshift_dashboard.widgets.components import component
+from fairshift_dashboard.widgets.links import open_tabs, reopen_tabs
 
 LINK_PARAMETER = "open"
 _LOST = (
@@ -27,6 +28,7 @@ def resume() -> Visit | None:
     if "secret" not in state and told.get("session") == nonce:
         state["secret"] = str(told["secrets"][0])
         send_afresh()
+        reopen_tabs(told.get("tabs") or {})
         if kept := KEEPER.claim(list(map(str, told["secrets"])), is_connected):
             state["visit"] = kept
         elif told["hadWork"]:
@@ -39,7 +41,12 @@ def resume() -> Visit | None:
         elif parameters != saving.link_parameters(visit):
             attempt("link", lambda: saving.follow_link(visit, parameters))
     has_work = bool(visit and visit.has_work)
-    data = {"isKnown": "secret" in state, "hasWork": has_work, "session": nonce}
+    data = {
+        "isKnown": "secret" in state,
+        "hasWork": has_work,
+        "session": nonce,
+        "tabs": open_tabs(),
+    }
     component("tab.js")(key="tab-secret", data=data, on_tab_change=lambda: None)
     return visit
 

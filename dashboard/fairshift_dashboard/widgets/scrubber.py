@@ -11,6 +11,7 @@ from fairshift.render.html import SCRUBBER_SCRIPTS, SCRUBBER_STYLES
 from fairshift.render.scene import Chart, Scene
 from fairshift_dashboard.widgets.binding import attempt
 from fairshift_dashboard.widgets.components import component
+from fairshift_dashboard.widgets.prose import display_names
 
 PLOTLY_ROUTE = f"/assets/plotly-{version('plotly')}.min.js"
 _SLIDERS = ("first", "second")
@@ -36,7 +37,7 @@ def scrubber(scene: str, key: str, *positions: Position) -> None:
 
     sliders = list(zip(_SLIDERS, positions, strict=False))
     data = {
-        "scene": scene,
+        "scene": display_names().in_scene(scene),
         "plotly": f".{PLOTLY_ROUTE}",
         "sliders": [
             {"value": p.value, "serial": reported(name).get("serial")} for name, p in sliders

@@ -28,6 +28,6 @@ export default function ({ data, setStateValue }) {
     store({ secrets: window.fairshiftSecrets });
   }
   onReconnection(() => setStateValue("tab", { reconnected: Date.now() }));
-  if (data.isKnown) store({ hadWork: data.hasWork });
-  else setStateValue("tab", { secrets: window.fairshiftSecrets, hadWork: Boolean(stored().hadWork), session: data.session });
+  if (data.isKnown) store({ hadWork: data.hasWork, tabs: data.tabs });
+  else setStateValue("tab", { secrets: window.fairshiftSecrets, hadWork: Boolean(stored().hadWork), tabs: stored().tabs, session: data.session });
 }

@@ -33,7 +33,7 @@ from fairshift.questions.workspace import Workspace
 from fairshift.render.finding import evidence_sentences, verdict_sentence
 from fairshift.render.phrases import cost_text
 
-_NOTABLE_MISS = 0.005
+_VISIBLE_MISS, _NOTABLE_MISS = 0.001, 0.005
 _LEAST_SAMPLED = 50_000
 _MISREADINGS = {
     "looks_like_counts": "each row seems to stand for many people, but was counted as one",
@@ -218,7 +218,8 @@ class Audit:
         people = self.subject.people
         found = setting_cautions(self.counts, self.subject.decided)
         reached, asked = people.share(self.favoured), self.cutoff.value
-        if self.operating_point.holds_rate and abs(reached - asked) * people.headcount >= 1:
+        is_off = abs(reached - asked) >= max(1 / people.headcount, _VISIBLE_MISS)
+        if self.operating_point.holds_rate and is_off:
             cause = "People with one score get one decision, so no threshold comes nearer."
             tied = rate_missed(reached, asked, cause)
             found.append(replace(tied, warning=abs(reached - asked) > _NOTABLE_MISS))
@@ -336,7 +337,8 @@ def audit_source(audit: Audit) -> str:
 
 
 def audit_headline(audit: Audit, finding: Finding) -> str:
-    subject = audit.subject
-    whose = "Under our model" if subject.model else f"By {quoted(audit.name)}"
-    shown = evidence_sentences(finding, audit.counts, subject.decided, subject.cohort.outcome)
-    return f"{verdict_sentence(finding)} {whose}, {shown}"
+    subject, decided = audit.subject, audit.subject.decided
+    whose = "by our model" if subject.model else f"by {quoted(audit.name)}"
+    whose *= not decided.favourable_name.startswith(f"{audit.name} ")  # that names it already
+    shown = evidence_sentences(finding, audit.counts, decided, subject.cohort.outcome, whose)
+    return f"{verdict_sentence(finding)} {shown}"

@@ -39,7 +39,8 @@ CALIBRATION = (
 GROUP_KEY = (
     "The adverse ratio is how many times as often a group gets the unfavourable decision as the "
     "reference. The exact p is the chance of so wide a gap if there were none. The shortfall "
-    "is how many more people would be favoured at the reference's rate."
+    "is how many more people would be favoured at the reference's rate. A group that is not "
+    "judged is too small, or gave no answer."
 )
 
 
@@ -75,12 +76,12 @@ def group_figures(counts: Counts, has_labels: bool, headlined: Collection[str]) 
             "Reference": part.groups[rates.reference.item()],
             "Exact p": rates.p_values(),
             "Shortfall": rates.shortfalls(),
-            "In headline": rates.in_headline & (part.attribute in headlined),
+            "Judged": rates.in_headline & (part.attribute in headlined),
             "Favoured": part.tally.cells[..., int(part.tally.favourable_is_positive)].sum(axis=-1),
         }
         if has_labels:
             columns |= dict(zip(("TP", "FP", "FN", "TN"), part.tally.confusion, strict=True))
-            columns["No label"] = part.tally.unlabelled
+            columns["No outcome"] = part.tally.unlabelled
         estimates.pop(Metric.MATTHEWS.label, None)  # it has no interval
         for name, each in estimates.items():
             columns |= {f"{name}, low": each.low, f"{name}, high": each.high}
@@ -93,7 +94,7 @@ def crossing_sentences(crossed: Finding) -> list[str]:
     if not (crossed.lead and crossed.lead.fails):
         return []
     low, high = pair_names(crossed.lead)
-    return [f"But with the attributes crossed, {low} fails against {high}."]
+    return [f"But with the attributes crossed it fails, for {low} against {high}."]
 
 
 def chance_sentences(counts: Counts, has_labels: bool) -> list[str]:
@@ -128,7 +129,7 @@ def calibration_chart(audit: Audit, attribute: Attribute) -> Chart:
                 style.dots(x, each.value, colour, 9, symbol, name=name),
             ]
     axes = style.axis("Score"), style.axis("Share really positive", [0, 1], tickformat=".0%")
-    title = f"Calibration by {attribute.name}: does a score mean the same for all?"
+    title = f"Calibration by {attribute.name}"
     return Chart(title, style.layout(*axes, legend=True), traces)
 
 

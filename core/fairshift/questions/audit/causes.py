@@ -148,7 +148,7 @@ def _sentence(models: ThreeModels, pair: Pair) -> str:
         return FLAW_WORDS[model.flaw] if model.flaw else f"gives {_ratio(pair, model)}"
 
     said = (
-        f"The ratio here is how often {group} are favoured, over how often {against} are. A model "
+        f"The ratio here is that of {group} to {against}. A model "
         f"of ours that reads the protected columns {gives(models.with_protected)}. With them "
         f"hidden, it {gives(models.without)}."
     )

@@ -158,7 +158,7 @@ def _sheet(
                 text += f", {noise}{change_text(metric, change)}"
             cells[change_heading(comparison, metric)] = text
         if costs:
-            cells["Cost per 1,000"] = cost_text(counts.everyone, costs)
+            cells["Cost for each 1,000"] = cost_text(counts.everyone, costs)
         gain, lose = (
             f"{each[0]:,}" * (process is not comparison.baseline) for each in process.moves
         )

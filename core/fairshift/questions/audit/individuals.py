@@ -17,9 +17,9 @@ from fairshift.people.encoding import Encoder
 from fairshift.people.labels import Outcome
 from fairshift.questions.audit.analysis import Audit, ScoredRows
 from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.render import formats
 from fairshift.render.blocks import Block, Charts, Folded, Heading, LongSheet, Say
 from fairshift.render.charts import ranking_chart
-from fairshift.render.formats import in_100
 
 MOST_ASKED = 2000
 MOST_SEARCHED = 20_000
@@ -28,8 +28,8 @@ _PAIRS_SHOWN = 5
 _MEGABYTES_AT_ONCE = 16
 _NEIGHBOURS = 5
 LIMITS = (
-    "Only recorded attributes can be checked. Every figure takes the labels as the truth, "
-    "though they may record past bias. And no figure says whether this should be predicted at all."
+    "Only recorded attributes can be checked. Every figure takes the recorded outcomes as the "
+    "truth, though they may hold past bias. No figure says whether this should be predicted at all."
 )
 
 
@@ -179,8 +179,8 @@ def similar_blocks(audit: Audit, seed: int) -> list[Block]:
         return [heading, Say(why)]
     sample = f"That is from a sample of {found.differing.size:,}, matched among {found.searched:,}."
     said = Say(
-        f"{in_100(float(found.differing.value))} people get another decision than the person "
-        "most like them, going by the other columns alone.",
+        f"{formats.share(float(found.differing.value))} of people get another decision than "
+        "the person most like them, going by the other columns alone.",
         sample if found.differing.size < subject.people.headcount else "",
     )
     shown = found.closest.ravel()

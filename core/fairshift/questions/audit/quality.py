@@ -19,13 +19,11 @@ from fairshift.questions.audit.analysis import Audit
 from fairshift.render import formats, style
 from fairshift.render.blocks import Block, Say, Sheet
 from fairshift.render.charts import group_rates_chart
-from fairshift.render.formats import in_100
 from fairshift.render.phrases import step_label
 from fairshift.render.scene import Chart, Frame, Scene
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, metric_tile
 
 BEYOND_F1 = (Metric.BALANCED_ACCURACY, Metric.MATTHEWS)
-_WITHOUT_LABELS = (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO)
 _HEIGHT = 235
 
 
@@ -55,11 +53,8 @@ def sweep(audit: Audit) -> Sweep:
 
 def quality_sentence(everyone: Tally, outcome: Outcome) -> str:
     accuracy, recall = (float(everyone.rate(f).value) for f in (Metric.ACCURACY, Metric.RECALL))
-    found = (
-        ""
-        if math.isnan(recall)
-        else f" It finds {in_100(recall)} of those who turn out {quoted(outcome.positive_name)}."
-    )
+    whom = f"Of those whose outcome is {quoted(outcome.positive_name)}"
+    found = "" if math.isnan(recall) else f" {whom}, it finds {formats.share(recall)}."
     return (
         f"It is right {formats.percent(accuracy)} of the time, against "
         f"{formats.percent(everyone.accuracy_at_random())} from picking as many at random.{found}"
@@ -95,24 +90,37 @@ def threshold_scene(audit: Audit) -> Scene:
     subject, holds, costs = audit.subject, audit.cutoff.holds, audit.operating_point.costs
     values, counts, expected = sweep(audit)
     everyone, outcome = counts.everyone, subject.cohort.outcome
-    metrics = (*QUALITY, *BEYOND_F1) if subject.has_labels else _WITHOUT_LABELS
-    estimates = {metric: counts.estimate(metric) for metric in metrics}
+    estimates = {metric: counts.estimate(metric) for metric in (*QUALITY, *BEYOND_F1)}
     cautions = cautions_by_setting(everyone, subject.decided, expected)
     frames = [
         Frame(
             step_label(holds, value, subject.applicants, subject.own.sign),
-            note=quality_sentence(everyone[at], outcome) if subject.has_labels else "",
+            note=quality_sentence(everyone[at], outcome),
             warning=next((n.message for n in cautions[at]), ""),
             tiles=[metric_tile(metric, each[at]) for metric, each in estimates.items()]
             + ([cost_tile(everyone[at], costs)] if costs else []),
-            table=confusion_table(everyone[at], outcome) if subject.has_labels else (),
+            table=confusion_table(everyone[at], outcome),
         )
         for at, value in enumerate(values)
     ]
-    charts = _curves(audit, values, counts) if subject.has_scores and subject.has_labels else []
-    if counts.breakdowns:
-        charts.append(group_rates_chart(counts, height=_HEIGHT))
+    charts = _curves(audit, values, counts) if subject.has_scores else []
     return Scene(charts, frames, cutoff_slider(holds, values) if subject.has_scores else None)
+
+
+def rates_scene(audit: Audit) -> Scene:
+    """Who is favoured, at this threshold and at every other."""
+    subject, holds = audit.subject, audit.cutoff.holds
+    values, counts, expected = sweep(audit)
+    cautions = cautions_by_setting(counts.everyone, subject.decided, expected)
+    frames = [
+        Frame(
+            step_label(holds, value, subject.applicants, subject.own.sign),
+            warning=next((each.message for each in found), ""),
+        )
+        for value, found in zip(values, cautions, strict=True)
+    ]
+    chart = group_rates_chart(counts, "Each group's share favoured, and how sure it is", height=250)
+    return Scene([chart], frames, cutoff_slider(holds, values) if subject.has_scores else None)
 
 
 def _curves(audit: Audit, values: Floats, counts: Counts) -> list[Chart]:

@@ -39,6 +39,7 @@ from fairshift.questions.review.review import Review
 from fairshift.questions.workspace import Workspace
 from fairshift.render import formats
 from fairshift.render.blocks import (
+    Advice,
     Aside,
     Block,
     Caution,
@@ -54,8 +55,9 @@ from fairshift.render.blocks import (
     Sheet,
 )
 from fairshift.render.charts import group_rates_chart
-from fairshift.render.finding import shortfall_sentence, worded
+from fairshift.render.finding import audit_advice, shortfall_sentence, worded
 from fairshift.render.html import Report
+from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import audit_figures, groups_for_reading
 from fairshift.render.small_groups import small_names, without_sentences_on
@@ -98,6 +100,7 @@ class AuditResult(Result):
         """`among` are all the columns that were audited together, if there are several."""
         self._work, self._settings, self._details = work, settings, details
         self.analysis, self.name, self._among = audit, audit.name, among or [audit]
+        self.names = DisplayNames(settings.roles.display_names)
         is_challenger = among and audit is not among[0] and not details.stages
         self._baseline = among[0] if is_challenger else None
         if details.local_law_144:
@@ -165,17 +168,24 @@ class AuditResult(Result):
         return [
             Lead(self.finding.sentence),
             Say(shortfall_sentence(self.finding)),
-            *how_good,
-            *self.quality_blocks(),
+            Advice(self.advice),
             Sheet(groups),
             *map(Say, by_group.chance_sentences(audit.counts, subject.has_labels)),
+            *how_good,
+            *self.quality_blocks(),
             *self.within_blocks(),
             *self.law_blocks(),
             Aside(audit_source(audit)),
         ]
 
+    @property
+    def advice(self) -> str:
+        return audit_advice(self.finding, self.analysis.subject.has_labels, bool(self.within))
+
     def chart(self) -> Chart:
         if not self.analysis.counts.breakdowns:
+            if self.analysis.subject.has_labels and (charts := self.scene().charts):
+                return replace(charts[0], moving=())
             raise InputError("There are no groups to draw. Name a protected column.", "protected")
         return group_rates_chart(self.analysis.counts[None])
 
@@ -235,6 +245,9 @@ class AuditResult(Result):
     def scene(self) -> Scene:
         return quality.threshold_scene(self.analysis)
 
+    def rates_scene(self) -> Scene:
+        return quality.rates_scene(self.analysis)
+
     def quality_blocks(self) -> list[Block]:
         return quality.quality_blocks(self.analysis)
 
@@ -243,23 +256,26 @@ class AuditResult(Result):
         headlined = [attribute.name for attribute in subject.people.attributes]
         shown = audit_figures(subject.has_labels)
         figures = by_group.group_figures(counts, subject.has_labels, headlined)
-        blocks: list[Block] = [Say(shortfall_sentence(self.finding)), *self.within_blocks()[1:]]
+        blocks = self.within_blocks()[1:]
         if self.within:
             by_level = LongSheet(self.within.by_level.head(_MOST_LEVELS).round(3))
             blocks += [Notices(self.within.notices), Folded("Level by level", [by_level])]
-        blocks += [
+        table: list[Block] = [
+            Say(shortfall_sentence(self.finding)),
             Sheet(groups_for_reading(counts, self.finding, shown, headlined)),
             Aside(*by_group.chance_sentences(counts, subject.has_labels), by_group.GROUP_KEY),
             Folded("Every figure, sortable", [LongSheet(figures.round(3), formats.UNDEFINED)]),
             self._download("Group figures as CSV", "groups.csv", figures),
         ]
+        blocks.append(Folded("Every group's figures", table))
         if subject.has_scores and subject.has_labels:
             charts = (
                 by_group.calibration_chart(audit, a)
                 for a in subject.people.attributes
                 if not a.is_estimated
             )
-            blocks += [Charts(*charts), Aside(by_group.CALIBRATION)]
+            calibration: list[Block] = [Charts(*charts), Aside(by_group.CALIBRATION)]
+            blocks.append(Folded("Does a score mean the same for all?", calibration))
         return blocks
 
     def within_blocks(self) -> list[Block]:
@@ -267,7 +283,7 @@ class AuditResult(Result):
             return []
         said = zip(within_sentences(self.within), self.within.comparisons, strict=True)
         return [
-            Heading(f"Like with like, for {subject_name(self.analysis.subject)}"),
+            Heading(f"Like for like, for {subject_name(self.analysis.subject)}"),
             *((Caution if each.gaps.changes_conclusion else Say)(text) for text, each in said),
         ]
 

@@ -105,7 +105,7 @@ class SeveralAudits(Result):
 
     def __init__(self, parts: Sequence[AuditResult], lead: AuditResult) -> None:
         self.parts, self.lead, self.processes = tuple(parts), lead, tuple(parts)
-        self.threshold, self.finding = parts[0].threshold, lead.finding
+        self.threshold, self.finding, self.names = parts[0].threshold, lead.finding, lead.names
         self.meets_target = None if lead.meets_target is None else not self.unmet()
 
     @cached_property

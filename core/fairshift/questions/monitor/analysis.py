@@ -125,7 +125,7 @@ class Monitor:
 
 
 def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monitor:
-    progress(0.1, "Learning from the baseline's labels")
+    progress(0.1, "Learning from the baseline's outcomes")
     baseline, baseline_rows = log.count(log.baseline_rows), log.count_decided(slice(log.baseline))
     estimator = Estimator.fit(log, baseline)
     periods, whole = [], []

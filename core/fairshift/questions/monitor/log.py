@@ -38,8 +38,8 @@ MODEL_SCORE = "fairshift_score"
 @dataclass(frozen=True)
 class Monitoring:
     """The first `baseline` periods are what the rest are held against, and `matters` is the least
-    change worth an alert. `key` joins a file of labels. If the log has no label of its own, `label`
-    is that file's column, and `wanted` the value that people want.
+    change worth an alert. `key` joins a file of labels, as "id" or "id=their id". If the log has no
+    label of its own, `label` is that file's column, and `wanted` the value that people want.
     """
 
     period: str | None = None
@@ -57,6 +57,12 @@ class Monitoring:
             raise InputError(
                 "The least change is a share between 0 and 1, such as 0.03.", "min_change"
             )
+
+    def keys(self, log: Table) -> tuple[str, str]:
+        """The key's name in the log, and in a file of labels."""
+        key = self.key or ""
+        own, _, theirs = (key, "", "") if matching_name(key, log.columns) else key.partition("=")
+        return own, theirs or own
 
 
 @dataclass(frozen=True)
@@ -135,7 +141,7 @@ def read_log(
     if others.model:
         table, roles = _scored_by_model(table, roles, others.model)
         point = OperatingPoint(others.model.threshold)
-    key = [table.find(asked.key)] if asked.key and others.labels else []
+    key = [table.find(asked.keys(table)[0])] if asked.key and others.labels else []
     ignore = (*roles.ignore, period, *key, *([score.column] if score else []))
     subject = read_column(Sources(table), replace(roles, ignore=ignore, today=None))
     if others.model and not subject.has_labels:
@@ -238,7 +244,8 @@ def _whole_log(
     if asked.key is None or roles.label is None:
         raise InputError("To join the file of labels, name its key and its label.", "key", "label")
     for labels in others.labels:
-        table = join_labels(table, labels, table.find(asked.key), roles.label)
+        own, theirs = asked.keys(table)
+        table = join_labels(table, labels, table.find(own), roles.label, theirs)
     return table, roles
 
 

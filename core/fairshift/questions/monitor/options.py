@@ -19,5 +19,7 @@ class MonitorOptions(Target, ColumnOptions):
     every: OneOf[Every | None] = OneOf(Every, "The length of a period of dates.")
     baseline: Whole = Whole("N", "How many of the first periods the rest are held against.", 1)
     labels: File = File("FILE", "Labels that came later.")
-    key: Text = Text("COL", "The column that joins them to the log.")
+    key: Text = Text(
+        "COL[=COL]", "The column that joins them to the log, and any other name there."
+    )
     min_change: Number = Number("SHARE", "The least change in a rate worth an alert.", MIN_CHANGE)

@@ -25,9 +25,20 @@ from fairshift.questions.monitor.explaining import (
 from fairshift.questions.monitor.log import LogSources, Monitoring, read_log
 from fairshift.questions.result import Record, Result, finding_record
 from fairshift.questions.workspace import Workspace
-from fairshift.render.blocks import Aside, Block, Bullets, Charts, Heading, Lead, Say, Sheet, under
+from fairshift.render.blocks import (
+    Advice,
+    Aside,
+    Block,
+    Bullets,
+    Charts,
+    Heading,
+    Lead,
+    Sheet,
+    under,
+)
 from fairshift.render.finding import worded
 from fairshift.render.html import Report
+from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import audit_figures, groups_for_reading
 
@@ -68,6 +79,7 @@ class MonitorResult(Result):
 
         analysis = work.kept("monitor", (others.marks, roles, asked, point, score), analyse)
         self.analysis, self.target, self._shown = analysis, target, shown
+        self.names = DisplayNames(roles.display_names)
         self._files = (work.files.table, *others.marks)
         self._judged = judged = judge_log(analysis, FOUR_FIFTHS if target is None else target)
         self.finding = worded(judged.finding, words.log_headline(analysis, judged))
@@ -120,7 +132,7 @@ class MonitorResult(Result):
     def blocks(self) -> list[Block]:
         return [
             Lead(self.finding.sentence),
-            Say("What to do:", self.advice),
+            Advice(self.advice),
             self.period_blocks()[0],
             Bullets(self.standing_changes),
             Aside(self.source),
@@ -136,7 +148,7 @@ class MonitorResult(Result):
         pooling = discretion.LOG_POOLING if discretion.has_small_groups(monitor) else ""
         first: list[Block] = [
             Lead(words.log_headline(shown, told)),
-            Say("What to do:", self.advice),
+            Advice(self.advice),
             Aside(words.log_source(shown), pooling),
         ]
         has_figures = any(each.counts.everyone.n for each in shown.periods)

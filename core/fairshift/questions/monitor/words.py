@@ -18,7 +18,7 @@ from fairshift.render import formats
 from fairshift.render.finding import evidence_sentences, verdict_sentence
 
 ESTIMATES = (
-    "An estimate uses none of the period's labels. It assumes that the same features lead to the "
+    "An estimate uses none of the period's outcomes. It assumes that like people have the "
     "same outcomes as in the baseline, so a wide miss means that this has changed."
 )
 
@@ -47,33 +47,32 @@ def _alert_text(monitor: Monitor, alert: Indicator) -> str:
     if alert.is_withheld:
         return f"a rate has changed among under {LEAST_PEOPLE} people, whose figures are withheld."
     who = formats.quoted_group(str(alert.attribute), alert.group) if alert.group else "people"
-    now, before = (formats.in_100(float(each.value)) for each in (alert.now, alert.before))
+    now, before = (formats.share(float(each.value)) for each in (alert.now, alert.before))
     against = f"against {before} in the baseline."
     whom = "" if alert.group is None else f" for {who}"
     match alert.signal:
         case Signal.DECISIONS_STOPPED:
-            of = "of " if alert.group else ""
-            return f"decisions are missing: {now} {of}{who} have one, {against}"
+            return f"decisions are missing{whom}: {now} have one, {against}"
         case Signal.COLUMN_BLANK:
             column = quoted(alert.attribute)
-            return f"{column} has gone blank: {now} people have a group, {against}"
+            return f"the column {column} has gone blank: {now} of people have a group, {against}"
         case Signal.GROUP_VANISHED:
             nearly = "all but " if alert.now.hits else ""
-            return f"{who} has {nearly}vanished: {now} people, {against}"
+            return f"a group has {nearly}vanished: {who} {now} of people, {against}"
         case Signal.ONE_DECISION:
             side = decided.unfavourable_name if alert.metric else decided.favourable_name
             return f"everyone gets {quoted(side)}."
         case Signal.RATE:
-            way = "more" if alert.change > 0 else "less"
-            return f"{who} get {quoted(decided.favourable_name)} {way} often: {now}, {against}"
-    what = f"the share who are {quoted(outcome.positive_name)}"
+            way = "higher" if alert.change > 0 else "lower"
+            return f"the share favoured is {way}{whom}: {now}, {against}"
+    what = f"the share with the outcome {quoted(outcome.positive_name)}"
     if alert.metric is not None:
         label = alert.metric.label.lower()
         what = f"the {label}" if label.endswith("rate") else label
     if alert.signal is Signal.OUTCOMES:
         return (
             f"the outcomes have changed: {what}{whom} is {now}, where the baseline predicts "
-            f"{before} for people with these scores and features."
+            f"{before} for people like these."
         )
     guess = "an estimated " if alert.signal is Signal.ESTIMATED else ""
     return f"{what}{whom} is {guess}{now}, {against}"
@@ -102,9 +101,10 @@ def log_headline(monitor: Monitor, judged: LogFinding) -> str:
     finding, subject = judged.finding, monitor.log.subject
     fairness = ""
     if monitor.baseline.breakdowns:
-        shown = evidence_sentences(finding, judged.counts, subject.decided, subject.cohort.outcome)
-        when = "In" if len(judged.places) == 1 else "Over"
-        fairness = f"{verdict_sentence(finding)} {when} {_span(monitor, judged.places)}, {shown}"
+        when = f"{'in' if len(judged.places) == 1 else 'over'} {_span(monitor, judged.places)}"
+        sides = subject.decided, subject.cohort.outcome
+        shown = evidence_sentences(finding, judged.counts, *sides, when)
+        fairness = f"{verdict_sentence(finding)} {shown}"
     unfinished, thin = "", range(monitor.whole[-1] + 1, len(monitor.periods))
     if len(thin) > 1:
         unfinished = f"{_span(monitor, thin)} have far fewer rows than before."
@@ -132,7 +132,10 @@ def _steady(monitor: Monitor, judged: LogFinding) -> str:
         return "No alert, but unfair."
     if latest.counts.everyone.n < ENOUGH_PEOPLE:
         return f"No change shows, but {latest.spoken} has too few people to show much."
-    return f"Steady: {latest.spoken} is much like {baseline_periods(monitor)}."
+    doubt = ", though not shown to be fair" * bool(
+        judged.finding.cause and monitor.baseline.breakdowns
+    )
+    return f"Steady{doubt}: {latest.spoken} is much like {baseline_periods(monitor)}."
 
 
 def log_advice(monitor: Monitor, finding: Finding) -> str:
@@ -149,7 +152,7 @@ def log_advice(monitor: Monitor, finding: Finding) -> str:
 
 def _labelled(monitor: Monitor) -> str:
     latest = monitor.periods[monitor.telling]
-    return f"{latest.labelled:.0%} of {latest.spoken} is labelled so far"
+    return f"the outcome is in for {latest.labelled:.0%} of {latest.spoken}"
 
 
 def _about_changes(monitor: Monitor) -> str:
@@ -167,7 +170,7 @@ def _about_changes(monitor: Monitor) -> str:
         return "Find out what changed in the process or in who applies: see “Why?”."
     if monitor.awaits_labels and not signals & {Signal.OUTCOMES, Signal.QUALITY}:
         share = _labelled(monitor)
-        return f"Wait for labels before you retrain: {share}. Meanwhile, see why it moved."
+        return f"Wait for outcomes before you retrain: {share}. Meanwhile, see why it moved."
     return (
         f"Adapt the model: compare {monitor.periods[monitor.telling].spoken} with the baseline on "
         "the Shift page, to see what would help."
@@ -197,7 +200,7 @@ def periods_for_reading(
         people = f"under {LEAST_PEOPLE}" if each.is_withheld else f"{each.counts.everyone.n:,}"
         row = {"Period": each.name, "People": people}
         if monitor.log.subject.has_labels:
-            row["Labelled"] = formats.percent(each.labelled)
+            row["Outcome known"] = formats.percent(each.labelled)
         for metric in (Metric.FAVOURABLE_RATE, fairness, quality):
             needs_labels = metric in NEED_LABELS
             if not needs_labels or monitor.log.subject.has_labels:
@@ -213,7 +216,7 @@ def periods_for_reading(
             "partial": each.is_partial,
             "alert": each.alerts,
             "change stands": stands and not each.alerts,
-            "misses the target": judge(each.counts, level).verdict is Verdict.FAILS,
+            f"fails {level:g}": judge(each.counts, level).verdict is Verdict.FAILS,
         }
         said.append(", ".join(name for name, holds in states.items() if holds) or "no alert")
         rows.append(row)

@@ -1,8 +1,8 @@
 """The board: pins side by side, each after the baseline that it is measured from."""
 
 import math
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -11,10 +11,12 @@ from fairshift.caching import cached_property
 from fairshift.metrics.cautions import decision_cautions
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, Metric, notion_metric
+from fairshift.metrics.finding import Finding, judge
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.metrics.tally import Tally
 from fairshift.notices import counted, quoted
+from fairshift.people.labels import Outcome
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.review.review import Review
 from fairshift.questions.review.words import (
@@ -24,6 +26,7 @@ from fairshift.questions.review.words import (
     trade_sentences,
     what_differs,
 )
+from fairshift.questions.tradeoff.words import REFIT
 from fairshift.render import formats
 from fairshift.render.blocks import (
     Block,
@@ -39,7 +42,7 @@ from fairshift.render.blocks import (
 )
 from fairshift.render.charts import favourable, group_rates_chart
 from fairshift.render.comparison import WITHIN_NOISE, comparison_chart, figures_sheet
-from fairshift.render.finding import getting
+from fairshift.render.finding import favoured_as, verdict_word
 from fairshift.render.phrases import cost_text
 from fairshift.render.scene import Chart
 
@@ -62,11 +65,12 @@ def _wrongly_favoured(tally: Tally) -> Rate:
     return tally.errors()[not tally.favourable_is_positive]
 
 
-_MEASURES = {
-    "Favoured": favourable,
-    "Wrongly refused": _wrongly_refused,
-    "Wrongly favoured": _wrongly_favoured,
-}
+def _measures(outcome: Outcome) -> dict[str, Callable[[Tally], Rate]]:
+    return {
+        "Favoured": favourable,
+        f"Refused, but {quoted(outcome.favourable_name, 30)}": _wrongly_refused,
+        f"Favoured, but {quoted(outcome.unfavourable_name, 30)}": _wrongly_favoured,
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +90,11 @@ class Column:
     @property
     def counts(self) -> Counts:
         return self.record.process.baseline if self.is_baseline else self.record.process.counts
+
+    def finding(self, target: float) -> Finding:
+        return (
+            judge(self.counts, target) if self.is_baseline else self.record.process.finding(target)
+        )
 
     @property
     def has_change(self) -> bool:
@@ -114,9 +123,10 @@ class Panel:
 
     @property
     def named_counts(self) -> dict[str, Counts]:
+        names = [each.heading[0] for each in self.columns]
         return {
-            ": ".join(each.heading) if each.is_baseline else each.record.name: each.counts
-            for each in self.columns
+            name if names.count(name) == 1 else ": ".join(each.heading): each.counts
+            for name, each in zip(names, self.columns, strict=True)
         }
 
     def boards(self, review: Review, most: int) -> list[Board]:
@@ -131,7 +141,7 @@ class Panel:
         """It has everyone and the groups in `only` or, by default, those that are not small."""
         first, groups = self.pins[0], self.pins[0].process.groups
         has_labels = first.process.counts.everyone.has_labels
-        measures = dict(islice(_MEASURES.items(), None if has_labels else 1))
+        measures = dict(islice(_measures(first.outcome).items(), None if has_labels else 1))
         shown = [
             at
             for at, each in enumerate(groups[1:], start=1)
@@ -153,6 +163,19 @@ class Panel:
         )
         chosen = (at for at, each in enumerate(self.columns) if _is_chosen(each, review))
         return Board([each.heading for each in self.columns], parts, key, next(chosen, None))
+
+    def brief(self, review: Review, shown: PinRecord) -> Board:
+        """What a meeting needs at a glance: the overall figures, and who is favoured."""
+        whole = self.board(review, named_groups(shown, review.target))
+        (_, overall), *groups = whole.parts
+        favoured = {name: rows["Favoured"] for name, rows in groups if name != "Everyone"}
+        verdicts = [BoardCell(verdict_word(each.finding(review.target))) for each in self.columns]
+        parts = [("Overall", {"Verdict": verdicts, **overall}), ("Favoured", favoured)]
+        bare = [
+            (p, {m: [BoardCell(c.figure) for c in row] for m, row in rows.items()})
+            for p, rows in parts
+        ]
+        return replace(whole, parts=bare, key="", is_brief=True)
 
     def _overall(self, has_labels: bool) -> dict[str, list[BoardCell]]:
         """The fairness figures that any of the pins was made for, and accuracy."""
@@ -178,11 +201,15 @@ class Panel:
         names = (
             c.heading[0].lower() if c.is_baseline else quoted(c.record.name) for c in self.columns
         )
-        found = ", ".join(
-            f"{'the ' * name.startswith(('un', 'base'))}{name} finds {100 * recall:.0f}"
-            for name, recall in zip(names, recalls, strict=True)
-        )
-        return f"Of 100 people who turn out {quoted(self.pins[0].outcome.positive_name)}, {found}."
+        found = ", ".join(f"{n} {recall:.0%}" for n, recall in zip(names, recalls, strict=True))
+        outcome = quoted(self.pins[0].outcome.positive_name)
+        return f"Found, of those whose outcome is {outcome}: {found}."
+
+
+def named_groups(record: PinRecord, target: float) -> set[tuple[str, str | None]]:
+    """The leading pair, and that of the baseline."""
+    pairs = filter(None, (record.process.finding(target).lead, judge(record.process.baseline).lead))
+    return {(each.attribute, group) for each in pairs for group in (each.group, each.against)}
 
 
 def panels(review: Review) -> list[Panel]:
@@ -199,31 +226,48 @@ def panels(review: Review) -> list[Panel]:
     return sorted(found, key=lambda panel: not leads(panel))
 
 
-def review_blocks(review: Review) -> list[Block]:
-    """For the Review page."""
-    lead, found = review.lead, panels(review)
-    blocks: list[Block] = [Lead(review_headline(review)), Say(trade_sentences(lead), *lead.notes)]
-    for panel in found:
-        shown = next((each for each in panel.pins if each is lead), panel.pins[-1])
-        worst = (
-            f"{quoted(each.name)}: {notice.message}"
-            for each in panel.pins
-            for notice in decision_cautions(
-                each.process.counts.everyone, each.decided, each.process.expected_rate
-            )[:1]
-        )
-        details: list[Block] = [
-            Charts(panel.chart(), groups_chart(shown)),
+def review_summary(review: Review) -> tuple[list[Block], list[Block], Charts]:
+    """The Review page's first screen: the finding, and the leading pins' board and chart."""
+    lead, (panel, *others) = review.lead, panels(review)
+    shown = next((each for each in panel.pins if each is lead), panel.pins[-1])
+    said = [
+        Lead(review_headline(review)),
+        Say(trade_sentences(lead), *(each for each in lead.notes if each != REFIT)),
+    ]
+    board: list[Block] = [panel.brief(review, shown), Caution(*_worst(panel))]
+    board += [
+        Caution(what_differs(panel.pins[0], each.pins[0]), "They are below.") for each in others
+    ]
+    chart = panel.chart() or groups_chart(shown)
+    return list(said), board, Charts(chart and replace(chart, height=250))
+
+
+def _worst(panel: Panel) -> Iterator[str]:
+    for each in panel.pins:
+        process = each.process
+        found = decision_cautions(process.counts.everyone, each.decided, process.expected_rate)
+        yield from (f"{quoted(each.name)}: {notice.message}" for notice in found[:1])
+
+
+def review_details(review: Review) -> list[Block]:
+    blocks: list[Block] = []
+    for at, panel in enumerate(panels(review)):
+        shown = next((each for each in panel.pins if each is review.lead), panel.pins[-1])
+        whole: list[Block] = [
+            *panel.boards(review, _SHOWN_PINS),
+            Say(panel.who_is_found()),
+            Facts([(each.name, " ".join(each.notes)) for each in panel.pins if each.notes]),
+        ]
+        more: list[Block] = [
+            Charts(groups_chart(shown)),
             Sheet(figures_sheet("Setting", panel.named_counts, SHOWN_FIGURES)),
             Facts([(each.name, " ".join(each.cautions)) for each in panel.pins if each.cautions]),
         ]
+        if at:
+            blocks += [panel.brief(review, shown), Caution(*_worst(panel))]
         blocks += [
-            Caution("" if panel is found[0] else what_differs(found[0].pins[0], panel.pins[0])),
-            *panel.boards(review, _SHOWN_PINS),
-            Say(panel.who_is_found()),
-            Facts([(r.name, " ".join(r.notes)) for r in panel.pins if r.notes and r is not lead]),
-            Caution(*worst),
-            Folded("Charts, intervals and cautions", details),
+            Folded("Every group, and its errors", whole),
+            Folded("Intervals and cautions", more),
         ]
     return blocks
 
@@ -244,15 +288,14 @@ def _is_chosen(column: Column, review: Review) -> bool:
 def _cell(column: Column, rate: Callable[[Tally], Rate], group: int) -> BoardCell:
     process = column.record.process
     now, before = (
-        1000 * rate(process.tally(of_baseline=each)).value[group]
+        float(rate(process.tally(of_baseline=each)).value[group])
         for each in (column.is_baseline, True)
     )
     if not column.has_change or math.isnan(now):
-        return BoardCell(formats.decimal(now, 0))
+        return BoardCell(formats.percent(now))
     # The change is between the rounded figures, so that a reader's own subtraction agrees.
-    return _changed(
-        formats.decimal(now, 0), round(now) - round(before), 0, process.change(rate, group)
-    )
+    moved = round(100 * now, 1) - round(100 * before, 1)
+    return _changed(formats.percent(now), moved, 1, process.change(rate, group))
 
 
 def _overall_cell(column: Column, metric: Metric) -> BoardCell:
@@ -287,16 +330,13 @@ def _changed(figure: str, moved: float, places: int, change: Estimate) -> BoardC
 def _key(record: PinRecord, has_changes: bool, hidden: int) -> str:
     counts, decided = record.process.counts, record.decided
     parts = {
-        "The figures of a group are out of 1,000 people in it, and all come from the same "
+        "Each share is of the whole group. All come from the same "
         f"{counts.everyone.n:,} people in {quoted(record.files.scored.name)}.": True,
-        f"The favoured are those who {getting(decided, counts, record.outcome)} "
-        f"{quoted(decided.favourable_name)}.": True,
-        f"A refusal is wrong if the person turned out {quoted(record.outcome.favourable_name)}, "
-        "and a favour is wrong if they did not.": counts.everyone.has_labels,
+        f"Favoured means {favoured_as(decided, counts, record.outcome)}.": True,
         "The overall ratio is the lowest group's rate over the highest's.": any(
             len(part.groups) > 2 for part in counts.breakdowns
         ),
-        "Beside a figure is its change from the nearest baseline on its left, with "
+        "Beside a figure is its change in points from the baseline on its left, with "
         f"{WITHIN_NOISE} where that could be chance.": has_changes,
         f"The full tables have {counted(hidden, 'more group')}.": hidden,
     }

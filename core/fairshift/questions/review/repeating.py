@@ -148,7 +148,11 @@ def _role_keywords(roles: Roles) -> Keywords:
         "merge": merges,
         "reference": {each.column or ANY_COLUMN: each.group for each in roles.references},
         "not_stated": {each.column: each.values for each in roles.not_stated},
-        "call": {each.value: each.words for each in roles.calls if each.column in (None, outcomes)},
+        "call": {
+            each.value: each.words
+            for each in roles.calls
+            if each.column in (None, outcomes, ANY_COLUMN)
+        },
         "group": {each.name: each.columns for each in roles.one_hot},
     }
 

@@ -9,9 +9,15 @@ import pandas as pd
 from fairshift.enums import ModelKind
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NEED_LABELS, Metric, notion_metric
-from fairshift.metrics.finding import Finding, judge
+from fairshift.metrics.finding import Finding
 from fairshift.notices import quoted
-from fairshift.questions.review.board import SHOWN_FIGURES, Panel, groups_chart, panels
+from fairshift.questions.review.board import (
+    SHOWN_FIGURES,
+    Panel,
+    groups_chart,
+    named_groups,
+    panels,
+)
 from fairshift.questions.review.discretion import discreet_review, pooling_note
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.review.repeating import Repeat
@@ -19,12 +25,18 @@ from fairshift.questions.review.review import Review
 from fairshift.questions.review.words import (
     cannot_show,
     describe_pin,
+    review_advice,
     review_headline,
     trade_sentences,
     what_differs,
 )
 from fairshift.questions.start.overview import governing
-from fairshift.questions.tradeoff.charts import frontier_chart, path_frame
+from fairshift.questions.tradeoff.charts import (
+    COUNTS_TITLE,
+    frontier_chart,
+    path_frame,
+    path_slider,
+)
 from fairshift.questions.tradeoff.inside import (
     COLOURS,
     change_sentence,
@@ -38,6 +50,7 @@ from fairshift.questions.tradeoff.words import point_label
 from fairshift.reading.spelling import value_key
 from fairshift.render import formats
 from fairshift.render.blocks import (
+    Advice,
     Aside,
     Block,
     Bullets,
@@ -61,7 +74,7 @@ from fairshift.render.finding import (
     withheld_sentence,
 )
 from fairshift.render.html import LiveScene, Report
-from fairshift.render.scene import Scene, Slider
+from fairshift.render.scene import Scene
 from fairshift.render.sheets import ERROR_FIGURES, audit_figures, groups_for_reading
 
 _PRINTED_PINS = 2  # that a page has room for, beside their baseline
@@ -124,14 +137,15 @@ def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> lis
     touched: list[Block] = [Sheet(_groups_sheet(counts, finding))]
     if lead.baseline and not is_audit:
         trade = [Say(trade_sentences(lead), Panel((lead,)).who_is_found())]
-        touched = [Panel((lead,)).board(review, _named_groups(lead, finding))]
+        touched = [Panel((lead,)).board(review, named_groups(lead, review.target))]
     truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
     return [
         Lead(review_headline(review), *lead.notes * is_audit),
+        Advice(review_advice(review)),
         *opening,
         *under("The decision", *[Facts(decision)] * bool(decision)),
         *under("What is gained, and what is given up", *trade),
-        Heading("Whom does that touch?"),
+        Heading("Who gains and who loses" if trade else "Who is favoured"),
         Say(
             shortfall_sentence(finding),
             pooling_note(lead),
@@ -149,12 +163,6 @@ def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> lis
             "the recorded groups. The closing pages say what else they cannot show."
         ),
     ]
-
-
-def _named_groups(record: PinRecord, finding: Finding) -> set[tuple[str, str | None]]:
-    """The leading pair, and that of the baseline."""
-    pairs = filter(None, (finding.lead, judge(record.process.baseline).lead))
-    return {(each.attribute, group) for each in pairs for group in (each.group, each.against)}
 
 
 def _decision(review: Review) -> Iterator[tuple[str, str]]:
@@ -258,6 +266,5 @@ def _live(record: PinRecord, target: float) -> LiveScene | None:
     charts = [frontier_chart(curve, Metric.ACCURACY, fairness, {}, None, target)]
     if curve.counts.breakdowns:
         charts.append(group_rates_chart(curve.counts, height=charts[0].height))
-    meaning = "How hard the model is made to close the gap between groups."
-    scene = Scene(charts, frames, Slider("Fairness", meaning, "strictest", "unconstrained"))
+    scene = Scene(charts, frames, path_slider(curve.points), fold=COUNTS_TITLE)
     return LiveScene(record.name, record.index, scene.json)

@@ -1,20 +1,24 @@
 """A review, in sentences."""
 
-import math
 from collections.abc import Iterable
 
 from fairshift.enums import Notion
-from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.metrics.finding import judge
+from fairshift.metrics.finding import Verdict, judge
 from fairshift.notices import listed, quoted
 from fairshift.people.roles import AuditedColumn
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import Review
 from fairshift.questions.shift.adaptation import METHOD_NAMES
-from fairshift.questions.tradeoff.words import NOTION_GAP_WORDS, accuracy_cost, point_aim
+from fairshift.questions.tradeoff.words import NOTION_GAP_WORDS, accuracy_cost, point_aim, who_moves
 from fairshift.render import formats
-from fairshift.render.finding import evidence_sentences, verdict_sentence
+from fairshift.render.finding import (
+    audit_advice,
+    evidence_sentences,
+    next_step,
+    pair_names,
+    verdict_sentence,
+)
 from fairshift.render.phrases import (
     TODAY,
     among_favoured,
@@ -29,7 +33,7 @@ def cannot_show(has_model: bool, has_labels: bool) -> list[str]:
         "The choice was made with the scored rows in view, so its figures are a little flattering. "
         "Check them again on fresh people.": has_model,
         "Every figure takes the recorded outcomes as the truth. They may record past bias, and if "
-        "they are past decisions, “wrongly” only means “otherwise than before”.": has_labels,
+        "they are past decisions, being right only means agreeing with them.": has_labels,
         "With no true outcomes, it shows who is favoured, but not whether rightly.": not has_labels,
     }
     return [
@@ -75,16 +79,25 @@ def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[st
 
 def review_headline(review: Review) -> str:
     record, process = review.lead, review.lead.process
-    lead = f"{'Under' if record.point else 'By'} {quoted(record.name)},"
-    if review.decision.chosen == record.name:
-        lead = f"Chosen: {quoted(record.name)}. Under it,"
-    accuracy = float(process.counts.estimate(Metric.ACCURACY).value)
-    # Against today's process the cost has its own measure, and accuracy would only distract.
-    is_silent = math.isnan(accuracy) or record.today
-    right = "" if is_silent else f" It is right for {formats.in_100(accuracy)}."
-    finding = process.finding(review.target)
-    shown = evidence_sentences(finding, process.counts, record.decided, record.outcome)
-    return f"{verdict_sentence(finding)} {lead} {shown}{right}"
+    finding, is_chosen = process.finding(review.target), review.decision.chosen == record.name
+    whose = f"by {'the chosen setting, ' * is_chosen}{quoted(record.name)}"
+    shown = evidence_sentences(finding, process.counts, record.decided, record.outcome, whose)
+    return f"{verdict_sentence(finding)} {shown}"
+
+
+def review_advice(review: Review) -> str:
+    record = review.lead
+    finding = record.process.finding(review.target)
+    if record.point is None and len(review.pins) == 1:
+        has_labels = record.process.counts.everyone.has_labels
+        return audit_advice(finding, has_labels, bool(record.asked.get("within")))
+    if finding.verdict is not Verdict.MEETS or finding.estimated:
+        return next_step(
+            finding, "Find a setting that meets the target, or record why none will do."
+        )
+    if review.decision.chosen:
+        return "Check it on new people before it is used, and monitor it afterwards."
+    return "Decide whether that gain is worth its cost, and record the choice and its reason."
 
 
 def describe_baseline(record: PinRecord) -> tuple[str, str]:
@@ -94,7 +107,7 @@ def describe_baseline(record: PinRecord) -> tuple[str, str]:
         return TODAY if record.point else "Baseline", describe_today(record.today)
     point = describe_operating_point(record.baseline.operating_point)
     how = "favouring as many people" if record.is_at_same_rate else point
-    return "Unconstrained model", f"{record.baseline.learner.name}, {how}"
+    return "No constraint", f"{record.baseline.learner.name}, {how}"
 
 
 def trade_sentences(record: PinRecord) -> str:
@@ -102,21 +115,23 @@ def trade_sentences(record: PinRecord) -> str:
     process, now, before = record.process, record.process.counts, record.process.baseline
     if record.baseline is None:
         return ""
-    whose = "the same model with no fairness constraint"
+    whose = "the same model with no constraint"
     if record.today:
         whose = describe_today(record.today)
         whose = f"today's process ({whose})" if record.point else whose
     elif record.baseline.model != record.settings.model or not record.point:
-        whose = f"{record.baseline.learner.name.lower()} with no fairness constraint"
+        whose = f"{record.baseline.learner.name.lower()} with no constraint"
     if process.repeats_baseline:
         return f"It decides exactly as {whose} does."
     parts = []
     if (pair := judge(before).lead) and (rates := pair.rates_in(now))[1]:
-        low, high = (_moved(process, pair.attribute, g) for g in (pair.group, pair.against))
-        parts.append(
-            f"Against {whose}, it favours {low}, and {high}. That takes their ratio from "
-            f"{pair.ratio:.2f} to {rates[0] / rates[1]:.2f}."
-        )
+        gain, lose = process.moves
+        places = (process.place(pair.attribute, group) for group in (pair.group, pair.against))
+        moved = {
+            n: int(gain[at] - lose[at]) for n, at in zip(pair_names(pair), places, strict=True)
+        }
+        parts.append(who_moves(whose, moved))
+        parts.append(f"That takes their ratio from {pair.ratio:.2f} to {rates[0] / rates[1]:.2f}.")
     if record.point and record.settings.notion is not Notion.PARITY:
         gap = NOTION_GAPS[record.settings.notion]
         was, left = (formats.percent(each.estimate(gap).value) for each in (before, now))
@@ -135,15 +150,6 @@ def trade_sentences(record: PinRecord) -> str:
                 in_costs(now.everyone, before.everyone, costs, baseline, process.cost_change(costs))
             )
     return " ".join(parts)
-
-
-def _moved(process: Process, attribute: str, group: str) -> str:
-    at, (gain, lose) = process.place(attribute, group), process.moves
-    more, people = gain[at] - lose[at], sum(process.groups[at].cells)
-    return (
-        f"{abs(more):,} {'more' if more >= 0 else 'fewer'} of the {people:,} people in "
-        f"{formats.quoted_group(attribute, group)}"
-    )
 
 
 def what_differs(first: PinRecord, other: PinRecord) -> str:

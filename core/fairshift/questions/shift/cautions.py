@@ -14,6 +14,7 @@ from fairshift.questions.shift.adaptation import (
     MOST_COMPARED,
     DomainAdaptation,
 )
+from fairshift.reading.columns import Kind
 
 _COLLAPSED = 0.05
 
@@ -33,21 +34,21 @@ def shift_cautions(adaptation: DomainAdaptation) -> Iterator[Notice]:
     if not given:
         yield Notice(
             "no_new_labels",
-            "The new rows have no labels, so their accuracy cannot be measured. An estimate "
-            "assumes that the same features lead to the same outcomes in both populations.",
+            "The new rows have no outcomes, so their accuracy cannot be measured. An estimate "
+            "assumes that like people have the same outcomes in both populations.",
         )
     elif not adaptation.has_labels:
         yield Notice(
             "few_new_labels",
-            f"The new rows have {counted(given, 'label')}. Learning from them takes "
+            f"The new rows have {counted(given, 'outcome')}. Learning from them takes "
             f"{LEAST_OF_EACH_LABEL} of each value besides those held out, so the methods that "
-            "need new labels are left out, and accuracy on so few means little.",
+            "need new outcomes are left out, and accuracy on so few means little.",
             warning=True,
         )
     elif scored < LEAST_GROUP:
         yield Notice(
             "few_new_labels",
-            f"Only {scored} of the scored new rows have labels: too few to rank the methods.",
+            f"Only {scored} of the scored new rows have outcomes: too few to rank the methods.",
             warning=True,
         )
     if not adaptation.new_has_groups:
@@ -66,7 +67,8 @@ def _overlap_cautions(adaptation: DomainAdaptation) -> Iterator[Notice]:
     telling = [
         column
         for column, kind in cohort.features.items()
-        if tells(cohort.frame[column].iloc[rows], kind, is_new) >= GIVES_AWAY
+        if not (kind is Kind.NUMBER and (cohort.frame[column] % 1 > 0).any())  # a measurement
+        and tells(cohort.frame[column].iloc[rows], kind, is_new) >= GIVES_AWAY
     ]
     if telling:
         yield Notice(

@@ -79,7 +79,7 @@ def gains_chart(shift: Shift) -> Chart:
     return Chart(
         "Accuracy gained over our old model",
         style.layout(
-            style.axis("Correct decisions in 100", style.span(0, low, high)),
+            style.axis("Points of accuracy", style.span(0, low, high)),
             style.name_axis(list(gains)),
         ),
         [
@@ -100,8 +100,8 @@ def learning_chart(curve: LearningCurve) -> Chart:
         "tickvals": x[shown].tolist(),
         "ticktext": [f"{n:,}" for n in np.array(curve.sizes)[shown]],
     }
-    axis = style.axis("New labels", style.span(x, pad=0.02), **ticks)
-    return labelled_lines("What new labels would buy", x, lines, axis, Metric.ACCURACY, 260)
+    axis = style.axis("New outcomes known", style.span(x, pad=0.02), **ticks)
+    return labelled_lines("What new outcomes would buy", x, lines, axis, Metric.ACCURACY, 260)
 
 
 def coefficients_chart(coefficients: pd.DataFrame) -> Chart:

@@ -51,7 +51,7 @@ def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
 
     right = np.zeros((len(CURVE_METHODS), len(sizes)))
     for at, size in enumerate(sizes):
-        progress(at / len(sizes), f"Learning from {size:,} new labels")
+        progress(at / len(sizes), f"Learning from {size:,} new outcomes")
         for (place, method), repeat in product(enumerate(CURVE_METHODS), range(repeats)):
             decided = []
             for fold in folds:

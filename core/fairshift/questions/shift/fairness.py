@@ -128,5 +128,5 @@ def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
         for metric in (Metric.ACCURACY, Metric.IMPACT_RATIO):
             estimate = stage.metrics.estimates[metric][stage.point]
             row[metric.label] = formats.with_interval(metric, estimate)
-        rows.append(row | {"Favourable rates": _rates(stage)})
+        rows.append(row | {"Share favoured": _rates(stage)})
     return pd.DataFrame(rows)

@@ -62,6 +62,7 @@ from fairshift.render.blocks import (
 )
 from fairshift.render.comparison import changes_sheet
 from fairshift.render.html import Report
+from fairshift.render.naming import DisplayNames
 from fairshift.render.phrases import mix_sentences, opening_notices
 from fairshift.render.scene import Chart
 
@@ -95,6 +96,7 @@ class ShiftResult(Result):
         self.opening_notices = opening_notices(
             settings.operating_point, point, self.analysis.cutoff
         )
+        self.names = DisplayNames(settings.roles.display_names)
         self.recommended = self.analysis.recommended.value
 
     @cached_property
@@ -208,8 +210,8 @@ class ShiftResult(Result):
         weights = shift.adaptation.reweighting.weights
         drift = next((each for each in shift.drifts if each.column == column), shift.drifts[0])
         return [
-            Say(distance_sentence(shift), *mix_sentences(shift.mix), changed_outcomes(shift)),
             Charts(moved_chart(shift.drifts), distribution_chart(drift), weights_chart(weights)),
+            Say(distance_sentence(shift), *mix_sentences(shift.mix), changed_outcomes(shift)),
             Say(weights_sentence(shift)),
         ]
 
@@ -239,7 +241,7 @@ class ShiftResult(Result):
     def coefficient_blocks(self) -> list[Block]:
         shift = self.analysis
         if not shift.adaptation.has_labels:
-            return [Say("This needs labels on some of the new rows.")]
+            return [Say("This needs outcomes for some of the new rows.")]
         fit = partial(augmented_coefficients, shift)
         coefficients = self._work.kept("coefficients", shift.adaptation.settings, fit)
         return [

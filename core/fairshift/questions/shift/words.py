@@ -42,7 +42,7 @@ def shift_headline(shift: Shift) -> str:
 def what_helps(shift: Shift) -> str:
     """Each gain is quoted with, and judged by, the interval that the sheet of changes shows."""
     if not shift.adaptation.has_labels or shift.scored_labels < LEAST_GROUP:
-        labels = counted(shift.adaptation.new_labels, "new label")
+        labels = counted(shift.adaptation.new_labels, "new outcome")
         return f"With {labels}, there are too few to measure what helps our model."
     chosen, best = shift.results[shift.recommended], shift.best_gain
     if not shift.is_borne_out:
@@ -50,7 +50,9 @@ def what_helps(shift: Shift) -> str:
         return f"{said} {_rival(shift, best)}" if best and best is not chosen else said
     if shift.recommended is not Method.OLD_ONLY:
         said = _recommendation(shift)
-        if best and _is_sure(shift, best) and not _is_sure(shift, chosen):
+        if best and (
+            _beats(shift, best) or (_is_sure(shift, best) and not _is_sure(shift, chosen))
+        ):
             return f"{said} {_rival(shift, best)}"
         return said
     accuracy = formats.percent(chosen.counts.estimate(Metric.ACCURACY).value)
@@ -67,7 +69,7 @@ def _base_rate(shift: Shift) -> str:
         return ""
     old, new = map(formats.percent, shift.base_rates)
     positive = quoted(shift.adaptation.cohort.outcome.positive_name)
-    return f"Of the people with an outcome, those who are {positive} go from {old} to {new}."
+    return f"The share with the outcome {positive} goes from {old} to {new}."
 
 
 def _todays_process(shift: Shift) -> str:
@@ -92,7 +94,7 @@ def changed_outcomes(shift: Shift) -> str:
     if (found := shift.outcomes) is None:
         return ""
     positive = quoted(shift.adaptation.cohort.outcome.positive_name)
-    what = "Our old model is right for" if found.is_accuracy else f"The share who are {positive} is"
+    what = "Our old model is right for" if found.is_accuracy else f"The outcome is {positive} for"
     return (
         f"{what} {found.found:.0%} of the new people, where old people like them give "
         f"{found.expected:.0%}."
@@ -114,10 +116,10 @@ def _how_different(shift: Shift) -> str:
     if column := next((d.column for d in shift.drifts if d.has_moved and d.column in features), ""):
         return f"The new population differs in {quoted(column)}, which reweighting misses{also}."
     if shift.outcomes or shift.base_rates:
-        said = "The features are alike, but the outcomes have changed."
+        said = "The columns are alike, but the outcomes have changed."
         return f"{said} {changed_outcomes(shift)}".strip()
     if shift.mix or moved:
-        return "The features are alike, but the mix of groups has changed."
+        return "The columns are alike, but the mix of groups has changed."
     return "No shift was found: the columns cannot tell new people from old."
 
 
@@ -133,7 +135,14 @@ def _against_old(shift: Shift, result: Process) -> str:
 
 def _rival(shift: Shift, result: Process) -> str:
     but = f", but it {FLAW_WORDS[result.flaw]}" if result.flaw else ""
-    return f"The method {quoted(result.name.lower())} {_against_old(shift, result)}{but}."
+    method = f"The {'more accurate ' * _beats(shift, result)}method {quoted(result.name.lower())}"
+    return f"{method} {_against_old(shift, result)}{but}."
+
+
+def _beats(shift: Shift, result: Process) -> bool:
+    """Whether it is more accurate than a first choice that is not the old model."""
+    chosen = shift.gain(shift.results[shift.recommended]).value
+    return shift.recommended is not Method.OLD_ONLY and bool(shift.gain(result).value > chosen)
 
 
 def _no_recommendation(shift: Shift) -> str:
@@ -146,7 +155,8 @@ def _recommendation(shift: Shift) -> str:
     result = shift.results[shift.recommended]
     accuracy, recall = (shift.gain(result, f) for f in (Metric.ACCURACY, Metric.RECALL))
     name = quoted(result.name.lower())
-    said = f"For our model we recommend {name}. It {_against_old(shift, result)}"
+    lead = "we recommend" if max(accuracy.low, recall.low) > 0 else "the simplest that may help is"
+    said = f"For our model {lead} {name}. It {_against_old(shift, result)}"
     if accuracy.value <= 0 < recall.low:
         return f"{said}, and its recall by {formats.points_with_interval(recall)}."
     losses = [
@@ -158,9 +168,8 @@ def _recommendation(shift: Shift) -> str:
 def distance_sentence(shift: Shift) -> str:
     found = shift.adaptation.reweighting
     return (
-        f"Shown one old and one new person, a classifier picks the new one {100 * found.auc:.0f} "
-        f"times in 100, where 50 is chance (AUC {found.auc:.2f}, A-distance "
-        f"{found.a_distance:.2f})."
+        f"Shown one old and one new person, a classifier picks the new one {found.auc:.0%} "
+        "of the time, where guessing gets 50%."
     )
 
 
@@ -179,7 +188,7 @@ def how_chosen(shift: Shift) -> str:
     adaptation = shift.adaptation
     scored = (
         f"These are our own models, scored on the same {len(adaptation.split.scored):,} held-out "
-        f"new rows, of which {shift.scored_labels:,} have a label "
+        f"new rows, of which {shift.scored_labels:,} have an outcome "
         f"({describe_operating_point(shift.operating_point)})."
     )
     if not adaptation.has_labels:
@@ -192,7 +201,7 @@ def how_chosen(shift: Shift) -> str:
         weight = f" In augmentation a new row weighs {adaptation.new_weight:.3g}."
     return (
         f"{scored} Our first choice is the simplest that was not clearly beaten on "
-        f"{_criterion(shift)}.{weight} Reweighting assumes that the same features lead to the same "
+        f"{_criterion(shift)}.{weight} Reweighting assumes that like people have the same "
         "outcomes in both populations, and often does not help."
     )
 
@@ -204,7 +213,7 @@ def _criterion(shift: Shift) -> str:
     )
     if adaptation.split.is_cross_fitted:
         return figure
-    return f"{figure}, by the {counted(len(adaptation.labelled), 'other new label')}"
+    return f"{figure}, by the {counted(len(adaptation.labelled), 'other new outcome')}"
 
 
 def method_name(shift: Shift, method: Method) -> str:
@@ -228,7 +237,7 @@ def methods_sheet(shift: Shift) -> pd.DataFrame:
         metrics += [Metric.IMPACT_RATIO, Metric.PARITY_GAP] if counts.breakdowns else []
         row |= {f.label: formats.value(f, counts.estimate(f).value) for f in metrics}
         if (costs := shift.operating_point.costs) and shift.scored_labels:
-            row["Cost per 1,000"] = cost_text(counts.everyone, costs)
+            row["Cost for each 1,000"] = cost_text(counts.everyone, costs)
         if estimated is not None:
             row["Estimated accuracy"] = formats.percent(estimated)
         rows.append(row)

@@ -1,6 +1,7 @@
 """The guided start: a few plain answers about a table become its roles."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -21,7 +22,8 @@ from fairshift.people.guessing import (
 )
 from fairshift.people.labels import LabelCut, label_values
 from fairshift.people.left_out import left_out
-from fairshift.people.roles import FEW_NUMBERS, AuditedColumn, OneHot, Roles, Today
+from fairshift.people.protected import default_edges
+from fairshift.people.roles import FEW_NUMBERS, AuditedColumn, OneHot, Reference, Roles, Today
 from fairshift.people.row_weights import likely_count
 from fairshift.questions.start.overview import commonest_values
 from fairshift.questions.view_state import ViewState
@@ -164,6 +166,7 @@ class Answers:
     unlearnt: tuple[str, ...] = ()
     is_borrowed: bool = False
     coded: tuple[str, ...] | None = None
+    references: tuple[Reference, ...] = ()
 
     @classmethod
     def resumed(cls, table: Table, roles: Roles, view: ViewState) -> "Answers":
@@ -178,6 +181,7 @@ class Answers:
             compared=roles.protected,
             spread={**first.spread, **{each.name: each for each in roles.one_hot}},
             within=view.audit.within,
+            references=roles.references,
             period=view.monitoring.period or first.period,
             may_count=roles.count or first.may_count,
             is_counted=roles.count is not None,
@@ -271,10 +275,31 @@ class Answers:
         if question is Question.CHANGED:
             _check_period(table, self.period)
 
+    def as_far_as_given(self, table: Table) -> "Answers":
+        """Without any column about which something is still to be said, or that has two parts."""
+
+        def whole(pick: ColumnAnswer | None) -> ColumnAnswer | None:
+            with suppress(InputError):
+                if pick and pick.column not in self.compared:
+                    pick.check(table)
+                    return pick
+            return None
+
+        return replace(self, decisions=whole(self.decisions), outcomes=whole(self.outcomes))
+
+    def possible_references(self, table: Table) -> list[Reference]:
+        """The groups of each compared column that is not cut into bands."""
+        plain = (
+            c for c in self.compared if c in table.kinds and not default_edges(table, Roles(), c)
+        )
+        groups = ((c, commonest_values(table, c, MOST_VALUES)) for c in plain)
+        offered = (Reference(column, each) for column, values in groups for each in values)
+        return list(dict.fromkeys([*offered, *self.references]))
+
     def applied(self, table: Table, roles: Roles, view: ViewState) -> tuple[Roles, ViewState]:
         """What was not asked about, such as a filter, stays as it is in `roles`."""
-        self.check(table)
-        roles = replace(roles.protecting(self.compared), one_hot=self._one_hot, today=None)
+        roles = replace(roles, references=self.references).protecting(self.compared)
+        roles = replace(roles, one_hot=self._one_hot, today=None)
         roles = with_outcomes(table, replace(roles, audited=None), self.outcomes)
         roles = replace(roles, ignore=tuple(dict.fromkeys((*roles.ignore, *self.ignored))))
         if self.coded is not None:

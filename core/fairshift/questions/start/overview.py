@@ -24,7 +24,7 @@ from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table, as_categories, as_numbers
 from fairshift.render import formats
 from fairshift.render.charts import group_rates_chart
-from fairshift.render.finding import who_gets
+from fairshift.render.finding import rates_text
 from fairshift.render.phrases import describe_today
 from fairshift.render.scene import Chart
 
@@ -63,7 +63,7 @@ class Overview:
     notices: tuple[Notice, ...]
 
     def chart(self) -> Chart:
-        titles = "Outcomes by group, before any model", "Share with the favourable label"
+        titles = "Outcomes by group, before any model", "Share who turn out well"
         return group_rates_chart(self.counts[None], *titles, Tally.favourable_labels, height=250)
 
 
@@ -114,10 +114,9 @@ def commonest_values(table: Table, column: str, most: int = 1000) -> list[str]:
 
 
 def overview_headline(overview: Overview) -> str:
-    everyone = overview.counts.everyone
-    who = who_gets(overview.lead, float(everyone.favourable_labels().value))
-    outcome = quoted(overview.outcome.favourable_name)
-    return f"Among these {everyone.n:,} people, {who} have {outcome}."
+    everyone, outcome = overview.counts.everyone, quoted(overview.outcome.favourable_name)
+    rates = rates_text(overview.lead, float(everyone.favourable_labels().value))
+    return f"There are {everyone.n:,} people. With the outcome {outcome}: {rates}."
 
 
 def groups_sheet(overview: Overview) -> pd.DataFrame:
@@ -129,8 +128,8 @@ def groups_sheet(overview: Overview) -> pd.DataFrame:
                 "Attribute": part.attribute,
                 "Group": group or formats.MISSING_GROUP,
                 "People": f"{part.tally.n[at]:,}",
-                "Favourable label": formats.with_interval(Metric.FAVOURABLE_RATE, rates[at]),
-                "No label": formats.percent(unlabelled.value[at]),
+                "Turn out well": formats.with_interval(Metric.FAVOURABLE_RATE, rates[at]),
+                "No outcome": formats.percent(unlabelled.value[at]),
             }
             for at, group in enumerate(part.groups)
         ]
@@ -159,11 +158,12 @@ def governing(roles: Roles) -> str:
     """The roles that change every figure without showing in any."""
     filters = [f"{w.column} is {listed(w.values, 3, 'or')}" for w in roles.keep if w.values]
     parts = [f"Only rows where {' and '.join(filters)}."] if filters else []
-    if merged := dict.fromkeys(each.column for each in roles.merges):
+    if merged := dict.fromkeys(each.column for each in roles.merges if len(each.values) > 1):
         parts.append(f"Groups of {listed(merged)} are merged.")
-    parts += [f"Ratios are against {quoted(each.group)}." for each in roles.references]
+    if roles.references:
+        parts.append(f"Groups are compared with {listed(each.group for each in roles.references)}.")
     if roles.count:
-        parts.append(f"Each row counts {quoted(roles.count)} people.")
+        parts.append(f"A row stands for as many people as {quoted(roles.count)} says.")
     if roles.weight:
         parts.append(f"People are weighted by {quoted(roles.weight)}.")
     if roles.today:

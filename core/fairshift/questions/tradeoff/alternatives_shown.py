@@ -32,6 +32,7 @@ from fairshift.render.charts import target_line
 from fairshift.render.finding import mentions, pair_names, verdict_sentence, verdict_word
 from fairshift.render.phrases import TODAY, among_favoured, bad_share_text
 from fairshift.render.scene import Chart
+from fairshift.render.small_groups import small_names
 
 _MERITS = {
     Merit.TARGET: "its model's best for the target",
@@ -78,6 +79,10 @@ def alternatives_headline(found: Alternatives) -> str:
         return f"{model} can take the {figure} from {today} to {reached}"
 
     said = [lead, f"{step(best)}."]
+    if pair := judge(pooled(found.today)).lead:
+        rates = zip(pair_names(pair), pair.rates, pair.rates_in(best.counts), strict=True)
+        moves = (f"{n} {formats.share(was)} to {formats.share(now)}" for n, was, now in rates)
+        said += [f"Favoured: {', '.join(moves)}."] * (not small_names(found.today))
     said.append(
         among_favoured(everyone, found.today.everyone, found.outcome, "today", found.loss_of(best))
     )
@@ -106,7 +111,7 @@ def _todays_failure(found: Alternatives) -> Iterator[str]:
     shown = judge(pooled(found.today), finding.target).lead
     if shown and shown.fails:
         behind, ahead = pair_names(shown)
-        yield f"{behind} is at {shown.ratio:.2f} of the rate of {ahead}."
+        yield f"The ratio of {behind} to {ahead} is {shown.ratio:.2f}."
 
 
 def alternatives_evidence(found: Alternatives) -> str:
@@ -116,7 +121,7 @@ def alternatives_evidence(found: Alternatives) -> str:
         low, high = (formats.signed(100 * float(end), 1) for end in (loss.low, loss.high))
         parts.append(
             "Allowing for chance and for the choosing, that change among the favoured lies between "
-            f"{low} and {high} in 100; up to {100 * found.tolerance:.3g} counts as doing as well."
+            f"{low} and {high} points; up to {100 * found.tolerance:.3g} counts as doing as well."
         )
     if best and not best.is_surely_fairer:
         parts.append("The gain in fairness could be chance.")

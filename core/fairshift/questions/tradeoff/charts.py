@@ -12,8 +12,8 @@ from fairshift.models.model_path import Point
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.questions.tradeoff.words import (
-    C_MEANING,
-    GAP_MEANING,
+    STRICTNESS,
+    STRICTNESS_OF_C,
     movement,
     point_label,
     setting_headline,
@@ -25,7 +25,8 @@ from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, loss_tile, metric_tile
 
 _STRETCH = 0.4  # the width of the stretch past c = 0, as a share of the range of c
-_TILES = (*QUALITY, Metric.IMPACT_RATIO)
+_TILES = (*QUALITY[:3], Metric.IMPACT_RATIO)
+COUNTS_TITLE = "The people behind these figures"
 HEIGHT = 250
 _KEYS = {"diamond": "◆ is past c = 0", "x": "✕ has no skill"}
 
@@ -54,6 +55,7 @@ def tradeoff_scene(
             point_label(each),
             PRECISION_IS_RECALL * is_labels,
             result.turned_at(at),
+            quality,
         )
         for at, each in enumerate(curve.points)
     ]
@@ -67,6 +69,7 @@ def tradeoff_scene(
             step_label(cutoff.holds, value, applicants),
             anew,
             turned,
+            quality,
         )
         for at, value in enumerate(across.values)
     ]
@@ -75,18 +78,18 @@ def tradeoff_scene(
             against_c_chart(curve, fairness, across, point),
             precision_recall_chart(result, fairness, across, point, HEIGHT),
             frontier_chart(curve, quality, fairness, rivals or {}, across, target),
-            _groups_chart(curve, across),
+            *([_groups_chart(curve, across)] if curve.counts.breakdowns else []),
         ],
         frames,
         path_slider(curve.points),
         cutoff_slider(cutoff.holds, across.values),
+        COUNTS_TITLE,
     )
 
 
 def path_slider(points: Sequence[Point]) -> Slider:
-    if points[-1].c is None:
-        return Slider("Gap allowed", GAP_MEANING, "strictest", "unconstrained")
-    return Slider("Fairness constraint c", C_MEANING, "strictest", "unconstrained")
+    meaning = STRICTNESS if points[-1].c is None else STRICTNESS_OF_C
+    return Slider("Fairness constraint", meaning, "strictest", "none")
 
 
 def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
@@ -104,6 +107,7 @@ def path_frame(
     label: str,
     aside: str = "",
     turned: str = "",
+    quality: Metric = Metric.ACCURACY,
 ) -> Frame:
     everyone, finding = curve.counts.everyone[at], curve.finding(at, target)
     # With outcomes missing, a change among the rest can have the wrong sign.
@@ -112,14 +116,13 @@ def path_frame(
         metric_tile(
             each, curve.estimates[each][at], None if each in unknown else curve.changes[each][at]
         )
-        for each in dict.fromkeys((*_TILES, fairness))
+        for each in dict.fromkeys((quality, *_TILES[1:], fairness))
     ]
     if curve.costs:
-        tiles[_TILES.index(Metric.F1)] = cost_tile(everyone, curve.costs, curve.cost[1][at])
+        tiles.append(cost_tile(everyone, curve.costs, curve.cost[1][at]))
     elif curve.is_against_today:
-        tiles[_TILES.index(Metric.F1)] = loss_tile(
-            everyone, curve.baseline.everyone[at], curve.losses[at] if curve.losses else None
-        )
+        loss = curve.losses[at] if curve.losses else None
+        tiles.append(loss_tile(everyone, curve.baseline.everyone[at], loss))
     return Frame(
         label,
         setting_headline(curve, at, finding),
@@ -147,7 +150,7 @@ def against_c_chart(curve: PathMetrics, fairness: Metric, across: PathMetrics, p
     names = {metric.label: colour for metric, (colour, _) in looks.items()}
     still.append(style.end_labels(cs[-1], values[:, -1], names, up, 0.09))
     moved = np.where(moved < up[0], np.nan, moved)
-    colours, against = list(names.values()), "the gap" if curve.points[-1].c is None else "c"
+    colours, against = list(names.values()), "strictness" if curve.points[-1].c is None else "c"
     places = zip(
         [*cs, *[cs[point]] * len(across.values)], np.hstack([values, moved]).T, strict=True
     )
@@ -169,9 +172,9 @@ def _strictness(curve: PathMetrics, bottom: float) -> tuple[Floats, Spec, list[S
     """Each point's place along the axis, the axis, and the shading of any stretch past c = 0."""
     shares, largest = np.array([point.share for point in curve.points]), curve.points[-1].c
     if largest is None:
-        return shares, style.axis("Share of the gap allowed", [-0.02, 1.02], tickformat=".0%"), []
+        return 100 * (1 - shares), style.axis("Strictness", [102, -2]), []
     x = np.where(shares < 0, _STRETCH * shares, shares) * (largest or 1)
-    axis = style.axis("c", style.span(x, pad=0.02))
+    axis = style.axis("c, a cap on the gap in scores", style.span(x, pad=0.02))
     if x[0] >= 0:
         return x, axis, []
     shade = style.line(
@@ -228,7 +231,7 @@ def frontier_chart(
             x.value, y.value, colours.tolist(), 7, symbols, **pickable(curve, quality, fairness)
         ),
         style.line([x.value[-1]] * 2, [y.value[-1], up[1]], style.BLUE, width=1),
-        style.words(x.value[-1:], [up[1] - np.ptp(up) / 50], [" unconstrained "], inward),
+        style.words(x.value[-1:], [up[1] - np.ptp(up) / 50], [" no constraint "], inward),
     ]
     if curve.is_against_today:
         still += today_mark(float(today[0]), float(today[1]), wide)
@@ -314,7 +317,7 @@ def precision_recall_chart(
     moving = [[*lines(at, "solid", 2.5), *marks(curve, at)] for at in range(len(curve.points))]
     moving += [[*chosen, *marks(across, at)] for at in range(len(across.points))]
     axes = (
-        style.axis("Recall (dotted: unconstrained)", [-0.02, 1.02], tickformat=".0%"),
+        style.axis("Recall (dotted: no constraint)", [-0.02, 1.02], tickformat=".0%"),
         style.axis("Share or ratio", up),
     )
     return Chart(

@@ -340,7 +340,7 @@ def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) ->
         yield collapse_caution(who, frontier.cutoff.value)
     if np.ptp(first.scores(0)) < _ONE_SCORE < np.ptp(first.scores(-1)):
         message = (
-            "At c = 0 the constraints leave the features no freedom, so the model gives "
+            "At c = 0 the constraints leave the columns no freedom, so the model gives "
             "everyone one score. Protect fewer groups, or add columns."
         )
         yield Notice("constant_model", message, warning=True)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairshift.caching import cached_property
 from fairshift.cohort.settings import Settings
-from fairshift.metrics.definitions import FOUR_FIFTHS
+from fairshift.metrics.definitions import FOUR_FIFTHS, notion_metric
 from fairshift.metrics.finding import Finding, judge
 from fairshift.metrics.scorecard import Scorecard, overall_figures, scorecard_record
 from fairshift.notices import InputError, Notice
@@ -37,13 +37,25 @@ from fairshift.questions.tradeoff.words import (
     movement,
     path_for_reading,
     scoring_sentence,
+    setting_advice,
     setting_headline,
 )
 from fairshift.questions.workspace import Workspace
-from fairshift.render.blocks import Aside, Block, Charts, Download, Heading, Lead, Say, Sheet
+from fairshift.render.blocks import (
+    Advice,
+    Aside,
+    Block,
+    Charts,
+    Download,
+    Heading,
+    Lead,
+    Say,
+    Sheet,
+)
 from fairshift.render.comparison import moves_sheet
 from fairshift.render.finding import evidence_sentences, verdict_sentence, worded
 from fairshift.render.html import Report
+from fairshift.render.naming import DisplayNames
 from fairshift.render.phrases import PRECISION_IS_RECALL, describe_operating_point, opening_notices
 from fairshift.render.scene import Chart
 
@@ -84,6 +96,7 @@ class TradeoffResult(Result):
                 "protected",
             )
         self._work, self._asked = work, settings.operating_point
+        self.names = DisplayNames(roles.display_names)
         self.alternatives = found = find_alternatives(work, settings, terms) if terms else None
         self.settings = opening(work, settings)
         self.found = self.search(goal) if goal else None
@@ -141,8 +154,8 @@ class TradeoffResult(Result):
         if self.chosen or not (found := self.alternatives):
             return self.discussed.finding
         finding = judge(found.today, found.terms.goal.ratio or FOUR_FIFTHS)
-        shown = evidence_sentences(finding, found.today, found.outcome, found.outcome)
-        return worded(finding, verdict_sentence(finding), f"Under today's process, {shown}")
+        shown = evidence_sentences(finding, found.today, found.outcome, found.outcome, "today")
+        return worded(finding, verdict_sentence(finding), shown)
 
     def all_notices(self) -> list[Notice]:
         return [*self.discussed.all_notices(), *self.opening_notices]
@@ -243,14 +256,17 @@ class TradeoffResult(Result):
         if found:
             lead, sheet = alternatives_headline(found), alternatives_sheet(found)
         else:
-            lead, sheet = setting_headline(curve, at, self.finding), path_for_reading(curve, at)
+            lead = setting_headline(curve, at, self.finding)
+            sheet = path_for_reading(curve, at, notion_metric(result.settings.notion))
         if found and not self.chosen:
             return [Lead(lead), Sheet(sheet)]
         point = result.settings.operating_point
         return [
             Lead(lead),
             Say(movement(curve, at, self.finding)),
+            Advice("" if found else setting_advice(self.finding)),
             Sheet(sheet),
+            Aside("" if found else setting.scale),
             *([Sheet(moves_sheet(result.process(at)))] if result.today else []),
             *setting.group_blocks(self.finding.target),
             Aside(

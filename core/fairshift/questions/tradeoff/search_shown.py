@@ -83,9 +83,11 @@ def _obstacles(found: Search, at: int) -> Iterator[str]:
         part = curve.counts[at].breakdown(pair.attribute)
         steer = part.favoured.steers[[part.groups.index(g) for g in (pair.group, pair.against)]]
         small = (
-            "" if steer.all() else f", and {ahead if steer[0] else behind} is too small to steer it"
+            ""
+            if steer.all()
+            else f", and too few are in {ahead if steer[0] else behind} to steer it"
         )
-        yield f"{behind} stays at {formats.decimal(pair.ratio, 2)} of the rate of {ahead}{small}."
+        yield f"The ratio of {behind} to {ahead} stays at {formats.decimal(pair.ratio, 2)}{small}."
     if goal.level is None:
         return
     fair = np.flatnonzero(

@@ -57,6 +57,7 @@ from fairshift.render.blocks import Aside, Block, Download, Facts, Lead, Say, Sh
 from fairshift.render.comparison import changed_rows, figures_sheet, moves_sheet
 from fairshift.render.finding import mentions, verdict_sentence, worded
 from fairshift.render.html import Report
+from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart, Frame, Scene
 from fairshift.render.sheets import groups_for_reading
 from fairshift.storage.model_file import model_bytes
@@ -104,6 +105,7 @@ class SettingResult(Result):
     ) -> None:
         self._work, self.analysis = work, analysis
         self.found, self.alternatives = found, alternatives
+        self.names = DisplayNames(analysis.settings.roles.display_names)
         self.index = index % len(analysis.frontier.points)
         self.c = analysis.frontier.points[index].c
         self.threshold = float(analysis.frontier.thresholds[index])
@@ -329,7 +331,7 @@ class SettingResult(Result):
     def change_blocks(self, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         """Who changes. `cells` gives the scored rows' file as it was written."""
         result, at = self.analysis, self.index
-        baseline = "today's process" if result.today else "the unconstrained model"
+        baseline = "today's process" if result.today else "the same model with no constraint"
 
         def rows() -> pd.DataFrame:
             wanted = result.frontier.people.favourable_is_positive
@@ -360,9 +362,14 @@ class SettingResult(Result):
             Sheet(figures_sheet("Enforced, at its strictest", strictest, shown)),
         ]
 
+    @property
+    def scale(self) -> str:
+        return path_slider(self.analysis.frontier.points).meaning
+
     def source_blocks(self) -> list[Block]:
         result = self.analysis
         return [
+            Aside(self.scale),
             Aside(scoring_sentence(result.split), CHANGES_FROM_TODAY if result.today else CHANGES),
             Download("The frontier as CSV", "frontier.csv", partial(frontier_sheet, result)),
         ]

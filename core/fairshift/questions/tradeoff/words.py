@@ -1,6 +1,7 @@
 """The trade-off, in sentences and sheets."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -8,26 +9,32 @@ import pandas as pd
 from fairshift.cohort.cohort import Cohort
 from fairshift.cohort.plan import Plan, Scoring
 from fairshift.enums import Notion
-from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
-from fairshift.metrics.finding import Finding
+from fairshift.metrics.definitions import QUALITY, Metric
+from fairshift.metrics.finding import Finding, Verdict
 from fairshift.models.model_path import Point
 from fairshift.notices import Notice, listed, quoted
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.render import formats
-from fairshift.render.finding import mentions, pair_names, rarer_side, verdict_sentence, who_gets
-from fairshift.render.formats import in_100
+from fairshift.render.finding import (
+    mentions,
+    next_step,
+    pair_names,
+    rarer_side,
+    verdict_sentence,
+    who_is_favoured,
+)
 from fairshift.render.phrases import among_favoured, cost_text, in_costs
 
 C_MEANING = (
-    "c limits how far the groups' average scores may differ: it caps the covariance between the "
+    "c caps how far the groups' average scores may differ. It is the covariance between the "
     "model's margin and each group. At 0 the averages are equal, though the rates may still differ."
 )
-GAP_MEANING = (
-    "How much of the unconstrained model's gap is left, as measured on the rows that tune it."
-)
+STRICTNESS = "Strictness runs from 0, with no constraint, to 100, where the groups' rates meet."
+STRICTNESS_OF_C = f"{STRICTNESS} Up to 80 it lowers c. {C_MEANING}"
+_AT_ZERO = 80  # the strictness at c = 0
 REFIT = (
-    "The model is a refit on all the rows, so its figures are those of like models, out of fold."
+    "The final model learns from every row. Its figures come from copies that each left some out."
 )
 NOTION_NAMES = {
     Notion.PARITY: "Parity",
@@ -40,53 +47,49 @@ NOTION_GAP_WORDS = {
     Notion.ODDS: "both kinds of error",
 }
 NOTION_GUIDE = {
-    Notion.PARITY: "Every group gets the favourable decision equally often. Choose it when the "
-    "labels may be biased or missing, or a rule asks for even rates.",
-    Notion.OPPORTUNITY: "Among people whose label is favourable, every group gets the favourable "
-    "decision equally often. Choose it when you trust the labels, and a wrong refusal is the harm "
-    "that matters.",
+    Notion.PARITY: "Every group is favoured equally often. Choose it when the recorded "
+    "outcomes may be biased or missing, or a rule asks for even rates.",
+    Notion.OPPORTUNITY: "Among people who turn out well, every group is favoured equally often. "
+    "Choose it when you trust the outcomes, and a wrong refusal is the harm that matters.",
     Notion.ODDS: "Both kinds of error are equally common in every group. Choose it when you trust "
-    "the labels, and both errors do harm. It is the hardest to meet.",
+    "the outcomes, and both errors do harm. It is the hardest to meet.",
 }
 CHANGES = (
-    "Each change is from the model with no constraint. That model favours as many people, unless "
-    "the threshold is already the best one for it."
+    "Each change is from the same model with no constraint. Where you moved the threshold, that "
+    "model is made to favour as many people, so that the change is the constraint's alone."
 )
 CHANGES_FROM_TODAY = "Each change is from today's process, on the same people."
 _NOISE = 0.0005
 _EVERY = 5
 
 
-def point_label(point: Point) -> str:
-    """For a slider or a table. A sentence uses `aim`."""
+def strictness(point: Point) -> float:
+    """One scale for every model. Those with a c need its last part, past c = 0, to close a gap."""
     if point.is_past_zero:
-        return f"past c = 0, closing {-point.share:.0%} of what is left"
-    allowed = "unconstrained" if point.is_unconstrained else f"{point.share:.0%} of the gap allowed"
-    return allowed if point.c is None else f"c = {formats.c_text(point.c)}, {allowed}"
+        return _AT_ZERO - (100 - _AT_ZERO) * point.share
+    return (100 if point.c is None else _AT_ZERO) * (1 - point.share)
+
+
+def point_label(point: Point) -> str:
+    """For a slider or a table. A sentence uses `point_aim`."""
+    level = strictness(point)
+    places = int(0 < min(level, 100 - level) < 3)
+    c = "" if point.c is None else f" (c = {formats.c_text(point.c)})"
+    return f"Strictness {level:.{places}f} of 100{c}{' (past c = 0)' * point.is_past_zero}"
 
 
 def point_aim(point: Point) -> str:
     """What a model was asked to do. It can follow the model's name and a comma."""
     if point.is_unconstrained:
-        return "with no fairness constraint"
-    if point.is_past_zero:
-        closed = _share_closed(-point.share)
-        return f"set to even out the scores and close {closed} of the gap still left"
-    gap = "the gap" if point.c is None else "the gap in scores"
-    return f"set to close {_share_closed(1 - point.share)} of {gap}"
+        return "with no constraint"
+    return f"at {point_label(point).lower().partition(' (')[0]}"
 
 
-def _share_closed(share: float) -> str:
-    if share == 1:
-        return "all"
-    return f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.1%}"
-
-
-def _where(curve: PathMetrics, at: int) -> str:
+def _whose(curve: PathMetrics, at: int) -> str:
     if curve.points[at].is_unconstrained:
-        return "With no fairness constraint"
+        return "by our model with no constraint"
     is_strictest = at == 0 and curve.points[0] != curve.points[-1]
-    return "At its strictest" if is_strictest else "At this setting"
+    return "by our model" + " at its strictest" * is_strictest
 
 
 def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:
@@ -96,16 +99,38 @@ def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:
 
 def setting_headline(curve: PathMetrics, at: int, finding: Finding) -> str:
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
-    who, decision = who_gets(finding.lead, overall), quoted(curve.outcome.favourable_name)
-    predicts = f"{_where(curve, at)}, our model predicts {decision} for {who}."
-    return f"{verdict_sentence(finding)} {predicts} {price(curve, at)}"
+    decision = f"rated {quoted(curve.outcome.favourable_name)}"
+    who = who_is_favoured(finding.lead, overall, _whose(curve, at), decision)
+    parts = verdict_sentence(finding), who, _gap_change(curve, at, finding), price(curve, at)
+    return " ".join(filter(None, parts))
+
+
+def _gap_change(curve: PathMetrics, at: int, finding: Finding) -> str:
+    if (pair := finding.lead) is None:
+        return ""
+    now, before = (high - low for low, high in (pair.rates, pair.rates_in(curve.baseline[at])))
+    is_sure = finding.verdict is Verdict.FAILS and pair.is_beyond_chance
+    gap = f"is {formats.points(now)}"
+    if abs(now - before) > _NOISE:
+        was = formats.points(before) + " the other way" * (before < 0)
+        today = " today" * curve.is_against_today
+        gap = f"goes from {was}{today} to {formats.points(now).removesuffix(' points')}"
+    return f"Their gap {gap}{', too wide to be chance' * is_sure}."
+
+
+def setting_advice(finding: Finding) -> str:
+    if finding.verdict is Verdict.MEETS and not finding.estimated:
+        return "Look inside the model, and weigh its cost with those who must sign it off."
+    return next_step(
+        finding, "Raise the strictness, or search for a setting that meets the target."
+    )
 
 
 def price(curve: PathMetrics, at: int) -> str:
     """What the constraint costs, in the user's costs if they gave any."""
     accuracy = float(curve.estimates[Metric.ACCURACY].value[at])
     if math.isnan(accuracy):
-        return "No scored row has a label, so the cost is unknown."
+        return "No scored row has an outcome, so the cost is unknown."
     if curve.has_collapsed[at]:
         return "Nearly everyone gets the same decision."
     now, before = curve.counts.everyone[at], curve.baseline.everyone[at]
@@ -118,12 +143,12 @@ def price(curve: PathMetrics, at: int) -> str:
     if curve.points[at].is_unconstrained:
         if curve.costs:
             return f"Its errors cost {cost_text(now, curve.costs)} for each 1,000 people."
-        return f"It is right {in_100(accuracy).replace(' in', ' times in')}."
+        return f"It is right {formats.share(accuracy)} of the time."
     where = " at the same rate" if curve.at_same_rate[at] else ""
     if curve.costs:
-        return in_costs(now, before, curve.costs, f"unconstrained{where}", dearer)
+        return in_costs(now, before, curve.costs, f"with no constraint{where}", dearer)
     if now.favours_unlabelled:
-        return among_favoured(now, before, curve.outcome, f"unconstrained{where}")
+        return among_favoured(now, before, curve.outcome, f"with no constraint{where}")
     return f"{accuracy_cost(float(curve.changes[Metric.ACCURACY][at]))}{where}."
 
 
@@ -131,7 +156,7 @@ def accuracy_cost(change: float) -> str:
     """A constraint can gain only by the luck of the rows, which is no finding."""
     if change > -_NOISE:
         return "That costs no accuracy"
-    return f"That costs {-100 * change:.1f} correct decisions in 100"
+    return f"That costs {-100 * change:.1f} points of accuracy"
 
 
 def movement(curve: PathMetrics, at: int, finding: Finding) -> str:
@@ -139,26 +164,25 @@ def movement(curve: PathMetrics, at: int, finding: Finding) -> str:
     if (pair := finding.lead) is None:
         return ""
     overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
-    parts = [*mentions(finding), rarer_side(pair, overall, curve.outcome, "are rated")]
+    parts = [*mentions(finding), rarer_side(pair, overall)]
     if curve.is_against_today or not curve.points[at].is_unconstrained:
         before = pair.rates_in(curve.baseline[at])
-        moves = map(_move, pair_names(pair), pair.rates, before, pair.people)
-        baseline = "today" if curve.is_against_today else "the unconstrained model"
-        parts.append(f"Against {baseline}, {' and '.join(moves)}.")
-    gaps = f"Their gap is {100 * (pair.rates[1] - pair.rates[0]):.1f} points in the decisions"
+        moved = zip(pair_names(pair), pair.rates, before, pair.people, strict=True)
+        baseline = "today" if curve.is_against_today else "no constraint"
+        parts.append(who_moves(baseline, {n: round((a - b) * size) for n, a, b, size in moved}))
     low, high = pair.rates_in(curve.counts[at], of_labels=True)
     if not math.isnan(high - low):
         way = " the other way" * (high < low)
-        gaps += f" and {100 * abs(high - low):.1f}{way} in the true outcomes"
-    return " ".join(filter(None, [*parts, f"{gaps}."]))
+        parts.append(f"In the true outcomes, their gap is {formats.points(high - low)}{way}.")
+    return " ".join(filter(None, parts))
 
 
-def _move(name: str, rate: float, before: float, people: int) -> str:
-    if (change := abs(rate - before)) < _NOISE:
-        return f"{name} is unchanged"
-    moved, verb = round(change * people), "lifted" if rate > before else "lowered"
-    whom = f"{moved:,} {'person' if moved == 1 else 'people'}"
-    return f"{name} is {verb} by {100 * change:.1f} points ({whom})"
+def who_moves(baseline: str, more_favoured: Mapping[str, int]) -> str:
+    moves = (
+        f"{name} {abs(more):,} {'more' if more > 0 else 'fewer'}" if more else f"{name} no change"
+        for name, more in more_favoured.items()
+    )
+    return f"People favoured, against {baseline}: {', '.join(moves)}."
 
 
 def scoring_sentence(split: Plan) -> str:
@@ -197,22 +221,19 @@ def frontier_sheet(result: Tradeoff) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def path_for_reading(curve: PathMetrics, marked: int) -> pd.DataFrame:
+def path_for_reading(curve: PathMetrics, marked: int, fairness: Metric) -> pd.DataFrame:
     """Every fifth point, the marked one and the last."""
     last, rows = len(curve.points) - 1, []
     for at in sorted({*range(0, last, _EVERY), marked, last}):
-        row = {"": "→" if at == marked else "", "Setting": point_label(curve.points[at])}
+        setting = point_label(curve.points[at]).removeprefix("Strictness ")
+        row = {"Strictness": f"{'→ ' * (at == marked)}{setting}"}
         row |= {
-            m.label: formats.value(m, curve.estimates[m].value[at]) for m in (*QUALITY, *FAIRNESS)
+            m.label: formats.value(m, curve.estimates[m].value[at])
+            for m in (*QUALITY[:3], Metric.IMPACT_RATIO, fairness)
         }
-        rows.append(
-            row
-            | (
-                {"Cost per 1,000": cost_text(curve.counts.everyone[at], curve.costs)}
-                if curve.costs
-                else {}
-            )
-        )
+        if curve.costs:
+            row["Cost for each 1,000"] = cost_text(curve.counts.everyone[at], curve.costs)
+        rows.append(row)
     return pd.DataFrame(rows)
 
 

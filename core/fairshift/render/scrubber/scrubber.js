@@ -1,4 +1,4 @@
-// Swaps frames that Python worked out beforehand. It computes nothing, and sets only textContent.
+// Swaps frames that Python worked out beforehand. It computes nothing, and writes only text.
 
 function loadPlotly(url) {
   if (!url) return window.Plotly; // a file on disk brings its own
@@ -19,6 +19,16 @@ function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+// As `with_labels` and `as_lead` do in Python.
+function setSentences(element, text, isLead) {
+  if (element.said === text) return;
+  element.said = text;
+  element.replaceChildren();
+  const end = isLead && text ? (/[.?] (?![^“]*”)/.exec(text)?.index ?? text.length) + 1 : 0;
+  for (const [parent, part] of [[end && add(element, "strong"), text.slice(0, end)], [element, text.slice(end)]])
+    part.split(/“([^”]*)”/).forEach((piece, at) => piece && (at % 2 ? add(parent, "q", "", piece) : parent.append(piece)));
+}
+
 class Scrubber {
   constructor(parent) {
     this.root = add(parent, "div", "fs-scene");
@@ -28,6 +38,7 @@ class Scrubber {
     this.grid = add(this.root, "div", "fs-panels");
     this.note = add(this.root, "p", "fs-note");
     this.warning = add(this.root, "p", "fs-warning");
+    this.fold = add(this.root, "details", "fs-fold");
     [this.sliders, this.panels] = [[], []];
     this.resizer = new ResizeObserver(() => this.scene && this.show());
     this.resizer.observe(this.grid);
@@ -67,7 +78,9 @@ class Scrubber {
       return { tile, parts };
     });
     this.figures.classList.toggle("fs-plain", frames.every(({ tiles }) => tiles.every(({ detail }) => !detail)));
-    const table = frames[0].table.length ? add(this.figures, "table", "fs-matrix") : null;
+    this.fold.replaceChildren();
+    if (this.scene.fold) add(this.fold, "summary", "", this.scene.fold);
+    const table = frames[0].table.length ? add(this.scene.fold ? this.fold : this.figures, "table", "fs-matrix") : null;
     this.cells = frames[0].table.map((row, down) => {
       const line = add(table, "tr");
       return row.map((_, across) => add(line, down && across ? "td" : "th"));
@@ -99,7 +112,7 @@ class Scrubber {
     const slider = this.inHand ?? this.sliders[0];
     const frame = slider ? slider.start + slider.step : 0;
     const now = this.scene.frames[frame];
-    for (const part of ["headline", "note", "warning"]) setText(this[part], now[part]);
+    for (const part of ["headline", "note", "warning"]) setSentences(this[part], now[part], part === "headline");
     this.tiles.forEach(({ tile, parts }, at) => {
       tile.title = now.tiles[at].meaning;
       tile.dataset.tone = now.tiles[at].tone;

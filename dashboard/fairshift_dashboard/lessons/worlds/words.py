@@ -15,14 +15,15 @@ SHARED = {"excellent": 2, "lovely": 2, "awful": -2, "broken": -2}
 FLIPPING = {"unpredictable": 2, "predictable": -2, "explosive": 2, "quiet": -2}
 NAMED = [*SHARED, *FLIPPING]
 LABELS = (10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
-_OTHER_WORDS, _OLD_ROWS, _DRAWS = 72, 1500, 4
+_OTHER_WORDS, _OTHERS_FLIPPING, _OLD_ROWS, _DRAWS = 140, 20, 2500, 2
 
 
 def _reviews(rng: np.random.Generator, rows: int, sign: int) -> tuple[Floats, Mask]:
     effects = [
         *SHARED.values(),
         *(sign * e for e in FLIPPING.values()),
-        *[1.5, -1.5] * (_OTHER_WORDS // 2),
+        *[2 * sign, -2 * sign] * (_OTHERS_FLIPPING // 2),
+        *[2, -2] * ((_OTHER_WORDS - _OTHERS_FLIPPING) // 2),
     ]
     X = (
         rng.random((2 * rows + 40, len(effects)))
@@ -36,15 +37,16 @@ def _reviews(rng: np.random.Generator, rows: int, sign: int) -> tuple[Floats, Ma
 
 
 def review_table(labels: int, seed: int = 0) -> pd.DataFrame:
+    """As text, whose words the full tool reads as the lesson does. It fits on four rows in five."""
     rng = np.random.default_rng(seed)
-    (X, y), (X_new, y_new) = _reviews(rng, _OLD_ROWS, 1), _reviews(rng, 2 * labels, -1)
-    table = pd.DataFrame(
-        np.vstack([X, X_new]).astype(int),
-        columns=[*NAMED, *(f"word {n}" for n in range(_OTHER_WORDS))],
-    )
-    return table.assign(
-        subject=np.repeat(["films", "kettles"], [len(y), len(y_new)]),
-        liked=np.where(np.append(y, y_new), "yes", "no"),
+    (X, y), (X_new, y_new) = _reviews(rng, _OLD_ROWS, 1), _reviews(rng, labels * 5 // 4, -1)
+    words = np.array([*NAMED, *(f"word{n}" for n in range(_OTHER_WORDS))])
+    return pd.DataFrame(
+        {
+            "review": [" ".join(words[row > 0]) for row in np.vstack([X, X_new])],
+            "subject": np.repeat(["films", "kettles"], [len(y), len(y_new)]),
+            "liked": np.where(np.append(y, y_new), "yes", "no"),
+        }
     )
 
 

@@ -23,6 +23,7 @@ from fairshift.frontend import (
 )
 from fairshift.notices import Notice
 from fairshift.render.blocks import Charts, under
+from fairshift.render.scene import Scene
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -80,8 +81,8 @@ class Auditing:
         has_labels, stages = self.result.analysis.subject.has_labels, self.visit.view.audit.stages
         first = {"Stage by stage" if stages else "Side by side": self._overview}
         return (first if self.several else {}) | {
-            "Is it any good?" if has_labels else "Who is selected?": self._quality,
-            "For whom?": self._groups,
+            "Who is favoured?": self._groups,
+            **({"Is it any good?": self._quality} if has_labels else {}),
             "Why?": self._causes,
             "What do group figures miss?": self._individuals,
         }
@@ -101,50 +102,65 @@ class Auditing:
                     "several", (each for each in blocks if isinstance(each, Charts) == is_chart)
                 )
 
-    def _quality(self) -> None:
-        audit, subject = self.result.analysis, self.result.analysis.subject
+    def _scrubber(self, name: str, scene: Callable[[], Scene]) -> None:
+        audit = self.result.analysis
 
         def move(value: float) -> None:
-            self._operate_at(audit.operating_point.moved_to(value, subject.applicants))
+            self._operate_at(audit.operating_point.moved_to(value, audit.subject.applicants))
 
-        scene = self._remembered("scene", lambda: self.result.scene().json)
-        scrubber(scene, "audit threshold", Position(audit.cutoff.value, move))
-        if subject.has_scores:
+        scrubber(
+            self._remembered(name, lambda: scene().json), name, Position(audit.cutoff.value, move)
+        )
+
+    def _operating_controls(self) -> None:
+        audit = self.result.analysis
+        if audit.subject.has_scores:
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 operating_controls(audit.operating_point, self.result.standing, self._operate_at)
+
+    def _quality(self) -> None:
+        self._scrubber("audit threshold", self.result.scene)
+        self._operating_controls()
         show_blocks("quality", self._remembered("quality", self.result.quality_blocks))
 
     def _groups(self) -> None:
         visit, result, options = self.visit, self.result, self.visit.view.audit
         if not result.analysis.counts.breakdowns:
             page_link("data", "Choose a protected attribute to compare its groups")
+            self._operating_controls()
             return
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            reference_controls(visit, result.analysis.counts)
-            target_control(visit)
+        chart, side = st.columns([5, 2], gap="large")
+        with chart:
+            self._scrubber("audit rates", result.rates_scene)
+        with side:
+            prose.advise(result.advice)
             columns = comparable_columns(visit)
             st.multiselect(
-                "Compare within",
+                "Like for like, allowing for",
                 columns,
-                placeholder="Such as a grade or a department",
-                width=320,
-                help="Compares like with like. A gap that vanishes here is explained, not excused: "
-                "the column may itself be biased. Numbers are cut into five bands.",
+                placeholder="Such as a department",
+                wrap=True,
+                help="A gap that vanishes here is explained, not excused: the column may itself be "
+                "biased. Numbers are cut into five bands.",
                 **bound(
                     "within",
                     [c for c in options.within if c in columns],
                     visit.audit_option("within"),
                 ),
             )
+            with st.popover("More settings", key="audit settings"):
+                self._operating_controls()
+                reference_controls(visit, result.analysis.counts)
+                target_control(visit)
+                st.toggle(
+                    "Add the table of New York City's Local Law 144",
+                    **bound("law", options.local_law_144, visit.audit_option("local_law_144")),
+                )
+        show_blocks("law table", result.law_blocks(with_download=True)[1:])
         show_blocks(
             "calibration",
             self._remembered(("groups", options, visit.view.target), result.group_blocks),
         )
-        st.toggle(
-            "Add the table of New York City's Local Law 144",
-            **bound("law", options.local_law_144, visit.audit_option("local_law_144")),
-        )
-        show_blocks("law table", result.law_blocks(with_download=True)[1:])
 
     def _causes(self) -> None:
         visit, result = self.visit, self.result

@@ -23,6 +23,7 @@ from fairshift.notices import listed, quoted
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.comparing import among_several
 from fairshift_dashboard.widgets.computing import remembered
 
 
@@ -74,7 +75,7 @@ def not_stated_controls(visit: Visit, counts: Counts) -> None:
 
     for part in counts.breakdowns[: len(roles.protected)]:
         st.multiselect(
-            "Means no answer",
+            among_several("Means no answer", part.attribute, visit),
             [group for group in part.groups if group is not None],
             placeholder=f"No value of {part.attribute}",
             width=270,

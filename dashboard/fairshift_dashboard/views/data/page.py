@@ -24,6 +24,7 @@ from fairshift_dashboard.views.data.groups import (
     not_stated_controls,
     one_hot_controls,
 )
+from fairshift_dashboard.views.data.naming import column_name_controls, group_name_controls
 from fairshift_dashboard.views.data.rows import amount_controls, filter_controls, split_controls
 from fairshift_dashboard.views.data.source import source_controls
 from fairshift_dashboard.visit import Visit
@@ -57,7 +58,7 @@ def data_page() -> None:
         elif visit.amount:
             page_link("audit", "Compare the groups' amounts")
         else:
-            prose.say("Choose the label, which is the column with each person's outcome.")
+            prose.say("Choose the column of true outcomes.")
             page_link("audit", "Audit decisions that have no outcomes")
     with lead:
         amount = visit.amount and f"{quoted(visit.amount.column)} is compared as an amount."
@@ -117,9 +118,11 @@ def _groups(visit: Visit, overview: Overview | None) -> None:
 
 def _words(visit: Visit, overview: Overview | None) -> None:
     if overview is None:
-        prose.say("Once there is a label or a column of decisions, you can name its values here.")
+        prose.say("Once there is a column of outcomes or decisions, you can name its values here.")
     else:
         roles.naming_controls(visit, overview.outcome)
+        group_name_controls(visit, overview.counts)
+    column_name_controls(visit)
 
 
 def _rows(visit: Visit) -> None:

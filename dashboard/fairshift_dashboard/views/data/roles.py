@@ -42,11 +42,11 @@ def label_controls(visit: Visit) -> None:
     table, roles = visit.table, visit.settings.roles
     first, second, third = st.columns(3)
     first.selectbox(
-        "Label",
+        "True outcomes",
         table.columns,
         None,
         placeholder="No outcomes",
-        help="The column with each person's true outcome, or past decision.",
+        help="The label: the column with what happened to each person, or a past decision.",
         **bound("label", roles.label, lambda c: visit.take_roles(with_label(table, roles, c))),
     )
     if roles.label is None:
@@ -183,7 +183,7 @@ def _audited_control(visit: Visit, audited: AuditedColumn) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         prose.say(f"{quoted(audited.column)} is taken for someone else's scores or decisions.")
-        st.button("Make it a feature", on_click=learn_from_it)
+        st.button("Let models learn from it", on_click=learn_from_it)
 
 
 def _bands_control(visit: Visit, table: Table, column: str, edges: tuple[float, ...]) -> None:

@@ -13,6 +13,7 @@ from fairshift.frontend import (
     ColumnAnswer,
     ColumnSummary,
     Question,
+    Reference,
     commonest_values,
     summarise_columns,
     values_sheet,
@@ -95,7 +96,7 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
         del picks["outcomes"]
     for name, label in picks.items():
         _pick_controls(visit, name, label, getattr(answers, name), summaries)
-    left, right = st.columns(2)
+    left, middle, right = st.columns(3)
     left.multiselect(
         "Whom shall we compare?",
         [*answers.spread, *columns],
@@ -103,11 +104,24 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
         wrap=True,
         **bound("compared", list(answers.compared), _answering(visit, "compared", tuple)),
     )
+    offered = remembered(
+        visit, ("references", answers.compared), partial(answers.possible_references, visit.table)
+    )
+    chosen = [each for each in answers.references if each in offered]
+    middle.multiselect(
+        "Compare them with",
+        offered,
+        format_func=lambda each: f"{each.column or 'any'}: {each.group}",
+        placeholder="The best off",
+        wrap=True,
+        help="The reference group. It never changes the verdict.",
+        **bound("references", chosen, _answering(visit, "references", _one_for_each_column)),
+    )
     if answers.question is Question.FAIR:
         right.multiselect(
             "Only among people with the same…",
             columns,
-            placeholder="Such as a department; optional",
+            placeholder="Such as a department",
             **bound("alike", list(answers.within), _answering(visit, "within", tuple)),
         )
     elif answers.question is Question.CHANGED:
@@ -138,6 +152,10 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
             counts = bound("is counted", answers.is_counted, _answering(visit, "is_counted"))
             st.checkbox("Each row stands for several people", **counts)
             prose.aside(f"{quoted(answers.may_count)} says how many.")
+
+
+def _one_for_each_column(chosen: list[Reference]) -> tuple[Reference, ...]:
+    return tuple({each.column: each for each in chosen}.values())
 
 
 def _pick_controls(
@@ -223,7 +241,7 @@ def _ways_on(visit: Visit, answers: Answers) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         is_done = answers.question is not None and st.button("Show me", type="primary")
         if st.button("Skip, and set the roles myself", type="tertiary"):
-            visit.is_asking = False
+            visit.skip(answers)
             switch_to("data")
     if is_done and answers.question:
         with prose.refusals():

@@ -53,6 +53,7 @@ def lesson_page(lesson: Lesson) -> None:
     with st.expander("The formula"):
         for formula in lesson.formulas:
             st.latex(formula)
+        prose.say(lesson.symbols)
     if lesson.folded is not None:
         title, text, build = lesson.folded
         if (fold := st.expander(title, key="folded", on_change="rerun")).open:

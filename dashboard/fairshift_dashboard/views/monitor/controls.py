@@ -26,7 +26,7 @@ from fairshift_dashboard.widgets.own_column import cut_controls, reading_control
 
 _UPLOADS: dict[LogRole, str] = {
     "log": "More of the log",
-    "labels": "Labels that came later",
+    "labels": "Outcomes that came later",
     "model": "An exported model, to decide",
 }
 
@@ -92,19 +92,17 @@ def column_controls(visit: Visit, column: AuditedColumn) -> None:
 
 def joining_controls(visit: Visit, labels: Table) -> None:
     asked, columns = visit.view.monitoring, visit.table.columns
-    shared = [
-        c for c in columns if matching_name(c, labels.columns) and c != visit.settings.roles.label
-    ]
+    names = zip(asked.keys(visit.table), (columns, labels.columns), strict=True)
+    own, theirs = (matching_name(name, among) for name, among in names)
+
+    def join(own: str | None, theirs: str | None) -> None:
+        visit.watch(key=own and (own if theirs in (None, own) else f"{own}={theirs}"))
+
     with st.container(horizontal=True):
-        st.selectbox(
-            "Key in both files",
-            shared,
-            None,
-            width=200,
-            **bound(
-                "key", asked.key if asked.key in shared else None, lambda c: visit.watch(key=c)
-            ),
-        )
+        keyed = bound("key", own, lambda column: join(column, None))
+        st.selectbox("Key in the log", columns, None, width=200, **keyed)
+        keyed = bound("their key", theirs, partial(join, own))
+        st.selectbox("Key in that file", labels.columns, None, width=200, disabled=not own, **keyed)
         if visit.settings.roles.label is None:
             label = asked.label if asked.label in labels.kinds else None
             st.selectbox(

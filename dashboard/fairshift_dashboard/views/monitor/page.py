@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.frontend import LogSources, MonitorResult, OperatingPoint, Settings
+from fairshift.frontend import LogSources, MonitorResult, OperatingPoint, Settings, matching_name
 from fairshift.notices import InputError, quoted
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.uploads import Upload, log_sources
@@ -62,9 +62,10 @@ def _question(visit: Visit, others: LogSources) -> str:
         if visit.own is not visit:
             st.button(EMPLOYMENT.title, on_click=visit.open_example, args=[EMPLOYMENT])
         return "Has it changed? Choose the column that says when each decision was made."
-    if others.labels and not (asked.key and (roles.label or asked.wanted)):
+    is_keyed = others.labels and matching_name(asked.keys(visit.table)[1], others.labels[0].columns)
+    if others.labels and not (is_keyed and (roles.label or asked.wanted)):
         controls.joining_controls(visit, others.labels[0])
-        return "How does the file of labels join the log?"
+        return "How does the file of outcomes join the log?"
     if others.model:
         return ""
     if (column := roles.audited) is None:
@@ -112,7 +113,7 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
         Position(at, lambda to: visit.select(period=names[min(int(to), len(names) - 1)])),
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        prose.facts(("What to do", result.advice))
+        prose.advise(result.advice)
         if monitor.can_compare(at) and st.button("Open this period in Shift"):
             _open_in_shift(visit, result, at)
     if len(standing := result.standing_changes) > 1:

@@ -11,12 +11,15 @@ from fairshift.frontend import (
     UNREAD_TREES,
     Pin,
     Repeat,
+    Review,
     governing,
     model_bytes,
     reads_audited,
     refit_differs,
-    review_blocks,
+    review_advice,
+    review_details,
     review_report,
+    review_summary,
 )
 from fairshift.notices import listed, quoted
 from fairshift_dashboard.keeping import current_visit
@@ -36,17 +39,24 @@ def review_page() -> None:
     visit = current_visit()
     review = visit.review
     st.session_state.pop("choice just left", None)
-    if governs := governing(visit.settings.roles):
+    if not visit.awaiting and (governs := governing(visit.settings.roles)):
         prose.aside(f"{visit.title}, as it is set now: {governs}")
     if review.pins:
         with prose.refusals():
-            show_blocks("pins", review_blocks(replace(review, target=visit.view.target)))
-            _warnings(visit)
-        _decision(visit)
+            _compare_and_decide(visit, replace(review, target=visit.view.target))
     else:
         prose.headline("Nothing is pinned yet. Pin the settings that the meeting should compare.")
         page_link("tradeoff", "Pin a setting on the Trade-off page")
         page_link("audit", "Pin a column of your own on the Audit page")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if review.pins:
+            download_button("The report", "report.html", partial(_report, visit), "description")
+        save_control(visit)
+        if names := [pin.record.name for pin in review.pins]:
+            _renaming(visit, names)
+            _removal(visit, names)
+        if visit.is_unsaved:
+            prose.aside("Not saved. Closing this tab would lose uploads and pins.")
     if visit.removed:
         with st.container(horizontal=True, vertical_alignment="center"):
             prose.say(f"Removed the pin {quoted(visit.removed[0])}.")
@@ -54,18 +64,24 @@ def review_page() -> None:
         show_refusal("undo")
     if visit.awaiting:
         ask_for_data(visit)
-    st.subheader("Keep it", anchor=False)
-    keep, reopen = st.columns(2, gap="large")
-    with keep:
-        save_control(visit)
-        if review.pins:
-            download_button("The report", "report.html", partial(_report, visit), "description")
-        if visit.is_unsaved:
-            prose.aside("Not saved. Closing this tab would lose uploads and pins.")
-    with reopen:
-        open_control(visit)
     if review.pins:
+        with prose.refusals():
+            show_blocks("pins", review_details(replace(review, target=visit.view.target)))
         _take_away(review.named(review.decision.chosen))
+    open_control(visit)
+
+
+def _compare_and_decide(visit: Visit, review: Review) -> None:
+    said, board, chart = review_summary(review)
+    show_blocks("finding", said)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        show_blocks("board", board)
+        prose.advise(review_advice(review))
+    with right:
+        show_blocks("compared", [chart])
+    _warnings(visit)
+    _decision(visit)
 
 
 def _report(visit: Visit) -> bytes:
@@ -82,7 +98,7 @@ def _report(visit: Visit) -> bytes:
             + offered * is_example(mark.name, mark.sha256)
         )
     review = replace(visit.review, target=visit.view.target)
-    return review_report(review, notes, [visit.files.scored.sha256]).html()
+    return review_report(review, notes, [visit.files.scored.sha256]).html(prose.display_names())
 
 
 def _warnings(visit: Visit) -> None:
@@ -115,24 +131,18 @@ def _decision(visit: Visit) -> None:
         state["choice just left"] = visit.review.decision.chosen
         visit.review = visit.review.choosing(name, date.today())
 
-    st.subheader("Decide", anchor=False)
-    names = [pin.record.name for pin in visit.review.pins]
-    first, second, third = st.columns([4, 3, 3])
+    first, second, third, who, when = st.columns([5, 7, 6, 4, 3])
     chosen = bound("decision chosen", visit.review.decision.chosen, choose, in_view=True)
     first.container(key="choice").selectbox(
         "Chosen setting", list(visit.review.choices), None, placeholder="None", **chosen
     )
-    who, when = first.columns(2)
     # typing.js finds the boxes by their containers' keys.
     who.container(key="words-decided_by").text_input("Decided by", **field("decided_by"))
     when.date_input("Decided on", None, format="YYYY-MM-DD", **field("decided_on"))
-    second.container(key="words-reason").text_area("Reason", height=120, **field("reason"))
+    second.container(key="words-reason").text_area("Reason", height=68, **field("reason"))
     third.container(key="words-intended_use").text_area(
-        "Intended use", height=120, **field("intended_use")
+        "Intended use", height=68, **field("intended_use")
     )
-    with st.container(horizontal=True):
-        _renaming(visit, names)
-        _removal(visit, names)
 
 
 def _renaming(visit: Visit, names: list[str]) -> None:

@@ -27,7 +27,7 @@ def shift_page() -> None:
         return
     table_line(visit, f"New rows: {visit.new_upload.name}" if visit.new_upload else "")
     lead = st.container()
-    population_controls(visit)
+    more = population_controls(visit)
     if not visit.has_new:
         with lead:
             prose.headline("Will it hold on new people? Say who they are, or open an example.")
@@ -35,14 +35,14 @@ def shift_page() -> None:
             if example.roles.new_where:
                 st.button(example.title, on_click=visit.open_example, args=[example])
         return
-    row = st.container(horizontal=True, vertical_alignment="bottom")
     point, now = visit.settings.operating_point, Standing()
     with prose.refusals():
         result = ShiftResult(workspace(visit), visit.settings)
         point, now = result.settings.operating_point, result.standing
         with lead:
             prose.headline(result.headline)
-        prose.notices(result.analysis.notices)
+        gravest = [each for each in result.analysis.notices if each.warning][:1]
+        prose.notices(gravest)
         visit.review = result.noted(visit.review)
         parts: dict[str, Callable[[], None]] = {
             "How different?": partial(_difference, visit, result),
@@ -51,8 +51,9 @@ def shift_page() -> None:
             "Is it still fair?": partial(_fairness, visit, result),
         }
         lazy_tabs("shift part", parts)
+        prose.notices(each for each in result.analysis.notices if each not in gravest)
         say_why(result.opening_notices)
-    with row:
+    with more:
         operating_controls(point, now, visit.operate_at)
 
 

@@ -1,6 +1,7 @@
 """The controls that say who the new population is, and how to adapt to it."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairshift.enums import Discriminator
 from fairshift.frontend import Where
@@ -12,7 +13,8 @@ from fairshift_dashboard.widgets.modelling import model_control
 from fairshift_dashboard.widgets.values import values_control
 
 
-def population_controls(visit: Visit) -> None:
+def population_controls(visit: Visit) -> DeltaGenerator:
+    """It gives a place among its further settings."""
     roles, upload = visit.settings.roles, visit.new_upload
     where = roles.new_where
 
@@ -47,7 +49,7 @@ def population_controls(visit: Visit) -> None:
         if upload is None:
             with st.popover("Or upload the new rows", width="stretch"):
                 upload_control(
-                    "A file with the same columns; labels are optional",
+                    "A file with the same columns; outcomes are optional",
                     "new upload",
                     once_read(visit.open_new),
                 )
@@ -56,7 +58,9 @@ def population_controls(visit: Visit) -> None:
                 "Remove the second file", on_click=visit.open_new, args=[None], width="stretch"
             )
     with more.popover("More settings", width="stretch"):
+        place = st.container()
         _adaptation_controls(visit)
+    return place
 
 
 def _adaptation_controls(visit: Visit) -> None:

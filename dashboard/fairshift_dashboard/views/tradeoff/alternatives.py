@@ -52,7 +52,7 @@ def _candidate_controls(visit: Visit, result: TradeoffResult) -> SettingResult:
     setting = result.setting_of(each)
 
     def report() -> bytes:
-        return setting.as_report(each.process.name, visit.view.target).html()
+        return setting.as_report(each.process.name, visit.view.target).html(setting.names)
 
     with st.container(horizontal=True):
         with st.popover("Pin"):
@@ -68,21 +68,21 @@ def _candidate_controls(visit: Visit, result: TradeoffResult) -> SettingResult:
 def _terms_controls(visit: Visit) -> None:
     seeking = visit.view.seeking
 
-    def tolerate(in_100: float | None) -> None:
-        visit.seek(tolerance=None if in_100 is None else round(in_100 / 100, 8))
+    def tolerate(points: float | None) -> None:
+        visit.seek(tolerance=None if points is None else round(points / 100, 8))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         target_control(visit)
         st.number_input(
-            "Tolerance, in 100",
+            "Loss to allow, in points",
             0.0,
             100.0,
             None,
             0.1,
             placeholder="From the data",
             width=180,
-            help="How many more in 100 of the favoured may turn out badly, for a process to count "
-            "as doing as well.",
+            help="How far bad outcomes among the favoured may rise, for a process to count as "
+            "doing as well.",
             **bound("tolerance", seeking.tolerance and round(100 * seeking.tolerance, 6), tolerate),
         )
     st.toggle(

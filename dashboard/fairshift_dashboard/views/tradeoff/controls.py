@@ -51,7 +51,7 @@ def expert_controls(visit: Visit, c: float | None) -> None:
         **bound("overlay", visit.view.overlay, visit.selector("overlay")),
     )
     st.toggle(
-        "Let c bind small groups as hard as large ones",
+        "Hold small groups to the same gap as large ones",
         help="Divides each covariance by p(1 − p), for a group of share p. c then caps the gap in "
         "mean margin between each group and the rest.",
         **bound("per group", settings.per_group, lambda on: visit.adjust(per_group=on)),

@@ -54,7 +54,12 @@ def goal_controls(visit: Visit) -> None:
         share("Target, at least" if goal.metric.direction > 0 else "Target, at most", "level")
     share("Precision, at least", "precision", value=None, placeholder="No floor")
     share("Recall, at least", "recall", value=None, placeholder="No floor")
-    st.button("Search", type="primary", on_click=lambda: setattr(visit, "wants_search", True))
+
+    def search() -> None:
+        visit.wants_search = True
+        st.session_state["find"] = False  # the popover would cover its own verdict
+
+    st.button("Search", type="primary", on_click=search)
 
 
 def aimed_at(view: ViewState, metric: Metric) -> Goal:

@@ -72,7 +72,7 @@ def tradeoff_page() -> None:
         operating_controls(point, now, partial(_operate_at, visit, setting))
         notion_control(visit)
         model_control(visit)
-        with st.popover("Find me a setting", key="find"):
+        with st.popover("Find me a setting", key="find", on_change="rerun"):
             goal_controls(visit)
         if visit.view.shows == "inside" and visit.settings.model is ModelKind.ADDITIVE:
             with st.popover("Directions", key="directions"):

@@ -9,6 +9,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from fairshift.arrays import Mask
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import public_names
 from fairshift.metrics.finding import Finding
@@ -38,6 +39,7 @@ from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.start.overview import governing
 from fairshift.questions.workspace import Workspace
 from fairshift.render.blocks import (
+    Advice,
     Aside,
     Block,
     Bullets,
@@ -52,14 +54,16 @@ from fairshift.render.blocks import (
     Sheet,
     under,
 )
+from fairshift.render.finding import next_step
 from fairshift.render.html import Report
+from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart
 
 _OF_DECISIONS = {"too_few_rows", "small_groups", "few_labels", "uneven_labels"}
 _WITHHELD = f"Some of that rests on a group of under {LEAST_PEOPLE}, whose figures are withheld."
 _LEFT_OUT = (
-    f"Here, people in a group of under {LEAST_PEOPLE} are left out of every figure. The verdict "
-    "counts them."
+    f"Here, a group is left out of every figure if under {LEAST_PEOPLE} of it get any amount. The "
+    "verdict counts them."
 )
 _CANNOT_SHOW = (
     "Like for like is only as fair as its columns. They can carry past bias, or leave out a real "
@@ -90,6 +94,7 @@ class AmountResult(Result):
         check_line(details.max_gap)
         assert details.amount is not None
         self._work, self._roles, self._details = work, roles, details
+        self.names = DisplayNames(roles.display_names)
         self._subject = read_amount(work, roles, details.amount)
         self.name = self._subject.column.column
         self._parts = compare_amounts(self._subject, details.within, details.by)
@@ -173,8 +178,10 @@ class AmountResult(Result):
         cost = shown.raises_sentence(self._raises, lead) if self._raises and lead else ""
         return [
             Lead(self.finding.sentence),
-            Say(cost),
+            Say(cost, self._left_open),
+            Advice(self._advice),
             Charts(self.chart()),
+            Heading("Every group's figures"),
             Sheet(shown.amounts_sheet(self._parts)),
             Aside(shown.GAP_KEY, self._source()),
             *self._more(self._parts, lead, is_private=False),
@@ -211,7 +218,11 @@ class AmountResult(Result):
                 shown.evidence_on_amount(found, lead, others),
                 _WITHHELD * is_hidden,
             ),
-            Say(shown.raises_sentence(raises, lead, is_private=True) if raises and lead else ""),
+            Say(
+                shown.raises_sentence(raises, lead, is_private=True) if raises and lead else "",
+                self._left_open,
+            ),
+            Advice(self._advice),
             *([Charts(shown.amounts_chart(parts, is_private=True))] if parts else []),
             Sheet(shown.amounts_sheet(parts, is_private=True)),
             Aside(
@@ -236,19 +247,26 @@ class AmountResult(Result):
     def _more(
         self, parts: Sequence[GroupAmounts], lead: Gap | None, is_private: bool
     ) -> list[Block]:
-        has_few_paid = any(
-            0 < n < LEAST_PEOPLE for p in parts if p.among_paid for n in p.among_paid.means.people
-        )
         return [
             *(shown.parts_blocks(lead) if lead else ()),
             *(shown.category_blocks(lead, self._found.line, is_private=is_private) if lead else ()),
-            *(
-                ()
-                if is_private and has_few_paid
-                else shown.bonus_blocks(parts, is_private=is_private)
-            ),
+            *shown.bonus_blocks(parts, is_private=is_private),
             *shown.spread_blocks(parts),
         ]
+
+    @property
+    def _left_open(self) -> str:
+        is_open = any(each.category and each.fails(self._found.line) for each in self._found.others)
+        return "That is for whole groups, and can leave a category over the line." * bool(
+            is_open and self._raises
+        )
+
+    @property
+    def _advice(self) -> str:
+        step = "Find a reason for what is left of the gap, or close it."
+        if not self._parts[0].alike.terms:
+            step = "Compare like for like, by naming columns such as a grade or years of service."
+        return next_step(self.finding, step)
 
     def _source(self) -> str:
         terms = [each.name for each in self._parts[0].alike.terms]
@@ -259,10 +277,7 @@ class AmountResult(Result):
         """Nothing, if that leaves nobody to compare."""
         parts = self._parts
         while True:
-            sizes = (
-                (np.minimum(p.means.people, p.means.units.round(6)), p.attribute) for p in parts
-            )
-            is_few = np.any([(size < LEAST_PEOPLE)[each.codes] for size, each in sizes], axis=0)
+            is_few = np.any([_are_few(part)[part.attribute.codes] for part in parts], axis=0)
             if not is_few.any():
                 return parts if all(part.judged.sum() > 1 for part in parts) else []
             subject, kept = parts[0].subject, np.flatnonzero(~is_few)
@@ -274,6 +289,13 @@ class AmountResult(Result):
                 parts = compare_amounts(fewer, self._details.within, self._details.by)
             except InputError:
                 return []
+
+
+def _are_few(part: GroupAmounts) -> Mask:
+    """By group. Where only a few get anything, the mean would give their amounts away."""
+    means = [part.means, *([part.among_paid.means] if part.among_paid else [])]
+    sizes = np.array([np.minimum(each.people, each.units.round(6)) for each in means])
+    return np.any((sizes > 0) & (sizes < LEAST_PEOPLE), axis=0)
 
 
 def _records(part: GroupAmounts) -> Iterator[Record]:

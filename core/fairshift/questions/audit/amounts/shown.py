@@ -78,7 +78,7 @@ def evidence_on_amount(found: AmountVerdict, lead: Gap | None, others: Sequence[
         sure = ", too wide to be chance" * lead.fails(found.line)
         said.append(f"That is a gap of {raw * bool(part.alike.terms)}{gap_text(gap)}{sure}.")
         if gap.value < 0 and not np.isnan(gap.value):
-            said.append(f"A negative gap means that {own} gets more.")
+            said.append(f"It is negative, so the amount is higher for {own}.")
         if (matched := part.matched(lead.own, lead.other)) < _WELL_MATCHED:
             said.append(f"Only {matched:.0%} of {own} have a counterpart.")
     kinds = {

@@ -1,0 +1,64 @@
+"""A user's display names for columns, put in at the last moment so that no figure depends on them.
+
+Groups and decisions are named earlier, by merges and by `Outcome`.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fairshift.notices import quoted
+from fairshift.render import style
+from fairshift.render.blocks import Block, Bullets, Charts, Command, Prose, Sheet
+
+_SHOWN_KEYS = {"title", "text", "ticktext", "headline", "note", "warning"}
+
+
+@dataclass(frozen=True)
+class DisplayNames:
+    by_column: Mapping[str, str]
+
+    def in_text(self, text: str, *, is_chart: bool = False) -> str:
+        """A column is quoted in a sentence, stands alone in a cell, or leads a value's name."""
+        if not self.by_column:
+            return text
+        written = style.plain if is_chart else str
+        names = {written(column): written(name) for column, name in self.by_column.items()}
+        column = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        place = re.compile(f"(?:^|(?<=“))({column})(?=$|”|: | = )")
+        return place.sub(lambda found: quoted(names[found[1]], 200)[1:-1], text)
+
+    def in_block(self, block: Block) -> Block:
+        """A command keeps the file's own names."""
+        match block:
+            case _ if not self.by_column or isinstance(block, Command):
+                return block
+            case Prose():
+                return type(block)(self.in_text(block.text))
+            case Bullets():
+                return Bullets(list(map(self.in_text, block.items)))
+            case Sheet():
+                cells = block.frame.map(lambda c: self.in_text(c) if isinstance(c, str) else c)
+                return Sheet(cells.rename(columns=self.in_text))
+            case Charts():
+                return Charts(
+                    *(
+                        replace(c, title=self.in_text(c.title), layout=self._within(c.layout))
+                        for c in block.charts
+                    )
+                )
+        return block
+
+    def in_scene(self, scene: str) -> str:
+        return json.dumps(self._within(json.loads(scene))) if self.by_column else scene
+
+    def _within(self, data: Any, key: str = "") -> Any:
+        if isinstance(data, dict):
+            return {name: self._within(each, name) for name, each in data.items()}
+        if isinstance(data, list):
+            return [self._within(each, key) for each in data]
+        if isinstance(data, str) and key in _SHOWN_KEYS:
+            return self.in_text(data, is_chart=key.endswith("text"))
+        return data

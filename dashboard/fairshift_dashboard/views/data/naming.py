@@ -1,0 +1,47 @@
+"""The controls that give groups, bands and columns their display names."""
+
+from functools import partial
+
+import streamlit as st
+
+from fairshift.frontend import ANY_COLUMN, Counts
+from fairshift.notices import InputError, quoted
+from fairshift_dashboard.views.data.roles import MOST_LETTERS
+from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.widgets.binding import bound, show_refusal
+
+
+def group_name_controls(visit: Visit, counts: Counts) -> None:
+    roles = visit.settings.roles
+    groups = [
+        (part.attribute, group)
+        for part in counts.breakdowns[: len(roles.protected)]
+        for group in part.groups
+        if group is not None and group not in part.rules.unstated
+    ]
+    if not groups:
+        return
+    left, right = st.columns(2)
+    at = left.selectbox(
+        "A group or band", range(len(groups)), format_func=lambda n: ": ".join(groups[n])
+    )
+    attribute, group = groups[at]
+
+    def store(name: str) -> None:
+        if name.strip() != group and (attribute, name.strip()) in groups:
+            raise InputError(f"Another group is called {quoted(name)}. Merge them under “Groups”.")
+        visit.restate_roles(roles.naming_group(attribute, group, name))
+
+    right.text_input("Call that group", max_chars=MOST_LETTERS, **bound("group name", group, store))
+    show_refusal("group name")
+
+
+def column_name_controls(visit: Visit) -> None:
+    def store(column: str, name: str) -> None:
+        visit.restate_roles(visit.settings.roles.calling(ANY_COLUMN, [column], name))
+
+    left, right = st.columns(2)
+    column = left.selectbox("A column", visit.table.columns)
+    name = visit.settings.roles.display_names.get(column, "")
+    typed = bound(f"column name {column}", name, partial(store, column))
+    right.text_input("Call that column", placeholder=column, max_chars=MOST_LETTERS, **typed)
