@@ -44,6 +44,7 @@ class Choices:
     view: ViewState = field(default_factory=ViewState)
     review: Review = field(default_factory=Review)
     wants_search: bool = False
+    searches: int = 0  # each closes the popover, which would cover its own verdict
     standing_audited: AuditedColumn | None = None
     removed: tuple[str, Review] | None = None
     remarks: tuple[str, ...] = ()

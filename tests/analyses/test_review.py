@@ -127,7 +127,7 @@ def test_page_one_has_both_groups_and_the_gap_that_the_pin_was_made_for():
     _, women, men = (np.reshape(g["cells"], (3, 2, 2)) for g in pin(visit, "one", 0)["groups"])
     more, fewer = (abs(each[:, 1, 0].sum() - each[:, 0, 1].sum()) for each in (women, men))
     page = first_page(visit)
-    assert re.search(f"“female” {more} more, “male” {fewer} fewer", page)
+    assert re.search(f"{more} more in “female”, {fewer} fewer in “male”", page)
     assert "which it was made for, goes from" in page
 
 

@@ -47,7 +47,7 @@ def test_an_uploaded_file_of_scores(page, url, run, saved):
     expect(page.get_by_role("tab", selected=True)).to_have_text("Who is favoured?")
     click(page, "Why?", "tab")
     choose(page, "Try dropping a column", "years")
-    expect(page.get_by_text("Without them or years")).to_be_visible()
+    expect(page.get_by_text("Without them or “years”")).to_be_visible()
     click(page, "What do group figures miss?", "tab")
     expect(page.get_by_text("than the person most like them")).to_be_visible()
     click(page, "Is it any good?", "tab")

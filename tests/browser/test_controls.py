@@ -64,7 +64,7 @@ def test_one_files_reading_settings_do_not_reach_the_next(page, url, saved):
     page.keyboard.press("Escape")
     bring(page, saved(people, "clean.csv"))
     click(page, "Groups", "tab")
-    expect(page.locator(".fs-lead")).to_contain_text(re.compile("Among these 600 people.*“Süd”"))
+    expect(page.locator(".fs-lead")).to_contain_text(re.compile("There are 600 people.*Süd"))
 
 
 def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, url):
@@ -136,5 +136,7 @@ def test_the_operating_points_controls_are_true_on_every_page(page, url):
     type_into(page, "Per cent", "79")
     for title in ("Audit", "Trade-off"):
         go_to(page, title)
+        if title == "Audit":
+            click(page, "Is it any good?", "tab")
         assert page.get_by_label("Per cent").input_value() == "79"
         assert control(page, "Who is favoured").locator("input").input_value().startswith("A share")

@@ -30,7 +30,7 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     expect(page.get_by_label("Target, at least", exact=True)).to_have_value("0.80")
     type_into(page, "Target, at least", "0.85")
     click(page, "Search")
-    page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)
     expect(page.get_by_text("Target met")).to_be_visible()
     assert tiles(page)["Impact ratio"] == f"{chosen['scorecard']['impact_ratio']:.3f}"
 
@@ -56,13 +56,14 @@ def test_from_a_target_to_one_person_and_the_same_points_in_the_report(page, url
     click(page, "Search")
     page.keyboard.press("Escape")
     only(page.get_by_text("Inside the model", exact=True)).click()
+    settle(page)
     expect(page.locator(".fs-headline")).to_contain_text("No column's trend has reversed")
     expect(page.get_by_text("Target met")).to_be_visible()
     settle(page)
 
     only(page.get_by_text("One person", exact=True)).click()
-    expect(page.locator(".fs-headline")).to_contain_text("is refused")
     settle(page)
+    expect(page.locator(".fs-headline")).to_contain_text("is refused")
     for column in ("test", "interview", "team"):
         choose(page, "Change", column)
         (choose if column == "team" else type_into)(

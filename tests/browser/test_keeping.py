@@ -69,8 +69,10 @@ def test_the_last_words_typed_are_saved_and_a_pin_goes_once(page, url, saved):
     page.get_by_role("button", name="Remove it").dblclick(delay=60)
     settle(page)
     page.keyboard.press("Escape")
-    names = page.locator(".fs-board thead th")
-    expect(names).to_have_text([re.compile(each) for each in ("^$", "Uncon", "Two", "Three")])
+    names = page.locator(".fs-brief thead th")
+    expect(names).to_have_text(
+        [re.compile(each) for each in ("^$", "No constraint", "Two", "Three")]
+    )
     click(page, "Undo")
     expect(names.nth(2)).to_contain_text("One")
 
@@ -79,7 +81,7 @@ def test_a_refresh_keeps_the_upload_and_pins_for_that_tab_alone(page, url, saved
     with_pins(page, url, saved(name="private.csv"), "Mine")
     for _ in range(2):
         visit(page, page.url)
-        expect(page.locator(".fs-board")).to_contain_text("Mine")
+        expect(page.locator(".fs-brief")).to_contain_text("Mine")
     assert "?" not in page.url
     other = page.context.new_page()
     visit(other, page.url)
@@ -107,15 +109,15 @@ def test_a_duplicated_tab_gets_a_copy_and_its_own_autosave(browser, saved, tmp_p
         with context.expect_page() as opened:  # like a duplicate, it inherits the session storage
             page.evaluate("void window.open()")
         visit(copy := opened.value, page.url)
-        expect(copy.locator(".fs-board")).to_contain_text("Mine")
+        expect(copy.locator(".fs-brief")).to_contain_text("Mine")
         go_to(copy, "Trade-off")
         pin(copy, "Theirs")
         kept = autosaves()
         assert kept.pop(first) == ["Mine"]
         assert list(kept.values()) == [["Mine", "Theirs"]]
         visit(page, page.url)
-        expect(page.locator(".fs-board")).to_contain_text("Mine")
-        expect(page.locator(".fs-board")).not_to_contain_text("Theirs")
+        expect(page.locator(".fs-brief")).to_contain_text("Mine")
+        expect(page.locator(".fs-brief")).not_to_contain_text("Theirs")
 
 
 def test_after_a_sleep_the_work_is_there_and_after_a_restart_its_loss_is_said(
@@ -160,11 +162,11 @@ def test_on_ones_own_machine_a_restart_offers_each_tabs_work_back(browser, saved
             visit(page := context.new_page(), f"{server.url}/review")
             expect(page.locator(".fs-caution")).to_contain_text(["“Theirs”", "“Mine”"])
             page.get_by_role("button", name="Restore them").last.click()
-            expect(page.locator(".fs-lead")).to_contain_text("Chosen: Mine")
+            expect(page.locator(".fs-lead")).to_contain_text("the chosen setting, Mine")
             expect(page.get_by_label("Reason")).to_have_value("The box is never left.")
-            expect(page.get_by_text("upload people.csv")).to_be_visible()
+            expect(page.get_by_text("upload “people.csv”")).to_be_visible()
             click(other, "Restore them")
-            expect(other.locator(".fs-board")).to_contain_text("Theirs")
+            expect(other.locator(".fs-brief")).to_contain_text("Theirs")
         assert len(list((tmp_path / "state").rglob("autosave*"))) == 2
 
 
@@ -181,7 +183,7 @@ def test_after_a_restart_the_old_tab_opens_a_study_the_first_time(browser, saved
                 "data-test-connection-state", "CONNECTED", timeout=90_000
             )
             page.locator("input[type=file]").set_input_files(study)
-            expect(page.locator(".fs-board")).to_contain_text("Mine")
+            expect(page.locator(".fs-brief")).to_contain_text("Mine")
 
 
 def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
@@ -209,10 +211,10 @@ def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
     page.get_by_role("button", name="Rename a pin").click()
     page.get_by_label("Pin 1").fill("Strict")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("There is a pin called Strict already")).to_be_visible()
+    expect(page.get_by_text("There is a pin called “Strict” already")).to_be_visible()
     page.get_by_label("Pin 2").fill("Strictest")
     page.keyboard.press("Enter")
-    expect(page.locator(".fs-lead")).to_contain_text("Chosen: Strictest")
+    expect(page.locator(".fs-lead")).to_contain_text("the chosen setting, Strictest")
     assert names() == ["Named late", "Strictest"]
 
 
@@ -268,7 +270,7 @@ def test_an_upload_and_an_opened_study_can_be_undone_and_nothing_crosses_over(pa
     for name in ("wrong.csv", "wrong again.csv"):
         upload(page, saved(lending(300), name))
     page.get_by_role("button", name="Undo the upload").dblclick()
-    expect(page.locator(".fs-lead")).to_contain_text("Among these 600 people")
+    expect(page.locator(".fs-lead")).to_contain_text("There are 600 people")
     go_to(page, "Trade-off")
     for name in ("Unsaved", "Removed"):
         pin(page, name)
@@ -279,6 +281,6 @@ def test_an_upload_and_an_opened_study_can_be_undone_and_nothing_crosses_over(pa
     page.keyboard.press("Escape")
     upload(page, study)
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
-    expect(page.locator(".fs-board")).not_to_contain_text("Unsaved")
+    expect(page.locator(".fs-brief")).not_to_contain_text("Unsaved")
     click(page, "Bring it back")
     assert [each.record.name for each in saved_study(page).review.pins] == ["Saved", "Unsaved"]

@@ -76,7 +76,7 @@ def test_a_lesson_leaves_the_study_alone_and_asks_before_replacing_it(page, url,
     expect(page.get_by_text("synthetic-lesson-boundary.csv")).to_be_visible()
     go_to(page, "Data")
     choose(page, "Table", "people.csv")
-    expect(page.locator(".fs-lead")).to_contain_text("Among these 600 people")
+    expect(page.locator(".fs-lead")).to_contain_text("There are 600 people")
 
 
 def test_a_case_opens_at_the_lessons_setting_and_back_finds_the_place(page, url):
@@ -87,6 +87,6 @@ def test_a_case_opens_at_the_lessons_setting_and_back_finds_the_place(page, url)
     press(page, "Constraint c", *["ArrowRight"] * 9)
     setting = page.locator("output").inner_text()
     click(page, "Open this case")
-    expect(page.locator("output").first).to_contain_text(f"{setting}, ")
+    expect(page.locator("output").first).to_contain_text(f"({setting})")
     page.go_back()
     expect(page.locator("output")).to_have_text([setting])

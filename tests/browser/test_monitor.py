@@ -20,14 +20,16 @@ def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, sav
     upload(page, saved(log.drop(columns="repaid")))
     score = {"Which column is the decision or score?": "score"}
     answer(page, "Has it changed?", score | {"A person wants it": "high", "Threshold": "0.5"})
-    expect(page.locator(".fs-lead")).to_contain_text("Since 2024-05, group B")
+    expect(page.locator(".fs-lead")).to_contain_text(
+        "Since 2024-05, the share favoured is lower for group B"
+    )
     click(page, "More files")
     upload(page, saved(log[["id", "repaid"]][:10_000], "late.csv"), nth=1)
     upload(page, saved(log[["id", "repaid"]][10_000:10_100], "later.csv"), nth=1)
     page.keyboard.press("Escape")
     expect(page.locator(".legendtext", has_text="estimated")).to_be_visible()
     report = as_written(download(page, "The report").decode())
-    assert "Since 2024-05, “group B”" in report
+    assert "Since 2024-05, the share favoured is lower for “group B”" in report
     assert "late.csv has SHA-256" in report
     assert "later.csv has SHA-256" in report
     press(page, "Period", "ArrowLeft")

@@ -44,7 +44,7 @@ def test_a_reports_slider_reads_as_the_dashboards(page, new_page, url, saved):
         expect(ring).not_to_have_attribute("cx", was)
     report.get_by_role("button", name="Back to the pinned").click()
     assert report.locator(FIGURES).all_inner_texts() == pinned
-    expect(report.locator(".fs-headline")).to_contain_text(f"!{ODD} for")
+    expect(report.locator(".fs-headline")).to_contain_text(f"rated !{ODD})")
     assert report.locator("b:text-is('x'), img").count() == 0
     report.emulate_media(media="print")
     expect(report.get_by_role("slider")).to_be_hidden()
@@ -65,7 +65,8 @@ def test_the_exported_lessons_have_the_same_frames(new_page, run, tmp_path):
             frames = lesson.scene(**exercise.controls).frames
             page.get_by_role("slider").fill(str(exercise.frame % len(frames)))
             assert tiles(page)[exercise.tile] == lesson.answer(exercise)
-            expect(page.locator(".fs-headline")).to_have_text(frames[exercise.frame].headline)
+            headline = re.sub("[“”]", "", frames[exercise.frame].headline)
+            expect(page.locator(".fs-headline")).to_have_text(headline)
         assert "\\" not in page.locator("math").first.text_content()
 
 

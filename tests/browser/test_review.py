@@ -16,6 +16,7 @@ from tests.browser.driving import (
     press,
     tiles,
     type_into,
+    unfold,
     upload,
     visit,
 )
@@ -41,14 +42,14 @@ def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, u
     go_to(page, "Review")
     choose(page, "Chosen setting", "Strict")
     type_into(page, "Reason", "It closes most of the gap.")
-    board = page.locator(".fs-board").inner_text()
+    board = page.locator(".fs-brief").inner_text()
     study = saved(download(page, "Save the study"), "study.fairshift")
     report = saved(download(page, "The report"), "report.html")
 
     fresh = new_page()
     visit(fresh, f"{url}/review")
     upload(fresh, study)
-    assert fresh.locator(".fs-board").inner_text() == board
+    assert fresh.locator(".fs-brief").inner_text() == board
     expect(fresh.get_by_label("Reason")).to_have_value("It closes most of the gap.")
     go_to(fresh, "Trade-off")
     upload(fresh, data)
@@ -58,7 +59,7 @@ def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, u
 
     offline = new_page(offline=True)
     offline.goto(report.as_uri())
-    expect(offline.locator(".chart .scatterlayer")).to_have_count(2)
+    expect(offline.locator(".chart .scatterlayer")).to_have_count(offline.locator(".chart").count())
     assert set(re.findall(r"\d+", board)) <= set(re.findall(r"\d+", offline.inner_text("body")))
     offline.emulate_media(media="print")
     too_wide = (
@@ -92,13 +93,13 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
 
     def shows_it_in(*selectors):
         for selector in selectors:
-            expect(page.locator(selector).filter(has_text=ODD[:18]).first).to_be_attached()
+            expect(page.locator(selector).filter(has_text=ODD[:12]).first).to_be_attached()
         assert page.locator("b:text-is('x'), em:text-is('y'), .katex, a[href=u]").count() == 0
 
     shows_it_in(".fs-lead", ".fs-sheet td", ".ytick")
     go_to(page, "Audit")
     click(page, "Examine our own model")
-    click(page, "Who is favoured?", "tab")
+    unfold(page, "Does a score mean the same for all?")
     shows_it_in(".fs-sheet td", ".legendtext")
     click(page, "Why?", "tab")
     shows_it_in("figcaption", ".ytick")
@@ -122,7 +123,7 @@ def test_a_report_of_many_groups_stays_within_the_page(page, run, tmp_path):
     roles = ["--label", "two_year_recid", "--positive", "re-arrested", "--protected", "race"]
     run("audit", table, *roles, "--score", "decile_score", "--threshold", 5, "--report", report)
     page.goto(report.as_uri())
-    widths = page.locator("body, table").evaluate_all(
+    widths = page.locator("#first-page, table").evaluate_all(
         "all => all.map(e => e.getBoundingClientRect().width)"
     )
     assert len(widths) > 2
@@ -137,7 +138,7 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
         press(page, "Fairness constraint", "ArrowRight")
         pin(page, name)
     go_to(page, "Review")
-    box, header = (page.locator(each).bounding_box() for each in (".fs-board", ".fs-board thead"))
+    box, header = (page.locator(each).bounding_box() for each in (".fs-brief", ".fs-brief thead"))
     assert (box["x"] + box["width"] <= 1280, header["height"] < 130) == (True, True)
     choose(page, "Chosen setting", "Two")
     type_into(page, "Decided by", "The board")
@@ -150,12 +151,13 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
     first = page.locator("#first-page")
     for words in (
         "Today's process",
-        "Of those it favours",
+        "Bad outcomes among the favoured",
         "That is a ratio of",
         "The board",
         day,
     ):
         expect(first).to_contain_text(str(words))
-    assert first.bounding_box()["y"] + first.bounding_box()["height"] < 1000  # A4, less its margins
+    box = first.bounding_box()
+    assert box["y"] + box["height"] < 965  # US Letter, less its margins; A4 is taller
     sizes = first.locator("*").evaluate_all("all => all.map(e => getComputedStyle(e).fontSize)")
     assert min(float(size[:-2]) for size in sizes) * 0.75 >= 8

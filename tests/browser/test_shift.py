@@ -18,7 +18,7 @@ def test_the_whole_job_from_two_uploads(page, url, run, saved):
     go_to(page, "Shift")
     click(page, "Or upload the new rows")
     upload(page, new)
-    expect(page.get_by_text(f"AUC {expected['discriminator_auc']:.2f}")).to_be_visible()
+    expect(page.get_by_text(f"new one {expected['discriminator_auc']:.0%} of")).to_be_visible()
     weights = pd.read_csv(io.BytesIO(download(page, "with their weights")))["fairshift_weight"]
     assert weights.sum() ** 2 / (weights**2).sum() == pytest.approx(
         expected["effective_sample_size"]

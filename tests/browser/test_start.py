@@ -37,7 +37,7 @@ CASES = {
     "berkeley_counts": (
         FAIR,
         {"Only among people with the same…": "Dept"},
-        "“women” 30%, “men” 45%.*no gap between",
+        "women 30%, men 45%.*no gap between",
     ),
     "exam": (
         FAIR,
@@ -77,7 +77,7 @@ def test_no_page_gives_a_figure_before_the_roles_are_confirmed(page, url, saved,
 
     visit(page, f"{url}/data")
     upload(page, saved(table()))
-    expect(page.locator(".fs-sheet")).to_contain_text("male, female")
+    expect(page.locator(".fs-sheet")).to_contain_text("“male”, “female”")
     gives_no_figure()
     click(page, "Skip")
     expect(page.locator(".fs-lead")).to_have_text("Say what the columns are for.")
@@ -92,11 +92,11 @@ def test_a_missing_answer_is_named_and_a_change_of_mind_loses_nothing(page, url,
     page.get_by_text(FAIR).click()
     choose(page, "Which column is the decision or score?", "raise")
     click(page, "Show me")
-    expect(page.locator(".fs-refusal")).to_contain_text("which value of raise")
+    expect(page.locator(".fs-refusal")).to_contain_text("which value of “raise”")
     choose(page, DECISION, "1")
     page.get_by_label("Call that decision").fill("a raise")
     page.get_by_role("button", name="Show me").click()
-    expect(page.locator(".fs-lead")).to_contain_text("get a raise")
+    expect(page.locator(".fs-lead")).to_contain_text("(a raise)")
     go_to(page, "Trade-off")
     click(page, "Choose that column")
     answer(page, BETTER)

@@ -25,7 +25,7 @@ C = "Fairness constraint"
 
 def as_tiles(card):
     shares = {
-        name.capitalize(): f"{card[name]:.1%}" for name in ("accuracy", "precision", "recall", "f1")
+        name.capitalize(): f"{card[name]:.1%}" for name in ("accuracy", "precision", "recall")
     }
     return shares | {"Impact ratio": f"{card['impact_ratio']:.3f}"}
 
@@ -90,7 +90,7 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 15)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"], box["y"] + 15, steps=5)
-    expect(page.locator(".fs-headline")).to_contain_text("With no fairness constraint")
+    expect(page.locator(".fs-headline")).to_contain_text("with no constraint")
     expect(marker).not_to_have_attribute("cx", before)
     assert len(sent) == messages
     page.mouse.up()
@@ -149,7 +149,7 @@ def test_a_lopsided_upload_opens_at_the_labels_rate(page, url, run, saved):
     visit(page, f"{url}/data")
     bring(page, path)
     go_to(page, "Trade-off")
-    expect(page.get_by_text("93% of people are favoured, as in the labels")).to_be_in_viewport()
+    expect(page.get_by_text("favours 93% of people, as many as turn out well")).to_be_in_viewport()
     press(page, C, "Home")
     press(page, "Share favoured", *["ArrowLeft"] * 3)
     points = run("tradeoff", path, *FLAGS, "--rate", 0.9, "--json").json["points"]

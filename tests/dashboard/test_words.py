@@ -142,7 +142,7 @@ def test_the_data_page_names_a_band_and_a_column():
     widget(app, "text_input", "Call that group").set_value("Younger").run()
     widget(app, "selectbox", "A column").set_value("score").run()
     widget(app, "text_input", "Call that column").set_value("the screen").run()
-    assert re.search("by “the screen” .*“Younger” \\d", text(shown(visit, "audit")))
+    assert re.search("by “the screen” .*“Younger”( at)? \\d", text(shown(visit, "audit")))
     assert visit.settings.roles.naming_group("age", "Younger", "").merges == ()
 
 

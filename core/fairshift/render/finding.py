@@ -100,7 +100,8 @@ def rates_text(pair: Pair | None, overall: float) -> str:
         return f"{formats.share(overall)} of everyone"
     fine = any(map(formats.is_few, pair.rates)) or abs(pair.rates[0] - pair.rates[1]) < 0.015
     both = zip(pair_names(pair), pair.rates, strict=True)
-    return ", ".join(f"{name} {formats.share(rate, fine=fine)}" for name, rate in both)
+    at = " at" * any(name[-2].isdigit() for name in pair_names(pair))  # as in “under 25” at 40%
+    return ", ".join(f"{name}{at} {formats.share(rate, fine=fine)}" for name, rate in both)
 
 
 def who_is_favoured(pair: Pair | None, overall: float, whose: str, decision: str) -> str:

@@ -45,7 +45,8 @@ def scene(model: ModelKind = ModelKind.LOGISTIC) -> Scene:
                 tiles=[*weights, tile(Metric.IMPACT_RATIO, curve.counts[at])],
             )
         )
-    charts = inside_charts(result.insides, curve.outcome)
+    parts, *columns = inside_charts(result.insides, curve.outcome)
+    charts = [parts, *(each for each in columns if each.title in ("lives north", "grades"))]
     return Scene([replace(each, height=HEIGHT) for each in charts], frames, c_slider(len(frames)))
 
 

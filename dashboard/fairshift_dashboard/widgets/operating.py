@@ -38,9 +38,13 @@ class _Rule(StrEnum):
 
 
 def operating_controls(
-    point: OperatingPoint, now: Standing, store: Callable[[OperatingPoint], None]
+    point: OperatingPoint,
+    now: Standing,
+    store: Callable[[OperatingPoint], None],
+    *,
+    in_view: bool = False,
 ) -> None:
-    """For a horizontal container."""
+    """For a horizontal container. They are not `in_view` in a tab or a popover."""
     rule, costs = _Rule.of(point), point.costs
 
     def choose(chosen: _Rule) -> None:
@@ -58,7 +62,7 @@ def operating_controls(
         label: str, value: float, stated: Callable[[Any], OperatingPoint], **more: Any
     ) -> None:
         binding = bound(
-            label, value, lambda typed: store(replace(stated(typed), costs=costs)), in_view=True
+            label, value, lambda typed: store(replace(stated(typed), costs=costs)), in_view=in_view
         )
         st.number_input(label, width=110, **more, **binding)
 
@@ -73,7 +77,7 @@ def operating_controls(
         width=215,
         help=f"{THRESHOLD_MEANING}\n\nWith a share or places, a fairer model can change only who "
         "is favoured, and not how many. Costs that you have stated stay until you empty them.",
-        **bound("who is favoured", rule, choose, in_view=True),
+        **bound("who is favoured", rule, choose, in_view=in_view),
     )
     if point.places is not None:
         exactly("Places", point.places, lambda n: OperatingPoint(places=n), min_value=0)
@@ -90,13 +94,13 @@ def operating_controls(
         shown = now.threshold if point.threshold is None else point.threshold
         exactly("Threshold", float(shown), OperatingPoint, format="%g", **limits)
     if costs:
-        _cost_controls(point, costs, store)
+        _cost_controls(point, costs, store, in_view)
     for key in ("Per cent", "cost false_positive", "cost false_negative"):
         show_refusal(key)
 
 
 def _cost_controls(
-    point: OperatingPoint, costs: Costs, store: Callable[[OperatingPoint], None]
+    point: OperatingPoint, costs: Costs, store: Callable[[OperatingPoint], None], in_view: bool
 ) -> None:
     def typed(name: str, cost: Any) -> None:
         store(replace(point, costs=None if cost is None else replace(costs, **{name: cost})))
@@ -114,7 +118,7 @@ def _cost_controls(
             step=1.0,
             format="%g",
             width=150,
-            **bound(f"cost {name}", getattr(costs, name), partial(typed, name), in_view=True),
+            **bound(f"cost {name}", getattr(costs, name), partial(typed, name), in_view=in_view),
         )
     table = current_visit().table
     with st.popover("Costs from a column", key="cost columns"):

@@ -76,12 +76,12 @@ def alternatives_headline(found: Alternatives) -> str:
     def step(each: Alternative) -> str:
         model = each.process.name if each.dropped else each.settings.learner.name
         reached = formats.brief(metric, each.counts.estimate(metric).value)
-        return f"{model} can take the {figure} from {today} to {reached}"
+        return f"{model}: the {figure} goes from {today} to {reached}"
 
     said = [lead, f"{step(best)}."]
     if pair := judge(pooled(found.today)).lead:
         rates = zip(pair_names(pair), pair.rates, pair.rates_in(best.counts), strict=True)
-        moves = (f"{n} {formats.share(was)} to {formats.share(now)}" for n, was, now in rates)
+        moves = (f"{n} from {formats.share(was)} to {formats.share(now)}" for n, was, now in rates)
         said += [f"Favoured: {', '.join(moves)}."] * (not small_names(found.today))
     said.append(
         among_favoured(everyone, found.today.everyone, found.outcome, "today", found.loss_of(best))
@@ -99,8 +99,17 @@ def alternatives_headline(found: Alternatives) -> str:
             fairest.counts, found.today, fairest.process.finding(goal.ratio or 0)
         )
         but = ", but is not shown to meet it" if falls_short else ""
-        said.append(f"{step(fairest)} and does as well as today{but}.")
+        said.append(f"{step(fairest)}, and it does as well as today{but}.")
     return " ".join(said)
+
+
+def alternatives_advice(found: Alternatives) -> str:
+    return {
+        SearchVerdict.AS_GOOD: "Look inside that model, and pin it for a review.",
+        SearchVerdict.COSTS: "Weigh that cost against the gain. Pin a few candidates for a review.",
+        SearchVerdict.TOO_FEW: "Add more people with known outcomes, and search again.",
+        SearchVerdict.NONE: "Keep the report as a record. Further columns may do better.",
+    }[found.verdict]
 
 
 def _todays_failure(found: Alternatives) -> Iterator[str]:

@@ -16,6 +16,7 @@ from fairshift.questions.tradeoff.words import (
     STRICTNESS_OF_C,
     movement,
     point_label,
+    setting_advice,
     setting_headline,
 )
 from fairshift.render import formats, style
@@ -126,7 +127,7 @@ def path_frame(
     return Frame(
         label,
         setting_headline(curve, at, finding),
-        f"{movement(curve, at, finding)} {aside}".strip(),
+        f"{movement(curve, at, finding)} {aside} What to do: {setting_advice(finding)}".strip(),
         " ".join([*(notice.message for notice in curve.cautions[at][:1]), turned]).strip(),
         tiles,
         confusion_table(curve.counts.everyone[at], curve.outcome),

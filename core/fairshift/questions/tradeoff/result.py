@@ -22,6 +22,7 @@ from fairshift.questions.tradeoff.alternatives import (
     find_alternatives,
 )
 from fairshift.questions.tradeoff.alternatives_shown import (
+    alternatives_advice,
     alternatives_chart,
     alternatives_evidence,
     alternatives_headline,
@@ -259,12 +260,12 @@ class TradeoffResult(Result):
             lead = setting_headline(curve, at, self.finding)
             sheet = path_for_reading(curve, at, notion_metric(result.settings.notion))
         if found and not self.chosen:
-            return [Lead(lead), Sheet(sheet)]
+            return [Lead(lead), Advice(alternatives_advice(found)), Sheet(sheet)]
         point = result.settings.operating_point
         return [
             Lead(lead),
             Say(movement(curve, at, self.finding)),
-            Advice("" if found else setting_advice(self.finding)),
+            Advice(alternatives_advice(found) if found else setting_advice(self.finding)),
             Sheet(sheet),
             Aside("" if found else setting.scale),
             *([Sheet(moves_sheet(result.process(at)))] if result.today else []),
@@ -282,7 +283,11 @@ class TradeoffResult(Result):
         assert found is not None
         return (
             alternatives_headline(found),
-            [Charts(self.chart()), Aside(alternatives_evidence(found))],
+            [
+                Charts(self.chart()),
+                Advice(alternatives_advice(found)),
+                Aside(alternatives_evidence(found)),
+            ],
             [
                 Heading("Those that stand out"),
                 Sheet(alternatives_sheet(found)),

@@ -120,10 +120,10 @@ def _gap_change(curve: PathMetrics, at: int, finding: Finding) -> str:
 
 def setting_advice(finding: Finding) -> str:
     if finding.verdict is Verdict.MEETS and not finding.estimated:
-        return "Look inside the model, and weigh its cost with those who must sign it off."
-    return next_step(
-        finding, "Raise the strictness, or search for a setting that meets the target."
-    )
+        return "Look inside the model, and weigh its cost in a review."
+    if finding.lacks_only_numbers:
+        return "This is no pass yet. Raise the strictness, or add more people."
+    return next_step(finding, "Raise the strictness, or search for a setting.")
 
 
 def price(curve: PathMetrics, at: int) -> str:
@@ -179,7 +179,9 @@ def movement(curve: PathMetrics, at: int, finding: Finding) -> str:
 
 def who_moves(baseline: str, more_favoured: Mapping[str, int]) -> str:
     moves = (
-        f"{name} {abs(more):,} {'more' if more > 0 else 'fewer'}" if more else f"{name} no change"
+        f"{abs(more):,} {'more' if more > 0 else 'fewer'} in {name}"
+        if more
+        else f"as many in {name}"
         for name, more in more_favoured.items()
     )
     return f"People favoured, against {baseline}: {', '.join(moves)}."

@@ -131,7 +131,7 @@ def _decision(visit: Visit) -> None:
         state["choice just left"] = visit.review.decision.chosen
         visit.review = visit.review.choosing(name, date.today())
 
-    first, second, third, who, when = st.columns([5, 7, 6, 4, 3])
+    first, second, third, who, when = st.columns([5, 6, 5, 4, 4])
     chosen = bound("decision chosen", visit.review.decision.chosen, choose, in_view=True)
     first.container(key="choice").selectbox(
         "Chosen setting", list(visit.review.choices), None, placeholder="None", **chosen

@@ -56,8 +56,7 @@ def goal_controls(visit: Visit) -> None:
     share("Recall, at least", "recall", value=None, placeholder="No floor")
 
     def search() -> None:
-        visit.wants_search = True
-        st.session_state["find"] = False  # the popover would cover its own verdict
+        visit.wants_search, visit.searches = True, visit.searches + 1
 
     st.button("Search", type="primary", on_click=search)
 

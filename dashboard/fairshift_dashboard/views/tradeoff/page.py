@@ -69,10 +69,10 @@ def tradeoff_page() -> None:
             _details(visit, setting)
     # These show even if the fit was refused, so that the setting can be changed back.
     with row, st.container(horizontal=True, vertical_alignment="bottom"):
-        operating_controls(point, now, partial(_operate_at, visit, setting))
+        operating_controls(point, now, partial(_operate_at, visit, setting), in_view=True)
         notion_control(visit)
         model_control(visit)
-        with st.popover("Find me a setting", key="find", on_change="rerun"):
+        with st.popover("Find me a setting", key=f"find {visit.searches}"):
             goal_controls(visit)
         if visit.view.shows == "inside" and visit.settings.model is ModelKind.ADDITIVE:
             with st.popover("Directions", key="directions"):

@@ -116,8 +116,8 @@ def _is_category(subject: ScoredRows, column: str, most: int = _FEW_STEPS) -> bo
 def categories_of(subject: ScoredRows, column: str, most_steps: int = _FEW_STEPS) -> Attribute:
     """A number that has many values is cut into five bands, unless it has its own."""
     cohort, values = subject.cohort, subject.cohort.frame[column].iloc[subject.rows]
-    kind = Kind.CATEGORY if cohort.kinds[column] is Kind.TEXT else cohort.kinds[column]
-    most = len(values) if _is_category(subject, column, most_steps) else 5
+    is_stepped = _is_category(subject, column, most_steps)
+    kind, most = (Kind.CATEGORY, len(values)) if is_stepped else (cohort.kinds[column], 5)
     counts, edges = subject.people.sampling.counts, cohort.roles.edges(column) or ()
     return Attribute.of(column, binned(values, kind, most, counts, edges))
 

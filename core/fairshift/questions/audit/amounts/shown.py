@@ -52,7 +52,8 @@ def _percent(share: SupportsFloat, places: int = 1) -> str:
 def money(amount: SupportsFloat) -> str:
     if math.isnan(amount):
         return formats.UNDEFINED
-    return f"{float(amount):,.0f}" if abs(float(amount)) >= 1000 else f"{float(amount):.4g}"
+    places = ".2f" if abs(float(amount)) >= 1 else ".3g"
+    return f"{float(amount):,.0f}" if abs(float(amount)) >= 1000 else f"{float(amount):{places}}"
 
 
 def _names(gap: Gap) -> tuple[str, str]:
@@ -81,6 +82,8 @@ def evidence_on_amount(found: AmountVerdict, lead: Gap | None, others: Sequence[
             said.append(f"It is negative, so the amount is higher for {own}.")
         if (matched := part.matched(lead.own, lead.other)) < _WELL_MATCHED:
             said.append(f"Only {matched:.0%} of {own} have a counterpart.")
+    if lead and lead.fails(found.line):  # the categories have their own table
+        others = [each for each in others if not each.category]
     kinds = {
         "Failing": [each for each in others if each.fails(found.line)],
         "Over the line, perhaps by chance": [e for e in others if not e.fails(found.line)],
@@ -296,7 +299,10 @@ def amounts_chart(parts: Sequence[GroupAmounts], *, is_private: bool = False) ->
             style.line([middle] * 2, [row - 0.25, row + 0.25], colour, width=4),
             style.dots([part.means.value[at]], [row], style.GREY, 11, "diamond"),
         ]
+    wide = style.span(ends)
+    starts = [row for row in range(1, len(groups)) if groups[row][0] is not groups[row - 1][0]]
+    traces += [style.whiskers(wide[:1], wide[1:], [row - 0.5], width=1) for row in starts]
     names = style.name_axis([name for _, _, name in groups])
-    layout = style.layout(style.axis(column, style.span(ends)), names)
+    layout = style.layout(style.axis(column, wide), names)
     title = "The middle half of each group, with its median (│) and mean (◆)"
     return Chart(title, layout, traces, height=max(90 + 40 * len(groups), 210))
