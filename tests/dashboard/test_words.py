@@ -236,3 +236,13 @@ def test_charts_need_no_groups():
         log.monitor(score="score", threshold=0.5, period="date", every="month"),
     ]
     assert all(each.plot().data and each.html() for each in results)
+
+
+@pytest.mark.parametrize(
+    ("gap", "advice"), [(0.1, "within the target, but it is real"), (0, "Nothing more")]
+)
+def test_a_real_gap_within_the_target_is_not_waved_through(gap, advice):
+    is_b, luck = np.arange(4000) % 2, np.arange(4000) // 2 % 20 / 20
+    log = pd.DataFrame({"sex": np.where(is_b, "b", "a"), "hired": 1 * (luck < 0.85 - gap * is_b)})
+    result = Study(log, protected="sex").audit(prediction="hired")
+    assert (result.finding.verdict, advice in report(result)) == ("meets", True)

@@ -218,6 +218,8 @@ def next_step(finding: Finding, if_it_fails: str) -> str:
         return "Do not take this for a pass. Add more people, such as another year's."
     if finding.cause:
         return "Do not take this for a pass. Settle the doubt above, and run it again."
+    if finding.lead and not finding.lead.interval[0] <= 1 <= finding.lead.interval[1]:
+        return f"The gap is within the target, but it is real. {if_it_fails}"
     if finding.too_small or finding.others:
         return "Keep an eye on the other groups named above, and check again as people are added."
     return "Nothing more for these groups. Check again when the process or the people change."

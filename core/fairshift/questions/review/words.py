@@ -81,6 +81,7 @@ def review_headline(review: Review) -> str:
     record, process = review.lead, review.lead.process
     finding, is_chosen = process.finding(review.target), review.decision.chosen == record.name
     whose = f"by {'the chosen setting, ' * is_chosen}{quoted(record.name)}"
+    whose *= is_chosen or not record.decided.favourable_name.startswith(f"{record.name} ")
     shown = evidence_sentences(finding, process.counts, record.decided, record.outcome, whose)
     return f"{verdict_sentence(finding)} {shown}"
 
