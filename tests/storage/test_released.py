@@ -194,3 +194,11 @@ def test_no_setting_is_left_out_of_the_format(kind, schema):
     assert {each.name for each in fields(kind)} == {
         name for name, field in schema.model_fields.items() if not field.exclude
     }
+
+
+def test_a_version_3_study_keeps_chances_costs_by_row_an_amount_and_names():
+    visit, now, then = stored_again((KEPT / "chances-v3.fairshift").read_bytes())
+    assert holds(now, then)
+    assert (visit.view.audit.amount, visit.view.audit.max_gap) == ("score", 0.03)
+    page = report(visit)
+    assert all(words in page for words in ("Two estimates", "Cost for each 1,000", "“pay a year”"))
