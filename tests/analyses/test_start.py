@@ -42,6 +42,11 @@ def test_a_columns_place_is_no_evidence():
         answers.check(table)
 
 
+def test_race_under_another_heading_is_compared_too():
+    people = applicants(300).assign(colour=["Black", "White", "White"] * 100)
+    assert suggested(people, Question.FAIR)[1].compared == ("sex", "colour")
+
+
 def test_an_earlier_decision_is_not_this_one_and_two_likely_columns_are_no_guess():
     assert suggested(hiring_log(), Question.FAIR)[1].decisions == ColumnAnswer(
         "selected", wanted=("1",)

@@ -61,6 +61,9 @@ PEOPLE = [f"{first} {last}son" for first in WORDS for last in WORDS][:300]
         ("prob_black", RNG.random(300), False),
         ("first name", RNG.choice(WORDS, 300), False),
         ("who", PEOPLE, False),
+        ("colour", RNG.choice(["Black", "White"], 300), False),
+        ("status", RNG.choice(["male single", "female married", "other"], 300), False),
+        ("paint", RNG.choice(["black", "white", "red", "blue", "silver"], 300), True),
     ],
 )
 def test_which_columns_are_left_out(name, values, is_learnt):

@@ -1,6 +1,6 @@
 """First guesses at which column plays which part and how it is read, for the user to correct."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from fairshift.people.chances import chance_runs
 from fairshift.people.decisions import NEGATIONS, looks_upside_down, tone
 from fairshift.people.derived import BIRTH_WORDS, one_hot_runs
 from fairshift.people.labels import LabelCut, is_yes_no, label_values, read_labels, truth_key
-from fairshift.people.left_out import RACE, RACES, SEX
+from fairshift.people.left_out import RACE, RACES, SEX, describing_words
 from fairshift.people.roles import FEW_NUMBERS, AuditedColumn, OneHot, Roles
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import matching_name, name_key, name_words
@@ -175,13 +175,15 @@ def spread_attributes(table: Table) -> dict[str, OneHot]:
     return found
 
 
-def likely_protected(table: Table, spread: Iterable[str]) -> tuple[str, ...]:
+def likely_protected(table: Table, spread: Collection[str]) -> tuple[str, ...]:
     """One column for sex and one for race or, with neither, a column called group or age."""
-    named = (c for c in table.columns if name_words(c) & (SEX | RACE))
+    said = {c: describing_words(table.frame[c], table.kinds[c]) for c in table.columns}
+    said |= {name: {*name_words(name)} for name in spread}
+    named = (c for c in table.columns if said[c] & (SEX | RACE))
     grouping = [c for c in named if 1 < table.frame[c].nunique() <= MAX_GROUPS]
     # Words read better than their codes, where a table has both.
     names = [*sorted(grouping, key=lambda c: table.kinds[c] is Kind.NUMBER), *spread]
-    first = (next((c for c in names if name_words(c) & words), None) for words in (SEX, RACE))
+    first = (next((c for c in names if said[c] & words), None) for words in (SEX, RACE))
     others = (matching_name(name, table.columns) for name in ("group", "age"))
     return tuple(dict.fromkeys(filter(None, first))) or tuple(filter(None, others))[:1]
 

@@ -28,6 +28,10 @@ SEX, RACE = frozenset({"sex", "gender"}), frozenset({"race", "ethnicity", "ethni
 RACES = frozenset({"black", "white", "asian", "hispanic", "latino"})
 _TRAITS = SEX | RACE | {"religion", "disability", "nationality"}
 _GROUPS = RACES | {"male", "female"}
+_NAMES_OF_GROUPS = {
+    "sex": {"male", "female", "man", "woman", "men", "women"},
+    "race": RACES | {"caucasian", "african", "latina", "latinx", "indigenous", "multiracial"},
+}
 # Beside any other word, a group's name is likely to mean something else, as in white_blood_cells.
 _FILLERS = frozenset(
     {"is", "non", "not", "or", "and", "flag", "ind", "indicator", "dummy", "p", "prob", "pct"}
@@ -112,8 +116,19 @@ def left_out(table: Table, columns: Iterable[str] | None = None) -> dict[str, st
     return {column: what for column, what in found.items() if what}
 
 
+def describing_words(values: pd.Series, kind: Kind) -> set[str]:
+    """A heading's words, with “sex” or “race” if two values, and half of them, name such groups."""
+    words = {*name_words(str(values.name))}
+    if kind is Kind.CATEGORY and len(distinct := values.dropna().unique()) <= MAX_GROUPS:
+        spelt = [name_words(str(each)) for each in distinct]
+        for trait, names in _NAMES_OF_GROUPS.items():
+            if sum(bool(each & names) for each in spelt) >= max(2, len(spelt) / 2):
+                words.add(trait)
+    return words
+
+
 def _seems(values: pd.Series, kind: Kind) -> str:
-    words = name_words(str(values.name))
+    words = describing_words(values, kind)
     if words & (_TRAITS | _GROUPS) and words <= _TRAITS | _GROUPS | _FILLERS:
         return "a protected trait"
     if words & _TRAITS and (kind is Kind.CATEGORY or values.nunique() <= MAX_GROUPS):
