@@ -50,6 +50,11 @@ def test_the_interval_of_the_loss_allows_for_the_choosing():
     assert chosen["high"] - chosen["value"] > chosen["value"] - chosen["low"] + 1e-4
 
 
+def test_the_pick_leaves_room_for_its_own_flattery():
+    loans = lending(3000, seed=7, bias=0.25, gap=0.15)
+    assert lender(loans).tradeoff(**ASKED | {"rate": 0.8}).to_dict()["verdict"] == "does_as_well"
+
+
 def test_none_is_found_where_today_is_the_best_to_be_had():
     fair = lender(lending(bias=0)).tradeoff(**ASKED)
     assert (fair.to_dict()["verdict"], fair.chosen) == ("none_found", None)

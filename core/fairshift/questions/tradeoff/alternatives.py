@@ -198,7 +198,7 @@ def _search(
     )
     contest = Contest(results, goal, tolerance)
     has_gap = first.today.estimate(NOTION_GAPS[settings.notion]).excludes_zero
-    winner = contest.pick() if has_gap else None
+    winner, stability, flattery = contest.decide() if has_gap else (None, np.nan, 0.0)
     merits, fairer = defaultdict[int, set[Merit]](set), contest.is_fairer() & has_gap
     for model, result in enumerate(results):
         own = contest.model == model
@@ -226,7 +226,8 @@ def _search(
         tuple(tried.values()),
         {each.settings.learner.name: each for each in results if len(each.frontier.points) > 1},
         tried[winner[0]] if winner else None,
-        *(contest.rerun(winner[0]) if winner else (np.nan, 0.0)),
+        stability,
+        flattery,
     )
 
 

@@ -96,6 +96,19 @@ class Contest:
                 return self._plainest_unbeaten(allowed, cost, draw), merit
         return None
 
+    def decide(self) -> tuple[tuple[int, Merit] | None, float, float]:
+        """The winner, its stability and its flattery.
+
+        The fairest that does as well lies at the edge of the tolerance, and its flattery would push
+        it over. So the choice is made again with that much less to spare.
+        """
+        if (first := self.pick()) is None:
+            return None, np.nan, 0.0
+        flattery = self.rerun(first[0])[1]
+        self._tolerance -= flattery
+        winner = self.pick() or first
+        return winner, self.rerun(winner[0])[0], flattery
+
     def rerun(self, winner: int) -> tuple[float, float]:
         """How often the winner's model wins again, and by how much a winner's loss is too low."""
         picks = {draw: self.pick(draw=draw) for draw in range(1, _DRAWS + 1)}
