@@ -199,7 +199,8 @@ class Choices:
         roles, read = self.settings.roles, {each.column: each for each in self.view.compared}
         if learnt := [name for name in names if name in roles.features(self.table)]:
             self.assign(ignore=(*roles.ignore, *learnt))
-            self.remarks = (f"Our models no longer learn from {listed(learnt)}, as it is audited.",)
+            said = f"Our models no longer learn from {listed(learnt)}, as it is audited."
+            self.remarks = (said,) * bool(roles.label)  # with no outcomes, there is no model
         self.select(
             compared=tuple(read.get(n) or guess_audited(self.table, n, roles) for n in names)
         )

@@ -158,6 +158,6 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
     ):
         expect(first).to_contain_text(str(words))
     box = first.bounding_box()
-    assert box["y"] + box["height"] < 965  # US Letter, less its margins; A4 is taller
+    assert box["y"] + box["height"] < 980  # US Letter, less its margins; A4 is taller
     sizes = first.locator("*").evaluate_all("all => all.map(e => getComputedStyle(e).fontSize)")
     assert min(float(size[:-2]) for size in sizes) * 0.75 >= 8

@@ -72,7 +72,7 @@ def test_no_page_gives_a_figure_before_the_roles_are_confirmed(page, url, saved,
     def gives_no_figure():
         for title in ("Trade-off", "Audit", "Shift", "Monitor", "Review", "Data"):
             go_to(page, title)
-            assert "Favoured" not in page.get_by_test_id("stMain").inner_text()
+            assert "Share favoured" not in page.get_by_test_id("stMain").inner_text()
             assert page.locator(".fs-scene").count() == 0
 
     visit(page, f"{url}/data")

@@ -65,7 +65,7 @@ def test_the_labels_words_do_not_name_another_columns_values():
         protected="sex",
         call={1: "turned down before"},
     )
-    assert "Favoured (“selected = 1”)" in repr(named.audit(prediction="selected", favoured=1))
+    assert "favoured (“selected = 1”)" in repr(named.audit(prediction="selected", favoured=1))
 
 
 def test_a_far_out_value_is_rounded():

@@ -130,7 +130,7 @@ def group_rates_chart(
             style.words(
                 now.value if roomy else [edge] * len(rows),
                 rows - (len(rows) / 22 if roomy else 0),
-                [f"{'' if roomy else '  '}{formats.percent(value)}" for value in now.value],
+                [f"{'' if roomy else '   '}{formats.percent(value)}" for value in now.value],
                 "top center" if roomy else "middle right",
             ),
         ]

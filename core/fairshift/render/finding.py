@@ -71,7 +71,7 @@ def verdict_word(finding: Finding) -> str:
 def evidence_sentences(
     finding: Finding, counts: Counts, decided: Outcome, label: Outcome, whose: str
 ) -> str:
-    """Who is favoured, and how sure that is. `whose` can follow “Favoured”, as “today” can."""
+    """Who is favoured, and how sure that is. `whose` can follow “favoured”, as “today” can."""
     overall = float(counts.estimate(Metric.FAVOURABLE_RATE).value)
     if math.isnan(overall):
         return "There are too few people to give figures."
@@ -98,14 +98,17 @@ def rates_text(pair: Pair | None, overall: float) -> str:
     """A user's values fit no sentence's grammar, so they stand as labels beside their figures."""
     if pair is None:
         return f"{formats.share(overall)} of everyone"
-    fine = any(map(formats.is_few, pair.rates)) or abs(pair.rates[0] - pair.rates[1]) < 0.015
+    is_close = abs(pair.rates[0] - pair.rates[1]) < 0.015 or max(pair.rates) < 0.1
+    fine = is_close or any(map(formats.is_few, pair.rates))
     both = zip(pair_names(pair), pair.rates, strict=True)
     at = " at" * any(name[-2].isdigit() for name in pair_names(pair))  # as in “under 25” at 40%
     return ", ".join(f"{name}{at} {formats.share(rate, fine=fine)}" for name, rate in both)
 
 
 def who_is_favoured(pair: Pair | None, overall: float, whose: str, decision: str) -> str:
-    return f"Favoured {whose + ' ' if whose else ''}({decision}): {rates_text(pair, overall)}."
+    return (
+        f"Share favoured {whose + ' ' if whose else ''}({decision}): {rates_text(pair, overall)}."
+    )
 
 
 def how_sure(finding: Finding) -> str:
@@ -119,10 +122,12 @@ def how_sure(finding: Finding) -> str:
         return (
             f"Two estimates of the ratio are {least} and {most}; with chance, {low:.2f} to {upto}."
         )
+    if finding.target == FOUR_FIFTHS and pair.is_against_highest and not finding.cause:
+        ratio += " where the rule asks for 0.8"
     if finding.verdict is Verdict.FAILS and pair.is_beyond_chance:
         return f"{ratio}, and too wide a gap to be chance."
     if finding.verdict is Verdict.MEETS and low < finding.target:
-        return f"{ratio}, so chance could undo that."
+        return f"{ratio}, so chance could undo that pass."
     return f"{ratio}."
 
 
@@ -195,8 +200,8 @@ def shortfall_sentence(finding: Finding) -> str:
         return ""
     low, high = pair_names(pair)
     return (
-        f"At the rate of {high}, {short:,} more of the {pair.people[0]:,} people in {low} would "
-        "be favoured."
+        f"At the rate of {high}, {short:,} more of the {pair.people[0]:,} people in the group "
+        f"{low} would be favoured."
     )
 
 

@@ -13,7 +13,7 @@ from fairshift.notices import quoted
 from fairshift.render import style
 from fairshift.render.blocks import Block, Bullets, Charts, Command, Prose, Sheet
 
-_SHOWN_KEYS = {"title", "text", "ticktext", "headline", "note", "warning"}
+_SHOWN_KEYS = {"title", "text", "ticktext", "headline", "note", "warning", "advice"}
 
 
 @dataclass(frozen=True)

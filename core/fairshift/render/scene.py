@@ -56,6 +56,7 @@ class Frame:
     warning: str = ""
     tiles: Sequence[Tile] = ()
     table: Sequence[Sequence[str]] = ()
+    advice: str = ""
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
 from fairshift.questions.workspace import Workspace
 from fairshift.reading.spelling import matching_name
-from fairshift.render.blocks import Aside, Block, Charts, Download, Lead, Say, Sheet
+from fairshift.render.blocks import Advice, Aside, Block, Charts, Download, Lead, Say, Sheet
 from fairshift.render.comparison import changed_rows, moves_sheet
 from fairshift.render.finding import worded
 from fairshift.render.html import Report
@@ -149,6 +149,13 @@ class SeveralAudits(Result):
     def headline(self) -> str:
         return f"{self.lead.finding.sentence} {self._summary[0]}"
 
+    @property
+    def advice(self) -> str:
+        """On the first that does not meet, so that one good column cannot speak for them all."""
+        missing = (each for each in (self.lead, *self.parts) if not each.finding.passes())
+        part = next(missing, None)
+        return f"For {quoted(part.name)}: {part.advice}" if part else self.lead.advice
+
     def overview(self) -> list[Block]:
         return [Lead(self.headline), *self._summary[1]]
 
@@ -156,7 +163,7 @@ class SeveralAudits(Result):
         details = (
             block for each in self.parts for block in (*each.within_blocks(), *each.law_blocks())
         )
-        return [*self.overview(), *details]
+        return [*self.overview(), Advice(self.advice), *details]
 
     def chart(self) -> Chart:
         charts = (c for each in self.overview() if isinstance(each, Charts) for c in each.charts)

@@ -152,7 +152,9 @@ class MonitorResult(Result):
             Aside(words.log_source(shown), pooling),
         ]
         has_figures = any(each.counts.everyone.n for each in shown.periods)
-        drawn = charts.monitor_charts(shown, *self._shown, self.target) if has_figures else []
+        drawn = (
+            charts.monitor_charts(shown, *self._shown, self.finding.target) if has_figures else []
+        )
         has_estimates = any(each.estimated is not None for each in shown.periods)
         alerts = [
             text for each in shown.periods[::-1] for text in words.alert_messages(shown, each)
@@ -195,7 +197,7 @@ class MonitorResult(Result):
         return words.log_source(self.analysis)
 
     def scene(self) -> Scene:
-        return charts.monitor_scene(self.analysis, *self._shown, self.target)
+        return charts.monitor_scene(self.analysis, *self._shown, self.finding.target)
 
     def why_blocks(self, at: int) -> list[Block]:
         found = explain_period(self.analysis, at)

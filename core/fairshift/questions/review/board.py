@@ -154,7 +154,8 @@ class Panel:
         names = {at: formats.group_name(groups[at].attribute, groups[at].group) for at in shown}
         if only is None or len(shown) < _PRINTED_GROUPS:
             names = {0: "Everyone"} | names
-        parts = [("Overall", self._overall(has_labels))] + [
+        verdicts = [BoardCell(verdict_word(each.finding(review.target))) for each in self.columns]
+        parts = [("Overall", {"Verdict": verdicts} | self._overall(has_labels))] + [
             (name, {m: [_cell(c, rate, at) for c in self.columns] for m, rate in measures.items()})
             for at, name in names.items()
         ]
@@ -169,8 +170,7 @@ class Panel:
         whole = self.board(review, named_groups(shown, review.target))
         (_, overall), *groups = whole.parts
         favoured = {name: rows["Favoured"] for name, rows in groups if name != "Everyone"}
-        verdicts = [BoardCell(verdict_word(each.finding(review.target))) for each in self.columns]
-        parts = [("Overall", {"Verdict": verdicts, **overall}), ("Favoured", favoured)]
+        parts = [("Overall", overall), ("Favoured", favoured)]
         bare = [
             (p, {m: [BoardCell(c.figure) for c in row] for m, row in rows.items()})
             for p, rows in parts

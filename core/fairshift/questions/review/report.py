@@ -10,7 +10,7 @@ from fairshift.enums import ModelKind
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NEED_LABELS, Metric, notion_metric
 from fairshift.metrics.finding import Finding
-from fairshift.notices import quoted
+from fairshift.notices import listed, quoted
 from fairshift.questions.review.board import (
     SHOWN_FIGURES,
     Panel,
@@ -138,6 +138,7 @@ def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> lis
     if lead.baseline and not is_audit:
         trade = [Say(trade_sentences(lead), Panel((lead,)).who_is_found())]
         touched = [Panel((lead,)).board(review, named_groups(lead, review.target))]
+    attributes = [each.attribute for each in counts.breakdowns]
     truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
     return [
         Lead(review_headline(review), *lead.notes * is_audit),
@@ -155,12 +156,13 @@ def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> lis
         *touched,
         Caution(
             *lead.cautions[:_CAUTIONS],
-            "More stand beside the figures." * (len(lead.cautions) > _CAUTIONS),
+            "The later pages have more cautions." * (len(lead.cautions) > _CAUTIONS),
         ),
         Aside(
             "An impact ratio of 0.8 means that a group is favoured 80% as often as the reference "
-            f"group. These figures are for {counts.everyone.n:,} people. They {truth}cover only "
-            "the recorded groups. The closing pages say what else they cannot show."
+            f"group. These figures are for {counts.everyone.n:,} people. They {truth}compare only "
+            f"by {listed(attributes, len(attributes))}. The closing pages say what else they "
+            "cannot show."
         ),
     ]
 

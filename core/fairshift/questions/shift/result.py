@@ -151,7 +151,11 @@ class ShiftResult(Result):
         shift = self.analysis
         return [
             Lead(self.headline),
-            Say(distance_sentence(shift), weights_sentence(shift)),
+            Say(
+                *mix_sentences(shift.mix[not shift.base_rates :]),
+                distance_sentence(shift),
+                weights_sentence(shift),
+            ),
             *self.method_blocks(),
             *self._gain_blocks(),
         ]

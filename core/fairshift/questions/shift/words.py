@@ -35,7 +35,8 @@ def carried_over(method: Method | None) -> str:
 def shift_headline(shift: Shift) -> str:
     """With today's process set, what helps our own model is left to `what_helps`."""
     today = _todays_process(shift)
-    parts = [today, _how_different(shift), _base_rate(shift), *mix_sentences(shift.mix[:1])]
+    parts = [today, _how_different(shift), _base_rate(shift)]
+    parts += mix_sentences(shift.mix[:1]) * (not shift.base_rates)  # else it is left to the page
     return " ".join(filter(None, [*parts, "" if today else what_helps(shift)]))
 
 

@@ -1,7 +1,7 @@
 """The search for alternatives, in sentences, a sheet and a chart."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
@@ -75,14 +75,16 @@ def alternatives_headline(found: Alternatives) -> str:
 
     def step(each: Alternative) -> str:
         model = each.process.name if each.dropped else each.settings.learner.name
-        reached = formats.brief(metric, each.counts.estimate(metric).value)
-        return f"{model}: the {figure} goes from {today} to {reached}"
+        reached, low, high = (
+            formats.brief(metric, x) for x in astuple(each.counts.estimate(metric))
+        )
+        return f"{model}: the {figure} goes from {today} to {reached} ({low} to {high})"
 
     said = [lead, f"{step(best)}."]
     if pair := judge(pooled(found.today)).lead:
         rates = zip(pair_names(pair), pair.rates, pair.rates_in(best.counts), strict=True)
         moves = (f"{n} from {formats.share(was)} to {formats.share(now)}" for n, was, now in rates)
-        said += [f"Favoured: {', '.join(moves)}."] * (not small_names(found.today))
+        said += [f"Share favoured: {', '.join(moves)}."] * (not small_names(found.today))
     said.append(
         among_favoured(everyone, found.today.everyone, found.outcome, "today", found.loss_of(best))
     )
@@ -99,7 +101,7 @@ def alternatives_headline(found: Alternatives) -> str:
             fairest.counts, found.today, fairest.process.finding(goal.ratio or 0)
         )
         but = ", but is not shown to meet it" if falls_short else ""
-        said.append(f"{step(fairest)}, and it does as well as today{but}.")
+        said.append(f"A second choice does as well as today{but}. {step(fairest)}.")
     return " ".join(said)
 
 

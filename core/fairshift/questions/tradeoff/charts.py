@@ -127,10 +127,11 @@ def path_frame(
     return Frame(
         label,
         setting_headline(curve, at, finding),
-        f"{movement(curve, at, finding)} {aside} What to do: {setting_advice(finding)}".strip(),
+        f"{movement(curve, at, finding)} {aside}".strip(),
         " ".join([*(notice.message for notice in curve.cautions[at][:1]), turned]).strip(),
         tiles,
         confusion_table(curve.counts.everyone[at], curve.outcome),
+        setting_advice(finding),
     )
 
 

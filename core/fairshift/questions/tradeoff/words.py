@@ -33,9 +33,7 @@ C_MEANING = (
 STRICTNESS = "Strictness runs from 0, with no constraint, to 100, where the groups' rates meet."
 STRICTNESS_OF_C = f"{STRICTNESS} Up to 80 it lowers c. {C_MEANING}"
 _AT_ZERO = 80  # the strictness at c = 0
-REFIT = (
-    "The final model learns from every row. Its figures come from copies that each left some out."
-)
+REFIT = "The final model learns from every row. Its figures come from models that held rows out."
 NOTION_NAMES = {
     Notion.PARITY: "Parity",
     Notion.OPPORTUNITY: "Equal opportunity",

@@ -37,6 +37,7 @@ class Scrubber {
     this.figures = add(this.root, "div", "fs-figures");
     this.grid = add(this.root, "div", "fs-panels");
     this.note = add(this.root, "p", "fs-note");
+    this.advice = add(this.root, "p", "fs-note");
     this.warning = add(this.root, "p", "fs-warning");
     this.fold = add(this.root, "details", "fs-fold");
     [this.sliders, this.panels] = [[], []];
@@ -112,7 +113,9 @@ class Scrubber {
     const slider = this.inHand ?? this.sliders[0];
     const frame = slider ? slider.start + slider.step : 0;
     const now = this.scene.frames[frame];
-    for (const part of ["headline", "note", "warning"]) setSentences(this[part], now[part], part === "headline");
+    for (const part of ["note", "warning"]) setSentences(this[part], now[part], false);
+    setSentences(this.headline, now.headline, true);
+    setSentences(this.advice, now.advice && `What to do. ${now.advice}`, true);
     this.tiles.forEach(({ tile, parts }, at) => {
       tile.title = now.tiles[at].meaning;
       tile.dataset.tone = now.tiles[at].tone;

@@ -95,7 +95,8 @@ def _ask_what_is_missing(visit: Visit, lead: DeltaGenerator) -> bool:
     elif audited and not audited.is_score and not favoured(visit, audited):
         question = f"Which decision in {quoted(audited.column)} do people want?"
     elif audited and (unread := _unread(visit)):
-        question = f"How is {quoted(unread.column)} read? Say so under “Compare several”."
+        asked = "Where is {} cut?" if unread.is_score else "Which decision in {} do people want?"
+        question = f"{asked.format(quoted(unread.column))} Say so under “Compare several”."
     if question:
         with lead:
             prose.headline(question)

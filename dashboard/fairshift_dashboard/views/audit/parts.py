@@ -101,6 +101,8 @@ class Auditing:
                 show_blocks(
                     "several", (each for each in blocks if isinstance(each, Charts) == is_chart)
                 )
+        with table:
+            prose.advise(self.several.advice)
 
     def _scrubber(self, name: str, scene: Callable[[], Scene]) -> None:
         audit = self.result.analysis

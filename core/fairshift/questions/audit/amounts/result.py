@@ -69,7 +69,7 @@ _CANNOT_SHOW = (
     "Like for like is only as fair as its columns. They can carry past bias, or leave out a real "
     "difference in the work.",
     "Amounts are taken as they stand. Part-time pay must be scaled to full time first.",
-    "Only recorded groups were checked, and no figure is a legal verdict.",
+    "Only the groups shown were checked, and no figure is a legal verdict.",
 )
 
 

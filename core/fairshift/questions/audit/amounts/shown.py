@@ -111,7 +111,8 @@ def raises_sentence(raises: Raises, lead: Gap, *, is_private: bool = False) -> s
     mean = f", and a mean gap of {_percent(raises.mean_left)}" * bool(lead.part.alike.terms)
     luck = "" if lead.estimate.excludes_zero else " The gap itself could be chance."
     return (
-        f"Closing the {kind} would cost {money(raises.cost)}, in {how} for {raises.people:,} "
+        f"Closing the {kind} would cost {money(raises.cost)} in the units of "
+        f"{quoted(lead.part.subject.column.column)}, as {how} for {raises.people:,} "
         f"{'person' if raises.people == 1 else 'people'}. It would leave {gap_text(raises.left)}"
         f"{mean}.{luck}"
     )
