@@ -63,7 +63,7 @@ def every_group(audit: Audit) -> Counts:
 
 def group_figures(counts: Counts, has_labels: bool, headlined: Collection[str]) -> pd.DataFrame:
     """Every figure for every group, as numbers that sort."""
-    metrics = (*_RATIOS, *TALLY[:-1], *BEYOND_F1) if has_labels else _RATIOS
+    metrics = tuple(dict.fromkeys((*_RATIOS, *TALLY, *BEYOND_F1))) if has_labels else _RATIOS
     parts = []
     for part in counts.breakdowns:
         rates = part.rates(Metric.FAVOURABLE_RATE)

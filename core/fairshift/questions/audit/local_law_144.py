@@ -37,7 +37,7 @@ class LawSummary:
     def doubt(self, target: float) -> str:
         """The law has no test of chance, and lets a group of under 2% be left out."""
         if not any(row.selected for row in self.rows):
-            return "" if self.median is None else "nobody scores past the median, as the law asks"
+            return "" if self.median is None else "nobody scores past the median"
         under = (r for r in self.rows if r.impact_ratio < target and not r.under_two_percent)
         if (worst := min(under, key=lambda row: row.impact_ratio, default=None)) is None:
             return ""
@@ -84,8 +84,8 @@ def law_note(summary: LawSummary, high_is_wanted: bool) -> str:
     unknown = ", ".join(f"{count:,} by {name}" for name, count in summary.unknown.items())
     return (
         f"{rate} People with no group recorded: {unknown}. A group under 2% is marked, and is not "
-        "the reference. This is no substitute for the independent audit that Local Law 144 "
-        "requires."
+        "the reference. This is no independent audit, and does not show compliance with Local "
+        "Law 144."
     )
 
 
