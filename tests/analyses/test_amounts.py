@@ -156,6 +156,12 @@ def test_opposite_gaps_in_two_departments_do_not_cancel():
         assert abs(of(result)["like_for_like_gap"]) < 0.02
 
 
+def test_a_real_gap_within_the_line_is_in_the_verdict():
+    said = [audited(payroll(8000, gap=gap)).finding.sentence for gap in (0.025, 0)]
+    assert [each.startswith("Meets") for each in said] == [True, True]
+    assert ["but a real gap remains" in each for each in said] == [True, False]
+
+
 def test_meets_is_withdrawn_by_blanks_and_by_having_no_counterpart():
     people = payroll(6000, gap=0)
     is_hit = (people["sex"] == "female") & (people.index % 3 > 0)

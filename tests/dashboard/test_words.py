@@ -239,7 +239,7 @@ def test_charts_need_no_groups():
 
 
 @pytest.mark.parametrize(
-    ("gap", "advice"), [(0.1, "within the target, but it is real"), (0, "Nothing more")]
+    ("gap", "advice"), [(0.1, "four-fifths rule, but a real gap remains."), (0, "Nothing more")]
 )
 def test_a_real_gap_within_the_target_is_not_waved_through(gap, advice):
     is_b, luck = np.arange(4000) % 2, np.arange(4000) // 2 % 20 / 20

@@ -52,8 +52,14 @@ def verdict_sentence(finding: Finding) -> str:
     return (
         f"On estimated groups it seems to meet {line}. {_ASSUMED}"
         if finding.estimated
-        else f"Meets {line}."
+        else f"Meets {line}{real_gap(finding)}."
     )
+
+
+def real_gap(finding: Finding) -> str:
+    """A reader may stop at the verdict, so a pass must not read as no gap."""
+    low, high = finding.lead.interval if finding.lead else (1, 1)
+    return ", but a real gap remains" * bool(high < 1 or low > 1)
 
 
 def _is_on_the_line(finding: Finding) -> bool:
@@ -223,8 +229,8 @@ def next_step(finding: Finding, if_it_fails: str) -> str:
         return "Do not take this for a pass. Add more people, such as another year's."
     if finding.cause:
         return "Do not take this for a pass. Settle the doubt above, and run it again."
-    if finding.lead and not finding.lead.interval[0] <= 1 <= finding.lead.interval[1]:
-        return f"The gap is within the target, but it is real. {if_it_fails}"
+    if real_gap(finding):
+        return if_it_fails
     if finding.too_small or finding.others:
         return "Keep an eye on the other groups named above, and check again as people are added."
     return "Nothing more for these groups. Check again when the process or the people change."

@@ -92,7 +92,10 @@ def alternatives_headline(found: Alternatives) -> str:
         meets = (
             "seems, on estimated groups, to meet" if best.process.finding(0).estimated else "meets"
         )
-        said.append(f"It {'is not shown to meet' if found.missed else meets} the target.")
+        span = best.counts.estimate(metric)
+        is_close = not found.missed and span.low < goal.level < span.high
+        doubt = ", though chance could undo that" * bool(is_close)
+        said.append(f"It {'is not shown to meet' if found.missed else meets} the target{doubt}.")
     if as_good and best not in as_good:
         fairest = max(
             as_good, key=lambda each: metric.direction * each.counts.estimate(metric).value

@@ -21,6 +21,7 @@ from fairshift.reading.spelling import number_text
 from fairshift.render import formats, style
 from fairshift.render.blocks import Aside, Block, Sheet, under
 from fairshift.render.charts import MOST_GROUPS, dot_rows
+from fairshift.render.finding import real_gap
 from fairshift.render.formats import quoted_group
 from fairshift.render.scene import Chart
 
@@ -64,8 +65,10 @@ def _names(gap: Gap) -> tuple[str, str]:
 def verdict_on_amount(found: AmountVerdict, column: str) -> str:
     if found.cause:
         return f"Cannot tell: {found.about}."
-    side = "Meets" if found.verdict is Verdict.MEETS else "Fails"
-    return f"{side} the {line_text(found.line)} line for a gap in {quoted(column)}."
+    line = f"the {line_text(found.line)} line for a gap in {quoted(column)}"
+    if found.verdict is Verdict.FAILS:
+        return f"Fails {line}."
+    return f"Meets {line}{real_gap(found.finding(''))}."
 
 
 def evidence_on_amount(found: AmountVerdict, lead: Gap | None, others: Sequence[Gap]) -> str:
