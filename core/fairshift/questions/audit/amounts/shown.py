@@ -111,13 +111,15 @@ def raises_sentence(raises: Raises, lead: Gap, *, is_private: bool = False) -> s
             f"Closing the {kind} would touch under {LEAST_PEOPLE} people, so its cost is withheld."
         )
     how = "raises" if lead.part.subject.high_is_wanted else "reductions"
-    mean = f", and a mean gap of {_percent(raises.mean_left)}" * bool(lead.part.alike.terms)
+    mean = f", and the gap between the plain means {_percent(raises.mean_left)}" * bool(
+        lead.part.alike.terms
+    )
     luck = "" if lead.estimate.excludes_zero else " The gap itself could be chance."
     return (
         f"Closing the {kind} would cost {money(raises.cost)} in the units of "
         f"{quoted(lead.part.subject.column.column)}, as {how} for {raises.people:,} "
-        f"{'person' if raises.people == 1 else 'people'}. It would leave {gap_text(raises.left)}"
-        f"{mean}.{luck}"
+        f"{'person' if raises.people == 1 else 'people'}. That gap would then be "
+        f"{gap_text(raises.left)}{mean}.{luck}"
     )
 
 
