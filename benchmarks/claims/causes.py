@@ -92,7 +92,7 @@ def _shifts(worlds: int) -> Iterator[Claim]:
             not shift_headline(shift).startswith("No shift")
         ),
         "A method is more accurate than the old model": lambda shift: any(
-            each.changes[Metric.ACCURACY].low > 0 for each in shift.rivals
+            shift.gain(each).low > 0 for each in shift.comparison.rivals
         ),
     }
     for statement, is_made in statements.items():
