@@ -249,6 +249,8 @@ def test_the_reports_command_repeats_it(run, saved, monkeypatch):
         ({"amount": "pay", "within": ["years", "title"]}, "“title” settles “sex” entirely"),
         ({"amount": "pay", "within": ["pay"]}, "cannot also say who is alike"),
         ({"amount": "pay", "within": ["code"]}, "“code” has too many values"),
+        ({"amount": "pay", "within": ["blank"]}, "Nothing is recorded in “blank”"),
+        ({"score": "pay", "rate": 0.5, "within": ["blank"]}, "Nothing is recorded in “blank”"),
         ({"amount": "pay", "max_gap": 5}, "such as 0.05"),
         ({"amount": "pay", "min_impact_ratio": 0.8}, "its target is a gap"),
         ({"score": "pay", "max_gap": 0.05}, "belongs to an amount"),
@@ -256,7 +258,7 @@ def test_the_reports_command_repeats_it(run, saved, monkeypatch):
     ],
 )
 def test_bad_input_names_the_column_and_the_remedy(asked, named):
-    people = payroll(200).assign(code=[f"c{at}" for at in range(200)])
+    people = payroll(200).assign(code=[f"c{at}" for at in range(200)], blank=None)
     people["title"] = people["sex"].map({"male": "Mr", "female": "Ms"})
     with pytest.raises(InputError, match=named):
         Study(people, protected="sex").audit(**asked)

@@ -59,9 +59,21 @@ class Within:
     notices: tuple[Notice, ...]
 
 
+def alike_columns(frame: pd.DataFrame, names: Sequence[str]) -> tuple[str, ...]:
+    """An empty one would pass off the plain gap as like for like."""
+    columns = tuple(dict.fromkeys(find_name(name, list(frame)) for name in names))
+    if empty := [column for column in columns if frame[column].isna().all()]:
+        raise InputError(
+            f"Nothing is recorded in {listed(empty)}, so it cannot say who is alike. Choose "
+            "another column.",
+            "within",
+        )
+    return columns
+
+
 def compare_within(audit: Audit, columns: Sequence[str]) -> Within:
     cohort, people = audit.subject.cohort, audit.subject.people
-    columns = tuple(dict.fromkeys(find_name(column, list(cohort.frame)) for column in columns))
+    columns = alike_columns(cohort.frame, columns)
     compared = [
         (attribute, part)
         for attribute, part in zip(people.attributes, audit.counts.breakdowns, strict=True)

@@ -212,4 +212,5 @@ class Auditing:
 
 def comparable_columns(visit: Visit) -> list[str]:
     roles = visit.settings.roles.by_column
-    return [c for c in visit.table.columns if roles.get(c) in (None, "ignored", "label")]
+    free = (c for c in visit.table.columns if roles.get(c) in (None, "ignored", "label"))
+    return [c for c in free if visit.table.frame[c].notna().any()]

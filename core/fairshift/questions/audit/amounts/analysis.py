@@ -20,6 +20,7 @@ from fairshift.people.codes import code_notice
 from fairshift.people.groups import MISSING, OTHER, Attribute, binned
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.audit.analysis import ScoredRows, kept_column
+from fairshift.questions.audit.within import alike_columns
 from fairshift.questions.workspace import Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import find_name
@@ -359,7 +360,7 @@ def compare_amounts(
     subject: ScoredRows, within: Sequence[str], by: str | None
 ) -> list[GroupAmounts]:
     cohort, names = subject.cohort, list(subject.cohort.frame)
-    columns = list(dict.fromkeys(find_name(each, names) for each in within))
+    columns = alike_columns(cohort.frame, within)
     by = by and find_name(by, names)
     for column in filter(None, (*columns, by)):
         if column in (subject.column.column, *cohort.roles.protected):
