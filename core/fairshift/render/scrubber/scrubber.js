@@ -36,8 +36,8 @@ class Scrubber {
     this.controls = add(this.root, "div", "fs-controls");
     this.figures = add(this.root, "div", "fs-figures");
     this.grid = add(this.root, "div", "fs-panels");
-    this.note = add(this.root, "p", "fs-note");
-    this.advice = add(this.root, "p", "fs-note");
+    this.remarks = add(this.root, "p", "fs-note");
+    [this.note, this.advice] = [add(this.remarks, "span"), add(this.remarks, "span")];
     this.warning = add(this.root, "p", "fs-warning");
     this.fold = add(this.root, "details", "fs-fold");
     [this.sliders, this.panels] = [[], []];
@@ -115,7 +115,8 @@ class Scrubber {
     const now = this.scene.frames[frame];
     for (const part of ["note", "warning"]) setSentences(this[part], now[part], false);
     setSentences(this.headline, now.headline, true);
-    setSentences(this.advice, now.advice && `What to do. ${now.advice}`, true);
+    setSentences(this.advice, now.advice && ` What to do. ${now.advice}`, true);
+    this.remarks.hidden = !now.note && !now.advice;
     this.tiles.forEach(({ tile, parts }, at) => {
       tile.title = now.tiles[at].meaning;
       tile.dataset.tone = now.tiles[at].tone;
