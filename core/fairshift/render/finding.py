@@ -44,8 +44,7 @@ def verdict_sentence(finding: Finding) -> str:
         elif finding.cause is Cause.TOO_FEW_PEOPLE and finding.people_needed:
             cause += f"; about {finding.people_needed:,} would settle it"
         return f"Cannot tell: {cause}."
-    lead = finding.lead or finding.withheld
-    is_rule = finding.target == FOUR_FIFTHS and lead and lead.is_against_highest
+    is_rule = _is_four_fifths_rule(finding)
     line = "the four-fifths rule" if is_rule else f"the target ratio of {finding.target:g}"
     if finding.verdict is Verdict.FAILS:
         return f"Fails {line}{', on estimated groups' * bool(finding.estimated)}."
@@ -54,6 +53,11 @@ def verdict_sentence(finding: Finding) -> str:
         if finding.estimated
         else f"Meets {line}{real_gap(finding)}."
     )
+
+
+def _is_four_fifths_rule(finding: Finding) -> bool:
+    lead = finding.lead or finding.withheld
+    return bool(finding.target == FOUR_FIFTHS and lead and lead.is_against_highest)
 
 
 def real_gap(finding: Finding) -> str:
@@ -128,7 +132,7 @@ def how_sure(finding: Finding) -> str:
         return (
             f"Two estimates of the ratio are {least} and {most}; with chance, {low:.2f} to {upto}."
         )
-    if finding.target == FOUR_FIFTHS and pair.is_against_highest and not finding.cause:
+    if _is_four_fifths_rule(finding) and not finding.cause:
         ratio += " where the rule asks for 0.8"
     if finding.verdict is Verdict.FAILS and pair.is_beyond_chance:
         return f"{ratio}, and too wide a gap to be chance."

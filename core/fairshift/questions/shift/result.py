@@ -43,6 +43,7 @@ from fairshift.questions.shift.words import (
     how_chosen,
     method_name,
     methods_sheet,
+    mixes_in_headline,
     shift_headline,
     weights_sentence,
     what_helps,
@@ -152,7 +153,7 @@ class ShiftResult(Result):
         return [
             Lead(self.headline),
             Say(
-                *mix_sentences(shift.mix[not shift.base_rates :]),
+                *mix_sentences(shift.mix[mixes_in_headline(shift) :]),
                 distance_sentence(shift),
                 weights_sentence(shift),
             ),

@@ -32,11 +32,16 @@ def carried_over(method: Method | None) -> str:
     return f"Scored on the new population. Method: {METHOD_NAMES[method].lower()}."
 
 
+def mixes_in_headline(shift: Shift) -> int:
+    """One, unless a moved base rate takes its room. The rest follow the headline."""
+    return 0 if shift.base_rates else 1
+
+
 def shift_headline(shift: Shift) -> str:
     """With today's process set, what helps our own model is left to `what_helps`."""
     today = _todays_process(shift)
     parts = [today, _how_different(shift), _base_rate(shift)]
-    parts += mix_sentences(shift.mix[:1]) * (not shift.base_rates)  # else it is left to the page
+    parts += mix_sentences(shift.mix[: mixes_in_headline(shift)])
     return " ".join(filter(None, [*parts, "" if today else what_helps(shift)]))
 
 

@@ -104,7 +104,9 @@ class Contest:
         """
         if (first := self.pick()) is None:
             return None, np.nan, 0.0
-        flattery = self.rerun(first[0])[1]
+        stability, flattery = self.rerun(first[0])
+        if not flattery:
+            return first, stability, flattery
         self._tolerance -= flattery
         winner = self.pick() or first
         return winner, self.rerun(winner[0])[0], flattery

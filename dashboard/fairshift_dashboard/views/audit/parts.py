@@ -50,7 +50,8 @@ class Auditing:
     @classmethod
     def of(cls, visit: Visit) -> "Auditing":
         work, view, settings = workspace(visit), visit.view, visit.settings
-        within = [each for each in view.audit.within if each in comparable_columns(visit)]
+        comparable = comparable_columns(visit) if view.audit.within else []
+        within = [each for each in view.audit.within if each in comparable]
         details = replace(
             view.audit,
             amount=None,
