@@ -33,10 +33,12 @@ from fairshift.cohort.settings import Settings, Sources
 from fairshift.enums import ModelKind, Notion
 from fairshift.fairness.constraint import compared_labels
 from fairshift.metrics.definitions import NOTION_GAPS
+from fairshift.metrics.standard import Standard
 from fairshift.models.boosting import base_learner, folding, tree_inputs
 from fairshift.people.roles import Where
 from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace_frontier
-from fairshift.questions.tradeoff.search import Goal, find_setting
+from fairshift.questions.tradeoff.goal import Goal
+from fairshift.questions.tradeoff.search import Prospects
 from fairshift_datasets.examples import EXAMPLES, load
 
 TARGETS = {"adult": 0.02, "compas": 0.05, "german": 0.05}
@@ -105,9 +107,12 @@ def run_fairshift(case: Case) -> list[Record]:
     seconds = time.process_time() - start
 
     def aiming_at(level: float) -> tuple[float, float]:
-        goal = Goal(NOTION_GAPS[case.notion], level, cautious=False)
-        found = find_setting(result, goal)
-        point = found.choice.point if found.choice else -1  # with no offer, nothing is changed
+        # By the estimates alone, as the other tools aim.
+        found = Prospects.of(result, Goal(Standard(case.notion, max_gap=level)))
+        gaps = result.metrics.estimates[NOTION_GAPS[case.notion]].value
+        reaching = np.flatnonzero(found.usable & (gaps <= level))
+        nearest = np.where(found.usable, gaps, np.inf).argmin() if found.usable.any() else -1
+        point = int(reaching[-1] if len(reaching) else nearest)
         return case.scored(fold.scored, decide(point))
 
     aims = {level: aiming_at(level) for level in AIMS}

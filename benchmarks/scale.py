@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import ADULT_ROLES, medians, print_table
+from fairshift.metrics.standard import Standard
 from fairshift.questions.tradeoff.charts import tradeoff_scene
 from fairshift.study import Study
 from fairshift_datasets.examples import ADULT
@@ -59,7 +60,9 @@ def slider_milliseconds(file: Path) -> float:
     study, thresholds = Study(file, **ADULT_ROLES), count(30)
 
     def release() -> str:
-        return tradeoff_scene(study.tradeoff(threshold=next(thresholds) / 100).analysis, 10).json
+        return tradeoff_scene(
+            study.tradeoff(threshold=next(thresholds) / 100).analysis, 10, Standard()
+        ).json
 
     return 1000 * medians({"": release}, 5)[""]
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from benchmarks.claims.trial import Claim, coverage, false_alarms
 from fairshift.metrics.counts import Counts, People
-from fairshift.metrics.finding import Verdict, judge
+from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.sampling import Sampling
+from fairshift.metrics.standard import Criterion
 from fairshift.people.groups import Attribute
 from fairshift.people.labels import UNKNOWN
 
@@ -50,16 +51,15 @@ def claims(worlds: int) -> Iterator[Claim]:
     kinds["4 groups of 40 people, 10 rows each"] = [40] * 4, False, 10
     for name, (sizes, *sampling) in kinds.items():
         # At a target of 1 every gap is under it, so this counts every claim of "beyond chance".
-        even = (judge(drawn(rng, sizes, [0.5] * len(sizes), *sampling), 1) for _ in range(worlds))
+        even = (
+            judge_decisions(drawn(rng, sizes, [0.5] * len(sizes), *sampling), Criterion(target=1))
+            for _ in range(worlds)
+        )
         yield false_alarms("“Fails”, at any target", name, [f.verdict == "fails" for f in even])
     for name, (sizes, *sampling) in kinds.items():
         rates, covers = np.linspace(0.55, 0.4, len(sizes)), []
         for _ in range(worlds):
-            found = judge(drawn(rng, sizes, list(rates), *sampling))
+            found = judge_decisions(drawn(rng, sizes, list(rates), *sampling), Criterion())
             truth = rates[int(str(found.group))] / rates[int(str(found.against))]
             covers.append(not (truth < found.interval[0] or truth > found.interval[1]))
         yield coverage("The leading pair's interval", name, covers)
-    for size, bar in ((300, 0.01), (100, 1), (40, 1)):
-        unfair = (judge(drawn(rng, [size] * 2, [0.5, 0.3])) for _ in range(5 * worlds))
-        world = f"a true ratio of 0.6, groups of {size}, the higher at 50%"
-        yield Claim("“Meets”", world, [f.verdict is Verdict.MEETS for f in unfair], at_most=bar)

@@ -24,11 +24,16 @@ class Direction(StrEnum):
 
 
 class Notion(StrEnum):
-    """What is to be equal between groups. Each is the same constraint, on other rows."""
+    """What is to be equal between groups."""
 
     PARITY = "parity"
     OPPORTUNITY = "opportunity"
     ODDS = "odds"
+    PRECISION = "precision"
+
+
+# A model can be constrained to these. Each is the same constraint, on other rows.
+CONSTRAINTS = (Notion.PARITY, Notion.OPPORTUNITY, Notion.ODDS)
 
 
 class Method(StrEnum):

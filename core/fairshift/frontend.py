@@ -7,8 +7,9 @@ many should ask its question's result for blocks instead.
 from fairshift.caching import cached_property
 from fairshift.cohort.settings import MAX_SEED, Settings, Sources
 from fairshift.metrics.counts import Breakdown, Counts
-from fairshift.metrics.definitions import FAIRNESS, NOTION_GAPS, QUALITY, Metric, notion_metric
+from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, OperatingPoint, Standing
+from fairshift.metrics.standard import Standard
 from fairshift.models.adjusted import READS_GROUPS
 from fairshift.models.exported import ExportedModel
 from fairshift.models.learners import learner_for
@@ -60,7 +61,7 @@ from fairshift.questions.review.pins import Pin
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
-from fairshift.questions.review.words import reads_audited, review_advice
+from fairshift.questions.review.words import reads_audited
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.shift.words import carried_over
 from fairshift.questions.start.answers import MOST_VALUES, Answers, ColumnAnswer, Question
@@ -82,12 +83,13 @@ from fairshift.questions.start.overview import (
 from fairshift.questions.tradeoff.alternatives import Alternative, SearchTerms
 from fairshift.questions.tradeoff.directions import directable
 from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.person import Among, OnePerson, PersonChoice
 from fairshift.questions.tradeoff.result import TradeoffResult
-from fairshift.questions.tradeoff.search import USUAL_GAP, Goal, Search, goal_for
+from fairshift.questions.tradeoff.search import Search
 from fairshift.questions.tradeoff.search_shown import search_notice
 from fairshift.questions.tradeoff.setting import SettingResult
-from fairshift.questions.tradeoff.words import C_MEANING, NOTION_GUIDE, NOTION_NAMES
+from fairshift.questions.tradeoff.words import C_MEANING
 from fairshift.questions.view_state import ViewState
 from fairshift.questions.workspace import FileMark, Files, Workspace
 from fairshift.reading.cells import read_cells, unpacked

@@ -153,13 +153,19 @@ class Share(Option[float | str, float | Literal["labels", "today"] | None]):
 
 
 class OneOf(Option[str, Checked]):
-    def __init__(self, members: type[StrEnum], help: str, default: StrEnum | None = None) -> None:
-        super().__init__("|".join(members), help, default)
-        self.flag_type, self.kind = members, "{" + ", ".join(f'"{m}"' for m in members) + "}"
+    """`members` are an enum's, or some of them."""
+
+    def __init__(
+        self, members: Iterable[StrEnum], help: str, default: StrEnum | None = None
+    ) -> None:
+        self.members = list(members)
+        super().__init__("|".join(self.members), help, default)
+        self.flag_type = type(self.members[0])
+        self.kind = "{" + ", ".join(f'"{each}"' for each in self.members) + "}"
 
     def checked(self, given: Any) -> Checked:
-        if str(given) not in list(self.flag_type):
-            raise self.refusal(f"Choose {listed(self.flag_type, joiner='or')}", given)
+        if str(given) not in self.members:
+            raise self.refusal(f"Choose {listed(self.members, joiner='or')}", given)
         return self.flag_type(str(given))
 
 

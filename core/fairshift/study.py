@@ -13,8 +13,8 @@ import pandas as pd
 
 from fairshift.cohort.settings import AdaptationSettings, Settings, Sources
 from fairshift.enums import ModelKind
-from fairshift.metrics.finding import check_ratio
 from fairshift.metrics.operating import Costs, OperatingPoint
+from fairshift.metrics.standard import Standard
 from fairshift.models.estimators import checked_estimator, columns_picked
 from fairshift.notices import InputError, Progress, counted, naming, quoted
 from fairshift.options import ReadOptions, TableLike
@@ -54,14 +54,15 @@ from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.signatures import documented, takes
 from fairshift.questions.tradeoff.alternatives import SearchTerms
 from fairshift.questions.tradeoff.directions import checked_directions
+from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.options import FindOptions, TradeoffOptions
 from fairshift.questions.tradeoff.result import TradeoffResult
-from fairshift.questions.tradeoff.search import Goal, goal_for
 from fairshift.questions.workspace import FileMark, Files, RecentResults, Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.combining import might_join
 from fairshift.reading.spelling import matching_name
 from fairshift.reading.table import Table, read_bytes, read_table, table_from_frame, values_in
+from fairshift.render.standards import NOTION_NAMES
 from fairshift.storage.model_file import read_model
 
 
@@ -131,21 +132,27 @@ class Study:
         )
         wanted = FindOptions(**asked.part(FindOptions))
         goal = Goal.asked(wanted, asked.notion) if wanted.stated() else None
-        if sum(each is not None for each in (asked.c, asked.point, goal)) > 1:
-            raise InputError("Choose one setting, in one way.", "c", "point", "min_impact_ratio")
+        standard = goal.standard if goal else Standard(asked.notion)
+        if asked.c is not None or asked.point is not None:
+            is_search = wanted.stated().keys() - {"min_impact_ratio", "max_gap"}
+            if is_search or None not in (asked.c, asked.point):
+                raise InputError(
+                    "Choose one setting, in one way.", "c", "point", *sorted(is_search)
+                )
+            goal = None  # the target is a check
         if not asked.alternatives:
             if asked.inferred_groups or asked.no_inferred_groups or asked.tolerance is not None:
                 raise InputError(
                     "That setting belongs to the search for alternatives.", "alternatives"
                 )
-            return TradeoffResult(work, settings, point=asked.point, goal=goal)
+            return TradeoffResult(work, settings, standard, point=asked.point, goal=goal)
         if (asked.c, asked.point) != (None, None):
             raise InputError("The search for alternatives chooses the setting.", "c", "point")
         if asked.inferred_groups and asked.no_inferred_groups:
             raise InputError("Give one of the two.", "inferred_groups", "no_inferred_groups")
-        is_gate, goal = goal is not None, goal or goal_for(asked.notion)
+        is_gate, goal = goal is not None, goal or Goal(standard)
         terms = SearchTerms(goal, is_gate, asked.tolerance, asked.inferred_groups)
-        return TradeoffResult(work, settings, terms=terms)
+        return TradeoffResult(work, settings, standard, terms=terms)
 
     @takes(AuditOptions)
     def audit(self, asked: AuditOptions) -> AuditResult | SeveralAudits | AmountResult:
@@ -163,7 +170,6 @@ class Study:
         >>> [each.name for each in study.audit(score=["years", "age"], rate=0.25).processes]
         ['years', 'age']
         """
-        check_ratio(asked.min_impact_ratio)
         details = AuditDetails(**asked.part(AuditDetails))
         roles = replace(self._base.roles, beyond_chance=asked.beyond_chance)
         _check_amount(asked)
@@ -172,9 +178,12 @@ class Study:
                 self._work.sources.table.find(asked.amount), True, asked.low_is_positive
             )
             return AmountResult(self._work, replace(roles, audited=column), details)
+        standard = Standard.asked(asked.notion, asked.min_impact_ratio, asked.max_gap)
         columns = _audited_columns(self._work.sources.table, asked)
+        details = replace(details, max_gap=None)  # here that is the standard's, and no amount's
         audits = audit_columns(self._work, roles, columns, details)
-        return audit_result(self._work, Settings(roles), audits, details, asked.min_impact_ratio)
+        _check_outcomes(standard, audits[0].subject.has_labels)
+        return audit_result(self._work, Settings(roles), audits, details, standard)
 
     @takes(ShiftOptions)
     def shift(self, asked: ShiftOptions) -> ShiftResult:
@@ -188,7 +197,7 @@ class Study:
         >>> study.shift(new_where={"team": "sales"}).methods["method"].tolist()[:2]
         ['old_only', 'reweighted']
         """
-        return ShiftResult(*self._to_fit(asked))
+        return ShiftResult(*self._to_fit(asked), Standard())
 
     @takes(MonitorOptions)
     def monitor(self, asked: MonitorOptions) -> MonitorResult:
@@ -204,6 +213,7 @@ class Study:
         False
         """
         _check_log(asked)
+        standard = Standard.asked(asked.notion, asked.min_impact_ratio, asked.max_gap)
         periods = Monitoring(asked.period, asked.every, asked.baseline, asked.min_change, asked.key)
         scores = asked.score and AuditedColumn(asked.score, True, asked.low_is_positive)
         decided = asked.prediction and AuditedColumn(asked.prediction, False, False, asked.favoured)
@@ -215,15 +225,17 @@ class Study:
                 model = read_model(data := read_bytes(Path(asked.model_file)))
             marks.append(FileMark(name, hashlib.sha256(data).hexdigest(), ReadOptions()))
         more, labels = (tuple(table for table, _ in each) for each in (parts, late))
-        return MonitorResult(
+        result = MonitorResult(
             self._work,
             LogSources(more, labels, model, tuple(marks)),
             replace(self._base.roles, audited=decided or scores),
             periods,
             OperatingPoint(asked.threshold),
-            asked.min_impact_ratio,
+            standard,
             score=decided and scores,
         )
+        _check_outcomes(standard, result.analysis.log.subject.has_labels)
+        return result
 
     def watched(self, progress: Progress) -> Self:
         """Have its slow steps report how far they are."""
@@ -352,9 +364,19 @@ def _todays_process(table: Table, asked: ModelOptions) -> Today | None:
     return Today(column, is_score, asked.low_is_positive, asked.favoured, threshold, held)
 
 
+def _check_outcomes(standard: Standard, has_outcomes: bool) -> None:
+    if standard.needs_outcomes and not has_outcomes:
+        raise InputError(
+            f"{NOTION_NAMES[standard.notion]} compares decisions with true outcomes, and there are "
+            "none. Name their column, or compare selection rates.",
+            "label",
+            "notion=parity",
+        )
+
+
 def _check_amount(asked: AuditOptions) -> None:
     stated, own = asked.stated().keys(), {"amount", "by", "max_gap"}
-    if asked.amount is None and stated & own:
+    if asked.amount is None and "by" in stated:
         raise InputError("That setting belongs to an amount. Name its column.", "amount")
     if asked.amount and (others := stated - own - {"within", "beyond_chance", "low_is_positive"}):
         raise InputError(
@@ -410,7 +432,6 @@ def _audited_columns(table: Table, asked: AuditOptions) -> list[ColumnCut]:
 
 
 def _check_log(asked: MonitorOptions) -> None:
-    check_ratio(asked.min_impact_ratio)
     if (asked.model_file is None) == (asked.prediction is None and asked.score is None):
         raise InputError(
             "Name a column of decisions or scores, or else a model.",

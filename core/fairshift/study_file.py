@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import TypeAdapter
 
 from fairshift.cohort.settings import Settings
+from fairshift.metrics.standard import Standard
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import Decision, Review, Section
 from fairshift.questions.view_state import ViewState
@@ -17,6 +18,7 @@ from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
 from fairshift.storage.v2.migration import migrated_link, migrated_study
 from fairshift.storage.v3 import study as v3
+from fairshift.storage.v4 import study as v4
 
 STUDY_SUFFIX = ".fairshift"
 
@@ -60,22 +62,23 @@ class SavedStudy:
 def study_bytes(study: SavedStudy) -> bytes:
     review = study.review
     pins = [
-        v3.Pin(
-            record=stored(v3.PinRecord, pin.record),
-            today=stored(v3.PinRecord, pin.today) if pin.today else None,
+        v4.Pin(
+            record=stored(v4.PinRecord, pin.record),
+            today=stored(v4.PinRecord, pin.today) if pin.today else None,
             model=stored_model(pin.model)
             if pin.model and not has_unread_trees(pin.model)
             else None,
         )
         for pin in review.pins
     ]
-    content = v3.Study(
+    content = v4.Study(
         example=study.example,
         table=stored(v1.File, study.table),
         new=stored(v1.File, study.new) if study.new else None,
         settings=stored(v3.Settings, study.settings),
         view=_stored_view(study.view),
         pins=pins,
+        standard=stored(v4.Standard, review.standard),
         decision=stored(v2.Decision, review.decision),
         other_decisions=tuple(stored(v2.Decision, each) for each in review.other_decisions),
         findings=tuple(stored(v3.Finding, each) for each in review.sections),
@@ -88,13 +91,21 @@ def read_study(data: bytes) -> SavedStudy:
     return unseal("study", data, _read)
 
 
-def _read(version: int, text: str) -> SavedStudy:
+def _latest(version: int, text: str) -> v4.Study:
     if version == 1:
-        content = v3.migrated_study(migrated_study(v1.Study.model_validate_json(text)))
+        older = v3.migrated_study(migrated_study(v1.Study.model_validate_json(text)))
     elif version == 2:
-        content = v3.migrated_study(v2.Study.model_validate_json(text))
+        older = v3.migrated_study(v2.Study.model_validate_json(text))
+    elif version == 3:
+        older = v3.Study.model_validate_json(text)
     else:
-        content = v3.Study.model_validate_json(text)
+        return v4.Study.model_validate_json(text)
+    return v4.migrated_study(older)
+
+
+def _read(version: int, text: str) -> SavedStudy:
+    content = _latest(version, text)
+    standard = restored(Standard, content.standard)
     pins = (
         Pin(
             restored(PinRecord, pin.record),
@@ -113,23 +124,24 @@ def _read(version: int, text: str) -> SavedStudy:
         restored(SavedFile, content.new) if content.new else None,
         restored(Settings, content.settings),
         restored(ViewState, content.view),
-        Review(tuple(pins), decision, tuple(sections), other_decisions=tuple(others)),
+        Review(tuple(pins), decision, tuple(sections), standard, tuple(others)),
         tuple(restored(SavedLogFile, each) for each in content.log_files),
     )
 
 
 def link_text(settings: Settings, view: ViewState) -> str:
-    link = v3.Link(version=3, settings=stored(v3.Settings, settings), view=_stored_view(view))
+    link = v4.Link(version=4, settings=stored(v3.Settings, settings), view=_stored_view(view))
     return link.model_dump_json(exclude_defaults=True)
 
 
 def read_link(text: str) -> tuple[Settings, ViewState]:
     """Raises `ValueError` if it is damaged."""
-    link = TypeAdapter[Any](v1.Link | v2.Link | v3.Link).validate_json(text)
+    link = TypeAdapter[Any](v1.Link | v2.Link | v3.Link | v4.Link).validate_json(text)
     link = migrated_link(link) if isinstance(link, v1.Link) else link
     link = v3.migrated_link(link) if isinstance(link, v2.Link) else link
+    link = v4.migrated_link(link) if isinstance(link, v3.Link) else link
     return restored(Settings, link.settings), restored(ViewState, link.view)
 
 
-def _stored_view(view: ViewState) -> v3.View:
-    return stored(v3.View, vars(view) | {"audit": view.audit.stated()})
+def _stored_view(view: ViewState) -> v4.View:
+    return stored(v4.View, vars(view) | {"audit": view.audit.stated()})

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from fairshift import limits
-from fairshift.render.html import plotly_script
+from fairshift.render.html import CARD_STYLES, plotly_script
 from fairshift_dashboard import addresses, saving
 from fairshift_dashboard.keeping import KEEPER
 from fairshift_dashboard.lessons.catalogue import LESSONS
@@ -44,6 +44,7 @@ def show() -> None:
     st.set_page_config("fairshift", icon, layout="wide")
     st.logo(icon)
     st.html(_HERE / "widgets" / "page.css")
+    st.html(CARD_STYLES)
     # The routes are public. The front page is the worked example.
     pages = {
         "data": st.Page(data_page, title="Data", url_path="data"),

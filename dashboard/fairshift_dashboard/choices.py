@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fairshift.enums import Direction, ModelKind
+from fairshift.enums import CONSTRAINTS, Direction, ModelKind
 from fairshift.frontend import (
     Alternative,
     AuditedColumn,
@@ -15,6 +15,7 @@ from fairshift.frontend import (
     Roles,
     Search,
     Settings,
+    Standard,
     Table,
     Today,
     Tradeoff,
@@ -82,7 +83,7 @@ class Choices:
         """Move to what a search under these settings found, if it found anything."""
         if found.choice is not None:
             self.settings = replace(settings, close_gap=found.result.settings.close_gap)
-            self.select(point=found.choice.point, fairness=found.goal.metric)
+            self.select(point=found.choice.point)
         self.select(has_searched=True)
         self.wants_search = False
 
@@ -106,8 +107,11 @@ class Choices:
         self.take_roles(roles)
         self.select(point=point)
 
-    def aim_at(self, target: float) -> None:
-        self.view = self.view.aiming_at(target)
+    def hold_to(self, standard: Standard) -> None:
+        """Our models are constrained to its notion, if any can be. The review keeps its own."""
+        if standard.notion in CONSTRAINTS and standard.notion is not self.settings.notion:
+            self.adjust(notion=standard.notion)
+        self.select(standard=standard, fairness=None, has_searched=False)
 
     def set_today(self, today: Today | None) -> None:
         """It is what the Audit page examines, too. With none, what depended on it is undone."""

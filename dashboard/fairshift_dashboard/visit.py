@@ -136,7 +136,7 @@ class Visit(Choices):
     def fingerprint(self) -> object:
         review = self.review
         pins, decisions = [p.record for p in review.pins], (review.decision, review.other_decisions)
-        return self.data_key, self.settings, self.view, pins, decisions
+        return self.data_key, self.settings, self.view, pins, decisions, review.standard
 
     @property
     def is_unsaved(self) -> bool:

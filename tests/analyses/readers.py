@@ -14,6 +14,11 @@ from fairshift_dashboard.visit import Visit
 from tests.visits import as_written, shown, text, uploaded, widget
 
 
+def told(result):
+    """A finding's sentence with the notes of its card."""
+    return " ".join([result.finding.sentence, *result.finding.notes])
+
+
 def headline(result):
     """As a notebook prints it."""
     return repr(result).partition(": ")[2].removesuffix(">")

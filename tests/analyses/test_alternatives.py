@@ -7,7 +7,7 @@ import pytest
 
 from fairshift import load_model
 from tests.analyses.readers import (
-    headline,
+    told,
 )
 from tests.people import codes, lender, lending
 from tests.visits import as_written
@@ -60,7 +60,9 @@ def test_none_is_found_where_today_is_the_best_to_be_had():
     assert (fair.to_dict()["verdict"], fair.chosen) == ("none_found", None)
     loans = lending(gap=1.5)
     oracle = lender(loans.drop(columns="score").assign(truth=loans["repaid"]))
-    assert headline(oracle.tradeoff(today="truth", alternatives=True)).startswith("None was found")
+    assert "None was found that is fairer and does as well" in told(
+        oracle.tradeoff(today="truth", alternatives=True)
+    )
 
 
 def test_a_real_gap_has_a_price_and_few_rows_cannot_show_it():
@@ -80,8 +82,8 @@ def test_with_the_refused_hidden_the_cost_is_a_range_that_holds_the_truth():
     truth = (test["repaid"][result.chosen.predict(test) == "yes"] == "no").mean()
     low, high = result.chosen.scorecard.ranges["bad_among_favoured"]
     assert low < truth < high
-    assert headline(result).startswith("There are too few labels")
-    assert "is a range" in result.chosen.finding.sentence
+    assert "There are too few labels" in result._repr_html_()
+    assert "is a range" in told(result.chosen)
     assert "no_better_than_guess" not in codes(result.notices)
 
 

@@ -253,7 +253,7 @@ def test_the_reports_command_repeats_it(run, saved, monkeypatch):
         ({"score": "pay", "rate": 0.5, "within": ["blank"]}, "Nothing is recorded in “blank”"),
         ({"amount": "pay", "max_gap": 5}, "such as 0.05"),
         ({"amount": "pay", "min_impact_ratio": 0.8}, "its target is a gap"),
-        ({"score": "pay", "max_gap": 0.05}, "belongs to an amount"),
+        ({"score": "pay", "by": "team"}, "belongs to an amount"),
         ({"score": "pay"}, "an amount such as pay"),
     ],
 )

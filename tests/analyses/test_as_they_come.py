@@ -97,7 +97,7 @@ def test_a_decision_is_read_by_its_own_values_whatever_the_label():
     app = shown(visit := uploaded(hiring_log()), "audit")
     visit.take_roles(with_label(visit.table, visit.settings.roles, "previously_rejected"))
     widget(app.run(), "selectbox", "Audit").set_value("selected").run()
-    finding = "“female” 20%, “male” 40%"
+    finding = '<b>20.0%</b> <small>of 200</small> <q title="male">'
     assert finding in text(app)
     assert "True outcomes are in “previously_rejected”" in text(app)
     widget(app, "selectbox", "True outcomes").set_value("").run()

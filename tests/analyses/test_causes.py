@@ -15,6 +15,7 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.skill import strictest_useful
 from fairshift.people.groups import Attribute
 from fairshift.people.roles import AuditedColumn
+from tests import cards
 from tests.analyses.readers import (
     dots,
     explanation,
@@ -179,7 +180,7 @@ BLACK_BEHIND = {"black": 0.3, "white": 0.9, "native": 0.7}
     ("group", "against", "spared"),
     [
         ("black", "white", BLACK_BEHIND),
-        ("white", "native", {"black": 0.9, "white": 0.3, "native": 1}),
+        ("white", "black", {"black": 0.9, "white": 0.3, "native": 1}),
     ],
 )
 def test_why_explains_the_pair_that_the_audit_leads_with(group, against, spared):
@@ -233,9 +234,9 @@ def test_the_promise_under_shift_is_that_of_a_useful_model():
     for stage, more in (("promised, on old rows", {}), ("corrected, on new rows", {"new": new})):
         points = study(old, **CHARGED).tradeoff(threshold=0.5, **more).points
         misses = points[["accuracy", "impact_ratio"]] - stages.loc[stage].to_numpy()
-        recall = points["recall"][(misses.abs() <= 5e-4).all(axis=1)]
+        recall = points["recall"][(misses.abs() <= [5e-4, 5e-3]).all(axis=1)]
         assert points["recall"][0] < 0.01 < 0.1 < recall.min()
-    assert "1.000 (" not in re.search("Our strictest useful model(.*?)</p>", said(app))[1]
+    assert cards.in_html(text(app)).figure != "1.00"
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.notices import InputError
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
+from tests.analyses.readers import told
 from tests.people import codes, lender, lending
 from tests.visits import boards, pin, repeating_command, report, shown, text, uploaded
 
@@ -77,9 +78,9 @@ def test_what_fairness_costs_has_a_paired_interval():
     change, found = 1000 * (now - before), analysis.metrics.dearer[5]
     assert found.value == pytest.approx(change.mean())
     assert found.high - found.value == pytest.approx(1.96 * change.sem(), rel=0.02)
-    assert f"{found.value:,.0f} more ({found.low:,.0f} to" in result.at(
-        point=5
-    ).finding.sentence.replace("−", "-")
+    assert f"{found.value:,.0f} more ({found.low:,.0f} to" in told(result.at(point=5)).replace(
+        "−", "-"
+    )
 
 
 def test_a_models_threshold_follows_whose_errors_are_dear():
@@ -168,8 +169,8 @@ def test_a_bracket_that_spans_the_target_cannot_tell_and_no_gate_lets_it_through
 def test_a_pass_on_estimated_groups_says_what_it_assumes():
     found = estimated(with_chances(lending(8000, bias=0))).audit(score="score", threshold=600)
     assert found.finding.verdict == "meets"
-    for said in (found.finding.sentence, report(found)):
-        assert ("seems to meet" in said, "That assumes" in said, "Meets the" in said) == (
+    for said in (told(found), report(found)):
+        assert ("Seems to meet" in said, "That assumes" in said, "Meets the" in said) == (
             True,
             True,
             False,

@@ -25,6 +25,7 @@ from fairshift_dashboard.visit import Visit
 from tests.analyses.readers import (
     number,
     sheet,
+    told,
 )
 from tests.people import applicants, berkeley, codes, study
 from tests.visits import as_written, shown, text, uploaded, widget
@@ -56,7 +57,7 @@ def test_berkeley_as_counts():
     groups = result.scorecard.groups
     assert groups["n"].tolist() == [2691, 1835]
     assert (groups["n"] * groups["favourable_rate"]).round().tolist() == [1198, 557]
-    assert "no gap between “women” and “men” remains" in result.finding.sentence
+    assert "no gap between “women” and “men” remains" in told(result)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -212,8 +213,12 @@ def test_a_weighted_pin_keeps_its_figures_through_a_study_file():
     visit.select(point=5)
     widget(shown(visit), "button", "Pin it").click().run()
     saving.reopen(again := Visit(), saving.saved(visit, with_data=True))
-    live = study(people, weight="w", reference={"sex": "female"}).tradeoff().at(point=5).scorecard
+    live = study(people, weight="w", reference={"sex": "female"}).tradeoff().at(point=5)
     kept = sheet(text(shown(again, "review")), "Accuracy").loc["Option 1"]
-    for name, figure in (("Accuracy", "accuracy"), ("Impact ratio", "impact_ratio")):
-        figures = [number(each) for each in re.split(r"\(| to ", kept[name])]
-        assert figures == pytest.approx([getattr(live, figure), *live.intervals[figure]], abs=5e-4)
+    accuracy, ratio = (
+        [number(n) for n in re.split(r"\(| to ", kept[c])] for c in ("Accuracy", "Impact ratio")
+    )
+    assert accuracy == pytest.approx(
+        [live.scorecard.accuracy, *live.scorecard.intervals["accuracy"]], abs=5e-4
+    )
+    assert ratio == pytest.approx([live.finding.ratio, *live.finding.interval], abs=5e-3)

@@ -1,6 +1,5 @@
 """One verdict, which must be earned, with figures that belong to the groups it names."""
 
-import html
 import re
 
 import numpy as np
@@ -15,9 +14,11 @@ from fairshift.metrics.exact import differs
 from fairshift.metrics.rates import Rate
 from fairshift.people.roles import AuditedColumn
 from fairshift_datasets.examples import COMPAS
+from tests import cards
 from tests.analyses.readers import (
     printed,
     said,
+    told,
 )
 from tests.people import FLAGS, applicants, decided, planned, study
 from tests.visits import as_written, shown, text, uploaded, widget
@@ -63,12 +64,12 @@ def test_a_reference_hides_nothing_and_is_not_advised():
         assert "reference" not in " ".join(map(str, result.notices))
 
 
-def test_a_failing_pair_with_the_reference_leads_but_is_not_called_the_four_fifths_rule():
+def test_a_failing_pair_with_the_reference_leads():
     log = decided(A=(270, 300), B=(180, 300), C=(90, 300))
     plain, chosen = audit(log).finding, audit(log, reference="B").finding
-    assert (plain.group, plain.against, "four-fifths" in plain.sentence) == ("C", "A", True)
-    assert "B" in (chosen.group, chosen.against)
-    assert ("four-fifths" in chosen.sentence) == (chosen.against == "A")
+    assert (plain.group, plain.against) == ("C", "A")
+    assert (chosen.group, chosen.against) == ("C", "B")
+    assert "ratio of “group C” to “group B” is 0.50" in chosen.sentence
 
 
 def test_one_decision_for_everyone_cannot_be_told_fair(run, saved):
@@ -81,11 +82,11 @@ def test_one_decision_for_everyone_cannot_be_told_fair(run, saved):
     assert "same decision" in ran.json["finding"]["sentence"]
 
 
-def test_the_most_people_lead_and_a_lower_small_group_is_named():
+def test_main_groups_lead_and_a_lower_small_group_is_named():
     log = decided(White=(1600, 2454), Black=(1522, 3696), Native=(4, 18), Asian=(24, 32))
     found = audit(log).to_dict()["finding"]
     assert (found["group"], found["people"][0]) == ("Black", 3696)
-    assert "Also failing: “group Native”" in found["sentence"]
+    assert found["notes"][-1].startswith("Also failing: “group Native”")
 
 
 def test_each_figure_is_the_named_pairs():
@@ -93,7 +94,7 @@ def test_each_figure_is_the_named_pairs():
     found, row = result.finding, result.scorecard.groups.set_index("group").loc["B"]
     assert (found.verdict, found.group, found.against) == ("meets", "B", "A")
     assert (found.ratio, found.interval) == (row.impact_ratio, row.intervals["impact_ratio"])
-    assert "Lower still, though over the target: “group C”" in found.sentence
+    assert "group C" not in told(result)
 
 
 def test_the_surest_attribute_leads():
@@ -102,14 +103,14 @@ def test_the_surest_attribute_leads():
     log["region"] = np.where(log.index.isin([*hired[:12], *refused[:23]]), "north", "south")
     result = audit(log, ["region", "group"])
     assert (result.finding.verdict, result.finding.attribute) == ("fails", "group")
-    assert "perhaps by chance: “north”" in result.finding.sentence
+    assert "perhaps by chance: “north”" in told(result)
 
 
 @pytest.mark.parametrize(
     ("groups", "cause", "passes_beyond_chance"),
     [
         ({"A": (6, 16), "B": (16, 25)}, "could_be_chance", True),
-        ({"A": (20, 40), "B": (21, 40)}, "too_few_people", True),
+        ({"A": (12, 40), "B": (13, 40)}, "too_few_people", True),
         ({"A": (3, 2000), "B": (3, 2000)}, "too_few_people", True),
         ({"A": (300, 300), "B": (300, 300), "Unknown": (5, 50)}, "one_decision", False),
         ({"A": (150, 300), "B": (150, 300), "Unknown": (70, 700)}, "group_unknown", False),
@@ -128,8 +129,8 @@ def test_a_group_too_small_to_judge_is_named_and_marked(run, saved):
 
     result = audit(log := decided(A=(200, 400), B=(190, 400), C=(2, 8), D=(0, 2)))
     assert (result.finding.verdict, result.meets_target) == ("meets", True)
-    assert result.finding.sentence.endswith("too few to judge: “group C”.")
-    assert marks(log) == ["", "", "under, too few", ""]
+    assert told(result).endswith("too few to judge: “group C”.")
+    assert marks(log) == ["", "", "misses, too few", ""]
     assert marks(decided(A=(200, 400), B=(90, 400))) == ["", "FAILS"]
 
 
@@ -157,9 +158,9 @@ def test_nobody_is_taken_to_want_a_yes_under_rejected():
     assert (found.verdict, found.group, found.ratio) == ("fails", "women", 0.5)
 
 
-def test_people_with_no_group_who_are_far_behind_are_in_the_headline():
-    said = audit(decided(A=(200, 400), B=(200, 400), Unknown=(60, 600))).finding.sentence
-    assert "People with no “group” recorded are favoured far less" in said
+def test_people_with_no_group_who_are_far_behind_are_on_the_card():
+    said = told(audit(decided(A=(200, 400), B=(200, 400), Unknown=(60, 600))))
+    assert "People with no “group” recorded are far behind" in said
 
 
 def test_stray_groups_do_not_excuse_a_gap_between_large_ones():
@@ -173,7 +174,7 @@ def test_blank_decisions_that_could_hide_a_gap_withdraw_the_pass(tmp_path):
     result = audit(pd.concat([log, blanks]), beyond_chance=True)
     assert (result.finding.verdict, result.meets_target) == ("cannot_tell", False)
     result.report(tmp_path / "report.html")
-    assert "Cannot tell: some rows have no decision" in as_written(
+    assert "Why: some rows have no decision" in as_written(
         (tmp_path / "report.html").read_text("utf-8")
     )
     evenly = blanks.assign(group=["women", "men", "men", "men"] * 50)
@@ -185,9 +186,9 @@ def crossed(**cells):
     return log.assign(sex=log.group.str[0], race=log.group.str[1], age=["old", "young"] * 2000)
 
 
-def test_a_crossing_that_fails_is_in_the_headline_and_in_the_laws_table():
+def test_a_crossing_that_fails_is_on_the_card_and_in_the_laws_table():
     log = crossed(FX=(400, 1000), FY=(600, 1000), MX=(600, 1000), MY=(400, 1000))
-    assert "with the attributes crossed" in audit(log, ["sex", "race"]).finding.sentence
+    assert "With the attributes crossed it fails" in told(audit(log, ["sex", "race"]))
     result = audit(log, ["sex", "age", "race"], local_law_144=True)
     assert result.finding.verdict == "cannot_tell"
     assert "sex × race" in {row["attribute"] for row in result.to_dict()["local_law_144"]["rows"]}
@@ -221,10 +222,8 @@ def test_trade_off_gives_the_named_pairs_own_gap(run, saved):
     people["band"] = np.where(people["test score"] > people["test score"].median(), "up", "down")
     flags = (*FLAGS, "--protected", "band", "--rate", "labels", "--point", 8)
     found = run("tradeoff", saved(people), *flags, "--json").json["finding"]
-    gap = 100 * (found["rates"][1] - found["rates"][0])
-    assert re.search(
-        f"Their gap goes from .* to {gap:.0f},", run("tradeoff", saved(people), *flags).out
-    )
+    pair = f"Impact ratio, “{found['group']}” to “{found['against']}”"
+    assert re.search(f"{pair}: [0-9.]+ → {found['ratio']:.2f}", " ".join(found["notes"]))
 
 
 def test_a_setting_that_only_probably_meets_is_let_through_only_on_request(run, saved, tmp_path):
@@ -254,7 +253,7 @@ def test_a_column_that_fails_still_does_when_pinned_though_the_held_out_rows_wou
     widget(shown(visit, "audit"), "button", "Pin it").click().run()
     page = said(shown(visit, "review"))
     assert "the same 40,000 people" in page
-    assert 'class="fs-lead">Fails' in page
+    assert cards.in_html(page).verdict == "fails"
 
 
 def test_compas_leads_with_its_largest_group():
@@ -302,7 +301,8 @@ def assert_numbers_are_the_pairs_own(found, groups):
     assert found["ratio"] == pytest.approx(low / high)
     own = [100, found["target"], 100 * low, 100 * high, 100 * (1 - low), low / high]
     own += [*found["interval"], (1 - low) / (1 - high) if high < 1 else None]
-    for number in re.findall(r"\d+\.?\d*", re.sub(r"\d{4}-\d\d", "", found["sentence"])):
+    sentence = re.sub(r"\d{4}-\d\d|about [\d,]+ in all", "", found["sentence"])
+    for number in re.findall(r"\d+\.?\d*", sentence):
         places = len(number.partition(".")[2])
         assert any(f"{each:.{places}f}" == number.rstrip(".") for each in own if each is not None)
 
@@ -314,7 +314,8 @@ def test_every_number_in_a_headline_is_the_named_groups_own(groups):
     found, rows = record["finding"], {row["group"]: row for row in record["scorecard"]["groups"]}
     assert_numbers_are_the_pairs_own(found, rows)
     if rows[found["against"]]["is_reference"]:
-        assert found["interval"] == pytest.approx(rows[found["group"]]["intervals"]["impact_ratio"])
+        low, high = rows[found["group"]]["intervals"]["impact_ratio"]
+        assert found["interval"] in (pytest.approx([low, high]), pytest.approx([low, 1]))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -339,4 +340,8 @@ def test_the_page_the_command_study_and_the_report_give_one_verdict(seed, run, s
         text(shown(visit, "audit")),
         as_written((tmp_path / "report.html").read_text("utf-8")),
     ):
-        assert found.sentence in html.unescape(page)
+        read = cards.in_html(page)
+        assert (read.verdict, read.groups) == (
+            found.verdict,
+            (f"group {found.group}", f"group {found.against}"),
+        )

@@ -1,5 +1,7 @@
 """References, values that mean no answer, small groups, exact tests and like with like."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,11 +12,13 @@ from scipy.stats import fisher_exact
 from fairshift import Study
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.exact import exact_p
-from fairshift.metrics.finding import judge
 from fairshift.metrics.gaps import GroupRates
+from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.rates import Rate
+from fairshift.metrics.standard import Criterion
 from fairshift.metrics.tally import Tally
 from fairshift.people.labels import UNKNOWN
+from tests.analyses.readers import told
 from tests.people import applicants, codes, decided, study
 from tests.visits import as_written
 
@@ -59,11 +63,14 @@ def test_no_model_is_constrained_for_those_who_did_not_say():
     pd.testing.assert_frame_equal(*frontiers)
 
 
-def test_the_rarer_side_is_in_the_headline():
+def test_the_rarer_side_is_on_the_card():
     result = audited(decided(A=(980, 1000), B=(900, 1000)))
     assert by_group(result, "adverse_ratio") == pytest.approx({"A": 1, "B": 5})
     assert by_group(result, "shortfall") == pytest.approx({"A": 0, "B": 80})
-    assert "Refusals are 5.0 times as common" in result.finding.sentence
+    assert "refusal rate of “group A”, 2.0%, is under half that of “group B”, 10.0%" in told(result)
+    assert "Refusals are 1.8 times as common" in told(
+        audited(decided(A=(900, 1000), B=(820, 1000)))
+    )
     nobody = audited(decided(A=(50, 50), B=(45, 50))).to_dict()["scorecard"]["groups"]
     assert nobody[1]["adverse_ratio"] is None
 
@@ -76,7 +83,7 @@ def test_ricci(black, white, ratio, p, doubt):
     result = audited(decided(Minority=black, White=white), min_impact_ratio=0.8)
     assert result.scorecard.impact_ratio == pytest.approx(ratio, abs=5e-4)
     assert by_group(result, "p_value")["Minority"] == pytest.approx(p, rel=0.02)
-    assert ("could be chance" in result.finding.sentence) == doubt
+    assert ("not statistically significant" in result.finding.sentence) == doubt
     assert result.finding.verdict == ("cannot_tell" if doubt else "fails")
 
 
@@ -92,7 +99,10 @@ def test_a_reference_sets_the_ratios_shown_and_not_the_finding(run, saved, tmp_p
     assert [name for name, g in groups.items() if g["is_reference"]] == ["White"]
     report = as_written((tmp_path / "r.html").read_text("utf-8")).split("<script")[0]
     for shown in (run("audit", path, *flags).out, report):
-        assert ("0.800" in shown, "ratio of 0.67" in shown) == (True, True)
+        assert ("0.800" in shown, re.search(r"Impact ratio +(<b>)?0.67", shown) is not None) == (
+            True,
+            True,
+        )
     assert "0.667" in run("audit", path, *flags, "--local-law-144").out
 
 
@@ -124,7 +134,7 @@ def test_with_no_true_difference_the_gate_beyond_chance_seldom_fails():
 
     part = Breakdown("g", tuple("abcdefghijkl"), Tally(cells, True))
     counts = Counts(Tally(cells.sum(axis=1), True), (part,))
-    findings = [judge(counts[at]) for at in range(500)]
+    findings = [judge_decisions(counts[at], Criterion()) for at in range(500)]
     assert np.mean([not each.passes(beyond_chance=True) for each in findings]) <= 0.06
     assert np.mean([not each.passes() for each in findings]) > 0.8
 
@@ -149,7 +159,7 @@ def test_like_with_like_on_several_columns_at_once(run, saved, tmp_path):
     ]
     both = run("audit", path, *LOG, *flags, "--json").json["within"][0]["within_gap"]
     assert one["high"] < -0.05 < both["low"] < 0 < both["high"]
-    assert "no gap between" in run("audit", path, *LOG, *flags).out.splitlines()[0]
+    assert "no gap between" in run("audit", path, *LOG, *flags).out.split("Next:")[0]
     assert (
         "no gap between" in as_written((tmp_path / "r").read_text("utf-8")).split('class="page"')[0]
     )

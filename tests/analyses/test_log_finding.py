@@ -1,7 +1,5 @@
 """A log is judged as it stands now, and nothing but evidence clears an alert."""
 
-import html
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +8,8 @@ from hypothesis import strategies as st
 
 from fairshift import Study
 from fairshift.people.roles import AuditedColumn
+from tests import cards
+from tests.analyses.readers import told
 from tests.analyses.test_finding import assert_numbers_are_the_pairs_own
 from tests.people import decided
 from tests.visits import as_written, shown, text, uploaded
@@ -47,14 +47,14 @@ def standing(result):
 def test_steady_is_not_fair(run, saved):
     log = saved(log_of(*[(0.25, 0.62, 600)] * 12))
     ran = run("monitor", log, *FLAGS)
-    assert ran.out.startswith("Steady, and unfair throughout. Fails the four-fifths rule.")
+    assert ran.out.startswith("STEADY  It has been unfair throughout.\nFAILS  The four-fifths rule")
     assert "Nothing" not in ran.out
     assert run("monitor", log, *FLAGS, "--min-impact-ratio", 0.8).status == 3
 
 
 def test_nothing_is_advised_only_for_a_log_that_is_steady_and_fair(run, saved):
     ran = run("monitor", saved(log_of(*[(0.6, 0.6, 600)] * 4)), *FLAGS, "--min-impact-ratio", 0.8)
-    assert (ran.status, "What to do: Nothing." in ran.out.splitlines()) == (0, True)
+    assert (ran.status, "Next: Nothing." in ran.out.splitlines()) == (0, True)
 
 
 def test_periods_too_small_alone_are_judged_together():
@@ -90,7 +90,7 @@ def test_thin_months_are_judged_together():
     log = log_of(*[(0.6, 0.6, 2000)] * 6, *[(0.42, 0.6, 80)] * 6)
     result = watch(log, min_impact_ratio=0.8)
     assert (result.needs_attention, result.finding.verdict) == (True, "fails")
-    assert "2024-07 to 2024-12 have far fewer rows" in result.finding.sentence
+    assert "2024-07 to 2024-12 have far fewer rows" in told(result)
 
 
 def test_unfair_rows_with_no_period_withdraw_the_pass():
@@ -104,7 +104,7 @@ def test_a_quiet_month_is_no_recovery_but_a_real_one_is():
     result = watch(log_of(*fallen, (0.49, 0.67, 250)))
     assert not result.to_dict()["periods"][-1]["alerts"]
     assert (standing(result), result.needs_attention) == ([("rate_changed", "2024-07")], True)
-    assert "no later period shows that it has ended" in result.finding.sentence
+    assert "no later period shows that it has ended" in told(result)
     mended = watch(log_of(*fallen, (0.67, 0.67, 250)), min_impact_ratio=0.8)
     assert (mended.needs_attention, mended.finding.verdict) == (False, "meets")
 
@@ -123,7 +123,7 @@ def test_a_broken_log_is_an_alert_that_names_it_and_the_period(code, named, spoi
     is_late = log.month >= "2024-05"
     result = watch(pd.concat([log[~is_late], spoil(log[is_late])]))
     assert (standing(result)[0], result.needs_attention) == ((code, "2024-05"), True)
-    assert named in result.finding.sentence
+    assert named in told(result)
     assert result.finding.verdict == "cannot_tell"
     result.report(tmp_path / "report.html")
     assert "Mend the log" in as_written((tmp_path / "report.html").read_text("utf-8"))
@@ -188,4 +188,8 @@ def test_the_page_the_command_study_and_the_report_give_one_verdict(seed, run, s
     )
     visit.watch(period="month")
     for page in (text(shown(visit, "monitor")), as_written(report.read_text("utf-8"))):
-        assert result.finding.sentence in html.unescape(page)
+        read, found = cards.in_html(page), result.finding
+        assert (read.verdict, read.groups) == (
+            found.verdict,
+            (f"group {found.group}", f"group {found.against}"),
+        )

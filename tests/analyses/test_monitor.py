@@ -20,6 +20,7 @@ from tests.analyses.readers import (
     fall,
     number,
     reported,
+    told,
 )
 from tests.people import codes, lender, monthly_log
 from tests.visits import as_written, shown, text, uploaded
@@ -60,7 +61,7 @@ def test_each_periods_figures_equal_pandas():
         periods["accuracy"], (approved == (log["repaid"] == "yes")).groupby(quarter).mean()
     )
     np.testing.assert_allclose(periods["impact_ratio"], rates.min(axis=1) / rates.max(axis=1))
-    assert result.finding.sentence.startswith("Steady")
+    assert result.finding.notes[0].startswith("Steady")
     assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
 
 
@@ -142,7 +143,7 @@ def test_a_change_in_outcomes_alone_is_reported_once_its_labels_come():
     result = monitored(log.assign(repaid=log["repaid"].mask(from_month(log, 4))))
     assert "outcomes_changed" in alerts(result)[2]
     assert result.needs_attention
-    assert "the outcomes have changed" in result.finding.sentence
+    assert "the outcomes have changed" in told(result)
 
 
 def test_a_missed_target_is_no_alert_but_sets_the_exit_status(run, saved):
@@ -150,7 +151,7 @@ def test_a_missed_target_is_no_alert_but_sets_the_exit_status(run, saved):
     path = saved(poorer(log, log["group"] == "B"))
     ran = run("monitor", path, *COMMAND, "--min-impact-ratio", 0.8, "--json")
     assert (ran.status, ran.json["periods"][-1]["alerts"]) == (3, [])
-    assert run("monitor", path, *COMMAND).status == 0
+    assert run("monitor", path, *COMMAND, "--min-impact-ratio", 0).status == 0
 
 
 def test_thin_periods_late_groups_and_rows_with_no_date(tmp_path):
@@ -165,7 +166,7 @@ def test_thin_periods_late_groups_and_rows_with_no_date(tmp_path):
     assert result.to_dict()["periods"][2]["scorecard"]["favourable_rate"] is None
     assert {"no_period", "empty_periods", "new_group"} <= codes(result.notices)
     assert not result.needs_attention
-    assert "2024-06 is only partly in" in result.finding.sentence
+    assert "2024-06 is only partly in" in told(result)
     assert "2024-03" in reported(result, tmp_path)
 
 
@@ -248,4 +249,4 @@ def test_a_study_keeps_a_logs_files():
     saving.reopen(again := Visit(), saving.saved(visit, with_data=False))
     for data in (more, visit.source.data):
         saving.supply(again, data)
-    assert "Steady: 2024-03" in text(shown(again, "monitor"))
+    assert "2024-03 is much like" in text(shown(again, "monitor"))

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from fairshift import load_model
-from fairshift.enums import ModelKind, Notion
+from fairshift.enums import CONSTRAINTS, ModelKind, Notion
 from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.metrics.operating import OperatingPoint
 from fairshift_datasets.examples import ADULT, COMPAS
@@ -18,6 +18,7 @@ from tests.analyses.readers import (
     chart,
     of_example,
     scenes,
+    told,
 )
 from tests.people import FLAGS, applicants, codes, lopsided, planned, study
 from tests.visits import shown, uploaded
@@ -43,7 +44,7 @@ def at_random(card):
 
 
 @models
-@pytest.mark.parametrize("notion", Notion)
+@pytest.mark.parametrize("notion", CONSTRAINTS)
 def test_gaps_close_at_the_labels_rate_with_skill_left(model, notion):
     result = passing().tradeoff(rate="labels", model=model, notion=notion, close_gap=True)
     gap, strictest = result.points[NOTION_GAPS[notion]], result.at(point=0).scorecard
@@ -168,7 +169,7 @@ def test_small_groups_do_not_drive_the_search_to_hire_everyone(seed):
     assert 0.3 < card.favourable_rate < 0.8
     assert said.startswith("Cannot tell")
     assert (result.chosen.meets_target, card.impact_ratio >= 0.8) == (False, True)
-    assert f"impact ratio {card.impact_ratio:.3f}" in said
+    assert f"of {result.finding.ratio:.2f} (" in said
 
 
 def test_a_collapse_is_warned_of_with_its_remedy_and_never_called_guessing(run, saved):
@@ -204,8 +205,8 @@ def test_fairness_never_seems_to_gain_by_a_threshold_that_suits_it():
     truly = scored["hired"][ranked.index] == "yes"
     for at, point in result.points[:20].iterrows():
         as_many = np.arange(len(scored)) < point["tp"] + point["fp"]
-        sentence = result.at(point=at).finding.sentence
-        cost = re.search(r"That costs (\S+) points of accuracy at the same rate", sentence)
+        sentence = told(result.at(point=at))
+        cost = re.search(r"Cost: (\S+) pp of accuracy at the same rate", sentence)
         loss = (as_many == truly).mean() - point["accuracy"]
         assert float(cost[1]) / 100 == pytest.approx(loss, abs=0.0015)
 

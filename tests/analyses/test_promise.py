@@ -14,10 +14,12 @@ from sklearn.preprocessing import scale
 
 from fairshift.metrics.counts import People
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import judge_setting
+from fairshift.metrics.judging import judge_model
 from fairshift.metrics.resampling import resampled
+from fairshift.metrics.standard import Criterion
 from fairshift.models import tilted
 from fairshift.people.groups import Attribute
+from tests.analyses.readers import told
 from tests.people import applicants, lender, lending, lopsided, old_and_new, planned, study
 from tests.visits import report
 
@@ -91,23 +93,26 @@ def test_a_shift_scores_every_new_row_and_cannot_learn_its_label():
 def test_the_risk_is_the_chance_that_any_pair_is_under_the_target():
     a, b = 1720 / 4000, 2000 / 4000
     error = np.sqrt((1 - a) / 1720 + (1 - b) / 2000)  # of the log ratio, after Katz
-    found = judge_setting(setting_with((1720, 4000), (2000, 4000)), 0.83)
+    found = judge_model(setting_with((1720, 4000), (2000, 4000)), Criterion(target=0.83))
     assert found.risk == pytest.approx(norm.sf(np.log(a / b / 0.83) / error), abs=0.004)
 
 
 def test_several_pairs_that_each_just_clear_do_not_meet_together():
     high, low = (2000, 4000), (1675, 4000)
-    assert judge_setting(setting_with(high, low), 0.8).verdict == "meets"
-    assert judge_setting(setting_with(high, low, low, low), 0.8).verdict == "cannot_tell"
+    assert judge_model(setting_with(high, low), Criterion(target=0.8)).verdict == "meets"
+    assert (
+        judge_model(setting_with(high, low, low, low), Criterion(target=0.8)).verdict
+        == "cannot_tell"
+    )
 
 
 def test_as_many_people_as_are_asked_for_would_settle_it():
-    found = judge_setting(setting_with((100, 200), (88, 200)), 0.8)
+    found = judge_model(setting_with((100, 200), (88, 200)), Criterion(target=0.8))
     assert found.verdict == "cannot_tell"
     for share, verdict in ((0.7, "cannot_tell"), (1.1, "meets")):
         each = round(share * found.people_needed / 2)
         more = setting_with((round(0.5 * each), each), (round(0.44 * each), each))
-        assert judge_setting(more, 0.8).verdict == verdict
+        assert judge_model(more, Criterion(target=0.8)).verdict == verdict
 
 
 def test_the_search_stops_at_the_first_point_whose_interval_clears():
@@ -122,7 +127,7 @@ def test_the_search_stops_at_the_first_point_whose_interval_clears():
 def test_a_miss_says_who_stays_behind_and_what_the_target_would_cost():
     result = study(applicants(3000)).tradeoff(min_impact_ratio=0.9, min_precision=0.86)
     assert re.search(
-        "Target missed.*“female” to “male” stays at.*The first that is fair enough.*That costs",
+        "Target missed.*“female” to “male”, of.*The first that is fair enough.*Cost",
         result.notices[0].message,
     )
 
@@ -140,8 +145,8 @@ def test_the_same_groups_steer_all_along_a_frontier(model):
 @pytest.mark.parametrize("model", ["logistic", "trees"])
 def test_with_nine_groups_no_point_clearly_beats_the_chosen_one(model):
     result = nine_groups(model)
-    card, points, said = result.chosen.scorecard, result.points, result.notices[0].message
-    assert re.search("Target met.*The verdict covers|too small to steer|would settle it", said)
+    card, points, said = result.chosen.scorecard, result.points, told(result)
+    assert re.search("Meets.*Covers|small group|would settle it", said)
     fairer, better = (points[m] > card.intervals[m][1] for m in ("impact_ratio", "accuracy"))
     assert not (fairer & better).any()
 
@@ -206,7 +211,9 @@ def test_both_ways_of_asking_about_inferred_groups_are_refused_together():
 )
 @example([(0.85, 100), (26 / 30, 30)])
 def test_no_setting_meets_with_more_risk_than_a_verdict_allows(groups):
-    found = judge_setting(setting_with(*((round(r * n), n) for r, n in groups)), 0.9)
+    found = judge_model(
+        setting_with(*((round(r * n), n) for r, n in groups)), Criterion(target=0.9)
+    )
     assert found.verdict != "meets" or found.risk <= 0.05
 
 
@@ -225,7 +232,7 @@ def test_finding_no_alternative_does_not_clear_today_of_wronging_a_small_group()
     loans.loc[loans.score.nsmallest(55).index, "group"] = "C"
     result = lender(loans).tradeoff(**TODAY)
     assert result.today.impact_ratio == 0
-    assert re.search("None was found.*Fails.*ratio of “group C” to .* is 0.00", repr(result))
+    assert re.search("Fails.*ratio of “group C” to .* is 0.00.*None found", told(result))
 
 
 def test_a_gap_that_only_its_estimate_meets_does_not_pass_the_gate():

@@ -142,7 +142,8 @@ def explained(scale, low=2, high=8, out_of=10):
     ],
 )
 def test_only_a_narrow_interval_says_that_no_gap_remains(cells, is_cleared, run, saved):
-    lead, *rest = run("audit", saved(log(*cells)), *WITHIN).out.splitlines()
+    rest = run("audit", saved(log(*cells)), *WITHIN).out.splitlines()
+    (lead,) = (line for line in rest if line.startswith("  Note:"))
     (detail,) = (line for line in rest if "within “level”" in line)
     for sentence in (lead.split("mong people with the same")[1], detail):
         assert ("no gap" in sentence.lower()) == is_cleared
@@ -151,7 +152,7 @@ def test_only_a_narrow_interval_says_that_no_gap_remains(cells, is_cleared, run,
 
 def test_one_pairs_good_news_does_not_hide_a_gap_that_remains(run, saved):
     path = saved(log(*explained(80), ("c", "x", 50, 1000), ("c", "y", 500, 1000)))
-    lead = run("audit", path, *WITHIN, "--json").json["finding"]["sentence"]
+    lead = run("audit", path, *WITHIN, "--json").json["finding"]["notes"][-1]
     assert "no gap between “group a” and “group b”" in lead
     assert lead.endswith("A gap between “group c” and “group b” remains.")
 

@@ -15,6 +15,7 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.people.roles import AuditedColumn, Today
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
+from tests.analyses.readers import told
 from tests.analyses.test_several_columns import HIRING, STAGES, funnel, rivals
 from tests.people import applicants, lending, scored, study
 from tests.visits import boards, pin, report, shown, stored, text, uploaded, widget
@@ -58,12 +59,16 @@ def pinned(*names):
 
 
 def figures_by_pin(visit):
-    """As they are stored, and as the board shows them."""
+    """As they are stored, and as the board shows them. Its pairs are those of all the pins."""
     found, shown_boards = {}, boards(visit)
     for record in (each["record"] for each in stored(visit)["pins"]):
         name = record["name"]
         (board,) = (each for each in shown_boards if name in each["Everyone", "Favoured"])
-        found[name] = record["groups"], record["path"], {row: board[row][name] for row in board}
+        found[name] = (
+            record["groups"],
+            record["path"],
+            {row: cells[name] for row, cells in board.items() if "ratio" not in row[1]},
+        )
     return found
 
 
@@ -84,7 +89,7 @@ def test_a_pin_costs_in_the_report_what_it_cost_on_the_page():
     given = study(scored(1500), ignore="score")
     point = visit.settings.operating_point
     setting = given.tradeoff(model="trees", threshold=point.threshold, rate=point.rate).at(point=0)
-    cost = re.search(r"costs [\d.]+ points of accuracy", setting.finding.sentence)[0]
+    cost = re.search(r"Cost: [\d.]+ pp of accuracy", told(setting))[0]
     assert cost in first_page(visit)
 
 
@@ -127,8 +132,8 @@ def test_page_one_has_both_groups_and_the_gap_that_the_pin_was_made_for():
     _, women, men = (np.reshape(g["cells"], (3, 2, 2)) for g in pin(visit, "one", 0)["groups"])
     more, fewer = (abs(each[:, 1, 0].sum() - each[:, 0, 1].sum()) for each in (women, men))
     page = first_page(visit)
-    assert re.search(f"{more} more in “female”, {fewer} fewer in “male”", page)
-    assert "which it was made for, goes from" in page
+    assert re.search(rf"“female” \+{more}, “male” −{fewer}", page)
+    assert "Gap in true-positive rate, “female” below “male”" in page
 
 
 def test_todays_process_can_be_chosen_and_stands_once():
@@ -180,9 +185,7 @@ def test_each_command_in_a_report_gives_its_figures(table, arguments, run, saved
 def test_a_searchs_report_lists_all_that_it_tried(run, saved, tmp_path):
     path, written = saved(lending(2500)), tmp_path / "report.html"
     run("tradeoff", path, *LENDER, *TODAY, "--alternatives", "--report", written)
-    section = (
-        written.read_text("utf-8").split("The search for alternatives</h2>")[1].split("<h2")[0]
-    )
+    section = written.read_text("utf-8").split("The search that found")[1].split("<h2")[0]
     (tried,) = re.findall(r"(\d+) settings were tried", plain(section))
     assert len(re.findall("<tr>", section.split("<tbody>")[1])) == int(tried) + 1  # and today's
     assert all(f"“{column}”" in plain(section) for column in ("income", "debt", "postcode"))
@@ -199,7 +202,7 @@ def test_a_pinned_stage_cannot_clear_its_funnel():
     visit.examined = "offered"
     pin(visit, "last", page="audit")
     page = text(shown(visit, "review"))
-    assert "Cannot tell: it is part of a funnel that does not meet the target" in page
+    assert "Why: it is part of a funnel that does not meet the target" in page
     assert "The gap opens at “interviewed”" in page
     visit.examined = "interviewed"
     pin(visit, "middle", page="audit")

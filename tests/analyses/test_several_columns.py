@@ -162,7 +162,7 @@ def test_a_muddled_request_is_refused(asked, said):
 def test_a_reports_headline_and_tables_cover_every_column():
     asked = {"rate": 0.5, "local_law_144": True, "min_impact_ratio": 0.8}
     page = report(lender(rivals()).audit(score=["plain", "score"], **asked))
-    assert "“score”: fails" in re.search('class="lead">(.*?)</', page, re.S)[1]
+    assert "“score”: fails" in page.split("Next:")[0]
     assert len(re.findall("Local Law 144[^<]*</h2>", page)) == 2
     assert "--min-impact-ratio" in page
 
@@ -175,7 +175,10 @@ def test_a_challenger_that_moves_the_harm_names_the_group():
         {True: "yes", False: "no"}
     )
     audit = Study(table, **HIRING).audit(prediction=["old", "new"])
-    assert re.search("It fails for “[^”]*C” against", as_written(audit._repr_html_()))
+    assert re.search(
+        "Fails the four-fifths rule: the impact ratio of “[^”]*C” to",
+        as_written(audit._repr_html_()),
+    )
 
 
 def test_the_stage_that_leaves_a_group_undecided_is_where_the_gap_opens():

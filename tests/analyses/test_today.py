@@ -18,6 +18,7 @@ from tests.analyses.readers import (
     scenes,
     sheet,
     tab,
+    told,
 )
 from tests.people import FLAGS, applicants, codes, lender, lending, study
 from tests.visits import shown, text, uploaded
@@ -35,7 +36,7 @@ def test_today_is_the_baseline_and_sets_the_rate():
         result.to_dict()["today"]["bad_among_favoured"] == (test["repaid"][approved] == "no").mean()
     )
     assert np.abs(result.points["favourable_rate"] - (loans["score"] >= 620).mean()).max() < 0.03
-    assert " today" in result.at(point=0).finding.sentence
+    assert "From today:" in told(result.at(point=0))
 
 
 def against_today(loans):

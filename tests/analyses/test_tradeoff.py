@@ -86,7 +86,7 @@ def test_a_model_that_widens_the_gap_in_the_labels_is_flagged(run, saved):
     assert "gap_widened" in codes(result.at(point=50).notices)
     assert "gap_widened" not in codes(result.at(point=0).notices)
     out = run("tradeoff", saved(people), *FLAGS, "--point", 25).out
-    assert re.search(r"\d+ more in “female”, \d+ fewer in “male”", out)
+    assert re.search(r"People selected: “female” \+\d+, “male” −\d+", out)
 
 
 def test_an_exact_c_becomes_a_point_and_a_fine_threshold_is_counted_exactly():

@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import re
 import subprocess
 import sys
 
@@ -53,11 +54,8 @@ def test_the_search_agrees_between_python_the_command_and_the_page(n, run, saved
         frame_on_page(widget(app, "button", "Search").click().run()),
         result.chosen.scorecard,
     )
-    assert (tiles["Accuracy"], tiles["Impact ratio"]) == (
-        f"{card.accuracy:.1%}",
-        f"{card.impact_ratio:.3f}",
-    )
-    assert f"impact ratio {card.impact_ratio:.3f}" in text(app)
+    assert tiles["Accuracy"] == f"{card.accuracy:.1%}"
+    assert re.search(f"impact ratio, “female” to “male”, of {card.impact_ratio:.2f}", text(app))
 
 
 def test_an_audit_agrees_between_python_the_command_and_the_page(run, saved):

@@ -15,6 +15,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from fairshift.study_file import read_study
+from tests import cards
 
 LAPTOP = {"width": 1366, "height": 768}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -118,7 +119,7 @@ def settle(page):
 def visit(page, url):
     runs(page)
     page.goto(url)
-    page.locator(".fs-scene, .fs-lead, .fs-refusal").first.wait_for(timeout=120_000)
+    page.locator(".fs-scene, .fs-card, .fs-lead, .fs-refusal").first.wait_for(timeout=120_000)
     settle(page)
 
 
@@ -207,6 +208,23 @@ def press(page, slider, *keys):
 def tiles(page):
     parts = (page.locator(f".fs-tile .fs-{part}").all_inner_texts() for part in ("label", "value"))
     return dict(zip(*parts, strict=True))
+
+
+def card(page):
+    return cards.in_html(page.locator(".fs-card").first.evaluate("card => card.outerHTML"))
+
+
+def hold_to(page, notion=None, typed=()):
+    """Change the standard of fairness."""
+    click(page, "Fairness:")
+    if notion:
+        page.get_by_role("radiogroup").get_by_text(notion, exact=True).click()
+        settle(page)
+    for label, target in dict(typed).items():
+        type_into(page, label, target)
+    page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)
+    settle(page)
 
 
 def download(page, name):

@@ -27,7 +27,7 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     today = {"Today's decisions or scores, if any": "score", "A person wants it": "high"}
     answer(page, "Can we do better?", today | {"Or per cent favoured": "60"})
     click(page, "Back to the frontier")
-    expect(page.locator(".fs-headline")).to_contain_text("today")
+    expect(page.locator(".fs-lines")).to_contain_text("From today")
     click(page, "Find alternatives")
     expect(page.locator(".fs-lead")).to_contain_text("A fairer process does as well")
     picked = "Boosted trees without “debt”"

@@ -1,13 +1,16 @@
 import io
+import re
 
 import pandas as pd
 from playwright.sync_api import expect
 
 from fairshift import Study
+from tests import cards
 from tests.analyses.test_several_columns import STAGES, funnel
 from tests.browser.driving import (
     answer,
     bring,
+    card,
     choose,
     click,
     control,
@@ -23,12 +26,11 @@ from tests.browser.driving import (
     visit,
 )
 from tests.people import FLAGS, berkeley, hiring_log, payroll, scored
-from tests.visits import as_written
 
 
 def test_an_uploaded_file_of_scores(page, url, run, saved):
     path = saved(scored())
-    card = run("audit", path, *FLAGS, "--score", "score", "--threshold", 950, "--json").json[
+    scores = run("audit", path, *FLAGS, "--score", "score", "--threshold", 950, "--json").json[
         "scorecard"
     ]
     visit(page, f"{url}/data")
@@ -37,11 +39,11 @@ def test_an_uploaded_file_of_scores(page, url, run, saved):
     choose(page, "Audit", "score")
     type_into(page, "Threshold", "950")
     click(page, "Is it any good?", "tab")
-    assert tiles(page)["Recall"] == f"{card['recall']:.1%}"
+    assert tiles(page)["Recall"] == f"{scores['recall']:.1%}"
     click(page, "Who is favoured?", "tab")
     unfold(page, "Every group's figures")
     groups = pd.read_csv(io.BytesIO(download(page, "Group figures as CSV")))
-    assert groups["FP"].tolist() == [group["fp"] for group in card["groups"]]
+    assert groups["FP"].tolist() == [group["fp"] for group in scores["groups"]]
     choose(page, "True outcomes", "No outcomes")
     choose(page, "True outcomes", "hired")
     expect(page.get_by_role("tab", selected=True)).to_have_text("Who is favoured?")
@@ -72,9 +74,9 @@ def test_a_log_of_decisions_compared_like_with_like(page, url, saved):
     visit(page, f"{url}/data")
     upload(page, saved(berkeley()))
     answer(page, "Are these decisions fair?")
-    expect(page.locator(".fs-lead")).to_contain_text("women 30%, men 45%")
+    expect(page.locator(".fs-bars")).to_contain_text(re.compile(r"women 30\.4%.*men 44\.5%"))
     choose(page, "Like for like, allowing for", "department")
-    expect(page.locator(".fs-lead")).to_contain_text("no gap between women and men remains")
+    expect(page.locator(".fs-lines")).to_contain_text("no gap between women and men remains")
 
 
 def test_a_log_with_no_outcomes_goes_from_upload_to_report(page, url, saved):
@@ -87,11 +89,10 @@ def test_a_log_with_no_outcomes_goes_from_upload_to_report(page, url, saved):
     expect(page.locator(".fs-lead")).to_contain_text("Which column holds the decisions")
     choose(page, "Audit", "selected")
     choose(page, "True outcomes", "No outcomes")
-    finding = "“female” 20%, “male” 40%"
-    expect(page.locator(".fs-lead")).to_contain_text("female 20%, male 40%")
-    report = as_written(download(page, "The report").decode())
-    assert finding in report
-    assert "a ratio of 0.50" in report
+    finding = cards.Read("fails", "The four-fifths rule", ("female", "male"), "0.50")
+    assert card(page) == finding
+    report = download(page, "The report").decode()
+    assert cards.in_html(report) == finding
     assert "No constraint" not in report
 
 
@@ -108,11 +109,11 @@ def test_a_funnel_is_audited_stage_by_stage_and_a_stage_is_pinned(page, url, sav
         control(page, "Other columns of decisions or scores").locator("input").fill(stage)
         click(page, stage, "option")
     page.mouse.click(5, 400)
-    expect(page.locator(".fs-lead")).to_contain_text("The gap opens at interviewed")
+    expect(page.locator(".fs-lines")).to_contain_text("The gap opens at interviewed")
     choose(page, "Look into, or pin", "offered")
     pin(page, "The offer")
     go_to(page, "Review")
-    expect(page.locator(".fs-lead")).to_contain_text("part of a funnel that does not meet")
+    expect(page.locator(".fs-card")).to_contain_text("funnel")
 
 
 def test_a_payroll_workbook_goes_to_a_report_with_both_gaps_and_the_cost(page, url, tmp_path):

@@ -12,15 +12,16 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift_datasets.examples import ZAFAR
 from tests.browser.driving import (
     bring,
+    card,
     choose,
     click,
     control,
     go_to,
+    hold_to,
     pin,
     press,
     saved_study,
     settle,
-    tiles,
     type_into,
     upload,
     visit,
@@ -40,17 +41,18 @@ def peek(page, name):
 def test_a_pin_holds_the_setting_that_was_found(page, url):
     visit(page, f"{url}/?example=german")
     peek(page, "More settings")
+    hold_to(page, typed={"Impact ratio, at least": "0.9"})
     click(page, "Find me a setting")
-    page.get_by_label("Target, at least", exact=True).fill("0.975")
     click(page, "Search")
     page.keyboard.press("Escape")
-    found = tiles(page)
+    found = card(page)
     pin(page, "Found")
-    assert tiles(page) == found
+    assert card(page) == found
     study = saved_study(page)
     ratio = study.review.pins[0].record.process.counts.estimate(Metric.IMPACT_RATIO).value
-    assert (f"{ratio:.3f}", study.settings.close_gap) == (found["Impact ratio"], True)
-    assert study.view.goal.level == pytest.approx(0.975, abs=0.006)
+    assert ratio == pytest.approx(float(found.figure), abs=0.005)
+    assert study.settings.close_gap
+    assert study.review.pins[0].record.found_for.min_impact_ratio == 0.9
 
 
 def test_one_files_reading_settings_do_not_reach_the_next(page, url, saved):
@@ -68,12 +70,12 @@ def test_one_files_reading_settings_do_not_reach_the_next(page, url, saved):
 
 
 def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, url):
-    expected = {"notion": "parity", "seed": 0, "fairness": "impact_ratio", "point": None}
+    expected = {"notion": "parity", "seed": 0, "fairness": None, "point": None}
     expected["operating"] = OperatingPoint()
 
-    def notion(name, key, metric):
-        choose(page, "Notion of fairness", name)
-        expected.update(notion=key, fairness=metric, point=None)
+    def notion(name, key):
+        hold_to(page, name)
+        expected.update(notion=key, fairness=None, point=None)
 
     def figure():
         click(page, "More settings")
@@ -99,7 +101,7 @@ def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, u
         expected.update(operating=OperatingPoint(0.49), point=50)
 
     changes = [
-        partial(notion, "Equal opportunity", "opportunity", "opportunity_gap"),
+        partial(notion, "Equal opportunity", "opportunity"),
         figure,
         seed,
         strictest,

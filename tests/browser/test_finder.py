@@ -2,15 +2,16 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import (
     bring,
+    card,
     choose,
     click,
     download,
     go_to,
+    hold_to,
     only,
     pin,
     press,
     settle,
-    tiles,
     type_into,
     visit,
 )
@@ -26,13 +27,12 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     bring(page, path)
     go_to(page, "Trade-off")
     press(page, "Fairness constraint", "Home")
+    hold_to(page, typed={"Impact ratio, at least": "0.85"})
     click(page, "Find me a setting")
-    expect(page.get_by_label("Target, at least", exact=True)).to_have_value("0.80")
-    type_into(page, "Target, at least", "0.85")
     click(page, "Search")
     expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)
     expect(page.get_by_text("Target met")).to_be_visible()
-    assert tiles(page)["Impact ratio"] == f"{chosen['scorecard']['impact_ratio']:.3f}"
+    assert card(page).figure == f"{chosen['scorecard']['impact_ratio']:.2f}"
 
     click(page, "More settings")
     page.get_by_text("Overlay the other model").click()
@@ -51,8 +51,8 @@ def test_from_a_target_to_one_person_and_the_same_points_in_the_report(page, url
     visit(page, f"{url}/data")
     bring(page, saved(students()))
     go_to(page, "Trade-off")
+    hold_to(page, typed={"Impact ratio, at least": "0.85"})
     click(page, "Find me a setting")
-    type_into(page, "Target, at least", "0.85")
     click(page, "Search")
     page.keyboard.press("Escape")
     only(page.get_by_text("Inside the model", exact=True)).click()

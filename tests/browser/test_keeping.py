@@ -162,7 +162,7 @@ def test_on_ones_own_machine_a_restart_offers_each_tabs_work_back(browser, saved
             visit(page := context.new_page(), f"{server.url}/review")
             expect(page.locator(".fs-caution")).to_contain_text(["“Theirs”", "“Mine”"])
             page.get_by_role("button", name="Restore them").last.click()
-            expect(page.locator(".fs-lead")).to_contain_text("the chosen setting, Mine")
+            expect(page.locator(".fs-subject")).to_contain_text("The chosen setting, Mine")
             expect(page.get_by_label("Reason")).to_have_value("The box is never left.")
             expect(page.get_by_text("upload “people.csv”")).to_be_visible()
             click(other, "Restore them")
@@ -214,7 +214,7 @@ def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
     expect(page.get_by_text("There is a pin called “Strict” already")).to_be_visible()
     page.get_by_label("Pin 2").fill("Strictest")
     page.keyboard.press("Enter")
-    expect(page.locator(".fs-lead")).to_contain_text("the chosen setting, Strictest")
+    expect(page.locator(".fs-subject")).to_contain_text("The chosen setting, Strictest")
     assert names() == ["Named late", "Strictest"]
 
 

@@ -20,7 +20,7 @@ def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, sav
     upload(page, saved(log.drop(columns="repaid")))
     score = {"Which column is the decision or score?": "score"}
     answer(page, "Has it changed?", score | {"A person wants it": "high", "Threshold": "0.5"})
-    expect(page.locator(".fs-lead")).to_contain_text(
+    expect(page.locator(".fs-card")).to_contain_text(
         "Since 2024-05, the share favoured is lower for group B"
     )
     click(page, "More files")
@@ -38,4 +38,4 @@ def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, sav
     expect(page.locator(".fs-lead")).to_contain_text("today's process, score")
     go_to(page, "Monitor")
     click(page, "Back to your log")
-    expect(page.locator(".fs-lead")).to_contain_text("Since 2024-05")
+    expect(page.locator(".fs-card")).to_contain_text("Since 2024-05")

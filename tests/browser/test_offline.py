@@ -9,7 +9,7 @@ from tests.browser.driving import answer, download, go_to, pin, press, tiles, up
 from tests.people import applicants
 
 ODD = "</script><b>x</b> <img src=u>"
-FIGURES = ".fs-headline, .fs-figures, .fs-note"
+FIGURES = ".fs-scene :is(.fs-card, .fs-lines, .fs-figures)"
 
 
 def opened(new_page, path):
@@ -44,7 +44,7 @@ def test_a_reports_slider_reads_as_the_dashboards(page, new_page, url, saved):
         expect(ring).not_to_have_attribute("cx", was)
     report.get_by_role("button", name="Back to the pinned").click()
     assert report.locator(FIGURES).all_inner_texts() == pinned
-    expect(report.locator(".fs-headline")).to_contain_text(f"rated !{ODD})")
+    expect(report.locator(".fs-scene .fs-measured")).to_contain_text(f"predicted !{ODD}")
     assert report.locator("b:text-is('x'), img").count() == 0
     report.emulate_media(media="print")
     expect(report.get_by_role("slider")).to_be_hidden()

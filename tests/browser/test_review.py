@@ -73,11 +73,10 @@ def test_an_examples_settings_survive_a_refresh(page, url):
     visit(page, f"{url}/tradeoff?example=german")
     press(page, "Fairness constraint", "Home", "ArrowRight")
     press(page, "Decision threshold", "ArrowRight", "ArrowRight")
-    before = page.locator(".fs-headline, .fs-controls, .fs-figures, .fs-note").all_inner_texts()
+    before = page.locator(".fs-card, .fs-lines, .fs-controls, .fs-figures").all_inner_texts()
     visit(page, page.url)
     assert (
-        page.locator(".fs-headline, .fs-controls, .fs-figures, .fs-note").all_inner_texts()
-        == before
+        page.locator(".fs-card, .fs-lines, .fs-controls, .fs-figures").all_inner_texts() == before
     )
 
 
@@ -108,11 +107,11 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
     choose(page, "with the values", "sales")
     shows_it_in(".ytick")
     go_to(page, "Trade-off")
-    shows_it_in(".fs-headline", ".fs-matrix", ".ytick")
+    shows_it_in(".fs-card", ".fs-matrix", ".ytick")
     pin(page, ODD)
     go_to(page, "Review")
     type_into(page, "Reason", f"</script>{ODD}")
-    shows_it_in(".fs-lead", ".fs-board th")
+    shows_it_in(".fs-card", ".fs-board th")
     page.goto(saved(download(page, "The report"), "report.html").as_uri())
     shows_it_in("dd", ".fs-board th", ".legendtext", ".ytick")
 
@@ -152,7 +151,7 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
     for words in (
         "Today's process",
         "Bad outcomes among the favoured",
-        "That is a ratio of",
+        "Impact ratio",
         "The board",
         day,
     ):

@@ -30,21 +30,21 @@ CASES = {
     "mortgages": (
         BETTER,
         {"Which column is the outcome?": "high_priced", OUTCOME: "0"},
-        r"rated high_priced = 0\): (black|white|asian) \d",
+        r"high_priced = 0 (black|white|asian) \d",
     ),
-    "law_school": (BETTER, {}, r"rated pass_bar = 1\): Non-White \d"),
-    "bank": (BETTER, {OUTCOME: "yes"}, r"rated y = yes\): age: "),
+    "law_school": (BETTER, {}, r"pass_bar = 1 Non-White \d"),
+    "bank": (BETTER, {OUTCOME: "yes"}, r"by age: .*y = yes"),
     "berkeley_counts": (
         FAIR,
         {"Only among people with the same…": "Dept"},
-        "women 30%, men 45%.*no gap between",
+        r"women 30\.4%.* men 44\.5%.*no gap between",
     ),
     "exam": (
         FAIR,
         {"Call that decision": "promotion"},
-        r"promotion\): Non White 30%, White 60%.*0.50",
+        r"promotion Non White 30\.0%.* White 60\.\d%.*0\.50",
     ),
-    "risk_decisions": (FAIR, {DECISION: "0", OUTCOME: "0"}, r"score = 0\): male \d"),
+    "risk_decisions": (FAIR, {DECISION: "0", OUTCOME: "0"}, r"score = 0 male \d"),
 }
 
 
@@ -54,7 +54,8 @@ def test_each_shape_of_table_takes_at_most_six_choices(page, url, saved, shape):
     visit(page, f"{url}/data")
     upload(page, saved(getattr(shapes, shape)()))
     answer(page, question, answers)
-    expect(page.locator(".fs-lead, .fs-headline").first).to_contain_text(re.compile(finding))
+    said = " ".join(page.locator(".fs-card, .fs-lines").all_inner_texts())
+    assert re.search(finding, " ".join(said.split()))
 
 
 def test_a_shift_within_one_table(page, url, saved):
@@ -96,11 +97,11 @@ def test_a_missing_answer_is_named_and_a_change_of_mind_loses_nothing(page, url,
     choose(page, DECISION, "1")
     page.get_by_label("Call that decision").fill("a raise")
     page.get_by_role("button", name="Show me").click()
-    expect(page.locator(".fs-lead")).to_contain_text("(a raise)")
+    expect(page.locator(".fs-measured")).to_contain_text("a raise")
     go_to(page, "Trade-off")
     click(page, "Choose that column")
     answer(page, BETTER)
-    expect(page.locator(".fs-headline")).to_contain_text("(rated a raise)")
+    expect(page.locator(".fs-measured")).to_contain_text("predicted a raise")
 
 
 def test_another_positive_value_leaves_what_people_want_alone(page, url, saved):

@@ -23,11 +23,9 @@ from tests.people import FLAGS, applicants, lopsided
 C = "Fairness constraint"
 
 
-def as_tiles(card):
-    shares = {
-        name.capitalize(): f"{card[name]:.1%}" for name in ("accuracy", "precision", "recall")
-    }
-    return shares | {"Impact ratio": f"{card['impact_ratio']:.3f}"}
+def as_tiles(scores):
+    names = ("accuracy", "precision", "recall", "f1")
+    return {name.capitalize(): f"{scores[name]:.1%}" for name in names}
 
 
 @pytest.mark.parametrize("name", ["people.csv", "people.xlsx"])
@@ -90,7 +88,7 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 15)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"], box["y"] + 15, steps=5)
-    expect(page.locator(".fs-headline")).to_contain_text("with no constraint")
+    expect(page.locator(".fs-subject")).to_contain_text("with no constraint")
     expect(marker).not_to_have_attribute("cx", before)
     assert len(sent) == messages
     page.mouse.up()

@@ -47,7 +47,7 @@ def test_the_table_shows_the_figures_of_the_json(run, saved):
     marked = next(
         line for line in run("tradeoff", saved(), *FLAGS, "--c", 9).out.splitlines() if "→" in line
     )
-    assert marked.split()[-4] == f"{card['accuracy']:.1%}"
+    assert next(word for word in marked.split() if "%" in word) == f"{card['accuracy']:.1%}"
 
 
 @pytest.mark.parametrize(

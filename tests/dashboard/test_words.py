@@ -17,7 +17,7 @@ from fairshift.questions.tradeoff.words import point_label
 from fairshift_dashboard import saving
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
-from tests import shapes
+from tests import cards, shapes
 from tests.people import FLAGS, applicants, hiring_log, lender, lending, monthly_log, scored, study
 from tests.visits import as_written, pin, repeating_command, report, shown, text, uploaded, widget
 
@@ -65,7 +65,7 @@ def test_the_labels_words_do_not_name_another_columns_values():
         protected="sex",
         call={1: "turned down before"},
     )
-    assert "favoured (“selected = 1”)" in repr(named.audit(prediction="selected", favoured=1))
+    assert "given “selected = 1”" in report(named.audit(prediction="selected", favoured=1))
 
 
 def test_a_far_out_value_is_rounded():
@@ -85,10 +85,10 @@ def test_a_month_that_has_barely_begun_does_not_hide_the_last_full_one():
     log = monthly_log(4).assign(month=lambda rows: rows["date"].dt.month).head(6010)
     log.loc[(log["month"] == 3) & (log["group"] == "B"), "score"] -= 0.2
     result = Study(log, protected="group").monitor(score="score", threshold=0.5, period="month")
-    assert result.finding.sentence.startswith(
-        "In month 3, the share favoured is lower for “group B”"
+    assert result.finding.notes[0].startswith(
+        "Changed: In month 3, the share favoured is lower for “group B”"
     )
-    assert result.finding.sentence.endswith("month 4 is only partly in.")
+    assert result.finding.notes[-1] == "Partial: month 4 is only partly in."
 
 
 def test_a_decision_and_a_cut_can_be_named_and_a_model_gives_what_today_gives():
@@ -102,7 +102,7 @@ def test_a_decision_and_a_cut_can_be_named_and_a_model_gives_what_today_gives():
         call={"approved": "a loan", "<0": "solvent"},
     )
     page = report(named.tradeoff(today="decision", favoured="approved").at(point=9))
-    assert all(words in page for words in ("(“a loan”)", "outcome is “solvent”"))
+    assert all(words in page for words in ("given “a loan”", "outcome is “solvent”"))
 
 
 def test_a_report_says_that_people_are_weighted():
@@ -120,8 +120,8 @@ def test_lessons_leave_someone_elses_page_alone(run, tmp_path):
 def test_a_value_is_a_label_and_never_markup():
     log = hiring_log().replace({"female": "<i>“x”</i>"})
     page = Study(log, protected="sex").audit(prediction="selected").html().decode()
-    assert "<strong>Fails the four-fifths rule.</strong>" in page
-    assert "&lt;i&gt;&quot;x&quot;&lt;/i&gt;</q> 20%" in page
+    assert cards.in_html(page).groups[0] == "sex: <i>“x”</i>"
+    assert "<i>“x”" not in page
 
 
 def test_a_column_and_a_group_take_display_names_that_change_no_figure(run, saved):
@@ -129,9 +129,9 @@ def test_a_column_and_a_group_take_display_names_that_change_no_figure(run, save
     names = ["--call", "SCORE=the screen", "--merge", "sex=female=Women"]
     plain, named = run(*flags, "--json").json, run(*flags, *names, "--json").json
     assert named["finding"]["ratio"] == plain["finding"]["ratio"]
-    assert re.search(r"by “the screen” .*: “Women” \d", run(*flags, *names).out)
+    assert re.search(r"“the screen” cut at.*Women +\d", run(*flags, *names).out, re.S)
     result = study(scored(), call={"score": "the screen"}).audit(score="score", threshold=900)
-    assert "by “the screen”" in report(result)
+    assert "“the screen”: decisions already made" in report(result)
     assert {"score=the screen", "score"} <= set(repeating_command(result))
 
 
@@ -142,7 +142,7 @@ def test_the_data_page_names_a_band_and_a_column():
     widget(app, "text_input", "Call that group").set_value("Younger").run()
     widget(app, "selectbox", "A column").set_value("score").run()
     widget(app, "text_input", "Call that column").set_value("the screen").run()
-    assert re.search("by “the screen” .*“Younger”( at)? \\d", text(shown(visit, "audit")))
+    assert re.search("made: “the screen” .*>Younger”", text(shown(visit, "audit")), re.S)
     assert visit.settings.roles.naming_group("age", "Younger", "").merges == ()
 
 
@@ -177,9 +177,7 @@ def test_no_advice_calls_it_well_unless_it_meets(people, gap):
     log = pd.DataFrame({"sex": np.where(is_b, "b", "a"), "hired": 1 * (luck < 0.5 - gap * is_b)})
     result = Study(log, protected="sex").audit(prediction="hired")
     assert result.finding.verdict != "meets"
-    assert re.search(
-        r"What to do\.</b> (Do not take this for a pass|Compare people)", report(result)
-    )
+    assert re.search(r"Next:</b> (Do not take this for a pass|Compare people)", report(result))
 
 
 def test_a_per_cent_of_100_is_refused_in_per_cent():
@@ -239,7 +237,8 @@ def test_charts_need_no_groups():
 
 
 @pytest.mark.parametrize(
-    ("gap", "advice"), [(0.1, "four-fifths rule, but a real gap remains."), (0, "Nothing more")]
+    ("gap", "advice"),
+    [(0.1, "a statistically significant difference remains"), (0, "Check again when")],
 )
 def test_a_real_gap_within_the_target_is_not_waved_through(gap, advice):
     is_b, luck = np.arange(4000) % 2, np.arange(4000) // 2 % 20 / 20

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 import pytest
 
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.standard import Standard
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.workspace import RecentResults, Workspace
 from fairshift_dashboard.lessons import augmentation, reweighting, turning
@@ -175,7 +176,7 @@ def opened(lesson, frame):
     settings = lesson.case.settings(frame)
     upload = Upload("case.csv", lesson.case.table(frame).to_csv(index=False).encode())
     visit = Visit(upload, settings)
-    return ShiftResult(Workspace(visit.sources, visit.files, RecentResults()), settings)
+    return ShiftResult(Workspace(visit.sources, visit.files, RecentResults()), settings, Standard())
 
 
 def test_the_full_tool_agrees_with_the_lessons_on_shift():

@@ -17,9 +17,10 @@ from fairshift.notices import InputError
 from fairshift.questions.tradeoff.person import Among, PersonChoice
 from fairshift.render.blocks import Download, Say, Sheet
 from fairshift.storage.envelope import checksum
+from tests import cards
 from tests.oracles import covariances
 from tests.people import FLAGS, applicants, codes, old_and_new, students, study
-from tests.visits import as_written
+from tests.visits import as_written, report
 
 
 @pytest.fixture(scope="module")
@@ -174,8 +175,7 @@ def test_a_column_that_is_turned_round_is_named_in_any_model(people, asked):
     result = study(people).tradeoff(rate="labels", point=0, **asked)
     said = "a higher “grades” now counts against a person"
     assert said in next(each.message for each in result.notices if each.code == "turned_round")
-    first_page = " ".join(getattr(each, "text", "") for each in result.as_report().first_page)
-    assert said in first_page
+    assert said in cards.first_page(report(result))
     assert "turned_round" not in codes(result.at(point=len(result.points) - 1).notices)
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from fairshift import Study
 from fairshift.cohort.build import build_cohort
 from fairshift.cohort.settings import Settings, Sources
-from fairshift.enums import OWN_MODELS, ModelKind, Notion
+from fairshift.enums import CONSTRAINTS, OWN_MODELS, ModelKind, Notion
 from fairshift.fairness.closing import Approach
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.operating import Cutoff
@@ -39,7 +39,7 @@ def whole(example, roles, notion):
 
 
 @pytest.mark.parametrize("favourable", ["yes", "no"])
-@pytest.mark.parametrize("notion", Notion)
+@pytest.mark.parametrize("notion", CONSTRAINTS)
 def test_each_notions_constraint_equals_slsqp(notion, favourable):
     people = applicants(800)
     given = study(people, favourable=favourable, protected=["sex", "team"])
@@ -72,7 +72,7 @@ def test_stored_trees_give_scikit_learns_probabilities(monkeypatch):
     assert checked_copy(model, as_fitted) is None
 
 
-@pytest.mark.parametrize("notion", Notion)
+@pytest.mark.parametrize("notion", CONSTRAINTS)
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_the_strictest_point_all_but_closes_the_notions_real_gap(model, notion):
     gap = large(model, notion).points[NOTION_GAPS[notion]].to_numpy()
@@ -152,8 +152,7 @@ def test_a_target_with_a_floor_is_met_without_overshooting(model):
 
 def test_accuracy_given_up_buys_fairness():
     app = shown(visit := uploaded(applicants(20_000)))
-    widget(app, "toggle", "State the accuracy to give up instead").set_value(True).run()
-    widget(app, "number_input", "Accuracy to give up, at most").set_value(0.02).run()
+    widget(app, "number_input", "Or the accuracy to give up, at most").set_value(0.02).run()
     points = sheet(widget(app, "button", "Search").click().run(), "The frontier as CSV")
     found, free = points.iloc[visit.view.point], points.iloc[-1]
     assert found["accuracy"] == pytest.approx(free["accuracy"] - 0.02, abs=0.01)

@@ -158,7 +158,7 @@ def test_a_refit_that_differs_is_flagged(visit, monkeypatch):
     [
         (lambda data: data[:-100], "cut short"),
         (lambda data: data.replace(b"Fairer", b"Cheaper"), "edited or damaged"),
-        (lambda data: data.replace(b'"version": 3', b'"version": 4'), "Upgrade fairshift"),
+        (lambda data: data.replace(b'"version": 4', b'"version": 5'), "Upgrade fairshift"),
         (lambda data: data + b" " * 100_000, "larger than any"),
         (lambda data: b"[" * 50_000, "not a whole"),
         (lambda data: (KEPT / "linear-v1.json").read_bytes(), "not a fairshift study"),

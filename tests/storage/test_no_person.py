@@ -14,15 +14,16 @@ from sklearn.linear_model import LogisticRegression
 
 from fairshift import Study, load_model
 from fairshift.metrics.counts import People
-from fairshift.metrics.finding import judge, judge_setting
+from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.pooling import POOL, pooled
+from fairshift.metrics.standard import Criterion
 from fairshift.notices import InputError, Notice, quoted, without_cells
 from fairshift.people.encoding import Encoder
 from fairshift.people.groups import JOIN, Attribute, intersection
 from fairshift.privacy import rounded
 from fairshift.reading.columns import Kind
 from fairshift_dashboard import autosave, saving
-from tests import visits
+from tests import cards, visits
 from tests.people import applicants, decided, monthly_log, scored, study
 
 SECRETS = re.compile(rb"(?i)zq\d|falconer|stray remark|987654")
@@ -271,12 +272,13 @@ def test_a_logs_report_hides_small_groups_and_periods_but_keeps_their_alerts():
     result = Study(log, protected="group", favourable="high").monitor(
         period="date", score="score", threshold=0.5
     )
-    assert "“group Dwindling” 0%" in result.finding.sentence
+    assert (result.finding.group, result.finding.ratio) == ("Dwindling", 0)
     report = shown(result)
     assert "Rare" not in report
     assert not re.search(r"Dwindling” [\d.]+%[,.]|for “group Dwindling|Dwindling: 0", report)
     assert "a rate has changed among under 5 people" in report
-    assert f"{result.finding.verdict.capitalize()} the" in report
+    assert cards.in_html(report).verdict == result.finding.verdict
+    assert not cards.in_html(report).groups
     assert re.search(r">under 5</td>\s*<td[^>]*>undefined", report)
 
 
@@ -292,8 +294,10 @@ def test_no_subtraction_gives_under_five_people_and_the_verdict_stands(seed):
     favoured = rng.random(size) < rng.choice([0.1, 0.9, 0.95], 4)[attributes[1].codes]
     counts = People(favoured.astype(int), tuple(attributes)).count(favoured)
     safe = pooled(counts)
-    assert judge(safe).verdict == judge(counts).verdict
-    assert judge_setting(safe, 0.8).verdict == judge_setting(counts, 0.8).verdict
+    assert (
+        judge_decisions(safe, Criterion()).verdict == judge_decisions(counts, Criterion()).verdict
+    )
+    assert judge_model(safe, Criterion()).verdict == judge_model(counts, Criterion()).verdict
     x, y, crossed = (dict(zip(p.groups, p.tally.n, strict=True)) for p in safe.breakdowns)
     for sizes in (x, y, crossed):
         assert sum(sizes.values()) == size

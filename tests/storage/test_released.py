@@ -1,7 +1,9 @@
 """What was stored with, or written against, a release keeps working. Its files never change."""
 
 import json
+import lzma
 import pickle
+import warnings
 from dataclasses import fields
 from pathlib import Path
 
@@ -9,20 +11,22 @@ import numpy as np
 import pandas as pd
 import pytest
 import typer
+from sklearn.exceptions import InconsistentVersionWarning
 
 from fairshift import load_model
 from fairshift.cohort.settings import Settings
+from fairshift.metrics.comparison import Doubts, Reading
 from fairshift.metrics.operating import Costs, OperatingPoint
+from fairshift.metrics.standard import Standard
 from fairshift.people.roles import Roles
 from fairshift.questions.review.pins import PinRecord
-from fairshift.questions.tradeoff.search import Goal
-from fairshift.questions.view_state import ViewState
-from fairshift.storage.v2 import study as v2
+from fairshift.questions.view_state import SearchView, ViewState
 from fairshift.storage.v3 import study as v3
+from fairshift.storage.v4 import study as v4
 from fairshift_dashboard import saving
 from fairshift_dashboard.launch import application
 from fairshift_dashboard.visit import Visit
-from tests.people import FLAGS, applicants
+from tests.people import FLAGS, applicants, scored
 from tests.visits import report
 
 KEPT = Path(__file__).parent / "files"
@@ -45,6 +49,18 @@ def stored_again(data):
         moved = {"within": view.pop("within"), "local_law_144": view.pop("shows_law")}
         view["seeking"].pop("must_meet_target")  # every search now puts the target first
         view["audit"] = {name: value for name, value in moved.items() if value}
+    if view:  # its target and its search's goal became one standard
+        target, goal = view.pop("target"), view.pop("goal")
+        view.pop("monitors_target")  # Monitor now always follows the standard
+        assert visit.review.standard.targets == (target, None)
+        assert (visit.view.goal.metric, visit.view.standard.main.target) == (
+            goal["metric"],
+            goal["level"],
+        )
+        view["search"] = {"min_precision": goal["precision"], "min_recall": goal["recall"]}
+    for pin in then["pins"]:
+        for record in filter(None, (pin.get("record"), pin.get("today"))):
+            record["doubts"] = {"always": record.pop("doubt", "")}
     return visit, now, then
 
 
@@ -72,7 +88,7 @@ def test_a_version_1_study_opens_whole():
     assert [each.group for each in visit.settings.roles.references] == list(
         filter(None, [chosen["reference"]])
     )
-    assert now["view"]["goal"]["level"] == chosen["goal"]["level"]
+    assert visit.view.standard.main.target == chosen["goal"]["level"]
     stated = (
         {"places": chosen["places"]} if chosen["places"] else {"threshold": chosen["threshold"]}
     )
@@ -94,7 +110,9 @@ def test_a_version_2_study_of_todays_process_opens_whole():
     assert (roles.today.threshold, roles.weight, len(visit.log_files)) == (620, "weight", 1)
     assert str(decision.decided_on) == "2024-05-17"
     page = report(visit)
-    assert all(words in page for words in ("(rated “a loan”)", "2024-05-17", "Try another setting"))
+    assert all(
+        words in page for words in ("predicted “a loan”", "2024-05-17", "Try another setting")
+    )
 
 
 def test_a_version_3_study_opens_whole():
@@ -103,7 +121,7 @@ def test_a_version_3_study_opens_whole():
     page = report(visit)
     assert all(
         words in page
-        for words in ("Side by side", "the chosen setting, “found”", "<span>plain</span>")
+        for words in ("Side by side", "The chosen setting, “found”", "<span>plain</span>")
     )
 
 
@@ -125,7 +143,11 @@ def test_a_version_2_adjusted_model_decides_as_it_did():
 def test_a_version_2_link_opens_at_its_settings():
     saving.follow_link(visit := Visit(), json.loads((KEPT / "link-v2.json").read_text()))
     settings = visit.settings
-    assert (visit.source.key, settings.model, visit.view.target) == ("compas", "adjusted", 0.9)
+    assert (visit.source.key, settings.model, visit.view.standard.min_impact_ratio) == (
+        "compas",
+        "adjusted",
+        0.9,
+    )
     assert settings.operating_point == OperatingPoint(rate=0.6, costs=Costs(1, 4))
 
 
@@ -139,7 +161,7 @@ def test_a_version_1_link_opens_at_its_settings():
         True,
     )
     assert settings.operating_point == OperatingPoint(0.3, costs=Costs(1, 4))
-    assert (view.point, view.audit.within, view.goal.level) == (7, ("sex",), 0.9)
+    assert (view.point, view.audit.within, view.standard.main.target) == (7, ("sex",), 0.9)
     assert view.column_point("decile_score").threshold == 5
 
 
@@ -184,9 +206,12 @@ def test_every_released_json_key_is_still_given(command, run, saved):
     ("kind", "schema"),
     [
         (Settings, v3.Settings),
-        (ViewState, v3.View),
-        (Goal, v2.Goal),
-        (PinRecord, v3.PinRecord),
+        (ViewState, v4.View),
+        (SearchView, v4.Search),
+        (Standard, v4.Standard),
+        (PinRecord, v4.PinRecord),
+        (Doubts, v4.Doubts),
+        (Reading, v4.Reading),
         (Roles, v3.Settings.model_fields["roles"].annotation),
     ],
 )
@@ -202,3 +227,39 @@ def test_a_version_3_study_keeps_chances_costs_by_row_an_amount_and_names():
     assert (visit.view.audit.amount, visit.view.audit.max_gap) == ("score", 0.03)
     page = report(visit)
     assert all(words in page for words in ("Two estimates", "Cost for each 1,000", "“pay a year”"))
+
+
+@pytest.fixture(scope="module")
+def pickled():
+    """One result of each kind, with the JSON and the decisions that it gave when it was pickled."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InconsistentVersionWarning)
+        return pickle.loads(lzma.decompress((KEPT / "results-v3.pickle.xz").read_bytes()))
+
+
+@pytest.mark.parametrize(
+    "kind", ["audit", "challengers", "stages", "amount", "monitor", "shift", "setting"]
+)
+def test_a_pickled_result_gives_what_it_gave(kind, pickled):
+    result, then = pickled[kind]["result"], pickled[kind]["json"]
+    assert result.to_dict() | {"notices": []} == then | {"notices": []}
+    assert result.plot().data
+    assert 'class="lead"' in report(result)
+    if kind != "shift":
+        assert result.finding.sentence == then["finding"]["sentence"]
+        assert result.finding.sentence[:25] in repr(result) or kind == "setting"
+
+
+@pytest.mark.parametrize("kind", ["tradeoff", "gap search", "alternatives"])
+def test_a_pickled_trade_off_keeps_its_figures_and_its_choice_and_can_search_again(kind, pickled):
+    result, then = pickled[kind]["result"], pickled[kind]["json"]
+    now = result.to_dict()
+    for key in ("points", "chosen"):
+        assert holds(
+            now[key],
+            json.loads(json.dumps(then[key]), parse_float=lambda x: pytest.approx(float(x))),
+        )
+    assert now["finding"]["notion"] == ("opportunity" if kind == "gap search" else "parity")
+    assert result.chosen.predict(scored(400).head(40)).tolist() == pickled[kind]["decisions"]
+    assert "fs-card" in report(result)
+    assert result.find(min_impact_ratio=0.5).finding.target == 0.5

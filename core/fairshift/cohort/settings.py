@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from sklearn.base import BaseEstimator
 
-from fairshift.enums import Direction, Discriminator, Method, ModelKind, Notion
+from fairshift.enums import CONSTRAINTS, Direction, Discriminator, Method, ModelKind, Notion
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.learners import learner_for
 from fairshift.models.model_path import Learner
@@ -57,6 +57,8 @@ class Settings:
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
             raise InputError(f"The seed must lie between 0 and {MAX_SEED:,}.", "seed")
+        if self.notion not in CONSTRAINTS:
+            raise InputError("No model can be constrained to equal precision.", "notion")
         if self.exact_c is not None and not 0 <= self.exact_c < float("inf"):
             raise InputError(f"c must be a number of 0 or more, and {self.exact_c:g} is not.", "c")
         if self.exact_c is not None and not self.learner.has_c:

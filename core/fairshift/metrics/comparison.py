@@ -15,13 +15,16 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.counts import Breakdown, Counts, People
-from fairshift.metrics.definitions import FAIRNESS, Metric
-from fairshift.metrics.finding import Finding, Pair, judge, judge_setting
+from fairshift.metrics.definitions import DISPARITIES, Metric
+from fairshift.metrics.finding import Finding, Verdict, on_standard
+from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.operating import Costs
+from fairshift.metrics.pairs import Pair
 from fairshift.metrics.pooling import POOL, are_few, homes
 from fairshift.metrics.rates import Estimate, Rate, critical_value, difference, divide
 from fairshift.metrics.sampling import Sums
 from fairshift.metrics.skill import Flaw, flaw_of
+from fairshift.metrics.standard import Criterion, Standard
 from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError
 from fairshift.people.groups import Attribute, GroupRules
@@ -79,13 +82,60 @@ class GroupCells:
         return replace(self, **sums)
 
 
+@dataclass(frozen=True)
+class Reading:
+    """Other counts that a pass must survive, with the `doubt` that withdraws it if it does not.
+
+    They must not fail or, if they `must_pass`, must come as near to a pass as the process itself.
+    They are kept as counts, so that a pin can be held to any standard later.
+    """
+
+    doubt: str
+    groups: tuple[GroupCells, ...]
+    must_pass: bool = False
+
+    def undoes(self, finding: Finding, favourable_is_positive: bool) -> bool:
+        counts = Process("", self.groups, favourable_is_positive).counts
+        own = judge_decisions(counts, finding.criterion)
+        if self.must_pass:
+            return not own.passes(beyond_chance=not finding.passes())
+        return own.verdict is Verdict.FAILS
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """What can withdraw a process's pass: `always`, one of its `readings`, or a `listed` ratio.
+
+    That is the lowest in a table that the user asked for, with the doubt if it is under target.
+    """
+
+    always: str = ""
+    readings: tuple[Reading, ...] = ()
+    listed: tuple[float, str] | None = None
+
+    def needing(self, other: "Process", doubt: str) -> "Doubts":
+        """Also with this `doubt`, unless the other process comes as near to a pass."""
+        inherited = (replace(each, doubt=doubt) for each in other.doubts.readings)
+        readings = (*self.readings, Reading(doubt, other.groups, must_pass=True), *inherited)
+        always = self.always or (doubt if other.doubts.always else "")
+        return replace(self, always=always, readings=readings)
+
+    def applied(self, finding: Finding, favourable_is_positive: bool) -> Finding:
+        if finding.verdict is Verdict.FAILS:
+            return finding
+        undoing = (r.doubt for r in self.readings if r.undoes(finding, favourable_is_positive))
+        doubt = self.always or next(undoing, "")
+        if self.listed and finding.is_ratio and self.listed[0] < finding.target:
+            doubt = doubt or self.listed[1]
+        return finding.doubted(doubt)
+
+
 @dataclass(frozen=True, eq=False)
 class Process:
     """Anything that decides about people, as it fared on some of them beside a baseline.
 
     The first of the `groups` is everyone. One that `is_ours` is to decide about other people, and
-    should come near any `expected_rate`. A `doubt` withdraws its "meets". Where small groups are
-    pooled, `whole` has the true ones.
+    should come near any `expected_rate`. Where small groups are pooled, `whole` has the true ones.
     """
 
     name: str
@@ -93,7 +143,7 @@ class Process:
     favourable_is_positive: bool
     is_ours: bool = False
     expected_rate: float = math.nan
-    doubt: str = ""
+    doubts: Doubts = Doubts()
     whole: "Process | None" = None
 
     @classmethod
@@ -124,10 +174,16 @@ class Process:
     def flaw(self) -> Flaw | None:
         return flaw_of(self.counts.everyone, self.expected_rate) if self.is_ours else None
 
-    def finding(self, target: float) -> Finding:
+    def finding(self, standard: Standard) -> Finding:
+        """The finding on this standard, with the other notions' beside it if there are outcomes."""
+        return on_standard(standard, self.judge, with_others=self.counts.everyone.has_labels)
+
+    def judge(self, criterion: Criterion) -> Finding:
         if self.is_ours:
-            return judge_setting(self.counts, target, self.expected_rate).doubted(self.doubt)
-        return judge(self.counts, target).doubted(self.doubt)
+            found = judge_model(self.counts, criterion, self.expected_rate)
+        else:
+            found = judge_decisions(self.counts, criterion)
+        return self.doubts.applied(found, self.favourable_is_positive)
 
     def place(self, attribute: str, group: str | None) -> int:
         return [(each.attribute, each.group) for each in self.groups].index((attribute, group), 1)
@@ -173,9 +229,16 @@ class Process:
         )
         return difference(high, low)
 
-    def ratio_change(self, pair: "Pair | WidestPair", comparisons: int = 1) -> Estimate:
-        """The change in one pair's impact ratio, with an interval that holds for every pair."""
+    def pair_change(self, pair: Pair, criterion: Criterion, comparisons: int = 1) -> Estimate:
+        """The change in one pair's ratio or gap, with an interval that holds for every pair."""
         places = [self.place(pair.attribute, group) for group in (pair.group, pair.against)]
+        comparisons *= sum(int(part.favoured.pairs) for part in self.baseline.breakdowns)
+        if criterion.is_ratio:
+            return self._ratio_change(places, comparisons)
+        lower, higher = (self.change(pair.metric, at, comparisons) for at in places)
+        return difference(higher, lower)
+
+    def _ratio_change(self, places: Sequence[int], comparisons: int) -> Estimate:
         (*low, low_floor), (*high, high_floor) = (
             self._linearised(Metric.FAVOURABLE_RATE, at) for at in places
         )
@@ -188,16 +251,9 @@ class Process:
             each @ self.groups[at].sums()[1] @ each
             for each, at in zip((by_low, by_high), places, strict=True)
         )
-        pairs = sum(int(part.favoured.pairs) for part in self.baseline.breakdowns)
-        reach = critical_value(pairs * comparisons) * np.sqrt(variance)
+        reach = critical_value(comparisons) * np.sqrt(variance)
         value = np.asarray(ratios[0] - ratios[1])
         return Estimate(value, value - reach, value + reach)
-
-    def lowest_ratio_change(self) -> Estimate:
-        """That of the pair that set the overall ratio or, if it has fallen, that sets it now."""
-        now, before = (c.estimate(Metric.IMPACT_RATIO).value for c in (self.counts, self.baseline))
-        pair = widest_pair(self.counts if now < before else self.baseline, Metric.PARITY_GAP)
-        return self.ratio_change(pair) if pair else _UNDEFINED
 
     def pooled(self, like: "Process | None" = None) -> "Process":
         """As a report may show it: with no group under five, and the true verdict.
@@ -352,17 +408,18 @@ class Comparison:
     def processes(self) -> tuple[Process, ...]:
         return self.baseline, *self.rivals
 
-    @cached_property
-    def pair(self) -> Pair | None:
-        """The groups that a change in the impact ratio is about: those that the baseline parts."""
-        return judge(self.baseline.counts).lead
+    def pair(self, criterion: Criterion) -> Pair | None:
+        """The groups that a change in this criterion's figure is about: the baseline's pair."""
+        return judge_decisions(self.baseline.counts, criterion).lead
 
     def change(self, rival: Process, metric: Metric) -> Estimate:
-        if metric is Metric.IMPACT_RATIO:
-            return rival.ratio_change(self.pair, len(self.rivals)) if self.pair else _UNDEFINED
-        if metric in FAIRNESS:
+        if metric in DISPARITIES:
             return rival.gap_change(metric, len(self.rivals))
         return rival.change(metric, comparisons=len(self.rivals))
+
+    def fairness_change(self, rival: Process, criterion: Criterion) -> Estimate:
+        pair = self.pair(criterion)
+        return rival.pair_change(pair, criterion, len(self.rivals)) if pair else _UNDEFINED
 
     def pooled(self) -> "Comparison":
         return Comparison(self.baseline.pooled(), tuple(each.pooled() for each in self.rivals))

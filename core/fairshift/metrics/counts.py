@@ -10,7 +10,7 @@ import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
-from fairshift.metrics.definitions import FAIRNESS, Metric
+from fairshift.metrics.definitions import DISPARITIES, Metric
 from fairshift.metrics.estimated import Memberships
 from fairshift.metrics.gaps import GroupRates, worst_gap, worst_impact_ratio
 from fairshift.metrics.rates import Estimate, Rate
@@ -88,6 +88,15 @@ class Counts:
     def __getitem__(self, index: Any) -> "Counts":
         return Counts(self.everyone[index], tuple(part.at(index) for part in self.breakdowns))
 
+    @cached_property
+    def settings(self) -> list["Counts"]:
+        """Each of a row of settings. They are kept, so that what is worked out for one is too."""
+        return [self[at] for at in range(len(self.everyone.n))]
+
+    @cached_property
+    def selection_rate(self) -> Floats:
+        return self.everyone.rate(Metric.FAVOURABLE_RATE).value
+
     def breakdown(self, attribute: str) -> Breakdown:
         return next(each for each in self.breakdowns if each.attribute == attribute)
 
@@ -101,7 +110,7 @@ class Counts:
 
     def estimate(self, metric: Metric) -> Estimate:
         """A figure for everyone; for fairness, the worst over the attributes."""
-        if metric not in FAIRNESS:
+        if metric not in DISPARITIES:
             return self.everyone.estimate(metric)
         if not self.breakdowns:
             undefined = np.full(self.everyone.n.shape, np.nan)
@@ -111,23 +120,23 @@ class Counts:
         rates = self.compared_rates(metric)
         return worst_gap([[part.rates(rate) for rate in rates] for part in self.breakdowns])
 
-    def reaches(self, metric: Metric, level: float) -> bool:
-        """By its estimate, in every attribute. An undefined figure misses, and so is seen.
-
-        A group that does not steer makes it miss only beyond chance.
-        """
-        parts = [self.only(part) for part in self.breakdowns] or [self]
-        if not all(metric.direction * (p.estimate(metric).value - level) >= 0 for p in parts):
-            return False
-        with_all = self.unsteered().estimate(metric)
-        return not (with_all.high < level if metric.direction > 0 else with_all.low > level)
-
     def compared_rates(self, gap: Metric) -> tuple[Metric, ...]:
         """The rates whose range between groups is this gap."""
-        errors = (Metric.FALSE_NEGATIVE_RATE, Metric.FALSE_POSITIVE_RATE)
-        if gap is Metric.OPPORTUNITY_GAP:
-            return errors[:1] if self.everyone.favourable_is_positive else errors[1:]
-        return errors if gap is Metric.ODDS_GAP else (Metric.FAVOURABLE_RATE,)
+        # The selection rate among people whose outcome is favourable, and then among the others.
+        by_outcome = (Metric.RECALL, Metric.FALSE_POSITIVE_RATE)
+        if not self.everyone.favourable_is_positive:
+            by_outcome = (Metric.TRUE_NEGATIVE_RATE, Metric.FALSE_NEGATIVE_RATE)
+        rates = {
+            Metric.OPPORTUNITY_GAP: by_outcome[:1],
+            Metric.ODDS_GAP: by_outcome,
+            Metric.PRECISION_GAP: (Metric.PRECISION,),
+        }
+        return rates.get(gap, (Metric.FAVOURABLE_RATE,))
+
+    @cached_property
+    def base_rates_differ(self) -> bool:
+        """For one setting: whether one group's outcomes are significantly better than another's."""
+        return self.everyone.has_labels and self.label_gap().excludes_zero
 
     def label_gap(self) -> Estimate:
         """The parity gap that the labels themselves have."""

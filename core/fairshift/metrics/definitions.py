@@ -51,6 +51,12 @@ class Metric(StrEnum):
         -1,
         "Of the people who really are positive, the share missed.",
     )
+    TRUE_NEGATIVE_RATE = (
+        "true_negative_rate",
+        "True-negative rate",
+        1,
+        "Of the people who really are negative, the share decided negative.",
+    )
     BAD_AMONG_FAVOURED = (
         "bad_among_favoured",
         "Bad among the favoured",
@@ -74,8 +80,7 @@ class Metric(StrEnum):
         "Impact ratio",
         1,
         "A group's share favoured, over the reference group's, by default the most favoured; "
-        "overall, the lowest rate over the highest. The four-fifths rule of thumb asks for 0.8, "
-        "and is no legal verdict.",
+        "overall, the lowest rate over the highest.",
     )
     ADVERSE_RATIO = (
         "adverse_ratio",
@@ -101,20 +106,23 @@ class Metric(StrEnum):
         -1,
         "The larger of the gaps between groups in true-positive and in false-positive rate.",
     )
+    PRECISION_GAP = (
+        "precision_gap",
+        "Precision gap",
+        -1,
+        "The highest group's precision, minus the lowest's.",
+    )
 
 
 QUALITY = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, Metric.F1)
 TALLY = (*QUALITY, Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.FAVOURABLE_RATE)
 FAIRNESS = (Metric.IMPACT_RATIO, Metric.PARITY_GAP, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP)
-NEED_LABELS = (*QUALITY, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP)
+DISPARITIES = (*FAIRNESS, Metric.PRECISION_GAP)  # a scorecard has those of FAIRNESS
+NEED_LABELS = (*QUALITY, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP, Metric.PRECISION_GAP)
 FOUR_FIFTHS = 0.8
 NOTION_GAPS = {
     Notion.PARITY: Metric.PARITY_GAP,
     Notion.OPPORTUNITY: Metric.OPPORTUNITY_GAP,
     Notion.ODDS: Metric.ODDS_GAP,
+    Notion.PRECISION: Metric.PRECISION_GAP,
 }
-
-
-def notion_metric(notion: Notion) -> Metric:
-    """The figure by which a notion is usually judged."""
-    return Metric.IMPACT_RATIO if notion is Notion.PARITY else NOTION_GAPS[notion]

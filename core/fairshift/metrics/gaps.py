@@ -63,7 +63,7 @@ class GroupRates:
         return self.known & (self.rate.people > 0)
 
     @cached_property
-    def _large(self) -> Mask:
+    def large(self) -> Mask:
         """Where there are not two large groups, all of them stand in."""
         sizes = self.rate.people if self.sizes is None else self.sizes
         large = self.known & (sizes >= LEAST_GROUP)
@@ -77,7 +77,7 @@ class GroupRates:
 
     @cached_property
     def steers(self) -> Mask:
-        """The groups that a promise about new people covers. Only their sizes decide that."""
+        """The main groups, which a pass covers. Only their sizes decide that."""
         if self.steering is not None:
             return self.in_headline
         people = self.rate.people * self.present
@@ -85,39 +85,35 @@ class GroupRates:
         return self.two_largest | (people >= np.clip(least, LEAST_GROUP, _STEERING_GROUP))
 
     @cached_property
-    def _comparisons(self) -> Floats:
+    def comparisons(self) -> Floats:
         """For each pair, how many it is corrected for (Bonferroni).
 
         Large groups keep most of the level among themselves, so stray people cannot excuse a gap.
         """
-        large, present = (_pairs_among(g)[..., None, None] for g in (self._large, self.present))
-        are_large = self._large[..., :, None] & self._large[..., None, :]
+        large, present = (_pairs_among(g)[..., None, None] for g in (self.large, self.present))
+        are_large = self.large[..., :, None] & self.large[..., None, :]
         return np.maximum(np.where(are_large, np.minimum(large / _KEPT, present), present), 1)
-
-    @cached_property
-    def pair_critical_values(self) -> Floats:
-        return critical_value(self._comparisons)
 
     def differ(self, tested: Mask, alpha: float = ALPHA) -> Mask:
         """Which of the `tested` pairs differ by the corrected exact test."""
         rate = self.rate
-        return differs(rate[..., :, None], rate[..., None, :], alpha / self._comparisons, tested)
+        return differs(rate[..., :, None], rate[..., None, :], alpha / self.comparisons, tested)
 
     @cached_property
     def in_headline(self) -> Mask:
         """The groups of the overall figures. Along a frontier none may come and go."""
         if self.steering is None:
             return self.judged
-        steering = self.steering & (self.present if self.is_favourable else self._large)
-        return np.where(steering.sum(axis=-1, keepdims=True) > 1, steering, self._large)
+        steering = self.steering & (self.present if self.is_favourable else self.large)
+        return np.where(steering.sum(axis=-1, keepdims=True) > 1, steering, self.large)
 
     @cached_property
     def judged(self) -> Mask:
         """Those that can fail: the large, and any that is favoured more or less beyond chance."""
-        small = self.present & ~self._large
+        small = self.present & ~self.large
         if not self.is_favourable or not small.any():
-            return self._large
-        return self._large | self.differ(small[..., :, None] & self.present[..., None, :]).any(-1)
+            return self.large
+        return self.large | self.differ(small[..., :, None] & self.present[..., None, :]).any(-1)
 
     @property
     def pairs(self) -> Ints:
@@ -142,7 +138,8 @@ class GroupRates:
 
     def to_reference(self, *, adverse: bool = False) -> Estimate:
         """Each group's rate over the reference's, whose own ratio is 1 with no uncertainty."""
-        z = np.take_along_axis(self.pair_critical_values, self.reference[..., None], -1)[..., 0]
+        comparisons = np.take_along_axis(self.comparisons, self.reference[..., None], -1)[..., 0]
+        z = critical_value(comparisons)
         own, base = self.rate, self.reference_rate
         each = ratio(own.opposite, base.opposite, z) if adverse else ratio(own, base, z)
         low, high = (np.where(self.is_reference, each.value, end) for end in (each.low, each.high))

@@ -14,6 +14,7 @@ from fairshift.metrics.definitions import FAIRNESS, TALLY, Metric
 from fairshift.metrics.operating import Costs
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.sampling import Sampling
+from fairshift.metrics.score_quality import ScoreQuality
 from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError, listed, quoted
 from fairshift.people.groups import Attribute, attributes_from
@@ -25,6 +26,7 @@ from fairshift.reading.spelling import value_key
 GROUP_METRICS = (*TALLY, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
 _HEADCOUNTS = ("n", "unlabelled", "tp", "fp", "fn", "tn")
 _GROUP_FACTS = ("intervals", "in_headline", "is_reference", "p_value", "shortfall")
+_OF_SCORES = ("auc", "mean_score", "base_rate")
 _PRINTED = (Metric.IMPACT_RATIO, Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
 
 
@@ -38,8 +40,10 @@ def overall_figures(counts: Counts, costs: Costs | None) -> dict[str, Floats | I
     return {name: each[()] for name, each in figures.items()}
 
 
-def scorecard_record(counts: Counts, costs: Costs | None = None) -> dict[str, Any]:
-    """One setting's scorecard under the keys that JSON gives it."""
+def scorecard_record(
+    counts: Counts, costs: Costs | None = None, scores: Sequence[ScoreQuality] = ()
+) -> dict[str, Any]:
+    """One setting's scorecard under the keys that JSON gives it, with any figures of its scores."""
     everyone, bad = counts.everyone, counts.everyone.bad_among_favoured()
     record = _tally_record(everyone, {m: counts.estimate(m) for m in (*TALLY, *FAIRNESS)})
     ranges = {"bad_among_favoured": (float(bad.low), float(bad.high))}
@@ -47,7 +51,12 @@ def scorecard_record(counts: Counts, costs: Costs | None = None) -> dict[str, An
         record["cost"] = float(costs.per_thousand(everyone))
         least, most = costs.range_per_thousand(everyone)
         ranges["cost"] = (float(least), float(most))
-    groups = [group for part in counts.breakdowns for group in _group_records(part)]
+    quality = {each.attribute: each for each in scores}
+    groups = [
+        group
+        for part in counts.breakdowns
+        for group in _group_records(part, quality.get(part.attribute))
+    ]
     return record | {"bad_among_favoured": float(bad.value), "ranges": ranges, "groups": groups}
 
 
@@ -55,7 +64,7 @@ def _headcounts(tally: Tally) -> dict[str, Ints]:
     return dict(zip(_HEADCOUNTS, (tally.n, tally.unlabelled, *tally.confusion), strict=True))
 
 
-def _group_records(part: Breakdown) -> Sequence[dict[str, Any]]:
+def _group_records(part: Breakdown, scores: ScoreQuality | None) -> Sequence[dict[str, Any]]:
     estimates = {metric: part.estimate(metric) for metric in GROUP_METRICS}
     rates = part.favoured
     facts = {
@@ -67,6 +76,9 @@ def _group_records(part: Breakdown) -> Sequence[dict[str, Any]]:
     if rates.by_second:
         both = [each.to_reference().value for each in (rates, rates.by_second)]
         facts["ratio_bracket"] = np.sort(np.column_stack(both))
+    if scores:
+        figures = scores.auc.value, scores.mean_score, scores.base_rate.value
+        facts |= dict(zip(_OF_SCORES, figures, strict=True))
     return [
         {"attribute": part.attribute, "group": group}
         | _tally_record(part.tally[at], {metric: each[at] for metric, each in estimates.items()})
@@ -106,7 +118,7 @@ class Scorecard:
     ranges : dict
         For that figure and `cost`, the least and the most that the missing labels allow.
     groups : pandas.DataFrame
-        A row for each group.
+        A row for each group. For a score with outcomes it has `auc`, `mean_score` and `base_rate`.
     cost : float
         What the errors cost for each 1,000 people, where costs were given.
     """
@@ -135,10 +147,13 @@ class Scorecard:
     cost: float = np.nan
 
     @classmethod
-    def of(cls, counts: Counts, costs: Costs | None = None) -> "Scorecard":
-        card = scorecard_record(counts, costs)
+    def of(
+        cls, counts: Counts, costs: Costs | None = None, scores: Sequence[ScoreQuality] = ()
+    ) -> "Scorecard":
+        card = scorecard_record(counts, costs, scores)
         columns = ["attribute", "group", *_HEADCOUNTS, *map(str, GROUP_METRICS), *_GROUP_FACTS]
         columns += ["ratio_bracket"] * any("ratio_bracket" in each for each in card["groups"])
+        columns += _OF_SCORES if scores else ()
         groups = pd.DataFrame(card["groups"], columns=columns)
         groups["group"] = pd.Series([group["group"] for group in card["groups"]], dtype=object)
         return cls(**card | {"groups": groups})

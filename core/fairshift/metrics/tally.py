@@ -25,6 +25,7 @@ _RATES = {
     Metric.F1: (2 * _TP, 2 * _TP + _FP + _FN),
     Metric.FALSE_POSITIVE_RATE: (_FP, _FP + _TN),
     Metric.FALSE_NEGATIVE_RATE: (_FN, _TP + _FN),
+    Metric.TRUE_NEGATIVE_RATE: (_TN, _FP + _TN),
 }
 _NO_VARIANCE = 1e-12
 _FEW_UNLABELLED = 0.01
@@ -147,6 +148,11 @@ class Tally:
     def unlabelled_rate(self) -> Rate:
         return self._share(_UNLABELLED, _ALL)
 
+    def labelled_by_decision(self) -> tuple[Rate, Rate]:
+        """The share who have a label, of those decided negative and of those decided positive."""
+        negative, positive = _KINDS.sum(axis=0)
+        return self._share(_FN + _TN, negative), self._share(_TP + _FP, positive)
+
     def favourable_labels(self) -> Rate:
         """The share of the labelled people whose label is the favourable one."""
         return self._share(_KINDS[int(self.favourable_is_positive)].sum(axis=0), _LABELLED)
@@ -222,6 +228,6 @@ class Tally:
         scatter = np.einsum("...i,...ij,...j", residual, self.moments, residual)
         squares = bottom.ravel() @ self.moments @ bottom.ravel()
         varies = (scatter > _NO_VARIANCE * squares) & (p > 0) & (p < 1)
-        units = divide(size**2, squares)
+        units = divide(np.where(size > 0, size**2, np.nan), squares)
         seen = np.where(varies, divide(size**2 * p * (1 - p), scatter), units)
         return Rate(hits, size, people, np.fmin(effective_size(p, seen, units), people))

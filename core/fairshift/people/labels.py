@@ -135,12 +135,15 @@ class Outcome:
         values = " or ".join(side) if len(side) <= 4 else f"{side[0]} or {len(side) - 1} others"
         return self.words_for(side) or values
 
-    def _name(self, side: Sequence[str]) -> str:
-        """A value such as 1 or yes means nothing without its column's name."""
+    def joiner(self, side: Sequence[str]) -> str | None:
+        """What joins the column's name to a value, such as 1 or yes, that means nothing alone."""
         if self.words_for(side) or all(map(speaks_for_itself, side)):
-            return self.brief_name(side)
-        joiner = " " if _RANGE.fullmatch(side[0]) else " = "
-        return f"{self.column}{joiner}{self.brief_name(side)}"
+            return None
+        return " " if _RANGE.fullmatch(side[0]) else " = "
+
+    def _name(self, side: Sequence[str]) -> str:
+        joiner = self.joiner(side)
+        return f"{self.column}{joiner}{self.brief_name(side)}" if joiner else self.brief_name(side)
 
     @property
     def favourable(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fairshift.enums import Discriminator, ModelKind
+from fairshift.enums import Discriminator, ModelKind, Notion
 from fairshift.options import (
     ColumnsByName,
     File,
@@ -91,7 +91,19 @@ class ColumnOptions(Options):
 
 
 class Target(Options):
-    min_impact_ratio: Number = Number("R", "The target. A command that misses it exits with 3.")
+    min_impact_ratio: Number = Number(
+        "R",
+        "The least ratio of two groups' selection rates. A command that misses it exits with 3.",
+    )
+    max_gap: Number = Number(
+        "G", "The widest gap in the notion's rate, or in an amount, such as 0.05. Likewise a gate."
+    )
+
+
+class AnyNotion(Target):
+    notion: OneOf[Notion] = OneOf(
+        Notion, "What is to be equal between groups. All but parity need a label.", Notion.PARITY
+    )
 
 
 class Gate(Target):

@@ -12,7 +12,8 @@ from fairshift.metrics.finding import Finding
 from fairshift.notices import InputError, Notice, Spelling, as_argument, without_cells
 from fairshift.render import style
 from fairshift.render.blocks import Block, Bullets, Lead
-from fairshift.render.html import Report, as_html
+from fairshift.render.card import Card
+from fairshift.render.html import CARD_STYLES, Report, as_html
 from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart, as_plain_data
 from fairshift.storage.writing import write_whole
@@ -69,7 +70,7 @@ class Result(ABC):
 
     @abstractmethod
     def blocks(self) -> list[Block]:
-        """What the terminal and a notebook show. The first is the `Lead`."""
+        """What the terminal and a notebook show. The first is the `Card` or the `Lead`."""
 
     @abstractmethod
     def chart(self) -> Chart: ...
@@ -136,14 +137,29 @@ class Result(ABC):
         )
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {cast(Lead, self.blocks()[0]).text}>"
+        first = self.blocks()[0]
+        said = first.text if isinstance(first, Lead) else cast(Any, self).finding.sentence
+        return f"<{type(self).__name__}: {said}>"
 
     def _repr_html_(self) -> str:
-        return as_html([*self.named_blocks(), Bullets([str(n) for n in self.notices if n.warning])])
+        blocks = [
+            each.for_reader(spell=as_argument) if isinstance(each, Card) else each
+            for each in self.named_blocks()
+        ]
+        warnings = Bullets([str(each) for each in self.notices if each.warning])
+        return f"<style>{CARD_STYLES.read_text('utf-8')}</style>{as_html([*blocks, warnings])}"
 
 
 def finding_record(finding: Finding) -> Record:
-    keys = ("verdict", "sentence", "cause", "target", "attribute", "group", "against", "ratio")
-    pair = {key: getattr(finding.lead, key, None) for key in ("interval", "rates", "people")}
-    pair |= {"ratio_bracket": finding.lead.bracket} if finding.lead and finding.lead.bracket else {}
-    return {key: getattr(finding, key) for key in keys} | pair
+    """The keys `finding` and, unless it is about an amount, `notions`."""
+    pair = finding.lead
+    keys = ("verdict", "sentence", "cause", "notion", "target", "attribute", "group", "against")
+    record = {key: getattr(finding, key) for key in (*keys, "ratio", "gap", "notes")}
+    record |= {key: getattr(pair, key, None) for key in ("interval", "rates", "people")}
+    record["gap_interval"] = finding.gap_interval if pair else None
+    if pair and pair.bracket:
+        record["ratio_bracket"] = pair.bracket
+    if finding.is_of_amounts:
+        return {"finding": record}
+    record["rate"] = pair.metric if pair else None
+    return {"finding": record, "notions": finding.notions}

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, QUALITY, Metric
-from fairshift.metrics.finding import check_ratio
+from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError
 from fairshift.people.roles import AuditedColumn
 from fairshift.questions.audit.options import AuditDetails
 from fairshift.questions.monitor.log import Monitoring
-from fairshift.questions.tradeoff.search import Goal
+from fairshift.questions.tradeoff.goal import Goal
 
 LAST_POINT = 10_000  # past the end of any frontier, so it selects the unconstrained model
 
@@ -33,48 +33,48 @@ class AlternativesView:
 
 
 @dataclass(frozen=True)
+class SearchView:
+    """What a search for a setting asks, besides the standard."""
+
+    min_precision: float | None = None
+    min_recall: float | None = None
+    max_accuracy_loss: float | None = None
+
+
+@dataclass(frozen=True)
 class ViewState:
     """With no `point`, the page starts from one of its own choosing.
 
     `audits_column` has the Audit page examine the audited column, with any that are `compared`
-    with it, and not the model. `target` is the impact ratio to reach. `period` is the one that the
-    Monitor page explains.
+    with it, and not the model. Every page but Review judges by the `standard`, and its charts
+    follow that unless given a figure of `fairness`. `period` is the one that Monitor explains.
     """
 
     point: int | None = None
     shows: Literal["figures", "inside", "person"] = "figures"
     quality: Metric = Metric.ACCURACY
-    fairness: Metric = Metric.IMPACT_RATIO
+    fairness: Metric | None = None
     audits_column: bool = True
     column_points: tuple[ColumnPoint, ...] = ()
     compared: tuple[AuditedColumn, ...] = ()
     audit: AuditDetails = field(default_factory=AuditDetails)
-    target: float = FOUR_FIFTHS
+    standard: Standard = field(default_factory=Standard)
     overlay: bool = False
-    goal: Goal = field(default_factory=Goal)
+    search: SearchView = SearchView()
     has_searched: bool = False
     seeking: AlternativesView = field(default_factory=AlternativesView)
     monitoring: Monitoring = field(default_factory=Monitoring)
     period: str | None = None
-    monitors_target: bool = False
 
     def __post_init__(self) -> None:
-        metrics_fit = self.quality in QUALITY and self.fairness in FAIRNESS
-        check_ratio(self.target)
+        metrics_fit = self.quality in QUALITY and self.fairness in (None, *FAIRNESS)
         if not (metrics_fit and 0 <= (self.point or 0) < 2**53):
             raise InputError("The selected point or figures are out of range.")
 
-    def aiming_at(self, target: float) -> "ViewState":
-        """A search for an impact ratio has the same target as every page."""
-        if self.goal.metric is Metric.IMPACT_RATIO and self.goal.level not in (None, target):
-            goal = replace(self.goal, level=target)
-            return replace(self, target=target, goal=goal, has_searched=False)
-        return replace(self, target=target)
-
-    def with_goal(self, goal: Goal) -> "ViewState":
-        level = goal.level if goal.metric is Metric.IMPACT_RATIO else None
-        target = self.target if level is None else level
-        return replace(self, goal=goal, target=target, has_searched=False)
+    @property
+    def goal(self) -> Goal:
+        asked = self.search
+        return Goal(self.standard, asked.min_precision, asked.min_recall, asked.max_accuracy_loss)
 
     def auditing(self, **options: Any) -> "ViewState":
         return replace(self, audit=replace(self.audit, **options))

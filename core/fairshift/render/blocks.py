@@ -7,6 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from fairshift.notices import Notice
+from fairshift.render.card import Card
 from fairshift.render.scene import Chart
 
 
@@ -18,7 +19,7 @@ class Prose:
 
 
 class Lead(Prose):
-    """The finding."""
+    """The finding, where it is no `Card`."""
 
 
 class Say(Prose):
@@ -123,7 +124,17 @@ class Folded:
 
 
 Block: TypeAlias = (
-    Prose | Bullets | Facts | Sheet | Board | Charts | LongSheet | Notices | Download | Folded
+    Card
+    | Prose
+    | Bullets
+    | Facts
+    | Sheet
+    | Board
+    | Charts
+    | LongSheet
+    | Notices
+    | Download
+    | Folded
 )
 
 

@@ -1,17 +1,20 @@
 """The kinds of chart that several questions use."""
 
 from collections.abc import Callable, Mapping, Sequence
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from fairshift.arrays import Floats, Mask
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.rates import Estimate, Rate
+from fairshift.metrics.standard import Criterion
 from fairshift.metrics.tally import Tally
 from fairshift.render import formats, style
 from fairshift.render.scene import Chart, Spec
+from fairshift.render.standards import RATE_NAMES
 
 MOST_GROUPS = 12
 _MOST_ROWS = 10
@@ -143,11 +146,26 @@ def group_rates_chart(
     return Chart(title, layout, still, moving, max(height, 80 + 20 * len(rows)), overlaid=True)
 
 
-def target_line(target: float, wide: Sequence[float], up: Sequence[float]) -> list[Spec]:
+def notion_rates_charts(counts: Counts, criterion: Criterion, height: int = 300) -> list[Chart]:
+    """One for each rate that the criterion compares. `counts` is indexed by frame."""
+    return [
+        group_rates_chart(
+            counts,
+            f"{RATE_NAMES[metric]} by group",
+            RATE_NAMES[metric],
+            methodcaller("rate", metric),
+            height,
+        )
+        for metric in counts.compared_rates(NOTION_GAPS[criterion.notion])
+    ]
+
+
+def target_line(criterion: Criterion, wide: Sequence[float], up: Sequence[float]) -> list[Spec]:
+    target = criterion.target
     if not wide[0] < target < wide[1]:
         return []
     side = "top left" if np.mean(wide) < target else "top right"
-    name = " four-fifths " if target == FOUR_FIFTHS else f" target {target:g} "
+    name = " four-fifths " if criterion == Criterion() else " target "
     return [
         style.line([target] * 2, up, style.GREY, "dot", 1.5),
         style.words([target], [up[0] + np.ptp(up) / 50], [name], side),

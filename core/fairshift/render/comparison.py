@@ -11,10 +11,12 @@ from fairshift.arrays import Floats, Mask
 from fairshift.metrics.comparison import Comparison, Process, widest_pair
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FAIRNESS, NEED_LABELS, Metric
+from fairshift.metrics.finding import Finding
+from fairshift.metrics.pairs import Pair
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.skill import with_flaw
+from fairshift.metrics.standard import Criterion
 from fairshift.render import formats, style
-from fairshift.render.finding import pair_names
 from fairshift.render.scene import Chart
 
 WITHIN_NOISE = "≈"
@@ -50,8 +52,6 @@ def changes_sheet(heading: str, comparison: Comparison, metrics: Iterable[Metric
 
 def change_heading(comparison: Comparison, metric: Metric) -> str:
     """A change in fairness is one pair's, and not the worst case's, whose groups can change."""
-    if metric is Metric.IMPACT_RATIO and comparison.pair:
-        return "Ratio of {} to {}".format(*pair_names(comparison.pair))
     if metric in FAIRNESS and (pair := widest_pair(comparison.baseline.counts, metric)):
         high, low = (formats.quoted_group(pair.attribute, g) for g in (pair.against, pair.group))
         return f"Lead of {high} over {low}"
@@ -63,6 +63,17 @@ def change_text(metric: Metric, change: Estimate) -> str:
         return formats.points_with_interval(change)
     middle, low, high = (formats.signed(float(each), 2) for each in astuple(change))
     return f"{middle} ({low} to {high})"
+
+
+def leading_pairs(findings: Iterable[Finding]) -> list[tuple[Pair, Criterion]]:
+    """Each pair that some finding leads with, once. Side by side, each gets a row of its own."""
+    found = {
+        (each.lead.key, each.criterion): (each.lead, each.criterion)
+        for finding in findings
+        for each in finding.required
+        if each.lead
+    }
+    return list(found.values())
 
 
 def moves_sheet(process: Process) -> pd.DataFrame:
@@ -97,10 +108,12 @@ def changed_rows(
     return lead.join(rows.reset_index(drop=True))
 
 
-def comparison_chart(named: Mapping[str, Counts], lines: Sequence[Floats] = ()) -> Chart | None:
+def comparison_chart(
+    named: Mapping[str, Counts], across: Metric, lines: Sequence[Floats] = ()
+) -> Chart | None:
     """Accuracy or, with no labels, the rate against fairness. `lines` are frontiers, as (x, y)."""
     has_labels = all(counts.everyone.has_labels for counts in named.values())
-    across, up = Metric.IMPACT_RATIO, Metric.ACCURACY if has_labels else Metric.FAVOURABLE_RATE
+    up = Metric.ACCURACY if has_labels else Metric.FAVOURABLE_RATE
     x, y = (np.array([astuple(c.estimate(m)) for c in named.values()], float) for m in (across, up))
     if len(named) < 2 or not np.isfinite(x[:, 0] + y[:, 0]).any():
         return None

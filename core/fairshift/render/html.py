@@ -18,13 +18,16 @@ from markupsafe import Markup
 from fairshift.metrics.definitions import Metric
 from fairshift.notices import BETWEEN_SENTENCES
 from fairshift.render.blocks import Block, Charts
+from fairshift.render.card import Card
 from fairshift.render.naming import DisplayNames
-from fairshift.render.scene import strict_json
+from fairshift.render.scene import Frame, strict_json
+from fairshift.render.text import as_label, as_markup, as_plain
 
 _INTERVAL = re.compile(r" \((.+?)%? to (.+)\)")
 _LABEL = re.compile("“([^”]*)”")
 _FOLDER = Path(__file__).parent
 BOARD_STYLES = _FOLDER / "templates" / "board.css"
+CARD_STYLES = _FOLDER / "templates" / "card.css"
 SCRUBBER_STYLES = _FOLDER / "scrubber" / "scrubber.css"
 SCRUBBER_SCRIPTS = tuple(
     _FOLDER / "scrubber" / f"{name}.js" for name in ("overlay", "slider", "panel", "scrubber")
@@ -73,6 +76,12 @@ def as_html(blocks: Iterable[Block]) -> str:
     return str(macros.show([each for each in blocks if not isinstance(each, Charts)]))
 
 
+def with_card(frame: Frame, card: Card) -> Frame:
+    """A slider's frame that shows this card, drawn here so that the browser only swaps it in."""
+    macros: Any = TEMPLATES.get_template("card.html").module
+    return replace(frame, card=str(macros.box(card)), card_lines=str(macros.lines(card)))
+
+
 def with_labels(text: str) -> Markup:
     """Escaped, and with what it quotes set as labels, which a style sheet makes bold."""
     return Markup(_LABEL.sub(r"<q>\1</q>", html.escape(text)))
@@ -110,3 +119,5 @@ def _table_rows(sheet: pd.DataFrame) -> list[list[str]]:
 
 
 TEMPLATES.filters |= {"table_rows": _table_rows, "labels": with_labels, "lead": as_lead}
+TEMPLATES.filters |= {"markup": as_markup, "label": as_label, "plain": as_plain}
+TEMPLATES.filters["percent"] = "{:.1%}".format

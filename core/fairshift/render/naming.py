@@ -4,14 +4,14 @@ Groups and decisions are named earlier, by merges and by `Outcome`.
 """
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fairshift.notices import quoted
 from fairshift.render import style
 from fairshift.render.blocks import Block, Bullets, Charts, Command, Prose, Sheet
+from fairshift.render.card import Card
+from fairshift.render.text import renamed
 
 _SHOWN_KEYS = {"title", "text", "ticktext", "headline", "note", "warning", "advice"}
 
@@ -21,20 +21,15 @@ class DisplayNames:
     by_column: Mapping[str, str]
 
     def in_text(self, text: str, *, is_chart: bool = False) -> str:
-        """A column is quoted in a sentence, stands alone in a cell, or leads a value's name."""
-        if not self.by_column:
-            return text
-        written = style.plain if is_chart else str
-        names = {written(column): written(name) for column, name in self.by_column.items()}
-        column = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        place = re.compile(f"(?:^|(?<=“))({column})(?=$|”|: | = )")
-        return place.sub(lambda found: quoted(names[found[1]], 200)[1:-1], text)
+        return renamed(text, self.by_column, style.plain if is_chart else str)
 
     def in_block(self, block: Block) -> Block:
         """A command keeps the file's own names."""
         match block:
             case _ if not self.by_column or isinstance(block, Command):
                 return block
+            case Card():
+                return block.for_reader(names=self.by_column)
             case Prose():
                 return type(block)(self.in_text(block.text))
             case Bullets():

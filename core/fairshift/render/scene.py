@@ -48,7 +48,10 @@ class Tile:
 
 @dataclass(frozen=True)
 class Frame:
-    """The first row and the first column of `table` are its headings."""
+    """The first row and the first column of `table` are its headings.
+
+    `card` and `card_lines` are HTML, which only `html.with_card` may write.
+    """
 
     label: str = ""
     headline: str = ""
@@ -56,7 +59,8 @@ class Frame:
     warning: str = ""
     tiles: Sequence[Tile] = ()
     table: Sequence[Sequence[str]] = ()
-    advice: str = ""
+    card: str = ""
+    card_lines: str = ""
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fairshift.metrics.finding import Finding, Verdict
+from fairshift.metrics.finding import Finding
 from fairshift.notices import BETWEEN_SENTENCES, InputError, Notice, Progress, quoted
 from fairshift.options import as_flag
-from fairshift.render import formats
 from fairshift.render.blocks import Advice, Block, Bullets, Prose, Sheet
+from fairshift.render.card import Card
 from fairshift.render.finding import verdict_sentence
 from fairshift.render.scene import as_plain_data
+from fairshift.render.text import as_label, as_plain
+from fairshift.text import Part
 
 _WIDEST_CELL = 30
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -39,13 +41,49 @@ def _width() -> int:
     return shutil.get_terminal_size().columns
 
 
-def _wrapped(text: str) -> str:
-    return textwrap.fill(inert(text), _width(), break_long_words=False, break_on_hyphens=False)
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        inert(text),
+        _width(),
+        initial_indent=indent,
+        subsequent_indent=2 * indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _card_lines(card: Card) -> Iterator[str]:
+    def said(part: Part) -> str:
+        return as_plain(part, card.audience)
+
+    if card.banner:
+        yield _wrapped(f"{card.banner.badge.word.upper()}  {said(card.banner.name)}")
+    yield _wrapped(f"{card.badge.word.upper()}  {said(card.title)}")
+    inside = [said(card.subject), said(card.measure)]
+    names = [quoted(as_label(bar.group, card.audience))[1:-1] for bar in card.bars]
+    for name, bar in zip(names, card.bars, strict=True):
+        inside.append(
+            f"  {name:<{max(map(len, names))}}  {said(bar.rate):>6}  of {said(bar.people)}"
+        )
+    if gauge := card.gauge:
+        sureness = f"95% CI {said(gauge.interval)}; target {said(gauge.target)}"
+        inside.append(f"{gauge.name}  {said(gauge.value)}  ({sureness})")
+    inside.append(said(card.reason))
+    for heading, chips in card.chips:
+        verdicts = "; ".join(f"{said(chip.name)}: {chip.badge.word.lower()}" for chip in chips)
+        inside.append(f"{heading}  {verdicts}")
+    inside.append(said(card.footnote))
+    inside += [f"{heading}: {said(fact)}" for heading, fact in card.facts]
+    yield from (_wrapped(line, "  ") for line in inside if line)
+    if card.next_step:
+        yield _wrapped(f"Next: {said(card.next_step)}")
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:
     for block in blocks:
-        if isinstance(block, Sheet) and len(block.frame):
+        if isinstance(block, Card):
+            print("\n".join(_card_lines(block.for_reader(spell=as_flag))), end="\n\n")
+        elif isinstance(block, Sheet) and len(block.frame):
             _print_sheet(block.frame.map(inert).rename(columns=inert))
         elif isinstance(block, Prose | Bullets):
             for text in filter(None, block.items if isinstance(block, Bullets) else [block.text]):
@@ -58,13 +96,7 @@ def print_unmet(findings: Mapping[str, Finding]) -> None:
         lead = f"Not met by {quoted(name)}" if name else "Not met"
         if finding.is_of_amounts:
             complain(f"{lead}. {BETWEEN_SENTENCES.split(finding.sentence)[0]}")
-        elif finding.verdict is Verdict.FAILS:
-            ratio = formats.decimal(finding.ratio, 4)
-            complain(
-                f"{lead}: the impact ratio by {finding.attribute} is {ratio}, and "
-                f"{finding.target:g} is required."
-            )
-        elif finding.cause:
+        elif not finding.passes():
             remedy = " --beyond-chance lets that through." if finding.lacks_only_numbers else ""
             complain(f"{lead}. {verdict_sentence(finding)}{remedy}")
 

@@ -25,6 +25,7 @@ from fairshift.render.blocks import (
     Say,
     Sheet,
 )
+from fairshift.render.card import Card
 from fairshift.render.html import BOARD_STYLES, as_html
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.downloads import csv_button
@@ -45,6 +46,8 @@ def show_blocks(key: str, blocks: Iterable[Block]) -> None:
     keys = (f"{key} {at}" if at else key for at in count())
     for block in blocks:
         match block:
+            case Card():
+                show_card(block)
             case Prose() if block.text:
                 _PROSE[type(block)](block.text)
             case Facts():
@@ -65,6 +68,11 @@ def show_blocks(key: str, blocks: Iterable[Block]) -> None:
             case Folded():
                 with st.expander(block.title, key=(own := f"{next(keys)} fold")):
                     show_blocks(f"in {own}", block.blocks)
+
+
+def show_card(card: Card) -> None:
+    reader = card.for_reader(names=prose.display_names().by_column)
+    st.html(f'<div class="fs-alone">{as_html([reader])}</div>')
 
 
 def show_when_opened(title: str, key: str, blocks: Callable[[], Iterable[Block]]) -> None:

@@ -11,6 +11,8 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.prose import for_label
 
+_AS_STANDARD = "That of the standard"
+
 
 def reference_controls(visit: Visit, counts: Counts) -> None:
     """For a horizontal container."""
@@ -40,18 +42,6 @@ def choose_reference(visit: Visit, column: str, group: str | None) -> None:
     visit.restate_roles(visit.settings.roles.with_reference(column, group))
 
 
-def target_control(visit: Visit) -> None:
-    st.number_input(
-        "Target ratio",
-        0.0,
-        1.0,
-        step=0.05,
-        width=140,
-        help="The least impact ratio that you accept. Four-fifths is a rule of thumb.",
-        **bound("target", visit.view.target, visit.aim_at),
-    )
-
-
 def age_control(visit: Visit) -> None:
     age_on, roles = visit.settings.roles.age_on, visit.settings.roles
     dated = [c for c, kind in visit.table.kinds.items() if kind is Kind.DATE]
@@ -68,12 +58,16 @@ def age_control(visit: Visit) -> None:
 
 
 def figure_controls(visit: Visit) -> None:
-    for name, metrics in (("quality", QUALITY), ("fairness", FAIRNESS)):
-        chosen: Metric = getattr(visit.view, name)
+    for name, metrics in (("quality", QUALITY), ("fairness", (None, *FAIRNESS))):
+        chosen: Metric | None = getattr(visit.view, name)
         st.selectbox(
             f"{name.capitalize()} figure",
-            metrics,
-            format_func=lambda metric: metric.label,
-            help=chosen.meaning,
-            **bound(name, chosen, visit.selector(name)),
+            [each or _AS_STANDARD for each in metrics],
+            format_func=lambda each: getattr(each, "label", each),
+            help=chosen.meaning if chosen else None,
+            **bound(name, chosen or _AS_STANDARD, partial(_draw, visit, name)),
         )
+
+
+def _draw(visit: Visit, name: str, chosen: Metric | str) -> None:
+    visit.select(**{name: chosen if isinstance(chosen, Metric) else None})

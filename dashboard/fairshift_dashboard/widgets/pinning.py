@@ -10,6 +10,7 @@ import streamlit as st
 
 from fairshift.frontend import Review
 from fairshift.notices import counted, quoted
+from fairshift.render.standards import standard_name
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, show_refusal
@@ -50,6 +51,8 @@ def pin_control(visit: Visit, pinned: Pinned) -> None:
     show_refusal("pin")
     if name := state.pop("pinned", None):
         prose.confirm(f"Pinned {quoted(name)}.")
+    if visit.review.pins and visit.review.standard.criteria != visit.view.standard.criteria:
+        prose.aside(f"The review keeps its own standard: {standard_name(visit.review.standard)}.")
     if visit.review.pins:
         page_link("review", f"Review {counted(len(visit.review.pins), 'pin')}")
 

@@ -48,7 +48,7 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "new_where": "“New rows are marked by the column” on the Shift page",
     "rate": "“Who is favoured”",
     "rate=labels": "“Who is favoured”",
-    "min_impact_ratio": "“Find me a setting”",
+    "min_impact_ratio": "“Fairness”",
 }
 
 

@@ -1,6 +1,5 @@
 """What is audited: one of our models, or a column of decisions or scores."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,9 +12,8 @@ from fairshift.cohort.build import build_cohort
 from fairshift.cohort.cohort import Cohort, RowCounts
 from fairshift.cohort.settings import Sources
 from fairshift.metrics.cautions import group_cautions, rate_missed, setting_cautions
-from fairshift.metrics.comparison import Process
+from fairshift.metrics.comparison import Doubts, Process, Reading
 from fairshift.metrics.counts import Counts, People
-from fairshift.metrics.finding import Finding, Verdict, judge
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, OperatingPoint, OwnScores
 from fairshift.metrics.thresholds import threshold_steps
 from fairshift.notices import InputError, Notice, counted, quoted
@@ -30,8 +28,8 @@ from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.words import point_aim, scoring_sentence
 from fairshift.questions.workspace import Workspace
-from fairshift.render.finding import evidence_sentences, verdict_sentence
 from fairshift.render.phrases import cost_text
+from fairshift.text import Column, Number, Text
 
 _VISIBLE_MISS, _NOTABLE_MISS = 0.001, 0.005
 _LEAST_SAMPLED = 50_000
@@ -166,14 +164,15 @@ class ScoredRows:
 class Audit:
     """The audited rows at one operating point.
 
-    Where it is compared with others on fewer rows than it has, `whole` is on all of them.
+    Where its figures could be counted another way, as when it is compared with others on fewer rows
+    than it has, `otherwise` has that audit, with the doubt if it does not pass too.
     """
 
     subject: ScoredRows
     operating_point: OperatingPoint
     cutoff: Cutoff
     threshold: float
-    whole: "Audit | None" = None
+    otherwise: "tuple[Audit, str] | None" = None
 
     @property
     def name(self) -> str:
@@ -185,18 +184,21 @@ class Audit:
         point = OperatingPoint(self.threshold, costs=self.operating_point.costs)
         return ColumnCut(self.subject.column, point)
 
-    def doubt(self, target: float) -> str:
-        found = next(column_doubts(self.subject, self.decisions, target), "")
-        if found or self.whole is None:
-            return found
-        whole, is_shown = judge(self.whole.counts, target), judge(self.counts, target).passes()
-        is_worse = not whole.doubted(self.whole.doubt(target)).passes(beyond_chance=not is_shown)
-        return "on all of its rows it does not meet the target" if is_worse else ""
+    @property
+    def doubts(self) -> Doubts:
+        own = column_doubts(self.subject, self.decisions)
+        if self.otherwise is None:
+            return own
+        other, doubt = self.otherwise
+        return own.needing(other.process(other.name), doubt)
 
-    def process(self, name: str, doubt: str = "", baseline: "Audit | None" = None) -> Process:
+    def process(self, name: str, baseline: "Audit | None" = None) -> Process:
+        if self.subject.model:
+            result, point = self.subject.model
+            return replace(result.process(point, name), doubts=self.doubts)
         people = self.subject.people
         before = baseline.favoured == people.favourable_is_positive if baseline else None
-        return Process.of(name, people, self.decisions, before, doubt=doubt)
+        return Process.of(name, people, self.decisions, before, doubts=self.doubts)
 
     @cached_property
     def decisions(self) -> Mask:
@@ -288,23 +290,24 @@ def audit_model(result: Tradeoff, point: int) -> Audit:
     return Audit(subject, result.settings.operating_point, cutoff, threshold)
 
 
-def column_doubts(subject: ScoredRows, decisions: Mask, target: float) -> Iterator[str]:
-    """Each can follow "Cannot tell:"."""
-    yield from (_MISREADINGS[n.code] for n in subject.notices if n.code in _MISREADINGS)
+def column_doubts(subject: ScoredRows, decisions: Mask) -> Doubts:
+    """What could withdraw a pass of these decisions. Each doubt can follow "Cannot tell:"."""
+    doubts = [_MISREADINGS[each.code] for each in subject.notices if each.code in _MISREADINGS]
     audited = subject.cohort.roles.audited
     is_stated = audited and audited.favoured
-    if not is_stated and any(n.code == "wanted_unstated" for n in subject.notices):
-        yield "it was not said which outcome people want, and the positive one sounds unwanted"
-    everyone = subject.cohort.people
-    if subject.model or len(subject.rows) == len(everyone):
-        return
-    # A blank often means one of the decisions, and may be left for one group more than another.
-    for is_favoured in (False, True):
-        filled = np.full(len(everyone), is_favoured == everyone.favourable_is_positive)
-        filled[subject.rows] = decisions
-        if judge(everyone.count(filled), target).verdict is Verdict.FAILS:
-            side = "favoured" if is_favoured else "refused"
-            yield f"some rows have no decision, and it fails if those people were {side}"
+    if not is_stated and any(each.code == "wanted_unstated" for each in subject.notices):
+        doubts.append(
+            "it was not said which outcome people want, and the positive one sounds unwanted"
+        )
+    everyone, readings = subject.cohort.people, []
+    if not subject.model and len(subject.rows) < len(everyone):
+        # A blank often means one of the decisions, and may be left for one group more than another.
+        for side, is_favoured in (("refused", False), ("favoured", True)):
+            filled = np.full(len(everyone), is_favoured == everyone.favourable_is_positive)
+            filled[subject.rows] = decisions
+            doubt = f"some rows have no decision, and it fails if those people were {side}"
+            readings.append(Reading(doubt, Process.of("", everyone, filled).groups))
+    return Doubts(next(iter(doubts), ""), tuple(readings))
 
 
 def subject_name(subject: ScoredRows) -> str:
@@ -336,9 +339,13 @@ def audit_source(audit: Audit) -> str:
     return " ".join(parts)
 
 
-def audit_headline(audit: Audit, finding: Finding) -> str:
-    subject, decided = audit.subject, audit.subject.decided
-    whose = "by our model" if subject.model else f"by {quoted(audit.name)}"
-    whose *= not decided.favourable_name.startswith(f"{audit.name} ")  # that names it already
-    shown = evidence_sentences(finding, audit.counts, decided, subject.cohort.outcome, whose)
-    return f"{verdict_sentence(finding)} {shown}"
+def audit_subject(audit: Audit) -> Text:
+    """Whose figures a card shows."""
+    subject = audit.subject
+    people = Number(subject.people.headcount, ",")
+    if subject.model:
+        aim = point_aim(subject.model[0].frontier.points[subject.model[1]])
+        return Text("Our model, {aim}, on {people} held-out people", aim=aim, people=people)
+    cut = Text(" cut at {cut}", cut=Number(audit.threshold)) if subject.has_scores else ""
+    template = "Decisions already made: {column}{cut}; {people} people"
+    return Text(template, column=Column(audit.name), cut=cut, people=people)

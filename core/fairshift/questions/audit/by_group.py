@@ -1,40 +1,28 @@
 """On whom do the decisions and the errors fall?"""
 
-import math
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Floats, weighted_quantiles
 from fairshift.limits import MAX_GROUPS
 from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.definitions import TALLY, Metric
-from fairshift.metrics.finding import Finding
-from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.metrics.rates import Estimate, Rate
-from fairshift.metrics.tally import Tally
-from fairshift.people.groups import Attribute, intersection
-from fairshift.people.labels import UNKNOWN
+from fairshift.metrics.judging import judge_decisions
+from fairshift.metrics.standard import Standard
+from fairshift.people.groups import intersection
 from fairshift.questions.audit.analysis import Audit
 from fairshift.questions.audit.quality import BEYOND_F1
-from fairshift.render import formats, style
+from fairshift.render import formats
 from fairshift.render.finding import pair_names
-from fairshift.render.scene import Chart
+from fairshift.render.standards import criterion_name
 
-_CALIBRATION_BINS = 10
-_MOST_LINES = 6
 _RATIOS = (
     Metric.FAVOURABLE_RATE,
     Metric.RATIO_TO_EVERYONE,
     Metric.IMPACT_RATIO,
     Metric.ADVERSE_RATIO,
-)
-CALIBRATION = (
-    f"Each point is a band of scores. A band with under {LEAST_GROUP} of a group's people is left "
-    "out, so a line can stop short of the highest scores."
 )
 GROUP_KEY = (
     "The adverse ratio is how many times as often a group gets the unfavourable decision as the "
@@ -89,64 +77,11 @@ def group_figures(counts: Counts, has_labels: bool, headlined: Collection[str]) 
     return pd.concat(parts, ignore_index=True)
 
 
-def crossing_sentences(crossed: Finding) -> list[str]:
+def crossing_sentences(crossed: Counts, standard: Standard) -> list[str]:
     """Each attribute can pass alone while the people who are in two low groups do not."""
-    if not (crossed.lead and crossed.lead.fails):
-        return []
-    low, high = pair_names(crossed.lead)
-    return [f"But with the attributes crossed it fails, for {low} against {high}."]
-
-
-def chance_sentences(counts: Counts, has_labels: bool) -> list[str]:
-    """Whether each attribute's gaps are more than chance."""
-    gaps = (Metric.PARITY_GAP, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP)[: 3 if has_labels else 1]
-    sentences = []
-    for part in counts.breakdowns:
-        verdicts = []
-        for metric in gaps:
-            gap = counts.only(part).estimate(metric)
-            verdict = "more than chance" if gap.excludes_zero else "which could be chance"
-            verdict = "for want of rows" if math.isnan(gap.value) else verdict
-            figure = formats.with_interval(metric, gap)
-            verdicts.append(f"{metric.label.lower()} {figure}, {verdict}")
-        sentences.append(f"By {part.attribute}: {'; '.join(verdicts)}.")
-    return sentences
-
-
-def calibration_chart(audit: Audit, attribute: Attribute) -> Chart:
-    mean_score, rate = _calibration(audit, attribute)
-    known = np.isfinite(rate.value)
-    fullest = np.argsort(-known.sum(axis=1), kind="stable")[:_MOST_LINES]
-    traces = []
-    for symbol, at in zip(style.SYMBOLS, np.sort(fullest), strict=False):
-        x, each, group = mean_score[at][known[at]], rate[at][known[at]], attribute.groups[at]
-        colour = style.group_colour(at, group)
-        name = style.plain(formats.group_name(attribute.name, group), 30)
-        if len(x):
-            traces += [
-                style.band(x, each, colour),
-                style.line(x, each.value, colour, width=1.5),
-                style.dots(x, each.value, colour, 9, symbol, name=name),
-            ]
-    axes = style.axis("Score"), style.axis("Share really positive", [0, 1], tickformat=".0%")
-    title = f"Calibration by {attribute.name}"
-    return Chart(title, style.layout(*axes, legend=True), traces)
-
-
-def _calibration(audit: Audit, attribute: Attribute) -> tuple[Floats, Estimate]:
-    """The mean score and the positive rate, by (group, bin). Under 30 people are undefined."""
-    labels, scores = audit.subject.people.labels, audit.subject.own.raw
-    sampling = audit.subject.people.sampling
-    # Equal widths, since equal counts would crowd the low scores of a rare outcome.
-    low, high = weighted_quantiles(scores, np.array([0.005, 0.995]), sampling.masses)
-    edges = np.linspace(low, high, _CALIBRATION_BINS + 1)[1:-1]
-    cells = attribute.codes * _CALIBRATION_BINS + np.searchsorted(edges, scores, side="right")
-
-    shape = (len(attribute.groups), _CALIBRATION_BINS)
-    sums = sampling.sums(2 * labels.astype(int), 6, cells, math.prod(shape))
-    rate = Tally.of(sums, favourable_is_positive=True).positive_labels()
-    masses = sampling.masses_of(len(scores)) * (labels != UNKNOWN)
-    mean = Rate(np.bincount(cells, masses * scores, math.prod(shape)), rate.size)
-    enough = rate.people >= LEAST_GROUP
-    rate, mean = (r.mapped(lambda part: (part * enough).reshape(shape)) for r in (rate, mean))
-    return mean.value, rate.estimate()
+    for criterion in standard.criteria:
+        if (pair := judge_decisions(crossed, criterion).lead) and pair.fails:
+            low, high = pair_names(pair)
+            name = criterion_name(criterion)
+            return [f"With the attributes crossed it fails {name}, for {low} against {high}."]
+    return []

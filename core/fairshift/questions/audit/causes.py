@@ -11,8 +11,8 @@ from fairshift.cohort.settings import AdaptationSettings, Settings
 from fairshift.enums import ModelKind
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import Pair
 from fairshift.metrics.operating import OperatingPoint, OwnScores
+from fairshift.metrics.pairs import Pair
 from fairshift.metrics.rates import Rate, ratio
 from fairshift.metrics.skill import FLAW_WORDS, strictest_useful, with_flaw
 from fairshift.models.linear import fit_unconstrained

@@ -9,8 +9,10 @@ import pandas as pd
 
 from fairshift.metrics.comparison import Comparison, Process
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Finding
 from fairshift.metrics.operating import Costs, OperatingPoint
-from fairshift.metrics.rates import divide
+from fairshift.metrics.rates import Estimate
+from fairshift.metrics.standard import Criterion, Standard
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.questions.audit.analysis import Audit, ScoredRows
 from fairshift.questions.result import Record
@@ -19,13 +21,14 @@ from fairshift.render import formats
 from fairshift.render.blocks import Aside, Block, Charts, Heading, Say, Sheet
 from fairshift.render.comparison import (
     WITHIN_NOISE,
-    change_heading,
     change_text,
     comparison_chart,
-    figures_row,
+    leading_pairs,
 )
-from fairshift.render.finding import pair_names, verdict_word
+from fairshift.render.finding import pair_measure, verdict_sentence, verdict_word
 from fairshift.render.phrases import cost_text
+from fairshift.render.standards import figure, standard_name
+from fairshift.render.text import as_plain
 
 CHANGED = (
     Metric.FAVOURABLE_RATE,
@@ -33,7 +36,6 @@ CHANGED = (
     Metric.PRECISION,
     Metric.RECALL,
     Metric.BAD_AMONG_FAVOURED,
-    Metric.IMPACT_RATIO,
 )
 _OTHER_RATE = 0.02
 
@@ -62,12 +64,17 @@ def on_common_rows(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoi
             matched = f"It is cut so as to favour as many people as {quoted(audits[0].name)}."
             subject = subject.noting(Notice("rate_held", matched, settings=("threshold", "rate")))
         audit = subject.at(point)
-        audits.append(replace(audit, whole=whole.at(audit.cut.point)) if gappy else audit)
+        if gappy:
+            doubt = "on all of its rows it does not meet the target"
+            audit = replace(audit, otherwise=(whole.at(audit.cut.point), doubt))
+        audits.append(audit)
     return audits
 
 
-def challenge_record(comparison: Comparison, rival: Process) -> Record:
+def challenge_record(comparison: Comparison, rival: Process, standard: Standard) -> Record:
     changes = {metric.value: comparison.change(rival, metric) for metric in CHANGED}
+    for criterion in (Criterion(), *standard.criteria):
+        changes[criterion.metric.value] = comparison.fairness_change(rival, criterion)
     gain, lose = (int(each[0]) for each in rival.moves)
     return {
         "changes": {
@@ -79,11 +86,11 @@ def challenge_record(comparison: Comparison, rival: Process) -> Record:
     }
 
 
-def challengers_verdicts(comparison: Comparison, target: float) -> str:
+def challengers_verdicts(comparison: Comparison, standard: Standard) -> str:
     verdicts = (
-        f"{quoted(each.name)}: {verdict_word(each.finding(target))}" for each in comparison.rivals
+        f"{quoted(each.name)}: {verdict_word(each.finding(standard))}" for each in comparison.rivals
     )
-    return f"Of the others, {'; '.join(verdicts)}."
+    return f"Of the others, by {standard_name(standard)}, {'; '.join(verdicts)}."
 
 
 def columns_as_cut(cuts: Mapping[str, float | None]) -> str:
@@ -93,25 +100,34 @@ def columns_as_cut(cuts: Mapping[str, float | None]) -> str:
 
 
 def challengers_blocks(
-    comparison: Comparison, target: float, costs: Costs | None, cuts: Mapping[str, float | None]
+    comparison: Comparison,
+    standard: Standard,
+    costs: Costs | None,
+    cuts: Mapping[str, float | None],
 ) -> list[Block]:
+    findings = [each.finding(standard) for each in comparison.processes]
+    named = {each.name: each.counts for each in comparison.processes}
     rates = [each.counts.estimate(Metric.FAVOURABLE_RATE).value for each in comparison.processes]
     uneven = "They favour different shares of people, which alone moves accuracy and the ratio."
     return [
         Heading(f"{CHALLENGERS_TITLE}: {columns_as_cut(cuts)}"),
-        *(Say(_against_baseline(comparison, each, target)) for each in comparison.rivals),
-        Sheet(_sheet(comparison, target, costs, cuts)),
+        *(
+            Say(_against_baseline(comparison, rival, finding))
+            for rival, finding in zip(comparison.rivals, findings[1:], strict=True)
+        ),
+        Sheet(_sheet(comparison, findings, costs, cuts)),
         Aside(
+            f"The verdicts are by {standard_name(standard)}.",
             f"All on the same {comparison.baseline.counts.everyone.n:,} people. After a figure "
             f"comes its change from {quoted(comparison.baseline.name)}, with a paired 95% interval "
             f"that holds for all the columns at once, and {WITHIN_NOISE} if it could be chance.",
             uneven * bool(np.ptp(rates) > _OTHER_RATE),
         ),
-        Charts(comparison_chart({each.name: each.counts for each in comparison.processes})),
+        Charts(comparison_chart(named, standard.main.metric)),
     ]
 
 
-def _against_baseline(comparison: Comparison, rival: Process, target: float) -> str:
+def _against_baseline(comparison: Comparison, rival: Process, finding: Finding) -> str:
     name, first = quoted(rival.name), quoted(comparison.baseline.name)
     if rival.repeats_baseline:
         return f"{name} decides exactly as {first} does."
@@ -123,40 +139,46 @@ def _against_baseline(comparison: Comparison, rival: Process, target: float) -> 
         parts.append(f"It is {way} accurate, by {100 * abs(accuracy.value):.1f} points.")
     elif np.isfinite(accuracy.value):
         parts.append("Any difference in accuracy could be chance.")
-    pair, change = comparison.pair, comparison.change(rival, Metric.IMPACT_RATIO)
+    criterion = finding.criterion
+    pair, change = comparison.pair(criterion), comparison.fairness_change(rival, criterion)
     if pair and np.isfinite(change.value):
-        parts.append(
-            "The ratio of {} to {} goes from ".format(*pair_names(pair))
-            + f"{pair.ratio:.2f} to {formats.decimal(pair.ratio + change.value, 2)}"
-            + (", beyond chance." if change.excludes_zero else ", which could be chance.")
+        was, now = (
+            as_plain(figure(criterion, pair.figure_in(each.counts, criterion)))
+            for each in (comparison.baseline, rival)
         )
-    own = rival.finding(target)
-    for each in filter(None, (own.lead, *own.others)):
-        if each.fails and not (pair and pair_names(pair) == pair_names(each)):
-            low, high = pair_names(each)
-            parts.append(f"It fails for {low} against {high}, at {each.ratio:.2f}.")
-            break
+        sureness = "beyond chance" if change.excludes_zero else "which could be chance"
+        parts.append(f"{as_plain(pair_measure(pair, criterion))}: from {was} to {now}, {sureness}.")
+    if finding.lead and finding.lead.fails and not (pair and pair.key == finding.lead.key):
+        parts.append(verdict_sentence(finding))
     return " ".join([f"{name}, against {first}:", *parts]) if parts else ""
 
 
 def _sheet(
-    comparison: Comparison, target: float, costs: Costs | None, cuts: Mapping[str, float | None]
+    comparison: Comparison,
+    findings: Sequence[Finding],
+    costs: Costs | None,
+    cuts: Mapping[str, float | None],
 ) -> pd.DataFrame:
-    def column(process: Process) -> dict[str, str]:
-        counts, pair = process.counts, comparison.pair
-        cells = {"Verdict": verdict_word(process.finding(target))}
-        cut = cuts[process.name]
+    def with_change(process: Process, text: str, metric: Metric, change: Estimate) -> str:
+        if process is comparison.baseline or not np.isfinite(change.value):
+            return text
+        noise = "" if change.excludes_zero else f"{WITHIN_NOISE} "
+        return f"{text}, {noise}{change_text(metric, change)}"
+
+    def column(process: Process, finding: Finding) -> dict[str, str]:
+        counts, cut = process.counts, cuts[process.name]
+        cells = {"Verdict": verdict_word(finding)}
         cells["Cut at"] = formats.UNDEFINED if cut is None else f"{cut:g}"
-        cells |= figures_row(counts, [Metric.IMPACT_RATIO] * bool(pair))
-        for metric in sorted(CHANGED, key=lambda each: each is not Metric.IMPACT_RATIO):
-            value = counts.estimate(metric).value
-            if metric is Metric.IMPACT_RATIO:
-                value = divide(*pair.rates_in(counts)) if pair else value
-            text, change = formats.brief(metric, value), comparison.change(process, metric)
-            if process is not comparison.baseline and np.isfinite(change.value):
-                noise = "" if change.excludes_zero else f"{WITHIN_NOISE} "
-                text += f", {noise}{change_text(metric, change)}"
-            cells[change_heading(comparison, metric)] = text
+        for pair, criterion in leading_pairs(findings):
+            text = as_plain(figure(criterion, pair.figure_in(counts, criterion)))
+            change = process.pair_change(pair, criterion, len(comparison.rivals))
+            name = as_plain(pair_measure(pair, criterion))
+            cells[name] = with_change(process, text, criterion.metric, change)
+        for metric in CHANGED:
+            text = formats.brief(metric, counts.estimate(metric).value)
+            cells[metric.label] = with_change(
+                process, text, metric, comparison.change(process, metric)
+            )
         if costs:
             cells["Cost for each 1,000"] = cost_text(counts.everyone, costs)
         gain, lose = (
@@ -164,5 +186,6 @@ def _sheet(
         )
         return cells | {"People who gain": gain, "People who lose": lose}
 
-    sheet = pd.DataFrame({each.name: column(each) for each in comparison.processes})
+    both = zip(comparison.processes, findings, strict=True)
+    sheet = pd.DataFrame({process.name: column(process, finding) for process, finding in both})
     return sheet[sheet.ne(formats.UNDEFINED).any(axis=1)].rename_axis("").reset_index()

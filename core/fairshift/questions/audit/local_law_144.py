@@ -34,14 +34,21 @@ class LawSummary:
     unknown: dict[str, int]
     median: float | None
 
-    def doubt(self, target: float) -> str:
-        """The law has no test of chance, and lets a group of under 2% be left out."""
+    @property
+    def lowest(self) -> tuple[float, str] | None:
+        """Its lowest ratio, and the doubt if that is under the target.
+
+        The law has no test of chance, and lets a group of under 2% be left out.
+        """
         if not any(row.selected for row in self.rows):
-            return "" if self.median is None else "nobody scores past the median"
-        under = (r for r in self.rows if r.impact_ratio < target and not r.under_two_percent)
-        if (worst := min(under, key=lambda row: row.impact_ratio, default=None)) is None:
-            return ""
-        return f"Local Law 144's table has {quoted(worst.group)} under the target"
+            return None if self.median is None else (0, "nobody scores past the median")
+        counted = [r for r in self.rows if np.isfinite(r.impact_ratio) and not r.under_two_percent]
+        if (worst := min(counted, key=lambda row: row.impact_ratio, default=None)) is None:
+            return None
+        return (
+            worst.impact_ratio,
+            f"Local Law 144's table has {quoted(worst.group)} under the target",
+        )
 
 
 def law_summary(audit: Audit) -> LawSummary:

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Self
 
 from fairshift.options import Keywords, Number, Numbers, Options, Switch, Text, Texts
-from fairshift.questions.options import ColumnOptions, Gate, RateAndCosts
+from fairshift.questions.options import AnyNotion, ColumnOptions, Gate, RateAndCosts
 
 
 class AuditDetails(Options):
@@ -19,10 +19,10 @@ class AuditDetails(Options):
     )
     amount: Text = Text("COL", "A column such as pay or a price, to compare as it stands.")
     by: Text = Text("COL", "For an amount, also give the gap within each of these categories.")
-    max_gap: Number = Number("G", "The widest gap in an amount, such as 0.05. A miss exits with 3.")
+    max_gap: Number = Number("G", "The widest gap in an amount.")
 
 
-class AuditOptions(Gate, AuditDetails, ColumnOptions, RateAndCosts):
+class AuditOptions(Gate, AnyNotion, AuditDetails, ColumnOptions, RateAndCosts):
     prediction: Texts = Texts("COL", "Columns of decisions. The first column is the baseline.")
     score: Texts = Texts("COL", "Columns of scores, which need a threshold, rate, places or costs.")
     threshold: Numbers = Numbers("T", "The least positive score: one for all, or one for each.")

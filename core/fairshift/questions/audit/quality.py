@@ -12,13 +12,14 @@ from fairshift.metrics.cautions import cautions_by_setting
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.operating import Costs, CutoffKind
+from fairshift.metrics.standard import Criterion
 from fairshift.metrics.tally import Tally
 from fairshift.notices import quoted
 from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
 from fairshift.questions.audit.analysis import Audit
 from fairshift.render import formats, style
 from fairshift.render.blocks import Block, Say, Sheet
-from fairshift.render.charts import group_rates_chart
+from fairshift.render.charts import notion_rates_charts
 from fairshift.render.phrases import step_label
 from fairshift.render.scene import Chart, Frame, Scene
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, metric_tile
@@ -107,8 +108,8 @@ def threshold_scene(audit: Audit) -> Scene:
     return Scene(charts, frames, cutoff_slider(holds, values) if subject.has_scores else None)
 
 
-def rates_scene(audit: Audit) -> Scene:
-    """Who is favoured, at this threshold and at every other."""
+def rates_scene(audit: Audit, criterion: Criterion) -> Scene:
+    """The rates that the criterion compares, at this threshold and at every other."""
     subject, holds = audit.subject, audit.cutoff.holds
     values, counts, expected = sweep(audit)
     cautions = cautions_by_setting(counts.everyone, subject.decided, expected)
@@ -119,8 +120,8 @@ def rates_scene(audit: Audit) -> Scene:
         )
         for value, found in zip(values, cautions, strict=True)
     ]
-    chart = group_rates_chart(counts, "Each group's share favoured, and how sure it is", height=250)
-    return Scene([chart], frames, cutoff_slider(holds, values) if subject.has_scores else None)
+    charts = notion_rates_charts(counts, criterion, height=250)
+    return Scene(charts, frames, cutoff_slider(holds, values) if subject.has_scores else None)
 
 
 def _curves(audit: Audit, values: Floats, counts: Counts) -> list[Chart]:

@@ -9,15 +9,16 @@ import pandas as pd
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import public_names
 from fairshift.cohort.settings import Settings
-from fairshift.metrics.comparison import Process
+from fairshift.enums import Notion
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FOUR_FIFTHS
-from fairshift.metrics.finding import Finding, Verdict, judge
+from fairshift.metrics.finding import Finding, Verdict
 from fairshift.metrics.operating import Standing
+from fairshift.metrics.score_quality import ScoreQuality
 from fairshift.metrics.scorecard import Scorecard, scorecard_record
+from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice
-from fairshift.questions.audit import by_group, causes, individuals, quality
-from fairshift.questions.audit.analysis import Audit, audit_headline, audit_source, subject_name
+from fairshift.questions.audit import by_group, causes, individuals, quality, scores
+from fairshift.questions.audit.analysis import Audit, audit_source, audit_subject, subject_name
 from fairshift.questions.audit.local_law_144 import LAW_TITLE, law_note, law_sheet, law_summary
 from fairshift.questions.audit.options import AuditDetails
 from fairshift.questions.audit.proxies import (
@@ -39,7 +40,6 @@ from fairshift.questions.review.review import Review
 from fairshift.questions.workspace import Workspace
 from fairshift.render import formats
 from fairshift.render.blocks import (
-    Advice,
     Aside,
     Block,
     Caution,
@@ -47,19 +47,20 @@ from fairshift.render.blocks import (
     Download,
     Folded,
     Heading,
-    Lead,
     LongSheet,
     Notices,
     Prose,
     Say,
     Sheet,
 )
-from fairshift.render.charts import group_rates_chart
+from fairshift.render.card import Card
+from fairshift.render.charts import notion_rates_charts
 from fairshift.render.finding import audit_advice, shortfall_sentence, worded
+from fairshift.render.finding_card import finding_card
 from fairshift.render.html import Report
 from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart, Scene
-from fairshift.render.sheets import audit_figures, groups_for_reading
+from fairshift.render.sheets import audit_figures, groups_for_reading, notions_sheet
 from fairshift.render.small_groups import small_names, without_sentences_on
 
 _MOST_LEVELS = 2000
@@ -79,7 +80,7 @@ class AuditResult(Result):
     threshold : float or None
         The least score that is positive. None for a column of decisions.
     finding : Finding
-        The verdict on `min_impact_ratio` or, if none was stated, on 0.8.
+        The verdict on the stated target or, with none, on the notion's usual one.
     meets_target : bool or None
         Whether that verdict passes the gate. None if no target was stated.
     processes : tuple of AuditResult
@@ -94,7 +95,7 @@ class AuditResult(Result):
         settings: Settings,
         audit: Audit,
         details: AuditDetails,
-        target: float | None = None,
+        standard: Standard,
         among: Sequence[Audit] = (),
     ) -> None:
         """`among` are all the columns that were audited together, if there are several."""
@@ -108,27 +109,37 @@ class AuditResult(Result):
         self.within = compare_within(audit, details.within) if details.within else None
         self.law = law_summary(audit) if details.local_law_144 and audit.counts.breakdowns else None
         self.threshold = audit.threshold if audit.subject.has_scores else None
-        level, model = FOUR_FIFTHS if target is None else target, audit.subject.model
-        self._doubt = audit.doubt(level) or (self.law.doubt(level) if self.law else "")
-        found = model[0].metrics.finding(model[1], level) if model else judge(audit.counts, level)
-        found = found.doubted(self._doubt)
+        self.standard, process = standard, audit.process(self.name, self._baseline)
+        doubts = replace(process.doubts, listed=self.law.lowest if self.law else None)
+        self.process = replace(process, doubts=doubts)
+        found = self.process.finding(standard)
         self._notes = tuple(turned_conclusion(self.within)) if self.within else ()
-        if len(audit.counts.breakdowns) > 1 and not model and found.verdict is not Verdict.FAILS:
-            self._notes += tuple(by_group.crossing_sentences(judge(self._every_group, level)))
-        self.finding = worded(found, audit_headline(audit, found), *self._notes)
-        self.meets_target = None if target is None else found.passes(settings.roles.beyond_chance)
+        can_cross = len(audit.counts.breakdowns) > 1 and not audit.subject.model
+        if can_cross and found.verdict is not Verdict.FAILS:
+            self._notes += tuple(by_group.crossing_sentences(self._every_group, standard))
+        self.card = self.card_for(found)
+        self.finding = worded(found, self.card)
+        passes = found.passes(settings.roles.beyond_chance)
+        self.meets_target = passes if standard.has_target else None
+
+    def card_for(self, finding: Finding) -> Card:
+        audit, subject = self.analysis, self.analysis.subject
+        advice = audit_advice(finding, subject.has_labels, bool(self.within))
+        sides = subject.decided, subject.cohort.outcome
+        card = finding_card(finding, audit.counts, *sides, audit_subject(audit), advice)
+        return card.with_facts(("Note", " ".join(self._notes)))
 
     @cached_property
     def scorecard(self) -> Scorecard:
-        return Scorecard.of(self.analysis.counts, self.analysis.operating_point.costs)
+        return Scorecard.of(self.analysis.counts, self.analysis.operating_point.costs, self._scores)
+
+    @cached_property
+    def _scores(self) -> list[ScoreQuality]:
+        return scores.quality_by_group(self.analysis)
 
     @property
     def processes(self) -> tuple["AuditResult", ...]:
         return (self,)
-
-    @cached_property
-    def process(self) -> Process:
-        return self.analysis.process(self.name, self._doubt, self._baseline)
 
     @cached_property
     def _every_group(self) -> Counts:
@@ -152,8 +163,8 @@ class AuditResult(Result):
     def own_figures(self) -> Record:
         audit = self.analysis
         record: Record = {
-            "finding": finding_record(self.finding),
-            "scorecard": scorecard_record(audit.counts, audit.operating_point.costs),
+            **finding_record(self.finding),
+            "scorecard": scorecard_record(audit.counts, audit.operating_point.costs, self._scores),
             "threshold": self.threshold,
         }
         if self.within:
@@ -166,11 +177,11 @@ class AuditResult(Result):
         groups = groups_for_reading(audit.counts, self.finding, audit_figures(subject.has_labels))
         how_good = [Say(quality.quality_sentence(everyone, outcome))] if subject.has_labels else []
         return [
-            Lead(self.finding.sentence),
+            self.card,
             Say(shortfall_sentence(self.finding)),
-            Advice(self.advice),
             Sheet(groups),
-            *map(Say, by_group.chance_sentences(audit.counts, subject.has_labels)),
+            *self._notion_blocks(),
+            *scores.score_blocks(audit, self._scores)[:2],
             *how_good,
             *self.quality_blocks(),
             *self.within_blocks(),
@@ -178,37 +189,32 @@ class AuditResult(Result):
             Aside(audit_source(audit)),
         ]
 
-    @property
-    def advice(self) -> str:
-        return audit_advice(self.finding, self.analysis.subject.has_labels, bool(self.within))
+    def _notion_blocks(self) -> list[Block]:
+        return [Sheet(notions_sheet(self.finding))] if self.finding.beside else []
 
     def chart(self) -> Chart:
         if not self.analysis.counts.breakdowns:
             if self.analysis.subject.has_labels and (charts := self.scene().charts):
                 return replace(charts[0], moving=())
             raise InputError("There are no groups to draw. Name a protected column.", "protected")
-        return group_rates_chart(self.analysis.counts[None])
+        return notion_rates_charts(self.analysis.counts[None], self.standard.main)[0]
 
     def as_report(self) -> Report:
-        return review_report(self.own_review())
+        return review_report(self.own_review(), self.names)
 
     def own_review(self) -> Review:
-        """Its command keeps any gate."""
-        review = self.pinned(Review(target=self.finding.target), self.name)
-        gate = {} if self.meets_target is None else {"min_impact_ratio": self.finding.target}
-        review = review.with_last_changed(asked=review.lead.asked | gate)
-        return self.noted(review, self.proxies())
+        return self.noted(self.pinned(Review(), self.name), self.proxies())
 
     def pinned(self, review: Review, name: str) -> Review:
         audit, work = self.analysis, self._work
         few = small_names(self._every_group)
         notes = without_sentences_on(few, self._notes)
         if model := audit.subject.model:
-            pin = pin_model(work, name, *model, review.target)
-            pin = replace(
-                pin,
-                record=replace(pin.record, notes=(*notes, *pin.record.notes), doubt=self._doubt),
+            pin = pin_model(work, name, *model)
+            record = replace(
+                pin.record, notes=(*notes, *pin.record.notes), doubts=self.process.doubts
             )
+            pin = replace(pin, record=record)
         else:
             asked = column_keywords([each.cut for each in self._among]) | self._details.stated()
             process, before = replace(self.process, name=name), self._baseline
@@ -216,13 +222,14 @@ class AuditResult(Result):
                 work, process, audit, self._settings, before, notes=notes, asked=asked
             )
             pin = Pin(record)
-        return self.with_details(review.with_pin(pin))
+        return self.with_details(review.with_pin(pin, self.standard))
 
     def with_details(self, review: Review) -> Review:
-        """With its comparison of like with like, and the law's table."""
+        """With its comparison of like with like, the law's table, and its scores' quality."""
         alike, few = self.within_blocks(), small_names(self._every_group)
         texts = (each.text for each in alike[1:] if isinstance(each, Prose))
         sections = [*alike[:1], *map(Say, without_sentences_on(few, texts)), *self.law_blocks()]
+        sections += scores.score_record(self.analysis)
         return review.with_sections(self._work.files.table.sha256, sections)
 
     def noted(self, review: Review, proxies: Sequence[Proxies]) -> Review:
@@ -246,7 +253,7 @@ class AuditResult(Result):
         return quality.threshold_scene(self.analysis)
 
     def rates_scene(self) -> Scene:
-        return quality.rates_scene(self.analysis)
+        return quality.rates_scene(self.analysis, self.standard.main)
 
     def quality_blocks(self) -> list[Block]:
         return quality.quality_blocks(self.analysis)
@@ -263,19 +270,15 @@ class AuditResult(Result):
         table: list[Block] = [
             Say(shortfall_sentence(self.finding)),
             Sheet(groups_for_reading(counts, self.finding, shown, headlined)),
-            Aside(*by_group.chance_sentences(counts, subject.has_labels), by_group.GROUP_KEY),
+            Aside(by_group.GROUP_KEY if self.finding.notion is Notion.PARITY else ""),
             Folded("Every figure, sortable", [LongSheet(figures.round(3), formats.UNDEFINED)]),
             self._download("Group figures as CSV", "groups.csv", figures),
         ]
         blocks.append(Folded("Every group's figures", table))
-        if subject.has_scores and subject.has_labels:
-            charts = (
-                by_group.calibration_chart(audit, a)
-                for a in subject.people.attributes
-                if not a.is_estimated
-            )
-            calibration: list[Block] = [Charts(*charts), Aside(by_group.CALIBRATION)]
-            blocks.append(Folded("Does a score mean the same for all?", calibration))
+        if notions := self._notion_blocks():
+            blocks.append(Folded("Every notion of fairness", notions))
+        if by_score := scores.score_blocks(audit, self._scores):
+            blocks.append(Folded("AUC and calibration by group", by_score))
         return blocks
 
     def within_blocks(self) -> list[Block]:

@@ -10,8 +10,9 @@ import pandas as pd
 from fairshift.caching import cached_property
 from fairshift.cohort.settings import Settings
 from fairshift.metrics.comparison import Comparison, Process
-from fairshift.metrics.finding import Finding
+from fairshift.metrics.finding import Finding, gravest
 from fairshift.metrics.scorecard import Scorecard
+from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice, quoted
 from fairshift.people.roles import Roles
 from fairshift.questions.audit.analysis import Audit, ColumnCut, kept_column
@@ -36,11 +37,14 @@ from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
 from fairshift.questions.workspace import Workspace
 from fairshift.reading.spelling import matching_name
-from fairshift.render.blocks import Advice, Aside, Block, Charts, Download, Lead, Say, Sheet
+from fairshift.render.blocks import Aside, Block, Charts, Download, Say, Sheet
+from fairshift.render.card import Card
 from fairshift.render.comparison import changed_rows, moves_sheet
 from fairshift.render.finding import worded
+from fairshift.render.finding_card import verdict_chip
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart
+from fairshift.text import Column, Text
 
 MAX_COLUMNS_AUDITED = 10
 
@@ -68,15 +72,15 @@ def audit_result(
     settings: Settings,
     audits: Sequence[Audit],
     details: AuditDetails,
-    target: float | None,
+    standard: Standard,
 ) -> "AuditResult | SeveralAudits":
     if len(audits) == 1:
-        return AuditResult(work, settings, audits[0], details, target)
+        return AuditResult(work, settings, audits[0], details, standard)
     columns, roles = audits[:-1] if details.stages else audits, settings.roles
     # The models that explain a gap learn from none of the columns.
     ignore = tuple(dict.fromkeys([*roles.ignore, *(each.name for each in columns)]))
     settings = replace(settings, roles=replace(roles, ignore=ignore))
-    parts = [AuditResult(work, settings, each, details, target, columns) for each in audits]
+    parts = [AuditResult(work, settings, each, details, standard, columns) for each in audits]
     return Stages(parts) if details.stages else Challengers(parts)
 
 
@@ -106,6 +110,7 @@ class SeveralAudits(Result):
     def __init__(self, parts: Sequence[AuditResult], lead: AuditResult) -> None:
         self.parts, self.lead, self.processes = tuple(parts), lead, tuple(parts)
         self.threshold, self.finding, self.names = parts[0].threshold, lead.finding, lead.names
+        self.standard = lead.standard
         self.meets_target = None if lead.meets_target is None else not self.unmet()
 
     @cached_property
@@ -138,44 +143,49 @@ class SeveralAudits(Result):
 
     def figures(self) -> Record:
         processes = [{"name": each.name} | each.own_figures() for each in self.processes]
-        own = {"finding": finding_record(self.finding), "processes": processes}
+        own = {**finding_record(self.finding), "processes": processes}
         return self.parts[0].figures() | own
 
     @cached_property
     def _summary(self) -> tuple[str, list[Block]]:
         return self.summary([each.process for each in self.parts])
 
-    @property
-    def headline(self) -> str:
-        return f"{self.lead.finding.sentence} {self._summary[0]}"
-
-    @property
-    def advice(self) -> str:
-        """On the first that does not meet, so that one good column cannot speak for them all."""
+    @cached_property
+    def card(self) -> Card:
+        """Its advice is on the first that does not meet, so no good column speaks for all."""
+        card = self.lead.card_for(self.finding)
+        chips = [verdict_chip(Column(p.name), p.finding) for p in self.parts if p is not self.lead]
+        card = replace(card, chips=(("Other columns", chips), *card.chips))
         missing = (each for each in (self.lead, *self.parts) if not each.finding.passes())
-        part = next(missing, None)
-        return f"For {quoted(part.name)}: {part.advice}" if part else self.lead.advice
+        if (part := next(missing, self.lead)) is self.lead:
+            return card
+        step = Text("For {column}: {step}", column=Column(part.name), step=part.card.next_step)
+        return replace(card, next_step=step)
 
     def overview(self) -> list[Block]:
-        return [Lead(self.headline), *self._summary[1]]
+        """A heading, and then the columns side by side."""
+        return self._summary[1]
 
     def blocks(self) -> list[Block]:
         details = (
             block for each in self.parts for block in (*each.within_blocks(), *each.law_blocks())
         )
-        return [*self.overview(), Advice(self.advice), *details]
+        return [self.card, *self.overview(), *details]
 
     def chart(self) -> Chart:
         charts = (c for each in self.overview() if isinstance(each, Charts) for c in each.charts)
         return next(charts, None) or self.lead.chart()
 
+    def own_review(self) -> Review:
+        return self.lead.own_review()
+
     def as_report(self) -> Report:
-        """Its headline has every column's verdict, and its later pages every column's tables."""
-        review, (said, blocks) = self.lead.own_review(), self._discreet_summary()
+        """Its card has every column's verdict, and its later pages every column's tables."""
+        review, (said, blocks) = self.own_review(), self._discreet_summary()
         review = review.with_last_changed(notes=(said, *review.lead.notes))
         for each in self.parts:
             review = each.with_details(review)
-        return review_report(review, opening=blocks)
+        return review_report(review, self.names, opening=blocks)
 
     def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
         review, (said, (heading, *rest)) = part.pinned(review, name), self._discreet_summary()
@@ -199,16 +209,16 @@ class Challengers(SeveralAudits):
         super().__init__(parts, parts[0])
 
     def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
-        comparison, target = Comparison(processes[0], tuple(processes[1:])), self.finding.target
+        comparison = Comparison(processes[0], tuple(processes[1:]))
         costs = self.lead.analysis.operating_point.costs
-        blocks = challengers_blocks(comparison, target, costs, self._columns)
-        return challengers_verdicts(comparison, target), blocks
+        blocks = challengers_blocks(comparison, self.standard, costs, self._columns)
+        return challengers_verdicts(comparison, self.standard), blocks
 
     def figures(self) -> Record:
         record, (first, *rivals) = super().figures(), (each.process for each in self.parts)
         comparison = Comparison(first, tuple(rivals))
         for each, rival in zip(record["processes"][1:], rivals, strict=True):
-            each |= challenge_record(comparison, rival)
+            each |= challenge_record(comparison, rival, self.standard)
         return record
 
     def change_blocks(self, part: AuditResult, cells: Callable[[], pd.DataFrame]) -> list[Block]:
@@ -235,37 +245,46 @@ class Stages(SeveralAudits):
     def __init__(self, parts: Sequence[AuditResult]) -> None:
         super().__init__(parts, parts[telling_stage([each.finding for each in parts])])
         self.processes, self.end_to_end = self.parts[:-1], parts[-1]
-        processes, target = [each.process for each in parts], self.finding.target
-        stage = gap_opens(processes, target)
+        stage = gap_opens([each.process for each in parts], self.standard)
         self.gap_opens_at = stage.name if stage else None
-        said = funnel_sentence(processes, target, self.gap_opens_at)
-        self.finding = worded(self.finding, self.finding.sentence, said)
+        # By another notion too, a funnel is only as good as its worst part.
+        by_notion = zip(
+            *(each.finding.beside for each in parts if each.finding.beside), strict=True
+        )
+        self.finding = replace(self.finding, beside=tuple(map(gravest, by_notion)))
+        self.card = self.card.with_facts(("Funnel", self._summary[0]))
+        self.finding = worded(self.finding, self.card)
 
     def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
-        target = self.finding.target
-        said = funnel_sentence(processes, target, self.gap_opens_at)
-        return said, stages_blocks(processes, target, self._columns)
+        said = funnel_sentence(processes, self.standard, self.gap_opens_at)
+        return said, stages_blocks(processes, self.standard, self._columns)
+
+    def own_review(self) -> Review:
+        return self._as_part(self.lead, super().own_review())
 
     def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
-        """One part of a funnel cannot clear the whole."""
-        review = super().pinned(part, review, name)
-        record, said = review.pins[-1].record, self._discreet_sentence()
+        review = self._as_part(part, super().pinned(part, review, name))
         whose = "It counts everyone who entered the funnel."
         if part is not self.end_to_end:
             whose = "It is one stage, among the people who passed those before it."
-        passes = self.finding.passes(beyond_chance=not part.finding.passes())
-        doubt = "" if passes else "it is part of a funnel that does not meet the target"
-        notes = (whose, said, *record.notes)
-        return review.with_last_changed(notes=notes, doubt=record.doubt or doubt)
+        notes = (whose, self._discreet_sentence(), *review.pins[-1].record.notes)
+        return review.with_last_changed(notes=notes)
+
+    def _as_part(self, part: AuditResult, review: Review) -> Review:
+        """One part of a funnel cannot clear the whole, by any standard."""
+        doubts, doubt = part.process.doubts, "it is part of a funnel that does not meet the target"
+        for other in self.parts:
+            doubts = doubts if other is part else doubts.needing(other.process, doubt)
+        return review.with_last_changed(doubts=doubts)
 
     def _discreet_sentence(self) -> str:
         pooled = [each.process.pooled() for each in self.parts]
-        return funnel_sentence(pooled, self.finding.target, self.gap_opens_at)
+        return funnel_sentence(pooled, self.standard, self.gap_opens_at)
 
     def _discreet_summary(self) -> tuple[str, list[Block]]:
         fewest = at_their_fewest([each.process for each in self.parts])
         pooled = [each.process.pooled(like=fewest) for each in self.parts]
-        return self._discreet_sentence(), stages_blocks(pooled, self.finding.target, self._columns)
+        return self._discreet_sentence(), stages_blocks(pooled, self.standard, self._columns)
 
     def figures(self) -> Record:
         whole = {"end_to_end": self.end_to_end.own_figures(), "gap_opens_at": self.gap_opens_at}

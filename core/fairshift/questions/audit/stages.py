@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Floats, Ints
+from fairshift.arrays import Floats, Ints, Mask
 from fairshift.cohort.cohort import RowCounts
+from fairshift.enums import Notion
 from fairshift.metrics.comparison import Process
-from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import Finding, Verdict
+from fairshift.metrics.finding import Finding, Verdict, gravity
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.pooling import are_few
-from fairshift.metrics.rates import Estimate, divide
-from fairshift.notices import InputError, Notice, counted, quoted
+from fairshift.metrics.rates import divide
+from fairshift.metrics.standard import Standard
+from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.people.labels import Outcome
 from fairshift.people.roles import AuditedColumn
 from fairshift.privacy import LEAST_PEOPLE
@@ -24,17 +25,26 @@ from fairshift.questions.review.review import STAGES_TITLE
 from fairshift.render import formats, style
 from fairshift.render.blocks import Aside, Block, Charts, Heading, Sheet
 from fairshift.render.charts import dot_rows, favourable
-from fairshift.render.finding import ratio_beside, verdict_word
+from fairshift.render.finding import figure_text, pair_measure, verdict_word
 from fairshift.render.scene import Chart
+from fairshift.render.standards import RATE_NAMES, figure_name, standard_name
+from fairshift.render.text import as_plain
 
 END_TO_END = "End to end"
 _MOST_GROUPS = 5
+# A stage came earlier than another if it all but never refuses those whom the other passed: under
+# a tenth as often as it refuses the rest. An unrelated check refuses both alike.
+_NESTED = 0.1
+
+Stage = tuple[ScoredRows, OperatingPoint]
 
 
 def funnel(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoint]) -> list[Audit]:
     """The stages, and then the whole. A rate is a share of those who reach a stage."""
+    given = list(zip(subjects, points, strict=True))
+    stages = _in_order_of_the_rows(given)
     reached, audits = np.arange(len(subjects[0].cohort)), []
-    for subject, point in zip(subjects, points, strict=True):
+    for subject, point in stages:
         if not np.isin(reached, subject.rows).any():
             raise InputError(
                 f"Nobody who passed the stages before {quoted(subject.column.column)} has a value "
@@ -44,7 +54,40 @@ def funnel(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoint]) -> 
             )
         audits.append(_with_blanks_refused(subject.among(reached)).at(point))
         reached = reached[audits[-1].subject.rows[audits[-1].favoured]]
-    return [*audits, _end_to_end(audits, reached, subjects[-1])]
+    audits.append(_end_to_end(audits, reached, stages[-1][0]))
+    if stages == given:
+        return audits
+    order = listed((each.name for each in audits[:-1]), len(audits))
+    message = f"The rows show that the stages come in the order {order}, so they are audited so."
+    notice = Notice("stage_order", message, warning=True, settings=("order",))
+    return [replace(each, subject=each.subject.noting(notice)) for each in audits]
+
+
+def _in_order_of_the_rows(given: Sequence[Stage]) -> list[Stage]:
+    """As given, unless columns of decisions show that a later one came first."""
+    stages = list(given)
+    for at in range(1, len(stages)):
+        earlier = (p for p in range(at) if _came_first(stages[at][0], stages[p][0]))
+        if (place := next(earlier, None)) is not None:
+            stages.insert(place, stages.pop(at))
+    return stages
+
+
+def _came_first(stage: ScoredRows, other: ScoredRows) -> bool:
+    if stage.has_scores or other.has_scores:
+        return False
+    own, theirs = _passed(stage), _passed(other)
+    if own.sum() <= theirs.sum() or not theirs.any():
+        return False
+    refused_of_theirs, refused_of_rest = (1 - own[side].mean() for side in (theirs, ~theirs))
+    return bool(refused_of_theirs < _NESTED * refused_of_rest)
+
+
+def _passed(stage: ScoredRows) -> Mask:
+    """For each of the cohort's rows, by a column of decisions. A blank is no pass."""
+    passed = np.zeros(len(stage.cohort), bool)
+    passed[stage.rows] = (stage.scores > 0) == stage.people.favourable_is_positive
+    return passed
 
 
 def _with_blanks_refused(stage: ScoredRows) -> ScoredRows:
@@ -76,56 +119,63 @@ def _end_to_end(stages: Sequence[Audit], through: Ints, last: ScoredRows) -> Aud
             "end, they count as not getting through."
         )
         notices.append(Notice("no_decision", message, warning=True))
-    is_through, whole = np.isin(first.rows, through), None
     sides = [("through",), ("not through",)][:: 1 if wanted else -1]
-    subject = replace(
-        first,
-        cohort=replace(
-            cohort, roles=replace(cohort.roles, audited=AuditedColumn(END_TO_END, False))
-        ),
-        scores=(is_through == wanted).astype(float),
-        has_scores=False,
-        decided=Outcome(END_TO_END, sides[0], sides[1], wanted),
-        notices=tuple(each for each in first.notices if each.code != "upside_down"),
-    )
-    ended = last.rows[last.at(stages[-1].cut.point).favoured]
-    if not last.has_scores and (skipped := len(np.setdiff1d(ended, through))):
-        message = (
-            f"{counted(skipped, 'row')} passed {quoted(last.column.column)} without passing every "
-            "stage before it, and count as not getting through. Audit that column alone too."
-        )
-        notices.append(Notice("stage_skipped", message, warning=True))
-        by_last = (np.isin(first.rows, ended) == wanted).astype(float)
-        whole = replace(subject, scores=by_last).at(OperatingPoint())
+    roles = replace(cohort.roles, audited=AuditedColumn(END_TO_END, False))
     point = OperatingPoint(costs=stages[0].operating_point.costs)
-    return replace(subject.noting(*notices).at(point), whole=whole)
+
+    def audit_of(entered: Ints, passed: Ints) -> Audit:
+        people = first.people if entered is first.rows else cohort.people.take(entered)
+        subject = replace(
+            first,
+            cohort=replace(cohort, roles=roles),
+            rows=entered,
+            people=people,
+            scores=(np.isin(entered, passed) == wanted).astype(float),
+            has_scores=False,
+            row_counts=RowCounts(cohort.rows_read, people.headcount, people.headcount),
+            decided=Outcome(END_TO_END, sides[0], sides[1], wanted),
+            notices=tuple(each for each in first.notices if each.code != "upside_down"),
+        )
+        return subject.noting(*notices).at(point)
+
+    ended = through if last.has_scores else np.flatnonzero(_passed(last))
+    if not (skipped := len(np.setdiff1d(ended, through))):
+        return audit_of(first.rows, through)
+    message = (
+        f"{counted(skipped, 'row')} passed {quoted(last.column.column)} without passing every "
+        "stage before it. End to end, they count as getting through."
+    )
+    notices.append(Notice("stage_skipped", message, warning=True))
+    doubt = "it does not meet the target if only those who passed every stage got through"
+    everyone = audit_of(np.union1d(first.rows, last.rows), ended)
+    return replace(everyone, otherwise=(audit_of(first.rows, through), doubt))
 
 
 def telling_stage(findings: Sequence[Finding]) -> int:
     """The place of the finding that speaks for the funnel, whose last is end to end."""
-    if (
-        failing := next((at for at, f in enumerate(findings) if f.verdict is Verdict.FAILS), None)
-    ) is not None:
-        return failing
+    failing = [at for at, each in enumerate(findings) if each.verdict is Verdict.FAILS]
     order = [len(findings) - 1, *range(len(findings) - 1)]
-    return min(order, key=lambda at: (findings[at].passes(True), findings[at].passes()))
+    return failing[0] if failing else max(order, key=lambda at: gravity(findings[at]))
 
 
-def gap_opens(processes: Sequence[Process], target: float) -> Process | None:
-    """The first stage that fails or, if only the whole is under the target, the widest."""
+def gap_opens(processes: Sequence[Process], standard: Standard) -> Process | None:
+    """The first stage that fails or, if only the whole misses the target, the widest."""
     *stages, whole = processes
-    failing = next((s for s in stages if s.finding(target).verdict is Verdict.FAILS), None)
-    if failing or (pair := whole.finding(target).lead) is None or pair.ratio >= target:
+    failing = next((s for s in stages if s.finding(standard).verdict is Verdict.FAILS), None)
+    finding = whole.finding(standard)
+    pair = finding.lead
+    # Precision is no share that shrinks from stage to stage, so it has no widest.
+    if failing or pair is None or not pair.misses or finding.notion is Notion.PRECISION:
         return failing
 
     def favoured(stage: Process) -> Floats:
         part = stage.counts.breakdown(pair.attribute)
-        hits = dict(zip(part.groups, part.favoured.rate.hits, strict=True))
+        hits = dict(zip(part.groups, part.rates(pair.metric).rate.hits, strict=True))
         return np.array([hits.get(group, 0) for group in (pair.group, pair.against)], float)
 
     # From one stage's passes to the next's, so that people left with no decision count too.
     entered = whole.counts.breakdown(pair.attribute)
-    sizes = entered.favoured.rate.size[
+    sizes = entered.rates(pair.metric).rate.size[
         [entered.groups.index(g) for g in (pair.group, pair.against)]
     ]
     left = np.array([sizes, *map(favoured, stages)])
@@ -143,22 +193,24 @@ def at_their_fewest(processes: Sequence[Process]) -> Process:
     return replace(whole, groups=tuple(last.get((g.attribute, g.group), g) for g in whole.groups))
 
 
-def funnel_sentence(processes: Sequence[Process], target: float, opens_at: str | None) -> str:
-    whole = processes[-1].finding(target)
-    ratio = f", at a ratio of {ratio_beside(whole.ratio, target)}" if whole.lead else ""
-    ending = f"End to end: {verdict_word(whole)}{ratio}."
+def funnel_sentence(processes: Sequence[Process], standard: Standard, opens_at: str | None) -> str:
+    whole = processes[-1].finding(standard)
+    ending = f"End to end, by {standard_name(standard)}: {verdict_word(whole)}."
+    if pair := whole.lead:
+        measure, figure = pair_measure(pair, whole.criterion), figure_text(pair, whole.criterion)
+        ending += f" {as_plain(measure)}: {as_plain(figure)}."
     if opens_at is None:
         return f"No stage is shown to fail. {ending}"
-    if any(each.finding(target).verdict is Verdict.FAILS for each in processes[:-1]):
+    if any(each.finding(standard).verdict is Verdict.FAILS for each in processes[:-1]):
         return f"The gap opens at {quoted(opens_at)}. {ending}"
     return f"No stage fails alone, and the gap is widest at {quoted(opens_at)}. {ending}"
 
 
 def stages_blocks(
-    processes: Sequence[Process], target: float, cuts: Mapping[str, float | None]
+    processes: Sequence[Process], standard: Standard, cuts: Mapping[str, float | None]
 ) -> list[Block]:
     def row(process: Process) -> dict[str, str]:
-        finding, everyone = process.finding(target), process.counts.everyone
+        finding, everyone = process.finding(standard), process.counts.everyone
         is_few = are_few(everyone) and process.whole is not None
         cells = {
             "Stage": process.name,
@@ -171,16 +223,19 @@ def stages_blocks(
                 f"{formats.group_name(pair.attribute, group)} {rate:.1%} of {people:,}"
                 for group, rate, people in both
             )
-            found = Estimate(*np.array([pair.ratio, *pair.interval]))
-            ratio = formats.with_interval(Metric.IMPACT_RATIO, found)
-            cells |= {"Lower group": low, "Against": high, Metric.IMPACT_RATIO.label: ratio}
+            cells |= {} if finding.notion is Notion.PARITY else {"Rate": RATE_NAMES[pair.metric]}
+            cells |= {"Lower group": low, "Against": high}
+            cells[figure_name(finding.criterion)] = as_plain(figure_text(pair, finding.criterion))
         return cells | {"Verdict": verdict_word(finding)}
 
     sheet = pd.DataFrame(map(row, processes)).fillna("")
     return [
         Heading(f"{STAGES_TITLE}: {columns_as_cut(cuts)}"),
         Sheet(sheet[[*sheet.columns.drop("Verdict"), "Verdict"]]),
-        Aside("Each stage is judged among the people who passed those before it."),
+        Aside(
+            f"Each stage is judged by {standard_name(standard)}, among the people who passed those "
+            "before it."
+        ),
         Charts(*(stages_chart(processes, p.attribute) for p in processes[-1].counts.breakdowns)),
     ]
 

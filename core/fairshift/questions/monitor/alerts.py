@@ -3,7 +3,7 @@
 Each family of tests is corrected by Bonferroni's rule, and their levels add up to 1.5%.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -24,6 +24,7 @@ class Signal(StrEnum):
     GROUP_VANISHED = "group_vanished"
     ONE_DECISION = "one_decision"
     RATE = "rate_changed"
+    SCORES = "scores_changed"
     OUTCOMES = "outcomes_changed"
     QUALITY = "quality_changed"
     ESTIMATED = "estimated_quality_changed"
@@ -35,10 +36,12 @@ class Signal(StrEnum):
 
 _ALPHAS = {
     Signal.RATE: 0.01,
+    Signal.SCORES: 0.002,  # each of its readings is tested in place of one of the next
     Signal.OUTCOMES: 0.002,
     Signal.QUALITY: 0.002,
     Signal.ESTIMATED: 0.002,  # only ever tested in place of the two above
 }
+_ALPHA_OF_BLAME = 0.01  # it raises no alert, and only says whose it is
 _ALPHA_OF_BREAKS = 0.001 / 4
 _BROKEN_UNDER = {  # this share of what the baseline had
     Signal.DECISIONS_STOPPED: 0.75,
@@ -94,7 +97,7 @@ def find_alerts(readings: list[Indicator], matters: float) -> tuple[Indicator, .
             found = [each for each in found if each.group] or found
         if signal is Signal.DECISIONS_STOPPED:
             found = [each for each in found if not each.group] or found
-        alerts += found[:1] if signal is Signal.OUTCOMES else found
+        alerts += found[:1] if signal in (Signal.SCORES, Signal.OUTCOMES) else found
     return tuple(alerts)
 
 
@@ -121,6 +124,45 @@ def label_indicators(
                 size = known[found.subject].evidence
                 expected = Rate(found.before.value * size, size)
                 yield replace(found, before=expected)
+
+
+def as_of_scores(readings: Iterable[Indicator]) -> list[Indicator]:
+    """Each mismatch in a share of positives, read as a change in the scores."""
+    mismatches = (each for each in readings if each.signal is Signal.OUTCOMES and not each.metric)
+    return [replace(each, signal=Signal.SCORES) for each in mismatches]
+
+
+def attributed(
+    readings: list[Indicator], now: Counts, baseline: Counts, estimated: Counts, matters: float
+) -> list[Indicator]:
+    """Outcomes can differ from what the scores imply because either has moved. This says which.
+
+    It is the scores if, for some group, the share of positives that they imply has left the
+    baseline's, and by more than the true share has. Outcomes are then said to have changed only
+    where the true share has left it too.
+    """
+    true, implied = (
+        {(r.attribute, r.group): r for r in _indicators(Signal.OUTCOMES, each, baseline, None)}
+        for each in (now, estimated)
+    )
+    alpha = _ALPHA_OF_BLAME / max(len(true), 1)
+    outcomes_moved = {who for who, each in true.items() if each.has_moved(alpha, matters)}
+    scores_moved = [
+        who
+        for who in true.keys() & implied.keys()
+        if implied[who].has_moved(alpha, matters)
+        and abs(implied[who].change) > abs(true[who].change)
+    ]
+    if not scores_moved:
+        return readings
+    kept = [
+        each
+        for each in readings
+        if each.signal is not Signal.OUTCOMES or (each.attribute, each.group) in outcomes_moved
+    ]
+    return kept + [
+        r for r in as_of_scores(readings) if (r.attribute, r.group) not in outcomes_moved
+    ]
 
 
 def break_indicators(
@@ -167,19 +209,31 @@ class Change:
     """One rate's move in one direction. `alerts` and `quiet` are keyed by the period's place.
 
     `quiet` has the whole periods since the last alert, and `end` is the first that shows it over.
+    `thin` has the places of alerts in periods with under half of the usual rows.
     """
 
     alerts: dict[int, Indicator] = field(default_factory=dict)
     quiet: dict[int, Indicator] = field(default_factory=dict)
     end: int | None = None
+    thin: set[int] = field(default_factory=set)
 
     @property
     def start(self) -> int:
         return min(self.alerts)
 
     @property
+    def telling(self) -> int:
+        """The place of the alert that gives its figures: the latest whole period's, if any."""
+        return max(self.alerts.keys() - self.thin or self.alerts)
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether only thin periods show it. A breakage never is, as it may be their cause."""
+        return self.telling in self.thin and not self.latest.signal.is_breakage
+
+    @property
     def latest(self) -> Indicator:
-        return self.alerts[max(self.alerts)]
+        return self.alerts[self.telling]
 
     def is_over_in(self, places: Sequence[int], matters: float) -> bool:
         """Whether those quiet periods differ from the changed ones, and not from the baseline."""
@@ -208,6 +262,8 @@ def follow_changes(
                 found.append(standing[key])
             standing[key].alerts[at] = alert
             standing[key].quiet.clear()
+            if not readings:
+                standing[key].thin.add(at)
         for key, change in list(standing.items()):
             if at not in change.alerts and key[0] in readings:
                 change.quiet[at] = readings[key[0]]

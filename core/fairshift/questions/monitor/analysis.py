@@ -1,33 +1,37 @@
 """A log, period by period, against its baseline."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from fairshift.caching import cached_property
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import ENOUGH_PEOPLE, Cause, Finding, Verdict, judge
+from fairshift.metrics.finding import Finding, on_standard
+from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.operating import Cutoff, CutoffKind, OwnScores
-from fairshift.metrics.rates import ALPHA, divide
+from fairshift.metrics.rates import divide
+from fairshift.metrics.standard import Standard
 from fairshift.notices import Notice, Progress, listed, quoted, silent
-from fairshift.questions.audit.analysis import column_doubts
 from fairshift.questions.monitor.alerts import (
     Change,
     Indicator,
     Signal,
+    as_of_scores,
+    attributed,
     break_indicators,
     estimated_indicators,
     find_alerts,
     follow_changes,
     label_indicators,
-    latest_runs,
     rate_indicators,
 )
 from fairshift.questions.monitor.estimating import LEAST_OF_EACH, Estimator
 from fairshift.questions.monitor.log import Log
 
+ENOUGH_PEOPLE = 100  # in a smaller period, only a vast change could be told from chance
 _LABELS_ARE_IN = 0.9  # of the baseline's labelled share
 
 
@@ -54,10 +58,11 @@ class Period:
     def is_empty(self) -> bool:
         return not (self.counts.everyone.n or self.is_withheld)
 
-    def meets(self, target: float | None) -> bool | None:
-        if target is None or self.is_empty:
+    def finding(self, standard: Standard) -> Finding | None:
+        """None if it is empty, or the standard needs outcomes that are not in yet."""
+        if self.is_empty or (standard.needs_outcomes and not self.has_labels):
             return None
-        return judge(self.counts, target).passes(beyond_chance=True)
+        return on_standard(standard, partial(judge_decisions, self.counts), with_others=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +83,22 @@ class Monitor:
     @cached_property
     def standing(self) -> list[Change]:
         """The most urgent first."""
-        found = (each for each in self.changes if each.end is None)
-        order = list(Signal)
-        return sorted(found, key=lambda c: (order.index(c.latest.signal), -abs(c.latest.change)))
+
+        def urgency(change: Change) -> tuple[bool, int, float]:
+            alert = change.latest
+            return change.is_slight, list(Signal).index(alert.signal), -abs(alert.change)
+
+        return sorted((each for each in self.changes if each.end is None), key=urgency)
+
+    @property
+    def leading(self) -> list[Change]:
+        """The standing changes that give figures and advice: no slight one, if there are others."""
+        return [each for each in self.standing if not each.is_slight] or self.standing
 
     @property
     def telling(self) -> int:
-        """The place of the period to explain: that of the latest alert which stands, if any."""
-        alerted = (at for change in self.standing for at in change.alerts)
+        """The place of the period to explain: the latest whole one with an alert that stands."""
+        alerted = (at for each in self.leading for at in each.alerts if at <= each.telling)
         return max((at for at in alerted if len(self.log.rows[at])), default=self.whole[-1])
 
     @property
@@ -110,16 +123,19 @@ class Monitor:
     @cached_property
     def restoring_threshold(self) -> float | None:
         """One that would end every alert since the rates moved, if any does."""
-        log, start = self.log, self.rates_moved_at
-        if log.threshold is None or start is None:
+        log = self.log
+        moves = [c for c in self.standing if c.latest.signal is Signal.RATE and not c.is_slight]
+        if log.threshold is None or not moves:
             return None
-        rows, subject = np.concatenate(log.rows[start:]), log.subject
+        start = max(each.start for each in moves)
+        places = [at for at in range(start, len(log.rows)) if not log.is_thin[at]] or [start]
+        rows, subject = np.concatenate([log.rows[at] for at in places]), log.subject
         own = OwnScores(subject.scores[rows], subject.people.take(rows), subject.own.sign)
         rate = float(self.baseline.estimate(Metric.FAVOURABLE_RATE).value)
         threshold = own.threshold(Cutoff(CutoffKind.RATE, rate, own.people.favourable_is_positive))
         moved = own.people.count(own.decisions(threshold))
         readings = rate_indicators(moved, self.baseline)
-        if all(each.has_labels for each in self.periods[start:]):
+        if all(self.periods[at].has_labels for at in places):
             readings += label_indicators(moved, self.baseline, None)
         return None if find_alerts(readings, self.matters) else threshold
 
@@ -141,7 +157,10 @@ def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monito
             readings = break_indicators(counts, baseline, all_rows, baseline_rows)
             readings += rate_indicators(counts, baseline)
             readings += label_indicators(counts, baseline, estimated) if has_labels else guesses
-        whole.append({} if log.is_thin[at] else {r.subject: r for r in (*readings, *guesses)})
+        every_reading = (*readings, *guesses, *as_of_scores(readings))
+        whole.append({} if log.is_thin[at] else {each.subject: each for each in every_reading})
+        if estimated and has_labels:
+            readings = attributed(readings, counts, baseline, estimated, matters)
         periods.append(
             Period(
                 name=name,
@@ -199,55 +218,3 @@ def _cautions(
                     f"{first}. They have no baseline to change from, but count towards a target."
                 )
                 yield Notice("new_group", message, warning=True)
-
-
-@dataclass(frozen=True, eq=False)
-class LogFinding:
-    """`finding` is about the `counts` of the periods at `places`, taken together.
-
-    It `fails_throughout` if the first half of the log fails as well.
-    """
-
-    finding: Finding
-    counts: Counts
-    places: Sequence[int]
-    fails_throughout: bool = False
-
-
-def judge_log(monitor: Monitor, target: float) -> LogFinding:
-    """By the latest whole period and, since one may be too small to show a gap, by runs of them."""
-    log, whole = monitor.log, monitor.whole
-
-    def over(places: Sequence[int], alpha: float) -> LogFinding:
-        counts = log.count(np.concatenate([log.rows[at] for at in places]))
-        return LogFinding(judge(counts, target, alpha), counts, places)
-
-    moves = (c for c in monitor.changes if c.latest.signal is Signal.RATE)
-    turns = (at for change in moves for at in (change.start, change.end) if at in whole)
-    since = max(filter(None, turns), default=0)
-    runs = list(latest_runs([at for at in whole if at >= since]))[:0:-1]
-    partial = [at for at in range(whole[-1] + 1, len(log.rows)) if len(log.rows[at])]
-    latest = over(whole[-1:], ALPHA)
-    together = [over(run, ALPHA / 5 / len(runs)) for run in runs]
-    begun = [over([at], ALPHA / 10) for at in partial]
-    thin = [over(partial[:size], ALPHA / 10) for size in range(len(partial), 1, -1)]
-    for each in (latest, *together, *thin, *begun):
-        if each.finding.verdict is Verdict.FAILS:
-            first = over(whole[: (len(whole) + 1) // 2], ALPHA).finding
-            is_same = (first.verdict, first.group) == (Verdict.FAILS, each.finding.group)
-            return replace(each, fails_throughout=is_same and len(whole) > 1 and not since)
-    found = latest
-    if together and latest.finding.cause is not Cause.COULD_BE_CHANCE:
-        is_under = together[0].finding.cause is Cause.COULD_BE_CHANCE
-        found = together[0] if is_under or latest.finding.cause else latest
-    if thin and thin[0].finding.cause is Cause.COULD_BE_CHANCE and found.finding.passes():
-        found = thin[0]
-    doubt = next(column_doubts(log.subject, log.decisions, target), "")
-    undated = np.delete(np.arange(len(log.decisions)), np.concatenate(log.rows))
-    if len(undated) and judge(log.count(undated), target).verdict is Verdict.FAILS:
-        doubt = "the rows that have no period fail"
-    if monitor.is_broken:
-        doubt = "the log is broken"
-    elif monitor.rates_moved_at is not None and monitor.rates_moved_at > whole[-1]:
-        doubt = "the rates have moved since the last whole period"
-    return replace(found, finding=found.finding.doubted(doubt))

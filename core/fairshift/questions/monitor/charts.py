@@ -10,8 +10,9 @@ import numpy as np
 from fairshift.arrays import Floats, Ints
 from fairshift.metrics.change import MATTERS
 from fairshift.metrics.counts import Counts, stack_counts
-from fairshift.metrics.definitions import NEED_LABELS, Metric
+from fairshift.metrics.definitions import NEED_LABELS, NOTION_GAPS, Metric
 from fairshift.metrics.rates import Estimate, Rate
+from fairshift.metrics.standard import Criterion
 from fairshift.questions.monitor.analysis import Monitor
 from fairshift.questions.monitor.explaining import Explanation
 from fairshift.questions.monitor.words import alert_messages
@@ -19,6 +20,7 @@ from fairshift.questions.shift.charts import moved_title
 from fairshift.render import formats, style
 from fairshift.render.charts import dot_rows, ranking_chart
 from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift.render.standards import RATE_NAMES
 
 HEIGHT = 270
 _MOST_GROUPS = 6
@@ -27,7 +29,7 @@ _LEAST_DRAWN = 10
 
 
 def monitor_scene(
-    monitor: Monitor, quality: Metric, fairness: Metric, target: float | None
+    monitor: Monitor, quality: Metric, fairness: Metric, criterion: Criterion
 ) -> Scene:
     """It has a frame for each period."""
     frames = []
@@ -41,16 +43,16 @@ def monitor_scene(
     slider = Slider(
         "Period", "The period to explain. You can also click a point.", names[0], names[-1]
     )
-    return Scene(monitor_charts(monitor, quality, fairness, target), frames, slider)
+    return Scene(monitor_charts(monitor, quality, fairness, criterion), frames, slider)
 
 
 def monitor_charts(
-    monitor: Monitor, quality: Metric, fairness: Metric, target: float | None
+    monitor: Monitor, quality: Metric, fairness: Metric, criterion: Criterion
 ) -> list[Chart]:
-    charts = [rates_chart(monitor)]
+    charts = [rates_chart(monitor, criterion)]
     for metric in [fairness, quality] if monitor.baseline.breakdowns else [quality]:
         if metric not in NEED_LABELS or monitor.log.subject.has_labels:
-            charts.append(figure_chart(monitor, metric, target))
+            charts.append(figure_chart(monitor, metric, criterion))
     return charts
 
 
@@ -62,9 +64,12 @@ class _Line(NamedTuple):
     urgency: tuple[bool, int] = (False, 0)  # whether it has had an alert, and then its people
 
 
-def rates_chart(monitor: Monitor) -> Chart:
-    metric, x = Metric.FAVOURABLE_RATE, np.arange(len(monitor.periods))
-    lines = _rate_lines(monitor)
+def rates_chart(monitor: Monitor, criterion: Criterion) -> Chart:
+    """Each group's rate under the criterion or, if no period has that rate, its selection rate."""
+    metric = monitor.baseline.compared_rates(NOTION_GAPS[criterion.notion])[0]
+    if not (lines := _rate_lines(monitor, metric)):
+        lines = _rate_lines(monitor, metric := Metric.FAVOURABLE_RATE)
+    x = np.arange(len(monitor.periods))
     shown = sorted(lines, key=lambda line: line.urgency, reverse=True)[:_MOST_GROUPS]
     room = max(min(np.nanmedian(each.rates.high - each.rates.low) for each in shown), MATTERS)
     up = style.span(*(each.rates.value + side for each in shown for side in (-room, room)))
@@ -81,18 +86,25 @@ def rates_chart(monitor: Monitor) -> Chart:
     traces.append(style.end_labels(x[-1], ends, names, up, 0.08))
     some = f" ({len(shown)} of {len(lines)} groups)" if len(lines) > len(shown) else ""
     margin = 14 + 7 * max(len(name.strip()) for name in names)
-    return _over_time(monitor, f"Who is favoured{some}", metric, traces, up, margin)
+    chart = _over_time(monitor, f"{RATE_NAMES[metric]} by group{some}", metric, traces, up, margin)
+    chart.layout["yaxis"]["title"]["text"] = RATE_NAMES[metric]
+    return chart
 
 
-def _rate_lines(monitor: Monitor) -> list[_Line]:
-    """One for each group or, with no groups, for everyone."""
+def _rate_lines(monitor: Monitor, metric: Metric) -> list[_Line]:
+    """One for each group or, with no groups, for everyone. A line with no point is left out."""
     counts = stack_counts([each.counts for each in monitor.periods])
     alerted = {(alert.attribute, alert.group) for each in monitor.periods for alert in each.alerts}
+    is_known = np.array([p.has_labels or metric is Metric.FAVOURABLE_RATE for p in monitor.periods])
+
+    def drawn(rate: Rate) -> Estimate:
+        return _unless_few(rate.mapped(lambda part: part * is_known))
+
     lines = [
         _Line(
             formats.group_name(part.attribute, group),
-            _unless_few(part.favoured.rate[:, at]),
-            float(before.favoured.rate.value[at]),
+            drawn(part.tally.rate(metric)[:, at]),
+            float(before.tally.rate(metric).value[at]),
             style.group_colour(at),
             ((part.attribute, group) in alerted, int(part.tally.n[:, at].sum())),
         )
@@ -100,8 +112,9 @@ def _rate_lines(monitor: Monitor) -> list[_Line]:
         for at, group in enumerate(part.groups)
         if part.favoured.known[at] and part.tally.n[:, at].any()
     ]
-    rates, was = (each.estimate(Metric.FAVOURABLE_RATE) for each in (counts, monitor.baseline))
-    return lines or [_Line("everyone", rates, float(was.value), style.BLUE)]
+    was = float(monitor.baseline.estimate(metric).value)
+    lines = lines or [_Line("everyone", drawn(counts.everyone.rate(metric)), was, style.BLUE)]
+    return [each for each in lines if np.isfinite(each.rates.value).any()]
 
 
 def _unless_few(rate: Rate) -> Estimate:
@@ -110,7 +123,7 @@ def _unless_few(rate: Rate) -> Estimate:
     return Estimate(*np.where(is_drawn, astuple(rate.estimate()), np.nan))
 
 
-def figure_chart(monitor: Monitor, metric: Metric, target: float | None) -> Chart:
+def figure_chart(monitor: Monitor, metric: Metric, criterion: Criterion) -> Chart:
     periods, needs_labels = monitor.periods, metric in NEED_LABELS
     x, before = np.arange(len(periods)), monitor.baseline.estimate(metric)
 
@@ -120,7 +133,7 @@ def figure_chart(monitor: Monitor, metric: Metric, target: float | None) -> Char
 
     known = along(each.counts if each.has_labels or not needs_labels else None for each in periods)
     guessed = along(each.estimated if needs_labels else None for each in periods)
-    level = [target] if target is not None and metric is Metric.IMPACT_RATIO else []
+    level = [criterion.target] if metric is criterion.metric else []
     widths = np.append(known.high - known.low, guessed.high - guessed.low)
     room = max(np.median(widths[np.isfinite(widths)]) if np.isfinite(widths).any() else 0, MATTERS)
     values = np.append(known.value, guessed.value)

@@ -14,6 +14,7 @@ from fairshift.enums import Every
 from fairshift.limits import MAX_PERIODS
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint, OwnScores
+from fairshift.metrics.score_quality import ScoreQuality, score_quality
 from fairshift.models.exported import ExportedModel
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.options import ReadOptions
@@ -95,6 +96,7 @@ class Log:
     features: Mapping[str, Kind]
     notices: tuple[Notice, ...]
     period_column: str
+    score_sign: int | None  # −1 where a low score is the positive one; None with no scores
 
     def spoken(self, at: int) -> str:
         """A period such as 5 means nothing without its column's name. A year does."""
@@ -108,6 +110,11 @@ class Log:
 
     def count(self, rows: Ints) -> Counts:
         return self.subject.people.take(rows).count(self.decisions[rows])
+
+    def score_quality(self, rows: Ints) -> list[ScoreQuality]:
+        if (sign := self.score_sign) is None:
+            return []
+        return score_quality(self.subject.people.take(rows), sign * self.scores[rows], sign)
 
     def count_decided(self, periods: slice) -> Counts:
         """Of all their rows, with having a decision as the favourable one."""
@@ -189,6 +196,7 @@ def read_log(
             f"Left out of the estimates and explanations, as an id or a date: {listed(clocks)}."
         )
         notices.append(Notice("rises_with_time", message))
+    column = score or roles.audited
     return Log(
         subject,
         own.decisions(threshold),
@@ -202,6 +210,7 @@ def read_log(
         {column: kind for column, kind in subject.cohort.features.items() if column not in clocks},
         tuple(notices),
         period,
+        column.sign if column and column.is_score else None,
     )
 
 

@@ -2,12 +2,12 @@
 
 from fairshift.enums import Every
 from fairshift.options import File, ManyFiles, Number, OneOf, Text, Whole
-from fairshift.questions.options import ColumnOptions, Target
+from fairshift.questions.options import AnyNotion, ColumnOptions
 
 MIN_CHANGE = 0.03
 
 
-class MonitorOptions(Target, ColumnOptions):
+class MonitorOptions(AnyNotion, ColumnOptions):
     POSITIONAL = "more"
 
     more: ManyFiles = ManyFiles("FILE...", "Further parts of the log.")

@@ -6,33 +6,36 @@ from importlib.metadata import version
 
 import pandas as pd
 
+from fairshift.arrays import Ints
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import RowCounts, public_names
-from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
-from fairshift.metrics.finding import Finding, as_shown, judge
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Finding, Verdict
+from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.pooling import pooled
 from fairshift.metrics.scorecard import scorecard_record
+from fairshift.metrics.standard import Standard
+from fairshift.metrics.suppression import as_shown
 from fairshift.notices import Notice, Progress, without_cells
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.monitor import charts, discretion, words
-from fairshift.questions.monitor.analysis import Monitor, Period, analyse_log, judge_log
+from fairshift.questions.monitor.analysis import Monitor, Period, analyse_log
 from fairshift.questions.monitor.explaining import (
     as_two_populations,
     explain_period,
     explanation_blocks,
 )
+from fairshift.questions.monitor.judging import judge_log
 from fairshift.questions.monitor.log import LogSources, Monitoring, read_log
 from fairshift.questions.result import Record, Result, finding_record
 from fairshift.questions.workspace import Workspace
 from fairshift.render.blocks import (
-    Advice,
     Aside,
     Block,
     Bullets,
     Charts,
     Heading,
-    Lead,
     Sheet,
     under,
 )
@@ -51,10 +54,10 @@ class MonitorResult(Result):
     periods : pandas.DataFrame
         A row for each period, oldest first: its figures, their estimates and its alerts.
     finding : Finding
-        The verdict on `min_impact_ratio` or, if none was stated, on 0.8, as things stand now.
+        The verdict on the standard, as things stand now.
     needs_attention : bool
-        Whether a change stands, or a stated target is not met for more than want of people. The
-        command then exits with status 3.
+        Whether a change stands, the log fails its standard, or a stated target is not met for more
+        than want of people. The command then exits with status 3.
     """
 
     _PICKLED = ("finding", "needs_attention", "periods")
@@ -66,10 +69,11 @@ class MonitorResult(Result):
         roles: Roles,
         asked: Monitoring,
         point: OperatingPoint,
-        target: float | None = None,
+        standard: Standard,
         *,
         score: AuditedColumn | None = None,
-        shown: tuple[Metric, Metric] = (Metric.ACCURACY, Metric.IMPACT_RATIO),
+        quality: Metric = Metric.ACCURACY,
+        fairness: Metric | None = None,
     ) -> None:
         def analyse(progress: Progress) -> Monitor:
             progress(0, "Putting the log in order")
@@ -78,13 +82,21 @@ class MonitorResult(Result):
             return analyse_log(log, asked.matters, progress)
 
         analysis = work.kept("monitor", (others.marks, roles, asked, point, score), analyse)
-        self.analysis, self.target, self._shown = analysis, target, shown
+        # A ratio of 0 switches the gate off. It is no target, so the verdict is on the usual one.
+        is_gated = standard.min_impact_ratio != 0 or standard.max_gap is not None
+        if standard.min_impact_ratio == 0:
+            standard = replace(standard, min_impact_ratio=None)
+        self.analysis, self.standard, self._quality = analysis, standard, quality
+        self._drawn = quality, fairness or standard.main.metric, standard.main
         self.names = DisplayNames(roles.display_names)
         self._files = (work.files.table, *others.marks)
-        self._judged = judged = judge_log(analysis, FOUR_FIFTHS if target is None else target)
-        self.finding = worded(judged.finding, words.log_headline(analysis, judged))
-        misses = target is not None and not self.finding.passes(beyond_chance=True)
-        self.needs_attention = bool(analysis.standing) or misses
+        self._judged = judge_log(analysis, standard)
+        found = self._judged.finding
+        self.card = words.log_card(analysis, self._judged, words.log_advice(analysis, found))
+        self.finding = worded(found, self.card)
+        is_unproven = standard.has_target and not found.passes(beyond_chance=True)
+        self._misses = is_gated and (found.verdict is Verdict.FAILS or is_unproven)
+        self.needs_attention = bool(analysis.standing) or self._misses
 
     @cached_property
     def periods(self) -> pd.DataFrame:
@@ -100,46 +112,51 @@ class MonitorResult(Result):
         return {*names, *log.names, *(each.name for each in self._files)}
 
     def unmet(self) -> Mapping[str, Finding] | None:
-        return {} if self.needs_attention else None  # its headline says why
+        if not self.needs_attention:
+            return None
+        return {"": self.finding} if self._misses else {}  # its card says what has changed
 
     def figures(self) -> Record:
         monitor = self.analysis
         used = sum(round(float(each.counts.everyone.n)) for each in monitor.periods)
         standing = zip(monitor.standing, words.standing_messages(monitor), strict=True)
         return {
-            "finding": finding_record(self.finding),
+            **finding_record(self.finding),
             "rows": asdict(RowCounts(monitor.log.subject.row_counts.read, used, used)),
-            "periods": list(map(self._period_record, monitor.periods)),
+            "periods": list(map(self._period_record, monitor.periods, monitor.log.rows)),
             "standing": [
                 {"code": c.latest.signal, "since": monitor.periods[c.start].name, "message": text}
                 for c, text in standing
             ],
         }
 
-    def _period_record(self, period: Period) -> Record:
+    def _period_record(self, period: Period, rows: Ints) -> Record:
+        log, finding = self.analysis.log, period.finding(self.standard)
+        scores = log.score_quality(rows)
         alerts = zip(period.alerts, words.alert_messages(self.analysis, period), strict=True)
         return {
             "period": period.name,
             "is_baseline": period.is_baseline,
             "is_partial": period.is_partial,
-            "scorecard": scorecard_record(period.counts),
+            "scorecard": scorecard_record(period.counts, scores=scores),
             "estimated": period.estimated and scorecard_record(period.estimated),
             "alerts": [{"code": alert.signal, "message": message} for alert, message in alerts],
             "labelled_share": period.labelled,
-            "meets_target": period.meets(self.target),
+            "meets_target": finding.passes(beyond_chance=True)
+            if finding and self.standard.has_target
+            else None,
         }
 
     def blocks(self) -> list[Block]:
         return [
-            Lead(self.finding.sentence),
-            Advice(self.advice),
+            self.card,
             self.period_blocks()[0],
             Bullets(self.standing_changes),
             Aside(self.source),
         ]
 
     def chart(self) -> Chart:
-        return replace(charts.rates_chart(self.analysis), moving=())
+        return replace(charts.rates_chart(self.analysis, self.standard.main), moving=())
 
     def as_report(self) -> Report:
         monitor, shown = self.analysis, discretion.discreet_log(self.analysis)
@@ -147,14 +164,11 @@ class MonitorResult(Result):
         told = replace(self._judged, finding=as_shown(self._judged.finding, counts), counts=counts)
         pooling = discretion.LOG_POOLING if discretion.has_small_groups(monitor) else ""
         first: list[Block] = [
-            Lead(words.log_headline(shown, told)),
-            Advice(self.advice),
+            words.log_card(shown, told, words.log_advice(monitor, self.finding)),
             Aside(words.log_source(shown), pooling),
         ]
         has_figures = any(each.counts.everyone.n for each in shown.periods)
-        drawn = (
-            charts.monitor_charts(shown, *self._shown, self.finding.target) if has_figures else []
-        )
+        drawn = charts.monitor_charts(shown, *self._drawn) if has_figures else []
         has_estimates = any(each.estimated is not None for each in shown.periods)
         alerts = [
             text for each in shown.periods[::-1] for text in words.alert_messages(shown, each)
@@ -167,7 +181,7 @@ class MonitorResult(Result):
             *under("Every alert", Bullets(alerts)),
             *self._reported_why(),
             Heading("Every period, with 95% intervals"),
-            Sheet(words.periods_for_reading(shown, *self._shown, self.target)),
+            Sheet(words.periods_for_reading(shown, self._quality, self.standard)),
             Aside(words.ESTIMATES if has_estimates else ""),
             *under("Take care", Bullets([each.message for each in cautions])),
             Aside(f"fairshift {version('fairshift')}.", *hashes),
@@ -185,10 +199,6 @@ class MonitorResult(Result):
     # The parts of the Monitor page.
 
     @property
-    def advice(self) -> str:
-        return words.log_advice(self.analysis, self.finding)
-
-    @property
     def standing_changes(self) -> list[str]:
         return words.standing_messages(self.analysis)
 
@@ -197,7 +207,7 @@ class MonitorResult(Result):
         return words.log_source(self.analysis)
 
     def scene(self) -> Scene:
-        return charts.monitor_scene(self.analysis, *self._shown, self.finding.target)
+        return charts.monitor_scene(self.analysis, *self._drawn)
 
     def why_blocks(self, at: int) -> list[Block]:
         found = explain_period(self.analysis, at)
@@ -205,13 +215,13 @@ class MonitorResult(Result):
 
     def period_blocks(self) -> list[Block]:
         return [
-            Sheet(words.periods_for_reading(self.analysis, *self._shown, self.target)),
+            Sheet(words.periods_for_reading(self.analysis, self._quality, self.standard)),
             Aside(words.ESTIMATES),
         ]
 
     def group_blocks(self, at: int) -> list[Block]:
         period = self.analysis.periods[at]
-        finding = judge(period.counts, self.finding.target)
+        finding = judge_decisions(period.counts, self.finding.criterion)
         return [Sheet(groups_for_reading(period.counts, finding, audit_figures(period.has_labels)))]
 
     def as_two_populations(self, at: int) -> tuple[pd.DataFrame, pd.DataFrame, Roles, str]:

@@ -1,26 +1,37 @@
 """A monitored log, in sentences and sheets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from fairshift.metrics.definitions import FOUR_FIFTHS, NEED_LABELS, Metric
-from fairshift.metrics.finding import ENOUGH_PEOPLE, Finding, Verdict, judge
+from fairshift.metrics.definitions import NEED_LABELS, Metric
+from fairshift.metrics.finding import Cause, Finding, Verdict
 from fairshift.metrics.scorecard import overall_figures
+from fairshift.metrics.standard import Standard
 from fairshift.notices import quoted
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.audit.analysis import subject_name
 from fairshift.questions.monitor.alerts import Change, Indicator, Signal
-from fairshift.questions.monitor.analysis import LogFinding, Monitor, Period
+from fairshift.questions.monitor.analysis import ENOUGH_PEOPLE, Monitor, Period
+from fairshift.questions.monitor.judging import LogFinding
 from fairshift.questions.monitor.log import MODEL_SCORE
 from fairshift.render import formats
-from fairshift.render.finding import evidence_sentences, verdict_sentence
+from fairshift.render.card import Badge, Card, Chip
+from fairshift.render.finding import figure_text, pair_groups, verdict_word
+from fairshift.render.finding_card import OTHER_NOTIONS, finding_card
+from fairshift.render.standards import figure_name
+from fairshift.render.text import as_label, as_plain
+from fairshift.text import Number, Text
 
 ESTIMATES = (
     "An estimate uses none of the period's outcomes. It assumes that like people have the "
     "same outcomes as in the baseline, so a wide miss means that this has changed."
 )
+_MISMATCHES = (Signal.SCORES, Signal.OUTCOMES)  # between outcomes and what the scores imply
+_CHANGED, _BROKEN = Badge("Changed", "!", "bad"), Badge("Broken", "!", "bad")
+_STEADY, _NO_ALERT = Badge("Steady", "=", "plain"), Badge("No alert", "–", "plain")
 
 
 def baseline_periods(monitor: Monitor) -> str:
@@ -69,6 +80,11 @@ def _alert_text(monitor: Monitor, alert: Indicator) -> str:
     if alert.metric is not None:
         label = alert.metric.label.lower()
         what = f"the {label}" if label.endswith("rate") else label
+    if alert.signal is Signal.SCORES:
+        return (
+            f"the {_what_decides(monitor)} have changed, and the outcomes have not: {what}{whom} "
+            f"is still {now}, but they now imply {before}."
+        )
     if alert.signal is Signal.OUTCOMES:
         return (
             f"the outcomes have changed: {what}{whom} is {now}, where the baseline predicts "
@@ -76,6 +92,10 @@ def _alert_text(monitor: Monitor, alert: Indicator) -> str:
         )
     guess = "an estimated " if alert.signal is Signal.ESTIMATED else ""
     return f"{what}{whom} is {guess}{now}, {against}"
+
+
+def _what_decides(monitor: Monitor) -> str:
+    return "decisions" if monitor.log.score_sign is None else "scores"
 
 
 def alert_messages(monitor: Monitor, period: Period) -> list[str]:
@@ -88,7 +108,7 @@ def standing_messages(monitor: Monitor) -> list[str]:
 
 
 def _standing(monitor: Monitor, change: Change) -> str:
-    first, last = (monitor.periods[at].spoken for at in (change.start, max(change.alerts)))
+    first, last = (monitor.periods[at].spoken for at in (change.start, change.telling))
     what = _alert_text(monitor, change.latest)
     if max(change.alerts) >= monitor.whole[-1]:
         return f"{'In' if first == last else 'Since'} {first}, {what}"
@@ -96,46 +116,57 @@ def _standing(monitor: Monitor, change: Change) -> str:
     return f"In {last}, {what} {no} later period shows that it has ended."
 
 
-def log_headline(monitor: Monitor, judged: LogFinding) -> str:
-    """Whether it has changed, and whether it is fair. Neither answers the other."""
+def log_card(monitor: Monitor, judged: LogFinding, advice: str) -> Card:
+    """Whether it has changed, above whether it is fair. Neither answers the other."""
     finding, subject = judged.finding, monitor.log.subject
-    fairness = ""
-    if monitor.baseline.breakdowns:
-        when = f"{'in' if len(judged.places) == 1 else 'over'} {_span(monitor, judged.places)}"
-        sides = subject.decided, subject.cohort.outcome
-        shown = evidence_sentences(finding, judged.counts, *sides, when)
-        fairness = f"{verdict_sentence(finding)} {shown}"
-    unfinished, thin = "", range(monitor.whole[-1] + 1, len(monitor.periods))
-    if len(thin) > 1:
-        unfinished = f"{_span(monitor, thin)} have far fewer rows than before."
-    elif monitor.periods[-1].is_partial:
-        unfinished = f"{monitor.periods[-1].spoken} is only partly in."
+    whose = Text(
+        "Decisions already made: {periods}; {people} people",
+        periods=_span(monitor, judged.places),
+        people=Number(float(judged.counts.everyone.n) or np.nan, ",.0f"),
+    )
+    sides = subject.decided, subject.cohort.outcome
+    card = finding_card(finding, judged.counts, *sides, whose, advice)
+    known = [at for at in monitor.whole if monitor.periods[at].has_labels]
+    if known and known[-1] < judged.places[-1] and finding.beside:
+        heading = f"{OTHER_NOTIONS}, up to {monitor.periods[known[-1]].spoken}"
+        card = replace(card, chips=(*card.chips[:-1], (heading, card.chips[-1][1])))
+    later = [at for at in monitor.whole if at > judged.places[-1]]
+    ended = ""
+    if monitor.changes and not monitor.standing:
+        last = monitor.periods[max(max(each.alerts) for each in monitor.changes)]
+        ended = f"A change last seen in {last.spoken} has ended."
+    return replace(card, banner=_banner(monitor, judged)).with_facts(
+        ("Awaiting outcomes", f"{_span(monitor, later)}." if later else ""),
+        ("Partial", _unfinished(monitor)),
+        ("Earlier", ended),
+    )
+
+
+def _banner(monitor: Monitor, judged: LogFinding) -> Chip:
     if monitor.standing:
-        # The most urgent change of another kind, and then the most urgent in the outcomes.
-        kinds = {c.latest.signal is Signal.OUTCOMES: c for c in monitor.standing[::-1]}
-        sentences = [*(_standing(monitor, kinds[k]) for k in sorted(kinds)), fairness, unfinished]
-    else:
-        sentences = [_steady(monitor, judged), fairness, unfinished]
-        if monitor.changes:
-            last = monitor.periods[max(max(each.alerts) for each in monitor.changes)]
-            sentences.append(f"A change last seen in {last.spoken} has ended.")
-    return " ".join(filter(None, sentences))
-
-
-def _steady(monitor: Monitor, judged: LogFinding) -> str:
+        # The most urgent change in the decisions, and the most urgent that the outcomes reveal.
+        kinds = {c.latest.signal in _MISMATCHES: c for c in monitor.leading[::-1]}
+        said = " ".join(_standing(monitor, kinds[kind]) for kind in sorted(kinds))
+        return Chip(said, _BROKEN if monitor.is_broken else _CHANGED)
     latest = monitor.periods[monitor.whole[-1]]
     if latest.is_baseline:
-        return "Too early to say whether it has changed."
-    if judged.fails_throughout:
-        return "Steady, and unfair throughout."
-    if judged.finding.verdict is Verdict.FAILS:
-        return "No alert, but unfair."
+        return Chip("Too early to say whether it has changed.", _NO_ALERT)
     if latest.counts.everyone.n < ENOUGH_PEOPLE:
-        return f"No change shows, but {latest.spoken} has too few people to show much."
-    doubt = ", though not shown to be fair" * bool(
-        judged.finding.cause and monitor.baseline.breakdowns
+        return Chip(f"But {latest.spoken} has too few people to show much of a change.", _NO_ALERT)
+    if judged.finding.verdict is Verdict.FAILS:
+        if judged.fails_throughout:
+            return Chip("It has been unfair throughout.", _STEADY)
+        return Chip("No single period shows a change, but it is unfair.", _NO_ALERT)
+    return Chip(f"{latest.spoken} is much like {baseline_periods(monitor)}.", _STEADY)
+
+
+def _unfinished(monitor: Monitor) -> str:
+    thin = range(monitor.whole[-1] + 1, len(monitor.periods))
+    if len(thin) > 1:
+        return f"{_span(monitor, thin)} have far fewer rows than before."
+    return (
+        f"{monitor.periods[-1].spoken} is only partly in." if monitor.periods[-1].is_partial else ""
     )
-    return f"Steady{doubt}: {latest.spoken} is much like {baseline_periods(monitor)}."
 
 
 def log_advice(monitor: Monitor, finding: Finding) -> str:
@@ -156,15 +187,22 @@ def _labelled(monitor: Monitor) -> str:
 
 
 def _about_changes(monitor: Monitor) -> str:
-    signals = {each.latest.signal for each in monitor.standing}
+    signals = {each.latest.signal for each in monitor.leading}
     if not signals:
         return ""
     if monitor.is_broken:
         return "Mend the log first: find out why those rows or values stopped coming."
+    if monitor.leading[0].is_slight:
+        return "Only a period with few rows shows this. Look again when a whole one is in."
     if monitor.restoring_threshold is not None:
         return (
             f"Change the threshold: {monitor.restoring_threshold:g} in place of "
             f"{monitor.log.threshold:g} would bring every group's rate back, if you want that."
+        )
+    if Signal.SCORES in signals and Signal.OUTCOMES not in signals:
+        return (
+            f"Find out what changed in the {_what_decides(monitor)}, or in the data that feeds "
+            "them. The outcomes are as they were."
         )
     if not monitor.can_compare(monitor.telling):
         return "Find out what changed in the process or in who applies: see “Why?”."
@@ -186,22 +224,21 @@ def _about_fairness(monitor: Monitor, finding: Finding) -> str:
         return "Name a protected column, to learn whether it is fair."
     if finding.lacks_only_numbers:
         return "Keep watching the gap: more people, or longer periods, would settle it."
+    if finding.cause is Cause.MISSING_OUTCOMES:
+        return "Record outcomes for the selected and the refused alike, or compare selection rates."
     if finding.cause and not monitor.is_broken:
         return "Check how the log is read, since its fairness cannot be judged."
     return ""
 
 
-def periods_for_reading(
-    monitor: Monitor, quality: Metric, fairness: Metric, target: float | None
-) -> pd.DataFrame:
-    level = FOUR_FIFTHS if target is None else target
+def periods_for_reading(monitor: Monitor, quality: Metric, standard: Standard) -> pd.DataFrame:
     rows, said = [], []
     for at, each in enumerate(monitor.periods):
         people = f"under {LEAST_PEOPLE}" if each.is_withheld else f"{each.counts.everyone.n:,}"
         row = {"Period": each.name, "People": people}
         if monitor.log.subject.has_labels:
             row["Outcome known"] = formats.percent(each.labelled)
-        for metric in (Metric.FAVOURABLE_RATE, fairness, quality):
+        for metric in (Metric.FAVOURABLE_RATE, quality):
             needs_labels = metric in NEED_LABELS
             if not needs_labels or monitor.log.subject.has_labels:
                 figure = formats.with_interval(metric, each.counts.estimate(metric))
@@ -209,6 +246,12 @@ def periods_for_reading(
             if needs_labels and each.estimated:
                 guess = each.estimated.estimate(metric).value
                 row[f"{metric.label}, estimated"] = formats.value(metric, guess)
+        finding = each.finding(standard) if monitor.baseline.breakdowns else None
+        if finding and (pair := finding.lead):
+            row[figure_name(finding.criterion)] = as_plain(figure_text(pair, finding.criterion))
+            row["Groups"] = " against ".join(map(as_label, pair_groups(pair)))
+        if finding:
+            row["Verdict"] = verdict_word(finding)
         stands = any(c.start < at < (c.end or at + 1) for c in monitor.changes)
         states = {
             "baseline": each.is_baseline,
@@ -216,7 +259,6 @@ def periods_for_reading(
             "partial": each.is_partial,
             "alert": each.alerts,
             "change stands": stands and not each.alerts,
-            f"fails {level:g}": judge(each.counts, level).verdict is Verdict.FAILS,
         }
         said.append(", ".join(name for name, holds in states.items() if holds) or "no alert")
         rows.append(row)

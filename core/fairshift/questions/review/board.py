@@ -1,19 +1,24 @@
 """The board: pins side by side, each after the baseline that it is measured from."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from fairshift.caching import cached_property
 from fairshift.metrics.cautions import decision_cautions
-from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FAIRNESS, Metric, notion_metric
-from fairshift.metrics.finding import Finding, judge
+from fairshift.metrics.counts import Counts, stack_counts
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Finding, on_standard
 from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.judging import judge_decisions, judge_model
+from fairshift.metrics.pairs import Pair
 from fairshift.metrics.rates import Estimate, Rate
+from fairshift.metrics.standard import Criterion, Standard
 from fairshift.metrics.tally import Tally
 from fairshift.notices import counted, quoted
 from fairshift.people.labels import Outcome
@@ -22,11 +27,10 @@ from fairshift.questions.review.review import Review
 from fairshift.questions.review.words import (
     describe_baseline,
     describe_pin,
-    review_headline,
+    review_card,
     trade_sentences,
     what_differs,
 )
-from fairshift.questions.tradeoff.words import REFIT
 from fairshift.render import formats
 from fairshift.render.blocks import (
     Block,
@@ -36,23 +40,19 @@ from fairshift.render.blocks import (
     Charts,
     Facts,
     Folded,
-    Lead,
     Say,
     Sheet,
 )
-from fairshift.render.charts import favourable, group_rates_chart
-from fairshift.render.comparison import WITHIN_NOISE, comparison_chart, figures_sheet
-from fairshift.render.finding import favoured_as, verdict_word
+from fairshift.render.card import Card
+from fairshift.render.charts import favourable, notion_rates_charts
+from fairshift.render.comparison import WITHIN_NOISE, comparison_chart, figures_row, leading_pairs
+from fairshift.render.finding import figure_text, pair_measure, verdict_word
 from fairshift.render.phrases import cost_text
 from fairshift.render.scene import Chart
+from fairshift.render.standards import criterion_title, figure, figure_name, standard_name
+from fairshift.render.text import as_plain
 
-SHOWN_FIGURES = (
-    Metric.ACCURACY,
-    Metric.PRECISION,
-    Metric.RECALL,
-    Metric.IMPACT_RATIO,
-    Metric.PARITY_GAP,
-)
+SHOWN_FIGURES = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
 _PRINTED_GROUPS = 3  # from so many, a first page has no room for everyone too
 _SHOWN_PINS = 5  # that a page has room for, beside their baseline
 
@@ -91,10 +91,13 @@ class Column:
     def counts(self) -> Counts:
         return self.record.process.baseline if self.is_baseline else self.record.process.counts
 
-    def finding(self, target: float) -> Finding:
-        return (
-            judge(self.counts, target) if self.is_baseline else self.record.process.finding(target)
-        )
+    def finding(self, standard: Standard) -> Finding:
+        record, counts = self.record, self.counts
+        if not self.is_baseline:
+            return record.process.finding(standard)
+        is_ours = record.point is not None and record.today is None
+        judge = partial(judge_model, counts) if is_ours else partial(judge_decisions, counts)
+        return on_standard(standard, judge, with_others=counts.everyone.has_labels)
 
     @property
     def has_change(self) -> bool:
@@ -154,20 +157,22 @@ class Panel:
         names = {at: formats.group_name(groups[at].attribute, groups[at].group) for at in shown}
         if only is None or len(shown) < _PRINTED_GROUPS:
             names = {0: "Everyone"} | names
-        verdicts = [BoardCell(verdict_word(each.finding(review.target))) for each in self.columns]
-        parts = [("Overall", {"Verdict": verdicts} | self._overall(has_labels))] + [
+        parts = [("Overall", self._overall(review.standard, has_labels))] + [
             (name, {m: [_cell(c, rate, at) for c in self.columns] for m, rate in measures.items()})
             for at, name in names.items()
         ]
         key = _key(
-            first, any(each.has_change for each in self.columns), len(groups) - 1 - len(shown)
+            review,
+            first,
+            any(each.has_change for each in self.columns),
+            len(groups) - 1 - len(shown),
         )
         chosen = (at for at, each in enumerate(self.columns) if _is_chosen(each, review))
         return Board([each.heading for each in self.columns], parts, key, next(chosen, None))
 
     def brief(self, review: Review, shown: PinRecord) -> Board:
         """What a meeting needs at a glance: the overall figures, and who is favoured."""
-        whole = self.board(review, named_groups(shown, review.target))
+        whole = self.board(review, named_groups(shown, review.standard))
         (_, overall), *groups = whole.parts
         favoured = {name: rows["Favoured"] for name, rows in groups if name != "Everyone"}
         parts = [("Overall", overall), ("Favoured", favoured)]
@@ -177,21 +182,44 @@ class Panel:
         ]
         return replace(whole, parts=bare, key="", is_brief=True)
 
-    def _overall(self, has_labels: bool) -> dict[str, list[BoardCell]]:
-        """The fairness figures that any of the pins was made for, and accuracy."""
-        made_for = (notion_metric(each.settings.notion) for each in self.pins if each.point)
-        metrics = [Metric.IMPACT_RATIO, *made_for] * bool(self.columns[0].counts.breakdowns)
-        rows = {
-            metric.label: [_overall_cell(each, metric) for each in self.columns]
-            for metric in dict.fromkeys([*metrics, *[Metric.ACCURACY] * has_labels])
-        }
+    def _overall(self, standard: Standard, has_labels: bool) -> dict[str, list[BoardCell]]:
+        """The verdict, each pair that some verdict rests on, and accuracy."""
+        findings = [each.finding(standard) for each in self.columns]
+        rows = self._judged_rows("Verdict", findings)
+        # A pin that was made for another notion is seen by that one too.
+        made_for = {each.settings.notion for each in self.pins if each.point}
+        for others in zip(*(each.beside for each in findings), strict=True):
+            if others[0].notion in made_for:
+                rows |= self._judged_rows(criterion_title(others[0].criterion), others)
+        if has_labels:
+            rows[Metric.ACCURACY.label] = [_accuracy_cell(each) for each in self.columns]
         if has_labels and any(each.settings.operating_point.costs for each in self.pins):
             rows["Cost for each 1,000"] = [_cost_cell(each) for each in self.columns]
         return rows
 
-    def chart(self) -> Chart | None:
-        lines = dict.fromkeys(each.frontier for each in self.pins if each.frontier)
-        return comparison_chart(self.named_counts, [np.array(each, float).T for each in lines])
+    def _judged_rows(self, name: str, findings: Sequence[Finding]) -> dict[str, list[BoardCell]]:
+        rows = {name: [BoardCell(verdict_word(each)) for each in findings]}
+        for pair, criterion in leading_pairs(findings):
+            measure = as_plain(pair_measure(pair, criterion))
+            rows[measure] = [_pair_cell(each, pair, criterion) for each in self.columns]
+        return rows
+
+    def chart(self, criterion: Criterion) -> Chart | None:
+        frontiers = dict.fromkeys(_frontier(each, criterion.metric) for each in self.pins)
+        lines = [np.array(each, float).T for each in frontiers if each]
+        return comparison_chart(self.named_counts, criterion.metric, lines)
+
+    def figures_sheet(self, standard: Standard) -> pd.DataFrame:
+        """Each column's quality and its own pair, with their intervals."""
+        rows = []
+        for name, column in zip(self.named_counts, self.columns, strict=False):
+            row, finding = {"Setting": name}, column.finding(standard)
+            row |= figures_row(column.counts, SHOWN_FIGURES)
+            if pair := finding.lead:
+                row["Compares"] = as_plain(pair_measure(pair, finding.criterion))
+                row[figure_name(finding.criterion)] = as_plain(figure_text(pair, finding.criterion))
+            rows.append(row)
+        return pd.DataFrame(rows).fillna("")
 
     def who_is_found(self) -> str:
         """Even rates are cheap for a model that finds nobody, so recall stands beside them."""
@@ -206,9 +234,20 @@ class Panel:
         return f"Found, of those whose outcome is {outcome}: {found}."
 
 
-def named_groups(record: PinRecord, target: float) -> set[tuple[str, str | None]]:
+def _frontier(record: PinRecord, fairness: Metric) -> tuple[tuple[float | None, float | None], ...]:
+    """Each point's fairness and accuracy. An old pin has only the impact ratio's."""
+    if fairness is Metric.IMPACT_RATIO or not record.path:
+        return record.frontier if fairness is Metric.IMPACT_RATIO else ()
+    counts = stack_counts([record.process_of(step.groups).counts for step in record.path])
+    across, up = (counts.estimate(each).value.tolist() for each in (fairness, Metric.ACCURACY))
+    return tuple(zip(across, up, strict=True))
+
+
+def named_groups(record: PinRecord, standard: Standard) -> set[tuple[str, str | None]]:
     """The leading pair, and that of the baseline."""
-    pairs = filter(None, (record.process.finding(target).lead, judge(record.process.baseline).lead))
+    finding = record.process.finding(standard)
+    before = judge_decisions(record.process.baseline, finding.criterion)
+    pairs = filter(None, (finding.lead, before.lead))
     return {(each.attribute, group) for each in pairs for group in (each.group, each.against)}
 
 
@@ -226,20 +265,17 @@ def panels(review: Review) -> list[Panel]:
     return sorted(found, key=lambda panel: not leads(panel))
 
 
-def review_summary(review: Review) -> tuple[list[Block], list[Block], Charts]:
-    """The Review page's first screen: the finding, and the leading pins' board and chart."""
+def review_summary(review: Review) -> tuple[Card, list[Block], Charts]:
+    """The Review page's first screen: the card, and the leading pins' board and chart."""
     lead, (panel, *others) = review.lead, panels(review)
     shown = next((each for each in panel.pins if each is lead), panel.pins[-1])
-    said = [
-        Lead(review_headline(review)),
-        Say(trade_sentences(lead), *(each for each in lead.notes if each != REFIT)),
-    ]
-    board: list[Block] = [panel.brief(review, shown), Caution(*_worst(panel))]
+    board: list[Block] = [panel.brief(review, shown), Say(trade_sentences(lead))]
+    board.append(Caution(*_worst(panel)))
     board += [
         Caution(what_differs(panel.pins[0], each.pins[0]), "They are below.") for each in others
     ]
-    chart = panel.chart() or groups_chart(shown)
-    return list(said), board, Charts(chart and replace(chart, height=250))
+    chart = panel.chart(review.standard.main) or groups_chart(shown, review.standard)
+    return review_card(review), board, Charts(chart and replace(chart, height=250))
 
 
 def _worst(panel: Panel) -> Iterator[str]:
@@ -259,8 +295,8 @@ def review_details(review: Review) -> list[Block]:
             Facts([(each.name, " ".join(each.notes)) for each in panel.pins if each.notes]),
         ]
         more: list[Block] = [
-            Charts(groups_chart(shown)),
-            Sheet(figures_sheet("Setting", panel.named_counts, SHOWN_FIGURES)),
+            Charts(groups_chart(shown, review.standard)),
+            Sheet(panel.figures_sheet(review.standard)),
             Facts([(each.name, " ".join(each.cautions)) for each in panel.pins if each.cautions]),
         ]
         if at:
@@ -272,10 +308,11 @@ def review_details(review: Review) -> list[Block]:
     return blocks
 
 
-def groups_chart(record: PinRecord) -> Chart | None:
+def groups_chart(record: PinRecord, standard: Standard) -> Chart | None:
     if not (counts := record.process.counts).breakdowns:
         return None
-    return group_rates_chart(counts[None], f"Each group under “{record.name}”", height=330)
+    chart = notion_rates_charts(counts[None], standard.main, height=330)[0]
+    return replace(chart, title=f"Each group under {quoted(record.name)}")
 
 
 def _is_chosen(column: Column, review: Review) -> bool:
@@ -298,17 +335,22 @@ def _cell(column: Column, rate: Callable[[Tally], Rate], group: int) -> BoardCel
     return _changed(formats.percent(now), moved, 1, process.change(rate, group))
 
 
-def _overall_cell(column: Column, metric: Metric) -> BoardCell:
+def _pair_cell(column: Column, pair: Pair, criterion: Criterion) -> BoardCell:
     process = column.record.process
-    now, before = (float(c.estimate(metric).value) for c in (column.counts, process.baseline))
+    now, before = (pair.figure_in(each, criterion) for each in (column.counts, process.baseline))
+    shown = as_plain(figure(criterion, now))
     if not column.has_change or math.isnan(now + before):
-        return BoardCell(formats.brief(metric, now))
-    scale, places = (1, 2) if formats.is_ratio(metric) else (100, 1)
-    if metric is Metric.IMPACT_RATIO:
-        change = process.lowest_ratio_change()
-    else:
-        change = process.gap_change(metric) if metric in FAIRNESS else process.change(metric)
-    return _changed(formats.brief(metric, now), scale * (now - before), places, change)
+        return BoardCell(shown)
+    scale, places = (1, 2) if criterion.is_ratio else (100, 1)
+    return _changed(shown, scale * (now - before), places, process.pair_change(pair, criterion))
+
+
+def _accuracy_cell(column: Column) -> BoardCell:
+    shown = formats.percent(column.counts.estimate(Metric.ACCURACY).value)
+    change = column.record.process.change(Metric.ACCURACY)
+    if not column.has_change or math.isnan(change.value):
+        return BoardCell(shown)
+    return _changed(shown, 100 * float(change.value), 1, change)
 
 
 def _cost_cell(column: Column) -> BoardCell:
@@ -327,15 +369,14 @@ def _changed(figure: str, moved: float, places: int, change: Estimate) -> BoardC
     return BoardCell(figure, f"{WITHIN_NOISE * is_noise} {amount}".strip(), is_noise)
 
 
-def _key(record: PinRecord, has_changes: bool, hidden: int) -> str:
+def _key(review: Review, record: PinRecord, has_changes: bool, hidden: int) -> str:
     counts, decided = record.process.counts, record.decided
+    is_prediction = counts.everyone.has_labels and decided.column == record.outcome.column
     parts = {
+        f"The verdict is by {standard_name(review.standard)}.": True,
         "Each share is of the whole group. All come from the same "
         f"{counts.everyone.n:,} people in {quoted(record.files.scored.name)}.": True,
-        f"Favoured means {favoured_as(decided, counts, record.outcome)}.": True,
-        "The overall ratio is the lowest group's rate over the highest's.": any(
-            len(part.groups) > 2 for part in counts.breakdowns
-        ),
+        f"Favoured means {'predicted ' * is_prediction}{quoted(decided.favourable_name)}.": True,
         "Beside a figure is its change in points from the baseline on its left, with "
         f"{WITHIN_NOISE} where that could be chance.": has_changes,
         f"The full tables have {counted(hidden, 'more group')}.": hidden,

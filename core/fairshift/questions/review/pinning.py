@@ -30,7 +30,7 @@ from fairshift.questions.workspace import Workspace
 from fairshift.render.phrases import TODAY, describe_today
 
 
-def pin_model(work: Workspace, name: str, result: Tradeoff, index: int, target: float) -> Pin:
+def pin_model(work: Workspace, name: str, result: Tradeoff, index: int) -> Pin:
     """Its baseline is that of the Trade-off page: today's process, or its unconstrained model."""
     frontier, curve, cohort = result.frontier, result.metrics, result.cohort
     index %= len(frontier.points)
@@ -42,7 +42,7 @@ def pin_model(work: Workspace, name: str, result: Tradeoff, index: int, target: 
         decided = decisions_as_named(
             cohort.frame[column.column], column, decided, cohort.roles.calls
         )
-        today = _todays_record(work, result, target)
+        today = todays_record(work, result)
     notices = [*refit_cautions(result, index), *result.notices_at(index)]
     record = PinRecord(
         **_about(work, name, cohort, result.split.scored, steps[index], decided),
@@ -88,7 +88,7 @@ def column_record(
         baseline=beside,
         frontier=(),
         cautions=_cautions(work, cohort, process, subject.decided, audit.cautions, subject.notices),
-        doubt=process.doubt,
+        doubts=process.doubts,
         **more,
     )
 
@@ -103,14 +103,15 @@ def refit_differs(work: Workspace, record: PinRecord) -> bool:
     return not np.array_equal(again.tally().cells, record.process.tally().cells)
 
 
-def _todays_record(work: Workspace, result: Tradeoff, target: float) -> PinRecord:
+def todays_record(work: Workspace, result: Tradeoff) -> PinRecord:
+    """Today's process, on all of its rows."""
     today = result.cohort.today
     assert today is not None
     roles = replace(result.settings.roles, audited=today.role.as_audited)
     point = OperatingPoint(today.threshold, costs=result.settings.operating_point.costs)
     audit = kept_column(work, roles).at(point)
     name = f"{TODAY}: {describe_today(today.role)}"
-    process, scored = audit.process(name, audit.doubt(target)), len(result.frontier.people)
+    process, scored = audit.process(name), len(result.frontier.people)
     everyone = process.counts.everyone.n
     note = f"That is for all {everyone:,} people. Beside a model it is counted on {scored:,}."
     return column_record(

@@ -6,9 +6,10 @@ import numpy as np
 
 from fairshift.caching import cached_property
 from fairshift.cohort.settings import Settings
-from fairshift.metrics.comparison import GroupCells, Process
+from fairshift.metrics.comparison import Doubts, GroupCells, Process
 from fairshift.metrics.counts import stack_counts
 from fairshift.metrics.operating import CutoffKind
+from fairshift.metrics.standard import Standard
 from fairshift.models.effects import Inside
 from fairshift.models.exported import ExportedModel
 from fairshift.models.model_path import Point
@@ -36,7 +37,8 @@ class PinRecord:
     `rows_key` is equal for pins that were scored on the same people. `baseline` has the settings
     of the process beside it, and `frontier` each point's impact ratio and accuracy.
     `notes` belong beside its finding. `own_words` name a column's decisions, if the label's do not.
-    `asked` has the keywords of the audit that a column was pinned from.
+    `asked` has the keywords of the audit that a column was pinned from, and `found_for` the
+    standard of any search that found a model.
     """
 
     name: str
@@ -56,9 +58,10 @@ class PinRecord:
     own_words: Outcome | None = None
     path: tuple[PathStep, ...] = ()
     used_on_request: tuple[str, ...] = ()  # features that are left out by default
-    doubt: str = ""
+    doubts: Doubts = field(default_factory=Doubts)
     asked: Keywords = field(default_factory=dict)
     inside: Inside | None = None
+    found_for: Standard | None = None
 
     def __post_init__(self) -> None:
         if not self.name.strip() or not self.groups:
@@ -90,7 +93,9 @@ class PinRecord:
 
     def process_of(self, groups: tuple[GroupCells, ...]) -> Process:
         """With its own counts, or those of a step of its path."""
-        process = Process(self.name, groups, self.outcome.favourable_is_positive, doubt=self.doubt)
+        process = Process(
+            self.name, groups, self.outcome.favourable_is_positive, doubts=self.doubts
+        )
         if self.point is None or self.settings.operating_point.holds_rate:
             return replace(process, is_ours=self.point is not None)
         expected = float(process.counts.everyone.favourable_labels().value)

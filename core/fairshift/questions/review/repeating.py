@@ -7,8 +7,8 @@ from typing import Literal, cast
 
 from fairshift.cohort.settings import Settings
 from fairshift.enums import ModelKind
-from fairshift.metrics.definitions import FOUR_FIFTHS
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
+from fairshift.metrics.standard import Standard
 from fairshift.options import Keywords, Options
 from fairshift.people.left_out import left_out
 from fairshift.people.roles import ANY_COLUMN, Roles, Today
@@ -29,17 +29,21 @@ class Repeat:
     asked: Options
 
     @classmethod
-    def of_pin(cls, record: PinRecord, target: float = FOUR_FIFTHS) -> "Repeat":
+    def of_pin(cls, record: PinRecord, standard: Standard) -> "Repeat":
+        """With the standard's targets as its gate, as far as the command can take them."""
         settings, files, roles = record.settings, record.files, record.settings.roles
         if record.point is not None:
-            choice = {"point": record.index} if record.point.c is None else {"c": record.point.c}
+            choice: Keywords = (
+                {"point": record.index} if record.point.c is None else {"c": record.point.c}
+            )
+            choice["min_impact_ratio"] = standard.min_impact_ratio
+            choice["max_gap"] = standard.max_gap if standard.notion is settings.notion else None
             return cls._of_tradeoff(settings, files, record.used_on_request, choice)
         assert roles.audited is not None
         asked = record.asked or column_keywords(
             [ColumnCut(roles.audited, settings.operating_point)]
         )
-        gate: Keywords = {} if target == FOUR_FIFTHS else {"min_impact_ratio": target}
-        options = AuditOptions(**asked | gate, beyond_chance=roles.beyond_chance)
+        options = AuditOptions(**asked | standard.keywords(), beyond_chance=roles.beyond_chance)
         audited = {*options.prediction, *options.score}
         roles = replace(roles, ignore=tuple(each for each in roles.ignore if each not in audited))
         study = StudyOptions(**vars(files.table.options), **_role_keywords(roles))

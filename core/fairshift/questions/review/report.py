@@ -8,8 +8,9 @@ import pandas as pd
 
 from fairshift.enums import ModelKind
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import NEED_LABELS, Metric, notion_metric
+from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.finding import Finding
+from fairshift.metrics.standard import Standard
 from fairshift.notices import listed, quoted
 from fairshift.questions.review.board import (
     SHOWN_FIGURES,
@@ -21,12 +22,11 @@ from fairshift.questions.review.board import (
 from fairshift.questions.review.discretion import discreet_review, pooling_note
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.review.repeating import Repeat
-from fairshift.questions.review.review import Review
+from fairshift.questions.review.review import ALTERNATIVES_TITLE, Review, Section
 from fairshift.questions.review.words import (
     cannot_show,
     describe_pin,
-    review_advice,
-    review_headline,
+    review_card,
     trade_sentences,
     what_differs,
 )
@@ -46,11 +46,10 @@ from fairshift.questions.tradeoff.inside import (
     reads_blocks,
     swaps_sentence,
 )
-from fairshift.questions.tradeoff.words import point_label
+from fairshift.questions.tradeoff.words import REFIT, point_label
 from fairshift.reading.spelling import value_key
 from fairshift.render import formats
 from fairshift.render.blocks import (
-    Advice,
     Aside,
     Block,
     Bullets,
@@ -59,23 +58,24 @@ from fairshift.render.blocks import (
     Command,
     Facts,
     Heading,
-    Lead,
     Say,
     Sheet,
     Subheading,
     under,
 )
-from fairshift.render.charts import group_rates_chart
-from fairshift.render.comparison import figures_sheet
+from fairshift.render.charts import notion_rates_charts
 from fairshift.render.finding import (
     group_marks,
     shortfall_sentence,
     verdict_sentence,
-    withheld_sentence,
 )
+from fairshift.render.finding_card import finding_facts
 from fairshift.render.html import LiveScene, Report
+from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Scene
-from fairshift.render.sheets import ERROR_FIGURES, audit_figures, groups_for_reading
+from fairshift.render.sheets import ERROR_FIGURES, audit_figures, groups_for_reading, notions_sheet
+from fairshift.render.standards import RATE_NAMES, standard_name
+from fairshift.render.text import as_plain
 
 _PRINTED_PINS = 2  # that a page has room for, beside their baseline
 _AUDITED_GROUPS = 12
@@ -84,6 +84,7 @@ _CAUTIONS = 2
 
 def review_report(
     review: Review,
+    names: DisplayNames,
     notes: Mapping[str, str] | None = None,
     also: Iterable[str] = (),
     opening: Sequence[Block] = (),
@@ -95,25 +96,25 @@ def review_report(
     """
     reads = {pin.record.name: pin.model.features for pin in review.pins if pin.model}
     review = discreet_review(review)
-    lead, found = review.lead, panels(review)
+    lead, found, standard = review.lead, panels(review), review.standard
     records = list({each.name: each for each in (*(p.record for p in review.pins), lead)}.values())
     is_audit = len(records) == 1 and lead.point is None and lead.process.repeats_baseline
     first = _first_page(review, is_audit, opening)
     boards = [board for panel in found for board in panel.boards(review, _PRINTED_PINS)]
     has_labels = lead.process.counts.everyone.has_labels
-    figures = [each for each in SHOWN_FIGURES if has_labels or each not in NEED_LABELS]
+    figures = SHOWN_FIGURES if has_labels else ()
     hashes = {mark.sha256 for each in records for mark in each.files.marks} | {*also}
     said = {caution for each in records for caution in each.cautions}
     rest = [
         *under("Every setting and group", *(b for b in boards if not (is_audit or b in first))),
         *(Aside(what_differs(found[0].pins[0], each.pins[0])) for each in found[1:]),
-        Charts(*(each.chart() for each in found), groups_chart(lead)),
+        Charts(*(each.chart(standard.main) for each in found), groups_chart(lead, standard)),
         Heading("The figures, with 95% intervals"),
         Aside(*(f"{each.label}: {each.meaning}" for each in figures)),
-        *(Sheet(figures_sheet("Setting", each.named_counts, SHOWN_FIGURES)) for each in found),
-        *(block for each in records for block in _pin_blocks(each, review.target)),
+        *(Sheet(each.figures_sheet(standard)) for each in found),
+        *(block for each in records for block in _pin_blocks(each, standard)),
         *_model_blocks(lead, reads.get(lead.name)),
-        *(b for each in review.sections if each.sha256 in hashes for b in each.blocks(said)),
+        *(b for each in _sections(review) if each.sha256 in hashes for b in each.blocks(said)),
         Heading("What this analysis cannot show"),
         Bullets(cannot_show(any(each.point for each in records), has_labels)),
         Heading("To repeat it"),
@@ -124,12 +125,18 @@ def review_report(
         ),
     ]
     title = f"Fairness {'audit' if is_audit else 'review'}: {lead.files.table.name}"
-    return Report(title, first, rest, _live(lead, review.target))
+    return Report(title, first, rest, _live(lead, standard, names))
+
+
+def _sections(review: Review) -> list[Section]:
+    """The latest search for alternatives is left out where a pin has it as its own."""
+    own = {each.sentences for each in review.sections if each.title != ALTERNATIVES_TITLE}
+    return [s for s in review.sections if s.title != ALTERNATIVES_TITLE or s.sentences not in own]
 
 
 def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> list[Block]:
     lead, counts = review.lead, review.lead.process.counts
-    finding, decision = lead.process.finding(review.target), list(_decision(review))
+    finding, decision = lead.process.finding(review.standard), list(_decision(review))
     roles, chosen = lead.settings.roles, {each.rules.reference for each in counts.breakdowns}
     shown = {value_key(name) for name in chosen if name}  # a group under five is no reference here
     references = tuple(each for each in roles.references if value_key(each.group) in shown)
@@ -137,20 +144,19 @@ def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> lis
     touched: list[Block] = [Sheet(_groups_sheet(counts, finding))]
     if lead.baseline and not is_audit:
         trade = [Say(trade_sentences(lead), Panel((lead,)).who_is_found())]
-        touched = [Panel((lead,)).board(review, named_groups(lead, review.target))]
+        touched = [Panel((lead,)).board(review, named_groups(lead, review.standard))]
     attributes = [each.attribute for each in counts.breakdowns]
     truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
     return [
-        Lead(review_headline(review), *lead.notes * is_audit),
-        Advice(review_advice(review)),
+        review_card(review),
         *opening,
         *under("The decision", *[Facts(decision)] * bool(decision)),
         *under("What is gained, and what is given up", *trade),
-        Heading("Who gains and who loses" if trade else "Who is favoured"),
+        Heading("Who gains and who loses" if trade else "Every group"),
         Say(
             shortfall_sentence(finding),
             pooling_note(lead),
-            *lead.notes * (not is_audit),
+            REFIT if REFIT in lead.notes else "",
             governing(replace(roles, today=None, audited=None, references=references)),
         ),
         *touched,
@@ -159,12 +165,18 @@ def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> lis
             "The later pages have more cautions." * (len(lead.cautions) > _CAUTIONS),
         ),
         Aside(
-            "An impact ratio of 0.8 means that a group is favoured 80% as often as the reference "
-            f"group. These figures are for {counts.everyone.n:,} people. They {truth}compare only "
+            _meaning(finding),
+            f"These figures are for {counts.everyone.n:,} people. They {truth}compare only "
             f"by {listed(attributes, len(attributes))}. The closing pages say what else they "
-            "cannot show."
+            "cannot show.",
         ),
     ]
+
+
+def _meaning(finding: Finding) -> str:
+    if finding.is_ratio:
+        return "An impact ratio of 0.8 means that one group is selected 80% as often as another."
+    return "A gap is the difference of two groups' rates, in percentage points (pp)."
 
 
 def _decision(review: Review) -> Iterator[tuple[str, str]]:
@@ -183,29 +195,32 @@ def _decision(review: Review) -> Iterator[tuple[str, str]]:
 
 
 def _groups_sheet(counts: Counts, finding: Finding) -> pd.DataFrame:
+    """The rates that the standard compares. Groups that miss it come first."""
     rows, marked = [], group_marks(finding)
     for part in counts.breakdowns:
-        rates, ratios = part.favoured, part.estimate(Metric.IMPACT_RATIO).value
+        selection, ratios = part.favoured, part.estimate(Metric.IMPACT_RATIO).value
         notes = [marked.get((part.attribute, group), "") for group in part.groups]
         first = np.lexsort((-part.tally.n, np.array(notes) == ""))
         for at in np.sort(first[:_AUDITED_GROUPS]):
-            ratio = formats.decimal(ratios[at], 2) + " (not judged)" * (not rates.in_headline[at])
-            rows.append(
-                [
-                    formats.group_name(part.attribute, part.groups[at]),
-                    f"{part.tally.n[at]:,}",
-                    formats.percent(rates.rate.value[at]),
-                    "the reference" if rates.is_reference[at] else ratio,
-                    notes[at],
-                ]
-            )
-    headings = ["Group", "People", "Favoured", "Impact ratio", "Finding" * bool(marked)]
-    return pd.DataFrame(rows, columns=headings)
+            row = {
+                "Group": formats.group_name(part.attribute, part.groups[at]),
+                "People": f"{part.tally.n[at]:,}",
+            }
+            for metric in counts.compared_rates(NOTION_GAPS[finding.criterion.notion]):
+                row[RATE_NAMES[metric]] = formats.percent(part.tally.rate(metric).value[at])
+            if finding.is_ratio:
+                ratio = formats.decimal(ratios[at], 2)
+                ratio += "" if selection.in_headline[at] else " (not judged)"
+                row["Ratio to the reference"] = (
+                    "the reference" if selection.is_reference[at] else ratio
+                )
+            rows.append(row | ({"Finding": notes[at]} if marked else {}))
+    return pd.DataFrame(rows)
 
 
-def _pin_blocks(record: PinRecord, target: float) -> list[Block]:
+def _pin_blocks(record: PinRecord, standard: Standard) -> list[Block]:
     """The errors have a table of their own, since one of everything is too wide to print."""
-    counts, finding = record.process.counts, record.process.finding(target)
+    counts, finding = record.process.counts, record.process.finding(standard)
     where = record.point and f" ({point_label(record.point)}; threshold {record.threshold:.6g})"
     sheet = groups_for_reading(counts, finding, audit_figures(counts.everyone.has_labels))
     errors = [each.label for each in ERROR_FIGURES if each.label in sheet]
@@ -214,10 +229,12 @@ def _pin_blocks(record: PinRecord, target: float) -> list[Block]:
         Aside(
             f"{describe_pin(record)}{where or ''}.",
             verdict_sentence(finding),
-            withheld_sentence(finding),
+            *(f"{heading}: {as_plain(fact)}" for heading, fact in finding_facts(finding, counts)),
+            f"It was found for {standard_name(record.found_for)}." if record.found_for else "",
             pooling_note(record),
             *record.cautions,
         ),
+        *([Sheet(notions_sheet(finding))] if finding.beside else []),
         Sheet(sheet.drop(columns=errors)),
         *([Sheet(sheet[["Attribute", "Group", *errors]])] if errors else []),
     ]
@@ -240,7 +257,7 @@ def _model_blocks(record: PinRecord, columns: Sequence[str] | None) -> list[Bloc
 
 
 def _repeating(record: PinRecord, note: str, review: Review) -> list[Block]:
-    repeat = Repeat.of_pin(record, review.target)
+    repeat = Repeat.of_pin(record, review.standard)
     is_recount = record.point is None and record.baseline is not None and not record.asked
     return [
         Subheading(record.name),
@@ -254,19 +271,22 @@ def _repeating(record: PinRecord, note: str, review: Review) -> list[Block]:
     ]
 
 
-def _live(record: PinRecord, target: float) -> LiveScene | None:
+def _live(record: PinRecord, standard: Standard, names: DisplayNames) -> LiveScene | None:
     """A slider along the frontier that the pin came from."""
     if len(record.path) < 2 or record.baseline is None or record.index is None:
         return None
-    curve, fairness = record.path_metrics(), notion_metric(record.settings.notion)
+    curve, criterion = record.path_metrics(), standard.main
     labels = [point_label(each) for each in curve.points]
     labels[record.index] = "the pinned setting"
+    findings = [curve.finding(at, standard) for at in range(len(labels))]
+    findings[record.index] = record.process.finding(standard)  # which has any doubts
+    meeting = curve.meeting(standard)
     frames = [
-        path_frame(curve, at, fairness, target, label, turned=record.path[at].turned)
+        path_frame(curve, at, findings[at], meeting, label, names, turned=record.path[at].turned)
         for at, label in enumerate(labels)
     ]
-    charts = [frontier_chart(curve, Metric.ACCURACY, fairness, {}, None, target)]
+    charts = [frontier_chart(curve, Metric.ACCURACY, criterion.metric, {}, None, criterion)]
     if curve.counts.breakdowns:
-        charts.append(group_rates_chart(curve.counts, height=charts[0].height))
+        charts += notion_rates_charts(curve.counts, criterion, charts[0].height)
     scene = Scene(charts, frames, path_slider(curve.points), fold=COUNTS_TITLE)
     return LiveScene(record.name, record.index, scene.json)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairshift.metrics.definitions import FOUR_FIFTHS
+from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, quoted
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.render.blocks import Block, Command, Heading, Prose, Say, Sheet
@@ -16,6 +16,7 @@ MAX_PINS = 12
 SHIFT_TITLES = ("The new population", "Fairness on the new population")
 ALTERNATIVES_TITLE = "The search for alternatives"
 CHALLENGERS_TITLE, STAGES_TITLE = "Side by side", "Stage by stage"
+SCORES_TITLE, CALIBRATION_TITLE = "AUC by group", "Calibration by group"
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def search_title(pin: str) -> str:
 
 @dataclass(frozen=True)
 class Review:
-    """`target` is the impact ratio that the pins are held against.
+    """Every pin is held to its `standard`, which no other page can change.
 
     `other_decisions` keep what was typed for each choice that is not the present one.
     """
@@ -75,7 +76,7 @@ class Review:
     pins: tuple[Pin, ...] = ()
     decision: Decision = field(default_factory=Decision)
     sections: tuple[Section, ...] = ()
-    target: float = FOUR_FIFTHS
+    standard: Standard = field(default_factory=Standard)
     other_decisions: tuple[Decision, ...] = ()
 
     @property
@@ -96,10 +97,12 @@ class Review:
         """The chosen pin or, until there is one, the latest."""
         return (self.named(self.decision.chosen) or self.pins[-1]).record
 
-    def with_pin(self, pin: Pin) -> "Review":
+    def with_pin(self, pin: Pin, standard: Standard) -> "Review":
+        """The first pin brings the `standard` that it was made under."""
         self._check_free(pin.record.name)
         self._check_room()
-        return replace(self, pins=(*self.pins, pin))
+        standard = self.standard if self.pins else standard
+        return replace(self, pins=(*self.pins, pin), standard=standard)
 
     def with_last_changed(self, **changes: Any) -> "Review":
         """Complete the record of the pin that was just made."""
@@ -130,7 +133,7 @@ class Review:
             replace(each, title=search_title(new)) if each.title == search_title(old) else each
             for each in self.sections
         )
-        return Review(tuple(pins), decision, tuple(sections), self.target, tuple(others))
+        return Review(tuple(pins), decision, tuple(sections), self.standard, tuple(others))
 
     @property
     def _decisions(self) -> tuple[Decision, ...]:
@@ -190,12 +193,12 @@ class Review:
         return review.choosing(chosen) if went_with_it and review.named(chosen) else review
 
     def with_only_pinned(self) -> "Review":
-        """Keep only the sections that are a pin's own record: its search, or its fellow columns."""
+        """Keep only the sections that are a pin's own: its search, scores or fellow columns."""
         titles = {search_title(pin.record.name) for pin in self.pins}
         titles |= {ALTERNATIVES_TITLE for pin in self.pins if pin.record.today}
         if any(pin.record.asked for pin in self.pins):
-            several = CHALLENGERS_TITLE, STAGES_TITLE
-            titles |= {each.title for each in self.sections if each.title.startswith(several)}
+            own = CHALLENGERS_TITLE, STAGES_TITLE, SCORES_TITLE, CALIBRATION_TITLE
+            titles |= {each.title for each in self.sections if each.title.startswith(own)}
         return replace(self, sections=tuple(f for f in self.sections if f.title in titles))
 
     def without_shift(self) -> "Review":

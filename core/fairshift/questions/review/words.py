@@ -3,22 +3,21 @@
 from collections.abc import Iterable
 
 from fairshift.enums import Notion
-from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.metrics.finding import Verdict, judge
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.finding import Finding, Verdict
 from fairshift.notices import listed, quoted
 from fairshift.people.roles import AuditedColumn
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import Review
 from fairshift.questions.shift.adaptation import METHOD_NAMES
-from fairshift.questions.tradeoff.words import NOTION_GAP_WORDS, accuracy_cost, point_aim, who_moves
-from fairshift.render import formats
+from fairshift.questions.tradeoff.card import baseline_facts
+from fairshift.questions.tradeoff.words import REFIT, accuracy_cost, point_aim
+from fairshift.render.card import Card
 from fairshift.render.finding import (
     audit_advice,
-    evidence_sentences,
     next_step,
-    pair_names,
-    verdict_sentence,
 )
+from fairshift.render.finding_card import finding_card
 from fairshift.render.phrases import (
     TODAY,
     among_favoured,
@@ -26,6 +25,8 @@ from fairshift.render.phrases import (
     describe_today,
     in_costs,
 )
+from fairshift.render.standards import NOTION_NAMES, standard_name
+from fairshift.text import Cell, Column, Number, Part, Text
 
 
 def cannot_show(has_model: bool, has_labels: bool) -> list[str]:
@@ -58,7 +59,7 @@ def describe_pin(record: PinRecord) -> str:
         point_aim(record.point),
     ]
     if not record.point.is_unconstrained and settings.notion is not Notion.PARITY:
-        parts.append(f"judged by {NOTION_GAP_WORDS[settings.notion]}")
+        parts.append(f"for {NOTION_NAMES[settings.notion].lower()}")
     if settings.adaptation.method:
         parts.append(METHOD_NAMES[settings.adaptation.method].lower())
     return ", ".join([*parts, describe_operating_point(settings.operating_point)])
@@ -77,18 +78,34 @@ def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[st
     }
 
 
-def review_headline(review: Review) -> str:
-    record, process = review.lead, review.lead.process
-    finding, is_chosen = process.finding(review.target), review.decision.chosen == record.name
-    whose = f"by {'the chosen setting, ' * is_chosen}{quoted(record.name)}"
-    whose *= is_chosen or not record.decided.favourable_name.startswith(f"{record.name} ")
-    shown = evidence_sentences(finding, process.counts, record.decided, record.outcome, whose)
-    return f"{verdict_sentence(finding)} {shown}"
+def review_card(review: Review) -> Card:
+    """That of the chosen pin or, until there is one, of the latest."""
+    record, counts = review.lead, review.lead.process.counts
+    finding = record.process.finding(review.standard)
+    audited = record.settings.roles.audited
+    is_named_for_column = audited is not None and audited.column == record.name
+    subject = Text(
+        "{chosen}{name}: {kind}, {people} people",
+        chosen="The chosen setting, " if review.decision.chosen == record.name else "",
+        name=Column(record.name) if is_named_for_column else Cell(record.name),
+        kind="decisions already made" if record.point is None else "our model, on held-out rows",
+        people=Number(float(counts.everyone.n), ",.0f"),
+    )
+    advice = _advice(review, finding)
+    card = finding_card(finding, counts, record.decided, record.outcome, subject, advice)
+    if record.baseline and not record.process.repeats_baseline:
+        baseline = describe_baseline(record)[0].lower()
+        card = card.with_facts(*baseline_facts(finding, counts, record.process.baseline, baseline))
+    found_for = record.found_for
+    is_other = found_for and found_for.criteria != review.standard.criteria
+    return card.with_facts(
+        ("Found for", f"{standard_name(found_for)}." if found_for and is_other else ""),
+        ("Note", " ".join(each for each in record.notes if each != REFIT)),
+    )
 
 
-def review_advice(review: Review) -> str:
+def _advice(review: Review, finding: Finding) -> Part:
     record = review.lead
-    finding = record.process.finding(review.target)
     if record.point is None and len(review.pins) == 1:
         has_labels = record.process.counts.everyone.has_labels
         return audit_advice(finding, has_labels, bool(record.asked.get("within")))
@@ -112,7 +129,7 @@ def describe_baseline(record: PinRecord) -> tuple[str, str]:
 
 
 def trade_sentences(record: PinRecord) -> str:
-    """Who gains, who loses and what it costs, against the baseline."""
+    """What it costs, against the baseline."""
     process, now, before = record.process, record.process.counts, record.process.baseline
     if record.baseline is None:
         return ""
@@ -125,25 +142,13 @@ def trade_sentences(record: PinRecord) -> str:
     if process.repeats_baseline:
         return f"It decides exactly as {whose} does."
     parts = []
-    if (pair := judge(before).lead) and (rates := pair.rates_in(now))[1]:
-        gain, lose = process.moves
-        places = (process.place(pair.attribute, group) for group in (pair.group, pair.against))
-        moved = {
-            n: int(gain[at] - lose[at]) for n, at in zip(pair_names(pair), places, strict=True)
-        }
-        parts.append(who_moves(whose, moved))
-        parts.append(f"That takes their ratio from {pair.ratio:.2f} to {rates[0] / rates[1]:.2f}.")
-    if record.point and record.settings.notion is not Notion.PARITY:
-        gap = NOTION_GAPS[record.settings.notion]
-        was, left = (formats.percent(each.estimate(gap).value) for each in (before, now))
-        parts.append(f"The {gap.label.lower()}, which it was made for, goes from {was} to {left}.")
     if now.everyone.has_labels:
         baseline = (
             "with no constraint" if not record.today else "today" if record.point else "before"
         )
         if not (record.today or now.everyone.favours_unlabelled):
             cost = accuracy_cost(float(process.change(Metric.ACCURACY).value))
-            parts.append(f"{cost}{' at the same rate' * record.is_at_same_rate}.")
+            parts.append(f"Cost: {cost}{' at the same rate' * record.is_at_same_rate}.")
         loss = process.change(Metric.BAD_AMONG_FAVOURED)
         parts.append(among_favoured(now.everyone, before.everyone, record.outcome, baseline, loss))
         if costs := record.settings.operating_point.costs:

@@ -115,7 +115,7 @@ def coefficients_chart(coefficients: pd.DataFrame) -> Chart:
     return dot_rows("Effects that differ most", list(shown["feature"]), series, axis, 360)
 
 
-def under_shift_charts(under_shift: FairnessUnderShift) -> list[Chart]:
+def under_shift_charts(under_shift: FairnessUnderShift, fairness: Metric) -> list[Chart]:
     """Each stage has its own range of c, so they are drawn from strictest to unconstrained."""
     x = np.linspace(0, 1, 51)
 
@@ -131,6 +131,6 @@ def under_shift_charts(under_shift: FairnessUnderShift) -> list[Chart]:
         return labelled_lines(title, x, lines, axis, metric, 280)
 
     return [
-        chart("Fairness along the frontier", Metric.IMPACT_RATIO),
+        chart("Fairness along the frontier", fairness),
         chart("Accuracy along the frontier", Metric.ACCURACY),
     ]

@@ -11,15 +11,22 @@ from fairshift.cohort.plan import plan_within
 from fairshift.enums import Method
 from fairshift.fairness.constraint import constraint_rows, notion_contrasts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.finding import Finding, Verdict
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.metrics.skill import FLAW_WORDS, Flaw, flaw_of, strictest_useful, with_flaw
+from fairshift.metrics.pooling import pooled
+from fairshift.metrics.skill import Flaw, flaw_of, strictest_useful, with_flaw
+from fairshift.metrics.standard import Standard
+from fairshift.metrics.suppression import as_shown
 from fairshift.notices import Progress, silent
-from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.shift.adaptation import METHOD_NAMES
 from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace_frontier
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.render import formats
+from fairshift.render.card import Card
+from fairshift.render.finding import figure_text, pair_measure, verdict_word
+from fairshift.render.finding_card import finding_card, verdict_chip
+from fairshift.render.standards import figure_name, standard_name
+from fairshift.render.text import as_plain
 
 STAGE_NAMES = ("promised, on old rows", "found, on new rows", "corrected, on new rows")
 
@@ -34,6 +41,9 @@ class Stage:
     metrics: PathMetrics
     point: int
     covariance: float | None
+
+    def finding(self, standard: Standard) -> Finding:
+        return self.metrics.finding(self.point, standard)
 
     @property
     def flaw(self) -> Flaw | None:
@@ -83,50 +93,38 @@ def _stage(result: Tradeoff, point: int) -> Stage:
     return Stage(result.metrics, point, largest)
 
 
-def under_shift_sentence(fairness: FairnessUnderShift) -> str:
-    """A useless model's ratio is left to the sheet, where it is marked."""
+def under_shift_card(fairness: FairnessUnderShift, standard: Standard) -> Card:
+    """On the model that was built for the old people, as it fares on the new."""
     promised, found, corrected = fairness.stages
-    if promised.flaw:
-        said = f"There is no promise: on old rows even the plain model {FLAW_WORDS[promised.flaw]}."
-    else:
-        said = f"Our strictest useful model promises {_ratio(promised)} on old rows."
-    if found.metrics.finding(found.point).lead is None:
-        return (
-            f"{said} The scored new rows cannot check fairness: they lack two groups of "
-            f"{LEAST_GROUP} people."
-        )
-    if not promised.flaw:
-        does = FLAW_WORDS[found.flaw] if found.flaw else f"gives {_ratio(found)}"
-        said += f" On new rows it {does}."
-    built = f"Built for the new population ({METHOD_NAMES[fairness.method].lower()})"
-    if corrected.flaw:
-        return f"{said} {built}, even the plain model {FLAW_WORDS[corrected.flaw]}."
-    return f"{said} {built}, the strictest useful model gives {_ratio(corrected)}."
+    finding, outcome = found.finding(standard), found.metrics.outcome
+    subject = "Our strictest useful model for the old rows, on the new rows"
+    step = "Check it again as the population changes."
+    if finding.verdict is not Verdict.MEETS:
+        step = "Choose a setting for the new population, on Trade-off."
+    card = finding_card(finding, found.metrics.counts[found.point], outcome, outcome, subject, step)
+    built = f"Built for the new rows ({METHOD_NAMES[fairness.method].lower()})"
+    chips = [
+        verdict_chip("On the old rows", promised.finding(standard)),
+        verdict_chip(built, corrected.finding(standard)),
+    ]
+    return replace(card, chips=(("Compare", chips), *card.chips))
 
 
-def _ratio(stage: Stage) -> str:
-    ratio = stage.metrics.estimates[Metric.IMPACT_RATIO][stage.point]
-    return f"an impact ratio of {formats.with_interval(Metric.IMPACT_RATIO, ratio)}"
-
-
-def _rates(stage: Stage) -> str:
-    pair = stage.metrics.finding(stage.point).lead
-    if pair is None or min(pair.people) < LEAST_PEOPLE:
-        return "too few people to compare"
-    return ", ".join(
-        f"{formats.group_name(pair.attribute, group)} {formats.percent(rate)}"
-        for group, rate in zip((pair.group, pair.against), pair.rates, strict=True)
-    )
-
-
-def under_shift_sheet(fairness: FairnessUnderShift) -> pd.DataFrame:
+def under_shift_sheet(fairness: FairnessUnderShift, standard: Standard) -> pd.DataFrame:
+    """A report keeps it, so it shows no small group."""
     rows = []
     for name, stage in zip(STAGE_NAMES, fairness.stages, strict=True):
         row = {"Strictest useful model": with_flaw(name, stage.flaw)}
         if stage.covariance is not None:
             row["Covariance left"] = formats.decimal(stage.covariance)
-        for metric in (Metric.ACCURACY, Metric.IMPACT_RATIO):
-            estimate = stage.metrics.estimates[metric][stage.point]
-            row[metric.label] = formats.with_interval(metric, estimate)
-        rows.append(row | {"Share favoured": _rates(stage)})
-    return pd.DataFrame(rows)
+        accuracy = stage.metrics.estimates[Metric.ACCURACY][stage.point]
+        row[Metric.ACCURACY.label] = formats.with_interval(Metric.ACCURACY, accuracy)
+        finding = as_shown(stage.finding(standard), pooled(stage.metrics.counts[stage.point]))
+        row[f"By {standard_name(standard)}"] = verdict_word(finding)
+        row[figure_name(finding.criterion)] = formats.UNDEFINED
+        if pair := finding.lead:
+            row["Compares"] = as_plain(pair_measure(pair, finding.criterion))
+            row["Rates"] = " and ".join(map(formats.percent, pair.rates))
+            row[figure_name(finding.criterion)] = as_plain(figure_text(pair, finding.criterion))
+        rows.append(row)
+    return pd.DataFrame(rows).fillna("")

@@ -13,6 +13,7 @@ from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.operating import Standing
 from fairshift.metrics.scorecard import overall_figures, scorecard_record
 from fairshift.metrics.skill import strictest_useful
+from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice, counted, listed, quoted, without_cells
 from fairshift.questions.result import Record, Result
 from fairshift.questions.review.pinning import pin_model
@@ -32,7 +33,7 @@ from fairshift.questions.shift.charts import (
 from fairshift.questions.shift.details import augmented_coefficients, learning_curve
 from fairshift.questions.shift.fairness import (
     analyse_fairness_under_shift,
-    under_shift_sentence,
+    under_shift_card,
     under_shift_sheet,
 )
 from fairshift.questions.shift.words import (
@@ -84,7 +85,8 @@ class ShiftResult(Result):
 
     _PICKLED = ("recommended", "methods", "weights")
 
-    def __init__(self, work: Workspace, settings: Settings) -> None:
+    def __init__(self, work: Workspace, settings: Settings, standard: Standard) -> None:
+        self.standard = standard
         self._work, self.settings = work, opening(work, settings)
         adaptation, point = adaptation_for(work, self.settings), self.settings.operating_point
         adaptation.cohort.people.need_recorded()
@@ -171,13 +173,14 @@ class ShiftResult(Result):
 
     def as_report(self) -> Report:
         method = self.analysis.recommended
-        return review_report(self.noted(self.pinned(Review(), METHOD_NAMES[method], method)))
+        review = self.pinned(Review(), METHOD_NAMES[method], method)
+        return review_report(self.noted(review), self.names)
 
     def pinned(self, review: Review, name: str, method: Method, strictest: bool = False) -> Review:
         result = trace(self._work, self.settings.with_method(method))
         curve = result.metrics
         point = strictest_useful(curve.counts.everyone, curve.expected) if strictest else -1
-        return review.with_pin(pin_model(self._work, name, result, point, review.target))
+        return review.with_pin(pin_model(self._work, name, result, point), self.standard)
 
     def noted(self, review: Review, *, with_fairness: bool = False) -> Review:
         """With what was found, for its report."""
@@ -264,9 +267,9 @@ class ShiftResult(Result):
         analyse = partial(analyse_fairness_under_shift, trace(self._work, self.settings))
         found = self._work.kept("under shift", self.settings, analyse)
         return [
-            Say(under_shift_sentence(found)),
-            Charts(*under_shift_charts(found)),
-            Sheet(under_shift_sheet(found)),
+            under_shift_card(found, self.standard),
+            Charts(*under_shift_charts(found, self.standard.main.metric)),
+            Sheet(under_shift_sheet(found, self.standard)),
         ]
 
     def _gain_blocks(self) -> list[Block]:

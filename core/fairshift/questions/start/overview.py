@@ -12,7 +12,9 @@ from fairshift.cohort.settings import Sources
 from fairshift.cohort.suspect_features import suspect_features
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import Pair, judge
+from fairshift.metrics.judging import judge_decisions
+from fairshift.metrics.pairs import Pair
+from fairshift.metrics.standard import Criterion
 from fairshift.metrics.tally import Tally
 from fairshift.notices import Notice, Progress, listed, quoted
 from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
@@ -24,7 +26,7 @@ from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table, as_categories, as_numbers
 from fairshift.render import formats
 from fairshift.render.charts import group_rates_chart
-from fairshift.render.finding import rates_text
+from fairshift.render.finding import pair_names
 from fairshift.render.phrases import describe_today
 from fairshift.render.scene import Chart
 
@@ -101,7 +103,7 @@ def _overview(sources: Sources, roles: Roles, progress: Progress) -> Overview:
     return Overview(
         cohort.outcome,
         people.count(people.labels == POSITIVE),
-        judge(of_labelled).lead,
+        judge_decisions(of_labelled, Criterion()).lead,
         suspects,
         (*suspects.values(), *cohort.notices),
     )
@@ -115,8 +117,19 @@ def commonest_values(table: Table, column: str, most: int = 1000) -> list[str]:
 
 def overview_headline(overview: Overview) -> str:
     everyone, outcome = overview.counts.everyone, quoted(overview.outcome.favourable_name)
-    rates = rates_text(overview.lead, float(everyone.favourable_labels().value))
+    rates = _rates_text(overview.lead, float(everyone.favourable_labels().value))
     return f"There are {everyone.n:,} people. With the outcome {outcome}: {rates}."
+
+
+def _rates_text(pair: Pair | None, overall: float) -> str:
+    """A user's values fit no sentence's grammar, so they stand as labels beside their figures."""
+    if pair is None:
+        return f"{formats.share(overall)} of everyone"
+    is_close = pair.gap < 0.015 or max(pair.rates) < 0.1
+    fine = is_close or any(map(formats.is_few, pair.rates))
+    both = zip(pair_names(pair), pair.rates, strict=True)
+    at = " at" * any(name[-2].isdigit() for name in pair_names(pair))  # as in “under 25” at 40%
+    return ", ".join(f"{name}{at} {formats.share(rate, fine=fine)}" for name, rate in both)
 
 
 def groups_sheet(overview: Overview) -> pd.DataFrame:

@@ -11,11 +11,12 @@ import numpy as np
 from fairshift.arrays import Ints
 from fairshift.cohort.cohort import Cohort
 from fairshift.cohort.settings import Settings
-from fairshift.enums import ModelKind
+from fairshift.enums import CONSTRAINTS, ModelKind
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.metrics.finding import judge
+from fairshift.metrics.finding import Finding, on_standard
+from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.tally import Tally
@@ -25,7 +26,7 @@ from fairshift.people.labels import Outcome
 from fairshift.people.left_out import tells
 from fairshift.questions.tradeoff.contest import Contest, Merit
 from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace, trace_frontier
-from fairshift.questions.tradeoff.search import Goal
+from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.words import point_aim
 from fairshift.questions.workspace import Workspace
 
@@ -165,16 +166,24 @@ class Alternatives:
         return replace(loss, high=loss.high + self.flattery)
 
     @property
+    def todays_finding(self) -> Finding:
+        """On the scored rows."""
+        judge = partial(judge_decisions, self.today)
+        return on_standard(self.terms.goal.standard, judge, with_others=False)
+
+    @property
     def missed(self) -> tuple[Metric, ...]:
         """What the best one's held-out figures miss of the goal or, with none, today's."""
         best, goal = self.best, self.terms.goal
         if best is None:
-            return goal.missed(self.today, self.today, judge(self.today, goal.ratio or 0))
-        finding, lenient = best.process.finding(goal.ratio or 0), best.settings.roles.beyond_chance
+            return goal.missed(self.today, self.today, self.todays_finding)
+        finding, lenient = best.process.finding(goal.standard), best.settings.roles.beyond_chance
         return goal.missed(best.counts, self.today, finding, lenient)
 
 
 def find_alternatives(work: Workspace, settings: Settings, terms: SearchTerms) -> Alternatives:
+    if terms.goal.standard.notion not in CONSTRAINTS:
+        raise InputError("No model can be constrained to equal precision. Choose another notion.")
     point = OperatingPoint(rate="today", costs=settings.operating_point.costs)
     model = settings.model if settings.learner.has_c else ModelKind.ADDITIVE
     base = replace(settings, model=model, close_gap=True, exact_c=None)

@@ -1,38 +1,50 @@
 """The search for alternatives, in sentences, a sheet and a chart."""
 
-from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats
+from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
-from fairshift.metrics.finding import Verdict, judge
+from fairshift.metrics.definitions import Metric
+from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.pooling import pooled
 from fairshift.metrics.rates import Estimate
+from fairshift.metrics.standard import Standard
+from fairshift.metrics.suppression import as_shown
 from fairshift.notices import Notice, quoted
 from fairshift.questions.review.repeating import Repeat
-from fairshift.questions.review.review import ALTERNATIVES_TITLE
 from fairshift.questions.tradeoff.alternatives import (
     Alternative,
     Alternatives,
     SearchVerdict,
     setting_name,
 )
+from fairshift.questions.tradeoff.card import baseline_facts
 from fairshift.questions.tradeoff.charts import today_mark
 from fairshift.questions.tradeoff.contest import Merit
-from fairshift.questions.tradeoff.search import goal_for
+from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.words import columns_used
 from fairshift.questions.workspace import Workspace
 from fairshift.render import formats, style
 from fairshift.render.blocks import Block, Command, Heading, Say, Sheet
+from fairshift.render.card import Badge, Card, Chip
 from fairshift.render.charts import target_line
-from fairshift.render.finding import mentions, pair_names, verdict_sentence, verdict_word
+from fairshift.render.finding import (
+    figure_text,
+    pair_groups,
+    sentence,
+    verdict_sentence,
+    verdict_word,
+)
+from fairshift.render.finding_card import finding_card
 from fairshift.render.phrases import TODAY, among_favoured, bad_share_text
 from fairshift.render.scene import Chart
-from fairshift.render.small_groups import small_names
+from fairshift.render.standards import figure_name, standard_name
+from fairshift.render.text import as_label, as_plain
+from fairshift.text import Text
 
 _MERITS = {
     Merit.TARGET: "its model's best for the target",
@@ -46,86 +58,83 @@ _FINDINGS = {
     SearchVerdict.NONE: "not clearly fairer",
 }
 _LOOKS = ((style.BLUE, 6, "circle"), (style.ORANGE, 6, "square"), (style.GREEN, 7, "diamond"))
+_BADGES = {
+    SearchVerdict.AS_GOOD: Badge("Found", "✓", "good"),
+    SearchVerdict.COSTS: Badge("Has a cost", "!", "open"),
+    SearchVerdict.TOO_FEW: Badge("Cannot tell", "?", "open"),
+    SearchVerdict.NONE: Badge("None found", "–", "plain"),
+}
+_ADVICE = {
+    SearchVerdict.AS_GOOD: "Look inside that model, and pin it for a review.",
+    SearchVerdict.COSTS: "Weigh that cost against the gain. Pin a few candidates for a review.",
+    SearchVerdict.TOO_FEW: "Add more people with known outcomes, and search again.",
+    SearchVerdict.NONE: "Keep the report as a record. Further columns may do better.",
+}
 
 
-def alternatives_headline(found: Alternatives) -> str:
-    best, metric = found.best, found.terms.goal.metric
-    figure = metric.label.lower()
-    today = formats.brief(metric, found.today.estimate(metric).value)
-    if best is None:
-        lead = f"None was found: no alternative is clearly fairer than today's {figure} of {today}."
-        if found.verdict is SearchVerdict.TOO_FEW:
-            lead = f"There are too few rows to tell. Today's {figure} of {today} could be far off."
-        return " ".join([lead, *_todays_failure(found)])
-    everyone, goal = best.counts.everyone, found.terms.goal
-    as_good = [each for each in found.tried if found.verdict_on(each) is SearchVerdict.AS_GOOD]
-    which = "the best for the target" if as_good else "a fairer process"
-    lead = {
-        SearchVerdict.AS_GOOD: "A fairer process does as well as today's.",
-        SearchVerdict.COSTS: (
-            "The best for the target has a cost."
-            if as_good
-            else "None was found that is fairer and does as well. A fairer one has a cost."
+def alternatives_card(found: Alternatives, shown: Process) -> Card:
+    """`shown` is the search's pick or, with none, today's process."""
+    finding, outcome = shown.finding(found.terms.goal.standard), found.outcome
+    card = finding_card(finding, shown.counts, outcome, outcome, shown.name, _ADVICE[found.verdict])
+    card = replace(card, banner=Chip(_answer(found), _BADGES[found.verdict]))
+    if (best := found.best) is None:
+        return card
+    loss = found.loss_of(best)
+    return card.with_facts(
+        *baseline_facts(finding, shown.counts, shown.baseline, "today"),
+        (
+            "Cost",
+            among_favoured(best.counts.everyone, found.today.everyone, outcome, "today", loss),
         ),
-        SearchVerdict.TOO_FEW: (
-            f"There are too few {'labels' if everyone.favours_unlabelled else 'rows'} to tell "
-            f"whether {which} does as well."
-        ),
-    }[found.verdict]
-
-    def step(each: Alternative) -> str:
-        model = each.process.name if each.dropped else each.settings.learner.name
-        reached, low, high = (
-            formats.brief(metric, x) for x in astuple(each.counts.estimate(metric))
-        )
-        return f"{model}: the {figure} goes from {today} to {reached} ({low} to {high})"
-
-    said = [lead, f"{step(best)}."]
-    if pair := judge(pooled(found.today)).lead:
-        rates = zip(pair_names(pair), pair.rates, pair.rates_in(best.counts), strict=True)
-        moves = (f"{n} from {formats.share(was)} to {formats.share(now)}" for n, was, now in rates)
-        said += [f"Share favoured: {', '.join(moves)}."] * (not small_names(found.today))
-    said.append(
-        among_favoured(everyone, found.today.everyone, found.outcome, "today", found.loss_of(best))
+        ("Second choice", _second_choice(found)),
     )
-    if goal.level is not None:
-        meets = (
-            "seems, on estimated groups, to meet" if best.process.finding(0).estimated else "meets"
-        )
-        span = best.counts.estimate(metric)
-        is_close = not found.missed and span.low < goal.level < span.high
-        doubt = ", though chance could undo that" * bool(is_close)
-        said.append(f"It {'is not shown to meet' if found.missed else meets} the target{doubt}.")
-    if as_good and best not in as_good:
-        fairest = max(
-            as_good, key=lambda each: metric.direction * each.counts.estimate(metric).value
-        )
-        falls_short = goal.missed(
-            fairest.counts, found.today, fairest.process.finding(goal.ratio or 0)
-        )
-        but = ", but is not shown to meet it" if falls_short else ""
-        said.append(f"A second choice does as well as today{but}. {step(fairest)}.")
-    return " ".join(said)
 
 
-def alternatives_advice(found: Alternatives) -> str:
-    return {
-        SearchVerdict.AS_GOOD: "Look inside that model, and pin it for a review.",
-        SearchVerdict.COSTS: "Weigh that cost against the gain. Pin a few candidates for a review.",
-        SearchVerdict.TOO_FEW: "Add more people with known outcomes, and search again.",
-        SearchVerdict.NONE: "Keep the report as a record. Further columns may do better.",
-    }[found.verdict]
+def _answer(found: Alternatives) -> str:
+    """Whether a fairer process does as well as today's."""
+    if (best := found.best) is None:
+        if found.verdict is SearchVerdict.TOO_FEW:
+            return "There are too few rows to tell how fair today's process is."
+        return "No alternative is clearly fairer than today's process."
+    if found.verdict is SearchVerdict.AS_GOOD:
+        return "A fairer process does as well as today's."
+    if found.verdict is SearchVerdict.TOO_FEW:
+        lacking = "labels" if best.counts.everyone.favours_unlabelled else "rows"
+        which = "the best for the target" if _as_good(found) else "a fairer process"
+        return f"There are too few {lacking} to tell whether {which} does as well."
+    if _as_good(found):
+        return "The best for the target has a cost."
+    return "None was found that is fairer and does as well. A fairer one has a cost."
 
 
-def _todays_failure(found: Alternatives) -> Iterator[str]:
-    """Finding nothing better must not read as a pass, where a smaller group is behind."""
-    finding = judge(found.today, found.terms.goal.ratio or FOUR_FIFTHS)
-    if finding.verdict is not Verdict.MEETS:
-        yield f"As for today's process: {verdict_sentence(finding)}"
-    shown = judge(pooled(found.today), finding.target).lead
-    if shown and shown.fails:
-        behind, ahead = pair_names(shown)
-        yield f"The ratio of {behind} to {ahead} is {shown.ratio:.2f}."
+def _as_good(found: Alternatives) -> list[Alternative]:
+    return [each for each in found.tried if found.verdict_on(each) is SearchVerdict.AS_GOOD]
+
+
+def _second_choice(found: Alternatives) -> Text | str:
+    """The fairest that does as well, if the pick does not."""
+    as_good, goal = _as_good(found), found.terms.goal
+    if not as_good or found.best in as_good:
+        return ""
+    metric = goal.metric
+    fairest = max(as_good, key=lambda each: metric.direction * each.counts.estimate(metric).value)
+    verdict = sentence(fairest.process.pooled().finding(goal.standard))
+    return Text(
+        "{name}, does as well as today. {verdict}", name=fairest.process.name, verdict=verdict
+    )
+
+
+def alternatives_statement(found: Alternatives) -> str:
+    """The card's content as sentences, with no small group, for a record or a notice."""
+    standard = found.terms.goal.standard
+    said = [f"The search was for {standard_name(standard)}.", _answer(found)]
+    if found.best is None:
+        today = as_shown(found.todays_finding, pooled(found.today))
+        return " ".join([*said, f"As for today's process: {verdict_sentence(today)}"])
+    process = found.best.process.pooled()
+    said.append(f"{process.name}. {verdict_sentence(process.finding(standard))}")
+    facts = alternatives_card(found, process).facts
+    return " ".join([*said, *(f"{heading}: {as_plain(fact)}" for heading, fact in facts)])
 
 
 def alternatives_evidence(found: Alternatives) -> str:
@@ -140,9 +149,6 @@ def alternatives_evidence(found: Alternatives) -> str:
     if best and not best.is_surely_fairer:
         parts.append("The gain in fairness could be chance.")
     if best:
-        finding = best.process.pooled().finding(found.terms.goal.ratio or 0)
-        parts += [verdict_sentence(finding)] if finding.cause else []
-        parts += mentions(finding)
         parts.append(
             f"With the people resampled, the same model wins {found.stability:.0%} of the time."
         )
@@ -158,14 +164,16 @@ def alternatives_evidence(found: Alternatives) -> str:
 
 def alternatives_sheet(found: Alternatives, *, whole: bool = False) -> pd.DataFrame:
     """Those that stand out or, for a report, the `whole` list with no group under five."""
-    metric = found.terms.goal.metric
+    standard = found.terms.goal.standard
 
     def row(name: str, counts: Counts, loss: Estimate | None, note: str = "") -> dict[str, str]:
         change = "" if loss is None else formats.points_with_interval(loss)
-        fairness = (pooled(counts) if whole else counts).estimate(metric)
+        judge = judge_decisions if loss is None else judge_model
+        pair = judge(pooled(counts) if whole else counts, standard.main).lead
         return {
             "Process": name,
-            metric.label: formats.with_interval(metric, fairness),
+            figure_name(standard.main): as_plain(figure_text(pair, standard.main)) if pair else "",
+            "Groups": " against ".join(map(as_label, pair_groups(pair))) if pair else "",
             Metric.BAD_AMONG_FAVOURED.label: bad_share_text(counts.everyone),
             "Change, in points": "unknown"
             if loss and counts.everyone.favours_unlabelled
@@ -179,9 +187,8 @@ def alternatives_sheet(found: Alternatives, *, whole: bool = False) -> pd.DataFr
         is_pick = each is found.best or not each.dropped
         why = [text for merit, text in _MERITS.items() if merit in each.merits and is_pick][:1]
         why = ["the search's pick"] if each is found.best else why
-        ratio = found.terms.goal.ratio
-        target = [f"target: {verdict_word(each.process.finding(ratio))}"] if ratio else []
-        note = "; ".join([_FINDINGS[found.verdict_on(each)], *target, *why])
+        target = f"target: {verdict_word(each.process.finding(standard))}"
+        note = "; ".join([_FINDINGS[found.verdict_on(each)], target, *why])
         rows.append(row(each.process.name, each.counts, found.loss_of(each), note))
     listed_already = {(each.settings, each.index) for each in found.tried}
     for path in found.paths.values() if whole else ():
@@ -194,10 +201,10 @@ def alternatives_sheet(found: Alternatives, *, whole: bool = False) -> pd.DataFr
     return pd.DataFrame(rows)
 
 
-def alternatives_record(work: Workspace, found: Alternatives) -> list[Block]:
+def alternatives_record(work: Workspace, found: Alternatives, title: str) -> list[Block]:
     """For a report, which can then be filed as the record of the search."""
     terms, first = found.terms, next(iter(found.paths.values()))
-    is_usual = not terms.is_required and terms.goal == goal_for(first.settings.notion)
+    is_usual = not terms.is_required and terms.goal == Goal(Standard(first.settings.notion))
     asked = {
         **({} if is_usual else terms.goal.keywords(first.settings.notion) or {}),
         "alternatives": True,
@@ -206,8 +213,8 @@ def alternatives_record(work: Workspace, found: Alternatives) -> list[Block]:
     }
     settings = replace(first.settings, close_gap=False)
     return [
-        Heading(ALTERNATIVES_TITLE),
-        Say(alternatives_headline(found)),
+        Heading(title),
+        Say(alternatives_statement(found)),
         Say(alternatives_evidence(found), columns_used(first.cohort)),
         Sheet(alternatives_sheet(found, whole=True)),
         Command(Repeat.of_search(work, first, settings, asked).command()),
@@ -215,7 +222,7 @@ def alternatives_record(work: Workspace, found: Alternatives) -> list[Block]:
 
 
 def alternatives_notice(found: Alternatives) -> Notice:
-    return Notice("alternatives", f"{alternatives_headline(found)} {alternatives_evidence(found)}")
+    return Notice("alternatives", f"{alternatives_statement(found)} {alternatives_evidence(found)}")
 
 
 def alternatives_chart(found: Alternatives) -> Chart:
@@ -238,11 +245,7 @@ def alternatives_chart(found: Alternatives) -> Chart:
     )
     traces = [
         style.line(wide, [today[1][0]] * 2, style.GREY, width=1),
-        *(
-            target_line(found.terms.goal.level or 0, wide, up)
-            if metric is Metric.IMPACT_RATIO
-            else []
-        ),
+        *target_line(found.terms.goal.standard.main, wide, up),
         *(
             style.dots(*paths[n], *look, name=style.plain(n))
             for n, look in zip(paths, _LOOKS, strict=False)

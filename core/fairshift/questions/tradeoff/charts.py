@@ -5,81 +5,68 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairshift.arrays import Floats
-from fairshift.metrics.definitions import FOUR_FIFTHS, QUALITY, Metric
+from fairshift.arrays import Floats, Mask
+from fairshift.metrics.definitions import QUALITY, Metric
+from fairshift.metrics.finding import Finding
 from fairshift.metrics.rates import Estimate
+from fairshift.metrics.standard import Criterion, Standard
 from fairshift.models.model_path import Point
+from fairshift.questions.tradeoff.card import setting_card
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.questions.tradeoff.words import (
     STRICTNESS,
     STRICTNESS_OF_C,
-    movement,
     point_label,
-    setting_advice,
-    setting_headline,
 )
 from fairshift.render import formats, style
-from fairshift.render.charts import group_rates_chart, target_line
+from fairshift.render.charts import notion_rates_charts, target_line
+from fairshift.render.html import with_card
+from fairshift.render.naming import DisplayNames
 from fairshift.render.phrases import ON_RELEASE, PRECISION_IS_RECALL, step_label
 from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, loss_tile, metric_tile
 
 _STRETCH = 0.4  # the width of the stretch past c = 0, as a share of the range of c
-_TILES = (*QUALITY[:3], Metric.IMPACT_RATIO)
 COUNTS_TITLE = "The people behind these figures"
-HEIGHT = 250
+HEIGHT = 236
 _KEYS = {"diamond": "◆ is past c = 0", "x": "✕ has no skill"}
 
 
 def tradeoff_scene(
     result: Tradeoff,
     point: int,
+    standard: Standard,
     quality: Metric = Metric.ACCURACY,
-    fairness: Metric = Metric.IMPACT_RATIO,
+    fairness: Metric | None = None,
     rivals: Mapping[str, PathMetrics] | None = None,
-    target: float = FOUR_FIFTHS,
 ) -> Scene:
     """Frames along the path at the present cutoff, then along the cutoff at this `point`.
 
+    The charts follow the standard, unless they are given another figure of `fairness`.
     `rivals` names this frontier and others, to overlay them.
     """
     curve, across = result.metrics, result.along_cutoff(point)
     applicants, cutoff = result.applicants, result.frontier.cutoff
     is_labels = result.settings.operating_point.rate == "labels"
-    frames = [
-        path_frame(
-            curve,
-            at,
-            fairness,
-            target,
-            point_label(each),
-            PRECISION_IS_RECALL * is_labels,
-            result.turned_at(at),
-            quality,
-        )
-        for at, each in enumerate(curve.points)
-    ]
-    anew, turned = ON_RELEASE * curve.points[point].follows_cutoff, result.turned_at(point)
-    frames += [
-        path_frame(
-            across,
-            at,
-            fairness,
-            target,
-            step_label(cutoff.holds, value, applicants),
-            anew,
-            turned,
-            quality,
-        )
-        for at, value in enumerate(across.values)
-    ]
+    names, criterion = DisplayNames(result.settings.roles.display_names), standard.main
+    fairness = fairness or criterion.metric
+    findings = [curve.finding(at, standard) for at in range(len(curve.points))]
+    meeting = curve.meeting(standard)
+    aside, frames = PRECISION_IS_RECALL * is_labels, []
+    for at, finding in enumerate(findings):
+        label, turned = point_label(curve.points[at]), result.turned_at(at)
+        frames.append(path_frame(curve, at, finding, meeting, label, names, aside, turned, quality))
+    aside, turned = ON_RELEASE * curve.points[point].follows_cutoff, result.turned_at(point)
+    for at, value in enumerate(across.values):
+        label, finding = step_label(cutoff.holds, value, applicants), across.finding(at, standard)
+        frames.append(path_frame(across, at, finding, None, label, names, aside, turned, quality))
     return Scene(
         [
             against_c_chart(curve, fairness, across, point),
             precision_recall_chart(result, fairness, across, point, HEIGHT),
-            frontier_chart(curve, quality, fairness, rivals or {}, across, target),
-            *([_groups_chart(curve, across)] if curve.counts.breakdowns else []),
+            frontier_chart(curve, quality, fairness, rivals or {}, across, criterion),
+            *([_groups_chart(curve, across, criterion)] if curve.counts.breakdowns else []),
         ],
         frames,
         path_slider(curve.points),
@@ -93,9 +80,11 @@ def path_slider(points: Sequence[Point]) -> Slider:
     return Slider("Fairness constraint", meaning, "strictest", "none")
 
 
-def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
+def _groups_chart(curve: PathMetrics, across: PathMetrics, criterion: Criterion) -> Chart:
     """Along the path the rates stay close, so each slider gets an axis that suits it."""
-    near, wide = (group_rates_chart(each.counts, height=HEIGHT) for each in (curve, across))
+    near, wide = (
+        notion_rates_charts(each.counts, criterion, HEIGHT)[0] for each in (curve, across)
+    )
     moving = [*near.moving, *wide.moving]
     return replace(near, moving=moving, second_range=wide.layout["xaxis"]["range"])
 
@@ -103,36 +92,36 @@ def _groups_chart(curve: PathMetrics, across: PathMetrics) -> Chart:
 def path_frame(
     curve: PathMetrics,
     at: int,
-    fairness: Metric,
-    target: float,
+    finding: Finding,
+    meeting: Mask | None,
     label: str,
+    names: DisplayNames,
     aside: str = "",
     turned: str = "",
     quality: Metric = Metric.ACCURACY,
 ) -> Frame:
-    everyone, finding = curve.counts.everyone[at], curve.finding(at, target)
+    """The card has the figure of fairness, so the tiles are about quality alone."""
+    everyone = curve.counts.everyone[at]
     # With outcomes missing, a change among the rest can have the wrong sign.
     unknown = QUALITY if everyone.favours_unlabelled else ()
+    has_loss_tile = curve.costs or curve.is_against_today
+    shown = list(dict.fromkeys((quality, Metric.PRECISION, Metric.RECALL, *QUALITY)))
+    shown = shown[: 3 if has_loss_tile else 4]
     tiles = [
         metric_tile(
             each, curve.estimates[each][at], None if each in unknown else curve.changes[each][at]
         )
-        for each in dict.fromkeys((quality, *_TILES[1:], fairness))
+        for each in shown
     ]
     if curve.costs:
         tiles.append(cost_tile(everyone, curve.costs, curve.cost[1][at]))
     elif curve.is_against_today:
         loss = curve.losses[at] if curve.losses else None
         tiles.append(loss_tile(everyone, curve.baseline.everyone[at], loss))
-    return Frame(
-        label,
-        setting_headline(curve, at, finding),
-        f"{movement(curve, at, finding)} {aside}".strip(),
-        " ".join([*(notice.message for notice in curve.cautions[at][:1]), turned]).strip(),
-        tiles,
-        confusion_table(curve.counts.everyone[at], curve.outcome),
-        setting_advice(finding),
-    )
+    warning = " ".join([*(notice.message for notice in curve.cautions[at][:1]), turned]).strip()
+    frame = Frame(label, "", aside, warning, tiles, confusion_table(everyone, curve.outcome))
+    card = setting_card(curve, at, finding, meeting)
+    return with_card(frame, card.for_reader(names=names.by_column))
 
 
 def against_c_chart(curve: PathMetrics, fairness: Metric, across: PathMetrics, point: int) -> Chart:
@@ -196,8 +185,8 @@ def frontier_chart(
     quality: Metric,
     fairness: Metric,
     rivals: Mapping[str, PathMetrics],
-    across: PathMetrics | None = None,
-    target: float = FOUR_FIFTHS,
+    across: PathMetrics | None,
+    criterion: Criterion,
 ) -> Chart:
     """It has a frame for each point, and then for each of the settings `across`."""
     in_money = bool(curve.dearer) and not curve.counts.everyone.favours_unlabelled.any()
@@ -237,8 +226,8 @@ def frontier_chart(
     ]
     if curve.is_against_today:
         still += today_mark(float(today[0]), float(today[1]), wide)
-    if fairness is Metric.IMPACT_RATIO:
-        still += target_line(target, wide, up)
+    if fairness is criterion.metric:
+        still += target_line(criterion, wide, up)
     if not np.isfinite(x.value + y.value).any():
         still = [style.words([np.mean(wide)], [np.mean(up)], ["undefined"], "middle center")]
     moving = [
@@ -250,7 +239,7 @@ def frontier_chart(
     return Chart(
         f"The frontier ({'; '.join(keys)})" if keys else "The frontier: click a point",
         style.layout(
-            style.metric_axis(fairness, wide),
+            _fairness_axis(curve, fairness, wide),
             style.axis("Cost for each 1,000", up) if in_money else style.metric_axis(quality, up),
             legend=bool(rivals),
         ),
@@ -259,6 +248,14 @@ def frontier_chart(
         HEIGHT,
         overlaid=True,
     )
+
+
+def _fairness_axis(curve: PathMetrics, fairness: Metric, wide: Sequence[float]) -> Spec:
+    """With more than two groups the figure is the worst main pair's, which a card's need not be."""
+    axis = style.metric_axis(fairness, wide)
+    if sum(int(part.favoured.known.sum()) for part in curve.counts.breakdowns) > 2:
+        axis["title"]["text"] += ", worst main groups"
+    return axis
 
 
 def today_mark(x: float, y: float, wide: Sequence[float]) -> list[Spec]:

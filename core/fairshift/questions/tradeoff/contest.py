@@ -8,10 +8,12 @@ import numpy as np
 
 from fairshift.arrays import Floats, Mask
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.rates import critical_value
 from fairshift.metrics.resampling import resampled
 from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.search import Goal, Prospects
+from fairshift.questions.tradeoff.goal import Goal
+from fairshift.questions.tradeoff.search import Prospects
 
 _DRAWS = 200
 _LEAST_GAIN = {Metric.IMPACT_RATIO: 0.03}  # less is not worth a change of process
@@ -58,9 +60,9 @@ class Contest:
         self._room = np.concatenate([each.room for each in prospects])
         self._usable = np.concatenate([each.usable for each in prospects])
         assert first.today is not None
-        self._seeks_target = goal.level is not None and not first.today.reaches(
-            goal.metric, goal.level
-        )
+        todays = (judge_decisions(first.today, each).lead for each in goal.standard.criteria)
+        is_met_today = all(pair and not pair.misses for pair in todays)
+        self._seeks_target = goal.seeks_target and not is_met_today
         loss, low, high = np.array([astuple(e) for r in results for e in r.metrics.losses], float).T
         self._below, self._above = loss - low, high - loss
         self._is_known = ~np.concatenate(

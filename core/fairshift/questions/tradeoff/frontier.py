@@ -21,6 +21,7 @@ from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import CutoffKind, OperatingPoint
+from fairshift.metrics.standard import Standard
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.effects import Inside, Probe
 from fairshift.models.exported import ExportedModel
@@ -194,7 +195,8 @@ class Tradeoff:
     @cached_property
     def insides(self) -> list[Inside]:
         """The model to take away at each point. Its pair leads the unconstrained finding."""
-        probe, pair = self.fits.probe, self.metrics.finding(-1).lead
+        probe, standard = self.fits.probe, Standard(self.settings.notion)
+        pair = self.metrics.finding(-1, standard, with_others=False).lead
         people, path = self.cohort.people.take(probe.rows), self.frontier.final.path
         sides = np.zeros((2, len(probe.rows)))
         for each in people.attributes if pair else ():

@@ -1,12 +1,11 @@
 """The options of a trade-off."""
 
-from fairshift.enums import Method, Notion
+from fairshift.enums import CONSTRAINTS, Method, Notion
 from fairshift.options import Number, OneOf, Options, Switch, TextByKey, Whole
 from fairshift.questions.options import Gate, ModelOptions, Target
 
 
 class FindOptions(Target):
-    max_gap: Number = Number("G", "Or the widest gap, in this frontier's notion of fairness.")
     max_accuracy_loss: Number = Number("D", "Or the accuracy to give up, to be as fair as it buys.")
     min_precision: Number = Number("P", "The least precision that a search may choose.")
     min_recall: Number = Number("R", "The least recall that a search may choose.")
@@ -22,7 +21,7 @@ class AtOptions(PointOptions):
 
 
 class TradeoffOptions(FindOptions, Gate, PointOptions, ModelOptions):
-    notion: OneOf[Notion] = OneOf(Notion, "What is to be equal between groups.", Notion.PARITY)
+    notion: OneOf[Notion] = OneOf(CONSTRAINTS, "What is to be equal between groups.", Notion.PARITY)
     direction: TextByKey = TextByKey(
         "COL=up|down|free",
         "Which way a number may move the additive model's score. By default it keeps its trend.",

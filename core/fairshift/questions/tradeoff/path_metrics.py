@@ -10,11 +10,13 @@ from fairshift.caching import cached_property
 from fairshift.metrics.cautions import cautions_by_setting, rate_missed
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, TALLY, Metric
-from fairshift.metrics.finding import Finding, judge_setting
+from fairshift.metrics.definitions import DISPARITIES, TALLY, Metric
+from fairshift.metrics.finding import Finding, on_standard
+from fairshift.metrics.judging import judge_models
 from fairshift.metrics.operating import Costs, CutoffKind
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.skill import has_collapsed, is_useless
+from fairshift.metrics.standard import Criterion, Standard
 from fairshift.models.model_path import Point
 from fairshift.notices import Notice
 from fairshift.people.labels import Outcome
@@ -53,7 +55,7 @@ class PathMetrics:
 
     @cached_property
     def estimates(self) -> Mapping[Metric, Estimate]:
-        return {metric: self.counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
+        return {metric: self.counts.estimate(metric) for metric in (*TALLY, *DISPARITIES)}
 
     @cached_property
     def changes(self) -> Mapping[Metric, Floats]:
@@ -108,5 +110,24 @@ class PathMetrics:
         """The rate against which a finding calls a setting collapsed. A held one cannot be."""
         return float(self.expected[at]) if self.holds is CutoffKind.THRESHOLD else np.nan
 
-    def finding(self, at: int, target: float = FOUR_FIFTHS) -> Finding:
-        return judge_setting(self.counts[at], target, self.expected_at(at))
+    def finding(self, at: int, standard: Standard, *, with_others: bool = True) -> Finding:
+        """A search needs only the standard's own verdict, and not the other notions' beside it."""
+        with_others = with_others and self.counts.settings[at].everyone.has_labels
+        return on_standard(standard, lambda each: self.judged(each)[at], with_others=with_others)
+
+    def judged(self, criterion: Criterion, *, of_baseline: bool = False) -> list[Finding]:
+        """Each setting's finding, or its baseline's. They are worked out together, and kept."""
+        if (key := (criterion, of_baseline)) not in self._findings:
+            counts = self.baseline if of_baseline else self.counts
+            expected = np.array([self.expected_at(at) for at in range(len(self.points))])
+            self._findings[key] = judge_models(counts, criterion, expected)
+        return self._findings[key]
+
+    @cached_property
+    def _findings(self) -> dict[tuple[Criterion, bool], list[Finding]]:
+        return {}
+
+    def meeting(self, standard: Standard) -> Mask:
+        """Which settings meet it."""
+        passes = [[each.passes() for each in self.judged(c)] for c in standard.criteria]
+        return np.all(passes, axis=0)

@@ -9,12 +9,15 @@ import pandas as pd
 
 from fairshift.caching import cached_property
 from fairshift.cohort.settings import Settings
-from fairshift.metrics.definitions import FOUR_FIFTHS, notion_metric
-from fairshift.metrics.finding import Finding, judge
+from fairshift.metrics.finding import Finding
 from fairshift.metrics.scorecard import Scorecard, overall_figures, scorecard_record
+from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice
 from fairshift.questions.result import Record, Result, finding_record
-from fairshift.questions.review.review import Review
+from fairshift.questions.review.pinning import todays_record
+from fairshift.questions.review.pins import Pin, PinRecord
+from fairshift.questions.review.report import review_report
+from fairshift.questions.review.review import ALTERNATIVES_TITLE, Review
 from fairshift.questions.signatures import takes
 from fairshift.questions.tradeoff.alternatives import (
     Alternative,
@@ -22,39 +25,34 @@ from fairshift.questions.tradeoff.alternatives import (
     find_alternatives,
 )
 from fairshift.questions.tradeoff.alternatives_shown import (
-    alternatives_advice,
+    alternatives_card,
     alternatives_chart,
     alternatives_evidence,
-    alternatives_headline,
     alternatives_record,
     alternatives_sheet,
 )
 from fairshift.questions.tradeoff.frontier import Tradeoff, opening, trace
+from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.options import AtOptions, FindOptions
-from fairshift.questions.tradeoff.search import Goal, Search, search_frontier
+from fairshift.questions.tradeoff.search import Search, search_frontier
 from fairshift.questions.tradeoff.search_shown import search_notice
 from fairshift.questions.tradeoff.setting import SettingResult, point_record
 from fairshift.questions.tradeoff.words import (
-    movement,
     path_for_reading,
     scoring_sentence,
-    setting_advice,
-    setting_headline,
 )
 from fairshift.questions.workspace import Workspace
 from fairshift.render.blocks import (
-    Advice,
     Aside,
     Block,
     Charts,
     Download,
     Heading,
-    Lead,
-    Say,
     Sheet,
 )
+from fairshift.render.card import Card
 from fairshift.render.comparison import moves_sheet
-from fairshift.render.finding import evidence_sentences, verdict_sentence, worded
+from fairshift.render.finding import worded
 from fairshift.render.html import Report
 from fairshift.render.naming import DisplayNames
 from fairshift.render.phrases import PRECISION_IS_RECALL, describe_operating_point, opening_notices
@@ -83,11 +81,13 @@ class TradeoffResult(Result):
         self,
         work: Workspace,
         settings: Settings,
+        standard: Standard,
         *,
         point: int | None = None,
         goal: Goal | None = None,
         terms: SearchTerms | None = None,
     ) -> None:
+        """A `goal` or `terms` start a search. Beside a `point` or a c, a target is a check."""
         roles = settings.roles
         roles.check_bands()
         if roles.label and not (roles.protected or roles.marks_new or work.sources.new):
@@ -96,7 +96,7 @@ class TradeoffResult(Result):
                 "be compared.",
                 "protected",
             )
-        self._work, self._asked = work, settings.operating_point
+        self._work, self._asked, self.standard = work, settings.operating_point, standard
         self.names = DisplayNames(roles.display_names)
         self.alternatives = found = find_alternatives(work, settings, terms) if terms else None
         self.settings = opening(work, settings)
@@ -104,6 +104,8 @@ class TradeoffResult(Result):
         self.chosen = self.setting_found(self.found) if self.found else None
         if point is not None or settings.exact_c is not None:
             self.chosen = self.at(c=settings.exact_c, point=point)
+            if standard.has_target:
+                self.chosen.meets_target = self.chosen.finding.passes(roles.beyond_chance)
         elif found and found.best:
             self.chosen = self.setting_of(found.best)
 
@@ -138,25 +140,36 @@ class TradeoffResult(Result):
         )
 
     def unmet(self) -> Mapping[str, Finding] | None:
-        found, is_missed = self.alternatives, self.found is not None and not self.found.is_met
-        if is_missed or (found and found.terms.is_required and found.missed):
-            return {"": self.finding}
-        return None
+        is_missed = self.found is not None and not self.found.is_met
+        if self.chosen:
+            is_missed = self.chosen.meets_target is False
+        elif (found := self.alternatives) and found.terms.is_required:
+            is_unfair = found.terms.goal.seeks_target and not self.finding.passes()
+            is_missed = bool(found.missed) or is_unfair
+        return {"": self.finding} if is_missed else None
 
-    @property
+    @cached_property
     def discussed(self) -> SettingResult:
         """The chosen setting or, with none, the strictest."""
         return self.chosen or SettingResult(
-            self._work, self.analysis, 0, self.found, self.alternatives
+            self._work, self.analysis, 0, self.standard, self.found, self.alternatives
         )
 
     @property
     def finding(self) -> Finding:
-        if self.chosen or not (found := self.alternatives):
+        if self.chosen or not self.alternatives:
             return self.discussed.finding
-        finding = judge(found.today, found.terms.goal.ratio or FOUR_FIFTHS)
-        shown = evidence_sentences(finding, found.today, found.outcome, found.outcome, "today")
-        return worded(finding, verdict_sentence(finding), shown)
+        return worded(self._todays.process.finding(self.standard), self.card)
+
+    @property
+    def card(self) -> Card:
+        if (found := self.alternatives) is None:
+            return self.discussed.card
+        return alternatives_card(found, found.best.process if found.best else self._todays.process)
+
+    @cached_property
+    def _todays(self) -> PinRecord:
+        return todays_record(self._work, self.analysis)
 
     def all_notices(self) -> list[Notice]:
         return [*self.discussed.all_notices(), *self.opening_notices]
@@ -179,10 +192,10 @@ class TradeoffResult(Result):
             exact = replace(result.settings, exact_c=asked.c)
             if asked.c not in cs and asked.c < (cs[-1] or 0):
                 result = trace(self._work, exact)
-            return SettingResult(self._work, result, result.point_for(asked.c))
+            return SettingResult(self._work, result, result.point_for(asked.c), self.standard)
         if not 0 <= asked.point < len(cs):
             raise InputError(f"The point must lie between 0 and {len(cs) - 1}.", "point")
-        return SettingResult(self._work, result, asked.point)
+        return SettingResult(self._work, result, asked.point, self.standard)
 
     @takes(FindOptions)
     def find(self, asked: FindOptions) -> SettingResult:
@@ -214,7 +227,7 @@ class TradeoffResult(Result):
     def figures(self) -> Record:
         result, costs = self.analysis, self.analysis.metrics.costs
         record: Record = {
-            "finding": finding_record(self.finding),
+            **finding_record(self.finding),
             "rows": asdict(result.rows),
             "features": result.frontier.final.path.encoder.columns,
             "points": [point_record(result, at) for at in range(len(result.frontier.points))],
@@ -224,7 +237,7 @@ class TradeoffResult(Result):
             ),
         }
         if self.chosen:
-            record["chosen"] = point_record(self.chosen.analysis, self.chosen.index)
+            record["chosen"] = self.chosen.own_record()
             record["chosen"] |= {} if (c := self.settings.exact_c) is None else {"c": c}
         elif self.found or self.alternatives:
             record["chosen"] = None
@@ -243,6 +256,9 @@ class TradeoffResult(Result):
         return record
 
     def as_report(self) -> Report:
+        if self.alternatives and not self.chosen:  # its finding is about today's process
+            review = Review().with_pin(Pin(self._todays), self.standard)
+            return review_report(self.noted(review), self.names)
         return self.discussed.as_report("This setting" if self.chosen else "Strictest setting")
 
     def chart(self) -> Chart:
@@ -254,22 +270,16 @@ class TradeoffResult(Result):
     def blocks(self) -> list[Block]:
         setting, found = self.discussed, self.alternatives
         result, curve, at = setting.analysis, setting.analysis.metrics, setting.index
-        if found:
-            lead, sheet = alternatives_headline(found), alternatives_sheet(found)
-        else:
-            lead = setting_headline(curve, at, self.finding)
-            sheet = path_for_reading(curve, at, notion_metric(result.settings.notion))
+        sheet = alternatives_sheet(found) if found else path_for_reading(curve, at, self.standard)
         if found and not self.chosen:
-            return [Lead(lead), Advice(alternatives_advice(found)), Sheet(sheet)]
+            return [self.card, Sheet(sheet)]
         point = result.settings.operating_point
         return [
-            Lead(lead),
-            Say(movement(curve, at, self.finding)),
-            Advice(alternatives_advice(found) if found else setting_advice(self.finding)),
+            self.card,
             Sheet(sheet),
             Aside("" if found else setting.scale),
             *([Sheet(moves_sheet(result.process(at)))] if result.today else []),
-            *setting.group_blocks(self.finding.target),
+            *setting.group_blocks(),
             Aside(
                 f"Operating point: {describe_operating_point(point)}.",
                 PRECISION_IS_RECALL * (point.rate == "labels"),
@@ -277,15 +287,13 @@ class TradeoffResult(Result):
             ),
         ]
 
-    def search_blocks(self) -> tuple[str, list[Block], list[Block]]:
-        """A search for alternatives on a page: its headline, its chart, and what was tried."""
+    def search_blocks(self) -> tuple[list[Block], list[Block]]:
+        """A search for alternatives on a page: its chart, and what was tried."""
         found = self.alternatives
         assert found is not None
         return (
-            alternatives_headline(found),
             [
                 Charts(self.chart()),
-                Advice(alternatives_advice(found)),
                 Aside(alternatives_evidence(found)),
             ],
             [
@@ -302,23 +310,32 @@ class TradeoffResult(Result):
     def noted(self, review: Review) -> Review:
         """With the record of its search for alternatives."""
         assert self.alternatives is not None
-        record = alternatives_record(self._work, self.alternatives)
+        record = alternatives_record(self._work, self.alternatives, ALTERNATIVES_TITLE)
         return review.with_sections(self._work.files.table.sha256, record)
 
     def __getstate__(self) -> dict[str, Any]:
         """Its pickle alone keeps the rows, since `at` and `find` fit more models."""
-        return vars(self) | {"chosen": self.chosen and vars(self.chosen)}
+        state = {name: value for name, value in vars(self).items() if name != "discussed"}
+        return state | {"chosen": self.chosen and vars(self.chosen)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if state["chosen"]:
+        chosen = state["chosen"]
+        if "standard" not in state:  # it was pickled when only a search had a target
+            searched = self.alternatives.terms if self.alternatives else self.found
+            self.standard = searched.goal.standard if searched else Standard(self.settings.notion)
+            chosen = chosen and {
+                name: chosen[name] for name in chosen.keys() - {"finding", "scorecard"}
+            }
+            chosen = chosen and chosen | {"standard": self.standard}
+        if chosen:
             self.chosen = SettingResult.__new__(SettingResult)
-            vars(self.chosen).update(state["chosen"])
+            vars(self.chosen).update(chosen)
 
     def setting_of(self, each: Alternative) -> SettingResult:
         found = self.alternatives
         setting = SettingResult(
-            self._work, trace(self._work, each.settings), each.index, None, found
+            self._work, trace(self._work, each.settings), each.index, self.standard, None, found
         )
         if found and each is not found.best:
             setting.meets_target = None
@@ -326,7 +343,7 @@ class TradeoffResult(Result):
 
     def setting_found(self, found: Search) -> SettingResult | None:
         return (
-            SettingResult(self._work, found.result, found.choice.point, found)
+            SettingResult(self._work, found.result, found.choice.point, found.goal.standard, found)
             if found.choice
             else None
         )

@@ -1,6 +1,6 @@
 """One setting on a frontier: its figures, its decisions and its file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from os import PathLike
@@ -11,20 +11,23 @@ import pandas as pd
 
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import public_names
-from fairshift.enums import ModelKind, Notion
-from fairshift.metrics.definitions import FAIRNESS, FOUR_FIFTHS, Metric, notion_metric
+from fairshift.enums import CONSTRAINTS, ModelKind
+from fairshift.metrics.definitions import FAIRNESS, Metric
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.operating import Standing
+from fairshift.metrics.score_quality import ScoreQuality, score_quality
 from fairshift.metrics.scorecard import Scorecard, scorecard_record
+from fairshift.metrics.standard import Standard
 from fairshift.models.effects import Inside
 from fairshift.models.exported import ExportedModel
 from fairshift.notices import InputError, Notice
 from fairshift.questions.result import Record, Result, finding_record
 from fairshift.questions.review.pinning import pin_model
 from fairshift.questions.review.report import review_report
-from fairshift.questions.review.review import Review
+from fairshift.questions.review.review import Review, search_title
 from fairshift.questions.tradeoff.alternatives import Alternatives
 from fairshift.questions.tradeoff.alternatives_shown import alternatives_notice, alternatives_record
+from fairshift.questions.tradeoff.card import setting_card
 from fairshift.questions.tradeoff.charts import frontier_chart, path_slider, tradeoff_scene
 from fairshift.questions.tradeoff.directions import direction_blocks
 from fairshift.questions.tradeoff.frontier import Tradeoff, refit_cautions, trace
@@ -44,22 +47,21 @@ from fairshift.questions.tradeoff.search_shown import search_notice, search_reco
 from fairshift.questions.tradeoff.words import (
     CHANGES,
     CHANGES_FROM_TODAY,
-    NOTION_GUIDE,
-    NOTION_NAMES,
     cautions_naming_point,
     frontier_sheet,
     point_label,
     scoring_sentence,
-    setting_headline,
 )
 from fairshift.questions.workspace import Workspace
-from fairshift.render.blocks import Aside, Block, Download, Facts, Lead, Say, Sheet
+from fairshift.render.blocks import Aside, Block, Download, Facts, Say, Sheet
+from fairshift.render.card import Card
 from fairshift.render.comparison import changed_rows, figures_sheet, moves_sheet
-from fairshift.render.finding import mentions, verdict_sentence, worded
-from fairshift.render.html import Report
+from fairshift.render.finding import worded
+from fairshift.render.html import Report, with_card
 from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart, Frame, Scene
 from fairshift.render.sheets import groups_for_reading
+from fairshift.render.standards import NOTION_GUIDE, NOTION_NAMES
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
 
@@ -79,9 +81,9 @@ class SettingResult(Result):
     threshold : float
         The least score that is a positive decision.
     finding : Finding
-        The verdict on the impact ratio that it was found for, or else on 0.8.
+        The verdict on the target that it was found for, or else on its notion's usual one.
     meets_target : bool or None
-        Whether it meets the target that it was found for. None if it was chosen by hand.
+        Whether it meets the target that it was found for. None if no target was stated for it.
     """
 
     _PICKLED = (
@@ -100,25 +102,33 @@ class SettingResult(Result):
         work: Workspace,
         analysis: Tradeoff,
         index: int,
+        standard: Standard,
         found: Search | None = None,
         alternatives: Alternatives | None = None,
     ) -> None:
         self._work, self.analysis = work, analysis
-        self.found, self.alternatives = found, alternatives
+        self.standard, self.found, self.alternatives = standard, found, alternatives
         self.names = DisplayNames(analysis.settings.roles.display_names)
         self.index = index % len(analysis.frontier.points)
         self.c = analysis.frontier.points[index].c
         self.threshold = float(analysis.frontier.thresholds[index])
         self.meets_target = found.is_met if found else None
-        goal = found.goal if found else None
         if alternatives:
-            goal = alternatives.terms.goal
             self.meets_target = not alternatives.missed if alternatives.terms.is_required else None
-        self._target = FOUR_FIFTHS if goal is None or goal.ratio is None else goal.ratio
 
     @cached_property
     def scorecard(self) -> Scorecard:
-        return Scorecard.of(self.analysis.metrics.counts[self.index], self.analysis.metrics.costs)
+        curve = self.analysis.metrics
+        return Scorecard.of(curve.counts[self.index], curve.costs, self._scores)
+
+    @cached_property
+    def _scores(self) -> list[ScoreQuality]:
+        frontier = self.analysis.frontier
+        return score_quality(frontier.people, frontier.scores(self.index))
+
+    def own_record(self) -> Record:
+        """As a point of its frontier, with the figures of its scores."""
+        return point_record(self.analysis, self.index, self._scores)
 
     def all_notices(self) -> list[Notice]:
         turned = self.analysis.turned_at(self.index)
@@ -133,9 +143,18 @@ class SettingResult(Result):
 
     @cached_property
     def finding(self) -> Finding:
-        curve, at = self.analysis.metrics, self.index
-        found = curve.finding(at, self._target)
-        return worded(found, setting_headline(curve, at, found), *mentions(found))
+        return worded(self.analysis.metrics.finding(self.index, self.standard), self.card)
+
+    @cached_property
+    def card(self) -> Card:
+        curve, at, standard = self.analysis.metrics, self.index, self.standard
+        finding = curve.finding(at, standard)
+        card = setting_card(
+            curve, at, finding, None if finding.passes() else curve.meeting(standard)
+        )
+        if self.found and not self.found.is_met and finding.passes():  # no verdict shows a floor
+            return card.with_facts(("Search", search_statement(self.found)))
+        return card
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
         """Decide on new people.
@@ -246,33 +265,33 @@ class SettingResult(Result):
         return public_names(self.analysis.cohort, counts) | self._work.files.names
 
     def figures(self) -> Record:
-        about = {"finding": finding_record(self.finding), "rows": asdict(self.analysis.rows)}
-        return about | point_record(self.analysis, self.index)
+        rows = {"rows": asdict(self.analysis.rows)}
+        return finding_record(self.finding) | rows | self.own_record()
 
     def blocks(self) -> list[Block]:
-        lead = search_statement(self.found) if self.found else self.finding.sentence
-        return [Lead(lead), *self.group_blocks(self._target)]
+        return [self.card, *self.group_blocks()]
 
     def chart(self) -> Chart:
-        curve, fairness = self.analysis.metrics, notion_metric(self.analysis.settings.notion)
-        chart = frontier_chart(curve, Metric.ACCURACY, fairness, {}, None, self._target)
+        curve, criterion = self.analysis.metrics, self.standard.main
+        chart = frontier_chart(curve, Metric.ACCURACY, criterion.metric, {}, None, criterion)
         return replace(chart, title="The frontier", moving=[chart.moving[self.index]])
 
-    def as_report(self, name: str = "This setting", target: float | None = None) -> Report:
-        review = Review(target=self._target if target is None else target)
-        return review_report(self.pinned(review, name))
+    def as_report(self, name: str = "This setting") -> Report:
+        return review_report(self.pinned(Review(), name), self.names)
 
     def pinned(self, review: Review, name: str) -> Review:
         """With the record of any search that found it."""
-        review = review.with_pin(
-            pin_model(self._work, name, self.analysis, self.index, review.target)
-        )
-        record = search_record(self._work, self.found, name) if self.found else []
+        pin, record = pin_model(self._work, name, self.analysis, self.index), []
+        review = review.with_pin(pin, self.standard)
         if self.alternatives:
-            record = alternatives_record(self._work, self.alternatives)
+            record = alternatives_record(self._work, self.alternatives, search_title(name))
+        elif self.found:
+            record = search_record(self._work, self.found, name)
+        if record and (self.alternatives or (self.found and self.found.goal.seeks_target)):
+            review = review.with_last_changed(found_for=self.standard)
         return review.with_sections(self._work.files.table.sha256, record)
 
-    def scene(self, quality: Metric, fairness: Metric, target: float, overlay: bool) -> Scene:
+    def scene(self, quality: Metric, fairness: Metric | None, overlay: bool) -> Scene:
         """Both sliders' frames. With `overlay` the frontier has another kind of model's too."""
         settings, rivals = self.analysis.settings, {}
         if overlay:
@@ -281,22 +300,20 @@ class SettingResult(Result):
             )
             pair = self.analysis, trace(self._work, other)
             rivals = {each.settings.learner.name: each.metrics for each in pair}
-        return tradeoff_scene(self.analysis, self.index, quality, fairness, rivals, target)
+        return tradeoff_scene(self.analysis, self.index, self.standard, quality, fairness, rivals)
 
-    def inside_scene(self, target: float) -> Scene:
+    def inside_scene(self) -> Scene:
         """A frame for each point of the frontier."""
         if self._inside is None:
             raise InputError(NO_POINTS)
         result, curve = self.analysis, self.analysis.metrics
-        frames = [
-            Frame(
-                point_label(point),
-                f"{verdict_sentence(curve.finding(at, target))} "
-                + change_sentence(result.insides[at], curve.outcome),
-                COLOURS,
-            )
-            for at, point in enumerate(curve.points)
-        ]
+        findings = [curve.finding(at, self.standard) for at in range(len(curve.points))]
+        frames = []
+        for at, finding in enumerate(findings):
+            change = change_sentence(result.insides[at], curve.outcome)
+            card = replace(setting_card(curve, at, finding, None), facts=(), next_step="")
+            frame = Frame(point_label(curve.points[at]), change, COLOURS)
+            frames.append(with_card(frame, card.for_reader(names=self.names.by_column)))
         return Scene(
             inside_charts(result.insides, curve.outcome), frames, path_slider(curve.points)
         )
@@ -324,9 +341,8 @@ class SettingResult(Result):
         rate = result.frontier.cutoff.rate_among(result.metrics.counts[self.index])
         return Standing(self.threshold, rate, result.applicants, has_today=bool(result.today))
 
-    def group_blocks(self, target: float) -> list[Block]:
-        curve, at = self.analysis.metrics, self.index
-        return [Sheet(groups_for_reading(curve.counts[at], curve.finding(at, target)))]
+    def group_blocks(self) -> list[Block]:
+        return [Sheet(groups_for_reading(self.analysis.metrics.counts[self.index], self.finding))]
 
     def change_blocks(self, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         """Who changes. `cells` gives the scored rows' file as it was written."""
@@ -353,12 +369,12 @@ class SettingResult(Result):
     def notion_blocks(self) -> list[Block]:
         """What enforcing one notion of fairness does to the others."""
         strictest = {"Nothing": self.analysis.metrics.counts[-1]}
-        for notion, name in NOTION_NAMES.items():
+        for notion in CONSTRAINTS:
             settings = replace(self.analysis.settings, notion=notion, exact_c=None)
-            strictest[name] = trace(self._work, settings).metrics.counts[0]
+            strictest[NOTION_NAMES[notion]] = trace(self._work, settings).metrics.counts[0]
         shown = (Metric.ACCURACY, *FAIRNESS[1:])
         return [
-            Facts([(NOTION_NAMES[each], NOTION_GUIDE[each]) for each in Notion]),
+            Facts([(NOTION_NAMES[each], NOTION_GUIDE[each]) for each in CONSTRAINTS]),
             Sheet(figures_sheet("Enforced, at its strictest", strictest, shown)),
         ]
 
@@ -375,9 +391,9 @@ class SettingResult(Result):
         ]
 
 
-def point_record(result: Tradeoff, at: int) -> Record:
+def point_record(result: Tradeoff, at: int, scores: Sequence[ScoreQuality] = ()) -> Record:
     return {
         "c": result.frontier.points[at].c,
         "threshold": result.frontier.thresholds[at],
-        "scorecard": scorecard_record(result.metrics.counts[at], result.metrics.costs),
+        "scorecard": scorecard_record(result.metrics.counts[at], result.metrics.costs, scores),
     }

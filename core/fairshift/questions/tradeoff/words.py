@@ -1,30 +1,23 @@
 """The trade-off, in sentences and sheets."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
 
 from fairshift.cohort.cohort import Cohort
 from fairshift.cohort.plan import Plan, Scoring
-from fairshift.enums import Notion
 from fairshift.metrics.definitions import QUALITY, Metric
-from fairshift.metrics.finding import Finding, Verdict
+from fairshift.metrics.standard import Standard
 from fairshift.models.model_path import Point
-from fairshift.notices import Notice, listed, quoted
+from fairshift.notices import Notice, listed
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.render import formats
-from fairshift.render.finding import (
-    mentions,
-    next_step,
-    pair_names,
-    rarer_side,
-    verdict_sentence,
-    who_is_favoured,
-)
+from fairshift.render.finding import pair_groups, verdict_word
 from fairshift.render.phrases import among_favoured, cost_text, in_costs
+from fairshift.render.standards import figure, figure_name
+from fairshift.render.text import as_label, as_plain
 
 C_MEANING = (
     "c caps how far the groups' average scores may differ. It is the covariance between the "
@@ -34,24 +27,6 @@ STRICTNESS = "Strictness runs from 0, with no constraint, to 100, where the grou
 STRICTNESS_OF_C = f"{STRICTNESS} Up to 80 it lowers c. {C_MEANING}"
 _AT_ZERO = 80  # the strictness at c = 0
 REFIT = "The final model learns from every row. Its figures come from models that held rows out."
-NOTION_NAMES = {
-    Notion.PARITY: "Parity",
-    Notion.OPPORTUNITY: "Equal opportunity",
-    Notion.ODDS: "Equalised odds",
-}
-NOTION_GAP_WORDS = {
-    Notion.PARITY: "who is favoured",
-    Notion.OPPORTUNITY: "who is wrongly refused",
-    Notion.ODDS: "both kinds of error",
-}
-NOTION_GUIDE = {
-    Notion.PARITY: "Every group is favoured equally often. Choose it when the recorded "
-    "outcomes may be biased or missing, or a rule asks for even rates.",
-    Notion.OPPORTUNITY: "Among people who turn out well, every group is favoured equally often. "
-    "Choose it when you trust the outcomes, and a wrong refusal is the harm that matters.",
-    Notion.ODDS: "Both kinds of error are equally common in every group. Choose it when you trust "
-    "the outcomes, and both errors do harm. It is the hardest to meet.",
-}
 CHANGES = (
     "Each change is from the same model with no constraint. Where you moved the threshold, that "
     "model is made to favour as many people, so that the change is the constraint's alone."
@@ -83,45 +58,9 @@ def point_aim(point: Point) -> str:
     return f"at {point_label(point).lower().partition(' (')[0]}"
 
 
-def _whose(curve: PathMetrics, at: int) -> str:
-    if curve.points[at].is_unconstrained:
-        return "by our model with no constraint"
-    is_strictest = at == 0 and curve.points[0] != curve.points[-1]
-    return "by our model" + " at its strictest" * is_strictest
-
-
 def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:
     setting = f"For our model, {point_aim(curve.points[at])}"
     return [replace(each, message=f"{setting}: {each.message}") for each in curve.cautions[at]]
-
-
-def setting_headline(curve: PathMetrics, at: int, finding: Finding) -> str:
-    overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
-    decision = f"rated {quoted(curve.outcome.favourable_name)}"
-    who = who_is_favoured(finding.lead, overall, _whose(curve, at), decision)
-    parts = verdict_sentence(finding), who, _gap_change(curve, at, finding), price(curve, at)
-    return " ".join(filter(None, parts))
-
-
-def _gap_change(curve: PathMetrics, at: int, finding: Finding) -> str:
-    if (pair := finding.lead) is None:
-        return ""
-    now, before = (high - low for low, high in (pair.rates, pair.rates_in(curve.baseline[at])))
-    is_sure = finding.verdict is Verdict.FAILS and pair.is_beyond_chance
-    gap = f"is {formats.points(now)}"
-    if abs(now - before) > _NOISE:
-        was = formats.points(before) + " the other way" * (before < 0)
-        today = " today" * curve.is_against_today
-        gap = f"goes from {was}{today} to {formats.points(now).removesuffix(' points')}"
-    return f"Their gap {gap}{', too wide to be chance' * is_sure}."
-
-
-def setting_advice(finding: Finding) -> str:
-    if finding.verdict is Verdict.MEETS and not finding.estimated:
-        return "Look inside the model, and weigh its cost in a review."
-    if finding.lacks_only_numbers:
-        return "This is no pass yet. Raise the strictness, or add more people."
-    return next_step(finding, "Raise the strictness, or search for a setting.")
 
 
 def price(curve: PathMetrics, at: int) -> str:
@@ -141,48 +80,20 @@ def price(curve: PathMetrics, at: int) -> str:
     if curve.points[at].is_unconstrained:
         if curve.costs:
             return f"Its errors cost {cost_text(now, curve.costs)} for each 1,000 people."
-        return f"It is right {formats.share(accuracy)} of the time."
+        return f"None, with no constraint. It is right {formats.share(accuracy)} of the time."
     where = " at the same rate" if curve.at_same_rate[at] else ""
     if curve.costs:
         return in_costs(now, before, curve.costs, f"with no constraint{where}", dearer)
     if now.favours_unlabelled:
         return among_favoured(now, before, curve.outcome, f"with no constraint{where}")
-    return f"{accuracy_cost(float(curve.changes[Metric.ACCURACY][at]))}{where}."
+    return f"{accuracy_cost(float(curve.changes[Metric.ACCURACY][at])).capitalize()}{where}."
 
 
 def accuracy_cost(change: float) -> str:
     """A constraint can gain only by the luck of the rows, which is no finding."""
     if change > -_NOISE:
-        return "That costs no accuracy"
-    return f"That costs {-100 * change:.1f} points of accuracy"
-
-
-def movement(curve: PathMetrics, at: int, finding: Finding) -> str:
-    """Whether the leading pair's gap closed by lifting one group or by lowering the other."""
-    if (pair := finding.lead) is None:
-        return ""
-    overall = float(curve.estimates[Metric.FAVOURABLE_RATE].value[at])
-    parts = [*mentions(finding), rarer_side(pair, overall)]
-    if curve.is_against_today or not curve.points[at].is_unconstrained:
-        before = pair.rates_in(curve.baseline[at])
-        moved = zip(pair_names(pair), pair.rates, before, pair.people, strict=True)
-        baseline = "today" if curve.is_against_today else "no constraint"
-        parts.append(who_moves(baseline, {n: round((a - b) * size) for n, a, b, size in moved}))
-    low, high = pair.rates_in(curve.counts[at], of_labels=True)
-    if not math.isnan(high - low):
-        way = " the other way" * (high < low)
-        parts.append(f"In the true outcomes, their gap is {formats.points(high - low)}{way}.")
-    return " ".join(filter(None, parts))
-
-
-def who_moves(baseline: str, more_favoured: Mapping[str, int]) -> str:
-    moves = (
-        f"{abs(more):,} {'more' if more > 0 else 'fewer'} in {name}"
-        if more
-        else f"as many in {name}"
-        for name, more in more_favoured.items()
-    )
-    return f"People favoured, against {baseline}: {', '.join(moves)}."
+        return "no loss of accuracy"
+    return f"{-100 * change:.1f} pp of accuracy"
 
 
 def scoring_sentence(split: Plan) -> str:
@@ -221,20 +132,23 @@ def frontier_sheet(result: Tradeoff) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def path_for_reading(curve: PathMetrics, marked: int, fairness: Metric) -> pd.DataFrame:
+def path_for_reading(curve: PathMetrics, marked: int, standard: Standard) -> pd.DataFrame:
     """Every fifth point, the marked one and the last."""
     last, rows = len(curve.points) - 1, []
     for at in sorted({*range(0, last, _EVERY), marked, last}):
         setting = point_label(curve.points[at]).removeprefix("Strictness ")
         row = {"Strictness": f"{'→ ' * (at == marked)}{setting}"}
-        row |= {
-            m.label: formats.value(m, curve.estimates[m].value[at])
-            for m in (*QUALITY[:3], Metric.IMPACT_RATIO, fairness)
-        }
+        row |= {m.label: formats.value(m, curve.estimates[m].value[at]) for m in QUALITY[:3]}
+        finding = curve.finding(at, standard, with_others=False)
+        if pair := finding.lead:
+            value = float(pair.estimate(finding.criterion).value)
+            row[figure_name(finding.criterion)] = as_plain(figure(finding.criterion, value))
+            row["Groups"] = " against ".join(map(as_label, pair_groups(pair)))
+        row["Verdict"] = verdict_word(finding)
         if curve.costs:
             row["Cost for each 1,000"] = cost_text(curve.counts.everyone[at], curve.costs)
         rows.append(row)
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).fillna("")
 
 
 def columns_used(cohort: Cohort) -> str:

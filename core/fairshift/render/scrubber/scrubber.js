@@ -1,4 +1,5 @@
-// Swaps frames that Python worked out beforehand. It computes nothing, and writes only text.
+// Swaps frames that Python worked out beforehand. It computes nothing. It writes only text, but
+// for a card, which comes as HTML that Python has escaped.
 
 function loadPlotly(url) {
   if (!url) return window.Plotly; // a file on disk brings its own
@@ -29,20 +30,42 @@ function setSentences(element, text, isLead) {
     part.split(/“([^”]*)”/).forEach((piece, at) => piece && (at % 2 ? add(parent, "q", "", piece) : parent.append(piece)));
 }
 
+function setCard(element, html = "") {
+  if (element.drawn !== html) element.innerHTML = element.drawn = html;
+}
+
 class Scrubber {
   constructor(parent) {
     this.root = add(parent, "div", "fs-scene");
+    this.top = add(this.root, "div", "fs-top-row");
+    this.card = add(this.top, "div", "fs-card-place");
     this.headline = add(this.root, "p", "fs-headline");
     this.controls = add(this.root, "div", "fs-controls");
     this.figures = add(this.root, "div", "fs-figures");
     this.grid = add(this.root, "div", "fs-panels");
-    this.remarks = add(this.root, "p", "fs-note");
-    [this.note, this.advice] = [add(this.remarks, "span"), add(this.remarks, "span")];
+    this.lines = add(this.root, "div", "fs-lines-place");
+    this.note = add(this.root, "p", "fs-note");
     this.warning = add(this.root, "p", "fs-warning");
     this.fold = add(this.root, "details", "fs-fold");
     [this.sliders, this.panels] = [[], []];
     this.resizer = new ResizeObserver(() => this.scene && this.show());
     this.resizer.observe(this.grid);
+  }
+
+  // The sliders are below the card, and must not move under the pointer as its words change. So it
+  // has the room of its wordiest frames.
+  holdCardStill() {
+    const width = this.card.clientWidth;
+    if (this.top.hidden || width === this.heldAt) return;
+    this.heldAt = width;
+    this.card.style.minHeight = "";
+    const words = (html) => html.replace(/<[^>]*>/g, "").length;
+    const cards = this.scene.frames.map(({ card }) => [words(card), card]).sort(([a], [b]) => b - a);
+    const heights = cards.filter((_, at) => at < 4 || at % 10 === 0).map(([, card]) => {
+      setCard(this.card, card);
+      return this.card.offsetHeight;
+    });
+    this.card.style.minHeight = `${Math.max(...heights)}px`;
   }
 
   async update({ data, setStateValue }) {
@@ -72,6 +95,10 @@ class Scrubber {
     const ends = [0, frames.length - (sliders[1]?.values.length ?? 0), frames.length];
     sliders.forEach((slider, at) => this.sliders[at].build(slider, frames.slice(ends[at], ends[at + 1]), ends[at]));
     this.warning.hidden = !frames.some((frame) => frame.warning);
+    this.top.hidden = this.lines.hidden = !frames[0].card;
+    this.heldAt = undefined;
+    if (frames[0].card) this.top.append(this.figures);
+    else this.controls.after(this.figures);
     this.figures.replaceChildren();
     this.tiles = frames[0].tiles.map(() => {
       const tile = add(this.figures, "div", "fs-tile");
@@ -114,9 +141,11 @@ class Scrubber {
     const frame = slider ? slider.start + slider.step : 0;
     const now = this.scene.frames[frame];
     for (const part of ["note", "warning"]) setSentences(this[part], now[part], false);
+    this.holdCardStill();
+    setCard(this.card, now.card);
+    setCard(this.lines, now.card_lines);
     setSentences(this.headline, now.headline, true);
-    setSentences(this.advice, now.advice && ` What to do. ${now.advice}`, true);
-    this.remarks.hidden = !now.note && !now.advice;
+    this.note.hidden = !now.note;
     this.tiles.forEach(({ tile, parts }, at) => {
       tile.title = now.tiles[at].meaning;
       tile.dataset.tone = now.tiles[at].tone;

@@ -20,7 +20,7 @@ from fairshift_dashboard.views.audit.parts import Auditing
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.blocks import say_why, show_blocks
+from fairshift_dashboard.widgets.blocks import say_why, show_blocks, show_card
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, table_line
 from fairshift_dashboard.widgets.own_column import (
@@ -30,6 +30,7 @@ from fairshift_dashboard.widgets.own_column import (
     reading_controls,
 )
 from fairshift_dashboard.widgets.pinning import pin_control
+from fairshift_dashboard.widgets.standard import page_standard
 
 _NO_OUTCOMES = ""
 
@@ -41,6 +42,8 @@ def audit_page() -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
         _subject_controls(visit)
+        if not visit.amount:
+            page_standard(visit, has_outcomes=visit.settings.roles.label is not None)
     with prose.refusals():
         if audited := visit.amount:
             amount_view(visit, audited, lead, row)
@@ -50,7 +53,7 @@ def audit_page() -> None:
         now = Auditing.of(visit)
         audit, result, whole = now.result.analysis, now.result, now.several or now.result
         with lead:
-            prose.headline(now.several.headline if now.several else result.finding.sentence)
+            show_card(whole.card)
         with row:
             if now.several:
                 names = [each.name for each in now.several.parts]

@@ -28,7 +28,7 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.blocks import show_blocks
-from fairshift_dashboard.widgets.comparing import reference_controls, target_control
+from fairshift_dashboard.widgets.comparing import reference_controls
 from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.links import page_link
 from fairshift_dashboard.widgets.operating import operating_controls
@@ -61,17 +61,17 @@ class Auditing:
             stages=view.audit.stages and bool(visit.compared),
         )
         if settings.roles.audited is None or not visit.audits_column:
-            frontier = TradeoffResult(work, settings)
+            frontier = TradeoffResult(work, settings, view.standard)
             setting = frontier.at(point=visit.point_on(frontier.analysis))
             model = partial(audit_model, setting.analysis, setting.index)
             audit = remembered(visit, ("audited", setting.index), model)
-            result = AuditResult(work, frontier.settings, audit, details, view.target)
+            result = AuditResult(work, frontier.settings, audit, details, view.standard)
             return cls(visit, result, None, setting, frontier.opening_notices)
         columns = (settings.roles.audited, *visit.compared)
         cuts = [ColumnCut(each, view.column_point(each.column)) for each in columns]
         read = partial(audit_columns, work, settings.roles, cuts, details)
         audits = remembered(visit, ("audited", tuple(cuts), details.stages), read)
-        found = audit_result(work, settings, audits, details, view.target)
+        found = audit_result(work, settings, audits, details, view.standard)
         if isinstance(found, AuditResult):
             return cls(visit, found)
         return cls(
@@ -95,15 +95,13 @@ class Auditing:
 
     def _overview(self) -> None:
         assert self.several is not None
-        _, _, *blocks = self.several.overview()  # the page has the lead, and the tab the heading
+        _, *blocks = self.several.overview()  # the tab has the heading
         table, chart = st.columns([3, 2], gap="medium")
         for place, is_chart in ((table, False), (chart, True)):
             with place:
                 show_blocks(
                     "several", (each for each in blocks if isinstance(each, Charts) == is_chart)
                 )
-        with table:
-            prose.advise(self.several.advice)
 
     def _scrubber(self, name: str, scene: Callable[[], Scene]) -> None:
         audit = self.result.analysis
@@ -112,7 +110,9 @@ class Auditing:
             self._operate_at(audit.operating_point.moved_to(value, audit.subject.applicants))
 
         scrubber(
-            self._remembered(name, lambda: scene().json), name, Position(audit.cutoff.value, move)
+            self._remembered((name, self.visit.view.standard), lambda: scene().json),
+            name,
+            Position(audit.cutoff.value, move),
         )
 
     def _operating_controls(self) -> None:
@@ -136,7 +136,6 @@ class Auditing:
         with chart:
             self._scrubber("audit rates", result.rates_scene)
         with side:
-            prose.advise(result.advice)
             columns = comparable_columns(visit)
             st.multiselect(
                 "Like for like, allowing for",
@@ -154,7 +153,6 @@ class Auditing:
             with st.popover("More settings", key="audit settings"):
                 self._operating_controls()
                 reference_controls(visit, result.analysis.counts)
-                target_control(visit)
                 st.toggle(
                     "Add the table of New York City's Local Law 144",
                     **bound("law", options.local_law_144, visit.audit_option("local_law_144")),
@@ -162,7 +160,7 @@ class Auditing:
         show_blocks("law table", result.law_blocks(with_download=True)[1:])
         show_blocks(
             "calibration",
-            self._remembered(("groups", options, visit.view.target), result.group_blocks),
+            self._remembered(("groups", options, visit.view.standard), result.group_blocks),
         )
 
     def _causes(self) -> None:

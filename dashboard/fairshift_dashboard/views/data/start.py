@@ -29,6 +29,7 @@ from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import remembered
 from fairshift_dashboard.widgets.links import switch_to
 from fairshift_dashboard.widgets.own_column import cut_controls
+from fairshift_dashboard.widgets.standard import page_standard
 
 _ROUTES = {
     Question.FAIR: "audit",
@@ -240,6 +241,8 @@ def _pick_controls(
 def _ways_on(visit: Visit, answers: Answers) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         is_done = answers.question is not None and st.button("Show me", type="primary")
+        if answers.question and not (answers.decisions and answers.decisions.is_amount):
+            page_standard(visit, has_outcomes=answers.outcomes is not None)
         if st.button("Skip, and set the roles myself", type="tertiary"):
             visit.skip(answers)
             switch_to("data")

@@ -21,7 +21,7 @@ from fairshift_dashboard.uploads import LogFile, Upload, log_sources
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, bound
-from fairshift_dashboard.widgets.comparing import figure_controls, target_control
+from fairshift_dashboard.widgets.comparing import figure_controls
 from fairshift_dashboard.widgets.own_column import cut_controls, reading_controls
 
 _UPLOADS: dict[LogRole, str] = {
@@ -166,9 +166,3 @@ def _expert_controls(visit: Visit) -> None:
             lambda n: visit.watch(matters=round(n / 100, 8)),
         ),
     )
-    st.toggle(
-        "Hold each period to a target",
-        **bound("monitors target", visit.view.monitors_target, visit.selector("monitors_target")),
-    )
-    if visit.view.monitors_target:
-        target_control(visit)

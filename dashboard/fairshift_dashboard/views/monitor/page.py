@@ -12,12 +12,13 @@ from fairshift_dashboard.views.monitor import controls
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import show_refusal
-from fairshift_dashboard.widgets.blocks import show_blocks
+from fairshift_dashboard.widgets.blocks import show_blocks, show_card
 from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.downloads import csv_button, download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, switch_to, table_line
 from fairshift_dashboard.widgets.own_column import favoured
 from fairshift_dashboard.widgets.scrubber import Position, scrubber
+from fairshift_dashboard.widgets.standard import page_standard
 from fairshift_datasets.examples import EMPLOYMENT
 
 
@@ -28,6 +29,7 @@ def monitor_page() -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
         controls.log_controls(visit)
+        page_standard(visit, has_outcomes=bool(visit.settings.roles.label or visit.log_files))
     show_refusal("log file")
     with prose.refusals():
         others = log_sources(visit.log_files)
@@ -41,7 +43,7 @@ def monitor_page() -> None:
             _reading(visit, others)
             raise
         with lead:
-            prose.headline(result.finding.sentence)
+            show_card(result.card)
         with row:
             download_button("The report", "monitor.html", result.html, "description")
             csv_button("CSV", "periods.csv", lambda: result.periods)
@@ -92,10 +94,8 @@ def _reading(visit: Visit, others: LogSources) -> None:
 def _result(visit: Visit, others: LogSources) -> MonitorResult:
     view, roles = visit.view, visit.settings.roles
     point = view.column_point(roles.audited.column) if roles.audited else OperatingPoint()
-    target, shown = view.target if view.monitors_target else None, (view.quality, view.fairness)
-    return MonitorResult(
-        workspace(visit), others, roles, view.monitoring, point, target, shown=shown
-    )
+    asked = others, roles, view.monitoring, point, view.standard
+    return MonitorResult(workspace(visit), *asked, quality=view.quality, fairness=view.fairness)
 
 
 def _findings(visit: Visit, result: MonitorResult) -> None:
@@ -104,7 +104,7 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
     key = view.monitoring, view.column_points
     scene = remembered(
         visit,
-        ("log", key, view.quality, view.fairness, result.target),
+        ("log", key, view.quality, view.fairness, view.standard),
         lambda: result.scene().json,
     )
     scrubber(
@@ -112,10 +112,8 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
         "monitor",
         Position(at, lambda to: visit.select(period=names[min(int(to), len(names) - 1)])),
     )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        prose.advise(result.advice)
-        if monitor.can_compare(at) and st.button("Open this period in Shift"):
-            _open_in_shift(visit, result, at)
+    if monitor.can_compare(at) and st.button("Open this period in Shift"):
+        _open_in_shift(visit, result, at)
     if len(standing := result.standing_changes) > 1:
         with st.expander(f"All {len(standing)} changes that stand"):
             for message in standing:
@@ -142,7 +140,9 @@ def _open_in_shift(visit: Visit, result: MonitorResult, at: int) -> None:
         Upload(f"{name}.csv", frame.to_csv(index=False).encode(), is_own=False)
         for name, frame in (("baseline", baseline), ("later period", later))
     )
+    standard = visit.view.standard
     visit.look_at(opened := Visit(old, Settings(roles), upload=old, new_upload=new))
+    visit.hold_to(standard)
     visit.set_today(opened.settings.roles.today)
     visit.remarks = (who,)
     switch_to("shift")

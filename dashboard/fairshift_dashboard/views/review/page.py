@@ -12,11 +12,11 @@ from fairshift.frontend import (
     Pin,
     Repeat,
     Review,
+    Standard,
     governing,
     model_bytes,
     reads_audited,
     refit_differs,
-    review_advice,
     review_details,
     review_report,
     review_summary,
@@ -26,11 +26,12 @@ from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, bound, show_refusal
-from fairshift_dashboard.widgets.blocks import show_blocks
+from fairshift_dashboard.widgets.blocks import show_blocks, show_card
 from fairshift_dashboard.widgets.computing import workspace
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import page_link
 from fairshift_dashboard.widgets.pinning import LONGEST_NAME
+from fairshift_dashboard.widgets.standard import standard_control
 from fairshift_dashboard.widgets.study_controls import ask_for_data, open_control, save_control
 from fairshift_datasets.examples import is_example
 
@@ -43,13 +44,14 @@ def review_page() -> None:
         prose.aside(f"{visit.title}, as it is set now: {governs}")
     if review.pins:
         with prose.refusals():
-            _compare_and_decide(visit, replace(review, target=visit.view.target))
+            _compare_and_decide(visit, review)
     else:
         prose.headline("Nothing is pinned yet. Pin the settings that the meeting should compare.")
         page_link("tradeoff", "Pin a setting on the Trade-off page")
         page_link("audit", "Pin a column of your own on the Audit page")
     with st.container(horizontal=True, vertical_alignment="center"):
         if review.pins:
+            _standard(visit)
             download_button("The report", "report.html", partial(_report, visit), "description")
         save_control(visit)
         if names := [pin.record.name for pin in review.pins]:
@@ -66,22 +68,29 @@ def review_page() -> None:
         ask_for_data(visit)
     if review.pins:
         with prose.refusals():
-            show_blocks("pins", review_details(replace(review, target=visit.view.target)))
-        _take_away(review.named(review.decision.chosen))
+            show_blocks("pins", review_details(review))
+        _take_away(review.named(review.decision.chosen), review.standard)
     open_control(visit)
 
 
 def _compare_and_decide(visit: Visit, review: Review) -> None:
-    said, board, chart = review_summary(review)
-    show_blocks("finding", said)
+    card, board, chart = review_summary(review)
+    show_card(card)
     left, right = st.columns([3, 2], gap="large")
     with left:
         show_blocks("board", board)
-        prose.advise(review_advice(review))
     with right:
         show_blocks("compared", [chart])
     _warnings(visit)
     _decision(visit)
+
+
+def _standard(visit: Visit) -> None:
+    def store(standard: Standard) -> None:
+        visit.review = replace(visit.review, standard=standard)
+
+    has_outcomes = any(pin.record.process.counts.everyone.has_labels for pin in visit.review.pins)
+    standard_control("review standard", lambda: visit.review.standard, store, has_outcomes)
 
 
 def _report(visit: Visit) -> bytes:
@@ -97,8 +106,8 @@ def _report(visit: Visit) -> bytes:
             + differs * visit.refits.get(record.name, False)
             + offered * is_example(mark.name, mark.sha256)
         )
-    review = replace(visit.review, target=visit.view.target)
-    return review_report(review, notes, [visit.files.scored.sha256]).html(prose.display_names())
+    names = prose.display_names()
+    return review_report(visit.review, names, notes, [visit.files.scored.sha256]).html(names)
 
 
 def _warnings(visit: Visit) -> None:
@@ -169,7 +178,7 @@ def _removal(visit: Visit, names: list[str]) -> None:
         )
 
 
-def _take_away(pin: Pin | None) -> None:
+def _take_away(pin: Pin | None, standard: Standard) -> None:
     st.subheader("Take the model away", anchor=False)
     if pin is None or pin.model is None:
         is_lost = pin is not None and pin.record.point is not None
@@ -180,4 +189,4 @@ def _take_away(pin: Pin | None) -> None:
     prose.say(f"It decides on new rows that have the columns {listed(model.features, 12)}:")
     st.code("fairshift predict model.json new_people.csv --reasons 3 --out decisions.csv", "bash")
     prose.say("To repeat the fit in Python:")
-    st.code(Repeat.of_pin(pin.record).python(), "python", wrap_lines=True)
+    st.code(Repeat.of_pin(pin.record, standard).python(), "python", wrap_lines=True)

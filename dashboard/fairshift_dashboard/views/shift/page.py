@@ -18,6 +18,7 @@ from fairshift_dashboard.widgets.downloads import csv_button
 from fairshift_dashboard.widgets.links import asks_for_outcomes, lazy_tabs, page_link, table_line
 from fairshift_dashboard.widgets.operating import operating_controls
 from fairshift_dashboard.widgets.pinning import pin_control
+from fairshift_dashboard.widgets.standard import page_standard
 from fairshift_datasets.examples import EXAMPLES
 
 
@@ -37,7 +38,7 @@ def shift_page() -> None:
         return
     point, now = visit.settings.operating_point, Standing()
     with prose.refusals():
-        result = ShiftResult(workspace(visit), visit.settings)
+        result = ShiftResult(workspace(visit), visit.settings, visit.view.standard)
         point, now = result.settings.operating_point, result.standing
         with lead:
             prose.headline(result.headline)
@@ -100,6 +101,7 @@ def _fairness(visit: Visit, result: ShiftResult) -> None:
     if not visit.settings.roles.protected:
         page_link("data", "Choose a protected attribute to see this")
         return
+    page_standard(visit)
     show_blocks("travel", result.fairness_blocks())
     visit.review = result.noted(visit.review, with_fairness=True)
     page_link("tradeoff", "Choose a setting for the new population")

@@ -5,16 +5,16 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.frontend import INFERS_GROUPS, SearchTerms, SettingResult, TradeoffResult, goal_for
+from fairshift.frontend import INFERS_GROUPS, Goal, SearchTerms, SettingResult, TradeoffResult
 from fairshift.render.blocks import under
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.blocks import show_blocks
-from fairshift_dashboard.widgets.comparing import target_control
+from fairshift_dashboard.widgets.blocks import show_blocks, show_card
 from fairshift_dashboard.widgets.computing import workspace
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.pinning import pin_control
+from fairshift_dashboard.widgets.standard import page_standard
 
 
 def alternatives_view(visit: Visit) -> None:
@@ -26,12 +26,14 @@ def alternatives_view(visit: Visit) -> None:
         _terms_controls(visit)
     with lead, prose.refusals():
         seeking, work = visit.view.seeking, workspace(visit)
-        goal = goal_for(visit.settings.notion, visit.view.target)
+        goal = Goal(visit.view.standard)
         terms = SearchTerms(goal, False, seeking.tolerance, not seeking.no_inferred_groups)
-        result = TradeoffResult(work, replace(visit.settings, exact_c=None), terms=terms)
+        result = TradeoffResult(
+            work, replace(visit.settings, exact_c=None), goal.standard, terms=terms
+        )
         visit.review = result.noted(visit.review)
-        headline, beside, tried = result.search_blocks()
-        prose.headline(headline)
+        beside, tried = result.search_blocks()
+        show_card(result.card)
         with chart:
             show_blocks("alternatives", beside)
         with choice:
@@ -52,7 +54,7 @@ def _candidate_controls(visit: Visit, result: TradeoffResult) -> SettingResult:
     setting = result.setting_of(each)
 
     def report() -> bytes:
-        return setting.as_report(each.process.name, visit.view.target).html(setting.names)
+        return setting.as_report(each.process.name).html(setting.names)
 
     with st.container(horizontal=True):
         with st.popover("Pin"):
@@ -72,7 +74,7 @@ def _terms_controls(visit: Visit) -> None:
         visit.seek(tolerance=None if points is None else round(points / 100, 8))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        target_control(visit)
+        page_standard(visit)
         st.number_input(
             "Loss to allow, in points",
             0.0,

@@ -1,38 +1,17 @@
-"""The Trade-off page's controls for the notion of fairness, and its expert settings."""
+"""The Trade-off page's expert settings."""
 
 import streamlit as st
 
-from fairshift.enums import ModelKind, Notion
+from fairshift.enums import ModelKind
 from fairshift.frontend import (
     C_MEANING,
     MAX_SEED,
-    NOTION_GUIDE,
-    NOTION_NAMES,
     READS_GROUPS,
-    notion_metric,
     typed_number,
 )
-from fairshift_dashboard.views.tradeoff.finder import aimed_at
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 from fairshift_dashboard.widgets.comparing import figure_controls
-
-
-def notion_control(visit: Visit) -> None:
-    def choose(notion: Notion) -> None:
-        visit.adjust(notion=notion)
-        visit.select(
-            fairness=notion_metric(notion), goal=aimed_at(visit.view, notion_metric(notion))
-        )
-
-    st.selectbox(
-        "Notion of fairness",
-        list(Notion),
-        format_func=NOTION_NAMES.__getitem__,
-        width=170,
-        help="\n\n".join(f"**{NOTION_NAMES[each]}.** {NOTION_GUIDE[each]}" for each in Notion),
-        **bound("notion", visit.settings.notion, choose),
-    )
 
 
 def expert_controls(visit: Visit, c: float | None) -> None:

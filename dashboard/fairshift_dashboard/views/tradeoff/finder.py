@@ -1,79 +1,50 @@
 """Find me a setting."""
 
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
-from fairshift.frontend import (
-    NOTION_GAPS,
-    USUAL_GAP,
-    Goal,
-    Metric,
-    Settings,
-    TradeoffResult,
-    ViewState,
-    Workspace,
-)
+from fairshift.enums import CONSTRAINTS
+from fairshift.frontend import Settings, TradeoffResult, Workspace
 from fairshift.notices import InputError
+from fairshift.render.standards import standard_name
 from fairshift_dashboard.visit import Visit
+from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 
 
 def goal_controls(visit: Visit) -> None:
-    goal = visit.view.goal
+    standard = visit.view.standard
 
-    def aim(**changes: Any) -> None:
-        visit.view = visit.view.with_goal(replace(visit.view.goal, **changes))
+    def share(label: str, name: str, placeholder: str) -> None:
+        def store(value: float | None) -> None:
+            search = replace(visit.view.search, **{name: value})
+            visit.select(search=search, has_searched=False)
 
-    def share(label: str, name: str, **more: Any) -> None:
-        stored = bound(f"goal {name}", getattr(goal, name), lambda value: aim(**{name: value}))
-        st.number_input(label, 0.0, 1.0, step=0.01, **more, **stored)
+        stored = bound(f"goal {name}", getattr(visit.view.search, name), store)
+        st.number_input(label, 0.0, 1.0, None, 0.01, placeholder=placeholder, **stored)
 
-    metrics = list(
-        dict.fromkeys([Metric.IMPACT_RATIO, NOTION_GAPS[visit.settings.notion], goal.metric])
-    )
-    st.selectbox(
-        "Be fair by",
-        metrics,
-        format_func=lambda metric: metric.label,
-        help="The search keeps the notion of fairness, the model and who is favoured as they are.",
-        **bound("goal metric", goal.metric, lambda m: aim(**vars(aimed_at(visit.view, m)))),
-    )
-    st.toggle(
-        "State the accuracy to give up instead",
-        **bound(
-            "goal kind",
-            goal.level is None,
-            lambda on: aim(level=None if on else _first_level(visit.view, goal.metric)),
-        ),
-    )
-    if goal.level is None:
-        share("Accuracy to give up, at most", "accuracy_loss")
+    can_search = standard.notion in CONSTRAINTS
+    if not can_search:
+        prose.say("No model can be constrained to that notion. Choose another under “Fairness”.")
+    elif visit.view.goal.seeks_target:
+        prose.say(f"The most accurate setting that meets {standard_name(standard)}.")
     else:
-        share("Target, at least" if goal.metric.direction > 0 else "Target, at most", "level")
-    share("Precision, at least", "precision", value=None, placeholder="No floor")
-    share("Recall, at least", "recall", value=None, placeholder="No floor")
+        prose.say("The fairest setting that this much accuracy buys.")
+    share("Precision, at least", "min_precision", "No floor")
+    share("Recall, at least", "min_recall", "No floor")
+    share("Or the accuracy to give up, at most", "max_accuracy_loss", "Meet the standard")
 
     def search() -> None:
         visit.wants_search, visit.searches = True, visit.searches + 1
 
-    st.button("Search", type="primary", on_click=search)
-
-
-def aimed_at(view: ViewState, metric: Metric) -> Goal:
-    level = None if view.goal.level is None else _first_level(view, metric)
-    return replace(view.goal, metric=metric, level=level)
-
-
-def _first_level(view: ViewState, metric: Metric) -> float:
-    return view.target if metric.direction > 0 else USUAL_GAP
+    st.button("Search", type="primary", on_click=search, disabled=not can_search)
 
 
 def search_if_asked(visit: Visit, work: Workspace, settings: Settings) -> None:
     if visit.wants_search:
         try:
-            result = TradeoffResult(work, settings)
+            result = TradeoffResult(work, settings, visit.view.standard)
             found = result.search(visit.view.goal)
         except InputError:
             visit.wants_search = False

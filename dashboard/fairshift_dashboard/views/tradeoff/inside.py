@@ -23,8 +23,8 @@ _WAYS = {
 
 
 def inside_view(visit: Visit, setting: SettingResult, position: Position) -> None:
-    key = "inside", setting.analysis.settings, visit.view.target
-    scene = remembered(visit, key, lambda: setting.inside_scene(visit.view.target).json)
+    key = "inside", setting.analysis.settings, visit.view.standard
+    scene = remembered(visit, key, lambda: setting.inside_scene().json)
     scrubber(scene, "inside", position)
     show_blocks("inside key", setting.inside_blocks())
 

@@ -7,7 +7,7 @@ from typing import Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairshift.enums import ModelKind
+from fairshift.enums import CONSTRAINTS, ModelKind
 from fairshift.frontend import (
     OperatingPoint,
     Question,
@@ -18,9 +18,10 @@ from fairshift.frontend import (
     search_notice,
 )
 from fairshift.notices import quoted
+from fairshift.render.standards import NOTION_NAMES
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.tradeoff.alternatives import alternatives_view
-from fairshift_dashboard.views.tradeoff.controls import expert_controls, notion_control
+from fairshift_dashboard.views.tradeoff.controls import expert_controls
 from fairshift_dashboard.views.tradeoff.finder import goal_controls, search_if_asked
 from fairshift_dashboard.views.tradeoff.inside import direction_controls, inside_view, person_view
 from fairshift_dashboard.visit import Visit
@@ -33,6 +34,7 @@ from fairshift_dashboard.widgets.modelling import model_control
 from fairshift_dashboard.widgets.operating import operating_controls
 from fairshift_dashboard.widgets.pinning import pin_control
 from fairshift_dashboard.widgets.scrubber import Position, scrubber
+from fairshift_dashboard.widgets.standard import page_standard
 
 
 def tradeoff_page() -> None:
@@ -55,7 +57,7 @@ def tradeoff_page() -> None:
             work = workspace(visit)
             with prose.refusals():
                 search_if_asked(visit, work, replace(visit.settings, roles=roles))
-        result = TradeoffResult(work, replace(visit.settings, roles=roles))
+        result = TradeoffResult(work, replace(visit.settings, roles=roles), visit.view.standard)
         setting, point = _selected(visit, result, outcome), result.settings.operating_point
         now, adapted = setting.standing, carried_over(setting.analysis.fits.method)
         position = Position(
@@ -65,12 +67,17 @@ def tradeoff_page() -> None:
             _VIEWS[visit.view.shows][1](visit, setting, position)
         with outcome:
             say_why(result.opening_notices)
+            if (notion := visit.view.standard.notion) not in CONSTRAINTS:
+                prose.aside(
+                    f"No model can be constrained to {NOTION_NAMES[notion].lower()}. This frontier "
+                    f"is constrained to {NOTION_NAMES[result.settings.notion].lower()}."
+                )
         with below:
             _details(visit, setting)
     # These show even if the fit was refused, so that the setting can be changed back.
     with row, st.container(horizontal=True, vertical_alignment="bottom"):
         operating_controls(point, now, partial(_operate_at, visit, setting), in_view=True)
-        notion_control(visit)
+        page_standard(visit)
         model_control(visit)
         with st.popover("Find me a setting", key=f"find {visit.searches}"):
             goal_controls(visit)
@@ -130,8 +137,8 @@ def _selected(visit: Visit, result: TradeoffResult, outcome: DeltaGenerator) -> 
 
 def _figures_view(visit: Visit, setting: SettingResult, position: Position) -> None:
     view, result = visit.view, setting.analysis
-    shown = view.quality, view.fairness, view.target, view.overlay
-    key = "scene", result.settings, setting.index, shown
+    shown = view.quality, view.fairness, view.overlay
+    key = "scene", result.settings, setting.index, view.standard, shown
 
     def move_cutoff(value: float) -> None:
         point = result.settings.operating_point
@@ -155,7 +162,7 @@ _VIEWS = {
 def _details(visit: Visit, setting: SettingResult) -> None:
     result = setting.analysis
     prose.notices([*result.notices, *result.metrics.cautions[setting.index][1:]])
-    groups = partial(setting.group_blocks, visit.view.target)
+    groups = setting.group_blocks
     show_when_opened("Every group at this setting", "every group", groups)
     show_when_opened(
         "Who changes", "who changes", partial(setting.change_blocks, visit.scored_cells)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairshift.arrays import Ints
-from fairshift.metrics.finding import Cause, Finding, Pair, Verdict
+from fairshift.metrics.finding import Cause, Finding, Verdict
+from fairshift.metrics.pairs import Pair
 from fairshift.metrics.rates import Estimate
 from fairshift.notices import InputError, quoted
 from fairshift.questions.audit.amounts.analysis import GroupAmounts
@@ -74,10 +75,10 @@ class AmountVerdict:
         if lead := self.lead:
             gap, means = lead.estimate, lead.part.means.value[[lead.own, lead.other]].tolist()
             ratio, ends = float(1 - gap.value), (float(1 - gap.high), float(1 - gap.low))
-            marks = lead.fails(self.line), gap.excludes_zero, False
+            marks = lead.fails(self.line), gap.excludes_zero
             pair = Pair(*lead.key[:3], (means[0], means[1]), lead.people, ratio, ends, *marks)
         found = Finding(self.verdict, 1 - self.line, pair, self.cause, self.about)
-        return replace(found, sentence=sentence, is_of_amounts=True)
+        return replace(found, sentence=sentence, is_of_amounts=True, notion=None)
 
 
 def check_line(line: float | None) -> None:

@@ -58,6 +58,7 @@ from fairshift.render.finding import next_step
 from fairshift.render.html import Report
 from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart
+from fairshift.render.text import as_plain
 
 _OF_DECISIONS = {"too_few_rows", "small_groups", "few_labels", "uneven_labels"}
 _WITHHELD = f"Some of that rests on a group of under {LEAST_PEOPLE}, whose figures are withheld."
@@ -158,7 +159,7 @@ class AmountResult(Result):
         raises, keys = self._raises, ("attribute", "group", "against", "category")
         categories = (g for part in self._parts for g in gaps_of(part) if g.category)
         return {
-            "finding": finding_record(self.finding),
+            **finding_record(self.finding),
             "rows": asdict(self._subject.row_counts),
             "amounts": [each for part in self._parts for each in _records(part)],
             "categories": [
@@ -266,7 +267,7 @@ class AmountResult(Result):
         step = "Find a reason for what is left of the gap, or close it."
         if not self._parts[0].alike.terms:
             step = "Compare like for like, by naming columns such as a grade or years of service."
-        return next_step(self.finding, step)
+        return as_plain(next_step(self.finding, step))
 
     def _source(self) -> str:
         terms = [each.name for each in self._parts[0].alike.terms]

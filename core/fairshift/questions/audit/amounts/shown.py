@@ -21,7 +21,7 @@ from fairshift.reading.spelling import number_text
 from fairshift.render import formats, style
 from fairshift.render.blocks import Aside, Block, Sheet, under
 from fairshift.render.charts import MOST_GROUPS, dot_rows
-from fairshift.render.finding import real_gap
+from fairshift.render.finding import has_real_gap
 from fairshift.render.formats import quoted_group
 from fairshift.render.scene import Chart
 
@@ -68,7 +68,9 @@ def verdict_on_amount(found: AmountVerdict, column: str) -> str:
     line = f"the {line_text(found.line)} line for a gap in {quoted(column)}"
     if found.verdict is Verdict.FAILS:
         return f"Fails {line}."
-    return f"Meets {line}{real_gap(found.finding(''))}."
+    if has_real_gap(found.finding("")):  # a reader may stop here, so it must not read as no gap
+        return f"Meets {line}, but a real gap remains."
+    return f"Meets {line}."
 
 
 def evidence_on_amount(found: AmountVerdict, lead: Gap | None, others: Sequence[Gap]) -> str:

@@ -1,0 +1,100 @@
+"""The card: one block with a verdict, its two groups, and its figure drawn against the target.
+
+`templates/card.html` draws it for a page, a slider's frame, a report and a notebook, and
+`terminal.py` for a terminal.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from fairshift.render.text import Audience
+from fairshift.text import Group, Number, Part
+
+Tone = Literal["good", "bad", "open", "plain"]
+
+
+@dataclass(frozen=True)
+class Badge:
+    """A word and a sign, so that no reader needs its colour."""
+
+    word: str
+    sign: str
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Chip:
+    """A verdict on something else. `detail` is its tooltip."""
+
+    name: Part
+    badge: Badge
+    detail: Part = ""
+
+
+@dataclass(frozen=True)
+class Bar:
+    """One group's rate among so many people. `length` is a share of the room for the bar."""
+
+    group: Group
+    rate: Number
+    people: Number
+    length: float
+    colour: str
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A figure with its 95% interval, and its target.
+
+    `places` has the interval's low end, the figure, the high end and the target, each as a share of
+    the scale between the two `ends`.
+    """
+
+    name: str
+    value: Number
+    interval: Part
+    target: Number
+    ends: tuple[Number, Number]
+    places: tuple[float, float, float, float]
+    is_high_good: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    """`subject` says whose decisions these are, and `rule` which rule judged them.
+
+    `reason` says how sure the verdict is, and `measure` which rate the `bars` show. Each row of
+    `chips` and of `facts` has a heading. A `banner` answers another question, above the verdict.
+    """
+
+    badge: Badge
+    title: Part
+    reason: Part
+    subject: Part = ""
+    rule: str = ""
+    measure: Part = ""
+    bars: Sequence[Bar] = ()
+    gauge: Gauge | None = None
+    chips: Sequence[tuple[str, Sequence[Chip]]] = ()
+    facts: Sequence[tuple[str, Part]] = ()
+    next_step: Part = ""
+    footnote: Part = ""  # it follows the last row of chips
+    banner: Chip | None = None
+    audience: Audience = field(default_factory=Audience)
+
+    @property
+    def tone(self) -> Tone:
+        """An alarm in the banner must not sit in a green frame."""
+        return "bad" if self.banner and self.banner.badge.tone == "bad" else self.badge.tone
+
+    def for_reader(self, **audience: Any) -> "Card":
+        """With these fields of its audience changed."""
+        return replace(self, audience=replace(self.audience, **audience))
+
+    def with_facts(self, *facts: tuple[str, Part]) -> "Card":
+        """Without any that is empty."""
+        return replace(self, facts=(*self.facts, *(each for each in facts if each[1])))
+
+    def with_chips(self, heading: str, chips: Sequence[Chip]) -> "Card":
+        return replace(self, chips=(*self.chips, (heading, chips))) if chips else self

@@ -1,0 +1,249 @@
+"""A finding as a card."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.finding import Finding, Verdict
+from fairshift.metrics.outcomes import hidden_ratio
+from fairshift.metrics.pairs import Pair
+from fairshift.metrics.standard import Criterion
+from fairshift.metrics.suppression import small_groups
+from fairshift.people.labels import Outcome
+from fairshift.privacy import LEAST_PEOPLE
+from fairshift.render import style
+from fairshift.render.card import Bar, Card, Chip, Gauge
+from fairshift.render.finding import (
+    badge_of,
+    interval_text,
+    pair_groups,
+    pair_measure,
+    reason,
+    sentence,
+)
+from fairshift.render.standards import (
+    COMPLEMENT_NAMES,
+    NOTION_NAMES,
+    RATE_NAMES,
+    criterion_title,
+    figure,
+    figure_name,
+    target_number,
+)
+from fairshift.render.text import Audience
+from fairshift.text import Cell, Column, Group, Listing, Number, Part, Text
+
+OTHER_NOTIONS = "Other notions"
+_BASE_RATES_DIFFER = "Base rates differ, so not all can be met."
+_MOST_NAMED = 6
+_RARE = 0.25  # with fewer refusals than this, a ratio of the selected hides the gap in them
+_GAP_SCALE = 0.4  # fixed, so that the gauge holds still while a slider moves
+_RULES = {
+    False: "Decisions already made: the 95% bound must rule out twice the allowed disparity.",
+    True: "A model, for other people: the 95% bound must clear the target itself.",
+}
+
+Fact = tuple[str, Part]
+
+
+def finding_card(
+    finding: Finding,
+    counts: Counts,
+    decided: Outcome,
+    label: Outcome,
+    subject: Part,
+    next_step: Part = "",
+) -> Card:
+    """`counts` are those that were judged. `decided` names the decisions, and `label` the outcomes.
+
+    Pooled counts are a report's, so their small groups are withheld.
+    """
+    pair, criterion = finding.lead, finding.criterion
+    card = Card(
+        badge_of(finding),
+        criterion_title(criterion),
+        reason(finding),
+        subject,
+        _RULES[finding.is_of_model],
+        measure=_measure(pair, bool(finding.beside), decided, label) if pair else "",
+        bars=_bars(pair, counts) if pair else (),
+        gauge=_gauge(pair, criterion) if pair else None,
+        facts=tuple(finding_facts(finding, counts)),
+        next_step=next_step,
+        footnote=_BASE_RATES_DIFFER if finding.beside and counts.base_rates_differ else "",
+        audience=Audience(withheld=frozenset(Group(*each) for each in small_groups(counts))),
+    )
+    required = [verdict_chip(criterion_title(f.criterion), f) for f in finding.also_required]
+    others = [verdict_chip(_notion_name(each.criterion), each) for each in finding.beside]
+    return card.with_chips("Also required", required).with_chips(OTHER_NOTIONS, others)
+
+
+def verdict_chip(name: Part, finding: Finding) -> Chip:
+    return Chip(name, badge_of(finding), sentence(finding))
+
+
+def change_facts(
+    finding: Finding, now: Counts, before: Counts, widest: Pair | None, heading: str
+) -> list[Fact]:
+    """How the pair's figure has moved from a baseline, whose own `widest` pair comes first."""
+    criterion = finding.criterion
+    pairs = {each.key: each for each in (widest, finding.lead) if each}
+    if widest and finding.lead and widest.key != finding.lead.key and not widest.misses:
+        del pairs[widest.key]  # there was no gap to close
+    changes = []
+    for pair in pairs.values():
+        was, is_now = (figure(criterion, pair.figure_in(each, criterion)) for each in (before, now))
+        if was != is_now:
+            measure = pair_measure(pair, criterion)
+            changes.append(Text("{measure}: {was} → {now}.", measure=measure, was=was, now=is_now))
+    return [(heading, Listing(changes, " "))] if changes else []
+
+
+def side(outcome: Outcome, values: Sequence[str]) -> Cell:
+    """One side of a label or a decision, in the user's words."""
+    joiner = outcome.joiner(values)
+    return Cell(outcome.brief_name(values), outcome.column if joiner else "", joiner or "")
+
+
+def _notion_name(criterion: Criterion) -> str:
+    return "Four-fifths rule" if criterion == Criterion() else NOTION_NAMES[criterion.notion]
+
+
+def _measure(pair: Pair, has_outcomes: bool, decided: Outcome, label: Outcome) -> Text:
+    """Which rate the bars show, and of whom."""
+    # A decision that borrows the label's values is a prediction, and not the outcome itself.
+    is_prediction = has_outcomes and decided.column == label.column
+    given = "predicted {side}" if is_prediction else "given {side}"
+    selected = Text(given, side=side(decided, decided.favourable))
+    rate, attribute = RATE_NAMES[pair.metric], Column(pair.attribute)
+    if pair.metric is Metric.FAVOURABLE_RATE:
+        return Text(
+            "{rate} by {by}: the share {selected}", rate=rate, by=attribute, selected=selected
+        )
+    if pair.metric is Metric.PRECISION:
+        flagged = decided.favourable if label.favourable_is_positive else decided.unfavourable
+        return Text(
+            "{rate} by {by}: of those {flagged}, the share who really are {outcome}",
+            rate=rate,
+            by=attribute,
+            flagged=Text(given, side=side(decided, flagged)),
+            outcome=side(label, label.positive),
+        )
+    are_deserving = pair.metric in (Metric.RECALL, Metric.TRUE_NEGATIVE_RATE)
+    return Text(
+        "{rate} by {by}: of those who really are {outcome}, the share {selected}",
+        rate=rate,
+        by=attribute,
+        outcome=side(label, label.favourable if are_deserving else label.unfavourable),
+        selected=Text("predicted so") if is_prediction and are_deserving else selected,
+    )
+
+
+def _bars(pair: Pair, counts: Counts) -> list[Bar]:
+    """The higher rate fills the room. A group has the colour that it has in every chart."""
+    places, longest = counts.breakdown(pair.attribute).groups, max(pair.rates) or 1
+    return [
+        Bar(
+            group,
+            Number(rate, ".1%"),
+            Number(people, ",.0f"),
+            rate / longest,
+            style.group_colour(places.index(group.name)),
+        )
+        for group, rate, people in zip(pair_groups(pair), pair.rates, pair.people, strict=True)
+    ]
+
+
+def _gauge(pair: Pair, criterion: Criterion) -> Gauge:
+    estimate = pair.estimate(criterion)
+    top = 1.0 if criterion.is_ratio else min(max(_GAP_SCALE, criterion.wide_target), 1)
+    marks = np.array([estimate.low, estimate.value, estimate.high, criterion.target])
+    low, middle, high, target = np.nan_to_num(marks / top, nan=1).clip(0, 1).tolist()
+    return Gauge(
+        figure_name(criterion),
+        figure(criterion, float(estimate.value)),
+        interval_text(pair, criterion),
+        target_number(criterion),
+        (Number(0), Number(1) if criterion.is_ratio else Number(100 * top, unit=" pp")),
+        (low, middle, high, target),
+        is_high_good=criterion.is_ratio,
+    )
+
+
+def finding_facts(finding: Finding, counts: Counts) -> Iterator[Fact]:
+    """What the pair alone would hide. Other groups have no figure here, to rival the pair's."""
+    if finding.covers and finding.verdict is not Verdict.FAILS:
+        yield "Covers", Text("{main}.", main=Listing([Group(*each) for each in finding.covers]))
+    kinds = {
+        "Also failing": [each for each in finding.others if each.fails],
+        "Missing the target, perhaps by chance": [e for e in finding.others if not e.fails],
+        "Missing the target, but too few to judge": list(finding.too_small),
+    }
+    yield from ((kind, _groups(pairs, finding)) for kind, pairs in kinds.items() if pairs)
+    if finding.withheld:
+        yield _withheld(finding.withheld, is_lead=finding.lead is None)
+    if finding.unrecorded:
+        columns = Listing([Column(each) for each in finding.unrecorded], " or ")
+        yield (
+            "Not judged",
+            Text("People with no {columns} recorded are far behind.", columns=columns),
+        )
+    if (pair := finding.lead) and pair.bracket and finding.is_ratio:
+        least, most = (figure(finding.criterion, each) for each in pair.bracket)
+        yield "Two estimates", Text("{least} and {most}.", least=least, most=most)
+    if lopsided := _lopsided(finding, counts):
+        yield "As a ratio", lopsided
+
+
+def _groups(pairs: Sequence[Pair], finding: Finding) -> Text:
+    """A group is compared as the leading one is, unless we say otherwise."""
+    named: list[Part] = []
+    for pair in pairs[:_MOST_NAMED]:
+        lower, higher = pair_groups(pair)
+        is_alike = pair.attribute == finding.attribute and pair.against == finding.against
+        named.append(lower if is_alike else Text("{a} against {b}", a=lower, b=higher))
+    template = "{groups} and more." if len(pairs) > _MOST_NAMED else "{groups}."
+    return Text(template, groups=Listing(named))
+
+
+def _withheld(pair: Pair, *, is_lead: bool) -> Fact:
+    lower, higher = pair_groups(pair)
+    who = Text("{lower} against {higher}", lower=lower, higher=higher)
+    if not pair.group:
+        who = Text("a pair in {attribute}", attribute=Column(pair.attribute))
+    said = Text(
+        "{who}. Their figures are withheld, since they would give away the outcomes of under "
+        "{least} people.",
+        who=who,
+        least=Number(LEAST_PEOPLE),
+    )
+    return "The verdict rests on" if is_lead else "Also failing", said
+
+
+def _lopsided(finding: Finding, counts: Counts) -> Text | None:
+    """A rate that is under half of another's or, where refusals are rare, far commoner ones."""
+    if finding.is_ratio and finding.verdict is Verdict.FAILS:
+        return None  # the ratio itself says enough
+    if hidden := hidden_ratio(counts, finding.criterion):
+        names = COMPLEMENT_NAMES if hidden.is_complement else RATE_NAMES
+        return Text(
+            "The {rate} of {lower}, {low}, is under half that of {higher}, {high}.",
+            rate=names[hidden.metric].lower(),
+            lower=Group(hidden.attribute, hidden.group),
+            higher=Group(hidden.attribute, hidden.against),
+            low=Number(hidden.rates[0], ".1%"),
+            high=Number(hidden.rates[1], ".1%"),
+        )
+    pair, refused = finding.lead, 1 - float(counts.selection_rate)
+    if pair is None or pair.metric is not Metric.FAVOURABLE_RATE or not 0 < refused < _RARE:
+        return None
+    more, fewer = (1 - rate for rate in pair.rates)
+    times = more / fewer if fewer else math.inf
+    if not (pair.is_beyond_chance and 1 / FOUR_FIFTHS < times < math.inf):
+        return None
+    lower, higher = pair_groups(pair)
+    template = "Refusals are {times} times as common for {lower} as for {higher}."
+    return Text(template, times=Number(times, ".1f"), lower=lower, higher=higher)

@@ -1,0 +1,117 @@
+"""A study file's content, and a link's, in version 4: a review has its own standard."""
+
+from typing import Any, Literal
+
+from pydantic import Field, JsonValue
+
+from fairshift.storage.envelope import Stored
+from fairshift.storage.v1 import study as v1
+from fairshift.storage.v2 import study as v2
+from fairshift.storage.v3 import study as v3
+
+
+class Standard(Stored):
+    notion: Literal["parity", "opportunity", "odds", "precision"] = "parity"
+    min_impact_ratio: float | None = None
+    max_gap: float | None = None
+
+
+class Search(Stored):
+    min_precision: float | None = None
+    min_recall: float | None = None
+    max_accuracy_loss: float | None = None
+
+
+class View(Stored):
+    """`audit` has options by their public keywords."""
+
+    point: int | None = None
+    shows: Literal["figures", "inside", "person"] = "figures"
+    quality: v1.Quality = "accuracy"
+    fairness: v1.Fairness | None = None
+    audits_column: bool = True
+    column_points: tuple[v3.ColumnPoint, ...] = ()
+    compared: tuple[v2.AuditedColumn, ...] = ()
+    audit: dict[str, JsonValue] = Field(default={})
+    standard: Standard = Standard()
+    overlay: bool = False
+    search: Search = Search()
+    has_searched: bool = False
+    seeking: v3.Seeking = v3.Seeking()
+    monitoring: v2.Monitoring = v2.Monitoring()
+    period: str | None = None
+
+
+class Reading(Stored):
+    doubt: str
+    groups: tuple[v3.GroupCells, ...]
+    must_pass: bool = False
+
+
+class Doubts(Stored):
+    always: str = ""
+    readings: tuple[Reading, ...] = ()
+    listed: tuple[float, str] | None = None
+
+
+class PinRecord(v3.PinRecord):
+    doubt: str = Field(default="", exclude=True)  # it became `doubts.always`
+    doubts: Doubts = Doubts()
+    found_for: Standard | None = None
+
+
+class Pin(v3.Pin):
+    record: PinRecord
+    today: PinRecord | None = None
+
+
+class Link(Stored):
+    version: Literal[4]
+    settings: v3.Settings
+    view: View
+
+
+class Study(v3.Study):
+    """`standard` is the review's. The view has the one that the other pages were set to."""
+
+    view: View  # type: ignore[assignment]
+    pins: list[Pin] = Field(default=[], max_length=12)  # type: ignore[assignment]
+    standard: Standard = Standard()
+
+
+def migrated_study(old: v3.Study) -> Study:
+    """Its pins were held to the view's target for the impact ratio, and still are."""
+    content = old.model_dump()
+    for pin in content["pins"]:
+        for record in filter(None, (pin["record"], pin["today"])):
+            record["doubts"] = {"always": record.pop("doubt")}
+    content["view"] = _view(old.view, old.settings)
+    content["standard"] = {"min_impact_ratio": _unless_usual(old.view.target)}
+    return Study.model_validate(content)
+
+
+def migrated_link(old: v3.Link) -> Link:
+    return Link(version=4, settings=old.settings, view=_view(old.view, old.settings))
+
+
+def _view(old: v3.View, settings: v3.Settings) -> View:
+    """The notion, the target and the search's goal were three things, and become one standard."""
+    goal = old.goal
+    standard: dict[str, Any] = {"notion": settings.notion}
+    standard["min_impact_ratio"] = _unless_usual(old.target)
+    if goal.metric == "impact_ratio":
+        if settings.notion != "parity":  # it was still held to the ratio
+            standard["min_impact_ratio"] = old.target
+    elif goal.level is not None:
+        standard |= {"notion": goal.metric.removesuffix("_gap"), "max_gap": goal.level}
+    search = Search(
+        min_precision=goal.precision,
+        min_recall=goal.recall,
+        max_accuracy_loss=goal.accuracy_loss if goal.level is None else None,
+    )
+    kept = old.model_dump(exclude={"target", "goal", "monitors_target"})
+    return View.model_validate(kept | {"standard": standard, "search": search})
+
+
+def _unless_usual(ratio: float) -> float | None:
+    return None if ratio == 0.8 else ratio
