@@ -42,6 +42,17 @@ def card(result):
     return cards.as_text(result._repr_html_().split("</style>")[1].split("<table")[0])
 
 
+@pytest.mark.parametrize("share", [0.85, 0.3])
+def test_outcomes_that_are_only_partly_in_can_fail_a_log(share):
+    def verdict(frame):
+        is_late = np.random.default_rng(9).random(len(frame)) > share
+        frame.loc[is_late & (frame["month"] > "2024-01"), "repaid"] = None
+        return monitored(frame, notion="precision").finding.verdict
+
+    assert verdict(log(outcomes_fall=1, since=2)) == "fails"
+    assert verdict(log()) == "meets"
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_scores_that_drop_are_not_taken_for_a_change_in_outcomes(seed):
     result = monitored(log(lean=1, since=6, seed=seed))
@@ -93,7 +104,7 @@ def test_error_rates_are_judged_on_the_periods_whose_outcomes_are_in():
     assert (result.finding.verdict, result.needs_attention) == ("meets", False)
     assert "Awaiting outcomes: 2024-05 to 2024-06." in result.finding.notes
     assert [p["meets_target"] for p in result.to_dict()["periods"]] == [True] * 4 + [None] * 2
-    assert "Other notions, up to 2024-04" in card(monitored(frame))
+    assert "Other notions, on the outcomes so far" in card(monitored(frame))
 
 
 def test_old_outcomes_do_not_clear_a_log_whose_rates_have_moved_since():

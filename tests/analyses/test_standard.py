@@ -305,8 +305,33 @@ def test_outcomes_that_are_missing_at_random_still_allow_a_pass():
 def test_a_main_group_with_no_favourable_outcome_blocks_equal_opportunity():
     frame = confusion(Female=(900, 100, 100, 900), Male=(900, 100, 100, 900), Other=(0, 0, 10, 190))
     finding = diagnosed(frame, notion="opportunity").finding
-    assert finding.cause == "too_few_people"
-    assert "“Other” rests on too few people" in finding.sentence
+    assert finding.cause == "rate_undefined"
+    assert "nobody in “Other” has the favourable outcome" in finding.sentence
+
+
+def test_a_group_that_is_never_flagged_does_not_get_through_a_gate_on_precision():
+    frame = confusion(
+        Female=(900, 100, 100, 900), Male=(900, 100, 100, 900), Other=(0, 500, 0, 500)
+    )
+    result = diagnosed(frame, notion="precision", max_gap=0.05, beyond_chance=True)
+    assert (result.finding.cause, result.meets_target) == ("rate_undefined", False)
+
+
+@pytest.mark.parametrize("notion", NOTIONS[1:])
+@pytest.mark.parametrize(("blank", "share"), [(["truth"], 0.9), (["truth", "diagnosis"], 0.6)])
+def test_error_rates_do_not_pass_where_most_of_one_group_is_unrecorded(notion, blank, share):
+    frame = confusion(Female=(9000, 1000, 1000, 9000), Male=(9000, 1000, 1000, 9000))
+    assert diagnosed(frame, notion=notion).finding.verdict == "meets"
+    is_hidden = (frame["sex"] == "Female") & (np.random.default_rng(0).random(len(frame)) < share)
+    frame.loc[is_hidden, blank] = None
+    assert not diagnosed(frame, notion=notion, max_gap=0.05, beyond_chance=True).meets_target
+
+
+def test_a_notion_that_is_given_no_target_is_said_not_to_be_required():
+    frame = confusion(Female=(700, 300, 300, 700), Male=(900, 100, 100, 900))
+    finding = diagnosed(frame, notion="odds", min_impact_ratio=0.8).finding
+    assert (finding.verdict, finding.notions["odds"]) == ("meets", "fails")
+    assert any(note.startswith("Not required: Equalised odds") for note in finding.notes)
 
 
 # One pair.
@@ -524,6 +549,15 @@ def test_challengers_are_judged_and_compared_by_the_standard():
     assert [each["notions"]["opportunity"] for each in (first, second)] == ["fails", "meets"]
     assert second["changes"]["opportunity_gap"]["value"] == pytest.approx(-0.2)
     assert "Gap in true-positive rate, “Female” below “Male”" in cards.as_text(result._repr_html_())
+
+
+def test_a_good_first_column_does_not_speak_for_a_failing_challenger():
+    frame = confusion(Female=(700, 300, 100, 900), Male=(900, 100, 100, 900))
+    frame = frame.rename(columns={"diagnosis": "new"}).assign(old=frame["truth"])
+    roles = Study(frame, label="truth", positive="ill", favourable="ill", protected="sex")
+    result = roles.audit(prediction=["old", "new"], notion="opportunity")
+    assert "Next: For “new”" in cards.as_text(cards.first_page(report(result)))
+    assert "“new”: fails" in result.finding.notes[-1]
 
 
 def funnel(let_through=0.0):

@@ -16,7 +16,7 @@ from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.counts import Breakdown, Counts, People
 from fairshift.metrics.definitions import DISPARITIES, Metric
-from fairshift.metrics.finding import Finding, Verdict, on_standard
+from fairshift.metrics.finding import Cause, Finding, Verdict, on_standard
 from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.operating import Costs
 from fairshift.metrics.pairs import Pair
@@ -86,8 +86,8 @@ class GroupCells:
 class Reading:
     """Other counts that a pass must survive, with the `doubt` that withdraws it if it does not.
 
-    They must not fail or, if they `must_pass`, must come as near to a pass as the process itself.
-    They are kept as counts, so that a pin can be held to any standard later.
+    They must not fail or lack outcomes. If they `must_pass`, they must come as near to a pass as
+    the process itself. They are kept as counts, so that a pin can be held to any standard later.
     """
 
     doubt: str
@@ -99,7 +99,7 @@ class Reading:
         own = judge_decisions(counts, finding.criterion)
         if self.must_pass:
             return not own.passes(beyond_chance=not finding.passes())
-        return own.verdict is Verdict.FAILS
+        return own.verdict is Verdict.FAILS or own.cause is Cause.MISSING_OUTCOMES
 
 
 @dataclass(frozen=True)

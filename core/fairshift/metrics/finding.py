@@ -25,6 +25,7 @@ class Cause(StrEnum):
     ONE_GROUP = auto()
     GROUP_UNKNOWN = auto()
     MISSING_OUTCOMES = auto()
+    RATE_UNDEFINED = auto()
     SMALL_GROUPS_BEHIND = auto()
     USELESS_MODEL = auto()
     ESTIMATED_GROUPS = auto()
@@ -80,6 +81,7 @@ class Finding:
     also_required: tuple["Finding", ...] = ()  # on the standard's other target, if it has two
     beside: tuple["Finding", ...] = ()  # on the other notions, which never set a gate
     notes: tuple[str, ...] = ()
+    unrequired: Notion | None = None  # a notion that was chosen, and then given no target
 
     @property
     def criterion(self) -> Criterion:
@@ -169,4 +171,5 @@ def on_standard(
         worst,
         also_required=tuple(each for each in required if each is not worst),
         beside=tuple(judge(Criterion.usual(notion)) for notion in others),
+        unrequired=None if standard.notion in asked else standard.notion,
     )

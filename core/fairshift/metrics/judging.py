@@ -117,11 +117,11 @@ def _conclude(
     unsure = replace(finding, verdict=Verdict.CANNOT_TELL)
     if obstacle := next(_obstacles(counts, criterion, evidence), None):
         return replace(unsure, cause=obstacle[0], about=obstacle[1])
+    if absent := next(_main_groups_with_no_rate(evidence), None):
+        return replace(unsure, cause=Cause.RATE_UNDEFINED, thinnest=absent)
     if lead and lead.misses:
         return replace(unsure, cause=Cause.COULD_BE_CHANCE, thinnest=_less_sure(lead))
     thin = replace(unsure, cause=Cause.TOO_FEW_PEOPLE, thinnest=_less_sure(lead) if lead else None)
-    if absent := next(_main_groups_with_no_rate(evidence), None):
-        return replace(thin, thinnest=absent)
     if not has_pass:
         enough = _TIMES_AS_MANY[is_shown(np.sqrt(_TIMES_AS_MANY)[:, None] * z_scores)]
         needed = int(float(f"{enough[0] * counts.everyone.n:.2g}")) if len(enough) else None
@@ -226,9 +226,9 @@ def _less_sure(pair: Pair) -> tuple[str, str]:
 
 
 def _main_groups_with_no_rate(evidence: Sequence[_Evidence]) -> Iterator[tuple[str, str]]:
-    """Such as one in which nobody has the favourable outcome."""
+    """Such as one in which nobody has the favourable outcome, or nobody is decided positive."""
     for table in (each.table for each in evidence):
-        for at in np.flatnonzero(table.main & ~table.present):
+        for at in np.flatnonzero(table.main & table.part.favoured.present & ~table.present):
             yield table.part.attribute, str(table.part.groups[at])
 
 

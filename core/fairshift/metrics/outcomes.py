@@ -1,15 +1,18 @@
 """What the recorded outcomes allow a verdict to say, and what a gap in error rates can hide."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from fairshift.arrays import Floats, Mask
 from fairshift.enums import Notion
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.exact import differs
-from fairshift.metrics.rates import ALPHA, critical_value, ratio
+from fairshift.metrics.pairs import among
+from fairshift.metrics.rates import ALPHA, Rate, critical_value, ratio
 from fairshift.metrics.standard import Criterion
 
 # If one decision's outcomes are recorded a tenth less often, an error rate moves by up to 2.6
@@ -29,12 +32,25 @@ def lacks_outcomes(part: Breakdown, notion: Notion) -> bool:
         return False
     negative, positive = part.tally.labelled_by_decision()
     if notion is Notion.PRECISION:
-        return bool((main & (positive.people > 0) & (positive.hits == 0)).any())
-    if (main & (negative.hits + positive.hits == 0)).any():
+        return _is_scarce_in_a_group(positive, main)
+    if _is_scarce_in_a_group(part.tally.unlabelled_rate().opposite, main):
         return True
     rarer, commoner = np.sort([negative.value, positive.value], axis=0)
     is_uneven = main & (rarer < _EVENLY_RECORDED * commoner)
     return bool(differs(negative, positive, ALPHA / main.sum(), is_uneven).any())
+
+
+def _is_scarce_in_a_group(recorded: Rate, main: Mask) -> bool:
+    """Whether a main group has none, or significantly under half of another's share of outcomes."""
+    main = main & (recorded.people > 0)
+    if (main & (recorded.hits == 0)).any():
+        return True
+    return bool((_is_under_half(recorded, max(math.comb(main.sum(), 2), 1)) & among(main)).any())
+
+
+def _is_under_half(rate: Rate, comparisons: Floats | float) -> Mask:
+    """By (lower group, higher group)."""
+    return ratio(rate[:, None], rate[None, :], critical_value(comparisons)).high < _HALF
 
 
 @dataclass(frozen=True)
@@ -63,12 +79,11 @@ def _under_half(counts: Counts, criterion: Criterion) -> Iterator[HiddenRatio]:
         for metric in counts.compared_rates(NOTION_GAPS[criterion.notion]):
             rates = part.rates(metric)
             main = part.favoured.steers & rates.present
-            z = critical_value(rates.comparisons)
             sides = {True: rates.rate.opposite, False: rates.rate}
             for is_complement in (True,) if criterion.is_ratio else sides:
                 rate = sides[is_complement]
-                is_under = ratio(rate[:, None], rate[None, :], z).high < _HALF
-                for lower, higher in np.argwhere(is_under & main[:, None] & main):
+                is_under = _is_under_half(rate, rates.comparisons)
+                for lower, higher in np.argwhere(is_under & among(main)):
                     yield HiddenRatio(
                         part.attribute,
                         str(part.groups[lower]),

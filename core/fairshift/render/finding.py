@@ -28,13 +28,20 @@ _CAUSES = {
     Cause.ONE_DECISION: "everyone who can be compared gets the same decision",
     Cause.ONE_GROUP: "there are not two groups to compare",
     Cause.GROUP_UNKNOWN: "most people have no {attribute} recorded",
-    Cause.MISSING_OUTCOMES: "outcomes are missing, for one decision or for all, so the error rates "
-    "are not known",
+    Cause.MISSING_OUTCOMES: "outcomes are missing, for one decision, one group or all, so the "
+    "error rates are not known",
+    Cause.RATE_UNDEFINED: "a main group's rate is undefined",
     Cause.SMALL_GROUPS_BEHIND: "the small groups of {attribute} cannot be judged alone, and "
     "together they miss the target",
     Cause.USELESS_MODEL: "even rates say nothing of this model, as {about}",
     Cause.ESTIMATED_GROUPS: "{attribute} is estimated, and the estimates span the target",
     Cause.DOUBT: "{about}",
+}
+_UNDEFINED = {
+    Notion.PARITY: "the selection rate of {group} cannot be estimated",
+    Notion.OPPORTUNITY: "nobody in {group} has the favourable outcome, so it has no such rate",
+    Notion.ODDS: "everyone in {group} has the same outcome, so it lacks one error rate",
+    Notion.PRECISION: "nobody in {group} is decided positive, so it has no precision",
 }
 
 
@@ -160,6 +167,8 @@ def _cause(finding: Finding) -> Text:
     assert finding.cause is not None
     if finding.cause is Cause.TOO_FEW_PEOPLE and finding.thinnest:
         return _too_few(finding, Group(*finding.thinnest))
+    if finding.cause is Cause.RATE_UNDEFINED and finding.thinnest:
+        return Text(_UNDEFINED[finding.criterion.notion], group=Group(*finding.thinnest))
     if finding.cause is Cause.COULD_BE_CHANCE and finding.thinnest:
         template = _CAUSES[finding.cause] + "; the rate of {group} rests on too few people"
         return Text(template, group=Group(*finding.thinnest))
@@ -204,6 +213,8 @@ def next_step(finding: Finding, if_it_fails: Part) -> Part:
         return "Do not take this for a pass. Add more people, such as another year's."
     if finding.cause is Cause.MISSING_OUTCOMES:
         return "Record outcomes for the selected and the refused alike, or compare selection rates."
+    if finding.cause is Cause.RATE_UNDEFINED:
+        return "Do not take this for a pass. See how that group fares by the other notions."
     if finding.cause:
         return "Do not take this for a pass. Settle the doubt above, and run it again."
     if has_real_gap(finding):

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fairshift.enums import Notion
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
 from fairshift.metrics.finding import Finding, Verdict
-from fairshift.metrics.outcomes import hidden_ratio
+from fairshift.metrics.outcomes import hidden_ratio, lacks_outcomes
 from fairshift.metrics.pairs import Pair
 from fairshift.metrics.standard import Criterion
 from fairshift.metrics.suppression import small_groups
@@ -34,7 +35,7 @@ from fairshift.render.standards import (
     target_number,
 )
 from fairshift.render.text import Audience
-from fairshift.text import Cell, Column, Group, Listing, Number, Part, Text
+from fairshift.text import Cell, Column, Group, Listing, Number, Option, Part, Text
 
 OTHER_NOTIONS = "Other notions"
 _BASE_RATES_DIFFER = "Base rates differ, so not all can be met."
@@ -73,7 +74,7 @@ def finding_card(
         gauge=_gauge(pair, criterion) if pair else None,
         facts=tuple(finding_facts(finding, counts)),
         next_step=next_step,
-        footnote=_BASE_RATES_DIFFER if finding.beside and counts.base_rates_differ else "",
+        footnote=_BASE_RATES_DIFFER if finding.beside and _base_rates_differ(counts) else "",
         audience=Audience(withheld=frozenset(Group(*each) for each in small_groups(counts))),
     )
     required = [verdict_chip(criterion_title(f.criterion), f) for f in finding.also_required]
@@ -106,6 +107,12 @@ def side(outcome: Outcome, values: Sequence[str]) -> Cell:
     """One side of a label or a decision, in the user's words."""
     joiner = outcome.joiner(values)
     return Cell(outcome.brief_name(values), outcome.column if joiner else "", joiner or "")
+
+
+def _base_rates_differ(counts: Counts) -> bool:
+    """Outcomes that are recorded for only some kinds of people give no base rate."""
+    are_lacking = (lacks_outcomes(part, Notion.ODDS) for part in counts.breakdowns)
+    return counts.base_rates_differ and not any(are_lacking)
 
 
 def _notion_name(criterion: Criterion) -> str:
@@ -175,6 +182,10 @@ def _gauge(pair: Pair, criterion: Criterion) -> Gauge:
 
 def finding_facts(finding: Finding, counts: Counts) -> Iterator[Fact]:
     """What the pair alone would hide. Other groups have no figure here, to rival the pair's."""
+    if finding.unrequired:
+        template = "{notion}, since only a ratio was stated. To require it, state a gap{gap}."
+        notion = NOTION_NAMES[finding.unrequired]
+        yield "Not required", Text(template, notion=notion, gap=Option("max_gap"))
     if finding.covers and finding.verdict is not Verdict.FAILS:
         yield "Covers", Text("{main}.", main=Listing([Group(*each) for each in finding.covers]))
     kinds = {
@@ -204,7 +215,10 @@ def _groups(pairs: Sequence[Pair], finding: Finding) -> Text:
     for pair in pairs[:_MOST_NAMED]:
         lower, higher = pair_groups(pair)
         is_alike = pair.attribute == finding.attribute and pair.against == finding.against
-        named.append(lower if is_alike else Text("{a} against {b}", a=lower, b=higher))
+        who = lower if is_alike else Text("{a} against {b}", a=lower, b=higher)
+        if finding.lead and pair.metric is not finding.lead.metric:
+            who = Text("{who} in {rate}", who=who, rate=RATE_NAMES[pair.metric].lower())
+        named.append(who)
     template = "{groups} and more." if len(pairs) > _MOST_NAMED else "{groups}."
     return Text(template, groups=Listing(named))
 

@@ -305,7 +305,7 @@ def column_doubts(subject: ScoredRows, decisions: Mask) -> Doubts:
         for side, is_favoured in (("refused", False), ("favoured", True)):
             filled = np.full(len(everyone), is_favoured == everyone.favourable_is_positive)
             filled[subject.rows] = decisions
-            doubt = f"some rows have no decision, and it fails if those people were {side}"
+            doubt = f"some rows have no decision, and it would not pass were those people {side}"
             readings.append(Reading(doubt, Process.of("", everyone, filled).groups))
     return Doubts(next(iter(doubts), ""), tuple(readings))
 

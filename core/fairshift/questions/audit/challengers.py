@@ -65,7 +65,7 @@ def on_common_rows(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoi
             subject = subject.noting(Notice("rate_held", matched, settings=("threshold", "rate")))
         audit = subject.at(point)
         if gappy:
-            doubt = "on all of its rows it does not meet the target"
+            doubt = "it meets the target on the shared rows alone, and not on all of its own"
             audit = replace(audit, otherwise=(whole.at(audit.cut.point), doubt))
         audits.append(audit)
     return audits

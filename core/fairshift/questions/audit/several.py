@@ -44,7 +44,7 @@ from fairshift.render.finding import worded
 from fairshift.render.finding_card import verdict_chip
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart
-from fairshift.text import Column, Text
+from fairshift.text import Column, Part, Text
 
 MAX_COLUMNS_AUDITED = 10
 
@@ -152,15 +152,17 @@ class SeveralAudits(Result):
 
     @cached_property
     def card(self) -> Card:
-        """Its advice is on the first that does not meet, so no good column speaks for all."""
         card = self.lead.card_for(self.finding)
         chips = [verdict_chip(Column(p.name), p.finding) for p in self.parts if p is not self.lead]
-        card = replace(card, chips=(("Other columns", chips), *card.chips))
+        step = self._step_for_another() or card.next_step
+        return replace(card, chips=(("Other columns", chips), *card.chips), next_step=step)
+
+    def _step_for_another(self) -> Part:
+        """The advice is on the first that does not meet, so no good column speaks for all."""
         missing = (each for each in (self.lead, *self.parts) if not each.finding.passes())
         if (part := next(missing, self.lead)) is self.lead:
-            return card
-        step = Text("For {column}: {step}", column=Column(part.name), step=part.card.next_step)
-        return replace(card, next_step=step)
+            return ""
+        return Text("For {column}: {step}", column=Column(part.name), step=part.card.next_step)
 
     def overview(self) -> list[Block]:
         """A heading, and then the columns side by side."""
@@ -185,7 +187,7 @@ class SeveralAudits(Result):
         review = review.with_last_changed(notes=(said, *review.lead.notes))
         for each in self.parts:
             review = each.with_details(review)
-        return review_report(review, self.names, opening=blocks)
+        return review_report(review, self.names, opening=blocks, step=self._step_for_another())
 
     def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
         review, (said, (heading, *rest)) = part.pinned(review, name), self._discreet_summary()
@@ -207,6 +209,7 @@ class SeveralAudits(Result):
 class Challengers(SeveralAudits):
     def __init__(self, parts: Sequence[AuditResult]) -> None:
         super().__init__(parts, parts[0])
+        self.finding = replace(self.finding, notes=(*self.finding.notes, self._summary[0]))
 
     def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
         comparison = Comparison(processes[0], tuple(processes[1:]))

@@ -62,7 +62,7 @@ class _LogJudge:
         begun = [self._over([at], criterion, _ALPHA_OF_PARTIAL) for at in partial]
         sizes = range(len(partial), 1, -1)
         thin = [self._over(partial[:size], criterion, _ALPHA_OF_PARTIAL) for size in sizes]
-        for each in (latest, *together, *thin, *begun):
+        for each in (latest, *together, *thin, *begun, *self._awaited(whole[-1], criterion)):
             if each.finding.verdict is Verdict.FAILS:
                 first_half = self._over(whole[: (len(whole) + 1) // 2], criterion).finding
                 is_same = (first_half.verdict, first_half.group) == (
@@ -89,6 +89,15 @@ class _LogJudge:
         with_outcomes = {at for at, each in enumerate(monitor.periods) if each.has_labels}
         known = [at for at in whole if at in with_outcomes]
         return known or whole, [at for at in partial if at in with_outcomes]
+
+    def _awaited(self, last: int, criterion: Criterion) -> list[LogFinding]:
+        """Runs of the later periods, whose outcomes are only partly in. They can fail the log."""
+        periods = self._monitor.periods
+        places = [at for at in range(last + 1, len(periods)) if periods[at].labelled > 0]
+        if criterion.notion is Notion.PARITY or not places:
+            return []
+        runs = list(latest_runs(places))[::-1]
+        return [self._over(run, criterion, _ALPHA_OF_PARTIAL / len(runs)) for run in runs]
 
     def _last_turn(self) -> int:
         """The place where a change in selection rates last began or ended. Runs stop there."""

@@ -19,7 +19,7 @@ from fairshift.questions.monitor.judging import LogFinding
 from fairshift.questions.monitor.log import MODEL_SCORE
 from fairshift.render import formats
 from fairshift.render.card import Badge, Card, Chip
-from fairshift.render.finding import figure_text, pair_groups, verdict_word
+from fairshift.render.finding import figure_text, next_step, pair_groups, verdict_word
 from fairshift.render.finding_card import OTHER_NOTIONS, finding_card
 from fairshift.render.standards import figure_name
 from fairshift.render.text import as_label, as_plain
@@ -128,7 +128,7 @@ def log_card(monitor: Monitor, judged: LogFinding, advice: str) -> Card:
     card = finding_card(finding, judged.counts, *sides, whose, advice)
     known = [at for at in monitor.whole if monitor.periods[at].has_labels]
     if known and known[-1] < judged.places[-1] and finding.beside:
-        heading = f"{OTHER_NOTIONS}, up to {monitor.periods[known[-1]].spoken}"
+        heading = f"{OTHER_NOTIONS}, on the outcomes so far"
         card = replace(card, chips=(*card.chips[:-1], (heading, card.chips[-1][1])))
     later = [at for at in monitor.whole if at > judged.places[-1]]
     ended = ""
@@ -224,8 +224,8 @@ def _about_fairness(monitor: Monitor, finding: Finding) -> str:
         return "Name a protected column, to learn whether it is fair."
     if finding.lacks_only_numbers:
         return "Keep watching the gap: more people, or longer periods, would settle it."
-    if finding.cause is Cause.MISSING_OUTCOMES:
-        return "Record outcomes for the selected and the refused alike, or compare selection rates."
+    if finding.cause in (Cause.MISSING_OUTCOMES, Cause.RATE_UNDEFINED):
+        return as_plain(next_step(finding, ""))
     if finding.cause and not monitor.is_broken:
         return "Check how the log is read, since its fairness cannot be judged."
     return ""

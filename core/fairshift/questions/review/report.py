@@ -76,6 +76,7 @@ from fairshift.render.scene import Scene
 from fairshift.render.sheets import ERROR_FIGURES, audit_figures, groups_for_reading, notions_sheet
 from fairshift.render.standards import RATE_NAMES, standard_name
 from fairshift.render.text import as_plain
+from fairshift.text import Part
 
 _PRINTED_PINS = 2  # that a page has room for, beside their baseline
 _AUDITED_GROUPS = 12
@@ -88,18 +89,19 @@ def review_report(
     notes: Mapping[str, str] | None = None,
     also: Iterable[str] = (),
     opening: Sequence[Block] = (),
+    step: Part = "",
 ) -> Report:
     """`notes` has, by name, anything more to say about repeating a pin.
 
     It holds the sections about the pins' files, and about those whose SHA-256 is in `also`. The
-    `opening` follows the finding, and must show no small group.
+    `opening` follows the finding, and must show no small group. A `step` replaces its advice.
     """
     reads = {pin.record.name: pin.model.features for pin in review.pins if pin.model}
     review = discreet_review(review)
     lead, found, standard = review.lead, panels(review), review.standard
     records = list({each.name: each for each in (*(p.record for p in review.pins), lead)}.values())
     is_audit = len(records) == 1 and lead.point is None and lead.process.repeats_baseline
-    first = _first_page(review, is_audit, opening)
+    first = _first_page(review, is_audit, opening, step)
     boards = [board for panel in found for board in panel.boards(review, _PRINTED_PINS)]
     has_labels = lead.process.counts.everyone.has_labels
     figures = SHOWN_FIGURES if has_labels else ()
@@ -134,7 +136,9 @@ def _sections(review: Review) -> list[Section]:
     return [s for s in review.sections if s.title != ALTERNATIVES_TITLE or s.sentences not in own]
 
 
-def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> list[Block]:
+def _first_page(
+    review: Review, is_audit: bool, opening: Sequence[Block], step: Part
+) -> list[Block]:
     lead, counts = review.lead, review.lead.process.counts
     finding, decision = lead.process.finding(review.standard), list(_decision(review))
     roles, chosen = lead.settings.roles, {each.rules.reference for each in counts.breakdowns}
@@ -147,8 +151,9 @@ def _first_page(review: Review, is_audit: bool, opening: Sequence[Block]) -> lis
         touched = [Panel((lead,)).board(review, named_groups(lead, review.standard))]
     attributes = [each.attribute for each in counts.breakdowns]
     truth = "take the recorded outcomes as the truth, and " * counts.everyone.has_labels
+    card = review_card(review)
     return [
-        review_card(review),
+        replace(card, next_step=step or card.next_step),
         *opening,
         *under("The decision", *[Facts(decision)] * bool(decision)),
         *under("What is gained, and what is given up", *trade),

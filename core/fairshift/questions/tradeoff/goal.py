@@ -35,7 +35,7 @@ class Goal:
         standard = Standard.asked(notion, wanted.min_impact_ratio, wanted.max_gap)
         if standard.has_target == (wanted.max_accuracy_loss is not None):
             raise InputError(
-                "A search needs a target for fairness, or else the accuracy to give up.",
+                "A search needs a target for fairness or the accuracy to give up, and not both.",
                 "min_impact_ratio",
                 "max_gap",
                 "max_accuracy_loss",
