@@ -29,7 +29,7 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     click(page, "Back to the frontier")
     expect(page.locator(".fs-lines")).to_contain_text("From today")
     click(page, "Find alternatives")
-    expect(page.locator(".fs-lead")).to_contain_text("A fairer process does as well")
+    expect(page.locator(".fs-banner")).to_contain_text("A fairer process does as well")
     picked = "Boosted trees without “debt”"
     choose(page, "Candidate", picked)
     go_to(page, "Review")
@@ -48,7 +48,8 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     go_to(page, "Review")
     choose(page, "Chosen setting", "Without the postcode")
     first, rest = unescape(as_written(download(page, "The report").decode())).split("</section>", 1)
-    assert "today's process (“score”, favouring 60%)" in first
+    assert "Today's process" in first
+    assert "“score”, favouring 60%" in first
     assert "Without the postcode" in first
     assert re.search(r"Bad outcomes among the favoured .*: [\d.]+%, against [\d.]+% today", first)
     assert "The search for alternatives" in rest

@@ -98,7 +98,7 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
     shows_it_in(".fs-lead", ".fs-sheet td", ".ytick")
     go_to(page, "Audit")
     click(page, "Examine our own model")
-    unfold(page, "Does a score mean the same for all?")
+    unfold(page, "AUC and calibration by group")
     shows_it_in(".fs-sheet td", ".legendtext")
     click(page, "Why?", "tab")
     shows_it_in("figcaption", ".ytick")

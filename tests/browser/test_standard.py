@@ -31,7 +31,6 @@ def test_a_hospitals_analyst_is_never_told_of_four_fifths(page, url, saved):
     hold_to(page, "Equal opportunity")
     answers = {
         "Which column is the decision or score?": "diagnosis",
-        "Which decision does a person want?": "healthy",
         "Which outcome does a person want?": "0",
     }
     answer(page, FAIR, answers)

@@ -170,3 +170,11 @@ def target_line(criterion: Criterion, wide: Sequence[float], up: Sequence[float]
         style.line([target] * 2, up, style.GREY, "dot", 1.5),
         style.words([target], [up[0] + np.ptp(up) / 50], [name], side),
     ]
+
+
+def fairness_axis(metric: Metric, limits: Sequence[float], counts: Counts) -> Spec:
+    """With more than two groups the figure is the worst main pair's, which a card's need not be."""
+    axis = style.metric_axis(metric, limits)
+    if sum(int(part.favoured.known.sum()) for part in counts.breakdowns) > 2:
+        axis["title"]["text"] += ", worst main groups"
+    return axis

@@ -17,6 +17,7 @@ from fairshift.metrics.rates import Estimate
 from fairshift.metrics.skill import with_flaw
 from fairshift.metrics.standard import Criterion
 from fairshift.render import formats, style
+from fairshift.render.charts import fairness_axis
 from fairshift.render.scene import Chart
 
 WITHIN_NOISE = "≈"
@@ -125,6 +126,7 @@ def comparison_chart(
         traces.append(style.line(*cross, style.faded(colour, 0.5), width=1.5))
         traces.append(style.dots([x0], [y0], colour, 15, symbol, name=style.plain(name, 40)))
     wide, tall = (style.span(v, *(line[at] for line in lines)) for at, v in enumerate((x, y)))
-    layout = style.layout(style.metric_axis(across, wide), style.metric_axis(up, tall), legend=True)
+    fairness = fairness_axis(across, wide, next(iter(named.values())))
+    layout = style.layout(fairness, style.metric_axis(up, tall), legend=True)
     title = f"{up.label} against fairness" + (" (grey: every strictness)" if len(lines) else "")
     return Chart(title, layout, traces, height=330)

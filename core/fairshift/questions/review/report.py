@@ -171,9 +171,8 @@ def _first_page(
         ),
         Aside(
             _meaning(finding),
-            f"These figures are for {counts.everyone.n:,} people. They {truth}compare only "
-            f"by {listed(attributes, len(attributes))}. The closing pages say what else they "
-            "cannot show.",
+            f"The figures {truth}compare only by {listed(attributes, len(attributes))}.",
+            "The closing pages give their other limits.",
         ),
     ]
 

@@ -31,7 +31,7 @@ from fairshift.questions.workspace import Workspace
 from fairshift.render import formats, style
 from fairshift.render.blocks import Block, Command, Heading, Say, Sheet
 from fairshift.render.card import Badge, Card, Chip
-from fairshift.render.charts import target_line
+from fairshift.render.charts import fairness_axis, target_line
 from fairshift.render.finding import (
     figure_text,
     pair_groups,
@@ -273,6 +273,8 @@ def alternatives_chart(found: Alternatives) -> Chart:
         f"{quoted(found.outcome.favourable_name, 25)} among the favoured{', at worst' * is_range}"
     )
     layout = style.layout(
-        style.metric_axis(metric, wide), style.axis(good, up, tickformat=".1~%"), legend=True
+        fairness_axis(metric, wide, found.today),
+        style.axis(good, up, tickformat=".1~%"),
+        legend=True,
     )
     return Chart("Quality against fairness, at today's rate", layout, traces, height=380)

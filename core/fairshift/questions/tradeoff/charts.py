@@ -20,7 +20,7 @@ from fairshift.questions.tradeoff.words import (
     point_label,
 )
 from fairshift.render import formats, style
-from fairshift.render.charts import notion_rates_charts, target_line
+from fairshift.render.charts import fairness_axis, notion_rates_charts, target_line
 from fairshift.render.html import with_card
 from fairshift.render.naming import DisplayNames
 from fairshift.render.phrases import ON_RELEASE, PRECISION_IS_RECALL, step_label
@@ -239,7 +239,7 @@ def frontier_chart(
     return Chart(
         f"The frontier ({'; '.join(keys)})" if keys else "The frontier: click a point",
         style.layout(
-            _fairness_axis(curve, fairness, wide),
+            fairness_axis(fairness, wide, curve.counts),
             style.axis("Cost for each 1,000", up) if in_money else style.metric_axis(quality, up),
             legend=bool(rivals),
         ),
@@ -248,14 +248,6 @@ def frontier_chart(
         HEIGHT,
         overlaid=True,
     )
-
-
-def _fairness_axis(curve: PathMetrics, fairness: Metric, wide: Sequence[float]) -> Spec:
-    """With more than two groups the figure is the worst main pair's, which a card's need not be."""
-    axis = style.metric_axis(fairness, wide)
-    if sum(int(part.favoured.known.sum()) for part in curve.counts.breakdowns) > 2:
-        axis["title"]["text"] += ", worst main groups"
-    return axis
 
 
 def today_mark(x: float, y: float, wide: Sequence[float]) -> list[Spec]:
