@@ -15,6 +15,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 from fairshift import load_model
 from fairshift.cohort.settings import Settings
+from fairshift.enums import Notion
 from fairshift.metrics.comparison import Doubts, Reading
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.standard import Standard
@@ -27,7 +28,7 @@ from fairshift_dashboard import saving
 from fairshift_dashboard.launch import application
 from fairshift_dashboard.visit import Visit
 from tests.people import FLAGS, applicants, scored
-from tests.visits import report
+from tests.visits import report, stored
 
 KEPT = Path(__file__).parent / "files"
 INTERFACE = json.loads((KEPT / "interface-v1.json").read_text())
@@ -263,3 +264,20 @@ def test_a_pickled_trade_off_keeps_its_figures_and_its_choice_and_can_search_aga
     assert result.chosen.predict(scored(400).head(40)).tolist() == pickled[kind]["decisions"]
     assert "fs-card" in report(result)
     assert result.find(min_impact_ratio=0.5).finding.target == 0.5
+
+
+def test_a_version_4_study_keeps_both_standards_and_each_pins_search():
+    data = (KEPT / "study-v4.fairshift").read_bytes()
+    saving.reopen(visit := Visit(), data)
+    assert holds(stored(visit), json.loads(data)["content"])
+    today, found = (pin.record for pin in visit.review.pins)
+    assert visit.review.standard == Standard(Notion.ODDS, 0.7, 0.15)
+    assert stored(visit)["view"]["standard"]["notion"] == "opportunity"
+    assert found.found_for == Standard(Notion.OPPORTUNITY, max_gap=0.2)
+    assert today.doubts.readings
+    assert "The search was for equal opportunity within 20 pp" in report(visit)
+
+
+def test_a_version_4_link_opens_at_its_standard():
+    saving.follow_link(visit := Visit(), json.loads((KEPT / "link-v4.json").read_text()))
+    assert visit.view.standard == Standard(Notion.PRECISION, 0.7, 0.08)
