@@ -39,7 +39,9 @@ def flag(metavar: str, meaning: str, *names: str) -> Any:
     return Flag(*names, metavar=metavar, help=meaning, show_default=False)
 
 
-TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV, Excel, Parquet or Stata table.")]
+TableFile = Annotated[
+    Path, Argument(metavar="FILE", help="A CSV, Excel, Parquet, SPSS, SAS or Stata table.")
+]
 ReportFile = Annotated[Path | None, flag("OUT.html", "Write a report that opens offline.")]
 AsJson = Annotated[bool, Flag("--json", help="Print one JSON object.")]
 
@@ -92,11 +94,13 @@ def audit(
 
 
 def _raises(result: Any, file: Path, reading: ReadOptions) -> bytes:
+    from fairshift.reading.as_written import as_written
     from fairshift.reading.cells import read_cells
     from fairshift.reading.table import read_bytes
     from fairshift.render.csv import as_csv
 
-    return as_csv(result.raises_sheet(read_cells(read_bytes(file), file.name, reading).frame))
+    cells = read_cells(read_bytes(file), file.name, reading)
+    return as_csv(result.raises_sheet(as_written(cells, reading)))
 
 
 def shift(
@@ -143,6 +147,9 @@ def predict(
     details: Annotated[
         bool, Flag("--details", help="Add each reason's value and direction.")
     ] = False,
+    any_scale: Annotated[
+        bool, Flag("--any-scale", help="Score although a column is wholly unlike its training.")
+    ] = False,
 ) -> None:
     """Write the file's rows with a score and a decision added."""
     from fairshift.questions.predict import predict_file
@@ -151,7 +158,7 @@ def predict(
     check_outputs([out], [model, file])
     if details and reasons is None:
         raise InputError("Details belong to reasons. Say how many to give.", "reasons")
-    rows, notices = predict_file(model, file, reading, reasons, details)
+    rows, notices = predict_file(model, file, reading, reasons, details, any_scale)
     terminal.print_notices(notices)
     if out is None:
         with terminal.to_standard_output():

@@ -16,7 +16,8 @@ from fairshift.models.learners import learner_for
 from fairshift.models.model_path import Inputs
 from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.people.chances import could_be_chances
-from fairshift.people.decisions import LOW, favoured_values, label_sides
+from fairshift.people.counted import count_columns
+from fairshift.people.decisions import LOW, favoured_values, label_sides, scores_wanted, wanting
 from fairshift.people.derived import birth_columns, flag_columns, with_derived, with_one_hot
 from fairshift.people.groups import banded
 from fairshift.people.guessing import (
@@ -65,6 +66,7 @@ from fairshift.questions.review.words import reads_audited
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.shift.words import carried_over
 from fairshift.questions.start.answers import MOST_VALUES, Answers, ColumnAnswer, Question
+from fairshift.questions.start.inputs import ModelInputs
 from fairshift.questions.start.overview import (
     ColumnSummary,
     Overview,
@@ -92,6 +94,7 @@ from fairshift.questions.tradeoff.setting import SettingResult
 from fairshift.questions.tradeoff.words import C_MEANING
 from fairshift.questions.view_state import ViewState
 from fairshift.questions.workspace import FileMark, Files, Workspace
+from fairshift.reading.as_written import as_written
 from fairshift.reading.cells import read_cells, unpacked
 from fairshift.reading.columns import Kind
 from fairshift.reading.dating import holds_dates

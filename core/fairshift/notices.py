@@ -1,7 +1,7 @@
 """What the product tells its user: refusals, notices and progress."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -37,11 +37,29 @@ class InputError(ValueError):
         return _worded(self.message, self.settings, spell)
 
 
+class Ambiguous(InputError):
+    """A file that can be read in more than one way.
+
+    `answers` has, by what to call it, each value that the one setting could take. `file` is the
+    file's name, where that is known.
+    """
+
+    def __init__(
+        self, message: str, setting: str, answers: Mapping[str, str], file: str = ""
+    ) -> None:
+        super().__init__(message, setting)
+        self.answers, self.file = answers, file
+        self.args = message, setting, answers, file  # which a copy or a pickle is made from
+
+
 @contextmanager
 def naming(file_name: str) -> Iterator[None]:
     """Say which file a refusal is about."""
     try:
         yield
+    except Ambiguous as error:
+        message = f"{file_name}: {error.message}"
+        raise Ambiguous(message, error.settings[0], error.answers, file_name) from None
     except InputError as error:
         raise InputError(f"{file_name}: {error.message}", *error.settings) from None
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from itertools import cycle, starmap
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import pandas as pd
 
@@ -18,9 +18,9 @@ from fairshift.metrics.standard import Standard
 from fairshift.models.estimators import checked_estimator, columns_picked
 from fairshift.notices import InputError, Progress, counted, naming, quoted
 from fairshift.options import ReadOptions, TableLike
+from fairshift.people.counted import NOT_SELECTED, SELECTED, likely_selected, selecting
 from fairshift.people.decisions import favoured_by_column
-from fairshift.people.guessing import unwanted_positive
-from fairshift.people.labels import Call, matching_value
+from fairshift.people.labels import Call, find_value, matching_value
 from fairshift.people.left_out import left_out
 from fairshift.people.roles import (
     ANY_COLUMN,
@@ -69,10 +69,10 @@ from fairshift.storage.model_file import read_model
 class Study:
     """A table of people, and what its columns are for. Its methods answer questions about it.
 
-    Every column with no other role is a feature, but for identifiers, names and columns that name
-    a protected trait. Values are given as they stand in the table. A flag such as COL=VALUE is a
-    dictionary, such as ``{"race": ["Black", "White"]}``. Bad input raises `ValueError`, whose
-    message names the column and the remedy.
+    Every column with no other role is a feature, but no model reads an identifier, a name, a
+    protected trait or a stand-in for a protected group. Values are given as they stand in the
+    table. A flag such as COL=VALUE is a dictionary, such as ``{"race": ["Black", "White"]}``. Bad
+    input raises `ValueError`, whose message names the column and the remedy.
 
     {parameters}
 
@@ -93,11 +93,10 @@ class Study:
         base = Settings(_roles(asked), asked.seed)
         self._reading = ReadOptions(**asked.part(ReadOptions))
         table, mark = self._opened(asked.table, "table")
-        table = replace(table, notices=(*unwanted_positive(base.roles), *table.notices))
         test, test_mark = (None, None) if asked.test is None else self._opened(asked.test, "test")
         self._work = Workspace(Sources(table, test), Files(mark, test=test_mark), RecentResults())
         roles = _spelt(_with_column_calls(base.roles, table), table)
-        features, used = roles.features(table), [table.find(each) for each in asked.use]
+        features, used = roles.features(table), roles.use
         if taken := [column for column in used if column not in features]:
             raise InputError(
                 f"No model can learn from {quoted(taken[0])}, whose role is already "
@@ -141,15 +140,13 @@ class Study:
                 )
             goal = None  # the target is a check
         if not asked.alternatives:
-            if asked.inferred_groups or asked.no_inferred_groups or asked.tolerance is not None:
+            if asked.inferred_groups or asked.tolerance is not None:
                 raise InputError(
                     "That setting belongs to the search for alternatives.", "alternatives"
                 )
             return TradeoffResult(work, settings, standard, point=asked.point, goal=goal)
         if (asked.c, asked.point) != (None, None):
             raise InputError("The search for alternatives chooses the setting.", "c", "point")
-        if asked.inferred_groups and asked.no_inferred_groups:
-            raise InputError("Give one of the two.", "inferred_groups", "no_inferred_groups")
         is_gate, goal = goal is not None, goal or Goal(standard)
         terms = SearchTerms(goal, is_gate, asked.tolerance, asked.inferred_groups)
         return TradeoffResult(work, settings, standard, terms=terms)
@@ -179,7 +176,11 @@ class Study:
             )
             return AmountResult(self._work, replace(roles, audited=column), details)
         standard = Standard.asked(asked.notion, asked.min_impact_ratio, asked.max_gap)
-        columns = _audited_columns(self._work.sources.table, asked)
+        if asked.selected is None:
+            columns = _audited_columns(self._work.sources.table, asked)
+        else:
+            roles = _selecting(self._work.sources.table, roles, asked)
+            columns = [ColumnCut(cast(AuditedColumn, roles.audited), _operating_point(None, asked))]
         details = replace(details, max_gap=None)  # here that is the standard's, and no amount's
         audits = audit_columns(self._work, roles, columns, details)
         _check_outcomes(standard, audits[0].subject.has_labels)
@@ -386,6 +387,22 @@ def _check_amount(asked: AuditOptions) -> None:
         )
 
 
+def _selecting(table: Table, roles: Roles, asked: AuditOptions) -> Roles:
+    """The selected got what people want, unless the user says that those who were not did."""
+    of_others = {"prediction", "score", "threshold", "rate", "places", "stages", "favoured"}
+    if others := asked.stated().keys() & of_others:
+        raise InputError(
+            "A count of the selected is the decision itself. Leave off what belongs to another.",
+            *sorted(others),
+        )
+    roles = selecting(roles, table.find(asked.selected))
+    if roles.label or roles.favourable is None:
+        return roles
+    wanted = find_value(roles.favourable, [SELECTED, NOT_SELECTED], asked.selected)
+    audited = AuditedColumn(table.find(asked.selected), False, favoured=(wanted,))
+    return replace(roles, audited=audited, favourable=None)
+
+
 def _audited_columns(table: Table, asked: AuditOptions) -> list[ColumnCut]:
     decisions, scores, order, low = (
         [table.find(column) for column in each]
@@ -397,6 +414,7 @@ def _audited_columns(table: Table, asked: AuditOptions) -> list[ColumnCut]:
             "prediction",
             "score",
             "amount",
+            *["selected"] * bool(likely_selected(table)),
         )
     if sorted(order) != sorted([*decisions, *scores]):
         raise InputError("The order must name each column of decisions or scores once.", "order")

@@ -75,7 +75,7 @@ def study_bytes(study: SavedStudy) -> bytes:
         example=study.example,
         table=stored(v1.File, study.table),
         new=stored(v1.File, study.new) if study.new else None,
-        settings=stored(v3.Settings, study.settings),
+        settings=stored(v4.Settings, study.settings),
         view=_stored_view(study.view),
         pins=pins,
         standard=stored(v4.Standard, review.standard),
@@ -130,7 +130,7 @@ def _read(version: int, text: str) -> SavedStudy:
 
 
 def link_text(settings: Settings, view: ViewState) -> str:
-    link = v4.Link(version=4, settings=stored(v3.Settings, settings), view=_stored_view(view))
+    link = v4.Link(version=4, settings=stored(v4.Settings, settings), view=_stored_view(view))
     return link.model_dump_json(exclude_defaults=True)
 
 

@@ -62,9 +62,9 @@ def refusing_other_names(app: ASGIApp, names: Sequence[str]) -> ASGIApp:
 
 def announce(query: str, *, open_browser: bool) -> None:
     """Once the port is known."""
-    link = _front_page() + (query and f"/?{query}")
-    lead = "Only this link opens your file" if query else "fairshift is at"
-    print(f"{lead}: {link}", flush=True)
+    link = f"{_front_page()}/?{query}"
+    print(f"Open fairshift with this link: {link}", flush=True)
+    print("Its key reaches your files and autosaves. Give others the address alone.", flush=True)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 

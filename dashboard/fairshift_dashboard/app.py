@@ -102,23 +102,18 @@ def _plotly(request: Request) -> Response:
 def serve(address: str, port: int | None, *, open_browser: bool) -> None:
     @asynccontextmanager
     async def lifespan(app: st.App) -> AsyncIterator[None]:
-        query = f"{LINK_PARAMETER}={KEEPER.link_key}" if KEEPER.given else ""
-        addresses.announce(query, open_browser=open_browser)
+        addresses.announce(f"{LINK_PARAMETER}={KEEPER.link_key}", open_browser=open_browser)
         yield
 
-    further_names = addresses.further_names()
-    names = [*addresses.own_names(address), *further_names]
-    # Even on loopback, a server that was only told to serve, or has a name, may be behind a proxy.
-    KEEPER.is_local = open_browser and address in addresses.LOOPBACKS and not further_names
-    if KEEPER.is_local:
-        look_for_autosaves()
+    names = [*addresses.own_names(address), *addresses.further_names()]
+    look_for_autosaves()
     config = {
         "server.address": address,
         "server.allowedHosts": names,
         # Left unset, streamlit would ask an outside service for this machine's public address.
         "browser.serverAddress": "localhost" if address in addresses.EVERYWHERE else address,
         "server.headless": True,
-        "logger.hideWelcomeMessage": True,  # its link would not open the file
+        "logger.hideWelcomeMessage": True,  # its link would lack the key
         "server.showEmailPrompt": False,
         # A full collection after every run costs more than the run, and stalls every visitor.
         "runner.postScriptGC": False,

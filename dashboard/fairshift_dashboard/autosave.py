@@ -1,4 +1,4 @@
-"""On a user's own machine each tab's settings, pins and decision survive a restart. No row does."""
+"""The settings, pins and decision of each tab that has the key survive a restart. No row does."""
 
 from contextlib import suppress
 from dataclasses import dataclass

@@ -23,6 +23,7 @@ from fairshift.frontend import (
     guess_audited,
     is_named_as_amount,
     left_out,
+    scores_wanted,
 )
 from fairshift.notices import listed, quoted
 from fairshift_dashboard.uploads import Upload
@@ -60,7 +61,7 @@ class Choices:
 
     def point_on(self, result: Tradeoff) -> int:
         if self.view.point is None:
-            return result.opening_point()
+            return result.leading_point(self.view.standard)
         return min(self.view.point, len(result.frontier.points) - 1)
 
     def adjust(self, **changes: Any) -> None:
@@ -177,11 +178,15 @@ class Choices:
         audited = self.settings.roles.audited if self.audits_column else None
         return audited if audited and audited.column == self.view.audit.amount else None
 
-    def audit_as_amount(self, is_low: bool = False) -> None:
+    def audit_as_amount(self) -> None:
         audited = self.settings.roles.audited
         assert audited is not None
-        self.assign(audited=AuditedColumn(audited.column, True, is_low))
+        self.assign(audited=AuditedColumn(audited.column, True))
         self.view = self.view.auditing(amount=audited.column)
+
+    def want_amount(self, is_low: bool) -> None:
+        if amount := self.amount:
+            self.assign(audited=scores_wanted(amount.column, high=not is_low))
 
     def decide_column_at(self, point: OperatingPoint, column: AuditedColumn | None = None) -> None:
         """An audited column has an operating point of its own, which no model shares."""

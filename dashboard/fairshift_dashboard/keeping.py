@@ -4,7 +4,6 @@ Each load of a page makes a new secret, and offers the tab's earlier ones. So a 
 starts from a copy of the work, and the two never change each other's.
 """
 
-import math
 import secrets
 import threading
 import time
@@ -29,13 +28,9 @@ class _Kept:
 
 
 class Keeper:
-    """`is_local` means that fairshift opened the browser itself, so the server has one user.
-
-    `given` is the file from the command line, which is only for those who have its `link_key`.
-    """
+    """Only the link with the `link_key` opens the `given` file and reaches the autosaves."""
 
     def __init__(self) -> None:
-        self.is_local = False
         self.given: Visit | None = None
         self.link_key = secrets.token_urlsafe(24)
         self._kept: dict[str, _Kept] = {}
@@ -45,9 +40,8 @@ class Keeper:
     def is_empty(self) -> bool:
         return not self._kept
 
-    def opened_by(self, key: str) -> Visit | None:
-        is_right = secrets.compare_digest(key.encode(), self.link_key.encode())
-        return self.given.copy() if self.given and is_right else None
+    def is_key(self, key: str) -> bool:
+        return secrets.compare_digest(key.encode(), self.link_key.encode())
 
     def claim(self, offered: Sequence[str], is_connected: Callable[[str], bool]) -> Visit | None:
         """The work that is kept under the first of these secrets that has any.
@@ -68,16 +62,18 @@ class Keeper:
             self._kept[secret] = _Kept(visit, session, time.monotonic())
 
     def sweep(self, is_connected: Callable[[str], bool]) -> None:
-        """Let go of the visits whose owners have been away too long."""
-        now, longest = time.monotonic(), math.inf if self.is_local else KEPT_SECONDS
+        """Let go of the visits that have been away too long. One that has the key stays."""
+        now = time.monotonic()
         with self._lock:
             for kept in self._kept.values():
                 kept.seen = now if is_connected(kept.session) else kept.seen
             newest = sorted(self._kept.items(), key=lambda item: -item[1].seen)
             absent = [(secret, kept) for secret, kept in newest if kept.seen < now]
             for at, (secret, kept) in enumerate(absent):
-                limit = min(longest, _REPLACED_SECONDS) if kept.is_replaced else longest
-                if now - kept.seen > limit or (at >= _MOST_ABSENT and not self.is_local):
+                is_owner = kept.visit.has_key
+                limit = _REPLACED_SECONDS if kept.is_replaced else KEPT_SECONDS
+                is_late = now - kept.seen > limit or at >= _MOST_ABSENT
+                if is_late and (kept.is_replaced or not is_owner):
                     del self._kept[secret]
 
 

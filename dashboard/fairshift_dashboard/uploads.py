@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fairshift.frontend import (
     ExportedModel,
@@ -17,8 +17,8 @@ from fairshift.frontend import (
     sheet_names,
     unpacked,
 )
-from fairshift.notices import InputError, Progress, naming, silent
-from fairshift.options import ReadOptions
+from fairshift.notices import Ambiguous, InputError, Progress, naming, silent
+from fairshift.options import Keywords, ReadOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,12 @@ class Upload:
                 with naming(self.name):
                     self._outcome.append(read_table(self.data, self.name, self.options, progress))
             except InputError as error:  # a copy, whose traceback holds none of the file's cells
-                self._outcome.append(InputError(error.message, *error.settings))
+                self._outcome.append(type(error)(*error.args))
         return self._outcome[0]
+
+    def answered(self, question: Ambiguous, value: str) -> "Upload":
+        setting: Keywords = {question.settings[0]: value}
+        return replace(self, options=replace(self.options, **setting))
 
     @property
     def problem(self) -> InputError | None:
@@ -50,7 +54,7 @@ class Upload:
     @property
     def table(self) -> Table:
         if isinstance(read := self.read(), InputError):
-            raise InputError(read.message, *read.settings)
+            raise type(read)(*read.args)
         return read
 
     @cached_property

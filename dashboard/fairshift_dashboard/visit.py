@@ -20,18 +20,19 @@ from fairshift.frontend import (
     Sources,
     ViewState,
     Where,
+    as_written,
     carried_roles,
     left_out,
     read_cells,
 )
-from fairshift.notices import quoted
+from fairshift.notices import Ambiguous, quoted
 from fairshift.options import ReadOptions
 from fairshift_dashboard.choices import Choices
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_datasets.examples import Example, csv_bytes
 
 # What belongs with the pins or with the tab, and so outlives a change of table.
-_LASTING = ("review", "refits", "removed", "replaced", "autosave_name", "came_by_link")
+_LASTING = ("review", "refits", "removed", "replaced", "autosave_name", "has_key")
 
 
 def new_autosave_name() -> str:
@@ -54,7 +55,7 @@ class Visit(Choices):
     `set_aside` keeps the work on the user's own file while they look at an example. `refits` says
     by name whether a pin's refit differs. `awaiting` is an opened study that lacks its data.
     While it `is_asking`, the guided start stands in for every page that would show a figure.
-    It `came_by_link` if it began with the file that was given on the command line.
+    It `has_key` if it came by the link that fairshift printed, and only then is it autosaved.
     """
 
     upload: Upload | None = None
@@ -68,7 +69,7 @@ class Visit(Choices):
     is_asking: bool = False
     replaced: Replaced | None = None
     autosave_name: str = field(default_factory=new_autosave_name)
-    came_by_link: bool = False
+    has_key: bool = False
 
     @property
     def is_example(self) -> bool:
@@ -117,7 +118,8 @@ class Visit(Choices):
         """The table as its file has it, before any cell is given a type."""
         if isinstance(self.source, Example):
             return read_cells(csv_bytes(self.source.key), self.table.name, ReadOptions()).frame
-        return read_cells(self.source.data, self.source.name, self.source.options).frame
+        options = self.source.options
+        return as_written(read_cells(self.source.data, self.source.name, options), options)
 
     def scored_cells(self) -> pd.DataFrame:
         """Those of the file that a model's scored rows come from."""
@@ -243,6 +245,26 @@ class Visit(Choices):
         is_loss = not is_reread and (has_more or bool(own and not own.is_unanswered))
         with self._replacing(by_study=False, is_loss=is_loss):
             self._take_upload(upload, is_alike, self.log_files if is_reread else ())
+
+    def upload_named(self, name: str) -> Upload | None:
+        uploads = (self.source, self.new_upload, *(each.upload for each in self.log_files))
+        return next((u for u in uploads if isinstance(u, Upload) and u.name == name), None)
+
+    def read_again(self, question: Ambiguous, value: str) -> None:
+        """The file that a question is about, as the answer says."""
+        if (upload := self.upload_named(question.file)) is None:
+            return
+        answered = upload.answered(question, value)
+        if upload is self.source:
+            self.open_upload(answered)
+            self.remarks = ()
+        elif upload is self.new_upload:
+            self.new_upload = answered
+        else:
+            self.log_files = tuple(
+                replace(each, upload=answered) if each.upload is upload else each
+                for each in self.log_files
+            )
 
     def _take_upload(self, upload: Upload, is_alike: bool, log: tuple[LogFile, ...]) -> None:
         table = upload.table

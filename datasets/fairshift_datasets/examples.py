@@ -40,8 +40,8 @@ ADULT = Example(
     licence="CC BY 4.0",
     flaws="It is over thirty years old, and nobody ever made this decision. Few women and few "
     "Black people were above the $50,000 line, so another line gives other gaps. Sex is recorded "
-    "as two values, and “relationship” all but states it.",
-    roles=Roles("income", ("over 50K",), protected=("sex",), ignore=("race",)),
+    "as two values, and “Husband” and “Wife” all but state it, so our models read them as one.",
+    roles=Roles("income", ("over 50K",), "over 50K", protected=("sex",)),
     frame=_stored("adult"),
 )
 COMPAS = Example(
@@ -61,7 +61,7 @@ COMPAS = Example(
         ("re-arrested",),
         favourable="not re-arrested",
         protected=("race",),
-        ignore=("decile_score", "sex"),
+        ignore=("decile_score",),
         audited=AuditedColumn("decile_score", is_score=True),
         references=(Reference("race", "Caucasian"),),
         today=Today("decile_score", is_score=True, threshold=5.0),
@@ -93,7 +93,7 @@ HOSPITAL = Example(
     flaws="It dates from the 1970s and has almost nobody over 65. A stay measures care received, "
     "not need, and includes childbirth. Doctor visits are counted in the same year as the stay. "
     "Being flagged is taken as favourable, as it would be for extra care.",
-    roles=Roles("hospital stay", ("admitted",), protected=("sex",), person="person"),
+    roles=Roles("hospital stay", ("admitted",), "admitted", protected=("sex",), person="person"),
     frame=_stored("hospital"),
 )
 BOSTON = Example(
@@ -125,8 +125,9 @@ EMPLOYMENT = Example(
     roles=Roles(
         "outcome",
         ("employed",),
+        favourable="employed",
         protected=("sex",),
-        ignore=("year", "race"),
+        ignore=("year",),
         audited=AuditedColumn("score", is_score=True),
         today=Today("score", is_score=True, threshold=0.5),
     ),
@@ -147,7 +148,7 @@ WAGES = Example(
     flaws="It is fifty years old, and covers many employers, so nobody set these wages together. "
     "Experience is worked out from age and schooling, which overstates it for those who took time "
     "out. Occupations are broad, and may themselves reflect bias.",
-    roles=Roles(protected=("sex",), ignore=("race",), audited=AuditedColumn("hourly wage", True)),
+    roles=Roles(protected=("sex",), audited=AuditedColumn("hourly wage", True)),
     frame=_stored("wages"),
     like_for_like=(
         "occupation",
@@ -199,7 +200,9 @@ REVIEWS = Example(
     flaws="Sentences rated between −0.5 and 0.5, and repeats, are left out, which makes the task "
     "easier than it is. The electronics reviews cover only five products. There is no protected "
     "attribute.",
-    roles=Roles("sentiment", ("positive",), new_where=Where("subject", ("electronics",))),
+    roles=Roles(
+        "sentiment", ("positive",), "positive", new_where=Where("subject", ("electronics",))
+    ),
     frame=_stored("reviews"),
 )
 GAUSSIANS = Example(
@@ -213,6 +216,7 @@ GAUSSIANS = Example(
     roles=Roles(
         "outcome",
         ("yes",),
+        favourable="yes",
         protected=("group",),
         ignore=("true weight",),
         new_where=Where("population", ("new",)),

@@ -179,7 +179,7 @@ def test_zeros_in_one_group_are_not_left_out():
     people.loc[people.index[people["sex"] == "female"][:250], "pay"] = 0
     assert audited(people).finding.verdict == "fails"
     rare = audited(payroll().assign(pay=lambda rows: rows["pay"].mask(rows.index < 2, 0)))
-    assert "zero_amounts" in codes(rare.notices)
+    assert "rows_not_compared" in codes(rare.notices)
 
 
 def test_a_bonus_gives_who_gets_any_and_the_gap_among_them():

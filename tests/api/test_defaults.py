@@ -140,12 +140,12 @@ def test_repeated_people_are_not_learnt_by_heart(heading):
         model="trees", threshold=0.5
     )
     assert result.points.accuracy.iloc[-1] < 0.62
-    assert {"repeated_people", "copied_rows"} & codes(result.notices)
+    assert {"repeated_people"} & codes(result.notices)
 
 
 def test_kinds_of_row_and_ids_that_restart_in_another_file_are_not_people():
     admissions = Study(berkeley(), label="decision", positive="admit", protected="sex")
-    assert not {"copied_rows", "repeated_people"} & codes(admissions.tradeoff().notices)
+    assert not {"repeated_people"} & codes(admissions.tradeoff().notices)
     old, test = (applicants(600, seed).assign(id=np.arange(600) // 2) for seed in (0, 1))
     assert study(old, test=test).tradeoff().to_dict()["rows"]["used"] == 1200
 

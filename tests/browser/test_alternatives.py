@@ -52,4 +52,4 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     assert "“score”, favouring 60%" in first
     assert "Without the postcode" in first
     assert re.search(r"Bad outcomes among the favoured .*: [\d.]+%, against [\d.]+% today", first)
-    assert "The search for alternatives" in rest
+    assert "The search that found “Without the postcode”" in rest

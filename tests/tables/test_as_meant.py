@@ -194,7 +194,7 @@ def test_yes_and_y_are_one_value_and_so_are_female_and_f(tmp_path):
 def test_percentages_beside_shares_are_put_on_one_scale(tmp_path):
     assert values("79.2%", "0.461", "0.57") == [0.792, 0.461, 0.57]
     assert values("79.2%", "50%", "0.57") == [79.2, 50, 57]
-    assert codes(table_of(x=["79.2%", "0.461"]).notices) == {"two_scales"}
+    assert codes(table_of(x=["79.2%", "0.461"]).notices) == {"numbers_read"}
     assert values("79.2%", "46.1", "0") == [79.2, 46.1, 0]
     assert values("1.2%", "0.8", "0.5%") == [1.2, 0.8, 0.5]
     study().tradeoff().at(c=0).save(path := tmp_path / "model.json")
@@ -232,7 +232,7 @@ def margins(word, *by):
 def test_totals_among_counts_are_skipped(counts):
     for table in (read(counts.to_csv(index=False)), table_from_frame(counts)):
         assert table.frame.astype(object).to_numpy().tolist() == COUNTS.to_numpy().tolist()
-        assert codes(table.notices) == {"totals_skipped"}
+        assert codes(table.notices) == {"rows_skipped"}
     assert len(table.native) == len(COUNTS)
 
 

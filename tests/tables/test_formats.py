@@ -100,7 +100,7 @@ def test_merged_cells_and_errors_are_said():
     book["data"].merge_cells("A2:A3")
     found = read_table(written(book.save), "a.xlsx")
     assert found.frame["team"].tolist() == ["sales", "sales", "plant"]
-    assert codes(found.notices) == {"merged_cells", "error_cells"}
+    assert codes(found.notices) == {"merged_cells", "unreadable_cells"}
 
 
 def test_a_short_year_and_a_time_zone_keep_the_date_that_was_meant():
@@ -119,7 +119,7 @@ def test_a_short_year_and_a_time_zone_keep_the_date_that_was_meant():
         "2024-02-01",
         "2024-01-31",
     ]
-    assert "short_years" in codes(table.notices)
+    assert "dates_read" in codes(table.notices)
     zoned = pd.DataFrame({"day": pd.to_datetime(cells[3:4]), "n": 1}).to_parquet()
     assert read_table(zoned, "a.parquet").frame["day"].dt.month.tolist() == [2]
 

@@ -104,7 +104,7 @@ def test_a_columns_name_says_that_its_numbers_come_round():
 def test_with_no_gap_the_file_says_where_the_year_starts(names):
     for cells in (together(names), together(names[::-1])):
         _, found, notices = read(cells)
-        assert (found, codes(notices)) == (names, {"periods_without_year"})
+        assert (found, codes(notices)) == (names, {"period_order"})
     for cells in (mixed(names), together([names[1], names[0], *names[2:]])):
         with pytest.raises(InputError, match=r"“when” has \w+ with no year.*Add the year"):
             read(cells)
@@ -120,7 +120,7 @@ def test_with_no_gap_the_file_says_where_the_year_starts(names):
 def test_other_words_go_as_filed_or_are_refused(written):
     names = written.split("|")
     _, found, (notice,) = read(together(names))
-    assert (found, notice.code, notice.warning) == (names, "periods_as_filed", True)
+    assert (found, notice.code, notice.warning) == (names, "period_order", True)
     with pytest.raises(InputError, match=r"“when” .* rows are mixed\. Sort the rows"):
         read(mixed(names))
 
@@ -135,7 +135,7 @@ def test_a_stray_word_does_not_turn_a_log_round():
 def test_unknown_is_no_period_and_two_spellings_are_one():
     places, names, notices = read(["Feb-24", "unknown", "Jan-24", "January 2024", "Jan-24", None])
     assert (places, names) == ([1, -1, 0, 0, 0, -1], ["Jan-24", "Feb-24"])
-    assert {"period_not_stated", "periods_merged"} <= codes(notices)
+    assert {"not_stated", "values_merged"} <= codes(notices)
 
 
 def test_months_that_became_decimals_are_refused():
@@ -183,4 +183,4 @@ def test_a_fall_is_a_fall_in_any_order_of_rows(names, run, saved):
 
 def test_the_user_is_told_that_the_files_order_was_used():
     study = Study(falling([*"fedcba"]), protected="sex", favourable="approved")
-    assert "periods_as_filed" in codes(study.monitor(period="when", prediction="decision").notices)
+    assert "period_order" in codes(study.monitor(period="when", prediction="decision").notices)

@@ -90,8 +90,8 @@ def test_what_was_skipped_merged_or_retyped_is_said():
     assert read(CLEAN).notices == ()
     for form, code in {
         "title": "header_found",
-        "units": "row_skipped",
-        "empty rows": "empty_rows",
+        "units": "rows_skipped",
+        "empty rows": "rows_skipped",
         "letter case and full stop": "values_merged",
         "per cent": "numbers_read",
     }.items():
@@ -142,12 +142,12 @@ def test_dates_in_every_spelling(form):
     values, table = column(*days.strftime(form))
     assert (values, codes(table.notices)) == (
         list(days),
-        {"short_years"} if "%y" in form else set(),
+        {"dates_read"} if "%y" in form else set(),
     )
 
 
 def test_ambiguous_dates_are_named_and_can_be_settled():
-    assert codes(column("01/02/2024", "03/04/2024")[1].notices) == {"ambiguous_dates"}
+    assert codes(column("01/02/2024", "03/04/2024")[1].notices) == {"date_order"}
     assert column("01/02/2024", dates=DateOrder.DAY_FIRST)[0] == [pd.Timestamp("2024-02-01")]
 
 

@@ -9,12 +9,17 @@ import pandas as pd
 from fairshift.arrays import Floats, Ints
 from fairshift.cohort.cohort import Cohort, Origin, TodaysProcess
 from fairshift.cohort.same_person import with_copies_together, with_person_column, with_repeated_id
+from fairshift.cohort.screening import screened
 from fairshift.cohort.settings import Settings, Sources
 from fairshift.metrics.counts import People
 from fairshift.metrics.sampling import Sampling
+from fairshift.models.estimators import columns_picked
+from fairshift.models.model_path import Inputs
 from fairshift.notices import InputError, Notice, counted, quoted
-from fairshift.people.decisions import outcome_without_label, read_scores
+from fairshift.people.counted import check_layout
+from fairshift.people.decisions import is_assumed, outcome_without_label, read_scores
 from fairshift.people.derived import birth_columns, with_derived, with_named_dates
+from fairshift.people.direction import direction_notice
 from fairshift.people.labels import (
     UNKNOWN,
     Call,
@@ -28,9 +33,11 @@ from fairshift.people.left_out import left_out
 from fairshift.people.protected import read_attributes
 from fairshift.people.roles import Roles
 from fairshift.people.row_weights import likely_count, read_amounts
+from fairshift.people.traits import trait_of
+from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.reading.combining import stack
 from fairshift.reading.spelling import matching_name
-from fairshift.reading.table import Table, as_categories
+from fairshift.reading.table import Table, as_categories, unread_in
 
 
 def build_cohort(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
@@ -38,6 +45,8 @@ def build_cohort(sources: Sources, roles: Roles, *, needs_label: bool = True) ->
     test, new = (each and with_named_dates(each, roles) for each in (sources.test, sources.new))
     sources = Sources(with_named_dates(sources.table, roles), test, new)
     table, origin = _stacked(sources, roles)
+    refuse_ambiguous(table.ambiguities, roles.deciding)
+    check_layout(table, roles)
     whole = table = with_derived(table, roles)
     notices, given = list(table.notices), roles
     kept = np.ones(len(table), bool)
@@ -73,20 +82,34 @@ def build_cohort(sources: Sources, roles: Roles, *, needs_label: bool = True) ->
     roles = replace(
         roles, calls=tuple(_placed(call, table, roles, outcome) for call in roles.calls)
     )
+    own = roles.today if needs_label else roles.audited
+    outcome = replace(outcome.called(roles.calls), is_assumed=is_assumed(roles, outcome, own))
+    if outcome.is_assumed:
+        notices.insert(0, direction_notice(outcome))
     ages = birth_columns(sources.table, roles)
     attributes, on_groups = read_attributes(table, given, sampling.counts, ages)
+    # A column that another file lacks would tell the files apart, and nothing else.
+    others = [each for each in (sources.new, sources.test) if each is not None]
+    features = [
+        column
+        for column in roles.features(table)
+        if all(matching_name(column, each.columns) for each in others)
+    ]
+    is_unread = unread_in(table.unread, roles.label, len(table))
+    unread = is_unread if is_unread.any() else None
     cohort = Cohort(
         roles,
         table.frame,
-        roles.kinds(table, roles.features(table)),
-        outcome.called(roles.calls),
-        People(labels, attributes, outcome.favourable_is_positive, sampling),
+        roles.kinds(table, features),
+        outcome,
+        People(labels, attributes, outcome.favourable_is_positive, sampling, unread=unread),
         origin,
         len(whole),
         (*notices, *on_label, *on_groups),
         table.native,
         table.readings,
         roles.kinds(table, table.columns),
+        unread=table.unread,
     )
     return with_repeated_id(cohort)
 
@@ -111,18 +134,25 @@ def build_cohort_to_fit(sources: Sources, settings: Settings) -> Cohort:
         each.known_groups() > 1 for each in cohort.people.take(new).attributes
     )
     served = new if has_groups else cohort.rows_from(Origin.MAIN)
-    return replace(cohort, people=cohort.people.steered_by(served, cohort.rows_from(Origin.TEST)))
+    people = cohort.people.steered_by(served, cohort.rows_from(Origin.TEST))
+    return _screened(replace(cohort, people=people), sources.table, settings)
 
 
 def _for_models(sources: Sources, settings: Settings) -> Cohort:
     cohort = with_person_column(build_cohort(sources, settings.roles))
-    cohort = with_copies_together(cohort).expanded(settings.seed)
-    ignored = (column for column, role in cohort.roles.by_column.items() if role == "ignored")
-    if found := left_out(sources.table, ignored):
-        columns = ", ".join(f"{quoted(column)} ({what})" for column, what in found.items())
-        notice = Notice("left_out", f"Our models do not learn from {columns}.", settings=("use",))
-        cohort = replace(cohort, notices=(*cohort.notices, notice))
-    return cohort
+    return with_copies_together(cohort).expanded(settings.seed)
+
+
+def _screened(cohort: Cohort, table: Table, settings: Settings) -> Cohort:
+    if Inputs.FEATURES not in settings.learner.reads:
+        return cohort
+    roles = cohort.roles
+    protected = [each for each in cohort.people.attributes if each.name in roles.protected]
+    needed = columns_picked(settings.model, list(cohort.features))
+    screening = screened(cohort.frame, cohort.features, protected, roles.use, needed)
+    ignored = (column for column, role in roles.by_column.items() if role == "ignored")
+    notices = screening.notices(left_out(table, ignored))
+    return replace(cohort, screening=screening, notices=(*cohort.notices, *notices))
 
 
 def _with_todays_process(cohort: Cohort) -> Cohort:
@@ -170,7 +200,7 @@ def _sampling(
     if sampling.masses is not None and not sampling.masses.all():
         somebody = np.flatnonzero(sampling.masses)
         message = f"Left out {counted(len(rows) - len(somebody), 'row')} that count for nobody."
-        notices.append(Notice("zero_rows", message))
+        notices.append(Notice("rows_skipped", message))
         sampling, rows = sampling.take(somebody), rows[somebody]
     if (weights := sampling.weights) is not None:
         relative = weights / np.average(weights, weights=sampling.counts)
@@ -187,7 +217,7 @@ def _amounts(
         if matching_name(column, other.columns) is None:
             lacking[start : start + len(other)] = True
             message = f"{quoted(other.name)} has no {quoted(column)}, so its rows count alike."
-            notices.append(Notice(f"no_{setting}", message))
+            notices.append(Notice("no_row_weights", message))
         start += len(other)
     given = ~lacking[rows]
     amounts = np.ones(len(rows))
@@ -221,7 +251,10 @@ def _after_filter(roles: Roles, whole: Table, kept: Table) -> Roles:
 
 def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
     table = sources.table
-    needed = [*roles.features(table), *(w.column for w in roles.keep if w.column in table.kinds)]
+    # Another file can do without a trait, which no model reads.
+    features = roles.kinds(table, roles.features(table)).items()
+    needed = [c for c, kind in features if c in roles.use or not trait_of(table.frame[c], kind)]
+    needed += [where.column for where in roles.keep if where.column in table.kinds]
     needed += [roles.today.column] if roles.today else []
     origin = np.full(len(table), Origin.MAIN, np.int8)
     if sources.new is not None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
+from fairshift.cohort.screening import Screening
 from fairshift.cohort.settings import Settings
 from fairshift.limits import MAX_EXPANDED
 from fairshift.metrics.cautions import rate_missed
@@ -23,6 +24,9 @@ from fairshift.people.encoding import Encoder
 from fairshift.people.labels import NEGATIVE, POSITIVE, Outcome
 from fairshift.people.roles import Roles, Today
 from fairshift.reading.columns import Kind, Reading
+from fairshift.reading.table import unread_in
+
+_UNSCREENED = Screening()
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +94,13 @@ class RowCounts:
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """`frame` has every column; `features` names those that a model may read, with their kinds.
+    """`frame` has every column; `features` names those that describe a person, with their kinds.
+
+    A model that decides about people reads only the `inputs`, which the `screening` leaves.
 
     It `is_sample` if it was drawn from a table of counts that is too large to write out.
     Rows with one value of `kept_together` seem to be one person's, and share a fold.
+    `unread` is as a table has it.
     """
 
     roles: Roles
@@ -110,9 +117,19 @@ class Cohort:
     is_sample: bool = False
     today: TodaysProcess | None = None
     kept_together: Ints | None = None
+    screening: Screening = _UNSCREENED
+    unread: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    @property
+    def inputs(self) -> dict[str, Kind]:
+        left_out = self.screening.left_out
+        return {column: kind for column, kind in self.features.items() if column not in left_out}
+
+    def unread_in(self, column: str | None) -> Mask:
+        return unread_in(self.unread, column, len(self))
 
     @property
     def has_new(self) -> bool:
@@ -131,6 +148,7 @@ class Cohort:
             origin=self.origin[rows],
             kept_together=None if self.kept_together is None else self.kept_together[rows],
             native=None if self.native is None else self.native.iloc[rows],
+            unread=None if self.unread is None else self.unread.iloc[rows],
         )
 
     def expanded(self, seed: int) -> "Cohort":
@@ -149,7 +167,7 @@ class Cohort:
             f"Our models are fitted and scored on a random {len(cohort):,} of the "
             f"{self.people.headcount:,} people. An audit counts them all."
         )
-        notices = (*self.notices, Notice("people_sampled", message))
+        notices = (*self.notices, Notice("rows_sampled", message))
         return replace(cohort, people=people, notices=notices, is_sample=True)
 
     def sample(self, rows: Ints, weight: float | Floats = 1.0) -> Sample:
@@ -178,17 +196,18 @@ class Cohort:
         kinds = self._columns_for(settings.learner)
         if not kinds:
             raise InputError(
-                "No column is left to learn from: each is the label, protected or ignored. "
-                "Ignore fewer columns.",
+                "No column is left to learn from: each is the label, ignored, protected, or a "
+                "stand-in for a protected group. Ignore fewer columns, or bring one back.",
                 "ignore",
                 "use",
             )
         frame, people = self.frame[list(kinds)].iloc[rows], self.person_ids[rows]
-        encoder = Encoder.fit(frame, kinds, people).reading_by(self.readings)
+        encoder = Encoder.fit(frame, kinds, people, self.screening.merged).reading_by(self.readings)
         own = self.frame if self.native is None else self.native
+        columns = encoder.unified(own[[c for c in kinds if c in own]].reset_index(drop=True))
         return Training(
             encoder,
-            Features(encoder.transform(self.frame), own[[c for c in kinds if c in own]]),
+            Features(encoder.transform(self.frame), columns),
             self.people,
             self.person_ids,
             rows,
@@ -203,7 +222,7 @@ class Cohort:
         )
 
     def _columns_for(self, learner: Learner) -> dict[str, Kind]:
-        kinds = dict(self.features) if Inputs.FEATURES in learner.reads else {}
+        kinds = self.inputs if Inputs.FEATURES in learner.reads else {}
         if Inputs.TODAY in learner.reads:
             today = self.roles.today
             if today is None or not today.is_score or self.frame[today.column].dtype.kind != "f":

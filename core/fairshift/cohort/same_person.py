@@ -103,7 +103,7 @@ def with_copies_together(cohort: Cohort) -> Cohort:
     return replace(
         cohort,
         kept_together=np.where(is_copied[ids], firsts[ids], np.arange(len(ids))),
-        notices=(*cohort.notices, Notice("copied_rows", message)),
+        notices=(*cohort.notices, Notice("repeated_people", message)),
     )
 
 

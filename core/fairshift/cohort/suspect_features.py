@@ -31,7 +31,7 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
     positive = cohort.people.labels[labelled] == POSITIVE
     # A person's further rows would make any number of theirs look like a code.
     once = np.unique(cohort.person_ids[labelled], return_index=True)[1][:_ENOUGH_PEOPLE]
-    for column, kind in cohort.features.items():
+    for column, kind in cohort.inputs.items():
         values, name = cohort.frame[column], quoted(column)
         if is_identifier(values[main], kind):
             message = f"{name} looks like an identifier, which says nothing of a new person."
@@ -39,9 +39,10 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
         elif (auc := tells(values[labelled], kind, positive)) >= GIVES_AWAY:
             message = (
                 f"{name} all but gives the label away, even on its own (AUC {auc:.2f}). If it is "
-                "only known after the outcome, ignore it."
+                "only known after the outcome, ignore it. If not, ask for it to be used."
             )
-            yield column, Notice("label_leak", message, warning=True)
+            is_unasked = column not in cohort.roles.use
+            yield column, Notice("label_leak", message, is_unasked, ("ignore", "use"))
         elif _is_named_as_score(column, kind):
             message = (
                 f"Our models learn from {name}, which looks like the output of another model. If "

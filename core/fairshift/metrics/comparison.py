@@ -14,9 +14,10 @@ import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
+from fairshift.enums import Notion
 from fairshift.metrics.counts import Breakdown, Counts, People
 from fairshift.metrics.definitions import DISPARITIES, Metric
-from fairshift.metrics.finding import Cause, Finding, Verdict, on_standard
+from fairshift.metrics.finding import Cause, Finding, Verdict, either_way, on_standard
 from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.operating import Costs
 from fairshift.metrics.pairs import Pair
@@ -96,7 +97,7 @@ class Reading:
 
     def undoes(self, finding: Finding, favourable_is_positive: bool) -> bool:
         counts = Process("", self.groups, favourable_is_positive).counts
-        own = judge_decisions(counts, finding.criterion)
+        own = (judge_model if finding.is_of_model else judge_decisions)(counts, finding.criterion)
         if self.must_pass:
             return not own.passes(beyond_chance=not finding.passes())
         return own.verdict is Verdict.FAILS or own.cause is Cause.MISSING_OUTCOMES
@@ -104,14 +105,18 @@ class Reading:
 
 @dataclass(frozen=True)
 class Doubts:
-    """What can withdraw a process's pass: `always`, one of its `readings`, or a `listed` ratio.
+    """What the table leaves open about a process. A pass must hold however that is settled.
 
-    That is the lowest in a table that the user asked for, with the doubt if it is under target.
+    Some doubts withdraw a pass `always`, or on any notion that is judged `by_outcomes`. Others are
+    `readings` of the table. `listed` is the lowest ratio in a table that the user asked for, with
+    the doubt if it is under target. If the direction `is_assumed`, all is judged both ways round.
     """
 
     always: str = ""
     readings: tuple[Reading, ...] = ()
     listed: tuple[float, str] | None = None
+    by_outcomes: str = ""
+    is_assumed: bool = False
 
     def needing(self, other: "Process", doubt: str) -> "Doubts":
         """Also with this `doubt`, unless the other process comes as near to a pass."""
@@ -120,11 +125,21 @@ class Doubts:
         always = self.always or (doubt if other.doubts.always else "")
         return replace(self, always=always, readings=readings)
 
+    def judged(self, judge: Callable[[bool], Finding], favourable_is_positive: bool) -> Finding:
+        """`judge` gives the finding on the table as it is read or, if asked to, reversed."""
+        found = self.applied(judge(False), favourable_is_positive)
+        if not self.is_assumed:
+            return found
+        if found.is_ratio or found.notion is Notion.OPPORTUNITY:  # the other gaps are symmetric
+            found = either_way(found, self.applied(judge(True), not favourable_is_positive))
+        return replace(found, is_assumed=True)
+
     def applied(self, finding: Finding, favourable_is_positive: bool) -> Finding:
         if finding.verdict is Verdict.FAILS:
             return finding
         undoing = (r.doubt for r in self.readings if r.undoes(finding, favourable_is_positive))
-        doubt = self.always or next(undoing, "")
+        doubt = self.always or self.by_outcomes * (finding.notion is not Notion.PARITY)
+        doubt = doubt or next(undoing, "")
         if self.listed and finding.is_ratio and self.listed[0] < finding.target:
             doubt = doubt or self.listed[1]
         return finding.doubted(doubt)
@@ -179,11 +194,15 @@ class Process:
         return on_standard(standard, self.judge, with_others=self.counts.everyone.has_labels)
 
     def judge(self, criterion: Criterion) -> Finding:
-        if self.is_ours:
-            found = judge_model(self.counts, criterion, self.expected_rate)
-        else:
-            found = judge_decisions(self.counts, criterion)
-        return self.doubts.applied(found, self.favourable_is_positive)
+        def judge(is_reversed: bool) -> Finding:
+            counts, expected = self.counts, self.expected_rate
+            if is_reversed:
+                counts, expected = counts.reversed(), 1 - expected
+            if self.is_ours:
+                return judge_model(counts, criterion, expected)
+            return judge_decisions(counts, criterion)
+
+        return self.doubts.judged(judge, self.favourable_is_positive)
 
     def place(self, attribute: str, group: str | None) -> int:
         return [(each.attribute, each.group) for each in self.groups].index((attribute, group), 1)

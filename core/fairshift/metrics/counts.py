@@ -41,6 +41,10 @@ class Breakdown:
     def at(self, index: Any) -> "Breakdown":
         return replace(self, tally=self.tally[index], whole=self.whole and self.whole.at(index))
 
+    def reversed(self) -> "Breakdown":
+        whole = self.whole and self.whole.reversed()
+        return replace(self, tally=self.tally.reversed(), whole=whole)
+
     def rates(self, metric: Metric) -> GroupRates:
         if metric is Metric.FAVOURABLE_RATE:
             return self.favoured
@@ -103,6 +107,10 @@ class Counts:
     def only(self, breakdown: Breakdown) -> "Counts":
         return replace(self, breakdowns=(breakdown,))
 
+    def reversed(self) -> "Counts":
+        """The same decisions, were the other one what people want."""
+        return Counts(self.everyone.reversed(), tuple(part.reversed() for part in self.breakdowns))
+
     def unsteered(self) -> "Counts":
         """As an audit sees them, with the smaller groups in the overall figures too."""
         parts = (replace(p, rules=replace(p.rules, steering=None)) for p in self.breakdowns)
@@ -157,13 +165,17 @@ def stack_counts(settings: Sequence[Counts]) -> Counts:
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """The rows that are counted: their labels and groups, and any `stakes`, as `Costs` gives."""
+    """The rows that are counted: their labels and groups, and any `stakes`, as `Costs` gives.
+
+    `unread` marks those whose label is unknown because its cell could not be read.
+    """
 
     labels: Ints
     attributes: tuple[Attribute, ...]
     favourable_is_positive: bool = True
     sampling: Sampling = field(default_factory=Sampling)
     stakes: Floats | None = None
+    unread: Mask | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -183,6 +195,7 @@ class People:
             attributes=attributes,
             sampling=self.sampling.take(rows),
             stakes=None if self.stakes is None else self.stakes[rows],
+            unread=None if self.unread is None else self.unread[rows],
         )
 
     def without_empty_groups(self) -> "People":

@@ -29,6 +29,7 @@ class Cause(StrEnum):
     SMALL_GROUPS_BEHIND = auto()
     USELESS_MODEL = auto()
     ESTIMATED_GROUPS = auto()
+    DIRECTION_UNKNOWN = auto()
     DOUBT = auto()
 
 
@@ -82,6 +83,9 @@ class Finding:
     beside: tuple["Finding", ...] = ()  # on the other notions, which never set a gate
     notes: tuple[str, ...] = ()
     unrequired: Notion | None = None  # a notion that was chosen, and then given no target
+    is_assumed: bool = False  # whether nothing shows which outcome people want
+    either_way: tuple[Verdict, ...] = ()  # if that decides it: the verdict as assumed, and reversed
+    is_excusable: bool = False  # whether `beyond_chance` waives a cause that it usually does not
 
     @property
     def criterion(self) -> Criterion:
@@ -135,7 +139,12 @@ class Finding:
         """A model that misses by its own estimate lacks more than people: it must be stricter."""
         if self.cause is Cause.COULD_BE_CHANCE:
             return not self.is_of_model
-        return self.cause is Cause.TOO_FEW_PEOPLE
+        return self.cause is Cause.TOO_FEW_PEOPLE or self.is_excusable
+
+    @property
+    def may_fail(self) -> bool:
+        """Whether it fails, or would once the direction was stated one way."""
+        return Verdict.FAILS in (self.verdict, *self.either_way)
 
     def passes(self, beyond_chance: bool = False) -> bool:
         """Whether a gate lets it through."""
@@ -143,16 +152,36 @@ class Finding:
 
     def doubted(self, doubt: str, cause: Cause = Cause.DOUBT) -> "Finding":
         """A doubt withdraws a pass, and never excuses a failure."""
-        is_open = self.cause in (None, Cause.COULD_BE_CHANCE, Cause.TOO_FEW_PEOPLE)
+        is_open = self.cause in (None, Cause.COULD_BE_CHANCE) or self.lacks_only_numbers
         if not doubt or self.verdict is Verdict.FAILS or not is_open:
             return self
-        return replace(self, verdict=Verdict.CANNOT_TELL, cause=cause, about=doubt)
+        doubted = replace(self, verdict=Verdict.CANNOT_TELL, cause=cause, about=doubt)
+        return replace(doubted, is_excusable=False)
 
 
-def gravity(finding: Finding) -> tuple[bool, bool, bool]:
+def either_way(assumed: Finding, reversed_: Finding) -> Finding:
+    """Where the direction is not known, a verdict stands only if the other direction gives it."""
+    both = assumed, reversed_
+    is_excusable = all(each.passes(beyond_chance=True) for each in both)
+    if assumed.verdict is Verdict.CANNOT_TELL:
+        is_settled = is_excusable or not (assumed.lacks_only_numbers or reversed_.may_fail)
+    else:
+        is_settled = assumed.verdict is reversed_.verdict
+    if is_settled:
+        return assumed
+    return replace(
+        assumed,
+        verdict=Verdict.CANNOT_TELL,
+        cause=Cause.DIRECTION_UNKNOWN,
+        either_way=(assumed.verdict, reversed_.verdict),
+        is_excusable=is_excusable,
+    )
+
+
+def gravity(finding: Finding) -> tuple[bool, ...]:
     """A key that sorts a pass first and a failure last."""
     fails = finding.verdict is Verdict.FAILS
-    return fails, not finding.passes(beyond_chance=True), not finding.passes()
+    return fails, finding.may_fail, not finding.passes(beyond_chance=True), not finding.passes()
 
 
 def gravest(findings: Iterable[Finding]) -> Finding:

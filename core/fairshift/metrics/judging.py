@@ -129,6 +129,9 @@ def _conclude(
     for each in evidence:  # the two estimates may both be off, so their whole interval must clear
         if each.table.is_estimated and (each.table.interval_misses & among(each.judged)).any():
             return thin
+    if finding.estimated:  # they bracket the truth only under conditions that no table can check
+        about = finding.estimated[0]
+        return replace(unsure, cause=Cause.ESTIMATED_GROUPS, about=about, is_excusable=True)
     return finding
 
 

@@ -1,7 +1,7 @@
 """People by label and decision, and the rates that follow."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -77,6 +77,11 @@ class Tally:
         return Tally(
             change(self.cells), self.favourable_is_positive, totals, moments, money, weighted
         )
+
+    def reversed(self) -> "Tally":
+        weighted = self.weighted and self.weighted.reversed()
+        wanted = not self.favourable_is_positive
+        return replace(self, favourable_is_positive=wanted, weighted=weighted)
 
     @property
     def n(self) -> Ints:

@@ -183,7 +183,7 @@ class Probe:
             effect, own = self._described_number(*self._numbers[encoding.column])
         else:
             is_category, shares = isinstance(encoding, CategoryEncoding), self._means[span]
-            values = encoding.values if isinstance(encoding, CategoryEncoding) else encoding.words
+            values = _named(encoding) if isinstance(encoding, CategoryEncoding) else encoding.words
             other = round(1 - shares.sum(), 12) if is_category else 0.0
             kind = Kind.CATEGORY if is_category else Kind.TEXT
             effect = Effect(encoding.column, kind, values, (*shares.tolist(), max(other, 0.0)))
@@ -253,6 +253,15 @@ class Probe:
             return [], None, 0
         trials = Features(sparse.vstack(blocks, "csr"), pd.concat(frames, ignore_index=True))
         return effects, self._fit.inputs(trials), people
+
+
+def _named(encoding: CategoryEncoding) -> tuple[str | None, ...]:
+    """Merged values share their points, and so a name."""
+
+    def name(values: list[str | None]) -> str | None:
+        return " or ".join(each or "blank" for each in values) if len(values) > 1 else values[0]
+
+    return tuple(name(encoding.read_as(value)) for value in encoding.values)
 
 
 def _insides(

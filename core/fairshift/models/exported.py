@@ -15,6 +15,7 @@ from fairshift.models.reasons import Typical, contributions, ranked_reasons, rea
 from fairshift.models.training import Features
 from fairshift.notices import InputError, Notice, counted, quoted
 from fairshift.options import ReadOptions
+from fairshift.people.direction import check_direction
 from fairshift.people.labels import Outcome
 from fairshift.people.new_rows import matching_columns, read_as_trained
 from fairshift.reading.layout import Cells
@@ -51,38 +52,48 @@ class ExportedModel:
         self.operating_point, self.typical = operating_point, typical
         self.features = path.encoder.columns
 
-    def scores(self, rows: pd.DataFrame) -> pd.Series:
+    def scores(self, rows: pd.DataFrame, *, any_scale: bool = False) -> pd.Series:
         """Give each row's chance of the positive label.
 
         Parameters
         ----------
         rows : pandas.DataFrame
             People with the model's `features`.
+        any_scale : bool, default False
+            Score the rows although a column is wholly unlike its values in training.
 
         Returns
         -------
         pandas.Series
             Scores between 0 and 1, with the index of `rows`.
 
+        Raises
+        ------
+        ValueError
+            If, in 30 rows or more, a column is empty, on another scale, or wholly unknown.
+
         Warns
         -----
         UserWarning
-            If a column is empty, is on another scale, or has values that the model does not know.
+            If that is so in fewer rows, or some values are unknown to the model.
         """
         cells, scores = frame_cells(rows), np.empty(0)
         if len(rows):
-            scores, notices = self.score_cells(cells, ReadOptions(), rows.rename(columns=str))
+            native = rows.rename(columns=str)
+            scores, notices = self.score_cells(cells, ReadOptions(), native, any_scale=any_scale)
             for notice in notices:
                 warnings.warn(notice.message, stacklevel=2)
         return pd.Series(scores, rows.index, float, "fairshift_score")
 
-    def predict(self, rows: pd.DataFrame) -> pd.Series:
+    def predict(self, rows: pd.DataFrame, *, any_scale: bool = False) -> pd.Series:
         """Give each row's decision.
 
         Parameters
         ----------
         rows : pandas.DataFrame
             People with the model's `features`.
+        any_scale : bool, default False
+            Score the rows although a column is wholly unlike its values in training.
 
         Returns
         -------
@@ -90,12 +101,14 @@ class ExportedModel:
             The label's own values, with the index of `rows`. They are numbers if both sides of
             the label are numbers, and otherwise text.
         """
-        decisions = self.decisions(self.scores(rows).to_numpy())
+        decisions = self.decisions(self.scores(rows, any_scale=any_scale).to_numpy())
         series = pd.Series(decisions, rows.index, name="fairshift_decision")
         sides = pd.Series(self.decisions(np.array([-np.inf, np.inf])))
         return pd.to_numeric(series) if pd.to_numeric(sides, "coerce").notna().all() else series
 
-    def reasons(self, rows: pd.DataFrame, n: int = 3, *, details: bool = False) -> pd.DataFrame:
+    def reasons(
+        self, rows: pd.DataFrame, n: int = 3, *, details: bool = False, any_scale: bool = False
+    ) -> pd.DataFrame:
         """Give the reasons for each unfavourable decision.
 
         Parameters
@@ -106,6 +119,8 @@ class ExportedModel:
             The most reasons to give.
         details : bool, default False
             Add `fairshift_detail_1` and on, with each value and its direction.
+        any_scale : bool, default False
+            Score the rows although a column is wholly unlike its values in training.
 
         Returns
         -------
@@ -113,7 +128,7 @@ class ExportedModel:
             `fairshift_reason_1` and on: the columns that count most against the person, beside
             those who only just passed. They are empty for a favourable decision.
         """
-        scores = self.scores(rows).to_numpy()
+        scores = self.scores(rows, any_scale=any_scale).to_numpy()
         named, notices = self.reasons_for_cells(
             frame_cells(rows), ReadOptions(), scores, n, details
         )
@@ -143,6 +158,7 @@ class ExportedModel:
     ) -> tuple[pd.DataFrame, list[Notice]]:
         if not (isinstance(most, Integral) and 1 <= most <= MAX_REASONS):
             raise InputError(f"Ask for 1 to {MAX_REASONS} reasons.", "reasons")
+        check_direction(self.outcome, "A reason for a refusal")
         refused = (scores >= self.threshold) != self.outcome.favourable_is_positive
         frame = cells.frame
         if refused.any():
@@ -181,10 +197,15 @@ class ExportedModel:
         return parts if self.outcome.favourable_is_positive else -parts
 
     def score_cells(
-        self, cells: Cells, options: ReadOptions, native: pd.DataFrame | None = None
+        self,
+        cells: Cells,
+        options: ReadOptions,
+        native: pd.DataFrame | None = None,
+        *,
+        any_scale: bool,
     ) -> tuple[Floats, list[Notice]]:
         encoder = self.path.encoder
-        frame, notices = read_as_trained(cells, encoder, options)
+        frame, notices = read_as_trained(cells, encoder, options, any_scale=any_scale)
         for column in self.path.required:
             if (gaps := frame[column].isna()).any():
                 raise InputError(
@@ -193,7 +214,7 @@ class ExportedModel:
                     "it in, or leave those rows out."
                 )
         columns = frame if native is None else matching_columns(native, encoder)
-        inputs = self.path.inputs(Features(encoder.transform(frame), columns))
+        inputs = self.path.inputs(Features(encoder.transform(frame), encoder.unified(columns)))
         return self.path.scores(inputs, 0), notices
 
     def decisions(self, scores: Floats) -> NDArray[np.object_]:

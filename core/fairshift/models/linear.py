@@ -1,13 +1,13 @@
 """Models that are linear in their features, along the path of c and on past c = 0."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from fairshift.arrays import Floats, Ints, Matrix
+from fairshift.arrays import Floats, Ints, Mask, Matrix, weighted_quantiles
 from fairshift.caching import cached_property
 from fairshift.fairness.closing import Approach, past_zero
 from fairshift.fairness.constraint import constraint_rows
@@ -15,11 +15,13 @@ from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.solver import Floors, Solver, spaced, trace
 from fairshift.metrics.operating import Costs, Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
+from fairshift.models.agreement import first_agreeing, strays
 from fairshift.models.calibration import log_odds, platt
 from fairshift.models.curves import Curves
 from fairshift.models.model_path import Learner, ModelPath, Point
 from fairshift.models.training import Features, Training
 from fairshift.notices import Progress
+from fairshift.people.labels import POSITIVE, UNKNOWN
 from fairshift.shift.augmentation import Blocks, with_domains
 from fairshift.threads import one_thread
 
@@ -27,6 +29,7 @@ L2 = 1.0
 _TO_COMPARE = 1e-6  # far finer than any difference in accuracy that could show
 _ONE_SCORE = 1e-7
 _SKILL_LEFT = 0.1  # of the unconstrained model's, under which a model has lost it all
+_ROWS_TO_AGREE = 20_000
 _PAST_ZERO = np.linspace(1, 0, 16)[1:]
 
 
@@ -72,13 +75,19 @@ class Shape:
 
 @dataclass(frozen=True, eq=False)
 class LinearFit:
-    """The path of c. `ends` are the solver's own θ at c = 0 and with no constraint."""
+    """The path of c. `ends` are the solver's own θ at c = 0 and with no constraint.
+
+    The path ends at the `least` c, and has a stricter point only if that was asked for. If it
+    `ends_apart`, that is where its folds stop agreeing.
+    """
 
     training: Training
     shape: Shape
     along_c: LinearPath
     ends: Floats
     first_with_skill: int
+    least: float = 0.0
+    ends_apart: bool = False
 
     def inputs(self, features: Features) -> Matrix:
         return self.along_c.inputs(features)
@@ -87,7 +96,7 @@ class LinearFit:
         return self.along_c.scores(inputs, -1)
 
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> LinearPath:
-        if not close_gap or self.along_c.points[0].c:  # it may end before c = 0
+        if not close_gap or self.least or self.along_c.points[0].c:  # it may end before c = 0
             return self.along_c
         approaches = like.approaches if isinstance(like, LinearPath) else ()
         coef, intercept, approaches = self._past_zero(cutoff, approaches)
@@ -148,7 +157,7 @@ class LinearLearner(Learner):
     has_c: bool = True
 
     def fit(self, training: Training, folds: Sequence[Ints], progress: Progress) -> list[LinearFit]:
-        """Where directions leave any of the strictest models no skill, all paths end sooner."""
+        """All paths end before any loses its skill to directions, and before they disagree."""
 
         def part(at: int) -> Progress:
             return lambda share, task: progress((at + share) / (len(folds) + 1), task)
@@ -159,8 +168,12 @@ class LinearLearner(Learner):
             return [final, *(self._fit(each, final, least, part(at)) for at, each in others)]
 
         fits = down_to(0)
-        least = fits[0].along_c.points[max(each.first_with_skill for each in fits)].c
-        return down_to(least) if least and training.exact_c != 0 else fits
+        skilled = max(each.first_with_skill for each in fits)
+        agreeing = _first_agreeing(training, fits, folds) if folds else 0
+        if not (least := fits[0].along_c.points[max(skilled, agreeing)].c):
+            return fits
+        final, *others = down_to(least)
+        return [replace(final, least=least, ends_apart=agreeing > skilled), *others]
 
     def shape(self, training: Training) -> Shape:
         return Shape(Curves(training.encoder))
@@ -234,6 +247,35 @@ def _first_with_skill(loss: LogisticLoss, thetas: Floats) -> int:
     least = _SKILL_LEFT * skill(thetas[-1])
     strict = enumerate(thetas[: len(thetas) // 2])
     return next((at for at, theta in strict if skill(theta) >= least), 0)
+
+
+def _first_agreeing(training: Training, fits: Sequence[LinearFit], folds: Sequence[Ints]) -> int:
+    """The operating point is not yet known, so each model decides as many positive as really are.
+
+    That tries its ranking, which a threshold would not once the scores have shrunk.
+    """
+    every = 1 + sum(map(len, folds)) // _ROWS_TO_AGREE
+    labels = training.people.labels
+    folds = [rows[labels[rows] != UNKNOWN][::every] for rows in folds]
+    rows = np.concatenate(folds)
+    if not len(rows):
+        return 0
+    positive, weights = labels[rows] == POSITIVE, training.people.sampling.take(rows).masses
+    negative_share = np.array([np.average(~positive, weights=weights)])
+
+    def are_right(fit: LinearFit) -> Mask:
+        """By point and row."""
+        path = fit.along_c
+        margins = (path.inputs(training.features[rows]) @ path.coef.T).T.round(9)
+        cuts = np.array([weighted_quantiles(each, negative_share, weights) for each in margins])
+        return (margins > cuts) == positive
+
+    final, *others = map(are_right, fits)
+    fold_of = np.repeat(np.arange(len(folds)), list(map(len, folds)))
+    held_out = np.hstack([right[:, fold_of == at] for at, right in enumerate(others)])
+    accuracies = (np.average(each, axis=1, weights=weights) for each in (final, held_out))
+    # The loosest point is the unconstrained model, so the one before it is the most that can go.
+    return min(first_agreeing(strays(*accuracies)), len(final) - 2)
 
 
 def _without_rounding(coef: Floats, X: Matrix) -> Floats:

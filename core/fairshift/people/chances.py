@@ -8,8 +8,8 @@ import pandas as pd
 from fairshift.arrays import Floats
 from fairshift.notices import InputError, counted, listed, quoted
 from fairshift.people.groups import Attribute
-from fairshift.people.left_out import RACES
 from fairshift.people.roles import FEW_NUMBERS, OneHot
+from fairshift.people.traits import RACES
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import name_words
 from fairshift.reading.table import Table

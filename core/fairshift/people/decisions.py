@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from fairshift.arrays import Floats, Ints
 from fairshift.notices import InputError, Notice, listed, quoted
+from fairshift.people.direction import are_shown, is_pay, sides_tone, tone, value_tone
 from fairshift.people.labels import (
     MAX_LABEL_VALUES,
     POSITIVE,
@@ -23,31 +24,13 @@ from fairshift.people.labels import (
     truth_key,
 )
 from fairshift.people.roles import AuditedColumn, Roles
-from fairshift.reading.spelling import name_words, value_key
+from fairshift.reading.spelling import value_key
 from fairshift.reading.table import Table, as_categories, as_numbers, values_in
 
-_UNWANTED_WORDS = frozenset(
-    {"default", "defaulted", "recid", "recidivism", "rearrested", "reoffended", "fraud", "bad"}
-    | {"disease", "died", "death", "rejected", "denied", "refused", "failed", "fail", "fired"}
-    | {"declined", "charged", "arrested", "sick", "late", "churn", "dismissed", "negative"}
-    | {"reject", "deny", "searched", "terminated"}
-)
-_WANTED_WORDS = frozenset(
-    {"approved", "accepted", "admitted", "hired", "good", "pass", "passed", "repaid", "positive"}
-    | {"granted", "paid", "healthy", "promoted", "selected", "offer", "accept", "survived"}
-    | {"admit", "hire", "approve", "offered", "shortlisted"}
-)
 NEGATIONS = frozenset({"no", "not", "non", "never"})
 HIGH, LOW = "high score", "low score"
 _SCORE_SIDES = {"1": True, "high": True, HIGH: True, "0": False, "low": False, LOW: False}
 _CLEARLY_UPSIDE_DOWN = 3.0  # standard errors
-
-
-def tone(text: str) -> int:
-    """1 for what people want, -1 for what they do not, and 0 where the words do not say."""
-    words = name_words(text)
-    tone = -1 if words & _UNWANTED_WORDS else int(bool(words & _WANTED_WORDS))
-    return -tone if words & NEGATIONS else tone
 
 
 def read_scores(values: pd.Series, audited: AuditedColumn, outcome: Outcome) -> Floats:
@@ -92,6 +75,55 @@ def decisions_as_named(
     sides = (good, bad) if outcome.favourable_is_positive else (bad, good)
     decided = replace(outcome, column=audited.column, positive=sides[0], negative=sides[1])
     return decided.called(each for each in calls if each.column)
+
+
+def is_assumed(roles: Roles, outcome: Outcome, own: AuditedColumn | None) -> bool:
+    """Whether nothing shows what people want. `own` is the user's column of decisions or scores."""
+    if roles.favourable is not None or (own and own.favoured and not own.is_score):
+        return False
+    if own and own.is_score and roles.label is None:
+        return not (own.favoured or own.low_is_positive or is_pay(own.column))
+    tones = [sides_tone(outcome.column, outcome.favourable, outcome.unfavourable)]
+    if own and not own.is_score:  # its values are the label's, under a heading of its own
+        tones.append(sides_tone(own.column, outcome.favourable, outcome.unfavourable))
+    return not are_shown(tones)
+
+
+def wanting(roles: Roles, outcome: Outcome, side: tuple[str, ...]) -> Roles:
+    """The same roles, once the user has said which `side` of an assumed outcome people want."""
+    own = roles.audited
+    if own is None or own.column != outcome.column:
+        return replace(roles, favourable=side[0])
+    if own.is_score:
+        return replace(roles, audited=scores_wanted(own.column, high=side == (HIGH,)))
+    return replace(roles, audited=replace(own, favoured=side))
+
+
+def scores_wanted(column: str, *, high: bool) -> AuditedColumn:
+    """Scores or amounts with no label beside them, of which the user has said what people want."""
+    return AuditedColumn(column, True, low_is_positive=not high, favoured=(HIGH if high else LOW,))
+
+
+def unplaced_values(values: pd.Series, decided: Outcome, roles: Roles) -> list[str]:
+    """The decisions that might be favourable, unfavourable or no decision, for all that was said.
+
+    A value is placed if the user named it, if it is alone on its side, or by its plain meaning.
+    """
+    column, names = str(values.name), values_in(values)
+    if len(names) < 3:
+        return []
+    named = [*(roles.audited.favoured if roles.audited else ()), *roles.positive]
+    named += filter(None, [roles.favourable])
+    filters = [where for where in roles.keep if where.column == column]
+    if any(where.values for where in filters):  # whoever picked the values has seen them
+        return []
+    placed = {matching_value(value, names) for value in named}
+    unplaced = []
+    for side, meaning in ((decided.favourable, 1), (decided.unfavourable, -1)):
+        own = [name for name in names if matching_value(name, side) is not None]
+        if len(own) > 1:
+            unplaced += [n for n in own if n not in placed and value_tone(column, n) != meaning]
+    return unplaced
 
 
 def looks_upside_down(scores: Floats, labels: Ints, counts: Ints | None = None) -> bool:
@@ -169,7 +201,8 @@ def label_sides(table: Table, roles: Roles) -> Outcome | None:
     with suppress(InputError):
         if roles.label:
             outcome = read_labels(table.frame[roles.label], roles.positive, roles.favourable)[0]
-            return outcome.called(roles.calls)
+            assumed = is_assumed(roles, outcome, roles.today or roles.audited)
+            return replace(outcome.called(roles.calls), is_assumed=assumed)
     return None
 
 

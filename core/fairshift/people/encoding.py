@@ -5,6 +5,7 @@ One that may be stored is fitted with `people`, each row's person, and keeps not
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ from fairshift.reading.table import as_categories, as_numbers
 MAX_CATEGORIES = 200
 MAX_WORDS = 100_000
 _NOISE = 1e-12  # that standardising leaves on a zero
+
+SameAs: TypeAlias = tuple[tuple[str | None, str | None], ...]
 
 
 @dataclass(frozen=True)
@@ -86,23 +89,38 @@ class NumberEncoding:
 
 @dataclass(frozen=True)
 class CategoryEncoding:
-    """One indicator for each of `values`, where `None` is a gap. Any other value has none."""
+    """One indicator for each of `values`, where `None` is a gap. Any other value has none.
+
+    `same_as` pairs each value that is merged away with the one that it is read as.
+    """
 
     column: str
     values: tuple[str | None, ...]
+    same_as: SameAs = ()
 
     @classmethod
-    def fit(cls, values: pd.Series, people: Ints | None = None) -> "CategoryEncoding":
+    def fit(
+        cls, values: pd.Series, people: Ints | None = None, same_as: SameAs = ()
+    ) -> "CategoryEncoding":
         categories = as_categories(values)
-        counts: Ints = np.bincount(categories.codes + 1, minlength=len(categories.categories) + 1)
+        names = [None, *categories.categories]
+        homes = np.arange(len(names))
+        for merged, home in same_as:
+            homes[names.index(merged)] = names.index(home)
+        codes = homes[categories.codes + 1]
+        counts: Ints = np.bincount(codes, minlength=len(names))
         least = 1 if np.count_nonzero(counts) <= MAX_CATEGORIES else 2
         if people is not None:
-            marks = indicators(categories.codes.astype(np.int32) + 1, len(counts))
+            marks = indicators(codes.astype(np.int32), len(counts))
             counts, least = _people_with(marks, people), LEAST_PEOPLE
         commonest = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
         kept = np.sort(commonest[counts[commonest] >= least])
-        names = (categories.categories[code - 1] if code else None for code in kept)
-        return cls(str(values.name), tuple(names))
+        known = tuple(names[code] for code in kept)
+        return cls(str(values.name), known, tuple(pair for pair in same_as if pair[1] in known))
+
+    def read_as(self, value: str | None) -> list[str | None]:
+        """One of its values, and those that are merged with it."""
+        return [value, *(merged for merged, home in self.same_as if home == value)]
 
     @property
     def names(self) -> list[str]:
@@ -116,9 +134,23 @@ class CategoryEncoding:
         if not self.values:
             return np.full(len(values), -1, np.int32)
         categories = as_categories(values)
-        known = [value or "" for value in self.values]
+        known = [value or "" for value in (*self.values, *(merged for merged, _ in self.same_as))]
+        homes = [*range(len(self.values)), *(self.values.index(h) for _, h in self.same_as), -1]
         by_code = matching_places([*categories.categories.tolist(), ""], known)
-        return np.array(by_code, np.int32)[categories.codes]
+        return np.array(homes, np.int32)[by_code][categories.codes]
+
+    def unified(self, cells: pd.Series) -> pd.Series:
+        """A caller's own cells, in which each merged value gives way to the one it is read as."""
+        is_number = cells.dtype.kind in "iuf"
+        typed = cells.astype(float) if is_number else cells.astype("str").astype("category")
+        places = CategoryEncoding(self.column, tuple(each for each, _ in self.same_as)).places(
+            typed
+        )
+        unified = cells.astype(object).copy()
+        for at, (_, home) in enumerate(self.same_as):
+            own = float(home) if is_number and home else home
+            unified[places == at] = np.nan if own is None else own
+        return unified.astype("category") if cells.dtype == "category" else unified.infer_objects()
 
     def transform(self, values: pd.Series) -> Matrix:
         return indicators(self.places(values), len(self.values))
@@ -132,8 +164,12 @@ class WordEncoding:
     words: tuple[str, ...]
 
     @classmethod
-    def fit(cls, values: pd.Series, people: Ints | None = None) -> "WordEncoding":
-        counter = CountVectorizer(binary=True, min_df=2, max_features=MAX_WORDS)
+    def fit(
+        cls, values: pd.Series, people: Ints | None = None, dropped: Sequence[str] = ()
+    ) -> "WordEncoding":
+        counter = CountVectorizer(
+            binary=True, min_df=2, max_features=MAX_WORDS, stop_words=list(dropped)
+        )
         try:
             marks = counter.fit_transform(_texts(values))
         except ValueError:  # no word occurs twice
@@ -155,12 +191,14 @@ class WordEncoding:
 
 
 Encoding = NumberEncoding | CategoryEncoding | WordEncoding
-_ENCODINGS: Mapping[Kind, type[Encoding]] = {
-    Kind.NUMBER: NumberEncoding,
-    Kind.DATE: NumberEncoding,
-    Kind.CATEGORY: CategoryEncoding,
-    Kind.TEXT: WordEncoding,
-}
+
+
+def _fitted(values: pd.Series, kind: Kind, people: Ints | None, same_as: SameAs) -> Encoding:
+    if kind is Kind.CATEGORY:
+        return CategoryEncoding.fit(values, people, same_as)
+    if kind is Kind.TEXT:
+        return WordEncoding.fit(values, people, [str(word) for word, _ in same_as])
+    return NumberEncoding.fit(values, people)
 
 
 @dataclass(frozen=True)
@@ -169,9 +207,21 @@ class Encoder:
 
     @classmethod
     def fit(
-        cls, frame: pd.DataFrame, kinds: Mapping[str, Kind], people: Ints | None = None
+        cls,
+        frame: pd.DataFrame,
+        kinds: Mapping[str, Kind],
+        people: Ints | None = None,
+        same_as: Mapping[str, SameAs] | None = None,
     ) -> "Encoder":
-        return cls(tuple(_ENCODINGS[kind].fit(frame[name], people) for name, kind in kinds.items()))
+        """`same_as` has, by column, the values to merge or the words to drop."""
+        merged = same_as or {}
+        return cls(tuple(_fitted(frame[c], kinds[c], people, merged.get(c, ())) for c in kinds))
+
+    def unified(self, columns: pd.DataFrame) -> pd.DataFrame:
+        """For a pipeline, which reads the table's own cells and must not tell merged ones apart."""
+        merging = (e for e in self.encodings if isinstance(e, CategoryEncoding) and e.same_as)
+        changed = {e.column: e.unified(columns[e.column]) for e in merging if e.column in columns}
+        return columns.assign(**changed) if changed else columns
 
     def reading_by(self, readings: Mapping[str, Reading]) -> "Encoder":
         return Encoder(

@@ -1,17 +1,18 @@
 """First guesses at which column plays which part and how it is read, for the user to correct."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from fairshift.limits import MAX_GROUPS
-from fairshift.notices import InputError, Notice, listed, quoted
+from fairshift.notices import InputError
 from fairshift.people.chances import chance_runs
-from fairshift.people.decisions import NEGATIONS, looks_upside_down, tone
+from fairshift.people.decisions import NEGATIONS, looks_upside_down
 from fairshift.people.derived import BIRTH_WORDS, one_hot_runs
-from fairshift.people.labels import LabelCut, is_yes_no, label_values, read_labels, truth_key
-from fairshift.people.left_out import RACE, RACES, SEX, describing_words
+from fairshift.people.direction import sides_tone, tone, value_tone
+from fairshift.people.labels import LabelCut, label_values, read_labels, truth_key
 from fairshift.people.roles import FEW_NUMBERS, AuditedColumn, OneHot, Roles
+from fairshift.people.traits import RACES, trait_of
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import matching_name, name_key, name_words
 from fairshift.reading.table import Table, as_categories, as_numbers
@@ -79,11 +80,9 @@ def guess_audited(
 def guess_favoured(table: Table, column: str) -> tuple[str, ...]:
     """The values that people want, if the values or the column's name say so."""
     values = list(as_categories(table.frame[column]).remove_unused_categories().categories[:11])
-    if is_yes_no(values) or values == ["-1", "1"]:
-        return tuple(v for v in values if tone(column) == (1 if truth_key(v) == "1" else -1))
-    wanted = [value for value in values if tone(value) > 0]
+    wanted = [value for value in values if value_tone(column, value) > 0]
     if not wanted and len(values) == 2:
-        wanted = [value for value in values if tone(value) == 0]
+        wanted = [value for value in values if value_tone(column, value) == 0]
     return tuple(wanted) if len(wanted) < len(values) <= 10 else ()
 
 
@@ -104,28 +103,12 @@ def guess_sides(table: Table, label: str) -> tuple[tuple[str, ...], str | None]:
         if not 0 < len(positive) < len(values):
             positive = [sizes[stated or values].idxmin()]
     negative = [value for value in values if value not in positive]
-    lean = sum(map(tone, positive)) - sum(map(tone, negative)) or tone(label)
-    return tuple(positive), negative[0] if lean < 0 else None
+    wants_negative = sides_tone(label, negative, positive) > 0
+    return tuple(positive), negative[0] if wants_negative else None
 
 
 def needs_cut(table: Table, label: str) -> bool:
     return table.kinds[label] is Kind.NUMBER and table.frame[label].nunique() > FEW_NUMBERS
-
-
-def unwanted_positive(roles: Roles) -> list[Notice]:
-    """The positive value is the favourable one unless stated, though it may be "defaulted"."""
-    if roles.label is None or roles.favourable is not None or not roles.positive:
-        return []
-    lean = sum(map(tone, roles.positive))
-    if not lean and all(truth_key(value) == "1" for value in roles.positive):
-        lean = tone(roles.label)
-    if lean >= 0:
-        return []
-    message = (
-        f"People are taken to want {listed(roles.positive)} in {quoted(roles.label)}, which sounds "
-        "unlikely. Say which value they want, or every comparison may be turned over."
-    )
-    return [Notice("wanted_unstated", message, True, ("favourable",))]
 
 
 def likely_outcome(table: Table) -> str | None:
@@ -139,6 +122,10 @@ def likely_decisions(table: Table) -> str | None:
 
 def is_named_as_amount(column: str) -> bool:
     return bool(name_words(column) & _AMOUNT_NAMES)
+
+
+def is_named_as_decision(column: str) -> bool:
+    return bool(name_words(column) & _DECISION_NAMES[1]) or tone(column) > 0
 
 
 def likely_amount(table: Table) -> str | None:
@@ -175,15 +162,19 @@ def spread_attributes(table: Table) -> dict[str, OneHot]:
     return found
 
 
-def likely_protected(table: Table, spread: Collection[str]) -> tuple[str, ...]:
+def likely_protected(table: Table, spread: Mapping[str, OneHot]) -> tuple[str, ...]:
     """One column for sex and one for race or, with neither, a column called group or age."""
-    said = {c: describing_words(table.frame[c], table.kinds[c]) for c in table.columns}
-    said |= {name: {*name_words(name)} for name in spread}
-    named = (c for c in table.columns if said[c] & (SEX | RACE))
-    grouping = [c for c in named if 1 < table.frame[c].nunique() <= MAX_GROUPS]
+    traits = {c: trait_of(table.frame[c], table.kinds[c]) for c in table.columns}
+    grouping = [
+        c for c in table.columns if traits[c] and 1 < table.frame[c].nunique() <= MAX_GROUPS
+    ]
+    traits |= {name: name for name in spread}
     # Words read better than their codes, where a table has both.
-    names = [*sorted(grouping, key=lambda c: table.kinds[c] is Kind.NUMBER), *spread]
-    first = (next((c for c in names if said[c] & words), None) for words in (SEX, RACE))
+    is_part = {column for each in spread.values() for column in each.columns}
+    whole = (column for column in grouping if column not in is_part)
+    names = [*sorted(whole, key=lambda c: table.kinds[c] is Kind.NUMBER), *spread]
+    kinds = ({"sex"}, {"race", "ethnicity"})
+    first = (next((c for c in names if traits[c] in kind), None) for kind in kinds)
     others = (matching_name(name, table.columns) for name in ("group", "age"))
     return tuple(dict.fromkeys(filter(None, first))) or tuple(filter(None, others))[:1]
 

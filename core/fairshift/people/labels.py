@@ -91,7 +91,10 @@ class Call:
 
 @dataclass(frozen=True)
 class Outcome:
-    """The two sides of the label, in the user's own values and words."""
+    """The two sides of the label, in the user's own values and words.
+
+    If it `is_assumed`, nothing shows which side people want, and the positive one is taken.
+    """
 
     column: str
     positive: tuple[str, ...]
@@ -99,6 +102,7 @@ class Outcome:
     favourable_is_positive: bool = True
     # A stored pin's key hashes the repr, and other words do not make other people.
     calls: tuple[Call, ...] = field(default=(), repr=False)
+    is_assumed: bool = field(default=False, repr=False)
 
     @classmethod
     def of(

@@ -1,4 +1,4 @@
-"""Columns that no model should learn from: identifiers, names, traits, and those that tell all."""
+"""Columns that no model should learn from: identifiers, names, and those that tell all."""
 
 import re
 from collections.abc import Iterable
@@ -6,15 +6,16 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Floats, Mask
-from fairshift.limits import MAX_GROUPS
+from fairshift.arrays import Floats, Ints, Mask
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import name_key, name_words
 from fairshift.reading.table import Table, as_numbers
+from fairshift.reading.vocabulary import plain, words
 
 GIVES_AWAY = 0.98  # the AUC at which one column alone all but settles the answer
 _LEAST_ROWS = 20
 _MANY_IDS = 99
+_ID_DIGITS = 7  # few amounts are so long, and yet all of one length and never alike
 _ENOUGH_ROWS = 20_000
 _NAMED_AS_ID = re.compile(
     r"(^|[\W_])(?i:id|uuid|key)[\W_\d]*$|^(?i:id|uuid)[\W_]|[a-z](Id|ID)$|(?i:id[\W_]n(o|r|um))"
@@ -24,20 +25,6 @@ _NAMED_AS_HOLDER = re.compile(
     r"(person|applicant|application|customer|client|patient|employee|student|member|user|"
     r"candidate|account|case|loan|record|subject|respondent)(id|no|nr|num|number|ref)?"
 )
-SEX, RACE = frozenset({"sex", "gender"}), frozenset({"race", "ethnicity", "ethnic"})
-RACES = frozenset({"black", "white", "asian", "hispanic", "latino"})
-_TRAITS = SEX | RACE | {"religion", "disability", "nationality"}
-_GROUPS = RACES | {"male", "female"}
-_NAMES_OF_GROUPS = {
-    "sex": {"male", "female", "man", "woman", "men", "women"},
-    "race": RACES | {"caucasian", "african", "latina", "latinx", "indigenous", "multiracial"},
-}
-# Beside any other word, a group's name is likely to mean something else, as in white_blood_cells.
-_FILLERS = frozenset(
-    {"is", "non", "not", "or", "and", "flag", "ind", "indicator", "dummy", "p", "prob", "pct"}
-    | {"probability", "percent", "share", "applicant", "borrower", "co", "alone", "only", "yn"}
-    | {"african", "american", "origin", "bisg"}
-)
 _CONTACTS = frozenset(
     {"name", "email", "mail", "phone", "mobile", "address", "ssn", "passport", "iban"}
 )
@@ -45,12 +32,18 @@ _WHOSE = frozenset(
     {"applicant", "candidate", "customer", "client", "patient", "employee", "student", "member"}
     | {"person", "user", "manager", "contact", "home", "street", "work", "e", "number", "no"}
 )
+_LEAST_STAFF = 4  # with fewer values, such a column may be a yes or a no
+_GIVEN_SHARE = 0.25  # of the values, since no list has most of the world's given names
+_ENOUGH_NAMES = 200
+_INITIAL_OR_TITLE = re.compile(r"[A-Z]\.|(?:Dr|Prof|Mr|Mrs|Ms|Herr|Frau|Mme)\.?")
 _SHORT = 6  # words, beyond which a cell is prose
 _NAME = re.compile(r"(?:[^\W\d_][\w.'’-]*,? ){1,3}[^\W\d_][\w.'’-]*")
 
 
 def is_named_as_id(column: str) -> bool:
-    return bool(_NAMED_AS_ID.search(column) or _NAMED_AS_HOLDER.fullmatch(name_key(column)))
+    ends_in_number = words("numbering").has(plain(column).rpartition(" ")[2])
+    is_holder = _NAMED_AS_HOLDER.fullmatch(name_key(column))
+    return bool(_NAMED_AS_ID.search(column) or ends_in_number or is_holder)
 
 
 def is_identifier(values: pd.Series, kind: Kind) -> bool:
@@ -68,6 +61,9 @@ def is_identifier(values: pd.Series, kind: Kind) -> bool:
         return False
     if kind is Kind.CATEGORY or known.max() - known.min() < 2 * len(known):
         return True
+    shortest, longest = (len(f"{abs(end):.0f}") for end in (known.min(), known.max()))
+    if words("numbering").is_in(name) or shortest == longest >= _ID_DIGITS:
+        return True
     is_even = known.sort_values().diff().value_counts().max() > 0.9 * len(known)
     is_sorted = known.is_monotonic_increasing or known.is_monotonic_decreasing
     return bool(is_even or (is_sorted and _NAMED_AS_NUMBER.search(name)))
@@ -78,28 +74,35 @@ def _is_bare(name: str, kind: Kind) -> bool:
     return kind is Kind.NUMBER and name_key(name) in ("loan", "account")
 
 
-def tells(values: pd.Series, kind: Kind, answer: Mask) -> float:
-    """How well one column alone tells the answer, as an AUC on rows that it did not learn from."""
+def tells(values: pd.Series, kind: Kind, *answers: Mask) -> float:
+    """How well one column alone tells any of the answers, as an AUC on held-out rows."""
     rows = np.random.default_rng(0).permutation(len(values))[:_ENOUGH_ROWS]
-    values, answer = values.iloc[rows], answer[rows]
-    if len(rows) < _LEAST_ROWS or kind is Kind.TEXT or answer.all() or not answer.any():
-        return 0.5
-    ranked = 0.5
+    values, best = values.iloc[rows], 0.5
+    if len(rows) < _LEAST_ROWS or kind is Kind.TEXT:
+        return best
     if kind is Kind.CATEGORY:
-        codes = pd.factorize(values, use_na_sentinel=False)[0]
+        codes, order = pd.factorize(values, use_na_sentinel=False)[0], None
     else:
         numbers = as_numbers(values)
         order = pd.Series(numbers).rank(pct=True).fillna(0.5).to_numpy()
-        ranked = 0.5 + abs(_auc(answer, order) - 0.5)
         codes = np.where(np.isnan(numbers), 0, 1 + (order * 20).astype(int))
-    # Each half of the rows is scored by the rates that the other half shows.
-    scores = np.empty(len(rows))
-    halves = np.arange(len(rows)) % 2 == 0
+    for answer in (each[rows] for each in answers):
+        if answer.all() or not answer.any():
+            continue
+        best = max(best, _auc(answer, _held_out_rates(codes, answer)))
+        if order is not None:
+            best = max(best, 0.5 + abs(_auc(answer, order) - 0.5))
+    return best
+
+
+def _held_out_rates(codes: Ints, answer: Mask) -> Floats:
+    """Each half of the rows is scored by the rates that the other half shows."""
+    scores, halves = np.empty(len(codes)), np.arange(len(codes)) % 2 == 0
     for learn in (halves, ~halves):
         size = np.bincount(codes[learn], minlength=codes.max() + 1)
         hits = np.bincount(codes[learn], answer[learn], minlength=codes.max() + 1)
         scores[~learn] = ((hits + answer.mean()) / (size + 1))[codes[~learn]]
-    return float(max(ranked, _auc(answer, scores)))
+    return scores
 
 
 def _auc(answer: Mask, scores: Floats) -> float:
@@ -116,42 +119,48 @@ def left_out(table: Table, columns: Iterable[str] | None = None) -> dict[str, st
     return {column: what for column, what in found.items() if what}
 
 
-def describing_words(values: pd.Series, kind: Kind) -> set[str]:
-    """A heading's words, with “sex” or “race” if two values, and half of them, name such groups."""
-    words = {*name_words(str(values.name))}
-    if kind is Kind.CATEGORY and len(distinct := values.dropna().unique()) <= MAX_GROUPS:
-        spelt = [name_words(str(each)) for each in distinct]
-        for trait, names in _NAMES_OF_GROUPS.items():
-            if sum(bool(each & names) for each in spelt) >= max(2, len(spelt) / 2):
-                words.add(trait)
-    return words
-
-
 def _seems(values: pd.Series, kind: Kind) -> str:
-    words = describing_words(values, kind)
-    if words & (_TRAITS | _GROUPS) and words <= _TRAITS | _GROUPS | _FILLERS:
-        return "a protected trait"
-    if words & _TRAITS and (kind is Kind.CATEGORY or values.nunique() <= MAX_GROUPS):
-        return "a protected trait"
     if names_people(values, kind):
         return "names or addresses"
     return "an identifier" if is_identifier(values, kind) else ""
 
 
 def names_people(values: pd.Series, kind: Kind) -> bool:
-    """Many short values under such a heading or, under any, a different name in most rows."""
+    """By its heading, by given names, or by a different name in most rows."""
     if kind not in (Kind.CATEGORY, Kind.TEXT):
         return False
     known = values.dropna()
     distinct = pd.Series(known.unique()[:1000]).astype(str)
-    if len(distinct) < 10 or (distinct.str.count(" ") >= _SHORT).mean() > 0.5:
+    if len(distinct) < 2 or (distinct.str.count(" ") >= _SHORT).mean() > 0.5:
+        return False
+    if _are_staff(str(values.name), distinct) or _have_given_names(distinct):
+        return True
+    if len(distinct) < 10:
         return False
     heading = name_key(str(values.name))
     if re.search("(first|last|sur|given|family|full|fore)name", heading):
         return True
     share = known.nunique() / len(known)
-    if (words := name_words(str(values.name))) & _CONTACTS:
-        is_theirs = words <= _CONTACTS | _WHOSE  # unlike product_name, or address_state
+    if (said := name_words(str(values.name))) & _CONTACTS:
+        is_theirs = said <= _CONTACTS | _WHOSE  # unlike product_name, or address_state
         return share > 0.5 or (is_theirs and len(distinct) >= 50)
     is_name = distinct.str.fullmatch(_NAME) & distinct.str.istitle()
     return bool(share > 0.9 and is_name.mean() > 0.8)
+
+
+def _are_staff(heading: str, distinct: pd.Series) -> bool:
+    """A heading such as “case worker”, over values that are capitalised words."""
+    last = plain(heading).removesuffix(" name").rpartition(" ")[2]
+    is_staff = words("staff").has(last) and len(distinct) >= _LEAST_STAFF
+    return bool(is_staff and distinct.map(str.istitle).mean() > 0.5)
+
+
+def _have_given_names(distinct: pd.Series) -> bool:
+    """Such as “Anna Schmidt”, “Schmidt, Anna”, “A. Schmidt” or “Dr Schmidt”."""
+
+    def is_name(text: str) -> bool:
+        first = text.rpartition(",")[2].strip().partition(" ")[0]
+        is_given = words("given_names").has(first) or _INITIAL_OR_TITLE.fullmatch(first)
+        return bool(is_given and re.fullmatch(_NAME, text))
+
+    return bool(distinct.head(_ENOUGH_NAMES).map(is_name).mean() >= _GIVEN_SHARE)

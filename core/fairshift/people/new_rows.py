@@ -12,13 +12,20 @@ from numpy.typing import NDArray
 
 from fairshift.arrays import Floats
 from fairshift.enums import DateOrder, DecimalMark
-from fairshift.notices import InputError, Notice, counted, listed, quoted
+from fairshift.notices import Ambiguous, InputError, Notice, counted, listed, quoted
 from fairshift.options import ReadOptions
-from fairshift.people.encoding import CategoryEncoding, Encoder, NumberEncoding, WordEncoding
+from fairshift.people.encoding import (
+    CategoryEncoding,
+    Encoder,
+    Encoding,
+    NumberEncoding,
+    WordEncoding,
+)
 from fairshift.reading import dates
+from fairshift.reading.ambiguity import refuse_ambiguous, rival_sheets
 from fairshift.reading.columns import Kind, RawColumn, other_mark
 from fairshift.reading.layout import Cells
-from fairshift.reading.numbers import fractions_among_percents, parse_numbers
+from fairshift.reading.numbers import currencies, fractions_among_percents, parse_numbers
 from fairshift.reading.spelling import (
     MISSING_MARKS,
     MISSING_NUMBER_MARKS,
@@ -29,26 +36,32 @@ from fairshift.reading.table import as_numbers, own_type, recoded
 
 _FAR_OFF = 8.0  # standard deviations, for the mean of a column
 _ALL_ALIKE = 0.01
+_STRAYS = 0.02  # of the rows
 _ENOUGH_TO_TELL = 20
+_ROWS_TO_REFUSE = 30  # fewer people can all be unusual
 
 
 def read_as_trained(
-    cells: Cells, encoder: Encoder, options: ReadOptions
+    cells: Cells, encoder: Encoder, options: ReadOptions, *, any_scale: bool = True
 ) -> tuple[pd.DataFrame, list[Notice]]:
-    """The encoder's columns, typed. `options` override how they were read in training."""
+    """The encoder's columns, typed. `options` override how they were read in training.
+
+    A column that is wholly unlike its training is refused, unless `any_scale` is allowed.
+    """
     found = matching_columns(cells.frame, encoder)
     notices, columns = list(cells.notices), {}
+    refuse_ambiguous(rival_sheets(cells.sheets, "the workbook"), encoder.columns)
     for encoding in encoder.encodings:
-        values, name = found[encoding.column], quoted(encoding.column)
+        values = found[encoding.column]
         if isinstance(encoding, NumberEncoding):
             values = _numbers_or_dates(values, encoding, cells, options, notices)
-            notices += _scale_cautions(values, encoding)
         else:
             values = _categories(values, encoding)
             notices += _unseen_cautions(values, encoding)
-        if len(values) > 1 and values.isna().all():
-            message = f"{name} is empty in every row, so the model decides without it. Fill it in."
-            notices.append(Notice("empty_feature", message, warning=True))
+        if unlike := _unlike_training(values, encoding):
+            if not any_scale and len(values) >= _ROWS_TO_REFUSE:
+                raise InputError(f"{unlike} Or, if it is right, score it anyway.", "any_scale")
+            notices.append(Notice("other_scale", unlike, warning=True))
         columns[encoding.column] = values
     return pd.DataFrame(columns), notices
 
@@ -77,7 +90,7 @@ def _numbers_or_dates(
     raw, thing = RawColumn.of(values), "date" if encoding.is_date else "number"
     read: Floats | NDArray[np.datetime64]
     if encoding.is_date:
-        read = _dates(raw, encoding.reading.dates, options.dates, notices)
+        read = _dates(raw, encoding.reading.dates, options.dates)
     else:
         read = _numbers(raw, encoding.reading.decimal, options.decimal, cells.stored_numbers)
     example = "2024-01-31" if encoding.is_date else "12.5"
@@ -112,6 +125,10 @@ def _numbers(
             "decimal",
         )
     numbers = np.where(np.isnan(usual), other, usual)
+    if len(signs := currencies(raw.texts[np.isfinite(numbers)]).dropna().unique()) > 1:
+        raise InputError(
+            f"Column {quoted(raw.name)} mixes {listed(signs)}. Convert them to one currency."
+        )
     if scales := fractions_among_percents(raw.texts, numbers):
         raise InputError(
             f"Column {quoted(raw.name)} mixes percentages, such as {raw.cell(scales[0])}, with "
@@ -121,7 +138,7 @@ def _numbers(
 
 
 def _dates(
-    raw: RawColumn, trained: DateOrder | None, given: DateOrder | None, notices: list[Notice]
+    raw: RawColumn, trained: DateOrder | None, given: DateOrder | None
 ) -> NDArray[np.datetime64]:
     order, either_way = given or trained or DateOrder.MONTH_FIRST, dates.depend_on_order(raw.texts)
     if not given and either_way.any():
@@ -133,10 +150,12 @@ def _dates(
                 "dates",
             )
         if not (trained or evident):
-            message = (
-                f"In {quoted(raw.name)}, {raw.cell(either_way)} was read with the month first."
+            raise Ambiguous(
+                f"In {quoted(raw.name)}, {raw.cell(either_way)} could have the day or the month "
+                "first. Set the date order.",
+                "dates",
+                dates.ORDERS,
             )
-            notices.append(Notice("ambiguous_dates", message, warning=True, settings=("dates",)))
     days = dates.parse_dates(raw.texts, order)
     coded = dates.from_numbers(pd.Series(parse_numbers(raw.texts, DecimalMark.POINT)))
     return (days if coded is None else days.fillna(coded)).to_numpy()
@@ -151,17 +170,28 @@ def _categories(values: pd.Series, encoding: CategoryEncoding | WordEncoding) ->
     return pd.Series(categories, values.index, name=values.name)
 
 
-def _scale_cautions(values: pd.Series, encoding: NumberEncoding) -> Iterator[Notice]:
-    known = as_numbers(values.dropna())
+def _unlike_training(values: pd.Series, encoding: Encoding) -> str:
+    """Why the model can make nothing of a whole column, and the remedy. Nothing if it can."""
+    name, known = quoted(encoding.column), values.dropna()
     if not len(known):
-        return
-    standard = encoding.standard(known)
-    is_flat = len(np.unique(known)) >= _ENOUGH_TO_TELL and np.ptp(standard) < _ALL_ALIKE
-    if abs(standard.mean()) > _FAR_OFF or (is_flat and not encoding.is_date):
-        message = f"{quoted(encoding.column)} is far from its values in training"
-        if not encoding.is_date:
-            message += f": {known.mean():,.4g} on average, against {encoding.mean:,.4g}"
-        yield Notice("other_scale", f"{message}. Check its units.", warning=True)
+        empty = f"{name} is empty in every row, so the model decides without it. Fill it in."
+        return empty if len(values) > 1 else ""
+    if isinstance(encoding, CategoryEncoding) and len(values) >= _ROWS_TO_REFUSE:
+        is_foreign = len(encoding.values) > 1 and (encoding.places(values) < 0).all()
+        return f"{name} has no value that the model knows. Check its spelling." * bool(is_foreign)
+    if not isinstance(encoding, NumberEncoding):
+        return ""
+    numbers = as_numbers(known)
+    standard = encoding.standard(numbers)
+    is_flat = len(np.unique(numbers)) >= _ENOUGH_TO_TELL and np.ptp(standard) < _ALL_ALIKE
+    # One stray number moves the mean, and an amount that is mostly 0 keeps its median.
+    is_far = abs(standard.mean()) > _FAR_OFF and np.mean(np.abs(standard) > _FAR_OFF) > _STRAYS
+    if not is_far and (encoding.is_date or not is_flat):
+        return ""
+    message = f"{name} is far from its values in training"
+    if not encoding.is_date:
+        message += f": {numbers.mean():,.4g} on average, against {encoding.mean:,.4g}"
+    return f"{message}. Check its units."
 
 
 def _unseen_cautions(

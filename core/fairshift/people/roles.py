@@ -1,7 +1,7 @@
 """What each column is for, and which rows take part."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
@@ -115,7 +115,8 @@ class Merge:
 class AuditedColumn:
     """Someone else's decisions or, if `is_score`, their scores.
 
-    `favoured` are the decisions that people want, where the label's values do not say.
+    `favoured` are the decisions that people want, where the label's values do not say. For scores
+    with no label, it has the side that the user has said they want.
     """
 
     column: str
@@ -174,6 +175,8 @@ class Roles:
     `person` stay on one side of any split, and the last dates in `latest` are the ones held out.
     `not_stated` adds to the words that mean no answer or, with no values, turns them off for a
     column. A protected date is one of birth, and gives an age on the column or date `age_on`.
+    Models read the features in `use` as they stand, though they are traits or stand-ins. If the
+    audited column is `selected`, it says how many of a row's `count` were.
     """
 
     label: str | None = None
@@ -199,6 +202,8 @@ class Roles:
     age_on: str | None = None
     today: Today | None = None
     calls: tuple[Call, ...] = ()
+    use: tuple[str, ...] = ()
+    selected: str | None = None
 
     def spelt_for(self, table: Table) -> "Roles":
         """The same roles in the table's own column names, each checked to exist."""
@@ -218,6 +223,8 @@ class Roles:
             protected=find((*self.protected, *made)),
             bands=tuple(spelt(each) for each in self.bands),
             ignore=find(self.ignore),
+            use=find(self.use),
+            selected=self.selected and table.find(self.selected),
             categorical=find(self.categorical),
             new_where=self.new_where and spelt(self.new_where),
             audited=self.audited and spelt(self.audited),
@@ -373,6 +380,25 @@ class Roles:
             (self.label, "label"),
         ]
         return {column: role for column, role in pairs if column}
+
+    @property
+    def deciding(self) -> list[str]:
+        """The columns that a verdict rests on."""
+        own = (each.column for each in (self.audited, self.today, *self.keep) if each)
+        spread = (column for each in self.one_hot for column in each.columns)
+        made = {each.name for each in self.one_hot}
+        columns = (self.label, *own, *self.protected, *spread, self.count, self.weight)
+        return [column for column in columns if column and column not in made]
+
+    def leaving_out(self, before: Collection[str], now: Collection[str]) -> "Roles":
+        """Once the user has changed the columns that models are kept from."""
+        back = [column for column in before if column not in now]
+        more = [column for column in now if column not in before]
+        return replace(
+            self,
+            ignore=(*(column for column in self.ignore if column not in back), *more),
+            use=tuple(c for c in dict.fromkeys([*self.use, *back]) if c not in more),
+        )
 
     def kinds(self, table: Table, columns: Iterable[str]) -> dict[str, Kind]:
         """How a model reads these columns."""

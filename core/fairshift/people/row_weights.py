@@ -17,23 +17,24 @@ _COUNT_NAMES = frozenset({"n", "count", "counts", "freq", "frequency", "people",
 
 
 def read_amounts(values: pd.Series, setting: str) -> Floats:
-    """`setting` is "count", "weight", "cost_fp" or "cost_fn"."""
-    what = setting.partition("_")[0]
+    """`setting` is "count", "selected", "weight", "cost_fp" or "cost_fn"."""
+    is_count = setting in ("count", "selected")
+    what = "count" if is_count else setting.partition("_")[0]
     numbers = as_numbers(values)
     is_wrong = ~(numbers >= 0) | (values.dtype.kind == "M")
-    if setting == "count":
+    if is_count:
         is_wrong |= numbers % 1 > 0
     if is_wrong.any():
         first = int(is_wrong.argmax())
         found = "is empty" if np.isnan(numbers[first]) else f"has {quoted(values.iloc[first])}"
-        kind = "a whole number" if setting == "count" else "a number"
+        kind = "a whole number" if is_count else "a number"
         hint = " If these are survey weights, give them as such." if setting == "count" else ""
         raise InputError(
             f"The {what} {quoted(values.name)} must be {kind} of 0 or more in every row, but "
             f"row {values.index[first]} {found}. Correct such cells.{hint}",
             setting,
         )
-    if not numbers.any():
+    if not numbers.any() and setting != "selected":
         raise InputError(f"Every {what} in {quoted(values.name)} is 0. Choose another.", setting)
     if setting == "count" and numbers.sum() > MAX_PEOPLE:
         raise InputError(

@@ -24,19 +24,24 @@ from fairshift.options import (
 
 ROLES_AS_GIVEN = (  # these are fields of `Roles` too, with the same values
     *("label", "favourable", "protected", "intersect", "ignore", "categorical"),
-    *("person", "latest", "count", "weight", "age_on"),
+    *("person", "latest", "count", "weight", "age_on", "use"),
 )
 
 
 class RoleOptions(Options):
     label: Text = Text("COL", "The column of true outcomes. An audit or a log can do without.")
     positive: Texts = Texts("VALUE", "The label's values to detect, or a cut such as >=70.")
-    favourable: Text = Text("VALUE", "A label value that people want. The positive by default.")
+    favourable: Text = Text(
+        "VALUE",
+        "A value that people want. If that is not plain, a verdict must hold both ways round.",
+    )
     protected: Texts = Texts("COL", "The columns whose groups are compared. No model reads them.")
     intersect: Switch = Switch("Also compare the crossing of the protected columns.")
     bands: ListByKey = ListByKey("COL=25,60", "Where to cut a column of numbers.", at_last=True)
     ignore: Texts = Texts("COL", "Columns not to learn from.")
-    use: Texts = Texts("COL", "Columns to learn from, though they would be left out by default.")
+    use: Texts = Texts(
+        "COL", "Columns to read as they stand, though they are traits, stand-ins or names."
+    )
     categorical: Texts = Texts("COL", "Columns whose numbers are only codes.")
     where: ValuesByColumn = ValuesByColumn(
         "COL=VALUE", "The rows to keep. For numbers a value can be a range, such as 18..65."
@@ -71,7 +76,9 @@ class PlanOptions(Options):
 class StudyOptions(ReadOptions, PlanOptions, RoleOptions):
     POSITIONAL = "table"
 
-    table: File = File("FILE", "One row for each decision: CSV, Excel, Parquet or Stata.")
+    table: File = File(
+        "FILE", "One row for each decision: CSV, Excel, Parquet, SPSS, SAS or Stata."
+    )
 
 
 class RateAndCosts(Options):

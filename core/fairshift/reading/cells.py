@@ -5,6 +5,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import PurePath
 
 from fairshift import limits
@@ -13,11 +14,13 @@ from fairshift.options import ReadOptions
 from fairshift.reading.delimited import read_text
 from fairshift.reading.layout import Cells
 from fairshift.reading.parquet_stata import read_parquet, read_stata
+from fairshift.reading.spss_sas import SAS_CATALOGUE, SPSS_SAS_SUFFIXES, read_spss_or_sas
 from fairshift.reading.workbooks import WORKBOOK_SUFFIXES, read_workbook
 
 
 def read_cells(data: bytes, file_name: str, options: ReadOptions) -> Cells:
     limits.check_bytes(len(data))
+    given = data
     data, file_name = unpacked(data, file_name)
     if not data:
         raise InputError("The file is empty. Save the table again, with a header and its rows.")
@@ -26,6 +29,8 @@ def read_cells(data: bytes, file_name: str, options: ReadOptions) -> Cells:
         cells = read_parquet(data)
     elif suffix == ".dta":
         cells = read_stata(data)
+    elif suffix in SPSS_SAS_SUFFIXES:
+        cells = read_spss_or_sas(data, suffix, _catalogue_in(given))
     elif suffix in WORKBOOK_SUFFIXES:
         cells = read_workbook(data, options)
     else:
@@ -65,8 +70,27 @@ def unpacked(data: bytes, file_name: str) -> tuple[bytes, str]:
     return data, name
 
 
+def _catalogue_in(data: bytes) -> bytes | None:
+    """The labels of a SAS table, if they were zipped with it."""
+    if not zipfile.is_zipfile(io.BytesIO(data)):
+        return None
+    with suppress(StopIteration, RuntimeError, zipfile.BadZipFile, zlib.error):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        with archive.open(next(filter(_is_catalogue, _files(archive.namelist())))) as inner:
+            return inner.read(limits.MAX_FILE_BYTES)
+    return None
+
+
+def _is_catalogue(name: str) -> bool:
+    return name.lower().endswith(SAS_CATALOGUE)
+
+
+def _files(names: Sequence[str]) -> list[str]:
+    return [n for n in names if not (n.endswith("/") or PurePath(n).name.startswith("."))]
+
+
 def _only_file(names: Sequence[str]) -> str:
-    own = [n for n in names if not (n.endswith("/") or PurePath(n).name.startswith("."))]
+    own = [name for name in _files(names) if not _is_catalogue(name)]
     if len(own) != 1:
         raise InputError(
             f"The zip holds {listed(own) or 'no file'}. Give one that holds one table."

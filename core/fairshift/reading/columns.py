@@ -11,10 +11,17 @@ import pyarrow.compute as pc
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.enums import DateOrder, DecimalMark
-from fairshift.notices import Notice, counted, listed, quoted
+from fairshift.notices import Ambiguous, InputError, Notice, counted, listed, quoted
 from fairshift.reading import dates
-from fairshift.reading.numbers import any_match, fractions_among_percents, parse_numbers, widened
+from fairshift.reading.numbers import (
+    any_match,
+    currencies,
+    fractions_among_percents,
+    parse_numbers,
+    widened,
+)
 from fairshift.reading.spelling import (
+    ERROR_MARKS,
     EXACT_DIGITS,
     MISSING_MARKS,
     MISSING_NUMBER_MARKS,
@@ -42,8 +49,14 @@ class Conventions:
 
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
-    semicolons: bool = False  # such a file may well write a thousand as 1.000
+    separator: str | None = None
     stored_numbers: frozenset[str] = frozenset()
+    file: str = ""
+
+    @property
+    def semicolons(self) -> bool:
+        """Such a file may well write a thousand as 1.000."""
+        return self.separator == ";"
 
 
 @dataclass(frozen=True)
@@ -58,7 +71,9 @@ class Reading:
 class RawColumn:
     """A column of text, held as its distinct values so that each is examined only once.
 
-    `either_way` has its dates in each order, if they do not show which is meant.
+    `either_way` has its dates in each order, if they do not show which is meant. `unread` marks
+    the texts that say something, and are read as missing. `refusals` are due if a verdict rests on
+    the column.
     """
 
     name: str
@@ -69,6 +84,8 @@ class RawColumn:
     notices: list[Notice] = field(default_factory=list)
     reading: Reading = Reading()
     either_way: pd.DataFrame | None = None
+    unread: Mask | None = None
+    refusals: list[InputError] = field(default_factory=list)
 
     @classmethod
     def of(cls, cells: pd.Series) -> "RawColumn":
@@ -79,7 +96,7 @@ class RawColumn:
         )
 
     def typed(self, conventions: Conventions) -> tuple[pd.Series, Kind]:
-        filled = ~self.among(MISSING_NUMBER_MARKS)
+        filled, self.unread = ~self.among(MISSING_NUMBER_MARKS), self.among(ERROR_MARKS)
         has_digits = any_match(pa.array(self.texts), r"\pN")
         if has_digits and (numbers := self._as_numbers(filled, conventions)) is not None:
             return pd.Series(numbers[self.codes], self.rows), Kind.NUMBER
@@ -108,7 +125,7 @@ class RawColumn:
         numbers = other = self.numbers_by(usual, conventions.stored_numbers)
         # Plain numbers with a decimal point, the usual case, need no second reading.
         plain = usual is DecimalMark.POINT and not conventions.semicolons
-        if not plain or self.texts.str.contains(",").any():
+        if not plain or self.texts.str.contains("[,€]|EUR").any():
             other = self.numbers_by(other_mark(usual), conventions.stored_numbers)
         lead = self.counts[np.isfinite(numbers)].sum() - self.counts[np.isfinite(other)].sum()
         if lead < 0:
@@ -117,20 +134,39 @@ class RawColumn:
         read = np.isfinite(numbers)
         if not self._accept(read, filled, "number"):
             return None
+        dressed = read & ~self._match(PLAIN_NUMBER)
+        signs = currencies(self.texts[dressed]).dropna()
+        if signs.nunique() > 1:
+            self._mixes_currencies(signs.drop_duplicates().index)
         differing = read & np.isfinite(other) & (numbers != other)
-        if is_ambiguous := lead == 0 and conventions.decimal is None and differing.any():
-            self._say(
-                "ambiguous_numbers",
-                f"is ambiguous: {self._reading(differing, numbers)}. If that is wrong, set the "
-                "decimal mark.",
-                "decimal",
-                warning=True,
-            )
+        # Whoever writes dollars or pounds, or parts cells by commas, groups digits by commas too.
+        is_evident = conventions.separator == "," and not signs.eq("€").any()
+        is_evident |= bool(signs.isin(["$", "£"]).any())
+        if lead == 0 and conventions.decimal is None and differing.any() and not is_evident:
+            self._has_two_readings(differing, numbers, other, conventions.file)
+            dressed = differing
         if scales := fractions_among_percents(self.texts, numbers):
             numbers = self._on_one_scale(numbers, *scales)
-        elif not is_ambiguous and (dressed := read & ~self._match(PLAIN_NUMBER)).any():
+        elif dressed.any():
             self._say("numbers_read", f"is read as numbers: {self._reading(dressed, numbers)}.")
         return numbers
+
+    def _mixes_currencies(self, firsts: pd.Index) -> None:
+        one, another = (self.cell(self.texts.index == at) for at in firsts[:2])
+        message = (
+            f"Column {quoted(self.name)} mixes currencies: it has {one}, and {another}. Convert "
+            "them to one currency."
+        )
+        self.refusals.append(InputError(message))
+
+    def _has_two_readings(self, which: Mask, by_point: Floats, by_comma: Floats, file: str) -> None:
+        point, comma = (number_text(each[which.argmax()]) for each in (by_point, by_comma))
+        message = (
+            f"Column {quoted(self.name)} can be read in two ways: {self.cell(which)} is {point} "
+            f"with a decimal point, and {comma} with a decimal comma. Set the decimal mark."
+        )
+        answers = {f"It is {point}": DecimalMark.POINT, f"It is {comma}": DecimalMark.COMMA}
+        self.refusals.append(Ambiguous(message, "decimal", answers, file))
 
     def _are_codes(self, filled: Mask) -> bool:
         """Whether, as numbers, they would lose a digit, or two of them would become one."""
@@ -149,7 +185,7 @@ class RawColumn:
         numbers = numbers.copy()
         numbers[moved] = [float(number_text(factor * number)) for number in numbers[moved]]
         self._say(
-            "two_scales",
+            "numbers_read",
             "mixes percentages with shares of 1, and is read on one scale: "
             f"{self._reading(moved & (numbers != 0), numbers)}.",
         )
@@ -166,7 +202,7 @@ class RawColumn:
         self.reading = Reading(dates=order)
         if (short := read & dates.have_short_years(self.texts)).any():
             self._say(
-                "short_years",
+                "dates_read",
                 f"has years of two digits, read as 19{dates.LAST_CENTURY_FROM} to "
                 f"20{dates.LAST_CENTURY_FROM - 1}: {self.cell(short)} is in "
                 f"{days[short.argmax()].year}. If that is wrong, write the years in full.",
@@ -191,6 +227,7 @@ class RawColumn:
                 )
             return False
         if stray_cells:
+            self.unread = strays | self.among(ERROR_MARKS)
             self._say(
                 "unreadable_cells",
                 f"is read as {thing}s, and {counted(stray_cells, 'other cell')} as missing, "
@@ -220,7 +257,7 @@ class RawColumn:
             self._say("values_merged", f"counts {pairs}{more}.")
         if "na" in names:
             self._say(
-                "na_kept",
+                "missing_marks",
                 f"keeps {quoted(names['na'])} as a category. If it means “missing”, empty those "
                 "cells.",
             )

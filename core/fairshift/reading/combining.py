@@ -3,18 +3,20 @@
 Files about the same kind of people are stacked. Labels that came late join their log by a key.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairshift.arrays import Mask
 from fairshift.enums import DateOrder
 from fairshift.notices import InputError, Notice, counted, listed, naming, quoted
+from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import matching_name, matching_places
-from fairshift.reading.table import Table, as_categories
+from fairshift.reading.table import Table, as_categories, unread_in
 
 _WORDY = (Kind.CATEGORY, Kind.TEXT)
 
@@ -76,7 +78,23 @@ def stack(first: Table, second: Table, required: Collection[str]) -> Table:
             and (column in first.either_way or twin in second.either_way)
         },
         first.date_orders | second.date_orders,
+        _stacked_unread(first, second, found),
+        (*first.ambiguities, *second.ambiguities),
     ).settled()
+
+
+def _stacked_unread(
+    first: Table, second: Table, twins: Mapping[str, str | None]
+) -> pd.DataFrame | None:
+    if first.unread is None and second.unread is None:
+        return None
+    marks = {}
+    for column, twin in twins.items():
+        upper = unread_in(first.unread, column, len(first))
+        lower = unread_in(second.unread, twin, len(second))
+        if upper.any() or lower.any():
+            marks[column] = np.append(upper, lower)
+    return pd.DataFrame(marks) if marks else None
 
 
 def _each_way(table: Table, column: str | None) -> pd.DataFrame:
@@ -115,6 +133,8 @@ def join_labels(log: Table, labels: Table, key: str, label: str, their_key: str)
     """Where both have a label for a row, the later file's counts."""
     with naming(labels.name):
         their_key, their_label = labels.find(their_key), labels.find(label)
+    refuse_ambiguous(labels.ambiguities, [their_key, their_label])
+    unread = _unread_labels(log, key, label, labels, their_key, their_label)
     labels = labels.where(labels.frame[[their_key, their_label]].notna().all(axis=1).to_numpy())
     own, theirs = _keys(log.frame[key], labels.frame[their_key])
     given = pd.DataFrame(
@@ -138,16 +158,30 @@ def join_labels(log: Table, labels: Table, key: str, label: str, their_key: str)
             f"Left out {counted(spare, 'label')} in {quoted(labels.name)} whose key is not in "
             f"the log."
         )
-        notices.append(Notice("unmatched_labels", message, warning=True))
+        notices.append(Notice("late_labels", message, warning=True))
     both = stack(_alone(log, label), _alone(labels, their_label, label), [])
     column, taken = both.frame[label].array, np.arange(len(log))
     taken[found] = len(log) + given.index[source[found]]
     before, now = column[: len(log)], column[taken]
     if changed := int(np.sum(~before.isna() & (before != now))):
         message = f"{quoted(labels.name)} changes {counted(changed, 'label')} that the log had."
-        notices.append(Notice("labels_changed", message, warning=True))
+        notices.append(Notice("late_labels", message, warning=True))
     joined = log.with_column(label, now, both.kinds[label], *notices)
+    if unread.any():
+        marks = {} if log.unread is None else dict(log.unread.reset_index(drop=True))
+        joined = replace(joined, unread=pd.DataFrame(marks | {label: unread & now.isna()}))
     return replace(joined, native=None)
+
+
+def _unread_labels(
+    log: Table, key: str, label: str, labels: Table, their_key: str, their_label: str
+) -> Mask:
+    """The log's rows whose label could not be read, in either file."""
+    own = unread_in(log.unread, label, len(log))
+    theirs = unread_in(labels.unread, their_label, len(labels))
+    if not (keys := labels.frame[their_key][theirs].dropna()).size:
+        return own
+    return own | np.isin(*_keys(log.frame[key], keys))
 
 
 def _alone(table: Table, column: str, name: str = "") -> Table:

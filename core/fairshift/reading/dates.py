@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Mask
+from fairshift.arrays import Floats, Mask
 from fairshift.enums import DateOrder
 from fairshift.notices import quoted
 
@@ -25,6 +25,8 @@ _SHORT_YEAR = rf"(\d{{1,2}}[./-]\d{{1,2}}[./-]|\d{{1,2}}\w*\.?[ -]{_MONTH},?[ -]
 _ZONE = r"(:\d\d(?:[.,]\d+)?(?: ?[AaPp]\.?[Mm]\b\.?)?) *(?:[A-Za-z(\[+-].*)?$"
 _DAY_ZERO = np.datetime64("1899-12-30", "s")  # of spreadsheets
 _MOSTLY = 0.8
+_UNIX_SECONDS = (6e8, 2e9)  # from 1989 to 2033, short of 2024013109, which is a date and an hour
+ORDERS = {"The day comes first": DateOrder.DAY_FIRST, "The month does": DateOrder.MONTH_FIRST}
 LAST_CENTURY_FROM = 30  # as in spreadsheets, and the same whenever the file is read
 
 
@@ -84,7 +86,7 @@ def parse_dates(texts: pd.Series, order: DateOrder) -> pd.Series:
 
 
 def from_numbers(numbers: pd.Series, *, of_birth: bool = False) -> pd.Series | None:
-    """Dates from 20240428, or from a spreadsheet's count of days. None for other numbers.
+    """Dates from 20240428, a spreadsheet's count of days or a Unix time. None for other numbers.
 
     A count must fall in 1982 to 2064, so that 2024 and 20241 stay a year and a quarter. Births go
     back further.
@@ -99,12 +101,23 @@ def from_numbers(numbers: pd.Series, *, of_birth: bool = False) -> pd.Series | N
             return None
         days = pd.Series(_DAY_ZERO + np.round(known * is_count * 86_400).astype("timedelta64[s]"))
         days = days.where(is_count)
+    elif not of_birth and (seconds := _unix_seconds(known)) is not None:
+        days = pd.to_datetime(pd.Series(seconds.round()), unit="s").dt.as_unit("s")
     else:
         digits = pd.Series([f"{number:.15g}" for number in known], dtype=str)
         digits = digits.str.extract(r"^((?:19|20)\d{6})(?:\d{4}|\d{6})?$")[0]  # and any time
         days = pd.to_datetime(digits, format="%Y%m%d", errors="coerce").dt.as_unit("s")
     read = days.reindex(codes).set_axis(numbers.index).rename(numbers.name)
     return read if read.count() >= _MOSTLY * numbers.count() else None
+
+
+def _unix_seconds(numbers: Floats) -> Floats | None:
+    """From seconds or milliseconds, with NaN for a number that is neither."""
+    for seconds in (numbers, numbers / 1000):
+        is_time = (seconds >= _UNIX_SECONDS[0]) & (seconds < _UNIX_SECONDS[1])
+        if is_time.mean() >= _MOSTLY:
+            return np.where(is_time, seconds, np.nan)
+    return None
 
 
 def _with_century(found: re.Match[str]) -> str:

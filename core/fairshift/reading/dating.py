@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fairshift.notices import InputError, Notice, counted, quoted
+from fairshift.notices import Ambiguous, Notice, counted, quoted
 from fairshift.reading import dates
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import matching_name, number_text
@@ -10,7 +10,7 @@ from fairshift.reading.table import Table
 
 
 def with_dates(table: Table, columns: Iterable[str], *, of_birth: bool = False) -> Table:
-    """Those of the columns that hold 20240428, or a spreadsheet's count of days, become dates."""
+    """Those of the columns that hold 20240428, a count of days or a Unix time become dates."""
     for column in filter(None, (matching_name(name, table.columns) for name in columns)):
         if table.kinds[column] is not Kind.NUMBER:
             continue
@@ -24,7 +24,7 @@ def with_dates(table: Table, columns: Iterable[str], *, of_birth: bool = False) 
         )
         if lost:
             message += f" That leaves {counted(lost, 'number')} as missing."
-        notice = Notice("numbers_as_dates", message, warning=bool(lost))
+        notice = Notice("dates_read", message, warning=bool(lost))
         table = table.with_column(column, days.to_numpy(), Kind.DATE, notice)
     return table
 
@@ -37,6 +37,5 @@ def check_date_order(table: Table, columns: Iterable[str]) -> None:
     """Call it once every file is in the `table`, since any of them may show the order."""
     for column in filter(None, (matching_name(name, table.columns) for name in columns)):
         if column in table.either_way and len(table.date_orders) != 1:
-            raise InputError(
-                f"{dates.unsettled(column, table.either_way[column])}. Set the date order.", "dates"
-            )
+            message = f"{dates.unsettled(column, table.either_way[column])}. Set the date order."
+            raise Ambiguous(message, "dates", dates.ORDERS, table.name)

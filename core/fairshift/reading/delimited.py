@@ -10,7 +10,7 @@ import pyarrow
 from pyarrow import csv
 
 from fairshift import limits
-from fairshift.notices import InputError, quoted
+from fairshift.notices import Ambiguous, InputError, quoted
 from fairshift.options import ReadOptions
 from fairshift.reading.layout import SAMPLE_ROWS, Cells, below_header, find_header
 
@@ -24,6 +24,12 @@ _BLOCK = 32 * limits.MEGABYTE
 _SEPARATORS = ("\t", ";", "|", ",")  # on a tie the comma loses, since it also stands in numbers
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _MOSTLY = 0.8
+_ENCODINGS = {
+    "Western European (Windows)": "windows-1252",
+    "Central European (Windows)": "windows-1250",
+    "Unicode text (UTF-16)": "utf-16",
+    "UTF-8": "utf-8",
+}
 _QUOTE_REMEDY = "Delete the mark, or export the table again, as CSV or as a workbook."
 
 
@@ -83,10 +89,11 @@ def _as_utf8(data: bytes, encoding: str) -> bytes:
 
 
 def _not_in(encoding: str) -> InputError:
-    return InputError(
+    return Ambiguous(
         f"The file is not a text table in {encoding.upper()}. Set the encoding to the one it was "
         "saved in, such as windows-1252 or utf-16, or save it again as “CSV UTF-8”.",
         "encoding",
+        {said: name for said, name in _ENCODINGS.items() if name != encoding},
     )
 
 

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -19,16 +19,18 @@ Rows = Sequence[Sequence[str]]
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Text, but for the columns of a Parquet or Stata file, which bring their own types.
+    """Text, but for the columns of a Parquet file or a statistics package's, which have types.
 
     `stored_numbers` are the texts of cells that held a fraction as a number, and not as text. No
-    decimal mark applies to them.
+    decimal mark applies to them. `sheets` has the column names of each table in a workbook whose
+    sheet was not named, with the one that was read first.
     """
 
     frame: pd.DataFrame
     notices: tuple[Notice, ...] = ()
     separator: str | None = None
     stored_numbers: frozenset[str] = frozenset()
+    sheets: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def find_header(rows: Rows, header_row: int | None) -> tuple[int, list[Notice]]:
@@ -102,7 +104,7 @@ def _trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
     notices = []
     if len(blank):
         cells = cells.drop(index=blank)
-        notices.append(Notice("empty_rows", f"Skipped {counted(len(blank), 'empty row')}."))
+        notices.append(Notice("rows_skipped", f"Skipped {counted(len(blank), 'empty row')}."))
 
     extras = {cells.index[0]: "units"} if _starts_with_units(cells) else {}
     for row in reversed(cells.index[1:][-SAMPLE_ROWS:]):
@@ -112,7 +114,7 @@ def _trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
         extras[row] = kind
     for row, kind in sorted(extras.items()):
         text = quoted(" ".join(" ".join(cells.loc[row]).split()))
-        notices.append(Notice("row_skipped", f"Row {row} was skipped as {kind}: {text}.", True))
+        notices.append(Notice("rows_skipped", f"Row {row} was skipped as {kind}: {text}.", True))
     return (cells.drop(index=list(extras)) if extras else cells), notices
 
 

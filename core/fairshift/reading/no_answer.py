@@ -7,6 +7,7 @@ any word that is not known here makes the value a group: “Black, not specified
 import re
 
 from fairshift.reading.spelling import name_words, value_key
+from fairshift.reading.vocabulary import words
 
 _TELL = (
     r"(?:to )?(?:self )?(?:say|answer|state|respond|reply|disclose|identify|specify|provide|report"
@@ -27,7 +28,6 @@ _PHRASE = "|".join(
         rf"not (?:yet )?(?:{_TOLD})",
         "un(?:known|stated|specified|disclosed|reported|recorded|available|answered|obtainable)",
         "no (?:answer|response|reply|data|information)|non ?response|missing|withheld|blank|unk",
-        "keine angabe|unbekannt|non renseigné|inconnue?|desconocido|no contesta|onbekend",
     ]
 )
 # Everyone has a sex, so “Not applicable” is none. Of a visa or a pregnancy, it is an answer.
@@ -54,6 +54,8 @@ _CODE = r"^(?:-?\d+|[uz])\s*[-–:=.)]\s*(?=[^\W\d])"  # as in “9 - Unknown”
 
 def is_usual_no_answer(value: str, column: str) -> bool:
     text = re.sub(_CODE, "", value_key(re.sub(r"([a-z])([A-Z])", r"\1 \2", value)))
+    if words("no_answer").has(text):
+        return True
     text = re.sub(r"\b(do|does|did)n['’]?t\b", r"\1 not", re.sub(r"\bi['’]d\b", "i", text))
     text = re.sub(rf"\b(?:{_ASKING})\b", "", " ".join(re.findall(r"[^\W_]+", text)))
     phrase = f"{_PHRASE}|{_NOBODY}" if _EVERYONE_HAS & name_words(column) else _PHRASE

@@ -13,7 +13,9 @@ from fairshift.arrays import Floats, Mask
 from fairshift.enums import DecimalMark
 from fairshift.reading.spelling import EXACT_DIGITS, PLAIN_NUMBER
 
-_UNITS = r"[$€£¥₹₩₽%]|\b(?:USD|EUR|GBP|CHF)\b"
+_CURRENCY = r"[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF)\b"
+_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£"}
+_UNITS = f"{_CURRENCY}|%"
 _MARKS = {DecimalMark.POINT: (".", ","), DecimalMark.COMMA: (",", ".")}
 _GLANCE = 200
 _EVIDENCE = 1000  # distinct values of each column that are asked for the file's decimal mark
@@ -57,6 +59,11 @@ def fractions_among_percents(texts: pd.Series, numbers: Floats) -> tuple[Mask, M
         return None
     of_hundred, of_one = map(np.median, sizes)
     return (percents, bare) if of_one <= 1 and of_hundred > 10 * of_one else None
+
+
+def currencies(texts: pd.Series) -> pd.Series:
+    """Each text's currency sign, or NaN."""
+    return texts.str.extract(f"({_CURRENCY})")[0].replace(_SIGNS)
 
 
 def widened(narrow: NDArray[np.floating]) -> Floats:

@@ -45,7 +45,7 @@ def read_periods(values: pd.Series, every: Every | None) -> Periods:
     if unsaid := [name for name in categories.categories if _is_no_period(name)]:
         categories = categories.remove_categories(unsaid)
         message = f"In {quoted(column)}, {listed(unsaid, joiner='or')} is taken to mean no period."
-        notices.append(Notice("period_not_stated", message))
+        notices.append(Notice("not_stated", message))
     names, codes = list(categories.categories), categories.codes
     if not names:
         raise InputError(
@@ -73,7 +73,7 @@ def read_periods(values: pd.Series, every: Every | None) -> Periods:
         message = (
             f"{quoted(column)} spells a period in two ways, which count as one: {listed(merged)}."
         )
-        notices.append(Notice("periods_merged", message))
+        notices.append(Notice("values_merged", message))
     notices += _assumed(line, places, ordered, column)
     return np.append(places, -1)[codes], ordered, tuple(notices)
 
@@ -163,20 +163,20 @@ def _assumed(
             f"The names in {quoted(column)} do not show their order, so the file's is used, "
             f"{span}. If that is wrong, sort the rows from oldest to newest."
         )
-        return [Notice("periods_as_filed", message, warning=True)]
+        return [Notice("period_order", message, warning=True)]
     if line.cycle:
         message = (
             f"{quoted(column)} has no year, so its {line.unit}s are taken to run {span}. If that "
             "is wrong, add the year."
         )
         wraps = line.times[places.argmin()] > line.times.min()
-        return [Notice("periods_without_year", message, warning=bool(wraps))]
+        return [Notice("period_order", message, warning=bool(wraps))]
     if line.has_rival:
         message = (
             f"{quoted(column)} is read as {line.unit}s, {span}. If that is wrong, write the dates "
             "in full."
         )
-        return [Notice("periods_read", message)]
+        return [Notice("period_order", message)]
     return []
 
 

@@ -10,11 +10,10 @@ from fairshift.notices import InputError, listed, quoted
 
 PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 EXACT_DIGITS = 15  # a float holds no more, so longer numbers are compared as text
+UNREAD = "#VALUE!"  # stands for a workbook's cell that has an error, or a formula with no value
+ERROR_MARKS = frozenset({"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"})
 # Never a category. "NA" and "None" are not here: they can be Namibia, or no allergy.
-MISSING_MARKS = frozenset(
-    {"", "?", "n/a", "nan", "null", "<na>", "\\n"}
-    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
-)
+MISSING_MARKS = ERROR_MARKS | {"", "?", "n/a", "nan", "null", "<na>", "\\n"}
 MISSING_NUMBER_MARKS = MISSING_MARKS | {"na", "n.a.", "none", "-", "--", "–", "—", "."}
 _FEW_VALUES = 12  # among more, Y and F are as likely codes of their own
 _MANY_CODES = 50

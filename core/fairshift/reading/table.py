@@ -15,6 +15,7 @@ from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import InputError, Notice, Progress, quoted, silent
 from fairshift.options import ReadOptions
 from fairshift.reading import dates
+from fairshift.reading.ambiguity import Ambiguity, rival_sheets
 from fairshift.reading.cells import read_cells
 from fairshift.reading.columns import Conventions, Kind, RawColumn, Reading, as_texts
 from fairshift.reading.layout import Cells
@@ -32,6 +33,7 @@ class Table:
     The frame's index holds each row's number in its file. `digest` is the file's SHA-256.
     `native` is a caller's own data frame, untouched, for a pipeline to read. `either_way` has, in
     each order, the dates that do not show their own, and `date_orders` what other dates show.
+    `unread` marks the cells that could not be read, in the columns that have any.
     """
 
     name: str
@@ -43,6 +45,8 @@ class Table:
     readings: Mapping[str, Reading] = field(default_factory=dict)
     either_way: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     date_orders: frozenset[DateOrder] = frozenset()
+    unread: pd.DataFrame | None = None
+    ambiguities: tuple[Ambiguity, ...] = ()
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -54,7 +58,9 @@ class Table:
     def where(self, kept: Mask | Ints) -> "Table":
         native = None if self.native is None else self.native.iloc[kept]
         either_way = {column: both.iloc[kept] for column, both in self.either_way.items()}
-        return replace(self, frame=self.frame.iloc[kept], native=native, either_way=either_way)
+        unread = None if self.unread is None else self.unread.iloc[kept]
+        frame = self.frame.iloc[kept]
+        return replace(self, frame=frame, native=native, either_way=either_way, unread=unread)
 
     def with_column(self, name: str, values: object, kind: Kind, *notices: Notice) -> "Table":
         frame = self.frame.copy(deep=False)
@@ -72,18 +78,18 @@ class Table:
         is_shown = len(self.date_orders) == 1
         order = min(self.date_orders) if is_shown else DateOrder.MONTH_FIRST
         frame, readings = self.frame.copy(deep=False), dict(self.readings)
-        notices = [n for n in self.notices if n.code not in ("ambiguous_dates", "dates_settled")]
+        notices = [n for n in self.notices if n.code != "date_order"]
         for column, both in self.either_way.items():
             frame[column], readings[column] = both[order].to_numpy(), Reading(dates=order)
             if is_shown:
                 message = f"Column {quoted(column)} is read as {order}, as other dates show."
-                notices.append(Notice("dates_settled", message))
+                notices.append(Notice("date_order", message))
             else:
                 message = (
                     f"{dates.unsettled(column, both)}. It is read with the month first. If that "
                     "is wrong, set the date order."
                 )
-                notices.append(Notice("ambiguous_dates", message, True, ("dates",)))
+                notices.append(Notice("date_order", message, True, ("dates",)))
         return replace(self, frame=frame, notices=tuple(notices), readings=readings)
 
     def find(self, column: str) -> str:
@@ -145,7 +151,7 @@ def type_cells(
     done = {column: own for column, values in columns.items() if (own := own_type(values))}
     texts = {column: as_texts(values) for column, values in columns.items() if column not in done}
     decimal = options.decimal or evident_mark(list(texts.values()), cells.stored_numbers)
-    conventions = Conventions(decimal, options.dates, cells.separator == ";", cells.stored_numbers)
+    conventions = Conventions(decimal, options.dates, cells.separator, cells.stored_numbers, name)
     # With no sign of the decimal mark, a file with semicolons may mean a thousand by 1.000.
     mark = conventions.decimal or (None if conventions.semicolons else DecimalMark.POINT)
     notices, readings, worded = list(cells.notices), {}, []
@@ -165,6 +171,8 @@ def type_cells(
     if totals.any():  # their words had a say in the columns' types
         rest = replace(cells, frame=cells.frame[~totals], notices=(*cells.notices, *on_totals))
         return type_cells(rest, name, digest, options, categories, progress)
+    unread = {r.name: r.unread[r.codes] for r in worded if r.unread is not None and r.unread.any()}
+    ambiguities = [Ambiguity(refusal, (raw.name,)) for raw in worded for refusal in raw.refusals]
     return Table(
         name,
         frame,
@@ -174,7 +182,16 @@ def type_cells(
         readings=readings,
         either_way={raw.name: raw.either_way for raw in worded if raw.either_way is not None},
         date_orders=frozenset(filter(None, (each.dates for each in readings.values()))),
+        unread=pd.DataFrame(unread) if unread else None,
+        ambiguities=(*rival_sheets(cells.sheets, name), *ambiguities),
     ).settled()
+
+
+def unread_in(unread: pd.DataFrame | None, column: str | None, rows: int) -> Mask:
+    """One column of a table's `unread`."""
+    if unread is None or column not in unread:
+        return np.zeros(rows, bool)
+    return unread[column].to_numpy()
 
 
 def own_type(values: pd.Series) -> tuple[pd.Series | Floats, Kind] | None:

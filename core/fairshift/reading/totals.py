@@ -37,7 +37,7 @@ def total_rows(frame: pd.DataFrame, worded: Sequence[RawColumn]) -> tuple[Mask, 
                     f"Skipped {counted(int(marked.sum()), 'row')} of totals, starting with row "
                     f"{frame.index[marked.argmax()]}: the other rows hold the same people."
                 )
-                return marked, [Notice("totals_skipped", message)]
+                return marked, [Notice("rows_skipped", message)]
     nothing, marked = np.zeros(len(frame), bool), markings[1]
     if is_crossed and any(_times_the_rest(frame, marked)):
         message = (

@@ -18,7 +18,7 @@ from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.options import ReadOptions
 from fairshift.reading import sheet_reader
 from fairshift.reading.layout import SAMPLE_ROWS, Cells, below_header, find_header
-from fairshift.reading.spelling import find_name
+from fairshift.reading.spelling import UNREAD, find_name
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _STRAY = "Delete any stray cell far from the table, or use a sample of its rows."
@@ -64,22 +64,23 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     if spread := sum(position < top < end for (top, _), (end, _) in merged):
         message = f"In {counted(spread, 'merged range')}, each row got the value that they share."
         notices.append(Notice("merged_cells", message))
-    if found["errors"]:
+    unread = [(r, c) for r, c in found["unread"] if position < r < len(rows) and c < len(rows[0])]
+    for row, column in unread:
+        rows[row][column] = UNREAD
+    if unread:
         message = (
-            f"The workbook has an error such as #DIV/0! in {counted(found['errors'], 'cell')}. "
-            "Any that are in this table are read as missing."
+            f"The sheet has an error, or a formula with no stored value, in "
+            f"{counted(len(unread), 'cell')}, starting in row {unread[0][0] + 1}. Correct the "
+            "errors, or open the workbook in a spreadsheet and save it again."
         )
-        notices.append(Notice("error_cells", message, warning=True))
-    if formulas := found["formulas"]:
-        message = (
-            f"The sheet has {counted(len(formulas), 'formula')} with no stored value, starting at "
-            f"{formulas[0]}. Such cells are read as missing. Open the workbook in a spreadsheet "
-            "and save it again."
-        )
-        notices.append(Notice("formulas_unread", message, warning=True))
+        notices.append(Notice("unreadable_cells", message, warning=True))
     grid = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), dtype=str)
     frame, more = below_header(grid.iloc[position:])
-    return Cells(frame, (*notices, *more), stored_numbers=frozenset(found["numbers"]))
+    headers = {found["sheet"]: list(frame)} if found["others"] else {}
+    for name, top in found["others"].items():
+        with suppress(InputError):  # its first rows are empty
+            headers[name] = top[find_header(top, options.header_row)[0]]
+    return Cells(frame, (*notices, *more), None, frozenset(found["numbers"]), headers)
 
 
 def _opened(data: bytes) -> tuple[tuple[str, ...], int]:
@@ -137,5 +138,5 @@ def _joined_header(
     ]
     lowest = [stack[-1] for stack in stacks]
     rows[last] = [" ".join(s) if lowest.count(s[-1]) > 1 else s[-1] for s in stacks]
-    notices.append(Notice("merged_header", f"Rows {first + 1} to {last + 1} are the header."))
+    notices.append(Notice("header_found", f"Rows {first + 1} to {last + 1} are the header."))
     return last

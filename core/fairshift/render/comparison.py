@@ -106,7 +106,9 @@ def changed_rows(
         lead = lead.join(reasons.reset_index(drop=True))
     lead = lead[now != before].sort_values("fairshift_row", kind="stable", ignore_index=True)
     rows = cells.loc[lead["fairshift_row"]].drop(columns=lead.columns, errors="ignore")
-    return lead.join(rows.reset_index(drop=True))
+    changed = lead.join(rows.reset_index(drop=True))
+    changed.attrs = cells.attrs
+    return changed
 
 
 def comparison_chart(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
@@ -23,7 +24,8 @@ def formula_columns(sheet: pd.DataFrame) -> list[str]:
 def as_csv(sheet: pd.DataFrame, guarded: Sequence[str] | None = None) -> bytes:
     """A leading apostrophe keeps a spreadsheet from running a user's text as a formula.
 
-    `guarded` has the `formula_columns`, if they are known already.
+    `guarded` has the `formula_columns`, if they are known already. The sheet's `attrs` may have a
+    `separator` and a `decimal` mark.
     """
 
     def as_text(cell: object) -> object:
@@ -33,6 +35,8 @@ def as_csv(sheet: pd.DataFrame, guarded: Sequence[str] | None = None) -> bytes:
     for name in formula_columns(sheet) if guarded is None else guarded:
         safe[name] = sheet[name].astype(object).map(as_text)
     safe = safe.rename(columns=as_text)
-    text = safe.to_csv(index=False, lineterminator="\n")
+    separator, decimal = sheet.attrs.get("separator", ","), sheet.attrs.get("decimal", ".")
+    write = partial(safe.to_csv, index=False, sep=separator, decimal=decimal)
+    text = write(lineterminator="\n")
     # Python 3.11 quotes a carriage return only if lines end in one.
-    return (safe.to_csv(index=False, lineterminator="\r\n") if "\r" in text else text).encode()
+    return (write(lineterminator="\r\n") if "\r" in text else text).encode()

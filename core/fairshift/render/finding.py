@@ -3,14 +3,16 @@
 import math
 from dataclasses import replace
 
+from fairshift.cohort.doubts import UNPLACED, UNREAD
 from fairshift.enums import Notion
 from fairshift.metrics.finding import Cause, Finding, Verdict
 from fairshift.metrics.pairs import Pair
 from fairshift.metrics.standard import Criterion
+from fairshift.options import as_flag
 from fairshift.render.card import Badge, Card
 from fairshift.render.formats import quoted_group
 from fairshift.render.standards import RATE_NAMES, criterion_name, figure
-from fairshift.render.text import as_plain
+from fairshift.render.text import Audience, as_plain
 from fairshift.text import Column, Group, Number, Option, Part, Text
 
 # A forecast of more people than both of these is no advice that anyone could follow.
@@ -20,7 +22,6 @@ _BADGES = {
     Verdict.FAILS: Badge("Fails", "✕", "bad"),
     Verdict.CANNOT_TELL: Badge("Cannot tell", "?", "open"),
 }
-_SEEMS_TO_MEET = Badge("Seems to meet", "?", "open")
 _CAUSES = {
     Cause.COULD_BE_CHANCE: "the estimate misses the target, but the difference is not "
     "statistically significant",
@@ -37,6 +38,16 @@ _CAUSES = {
     Cause.ESTIMATED_GROUPS: "{attribute} is estimated, and the estimates span the target",
     Cause.DOUBT: "{about}",
 }
+_WAYS = {Verdict.MEETS: "meets", Verdict.FAILS: "fails", Verdict.CANNOT_TELL: "is open"}
+_REMEDIES = {
+    UNPLACED: Text(
+        "Keep only the rows that were decided{where}, and name each decision that people "
+        "want{favoured}.",
+        where=Option("where"),
+        favoured=Option("favoured"),
+    ),
+    UNREAD: Text("Correct the cells that could not be read, and run it again."),
+}
 _UNDEFINED = {
     Notion.PARITY: "the selection rate of {group} cannot be estimated",
     Notion.OPPORTUNITY: "nobody in {group} has the favourable outcome, so it has no such rate",
@@ -46,8 +57,7 @@ _UNDEFINED = {
 
 
 def badge_of(finding: Finding) -> Badge:
-    is_qualified = finding.estimated and finding.verdict is Verdict.MEETS
-    return _SEEMS_TO_MEET if is_qualified else _BADGES[finding.verdict]
+    return _BADGES[finding.verdict]
 
 
 def verdict_word(finding: Finding) -> str:
@@ -126,7 +136,8 @@ def sentence(finding: Finding) -> Text:
 
 
 def verdict_sentence(finding: Finding) -> str:
-    return as_plain(sentence(finding))
+    """It names a flag, since a program that reads it has no card."""
+    return as_plain(sentence(finding), Audience(spell=as_flag))
 
 
 def worded(finding: Finding, card: Card) -> Finding:
@@ -153,8 +164,6 @@ def reason(finding: Finding) -> Part:
             "(under 2% of the people, or under 30).",
             group=Group(pair.attribute, pair.minor),
         )
-    if finding.estimated:
-        return "That assumes that the clues to a person's group tell nothing else about them."
     ends = pair.estimate(finding.criterion)
     is_close = finding.criterion.is_missed_by([ends.low, ends.high]).any()
     said = "Within the target, with no statistically significant difference."
@@ -165,6 +174,15 @@ def reason(finding: Finding) -> Part:
 
 def _cause(finding: Finding) -> Text:
     assert finding.cause is not None
+    if finding.cause is Cause.DIRECTION_UNKNOWN:
+        assumed, otherwise = (_WAYS[each] for each in finding.either_way)
+        template = "it was not said which outcome is favourable{flag}. As assumed it {a}, and the "
+        return Text(
+            template + "other way round it {b}", flag=Option("favourable"), a=assumed, b=otherwise
+        )
+    if finding.cause is Cause.ESTIMATED_GROUPS and finding.is_excusable:
+        template = "the estimates are within the target, but {attribute} is only estimated"
+        return Text(template, attribute=Column(finding.about))
     if finding.cause is Cause.TOO_FEW_PEOPLE and finding.thinnest:
         return _too_few(finding, Group(*finding.thinnest))
     if finding.cause is Cause.RATE_UNDEFINED and finding.thinnest:
@@ -205,6 +223,10 @@ def next_step(finding: Finding, if_it_fails: Part) -> Part:
     """What a verdict calls for. The remedy for a failure depends on what the table allows."""
     if finding.verdict is Verdict.FAILS:
         return if_it_fails
+    if finding.cause is Cause.DIRECTION_UNKNOWN:
+        return Text("Say which outcome people want{flag}.", flag=Option("favourable"))
+    if finding.cause is Cause.DOUBT and finding.about in _REMEDIES:
+        return _REMEDIES[finding.about]
     if finding.estimated:
         return "Check it on people whose group is recorded, even if they are only a sample."
     if is_on_the_line(finding):
@@ -256,5 +278,6 @@ def group_marks(finding: Finding) -> dict[tuple[str, str | None], str]:
         against = f" against {pair_names(each)[1]}" if is_against_another else ""
         if each.misses:
             mark = "FAILS" if each.fails else "misses, may be chance"
+            mark = "misses, as assumed" if finding.either_way else mark
             marks[each.attribute, each.group] = mark + against
     return marks

@@ -72,7 +72,7 @@ def finding_card(
         measure=_measure(pair, bool(finding.beside), decided, label) if pair else "",
         bars=_bars(pair, counts) if pair else (),
         gauge=_gauge(pair, criterion) if pair else None,
-        facts=tuple(finding_facts(finding, counts)),
+        facts=(*_assumption(finding, decided), *finding_facts(finding, counts)),
         next_step=next_step,
         footnote=_BASE_RATES_DIFFER if finding.beside and _base_rates_differ(counts) else "",
         audience=Audience(withheld=frozenset(Group(*each) for each in small_groups(counts))),
@@ -80,6 +80,14 @@ def finding_card(
     required = [verdict_chip(criterion_title(f.criterion), f) for f in finding.also_required]
     others = [verdict_chip(_notion_name(each.criterion), each) for each in finding.beside]
     return card.with_chips("Also required", required).with_chips(OTHER_NOTIONS, others)
+
+
+def _assumption(finding: Finding, decided: Outcome) -> list[Fact]:
+    template = "People want {side}. The verdict is the same if they do not."
+    if finding.verdict is Verdict.CANNOT_TELL:
+        template = "People want {side}."
+    fact = "Assumed", Text(template, side=side(decided, decided.favourable))
+    return [fact] if finding.is_assumed else []
 
 
 def verdict_chip(name: Part, finding: Finding) -> Chip:
@@ -189,7 +197,9 @@ def finding_facts(finding: Finding, counts: Counts) -> Iterator[Fact]:
     if finding.covers and finding.verdict is not Verdict.FAILS:
         yield "Covers", Text("{main}.", main=Listing([Group(*each) for each in finding.covers]))
     kinds = {
-        "Also failing": [each for each in finding.others if each.fails],
+        "Also failing, as assumed" if finding.either_way else "Also failing": [
+            each for each in finding.others if each.fails
+        ],
         "Missing the target, perhaps by chance": [e for e in finding.others if not e.fails],
         "Missing the target, but too few to judge": list(finding.too_small),
     }

@@ -8,10 +8,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
+
+from fairshift.people.roles import Roles
+from fairshift.reading.table import values_in
 from fairshift.render import style
 from fairshift.render.blocks import Block, Bullets, Charts, Command, Prose, Sheet
 from fairshift.render.card import Card
-from fairshift.render.text import renamed
+from fairshift.render.text import ColumnNames, renamed
 
 _SHOWN_KEYS = {"title", "text", "ticktext", "headline", "note", "warning", "advice"}
 
@@ -19,6 +23,16 @@ _SHOWN_KEYS = {"title", "text", "ticktext", "headline", "note", "warning", "advi
 @dataclass(frozen=True)
 class DisplayNames:
     by_column: Mapping[str, str]
+
+    @classmethod
+    def of(cls, roles: Roles, frame: pd.DataFrame) -> "DisplayNames":
+        names = ColumnNames(roles.display_names)
+        if names:
+            groups = {g for c in roles.protected if c in frame for g in values_in(frame[c])}
+            groups |= {column for each in roles.one_hot for column in each.columns}
+            groups |= {each.name for each in roles.merges}
+            names.also_groups = frozenset(names.keys() & groups)
+        return cls(names)
 
     def in_text(self, text: str, *, is_chart: bool = False) -> str:
         return renamed(text, self.by_column, style.plain if is_chart else str)

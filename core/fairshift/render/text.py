@@ -23,6 +23,12 @@ def no_spelling(keyword: str) -> str:
     return ""
 
 
+class ColumnNames(dict[str, str]):
+    """Display names by column. Those in `also_groups` share their own name with a group."""
+
+    also_groups: frozenset[str] = frozenset()
+
+
 @dataclass(frozen=True)
 class Audience:
     """Its display `names` for columns, how it would `spell` an option, and whom it may not see."""
@@ -95,9 +101,11 @@ def _spans(part: Part, audience: Audience) -> Iterator[_Span]:
 
 def renamed(prose: str, by_column: Mapping[str, str], written: Callable[[str], str] = str) -> str:
     """A column is quoted in finished prose, stands alone in a cell, or leads a value's name."""
-    if not by_column:
+    # Prose does not show whether such a name is the column's or the group's, so it stays.
+    shared = by_column.also_groups if isinstance(by_column, ColumnNames) else ()
+    names = {written(c): written(name) for c, name in by_column.items() if c not in shared}
+    if not names:
         return prose
-    names = {written(column): written(name) for column, name in by_column.items()}
     column = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     place = re.compile(f"(?:^|(?<=“))({column})(?=$|”|: | = )")
     return place.sub(lambda found: quoted(names[found[1]], 200)[1:-1], prose)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from fairshift import limits
 from fairshift.notices import InputError, quoted
 
-VERSIONS = {"study": 4, "model": 3}
+VERSIONS = {"study": 4, "model": 4}
 
 
 class Stored(BaseModel):

@@ -18,6 +18,7 @@ from fairshift.models.model_path import ModelPath, Point
 from fairshift.models.reasons import Typical
 from fairshift.models.tilted import Forest, GroupModel, TiltedPath
 from fairshift.notices import InputError
+from fairshift.people.direction import check_direction
 from fairshift.people.encoding import (
     CategoryEncoding,
     Encoder,
@@ -32,14 +33,20 @@ from fairshift.storage.v1 import model as v1
 from fairshift.storage.v2 import model as v2
 from fairshift.storage.v2.migration import migrated_model
 from fairshift.storage.v3 import model as v3
+from fairshift.storage.v4 import model as v4
 
 Scorer: TypeAlias = v1.Linear | v2.Trees | v2.Adjusted | v3.Additive
-_COLUMNS: dict[type[Encoding], type[v2.Column]] = {
+_COLUMNS: dict[type[Encoding], type[v4.Column]] = {
     NumberEncoding: v2.NumberColumn,
-    CategoryEncoding: v1.CategoryColumn,
+    CategoryEncoding: v4.CategoryColumn,
     WordEncoding: v1.TextColumn,
 }
-_ENCODINGS = {column: encoding for encoding, column in _COLUMNS.items()}
+_ENCODINGS: dict[str, type[Encoding]] = {
+    "number": NumberEncoding,
+    "category": CategoryEncoding,
+    "text": WordEncoding,
+}
+_VERSIONS = {2: v2.Model, 3: v3.Model}
 UNREAD_TREES = (
     f"fairshift can use the trees of scikit-learn {sklearn.__version__}, but cannot save them. To "
     "save such a model, upgrade fairshift or install scikit-learn 1.9, and fit it again."
@@ -66,12 +73,20 @@ def load_model(path: str | PathLike[str]) -> ExportedModel:
     >>> study = Study(people, label="hired", positive="yes", protected=["sex"])
     >>> study.tradeoff().at(c=0).save("model.json")
     >>> load_model("model.json").features
-    ['age', 'years', 'test score', 'team']
+    ['years', 'test score', 'team']
     """
     return read_model(read_bytes(Path(path)))
 
 
 def model_bytes(model: ExportedModel) -> bytes:
+    point = model.operating_point
+    # At half of the people, or as many as the labels have, either direction gives one threshold.
+    if point.holds_rate and point.rate not in (0.5, "labels"):
+        check_direction(model.outcome, "A model that selects a share of people")
+    if isinstance(model.path, LinearPath) and not model.path.coef.any():
+        raise InputError(
+            "This model gives everyone one score, so it decides nothing. Choose a larger c.", "c"
+        )
     content = stored_model(model)
     return seal("model", content, readable=isinstance(model.path, LinearPath))
 
@@ -80,7 +95,7 @@ def read_model(data: bytes) -> ExportedModel:
     def read(version: int, text: str) -> ExportedModel:
         if version == 1:
             return restored_model(migrated_model(v1.Model.model_validate_json(text)))
-        return restored_model((v2.Model if version == 2 else v3.Model).model_validate_json(text))
+        return restored_model(_VERSIONS.get(version, v4.Model).model_validate_json(text))
 
     return unseal("model", data, read)
 
@@ -90,10 +105,10 @@ def has_unread_trees(model: ExportedModel | None) -> bool:
     return isinstance(path, TiltedPath) and path.forest.has_unread_trees
 
 
-def stored_model(model: ExportedModel) -> v3.Model:
+def stored_model(model: ExportedModel) -> v4.Model:
     path = model.path
-    return v3.Model(
-        label=stored(v1.Outcome, model.outcome),
+    return v4.Model(
+        label=stored(v4.Outcome, model.outcome),
         threshold=model.threshold,
         setting=stored(v1.Point, path.points[0]),
         columns=[stored(_COLUMNS[type(each)], each) for each in path.encoder.encodings],
@@ -104,7 +119,7 @@ def stored_model(model: ExportedModel) -> v3.Model:
 
 
 def restored_model(content: v2.Model) -> ExportedModel:
-    encoder = Encoder(tuple(restored(_ENCODINGS[type(c)], c) for c in content.columns))
+    encoder = Encoder(tuple(restored(_ENCODINGS[c.kind], c) for c in content.columns))
     return ExportedModel(
         _restored_path(content.scorer, encoder, restored(Point, content.setting)),
         content.threshold,

@@ -64,7 +64,7 @@ LESSON = Lesson(
     start=LABELS.index(100),
     case=Case(
         lambda at: review_table(LABELS[at]),
-        Roles("liked", ("yes",), new_where=Where("subject", ("kettles",))),
+        Roles("liked", ("yes",), "yes", new_where=Where("subject", ("kettles",))),
         "shift",
     ),
 )

@@ -38,6 +38,7 @@ def bound(
 
 def turn_to(page: str) -> None:
     """Another page draws its widgets afresh, even those whose keys it shares with the last."""
+    st.session_state["questions"] = 0
     if st.session_state.get("page") != page:
         st.session_state["page"] = page
         send_afresh()

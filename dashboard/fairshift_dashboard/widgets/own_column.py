@@ -15,6 +15,7 @@ from fairshift.frontend import (
     favoured_values,
     guess_audited,
     label_sides,
+    scores_wanted,
     typed_number,
 )
 from fairshift_dashboard.visit import Visit
@@ -34,6 +35,8 @@ def reading_controls(
 ) -> None:
     """For a horizontal container."""
     table, roles = visit.table, visit.settings.roles
+    if roles.selected == column.column:  # it counts the selected, and there is no more to say
+        return
 
     def holds(kind: str) -> None:
         if kind == "amounts":
@@ -54,7 +57,7 @@ def reading_controls(
             [False, True],
             format_func=lambda is_low: "low" if is_low else "high",
             width=110,
-            **bound("amount is low", column.low_is_positive, visit.audit_as_amount),
+            **bound("amount is low", column.low_is_positive, visit.want_amount),
         )
         return
     if column.is_score:
@@ -94,7 +97,9 @@ def _direction_control(
     def turn(low_is_positive: bool) -> None:
         if roles.label is None:
             visit.assign(favourable=None)
-        store(replace(column, low_is_positive=low_is_positive))
+            store(scores_wanted(column.column, high=not low_is_positive))
+        else:
+            store(replace(column, low_is_positive=low_is_positive))
 
     st.selectbox(
         "A high score means",

@@ -8,7 +8,7 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from fairshift.notices import InputError, Notice, counted
+from fairshift.notices import Ambiguous, InputError, Notice, counted
 from fairshift.render.html import as_lead, with_labels
 from fairshift.render.naming import DisplayNames
 from fairshift.render.style import cut
@@ -20,8 +20,8 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "label": "“True outcomes” on the Data page",
     "positive": "“Positive value” on the Data page",
     "protected": "“Protected attributes” on the Data page",
-    "ignore": "“Columns to ignore” on the Data page",
-    "use": "“Columns to ignore” on the Data page",
+    "ignore": "“Columns that no model reads” on the Data page",
+    "use": "“Columns that no model reads” on the Data page",
     "bands": "the bands on the Data page",
     "where": "“Filter and split” on the Data page",
     "merge": "“Groups” on the Data page",
@@ -33,6 +33,7 @@ _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") |
     "weight": "“Rows” on the Data page",
     "age_on": "“Count age on”, on the Data page",
     "favoured": "“People want”",
+    "selected": "“Guide me instead” on the Data page",
     "low_is_positive": "“A high score means”",
     "today": "“Today's process” on the Data page",
     "today_threshold": "“Today's process” on the Data page",
@@ -59,7 +60,9 @@ def as_control(setting: str) -> str:
 
 def display_names() -> DisplayNames:
     visit = st.session_state.get("visit")
-    return DisplayNames(visit.settings.roles.display_names if visit else {})
+    if not (visit and visit.settings.roles.display_names):
+        return DisplayNames({})
+    return DisplayNames.of(visit.settings.roles, visit.table.frame)
 
 
 def for_label(column: str) -> str:
@@ -149,4 +152,20 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        visit = st.session_state.get("visit")
+        is_question = isinstance(error, Ambiguous) and visit and visit.upload_named(error.file)
+        ask(error, visit.read_again if visit and is_question else None)
+
+
+def ask(error: InputError, answer: Callable[[Ambiguous, str], None] | None) -> None:
+    """A refusal. One that can be put as a question has its answers as buttons."""
+    if not (answer and isinstance(error, Ambiguous)):
         refuse(error.worded(as_control))
+        return
+    refuse(error.message)
+    # Several parts of one page can meet the same question.
+    st.session_state["questions"] = asked = st.session_state.get("questions", 0) + 1
+    with st.container(horizontal=True):
+        for at, (said, value) in enumerate(error.answers.items()):
+            label = for_label(said) if error.settings == ("sheet",) else said
+            st.button(label, f"answer {asked} {at}", on_click=answer, args=[error, value])

@@ -24,7 +24,8 @@ def offer_earlier_work(visit: Visit, *, always: bool) -> bool:
     """Whether any autosave was offered. Unless `always`, they wait while other work goes on."""
     if visit.replaced:
         _offer_replaced(visit, visit.replaced)
-    offered = list(_left_behind) if always or not visit.has_unsaved_choices else []
+    is_due = visit.has_key and (always or not visit.has_unsaved_choices)
+    offered = list(_left_behind) if is_due else []
     for each in offered[:_MOST_UNFOLDED]:
         _offer_autosave(visit, each)
     if older := offered[_MOST_UNFOLDED:]:

@@ -37,7 +37,7 @@ def resume() -> Visit | None:
     if visit and not state.get("is linked"):
         state["is linked"], parameters = True, st.query_params.to_dict()
         if LINK_PARAMETER in parameters:
-            attempt("link", lambda: _open_given(visit, parameters[LINK_PARAMETER]))
+            attempt("link", lambda: _use_key(visit, parameters[LINK_PARAMETER]))
         elif parameters != saving.link_parameters(visit):
             attempt("link", lambda: saving.follow_link(visit, parameters))
     has_work = bool(visit and visit.has_work)
@@ -51,27 +51,30 @@ def resume() -> Visit | None:
     return visit
 
 
-def _open_given(visit: Visit, key: str) -> None:
+def _use_key(visit: Visit, key: str) -> None:
     """Back can lead to the link again, and must not start the work afresh."""
-    if visit.came_by_link:
+    if visit.has_key:
         return
-    if (given := KEEPER.opened_by(key)) is None:
+    if not KEEPER.is_key(key):
         raise InputError(
-            "This link opens no file. Use the one that fairshift printed when it last started."
+            "This link's key is out of date. Use the link that fairshift printed when it last "
+            "started."
         )
-    visit.open_study(given)
-    visit.came_by_link, visit.saved_as = True, given.saved_as and visit.fingerprint
+    visit.has_key = True
+    if KEEPER.given:
+        visit.open_study(given := KEEPER.given.copy())
+        visit.saved_as = given.saved_as and visit.fingerprint
 
 
 def keep(visit: Visit) -> None:
     state = st.session_state
-    if not (visit.has_work or state.get("had work")):
+    if not (visit.has_work or visit.has_key or state.get("had work")):
         return
     state["had work"] = True
     if "secret" in state:
         KEEPER.keep(state["secret"], visit, current_connection())
     mark = visit.autosave_name, visit.is_unsaved, visit.fingerprint
-    if KEEPER.is_local and state.get("autosaved") != mark:
+    if visit.has_key and state.get("autosaved") != mark:
         attempt("autosave", lambda: autosave.update(visit))
         state["autosaved"] = mark
 

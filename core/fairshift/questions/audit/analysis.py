@@ -10,17 +10,27 @@ from fairshift.arrays import Floats, Ints, Mask, weighted_quantiles
 from fairshift.caching import cached_property
 from fairshift.cohort.build import build_cohort
 from fairshift.cohort.cohort import Cohort, RowCounts
+from fairshift.cohort.doubts import (
+    MOST_UNPLACED,
+    UNPLACED,
+    blank_readings,
+    misreading,
+    unplaced_readings,
+    unread_readings,
+)
 from fairshift.cohort.settings import Sources
 from fairshift.metrics.cautions import group_cautions, rate_missed, setting_cautions
-from fairshift.metrics.comparison import Doubts, Process, Reading
+from fairshift.metrics.comparison import Doubts, Process
 from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, OperatingPoint, OwnScores
 from fairshift.metrics.thresholds import threshold_steps
-from fairshift.notices import InputError, Notice, counted, quoted
+from fairshift.notices import InputError, Notice, counted, listed, quoted
+from fairshift.people.counted import by_decision
 from fairshift.people.decisions import (
     decisions_as_named,
     looks_upside_down,
     read_scores,
+    unplaced_values,
     upside_down_caution,
 )
 from fairshift.people.labels import UNKNOWN, Outcome, empty_column
@@ -28,15 +38,12 @@ from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.words import point_aim, scoring_sentence
 from fairshift.questions.workspace import Workspace
+from fairshift.reading.table import as_categories
 from fairshift.render.phrases import cost_text
 from fairshift.text import Column, Number, Text
 
 _VISIBLE_MISS, _NOTABLE_MISS = 0.001, 0.005
 _LEAST_SAMPLED = 50_000
-_MISREADINGS = {
-    "looks_like_counts": "each row seems to stand for many people, but was counted as one",
-    "upside_down": "the column seems to be read the wrong way up",
-}
 
 
 class ColumnCut(NamedTuple):
@@ -52,6 +59,7 @@ class ScoredRows:
 
     A higher score is the more positive, whichever way up the user's are. `decided` names the
     decisions. `model` is the frontier and the point that the scores came from, if they are ours.
+    `unplaced` are the decisions that nothing puts on one side.
     """
 
     cohort: Cohort
@@ -63,6 +71,7 @@ class ScoredRows:
     notices: tuple[Notice, ...]
     decided: Outcome
     model: tuple[Tradeoff, int] | None = None
+    unplaced: tuple[str, ...] = ()
 
     @property
     def has_labels(self) -> bool:
@@ -184,8 +193,11 @@ class Audit:
         point = OperatingPoint(self.threshold, costs=self.operating_point.costs)
         return ColumnCut(self.subject.column, point)
 
-    @property
+    @cached_property
     def doubts(self) -> Doubts:
+        if self.subject.model:
+            result, point = self.subject.model
+            return result.metrics.doubts_at(point)
         own = column_doubts(self.subject, self.decisions)
         if self.otherwise is None:
             return own
@@ -195,7 +207,7 @@ class Audit:
     def process(self, name: str, baseline: "Audit | None" = None) -> Process:
         if self.subject.model:
             result, point = self.subject.model
-            return replace(result.process(point, name), doubts=self.doubts)
+            return result.process(point, name)
         people = self.subject.people
         before = baseline.favoured == people.favourable_is_positive if baseline else None
         return Process.of(name, people, self.decisions, before, doubts=self.doubts)
@@ -238,14 +250,16 @@ def kept_column(work: Workspace, roles: Roles) -> ScoredRows:
 
 def read_column(sources: Sources, roles: Roles) -> ScoredRows:
     roles = roles.spelt_for(sources.table)
-    if roles.audited is None:
+    if (audited := roles.audited) is None:
         raise InputError("Name the column of decisions or scores to audit.", "prediction", "score")
-    if roles.label == roles.audited.column:  # a hiring log, whose one outcome is the decision
-        keeps_sides = not roles.audited.is_score
+    if roles.label == audited.column:  # a hiring log, whose one outcome is the decision
+        keeps_sides = not audited.is_score
         roles = replace(roles, label=None, favourable=roles.favourable if keeps_sides else None)
-    cohort = build_cohort(Sources(sources.table), replace(roles, new_where=None), needs_label=False)
-    assert roles.audited is not None
-    return scored_by(cohort, roles.audited)
+    table = sources.table
+    if roles.selected == audited.column:
+        table = by_decision(table, roles.count, audited.column)
+    cohort = build_cohort(Sources(table), replace(roles, new_where=None), needs_label=False)
+    return scored_by(cohort, audited)
 
 
 def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
@@ -261,6 +275,15 @@ def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
         notices.append(Notice("no_decision", message, warning=True))
     if looks_upside_down(scores, people.labels, people.sampling.counts):
         notices.insert(0, upside_down_caution(audited, cohort.outcome))
+    decided = decisions_as_named(values, audited, cohort.outcome, cohort.roles.calls)
+    unplaced = [] if audited.is_score else unplaced_values(values, decided, cohort.roles)
+    if unplaced:
+        message = (
+            f"In {name}, {listed(unplaced, joiner='or')} could be favourable, unfavourable or no "
+            "decision, so a pass must hold for each. To settle it, keep only the values that are "
+            "decisions, and name every one that people want."
+        )
+        notices.append(Notice("unplaced_decisions", message, settings=("where", "favoured")))
     notices += [*group_cautions(people.as_independent().count(scores > 0)), *cohort.notices]
     return ScoredRows(
         cohort,
@@ -270,7 +293,8 @@ def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
         audited.is_score,
         RowCounts(cohort.rows_read, people.headcount, people.headcount),
         tuple(sorted(notices, key=lambda notice: notice.code != "looks_like_counts")),
-        decisions_as_named(values, audited, cohort.outcome, cohort.roles.calls),
+        decided,
+        unplaced=tuple(unplaced),
     )
 
 
@@ -290,24 +314,21 @@ def audit_model(result: Tradeoff, point: int) -> Audit:
     return Audit(subject, result.settings.operating_point, cutoff, threshold)
 
 
-def column_doubts(subject: ScoredRows, decisions: Mask) -> Doubts:
-    """What could withdraw a pass of these decisions. Each doubt can follow "Cannot tell:"."""
-    doubts = [_MISREADINGS[each.code] for each in subject.notices if each.code in _MISREADINGS]
-    audited = subject.cohort.roles.audited
-    is_stated = audited and audited.favoured
-    if not is_stated and any(each.code == "wanted_unstated" for each in subject.notices):
-        doubts.append(
-            "it was not said which outcome people want, and the positive one sounds unwanted"
-        )
-    everyone, readings = subject.cohort.people, []
-    if not subject.model and len(subject.rows) < len(everyone):
-        # A blank often means one of the decisions, and may be left for one group more than another.
-        for side, is_favoured in (("refused", False), ("favoured", True)):
-            filled = np.full(len(everyone), is_favoured == everyone.favourable_is_positive)
-            filled[subject.rows] = decisions
-            doubt = f"some rows have no decision, and it would not pass were those people {side}"
-            readings.append(Reading(doubt, Process.of("", everyone, filled).groups))
-    return Doubts(next(iter(doubts), ""), tuple(readings))
+def column_doubts(subject: ScoredRows, decisions: Mask, among: Ints | None = None) -> Doubts:
+    """What the table leaves open about these decisions, `among` the cohort's rows."""
+    cohort, always = subject.cohort, misreading(subject.notices)
+    rows = np.arange(len(cohort)) if among is None else among
+    placed = np.full(len(cohort), -1)
+    placed[subject.rows] = decisions
+    people, placed, column = cohort.people.take(rows), placed[rows], subject.column.column
+    readings = [*unread_readings(people, placed, cohort.unread_in(column)[rows])]
+    if len(subject.unplaced) > MOST_UNPLACED:
+        always = always or UNPLACED
+    elif subject.unplaced:
+        values = as_categories(cohort.frame[column])[rows]
+        readings += unplaced_readings(people, placed, [values == v for v in subject.unplaced])
+    readings += blank_readings(people, placed)
+    return Doubts(always, tuple(readings), is_assumed=cohort.outcome.is_assumed)
 
 
 def subject_name(subject: ScoredRows) -> str:

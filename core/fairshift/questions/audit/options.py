@@ -25,6 +25,7 @@ class AuditDetails(Options):
 class AuditOptions(Gate, AnyNotion, AuditDetails, ColumnOptions, RateAndCosts):
     prediction: Texts = Texts("COL", "Columns of decisions. The first column is the baseline.")
     score: Texts = Texts("COL", "Columns of scores, which need a threshold, rate, places or costs.")
+    selected: Text = Text("COL", "Or, with a count, how many of each row's people were selected.")
     threshold: Numbers = Numbers("T", "The least positive score: one for all, or one for each.")
     low_is_positive_for: Texts = Texts("COL", "Only these scores are positive when they are low.")
     order: Texts = Texts("COL", "The order of mixed decisions and scores. As given by default.")

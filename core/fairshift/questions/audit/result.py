@@ -101,7 +101,7 @@ class AuditResult(Result):
         """`among` are all the columns that were audited together, if there are several."""
         self._work, self._settings, self._details = work, settings, details
         self.analysis, self.name, self._among = audit, audit.name, among or [audit]
-        self.names = DisplayNames(settings.roles.display_names)
+        self.names = DisplayNames.of(settings.roles, work.sources.table.frame)
         is_challenger = among and audit is not among[0] and not details.stages
         self._baseline = among[0] if is_challenger else None
         if details.local_law_144:
@@ -211,9 +211,8 @@ class AuditResult(Result):
         notes = without_sentences_on(few, self._notes)
         if model := audit.subject.model:
             pin = pin_model(work, name, *model)
-            record = replace(
-                pin.record, notes=(*notes, *pin.record.notes), doubts=self.process.doubts
-            )
+            notes = (*notes, *pin.record.notes)
+            record = replace(pin.record, notes=notes, doubts=self.process.doubts)
             pin = replace(pin, record=record)
         else:
             asked = column_keywords([each.cut for each in self._among]) | self._details.stated()
@@ -309,7 +308,7 @@ class AuditResult(Result):
 
     def columns_to_drop(self) -> list[str]:
         models = self._three_models()
-        return list(models.carriers or self.analysis.subject.cohort.features) if models else []
+        return list(models.carriers) if models else []
 
     def cause_blocks(self, proxies: Sequence[Proxies], dropped: str | None) -> list[Block]:
         self.analysis.subject.people.need_recorded()

@@ -43,6 +43,8 @@ def funnel(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoint]) -> 
     """The stages, and then the whole. A rate is a share of those who reach a stage."""
     given = list(zip(subjects, points, strict=True))
     stages = _in_order_of_the_rows(given)
+    # Whoever passed the last stage passed the others, so its direction shows theirs.
+    is_assumed = stages[-1][0].cohort.outcome.is_assumed
     reached, audits = np.arange(len(subjects[0].cohort)), []
     for subject, point in stages:
         if not np.isin(reached, subject.rows).any():
@@ -52,6 +54,7 @@ def funnel(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoint]) -> 
                 "order",
                 "favoured",
             )
+        subject = subject if is_assumed else _with_known_direction(subject)
         audits.append(_with_blanks_refused(subject.among(reached)).at(point))
         reached = reached[audits[-1].subject.rows[audits[-1].favoured]]
     audits.append(_end_to_end(audits, reached, stages[-1][0]))
@@ -61,6 +64,13 @@ def funnel(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoint]) -> 
     message = f"The rows show that the stages come in the order {order}, so they are audited so."
     notice = Notice("stage_order", message, warning=True, settings=("order",))
     return [replace(each, subject=each.subject.noting(notice)) for each in audits]
+
+
+def _with_known_direction(stage: ScoredRows) -> ScoredRows:
+    cohort = stage.cohort
+    notices = tuple(each for each in cohort.notices if each.code != "direction_assumed")
+    outcome = replace(cohort.outcome, is_assumed=False)
+    return replace(stage, cohort=replace(cohort, outcome=outcome, notices=notices))
 
 
 def _in_order_of_the_rows(given: Sequence[Stage]) -> list[Stage]:
@@ -121,13 +131,15 @@ def _end_to_end(stages: Sequence[Audit], through: Ints, last: ScoredRows) -> Aud
         notices.append(Notice("no_decision", message, warning=True))
     sides = [("through",), ("not through",)][:: 1 if wanted else -1]
     roles = replace(cohort.roles, audited=AuditedColumn(END_TO_END, False))
+    outcome = replace(cohort.outcome, is_assumed=stages[-1].subject.cohort.outcome.is_assumed)
     point = OperatingPoint(costs=stages[0].operating_point.costs)
 
     def audit_of(entered: Ints, passed: Ints) -> Audit:
         people = first.people if entered is first.rows else cohort.people.take(entered)
         subject = replace(
             first,
-            cohort=replace(cohort, roles=roles),
+            cohort=replace(cohort, roles=roles, outcome=outcome),
+            unplaced=(),
             rows=entered,
             people=people,
             scores=(np.isin(entered, passed) == wanted).astype(float),

@@ -6,6 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from fairshift.arrays import Ints
+from fairshift.cohort.doubts import misreading
 from fairshift.enums import Notion
 from fairshift.metrics.comparison import Doubts
 from fairshift.metrics.counts import Counts
@@ -36,21 +38,27 @@ class LogFinding:
 
 def judge_log(monitor: Monitor, standard: Standard) -> LogFinding:
     """The finding on the standard, with the other notions' beside it if there are outcomes."""
-    judge = cache(_LogJudge(monitor).judge)
-    has_outcomes = monitor.log.subject.has_labels
-    finding = on_standard(standard, lambda each: judge(each).finding, with_others=has_outcomes)
-    return replace(judge(finding.criterion), finding=finding)
+    subject = monitor.log.subject
+    ways = [cache(_LogJudge(monitor, way).judge) for way in (False, True)]
+    direction = Doubts(is_assumed=subject.cohort.outcome.is_assumed)
+
+    def judge(criterion: Criterion) -> Finding:
+        wanted = subject.people.favourable_is_positive
+        return direction.judged(lambda is_reversed: ways[is_reversed](criterion).finding, wanted)
+
+    finding = on_standard(standard, judge, with_others=subject.has_labels)
+    return replace(ways[False](finding.criterion), finding=finding)
 
 
 class _LogJudge:
     """It keeps the counts that the notions share."""
 
-    def __init__(self, monitor: Monitor) -> None:
-        self._monitor, self._log = monitor, monitor.log
+    def __init__(self, monitor: Monitor, is_reversed: bool) -> None:
+        self._monitor, self._log, self._is_reversed = monitor, monitor.log, is_reversed
         self._counts: dict[tuple[int, ...], Counts] = {}
-        self._doubts: Doubts = column_doubts(self._log.subject, self._log.decisions)
+        self._doubts = cache(self._doubts_over)
         undated = np.delete(np.arange(len(self._log.decisions)), np.concatenate(self._log.rows))
-        self._undated = self._log.count(undated) if len(undated) else None
+        self._undated = self._count(undated) if len(undated) else None
 
     def judge(self, criterion: Criterion) -> LogFinding:
         whole, partial = self._periods(criterion)
@@ -76,7 +84,7 @@ class _LogJudge:
             found = together[0] if is_missing or latest.finding.cause else latest
         if thin and thin[0].finding.cause is Cause.COULD_BE_CHANCE and found.finding.passes():
             found = thin[0]
-        return replace(found, finding=self._doubted(found.finding, whole[-1]))
+        return replace(found, finding=self._doubted(found, whole[-1]))
 
     def _periods(self, criterion: Criterion) -> tuple[list[int], list[int]]:
         """The whole periods that can speak to it, and the partial ones after them."""
@@ -110,12 +118,23 @@ class _LogJudge:
     ) -> LogFinding:
         if (key := tuple(places)) not in self._counts:
             rows = np.concatenate([self._log.rows[at] for at in places])
-            self._counts[key] = self._log.count(rows)
+            self._counts[key] = self._count(rows)
         counts = self._counts[key]
         return LogFinding(judge_decisions(counts, criterion, alpha), counts, places)
 
-    def _doubted(self, finding: Finding, last: int) -> Finding:
+    def _count(self, rows: Ints) -> Counts:
+        counts = self._log.count(rows)
+        return counts.reversed() if self._is_reversed else counts
+
+    def _doubts_over(self, places: tuple[int, ...]) -> Doubts:
+        log = self._log
+        rows = np.concatenate([log.all_rows[at] for at in places])
+        doubts = column_doubts(log.subject, log.decisions, rows)
+        return replace(doubts, always=doubts.always or misreading(log.notices))
+
+    def _doubted(self, found: LogFinding, last: int) -> Finding:
         """`last` is the place of the latest period that was judged."""
+        finding, wanted = found.finding, found.counts.everyone.favourable_is_positive
         monitor, moved_at = self._monitor, self._monitor.rates_moved_at
         if monitor.is_broken:
             return finding.doubted("the log is broken")
@@ -124,4 +143,4 @@ class _LogJudge:
         undated = self._undated and judge_decisions(self._undated, finding.criterion)
         if undated and undated.verdict is Verdict.FAILS:
             return finding.doubted("the rows that have no period fail")
-        return self._doubts.applied(finding, self._log.subject.people.favourable_is_positive)
+        return self._doubts(tuple(found.places)).applied(finding, wanted)

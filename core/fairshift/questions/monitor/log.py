@@ -20,12 +20,13 @@ from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.options import ReadOptions
 from fairshift.people.decisions import HIGH, LOW, read_scores
 from fairshift.people.derived import with_named_dates
-from fairshift.people.labels import matching_value
+from fairshift.people.labels import Outcome, matching_value
 from fairshift.people.left_out import is_identifier
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.audit.analysis import ScoredRows, read_column
 from fairshift.questions.monitor.options import MIN_CHANGE
 from fairshift.questions.workspace import FileMark
+from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.reading.columns import Kind
 from fairshift.reading.combining import join_labels, stack
 from fairshift.reading.dating import check_date_order, with_dates
@@ -163,7 +164,7 @@ def read_log(
     start = int(decided[decided >= 0].min(initial=len(names)))
     if start and len(names) > start:
         message = f"The log starts at {quoted(names[start])}: no earlier row has a decision."
-        notices.append(Notice("late_start", message))
+        notices.append(Notice("empty_periods", message))
     places, names = places - start, names[start:]
     if len(names) <= asked.baseline:
         raise InputError(
@@ -180,7 +181,7 @@ def read_log(
         baseline = int(whole[0]) + 1 if len(whole) > 1 else 1
         remedy = "the baseline has the next too" if baseline > 1 else "it makes a poor baseline"
         message = f"{quoted(names[0])} has under half of the usual rows, so {remedy}."
-        notices.append(Notice("partial_baseline", message, baseline == 1, ("baseline",)))
+        notices.append(Notice("small_baseline", message, baseline == 1, ("baseline",)))
     first, own = np.concatenate(rows[:baseline]), subject.own
     threshold = DEFAULT_THRESHOLD
     if subject.has_scores:  # a share is that of the baseline, and its threshold then stays
@@ -233,11 +234,13 @@ def _whole_log(
     table: Table, others: LogSources, roles: Roles, asked: Monitoring, period: str
 ) -> tuple[Table, Roles]:
     if roles.label is None and others.labels and asked.label:
-        roles = replace(roles, label=asked.label, positive=(asked.wanted or "",), favourable=None)
+        positive = (asked.wanted or "",)
+        roles = replace(roles, label=asked.label, positive=positive, favourable=asked.wanted)
     if roles.label is None and others.model:
         outcome, tables = others.model.outcome, (table, *others.more, *others.labels)
         if any(matching_name(outcome.column, each.columns) for each in tables):
-            label, wanted = outcome.column, outcome.favourable[0]
+            label = outcome.column
+            wanted = roles.favourable if outcome.is_assumed else outcome.favourable[0]
             roles = replace(roles, label=label, positive=outcome.positive, favourable=wanted)
     has_others = others.more or others.labels
     if roles.label and has_others and matching_name(roles.label, table.columns) is None:
@@ -259,15 +262,34 @@ def _whole_log(
 
 
 def _scored_by_model(table: Table, roles: Roles, model: ExportedModel) -> tuple[Table, Roles]:
-    scores, notices = model.score_cells(frame_cells(table.frame), ReadOptions())
+    refuse_ambiguous(table.ambiguities, model.features)
+    # A column that has broken is what a log is watched for, so it is no reason to stop.
+    scores, notices = model.score_cells(frame_cells(table.frame), ReadOptions(), any_scale=True)
     table = table.with_column(MODEL_SCORE, scores, Kind.NUMBER)
     outcome, is_turned = model.outcome, False
     if roles.label is None:
-        roles = replace(roles, favourable=HIGH if outcome.favourable_is_positive else LOW)
+        side = HIGH if outcome.favourable_is_positive else LOW
+        roles = replace(
+            roles,
+            favourable=_stated_side(outcome, roles.favourable)
+            or (None if outcome.is_assumed else side),
+        )
     else:
         is_turned = any(matching_value(value, outcome.negative) for value in roles.positive)
+        wanted = matching_value(outcome.favourable[0], roles.positive)
+        if wanted and not (roles.favourable or outcome.is_assumed):
+            roles = replace(roles, favourable=wanted)
     roles = replace(roles, audited=AuditedColumn(MODEL_SCORE, True, is_turned))
     return replace(table, notices=(*table.notices, *notices)), roles
+
+
+def _stated_side(outcome: Outcome, favourable: str | None) -> str | None:
+    """For a model that was saved with no direction, the side of its scores that the user wants."""
+    if not (outcome.is_assumed and favourable):
+        return None
+    if matching_value(favourable, outcome.positive):
+        return HIGH
+    return LOW if matching_value(favourable, outcome.negative) else favourable
 
 
 def _tells_the_time(subject: ScoredRows, column: str, periods: Sequence[Ints]) -> bool:

@@ -10,7 +10,7 @@ from fairshift.arrays import Ints
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import RowCounts, public_names
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import Finding, Verdict
+from fairshift.metrics.finding import Finding
 from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.pooling import pooled
@@ -88,14 +88,14 @@ class MonitorResult(Result):
             standard = replace(standard, min_impact_ratio=None)
         self.analysis, self.standard, self._quality = analysis, standard, quality
         self._drawn = quality, fairness or standard.main.metric, standard.main
-        self.names = DisplayNames(roles.display_names)
+        self.names = DisplayNames.of(roles, work.sources.table.frame)
         self._files = (work.files.table, *others.marks)
         self._judged = judge_log(analysis, standard)
         found = self._judged.finding
         self.card = words.log_card(analysis, self._judged, words.log_advice(analysis, found))
         self.finding = worded(found, self.card)
         is_unproven = standard.has_target and not found.passes(beyond_chance=True)
-        self._misses = is_gated and (found.verdict is Verdict.FAILS or is_unproven)
+        self._misses = is_gated and (found.may_fail or is_unproven)
         self.needs_attention = bool(analysis.standing) or self._misses
 
     @cached_property

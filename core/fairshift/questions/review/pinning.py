@@ -25,6 +25,7 @@ from fairshift.questions.audit.analysis import Audit, kept_column
 from fairshift.questions.review.pins import PathStep, Pin, PinRecord
 from fairshift.questions.tradeoff.frontier import Tradeoff, refit_cautions, trace
 from fairshift.questions.tradeoff.inside import to_keep
+from fairshift.questions.tradeoff.raised import raised_notices
 from fairshift.questions.tradeoff.words import REFIT
 from fairshift.questions.workspace import Workspace
 from fairshift.render.phrases import TODAY, describe_today
@@ -43,7 +44,11 @@ def pin_model(work: Workspace, name: str, result: Tradeoff, index: int) -> Pin:
             cohort.frame[column.column], column, decided, cohort.roles.calls
         )
         today = todays_record(work, result)
-    notices = [*refit_cautions(result, index), *result.notices_at(index)]
+    notices = [
+        *refit_cautions(result, index),
+        *raised_notices(result, index),
+        *result.notices_at(index),
+    ]
     record = PinRecord(
         **_about(work, name, cohort, result.split.scored, steps[index], decided),
         settings=result.settings,
@@ -56,10 +61,11 @@ def pin_model(work: Workspace, name: str, result: Tradeoff, index: int) -> Pin:
         notes=tuple(filter(None, [result.turned_at(index), REFIT * result.split.is_cross_fitted])),
         inside=to_keep(result.insides[index]) if result.settings.learner.has_c else None,
         path=tuple(
-            PathStep(point, steps[at].groups, result.turned_at(at))
+            PathStep(point, steps[at].groups, result.turned_at(at), steps[at].doubts)
             for at, point in enumerate(frontier.points)
         ),
         used_on_request=tuple(left_out(work.sources.table, cohort.features)),
+        doubts=steps[index].doubts,
     )
     return Pin(record, result.exported(index), today)
 

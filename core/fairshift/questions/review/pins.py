@@ -28,6 +28,7 @@ class PathStep:
     point: Point
     groups: tuple[GroupCells, ...]
     turned: str = ""
+    doubts: Doubts = field(default_factory=Doubts)
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,7 @@ class PinRecord:
             stack_counts([step.baseline for step in steps]),
             np.full(len(steps), self.is_at_same_rate),
             self.today is not None,
+            doubts=[step.doubts for step in self.path],
         ).paired_by(steps)
 
 

@@ -43,15 +43,20 @@ class Repeat:
         asked = record.asked or column_keywords(
             [ColumnCut(roles.audited, settings.operating_point)]
         )
+        if roles.selected == roles.audited.column:
+            asked = {k: v for k, v in asked.items() if k not in ("prediction", "favoured")}
+            asked["selected"] = roles.selected
+            roles = replace(roles, favourable=roles.favourable or roles.audited.favoured[0])
         options = AuditOptions(**asked | standard.keywords(), beyond_chance=roles.beyond_chance)
         audited = {*options.prediction, *options.score}
-        roles = replace(roles, ignore=tuple(each for each in roles.ignore if each not in audited))
+        ignore = tuple(each for each in roles.ignore if each not in audited)
+        roles = replace(roles, ignore=ignore, use=())
         study = StudyOptions(**vars(files.table.options), **_role_keywords(roles))
         return cls("audit", files.table.name, study, options)
 
     @classmethod
     def of_amount(cls, file: FileMark, subject: ScoredRows, details: AuditDetails) -> "Repeat":
-        roles = replace(subject.cohort.roles, ignore=())
+        roles = replace(subject.cohort.roles, ignore=(), use=())
         study = StudyOptions(**vars(file.options), **_role_keywords(roles))
         is_low, lenient = subject.column.low_is_positive, roles.beyond_chance
         asked = AuditOptions(**details.stated(), low_is_positive=is_low, beyond_chance=lenient)
@@ -70,12 +75,11 @@ class Repeat:
     ) -> "Repeat":
         roles, point = settings.roles, settings.operating_point
         audited = [roles.audited.column] if roles.audited else []
+        ignore = tuple(dict.fromkeys([*roles.ignore, *audited]))
+        use = tuple(c for c in dict.fromkeys([*roles.use, *used]) if c not in roles.by_column)
         study = StudyOptions(
             **vars(files.table.options),
-            **_role_keywords(
-                replace(roles, ignore=tuple(dict.fromkeys([*roles.ignore, *audited])))
-            ),
-            use=used,
+            **_role_keywords(replace(roles, ignore=ignore, use=use)),
             seed=settings.seed,
             test=files.test and files.test.name,
         )
@@ -146,6 +150,8 @@ def _role_keywords(roles: Roles) -> Keywords:
     for merge in roles.merges:
         merges.setdefault(merge.column, {}).update(dict.fromkeys(merge.values, merge.name))
     outcomes = roles.label or (roles.audited and roles.audited.column)
+    if not roles.label and roles.audited and roles.audited.is_score and roles.audited.favoured:
+        roles = replace(roles, favourable="low" if roles.audited.low_is_positive else "high")
     return {name: getattr(roles, name) for name in (*ROLES_AS_GIVEN, "positive")} | {
         "bands": {each.column: each.edges for each in roles.bands},
         "where": {each.column: each.values for each in roles.keep if each.values},

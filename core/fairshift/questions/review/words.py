@@ -109,7 +109,7 @@ def _advice(review: Review, finding: Finding) -> Part:
     if record.point is None and len(review.pins) == 1:
         has_labels = record.process.counts.everyone.has_labels
         return audit_advice(finding, has_labels, bool(record.asked.get("within")))
-    if finding.verdict is not Verdict.MEETS or finding.estimated:
+    if finding.verdict is not Verdict.MEETS:
         return next_step(
             finding, "Find a setting that meets the target, or record why none will do."
         )

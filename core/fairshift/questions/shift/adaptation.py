@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from fairshift.arrays import Floats, Ints, Mask
+from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.caching import cached_property
 from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.cohort import Cohort, Origin
@@ -21,6 +21,7 @@ from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, Cutoff
 from fairshift.metrics.skill import has_collapsed
 from fairshift.models.training import Sample, Training
 from fairshift.notices import InputError
+from fairshift.people.encoding import Encoder
 from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 from fairshift.questions.workspace import Workspace
 from fairshift.shift.augmentation import new_weights_to_try
@@ -129,10 +130,18 @@ class DomainAdaptation:
 
     @cached_property
     def reweighting(self) -> Reweighting:
-        X, settings = self.pooled.X, self.settings
+        X, settings = self._described(), self.settings
         masses = self.cohort.people.sampling.take(np.append(self.old, self.new)).masses
         discriminator = settings.adaptation.discriminator
         return reweigh(X[self.old], X[self.new], discriminator, settings.seed, masses)
+
+    def _described(self) -> Matrix:
+        """With the traits too, or a shift in age would look like a change in outcomes."""
+        cohort, rows = self.cohort, self.split.final
+        if not (cohort.screening.left_out or cohort.screening.merged):
+            return self.pooled.X
+        encoder = Encoder.fit(cohort.frame.iloc[rows], cohort.features, cohort.person_ids[rows])
+        return encoder.transform(cohort.frame)
 
     @cached_property
     def methods(self) -> tuple[Method, ...]:

@@ -33,7 +33,7 @@ def shift_cautions(adaptation: DomainAdaptation) -> Iterator[Notice]:
     given = adaptation.new_labels
     if not given:
         yield Notice(
-            "no_new_labels",
+            "few_new_labels",
             "The new rows have no outcomes, so their accuracy cannot be measured. An estimate "
             "assumes that like people have the same outcomes in both populations.",
         )

@@ -99,7 +99,7 @@ class ShiftResult(Result):
         self.opening_notices = opening_notices(
             settings.operating_point, point, self.analysis.cutoff
         )
-        self.names = DisplayNames(settings.roles.display_names)
+        self.names = DisplayNames.of(settings.roles, work.sources.table.frame)
         self.recommended = self.analysis.recommended.value
 
     @cached_property

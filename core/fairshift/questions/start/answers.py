@@ -1,6 +1,6 @@
 """The guided start: a few plain answers about a table become its roles."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -8,10 +8,12 @@ from enum import StrEnum
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError, quoted
 from fairshift.people.codes import code_notice
-from fairshift.people.decisions import LOW, favoured_values, label_sides
+from fairshift.people.counted import likely_selected, selecting
+from fairshift.people.decisions import LOW, favoured_values, label_sides, scores_wanted
 from fairshift.people.guessing import (
     guess_favoured,
     is_named_as_amount,
+    is_named_as_decision,
     likely_amount,
     likely_decisions,
     likely_outcome,
@@ -86,18 +88,18 @@ def with_outcomes(table: Table, roles: Roles, pick: ColumnAnswer | None) -> Role
         return roles
     if pick.is_scale:
         cut = LabelCut(">=", pick.cut.threshold or 0)
-        favourable = None if pick.wants_high else cut.names[0]
+        favourable = cut.names[bool(pick.wants_high)]
         return replace(roles, positive=(str(cut),), favourable=favourable)
     others = set(label_values(table.frame[pick.column])) - set(pick.wanted)
     if set(roles.positive) == others:  # it detects what people do not want, such as a default
         return replace(roles, favourable=pick.wanted[0])
-    return replace(roles, positive=pick.wanted, favourable=None)
+    return replace(roles, positive=pick.wanted, favourable=pick.wanted[0])
 
 
 def with_decisions(table: Table, roles: Roles, pick: ColumnAnswer) -> Roles:
-    if pick.is_amount:
-        return replace(roles, audited=AuditedColumn(pick.column, True, not pick.wants_high))
     outcome = label_sides(table, roles)
+    if pick.is_amount or (pick.is_scale and outcome is None):
+        return replace(roles, audited=scores_wanted(pick.column, high=bool(pick.wants_high)))
     wants_positive = outcome is None or outcome.favourable_is_positive
     is_low = pick.is_scale and pick.wants_high != wants_positive
     column = AuditedColumn(pick.column, pick.is_scale, is_low, pick.wanted)
@@ -111,14 +113,15 @@ def outcomes_answer(table: Table, roles: Roles) -> ColumnAnswer | None:
         return None
     if cut := LabelCut.stated(table.frame[outcome.column], roles.positive):
         wants_high = (cut.sign[0] == ">") == outcome.favourable_is_positive
-        return ColumnAnswer(outcome.column, True, wants_high=wants_high, cut=OperatingPoint(cut.at))
-    side = outcome.favourable
+        known = None if outcome.is_assumed else wants_high
+        return ColumnAnswer(outcome.column, True, wants_high=known, cut=OperatingPoint(cut.at))
+    side = () if outcome.is_assumed else outcome.favourable
     return ColumnAnswer(outcome.column, wanted=side, words=outcome.words_for(side))
 
 
 def decisions_answer(table: Table, roles: Roles, view: ViewState) -> ColumnAnswer | None:
     column, outcome = roles.today or roles.audited, label_sides(table, roles)
-    if column is None or column.column == roles.label:
+    if column is None or column.column in (roles.label, roles.selected):
         return None
     if view.audit.amount == column.column:
         return ColumnAnswer(column.column, True, wants_high=column.sign > 0, is_amount=True)
@@ -151,7 +154,9 @@ class Answers:
     """`compared` may name one of the table's `spread` attributes.
 
     The `outcomes` are the table's past decisions if `is_borrowed`. The numbers in `coded` are
-    only codes; `None` leaves that as it is set.
+    only codes; `None` leaves that as it is set. `selection` has the columns that could count
+    everyone and the selected, and they stand for the decisions if it `is_selection`. Models do not
+    read the `unlearnt` columns, and read those in `use` as they stand.
     """
 
     question: Question | None = None
@@ -167,15 +172,23 @@ class Answers:
     is_borrowed: bool = False
     coded: tuple[str, ...] | None = None
     references: tuple[Reference, ...] = ()
+    use: tuple[str, ...] = ()
+    selection: tuple[str, str] | None = None
+    is_selection: bool = False
 
     @classmethod
     def resumed(cls, table: Table, roles: Roles, view: ViewState) -> "Answers":
         """What is set already or, if nothing is, what is suggested."""
         first, column = cls.suggested(table), roles.today or roles.audited
+        first = replace(first, use=roles.use, unlearnt=roles.ignore)
         if roles.label is None and column is None:
             return replace(first, compared=roles.protected or first.compared)
+        counted = (roles.count, roles.selected) if roles.count and roles.selected else None
+        roles_given = filter(None, [column.column if column else None, roles.label])
         return replace(
             first,
+            selection=counted or first.selection,
+            is_selection=bool(counted and column and column.column == roles.selected),
             decisions=decisions_answer(table, roles, view),
             outcomes=outcomes_answer(table, roles),
             compared=roles.protected,
@@ -185,7 +198,7 @@ class Answers:
             period=view.monitoring.period or first.period,
             may_count=roles.count or first.may_count,
             is_counted=roles.count is not None,
-            unlearnt=tuple(filter(None, [column.column if column else None, roles.label])),
+            unlearnt=(*roles.ignore, *roles_given),
         )
 
     @classmethod
@@ -194,7 +207,7 @@ class Answers:
         decisions, outcomes = likely_decisions(table), likely_outcome(table)
         outcomes = None if outcomes == decisions else outcomes
         decisions = decisions or (None if outcomes else likely_amount(table))
-        spread = spread_attributes(table)
+        spread, selection = spread_attributes(table), likely_selected(table)
         return cls(
             decisions=ColumnAnswer.of(table, decisions, as_outcome=False),
             outcomes=ColumnAnswer.of(table, outcomes, as_outcome=True),
@@ -203,6 +216,8 @@ class Answers:
             period=likely_period(table),
             may_count=likely_count(table, table.columns),
             unlearnt=tuple(left_out(table)),
+            selection=selection,
+            is_selection=bool(selection and is_named_as_decision(selection[1])),
         )
 
     def asking(self, question: Question | None) -> "Answers":
@@ -229,6 +244,16 @@ class Answers:
         decisions, outcomes = (other, pick) if as_outcome else (pick, other)
         return replace(self, decisions=decisions, outcomes=outcomes, is_borrowed=False)
 
+    def leaving_out(self, before: Collection[str], now: Collection[str]) -> "Answers":
+        """Once the user has changed the columns that models are kept from."""
+        roles = Roles(ignore=self.unlearnt, use=self.use).leaving_out(before, now)
+        return replace(self, unlearnt=roles.ignore, use=roles.use)
+
+    @property
+    def counted(self) -> tuple[str, str] | None:
+        """The columns that count everyone and the selected, if those are what is audited."""
+        return self.selection if self.is_selection and self.question is Question.FAIR else None
+
     @property
     def ignored(self) -> tuple[str, ...]:
         """Of the columns that no model should learn from, those that have no other role."""
@@ -238,7 +263,7 @@ class Answers:
 
     @property
     def _picks(self) -> list[ColumnAnswer]:
-        return [pick for pick in (self.decisions, self.outcomes) if pick]
+        return [pick for pick in (self.decisions, self.outcomes) if pick and not self.counted]
 
     @property
     def _one_hot(self) -> tuple[OneHot, ...]:
@@ -259,11 +284,11 @@ class Answers:
         question, picks = self.question, self._picks
         if question is None:
             raise InputError("Choose what you want to know.")
-        if question.is_about_decisions and self.decisions is None:
+        if question.is_about_decisions and not (self.decisions or self.counted):
             raise InputError("Choose the column of decisions, or of the scores behind them.")
         if not question.is_about_decisions and self.outcomes is None:
             raise InputError("Choose the column of outcomes, which our model learns from.")
-        columns = [*(pick.column for pick in picks), *self.compared]
+        columns = [*(pick.column for pick in picks), *self.compared, *(self.counted or ())]
         columns += self.within if question is Question.FAIR else []
         columns += [self.period] if question is Question.CHANGED and self.period else []
         if twice := [column for column in columns if columns.count(column) > 1]:
@@ -299,9 +324,14 @@ class Answers:
     def applied(self, table: Table, roles: Roles, view: ViewState) -> tuple[Roles, ViewState]:
         """What was not asked about, such as a filter, stays as it is in `roles`."""
         roles = replace(roles, references=self.references).protecting(self.compared)
-        roles = replace(roles, one_hot=self._one_hot, today=None)
-        roles = with_outcomes(table, replace(roles, audited=None), self.outcomes)
-        roles = replace(roles, ignore=tuple(dict.fromkeys((*roles.ignore, *self.ignored))))
+        roles = replace(roles, one_hot=self._one_hot, today=None, audited=None, selected=None)
+        if self.counted:
+            count, selected = self.counted
+            roles = selecting(replace(with_label(table, roles, None), count=count), selected)
+            view = view.auditing(within=self.within, amount=None)
+            return roles.spelt_for(table), replace(view, point=None, audits_column=True)
+        roles = with_outcomes(table, roles, self.outcomes)
+        roles = replace(roles, ignore=tuple(dict.fromkeys(self.ignored)), use=self.use)
         if self.coded is not None:
             roles = replace(roles, categorical=self.coded)
         if self.may_count:

@@ -175,6 +175,10 @@ def governing(roles: Roles) -> str:
         parts.append(f"Groups of {listed(merged)} are merged.")
     if roles.references:
         parts.append(f"Groups are compared with {listed(each.group for each in roles.references)}.")
+    if used := [column for column in roles.use if column not in roles.by_column]:
+        parts.append(
+            f"On request, models read {listed(used, 3)}, which may tell a protected group."
+        )
     if roles.count:
         parts.append(f"A row stands for as many people as {quoted(roles.count)} says.")
     if roles.weight:

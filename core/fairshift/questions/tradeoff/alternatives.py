@@ -69,7 +69,7 @@ def setting_name(result: Tradeoff, at: int, dropped: str | None = None) -> str:
 
 def columns_to_drop(cohort: Cohort, rows: Ints) -> list[str]:
     """Each column or, where there are too many, those that best tell the first attribute."""
-    columns = list(cohort.features)
+    columns = list(cohort.inputs)
     if len(columns) <= MOST_DROPPED:
         return columns if len(columns) > 1 else []
     codes = cohort.people.attributes[0].take(rows).likeliest().codes

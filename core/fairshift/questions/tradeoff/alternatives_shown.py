@@ -222,7 +222,7 @@ def alternatives_record(work: Workspace, found: Alternatives, title: str) -> lis
 
 
 def alternatives_notice(found: Alternatives) -> Notice:
-    return Notice("alternatives", f"{alternatives_statement(found)} {alternatives_evidence(found)}")
+    return Notice("search", f"{alternatives_statement(found)} {alternatives_evidence(found)}")
 
 
 def alternatives_chart(found: Alternatives) -> Chart:

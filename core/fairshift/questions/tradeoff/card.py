@@ -69,8 +69,12 @@ def _selected(counts: Counts, attribute: str, group: str) -> int:
 
 
 def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None) -> Part:
-    if finding.verdict is Verdict.MEETS and not finding.estimated:
+    if finding.verdict is Verdict.MEETS:
+        if curve.points[at].is_unconstrained and not curve.is_against_today:
+            return "No constraint is needed. Look inside the model before you use it."
         return "Look inside the model, and weigh its cost in a review."
+    if finding.cause is Cause.DIRECTION_UNKNOWN:
+        return next_step(finding, "")
     if meeting is not None and meeting.any() and not meeting[at]:
         points = np.flatnonzero(meeting)
         nearest = int(points[np.abs(points - at).argmin()])

@@ -49,7 +49,7 @@ def tradeoff_scene(
     curve, across = result.metrics, result.along_cutoff(point)
     applicants, cutoff = result.applicants, result.frontier.cutoff
     is_labels = result.settings.operating_point.rate == "labels"
-    names, criterion = DisplayNames(result.settings.roles.display_names), standard.main
+    names, criterion = DisplayNames.of(result.settings.roles, result.cohort.frame), standard.main
     fairness = fairness or criterion.metric
     findings = [curve.finding(at, standard) for at in range(len(curve.points))]
     meeting = curve.meeting(standard)

@@ -16,7 +16,7 @@ from fairshift.cohort.settings import Settings
 from fairshift.cohort.suspect_features import suspect_features
 from fairshift.enums import Method, Notion
 from fairshift.metrics.cautions import collapse_caution, group_cautions
-from fairshift.metrics.comparison import Process
+from fairshift.metrics.comparison import Doubts, Process
 from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
@@ -25,6 +25,7 @@ from fairshift.metrics.standard import Standard
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.effects import Inside, Probe
 from fairshift.models.exported import ExportedModel
+from fairshift.models.linear import LinearFit
 from fairshift.models.model_path import Fit, Point
 from fairshift.models.reasons import Typical, just_passed
 from fairshift.models.scored_path import Part, ScoredPath
@@ -35,12 +36,12 @@ from fairshift.people.labels import NEGATIVE, POSITIVE
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.shift.adaptation import DomainAdaptation, adaptation_for
 from fairshift.questions.shift.cautions import shift_cautions
+from fairshift.questions.tradeoff.doubts import are_astray, path_doubts
 from fairshift.questions.tradeoff.inside import turned_sentence
 from fairshift.questions.tradeoff.path_metrics import PathMetrics
 from fairshift.questions.workspace import Workspace
 from fairshift.render import formats
 
-_FIRST_SHARE = 0.15
 _ROWS_FOR_TYPICAL = 3000
 _RANKED_SHARES = expit(np.linspace(-4, 4.5, 30))  # closer at the ends, where rare labels lie
 _ONE_SCORE = 1e-6
@@ -67,6 +68,13 @@ class Fits:
     def applicants(self) -> Matrix:
         """The final fit's inputs for everyone who could get a place."""
         return self.final.inputs(self.final.training.features[self.split.applicants(self.cohort)])
+
+    @cached_property
+    def scored(self) -> Matrix:
+        """The final fit's inputs for the scored rows."""
+        if not self.split.is_cross_fitted:
+            return self.folds[0][1]
+        return self.final.inputs(self.final.training.features[self.split.scored])
 
     @cached_property
     def probe(self) -> Probe:
@@ -135,6 +143,7 @@ class Tradeoff:
         found = self._metrics(
             frontier.points, values, frontier.counts, lambda: frontier.counts[[-1] * len(values)]
         )
+        found = replace(found, doubts=self._doubts)
         people, costs = frontier.people, found.costs
         if not (costs or self.cohort.today):
             return found
@@ -144,6 +153,19 @@ class Tradeoff:
             for at in points
         ]
         return found.paired_by(steps)
+
+    @cached_property
+    def is_astray(self) -> Mask:
+        """By point, whether its figures are not those of the model that would be saved."""
+        return are_astray(self.frontier, self.fits.scored)
+
+    @cached_property
+    def _doubts(self) -> list[Doubts]:
+        notices, is_assumed = (
+            self.fits.notices + self.cohort.notices,
+            self.cohort.outcome.is_assumed,
+        )
+        return path_doubts(self.frontier, self.is_astray, notices, is_assumed)
 
     def baseline_at(self, point: int) -> Mask:
         """On the scored rows: today's decisions, or else those of the unconstrained model."""
@@ -159,7 +181,8 @@ class Tradeoff:
     def process(self, point: int, name: str = "") -> Process:
         decisions, expected = self.frontier.decisions(point), self.metrics.expected_at(point)
         people, before = self.frontier.people, self.baseline_at(point)
-        return Process.of(name, people, decisions, before, is_ours=True, expected_rate=expected)
+        process = Process.of(name, people, decisions, before, is_ours=True, expected_rate=expected)
+        return replace(process, doubts=self._doubts[point])
 
     @cached_property
     def today(self) -> Counts | None:
@@ -174,9 +197,9 @@ class Tradeoff:
         """One point's figures, indexed by the steps of the operating point."""
         steps = self.frontier.cutoff.steps()
         points = (self.frontier.points[point],) * len(steps)
-        return self._metrics(
-            points, steps, self.frontier.sweep(point, steps), lambda: self._free_sweep
-        )
+        counts = self.frontier.sweep(point, steps)
+        found = self._metrics(points, steps, counts, lambda: self._free_sweep)
+        return replace(found, doubts=[self._doubts[point]] * len(steps))
 
     @cached_property
     def rankings(self) -> Counts:
@@ -233,13 +256,18 @@ class Tradeoff:
             if point.share >= 0 and (point.c or 0) <= c
         )
 
-    def opening_point(self) -> int:
-        """The exact c or, with none, a point that has some skill and shows a trade-off at work."""
+    def leading_point(self, standard: Standard) -> int:
+        """With nothing chosen: the loosest point that meets the standard, or else the nearest."""
         if self.settings.exact_c is not None:
             return self.point_for(self.settings.exact_c)
-        points = self.frontier.points
-        first = max(at for at, each in enumerate(points) if not at or each.share <= _FIRST_SHARE)
-        return first + int(np.argmin(self.metrics.is_useless[first:]))
+        curve = self.metrics
+        if len(meeting := np.flatnonzero(curve.meeting(standard))):
+            return int(meeting[-1])
+        margins = [each.margin(curve.estimates[each.metric].value) for each in standard.criteria]
+        # Within the target, more constraint buys nothing that the estimate can show.
+        nearness = np.nan_to_num(np.min(margins, axis=0), nan=-np.inf).clip(max=0)
+        nearness[curve.is_useless | self.is_astray] = -np.inf
+        return len(nearness) - 1 - int(nearness[::-1].argmax())
 
     def exported(self, point: int, part: Part | None = None) -> ExportedModel:
         """The model that a user takes away, or one fold's."""
@@ -346,7 +374,14 @@ def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) ->
             "everyone one score. Protect fewer groups, or add columns."
         )
         yield Notice("constant_model", message, warning=True)
-    if least := frontier.points[0].c:
+    fit = frontier.final.fit
+    if isinstance(fit, LinearFit) and fit.ends_apart:
+        message = (
+            f"The frontier ends at c = {formats.c_text(fit.least)}. Past that the constraint "
+            "follows sampling noise, and held-out figures would not be those of the saved model."
+        )
+        yield Notice("ends_sooner", message)
+    elif least := fit.least if isinstance(fit, LinearFit) else 0:
         message = (
             f"The frontier ends at c = {formats.c_text(least)}. With every number kept to its "
             "direction, a stricter model has no skill left. To go further, free a number, and "
@@ -368,16 +403,12 @@ def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) ->
 
 def refit_cautions(result: Tradeoff, index: int) -> list[Notice]:
     """The exported model is a refit, whose scores can sit elsewhere than the folds'."""
-    if not result.split.is_cross_fitted:
-        return []
-    frontier = result.frontier
-    refit = frontier.final.path.scores(result.fits.applicants, index) >= frontier.thresholds[index]
-    now, reported = int(refit.sum()), round(len(refit) * frontier.decisions(index).mean())
-    if abs(now - reported) <= max(5, 0.15 * min(reported, len(refit) - reported)):
+    if not result.is_astray[index]:
         return []
     message = (
-        f"The model to take away is refitted on all rows, and at this threshold decides {now:,} "
-        f"of them positive, where the figures count {reported:,}. Check the threshold before use."
+        "The model to take away is refitted on all rows, and here it decides unlike the models "
+        "that were scored. These figures are not its own, so it cannot meet a standard. Choose a "
+        "looser setting, or hold a rate."
     )
     return [Notice("refit_differs", message, warning=True)]
 

@@ -12,11 +12,9 @@ from fairshift.arrays import Floats, Ints
 from fairshift.models.effects import Effect, Inside
 from fairshift.notices import listed, quoted
 from fairshift.people.labels import Outcome
-from fairshift.people.left_out import RACE, SEX
 from fairshift.reading.columns import Kind
-from fairshift.reading.spelling import name_words
 from fairshift.render import formats, style
-from fairshift.render.blocks import Aside, Block, Caution, Say, Sheet
+from fairshift.render.blocks import Aside, Block, Say, Sheet
 from fairshift.render.scene import Chart, Spec
 
 MOST_DRAWN = 19  # columns; with the gap's chart they fill four rows
@@ -26,21 +24,12 @@ _HEIGHT = 175
 _PLACES = 4
 _NOTHING = 5e-4
 COLOURS = "Blue is this setting, and grey has no constraint. The shading shows where people lie."
+PROXIES_REMAIN = (
+    "A model that closes a gap without reading the group does so through columns that go with it."
+)
 NO_POINTS = (
     "This kind of model is not a sum of points. Choose the additive model or logistic regression."
 )
-# Words in a column's name, by what some fields forbid a decision to rest on.
-_FORBIDDEN = {
-    "age": {"age", "birth", "birthdate", "dob", "born"},
-    "marital or family status": {"marital", "married", "spouse", "relationship", "children"}
-    | {"kids", "dependants", "dependents", "pregnant", "pregnancy"},
-    "sex": {*SEX, "orientation"},
-    "race or origin": {*RACE, "nationality", "citizen", "citizenship", "foreign", "native"},
-    "religion": {"religion", "faith"},
-    "disability or health": {"disability", "disabled", "genetic"},
-    "public assistance": {"welfare", "assistance"},
-    "military service": {"veteran", "military"},
-}
 
 
 def points_text(points: float, places: int = 2) -> str:
@@ -106,18 +95,7 @@ def swaps_sentence(inside: Inside, outcome: Outcome) -> str:
 
 
 def reads_blocks(columns: Sequence[str]) -> list[Block]:
-    found = [
-        f"{quoted(column)} ({trait})"
-        for column in columns
-        for trait, words in _FORBIDDEN.items()
-        if words & name_words(column)
-    ]
-    caution = f"Some fields forbid a decision to rest on {', '.join(found)}. Check yours."
-    return [
-        Say(f"It reads {listed(columns, len(columns))}."),
-        Caution(caution * bool(found)),
-        Aside("Only the names were checked. A column can hold a protected trait under any name."),
-    ]
+    return [Say(f"It reads {listed(columns, len(columns))}."), Aside(PROXIES_REMAIN)]
 
 
 def inside_charts(steps: Sequence[Inside], outcome: Outcome) -> list[Chart]:

@@ -34,7 +34,6 @@ class TradeoffOptions(FindOptions, Gate, PointOptions, ModelOptions):
     )
     alternatives: Switch = Switch("Search for a fairer process than today's, at its rate.")
     inferred_groups: Switch = Switch("There, also try models that estimate people's groups.")
-    no_inferred_groups: Switch = Switch("Try none of those, as is the default.")
     tolerance: Number = Number(
         "SHARE", "The rise in bad outcomes among the favoured that counts as doing as well."
     )

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
 from fairshift.arrays import Floats, Mask
 from fairshift.caching import cached_property
 from fairshift.metrics.cautions import cautions_by_setting, rate_missed
-from fairshift.metrics.comparison import Process
+from fairshift.metrics.comparison import Doubts, Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import DISPARITIES, TALLY, Metric
 from fairshift.metrics.finding import Finding, on_standard
@@ -32,6 +33,7 @@ class PathMetrics:
     unconstrained model at the same cutoff or, where `at_same_rate`, favouring as many people.
     If it `is_against_today` the baseline is today's process, and `losses` may have each setting's
     paired rise in the share of the favoured who turn out badly. `dearer` has the same for costs.
+    `doubts` are each setting's.
     """
 
     points: tuple[Point, ...]
@@ -46,6 +48,10 @@ class PathMetrics:
     is_against_today: bool = False
     losses: Sequence[Estimate] = ()
     dearer: Sequence[Estimate] = ()
+    doubts: Sequence[Doubts] = ()
+
+    def doubts_at(self, at: int) -> Doubts:
+        return self.doubts[at] if self.doubts else Doubts()
 
     def paired_by(self, steps: Sequence[Process]) -> "PathMetrics":
         """With the changes that need each setting and its baseline on the same people."""
@@ -118,10 +124,25 @@ class PathMetrics:
     def judged(self, criterion: Criterion, *, of_baseline: bool = False) -> list[Finding]:
         """Each setting's finding, or its baseline's. They are worked out together, and kept."""
         if (key := (criterion, of_baseline)) not in self._findings:
-            counts = self.baseline if of_baseline else self.counts
-            expected = np.array([self.expected_at(at) for at in range(len(self.points))])
-            self._findings[key] = judge_models(counts, criterion, expected)
+            self._findings[key] = self._judged(criterion, of_baseline)
         return self._findings[key]
+
+    def _judged(self, criterion: Criterion, of_baseline: bool) -> list[Finding]:
+        expected = np.array([self.expected_at(at) for at in range(len(self.points))])
+        if of_baseline:
+            return judge_models(self.baseline, criterion, expected)
+
+        @cache
+        def judge_all(is_reversed: bool) -> list[Finding]:
+            if is_reversed:
+                return judge_models(self.counts.reversed(), criterion, 1 - expected)
+            return judge_models(self.counts, criterion, expected)
+
+        def judge(at: int, is_reversed: bool) -> Finding:
+            return judge_all(is_reversed)[at]
+
+        wanted, settings = self.outcome.favourable_is_positive, range(len(self.points))
+        return [self.doubts_at(at).judged(partial(judge, at), wanted) for at in settings]
 
     @cached_property
     def _findings(self) -> dict[tuple[Criterion, bool], list[Finding]]:

@@ -97,8 +97,9 @@ class OnePerson:
     def options(self, column: str) -> list[str] | None:
         """A category's values. Anything else is typed."""
         encoding = self._path.encoder.encoding_of(column)
-        is_category = isinstance(encoding, CategoryEncoding)
-        return [each or "" for each in encoding.values] if is_category else None  # type: ignore[union-attr]
+        if not isinstance(encoding, CategoryEncoding):
+            return None
+        return [each or "" for value in encoding.values for each in encoding.read_as(value)]
 
     def value(self, column: str) -> str:
         return cell_text(self._cells[column].iloc[0])
@@ -130,7 +131,7 @@ class OnePerson:
                 ],
             }
         )
-        if self._is_favoured(self.point):
+        if self._is_favoured(self.point) or self.result.cohort.outcome.is_assumed:
             return [Sheet(sheet)]
         reasons = (
             self._model.explained(self._cells, _REASONS).filter(like="detail").iloc[0].dropna()

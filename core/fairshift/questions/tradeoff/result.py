@@ -34,6 +34,7 @@ from fairshift.questions.tradeoff.alternatives_shown import (
 from fairshift.questions.tradeoff.frontier import Tradeoff, opening, trace
 from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.options import AtOptions, FindOptions
+from fairshift.questions.tradeoff.pickling import for_a_refit
 from fairshift.questions.tradeoff.search import Search, search_frontier
 from fairshift.questions.tradeoff.search_shown import search_notice
 from fairshift.questions.tradeoff.setting import SettingResult, point_record
@@ -70,7 +71,7 @@ class TradeoffResult(Result):
         The setting that `c`, `point`, `min_impact_ratio` or `alternatives` asked for, if any.
     finding : Finding
         That of the chosen setting. With none it is about today's process, if alternatives were
-        sought, and otherwise about the strictest setting.
+        sought, and otherwise about the loosest setting that meets the standard, or the nearest.
     today : Scorecard or None
         Today's process, on the same rows.
     candidates : pandas.DataFrame
@@ -97,7 +98,7 @@ class TradeoffResult(Result):
                 "protected",
             )
         self._work, self._asked, self.standard = work, settings.operating_point, standard
-        self.names = DisplayNames(roles.display_names)
+        self.names = DisplayNames.of(roles, work.sources.table.frame)
         self.alternatives = found = find_alternatives(work, settings, terms) if terms else None
         self.settings = opening(work, settings)
         self.found = self.search(goal) if goal else None
@@ -150,10 +151,12 @@ class TradeoffResult(Result):
 
     @cached_property
     def discussed(self) -> SettingResult:
-        """The chosen setting or, with none, the strictest."""
-        return self.chosen or SettingResult(
-            self._work, self.analysis, 0, self.standard, self.found, self.alternatives
-        )
+        """The chosen setting or, with none, the loosest that meets the standard, or the nearest."""
+        if self.chosen:
+            return self.chosen
+        result, standard = self.analysis, self.standard
+        at = result.leading_point(standard)
+        return SettingResult(self._work, result, at, standard, self.found, self.alternatives)
 
     @property
     def finding(self) -> Finding:
@@ -259,7 +262,7 @@ class TradeoffResult(Result):
         if self.alternatives and not self.chosen:  # its finding is about today's process
             review = Review().with_pin(Pin(self._todays), self.standard)
             return review_report(self.noted(review), self.names)
-        return self.discussed.as_report("This setting" if self.chosen else "Strictest setting")
+        return self.discussed.as_report()
 
     def chart(self) -> Chart:
         if self.alternatives:
@@ -314,9 +317,13 @@ class TradeoffResult(Result):
         return review.with_sections(self._work.files.table.sha256, record)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Its pickle alone keeps the rows, since `at` and `find` fit more models."""
+        """Its pickle alone keeps rows, since `at` and `find` fit more models."""
         state = {name: value for name, value in vars(self).items() if name != "discussed"}
-        return state | {"chosen": self.chosen and vars(self.chosen)}
+        state |= {"chosen": self.chosen and vars(self.chosen)}
+        others = [each.analysis for each in (self.chosen,) if each]
+        others += [self.found.result] if self.found else []
+        others += self.alternatives.paths.values() if self.alternatives else ()
+        return for_a_refit(state, self._work, [self.analysis, *others])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

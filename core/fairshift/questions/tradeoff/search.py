@@ -41,7 +41,8 @@ class Prospects:
     """For each point of a frontier, how it stands to a goal.
 
     `slack` is by how much its estimates clear the goal, and `room` by how much they do once chance
-    is allowed for. It is `usable` unless it has collapsed or has no skill.
+    is allowed for. It is `usable` unless it has collapsed, has no skill, or has figures that are
+    not its own.
     """
 
     slack: Floats
@@ -60,7 +61,7 @@ class Prospects:
         for criterion in goal.standard.criteria if goal.seeks_target else ():
             spare, spare_after = _to_spare(curve, criterion)
             slack, room = np.minimum(slack, spare), np.minimum(room, np.minimum(spare, spare_after))
-        usable = ~curve.is_useless & np.isfinite(slack)
+        usable = ~curve.is_useless & ~result.is_astray & np.isfinite(slack)
         if (reaches := usable & (slack >= 0)).any():
             everyone = curve.counts.everyone
             skill = everyone.skill().value

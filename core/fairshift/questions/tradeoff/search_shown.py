@@ -42,7 +42,7 @@ def search_statement(found: Search) -> str:
     elif not goal.seeks_target:
         statement = f"The fairest setting within that loss of accuracy {gives}."
     elif finding.estimated:
-        statement = f"On estimated groups, the target seems to be met: this setting {gives}."
+        statement = f"Let through, though the groups are only estimated: this setting {gives}."
     elif finding.cause:
         statement = f"Let through, though too few people show it: this setting {gives}."
     else:

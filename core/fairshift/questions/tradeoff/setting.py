@@ -38,10 +38,10 @@ from fairshift.questions.tradeoff.inside import (
     effects_frame,
     inside_charts,
     points_key,
-    reads_blocks,
     swaps_sentence,
 )
 from fairshift.questions.tradeoff.person import OnePerson, PersonChoice
+from fairshift.questions.tradeoff.raised import raised_notices, raised_sentence
 from fairshift.questions.tradeoff.search import Search
 from fairshift.questions.tradeoff.search_shown import search_notice, search_record, search_statement
 from fairshift.questions.tradeoff.words import (
@@ -108,7 +108,7 @@ class SettingResult(Result):
     ) -> None:
         self._work, self.analysis = work, analysis
         self.standard, self.found, self.alternatives = standard, found, alternatives
-        self.names = DisplayNames(analysis.settings.roles.display_names)
+        self.names = DisplayNames.of(analysis.settings.roles, analysis.cohort.frame)
         self.index = index % len(analysis.frontier.points)
         self.c = analysis.frontier.points[index].c
         self.threshold = float(analysis.frontier.thresholds[index])
@@ -138,6 +138,7 @@ class SettingResult(Result):
             *cautions_naming_point(self.analysis.metrics, self.index),
             *refit_cautions(self.analysis, self.index),
             *[Notice("turned_round", turned, warning=True)] * bool(turned),
+            *raised_notices(self.analysis, self.index),
             *self.analysis.notices,
         ]
 
@@ -156,13 +157,15 @@ class SettingResult(Result):
             return card.with_facts(("Search", search_statement(self.found)))
         return card
 
-    def predict(self, frame: pd.DataFrame) -> pd.Series:
+    def predict(self, frame: pd.DataFrame, *, any_scale: bool = False) -> pd.Series:
         """Decide on new people.
 
         Parameters
         ----------
         frame : pandas.DataFrame
             Rows with the feature columns. They need no label and no protected column.
+        any_scale : bool, default False
+            Score the rows although a column is wholly unlike its values in training.
 
         Returns
         -------
@@ -171,26 +174,30 @@ class SettingResult(Result):
         """
         model, sides = self.model, self._sides
         if sides is None:
-            return model.predict(frame)
-        is_positive = (model.scores(frame) >= model.threshold).to_numpy(int)
+            return model.predict(frame, any_scale=any_scale)
+        is_positive = (model.scores(frame, any_scale=any_scale) >= model.threshold).to_numpy(int)
         return sides.iloc[is_positive].set_axis(frame.index).rename("fairshift_decision")
 
-    def scores(self, frame: pd.DataFrame) -> pd.Series:
+    def scores(self, frame: pd.DataFrame, *, any_scale: bool = False) -> pd.Series:
         """Score new people.
 
         Parameters
         ----------
         frame : pandas.DataFrame
             As for `predict`.
+        any_scale : bool, default False
+            Score the rows although a column is wholly unlike its values in training.
 
         Returns
         -------
         pandas.Series
             Each row's chance of the positive label, with the frame's index.
         """
-        return self.model.scores(frame)
+        return self.model.scores(frame, any_scale=any_scale)
 
-    def reasons(self, frame: pd.DataFrame, n: int = 3, *, details: bool = False) -> pd.DataFrame:
+    def reasons(
+        self, frame: pd.DataFrame, n: int = 3, *, details: bool = False, any_scale: bool = False
+    ) -> pd.DataFrame:
         """Give the reasons for each unfavourable decision.
 
         Parameters
@@ -201,13 +208,15 @@ class SettingResult(Result):
             The most reasons to give.
         details : bool, default False
             Add `fairshift_detail_1` and on, with each value and its direction.
+        any_scale : bool, default False
+            Score the rows although a column is wholly unlike its values in training.
 
         Returns
         -------
         pandas.DataFrame
             `fairshift_reason_1` and on: the columns that count most against each person.
         """
-        return self.model.reasons(frame, n, details=details)
+        return self.model.reasons(frame, n, details=details, any_scale=any_scale)
 
     def effects(self) -> pd.DataFrame:
         """Give the model as a table of points, which are log-odds of the positive label.
@@ -253,7 +262,8 @@ class SettingResult(Result):
         Raises
         ------
         ValueError
-            If the model is built on your own estimator, which has no JSON form.
+            If the model is built on your own estimator, which has no JSON form; if it gives
+            everyone one score; or if it selects a share, and the favourable value is not known.
         """
         write_whole({Path(path): self.model_file()})
 
@@ -323,7 +333,7 @@ class SettingResult(Result):
         return [
             Say(swaps_sentence(self.analysis.insides[self.index], outcome)),
             Aside(points_key(outcome, len(columns))),
-            *reads_blocks(columns)[1:2],
+            Say(raised_sentence(self.analysis, self.index)),
             Download("The points as CSV", "points.csv", self.effects),
         ]
 
@@ -353,6 +363,8 @@ class SettingResult(Result):
             wanted = result.frontier.people.favourable_is_positive
             now, before = result.frontier.decisions(at) == wanted, result.baseline_at(at) == wanted
             frame, scored = result.cohort.frame, result.split.scored
+            if result.cohort.outcome.is_assumed:  # a reason would be a guess
+                return changed_rows(cells(), frame.index[scored], now, before)
             reasons = pd.concat(
                 result.exported(at, part).explained(frame.iloc[lost], _REASONS).set_axis(lost)
                 for fold, part in zip(result.split.folds, result.frontier.folds, strict=True)

@@ -152,4 +152,4 @@ def path_for_reading(curve: PathMetrics, marked: int, standard: Standard) -> pd.
 
 
 def columns_used(cohort: Cohort) -> str:
-    return f"The models learnt from {listed(cohort.features, len(cohort.features))}."
+    return f"The models learnt from {listed(cohort.inputs, len(cohort.inputs))}."

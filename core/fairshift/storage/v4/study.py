@@ -8,12 +8,26 @@ from fairshift.storage.envelope import Stored
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
 from fairshift.storage.v3 import study as v3
+from fairshift.storage.v4.model import Model
 
 
 class Standard(Stored):
     notion: Literal["parity", "opportunity", "odds", "precision"] = "parity"
     min_impact_ratio: float | None = None
     max_gap: float | None = None
+
+
+class Roles(v2.Roles):
+    use: tuple[str, ...] = ()
+    selected: str | None = None
+
+
+class Settings(v3.Settings):
+    roles: Roles
+
+
+class Outcome(v2.CalledOutcome):
+    is_assumed: bool = False
 
 
 class Search(Stored):
@@ -52,9 +66,20 @@ class Doubts(Stored):
     always: str = ""
     readings: tuple[Reading, ...] = ()
     listed: tuple[float, str] | None = None
+    by_outcomes: str = ""
+    is_assumed: bool = False
+
+
+class PathStep(v3.PathStep):
+    doubts: Doubts = Doubts()
 
 
 class PinRecord(v3.PinRecord):
+    settings: Settings
+    baseline: Settings | None
+    outcome: Outcome
+    own_words: Outcome | None = None
+    path: tuple[PathStep, ...] = ()
     doubt: str = Field(default="", exclude=True)  # it became `doubts.always`
     doubts: Doubts = Doubts()
     found_for: Standard | None = None
@@ -62,18 +87,20 @@ class PinRecord(v3.PinRecord):
 
 class Pin(v3.Pin):
     record: PinRecord
+    model: Model | None
     today: PinRecord | None = None
 
 
 class Link(Stored):
     version: Literal[4]
-    settings: v3.Settings
+    settings: Settings
     view: View
 
 
 class Study(v3.Study):
     """`standard` is the review's. The view has the one that the other pages were set to."""
 
+    settings: Settings
     view: View  # type: ignore[assignment]
     pins: list[Pin] = Field(default=[], max_length=12)  # type: ignore[assignment]
     standard: Standard = Standard()
@@ -85,13 +112,24 @@ def migrated_study(old: v3.Study) -> Study:
     for pin in content["pins"]:
         for record in filter(None, (pin["record"], pin["today"])):
             record["doubts"] = {"always": record.pop("doubt")}
+        if pin["model"]:
+            _name_what_it_reads(pin["record"], pin["model"])
     content["view"] = _view(old.view, old.settings)
     content["standard"] = {"min_impact_ratio": _unless_usual(old.view.target)}
     return Study.model_validate(content)
 
 
 def migrated_link(old: v3.Link) -> Link:
-    return Link(version=4, settings=old.settings, view=_view(old.view, old.settings))
+    settings = Settings.model_validate(old.settings.model_dump())
+    return Link(version=4, settings=settings, view=_view(old.view, old.settings))
+
+
+def _name_what_it_reads(record: dict[str, Any], model: dict[str, Any]) -> None:
+    """Its model read every column as it stood, and a refit or a repeat must too."""
+    for settings in filter(None, (record["settings"], record["baseline"])):
+        roles = settings["roles"]
+        own = (*roles["protected"], (roles["today"] or {}).get("column"))
+        roles["use"] = [each["column"] for each in model["columns"] if each["column"] not in own]
 
 
 def _view(old: v3.View, settings: v3.Settings) -> View:

@@ -13,6 +13,7 @@ from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.blocks import show_blocks
 from fairshift_dashboard.widgets.comparing import reference_controls
 from fairshift_dashboard.widgets.computing import remembered, workspace
+from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.downloads import download_button
 
 
@@ -43,6 +44,7 @@ def amount_view(
     )
     with lead:
         prose.headline(result.finding.sentence)
+        ask_direction(visit, result.outcome)
     with row:
         download_button("The report", "audit.html", result.html, "description")
     show_blocks("amounts", result.page_blocks(visit.cells))

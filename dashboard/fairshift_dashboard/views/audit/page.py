@@ -21,6 +21,7 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.blocks import say_why, show_blocks, show_card
+from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, table_line
 from fairshift_dashboard.widgets.own_column import (
@@ -54,6 +55,7 @@ def audit_page() -> None:
         audit, result, whole = now.result.analysis, now.result, now.several or now.result
         with lead:
             show_card(whole.card)
+            ask_direction(visit, audit.subject.cohort.outcome)
         with row:
             if now.several:
                 names = [each.name for each in now.several.parts]

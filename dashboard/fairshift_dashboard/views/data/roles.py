@@ -13,6 +13,7 @@ from fairshift.frontend import (
     Bands,
     Kind,
     LabelCut,
+    ModelInputs,
     Outcome,
     Table,
     as_numbers,
@@ -33,6 +34,7 @@ from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 from fairshift_dashboard.widgets.comparing import age_control
 from fairshift_dashboard.widgets.computing import remembered
+from fairshift_dashboard.widgets.model_inputs import study_input_controls
 from fairshift_dashboard.widgets.today import today_controls
 
 MOST_LETTERS = 40
@@ -62,10 +64,13 @@ def label_controls(visit: Visit) -> None:
             outcome.negative[0]: " or ".join(outcome.negative),
         }
     )
-    wanted = outcome and list(sides)[not outcome.favourable_is_positive]
+    is_known = outcome and not outcome.is_assumed
+    wanted = list(sides)[not outcome.favourable_is_positive] if outcome and is_known else None
     third.selectbox(
         "Favourable decision",
         sides,
+        None,
+        placeholder="Choose",
         format_func=lambda value: sides.get(value, value),
         help="The decision that a person wants. For a loan it is the positive value; for a risk "
         "of re-arrest it is the other one.",
@@ -82,8 +87,9 @@ def _positive_control(visit: Visit, label: str, outcome: Outcome | None) -> None
     def cut_at(text: str) -> None:
         if (cut := LabelCut.parse(text) or LabelCut.parse(f">={text}")) is None:
             raise InputError(f"Write the cut like >=70 or <3, and not as {quoted(text)}.")
-        keeps_side = outcome is None or outcome.favourable_is_positive
-        visit.assign(positive=(str(cut),), favourable=None if keeps_side else cut.names[0])
+        known = outcome if outcome and not outcome.is_assumed else None
+        side = cut.names[known.favourable_is_positive] if known else None
+        visit.assign(positive=(str(cut),), favourable=side)
 
     if is_cut or (needs_cut(table, label) and outcome is None):
         shown = roles.positive[0] if is_cut else ""
@@ -92,7 +98,7 @@ def _positive_control(visit: Visit, label: str, outcome: Outcome | None) -> None
 
     def choose(chosen: list[str]) -> None:
         # What people want does not change with what is detected.
-        kept = outcome.favourable[0] if outcome else roles.favourable
+        kept = outcome.favourable[0] if outcome and not outcome.is_assumed else roles.favourable
         visit.assign(positive=tuple(chosen), favourable=kept)
 
     values: list[str] = []
@@ -107,8 +113,7 @@ def _positive_control(visit: Visit, label: str, outcome: Outcome | None) -> None
 def protection_controls(visit: Visit) -> None:
     table, roles = visit.table, visit.settings.roles
     others = [column for column in table.columns if column != roles.label]
-    left, right = st.columns(2)
-    left.multiselect(
+    st.multiselect(
         "Protected attributes",
         [*others, *(each.name for each in roles.one_hot)],
         wrap=True,
@@ -119,13 +124,7 @@ def protection_controls(visit: Visit) -> None:
             lambda chosen: visit.take_roles(roles.protecting(chosen)),
         ),
     )
-    right.multiselect(
-        "Columns to ignore",
-        [column for column in others if column not in roles.protected],
-        wrap=True,
-        help="Identifiers, and anything that is not known when the decision is made.",
-        **bound("ignore", list(roles.ignore), lambda chosen: visit.assign(ignore=tuple(chosen))),
-    )
+    study_input_controls(visit, remembered(visit, "inputs", lambda: ModelInputs.of(table, roles)))
     today_controls(visit)
     if roles.audited and not roles.today:
         _audited_control(visit, roles.audited)

@@ -39,8 +39,11 @@ def source_controls(visit: Visit, *, stacked: bool = False) -> None:
             reading_settings("table", upload, receive)
     with right:
         upload_control(
-            "Or upload CSV, Excel, Parquet or Stata", "upload", receive, visit.forget_refused
+            "Or upload CSV, Excel, Parquet, SPSS, SAS or Stata",
+            "upload",
+            receive,
+            visit.forget_refused,
         )
     if upload is not None and upload.problem:
-        prose.refuse(upload.problem.worded(prose.as_control))
+        prose.ask(upload.problem, lambda asked, value: receive(upload.answered(asked, value)))
         st.button("Forget that file", on_click=visit.forget_refused)

@@ -1,6 +1,7 @@
 """The guided start: a few plain questions about an upload, before any figure is shown."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,14 +13,17 @@ from fairshift.frontend import (
     Answers,
     ColumnAnswer,
     ColumnSummary,
+    ModelInputs,
     Question,
     Reference,
+    Roles,
     commonest_values,
+    count_columns,
     summarise_columns,
     values_sheet,
     values_text,
 )
-from fairshift.notices import counted, listed, quoted
+from fairshift.notices import InputError, counted, listed, quoted
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data.roles import MOST_LETTERS
 from fairshift_dashboard.views.data.source import source_controls
@@ -28,6 +32,7 @@ from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.computing import remembered
 from fairshift_dashboard.widgets.links import switch_to
+from fairshift_dashboard.widgets.model_inputs import input_controls
 from fairshift_dashboard.widgets.own_column import cut_controls
 from fairshift_dashboard.widgets.standard import page_standard
 
@@ -95,7 +100,9 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
         }
     if answers.decisions and answers.decisions.is_amount:
         del picks["outcomes"]
-    for name, label in picks.items():
+    if answers.selection and answers.question is Question.FAIR:
+        _selection_controls(visit, answers, answers.selection)
+    for name, label in ({} if answers.counted else picks).items():
         _pick_controls(visit, name, label, getattr(answers, name), summaries)
     left, middle, right = st.columns(3)
     left.multiselect(
@@ -135,8 +142,11 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
             else f"{name}: {values_text(summaries[name])}."
             for name in answers.compared
         ),
-        f"Our models will not learn from {listed(answers.ignored)}." * bool(answers.ignored),
     )
+    if answers.counted:
+        return
+    if answers.question and not answers.question.is_about_decisions:
+        _input_controls(visit, answers)
     coded = visit.settings.roles.categorical if answers.coded is None else answers.coded
     picked = [pick and (pick.column, pick.wanted) for pick in (answers.decisions, answers.outcomes)]
     about = ("likely codes", *picked, answers.ignored, answers.period)
@@ -153,6 +163,38 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
             counts = bound("is counted", answers.is_counted, _answering(visit, "is_counted"))
             st.checkbox("Each row stands for several people", **counts)
             prose.aside(f"{quoted(answers.may_count)} says how many.")
+
+
+def _selection_controls(visit: Visit, answers: Answers, selection: tuple[str, str]) -> None:
+    def choosing(at: int) -> Any:
+        def pair(column: str) -> tuple[str, str]:
+            return (selection[0], column) if at else (column, selection[1])
+
+        return _answering(visit, "selection", pair)
+
+    st.checkbox(
+        "Each row counts people, and how many of them got what they wanted",
+        **bound("is selection", answers.is_selection, _answering(visit, "is_selection")),
+    )
+    if answers.is_selection:
+        columns = list(dict.fromkeys([*count_columns(visit.table), *selection]))
+        labels = "Which column counts everyone?", "Which counts the selected?"
+        for at, place in enumerate(st.columns(2)):
+            place.selectbox(labels[at], columns, **bound(labels[at], selection[at], choosing(at)))
+
+
+def _input_controls(visit: Visit, answers: Answers) -> None:
+    def inputs() -> ModelInputs:
+        given = answers.as_far_as_given(visit.table)
+        with suppress(InputError):  # “Show me” says what is wrong
+            roles = given.applied(visit.table, visit.settings.roles, visit.view)[0]
+            return ModelInputs.of(visit.table, roles)
+        return ModelInputs.of(visit.table, Roles(ignore=answers.ignored, use=answers.use))
+
+    def store(before: Collection[str], now: Collection[str]) -> None:
+        visit.answers = (visit.answers or Answers()).leaving_out(before, now)
+
+    input_controls(remembered(visit, ("inputs", repr(answers)), inputs), store)
 
 
 def _one_for_each_column(chosen: list[Reference]) -> tuple[Reference, ...]:

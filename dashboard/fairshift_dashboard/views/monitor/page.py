@@ -14,6 +14,7 @@ from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import show_refusal
 from fairshift_dashboard.widgets.blocks import show_blocks, show_card
 from fairshift_dashboard.widgets.computing import remembered, workspace
+from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.downloads import csv_button, download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, switch_to, table_line
 from fairshift_dashboard.widgets.own_column import favoured
@@ -44,6 +45,8 @@ def monitor_page() -> None:
             raise
         with lead:
             show_card(result.card)
+            subject = result.analysis.log.subject
+            ask_direction(visit, subject.decided if others.model else subject.cohort.outcome)
         with row:
             download_button("The report", "monitor.html", result.html, "description")
             csv_button("CSV", "periods.csv", lambda: result.periods)

@@ -9,6 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fairshift.enums import CONSTRAINTS, ModelKind
 from fairshift.frontend import (
+    Inputs,
+    ModelInputs,
     OperatingPoint,
     Question,
     SettingResult,
@@ -29,7 +31,9 @@ from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.blocks import say_why, show_blocks, show_when_opened
 from fairshift_dashboard.widgets.computing import remembered, workspace
+from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.links import asks_for_groups, asks_for_outcomes, table_line
+from fairshift_dashboard.widgets.model_inputs import study_input_controls
 from fairshift_dashboard.widgets.modelling import model_control
 from fairshift_dashboard.widgets.operating import operating_controls
 from fairshift_dashboard.widgets.pinning import pin_control
@@ -66,6 +70,7 @@ def tradeoff_page() -> None:
         with prose.refusals():
             _VIEWS[visit.view.shows][1](visit, setting, position)
         with outcome:
+            ask_direction(visit, setting.analysis.cohort.outcome)
             say_why(result.opening_notices)
             if (notion := visit.view.standard.notion) not in CONSTRAINTS:
                 prose.aside(
@@ -162,6 +167,9 @@ _VIEWS = {
 def _details(visit: Visit, setting: SettingResult) -> None:
     result = setting.analysis
     prose.notices([*result.notices, *result.metrics.cautions[setting.index][1:]])
+    if not visit.lacking and Inputs.FEATURES in result.settings.learner.reads:
+        inputs = partial(ModelInputs.of_cohort, visit.table, result.cohort)
+        study_input_controls(visit, remembered(visit, "fitted inputs", inputs))
     groups = setting.group_blocks
     show_when_opened("Every group at this setting", "every group", groups)
     show_when_opened(

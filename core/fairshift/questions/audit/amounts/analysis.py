@@ -1,7 +1,7 @@
 """Each group's amounts, and its gaps: as they stand, like for like, and in each category."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from fairshift.metrics.regression import Regression, Term
 from fairshift.metrics.sampling import Sampling
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.people.codes import code_notice
+from fairshift.people.decisions import HIGH
 from fairshift.people.groups import MISSING, OTHER, Attribute, binned
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.audit.analysis import ScoredRows, kept_column
@@ -57,7 +58,7 @@ class Alike:
         if not kept.all():
             unpaid = counted(int((~kept).sum()), "row")
             message = f"Like for like leaves out {unpaid} whose {name} is 0 or less."
-            notices.append(Notice("zero_amounts", message, warning=True))
+            notices.append(Notice("rows_not_compared", message, warning=True))
         whole = {column: categories_of(subject, column) for column in columns}
         categories = {c: each for c, each in whole.items() if _is_category(subject, c)}
         for column, each in categories.items():
@@ -70,7 +71,7 @@ class Alike:
                     f"Like for like leaves out {counted(alone, 'row')} that no other shares "
                     f"{quoted(column)} with."
                 )
-                notices.append(Notice("lone_categories", message))
+                notices.append(Notice("rows_not_compared", message))
         rows, terms = np.flatnonzero(kept), []
         for column in columns:
             if column in categories:
@@ -349,8 +350,11 @@ def read_amount(work: Workspace, roles: Roles, column: str) -> ScoredRows:
         )
     if not roles.protected or column in roles.protected:
         raise InputError("Choose whom to compare: another column, such as sex or age.", "protected")
-    is_low = bool(roles.audited and roles.audited.column == column and roles.audited.sign < 0)
-    side = None if roles.label or is_low else roles.favourable
+    own = roles.audited if roles.audited and roles.audited.column == column else None
+    is_low = bool(own and own.sign < 0)
+    is_about_label = roles.label and roles.favourable not in ("high", "low")
+    side = None if is_about_label or is_low else roles.favourable
+    side = HIGH if own and own.favoured and not is_low else side
     audited = AuditedColumn(column, True, is_low)
     plain = replace(roles, label=None, positive=(), favourable=side, today=None, audited=audited)
     return kept_column(work, plain)
@@ -371,6 +375,26 @@ def compare_amounts(
             )
     alike = Alike.of(subject, columns)
     return [GroupAmounts(subject, each, alike, by) for each in subject.people.attributes]
+
+
+def at_their_worst(subject: ScoredRows) -> Iterator[ScoredRows]:
+    """For each group in turn, its unread amounts at a tenth of the lowest and the others' at ten
+    times the highest, and then the other way round.
+    """
+    cohort, amounts = subject.cohort, subject.own.raw
+    if not (unread := cohort.unread_in(subject.column.column)).any():
+        return
+    rows = np.union1d(subject.rows, np.flatnonzero(unread))
+    lowest = min(amounts.min() / 10, 10 * amounts.min())  # the second is for a negative amount
+    people, ends = cohort.people.take(rows), (lowest, 10 * amounts.max())
+    known = np.zeros(len(cohort))
+    known[subject.rows] = amounts
+    for attribute in people.attributes:
+        for group in np.unique(attribute.codes[unread[rows]]):
+            for own, others in (ends, ends[::-1]):
+                fill = np.where(attribute.codes == group, own, others)
+                scores = subject.own.sign * np.where(unread[rows], fill, known[rows])
+                yield replace(subject, rows=rows, people=people, scores=scores)
 
 
 def check_comparable(parts: Sequence[GroupAmounts]) -> None:

@@ -1,11 +1,12 @@
 """The verdict on an amount: is the gap within a line, either way? "Meets" must be earned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairshift.arrays import Ints
+from fairshift.cohort.doubts import UNREAD, misreading
 from fairshift.metrics.finding import Cause, Finding, Verdict
 from fairshift.metrics.pairs import Pair
 from fairshift.metrics.rates import Estimate
@@ -69,6 +70,15 @@ class AmountVerdict:
     cause: Cause | None = None
     about: str = ""
 
+    def held_to(self, readings: Iterable["AmountVerdict"]) -> "AmountVerdict":
+        """A pass must hold under each of the other `readings` of its unread cells."""
+        own = self.finding("")
+        if not own.passes(beyond_chance=True):
+            return self
+        if all(each.finding("").passes(beyond_chance=not own.passes()) for each in readings):
+            return self
+        return replace(self, verdict=Verdict.CANNOT_TELL, cause=Cause.DOUBT, about=UNREAD)
+
     def finding(self, sentence: str) -> Finding:
         """Its ratio is 1 − the gap."""
         pair = None
@@ -129,8 +139,8 @@ def _doubts(
     """The gravest first. Each can follow "Cannot tell:"."""
     subject, judged = parts[0].subject, [g for g in gaps if g.is_judged and not g.category]
     column, everyone = quoted(subject.column.column), subject.cohort.people
-    if any(each.code == "looks_like_counts" for each in subject.notices):
-        yield Cause.DOUBT, "each row seems to stand for many people, but was counted as one"
+    if doubt := misreading(subject.notices):
+        yield Cause.DOUBT, doubt
     if not np.ptp(subject.scores):
         yield Cause.ONE_DECISION, f"everyone has the same {column}"
     for part, all_rows in zip(parts, everyone.attributes, strict=True):

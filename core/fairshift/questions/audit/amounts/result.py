@@ -15,11 +15,13 @@ from fairshift.cohort.cohort import public_names
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.rates import Estimate
 from fairshift.notices import InputError, Notice, listed, quoted, without_cells
+from fairshift.people.labels import Outcome
 from fairshift.people.roles import Roles
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.audit.amounts import shown
 from fairshift.questions.audit.amounts.analysis import (
     GroupAmounts,
+    at_their_worst,
     check_comparable,
     compare_amounts,
     is_short_scale,
@@ -38,6 +40,7 @@ from fairshift.questions.result import Record, Result, finding_record
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.start.overview import governing
 from fairshift.questions.workspace import Workspace
+from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.render.blocks import (
     Advice,
     Aside,
@@ -95,18 +98,32 @@ class AmountResult(Result):
         check_line(details.max_gap)
         assert details.amount is not None
         self._work, self._roles, self._details = work, roles, details
-        self.names = DisplayNames(roles.display_names)
+        self.names = DisplayNames.of(roles, work.sources.table.frame)
         self._subject = read_amount(work, roles, details.amount)
+        alike = filter(None, (*details.within, details.by))
+        refuse_ambiguous(
+            work.sources.table.ambiguities, [*self._subject.cohort.roles.deciding, *alike]
+        )
         self.name = self._subject.column.column
         self._parts = compare_amounts(self._subject, details.within, details.by)
         check_comparable(self._parts)
-        self._found = found = judge_amounts(self._parts, details.max_gap or USUAL_LINE)
+        line = details.max_gap or USUAL_LINE
+        readings = (
+            judge_amounts(compare_amounts(each, details.within, details.by), line)
+            for each in at_their_worst(self._subject)
+        )
+        self._found = found = judge_amounts(self._parts, line).held_to(readings)
         evidence = shown.evidence_on_amount(found, found.lead, found.others)
         self.finding = found.finding(
             f"{shown.verdict_on_amount(found, self.name)} {evidence}".strip()
         )
         passes = self.finding.passes(roles.beyond_chance)
         self.meets_target = None if details.max_gap is None else passes
+
+    @property
+    def outcome(self) -> Outcome:
+        """Whether people want it high or low. Only the raises depend on that."""
+        return self._subject.cohort.outcome
 
     @cached_property
     def amounts(self) -> pd.DataFrame:
@@ -117,6 +134,8 @@ class AmountResult(Result):
         return self._raises_for(self._found.lead)
 
     def _raises_for(self, lead: Gap | None) -> Raises | None:
+        if self.outcome.is_assumed:
+            return None
         if lead is None or is_short_scale(self._subject.own.raw) or np.isnan(lead.estimate.value):
             return None
         return raises_for(lead, self._details.max_gap)
@@ -129,10 +148,17 @@ class AmountResult(Result):
     def raises_sheet(self, cells: pd.DataFrame) -> pd.DataFrame:
         """Beside the file's own `cells`, so that the new amounts can be audited in their turn."""
         sheet = self._by_row()
-        return cells.loc[sheet.index].drop(columns=sheet.columns, errors="ignore").join(sheet)
+        rows = cells.loc[sheet.index].drop(columns=sheet.columns, errors="ignore").join(sheet)
+        rows.attrs = cells.attrs
+        return rows
 
     def _by_row(self) -> pd.DataFrame:
         subject = self._subject
+        if self.outcome.is_assumed:
+            raise InputError(
+                f"Raises depend on whether people want {quoted(self.name)} high or low. Say which.",
+                "favourable=high",
+            )
         if self._raises is None:
             raise InputError(
                 f"There are no raises for {quoted(self.name)}: it is a short scale, or its gap is "
@@ -148,6 +174,8 @@ class AmountResult(Result):
 
     def all_notices(self) -> list[Notice]:
         own = (each for each in self._subject.notices if each.code not in _OF_DECISIONS)
+        message = f"For raises, say whether people want {quoted(self.name)} high or low."
+        own = (replace(n, message=message) if n.code == "direction_assumed" else n for n in own)
         return [*own, *self._parts[0].alike.notices]
 
     def quotable(self) -> set[str]:

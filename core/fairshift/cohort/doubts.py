@@ -1,0 +1,92 @@
+"""The readings that a table leaves open, under each of which a pass must hold.
+
+Each doubt is worded so that it can follow "Cannot tell:".
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from fairshift.arrays import Ints, Mask
+from fairshift.metrics.comparison import Process, Reading
+from fairshift.metrics.counts import People
+from fairshift.notices import Notice
+from fairshift.people.labels import UNKNOWN
+
+MOST_UNPLACED = 4  # values, which can go in 81 ways
+UNPLACED = "the decision has a third value, and it does not pass wherever that goes"
+UNREAD = "some cells could not be read, and at their worst it does not pass"
+_NO_DECISION = -1
+# What is wrong with every figure, by the code of the warning that says so.
+_MISREADINGS = {
+    "looks_like_counts": "each row seems to stand for many people, but was counted as one",
+    "totals_kept": "some rows seem to be totals, so their people may count twice",
+    "upside_down": "the column of decisions or scores seems to be read the wrong way up",
+    "period_order": "the order of the periods is a guess, and so is which is the latest",
+    "other_scale": "a column is wholly unlike what the model learnt from",
+}
+
+
+def misreading(notices: Iterable[Notice]) -> str:
+    doubts = (_MISREADINGS.get(each.code, "") for each in notices if each.warning)
+    return next(filter(None, doubts), "")
+
+
+def blank_readings(people: People, decisions: Ints) -> Iterator[Reading]:
+    """A blank often means one of the decisions, and may be left for one group more than another.
+
+    Here and below, `decisions` are 1 for a positive one, 0 for a negative, and −1 for none.
+    """
+    if (is_blank := decisions == _NO_DECISION).any():
+        for side, is_favoured in (("refused", False), ("favoured", True)):
+            filled = np.where(is_blank, is_favoured == people.favourable_is_positive, decisions)
+            doubt = f"some rows have no decision, and it would not pass were those people {side}"
+            yield _reading(doubt, people, filled, must_pass=False)
+
+
+def unplaced_readings(people: People, decisions: Ints, values: Sequence[Mask]) -> Iterator[Reading]:
+    """Each way to make each of the `values` positive, negative or no decision."""
+    for places in product((0, 1, _NO_DECISION), repeat=len(values)):
+        placed = decisions.copy()
+        for rows, place in zip(values, places, strict=True):
+            placed[rows] = place
+        has_both = (placed == 0).any() and (placed == 1).any()
+        if has_both and not np.array_equal(placed, decisions):
+            yield _reading(UNPLACED, people, placed)
+
+
+def unread_readings(people: People, decisions: Ints, unread_decisions: Mask) -> Iterator[Reading]:
+    """For each group in turn, its unread cells at their worst and everyone else's at their best.
+
+    The worst outcome is the one that makes the decision wrong. The worst decision is a refusal or,
+    for precision, again the wrong one.
+    """
+    unread_labels = np.zeros(len(people), bool) if people.unread is None else people.unread
+    is_unread = unread_decisions | unread_labels
+    wanted, labels = people.favourable_is_positive, people.labels
+    for is_against in _each_group_with(people, is_unread):
+        fills = [is_against != wanted]
+        if (has_label := unread_decisions & (labels != UNKNOWN)).any():
+            fills.append(np.where(has_label, (labels == 1) != is_against, fills[0]))
+        for fill in fills:
+            filled = np.where(unread_decisions, fill, decisions)
+            outcomes = np.where(unread_labels, (filled == 1) != is_against, labels)
+            yield _reading(UNREAD, replace(people, labels=outcomes), filled)
+
+
+def _each_group_with(people: People, marked: Mask) -> Iterator[Mask]:
+    """The members of each group that has a marked row, and then nobody, for the other groups."""
+    if not marked.any():
+        return
+    for attribute in (each.likeliest() for each in people.attributes):
+        for group in np.unique(attribute.codes[marked]):
+            yield attribute.codes == group
+    yield np.zeros(len(people), bool)
+
+
+def _reading(doubt: str, people: People, decisions: Ints, must_pass: bool = True) -> Reading:
+    rows = np.flatnonzero(decisions != _NO_DECISION)
+    decided = replace(people, stakes=None).take(rows)
+    return Reading(doubt, Process.of("", decided, decisions[rows] == 1).groups, must_pass)

@@ -1,0 +1,51 @@
+"""What a model would read of a table, for the user to see and change before any is fitted."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fairshift.cohort.build import build_cohort_to_fit
+from fairshift.cohort.cohort import Cohort
+from fairshift.cohort.screening import Screening, screened, with_reasons
+from fairshift.cohort.settings import Settings, Sources
+from fairshift.notices import InputError, listed
+from fairshift.people.left_out import left_out
+from fairshift.people.roles import Roles
+from fairshift.reading.table import Table
+
+_MOST_LISTED = 12
+
+
+@dataclass(frozen=True)
+class ModelInputs:
+    """`left_out` has each such column's reason, or nothing where it was the user's choice."""
+
+    read: tuple[str, ...]
+    left_out: Mapping[str, str]
+    screening: Screening
+
+    @classmethod
+    def of(cls, table: Table, roles: Roles) -> "ModelInputs":
+        with suppress(InputError):
+            return cls.of_cohort(table, build_cohort_to_fit(Sources(table), Settings(roles)))
+        # While the roles are not whole, only the traits can be found.
+        features = roles.kinds(table, roles.features(table))
+        return cls._after(table, roles, screened(table.frame, features, (), roles.use))
+
+    @classmethod
+    def of_cohort(cls, table: Table, cohort: Cohort) -> "ModelInputs":
+        return cls._after(table, cohort.roles, cohort.screening)
+
+    @classmethod
+    def _after(cls, table: Table, roles: Roles, screening: Screening) -> "ModelInputs":
+        ignored = [column for column, role in roles.by_column.items() if role == "ignored"]
+        reasons = dict.fromkeys(ignored, "") | left_out(table, ignored) | dict(screening.left_out)
+        read = (column for column in roles.features(table) if column not in reasons)
+        return cls(tuple(read), reasons, screening)
+
+    @property
+    def sentences(self) -> list[str]:
+        said = [f"Our models read {listed(self.read, _MOST_LISTED) or 'nothing'}."]
+        if reasons := {column: why for column, why in self.left_out.items() if why}:
+            said.append(f"They do not read {with_reasons(reasons)}.")
+        return [*said, *map(self.screening.merge_sentence, self.screening.merged)]

@@ -1,0 +1,55 @@
+"""What could withdraw the pass of each point of a frontier."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fairshift.arrays import Mask, Matrix
+from fairshift.cohort.doubts import misreading, unread_readings
+from fairshift.metrics.comparison import Doubts, Reading
+from fairshift.metrics.definitions import Metric
+from fairshift.models.agreement import strays
+from fairshift.models.linear import LinearFit
+from fairshift.models.scored_path import ScoredPath
+from fairshift.notices import Notice
+
+NOT_ITS_FIGURES = "the model to be saved does not decide as the held-out models that were scored"
+_LEAK = "a column gives the outcome away, so the error rates are too good to be true"
+_OTHER_COUNT = 0.15  # of the people who get the rarer decision
+_FEW_PEOPLE = 5
+
+
+def are_astray(frontier: ScoredPath, scored_inputs: Matrix) -> Mask:
+    """The points whose figures are not those of the saved model, on its `scored_inputs`."""
+    fit, points, people = frontier.final.fit, frontier.points, frontier.people
+    least = fit.least if isinstance(fit, LinearFit) else 0
+    is_astray = np.array([(point.c or 0) < least for point in points])
+    if len(frontier.folds) == 1:  # the model that was scored is the one that is saved
+        return is_astray
+    cuts = enumerate(frontier.thresholds)
+    decisions = (frontier.final.path.scores(scored_inputs, at) >= cut for at, cut in cuts)
+    saved = replace(people, attributes=()).as_independent().count_each(decisions).everyone
+    scored = frontier.counts.everyone
+    now, reported = (each.cells[..., 1].sum(axis=-1) for each in (saved, scored))
+    rarer = np.minimum(reported, scored.n - reported)
+    is_astray |= np.abs(now - reported) > np.maximum(_FEW_PEOPLE, _OTHER_COUNT * rarer)
+    if isinstance(fit, LinearFit):  # trees know their own rows by heart, which would swamp it
+        is_astray |= strays(*(each.rate(Metric.ACCURACY).value for each in (saved, scored)))
+    return is_astray
+
+
+def path_doubts(
+    frontier: ScoredPath, is_astray: Mask, notices: Sequence[Notice], is_assumed: bool
+) -> list[Doubts]:
+    people, misread = frontier.people, misreading(notices)
+    has_leak = any(each.code == "label_leak" and each.warning for each in notices)
+    doubts = []
+    for at in range(len(frontier.points)):
+        readings: tuple[Reading, ...] = ()
+        if people.unread is not None:
+            decisions = frontier.decisions(at).astype(int)
+            readings = tuple(unread_readings(people, decisions, np.zeros(len(people), bool)))
+        always = misread or NOT_ITS_FIGURES * bool(is_astray[at])
+        doubts.append(Doubts(always, readings, None, _LEAK * has_leak, is_assumed))
+    return doubts
