@@ -116,6 +116,11 @@ def settle(page):
     assert not raised, raised
 
 
+def printed_link(server):
+    """The one with the key."""
+    return server.stdout.readline().split()[-1]
+
+
 def visit(page, url):
     runs(page)
     page.goto(url)

@@ -1,9 +1,7 @@
 """No work is lost: to a quick click, a refresh, a sleep or a restart."""
 
 import re
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
@@ -19,6 +17,7 @@ from tests.browser.driving import (
     go_to,
     only,
     pin,
+    printed_link,
     saved_study,
     serving,
     settle,
@@ -28,7 +27,6 @@ from tests.browser.driving import (
 )
 from tests.people import applicants, lending
 
-LOCAL = [sys.executable, Path(__file__).with_name("local_server.py")]
 # While it sleeps, a page's socket cannot reach the server.
 SLEEPER = """WebSocket = class extends WebSocket {
   constructor(url, protocols) {
@@ -102,9 +100,10 @@ def test_a_duplicated_tab_gets_a_copy_and_its_own_autosave(browser, saved, tmp_p
 
     with (
         browser.new_context(viewport=LAPTOP) as context,
-        serving(LOCAL, environment=state) as server,
+        serving(environment=state) as server,
     ):
-        with_pins(page := context.new_page(), server.url, saved(), "Mine")
+        visit(page := context.new_page(), printed_link(server))
+        with_pins(page, server.url, saved(), "Mine")
         (first,) = autosaves()
         with context.expect_page() as opened:  # like a duplicate, it inherits the session storage
             page.evaluate("void window.open()")
@@ -145,26 +144,37 @@ def test_after_a_sleep_the_work_is_there_and_after_a_restart_its_loss_is_said(
     assert not (tmp_path / "state").exists()
 
 
-def test_on_ones_own_machine_a_restart_offers_each_tabs_work_back(browser, saved, tmp_path):
+def test_after_a_restart_only_the_link_with_the_key_is_offered_each_tabs_work(
+    browser, saved, tmp_path
+):
     state = {"XDG_STATE_HOME": str(tmp_path / "state"), "HOME": str(tmp_path / "state")}
     path = saved(applicants().assign(years=lambda rows: rows["years"] + 0.000123))
     with browser.new_context(viewport=LAPTOP) as context:
-        with serving(LOCAL, environment=state) as server:
-            with_pins(page := context.new_page(), server.url, path, "Mine")
+        with serving(environment=state) as server:
+            visit(page := context.new_page(), link := printed_link(server))
+            with_pins(page, server.url, path, "Mine")
             visit(page, page.url)  # a reload starts no second autosave
             choose(page, "Chosen setting", "Mine")
             page.get_by_label("Reason").fill("The box is never left.")
-            with_pins(other := context.new_page(), server.url, saved(name="other.csv"), "Theirs")
+            visit(other := context.new_page(), link)
+            with_pins(other, server.url, saved(name="other.csv"), "Theirs")
         kept = [read_study(each.read_bytes()) for each in (tmp_path / "state").rglob("autosave*")]
         assert [each.table.data for each in kept] == [None, None]
-        with serving(LOCAL, server.port, state):
+        with serving(port=server.port, environment=state) as server:
+            visit(other, printed := printed_link(server))
             expect(other.get_by_role("button", name="Restore them")).to_have_count(2)
-            visit(page := context.new_page(), f"{server.url}/review")
+            for address in (f"{server.url}/review", link):  # with no key, and with the old one
+                visit(page := context.new_page(), address)
+                assert "Mine" not in page.content()
+                expect(page.get_by_role("button", name="Restore them")).to_have_count(0)
+            visit(page, printed)
+            go_to(page, "Review")
             expect(page.locator(".fs-caution")).to_contain_text(["“Theirs”", "“Mine”"])
             page.get_by_role("button", name="Restore them").last.click()
             expect(page.locator(".fs-subject")).to_contain_text("The chosen setting, Mine")
             expect(page.get_by_label("Reason")).to_have_value("The box is never left.")
             expect(page.get_by_text("upload “people.csv”")).to_be_visible()
+            go_to(other, "Review")
             click(other, "Restore them")
             expect(other.locator(".fs-brief")).to_contain_text("Theirs")
         assert len(list((tmp_path / "state").rglob("autosave*"))) == 2

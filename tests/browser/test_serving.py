@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import DASHBOARD, LAPTOP, answer, serving, visit
+from tests.browser.driving import DASHBOARD, LAPTOP, answer, printed_link, serving, visit
 from tests.people import applicants
 
 SOCKET = {
@@ -28,7 +28,7 @@ def server(tmp_path_factory):
     applicants().to_csv(path, index=False)
     command = [*DASHBOARD[:-1], path, "--port"]
     with serving(command, environment={"STREAMLIT_SERVER_ALLOWED_HOSTS": "proxy.test"}) as server:
-        server.link = server.stdout.readline().split()[-1]
+        server.link = printed_link(server)
         yield server
 
 
@@ -54,7 +54,7 @@ def test_the_link_that_is_printed_and_opened_has_the_port_that_the_system_chose(
     state = {"XDG_STATE_HOME": str(tmp_path), "HOME": str(tmp_path)}
     with Popen(command, cwd=tmp_path, env=os.environ | state, stdout=PIPE, text=True) as server:
         try:
-            printed, opened = (server.stdout.readline().split()[-1] for _ in range(2))
+            printed, _, opened = (printed_link(server) for _ in range(3))
             assert printed == opened
             assert urlsplit(printed).port
             with closing(HTTPConnection(urlsplit(printed).netloc)) as connection:
@@ -76,4 +76,4 @@ def test_a_file_from_the_command_line_is_shown_only_through_its_link(browser, se
         for address in (f"{server.url}/data", f"{server.url}/data?open=é"):
             visit(other := context.new_page(), address)
             assert "private.csv" not in other.content()
-        expect(other.get_by_text("This link opens no file")).to_be_visible()
+        expect(other.get_by_text("key is out of date")).to_be_visible()
