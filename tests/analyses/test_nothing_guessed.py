@@ -192,6 +192,53 @@ def test_pay_does_not_pass_with_amounts_that_were_not_read(cell, verdict, saved)
     assert result.finding.verdict == {"no": "cannot_tell"}.get(verdict, verdict)
 
 
+@pytest.mark.parametrize(("unread", "verdict"), [(3, "meets"), (600, "cannot_tell")])
+def test_a_pass_must_hold_wherever_people_of_unread_group_belong(unread, verdict, saved):
+    rng = np.random.default_rng(0)
+    ages = [*rng.integers(25, 59, 4000).astype(str), *["65+"] * unread]
+    hired = np.append(rng.random(4000) < 0.5, np.zeros(unread, bool)).astype(int)
+    pay = np.append(rng.normal(3000, 200, 4000), np.full(unread, 1500)).round()
+    path = saved(pd.DataFrame({"age": ages, "hired": hired, "salary": pay}))
+    study = Study(path, protected="age", bands={"age": [40]})
+    assert study.audit(prediction="hired").finding.verdict == verdict
+    assert study.audit(amount="salary").finding.verdict == verdict
+
+
+def test_a_model_must_pass_for_those_whom_todays_process_left_out():
+    def finding(table):
+        study = Study(table, label="repaid", positive="yes", protected="group")
+        result = study.tradeoff(today="score", today_threshold=600)
+        return result.at(point=len(result.points) - 1).finding
+
+    table = lending(6000, bias=0, gap=1.0)
+    is_blank = (table["group"] == "B") & (table["score"] < 600)
+    assert finding(table[~is_blank]).passes(beyond_chance=True)
+    assert not finding(table.assign(score=table["score"].mask(is_blank))).passes(beyond_chance=True)
+
+
+@pytest.mark.parametrize("date", ["", "2024-03-32"])
+@pytest.mark.parametrize(("undated", "verdict"), [(3, "meets"), (1000, "cannot_tell")])
+def test_a_log_must_pass_with_its_undated_rows_in_the_latest_period(date, undated, verdict, saved):
+    month = counted("hired", women={1: 500, 0: 500}, men={1: 500, 0: 500})
+    refused = counted("hired", women={0: undated}).assign(date=date)
+    log = pd.concat([*(month.assign(date=f"2024-0{m}-15") for m in (1, 2, 3)), refused])
+    result = Study(saved(log), protected="sex").monitor(prediction="hired", period="date")
+    assert result.finding.verdict == verdict
+
+
+def test_two_different_columns_under_a_deciding_heading_are_refused(run, saved):
+    fair = counted("hired", women={1: 500, 0: 500}, men={1: 500, 0: 500})
+    unfair = counted("hired", women={1: 100, 0: 900}, men={1: 500, 0: 500})
+    flags = ["--protected", "sex", "--min-impact-ratio", 0.8, "--prediction"]
+    assert (
+        run("audit", saved(pd.concat([fair, fair["hired"]], axis=1)), *flags, "hired").status == 0
+    )
+    path = saved(pd.concat([fair, unfair["hired"]], axis=1))
+    ran = run("audit", path, *flags, "hired")
+    assert (ran.status, "two different columns" in ran.err) == (2, True)
+    assert run("audit", path, *flags, "hired (2)", "--favourable", 1).status == 3
+
+
 def test_a_deciding_column_with_two_readings_is_refused(run, saved):
     rows = [f"w;{950 + at % 40}" for at in range(100)] + [f"m;1.{100 + at}" for at in range(100)]
     path = saved("\n".join(["sex;salary", *rows]).encode())
@@ -272,7 +319,7 @@ def test_estimated_groups_never_pass(run, saved):
     # Within each group the rate rises with the chance, which hides the gap from both estimates.
     rate = np.where(is_black, 0.1 + 0.4 * chance, 0.5 + 0.4 * chance)
     is_hired = rng.random(len(chance)) < rate
-    assert is_hired[is_black].mean() / is_hired[~is_black].mean() == pytest.approx(0.67, abs=0.02)
+    assert is_hired[is_black].mean() / is_hired[~is_black].mean() == pytest.approx(0.66, abs=0.02)
     path = saved(pd.DataFrame({"p_black": chance, "hired": is_hired.astype(int)}))
     command = ["audit", path, "--protected", "p_black", "--prediction", "hired", "--json"]
     ran = run(*command, "--min-impact-ratio", 0.8)

@@ -188,7 +188,9 @@ def test_a_c_past_the_end_is_fitted_and_cannot_meet():
     results = (study(fair_people(3000, seed)).tradeoff(rate=0.5) for seed in range(8))
     cut = next(each for each in results if each.points["c"].iloc[0] > 0)
     assert "ends_sooner" in codes(cut.notices)
-    assert (cut.at(c=0).c, cut.at(c=0).finding.verdict) == (0, "cannot_tell")
+    past = cut.at(c=0)
+    assert (past.c, past.finding.passes(beyond_chance=True)) == (0, False)
+    assert "refit_differs" in codes(past.notices)
 
 
 def test_a_fair_table_needs_no_constraint(run, saved, tmp_path):

@@ -1,12 +1,13 @@
 """Tables and roles become a cohort."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Floats, Ints
+from fairshift.arrays import Floats, Ints, Mask
 from fairshift.cohort.cohort import Cohort, Origin, TodaysProcess
 from fairshift.cohort.same_person import with_copies_together, with_person_column, with_repeated_id
 from fairshift.cohort.screening import screened
@@ -95,14 +96,20 @@ def build_cohort(sources: Sources, roles: Roles, *, needs_label: bool = True) ->
         for column in roles.features(table)
         if all(matching_name(column, each.columns) for each in others)
     ]
-    is_unread = unread_in(table.unread, roles.label, len(table))
-    unread = is_unread if is_unread.any() else None
+    people = People(
+        labels,
+        attributes,
+        outcome.favourable_is_positive,
+        sampling,
+        unread=_any_unread(table, [roles.label]),
+        unread_groups=_any_unread(table, roles.protected),
+    )
     cohort = Cohort(
         roles,
         table.frame,
         roles.kinds(table, features),
         outcome,
-        People(labels, attributes, outcome.favourable_is_positive, sampling, unread=unread),
+        people,
         origin,
         len(whole),
         (*notices, *on_label, *on_groups),
@@ -112,6 +119,11 @@ def build_cohort(sources: Sources, roles: Roles, *, needs_label: bool = True) ->
         unread=table.unread,
     )
     return with_repeated_id(cohort)
+
+
+def _any_unread(table: Table, columns: Sequence[str | None]) -> Mask | None:
+    marked = np.any([unread_in(table.unread, each, len(table)) for each in columns], axis=0)
+    return marked if marked.any() else None
 
 
 def _placed(call: Call, table: Table, roles: Roles, outcome: Outcome) -> Call:
@@ -160,12 +172,14 @@ def _with_todays_process(cohort: Cohort) -> Cohort:
         return cohort
     name = quoted(today.column)
     ranks, notices = read_scores(cohort.frame[today.column], today, cohort.outcome), []
+    undecided = None
     if (gaps := np.isnan(ranks)).any():
         if len(np.unique(cohort.origin[~gaps])) < len(np.unique(cohort.origin)):
             raise InputError(
                 f"Today's process, {name}, is empty in a whole population or file. Fill it in.",
                 "today",
             )
+        undecided = cohort.take(np.flatnonzero(gaps))
         cohort, ranks = cohort.take(np.flatnonzero(~gaps)), ranks[~gaps]
         message = (
             f"Left out {counted(int(gaps.sum()), 'row')} with nothing in {name}, so that today's "
@@ -174,7 +188,8 @@ def _with_todays_process(cohort: Cohort) -> Cohort:
         notices.append(Notice("no_decision", message, warning=True))
     served = cohort.rows_from(Origin.NEW if cohort.has_new else Origin.MAIN)
     process = TodaysProcess.of(today, ranks, cohort.people, served, cohort.outcome)
-    return replace(cohort, today=process, notices=(*process.notices, *notices, *cohort.notices))
+    notices = [*process.notices, *notices, *cohort.notices]
+    return replace(cohort, today=process, undecided=undecided, notices=tuple(notices))
 
 
 def _sampling(

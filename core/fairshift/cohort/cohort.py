@@ -1,5 +1,6 @@
 """The people whom every question is about."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -100,7 +101,7 @@ class Cohort:
 
     It `is_sample` if it was drawn from a table of counts that is too large to write out.
     Rows with one value of `kept_together` seem to be one person's, and share a fold.
-    `unread` is as a table has it.
+    `unread` is as a table has it. The `undecided` were left out, as today's process lacks them.
     """
 
     roles: Roles
@@ -119,6 +120,7 @@ class Cohort:
     kept_together: Ints | None = None
     screening: Screening = _UNSCREENED
     unread: pd.DataFrame | None = None
+    undecided: "Cohort | None" = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -179,6 +181,16 @@ class Cohort:
 
     def rows_from(self, origin: Origin) -> Ints:
         return np.flatnonzero(self.origin == origin)
+
+    def undecided_like(self, scored: Ints) -> People | None:
+        """As large a share of the undecided as the `scored` rows are of their population."""
+        if self.undecided is None:
+            return None
+        origin = self.origin[scored[0]]
+        rows = self.undecided.rows_from(origin)
+        share = len(scored) / len(self.rows_from(origin))
+        evenly = np.linspace(0, len(rows), math.ceil(share * len(rows)), endpoint=False)
+        return self.undecided.people.take(rows[evenly.astype(int)]) if len(rows) else None
 
     def feature_frame(self, rows: Ints) -> pd.DataFrame:
         return self.frame[list(self.features)].iloc[rows]

@@ -18,6 +18,7 @@ from fairshift.people.labels import UNKNOWN
 MOST_UNPLACED = 4  # values, which can go in 81 ways
 UNPLACED = "the decision has a third value, and it does not pass wherever that goes"
 UNREAD = "some cells could not be read, and at their worst it does not pass"
+_BLANK = "some rows have no decision, and it would not pass were those people {}"
 _NO_DECISION = -1
 # What is wrong with every figure, by the code of the warning that says so.
 _MISREADINGS = {
@@ -42,8 +43,15 @@ def blank_readings(people: People, decisions: Ints) -> Iterator[Reading]:
     if (is_blank := decisions == _NO_DECISION).any():
         for side, is_favoured in (("refused", False), ("favoured", True)):
             filled = np.where(is_blank, is_favoured == people.favourable_is_positive, decisions)
-            doubt = f"some rows have no decision, and it would not pass were those people {side}"
-            yield _reading(doubt, people, filled, must_pass=False)
+            yield reading_of(_BLANK.format(side), people, filled, must_pass=False)
+
+
+def left_out_readings(people: People, decisions: Ints, left_out: People) -> Iterator[Reading]:
+    """The same, for people who are not among the `people`."""
+    own = reading_of("", people, decisions).groups
+    for reading in blank_readings(left_out, np.full(len(left_out), _NO_DECISION)):
+        pairs = zip(own, reading.groups, strict=True)
+        yield replace(reading, groups=tuple(one.holding([one, other]) for one, other in pairs))
 
 
 def unplaced_readings(people: People, decisions: Ints, values: Sequence[Mask]) -> Iterator[Reading]:
@@ -54,15 +62,20 @@ def unplaced_readings(people: People, decisions: Ints, values: Sequence[Mask]) -
             placed[rows] = place
         has_both = (placed == 0).any() and (placed == 1).any()
         if has_both and not np.array_equal(placed, decisions):
-            yield _reading(UNPLACED, people, placed)
+            yield reading_of(UNPLACED, people, placed)
 
 
 def unread_readings(people: People, decisions: Ints, unread_decisions: Mask) -> Iterator[Reading]:
     """For each group in turn, its unread cells at their worst and everyone else's at their best.
 
     The worst outcome is the one that makes the decision wrong. The worst decision is a refusal or,
-    for precision, again the wrong one.
+    for precision, again the wrong one. People whose group is unread join each group in turn: all
+    who got one decision, or all whose decision was wrong, or right.
     """
+    if people.unread_groups is not None:
+        is_right, has_label = decisions == people.labels, people.labels != UNKNOWN
+        for marked in (decisions == 0, decisions == 1, is_right, has_label & ~is_right):
+            yield from (reading_of(UNREAD, each, decisions) for each in people.regrouped(marked))
     unread_labels = np.zeros(len(people), bool) if people.unread is None else people.unread
     is_unread = unread_decisions | unread_labels
     wanted, labels = people.favourable_is_positive, people.labels
@@ -73,7 +86,7 @@ def unread_readings(people: People, decisions: Ints, unread_decisions: Mask) -> 
         for fill in fills:
             filled = np.where(unread_decisions, fill, decisions)
             outcomes = np.where(unread_labels, (filled == 1) != is_against, labels)
-            yield _reading(UNREAD, replace(people, labels=outcomes), filled)
+            yield reading_of(UNREAD, replace(people, labels=outcomes), filled)
 
 
 def _each_group_with(people: People, marked: Mask) -> Iterator[Mask]:
@@ -86,7 +99,7 @@ def _each_group_with(people: People, marked: Mask) -> Iterator[Mask]:
     yield np.zeros(len(people), bool)
 
 
-def _reading(doubt: str, people: People, decisions: Ints, must_pass: bool = True) -> Reading:
+def reading_of(doubt: str, people: People, decisions: Ints, must_pass: bool = True) -> Reading:
     rows = np.flatnonzero(decisions != _NO_DECISION)
     decided = replace(people, stakes=None).take(rows)
     return Reading(doubt, Process.of("", decided, decisions[rows] == 1).groups, must_pass)

@@ -167,7 +167,8 @@ def stack_counts(settings: Sequence[Counts]) -> Counts:
 class People:
     """The rows that are counted: their labels and groups, and any `stakes`, as `Costs` gives.
 
-    `unread` marks those whose label is unknown because its cell could not be read.
+    `unread` marks those whose label is unknown because its cell could not be read, and
+    `unread_groups` those with such a cell in a protected column.
     """
 
     labels: Ints
@@ -176,6 +177,7 @@ class People:
     sampling: Sampling = field(default_factory=Sampling)
     stakes: Floats | None = None
     unread: Mask | None = None
+    unread_groups: Mask | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -196,7 +198,23 @@ class People:
             sampling=self.sampling.take(rows),
             stakes=None if self.stakes is None else self.stakes[rows],
             unread=None if self.unread is None else self.unread[rows],
+            unread_groups=None if self.unread_groups is None else self.unread_groups[rows],
         )
+
+    def regrouped(self, marked: Mask) -> Iterator["People"]:
+        """With the `marked` people whose group could not be read in each known group in turn."""
+        if self.unread_groups is None:
+            return
+        for at, attribute in enumerate(self.attributes):
+            if attribute.is_estimated:
+                continue
+            is_moved = marked & self.unread_groups & ~attribute.known[attribute.codes]
+            for group in np.flatnonzero(attribute.known) if is_moved.any() else ():
+                attributes = list(self.attributes)
+                attributes[at] = replace(
+                    attribute, members=np.where(is_moved, group, attribute.codes)
+                )
+                yield replace(self, attributes=tuple(attributes))
 
     def without_empty_groups(self) -> "People":
         return replace(self, attributes=tuple(a.without_empty_groups() for a in self.attributes))

@@ -2,23 +2,33 @@
 
 Where there is almost no gap, the constraint's direction is sampling noise, and each fold's model
 loses a different part of its skill. Let d be the final model's accuracy on the scored rows, less
-the cross-fitted accuracy. For the unconstrained model, d is the usual optimism of a fit. A point
-whose d differs from that has figures which are not its own.
+the cross-fitted accuracy. A point whose d differs from the unconstrained model's has figures which
+are not its own.
+
+Each accuracy is the one to expect from the rows' held-out chances of a positive label. The labels
+themselves are noisier, and trees know them by heart.
 """
 
 import numpy as np
 
 from fairshift.arrays import Floats, Mask
 
-MOST_APART = 0.015  # in accuracy, and about the half-width of its interval on 3,000 people
+MOST_APART = 0.01  # in accuracy, and a little over its standard error on 3,000 people
 
 
-def strays(final: Floats, cross_fitted: Floats) -> Mask:
-    """Both have each point's accuracy, with the unconstrained model's last."""
-    apart = final - cross_fitted
+def strays(final: Mask, cross_fitted: Mask, chances: Floats, weights: Floats | None) -> Mask:
+    """Both have decisions by point and row, with the unconstrained model's last."""
+    gain = 2 * chances - 1  # in expected accuracy, from deciding positive and not negative
+    apart = np.array(
+        [
+            np.average(gain * own - gain * held_out, weights=weights)
+            for own, held_out in zip(final, cross_fitted, strict=True)
+        ]
+    )
     return np.asarray(np.abs(apart - apart[-1]) > MOST_APART)
 
 
 def first_agreeing(is_astray: Mask) -> int:
-    """The strictest point that a walk from the unconstrained model reaches."""
-    return int(np.flatnonzero(is_astray).max(initial=-1)) + 1
+    """The strictest point that a walk from the unconstrained model reaches, or else the next."""
+    first = int(np.flatnonzero(is_astray).max(initial=-1)) + 1
+    return min(first, len(is_astray) - 2)

@@ -1,6 +1,6 @@
 """Models that are linear in their features, along the path of c and on past c = 0."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,7 +21,6 @@ from fairshift.models.curves import Curves
 from fairshift.models.model_path import Learner, ModelPath, Point
 from fairshift.models.training import Features, Training
 from fairshift.notices import Progress
-from fairshift.people.labels import POSITIVE, UNKNOWN
 from fairshift.shift.augmentation import Blocks, with_domains
 from fairshift.threads import one_thread
 
@@ -29,7 +28,7 @@ L2 = 1.0
 _TO_COMPARE = 1e-6  # far finer than any difference in accuracy that could show
 _ONE_SCORE = 1e-7
 _SKILL_LEFT = 0.1  # of the unconstrained model's, under which a model has lost it all
-_ROWS_TO_AGREE = 20_000
+_ROWS_TO_AGREE = 10_000
 _PAST_ZERO = np.linspace(1, 0, 16)[1:]
 
 
@@ -250,32 +249,32 @@ def _first_with_skill(loss: LogisticLoss, thetas: Floats) -> int:
 
 
 def _first_agreeing(training: Training, fits: Sequence[LinearFit], folds: Sequence[Ints]) -> int:
-    """The operating point is not yet known, so each model decides as many positive as really are.
-
-    That tries its ranking, which a threshold would not once the scores have shrunk.
-    """
+    """The operating point is not yet known, so the models are compared at both defaults."""
     every = 1 + sum(map(len, folds)) // _ROWS_TO_AGREE
-    labels = training.people.labels
-    folds = [rows[labels[rows] != UNKNOWN][::every] for rows in folds]
+    folds = [rows[::every] for rows in folds]
     rows = np.concatenate(folds)
-    if not len(rows):
-        return 0
-    positive, weights = labels[rows] == POSITIVE, training.people.sampling.take(rows).masses
-    negative_share = np.array([np.average(~positive, weights=weights)])
+    weights = training.people.sampling.take(rows).masses
+    fold_of = np.repeat(np.arange(len(folds)), list(map(len, folds)))
 
-    def are_right(fit: LinearFit) -> Mask:
+    def margins(fit: LinearFit) -> Floats:
         """By point and row."""
         path = fit.along_c
-        margins = (path.inputs(training.features[rows]) @ path.coef.T).T.round(9)
-        cuts = np.array([weighted_quantiles(each, negative_share, weights) for each in margins])
-        return (margins > cuts) == positive
+        return (path.inputs(training.features[rows]) @ path.coef.T + path.intercept).T.round(9)
 
-    final, *others = map(are_right, fits)
-    fold_of = np.repeat(np.arange(len(folds)), list(map(len, folds)))
-    held_out = np.hstack([right[:, fold_of == at] for at, right in enumerate(others)])
-    accuracies = (np.average(each, axis=1, weights=weights) for each in (final, held_out))
-    # The loosest point is the unconstrained model, so the one before it is the most that can go.
-    return min(first_agreeing(strays(*accuracies)), len(final) - 2)
+    def held_out(by_fold: Iterable[Matrix]) -> Matrix:
+        return np.concatenate([each[..., fold_of == at] for at, each in enumerate(by_fold)], -1)
+
+    final, *others = map(margins, fits)
+    chances = expit(held_out(each[-1] for each in others))
+    negative_share = np.array([1 - np.average(chances, weights=weights)])
+
+    def decisions(margin: Floats) -> Mask:
+        """By point and row: at the labels' rate, and at a score of ½."""
+        cuts = np.array([weighted_quantiles(each, negative_share, weights) for each in margin])
+        return np.array([margin > cuts, margin >= 0])
+
+    by_cut = zip(decisions(final), held_out(map(decisions, others)), strict=True)
+    return max(first_agreeing(strays(*pair, chances, weights)) for pair in by_cut)
 
 
 def _without_rounding(coef: Floats, X: Matrix) -> Floats:

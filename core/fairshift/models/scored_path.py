@@ -10,6 +10,7 @@ from fairshift.caching import cached_property
 from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.operating import Cutoff, CutoffKind
 from fairshift.metrics.thresholds import thresholds_for_places
+from fairshift.models.agreement import strays
 from fairshift.models.calibration import log_odds
 from fairshift.models.model_path import Fit, ModelPath, Point
 
@@ -64,6 +65,17 @@ class ScoredPath:
         cuts = zip(self.folds, self._by_point[point], strict=False)
         threshold = self.thresholds[point]
         return np.concatenate([_aligned(part.scores(point), cut, threshold) for part, cut in cuts])
+
+    def saved_decisions(self, scored_inputs: Matrix) -> Mask:
+        """By point and row, those of the final models on the rows that the folds scored."""
+        cuts = enumerate(self.thresholds)
+        return np.array([self.final.path.scores(scored_inputs, at) >= cut for at, cut in cuts])
+
+    def strays(self, saved_decisions: Mask) -> Mask:
+        """By point, whether the final model is unlike the folds' in accuracy."""
+        scored = np.array([self.decisions(at) for at in range(len(self.points))])
+        chances = np.concatenate([part.fit.plain_scores(part.inputs) for part in self.folds])
+        return strays(saved_decisions, scored, chances, self.people.sampling.masses)
 
     def sweep(self, point: int, values: Floats) -> Counts:
         """One point's counts at each of these ascending thresholds, or rates if one is held."""

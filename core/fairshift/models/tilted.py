@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol, TypeAlias
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.special import expit
 
 from fairshift.arrays import Floats, Ints, Mask
@@ -137,19 +138,29 @@ class TiltedFit:
     def plain_scores(self, inputs: Floats) -> Floats:
         return inputs[:, 0]
 
-    @one_thread()
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> TiltedPath:
+        return self.path_down_to(like.points[0].share if like else 0, cutoff)
+
+    @one_thread()
+    def path_down_to(self, least: float, cutoff: Cutoff) -> TiltedPath:
+        """Its strictest model allows the `least` share of the unconstrained model's gap.
+
+        The gaps are narrowed in the same steps wherever the path ends, so that it ends at the very
+        model that the whole path has there. Its points are spread between those steps.
+        """
+        steps, shares = _SHARES[least <= _SHARES], np.linspace(least, 1, N_POINTS)
         training, chance, leanings = self.training, self.unseen[:, 0], self.unseen[:, 1:]
         held = training.held_rate(cutoff)
         margin = chance if held else chance - cutoff.value
-        found = tilts(margin, leanings, training.contrasts(), _SHARES[-2::-1], held)
-        all_tilts = np.vstack([found[::-1], np.zeros(leanings.shape[1])])
+        found = tilts(margin, leanings, training.contrasts(), steps[-2::-1], held)
+        at_steps = np.vstack([found[::-1], np.zeros(leanings.shape[1])])
+        all_tilts = make_interp_spline(steps, at_steps, k=1)(shares) if least else at_steps
         sample = self.unseen[:: 1 + len(chance) // _ROWS_FOR_LINK]
         links = tuple(
             Link.fit(_tilted(sample, tilt), sample[:, 0], cutoff) if tilt.any() else None
             for tilt in all_tilts
         )
-        points = tuple(Point(None, float(share)) for share in _SHARES)
+        points = tuple(Point(None, float(share)) for share in shares)
         return TiltedPath(training.encoder, points, self.forest, all_tilts, links)
 
     def thresholds(self, path: ModelPath, point: int, rates: Floats) -> Floats:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from fairshift.notices import Ambiguous, InputError, listed, quoted
 from fairshift.reading.spelling import matching_name
 
@@ -40,3 +42,16 @@ def rival_sheets(headers: Mapping[str, Sequence[str]], file: str) -> Iterator[Am
         )
         refusal = Ambiguous(message, "sheet", {name: name for name in names}, file)
         yield Ambiguity(refusal, tuple(headers[rival]), is_rival_sheet=True)
+
+
+def rival_columns(frame: pd.DataFrame, file: str) -> Iterator[Ambiguity]:
+    """Of a frame whose repeated headings were numbered: the twins that differ."""
+    for twin in frame:
+        first, _, number = twin.rpartition(" (")
+        is_twin = first in frame and number.removesuffix(")").isdigit()
+        if is_twin and not frame[first].equals(frame[twin]):
+            message = (
+                f"In {quoted(file)}, two different columns are headed {quoted(first)}. Rename one "
+                f"in the file, or choose the later one as {quoted(twin)}."
+            )
+            yield Ambiguity(InputError(message), (first,))

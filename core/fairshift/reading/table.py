@@ -15,7 +15,7 @@ from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import InputError, Notice, Progress, quoted, silent
 from fairshift.options import ReadOptions
 from fairshift.reading import dates
-from fairshift.reading.ambiguity import Ambiguity, rival_sheets
+from fairshift.reading.ambiguity import Ambiguity, rival_columns, rival_sheets
 from fairshift.reading.cells import read_cells
 from fairshift.reading.columns import Conventions, Kind, RawColumn, Reading, as_texts
 from fairshift.reading.layout import Cells
@@ -173,6 +173,8 @@ def type_cells(
         return type_cells(rest, name, digest, options, categories, progress)
     unread = {r.name: r.unread[r.codes] for r in worded if r.unread is not None and r.unread.any()}
     ambiguities = [Ambiguity(refusal, (raw.name,)) for raw in worded for refusal in raw.refusals]
+    if any(each.code == "duplicate_header" for each in notices):
+        ambiguities += rival_columns(frame, name)
     return Table(
         name,
         frame,

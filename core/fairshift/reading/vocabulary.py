@@ -16,7 +16,11 @@ _WRITTEN_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})  # as German 
 @lru_cache(10_000)
 def plain(text: str) -> str:
     """The text's words and numbers in lower case, with no accents and one space between them."""
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z0-9])", " ", text).casefold().translate(_NO_ACCENT_TO_STRIP)
+    parted = (
+        re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[0-9])", " ", text)
+        .casefold()
+        .translate(_NO_ACCENT_TO_STRIP)
+    )
     letters = (c for c in unicodedata.normalize("NFKD", parted) if not unicodedata.combining(c))
     return " ".join(re.findall(r"[^\W_]+", "".join(letters)))
 

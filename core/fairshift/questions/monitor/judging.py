@@ -57,8 +57,8 @@ class _LogJudge:
         self._monitor, self._log, self._is_reversed = monitor, monitor.log, is_reversed
         self._counts: dict[tuple[int, ...], Counts] = {}
         self._doubts = cache(self._doubts_over)
-        undated = np.delete(np.arange(len(self._log.decisions)), np.concatenate(self._log.rows))
-        self._undated = self._count(undated) if len(undated) else None
+        every_row = np.arange(len(self._log.decisions))
+        self._undated = np.delete(every_row, np.concatenate(self._log.rows))
 
     def judge(self, criterion: Criterion) -> LogFinding:
         whole, partial = self._periods(criterion)
@@ -140,7 +140,9 @@ class _LogJudge:
             return finding.doubted("the log is broken")
         if moved_at is not None and moved_at > last:
             return finding.doubted("the rates have moved since the last period that can be judged")
-        undated = self._undated and judge_decisions(self._undated, finding.criterion)
-        if undated and undated.verdict is Verdict.FAILS:
-            return finding.doubted("the rows that have no period fail")
+        if len(self._undated):  # they may be a time of their own, or belong to the one judged
+            judged = [self._log.rows[at] for at in found.places]
+            for rows in (self._undated, np.concatenate([self._undated, *judged])):
+                if judge_decisions(self._count(rows), finding.criterion).verdict is Verdict.FAILS:
+                    return finding.doubted("with the rows that have no period, it fails")
         return self._doubts(tuple(found.places)).applied(finding, wanted)

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from fairshift.arrays import Mask, Matrix
-from fairshift.cohort.doubts import misreading, unread_readings
+from fairshift.cohort.doubts import left_out_readings, misreading, unread_readings
 from fairshift.metrics.comparison import Doubts, Reading
-from fairshift.metrics.definitions import Metric
-from fairshift.models.agreement import strays
+from fairshift.metrics.counts import People
 from fairshift.models.linear import LinearFit
 from fairshift.models.scored_path import ScoredPath
 from fairshift.notices import Notice
@@ -27,29 +26,33 @@ def are_astray(frontier: ScoredPath, scored_inputs: Matrix) -> Mask:
     is_astray = np.array([(point.c or 0) < least for point in points])
     if len(frontier.folds) == 1:  # the model that was scored is the one that is saved
         return is_astray
-    cuts = enumerate(frontier.thresholds)
-    decisions = (frontier.final.path.scores(scored_inputs, at) >= cut for at, cut in cuts)
+    decisions = frontier.saved_decisions(scored_inputs)
     saved = replace(people, attributes=()).as_independent().count_each(decisions).everyone
     scored = frontier.counts.everyone
     now, reported = (each.cells[..., 1].sum(axis=-1) for each in (saved, scored))
     rarer = np.minimum(reported, scored.n - reported)
     is_astray |= np.abs(now - reported) > np.maximum(_FEW_PEOPLE, _OTHER_COUNT * rarer)
-    if isinstance(fit, LinearFit):  # trees know their own rows by heart, which would swamp it
-        is_astray |= strays(*(each.rate(Metric.ACCURACY).value for each in (saved, scored)))
-    return is_astray
+    return is_astray | frontier.strays(decisions)
 
 
 def path_doubts(
-    frontier: ScoredPath, is_astray: Mask, notices: Sequence[Notice], is_assumed: bool
+    frontier: ScoredPath,
+    is_astray: Mask,
+    notices: Sequence[Notice],
+    is_assumed: bool,
+    undecided: People | None,
 ) -> list[Doubts]:
+    """The saved model will decide about the `undecided` too, though it was not scored on them."""
     people, misread = frontier.people, misreading(notices)
     has_leak = any(each.code == "label_leak" and each.warning for each in notices)
     doubts = []
     for at in range(len(frontier.points)):
-        readings: tuple[Reading, ...] = ()
-        if people.unread is not None:
+        readings: list[Reading] = []
+        if people.unread is not None or people.unread_groups is not None:
             decisions = frontier.decisions(at).astype(int)
-            readings = tuple(unread_readings(people, decisions, np.zeros(len(people), bool)))
+            readings += unread_readings(people, decisions, np.zeros(len(people), bool))
+        if undecided is not None:
+            readings += left_out_readings(people, frontier.decisions(at).astype(int), undecided)
         always = misread or NOT_ITS_FIGURES * bool(is_astray[at])
-        doubts.append(Doubts(always, readings, None, _LEAK * has_leak, is_assumed))
+        doubts.append(Doubts(always, tuple(readings), None, _LEAK * has_leak, is_assumed))
     return doubts

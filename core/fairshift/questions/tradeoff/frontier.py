@@ -23,13 +23,14 @@ from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import CutoffKind, OperatingPoint
 from fairshift.metrics.standard import Standard
 from fairshift.metrics.thresholds import thresholds_for_rates
+from fairshift.models.agreement import first_agreeing
 from fairshift.models.effects import Inside, Probe
 from fairshift.models.exported import ExportedModel
 from fairshift.models.linear import LinearFit
-from fairshift.models.model_path import Fit, Point
+from fairshift.models.model_path import Fit, ModelPath, Point
 from fairshift.models.reasons import Typical, just_passed
 from fairshift.models.scored_path import Part, ScoredPath
-from fairshift.models.tilted import INFERS_GROUPS
+from fairshift.models.tilted import INFERS_GROUPS, TiltedFit
 from fairshift.models.training import Training
 from fairshift.notices import Notice, Progress, silent
 from fairshift.people.labels import NEGATIVE, POSITIVE
@@ -161,11 +162,14 @@ class Tradeoff:
 
     @cached_property
     def _doubts(self) -> list[Doubts]:
-        notices, is_assumed = (
-            self.fits.notices + self.cohort.notices,
-            self.cohort.outcome.is_assumed,
+        cohort = self.cohort
+        return path_doubts(
+            self.frontier,
+            self.is_astray,
+            self.fits.notices + cohort.notices,
+            cohort.outcome.is_assumed,
+            cohort.undecided_like(self.split.scored),
         )
-        return path_doubts(self.frontier, self.is_astray, notices, is_assumed)
 
     def baseline_at(self, point: int) -> Mask:
         """On the scored rows: today's decisions, or else those of the unconstrained model."""
@@ -351,15 +355,23 @@ def trace_frontier(fits: Fits, settings: Settings, progress: Progress = silent) 
         replace(settings, operating_point=point),
         fits.split.cutoff(fits.cohort, point),
     )
-    path, folds = fits.final.path(cutoff, settings.close_gap), []
-    for at, (fit, inputs) in enumerate(fits.folds, start=1):
-        progress(at / (len(fits.folds) + 1), "Closing the gaps at this operating point")
-        own = path if fit is fits.final else fit.path(cutoff, settings.close_gap, path)
-        folds.append(Part(fit, own, inputs))
-    final = Part(fits.final, path, fits.applicants if cutoff.holds is CutoffKind.CAPACITY else None)
-    return Tradeoff(
-        fits, settings.with_method(fits.method), ScoredPath(people, tuple(folds), final, cutoff)
-    )
+
+    def scored_along(path: ModelPath) -> ScoredPath:
+        folds = []
+        for at, (fit, inputs) in enumerate(fits.folds, start=1):
+            progress(at / (len(fits.folds) + 1), "Closing the gaps at this operating point")
+            own = path if fit is fits.final else fit.path(cutoff, settings.close_gap, path)
+            folds.append(Part(fit, own, inputs))
+        applicants = fits.applicants if cutoff.holds is CutoffKind.CAPACITY else None
+        return ScoredPath(people, tuple(folds), Part(fits.final, path, applicants), cutoff)
+
+    frontier = scored_along(fits.final.path(cutoff, settings.close_gap))
+    if isinstance(fits.final, TiltedFit) and fits.split.is_cross_fitted:
+        # A path of c was ended when it was fitted. This one is made anew for each operating point.
+        first = first_agreeing(frontier.strays(frontier.saved_decisions(fits.scored)))
+        if least := frontier.points[first].share:
+            frontier = scored_along(fits.final.path_down_to(least, cutoff))
+    return Tradeoff(fits, settings.with_method(fits.method), frontier)
 
 
 def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) -> Iterator[Notice]:
@@ -375,10 +387,15 @@ def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) ->
         )
         yield Notice("constant_model", message, warning=True)
     fit = frontier.final.fit
+    end = ""
     if isinstance(fit, LinearFit) and fit.ends_apart:
+        end = f"c = {formats.c_text(fit.least)}"
+    elif isinstance(fit, TiltedFit) and (share := frontier.points[0].share):
+        end = f"{share:.0%} of the unconstrained model's gap"
+    if end:
         message = (
-            f"The frontier ends at c = {formats.c_text(fit.least)}. Past that the constraint "
-            "follows sampling noise, and held-out figures would not be those of the saved model."
+            f"The frontier ends at {end}. Past that the constraint follows sampling noise, and "
+            "held-out figures would not be those of the saved model."
         )
         yield Notice("ends_sooner", message)
     elif least := fit.least if isinstance(fit, LinearFit) else 0:

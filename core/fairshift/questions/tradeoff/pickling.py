@@ -67,6 +67,7 @@ def _cohort(cohort: Cohort, emptied: Collection[str]) -> Cohort:
         frame=cohort.frame.assign(**dict.fromkeys(emptied, np.nan)),
         native=None if cohort.native is None else _unindexed(cohort.native, emptied),
         notices=_not_about(emptied, cohort.notices),
+        undecided=None if cohort.undecided is None else _cohort(cohort.undecided, emptied),
     )
 
 

@@ -379,9 +379,13 @@ def compare_amounts(
 
 def at_their_worst(subject: ScoredRows) -> Iterator[ScoredRows]:
     """For each group in turn, its unread amounts at a tenth of the lowest and the others' at ten
-    times the highest, and then the other way round.
+    times the highest, and then the other way round. Likewise, those of unread group who get
+    under the median join each group in turn, and then the rest do.
     """
     cohort, amounts = subject.cohort, subject.own.raw
+    is_low = amounts < np.median(amounts)
+    for marked in (is_low, ~is_low):
+        yield from (replace(subject, people=each) for each in subject.people.regrouped(marked))
     if not (unread := cohort.unread_in(subject.column.column)).any():
         return
     rows = np.union1d(subject.rows, np.flatnonzero(unread))
