@@ -66,7 +66,10 @@ def gradient(table: str, files: tuple[Path, Path], seed: int) -> dict[str, float
 
 def boosting_machine(table: str, files: tuple[Path, Path], seed: int) -> tuple[float, float]:
     cohort, fold = split_of(table, files, seed)
-    X, y = cohort.frame[list(cohort.features)], cohort.people.labels
+    X, y = cohort.frame[list(cohort.inputs)].copy(), cohort.people.labels
+    for column, merges in cohort.screening.merged.items():  # as our models read them
+        same = {value: values[0] for values in merges for value in values}
+        X[column] = X[column].astype(object).replace(same)
     start = time.process_time()
     bags = {"outer_bags": 2} if len(X) > 10_000 else {}  # its usual 14 take many minutes there
     model = ExplainableBoostingClassifier(interactions=0, n_jobs=1, random_state=seed, **bags)
@@ -81,7 +84,7 @@ def run(table: str, files: tuple[Path, Path], seed: int, memory: Memory) -> dict
     plan, kept = Plan(Scoring.HELD_OUT, (fold,), fold.fit), Settings(cohort.roles, close_gap=True)
     models = {
         "logistic": replace(kept, model=ModelKind.LOGISTIC),
-        "free": replace(kept, directions=tuple((c, Direction.FREE) for c in cohort.features)),
+        "free": replace(kept, directions=tuple((c, Direction.FREE) for c in cohort.inputs)),
         "kept": kept,
     }
     with threadpool_limits(1):

@@ -131,7 +131,9 @@ def beside(case: Case, model: str, rival: Callable[[Case, Ints], Floats]) -> lis
     for seed in range(SPLITS):
         fit, held = train_test_split(np.arange(len(case.rows)), test_size=0.3, random_state=seed)
         decided, scored = rival(case, fit), case.rows.iloc[held]
-        study = Study(case.rows.iloc[fit], label="good", positive=1, protected="group", test=scored)
+        roles = {"label": "good", "positive": 1, "protected": "group"}
+        rivals_columns = list(case.rows.columns.drop(["group", "good", "score"]))
+        study = Study(case.rows.iloc[fit], **roles, use=rivals_columns, test=scored)
         asked = {"today": "score", "today_rate": 0.5, "rate": decided[fit].mean(), "model": model}
         path = study.tradeoff(**asked).analysis.frontier
         theirs.append(figures(scored, decided[held]))

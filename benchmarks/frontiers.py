@@ -27,7 +27,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import print_table
 from fairshift.arrays import Floats, Ints
 from fairshift.caching import cached_property
-from fairshift.cohort.build import build_cohort
+from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.plan import Fold, hold_out, plan_within
 from fairshift.cohort.settings import Settings, Sources
 from fairshift.enums import ModelKind, Notion
@@ -68,7 +68,7 @@ class Case:
         if self.dataset == "compas":  # the usual two groups, with the favourable label as positive
             two = Where("race", ("African-American", "Caucasian"))
             roles = replace(roles, keep=(two,), positive=(roles.favourable,))
-        return build_cohort(Sources(load(self.dataset)), roles)
+        return build_cohort_to_fit(Sources(load(self.dataset)), Settings(roles))
 
     @cached_property
     def fold(self) -> Fold:

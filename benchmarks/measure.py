@@ -43,7 +43,8 @@ class Encoded:
 def adult_training_rows() -> Encoded:
     table = load(ADULT.key)
     frame: pd.DataFrame = table.frame.sample(frac=0.7, random_state=0)
-    kinds = {column: table.kinds[column] for column in ADULT.roles.features(table)}
+    columns = [column for column in ADULT.roles.features(table) if column != "race"]
+    kinds = {column: table.kinds[column] for column in columns}
     X = Encoder.fit(frame, kinds).transform(frame)
     return Encoded(
         X, (frame["income"] == "over 50K").to_numpy(), np.asarray(frame["sex"].cat.codes)

@@ -33,7 +33,9 @@ def claims(worlds: int) -> Iterator[Claim]:
     roles = {"group": {"race": ["p_minor", "p_major"]}, "favourable": 1}
     for (name, leanings), people in product(PROXIES.items(), (300, 1000, 10_000)):
         studies = (Study(world(seed, people, leanings), **roles) for seed in range(worlds // 5))
-        meets = [each.audit(prediction="approved").finding.verdict == "meets" for each in studies]
-        # No method can see through the last kind, so it has no bar.
-        bar = 0.05 if leanings[1] <= 0 else 1.0
-        yield Claim(f"A ratio of {TRUE_RATIO} meets 0.8", f"{name}, {people:,} people", meets, bar)
+        findings = [each.audit(prediction="approved").finding for each in studies]
+        tried = f"{name}, {people:,} people"
+        meets = [each.verdict == "meets" for each in findings]
+        yield Claim(f"A ratio of {TRUE_RATIO} meets 0.8", tried, meets, at_most=0)
+        # No method can see through the last kind, so this has no bar.
+        yield Claim("It fails", tried, [each.verdict == "fails" for each in findings], at_most=1)

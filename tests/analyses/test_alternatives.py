@@ -60,9 +60,8 @@ def test_none_is_found_where_today_is_the_best_to_be_had():
     assert (fair.to_dict()["verdict"], fair.chosen) == ("none_found", None)
     loans = lending(gap=1.5)
     oracle = lender(loans.drop(columns="score").assign(truth=loans["repaid"]))
-    assert "None was found that is fairer and does as well" in told(
-        oracle.tradeoff(today="truth", alternatives=True)
-    )
+    said = oracle.tradeoff(today="truth", alternatives=True).notices[0].message
+    assert "None was found that is fairer and does as well" in said
 
 
 def test_a_real_gap_has_a_price_and_few_rows_cannot_show_it():
@@ -87,8 +86,8 @@ def test_with_the_refused_hidden_the_cost_is_a_range_that_holds_the_truth():
     assert "no_better_than_guess" not in codes(result.notices)
 
 
-def test_it_can_be_told_to_infer_no_groups(tmp_path):
-    result = lender(lending(5000)).tradeoff(**ASKED, no_inferred_groups=True)
+def test_by_default_no_candidate_has_a_model_of_the_groups(tmp_path):
+    result = lender(lending(5000)).tradeoff(**ASKED)
     for at in result.candidates.index:
         result.at(candidate=at).save(tmp_path / "model.json")
         assert not json.loads((tmp_path / "model.json").read_text())["content"]["scorer"].get(

@@ -94,12 +94,13 @@ def test_the_page_infers_a_scores_direction_and_asks_for_its_threshold():
 
 
 def test_a_decision_is_read_by_its_own_values_whatever_the_label():
-    app = shown(visit := uploaded(hiring_log()), "audit")
-    visit.take_roles(with_label(visit.table, visit.settings.roles, "previously_rejected"))
-    widget(app.run(), "selectbox", "Audit").set_value("selected").run()
+    log = hiring_log().rename(columns={"selected": "hired", "previously_rejected": "rejected"})
+    app = shown(visit := uploaded(log), "audit")
+    visit.take_roles(with_label(visit.table, visit.settings.roles, "rejected"))
+    widget(app.run(), "selectbox", "Audit").set_value("hired").run()
     finding = '<b>20.0%</b> <small>of 200</small> <q title="male">'
     assert finding in text(app)
-    assert "True outcomes are in “previously_rejected”" in text(app)
+    assert "True outcomes are in “rejected”" in text(app)
     widget(app, "selectbox", "True outcomes").set_value("").run()
     assert finding in text(app)
 

@@ -180,7 +180,7 @@ def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
     assert "that of “Female” to “Male”" in said(app)
     widget(app, "selectbox", "Try dropping a column").set_value("relationship").run()
     reading, without, constrained, dropped = sheet(text(app), "Ratio")["Ratio"].map(number)
-    assert max(reading, without, dropped) < 0.4 < 0.75 < constrained
+    assert max(reading, without) < 0.3 < min(constrained, dropped) < 0.5
 
 
 def test_gains_and_losses_add_up_to_the_change_in_each_group():
@@ -218,7 +218,7 @@ def test_row_order_changes_no_part_of_an_audit():
 
 def test_a_rare_outcome_warns_that_the_model_has_collapsed():
     free = of_example(HOSPITAL).tradeoff(threshold=0.5).at(point=50)
-    assert codes(free.notices) == {"one_decision", "collapsed"}
+    assert codes(free.notices) == {"one_decision", "collapsed", "left_out"}
 
 
 @pytest.mark.parametrize("n", [900, 6000])

@@ -166,22 +166,18 @@ def test_a_bracket_that_spans_the_target_cannot_tell_and_no_gate_lets_it_through
     assert (found.finding.cause, found.meets_target) == ("estimated_groups", False)
 
 
-def test_a_pass_on_estimated_groups_says_what_it_assumes():
+def test_estimated_groups_that_look_fair_are_told_as_such():
     found = estimated(with_chances(lending(8000, bias=0))).audit(score="score", threshold=600)
-    assert found.finding.verdict == "meets"
+    assert (found.finding.verdict, found.finding.cause) == ("cannot_tell", "estimated_groups")
     for said in (told(found), report(found)):
-        assert ("Seems to meet" in said, "That assumes" in said, "Meets the" in said) == (
-            True,
-            True,
-            False,
-        )
+        assert ("estimated" in said, "Meets the" in said) == (True, False)
 
 
 def test_a_setting_found_on_chances_is_fair_to_the_true_groups():
     people = lending(12_000, gap=1)
     setting = (
         estimated(with_chances(people), ignore="score")
-        .tradeoff(rate=0.6, min_impact_ratio=0.85)
+        .tradeoff(rate=0.6, min_impact_ratio=0.85, beyond_chance=True)
         .chosen
     )
     rates = (setting.predict(people) == "yes").groupby(people["group"]).mean()

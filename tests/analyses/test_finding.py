@@ -227,7 +227,7 @@ def test_trade_off_gives_the_named_pairs_own_gap(run, saved):
 
 
 def test_a_setting_that_only_probably_meets_is_let_through_only_on_request(run, saved, tmp_path):
-    flags = (saved(applicants(300)), *FLAGS, "--rate", "labels", *GATE, "--json")
+    flags = (saved(applicants(250)), *FLAGS, "--rate", "labels", *GATE, "--json")
     ran = run("tradeoff", *flags, "--save-model", tmp_path / "model.json")
     assert (ran.status, ran.json["finding"]["verdict"]) == (3, "cannot_tell")
     assert not (tmp_path / "model.json").exists()

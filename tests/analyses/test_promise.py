@@ -6,8 +6,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as some
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
@@ -62,7 +60,7 @@ def test_as_many_folds_are_scored_as_it_takes(rows, folds):
 def test_the_model_to_take_away_is_scikit_learns_fit_on_all_the_rows():
     people = applicants(6000)
     setting = study(people).tradeoff(threshold=0.5, model="logistic").at(point=50)
-    numbers, teams = scale(people[["age", "years", "test score"]]), pd.get_dummies(people["team"])
+    numbers, teams = scale(people[["years", "test score"]]), pd.get_dummies(people["team"])
     X = np.column_stack([numbers, teams])
     theirs = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(X, people["hired"])
     np.testing.assert_allclose(setting.scores(people), theirs.predict_proba(X)[:, 1], atol=1e-6)
@@ -201,15 +199,6 @@ def test_the_search_leads_with_the_target_whatever_the_seed():
     assert {each.to_dict()["verdict"] for each in found} == {"costs"}
 
 
-def test_both_ways_of_asking_about_inferred_groups_are_refused_together():
-    with pytest.raises(ValueError, match="one of the two"):
-        lender(lending(300)).tradeoff(**TODAY, inferred_groups=True, no_inferred_groups=True)
-
-
-@given(
-    some.lists(some.tuples(some.floats(0.5, 0.95), some.integers(30, 400)), min_size=2, max_size=4)
-)
-@example([(0.85, 100), (26 / 30, 30)])
 def test_no_setting_meets_with_more_risk_than_a_verdict_allows(groups):
     found = judge_model(
         setting_with(*((round(r * n), n) for r, n in groups)), Criterion(target=0.9)

@@ -184,7 +184,17 @@ def test_each_command_in_a_report_gives_its_figures(table, arguments, run, saved
 
 def test_a_searchs_report_lists_all_that_it_tried(run, saved, tmp_path):
     path, written = saved(lending(2500)), tmp_path / "report.html"
-    run("tradeoff", path, *LENDER, *TODAY, "--alternatives", "--report", written)
+    run(
+        "tradeoff",
+        path,
+        *LENDER,
+        *TODAY,
+        "--use",
+        "postcode",
+        "--alternatives",
+        "--report",
+        written,
+    )
     section = written.read_text("utf-8").split("The search that found")[1].split("<h2")[0]
     (tried,) = re.findall(r"(\d+) settings were tried", plain(section))
     assert len(re.findall("<tr>", section.split("<tbody>")[1])) == int(tried) + 1  # and today's

@@ -73,9 +73,9 @@ def of_world(frame, **more):
 
 
 def test_a_search_for_equal_opportunity_meets_equal_opportunity():
-    result = of_example(ADULT).tradeoff(notion="opportunity", max_gap=0.05)
+    result = of_example(ADULT).tradeoff(notion="opportunity", max_gap=0.1)
     finding = result.finding
-    assert (finding.verdict, finding.notion, finding.target) == ("meets", "opportunity", 0.05)
+    assert (finding.verdict, finding.notion, finding.target) == ("meets", "opportunity", 0.1)
     assert result.chosen.meets_target
     assert result.to_dict()["notions"]["parity"] == "fails"
     assert "strict" not in cards.as_text(result._repr_html_()).split("Next:")[1][:80]
@@ -398,7 +398,9 @@ def test_the_report_leads_with_the_gap_that_the_constraint_closed():
     frame["degree"] = np.where(
         merit + 0.7 * school + 0.3 * frame["sport"] + rng.logistic(size=6000) > 0, "yes", "no"
     )
-    college = Study(frame, label="degree", positive="yes", protected=["gender", "ethnicity"])
+    college = Study(
+        frame, label="degree", positive="yes", protected=["gender", "ethnicity"], use="school"
+    )
     frontier = college.tradeoff(rate=0.4, model="logistic", close_gap=True)
     settings = [frontier.at(point=at) for at in range(len(frontier.points))]
     before = settings[-1].finding

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.enums import ModelKind
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError
@@ -37,7 +38,8 @@ def started(frame, question, **changes):
 
 def test_a_columns_place_is_no_evidence():
     table, answers = suggested(shapes.staff(), Question.FAIR)
-    assert (answers.decisions, answers.outcomes, answers.compared) == (None, None, ("sex",))
+    assert (answers.decisions, answers.outcomes) == (None, None)
+    assert answers.compared == ("sex", "HispanicLatino")
     with pytest.raises(InputError, match="Choose the column of decisions"):
         answers.check(table)
 
@@ -48,9 +50,7 @@ def test_race_under_another_heading_is_compared_too():
 
 
 def test_an_earlier_decision_is_not_this_one_and_two_likely_columns_are_no_guess():
-    assert suggested(hiring_log(), Question.FAIR)[1].decisions == ColumnAnswer(
-        "selected", wanted=("1",)
-    )
+    assert suggested(hiring_log(), Question.FAIR)[1].decisions == ColumnAnswer("selected")
     both = hiring_log().assign(hired=lambda rows: rows["selected"])
     assert suggested(both, Question.FAIR)[1].decisions is None
 
@@ -69,8 +69,11 @@ def test_a_change_of_question_keeps_the_column():
 
 
 def test_no_model_learns_from_an_identifier_or_an_uncompared_sensitive_column():
-    roles = started(shapes.law_school().assign(id=range(6000)), Question.BETTER).settings.roles
-    assert (roles.protected, set(roles.ignore)) == (("race",), {"id", "male"})
+    people = shapes.law_school().assign(id=range(6000))
+    outcomes = ColumnAnswer("pass_bar", wanted=("1",))
+    visit = started(people, Question.BETTER, outcomes=outcomes, compared=("race",))
+    assert visit.settings.roles.protected == ("race",)
+    assert not {"id", "male"} & set(build_cohort_to_fit(visit.sources, visit.settings).inputs)
 
 
 @pytest.mark.parametrize("is_default", [False, True])

@@ -150,7 +150,19 @@ def test_a_planted_single_cause_comes_first_for_trees(run, saved, tmp_path):
     people = applicants(3000)
     people["hired"] = np.where((people["team"] == "plant") | (people["age"] > 60), "no", "yes")
     path, model = saved(people), tmp_path / "model.json"
-    run("tradeoff", path, *FLAGS, "--model", "trees", "--point", 50, "--save-model", model)
+    run(
+        "tradeoff",
+        path,
+        *FLAGS,
+        "--use",
+        "age",
+        "--model",
+        "trees",
+        "--point",
+        50,
+        "--save-model",
+        model,
+    )
     rows = pd.read_csv(io.StringIO(run("predict", model, path, "--reasons", 2).out))
     for cause, alone in {
         "team": "team == 'plant' and age < 58",

@@ -22,7 +22,7 @@ def test_every_score_is_scikit_learns_from_a_fit_without_that_row(n, folds, scor
     split, truly = planned(people)[0], people["hired"] == "yes"
     assert (len(split.folds), len(set(split.scored))) == (folds, scored)
     encode = make_column_transformer(
-        (StandardScaler(), ["age", "years", "test score"]), (OneHotEncoder(), ["team"])
+        (StandardScaler(), ["years", "test score"]), (OneHotEncoder(), ["team"])
     )
     model = make_pipeline(encode, LogisticRegression(solver="newton-cholesky", tol=1e-10))
     expected = []

@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fairshift import Study
+from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.shift.fitting import fit_weighted
 from tests.people import FLAGS, applicants, berkeley, codes, decided, lopsided, study
 from tests.visits import repeating_command, sheet, shown, uploaded, widget
@@ -48,7 +49,7 @@ PEOPLE = [f"{first} {last}son" for first in WORDS for last in WORDS][:300]
         ("income", np.sort(RNG.choice(200_000, 300, replace=False)), True),
         ("white_blood_cells", RNG.integers(4, 12, 300), True),
         ("white_collar", RNG.integers(0, 2, 300), True),
-        ("race_time", RNG.normal(size=300), True),
+        ("race_time", RNG.normal(size=300), False),
         ("key_rate", RNG.normal(size=300), True),
         ("department_name", RNG.choice(WORDS[:12], 300), True),
         ("automobile_make", RNG.choice(PEOPLE[:55], 300), True),
@@ -86,7 +87,7 @@ def test_a_pipeline_keeps_the_columns_that_it_names_and_no_id_that_it_does_not()
 def test_a_trait_that_is_no_longer_compared_does_not_become_a_feature():
     visit = uploaded(applicants())
     widget(shown(visit, "data"), "multiselect", "Protected attributes").set_value(["team"]).run()
-    assert "sex" not in visit.settings.roles.features(visit.table)
+    assert "sex" not in build_cohort_to_fit(visit.sources, visit.settings).inputs
 
 
 def test_a_lopsided_table_holds_the_labels_rate_and_says_so(run, saved):

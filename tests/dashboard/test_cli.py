@@ -20,7 +20,7 @@ def test_json_has_the_public_keys_and_repeats_exactly(run, saved):
     assert ran.out != run("tradeoff", saved(), *FLAGS, "--c", "0.05", "--json", "--seed", 1).out
     result = ran.json
     assert result["rows"] == {"read": 600, "used": 600, "scored": 600}
-    assert result["features"] == ["age", "years", "test score", "team"]
+    assert result["features"] == ["years", "test score", "team"]
     assert result["points"][0]["c"] == 0
     assert (result["chosen"]["c"], result["chosen"]["threshold"]) == (0.05, 0.5)
     card = result["chosen"]["scorecard"]

@@ -115,9 +115,9 @@ def test_files_of_labels_add_up():
 
 def test_a_candidates_column_is_left_out_only_where_it_is_shown():
     visit = uploaded(lending(1500))
-    visit.assign(protected=("group",))
+    visit.assign(protected=("group",), use=("postcode",))
     visit.set_today(Today("score", True, rate=0.6))
-    visit.seek(is_shown=True, no_inferred_groups=True)
+    visit.seek(is_shown=True)
     roles, app = visit.settings.roles, shown(visit)
     choice = widget(app, "selectbox", "Candidate")
     choice.set_value(next(each for each in choice.options if "without “postcode”" in each)).run()

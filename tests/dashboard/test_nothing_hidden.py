@@ -170,13 +170,13 @@ def test_a_table_that_is_set_aside_is_named_and_saved():
     assert visit.own.title == "people.csv"
 
 
-@pytest.mark.parametrize("is_local", [False, True])
-def test_an_absent_visit_is_kept_for_an_hour_or_on_ones_own_machine_for_good(is_local, monkeypatch):
+@pytest.mark.parametrize("has_key", [False, True])
+def test_an_absent_visit_is_kept_for_an_hour_or_with_the_key_for_good(has_key, monkeypatch):
     keeper, clock = keeping.Keeper(), [0.0]
     monkeypatch.setattr(keeping.time, "monotonic", lambda: clock[0])
-    keeper.is_local = is_local
-    keeper.keep("secret", uploaded(applicants()), "session")
-    for clock[0], is_kept in ((3500, True), (3700, is_local)):
+    (visit := uploaded(applicants())).has_key = has_key
+    keeper.keep("secret", visit, "session")
+    for clock[0], is_kept in ((3500, True), (3700, has_key)):
         keeper.sweep(lambda session: False)
         assert keeper.is_empty != is_kept
     assert keeper.claim(["another"], lambda _: False) is None

@@ -97,7 +97,7 @@ def test_each_part_of_the_audit_computes_only_when_opened(solves):
 
 
 def test_the_review_page_copes_with_no_cautions_and_an_unreadable_second_file():
-    visit = uploaded(applicants())
+    visit = uploaded(applicants().drop(columns="age"))
     assert pin(visit, "strict", 0)["cautions"] == []
     visit.open_new(Upload("empty.csv", b""))
     assert widget(shown(visit, "review"), "selectbox", "Chosen setting").options == ["strict"]

@@ -18,9 +18,15 @@ from fairshift.questions.tradeoff.person import Among, PersonChoice
 from fairshift.render.blocks import Download, Say, Sheet
 from fairshift.storage.envelope import checksum
 from tests import cards
+from tests import people as made
 from tests.oracles import covariances
-from tests.people import FLAGS, applicants, codes, old_and_new, students, study
+from tests.people import FLAGS, applicants, codes, old_and_new, students
 from tests.visits import as_written, report
+
+
+def study(frame=None, **more):
+    """Its models read age, which is the column with a hump."""
+    return made.study(frame, **{"use": "age"} | more)
 
 
 @pytest.fixture(scope="module")
@@ -210,12 +216,12 @@ def test_a_direction_that_cannot_hold_is_refused(run, saved, flags, named):
 
 def test_the_frontier_ends_sooner_where_c_0_would_leave_no_skill(people):
     few = people[["test", "grades", "sex", "hired"]]
-    result = study(few).tradeoff(rate="labels", close_gap=True)
+    result = made.study(few).tradeoff(rate="labels", close_gap=True)
     assert result.points["c"].iloc[0] > 0
     assert "ends_sooner" in codes(result.notices)
     assert not result.find(min_impact_ratio=0.95).meets_target
     assert result.at(c=0).c == 0
-    freed = study(few).tradeoff(rate="labels", direction={"grades": "free"})
+    freed = made.study(few).tradeoff(rate="labels", direction={"grades": "free"})
     assert (freed.points["c"].iloc[0], "ends_sooner" in codes(freed.notices)) == (0, False)
 
 
@@ -233,7 +239,7 @@ def test_its_file_and_its_pickle_give_the_same_model(frontier, people, tmp_path)
     assert load_model(path).scores(people).equals(setting.scores(people))
     assert pickle.loads(pickle.dumps(setting)).effects().equals(setting.effects())
     body = json.loads(path.read_text())
-    assert (body["version"], body["content"]["scorer"]["kind"]) == (3, "additive")
+    assert (body["version"], body["content"]["scorer"]["kind"]) == (4, "additive")
     body["content"]["scorer"]["curves"][0]["knots"].reverse()
     del body["checksum"]
     path.write_text(json.dumps(body | {"checksum": checksum(body)}))
@@ -302,9 +308,14 @@ def test_one_person_passes_once_a_value_is_changed(frontier, people):
 
 def test_the_report_says_what_the_model_reads_and_what_some_fields_forbid(people):
     renamed = people.rename(columns={"team": "maritalStatus", "bonus": "wage"})
-    html = as_written(study(renamed).tradeoff(model="trees", point=50).html().decode())
+    html = as_written(
+        study(renamed, use=["age", "maritalStatus"])
+        .tradeoff(model="trees", point=50)
+        .html()
+        .decode()
+    )
     assert "It reads “test”, “grades”, “interview”, “age”, “maritalStatus” and “wage”." in html
-    assert "rest on “age” (age), “maritalStatus” (marital or family status). Check" in html
+    assert "read “age” and “maritalStatus” (a protected trait). Some fields forbid" in html
 
 
 @pytest.mark.parametrize("model", ["additive", "logistic", "trees"])
@@ -315,11 +326,13 @@ def test_a_blank_keeps_its_side_or_is_named(people, model):
     table = people.assign(
         savings=np.where(is_known, rng.integers(1, 99, len(people)), np.nan), hired=hired
     )
+    table.loc[0, "savings"] = 50  # a wholly empty column is refused
     setting = study(table).tradeoff(rate="labels", model=model).at(point=0)
-    blank_helps = (
-        setting.scores(table.assign(savings=np.nan)).mean()
-        > setting.scores(table.assign(savings=50.0)).mean() + 0.01
+    blank, known = (
+        setting.scores(table.assign(savings=table["savings"].mask(table.index > 0, value))).mean()
+        for value in (np.nan, 50.0)
     )
+    blank_helps = blank > known + 0.01
     assert blank_helps == (model != "additive")
     assert (
         any("“savings”" in n.message for n in setting.notices if n.code == "turned_round")

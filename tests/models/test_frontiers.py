@@ -91,7 +91,8 @@ def test_the_stretch_has_no_c_and_leaves_the_rest_as_it_was():
 
 
 def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero():
-    roles = replace(COMPAS.roles, keep=(Where("race", ("African-American", "Caucasian")),))
+    two_races = Where("race", ("African-American", "Caucasian"))
+    roles = replace(COMPAS.roles, keep=(two_races,), ignore=(*COMPAS.roles.ignore, "sex"))
     people, training = whole("compas", roles, Notion.OPPORTUNITY)
     (fit,) = LinearLearner().fit(training, (), silent)
 

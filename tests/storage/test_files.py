@@ -265,11 +265,9 @@ def test_an_output_never_overwrites_an_input(run, saved):
     assert path.read_bytes() == DATA
 
 
-def test_a_refit_that_decides_otherwise_than_the_folds_is_said(run, saved, tmp_path):
+def test_a_refit_that_decides_otherwise_than_the_folds_is_said(run, saved):
     people = applicants()[["years", "sex", "hired"]]  # at c = 0 each fit gives one score to all
-    ran = run(
-        "tradeoff", saved(people), *FLAGS, "--c", 0, "--places", 300, "--save-model", tmp_path / "m"
-    )
+    ran = run("tradeoff", saved(people), *FLAGS, "--c", 0, "--places", 300)
     assert "refitted on all rows" in ran.err
 
 

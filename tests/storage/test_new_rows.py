@@ -41,7 +41,8 @@ def by_command(model, rows, *flags):
     with pytest.raises(SystemExit) as stop:  # hypothesis cannot share the fixture `run`
         main(["predict", str(model), str(path), "--out", str(out), *flags])
     assert not stop.value.code
-    return pd.read_csv(out)["fairshift_score"].to_numpy()
+    scores = pd.read_csv(out, dtype=str)["fairshift_score"]  # with the file's own decimal mark
+    return scores.str.replace(",", ".").astype(float).to_numpy()
 
 
 def by_python(model, rows):
@@ -99,17 +100,19 @@ def test_a_file_that_contradicts_the_training_is_refused_until_told(
         ({"years": np.nan}, "empty in every row"),
         ({"years": lambda rows: rows["years"] * 1000}, "Check its units"),
         ({"years": lambda rows: rows["years"] / 1000}, "Check its units"),
-        ({"team": "moon"}, "does not know"),
+        ({"team": "moon"}, "no value that the model knows"),
     ],
 )
-def test_odd_features_are_warned_of_by_the_command_and_by_python(
-    change, cause, run, saved, tmp_path
-):
+def test_odd_features_are_refused_unless_any_scale_is_allowed(change, cause, run, saved, tmp_path):
     study().tradeoff().at(c=0).save(path := tmp_path / "model.json")
     rows = applicants(100, 1).assign(**change)
-    assert cause in run("predict", path, saved(rows)).err
-    with pytest.warns(UserWarning, match=cause):
+    for flags, status in (([], 2), (["--any-scale"], 0)):
+        ran = run("predict", path, saved(rows), *flags)
+        assert (ran.status, cause in ran.err) == (status, True)
+    with pytest.raises(ValueError, match=cause):
         load_model(path).predict(rows)
+    with pytest.warns(UserWarning, match=cause):
+        load_model(path).predict(rows, any_scale=True)
     assert run("predict", path, saved(applicants(100, 1))).err == ""
 
 

@@ -22,7 +22,6 @@ from fairshift.metrics.standard import Standard
 from fairshift.people.roles import Roles
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.view_state import SearchView, ViewState
-from fairshift.storage.v3 import study as v3
 from fairshift.storage.v4 import study as v4
 from fairshift_dashboard import saving
 from fairshift_dashboard.launch import application
@@ -206,14 +205,14 @@ def test_every_released_json_key_is_still_given(command, run, saved):
 @pytest.mark.parametrize(
     ("kind", "schema"),
     [
-        (Settings, v3.Settings),
+        (Settings, v4.Settings),
         (ViewState, v4.View),
         (SearchView, v4.Search),
         (Standard, v4.Standard),
         (PinRecord, v4.PinRecord),
         (Doubts, v4.Doubts),
         (Reading, v4.Reading),
-        (Roles, v3.Settings.model_fields["roles"].annotation),
+        (Roles, v4.Roles),
     ],
 )
 def test_no_setting_is_left_out_of_the_format(kind, schema):

@@ -337,7 +337,7 @@ def test_a_header_merged_down_two_rows_keeps_every_name():
 def test_formulas_with_no_stored_value_are_named_as_the_cause():
     table = book([["score", "hired"], [1, "=A2>1"], [2, "=A3>1"]])
     (said,) = (each for each in table.notices if each.warning)
-    assert "2 formulas with no stored value, starting at B2" in said.message
+    assert "a formula with no stored value, in 2 cells, starting in row 2" in said.message
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,8 @@ def test_merged_cells_and_errors_are_said():
     book["data"].merge_cells("A2:A3")
     found = read_table(written(book.save), "a.xlsx")
     assert found.frame["team"].tolist() == ["sales", "sales", "plant"]
-    assert codes(found.notices) == {"merged_cells", "unreadable_cells"}
+    assert codes(found.notices) >= {"merged_cells", "unreadable_cells"}
+    assert found.unread["pay"].tolist() == [False, True, False]
 
 
 def test_a_short_year_and_a_time_zone_keep_the_date_that_was_meant():

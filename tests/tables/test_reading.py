@@ -126,9 +126,9 @@ def test_negative_numbers_in_every_spelling():
     assert column("(1.5)", "1.5-", "−1.5", "-$1.5", "-１.５", "-15e-1")[0] == [-1.5] * 6
 
 
-def test_ambiguous_numbers_are_named_and_can_be_settled():
+def test_thousands_are_named_and_can_be_read_as_decimals():
     values, table = column("1,234", "5,678")
-    assert (values, codes(table.notices)) == ([1234, 5678], {"ambiguous_numbers"})
+    assert (values, codes(table.notices)) == ([1234, 5678], {"numbers_read"})
     assert column("1,234", "5,678", decimal=DecimalMark.COMMA)[0] == [1.234, 5.678]
     assert read("x;y\n1.234;0,5\n2.500;1,25\n").frame["x"].tolist() == [1234, 2500]
 

@@ -13,7 +13,8 @@ import numpy as np
 
 from fairshift.arrays import Floats, Mask
 
-MOST_APART = 0.01  # in accuracy, and a little over its standard error on 3,000 people
+MOST_APART = 0.01  # in accuracy, or its standard error where that is more
+_SPREAD = 0.4  # of being right, at an accuracy of 80%
 
 
 def strays(final: Mask, cross_fitted: Mask, chances: Floats, weights: Floats | None) -> Mask:
@@ -25,7 +26,8 @@ def strays(final: Mask, cross_fitted: Mask, chances: Floats, weights: Floats | N
             for own, held_out in zip(final, cross_fitted, strict=True)
         ]
     )
-    return np.asarray(np.abs(apart - apart[-1]) > MOST_APART)
+    allowed = max(MOST_APART, _SPREAD / np.sqrt(len(chances)))
+    return np.asarray(np.abs(apart - apart[-1]) > allowed)
 
 
 def first_agreeing(is_astray: Mask) -> int:
