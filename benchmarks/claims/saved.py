@@ -14,7 +14,7 @@ from fairshift import Study
 
 _NEW_PEOPLE = 40_000
 _FAR_UNDER = 0.03
-_FIRST_SEED = 5000
+_FIRST_SEED = 9000  # the rule was worked out on lower seeds
 
 
 def people(seed: int, rows: int, part: int) -> pd.DataFrame:
@@ -38,6 +38,7 @@ def errors(seed: int, model: str) -> dict[str, tuple[bool, float]]:
     result, new = study.tradeoff(model=model, rate=rate), people(seed, _NEW_PEOPLE, 1)
     choices = {"the strictest point": result.at(point=0)}
     choices["a search's choice"] = result.find(min_impact_ratio=0.8)
+    choices["no constraint"] = result.at(point=len(result.points) - 1)
     found = {}
     for name, setting in choices.items():
         truth = float((setting.predict(new) == new["repaid"]).mean())

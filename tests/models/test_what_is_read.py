@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from benchmarks.claims import saved as saved_worlds
 from fairshift import Study, load_model
 from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.settings import Settings, Sources
@@ -19,6 +20,7 @@ from fairshift.people.traits import trait_of
 from fairshift.reading.columns import Kind
 from fairshift_datasets.examples import ADULT, EXAMPLES, load
 from tests.people import FLAGS, applicants, codes, study
+from tests.visits import report
 
 RNG = np.random.default_rng(0)
 
@@ -182,6 +184,18 @@ def test_the_strictest_points_figures_are_its_saved_models(seed, model):
     truth = (setting.predict(new) == new["hired"]).mean()
     assert truth > setting.scorecard.accuracy - 0.03
     assert len(result.points) == 51
+
+
+@pytest.mark.parametrize(("seed", "model"), [(5095, "trees"), (5021, "trees"), (5010, "additive")])
+def test_a_frontier_whose_first_step_strays_is_the_unconstrained_model(seed, model):
+    rows, rate = (1500, 3000, 6000, 3000)[seed % 4], (0.5, "labels")[seed % 5]
+    world = Study(saved_worlds.people(seed, rows, 0), label="repaid", positive=1, protected="group")
+    result, new = world.tradeoff(model=model, rate=rate), saved_worlds.people(seed, 20_000, 1)
+    strictest = result.at(point=0)
+    truth = (strictest.predict(new) == new["repaid"]).mean()
+    assert truth == pytest.approx(strictest.scorecard.accuracy, abs=0.015)
+    assert "The frontier ends at" in report(strictest)
+    assert result.find(min_impact_ratio=0.99).scorecard.accuracy == strictest.scorecard.accuracy
 
 
 def test_a_c_past_the_end_is_fitted_and_cannot_meet():

@@ -280,3 +280,10 @@ def test_a_version_4_study_keeps_both_standards_and_each_pins_search():
 def test_a_version_4_link_opens_at_its_standard():
     saving.follow_link(visit := Visit(), json.loads((KEPT / "link-v4.json").read_text()))
     assert visit.view.standard == Standard(Notion.PRECISION, 0.7, 0.08)
+
+
+def test_a_version_4_model_still_reads_its_merged_values_as_one():
+    model, rows = load_model(KEPT / "merged-v4.json"), pd.read_csv(KEPT / "rows-v4.csv")
+    np.testing.assert_allclose(model.scores(rows), rows["score"], rtol=1e-9)
+    one, other = (model.scores(rows.assign(household=value)) for value in ("k1", "k2"))
+    assert one.equals(other)

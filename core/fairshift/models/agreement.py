@@ -31,6 +31,5 @@ def strays(final: Mask, cross_fitted: Mask, chances: Floats, weights: Floats | N
 
 
 def first_agreeing(is_astray: Mask) -> int:
-    """The strictest point that a walk from the unconstrained model reaches, or else the next."""
-    first = int(np.flatnonzero(is_astray).max(initial=-1)) + 1
-    return min(first, len(is_astray) - 2)
+    """The strictest point that a walk from the unconstrained model reaches, which may be itself."""
+    return int(np.flatnonzero(is_astray).max(initial=-1)) + 1

@@ -190,8 +190,10 @@ class LinearLearner(Learner):
         exact = training.exact_c
 
         def grid(largest: float) -> Floats:
-            if like:  # the last point is always unconstrained
-                return np.array([*(point.c for point in like.along_c.points[:-1]), np.inf])
+            if like:  # where that is unconstrained, so is this, whatever its own covariance
+                return np.array(
+                    [np.inf if p.is_unconstrained else p.c for p in like.along_c.points]
+                )
             cs = spaced(largest) * (1 - least / (largest or 1)) + least
             cs[-1] = largest
             return cs if exact is None or exact >= largest else np.union1d(cs, exact)

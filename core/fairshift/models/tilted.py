@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import Protocol, TypeAlias
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 from scipy.special import expit
 
 from fairshift.arrays import Floats, Ints, Mask
@@ -152,9 +151,12 @@ class TiltedFit:
         training, chance, leanings = self.training, self.unseen[:, 0], self.unseen[:, 1:]
         held = training.held_rate(cutoff)
         margin = chance if held else chance - cutoff.value
-        found = tilts(margin, leanings, training.contrasts(), steps[-2::-1], held)
-        at_steps = np.vstack([found[::-1], np.zeros(leanings.shape[1])])
-        all_tilts = make_interp_spline(steps, at_steps, k=1)(shares) if least else at_steps
+        at_steps = np.zeros((len(steps), leanings.shape[1]))  # the last is unconstrained
+        if least < 1:
+            at_steps[-2::-1] = tilts(margin, leanings, training.contrasts(), steps[-2::-1], held)
+        all_tilts = np.zeros((N_POINTS, leanings.shape[1]))
+        for gap, own in enumerate(at_steps.T):
+            all_tilts[:, gap] = np.interp(shares, steps, own)
         sample = self.unseen[:: 1 + len(chance) // _ROWS_FOR_LINK]
         links = tuple(
             Link.fit(_tilted(sample, tilt), sample[:, 0], cutoff) if tilt.any() else None

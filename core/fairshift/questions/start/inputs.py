@@ -9,7 +9,9 @@ from fairshift.cohort.cohort import Cohort
 from fairshift.cohort.screening import Screening, screened, with_reasons
 from fairshift.cohort.settings import Settings, Sources
 from fairshift.notices import InputError, listed
+from fairshift.people.groups import Attribute
 from fairshift.people.left_out import left_out
+from fairshift.people.protected import read_attributes
 from fairshift.people.roles import Roles
 from fairshift.reading.table import Table
 
@@ -28,9 +30,12 @@ class ModelInputs:
     def of(cls, table: Table, roles: Roles) -> "ModelInputs":
         with suppress(InputError):
             return cls.of_cohort(table, build_cohort_to_fit(Sources(table), Settings(roles)))
-        # While the roles are not whole, only the traits can be found.
+        # The roles are not yet whole, but stand-ins need only the groups.
         features = roles.kinds(table, roles.features(table))
-        return cls._after(table, roles, screened(table.frame, features, (), roles.use))
+        attributes: tuple[Attribute, ...] = ()
+        with suppress(InputError):
+            attributes = read_attributes(table, roles)[0]
+        return cls._after(table, roles, screened(table.frame, features, attributes, roles.use))
 
     @classmethod
     def of_cohort(cls, table: Table, cohort: Cohort) -> "ModelInputs":

@@ -21,6 +21,7 @@ from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
 from fairshift.people.left_out import is_identifier
 from fairshift.people.roles import Roles
 from fairshift.questions.audit.analysis import read_column
+from fairshift.questions.start.inputs import ModelInputs
 from fairshift.questions.workspace import Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table, as_categories, as_numbers
@@ -150,9 +151,10 @@ def groups_sheet(overview: Overview) -> pd.DataFrame:
 
 
 def columns_sheet(
-    columns: Sequence[ColumnSummary], roles: Roles, overview: Overview | None
+    columns: Sequence[ColumnSummary], roles: Roles, overview: Overview | None, inputs: ModelInputs
 ) -> pd.DataFrame:
-    role, suspects = roles.by_column, overview.suspects if overview else {}
+    role = dict.fromkeys(inputs.screening.left_out, "left out") | roles.by_column
+    suspects = overview.suspects if overview else {}
     flags = {name: _FLAGS[each.code] for name, each in suspects.items()}
     return pd.DataFrame(
         {

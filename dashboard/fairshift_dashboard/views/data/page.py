@@ -97,7 +97,7 @@ def _details(visit: Visit, overview: Overview | None) -> None:
 
 def _columns(visit: Visit, overview: Overview | None) -> None:
     summaries = remembered(visit, "columns", lambda: summarise_columns(visit.table))
-    prose.sheet(columns_sheet(summaries, visit.settings.roles, overview))
+    prose.sheet(columns_sheet(summaries, visit.settings.roles, overview, roles.model_inputs(visit)))
     roles.codes_control(visit)
 
 

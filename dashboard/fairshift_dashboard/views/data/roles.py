@@ -124,7 +124,7 @@ def protection_controls(visit: Visit) -> None:
             lambda chosen: visit.take_roles(roles.protecting(chosen)),
         ),
     )
-    study_input_controls(visit, remembered(visit, "inputs", lambda: ModelInputs.of(table, roles)))
+    study_input_controls(visit, model_inputs(visit))
     today_controls(visit)
     if roles.audited and not roles.today:
         _audited_control(visit, roles.audited)
@@ -217,3 +217,7 @@ def _bands_control(visit: Visit, table: Table, column: str, edges: tuple[float, 
     typed = bound(key, ", ".join(map(number_text, edges)), store, in_view=True)
     box.text_input("Band edges", label_visibility="collapsed", **typed)
     show_refusal(key)
+
+
+def model_inputs(visit: Visit) -> ModelInputs:
+    return remembered(visit, "inputs", lambda: ModelInputs.of(visit.table, visit.settings.roles))

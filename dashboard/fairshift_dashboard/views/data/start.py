@@ -145,7 +145,7 @@ def _questions(visit: Visit, answers: Answers, summaries: Mapping[str, ColumnSum
     )
     if answers.counted:
         return
-    if answers.question and not answers.question.is_about_decisions:
+    if answers.question and not answers.question.is_about_decisions and answers.outcomes:
         _input_controls(visit, answers)
     coded = visit.settings.roles.categorical if answers.coded is None else answers.coded
     picked = [pick and (pick.column, pick.wanted) for pick in (answers.decisions, answers.outcomes)]
@@ -189,7 +189,9 @@ def _input_controls(visit: Visit, answers: Answers) -> None:
         with suppress(InputError):  # “Show me” says what is wrong
             roles = given.applied(visit.table, visit.settings.roles, visit.view)[0]
             return ModelInputs.of(visit.table, roles)
-        return ModelInputs.of(visit.table, Roles(ignore=answers.ignored, use=answers.use))
+        label = answers.outcomes.column if answers.outcomes else None
+        roles = Roles(label, protected=answers.compared, ignore=answers.ignored, use=answers.use)
+        return ModelInputs.of(visit.table, roles)
 
     def store(before: Collection[str], now: Collection[str]) -> None:
         visit.answers = (visit.answers or Answers()).leaving_out(before, now)
