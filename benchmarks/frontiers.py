@@ -30,7 +30,7 @@ from fairshift.caching import cached_property
 from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.plan import Fold, hold_out, plan_within
 from fairshift.cohort.settings import Settings, Sources
-from fairshift.enums import ModelKind, Notion
+from fairshift.enums import CONSTRAINTS, ModelKind, Notion
 from fairshift.fairness.constraint import compared_labels
 from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.metrics.standard import Standard
@@ -213,7 +213,9 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--cache", type=Path)
     given = parser.parse_args()
-    cases = [Case(*each) for each in product(given.datasets, Notion, SHARED_MODELS, range(SPLITS))]
+    cases = [
+        Case(*each) for each in product(given.datasets, CONSTRAINTS, SHARED_MODELS, range(SPLITS))
+    ]
     found = Parallel(given.jobs)(delayed(run)(case, given.cache) for case in cases)
     results = pd.DataFrame([record for records in found for record in records])
     rows = []

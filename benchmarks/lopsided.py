@@ -20,7 +20,7 @@ from benchmarks.measure import print_table
 from fairshift import Study
 from fairshift.arrays import Floats
 from fairshift.cohort.plan import hold_out
-from fairshift.enums import ModelKind, Notion
+from fairshift.enums import CONSTRAINTS, ModelKind, Notion
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 
 COSTS = ((1, 5), (5, 1))
@@ -95,7 +95,7 @@ def with_costs(study: Study, model: ModelKind, fp: int, fn: int) -> dict[str, An
 
 def print_rates(splits: list[dict[str, Study]]) -> None:
     rows = []
-    for table, model, notion in product(splits[0], SHARED_MODELS, Notion):
+    for table, model, notion in product(splits[0], SHARED_MODELS, CONSTRAINTS):
         found = np.array([at_the_labels_rate(each[table], model, notion) for each in splits])
         gap, accuracy, at_random, _ = found.mean(axis=0)
         rise = (gap - np.minimum.accumulate(gap[::-1])[::-1]).max()

@@ -89,6 +89,7 @@ def test_a_log_with_no_outcomes_goes_from_upload_to_report(page, url, saved):
     expect(page.locator(".fs-lead")).to_contain_text("Which column holds the decisions")
     choose(page, "Audit", "selected")
     choose(page, "True outcomes", "No outcomes")
+    choose(page, "People want", "1")
     finding = cards.Read("fails", "The four-fifths rule", ("female", "male"), "0.50")
     assert card(page) == finding
     report = download(page, "The report").decode()

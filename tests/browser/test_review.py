@@ -87,7 +87,7 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
     page = new_page()
     visit(page, f"{url}/data")
     upload(page, saved(people))
-    answer(page, "Can we do better?", {"Which outcome does a person want?": f"={ODD}"})
+    answer(page, "Can we do better?")
     go_to(page, "Data")
 
     def shows_it_in(*selectors):

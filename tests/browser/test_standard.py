@@ -31,6 +31,7 @@ def test_a_hospitals_analyst_is_never_told_of_four_fifths(page, url, saved):
     hold_to(page, "Equal opportunity")
     answers = {
         "Which column is the decision or score?": "diagnosis",
+        "Which decision does a person want?": "healthy",
         "Which outcome does a person want?": "0",
     }
     answer(page, FAIR, answers)
@@ -46,7 +47,7 @@ def test_a_hospitals_analyst_is_never_told_of_four_fifths(page, url, saved):
 
 
 def test_the_sliders_hold_still_while_the_card_changes(page, url):
-    visit(page, f"{url}/?example=compas")
+    visit(page, f"{url}/?example=boston")
     slider = page.get_by_role("slider", name="Fairness constraint")
     heights, figures = set(), set()
     for at in range(0, int(slider.get_attribute("max")), 4):

@@ -32,7 +32,7 @@ CASES = {
         {"Which column is the outcome?": "high_priced", OUTCOME: "0"},
         r"high_priced = 0 (black|white|asian) \d",
     ),
-    "law_school": (BETTER, {}, r"pass_bar = 1 Non-White \d"),
+    "law_school": (BETTER, {OUTCOME: "1"}, r"pass_bar = 1 Non-White \d"),
     "bank": (BETTER, {OUTCOME: "yes"}, r"by age: .*y = yes"),
     "berkeley_counts": (
         FAIR,

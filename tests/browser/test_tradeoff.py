@@ -37,7 +37,7 @@ def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page
     bring(page, path)
     choose(page, "Protected attributes", "age")
     type_into(page, "Band edges", "40")
-    choose(page, "Columns to ignore", "team")
+    choose(page, "Columns that no model reads", "team")
     go_to(page, "Trade-off")
     choose(page, "Who is favoured", "By a score threshold")
     press(page, C, "Home", *["ArrowRight"] * 7)
@@ -59,7 +59,7 @@ def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page
 
     go_to(page, "Data")
     expect(page.get_by_label("Band edges")).to_have_value("40")
-    expect(control(page, "Columns to ignore")).to_contain_text("team")
+    expect(control(page, "Columns that no model reads")).to_contain_text("team")
     go_to(page, "Trade-off")
     assert tiles(page) == as_tiles(points[7]["scorecard"])
     frontier = pd.read_csv(io.BytesIO(download(page, "The frontier as CSV")))
@@ -116,7 +116,7 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
 def test_bad_files_give_one_message_and_lose_nothing(page, url, saved):
     visit(page, f"{url}/data")
     bring(page, saved())
-    choose(page, "Columns to ignore", "team")
+    choose(page, "Columns that no model reads", "team")
     many = applicants(3000).assign(sex=[f"g{n}" for n in range(3000)])
     for table, cause in [
         (b"", "The file is empty"),
@@ -127,7 +127,7 @@ def test_bad_files_give_one_message_and_lose_nothing(page, url, saved):
     ]:
         upload(page, saved(table, f"{cause[:8]}.csv"))
         expect(page.locator(".fs-refusal")).to_contain_text(cause)
-        expect(control(page, "Columns to ignore")).to_contain_text("team")
+        expect(control(page, "Columns that no model reads")).to_contain_text("team")
 
 
 def test_a_reading_setting_mends_a_refused_file(page, url, saved):

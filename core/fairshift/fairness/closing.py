@@ -250,4 +250,14 @@ def tilts(
     gaps = RealGaps(start, lambda tilt: margin - leanings @ tilt, contrasts, held)
     if not gaps.can_move:
         return np.tile(start, (len(shares), 1))
-    return np.array(list(gaps.narrow(start, propose, gaps.bounds(shares))))
+    found = np.array(list(gaps.narrow(start, propose, gaps.bounds(shares))))
+
+    def gain(tilt: Floats) -> float:
+        """What its positive decisions are expected to save."""
+        tilted = margin - leanings @ tilt
+        return float(weights @ (margin * (tilted >= (held.quantile(tilted) if held else 0))))
+
+    # Where a gap hardly answers to λ, a step can overshoot. A stricter rule that is also cheaper
+    # then takes its place.
+    gains = list(map(gain, found))
+    return found[[at + int(np.argmax(gains[at:])) for at in range(len(found))]]

@@ -11,7 +11,7 @@ themselves are noisier, and trees know them by heart.
 
 import numpy as np
 
-from fairshift.arrays import Floats, Mask
+from fairshift.arrays import Floats, Ints, Mask
 
 MOST_APART = 0.01  # in accuracy, or its standard error where that is more
 _SPREAD = 0.4  # of being right, at an accuracy of 80%
@@ -33,3 +33,9 @@ def strays(final: Mask, cross_fitted: Mask, chances: Floats, weights: Floats | N
 def first_agreeing(is_astray: Mask) -> int:
     """The strictest point that a walk from the unconstrained model reaches, which may be itself."""
     return int(np.flatnonzero(is_astray).max(initial=-1)) + 1
+
+
+def spread_over_agreeing(is_astray: Mask) -> Ints:
+    """As many places as there are points, with none that strays. So some are repeated."""
+    agreeing = np.flatnonzero(~is_astray)
+    return agreeing[np.linspace(0, len(agreeing) - 1, len(is_astray)).round().astype(int)]

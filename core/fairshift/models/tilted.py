@@ -138,25 +138,18 @@ class TiltedFit:
         return inputs[:, 0]
 
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> TiltedPath:
-        return self.path_down_to(like.points[0].share if like else 0, cutoff)
+        shares = np.array([point.share for point in like.points]) if like else _SHARES
+        return self.path_at(shares, cutoff)
 
     @one_thread()
-    def path_down_to(self, least: float, cutoff: Cutoff) -> TiltedPath:
-        """Its strictest model allows the `least` share of the unconstrained model's gap.
-
-        The gaps are narrowed in the same steps wherever the path ends, so that it ends at the very
-        model that the whole path has there. Its points are spread between those steps.
-        """
-        steps, shares = _SHARES[least <= _SHARES], np.linspace(least, 1, N_POINTS)
+    def path_at(self, shares: Floats, cutoff: Cutoff) -> TiltedPath:
+        """Those of the whole path's models that allow these `shares` of the unconstrained gap."""
         training, chance, leanings = self.training, self.unseen[:, 0], self.unseen[:, 1:]
         held = training.held_rate(cutoff)
         margin = chance if held else chance - cutoff.value
-        at_steps = np.zeros((len(steps), leanings.shape[1]))  # the last is unconstrained
-        if least < 1:
-            at_steps[-2::-1] = tilts(margin, leanings, training.contrasts(), steps[-2::-1], held)
-        all_tilts = np.zeros((N_POINTS, leanings.shape[1]))
-        for gap, own in enumerate(at_steps.T):
-            all_tilts[:, gap] = np.interp(shares, steps, own)
+        found = tilts(margin, leanings, training.contrasts(), _SHARES[-2::-1], held)
+        all_tilts = np.vstack([found[::-1], np.zeros(leanings.shape[1])])
+        all_tilts = all_tilts[np.searchsorted(_SHARES, shares)]
         sample = self.unseen[:: 1 + len(chance) // _ROWS_FOR_LINK]
         links = tuple(
             Link.fit(_tilted(sample, tilt), sample[:, 0], cutoff) if tilt.any() else None

@@ -9,6 +9,7 @@ from fairshift.cohort.cohort import Cohort
 from fairshift.cohort.screening import Screening, screened, with_reasons
 from fairshift.cohort.settings import Settings, Sources
 from fairshift.notices import InputError, listed
+from fairshift.people.derived import with_derived
 from fairshift.people.groups import Attribute
 from fairshift.people.left_out import left_out
 from fairshift.people.protected import read_attributes
@@ -34,7 +35,7 @@ class ModelInputs:
         features = roles.kinds(table, roles.features(table))
         attributes: tuple[Attribute, ...] = ()
         with suppress(InputError):
-            attributes = read_attributes(table, roles)[0]
+            attributes = read_attributes(with_derived(table, roles), roles)[0]
         return cls._after(table, roles, screened(table.frame, features, attributes, roles.use))
 
     @classmethod

@@ -23,7 +23,7 @@ from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import CutoffKind, OperatingPoint
 from fairshift.metrics.standard import Standard
 from fairshift.metrics.thresholds import thresholds_for_rates
-from fairshift.models.agreement import first_agreeing
+from fairshift.models.agreement import spread_over_agreeing
 from fairshift.models.effects import Inside, Probe
 from fairshift.models.exported import ExportedModel
 from fairshift.models.linear import LinearFit
@@ -367,10 +367,12 @@ def trace_frontier(fits: Fits, settings: Settings, progress: Progress = silent) 
 
     frontier = scored_along(fits.final.path(cutoff, settings.close_gap))
     if isinstance(fits.final, TiltedFit) and fits.split.is_cross_fitted:
-        # A path of c was ended when it was fitted. This one is made anew for each operating point.
-        first = first_agreeing(frontier.strays(frontier.saved_decisions(fits.scored)))
-        if least := frontier.points[first].share:
-            frontier = scored_along(fits.final.path_down_to(least, cutoff))
+        # A path of c was ended when it was fitted. This one is made anew for each operating point,
+        # and can stray for a stretch and then agree again.
+        is_astray = frontier.strays(frontier.saved_decisions(fits.scored))
+        if is_astray.any():
+            shares = [frontier.points[at].share for at in spread_over_agreeing(is_astray)]
+            frontier = scored_along(fits.final.path_at(np.array(shares), cutoff))
     return Tradeoff(fits, settings.with_method(fits.method), frontier)
 
 

@@ -188,10 +188,9 @@ def _input_controls(visit: Visit, answers: Answers) -> None:
         given = answers.as_far_as_given(visit.table)
         with suppress(InputError):  # “Show me” says what is wrong
             roles = given.applied(visit.table, visit.settings.roles, visit.view)[0]
-            return ModelInputs.of(visit.table, roles)
-        label = answers.outcomes.column if answers.outcomes else None
-        roles = Roles(label, protected=answers.compared, ignore=answers.ignored, use=answers.use)
-        return ModelInputs.of(visit.table, roles)
+            outcomes = answers.outcomes.column if answers.outcomes else None
+            return ModelInputs.of(visit.table, replace(roles, label=outcomes))
+        return ModelInputs.of(visit.table, Roles(ignore=answers.ignored, use=answers.use))
 
     def store(before: Collection[str], now: Collection[str]) -> None:
         visit.answers = (visit.answers or Answers()).leaving_out(before, now)
