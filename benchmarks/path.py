@@ -55,8 +55,9 @@ def timed(table: pd.DataFrame, roles: dict[str, object], model: ModelKind) -> li
 
 
 def main() -> None:
+    left_out = ["age", "marital status", "native country", "relationship"]
     tables = {
-        "Adult": (ADULT.frame(), ADULT_ROLES),
+        "Adult": (ADULT.frame(), ADULT_ROLES | {"use": left_out}),
         "narrow": (narrow_table(), {"label": "good", "positive": 1, "protected": "group"}),
     }
     with threadpool_limits(1):

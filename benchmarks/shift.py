@@ -1,5 +1,7 @@
 """Reweighting against skada's, every method on the examples, and what the comparison costs."""
 
+from dataclasses import replace
+
 import numpy as np
 from skada import DiscriminatorReweightAdapter
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -19,6 +21,7 @@ from fairshift.questions.shift.analysis import Shift, analyse_shift
 from fairshift.questions.shift.details import learning_curve
 from fairshift_datasets.examples import ADULT_BY_AGE, EXAMPLES, load
 
+BY_AGE = replace(ADULT_BY_AGE.roles, ignore=("race",))
 SEEDS = range(5)
 MOVE = np.array([0.8, -0.4, 0, 0, 0])
 
@@ -50,8 +53,8 @@ WEIGHERS = {
 
 def compare_weights() -> None:
     adaptation = DomainAdaptation(
-        build_cohort(Sources(load(ADULT_BY_AGE.key)), ADULT_BY_AGE.roles),
-        Settings(ADULT_BY_AGE.roles),
+        build_cohort(Sources(load(ADULT_BY_AGE.key)), BY_AGE),
+        Settings(BY_AGE),
     )
     X = adaptation.pooled.X.toarray()
     rows = []
@@ -93,11 +96,9 @@ def compared(sources: Sources, settings: Settings) -> Shift:
 def compare_methods() -> None:
     rows = []
     for example in EXAMPLES.values():
-        if example.roles.new_where:
-            shifts = [
-                compared(Sources(load(example.key)), Settings(example.roles, seed))
-                for seed in SEEDS
-            ]
+        roles = BY_AGE if example is ADULT_BY_AGE else example.roles
+        if roles.new_where:
+            shifts = [compared(Sources(load(example.key)), Settings(roles, seed)) for seed in SEEDS]
             picks = [[*Method, shift.recommended] for shift in shifts]
             accuracy = [
                 [shift.results[method].counts.estimate(Metric.ACCURACY).value for method in methods]
@@ -109,7 +110,7 @@ def compare_methods() -> None:
 
 def measure_cost() -> None:
     adult, sources = adult_training_rows(), Sources(load(ADULT_BY_AGE.key))
-    settings, dense = Settings(ADULT_BY_AGE.roles), adult.X.toarray()
+    settings, dense = Settings(BY_AGE), adult.X.toarray()
     shift = compared(sources, settings)
     times = medians(
         {
