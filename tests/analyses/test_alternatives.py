@@ -68,7 +68,7 @@ def test_a_real_gap_has_a_price_and_few_rows_cannot_show_it():
     asked = ASKED | {"min_impact_ratio": 0.9}
     priced = lender(lending(bias=0, gap=1.2)).tradeoff(**asked)
     assert (priced.to_dict()["verdict"], priced.chosen.meets_target) == ("costs", True)
-    few = lender(lending(200, bias=0, gap=0.6)).tradeoff(**asked)
+    few = lender(lending(200, bias=0, gap=0.6), use="postcode").tradeoff(**asked)
     assert few.to_dict()["verdict"] == "too_few"
 
 

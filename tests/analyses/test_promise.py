@@ -6,6 +6,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as some
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
@@ -199,6 +201,10 @@ def test_the_search_leads_with_the_target_whatever_the_seed():
     assert {each.to_dict()["verdict"] for each in found} == {"costs"}
 
 
+@given(
+    some.lists(some.tuples(some.floats(0.5, 0.95), some.integers(30, 400)), min_size=2, max_size=4)
+)
+@example([(0.85, 100), (26 / 30, 30)])
 def test_no_setting_meets_with_more_risk_than_a_verdict_allows(groups):
     found = judge_model(
         setting_with(*((round(r * n), n) for r, n in groups)), Criterion(target=0.9)

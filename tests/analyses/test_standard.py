@@ -183,8 +183,8 @@ def test_beside_a_c_or_a_point_a_target_is_a_check(run, saved, tmp_path):
     loose = run(*asked, "--point", 50, "--save-model", model)
     assert (loose.status, loose.json["finding"]["verdict"], model.exists()) == (3, "fails", False)
     assert loose.json["chosen"]["c"] == loose.json["points"][50]["c"]
-    strict = run(*asked, "--c", 0, "--save-model", model)
-    assert (strict.status, strict.json["chosen"]["c"], model.exists()) == (0, 0, True)
+    strict = run(*asked, "--c", 0.01, "--save-model", model)
+    assert (strict.status, strict.json["chosen"]["c"], model.exists()) == (0, 0.01, True)
 
 
 def test_a_search_with_two_targets_meets_both():

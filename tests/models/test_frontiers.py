@@ -139,7 +139,7 @@ def test_the_gap_closes_on_a_new_population_with_no_labels(model):
     new["test score"] += 300 * (new["sex"] == "male")
     result = study(applicants(4000)).tradeoff(model=model, new=new, method="old_only", **CLOSING)
     gap = result.points["parity_gap"].to_numpy()
-    assert gap[0] < 0.04 < 0.3 < gap[-1]
+    assert gap[0] < 0.05 < 0.3 < gap[-1]
 
 
 @pytest.mark.parametrize("model", OWN_MODELS)

@@ -87,8 +87,8 @@ def _round_knots(encoding: NumberEncoding, standard: Floats) -> Floats:
 class AdjustedFit(TiltedFit):
     """With no tilt and at today's rate, its decisions are exactly today's."""
 
-    def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> TiltedPath:
-        return replace(super().path(cutoff, close_gap), required=(self._today.column,))
+    def path_at(self, shares: Floats, cutoff: Cutoff) -> TiltedPath:
+        return replace(super().path_at(shares, cutoff), required=(self._today.column,))
 
     def thresholds(self, path: ModelPath, point: int, rates: Floats) -> Floats:
         found, label = super().thresholds(path, point, rates), self.forest.label

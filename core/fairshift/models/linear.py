@@ -77,7 +77,8 @@ class LinearFit:
     """The path of c. `ends` are the solver's own θ at c = 0 and with no constraint.
 
     The path ends at the `least` c, and has a stricter point only if that was asked for. If it
-    `ends_apart`, that is where its folds stop agreeing.
+    `ends_apart`, that is where its folds stop agreeing. It can still go on past c = 0 if it
+    `keeps_skill` down to there, since each of those points is checked at the operating point.
     """
 
     training: Training
@@ -87,6 +88,7 @@ class LinearFit:
     first_with_skill: int
     least: float = 0.0
     ends_apart: bool = False
+    keeps_skill: bool = True
 
     def inputs(self, features: Features) -> Matrix:
         return self.along_c.inputs(features)
@@ -95,7 +97,8 @@ class LinearFit:
         return self.along_c.scores(inputs, -1)
 
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> LinearPath:
-        if not close_gap or self.least or self.along_c.points[0].c:  # it may end before c = 0
+        can_go_on = self.keeps_skill and self.least < (self.along_c.points[-1].c or np.inf)
+        if not (like.points[0].is_past_zero if like else close_gap and can_go_on):
             return self.along_c
         approaches = like.approaches if isinstance(like, LinearPath) else ()
         coef, intercept, approaches = self._past_zero(cutoff, approaches)
@@ -172,7 +175,8 @@ class LinearLearner(Learner):
         if not (least := fits[0].along_c.points[max(skilled, agreeing)].c):
             return fits
         final, *others = down_to(least)
-        return [replace(final, least=least, ends_apart=agreeing > skilled), *others]
+        final = replace(final, least=least, ends_apart=agreeing > skilled, keeps_skill=not skilled)
+        return [final, *others]
 
     def shape(self, training: Training) -> Shape:
         return Shape(Curves(training.encoder))

@@ -23,7 +23,7 @@ def are_astray(frontier: ScoredPath, scored_inputs: Matrix) -> Mask:
     """The points whose figures are not those of the saved model, on its `scored_inputs`."""
     fit, points, people = frontier.final.fit, frontier.points, frontier.people
     least = fit.least if isinstance(fit, LinearFit) else 0
-    is_astray = np.array([(point.c or 0) < least for point in points])
+    is_astray = np.array([point.c is not None and point.c < least for point in points])
     if len(frontier.folds) == 1:  # the model that was scored is the one that is saved
         return is_astray
     decisions = frontier.saved_decisions(scored_inputs)
