@@ -23,12 +23,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks.frontiers import SPLITS, Case, base_of
 from benchmarks.lopsided import studies
 from benchmarks.measure import print_table
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.plan import Plan, Scoring, hold_out
-from fairshift.cohort.settings import Settings
 from fairshift.enums import Direction, ModelKind, Notion
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.questions.tradeoff.frontier import fit_split, trace_frontier
+from fairshift.questions.analysis.frontier import fit_split, trace_frontier
 
 TABLES = ("adult", "law school", "mortgages", "compas", "german")
 GAP = 0.03
@@ -81,7 +81,10 @@ def boosting_machine(table: str, files: tuple[Path, Path], seed: int) -> tuple[f
 def run(table: str, files: tuple[Path, Path], seed: int, memory: Memory) -> dict[str, object]:
     warnings.simplefilter("ignore")
     cohort, fold = split_of(table, files, seed)
-    plan, kept = Plan(Scoring.HELD_OUT, (fold,), fold.fit), Settings(cohort.roles, close_gap=True)
+    plan, kept = (
+        Plan(Scoring.HELD_OUT, (fold,), fold.fit),
+        AnalysisSettings(cohort.roles, close_gap=True),
+    )
     models = {
         "logistic": replace(kept, model=ModelKind.LOGISTIC),
         "free": replace(kept, directions=tuple((c, Direction.FREE) for c in cohort.inputs)),

@@ -27,16 +27,16 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import print_table
 from fairshift.arrays import Floats, Ints
 from fairshift.caching import cached_property
+from fairshift.cohort.analysis_settings import AnalysisSettings, Sources
 from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.plan import Fold, hold_out, plan_within
-from fairshift.cohort.settings import Settings, Sources
 from fairshift.enums import CONSTRAINTS, ModelKind, Notion
 from fairshift.fairness.constraint import compared_labels
 from fairshift.metrics.definitions import NOTION_GAPS
 from fairshift.metrics.standard import Standard
 from fairshift.models.boosting import base_learner, folding, tree_inputs
 from fairshift.people.roles import Where
-from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace_frontier
+from fairshift.questions.analysis.frontier import Tradeoff, fit_split, trace_frontier
 from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.search import Prospects
 from fairshift_datasets.examples import EXAMPLES, load
@@ -68,7 +68,7 @@ class Case:
         if self.dataset == "compas":  # the usual two groups, with the favourable label as positive
             two = Where("race", ("African-American", "Caucasian"))
             roles = replace(roles, keep=(two,), positive=(roles.favourable,))
-        return build_cohort_to_fit(Sources(load(self.dataset)), Settings(roles))
+        return build_cohort_to_fit(Sources(load(self.dataset)), AnalysisSettings(roles))
 
     @cached_property
     def fold(self) -> Fold:
@@ -86,7 +86,7 @@ class Case:
 
 
 def built_on(
-    cohort: Any, settings: Settings, fold: Fold
+    cohort: Any, settings: AnalysisSettings, fold: Fold
 ) -> tuple[Tradeoff, Callable[[int], Floats]]:
     """A frontier, cross-fitted on a fold's training rows, and its decisions on the others."""
     plan = plan_within(cohort, fold.fit, settings.seed)
@@ -98,7 +98,7 @@ def built_on(
 
 def run_fairshift(case: Case) -> list[Record]:
     cohort, fold = case.cohort, case.fold
-    settings = Settings(
+    settings = AnalysisSettings(
         cohort.roles, case.seed, model=case.model, notion=case.notion, close_gap=True
     )
     start = time.process_time()
@@ -123,7 +123,7 @@ def run_fairshift(case: Case) -> list[Record]:
 
 def base_of(cohort: Any, fit: Ints, model: ModelKind, seed: int) -> tuple[Floats, Any]:
     """Our own inputs and learner, for fairlearn to use."""
-    data = cohort.training(fit, Settings(cohort.roles))
+    data = cohort.training(fit, AnalysisSettings(cohort.roles))
     if model is ModelKind.LOGISTIC:
         return data.X.toarray(), LogisticRegression(solver="newton-cholesky")
     fold = folding(data.encoder, data.X[fit], cohort.people.labels[fit] == 1, np.ones(len(fit)))

@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.measure import ADULT_ROLES, medians, print_table
 from fairshift.metrics.standard import Standard
-from fairshift.questions.tradeoff.charts import tradeoff_scene
+from fairshift.questions.shared.frontier_charts import tradeoff_scene
 from fairshift.study import Study
 from fairshift_datasets.examples import ADULT
 

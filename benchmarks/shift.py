@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import adult_training_rows, medians, print_table, seconds
 from fairshift import selection_weights
 from fairshift.arrays import Floats
+from fairshift.cohort.analysis_settings import AnalysisSettings, Sources
 from fairshift.cohort.build import build_cohort
-from fairshift.cohort.settings import Settings, Sources
 from fairshift.enums import Method
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.questions.shift.adaptation import DomainAdaptation
+from fairshift.questions.analysis.adaptation import DomainAdaptation
 from fairshift.questions.shift.analysis import Shift, analyse_shift
 from fairshift.questions.shift.details import learning_curve
 from fairshift_datasets.examples import ADULT_BY_AGE, EXAMPLES, load
@@ -54,7 +54,7 @@ WEIGHERS = {
 def compare_weights() -> None:
     adaptation = DomainAdaptation(
         build_cohort(Sources(load(ADULT_BY_AGE.key)), BY_AGE),
-        Settings(BY_AGE),
+        AnalysisSettings(BY_AGE),
     )
     X = adaptation.pooled.X.toarray()
     rows = []
@@ -87,7 +87,7 @@ def compare_weights() -> None:
     print_table(header, rows)
 
 
-def compared(sources: Sources, settings: Settings) -> Shift:
+def compared(sources: Sources, settings: AnalysisSettings) -> Shift:
     return analyse_shift(
         DomainAdaptation(build_cohort(sources, settings.roles), settings), OperatingPoint()
     )
@@ -98,7 +98,10 @@ def compare_methods() -> None:
     for example in EXAMPLES.values():
         roles = BY_AGE if example is ADULT_BY_AGE else example.roles
         if roles.new_where:
-            shifts = [compared(Sources(load(example.key)), Settings(roles, seed)) for seed in SEEDS]
+            shifts = [
+                compared(Sources(load(example.key)), AnalysisSettings(roles, seed))
+                for seed in SEEDS
+            ]
             picks = [[*Method, shift.recommended] for shift in shifts]
             accuracy = [
                 [shift.results[method].counts.estimate(Metric.ACCURACY).value for method in methods]
@@ -110,7 +113,7 @@ def compare_methods() -> None:
 
 def measure_cost() -> None:
     adult, sources = adult_training_rows(), Sources(load(ADULT_BY_AGE.key))
-    settings, dense = Settings(BY_AGE), adult.X.toarray()
+    settings, dense = AnalysisSettings(BY_AGE), adult.X.toarray()
     shift = compared(sources, settings)
     times = medians(
         {

@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.special import expit
 
 from fairshift import Study
+from fairshift.cohort.analysis_settings import Sources
 from fairshift.cohort.build import build_cohort
 from fairshift.cohort.plan import make_plan, validation_folds
-from fairshift.cohort.settings import Sources
 from fairshift.people.roles import Roles
-from fairshift.questions.audit.analysis import audit_model
+from fairshift.questions.analysis.audited import audit_model
 from fairshift.reading.table import table_from_frame
 
 ROLES = Roles("hired", ("yes",), protected=("sex",))

@@ -20,15 +20,15 @@ from typer.core import TyperCommand
 
 from fairshift.notices import InputError, Notice, listed
 from fairshift.options import Options, ReadOptions, as_flag
-from fairshift.questions.audit.options import AuditOptions
-from fairshift.questions.monitor.options import MonitorOptions
-from fairshift.questions.options import PlanOptions, RoleOptions
-from fairshift.questions.shift.options import ShiftOptions
-from fairshift.questions.tradeoff.options import FindOptions, TradeoffOptions
+from fairshift.questions.options.audit import AuditOptions
+from fairshift.questions.options.common import PlanOptions, RoleOptions
+from fairshift.questions.options.monitor import MonitorOptions
+from fairshift.questions.options.shift import ShiftOptions
+from fairshift.questions.options.tradeoff import FindOptions, TradeoffOptions
 from fairshift.storage.writing import check_outputs, staged, write_whole
 
 if TYPE_CHECKING:
-    from fairshift.questions.result import Result
+    from fairshift.questions.shared.result import Result
     from fairshift.study import Study
 
 BAD_INPUT, NOT_MET = 2, 3

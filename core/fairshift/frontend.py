@@ -5,7 +5,7 @@ many should ask its question's result for blocks instead.
 """
 
 from fairshift.caching import cached_property
-from fairshift.cohort.settings import MAX_SEED, Settings, Sources
+from fairshift.cohort.analysis_settings import MAX_SEED, AnalysisSettings, Sources
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, OperatingPoint, Standing
@@ -42,11 +42,12 @@ from fairshift.people.roles import (
     Where,
 )
 from fairshift.people.row_weights import read_amounts
+from fairshift.questions.analysis.audited import ColumnCut, audit_model
+from fairshift.questions.analysis.frontier import Tradeoff
+from fairshift.questions.analysis.workspace import FileMark, Files, Workspace
 from fairshift.questions.audit.amounts.analysis import read_amount
 from fairshift.questions.audit.amounts.result import AmountResult
-from fairshift.questions.audit.analysis import ColumnCut, audit_model
 from fairshift.questions.audit.individuals import LIMITS, has_individuals
-from fairshift.questions.audit.options import AuditDetails
 from fairshift.questions.audit.result import AuditResult
 from fairshift.questions.audit.several import (
     MAX_COLUMNS_AUDITED,
@@ -56,6 +57,7 @@ from fairshift.questions.audit.several import (
 )
 from fairshift.questions.monitor.log import LogSources, Monitoring
 from fairshift.questions.monitor.result import MonitorResult
+from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.board import review_details, review_summary
 from fairshift.questions.review.pinning import refit_differs
 from fairshift.questions.review.pins import Pin
@@ -63,6 +65,8 @@ from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
 from fairshift.questions.review.words import reads_audited
+from fairshift.questions.shared.frontier_words import C_MEANING
+from fairshift.questions.shared.roles_words import governing
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.shift.words import carried_over
 from fairshift.questions.start.answers import MOST_VALUES, Answers, ColumnAnswer, Question
@@ -73,7 +77,6 @@ from fairshift.questions.start.overview import (
     carried_roles,
     columns_sheet,
     commonest_values,
-    governing,
     groups_sheet,
     overview_headline,
     overview_of,
@@ -84,16 +87,13 @@ from fairshift.questions.start.overview import (
 )
 from fairshift.questions.tradeoff.alternatives import Alternative, SearchTerms
 from fairshift.questions.tradeoff.directions import directable
-from fairshift.questions.tradeoff.frontier import Tradeoff
 from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.person import Among, OnePerson, PersonChoice
 from fairshift.questions.tradeoff.result import TradeoffResult
 from fairshift.questions.tradeoff.search import Search
 from fairshift.questions.tradeoff.search_shown import search_notice
 from fairshift.questions.tradeoff.setting import SettingResult
-from fairshift.questions.tradeoff.words import C_MEANING
 from fairshift.questions.view_state import ViewState
-from fairshift.questions.workspace import FileMark, Files, Workspace
 from fairshift.reading.as_written import as_written
 from fairshift.reading.cells import read_cells, unpacked
 from fairshift.reading.columns import Kind

@@ -11,7 +11,7 @@ from typing import Self, cast
 
 import pandas as pd
 
-from fairshift.cohort.settings import AdaptationSettings, Settings, Sources
+from fairshift.cohort.analysis_settings import AdaptationSettings, AnalysisSettings, Sources
 from fairshift.enums import ModelKind
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.standard import Standard
@@ -33,15 +33,15 @@ from fairshift.people.roles import (
     Today,
     Where,
 )
+from fairshift.questions.analysis.audited import ColumnCut
+from fairshift.questions.analysis.workspace import FileMark, Files, RecentResults, Workspace
 from fairshift.questions.audit.amounts.result import AmountResult
-from fairshift.questions.audit.analysis import ColumnCut
-from fairshift.questions.audit.options import AuditDetails, AuditOptions
 from fairshift.questions.audit.result import AuditResult
 from fairshift.questions.audit.several import SeveralAudits, audit_columns, audit_result
 from fairshift.questions.monitor.log import LogSources, Monitoring
-from fairshift.questions.monitor.options import MonitorOptions
 from fairshift.questions.monitor.result import MonitorResult
-from fairshift.questions.options import (
+from fairshift.questions.options.audit import AuditDetails, AuditOptions
+from fairshift.questions.options.common import (
     ROLES_AS_GIVEN,
     ColumnOptions,
     ModelOptions,
@@ -49,15 +49,15 @@ from fairshift.questions.options import (
     RoleOptions,
     StudyOptions,
 )
-from fairshift.questions.shift.options import ShiftOptions
+from fairshift.questions.options.monitor import MonitorOptions
+from fairshift.questions.options.shift import ShiftOptions
+from fairshift.questions.options.signatures import documented, takes
+from fairshift.questions.options.tradeoff import FindOptions, TradeoffOptions
 from fairshift.questions.shift.result import ShiftResult
-from fairshift.questions.signatures import documented, takes
 from fairshift.questions.tradeoff.alternatives import SearchTerms
 from fairshift.questions.tradeoff.directions import checked_directions
 from fairshift.questions.tradeoff.goal import Goal
-from fairshift.questions.tradeoff.options import FindOptions, TradeoffOptions
 from fairshift.questions.tradeoff.result import TradeoffResult
-from fairshift.questions.workspace import FileMark, Files, RecentResults, Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.combining import might_join
 from fairshift.reading.spelling import matching_name
@@ -90,7 +90,7 @@ class Study:
 
     @takes(StudyOptions)
     def __init__(self, asked: StudyOptions) -> None:
-        base = Settings(_roles(asked), asked.seed)
+        base = AnalysisSettings(_roles(asked), asked.seed)
         self._reading = ReadOptions(**asked.part(ReadOptions))
         table, mark = self._opened(asked.table, "table")
         test, test_mark = (None, None) if asked.test is None else self._opened(asked.test, "test")
@@ -184,7 +184,7 @@ class Study:
         details = replace(details, max_gap=None)  # here that is the standard's, and no amount's
         audits = audit_columns(self._work, roles, columns, details)
         _check_outcomes(standard, audits[0].subject.has_labels)
-        return audit_result(self._work, Settings(roles), audits, details, standard)
+        return audit_result(self._work, AnalysisSettings(roles), audits, details, standard)
 
     @takes(ShiftOptions)
     def shift(self, asked: ShiftOptions) -> ShiftResult:
@@ -247,7 +247,7 @@ class Study:
         table, roles = self._work.sources.table, self._base.roles
         return f"<Study of {len(table):,} rows: label {roles.label!r}, by {list(roles.protected)}>"
 
-    def _to_fit(self, asked: ModelOptions) -> tuple[Workspace, Settings]:
+    def _to_fit(self, asked: ModelOptions) -> tuple[Workspace, AnalysisSettings]:
         work, roles = self._work, self._base.roles
         if len(marks := _conditions(asked.new_where)) > 1:
             raise InputError("The new rows must be marked by a single column.", "new_where")

@@ -6,12 +6,12 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import TypeAdapter
 
-from fairshift.cohort.settings import Settings
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.metrics.standard import Standard
+from fairshift.questions.analysis.workspace import FileMark
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import Decision, Review, Section
 from fairshift.questions.view_state import ViewState
-from fairshift.questions.workspace import FileMark
 from fairshift.storage.envelope import restored, seal, stored, unseal
 from fairshift.storage.model_file import has_unread_trees, restored_model, stored_model
 from fairshift.storage.v1 import study as v1
@@ -49,7 +49,7 @@ class SavedStudy:
     example: str | None
     table: SavedFile
     new: SavedFile | None
-    settings: Settings
+    settings: AnalysisSettings
     view: ViewState
     review: Review
     log_files: tuple[SavedLogFile, ...] = ()
@@ -122,25 +122,25 @@ def _read(version: int, text: str) -> SavedStudy:
         content.example,
         restored(SavedFile, content.table),
         restored(SavedFile, content.new) if content.new else None,
-        restored(Settings, content.settings),
+        restored(AnalysisSettings, content.settings),
         restored(ViewState, content.view),
         Review(tuple(pins), decision, tuple(sections), standard, tuple(others)),
         tuple(restored(SavedLogFile, each) for each in content.log_files),
     )
 
 
-def link_text(settings: Settings, view: ViewState) -> str:
+def link_text(settings: AnalysisSettings, view: ViewState) -> str:
     link = v4.Link(version=4, settings=stored(v4.Settings, settings), view=_stored_view(view))
     return link.model_dump_json(exclude_defaults=True)
 
 
-def read_link(text: str) -> tuple[Settings, ViewState]:
+def read_link(text: str) -> tuple[AnalysisSettings, ViewState]:
     """Raises `ValueError` if it is damaged."""
     link = TypeAdapter[Any](v1.Link | v2.Link | v3.Link | v4.Link).validate_json(text)
     link = migrated_link(link) if isinstance(link, v1.Link) else link
     link = v3.migrated_link(link) if isinstance(link, v2.Link) else link
     link = v4.migrated_link(link) if isinstance(link, v3.Link) else link
-    return restored(Settings, link.settings), restored(ViewState, link.view)
+    return restored(AnalysisSettings, link.settings), restored(ViewState, link.view)
 
 
 def _stored_view(view: ViewState) -> v4.View:

@@ -7,6 +7,7 @@ from typing import Any
 from fairshift.enums import CONSTRAINTS, Direction, ModelKind
 from fairshift.frontend import (
     Alternative,
+    AnalysisSettings,
     AuditedColumn,
     Inputs,
     OperatingPoint,
@@ -14,7 +15,6 @@ from fairshift.frontend import (
     Review,
     Roles,
     Search,
-    Settings,
     Standard,
     Table,
     Today,
@@ -42,7 +42,7 @@ class Choices:
     """
 
     source: Example | Upload = ADULT
-    settings: Settings = field(default_factory=lambda: Settings(ADULT.roles))
+    settings: AnalysisSettings = field(default_factory=lambda: AnalysisSettings(ADULT.roles))
     view: ViewState = field(default_factory=ViewState)
     review: Review = field(default_factory=Review)
     wants_search: bool = False
@@ -80,7 +80,7 @@ class Choices:
         self.settings = replace(self.settings, operating_point=point)
         self.select(has_searched=False)
 
-    def apply(self, found: Search, settings: Settings) -> None:
+    def apply(self, found: Search, settings: AnalysisSettings) -> None:
         """Move to what a search under these settings found, if it found anything."""
         if found.choice is not None:
             self.settings = replace(settings, close_gap=found.result.settings.close_gap)

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from fairshift.frontend import (
     STUDY_SUFFIX,
+    AnalysisSettings,
     SavedFile,
     SavedLogFile,
     SavedStudy,
-    Settings,
     link_text,
     read_bytes,
     read_link,
@@ -141,7 +141,10 @@ def link_parameters(visit: Visit) -> dict[str, str]:
     if not isinstance(visit.source, Example) or not visit.is_shareable:
         return {}
     parameters = {} if visit.source is ADULT else {"example": visit.source.key}
-    if (visit.settings, visit.view) != (Settings(visit.source.roles), first_view(visit.source)):
+    if (visit.settings, visit.view) != (
+        AnalysisSettings(visit.source.roles),
+        first_view(visit.source),
+    ):
         parameters["study"] = link_text(visit.settings, visit.view)
     return parameters
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from fairshift.frontend import (
+    AnalysisSettings,
     Answers,
     FileMark,
     Files,
@@ -16,7 +17,6 @@ from fairshift.frontend import (
     Question,
     Roles,
     SavedStudy,
-    Settings,
     Sources,
     ViewState,
     Where,
@@ -217,7 +217,12 @@ class Visit(Choices):
     def open_example(self, example: Example) -> None:
         roles = example.roles
         self.look_at(
-            Visit(example, Settings(roles), first_view(example), standing_audited=roles.audited)
+            Visit(
+                example,
+                AnalysisSettings(roles),
+                first_view(example),
+                standing_audited=roles.audited,
+            )
         )
 
     def open_new(self, upload: Upload | None, where: Where | None = None) -> None:
@@ -270,7 +275,7 @@ class Visit(Choices):
         table = upload.table
         if self.is_unanswered or not is_alike:
             roles = Roles(ignore=tuple(left_out(table)))
-            self.become(Visit(upload, Settings(roles), upload=upload, is_asking=True))
+            self.become(Visit(upload, AnalysisSettings(roles), upload=upload, is_asking=True))
             return
         before = self.settings.roles
         roles = before.among_values_of(table)

@@ -12,8 +12,8 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.model_path import Point
 from fairshift.people.labels import Call
 from fairshift.people.roles import Bands, Reference
+from fairshift.questions.shared.frontier_words import point_label
 from fairshift.questions.start.answers import Answers, Question
-from fairshift.questions.tradeoff.words import point_label
 from fairshift_dashboard import saving
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit

@@ -7,8 +7,8 @@ import pytest
 
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.standard import Standard
+from fairshift.questions.analysis.workspace import RecentResults, Workspace
 from fairshift.questions.shift.result import ShiftResult
-from fairshift.questions.workspace import RecentResults, Workspace
 from fairshift_dashboard.lessons import augmentation, reweighting, turning
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.export import lesson_files

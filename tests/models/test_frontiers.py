@@ -7,8 +7,8 @@ import pytest
 from scipy import sparse
 
 from fairshift import Study
+from fairshift.cohort.analysis_settings import AnalysisSettings, Sources
 from fairshift.cohort.build import build_cohort
-from fairshift.cohort.settings import Settings, Sources
 from fairshift.enums import CONSTRAINTS, OWN_MODELS, ModelKind, Notion
 from fairshift.fairness.closing import Approach
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
@@ -35,7 +35,9 @@ def large(model=ModelKind.LOGISTIC, notion=Notion.PARITY):
 def whole(example, roles, notion):
     """An example's people, and a training on all of them."""
     cohort = build_cohort(Sources(load(example)), roles)
-    return cohort.people, cohort.training(np.arange(len(cohort)), Settings(roles, notion=notion))
+    return cohort.people, cohort.training(
+        np.arange(len(cohort)), AnalysisSettings(roles, notion=notion)
+    )
 
 
 @pytest.mark.parametrize("favourable", ["yes", "no"])

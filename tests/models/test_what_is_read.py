@@ -14,8 +14,8 @@ from sklearn.preprocessing import OneHotEncoder
 
 from benchmarks.claims import saved as saved_worlds
 from fairshift import Study, load_model
+from fairshift.cohort.analysis_settings import AnalysisSettings, Sources
 from fairshift.cohort.build import build_cohort_to_fit
-from fairshift.cohort.settings import Settings, Sources
 from fairshift.people.traits import trait_of
 from fairshift.reading.columns import Kind
 from fairshift_datasets.examples import ADULT, EXAMPLES, load
@@ -158,7 +158,7 @@ def test_adult_gives_a_wife_no_bonus_and_names_what_it_leans_on():
 
 @pytest.mark.parametrize("key", [key for key, each in EXAMPLES.items() if each.roles.label])
 def test_no_example_reads_a_stand_in_or_assumes_its_direction(key):
-    cohort = build_cohort_to_fit(Sources(load(key)), Settings(EXAMPLES[key].roles))
+    cohort = build_cohort_to_fit(Sources(load(key)), AnalysisSettings(EXAMPLES[key].roles))
     assert (cohort.screening.requested, cohort.outcome.is_assumed) == ({}, False)
 
 

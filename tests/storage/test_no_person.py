@@ -13,9 +13,9 @@ from plotly.offline import get_plotlyjs
 from sklearn.linear_model import LogisticRegression
 
 from fairshift import Study, load_model
+from fairshift.metrics.cell_suppression import POOL, pooled
 from fairshift.metrics.counts import People
 from fairshift.metrics.judging import judge_decisions, judge_model
-from fairshift.metrics.pooling import POOL, pooled
 from fairshift.metrics.standard import Criterion
 from fairshift.notices import InputError, Notice, quoted, without_cells
 from fairshift.people.encoding import Encoder

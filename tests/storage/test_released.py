@@ -14,7 +14,7 @@ import typer
 from sklearn.exceptions import InconsistentVersionWarning
 
 from fairshift import load_model
-from fairshift.cohort.settings import Settings
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.enums import Notion
 from fairshift.metrics.comparison import Doubts, Reading
 from fairshift.metrics.operating import Costs, OperatingPoint
@@ -205,7 +205,7 @@ def test_every_released_json_key_is_still_given(command, run, saved):
 @pytest.mark.parametrize(
     ("kind", "schema"),
     [
-        (Settings, v4.Settings),
+        (AnalysisSettings, v4.Settings),
         (ViewState, v4.View),
         (SearchView, v4.Search),
         (Standard, v4.Standard),

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask
+from fairshift.cohort.analysis_settings import AnalysisSettings, Sources
 from fairshift.cohort.cohort import Cohort, Origin, TodaysProcess
 from fairshift.cohort.same_person import with_copies_together, with_person_column, with_repeated_id
 from fairshift.cohort.screening import screened
-from fairshift.cohort.settings import Settings, Sources
 from fairshift.metrics.counts import People
 from fairshift.metrics.sampling import Sampling
 from fairshift.models.estimators import columns_picked
@@ -139,7 +139,7 @@ def _placed(call: Call, table: Table, roles: Roles, outcome: Outcome) -> Call:
     return call
 
 
-def build_cohort_to_fit(sources: Sources, settings: Settings) -> Cohort:
+def build_cohort_to_fit(sources: Sources, settings: AnalysisSettings) -> Cohort:
     cohort = _with_todays_process(_for_models(sources, settings))
     new = cohort.rows_from(Origin.NEW)
     has_groups = len(new) and all(
@@ -150,12 +150,12 @@ def build_cohort_to_fit(sources: Sources, settings: Settings) -> Cohort:
     return _screened(replace(cohort, people=people), sources.table, settings)
 
 
-def _for_models(sources: Sources, settings: Settings) -> Cohort:
+def _for_models(sources: Sources, settings: AnalysisSettings) -> Cohort:
     cohort = with_person_column(build_cohort(sources, settings.roles))
     return with_copies_together(cohort).expanded(settings.seed)
 
 
-def _screened(cohort: Cohort, table: Table, settings: Settings) -> Cohort:
+def _screened(cohort: Cohort, table: Table, settings: AnalysisSettings) -> Cohort:
     if Inputs.FEATURES not in settings.learner.reads:
         return cohort
     roles = cohort.roles

@@ -10,13 +10,13 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.screening import Screening
-from fairshift.cohort.settings import Settings
 from fairshift.limits import MAX_EXPANDED
 from fairshift.metrics.cautions import rate_missed
+from fairshift.metrics.cell_suppression import are_few
 from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.operating import OperatingPoint, OwnScores
-from fairshift.metrics.pooling import are_few
 from fairshift.models.model_path import Inputs, Learner
 from fairshift.models.training import Features, Sample, TodaysCut, Training, spread_positions
 from fairshift.notices import InputError, Notice, quoted
@@ -203,7 +203,7 @@ class Cohort:
         first = [np.argmax(self.people.labels == side) for side in (NEGATIVE, POSITIVE)]
         return self.native[outcome.column].iloc[first]
 
-    def training(self, rows: Ints, settings: Settings) -> Training:
+    def training(self, rows: Ints, settings: AnalysisSettings) -> Training:
         """Learn from these rows, and be fair to the same."""
         kinds = self._columns_for(settings.learner)
         if not kinds:

@@ -15,13 +15,13 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.enums import Notion
+from fairshift.metrics.cell_suppression import POOL, are_few, homes
 from fairshift.metrics.counts import Breakdown, Counts, People
 from fairshift.metrics.definitions import DISPARITIES, Metric
 from fairshift.metrics.finding import Cause, Finding, Verdict, either_way, on_standard
 from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.operating import Costs
 from fairshift.metrics.pairs import Pair
-from fairshift.metrics.pooling import POOL, are_few, homes
 from fairshift.metrics.rates import Estimate, Rate, critical_value, difference, divide
 from fairshift.metrics.sampling import Sums
 from fairshift.metrics.skill import Flaw, flaw_of

@@ -13,15 +13,15 @@ from scipy.special import ndtr
 
 from fairshift.arrays import Floats, Mask
 from fairshift.enums import Notion
+from fairshift.metrics.cell_suppression import are_few
 from fairshift.metrics.counts import Counts
+from fairshift.metrics.disclosure import as_shown
 from fairshift.metrics.finding import Cause, Finding, Verdict
 from fairshift.metrics.outcomes import lacks_outcomes
 from fairshift.metrics.pairs import ONE_SIDED_Z, Pair, PairTable, among, members, pair_tables
-from fairshift.metrics.pooling import are_few
 from fairshift.metrics.rates import ALPHA
 from fairshift.metrics.skill import FLAW_WORDS, flaw_of, is_useless
 from fairshift.metrics.standard import Criterion
-from fairshift.metrics.suppression import as_shown
 from fairshift.notices import listed
 
 _TIMES_AS_MANY = np.geomspace(1, 100, 50)  # the multiples of the people that a forecast tries

@@ -8,8 +8,8 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError
 from fairshift.people.roles import AuditedColumn
-from fairshift.questions.audit.options import AuditDetails
 from fairshift.questions.monitor.log import Monitoring
+from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.tradeoff.goal import Goal
 
 LAST_POINT = 10_000  # past the end of any frontier, so it selects the unconstrained model

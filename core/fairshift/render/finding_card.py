@@ -8,11 +8,11 @@ import numpy as np
 from fairshift.enums import Notion
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import FOUR_FIFTHS, Metric
+from fairshift.metrics.disclosure import small_groups
 from fairshift.metrics.finding import Finding, Verdict
 from fairshift.metrics.outcomes import hidden_ratio, lacks_outcomes
 from fairshift.metrics.pairs import Pair
 from fairshift.metrics.standard import Criterion
-from fairshift.metrics.suppression import small_groups
 from fairshift.people.labels import Outcome
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.render import style

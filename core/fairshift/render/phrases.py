@@ -1,8 +1,9 @@
 """Operating points and costs, in the same words on every page and in every report."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from fairshift.cohort.drift import Drift
 from fairshift.metrics.change import MixChange
 from fairshift.metrics.operating import Costs, Cutoff, CutoffKind, OperatingPoint
 from fairshift.metrics.rates import Estimate
@@ -125,3 +126,8 @@ def mix_sentences(changes: Iterable[MixChange]) -> list[str]:
         f"{each.before:.0%} before, {each.now:.0%} now."
         for each in changes
     ]
+
+
+def moved_title(drifts: Sequence[Drift]) -> str:
+    moved = any(each.has_moved for each in drifts)
+    return "The columns that moved most" if moved else "No column clearly moved"

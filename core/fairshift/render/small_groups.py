@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
+from fairshift.metrics.cell_suppression import are_few
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.pooling import are_few
 from fairshift.notices import BETWEEN_SENTENCES
 from fairshift.render.formats import quoted_group
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairshift.cohort.settings import Settings
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.enums import ModelKind
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
 from fairshift.people.roles import Roles
@@ -60,12 +60,14 @@ class Case:
     view: ViewState = field(default_factory=ViewState)
     c: Callable[[int], float] | None = None  # infinite for no constraint
 
-    def settings(self, at: int) -> Settings:
+    def settings(self, at: int) -> AnalysisSettings:
         if self.c is None:
-            return Settings(self.roles)
+            return AnalysisSettings(self.roles)
         c, point = float(self.c(at)), OperatingPoint(DEFAULT_THRESHOLD)
         exact = c if math.isfinite(c) else None
-        return Settings(self.roles, exact_c=exact, model=ModelKind.LOGISTIC, operating_point=point)
+        return AnalysisSettings(
+            self.roles, exact_c=exact, model=ModelKind.LOGISTIC, operating_point=point
+        )
 
     def view_at(self, at: int) -> ViewState:
         is_free = self.c is not None and math.isinf(self.c(at))

@@ -9,7 +9,7 @@ from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.tally import Tally
-from fairshift.questions.tradeoff.words import C_MEANING
+from fairshift.questions.shared.frontier_words import C_MEANING
 from fairshift.render import formats, style
 from fairshift.render.scene import Chart, Slider, Spec, Tile
 

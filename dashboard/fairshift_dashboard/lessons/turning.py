@@ -8,8 +8,8 @@ from fairshift.enums import ModelKind
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import DEFAULT_THRESHOLD
 from fairshift.people.roles import Roles
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.inside import change_sentence, inside_charts, points_text
+from fairshift.questions.analysis.frontier import Tradeoff
+from fairshift.questions.shared.inside import change_sentence, inside_charts, points_text
 from fairshift.questions.view_state import ViewState
 from fairshift.render.formats import c_text
 from fairshift.render.scene import Frame, Scene, Tile

@@ -12,7 +12,7 @@ from fairshift.metrics.definitions import TALLY, Metric
 from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.standard import Standard
 from fairshift.people.groups import intersection
-from fairshift.questions.audit.analysis import Audit
+from fairshift.questions.analysis.audited import Audit
 from fairshift.questions.audit.quality import BEYOND_F1
 from fairshift.render import formats
 from fairshift.render.finding import pair_names

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Mask
-from fairshift.cohort.settings import AdaptationSettings, Settings
+from fairshift.cohort.analysis_settings import AdaptationSettings, AnalysisSettings
 from fairshift.enums import ModelKind
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import Metric
@@ -18,8 +18,8 @@ from fairshift.metrics.skill import FLAW_WORDS, strictest_useful, with_flaw
 from fairshift.models.linear import fit_unconstrained
 from fairshift.models.model_path import Inputs
 from fairshift.notices import Progress, quoted
-from fairshift.questions.tradeoff.frontier import Tradeoff, opening, trace
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.analysis.frontier import Tradeoff, opening, trace
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.reading.columns import Kind
 from fairshift.render import formats
 from fairshift.render.blocks import Aside, Block, Say, Sheet
@@ -44,7 +44,7 @@ class ThreeModels:
     operating_point: OperatingPoint
 
 
-def three_models(work: Workspace, settings: Settings, pair: Pair) -> ThreeModels | None:
+def three_models(work: Workspace, settings: AnalysisSettings, pair: Pair) -> ThreeModels | None:
     """There is nothing to compare if the scored rows lack either group."""
     result = _as_one_population(work, settings)
     cohort, frontier, people = result.cohort, result.frontier, result.frontier.people
@@ -70,13 +70,13 @@ def three_models(work: Workspace, settings: Settings, pair: Pair) -> ThreeModels
     return work.kept("three", (result.settings, pair.attribute, both), fit)
 
 
-def without_column(work: Workspace, settings: Settings, column: str) -> Process:
+def without_column(work: Workspace, settings: AnalysisSettings, column: str) -> Process:
     result = _as_one_population(work, settings)
     features = {c: kind for c, kind in result.cohort.features.items() if c != column}
     return work.kept("without", (result.settings, column), lambda _: _plain_model(result, features))
 
 
-def _as_one_population(work: Workspace, settings: Settings) -> Tradeoff:
+def _as_one_population(work: Workspace, settings: AnalysisSettings) -> Tradeoff:
     roles, where, alone = settings.roles, settings.roles.new_where, work.without_others()
     if where and where.values:
         roles = replace(roles, new_where=None, ignore=(*roles.ignore, where.column))

@@ -14,9 +14,9 @@ from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.standard import Criterion, Standard
 from fairshift.notices import InputError, Notice, counted, listed, quoted
-from fairshift.questions.audit.analysis import Audit, ScoredRows
-from fairshift.questions.result import Record
+from fairshift.questions.analysis.audited import Audit, ScoredRows
 from fairshift.questions.review.review import CHALLENGERS_TITLE
+from fairshift.questions.shared.result import Record
 from fairshift.render import formats
 from fairshift.render.blocks import Aside, Block, Charts, Heading, Say, Sheet
 from fairshift.render.comparison import (

@@ -15,8 +15,8 @@ from fairshift.models.training import Features
 from fairshift.notices import InputError, listed, quoted
 from fairshift.people.encoding import Encoder
 from fairshift.people.labels import Outcome
-from fairshift.questions.audit.analysis import Audit, ScoredRows
-from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.analysis.audited import Audit, ScoredRows
+from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.render import formats
 from fairshift.render.blocks import Block, Charts, Folded, Heading, LongSheet, Say
 from fairshift.render.charts import ranking_chart

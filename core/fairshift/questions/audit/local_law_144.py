@@ -7,11 +7,10 @@ import pandas as pd
 
 from fairshift.metrics.definitions import Metric
 from fairshift.notices import quoted
-from fairshift.questions.audit.analysis import Audit
+from fairshift.questions.analysis.audited import Audit
 from fairshift.questions.audit.by_group import with_intersection
 from fairshift.render import formats
 
-LAW_TITLE = "Local Law 144's table"
 UNDER_TWO_PERCENT = 0.02
 
 

@@ -16,7 +16,7 @@ from fairshift.metrics.standard import Criterion
 from fairshift.metrics.tally import Tally
 from fairshift.notices import quoted
 from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
-from fairshift.questions.audit.analysis import Audit
+from fairshift.questions.analysis.audited import Audit
 from fairshift.render import formats, style
 from fairshift.render.blocks import Block, Say, Sheet
 from fairshift.render.charts import notion_rates_charts

@@ -7,8 +7,8 @@ from functools import partial
 import pandas as pd
 
 from fairshift.caching import cached_property
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.cohort import public_names
-from fairshift.cohort.settings import Settings
 from fairshift.enums import Notion
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.finding import Finding, Verdict
@@ -17,10 +17,10 @@ from fairshift.metrics.score_quality import ScoreQuality
 from fairshift.metrics.scorecard import Scorecard, scorecard_record
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice
+from fairshift.questions.analysis.audited import Audit
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.audit import by_group, causes, individuals, quality, scores
-from fairshift.questions.audit.analysis import Audit, audit_source, audit_subject, subject_name
-from fairshift.questions.audit.local_law_144 import LAW_TITLE, law_note, law_sheet, law_summary
-from fairshift.questions.audit.options import AuditDetails
+from fairshift.questions.audit.local_law_144 import law_note, law_sheet, law_summary
 from fairshift.questions.audit.proxies import (
     MOST_PROXY_ROWS,
     Proxies,
@@ -31,13 +31,14 @@ from fairshift.questions.audit.proxies import (
 )
 from fairshift.questions.audit.slices import find_slices, slice_blocks
 from fairshift.questions.audit.within import compare_within, turned_conclusion, within_sentences
-from fairshift.questions.result import Record, Result, finding_record
+from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.pinning import column_record, pin_model
 from fairshift.questions.review.pins import Pin
 from fairshift.questions.review.repeating import column_keywords
 from fairshift.questions.review.report import review_report
-from fairshift.questions.review.review import Review
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.review.review import LAW_TITLE, Review
+from fairshift.questions.shared.audited_words import audit_source, audit_subject, subject_name
+from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.render import formats
 from fairshift.render.blocks import (
     Aside,
@@ -92,7 +93,7 @@ class AuditResult(Result):
     def __init__(
         self,
         work: Workspace,
-        settings: Settings,
+        settings: AnalysisSettings,
         audit: Audit,
         details: AuditDetails,
         standard: Standard,

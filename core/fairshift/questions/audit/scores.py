@@ -7,15 +7,16 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from fairshift.metrics.cell_suppression import POOL, homes
 from fairshift.metrics.counts import People
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.metrics.pooling import POOL, homes
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.score_quality import ScoreQuality, calibration, score_quality
 from fairshift.notices import quoted
 from fairshift.people.groups import Attribute, GroupRules
-from fairshift.questions.audit.analysis import Audit, subject_name
+from fairshift.questions.analysis.audited import Audit
 from fairshift.questions.review.review import CALIBRATION_TITLE, SCORES_TITLE
+from fairshift.questions.shared.audited_words import subject_name
 from fairshift.render import formats, style
 from fairshift.render.blocks import Aside, Block, Charts, Heading, Say, Sheet
 from fairshift.render.scene import Chart

@@ -8,21 +8,21 @@ from typing import ClassVar
 import pandas as pd
 
 from fairshift.caching import cached_property
-from fairshift.cohort.settings import Settings
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.metrics.comparison import Comparison, Process
 from fairshift.metrics.finding import Finding, gravest
 from fairshift.metrics.scorecard import Scorecard
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice, quoted
 from fairshift.people.roles import Roles
-from fairshift.questions.audit.analysis import Audit, ColumnCut, kept_column
+from fairshift.questions.analysis.audited import Audit, ColumnCut, kept_column
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.audit.challengers import (
     challenge_record,
     challengers_blocks,
     challengers_verdicts,
     on_common_rows,
 )
-from fairshift.questions.audit.options import AuditDetails
 from fairshift.questions.audit.result import AuditResult
 from fairshift.questions.audit.stages import (
     at_their_fewest,
@@ -32,10 +32,10 @@ from fairshift.questions.audit.stages import (
     stages_blocks,
     telling_stage,
 )
-from fairshift.questions.result import Record, Result, finding_record
+from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.reading.spelling import matching_name
 from fairshift.render.blocks import Aside, Block, Charts, Download, Say, Sheet
 from fairshift.render.card import Card
@@ -69,7 +69,7 @@ def audit_columns(
 
 def audit_result(
     work: Workspace,
-    settings: Settings,
+    settings: AnalysisSettings,
     audits: Sequence[Audit],
     details: AuditDetails,
     standard: Standard,

@@ -16,7 +16,7 @@ from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
 from fairshift.people.groups import binned
 from fairshift.people.labels import POSITIVE, UNKNOWN
-from fairshift.questions.audit.analysis import Audit
+from fairshift.questions.analysis.audited import Audit
 from fairshift.reading.columns import Kind
 from fairshift.render import formats
 from fairshift.render.blocks import Aside, Block, Heading, Sheet

@@ -9,17 +9,17 @@ import pandas as pd
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.cohort.cohort import RowCounts
 from fairshift.enums import Notion
+from fairshift.metrics.cell_suppression import are_few
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.finding import Finding, Verdict, gravity
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.metrics.pooling import are_few
 from fairshift.metrics.rates import divide
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice, counted, listed, quoted
 from fairshift.people.labels import Outcome
 from fairshift.people.roles import AuditedColumn
 from fairshift.privacy import LEAST_PEOPLE
-from fairshift.questions.audit.analysis import Audit, ScoredRows
+from fairshift.questions.analysis.audited import Audit, ScoredRows
 from fairshift.questions.audit.challengers import columns_as_cut
 from fairshift.questions.review.review import STAGES_TITLE
 from fairshift.render import formats, style

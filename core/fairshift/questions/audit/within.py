@@ -17,7 +17,7 @@ from fairshift.notices import InputError, Notice, listed
 from fairshift.people.codes import code_notice
 from fairshift.people.groups import JOIN, Attribute, binned, joint_cells
 from fairshift.people.roles import FEW_NUMBERS
-from fairshift.questions.audit.analysis import Audit
+from fairshift.questions.analysis.audited import Audit
 from fairshift.questions.audit.strata import LikeForLike, like_for_like
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import find_name

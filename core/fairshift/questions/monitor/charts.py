@@ -16,9 +16,9 @@ from fairshift.metrics.standard import Criterion
 from fairshift.questions.monitor.analysis import Monitor
 from fairshift.questions.monitor.explaining import Explanation
 from fairshift.questions.monitor.words import alert_messages
-from fairshift.questions.shift.charts import moved_title
 from fairshift.render import formats, style
 from fairshift.render.charts import dot_rows, ranking_chart
+from fairshift.render.phrases import moved_title
 from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift.render.standards import RATE_NAMES
 

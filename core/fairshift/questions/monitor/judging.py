@@ -15,7 +15,7 @@ from fairshift.metrics.finding import Cause, Finding, Verdict, on_standard
 from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.rates import ALPHA
 from fairshift.metrics.standard import Criterion, Standard
-from fairshift.questions.audit.analysis import column_doubts
+from fairshift.questions.analysis.audited import column_doubts
 from fairshift.questions.monitor.alerts import Signal, latest_runs
 from fairshift.questions.monitor.analysis import Monitor
 

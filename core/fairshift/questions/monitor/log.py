@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
-from fairshift.cohort.settings import Sources
+from fairshift.cohort.analysis_settings import Sources
 from fairshift.enums import Every
 from fairshift.limits import MAX_PERIODS
 from fairshift.metrics.counts import Counts
@@ -23,9 +23,9 @@ from fairshift.people.derived import with_named_dates
 from fairshift.people.labels import Outcome, matching_value
 from fairshift.people.left_out import is_identifier
 from fairshift.people.roles import AuditedColumn, Roles
-from fairshift.questions.audit.analysis import ScoredRows, read_column
-from fairshift.questions.monitor.options import MIN_CHANGE
-from fairshift.questions.workspace import FileMark
+from fairshift.questions.analysis.audited import ScoredRows, read_column
+from fairshift.questions.analysis.workspace import FileMark
+from fairshift.questions.options.monitor import MIN_CHANGE
 from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.reading.columns import Kind
 from fairshift.reading.combining import join_labels, stack

@@ -9,16 +9,17 @@ import pandas as pd
 from fairshift.arrays import Ints
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import RowCounts, public_names
+from fairshift.metrics.cell_suppression import pooled
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.disclosure import as_shown
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.metrics.pooling import pooled
 from fairshift.metrics.scorecard import scorecard_record
 from fairshift.metrics.standard import Standard
-from fairshift.metrics.suppression import as_shown
 from fairshift.notices import Notice, Progress, without_cells
 from fairshift.people.roles import AuditedColumn, Roles
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.monitor import charts, discretion, words
 from fairshift.questions.monitor.analysis import Monitor, Period, analyse_log
 from fairshift.questions.monitor.explaining import (
@@ -28,8 +29,7 @@ from fairshift.questions.monitor.explaining import (
 )
 from fairshift.questions.monitor.judging import judge_log
 from fairshift.questions.monitor.log import LogSources, Monitoring, read_log
-from fairshift.questions.result import Record, Result, finding_record
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.render.blocks import (
     Aside,
     Block,

@@ -12,11 +12,11 @@ from fairshift.metrics.scorecard import overall_figures
 from fairshift.metrics.standard import Standard
 from fairshift.notices import quoted
 from fairshift.privacy import LEAST_PEOPLE
-from fairshift.questions.audit.analysis import subject_name
 from fairshift.questions.monitor.alerts import Change, Indicator, Signal
 from fairshift.questions.monitor.analysis import ENOUGH_PEOPLE, Monitor, Period
 from fairshift.questions.monitor.judging import LogFinding
 from fairshift.questions.monitor.log import MODEL_SCORE
+from fairshift.questions.shared.audited_words import subject_name
 from fairshift.render import formats
 from fairshift.render.card import Badge, Card, Chip
 from fairshift.render.finding import figure_text, next_step, pair_groups, verdict_word

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from fairshift.arrays import Ints
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.cohort import Cohort, public_names
-from fairshift.cohort.settings import Settings
 from fairshift.metrics.cautions import group_cautions
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import Metric
@@ -21,13 +21,13 @@ from fairshift.people.decisions import decisions_as_named
 from fairshift.people.labels import Outcome
 from fairshift.people.left_out import left_out
 from fairshift.people.roles import Today
-from fairshift.questions.audit.analysis import Audit, kept_column
+from fairshift.questions.analysis.audited import Audit, kept_column
+from fairshift.questions.analysis.frontier import Tradeoff, refit_cautions, trace
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.pins import PathStep, Pin, PinRecord
-from fairshift.questions.tradeoff.frontier import Tradeoff, refit_cautions, trace
-from fairshift.questions.tradeoff.inside import to_keep
-from fairshift.questions.tradeoff.raised import raised_notices
-from fairshift.questions.tradeoff.words import REFIT
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.shared.frontier_words import REFIT
+from fairshift.questions.shared.inside import reversal_at, to_keep
+from fairshift.questions.shared.raised import raised_notices
 from fairshift.render.phrases import TODAY, describe_today
 
 
@@ -58,10 +58,12 @@ def pin_model(work: Workspace, name: str, result: Tradeoff, index: int) -> Pin:
         baseline=result.settings,
         frontier=tuple((_defined(a), _defined(b)) for a, b in zip(x, y, strict=True)),
         cautions=_cautions(work, cohort, steps[index], decided, curve.cautions[index], notices),
-        notes=tuple(filter(None, [result.turned_at(index), REFIT * result.split.is_cross_fitted])),
+        notes=tuple(
+            filter(None, [reversal_at(result, index), REFIT * result.split.is_cross_fitted])
+        ),
         inside=to_keep(result.insides[index]) if result.settings.learner.has_c else None,
         path=tuple(
-            PathStep(point, steps[at].groups, result.turned_at(at), steps[at].doubts)
+            PathStep(point, steps[at].groups, reversal_at(result, at), steps[at].doubts)
             for at, point in enumerate(frontier.points)
         ),
         used_on_request=tuple(left_out(work.sources.table, cohort.features)),
@@ -74,7 +76,7 @@ def column_record(
     work: Workspace,
     process: Process,
     audit: Audit,
-    settings: Settings,
+    settings: AnalysisSettings,
     baseline: Audit | None = None,
     **more: Any,
 ) -> PinRecord:
@@ -84,7 +86,7 @@ def column_record(
     beside = None
     if baseline:
         today = Today(**vars(baseline.cut.column), threshold=baseline.threshold)
-        beside = Settings(replace(settings.roles, today=today))
+        beside = AnalysisSettings(replace(settings.roles, today=today))
     return PinRecord(
         **_about(work, process.name, cohort, subject.rows, process, subject.decided),
         settings=replace(settings, operating_point=cut.point),
@@ -121,7 +123,7 @@ def todays_record(work: Workspace, result: Tradeoff) -> PinRecord:
     everyone = process.counts.everyone.n
     note = f"That is for all {everyone:,} people. Beside a model it is counted on {scored:,}."
     return column_record(
-        work, process, audit, Settings(roles), notes=(note,) if everyone != scored else ()
+        work, process, audit, AnalysisSettings(roles), notes=(note,) if everyone != scored else ()
     )
 
 

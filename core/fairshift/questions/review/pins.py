@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fairshift.caching import cached_property
-from fairshift.cohort.settings import Settings
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.metrics.comparison import Doubts, GroupCells, Process
 from fairshift.metrics.counts import stack_counts
 from fairshift.metrics.operating import CutoffKind
@@ -17,8 +17,8 @@ from fairshift.notices import InputError
 from fairshift.options import Keywords
 from fairshift.people.labels import Outcome
 from fairshift.people.roles import Today
-from fairshift.questions.tradeoff.path_metrics import PathMetrics
-from fairshift.questions.workspace import Files
+from fairshift.questions.analysis.path_metrics import PathMetrics
+from fairshift.questions.analysis.workspace import Files
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,13 @@ class PinRecord:
     name: str
     made_with: str
     files: Files
-    settings: Settings
+    settings: AnalysisSettings
     index: int | None
     point: Point | None
     threshold: float
     outcome: Outcome
     rows_key: str
-    baseline: Settings | None
+    baseline: AnalysisSettings | None
     groups: tuple[GroupCells, ...]
     frontier: tuple[tuple[float | None, float | None], ...]
     cautions: tuple[str, ...]

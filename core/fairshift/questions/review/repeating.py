@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, cast
 
-from fairshift.cohort.settings import Settings
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.enums import ModelKind
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
 from fairshift.metrics.standard import Standard
 from fairshift.options import Keywords, Options
 from fairshift.people.left_out import left_out
 from fairshift.people.roles import ANY_COLUMN, Roles, Today
-from fairshift.questions.audit.analysis import ColumnCut, ScoredRows
-from fairshift.questions.audit.options import AuditDetails, AuditOptions
-from fairshift.questions.options import ROLES_AS_GIVEN, StudyOptions
+from fairshift.questions.analysis.audited import ColumnCut, ScoredRows
+from fairshift.questions.analysis.frontier import Tradeoff
+from fairshift.questions.analysis.workspace import FileMark, Files, Workspace
+from fairshift.questions.options.audit import AuditDetails, AuditOptions
+from fairshift.questions.options.common import ROLES_AS_GIVEN, StudyOptions
+from fairshift.questions.options.tradeoff import TradeoffOptions
 from fairshift.questions.review.pins import PinRecord
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.options import TradeoffOptions
-from fairshift.questions.workspace import FileMark, Files, Workspace
 
 
 @dataclass(frozen=True)
@@ -64,14 +64,14 @@ class Repeat:
 
     @classmethod
     def of_search(
-        cls, work: Workspace, result: Tradeoff, settings: Settings, asked: Keywords
+        cls, work: Workspace, result: Tradeoff, settings: AnalysisSettings, asked: Keywords
     ) -> "Repeat":
         used = tuple(left_out(work.sources.table, result.cohort.features))
         return cls._of_tradeoff(settings, work.files, used, asked)
 
     @classmethod
     def _of_tradeoff(
-        cls, settings: Settings, files: Files, used: tuple[str, ...], choice: Keywords
+        cls, settings: AnalysisSettings, files: Files, used: tuple[str, ...], choice: Keywords
     ) -> "Repeat":
         roles, point = settings.roles, settings.operating_point
         audited = [roles.audited.column] if roles.audited else []

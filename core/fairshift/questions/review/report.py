@@ -19,7 +19,7 @@ from fairshift.questions.review.board import (
     named_groups,
     panels,
 )
-from fairshift.questions.review.discretion import discreet_review, pooling_note
+from fairshift.questions.review.disclosure import discreet_review, pooling_note
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.review import ALTERNATIVES_TITLE, Review, Section
@@ -30,14 +30,14 @@ from fairshift.questions.review.words import (
     trade_sentences,
     what_differs,
 )
-from fairshift.questions.start.overview import governing
-from fairshift.questions.tradeoff.charts import (
+from fairshift.questions.shared.frontier_charts import (
     COUNTS_TITLE,
     frontier_chart,
     path_frame,
     path_slider,
 )
-from fairshift.questions.tradeoff.inside import (
+from fairshift.questions.shared.frontier_words import REFIT, point_label
+from fairshift.questions.shared.inside import (
     COLOURS,
     change_sentence,
     inside_charts,
@@ -46,7 +46,7 @@ from fairshift.questions.tradeoff.inside import (
     reads_blocks,
     swaps_sentence,
 )
-from fairshift.questions.tradeoff.words import REFIT, point_label
+from fairshift.questions.shared.roles_words import governing
 from fairshift.reading.spelling import value_key
 from fairshift.render import formats
 from fairshift.render.blocks import (

@@ -13,6 +13,7 @@ from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.render.blocks import Block, Command, Heading, Prose, Say, Sheet
 
 MAX_PINS = 12
+LAW_TITLE = "Local Law 144's table"
 SHIFT_TITLES = ("The new population", "Fairness on the new population")
 ALTERNATIVES_TITLE = "The search for alternatives"
 CHALLENGERS_TITLE, STAGES_TITLE = "Side by side", "Stage by stage"

@@ -7,11 +7,11 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import Finding, Verdict
 from fairshift.notices import listed, quoted
 from fairshift.people.roles import AuditedColumn
+from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import Review
-from fairshift.questions.shift.adaptation import METHOD_NAMES
-from fairshift.questions.tradeoff.card import baseline_facts
-from fairshift.questions.tradeoff.words import REFIT, accuracy_cost, point_aim
+from fairshift.questions.shared.frontier_words import REFIT, accuracy_cost, point_aim
+from fairshift.questions.shared.setting_card import baseline_facts
 from fairshift.render.card import Card
 from fairshift.render.finding import (
     audit_advice,

@@ -23,8 +23,8 @@ from fairshift.metrics.skill import Flaw
 from fairshift.metrics.tally import Tally
 from fairshift.notices import Notice, Progress, silent
 from fairshift.people.labels import UNKNOWN
-from fairshift.questions.shift.adaptation import METHOD_NAMES, DomainAdaptation
-from fairshift.questions.shift.cautions import shift_cautions
+from fairshift.questions.analysis.adaptation import METHOD_NAMES, DomainAdaptation
+from fairshift.questions.analysis.shift_cautions import shift_cautions
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,13 @@ from fairshift.cohort.drift import Drift
 from fairshift.enums import Method
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.skill import with_flaw
-from fairshift.questions.shift.adaptation import METHOD_NAMES
+from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.shift.analysis import Shift
 from fairshift.questions.shift.details import LearningCurve
 from fairshift.questions.shift.fairness import STAGE_NAMES, FairnessUnderShift
 from fairshift.render import style
 from fairshift.render.charts import dot_rows, labelled_lines
+from fairshift.render.phrases import moved_title
 from fairshift.render.scene import Chart
 
 OLD, NEW, REWEIGHTED = style.GREY, style.ORANGE, style.BLUE
@@ -27,11 +28,6 @@ METHOD_LOOKS = {
 }
 _STAGE_LOOKS = ((OLD, "dot"), (NEW, "dash"), (REWEIGHTED, "solid"))
 _MOST_ROWS = 10
-
-
-def moved_title(drifts: Sequence[Drift]) -> str:
-    moved = any(each.has_moved for each in drifts)
-    return "The columns that moved most" if moved else "No column clearly moved"
 
 
 def moved_chart(drifts: Sequence[Drift]) -> Chart:

@@ -10,17 +10,17 @@ from fairshift.cohort.cohort import Origin
 from fairshift.cohort.plan import plan_within
 from fairshift.enums import Method
 from fairshift.fairness.constraint import constraint_rows, notion_contrasts
+from fairshift.metrics.cell_suppression import pooled
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.disclosure import as_shown
 from fairshift.metrics.finding import Finding, Verdict
 from fairshift.metrics.operating import OperatingPoint
-from fairshift.metrics.pooling import pooled
 from fairshift.metrics.skill import Flaw, flaw_of, strictest_useful, with_flaw
 from fairshift.metrics.standard import Standard
-from fairshift.metrics.suppression import as_shown
 from fairshift.notices import Progress, silent
-from fairshift.questions.shift.adaptation import METHOD_NAMES
-from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace_frontier
-from fairshift.questions.tradeoff.path_metrics import PathMetrics
+from fairshift.questions.analysis.adaptation import METHOD_NAMES
+from fairshift.questions.analysis.frontier import Tradeoff, fit_split, trace_frontier
+from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.render import formats
 from fairshift.render.card import Card
 from fairshift.render.finding import figure_text, pair_measure, verdict_word

@@ -6,8 +6,8 @@ from functools import partial
 import pandas as pd
 
 from fairshift.caching import cached_property
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.cohort import public_names
-from fairshift.cohort.settings import Settings
 from fairshift.enums import Method
 from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.operating import Standing
@@ -15,11 +15,13 @@ from fairshift.metrics.scorecard import overall_figures, scorecard_record
 from fairshift.metrics.skill import strictest_useful
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice, counted, listed, quoted, without_cells
-from fairshift.questions.result import Record, Result
+from fairshift.questions.analysis.adaptation import METHOD_NAMES, adaptation_for
+from fairshift.questions.analysis.frontier import opening, trace
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.pinning import pin_model
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import SHIFT_TITLES, Review
-from fairshift.questions.shift.adaptation import METHOD_NAMES, adaptation_for
+from fairshift.questions.shared.result import Record, Result
 from fairshift.questions.shift.analysis import analyse_shift
 from fairshift.questions.shift.charts import (
     coefficients_chart,
@@ -49,8 +51,6 @@ from fairshift.questions.shift.words import (
     weights_sentence,
     what_helps,
 )
-from fairshift.questions.tradeoff.frontier import opening, trace
-from fairshift.questions.workspace import Workspace
 from fairshift.render.blocks import (
     Aside,
     Block,
@@ -85,7 +85,7 @@ class ShiftResult(Result):
 
     _PICKLED = ("recommended", "methods", "weights")
 
-    def __init__(self, work: Workspace, settings: Settings, standard: Standard) -> None:
+    def __init__(self, work: Workspace, settings: AnalysisSettings, standard: Standard) -> None:
         self.standard = standard
         self._work, self.settings = work, opening(work, settings)
         adaptation, point = adaptation_for(work, self.settings), self.settings.operating_point

@@ -10,7 +10,7 @@ from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.skill import FLAW_WORDS, with_flaw
 from fairshift.notices import counted, quoted
-from fairshift.questions.shift.adaptation import METHOD_NAMES
+from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.shift.analysis import Shift
 from fairshift.render import formats
 from fairshift.render.phrases import TODAY, cost_text, describe_operating_point, mix_sentences

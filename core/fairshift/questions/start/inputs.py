@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from fairshift.cohort.analysis_settings import AnalysisSettings, Sources
 from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.cohort import Cohort
 from fairshift.cohort.screening import Screening, screened, with_reasons
-from fairshift.cohort.settings import Settings, Sources
 from fairshift.notices import InputError, listed
 from fairshift.people.derived import with_derived
 from fairshift.people.groups import Attribute
@@ -30,7 +30,9 @@ class ModelInputs:
     @classmethod
     def of(cls, table: Table, roles: Roles) -> "ModelInputs":
         with suppress(InputError):
-            return cls.of_cohort(table, build_cohort_to_fit(Sources(table), Settings(roles)))
+            return cls.of_cohort(
+                table, build_cohort_to_fit(Sources(table), AnalysisSettings(roles))
+            )
         # The roles are not yet whole, but stand-ins need only the groups.
         features = roles.kinds(table, roles.features(table))
         attributes: tuple[Attribute, ...] = ()

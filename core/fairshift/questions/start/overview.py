@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from fairshift.cohort.analysis_settings import Sources
 from fairshift.cohort.build import build_cohort
-from fairshift.cohort.settings import Sources
 from fairshift.cohort.suspect_features import suspect_features
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
@@ -16,19 +16,19 @@ from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.pairs import Pair
 from fairshift.metrics.standard import Criterion
 from fairshift.metrics.tally import Tally
-from fairshift.notices import Notice, Progress, listed, quoted
+from fairshift.notices import Notice, Progress, quoted
 from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
 from fairshift.people.left_out import is_identifier
 from fairshift.people.roles import Roles
-from fairshift.questions.audit.analysis import read_column
+from fairshift.questions.analysis.audited import read_column
+from fairshift.questions.analysis.workspace import Workspace
+from fairshift.questions.shared.roles_words import governing
 from fairshift.questions.start.inputs import ModelInputs
-from fairshift.questions.workspace import Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table, as_categories, as_numbers
 from fairshift.render import formats
 from fairshift.render.charts import group_rates_chart
 from fairshift.render.finding import pair_names
-from fairshift.render.phrases import describe_today
 from fairshift.render.scene import Chart
 
 _SHOWN_VALUES = 5
@@ -167,29 +167,6 @@ def columns_sheet(
         }
         for column in columns
     )
-
-
-def governing(roles: Roles) -> str:
-    """The roles that change every figure without showing in any."""
-    filters = [f"{w.column} is {listed(w.values, 3, 'or')}" for w in roles.keep if w.values]
-    parts = [f"Only rows where {' and '.join(filters)}."] if filters else []
-    if merged := dict.fromkeys(each.column for each in roles.merges if len(each.values) > 1):
-        parts.append(f"Groups of {listed(merged)} are merged.")
-    if roles.references:
-        parts.append(f"Groups are compared with {listed(each.group for each in roles.references)}.")
-    if used := [column for column in roles.use if column not in roles.by_column]:
-        parts.append(
-            f"On request, models read {listed(used, 3)}, which may tell a protected group."
-        )
-    if roles.count:
-        parts.append(f"A row stands for as many people as {quoted(roles.count)} says.")
-    if roles.weight:
-        parts.append(f"People are weighted by {quoted(roles.weight)}.")
-    if roles.today:
-        parts.append(f"Today's process is {describe_today(roles.today)}.")
-    elif roles.label and roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
-        parts.append(f"No model learns from {quoted(roles.audited.column)}, which is audited.")
-    return " ".join(parts)
 
 
 def carried_roles(before: Roles, now: Roles) -> Iterator[str]:

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from fairshift.arrays import Ints
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.cohort import Cohort
-from fairshift.cohort.settings import Settings
 from fairshift.enums import CONSTRAINTS, ModelKind
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts
@@ -24,11 +24,11 @@ from fairshift.models.model_path import Inputs
 from fairshift.notices import InputError, Progress, quoted
 from fairshift.people.labels import Outcome
 from fairshift.people.left_out import tells
+from fairshift.questions.analysis.frontier import Tradeoff, fit_split, trace, trace_frontier
+from fairshift.questions.analysis.workspace import Workspace
+from fairshift.questions.shared.frontier_words import point_aim
 from fairshift.questions.tradeoff.contest import Contest, Merit
-from fairshift.questions.tradeoff.frontier import Tradeoff, fit_split, trace, trace_frontier
 from fairshift.questions.tradeoff.goal import Goal
-from fairshift.questions.tradeoff.words import point_aim
-from fairshift.questions.workspace import Workspace
 
 MOST_DROPPED = 40
 _CORRECT_IN_100 = 0.01
@@ -40,7 +40,7 @@ _TOO_WIDE = 0.3
 class Alternative:
     """One setting that stands out. Its `process` is on the scored rows, beside today's."""
 
-    settings: Settings
+    settings: AnalysisSettings
     index: int
     merits: frozenset[Merit]
     dropped: str | None
@@ -78,7 +78,7 @@ def columns_to_drop(cohort: Cohort, rows: Ints) -> list[str]:
     return sorted(columns, key=lambda column: -telling[column])[:MOST_DROPPED]
 
 
-def plain_trees(like: Tradeoff, settings: Settings) -> Tradeoff:
+def plain_trees(like: Tradeoff, settings: AnalysisSettings) -> Tradeoff:
     """The unconstrained end of a frontier of trees, without the models of the groups."""
     ignored = settings.roles.ignore
     features = {c: kind for c, kind in like.cohort.features.items() if c not in ignored}
@@ -181,7 +181,9 @@ class Alternatives:
         return goal.missed(best.counts, self.today, finding, lenient)
 
 
-def find_alternatives(work: Workspace, settings: Settings, terms: SearchTerms) -> Alternatives:
+def find_alternatives(
+    work: Workspace, settings: AnalysisSettings, terms: SearchTerms
+) -> Alternatives:
     if terms.goal.standard.notion not in CONSTRAINTS:
         raise InputError("No model can be constrained to equal precision. Choose another notion.")
     point = OperatingPoint(rate="today", costs=settings.operating_point.costs)
@@ -192,7 +194,7 @@ def find_alternatives(work: Workspace, settings: Settings, terms: SearchTerms) -
 
 
 def _search(
-    work: Workspace, settings: Settings, terms: SearchTerms, progress: Progress
+    work: Workspace, settings: AnalysisSettings, terms: SearchTerms, progress: Progress
 ) -> Alternatives:
     if settings.roles.today is None:
         raise InputError(
@@ -241,7 +243,7 @@ def _search(
 
 
 def _plainest_first(
-    work: Workspace, settings: Settings, terms: SearchTerms, progress: Progress
+    work: Workspace, settings: AnalysisSettings, terms: SearchTerms, progress: Progress
 ) -> Iterator[tuple[Tradeoff, str | None]]:
     """Each model that is tried, and any column that it lacks. Those that infer groups come last."""
     progress(0, f"Trying: {settings.learner.name.lower()}")

@@ -6,28 +6,28 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats
+from fairshift.metrics.cell_suppression import pooled
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.disclosure import as_shown
 from fairshift.metrics.judging import judge_decisions, judge_model
-from fairshift.metrics.pooling import pooled
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.standard import Standard
-from fairshift.metrics.suppression import as_shown
 from fairshift.notices import Notice, quoted
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.repeating import Repeat
+from fairshift.questions.shared.frontier_charts import today_mark
+from fairshift.questions.shared.frontier_words import columns_used
+from fairshift.questions.shared.setting_card import baseline_facts
 from fairshift.questions.tradeoff.alternatives import (
     Alternative,
     Alternatives,
     SearchVerdict,
     setting_name,
 )
-from fairshift.questions.tradeoff.card import baseline_facts
-from fairshift.questions.tradeoff.charts import today_mark
 from fairshift.questions.tradeoff.contest import Merit
 from fairshift.questions.tradeoff.goal import Goal
-from fairshift.questions.tradeoff.words import columns_used
-from fairshift.questions.workspace import Workspace
 from fairshift.render import formats, style
 from fairshift.render.blocks import Block, Command, Heading, Say, Sheet
 from fairshift.render.card import Badge, Card, Chip

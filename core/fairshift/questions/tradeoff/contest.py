@@ -11,7 +11,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.rates import critical_value
 from fairshift.metrics.resampling import resampled
-from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.search import Prospects
 

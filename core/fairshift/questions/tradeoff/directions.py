@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairshift.cohort.settings import Settings
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.enums import Direction, ModelKind
 from fairshift.metrics.comparison import paired_difference
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.notices import InputError, listed, quoted
 from fairshift.people.roles import Roles
-from fairshift.questions.tradeoff.frontier import Tradeoff, trace
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.analysis.frontier import Tradeoff, trace
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table
 from fairshift.render import formats
@@ -23,7 +23,9 @@ from fairshift.render.comparison import figures_row
 Directions = tuple[tuple[str, Direction], ...]
 
 
-def checked_directions(asked: Mapping[str, str], table: Table, settings: Settings) -> Directions:
+def checked_directions(
+    asked: Mapping[str, str], table: Table, settings: AnalysisSettings
+) -> Directions:
     if asked and settings.model is not ModelKind.ADDITIVE:
         raise InputError("Only the additive model has directions.", "direction", "model")
     numbers, found = directable(table, settings.roles), {}

@@ -10,7 +10,7 @@ from fairshift.metrics.finding import Finding
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError
 from fairshift.options import Keywords
-from fairshift.questions.tradeoff.options import FindOptions
+from fairshift.questions.options.tradeoff import FindOptions
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ from fairshift.notices import InputError, listed, quoted
 from fairshift.options import ReadOptions
 from fairshift.people.encoding import CategoryEncoding, Encoder
 from fairshift.people.new_rows import read_as_trained
-from fairshift.questions.tradeoff.charts import path_slider
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.inside import NO_POINTS, bars_chart, pass_mark, points_text
-from fairshift.questions.tradeoff.words import point_label
+from fairshift.questions.analysis.frontier import Tradeoff
+from fairshift.questions.shared.frontier_charts import path_slider
+from fairshift.questions.shared.frontier_words import point_label
+from fairshift.questions.shared.inside import NO_POINTS, bars_chart, pass_mark, points_text
 from fairshift.reading.table import frame_cells
 from fairshift.render import style
 from fairshift.render.blocks import Block, Say, Sheet

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairshift.cohort.analysis_settings import Sources
 from fairshift.cohort.cohort import Cohort
-from fairshift.cohort.settings import Sources
 from fairshift.notices import Notice, quoted
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.workspace import RecentResults, Workspace
+from fairshift.questions.analysis.frontier import Tradeoff
+from fairshift.questions.analysis.workspace import RecentResults, Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import matching_name
 from fairshift.reading.table import Table

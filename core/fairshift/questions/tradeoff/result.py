@@ -8,17 +8,24 @@ import numpy as np
 import pandas as pd
 
 from fairshift.caching import cached_property
-from fairshift.cohort.settings import Settings
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.scorecard import Scorecard, overall_figures, scorecard_record
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice
-from fairshift.questions.result import Record, Result, finding_record
+from fairshift.questions.analysis.frontier import Tradeoff, opening, trace
+from fairshift.questions.analysis.workspace import Workspace
+from fairshift.questions.options.signatures import takes
+from fairshift.questions.options.tradeoff import AtOptions, FindOptions
 from fairshift.questions.review.pinning import todays_record
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import ALTERNATIVES_TITLE, Review
-from fairshift.questions.signatures import takes
+from fairshift.questions.shared.frontier_words import (
+    path_for_reading,
+    scoring_sentence,
+)
+from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.questions.tradeoff.alternatives import (
     Alternative,
     SearchTerms,
@@ -31,18 +38,11 @@ from fairshift.questions.tradeoff.alternatives_shown import (
     alternatives_record,
     alternatives_sheet,
 )
-from fairshift.questions.tradeoff.frontier import Tradeoff, opening, trace
 from fairshift.questions.tradeoff.goal import Goal
-from fairshift.questions.tradeoff.options import AtOptions, FindOptions
 from fairshift.questions.tradeoff.pickling import for_a_refit
 from fairshift.questions.tradeoff.search import Search, search_frontier
 from fairshift.questions.tradeoff.search_shown import search_notice
 from fairshift.questions.tradeoff.setting import SettingResult, point_record
-from fairshift.questions.tradeoff.words import (
-    path_for_reading,
-    scoring_sentence,
-)
-from fairshift.questions.workspace import Workspace
 from fairshift.render.blocks import (
     Aside,
     Block,
@@ -81,7 +81,7 @@ class TradeoffResult(Result):
     def __init__(
         self,
         work: Workspace,
-        settings: Settings,
+        settings: AnalysisSettings,
         standard: Standard,
         *,
         point: int | None = None,

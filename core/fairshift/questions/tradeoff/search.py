@@ -13,10 +13,10 @@ from fairshift.metrics.rates import ALPHA
 from fairshift.metrics.skill import SKILL_KEPT
 from fairshift.metrics.standard import Criterion
 from fairshift.notices import InputError, Progress
-from fairshift.questions.tradeoff.frontier import Tradeoff, trace
+from fairshift.questions.analysis.frontier import Tradeoff, trace
+from fairshift.questions.analysis.path_metrics import PathMetrics
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.tradeoff.goal import Goal
-from fairshift.questions.tradeoff.path_metrics import PathMetrics
-from fairshift.questions.workspace import Workspace
 
 _HAIR = 1e-9
 # A walk stops right at its bound, and a refit strays a little further. So a search leaves half of

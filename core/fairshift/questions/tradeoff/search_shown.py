@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fairshift.metrics.cell_suppression import pooled
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.operating import CutoffKind
-from fairshift.metrics.pooling import pooled
 from fairshift.metrics.skill import FLAW_WORDS, flaw_of
 from fairshift.notices import Notice, listed
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.review import search_title
+from fairshift.questions.shared.frontier_words import columns_used, point_aim, point_label, price
 from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.search import Prospects, Reach, Search
-from fairshift.questions.tradeoff.words import columns_used, point_aim, point_label, price
-from fairshift.questions.workspace import Workspace
 from fairshift.render import formats
 from fairshift.render.blocks import Block, Command, Heading, Say, Sheet
 from fairshift.render.comparison import figures_sheet

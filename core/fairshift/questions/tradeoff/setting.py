@@ -21,30 +21,13 @@ from fairshift.metrics.standard import Standard
 from fairshift.models.effects import Inside
 from fairshift.models.exported import ExportedModel
 from fairshift.notices import InputError, Notice
-from fairshift.questions.result import Record, Result, finding_record
+from fairshift.questions.analysis.frontier import Tradeoff, refit_cautions, trace
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.pinning import pin_model
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review, search_title
-from fairshift.questions.tradeoff.alternatives import Alternatives
-from fairshift.questions.tradeoff.alternatives_shown import alternatives_notice, alternatives_record
-from fairshift.questions.tradeoff.card import setting_card
-from fairshift.questions.tradeoff.charts import frontier_chart, path_slider, tradeoff_scene
-from fairshift.questions.tradeoff.directions import direction_blocks
-from fairshift.questions.tradeoff.frontier import Tradeoff, refit_cautions, trace
-from fairshift.questions.tradeoff.inside import (
-    COLOURS,
-    NO_POINTS,
-    change_sentence,
-    effects_frame,
-    inside_charts,
-    points_key,
-    swaps_sentence,
-)
-from fairshift.questions.tradeoff.person import OnePerson, PersonChoice
-from fairshift.questions.tradeoff.raised import raised_notices, raised_sentence
-from fairshift.questions.tradeoff.search import Search
-from fairshift.questions.tradeoff.search_shown import search_notice, search_record, search_statement
-from fairshift.questions.tradeoff.words import (
+from fairshift.questions.shared.frontier_charts import frontier_chart, path_slider, tradeoff_scene
+from fairshift.questions.shared.frontier_words import (
     CHANGES,
     CHANGES_FROM_TODAY,
     cautions_naming_point,
@@ -52,7 +35,25 @@ from fairshift.questions.tradeoff.words import (
     point_label,
     scoring_sentence,
 )
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.shared.inside import (
+    COLOURS,
+    NO_POINTS,
+    change_sentence,
+    effects_frame,
+    inside_charts,
+    points_key,
+    reversal_at,
+    swaps_sentence,
+)
+from fairshift.questions.shared.raised import raised_notices, raised_sentence
+from fairshift.questions.shared.result import Record, Result, finding_record
+from fairshift.questions.shared.setting_card import setting_card
+from fairshift.questions.tradeoff.alternatives import Alternatives
+from fairshift.questions.tradeoff.alternatives_shown import alternatives_notice, alternatives_record
+from fairshift.questions.tradeoff.directions import direction_blocks
+from fairshift.questions.tradeoff.person import OnePerson, PersonChoice
+from fairshift.questions.tradeoff.search import Search
+from fairshift.questions.tradeoff.search_shown import search_notice, search_record, search_statement
 from fairshift.render.blocks import Aside, Block, Download, Facts, Say, Sheet
 from fairshift.render.card import Card
 from fairshift.render.comparison import changed_rows, figures_sheet, moves_sheet
@@ -131,7 +132,7 @@ class SettingResult(Result):
         return point_record(self.analysis, self.index, self._scores)
 
     def all_notices(self) -> list[Notice]:
-        turned = self.analysis.turned_at(self.index)
+        turned = reversal_at(self.analysis, self.index)
         return [
             *([search_notice(self.found)] if self.found else []),
             *([alternatives_notice(self.alternatives)] if self.alternatives else []),

@@ -4,7 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.frontend import LogSources, MonitorResult, OperatingPoint, Settings, matching_name
+from fairshift.frontend import (
+    AnalysisSettings,
+    LogSources,
+    MonitorResult,
+    OperatingPoint,
+    matching_name,
+)
 from fairshift.notices import InputError, quoted
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.uploads import Upload, log_sources
@@ -144,7 +150,7 @@ def _open_in_shift(visit: Visit, result: MonitorResult, at: int) -> None:
         for name, frame in (("baseline", baseline), ("later period", later))
     )
     standard = visit.view.standard
-    visit.look_at(opened := Visit(old, Settings(roles), upload=old, new_upload=new))
+    visit.look_at(opened := Visit(old, AnalysisSettings(roles), upload=old, new_upload=new))
     visit.hold_to(standard)
     visit.set_today(opened.settings.roles.today)
     visit.remarks = (who,)

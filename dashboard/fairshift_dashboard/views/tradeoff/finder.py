@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from fairshift.enums import CONSTRAINTS
-from fairshift.frontend import Settings, TradeoffResult, Workspace
+from fairshift.frontend import AnalysisSettings, TradeoffResult, Workspace
 from fairshift.notices import InputError
 from fairshift.render.standards import standard_name
 from fairshift_dashboard.visit import Visit
@@ -41,7 +41,7 @@ def goal_controls(visit: Visit) -> None:
     st.button("Search", type="primary", on_click=search, disabled=not can_search)
 
 
-def search_if_asked(visit: Visit, work: Workspace, settings: Settings) -> None:
+def search_if_asked(visit: Visit, work: Workspace, settings: AnalysisSettings) -> None:
     if visit.wants_search:
         try:
             result = TradeoffResult(work, settings, visit.view.standard)

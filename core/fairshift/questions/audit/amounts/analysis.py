@@ -20,9 +20,9 @@ from fairshift.people.codes import code_notice
 from fairshift.people.decisions import HIGH
 from fairshift.people.groups import MISSING, OTHER, Attribute, binned
 from fairshift.people.roles import AuditedColumn, Roles
-from fairshift.questions.audit.analysis import ScoredRows, kept_column
+from fairshift.questions.analysis.audited import ScoredRows, kept_column
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.audit.within import alike_columns
-from fairshift.questions.workspace import Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import find_name
 from fairshift.reading.table import as_numbers, values_in

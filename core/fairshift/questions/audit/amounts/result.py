@@ -18,6 +18,7 @@ from fairshift.notices import InputError, Notice, listed, quoted, without_cells
 from fairshift.people.labels import Outcome
 from fairshift.people.roles import Roles
 from fairshift.privacy import LEAST_PEOPLE
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.audit.amounts import shown
 from fairshift.questions.audit.amounts.analysis import (
     GroupAmounts,
@@ -35,11 +36,10 @@ from fairshift.questions.audit.amounts.finding import (
     judge_amounts,
 )
 from fairshift.questions.audit.amounts.raises import Raises, raises_for
-from fairshift.questions.audit.options import AuditDetails
-from fairshift.questions.result import Record, Result, finding_record
+from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.repeating import Repeat
-from fairshift.questions.start.overview import governing
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.shared.result import Record, Result, finding_record
+from fairshift.questions.shared.roles_words import governing
 from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.render.blocks import (
     Advice,

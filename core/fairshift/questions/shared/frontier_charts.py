@@ -11,14 +11,15 @@ from fairshift.metrics.finding import Finding
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.standard import Criterion, Standard
 from fairshift.models.model_path import Point
-from fairshift.questions.tradeoff.card import setting_card
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.path_metrics import PathMetrics
-from fairshift.questions.tradeoff.words import (
+from fairshift.questions.analysis.frontier import Tradeoff
+from fairshift.questions.analysis.path_metrics import PathMetrics
+from fairshift.questions.shared.frontier_words import (
     STRICTNESS,
     STRICTNESS_OF_C,
     point_label,
 )
+from fairshift.questions.shared.inside import reversal_at
+from fairshift.questions.shared.setting_card import setting_card
 from fairshift.render import formats, style
 from fairshift.render.charts import fairness_axis, notion_rates_charts, target_line
 from fairshift.render.html import with_card
@@ -55,9 +56,9 @@ def tradeoff_scene(
     meeting = curve.meeting(standard)
     aside, frames = PRECISION_IS_RECALL * is_labels, []
     for at, finding in enumerate(findings):
-        label, turned = point_label(curve.points[at]), result.turned_at(at)
+        label, turned = point_label(curve.points[at]), reversal_at(result, at)
         frames.append(path_frame(curve, at, finding, meeting, label, names, aside, turned, quality))
-    aside, turned = ON_RELEASE * curve.points[point].follows_cutoff, result.turned_at(point)
+    aside, turned = ON_RELEASE * curve.points[point].follows_cutoff, reversal_at(result, point)
     for at, value in enumerate(across.values):
         label, finding = step_label(cutoff.holds, value, applicants), across.finding(at, standard)
         frames.append(path_frame(across, at, finding, None, label, names, aside, turned, quality))

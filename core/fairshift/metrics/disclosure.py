@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from fairshift.metrics.cell_suppression import are_few
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.pairs import Pair, pair_tables
-from fairshift.metrics.pooling import are_few
 from fairshift.metrics.standard import Criterion
 
 

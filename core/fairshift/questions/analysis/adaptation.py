@@ -9,10 +9,10 @@ import numpy as np
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.caching import cached_property
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.cohort import Cohort, Origin
 from fairshift.cohort.plan import Fold, hold_out, make_plan, validation_folds
-from fairshift.cohort.settings import Settings
 from fairshift.enums import Method, Notion
 from fairshift.metrics.comparison import paired_difference
 from fairshift.metrics.counts import People
@@ -23,7 +23,7 @@ from fairshift.models.training import Sample, Training
 from fairshift.notices import InputError
 from fairshift.people.encoding import Encoder
 from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.shift.augmentation import new_weights_to_try
 from fairshift.shift.weights import Reweighting, reweigh
 
@@ -104,7 +104,7 @@ class DomainAdaptation:
     scored rows also choose the method. With one split, other new rows do.
     """
 
-    def __init__(self, cohort: Cohort, settings: Settings) -> None:
+    def __init__(self, cohort: Cohort, settings: AnalysisSettings) -> None:
         if not cohort.has_new:
             raise InputError(
                 "There is no new population. Give a second file, or choose the values of a column "
@@ -313,7 +313,7 @@ class DomainAdaptation:
         return Trial.of(self.cohort.people, sample, scores)
 
 
-def adaptation_for(work: Workspace, settings: Settings) -> DomainAdaptation:
+def adaptation_for(work: Workspace, settings: AnalysisSettings) -> DomainAdaptation:
     plain = settings.without_constraint()
     return work.kept(
         "adaptation",

@@ -2,7 +2,7 @@
 
 from fairshift.enums import CONSTRAINTS, Method, Notion
 from fairshift.options import Number, OneOf, Options, Switch, TextByKey, Whole
-from fairshift.questions.options import Gate, ModelOptions, Target
+from fairshift.questions.options.common import Gate, ModelOptions, Target
 
 
 class FindOptions(Target):

@@ -1,6 +1,6 @@
 """The options of a comparison of two populations."""
 
-from fairshift.questions.options import ModelOptions
+from fairshift.questions.options.common import ModelOptions
 
 
 class ShiftOptions(ModelOptions):

@@ -9,7 +9,7 @@ from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import Notice, counted, listed
 from fairshift.people.labels import UNKNOWN
 from fairshift.people.left_out import GIVES_AWAY, tells
-from fairshift.questions.shift.adaptation import (
+from fairshift.questions.analysis.adaptation import (
     LEAST_OF_EACH_LABEL,
     MOST_COMPARED,
     DomainAdaptation,

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask, weighted_quantiles
 from fairshift.caching import cached_property
+from fairshift.cohort.analysis_settings import Sources
 from fairshift.cohort.build import build_cohort
 from fairshift.cohort.cohort import Cohort, RowCounts
 from fairshift.cohort.doubts import (
@@ -18,7 +19,6 @@ from fairshift.cohort.doubts import (
     unplaced_readings,
     unread_readings,
 )
-from fairshift.cohort.settings import Sources
 from fairshift.metrics.cautions import group_cautions, rate_missed, setting_cautions
 from fairshift.metrics.comparison import Doubts, Process
 from fairshift.metrics.counts import Counts, People
@@ -35,12 +35,9 @@ from fairshift.people.decisions import (
 )
 from fairshift.people.labels import UNKNOWN, Outcome, empty_column
 from fairshift.people.roles import AuditedColumn, Roles
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.words import point_aim, scoring_sentence
-from fairshift.questions.workspace import Workspace
+from fairshift.questions.analysis.frontier import Tradeoff
+from fairshift.questions.analysis.workspace import Workspace
 from fairshift.reading.table import as_categories
-from fairshift.render.phrases import cost_text
-from fairshift.text import Column, Number, Text
 
 _VISIBLE_MISS, _NOTABLE_MISS = 0.001, 0.005
 _LEAST_SAMPLED = 50_000
@@ -329,44 +326,3 @@ def column_doubts(subject: ScoredRows, decisions: Mask, among: Ints | None = Non
         readings += unplaced_readings(people, placed, [values == v for v in subject.unplaced])
     readings += blank_readings(people, placed)
     return Doubts(always, tuple(readings), is_assumed=cohort.outcome.is_assumed)
-
-
-def subject_name(subject: ScoredRows) -> str:
-    if subject.model is not None:
-        result, point = subject.model
-        return f"our own model, {point_aim(result.frontier.points[point])}"
-    kind = "scores" if subject.has_scores else "decisions"
-    return f"the {kind} in {quoted(subject.column.column)}"
-
-
-def audit_source(audit: Audit) -> str:
-    """Whose figures these are, how they were read, and on which rows."""
-    subject, outcome = audit.subject, audit.subject.cohort.outcome
-    parts = [f"Auditing {subject_name(subject)}."]
-    if subject.has_scores:
-        threshold = f"{audit.threshold:g}"
-        cut = f"of {threshold} or more" if subject.own.sign > 0 else f"under {threshold}"
-        parts.append(f"A score {cut} counts as {quoted(outcome.positive_name)}.")
-    if subject.model:
-        parts.append(scoring_sentence(subject.model[0].split))
-    else:
-        truth = f"in {quoted(outcome.column)}" if subject.has_labels else "not recorded"
-        parts.append(f"True outcomes are {truth}.")
-        people = subject.people.headcount
-        parts.append(f"Figures are for all {people:,} people, with 95% intervals.")
-    if (costs := audit.operating_point.costs) and subject.has_labels:
-        cost = cost_text(audit.counts.everyone, costs)
-        parts.append(f"The errors cost {cost} for each 1,000 people.")
-    return " ".join(parts)
-
-
-def audit_subject(audit: Audit) -> Text:
-    """Whose figures a card shows."""
-    subject = audit.subject
-    people = Number(subject.people.headcount, ",")
-    if subject.model:
-        aim = point_aim(subject.model[0].frontier.points[subject.model[1]])
-        return Text("Our model, {aim}, on {people} held-out people", aim=aim, people=people)
-    cut = Text(" cut at {cut}", cut=Number(audit.threshold)) if subject.has_scores else ""
-    template = "Decisions already made: {column}{cut}; {people} people"
-    return Text(template, column=Column(audit.name), cut=cut, people=people)

@@ -2,7 +2,7 @@
 
 from fairshift.enums import Every
 from fairshift.options import File, ManyFiles, Number, OneOf, Text, Whole
-from fairshift.questions.options import AnyNotion, ColumnOptions
+from fairshift.questions.options.common import AnyNotion, ColumnOptions
 
 MIN_CHANGE = 0.03
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairshift.notices import Notice, quoted
 from fairshift.people.encoding import CategoryEncoding
-from fairshift.questions.tradeoff.frontier import Tradeoff
+from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.reading.columns import Kind
 
 _MOST_NAMED = 2

@@ -11,8 +11,8 @@ from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.standard import Standard
 from fairshift.models.model_path import Point
 from fairshift.notices import Notice, listed
-from fairshift.questions.tradeoff.frontier import Tradeoff
-from fairshift.questions.tradeoff.path_metrics import PathMetrics
+from fairshift.questions.analysis.frontier import Tradeoff
+from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.render import formats
 from fairshift.render.finding import pair_groups, verdict_word
 from fairshift.render.phrases import among_favoured, cost_text, in_costs

@@ -9,10 +9,10 @@ from scipy.special import expit
 
 from fairshift.arrays import Floats, Mask, Matrix
 from fairshift.caching import cached_property
+from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.cohort import Cohort, RowCounts
 from fairshift.cohort.plan import Plan, make_plan
-from fairshift.cohort.settings import Settings
 from fairshift.cohort.suspect_features import suspect_features
 from fairshift.enums import Method, Notion
 from fairshift.metrics.cautions import collapse_caution, group_cautions
@@ -35,13 +35,11 @@ from fairshift.models.training import Training
 from fairshift.notices import Notice, Progress, silent
 from fairshift.people.labels import NEGATIVE, POSITIVE
 from fairshift.privacy import LEAST_PEOPLE
-from fairshift.questions.shift.adaptation import DomainAdaptation, adaptation_for
-from fairshift.questions.shift.cautions import shift_cautions
-from fairshift.questions.tradeoff.doubts import are_astray, path_doubts
-from fairshift.questions.tradeoff.inside import turned_sentence
-from fairshift.questions.tradeoff.path_metrics import PathMetrics
-from fairshift.questions.workspace import Workspace
-from fairshift.render import formats
+from fairshift.questions.analysis.adaptation import DomainAdaptation, adaptation_for
+from fairshift.questions.analysis.path_doubts import are_astray, path_doubts
+from fairshift.questions.analysis.path_metrics import PathMetrics
+from fairshift.questions.analysis.shift_cautions import shift_cautions
+from fairshift.questions.analysis.workspace import Workspace
 
 _ROWS_FOR_TYPICAL = 3000
 _RANKED_SHARES = expit(np.linspace(-4, 4.5, 30))  # closer at the ends, where rare labels lie
@@ -82,14 +80,19 @@ class Fits:
         return Probe(self.final)
 
 
-def fit_split(cohort: Cohort, split: Plan, settings: Settings, progress: Progress = silent) -> Fits:
+def fit_split(
+    cohort: Cohort, split: Plan, settings: AnalysisSettings, progress: Progress = silent
+) -> Fits:
     """Fit on one population."""
     progress(0, "Encoding the columns")
     return _fit(cohort, split, cohort.training(split.final, settings), settings, progress)
 
 
 def fit_adapted(
-    adaptation: DomainAdaptation, method: Method, settings: Settings, progress: Progress = silent
+    adaptation: DomainAdaptation,
+    method: Method,
+    settings: AnalysisSettings,
+    progress: Progress = silent,
 ) -> Fits:
     """Fit for a new population, and be fair to it."""
     training = replace(
@@ -105,7 +108,7 @@ def fit_adapted(
 
 
 def _fit(
-    cohort: Cohort, split: Plan, training: Training, settings: Settings, progress: Progress
+    cohort: Cohort, split: Plan, training: Training, settings: AnalysisSettings, progress: Progress
 ) -> Fits:
     learner, scored = settings.learner, [fold.scored for fold in split.folds]
     final, *refits = learner.fit(training, scored if split.is_cross_fitted else (), progress)
@@ -121,7 +124,7 @@ class Tradeoff:
     """A path of models from the strictest to the unconstrained, and their held-out figures."""
 
     fits: Fits
-    settings: Settings
+    settings: AnalysisSettings
     frontier: ScoredPath
 
     @property
@@ -242,11 +245,6 @@ class Tradeoff:
         names = pair.attribute, pair.group, pair.against
         return [replace(each, pair=names) for each in probe.along(path, *sides)]
 
-    def turned_at(self, point: int) -> str:
-        if self.frontier.points[point].is_unconstrained:
-            return ""
-        return turned_sentence(self.insides[point], self.cohort.outcome)
-
     def notices_at(self, point: int) -> tuple[Notice, ...]:
         """An unconstrained model infers no one's group, though the rest of its frontier does."""
         is_plain = self.frontier.points[point].is_unconstrained
@@ -343,7 +341,7 @@ class Tradeoff:
         )
 
 
-def trace_frontier(fits: Fits, settings: Settings, progress: Progress = silent) -> Tradeoff:
+def trace_frontier(fits: Fits, settings: AnalysisSettings, progress: Progress = silent) -> Tradeoff:
     """Close the gaps at the operating point. Neither the path of c nor a booster is refitted."""
     point, scored = settings.operating_point, fits.split.scored
     people = fits.cohort.people.take(scored)
@@ -391,7 +389,7 @@ def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) ->
     fit = frontier.final.fit
     end = ""
     if isinstance(fit, LinearFit) and fit.ends_apart:
-        end = f"c = {formats.c_text(fit.least)}"
+        end = f"c = {fit.least:.3g}"
     elif isinstance(fit, TiltedFit) and (share := frontier.points[0].share):
         end = f"{share:.0%} of the unconstrained model's gap"
     if end:
@@ -402,7 +400,7 @@ def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) ->
         yield Notice("ends_sooner", message)
     elif least := fit.least if isinstance(fit, LinearFit) else 0:
         message = (
-            f"The frontier ends at c = {formats.c_text(least)}. With every number kept to its "
+            f"The frontier ends at c = {least:.3g}. With every number kept to its "
             "direction, a stricter model has no skill left. To go further, free a number, and "
             "accept that it may be turned round."
         )
@@ -432,13 +430,13 @@ def refit_cautions(result: Tradeoff, index: int) -> list[Notice]:
     return [Notice("refit_differs", message, warning=True)]
 
 
-def trace(work: Workspace, settings: Settings, like: Tradeoff | None = None) -> Tradeoff:
+def trace(work: Workspace, settings: AnalysisSettings, like: Tradeoff | None = None) -> Tradeoff:
     """The frontier under these settings, with the fits of one that is `like` it if given."""
     settings, fits = (settings, like.fits) if like else _kept_fits(work, settings.at_todays_rate())
     return work.kept("frontier", settings, partial(trace_frontier, fits, settings))
 
 
-def opening(work: Workspace, settings: Settings) -> Settings:
+def opening(work: Workspace, settings: AnalysisSettings) -> AnalysisSettings:
     """With no operating point: today's rate, or the labels' if 0.5 would collapse a model."""
     if settings.operating_point.is_stated or settings.roles.today:
         return settings.at_todays_rate()
@@ -447,7 +445,7 @@ def opening(work: Workspace, settings: Settings) -> Settings:
     return replace(settings, operating_point=OperatingPoint(rate="labels"))
 
 
-def _kept_fits(work: Workspace, settings: Settings) -> tuple[Settings, Fits]:
+def _kept_fits(work: Workspace, settings: AnalysisSettings) -> tuple[AnalysisSettings, Fits]:
     """The settings, with the method that was used for any new population, and their fits."""
     if work.sources.new is None and not settings.roles.marks_new:
         settings = settings.with_method(None)

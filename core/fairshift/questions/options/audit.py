@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Self
 
 from fairshift.options import Keywords, Number, Numbers, Options, Switch, Text, Texts
-from fairshift.questions.options import AnyNotion, ColumnOptions, Gate, RateAndCosts
+from fairshift.questions.options.common import AnyNotion, ColumnOptions, Gate, RateAndCosts
 
 
 class AuditDetails(Options):

@@ -12,6 +12,7 @@ from fairshift.arrays import Floats, Ints
 from fairshift.models.effects import Effect, Inside
 from fairshift.notices import listed, quoted
 from fairshift.people.labels import Outcome
+from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.reading.columns import Kind
 from fairshift.render import formats, style
 from fairshift.render.blocks import Aside, Block, Say, Sheet
@@ -258,3 +259,10 @@ def to_keep(inside: Inside) -> Inside | None:
 
     effects = (cut(each) if each.kind is Kind.TEXT else each for each in inside.effects)
     return replace(inside, effects=tuple(effects)) if inside.is_sum else None
+
+
+def reversal_at(result: Tradeoff, point: int) -> str:
+    """Return the sentence on any column whose effect the constraint reverses at this point."""
+    if result.frontier.points[point].is_unconstrained:
+        return ""
+    return turned_sentence(result.insides[point], result.cohort.outcome)

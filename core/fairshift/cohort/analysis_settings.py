@@ -40,7 +40,7 @@ class AdaptationSettings:
 
 
 @dataclass(frozen=True)
-class Settings:
+class AnalysisSettings:
     """`per_group` scales each covariance by its group's size; `exact_c` adds a frontier point."""
 
     roles: Roles
@@ -72,20 +72,20 @@ class Settings:
     def learner(self) -> Learner:
         return learner_for(self.model)
 
-    def at_todays_rate(self) -> "Settings":
+    def at_todays_rate(self) -> "AnalysisSettings":
         """Where there is a process today, its rate is the default. Costs then only price errors."""
         if self.roles.today is None or self.operating_point.has_rule:
             return self
         return replace(self, operating_point=replace(self.operating_point, rate="today"))
 
-    def with_method(self, method: Method | None) -> "Settings":
+    def with_method(self, method: Method | None) -> "AnalysisSettings":
         return replace(self, adaptation=replace(self.adaptation, method=method))
 
-    def before_operating_point(self) -> "Settings":
+    def before_operating_point(self) -> "AnalysisSettings":
         """Only what the slow fits depend on, so that they can be reused."""
         return replace(self, close_gap=False, operating_point=OperatingPoint())
 
-    def without_constraint(self) -> "Settings":
+    def without_constraint(self) -> "AnalysisSettings":
         """Only what unconstrained models depend on."""
         adaptation = self.with_method(None).adaptation
-        return Settings(self.roles, self.seed, model=self.model, adaptation=adaptation)
+        return AnalysisSettings(self.roles, self.seed, model=self.model, adaptation=adaptation)

@@ -5,14 +5,13 @@ from dataclasses import fields, replace
 
 import numpy as np
 
+from fairshift.metrics.cell_suppression import POOL, are_few
 from fairshift.metrics.comparison import GroupCells, Process
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.pooling import POOL, are_few
 from fairshift.notices import WITHHELD, quoted
 from fairshift.privacy import LEAST_PEOPLE
-from fairshift.questions.audit.local_law_144 import LAW_TITLE
 from fairshift.questions.review.pins import Pin, PinRecord
-from fairshift.questions.review.review import Review
+from fairshift.questions.review.review import LAW_TITLE, Review
 from fairshift.render.formats import quoted_group
 from fairshift.render.small_groups import small_names, without_sentences_on
 

@@ -10,8 +10,8 @@ from fairshift.metrics.finding import Cause, Finding, Verdict
 from fairshift.metrics.judging import judge_model
 from fairshift.metrics.pairs import Pair
 from fairshift.models.model_path import Point
-from fairshift.questions.tradeoff.path_metrics import PathMetrics
-from fairshift.questions.tradeoff.words import point_aim, price, strictness
+from fairshift.questions.analysis.path_metrics import PathMetrics
+from fairshift.questions.shared.frontier_words import point_aim, price, strictness
 from fairshift.render import formats
 from fairshift.render.card import Card
 from fairshift.render.finding import next_step

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairshift.metrics.cell_suppression import are_few, pooled
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.pooling import are_few, pooled
 from fairshift.metrics.tally import Tally
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.monitor.alerts import Indicator

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
-from fairshift.cohort.settings import Sources
+from fairshift.cohort.analysis_settings import Sources
 from fairshift.notices import Progress, silent
 from fairshift.options import ReadOptions
 from fairshift.reading.table import Table

@@ -1,0 +1,1 @@
+"""What several questions show: the base of every result, and a frontier's words and charts."""
