@@ -185,10 +185,10 @@ def _give(
 
     files = {**(files or {}), **({report: result.html()} if report else {})}
     with staged(files), terminal.to_standard_output():
-        blocks = [] if as_json else result.named_blocks()
+        blocks = [] if as_json else result.blocks()
         if as_json:
             terminal.print_json(result.record(as_flag))
-        terminal.print_blocks(blocks)
+        terminal.print_blocks(blocks, result.audience)
         sys.stdout.flush()  # so that the finding comes first, where both streams meet
         terminal.print_notices(result.notices, blocks)
     if (unmet := result.unmet()) is not None:

@@ -1,13 +1,14 @@
 """What the product tells its user: refusals, notices and progress."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-Spelling: TypeAlias = Callable[[str], str]
-"""From a setting, such as `header_row` or `rate=labels`, to its flag, control or argument."""
+from fairshift.text import Name, Text, joined, only_public
+from fairshift.text.audience import Spelling as Spelling
+
+_LONGEST_FILE_NAME = 200  # characters; a refusal must say exactly which file it is about
 
 
 def as_argument(setting: str) -> str:
@@ -15,9 +16,15 @@ def as_argument(setting: str) -> str:
     return f'{name}="{value}"' if value else f"{name}="
 
 
-def _worded(message: str, settings: Iterable[str], spell: Spelling) -> str:
-    names = ", ".join(dict.fromkeys(filter(None, map(spell, settings))))
-    return f"{message.removesuffix('.')} ({names})." if names else message
+def _with_remedies(message: str, settings: Iterable[str], spell: Spelling) -> Text:
+    """Return the message, followed by the reader's names for the settings that bear on it."""
+    remedies = joined(dict.fromkeys(map(spell, settings)))
+    if not remedies:
+        return Text.of(message)
+    *pieces, last = Text.of(message).pieces
+    if isinstance(last, str):
+        last = last.removesuffix(".")
+    return Text("{said} ({remedies}).", said=Text.from_pieces([*pieces, last]), remedies=remedies)
 
 
 class InputError(ValueError):
@@ -28,13 +35,13 @@ class InputError(ValueError):
 
     def __init__(self, message: str, *settings: str) -> None:
         super().__init__(message, *settings)
-        self.message, self.settings = message, settings
+        self.message, self.settings = Text.of(message), settings
 
     def __str__(self) -> str:
         return self.worded(as_argument)
 
-    def worded(self, spell: Spelling) -> str:
-        return _worded(self.message, self.settings, spell)
+    def worded(self, spell: Spelling) -> Text:
+        return _with_remedies(self.message, self.settings, spell)
 
 
 class Ambiguous(InputError):
@@ -57,11 +64,12 @@ def naming(file_name: str) -> Iterator[None]:
     """Say which file a refusal is about."""
     try:
         yield
-    except Ambiguous as error:
-        message = f"{file_name}: {error.message}"
-        raise Ambiguous(message, error.settings[0], error.answers, file_name) from None
     except InputError as error:
-        raise InputError(f"{file_name}: {error.message}", *error.settings) from None
+        file = Name(file_name, longest=_LONGEST_FILE_NAME)
+        message = Text("{file}: {message}", file=file, message=error.message)
+        if isinstance(error, Ambiguous):
+            raise Ambiguous(message, error.settings[0], error.answers, file_name) from None
+        raise InputError(message, *error.settings) from None
 
 
 @dataclass(frozen=True)
@@ -76,11 +84,14 @@ class Notice:
     warning: bool = False
     settings: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", Text.of(self.message))
+
     def __str__(self) -> str:
         return self.worded(as_argument)
 
-    def worded(self, spell: Spelling) -> str:
-        return _worded(self.message, self.settings, spell)
+    def worded(self, spell: Spelling) -> Text:
+        return _with_remedies(self.message, self.settings, spell)
 
 
 Progress: TypeAlias = Callable[[float, str], None]
@@ -92,13 +103,13 @@ def silent(share: float, task: str) -> None:
 
 
 def quoted(value: object, longest: int = 60) -> str:
-    """Whatever a message takes from a table goes through here, so that a report can withhold it."""
+    """TRANSITIONAL: delete with its last use."""
     text = str(value).replace("“", '"').replace("”", '"')
     return f"“{text if len(text) <= longest else text[: longest - 1] + '…'}”"
 
 
 def listed(values: Iterable[object], most: int = 6, joiner: str = "and") -> str:
-    """“a”, “b” and “c”, cut short after `most`."""
+    """TRANSITIONAL: delete with its last use."""
     items = list(values)
     names = [quoted(item) for item in items[:most]]
     if len(items) > most:
@@ -106,33 +117,9 @@ def listed(values: Iterable[object], most: int = 6, joiner: str = "and") -> str:
     return f" {joiner} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-BETWEEN_SENTENCES = re.compile(r"(?<=[.?]) (?![^“]*”)")
-WITHHELD = "“…”"
-_QUOTE = re.compile("“[^”]*”")
-_TO_SENTENCE_END = r"(?:“[^”]*”|[^“])*?(?=\.(?: |$)|$)"
-_EXAMPLE = re.compile(f": {WITHHELD}{_TO_SENTENCE_END}")
-_AFTER_WITHHELD = re.compile(WITHHELD + _TO_SENTENCE_END)
-_READING = re.compile(
-    r"(“[^”]*”|row [\d,]*\d|[\d,]+ (?:\w+ )?(?:rows?|cells?|people|more)\b)|\d(?:[\d.,:/-]*\d)?"
-)
-
-
-def without_cells(notices: Iterable[Notice], public: Iterable[str]) -> list[Notice]:
-    """The same notices, quoting nothing but the `public` names, so that a new one is safe unasked.
-
-    What a cell was read as would give it away too. So an example after a colon goes whole, and
-    otherwise the rest of the sentence keeps no number but a row's or a count.
-    """
-    allowed = set(map(quoted, public))
-
-    def cleaned(message: str) -> str:
-        message = _QUOTE.sub(lambda found: found[0] if found[0] in allowed else WITHHELD, message)
-        return _AFTER_WITHHELD.sub(
-            lambda rest: _READING.sub(lambda number: number[1] or "…", rest[0]),
-            _EXAMPLE.sub("", message),
-        )
-
-    return [replace(each, message=cleaned(each.message)) for each in notices]
+def without_cells(notices: Iterable[Notice], public: Collection[str]) -> list[Notice]:
+    """Return the same notices, naming no cell or group but the `public` ones."""
+    return [replace(each, message=only_public(each.message, public)) for each in notices]
 
 
 def counted(number: int, noun: str) -> str:

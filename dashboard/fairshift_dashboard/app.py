@@ -12,7 +12,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from fairshift import limits
-from fairshift.render.html import CARD_STYLES, plotly_script
+from fairshift.render.html import plotly_script
+from fairshift.render.templating import CARD_STYLES
 from fairshift_dashboard import addresses, saving
 from fairshift_dashboard.keeping import KEEPER
 from fairshift_dashboard.lessons.catalogue import LESSONS

@@ -94,7 +94,7 @@ def test_the_risk_is_the_chance_that_any_pair_is_under_the_target():
     a, b = 1720 / 4000, 2000 / 4000
     error = np.sqrt((1 - a) / 1720 + (1 - b) / 2000)  # of the log ratio, after Katz
     found = judge_model(setting_with((1720, 4000), (2000, 4000)), Criterion(target=0.83))
-    assert found.risk == pytest.approx(norm.sf(np.log(a / b / 0.83) / error), abs=0.004)
+    assert found.miss_probability == pytest.approx(norm.sf(np.log(a / b / 0.83) / error), abs=0.004)
 
 
 def test_several_pairs_that_each_just_clear_do_not_meet_together():
@@ -209,7 +209,7 @@ def test_no_setting_meets_with_more_risk_than_a_verdict_allows(groups):
     found = judge_model(
         setting_with(*((round(r * n), n) for r, n in groups)), Criterion(target=0.9)
     )
-    assert found.verdict != "meets" or found.risk <= 0.05
+    assert found.verdict != "meets" or found.miss_probability <= 0.05
 
 
 def test_a_large_group_that_the_test_file_lacks_cannot_be_promised_anything():

@@ -5,8 +5,7 @@ import pytest
 
 from fairshift import Study
 from fairshift.options import as_flag
-from fairshift.render.text import Audience, as_markup, as_plain
-from fairshift.text import Cell, Column, Group, Number, Option, Text
+from fairshift.text import Audience, Cell, Column, Group, Number, Option, Text, as_markup, as_plain
 from tests import cards
 from tests.people import decided
 from tests.visits import report

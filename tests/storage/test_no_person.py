@@ -19,9 +19,10 @@ from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.standard import Criterion
 from fairshift.notices import InputError, Notice, quoted, without_cells
 from fairshift.people.encoding import Encoder
-from fairshift.people.groups import JOIN, Attribute, intersection
+from fairshift.people.groups import Attribute, intersection
 from fairshift.privacy import rounded
 from fairshift.reading.columns import Kind
+from fairshift.text.labels import JOIN
 from fairshift_dashboard import autosave, saving
 from tests import cards, visits
 from tests.people import applicants, decided, monthly_log, scored, study

@@ -146,7 +146,7 @@ def build_cohort_to_fit(sources: Sources, settings: AnalysisSettings) -> Cohort:
         each.known_groups() > 1 for each in cohort.people.take(new).attributes
     )
     served = new if has_groups else cohort.rows_from(Origin.MAIN)
-    people = cohort.people.steered_by(served, cohort.rows_from(Origin.TEST))
+    people = cohort.people.with_main_groups(served, cohort.rows_from(Origin.TEST))
     return _screened(replace(cohort, people=people), sources.table, settings)
 
 

@@ -1,7 +1,4 @@
-"""The readings that a table leaves open, under each of which a pass must hold.
-
-Each doubt is worded so that it can follow "Cannot tell:".
-"""
+"""The readings that a table leaves open, under each of which a pass must hold."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,29 +7,67 @@ from itertools import product
 import numpy as np
 
 from fairshift.arrays import Ints, Mask
-from fairshift.metrics.comparison import Process, Reading
+from fairshift.metrics.comparison import GroupCells, Process, Reading
 from fairshift.metrics.counts import People
+from fairshift.metrics.finding import Doubt
 from fairshift.notices import Notice
 from fairshift.people.labels import UNKNOWN
+from fairshift.text import Option, Text
 
 MOST_UNPLACED = 4  # values, which can go in 81 ways
-UNPLACED = "the decision has a third value, and it does not pass wherever that goes"
-UNREAD = "some cells could not be read, and at their worst it does not pass"
-_BLANK = "some rows have no decision, and it would not pass were those people {}"
+UNPLACED = Doubt(
+    Text("the decision has a third value, and the result depends on how that is counted"),
+    Text(
+        "Keep only the rows that were decided{where}, and name each decision that people "
+        "want{favoured}.",
+        where=Option("where"),
+        favoured=Option("favoured"),
+    ),
+)
+UNREAD = Doubt(
+    Text("some cells could not be read, and in the worst case the target is missed"),
+    Text("Correct the cells that could not be read, and run it again."),
+)
+_FILL_IN = Text("Fill in the missing decisions, or keep only rows that have one.")
+_BLANK = {  # by whether the people with no decision are taken as selected
+    False: Doubt(
+        Text("some rows have no decision, and it would not pass if those people were refused"),
+        _FILL_IN,
+    ),
+    True: Doubt(
+        Text("some rows have no decision, and it would not pass if those people were selected"),
+        _FILL_IN,
+    ),
+}
 _NO_DECISION = -1
 # What is wrong with every figure, by the code of the warning that says so.
 _MISREADINGS = {
-    "looks_like_counts": "each row seems to stand for many people, but was counted as one",
-    "totals_kept": "some rows seem to be totals, so their people may count twice",
-    "upside_down": "the column of decisions or scores seems to be read the wrong way up",
-    "period_order": "the order of the periods is a guess, and so is which is the latest",
-    "other_scale": "a column is wholly unlike what the model learnt from",
+    "looks_like_counts": Doubt(
+        Text("each row seems to stand for many people, but was counted as one"),
+        Text("Name the column that counts the people{count}.", count=Option("count")),
+    ),
+    "totals_kept": Doubt(
+        Text("some rows seem to be totals, so their people may count twice"),
+        Text("Remove the rows of totals, and run it again."),
+    ),
+    "upside_down": Doubt(
+        Text("the column of decisions or scores seems to be read the wrong way up"),
+        Text("Check which decisions or scores are the favourable ones."),
+    ),
+    "period_order": Doubt(
+        Text("the order of the periods is a guess, and so is which is the latest"),
+        Text("Write the periods as dates, and run it again."),
+    ),
+    "other_scale": Doubt(
+        Text("a column is wholly unlike what the model learnt from"),
+        Text("Check that column's units, and run it again."),
+    ),
 }
 
 
-def misreading(notices: Iterable[Notice]) -> str:
-    doubts = (_MISREADINGS.get(each.code, "") for each in notices if each.warning)
-    return next(filter(None, doubts), "")
+def misreading(notices: Iterable[Notice]) -> Doubt | None:
+    doubts = (_MISREADINGS.get(each.code) for each in notices if each.warning)
+    return next(filter(None, doubts), None)
 
 
 def blank_readings(people: People, decisions: Ints) -> Iterator[Reading]:
@@ -41,14 +76,14 @@ def blank_readings(people: People, decisions: Ints) -> Iterator[Reading]:
     Here and below, `decisions` are 1 for a positive one, 0 for a negative, and −1 for none.
     """
     if (is_blank := decisions == _NO_DECISION).any():
-        for side, is_favoured in (("refused", False), ("favoured", True)):
+        for is_favoured, doubt in _BLANK.items():
             filled = np.where(is_blank, is_favoured == people.favourable_is_positive, decisions)
-            yield reading_of(_BLANK.format(side), people, filled, must_pass=False)
+            yield reading_of(doubt, people, filled, must_pass=False)
 
 
 def left_out_readings(people: People, decisions: Ints, left_out: People) -> Iterator[Reading]:
     """The same, for people who are not among the `people`."""
-    own = reading_of("", people, decisions).groups
+    own = _counted(people, decisions)
     for reading in blank_readings(left_out, np.full(len(left_out), _NO_DECISION)):
         pairs = zip(own, reading.groups, strict=True)
         yield replace(reading, groups=tuple(one.holding([one, other]) for one, other in pairs))
@@ -99,7 +134,12 @@ def _each_group_with(people: People, marked: Mask) -> Iterator[Mask]:
     yield np.zeros(len(people), bool)
 
 
-def reading_of(doubt: str, people: People, decisions: Ints, must_pass: bool = True) -> Reading:
+def reading_of(doubt: Doubt, people: People, decisions: Ints, must_pass: bool = True) -> Reading:
+    return Reading(doubt, _counted(people, decisions), must_pass)
+
+
+def _counted(people: People, decisions: Ints) -> tuple[GroupCells, ...]:
+    """Return each group's counts, without the people who have no decision."""
     rows = np.flatnonzero(decisions != _NO_DECISION)
-    decided = replace(people, stakes=None).take(rows)
-    return Reading(doubt, Process.of("", decided, decisions[rows] == 1).groups, must_pass)
+    decided = replace(people, row_costs=None).take(rows)
+    return Process.of("", decided, decisions[rows] == 1).groups

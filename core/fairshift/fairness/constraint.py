@@ -116,11 +116,11 @@ def notion_contrasts(people: People, weights: Floats, notion: Notion) -> list[Co
         own = weights * (side is None or people.labels == side)
         if not attribute.is_estimated:
             return Contrast.of(
-                attribute, own * attribute.steers[attribute.codes], LEAST_GROUP, side
+                attribute, own * attribute.is_main[attribute.codes], LEAST_GROUP, side
             )
         # These weights make the covariance an estimate of the one with the true groups.
         members = Memberships.of(attribute.members, Sampling(weights=weights)).regression
-        members = members * (attribute.steers & (own @ members > 0))
+        members = members * (attribute.is_main & (own @ members > 0))
         return Contrast(members, own, side, len(attribute.groups)).among(np.ones(len(own), bool))
 
     sides = compared_labels(notion, people.favourable_is_positive)

@@ -114,7 +114,7 @@ def group_cautions(counts: Counts) -> Iterator[Notice]:
                 "cover all of its groups, and a gap between so few could be chance.",
                 warning=True,
             )
-        elif rates.steering is not None and (left_out := rates.present & ~rates.steers).any():
+        elif rates.main_groups is not None and (left_out := rates.present & ~rates.is_main).any():
             yield Notice(
                 "small_groups",
                 f"In {name}, {listed(groups[left_out])} {_have(left_out)} too few people to steer "

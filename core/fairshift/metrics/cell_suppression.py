@@ -12,8 +12,8 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.tally import Tally
-from fairshift.people.groups import JOIN
 from fairshift.privacy import LEAST_PEOPLE
+from fairshift.text.labels import JOIN
 
 POOL = "(small groups)"
 
@@ -22,7 +22,7 @@ def are_few(tally: Tally) -> Mask:
     return tally.headcounts < LEAST_PEOPLE
 
 
-def homes(counts: Counts) -> list[Ints]:
+def destinations(counts: Counts) -> list[Ints]:
     """For each attribute, where each group is counted. The place after its last is the pool."""
     plain = {part.attribute: (part, _homes_alone(part)) for part in counts.breakdowns}
     found = []
@@ -40,7 +40,7 @@ def pooled(counts: Counts) -> Counts:
     """
     kept = 0 if are_few(counts.everyone) else 1  # the share of each group that is counted
     parts = []
-    for part, home in zip(counts.breakdowns, homes(counts), strict=True):
+    for part, home in zip(counts.breakdowns, destinations(counts), strict=True):
         members = np.where(np.arange(len(home) + 1)[:, None] == home, kept, 0)
         rules = replace(part.rules, unstated=(*part.rules.unstated, POOL))
         tally = part.tally.mapped(partial(np.tensordot, members, axes=1))

@@ -15,10 +15,10 @@ import numpy as np
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
 from fairshift.enums import Notion
-from fairshift.metrics.cell_suppression import POOL, are_few, homes
+from fairshift.metrics.cell_suppression import POOL, are_few, destinations
 from fairshift.metrics.counts import Breakdown, Counts, People
 from fairshift.metrics.definitions import DISPARITIES, Metric
-from fairshift.metrics.finding import Cause, Finding, Verdict, either_way, on_standard
+from fairshift.metrics.finding import Cause, Doubt, Finding, Verdict, either_way, on_standard
 from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.operating import Costs
 from fairshift.metrics.pairs import Pair
@@ -45,7 +45,7 @@ class GroupCells:
 
     With weights or several rows a person it also has the `totals` and `moments` of `Sums`.
     Chances of groups have those of the second estimate too, end to end in `weighted`. With a cost
-    for each row, everyone's `money` has each kind's stakes on either decision, and then the
+    for each row, everyone's `error_costs` has each kind's costs on either decision, and then the
     variance of the change in cost.
     """
 
@@ -56,15 +56,15 @@ class GroupCells:
     moments: tuple[float, ...] = ()
     is_unstated: bool = False
     is_chosen_reference: bool = False
-    steers: bool = False
+    is_main: bool = False
     weighted: tuple[float, ...] = ()
-    money: tuple[float, ...] = ()
+    error_costs: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         sizes = len(self.cells), len(self.totals), len(self.moments)
         is_whole = sizes in ((KINDS_OF_ROW, 0, 0), (KINDS_OF_ROW, KINDS_OF_ROW, KINDS_OF_ROW**2))
         is_whole &= len(self.weighted) in (0, sizes[1] + sizes[2])
-        is_whole &= len(self.money) in (0, 2 * KINDS_OF_ROW + 1)
+        is_whole &= len(self.error_costs) in (0, 2 * KINDS_OF_ROW + 1)
         if not is_whole or not all(0 <= cell < 2**53 for cell in self.cells):
             raise InputError(f"A group must have {KINDS_OF_ROW} counts.")
 
@@ -91,7 +91,7 @@ class Reading:
     the process itself. They are kept as counts, so that a pin can be held to any standard later.
     """
 
-    doubt: str
+    doubt: Doubt
     groups: tuple[GroupCells, ...]
     must_pass: bool = False
 
@@ -112,17 +112,17 @@ class Doubts:
     the doubt if it is under target. If the direction `is_assumed`, all is judged both ways round.
     """
 
-    always: str = ""
+    always: Doubt | None = None
     readings: tuple[Reading, ...] = ()
-    listed: tuple[float, str] | None = None
-    by_outcomes: str = ""
+    listed: tuple[float, Doubt] | None = None
+    by_outcomes: Doubt | None = None
     is_assumed: bool = False
 
-    def needing(self, other: "Process", doubt: str) -> "Doubts":
+    def needing(self, other: "Process", doubt: Doubt) -> "Doubts":
         """Also with this `doubt`, unless the other process comes as near to a pass."""
         inherited = (replace(each, doubt=doubt) for each in other.doubts.readings)
         readings = (*self.readings, Reading(doubt, other.groups, must_pass=True), *inherited)
-        always = self.always or (doubt if other.doubts.always else "")
+        always = self.always or (doubt if other.doubts.always else None)
         return replace(self, always=always, readings=readings)
 
     def judged(self, judge: Callable[[bool], Finding], favourable_is_positive: bool) -> Finding:
@@ -138,8 +138,8 @@ class Doubts:
         if finding.verdict is Verdict.FAILS:
             return finding
         undoing = (r.doubt for r in self.readings if r.undoes(finding, favourable_is_positive))
-        doubt = self.always or self.by_outcomes * (finding.notion is not Notion.PARITY)
-        doubt = doubt or next(undoing, "")
+        by_outcomes = None if finding.notion is Notion.PARITY else self.by_outcomes
+        doubt = self.always or by_outcomes or next(undoing, None)
         if self.listed and finding.is_ratio and self.listed[0] < finding.target:
             doubt = doubt or self.listed[1]
         return finding.doubted(doubt)
@@ -169,8 +169,8 @@ class Process:
         kinds = people.labels.astype(int) * 4 + decisions * 2 + before
         attributes = Attribute.everyone(len(people)), *people.attributes
         everyone, *groups = (g for each in attributes for g in _group_cells(people, each, kinds))
-        if people.stakes is not None:
-            everyone = replace(everyone, money=_money(people, people.stakes, kinds))
+        if people.row_costs is not None:
+            everyone = replace(everyone, error_costs=_error_costs(people, people.row_costs, kinds))
         return cls(name, (everyone, *groups), people.favourable_is_positive, **more)
 
     @cached_property
@@ -231,7 +231,7 @@ class Process:
         if not costs.are_by_row:
             return Estimate(*(1000 * each for each in astuple(self.change(costs.rate))))
         now, before = (costs.per_thousand(c.everyone) for c in (self.counts, self.baseline))
-        reach = 1000 * critical_value() * np.sqrt((self.groups[0].money or (np.nan,))[-1])
+        reach = 1000 * critical_value() * np.sqrt((self.groups[0].error_costs or (np.nan,))[-1])
         return Estimate(now - before, now - before - reach, now - before + reach)
 
     def gap_change(self, gap: Metric, comparisons: int = 1) -> Estimate:
@@ -289,7 +289,7 @@ class Process:
         if not any(are_few(part.tally).any() for part in sized.counts.breakdowns):
             return self
         groups = [self.groups[0]]
-        for part, home in zip(sized.counts.breakdowns, homes(sized.counts), strict=True):
+        for part, home in zip(sized.counts.breakdowns, destinations(sized.counts), strict=True):
             own = {each.group: each for each in self.groups[1:] if each.attribute == part.attribute}
             pool = GroupCells(part.attribute, POOL, self.groups[0].cells, is_unstated=True)
             names, joined = (*part.groups, POOL), defaultdict[str | None, list[GroupCells]](list)
@@ -336,9 +336,11 @@ class Process:
         if all(each.weighted for each in groups):
             second = np.reshape([each.weighted for each in groups], (len(groups), -1, KINDS_OF_ROW))
             found = replace(found, weighted=folded(second[:, 0], second[:, 1:]))
-        if all(each.money for each in groups):
-            stakes = np.reshape(groups[0].money[:-1], (2, -1))[decided, np.arange(KINDS_OF_ROW)]
-            found = replace(found, money=(stakes @ folding).reshape(1, 3, 2))
+        if all(each.error_costs for each in groups):
+            row_costs = np.reshape(groups[0].error_costs[:-1], (2, -1))[
+                decided, np.arange(KINDS_OF_ROW)
+            ]
+            found = replace(found, error_costs=(row_costs @ folding).reshape(1, 3, 2))
         return found
 
     def _counts(self, decided: Ints) -> Counts:
@@ -349,7 +351,7 @@ class Process:
             rules = GroupRules(
                 tuple(str(each.group) for each in own.values() if each.is_unstated),
                 next((each.group for each in own.values() if each.is_chosen_reference), None),
-                tuple(each.group for each in own.values() if each.steers) or None,
+                tuple(each.group for each in own.values() if each.is_main) or None,
             )
             names, true = (
                 tuple(g.group for g in own.values()),
@@ -389,23 +391,24 @@ def _group_cells(people: People, attribute: Attribute, kinds: Ints) -> Iterator[
             () if is_simple else tuple(sums.moments[at].ravel().tolist()),
             group in rules.unstated,
             group is not None and group == rules.reference,
-            group in (rules.steering or ()),
+            group in (rules.main_groups or ()),
             tuple(weighted[at]),
         )
 
 
-def _money(people: People, stakes: Floats, kinds: Ints) -> tuple[float, ...]:
+def _error_costs(people: People, row_costs: Floats, kinds: Ints) -> tuple[float, ...]:
     """The variance is linearised as in `Process.change`, with one imagined disagreement."""
     sampling, has_label = people.sampling, people.labels != UNKNOWN
     masses, rows = sampling.masses_of(len(kinds)), np.arange(len(kinds))
     now, before = (
-        stakes[rows, d] * (d != people.labels) * has_label for d in (_OWN[kinds], _BASELINE[kinds])
+        row_costs[rows, d] * (d != people.labels) * has_label
+        for d in (_OWN[kinds], _BASELINE[kinds])
     )
     size = masses @ has_label
     errors = now - before - divide(masses @ (now - before), size) * has_label
-    heaviest = stakes.mean(axis=0).max() * sampling.scatter(np.ones(len(rows))) / masses.sum()
+    heaviest = row_costs.mean(axis=0).max() * sampling.scatter(np.ones(len(rows))) / masses.sum()
     variance = np.nan_to_num(divide(sampling.scatter(errors) + heaviest**2, size**2))
-    sums = [np.bincount(kinds, masses * each, KINDS_OF_ROW) for each in stakes.T]
+    sums = [np.bincount(kinds, masses * each, KINDS_OF_ROW) for each in row_costs.T]
     return tuple(np.append(sums, variance).tolist())
 
 

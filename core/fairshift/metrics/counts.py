@@ -48,20 +48,20 @@ class Breakdown:
     def rates(self, metric: Metric) -> GroupRates:
         if metric is Metric.FAVOURABLE_RATE:
             return self.favoured
-        known, steering = self.rules.known(self.groups), self.rules.steers(self.groups)
-        return self._with_second(
-            GroupRates(self.tally.rate(metric), known, steering=steering), metric
+        known, main_groups = self.rules.known(self.groups), self.rules.is_main(self.groups)
+        return self._with_weighted(
+            GroupRates(self.tally.rate(metric), known, main_groups=main_groups), metric
         )
 
     @cached_property
     def favoured(self) -> GroupRates:
         rates = self._against_reference(self.tally.rate(Metric.FAVOURABLE_RATE))
-        return self._with_second(rates, Metric.FAVOURABLE_RATE)
+        return self._with_weighted(rates, Metric.FAVOURABLE_RATE)
 
-    def _with_second(self, rates: GroupRates, metric: Metric) -> GroupRates:
+    def _with_weighted(self, rates: GroupRates, metric: Metric) -> GroupRates:
         if (weighted := self.tally.weighted) is None:
             return rates
-        return replace(rates, second=weighted.rate(metric), sizes=self.tally.headcounts)
+        return replace(rates, weighted=weighted.rate(metric), sizes=self.tally.headcounts)
 
     def label_rates(self) -> GroupRates:
         return self._against_reference(self.tally.favourable_labels())
@@ -79,7 +79,7 @@ class Breakdown:
     def _against_reference(self, rate: Rate) -> GroupRates:
         rules = self.rules
         chosen = self.groups.index(rules.reference) if rules.reference is not None else None
-        return GroupRates(rate, rules.known(self.groups), True, chosen, rules.steers(self.groups))
+        return GroupRates(rate, rules.known(self.groups), True, chosen, rules.is_main(self.groups))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +111,9 @@ class Counts:
         """The same decisions, were the other one what people want."""
         return Counts(self.everyone.reversed(), tuple(part.reversed() for part in self.breakdowns))
 
-    def unsteered(self) -> "Counts":
+    def without_main_groups(self) -> "Counts":
         """As an audit sees them, with the smaller groups in the overall figures too."""
-        parts = (replace(p, rules=replace(p.rules, steering=None)) for p in self.breakdowns)
+        parts = (replace(p, rules=replace(p.rules, main_groups=None)) for p in self.breakdowns)
         return replace(self, breakdowns=tuple(parts))
 
     def estimate(self, metric: Metric) -> Estimate:
@@ -165,7 +165,7 @@ def stack_counts(settings: Sequence[Counts]) -> Counts:
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """The rows that are counted: their labels and groups, and any `stakes`, as `Costs` gives.
+    """The rows that are counted: their labels and groups, and any `row_costs`, as `Costs` gives.
 
     `unread` marks those whose label is unknown because its cell could not be read, and
     `unread_groups` those with such a cell in a protected column.
@@ -175,7 +175,7 @@ class People:
     attributes: tuple[Attribute, ...]
     favourable_is_positive: bool = True
     sampling: Sampling = field(default_factory=Sampling)
-    stakes: Floats | None = None
+    row_costs: Floats | None = None
     unread: Mask | None = None
     unread_groups: Mask | None = None
 
@@ -196,7 +196,7 @@ class People:
             labels=self.labels[rows],
             attributes=attributes,
             sampling=self.sampling.take(rows),
-            stakes=None if self.stakes is None else self.stakes[rows],
+            row_costs=None if self.row_costs is None else self.row_costs[rows],
             unread=None if self.unread is None else self.unread[rows],
             unread_groups=None if self.unread_groups is None else self.unread_groups[rows],
         )
@@ -219,14 +219,16 @@ class People:
     def without_empty_groups(self) -> "People":
         return replace(self, attributes=tuple(a.without_empty_groups() for a in self.attributes))
 
-    def steered_by(self, *populations: Ints) -> "People":
+    def with_main_groups(self, *populations: Ints) -> "People":
         """Settle which groups steer: those that are large enough in any of these."""
         attributes = []
         for each in self.attributes:
             sizes = np.array([each.take(rows).sizes() for rows in populations])
-            steers = GroupRates(Rate(sizes, sizes), each.known).steers
-            steering = compress(each.groups, map(any, steers.T))
-            attributes.append(replace(each, rules=replace(each.rules, steering=tuple(steering))))
+            is_main = GroupRates(Rate(sizes, sizes), each.known).is_main
+            main_groups = compress(each.groups, map(any, is_main.T))
+            attributes.append(
+                replace(each, rules=replace(each.rules, main_groups=tuple(main_groups)))
+            )
         return replace(self, attributes=tuple(attributes))
 
     def as_independent(self) -> "People":
@@ -269,8 +271,8 @@ class People:
         for model_scores in scores:
             passed = np.searchsorted(thresholds, model_scores, side="right")
             found = self._recorded(recorded, joint, passed, steps)
-            if self.stakes is not None:
-                found[0] = replace(found[0], money=self._money(passed, steps)[:, None])
+            if self.row_costs is not None:
+                found[0] = replace(found[0], error_costs=self._error_costs(passed, steps)[:, None])
             found += [self._estimated(each, passed, steps) for each in estimated.values()]
             for attribute, tally in zip([*recorded, *estimated], found, strict=True):
                 tables[attribute].append(tally)
@@ -302,10 +304,10 @@ class People:
         moments = cast(Floats, first.moments) * memberships.doubt[:, None, None]
         return replace(first, moments=moments, weighted=second)
 
-    def _money(self, passed: Ints, steps: int) -> Floats:
+    def _error_costs(self, passed: Ints, steps: int) -> Floats:
         """By (threshold, label, decision)."""
         index = self.labels.astype(int) * (steps + 1) + passed
-        amounts = cast(Floats, self.stakes).T * self.sampling.masses_of(len(self))
+        amounts = cast(Floats, self.row_costs).T * self.sampling.masses_of(len(self))
         no, yes = (np.bincount(index, each, 3 * (steps + 1)).reshape(3, -1) for each in amounts)
         return np.stack([no.cumsum(axis=1)[:, :-1].T, yes[:, ::-1].cumsum(axis=1)[:, -2::-1].T], -1)
 

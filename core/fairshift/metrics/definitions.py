@@ -23,7 +23,7 @@ class Metric(StrEnum):
         "precision",
         "Precision",
         1,
-        "Of the people decided positive, the share who really are.",
+        "Of the people predicted positive, the share who really are.",
     )
     RECALL = "recall", "Recall", 1, "Of the people who really are positive, the share found."
     F1 = "f1", "F1", 1, "Precision and recall in one figure, which stays near the lower of them."
@@ -43,7 +43,7 @@ class Metric(StrEnum):
         "false_positive_rate",
         "False-positive rate",
         -1,
-        "Of the people who really are negative, the share decided positive.",
+        "Of the people who really are negative, the share predicted positive.",
     )
     FALSE_NEGATIVE_RATE = (
         "false_negative_rate",
@@ -55,17 +55,17 @@ class Metric(StrEnum):
         "true_negative_rate",
         "True-negative rate",
         1,
-        "Of the people who really are negative, the share decided negative.",
+        "Of the people who really are negative, the share predicted negative.",
     )
     BAD_AMONG_FAVOURED = (
         "bad_among_favoured",
-        "Bad among the favoured",
+        "Bad-outcome rate",
         -1,
-        "Of the people who get the favourable decision, the share whose outcome is unfavourable.",
+        "Of the people selected, the share whose outcome is unfavourable.",
     )
     FAVOURABLE_RATE = (
         "favourable_rate",
-        "Share favoured",
+        "Selection rate",
         0,
         "The share of people who get the decision that they would want.",
     )
@@ -73,18 +73,18 @@ class Metric(StrEnum):
         "ratio_to_everyone",
         "Ratio to everyone",
         0,
-        "A group's share favoured, over everyone's. Even treatment is near 1.",
+        "A group's selection rate, over everyone's. Even treatment is near 1.",
     )
     IMPACT_RATIO = (
         "impact_ratio",
         "Impact ratio",
         1,
-        "A group's share favoured, over the reference group's, by default the most favoured; "
+        "A group's selection rate, over the reference group's, by default the highest; "
         "overall, the lowest rate over the highest.",
     )
     ADVERSE_RATIO = (
         "adverse_ratio",
-        "Adverse ratio",
+        "Refusal ratio",
         -1,
         "How many times as often a group gets the unfavourable decision as the reference group.",
     )
@@ -92,13 +92,13 @@ class Metric(StrEnum):
         "parity_gap",
         "Parity gap",
         -1,
-        "The highest group's share favoured, minus the lowest's.",
+        "The highest group's selection rate, minus the lowest's.",
     )
     OPPORTUNITY_GAP = (
         "opportunity_gap",
         "Opportunity gap",
         -1,
-        "The parity gap among the people who turn out well.",
+        "The parity gap among the people whose outcome is favourable.",
     )
     ODDS_GAP = (
         "odds_gap",

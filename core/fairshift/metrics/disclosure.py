@@ -7,6 +7,7 @@ from fairshift.metrics.counts import Counts
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.pairs import Pair, pair_tables
 from fairshift.metrics.standard import Criterion
+from fairshift.text import Group
 
 
 def as_shown(finding: Finding, counts: Counts) -> Finding:
@@ -60,4 +61,14 @@ def _pooled_pair(pair: Pair, counts: Counts, criterion: Criterion) -> Pair | Non
         return None
     return replace(
         pooled, fails=pair.fails, is_beyond_chance=pair.is_beyond_chance, minor=pair.minor
+    )
+
+
+def too_small_to_name(counts: Counts) -> frozenset[Group]:
+    """Return the groups of under five people, in counts that no suppression has touched yet."""
+    return frozenset(
+        Group(part.attribute, group)
+        for part in counts.breakdowns
+        for group, is_few in zip(part.groups, are_few(part.tally), strict=True)
+        if is_few
     )

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
 from fairshift.enums import Notion
 from fairshift.metrics.pairs import Pair
 from fairshift.metrics.standard import Criterion, Standard
+from fairshift.text import Text
 
 
 class Verdict(StrEnum):
@@ -31,6 +32,14 @@ class Cause(StrEnum):
     ESTIMATED_GROUPS = auto()
     DIRECTION_UNKNOWN = auto()
     DOUBT = auto()
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A reason to withdraw a pass. `why` can follow "Cannot tell:", and `remedy` is a sentence."""
+
+    why: Text
+    remedy: Text = field(default_factory=Text)
 
 
 @dataclass(frozen=True)
@@ -64,13 +73,13 @@ class Finding:
     target: float
     lead: Pair | None = None
     cause: Cause | None = None
-    about: str = ""  # the attribute that the cause lies in, or the doubt in words
+    about: str = ""  # the attribute that the cause lies in
     others: tuple[Pair, ...] = ()  # other judged groups that miss the target
     too_small: tuple[Pair, ...] = ()  # groups that miss it, and cannot be judged
     unrecorded: tuple[str, ...] = ()  # attributes in which those with no group are far behind
     sentence: str = ""
     withheld: Pair | None = None  # a lead or failing pair that a report hides; nameless if small
-    risk: float = 0.0  # for a model, the chance that some pair of main groups misses the target
+    miss_probability: float = 0.0  # for a model: that some pair of main groups misses the target
     covers: tuple[tuple[str, str | None], ...] = ()  # the main groups, where there are others
     people_needed: int | None = None  # so many, at these rates, would settle "too few people"
     estimated: tuple[str, ...] = ()  # attributes that are known only as chances
@@ -85,6 +94,7 @@ class Finding:
     unrequired: Notion | None = None  # a notion that was chosen, and then given no target
     is_assumed: bool = False  # whether nothing shows which outcome people want
     either_way: tuple[Verdict, ...] = ()  # if that decides it: the verdict as assumed, and reversed
+    doubt: Doubt | None = None  # what withdrew its pass
     is_excusable: bool = False  # whether `beyond_chance` waives a cause that it usually does not
 
     @property
@@ -150,12 +160,12 @@ class Finding:
         """Whether a gate lets it through."""
         return self.verdict is Verdict.MEETS or (beyond_chance and self.lacks_only_numbers)
 
-    def doubted(self, doubt: str, cause: Cause = Cause.DOUBT) -> "Finding":
+    def doubted(self, doubt: Doubt | None, cause: Cause = Cause.DOUBT) -> "Finding":
         """A doubt withdraws a pass, and never excuses a failure."""
         is_open = self.cause in (None, Cause.COULD_BE_CHANCE) or self.lacks_only_numbers
         if not doubt or self.verdict is Verdict.FAILS or not is_open:
             return self
-        doubted = replace(self, verdict=Verdict.CANNOT_TELL, cause=cause, about=doubt)
+        doubted = replace(self, verdict=Verdict.CANNOT_TELL, cause=cause, doubt=doubt)
         return replace(doubted, is_excusable=False)
 
 

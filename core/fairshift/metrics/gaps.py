@@ -34,7 +34,7 @@ class GroupRates:
     """One rate for each group of an attribute. `known` is false for missing and not stated.
 
     A rate that `is_favourable` has a reference: the `chosen` group, or else the most favoured.
-    `steering` is as in `GroupRules`. Groups that are known only as chances have a `second`
+    `main_groups` is as in `GroupRules`. Groups that are known only as chances have a `weighted`
     estimate, which every interval spans too, and are worth `sizes` people of known group.
     """
 
@@ -42,21 +42,21 @@ class GroupRates:
     known: Mask
     is_favourable: bool = False
     chosen: int | None = None
-    steering: Mask | None = None
-    second: Rate | None = None
+    main_groups: Mask | None = None
+    weighted: Rate | None = None
     sizes: Floats | None = None
 
     @cached_property
-    def by_second(self) -> "GroupRates | None":
+    def by_weighting(self) -> "GroupRates | None":
         """With the same judged groups and the same reference."""
-        if self.second is None:
+        if self.weighted is None:
             return None
-        twin = replace(self, rate=self.second, second=None)
+        twin = replace(self, rate=self.weighted, weighted=None)
         vars(twin).update(in_headline=self.in_headline, reference=self.reference)
         return twin
 
     def _spanned(self, own: Estimate, figure: Callable[["GroupRates"], Estimate]) -> Estimate:
-        return own if self.by_second is None else own.spanning(figure(self.by_second))
+        return own if self.by_weighting is None else own.spanning(figure(self.by_weighting))
 
     @cached_property
     def present(self) -> Mask:
@@ -76,9 +76,9 @@ class GroupRates:
         return self.present & (people >= np.sort(people)[..., -2:][..., :1])
 
     @cached_property
-    def steers(self) -> Mask:
+    def is_main(self) -> Mask:
         """The main groups, which a pass covers. Only their sizes decide that."""
-        if self.steering is not None:
+        if self.main_groups is not None:
             return self.in_headline
         people = self.rate.people * self.present
         least = _STEERING_SHARE * people.sum(-1, keepdims=True)
@@ -102,10 +102,10 @@ class GroupRates:
     @cached_property
     def in_headline(self) -> Mask:
         """The groups of the overall figures. Along a frontier none may come and go."""
-        if self.steering is None:
+        if self.main_groups is None:
             return self.judged
-        steering = self.steering & (self.present if self.is_favourable else self.large)
-        return np.where(steering.sum(axis=-1, keepdims=True) > 1, steering, self.large)
+        main_groups = self.main_groups & (self.present if self.is_favourable else self.large)
+        return np.where(main_groups.sum(axis=-1, keepdims=True) > 1, main_groups, self.large)
 
     @cached_property
     def judged(self) -> Mask:
@@ -150,7 +150,7 @@ class GroupRates:
     def p_values(self) -> Floats:
         """For one setting: against the reference, before any correction. Chances have no test."""
         p = [exact_p(self.rate[at], self.reference_rate[0]) for at in range(len(self.known))]
-        return np.where(self.is_reference | (self.second is not None), np.nan, p)
+        return np.where(self.is_reference | (self.weighted is not None), np.nan, p)
 
     def shortfalls(self) -> Floats:
         """How many more people each group would have favoured at the reference's rate."""

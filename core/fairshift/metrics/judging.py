@@ -16,13 +16,13 @@ from fairshift.enums import Notion
 from fairshift.metrics.cell_suppression import are_few
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.disclosure import as_shown
-from fairshift.metrics.finding import Cause, Finding, Verdict
+from fairshift.metrics.finding import Cause, Doubt, Finding, Verdict
 from fairshift.metrics.outcomes import lacks_outcomes
 from fairshift.metrics.pairs import ONE_SIDED_Z, Pair, PairTable, among, members, pair_tables
 from fairshift.metrics.rates import ALPHA
 from fairshift.metrics.skill import FLAW_WORDS, flaw_of, is_useless
 from fairshift.metrics.standard import Criterion
-from fairshift.notices import listed
+from fairshift.text import Cell, Text, listed
 
 _TIMES_AS_MANY = np.geomspace(1, 100, 50)  # the multiples of the people that a forecast tries
 
@@ -80,11 +80,16 @@ def judge_models(counts: Counts, criterion: Criterion, expected_rates: Floats) -
             table = every.at(at, own.breakdown(every.part.attribute))
             evidence.append(_Evidence(table, table.main & table.present, z[at]))
         finding = _conclude(own, criterion, evidence, lambda z_scores: risk(z_scores) <= ALPHA)
-        finding = replace(finding, is_of_model=True, risk=float(risk(_all_z_scores(evidence))))
+        finding = replace(
+            finding, is_of_model=True, miss_probability=float(risk(_all_z_scores(evidence)))
+        )
         if unseen := _unseen(own):
-            finding = finding.doubted(f"nobody in {listed(unseen, joiner='or')} was scored")
+            why = Text("nobody in {groups} was scored", groups=listed(Cell, unseen, joiner="or"))
+            finding = finding.doubted(Doubt(why))
         if is_flawed[at] and (flaw := flaw_of(own.everyone, expected_rates[at])):
-            finding = finding.doubted(f"it {FLAW_WORDS[flaw]}", Cause.USELESS_MODEL)
+            finding = finding.doubted(
+                Doubt(Text("it {flaw}", flaw=FLAW_WORDS[flaw])), Cause.USELESS_MODEL
+            )
         findings.append(finding if whole is counts else as_shown(finding, counts[at]))
     return findings
 
@@ -239,8 +244,8 @@ def _main_groups(counts: Counts) -> Iterator[tuple[str, str | None]]:
     """Those of each attribute that has smaller groups too."""
     for part in counts.breakdowns:
         rates = part.favoured
-        if (rates.present & ~rates.steers).any():
-            for at in np.flatnonzero(rates.steers & ~are_few(part.tally)):
+        if (rates.present & ~rates.is_main).any():
+            for at in np.flatnonzero(rates.is_main & ~are_few(part.tally)):
                 yield part.attribute, part.groups[at]
 
 
@@ -249,8 +254,8 @@ def _unseen(counts: Counts) -> list[str | None]:
     return [
         part.groups[at]
         for part in counts.breakdowns
-        if part.favoured.steering is not None
-        for at in np.flatnonzero(part.favoured.steering & ~part.favoured.present)
+        if part.favoured.main_groups is not None
+        for at in np.flatnonzero(part.favoured.main_groups & ~part.favoured.present)
     ]
 
 

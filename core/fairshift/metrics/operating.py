@@ -62,33 +62,35 @@ class Costs:
     def are_by_row(self) -> bool:
         return bool(self.false_positive_column or self.false_negative_column)
 
-    def stakes(self, frame: pd.DataFrame) -> Floats | None:
+    def row_costs(self, frame: pd.DataFrame) -> Floats | None:
         """By row and decision, what being wrong would cost. None if the rows are all alike."""
         if not self.are_by_row:
             return None
-        stakes = np.empty((len(frame), 2))
+        row_costs = np.empty((len(frame), 2))
         for side, cost, keyword in zip(
             (POSITIVE, NEGATIVE), self.as_stated, ("cost_fp", "cost_fn"), strict=True
         ):
             is_column = isinstance(cost, str)
             values = frame[find_name(str(cost), list(frame))] if is_column else None
-            stakes[:, side] = cost if values is None else read_amounts(values, keyword)
-        return stakes
+            row_costs[:, side] = cost if values is None else read_amounts(values, keyword)
+        return row_costs
 
-    def on_average(self, stakes: Floats | None) -> "Costs":
+    def on_average(self, row_costs: Floats | None) -> "Costs":
         return (
-            self if stakes is None else Costs(*stakes.mean(axis=0)[[POSITIVE, NEGATIVE]].round(9))
+            self
+            if row_costs is None
+            else Costs(*row_costs.mean(axis=0)[[POSITIVE, NEGATIVE]].round(9))
         )
 
     def for_chances(self, chances: Floats, people: People) -> "Costs":
         """With the one threshold that is expected to cost least. No label has a say."""
-        assert people.stakes is not None
+        assert people.row_costs is not None
         usual, masses = (
-            self.on_average(people.stakes).threshold,
+            self.on_average(people.row_costs).threshold,
             people.sampling.masses_of(len(people)),
         )
         change = masses * (
-            chances * people.stakes[:, NEGATIVE] - (1 - chances) * people.stakes[:, POSITIVE]
+            chances * people.row_costs[:, NEGATIVE] - (1 - chances) * people.row_costs[:, POSITIVE]
         )
         best = _cheapest(chances, change)
         saving = change @ (chances < usual) - change @ (chances < best)
@@ -98,8 +100,10 @@ class Costs:
         """What the errors cost for each person who has a label."""
         fp, fn = tally.errors()
         if self.are_by_row:
-            money = self._money(tally)
-            return Rate(money[..., NEGATIVE, POSITIVE] + money[..., POSITIVE, NEGATIVE], fp.size)
+            error_costs = self._error_costs(tally)
+            return Rate(
+                error_costs[..., NEGATIVE, POSITIVE] + error_costs[..., POSITIVE, NEGATIVE], fp.size
+            )
         return Rate(self.false_positive * fp.hits + self.false_negative * fn.hits, fp.size)
 
     def total(self, tally: Tally) -> Floats:
@@ -114,17 +118,21 @@ class Costs:
         least = divide(1000 * self.total(tally), positive.size)
         more = self.false_positive * positive.value + self.false_negative * negative.value
         if self.are_by_row:
-            more = divide(self._money(tally)[..., UNKNOWN, :].sum(axis=-1), positive.size)
+            more = divide(self._error_costs(tally)[..., UNKNOWN, :].sum(axis=-1), positive.size)
         return least, least + 1000 * more
 
-    def _money(self, tally: Tally) -> Floats:
-        """Undefined for people who were counted without their stakes."""
-        return np.full(tally.cells.shape, np.nan) if tally.money is None else tally.money
+    def _error_costs(self, tally: Tally) -> Floats:
+        """Undefined for people who were counted without their own costs."""
+        return (
+            np.full(tally.cells.shape, np.nan) if tally.error_costs is None else tally.error_costs
+        )
 
     def cheapest(self, scores: Floats, people: People) -> float:
         """The threshold at which these people's errors cost least."""
         fn, fp = (
-            (self.false_negative, self.false_positive) if people.stakes is None else people.stakes.T
+            (self.false_negative, self.false_positive)
+            if people.row_costs is None
+            else people.row_costs.T
         )
         change = fn * (people.labels == POSITIVE) - fp * (people.labels == NEGATIVE)
         return _cheapest(scores, change * people.sampling.masses_of(len(scores)))

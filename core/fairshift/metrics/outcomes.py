@@ -27,7 +27,7 @@ def lacks_outcomes(part: Breakdown, notion: Notion) -> bool:
     Where only the selected have an outcome, every group seems to have all of its good people
     selected. Precision is among one decision's people alone, and needs only theirs.
     """
-    main = part.favoured.steers
+    main = part.favoured.is_main
     if not part.tally.unlabelled[main].any():
         return False
     negative, positive = part.tally.labelled_by_decision()
@@ -78,7 +78,7 @@ def _under_half(counts: Counts, criterion: Criterion) -> Iterator[HiddenRatio]:
     for part in counts.breakdowns:
         for metric in counts.compared_rates(NOTION_GAPS[criterion.notion]):
             rates = part.rates(metric)
-            main = part.favoured.steers & rates.present
+            main = part.favoured.is_main & rates.present
             sides = {True: rates.rate.opposite, False: rates.rate}
             for is_complement in (True,) if criterion.is_ratio else sides:
                 rate = sides[is_complement]

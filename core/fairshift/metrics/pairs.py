@@ -93,11 +93,11 @@ class PairTable:
     ) -> None:
         self.part, self.metric, self.criterion = part, metric, criterion
         self._alpha, rates = ALPHA / tests, part.rates(metric)
-        self.rate, self.main = rates.rate, part.favoured.steers
+        self.rate, self.main = rates.rate, part.favoured.is_main
 
         # Groups that are known only as chances have a second estimate, which intervals span too.
-        self.is_estimated = rates.second is not None
-        self._estimates = [each for each in (rates.rate, rates.second) if each is not None]
+        self.is_estimated = rates.weighted is not None
+        self._estimates = [each for each in (rates.rate, rates.weighted) if each is not None]
         sides = [_both_sides(each) for each in self._estimates]
         is_defined = np.isfinite([each.value for each in self._estimates]).all(axis=0)
         self.present = rates.present & is_defined

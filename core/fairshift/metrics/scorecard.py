@@ -73,8 +73,8 @@ def _group_records(part: Breakdown, scores: ScoreQuality | None) -> Sequence[dic
         "p_value": rates.p_values(),
         "shortfall": rates.shortfalls(),
     }
-    if rates.by_second:
-        both = [each.to_reference().value for each in (rates, rates.by_second)]
+    if rates.by_weighting:
+        both = [each.to_reference().value for each in (rates, rates.by_weighting)]
         facts["ratio_bracket"] = np.sort(np.column_stack(both))
     if scores:
         figures = scores.auc.value, scores.mean_score, scores.base_rate.value

@@ -36,7 +36,7 @@ class Tally:
     """People by label and decision, in the last two axes of `cells`. Other axes are free.
 
     With weights or several rows a person it also has the `totals` and `moments` of `Sums`.
-    With a cost for each row, `money` is what it would cost if those of a cell were all wrong.
+    With a cost for each row, `error_costs` is what it would cost if those of a cell were all wrong.
     Groups that are known only as chances are counted by regression, and again as `weighted`.
     """
 
@@ -44,7 +44,7 @@ class Tally:
     favourable_is_positive: bool
     totals: Floats | None = None
     moments: Floats | None = None
-    money: Floats | None = None
+    error_costs: Floats | None = None
     weighted: "Tally | None" = None
 
     @classmethod
@@ -55,27 +55,27 @@ class Tally:
 
     @classmethod
     def stacked(cls, tallies: Sequence["Tally"], axis: int = 0) -> "Tally":
-        cells, totals, moments, money = (
+        cells, totals, moments, error_costs = (
             None if parts[0] is None else np.stack(parts, axis)
             for parts in zip(
-                *((t.cells, t.totals, t.moments, t.money) for t in tallies), strict=True
+                *((t.cells, t.totals, t.moments, t.error_costs) for t in tallies), strict=True
             )
         )
         second = [each.weighted for each in tallies if each.weighted]
         weighted = cls.stacked(second, axis) if second else None
         side = tallies[0].favourable_is_positive
-        return cls(cast(Ints, cells), side, totals, moments, money, weighted)
+        return cls(cast(Ints, cells), side, totals, moments, error_costs, weighted)
 
     def __getitem__(self, index: Any) -> "Tally":
         return self.mapped(lambda part: part[index])
 
     def mapped(self, change: Callable[[Any], Any]) -> "Tally":
         """With the same `change` to the free axes of each of its sums."""
-        parts = self.totals, self.moments, self.money
-        totals, moments, money = (None if part is None else change(part) for part in parts)
+        parts = self.totals, self.moments, self.error_costs
+        totals, moments, error_costs = (None if part is None else change(part) for part in parts)
         weighted = self.weighted and self.weighted.mapped(change)
         return Tally(
-            change(self.cells), self.favourable_is_positive, totals, moments, money, weighted
+            change(self.cells), self.favourable_is_positive, totals, moments, error_costs, weighted
         )
 
     def reversed(self) -> "Tally":

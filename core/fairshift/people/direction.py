@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from fairshift.notices import InputError, Notice, quoted
 from fairshift.people.labels import Outcome
-from fairshift.reading.vocabulary import plain, words
+from fairshift.vocabulary import plain, words
 
 _FILLERS = frozenset({"is", "was", "flag"})
 _NEGATIONS = frozenset({"not", "nicht", "non", "no", "niet", "nao"})

@@ -15,8 +15,8 @@ from fairshift.people.roles import FEW_NUMBERS
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import number_text
 from fairshift.reading.table import as_categories, as_numbers, recoded
+from fairshift.text.labels import JOIN
 
-JOIN = " × "
 MISSING, OTHER = "(missing)", "(all others)"
 
 
@@ -24,16 +24,18 @@ MISSING, OTHER = "(missing)", "(all others)"
 class GroupRules:
     """`unstated` groups are listed, but never compared or constrained.
 
-    With no `reference` it is the most favoured group. For a model of ours, the `steering` groups
+    With no `reference` it is the most favoured group. For a model of ours, the `main_groups` groups
     are those that it is constrained for, and that its overall figures cover.
     """
 
     unstated: tuple[str, ...] = ()
     reference: str | None = None
-    steering: tuple[str | None, ...] | None = None
+    main_groups: tuple[str | None, ...] | None = None
 
-    def steers(self, groups: Sequence[str | None]) -> Mask | None:
-        return None if self.steering is None else np.array([g in self.steering for g in groups])
+    def is_main(self, groups: Sequence[str | None]) -> Mask | None:
+        return (
+            None if self.main_groups is None else np.array([g in self.main_groups for g in groups])
+        )
 
     def known(self, groups: Sequence[str | None]) -> Mask:
         return np.array([group is not None and group not in self.unstated for group in groups])
@@ -95,9 +97,9 @@ class Attribute:
         return self.rules.known(self.groups)
 
     @property
-    def steers(self) -> Mask:
-        steering = self.rules.steers(self.groups)
-        return self.known if steering is None else steering
+    def is_main(self) -> Mask:
+        main_groups = self.rules.is_main(self.groups)
+        return self.known if main_groups is None else main_groups
 
     @property
     def named_groups(self) -> list[str]:

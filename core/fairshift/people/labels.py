@@ -18,6 +18,8 @@ from fairshift.reading.spelling import (
     value_key,
 )
 from fairshift.reading.table import as_categories, values_in
+from fairshift.text import Name, as_label
+from fairshift.text.labels import speaks_for_itself
 
 _CUT = re.compile(rf"\s*(>=|<=|>|<|≥|≤)\s*({PLAIN_NUMBER})\s*")
 _SIGNS = {"≥": ">=", "≤": "<="}
@@ -139,15 +141,31 @@ class Outcome:
         values = " or ".join(side) if len(side) <= 4 else f"{side[0]} or {len(side) - 1} others"
         return self.words_for(side) or values
 
-    def joiner(self, side: Sequence[str]) -> str | None:
-        """What joins the column's name to a value, such as 1 or yes, that means nothing alone."""
+    def label(self, side: Sequence[str]) -> Name:
+        """Return one side as a part of a text. A value such as 1 or yes follows its column."""
         if self.words_for(side) or all(map(speaks_for_itself, side)):
-            return None
-        return " " if _RANGE.fullmatch(side[0]) else " = "
+            return Name(self.brief_name(side))
+        joiner = " " if _RANGE.fullmatch(side[0]) else " = "
+        return Name(self.brief_name(side), self.column, joiner)
+
+    @property
+    def positive_label(self) -> Name:
+        return self.label(self.positive)
+
+    @property
+    def negative_label(self) -> Name:
+        return self.label(self.negative)
+
+    @property
+    def favourable_label(self) -> Name:
+        return self.label(self.favourable)
+
+    @property
+    def unfavourable_label(self) -> Name:
+        return self.label(self.unfavourable)
 
     def _name(self, side: Sequence[str]) -> str:
-        joiner = self.joiner(side)
-        return f"{self.column}{joiner}{self.brief_name(side)}" if joiner else self.brief_name(side)
+        return as_label(self.label(side))
 
     @property
     def favourable(self) -> tuple[str, ...]:
@@ -172,11 +190,6 @@ class Outcome:
     @property
     def unfavourable_name(self) -> str:
         return self._name(self.unfavourable)
-
-
-def speaks_for_itself(value: str) -> bool:
-    is_word = value[:1].isalpha() and len(value) > 1
-    return is_word and truth_key(value) not in ("0", "1") and not _RANGE.fullmatch(value)
 
 
 def truth_key(text: str) -> str:

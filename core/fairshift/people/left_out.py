@@ -10,7 +10,7 @@ from fairshift.arrays import Floats, Ints, Mask
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import name_key, name_words
 from fairshift.reading.table import Table, as_numbers
-from fairshift.reading.vocabulary import plain, words
+from fairshift.vocabulary import plain, words
 
 GIVES_AWAY = 0.98  # the AUC at which one column alone all but settles the answer
 _LEAST_ROWS = 20

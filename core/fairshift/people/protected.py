@@ -17,20 +17,14 @@ from fairshift.people.chances import (
     lone_chance,
 )
 from fairshift.people.codes import code_notice
-from fairshift.people.groups import (
-    JOIN,
-    Attribute,
-    banded,
-    intersection,
-    quantile_edges,
-    within_limit,
-)
+from fairshift.people.groups import Attribute, banded, intersection, quantile_edges, within_limit
 from fairshift.people.labels import find_value, matching_value
 from fairshift.people.roles import FEW_NUMBERS, Merge, OneHot, Reference, Roles
 from fairshift.reading.columns import Kind
 from fairshift.reading.no_answer import is_usual_no_answer
 from fairshift.reading.spelling import find_name, name_words, number_text, value_key
 from fairshift.reading.table import Table, as_categories, as_numbers, recoded, values_in
+from fairshift.text.labels import JOIN
 
 OLDEST = 125
 _AGE = re.compile(r"age(?:s|p|yrs?|years?|group|band)?|alter|edad|idade|leeftijd").fullmatch

@@ -99,7 +99,7 @@ class MainGroups:
             others = 1 - by_group / np.maximum(people, 1)
             usually = 1 - usual[:, None] / max(usual.sum(), 1)
             is_pure = (others <= 1 - _PURE) & (others < _OF_USUAL_SHARE * usually)
-            is_main = attribute.steers[attribute.known]
+            is_main = attribute.is_main[attribute.known]
             found = is_pure[is_main].any(axis=0) & (people >= _LEAST_PEOPLE)
             first, telling = first or attribute.name * bool(found.any()), telling | found
         return first, telling
@@ -109,7 +109,7 @@ def _auc_for_a_group(values: pd.Series, kind: Kind, attribute: Attribute) -> flo
     is_known = attribute.known[attribute.codes]
     codes, sizes = attribute.codes[is_known], attribute.sizes() * attribute.known
     is_large = (sizes >= _LEAST_FOR_AUC) & (sizes.sum() - sizes >= _LEAST_FOR_AUC)
-    groups = np.flatnonzero(attribute.steers & is_large)
+    groups = np.flatnonzero(attribute.is_main & is_large)
     if np.count_nonzero(sizes) == 2:  # each of two groups is the rest of the other
         groups = groups[:1]
     return tells(values[is_known], kind, *(codes == group for group in groups))

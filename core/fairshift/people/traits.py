@@ -4,7 +4,7 @@ import pandas as pd
 
 from fairshift.limits import MAX_GROUPS
 from fairshift.reading.columns import Kind
-from fairshift.reading.vocabulary import Trait, plain, traits, words
+from fairshift.vocabulary import Trait, plain, traits, words
 
 RACES = frozenset({"black", "white", "asian", "hispanic", "latino"})
 # Beside any other word, a group's name is likely to mean something else, as in white_blood_cells.

@@ -7,7 +7,7 @@ any word that is not known here makes the value a group: “Black, not specified
 import re
 
 from fairshift.reading.spelling import name_words, value_key
-from fairshift.reading.vocabulary import words
+from fairshift.vocabulary import words
 
 _TELL = (
     r"(?:to )?(?:self )?(?:say|answer|state|respond|reply|disclose|identify|specify|provide|report"

@@ -1,25 +1,31 @@
 """A result is one list of blocks, which the terminal, a notebook, a report and a page each show."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from fairshift.notices import Notice
 from fairshift.render.card import Card
 from fairshift.render.scene import Chart
+from fairshift.text import Audience, Part, Text, as_label, joined
+from fairshift.text.audience import OWNER
 
 
 class Prose:
-    """Sentences as plain text. Empty ones are left out, and with none the block is not shown."""
+    """Whole sentences. Empty ones are left out, and with none the block is not shown."""
 
-    def __init__(self, *sentences: str) -> None:
-        self.text = " ".join(filter(None, sentences))
+    def __init__(self, *sentences: Part) -> None:
+        self.sentences = tuple(filter(None, map(Text.of, sentences)))
+
+    @property
+    def text(self) -> Text:
+        return joined(self.sentences, " ")
 
 
 class Lead(Prose):
-    """The finding, where it is no `Card`."""
+    """The finding, where it is no `Card`. Its first sentence stands out from the evidence."""
 
 
 class Say(Prose):
@@ -52,21 +58,48 @@ class Command(Prose):
 
 @dataclass(frozen=True)
 class Bullets:
-    items: Sequence[str]
+    items: Sequence[Part]
 
 
 @dataclass(frozen=True)
 class Facts:
     """Each with its name."""
 
-    pairs: Sequence[tuple[str, str]]
+    pairs: Sequence[tuple[Part, Part]]
 
 
-@dataclass(frozen=True, eq=False)
+Cells: TypeAlias = dict[Part, Part]
+"""A table's row: its cells by their headings, which are parts too."""
+
+
 class Sheet:
-    """A short table, whose cells are text."""
+    """A short table. A cell that a row lacks is blank.
 
-    frame: pd.DataFrame
+    `details` are the headings of columns that only a statistician wants, which a page folds away.
+    """
+
+    def __init__(self, rows: Iterable[Mapping[Any, Part]], details: Collection[Part] = ()) -> None:
+        if isinstance(rows, pd.DataFrame):  # TRANSITIONAL: delete with its last use
+            rows = rows.astype(str).fillna("").to_dict("records")
+        self.rows = list(rows)
+        self.headings: list[Part] = list(dict.fromkeys(h for row in self.rows for h in row))
+        self.details = [heading for heading in self.headings if heading in details]
+
+    @property
+    def cells(self) -> list[list[Part]]:
+        return [[row.get(heading, "") for heading in self.headings] for row in self.rows]
+
+    def only(self, headings: Collection[Part]) -> "Sheet":
+        kept = [heading for heading in self.headings if heading in headings]
+        return Sheet(({h: row.get(h, "") for h in kept} for row in self.rows), self.details)
+
+    def without(self, headings: Collection[Part]) -> "Sheet":
+        return self.only([heading for heading in self.headings if heading not in headings])
+
+    def as_frame(self, audience: Audience = OWNER) -> pd.DataFrame:
+        """Return it as plain text, for a terminal or a CSV file."""
+        cells = [[as_label(cell, audience) for cell in row] for row in self.cells]
+        return pd.DataFrame(cells, columns=[as_label(each, audience) for each in self.headings])
 
 
 @dataclass(frozen=True)
@@ -80,9 +113,9 @@ class BoardCell:
 class Board:
     """Settings side by side. A column has a name and a description, and a part named rows."""
 
-    columns: Sequence[tuple[str, str]]
-    parts: Sequence[tuple[str, Mapping[str, Sequence[BoardCell]]]]
-    key: str
+    columns: Sequence[tuple[Part, Part]]
+    parts: Sequence[tuple[Part, Mapping[Any, Sequence[BoardCell]]]]
+    key: Part
     chosen: int | None = None
     is_brief: bool = False
 
@@ -138,7 +171,7 @@ Block: TypeAlias = (
 )
 
 
-def under(heading: str, *blocks: Block) -> list[Block]:
+def under(heading: Part, *blocks: Block) -> list[Block]:
     """Nothing, not even the heading, if the blocks are empty lists."""
     shown = [each for each in blocks if not isinstance(each, Bullets) or each.items]
     return [Heading(heading), *shown] if shown else []

@@ -5,10 +5,9 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from fairshift.render.text import Audience
 from fairshift.text import Group, Number, Part
 
 Tone = Literal["good", "bad", "open", "plain"]
@@ -81,16 +80,12 @@ class Card:
     next_step: Part = ""
     footnote: Part = ""  # it follows the last row of chips
     banner: Chip | None = None
-    audience: Audience = field(default_factory=Audience)
+    withheld: frozenset[Group] = frozenset()  # too small to be named
 
     @property
     def tone(self) -> Tone:
         """An alarm in the banner must not sit in a green frame."""
         return "bad" if self.banner and self.banner.badge.tone == "bad" else self.badge.tone
-
-    def for_reader(self, **audience: Any) -> "Card":
-        """With these fields of its audience changed."""
-        return replace(self, audience=replace(self.audience, **audience))
 
     def with_facts(self, *facts: tuple[str, Part]) -> "Card":
         """Without any that is empty."""

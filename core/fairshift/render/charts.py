@@ -15,15 +15,16 @@ from fairshift.metrics.tally import Tally
 from fairshift.render import formats, style
 from fairshift.render.scene import Chart, Spec
 from fairshift.render.standards import RATE_NAMES
+from fairshift.text import Group, Part, Text, as_label, joined
 
 MOST_GROUPS = 12
 _MOST_ROWS = 10
 
 
 def dot_rows(
-    title: str,
-    names: Sequence[str],
-    series: Mapping[str, tuple[Any, str, str]],
+    title: Part,
+    names: Sequence[Part],
+    series: Mapping[Any, tuple[Any, str, str]],
     axis: Spec,
     height: int = 300,
     stem: float = np.nan,
@@ -35,7 +36,8 @@ def dot_rows(
     traces = [style.whiskers(low, high, rows, width=1)]
     for at, (label, (_, colour, symbol)) in enumerate(series.items()):
         hover = [
-            style.plain(f"{n}, {label}: {v:.3g}") for n, v in zip(names, values[at], strict=True)
+            style.plain(Text("{name}, {series}: {value:.3g}", name=name, series=label, value=value))
+            for name, value in zip(names, values[at], strict=True)
         ]
         size = 14 - 2 * at  # later dots are smaller, so that equal values stay visible
         name = style.plain(label)
@@ -45,9 +47,9 @@ def dot_rows(
 
 
 def labelled_lines(
-    title: str,
+    title: Part,
     x: Floats,
-    lines: Mapping[str, tuple[Estimate, str, str]],
+    lines: Mapping[Any, tuple[Estimate, str, str]],
     axis: Spec,
     metric: Metric,
     height: int = 300,
@@ -60,13 +62,13 @@ def labelled_lines(
         ends = np.array([each.value[-1] for each, _, _ in lines.values()])
         names = {name: colour for name, (_, colour, _) in lines.items()}
         traces.append(style.end_labels(x[-1], ends, names, up, 17 / (height - 70)))
-    right = 14 + 7 * max(map(len, lines), default=0)
+    right = 14 + 7 * max((len(as_label(name)) for name in lines), default=0)
     layout = style.layout(axis, style.metric_axis(metric, up), right=right)
     return Chart(title, layout, traces, height=height)
 
 
 def ranking_chart(
-    title: str, values: Mapping[str, float], measure: str, neutral: float = 0, tickformat: str = ""
+    title: Part, values: Mapping[Any, float], measure: str, neutral: float = 0, tickformat: str = ""
 ) -> Chart:
     """The first few of some ranked columns, each joined to the value that would mean nothing."""
     names, shown = list(values)[:_MOST_ROWS], list(values.values())[:_MOST_ROWS]
@@ -81,7 +83,7 @@ def favourable(tally: Tally) -> Rate:
 
 def group_rates_chart(
     counts: Counts,
-    title: str = "Who is favoured",
+    title: Part = "Selection rate by group",
     axis_title: str = Metric.FAVOURABLE_RATE.label,
     rate: Callable[[Tally], Rate] = favourable,
     height: int = 300,
@@ -92,19 +94,21 @@ def group_rates_chart(
     """
     groups = [(p.attribute, g, at) for p in counts.breakdowns for at, g in enumerate(p.groups)]
     rates = [rate(part.tally) for part in counts.breakdowns]
-    joined = Rate.side_by_side(rates)
-    shown = np.sort(np.argsort(-joined.people[0], kind="stable")[:MOST_GROUPS])
+    in_a_row = Rate.side_by_side(rates)
+    shown = np.sort(np.argsort(-in_a_row.people[0], kind="stable")[:MOST_GROUPS])
     if len(shown) < len(groups):
-        title = f"{title} (largest {len(shown)} of {len(groups)})"
+        title = Text(
+            "{title} (largest {few} of {all})", title=title, few=len(shown), all=len(groups)
+        )
     groups = [groups[at] for at in shown]
-    each, everyone = joined[:, shown].estimate(), rate(counts.everyone).value
-    names = [formats.group_name(attribute, group) for attribute, group, _ in groups]
+    each, everyone = in_a_row[:, shown].estimate(), rate(counts.everyone).value
+    names = [Group(attribute, group) for attribute, group, _ in groups]
     colours = [style.group_colour(place, group) for _, group, place in groups]
     headlined = np.hstack([part.favoured.in_headline for part in counts.breakdowns])[:, shown]
     solid = headlined.all(axis=0)
     rows = np.arange(len(groups))
     top = min(style.span(0, each.value, each.high[:, solid])[1], 1.0)
-    # Where nearly everyone is favoured, an axis from 0 would hide the gaps in a corner.
+    # Where nearly everyone is selected, an axis from 0 would hide the gaps in a corner.
     bottom = max(style.share_span(each.value, each.low[:, solid])[0], 0)
     edge = 0.999 * top  # plotly hides a mark that rounding puts past the axis
 
@@ -116,7 +120,9 @@ def group_rates_chart(
 
     def frame(now: Estimate, overall: float, solid: Mask) -> list[Spec]:
         hover = [
-            style.plain(f"{name}: {formats.with_interval(Metric.FAVOURABLE_RATE, now[at])}")
+            style.plain(
+                joined([name, formats.with_interval(Metric.FAVOURABLE_RATE, now[at])], ": ")
+            )
             for at, name in enumerate(names)
         ]
         symbols = np.where(solid, "circle", "circle-open").tolist()
@@ -176,5 +182,5 @@ def fairness_axis(metric: Metric, limits: Sequence[float], counts: Counts) -> Sp
     """With more than two groups the figure is the worst main pair's, which a card's need not be."""
     axis = style.metric_axis(metric, limits)
     if sum(int(part.favoured.known.sum()) for part in counts.breakdowns) > 2:
-        axis["title"]["text"] += ", worst main groups"
+        axis["title"]["text"] = f"{metric.label}, worst pair"
     return axis

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,13 +18,15 @@ from fairshift.metrics.rates import Estimate
 from fairshift.metrics.skill import with_flaw
 from fairshift.metrics.standard import Criterion
 from fairshift.render import formats, style
+from fairshift.render.blocks import Cells, Sheet
 from fairshift.render.charts import fairness_axis
 from fairshift.render.scene import Chart
+from fairshift.text import Column, Group, Interval, Part, Text
 
 WITHIN_NOISE = "≈"
 
 
-def figures_row(counts: Counts, metrics: Iterable[Metric]) -> dict[str, str]:
+def figures_row(counts: Counts, metrics: Iterable[Metric]) -> Cells:
     """Without those that need labels, where there are none."""
     return {
         metric.label: formats.with_interval(metric, counts.estimate(metric))
@@ -32,38 +35,36 @@ def figures_row(counts: Counts, metrics: Iterable[Metric]) -> dict[str, str]:
     }
 
 
-def figures_sheet(
-    heading: str, named: Mapping[str, Counts], metrics: Sequence[Metric]
-) -> pd.DataFrame:
-    return pd.DataFrame({heading: n} | figures_row(counts, metrics) for n, counts in named.items())
+def figures_sheet(heading: str, named: Mapping[Any, Counts], metrics: Sequence[Metric]) -> Sheet:
+    """`named` is keyed by parts."""
+    return Sheet({heading: name} | figures_row(counts, metrics) for name, counts in named.items())
 
 
-def changes_sheet(heading: str, comparison: Comparison, metrics: Iterable[Metric]) -> pd.DataFrame:
-    """Each rival's change from the baseline, in points. Figures that none has are left out."""
-    sheet = pd.DataFrame(
-        {heading: with_flaw(each.name, each.flaw)}
-        | {
-            change_heading(comparison, metric): change_text(metric, comparison.change(each, metric))
-            for metric in metrics
-        }
-        for each in comparison.rivals
-    )
-    return sheet.loc[:, sheet.ne(formats.UNDEFINED).any()]
+def changes_sheet(heading: str, comparison: Comparison, metrics: Iterable[Metric]) -> Sheet:
+    """Return each rival's change from the baseline. Figures that none has are left out."""
+    rows: list[Cells] = [{heading: with_flaw(each.name, each.flaw)} for each in comparison.rivals]
+    for metric in metrics:
+        changes = [comparison.change(each, metric) for each in comparison.rivals]
+        if all(math.isnan(change.value) for change in changes):
+            continue
+        for row, change in zip(rows, changes, strict=True):
+            row[change_heading(comparison, metric)] = change_text(metric, change)
+    return Sheet(rows)
 
 
-def change_heading(comparison: Comparison, metric: Metric) -> str:
+def change_heading(comparison: Comparison, metric: Metric) -> Part:
     """A change in fairness is one pair's, and not the worst case's, whose groups can change."""
     if metric in FAIRNESS and (pair := widest_pair(comparison.baseline.counts, metric)):
-        high, low = (formats.quoted_group(pair.attribute, g) for g in (pair.against, pair.group))
-        return f"Lead of {high} over {low}"
+        lower, higher = Group(pair.attribute, pair.group), Group(pair.attribute, pair.against)
+        return Text("Gap, {lower} below {higher}", lower=lower, higher=higher)
     return metric.label
 
 
-def change_text(metric: Metric, change: Estimate) -> str:
+def change_text(metric: Metric, change: Estimate) -> Text:
     if math.isnan(change.value) or not formats.is_ratio(metric):
         return formats.points_with_interval(change)
     middle, low, high = (formats.signed(float(each), 2) for each in astuple(change))
-    return f"{middle} ({low} to {high})"
+    return Text("{change}{interval}", change=middle, interval=Interval(low, high))
 
 
 def leading_pairs(findings: Iterable[Finding]) -> list[tuple[Pair, Criterion]]:
@@ -77,18 +78,21 @@ def leading_pairs(findings: Iterable[Finding]) -> list[tuple[Pair, Criterion]]:
     return list(found.values())
 
 
-def moves_sheet(process: Process) -> pd.DataFrame:
-    """Who gains the favourable decision and who loses it, against the baseline."""
-    return pd.DataFrame(
-        {
-            "Attribute": each.attribute,
-            "Group": each.group or (formats.MISSING_GROUP if at else "Everyone"),
-            "People": sum(each.cells),
-            "Gain the favourable decision": process.moves[0][at],
-            "Lose it": process.moves[1][at],
+def moves_sheet(process: Process) -> Sheet:
+    """Return who gains the favourable decision and who loses it, against the baseline."""
+    gains, losses = process.moves
+    rows = []
+    for at, each in enumerate(process.groups):
+        is_everyone = at == 0
+        row: Cells = {
+            "Attribute": "" if is_everyone else Column(each.attribute),
+            "Group": "Everyone" if is_everyone else Group(each.attribute, each.group, is_bare=True),
+            "People": f"{sum(each.cells):,}",
+            "Newly selected": f"{gains[at]:,}",
+            "No longer selected": f"{losses[at]:,}",
         }
-        for at, each in enumerate(process.groups)
-    )
+        rows.append(row)
+    return Sheet(rows)
 
 
 def changed_rows(
@@ -112,7 +116,7 @@ def changed_rows(
 
 
 def comparison_chart(
-    named: Mapping[str, Counts], across: Metric, lines: Sequence[Floats] = ()
+    named: Mapping[Any, Counts], across: Metric, lines: Sequence[Floats] = ()
 ) -> Chart | None:
     """Accuracy or, with no labels, the rate against fairness. `lines` are frontiers, as (x, y)."""
     has_labels = all(counts.everyone.has_labels for counts in named.values())
@@ -130,5 +134,5 @@ def comparison_chart(
     wide, tall = (style.span(v, *(line[at] for line in lines)) for at, v in enumerate((x, y)))
     fairness = fairness_axis(across, wide, next(iter(named.values())))
     layout = style.layout(fairness, style.metric_axis(up, tall), legend=True)
-    title = f"{up.label} against fairness" + (" (grey: every strictness)" if len(lines) else "")
+    title = f"{up.label} against fairness" + (" (grey: the frontier)" if len(lines) else "")
     return Chart(title, layout, traces, height=330)

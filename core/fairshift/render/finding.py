@@ -3,17 +3,25 @@
 import math
 from dataclasses import replace
 
-from fairshift.cohort.doubts import UNPLACED, UNREAD
 from fairshift.enums import Notion
 from fairshift.metrics.finding import Cause, Finding, Verdict
 from fairshift.metrics.pairs import Pair
 from fairshift.metrics.standard import Criterion
 from fairshift.options import as_flag
 from fairshift.render.card import Badge, Card
-from fairshift.render.formats import quoted_group
 from fairshift.render.standards import RATE_NAMES, criterion_name, figure
-from fairshift.render.text import Audience, as_plain
-from fairshift.text import Column, Group, Number, Option, Part, Text
+from fairshift.text import (
+    Audience,
+    Column,
+    Group,
+    Interval,
+    Number,
+    Option,
+    Part,
+    Text,
+    as_plain,
+    sentences,
+)
 
 # A forecast of more people than both of these is no advice that anyone could follow.
 _TIMES_OUT_OF_REACH, _PEOPLE_OUT_OF_REACH = 10, 100_000
@@ -32,27 +40,18 @@ _CAUSES = {
     Cause.MISSING_OUTCOMES: "outcomes are missing, for one decision, one group or all, so the "
     "error rates are not known",
     Cause.RATE_UNDEFINED: "a main group's rate is undefined",
-    Cause.SMALL_GROUPS_BEHIND: "the small groups of {attribute} cannot be judged alone, and "
+    Cause.SMALL_GROUPS_BEHIND: "the small groups of {attribute} are too small to assess alone, and "
     "together they miss the target",
-    Cause.USELESS_MODEL: "even rates say nothing of this model, as {about}",
+    Cause.USELESS_MODEL: "equal rates say nothing of this model, as {doubt}",
     Cause.ESTIMATED_GROUPS: "{attribute} is estimated, and the estimates span the target",
-    Cause.DOUBT: "{about}",
+    Cause.DOUBT: "{doubt}",
 }
-_WAYS = {Verdict.MEETS: "meets", Verdict.FAILS: "fails", Verdict.CANNOT_TELL: "is open"}
-_REMEDIES = {
-    UNPLACED: Text(
-        "Keep only the rows that were decided{where}, and name each decision that people "
-        "want{favoured}.",
-        where=Option("where"),
-        favoured=Option("favoured"),
-    ),
-    UNREAD: Text("Correct the cells that could not be read, and run it again."),
-}
+_WAYS = {Verdict.MEETS: "meets", Verdict.FAILS: "fails", Verdict.CANNOT_TELL: "cannot be told"}
 _UNDEFINED = {
     Notion.PARITY: "the selection rate of {group} cannot be estimated",
     Notion.OPPORTUNITY: "nobody in {group} has the favourable outcome, so it has no such rate",
     Notion.ODDS: "everyone in {group} has the same outcome, so it lacks one error rate",
-    Notion.PRECISION: "nobody in {group} is decided positive, so it has no precision",
+    Notion.PRECISION: "nobody in {group} is predicted positive, so it has no precision",
 }
 
 
@@ -68,10 +67,6 @@ def pair_groups(pair: Pair) -> tuple[Group, Group]:
     return Group(pair.attribute, pair.group), Group(pair.attribute, pair.against)
 
 
-def pair_names(pair: Pair) -> tuple[str, str]:
-    return quoted_group(pair.attribute, pair.group), quoted_group(pair.attribute, pair.against)
-
-
 def pair_measure(pair: Pair, criterion: Criterion) -> Text:
     """A figure's name, which always has its two groups."""
     lower, higher = pair_groups(pair)
@@ -82,37 +77,41 @@ def pair_measure(pair: Pair, criterion: Criterion) -> Text:
 
 
 def interval_text(pair: Pair, criterion: Criterion) -> Text:
+    ends = _interval(pair, criterion)
+    return Text("{low} to {high}", low=ends.low, high=ends.high)
+
+
+def _interval(pair: Pair, criterion: Criterion) -> Interval:
     """An end that only just excludes equality has the places to show that it does."""
     estimate, equality = pair.estimate(criterion), 1.0 if criterion.is_ratio else 0.0
     scale, places = (1, 2) if criterion.is_ratio else (100, 1)
 
-    def end(value: float) -> Part:
+    def end(value: float) -> str:
         if math.isnan(value):
             return "any"
         seems_equal = value != equality and round(scale * value, places) == scale * equality
         is_finer = seems_equal and pair.is_beyond_chance
-        return Number(scale * value, f"z.{places + 2 * is_finer}f")
+        shown_places = places + 2 if is_finer else places
+        return Number(scale * value, f"z.{shown_places}f").written()
 
-    return Text("{low} to {high}", low=end(float(estimate.low)), high=end(float(estimate.high)))
+    return Interval(end(float(estimate.low)), end(float(estimate.high)))
 
 
 def figure_text(pair: Pair, criterion: Criterion) -> Text:
     """The pair's ratio or gap, with its interval."""
     value = figure(criterion, float(pair.estimate(criterion).value))
-    return Text("{value} ({interval})", value=value, interval=interval_text(pair, criterion))
+    return Text("{value}{interval}", value=value, interval=_interval(pair, criterion))
 
 
 def sentence(finding: Finding) -> Text:
     """The verdict and its figure."""
-    criterion, pair = finding.criterion, finding.lead
     if finding.cause:
         return Text("Cannot tell: {cause}.", cause=_cause(finding))
-    verdict = Text(
-        "{verdict} {standard}{estimated}",
-        verdict=badge_of(finding).word,
-        standard=criterion_name(criterion),
-        estimated=", on estimated groups" if finding.estimated else "",
+    criterion, pair = finding.criterion, finding.lead
+    template = (
+        "{word} {standard}, on estimated groups" if finding.estimated else "{word} {standard}"
     )
+    verdict = Text(template, word=badge_of(finding).word, standard=criterion_name(criterion))
     if pair is None:
         return Text("{verdict}.", verdict=verdict)
     lower, higher = pair_groups(pair)
@@ -169,16 +168,19 @@ def reason(finding: Finding) -> Part:
     said = "Within the target, with no statistically significant difference."
     if pair.is_beyond_chance:
         said = "Within the target, but a statistically significant difference remains."
-    return f"{said} Its interval reaches past the target." if is_close else said
+    return sentences(said, "The 95% CI reaches past the target." if is_close else "")
 
 
 def _cause(finding: Finding) -> Text:
     assert finding.cause is not None
     if finding.cause is Cause.DIRECTION_UNKNOWN:
         assumed, otherwise = (_WAYS[each] for each in finding.either_way)
-        template = "it was not said which outcome is favourable{flag}. As assumed it {a}, and the "
         return Text(
-            template + "other way round it {b}", flag=Option("favourable"), a=assumed, b=otherwise
+            "it was not said which outcome is favourable{flag}. As assumed it {assumed}, and the "
+            "other way round it {otherwise}",
+            flag=Option("favourable"),
+            assumed=assumed,
+            otherwise=otherwise,
         )
     if finding.cause is Cause.ESTIMATED_GROUPS and finding.is_excusable:
         template = "the estimates are within the target, but {attribute} is only estimated"
@@ -188,21 +190,24 @@ def _cause(finding: Finding) -> Text:
     if finding.cause is Cause.RATE_UNDEFINED and finding.thinnest:
         return Text(_UNDEFINED[finding.criterion.notion], group=Group(*finding.thinnest))
     if finding.cause is Cause.COULD_BE_CHANCE and finding.thinnest:
-        template = _CAUSES[finding.cause] + "; the rate of {group} rests on too few people"
-        return Text(template, group=Group(*finding.thinnest))
-    return Text(_CAUSES[finding.cause], attribute=Column(finding.about), about=finding.about)
+        template = "{cause}; the rate of {group} rests on too few people"
+        return Text(template, cause=_CAUSES[finding.cause], group=Group(*finding.thinnest))
+    doubt = finding.doubt.why if finding.doubt else ""
+    return Text(_CAUSES[finding.cause], attribute=Column(finding.about), doubt=doubt)
 
 
 def _too_few(finding: Finding, group: Group) -> Text:
     """It says which side of the target the estimate is on, and whose rate is too unsure."""
     if is_on_the_line(finding):
-        return Text("the estimate is within the target, but too near it to be shown")
+        return Text("the estimate is within the target, but too close to it to be sure")
     template = "the estimate is within the target, but the rate of {group} rests on too few people"
     if finding.lead is None:
         template = "the rate of {group} rests on too few people"
-    if finding.people_needed:
-        template += "; about {needed} in all would settle it"
-    return Text(template, group=group, needed=Number(finding.people_needed or 0, ",.0f"))
+    cause = Text(template, group=group)
+    if not finding.people_needed:
+        return cause
+    template = "{cause}; about {needed:,} people in all would settle it"
+    return Text(template, cause=cause, needed=finding.people_needed)
 
 
 def is_on_the_line(finding: Finding) -> bool:
@@ -225,8 +230,8 @@ def next_step(finding: Finding, if_it_fails: Part) -> Part:
         return if_it_fails
     if finding.cause is Cause.DIRECTION_UNKNOWN:
         return Text("Say which outcome people want{flag}.", flag=Option("favourable"))
-    if finding.cause is Cause.DOUBT and finding.about in _REMEDIES:
-        return _REMEDIES[finding.about]
+    if finding.doubt and finding.doubt.remedy:
+        return finding.doubt.remedy
     if finding.estimated:
         return "Check it on people whose group is recorded, even if they are only a sample."
     if is_on_the_line(finding):
@@ -238,7 +243,7 @@ def next_step(finding: Finding, if_it_fails: Part) -> Part:
     if finding.cause is Cause.RATE_UNDEFINED:
         return "Do not take this for a pass. See how that group fares by the other notions."
     if finding.cause:
-        return "Do not take this for a pass. Settle the doubt above, and run it again."
+        return "Do not take this for a pass. Resolve the cause above, and run it again."
     if has_real_gap(finding):
         return if_it_fails
     if finding.too_small or finding.others:
@@ -247,37 +252,48 @@ def next_step(finding: Finding, if_it_fails: Part) -> Part:
 
 
 def audit_advice(finding: Finding, has_labels: bool, is_like_for_like: bool) -> Part:
-    remedy = "review how these decisions are made"
-    if has_labels:
-        remedy = "look for a fairer way to decide"
-    if is_like_for_like:
-        return next_step(finding, f"{remedy.capitalize()}.")
-    template = "Compare people who are alike{within}, and {remedy}."
-    return next_step(finding, Text(template, within=Option("within"), remedy=remedy))
+    if is_like_for_like and has_labels:
+        remedy = "Look for a fairer way to decide."
+    elif is_like_for_like:
+        remedy = "Review how these decisions are made."
+    elif has_labels:
+        remedy = "Compare people who are alike{within}, and look for a fairer way to decide."
+    else:
+        remedy = "Compare people who are alike{within}, and review how these decisions are made."
+    return next_step(finding, Text(remedy, within=Option("within")))
 
 
-def shortfall_sentence(finding: Finding) -> str:
+def shortfall_sentence(finding: Finding) -> Text:
     """For selection rates, since only there is the shortfall a number of decisions owed."""
     pair = finding.lead
-    if pair is None or finding.notion is not Notion.PARITY or not (short := round(pair.shortfall)):
-        return ""
-    low, high = pair_names(pair)
-    return (
-        f"At the rate of {high}, {short:,} more of the {pair.people[0]:,} people in the group "
-        f"{low} would be favoured."
+    if pair is None or finding.notion is not Notion.PARITY or not round(pair.shortfall):
+        return Text()
+    lower, higher = pair_groups(pair)
+    return Text(
+        "Shortfall: at the selection rate of {higher}, {more:,} more of the {people:,} people in "
+        "{lower} would be selected.",
+        higher=higher,
+        lower=lower,
+        more=round(pair.shortfall),
+        people=pair.people[0],
     )
 
 
-def group_marks(finding: Finding) -> dict[tuple[str, str | None], str]:
-    """For a table of groups: what is said of each that misses the target."""
-    marks: dict[tuple[str, str | None], str] = {
-        (each.attribute, each.group): "misses, too few" for each in finding.too_small
+def group_marks(finding: Finding) -> dict[tuple[str, str | None], Part]:
+    """Return, for a table of groups, what is said of each that misses the target."""
+    marks: dict[tuple[str, str | None], Part] = {
+        (each.attribute, each.group): "misses the target; too few people"
+        for each in finding.too_small
     }
-    for each in filter(None, (finding.lead, *finding.others)):
-        is_against_another = each.attribute == finding.attribute and each.against != finding.against
-        against = f" against {pair_names(each)[1]}" if is_against_another else ""
-        if each.misses:
-            mark = "FAILS" if each.fails else "misses, may be chance"
-            mark = "misses, as assumed" if finding.either_way else mark
-            marks[each.attribute, each.group] = mark + against
+    for pair in filter(None, (finding.lead, *finding.others)):
+        if not pair.misses:
+            continue
+        mark: Part = "misses the target; not significant"
+        if finding.either_way:
+            mark = "misses the target, as assumed"
+        elif pair.fails:
+            mark = "FAILS"
+        if pair.attribute == finding.attribute and pair.against != finding.against:
+            mark = Text("{mark} against {other}", mark=mark, other=pair_groups(pair)[1])
+        marks[pair.attribute, pair.group] = mark
     return marks

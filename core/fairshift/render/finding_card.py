@@ -34,11 +34,10 @@ from fairshift.render.standards import (
     figure_name,
     target_number,
 )
-from fairshift.render.text import Audience
-from fairshift.text import Cell, Column, Group, Listing, Number, Option, Part, Text
+from fairshift.text import Column, Group, Number, Option, Part, Text, joined
 
 OTHER_NOTIONS = "Other notions"
-_BASE_RATES_DIFFER = "Base rates differ, so not all can be met."
+_BASE_RATES_DIFFER = "The groups' base rates differ, so not all can be met at once."
 _MOST_NAMED = 6
 _RARE = 0.25  # with fewer refusals than this, a ratio of the selected hides the gap in them
 _GAP_SCALE = 0.4  # fixed, so that the gauge holds still while a slider moves
@@ -75,7 +74,7 @@ def finding_card(
         facts=(*_assumption(finding, decided), *finding_facts(finding, counts)),
         next_step=next_step,
         footnote=_BASE_RATES_DIFFER if finding.beside and _base_rates_differ(counts) else "",
-        audience=Audience(withheld=frozenset(Group(*each) for each in small_groups(counts))),
+        withheld=frozenset(Group(*each) for each in small_groups(counts)),
     )
     required = [verdict_chip(criterion_title(f.criterion), f) for f in finding.also_required]
     others = [verdict_chip(_notion_name(each.criterion), each) for each in finding.beside]
@@ -83,10 +82,10 @@ def finding_card(
 
 
 def _assumption(finding: Finding, decided: Outcome) -> list[Fact]:
-    template = "People want {side}. The verdict is the same if they do not."
+    template = "The favourable decision is {side}. The verdict is the same the other way round."
     if finding.verdict is Verdict.CANNOT_TELL:
-        template = "People want {side}."
-    fact = "Assumed", Text(template, side=side(decided, decided.favourable))
+        template = "The favourable decision is {side}."
+    fact = "Assumed", Text(template, side=decided.label(decided.favourable))
     return [fact] if finding.is_assumed else []
 
 
@@ -108,13 +107,7 @@ def change_facts(
         if was != is_now:
             measure = pair_measure(pair, criterion)
             changes.append(Text("{measure}: {was} → {now}.", measure=measure, was=was, now=is_now))
-    return [(heading, Listing(changes, " "))] if changes else []
-
-
-def side(outcome: Outcome, values: Sequence[str]) -> Cell:
-    """One side of a label or a decision, in the user's words."""
-    joiner = outcome.joiner(values)
-    return Cell(outcome.brief_name(values), outcome.column if joiner else "", joiner or "")
+    return [(heading, joined(changes, " "))] if changes else []
 
 
 def _base_rates_differ(counts: Counts) -> bool:
@@ -128,32 +121,32 @@ def _notion_name(criterion: Criterion) -> str:
 
 
 def _measure(pair: Pair, has_outcomes: bool, decided: Outcome, label: Outcome) -> Text:
-    """Which rate the bars show, and of whom."""
+    """Return which rate the bars show, and of whom."""
     # A decision that borrows the label's values is a prediction, and not the outcome itself.
     is_prediction = has_outcomes and decided.column == label.column
-    given = "predicted {side}" if is_prediction else "given {side}"
-    selected = Text(given, side=side(decided, decided.favourable))
-    rate, attribute = RATE_NAMES[pair.metric], Column(pair.attribute)
+    decision = "predicted {side}" if is_prediction else "with the decision {side}"
+    selected = Text(decision, side=decided.favourable_label)
+    names: dict[str, Part] = {"rate": RATE_NAMES[pair.metric], "by": Column(pair.attribute)}
     if pair.metric is Metric.FAVOURABLE_RATE:
-        return Text(
-            "{rate} by {by}: the share {selected}", rate=rate, by=attribute, selected=selected
-        )
+        return Text("{rate} by {by}: the share {selected}", selected=selected, **names)
     if pair.metric is Metric.PRECISION:
-        flagged = decided.favourable if label.favourable_is_positive else decided.unfavourable
+        positive = decided.favourable if label.favourable_is_positive else decided.unfavourable
         return Text(
-            "{rate} by {by}: of those {flagged}, the share who really are {outcome}",
-            rate=rate,
-            by=attribute,
-            flagged=Text(given, side=side(decided, flagged)),
-            outcome=side(label, label.positive),
+            "{rate} by {by}: of those {flagged}, the share whose outcome is {outcome}",
+            flagged=Text(decision, side=decided.label(positive)),
+            outcome=label.positive_label,
+            **names,
         )
-    are_deserving = pair.metric in (Metric.RECALL, Metric.TRUE_NEGATIVE_RATE)
+    outcome = label.unfavourable_label
+    if pair.metric in (Metric.RECALL, Metric.TRUE_NEGATIVE_RATE):
+        outcome = label.favourable_label
+        if is_prediction:
+            selected = Text("predicted correctly")
     return Text(
-        "{rate} by {by}: of those who really are {outcome}, the share {selected}",
-        rate=rate,
-        by=attribute,
-        outcome=side(label, label.favourable if are_deserving else label.unfavourable),
-        selected=Text("predicted so") if is_prediction and are_deserving else selected,
+        "{rate} by {by}: of those whose outcome is {outcome}, the share {selected}",
+        outcome=outcome,
+        selected=selected,
+        **names,
     )
 
 
@@ -195,21 +188,24 @@ def finding_facts(finding: Finding, counts: Counts) -> Iterator[Fact]:
         notion = NOTION_NAMES[finding.unrequired]
         yield "Not required", Text(template, notion=notion, gap=Option("max_gap"))
     if finding.covers and finding.verdict is not Verdict.FAILS:
-        yield "Covers", Text("{main}.", main=Listing([Group(*each) for each in finding.covers]))
+        yield (
+            "Groups assessed",
+            Text("{main}.", main=joined([Group(*each) for each in finding.covers])),
+        )
     kinds = {
         "Also failing, as assumed" if finding.either_way else "Also failing": [
             each for each in finding.others if each.fails
         ],
-        "Missing the target, perhaps by chance": [e for e in finding.others if not e.fails],
-        "Missing the target, but too few to judge": list(finding.too_small),
+        "Also off target, not significantly": [e for e in finding.others if not e.fails],
+        "Off target, but too few to assess": list(finding.too_small),
     }
     yield from ((kind, _groups(pairs, finding)) for kind, pairs in kinds.items() if pairs)
     if finding.withheld:
         yield _withheld(finding.withheld, is_lead=finding.lead is None)
     if finding.unrecorded:
-        columns = Listing([Column(each) for each in finding.unrecorded], " or ")
+        columns = joined([Column(each) for each in finding.unrecorded], " or ")
         yield (
-            "Not judged",
+            "Not assessed",
             Text("People with no {columns} recorded are far behind.", columns=columns),
         )
     if (pair := finding.lead) and pair.bracket and finding.is_ratio:
@@ -230,7 +226,7 @@ def _groups(pairs: Sequence[Pair], finding: Finding) -> Text:
             who = Text("{who} in {rate}", who=who, rate=RATE_NAMES[pair.metric].lower())
         named.append(who)
     template = "{groups} and more." if len(pairs) > _MOST_NAMED else "{groups}."
-    return Text(template, groups=Listing(named))
+    return Text(template, groups=joined(named))
 
 
 def _withheld(pair: Pair, *, is_lead: bool) -> Fact:

@@ -6,11 +6,11 @@ from typing import SupportsFloat
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.notices import quoted
-from fairshift.people.groups import JOIN
-from fairshift.people.labels import speaks_for_itself
+from fairshift.text import Interval, Text
+from fairshift.text.labels import MISSING_GROUP as MISSING_GROUP
+from fairshift.text.labels import group_name as group_name
+from fairshift.text.parts import UNDEFINED as UNDEFINED
 
-UNDEFINED = "undefined"
-MISSING_GROUP = "(missing)"
 _RATIOS = (Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO, Metric.RATIO_TO_EVERYONE, Metric.MATTHEWS)
 
 
@@ -42,27 +42,34 @@ def change(metric: Metric, difference: SupportsFloat) -> str:
     if math.isnan(difference):
         return UNDEFINED
     amount = float(difference)
-    return signed(amount, 3) if is_ratio(metric) else f"{signed(100 * amount, 1)} points"
+    return signed(amount, 3) if is_ratio(metric) else f"{signed(100 * amount, 1)} pp"
+
+
+def _interval(metric: Metric, estimate: Estimate) -> Interval:
+    high = "any" if math.isnan(estimate.high) else value(metric, estimate.high)
+    return Interval(value(metric, estimate.low), high)
 
 
 def interval(metric: Metric, estimate: Estimate) -> str:
     if math.isnan(estimate.low):
         return UNDEFINED
-    high = "any" if math.isnan(estimate.high) else value(metric, estimate.high)
-    return f"{value(metric, estimate.low)} to {high}"
+    ends = _interval(metric, estimate)
+    return f"{ends.low} to {ends.high}"
 
 
-def with_interval(metric: Metric, estimate: Estimate) -> str:
+def with_interval(metric: Metric, estimate: Estimate) -> Text:
+    figure = value(metric, estimate.value)
     if math.isnan(estimate.low) or estimate.low == estimate.high:
-        return value(metric, estimate.value)
-    return f"{value(metric, estimate.value)} ({interval(metric, estimate)})"
+        return Text.of(figure)
+    return Text("{figure}{interval}", figure=figure, interval=_interval(metric, estimate))
 
 
-def points_with_interval(gap: Estimate) -> str:
+def points_with_interval(gap: Estimate) -> Text:
+    """Return a signed gap in percentage points, with no unit, for a column that names it."""
     if math.isnan(gap.value):
-        return UNDEFINED
+        return Text.of(UNDEFINED)
     middle, low, high = (signed(100 * float(x), 1) for x in (gap.value, gap.low, gap.high))
-    return f"{middle} ({low} to {high})"
+    return Text("{figure}{interval}", figure=middle, interval=Interval(low, high))
 
 
 def is_few(share: float) -> bool:
@@ -77,7 +84,7 @@ def share(of_all: float, *, fine: bool = False) -> str:
 
 def points(gap: float) -> str:
     size = f"{100 * abs(gap):.{int(abs(gap) < 0.095)}f}"
-    return f"{size} points"
+    return f"{size} pp"
 
 
 def amount(number: SupportsFloat) -> str:
@@ -99,17 +106,6 @@ def p_value(p: float) -> str:
     return "" if math.isnan(p) else "under 0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def group_name(attribute: str, group: str | None) -> str:
-    """A value such as 1, yes or “under 25” means nothing without its column's name."""
-    if group is None:
-        return f"{attribute}: {MISSING_GROUP}"
-    attributes, groups = attribute.split(JOIN), group.split(JOIN)
-    if len(attributes) == len(groups) > 1:
-        return JOIN.join(map(group_name, attributes, groups))
-    if attribute == "group":
-        return f"group {group}"
-    return group if speaks_for_itself(group) else f"{attribute}: {group}"
-
-
 def quoted_group(attribute: str, group: str | None) -> str:
+    """TRANSITIONAL: delete with its last use, and the import of group_name too."""
     return quoted(group_name(attribute, group))

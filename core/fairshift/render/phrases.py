@@ -8,46 +8,55 @@ from fairshift.metrics.change import MixChange
 from fairshift.metrics.operating import Costs, Cutoff, CutoffKind, OperatingPoint
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.tally import Tally
-from fairshift.notices import Notice, counted, quoted
+from fairshift.notices import Notice, counted
 from fairshift.people.labels import Outcome
 from fairshift.people.roles import Today
 from fairshift.render import formats
+from fairshift.text import Column, Group, Number, Part, Text
 
 THRESHOLD_MEANING = "A score at or above the threshold is a positive decision."
 RATE_MEANING = (
     "The share of all people who get the favourable decision. Each model gets the threshold that "
-    "favours so many, and can only change who they are."
+    "selects so many, and can only change who they are."
 )
-PRECISION_IS_RECALL = "As many are favoured as turn out well, so precision and recall nearly agree."
-ON_RELEASE = "Let go, and the gap is closed anew at this point."
-TODAY = "Today's process"
+PRECISION_IS_RECALL = (
+    "The selection rate matches the base rate, so precision and recall nearly agree."
+)
+ON_RELEASE = "Let go of the slider, and the model is adjusted for this threshold."
+TODAY = "Current process"
+_NAMED_RATES = {"labels": "matching the base rate", "today": "at the current selection rate"}
 
 
-def describe_operating_point(point: OperatingPoint) -> str:
+def describe_operating_point(point: OperatingPoint) -> Text:
+    """Return how scores become decisions, in words that can follow a model's name and a comma."""
     if point.places is not None:
-        rule = f"with {counted(point.places, 'place')}"
+        rule = Text("with {places}", places=counted(point.places, "place"))
     elif point.rate is not None:
-        rule = f"favouring {_share(point.rate)}"
+        rule = _at_rate(point.rate)
     else:
         threshold = point.best_threshold if point.threshold is None else point.threshold
-        rule = f"at a threshold of {threshold:.6g}"
-    if not (costs := point.costs):
+        rule = Text("at a threshold of {threshold:.6g}", threshold=threshold)
+    if not point.costs:
         return rule
-    fp, fn = (quoted(each) if isinstance(each, str) else f"{each:g}" for each in costs.as_stated)
-    return f"{rule}, where a false positive costs {fp} and a false negative {fn}"
+    fp, fn = (Column(c) if isinstance(c, str) else Number(c) for c in point.costs.as_stated)
+    template = "{rule}, where a false positive costs {fp} and a false negative {fn}"
+    return Text(template, rule=rule, fp=fp, fn=fn)
 
 
-def _share(rate: float | str) -> str:
-    named = {"labels": "as many as turn out well", "today": "as many as today"}
-    return named[rate] if isinstance(rate, str) else f"{100 * rate:.3g}%"
+def _at_rate(rate: float | str) -> Text:
+    if isinstance(rate, str):
+        return Text(_NAMED_RATES[rate])
+    return Text("selecting {percent:.3g}%", percent=100 * rate)
 
 
-def describe_today(today: Today) -> str:
+def describe_today(today: Today) -> Text:
+    """Return the current process's column, and how any scores in it are cut."""
+    column = Column(today.column)
     if today.is_score and today.rate is not None:
-        return f"{quoted(today.column)}, favouring {_share(today.rate)}"
+        return Text("{column}, {rate}", column=column, rate=_at_rate(today.rate))
     if today.is_score and today.threshold is not None:
-        return f"{quoted(today.column)}, cut at {today.threshold:g}"
-    return quoted(today.column)
+        return Text("{column}, at a threshold of {cut:g}", column=column, cut=today.threshold)
+    return Text.of(column)
 
 
 def step_label(holds: CutoffKind, value: float, applicants: int, sign: int = 1) -> str:
@@ -61,7 +70,7 @@ def step_label(holds: CutoffKind, value: float, applicants: int, sign: int = 1) 
 def rate_held(cutoff: Cutoff) -> str:
     """Why we chose the labels' rate."""
     return (
-        f"The model favours {cutoff.value:.0%} of people, as many as turn out well. At a threshold "
+        f"The model selects {cutoff.value:.0%} of people, to match the base rate. At a threshold "
         "of 0.5 it would give nearly everyone one decision."
     )
 
@@ -73,35 +82,48 @@ def opening_notices(asked: OperatingPoint, used: OperatingPoint, cutoff: Cutoff)
 
 
 def among_favoured(
-    now: Tally, before: Tally, outcome: Outcome, baseline: str, loss: Estimate | None = None
-) -> str:
-    """`baseline` ends the sentence, as “today” does. `loss` is the paired difference."""
-    bad = f"Bad outcomes among the favoured ({quoted(outcome.unfavourable_name)})"
-    shares = f"{bad}: {bad_share_text(now)}, against {bad_share_text(before)} {baseline}"
+    now: Tally, before: Tally, outcome: Outcome, baseline: Part, loss: Estimate | None = None
+) -> Text:
+    """Return the share of bad outcomes among those selected, beside the baseline's.
+
+    `baseline` ends the sentence, as "now" does. `loss` is the paired difference.
+    """
+    shares = Text(
+        "Of those selected, {share} have the outcome {bad}, against {before} {baseline}",
+        share=bad_share_text(now),
+        bad=outcome.unfavourable_label,
+        before=bad_share_text(before),
+        baseline=baseline,
+    )
     if now.favours_unlabelled:
-        return f"Outcomes are missing, so its cost is a range. {shares}."
+        return Text("Outcomes are missing, so the cost is a range. {shares}.", shares=shares)
     if math.isnan(now.bad_among_favoured().value):
-        return "It favours nobody whose outcome is known."
-    is_luck = loss is not None and not loss.excludes_zero and _bad_share(now) != _bad_share(before)
-    return f"{shares}{'; that difference could be chance' * is_luck}."
+        return Text("It selects nobody whose outcome is known.")
+    seems_to_differ = bad_share_text(now) != bad_share_text(before)
+    if seems_to_differ and loss is not None and not loss.excludes_zero:
+        return Text("{shares} (not statistically significant).", shares=shares)
+    return Text("{shares}.", shares=shares)
 
 
 def in_costs(
-    now: Tally, before: Tally, costs: Costs, baseline: str, dearer: Estimate | None
-) -> str:
-    said = (
-        f"Errors cost {cost_text(now, costs)} for each 1,000 people, against "
-        f"{cost_text(before, costs)} {baseline}"
+    now: Tally, before: Tally, costs: Costs, baseline: Part, dearer: Estimate | None
+) -> Text:
+    """Return what the errors cost, beside the baseline's. `dearer` is the paired difference."""
+    totals = Text(
+        "Errors cost {cost} for each 1,000 people, against {before} {baseline}",
+        cost=cost_text(now, costs),
+        before=cost_text(before, costs),
+        baseline=baseline,
     )
     if dearer is None or now.favours_unlabelled or not dearer.value or math.isnan(dearer.low):
-        return f"{said}."
-    way = 1 if dearer.value > 0 else -1
-    low, high = (
-        formats.amount(end).replace("-", "−")
-        for end in sorted([way * dearer.low, way * dearer.high])
-    )
-    side = "more" if way > 0 else "less"
-    return f"{said}: {formats.amount(way * dearer.value)} {side} ({low} to {high})."
+        return Text("{totals}.", totals=totals)
+    template, sign = "{totals}: {change} more (95% CI {low} to {high}).", 1
+    if dearer.value < 0:
+        template, sign = "{totals}: {change} less (95% CI {low} to {high}).", -1
+    ends = sorted([sign * dearer.low, sign * dearer.high])
+    low, high = (formats.amount(end).replace("-", "−") for end in ends)
+    change = formats.amount(sign * dearer.value)
+    return Text(template, totals=totals, change=change, low=low, high=high)
 
 
 def cost_text(tally: Tally, costs: Costs) -> str:
@@ -111,19 +133,21 @@ def cost_text(tally: Tally, costs: Costs) -> str:
 
 
 def bad_share_text(tally: Tally) -> str:
-    return f"{_bad_share(tally)}%".replace(f"{formats.UNDEFINED}%", formats.UNDEFINED)
-
-
-def _bad_share(tally: Tally) -> str:
+    """Where some of those selected have no outcome, it is a range."""
     bad = tally.bad_among_favoured()
-    shares = (bad.low, bad.high) if tally.favours_unlabelled else (bad.value,)
-    return " to ".join(formats.decimal(100 * share, 1) for share in shares)
+    if not tally.favours_unlabelled:
+        return formats.percent(bad.value)
+    return f"{formats.decimal(100 * bad.low, 1)} to {formats.percent(bad.high)}"
 
 
-def mix_sentences(changes: Iterable[MixChange]) -> list[str]:
+def mix_sentences(changes: Iterable[MixChange]) -> list[Text]:
     return [
-        f"Share of all people: {formats.quoted_group(each.attribute, each.group)} "
-        f"{each.before:.0%} before, {each.now:.0%} now."
+        Text(
+            "Share of all people in {group}: {before:.0%} before, {now:.0%} now.",
+            group=Group(each.attribute, each.group),
+            before=each.before,
+            now=each.now,
+        )
         for each in changes
     ]
 

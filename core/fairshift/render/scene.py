@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from fairshift.caching import cached_property
+from fairshift.render.card import Card
+from fairshift.text import Part
 
 Spec = dict[str, Any]  # a plotly trace or layout
 
@@ -22,7 +23,7 @@ class Chart:
     shows when the nth slider moves.
     """
 
-    title: str
+    title: Part
     layout: Spec
     still: Sequence[Spec] = ()
     moving: Sequence[Sequence[Spec]] = ()
@@ -38,29 +39,30 @@ class Chart:
 
 @dataclass(frozen=True)
 class Tile:
-    label: str
-    meaning: str
+    label: Part
+    meaning: Part
     value: str
     change: str = ""
-    detail: str = ""
+    detail: Part = ""
     tone: int = 0  # 1 for a change for the better, -1 for the worse
 
 
 @dataclass(frozen=True)
 class Frame:
-    """The first row and the first column of `table` are its headings.
+    """All that is shown at one position of a slider, whose `label` it gives.
 
-    `card` and `card_lines` are HTML, which only `html.with_card` may write.
+    The `headline` is one sentence, which stands out from its `evidence`. The first row and the
+    first column of `table` are its headings.
     """
 
-    label: str = ""
-    headline: str = ""
-    note: str = ""
-    warning: str = ""
+    label: Part = ""
+    headline: Part = ""
+    note: Part = ""
+    warning: Part = ""
     tiles: Sequence[Tile] = ()
-    table: Sequence[Sequence[str]] = ()
-    card: str = ""
-    card_lines: str = ""
+    table: Sequence[Sequence[Part]] = ()
+    card: Card | None = None
+    evidence: Part = ""
 
 
 @dataclass(frozen=True)
@@ -86,38 +88,6 @@ class Scene:
     slider: Slider | None = None
     second: Slider | None = None
     fold: str = ""
-
-    @cached_property
-    def json(self) -> str:
-        """As the browser gets it. Unlike a scene, that is light to keep in a cache."""
-        sliders = [each for each in (self.slider, self.second) if each]
-        charts = [
-            {
-                "title": chart.title,
-                "tab": chart.tab,
-                "overlaid": chart.overlaid,
-                "secondRange": chart.second_range,
-                "moves": _moves(chart),
-                **chart.figure(),
-            }
-            for chart in self.charts
-        ]
-        return strict_json(
-            {"sliders": sliders, "frames": self.frames, "charts": charts, "fold": self.fold}
-        )
-
-
-def _moves(chart: Chart) -> list[list[Spec]]:
-    """Each frame's traces, without what they share with the first frame's."""
-    moves = ("x", "y", "text", "hovertext", "marker")
-    varying = [
-        [key for key in moves if any(each.get(key) != traces[0].get(key) for each in traces)]
-        for traces in zip(*chart.moving, strict=True)
-    ]
-    return [
-        [{key: trace[key] for key in keys} for trace, keys in zip(traces, varying, strict=True)]
-        for traces in chart.moving
-    ]
 
 
 def strict_json(value: Any) -> str:

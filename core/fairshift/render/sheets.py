@@ -2,36 +2,37 @@
 
 from collections.abc import Collection, Sequence
 
-import pandas as pd
-
 from fairshift.enums import Notion
-from fairshift.metrics.counts import Counts
+from fairshift.metrics.counts import Breakdown, Counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.judging import judge_decisions
+from fairshift.metrics.standard import Criterion
 from fairshift.render import formats
+from fairshift.render.blocks import Cells, Sheet
 from fairshift.render.finding import figure_text, group_marks, pair_measure, verdict_word
 from fairshift.render.standards import RATE_NAMES, criterion_title
-from fairshift.render.text import as_plain
+from fairshift.text import Column, Group
 
 GROUP_FIGURES = (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
 ERROR_FIGURES = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.PRECISION)
+_DETAILS = (Metric.ADVERSE_RATIO.label, "Exact p", "Shortfall", "Counts in the verdict")
 
 
 def audit_figures(has_labels: bool) -> tuple[Metric, ...]:
     return (*GROUP_FIGURES[:2], *ERROR_FIGURES, GROUP_FIGURES[2]) if has_labels else GROUP_FIGURES
 
 
-def notions_sheet(finding: Finding) -> pd.DataFrame:
-    """Each notion's verdict with its own pair and figure, the standard's first."""
+def notions_sheet(finding: Finding) -> Sheet:
+    """Return each notion's verdict with its own pair and figure, the standard's first."""
     rows = []
     for each in (*finding.required, *finding.beside):
-        row = {"Notion": criterion_title(each.criterion), "Verdict": verdict_word(each)}
+        row: Cells = {"Notion": criterion_title(each.criterion), "Verdict": verdict_word(each)}
         if pair := each.lead:
-            row["Compares"] = as_plain(pair_measure(pair, each.criterion))
-            row["Figure (95% CI)"] = as_plain(figure_text(pair, each.criterion))
+            row["Compares"] = pair_measure(pair, each.criterion)
+            row["Figure (95% CI)"] = figure_text(pair, each.criterion)
         rows.append(row)
-    return pd.DataFrame(rows).fillna("")
+    return Sheet(rows)
 
 
 def groups_for_reading(
@@ -39,48 +40,63 @@ def groups_for_reading(
     finding: Finding,
     metrics: Sequence[Metric] = GROUP_FIGURES,
     headlined: Collection[str] | None = None,
-) -> pd.DataFrame:
-    """One setting's groups, with each figure and its interval as text.
+) -> Sheet:
+    """Return one setting's groups, with each figure and its interval.
 
     `headlined` names the attributes that the headline figures cover, if that is not all of them.
     """
-    rows, marked, criterion = [], group_marks(finding), finding.criterion
-    names = {metric: metric.label for metric in metrics}
-    is_about_selection = criterion.notion is Notion.PARITY
-    if not is_about_selection:  # the notion's own rates stand in for the ratios
-        rates_compared = counts.compared_rates(NOTION_GAPS[criterion.notion])
-        plain = {metric: name for metric, name in names.items() if not formats.is_ratio(metric)}
-        names = {metric: RATE_NAMES[metric] for metric in rates_compared} | {
-            metric: name for metric, name in plain.items() if metric not in rates_compared
-        }
+    criterion, marks = finding.criterion, group_marks(finding)
+    headings = _figure_headings(counts, criterion, metrics)
+    lacks_some_outcomes = 0 < counts.everyone.unlabelled < counts.everyone.n
+    rows = []
     for part in counts.breakdowns:
-        estimates = {name: part.estimate(metric) for metric, name in names.items()}
-        rates = part.favoured
-        if headlined is not None and part.attribute not in headlined:
-            marked |= group_marks(judge_decisions(counts.only(part), finding.criterion))
-        in_headline = rates.in_headline & (headlined is None or part.attribute in headlined)
-        p_values, shortfalls = rates.p_values(), rates.shortfalls()
+        is_headlined = headlined is None or part.attribute in headlined
+        if not is_headlined:
+            marks |= group_marks(judge_decisions(counts.only(part), criterion))
+        estimates = {metric: part.estimate(metric) for metric in headings}
+        tests = _selection_tests(part, is_headlined) if criterion.notion is Notion.PARITY else []
         for at, group in enumerate(part.groups):
-            row = {
-                "Attribute": part.attribute,
-                "Group": group or formats.MISSING_GROUP,
-                "Finding": marked.get((part.attribute, group), ""),
+            row: Cells = {
+                "Attribute": Column(part.attribute),
+                "Group": Group(part.attribute, group, is_bare=True),
+                "Finding": marks.get((part.attribute, group), ""),
                 "People": f"{part.tally.n[at]:,}",
             }
-            if 0 < counts.everyone.unlabelled < counts.everyone.n:
+            if lacks_some_outcomes:
                 row["No outcome"] = formats.percent(part.tally.unlabelled_rate().value[at])
-            row |= {n: formats.with_interval(m, estimates[n][at]) for m, n in names.items()}
-            if not is_about_selection:
-                rows.append(row)
-                continue
-            if rates.by_second:
-                both = sorted(each.to_reference().value[at] for each in (rates, rates.by_second))
-                row["Two estimates"] = " and ".join(formats.decimal(each, 2) for each in both)
-            row["Exact p"] = (
-                "reference" if rates.is_reference[at] else formats.p_value(p_values[at])
-            )
-            row["Shortfall"] = formats.people(shortfalls[at])
-            rows.append(row | {"Judged": "yes" if in_headline[at] else "no"})
-    return (
-        pd.DataFrame(rows).fillna("").drop(columns=[] if marked else ["Finding"], errors="ignore")
-    )
+            for metric, heading in headings.items():
+                row[heading] = formats.with_interval(metric, estimates[metric][at])
+            rows.append(row | tests[at] if tests else row)
+    sheet = Sheet(rows, _DETAILS)
+    return sheet if marks else sheet.without(["Finding"])
+
+
+def _figure_headings(
+    counts: Counts, criterion: Criterion, metrics: Sequence[Metric]
+) -> dict[Metric, str]:
+    """Under any notion but parity, its own rates come first and stand in for the ratios."""
+    if criterion.notion is Notion.PARITY:
+        return {metric: metric.label for metric in metrics}
+    compared = counts.compared_rates(NOTION_GAPS[criterion.notion])
+    headings = {metric: RATE_NAMES[metric] for metric in compared}
+    for metric in metrics:
+        if not formats.is_ratio(metric):
+            headings.setdefault(metric, metric.label)
+    return headings
+
+
+def _selection_tests(part: Breakdown, is_headlined: bool) -> list[Cells]:
+    """Return, for each group, how its selection rate tests against the reference group's."""
+    rates = part.favoured
+    p_values, shortfalls = rates.p_values(), rates.shortfalls()
+    rows = []
+    for at in range(len(part.groups)):
+        row: Cells = {}
+        if rates.by_weighting:
+            both = sorted(each.to_reference().value[at] for each in (rates, rates.by_weighting))
+            row["Two estimates"] = " and ".join(formats.decimal(each, 2) for each in both)
+        row["Exact p"] = "reference" if rates.is_reference[at] else formats.p_value(p_values[at])
+        row["Shortfall"] = formats.people(shortfalls[at])
+        row["Counts in the verdict"] = "yes" if is_headlined and rates.in_headline[at] else "no"
+        rows.append(row)
+    return rows

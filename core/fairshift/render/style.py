@@ -12,6 +12,8 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
 from fairshift.render import formats
 from fairshift.render.scene import Spec
+from fairshift.text import Audience, Part, as_label
+from fairshift.text.audience import OWNER
 
 # Okabe and Ito's colour-blind-safe set, in tones that show on white and on black.
 BLUE, ORANGE, GREEN, PINK = "#2b83c6", "#e08a00", "#009e73", "#cc79a7"
@@ -26,9 +28,38 @@ def group_colour(place: int, group: str | None = "") -> str:
     return GREY if group is None else _GROUP_COLOURS[place % len(_GROUP_COLOURS)]
 
 
-def plain(text: object, longest: int = 200) -> str:
-    """A user's text, which plotly would otherwise read as its own dialect of HTML."""
-    return html.escape(cut(str(text), longest), quote=False)
+class ChartText(str):
+    """Text inside a chart, escaped since plotly would read it as its own dialect of HTML.
+
+    It keeps its `part`, so that it can be written again for another audience.
+    """
+
+    part: Part
+    longest: int
+
+    def __new__(cls, part: Part, longest: int, audience: Audience = OWNER) -> "ChartText":
+        text = str.__new__(cls, html.escape(cut(as_label(part, audience), longest), quote=False))
+        text.part, text.longest = part, longest
+        return text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ChartText, (self.part, self.longest)
+
+
+def plain(part: Part, longest: int = 200) -> ChartText:
+    """Return any text as a chart must be given it. An f-string around it would lose its part."""
+    return ChartText(part, longest)
+
+
+def for_audience(spec: Any, audience: Audience) -> Any:
+    """Return a copy of any part of a figure, with its text as this audience reads it."""
+    if isinstance(spec, ChartText):
+        return str(ChartText(spec.part, spec.longest, audience))
+    if isinstance(spec, dict):
+        return {key: for_audience(value, audience) for key, value in spec.items()}
+    if isinstance(spec, list | tuple) and spec and not isinstance(spec[0], float):
+        return [for_audience(each, audience) for each in spec]
+    return spec
 
 
 def cut(text: str, longest: int) -> str:
@@ -66,7 +97,7 @@ def share_span(*values: Any) -> list[float]:
     return [low, 1 + (1 - low) / 25] if low > 0.4 else [-0.02, 1.04]
 
 
-def axis(title: str, limits: Sequence[float] | None = None, **more: Any) -> Spec:
+def axis(title: Part, limits: Sequence[float] | None = None, **more: Any) -> Spec:
     spec = {
         "title": {"text": plain(title), "standoff": 8, "font": {"size": 14}},
         "gridcolor": _GRID,
@@ -81,7 +112,7 @@ def metric_axis(metric: Metric, limits: Sequence[float]) -> Spec:
     return axis(metric.label, limits, tickformat="" if formats.is_ratio(metric) else ".1~%")
 
 
-def name_axis(names: Sequence[str], longest: int = 26) -> Spec:
+def name_axis(names: Sequence[Part], longest: int = 26) -> Spec:
     """Names down the side, the first on top, at the positions 0, 1, 2 and so on."""
     return axis(
         "",
@@ -137,7 +168,7 @@ def ring(x: Any, y: Any) -> Spec:
     return _scatter([x], [y], "markers", {"marker": marker, "cliponaxis": False})
 
 
-def words(x: Any, y: Any, texts: Sequence[str], position: Any = "middle right") -> Spec:
+def words(x: Any, y: Any, texts: Sequence[Part], position: Any = "middle right") -> Spec:
     text = {"text": [plain(each) for each in texts], "textposition": position, "cliponaxis": False}
     return _scatter(x, y, "text", text)
 
@@ -160,7 +191,7 @@ def whiskers(low: Any, high: Any, y: Any, colour: str = GREY, width: float = 3) 
 
 
 def end_labels(
-    x: float, heights: Floats, names: Mapping[str, str], limits: Sequence[float], room: float
+    x: float, heights: Floats, names: Mapping[Any, str], limits: Sequence[float], room: float
 ) -> Spec:
     """Names in their lines' colours, at least the share `room` of the axis apart."""
     step = room * (limits[1] - limits[0])
@@ -169,5 +200,10 @@ def end_labels(
     steps = step * np.arange(len(placed))
     lowest = np.maximum.accumulate(placed[order] - steps)
     placed[order] = np.minimum(lowest, limits[1] - step / 4 - steps[-1]) + steps
-    labels = words([x] * len(names), placed, [f" {name}" for name in names])
-    return labels | {"textfont": {"color": list(names.values()), "weight": 600}}
+    labels = words([x] * len(names), placed, list(names))
+    font = {"color": list(names.values()), "weight": 600}
+    return labels | {
+        "textfont": font,
+        "marker": {"size": 10, "color": CLEAR},
+        "mode": "markers+text",
+    }

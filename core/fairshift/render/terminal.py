@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import pandas as pd
@@ -18,14 +19,15 @@ from rich.table import Table
 from rich.text import Text
 
 from fairshift.metrics.finding import Finding
-from fairshift.notices import BETWEEN_SENTENCES, InputError, Notice, Progress, quoted
+from fairshift.notices import InputError, Notice, Progress
 from fairshift.options import as_flag
-from fairshift.render.blocks import Advice, Block, Bullets, Prose, Sheet
+from fairshift.render.blocks import Advice, Block, Bullets, Facts, Prose, Sheet
 from fairshift.render.card import Card
 from fairshift.render.finding import verdict_sentence
 from fairshift.render.scene import as_plain_data
-from fairshift.render.text import as_label, as_plain
-from fairshift.text import Part
+from fairshift.text import Audience, Column, as_label, as_plain
+from fairshift.text.labels import shortened
+from fairshift.text.parts import LONGEST_LABEL
 
 _WIDEST_CELL = 30
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -52,15 +54,14 @@ def _wrapped(text: str, indent: str = "") -> str:
     )
 
 
-def _card_lines(card: Card) -> Iterator[str]:
-    def said(part: Part) -> str:
-        return as_plain(part, card.audience)
-
+def _card_lines(card: Card, audience: Audience) -> Iterator[str]:
+    reader = audience.withholding(card.withheld)
+    said = partial(as_plain, audience=reader)
     if card.banner:
         yield _wrapped(f"{card.banner.badge.word.upper()}  {said(card.banner.name)}")
     yield _wrapped(f"{card.badge.word.upper()}  {said(card.title)}")
     inside = [said(card.subject), said(card.measure)]
-    names = [quoted(as_label(bar.group, card.audience))[1:-1] for bar in card.bars]
+    names = [shortened(as_label(bar.group, reader), LONGEST_LABEL) for bar in card.bars]
     for name, bar in zip(names, card.bars, strict=True):
         inside.append(
             f"  {name:<{max(map(len, names))}}  {said(bar.rate):>6}  of {said(bar.people)}"
@@ -79,23 +80,33 @@ def _card_lines(card: Card) -> Iterator[str]:
         yield _wrapped(f"Next: {said(card.next_step)}")
 
 
-def print_blocks(blocks: Iterable[Block]) -> None:
+def print_blocks(blocks: Iterable[Block], audience: Audience) -> None:
+    reader = replace(audience, spell=as_flag)
     for block in blocks:
-        if isinstance(block, Card):
-            print("\n".join(_card_lines(block.for_reader(spell=as_flag))), end="\n\n")
-        elif isinstance(block, Sheet) and len(block.frame):
-            _print_sheet(block.frame.map(inert).rename(columns=inert))
-        elif isinstance(block, Prose | Bullets):
-            for text in filter(None, block.items if isinstance(block, Bullets) else [block.text]):
-                print(_wrapped("What to do: " * isinstance(block, Advice) + text), end="\n\n")
+        match block:
+            case Card():
+                print("\n".join(_card_lines(block, reader)), end="\n\n")
+            case Sheet() if block.rows:
+                _print_sheet(block.as_frame(reader).map(inert).rename(columns=inert))
+            case Facts():
+                for name, fact in block.pairs:
+                    print(_wrapped(f"{as_label(name, reader)}: {as_label(fact, reader)}"))
+                print()
+            case Bullets():
+                for item in block.items:
+                    print(_wrapped(as_plain(item, reader)), end="\n\n")
+            case Advice() if block.sentences:
+                print(_wrapped(f"Next: {as_plain(block.text, reader)}"), end="\n\n")
+            case Prose() if block.sentences:
+                print(_wrapped(as_plain(block.text, reader)), end="\n\n")
 
 
 def print_unmet(findings: Mapping[str, Finding]) -> None:
     """On standard error, where a pipeline's log shows it. Several are told apart by name."""
     for name, finding in findings.items():
-        lead = f"Not met by {quoted(name)}" if name else "Not met"
+        lead = f"Not met by {as_plain(Column(name))}" if name else "Not met"
         if finding.is_of_amounts:
-            complain(f"{lead}. {BETWEEN_SENTENCES.split(finding.sentence)[0]}")
+            complain(f"{lead}. {finding.sentence}")
         elif not finding.passes():
             remedy = " --beyond-chance lets that through." if finding.lacks_only_numbers else ""
             complain(f"{lead}. {verdict_sentence(finding)}{remedy}")
@@ -106,12 +117,11 @@ def complain(message: str) -> None:
 
 
 def print_notices(notices: Iterable[Notice], shown: Iterable[Block] = ()) -> None:
-    """Without the sentences that the blocks which are `shown` have said."""
-    said = {s for b in shown if isinstance(b, Prose) for s in BETWEEN_SENTENCES.split(b.text)}
+    """Without any that the blocks which are `shown` have said."""
+    said = {each for block in shown if isinstance(block, Prose) for each in block.sentences}
     for notice in notices:
-        if new := [each for each in BETWEEN_SENTENCES.split(notice.message) if each not in said]:
-            message = replace(notice, message=" ".join(new)).worded(as_flag)
-            complain(f"{'Warning' if notice.warning else 'Note'}: {message}")
+        if notice.message not in said:
+            complain(f"{'Warning' if notice.warning else 'Note'}: {notice.worded(as_flag)}")
 
 
 def print_json(record: object) -> None:

@@ -12,8 +12,9 @@ from fairshift.people.labels import Outcome
 from fairshift.render import formats
 from fairshift.render.phrases import RATE_MEANING, THRESHOLD_MEANING, bad_share_text, cost_text
 from fairshift.render.scene import Slider, Tile
+from fairshift.text import Part
 
-_VISIBLE = 0.0005
+_VISIBLE = 0.0005  # a smaller change is shown as 0.0 pp, and so gets no colour
 
 
 def metric_tile(metric: Metric, estimate: Estimate, change: float | None = None) -> Tile:
@@ -25,14 +26,16 @@ def metric_tile(metric: Metric, estimate: Estimate, change: float | None = None)
     return replace(tile, change=formats.change(metric, change), tone=metric.direction * moved)
 
 
-def confusion_table(tally: Tally, outcome: Outcome) -> list[list[str]]:
+def confusion_table(tally: Tally, outcome: Outcome) -> list[list[Part]]:
     """Outcomes go down and decisions across, with the positive side first."""
     tp, fp, fn, tn = (f"{count:,}" for count in tally.confusion)
-    decisions = ["Favoured", "Refused"][:: 1 if outcome.favourable_is_positive else -1]
+    decisions = ["Selected", "Refused"]
+    if not outcome.favourable_is_positive:
+        decisions.reverse()
     return [
         ["True outcome", *decisions],
-        [outcome.positive_name, tp, fn],
-        [outcome.negative_name, fp, tn],
+        [outcome.positive_label, tp, fn],
+        [outcome.negative_label, fp, tn],
     ]
 
 
@@ -61,4 +64,4 @@ def cutoff_slider(holds: CutoffKind, values: Floats) -> Slider:
     if holds is CutoffKind.THRESHOLD:
         low, high = f"{values[0]:g}", f"{values[-1]:g}"
         return Slider("Decision threshold", THRESHOLD_MEANING, low, high, values.tolist())
-    return Slider("Share favoured", RATE_MEANING, "few", "nearly all", values.tolist())
+    return Slider(Metric.FAVOURABLE_RATE.label, RATE_MEANING, "few", "nearly all", values.tolist())

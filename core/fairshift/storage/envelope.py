@@ -37,7 +37,9 @@ def stored(schema: type[Content], value: object) -> Content:
 
 def restored(kind: type[Value], content: Stored) -> Value:
     """The reverse of `stored`. The dataclass makes its own checks."""
-    return _builder(GenericAlias(list, kind)).validate_python([content.model_dump()])[0]
+    return _builder(GenericAlias(list, kind)).validate_python([content.model_dump(by_alias=False)])[
+        0
+    ]
 
 
 @cache

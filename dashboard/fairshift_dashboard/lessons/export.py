@@ -8,13 +8,9 @@ from jinja2 import FileSystemLoader
 from latex2mathml.converter import convert
 
 from fairshift.notices import InputError, quoted
-from fairshift.render.html import (
-    TEMPLATE_FOLDERS,
-    TEMPLATES,
-    plotly_script,
-    script_data,
-    scrubber_script,
-)
+from fairshift.render.html import plotly_script, script_data, scrubber_script
+from fairshift.render.scene_json import scene_json
+from fairshift.render.templating import TEMPLATE_FOLDERS, TEMPLATES
 from fairshift.storage.writing import write_whole
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.lesson import built
@@ -32,7 +28,9 @@ def lesson_files(homework: bool) -> Iterator[tuple[str, bytes]]:
         offered = [control.options or control.examples for control in lesson.controls]
         names = [control.name for control in lesson.controls]
         scenes = {
-            "|".join(map(str, values)): lesson.scene(**dict(zip(names, values, strict=True))).json
+            "|".join(map(str, values)): scene_json(
+                lesson.scene(**dict(zip(names, values, strict=True)))
+            )
             for values in product(*offered)
         }
         page = template.render(
@@ -41,7 +39,7 @@ def lesson_files(homework: bool) -> Iterator[tuple[str, bytes]]:
             number=number,
             homework=homework,
             scenes=script_data(scenes),
-            folded=script_data(lesson.folded and built(lesson.folded[2]).json),
+            folded=script_data(lesson.folded and scene_json(built(lesson.folded[2]))),
             formulas=[convert(each, display="block") for each in lesson.formulas],
         )
         yield f"{lesson.route}.html", page.encode()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from itertools import count
-from typing import cast
 
 import streamlit as st
 
@@ -26,12 +25,12 @@ from fairshift.render.blocks import (
     Sheet,
 )
 from fairshift.render.card import Card
-from fairshift.render.html import BOARD_STYLES, as_html
+from fairshift.render.templating import BOARD_STYLES, as_html
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.downloads import csv_button
 from fairshift_dashboard.widgets.scrubber import show_charts
 
-_PROSE: dict[type, Callable[[str], None]] = {
+_PROSE: dict[type, Callable[..., None]] = {
     Lead: prose.headline,
     Say: prose.say,
     Advice: prose.advise,
@@ -48,17 +47,17 @@ def show_blocks(key: str, blocks: Iterable[Block]) -> None:
         match block:
             case Card():
                 show_card(block)
-            case Prose() if block.text:
-                _PROSE[type(block)](block.text)
+            case Prose() if block.sentences:
+                _PROSE[type(block)](*block.sentences)
             case Facts():
                 prose.facts(*block.pairs)
-            case Sheet() if len(block.frame):
-                prose.sheet(cast(Sheet, prose.display_names().in_block(block)).frame)
+            case Sheet() if block.rows:
+                prose.sheet(block)
             case LongSheet():
                 prose.rows(block.frame, block.missing)
             case Board():
                 st.html(BOARD_STYLES)
-                st.html(f'<div class="fs-large">{as_html([block])}</div>')
+                st.html(f'<div class="fs-large">{as_html([block], prose.audience())}</div>')
             case Charts() if block.charts:
                 show_charts(next(keys), *block.charts)
             case Notices():
@@ -71,8 +70,7 @@ def show_blocks(key: str, blocks: Iterable[Block]) -> None:
 
 
 def show_card(card: Card) -> None:
-    reader = card.for_reader(names=prose.display_names().by_column)
-    st.html(f'<div class="fs-alone">{as_html([reader])}</div>')
+    st.html(f'<div class="fs-alone">{as_html([card], prose.audience())}</div>')
 
 
 def show_when_opened(title: str, key: str, blocks: Callable[[], Iterable[Block]]) -> None:

@@ -1,6 +1,5 @@
 """Sentences that hold a user's text. They go out as escaped HTML, never as Markdown."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
@@ -9,12 +8,11 @@ import pandas as pd
 import streamlit as st
 
 from fairshift.notices import Ambiguous, InputError, Notice, counted
-from fairshift.render.html import as_lead, with_labels
-from fairshift.render.naming import DisplayNames
+from fairshift.render.blocks import Facts, Lead, Sheet
 from fairshift.render.style import cut
+from fairshift.render.templating import as_html
+from fairshift.text import Audience, Part, as_markup, as_markup_label, as_plain, sentences
 
-_FEW_COLUMNS = 7  # with more, an interval goes below its figure
-_INTERVAL = re.compile(r" (\([-−+\d.%]+ to [-−+\w.%]+\))</td>")
 _READING = ("sheet", "header_row", "separator", "encoding", "decimal", "dates")
 _CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") | {
     "label": "“True outcomes” on the Data page",
@@ -58,11 +56,10 @@ def as_control(setting: str) -> str:
     return _CONTROLS.get(setting, "")
 
 
-def display_names() -> DisplayNames:
+def audience() -> Audience:
+    """Return the visitor, who sees columns under the names that they gave them."""
     visit = st.session_state.get("visit")
-    if not (visit and visit.settings.roles.display_names):
-        return DisplayNames({})
-    return DisplayNames.of(visit.settings.roles, visit.table.frame)
+    return Audience(visit.settings.roles.display_names if visit else {})
 
 
 def for_label(column: str) -> str:
@@ -70,61 +67,67 @@ def for_label(column: str) -> str:
     return f"`{' '.join(cut(column, 30).replace('`', ' ').split()) or '?'}`"
 
 
-def _paragraph(text: str, kind: str, role: str = "", mark: Callable[[str], str] = escape) -> str:
+def _paragraph(markup: str, kind: str, role: str = "") -> None:
+    announced = f' role="{role}"' if role else ""
+    st.html(f'<p class="fs-{kind}"{announced}>{markup}</p>')
+
+
+def _message(text: Part) -> str:
     """A message keeps its quotation marks and the file's own names, to say exactly what to mend."""
-    text = text if mark is escape else display_names().in_text(text)
-    return f'<p class="fs-{kind}"{role and f" role={role}"}>{mark(text)}</p>'
+    return escape(as_plain(text))
 
 
-def headline(text: str) -> None:
-    st.html(_paragraph(text, "lead", mark=as_lead))
+def headline(verdict: Part, *evidence: Part) -> None:
+    st.html(as_html([Lead(verdict, *evidence)], audience()))
 
 
-def heading(text: str) -> None:
-    st.html(f'<h3 class="fs-heading">{escape(text)}</h3>')
+def heading(text: Part) -> None:
+    st.html(f'<h3 class="fs-heading">{as_markup_label(text, audience())}</h3>')
 
 
-def say(*sentences: str) -> None:
-    st.html(_paragraph(" ".join(filter(None, sentences)), "text", mark=with_labels))
+def say(*parts: Part) -> None:
+    _paragraph(as_markup(sentences(*parts), audience()), "text")
 
 
-def aside(*sentences: str) -> None:
-    st.html(_paragraph(" ".join(filter(None, sentences)), "aside", mark=with_labels))
+def aside(*parts: Part) -> None:
+    _paragraph(as_markup(sentences(*parts), audience()), "aside")
 
 
-def advise(text: str) -> None:
-    st.html(_paragraph(text, "text", mark=lambda said: f"<b>What to do.</b> {with_labels(said)}"))
+def advise(*parts: Part) -> None:
+    _paragraph(f"<b>Next:</b> {as_markup(sentences(*parts), audience())}", "text")
 
 
-def confirm(text: str) -> None:
-    st.html(_paragraph(text, "confirmation", "status", with_labels))
+def confirm(text: Part) -> None:
+    _paragraph(as_markup(text, audience()), "confirmation", "status")
 
 
-def warn(text: str) -> None:
-    st.html(_paragraph(text, "caution", "status"))
+def warn(*parts: Part) -> None:
+    _paragraph(_message(sentences(*parts)), "caution", "status")
 
 
-def refuse(text: str) -> None:
-    st.html(_paragraph(text, "refusal", "alert"))
+def refuse(text: Part) -> None:
+    _paragraph(_message(text), "refusal", "alert")
 
 
-def facts(*pairs: tuple[str, str]) -> None:
-    if not pairs:
-        return
-    st.html(
-        "".join(
-            f"<p class=fs-text><b>{escape(a)}{'' if a.endswith('?') else '.'}</b> {escape(b)}</p>"
-            for a, b in pairs
-        )
-    )
+def facts(*pairs: tuple[Part, Part]) -> None:
+    if pairs:
+        st.html(as_html([Facts(pairs)], audience()))
 
 
-def sheet(table: pd.DataFrame) -> None:
+def sheet(table: Sheet) -> None:
     """A short table as real text, which can be selected and read aloud."""
-    html = table.to_html(index=False, border=0, classes="fs-sheet", na_rep="")
-    tag = "small" if table.shape[1] > _FEW_COLUMNS else "span"
-    html = _INTERVAL.sub(rf" <{tag}>\1</{tag}></td>", html)
-    st.html(f'<div class="fs-scroll" tabindex="0">{html}</div>')
+
+    def scrolling(shown: Sheet) -> str:
+        return f'<div class="fs-scroll" tabindex="0">{as_html([shown], audience())}</div>'
+
+    if isinstance(table, pd.DataFrame):  # TRANSITIONAL: delete with its last use
+        table = Sheet(table)
+    if not table.details:
+        st.html(scrolling(table))
+        return
+    # A style sheet shows one table or the other, so opening the fold needs no server.
+    fold = f"<details><summary>Statistical detail</summary>{scrolling(table)}</details>"
+    st.html(f'<div class="fs-folding">{fold}{scrolling(table.without(table.details))}</div>')
 
 
 def rows(frame: pd.DataFrame, missing: str = "") -> None:
@@ -142,7 +145,7 @@ def notices(found: Iterable[Notice]) -> None:
         warnings = sum(notice.warning for notice in ranked)
         parts = ((warnings, "more warning"), (len(ranked) - warnings, "note"))
         with st.expander(" and ".join(counted(*part) for part in parts if part[0])):
-            items = "".join(f"<li>{escape(notice.worded(as_control))}</li>" for notice in ranked)
+            items = "".join(f"<li>{_message(notice.worded(as_control))}</li>" for notice in ranked)
             st.html(f'<ul class="fs-text">{items}</ul>')
 
 

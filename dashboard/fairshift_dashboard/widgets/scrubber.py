@@ -9,9 +9,10 @@ import streamlit as st
 
 from fairshift.render.html import SCRUBBER_SCRIPTS, SCRUBBER_STYLES
 from fairshift.render.scene import Chart, Scene
+from fairshift.render.scene_json import scene_json
 from fairshift_dashboard.widgets.binding import attempt
 from fairshift_dashboard.widgets.components import component
-from fairshift_dashboard.widgets.prose import display_names
+from fairshift_dashboard.widgets.prose import audience
 
 PLOTLY_ROUTE = f"/assets/plotly-{version('plotly')}.min.js"
 _SLIDERS = ("first", "second")
@@ -26,7 +27,7 @@ class Position:
 
 
 def scrubber(scene: str, key: str, *positions: Position) -> None:
-    """`scene` is a `Scene`'s JSON."""
+    """`scene` comes from `scene_json`."""
 
     def reported(name: str) -> dict[str, float]:
         return st.session_state.get(key, {}).get(name) or {}
@@ -37,7 +38,7 @@ def scrubber(scene: str, key: str, *positions: Position) -> None:
 
     sliders = list(zip(_SLIDERS, positions, strict=False))
     data = {
-        "scene": display_names().in_scene(scene),
+        "scene": scene,
         "plotly": f".{PLOTLY_ROUTE}",
         "sliders": [
             {"value": p.value, "serial": reported(name).get("serial")} for name, p in sliders
@@ -48,4 +49,4 @@ def scrubber(scene: str, key: str, *positions: Position) -> None:
 
 
 def show_charts(key: str, *charts: Chart) -> None:
-    scrubber(Scene(charts).json, key)
+    scrubber(scene_json(Scene(charts), audience()), key)

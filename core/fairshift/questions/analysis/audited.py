@@ -22,6 +22,7 @@ from fairshift.cohort.doubts import (
 from fairshift.metrics.cautions import group_cautions, rate_missed, setting_cautions
 from fairshift.metrics.comparison import Doubts, Process
 from fairshift.metrics.counts import Counts, People
+from fairshift.metrics.finding import Doubt
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, OperatingPoint, OwnScores
 from fairshift.metrics.thresholds import threshold_steps
 from fairshift.notices import InputError, Notice, counted, listed, quoted
@@ -138,8 +139,8 @@ class ScoredRows:
     def at(self, point: OperatingPoint) -> "Audit":
         """Costs alone give the cheapest threshold. With nothing stated, the median is the cut."""
         if point.costs and point.costs.are_by_row:
-            stakes = point.costs.stakes(self.cohort.frame.iloc[self.rows])
-            return replace(self, people=replace(self.people, stakes=stakes))._at(point)
+            row_costs = point.costs.row_costs(self.cohort.frame.iloc[self.rows])
+            return replace(self, people=replace(self.people, row_costs=row_costs))._at(point)
         return self._at(point)
 
     def _at(self, point: OperatingPoint) -> "Audit":
@@ -178,7 +179,7 @@ class Audit:
     operating_point: OperatingPoint
     cutoff: Cutoff
     threshold: float
-    otherwise: "tuple[Audit, str] | None" = None
+    otherwise: "tuple[Audit, Doubt] | None" = None
 
     @property
     def name(self) -> str:

@@ -346,7 +346,7 @@ def trace_frontier(fits: Fits, settings: AnalysisSettings, progress: Progress = 
     point, scored = settings.operating_point, fits.split.scored
     people = fits.cohort.people.take(scored)
     if point.costs and point.costs.are_by_row:
-        people = replace(people, stakes=point.costs.stakes(fits.cohort.frame.iloc[scored]))
+        people = replace(people, row_costs=point.costs.row_costs(fits.cohort.frame.iloc[scored]))
         chances = np.concatenate([fit.plain_scores(inputs) for fit, inputs in fits.folds])
         point = replace(point, costs=point.costs.for_chances(chances, people))
     settings, cutoff = (
@@ -458,8 +458,8 @@ def _kept_fits(work: Workspace, settings: AnalysisSettings) -> tuple[AnalysisSet
         return settings, work.kept("fits", slow, fit)
     adaptation, point = adaptation_for(work, settings), settings.operating_point
     if point.costs:
-        stakes = point.costs.stakes(adaptation.cohort.frame.iloc[adaptation.split.scored])
-        point = replace(point, costs=point.costs.on_average(stakes))
+        row_costs = point.costs.row_costs(adaptation.cohort.frame.iloc[adaptation.split.scored])
+        point = replace(point, costs=point.costs.on_average(row_costs))
     method = settings.adaptation.method or work.kept(
         "method", (adaptation.settings, point), lambda _: adaptation.recommended(point)
     )

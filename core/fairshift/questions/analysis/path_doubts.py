@@ -9,12 +9,16 @@ from fairshift.arrays import Mask, Matrix
 from fairshift.cohort.doubts import left_out_readings, misreading, unread_readings
 from fairshift.metrics.comparison import Doubts, Reading
 from fairshift.metrics.counts import People
+from fairshift.metrics.finding import Doubt
 from fairshift.models.linear import LinearFit
 from fairshift.models.scored_path import ScoredPath
 from fairshift.notices import Notice
+from fairshift.text import Text
 
-NOT_ITS_FIGURES = "the model to be saved does not decide as the held-out models that were scored"
-_LEAK = "a column gives the outcome away, so the error rates are too good to be true"
+NOT_ITS_FIGURES = Doubt(
+    Text("the model to be saved does not decide as the held-out models that were scored")
+)
+_LEAK = Doubt(Text("a column gives the outcome away, so the error rates are too good to be true"))
 _OTHER_COUNT = 0.15  # of the people who get the rarer decision
 _FEW_PEOPLE = 5
 
@@ -53,6 +57,8 @@ def path_doubts(
             readings += unread_readings(people, decisions, np.zeros(len(people), bool))
         if undecided is not None:
             readings += left_out_readings(people, frontier.decisions(at).astype(int), undecided)
-        always = misread or NOT_ITS_FIGURES * bool(is_astray[at])
-        doubts.append(Doubts(always, tuple(readings), None, _LEAK * has_leak, is_assumed))
+        always = misread or (NOT_ITS_FIGURES if is_astray[at] else None)
+        doubts.append(
+            Doubts(always, tuple(readings), None, _LEAK if has_leak else None, is_assumed)
+        )
     return doubts

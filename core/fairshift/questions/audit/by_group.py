@@ -15,7 +15,7 @@ from fairshift.people.groups import intersection
 from fairshift.questions.analysis.audited import Audit
 from fairshift.questions.audit.quality import BEYOND_F1
 from fairshift.render import formats
-from fairshift.render.finding import pair_names
+from fairshift.render.finding import pair_groups
 from fairshift.render.standards import criterion_name
 
 _RATIOS = (
@@ -81,7 +81,7 @@ def crossing_sentences(crossed: Counts, standard: Standard) -> list[str]:
     """Each attribute can pass alone while the people who are in two low groups do not."""
     for criterion in standard.criteria:
         if (pair := judge_decisions(crossed, criterion).lead) and pair.fails:
-            low, high = pair_names(pair)
+            low, high = pair_groups(pair)
             name = criterion_name(criterion)
             return [f"With the attributes crossed it fails {name}, for {low} against {high}."]
     return []

@@ -25,7 +25,7 @@ from fairshift.render import formats
 from fairshift.render.blocks import Aside, Block, Say, Sheet
 from fairshift.render.charts import ranking_chart
 from fairshift.render.comparison import figures_row
-from fairshift.render.finding import pair_names
+from fairshift.render.finding import pair_groups
 from fairshift.render.phrases import describe_operating_point
 from fairshift.render.scene import Chart
 
@@ -129,7 +129,7 @@ def model_blocks(models: ThreeModels, pair: Pair, dropped: Mapping[str, Process]
         | figures_row(model.counts, (Metric.ACCURACY, Metric.RECALL))
         | {
             f"{group} favoured": formats.percent(rate.value)
-            for group, rate in zip(pair_names(pair), _rates(pair, model), strict=True)
+            for group, rate in zip(pair_groups(pair), _rates(pair, model), strict=True)
         }
         | {"Ratio": _ratio(pair, model)}
         for name, model in named.items()
@@ -142,7 +142,7 @@ def model_blocks(models: ThreeModels, pair: Pair, dropped: Mapping[str, Process]
 
 def _sentence(models: ThreeModels, pair: Pair) -> str:
     """A useless model's ratio is left to the sheet, where it is marked."""
-    group, against = pair_names(pair)
+    group, against = pair_groups(pair)
 
     def gives(model: Process) -> str:
         return FLAW_WORDS[model.flaw] if model.flaw else f"gives {_ratio(pair, model)}"
@@ -162,7 +162,7 @@ def _sentence(models: ThreeModels, pair: Pair) -> str:
 
 def carriers_chart(models: ThreeModels, pair: Pair) -> Chart | None:
     """A useless model's weights explain nothing."""
-    group, against = pair_names(pair)
+    group, against = pair_groups(pair)
     title = f"What lifts {against} over {group} in our logistic model"
     chart = ranking_chart(title, models.carriers, "Part of the gap in mean log-odds")
     return None if models.without.flaw else chart

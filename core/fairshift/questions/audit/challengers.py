@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairshift.metrics.comparison import Comparison, Process
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import Finding
+from fairshift.metrics.finding import Doubt, Finding
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.standard import Criterion, Standard
@@ -28,7 +28,7 @@ from fairshift.render.comparison import (
 from fairshift.render.finding import pair_measure, verdict_sentence, verdict_word
 from fairshift.render.phrases import cost_text
 from fairshift.render.standards import figure, standard_name
-from fairshift.render.text import as_plain
+from fairshift.text import Text, as_plain
 
 CHANGED = (
     Metric.FAVOURABLE_RATE,
@@ -65,7 +65,9 @@ def on_common_rows(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoi
             subject = subject.noting(Notice("rate_held", matched, settings=("threshold", "rate")))
         audit = subject.at(point)
         if gappy:
-            doubt = "it meets the target on the shared rows alone, and not on all of its own"
+            doubt = Doubt(
+                Text("it meets the target on the shared rows alone, and not on all of its own")
+            )
             audit = replace(audit, otherwise=(whole.at(audit.cut.point), doubt))
         audits.append(audit)
     return audits

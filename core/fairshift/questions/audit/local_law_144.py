@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from fairshift.metrics.definitions import Metric
-from fairshift.notices import quoted
+from fairshift.metrics.finding import Doubt
 from fairshift.questions.analysis.audited import Audit
 from fairshift.questions.audit.by_group import with_intersection
 from fairshift.render import formats
+from fairshift.text import Cell, Text
 
 UNDER_TWO_PERCENT = 0.02
 
@@ -34,19 +35,23 @@ class LawSummary:
     median: float | None
 
     @property
-    def lowest(self) -> tuple[float, str] | None:
+    def lowest(self) -> tuple[float, Doubt] | None:
         """Its lowest ratio, and the doubt if that is under the target.
 
         The law has no test of chance, and lets a group of under 2% be left out.
         """
         if not any(row.selected for row in self.rows):
-            return None if self.median is None else (0, "nobody scores past the median")
+            return (
+                None if self.median is None else (0, Doubt(Text("nobody scores past the median")))
+            )
         counted = [r for r in self.rows if np.isfinite(r.impact_ratio) and not r.under_two_percent]
         if (worst := min(counted, key=lambda row: row.impact_ratio, default=None)) is None:
             return None
         return (
             worst.impact_ratio,
-            f"Local Law 144's table has {quoted(worst.group)} under the target",
+            Doubt(
+                Text("Local Law 144's table has {group} under the target", group=Cell(worst.group))
+            ),
         )
 
 

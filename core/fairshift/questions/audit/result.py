@@ -11,6 +11,7 @@ from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.cohort import public_names
 from fairshift.enums import Notion
 from fairshift.metrics.counts import Counts
+from fairshift.metrics.disclosure import too_small_to_name
 from fairshift.metrics.finding import Finding, Verdict
 from fairshift.metrics.operating import Standing
 from fairshift.metrics.score_quality import ScoreQuality
@@ -59,10 +60,9 @@ from fairshift.render.charts import notion_rates_charts
 from fairshift.render.finding import audit_advice, shortfall_sentence, worded
 from fairshift.render.finding_card import finding_card
 from fairshift.render.html import Report
-from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import audit_figures, groups_for_reading, notions_sheet
-from fairshift.render.small_groups import small_names, without_sentences_on
+from fairshift.text import Audience, Text, without_groups
 
 _MOST_LEVELS = 2000
 _NO_PROXIES = "This needs a protected attribute, and other columns that could stand in for it."
@@ -102,7 +102,7 @@ class AuditResult(Result):
         """`among` are all the columns that were audited together, if there are several."""
         self._work, self._settings, self._details = work, settings, details
         self.analysis, self.name, self._among = audit, audit.name, among or [audit]
-        self.names = DisplayNames.of(settings.roles, work.sources.table.frame)
+        self.audience = Audience(settings.roles.display_names)
         is_challenger = among and audit is not among[0] and not details.stages
         self._baseline = among[0] if is_challenger else None
         if details.local_law_144:
@@ -180,7 +180,7 @@ class AuditResult(Result):
         return [
             self.card,
             Say(shortfall_sentence(self.finding)),
-            Sheet(groups),
+            groups,
             *self._notion_blocks(),
             *scores.score_blocks(audit, self._scores)[:2],
             *how_good,
@@ -191,7 +191,7 @@ class AuditResult(Result):
         ]
 
     def _notion_blocks(self) -> list[Block]:
-        return [Sheet(notions_sheet(self.finding))] if self.finding.beside else []
+        return [notions_sheet(self.finding)] if self.finding.beside else []
 
     def chart(self) -> Chart:
         if not self.analysis.counts.breakdowns:
@@ -201,18 +201,18 @@ class AuditResult(Result):
         return notion_rates_charts(self.analysis.counts[None], self.standard.main)[0]
 
     def as_report(self) -> Report:
-        return review_report(self.own_review(), self.names)
+        return review_report(self.own_review())
 
     def own_review(self) -> Review:
         return self.noted(self.pinned(Review(), self.name), self.proxies())
 
     def pinned(self, review: Review, name: str) -> Review:
         audit, work = self.analysis, self._work
-        few = small_names(self._every_group)
-        notes = without_sentences_on(few, self._notes)
+        few = too_small_to_name(self._every_group)
+        notes = without_groups(few, self._notes)
         if model := audit.subject.model:
             pin = pin_model(work, name, *model)
-            notes = (*notes, *pin.record.notes)
+            notes = (*notes, *map(Text.of, pin.record.notes))
             record = replace(pin.record, notes=notes, doubts=self.process.doubts)
             pin = replace(pin, record=record)
         else:
@@ -226,9 +226,9 @@ class AuditResult(Result):
 
     def with_details(self, review: Review) -> Review:
         """With its comparison of like with like, the law's table, and its scores' quality."""
-        alike, few = self.within_blocks(), small_names(self._every_group)
+        alike, few = self.within_blocks(), too_small_to_name(self._every_group)
         texts = (each.text for each in alike[1:] if isinstance(each, Prose))
-        sections = [*alike[:1], *map(Say, without_sentences_on(few, texts)), *self.law_blocks()]
+        sections = [*alike[:1], *map(Say, without_groups(few, texts)), *self.law_blocks()]
         sections += scores.score_record(self.analysis)
         return review.with_sections(self._work.files.table.sha256, sections)
 
@@ -269,7 +269,7 @@ class AuditResult(Result):
             blocks += [Notices(self.within.notices), Folded("Level by level", [by_level])]
         table: list[Block] = [
             Say(shortfall_sentence(self.finding)),
-            Sheet(groups_for_reading(counts, self.finding, shown, headlined)),
+            groups_for_reading(counts, self.finding, shown, headlined),
             Aside(by_group.GROUP_KEY if self.finding.notion is Notion.PARITY else ""),
             Folded("Every figure, sortable", [LongSheet(figures.round(3), formats.UNDEFINED)]),
             self._download("Group figures as CSV", "groups.csv", figures),

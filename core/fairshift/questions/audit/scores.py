@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fairshift.metrics.cell_suppression import POOL, homes
+from fairshift.metrics.cell_suppression import POOL, destinations
 from fairshift.metrics.counts import People
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import Estimate
@@ -113,7 +113,7 @@ def _bands_sheet(people: People, audit: Audit) -> pd.DataFrame:
 def _with_small_groups_pooled(audit: Audit) -> People:
     """As the report's other tables count them."""
     people, attributes = audit.subject.people, []
-    for each, home in zip(people.attributes, homes(audit.counts), strict=True):
+    for each, home in zip(people.attributes, destinations(audit.counts), strict=True):
         if not each.is_estimated:
             rules = GroupRules((*each.rules.unstated, POOL))
             attributes.append(Attribute(each.name, (*each.groups, POOL), home[each.codes], rules))

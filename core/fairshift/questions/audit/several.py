@@ -10,7 +10,7 @@ import pandas as pd
 from fairshift.caching import cached_property
 from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.metrics.comparison import Comparison, Process
-from fairshift.metrics.finding import Finding, gravest
+from fairshift.metrics.finding import Doubt, Finding, gravest
 from fairshift.metrics.scorecard import Scorecard
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice, quoted
@@ -37,7 +37,7 @@ from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
 from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.reading.spelling import matching_name
-from fairshift.render.blocks import Aside, Block, Charts, Download, Say, Sheet
+from fairshift.render.blocks import Aside, Block, Charts, Download, Say
 from fairshift.render.card import Card
 from fairshift.render.comparison import changed_rows, moves_sheet
 from fairshift.render.finding import worded
@@ -109,7 +109,11 @@ class SeveralAudits(Result):
 
     def __init__(self, parts: Sequence[AuditResult], lead: AuditResult) -> None:
         self.parts, self.lead, self.processes = tuple(parts), lead, tuple(parts)
-        self.threshold, self.finding, self.names = parts[0].threshold, lead.finding, lead.names
+        self.threshold, self.finding, self.audience = (
+            parts[0].threshold,
+            lead.finding,
+            lead.audience,
+        )
         self.standard = lead.standard
         self.meets_target = None if lead.meets_target is None else not self.unmet()
 
@@ -187,7 +191,7 @@ class SeveralAudits(Result):
         review = review.with_last_changed(notes=(said, *review.lead.notes))
         for each in self.parts:
             review = each.with_details(review)
-        return review_report(review, self.names, opening=blocks, step=self._step_for_another())
+        return review_report(review, opening=blocks, step=self._step_for_another())
 
     def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
         review, (said, (heading, *rest)) = part.pinned(review, name), self._discreet_summary()
@@ -230,7 +234,7 @@ class Challengers(SeveralAudits):
         now, before = part.analysis, self.lead.analysis
         numbers = now.subject.cohort.frame.index[now.subject.rows]
         return [
-            Sheet(moves_sheet(part.process)),
+            moves_sheet(part.process),
             Aside(f"Against {quoted(self.lead.name)}."),
             Download(
                 "The rows that change, as CSV",
@@ -275,7 +279,10 @@ class Stages(SeveralAudits):
 
     def _as_part(self, part: AuditResult, review: Review) -> Review:
         """One part of a funnel cannot clear the whole, by any standard."""
-        doubts, doubt = part.process.doubts, "it is part of a funnel that does not meet the target"
+        doubts, doubt = (
+            part.process.doubts,
+            Doubt(Text("it is part of a funnel that does not meet the target")),
+        )
         for other in self.parts:
             doubts = doubts if other is part else doubts.needing(other.process, doubt)
         return review.with_last_changed(doubts=doubts)

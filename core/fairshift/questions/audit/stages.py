@@ -11,7 +11,7 @@ from fairshift.cohort.cohort import RowCounts
 from fairshift.enums import Notion
 from fairshift.metrics.cell_suppression import are_few
 from fairshift.metrics.comparison import Process
-from fairshift.metrics.finding import Finding, Verdict, gravity
+from fairshift.metrics.finding import Doubt, Finding, Verdict, gravity
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.rates import divide
 from fairshift.metrics.standard import Standard
@@ -28,7 +28,7 @@ from fairshift.render.charts import dot_rows, favourable
 from fairshift.render.finding import figure_text, pair_measure, verdict_word
 from fairshift.render.scene import Chart
 from fairshift.render.standards import RATE_NAMES, figure_name, standard_name
-from fairshift.render.text import as_plain
+from fairshift.text import Text, as_plain
 
 END_TO_END = "End to end"
 _MOST_GROUPS = 5
@@ -158,7 +158,9 @@ def _end_to_end(stages: Sequence[Audit], through: Ints, last: ScoredRows) -> Aud
         "stage before it. End to end, they count as getting through."
     )
     notices.append(Notice("stage_skipped", message, warning=True))
-    doubt = "it does not meet the target if only those who passed every stage got through"
+    doubt = Doubt(
+        Text("it does not meet the target if only those who passed every stage got through")
+    )
     everyone = audit_of(np.union1d(first.rows, last.rows), ended)
     return replace(everyone, otherwise=(audit_of(first.rows, through), doubt))
 

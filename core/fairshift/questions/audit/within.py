@@ -15,7 +15,7 @@ from fairshift.metrics.gaps import GroupRates
 from fairshift.metrics.rates import divide
 from fairshift.notices import InputError, Notice, listed
 from fairshift.people.codes import code_notice
-from fairshift.people.groups import JOIN, Attribute, binned, joint_cells
+from fairshift.people.groups import Attribute, binned, joint_cells
 from fairshift.people.roles import FEW_NUMBERS
 from fairshift.questions.analysis.audited import Audit
 from fairshift.questions.audit.strata import LikeForLike, like_for_like
@@ -23,6 +23,7 @@ from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import find_name
 from fairshift.render import formats
 from fairshift.render.formats import quoted_group
+from fairshift.text.labels import JOIN
 
 _NUMERIC_LEVELS = 5
 _LEAST_RIVAL = 5  # a smaller group hardly ever stands out, and would only widen every interval

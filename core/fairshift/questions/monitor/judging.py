@@ -11,13 +11,14 @@ from fairshift.cohort.doubts import misreading
 from fairshift.enums import Notion
 from fairshift.metrics.comparison import Doubts
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.finding import Cause, Finding, Verdict, on_standard
+from fairshift.metrics.finding import Cause, Doubt, Finding, Verdict, on_standard
 from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.rates import ALPHA
 from fairshift.metrics.standard import Criterion, Standard
 from fairshift.questions.analysis.audited import column_doubts
 from fairshift.questions.monitor.alerts import Signal, latest_runs
 from fairshift.questions.monitor.analysis import Monitor
+from fairshift.text import Text
 
 # The latest period has the usual level. These further looks add little to its false failures.
 _ALPHA_OF_RUNS, _ALPHA_OF_PARTIAL = ALPHA / 5, ALPHA / 10
@@ -137,12 +138,16 @@ class _LogJudge:
         finding, wanted = found.finding, found.counts.everyone.favourable_is_positive
         monitor, moved_at = self._monitor, self._monitor.rates_moved_at
         if monitor.is_broken:
-            return finding.doubted("the log is broken")
+            return finding.doubted(Doubt(Text("the log is broken")))
         if moved_at is not None and moved_at > last:
-            return finding.doubted("the rates have moved since the last period that can be judged")
+            return finding.doubted(
+                Doubt(Text("the rates have moved since the last period that can be judged"))
+            )
         if len(self._undated):  # they may be a time of their own, or belong to the one judged
             judged = [self._log.rows[at] for at in found.places]
             for rows in (self._undated, np.concatenate([self._undated, *judged])):
                 if judge_decisions(self._count(rows), finding.criterion).verdict is Verdict.FAILS:
-                    return finding.doubted("with the rows that have no period, it fails")
+                    return finding.doubted(
+                        Doubt(Text("with the rows that have no period, it fails"))
+                    )
         return self._doubts(tuple(found.places)).applied(finding, wanted)

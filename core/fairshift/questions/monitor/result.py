@@ -20,7 +20,7 @@ from fairshift.metrics.standard import Standard
 from fairshift.notices import Notice, Progress, without_cells
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.analysis.workspace import Workspace
-from fairshift.questions.monitor import charts, discretion, words
+from fairshift.questions.monitor import charts, disclosure, words
 from fairshift.questions.monitor.analysis import Monitor, Period, analyse_log
 from fairshift.questions.monitor.explaining import (
     as_two_populations,
@@ -41,9 +41,9 @@ from fairshift.render.blocks import (
 )
 from fairshift.render.finding import worded
 from fairshift.render.html import Report
-from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import audit_figures, groups_for_reading
+from fairshift.text import Audience
 
 
 class MonitorResult(Result):
@@ -88,7 +88,7 @@ class MonitorResult(Result):
             standard = replace(standard, min_impact_ratio=None)
         self.analysis, self.standard, self._quality = analysis, standard, quality
         self._drawn = quality, fairness or standard.main.metric, standard.main
-        self.names = DisplayNames.of(roles, work.sources.table.frame)
+        self.audience = Audience(roles.display_names)
         self._files = (work.files.table, *others.marks)
         self._judged = judge_log(analysis, standard)
         found = self._judged.finding
@@ -159,10 +159,10 @@ class MonitorResult(Result):
         return replace(charts.rates_chart(self.analysis, self.standard.main), moving=())
 
     def as_report(self) -> Report:
-        monitor, shown = self.analysis, discretion.discreet_log(self.analysis)
+        monitor, shown = self.analysis, disclosure.discreet_log(self.analysis)
         counts = pooled(self._judged.counts)
         told = replace(self._judged, finding=as_shown(self._judged.finding, counts), counts=counts)
-        pooling = discretion.LOG_POOLING if discretion.has_small_groups(monitor) else ""
+        pooling = disclosure.LOG_POOLING if disclosure.has_small_groups(monitor) else ""
         first: list[Block] = [
             words.log_card(shown, told, words.log_advice(monitor, self.finding)),
             Aside(words.log_source(shown), pooling),
@@ -192,7 +192,7 @@ class MonitorResult(Result):
         monitor = self.analysis
         if monitor.periods[monitor.telling].is_baseline:
             return []
-        found = discretion.discreet_explanation(explain_period(monitor, monitor.telling), monitor)
+        found = disclosure.discreet_explanation(explain_period(monitor, monitor.telling), monitor)
         heading = f"How {found.period.spoken} differs from the baseline"
         return under(heading, *explanation_blocks(found)) if found.changes else []
 
@@ -222,7 +222,7 @@ class MonitorResult(Result):
     def group_blocks(self, at: int) -> list[Block]:
         period = self.analysis.periods[at]
         finding = judge_decisions(period.counts, self.finding.criterion)
-        return [Sheet(groups_for_reading(period.counts, finding, audit_figures(period.has_labels)))]
+        return [groups_for_reading(period.counts, finding, audit_figures(period.has_labels))]
 
     def as_two_populations(self, at: int) -> tuple[pd.DataFrame, pd.DataFrame, Roles, str]:
         """The baseline and one period as tables for Shift, their roles, and who they are."""

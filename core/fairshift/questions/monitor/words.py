@@ -22,8 +22,7 @@ from fairshift.render.card import Badge, Card, Chip
 from fairshift.render.finding import figure_text, next_step, pair_groups, verdict_word
 from fairshift.render.finding_card import OTHER_NOTIONS, finding_card
 from fairshift.render.standards import figure_name
-from fairshift.render.text import as_label, as_plain
-from fairshift.text import Number, Text
+from fairshift.text import Number, Text, as_label, as_plain
 
 ESTIMATES = (
     "An estimate uses none of the period's outcomes. It assumes that like people have the "

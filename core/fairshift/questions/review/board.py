@@ -50,7 +50,7 @@ from fairshift.render.finding import figure_text, pair_measure, verdict_word
 from fairshift.render.phrases import cost_text
 from fairshift.render.scene import Chart
 from fairshift.render.standards import criterion_title, figure, figure_name, standard_name
-from fairshift.render.text import as_plain
+from fairshift.text import as_plain
 
 SHOWN_FIGURES = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
 _PRINTED_GROUPS = 3  # from so many, a first page has no room for everyone too
@@ -214,7 +214,7 @@ class Panel:
         rows = []
         for name, column in zip(self.named_counts, self.columns, strict=False):
             row, finding = {"Setting": name}, column.finding(standard)
-            row |= figures_row(column.counts, SHOWN_FIGURES)
+            row |= figures_row(column.counts, SHOWN_FIGURES)  # type: ignore[arg-type]
             if pair := finding.lead:
                 row["Compares"] = as_plain(pair_measure(pair, finding.criterion))
                 row[figure_name(finding.criterion)] = as_plain(figure_text(pair, finding.criterion))

@@ -1,35 +1,30 @@
 """A review as its report may show it: no group under five, and the true verdict."""
 
-import re
 from dataclasses import fields, replace
 
-import numpy as np
-
-from fairshift.metrics.cell_suppression import POOL, are_few
+from fairshift.metrics.cell_suppression import POOL
 from fairshift.metrics.comparison import GroupCells, Process
 from fairshift.metrics.definitions import Metric
-from fairshift.notices import WITHHELD, quoted
+from fairshift.metrics.disclosure import too_small_to_name
+from fairshift.notices import quoted
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import LAW_TITLE, Review
 from fairshift.render.formats import quoted_group
-from fairshift.render.small_groups import small_names, without_sentences_on
+from fairshift.text import without_groups
 
 _FRONTIER = (Metric.IMPACT_RATIO, Metric.ACCURACY)
 
 
 def discreet_review(review: Review) -> Review:
-    names = {name for pin in review.pins for name in small_names(pin.record.process.counts)}
+    names = {name for pin in review.pins for name in too_small_to_name(pin.record.process.counts)}
     sections = (
         each
         if each.title.startswith(LAW_TITLE)  # the law asks for every group
         else replace(
             each,
-            sentences=without_sentences_on(names, each.sentences),
-            table=tuple(
-                tuple(WITHHELD if _names_any(cell, names) else cell for cell in row)
-                for row in each.table
-            ),
+            sentences=without_groups(names, each.sentences),
+            table=tuple(tuple(row) for row in each.table),
         )
         for each in review.sections
     )
@@ -40,11 +35,6 @@ def discreet_review(review: Review) -> Review:
     return replace(review, pins=tuple(pins), sections=tuple(sections))
 
 
-def _names_any(cell: str, names: set[str]) -> bool:
-    """A table gives a group's name without quotation marks, before its figure."""
-    return any(re.search(rf"(^|, ){re.escape(name[1:-1])} \d", cell) for name in names)
-
-
 class _PooledRecord(PinRecord):
     def process_of(self, groups: tuple[GroupCells, ...]) -> Process:
         return super().process_of(groups).pooled()
@@ -52,7 +42,7 @@ class _PooledRecord(PinRecord):
 
 def _discreet_pin(record: PinRecord) -> PinRecord:
     counts = record.process.counts
-    if not (names := small_names(counts)):
+    if not (names := too_small_to_name(counts)):
         return record
     shown = _PooledRecord(**{each.name: getattr(record, each.name) for each in fields(record)})
     frontier: tuple[tuple[float, float], ...] = ()
@@ -60,10 +50,7 @@ def _discreet_pin(record: PinRecord) -> PinRecord:
         across, up = (shown.path_metrics().estimates[metric].value for metric in _FRONTIER)
         frontier = tuple(zip(across, up, strict=True))
     cautions = record.cautions  # those of an older study may name a small group
-    for part in counts.breakdowns:
-        for at in np.flatnonzero(are_few(part.tally)):
-            cautions = tuple(each.replace(quoted(part.groups[at]), WITHHELD) for each in cautions)
-    notes = without_sentences_on(names, record.notes)
+    notes = without_groups(names, record.notes)
     return replace(shown, frontier=frontier, cautions=cautions, notes=notes)
 
 

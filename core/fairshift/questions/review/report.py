@@ -71,12 +71,10 @@ from fairshift.render.finding import (
 )
 from fairshift.render.finding_card import finding_facts
 from fairshift.render.html import LiveScene, Report
-from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Scene
 from fairshift.render.sheets import ERROR_FIGURES, audit_figures, groups_for_reading, notions_sheet
 from fairshift.render.standards import RATE_NAMES, standard_name
-from fairshift.render.text import as_plain
-from fairshift.text import Part
+from fairshift.text import Name, Part, as_plain
 
 _PRINTED_PINS = 2  # that a page has room for, beside their baseline
 _AUDITED_GROUPS = 12
@@ -85,7 +83,6 @@ _CAUTIONS = 2
 
 def review_report(
     review: Review,
-    names: DisplayNames,
     notes: Mapping[str, str] | None = None,
     also: Iterable[str] = (),
     opening: Sequence[Block] = (),
@@ -127,7 +124,7 @@ def review_report(
         ),
     ]
     title = f"Fairness {'audit' if is_audit else 'review'}: {lead.files.table.name}"
-    return Report(title, first, rest, _live(lead, standard, names))
+    return Report(title, first, rest, _live(lead, standard))
 
 
 def _sections(review: Review) -> list[Section]:
@@ -227,7 +224,7 @@ def _pin_blocks(record: PinRecord, standard: Standard) -> list[Block]:
     counts, finding = record.process.counts, record.process.finding(standard)
     where = record.point and f" ({point_label(record.point)}; threshold {record.threshold:.6g})"
     sheet = groups_for_reading(counts, finding, audit_figures(counts.everyone.has_labels))
-    errors = [each.label for each in ERROR_FIGURES if each.label in sheet]
+    errors = [each.label for each in ERROR_FIGURES if each.label in sheet.headings]
     return [
         Subheading(record.name),
         Aside(
@@ -238,9 +235,9 @@ def _pin_blocks(record: PinRecord, standard: Standard) -> list[Block]:
             pooling_note(record),
             *record.cautions,
         ),
-        *([Sheet(notions_sheet(finding))] if finding.beside else []),
-        Sheet(sheet.drop(columns=errors)),
-        *([Sheet(sheet[["Attribute", "Group", *errors]])] if errors else []),
+        *([notions_sheet(finding)] if finding.beside else []),
+        sheet.without(errors),
+        *([sheet.only(["Attribute", "Group", *errors])] if errors else []),
     ]
 
 
@@ -275,7 +272,7 @@ def _repeating(record: PinRecord, note: str, review: Review) -> list[Block]:
     ]
 
 
-def _live(record: PinRecord, standard: Standard, names: DisplayNames) -> LiveScene | None:
+def _live(record: PinRecord, standard: Standard) -> LiveScene | None:
     """A slider along the frontier that the pin came from."""
     if len(record.path) < 2 or record.baseline is None or record.index is None:
         return None
@@ -286,11 +283,11 @@ def _live(record: PinRecord, standard: Standard, names: DisplayNames) -> LiveSce
     findings[record.index] = record.process.finding(standard)  # which has any doubts
     meeting = curve.meeting(standard)
     frames = [
-        path_frame(curve, at, findings[at], meeting, label, names, turned=record.path[at].turned)
+        path_frame(curve, at, findings[at], meeting, label, turned=record.path[at].turned)
         for at, label in enumerate(labels)
     ]
     charts = [frontier_chart(curve, Metric.ACCURACY, criterion.metric, {}, None, criterion)]
     if curve.counts.breakdowns:
         charts += notion_rates_charts(curve.counts, criterion, charts[0].height)
     scene = Scene(charts, frames, path_slider(curve.points), fold=COUNTS_TITLE)
-    return LiveScene(record.name, record.index, scene.json)
+    return LiveScene(Name(record.name), record.index, scene)

@@ -48,7 +48,7 @@ class Section:
         if isinstance(block, Prose) and block.text:
             return replace(self, sentences=(*self.sentences, block.text))
         if isinstance(block, Sheet):
-            rows = [block.frame.columns, *block.frame.astype(str).to_numpy()]
+            rows = [block.as_frame().columns, *block.as_frame().to_numpy()]
             return replace(self, table=tuple(tuple(map(str, row)) for row in rows))
         return self
 

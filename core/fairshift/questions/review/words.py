@@ -26,7 +26,7 @@ from fairshift.render.phrases import (
     in_costs,
 )
 from fairshift.render.standards import NOTION_NAMES, standard_name
-from fairshift.text import Cell, Column, Number, Part, Text
+from fairshift.text import Column, Name, Number, Part, Text
 
 
 def cannot_show(has_model: bool, has_labels: bool) -> list[str]:
@@ -87,7 +87,7 @@ def review_card(review: Review) -> Card:
     subject = Text(
         "{chosen}{name}: {kind}, {people} people",
         chosen="The chosen setting, " if review.decision.chosen == record.name else "",
-        name=Column(record.name) if is_named_for_column else Cell(record.name),
+        name=Column(record.name) if is_named_for_column else Name(record.name),
         kind="decisions already made" if record.point is None else "our model, on held-out rows",
         people=Number(float(counts.everyone.n), ",.0f"),
     )

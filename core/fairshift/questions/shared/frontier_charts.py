@@ -22,8 +22,6 @@ from fairshift.questions.shared.inside import reversal_at
 from fairshift.questions.shared.setting_card import setting_card
 from fairshift.render import formats, style
 from fairshift.render.charts import fairness_axis, notion_rates_charts, target_line
-from fairshift.render.html import with_card
-from fairshift.render.naming import DisplayNames
 from fairshift.render.phrases import ON_RELEASE, PRECISION_IS_RECALL, step_label
 from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, loss_tile, metric_tile
@@ -50,18 +48,18 @@ def tradeoff_scene(
     curve, across = result.metrics, result.along_cutoff(point)
     applicants, cutoff = result.applicants, result.frontier.cutoff
     is_labels = result.settings.operating_point.rate == "labels"
-    names, criterion = DisplayNames.of(result.settings.roles, result.cohort.frame), standard.main
+    criterion = standard.main
     fairness = fairness or criterion.metric
     findings = [curve.finding(at, standard) for at in range(len(curve.points))]
     meeting = curve.meeting(standard)
     aside, frames = PRECISION_IS_RECALL * is_labels, []
     for at, finding in enumerate(findings):
         label, turned = point_label(curve.points[at]), reversal_at(result, at)
-        frames.append(path_frame(curve, at, finding, meeting, label, names, aside, turned, quality))
+        frames.append(path_frame(curve, at, finding, meeting, label, aside, turned, quality))
     aside, turned = ON_RELEASE * curve.points[point].follows_cutoff, reversal_at(result, point)
     for at, value in enumerate(across.values):
         label, finding = step_label(cutoff.holds, value, applicants), across.finding(at, standard)
-        frames.append(path_frame(across, at, finding, None, label, names, aside, turned, quality))
+        frames.append(path_frame(across, at, finding, None, label, aside, turned, quality))
     return Scene(
         [
             against_c_chart(curve, fairness, across, point),
@@ -96,7 +94,6 @@ def path_frame(
     finding: Finding,
     meeting: Mask | None,
     label: str,
-    names: DisplayNames,
     aside: str = "",
     turned: str = "",
     quality: Metric = Metric.ACCURACY,
@@ -122,7 +119,7 @@ def path_frame(
     warning = " ".join([*(notice.message for notice in curve.cautions[at][:1]), turned]).strip()
     frame = Frame(label, "", aside, warning, tiles, confusion_table(everyone, curve.outcome))
     card = setting_card(curve, at, finding, meeting)
-    return with_card(frame, card.for_reader(names=names.by_column))
+    return replace(frame, card=card)
 
 
 def against_c_chart(curve: PathMetrics, fairness: Metric, across: PathMetrics, point: int) -> Chart:

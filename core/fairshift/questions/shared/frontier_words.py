@@ -17,7 +17,7 @@ from fairshift.render import formats
 from fairshift.render.finding import pair_groups, verdict_word
 from fairshift.render.phrases import among_favoured, cost_text, in_costs
 from fairshift.render.standards import figure, figure_name
-from fairshift.render.text import as_label, as_plain
+from fairshift.text import as_label, as_plain
 
 C_MEANING = (
     "c caps how far the groups' average scores may differ. It is the covariance between the "

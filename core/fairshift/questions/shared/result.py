@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, cast
@@ -12,11 +12,11 @@ from fairshift.metrics.finding import Finding
 from fairshift.notices import InputError, Notice, Spelling, as_argument, without_cells
 from fairshift.render import style
 from fairshift.render.blocks import Block, Bullets, Lead
-from fairshift.render.card import Card
-from fairshift.render.html import CARD_STYLES, Report, as_html
-from fairshift.render.naming import DisplayNames
+from fairshift.render.html import Report
 from fairshift.render.scene import Chart, as_plain_data
+from fairshift.render.templating import CARD_STYLES, as_html
 from fairshift.storage.writing import write_whole
+from fairshift.text import Audience
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -50,7 +50,7 @@ class Result(ABC):
     """
 
     _PICKLED: ClassVar[tuple[str, ...]]  # plain attributes and cached properties
-    names = DisplayNames({})
+    audience = Audience()
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -87,10 +87,7 @@ class Result(ABC):
         return self.figures() | {"notices": notices}
 
     def html(self) -> bytes:
-        return self.as_report().html(self.names)
-
-    def named_blocks(self) -> list[Block]:
-        return list(map(self.names.in_block, self.blocks()))
+        return self.as_report().html(self.audience)
 
     def to_dict(self) -> Record:
         """Give the result as plain data.
@@ -112,8 +109,9 @@ class Result(ABC):
         from plotly.graph_objects import Figure  # plotly is slow to import
 
         chart = self.chart()
-        figure = Figure(chart.figure())
-        figure.update_layout(title=style.plain(chart.title), height=420, margin={"t": 60, "r": 90})
+        figure = Figure(style.for_audience(chart.figure(), self.audience))
+        title = style.for_audience(style.plain(chart.title), self.audience)
+        figure.update_layout(title=title, height=420, margin={"t": 60, "r": 90})
         return figure
 
     def report(self, path: str | PathLike[str]) -> None:
@@ -131,7 +129,7 @@ class Result(ABC):
             return vars(self)
         methods = ("figures", "blocks", "chart", "as_report")
         return (
-            {name: getattr(self, name) for name in (*self._PICKLED, "names")}
+            {name: getattr(self, name) for name in (*self._PICKLED, "audience")}
             | {name: _Answer.of(getattr(self, name)) for name in methods}
             | {"notices": without_cells(self.notices, self.quotable())}
         )
@@ -142,12 +140,9 @@ class Result(ABC):
         return f"<{type(self).__name__}: {said}>"
 
     def _repr_html_(self) -> str:
-        blocks = [
-            each.for_reader(spell=as_argument) if isinstance(each, Card) else each
-            for each in self.named_blocks()
-        ]
-        warnings = Bullets([str(each) for each in self.notices if each.warning])
-        return f"<style>{CARD_STYLES.read_text('utf-8')}</style>{as_html([*blocks, warnings])}"
+        warnings = Bullets([each.worded(as_argument) for each in self.notices if each.warning])
+        body = as_html([*self.blocks(), warnings], replace(self.audience, spell=as_argument))
+        return f"<style>{CARD_STYLES.read_text('utf-8')}</style>{body}"
 
 
 def finding_record(finding: Finding) -> Record:

@@ -16,7 +16,7 @@ from fairshift.render import formats
 from fairshift.render.card import Card
 from fairshift.render.finding import next_step
 from fairshift.render.finding_card import Fact, change_facts, finding_card
-from fairshift.text import Group, Listing, Number, Option, Part, Text
+from fairshift.text import Group, Number, Option, Part, Text, joined
 
 
 def setting_card(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None) -> Card:
@@ -59,7 +59,7 @@ def _moves(pair: Pair, now: Counts, before: Counts) -> Text:
         Text("{group} {change}", group=Group(pair.attribute, group), change=Number(change, "+,"))
         for group, change in more.items()
     ]
-    return Text("{moves}.", moves=Listing(moves))
+    return Text("{moves}.", moves=joined(moves))
 
 
 def _selected(counts: Counts, attribute: str, group: str) -> int:

@@ -26,7 +26,7 @@ from fairshift.render.card import Card
 from fairshift.render.finding import figure_text, pair_measure, verdict_word
 from fairshift.render.finding_card import finding_card, verdict_chip
 from fairshift.render.standards import figure_name, standard_name
-from fairshift.render.text import as_plain
+from fairshift.text import as_plain
 
 STAGE_NAMES = ("promised, on old rows", "found, on new rows", "corrected, on new rows")
 

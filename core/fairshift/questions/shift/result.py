@@ -64,9 +64,9 @@ from fairshift.render.blocks import (
 )
 from fairshift.render.comparison import changes_sheet
 from fairshift.render.html import Report
-from fairshift.render.naming import DisplayNames
 from fairshift.render.phrases import mix_sentences, opening_notices
 from fairshift.render.scene import Chart
+from fairshift.text import Audience
 
 
 class ShiftResult(Result):
@@ -99,7 +99,7 @@ class ShiftResult(Result):
         self.opening_notices = opening_notices(
             settings.operating_point, point, self.analysis.cutoff
         )
-        self.names = DisplayNames.of(settings.roles, work.sources.table.frame)
+        self.audience = Audience(settings.roles.display_names)
         self.recommended = self.analysis.recommended.value
 
     @cached_property
@@ -174,7 +174,7 @@ class ShiftResult(Result):
     def as_report(self) -> Report:
         method = self.analysis.recommended
         review = self.pinned(Review(), METHOD_NAMES[method], method)
-        return review_report(self.noted(review), self.names)
+        return review_report(self.noted(review))
 
     def pinned(self, review: Review, name: str, method: Method, strictest: bool = False) -> Review:
         result = trace(self._work, self.settings.with_method(method))
@@ -275,4 +275,4 @@ class ShiftResult(Result):
     def _gain_blocks(self) -> list[Block]:
         changed = (*QUALITY, Metric.PARITY_GAP)
         sheet = changes_sheet("Against old rows only", self.analysis.comparison, changed)
-        return [Sheet(sheet), Aside(CHANGES_EXPLAINED)] if sheet.shape[1] > 1 else []
+        return [sheet, Aside(CHANGES_EXPLAINED)] if len(sheet.headings) > 1 else []

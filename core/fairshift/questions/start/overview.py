@@ -28,8 +28,9 @@ from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table, as_categories, as_numbers
 from fairshift.render import formats
 from fairshift.render.charts import group_rates_chart
-from fairshift.render.finding import pair_names
+from fairshift.render.finding import pair_groups
 from fairshift.render.scene import Chart
+from fairshift.text import Text, joined
 
 _SHOWN_VALUES = 5
 _FLAGS = {
@@ -128,9 +129,10 @@ def _rates_text(pair: Pair | None, overall: float) -> str:
         return f"{formats.share(overall)} of everyone"
     is_close = pair.gap < 0.015 or max(pair.rates) < 0.1
     fine = is_close or any(map(formats.is_few, pair.rates))
-    both = zip(pair_names(pair), pair.rates, strict=True)
-    at = " at" * any(name[-2].isdigit() for name in pair_names(pair))  # as in “under 25” at 40%
-    return ", ".join(f"{name}{at} {formats.share(rate, fine=fine)}" for name, rate in both)
+    both = zip(pair_groups(pair), pair.rates, strict=True)
+    return joined(
+        Text("{name} {rate}", name=name, rate=formats.share(rate, fine=fine)) for name, rate in both
+    )
 
 
 def groups_sheet(overview: Overview) -> pd.DataFrame:

@@ -43,8 +43,7 @@ from fairshift.render.finding_card import finding_card
 from fairshift.render.phrases import TODAY, among_favoured, bad_share_text
 from fairshift.render.scene import Chart
 from fairshift.render.standards import figure_name, standard_name
-from fairshift.render.text import as_label, as_plain
-from fairshift.text import Text
+from fairshift.text import Text, as_label, as_plain
 
 _MERITS = {
     Merit.TARGET: "its model's best for the target",

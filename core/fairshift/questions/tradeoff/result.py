@@ -55,9 +55,9 @@ from fairshift.render.card import Card
 from fairshift.render.comparison import moves_sheet
 from fairshift.render.finding import worded
 from fairshift.render.html import Report
-from fairshift.render.naming import DisplayNames
 from fairshift.render.phrases import PRECISION_IS_RECALL, describe_operating_point, opening_notices
 from fairshift.render.scene import Chart
+from fairshift.text import Audience
 
 
 class TradeoffResult(Result):
@@ -98,7 +98,7 @@ class TradeoffResult(Result):
                 "protected",
             )
         self._work, self._asked, self.standard = work, settings.operating_point, standard
-        self.names = DisplayNames.of(roles, work.sources.table.frame)
+        self.audience = Audience(roles.display_names)
         self.alternatives = found = find_alternatives(work, settings, terms) if terms else None
         self.settings = opening(work, settings)
         self.found = self.search(goal) if goal else None
@@ -130,7 +130,11 @@ class TradeoffResult(Result):
     @property
     def today(self) -> Scorecard | None:
         today = self.analysis.today
-        return Scorecard.of(today.unsteered(), self.analysis.metrics.costs) if today else None
+        return (
+            Scorecard.of(today.without_main_groups(), self.analysis.metrics.costs)
+            if today
+            else None
+        )
 
     @property
     def candidates(self) -> pd.DataFrame:
@@ -236,7 +240,9 @@ class TradeoffResult(Result):
             "points": [point_record(result, at) for at in range(len(result.frontier.points))],
             **({"method": result.fits.method} if result.fits.method else {}),
             **(
-                {"today": scorecard_record(result.today.unsteered(), costs)} if result.today else {}
+                {"today": scorecard_record(result.today.without_main_groups(), costs)}
+                if result.today
+                else {}
             ),
         }
         if self.chosen:
@@ -261,7 +267,7 @@ class TradeoffResult(Result):
     def as_report(self) -> Report:
         if self.alternatives and not self.chosen:  # its finding is about today's process
             review = Review().with_pin(Pin(self._todays), self.standard)
-            return review_report(self.noted(review), self.names)
+            return review_report(self.noted(review))
         return self.discussed.as_report()
 
     def chart(self) -> Chart:
@@ -281,7 +287,7 @@ class TradeoffResult(Result):
             self.card,
             Sheet(sheet),
             Aside("" if found else setting.scale),
-            *([Sheet(moves_sheet(result.process(at)))] if result.today else []),
+            *([moves_sheet(result.process(at))] if result.today else []),
             *setting.group_blocks(),
             Aside(
                 f"Operating point: {describe_operating_point(point)}.",

@@ -86,7 +86,7 @@ def _to_spare(curve: PathMetrics, criterion: Criterion) -> tuple[Floats, Floats]
             miss = criterion.margin(pair.estimate(criterion).value) if pair else 0
             slack[at] = min(float(miss), -_HAIR)
         else:
-            spare = _RISK - finding.risk
+            spare = _RISK - finding.miss_probability
             room[at] = max(room[at], 0) if finding.passes() and spare >= 0 else min(spare, -_HAIR)
     return slack, room
 

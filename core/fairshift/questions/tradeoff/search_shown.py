@@ -17,11 +17,11 @@ from fairshift.questions.shared.frontier_words import columns_used, point_aim, p
 from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.search import Prospects, Reach, Search
 from fairshift.render import formats
-from fairshift.render.blocks import Block, Command, Heading, Say, Sheet
+from fairshift.render.blocks import Block, Command, Heading, Say
 from fairshift.render.comparison import figures_sheet
 from fairshift.render.finding import figure_text, pair_measure, verdict_sentence
 from fairshift.render.standards import standard_name
-from fairshift.render.text import as_plain
+from fairshift.text import as_plain
 
 
 def search_statement(found: Search) -> str:
@@ -104,6 +104,6 @@ def search_record(work: Workspace, found: Search, pin: str) -> list[Block]:
         Heading(search_title(pin)),
         Say(f"{aim}, with {listed(settings.roles.protected)} protected.", search_statement(found)),
         Say(f"{len(points)} settings were tried.", columns_used(result.cohort)),
-        Sheet(figures_sheet("Setting", tried, shown)),
+        figures_sheet("Setting", tried, shown),
         Command(Repeat.of_search(work, result, settings, wanted).command() if wanted else ""),
     ]

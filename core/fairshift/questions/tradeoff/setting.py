@@ -54,17 +54,17 @@ from fairshift.questions.tradeoff.directions import direction_blocks
 from fairshift.questions.tradeoff.person import OnePerson, PersonChoice
 from fairshift.questions.tradeoff.search import Search
 from fairshift.questions.tradeoff.search_shown import search_notice, search_record, search_statement
-from fairshift.render.blocks import Aside, Block, Download, Facts, Say, Sheet
+from fairshift.render.blocks import Aside, Block, Download, Facts, Say
 from fairshift.render.card import Card
 from fairshift.render.comparison import changed_rows, figures_sheet, moves_sheet
 from fairshift.render.finding import worded
-from fairshift.render.html import Report, with_card
-from fairshift.render.naming import DisplayNames
+from fairshift.render.html import Report
 from fairshift.render.scene import Chart, Frame, Scene
 from fairshift.render.sheets import groups_for_reading
 from fairshift.render.standards import NOTION_GUIDE, NOTION_NAMES
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
+from fairshift.text import Audience
 
 _REASONS = 4
 _RIVALS = {ModelKind.ADDITIVE: ModelKind.TREES, ModelKind.BY_GROUP: ModelKind.ADJUSTED}
@@ -109,7 +109,7 @@ class SettingResult(Result):
     ) -> None:
         self._work, self.analysis = work, analysis
         self.standard, self.found, self.alternatives = standard, found, alternatives
-        self.names = DisplayNames.of(analysis.settings.roles, analysis.cohort.frame)
+        self.audience = Audience(analysis.settings.roles.display_names)
         self.index = index % len(analysis.frontier.points)
         self.c = analysis.frontier.points[index].c
         self.threshold = float(analysis.frontier.thresholds[index])
@@ -288,7 +288,7 @@ class SettingResult(Result):
         return replace(chart, title="The frontier", moving=[chart.moving[self.index]])
 
     def as_report(self, name: str = "This setting") -> Report:
-        return review_report(self.pinned(Review(), name), self.names)
+        return review_report(self.pinned(Review(), name))
 
     def pinned(self, review: Review, name: str) -> Review:
         """With the record of any search that found it."""
@@ -324,7 +324,7 @@ class SettingResult(Result):
             change = change_sentence(result.insides[at], curve.outcome)
             card = replace(setting_card(curve, at, finding, None), facts=(), next_step="")
             frame = Frame(point_label(curve.points[at]), change, COLOURS)
-            frames.append(with_card(frame, card.for_reader(names=self.names.by_column)))
+            frames.append(replace(frame, card=card))
         return Scene(
             inside_charts(result.insides, curve.outcome), frames, path_slider(curve.points)
         )
@@ -353,7 +353,7 @@ class SettingResult(Result):
         return Standing(self.threshold, rate, result.applicants, has_today=bool(result.today))
 
     def group_blocks(self) -> list[Block]:
-        return [Sheet(groups_for_reading(self.analysis.metrics.counts[self.index], self.finding))]
+        return [groups_for_reading(self.analysis.metrics.counts[self.index], self.finding)]
 
     def change_blocks(self, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         """Who changes. `cells` gives the scored rows' file as it was written."""
@@ -374,7 +374,7 @@ class SettingResult(Result):
             return changed_rows(cells(), frame.index[scored], now, before, reasons.reindex(scored))
 
         return [
-            Sheet(moves_sheet(result.process(at))),
+            moves_sheet(result.process(at)),
             Aside(f"Against {baseline}, among the {len(result.frontier.people):,} scored people."),
             Download("The rows that change, as CSV", "who-changes.csv", rows),
         ]
@@ -388,7 +388,7 @@ class SettingResult(Result):
         shown = (Metric.ACCURACY, *FAIRNESS[1:])
         return [
             Facts([(NOTION_NAMES[each], NOTION_GUIDE[each]) for each in CONSTRAINTS]),
-            Sheet(figures_sheet("Enforced, at its strictest", strictest, shown)),
+            figures_sheet("Enforced, at its strictest", strictest, shown),
         ]
 
     @property

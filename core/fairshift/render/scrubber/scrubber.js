@@ -1,5 +1,5 @@
 // Swaps frames that Python worked out beforehand. It computes nothing. It writes only text, but
-// for a card, which comes as HTML that Python has escaped.
+// for cards and sentences, which come as HTML that Python has escaped.
 
 function loadPlotly(url) {
   if (!url) return window.Plotly; // a file on disk brings its own
@@ -20,17 +20,7 @@ function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-// As `with_labels` and `as_lead` do in Python.
-function setSentences(element, text, isLead) {
-  if (element.said === text) return;
-  element.said = text;
-  element.replaceChildren();
-  const end = isLead && text ? (/[.?] (?![^“]*”)/.exec(text)?.index ?? text.length) + 1 : 0;
-  for (const [parent, part] of [[end && add(element, "strong"), text.slice(0, end)], [element, text.slice(end)]])
-    part.split(/“([^”]*)”/).forEach((piece, at) => piece && (at % 2 ? add(parent, "q", "", piece) : parent.append(piece)));
-}
-
-function setCard(element, html = "") {
+function setMarkup(element, html = "") {
   if (element.drawn !== html) element.innerHTML = element.drawn = html;
 }
 
@@ -62,7 +52,7 @@ class Scrubber {
     const words = (html) => html.replace(/<[^>]*>/g, "").length;
     const cards = this.scene.frames.map(({ card }) => [words(card), card]).sort(([a], [b]) => b - a);
     const heights = cards.filter((_, at) => at < 4 || at % 10 === 0).map(([, card]) => {
-      setCard(this.card, card);
+      setMarkup(this.card, card);
       return this.card.offsetHeight;
     });
     this.card.style.minHeight = `${Math.max(...heights)}px`;
@@ -140,11 +130,11 @@ class Scrubber {
     const slider = this.inHand ?? this.sliders[0];
     const frame = slider ? slider.start + slider.step : 0;
     const now = this.scene.frames[frame];
-    for (const part of ["note", "warning"]) setSentences(this[part], now[part], false);
+    for (const part of ["note", "warning"]) setMarkup(this[part], now[part]);
     this.holdCardStill();
-    setCard(this.card, now.card);
-    setCard(this.lines, now.card_lines);
-    setSentences(this.headline, now.headline, true);
+    setMarkup(this.card, now.card);
+    setMarkup(this.lines, now.card_lines);
+    setMarkup(this.headline, now.headline);
     this.note.hidden = !now.note;
     this.tiles.forEach(({ tile, parts }, at) => {
       tile.title = now.tiles[at].meaning;

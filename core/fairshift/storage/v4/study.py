@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import ConfigDict, Field, JsonValue
 
 from fairshift.storage.envelope import Stored
 from fairshift.storage.v1 import study as v1
@@ -56,9 +56,19 @@ class View(Stored):
     period: str | None = None
 
 
+class GroupCells(v2.GroupCells):
+    """Its keys are those of version 3."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    is_main: bool = Field(default=False, alias="steers")
+    weighted: tuple[float, ...] = ()
+    error_costs: tuple[float, ...] = Field(default=(), alias="money")
+
+
 class Reading(Stored):
     doubt: str
-    groups: tuple[v3.GroupCells, ...]
+    groups: tuple[GroupCells, ...]
     must_pass: bool = False
 
 
@@ -71,6 +81,7 @@ class Doubts(Stored):
 
 
 class PathStep(v3.PathStep):
+    groups: tuple[GroupCells, ...]  # type: ignore[assignment]
     doubts: Doubts = Doubts()
 
 
@@ -79,6 +90,7 @@ class PinRecord(v3.PinRecord):
     baseline: Settings | None
     outcome: Outcome
     own_words: Outcome | None = None
+    groups: tuple[GroupCells, ...]  # type: ignore[assignment]
     path: tuple[PathStep, ...] = ()
     doubt: str = Field(default="", exclude=True)  # it became `doubts.always`
     doubts: Doubts = Doubts()

@@ -24,6 +24,7 @@ from fairshift.frontend import (
 from fairshift.notices import Notice
 from fairshift.render.blocks import Charts, under
 from fairshift.render.scene import Scene
+from fairshift.render.scene_json import scene_json
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -110,7 +111,9 @@ class Auditing:
             self._operate_at(audit.operating_point.moved_to(value, audit.subject.applicants))
 
         scrubber(
-            self._remembered((name, self.visit.view.standard), lambda: scene().json),
+            self._remembered(
+                (name, self.visit.view.standard), lambda: scene_json(scene(), prose.audience())
+            ),
             name,
             Position(audit.cutoff.value, move),
         )

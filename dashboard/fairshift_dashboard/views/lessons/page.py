@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from fairshift.notices import quoted
+from fairshift.render.scene_json import scene_json
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.lesson import Case, Control, Lesson, built, whole_number
@@ -41,7 +42,7 @@ def lesson_page(lesson: Lesson) -> None:
     with st.spinner("Working"):
         scene = lesson.scene(**values)
     frame = whole_number(st.query_params.get("at"), len(scene.frames) - 1, lesson.start)
-    scrubber(scene.json, lesson.route, Position(frame, lambda at: _set("at", int(at))))
+    scrubber(scene_json(scene), lesson.route, Position(frame, lambda at: _set("at", int(at))))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for control in lesson.controls:
             _control(lesson, control, values[control.name])
@@ -59,7 +60,7 @@ def lesson_page(lesson: Lesson) -> None:
         if (fold := st.expander(title, key="folded", on_change="rerun")).open:
             with fold:
                 prose.say(text)
-                scrubber(built(build).json, "folded scene")
+                scrubber(scene_json(built(build)), "folded scene")
     if number < len(LESSONS):
         page_link(LESSONS[number].route, f"Next: {LESSONS[number].title}")
 

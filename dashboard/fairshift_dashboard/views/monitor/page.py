@@ -12,6 +12,7 @@ from fairshift.frontend import (
     matching_name,
 )
 from fairshift.notices import InputError, quoted
+from fairshift.render.scene_json import scene_json
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.uploads import Upload, log_sources
 from fairshift_dashboard.views.monitor import controls
@@ -114,7 +115,7 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
     scene = remembered(
         visit,
         ("log", key, view.quality, view.fairness, view.standard),
-        lambda: result.scene().json,
+        lambda: scene_json(result.scene(), prose.audience()),
     )
     scrubber(
         scene,

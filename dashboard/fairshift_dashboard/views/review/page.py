@@ -106,8 +106,7 @@ def _report(visit: Visit) -> bytes:
             + differs * visit.refits.get(record.name, False)
             + offered * is_example(mark.name, mark.sha256)
         )
-    names = prose.display_names()
-    return review_report(visit.review, names, notes, [visit.files.scored.sha256]).html(names)
+    return review_report(visit.review, notes, [visit.files.scored.sha256]).html(prose.audience())
 
 
 def _warnings(visit: Visit) -> None:

@@ -54,7 +54,7 @@ def _candidate_controls(visit: Visit, result: TradeoffResult) -> SettingResult:
     setting = result.setting_of(each)
 
     def report() -> bytes:
-        return setting.as_report(each.process.name).html(setting.names)
+        return setting.as_report(each.process.name).html(setting.audience)
 
     with st.container(horizontal=True):
         with st.popover("Pin"):

@@ -7,6 +7,7 @@ import streamlit as st
 
 from fairshift.enums import Direction
 from fairshift.frontend import Among, OnePerson, PersonChoice, SettingResult, directable
+from fairshift.render.scene_json import scene_json
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal
@@ -24,7 +25,7 @@ _WAYS = {
 
 def inside_view(visit: Visit, setting: SettingResult, position: Position) -> None:
     key = "inside", setting.analysis.settings, visit.view.standard
-    scene = remembered(visit, key, lambda: setting.inside_scene().json)
+    scene = remembered(visit, key, lambda: scene_json(setting.inside_scene(), prose.audience()))
     scrubber(scene, "inside", position)
     show_blocks("inside key", setting.inside_blocks())
 
@@ -74,7 +75,7 @@ def person_view(visit: Visit, setting: SettingResult, position: Position) -> Non
             show_refusal(key)
         show_blocks("person's points", person.blocks())
     with left:
-        scrubber(person.scene().json, "one person", position)
+        scrubber(scene_json(person.scene(), prose.audience()), "one person", position)
 
 
 def _value_controls(visit: Visit, person: OnePerson) -> None:

@@ -20,6 +20,7 @@ from fairshift.frontend import (
     search_notice,
 )
 from fairshift.notices import quoted
+from fairshift.render.scene_json import scene_json
 from fairshift.render.standards import NOTION_NAMES
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.tradeoff.alternatives import alternatives_view
@@ -150,7 +151,7 @@ def _figures_view(visit: Visit, setting: SettingResult, position: Position) -> N
         _operate_at(visit, setting, point.moved_to(value, result.applicants))
 
     scrubber(
-        remembered(visit, key, lambda: setting.scene(*shown).json),
+        remembered(visit, key, lambda: scene_json(setting.scene(*shown), prose.audience())),
         "tradeoff",
         position,
         Position(result.frontier.cutoff.value, move_cutoff),

@@ -77,7 +77,7 @@ class AmountVerdict:
             return self
         if all(each.finding("").passes(beyond_chance=not own.passes()) for each in readings):
             return self
-        return replace(self, verdict=Verdict.CANNOT_TELL, cause=Cause.DOUBT, about=UNREAD)
+        return replace(self, verdict=Verdict.CANNOT_TELL, cause=Cause.DOUBT, about=UNREAD.why)
 
     def finding(self, sentence: str) -> Finding:
         """Its ratio is 1 − the gap."""
@@ -140,7 +140,7 @@ def _doubts(
     subject, judged = parts[0].subject, [g for g in gaps if g.is_judged and not g.category]
     column, everyone = quoted(subject.column.column), subject.cohort.people
     if doubt := misreading(subject.notices):
-        yield Cause.DOUBT, doubt
+        yield Cause.DOUBT, doubt.why
     if not np.ptp(subject.scores):
         yield Cause.ONE_DECISION, f"everyone has the same {column}"
     for part, all_rows in zip(parts, everyone.attributes, strict=True):

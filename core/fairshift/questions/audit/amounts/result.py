@@ -59,9 +59,8 @@ from fairshift.render.blocks import (
 )
 from fairshift.render.finding import next_step
 from fairshift.render.html import Report
-from fairshift.render.naming import DisplayNames
 from fairshift.render.scene import Chart
-from fairshift.render.text import as_plain
+from fairshift.text import Audience, as_plain
 
 _OF_DECISIONS = {"too_few_rows", "small_groups", "few_labels", "uneven_labels"}
 _WITHHELD = f"Some of that rests on a group of under {LEAST_PEOPLE}, whose figures are withheld."
@@ -98,7 +97,7 @@ class AmountResult(Result):
         check_line(details.max_gap)
         assert details.amount is not None
         self._work, self._roles, self._details = work, roles, details
-        self.names = DisplayNames.of(roles, work.sources.table.frame)
+        self.audience = Audience(roles.display_names)
         self._subject = read_amount(work, roles, details.amount)
         alike = filter(None, (*details.within, details.by))
         refuse_ambiguous(

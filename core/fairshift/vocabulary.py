@@ -63,7 +63,7 @@ class Trait:
 
 @cache
 def _lists() -> dict[str, Any]:
-    return tomllib.loads(files("fairshift.reading").joinpath("words.toml").read_text("utf-8"))
+    return tomllib.loads(files("fairshift").joinpath("words.toml").read_text("utf-8"))
 
 
 @cache
