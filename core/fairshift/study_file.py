@@ -81,7 +81,7 @@ def study_bytes(study: SavedStudy) -> bytes:
         standard=stored(v4.Standard, review.standard),
         decision=stored(v2.Decision, review.decision),
         other_decisions=tuple(stored(v2.Decision, each) for each in review.other_decisions),
-        findings=tuple(stored(v3.Finding, each) for each in review.sections),
+        findings=tuple(stored(v4.Section, each) for each in review.sections),
         log_files=tuple(stored(v2.LogFile, each) for each in study.log_files),
     )
     return seal("study", content, readable=False)

@@ -25,10 +25,10 @@ from fairshift.questions.analysis.audited import Audit, kept_column
 from fairshift.questions.analysis.frontier import Tradeoff, refit_cautions, trace
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.pins import PathStep, Pin, PinRecord
-from fairshift.questions.shared.frontier_words import REFIT
 from fairshift.questions.shared.inside import reversal_at, to_keep
 from fairshift.questions.shared.raised import raised_notices
 from fairshift.render.phrases import TODAY, describe_today
+from fairshift.text import Text
 
 
 def pin_model(work: Workspace, name: str, result: Tradeoff, index: int) -> Pin:
@@ -49,6 +49,7 @@ def pin_model(work: Workspace, name: str, result: Tradeoff, index: int) -> Pin:
         *raised_notices(result, index),
         *result.notices_at(index),
     ]
+    reversal = reversal_at(result, index)
     record = PinRecord(
         **_about(work, name, cohort, result.split.scored, steps[index], decided),
         settings=result.settings,
@@ -58,12 +59,11 @@ def pin_model(work: Workspace, name: str, result: Tradeoff, index: int) -> Pin:
         baseline=result.settings,
         frontier=tuple((_defined(a), _defined(b)) for a, b in zip(x, y, strict=True)),
         cautions=_cautions(work, cohort, steps[index], decided, curve.cautions[index], notices),
-        notes=tuple(
-            filter(None, [reversal_at(result, index), REFIT * result.split.is_cross_fitted])
-        ),
+        notes=(Text.of(reversal),) if reversal else (),
+        is_refit=result.split.is_cross_fitted,
         inside=to_keep(result.insides[index]) if result.settings.learner.has_c else None,
         path=tuple(
-            PathStep(point, steps[at].groups, reversal_at(result, at), steps[at].doubts)
+            PathStep(point, steps[at].groups, Text.of(reversal_at(result, at)), steps[at].doubts)
             for at, point in enumerate(frontier.points)
         ),
         used_on_request=tuple(left_out(work.sources.table, cohort.features)),
@@ -154,11 +154,11 @@ def _cautions(
     decided: Outcome,
     first: Sequence[Notice],
     others: Sequence[Notice],
-) -> tuple[str, ...]:
+) -> tuple[Text, ...]:
     ranked = [*first, *sorted(others, key=lambda notice: not notice.warning)]
     names = public_names(cohort, process.counts, decided) | work.files.names
     notices = without_cells([*ranked, *group_cautions(process.counts)], names)
-    return tuple(dict.fromkeys(notice.message for notice in notices))
+    return tuple(dict.fromkeys(Text.of(notice.message) for notice in notices))
 
 
 def _defined(figure: float) -> float | None:

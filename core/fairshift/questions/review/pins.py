@@ -19,6 +19,7 @@ from fairshift.people.labels import Outcome
 from fairshift.people.roles import Today
 from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.questions.analysis.workspace import Files
+from fairshift.text import Text
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class PathStep:
 
     point: Point
     groups: tuple[GroupCells, ...]
-    turned: str = ""
+    turned: Text = field(default_factory=Text)
     doubts: Doubts = field(default_factory=Doubts)
 
 
@@ -54,8 +55,8 @@ class PinRecord:
     baseline: AnalysisSettings | None
     groups: tuple[GroupCells, ...]
     frontier: tuple[tuple[float | None, float | None], ...]
-    cautions: tuple[str, ...]
-    notes: tuple[str, ...] = ()
+    cautions: tuple[Text, ...]
+    notes: tuple[Text, ...] = ()
     own_words: Outcome | None = None
     path: tuple[PathStep, ...] = ()
     used_on_request: tuple[str, ...] = ()  # features that are left out by default
@@ -63,6 +64,7 @@ class PinRecord:
     asked: Keywords = field(default_factory=dict)
     inside: Inside | None = None
     found_for: Standard | None = None
+    is_refit: bool = False
 
     def __post_init__(self) -> None:
         if not self.name.strip() or not self.groups:

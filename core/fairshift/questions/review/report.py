@@ -158,7 +158,7 @@ def _first_page(
         Say(
             shortfall_sentence(finding),
             pooling_note(lead),
-            REFIT if REFIT in lead.notes else "",
+            REFIT if lead.is_refit else "",
             governing(replace(roles, today=None, audited=None, references=references)),
         ),
         *touched,

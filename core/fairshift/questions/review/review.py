@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
+from enum import StrEnum, auto
 from typing import Any
-
-import pandas as pd
 
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, quoted
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.render.blocks import Block, Command, Heading, Prose, Say, Sheet
+from fairshift.text import Name, Text
 
 MAX_PINS = 12
 LAW_TITLE = "Local Law 144's table"
@@ -31,15 +31,32 @@ class Decision:
     decided_on: date | None = None
 
 
+class SectionKind(StrEnum):
+    PROXIES = auto()
+    LIKE_FOR_LIKE = auto()
+    LOCAL_LAW_144 = auto()
+    SCORES = auto()
+    CHALLENGERS = auto()
+    STAGES = auto()
+    SHIFT = auto()
+    SHIFT_FAIRNESS = auto()
+    ALTERNATIVES = auto()
+    SEARCH = auto()
+    OTHER = auto()
+
+
 @dataclass(frozen=True)
 class Section:
     """What another page found about a file. The first of `table`'s rows is its header."""
 
-    title: str
+    title: Text
     sha256: str
-    sentences: tuple[str, ...]
-    table: tuple[tuple[str, ...], ...] = ()
+    sentences: tuple[Text, ...]
+    table: tuple[tuple[Text, ...], ...] = ()
     command: str = ""
+    kind: SectionKind = SectionKind.OTHER
+    subject: str = ""
+    pin: str | None = None
 
     def with_block(self, block: Block) -> "Section":
         """It stores sentences, one table and one command."""
@@ -48,8 +65,8 @@ class Section:
         if isinstance(block, Prose) and block.text:
             return replace(self, sentences=(*self.sentences, block.text))
         if isinstance(block, Sheet):
-            rows = [block.as_frame().columns, *block.as_frame().to_numpy()]
-            return replace(self, table=tuple(tuple(map(str, row)) for row in rows))
+            rows = [block.headings, *block.cells] if block.rows else []
+            return replace(self, table=tuple(tuple(map(Text.of, row)) for row in rows))
         return self
 
     def blocks(self, said: Collection[str] = ()) -> list[Block]:
@@ -57,14 +74,18 @@ class Section:
         return [
             Heading(self.title),
             *(Say(each) for each in self.sentences if each not in said),
-            *([Sheet(pd.DataFrame(self.table[1:], columns=self.table[0]))] if self.table else []),
+            *(
+                [Sheet(dict(zip(self.table[0], row, strict=False)) for row in self.table[1:])]
+                if self.table
+                else []
+            ),
             Command(self.command),
         ]
 
 
-def search_title(pin: str) -> str:
+def search_title(pin: str) -> Text:
     """That of the section which says how a pin was found."""
-    return f"The search that found “{pin}”"
+    return Text("The search that found {pin}", pin=Name(pin))
 
 
 @dataclass(frozen=True)
@@ -195,7 +216,7 @@ class Review:
 
     def with_only_pinned(self) -> "Review":
         """Keep only the sections that are a pin's own: its search, scores or fellow columns."""
-        titles = {search_title(pin.record.name) for pin in self.pins}
+        titles: set[str] = {search_title(pin.record.name) for pin in self.pins}
         titles |= {ALTERNATIVES_TITLE for pin in self.pins if pin.record.today}
         if any(pin.record.asked for pin in self.pins):
             own = CHALLENGERS_TITLE, STAGES_TITLE, SCORES_TITLE, CALIBRATION_TITLE

@@ -10,7 +10,7 @@ from fairshift.people.roles import AuditedColumn
 from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import Review
-from fairshift.questions.shared.frontier_words import REFIT, accuracy_cost, point_aim
+from fairshift.questions.shared.frontier_words import accuracy_cost, point_aim
 from fairshift.questions.shared.setting_card import baseline_facts
 from fairshift.render.card import Card
 from fairshift.render.finding import (
@@ -26,7 +26,7 @@ from fairshift.render.phrases import (
     in_costs,
 )
 from fairshift.render.standards import NOTION_NAMES, standard_name
-from fairshift.text import Column, Name, Number, Part, Text
+from fairshift.text import Column, Name, Number, Part, Text, sentences
 
 
 def cannot_show(has_model: bool, has_labels: bool) -> list[str]:
@@ -100,7 +100,7 @@ def review_card(review: Review) -> Card:
     is_other = found_for and found_for.criteria != review.standard.criteria
     return card.with_facts(
         ("Found for", f"{standard_name(found_for)}." if found_for and is_other else ""),
-        ("Note", " ".join(each for each in record.notes if each != REFIT)),
+        ("Note", sentences(*record.notes)),
     )
 
 

@@ -1,14 +1,19 @@
-"""A study file's content, and a link's, in version 4: a review has its own standard."""
+"""A study file's content, and a link's, in version 4: typed texts, and a review's own standard."""
 
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, JsonValue
 
-from fairshift.storage.envelope import Stored
+from fairshift.metrics import comparison
+from fairshift.metrics.disclosure import too_small_to_name
+from fairshift.storage.envelope import Stored, restored
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v2 import study as v2
 from fairshift.storage.v3 import study as v3
 from fairshift.storage.v4.model import Model
+from fairshift.storage.v4.old_prose import OldProse, column_names
+from fairshift.storage.v4.text import StoredText
+from fairshift.text import Group
 
 
 class Standard(Stored):
@@ -66,21 +71,27 @@ class GroupCells(v2.GroupCells):
     error_costs: tuple[float, ...] = Field(default=(), alias="money")
 
 
+class Doubt(Stored):
+    why: StoredText
+    remedy: StoredText = ()
+
+
 class Reading(Stored):
-    doubt: str
+    doubt: Doubt
     groups: tuple[GroupCells, ...]
     must_pass: bool = False
 
 
 class Doubts(Stored):
-    always: str = ""
+    always: Doubt | None = None
     readings: tuple[Reading, ...] = ()
-    listed: tuple[float, str] | None = None
-    by_outcomes: str = ""
+    listed: tuple[float, Doubt] | None = None
+    by_outcomes: Doubt | None = None
     is_assumed: bool = False
 
 
 class PathStep(v3.PathStep):
+    turned: StoredText = ()  # type: ignore[assignment]
     groups: tuple[GroupCells, ...]  # type: ignore[assignment]
     doubts: Doubts = Doubts()
 
@@ -91,6 +102,9 @@ class PinRecord(v3.PinRecord):
     outcome: Outcome
     own_words: Outcome | None = None
     groups: tuple[GroupCells, ...]  # type: ignore[assignment]
+    cautions: tuple[StoredText, ...]  # type: ignore[assignment]
+    notes: tuple[StoredText, ...] = ()  # type: ignore[assignment]
+    is_refit: bool = False
     path: tuple[PathStep, ...] = ()
     doubt: str = Field(default="", exclude=True)  # it became `doubts.always`
     doubts: Doubts = Doubts()
@@ -101,6 +115,29 @@ class Pin(v3.Pin):
     record: PinRecord
     model: Model | None
     today: PinRecord | None = None
+
+
+class Section(Stored):
+    title: StoredText
+    sha256: str
+    sentences: tuple[StoredText, ...]
+    table: tuple[tuple[StoredText, ...], ...] = ()
+    command: str = ""
+    kind: Literal[
+        "proxies",
+        "like_for_like",
+        "local_law_144",
+        "scores",
+        "challengers",
+        "stages",
+        "shift",
+        "shift_fairness",
+        "alternatives",
+        "search",
+        "other",
+    ] = "other"
+    subject: str = ""
+    pin: str | None = None
 
 
 class Link(Stored):
@@ -115,15 +152,19 @@ class Study(v3.Study):
     settings: Settings
     view: View  # type: ignore[assignment]
     pins: list[Pin] = Field(default=[], max_length=12)  # type: ignore[assignment]
+    findings: tuple[Section, ...] = ()  # type: ignore[assignment]
     standard: Standard = Standard()
 
 
 def migrated_study(old: v3.Study) -> Study:
     """Its pins were held to the view's target for the impact ratio, and still are."""
     content = old.model_dump()
+    prose = _old_prose(content)
+    content["findings"] = [prose.section(section) for section in content["findings"]]
     for pin in content["pins"]:
         for record in filter(None, (pin["record"], pin["today"])):
-            record["doubts"] = {"always": record.pop("doubt")}
+            record |= prose.record(record)
+            del record["doubt"]
         if pin["model"]:
             _name_what_it_reads(pin["record"], pin["model"])
     content["view"] = _view(old.view, old.settings)
@@ -134,6 +175,21 @@ def migrated_study(old: v3.Study) -> Study:
 def migrated_link(old: v3.Link) -> Link:
     settings = Settings.model_validate(old.settings.model_dump())
     return Link(version=4, settings=settings, view=_view(old.view, old.settings))
+
+
+def _old_prose(content: dict[str, Any]) -> OldProse:
+    """Return a reader of an old study's sentences, which knows its columns and its pins' groups."""
+    groups: list[Group] = []
+    small: set[Group] = set()
+    for pin in content["pins"]:
+        for record in filter(None, (pin["record"], pin["today"])):
+            stored_cells = map(GroupCells.model_validate, record["groups"])
+            cells = tuple(restored(comparison.GroupCells, each) for each in stored_cells)
+            groups += [Group(each.attribute, each.group) for each in cells[1:]]
+            if cells:  # a pin with none is refused when it is restored
+                process = comparison.Process("", cells, favourable_is_positive=True)
+                small |= too_small_to_name(process.counts)
+    return OldProse(column_names(content), groups, small)
 
 
 def _name_what_it_reads(record: dict[str, Any], model: dict[str, Any]) -> None:
