@@ -1,8 +1,16 @@
-"""The ways to train for a new population, and the choice among them."""
+"""Domain adaptation: the ways to train a model for a new population, and the choice among them.
+
+Three methods are baselines: train on the old rows, on the new rows, or on both. Importance
+reweighting gives an old row the weight 1 / P(old | x) − 1 (Zadrozny, 2004). Feature augmentation
+maps old rows to [x, x, 0] and new rows to [x, 0, x] (Daumé III, 2007). The last method does both.
+
+The recommendation is the simplest method that the best one does not beat significantly, out of
+fold, in balanced accuracy or in the user's costs.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, cycle, starmap
+from itertools import compress, cycle
 from typing import Self
 
 import numpy as np
@@ -26,11 +34,13 @@ from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.shift.augmentation import new_weights_to_try
 from fairshift.shift.weights import Reweighting, reweigh
+from fairshift.text import Name, Text
 
-LEAST_OF_EACH_LABEL = 3
-MOST_COMPARED = 50_000
-WITHOUT_LABELS = (Method.OLD_ONLY, Method.REWEIGHTED)
+LEAST_OF_EACH_LABEL = 3  # new rows of each class that every fold needs, to train on new outcomes
+MOST_COMPARED = 50_000  # training rows of each population; it bounds the time for many fits
+WITHOUT_LABELS = (Method.OLD_ONLY, Method.REWEIGHTED)  # these need no outcomes for the new rows
 _AUGMENTING = (Method.AUGMENTED, Method.COMBINED)
+_REWEIGHTING = (Method.REWEIGHTED, Method.COMBINED)
 SIMPLEST_FIRST = (
     Method.OLD_ONLY,
     Method.NEW_ONLY,
@@ -51,7 +61,7 @@ METHOD_NAMES = {
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Each method's scores on rows that it did not learn from, and those rows' weights."""
+    """A validation set: each method's scores on rows it was not trained on, and their weights."""
 
     people: People
     weights: Floats
@@ -59,49 +69,77 @@ class Trial:
 
     @classmethod
     def of(cls, all_rows: People, tried: Sample, scores: Mapping[Method, Floats]) -> Self:
-        people = all_rows.take(tried.rows)  # the sample's weights include any survey weights
+        """Return the validation set of the `tried` rows, to which the `scores` belong."""
+        people = all_rows.take(tried.rows)
+        # The sample's weights include any survey weights, which must not count twice.
         unweighted = replace(people, sampling=replace(people.sampling, weights=None))
         return cls(unweighted, tried.weights, scores)
 
     def decisions(self, method: Method, cutoff: Cutoff) -> Mask:
-        return self.scores[method] >= cutoff.threshold_among(self.scores[method], self.weights)
+        """Return which rows the method predicts positive."""
+        scores = self.scores[method]
+        return scores >= cutoff.threshold_among(scores, self.weights)
 
     def accuracy(self, method: Method, cutoff: Cutoff, weights: Floats | None = None) -> float:
-        right = self.decisions(method, cutoff) == (self.people.labels == POSITIVE)
-        return float(np.average(right, weights=self.weights if weights is None else weights))
+        """Return the method's weighted accuracy, by default under the rows' own weights."""
+        if weights is None:
+            weights = self.weights
+        is_correct = self.decisions(method, cutoff) == (self.people.labels == POSITIVE)
+        return float(np.average(is_correct, weights=weights))
 
     def simplest_unbeaten(
         self, methods: Sequence[Method], cutoff: Cutoff, expected: float, costs: Costs | None
     ) -> Method:
-        """`methods` come simplest first. One that is useless is passed over, if any is not.
+        """Return the first of the `methods` that the best one does not beat significantly.
 
-        With no costs each label's errors weigh the same in all, as in balanced accuracy. Plain
-        accuracy would reward a method for finding nobody with the rarer label.
+        `methods` come simplest first. `expected` is the selection rate that a working model should
+        come near. Methods are compared by the `costs` or, with none, by balanced accuracy, since
+        plain accuracy would reward a method for finding nobody in the rarer class.
         """
-        decided, labels = {m: self.decisions(m, cutoff) for m in methods}, self.people.labels
-        everyone = self.people.count_each(decided.values()).everyone
-        alive = ~has_collapsed(everyone, expected)
-        # Not `lacks_skill`: on few labels, which intervals clear zero is luck.
-        tiers = (alive & ~(everyone.skill().value <= 0), alive, np.ones_like(alive))
-        kept = list(compress(methods, next(each for each in tiers if each.any())))
-        share = float(np.clip(np.average(labels == POSITIVE, weights=self.weights), 0.01, 0.99))
-        weights = self.weights * (costs or Costs(share, 1 - share)).of_errors(labels)
-        best = max(kept, key=lambda m: self.accuracy(m, cutoff, weights))
-
+        decisions = {method: self.decisions(method, cutoff) for method in methods}
+        candidates = self._usable_methods(decisions, expected)
+        weights = self._error_weights(costs)
+        best = max(candidates, key=lambda method: self.accuracy(method, cutoff, weights))
         people = replace(self.people, sampling=self.people.sampling.weighted_by(weights))
 
         def is_beaten(method: Method) -> bool:
-            lead = paired_difference(Metric.ACCURACY, people, decided[best], decided[method])
+            lead = paired_difference(Metric.ACCURACY, people, decisions[best], decisions[method])
             return bool(lead.low > 0)
 
-        return next(m for m in kept if not is_beaten(m))
+        return next(method for method in candidates if not is_beaten(method))
+
+    def _usable_methods(self, decisions: Mapping[Method, Mask], expected: float) -> list[Method]:
+        """Return the methods that give both decisions and beat random picking.
+
+        Failing any, return those that give both decisions, and failing those, all.
+        """
+        tallies = self.people.count_each(decisions.values()).everyone
+        gives_both = ~has_collapsed(tallies, expected)
+        # The estimate and not its interval: on few labels, which intervals clear zero is noise.
+        has_no_skill = tallies.skill().value <= 0
+        for is_usable in (gives_both & ~has_no_skill, gives_both):
+            if is_usable.any():
+                return list(compress(decisions, is_usable))
+        return list(decisions)
+
+    def _error_weights(self, costs: Costs | None) -> Floats:
+        """Return each row's weight, times what an error on it would cost."""
+        labels = self.people.labels
+        if not costs:  # each class then weighs the same in all, as in balanced accuracy
+            base_rate = np.average(labels == POSITIVE, weights=self.weights)
+            base_rate = float(np.clip(base_rate, 0.01, 0.99))
+            costs = Costs(base_rate, 1 - base_rate)
+        return self.weights * costs.of_errors(labels)
 
 
 class DomainAdaptation:
-    """The old rows, the new rows that may be fitted on, and the new rows that are scored.
+    """Trains each method on an old and a new population, and scores it on held-out new rows.
 
-    It keeps scores and not decisions, so another operating point costs no fit. Cross-fitted, the
-    scored rows also choose the method. With one split, other new rows do.
+    `old`, `new` and `labelled` index the cohort's rows that may be trained on: the old ones, the
+    new ones, and the new ones with an outcome. `all_new` also has the held-out new rows.
+
+    It caches scores and not decisions, so another operating point costs no fit. With
+    cross-fitting, the scored rows also choose the method. With one split, other new rows do.
     """
 
     def __init__(self, cohort: Cohort, settings: AnalysisSettings) -> None:
@@ -111,167 +149,234 @@ class DomainAdaptation:
                 "that mark the new rows.",
                 "new_where",
             )
-        self.cohort, self.settings = cohort, settings
+        self.cohort = cohort
+        self.settings = settings
         self.split = make_plan(cohort, settings.seed)
-        self.old = self.split.final[cohort.origin[self.split.final] == Origin.MAIN]
-        self.new = self.split.final[cohort.origin[self.split.final] == Origin.NEW]
+        trainable = self.split.final
+        self.old = trainable[cohort.origin[trainable] == Origin.MAIN]
+        self.new = trainable[cohort.origin[trainable] == Origin.NEW]
         self.labelled = self.new[cohort.people.labels[self.new] != UNKNOWN]
-        self.pooled = cohort.training(self.split.final, settings)
+        self.pooled = cohort.training(trainable, settings)
         self.all_new = np.union1d(self.new, self.split.scored)
+        # The caches of `_scores_by_fold` and of `_validation_scores`.
         self._served: dict[tuple[Method, float | None], list[Floats]] = {}
         self._validated: dict[tuple[Method, float | None], Floats] = {}
 
     @property
     def new_labels(self) -> int:
+        """The number of new rows that have an outcome, held out or not."""
         return int(np.sum(self.cohort.people.labels[self.all_new] != UNKNOWN))
 
     def labelled_beside(self, fold: Fold) -> Ints:
+        """Return the labelled new rows that this fold may train on."""
         return np.setdiff1d(self.labelled, fold.scored)
 
     @cached_property
     def reweighting(self) -> Reweighting:
-        X, settings = self._described(), self.settings
-        masses = self.cohort.people.sampling.take(np.append(self.old, self.new)).masses
-        discriminator = settings.adaptation.discriminator
-        return reweigh(X[self.old], X[self.new], discriminator, settings.seed, masses)
+        """The old rows' importance weights, and how far the populations overlap."""
+        X = self._discriminator_inputs()
+        survey_weights = self.cohort.people.sampling.take(np.append(self.old, self.new)).masses
+        discriminator = self.settings.adaptation.discriminator
+        return reweigh(X[self.old], X[self.new], discriminator, self.settings.seed, survey_weights)
 
-    def _described(self) -> Matrix:
-        """With the traits too, or a shift in age would look like a change in outcomes."""
-        cohort, rows = self.cohort, self.split.final
+    def _discriminator_inputs(self) -> Matrix:
+        """Return every row's encoded features, with the columns that our models may not read.
+
+        Without those, a shift in age would look like a change in outcomes.
+        """
+        cohort = self.cohort
         if not (cohort.screening.left_out or cohort.screening.merged):
             return self.pooled.X
+        rows = self.split.final
         encoder = Encoder.fit(cohort.frame.iloc[rows], cohort.features, cohort.person_ids[rows])
         return encoder.transform(cohort.frame)
 
     @cached_property
     def methods(self) -> tuple[Method, ...]:
-        labels = (self.cohort.people.labels[self.labelled_beside(f)] for f in self.split.folds)
-        fewest = min(np.sum(each == side) for each in labels for side in (NEGATIVE, POSITIVE))
-        if fewest < LEAST_OF_EACH_LABEL:
-            return WITHOUT_LABELS
-        return tuple(m for m in Method if self.settings.learner.can_augment or m not in _AUGMENTING)
+        """The methods that the new outcomes, and this kind of model, allow."""
+        for fold in self.split.folds:
+            labels = self.cohort.people.labels[self.labelled_beside(fold)]
+            rarer_class = min(np.sum(labels == NEGATIVE), np.sum(labels == POSITIVE))
+            if rarer_class < LEAST_OF_EACH_LABEL:
+                return WITHOUT_LABELS
+        if self.settings.learner.can_augment:
+            return tuple(Method)
+        return tuple(method for method in Method if method not in _AUGMENTING)
 
     @property
     def has_labels(self) -> bool:
+        """Whether the new rows have enough outcomes to train on."""
         return self.methods != WITHOUT_LABELS
 
     @cached_property
     def new_has_groups(self) -> bool:
+        """Whether every protected attribute has two groups or more among the new rows."""
         attributes = self.cohort.people.take(self.new).attributes
         return all(attribute.known_groups() > 1 for attribute in attributes)
 
     def training(
         self, method: Method, labelled: Ints | None = None, new_weight: float | None = None
     ) -> Training:
-        """It learns from the `labelled` new rows, by default all that may be fitted on."""
+        """Return the method's training set.
+
+        `labelled` are the new rows to train on, by default all that are not held out. `new_weight`
+        is a new row's weight in augmentation, by default the tuned one.
+        """
+        self._require(method)
+        if labelled is None:
+            labelled = self.labelled
+        old = self._reweighted_old() if method in _REWEIGHTING else self.cohort.sample(self.old)
+        is_new = None
+        if method in WITHOUT_LABELS:
+            sample = old
+        elif method is Method.NEW_ONLY:
+            sample = self.cohort.sample(labelled)
+        elif method is Method.UNION:
+            sample = old + self.cohort.sample(labelled)
+        else:
+            sample = old + self.cohort.sample(labelled, new_weight or self.new_weight)
+            is_new = self.cohort.origin != Origin.MAIN
+        constrained_on = self.fair_to(Notion.PARITY)
+        return replace(self.pooled, learn=sample, fair_to=constrained_on, is_new=is_new)
+
+    def _require(self, method: Method) -> None:
+        """Raise an InputError if the method cannot be used here."""
         if method in _AUGMENTING and not self.settings.learner.can_augment:
             raise InputError(
-                "This kind of model reads the table's own columns, which cannot be augmented. "
-                "Choose another method, or another model.",
+                "This kind of model does not support feature augmentation. Choose another method, "
+                "or another model.",
                 "method",
             )
         if method not in self.methods:
-            raise InputError(
-                f"The method {method} needs at least {LEAST_OF_EACH_LABEL} new rows with each "
-                "value of the label, besides those held out. Add labels, or choose another method.",
-                "method",
+            message = Text(
+                "The method {method} needs at least {least} new rows with each value of the "
+                "label, besides those held out. Add labels, or choose another method.",
+                method=Name(METHOD_NAMES[method]),
+                least=LEAST_OF_EACH_LABEL,
             )
-        labelled = self.labelled if labelled is None else labelled
-        reweighted = method in (Method.REWEIGHTED, Method.COMBINED)
-        old = self._reweighted_old() if reweighted else self.cohort.sample(self.old)
-        is_new = None
-        if method in WITHOUT_LABELS:
-            learn = old
-        elif method is Method.NEW_ONLY:
-            learn = self.cohort.sample(labelled)
-        elif method is Method.UNION:
-            learn = old + self.cohort.sample(labelled)
-        else:
-            learn = old + self.cohort.sample(labelled, new_weight or self.new_weight)
-            is_new = self.cohort.origin != Origin.MAIN
-        return replace(self.pooled, learn=learn, fair_to=self.fair_to(Notion.PARITY), is_new=is_new)
+            raise InputError(message, "method")
 
     def fair_to(self, notion: Notion) -> Sample:
-        """The new rows, if they have what the notion needs; else the old, made to resemble them."""
+        """Return the rows to build a fairness constraint on.
+
+        They are the new rows, if those have the groups and outcomes that the notion needs, and
+        otherwise the reweighted old rows.
+        """
         if self.new_has_groups and (notion is Notion.PARITY or self.has_labels):
             return self.cohort.sample(self.new)
         return self._reweighted_old()
 
     def decide(self, method: Method, cutoff: Cutoff) -> Mask:
-        """The decisions of the method's unconstrained model on the scored rows."""
-        return self._decided(self._served_scores(method), self.split.folds, cutoff)
+        """Return the decisions of the method's unconstrained model on the held-out rows."""
+        return self._held_out_decisions(self._scores_by_fold(method), self.split.folds, cutoff)
 
     def decide_by(self, training: Training, fold: Fold, cutoff: Cutoff) -> Mask:
-        scores = self._scores_by(training.learning_without(fold.scored), self.all_new)
-        return self._decided([scores], [fold], cutoff)
+        """Return the decisions on one fold's held-out rows, of a model trained without them."""
+        scores = self._fit_and_score(training.learning_without(fold.scored), self.all_new)
+        return self._held_out_decisions([scores], [fold], cutoff)
 
     @cached_property
     def new_weight(self) -> float:
+        """A new row's weight in augmentation: the user's, or the most accurate in validation."""
         if self.settings.adaptation.new_weight is not None:
             return self.settings.adaptation.new_weight
-        truth = self.cohort.people.labels[self._validation_rows] == POSITIVE
-        masses = self.cohort.sample(self._validation_rows).weights
+        is_positive = self.cohort.people.labels[self._validation_rows] == POSITIVE
+        row_weights = self.cohort.sample(self._validation_rows).weights
 
-        def right(weight: float) -> float:
-            scores = self._validation_scores(Method.AUGMENTED, weight)
-            return masses @ ((scores >= DEFAULT_THRESHOLD) == truth)
+        def weighted_correct(new_weight: float) -> float:
+            scores = self._validation_scores(Method.AUGMENTED, new_weight)
+            return row_weights @ ((scores >= DEFAULT_THRESHOLD) == is_positive)
 
-        return max(
-            new_weights_to_try(len(self.old), len(self.labelled)),
-            key=right,
-        )
+        candidates = new_weights_to_try(len(self.old), len(self.labelled))
+        return max(candidates, key=weighted_correct)
 
     @cached_property
     def trial(self) -> Trial:
+        """The validation set that chooses the method."""
         if not self.has_labels:
             return self.trial_on_old_rows
         scores = {method: self._validation_scores(method) for method in self.methods}
         return Trial.of(self.cohort.people, self.cohort.sample(self._validation_rows), scores)
 
     def recommended(self, point: OperatingPoint) -> Method:
-        """The simplest method whose errors the best one does not clearly beat, at this point."""
-        trusted = self.reweighting.overlaps and self.reweighting.shift_found
-        doubted = () if trusted else (Method.REWEIGHTED, Method.COMBINED)
-        methods = [m for m in SIMPLEST_FIRST if m in self.methods and m not in doubted]
+        """Return the simplest method that the best does not beat significantly, at this point."""
+        methods = [method for method in SIMPLEST_FIRST if method in self.methods]
+        can_trust_weights = self.reweighting.overlaps and self.reweighting.shift_found
+        if not can_trust_weights:
+            methods = [method for method in methods if method not in _REWEIGHTING]
         cutoff = self.split.cutoff(self.cohort, point)
-        expected = self.split.expected_rate(self.cohort, cutoff)
-        return self.trial.simplest_unbeaten(methods, cutoff, expected, point.costs)
+        expected_rate = self.split.expected_rate(self.cohort, cutoff)
+        return self.trial.simplest_unbeaten(methods, cutoff, expected_rate, point.costs)
 
-    def _key(self, method: Method, new_weight: float | None) -> tuple[Method, float | None]:
-        return method, (new_weight or self.new_weight) if method in _AUGMENTING else None
+    def _cache_key(self, method: Method, new_weight: float | None) -> tuple[Method, float | None]:
+        """Only augmentation depends on the new rows' weight."""
+        if method in _AUGMENTING:
+            return method, new_weight or self.new_weight
+        return method, None
 
-    def _served_scores(self, method: Method, new_weight: float | None = None) -> list[Floats]:
-        """Each fold's model, on all the new rows."""
-        if (key := self._key(method, new_weight)) not in self._served:
-            training, folds = self.training(method, new_weight=new_weight), self.split.folds
-            if training.held_out(training.learn, self.split.scored).any():
-                parts = (training.learning_without(fold.scored) for fold in folds)
-                self._served[key] = [self._scores_by(part, self.all_new) for part in parts]
-            else:
-                self._served[key] = [self._scores_by(training, self.all_new)] * len(folds)
-        return self._served[key]
+    def _scores_by_fold(self, method: Method, new_weight: float | None = None) -> list[Floats]:
+        """Return, for each fold, the scores that its model gives to `all_new`."""
+        key = self._cache_key(method, new_weight)
+        if key in self._served:
+            return self._served[key]
+        training = self.training(method, new_weight=new_weight)
+        folds = self.split.folds
+        trains_on_scored_rows = training.held_out(training.learn, self.split.scored).any()
+        if trains_on_scored_rows:
+            fold_trainings = (training.learning_without(fold.scored) for fold in folds)
+            scores = [self._fit_and_score(each, self.all_new) for each in fold_trainings]
+        else:  # one model serves every fold
+            scores = [self._fit_and_score(training, self.all_new)] * len(folds)
+        self._served[key] = scores
+        return scores
 
-    def _among(self, scores: Floats, rows: Ints) -> Floats:
+    def _scores_of(self, scores: Floats, rows: Ints) -> Floats:
+        """Return the scores of these cohort rows, given those of `all_new`."""
         return scores[np.searchsorted(self.all_new, rows)]
 
-    def _scores_by(self, training: Training, rows: Ints) -> Floats:
-        """To compare methods, a sample of each population will do. A frontier learns from all."""
+    def _fit_and_score(self, training: Training, rows: Ints) -> Floats:
+        """Fit an unconstrained model, and return its scores for the rows.
+
+        A subsample of each population is enough to compare methods. A frontier trains on all.
+        """
         is_old = self.cohort.origin[training.learn.rows] == Origin.MAIN
-        old, new = (training.learn.where(side).thinned(MOST_COMPARED) for side in (is_old, ~is_old))
+        old = training.learn.where(is_old).thinned(MOST_COMPARED)
+        new = training.learn.where(~is_old).thinned(MOST_COMPARED)
         return self.settings.learner.plain_scores(replace(training, learn=old + new), rows)
 
-    def _decided(self, scores: Sequence[Floats], folds: Sequence[Fold], cutoff: Cutoff) -> Mask:
-        """A rate is set on the other new rows, unless the model may have memorised them."""
-        sampling, pairs = self.cohort.people.sampling, list(zip(scores, folds, strict=True))
-        if not (cutoff.holds is CutoffKind.RATE and self.settings.learner.has_c and len(self.new)):
-            scored = np.concatenate([self._among(own, fold.scored) for own, fold in pairs])
-            masses = sampling.take(np.concatenate([fold.scored for fold in folds])).masses
-            return scored >= cutoff.threshold_among(scored, masses)
+    def _held_out_decisions(
+        self, scores_by_fold: Sequence[Floats], folds: Sequence[Fold], cutoff: Cutoff
+    ) -> Mask:
+        """Return the decisions on each fold's held-out rows, end to end.
+
+        The threshold for a selection rate is set on the other new rows, unless the model may have
+        memorised them, as trees do.
+        """
+        fits_rate = cutoff.holds is CutoffKind.RATE
+        if fits_rate and self.settings.learner.has_c and len(self.new):
+            return self._cut_on_other_rows(scores_by_fold, folds, cutoff)
+        return self._cut_on_held_out_rows(scores_by_fold, folds, cutoff)
+
+    def _cut_on_held_out_rows(
+        self, scores_by_fold: Sequence[Floats], folds: Sequence[Fold], cutoff: Cutoff
+    ) -> Mask:
+        """Return the held-out rows' decisions, at one threshold that is set on all of them."""
+        pairs = zip(scores_by_fold, folds, strict=True)
+        held_out = np.concatenate([self._scores_of(scores, fold.scored) for scores, fold in pairs])
+        rows = np.concatenate([fold.scored for fold in folds])
+        survey_weights = self.cohort.people.sampling.take(rows).masses
+        return held_out >= cutoff.threshold_among(held_out, survey_weights)
+
+    def _cut_on_other_rows(
+        self, scores_by_fold: Sequence[Floats], folds: Sequence[Fold], cutoff: Cutoff
+    ) -> Mask:
+        """Return the held-out rows' decisions, at a threshold set on each fold's other new rows."""
         decisions = []
-        for own, fold in pairs:
+        for scores, fold in zip(scores_by_fold, folds, strict=True):
             others = np.setdiff1d(self.new, fold.scored)
-            cut = cutoff.threshold_among(self._among(own, others), sampling.take(others).masses)
-            decisions.append(self._among(own, fold.scored) >= cut)
+            survey_weights = self.cohort.people.sampling.take(others).masses
+            threshold = cutoff.threshold_among(self._scores_of(scores, others), survey_weights)
+            decisions.append(self._scores_of(scores, fold.scored) >= threshold)
         return np.concatenate(decisions)
 
     def _reweighted_old(self) -> Sample:
@@ -279,12 +384,12 @@ class DomainAdaptation:
 
     @cached_property
     def _folds(self) -> Sequence[Fold]:
-        """Those that choose. They hold only rows with a label."""
+        """The validation folds, which choose the method. They hold only labelled new rows."""
         if not self.split.is_cross_fitted:
             return validation_folds(self.cohort, self.labelled, self.settings.seed)
-        folds = self.split.folds
         return [
-            Fold(self.labelled_beside(f), np.intersect1d(self.labelled, f.scored)) for f in folds
+            Fold(self.labelled_beside(fold), np.intersect1d(self.labelled, fold.scored))
+            for fold in self.split.folds
         ]
 
     @property
@@ -292,31 +397,41 @@ class DomainAdaptation:
         return np.concatenate([fold.scored for fold in self._folds])
 
     def _validation_scores(self, method: Method, new_weight: float | None = None) -> Floats:
+        """Return the method's out-of-fold scores for the `_validation_rows`."""
         if self.split.is_cross_fitted or method in WITHOUT_LABELS:
-            pairs = zip(cycle(self._served_scores(method, new_weight)), self._folds)
-            return np.concatenate([self._among(scores, fold.scored) for scores, fold in pairs])
-        if (key := self._key(method, new_weight)) not in self._validated:
-            trainings = ((self.training(method, f.fit, new_weight), f.scored) for f in self._folds)
-            self._validated[key] = np.concatenate(list(starmap(self._scores_by, trainings)))
+            # The models at hand never saw these rows. With one split, one model serves every fold.
+            pairs = zip(cycle(self._scores_by_fold(method, new_weight)), self._folds)
+            return np.concatenate([self._scores_of(scores, fold.scored) for scores, fold in pairs])
+        key = self._cache_key(method, new_weight)
+        if key not in self._validated:
+            scores_by_fold = []
+            for fold in self._folds:
+                training = self.training(method, fold.fit, new_weight)
+                scores_by_fold.append(self._fit_and_score(training, fold.scored))
+            self._validated[key] = np.concatenate(scores_by_fold)
         return self._validated[key]
 
     @cached_property
     def trial_on_old_rows(self) -> Trial:
-        """Held-out old rows, weighted to resemble the new. With no new labels they stand in."""
-        labelled = self.old[self.cohort.people.labels[self.old] != UNKNOWN]
-        held = np.isin(self.old, hold_out(self.cohort, labelled, self.settings.seed).scored)
-        sample, scores = self._reweighted_old().where(held), {}
+        """Held-out old rows, weighted to resemble the new. They stand in for new outcomes."""
+        labelled_old = self.old[self.cohort.people.labels[self.old] != UNKNOWN]
+        held_out = hold_out(self.cohort, labelled_old, self.settings.seed).scored
+        is_held_out = np.isin(self.old, held_out)
+        validation = self._reweighted_old().where(is_held_out)
+        scores = {}
         for method in WITHOUT_LABELS:
-            learn = self.training(method).learn.where(~held)
-            training = replace(self.pooled, learn=learn, fair_to=learn)
-            scores[method] = self._scores_by(training, sample.rows)
-        return Trial.of(self.cohort.people, sample, scores)
+            sample = self.training(method).learn.where(~is_held_out)
+            training = replace(self.pooled, learn=sample, fair_to=sample)
+            scores[method] = self._fit_and_score(training, validation.rows)
+        return Trial.of(self.cohort.people, validation, scores)
 
 
 def adaptation_for(work: Workspace, settings: AnalysisSettings) -> DomainAdaptation:
-    plain = settings.without_constraint()
-    return work.kept(
-        "adaptation",
-        plain,
-        lambda _: DomainAdaptation(build_cohort_to_fit(work.sources, plain), plain),
-    )
+    """Return the workspace's cached adaptation, which every fairness constraint shares."""
+    unconstrained = settings.without_constraint()
+
+    def build(_progress: object) -> DomainAdaptation:
+        cohort = build_cohort_to_fit(work.sources, unconstrained)
+        return DomainAdaptation(cohort, unconstrained)
+
+    return work.kept("adaptation", unconstrained, build)
