@@ -1,7 +1,16 @@
-"""How different is the new population, and what helps?"""
+"""Dataset shift: how a new population differs from the old, and which adaptation method helps.
+
+Covariate shift is measured by the AUC of a classifier that tells old rows from new, and by a test
+on each column. Label shift is a change in the base rate. Concept shift shows where the new outcomes
+differ from those of the old rows, once these are reweighted to resemble the new.
+
+Each method is compared with the model trained on old rows only, on the same held-out new rows. The
+paired intervals hold for all the methods at once (Bonferroni).
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
 import pandas as pd
@@ -17,19 +26,39 @@ from fairshift.metrics.comparison import Comparison, Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.metrics.operating import Cutoff, CutoffKind, OperatingPoint
-from fairshift.metrics.rates import ALPHA, Estimate
+from fairshift.metrics.operating import Costs, Cutoff, CutoffKind, OperatingPoint
+from fairshift.metrics.rates import ALPHA, Estimate, Rate, divide
 from fairshift.metrics.skill import Flaw
 from fairshift.metrics.tally import Tally
 from fairshift.notices import Notice, Progress, silent
-from fairshift.people.labels import UNKNOWN
+from fairshift.people.labels import UNKNOWN, Outcome
 from fairshift.questions.analysis.adaptation import METHOD_NAMES, DomainAdaptation
 from fairshift.questions.analysis.shift_cautions import shift_cautions
+from fairshift.text import Text
+
+# A shift is reported if a column, the mix of groups, the outcomes or the base rate moved, so those
+# tests share one ALPHA. The base rate has half of it.
+_ALPHA_OF_BASE_RATE = ALPHA / 2
+_ALPHA_OF_OTHER_TESTS = ALPHA / 10
+
+
+class ShiftKind(Enum):
+    """What was found. Where several hold, the first is reported."""
+
+    NO_OVERLAP = auto()  # the columns differ so much that no weights can correct for it
+    COVARIATES = auto()  # a classifier can tell old rows from new
+    ONE_COLUMN = auto()  # it cannot, but some feature fails its own test
+    OUTCOMES = auto()
+    GROUP_MIX = auto()
+    NONE = auto()
 
 
 @dataclass(frozen=True)
 class ChangedOutcomes:
-    """`is_accuracy` if the figure is our old model's accuracy, and not the share of positives."""
+    """A figure as the reweighted old rows predict it, and as it is found on the new rows.
+
+    The figure is the old model's accuracy if `is_accuracy`, and otherwise the base rate.
+    """
 
     is_accuracy: bool
     expected: float
@@ -38,9 +67,11 @@ class ChangedOutcomes:
 
 @dataclass(frozen=True, eq=False)
 class Shift:
-    """`today` has today's process on all the old rows and all the new. `outcomes` has a figure as
-    the old rows predict it for the new, and as it is, if the same features now turn out otherwise.
-    `base_rates` has the share of positive labels, old and new, if it moved beyond chance.
+    """Two populations compared, with each method's results on the held-out new rows.
+
+    `results` starts with the old model, which is trained on old rows only. `today` has the current
+    process's counts on all the old rows and on all the new. `outcomes`, and the old and new
+    `base_rates`, are None unless they changed significantly.
     """
 
     adaptation: DomainAdaptation
@@ -60,63 +91,125 @@ class Shift:
     def rows(self) -> RowCounts:
         return self.adaptation.split.row_counts(self.adaptation.cohort)
 
+    @property
+    def moved_columns(self) -> list[str]:
+        """The features and protected attributes that moved significantly, the furthest first."""
+        return [drift.column for drift in self.drifts if drift.has_moved]
+
+    @property
+    def moved_features(self) -> list[str]:
+        features = self.adaptation.cohort.features
+        return [column for column in self.moved_columns if column in features]
+
+    @property
+    def kind(self) -> ShiftKind:
+        reweighting = self.adaptation.reweighting
+        if reweighting.shift_found:
+            return ShiftKind.COVARIATES if reweighting.overlaps else ShiftKind.NO_OVERLAP
+        if self.moved_features:
+            return ShiftKind.ONE_COLUMN
+        if self.outcomes or self.base_rates:
+            return ShiftKind.OUTCOMES
+        if self.mix or self.moved_columns:
+            return ShiftKind.GROUP_MIX
+        return ShiftKind.NONE
+
     @cached_property
     def today_scored(self) -> Counts | None:
-        """Today's process on the rows that score our methods."""
-        cohort, rows = self.adaptation.cohort, self.adaptation.split.scored
-        return (
-            cohort.people.take(rows).count(cohort.today.decisions[rows]) if cohort.today else None
-        )
+        """The current process's counts on the held-out rows, if there is such a process."""
+        cohort = self.adaptation.cohort
+        if not cohort.today:
+            return None
+        rows = self.adaptation.split.scored
+        return cohort.people.take(rows).count(cohort.today.decisions[rows])
 
     @property
     def scored_labels(self) -> int:
+        """The number of held-out rows that have an outcome."""
         everyone = self.results[Method.OLD_ONLY].counts.everyone
         return int(everyone.n - everyone.unlabelled)
 
     @property
+    def can_measure_gains(self) -> bool:
+        """Whether there are enough new outcomes both to train the methods and to score them."""
+        return self.adaptation.has_labels and self.scored_labels >= LEAST_GROUP
+
+    @property
     def comparison(self) -> Comparison:
-        """Every method, against the old model."""
-        old, *rivals = self.results.values()
-        return Comparison(old, tuple(rivals))
+        """Every other method, against the old model."""
+        old_model, *rivals = self.results.values()
+        return Comparison(old_model, tuple(rivals))
 
     def gain(self, result: Process, metric: Metric = Metric.ACCURACY) -> Estimate:
-        """Every sentence about a gain is judged by this one interval."""
+        """Return a method's figure minus the old model's, with its paired interval."""
         return self.comparison.change(result, metric)
+
+    def balanced_accuracy_gain(self, result: Process) -> Estimate:
+        """Return a method's balanced accuracy minus the old model's, with its paired interval.
+
+        With base rate p, the balanced error rate is (FP / (1 − p) + FN / p) / 2n. As when the
+        method was chosen, p is taken as fixed.
+        """
+        base_rate = result.counts.everyone.positive_labels().value
+
+        def balanced_error(tally: Tally) -> Rate:
+            false_positives, false_negatives = tally.errors()
+            among_negatives = divide(false_positives.hits, 1 - base_rate)
+            among_positives = divide(false_negatives.hits, base_rate)
+            return Rate((among_negatives + among_positives) / 2, false_positives.size)
+
+        error = result.change(balanced_error, comparisons=len(self.comparison.rivals))
+        return Estimate(-error.value, -error.high, -error.low)
+
+    def cost_change(self, result: Process, costs: Costs) -> Estimate:
+        """Return a method's cost for each 1,000 people minus the old model's, with its interval."""
+        change = result.change(costs.rate, comparisons=len(self.comparison.rivals))
+        return Estimate(1000 * change.value, 1000 * change.low, 1000 * change.high)
 
     @property
     def best_gain(self) -> Process | None:
-        """The rival that gains most accuracy: a sure gain before an unsure, then a useful model.
+        """The method that gains most accuracy over the old model, if any gains.
 
-        A useless model's gain is mentioned only if it is sure, and must then be explained.
+        A significant gain ranks first, and then a model with no flaw. A flawed model's gain counts
+        only if it is significant, since the reader will then see it and need it explained.
         """
-
-        def rank(each: Process) -> tuple[bool, bool, float]:
-            gain = self.gain(each)
-            return bool(gain.low > 0), each.flaw is None, float(gain.value)
-
-        gaining = [
-            each
-            for each in self.comparison.rivals
-            if (gain := self.gain(each)).low > 0 or (gain.value > 0 and not each.flaw)
-        ]
-        return max(gaining, key=rank, default=None)
+        ranks = {}
+        for rival in self.comparison.rivals:
+            gain = self.gain(rival)
+            is_significant = bool(gain.low > 0)
+            is_sound = rival.flaw is None
+            if is_significant or (gain.value > 0 and is_sound):
+                ranks[rival] = (is_significant, is_sound, float(gain.value))
+        return max(ranks, key=lambda rival: ranks[rival], default=None)
 
     @property
     def is_borne_out(self) -> bool:
-        """Whether the scored rows let the recommendation stand: it is neither useless nor surely
-        worse. Accuracy may be given up for recall, or for the stated costs.
+        """Whether the held-out rows let the recommendation stand.
+
+        It must have no flaw, and must not be significantly less accurate than the old model,
+        unless it gives up accuracy for recall or for the stated costs.
         """
         chosen = self.results[self.recommended]
-        accuracy, recall = (self.gain(chosen, f) for f in (Metric.ACCURACY, Metric.RECALL))
-        has_reason = recall.low > 0 or self.operating_point.costs is not None
-        return chosen.flaw is None and bool(has_reason or not accuracy.high < 0)
+        if chosen.flaw is not None:
+            return False
+        loses_accuracy = self.gain(chosen, Metric.ACCURACY).high < 0
+        gains_recall = self.gain(chosen, Metric.RECALL).low > 0
+        has_costs = self.operating_point.costs is not None
+        return bool(gains_recall or has_costs or not loses_accuracy)
 
     def weighted_rows(self, cells: pd.DataFrame, heaviest: int | None = None) -> pd.DataFrame:
-        """The old rows among the file's own `cells`, led by their row and their weight."""
+        """Return the old rows of the file's `cells`, each led by its row number and its weight.
+
+        With `heaviest`, return only so many, the largest weight first.
+        """
         weights = self.adaptation.reweighting.weights
-        kept = slice(None) if heaviest is None else np.argsort(-weights, kind="stable")[:heaviest]
-        rows = cells.loc[self.adaptation.cohort.frame.index[self.adaptation.old[kept]]]
-        added = pd.DataFrame({"fairshift_row": rows.index, "fairshift_weight": weights[kept]})
+        old = self.adaptation.old
+        if heaviest is not None:
+            largest = np.argsort(-weights, kind="stable")[:heaviest]
+            weights = weights[largest]
+            old = old[largest]
+        rows = cells.loc[self.adaptation.cohort.frame.index[old]]
+        added = pd.DataFrame({"fairshift_row": rows.index, "fairshift_weight": weights})
         rows = rows.drop(columns=added.columns, errors="ignore").reset_index(drop=True)
         return pd.concat([added, rows], axis=1)
 
@@ -124,78 +217,129 @@ class Shift:
 def analyse_shift(
     adaptation: DomainAdaptation, point: OperatingPoint, progress: Progress = silent
 ) -> Shift:
+    """Test the populations for a shift, and score each method at the operating `point`."""
+    cohort = adaptation.cohort
+    split = adaptation.split
     progress(0.02, "Telling the populations apart")
-    cohort, split = adaptation.cohort, adaptation.split
-    cutoff, old = split.cutoff(cohort, point), cohort.sample(adaptation.old)
-    columns = [*cohort.features, *(cohort.roles.protected if adaptation.new_has_groups else ())]
-    reweighted = old.weights * adaptation.reweighting.weights
-    # A shift is reported if a column, the mix, the outcomes or the base rate moved, so those
-    # tests share one ALPHA. The base rate has half of it.
-    drifts = column_drifts(
-        cohort, columns, old, cohort.sample(adaptation.new), reweighted, ALPHA / 10
-    )
+    cutoff = split.cutoff(cohort, point)
+    drifts = _drifts(adaptation)
+
     progress(0.25, "Trying each method")
-    recommended, people = adaptation.recommended(point), cohort.people.take(split.scored)
+    recommended = adaptation.recommended(point)
     decisions = {}
-    for at, method in enumerate(adaptation.methods):
-        progress(0.7 + 0.3 * at / len(adaptation.methods), "Scoring each method")
+    for done, method in enumerate(adaptation.methods):
+        progress(0.7 + 0.3 * done / len(adaptation.methods), "Scoring each method")
         decisions[METHOD_NAMES[method]] = adaptation.decide(method, cutoff)
-    can_estimate = not adaptation.has_labels and adaptation.reweighting.overlaps
-    estimated = {
-        m: adaptation.trial.accuracy(m, cutoff) for m in adaptation.methods if can_estimate
-    }
-    expected = split.expected_rate(cohort, cutoff)
-    can_judge = bool(np.sum(people.labels != UNKNOWN) >= LEAST_GROUP)  # whether one is useless
-    compared = Comparison.of(people, decisions, is_ours=can_judge, expected_rate=expected)
+    held_out = cohort.people.take(split.scored)
+    expected_rate = split.expected_rate(cohort, cutoff)
+    can_find_flaws = bool(np.sum(held_out.labels != UNKNOWN) >= LEAST_GROUP)
+    compared = Comparison.of(
+        held_out, decisions, is_ours=can_find_flaws, expected_rate=expected_rate
+    )
     results = dict(zip(adaptation.methods, compared.processes, strict=True))
-    notices = [*shift_cautions(adaptation), *(n for _, n in suspect_features(adaptation.cohort))]
-    if can_judge:
+    old_model = results[Method.OLD_ONLY].counts
+
+    notices = list(shift_cautions(adaptation))
+    notices += [notice for _, notice in suspect_features(cohort)]
+    if can_find_flaws:
         chosen = results[recommended]
-        if cutoff.holds is CutoffKind.THRESHOLD and chosen.flaw is Flaw.ONE_DECISION:
-            notices.append(collapse_caution("our first choice of method gives", cutoff.value))
-        doubts = decision_cautions(chosen.counts.everyone, cohort.outcome, expected)
-        notices += [replace(n, message=f"Our first choice of method: {n.message}") for n in doubts]
+        notices += _first_choice_cautions(chosen, cutoff, cohort.outcome, expected_rate)
     if adaptation.new_has_groups:
-        notices += group_cautions(results[Method.OLD_ONLY].counts)
-    today = cohort.today.decisions if cohort.today else np.zeros(len(cohort), bool)
-    sides = (cohort.rows_from(Origin.MAIN), adaptation.all_new)
-    before, now = (cohort.people.take(rows).count(today[rows]) for rows in sides)
+        notices += group_cautions(old_model)
+
+    old_counts, new_counts = _population_counts(adaptation)
     return Shift(
-        adaptation,
-        point,
-        cutoff,
-        drifts,
-        results,
-        estimated,
-        recommended,
-        (*notices, *adaptation.split.notices, *adaptation.cohort.notices),
-        tuple(mix_changes(now, before)),
-        _changed_outcomes(adaptation, cutoff, results[Method.OLD_ONLY].counts.everyone),
-        (before, now) if cohort.today else None,
-        _base_rates(before.everyone, now.everyone),
+        adaptation=adaptation,
+        operating_point=point,
+        cutoff=cutoff,
+        drifts=drifts,
+        results=results,
+        estimated_accuracy=_estimated_accuracy(adaptation, cutoff),
+        recommended=recommended,
+        notices=(*notices, *split.notices, *cohort.notices),
+        mix=tuple(mix_changes(new_counts, old_counts)),
+        outcomes=_changed_outcomes(adaptation, cutoff, old_model.everyone),
+        today=(old_counts, new_counts) if cohort.today else None,
+        base_rates=_changed_base_rates(old_counts.everyone, new_counts.everyone),
     )
 
 
-def _base_rates(old: Tally, new: Tally) -> tuple[float, float] | None:
-    """Any size of change counts, since one point can double a rare outcome."""
-    before, now = old.positive_labels(), new.positive_labels()
-    moved = has_changed(now, before, ALPHA / 2, matters=0)
-    return (float(before.value), float(now.value)) if moved else None
+def _drifts(adaptation: DomainAdaptation) -> tuple[Drift, ...]:
+    """Return how each column's distribution differs between the old rows and the new."""
+    cohort = adaptation.cohort
+    columns = list(cohort.features)
+    if adaptation.new_has_groups:
+        columns += cohort.roles.protected
+    old = cohort.sample(adaptation.old)
+    new = cohort.sample(adaptation.new)
+    reweighted = old.weights * adaptation.reweighting.weights
+    return column_drifts(cohort, columns, old, new, reweighted, _ALPHA_OF_OTHER_TESTS)
+
+
+def _estimated_accuracy(adaptation: DomainAdaptation, cutoff: Cutoff) -> dict[Method, float]:
+    """Return each method's accuracy on reweighted old rows, where those must stand in and can."""
+    if adaptation.has_labels or not adaptation.reweighting.overlaps:
+        return {}
+    return {method: adaptation.trial.accuracy(method, cutoff) for method in adaptation.methods}
+
+
+def _first_choice_cautions(
+    chosen: Process, cutoff: Cutoff, outcome: Outcome, expected_rate: float
+) -> list[Notice]:
+    """Return what is doubtful about the decisions of the method that validation chose."""
+    notices = []
+    if cutoff.holds is CutoffKind.THRESHOLD and chosen.flaw is Flaw.ONE_DECISION:
+        notices.append(collapse_caution("our first choice of method gives", cutoff.value))
+    for caution in decision_cautions(chosen.counts.everyone, outcome, expected_rate):
+        message = Text("Our first choice of method: {caution}", caution=caution.message)
+        notices.append(replace(caution, message=message))
+    return notices
+
+
+def _population_counts(adaptation: DomainAdaptation) -> tuple[Counts, Counts]:
+    """Return the current process's counts on all the old rows, and on all the new.
+
+    With no such process every decision is negative, and only the groups and labels mean anything.
+    """
+    cohort = adaptation.cohort
+    decisions = cohort.today.decisions if cohort.today else np.zeros(len(cohort), bool)
+    old = cohort.rows_from(Origin.MAIN)
+    new = adaptation.all_new
+    old_counts = cohort.people.take(old).count(decisions[old])
+    new_counts = cohort.people.take(new).count(decisions[new])
+    return old_counts, new_counts
+
+
+def _changed_base_rates(old: Tally, new: Tally) -> tuple[float, float] | None:
+    """Return the old and the new base rate, if they differ significantly.
+
+    Any size of change counts, since one percentage point can double a rare outcome.
+    """
+    before = old.positive_labels()
+    now = new.positive_labels()
+    if not has_changed(now, before, _ALPHA_OF_BASE_RATE, matters=0):
+        return None
+    return float(before.value), float(now.value)
 
 
 def _changed_outcomes(
     adaptation: DomainAdaptation, cutoff: Cutoff, on_new: Tally
 ) -> ChangedOutcomes | None:
+    """Return the evidence of concept shift, if there is any.
+
+    `on_new` tallies the old model on the held-out new rows. If only the features had shifted, its
+    accuracy and the base rate would be the same on reweighted old rows.
+    """
     if not (adaptation.reweighting.overlaps and on_new.has_labels):
         return None
     trial = adaptation.trial_on_old_rows
-    people = replace(trial.people, sampling=trial.people.sampling.weighted_by(trial.weights))
-    expected = people.count(trial.decisions(Method.OLD_ONLY, cutoff)).everyone
-    for is_accuracy in (True, False):
-        now, before = (
-            t.rate(Metric.ACCURACY) if is_accuracy else t.positive_labels()
-            for t in (on_new, expected)
-        )
-        if has_changed(now, before, ALPHA / 10):
-            return ChangedOutcomes(is_accuracy, float(before.value), float(now.value))
+    reweighted = replace(trial.people, sampling=trial.people.sampling.weighted_by(trial.weights))
+    on_old = reweighted.count(trial.decisions(Method.OLD_ONLY, cutoff)).everyone
+    tests = (
+        (True, on_old.rate(Metric.ACCURACY), on_new.rate(Metric.ACCURACY)),
+        (False, on_old.positive_labels(), on_new.positive_labels()),
+    )
+    for is_accuracy, expected, observed in tests:
+        if has_changed(observed, expected, _ALPHA_OF_OTHER_TESTS):
+            return ChangedOutcomes(is_accuracy, float(expected.value), float(observed.value))
     return None

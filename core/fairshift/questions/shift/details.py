@@ -1,6 +1,10 @@
-"""The Shift page's further questions, each of which costs fits of its own."""
+"""Two further views of a shift, each of which costs fits of its own.
 
-from collections.abc import Mapping
+A learning curve shows what more new outcomes would gain. The coefficients of a logistic model with
+feature augmentation (Daumé III, 2007) show which effects differ between the populations.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -9,6 +13,7 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.cohort.cohort import Cohort
+from fairshift.cohort.plan import Fold
 from fairshift.enums import Method
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.models.linear import fit_unconstrained
@@ -16,15 +21,20 @@ from fairshift.notices import Progress, silent
 from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 from fairshift.questions.shift.analysis import Shift
 from fairshift.shift.augmentation import Blocks
+from fairshift.text import Text
 
 CURVE_METHODS = (Method.NEW_ONLY, Method.UNION, Method.AUGMENTED)
-_SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
-_DRAWS = 3
+_SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000)  # about evenly spaced on a log axis
+_DRAWS = 3  # of each size, averaged to smooth the curve
+_ROUNDING_ERROR = 1e-9  # relative; a smaller sum of squares is that of a constant feature
 
 
 @dataclass(frozen=True, eq=False)
 class LearningCurve:
-    """Accuracy on the scored rows, averaged over `draws` of each number of new labels."""
+    """Each method's held-out accuracy, by the number of new outcomes that it was trained on.
+
+    It is averaged over `draws` random draws of each of the `sizes`.
+    """
 
     sizes: tuple[int, ...]
     draws: int
@@ -33,63 +43,89 @@ class LearningCurve:
 
 
 def learning_curve(shift: Shift, progress: Progress = silent) -> LearningCurve:
-    """Each draw is scored on a fold of its own, where there are several."""
+    """Return the learning curve. With cross-fitting, each draw is scored on a fold of its own."""
     adaptation = shift.adaptation
-    cohort, settings = adaptation.cohort, adaptation.settings
+    cohort = adaptation.cohort
+    settings = adaptation.settings
     draws = _DRAWS if settings.learner.has_c else 1
     folds = adaptation.split.folds[:draws]
-    repeats, most = draws // len(folds), min(len(adaptation.labelled_beside(f)) for f in folds)
-    sizes = (*(size for size in _SIZES if size < most), most)
+    repeats = draws // len(folds)
+    available = min(len(adaptation.labelled_beside(fold)) for fold in folds)
+    sizes = (*(size for size in _SIZES if size < available), available)
     # A weight tuned on all the labels would flatter the points that claim to have only ten.
     new_weight = settings.adaptation.new_weight or 1.0
-    scored = np.concatenate([fold.scored for fold in folds])
-    truth, masses = cohort.people.labels[scored], cohort.sample(scored).weights
-    is_labelled = truth != UNKNOWN
 
-    def hits(decisions: Mask) -> float:
-        return masses @ (decisions == truth) / masses[is_labelled].mean()
+    held_out = np.concatenate([fold.scored for fold in folds])
+    labels = cohort.people.labels[held_out]
+    row_weights = cohort.sample(held_out).weights
+    is_labelled = labels != UNKNOWN
 
-    right = np.zeros((len(CURVE_METHODS), len(sizes)))
-    for at, size in enumerate(sizes):
-        progress(at / len(sizes), f"Learning from {size:,} new outcomes")
-        for (place, method), repeat in product(enumerate(CURVE_METHODS), range(repeats)):
-            decided = []
-            for fold in folds:
-                rows = _drawn(
-                    cohort, adaptation.labelled_beside(fold), size, settings.seed + repeat
-                )
-                training = adaptation.training(method, rows, new_weight)
-                decided.append(adaptation.decide_by(training, fold, shift.cutoff))
-            right[place, at] += hits(np.concatenate(decided)) / repeats
-    by_method = dict(zip(CURVE_METHODS, right, strict=True))
-    old_only = adaptation.decide(Method.OLD_ONLY, shift.cutoff)[: len(scored)]
-    by_method[Method.OLD_ONLY] = np.full(len(sizes), hits(old_only))
-    accuracy = {m: Rate(each, is_labelled.sum()).estimate() for m, each in by_method.items()}
+    def count_correct(decisions: Mask) -> float:
+        """Return the weighted number of correct decisions, where a labelled row averages 1."""
+        return row_weights @ (decisions == labels) / row_weights[is_labelled].mean()
+
+    correct = {method: np.zeros(len(sizes)) for method in CURVE_METHODS}
+    for step, size in enumerate(sizes):
+        progress(step / len(sizes), Text("Training on {size} new outcomes", size=size))
+        for method, repeat in product(CURVE_METHODS, range(repeats)):
+            seed = settings.seed + repeat
+            decisions = _decide_on_draw(shift, method, folds, size, new_weight, seed)
+            correct[method][step] += count_correct(decisions) / repeats
+
+    # The held-out rows are in the order of their folds, so those in use come first.
+    old_model = adaptation.decide(Method.OLD_ONLY, shift.cutoff)[: len(held_out)]
+    correct[Method.OLD_ONLY] = np.full(len(sizes), count_correct(old_model))
+    labelled = is_labelled.sum()
+    accuracy = {method: Rate(hits, labelled).estimate() for method, hits in correct.items()}
     return LearningCurve(sizes, repeats * len(folds), new_weight, accuracy)
 
 
-def _drawn(cohort: Cohort, labelled: Ints, size: int, seed: int) -> Ints:
-    positions, labels = cohort.spread(labelled, seed), cohort.people.labels[labelled]
-    for side in (NEGATIVE, POSITIVE):  # a draw needs both sides, however rare one is
-        positions[np.where(labels == side, positions, 2).argmin()] = 0
+def _decide_on_draw(
+    shift: Shift, method: Method, folds: Sequence[Fold], size: int, new_weight: float, seed: int
+) -> Mask:
+    """Return the folds' held-out decisions, from models that see only `size` new outcomes."""
+    adaptation = shift.adaptation
+    decisions = []
+    for fold in folds:
+        drawn = _stratified_draw(adaptation.cohort, adaptation.labelled_beside(fold), size, seed)
+        training = adaptation.training(method, drawn, new_weight)
+        decisions.append(adaptation.decide_by(training, fold, shift.cutoff))
+    return np.concatenate(decisions)
+
+
+def _stratified_draw(cohort: Cohort, labelled: Ints, size: int, seed: int) -> Ints:
+    """Return `size` of the `labelled` rows, with both classes however rare one is."""
+    positions = cohort.spread(labelled, seed)  # in (0, 1); the lowest make a stratified sample
+    labels = cohort.people.labels[labelled]
+    for label in (NEGATIVE, POSITIVE):
+        first_of_class = np.where(labels == label, positions, np.inf).argmin()
+        positions[first_of_class] = 0
     return labelled[np.argsort(positions, kind="stable")[:size]]
 
 
 def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.DataFrame:
-    """The augmented logistic model, led by the features whose effect changes sign most surely."""
+    """Return the augmented logistic model's coefficients, with a row for each feature.
+
+    Features whose effect changes sign come first, the most certain first. The rest follow by how
+    far their effect changes.
+    """
     adaptation = shift.adaptation
     blocks = Blocks.of(fit_unconstrained(adaptation.training(Method.AUGMENTED))[0])
-    on_old, on_new = blocks.shared + blocks.old_only, blocks.shared + blocks.new_only
-    old_spread, new_spread = (
-        _root_sum_of_squares(adaptation.pooled.X[rows])
-        for rows in (adaptation.old, adaptation.labelled)
-    )
+    on_old = blocks.shared + blocks.old_only
+    on_new = blocks.shared + blocks.new_only
+
     # An effect over its rough standard error, so that rare features do not lead by noise. A feature
     # that never varies in a population has no effect of its own there.
-    sureness = np.minimum(np.abs(on_old) * old_spread, np.abs(on_new) * new_spread)
-    flips = (on_old * on_new < 0) & (sureness > 0)
-    moved = np.abs(on_new - on_old) * (sureness > 0)
-    order = np.lexsort((-np.where(flips, sureness, moved), ~flips))
+    X = adaptation.pooled.X
+    old_z = np.abs(on_old) * _root_sum_of_squares(X[adaptation.old])
+    new_z = np.abs(on_new) * _root_sum_of_squares(X[adaptation.labelled])
+    weaker_z = np.minimum(old_z, new_z)
+    varies_in_both = weaker_z > 0
+    changes_sign = (on_old * on_new < 0) & varies_in_both
+    change = np.where(varies_in_both, np.abs(on_new - on_old), 0)
+    interest = np.where(changes_sign, weaker_z, change)
+    order = np.lexsort((-interest, ~changes_sign))  # the last key sorts first
+
     columns = {
         "feature": adaptation.pooled.encoder.names,
         "shared": blocks.shared,
@@ -97,13 +133,13 @@ def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.Data
         "new only": blocks.new_only,
         "on old rows": on_old,
         "on new rows": on_new,
-        "changes sign": flips,
+        "changes sign": changes_sign,
     }
     return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
 
 
 def _root_sum_of_squares(X: Matrix) -> Floats:
-    """The root of each feature's sum of squares about its mean."""
+    """Return the root of each column's sum of squares about its mean, keeping X sparse."""
     squares = X.power(2).sum(axis=0)
     centred = squares - X.sum(axis=0) ** 2 / X.shape[0]
-    return np.sqrt(np.where(centred > 1e-9 * squares, centred, 0))
+    return np.sqrt(np.where(centred > _ROUNDING_ERROR * squares, centred, 0))

@@ -1,9 +1,12 @@
-"""Does fairness that was built on the old rows hold on the new?"""
+"""Fairness under shift: does a model that was made fair on the old rows stay fair on the new?
+
+Three fairness-accuracy frontiers are compared, each at its strictest useful model: one built and
+scored on the old rows, the same one scored on the new rows, and one built for the new rows.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import logit
 
 from fairshift.cohort.cohort import Origin
@@ -22,20 +25,25 @@ from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.analysis.frontier import Tradeoff, fit_split, trace_frontier
 from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.render import formats
+from fairshift.render.blocks import Cells, Sheet
 from fairshift.render.card import Card
 from fairshift.render.finding import figure_text, pair_measure, verdict_word
 from fairshift.render.finding_card import finding_card, verdict_chip
 from fairshift.render.standards import figure_name, standard_name
-from fairshift.text import as_plain
+from fairshift.text import Name, Text, joined
 
-STAGE_NAMES = ("promised, on old rows", "found, on new rows", "corrected, on new rows")
+STAGE_NAMES = ("old model, old rows", "old model, new rows", "adapted model, new rows")
+_COVARIANCE_HEADING = "Remaining covariance"
+_LEAST_PROBABILITY = 1e-15  # keeps a score's log-odds finite
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """`point` is the strictest that is of any use where the frontier was built.
+    """One frontier's figures on one population.
 
-    `covariance` is the largest that it leaves on the scored rows, if the models have a c.
+    `point` indexes the strictest model that was useful where the frontier was built. `covariance`
+    is the largest between group and log-odds that this model leaves on the scored rows. It is None
+    for models that have no covariance threshold.
     """
 
     metrics: PathMetrics
@@ -58,73 +66,107 @@ class FairnessUnderShift:
 
 
 def analyse_fairness_under_shift(
-    corrected: Tradeoff, progress: Progress = silent
+    adapted: Tradeoff, progress: Progress = silent
 ) -> FairnessUnderShift:
-    """`corrected` is the frontier that was built for the new population."""
-    cohort, settings, method = corrected.cohort, corrected.settings, corrected.fits.method
+    """Return the three stages, given the frontier that was `adapted` to the new population."""
+    method = adapted.fits.method
     assert method is not None
-    split = plan_within(cohort, cohort.rows_from(Origin.MAIN), settings.seed)
-    # Both populations are held to the one rate, so that only the people differ.
-    if settings.operating_point.holds_rate:
-        rate = float(np.clip(corrected.frontier.cutoff.value, 0.001, 0.999))
-        settings = replace(settings, operating_point=OperatingPoint(rate=rate))
-    promised = trace_frontier(fit_split(cohort, split, settings, progress), settings)
-    final, scored = promised.frontier.final, corrected.split.scored
-    served = replace(final, inputs=final.fit.inputs(final.fit.training.features[scored]))
-    moved = replace(promised.frontier, people=cohort.people.take(scored), folds=(served,))
-    found = replace(promised, frontier=moved)
-    on_old, on_new = (
-        strictest_useful(m.counts.everyone, m.expected)
-        for m in (promised.metrics, corrected.metrics)
+    old_on_old = _frontier_on_old_rows(adapted, progress)
+    old_on_new = _scored_on_new_rows(old_on_old, adapted)
+    old_point = _strictest_point(old_on_old)
+    stages = (
+        _stage(old_on_old, old_point),
+        _stage(old_on_new, old_point),
+        _stage(adapted, _strictest_point(adapted)),
     )
-    stages = _stage(promised, on_old), _stage(found, on_old), _stage(corrected, on_new)
     return FairnessUnderShift(method, stages)
 
 
+def _frontier_on_old_rows(adapted: Tradeoff, progress: Progress) -> Tradeoff:
+    """Return a frontier with the same settings, trained and scored on the old rows alone."""
+    cohort = adapted.cohort
+    settings = adapted.settings
+    split = plan_within(cohort, cohort.rows_from(Origin.MAIN), settings.seed)
+    if settings.operating_point.holds_rate:
+        # Both populations are held to one selection rate, so that only the people differ.
+        rate = float(np.clip(adapted.frontier.cutoff.value, 0.001, 0.999))
+        settings = replace(settings, operating_point=OperatingPoint(rate=rate))
+    return trace_frontier(fit_split(cohort, split, settings, progress), settings)
+
+
+def _scored_on_new_rows(old: Tradeoff, adapted: Tradeoff) -> Tradeoff:
+    """Return the `old` frontier's final models, scored on the `adapted` one's held-out rows."""
+    rows = adapted.split.scored
+    final = old.frontier.final
+    inputs = final.fit.inputs(final.fit.training.features[rows])
+    frontier = replace(
+        old.frontier,
+        people=adapted.cohort.people.take(rows),
+        folds=(replace(final, inputs=inputs),),
+    )
+    return replace(old, frontier=frontier)
+
+
+def _strictest_point(result: Tradeoff) -> int:
+    return strictest_useful(result.metrics.counts.everyone, result.metrics.expected)
+
+
 def _stage(result: Tradeoff, point: int) -> Stage:
-    frontier, settings = result.frontier, result.settings
+    """Return the frontier at one point, with the largest covariance left on its scored rows."""
+    frontier = result.frontier
+    settings = result.settings
     if not settings.learner.has_c:
         return Stage(result.metrics, point, None)
-    margin = logit(np.clip(frontier.scores(point), 1e-15, 1 - 1e-15))
-    masses = frontier.people.sampling.masses_of(len(margin))
-    contrasts = notion_contrasts(frontier.people, masses, settings.notion)
-    covariances = constraint_rows(margin[:, None], contrasts, per_group=settings.per_group)
+    probabilities = np.clip(frontier.scores(point), _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    log_odds = logit(probabilities)
+    row_weights = frontier.people.sampling.masses_of(len(log_odds))
+    contrasts = notion_contrasts(frontier.people, row_weights, settings.notion)
+    covariances = constraint_rows(log_odds[:, None], contrasts, per_group=settings.per_group)
     largest = float(np.abs(covariances).max()) if len(covariances) else np.nan
     return Stage(result.metrics, point, largest)
 
 
 def under_shift_card(fairness: FairnessUnderShift, standard: Standard) -> Card:
-    """On the model that was built for the old people, as it fares on the new."""
-    promised, found, corrected = fairness.stages
-    finding, outcome = found.finding(standard), found.metrics.outcome
-    subject = "Our strictest useful model for the old rows, on the new rows"
-    step = "Check it again as the population changes."
-    if finding.verdict is not Verdict.MEETS:
+    """Return the verdict on the old model on the new rows, with the other two stages as chips."""
+    old_on_old, old_on_new, adapted = fairness.stages
+    finding = old_on_new.finding(standard)
+    counts = old_on_new.metrics.counts[old_on_new.point]
+    outcome = old_on_new.metrics.outcome
+    subject = "Our strictest useful model, trained on the old rows and scored on the new"
+    if finding.verdict is Verdict.MEETS:
+        step = "Check it again as the population changes."
+    else:
         step = "Choose a setting for the new population, on Trade-off."
-    card = finding_card(finding, found.metrics.counts[found.point], outcome, outcome, subject, step)
-    built = f"Built for the new rows ({METHOD_NAMES[fairness.method].lower()})"
+    card = finding_card(finding, counts, outcome, outcome, subject, step)
+
+    method = Name(METHOD_NAMES[fairness.method])
+    adapted_name = Text("Built for the new rows ({method})", method=method)
     chips = [
-        verdict_chip("On the old rows", promised.finding(standard)),
-        verdict_chip(built, corrected.finding(standard)),
+        verdict_chip("On the old rows", old_on_old.finding(standard)),
+        verdict_chip(adapted_name, adapted.finding(standard)),
     ]
     return replace(card, chips=(("Compare", chips), *card.chips))
 
 
-def under_shift_sheet(fairness: FairnessUnderShift, standard: Standard) -> pd.DataFrame:
-    """A report keeps it, so it shows no small group."""
+def under_shift_sheet(fairness: FairnessUnderShift, standard: Standard) -> Sheet:
+    """Return a row for each stage. A report keeps it, so groups of under five are suppressed."""
+    verdict_heading = Text("By {standard}", standard=standard_name(standard))
     rows = []
     for name, stage in zip(STAGE_NAMES, fairness.stages, strict=True):
-        row = {"Strictest useful model": with_flaw(name, stage.flaw)}
+        row: Cells = {"Strictest useful model": with_flaw(name, stage.flaw)}
         if stage.covariance is not None:
-            row["Covariance left"] = formats.decimal(stage.covariance)
+            row[_COVARIANCE_HEADING] = formats.decimal(stage.covariance)
         accuracy = stage.metrics.estimates[Metric.ACCURACY][stage.point]
         row[Metric.ACCURACY.label] = formats.with_interval(Metric.ACCURACY, accuracy)
-        finding = as_shown(stage.finding(standard), pooled(stage.metrics.counts[stage.point]))
-        row[f"By {standard_name(standard)}"] = verdict_word(finding)
-        row[figure_name(finding.criterion)] = formats.UNDEFINED
+
+        suppressed = pooled(stage.metrics.counts[stage.point])
+        finding = as_shown(stage.finding(standard), suppressed)
+        row[verdict_heading] = verdict_word(finding)
+        figure_heading = figure_name(finding.criterion)
+        row[figure_heading] = formats.UNDEFINED
         if pair := finding.lead:
-            row["Compares"] = as_plain(pair_measure(pair, finding.criterion))
-            row["Rates"] = " and ".join(map(formats.percent, pair.rates))
-            row[figure_name(finding.criterion)] = as_plain(figure_text(pair, finding.criterion))
+            row[figure_heading] = figure_text(pair, finding.criterion)
+            row["Compares"] = pair_measure(pair, finding.criterion)
+            row["Rates"] = joined(map(formats.percent, pair.rates), " and ")
         rows.append(row)
-    return pd.DataFrame(rows).fillna("")
+    return Sheet(rows, details=[_COVARIANCE_HEADING])

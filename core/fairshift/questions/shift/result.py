@@ -10,11 +10,12 @@ from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.cohort import public_names
 from fairshift.enums import Method
 from fairshift.metrics.definitions import QUALITY, Metric
+from fairshift.metrics.disclosure import too_small_to_name
 from fairshift.metrics.operating import Standing
 from fairshift.metrics.scorecard import overall_figures, scorecard_record
 from fairshift.metrics.skill import strictest_useful
 from fairshift.metrics.standard import Standard
-from fairshift.notices import InputError, Notice, counted, listed, quoted, without_cells
+from fairshift.notices import InputError, Notice, counted, without_cells
 from fairshift.questions.analysis.adaptation import METHOD_NAMES, adaptation_for
 from fairshift.questions.analysis.frontier import opening, trace
 from fairshift.questions.analysis.workspace import Workspace
@@ -23,6 +24,7 @@ from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import SHIFT_TITLES, Review
 from fairshift.questions.shared.result import Record, Result
 from fairshift.questions.shift.analysis import analyse_shift
+from fairshift.questions.shift.card import method_facts, shift_card
 from fairshift.questions.shift.charts import (
     coefficients_chart,
     distribution_chart,
@@ -41,32 +43,23 @@ from fairshift.questions.shift.fairness import (
 from fairshift.questions.shift.words import (
     CHANGES_EXPLAINED,
     METHODS_EXPLAINED,
-    changed_outcomes,
-    distance_sentence,
+    difference_sentences,
     how_chosen,
     method_name,
     methods_sheet,
-    mixes_in_headline,
-    shift_headline,
-    weights_sentence,
-    what_helps,
+    populations_sheet,
+    weights_sheet,
 )
-from fairshift.render.blocks import (
-    Aside,
-    Block,
-    Charts,
-    Download,
-    Heading,
-    Lead,
-    LongSheet,
-    Say,
-    Sheet,
-)
+from fairshift.render.blocks import Aside, Block, Charts, Download, Heading, LongSheet, Say
+from fairshift.render.card import Card
 from fairshift.render.comparison import changes_sheet
 from fairshift.render.html import Report
-from fairshift.render.phrases import mix_sentences, opening_notices
+from fairshift.render.phrases import opening_notices
 from fairshift.render.scene import Chart
-from fairshift.text import Audience
+from fairshift.text import Audience, Column, Name, Text, as_plain, listed, without_groups
+
+_LONGEST_FILE_NAME = 200  # characters; a report must say exactly which file it is about
+_MOST_COEFFICIENTS_SHOWN = 500  # a text column has one for each word, and the download has all
 
 
 class ShiftResult(Result):
@@ -75,20 +68,22 @@ class ShiftResult(Result):
     Attributes
     ----------
     recommended : str
-        The simplest method that was not clearly beaten on held-out rows. The summary withdraws
-        it if the held-out rows show it to be useless, or surely worse than the old model.
+        The simplest method that is not significantly behind on held-out rows. The card
+        withdraws it if those rows show it to be useless, or significantly worse than the old model.
     methods : pandas.DataFrame
         A row for each method, with its figures on held-out new rows.
     weights : pandas.Series
-        Each old row's selection weight, under its index in your data frame or its row in the file.
+        Each old row's importance weight, under its index in your data frame or its row in the file.
     """
 
     _PICKLED = ("recommended", "methods", "weights")
 
     def __init__(self, work: Workspace, settings: AnalysisSettings, standard: Standard) -> None:
         self.standard = standard
-        self._work, self.settings = work, opening(work, settings)
-        adaptation, point = adaptation_for(work, self.settings), self.settings.operating_point
+        self._work = work
+        self.settings = opening(work, settings)
+        point = self.settings.operating_point
+        adaptation = adaptation_for(work, self.settings)
         adaptation.cohort.people.need_recorded()
         if point.costs and point.costs.are_by_row:
             raise InputError(
@@ -102,20 +97,32 @@ class ShiftResult(Result):
         self.audience = Audience(settings.roles.display_names)
         self.recommended = self.analysis.recommended.value
 
+    def __repr__(self) -> str:
+        first = self.blocks()[0]  # a pickle holds its blocks, but no analysis to make a card from
+        if not isinstance(first, Card):  # it was pickled before a shift had a card
+            return super().__repr__()
+        return f"<{type(self).__name__}: {as_plain(first.title)}>"
+
+    @cached_property
+    def card(self) -> Card:
+        return shift_card(self.analysis)
+
     @cached_property
     def methods(self) -> pd.DataFrame:
-        costs = self.analysis.operating_point.costs
-        return pd.DataFrame(
-            {"method": method.value, **overall_figures(each.counts, costs)}
-            | {"estimated_accuracy": self.analysis.estimated_accuracy.get(method)}
-            for method, each in self.analysis.results.items()
-        )
+        shift = self.analysis
+        rows = []
+        for method, result in shift.results.items():
+            figures = overall_figures(result.counts, shift.operating_point.costs)
+            estimate = shift.estimated_accuracy.get(method)
+            rows.append({"method": method.value, **figures, "estimated_accuracy": estimate})
+        return pd.DataFrame(rows)
 
     @cached_property
     def weights(self) -> pd.Series:
-        adaptation, native = self.analysis.adaptation, self._work.sources.table.native
-        rows = adaptation.cohort.frame.index[adaptation.old]
-        index = rows if native is None else native.index[rows - 1]
+        adaptation = self.analysis.adaptation
+        row_numbers = adaptation.cohort.frame.index[adaptation.old]  # they count from 1
+        users_frame = self._work.sources.table.native
+        index = row_numbers if users_frame is None else users_frame.index[row_numbers - 1]
         return pd.Series(adaptation.reweighting.weights, index, name="fairshift_weight")
 
     def all_notices(self) -> list[Notice]:
@@ -127,7 +134,8 @@ class ShiftResult(Result):
         return public_names(shift.adaptation.cohort, counts) | self._work.files.names
 
     def figures(self) -> Record:
-        shift, costs = self.analysis, self.analysis.operating_point.costs
+        shift = self.analysis
+        costs = shift.operating_point.costs
         figures: Record = {
             "rows": asdict(shift.rows),
             "discriminator_auc": shift.adaptation.reweighting.auc,
@@ -135,15 +143,15 @@ class ShiftResult(Result):
             "methods": [
                 {
                     "method": method,
-                    "scorecard": scorecard_record(each.counts, costs),
+                    "scorecard": scorecard_record(result.counts, costs),
                     "estimated_accuracy": shift.estimated_accuracy.get(method),
                 }
-                for method, each in shift.results.items()
+                for method, result in shift.results.items()
             ],
             "recommended": shift.recommended,
             "is_borne_out": shift.is_borne_out,
             "base_rates": shift.base_rates,
-            "group_mix": [asdict(each) for each in shift.mix],
+            "group_mix": [asdict(change) for change in shift.mix],
             "outcomes_changed": shift.outcomes is not None,
         }
         if shift.today_scored:
@@ -151,21 +159,12 @@ class ShiftResult(Result):
         return figures
 
     def blocks(self) -> list[Block]:
-        shift = self.analysis
-        return [
-            Lead(self.headline),
-            Say(
-                *mix_sentences(shift.mix[mixes_in_headline(shift) :]),
-                distance_sentence(shift),
-                weights_sentence(shift),
-            ),
-            *self.method_blocks(),
-            *self._gain_blocks(),
-        ]
+        return [self.card, *self._difference_sheets(), *self.method_blocks(), *self._gain_blocks()]
 
     @property
-    def headline(self) -> str:
-        return shift_headline(self.analysis)
+    def headline(self) -> Text:
+        """The card's title, as a sentence."""
+        return Text("{title}.", title=self.card.title)
 
     def chart(self) -> Chart:
         shift = self.analysis
@@ -177,31 +176,66 @@ class ShiftResult(Result):
         return review_report(self.noted(review))
 
     def pinned(self, review: Review, name: str, method: Method, strictest: bool = False) -> Review:
+        """Return the review with a pin of this method's unconstrained, or `strictest`, model."""
         result = trace(self._work, self.settings.with_method(method))
-        curve = result.metrics
-        point = strictest_useful(curve.counts.everyone, curve.expected) if strictest else -1
+        point = -1  # a frontier ends at the unconstrained model
+        if strictest:
+            point = strictest_useful(result.metrics.counts.everyone, result.metrics.expected)
         return review.with_pin(pin_model(self._work, name, result, point), self.standard)
 
     def noted(self, review: Review, *, with_fairness: bool = False) -> Review:
-        """With what was found, for its report."""
-        files, where = self._work.files, self.settings.roles.new_where
-        file, shift = files.new or files.table, self.analysis
-        who = quoted(file.name)
-        if where and not files.new:
-            who = f"the rows whose {quoted(where.column)} is {listed(where.values, joiner='or')}"
-        population = Say(f"The new population is {who}.")
-        warnings = without_cells((each for each in shift.notices if each.warning), self.quotable())
-        blocks = [Heading(SHIFT_TITLES[0]), population, *self.blocks()[:2], *self.method_blocks()]
-        blocks += [Say(each.message) for each in warnings]
+        """Return the review with a section on this shift and, if asked, one on fairness."""
+        files = self._work.files
+        population = Say(self._new_population())
+        warnings = [notice for notice in self.analysis.notices if notice.warning]
+        blocks = [
+            Heading(SHIFT_TITLES[0]),
+            population,
+            *self._summary_for_review(),
+            *self.method_blocks(),
+            *(Say(notice.message) for notice in without_cells(warnings, self.quotable())),
+        ]
         if with_fairness:
             blocks += [Heading(SHIFT_TITLES[1]), population, *self.fairness_blocks()]
-        return review.with_sections(file.sha256, blocks)
+        new_file = files.new or files.table
+        return review.with_sections(new_file.sha256, blocks)
+
+    def _new_population(self) -> Text:
+        """Return the sentence that says which rows are the new ones."""
+        files = self._work.files
+        where = self.settings.roles.new_where
+        if where and not files.new:
+            # The values define a whole population, so they tell of no one person.
+            return Text(
+                "The new population is the rows whose {column} is {values}.",
+                column=Column(where.column),
+                values=listed(Name, where.values, joiner="or"),
+            )
+        new_file = files.new or files.table
+        name = Name(new_file.name, longest=_LONGEST_FILE_NAME)
+        return Text("The new population is {file}.", file=name)
+
+    def _summary_for_review(self) -> list[Block]:
+        """Return the card and its tables as sentences, with none on a group of under five."""
+        shift = self.analysis
+        facts = []
+        for name, fact in method_facts(shift):
+            if fact:
+                facts.append(Text("{name}: {fact}", name=name, fact=fact))
+        small_groups = too_small_to_name(shift.results[shift.recommended].counts)
+        return [
+            Say(self.headline, self.card.reason),
+            Say(*facts),
+            Say(*without_groups(small_groups, difference_sentences(shift))),
+        ]
 
     # The parts of the Shift page.
 
     @property
     def standing(self) -> Standing:
-        shift, cohort = self.analysis, self.analysis.adaptation.cohort
+        """What the controls of the operating point start from."""
+        shift = self.analysis
+        cohort = shift.adaptation.cohort
         return Standing(
             rate=shift.cutoff.rate_among(shift.results[shift.recommended].counts),
             applicants=len(shift.adaptation.split.applicants(cohort)),
@@ -210,43 +244,44 @@ class ShiftResult(Result):
 
     @property
     def default_method(self) -> str:
-        """Its name, with its standing."""
+        """The name of our first choice, marked as recommended or with its flaw."""
         return method_name(self.analysis, self.analysis.recommended)
 
     def difference_blocks(self, column: str | None) -> list[Block]:
+        """Return how the populations differ, showing `column` or else the one that moved most."""
         shift = self.analysis
         weights = shift.adaptation.reweighting.weights
         drift = next((each for each in shift.drifts if each.column == column), shift.drifts[0])
         return [
             Charts(moved_chart(shift.drifts), distribution_chart(drift), weights_chart(weights)),
-            Say(distance_sentence(shift), *mix_sentences(shift.mix), changed_outcomes(shift)),
-            Say(weights_sentence(shift)),
+            *self._difference_sheets(),
         ]
 
     def method_blocks(self) -> list[Block]:
-        shift = self.analysis
-        return [
-            Say(what_helps(shift) if shift.today else ""),
-            Sheet(methods_sheet(shift)),
-            Aside(METHODS_EXPLAINED, how_chosen(shift)),
-        ]
+        """Return the table of methods, and how to read it."""
+        return [methods_sheet(self.analysis), Aside(METHODS_EXPLAINED, how_chosen(self.analysis))]
 
     def learning_blocks(self) -> list[Block]:
+        """Return each method's gain and, if there are new outcomes, the learning curve."""
         shift = self.analysis
         if not (shift.adaptation.has_labels and shift.scored_labels):
             return self._gain_blocks()
         key = shift.adaptation.settings, shift.cutoff
         curve = self._work.kept("learning", key, partial(learning_curve, shift))
+        note = Text(
+            "The learning curve uses {draws} of each size. In augmentation a new row has a weight "
+            "of {weight:g} there.",
+            draws=counted(curve.draws, "random draw"),
+            weight=curve.new_weight,
+        )
         return [
             Charts(gains_chart(shift), learning_chart(curve)),
-            Aside(
-                f"The learning curve uses {counted(curve.draws, 'random draw')} of each size; a "
-                f"new row weighs {curve.new_weight:g}."
-            ),
+            Aside(note),
             *self._gain_blocks(),
         ]
 
     def coefficient_blocks(self) -> list[Block]:
+        """Return the augmented logistic model's coefficients, as a chart, a table and a file."""
         shift = self.analysis
         if not shift.adaptation.has_labels:
             return [Say("This needs outcomes for some of the new rows.")]
@@ -254,25 +289,33 @@ class ShiftResult(Result):
         coefficients = self._work.kept("coefficients", shift.adaptation.settings, fit)
         return [
             Say(
-                "The augmented logistic model: an effect on old rows is shared plus old-only, and "
-                "on new rows shared plus new-only. Features that change sign come first; a small "
-                "change can be noise."
+                "These are the coefficients of the augmented logistic model.",
+                "A feature's effect is shared plus old-only on old rows, and shared plus new-only "
+                "on new rows.",
+                "Features that change sign come first. A small change can be noise.",
             ),
             Charts(coefficients_chart(coefficients)),
-            LongSheet(coefficients.head(500).round(2)),
+            LongSheet(coefficients.head(_MOST_COEFFICIENTS_SHOWN).round(2)),
             Download("All coefficients as CSV", "coefficients.csv", lambda: coefficients),
         ]
 
     def fairness_blocks(self) -> list[Block]:
+        """Return whether a model that was made fair on the old rows is fair on the new."""
         analyse = partial(analyse_fairness_under_shift, trace(self._work, self.settings))
-        found = self._work.kept("under shift", self.settings, analyse)
+        under_shift = self._work.kept("under shift", self.settings, analyse)
         return [
-            under_shift_card(found, self.standard),
-            Charts(*under_shift_charts(found, self.standard.main.metric)),
-            Sheet(under_shift_sheet(found, self.standard)),
+            under_shift_card(under_shift, self.standard),
+            Charts(*under_shift_charts(under_shift, self.standard.main.metric)),
+            under_shift_sheet(under_shift, self.standard),
         ]
 
+    def _difference_sheets(self) -> list[Block]:
+        sheets = populations_sheet(self.analysis), weights_sheet(self.analysis)
+        return [sheet for sheet in sheets if sheet.rows]
+
     def _gain_blocks(self) -> list[Block]:
-        changed = (*QUALITY, Metric.PARITY_GAP)
-        sheet = changes_sheet("Against old rows only", self.analysis.comparison, changed)
-        return [sheet, Aside(CHANGES_EXPLAINED)] if len(sheet.headings) > 1 else []
+        """Return each method's paired change from the old model, if any figure is defined."""
+        metrics = (*QUALITY, Metric.PARITY_GAP)
+        sheet = changes_sheet("Against old rows only", self.analysis.comparison, metrics)
+        has_figures = len(sheet.headings) > 1
+        return [sheet, Aside(CHANGES_EXPLAINED)] if has_figures else []
