@@ -1,7 +1,12 @@
-"""A log, period by period, against its baseline."""
+"""Model monitoring: each period of a log of decisions is compared with its first, the baseline.
+
+`alerts.py` has the tests, and `estimating.py` estimates quality before the outcomes come. A period
+is given by its index in the log. One is *thin* if it has under half of the usual rows, and
+*partial* if it is also at an end of the log.
+"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,14 +19,14 @@ from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.operating import Cutoff, CutoffKind, OwnScores
 from fairshift.metrics.rates import divide
 from fairshift.metrics.standard import Standard
-from fairshift.notices import Notice, Progress, listed, quoted, silent
+from fairshift.notices import Notice, Progress, silent
 from fairshift.questions.monitor.alerts import (
     Change,
     Indicator,
     Signal,
-    as_of_scores,
-    attributed,
-    break_indicators,
+    as_score_changes,
+    attribute_mismatches,
+    breakage_indicators,
     estimated_indicators,
     find_alerts,
     follow_changes,
@@ -30,21 +35,24 @@ from fairshift.questions.monitor.alerts import (
 )
 from fairshift.questions.monitor.estimating import LEAST_OF_EACH, Estimator
 from fairshift.questions.monitor.log import Log
+from fairshift.text import Column, Group, Name, Text, listed
 
-ENOUGH_PEOPLE = 100  # in a smaller period, only a vast change could be told from chance
-_LABELS_ARE_IN = 0.9  # of the baseline's labelled share
+ENOUGH_PEOPLE = 100  # in a smaller period, only a vast change would be significant
+# Late labels come unevenly, so they count as complete at this share of the baseline's coverage.
+_LABELS_ARE_IN = 0.9
 
 
 @dataclass(frozen=True, eq=False)
 class Period:
-    """`has_labels` once its labelled share nears the baseline's. `estimated` uses none of them.
+    """One period's counts and alerts. `spoken` is its name as a sentence gives it.
 
-    One that `is_partial` is at an end of the log, with under half of the usual volume. One that
-    `is_withheld` from a report has too few people, and there its counts are empty.
+    `labelled` is the share of its rows that have an outcome, and it `has_labels` once that nears
+    the baseline's. The `estimated` counts use none of its outcomes. One that `is_withheld` from a
+    report has too few people, and there its counts are empty.
     """
 
     name: str
-    spoken: str
+    spoken: Name
     is_baseline: bool
     is_partial: bool
     counts: Counts
@@ -59,7 +67,7 @@ class Period:
         return not (self.counts.everyone.n or self.is_withheld)
 
     def finding(self, standard: Standard) -> Finding | None:
-        """None if it is empty, or the standard needs outcomes that are not in yet."""
+        """Return its verdict, or None if it is empty or lacks outcomes that the standard needs."""
         if self.is_empty or (standard.needs_outcomes and not self.has_labels):
             return None
         return on_standard(standard, partial(judge_decisions, self.counts), with_others=False)
@@ -67,6 +75,8 @@ class Period:
 
 @dataclass(frozen=True, eq=False)
 class Monitor:
+    """An analysed log. `matters` is the least change in a rate that is worth an alert."""
+
     log: Log
     baseline: Counts
     periods: tuple[Period, ...]
@@ -75,108 +85,156 @@ class Monitor:
     notices: tuple[Notice, ...]
 
     @cached_property
-    def whole(self) -> list[int]:
-        """The places of the periods that can speak for the process."""
-        filled = [at for at, each in enumerate(self.periods) if not each.is_empty]
-        return [at for at in filled if not self.periods[at].is_partial] or filled
+    def complete(self) -> list[int]:
+        """The periods that are neither empty nor partial or, failing any, the partial ones."""
+        filled = [index for index, period in enumerate(self.periods) if not period.is_empty]
+        complete = [index for index in filled if not self.periods[index].is_partial]
+        return complete or filled
 
     @cached_property
     def standing(self) -> list[Change]:
-        """The most urgent first."""
+        """The changes that have not been shown to end, the most urgent first."""
 
         def urgency(change: Change) -> tuple[bool, int, float]:
             alert = change.latest
-            return change.is_slight, list(Signal).index(alert.signal), -abs(alert.change)
+            return change.is_tentative, list(Signal).index(alert.signal), -abs(alert.change)
 
-        return sorted((each for each in self.changes if each.end is None), key=urgency)
+        return sorted((change for change in self.changes if change.end is None), key=urgency)
 
     @property
     def leading(self) -> list[Change]:
-        """The standing changes that give figures and advice: no slight one, if there are others."""
-        return [each for each in self.standing if not each.is_slight] or self.standing
+        """The standing changes that give figures and advice: tentative ones only if all are."""
+        firm = [change for change in self.standing if not change.is_tentative]
+        return firm or self.standing
 
     @property
     def telling(self) -> int:
-        """The place of the period to explain: the latest whole one with an alert that stands."""
-        alerted = (at for each in self.leading for at in each.alerts if at <= each.telling)
-        return max((at for at in alerted if len(self.log.rows[at])), default=self.whole[-1])
+        """The period to explain: the latest with a leading alert, or the latest complete one."""
+        alerted = []
+        for change in self.leading:
+            for index in change.alerts:
+                if index <= change.reported_period and len(self.log.rows[index]):
+                    alerted.append(index)
+        return max(alerted, default=self.complete[-1])
 
     @property
     def awaits_labels(self) -> bool:
-        """The baseline has labels, and the telling period's are not in yet."""
+        """Whether the baseline has outcomes, but those of the period to explain are not in yet."""
         return self.baseline.everyone.has_labels and not self.periods[self.telling].has_labels
 
     def can_compare(self, at: int) -> bool:
-        """Whether Shift can take the baseline and this period as its two populations."""
+        """Return whether Shift can take the baseline and period `at` as its two populations."""
         period = self.periods[at]
         return self.baseline.everyone.has_labels and not (period.is_baseline or period.is_empty)
 
     @property
     def is_broken(self) -> bool:
-        return any(each.latest.signal.is_breakage for each in self.standing)
+        return any(change.latest.signal.is_breakage for change in self.standing)
 
     @property
     def rates_moved_at(self) -> int | None:
-        """The place where the latest standing change in a favourable rate began."""
-        return max((c.start for c in self.standing if c.latest.signal is Signal.RATE), default=None)
+        """The period in which the latest standing change in a selection rate began."""
+        return max((change.start for change in self._standing_rate_changes), default=None)
+
+    @property
+    def _standing_rate_changes(self) -> list[Change]:
+        return [change for change in self.standing if change.latest.signal is Signal.RATE]
 
     @cached_property
     def restoring_threshold(self) -> float | None:
-        """One that would end every alert since the rates moved, if any does."""
+        """The threshold that brings back the baseline's selection rate, if it ends every alert.
+
+        It is set and tested on the periods since the selection rates last moved.
+        """
         log = self.log
-        moves = [c for c in self.standing if c.latest.signal is Signal.RATE and not c.is_slight]
-        if log.threshold is None or not moves:
+        starts = [change.start for change in self._standing_rate_changes if not change.is_tentative]
+        if log.threshold is None or not starts:
             return None
-        start = max(each.start for each in moves)
-        places = [at for at in range(start, len(log.rows)) if not log.is_thin[at]] or [start]
-        rows, subject = np.concatenate([log.rows[at] for at in places]), log.subject
-        own = OwnScores(subject.scores[rows], subject.people.take(rows), subject.own.sign)
-        rate = float(self.baseline.estimate(Metric.FAVOURABLE_RATE).value)
-        threshold = own.threshold(Cutoff(CutoffKind.RATE, rate, own.people.favourable_is_positive))
-        moved = own.people.count(own.decisions(threshold))
-        readings = rate_indicators(moved, self.baseline)
-        if all(self.periods[at].has_labels for at in places):
-            readings += label_indicators(moved, self.baseline, None)
-        return None if find_alerts(readings, self.matters) else threshold
+        start = max(starts)
+        full_sized = [index for index in range(start, len(log.rows)) if not log.is_thin[index]]
+        periods = full_sized or [start]
+        rows = log.rows_of(periods)
+        people = log.subject.people.take(rows)
+        scores = OwnScores(log.subject.scores[rows], people, log.subject.own.sign)
+
+        baseline_rate = float(self.baseline.estimate(Metric.FAVOURABLE_RATE).value)
+        cutoff = Cutoff(CutoffKind.RATE, baseline_rate, people.favourable_is_positive)
+        threshold = scores.threshold(cutoff)
+
+        counts = people.count(scores.decisions(threshold))
+        indicators = rate_indicators(counts, self.baseline)
+        if all(self.periods[index].has_labels for index in periods):
+            indicators += label_indicators(counts, self.baseline, None)
+        return None if find_alerts(indicators, self.matters) else threshold
 
 
 def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monitor:
-    progress(0.1, "Learning from the baseline's outcomes")
-    baseline, baseline_rows = log.count(log.baseline_rows), log.count_decided(slice(log.baseline))
+    """Test each later period against the baseline, and follow each change over time.
+
+    `matters` is the least change in a rate that is worth an alert.
+    """
+    progress(0.1, "Training on the baseline's outcomes")
+    baseline = log.count(log.baseline_rows)
+    baseline_rows = log.count_decided(slice(log.baseline))
     estimator = Estimator.fit(log, baseline)
-    periods, whole = [], []
-    for at, (name, rows) in enumerate(zip(log.names, log.rows, strict=True)):
-        progress(0.3 + 0.7 * at / len(log.rows), "Going through the periods")
-        counts, is_later = log.count(rows), at >= log.baseline
-        has_labels = _labels_are_in(counts, baseline)
-        estimated = estimator.counts(rows) if estimator and is_later and len(rows) else None
-        guesses = estimated_indicators(estimated, baseline) if estimated else []
-        readings = []
-        if is_later:
-            all_rows = log.count_decided(slice(at, at + 1))
-            readings = break_indicators(counts, baseline, all_rows, baseline_rows)
-            readings += rate_indicators(counts, baseline)
-            readings += label_indicators(counts, baseline, estimated) if has_labels else guesses
-        every_reading = (*readings, *guesses, *as_of_scores(readings))
-        whole.append({} if log.is_thin[at] else {each.subject: each for each in every_reading})
-        if estimated and has_labels:
-            readings = attributed(readings, counts, baseline, estimated, matters)
-        periods.append(
-            Period(
-                name=name,
-                spoken=log.spoken(at),
-                is_baseline=not is_later,
-                is_partial=bool(log.is_thin[at:].all() or log.is_thin[: at + 1].all()),
-                counts=counts,
-                labelled=_labelled_share(counts),
-                has_labels=has_labels,
-                estimated=estimated,
-                alerts=find_alerts(readings, matters),
-            )
-        )
-    changes = follow_changes([each.alerts for each in periods], whole, matters)
+    periods = []
+    indicators_by_period = []
+    for index in range(len(log.rows)):
+        progress(0.3 + 0.7 * index / len(log.rows), "Going through the periods")
+        period = _counted_period(log, index, baseline, estimator)
+        indicators: dict[object, Indicator] = {}
+        if not period.is_baseline:
+            rows_now = log.count_decided(slice(index, index + 1))
+            breakages = breakage_indicators(period.counts, baseline, rows_now, baseline_rows)
+            alerts, indicators = _test_period(period, baseline, breakages, matters)
+            period = replace(period, alerts=alerts)
+        periods.append(period)
+        indicators_by_period.append({} if log.is_thin[index] else indicators)
+    changes = follow_changes([period.alerts for period in periods], indicators_by_period, matters)
     notices = (*_cautions(log, baseline, periods, estimator is not None), *log.notices)
     return Monitor(log, baseline, tuple(periods), tuple(changes), matters, notices)
+
+
+def _counted_period(log: Log, index: int, baseline: Counts, estimator: Estimator | None) -> Period:
+    """Return the period with its counts and its estimates, but as yet no alerts."""
+    rows = log.rows[index]
+    counts = log.count(rows)
+    is_baseline = index < log.baseline
+    estimated = None
+    if estimator and not is_baseline and len(rows):
+        estimated = estimator.counts(rows)
+    is_thin_to_the_end = log.is_thin[index:].all()
+    is_thin_from_the_start = log.is_thin[: index + 1].all()
+    return Period(
+        name=log.names[index],
+        spoken=log.period_label(index),
+        is_baseline=is_baseline,
+        is_partial=bool(is_thin_to_the_end or is_thin_from_the_start),
+        counts=counts,
+        labelled=_labelled_share(counts),
+        has_labels=_labels_are_in(counts, baseline),
+        estimated=estimated,
+        alerts=(),
+    )
+
+
+def _test_period(
+    period: Period, baseline: Counts, breakages: list[Indicator], matters: float
+) -> tuple[tuple[Indicator, ...], dict[object, Indicator]]:
+    """Return the period's alerts and, by key, every indicator that could clear an earlier alert."""
+    counts = period.counts
+    estimated = period.estimated
+    estimates = estimated_indicators(estimated, baseline) if estimated else []
+    tested = [*breakages, *rate_indicators(counts, baseline)]
+    if period.has_labels:
+        tested += label_indicators(counts, baseline, estimated)
+    else:
+        tested += estimates
+    every_indicator = (*tested, *estimates, *as_score_changes(tested))
+    by_key = {indicator.key: indicator for indicator in every_indicator}
+    if estimated and period.has_labels:
+        tested = attribute_mismatches(tested, counts, baseline, estimated, matters)
+    return find_alerts(tested, matters), by_key
 
 
 def _labelled_share(counts: Counts) -> float:
@@ -184,37 +242,56 @@ def _labelled_share(counts: Counts) -> float:
 
 
 def _labels_are_in(now: Counts, baseline: Counts) -> bool:
-    """Where the refused get no label, fewer approvals mean fewer labels, with none of them late."""
-    labelled, expected = _labelled_share(now), _labelled_share(baseline)
+    """Return whether nearly as large a share of a period has outcomes as of the baseline."""
+    labelled = _labelled_share(now)
+    expected = _labelled_share(baseline)
     if baseline.everyone.hides_refused:
-        rates = [float(each.estimate(Metric.FAVOURABLE_RATE).value) for each in (now, baseline)]
-        expected *= float(divide(*rates))
+        # Only the selected get an outcome, so selecting fewer means fewer, with none of them late.
+        selected_now = float(now.estimate(Metric.FAVOURABLE_RATE).value)
+        selected_before = float(baseline.estimate(Metric.FAVOURABLE_RATE).value)
+        expected *= float(divide(selected_now, selected_before))
     return labelled > 0 and labelled >= _LABELS_ARE_IN * expected
 
 
 def _cautions(
     log: Log, baseline: Counts, periods: Sequence[Period], is_estimated: bool
 ) -> Iterator[Notice]:
+    """Yield notices on a small baseline, empty periods, missing estimates and new groups."""
     if baseline.everyone.n < ENOUGH_PEOPLE:
-        message = (
-            f"The baseline is only {baseline.everyone.n:,} people, so little can be told from "
-            "chance. Give it more periods."
+        message = Text(
+            "The baseline has only {people} people, so only a very large change would be "
+            "statistically significant. Give it more periods.",
+            people=baseline.everyone.n,
         )
-        yield Notice("small_baseline", message, True, ("baseline",))
-    if empty := [name for name, rows in zip(log.names, log.all_rows, strict=True) if not len(rows)]:
-        yield Notice("empty_periods", f"The log has no rows for {listed(empty)}.")
+        yield Notice("small_baseline", message, warning=True, settings=("baseline",))
+    empty = [name for name, rows in zip(log.names, log.all_rows, strict=True) if not len(rows)]
+    if empty:
+        message = Text("The log has no rows for {periods}.", periods=listed(Name, empty))
+        yield Notice("empty_periods", message)
     if log.subject.has_labels and not is_estimated:
-        message = (
-            f"Quality is not estimated: that takes {LEAST_OF_EACH} baseline rows with each value "
-            "of the label."
+        message = Text(
+            "Quality is not estimated: that takes {least} baseline rows with each value of the "
+            "label.",
+            least=LEAST_OF_EACH,
         )
         yield Notice("no_estimate", message, settings=("baseline",))
-    for at, part in enumerate(baseline.breakdowns):
-        for place in np.flatnonzero(part.favoured.known & (part.tally.n == 0)):
-            seen = (each.spoken for each in periods if each.counts.breakdowns[at].tally.n[place])
-            if first := next(seen, None):
-                message = (
-                    f"In {quoted(part.attribute)}, {quoted(part.groups[place])} first appear in "
-                    f"{first}. They have no baseline to change from, but count towards a target."
-                )
-                yield Notice("new_group", message, warning=True)
+    yield from _new_group_cautions(baseline, periods)
+
+
+def _new_group_cautions(baseline: Counts, periods: Sequence[Period]) -> Iterator[Notice]:
+    """Yield a warning for each group that some period has, and the baseline lacks."""
+    for attribute_index, breakdown in enumerate(baseline.breakdowns):
+        is_absent = breakdown.favoured.known & (breakdown.tally.n == 0)
+        for group_index in np.flatnonzero(is_absent):
+            sizes = (each.counts.breakdowns[attribute_index].tally.n for each in periods)
+            first = next((index for index, n in enumerate(sizes) if n[group_index]), None)
+            if first is None:
+                continue
+            message = Text(
+                "In {attribute}, the group {group} first appears in {period}. It has no baseline "
+                "to change from, but it counts towards a target.",
+                attribute=Column(breakdown.attribute),
+                group=Group(breakdown.attribute, breakdown.groups[group_index], is_bare=True),
+                period=periods[first].spoken,
+            )
+            yield Notice("new_group", message, warning=True)

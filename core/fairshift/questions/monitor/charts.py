@@ -1,19 +1,19 @@
-"""A log over time."""
+"""Charts of a log over time. The x axis is the period's index."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairshift.arrays import Floats, Ints
+from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.change import MATTERS
 from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import NEED_LABELS, NOTION_GAPS, Metric
 from fairshift.metrics.rates import Estimate, Rate
 from fairshift.metrics.standard import Criterion
-from fairshift.questions.monitor.analysis import Monitor
+from fairshift.questions.monitor.analysis import Monitor, Period
 from fairshift.questions.monitor.explaining import Explanation
 from fairshift.questions.monitor.words import alert_messages
 from fairshift.render import formats, style
@@ -21,24 +21,29 @@ from fairshift.render.charts import dot_rows, ranking_chart
 from fairshift.render.phrases import moved_title
 from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift.render.standards import RATE_NAMES
+from fairshift.text import Cell, Column, Group, Name, Part, Text, sentences
 
+# What a small chart, one of three side by side, has room for.
 HEIGHT = 270
 _MOST_GROUPS = 6
 _MOST_TICKS = 5
+_LONGEST_GROUP_NAME = 16  # characters
+_LONGEST_TICK = 12
+_MOST_ALERTS_IN_NOTE = 2
+# The rate of fewer people would stretch the axis, and flatten every other line.
 _LEAST_DRAWN = 10
 
 
 def monitor_scene(
     monitor: Monitor, quality: Metric, fairness: Metric, criterion: Criterion
 ) -> Scene:
-    """It has a frame for each period."""
+    """Return the charts with a slider, whose frames give each period's most urgent alerts."""
     frames = []
-    for each in monitor.periods:
-        partial = " (partial)" if each.is_partial else ""
-        baseline = " (baseline)" if each.is_baseline else ""
-        alerts = " ".join(alert_messages(monitor, each)[:2])
-        note = alerts or f"There is no new alert in {each.spoken}."
-        frames.append(Frame(each.name + partial + baseline, note=note))
+    for period in monitor.periods:
+        note = sentences(*alert_messages(monitor, period)[:_MOST_ALERTS_IN_NOTE])
+        if not note:
+            note = Text("There is no new alert in {period}.", period=period.spoken)
+        frames.append(Frame(_frame_label(period), note=note))
     names = monitor.log.names
     slider = Slider(
         "Period", "The period to explain. You can also click a point.", names[0], names[-1]
@@ -46,178 +51,261 @@ def monitor_scene(
     return Scene(monitor_charts(monitor, quality, fairness, criterion), frames, slider)
 
 
+def _frame_label(period: Period) -> Text:
+    if period.is_partial and period.is_baseline:
+        template = "{period} (partial, baseline)"
+    elif period.is_partial:
+        template = "{period} (partial)"
+    elif period.is_baseline:
+        template = "{period} (baseline)"
+    else:
+        template = "{period}"
+    return Text(template, period=Name(period.name))
+
+
 def monitor_charts(
     monitor: Monitor, quality: Metric, fairness: Metric, criterion: Criterion
 ) -> list[Chart]:
+    """Return the groups' rates and, where the log allows, the `fairness` and `quality` figures."""
     charts = [rates_chart(monitor, criterion)]
-    for metric in [fairness, quality] if monitor.baseline.breakdowns else [quality]:
+    metrics = [fairness, quality] if monitor.baseline.breakdowns else [quality]
+    for metric in metrics:
         if metric not in NEED_LABELS or monitor.log.subject.has_labels:
             charts.append(figure_chart(monitor, metric, criterion))
     return charts
 
 
 class _Line(NamedTuple):
-    name: str
+    """One group's rate in each period, and in the baseline."""
+
+    name: Part
     rates: Estimate
     baseline: float
     colour: str
-    urgency: tuple[bool, int] = (False, 0)  # whether it has had an alert, and then its people
+    priority: tuple[bool, int] = (False, 0)  # whether it has had an alert, and then its people
+
+    @property
+    def known_rates(self) -> Floats:
+        return self.rates.value[np.isfinite(self.rates.value)]
 
 
 def rates_chart(monitor: Monitor, criterion: Criterion) -> Chart:
-    """Each group's rate under the criterion or, if no period has that rate, its selection rate."""
+    """Return each group's rate that the criterion compares or, failing that, its selection rate."""
     metric = monitor.baseline.compared_rates(NOTION_GAPS[criterion.notion])[0]
-    if not (lines := _rate_lines(monitor, metric)):
-        lines = _rate_lines(monitor, metric := Metric.FAVOURABLE_RATE)
+    lines = _rate_lines(monitor, metric)
+    if not lines:
+        metric = Metric.FAVOURABLE_RATE
+        lines = _rate_lines(monitor, metric)
+    shown = sorted(lines, key=lambda line: line.priority, reverse=True)[:_MOST_GROUPS]
+    y_range = _rates_range(shown)
+
     x = np.arange(len(monitor.periods))
-    shown = sorted(lines, key=lambda line: line.urgency, reverse=True)[:_MOST_GROUPS]
-    room = max(min(np.nanmedian(each.rates.high - each.rates.low) for each in shown), MATTERS)
-    up = style.span(*(each.rates.value + side for each in shown for side in (-room, room)))
-    up = [max(up[0], -0.02), min(up[1], 1.02)]
-    traces = [style.band(x, each.rates, each.colour) for each in shown]
-    for each in shown:
-        traces.append(style.line(x[[0, -1]], [each.baseline] * 2, each.colour, "dot", 1))
-        traces += _points(monitor, each.name, metric, each.rates.value, each.colour)
-    # Trailing spaces keep apart two names that are cut alike.
-    names = {
-        f" {style.cut(each.name, 16)}" + " " * at: each.colour for at, each in enumerate(shown)
-    }
-    ends = np.array([each.rates.value[np.isfinite(each.rates.value)][-1] for each in shown])
-    traces.append(style.end_labels(x[-1], ends, names, up, 0.08))
-    some = f" ({len(shown)} of {len(lines)} groups)" if len(lines) > len(shown) else ""
-    margin = 14 + 7 * max(len(name.strip()) for name in names)
-    chart = _over_time(monitor, f"{RATE_NAMES[metric]} by group{some}", metric, traces, up, margin)
+    traces = [style.band(x, line.rates, line.colour) for line in shown]
+    for line in shown:
+        traces.append(style.line(x[[0, -1]], [line.baseline] * 2, line.colour, "dot", 1))
+        traces += _line_and_dots(monitor, line.name, metric, line.rates.value, line.colour)
+    ends = np.array([line.known_rates[-1] for line in shown])
+    colours = {line.name: line.colour for line in shown}
+    names = [style.plain(line.name, _LONGEST_GROUP_NAME) for line in shown]
+    traces.append(style.end_labels(x[-1], ends, colours, y_range, 0.08) | {"text": names})
+
+    template = "{rate} by group"
+    if len(shown) < len(lines):
+        template = "{rate} by group ({shown} of {all} groups)"
+    title = Text(template, rate=RATE_NAMES[metric], shown=len(shown), all=len(lines))
+    right_margin = 14 + 7 * max(map(len, names))  # pixels, at about 7 a character
+    chart = _over_time(monitor, title, metric, traces, y_range, right_margin)
     chart.layout["yaxis"]["title"]["text"] = RATE_NAMES[metric]
     return chart
 
 
+def _rates_range(lines: Sequence[_Line]) -> list[float]:
+    """Return a y range with room for a typical interval, so that noise does not fill the chart."""
+    narrowest = min(np.nanmedian(line.rates.high - line.rates.low) for line in lines)
+    padding = max(narrowest, MATTERS)
+    rates = np.array([line.rates.value for line in lines])
+    low, high = style.span(rates - padding, rates + padding)
+    return [max(low, -0.02), min(high, 1.02)]
+
+
 def _rate_lines(monitor: Monitor, metric: Metric) -> list[_Line]:
-    """One for each group or, with no groups, for everyone. A line with no point is left out."""
-    counts = stack_counts([each.counts for each in monitor.periods])
-    alerted = {(alert.attribute, alert.group) for each in monitor.periods for alert in each.alerts}
-    is_known = np.array([p.has_labels or metric is Metric.FAVOURABLE_RATE for p in monitor.periods])
-
-    def drawn(rate: Rate) -> Estimate:
-        return _unless_few(rate.mapped(lambda part: part * is_known))
-
-    lines = [
-        _Line(
-            formats.group_name(part.attribute, group),
-            drawn(part.tally.rate(metric)[:, at]),
-            float(before.tally.rate(metric).value[at]),
-            style.group_colour(at),
-            ((part.attribute, group) in alerted, int(part.tally.n[:, at].sum())),
-        )
-        for part, before in zip(counts.breakdowns, monitor.baseline.breakdowns, strict=True)
-        for at, group in enumerate(part.groups)
-        if part.favoured.known[at] and part.tally.n[:, at].any()
-    ]
-    was = float(monitor.baseline.estimate(metric).value)
-    lines = lines or [_Line("everyone", drawn(counts.everyone.rate(metric)), was, style.BLUE)]
-    return [each for each in lines if np.isfinite(each.rates.value).any()]
+    """Return a line for each group or, with no groups, for everyone. None is without a point."""
+    counts = stack_counts([period.counts for period in monitor.periods])
+    needs_no_labels = metric is Metric.FAVOURABLE_RATE
+    is_known = np.array([needs_no_labels or period.has_labels for period in monitor.periods])
+    lines = list(_group_lines(monitor, counts, metric, is_known))
+    if not lines:
+        rates = _drawn_rates(counts.everyone.rate(metric), is_known)
+        baseline = float(monitor.baseline.estimate(metric).value)
+        lines = [_Line("everyone", rates, baseline, style.BLUE)]
+    return [line for line in lines if len(line.known_rates)]
 
 
-def _unless_few(rate: Rate) -> Estimate:
-    """A few people's rate would stretch the axis, and flatten every other line."""
-    is_drawn = (rate.people >= _LEAST_DRAWN) | (rate.people.max() < _LEAST_DRAWN)
-    return Estimate(*np.where(is_drawn, astuple(rate.estimate()), np.nan))
+def _group_lines(
+    monitor: Monitor, counts: Counts, metric: Metric, is_known: Mask
+) -> Iterator[_Line]:
+    """Yield a line for each recorded group that has people. `counts` is indexed [period, group]."""
+    alerted = {alert.group_key for period in monitor.periods for alert in period.alerts}
+    for breakdown, baseline in zip(counts.breakdowns, monitor.baseline.breakdowns, strict=True):
+        for index, group in enumerate(breakdown.groups):
+            sizes = breakdown.tally.n[:, index]
+            if not (breakdown.favoured.known[index] and sizes.any()):
+                continue
+            yield _Line(
+                name=Group(breakdown.attribute, group),
+                rates=_drawn_rates(breakdown.tally.rate(metric)[:, index], is_known),
+                baseline=float(baseline.tally.rate(metric).value[index]),
+                colour=style.group_colour(index),
+                priority=((breakdown.attribute, group) in alerted, int(sizes.sum())),
+            )
+
+
+def _drawn_rates(by_period: Rate, is_known: Mask) -> Estimate:
+    """Return the rates, with NaN where one is not known or, unless all do, rests on few people."""
+    known = by_period.mapped(lambda counts: counts * is_known)
+    all_are_small = known.people.max() < _LEAST_DRAWN
+    is_drawn = (known.people >= _LEAST_DRAWN) | all_are_small
+    return Estimate(*np.where(is_drawn, astuple(known.estimate()), np.nan))
 
 
 def figure_chart(monitor: Monitor, metric: Metric, criterion: Criterion) -> Chart:
-    periods, needs_labels = monitor.periods, metric in NEED_LABELS
-    x, before = np.arange(len(periods)), monitor.baseline.estimate(metric)
+    """Return one figure over time, against the baseline's interval and any target.
 
-    def along(settings: Iterable[Counts | None]) -> Estimate:
-        figures = [astuple(each.estimate(metric)) if each else [np.nan] * 3 for each in settings]
-        return Estimate(*np.array(figures, float).T)
+    A figure that needs outcomes is also drawn as it was estimated without them.
+    """
+    periods = monitor.periods
+    if metric in NEED_LABELS:
+        measured = _by_period(metric, (p.counts if p.has_labels else None for p in periods))
+        estimated = _by_period(metric, (period.estimated for period in periods))
+    else:
+        measured = _by_period(metric, (period.counts for period in periods))
+        estimated = _by_period(metric, [None] * len(periods))
+    baseline = monitor.baseline.estimate(metric)
+    targets = [criterion.target] if metric is criterion.metric else []
+    y_range = _figure_range(measured, estimated, baseline, targets)
 
-    known = along(each.counts if each.has_labels or not needs_labels else None for each in periods)
-    guessed = along(each.estimated if needs_labels else None for each in periods)
-    level = [criterion.target] if metric is criterion.metric else []
-    widths = np.append(known.high - known.low, guessed.high - guessed.low)
-    room = max(np.median(widths[np.isfinite(widths)]) if np.isfinite(widths).any() else 0, MATTERS)
-    values = np.append(known.value, guessed.value)
-    up = style.span(values - room, values + room, before.low, before.high, level)
-    ends = np.array([-0.3, x[-1] + 0.3])
-    traces = [
-        style.band(ends, before[None][[0, 0]], style.GREY)
-        | {"name": "baseline", "showlegend": True},
-        *(style.line(ends, [each] * 2, style.RED, "dot", 1.5, name="target") for each in level),
-        _uprights(x, known, style.BLUE),
-        *_points(monitor, "measured", metric, known.value, style.BLUE, name="measured"),
-    ]
-    if np.isfinite(guessed.value).any():
-        waiting = np.where(np.isnan(known.value), 0, np.nan)
-        traces.append(_uprights(x + waiting, guessed, style.ORANGE))
-        line, dots = _points(
-            monitor, "estimated", metric, guessed.value, style.ORANGE, "dash", name="estimated"
+    x = np.arange(len(periods))
+    x_ends = np.array([-0.3, x[-1] + 0.3])
+    baseline_at_ends = baseline[None][[0, 0]]
+    baseline_band = style.band(x_ends, baseline_at_ends, style.GREY)
+    traces = [baseline_band | {"name": "baseline", "showlegend": True}]
+    for target in targets:
+        traces.append(style.line(x_ends, [target] * 2, style.RED, "dot", 1.5, name="target"))
+    traces.append(_error_bars(x, measured, style.BLUE))
+    traces += _line_and_dots(
+        monitor, "measured", metric, measured.value, style.BLUE, name="measured"
+    )
+    if np.isfinite(estimated.value).any():
+        # An estimate's interval is drawn only until the figure is measured.
+        x_unmeasured = np.where(np.isnan(measured.value), x, np.nan)
+        traces.append(_error_bars(x_unmeasured, estimated, style.ORANGE))
+        line, dots = _line_and_dots(
+            monitor, "estimated", metric, estimated.value, style.ORANGE, "dash", name="estimated"
         )
         hollow = dots["marker"] | {"symbol": "diamond-open", "line": {"width": 2}}
         traces += [line, dots | {"marker": hollow}]
-    return _over_time(monitor, metric.label, metric, traces, up, 24, legend=True)
+    return _over_time(monitor, metric.label, metric, traces, y_range, 24, legend=True)
 
 
-def _points(
+def _by_period(metric: Metric, counts_by_period: Iterable[Counts | None]) -> Estimate:
+    """Return the figure and its interval in each period, with NaN where there are no counts."""
+    undefined = (np.nan, np.nan, np.nan)
+    rows = [astuple(each.estimate(metric)) if each else undefined for each in counts_by_period]
+    return Estimate(*np.array(rows, float).T)
+
+
+def _figure_range(
+    measured: Estimate, estimated: Estimate, baseline: Estimate, targets: Sequence[float]
+) -> list[float]:
+    """Return a y range that holds them all, with room for a typical interval around each point."""
+    widths = np.append(measured.high - measured.low, estimated.high - estimated.low)
+    widths = widths[np.isfinite(widths)]
+    typical_width = np.median(widths) if len(widths) else 0
+    padding = max(typical_width, MATTERS)
+    values = np.append(measured.value, estimated.value)
+    return style.span(values - padding, values + padding, baseline.low, baseline.high, targets)
+
+
+def _line_and_dots(
     monitor: Monitor,
-    what: str,
+    series: Part,
     metric: Metric,
     values: Floats,
     colour: str,
     dash: str = "solid",
-    **more: Any,
+    **line_options: Any,
 ) -> list[Spec]:
+    """Return a line through the periods' values, and dots that move the slider when clicked."""
     x = np.arange(len(values))
-    hover = [
-        style.plain(f"{n}, {what}: {formats.value(metric, v)}")
-        for n, v in zip(monitor.log.names, values, strict=True)
-    ]
+    hover = []
+    for name, value in zip(monitor.log.names, values, strict=True):
+        figure = formats.value(metric, value)
+        text = Text("{period}, {series}: {figure}", period=Name(name), series=series, figure=figure)
+        hover.append(style.plain(text))
     return [
-        style.line(x, values, colour, dash, 2, **more),
+        style.line(x, values, colour, dash, 2, **line_options),
         style.dots(x, values, colour, 7, hovertext=hover, customdata=x.tolist(), cliponaxis=True),
     ]
 
 
-def _uprights(x: Floats | Ints, estimate: Estimate, colour: str) -> Spec:
-    strokes = style.whiskers(estimate.low, estimate.high, x, colour, 1)
-    return strokes | {"x": strokes["y"], "y": strokes["x"]}
+def _error_bars(x: Floats | Ints, estimate: Estimate, colour: str) -> Spec:
+    """Return upright intervals, which are level whiskers with their axes swapped."""
+    level = style.whiskers(estimate.low, estimate.high, x, colour, 1)
+    return level | {"x": level["y"], "y": level["x"]}
 
 
 def _over_time(
     monitor: Monitor,
-    title: str,
+    title: Part,
     metric: Metric,
     traces: list[Spec],
-    up: Sequence[float],
-    right: int,
+    y_range: Sequence[float],
+    right_margin: int,
     legend: bool = False,
 ) -> Chart:
-    names = monitor.log.names
-    alerted = [at for at, each in enumerate(monitor.periods) if each.alerts]
-    ticks = list(range(len(names) - 1, -1, -math.ceil(len(names) / _MOST_TICKS)))
-    labels = [
-        style.plain(each.name, 12) + ("<br>partial" if each.is_partial else "")
-        for each in (monitor.periods[at] for at in ticks)
-    ]
-    across = "Period (▲ has an alert)" if alerted else "Period"
-    axis = style.axis(across, [-0.3, len(names) - 0.7], tickvals=ticks, ticktext=labels)
-    floor = up[0] + np.ptp(up) / 30
-    marks = style.dots(alerted, [floor] * len(alerted), style.RED, 9, "triangle-up")
-    moving = [[style.line([at, at], up, style.GREY, width=1.5)] for at in range(len(names))]
-    layout = style.layout(axis, style.metric_axis(metric, up), right=right, legend=legend)
-    return Chart(title, layout, [*traces, marks], moving, HEIGHT, overlaid=True)
+    """Return the traces on an axis of periods, with alerts marked and a line for the slider."""
+    periods = monitor.periods
+    alerted = [index for index, period in enumerate(periods) if period.alerts]
+    step = math.ceil(len(periods) / _MOST_TICKS)
+    ticks = list(range(len(periods) - 1, -1, -step))  # from the end, so that the latest has one
+    x_axis = style.axis(
+        "Period (▲ has an alert)" if alerted else "Period",
+        [-0.3, len(periods) - 0.7],
+        tickvals=ticks,
+        ticktext=[_tick_label(periods[index]) for index in ticks],
+    )
+    y_axis = style.metric_axis(metric, y_range)
+    layout = style.layout(x_axis, y_axis, right=right_margin, legend=legend)
+
+    near_the_bottom = y_range[0] + np.ptp(y_range) / 30
+    marks = style.dots(alerted, [near_the_bottom] * len(alerted), style.RED, 9, "triangle-up")
+    cursors = [[style.line([x, x], y_range, style.GREY, width=1.5)] for x in range(len(periods))]
+    return Chart(title, layout, [*traces, marks], cursors, HEIGHT, overlaid=True)
 
 
-def moved_in_period(found: Explanation) -> list[Chart]:
-    if not found.drifts:
+def _tick_label(period: Period) -> str:
+    name = style.plain(Name(period.name), _LONGEST_TICK)
+    if not period.is_partial:
+        return name
+    # A line break is markup, so it follows the escaping. That loses the part, which is safe only
+    # because a period's bare name is never renamed or withheld.
+    return name + "<br>partial"
+
+
+def moved_in_period(explanation: Explanation) -> list[Chart]:
+    """Return a ranking of the columns that moved, and the distribution of the first."""
+    drifts = explanation.drifts
+    if not drifts:
         return []
-    first, title = found.drifts[0], moved_title(found.drifts)
-    distances = {each.column: each.distance(each.old) for each in found.drifts}
+    distances = {Column(drift.column): drift.distance(drift.old) for drift in drifts}
+    measure = "Share of people who differ"
+    ranking = ranking_chart(moved_title(drifts), distances, measure, tickformat=".1~%")
+
+    furthest = drifts[0]
     series = {
-        "baseline": (first.old, style.GREY, "square"),
-        found.period.name: (first.new, style.ORANGE, "circle"),
+        "baseline": (furthest.old, style.GREY, "square"),
+        Name(explanation.period.name): (furthest.new, style.ORANGE, "circle"),
     }
+    title = Text("Distribution of {column}", column=Column(furthest.column))
     axis = style.axis("Share of people", rangemode="tozero", tickformat=".1~%")
-    return [
-        ranking_chart(title, distances, "Share of people who differ", tickformat=".1~%"),
-        dot_rows(f"How {first.column} moved", first.bins, series, axis),
-    ]
+    return [ranking, dot_rows(title, [Cell(name) for name in furthest.bins], series, axis)]

@@ -1,7 +1,9 @@
-"""Quality before the labels come: each row's chance of a positive counts as a fraction of a label.
+"""Performance estimation without labels (Białek and others, 2024).
 
-The chance comes from a booster on the score and the features, fitted on the baseline. It assumes
-that the same features still lead to the same outcomes (Białek and others, 2024).
+A calibrated model, trained on the baseline's scores and features, gives each later row a
+probability p of a positive outcome. The row then counts as p of a positive and 1 − p of a negative,
+which gives an expected confusion matrix. This assumes that the same features still lead to the
+same outcomes.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +16,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from fairshift.arrays import Floats, Ints, Matrix
-from fairshift.metrics.counts import Counts
+from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.sampling import Sampling
 from fairshift.models.boosting import Booster, fit_booster
 from fairshift.models.training import Features
@@ -24,17 +26,23 @@ from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 from fairshift.questions.monitor.log import Log
 from fairshift.reading.columns import Kind
 
-LEAST_OF_EACH = 20  # baseline labels on each side
+LEAST_OF_EACH = 20  # baseline labels of each class; with fewer, nothing is estimated
+# These two bound the time that a large log takes.
 _MOST_FITTED = 60_000
 _MOST_ESTIMATED = 200_000  # rows, over all periods
-_LEAST_IN_CELL = 50
-_SCORE = "fairshift_score "  # no column ends in a space
+_LEAST_IN_STRATUM = 50  # rows sampled of each group and decision, however many periods there are
+_LEAST_PROBABILITY = 1e-6  # keeps the log-odds finite
+_SCORE = "fairshift_score "  # no column of the user's ends in a space
 
 
 @dataclass(frozen=True, eq=False)
 class Estimator:
-    """Two boosters, each fitted on half of the baseline. A logistic model then recalibrates them
-    on the other half, with a term for each group and decision, so that small groups keep their own.
+    """Predicts the probability of a positive outcome, from a row's score and features.
+
+    Two gradient-boosted models are each trained on half of the baseline. A logistic regression
+    recalibrates their out-of-fold log-odds, with a term for each group and decision, so that small
+    groups keep their own rates. Unless it `knows_refused`, the baseline has outcomes only for the
+    selected, and none is estimated for the refused.
     """
 
     log: Log
@@ -45,63 +53,92 @@ class Estimator:
 
     @classmethod
     def fit(cls, log: Log, baseline: Counts) -> "Estimator | None":
-        people, rows = log.subject.people, log.baseline_rows
-        knows_refused = not baseline.everyone.hides_refused
-        rows = rows[people.labels[rows] != UNKNOWN]
-        sampling = people.sampling.take(rows)
-        rows = rows[sampling.sample(len(rows), _MOST_FITTED, 0)]
-        positive = people.labels[rows] == POSITIVE
-        if min(positive.sum(), (~positive).sum()) < LEAST_OF_EACH:
+        """Return it trained on the baseline, or None if that has too few labels of a class."""
+        people = log.subject.people
+        labelled = log.baseline_rows[people.labels[log.baseline_rows] != UNKNOWN]
+        rows = labelled[people.sampling.take(labelled).sample(len(labelled), _MOST_FITTED, 0)]
+        y = people.labels[rows] == POSITIVE
+        if min(y.sum(), (~y).sum()) < LEAST_OF_EACH:
             return None
         weights = Sampling(weights=people.sampling.weights).take(rows).masses_of(len(rows))
-        frame = _inputs(log, rows)
+        frame = _features_and_score(log, rows)
         encoder = Encoder.fit(frame, {**log.features, _SCORE: Kind.NUMBER})
-        X, is_first = encoder.transform(frame), np.arange(len(rows)) % 2 == 0
-        boosters, margin = [], np.empty(len(rows))
-        for half in (is_first, ~is_first):
-            boosters.append(fit_booster(encoder, X[half], positive[half], weights[half], None, 0))
-            margin[~half] = _margin(boosters[-1], X[~half])
+        X = encoder.transform(frame)
+
+        is_even = np.arange(len(rows)) % 2 == 0
+        boosters = []
+        out_of_fold = np.empty(len(rows))
+        for half in (is_even, ~is_even):
+            booster = fit_booster(encoder, X[half], y[half], weights[half], None, 0)
+            out_of_fold[~half] = _log_odds(booster, X[~half])
+            boosters.append(booster)
+
         calibration = LogisticRegression(solver="newton-cholesky")
-        calibration.fit(_terms(log, encoder, rows, X, margin), positive, weights)
+        calibration.fit(_calibration_inputs(log, encoder, rows, X, out_of_fold), y, weights)
+        knows_refused = not baseline.everyone.hides_refused
         return cls(log, encoder, tuple(boosters), calibration, knows_refused)
 
     def counts(self, period: Ints) -> Counts:
-        """In a large log, from a sample of each group and decision, scaled up to its true size."""
-        log, people = self.log, self.log.subject.people.take(period)
-        decided = Attribute("", ("", ""), log.decisions[period].astype(np.int32))
-        cells, members = joint_cells((decided, *people.attributes))
-        most = max(_MOST_ESTIMATED // len(log.rows) // len(members), _LEAST_IN_CELL)
+        """Return the expected counts of the log's rows in `period`, using none of their labels."""
+        people = self.log.subject.people.take(period)
+        sampled, weights = self._stratified_sample(period, people)
+        rows = period[sampled]
+        probability = self._probability(rows)
+
+        # Each row is entered twice: as a positive with weight p, and as a negative with 1 − p.
+        doubled = people.take(np.tile(sampled, 2))
+        decisions = np.tile(self.log.decisions[rows], 2)
+        labels = np.repeat([POSITIVE, NEGATIVE], len(sampled))
+        if not self.knows_refused:
+            is_selected = decisions == people.favourable_is_positive
+            labels = np.where(is_selected, labels, UNKNOWN)
+        fractions: Any = np.append(weights * probability, weights * (1 - probability))
+        return replace(doubled, labels=labels, sampling=Sampling(fractions)).count(decisions)
+
+    def _stratified_sample(self, period: Ints, people: People) -> tuple[Ints, Floats]:
+        """Return positions within `period`, and weights that scale them up to the whole period.
+
+        The strata are the combinations of decision and groups. A small one is kept whole.
+        """
+        decision = Attribute("", ("", ""), self.log.decisions[period].astype(np.int32))
+        stratum, strata = joint_cells((decision, *people.attributes))
+        quota = max(_MOST_ESTIMATED // len(self.log.rows) // len(strata), _LEAST_IN_STRATUM)
         shuffled = np.random.default_rng(0).permutation(len(period))
-        kept = shuffled[pd.Series(cells[shuffled]).groupby(cells[shuffled]).cumcount() < most]
-        masses = people.sampling.masses_of(len(period))
-        scale = np.bincount(cells, masses) / np.bincount(cells[kept], masses[kept])
-        rows, masses = period[kept], masses[kept] * scale[cells[kept]]
-        X = self.encoder.transform(_inputs(log, rows))
-        margin = np.mean([_margin(booster, X) for booster in self.boosters], axis=0)
-        chance = self.calibration.predict_proba(_terms(log, self.encoder, rows, X, margin))[:, 1]
-        twice, decisions = people.take(np.tile(kept, 2)), np.tile(log.decisions[rows], 2)
-        is_known = self.knows_refused | (decisions == people.favourable_is_positive)
-        labels = np.where(is_known, np.repeat([POSITIVE, NEGATIVE], len(kept)), UNKNOWN)
-        fractions: Any = np.append(masses * chance, masses * (1 - chance))
-        return replace(twice, labels=labels, sampling=Sampling(fractions)).count(decisions)
+        rank_in_stratum = pd.Series(stratum[shuffled]).groupby(stratum[shuffled]).cumcount()
+        sampled = shuffled[rank_in_stratum < quota]
+
+        weights = people.sampling.masses_of(len(period))
+        scale = np.bincount(stratum, weights) / np.bincount(stratum[sampled], weights[sampled])
+        return sampled, weights[sampled] * scale[stratum[sampled]]
+
+    def _probability(self, rows: Ints) -> Floats:
+        """Return each row's calibrated probability of a positive outcome."""
+        X = self.encoder.transform(_features_and_score(self.log, rows))
+        log_odds = np.mean([_log_odds(booster, X) for booster in self.boosters], axis=0)
+        inputs = _calibration_inputs(self.log, self.encoder, rows, X, log_odds)
+        return self.calibration.predict_proba(inputs)[:, 1]
 
 
-def _inputs(log: Log, rows: Ints) -> pd.DataFrame:
+def _features_and_score(log: Log, rows: Ints) -> pd.DataFrame:
     return log.frame(rows)[list(log.features)].assign(**{_SCORE: log.scores[rows]})
 
 
-def _margin(booster: Booster, X: Matrix) -> Floats:
-    return logit(np.clip(booster.chance(Features(X, pd.DataFrame())), 1e-6, 1 - 1e-6))
+def _log_odds(booster: Booster, X: Matrix) -> Floats:
+    probability = booster.chance(Features(X, pd.DataFrame()))
+    return logit(np.clip(probability, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
 
 
-def _terms(log: Log, encoder: Encoder, rows: Ints, X: Matrix, margin: Floats) -> Matrix:
-    decided, score = log.decisions[rows], X[:, encoder.span_of(_SCORE)]
+def _calibration_inputs(
+    log: Log, encoder: Encoder, rows: Ints, X: Matrix, log_odds: Floats
+) -> Matrix:
+    """Return the boosters' log-odds, the log's score, and one-hot columns for group × decision.
+
+    `X` has the encoded `rows`. Everyone counts as a group too, which gives a term for the decision.
+    """
+    columns = [sparse.csr_array(log_odds[:, None]), X[:, encoder.span_of(_SCORE)]]
     everyone = Attribute.everyone(len(log.decisions))
-    cells = (
-        sparse.csr_array(
-            (np.ones(len(rows)), (np.arange(len(rows)), 2 * each.codes[rows] + decided)),
-            (len(rows), 2 * len(each.groups)),
-        )
-        for each in (everyone, *log.subject.people.attributes)
-    )
-    return sparse.hstack([sparse.csr_array(margin[:, None]), score, *cells], format="csr")
+    for attribute in (everyone, *log.subject.people.attributes):
+        cell = 2 * attribute.codes[rows] + log.decisions[rows]
+        entries = np.ones(len(rows)), (np.arange(len(rows)), cell)
+        columns.append(sparse.csr_array(entries, shape=(len(rows), 2 * len(attribute.groups))))
+    return sparse.hstack(columns, format="csr")

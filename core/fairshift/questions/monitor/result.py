@@ -10,8 +10,9 @@ from fairshift.arrays import Ints
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import RowCounts, public_names
 from fairshift.metrics.cell_suppression import pooled
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.disclosure import as_shown
+from fairshift.metrics.disclosure import as_shown, too_small_to_name
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.operating import OperatingPoint
@@ -30,20 +31,15 @@ from fairshift.questions.monitor.explaining import (
 from fairshift.questions.monitor.judging import judge_log
 from fairshift.questions.monitor.log import LogSources, Monitoring, read_log
 from fairshift.questions.shared.result import Record, Result, finding_record
-from fairshift.render.blocks import (
-    Aside,
-    Block,
-    Bullets,
-    Charts,
-    Heading,
-    Sheet,
-    under,
-)
+from fairshift.render.blocks import Aside, Block, Bullets, Charts, Heading, under
+from fairshift.render.card import Card
 from fairshift.render.finding import worded
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import audit_figures, groups_for_reading
-from fairshift.text import Audience
+from fairshift.text import Audience, Name, Text
+
+_LONGEST_FILE_NAME = 200  # characters; a report must say exactly which file it is about
 
 
 class MonitorResult(Result):
@@ -56,8 +52,8 @@ class MonitorResult(Result):
     finding : Finding
         The verdict on the standard, as things stand now.
     needs_attention : bool
-        Whether a change stands, the log fails its standard, or a stated target is not met for more
-        than want of people. The command then exits with status 3.
+        Whether a change stands, the log fails its standard, or a stated target is not met for a
+        reason other than too few people. The command then exits with status 3.
     """
 
     _PICKLED = ("finding", "needs_attention", "periods")
@@ -75,82 +71,95 @@ class MonitorResult(Result):
         quality: Metric = Metric.ACCURACY,
         fairness: Metric | None = None,
     ) -> None:
+        """`quality` and `fairness` are the figures to chart. `read_log` explains the rest."""
+
         def analyse(progress: Progress) -> Monitor:
             progress(0, "Putting the log in order")
             log = read_log(work.sources.table, others, roles, asked, point, score)
             log.subject.people.need_recorded()
             return analyse_log(log, asked.matters, progress)
 
-        analysis = work.kept("monitor", (others.marks, roles, asked, point, score), analyse)
+        self.analysis = work.kept("monitor", (others.marks, roles, asked, point, score), analyse)
         # A ratio of 0 switches the gate off. It is no target, so the verdict is on the usual one.
         is_gated = standard.min_impact_ratio != 0 or standard.max_gap is not None
         if standard.min_impact_ratio == 0:
             standard = replace(standard, min_impact_ratio=None)
-        self.analysis, self.standard, self._quality = analysis, standard, quality
-        self._drawn = quality, fairness or standard.main.metric, standard.main
+        self.standard = standard
         self.audience = Audience(roles.display_names)
+        self._quality = quality
+        self._fairness = fairness or standard.main.metric
         self._files = (work.files.table, *others.marks)
-        self._judged = judge_log(analysis, standard)
-        found = self._judged.finding
-        self.card = words.log_card(analysis, self._judged, words.log_advice(analysis, found))
-        self.finding = worded(found, self.card)
-        is_unproven = standard.has_target and not found.passes(beyond_chance=True)
-        self._misses = is_gated and (found.may_fail or is_unproven)
-        self.needs_attention = bool(analysis.standing) or self._misses
+
+        self._judged = judge_log(self.analysis, standard)
+        finding = self._judged.finding
+        advice = words.log_advice(self.analysis, finding)
+        self.card = words.log_card(self.analysis, self._judged, advice)
+        self.finding = worded(finding, self.card)
+        is_unproven = standard.has_target and not finding.passes(beyond_chance=True)
+        self._fails_gate = is_gated and (finding.may_fail or is_unproven)
+        self.needs_attention = bool(self.analysis.standing) or self._fails_gate
 
     @cached_property
     def periods(self) -> pd.DataFrame:
-        return words.periods_sheet(self.analysis)
+        return words.periods_frame(self.analysis)
 
     def all_notices(self) -> list[Notice]:
         return list(self.analysis.notices)
 
     def quotable(self) -> set[str]:
         log = self.analysis.log
-        counts = log.subject.people.count(log.decisions)
-        names = public_names(log.subject.cohort, counts, log.subject.decided)
-        return {*names, *log.names, *(each.name for each in self._files)}
+        names = public_names(log.subject.cohort, self._all_counts(), log.subject.decided)
+        return {*names, *log.names, *(file.name for file in self._files)}
+
+    def _all_counts(self) -> Counts:
+        """Return the counts of the whole log, with no group suppressed."""
+        log = self.analysis.log
+        return log.subject.people.count(log.decisions)
 
     def unmet(self) -> Mapping[str, Finding] | None:
         if not self.needs_attention:
             return None
-        return {"": self.finding} if self._misses else {}  # its card says what has changed
+        if self._fails_gate:
+            return {"": self.finding}
+        return {}  # its card says what has changed
 
     def figures(self) -> Record:
         monitor = self.analysis
-        used = sum(round(float(each.counts.everyone.n)) for each in monitor.periods)
-        standing = zip(monitor.standing, words.standing_messages(monitor), strict=True)
+        used = sum(round(float(period.counts.everyone.n)) for period in monitor.periods)
+        standing = []
+        for change, message in zip(monitor.standing, self.standing_changes, strict=True):
+            since = monitor.periods[change.start].name
+            standing.append({"code": change.latest.signal, "since": since, "message": message})
         return {
             **finding_record(self.finding),
             "rows": asdict(RowCounts(monitor.log.subject.row_counts.read, used, used)),
             "periods": list(map(self._period_record, monitor.periods, monitor.log.rows)),
-            "standing": [
-                {"code": c.latest.signal, "since": monitor.periods[c.start].name, "message": text}
-                for c, text in standing
-            ],
+            "standing": standing,
         }
 
     def _period_record(self, period: Period, rows: Ints) -> Record:
-        log, finding = self.analysis.log, period.finding(self.standard)
-        scores = log.score_quality(rows)
+        """Return the JSON of one period, which has these `rows` of the log."""
+        scores = self.analysis.log.score_quality(rows)
         alerts = zip(period.alerts, words.alert_messages(self.analysis, period), strict=True)
+        finding = period.finding(self.standard)
+        meets_target = None
+        if finding and self.standard.has_target:
+            meets_target = finding.passes(beyond_chance=True)
         return {
             "period": period.name,
             "is_baseline": period.is_baseline,
             "is_partial": period.is_partial,
             "scorecard": scorecard_record(period.counts, scores=scores),
-            "estimated": period.estimated and scorecard_record(period.estimated),
+            "estimated": scorecard_record(period.estimated) if period.estimated else None,
             "alerts": [{"code": alert.signal, "message": message} for alert, message in alerts],
             "labelled_share": period.labelled,
-            "meets_target": finding.passes(beyond_chance=True)
-            if finding and self.standard.has_target
-            else None,
+            "meets_target": meets_target,
         }
 
     def blocks(self) -> list[Block]:
         return [
             self.card,
-            self.period_blocks()[0],
+            words.periods_sheet(self.analysis, self._quality, self.standard),
             Bullets(self.standing_changes),
             Aside(self.source),
         ]
@@ -159,73 +168,104 @@ class MonitorResult(Result):
         return replace(charts.rates_chart(self.analysis, self.standard.main), moving=())
 
     def as_report(self) -> Report:
-        monitor, shown = self.analysis, disclosure.discreet_log(self.analysis)
-        counts = pooled(self._judged.counts)
-        told = replace(self._judged, finding=as_shown(self._judged.finding, counts), counts=counts)
-        pooling = disclosure.LOG_POOLING if disclosure.has_small_groups(monitor) else ""
-        first: list[Block] = [
-            words.log_card(shown, told, words.log_advice(monitor, self.finding)),
-            Aside(words.log_source(shown), pooling),
-        ]
-        has_figures = any(each.counts.everyone.n for each in shown.periods)
-        drawn = charts.monitor_charts(shown, *self._drawn) if has_figures else []
-        has_estimates = any(each.estimated is not None for each in shown.periods)
-        alerts = [
-            text for each in shown.periods[::-1] for text in words.alert_messages(shown, each)
-        ]
-        cautions = sorted(without_cells(self.notices, self.quotable()), key=lambda n: not n.warning)
-        hashes = [f"{each.name} has SHA-256 {each.sha256}." for each in self._files]
-        rest = [
-            Charts(*(replace(each, moving=()) for each in drawn)),
-            *under("Changes that stand", Bullets(words.standing_messages(shown))),
-            *under("Every alert", Bullets(alerts)),
-            *self._reported_why(),
-            Heading("Every period, with 95% intervals"),
-            Sheet(words.periods_for_reading(shown, self._quality, self.standard)),
-            Aside(words.ESTIMATES if has_estimates else ""),
-            *under("Take care", Bullets([each.message for each in cautions])),
-            Aside(f"fairshift {version('fairshift')}.", *hashes),
-        ]
-        return Report(f"Monitoring: {self._files[0].name}", first, rest)
+        shown = disclosure.suppressed_log(self.analysis)
+        note = disclosure.SUPPRESSION_NOTE if disclosure.has_small_groups(self.analysis) else ""
+        first_page: list[Block] = [self._report_card(shown), Aside(words.log_source(shown), note)]
 
-    def _reported_why(self) -> list[Block]:
+        alerts = []
+        for period in reversed(shown.periods):
+            alerts += words.alert_messages(shown, period)
+        has_estimates = any(period.estimated is not None for period in shown.periods)
+        notices = without_cells(self.notices, self.quotable())
+        warnings_first = sorted(notices, key=lambda notice: not notice.warning)
+        rest = [
+            self._report_charts(shown),
+            *under("Changes that have not ended", Bullets(words.standing_messages(shown))),
+            *under("Every alert", Bullets(alerts)),
+            *self._report_explanation(),
+            Heading("Every period, with 95% CIs"),
+            words.periods_sheet(shown, self._quality, self.standard),
+            Aside(words.ESTIMATES if has_estimates else ""),
+            *under("Take care", Bullets([notice.message for notice in warnings_first])),
+            self._provenance(),
+        ]
+        file = Name(self._files[0].name, longest=_LONGEST_FILE_NAME)
+        title = Text("Monitoring: {file}", file=file)
+        return Report(title, first_page, rest, withheld=too_small_to_name(self._all_counts()))
+
+    def _report_card(self, shown: Monitor) -> Card:
+        """Return the card with the true verdict and advice, but with small groups suppressed."""
+        counts = pooled(self._judged.counts)
+        finding = as_shown(self._judged.finding, counts)
+        judged = replace(self._judged, finding=finding, counts=counts)
+        return words.log_card(shown, judged, words.log_advice(self.analysis, self.finding))
+
+    def _report_charts(self, shown: Monitor) -> Charts:
+        """Return the charts over time, without the line that follows the page's slider."""
+        if not any(period.counts.everyone.n for period in shown.periods):
+            return Charts()
+        drawn = charts.monitor_charts(shown, self._quality, self._fairness, self.standard.main)
+        return Charts(*(replace(chart, moving=()) for chart in drawn))
+
+    def _report_explanation(self) -> list[Block]:
+        """Return how the period to explain differs from the baseline, without small groups."""
         monitor = self.analysis
         if monitor.periods[monitor.telling].is_baseline:
             return []
-        found = disclosure.discreet_explanation(explain_period(monitor, monitor.telling), monitor)
-        heading = f"How {found.period.spoken} differs from the baseline"
-        return under(heading, *explanation_blocks(found)) if found.changes else []
+        explanation = explain_period(monitor, monitor.telling)
+        shown = disclosure.suppressed_explanation(explanation, monitor)
+        if not shown.changes:
+            return []
+        heading = Text("What differs from the baseline in {period}", period=shown.period.spoken)
+        return under(heading, *explanation_blocks(shown))
 
-    # The parts of the Monitor page.
+    def _provenance(self) -> Aside:
+        """Return our version, and each file's hash."""
+        hashes = []
+        for file in self._files:
+            name = Name(file.name, longest=_LONGEST_FILE_NAME)
+            hashes.append(Text("The file {name} has SHA-256 {hash}.", name=name, hash=file.sha256))
+        return Aside(Text("fairshift {version}.", version=version("fairshift")), *hashes)
+
+    # The parts of the Monitor page. `at` is a period's index.
 
     @property
-    def standing_changes(self) -> list[str]:
+    def standing_changes(self) -> list[Text]:
+        """Each change that has not been shown to end, the most urgent first."""
         return words.standing_messages(self.analysis)
 
     @property
-    def source(self) -> str:
+    def source(self) -> Text:
+        """Whose figures these are, and which periods are the baseline."""
         return words.log_source(self.analysis)
 
     def scene(self) -> Scene:
-        return charts.monitor_scene(self.analysis, *self._drawn)
+        """Return the charts over time, with a slider that picks a period."""
+        return charts.monitor_scene(
+            self.analysis, self._quality, self._fairness, self.standard.main
+        )
 
     def why_blocks(self, at: int) -> list[Block]:
-        found = explain_period(self.analysis, at)
-        return [*explanation_blocks(found), Charts(*charts.moved_in_period(found))]
+        """Return how that period differs from the baseline."""
+        explanation = explain_period(self.analysis, at)
+        return [*explanation_blocks(explanation), Charts(*charts.moved_in_period(explanation))]
 
     def period_blocks(self) -> list[Block]:
-        return [
-            Sheet(words.periods_for_reading(self.analysis, self._quality, self.standard)),
-            Aside(words.ESTIMATES),
-        ]
+        """Return the table of every period."""
+        sheet = words.periods_sheet(self.analysis, self._quality, self.standard)
+        return [sheet, Aside(words.ESTIMATES)]
 
     def group_blocks(self, at: int) -> list[Block]:
+        """Return the table of that period's groups."""
         period = self.analysis.periods[at]
         finding = judge_decisions(period.counts, self.finding.criterion)
         return [groups_for_reading(period.counts, finding, audit_figures(period.has_labels))]
 
-    def as_two_populations(self, at: int) -> tuple[pd.DataFrame, pd.DataFrame, Roles, str]:
-        """The baseline and one period as tables for Shift, their roles, and who they are."""
-        old, new = words.baseline_periods(self.analysis), self.analysis.periods[at].spoken
-        who = f"The old people are {old}, and the new are {new}."
-        return *as_two_populations(self.analysis, at), who
+    def as_two_populations(self, at: int) -> tuple[pd.DataFrame, pd.DataFrame, Roles, Text]:
+        """Return the baseline and that period as tables for Shift, their roles, and a caption."""
+        caption = Text(
+            "The old rows are those of {baseline}, and the new are those of {period}.",
+            baseline=words.baseline_periods(self.analysis),
+            period=self.analysis.periods[at].spoken,
+        )
+        return *as_two_populations(self.analysis, at), caption

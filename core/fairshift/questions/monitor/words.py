@@ -1,4 +1,4 @@
-"""A monitored log, in sentences and sheets."""
+"""A monitored log as a card, alerts, advice and tables. A period is given by its index."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,277 +10,438 @@ from fairshift.metrics.definitions import NEED_LABELS, Metric
 from fairshift.metrics.finding import Cause, Finding, Verdict
 from fairshift.metrics.scorecard import overall_figures
 from fairshift.metrics.standard import Standard
-from fairshift.notices import quoted
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.monitor.alerts import Change, Indicator, Signal
 from fairshift.questions.monitor.analysis import ENOUGH_PEOPLE, Monitor, Period
 from fairshift.questions.monitor.judging import LogFinding
 from fairshift.questions.monitor.log import MODEL_SCORE
-from fairshift.questions.shared.audited_words import subject_name
 from fairshift.render import formats
+from fairshift.render.blocks import Cells, Sheet
 from fairshift.render.card import Badge, Card, Chip
 from fairshift.render.finding import figure_text, next_step, pair_groups, verdict_word
-from fairshift.render.finding_card import OTHER_NOTIONS, finding_card
+from fairshift.render.finding_card import finding_card
 from fairshift.render.standards import figure_name
-from fairshift.text import Number, Text, as_label, as_plain
+from fairshift.text import Column, Group, Name, Number, Option, Part, Text, as_plain, sentences
+from fairshift.text.labels import MISSING_GROUP
 
 ESTIMATES = (
-    "An estimate uses none of the period's outcomes. It assumes that like people have the "
-    "same outcomes as in the baseline, so a wide miss means that this has changed."
+    "An estimate uses none of the period's outcomes. It assumes that similar people have the same "
+    "outcomes as in the baseline, so a wide miss means that this has changed."
 )
-_MISMATCHES = (Signal.SCORES, Signal.OUTCOMES)  # between outcomes and what the scores imply
-_CHANGED, _BROKEN = Badge("Changed", "!", "bad"), Badge("Broken", "!", "bad")
-_STEADY, _NO_ALERT = Badge("Steady", "=", "plain"), Badge("No alert", "–", "plain")
+_MISMATCHES = (Signal.SCORES, Signal.OUTCOMES)  # between the outcomes and what the scores imply
+_CHANGED = Badge("Changed", "!", "bad")
+_BROKEN = Badge("Broken", "!", "bad")
+_STEADY = Badge("Steady", "=", "plain")  # never "good", since a steady log can be unfair
+_NO_ALERT = Badge("No alert", "–", "plain")
+# The figures that an alert can be about, as they stand inside a sentence.
+_FIGURE_NAMES: dict[Metric | None, str] = {
+    Metric.ACCURACY: "accuracy",
+    Metric.FALSE_NEGATIVE_RATE: "the false-negative rate",
+    Metric.FALSE_POSITIVE_RATE: "the false-positive rate",
+}
 
 
-def baseline_periods(monitor: Monitor) -> str:
+def baseline_periods(monitor: Monitor) -> Text:
     return _span(monitor, range(monitor.log.baseline))
 
 
-def _span(monitor: Monitor, places: Sequence[int]) -> str:
-    return " to ".join(dict.fromkeys(monitor.periods[places[end]].spoken for end in (0, -1)))
+def _span(monitor: Monitor, periods: Sequence[int]) -> Text:
+    """Return the name of one period, or those of the first and the last of several."""
+    first = monitor.periods[periods[0]].spoken
+    last = monitor.periods[periods[-1]].spoken
+    if first == last:
+        return Text.of(first)
+    return Text("{first} to {last}", first=first, last=last)
 
 
-def log_source(monitor: Monitor) -> str:
+def log_source(monitor: Monitor) -> Text:
+    """Return whose figures these are, and which periods are the baseline."""
     log = monitor.log
-    cut = "" if log.threshold is None else f", cut at {log.threshold:g}"
-    whose = subject_name(log.subject).replace(quoted(MODEL_SCORE), "the model's file")
-    return (
-        f"These figures are for {whose}{cut}, on all {log.subject.people.headcount:,} people. The "
-        f"baseline is {baseline_periods(monitor)}."
+    column = log.subject.column.column
+    if log.threshold is None:
+        whose = Text("These figures are for the decisions in {column}.", column=Column(column))
+    else:
+        template = "These figures are for the scores in {column}, at a threshold of {threshold:g}."
+        if column == MODEL_SCORE:
+            template = "These figures are for the exported model, at a threshold of {threshold:g}."
+        whose = Text(template, column=Column(column), threshold=log.threshold)
+    scope = Text(
+        "They cover all {people} people, and the baseline is {baseline}.",
+        people=log.subject.people.headcount,
+        baseline=baseline_periods(monitor),
+    )
+    return sentences(whose, scope)
+
+
+def alert_messages(monitor: Monitor, period: Period) -> list[Text]:
+    """Return a sentence for each of the period's alerts."""
+    return [_alert_message(monitor, alert, period) for alert in period.alerts]
+
+
+def _alert_message(monitor: Monitor, alert: Indicator, period: Period) -> Text:
+    if alert.is_withheld:
+        return Text(
+            "In {period}, a rate has changed among under {least} people, whose figures are "
+            "withheld.",
+            period=period.spoken,
+            least=LEAST_PEOPLE,
+        )
+    subject = monitor.log.subject
+    if alert.signal is Signal.ONE_DECISION:
+        # The alert is on the rate that fell to nothing: that of selection, or else of refusal.
+        nobody_is_selected = alert.metric is Metric.FAVOURABLE_RATE
+        decided = subject.decided
+        decision = decided.unfavourable_label if nobody_is_selected else decided.favourable_label
+        template = "In {period}, everyone gets the decision {decision}."
+        return Text(template, period=period.spoken, decision=decision)
+
+    attribute = str(alert.attribute)
+    return Text(
+        _alert_template(alert),
+        period=period.spoken,
+        who=Group(attribute, alert.group) if alert.group else "everyone",
+        attribute=Column(attribute),
+        figure=_FIGURE_NAMES.get(alert.metric, ""),
+        outcome=subject.cohort.outcome.positive_label,
+        scores=_scores_or_decisions(monitor),
+        now=formats.share(float(alert.now.value)),
+        before=formats.share(float(alert.before.value)),
     )
 
 
-def _alert_text(monitor: Monitor, alert: Indicator) -> str:
-    """It can follow a comma."""
-    outcome, decided = monitor.log.subject.cohort.outcome, monitor.log.subject.decided
-    if alert.is_withheld:
-        return f"a rate has changed among under {LEAST_PEOPLE} people, whose figures are withheld."
-    who = formats.quoted_group(str(alert.attribute), alert.group) if alert.group else "people"
-    now, before = (formats.share(float(each.value)) for each in (alert.now, alert.before))
-    against = f"against {before} in the baseline."
-    whom = "" if alert.group is None else f" for {who}"
+def _alert_template(alert: Indicator) -> str:
+    """Return the sentence for this kind of alert, which `_alert_message` fills."""
     match alert.signal:
+        case Signal.DECISIONS_STOPPED if alert.group:
+            return (
+                "In {period}, decisions are missing for {who}: {now} have one, against {before} in "
+                "the baseline."
+            )
         case Signal.DECISIONS_STOPPED:
-            return f"decisions are missing{whom}: {now} have one, {against}"
+            return (
+                "In {period}, decisions are missing: {now} of people have one, against {before} in "
+                "the baseline."
+            )
         case Signal.COLUMN_BLANK:
-            column = quoted(alert.attribute)
-            return f"the column {column} has gone blank: {now} of people have a group, {against}"
+            return (
+                "In {period}, the column {attribute} has gone blank: {now} of people have a group, "
+                "against {before} in the baseline."
+            )
+        case Signal.GROUP_VANISHED if alert.now.hits:
+            return (
+                "In {period}, a group has all but vanished: {now} of people are in {who}, against "
+                "{before} in the baseline."
+            )
         case Signal.GROUP_VANISHED:
-            nearly = "all but " if alert.now.hits else ""
-            return f"a group has {nearly}vanished: {who} {now} of people, {against}"
-        case Signal.ONE_DECISION:
-            side = decided.unfavourable_name if alert.metric else decided.favourable_name
-            return f"everyone gets {quoted(side)}."
+            return (
+                "In {period}, a group has vanished: nobody is in {who}, against {before} of people "
+                "in the baseline."
+            )
+        case Signal.RATE if alert.change > 0:
+            return (
+                "In {period}, the selection rate for {who} is {now}, up from {before} in the "
+                "baseline."
+            )
         case Signal.RATE:
-            way = "higher" if alert.change > 0 else "lower"
-            return f"the share favoured is {way}{whom}: {now}, {against}"
-    what = f"the share with the outcome {quoted(outcome.positive_name)}"
-    if alert.metric is not None:
-        label = alert.metric.label.lower()
-        what = f"the {label}" if label.endswith("rate") else label
-    if alert.signal is Signal.SCORES:
-        return (
-            f"the {_what_decides(monitor)} have changed, and the outcomes have not: {what}{whom} "
-            f"is still {now}, but they now imply {before}."
-        )
-    if alert.signal is Signal.OUTCOMES:
-        return (
-            f"the outcomes have changed: {what}{whom} is {now}, where the baseline predicts "
-            f"{before} for people like these."
-        )
-    guess = "an estimated " if alert.signal is Signal.ESTIMATED else ""
-    return f"{what}{whom} is {guess}{now}, {against}"
+            return (
+                "In {period}, the selection rate for {who} is {now}, down from {before} in the "
+                "baseline."
+            )
+        case Signal.SCORES:
+            return (
+                "In {period}, the {scores} have changed, and the outcomes have not: for {who}, the "
+                "share with the outcome {outcome} is still {now}, but the {scores} now imply "
+                "{before}."
+            )
+        case Signal.OUTCOMES if alert.metric is None:
+            return (
+                "In {period}, the outcomes have changed: for {who}, the share with the outcome "
+                "{outcome} is {now}, where the baseline predicts {before} for similar people."
+            )
+        case Signal.OUTCOMES:
+            return (
+                "In {period}, the outcomes have changed: {figure} for {who} is {now}, where the "
+                "baseline predicts {before} for similar people."
+            )
+        case Signal.ESTIMATED:
+            return (
+                "In {period}, {figure} for {who} is an estimated {now}, against {before} in the "
+                "baseline."
+            )
+    return "In {period}, {figure} for {who} is {now}, against {before} in the baseline."
 
 
-def _what_decides(monitor: Monitor) -> str:
+def _scores_or_decisions(monitor: Monitor) -> str:
     return "decisions" if monitor.log.score_sign is None else "scores"
 
 
-def alert_messages(monitor: Monitor, period: Period) -> list[str]:
-    return [f"In {period.spoken}, {_alert_text(monitor, each)}" for each in period.alerts]
+def standing_messages(monitor: Monitor) -> list[Text]:
+    """Return a message for each change that has not ended, the most urgent first."""
+    return [_standing_message(monitor, change) for change in monitor.standing]
 
 
-def standing_messages(monitor: Monitor) -> list[str]:
-    """Each change that stands, the most urgent first."""
-    return [_standing(monitor, each) for each in monitor.standing]
+def _standing_message(monitor: Monitor, change: Change) -> Text:
+    """Return the change's latest alert, when it began, and why it stands if that alert is old."""
+    message: list[Part] = [
+        _alert_message(monitor, change.latest, monitor.periods[change.reported_period])
+    ]
+    if change.start != change.reported_period:
+        first = monitor.periods[change.start].spoken
+        message.append(Text("The change began in {first}.", first=first))
+    if max(change.alerts) < monitor.complete[-1]:
+        message.append("No later period shows that it has ended.")
+    return sentences(*message)
 
 
-def _standing(monitor: Monitor, change: Change) -> str:
-    first, last = (monitor.periods[at].spoken for at in (change.start, change.telling))
-    what = _alert_text(monitor, change.latest)
-    if max(change.alerts) >= monitor.whole[-1]:
-        return f"{'In' if first == last else 'Since'} {first}, {what}"
-    no = "No" if first == last else f"The change began in {first}, and no"
-    return f"In {last}, {what} {no} later period shows that it has ended."
+def log_card(monitor: Monitor, judged: LogFinding, advice: Part) -> Card:
+    """Return the card of the fairness verdict, under a banner that says whether the log changed.
 
-
-def log_card(monitor: Monitor, judged: LogFinding, advice: str) -> Card:
-    """Whether it has changed, above whether it is fair. Neither answers the other."""
-    finding, subject = judged.finding, monitor.log.subject
+    Neither answers the other: a steady log can be unfair, and a changed one fair.
+    """
+    finding = judged.finding
+    subject = monitor.log.subject
     whose = Text(
         "Decisions already made: {periods}; {people} people",
         periods=_span(monitor, judged.places),
-        people=Number(float(judged.counts.everyone.n) or np.nan, ",.0f"),
+        people=Number(float(judged.counts.everyone.n) or np.nan, ",.0f"),  # 0 if suppressed
     )
-    sides = subject.decided, subject.cohort.outcome
-    card = finding_card(finding, judged.counts, *sides, whose, advice)
-    known = [at for at in monitor.whole if monitor.periods[at].has_labels]
-    if known and known[-1] < judged.places[-1] and finding.beside:
-        heading = f"{OTHER_NOTIONS}, on the outcomes so far"
-        card = replace(card, chips=(*card.chips[:-1], (heading, card.chips[-1][1])))
-    later = [at for at in monitor.whole if at > judged.places[-1]]
-    ended = ""
-    if monitor.changes and not monitor.standing:
-        last = monitor.periods[max(max(each.alerts) for each in monitor.changes)]
-        ended = f"A change last seen in {last.spoken} has ended."
+    outcome = subject.cohort.outcome
+    card = finding_card(finding, judged.counts, subject.decided, outcome, whose, advice)
+
+    last_judged = judged.places[-1]
+    labelled = [index for index in monitor.complete if monitor.periods[index].has_labels]
+    if finding.beside and labelled and labelled[-1] < last_judged:
+        *earlier_rows, (_, other_notions) = card.chips
+        last_row = "Other notions, on the outcomes so far", other_notions
+        card = replace(card, chips=(*earlier_rows, last_row))
+
+    later = [index for index in monitor.complete if index > last_judged]
+    awaiting = Text("{periods}.", periods=_span(monitor, later)) if later else ""
     return replace(card, banner=_banner(monitor, judged)).with_facts(
-        ("Awaiting outcomes", f"{_span(monitor, later)}." if later else ""),
-        ("Partial", _unfinished(monitor)),
-        ("Earlier", ended),
+        ("Awaiting outcomes", awaiting),
+        ("Partial", _partial_periods(monitor)),
+        ("Earlier", _ended_change(monitor)),
     )
 
 
 def _banner(monitor: Monitor, judged: LogFinding) -> Chip:
+    """Return whether the log has changed, in words that never pass for a verdict on fairness."""
     if monitor.standing:
-        # The most urgent change in the decisions, and the most urgent that the outcomes reveal.
-        kinds = {c.latest.signal in _MISMATCHES: c for c in monitor.leading[::-1]}
-        said = " ".join(_standing(monitor, kinds[kind]) for kind in sorted(kinds))
-        return Chip(said, _BROKEN if monitor.is_broken else _CHANGED)
-    latest = monitor.periods[monitor.whole[-1]]
+        return Chip(_leading_changes(monitor), _BROKEN if monitor.is_broken else _CHANGED)
+    latest = monitor.periods[monitor.complete[-1]]
     if latest.is_baseline:
-        return Chip("Too early to say whether it has changed.", _NO_ALERT)
+        return Chip("It is too early to say whether anything has changed.", _NO_ALERT)
     if latest.counts.everyone.n < ENOUGH_PEOPLE:
-        return Chip(f"But {latest.spoken} has too few people to show much of a change.", _NO_ALERT)
+        template = "There are too few people in {period} to show any but a very large change."
+        return Chip(Text(template, period=latest.spoken), _NO_ALERT)
     if judged.finding.verdict is Verdict.FAILS:
         if judged.fails_throughout:
             return Chip("It has been unfair throughout.", _STEADY)
         return Chip("No single period shows a change, but it is unfair.", _NO_ALERT)
-    return Chip(f"{latest.spoken} is much like {baseline_periods(monitor)}.", _STEADY)
-
-
-def _unfinished(monitor: Monitor) -> str:
-    thin = range(monitor.whole[-1] + 1, len(monitor.periods))
-    if len(thin) > 1:
-        return f"{_span(monitor, thin)} have far fewer rows than before."
-    return (
-        f"{monitor.periods[-1].spoken} is only partly in." if monitor.periods[-1].is_partial else ""
+    steady = Text(
+        "The latest complete period, {period}, is much like the baseline, {baseline}.",
+        period=latest.spoken,
+        baseline=baseline_periods(monitor),
     )
+    return Chip(steady, _STEADY)
 
 
-def log_advice(monitor: Monitor, finding: Finding) -> str:
-    """Only what this log allows. "Nothing" takes both a steady log and a fair one."""
-    steps = [_about_changes(monitor), _about_fairness(monitor, finding)]
-    if any(steps):
-        return " ".join(filter(None, steps))
-    if monitor.whole[-1] < monitor.log.baseline:
-        return "Look again when the latest period is whole."
+def _leading_changes(monitor: Monitor) -> Text:
+    """Return the most urgent change in the decisions, and the most urgent mismatch in outcomes."""
+    leading = monitor.leading
+    in_decisions = [change for change in leading if change.latest.signal not in _MISMATCHES]
+    mismatches = [change for change in leading if change.latest.signal in _MISMATCHES]
+    most_urgent = [*in_decisions[:1], *mismatches[:1]]
+    return sentences(*(_standing_message(monitor, change) for change in most_urgent))
+
+
+def _partial_periods(monitor: Monitor) -> Text:
+    """Return a sentence on any partial periods at the end of the log."""
+    after_complete = range(monitor.complete[-1] + 1, len(monitor.periods))
+    if len(after_complete) > 1:
+        template = "The periods {periods} have far fewer rows than before."
+        return Text(template, periods=_span(monitor, after_complete))
+    last = monitor.periods[-1]
+    if last.is_partial:
+        return Text("The period {period} is only partly in.", period=last.spoken)
+    return Text()
+
+
+def _ended_change(monitor: Monitor) -> Text:
+    """Return a sentence on the latest change, if there were some and all have ended."""
+    if monitor.standing or not monitor.changes:
+        return Text()
+    last_alerted = max(max(change.alerts) for change in monitor.changes)
+    period = monitor.periods[last_alerted].spoken
+    return Text("A change last seen in {period} has ended.", period=period)
+
+
+def log_advice(monitor: Monitor, finding: Finding) -> Text:
+    """Return the next step. It is "Nothing" only for a log that is both steady and fair."""
+    steps = sentences(_advice_on_changes(monitor), _advice_on_fairness(monitor, finding))
+    if steps:
+        return steps
+    if monitor.complete[-1] < monitor.log.baseline:
+        return Text("Look again when the latest period is complete.")
     if monitor.awaits_labels:
-        return f"Nothing, for now. Its quality is not yet known: {_labelled(monitor)}."
-    return "Nothing."
+        period = monitor.periods[monitor.telling]
+        return Text(
+            "Nothing, for now. Its quality is not yet known: {share:.0%} of the people in {period} "
+            "have an outcome.",
+            share=period.labelled,
+            period=period.spoken,
+        )
+    return Text("Nothing.")
 
 
-def _labelled(monitor: Monitor) -> str:
-    latest = monitor.periods[monitor.telling]
-    return f"the outcome is in for {latest.labelled:.0%} of {latest.spoken}"
-
-
-def _about_changes(monitor: Monitor) -> str:
-    signals = {each.latest.signal for each in monitor.leading}
+def _advice_on_changes(monitor: Monitor) -> Part:
+    signals = {change.latest.signal for change in monitor.leading}
     if not signals:
         return ""
     if monitor.is_broken:
         return "Mend the log first: find out why those rows or values stopped coming."
-    if monitor.leading[0].is_slight:
-        return "Only a period with few rows shows this. Look again when a whole one is in."
-    if monitor.restoring_threshold is not None:
-        return (
-            f"Change the threshold: {monitor.restoring_threshold:g} in place of "
-            f"{monitor.log.threshold:g} would bring every group's rate back, if you want that."
+    if monitor.leading[0].is_tentative:
+        return "Only a period with few rows shows this. Look again when a complete one is in."
+    if monitor.restoring_threshold is not None and monitor.log.threshold is not None:
+        return Text(
+            "Change the threshold: {restoring:g} in place of {current:g} would bring every "
+            "group's selection rate back, if you want that.",
+            restoring=monitor.restoring_threshold,
+            current=monitor.log.threshold,
         )
     if Signal.SCORES in signals and Signal.OUTCOMES not in signals:
-        return (
-            f"Find out what changed in the {_what_decides(monitor)}, or in the data that feeds "
-            "them. The outcomes are as they were."
+        return Text(
+            "Find out what changed in the {scores}, or in the data that feeds them. The outcomes "
+            "are as they were.",
+            scores=_scores_or_decisions(monitor),
         )
     if not monitor.can_compare(monitor.telling):
-        return "Find out what changed in the process or in who applies: see “Why?”."
-    if monitor.awaits_labels and not signals & {Signal.OUTCOMES, Signal.QUALITY}:
-        share = _labelled(monitor)
-        return f"Wait for outcomes before you retrain: {share}. Meanwhile, see why it moved."
-    return (
-        f"Adapt the model: compare {monitor.periods[monitor.telling].spoken} with the baseline on "
-        "the Shift page, to see what would help."
+        return "Find out what changed in the process, or in who applies."
+    period = monitor.periods[monitor.telling]
+    if monitor.awaits_labels and signals.isdisjoint({Signal.OUTCOMES, Signal.QUALITY}):
+        return Text(
+            "Wait for outcomes before you retrain: {share:.0%} of the people in {period} have "
+            "one. Meanwhile, find out what changed.",
+            share=period.labelled,
+            period=period.spoken,
+        )
+    return Text(
+        "Adapt the model: compare {period} with the baseline on the Shift page, to see what would "
+        "help.",
+        period=period.spoken,
     )
 
 
-def _about_fairness(monitor: Monitor, finding: Finding) -> str:
+def _advice_on_fairness(monitor: Monitor, finding: Finding) -> Part:
     if finding.verdict is Verdict.FAILS:
         if monitor.log.subject.has_labels and monitor.log.features:
             return "To close the gap, look for a fairer alternative on the Trade-off page."
         return "Look into the gap: on the Audit page, compare people who are alike."
     if not monitor.baseline.breakdowns:
-        return "Name a protected column, to learn whether it is fair."
+        template = "Name a protected attribute{option}, to learn whether it is fair."
+        return Text(template, option=Option("protected"))
     if finding.lacks_only_numbers:
         return "Keep watching the gap: more people, or longer periods, would settle it."
     if finding.cause in (Cause.MISSING_OUTCOMES, Cause.RATE_UNDEFINED):
-        return as_plain(next_step(finding, ""))
-    if finding.cause and not monitor.is_broken:
-        return "Check how the log is read, since its fairness cannot be judged."
-    return ""
+        return next_step(finding, "")
+    if not finding.cause or monitor.is_broken:  # the advice on changes covers a broken log
+        return ""
+    if finding.doubt and finding.doubt.remedy:
+        return finding.doubt.remedy
+    return "Check how the log is read, since its fairness cannot be assessed."
 
 
-def periods_for_reading(monitor: Monitor, quality: Metric, standard: Standard) -> pd.DataFrame:
-    rows, said = [], []
-    for at, each in enumerate(monitor.periods):
-        people = f"under {LEAST_PEOPLE}" if each.is_withheld else f"{each.counts.everyone.n:,}"
-        row = {"Period": each.name, "People": people}
-        if monitor.log.subject.has_labels:
-            row["Outcome known"] = formats.percent(each.labelled)
-        for metric in (Metric.FAVOURABLE_RATE, quality):
-            needs_labels = metric in NEED_LABELS
-            if not needs_labels or monitor.log.subject.has_labels:
-                figure = formats.with_interval(metric, each.counts.estimate(metric))
-                row[metric.label] = "" if needs_labels and not each.has_labels else figure
-            if needs_labels and each.estimated:
-                guess = each.estimated.estimate(metric).value
-                row[f"{metric.label}, estimated"] = formats.value(metric, guess)
-        finding = each.finding(standard) if monitor.baseline.breakdowns else None
-        if finding and (pair := finding.lead):
-            row[figure_name(finding.criterion)] = as_plain(figure_text(pair, finding.criterion))
-            row["Groups"] = " against ".join(map(as_label, pair_groups(pair)))
-        if finding:
-            row["Verdict"] = verdict_word(finding)
-        stands = any(c.start < at < (c.end or at + 1) for c in monitor.changes)
-        states = {
-            "baseline": each.is_baseline,
-            "no decisions": each.is_empty,
-            "partial": each.is_partial,
-            "alert": each.alerts,
-            "change stands": stands and not each.alerts,
-        }
-        said.append(", ".join(name for name, holds in states.items() if holds) or "no alert")
-        rows.append(row)
-    return pd.DataFrame(rows).fillna("").assign(State=said)
-
-
-def periods_sheet(monitor: Monitor) -> pd.DataFrame:
-    """Every figure, as numbers."""
+def periods_sheet(monitor: Monitor, quality: Metric, standard: Standard) -> Sheet:
+    """Return a row for each period: its size, selection rate, `quality`, verdict and state."""
     rows = []
-    for each in monitor.periods:
+    for period in monitor.periods:
+        row = _size_cells(monitor, period)
+        row |= _figure_cells(monitor, period, Metric.FAVOURABLE_RATE)
+        row |= _figure_cells(monitor, period, quality)
+        if monitor.baseline.breakdowns:
+            row |= _verdict_cells(period, standard)
+        rows.append(row)
+    # The state comes last, after any column that only later periods have.
+    headings = Sheet(rows).headings
+    filled = [dict.fromkeys(headings, "") | row for row in rows]
+    return Sheet(row | {"State": _state(monitor, index)} for index, row in enumerate(filled))
+
+
+def _size_cells(monitor: Monitor, period: Period) -> Cells:
+    cells: Cells = {"Period": Name(period.name), "People": f"{period.counts.everyone.n:,}"}
+    if period.is_withheld:
+        cells["People"] = Text("under {least}", least=LEAST_PEOPLE)
+    if monitor.log.subject.has_labels:
+        cells["Outcome known"] = formats.percent(period.labelled)
+    return cells
+
+
+def _figure_cells(monitor: Monitor, period: Period, metric: Metric) -> Cells:
+    """Return one figure with its interval. If it needs outcomes, add any estimate made without."""
+    measured = formats.with_interval(metric, period.counts.estimate(metric))
+    if metric not in NEED_LABELS:
+        return {metric.label: measured}
+    cells: Cells = {}
+    if monitor.log.subject.has_labels:
+        cells[metric.label] = measured if period.has_labels else ""
+    if period.estimated:
+        heading = Text("{figure}, estimated", figure=metric.label)
+        cells[heading] = formats.value(metric, period.estimated.estimate(metric).value)
+    return cells
+
+
+def _verdict_cells(period: Period, standard: Standard) -> Cells:
+    finding = period.finding(standard)
+    if finding is None:
+        return {}
+    cells: Cells = {}
+    if pair := finding.lead:
+        lower, higher = pair_groups(pair)
+        cells[figure_name(finding.criterion)] = figure_text(pair, finding.criterion)
+        cells["Groups"] = Text("{lower} against {higher}", lower=lower, higher=higher)
+    cells["Verdict"] = verdict_word(finding)
+    return cells
+
+
+def _state(monitor: Monitor, index: int) -> str:
+    """Return what sets the period apart, such as being the baseline or having an alert."""
+    period = monitor.periods[index]
+    states = []
+    if period.is_baseline:
+        states.append("baseline")
+    if period.is_empty:
+        states.append("no decisions")
+    if period.is_partial:
+        states.append("partial")
+    if period.alerts:
+        states.append("alert")
+    elif any(_is_ongoing(change, index) for change in monitor.changes):
+        states.append("change not ended")
+    return ", ".join(states) or "no alert"
+
+
+def _is_ongoing(change: Change, index: int) -> bool:
+    """Return whether the change began before that period, and had not ended by it."""
+    return change.start < index and (change.end is None or index < change.end)
+
+
+def periods_frame(monitor: Monitor) -> pd.DataFrame:
+    """Return every period's figures as numbers, for a program or a CSV file."""
+    rows = []
+    for period in monitor.periods:
         row = {
-            "period": each.name,
-            "is_baseline": each.is_baseline,
-            "is_partial": each.is_partial,
-            "labelled_share": each.labelled,
+            "period": period.name,
+            "is_baseline": period.is_baseline,
+            "is_partial": period.is_partial,
+            "labelled_share": period.labelled,
         }
-        row |= overall_figures(each.counts, None)
+        row |= overall_figures(period.counts, None)
         for metric in NEED_LABELS:
-            row[f"estimated_{metric}"] = (
-                float(each.estimated.estimate(metric).value) if each.estimated else np.nan
-            )
-        for part in each.counts.breakdowns:
-            for group, rate in zip(part.groups, part.favoured.rate.value, strict=True):
-                row[f"favourable_rate: {part.attribute} = {group or formats.MISSING_GROUP}"] = rate
-        rows.append(row | {"alerts": " ".join(alert_messages(monitor, each))})
+            estimate = period.estimated.estimate(metric).value if period.estimated else np.nan
+            row[f"estimated_{metric}"] = float(estimate)
+        for breakdown in period.counts.breakdowns:
+            for group, rate in zip(breakdown.groups, breakdown.favoured.rate.value, strict=True):
+                row[f"favourable_rate: {breakdown.attribute} = {group or MISSING_GROUP}"] = rate
+        row["alerts"] = as_plain(sentences(*alert_messages(monitor, period)))
+        rows.append(row)
     return pd.DataFrame(rows)
