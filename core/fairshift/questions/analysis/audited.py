@@ -1,5 +1,10 @@
-"""What is audited: one of our models, or a column of decisions or scores."""
+"""What is audited: one of our models, or a column of decisions or scores.
 
+`ScoredRows` has the scores and the people whom they are about. An `Audit` cuts those scores into
+decisions, at one operating point.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -25,7 +30,7 @@ from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.finding import Doubt
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, OperatingPoint, OwnScores
 from fairshift.metrics.thresholds import threshold_steps
-from fairshift.notices import InputError, Notice, counted, listed, quoted
+from fairshift.notices import InputError, Notice, counted
 from fairshift.people.counted import by_decision
 from fairshift.people.decisions import (
     decisions_as_named,
@@ -39,9 +44,13 @@ from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.reading.table import as_categories
+from fairshift.text import Cell, Column, Text, listed
 
-_VISIBLE_MISS, _NOTABLE_MISS = 0.001, 0.005
-_LEAST_SAMPLED = 50_000
+# Tied scores can keep a selection rate from the one that was asked for.
+_VISIBLE_MISS = 0.001  # a rate is shown to a tenth of a per cent, so a smaller miss goes unsaid
+_NOTABLE_MISS = 0.005  # a larger miss is a warning, and not just a note
+_LEAST_SAMPLED = 50_000  # people drawn from a table of counts, whose rows may be very few
+_NO_DECISION = -1  # beside 1 for a positive decision, and 0 for a negative
 
 
 class ColumnCut(NamedTuple):
@@ -53,11 +62,13 @@ class ColumnCut(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ScoredRows:
-    """`rows` are the cohort's rows that have `scores`. Plain decisions are the scores 0 and 1.
+    """The scores or decisions to audit, for the people who have one.
 
-    A higher score is the more positive, whichever way up the user's are. `decided` names the
-    decisions. `model` is the frontier and the point that the scores came from, if they are ours.
-    `unplaced` are the decisions that nothing puts on one side.
+    `rows` are indices into the cohort. `people` and `scores` have one entry for each of them. Plain
+    decisions are the scores 0 and 1. A higher score is the more positive, whichever way up the
+    user's are. `decided` names the two decisions. `model` is the frontier and the index of the
+    point that the scores came from, if they are ours. `unplaced` has the values of the column that
+    are not known to be favourable or unfavourable.
     """
 
     cohort: Cohort
@@ -77,36 +88,45 @@ class ScoredRows:
 
     @property
     def own(self) -> OwnScores:
+        """Return the scores with their sign, so that they can be read on the user's own scale."""
         audited = self.cohort.roles.audited
         sign = audited.sign if audited and not self.model else 1
         return OwnScores(self.scores, self.people, sign)
 
     @property
     def high_is_wanted(self) -> bool:
+        """Return whether a high score, on the user's own scale, is the favourable one."""
         return self.people.favourable_is_positive == (self.own.sign > 0)
 
     @cached_property
     def median(self) -> float:
-        raw, masses = self.own.raw, self.people.sampling.masses
-        up, down = (weighted_quantiles(side * raw, np.array([0.5]), masses)[0] for side in (1, -1))
-        return float(up - down) / 2
+        """Return the weighted median on the user's scale: midway between the lower and upper."""
+        scores = self.own.raw
+        masses = self.people.sampling.masses
+        half = np.array([0.5])
+        from_below = weighted_quantiles(scores, half, masses)[0]
+        from_above = -weighted_quantiles(-scores, half, masses)[0]
+        return float(from_below + from_above) / 2
 
     @property
     def past_median(self) -> OperatingPoint:
-        """Favour those whose score is better than the median."""
+        """Return the operating point that selects scores strictly better than the median."""
+        if not self.high_is_wanted:
+            return OperatingPoint(self.median)
         above = self.own.raw[self.own.raw > self.median]
-        least = above.min() if len(above) else np.nextafter(self.median, np.inf)
-        return OperatingPoint(float(least) if self.high_is_wanted else self.median)
+        least_above = above.min() if len(above) else np.nextafter(self.median, np.inf)
+        return OperatingPoint(float(least_above))
 
     @cached_property
     def steps(self) -> Floats:
+        """Return the thresholds that a slider offers."""
         if self.model:
             return Cutoff().steps()
         return threshold_steps(self.own.raw, self.people.sampling.counts)
 
     @property
     def applicants(self) -> int:
-        """The people among whom places are shared out."""
+        """Return the number of people among whom a fixed number of places is shared out."""
         return self.model[0].applicants if self.model else self.people.headcount
 
     @property
@@ -115,29 +135,37 @@ class ScoredRows:
         return self.cohort.roles.audited
 
     def among(self, rows: Ints) -> "ScoredRows":
-        """The same column, on only these of the cohort's rows."""
+        """Return the same column, on only these of the cohort's rows."""
         return scored_by(self.cohort.take(rows), self.column)
 
     def noting(self, *notices: Notice) -> "ScoredRows":
+        """Return a copy with these notices ahead of its own."""
         return replace(self, notices=(*notices, *self.notices))
 
     def shuffled(self, seed: int) -> Ints:
-        """A random order of the audited rows that does not depend on their order in the file.
+        """Return the audited rows in a random order, whatever their order in the file.
 
-        From a table of counts it is a sample of people, and a row comes once for each.
+        They are indices into `rows`. From a table of counts it is a sample of people, and a row
+        comes once for each person who is drawn from it.
         """
-        order, size = self._by_content, len(self.rows)
+        order = self._order_by_content
+        size = len(self.rows)
         if self.people.sampling.counts is None:
             return order[np.random.default_rng(seed).permutation(size)]
-        return order[self.people.sampling.take(order).sample(size, max(size, _LEAST_SAMPLED), seed)]
+        drawn = self.people.sampling.take(order).sample(size, max(size, _LEAST_SAMPLED), seed)
+        return order[drawn]
 
     @cached_property
-    def _by_content(self) -> Ints:
+    def _order_by_content(self) -> Ints:
         frame = self.cohort.frame.iloc[self.rows]
-        return np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy(), kind="stable")
+        hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+        return np.argsort(hashes, kind="stable")
 
     def at(self, point: OperatingPoint) -> "Audit":
-        """Costs alone give the cheapest threshold. With nothing stated, the median is the cut."""
+        """Return the audit at an operating point.
+
+        Costs alone give the cheapest threshold. With nothing stated, scores are cut at the median.
+        """
         if point.costs and point.costs.are_by_row:
             row_costs = point.costs.row_costs(self.cohort.frame.iloc[self.rows])
             return replace(self, people=replace(self.people, row_costs=row_costs))._at(point)
@@ -169,10 +197,11 @@ class ScoredRows:
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """The audited rows at one operating point.
+    """The audited rows, cut into decisions at one operating point.
 
-    Where its figures could be counted another way, as when it is compared with others on fewer rows
-    than it has, `otherwise` has that audit, with the doubt if it does not pass too.
+    Sometimes the figures could be counted another way, as when a column is compared with others on
+    fewer rows than it has. `otherwise` then has that other audit, and the doubt to raise if it does
+    not pass too.
     """
 
     subject: ScoredRows
@@ -187,31 +216,36 @@ class Audit:
 
     @property
     def cut(self) -> ColumnCut:
-        """With the threshold that any rate came to."""
+        """Return the column and its threshold, even if that was worked out from a rate."""
         point = OperatingPoint(self.threshold, costs=self.operating_point.costs)
         return ColumnCut(self.subject.column, point)
 
     @cached_property
     def doubts(self) -> Doubts:
+        """Return the reasons for which a pass might have to be withdrawn."""
         if self.subject.model:
             result, point = self.subject.model
             return result.metrics.doubts_at(point)
-        own = column_doubts(self.subject, self.decisions)
+        doubts = column_doubts(self.subject, self.decisions)
         if self.otherwise is None:
-            return own
+            return doubts
         other, doubt = self.otherwise
-        return own.needing(other.process(other.name), doubt)
+        return doubts.needing(other.process(other.name), doubt)
 
     def process(self, name: str, baseline: "Audit | None" = None) -> Process:
+        """Return the decisions counted by group, paired with a `baseline`'s on the same rows."""
         if self.subject.model:
             result, point = self.subject.model
             return result.process(point, name)
         people = self.subject.people
-        before = baseline.favoured == people.favourable_is_positive if baseline else None
-        return Process.of(name, people, self.decisions, before, doubts=self.doubts)
+        baseline_decisions = None
+        if baseline:  # its favourable decision may be the other one
+            baseline_decisions = baseline.favoured == people.favourable_is_positive
+        return Process.of(name, people, self.decisions, baseline_decisions, doubts=self.doubts)
 
     @cached_property
     def decisions(self) -> Mask:
+        """Return whether each row's decision is positive, which need not be favourable."""
         return self.subject.own.decisions(self.threshold)
 
     @cached_property
@@ -220,22 +254,27 @@ class Audit:
 
     @property
     def favoured(self) -> Mask:
+        """Return whether each row is selected: whether it gets the favourable decision."""
         return self.decisions == self.subject.people.favourable_is_positive
 
     @property
     def cautions(self) -> list[Notice]:
+        """Return the notices that depend on the operating point."""
         if self.subject.model:
             result, point = self.subject.model
             return result.metrics.cautions[point]
+        cautions = setting_cautions(self.counts, self.subject.decided)
+        if not self.operating_point.holds_rate:
+            return cautions
         people = self.subject.people
-        found = setting_cautions(self.counts, self.subject.decided)
-        reached, asked = people.share(self.favoured), self.cutoff.value
-        is_off = abs(reached - asked) >= max(1 / people.headcount, _VISIBLE_MISS)
-        if self.operating_point.holds_rate and is_off:
-            cause = "People with one score get one decision, so no threshold comes nearer."
-            tied = rate_missed(reached, asked, cause)
-            found.append(replace(tied, warning=abs(reached - asked) > _NOTABLE_MISS))
-        return found
+        reached_rate = people.share(self.favoured)
+        asked_rate = self.cutoff.value
+        miss = abs(reached_rate - asked_rate)
+        if miss >= max(1 / people.headcount, _VISIBLE_MISS):
+            cause = "People with the same score get the same decision, so no threshold is nearer."
+            notice = rate_missed(reached_rate, asked_rate, cause)
+            cautions.append(replace(notice, warning=miss > _NOTABLE_MISS))
+        return cautions
 
     @property
     def notices(self) -> list[Notice]:
@@ -243,16 +282,19 @@ class Audit:
 
 
 def kept_column(work: Workspace, roles: Roles) -> ScoredRows:
+    """Return `read_column`'s result, from the workspace's cache if it is there."""
     return work.kept("column", roles, lambda _: read_column(work.sources, roles))
 
 
 def read_column(sources: Sources, roles: Roles) -> ScoredRows:
+    """Return the column that `roles` says to audit, with the people whom it is about."""
     roles = roles.spelt_for(sources.table)
-    if (audited := roles.audited) is None:
+    audited = roles.audited
+    if audited is None:
         raise InputError("Name the column of decisions or scores to audit.", "prediction", "score")
     if roles.label == audited.column:  # a hiring log, whose one outcome is the decision
-        keeps_sides = not audited.is_score
-        roles = replace(roles, label=None, favourable=roles.favourable if keeps_sides else None)
+        favourable = None if audited.is_score else roles.favourable
+        roles = replace(roles, label=None, favourable=favourable)
     table = sources.table
     if roles.selected == audited.column:
         table = by_decision(table, roles.count, audited.column)
@@ -261,42 +303,63 @@ def read_column(sources: Sources, roles: Roles) -> ScoredRows:
 
 
 def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
-    values, name = cohort.frame[audited.column], quoted(audited.column)
+    """Return the cohort's rows that have a value in the audited column, read as scores."""
+    values = cohort.frame[audited.column]
     scores = read_scores(values, audited, cohort.outcome)
     rows = np.flatnonzero(~np.isnan(scores))
     if not len(rows):
         raise empty_column(audited.column)
-    people, scores, notices = cohort.people.take(rows), scores[rows], []
-    if lacking := len(cohort) - len(rows):
+    people = cohort.people.take(rows)
+    scores = scores[rows]
+    blank_rows = len(cohort) - len(rows)
+    if blank_rows:
         people = people.without_empty_groups()
-        message = f"Left out {counted(lacking, 'row')} with nothing in {name}."
-        notices.append(Notice("no_decision", message, warning=True))
-    if looks_upside_down(scores, people.labels, people.sampling.counts):
-        notices.insert(0, upside_down_caution(audited, cohort.outcome))
     decided = decisions_as_named(values, audited, cohort.outcome, cohort.roles.calls)
     unplaced = [] if audited.is_score else unplaced_values(values, decided, cohort.roles)
+
+    notices = []
+    if looks_upside_down(scores, people.labels, people.sampling.counts):
+        notices.append(upside_down_caution(audited, cohort.outcome))
+    if blank_rows:
+        notices.append(_blank_rows_notice(audited.column, blank_rows))
     if unplaced:
-        message = (
-            f"In {name}, {listed(unplaced, joiner='or')} could be favourable, unfavourable or no "
-            "decision, so a pass must hold for each. To settle it, keep only the values that are "
-            "decisions, and name every one that people want."
-        )
-        notices.append(Notice("unplaced_decisions", message, settings=("where", "favoured")))
-    notices += [*group_cautions(people.as_independent().count(scores > 0)), *cohort.notices]
+        notices.append(_unplaced_notice(audited.column, unplaced))
+    notices += group_cautions(people.as_independent().count(scores > 0))
+    notices += cohort.notices
+    # A table of counts that is read as people makes every figure wrong, so that warning leads.
+    notices.sort(key=lambda notice: notice.code != "looks_like_counts")
     return ScoredRows(
         cohort,
         rows,
         people,
         scores,
-        audited.is_score,
-        RowCounts(cohort.rows_read, people.headcount, people.headcount),
-        tuple(sorted(notices, key=lambda notice: notice.code != "looks_like_counts")),
-        decided,
+        has_scores=audited.is_score,
+        row_counts=RowCounts(cohort.rows_read, people.headcount, people.headcount),
+        notices=tuple(notices),
+        decided=decided,
         unplaced=tuple(unplaced),
     )
 
 
+def _blank_rows_notice(column: str, rows: int) -> Notice:
+    template = "Left out {rows} with nothing in {column}."
+    message = Text(template, rows=counted(rows, "row"), column=Column(column))
+    return Notice("no_decision", message, warning=True)
+
+
+def _unplaced_notice(column: str, values: Sequence[str]) -> Notice:
+    message = Text(
+        "In {column}, it is not known whether to count {values} as favourable, unfavourable or no "
+        "decision, so a pass must hold each way. To settle it, keep only the values that are "
+        "decisions, and name every favourable one.",
+        column=Column(column),
+        values=listed(Cell, values, joiner="or"),
+    )
+    return Notice("unplaced_decisions", message, settings=("where", "favoured"))
+
+
 def audit_model(result: Tradeoff, point: int) -> Audit:
+    """Return the audit of one point of our frontier, on the held-out rows."""
     subject = ScoredRows(
         result.cohort,
         result.split.scored,
@@ -308,22 +371,31 @@ def audit_model(result: Tradeoff, point: int) -> Audit:
         decided=result.cohort.outcome,
         model=(result, point),
     )
-    cutoff, threshold = result.frontier.cutoff, float(result.frontier.thresholds[point])
-    return Audit(subject, result.settings.operating_point, cutoff, threshold)
+    threshold = float(result.frontier.thresholds[point])
+    return Audit(subject, result.settings.operating_point, result.frontier.cutoff, threshold)
 
 
 def column_doubts(subject: ScoredRows, decisions: Mask, among: Ints | None = None) -> Doubts:
-    """What the table leaves open about these decisions, `among` the cohort's rows."""
-    cohort, always = subject.cohort, misreading(subject.notices)
+    """Return the other ways to read a column's decisions, under each of which a pass must hold.
+
+    They come from cells that could not be read, values on neither side, and blanks. `decisions` has
+    one entry for each audited row. `among` limits the readings to those of the cohort's rows.
+    """
+    cohort = subject.cohort
+    column = subject.column.column
     rows = np.arange(len(cohort)) if among is None else among
-    placed = np.full(len(cohort), -1)
-    placed[subject.rows] = decisions
-    people, placed, column = cohort.people.take(rows), placed[rows], subject.column.column
-    readings = [*unread_readings(people, placed, cohort.unread_in(column)[rows])]
-    if len(subject.unplaced) > MOST_UNPLACED:
-        always = always or UNPLACED
+    people = cohort.people.take(rows)
+    coded = np.full(len(cohort), _NO_DECISION)
+    coded[subject.rows] = decisions
+    coded = coded[rows]
+
+    standing_doubt = misreading(subject.notices)  # it withdraws a pass whatever the figures are
+    readings = list(unread_readings(people, coded, cohort.unread_in(column)[rows]))
+    if len(subject.unplaced) > MOST_UNPLACED:  # too many to try each way
+        standing_doubt = standing_doubt or UNPLACED
     elif subject.unplaced:
         values = as_categories(cohort.frame[column])[rows]
-        readings += unplaced_readings(people, placed, [values == v for v in subject.unplaced])
-    readings += blank_readings(people, placed)
-    return Doubts(always, tuple(readings), is_assumed=cohort.outcome.is_assumed)
+        rows_by_value = [values == value for value in subject.unplaced]
+        readings += unplaced_readings(people, coded, rows_by_value)
+    readings += blank_readings(people, coded)
+    return Doubts(standing_doubt, tuple(readings), is_assumed=cohort.outcome.is_assumed)

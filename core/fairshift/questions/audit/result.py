@@ -1,6 +1,6 @@
-"""The result of an audit."""
+"""The result of an audit of one column, or of one of our models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -19,6 +19,7 @@ from fairshift.metrics.scorecard import Scorecard, scorecard_record
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice
 from fairshift.questions.analysis.audited import Audit
+from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.audit import by_group, causes, individuals, quality, scores
 from fairshift.questions.audit.local_law_144 import law_note, law_sheet, law_summary
@@ -31,7 +32,11 @@ from fairshift.questions.audit.proxies import (
     rank_proxies,
 )
 from fairshift.questions.audit.slices import find_slices, slice_blocks
-from fairshift.questions.audit.within import compare_within, turned_conclusion, within_sentences
+from fairshift.questions.audit.within import (
+    changed_conclusion_notes,
+    compare_within,
+    comparison_blocks,
+)
 from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.pinning import column_record, pin_model
 from fairshift.questions.review.pins import Pin
@@ -44,16 +49,13 @@ from fairshift.render import formats
 from fairshift.render.blocks import (
     Aside,
     Block,
-    Caution,
     Charts,
     Download,
     Folded,
     Heading,
     LongSheet,
     Notices,
-    Prose,
     Say,
-    Sheet,
 )
 from fairshift.render.card import Card
 from fairshift.render.charts import notion_rates_charts
@@ -62,9 +64,9 @@ from fairshift.render.finding_card import finding_card
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import audit_figures, groups_for_reading, notions_sheet
-from fairshift.text import Audience, Text, without_groups
+from fairshift.text import Audience, Group, Text, as_plain, sentences, without_groups
 
-_MOST_LEVELS = 2000
+_MOST_LEVELS = 2000  # rows of the level-by-level table that are sent to a page
 _NO_PROXIES = "This needs a protected attribute, and other columns that could stand in for it."
 _NO_PAIR = "Our own models have no two groups to compare on their held-out rows."
 
@@ -100,35 +102,50 @@ class AuditResult(Result):
         among: Sequence[Audit] = (),
     ) -> None:
         """`among` are all the columns that were audited together, if there are several."""
-        self._work, self._settings, self._details = work, settings, details
-        self.analysis, self.name, self._among = audit, audit.name, among or [audit]
+        self._work = work
+        self._settings = settings
+        self._details = details
+        self._among = among or [audit]
+        self.analysis = audit
+        self.name = audit.name
+        self.standard = standard
         self.audience = Audience(settings.roles.display_names)
+        self.threshold = audit.threshold if audit.subject.has_scores else None
         is_challenger = among and audit is not among[0] and not details.stages
         self._baseline = among[0] if is_challenger else None
+
         if details.local_law_144:
             audit.subject.people.need_recorded()
         self.within = compare_within(audit, details.within) if details.within else None
         self.law = law_summary(audit) if details.local_law_144 and audit.counts.breakdowns else None
-        self.threshold = audit.threshold if audit.subject.has_scores else None
-        self.standard, process = standard, audit.process(self.name, self._baseline)
+
+        process = audit.process(self.name, self._baseline)
         doubts = replace(process.doubts, listed=self.law.lowest if self.law else None)
         self.process = replace(process, doubts=doubts)
-        found = self.process.finding(standard)
-        self._notes = tuple(turned_conclusion(self.within)) if self.within else ()
-        can_cross = len(audit.counts.breakdowns) > 1 and not audit.subject.model
-        if can_cross and found.verdict is not Verdict.FAILS:
-            self._notes += tuple(by_group.crossing_sentences(self._every_group, standard))
-        self.card = self.card_for(found)
-        self.finding = worded(found, self.card)
-        passes = found.passes(settings.roles.beyond_chance)
+        finding = self.process.finding(standard)
+        self._notes = self._notes_on(finding)
+        self.card = self.card_for(finding)
+        self.finding = worded(finding, self.card)
+        passes = finding.passes(settings.roles.beyond_chance)
         self.meets_target = passes if standard.has_target else None
 
+    def _notes_on(self, finding: Finding) -> list[Text]:
+        """Return what the verdict alone would hide: like for like, and failing intersections."""
+        audit = self.analysis
+        notes = changed_conclusion_notes(self.within) if self.within else []
+        can_cross = len(audit.counts.breakdowns) > 1 and not audit.subject.model
+        if can_cross and finding.verdict is not Verdict.FAILS:
+            notes += by_group.intersection_notes(self._every_group, self.standard)
+        return notes
+
     def card_for(self, finding: Finding) -> Card:
-        audit, subject = self.analysis, self.analysis.subject
+        audit = self.analysis
+        subject = audit.subject
         advice = audit_advice(finding, subject.has_labels, bool(self.within))
-        sides = subject.decided, subject.cohort.outcome
-        card = finding_card(finding, audit.counts, *sides, audit_subject(audit), advice)
-        return card.with_facts(("Note", " ".join(self._notes)))
+        whose = audit_subject(audit)
+        outcome = subject.cohort.outcome
+        card = finding_card(finding, audit.counts, subject.decided, outcome, whose, advice)
+        return card.with_facts(("Note", sentences(*self._notes)))
 
     @cached_property
     def scorecard(self) -> Scorecard:
@@ -157,11 +174,12 @@ class AuditResult(Result):
         return public_names(subject.cohort, self.analysis.counts, subject.decided)
 
     def figures(self) -> Record:
-        own = self.own_figures()
+        figures = self.own_figures()
         rows = asdict(self.analysis.subject.row_counts)
-        return own | {"rows": rows, "processes": [{"name": self.name} | own]}
+        return figures | {"rows": rows, "processes": [{"name": self.name} | figures]}
 
     def own_figures(self) -> Record:
+        """Return the JSON that is about this column alone."""
         audit = self.analysis
         record: Record = {
             **finding_record(self.finding),
@@ -169,77 +187,93 @@ class AuditResult(Result):
             "threshold": self.threshold,
         }
         if self.within:
-            record["within"] = [each.record() for each in self.within.comparisons]
-        return record | ({"local_law_144": asdict(self.law)} if self.law else {})
+            record["within"] = [comparison.record() for comparison in self.within.comparisons]
+        if self.law:
+            record["local_law_144"] = asdict(self.law)
+        return record
 
     def blocks(self) -> list[Block]:
-        audit, subject = self.analysis, self.analysis.subject
-        everyone, outcome = audit.counts.everyone, subject.cohort.outcome
-        groups = groups_for_reading(audit.counts, self.finding, audit_figures(subject.has_labels))
-        how_good = [Say(quality.quality_sentence(everyone, outcome))] if subject.has_labels else []
-        return [
+        audit = self.analysis
+        subject = audit.subject
+        blocks: list[Block] = [
             self.card,
             Say(shortfall_sentence(self.finding)),
-            groups,
+            groups_for_reading(audit.counts, self.finding, audit_figures(subject.has_labels)),
             *self._notion_blocks(),
-            *scores.score_blocks(audit, self._scores)[:2],
-            *how_good,
-            *self.quality_blocks(),
-            *self.within_blocks(),
-            *self.law_blocks(),
-            Aside(audit_source(audit)),
+            *scores.auc_blocks(audit, self._scores),
         ]
+        if subject.has_labels:
+            accuracy = quality.quality_sentence(audit.counts.everyone, subject.cohort.outcome)
+            blocks.append(Say(accuracy))
+        blocks += [*self.quality_blocks(), *self.within_blocks(), *self.law_blocks()]
+        return [*blocks, Aside(audit_source(audit))]
 
     def _notion_blocks(self) -> list[Block]:
         return [notions_sheet(self.finding)] if self.finding.beside else []
 
     def chart(self) -> Chart:
-        if not self.analysis.counts.breakdowns:
-            if self.analysis.subject.has_labels and (charts := self.scene().charts):
-                return replace(charts[0], moving=())
+        """Return the groups' rates or, with no groups, the precision-recall curve."""
+        audit = self.analysis
+        if audit.counts.breakdowns:
+            one_frame = audit.counts[None]
+            return notion_rates_charts(one_frame, self.standard.main)[0]
+        curves = self.scene().charts if audit.subject.has_labels else []
+        if not curves:
             raise InputError("There are no groups to draw. Name a protected column.", "protected")
-        return notion_rates_charts(self.analysis.counts[None], self.standard.main)[0]
+        return replace(curves[0], moving=())
 
     def as_report(self) -> Report:
         return review_report(self.own_review())
 
     def own_review(self) -> Review:
+        """Return a review that holds this audit alone, for its report."""
         return self.noted(self.pinned(Review(), self.name), self.proxies())
 
     def pinned(self, review: Review, name: str) -> Review:
-        audit, work = self.analysis, self._work
-        few = too_small_to_name(self._every_group)
-        notes = without_groups(few, self._notes)
-        if model := audit.subject.model:
-            pin = pin_model(work, name, *model)
-            notes = (*notes, *map(Text.of, pin.record.notes))
-            record = replace(pin.record, notes=notes, doubts=self.process.doubts)
-            pin = replace(pin, record=record)
-        else:
-            asked = column_keywords([each.cut for each in self._among]) | self._details.stated()
-            process, before = replace(self.process, name=name), self._baseline
-            record = column_record(
-                work, process, audit, self._settings, before, notes=notes, asked=asked
-            )
-            pin = Pin(record)
+        """Return the review with this audit pinned under a name, and with its sections."""
+        notes = without_groups(too_small_to_name(self._every_group), self._notes)
+        model = self.analysis.subject.model
+        pin = self._model_pin(model, name, notes) if model else self._column_pin(name, notes)
         return self.with_details(review.with_pin(pin, self.standard))
 
+    def _model_pin(self, model: tuple[Tradeoff, int], name: str, notes: tuple[Text, ...]) -> Pin:
+        pin = pin_model(self._work, name, *model)
+        notes = (*notes, *map(Text.of, pin.record.notes))
+        record = replace(pin.record, notes=notes, doubts=self.process.doubts)
+        return replace(pin, record=record)
+
+    def _column_pin(self, name: str, notes: tuple[Text, ...]) -> Pin:
+        keywords = column_keywords([audit.cut for audit in self._among]) | self._details.stated()
+        record = column_record(
+            self._work,
+            replace(self.process, name=name),
+            self.analysis,
+            self._settings,
+            self._baseline,
+            notes=notes,
+            asked=keywords,
+        )
+        return Pin(record)
+
     def with_details(self, review: Review) -> Review:
-        """With its comparison of like with like, the law's table, and its scores' quality."""
-        alike, few = self.within_blocks(), too_small_to_name(self._every_group)
-        texts = (each.text for each in alike[1:] if isinstance(each, Prose))
-        sections = [*alike[:1], *map(Say, without_groups(few, texts)), *self.law_blocks()]
+        """Return the review with sections on like for like, Local Law 144, AUC and calibration."""
+        # A group can be small at this stage of a funnel alone, which the review's pins do not show.
+        sections = self.within_blocks(withheld=too_small_to_name(self._every_group))
+        sections += self.law_blocks()
         sections += scores.score_record(self.analysis)
         return review.with_sections(self._work.files.table.sha256, sections)
 
     def noted(self, review: Review, proxies: Sequence[Proxies]) -> Review:
+        """Return the review with a section on the proxies."""
         return review.with_sections(self._work.files.table.sha256, proxy_record(proxies))
 
     # The parts of the Audit page.
 
     @property
     def standing(self) -> Standing:
-        audit, subject = self.analysis, self.analysis.subject
+        """Return the present threshold and selection rate, for the controls that set them."""
+        audit = self.analysis
+        subject = audit.subject
         return Standing(
             audit.threshold,
             audit.cutoff.rate_among(audit.counts),
@@ -259,77 +293,91 @@ class AuditResult(Result):
         return quality.quality_blocks(self.analysis)
 
     def group_blocks(self) -> list[Block]:
-        audit, subject, counts = self.analysis, self.analysis.subject, self._every_group
-        headlined = [attribute.name for attribute in subject.people.attributes]
-        shown = audit_figures(subject.has_labels)
-        figures = by_group.group_figures(counts, subject.has_labels, headlined)
-        blocks = self.within_blocks()[1:]
+        """Return like for like, and then the folded tables of every group and notion."""
+        blocks: list[Block] = []
         if self.within:
             by_level = LongSheet(self.within.by_level.head(_MOST_LEVELS).round(3))
+            blocks += comparison_blocks(self.within)
             blocks += [Notices(self.within.notices), Folded("Level by level", [by_level])]
-        table: list[Block] = [
+        blocks.append(Folded("Every group's figures", self._every_group_blocks()))
+        if notions := self._notion_blocks():
+            blocks.append(Folded("Every notion of fairness", notions))
+        if by_score := scores.score_blocks(self.analysis, self._scores):
+            blocks.append(Folded("AUC and calibration by group", by_score))
+        return blocks
+
+    def _every_group_blocks(self) -> list[Block]:
+        subject = self.analysis.subject
+        counts = self._every_group
+        in_verdict = [attribute.name for attribute in subject.people.attributes]
+        figures = by_group.group_figures(counts, subject.has_labels, in_verdict)
+        return [
             Say(shortfall_sentence(self.finding)),
-            groups_for_reading(counts, self.finding, shown, headlined),
+            groups_for_reading(counts, self.finding, audit_figures(subject.has_labels), in_verdict),
             Aside(by_group.GROUP_KEY if self.finding.notion is Notion.PARITY else ""),
             Folded("Every figure, sortable", [LongSheet(figures.round(3), formats.UNDEFINED)]),
             self._download("Group figures as CSV", "groups.csv", figures),
         ]
-        blocks.append(Folded("Every group's figures", table))
-        if notions := self._notion_blocks():
-            blocks.append(Folded("Every notion of fairness", notions))
-        if by_score := scores.score_blocks(audit, self._scores):
-            blocks.append(Folded("AUC and calibration by group", by_score))
-        return blocks
 
-    def within_blocks(self) -> list[Block]:
+    def within_blocks(self, withheld: Collection[Group] = ()) -> list[Block]:
+        """Return like for like under its heading, without any pair that has a `withheld` group."""
         if self.within is None:
             return []
-        said = zip(within_sentences(self.within), self.within.comparisons, strict=True)
-        return [
-            Heading(f"Like for like, for {subject_name(self.analysis.subject)}"),
-            *((Caution if each.gaps.changes_conclusion else Say)(text) for text, each in said),
-        ]
+        title = Text("Like for like, for {whose}", whose=subject_name(self.analysis.subject))
+        return [Heading(title), *comparison_blocks(self.within, withheld)]
 
     def law_blocks(self, *, with_download: bool = False) -> list[Block]:
+        """Return Local Law 144's table under its heading, if it was asked for."""
         if self.law is None:
             return []
-        subject, sheet = self.analysis.subject, law_sheet(self.law)
-        downloads = [self._download("This table as CSV", "local-law-144.csv", sheet)]
-        return [
-            Heading(f"{LAW_TITLE}, for {subject_name(subject)}"),
-            Sheet(sheet),
-            Aside(law_note(self.law, subject.high_is_wanted)),
-            *(downloads if with_download else []),
-        ]
+        subject = self.analysis.subject
+        title = Text("{title}, for {whose}", title=LAW_TITLE, whose=subject_name(subject))
+        sheet = law_sheet(self.law)
+        blocks: list[Block] = [Heading(title), sheet, law_note(self.law, subject.high_is_wanted)]
+        if with_download:
+            table = sheet.as_frame()
+            blocks.append(self._download("This table as CSV", "local-law-144.csv", table))
+        return blocks
 
     def proxies(self) -> list[Proxies]:
         subject = self.analysis.subject
-        rows = subject.rows[subject.shuffled(self._settings.seed)]
-        return rank_proxies(subject.cohort, rows) if subject.cohort.features else []
+        if not subject.cohort.features:
+            return []
+        return rank_proxies(subject.cohort, subject.rows[subject.shuffled(self._settings.seed)])
 
     def columns_to_drop(self) -> list[str]:
+        """Return the features that the user can try dropping, by their contribution to the gap."""
         models = self._three_models()
         return list(models.carriers) if models else []
 
     def cause_blocks(self, proxies: Sequence[Proxies], dropped: str | None) -> list[Block]:
-        self.analysis.subject.people.need_recorded()
-        subject, models, pair = self.analysis.subject, self._three_models(), self.finding.lead
+        """Return the proxies, and our models with and without the protected columns.
+
+        `dropped` names a feature to refit without.
+        """
+        subject = self.analysis.subject
+        subject.people.need_recorded()
         if not (subject.cohort.features and subject.people.attributes):
             return [Say(_NO_PROXIES)]
-        sample = f"Proxies are measured on a sample of {MOST_PROXY_ROWS:,} rows."
-        said: list[Block] = [Say(proxies_sentence(each)) for each in proxies]
-        said.append(Aside(sample if len(subject.rows) > MOST_PROXY_ROWS else ""))
+        blocks: list[Block] = [Say(proxies_sentence(each)) for each in proxies]
+        if len(subject.rows) > MOST_PROXY_ROWS:
+            template = "Proxies are measured on a sample of {rows} rows."
+            blocks.append(Aside(Text(template, rows=MOST_PROXY_ROWS)))
         charts = [proxies_chart(each) for each in proxies]
+        models = self._three_models()
+        pair = self.finding.lead
         if models is None or pair is None:
-            return [*said, Charts(*charts), Say(_NO_PAIR if subject.has_labels else "")]
-        lacking = {}
+            return [*blocks, Charts(*charts), Say(_NO_PAIR if subject.has_labels else "")]
+        refitted = {}
         if dropped:
-            lacking[dropped] = causes.without_column(self._work, self._settings, dropped)
-        carriers = causes.carriers_chart(models, pair)
-        return [*said, Charts(*charts, carriers), *causes.model_blocks(models, pair, lacking)]
+            refitted[dropped] = causes.without_column(self._work, self._settings, dropped)
+        blocks.append(Charts(*charts, causes.contributions_chart(models, pair)))
+        return [*blocks, *causes.model_blocks(models, pair, refitted)]
 
     def individual_blocks(self) -> list[Block]:
-        audit, seed = self.analysis, self._settings.seed
+        """Return the slices with a high error rate, and similar people with different decisions."""
+        audit = self.analysis
+        seed = self._settings.seed
         slices = slice_blocks(find_slices(audit, seed)) if audit.subject.has_labels else []
         return [*slices, *individuals.similar_blocks(audit, seed)]
 
@@ -340,10 +388,14 @@ class AuditResult(Result):
         return [Aside(audit_source(self.analysis))]
 
     def _three_models(self) -> causes.ThreeModels | None:
-        subject, lead = self.analysis.subject, self.finding.lead
+        subject = self.analysis.subject
+        pair = self.finding.lead
         can_fit = subject.has_labels and subject.cohort.features and not self.finding.estimated
-        return causes.three_models(self._work, self._settings, lead) if lead and can_fit else None
+        if not (pair and can_fit):
+            return None
+        return causes.three_models(self._work, self._settings, pair)
 
-    def _download(self, label: str, file_name: str, sheet: pd.DataFrame) -> Download:
-        whose = subject_name(self.analysis.subject)
-        return Download(label, file_name, partial(sheet.assign, Describes=whose))
+    def _download(self, label: str, file_name: str, table: pd.DataFrame) -> Download:
+        """Return a download whose last column says whose figures it holds."""
+        whose = as_plain(subject_name(self.analysis.subject))
+        return Download(label, file_name, partial(table.assign, Describes=whose))

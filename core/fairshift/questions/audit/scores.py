@@ -1,140 +1,183 @@
-"""Does a score rank as well, and mean the same, in every group? AUC and calibration, as shown."""
+"""AUC and calibration by group, as tables and charts.
+
+They show whether a score ranks as well, and means the same, in every group.
+`metrics/score_quality.py` computes them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
+from fairshift.arrays import Floats
 from fairshift.metrics.cell_suppression import POOL, destinations
 from fairshift.metrics.counts import People
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.score_quality import ScoreQuality, calibration, score_quality
-from fairshift.notices import quoted
 from fairshift.people.groups import Attribute, GroupRules
 from fairshift.questions.analysis.audited import Audit
 from fairshift.questions.review.review import CALIBRATION_TITLE, SCORES_TITLE
 from fairshift.questions.shared.audited_words import subject_name
 from fairshift.render import formats, style
-from fairshift.render.blocks import Aside, Block, Charts, Heading, Say, Sheet
+from fairshift.render.blocks import Aside, Block, Cells, Charts, Heading, Say, Sheet
 from fairshift.render.scene import Chart
+from fairshift.text import Column, Group, Interval, Text
 
-_MOST_LINES = 6
-_BANDS_KEY = f"A band of scores with under {LEAST_GROUP} of a group's people is left out."
+_MOST_LINES = 6  # groups in one calibration chart, beyond which it cannot be read
+_LONGEST_LEGEND_ENTRY = 30  # characters
+_BANDS_KEY = Text(
+    "A band of scores with under {least} of a group's people is left out.", least=LEAST_GROUP
+)
 
 
 def quality_by_group(audit: Audit) -> list[ScoreQuality]:
-    """Empty unless there are scores and outcomes."""
+    """Return each attribute's AUCs and base rates, or nothing without scores and outcomes."""
     subject = audit.subject
     if not subject.has_scores:
         return []
     return score_quality(subject.people, subject.own.raw, subject.own.sign)
 
 
-def score_blocks(audit: Audit, found: Sequence[ScoreQuality]) -> list[Block]:
-    """The table, and a calibration chart for each attribute."""
-    if not found:
+def auc_blocks(audit: Audit, qualities: Sequence[ScoreQuality]) -> list[Block]:
+    """Return the table of AUCs by group, and its key."""
+    if not qualities:
         return []
-    charts = (
-        _calibration_chart(audit, each)
-        for each in audit.subject.people.attributes
-        if not each.is_estimated
-    )
-    return [Sheet(_sheet(found)), Aside(_key(audit)), Charts(*charts), Aside(_BANDS_KEY)]
+    return [_auc_sheet(qualities), Aside(_auc_key(audit))]
+
+
+def score_blocks(audit: Audit, qualities: Sequence[ScoreQuality]) -> list[Block]:
+    """Return the table of AUCs, and a calibration chart for each recorded attribute."""
+    if not qualities:
+        return []
+    recorded = [each for each in audit.subject.people.attributes if not each.is_estimated]
+    charts = [_calibration_chart(audit, attribute) for attribute in recorded]
+    return [*auc_blocks(audit, qualities), Charts(*charts), Aside(_BANDS_KEY)]
 
 
 def score_record(audit: Audit) -> list[Block]:
-    """For a report, which has no small group, and none to be had by subtraction."""
+    """Return the sections on AUC and calibration that a review keeps for its report.
+
+    They show no small group, and none can be recovered by subtraction from its other tables.
+    """
     subject = audit.subject
     if not (subject.has_scores and subject.has_labels):
         return []
-    people, scores = _with_small_groups_pooled(audit), subject.own.raw
-    found = score_quality(people, scores, subject.own.sign)
-    if not found or not len(sheet := _sheet(found, least=LEAST_GROUP)):
+    people = _with_small_groups_suppressed(audit)
+    qualities = score_quality(people, subject.own.raw, subject.own.sign)
+    aucs = _auc_sheet(qualities, least_outcomes=LEAST_GROUP)
+    if not aucs.rows:
         return []
-    whose, positive = subject_name(subject), quoted(subject.cohort.outcome.positive_name)
+    whose = subject_name(subject)
+    positive = subject.cohort.outcome.positive_label
+    left_out = Text("Groups with under {least} known outcomes are left out.", least=LEAST_GROUP)
+    bands = Text("The share whose outcome is {positive}, by band of scores.", positive=positive)
     return [
-        Heading(f"{SCORES_TITLE}, for {whose}"),
-        Say(_key(audit), f"Groups with under {LEAST_GROUP} known outcomes are left out."),
-        Sheet(sheet),
-        Heading(f"{CALIBRATION_TITLE}, for {whose}"),
-        Say(f"The share whose outcome is {positive}, by band of scores.", _BANDS_KEY),
-        Sheet(_bands_sheet(people, audit)),
+        Heading(Text("{title}, for {whose}", title=SCORES_TITLE, whose=whose)),
+        Say(_auc_key(audit), left_out),
+        aucs,
+        Heading(Text("{title}, for {whose}", title=CALIBRATION_TITLE, whose=whose)),
+        Say(bands, _BANDS_KEY),
+        _calibration_sheet(people, subject.own.raw),
     ]
 
 
-def _key(audit: Audit) -> str:
-    positive = quoted(audit.subject.cohort.outcome.positive_name)
-    return (
-        f"The base rate is the share whose outcome is {positive}. AUC is the chance that the score "
-        "ranks such a person ahead of another in the same group; 0.5 is no skill. If the score is "
-        "a calibrated probability, its mean is near the base rate."
+def _auc_key(audit: Audit) -> Text:
+    return Text(
+        "The base rate is the share whose outcome is {positive}. AUC is the probability that the "
+        "score ranks such a person ahead of one with the other outcome; 0.5 is guessing. A "
+        "calibrated probability has a mean near the base rate.",
+        positive=audit.subject.cohort.outcome.positive_label,
     )
 
 
-def _sheet(found: Sequence[ScoreQuality], least: int = 1) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "Attribute": each.attribute,
-            "Group": group or formats.MISSING_GROUP,
-            "Known outcomes": f"{each.base_rate.people[at]:,}",
-            "AUC (95% CI)": _auc_text(each.auc[at]),
-            "Mean score": formats.amount(each.mean_score[at]),
-            "Base rate": formats.percent(each.base_rate.value[at]),
-        }
-        for each in found
-        for at, group in enumerate(each.groups)
-        if each.base_rate.people[at] >= least
-    )
-
-
-def _auc_text(auc: Estimate) -> str:
-    value, low, high = (formats.decimal(each, 2) for each in (auc.value, auc.low, auc.high))
-    return value if np.isnan(auc.low) else f"{value} ({low} to {high})"
-
-
-def _bands_sheet(people: People, audit: Audit) -> pd.DataFrame:
+def _auc_sheet(qualities: Sequence[ScoreQuality], least_outcomes: int = 1) -> Sheet:
+    """Return a row for each group that has at least so many known outcomes."""
     rows = []
+    for quality in qualities:
+        for index, group in enumerate(quality.groups):
+            known_outcomes = quality.base_rate.people[index]
+            if known_outcomes < least_outcomes:
+                continue
+            row: Cells = {
+                "Attribute": Column(quality.attribute),
+                "Group": Group(quality.attribute, group, is_bare=True),
+                "Known outcomes": f"{known_outcomes:,}",
+                "AUC (95% CI)": _auc_text(quality.auc[index]),
+                "Mean score": formats.amount(quality.mean_score[index]),
+                "Base rate": formats.percent(quality.base_rate.value[index]),
+            }
+            rows.append(row)
+    return Sheet(rows)
+
+
+def _auc_text(auc: Estimate) -> Text:
+    if np.isnan(auc.low):
+        return Text("{auc:.2f}", auc=auc.value)
+    interval = Interval(formats.decimal(auc.low, 2), formats.decimal(auc.high, 2))
+    return Text("{auc:.2f}{interval}", auc=auc.value, interval=interval)
+
+
+def _calibration_sheet(people: People, scores: Floats) -> Sheet:
+    """Return each group's base rate in each band of scores, without any empty row or column."""
+    rows = []
+    filled_bands: set[str] = set()
     for attribute in people.attributes:
-        bands = calibration(people, audit.subject.own.raw, attribute)
-        edges = [formats.amount(edge) for edge in bands.edges]
-        names = [f"under {edges[0]}", *(f"{a} to {b}" for a, b in pairwise(edges))]
-        names.append(f"{edges[-1]} or more")
+        bands = calibration(people, scores, attribute)
+        names = _band_names(bands.edges)
         for group, rates in zip(attribute.groups, bands.base_rate.value, strict=True):
-            shown = {n: f"{r:.0%}" for n, r in zip(names, rates, strict=True) if np.isfinite(r)}
-            if shown:
-                row = dict.fromkeys(names) | shown
-                rows.append({"Group": formats.group_name(attribute.name, group)} | row)
-    return pd.DataFrame(rows).dropna(axis="columns", how="all").fillna("")
+            by_band = zip(names, rates, strict=True)
+            known = {name: f"{rate:.0%}" for name, rate in by_band if np.isfinite(rate)}
+            if not known:
+                continue
+            row: Cells = {"Group": Group(attribute.name, group)}
+            for name in names:
+                row[name] = known.get(name, "")
+            rows.append(row)
+            filled_bands.update(known)
+    return Sheet(rows).only({"Group", *filled_bands})
 
 
-def _with_small_groups_pooled(audit: Audit) -> People:
-    """As the report's other tables count them."""
-    people, attributes = audit.subject.people, []
-    for each, home in zip(people.attributes, destinations(audit.counts), strict=True):
-        if not each.is_estimated:
-            rules = GroupRules((*each.rules.unstated, POOL))
-            attributes.append(Attribute(each.name, (*each.groups, POOL), home[each.codes], rules))
+def _band_names(edges: Floats) -> list[str]:
+    written = [formats.amount(edge) for edge in edges]
+    between = [f"{low} to {high}" for low, high in pairwise(written)]
+    return [f"under {written[0]}", *between, f"{written[-1]} or more"]
+
+
+def _with_small_groups_suppressed(audit: Audit) -> People:
+    """Return the people, with small groups merged as in the report's other tables."""
+    people = audit.subject.people
+    attributes = []
+    for attribute, destination in zip(people.attributes, destinations(audit.counts), strict=True):
+        if attribute.is_estimated:
+            continue
+        groups = (*attribute.groups, POOL)
+        rules = GroupRules((*attribute.rules.unstated, POOL))
+        attributes.append(Attribute(attribute.name, groups, destination[attribute.codes], rules))
     return replace(people, attributes=tuple(attributes))
 
 
 def _calibration_chart(audit: Audit, attribute: Attribute) -> Chart:
+    """Return the base rate against the mean score in each band, with a line for each group."""
     bands = calibration(audit.subject.people, audit.subject.own.raw, attribute)
-    rate = bands.base_rate.estimate()
-    known = np.isfinite(rate.value)
-    fullest = np.argsort(-known.sum(axis=1), kind="stable")[:_MOST_LINES]
+    base_rates = bands.base_rate.estimate()  # indexed by (group, band)
+    is_known = np.isfinite(base_rates.value)
+    with_most_bands = np.argsort(-is_known.sum(axis=1), kind="stable")[:_MOST_LINES]
     traces = []
-    for symbol, at in zip(style.SYMBOLS, np.sort(fullest), strict=False):
-        x, each, group = bands.mean_score[at][known[at]], rate[at][known[at]], attribute.groups[at]
-        colour = style.group_colour(at, group)
-        name = style.plain(formats.group_name(attribute.name, group), 30)
-        if len(x):
-            traces += [
-                style.band(x, each, colour),
-                style.line(x, each.value, colour, width=1.5),
-                style.dots(x, each.value, colour, 9, symbol, name=name),
-            ]
-    axes = style.axis("Score"), style.axis("Share really positive", [0, 1], tickformat=".0%")
-    return Chart(f"Calibration by {attribute.name}", style.layout(*axes, legend=True), traces)
+    for symbol, index in zip(style.SYMBOLS, np.sort(with_most_bands), strict=False):
+        x = bands.mean_score[index][is_known[index]]
+        if not len(x):
+            continue
+        y = base_rates[index][is_known[index]]
+        group = attribute.groups[index]
+        colour = style.group_colour(index, group)
+        name = style.plain(Group(attribute.name, group), _LONGEST_LEGEND_ENTRY)
+        traces += [
+            style.band(x, y, colour),
+            style.line(x, y.value, colour, width=1.5),
+            style.dots(x, y.value, colour, 9, symbol, name=name),
+        ]
+    y_axis = style.axis("Observed share positive", [0, 1], tickformat=".0%")
+    layout = style.layout(style.axis("Score"), y_axis, legend=True)
+    return Chart(Text("Calibration by {by}", by=Column(attribute.name)), layout, traces)

@@ -13,7 +13,7 @@ from fairshift.metrics.comparison import Comparison, Process
 from fairshift.metrics.finding import Doubt, Finding, gravest
 from fairshift.metrics.scorecard import Scorecard
 from fairshift.metrics.standard import Standard
-from fairshift.notices import InputError, Notice, quoted
+from fairshift.notices import InputError, Notice
 from fairshift.people.roles import Roles
 from fairshift.questions.analysis.audited import Audit, ColumnCut, kept_column
 from fairshift.questions.analysis.workspace import Workspace
@@ -29,8 +29,8 @@ from fairshift.questions.audit.stages import (
     funnel,
     funnel_sentence,
     gap_opens,
+    leading_part,
     stages_blocks,
-    telling_stage,
 )
 from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.report import review_report
@@ -44,27 +44,39 @@ from fairshift.render.finding import worded
 from fairshift.render.finding_card import verdict_chip
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart
-from fairshift.text import Column, Part, Text
+from fairshift.text import Column, Part, Text, as_plain
 
-MAX_COLUMNS_AUDITED = 10
+MAX_COLUMNS_AUDITED = 10  # they are shown side by side, in one table
+_FUNNEL_MISSES = Doubt(Text("it is part of a funnel that does not meet the target"))
 
 
 def audit_columns(
     work: Workspace, roles: Roles, cuts: Sequence[ColumnCut], details: AuditDetails
 ) -> list[Audit]:
-    table, names = work.sources.table, [each.column.column for each in cuts]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"{quoted(twice[0])} is named twice. Name each column once.")
-    if len(cuts) > MAX_COLUMNS_AUDITED:
-        raise InputError(f"At most {MAX_COLUMNS_AUDITED} columns can be compared. Name fewer.")
-    if details.stages and len(cuts) < 2:
-        raise InputError("Stages are two columns or more. Name each, in order.", "prediction")
-    roles.check_bands(matching_name(each, table.columns) or each for each in details.within)
+    """Return an audit of each column. For stages, one of the whole funnel follows them."""
+    names = [cut.column.column for cut in cuts]
+    _check_columns(names, are_stages=details.stages)
+    table_columns = work.sources.table.columns
+    roles.check_bands(matching_name(name, table_columns) or name for name in details.within)
     if len(cuts) == 1:
-        return [kept_column(work, replace(roles, audited=cuts[0].column)).at(cuts[0].point)]
+        (cut,) = cuts
+        return [kept_column(work, replace(roles, audited=cut.column)).at(cut.point)]
     roles = replace(roles, ignore=(*roles.ignore, *names))
-    subjects = [kept_column(work, replace(roles, audited=each.column)) for each in cuts]
-    return (funnel if details.stages else on_common_rows)(subjects, [each.point for each in cuts])
+    subjects = [kept_column(work, replace(roles, audited=cut.column)) for cut in cuts]
+    points = [cut.point for cut in cuts]
+    return funnel(subjects, points) if details.stages else on_common_rows(subjects, points)
+
+
+def _check_columns(names: Sequence[str], *, are_stages: bool) -> None:
+    repeated = [name for name in names if names.count(name) > 1]
+    if repeated:
+        template = "The column {column} is named twice. Name each column once."
+        raise InputError(Text(template, column=Column(repeated[0])))
+    if len(names) > MAX_COLUMNS_AUDITED:
+        template = "At most {most} columns can be compared. Name fewer."
+        raise InputError(Text(template, most=MAX_COLUMNS_AUDITED))
+    if are_stages and len(names) < 2:
+        raise InputError("Stages are two columns or more. Name each, in order.", "prediction")
 
 
 def audit_result(
@@ -74,13 +86,15 @@ def audit_result(
     details: AuditDetails,
     standard: Standard,
 ) -> "AuditResult | SeveralAudits":
+    """Return the result for the audits that `audit_columns` gave."""
     if len(audits) == 1:
         return AuditResult(work, settings, audits[0], details, standard)
-    columns, roles = audits[:-1] if details.stages else audits, settings.roles
-    # The models that explain a gap learn from none of the columns.
-    ignore = tuple(dict.fromkeys([*roles.ignore, *(each.name for each in columns)]))
+    columns = audits[:-1] if details.stages else audits  # a funnel's last audit is no column's
+    # The models that explain a gap are trained on none of the audited columns.
+    roles = settings.roles
+    ignore = tuple(dict.fromkeys([*roles.ignore, *(audit.name for audit in columns)]))
     settings = replace(settings, roles=replace(roles, ignore=ignore))
-    parts = [AuditResult(work, settings, each, details, standard, columns) for each in audits]
+    parts = [AuditResult(work, settings, audit, details, standard, columns) for audit in audits]
     return Stages(parts) if details.stages else Challengers(parts)
 
 
@@ -108,12 +122,13 @@ class SeveralAudits(Result):
     )
 
     def __init__(self, parts: Sequence[AuditResult], lead: AuditResult) -> None:
-        self.parts, self.lead, self.processes = tuple(parts), lead, tuple(parts)
-        self.threshold, self.finding, self.audience = (
-            parts[0].threshold,
-            lead.finding,
-            lead.audience,
-        )
+        """`lead` is the part whose finding speaks for them all."""
+        self.parts = tuple(parts)
+        self.processes = tuple(parts)
+        self.lead = lead
+        self.threshold = parts[0].threshold
+        self.finding = lead.finding
+        self.audience = lead.audience
         self.standard = lead.standard
         self.meets_target = None if lead.meets_target is None else not self.unmet()
 
@@ -122,124 +137,144 @@ class SeveralAudits(Result):
         return self.parts[0].scorecard
 
     @abstractmethod
-    def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
-        """A sentence to follow the finding, and the table and the chart."""
+    def summary(self, processes: Sequence[Process]) -> tuple[Text, list[Block]]:
+        """Return a sentence to follow the finding, and a heading with the table and the chart."""
 
     def unmet(self) -> Mapping[str, Finding] | None:
-        return {each.name: each.finding for each in self.parts if each.unmet()} or None
+        return {part.name: part.finding for part in self.parts if part.unmet()} or None
 
     def all_notices(self) -> list[Notice]:
-        """One that is not about them all says which it is about."""
-        shared = set.intersection(*(set(each.notices) for each in self.parts))
-        named = (
-            notice
-            if notice in shared
-            else replace(notice, message=f"{quoted(each.name)}: {notice.message}")
-            for each in self.parts
-            for notice in each.notices
-        )
-        return list(dict.fromkeys(named))
+        """Return each notice once. One that is not about every column names its column."""
+        shared = set.intersection(*(set(part.notices) for part in self.parts))
+        notices = []
+        for part in self.parts:
+            for notice in part.notices:
+                notices.append(notice if notice in shared else _naming_column(notice, part.name))
+        return list(dict.fromkeys(notices))
 
     def quotable(self) -> set[str]:
-        """A group can be small at one stage alone."""
-        names = {each.name for each in self.parts}
-        return names | set.intersection(*(each.quotable() for each in self.parts))
+        """Return only what every part may quote, since a group can be small at one stage alone."""
+        names = {part.name for part in self.parts}
+        return names | set.intersection(*(part.quotable() for part in self.parts))
 
     def figures(self) -> Record:
-        processes = [{"name": each.name} | each.own_figures() for each in self.processes]
-        own = {**finding_record(self.finding), "processes": processes}
-        return self.parts[0].figures() | own
+        processes = [{"name": part.name} | part.own_figures() for part in self.processes]
+        return self.parts[0].figures() | finding_record(self.finding) | {"processes": processes}
 
     @cached_property
-    def _summary(self) -> tuple[str, list[Block]]:
-        return self.summary([each.process for each in self.parts])
+    def _summary(self) -> tuple[Text, list[Block]]:
+        return self.summary([part.process for part in self.parts])
 
     @cached_property
     def card(self) -> Card:
         card = self.lead.card_for(self.finding)
-        chips = [verdict_chip(Column(p.name), p.finding) for p in self.parts if p is not self.lead]
+        others = [part for part in self.parts if part is not self.lead]
+        chips = [verdict_chip(Column(part.name), part.finding) for part in others]
         step = self._step_for_another() or card.next_step
         return replace(card, chips=(("Other columns", chips), *card.chips), next_step=step)
 
     def _step_for_another(self) -> Part:
-        """The advice is on the first that does not meet, so no good column speaks for all."""
-        missing = (each for each in (self.lead, *self.parts) if not each.finding.passes())
-        if (part := next(missing, self.lead)) is self.lead:
+        """Return the advice for the first column that does not pass, if the leading one does.
+
+        So a good column never speaks for all.
+        """
+        if not self.lead.finding.passes():
             return ""
-        return Text("For {column}: {step}", column=Column(part.name), step=part.card.next_step)
+        for part in self.parts:
+            if not part.finding.passes():
+                step = part.card.next_step
+                return Text("For {column}: {step}", column=Column(part.name), step=step)
+        return ""
 
     def overview(self) -> list[Block]:
-        """A heading, and then the columns side by side."""
-        return self._summary[1]
+        """Return a heading, and then the columns side by side."""
+        _, blocks = self._summary
+        return blocks
 
     def blocks(self) -> list[Block]:
-        details = (
-            block for each in self.parts for block in (*each.within_blocks(), *each.law_blocks())
-        )
-        return [self.card, *self.overview(), *details]
+        blocks: list[Block] = [self.card, *self.overview()]
+        for part in self.parts:
+            blocks += [*part.within_blocks(), *part.law_blocks()]
+        return blocks
 
     def chart(self) -> Chart:
-        charts = (c for each in self.overview() if isinstance(each, Charts) for c in each.charts)
-        return next(charts, None) or self.lead.chart()
+        for block in self.overview():
+            if isinstance(block, Charts) and block.charts:
+                return block.charts[0]
+        return self.lead.chart()
 
     def own_review(self) -> Review:
         return self.lead.own_review()
 
     def as_report(self) -> Report:
-        """Its card has every column's verdict, and its later pages every column's tables."""
-        review, (said, blocks) = self.own_review(), self._discreet_summary()
-        review = review.with_last_changed(notes=(said, *review.lead.notes))
-        for each in self.parts:
-            review = each.with_details(review)
-        return review_report(review, opening=blocks, step=self._step_for_another())
+        """Return the leading column's report, with every column's verdict and tables."""
+        review = self.own_review()
+        verdicts, overview = self._summary_for_report()
+        review = review.with_last_changed(notes=(verdicts, *review.lead.notes))
+        for part in self.parts:
+            review = part.with_details(review)
+        return review_report(review, opening=overview, step=self._step_for_another())
 
     def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
-        review, (said, (heading, *rest)) = part.pinned(review, name), self._discreet_summary()
+        """Return the review with one part pinned, and a section on all the columns."""
+        review = part.pinned(review, name)
+        verdicts, (heading, *overview) = self._summary_for_report()
         file = review.pins[-1].record.files.table
-        return review.with_sections(file.sha256, [heading, Say(said), *rest])
+        return review.with_sections(file.sha256, [heading, Say(verdicts), *overview])
 
     def change_blocks(self, part: AuditResult, cells: Callable[[], pd.DataFrame]) -> list[Block]:
-        """Who changes from the first column, if they are rivals. `cells` gives the file's own."""
+        """Return whose decision differs from the first column's. `cells` gives the file's rows."""
         return []
 
-    def _discreet_summary(self) -> tuple[str, list[Block]]:
-        return self.summary([each.process.pooled() for each in self.parts])
+    def _summary_for_report(self) -> tuple[Text, list[Block]]:
+        """Return the summary, with groups of under five people suppressed."""
+        return self.summary([part.process.pooled() for part in self.parts])
 
     @property
-    def _columns(self) -> dict[str, float | None]:
-        return {each.name: each.threshold for each in self.processes}
+    def _thresholds(self) -> dict[str, float | None]:
+        return {part.name: part.threshold for part in self.processes}
+
+
+def _naming_column(notice: Notice, column: str) -> Notice:
+    message = Text("{column}: {message}", column=Column(column), message=notice.message)
+    return replace(notice, message=message)
 
 
 class Challengers(SeveralAudits):
+    """Rival columns about the same people, each compared with the first."""
+
     def __init__(self, parts: Sequence[AuditResult]) -> None:
         super().__init__(parts, parts[0])
-        self.finding = replace(self.finding, notes=(*self.finding.notes, self._summary[0]))
+        verdicts, _ = self._summary
+        self.finding = replace(self.finding, notes=(*self.finding.notes, as_plain(verdicts)))
 
-    def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
+    def summary(self, processes: Sequence[Process]) -> tuple[Text, list[Block]]:
         comparison = Comparison(processes[0], tuple(processes[1:]))
         costs = self.lead.analysis.operating_point.costs
-        blocks = challengers_blocks(comparison, self.standard, costs, self._columns)
+        blocks = challengers_blocks(comparison, self.standard, costs, self._thresholds)
         return challengers_verdicts(comparison, self.standard), blocks
 
     def figures(self) -> Record:
-        record, (first, *rivals) = super().figures(), (each.process for each in self.parts)
+        record = super().figures()
+        first, *rivals = (part.process for part in self.parts)
         comparison = Comparison(first, tuple(rivals))
-        for each, rival in zip(record["processes"][1:], rivals, strict=True):
-            each |= challenge_record(comparison, rival, self.standard)
+        for rival_record, rival in zip(record["processes"][1:], rivals, strict=True):
+            rival_record.update(challenge_record(comparison, rival, self.standard))
         return record
 
     def change_blocks(self, part: AuditResult, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         if part is self.lead:
             return []
-        now, before = part.analysis, self.lead.analysis
-        numbers = now.subject.cohort.frame.index[now.subject.rows]
+        rival = part.analysis
+        first = self.lead.analysis
+        row_numbers = rival.subject.cohort.frame.index[rival.subject.rows]
         return [
             moves_sheet(part.process),
-            Aside(f"Against {quoted(self.lead.name)}."),
+            Aside(Text("Compared with {first}.", first=Column(self.lead.name))),
             Download(
                 "The rows that change, as CSV",
                 "who-changes.csv",
-                lambda: changed_rows(cells(), numbers, now.favoured, before.favoured),
+                lambda: changed_rows(cells(), row_numbers, rival.favoured, first.favoured),
             ),
         ]
 
@@ -250,51 +285,52 @@ class Stages(SeveralAudits):
     _PICKLED = (*SeveralAudits._PICKLED, "end_to_end", "gap_opens_at")
 
     def __init__(self, parts: Sequence[AuditResult]) -> None:
-        super().__init__(parts, parts[telling_stage([each.finding for each in parts])])
-        self.processes, self.end_to_end = self.parts[:-1], parts[-1]
-        stage = gap_opens([each.process for each in parts], self.standard)
+        findings = [part.finding for part in parts]
+        super().__init__(parts, parts[leading_part(findings)])
+        self.processes = self.parts[:-1]
+        self.end_to_end = parts[-1]
+        stage = gap_opens([part.process for part in parts], self.standard)
         self.gap_opens_at = stage.name if stage else None
         # By another notion too, a funnel is only as good as its worst part.
-        by_notion = zip(
-            *(each.finding.beside for each in parts if each.finding.beside), strict=True
-        )
+        other_notions = [finding.beside for finding in findings if finding.beside]
+        by_notion = zip(*other_notions, strict=True)
         self.finding = replace(self.finding, beside=tuple(map(gravest, by_notion)))
-        self.card = self.card.with_facts(("Funnel", self._summary[0]))
+        where_it_opens, _ = self._summary
+        self.card = self.card.with_facts(("Funnel", where_it_opens))
         self.finding = worded(self.finding, self.card)
 
-    def summary(self, processes: Sequence[Process]) -> tuple[str, list[Block]]:
-        said = funnel_sentence(processes, self.standard, self.gap_opens_at)
-        return said, stages_blocks(processes, self.standard, self._columns)
+    def summary(self, processes: Sequence[Process]) -> tuple[Text, list[Block]]:
+        sentence = funnel_sentence(processes, self.standard, self.gap_opens_at)
+        return sentence, stages_blocks(processes, self.standard, self._thresholds)
 
     def own_review(self) -> Review:
-        return self._as_part(self.lead, super().own_review())
+        return self._needing_other_parts(self.lead, super().own_review())
 
     def pinned(self, part: AuditResult, review: Review, name: str) -> Review:
-        review = self._as_part(part, super().pinned(part, review, name))
-        whose = "It counts everyone who entered the funnel."
-        if part is not self.end_to_end:
-            whose = "It is one stage, among the people who passed those before it."
-        notes = (whose, self._discreet_sentence(), *review.pins[-1].record.notes)
+        review = self._needing_other_parts(part, super().pinned(part, review, name))
+        scope = Text("It is one stage, among the people who passed those before it.")
+        if part is self.end_to_end:
+            scope = Text("It counts everyone who entered the funnel.")
+        notes = (scope, self._sentence_for_report(), *review.pins[-1].record.notes)
         return review.with_last_changed(notes=notes)
 
-    def _as_part(self, part: AuditResult, review: Review) -> Review:
-        """One part of a funnel cannot clear the whole, by any standard."""
-        doubts, doubt = (
-            part.process.doubts,
-            Doubt(Text("it is part of a funnel that does not meet the target")),
-        )
+    def _needing_other_parts(self, part: AuditResult, review: Review) -> Review:
+        """Return the review, whose last pin, `part`, can now pass only if every other part does."""
+        doubts = part.process.doubts
         for other in self.parts:
-            doubts = doubts if other is part else doubts.needing(other.process, doubt)
+            if other is not part:
+                doubts = doubts.needing(other.process, _FUNNEL_MISSES)
         return review.with_last_changed(doubts=doubts)
 
-    def _discreet_sentence(self) -> str:
-        pooled = [each.process.pooled() for each in self.parts]
-        return funnel_sentence(pooled, self.standard, self.gap_opens_at)
+    def _sentence_for_report(self) -> Text:
+        suppressed = [part.process.pooled() for part in self.parts]
+        return funnel_sentence(suppressed, self.standard, self.gap_opens_at)
 
-    def _discreet_summary(self) -> tuple[str, list[Block]]:
-        fewest = at_their_fewest([each.process for each in self.parts])
-        pooled = [each.process.pooled(like=fewest) for each in self.parts]
-        return self._discreet_sentence(), stages_blocks(pooled, self.standard, self._columns)
+    def _summary_for_report(self) -> tuple[Text, list[Block]]:
+        fewest = at_their_fewest([part.process for part in self.parts])
+        suppressed = [part.process.pooled(like=fewest) for part in self.parts]
+        blocks = stages_blocks(suppressed, self.standard, self._thresholds)
+        return self._sentence_for_report(), blocks
 
     def figures(self) -> Record:
         whole = {"end_to_end": self.end_to_end.own_figures(), "gap_opens_at": self.gap_opens_at}

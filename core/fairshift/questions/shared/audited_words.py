@@ -1,48 +1,63 @@
 """Whose decisions an audit is about, in words."""
 
-from fairshift.notices import quoted
 from fairshift.questions.analysis.audited import Audit, ScoredRows
 from fairshift.questions.shared.frontier_words import point_aim, scoring_sentence
 from fairshift.render.phrases import cost_text
-from fairshift.text import Column, Number, Text
+from fairshift.text import Column, Part, Text, sentences
 
 
-def subject_name(subject: ScoredRows) -> str:
+def subject_name(subject: ScoredRows) -> Text:
+    """Return what is audited, as a noun phrase for the middle of a sentence."""
     if subject.model is not None:
         result, point = subject.model
-        return f"our own model, {point_aim(result.frontier.points[point])}"
-    kind = "scores" if subject.has_scores else "decisions"
-    return f"the {kind} in {quoted(subject.column.column)}"
+        return Text("our model, {aim}", aim=point_aim(result.frontier.points[point]))
+    template = "the scores in {column}" if subject.has_scores else "the decisions in {column}"
+    return Text(template, column=Column(subject.column.column))
 
 
-def audit_source(audit: Audit) -> str:
-    """Whose figures these are, how they were read, and on which rows."""
-    subject, outcome = audit.subject, audit.subject.cohort.outcome
-    parts = [f"Auditing {subject_name(subject)}."]
+def audit_source(audit: Audit) -> Text:
+    """Return a footnote: what is audited, how its scores are cut, and on which rows."""
+    subject = audit.subject
+    lines: list[Part] = [Text("This audit is of {subject}.", subject=subject_name(subject))]
     if subject.has_scores:
-        threshold = f"{audit.threshold:g}"
-        cut = f"of {threshold} or more" if subject.own.sign > 0 else f"under {threshold}"
-        parts.append(f"A score {cut} counts as {quoted(outcome.positive_name)}.")
+        lines.append(_threshold_sentence(audit))
     if subject.model:
-        parts.append(scoring_sentence(subject.model[0].split))
+        result, _ = subject.model
+        lines.append(scoring_sentence(result.split))
     else:
-        truth = f"in {quoted(outcome.column)}" if subject.has_labels else "not recorded"
-        parts.append(f"True outcomes are {truth}.")
-        people = subject.people.headcount
-        parts.append(f"Figures are for all {people:,} people, with 95% intervals.")
-    if (costs := audit.operating_point.costs) and subject.has_labels:
+        lines.append(_outcomes_sentence(subject))
+        template = "Figures are for all {people} people, with 95% CIs in brackets."
+        lines.append(Text(template, people=subject.people.headcount))
+    costs = audit.operating_point.costs
+    if costs and subject.has_labels:
         cost = cost_text(audit.counts.everyone, costs)
-        parts.append(f"The errors cost {cost} for each 1,000 people.")
-    return " ".join(parts)
+        lines.append(Text("The errors cost {cost} for each 1,000 people.", cost=cost))
+    return sentences(*lines)
+
+
+def _threshold_sentence(audit: Audit) -> Text:
+    template = "A score under {threshold:g} counts as {positive}."
+    if audit.subject.own.sign > 0:
+        template = "A score of {threshold:g} or more counts as {positive}."
+    positive = audit.subject.cohort.outcome.positive_label
+    return Text(template, threshold=audit.threshold, positive=positive)
+
+
+def _outcomes_sentence(subject: ScoredRows) -> Text:
+    if not subject.has_labels:
+        return Text("True outcomes are not recorded.")
+    return Text("True outcomes are in {label}.", label=Column(subject.cohort.outcome.column))
 
 
 def audit_subject(audit: Audit) -> Text:
-    """Whose figures a card shows."""
+    """Return the line of a card that says whose figures it shows."""
     subject = audit.subject
-    people = Number(subject.people.headcount, ",")
+    people = subject.people.headcount
     if subject.model:
-        aim = point_aim(subject.model[0].frontier.points[subject.model[1]])
+        result, point = subject.model
+        aim = point_aim(result.frontier.points[point])
         return Text("Our model, {aim}, on {people} held-out people", aim=aim, people=people)
-    cut = Text(" cut at {cut}", cut=Number(audit.threshold)) if subject.has_scores else ""
-    template = "Decisions already made: {column}{cut}; {people} people"
-    return Text(template, column=Column(audit.name), cut=cut, people=people)
+    template = "Decisions already made: {column}; {people} people"
+    if subject.has_scores:
+        template = "Decisions already made: {column} cut at {threshold:g}; {people} people"
+    return Text(template, column=Column(audit.name), threshold=audit.threshold, people=people)
