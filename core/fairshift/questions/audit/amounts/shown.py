@@ -1,316 +1,372 @@
-"""An audit of an amount, in sentences, sheets and charts."""
+"""The tables and the chart of an audit of an amount.
+
+Where a function `is_private` it writes for a report, in which no one person's amount may be read:
+medians and quantiles are rounded, and categories of under five people are left out.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, SupportsFloat, cast
+from typing import Any, NamedTuple, SupportsFloat
 
 import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats, Ints
 from fairshift.metrics.amounts import Distribution
-from fairshift.metrics.finding import Verdict
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import Estimate, divide
-from fairshift.notices import quoted
 from fairshift.privacy import LEAST_PEOPLE, rounded
-from fairshift.questions.audit.amounts.analysis import GroupAmounts, is_short_scale
-from fairshift.questions.audit.amounts.finding import AmountVerdict, Gap, line_text
+from fairshift.questions.audit.amounts.analysis import CategoryGaps, GroupAmounts, is_short_scale
+from fairshift.questions.audit.amounts.finding import Gap, line_number
 from fairshift.questions.audit.amounts.raises import Raises
 from fairshift.reading.spelling import number_text
-from fairshift.render import formats, style
-from fairshift.render.blocks import Aside, Block, Sheet, under
+from fairshift.render import style
+from fairshift.render.blocks import Aside, Block, Cells, Facts, Say, Sheet, under
 from fairshift.render.charts import MOST_GROUPS, dot_rows
-from fairshift.render.finding import has_real_gap
-from fairshift.render.formats import quoted_group
-from fairshift.render.scene import Chart
+from fairshift.render.scene import Chart, Spec
+from fairshift.text import Cell, Column, Interval, Name, Number, Part, Text
 
-_MOST_NAMED = 4
-_MOST_CATEGORIES = 60
-_ENOUGH_FOR_TAILS = 50
-_WELL_MATCHED = 0.9
+_MOST_CATEGORIES = 60  # rows in one table
+_MOST_SERIES = 4  # groups in the chart of a short scale, where they share a row
+_ENOUGH_FOR_TAILS = 50  # people: with fewer, an outer quantile is nearly one person's amount
+_ROUNDING_ERROR = 1e-9
+_QUARTERS = ("Lowest quarter", "Second", "Third", "Highest quarter")
+_REFERENCE = "reference"
 GAP_KEY = (
-    "A gap is how much less a group gets than the reference, so a negative one means more. In "
-    "brackets is its 95% interval."
+    "A gap is how much less a group gets than the reference, so a negative one means more. Its 95% "
+    "CI is in brackets."
 )
 NOT_JUSTIFIED = (
-    "A column can itself be unfair, as a grade is if promotion is. What it accounts for is not "
-    "thereby justified."
+    "A column can itself be unfair, as a grade is if promotion is. To account for a gap is not to "
+    "justify it."
 )
 
 
-def gap_text(gap: Estimate, places: int = 1) -> str:
-    value, low, high = (_percent(each, places) for each in (gap.value, gap.low, gap.high))
-    return value if math.isnan(gap.low + gap.high) else f"{value} ({low} to {high})"
+class _ShownGroup(NamedTuple):
+    """One group, by its attribute's comparison and its index there."""
+
+    part: GroupAmounts
+    group: int
+
+    @property
+    def label(self) -> Part:
+        return self.part.label(self.group)
+
+    @property
+    def people(self) -> int:
+        return int(self.part.means.people[self.group])
+
+    @property
+    def is_reference(self) -> bool:
+        return self.group == self.part.reference
+
+    @property
+    def against_reference(self) -> tuple[Ints, Ints]:
+        return np.array(self.group), np.array(self.part.reference)
+
+
+def _groups(parts: Sequence[GroupAmounts]) -> Iterator[_ShownGroup]:
+    """Yield every group that has members."""
+    for part in parts:
+        for group in np.flatnonzero(part.means.people).tolist():
+            yield _ShownGroup(part, group)
 
 
 def _percent(share: SupportsFloat, places: int = 1) -> str:
-    return (
-        formats.UNDEFINED if math.isnan(share) else f"{float(share):z.{places}%}".replace("-", "−")
-    )
+    return Number(float(share), f"z.{places}%").written()
 
 
-def money(amount: SupportsFloat) -> str:
-    if math.isnan(amount):
-        return formats.UNDEFINED
-    places = ".2f" if abs(float(amount)) >= 1 else ".3g"
-    return f"{float(amount):,.0f}" if abs(float(amount)) >= 1000 else f"{float(amount):{places}}"
+def _with_interval(share: Estimate, places: int = 1) -> Text:
+    """Return a share as a percentage for a table's cell, with its interval if it has one."""
+    value = _percent(share.value, places)
+    if math.isnan(share.low + share.high):
+        return Text.of(value)
+    interval = Interval(_percent(share.low, places), _percent(share.high, places))
+    return Text("{value}{interval}", value=value, interval=interval)
 
 
-def _names(gap: Gap) -> tuple[str, str]:
-    attribute, own, other, _ = gap.key
-    return quoted_group(attribute, own), quoted_group(attribute, other)
+def amount_number(amount: SupportsFloat) -> Number:
+    """Return an amount to be written whole from 1,000, to two places from 1, or to three digits."""
+    value = float(amount)
+    if abs(value) >= 1000:
+        return Number(value, ",.0f")
+    return Number(value, ".2f" if abs(value) >= 1 else ".3g")
 
 
-def verdict_on_amount(found: AmountVerdict, column: str) -> str:
-    if found.cause:
-        return f"Cannot tell: {found.about}."
-    line = f"the {line_text(found.line)} line for a gap in {quoted(column)}"
-    if found.verdict is Verdict.FAILS:
-        return f"Fails {line}."
-    if has_real_gap(found.finding("")):  # a reader may stop here, so it must not read as no gap
-        return f"Meets {line}, but a real gap remains."
-    return f"Meets {line}."
+def category_label(name: str, fewest_people: int) -> Name | Cell:
+    """Return a category as a label, which a report shows only if both groups have enough in it."""
+    return Name(name) if fewest_people >= LEAST_PEOPLE else Cell(name)
 
 
-def evidence_on_amount(found: AmountVerdict, lead: Gap | None, others: Sequence[Gap]) -> str:
-    """Both gaps of the leading pair, and by name any others that are over the line."""
-    said = []
-    if lead:
-        part, (own, other), gap = lead.part, _names(lead), lead.estimate
-        means = map(money, part.means.value[[lead.own, lead.other]])
-        said.append(f"On average: {own} {next(means)}, {other} {next(means)}.")
-        raw = f"{_percent(part.mean_gap(*lead.places).value)}, and like for like of "
-        sure = ", too wide to be chance" * lead.fails(found.line)
-        said.append(f"That is a gap of {raw * bool(part.alike.terms)}{gap_text(gap)}{sure}.")
-        if gap.value < 0 and not np.isnan(gap.value):
-            said.append(f"It is negative, so the amount is higher for {own}.")
-        if (matched := part.matched(lead.own, lead.other)) < _WELL_MATCHED:
-            said.append(f"Only {matched:.0%} of {own} have a counterpart.")
-    if lead and lead.fails(found.line):  # the categories have their own table
-        others = [each for each in others if not each.category]
-    kinds = {
-        "Failing": [each for each in others if each.fails(found.line)],
-        "Over the line, perhaps by chance": [e for e in others if not e.fails(found.line)],
-    }
-    for kind, gaps in kinds.items():
-        named = [_other(each) for each in gaps[:_MOST_NAMED]] + ["more"] * (len(gaps) > _MOST_NAMED)
-        said += [f"{kind}: {'; '.join(named)}."] * bool(gaps)
-    return " ".join(said)
-
-
-def _other(gap: Gap) -> str:
-    where = " where {} is {}".format(*map(quoted, gap.category)) if gap.category else ""
-    return "{} against {}".format(*_names(gap)) + f"{where}, {_percent(gap.estimate.value, 0)}"
-
-
-def raises_sentence(raises: Raises, lead: Gap, *, is_private: bool = False) -> str:
-    kind = "like-for-like gap" if lead.part.alike.terms else "gap"
+def raises_blocks(raises: Raises, lead: Gap, *, is_private: bool = False) -> list[Block]:
+    """Return what closing the leading gap would cost, and what gap would be left."""
+    part = lead.part
+    kind = "like-for-like gap" if part.alike.terms else "gap"
     if not raises.people:
-        return f"No raise is needed to close the {kind} between whole groups."
+        return [
+            Say(Text("No raise is needed to close the {kind} between whole groups.", kind=kind))
+        ]
     if is_private and raises.people < LEAST_PEOPLE:
-        return (
-            f"Closing the {kind} would touch under {LEAST_PEOPLE} people, so its cost is withheld."
-        )
-    how = "raises" if lead.part.subject.high_is_wanted else "reductions"
-    mean = f", and the gap between the plain means {_percent(raises.mean_left)}" * bool(
-        lead.part.alike.terms
-    )
-    luck = "" if lead.estimate.excludes_zero else " The gap itself could be chance."
-    return (
-        f"Closing the {kind} would cost {money(raises.cost)} in the units of "
-        f"{quoted(lead.part.subject.column.column)}, as {how} for {raises.people:,} "
-        f"{'person' if raises.people == 1 else 'people'}. That gap would then be "
-        f"{gap_text(raises.left)}{mean}.{luck}"
-    )
+        template = "Closing the {kind} would touch under {least} people, so its cost is withheld."
+        return [Say(Text(template, kind=kind, least=LEAST_PEOPLE))]
+    column = Column(part.subject.column.column)
+    cost = Text("{cost}, in the units of {column}", cost=amount_number(raises.cost), column=column)
+    facts: list[tuple[Part, Part]] = [
+        (Text("Cost of closing the {kind}", kind=kind), cost),
+        (
+            "People who get a raise"
+            if part.subject.high_is_wanted
+            else "People who get a reduction",
+            f"{raises.people:,}",
+        ),
+        ("Gap afterwards (95% CI)", _with_interval(raises.left)),
+    ]
+    if part.alike.terms:
+        facts.append(("Mean gap afterwards", _percent(raises.mean_left)))
+    if lead.estimate.excludes_zero:
+        return [Facts(facts)]
+    return [Facts(facts), Say("The gap that this would close is not statistically significant.")]
 
 
-def _groups(part: GroupAmounts) -> Iterator[tuple[int, str]]:
-    for at in np.flatnonzero(part.means.people).tolist():
-        yield at, formats.group_name(part.attribute.name, part.attribute.groups[at])
+def _rounded_for_report(amounts: Floats, people: int) -> Floats:
+    """Return quantiles rounded, and more so among few people, since each is someone's amount."""
+    digits = 2 if people < LEAST_GROUP else 3
+    return rounded(amounts, 0, digits)
 
 
-def _blurred(amounts: Floats, people: int) -> Floats:
-    """A median or a quartile is one person's amount, so it is rounded, and more among few."""
-    return rounded(amounts, 0, 2 if people < LEAST_GROUP else 3)
-
-
-def amounts_sheet(parts: Sequence[GroupAmounts], *, is_private: bool = False) -> pd.DataFrame:
+def amounts_sheet(parts: Sequence[GroupAmounts], *, is_private: bool = False) -> Sheet:
+    """Return each group's mean and median, and its gaps to the reference."""
     rows = []
-    for part in parts:
-        for at, name in _groups(part):
-            pair, spread = (np.array(at), np.array(part.reference)), part.spread
-            median = spread.median.value[at]
-            gaps = {"Mean gap": gap_text(part.mean_gap(*pair))}
-            gaps["Median gap"] = _median_gap(spread, pair, is_private)
-            gaps |= {"Like for like": gap_text(part.alike_gap(*pair))} if part.alike.terms else {}
-            if at == part.reference:
-                gaps = dict.fromkeys(gaps, "reference")
-            rows.append(
-                {
-                    "Group": name,
-                    "People": f"{part.means.people[at]:,}",
-                    "Mean": money(part.means.value[at]),
-                    "Median": money(
-                        _blurred(median, part.means.people[at]) if is_private else median
-                    ),
-                    **gaps,
-                }
-            )
-    return pd.DataFrame(rows)
+    for shown in _groups(parts):
+        part = shown.part
+        median = part.spread.median.value[shown.group]
+        if is_private:
+            median = _rounded_for_report(median, shown.people)
+        row: Cells = {
+            "Group": shown.label,
+            "People": f"{shown.people:,}",
+            "Mean": amount_number(part.means.value[shown.group]),
+            "Median": amount_number(median),
+        }
+        pair = shown.against_reference
+        gaps = {
+            "Mean gap": _with_interval(part.mean_gap(*pair)),
+            "Median gap": _median_gap(part.spread, pair, is_private),
+        }
+        if part.alike.terms:
+            gaps["Like-for-like gap"] = _with_interval(part.alike_gap(*pair))
+        for heading, gap in gaps.items():
+            row[heading] = _REFERENCE if shown.is_reference else gap
+        rows.append(row)
+    return Sheet(rows)
 
 
-def _median_gap(spread: Distribution, pair: tuple[Ints, Ints], is_private: bool) -> str:
-    is_few = is_private and spread.means.people[list(pair)].min() < LEAST_GROUP
-    return gap_text(spread.median_gap(*pair), 0 if is_few else 1)
-
-
-def quarters_sheet(parts: Sequence[GroupAmounts]) -> pd.DataFrame:
-    """For a short scale, each level takes the place of a quarter."""
-    quarters = "Lowest quarter", "Second", "Third", "Highest quarter"
-    rows = []
-    for part in parts:
-        names, shares = _levels(part) or (quarters, part.spread.quarters)
-        for at, name in _groups(part):
-            rows.append({"Group": name} | dict(zip(names, map(_percent, shares[at]), strict=True)))
-    return pd.DataFrame(rows)
-
-
-def _levels(part: GroupAmounts) -> tuple[list[str], Floats] | None:
-    """A short scale's levels, and by group the share of its people at each."""
-    if not is_short_scale(amounts := part.subject.own.raw):
-        return None
-    levels, places = np.unique(amounts, return_inverse=True)
-    codes, sampling = part.attribute.codes, part.subject.people.sampling
-    sizes = sampling.sums(places, len(levels), codes, len(part.judged)).totals
-    return list(map(number_text, levels.tolist())), divide(sizes, sizes.sum(axis=1, keepdims=True))
+def _median_gap(spread: Distribution, pair: tuple[Ints, Ints], is_private: bool) -> Text:
+    """Return the gap in medians. In a report it is coarser among few people, as their median is."""
+    has_few = spread.means.people[list(pair)].min() < LEAST_GROUP
+    places = 0 if is_private and has_few else 1
+    return _with_interval(spread.median_gap(*pair), places)
 
 
 def spread_blocks(parts: Sequence[GroupAmounts]) -> list[Block]:
+    """Return each group's share of each quarter or, for a short scale, its share at each level."""
     if is_short_scale(parts[0].subject.own.raw):
-        return under(
-            "Level by level",
-            Aside("The share of each group at each level."),
-            Sheet(quarters_sheet(parts)),
-        )
+        levels = _level_names(parts[0])
+        rows = [_shares_row(shown, levels, _level_shares(shown)) for shown in _groups(parts)]
+        return under("Level by level", Aside("The share of each group at each level."), Sheet(rows))
+    rows = [
+        _shares_row(shown, _QUARTERS, shown.part.spread.quarters[shown.group])
+        for shown in _groups(parts)
+    ]
     key = "Everyone is ranked and cut into four. This is each group's share of each quarter."
-    return under("Who is in each quarter", Aside(key), Sheet(quarters_sheet(parts)))
+    return under("Who is in each quarter", Aside(key), Sheet(rows))
+
+
+def _shares_row(shown: _ShownGroup, headings: Sequence[str], shares: Floats) -> Cells:
+    row: Cells = {"Group": shown.label}
+    for heading, share in zip(headings, shares, strict=True):
+        row[heading] = _percent(share)
+    return row
+
+
+def _level_names(part: GroupAmounts) -> list[str]:
+    """Return the values of a short scale, from the lowest."""
+    return [number_text(level) for level in np.unique(part.subject.own.raw).tolist()]
+
+
+def _level_shares(shown: _ShownGroup) -> Floats:
+    """Return the share of one group at each value of a short scale, from the lowest."""
+    subject = shown.part.subject
+    rows = np.flatnonzero(shown.part.attribute.codes == shown.group)
+    amounts = subject.own.raw
+    levels = np.sort(pd.unique(amounts))
+    masses = subject.people.sampling.take(rows).masses_of(len(rows))
+    sizes = np.bincount(np.searchsorted(levels, amounts[rows]), masses, len(levels))
+    return divide(sizes, sizes.sum())
 
 
 def bonus_blocks(parts: Sequence[GroupAmounts], *, is_private: bool = False) -> list[Block]:
+    """Return who gets any of an amount that many do not get, and the gaps among those who do."""
     rows = []
-    for part in parts:
-        for at, name in _groups(part) if (paid := part.among_paid) else ():
-            assert paid is not None
-            pair = np.array(at), np.array(part.reference)
-            gaps = gap_text(paid.means.gap(*pair)), _median_gap(paid, pair, is_private)
-            if at == part.reference:
-                gaps = "reference", "reference"
-            rows.append((name, gap_text(part.paid[at]), *gaps))
-    columns = ["Group", "Get any", "Mean gap among them", "Median gap among them"]
-    return under("Who gets any", Sheet(pd.DataFrame(rows, columns=columns))) if rows else []
+    for shown in _groups(parts):
+        paid = shown.part.among_paid
+        if paid is None:
+            continue
+        pair = shown.against_reference
+        row: Cells = {
+            "Group": shown.label,
+            "Share who get any": _with_interval(shown.part.paid[shown.group]),
+        }
+        gaps = {
+            "Mean gap among them": _with_interval(paid.means.gap(*pair)),
+            "Median gap among them": _median_gap(paid, pair, is_private),
+        }
+        for heading, gap in gaps.items():
+            row[heading] = _REFERENCE if shown.is_reference else gap
+        rows.append(row)
+    return under("Who gets any", Sheet(rows)) if rows else []
 
 
-def parts_blocks(lead: Gap) -> list[Block]:
+def decomposition_blocks(lead: Gap) -> list[Block]:
+    """Return how much of the leading pair's mean gap each column accounts for."""
     part = lead.part
     if not part.alike.terms or np.isnan(lead.estimate.value):
         return []
-    found, without = (
-        split_of_gap(part, lead.own, lead.other),
-        part.without_each(lead.own, lead.other),
-    )
-    names = {
-        "like_for_like": "Left, like for like",
-        "spread": "The highest amounts, and rows left out",
-    }
-    rows = [(c, _percent(p), _percent(without[c])) for c, p in found.pop("columns").items()]
-    rows += [
-        (names[key], _percent(each), "")
-        for key, each in found.items()
-        if abs(each) > 1e-9 or key != "spread"
-    ]
-    rows.append(("The mean gap", _percent(part.mean_gap(*lead.places).value), ""))
-    sheet = pd.DataFrame(rows, columns=["Part of the gap", "Size", "Like for like without it"])
-    key = Aside("For {} and {}.".format(*_names(lead)), NOT_JUSTIFIED)
-    return under("What accounts for the gap", key, Sheet(sheet))
+    split = split_of_gap(part, lead.own, lead.other)
+    gap_without = part.gap_without_each(lead.own, lead.other)
+
+    def row(name: Part, size: SupportsFloat, without: str = "") -> Cells:
+        return {"Part": name, "Size": _percent(size), "Like-for-like gap without it": without}
+
+    rows = []
+    for column, size in split["columns"].items():
+        rows.append(row(Column(column), size, _percent(gap_without[column])))
+    if abs(split["spread"]) > _ROUNDING_ERROR:
+        rows.append(row("The highest amounts, and rows left out", split["spread"]))
+    rows.append(row("Unexplained: the like-for-like gap", split["like_for_like"]))
+    rows.append(row("Total: the mean gap", part.mean_gap(*lead.places).value))
+    own, other = lead.labels
+    key = Aside(Text("For {own} against {other}.", own=own, other=other), NOT_JUSTIFIED)
+    return under("What accounts for the gap", key, Sheet(rows))
 
 
 def split_of_gap(part: GroupAmounts, own: int, other: int) -> dict[str, Any]:
-    """These add up to the mean gap. A mean also feels the few highest amounts: `spread`."""
-    pair, columns = (np.array(own), np.array(other)), part.parts(own, other)
-    rest, whole = float(part.alike_gap(*pair).value), float(part.mean_gap(*pair).value)
+    """Return the parts that add up to two groups' mean gap, under the JSON's keys.
+
+    `spread` is the remainder. A mean feels the highest amounts more than a logarithm does, and also
+    counts the rows that the regression leaves out.
+    """
+    pair = np.array(own), np.array(other)
+    by_column = part.explained_by_column(own, other)
+    like_for_like = float(part.alike_gap(*pair).value)
+    mean_gap = float(part.mean_gap(*pair).value)
     return {
-        "columns": columns,
-        "spread": whole - rest - sum(columns.values()),
-        "like_for_like": rest,
+        "columns": by_column,
+        "spread": mean_gap - like_for_like - sum(by_column.values()),
+        "like_for_like": like_for_like,
     }
 
 
 def category_blocks(lead: Gap, line: float, *, is_private: bool = False) -> list[Block]:
-    """The leading pair in each category, the widest gaps first."""
+    """Return the leading pair's gaps in each category of each column, the widest first."""
     blocks: list[Block] = []
-    for each in lead.part.categories:
-        places = np.flatnonzero((each.own == lead.own) & (each.other == lead.other))
-        shown = places[
-            each.people[:, places].min(axis=0, initial=10**9) >= LEAST_PEOPLE * is_private
-        ]
-        shown = shown[np.argsort(-np.abs(np.nan_to_num(each.mean.value[shown])), kind="stable")]
-        sheet = pd.DataFrame(
-            {
-                each.column: each.names[at],
-                "People in each group": "{:,} and {:,}".format(*each.people[:, at]),
-                "Mean gap": gap_text(each.mean[at]),
-            }
-            | ({"Like for like": gap_text(each.alike[at])} if lead.part.alike.terms else {})
-            for at in shown[:_MOST_CATEGORIES]
-        )
-        over = int(np.sum(np.abs(each.mean.value[shown]) >= line))
-        key = Aside(
-            "By {}, for {} and {}.".format(quoted(each.column), *_names(lead)),
-            f"In {over:,} of {len(shown):,}, the mean gap is {line_text(line)} or more.",
-            "The intervals hold for all of them at once.",
-            f"The widest {_MOST_CATEGORIES} are listed." * (len(shown) > _MOST_CATEGORIES),
-            f"Those with under {LEAST_PEOPLE} of either group are withheld."
-            * (len(shown) < len(places)),
-        )
-        blocks += [key, Sheet(sheet)]
+    for gaps in lead.part.categories:
+        of_pair = np.flatnonzero((gaps.own == lead.own) & (gaps.other == lead.other))
+        entries = of_pair
+        if is_private:
+            entries = of_pair[gaps.people[:, of_pair].min(axis=0) >= LEAST_PEOPLE]
+        widths = np.abs(np.nan_to_num(gaps.mean.value[entries]))
+        widest_first = entries[np.argsort(-widths, kind="stable")]
+        key = _category_key(lead, gaps.column, widths, line, len(entries) < len(of_pair))
+        rows = [_category_row(lead, gaps, entry) for entry in widest_first[:_MOST_CATEGORIES]]
+        blocks += [key, Sheet(rows)]
     return under("Within each category", *blocks)
 
 
+def _category_key(
+    lead: Gap, column: str, widths: Floats, line: float, are_some_withheld: bool
+) -> Aside:
+    """`widths` has the size of the mean gap in each category that may be shown."""
+    own, other = lead.labels
+    lines = [
+        Text(
+            "By {column}, for {own} against {other}.", column=Column(column), own=own, other=other
+        ),
+        Text(
+            "In {over} of {all} categories, the mean gap is {line} or more.",
+            over=int(np.sum(widths >= line)),
+            all=len(widths),
+            line=line_number(line),
+        ),
+        Text("The 95% CIs hold for all of them at once."),
+    ]
+    if len(widths) > _MOST_CATEGORIES:
+        lines.append(Text("The widest {most} are listed.", most=_MOST_CATEGORIES))
+    if are_some_withheld:
+        template = "Those with under {least} people of either group are withheld."
+        lines.append(Text(template, least=LEAST_PEOPLE))
+    return Aside(*lines)
+
+
+def _category_row(lead: Gap, gaps: CategoryGaps, entry: int) -> Cells:
+    own_people, other_people = gaps.people[:, entry]
+    row: Cells = {
+        Column(gaps.column): category_label(gaps.names[entry], min(own_people, other_people)),
+        "People in each group": f"{own_people:,} and {other_people:,}",
+        "Mean gap": _with_interval(gaps.mean[entry]),
+    }
+    if lead.part.alike.terms:
+        row["Like-for-like gap"] = _with_interval(gaps.alike[entry])
+    return row
+
+
 def amounts_chart(parts: Sequence[GroupAmounts], *, is_private: bool = False) -> Chart:
-    column = parts[0].subject.column.column
-    groups = [(part, at, name) for part in parts for at, name in _groups(part)]
-    largest = np.argsort([-part.means.people[at] for part, at, _ in groups], kind="stable")
-    groups = [groups[at] for at in np.sort(largest[:MOST_GROUPS])]
-    if levels := _levels(parts[0]):
-        series = {
-            name: (
-                cast(Any, _levels(part))[1][at],
-                style.group_colour(n),
-                style.SYMBOLS[n % len(style.SYMBOLS)],
-            )
-            for n, (part, at, name) in enumerate(groups[:4])
-        }
-        axis = style.axis("Share of the group", tickformat=".0%", rangemode="tozero")
-        return dot_rows(f"Each level of {column}", levels[0], series, axis)
-    traces, ends = [], []
-    for row, (part, at, _) in enumerate(groups):
-        people, colour = part.means.people[at], style.group_colour(at, part.attribute.groups[at])
-        spread = part.spread.quantiles[at]
-        low, lower, middle, upper, high = _blurred(spread, people) if is_private else spread
-        if people < _ENOUGH_FOR_TAILS:
-            low, high = lower, upper
-        ends += [low, high, part.means.value[at]]
+    """Return a box plot of the largest groups or, for a short scale, their share at each level."""
+    subject = parts[0].subject
+    column = Column(subject.column.column)
+    groups = list(_groups(parts))
+    largest = np.argsort([-shown.people for shown in groups], kind="stable")[:MOST_GROUPS]
+    groups = [groups[index] for index in np.sort(largest)]
+    if is_short_scale(subject.own.raw):
+        return _levels_chart(column, _level_names(parts[0]), groups[:_MOST_SERIES])
+    return _box_plot(column, groups, is_private)
+
+
+def _levels_chart(column: Column, levels: Sequence[str], groups: Sequence[_ShownGroup]) -> Chart:
+    series = {}
+    for index, shown in enumerate(groups):
+        series[shown.label] = _level_shares(shown), style.group_colour(index), style.SYMBOLS[index]
+    axis = style.axis("Share of the group", tickformat=".0%", rangemode="tozero")
+    return dot_rows(Text("Each level of {column}", column=column), levels, series, axis)
+
+
+def _box_plot(column: Column, groups: Sequence[_ShownGroup], is_private: bool) -> Chart:
+    traces: list[Spec] = []
+    drawn_amounts = []
+    for row, shown in enumerate(groups):
+        part = shown.part
+        quantiles = part.spread.quantiles[shown.group]
+        if is_private:
+            quantiles = _rounded_for_report(quantiles, shown.people)
+        low_tail, lower_quartile, median, upper_quartile, high_tail = quantiles
+        if shown.people < _ENOUGH_FOR_TAILS:
+            low_tail, high_tail = lower_quartile, upper_quartile
+        mean = part.means.value[shown.group]
+        colour = style.group_colour(shown.group, part.attribute.groups[shown.group])
+        drawn_amounts += [low_tail, high_tail, mean]
         traces += [
-            style.whiskers([low], [high], [row], colour, 2),
-            style.whiskers([lower], [upper], [row], style.faded(colour, 0.55), 20),
-            style.line([middle] * 2, [row - 0.25, row + 0.25], colour, width=4),
-            style.dots([part.means.value[at]], [row], style.GREY, 11, "diamond"),
+            style.whiskers([low_tail], [high_tail], [row], colour, 2),
+            style.whiskers(
+                [lower_quartile], [upper_quartile], [row], style.faded(colour, 0.55), 20
+            ),
+            style.line([median, median], [row - 0.25, row + 0.25], colour, width=4),
+            style.dots([mean], [row], style.GREY, 11, "diamond"),
         ]
-    wide = style.span(ends)
-    starts = [row for row in range(1, len(groups)) if groups[row][0] is not groups[row - 1][0]]
-    traces += [style.whiskers(wide[:1], wide[1:], [row - 0.5], width=1) for row in starts]
-    names = style.name_axis([name for _, _, name in groups])
-    layout = style.layout(style.axis(column, wide), names)
+    left, right = style.span(drawn_amounts)
+    for row in range(1, len(groups)):
+        if groups[row].part is not groups[row - 1].part:  # a rule between two attributes
+            traces.append(style.whiskers([left], [right], [row - 0.5], width=1))
+    names = style.name_axis([shown.label for shown in groups])
+    layout = style.layout(style.axis(column, [left, right]), names)
     title = "The middle half of each group, with its median (│) and mean (◆)"
     return Chart(title, layout, traces, height=max(90 + 40 * len(groups), 210))
