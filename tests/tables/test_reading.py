@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 
 from fairshift.enums import DateOrder, DecimalMark
-from fairshift.notices import InputError
+from fairshift.notices import InputError, without_cells
 from fairshift.options import ReadOptions
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import as_numbers, read_table
+from fairshift.text import Column
 from tests.people import applicants, codes
 
 PEOPLE = applicants(60)
@@ -96,6 +97,33 @@ def test_what_was_skipped_merged_or_retyped_is_said():
         "per cent": "numbers_read",
     }.items():
         assert codes(read(FORMS[form]).notices) == {code}
+
+
+@pytest.mark.parametrize(
+    ("code", "cells", "private"),
+    [
+        ("numbers_read", ["$7,431", "$8"], ["7,431", "7431"]),
+        ("numbers_read", ["74.3%", "0.5", "0.6"], ["74.3", "0.743"]),
+        ("dates_read", ["14/02/57", "15/02/58"], ["14/02/57", "1957"]),
+        ("date_order", ["01/02/1957"], ["February", "1957"]),
+        ("unreadable_cells", [*range(9), "Zoe"], ["Zoe"]),
+        ("mixed_column", [1, 2, 3, "Zoe", "Zoe"], ["Zoe"]),
+        ("values_merged", ["Zoe", "ZOE", "Zoe"], ["Zoe", "ZOE"]),
+        ("missing_marks", ["a", "b", "N/A"], ["N/A"]),
+    ],
+)
+def test_a_notice_names_its_column_and_its_cells_can_be_withheld(code, cells, private):
+    (notice,) = (each for each in column(*cells)[1].notices if each.code == code)
+    (public,) = without_cells([notice], public=())
+    assert public.message.mentions([Column("x")])
+    assert all(word in notice.message and word not in public.message for word in private)
+
+
+@pytest.mark.parametrize("text", ["List for Zoe\n" + CLEAN, CLEAN + "Checked by Zoe\n"])
+def test_the_text_of_a_skipped_row_can_be_withheld(text):
+    notices = read(text).notices
+    assert "Zoe" in notices[0].message
+    assert "Zoe" not in without_cells(notices, public=())[0].message
 
 
 def test_duplicate_and_blank_headers_are_all_kept():

@@ -1,14 +1,15 @@
-"""A model file decides on the rows of another file."""
+"""Apply an exported model to the rows of a file."""
 
 from pathlib import Path
 
-from fairshift.notices import InputError, Notice, listed, naming
+from fairshift.notices import InputError, Notice, naming
 from fairshift.options import ReadOptions
 from fairshift.reading.as_written import as_written
 from fairshift.reading.cells import read_cells
 from fairshift.reading.table import read_bytes
 from fairshift.render.csv import as_csv, formula_columns
 from fairshift.storage.model_file import read_model
+from fairshift.text import Column, Name, Text, listed
 
 
 def predict_file(
@@ -19,7 +20,12 @@ def predict_file(
     details: bool = False,
     any_scale: bool = False,
 ) -> tuple[bytes, list[Notice]]:
-    """The file's rows as CSV in its own conventions, with a score and a decision added."""
+    """Return the file's rows as CSV, with a score and a decision added, and any notices.
+
+    The CSV keeps the file's separator and decimal mark. `reasons` is how many reasons to add for
+    each refusal, and `details` adds their values. `any_scale` allows a column that is wholly unlike
+    the training rows.
+    """
     with naming(model.name):
         exported = read_model(read_bytes(model))
     with naming(file.name):
@@ -30,16 +36,24 @@ def predict_file(
         "fairshift_decision": exported.decisions(scores),
     }
     if reasons is not None:
-        named, more = exported.reasons_for_cells(cells, options, scores, reasons, details)
-        added |= dict(named.items())
-        notices += more
-    if taken := [name for name in added if name in cells.frame]:
-        raise InputError(f"{file.name} already has {listed(taken)}. Rename or remove such columns.")
+        columns, on_reasons = exported.reasons_for_cells(cells, options, scores, reasons, details)
+        added |= dict(columns.items())
+        notices += on_reasons
+    clashing = [name for name in added if name in cells.frame]
+    if clashing:
+        message = Text(
+            "The file {file} already has {columns}. Rename or remove such columns.",
+            file=Name(file.name, longest=200),
+            columns=listed(Column, clashing),
+        )
+        raise InputError(message)
     rows = as_written(cells, options).assign(**added)
-    if guarded := formula_columns(rows):
-        message = (
-            f"In {listed(guarded)}, text that starts like a formula is led by an apostrophe, so "
-            "that a spreadsheet shows it and does not run it."
+    guarded = formula_columns(rows)
+    if guarded:
+        message = Text(
+            "In {columns}, text that starts like a formula is led by an apostrophe, so that a "
+            "spreadsheet shows it and does not run it.",
+            columns=listed(Column, guarded),
         )
         notices.append(Notice("formulas_guarded", message))
     return as_csv(rows, guarded), notices

@@ -1,19 +1,25 @@
-"""Readings that a file leaves open. They are refused once a verdict would rest on them."""
+"""Parts of a file that can be read in two ways.
+
+Reading never stops for one. It is recorded, and raised as an error only once a verdict would rest
+on it: that is, once it touches a *deciding* column, such as the label or a protected attribute.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from fairshift.notices import Ambiguous, InputError, listed, quoted
+from fairshift.notices import Ambiguous, InputError
 from fairshift.reading.spelling import matching_name
+from fairshift.text import Column, Name, Text
 
 
 @dataclass(frozen=True)
 class Ambiguity:
-    """The `refusal` is due if a deciding column is among its `columns`.
+    """An error, the `refusal`, that is due if a deciding column is among the `columns`.
 
-    If it `is_rival_sheet`, they are another sheet's, and must include every deciding column.
+    If it `is_rival_sheet`, the `columns` are those of a sheet that was not read. The error is then
+    due only if that sheet has every deciding column, and so could be the one that was meant.
     """
 
     refusal: InputError
@@ -21,37 +27,53 @@ class Ambiguity:
     is_rival_sheet: bool = False
 
     def concerns(self, deciding: Collection[str]) -> bool:
-        found = [matching_name(column, self.columns) for column in deciding]
-        return bool(found) and (all if self.is_rival_sheet else any)(found)
+        """Return whether the error is due, given the columns that a verdict rests on."""
+        matches = [matching_name(column, self.columns) for column in deciding]
+        if self.is_rival_sheet:
+            return bool(matches) and all(matches)
+        return any(matches)
 
 
 def refuse_ambiguous(ambiguities: Iterable[Ambiguity], deciding: Collection[str]) -> None:
-    for each in ambiguities:
-        if each.concerns(deciding):
+    """Raise the error of the first ambiguity that concerns the `deciding` columns."""
+    for ambiguity in ambiguities:
+        if ambiguity.concerns(deciding):
             # A copy, since a raised error holds on to the frames that it passed through.
-            raise type(each.refusal)(*each.refusal.args)
+            raise type(ambiguity.refusal)(*ambiguity.refusal.args)
 
 
 def rival_sheets(headers: Mapping[str, Sequence[str]], file: str) -> Iterator[Ambiguity]:
-    """The first of the `headers` is that of the sheet that was read."""
-    names = list(headers)
-    for rival in names[1:]:
-        message = (
-            f"In {quoted(file)}, the sheets {listed([names[0], rival])} both have these columns. "
-            "Say which sheet to read."
+    """Yield an ambiguity for each sheet of a workbook that holds a table and was not read.
+
+    `headers` has each sheet's column names, starting with the sheet that was read.
+    """
+    sheets = list(headers)
+    for rival in sheets[1:]:
+        message = Text(
+            "In {file}, the sheets {read} and {rival} both have these columns. Say which sheet to "
+            "read.",
+            file=Name(file),
+            read=Name(sheets[0]),
+            rival=Name(rival),
         )
-        refusal = Ambiguous(message, "sheet", {name: name for name in names}, file)
+        refusal = Ambiguous(message, "sheet", {sheet: sheet for sheet in sheets}, file)
         yield Ambiguity(refusal, tuple(headers[rival]), is_rival_sheet=True)
 
 
 def rival_columns(frame: pd.DataFrame, file: str) -> Iterator[Ambiguity]:
-    """Of a frame whose repeated headings were numbered: the twins that differ."""
-    for twin in frame:
-        first, _, number = twin.rpartition(" (")
-        is_twin = first in frame and number.removesuffix(")").isdigit()
-        if is_twin and not frame[first].equals(frame[twin]):
-            message = (
-                f"In {quoted(file)}, two different columns are headed {quoted(first)}. Rename one "
-                f"in the file, or choose the later one as {quoted(twin)}."
+    """Yield an ambiguity for each repeated heading whose columns hold different values.
+
+    The frame's repeated headings have already been numbered: `age`, `age (2)` and so on.
+    """
+    for column in frame:
+        heading, _, number = column.rpartition(" (")
+        is_repeat = heading in frame and number.removesuffix(")").isdigit()
+        if is_repeat and not frame[heading].equals(frame[column]):
+            message = Text(
+                "In {file}, two different columns are headed {heading}. Rename one in the file, "
+                "or choose the later one as {later}.",
+                file=Name(file),
+                heading=Column(heading),
+                later=Column(column),
             )
-            yield Ambiguity(InputError(message), (first,))
+            yield Ambiguity(InputError(message), (heading,))

@@ -10,7 +10,10 @@ from fairshift.reading.numbers import evident_mark
 
 
 def as_written(cells: Cells, options: ReadOptions) -> pd.DataFrame:
-    """The frame's `attrs` have a text file's `separator` and `decimal` mark, to write it with."""
+    """Return the cells as a frame that can be written back in the file's own conventions.
+
+    For a text file, the frame's `attrs` have its `separator` and its `decimal` mark.
+    """
     frame = cells.frame.copy(deep=False)
     if cells.separator is None:
         return frame

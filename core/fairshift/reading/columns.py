@@ -1,6 +1,11 @@
-"""The one place where a column's type is decided, and the user is told what was decided."""
+"""Type inference: whether a column of text holds numbers, dates, categories or free text.
+
+The kinds are tried in that order. A column is numbers or dates if most of its filled cells parse as
+such, and its other cells are then missing. Each decision that a user could doubt leaves a notice.
+"""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -11,7 +16,7 @@ import pyarrow.compute as pc
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.enums import DateOrder, DecimalMark
-from fairshift.notices import Ambiguous, InputError, Notice, counted, listed, quoted
+from fairshift.notices import Ambiguous, InputError, Notice, counted
 from fairshift.reading import dates
 from fairshift.reading.numbers import (
     any_match,
@@ -30,10 +35,13 @@ from fairshift.reading.spelling import (
     spelling_key,
     value_key,
 )
+from fairshift.text import Cell, Column, Example, Text, listed
 
 _MOSTLY = 0.8  # of the filled cells, for a column to be numbers or dates in spite of the rest
 _FEW_VALUES = 12  # so few, with words among them, are a scale such as 1, 2, 3+
-_TEXT_WORDS = 4
+_TEXT_WORDS = 4  # a value of free text has so many on average; a category's name is shorter
+_TEXT_VARIETY = 0.25  # distinct values per filled cell; categories repeat, and free text seldom
+_MERGES_SHOWN = 4  # so that the notice stays one short sentence
 
 
 class Kind(StrEnum):
@@ -45,7 +53,11 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Conventions:
-    """What the user or the rest of the file says about a column that is ambiguous alone."""
+    """What the user or the rest of the file says about a column that is ambiguous alone.
+
+    `stored_numbers` are the texts of cells that the file stored as numbers, which always have a
+    decimal point. `file` is the file's name.
+    """
 
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
@@ -55,7 +67,7 @@ class Conventions:
 
     @property
     def semicolons(self) -> bool:
-        """Such a file may well write a thousand as 1.000."""
+        """Whether semicolons separate the cells. Such a file may well write a thousand as 1.000."""
         return self.separator == ";"
 
 
@@ -69,11 +81,15 @@ class Reading:
 
 @dataclass(eq=False)
 class RawColumn:
-    """A column of text, held as its distinct values so that each is examined only once.
+    """A column of text, dictionary-encoded so that each distinct value is examined only once.
 
-    `either_way` has its dates in each order, if they do not show which is meant. `unread` marks
-    the texts that say something, and are read as missing. `refusals` are due if a verdict rests on
-    the column.
+    `texts` are the distinct values, and `counts` says how many cells hold each. Row `rows[i]` of
+    the file holds `texts[codes[i]]`. Every mask and array in this class has an entry for each of
+    the `texts`, and not for each row.
+
+    `typed` fills in the other fields. `either_way` has each row's date in both orders of day and
+    month, if the column does not show which is meant. `unread` marks the texts that could not be
+    read, and so became missing. `refusals` are errors that are due if a verdict rests on it.
     """
 
     name: str
@@ -89,223 +105,347 @@ class RawColumn:
 
     @classmethod
     def of(cls, cells: pd.Series) -> "RawColumn":
-        coded = as_texts(cells).dictionary_encode()
-        codes, texts = coded.indices.to_numpy(), pc.utf8_trim_whitespace(coded.dictionary)
-        return cls(
-            str(cells.name), cells.index, codes, pd.Series(texts, dtype=str), np.bincount(codes)
-        )
+        encoded = as_texts(cells).dictionary_encode()
+        codes = encoded.indices.to_numpy()
+        texts = pd.Series(pc.utf8_trim_whitespace(encoded.dictionary), dtype=str)
+        return cls(str(cells.name), cells.index, codes, texts, np.bincount(codes))
 
     def typed(self, conventions: Conventions) -> tuple[pd.Series, Kind]:
-        filled, self.unread = ~self.among(MISSING_NUMBER_MARKS), self.among(ERROR_MARKS)
+        """Return each row's value and the column's kind, and record how it was read."""
+        filled = ~self.among(MISSING_NUMBER_MARKS)
+        self.unread = self.among(ERROR_MARKS)
         has_digits = any_match(pa.array(self.texts), r"\pN")
-        if has_digits and (numbers := self._as_numbers(filled, conventions)) is not None:
-            return pd.Series(numbers[self.codes], self.rows), Kind.NUMBER
-        if has_digits and (days := self._as_dates(filled, conventions)) is not None:
-            return pd.Series(days.to_numpy()[self.codes], self.rows), Kind.DATE
-        kind = Kind.TEXT if self._is_prose(filled) else Kind.CATEGORY
+        if has_digits:
+            numbers = self._as_numbers(filled, conventions)
+            if numbers is not None:
+                return pd.Series(numbers[self.codes], self.rows), Kind.NUMBER
+            days = self._as_dates(filled, conventions)
+            if days is not None:
+                return pd.Series(days.to_numpy()[self.codes], self.rows), Kind.DATE
+        kind = Kind.TEXT if self._is_free_text(filled) else Kind.CATEGORY
         return pd.Series(self._as_categories(kind), self.rows), kind
 
     def as_category(self) -> tuple[pd.Series, Kind]:
+        """Return the same as `typed`, but as categories whatever the values look like."""
         return pd.Series(self._as_categories(Kind.CATEGORY), self.rows), Kind.CATEGORY
 
     def numbers_by(self, mark: DecimalMark, stored_numbers: frozenset[str]) -> Floats:
+        """Return each text's number under this decimal mark, or NaN.
+
+        The `stored_numbers` were numbers in the file, so they are always read with a point.
+        """
         numbers = parse_numbers(self.texts, mark)
         if mark is DecimalMark.COMMA and stored_numbers:
-            stored = np.array([text in stored_numbers for text in self.texts.tolist()])
-            numbers[stored] = parse_numbers(self.texts[stored], DecimalMark.POINT)
+            is_stored = np.array([text in stored_numbers for text in self.texts.tolist()])
+            numbers[is_stored] = parse_numbers(self.texts[is_stored], DecimalMark.POINT)
         return numbers
+
+    def among(self, marks: frozenset[str]) -> Mask:
+        """Return which texts, in lower case, are among the `marks`."""
+        lower = pc.utf8_lower(pa.array(self.texts))
+        return np.asarray(pc.is_in(lower, pa.array(marks, lower.type)))
+
+    def cell(self, which: Mask) -> Text:
+        """Return the first text that `which` marks, with its row: "12% in row 7"."""
+        first = which.argmax()
+        row = self.rows[(self.codes == first).argmax()]
+        return Text("{value} in row {row}", value=Cell(self.texts[first]), row=str(row))
+
+    # Numbers
 
     def _as_numbers(self, filled: Mask, conventions: Conventions) -> Floats | None:
+        """Return each text's number, or None if the column does not hold numbers.
+
+        The decimal mark is the one that parses more cells. A tie goes to the file's mark.
+        """
         if self._are_codes(filled):
-            self._say(
-                "codes", "has numbers such as 007, 1E3 or very long ones, so it is read as codes."
+            message = Text(
+                "Column {column} is read as categories, because it has codes such as 007, 1E3 or "
+                "very long numbers.",
+                column=Column(self.name),
             )
+            self.notices.append(Notice("codes", message))
             return None
-        usual = conventions.decimal or DecimalMark.POINT
-        numbers = other = self.numbers_by(usual, conventions.stored_numbers)
+
+        mark = conventions.decimal or DecimalMark.POINT
+        numbers = self.numbers_by(mark, conventions.stored_numbers)
+        by_other_mark = numbers
         # Plain numbers with a decimal point, the usual case, need no second reading.
-        plain = usual is DecimalMark.POINT and not conventions.semicolons
-        if not plain or self.texts.str.contains("[,€]|EUR").any():
-            other = self.numbers_by(other_mark(usual), conventions.stored_numbers)
-        lead = self.counts[np.isfinite(numbers)].sum() - self.counts[np.isfinite(other)].sum()
-        if lead < 0:
-            numbers, usual = other, other_mark(usual)
-        self.reading = Reading(decimal=usual)
-        read = np.isfinite(numbers)
-        if not self._accept(read, filled, "number"):
+        expects_point = mark is DecimalMark.POINT and not conventions.semicolons
+        if not expects_point or self.texts.str.contains("[,€]|EUR").any():
+            by_other_mark = self.numbers_by(other_mark(mark), conventions.stored_numbers)
+        cells_read = self._count(np.isfinite(numbers))
+        cells_read_by_other = self._count(np.isfinite(by_other_mark))
+        if cells_read < cells_read_by_other:
+            numbers = by_other_mark
+            mark = other_mark(mark)
+        self.reading = Reading(decimal=mark)
+
+        parsed = np.isfinite(numbers)
+        if not self._accept(parsed, filled, Kind.NUMBER):
             return None
-        dressed = read & ~self._match(PLAIN_NUMBER)
-        signs = currencies(self.texts[dressed]).dropna()
+
+        formatted = parsed & ~self._match(PLAIN_NUMBER)  # such as $1,200 or 7%
+        signs = currencies(self.texts[formatted]).dropna()
         if signs.nunique() > 1:
-            self._mixes_currencies(signs.drop_duplicates().index)
-        differing = read & np.isfinite(other) & (numbers != other)
-        # Whoever writes dollars or pounds, or parts cells by commas, groups digits by commas too.
-        is_evident = conventions.separator == "," and not signs.eq("€").any()
-        is_evident |= bool(signs.isin(["$", "£"]).any())
-        if lead == 0 and conventions.decimal is None and differing.any() and not is_evident:
-            self._has_two_readings(differing, numbers, other, conventions.file)
-            dressed = differing
+            self._refuse_mixed_currencies(signs.drop_duplicates().index)
+
+        is_tie = cells_read == cells_read_by_other and conventions.decimal is None
+        ambiguous = parsed & np.isfinite(by_other_mark) & (numbers != by_other_mark)
+        examples = formatted
+        if is_tie and ambiguous.any() and not _implies_point(conventions.separator, signs):
+            self._refuse_two_readings(ambiguous, numbers, by_other_mark, conventions.file)
+            examples = ambiguous
+
         if scales := fractions_among_percents(self.texts, numbers):
-            numbers = self._on_one_scale(numbers, *scales)
-        elif dressed.any():
-            self._say("numbers_read", f"is read as numbers: {self._reading(dressed, numbers)}.")
+            return self._on_one_scale(numbers, *scales)
+        if examples.any():
+            message = Text(
+                "Column {column} is read as numbers{example}.",
+                column=Column(self.name),
+                example=self._example_number(examples, numbers),
+            )
+            self.notices.append(Notice("numbers_read", message))
         return numbers
 
-    def _mixes_currencies(self, firsts: pd.Index) -> None:
-        one, another = (self.cell(self.texts.index == at) for at in firsts[:2])
-        message = (
-            f"Column {quoted(self.name)} mixes currencies: it has {one}, and {another}. Convert "
-            "them to one currency."
+    def _are_codes(self, filled: Mask) -> bool:
+        """Return whether, as numbers, the texts would lose a digit or two would become one."""
+        all_digits = self._match("[0-9]+(?:[eE][0-9]+)?")
+        if self._share(all_digits, filled) < 0.5 or not self._match(r"\w+")[filled].all():
+            return False
+        leading_zero_or_too_long = f"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}"
+        if self._match(leading_zero_or_too_long).any():
+            return True
+        numbers = parse_numbers(self.texts[all_digits].drop_duplicates(), DecimalMark.POINT)
+        return len(np.unique(numbers)) < len(numbers)
+
+    def _refuse_mixed_currencies(self, firsts: pd.Index) -> None:
+        """Record the error. `firsts` has the position of the first text in each currency."""
+        message = Text(
+            "Column {column} mixes currencies: it has {one}, and {another}. Convert them to one "
+            "currency.",
+            column=Column(self.name),
+            one=self.cell(self.texts.index == firsts[0]),
+            another=self.cell(self.texts.index == firsts[1]),
         )
         self.refusals.append(InputError(message))
 
-    def _has_two_readings(self, which: Mask, by_point: Floats, by_comma: Floats, file: str) -> None:
-        point, comma = (number_text(each[which.argmax()]) for each in (by_point, by_comma))
-        message = (
-            f"Column {quoted(self.name)} can be read in two ways: {self.cell(which)} is {point} "
-            f"with a decimal point, and {comma} with a decimal comma. Set the decimal mark."
+    def _refuse_two_readings(
+        self, ambiguous: Mask, by_point: Floats, by_comma: Floats, file: str
+    ) -> None:
+        """Record the error for texts such as 1,234, whose number depends on the decimal mark."""
+        first = ambiguous.argmax()
+        point = number_text(by_point[first])
+        comma = number_text(by_comma[first])
+        message = Text(
+            "Column {column} can be read in two ways: {cell} is {point} with a decimal point, and "
+            "{comma} with a decimal comma. Set the decimal mark.",
+            column=Column(self.name),
+            cell=self.cell(ambiguous),
+            point=Cell(point),
+            comma=Cell(comma),
         )
         answers = {f"It is {point}": DecimalMark.POINT, f"It is {comma}": DecimalMark.COMMA}
         self.refusals.append(Ambiguous(message, "decimal", answers, file))
 
-    def _are_codes(self, filled: Mask) -> bool:
-        """Whether, as numbers, they would lose a digit, or two of them would become one."""
-        digits = self._match("[0-9]+(?:[eE][0-9]+)?")
-        if self._share(digits, filled) < 0.5 or not self._match(r"\w+")[filled].all():
-            return False
-        if self._match(f"0[0-9]+|[0-9]{{{EXACT_DIGITS + 1},}}").any():
-            return True
-        numbers = parse_numbers(self.texts[digits].drop_duplicates(), DecimalMark.POINT)
-        return len(np.unique(numbers)) < len(numbers)
-
-    def _on_one_scale(self, numbers: Floats, percents: Mask, shares: Mask) -> Floats:
-        """That of most cells."""
-        to_shares = self.counts[percents].sum() <= self.counts[shares].sum()
-        moved, factor = (percents, 0.01) if to_shares else (shares, 100)
+    def _on_one_scale(self, numbers: Floats, percents: Mask, proportions: Mask) -> Floats:
+        """Return the numbers all as percentages or all as proportions, whichever most cells are."""
+        if self._count(percents) <= self._count(proportions):
+            rescaled, factor = percents, 0.01
+        else:
+            rescaled, factor = proportions, 100
         numbers = numbers.copy()
-        numbers[moved] = [float(number_text(factor * number)) for number in numbers[moved]]
-        self._say(
-            "numbers_read",
-            "mixes percentages with shares of 1, and is read on one scale: "
-            f"{self._reading(moved & (numbers != 0), numbers)}.",
+        # By way of text, which drops the product's rounding error.
+        numbers[rescaled] = [float(number_text(factor * number)) for number in numbers[rescaled]]
+        message = Text(
+            "Column {column} mixes percentages with proportions, and is read on one "
+            "scale{example}.",
+            column=Column(self.name),
+            example=self._example_number(rescaled & (numbers != 0), numbers),
         )
+        self.notices.append(Notice("numbers_read", message))
         return numbers
 
+    def _example_number(self, which: Mask, numbers: Floats) -> Example:
+        """Return the first text that `which` marks and its number, to end a sentence."""
+        number = Cell(number_text(numbers[which.argmax()]))
+        return Example(Text(": {cell} was taken as {number}", cell=self.cell(which), number=number))
+
+    # Dates
+
     def _as_dates(self, filled: Mask, conventions: Conventions) -> pd.Series | None:
-        if self._share(dates.look_like_dates(self.texts).to_numpy(bool), filled) < _MOSTLY:
+        """Return each text's date, or None if the column does not hold dates."""
+        date_like = dates.look_like_dates(self.texts).to_numpy(bool)
+        if self._share(date_like, filled) < _MOSTLY:
             return None
         order = dates.evident_order(self.texts) or conventions.dates
         days = dates.parse_dates(self.texts, order or DateOrder.MONTH_FIRST)
-        read = days.notna().to_numpy()
-        if not self._accept(read, filled, "date"):
+        parsed = days.notna().to_numpy()
+        if not self._accept(parsed, filled, Kind.DATE):
             return None
         self.reading = Reading(dates=order)
-        if (short := read & dates.have_short_years(self.texts)).any():
-            self._say(
-                "dates_read",
-                f"has years of two digits, read as 19{dates.LAST_CENTURY_FROM} to "
-                f"20{dates.LAST_CENTURY_FROM - 1}: {self.cell(short)} is in "
-                f"{days[short.argmax()].year}. If that is wrong, write the years in full.",
-            )
+        short_years = parsed & dates.have_short_years(self.texts)
+        if short_years.any():
+            self._note_short_years(short_years, days)
         if order is None and dates.depend_on_order(self.texts).any():
-            both = pd.DataFrame({each: dates.parse_dates(self.texts, each) for each in DateOrder})
+            both = pd.DataFrame({way: dates.parse_dates(self.texts, way) for way in DateOrder})
             self.either_way = both.iloc[self.codes].set_axis(self.rows)
         return days
 
-    def _accept(self, read: Mask, filled: Mask, thing: str) -> bool:
-        """Whether enough cells read as `thing`. Either way, say what becomes of the rest."""
-        share, strays = self._share(read, filled), filled & ~read
-        stray_cells = int(self.counts[strays].sum())
-        is_scale = thing == "number" and stray_cells > 1 and filled.sum() <= _FEW_VALUES
-        if is_scale or not (share >= _MOSTLY or (share > 0.5 and stray_cells == 1)):
+    def _note_short_years(self, short_years: Mask, days: pd.Series) -> None:
+        year = Cell(days[short_years.argmax()].year)
+        message = Text(
+            "Column {column} has two-digit years, read as {first:d} to {last:d}{example}. If that "
+            "is wrong, write the years in full.",
+            column=Column(self.name),
+            first=1900 + dates.LAST_CENTURY_FROM,
+            last=1999 + dates.LAST_CENTURY_FROM,
+            example=Example(Text(": {cell} is in {year}", cell=self.cell(short_years), year=year)),
+        )
+        self.notices.append(Notice("dates_read", message))
+
+    # Numbers and dates alike
+
+    def _accept(self, parsed: Mask, filled: Mask, kind: Kind) -> bool:
+        """Return whether enough of the `filled` cells were `parsed` for the column to be a `kind`.
+
+        Either way, a notice says what becomes of the cells that did not parse.
+        """
+        share = self._share(parsed, filled)
+        unparsed = filled & ~parsed
+        unparsed_cells = self._count(unparsed)
+        is_scale = kind is Kind.NUMBER and unparsed_cells > 1 and filled.sum() <= _FEW_VALUES
+        is_enough = share >= _MOSTLY or (share > 0.5 and unparsed_cells == 1)
+        if is_scale or not is_enough:
             if share >= 0.5:
-                self._say(
-                    "mixed_column",
-                    f"mixes {thing}s with words such as {self.cell(strays)}, so it is read as "
-                    f"categories. If it should be {thing}s, correct or empty those cells.",
-                    warning=not is_scale,
+                message = Text(
+                    "Column {column} mixes {kind}s with words such as {cell}, so it is read as "
+                    "categories. If it should be {kind}s, correct or empty those cells.",
+                    column=Column(self.name),
+                    kind=kind.value,
+                    cell=self.cell(unparsed),
                 )
+                self.notices.append(Notice("mixed_column", message, warning=not is_scale))
             return False
-        if stray_cells:
-            self.unread = strays | self.among(ERROR_MARKS)
-            self._say(
-                "unreadable_cells",
-                f"is read as {thing}s, and {counted(stray_cells, 'other cell')} as missing, "
-                f"starting with {self.cell(strays)}. Correct such cells to have them count.",
-                warning=True,
+        if unparsed_cells:
+            self.unread = unparsed | self.among(ERROR_MARKS)
+            message = Text(
+                "Column {column} is read as {kind}s, and {cells} as missing, starting with {cell}. "
+                "Correct such cells to have them count.",
+                column=Column(self.name),
+                kind=kind.value,
+                cells=counted(unparsed_cells, "other cell"),
+                cell=self.cell(unparsed),
             )
-        self._say_missing(~filled)
+            self.notices.append(Notice("unreadable_cells", message, warning=True))
+        self._note_missing_marks(~filled)
         return True
 
+    # Categories and free text
+
+    def _is_free_text(self, filled: Mask) -> bool:
+        """Return whether the values are both varied and several words long."""
+        is_varied = filled.sum() > max(_FEW_VALUES, _TEXT_VARIETY * self._count(filled))
+        return bool(is_varied and self.texts[filled].str.count(r"\S+").mean() >= _TEXT_WORDS)
+
     def _as_categories(self, kind: Kind) -> pd.Categorical:
+        """Return each row's category. Spellings of one value, such as Yes and yes, share one."""
         missing = self.among(MISSING_MARKS)
-        self._say_missing(missing)
-        kept = np.flatnonzero(~missing)
-        texts = [unicodedata.normalize("NFC", text) for text in self.texts.to_numpy(object)[kept]]
-        keys = list(map(spelling_key(texts), texts))
-        # The commonest spelling names a category; the order of the rows plays no part.
-        ranked = sorted(zip(keys, (-self.counts[kept]).tolist(), texts, strict=True))
-        names: dict[str, str] = {}
-        merged = [(text, key) for key, _, text in ranked if names.setdefault(key, text) != text]
-        if len(names) <= _FEW_VALUES:  # in the order of their own names, and not their synonyms'
-            names = dict(sorted(names.items(), key=lambda each: value_key(each[1])))
-        index, places = {key: at for at, key in enumerate(names)}, np.full(len(self.texts), -1)
-        places[kept] = [index[key] for key in keys]
-        if len(merged) and kind is Kind.CATEGORY:
-            pairs = ", ".join(f"{quoted(text)} as {quoted(names[key])}" for text, key in merged[:4])
-            more = f", and {counted(len(merged) - 4, 'more spelling')}" if len(merged) > 4 else ""
-            self._say("values_merged", f"counts {pairs}{more}.")
-        if "na" in names:
-            self._say(
-                "missing_marks",
-                f"keeps {quoted(names['na'])} as a category. If it means “missing”, empty those "
-                "cells.",
+        self._note_missing_marks(missing)
+        present = np.flatnonzero(~missing)
+        spellings = [unicodedata.normalize("NFC", t) for t in self.texts.to_numpy(object)[present]]
+        keys = list(map(spelling_key(spellings), spellings))
+
+        # The commonest spelling names a category, so the order of the rows plays no part.
+        commonest_first = zip(keys, (-self.counts[present]).tolist(), spellings, strict=True)
+        name_by_key: dict[str, str] = {}
+        merges = []
+        for key, _, spelling in sorted(commonest_first):
+            name = name_by_key.setdefault(key, spelling)
+            if name != spelling:
+                merges.append((spelling, name))
+        if len(name_by_key) <= _FEW_VALUES:  # in the order of their own names, not their synonyms'
+            name_by_key = dict(sorted(name_by_key.items(), key=lambda item: value_key(item[1])))
+
+        if merges and kind is Kind.CATEGORY:
+            self._note_merges(merges)
+        if "na" in name_by_key:
+            message = Text(
+                "Column {column} keeps {value} as a category. If it stands for a missing value, "
+                "empty those cells.",
+                column=Column(self.name),
+                value=Cell(name_by_key["na"]),
             )
-        return pd.Categorical.from_codes(
-            places[self.codes], pd.Index(list(names.values()), dtype=str)
+            self.notices.append(Notice("missing_marks", message))
+
+        category_by_key = {key: category for category, key in enumerate(name_by_key)}
+        category_of_text = np.full(len(self.texts), -1)
+        category_of_text[present] = [category_by_key[key] for key in keys]
+        names = pd.Index(list(name_by_key.values()), dtype=str)
+        return pd.Categorical.from_codes(category_of_text[self.codes], names)
+
+    def _note_merges(self, merges: Sequence[tuple[str, str]]) -> None:
+        """Add a notice on the `merges`: each a spelling, and the category that it counts as."""
+
+        def described(merge: tuple[str, str]) -> Text:
+            return Text("{spelling} as {name}", spelling=Cell(merge[0]), name=Cell(merge[1]))
+
+        message = Text(
+            "Column {column} counts different spellings as one value{examples}.",
+            column=Column(self.name),
+            examples=Example(Text(": {merges}", merges=listed(described, merges, _MERGES_SHOWN))),
         )
+        self.notices.append(Notice("values_merged", message))
 
-    def _is_prose(self, filled: Mask) -> bool:
-        varied = filled.sum() > max(_FEW_VALUES, 0.25 * self.counts[filled].sum())
-        return bool(varied and self.texts[filled].str.count(r"\S+").mean() >= _TEXT_WORDS)
+    def _note_missing_marks(self, missing: Mask) -> None:
+        """Add a notice on the `missing` texts that are not simply empty, such as N/A."""
+        if not missing.any():
+            return
+        marked = missing & self.texts.ne("").to_numpy(bool)
+        if marked.any():
+            message = Text(
+                "Column {column} has {marks} in {cells}, read as missing.",
+                column=Column(self.name),
+                marks=listed(Cell, self.texts[marked].unique()),
+                cells=counted(self._count(marked), "cell"),
+            )
+            self.notices.append(Notice("missing_marks", message))
 
-    def among(self, marks: frozenset[str]) -> Mask:
-        lower = pc.utf8_lower(pa.array(self.texts))
-        return np.asarray(pc.is_in(lower, pa.array(marks, lower.type)))
+    # Masks of texts
 
     def _match(self, pattern: str) -> Mask:
         return self.texts.str.fullmatch(pattern).to_numpy(bool)
 
-    def _share(self, part: Mask, whole: Mask) -> float:
-        return int(self.counts[part].sum()) / max(int(self.counts[whole].sum()), 1)
+    def _count(self, which: Mask) -> int:
+        """Return the number of cells that hold one of the marked texts."""
+        return int(self.counts[which].sum())
 
-    def cell(self, which: Mask) -> str:
-        first = which.argmax()
-        return f"{quoted(self.texts[first])} in row {self.rows[(self.codes == first).argmax()]}"
+    def _share(self, which: Mask, whole: Mask) -> float:
+        """Return the cells that `which` marks, as a share of those that `whole` marks."""
+        return self._count(which) / max(self._count(whole), 1)
 
-    def _reading(self, which: Mask, numbers: Floats) -> str:
-        return f"{self.cell(which)} was taken as {number_text(numbers[which.argmax()])}"
 
-    def _say_missing(self, missing: Mask) -> None:
-        if missing.any() and (marked := missing & self.texts.ne("").to_numpy(bool)).any():
-            cells = counted(int(self.counts[marked].sum()), "cell")
-            marks = listed(self.texts[marked].unique())
-            self._say("missing_marks", f"has {marks} in {cells}, read as missing.")
+def _implies_point(separator: str | None, currency_signs: pd.Series) -> bool:
+    """Return whether the context shows that 1,234 is over a thousand.
 
-    def _say(self, code: str, predicate: str, *settings: str, warning: bool = False) -> None:
-        self.notices.append(
-            Notice(code, f"Column {quoted(self.name)} {predicate}", warning, settings)
-        )
+    Whoever writes dollars or pounds, or separates cells by commas, groups digits by commas too.
+    """
+    if currency_signs.isin(["$", "£"]).any():
+        return True
+    return separator == "," and not currency_signs.eq("€").any()
 
 
 def as_texts(cells: pd.Series) -> pa.Array:
-    """A gap is the empty text."""
+    """Return the cells as one Arrow array of strings, in which a missing value is empty."""
     if cells.dtype == "category" and cells.cat.categories.dtype == np.float32:
         cells = cells.cat.rename_categories(widened(cells.cat.categories.to_numpy()))
-    texts = pa.array(cells if cells.dtype == "str" else cells.astype(str), pa.large_string())
-    whole = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
-    return whole.fill_null("")
+    if cells.dtype != "str":
+        cells = cells.astype(str)
+    texts = pa.array(cells, pa.large_string())
+    if isinstance(texts, pa.ChunkedArray):
+        texts = texts.combine_chunks()
+    return texts.fill_null("")
 
 
 def other_mark(mark: DecimalMark) -> DecimalMark:
-    return next(each for each in DecimalMark if each != mark)
+    return DecimalMark.COMMA if mark == DecimalMark.POINT else DecimalMark.POINT

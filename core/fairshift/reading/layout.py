@@ -1,4 +1,8 @@
-"""Cells, as every kind of file yields them, and where among them the table starts and ends."""
+"""Find the table within a grid of cells: its header, and the rows below it that are data.
+
+A title above the header is skipped, as are empty rows, a row of units, and final totals and
+footnotes. Each skip leaves a notice.
+"""
 
 import re
 from collections import Counter
@@ -7,11 +11,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from fairshift.notices import InputError, Notice, counted, listed, quoted
+from fairshift.notices import InputError, Notice, counted
 from fairshift.reading.spelling import MISSING_NUMBER_MARKS, PLAIN_NUMBER
+from fairshift.text import Cell, Column, Example, Text, listed
 
-SAMPLE_ROWS = 200
-_HEADER_FILL = 0.7
+SAMPLE_ROWS = 200  # at either end of a file, from which its layout is inferred
+EMPTY_FILE = "The file is empty. Save the table again, with a header and its rows."
+_HEADER_FILL = 0.7  # of the table's columns; a title fills fewer, and a header may lack a name
+_MOSTLY = 0.8  # of a column's cells, for it to count as numbers in spite of the rest
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
 _NUMBER = re.compile(rf"\s*{PLAIN_NUMBER}\s*")
 Rows = Sequence[Sequence[str]]
@@ -19,11 +26,12 @@ Rows = Sequence[Sequence[str]]
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Text, but for the columns of a Parquet file or a statistics package's, which have types.
+    """A file's table before type inference, indexed by the row numbers of the file.
 
+    The `frame` holds text, unless the file's columns have types, as in Parquet or SPSS.
     `stored_numbers` are the texts of cells that held a fraction as a number, and not as text. No
     decimal mark applies to them. `sheets` has the column names of each table in a workbook whose
-    sheet was not named, with the one that was read first.
+    sheet was not named, starting with the one that was read.
     """
 
     frame: pd.DataFrame
@@ -34,104 +42,146 @@ class Cells:
 
 
 def find_header(rows: Rows, header_row: int | None) -> tuple[int, list[Notice]]:
-    """The header's position: the first row that spans the table, unless the user named one."""
-    filled = [{place for place, cell in enumerate(row) if cell.strip()} for row in rows]
-    if not any(filled):
-        raise InputError("The file is empty. Save the table again, with a header and its rows.")
+    """Return the header's position in `rows`, from 0, and a notice if text above it is skipped.
+
+    `header_row` is the user's choice, from 1. Without one, the header is the first row that spans
+    the table.
+    """
+    filled_by_row = [{column for column, cell in enumerate(row) if cell.strip()} for row in rows]
+    if not any(filled_by_row):
+        raise InputError(EMPTY_FILE)
     if header_row is not None:
-        if not 1 <= header_row <= len(rows) or not filled[header_row - 1]:
-            raise InputError(
-                f"Row {header_row} holds no column names. Set the header row "
-                "to the row that does, counting from 1.",
-                "header_row",
+        if not 1 <= header_row <= len(rows) or not filled_by_row[header_row - 1]:
+            message = Text(
+                "Row {row:d} holds no column names. Set the header row to the row that does, "
+                "counting from 1.",
+                row=header_row,
             )
+            raise InputError(message, "header_row")
         return header_row - 1, []
 
-    wide = [places for places in filled if len(places) > 1]
-    use = Counter(place for places in wide for place in places)
-    busy = {place for place, count in use.items() if count > len(wide) / 2}
-    # An exported index leaves the first name blank.
-    spanning = (
-        position
-        for position, places in enumerate(filled)
-        if len(places) > 1 and len((places | {0}) & busy) >= _HEADER_FILL * len(busy)
+    position = _first_spanning_row(filled_by_row)
+    skipped = [" ".join(row).strip() for row in rows[:position] if "".join(row).strip()]
+    if not skipped:
+        return position, []
+    message = Text(
+        "Row {row:d} was taken as the header, and the text above it was skipped{example}. If that "
+        "is wrong, set the header row.",
+        row=position + 1,
+        example=Example(Text(": {rows}", rows=listed(Cell, skipped, most=2))),
     )
-    position = next(spanning, next(at for at, places in enumerate(filled) if places))
-    above = [" ".join(row).strip() for row in rows[:position] if "".join(row).strip()]
-    message = (
-        f"Row {position + 1} was taken as the header, and what stands above it was skipped: "
-        f"{listed(above, most=2)}. If that is wrong, set the header row."
-    )
-    return position, [Notice("header_found", message, settings=("header_row",))] if above else []
+    return position, [Notice("header_found", message, settings=("header_row",))]
+
+
+def _first_spanning_row(filled_by_row: Sequence[set[int]]) -> int:
+    """Return the first row that fills most of the table's columns, or else the first with text.
+
+    `filled_by_row` has the positions of each row's filled cells. The table's columns are those
+    that are filled in over half of the rows that have several cells.
+    """
+    wide_rows = [filled for filled in filled_by_row if len(filled) > 1]
+    times_filled = Counter(column for filled in wide_rows for column in filled)
+    table_columns = {column for column, times in times_filled.items() if times > len(wide_rows) / 2}
+    for position, filled in enumerate(filled_by_row):
+        named = (filled | {0}) & table_columns  # an exported index leaves the first name blank
+        if len(filled) > 1 and len(named) >= _HEADER_FILL * len(table_columns):
+            return position
+    return next(position for position, filled in enumerate(filled_by_row) if filled)
 
 
 def below_header(grid: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
-    """Name the columns by the grid's first row, and keep the rows that are people."""
-    unused = [
-        place
-        for place, name in grid.iloc[0].items()
-        if not name.strip() and grid[place].str.strip().eq("").all()
-    ]
-    grid = grid.drop(columns=unused)
-    names, renamed = name_columns(list(grid.iloc[0]))
-    frame, skipped = _trim(grid.iloc[1:].set_axis(names, axis=1))
-    return frame, [*renamed, *skipped]
+    """Return the grid's rows of data, under the names in its first row, and any notices."""
+    empty_columns = []
+    for column, name in grid.iloc[0].items():
+        if not name.strip() and grid[column].str.strip().eq("").all():
+            empty_columns.append(column)
+    grid = grid.drop(columns=empty_columns)
+    names, on_names = name_columns(list(grid.iloc[0]))
+    frame, on_empty_rows = _without_empty_rows(grid.iloc[1:].set_axis(names, axis=1))
+    frame, on_other_rows = _without_units_and_footer(frame)
+    return frame, [*on_names, *on_empty_rows, *on_other_rows]
 
 
 def name_columns(header: Sequence[str]) -> tuple[list[str], list[Notice]]:
-    names: dict[str, None] = {}
+    """Return a unique name for each column, and a notice if any heading was repeated.
+
+    A blank heading becomes `column 3`, and a second `age` becomes `age (2)`.
+    """
+    names: dict[str, None] = {}  # an ordered set
     renamed = []
-    for place, cell in enumerate(header, start=1):
-        name = base = " ".join(cell.split()) or f"column {place}"
+    for number, cell in enumerate(header, start=1):
+        heading = " ".join(cell.split()) or f"column {number}"
+        name = heading
         copy = 1
         while name in names:
             copy += 1
-            name = f"{base} ({copy})"
+            name = f"{heading} ({copy})"
         if copy > 1:
             renamed.append(name)
         names[name] = None
-    message = f"Some column names repeat. The later columns are called {listed(renamed)}."
-    return list(names), [Notice("duplicate_header", message)] if renamed else []
+    if not renamed:
+        return list(names), []
+    message = Text(
+        "Some column names repeat. The later columns are called {names}.",
+        names=listed(Column, renamed),
+    )
+    return list(names), [Notice("duplicate_header", message)]
 
 
-def _trim(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
-    """Leave out the rows that are not people: empty ones, units, totals and footnotes."""
-    blank = cells.index  # a row of dashes is only a rule, and as good as empty
-    for name in cells:
-        if not len(blank):
+def _without_empty_rows(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
+    """Return the rows that hold more than spaces or a ruled line of dashes, and any notice."""
+    empty_rows = cells.index
+    for column in cells:  # each column is read only in the rows that are empty so far
+        if not len(empty_rows):
             break
-        blank = blank[cells.loc[blank, name].str.strip(" \t\xa0-–—").eq("").to_numpy(bool)]
-    notices = []
-    if len(blank):
-        cells = cells.drop(index=blank)
-        notices.append(Notice("rows_skipped", f"Skipped {counted(len(blank), 'empty row')}."))
+        is_empty = cells.loc[empty_rows, column].str.strip(" \t\xa0-–—").eq("")
+        empty_rows = empty_rows[is_empty.to_numpy(bool)]
+    if not len(empty_rows):
+        return cells, []
+    message = Text("Skipped {rows}.", rows=counted(len(empty_rows), "empty row"))
+    return cells.drop(index=empty_rows), [Notice("rows_skipped", message)]
 
-    extras = {cells.index[0]: "units"} if _starts_with_units(cells) else {}
+
+def _without_units_and_footer(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
+    """Return all but a first row of units and last rows of totals or notes, with a warning each."""
+    reason_by_row = {}
+    if _starts_with_units(cells):
+        reason_by_row[cells.index[0]] = "units"
     for row in reversed(cells.index[1:][-SAMPLE_ROWS:]):
-        kind = _footer_kind(cells, row)
-        if kind is None:
+        reason = _footer_kind(cells, row)
+        if reason is None:
             break
-        extras[row] = kind
-    for row, kind in sorted(extras.items()):
-        text = quoted(" ".join(" ".join(cells.loc[row]).split()))
-        notices.append(Notice("rows_skipped", f"Row {row} was skipped as {kind}: {text}.", True))
-    return (cells.drop(index=list(extras)) if extras else cells), notices
+        reason_by_row[row] = reason
+    if not reason_by_row:
+        return cells, []
+
+    notices = []
+    for row, reason in sorted(reason_by_row.items()):
+        row_text = " ".join(" ".join(cells.loc[row]).split())
+        message = Text(
+            "Row {row:d} was skipped as {reason}{example}.",
+            row=row,
+            reason=reason,
+            example=Example(Text(": {text}", text=Cell(row_text))),
+        )
+        notices.append(Notice("rows_skipped", message, warning=True))
+    return cells.drop(index=list(reason_by_row)), notices
 
 
 def _starts_with_units(cells: pd.DataFrame) -> bool:
-    """Whether the first row has words, and no number, over two or more columns of numbers."""
+    """Return whether the first row has words, and no number, over two or more numeric columns."""
     if len(cells) < 2:
         return False
-    first, second = cells.iloc[:2].to_numpy(object)
-    words = 0
-    for top, below, name in zip(map(str.strip, first), second, cells, strict=True):
+    first_row, second_row = cells.iloc[:2].to_numpy(object)
+    units = 0
+    for top, below, column in zip(map(str.strip, first_row), second_row, cells, strict=True):
         # Only a column whose next cell could be a number is worth a closer look.
         may_be_numbers = _NUMBER.fullmatch(below) or _is_missing(below)
-        if may_be_numbers and not _is_missing(top) and _are_numbers_below(cells[name]):
+        if may_be_numbers and not _is_missing(top) and _are_numbers_below(cells[column]):
             if re.match(r"\W*\d", top):
                 return False
-            words += 1
-    return words > 1
+            units += 1
+    return units > 1
 
 
 def _is_missing(cell: str) -> bool:
@@ -139,15 +189,20 @@ def _is_missing(cell: str) -> bool:
 
 
 def _are_numbers_below(cells: pd.Series) -> bool:
-    return bool(cells.iloc[1:SAMPLE_ROWS].str.fullmatch(_NUMBER.pattern).mean() > 0.8)
+    """Return whether the cells that follow the first are mostly numbers."""
+    return bool(cells.iloc[1:SAMPLE_ROWS].str.fullmatch(_NUMBER.pattern).mean() > _MOSTLY)
 
 
 def _footer_kind(cells: pd.DataFrame, row: int) -> str | None:
-    filled = {name: cell.strip() for name, cell in cells.loc[row].items() if cell.strip()}
-    name, first = next(iter(filled.items()))
-    if cells[name].eq(first).sum() > 1:
+    """Return "a total" or "a footnote" if the row is one, and None if it is data."""
+    filled = {column: cell.strip() for column, cell in cells.loc[row].items() if cell.strip()}
+    column, first_text = next(iter(filled.items()))
+    if cells[column].eq(first_text).sum() > 1:  # other rows have it too, so it is a real value
         return None
-    if _TOTAL.fullmatch(first):
+    if _TOTAL.fullmatch(first_text):
         return "a total"
-    alone = len(filled) == 1 and cells.shape[1] > 2 and name == cells.columns[0]
-    return "a footnote" if alone and not re.fullmatch(r"[\w.-]+", first) else None
+    stands_alone = len(filled) == 1 and cells.shape[1] > 2 and column == cells.columns[0]
+    could_be_id = re.fullmatch(r"[\w.-]+", first_text)
+    if stands_alone and not could_be_id:
+        return "a footnote"
+    return None

@@ -1,7 +1,8 @@
-"""Values that mean no answer.
+"""Recognise non-response, such as "Prefer not to say", among the values of a column.
 
-Such a value holds a phrase for it, and names nobody. Setting a real group aside would hide it, so
-any word that is not known here makes the value a group: “Black, not specified”, “Other/Unknown”.
+A value is non-response if it holds a known phrase for that, and otherwise only filler words.
+Setting a real group aside would hide it, so any word that is not known here makes the value a
+group, as in "Black, not specified" and "Other/Unknown".
 """
 
 import re
@@ -30,35 +31,47 @@ _PHRASE = "|".join(
         "no (?:answer|response|reply|data|information)|non ?response|missing|withheld|blank|unk",
     ]
 )
-# Everyone has a sex, so “Not applicable” is none. Of a visa or a pregnancy, it is an answer.
+# Everyone has a sex, so "Not applicable" is non-response. Of a visa or a pregnancy, it is not.
 _EVERYONE_HAS = frozenset({"race", "ethnicity", "ethnic", "sex", "gender", "age"})
-_NOBODY = "not applicable|no co applicant"
-# “Disability, not specified” has one, and “Disability status unknown” may not.
+_NOT_APPLICABLE = "not applicable|no co applicant"
+# These only repeat the question. "Disability status unknown" names no group, whereas "Disability,
+# not specified" does.
 _QUESTION = (
     "(?:disability|veteran|marital) status|ethnic (?:group|origin)|sexual orientation"
     "|gender identity|n a"
 )
-# “Patient declined” says who gave no answer, but “Student, not specified” is a student.
+# "Patient declined" says who gave no answer, but "Student, not specified" is a student.
 _WHO = "(?:applicant|patient|client|respondent|employee|candidate|person|student|customer)"
 _ASKING = (
     rf"by (?:the )?{_WHO}|{_WHO}(?= (?:declin|refus|prefer|cho|did|does|unable))"
     "|in mail internet or telephone application"
 )
-_NAME_NOBODY = _EVERYONE_HAS | frozenset(
+_FILLER_WORDS = _EVERYONE_HAS | frozenset(
     {"religion", "nationality", "status", "information", "info", "data", "value", "answer"}
     | {"response", "question", "i", "my", "the", "this", "to", "or", "and", "is", "was", "do"}
     | {"does", "did", "would", "but", "at", "time", "left", "asked", "invalid", "na", "null"}
 )
-_CODE = r"^(?:-?\d+|[uz])\s*[-–:=.)]\s*(?=[^\W\d])"  # as in “9 - Unknown”
+_CODE = r"^(?:-?\d+|[uz])\s*[-–:=.)]\s*(?=[^\W\d])"  # as in "9 - Unknown"
 
 
 def is_usual_no_answer(value: str, column: str) -> bool:
-    text = re.sub(_CODE, "", value_key(re.sub(r"([a-z])([A-Z])", r"\1 \2", value)))
+    """Return whether the value means that the person gave no answer.
+
+    The `column`'s name decides only whether "Not applicable" does.
+    """
+    text = re.sub(r"([a-z])([A-Z])", r"\1 \2", value)  # NotStated
+    text = re.sub(_CODE, "", value_key(text))
     if words("no_answer").has(text):
         return True
-    text = re.sub(r"\b(do|does|did)n['’]?t\b", r"\1 not", re.sub(r"\bi['’]d\b", "i", text))
-    text = re.sub(rf"\b(?:{_ASKING})\b", "", " ".join(re.findall(r"[^\W_]+", text)))
-    phrase = f"{_PHRASE}|{_NOBODY}" if _EVERYONE_HAS & name_words(column) else _PHRASE
-    rest, phrases = re.subn(rf"\b(?:{phrase})\b", "", text)
-    rest = re.sub(rf"\b(?:{_QUESTION}|{_NOBODY})\b", "", rest)
-    return phrases > 0 and set(rest.split()) <= _NAME_NOBODY
+
+    text = re.sub(r"\bi['’]d\b", "i", text)
+    text = re.sub(r"\b(do|does|did)n['’]?t\b", r"\1 not", text)
+    text = " ".join(re.findall(r"[^\W_]+", text))  # without punctuation
+    text = re.sub(rf"\b(?:{_ASKING})\b", "", text)
+
+    phrase = _PHRASE
+    if _EVERYONE_HAS & name_words(column):
+        phrase = f"{_PHRASE}|{_NOT_APPLICABLE}"
+    rest, phrases_found = re.subn(rf"\b(?:{phrase})\b", "", text)
+    rest = re.sub(rf"\b(?:{_QUESTION}|{_NOT_APPLICABLE})\b", "", rest)
+    return phrases_found > 0 and set(rest.split()) <= _FILLER_WORDS

@@ -1,4 +1,7 @@
-"""Reading the formats whose columns bring their own types: Parquet and Stata."""
+"""Read Parquet and Stata files, whose columns bring their own types.
+
+A small file can unpack to a huge table, so sizes are checked before the text is expanded.
+"""
 
 import io
 import struct
@@ -10,54 +13,56 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fairshift import limits
-from fairshift.notices import InputError, listed
+from fairshift.notices import InputError
 from fairshift.reading.layout import Cells, name_columns
+from fairshift.text import Column, Text, listed
 
-_STATA_ROWS = 20_000
+_STATA_ROWS = 20_000  # read at once, so that the limits are checked before memory runs out
 
 
 def read_parquet(data: bytes) -> Cells:
+    """Return the table in a Parquet file, with its rows numbered from 1."""
     try:
-        about = pq.read_metadata(io.BytesIO(data))
-        limits.check_shape(about.num_rows, about.num_columns)
-        groups = [about.row_group(at) for at in range(about.num_row_groups)]
-        limits.check_bytes(sum(group.total_byte_size for group in groups), unpacked=True)
-        fields = about.schema.to_arrow_schema()
-        names, notices = name_columns(fields.names)
-        if raw := [name for name, kind in zip(names, fields.types, strict=True) if _is_raw(kind)]:
-            raise InputError(
-                f"{listed(raw)} holds raw bytes, not text or numbers. Export the table without "
-                "such columns."
-            )
-        # Text stays coded until its size written out is known.
-        chunks = (group.column(at) for group in groups for at in range(about.num_columns))
-        coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
-        stored = pq.ParquetFile(io.BytesIO(data), read_dictionary=list(coded)).read()
+        metadata = pq.read_metadata(io.BytesIO(data))
+        limits.check_shape(metadata.num_rows, metadata.num_columns)
+        row_groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+        limits.check_bytes(sum(group.total_byte_size for group in row_groups), unpacked=True)
+        schema = metadata.schema.to_arrow_schema()
+        names, notices = name_columns(schema.names)
+        _check_no_bytes(names, schema.types)
+        # Text stays dictionary-encoded until its expanded size is known.
+        encoded = _dictionary_columns(row_groups)
+        stored = pq.ParquetFile(io.BytesIO(data), read_dictionary=encoded).read()
     except (pa.ArrowException, OSError):
         raise InputError(
             "The file is not a Parquet table: it is damaged, or was renamed. Export it again, or "
             "give it back its own ending."
         ) from None
-    limits.check_text(sum(_text_size(chunk) for each in stored.columns for chunk in each.chunks))
-    frame = stored.rename_columns(names).to_pandas(ignore_metadata=True, types_mapper=_whole)
+    chunks = (chunk for column in stored.columns for chunk in column.chunks)
+    limits.check_text(sum(map(_text_size, chunks)))
+    named = stored.rename_columns(names)
+    frame = named.to_pandas(ignore_metadata=True, types_mapper=_nullable_integer)
     frame.index += 1
     # pandas stores an unnamed index under such a name; it was never a column of the user's.
-    own = [name for name in names if not name.startswith("__index_level_")]
-    return Cells(frame[own], tuple(notices))
+    columns = [name for name in names if not name.startswith("__index_level_")]
+    return Cells(frame[columns], tuple(notices))
 
 
 def read_stata(data: bytes) -> Cells:
-    parts, text = [], 0
+    """Return the table in a Stata file, with its value labels, and its rows numbered from 1."""
+    chunks = []
+    text_size = 0
     try:
         with (
             warnings.catch_warnings(action="ignore"),
             pd.read_stata(io.BytesIO(data), chunksize=_STATA_ROWS) as reader,
         ):
-            for part in reader:
-                parts.append(part)
-                limits.check_shape(sum(map(len, parts)), part.shape[1])
-                text += sum(cells.str.len().sum() for _, cells in part.select_dtypes("str").items())
-                limits.check_text(text)
+            for chunk in reader:
+                chunks.append(chunk)
+                limits.check_shape(sum(map(len, chunks)), chunk.shape[1])
+                for _, texts in chunk.select_dtypes("str").items():
+                    text_size += texts.str.len().sum()
+                limits.check_text(text_size)
     except InputError:
         raise
     except (ValueError, KeyError, IndexError, OSError, struct.error):
@@ -65,29 +70,56 @@ def read_stata(data: bytes) -> Cells:
             "The file is not a Stata table that can be read: it is damaged, was renamed, or gives "
             "two values one label. Save it again, or export it as CSV."
         ) from None
-    frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    frame = pd.concat(chunks, ignore_index=True) if chunks else pd.DataFrame()
     frame.index += 1
     return Cells(frame)
 
 
-def _whole(kind: pa.DataType) -> pd.ArrowDtype | None:
-    """With a gap, pandas would make whole numbers floats, and round the long ones."""
+def _dictionary_columns(row_groups: list[pq.RowGroupMetaData]) -> list[str]:
+    """Return the columns that are dictionary-encoded in any of the row groups."""
+    paths = set()
+    for group in row_groups:
+        for index in range(group.num_columns):
+            chunk = group.column(index)
+            if chunk.has_dictionary_page:
+                paths.add(chunk.path_in_schema)
+    return list(paths)
+
+
+def _nullable_integer(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """Return the pandas type for an Arrow integer type, or None to leave the choice to pandas.
+
+    Beside a missing value, pandas would make integers floats, and round the long ones.
+    """
     return pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None
 
 
-def _is_raw(kind: pa.DataType) -> bool:
+def _check_no_bytes(names: list[str], kinds: list[pa.DataType]) -> None:
+    binary = [name for name, kind in zip(names, kinds, strict=True) if _holds_bytes(kind)]
+    if binary:
+        template = "Column {columns} holds raw bytes. Export the table without it."
+        if len(binary) > 1:
+            template = "Columns {columns} hold raw bytes. Export the table without them."
+        raise InputError(Text(template, columns=listed(Column, binary)))
+
+
+def _holds_bytes(kind: pa.DataType) -> bool:
+    """Return whether the type is binary, or has a binary type nested in it."""
     if pa.types.is_dictionary(kind):
-        return _is_raw(kind.value_type)
+        return _holds_bytes(kind.value_type)
     if kind.num_fields:
-        return any(_is_raw(kind.field(at).type) for at in range(kind.num_fields))
+        return any(_holds_bytes(kind.field(index).type) for index in range(kind.num_fields))
     return "binary" in str(kind)
 
 
 def _text_size(cells: pa.Array) -> int:
+    """Return the bytes that the array's dictionary-encoded text would take once expanded."""
     if pa.types.is_dictionary(cells.type):
         if cells.dictionary.type not in (pa.string(), pa.large_string()):
             return 0
-        return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+        size_by_row = pc.binary_length(cells.dictionary).take(cells.indices)
+        return pc.sum(size_by_row).as_py() or 0
     if pa.types.is_struct(cells.type):
         return sum(map(_text_size, cells.flatten()))
-    return _text_size(cells.values) if cells.type.num_fields else 0
+    is_list = cells.type.num_fields > 0
+    return _text_size(cells.values) if is_list else 0

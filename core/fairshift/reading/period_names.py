@@ -1,8 +1,16 @@
-"""What the names of periods, such as “Jan-24” or “2nd Qtr FY24”, say about their order."""
+"""Infer the order of periods from their names, such as "Jan-24" or "2nd Qtr FY24".
+
+Each name is first normalised to tokens: "Jan-24" becomes "m 1 24", and "2nd Qtr FY24" becomes
+"2 q fy 24". The tokens are then matched against each of the `_FORMS`. If several forms fit every
+name, the one that leaves the periods closest together wins.
+
+The tokens are m (a named month), mo (the word "month"), q, w (week), wd (a named weekday), season,
+y and fy (a fiscal or academic year).
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -44,14 +52,22 @@ _UNITS = {
 }
 
 
-def _abbreviated(mark: str, names: tuple[str, ...]) -> dict[str, str]:
-    """Any three letters or more that start only one of the names."""
-    places: dict[str, set[int]] = {}
-    for place, spellings in enumerate(names, 1):
+def _abbreviated(token: str, names: tuple[str, ...]) -> dict[str, str]:
+    """Return a map from each abbreviation of the names to its tokens, such as "sept" to "m 9".
+
+    Each of `names` has one name's spellings. An abbreviation is any three letters or more that
+    start only one of the names.
+    """
+    numbers_by_prefix: dict[str, set[int]] = {}
+    for number, spellings in enumerate(names, 1):
         for word in spellings.split():
             for length in range(3, len(word) + 1):
-                places.setdefault(word[:length], set()).add(place)
-    return {start: f"{mark} {min(at)}" for start, at in places.items() if len(at) == 1}
+                numbers_by_prefix.setdefault(word[:length], set()).add(number)
+    return {
+        prefix: f"{token} {min(numbers)}"
+        for prefix, numbers in numbers_by_prefix.items()
+        if len(numbers) == 1
+    }
 
 
 _NUMBERS = {word: str(n) for n, words in enumerate(_COUNTING, 1) for word in words.split()}
@@ -64,21 +80,26 @@ _CALENDAR = (
 
 
 def words_and_numbers(name: str) -> list[str]:
-    """A dash joins, as in “Week-1”, but is a minus in “Week -1” and “T-1”."""
+    """Return the name's words and numbers in lower case, with "second", "2nd" and "II" as "2".
+
+    A dash joins, as in "Week-1", but is a minus in "Week -1" and "T-1".
+    """
     text = unicodedata.normalize("NFKD", name).casefold().replace("−", "-")
-    text = re.sub(r"[\u0300-\u036f]|(?<=[0-9])(?:st|nd|rd|th)\b", "", text)
-    parts = re.findall(r"(?:(?<!\S)-|(?<=\bt)-)?[0-9]+|[^\W\d_]+", text)
-    return [_NUMBERS.get(part, part) for part in parts]
+    accent_or_ordinal = r"[\u0300-\u036f]|(?<=[0-9])(?:st|nd|rd|th)\b"
+    text = re.sub(accent_or_ordinal, "", text)
+    words = re.findall(r"(?:(?<!\S)-|(?<=\bt)-)?[0-9]+|[^\W\d_]+", text)
+    return [_NUMBERS.get(word, word) for word in words]
 
 
 def in_calendar_words(name: str) -> str:
-    words = (_CALENDAR.get(part, part) for part in words_and_numbers(name))
-    return " ".join(filter(None, words)).replace("fy y", "fy")
+    """Return the name with a token for each calendar word: "Jan-24" gives "m 1 24"."""
+    tokens = (_CALENDAR.get(word, word) for word in words_and_numbers(name))
+    return " ".join(filter(None, tokens)).replace("fy y", "fy")
 
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Each name's time, in `unit`s. With no year, times come round again after `cycle` units.
+    """Each name's time, in `unit`s. With no year, times repeat after `cycle` units.
 
     It `is_counted` if the names count from a start of their own, as Q1 does, and `has_rival` if
     they could be read in another order.
@@ -91,32 +112,41 @@ class Timeline:
     has_rival: bool = False
 
     def starts(self) -> Ints:
-        """The times that may come first: in a cycle, those after its longest gaps."""
+        """Return the times that may come first: in a cycle, those after its longest gaps."""
         times = np.unique(self.times)
         if not self.cycle:
             return times[:1]
-        gaps = np.diff(times, prepend=times[-1] - self.cycle)
-        return times[gaps == gaps.max()]
+        gap_before = np.diff(times, prepend=times[-1] - self.cycle)
+        return times[gap_before == gap_before.max()]
 
     def since(self, start: int) -> Ints:
-        return (self.times - start) % self.cycle if self.cycle else self.times - start
+        """Return the units from `start` to each name's time, going forwards round any cycle."""
+        if self.cycle:
+            return (self.times - start) % self.cycle
+        return self.times - start
 
-    def places(self, start: int) -> Ints:
-        """Two spellings of one time share a place."""
+    def ranks(self, start: int) -> Ints:
+        """Return each name's rank in time, from 0 at `start`. Names of one time share a rank."""
         return np.unique(self.since(start), return_inverse=True)[1]
 
 
 @dataclass(frozen=True)
 class _Form:
-    """Patterns for the `n`th `unit` of the year `y`. A year has at most `most` of them."""
+    """One way to write periods: patterns for the `n`th `unit` of the year `y`.
+
+    A year has at most `most` such units.
+    """
 
     unit: str
     most: int
     patterns: tuple[str, ...]
 
 
-_N, _MONTH, _DAY = r"(?P<n>\d\d?)", r"(?P<month>\d\d?)", r"(?P<day>\d\d?)"
-_FULL, _SHORT = r"(?P<y>(?:19|20)\d\d)", r"(?P<y>[1-9]\d)"
+_N = r"(?P<n>\d\d?)"
+_MONTH = r"(?P<month>\d\d?)"
+_DAY = r"(?P<day>\d\d?)"
+_FULL = r"(?P<y>(?:19|20)\d\d)"
+_SHORT = r"(?P<y>[1-9]\d)"
 _YEAR = r"(?P<y>(?:19|20)?\d\d)"
 _OWN_YEAR = rf"(?:(?:fy|y) )?{_YEAR}(?: (?:fy )?(?P<next>(?:19|20)?\d\d))?"  # or 2023/24
 _NAMED = rf"(?:m \d+ (?:to )?)?m {_N}"  # of Dec–Feb 2024, it is February that has the year
@@ -127,13 +157,14 @@ _PLAIN_MONTHS = (
 
 
 def _parts_of_a_year(mark: str) -> tuple[str, ...]:
+    """Return the patterns for a numbered part of a year, such as "q 1 2024" if `mark` is "q"."""
     return (
         *(f"{mark} {_N} {_OWN_YEAR}", f"{_OWN_YEAR} {mark} {_N}", f"{_OWN_YEAR} {_N} {mark}"),
         *(f"{_N} {mark} {_OWN_YEAR}", rf"y (?P<y>\d) {mark} {_N}", rf"{mark} {_N} y (?P<y>\d)"),
     )
 
 
-# “Jul FY24” and “Fall 2023/24” are not here, since nothing says when such a year starts.
+# "Jul FY24" and "Fall 2023/24" are not here, since nothing says when such a year starts.
 _FORMS = (
     _Form("month", 12, (*_PLAIN_MONTHS, *_parts_of_a_year("mo"), f"{_N} {_YEAR}")),
     _Form("month", 12, (*_PLAIN_MONTHS, f"{_SHORT} (?:m )?{_N}")),
@@ -150,89 +181,131 @@ _FORMS = (
     _Form("day", 366, (f"m {_MONTH} {_DAY}", f"{_DAY} m {_MONTH}", f"{_DAY} {_MONTH}")),
     _Form("day", 366, (f"{_MONTH} {_DAY}",)),
 )
+# Beside these words, a higher number is an earlier time.
 _BACKWARDS = frozenset({"ago", "before", "prior", "last", "past", "back", "minus", "lag"})
 
 
 def read_timeline(names: Sequence[str], column: str) -> Timeline | None:
-    """`None` if the names do not tell their order. Bare numbers take their unit from `column`."""
+    """Return the time of each of the period `names`, or None if they do not tell their order.
+
+    Bare numbers take their unit from the `column`'s name, such as "month".
+    """
     texts = [in_calendar_words(name) for name in names]
-    if is_bare := all(re.fullmatch(r"\d\d?", text) for text in texts):
+    are_bare = all(re.fullmatch(r"\d\d?", text) for text in texts)
+    if are_bare:
         units = {"mo", "q", "w"} & set(in_calendar_words(column).split())
-        texts = [f"{min(units, default='')} {text}" for text in texts]
-    found = [line for form in _FORMS if (line := _in_form(texts, form))]
-    if not found:
-        return _by_dates(names) or _numbered(names)
-    # “Jan-24” may be a day too: believe the reading that leaves the periods closest together.
-    spans = [int(line.since(line.starts()[0]).max()) for line in found]
-    best = found[int(np.argmin(spans))]
-    orders = [tuple(line.places(line.starts()[0])) for line in found]
+        unit = min(units, default="")
+        texts = [f"{unit} {text}" for text in texts]
+
+    candidates = list(filter(None, (_timeline_in_form(texts, form) for form in _FORMS)))
+    if not candidates:
+        return _timeline_of_dates(names) or _timeline_of_numbered(names)
+
+    spans = []
+    orders = []
+    for candidate in candidates:
+        start = candidate.starts()[0]
+        spans.append(int(candidate.since(start).max()))
+        orders.append(tuple(candidate.ranks(start)))
     has_rival = len(set(orders)) > 1
     if has_rival and all(re.fullmatch(r"\d\d? \d\d?", text) for text in texts):
         # Figures such as 01/02 follow no custom, so only a run with no hole in it settles them.
-        runs = {order for order, span in zip(orders, spans, strict=True) if span == max(order)}
-        if len(runs) != 1:
+        unbroken = {order for order, span in zip(orders, spans, strict=True) if span == max(order)}
+        if len(unbroken) != 1:
             return None
-    is_counted = is_bare or best.unit == "quarter" or texts[0].startswith("mo ")
+
+    # "Jan-24" may be a day too: believe the reading that leaves the periods closest together.
+    best = candidates[int(np.argmin(spans))]
+    is_counted = are_bare or best.unit == "quarter" or texts[0].startswith("mo ")
     return replace(best, is_counted=is_counted, has_rival=has_rival)
 
 
-def _in_form(texts: Sequence[str], form: _Form) -> Timeline | None:
-    readings = []
+def _timeline_in_form(texts: Sequence[str], form: _Form) -> Timeline | None:
+    """Return the timeline of the normalised names, or None unless all are written in this form."""
+    parsed = []
     for text in texts:
-        if (read := next(_readings(text, form), None)) is None:
+        fields = _parse(text, form)
+        if fields is None:
             return None
-        readings.append(read)
-    years, parts, words = zip(*readings, strict=True)
-    if len(set(words)) > 1:
+        parsed.append(fields)
+    years, numbers, unit_words = zip(*parsed, strict=True)
+    if len(set(unit_words)) > 1:
         return None
+
     # Most years have 52 weeks, and some calendars have a week 0.
-    last = max(52, *parts) if form.unit == "week" else form.most
-    length = last + (0 in parts)
+    units_a_year = max(52, *numbers) if form.unit == "week" else form.most
+    if 0 in numbers:
+        units_a_year += 1
     if not all(years):
-        return Timeline(np.array(parts), form.unit, length)
-    full = np.array([dates.full_year(year) for year in years])
-    if np.ptp(full) > 50:  # 30 follows 29, as 00 follows 99
-        full += 100 * np.array([len(year) == 2 for year in years]) * (full < 2000)
-    return Timeline(full * length + parts, form.unit)
+        return Timeline(np.array(numbers), form.unit, cycle=units_a_year)
+
+    full_years = np.array([dates.full_year(year) for year in years])
+    if np.ptp(full_years) > 50:  # 30 follows 29, as 00 follows 99
+        was_short = np.array([len(year) == 2 for year in years])
+        full_years[was_short & (full_years < 2000)] += 100
+    return Timeline(full_years * units_a_year + numbers, form.unit)
 
 
-def _readings(text: str, form: _Form) -> Iterator[tuple[str, int, str | None]]:
-    """The year, the place in it, and the user's own word for that."""
-    for found in filter(None, (re.fullmatch(pattern, text) for pattern in form.patterns)):
-        fields = found.groupdict()
+def _parse(text: str, form: _Form) -> tuple[str, int, str | None] | None:
+    """Return a normalised name's fields under the first of the form's patterns that fits, or None.
+
+    They are the year's digits or "", the unit's number within the year, and the user's own word
+    for the unit, such as the H of "H1 2024".
+    """
+    for pattern in form.patterns:
+        match = re.fullmatch(pattern, text)
+        if match is None:
+            continue
+        fields = match.groupdict()
         year = fields.get("y", "")
         if fields.get("next") and (int(fields["next"]) - int(year)) % 100 != 1:
-            continue
-        part = int(fields.get("n", 1))
+            continue  # 2023/24 is one year, and 2023/07 is not
+        number = int(fields.get("n", 1))
         if "day" in fields:
             try:
-                part = date(2000, int(fields["month"]), int(fields["day"])).timetuple().tm_yday
+                day = date(2000, int(fields["month"]), int(fields["day"]))  # a leap year
             except ValueError:
                 continue
-        if part <= form.most and (part or form.unit in ("week", "period")):
-            yield year, part, fields.get("word")
+            number = day.timetuple().tm_yday
+        least = 0 if form.unit in ("week", "period") else 1
+        if least <= number <= form.most:
+            return year, number, fields.get("word")
+    return None
 
 
-def _by_dates(names: Sequence[str]) -> Timeline | None:
-    """Names that hold a whole date, such as “Week of 8 Jan 2024”."""
+def _timeline_of_dates(names: Sequence[str]) -> Timeline | None:
+    """Return the timeline of names that each hold a whole date, such as "Week of 8 Jan 2024".
+
+    It is None if their order depends on whether day or month comes first, and nothing shows that.
+    """
     texts = dates.dates_within(pd.Series(names, dtype=str))
     if texts.isna().any() or not texts.is_unique:
         return None
     evident = dates.evident_order(texts)
-    read = [dates.parse_dates(texts, order) for order in ([evident] if evident else DateOrder)]
-    if read[0].isna().any() or not read[0].rank().equals(read[-1].rank()):
+    orders = [evident] if evident else list(DateOrder)
+    readings = [dates.parse_dates(texts, order) for order in orders]
+    days = readings[0]
+    if days.isna().any() or not days.rank().equals(readings[-1].rank()):
         return None
-    return Timeline(read[0].to_numpy("datetime64[D]").astype(np.int64), "period")
+    return Timeline(days.to_numpy("datetime64[D]").astype(np.int64), "period")
 
 
-def _numbered(names: Sequence[str]) -> Timeline | None:
-    """The same words around numbers that all rise together: “Wave 2”, or “Days 8 to 14”."""
-    split = [words_and_numbers(name) for name in names]
-    numbers = [[int(p) for p in parts if re.fullmatch(r"-?[0-9]{1,18}", p)] for parts in split]
-    words = {tuple(p.removesuffix("s") for p in parts if p.isalpha()) for parts in split}
-    if len(words) > 1 or len(set(map(len, numbers))) > 1 or not numbers[0]:
+def _timeline_of_numbered(names: Sequence[str]) -> Timeline | None:
+    """Return the timeline of names such as "Wave 2" or "Days 8 to 14", or None.
+
+    All must have the same words, around numbers that rise together.
+    """
+    tokens_by_name = [words_and_numbers(name) for name in names]
+    numbers_by_name = []
+    wordings = set()
+    for tokens in tokens_by_name:
+        numbers_by_name.append([int(t) for t in tokens if re.fullmatch(r"-?[0-9]{1,18}", t)])
+        wordings.add(tuple(t.removesuffix("s") for t in tokens if t.isalpha()))
+    are_alike = len(wordings) == 1 and len(set(map(len, numbers_by_name))) == 1
+    if not are_alike or not numbers_by_name[0]:
         return None
-    distinct, times = np.unique(numbers, axis=0, return_inverse=True)
-    if _BACKWARDS & set(split[0]) or (np.diff(distinct, axis=0) < 0).any():
+    ascending, times = np.unique(numbers_by_name, axis=0, return_inverse=True)
+    some_number_falls = (np.diff(ascending, axis=0) < 0).any()
+    if _BACKWARDS & set(tokens_by_name[0]) or some_number_falls:
         return None
     return Timeline(times.ravel(), "period")

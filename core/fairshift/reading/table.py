@@ -1,4 +1,4 @@
-"""The typed table that every analysis starts from."""
+"""The typed `Table` that every analysis starts from, and how a file or a frame becomes one."""
 
 import hashlib
 from collections.abc import Collection, Mapping
@@ -12,7 +12,7 @@ from pandas.api import types
 from fairshift import limits
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.enums import DateOrder, DecimalMark
-from fairshift.notices import InputError, Notice, Progress, quoted, silent
+from fairshift.notices import InputError, Notice, Progress, silent
 from fairshift.options import ReadOptions
 from fairshift.reading import dates
 from fairshift.reading.ambiguity import Ambiguity, rival_columns, rival_sheets
@@ -22,18 +22,26 @@ from fairshift.reading.layout import Cells
 from fairshift.reading.numbers import evident_mark, plain_numbers, widened
 from fairshift.reading.spelling import find_name, number_text
 from fairshift.reading.totals import total_rows
+from fairshift.text import Cell, Column, Name, Text, sentences
 
 AS_IT_COMES = ReadOptions()
+_EXACT_INTEGERS = 2**53  # a float cannot hold every integer from here on
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Numbers are floats, dates are datetimes, and categories and text are categoricals.
+    """A data frame whose columns each have a `Kind`, with a record of how it was read.
 
-    The frame's index holds each row's number in its file. `digest` is the file's SHA-256.
-    `native` is a caller's own data frame, untouched, for a pipeline to read. `either_way` has, in
-    each order, the dates that do not show their own, and `date_orders` what other dates show.
-    `unread` marks the cells that could not be read, in the columns that have any.
+    Numbers are floats, dates are datetimes, and categories and text are categoricals. The frame's
+    index holds each row's number in its file. The other fields are:
+
+    - `digest`: the file's SHA-256
+    - `native`: a caller's own data frame, untouched, for a pipeline to read
+    - `readings`: the decimal mark or date order that each column was read by
+    - `either_way`: for each column that does not show its date order, its dates in both orders
+    - `date_orders`: the orders that the other columns of dates show
+    - `unread`: a mask of the cells that could not be read, for the columns that have any
+    - `ambiguities`: errors that are due if a verdict comes to rest on certain columns
     """
 
     name: str
@@ -56,6 +64,7 @@ class Table:
         return list(self.kinds)
 
     def where(self, kept: Mask | Ints) -> "Table":
+        """Return the table with only the `kept` rows, given as a mask or as positions."""
         native = None if self.native is None else self.native.iloc[kept]
         either_way = {column: both.iloc[kept] for column, both in self.either_way.items()}
         unread = None if self.unread is None else self.unread.iloc[kept]
@@ -63,6 +72,7 @@ class Table:
         return replace(self, frame=frame, native=native, either_way=either_way, unread=unread)
 
     def with_column(self, name: str, values: object, kind: Kind, *notices: Notice) -> "Table":
+        """Return the table with this column added or replaced, and with the further notices."""
         frame = self.frame.copy(deep=False)
         frame[name] = values
         return replace(
@@ -74,61 +84,80 @@ class Table:
         )
 
     def settled(self) -> "Table":
-        """Dates that could be read either way follow the others, if those agree."""
+        """Return the table with one order of day and month for the columns that show none.
+
+        They follow the other columns of dates, if those agree. Otherwise the month comes first,
+        with a warning.
+        """
         is_shown = len(self.date_orders) == 1
-        order = min(self.date_orders) if is_shown else DateOrder.MONTH_FIRST
-        frame, readings = self.frame.copy(deep=False), dict(self.readings)
-        notices = [n for n in self.notices if n.code != "date_order"]
+        order = next(iter(self.date_orders)) if is_shown else DateOrder.MONTH_FIRST
+        frame = self.frame.copy(deep=False)
+        readings = dict(self.readings)
+        notices = [notice for notice in self.notices if notice.code != "date_order"]
         for column, both in self.either_way.items():
-            frame[column], readings[column] = both[order].to_numpy(), Reading(dates=order)
+            frame[column] = both[order].to_numpy()
+            readings[column] = Reading(dates=order)
             if is_shown:
-                message = f"Column {quoted(column)} is read as {order}, as other dates show."
+                template = "Column {column} is read as {order}, as other dates show."
+                message = Text(template, column=Column(column), order=str(order))
                 notices.append(Notice("date_order", message))
             else:
-                message = (
-                    f"{dates.unsettled(column, both)}. It is read with the month first. If that "
-                    "is wrong, set the date order."
+                message = sentences(
+                    dates.unsettled(column, both),
+                    "It is read with the month first. If that is wrong, set the date order.",
                 )
-                notices.append(Notice("date_order", message, True, ("dates",)))
+                notices.append(Notice("date_order", message, warning=True, settings=("dates",)))
         return replace(self, frame=frame, notices=tuple(notices), readings=readings)
 
     def find(self, column: str) -> str:
-        """The table's own spelling of a column's name."""
+        """Return the table's own spelling of a column's name, or raise `InputError`."""
         return find_name(column, self.columns)
 
 
 def read_table(
     data: bytes, file_name: str, options: ReadOptions = AS_IT_COMES, progress: Progress = silent
 ) -> Table:
+    """Return the typed table in a file's bytes. The `file_name`'s ending gives its format."""
     progress(0.05, "Reading the file")
     cells = read_cells(data, file_name, options)
-    return type_cells(cells, file_name, hashlib.sha256(data).hexdigest(), options, (), progress)
+    digest = hashlib.sha256(data).hexdigest()
+    return type_cells(cells, file_name, digest, options, progress=progress)
 
 
 def read_bytes(path: Path) -> bytes:
+    """Return a file's bytes, or raise `InputError` if it is too large or cannot be read."""
     try:
         limits.check_bytes(path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
-        raise InputError(
-            f"Cannot read {quoted(path, 200)}: {error.strerror}. Check the path."
-        ) from None
+        message = Text(
+            "Cannot read {path}: {reason}. Check the path.",
+            path=Name(str(path), longest=200),
+            reason=str(error.strerror),
+        )
+        raise InputError(message) from None
 
 
 def table_from_frame(
     frame: pd.DataFrame, name: str = "table", options: ReadOptions = AS_IT_COMES
 ) -> Table:
-    """Numbers stay numbers and categoricals stay categories. Text is read as in a file."""
+    """Return a caller's data frame as a table.
+
+    Numbers stay numbers and categoricals stay categories. Text is read as it would be in a file.
+    """
     cells = frame_cells(frame)
     digest = hashlib.sha256(pd.util.hash_pandas_object(cells.frame).to_numpy().tobytes())
     digest.update(repr(cells.frame.dtypes.astype(str).to_dict()).encode())
-    coded = cells.frame.select_dtypes("category").columns
-    table = type_cells(cells, name, digest.hexdigest(), options, coded)
-    own = frame if len(table) == len(frame) else frame.iloc[table.frame.index - 1]
-    return replace(table, native=own.rename(columns=str))
+    categoricals = cells.frame.select_dtypes("category").columns
+    table = type_cells(cells, name, digest.hexdigest(), options, categoricals)
+    native = frame
+    if len(table) != len(frame):  # rows of totals were skipped
+        native = frame.iloc[table.frame.index - 1]
+    return replace(table, native=native.rename(columns=str))
 
 
 def frame_cells(frame: pd.DataFrame) -> Cells:
+    """Return a data frame's cells, with rows numbered from 1 and columns of mixed type as text."""
     if not isinstance(frame, pd.DataFrame) or not frame.columns.map(str).is_unique:
         raise InputError("Pass a pandas data frame, each of whose columns has its own name.")
     limits.check_shape(*frame.shape)
@@ -146,76 +175,110 @@ def type_cells(
     categories: Collection[str] = (),
     progress: Progress = silent,
 ) -> Table:
-    """The columns in `categories` are categories, whatever their values look like."""
+    """Return the cells as a table: infer each column's kind, and skip any rows of totals.
+
+    A column keeps any type that the file stored. Text is parsed by a fast path if it is all plain
+    numbers, and otherwise by a `RawColumn`. The columns in `categories` are categories, whatever
+    their values look like.
+    """
     columns = dict(cells.frame.items())
-    done = {column: own for column, values in columns.items() if (own := own_type(values))}
-    texts = {column: as_texts(values) for column, values in columns.items() if column not in done}
+    typed: dict[str, tuple[pd.Series | Floats, Kind]] = {}
+    texts = {}
+    for column, values in columns.items():
+        if stored := own_type(values):
+            typed[column] = stored
+        else:
+            texts[column] = as_texts(values)
+
     decimal = options.decimal or evident_mark(list(texts.values()), cells.stored_numbers)
     conventions = Conventions(decimal, options.dates, cells.separator, cells.stored_numbers, name)
     # With no sign of the decimal mark, a file with semicolons may mean a thousand by 1.000.
-    mark = conventions.decimal or (None if conventions.semicolons else DecimalMark.POINT)
-    notices, readings, worded = list(cells.notices), {}, []
-    for at, column in enumerate(texts):
-        progress(0.3 + 0.7 * at / len(texts), "Reading the columns")
+    fast_path_mark = decimal
+    if decimal is None and not conventions.semicolons:
+        fast_path_mark = DecimalMark.POINT
+
+    notices = list(cells.notices)
+    readings = {}
+    raw_columns = []
+    for done, column in enumerate(texts):
+        progress(0.3 + 0.7 * done / len(texts), "Reading the columns")
         is_category = column in categories
-        if mark and not is_category and (numbers := plain_numbers(texts[column], mark)) is not None:
-            done[column], readings[column] = (numbers, Kind.NUMBER), Reading(decimal=mark)
-            continue
+        if fast_path_mark and not is_category:
+            numbers = plain_numbers(texts[column], fast_path_mark)
+            if numbers is not None:
+                typed[column] = numbers, Kind.NUMBER
+                readings[column] = Reading(decimal=fast_path_mark)
+                continue
         raw = RawColumn.of(columns[column])
-        done[column] = raw.as_category() if is_category else raw.typed(conventions)
+        typed[column] = raw.as_category() if is_category else raw.typed(conventions)
         readings[column] = raw.reading
         notices += raw.notices
-        worded.append(raw)
-    frame = pd.DataFrame({c: done[c][0] for c in columns}, cells.frame.index, copy=False)
-    totals, on_totals = total_rows(frame, worded)
-    if totals.any():  # their words had a say in the columns' types
-        rest = replace(cells, frame=cells.frame[~totals], notices=(*cells.notices, *on_totals))
+        raw_columns.append(raw)
+
+    values_by_column = {column: typed[column][0] for column in columns}
+    frame = pd.DataFrame(values_by_column, cells.frame.index, copy=False)
+    is_total, on_totals = total_rows(frame, raw_columns)
+    if is_total.any():  # their words had a say in the columns' types, so start again without them
+        rest = replace(cells, frame=cells.frame[~is_total], notices=(*cells.notices, *on_totals))
         return type_cells(rest, name, digest, options, categories, progress)
-    unread = {r.name: r.unread[r.codes] for r in worded if r.unread is not None and r.unread.any()}
-    ambiguities = [Ambiguity(refusal, (raw.name,)) for raw in worded for refusal in raw.refusals]
-    if any(each.code == "duplicate_header" for each in notices):
+
+    ambiguities = list(rival_sheets(cells.sheets, name))
+    unread = {}
+    either_way = {}
+    for raw in raw_columns:
+        ambiguities += [Ambiguity(refusal, (raw.name,)) for refusal in raw.refusals]
+        if raw.unread is not None and raw.unread.any():
+            unread[raw.name] = raw.unread[raw.codes]
+        if raw.either_way is not None:
+            either_way[raw.name] = raw.either_way
+    if any(notice.code == "duplicate_header" for notice in notices):
         ambiguities += rival_columns(frame, name)
     return Table(
-        name,
-        frame,
-        {column: done[column][1] for column in columns},
-        digest,
-        (*notices, *on_totals),
+        name=name,
+        frame=frame,
+        kinds={column: typed[column][1] for column in columns},
+        digest=digest,
+        notices=(*notices, *on_totals),
         readings=readings,
-        either_way={raw.name: raw.either_way for raw in worded if raw.either_way is not None},
-        date_orders=frozenset(filter(None, (each.dates for each in readings.values()))),
+        either_way=either_way,
+        date_orders=frozenset(reading.dates for reading in readings.values() if reading.dates),
         unread=pd.DataFrame(unread) if unread else None,
-        ambiguities=(*rival_sheets(cells.sheets, name), *ambiguities),
+        ambiguities=tuple(ambiguities),
     ).settled()
 
 
 def unread_in(unread: pd.DataFrame | None, column: str | None, rows: int) -> Mask:
-    """One column of a table's `unread`."""
+    """Return which of a column's `rows` could not be read, given its table's `unread`."""
     if unread is None or column not in unread:
         return np.zeros(rows, bool)
     return unread[column].to_numpy()
 
 
 def own_type(values: pd.Series) -> tuple[pd.Series | Floats, Kind] | None:
-    """Numbers and dates that the file stored as such. Anything odd goes by way of its text."""
+    """Return the values and kind of a column that was stored as numbers or dates, or else None.
+
+    It is also None for infinities and for integers that a float would round, which are read by way
+    of their text.
+    """
     if values.dtype == "str":
         return None
     if types.is_datetime64_any_dtype(values):  # a time keeps the clock that it was written in
         return pd.to_datetime(values).dt.tz_localize(None).dt.as_unit("s"), Kind.DATE
-    if types.is_any_real_numeric_dtype(values) and values.notna().any():
-        stored = getattr(
-            values.dtype, "numpy_dtype", getattr(values.dtype, "subtype", values.dtype)
-        )
-        numbers = values.to_numpy(float, na_value=np.nan)
-        if stored in (np.float32, np.float16):
-            numbers = widened(numbers.astype(stored))
-        if not (np.abs(numbers) >= (2**53 if types.is_integer_dtype(values) else np.inf)).any():
-            return numbers, Kind.NUMBER
-    return None
+    if not (types.is_any_real_numeric_dtype(values) and values.notna().any()):
+        return None
+    stored_dtype = getattr(values.dtype, "subtype", values.dtype)  # of a sparse column
+    stored_dtype = getattr(values.dtype, "numpy_dtype", stored_dtype)  # of a nullable one
+    numbers = values.to_numpy(float, na_value=np.nan)
+    if stored_dtype in (np.float32, np.float16):
+        numbers = widened(numbers.astype(stored_dtype))
+    too_large = _EXACT_INTEGERS if types.is_integer_dtype(values) else np.inf
+    if (np.abs(numbers) >= too_large).any():
+        return None
+    return numbers, Kind.NUMBER
 
 
 def as_categories(values: pd.Series) -> pd.Categorical:
-    """Any typed column as categories that are named by text."""
+    """Return any typed column as categories that are named by text."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values.array
     codes, distinct = pd.factorize(values, sort=True)
@@ -227,28 +290,38 @@ def as_categories(values: pd.Series) -> pd.Categorical:
 
 
 def recoded(codes: Ints, names: pd.Index) -> pd.Categorical:
-    """Each code takes its name, and codes with one name become one category. A gap is -1."""
-    places, distinct = pd.factorize(names)
-    return pd.Categorical.from_codes(np.append(places, -1)[codes], distinct)
+    """Return the categorical of `names[codes]`, in which equal names become one category.
+
+    A code of -1 is a missing value.
+    """
+    new_codes, distinct = pd.factorize(names)
+    return pd.Categorical.from_codes(np.append(new_codes, -1)[codes], distinct)
 
 
 def values_in(values: pd.Series) -> list[str]:
-    """The names of the values that some row has."""
+    """Return the names of the values that some row has."""
     return list(as_categories(values).remove_unused_categories().categories)
 
 
 def as_numbers(values: pd.Series) -> Floats:
-    """Any typed column as numbers, with dates in days since 1970."""
+    """Return any typed column as numbers, with dates in days since 1970.
+
+    Raises `InputError` if a category is not a number.
+    """
     if types.is_datetime64_any_dtype(values):
         return (values.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
     if not isinstance(values.dtype, pd.CategoricalDtype):
         return values.to_numpy(float)
-    numbers = pd.to_numeric(values.cat.categories, errors="coerce").to_numpy(float)
-    numbers = np.append(numbers, np.nan)[values.cat.codes]
+    number_of_category = pd.to_numeric(values.cat.categories, errors="coerce").to_numpy(float)
+    numbers = np.append(number_of_category, np.nan)[values.cat.codes]
     words = values[~np.isfinite(numbers) & values.notna()]
     if len(words):
-        raise InputError(
-            f"Column {quoted(values.name)} must hold numbers, but row {words.index[0]} has "
-            f"{quoted(words.iloc[0])}. Correct or empty such cells."
+        message = Text(
+            "Column {column} must hold numbers, but row {row} has {value}. Correct or empty such "
+            "cells.",
+            column=Column(str(values.name)),
+            row=str(words.index[0]),
+            value=Cell(words.iloc[0]),
         )
+        raise InputError(message)
     return numbers

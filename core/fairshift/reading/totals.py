@@ -1,6 +1,8 @@
-"""Rows that add up other rows: the margins and subtotals of a table of counts.
+"""Find the rows that add up other rows: the margins and subtotals of a table of counts.
 
-“All” can be a real category, so a word only marks a row. The sums decide.
+"All" can be a real category, so such a word only marks a row as a candidate. The sums decide: each
+complete set of margins counts every person once more, so the candidates of a true total sum to a
+whole multiple of the other rows.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,61 +11,87 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats, Mask
-from fairshift.notices import Notice, counted, listed
+from fairshift.notices import Notice, counted
 from fairshift.reading.columns import RawColumn
+from fairshift.text import Text
 
 _TOTAL = r"(?:grand |sub-? ?)?totals?|sum|summe|(?:ins)?gesamt|all|overall|both|both sexes"
 _WHOLE_CELL = rf"\W*(?:{_TOTAL})\W*"
-_WITHIN_CELL = rf"\W*(?:{_TOTAL})\b.*|.* \W*(?:{_TOTAL})\W*"  # “All ages”, “Sales total”
-_MOST_CROSSED = 10_000
-_ROUNDING = 0.01  # of a published table's counts
+_WITHIN_CELL = rf"\W*(?:{_TOTAL})\b.*|.* \W*(?:{_TOTAL})\W*"  # "All ages", "Sales total"
+_MOST_CROSS_TAB_ROWS = 10_000  # a longer table is taken to list people, and is not checked
+_ROUNDING = 0.01  # a published table's counts are rounded, so its totals add up only so nearly
+_EXACT = 1e-9  # allows for floating-point error alone
+_LEAST_MEAN_RATIO = 1.5  # a total adds up several rows, so it is well above the average row
 
 
-def total_rows(frame: pd.DataFrame, worded: Sequence[RawColumn]) -> tuple[Mask, list[Notice]]:
-    """`worded` are those of the typed `frame`'s columns that are not plain numbers."""
-    labels = frame[[raw.name for raw in worded]].select_dtypes(exclude="number")
-    is_crossed = bool(
-        len(labels) <= _MOST_CROSSED
-        and labels.shape[1] > 1
-        and all(2 * values.nunique() <= len(labels) for _, values in labels.items())
-        and not labels.duplicated().any()
-    )
-    markings = [_marked(worded, pattern, len(frame)) for pattern in (_WITHIN_CELL, _WHOLE_CELL)]
-    markings += [labels.isna().any(axis=1).to_numpy()] if is_crossed else []  # as SQL's ROLLUP
-    for marked, slack in zip(markings, (_ROUNDING, _ROUNDING, 0), strict=False):
-        for times in _times_the_rest(frame, marked):
-            if round(times) and abs(times - round(times)) <= max(slack * is_crossed, 1e-9):
-                message = (
-                    f"Skipped {counted(int(marked.sum()), 'row')} of totals, starting with row "
-                    f"{frame.index[marked.argmax()]}: the other rows hold the same people."
+def total_rows(frame: pd.DataFrame, text_columns: Sequence[RawColumn]) -> tuple[Mask, list[Notice]]:
+    """Return which rows of the typed `frame` are totals, and any notice about them.
+
+    `text_columns` are those of its columns that were not plain numbers in the file.
+    """
+    labels = frame[[raw.name for raw in text_columns]].select_dtypes(exclude="number")
+    is_cross_tab = _is_cross_tab(labels)
+    has_total_word = _rows_matching(text_columns, _WITHIN_CELL, len(frame))
+    is_total_word = _rows_matching(text_columns, _WHOLE_CELL, len(frame))
+    word_tolerance = _ROUNDING if is_cross_tab else _EXACT
+    candidates = [(has_total_word, word_tolerance), (is_total_word, word_tolerance)]
+    if is_cross_tab:  # SQL's ROLLUP leaves a total's labels blank
+        candidates.append((labels.isna().any(axis=1).to_numpy(), _EXACT))
+
+    for marked, tolerance in candidates:
+        for ratio in _ratios_to_other_rows(frame, marked):
+            multiple = round(ratio)
+            if multiple and abs(ratio - multiple) <= tolerance:
+                message = Text(
+                    "Skipped {rows} of totals, starting with row {first:d}: the other rows hold "
+                    "the same people.",
+                    rows=counted(int(marked.sum()), "row"),
+                    first=frame.index[marked.argmax()],
                 )
                 return marked, [Notice("rows_skipped", message)]
-    nothing, marked = np.zeros(len(frame), bool), markings[1]
-    if is_crossed and any(_times_the_rest(frame, marked)):
-        message = (
-            f"Row {frame.index[marked.argmax()]} looks like a total of {listed(labels)}, but the "
-            "other rows do not add up to such rows, so they are kept. If they are totals, delete "
-            "them, or people count twice."
+
+    no_rows = np.zeros(len(frame), bool)
+    if is_cross_tab and any(_ratios_to_other_rows(frame, is_total_word)):
+        message = Text(
+            "Some rows look like totals, starting with row {first:d}, but the other rows do not "
+            "add up to them, so they are kept. If they are totals, delete them, or people count "
+            "twice.",
+            first=frame.index[is_total_word.argmax()],
         )
-        return nothing, [Notice("totals_kept", message, warning=True)]
-    return nothing, []
+        return no_rows, [Notice("totals_kept", message, warning=True)]
+    return no_rows, []
 
 
-def _marked(worded: Sequence[RawColumn], pattern: str, rows: int) -> Mask:
+def _is_cross_tab(labels: pd.DataFrame) -> bool:
+    """Return whether each row is its own combination of two or more columns of repeating labels."""
+    if len(labels) > _MOST_CROSS_TAB_ROWS or labels.shape[1] < 2:
+        return False
+    all_repeat = all(2 * values.nunique() <= len(labels) for _, values in labels.items())
+    return all_repeat and not labels.duplicated().any()
+
+
+def _rows_matching(text_columns: Sequence[RawColumn], pattern: str, rows: int) -> Mask:
+    """Return which of the `rows` have a cell that matches the pattern, in any of the columns."""
     marked = np.zeros(rows, bool)
-    for raw in worded:
-        if (is_total := raw.texts.str.fullmatch(pattern, case=False).to_numpy(bool)).any():
-            marked |= is_total[raw.codes]
+    for raw in text_columns:
+        text_matches = raw.texts.str.fullmatch(pattern, case=False).to_numpy(bool)
+        if text_matches.any():
+            marked |= text_matches[raw.codes]
     return marked
 
 
-def _times_the_rest(frame: pd.DataFrame, marked: Mask) -> Iterator[float]:
-    """The marked rows' sum over the others', in each column where they are as large as totals."""
+def _ratios_to_other_rows(frame: pd.DataFrame, marked: Mask) -> Iterator[float]:
+    """Yield the marked rows' sum over the other rows' sum, for each column that could be counts.
+
+    Such a column has no negative number, and its marked rows are large enough to be totals.
+    """
     if not marked.any() or marked.all():
         return
     for _, values in frame.select_dtypes("number").items():
         numbers: Floats = np.nan_to_num(values.to_numpy())
-        totals, rest = numbers[marked], numbers[~marked]
-        is_larger = totals.max() > rest.max() > 0 and totals.mean() >= 1.5 * rest.mean()
-        if is_larger and numbers.min() >= 0:
+        totals = numbers[marked]
+        rest = numbers[~marked]
+        has_largest = totals.max() > rest.max() > 0
+        are_larger = has_largest and totals.mean() >= _LEAST_MEAN_RATIO * rest.mean()
+        if are_larger and numbers.min() >= 0:
             yield float(totals.sum() / rest.sum())
