@@ -1,4 +1,8 @@
-"""The commands. What they run is imported only then, so that --help is quick."""
+"""The commands, built with typer.
+
+A command's parameters that are `Options` are expanded into flags by `add_command`. What a command
+runs is imported only then, so that --help is quick.
+"""
 
 import inspect
 import io
@@ -18,32 +22,40 @@ from typer import Argument
 from typer import Option as Flag
 from typer.core import TyperCommand
 
-from fairshift.notices import InputError, Notice, listed
-from fairshift.options import Options, ReadOptions, as_flag
+from fairshift.notices import InputError, Notice
+from fairshift.options import OneOf, Option, Options, ReadOptions, as_flag
 from fairshift.questions.options.audit import AuditOptions
 from fairshift.questions.options.common import PlanOptions, RoleOptions
 from fairshift.questions.options.monitor import MonitorOptions
+from fairshift.questions.options.panels import OTHER, panel_by_flag
 from fairshift.questions.options.shift import ShiftOptions
 from fairshift.questions.options.tradeoff import FindOptions, TradeoffOptions
 from fairshift.storage.writing import check_outputs, staged, write_whole
+from fairshift.text import Cell, Text, listed, sentences
 
 if TYPE_CHECKING:
     from fairshift.questions.shared.result import Result
     from fairshift.study import Study
 
-BAD_INPUT, NOT_MET = 2, 3
-_SEVERAL = {"--favourable": " For several values, repeat --positive or, for decisions, --favoured."}
+# Exit statuses, which scripts rely on.
+BAD_INPUT = 2
+NOT_MET = 3
+_WIDEST_METAVAR = 24  # characters; at 80 columns, --help would break a wider one within a word
+_HINTS_IF_REPEATED = {
+    "--favourable": "For several values, repeat --positive or, for decisions, --favoured."
+}
 
 
 def flag(metavar: str, meaning: str, *names: str) -> Any:
+    """Return typer's declaration of a flag that takes a value."""
     return Flag(*names, metavar=metavar, help=meaning, show_default=False)
 
 
 TableFile = Annotated[
     Path, Argument(metavar="FILE", help="A CSV, Excel, Parquet, SPSS, SAS or Stata table.")
 ]
-ReportFile = Annotated[Path | None, flag("OUT.html", "Write a report that opens offline.")]
-AsJson = Annotated[bool, Flag("--json", help="Print one JSON object.")]
+ReportFile = Annotated[Path | None, flag("OUT.html", "Write an HTML report that opens offline.")]
+AsJson = Annotated[bool, Flag("--json", help="Print the result as one JSON object.")]
 
 
 def tradeoff(
@@ -52,24 +64,27 @@ def tradeoff(
     asked: TradeoffOptions,
     plan: PlanOptions,
     reading: ReadOptions,
-    save_model: Annotated[Path | None, flag("OUT", "Export the chosen model.")] = None,
+    save_model: Annotated[
+        Path | None, flag("OUT", "Export the chosen model, for the predict command.")
+    ] = None,
     report: ReportFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what fairness costs, from c = 0 to the unconstrained model."""
+    """Train constrained models, and show what fairness costs."""
     check_outputs([save_model, report], [file, plan.test, asked.new])
-    ways = {"c", "point", "alternatives", *FindOptions.declared()}
-    if save_model and not ways & asked.stated().keys():
+    ways_to_choose = {"c", "point", "alternatives", *FindOptions.declared()}
+    if save_model and not ways_to_choose & asked.stated().keys():
         raise InputError("Choose the setting to save.", "c", "point", "min_impact_ratio")
     with _studying(file, roles, plan, reading) as study:
         result = study.tradeoff(**vars(asked))
-    chosen, files = result.chosen, {}
+    chosen = result.chosen
+    files = {}
     if save_model and chosen and chosen.meets_target is not False:
         files[save_model] = chosen.model_file()
     elif save_model:
         message = "No setting meets the target, so no model was saved."
         result.notices.append(Notice("not_saved", message, warning=True))
-    _give(result, report, as_json, files)
+    _deliver(result, report, as_json, files)
 
 
 def audit(
@@ -78,22 +93,35 @@ def audit(
     roles: RoleOptions,
     asked: AuditOptions,
     reading: ReadOptions,
-    raises: Annotated[Path | None, flag("OUT.csv", "Write the raises that close a gap.")] = None,
+    raises: Annotated[
+        Path | None, flag("OUT.csv", "Write the raises that close a pay gap.")
+    ] = None,
     report: ReportFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Examine decisions, scores or an amount in the file. Nothing is trained."""
+    """Audit decisions, scores or pay that are in the file. Nothing is trained."""
     check_outputs([report, raises], [file])
     if raises and asked.amount is None:
         raise InputError("Raises belong to an amount. Name its column.", "amount")
-    columns = {"prediction": iter(asked.prediction), "score": iter(asked.score)}
-    as_typed = [next(columns[name]) for name in context.meta["flags"] if name in columns]
+    if not asked.order:
+        asked = replace(asked, order=_columns_as_typed(asked, context.meta["flags"]))
     with _studying(file, roles, reading) as study:
-        result = study.audit(**vars(replace(asked, order=asked.order or as_typed)))
-    _give(result, report, as_json, {raises: _raises(result, file, reading)} if raises else {})
+        result = study.audit(**vars(asked))
+    files = {raises: _raises_csv(result, file, reading)} if raises else {}
+    _deliver(result, report, as_json, files)
 
 
-def _raises(result: Any, file: Path, reading: ReadOptions) -> bytes:
+def _columns_as_typed(asked: AuditOptions, keywords: list[str]) -> list[str]:
+    """Return the audited columns in the order of their flags.
+
+    `keywords` has the keyword of every flag that was typed, in order and with repeats.
+    """
+    remaining = {"prediction": iter(asked.prediction), "score": iter(asked.score)}
+    return [next(remaining[keyword]) for keyword in keywords if keyword in remaining]
+
+
+def _raises_csv(result: Any, file: Path, reading: ReadOptions) -> bytes:
+    """Return the file's own rows as CSV, with each person's raise added."""
     from fairshift.reading.as_written import as_written
     from fairshift.reading.cells import read_cells
     from fairshift.reading.table import read_bytes
@@ -104,7 +132,9 @@ def _raises(result: Any, file: Path, reading: ReadOptions) -> bytes:
 
 
 def shift(
-    old: Annotated[Path, Argument(metavar="OLD", help="The rows to train on.")],
+    old: Annotated[
+        Path, Argument(metavar="OLD", help="A table of the old population, to train on.")
+    ],
     roles: RoleOptions,
     asked: ShiftOptions,
     plan: PlanOptions,
@@ -112,11 +142,11 @@ def shift(
     report: ReportFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show how a new population differs, and which way of adapting to it helps."""
+    """Show how a new population differs, and how to adapt to it."""
     check_outputs([report], [old, asked.new, plan.test])
     with _studying(old, roles, plan, reading) as study:
         result = study.shift(**vars(asked))
-    _give(result, report, as_json)
+    _deliver(result, report, as_json)
 
 
 def monitor(
@@ -128,30 +158,33 @@ def monitor(
     csv: Annotated[Path | None, flag("OUT.csv", "Write every period's figures.", "--csv")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Follow a log of decisions over time. Exit with status 3 if it needs attention."""
+    """Monitor a log of decisions over time. Exit with status 3 if it needs attention."""
     from fairshift.render.csv import as_csv
 
     check_outputs([report, csv], [file, *asked.more, asked.labels, asked.model_file])
     keywords = {name: value for name, value in vars(asked).items() if name != "more"}
     with _studying(file, roles, reading) as study:
         result = study.monitor(*asked.more, **keywords)
-    _give(result, report, as_json, {csv: as_csv(result.periods)} if csv else {})
+    files = {csv: as_csv(result.periods)} if csv else {}
+    _deliver(result, report, as_json, files)
 
 
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="An exported model.")],
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model exported with --save-model.")],
     file: TableFile,
     reading: ReadOptions,
-    out: Annotated[Path | None, flag("OUT.csv", "Where to write, if not here.")] = None,
-    reasons: Annotated[int | None, flag("N", "Add N reasons for each refusal.")] = None,
+    out: Annotated[
+        Path | None, flag("OUT.csv", "The file to write. By default, standard output.")
+    ] = None,
+    reasons: Annotated[int | None, flag("N", "Add the N main reasons for each refusal.")] = None,
     details: Annotated[
         bool, Flag("--details", help="Add each reason's value and direction.")
     ] = False,
     any_scale: Annotated[
-        bool, Flag("--any-scale", help="Score although a column is wholly unlike its training.")
+        bool, Flag("--any-scale", help="Score even if a column is wholly unlike the training data.")
     ] = False,
 ) -> None:
-    """Write the file's rows with a score and a decision added."""
+    """Apply an exported model to a file. Each row gets a score and a decision."""
     from fairshift.questions.predict import predict_file
     from fairshift.render import terminal
 
@@ -169,89 +202,159 @@ def predict(
 
 @contextmanager
 def _studying(file: Path, *options: Options) -> Iterator["Study"]:
+    """Yield a study of the file, and show its progress in the terminal meanwhile."""
     from fairshift.render import terminal
     from fairshift.study import Study
 
+    keywords: dict[str, Any] = {}
+    for bundle in options:
+        keywords |= vars(bundle)
     with terminal.progress() as progress:
-        study = Study(table=file, **{k: v for each in options for k, v in vars(each).items()})
-        yield study.watched(progress)
+        yield Study(table=file, **keywords).watched(progress)
 
 
-def _give(
+def _deliver(
     result: "Result", report: Path | None, as_json: bool, files: Mapping[Path, bytes] | None = None
 ) -> None:
-    """All the files and the output, or no file at all."""
+    """Print the result, write the report and other `files`, and exit with 3 if a target is unmet.
+
+    If anything fails, no file at all is written.
+    """
     from fairshift.render import terminal
 
-    files = {**(files or {}), **({report: result.html()} if report else {})}
-    with staged(files), terminal.to_standard_output():
+    outputs = dict(files or {})
+    if report:
+        outputs[report] = result.html()
+    with staged(outputs), terminal.to_standard_output():
         blocks = [] if as_json else result.blocks()
         if as_json:
             terminal.print_json(result.record(as_flag))
         terminal.print_blocks(blocks, result.audience)
         sys.stdout.flush()  # so that the finding comes first, where both streams meet
         terminal.print_notices(result.notices, blocks)
-    if (unmet := result.unmet()) is not None:
+    unmet = result.unmet()
+    if unmet is not None:
         terminal.print_unmet(unmet)
         raise typer.Exit(NOT_MET)
 
 
 class OnceEach(TyperCommand):
-    """Refuses a flag that takes one value and is given two, where the last would silently win."""
+    """Refuses a flag that takes one value and is given two, where the last would silently win.
+
+    It also leaves the keyword of each flag that was typed, in order, in `ctx.meta["flags"]`.
+    """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        single = [p for p in self.params if p.param_type_name == "option" and not p.multiple]
-        gathering = copy(self)
-        gathering.params = [copy(each) for each in self.params]
-        for own, each in zip(self.params, gathering.params, strict=True):
-            each.multiple |= own in single and not getattr(own, "is_flag", False)
-        given, _, order = gathering.make_parser(ctx).parse_args(list(args))
-        ctx.meta["flags"] = [each.name for each in order]
-        for each in single:
-            if isinstance(values := given.get(each.name or ""), list) and len(set(values)) > 1:
-                raise InputError(
-                    f"{each.opts[0]} takes one value, and was given {listed(values)}. Give it once."
-                    + _SEVERAL.get(each.opts[0], "")
+        options = [param for param in self.params if param.param_type_name == "option"]
+        single = [p for p in options if not p.multiple and not getattr(p, "is_flag", False)]
+
+        # A first pass, by a copy of the command in which every flag keeps all of its values.
+        lenient = copy(self)
+        lenient.params = [copy(param) for param in self.params]
+        for original, copied in zip(self.params, lenient.params, strict=True):
+            if original in single:
+                copied.multiple = True
+        values_by_name, _, params_as_typed = lenient.make_parser(ctx).parse_args(list(args))
+        ctx.meta["flags"] = [param.name for param in params_as_typed]
+
+        for param in single:
+            values = values_by_name.get(param.name or "")
+            if isinstance(values, list) and len(set(values)) > 1:
+                problem = Text(
+                    "{flag} takes one value, and was given {values}. Give it once.",
+                    flag=param.opts[0],
+                    values=listed(Cell, values),
                 )
+                raise InputError(sentences(problem, _HINTS_IF_REPEATED.get(param.opts[0], "")))
         return super().parse_args(ctx, args)
 
 
+class PanelledCommand(OnceEach):
+    """Its --help shows the flags in titled panels, starting with those that a first run needs."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        titles = panel_by_flag(self.name or "")
+        position = {name: index for index, name in enumerate(titles)}
+        params: list[Any] = [copy(param) for param in self.get_params(ctx)]
+        for param in params:
+            if param.param_type_name == "option":  # typer would print any with no panel first
+                param.rich_help_panel = titles.get(param.opts[0], OTHER)
+            if getattr(param, "is_flag", False):
+                param.metavar = ""  # it takes no value, and typer would show <bool>
+
+        # Only this copy uses rich, so that a usage error stays plain text for a log.
+        shown = copy(self)
+        shown.rich_markup_mode = "rich"
+        shown.add_help_option = False  # it is among the params already
+        shown.params = sorted(params, key=lambda param: position.get(param.opts[0], len(position)))
+        TyperCommand.format_help(shown, ctx, formatter)
+
+
 def add_command(application: typer.Typer, command: Callable[..., None], name: str = "") -> None:
-    """Each of its parameters that is some `Options` becomes their flags."""
-    own = inspect.signature(command).parameters
-    bundles = {n: p.annotation for n, p in own.items() if hasattr(p.annotation, "declared")}
+    """Register a function as a command, with flags in place of each parameter that is `Options`.
+
+    Typer sees a wrapper with a flat signature, which gathers those flags into `Options` again.
+    """
+    bundles: dict[str, type[Options]] = {}
+    flat: list[Parameter] = []
+    for parameter in inspect.signature(command).parameters.values():
+        if hasattr(parameter.annotation, "declared"):
+            bundles[parameter.name] = parameter.annotation
+            flat += _flags(parameter.annotation)
+        else:
+            flat.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))
 
     @wraps(command)
-    def gathered(**typed: Any) -> None:
-        for parameter, options in bundles.items():
-            given = {each: typed.pop(each.name) for each in options.declared().values()}
-            keywords = {o.name: o.parsed(text) for o, text in given.items() if text is not None}
-            typed[parameter] = options(**keywords)
-        command(**typed)
+    def wrapper(**arguments: Any) -> None:
+        for parameter_name, bundle in bundles.items():
+            keywords = {}
+            for keyword, option in bundle.declared().items():
+                typed = arguments.pop(keyword)
+                if typed is not None:
+                    keywords[keyword] = option.parsed(typed)
+            arguments[parameter_name] = bundle(**keywords)
+        command(**arguments)
 
-    flat = [
-        each.replace(kind=Parameter.KEYWORD_ONLY)
-        for parameter in own
-        for each in (_flags(bundles[parameter]) if parameter in bundles else [own[parameter]])
-    ]
-    gathered.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    gathered.__annotations__ = {each.name: each.annotation for each in flat}
-    application.command(name or command.__name__, cls=OnceEach)(gathered)
+    wrapper.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    application.command(name or command.__name__, cls=PanelledCommand)(wrapper)
 
 
 def _flags(options: type[Options]) -> Iterator[Parameter]:
-    for name, each in options.declared().items():
-        meaning = each.help + " Repeatable." * each.is_repeated
-        meaning += f" [default: {each.default}]" * (each.default not in (None, False, ()))
-        how = flag(each.metavar, meaning, each.flag)
+    """Yield a parameter for each option, annotated so that typer makes it a flag or an argument."""
+    for name, option in options.declared().items():
         if name == options.POSITIONAL:
-            how = Argument(metavar=name.upper(), help=each.help, show_default=False)
-        kind = (GenericAlias(list, each.flag_type) if each.is_repeated else each.flag_type) | None
-        yield Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, how])
+            declaration = Argument(metavar=name.upper(), help=option.help, show_default=False)
+        else:
+            declaration = _flag_for(option)
+        value_type = option.flag_type
+        if option.is_repeated:
+            value_type = GenericAlias(list, value_type)
+        optional_type = value_type | None
+        yield Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[optional_type, declaration],
+        )
+
+
+def _flag_for(option: Option[Any, Any]) -> Any:
+    """Return typer's declaration of an option's flag, whose help gives any default."""
+    metavar = option.metavar
+    meaning = [option.help]
+    if isinstance(option, OneOf) and len(metavar) > _WIDEST_METAVAR:
+        metavar = "NAME"
+        meaning.append(Text("Choose {choices}.", choices=listed(str, option.members, joiner="or")))
+    if option.is_repeated:
+        meaning.append("Repeatable.")
+    if option.default not in (None, False, ()):
+        meaning.append(Text("Default: {value}.", value=str(option.default)))
+    return flag(metavar, str(sentences(*meaning)), option.flag)
 
 
 def run(application: typer.Typer, arguments: list[str] | None) -> None:
-    """Bad input ends in one line and status 2."""
+    """Run the command line. Bad input ends in one line on standard error, and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -259,7 +362,7 @@ def run(application: typer.Typer, arguments: list[str] | None) -> None:
     except InputError as error:
         from fairshift.render.terminal import complain
 
-        complain(f"Error: {error.worded(as_flag)}")
+        complain(Text("Error: {message}", message=error.worded(as_flag)))
         sys.exit(BAD_INPUT)
 
 

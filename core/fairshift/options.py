@@ -1,5 +1,8 @@
 """An option is declared once, and gives a keyword of `Study`, its check, its help and its flag.
 
+Each `Option` is a descriptor, used as a field of a frozen `Options` dataclass. A value passes
+through three forms: what is typed after a flag, what the keyword is given, and what is stored.
+
 `--help` reads these, so this imports little.
 """
 
@@ -24,8 +27,10 @@ from typing import (
 )
 
 from fairshift.enums import DateOrder, DecimalMark
-from fairshift.notices import InputError, listed, quoted
+from fairshift.notices import InputError
 from fairshift.reading.spelling import number_text
+from fairshift.text import Cell, Name, Part, listed
+from fairshift.text import Text as Message  # `Text` here is a kind of option
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -41,23 +46,28 @@ TableLike: TypeAlias = "DataFrame | str | PathLike[str]"
 
 
 def as_flag(setting: str) -> str:
+    """Return a setting as a flag: `header_row` is --header-row, `rate=labels` --rate labels."""
     return "--" + setting.replace("_", "-").replace("=", " ")
 
 
 class Option(Generic[Given, Checked]):
     """A field of `Options`, which checks what it is given. A kind of option is a subclass."""
 
-    kind: str  # for a docstring
-    flag_type: Any = str
-    is_repeated = False
+    kind: str  # its type, as a docstring gives it
+    flag_type: Any = str  # what the command line converts its text to
+    is_repeated = False  # whether its flag may be given several times
+    is_dictionary = False
     default: Any = None
 
     def __init__(self, metavar: str, help: str, default: Any = None) -> None:
-        self.metavar, self.help = metavar, help
-        self.default = self.default if default is None else default
+        self.metavar = metavar
+        self.help = help
+        if default is not None:
+            self.default = default
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name, self.flag = name, as_flag(name)
+        self.name = name
+        self.flag = as_flag(name)
 
     def __get__(self, options: object, owner: type | None = None) -> Checked:
         return self.default if options is None else vars(options)[self.name]
@@ -66,18 +76,21 @@ class Option(Generic[Given, Checked]):
         vars(options)[self.name] = self.default if given is None else self.checked(given)
 
     def checked(self, given: Any) -> Checked:
+        """Return the value to store for what the keyword was given, or raise `InputError`."""
         return given
 
     def parsed(self, typed: Any) -> Any:
-        """From what the command line gave for its flag, to what its keyword takes."""
+        """Return the keyword's value for what the command line gave for the flag."""
         return typed
 
     def typed(self, value: Any) -> list[str]:
-        """The reverse: a text for each time that the flag is given."""
-        return [str(each) for each in (value if self.is_repeated else [value])]
+        """Return what to type for a stored value: one text for each time that the flag is given."""
+        values = value if self.is_repeated else [value]
+        return list(map(str, values))
 
-    def refusal(self, wanted: str, given: object) -> InputError:
-        return InputError(f"{wanted}, and not {quoted(given)}.", self.name)
+    def refusal(self, template: str, given: object, **parts: Part) -> InputError:
+        """Return the error for a wrong value, which fills `{given}` in the template."""
+        return InputError(Message(template, given=Cell(str(given)), **parts), self.name)
 
 
 class Text(Option[CellValue, Any]):
@@ -88,14 +101,17 @@ class Text(Option[CellValue, Any]):
 
 
 class Texts(Option[CellValues, tuple[str, ...]]):
-    kind, is_repeated, default = "value or list of values", True, ()
+    kind = "value or list of values"
+    is_repeated = True
+    default = ()
 
     def checked(self, given: Any) -> tuple[str, ...]:
         return _texts(given)
 
 
 class Number(Option[float, Any]):
-    kind, flag_type = "float", float
+    kind = "float"
+    flag_type = float
 
     def checked(self, given: Any) -> float:
         return checked_number(given, self.name)
@@ -114,46 +130,56 @@ class NumberOrColumn(Option[float | str, float | str | None]):
 
 
 class Numbers(Option[float | Iterable[float], tuple[float, ...]]):
-    kind, flag_type, is_repeated, default = "float or list of floats", float, True, ()
+    kind = "float or list of floats"
+    flag_type = float
+    is_repeated = True
+    default = ()
 
     def checked(self, given: Any) -> tuple[float, ...]:
         return tuple(checked_number(each, self.name) for each in _several(given))
 
 
 class Whole(Option[int, Any]):
-    kind, flag_type = "int", int
+    kind = "int"
+    flag_type = int
 
     def checked(self, given: Any) -> int:
         if not isinstance(given, Integral) or isinstance(given, bool):
-            raise self.refusal("Give a whole number", given)
+            raise self.refusal("Give a whole number, and not {given}.", given)
         return int(given)
 
 
 class Switch(Option[bool, bool]):
-    kind, flag_type = "bool", bool
+    kind = "bool"
+    flag_type = bool
 
     def __init__(self, help: str) -> None:
         super().__init__("", help, default=False)
 
     def checked(self, given: Any) -> bool:
         if type(given).__name__ != "bool":  # numpy's has the same name
-            raise self.refusal("Give True or False", given)
+            raise self.refusal("Give True or False, and not {given}.", given)
         return bool(given)
 
 
 class Share(Option[float | str, float | Literal["labels", "today"] | None]):
+    """A selection rate: a number, or "labels" for the base rate, or "today" for the current one."""
+
     kind = 'float or "labels"'
 
     def checked(self, given: Any) -> Any:
-        if isinstance(given, str) and given not in ("labels", "today"):
-            raise self.refusal("The rate must be a share such as 0.8, or “labels”", given)
-        return given if isinstance(given, str) else checked_number(given, self.name)
+        if not isinstance(given, str):
+            return checked_number(given, self.name)
+        if given not in ("labels", "today"):
+            template = "The rate must be a share such as 0.8, or {labels}, and not {given}."
+            raise self.refusal(template, given, labels=Name("labels"))
+        return given
 
     parsed = NumberOrColumn.parsed
 
 
 class OneOf(Option[str, Checked]):
-    """`members` are an enum's, or some of them."""
+    """A choice among `members`, which are all or some of an enum's."""
 
     def __init__(
         self, members: Iterable[StrEnum], help: str, default: StrEnum | None = None
@@ -165,55 +191,76 @@ class OneOf(Option[str, Checked]):
 
     def checked(self, given: Any) -> Checked:
         if str(given) not in self.members:
-            raise self.refusal(f"Choose {listed(self.members, joiner='or')}", given)
+            choices = listed(Name, map(str, self.members), joiner="or")
+            raise self.refusal("Choose {choices}, and not {given}.", given, choices=choices)
         return self.flag_type(str(given))
 
 
 class File(Option[TableLike, Any]):
-    kind, flag_type = "path or data frame", Path
+    kind = "path or data frame"
+    flag_type = Path
 
 
 class ManyFiles(Option[TableLike, tuple[Any, ...]]):
     """Any number of them, given by position."""
 
-    kind, flag_type, is_repeated, default = "paths or data frames", Path, True, ()
+    kind = "paths or data frames"
+    flag_type = Path
+    is_repeated = True
+    default = ()
 
     def checked(self, given: Any) -> tuple[Any, ...]:
         return tuple(given)
 
 
 class _Dictionary(Option[Mapping[Any, Any], dict[str, Checked]]):
-    """Its flag is KEY=VALUE. A key that may hold that sign, as <=50K does, splits at the last."""
+    """A dictionary, whose flag is KEY=VALUE and is repeated for each key.
 
-    kind, is_repeated = "dict", True
+    The flag splits at its first =, or `at_last` where a key may hold that sign, as <=50K does.
+    """
+
+    kind = "dict"
+    is_repeated = True
+    is_dictionary = True
 
     def __init__(self, metavar: str, help: str, *, at_last: bool = False) -> None:
         super().__init__(metavar, help)
         self._split = str.rpartition if at_last else str.partition
 
     def __get__(self, options: object, owner: type | None = None) -> dict[str, Checked]:
-        found = super().__get__(options)
-        return found if options is None else found or {}  # a dataclass takes no {} for a default
+        value = super().__get__(options)
+        if options is None:  # the dataclass asks for the default, which may not be {}
+            return value
+        return value or {}
 
     def items(self, given: Any) -> Iterator[tuple[str, Any]]:
+        """Return the given dictionary's items, with keys as text, or raise `InputError`."""
         if not isinstance(given, Mapping):
-            raise self.refusal(f"Give a dictionary, for {self.metavar}", given)
+            template = "Give a dictionary, for {form}, and not {given}."
+            raise self.refusal(template, given, form=self.metavar)
         return ((_text(key), value) for key, value in given.items())
 
     def split(
         self, text: str, split: Callable[[str, str], tuple[str, str, str]]
     ) -> tuple[str, str]:
+        """Return the key and value of KEY=VALUE. `split` is `str.partition` or `str.rpartition`."""
         key, equals, value = split(text, "=")
         if not (key and equals):
-            raise InputError(f"Write {self.flag} as {self.metavar}, and not as {quoted(text)}.")
+            raise self.malformed(text)
         return key, value
 
+    def malformed(self, text: str) -> InputError:
+        template = "Write {flag} as {form}, and not as {text}."
+        return InputError(Message(template, flag=self.flag, form=self.metavar, text=Cell(text)))
+
     def each_once(self, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-        found: dict[str, str] = {}
+        """Return the pairs as a dictionary, or raise `InputError` if a key has two values."""
+        value_by_key: dict[str, str] = {}
         for key, value in pairs:
-            if found.setdefault(key, value) != value:
-                raise InputError(f"Give {self.flag} only once for {quoted(key)}.")
-        return found
+            if value_by_key.setdefault(key, value) != value:
+                template = "Give {flag} only once for {key}."
+                raise InputError(Message(template, flag=self.flag, key=Cell(key)))
+        return value_by_key
 
     def parsed(self, typed: list[str]) -> Any:
         return self.each_once(self.split(text, self._split) for text in typed)
@@ -242,52 +289,67 @@ class ValuesByColumn(ListByKey):
 
     def parsed(self, typed: list[str]) -> dict[str, list[str]]:
         values: dict[str, list[str]] = {}
-        for column, value in (self.split(text, str.partition) for text in typed):
+        for text in typed:
+            column, value = self.split(text, str.partition)
             values.setdefault(column, []).append(value)
         return values
 
     def typed(self, value: Any) -> list[str]:
-        return [f"{column}={text}" for column, texts in value.items() for text in texts or [""]]
+        flags = []
+        for column, texts in value.items():
+            flags += [f"{column}={text}" for text in texts or [""]]
+        return flags
 
 
 class ColumnsByName(ListByKey):
+    """Its flag is NAME=COL,COL."""
+
     def parsed(self, typed: list[str]) -> dict[str, list[str]]:
         return {name: columns.split(",") for name, columns in super().parsed(typed).items()}
 
 
 class GroupByValue(_Dictionary[dict[str, str]]):
+    """For each column, the group of each value. Its flag is COL=VALUE=GROUP."""
+
     def checked(self, given: Any) -> dict[str, dict[str, str]]:
-        return {
-            c: {v: str(name) for v, name in self.items(names)} for c, names in self.items(given)
-        }
+        checked = {}
+        for column, groups in self.items(given):
+            checked[column] = {value: str(group) for value, group in self.items(groups)}
+        return checked
 
     def parsed(self, typed: list[str]) -> dict[str, dict[str, str]]:
-        pairs: dict[str, list[tuple[str, str]]] = {}
+        pairs_by_column: dict[str, list[tuple[str, str]]] = {}
         for text in typed:
             column, _, rest = text.partition("=")
-            value, _, name = rest.rpartition("=")
-            if not (column and value and name):
-                raise InputError(f"Write {self.flag} as {self.metavar}, and not as {quoted(text)}.")
-            pairs.setdefault(column, []).append((value, name))
-        return {column: self.each_once(names) for column, names in pairs.items()}
+            value, _, group = rest.rpartition("=")
+            if not (column and value and group):
+                raise self.malformed(text)
+            pairs_by_column.setdefault(column, []).append((value, group))
+        return {column: self.each_once(pairs) for column, pairs in pairs_by_column.items()}
 
     def typed(self, value: Any) -> list[str]:
-        return [f"{c}={v}={name}" for c, names in value.items() for v, name in names.items()]
+        flags = []
+        for column, groups in value.items():
+            flags += [f"{column}={member}={group}" for member, group in groups.items()]
+        return flags
 
 
 def checked_number(given: Any, keyword: str) -> float:
+    """Return it as a float, or raise an `InputError` that names the `keyword`."""
     if not isinstance(given, Real) or isinstance(given, bool):
-        raise InputError(f"Give a number, and not {quoted(given)}.", keyword)
+        message = Message("Give a number, and not {given}.", given=Cell(str(given)))
+        raise InputError(message, keyword)
     # A 32-bit number means what it prints as, here as in a table.
     return float(str(given)) if hasattr(given, "dtype") else float(given)
 
 
 def _text(given: object) -> str:
-    """A column's name or a cell's value, as the table spells it."""
+    """Return a column's name or a cell's value, as the table spells it."""
     return number_text(given) if isinstance(given, float) else str(given)
 
 
 def _several(given: Any) -> Iterable[Any]:
+    """Return a collection as it is, and a single value as a list of one."""
     return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
@@ -306,58 +368,75 @@ class Options:
 
     @classmethod
     def declared(cls) -> dict[str, Option[Any, Any]]:
-        return {each.name: inspect.getattr_static(cls, each.name) for each in fields(cls)}  # type: ignore[arg-type]
+        """Return each field's `Option`, by its keyword."""
+        names = [field.name for field in fields(cls)]  # type: ignore[arg-type]
+        return {name: inspect.getattr_static(cls, name) for name in names}
 
     @classmethod
     def given(cls, keywords: Keywords) -> Self:
-        """From keywords in the order in which the user gave them."""
+        """Return the options for these keywords, which are in the user's own order."""
         return cls(**keywords)
 
     def part(self, base: type["Options"]) -> Keywords:
-        """Those that it has from this base class."""
+        """Return the values of the options that are inherited from this base class."""
         return {name: getattr(self, name) for name in base.declared()}
 
     def stated(self) -> Keywords:
-        """Those that differ from their defaults, as plain data."""
+        """Return the values that differ from their defaults, as the plain data of JSON."""
         declared = self.declared()
-        return {
-            name: json.loads(json.dumps(value)) if declared[name].is_repeated else _plain(value)
-            for name, value in vars(self).items()
-            if value not in (declared[name].default, {})
-        }
+        stated = {}
+        for name, value in vars(self).items():
+            option = declared[name]
+            if value in (option.default, {}):
+                continue
+            if option.is_repeated:
+                stated[name] = json.loads(json.dumps(value))  # tuples become lists, at any depth
+            elif isinstance(value, StrEnum):
+                stated[name] = value.value
+            else:
+                stated[name] = value
+        return stated
 
     def flags(self) -> list[str]:
-        words = []
+        """Return the command-line arguments that give these options."""
+        declared = self.declared()
+        arguments = []
         for name, value in self.stated().items():
-            option = self.declared()[name]
-            for text in () if value is True else option.typed(value):
-                words += [f"{option.flag}={text}"] if text.startswith("-") else [option.flag, text]
-            words += [option.flag] * (value is True)
-        return words
+            option = declared[name]
+            if value is True:
+                arguments.append(option.flag)
+                continue
+            for text in option.typed(value):
+                if text.startswith("-"):  # on its own it would be taken for a flag
+                    arguments.append(f"{option.flag}={text}")
+                else:
+                    arguments += [option.flag, text]
+        return arguments
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> Any:
-        """A study file holds options by their keywords, which are public and so never change."""
+        """Have pydantic read options by their keywords, which are public and so never change."""
         from pydantic_core import core_schema
 
         def opened(keywords: Keywords) -> Options:
             if unknown := keywords.keys() - cls.declared().keys():
-                raise ValueError(f"it has the option {listed(unknown)}, from a later fairshift")
+                names = ", ".join(sorted(unknown))
+                raise ValueError(f"it has the option {names}, from a later fairshift")
             return cls(**keywords)
 
         return core_schema.no_info_plain_validator_function(opened)
 
 
-def _plain(value: object) -> object:
-    return value.value if isinstance(value, StrEnum) else value
-
-
 class ReadOptions(Options):
     """How to read a file, where the user knows better than the file shows."""
 
-    sheet: Text = Text("NAME", "The workbook's sheet.")
-    header_row: Whole = Whole("N", "The row of column names, from 1.")
-    separator: Text = Text("CHAR", "One character, or tab.")
-    encoding: Text = Text("NAME", "The text's encoding.", "utf-8")
-    decimal: OneOf[DecimalMark | None] = OneOf(DecimalMark, "Settles 1,234 and 1.234.")
-    dates: OneOf[DateOrder | None] = OneOf(DateOrder, "Settles 01/02/2024.")
+    sheet: Text = Text("NAME", "The sheet of a workbook to read.")
+    header_row: Whole = Whole("N", "The row that has the column names, counting from 1.")
+    separator: Text = Text("CHAR", "What separates the cells: one character, or the word tab.")
+    encoding: Text = Text("NAME", "The encoding of a text file.", "utf-8")
+    decimal: OneOf[DecimalMark | None] = OneOf(
+        DecimalMark, "The decimal mark, if numbers such as 1,234 leave it open."
+    )
+    dates: OneOf[DateOrder | None] = OneOf(
+        DateOrder, "The date order, if dates such as 01/02/2024 leave it open."
+    )

@@ -23,7 +23,7 @@ def _fairshift(
 ) -> None:
     """Is a classifier good, is it fair, and what does fairness cost?
 
-    With no command, opens the dashboard.
+    With no command, opens the dashboard. For a command's flags, run: fairshift COMMAND --help
     """
     if version:
         typer.echo(f"fairshift {metadata.version('fairshift')}")
@@ -36,12 +36,17 @@ def open_dashboard(
     reading: ReadOptions,
     file: Annotated[Path | None, typer.Argument(help="A table or a study to start from.")] = None,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, metavar="N", help="8501, or the next free one.")
+        int | None,
+        typer.Option(
+            min=1, max=65535, metavar="N", help="The port. By default 8501, or the next free one."
+        ),
     ] = None,
     address: Annotated[
-        str, flag("A", "Where to listen. This machine alone by default.")
+        str, flag("A", "The address to listen on. By default, only this machine can connect.")
     ] = LOOPBACK,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only serve.")] = False,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Start the server without opening a browser.")
+    ] = False,
 ) -> None:
     """Open the dashboard."""
     from fairshift_dashboard import app, keeping, saving  # streamlit is slow to import
@@ -52,7 +57,7 @@ def open_dashboard(
 
 
 def lessons(
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write them.")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="The folder to write them to.")],
     homework: Annotated[
         bool, typer.Option("--homework", help="Leave out the conclusions and the answers.")
     ] = False,

@@ -1,7 +1,6 @@
 """The options of an audit."""
 
 from dataclasses import replace
-from itertools import chain
 from typing import Self
 
 from fairshift.options import Keywords, Number, Numbers, Options, Switch, Text, Texts
@@ -9,29 +8,49 @@ from fairshift.questions.options.common import AnyNotion, ColumnOptions, Gate, R
 
 
 class AuditDetails(Options):
-    """Those that the Audit page holds as they are, and that a study file stores by keyword."""
+    """The options that the Audit page holds as they are, and that a study stores by keyword."""
 
-    stages: Switch = Switch("The columns are stages in order, each among those who reached it.")
-    within: Texts = Texts("COL", "Also compare the groups among people who are alike in these.")
+    stages: Switch = Switch(
+        "Treat the columns as stages in order, each audited among those who reached it."
+    )
+    within: Texts = Texts(
+        "COL", "Also compare the groups like for like, among people who are alike in this column."
+    )
     local_law_144: Switch = Switch(
         "Add the table of New York City's Local Law 144. With no threshold, scores are then cut "
         "at their median."
     )
-    amount: Text = Text("COL", "A column such as pay or a price, to compare as it stands.")
-    by: Text = Text("COL", "For an amount, also give the gap within each of these categories.")
-    max_gap: Number = Number("G", "The widest gap in an amount.")
+    amount: Text = Text("COL", "A column such as pay or a price, to compare between groups.")
+    by: Text = Text("COL", "Also give the amount's gap within each category of this column.")
+    max_gap: Number = Number("G", "The largest acceptable gap in an amount.")
 
 
 class AuditOptions(Gate, AnyNotion, AuditDetails, ColumnOptions, RateAndCosts):
-    prediction: Texts = Texts("COL", "Columns of decisions. The first column is the baseline.")
-    score: Texts = Texts("COL", "Columns of scores, which need a threshold, rate, places or costs.")
-    selected: Text = Text("COL", "Or, with a count, how many of each row's people were selected.")
-    threshold: Numbers = Numbers("T", "The least positive score: one for all, or one for each.")
-    low_is_positive_for: Texts = Texts("COL", "Only these scores are positive when they are low.")
-    order: Texts = Texts("COL", "The order of mixed decisions and scores. As given by default.")
+    prediction: Texts = Texts(
+        "COL", "A column of decisions. Of several, the first is the baseline."
+    )
+    score: Texts = Texts(
+        "COL", "Or a column of scores, which needs a threshold, a rate, places or costs."
+    )
+    selected: Text = Text(
+        "COL", "In a table of counts, how many of each row's people were selected."
+    )
+    threshold: Numbers = Numbers(
+        "T", "A score at or above it is positive. Give one for all scores, or one for each."
+    )
+    low_is_positive_for: Texts = Texts(
+        "COL", "A column of scores that is positive below its threshold, unlike the others."
+    )
+    order: Texts = Texts(
+        "COL", "The order of the columns of decisions and scores. By default, as they are given."
+    )
 
     @classmethod
     def given(cls, keywords: Keywords) -> Self:
+        """Return the options. With no `order`, the columns are in the order of the `keywords`."""
         asked = cls(**keywords)
-        named = (getattr(asked, name) for name in keywords if name in ("prediction", "score"))
-        return replace(asked, order=asked.order or tuple(chain(*named)))
+        columns: list[str] = []
+        for keyword in keywords:
+            if keyword in ("prediction", "score"):
+                columns += getattr(asked, keyword)
+        return replace(asked, order=asked.order or tuple(columns))

@@ -29,48 +29,66 @@ ROLES_AS_GIVEN = (  # these are fields of `Roles` too, with the same values
 
 
 class RoleOptions(Options):
+    """What the table's columns are for."""
+
     label: Text = Text("COL", "The column of true outcomes. An audit or a log can do without.")
-    positive: Texts = Texts("VALUE", "The label's values to detect, or a cut such as >=70.")
+    positive: Texts = Texts("VALUE", "The label's positive class: a value, or a cut such as >=70.")
     favourable: Text = Text(
         "VALUE",
-        "A value that people want. If that is not plain, a verdict must hold both ways round.",
+        "The outcome or decision that people want. If it is neither given nor obvious, a verdict "
+        "must hold for both.",
     )
-    protected: Texts = Texts("COL", "The columns whose groups are compared. No model reads them.")
-    intersect: Switch = Switch("Also compare the crossing of the protected columns.")
-    bands: ListByKey = ListByKey("COL=25,60", "Where to cut a column of numbers.", at_last=True)
-    ignore: Texts = Texts("COL", "Columns not to learn from.")
+    protected: Texts = Texts(
+        "COL", "A protected attribute, such as sex. Its groups are compared, and no model reads it."
+    )
+    intersect: Switch = Switch("Also compare intersectional groups, such as sex by race.")
+    bands: ListByKey = ListByKey(
+        "COL=25,60", "Where to cut a numeric protected attribute into groups.", at_last=True
+    )
+    ignore: Texts = Texts("COL", "A column not to use as a feature.")
     use: Texts = Texts(
-        "COL", "Columns to read as they stand, though they are traits, stand-ins or names."
+        "COL",
+        "A column to use as a feature, although it is left out by default as a protected trait, a "
+        "stand-in for one, or a name.",
     )
-    categorical: Texts = Texts("COL", "Columns whose numbers are only codes.")
+    categorical: Texts = Texts("COL", "A column whose numbers are codes for categories.")
     where: ValuesByColumn = ValuesByColumn(
-        "COL=VALUE", "The rows to keep. For numbers a value can be a range, such as 18..65."
+        "COL=VALUE", "Keep only these rows. For numbers, a value can be a range such as 18..65."
     )
-    merge: GroupByValue = GroupByValue("COL=VALUE=GROUP", "The group to count a value in.")
+    merge: GroupByValue = GroupByValue("COL=VALUE=GROUP", "Count this value in this group.")
     person: Text = Text(
-        "COL", "Names the person, whose rows then share a fold. Intervals allow for them."
+        "COL",
+        "The column that identifies a person with several rows. Those rows stay in one fold, and "
+        "confidence intervals allow for them.",
     )
-    latest: Text = Text("COL", "A column of dates, of which the latest are held out.")
+    latest: Text = Text("COL", "A column of dates. The latest rows are held out as the test set.")
     reference: TextByKey = TextByKey(
-        "COL=GROUP", "Whom the ratios compare with. The most favoured by default."
+        "COL=GROUP",
+        "The reference group for ratios. By default, the one with the highest selection rate.",
     )
     not_stated: ValuesByColumn = ValuesByColumn(
-        "COL=VALUE", "More values that mean no answer. With no value, the usual ones count too."
+        "COL=VALUE",
+        "A further value that means no answer. With no value, the usual ones, such as Unknown, "
+        "count as groups.",
     )
-    count: Text = Text("COL", "How many people each row stands for.")
-    weight: Text = Text("COL", "Survey weights. They change the estimates, and add no evidence.")
+    count: Text = Text("COL", "The column that says how many people each row stands for.")
+    weight: Text = Text(
+        "COL", "Survey weights. They change the estimates, and do not add to the sample size."
+    )
     group: ColumnsByName = ColumnsByName(
-        "NAME=COL,COL", "A protected attribute from 0/1 or chances."
+        "NAME=COL,COL", "Make one protected attribute from 0/1 columns or group probabilities."
     )
-    age_on: Text = Text("DATE|COL", "When a protected date of birth gives an age.")
+    age_on: Text = Text("DATE|COL", "The date on which a protected date of birth becomes an age.")
     call: TextByKey = TextByKey(
-        "VALUE=WORDS", "What to call a label's value, or a column.", at_last=True
+        "VALUE=WORDS", "A display name for a column, or for a value of the label.", at_last=True
     )
 
 
 class PlanOptions(Options):
-    test: File = File("FILE", "The rows to score, instead of holding some out.")
-    seed: Whole = Whole("N", "Decides which rows are held out.", 0)
+    """Which rows a model is evaluated on."""
+
+    test: File = File("FILE", "A separate test set, instead of held-out rows.")
+    seed: Whole = Whole("N", "The random seed that decides which rows are held out.", 0)
 
 
 class StudyOptions(ReadOptions, PlanOptions, RoleOptions):
@@ -82,43 +100,60 @@ class StudyOptions(ReadOptions, PlanOptions, RoleOptions):
 
 
 class RateAndCosts(Options):
-    rate: Share = Share("R|labels", "Favour this share of people, or as many as the labels do.")
-    places: Whole = Whole("N", "Favour at most so many people.")
-    cost_fp: NumberOrColumn = NumberOrColumn(
-        "A|COL", "What a false positive costs. Costs set the threshold if nothing else does."
+    """Ways other than a threshold to turn scores into decisions."""
+
+    rate: Share = Share(
+        "R|labels", "The overall selection rate, such as 0.3, or labels to match the base rate."
     )
-    cost_fn: NumberOrColumn = NumberOrColumn("B|COL", "What a false negative costs.")
+    places: Whole = Whole("N", "Select at most this many people.")
+    cost_fp: NumberOrColumn = NumberOrColumn(
+        "A|COL", "The cost of a false positive. Costs set the threshold if nothing else does."
+    )
+    cost_fn: NumberOrColumn = NumberOrColumn("B|COL", "The cost of a false negative.")
 
 
 class ColumnOptions(Options):
     """How a column of the user's own decisions or scores is read."""
 
-    low_is_positive: Switch = Switch("A score under the threshold is positive.")
-    favoured: Texts = Texts("VALUE", "The decisions that people want, if not the label's values.")
+    low_is_positive: Switch = Switch("Your scores are positive below the threshold.")
+    favoured: Texts = Texts(
+        "VALUE", "The favourable decision, if your decisions do not use the label's values."
+    )
 
 
 class Target(Options):
     min_impact_ratio: Number = Number(
         "R",
-        "The least ratio of two groups' selection rates. A command that misses it exits with 3.",
+        "The lowest acceptable ratio of two groups' selection rates: 0.8 for the four-fifths rule. "
+        "A command exits with status 3 unless it is met.",
     )
     max_gap: Number = Number(
-        "G", "The widest gap in the notion's rate, or in an amount, such as 0.05. Likewise a gate."
+        "G",
+        "The largest acceptable gap between groups, in the notion's rate or in an amount, such as "
+        "0.05. A command exits with status 3 unless it is met.",
     )
 
 
 class AnyNotion(Target):
     notion: OneOf[Notion] = OneOf(
-        Notion, "What is to be equal between groups. All but parity need a label.", Notion.PARITY
+        Notion,
+        "The notion of fairness: demographic parity, equal opportunity, equalised odds or equal "
+        "precision. All but parity need a label.",
+        Notion.PARITY,
     )
 
 
 class Gate(Target):
-    beyond_chance: Switch = Switch("Let through a miss that is due to small numbers alone.")
+    """A target that decides a command's exit status."""
+
+    beyond_chance: Switch = Switch(
+        "Let a verdict of cannot tell pass if it is due to a small sample alone, as when a miss is "
+        "not statistically significant."
+    )
 
 
 class ModelChoice(OneOf[Any]):
-    """In Python it may also be the user's own classifier."""
+    """The name of a kind of model or, in Python, the user's own classifier."""
 
     def checked(self, given: Any) -> Any:
         return super().checked(given) if isinstance(given, str) else given
@@ -129,21 +164,33 @@ class ModelOptions(ColumnOptions, RateAndCosts):
 
     threshold: Number = Number(
         "T",
-        "The least score that is positive. By default 0.5, or the labels' rate where that would "
-        "give nearly everyone one decision.",
+        "A score at or above it is positive. By default it is 0.5, or matches the base rate where "
+        "0.5 would give nearly everyone one decision.",
     )
     model: ModelChoice = ModelChoice(
         ModelKind,
-        "The kind of model. The last two adjust today's score. In Python, also a classifier or a "
-        "pipeline with predict_proba.",
+        "The kind of model. Both adjusted and by-group post-process your current score. In Python, "
+        "also a classifier or a pipeline with predict_proba.",
         ModelKind.ADDITIVE,
     )
-    today: Text = Text("COL", "Today's decisions or scores: the baseline, and the default rate.")
-    today_threshold: Number = Number("T", "Where today's scores are cut.")
-    today_rate: Share = Share("R|labels", "The share that they favour. The rate by default.")
-    new: File = File("FILE", "A new population, with or without labels.")
-    new_where: ValuesByColumn = ValuesByColumn("COL=VALUE", "Or the table's own rows that are new.")
-    discriminator: OneOf[Discriminator] = OneOf(
-        Discriminator, "What tells old rows from new.", Discriminator.LOGISTIC
+    today: Text = Text(
+        "COL",
+        "The decisions or scores of your current process. They are the baseline, and give the "
+        "default selection rate.",
     )
-    new_weight: Number = Number("W", "Each new row's weight in augmentation. Tuned by default.")
+    today_threshold: Number = Number("T", "The threshold for the current process's scores.")
+    today_rate: Share = Share(
+        "R|labels", "Or the selection rate for those scores. By default, the same as the model's."
+    )
+    new: File = File("FILE", "A table of the new population, with or without labels.")
+    new_where: ValuesByColumn = ValuesByColumn(
+        "COL=VALUE", "The rows that are the new population, if both are in one table."
+    )
+    discriminator: OneOf[Discriminator] = OneOf(
+        Discriminator,
+        "The classifier that tells old rows from new, to estimate importance weights.",
+        Discriminator.LOGISTIC,
+    )
+    new_weight: Number = Number(
+        "W", "The weight of each new row in feature augmentation. By default it is tuned."
+    )

@@ -1,4 +1,4 @@
-"""A method gets a real signature and the docstring's parameters from its options."""
+"""Give a method a real signature, and its docstring a list of parameters, from its `Options`."""
 
 import inspect
 from collections.abc import Callable
@@ -19,7 +19,10 @@ Arguments = ParamSpec("Arguments")
 def takes(
     options: Callable[Arguments, Asked],
 ) -> Callable[[Callable[[Owner, Asked], Answer]], Callable[Concatenate[Owner, Arguments], Answer]]:
-    """Callers give keywords, and the method gets them checked, as one object."""
+    """Return a decorator for a method whose one argument is an instance of `options`.
+
+    Callers give the options as keywords instead, which are checked and gathered into that instance.
+    """
     kind = cast(type[Asked], options)
     signature = inspect.Signature(
         [Parameter("self", Parameter.POSITIONAL_ONLY), *_parameters(kind)]
@@ -28,9 +31,10 @@ def takes(
     def decorate(method: Callable[[Owner, Asked], Answer]) -> Any:
         @wraps(method)
         def with_keywords(self: Owner, /, *positional: Any, **keywords: Any) -> Answer:
-            given = signature.bind(self, *positional, **keywords).arguments
-            first = {kind.POSITIONAL: given[kind.POSITIONAL]} if positional else {}
-            return method(self, kind.given(first | keywords))
+            bound = signature.bind(self, *positional, **keywords).arguments
+            if positional:
+                keywords = {kind.POSITIONAL: bound[kind.POSITIONAL]} | keywords
+            return method(self, kind.given(keywords))
 
         returns = inspect.signature(method).return_annotation
         with_keywords.__signature__ = signature.replace(return_annotation=returns)  # type: ignore[attr-defined]
@@ -41,21 +45,29 @@ def takes(
 
 
 def documented(docstring: str | None, options: type[Options]) -> str:
-    """With the options in place of “{parameters}”."""
-    declared, lines = options.declared(), ["Parameters", "----------"]
-    for each in (declared[parameter.name] for parameter in _parameters(options)):
-        form = f" As a flag: {each.metavar}." * (each.kind == "dict")
-        lines += [f"{each.name} : {each.kind}", indent(fill(each.help + form, 88), "    ")]
+    """Return the docstring with a numpydoc list of the options in place of `{parameters}`."""
+    declared = options.declared()
+    lines = ["Parameters", "----------"]
+    for parameter in _parameters(options):
+        option = declared[parameter.name]
+        description = option.help
+        if option.is_dictionary:
+            description = f"{option.help} As a flag: {option.metavar}."
+        lines.append(f"{option.name} : {option.kind}")
+        lines.append(indent(fill(description, 88), "    "))
     return inspect.cleandoc(docstring or "").replace("{parameters}", "\n".join(lines))
 
 
 def _parameters(options: type[Options]) -> list[Parameter]:
+    """Return a parameter for each option. All are keyword-only, but for any positional one."""
     parameters = []
-    for name, each in options.declared().items():
-        default = each.default.value if isinstance(each.default, StrEnum) else each.default
+    for name, option in options.declared().items():
+        default = option.default
+        if isinstance(default, StrEnum):
+            default = default.value
         if name != options.POSITIONAL:
             parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default))
-        elif each.is_repeated:
+        elif option.is_repeated:
             parameters.insert(0, Parameter(name, Parameter.VAR_POSITIONAL))
         else:
             parameters.insert(0, Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=default))
