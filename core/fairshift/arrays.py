@@ -18,10 +18,14 @@ GroupColumns: TypeAlias = ArrayLike | pd.DataFrame | Mapping[str, ArrayLike]
 
 
 def weighted_quantiles(values: Floats, shares: Floats, masses: Floats | Ints | None) -> Floats:
-    """As numpy's method "higher" gives for the table with each row repeated `masses` times."""
+    """Return the quantiles of `values` at the probabilities `shares`, with frequency weights.
+
+    They equal numpy's, by the method "higher", with each value repeated `masses` times.
+    """
     if masses is None:
         return np.quantile(values, shares, method="higher")
     order = np.argsort(values)
-    reached = np.cumsum(masses[order])
-    found = np.searchsorted(reached, np.ceil(shares * (reached[-1] - 1)), side="right")
-    return values[order[found.clip(max=len(values) - 1)]]
+    cumulative_mass = np.cumsum(masses[order])
+    ranks = np.ceil(shares * (cumulative_mass[-1] - 1))  # among the repeated values, from 0
+    positions = np.searchsorted(cumulative_mass, ranks, side="right")
+    return values[order[positions.clip(max=len(values) - 1)]]

@@ -11,12 +11,12 @@ class ModelKind(StrEnum):
     BY_GROUP = "by-group"
 
 
-# The others start from today's score.
+# These are trained on the features. The others post-process the current process's score.
 OWN_MODELS = (ModelKind.ADDITIVE, ModelKind.LOGISTIC, ModelKind.TREES)
 
 
 class Direction(StrEnum):
-    """Which way a higher number may move the additive model's score."""
+    """A monotonic constraint: which way a higher number may move the additive model's score."""
 
     UP = "up"
     DOWN = "down"
@@ -24,7 +24,7 @@ class Direction(StrEnum):
 
 
 class Notion(StrEnum):
-    """What is to be equal between groups."""
+    """Demographic parity, equal opportunity, equalised odds or equal precision."""
 
     PARITY = "parity"
     OPPORTUNITY = "opportunity"
@@ -37,7 +37,7 @@ CONSTRAINTS = (Notion.PARITY, Notion.OPPORTUNITY, Notion.ODDS)
 
 
 class Method(StrEnum):
-    """Ways to train for a new population."""
+    """Methods of domain adaptation: ways to train for a new population."""
 
     OLD_ONLY = "old_only"
     REWEIGHTED = "reweighted"
@@ -48,7 +48,7 @@ class Method(StrEnum):
 
 
 class Discriminator(StrEnum):
-    """What tells old rows from new."""
+    """The classifier that tells old rows from new, to estimate importance weights."""
 
     LOGISTIC = "logistic"
     BOOSTED = "boosted"

@@ -1,4 +1,8 @@
-"""The way in from Python and the command line: options become settings, and settings a result."""
+"""`Study`, the way in from Python and the command line.
+
+Each method checks its options against each other and against the table, turns them into settings,
+and hands those to the question's result class, which does the analysis.
+"""
 
 import hashlib
 from collections.abc import Mapping
@@ -16,7 +20,7 @@ from fairshift.enums import ModelKind
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.standard import Standard
 from fairshift.models.estimators import checked_estimator, columns_picked
-from fairshift.notices import InputError, Progress, counted, naming, quoted
+from fairshift.notices import InputError, Progress, counted, naming
 from fairshift.options import ReadOptions, TableLike
 from fairshift.people.counted import NOT_SELECTED, SELECTED, likely_selected, selecting
 from fairshift.people.decisions import favoured_by_column
@@ -64,6 +68,9 @@ from fairshift.reading.spelling import matching_name
 from fairshift.reading.table import Table, read_bytes, read_table, table_from_frame, values_in
 from fairshift.render.standards import NOTION_NAMES
 from fairshift.storage.model_file import read_model
+from fairshift.text import Column, Text
+
+_TYPO_SIMILARITY = 0.8  # difflib's ratio, from which a name is taken for a slip of another
 
 
 class Study:
@@ -93,22 +100,29 @@ class Study:
         base = AnalysisSettings(_roles(asked), asked.seed)
         self._reading = ReadOptions(**asked.part(ReadOptions))
         table, mark = self._opened(asked.table, "table")
-        test, test_mark = (None, None) if asked.test is None else self._opened(asked.test, "test")
+        test = test_mark = None
+        if asked.test is not None:
+            test, test_mark = self._opened(asked.test, "test")
         self._work = Workspace(Sources(table, test), Files(mark, test=test_mark), RecentResults())
-        roles = _spelt(_with_column_calls(base.roles, table), table)
-        features, used = roles.features(table), roles.use
-        if taken := [column for column in used if column not in features]:
-            raise InputError(
-                f"No model can learn from {quoted(taken[0])}, whose role is already "
-                f"“{roles.by_column[taken[0]]}”. Give it one role.",
-                "use",
-            )
-        self._left_out = tuple(left_out(table, (c for c in features if c not in used)))
+
+        roles = _with_table_spellings(_with_column_calls(base.roles, table), table)
+        features = roles.features(table)
+        for column in roles.use:
+            if column not in features:
+                message = Text(
+                    "Column {column} cannot be a feature, because its role is already: {role}. "
+                    "Give it one role.",
+                    column=Column(column),
+                    role=roles.by_column[column],
+                )
+                raise InputError(message, "use")
+        default_features = (column for column in features if column not in roles.use)
+        self._left_out = tuple(left_out(table, default_features))
         self._base = replace(base, roles=replace(roles, ignore=(*roles.ignore, *self._left_out)))
 
     @takes(TradeoffOptions)
     def tradeoff(self, asked: TradeoffOptions) -> TradeoffResult:
-        """Show what fairness costs, from the strictest model to the unconstrained one.
+        """Show what fairness costs, from the most constrained model to the unconstrained one.
 
         {parameters}
 
@@ -119,7 +133,7 @@ class Study:
         >>> bool(gaps.iloc[0] < gaps.iloc[-1])
         True
         """
-        work, settings = self._to_fit(asked)
+        work, settings = self._workspace_and_settings(asked)
         settings = replace(
             settings.with_method(asked.method),
             roles=replace(settings.roles, beyond_chance=asked.beyond_chance),
@@ -132,28 +146,19 @@ class Study:
         wanted = FindOptions(**asked.part(FindOptions))
         goal = Goal.asked(wanted, asked.notion) if wanted.stated() else None
         standard = goal.standard if goal else Standard(asked.notion)
+        _check_choice(asked, wanted)
+        if asked.alternatives:
+            is_gate = goal is not None
+            search_goal = goal or Goal(standard)
+            terms = SearchTerms(search_goal, is_gate, asked.tolerance, asked.inferred_groups)
+            return TradeoffResult(work, settings, standard, terms=terms)
         if asked.c is not None or asked.point is not None:
-            is_search = wanted.stated().keys() - {"min_impact_ratio", "max_gap"}
-            if is_search or None not in (asked.c, asked.point):
-                raise InputError(
-                    "Choose one setting, in one way.", "c", "point", *sorted(is_search)
-                )
-            goal = None  # the target is a check
-        if not asked.alternatives:
-            if asked.inferred_groups or asked.tolerance is not None:
-                raise InputError(
-                    "That setting belongs to the search for alternatives.", "alternatives"
-                )
-            return TradeoffResult(work, settings, standard, point=asked.point, goal=goal)
-        if (asked.c, asked.point) != (None, None):
-            raise InputError("The search for alternatives chooses the setting.", "c", "point")
-        is_gate, goal = goal is not None, goal or Goal(standard)
-        terms = SearchTerms(goal, is_gate, asked.tolerance, asked.inferred_groups)
-        return TradeoffResult(work, settings, standard, terms=terms)
+            goal = None  # the setting is named, so the target is checked and not searched for
+        return TradeoffResult(work, settings, standard, point=asked.point, goal=goal)
 
     @takes(AuditOptions)
     def audit(self, asked: AuditOptions) -> AuditResult | SeveralAudits | AmountResult:
-        """Examine decisions, scores or an amount that are already in the table. Nothing is trained.
+        """Audit decisions, scores or an amount that are already in the table. Nothing is trained.
 
         Several columns are compared with the first, on the same people, or are `stages`.
 
@@ -169,17 +174,16 @@ class Study:
         """
         details = AuditDetails(**asked.part(AuditDetails))
         roles = replace(self._base.roles, beyond_chance=asked.beyond_chance)
+        table = self._work.sources.table
         _check_amount(asked)
         if asked.amount is not None:
-            column = AuditedColumn(
-                self._work.sources.table.find(asked.amount), True, asked.low_is_positive
-            )
-            return AmountResult(self._work, replace(roles, audited=column), details)
+            amounts = AuditedColumn(table.find(asked.amount), True, asked.low_is_positive)
+            return AmountResult(self._work, replace(roles, audited=amounts), details)
         standard = Standard.asked(asked.notion, asked.min_impact_ratio, asked.max_gap)
         if asked.selected is None:
-            columns = _audited_columns(self._work.sources.table, asked)
+            columns = _audited_columns(table, asked)
         else:
-            roles = _selecting(self._work.sources.table, roles, asked)
+            roles = _with_selected_counts(table, roles, asked)
             columns = [ColumnCut(cast(AuditedColumn, roles.audited), _operating_point(None, asked))]
         details = replace(details, max_gap=None)  # here that is the standard's, and no amount's
         audits = audit_columns(self._work, roles, columns, details)
@@ -188,7 +192,7 @@ class Study:
 
     @takes(ShiftOptions)
     def shift(self, asked: ShiftOptions) -> ShiftResult:
-        """Show how a new population differs, and which way of adapting to it helps.
+        """Show how a new population differs, and which adaptation method helps.
 
         {parameters}
 
@@ -198,11 +202,12 @@ class Study:
         >>> study.shift(new_where={"team": "sales"}).methods["method"].tolist()[:2]
         ['old_only', 'reweighted']
         """
-        return ShiftResult(*self._to_fit(asked), Standard())
+        work, settings = self._workspace_and_settings(asked)
+        return ShiftResult(work, settings, Standard())
 
     @takes(MonitorOptions)
     def monitor(self, asked: MonitorOptions) -> MonitorResult:
-        """Follow a log of decisions over time, against its first periods.
+        """Monitor a log of decisions over time, against its first periods.
 
         {parameters}
 
@@ -217,52 +222,52 @@ class Study:
         standard = Standard.asked(asked.notion, asked.min_impact_ratio, asked.max_gap)
         periods = Monitoring(asked.period, asked.every, asked.baseline, asked.min_change, asked.key)
         scores = asked.score and AuditedColumn(asked.score, True, asked.low_is_positive)
-        decided = asked.prediction and AuditedColumn(asked.prediction, False, False, asked.favoured)
-        parts = [self._opened(each, "more") for each in asked.more]
-        late = [] if asked.labels is None else [self._opened(asked.labels, "labels")]
-        marks, model = [mark for _, mark in (*parts, *late)], None
-        if asked.model_file is not None:
-            with naming(name := Path(asked.model_file).name):
-                model = read_model(data := read_bytes(Path(asked.model_file)))
-            marks.append(FileMark(name, hashlib.sha256(data).hexdigest(), ReadOptions()))
-        more, labels = (tuple(table for table, _ in each) for each in (parts, late))
+        decisions = asked.prediction and AuditedColumn(
+            asked.prediction, is_score=False, favoured=asked.favoured
+        )
         result = MonitorResult(
             self._work,
-            LogSources(more, labels, model, tuple(marks)),
-            replace(self._base.roles, audited=decided or scores),
+            self._log_sources(asked),
+            replace(self._base.roles, audited=decisions or scores),
             periods,
             OperatingPoint(asked.threshold),
             standard,
-            score=decided and scores,
+            score=decisions and scores,  # beside decisions, scores only help the estimates
         )
         _check_outcomes(standard, result.analysis.log.subject.has_labels)
         return result
 
     def watched(self, progress: Progress) -> Self:
-        """Have its slow steps report how far they are."""
+        """Return the study, whose slow steps now report to `progress`."""
         self._work = replace(self._work, memory=RecentResults(progress))
         return self
 
     def __repr__(self) -> str:
-        table, roles = self._work.sources.table, self._base.roles
+        table = self._work.sources.table
+        roles = self._base.roles
         return f"<Study of {len(table):,} rows: label {roles.label!r}, by {list(roles.protected)}>"
 
-    def _to_fit(self, asked: ModelOptions) -> tuple[Workspace, AnalysisSettings]:
-        work, roles = self._work, self._base.roles
-        if len(marks := _conditions(asked.new_where)) > 1:
+    def _workspace_and_settings(self, asked: ModelOptions) -> tuple[Workspace, AnalysisSettings]:
+        """Return the tables, with any new population, and the settings for fitting a model."""
+        work = self._work
+        roles = self._base.roles
+        new_rows = _conditions(asked.new_where)
+        if len(new_rows) > 1:
             raise InputError("The new rows must be marked by a single column.", "new_where")
-        is_ours = isinstance(asked.model, ModelKind)
-        model = asked.model if is_ours else checked_estimator(asked.model)
+        is_built_in = isinstance(asked.model, ModelKind)
+        model = asked.model if is_built_in else checked_estimator(asked.model)
         point = _operating_point(asked.threshold, asked)
-        today = _todays_process(work.sources.table, asked)
+        today = _current_process(work.sources.table, asked)
         if today and today.is_score and today.threshold is None and today.rate == point.rate:
-            # Tied scores can miss the rate that was asked for. What they reach is what is held.
+            # Tied scores can miss the rate that was asked for. With no rate of its own, the model
+            # matches the rate that they do reach.
             point = replace(point, rate=None)
-        picked = columns_picked(model, self._left_out)  # a pipeline keeps its columns
+        picked = columns_picked(model, self._left_out)  # a pipeline keeps the columns it names
         ignore = tuple(column for column in roles.ignore if column not in picked)
+        new_where = new_rows[0] if new_rows else None
         settings = replace(
             self._base,
-            roles=replace(roles, ignore=ignore, today=today, new_where=next(iter(marks), None)),
+            roles=replace(roles, ignore=ignore, today=today, new_where=new_where),
             model=model,
             adaptation=AdaptationSettings(None, asked.discriminator, asked.new_weight),
             operating_point=point,
@@ -271,7 +276,27 @@ class Study:
             work = work.with_new(*self._opened(asked.new, "new"))
         return work, settings
 
+    def _log_sources(self, asked: MonitorOptions) -> LogSources:
+        """Return a log's other inputs: its further files, its late labels and its model."""
+        further = [self._opened(file, "more") for file in asked.more]
+        late = [] if asked.labels is None else [self._opened(asked.labels, "labels")]
+        marks = [mark for _, mark in (*further, *late)]
+        model = None
+        if asked.model_file is not None:
+            path = Path(asked.model_file)
+            with naming(path.name):
+                data = read_bytes(path)
+                model = read_model(data)
+            marks.append(FileMark(path.name, hashlib.sha256(data).hexdigest(), ReadOptions()))
+        further_tables = tuple(table for table, _ in further)
+        label_tables = tuple(table for table, _ in late)
+        return LogSources(further_tables, label_tables, model, tuple(marks))
+
     def _opened(self, given: TableLike, keyword: str) -> tuple[Table, FileMark]:
+        """Return a data frame or a path as a table, with its name, digest and reading options.
+
+        `keyword` is the argument that it was given for, which names a data frame and any error.
+        """
         if isinstance(given, pd.DataFrame):
             if given.empty:
                 raise InputError(
@@ -279,32 +304,39 @@ class Study:
                 )
             table = table_from_frame(given, keyword, self._reading)
         elif isinstance(given, str | PathLike):
-            with naming(name := Path(given).name):
-                table = read_table(read_bytes(Path(given)), name, self._reading)
+            path = Path(given)
+            with naming(path.name):
+                table = read_table(read_bytes(path), path.name, self._reading)
         else:
-            raise InputError(
-                f"Pass a pandas data frame or a file's path, not a {type(given).__name__}.", keyword
-            )
+            template = "Pass a pandas data frame or a file's path, not a {type}."
+            raise InputError(Text(template, type=type(given).__name__), keyword)
         return table, FileMark(table.name, table.digest, self._reading)
 
 
 def _roles(asked: RoleOptions) -> Roles:
-    is_implied = asked.label and not asked.positive and asked.favourable is not None
+    """Return the roles that the options give to columns, not yet checked against the table."""
+    positive = asked.positive
+    if asked.label and not positive and asked.favourable is not None:
+        positive = (asked.favourable,)
+
+    merges = []
+    for column, group_by_value in asked.merge.items():
+        merges += [Merge(column, (value,), group) for value, group in group_by_value.items()]
+    references = []
+    for column, group in asked.reference.items():
+        references.append(Reference(None if column == ANY_COLUMN else column, group))
+    not_stated = []
+    for column, values in asked.not_stated.items():
+        not_stated.append(Where(column, tuple(value for value in values if value)))
+
     return Roles(
         **{name: getattr(asked, name) for name in ROLES_AS_GIVEN},
-        positive=(asked.favourable,) if is_implied else asked.positive,
-        bands=tuple(Bands.parse(c, " ".join(edges)) for c, edges in asked.bands.items()),
+        positive=positive,
+        bands=tuple(Bands.parse(column, " ".join(edges)) for column, edges in asked.bands.items()),
         keep=_conditions(asked.where),
-        merges=tuple(
-            Merge(column, (value,), name)
-            for column, names in asked.merge.items()
-            for value, name in names.items()
-        ),
-        references=tuple(
-            Reference(None if column == ANY_COLUMN else column, group)
-            for column, group in asked.reference.items()
-        ),
-        not_stated=tuple(Where(c, tuple(filter(None, v))) for c, v in asked.not_stated.items()),
+        merges=tuple(merges),
+        references=tuple(references),
+        not_stated=tuple(not_stated),
         one_hot=tuple(starmap(OneHot, asked.group.items())),
         calls=tuple(starmap(Call, asked.call.items())),
     )
@@ -314,119 +346,171 @@ def _conditions(values: Mapping[str, tuple[str, ...]]) -> tuple[Where, ...]:
     return tuple(starmap(Where, values.items()))
 
 
-def _spelt(roles: Roles, table: Table) -> Roles:
-    """A log's label may be still to come, in a file of its own. A near miss is a slip, though."""
-    label, columns = roles.label, table.columns
-    is_near = (
-        not label or matching_name(label, columns) or get_close_matches(label, columns, 1, 0.8)
-    )
-    if is_near or not might_join(table):
+def _with_table_spellings(roles: Roles, table: Table) -> Roles:
+    """Return the roles with the table's own spelling of each column, or raise `InputError`.
+
+    Only the label may be absent, since a log's labels can come later in a file of their own. That
+    needs a column to join on, and a name that is not a likely typo for one of the table's.
+    """
+    label = roles.label
+    if not label or matching_name(label, table.columns):
         return roles.spelt_for(table)
-    return replace(replace(roles, label=None).spelt_for(table), label=label)
+    is_likely_typo = get_close_matches(label, table.columns, n=1, cutoff=_TYPO_SIMILARITY)
+    if is_likely_typo or not might_join(table):
+        return roles.spelt_for(table)  # which raises
+    others = replace(roles, label=None).spelt_for(table)
+    return replace(others, label=label)
 
 
 def _operating_point(threshold: float | None, asked: RateAndCosts) -> OperatingPoint:
-    """A cost that is left out is 1."""
-    given = asked.cost_fp, asked.cost_fn
-    numbers = (cost if isinstance(cost, float) else 1.0 for cost in given)
-    columns = (cost if isinstance(cost, str) else None for cost in given)
-    costs = Costs(*numbers, *columns)  # type: ignore[arg-type]
-    if not costs.false_positive + costs.false_negative:
+    """Return how scores become decisions. If only one of the two costs is given, the other is 1."""
+    if asked.cost_fp is None and asked.cost_fn is None:
+        return OperatingPoint(threshold, asked.rate, asked.places, None)
+    fp_cost, fp_column = _number_and_column(asked.cost_fp)
+    fn_cost, fn_column = _number_and_column(asked.cost_fn)
+    costs = Costs(fp_cost, fn_cost, fp_column, fn_column)
+    if costs.false_positive + costs.false_negative == 0:
         raise InputError("At least one kind of error must cost something.", "cost_fp", "cost_fn")
-    priced = None if given == (None, None) else costs
-    return OperatingPoint(threshold, asked.rate, asked.places, priced)
+    return OperatingPoint(threshold, asked.rate, asked.places, costs)
 
 
-def _check_reading(asked: ColumnOptions, has_scores: bool, has_decisions: bool) -> None:
+def _number_and_column(cost: float | str | None) -> tuple[float, str | None]:
+    """Return a cost as `Costs` holds it: a number, which is 1 by default, and any column."""
+    if isinstance(cost, str):
+        return 1.0, cost
+    if cost is None:
+        return 1.0, None
+    return cost, None
+
+
+def _check_choice(asked: TradeoffOptions, wanted: FindOptions) -> None:
+    """Raise `InputError` if the options choose the trade-off's setting in more than one way."""
+    is_named = asked.c is not None or asked.point is not None
+    is_named_twice = asked.c is not None and asked.point is not None
+    search_only = wanted.stated().keys() - {"min_impact_ratio", "max_gap"}
+    if is_named_twice or (is_named and search_only):
+        raise InputError("Choose one setting, in one way.", "c", "point", *sorted(search_only))
+    if asked.alternatives and is_named:
+        raise InputError("The search for alternatives chooses the setting.", "c", "point")
+    if not asked.alternatives and (asked.inferred_groups or asked.tolerance is not None):
+        raise InputError("That setting belongs to the search for alternatives.", "alternatives")
+
+
+def _check_column_options(asked: ColumnOptions, has_scores: bool, has_decisions: bool) -> None:
+    """Raise `InputError` if an option is for scores, or for decisions, and there are none."""
     if asked.low_is_positive and not has_scores:
         raise InputError("Only scores can be low or high. Are these scores?", "low_is_positive")
     if asked.favoured and not has_decisions:
-        raise InputError("Only decisions have favoured values, and these are scores.", "favoured")
+        raise InputError("Only decisions have favourable values, and these are scores.", "favoured")
 
 
-def _todays_process(table: Table, asked: ModelOptions) -> Today | None:
-    """Scores with no threshold or rate of their own take the rate of the operating point."""
-    threshold, rate = asked.today_threshold, asked.today_rate
+def _current_process(table: Table, asked: ModelOptions) -> Today | None:
+    """Return the user's own decisions or scores, which are the baseline, if a column is named.
+
+    The column holds scores if it is given a threshold or a rate, or if it has over two numbers and
+    none is named as favourable. Scores with no such rule take the model's selection rate.
+    """
+    threshold = asked.today_threshold
+    rate = asked.today_rate
     if asked.today is None:
-        if (threshold, rate) != (None, None) or asked.favoured or asked.low_is_positive:
-            raise InputError("Name the column of today's decisions or scores too.", "today")
+        if threshold is not None or rate is not None or asked.favoured or asked.low_is_positive:
+            raise InputError(
+                "Name the column of your current process's decisions or scores too.", "today"
+            )
         return None
     column = table.find(asked.today)
     if threshold is not None and rate is not None:
         raise InputError(
-            "Give today's threshold or its rate, and not both.", "today_threshold", "today_rate"
+            "Give the current process's threshold or its selection rate, and not both.",
+            "today_threshold",
+            "today_rate",
         )
     has_rule = OperatingPoint(threshold, rate).has_rule
-    has_many = table.kinds[column] is Kind.NUMBER and table.frame[column].nunique() > 2
-    is_score = has_rule or (has_many and not asked.favoured)
-    _check_reading(asked, is_score, not is_score)
-    share = rate if has_rule else asked.rate if is_score else None
-    held = None if share == "today" else share
-    return Today(column, is_score, asked.low_is_positive, asked.favoured, threshold, held)
+    has_many_numbers = table.kinds[column] is Kind.NUMBER and table.frame[column].nunique() > 2
+    is_score = has_rule or (has_many_numbers and not asked.favoured)
+    _check_column_options(asked, has_scores=is_score, has_decisions=not is_score)
+    if not has_rule:
+        rate = asked.rate if is_score else None
+    if rate == "today":  # it cannot take its rate from itself
+        rate = None
+    return Today(column, is_score, asked.low_is_positive, asked.favoured, threshold, rate)
 
 
 def _check_outcomes(standard: Standard, has_outcomes: bool) -> None:
     if standard.needs_outcomes and not has_outcomes:
-        raise InputError(
-            f"{NOTION_NAMES[standard.notion]} compares decisions with true outcomes, and there are "
-            "none. Name their column, or compare selection rates.",
-            "label",
-            "notion=parity",
+        message = Text(
+            "{notion} compares decisions with true outcomes, and there are none. Name their "
+            "column, or compare selection rates.",
+            notion=NOTION_NAMES[standard.notion],
         )
+        raise InputError(message, "label", "notion=parity")
 
 
 def _check_amount(asked: AuditOptions) -> None:
-    stated, own = asked.stated().keys(), {"amount", "by", "max_gap"}
+    """Raise `InputError` if options for auditing an amount are mixed with those for decisions."""
+    stated = asked.stated().keys()
     if asked.amount is None and "by" in stated:
         raise InputError("That setting belongs to an amount. Name its column.", "amount")
-    if asked.amount and (others := stated - own - {"within", "beyond_chance", "low_is_positive"}):
+    for_amounts = {"amount", "by", "max_gap", "within", "beyond_chance", "low_is_positive"}
+    for_decisions = stated - for_amounts
+    if asked.amount and for_decisions:
         raise InputError(
             "An amount is compared as it stands, and its target is a gap. Leave off what belongs "
             "to decisions.",
-            *sorted(others - {"order"}),
+            *sorted(for_decisions - {"order"}),
         )
 
 
-def _selecting(table: Table, roles: Roles, asked: AuditOptions) -> Roles:
-    """The selected got what people want, unless the user says that those who were not did."""
-    of_others = {"prediction", "score", "threshold", "rate", "places", "stages", "favoured"}
-    if others := asked.stated().keys() & of_others:
+def _with_selected_counts(table: Table, roles: Roles, asked: AuditOptions) -> Roles:
+    """Return the roles for a table that says how many of each row's people were selected.
+
+    To be selected is favourable, unless there is no label and `favourable` says the opposite.
+    """
+    for_decisions = {"prediction", "score", "threshold", "rate", "places", "stages", "favoured"}
+    conflicting = asked.stated().keys() & for_decisions
+    if conflicting:
         raise InputError(
-            "A count of the selected is the decision itself. Leave off what belongs to another.",
-            *sorted(others),
+            "A count of the selected is the decision itself. Leave off what belongs to a column of "
+            "decisions or scores.",
+            *sorted(conflicting),
         )
-    roles = selecting(roles, table.find(asked.selected))
+    column = table.find(asked.selected)
+    roles = selecting(roles, column)
     if roles.label or roles.favourable is None:
         return roles
-    wanted = find_value(roles.favourable, [SELECTED, NOT_SELECTED], asked.selected)
-    audited = AuditedColumn(table.find(asked.selected), False, favoured=(wanted,))
+    favourable = find_value(roles.favourable, [SELECTED, NOT_SELECTED], asked.selected)
+    audited = AuditedColumn(column, is_score=False, favoured=(favourable,))
     return replace(roles, audited=audited, favourable=None)
 
 
 def _audited_columns(table: Table, asked: AuditOptions) -> list[ColumnCut]:
-    decisions, scores, order, low = (
-        [table.find(column) for column in each]
-        for each in (asked.prediction, asked.score, asked.order, asked.low_is_positive_for)
-    )
+    """Return each column of decisions or scores to audit, in order, with its operating point."""
+    decisions = [table.find(column) for column in asked.prediction]
+    scores = [table.find(column) for column in asked.score]
+    order = [table.find(column) for column in asked.order]
+    reversed_scores = [table.find(column) for column in asked.low_is_positive_for]
     if not order:
+        remedies = ["prediction", "score", "amount"]
+        if likely_selected(table):
+            remedies.append("selected")
         raise InputError(
-            "Name one column of decisions or scores, or more, or an amount.",
-            "prediction",
-            "score",
-            "amount",
-            *["selected"] * bool(likely_selected(table)),
+            "Name one column of decisions or scores, or more, or an amount.", *remedies
         )
     if sorted(order) != sorted([*decisions, *scores]):
         raise InputError("The order must name each column of decisions or scores once.", "order")
-    if set(low) - set(scores):
+    if set(reversed_scores) - set(scores):
         raise InputError("Only the scores that are audited can be low.", "low_is_positive_for")
-    _check_reading(asked, bool(scores), bool(decisions))
-    thresholds = asked.threshold if len(set(asked.threshold)) > 1 else asked.threshold[:1]
-    point = _operating_point(next(iter(thresholds), None), asked)
+    _check_column_options(asked, has_scores=bool(scores), has_decisions=bool(decisions))
+
+    thresholds = asked.threshold
+    if len(set(thresholds)) == 1:
+        thresholds = thresholds[:1]
+    point = _operating_point(thresholds[0] if thresholds else None, asked)
     if not scores and point.has_rule:
         raise InputError("Decisions take no threshold or rate. Are they scores?", "score")
-    lacks_rate = scores and (asked.stages or order[0] in scores)  # or they take the first's rate
-    if lacks_rate and not (point.is_stated or asked.local_law_144):
+    # A score that challenges a first column of decisions can take its selection rate from that.
+    needs_rule = scores and (asked.stages or order[0] in scores)
+    if needs_rule and not (point.is_stated or asked.local_law_144):
         raise InputError(
             "Say how the scores become decisions or, if this is an amount such as pay, name it "
             "as one.",
@@ -436,21 +520,30 @@ def _audited_columns(table: Table, asked: AuditOptions) -> list[ColumnCut]:
             "amount",
         )
     if len(thresholds) not in (0, 1, len(scores)):
-        raise InputError(
-            f"There are {len(thresholds)} thresholds for {counted(len(scores), 'score')}. Give it "
-            "once, or once for each score.",
-            "threshold",
+        message = Text(
+            "There are {thresholds} thresholds for {scores}. Give it once, or once for each score.",
+            thresholds=len(thresholds),
+            scores=counted(len(scores), "score"),
         )
-    favoured = favoured_by_column(table, decisions, asked.favoured)
-    cuts = {c: ColumnCut(AuditedColumn(c, False, favoured=favoured[c]), point) for c in decisions}
+        raise InputError(message, "threshold")
+
+    favourable_values = favoured_by_column(table, decisions, asked.favoured)
+    cuts = {}
+    for column in decisions:
+        audited = AuditedColumn(column, is_score=False, favoured=favourable_values[column])
+        cuts[column] = ColumnCut(audited, point)
     for column, threshold in zip(scores, cycle(thresholds or [None])):
-        read = AuditedColumn(column, True, asked.low_is_positive or column in low)
-        cuts[column] = ColumnCut(read, replace(point, threshold=threshold))
+        is_reversed = asked.low_is_positive or column in reversed_scores
+        audited = AuditedColumn(column, True, is_reversed)
+        cuts[column] = ColumnCut(audited, replace(point, threshold=threshold))
     return [cuts[column] for column in order]
 
 
 def _check_log(asked: MonitorOptions) -> None:
-    if (asked.model_file is None) == (asked.prediction is None and asked.score is None):
+    """Raise `InputError` unless the options give the log exactly one source of decisions."""
+    has_model = asked.model_file is not None
+    has_column = asked.prediction is not None or asked.score is not None
+    if has_model == has_column:
         raise InputError(
             "Name a column of decisions or scores, or else a model.",
             "prediction",
@@ -466,16 +559,23 @@ def _check_log(asked: MonitorOptions) -> None:
 
 
 def _with_column_calls(roles: Roles, table: Table) -> Roles:
-    """A value of the label comes first, since `hired` may be both a column and its value."""
+    """Return the roles with each display name marked as a column's, where it names a column.
+
+    A `Call` starts as a name for a value. It stays one if the label or that column has the value,
+    since `hired` may be both a column and its value.
+    """
     label = roles.label and matching_name(roles.label, table.columns)
 
-    def placed(call: Call) -> Call:
-        column = matching_name(call.value, table.columns)
-        holders = [c for c in (label, column) if c and table.kinds[c] is Kind.CATEGORY]
-        if column and not any(
-            matching_value(call.value, values_in(table.frame[c])) for c in holders
-        ):
-            return Call(column, call.words, ANY_COLUMN)
-        return call
+    def has_value(column: str | None, value: str) -> bool:
+        if not column or table.kinds[column] is not Kind.CATEGORY:
+            return False
+        return bool(matching_value(value, values_in(table.frame[column])))
 
-    return replace(roles, calls=tuple(map(placed, roles.calls)))
+    calls = []
+    for call in roles.calls:
+        column = matching_name(call.value, table.columns)
+        if column and not has_value(label, call.value) and not has_value(column, call.value):
+            calls.append(Call(column, call.words, ANY_COLUMN))
+        else:
+            calls.append(call)
+    return replace(roles, calls=tuple(calls))

@@ -1,4 +1,8 @@
-"""A study goes into a file or a link, and comes back from one of any version."""
+"""Write a study to a file or a link, and read one of any version.
+
+Each version of the format has frozen schemas in `storage`. An old one is migrated a version at a
+time. `stored` copies one of our objects into a schema, and `restored` copies it back.
+"""
 
 import hashlib
 from dataclasses import dataclass
@@ -25,10 +29,13 @@ STUDY_SUFFIX = ".fairshift"
 
 @dataclass(frozen=True)
 class SavedFile:
+    """A file that a study was made from: its `mark`, and its bytes if the user included them."""
+
     mark: FileMark
     data: bytes | None = None
 
     def matches(self, data: bytes) -> bool:
+        """Return whether these are the bytes of that file."""
         return hashlib.sha256(data).hexdigest() == self.mark.sha256
 
 
@@ -44,7 +51,7 @@ class SavedLogFile(SavedFile):
 
 @dataclass(frozen=True)
 class SavedStudy:
-    """`example` names a bundled table, which needs no data."""
+    """All that a study file holds. `example` names a bundled table, which needs no data."""
 
     example: str | None
     table: SavedFile
@@ -55,29 +62,22 @@ class SavedStudy:
     log_files: tuple[SavedLogFile, ...] = ()
 
     def lacking(self) -> list[SavedFile]:
-        needed = [None if self.example else self.table, self.new, *self.log_files]
+        """Return the files that were not included, which the user must give again."""
+        table = None if self.example else self.table
+        needed = [table, self.new, *self.log_files]
         return [file for file in needed if file is not None and file.data is None]
 
 
 def study_bytes(study: SavedStudy) -> bytes:
+    """Return the study as a file in the latest format."""
     review = study.review
-    pins = [
-        v4.Pin(
-            record=stored(v4.PinRecord, pin.record),
-            today=stored(v4.PinRecord, pin.today) if pin.today else None,
-            model=stored_model(pin.model)
-            if pin.model and not has_unread_trees(pin.model)
-            else None,
-        )
-        for pin in review.pins
-    ]
     content = v4.Study(
         example=study.example,
         table=stored(v1.File, study.table),
         new=stored(v1.File, study.new) if study.new else None,
         settings=stored(v4.Settings, study.settings),
         view=_stored_view(study.view),
-        pins=pins,
+        pins=[_stored_pin(pin) for pin in review.pins],
         standard=stored(v4.Standard, review.standard),
         decision=stored(v2.Decision, review.decision),
         other_decisions=tuple(stored(v2.Decision, each) for each in review.other_decisions),
@@ -87,11 +87,29 @@ def study_bytes(study: SavedStudy) -> bytes:
     return seal("study", content, readable=False)
 
 
+def _stored_pin(pin: Pin) -> v4.Pin:
+    """Return the pin's stored form, without its model if that has trees that cannot be saved."""
+    model = None
+    if pin.model and not has_unread_trees(pin.model):
+        model = stored_model(pin.model)
+    today = stored(v4.PinRecord, pin.today) if pin.today else None
+    return v4.Pin(record=stored(v4.PinRecord, pin.record), today=today, model=model)
+
+
+def _restored_pin(pin: v4.Pin) -> Pin:
+    record = restored(PinRecord, pin.record)
+    model = restored_model(pin.model) if pin.model else None
+    today = restored(PinRecord, pin.today) if pin.today else None
+    return Pin(record, model, today)
+
+
 def read_study(data: bytes) -> SavedStudy:
+    """Return the study in a file of any version."""
     return unseal("study", data, _read)
 
 
 def _latest(version: int, text: str) -> v4.Study:
+    """Return the JSON of a study of this `version`, migrated to the latest schema."""
     if version == 1:
         older = v3.migrated_study(migrated_study(v1.Study.model_validate_json(text)))
     elif version == 2:
@@ -106,40 +124,36 @@ def _latest(version: int, text: str) -> v4.Study:
 def _read(version: int, text: str) -> SavedStudy:
     content = _latest(version, text)
     standard = restored(Standard, content.standard)
-    pins = (
-        Pin(
-            restored(PinRecord, pin.record),
-            restored_model(pin.model) if pin.model else None,
-            restored(PinRecord, pin.today) if pin.today else None,
-        )
-        for pin in content.pins
-    )
-    sections = (restored(Section, each) for each in content.findings)
-    decision, *others = (
-        restored(Decision, d) for d in (content.decision, *content.other_decisions)
-    )
+    pins = tuple(map(_restored_pin, content.pins))
+    sections = tuple(restored(Section, section) for section in content.findings)
+    decision = restored(Decision, content.decision)
+    other_decisions = tuple(restored(Decision, other) for other in content.other_decisions)
     return SavedStudy(
         content.example,
         restored(SavedFile, content.table),
         restored(SavedFile, content.new) if content.new else None,
         restored(AnalysisSettings, content.settings),
         restored(ViewState, content.view),
-        Review(tuple(pins), decision, tuple(sections), standard, tuple(others)),
+        Review(pins, decision, sections, standard, other_decisions),
         tuple(restored(SavedLogFile, each) for each in content.log_files),
     )
 
 
 def link_text(settings: AnalysisSettings, view: ViewState) -> str:
+    """Return the JSON that a link carries, without any value that is at its default."""
     link = v4.Link(version=4, settings=stored(v4.Settings, settings), view=_stored_view(view))
     return link.model_dump_json(exclude_defaults=True)
 
 
 def read_link(text: str) -> tuple[AnalysisSettings, ViewState]:
-    """Raises `ValueError` if it is damaged."""
+    """Return what a link of any version carries. Raises `ValueError` if it is damaged."""
     link = TypeAdapter[Any](v1.Link | v2.Link | v3.Link | v4.Link).validate_json(text)
-    link = migrated_link(link) if isinstance(link, v1.Link) else link
-    link = v3.migrated_link(link) if isinstance(link, v2.Link) else link
-    link = v4.migrated_link(link) if isinstance(link, v3.Link) else link
+    if isinstance(link, v1.Link):
+        link = migrated_link(link)
+    if isinstance(link, v2.Link):
+        link = v3.migrated_link(link)
+    if isinstance(link, v3.Link):
+        link = v4.migrated_link(link)
     return restored(AnalysisSettings, link.settings), restored(ViewState, link.view)
 
 

@@ -1,4 +1,4 @@
-"""On small work, several threads only get in each other's way."""
+"""Limits on BLAS and OpenMP threads, which on small work only get in each other's way."""
 
 import threading
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-_ROWS_WORTH_THREADS = 100_000
+_ROWS_WORTH_THREADS = 100_000  # a smaller fit is quick on one thread
 _lock = threading.Lock()
 _limit = ExitStack()
 _users = 0
@@ -16,7 +16,10 @@ _controller = cache(ThreadpoolController)
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the last of several callers lifts it."""
+    """Limit BLAS to one thread within the block.
+
+    The limit is the whole process's, so callers are counted, and the last to leave lifts it.
+    """
     global _users
     with _lock:
         if not _users:
@@ -32,5 +35,9 @@ def one_thread() -> Iterator[None]:
 
 
 def boosting_threads(rows: int) -> AbstractContextManager[object]:
-    """OpenMP's threads spin while they wait, so on a busy machine a small fit all but stalls."""
-    return _controller().limit(limits=1 if rows < _ROWS_WORTH_THREADS else None, user_api="openmp")
+    """Return a context that limits OpenMP to one thread, unless there are many `rows` to fit.
+
+    Its threads spin while they wait, so on a busy machine a small fit all but stalls.
+    """
+    most_threads = 1 if rows < _ROWS_WORTH_THREADS else None
+    return _controller().limit(limits=most_threads, user_api="openmp")
