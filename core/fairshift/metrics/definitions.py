@@ -1,4 +1,8 @@
-"""Each figure's name, meaning and good direction, defined once."""
+"""Each metric's key, label, meaning and good direction, defined once.
+
+The formulas are in `tally.py` for the metrics of one confusion matrix, and in `gaps.py` for those
+that compare groups.
+"""
 
 from enum import StrEnum
 
@@ -6,7 +10,7 @@ from fairshift.enums import Notion
 
 
 class Metric(StrEnum):
-    """The value is the figure's key in JSON."""
+    """A member is written as (key, label, direction, meaning). Its value is its key in JSON."""
 
     label: str
     meaning: str
@@ -15,7 +19,9 @@ class Metric(StrEnum):
     def __new__(cls, key: str, label: str = "", direction: int = 0, meaning: str = "") -> "Metric":
         metric = str.__new__(cls, key)
         metric._value_ = key
-        metric.label, metric.direction, metric.meaning = label, direction, meaning
+        metric.label = label
+        metric.direction = direction
+        metric.meaning = meaning
         return metric
 
     ACCURACY = "accuracy", "Accuracy", 1, "The share of decisions that agree with the true outcome."
@@ -23,10 +29,20 @@ class Metric(StrEnum):
         "precision",
         "Precision",
         1,
-        "Of the people predicted positive, the share who really are.",
+        "Of the people predicted positive, the share whose outcome is positive.",
     )
-    RECALL = "recall", "Recall", 1, "Of the people who really are positive, the share found."
-    F1 = "f1", "F1", 1, "Precision and recall in one figure, which stays near the lower of them."
+    RECALL = (
+        "recall",
+        "Recall",
+        1,
+        "Of the people whose outcome is positive, the share predicted positive.",
+    )
+    F1 = (
+        "f1",
+        "F1",
+        1,
+        "The harmonic mean of precision and recall. It stays near the lower of them.",
+    )
     BALANCED_ACCURACY = (
         "balanced_accuracy",
         "Balanced accuracy",
@@ -37,25 +53,26 @@ class Metric(StrEnum):
         "matthews",
         "Matthews correlation",
         1,
-        "The correlation of decision and outcome. Unlike F1 it counts true negatives; 0 is chance.",
+        "The correlation of decision and outcome. Unlike F1, it counts true negatives. Random "
+        "decisions get 0.",
     )
     FALSE_POSITIVE_RATE = (
         "false_positive_rate",
         "False-positive rate",
         -1,
-        "Of the people who really are negative, the share predicted positive.",
+        "Of the people whose outcome is negative, the share predicted positive.",
     )
     FALSE_NEGATIVE_RATE = (
         "false_negative_rate",
         "False-negative rate",
         -1,
-        "Of the people who really are positive, the share missed.",
+        "Of the people whose outcome is positive, the share predicted negative.",
     )
     TRUE_NEGATIVE_RATE = (
         "true_negative_rate",
         "True-negative rate",
         1,
-        "Of the people who really are negative, the share predicted negative.",
+        "Of the people whose outcome is negative, the share predicted negative.",
     )
     BAD_AMONG_FAVOURED = (
         "bad_among_favoured",
@@ -67,7 +84,7 @@ class Metric(StrEnum):
         "favourable_rate",
         "Selection rate",
         0,
-        "The share of people who get the decision that they would want.",
+        "The share of people who get the favourable decision: the one that they would want.",
     )
     RATIO_TO_EVERYONE = (
         "ratio_to_everyone",
@@ -79,8 +96,8 @@ class Metric(StrEnum):
         "impact_ratio",
         "Impact ratio",
         1,
-        "A group's selection rate, over the reference group's, by default the highest; "
-        "overall, the lowest rate over the highest.",
+        "A group's selection rate, over the reference group's, which by default is the highest. "
+        "Overall, it is the lowest selection rate over the highest.",
     )
     ADVERSE_RATIO = (
         "adverse_ratio",
@@ -98,7 +115,7 @@ class Metric(StrEnum):
         "opportunity_gap",
         "Opportunity gap",
         -1,
-        "The parity gap among the people whose outcome is favourable.",
+        "The widest gap in selection rate, among the people whose outcome is favourable.",
     )
     ODDS_GAP = (
         "odds_gap",
@@ -115,11 +132,14 @@ class Metric(StrEnum):
 
 
 QUALITY = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL, Metric.F1)
+# The figures that every group has.
 TALLY = (*QUALITY, Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.FAVOURABLE_RATE)
+# The comparisons of groups that a scorecard has, and then all of them.
 FAIRNESS = (Metric.IMPACT_RATIO, Metric.PARITY_GAP, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP)
-DISPARITIES = (*FAIRNESS, Metric.PRECISION_GAP)  # a scorecard has those of FAIRNESS
+DISPARITIES = (*FAIRNESS, Metric.PRECISION_GAP)
 NEED_LABELS = (*QUALITY, Metric.OPPORTUNITY_GAP, Metric.ODDS_GAP, Metric.PRECISION_GAP)
-FOUR_FIFTHS = 0.8
+FOUR_FIFTHS = 0.8  # the least impact ratio that the four-fifths rule allows
+# The gap that measures each notion of fairness.
 NOTION_GAPS = {
     Notion.PARITY: Metric.PARITY_GAP,
     Notion.OPPORTUNITY: Metric.OPPORTUNITY_GAP,

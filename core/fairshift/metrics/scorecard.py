@@ -1,4 +1,9 @@
-"""One setting's counts as named figures: in JSON, and as the public scorecard."""
+"""One setting's counts as named figures: in JSON, and as the public scorecard.
+
+A setting is one model at one threshold, or any one set of decisions. Nothing is estimated here.
+Rates and their Wilson intervals come from `tally.py`, and the gaps and ratios between groups, with
+their Newcombe and MOVER intervals, from `gaps.py`.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,85 +21,107 @@ from fairshift.metrics.rates import Estimate
 from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.score_quality import ScoreQuality
 from fairshift.metrics.tally import Tally
-from fairshift.notices import InputError, listed, quoted
+from fairshift.notices import InputError
 from fairshift.people.groups import Attribute, attributes_from
 from fairshift.people.labels import UNKNOWN, matching_value
 from fairshift.people.protected import with_references, with_unstated
 from fairshift.people.roles import Reference
 from fairshift.reading.spelling import value_key
+from fairshift.text import Cell, Number, Text, listed
 
-GROUP_METRICS = (*TALLY, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
+# The columns of `Scorecard.groups`, in order. The last are there only for a score with outcomes.
 _HEADCOUNTS = ("n", "unlabelled", "tp", "fp", "fn", "tn")
+GROUP_METRICS = (*TALLY, Metric.RATIO_TO_EVERYONE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
 _GROUP_FACTS = ("intervals", "in_headline", "is_reference", "p_value", "shortfall")
-_OF_SCORES = ("auc", "mean_score", "base_rate")
-_PRINTED = (Metric.IMPACT_RATIO, Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
+_SCORE_FIGURES = ("auc", "mean_score", "base_rate")
+
+_IN_REPR = (Metric.IMPACT_RATIO, Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
 
 
 def overall_figures(counts: Counts, costs: Costs | None) -> dict[str, Floats | Ints]:
-    """A scorecard's own figures, for one setting or for a row of them."""
+    """Return everyone's point estimates by their keys: scalars, or arrays over the settings."""
     figures: dict[str, Floats | Ints] = {**_headcounts(counts.everyone)}
     for metric in (*TALLY, *FAIRNESS, Metric.BAD_AMONG_FAVOURED):
         figures[metric.value] = counts.estimate(metric).value
     if costs:
         figures["cost"] = costs.per_thousand(counts.everyone)
-    return {name: each[()] for name, each in figures.items()}
+    # Indexing by () turns an array with no axis into a scalar, and leaves any other alone.
+    return {name: figure[()] for name, figure in figures.items()}
 
 
 def scorecard_record(
     counts: Counts, costs: Costs | None = None, scores: Sequence[ScoreQuality] = ()
 ) -> dict[str, Any]:
-    """One setting's scorecard under the keys that JSON gives it, with any figures of its scores."""
-    everyone, bad = counts.everyone, counts.everyone.bad_among_favoured()
-    record = _tally_record(everyone, {m: counts.estimate(m) for m in (*TALLY, *FAIRNESS)})
-    ranges = {"bad_among_favoured": (float(bad.low), float(bad.high))}
+    """Return one setting's scorecard as plain values, under the keys that JSON gives it.
+
+    `scores` adds each group's AUC, mean score and base rate, for the attributes that it covers.
+    """
+    everyone = counts.everyone
+    estimates = {metric: counts.estimate(metric) for metric in (*TALLY, *FAIRNESS)}
+    record = _tally_record(everyone, estimates)
+
+    bad_outcomes = everyone.bad_among_favoured()
+    ranges = {"bad_among_favoured": (float(bad_outcomes.low), float(bad_outcomes.high))}
     if costs:
         record["cost"] = float(costs.per_thousand(everyone))
         least, most = costs.range_per_thousand(everyone)
         ranges["cost"] = (float(least), float(most))
-    quality = {each.attribute: each for each in scores}
-    groups = [
-        group
-        for part in counts.breakdowns
-        for group in _group_records(part, quality.get(part.attribute))
-    ]
-    return record | {"bad_among_favoured": float(bad.value), "ranges": ranges, "groups": groups}
+
+    quality_by_attribute = {quality.attribute: quality for quality in scores}
+    groups = []
+    for breakdown in counts.breakdowns:
+        groups += _group_records(breakdown, quality_by_attribute.get(breakdown.attribute))
+
+    record["bad_among_favoured"] = float(bad_outcomes.value)
+    record["ranges"] = ranges
+    record["groups"] = groups
+    return record
 
 
 def _headcounts(tally: Tally) -> dict[str, Ints]:
+    """Return the people, the unlabelled and the four cells of the confusion matrix, by key."""
     return dict(zip(_HEADCOUNTS, (tally.n, tally.unlabelled, *tally.confusion), strict=True))
 
 
-def _group_records(part: Breakdown, scores: ScoreQuality | None) -> Sequence[dict[str, Any]]:
-    estimates = {metric: part.estimate(metric) for metric in GROUP_METRICS}
-    rates = part.favoured
-    facts = {
-        "in_headline": rates.in_headline,
-        "is_reference": rates.is_reference,
-        "p_value": rates.p_values(),
-        "shortfall": rates.shortfalls(),
+def _group_records(breakdown: Breakdown, quality: ScoreQuality | None) -> list[dict[str, Any]]:
+    """Return a record of figures for each group of one attribute."""
+    estimates = {metric: breakdown.estimate(metric) for metric in GROUP_METRICS}
+    selection = breakdown.favoured
+    facts_by_group = {
+        "in_headline": selection.in_headline,
+        "is_reference": selection.is_reference,
+        "p_value": selection.p_values(),
+        "shortfall": selection.shortfalls(),
     }
-    if rates.by_weighting:
-        both = [each.to_reference().value for each in (rates, rates.by_weighting)]
-        facts["ratio_bracket"] = np.sort(np.column_stack(both))
-    if scores:
-        figures = scores.auc.value, scores.mean_score, scores.base_rate.value
-        facts |= dict(zip(_OF_SCORES, figures, strict=True))
-    return [
-        {"attribute": part.attribute, "group": group}
-        | _tally_record(part.tally[at], {metric: each[at] for metric, each in estimates.items()})
-        | {name: each[at].tolist() for name, each in facts.items()}
-        for at, group in enumerate(part.groups)
-    ]
+    if selection.by_weighting:  # group probabilities give two estimates of each impact ratio
+        by_regression = selection.to_reference().value
+        by_weighting = selection.by_weighting.to_reference().value
+        facts_by_group["ratio_bracket"] = np.sort(np.column_stack([by_regression, by_weighting]))
+    if quality:
+        score_figures = quality.auc.value, quality.mean_score, quality.base_rate.value
+        facts_by_group |= dict(zip(_SCORE_FIGURES, score_figures, strict=True))
+
+    records = []
+    for index, group in enumerate(breakdown.groups):
+        group_estimates = {metric: estimate[index] for metric, estimate in estimates.items()}
+        record: dict[str, Any] = {"attribute": breakdown.attribute, "group": group}
+        record |= _tally_record(breakdown.tally[index], group_estimates)
+        record |= {name: facts[index].tolist() for name, facts in facts_by_group.items()}
+        records.append(record)
+    return records
 
 
 def _tally_record(tally: Tally, estimates: dict[Metric, Estimate]) -> dict[str, Any]:
-    return {
-        **{name: round(float(each)) for name, each in _headcounts(tally).items()},
-        **{metric.value: float(each.value) for metric, each in estimates.items()},
-        "intervals": {
-            metric.value: (float(each.low), float(each.high)) for metric, each in estimates.items()
-        },
-    }
+    """Return one confusion matrix's counts, these estimates and their intervals, by key."""
+    record: dict[str, Any] = {}
+    for name, count in _headcounts(tally).items():
+        record[name] = round(float(count))
+    intervals = {}
+    for metric, estimate in estimates.items():
+        record[metric.value] = float(estimate.value)
+        intervals[metric.value] = (float(estimate.low), float(estimate.high))
+    record["intervals"] = intervals
+    return record
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,13 +135,13 @@ class Scorecard:
     accuracy, precision, recall, f1, false_positive_rate, false_negative_rate : float
         Among the people with a label.
     favourable_rate : float
-        The share of all people who get the favourable decision.
+        The selection rate: the share of all people who get the favourable decision.
     impact_ratio, parity_gap, opportunity_gap, odds_gap : float
         The worst over the protected attributes.
     intervals : dict
-        From a figure's name to its 95% interval, (low, high).
+        From a figure's name to its 95% confidence interval, (low, high).
     bad_among_favoured : float
-        Of the favoured people who have a label, the share whose label is unfavourable.
+        Of the selected people who have a label, the share whose label is unfavourable.
     ranges : dict
         For that figure and `cost`, the least and the most that the missing labels allow.
     groups : pandas.DataFrame
@@ -150,22 +177,32 @@ class Scorecard:
     def of(
         cls, counts: Counts, costs: Costs | None = None, scores: Sequence[ScoreQuality] = ()
     ) -> "Scorecard":
-        card = scorecard_record(counts, costs, scores)
+        """Return the scorecard of one setting's counts."""
+        record = scorecard_record(counts, costs, scores)
+        group_records = record["groups"]
         columns = ["attribute", "group", *_HEADCOUNTS, *map(str, GROUP_METRICS), *_GROUP_FACTS]
-        columns += ["ratio_bracket"] * any("ratio_bracket" in each for each in card["groups"])
-        columns += _OF_SCORES if scores else ()
-        groups = pd.DataFrame(card["groups"], columns=columns)
-        groups["group"] = pd.Series([group["group"] for group in card["groups"]], dtype=object)
-        return cls(**card | {"groups": groups})
+        if any("ratio_bracket" in group for group in group_records):
+            columns.append("ratio_bracket")
+        if scores:
+            columns += _SCORE_FIGURES
+        groups = pd.DataFrame(group_records, columns=columns)
+        # As objects, so that the missing group's name stays None and does not become NaN.
+        groups["group"] = pd.Series([group["group"] for group in group_records], dtype=object)
+        return cls(**record | {"groups": groups})
 
     def __repr__(self) -> str:
-        overall = ", ".join(f"{metric} {getattr(self, metric):.3f}" for metric in _PRINTED)
-        groups = self.groups[["attribute", "group", "n", "favourable_rate", *map(str, _PRINTED)]]
+        figures = []
+        for metric in _IN_REPR:
+            figure = Number(getattr(self, metric), ".3f").written()
+            figures.append(f"{metric} {figure}")
+        title = f"Scorecard of {self.n:,} people: {', '.join(figures)}"
+        if not len(self.groups):
+            return title
+        groups = self.groups[["attribute", "group", "n", "favourable_rate", *map(str, _IN_REPR)]]
         table = groups.to_string(
             index=False, float_format="{:.3f}".format, max_rows=40, na_rep="undefined"
         )
-        title = f"Scorecard of {self.n:,} people: {overall.replace('nan', 'undefined')}"
-        return f"{title}\n{table}" if len(groups) else title
+        return f"{title}\n{table}"
 
 
 def scorecard(
@@ -183,7 +220,7 @@ def scorecard(
     Parameters
     ----------
     y_true : array-like of shape (n_samples,)
-        The labels. A missing one leaves its row in the favourable rates, and out of the rest.
+        The labels. A missing one leaves its row in the selection rates, and out of the rest.
     y_pred : array-like of shape (n_samples,)
         The decisions, in the same two values. Rows are matched by position.
     sensitive_features : array-like, data frame or dict of columns, optional
@@ -195,8 +232,9 @@ def scorecard(
     sample_weight : array-like of shape (n_samples,), optional
         Survey weights. They change the figures and widen the intervals, but not the counts.
     reference : value or dict, optional
-        The group that ratios compare with, or one for each attribute. By default the most
-        favoured. A group such as "Unknown" is listed, but kept out of the overall figures.
+        The group that ratios compare with, or one for each attribute. By default, the one with
+        the highest selection rate. A group such as "Unknown" is listed, but kept out of the overall
+        gaps and ratios.
 
     Returns
     -------
@@ -208,74 +246,115 @@ def scorecard(
     >>> card.accuracy, card.groups["favourable_rate"].tolist()
     (0.75, [0.5, 0.0])
     """
-    labels, decisions = _keys(y_true, "y_true"), _keys(y_pred, "y_pred")
+    labels = _as_keys(y_true, "y_true")
+    decisions = _as_keys(y_pred, "y_pred")
+    _check_rows(labels, decisions)
+    positive_key = _as_key(positive)
+    favourable_key = positive_key if favourable is None else _as_key(favourable)
+    _check_classes(labels, decisions, positive_key, favourable_key)
+
+    attributes = _attributes(sensitive_features, reference, len(labels))
+    weights = None if sample_weight is None else _normalised_weights(sample_weight, len(labels))
+    people = People(
+        labels=np.where(labels.isna(), UNKNOWN, labels == positive_key),
+        attributes=attributes,
+        favourable_is_positive=favourable_key == positive_key,
+        sampling=Sampling(weights=weights),
+    )
+    is_predicted_positive = (decisions == positive_key).to_numpy()
+    return Scorecard.of(people.count(is_predicted_positive))
+
+
+def _check_rows(labels: pd.Series, decisions: pd.Series) -> None:
+    """Raise an `InputError` unless there are rows, and a decision for each of them."""
     if len(labels) != len(decisions) or not len(labels):
-        raise InputError(
-            f"y_true has {len(labels)} rows and y_pred {len(decisions)}. Give one of each for "
-            "every person."
+        message = Text(
+            "y_true has {labels} rows and y_pred {decisions}. Give one of each for every person.",
+            labels=len(labels),
+            decisions=len(decisions),
         )
+        raise InputError(message)
     if decisions.isna().any():
         raise InputError("y_pred has missing values. Leave out the rows with no decision.")
-    values = {*labels.dropna().unique(), *decisions.unique()}
+
+
+def _check_classes(labels: pd.Series, decisions: pd.Series, positive: str, favourable: str) -> None:
+    """Raise an `InputError` unless the data and the two named classes have two values at most."""
+    label_values = labels.dropna().unique()
+    decision_values = decisions.unique()
+    values = {*label_values, *decision_values}
     if len(values) > 2:
-        raise InputError(
-            f"y_true has {listed(labels.dropna().unique())} and y_pred has "
-            f"{listed(decisions.unique())}. Both must use the same two values."
+        message = Text(
+            "y_true has {labels}, and y_pred has {decisions}. Both must use the same two values.",
+            labels=listed(Cell, label_values),
+            decisions=listed(Cell, decision_values),
         )
-    wanted = positive if favourable is None else favourable
-    sides = {"positive": _key(positive), "favourable": _key(wanted)}
-    for argument, side in sides.items():
-        if (side not in values and len(values) == 2) or len(values | {*sides.values()}) > 2:
-            raise InputError(
-                f"{argument} is {quoted(side)}, but the values are {listed(sorted(values))}. "
-                f"Pass one of them as {argument}."
+        raise InputError(message)
+    # Data with one value may leave a named class unseen, but there cannot be three in all.
+    makes_three_classes = len(values | {positive, favourable}) > 2
+    for argument, named_class in (("positive", positive), ("favourable", favourable)):
+        is_neither_of_two = len(values) == 2 and named_class not in values
+        if is_neither_of_two or makes_three_classes:
+            message = Text(
+                "{argument} is {given}, but the values are {values}. Pass one of them as "
+                "{argument}.",
+                argument=argument,
+                given=Cell(named_class),
+                values=listed(Cell, sorted(values)),
             )
-    people = People(
-        np.where(labels.isna(), UNKNOWN, labels == sides["positive"]),
-        _attributes(sensitive_features, reference, len(labels)),
-        sides["favourable"] == sides["positive"],
-        Sampling(weights=None if sample_weight is None else _weights(sample_weight, len(labels))),
-    )
-    return Scorecard.of(people.count((decisions == sides["positive"]).to_numpy()))
+            raise InputError(message)
 
 
 def _attributes(
-    columns: GroupColumns | None, reference: object, rows: int
+    columns: GroupColumns | None, reference: object, n_rows: int
 ) -> tuple[Attribute, ...]:
-    given = reference if isinstance(reference, Mapping) else {None: reference}
-    references = [
-        Reference(None if name is None else str(name), str(group))
-        for name, group in given.items()
-        if group is not None
-    ]
-    attributes = () if columns is None else attributes_from(columns, rows)
-    attributes = tuple(with_unstated(each, None) for each in attributes)
-    if any(each.column is None for each in references) and not any(
-        matching_value(str(reference), each.named_groups) for each in attributes
-    ):
-        raise InputError(f"No group is called {quoted(reference)}. Pass another as reference.")
+    """Return the protected attributes in these columns, each with any reference group.
+
+    `reference` is None, one group's name, or a mapping from a column to its reference group.
+    """
+    group_by_column = reference if isinstance(reference, Mapping) else {None: reference}
+    references = []
+    for column, group in group_by_column.items():
+        if group is not None:
+            references.append(Reference(None if column is None else str(column), str(group)))
+
+    attributes = () if columns is None else attributes_from(columns, n_rows)
+    attributes = tuple(with_unstated(attribute, None) for attribute in attributes)
+
+    names_no_column = any(given.column is None for given in references)
+    if names_no_column:
+        matches = (matching_value(str(reference), each.named_groups) for each in attributes)
+        if not any(matches):
+            template = "No group is called {name}. Pass another as reference."
+            raise InputError(Text(template, name=Cell(reference)))
     return with_references(attributes, references)
 
 
-def _weights(given: ArrayLike, rows: int) -> Floats:
+def _normalised_weights(given: ArrayLike, n_rows: int) -> Floats:
+    """Return the sample weights, checked and scaled to a mean of 1."""
     weights = pd.to_numeric(pd.Series(np.ravel(given)), errors="coerce").to_numpy(float)
     are_valid = np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()
-    if len(weights) != rows or not are_valid:
+    if len(weights) != n_rows or not are_valid:
         raise InputError("sample_weight must have a number of 0 or more for each row, not all 0.")
     return weights / weights.mean()
 
 
-def _keys(values: ArrayLike, argument: str) -> pd.Series:
-    """Values as text, under which 1, 1.0, "1" and True are one value."""
+def _as_keys(values: ArrayLike, argument: str) -> pd.Series:
+    """Return one column of values as `_as_key` spells them. A missing value stays missing.
+
+    `argument` is the column's name, for an error.
+    """
     array = np.asarray(values, dtype=object)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise InputError(f"{argument} must be one column of values.")
+        raise InputError(Text("{argument} must be one column of values.", argument=argument))
     codes, distinct = pd.factorize(array)
-    return pd.Series(np.array([*map(_key, distinct), None], dtype=object)[codes])
+    keys = np.array([*map(_as_key, distinct), None], dtype=object)  # a missing value's code is −1
+    return pd.Series(keys[codes])
 
 
-def _key(value: object) -> str:
+def _as_key(value: object) -> str:
+    """Return a value as text, under which 1, 1.0, "1" and True are the same."""
     key = value_key(str(value))
     return {"true": "1", "false": "0"}.get(key, key)

@@ -1,4 +1,8 @@
-"""The user's standard of fairness: a notion, and the target that it is held to."""
+"""The user's standard of fairness: a notion, such as equal opportunity, and its target.
+
+The notion says which rate is compared between groups. The target is either a least ratio,
+lower / higher ≥ t, as in the four-fifths rule, or a widest gap, higher − lower ≤ t.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +14,10 @@ from fairshift.enums import Notion
 from fairshift.metrics.definitions import FOUR_FIFTHS, NOTION_GAPS, Metric
 from fairshift.metrics.rates import Rate
 from fairshift.notices import InputError
+from fairshift.text import Text
 
 USUAL_GAP = 0.05  # our convention: only the four-fifths rule has a legal source
-_PLACES = 12  # so that 55% less 50% is exactly 0.05
+_GAP_DECIMALS = 12  # a gap is rounded, so that 55% less 50% is exactly 0.05
 
 
 @dataclass(frozen=True)
@@ -25,29 +30,39 @@ class Criterion:
 
     @classmethod
     def usual(cls, notion: Notion) -> "Criterion":
-        return cls() if notion is Notion.PARITY else cls(notion, USUAL_GAP, is_ratio=False)
+        """Return the default: the four-fifths rule for parity, and otherwise a gap of 0.05."""
+        if notion is Notion.PARITY:
+            return cls()
+        return cls(notion, USUAL_GAP, is_ratio=False)
 
     @property
     def metric(self) -> Metric:
+        """The figure that is held to the target."""
         return Metric.IMPACT_RATIO if self.is_ratio else NOTION_GAPS[self.notion]
 
     @property
     def wide_target(self) -> float:
-        """Twice as far from equality: what a pass of decisions already made must rule out."""
+        """The limit twice as far from equality as the target t: t² for a ratio, 2t for a gap.
+
+        To pass, decisions that were already made need a confidence bound that clears it. A bound
+        that had to clear t itself would seldom pass even equal rates.
+        """
         return self.target**2 if self.is_ratio else 2 * self.target
 
     def figure(self, lower: Rate, higher: Rate) -> Floats:
-        """The ratio of two rates, or the gap between them."""
+        """Return the ratio lower / higher, or else the gap higher − lower."""
         if self.is_ratio:
             return lower.over(higher)
-        return np.round(higher.value - lower.value, _PLACES)
+        return np.round(higher.value - lower.value, _GAP_DECIMALS)
 
     def margin(self, figure: Any, limit: float | None = None) -> Floats:
-        """By how much a figure clears the target, or another `limit`. A miss is negative."""
-        limit = self.target if limit is None else limit
+        """Return by how much a figure clears the target, or another `limit`. A miss is negative."""
+        if limit is None:
+            limit = self.target
         return self.metric.direction * (np.asarray(figure) - limit)
 
     def is_missed_by(self, figure: Any) -> Mask:
+        """Return whether a ratio or gap is on the wrong side of the target. NaN is not."""
         return self.margin(figure) < 0
 
 
@@ -55,7 +70,7 @@ class Criterion:
 class Standard:
     """A notion with the targets that were stated for it. With neither, it has its usual target.
 
-    `min_impact_ratio` is always about selection rates, and `max_gap` about the notion.
+    `min_impact_ratio` is always about selection rates, and `max_gap` about the notion's own rate.
     """
 
     notion: Notion = Notion.PARITY
@@ -63,36 +78,47 @@ class Standard:
     max_gap: float | None = None
 
     def __post_init__(self) -> None:
-        ratio, gap = self.min_impact_ratio, self.max_gap
-        if ratio is not None and not 0 <= ratio <= 1:
-            raise InputError(
-                f"The impact ratio must lie between 0 and 1, such as 0.8, and not {ratio:g}.",
-                "min_impact_ratio",
+        if self.min_impact_ratio is not None and not 0 <= self.min_impact_ratio <= 1:
+            message = Text(
+                "The impact ratio must lie between 0 and 1, such as 0.8, and not {ratio:g}.",
+                ratio=self.min_impact_ratio,
             )
-        if gap is not None and not 0 <= gap <= 1:
-            raise InputError(
-                f"The gap must be a share, such as 0.05 for 5 percentage points, and not {gap:g}.",
-                "max_gap",
+            raise InputError(message, "min_impact_ratio")
+        if self.max_gap is not None and not 0 <= self.max_gap <= 1:
+            message = Text(
+                "The gap must be a share, such as 0.05 for 5 percentage points, and not {gap:g}.",
+                gap=self.max_gap,
             )
+            raise InputError(message, "max_gap")
 
     @classmethod
     def asked(cls, notion: Notion, ratio: float | None, gap: float | None) -> "Standard":
-        """A standard that some table could meet. A stored one is opened without this check."""
-        never = "can never be shown, since any two rates differ a little by chance."
+        """Return the standard that a user asks for, and refuse a target of exact equality.
+
+        No sample could show that. A stored standard is opened without this check.
+        """
         if ratio == 1:
-            raise InputError(f"A ratio of 1 {never} Ask for less, such as 0.9.", "min_impact_ratio")
+            raise InputError(
+                "A ratio of 1 can never be shown, since any two rates differ a little by sampling "
+                "error. Ask for less, such as 0.9.",
+                "min_impact_ratio",
+            )
         if gap == 0:
-            raise InputError(f"A gap of 0 {never} Allow a little, such as 0.02.", "max_gap")
+            raise InputError(
+                "A gap of 0 can never be shown, since any two rates differ a little by sampling "
+                "error. Allow a little, such as 0.02.",
+                "max_gap",
+            )
         return cls(notion, ratio, gap)
 
     @property
     def has_target(self) -> bool:
-        """Whether a target was stated, which makes the verdict a gate."""
+        """Whether a target was stated, so that the verdict sets the exit status."""
         return self.min_impact_ratio is not None or self.max_gap is not None
 
     @property
     def criteria(self) -> tuple[Criterion, ...]:
-        """Those that must all be met, the notion's own first."""
+        """The one or two criteria that must all be met, the notion's own first."""
         stated = []
         if self.max_gap is not None:
             stated.append(Criterion(self.notion, self.max_gap, is_ratio=False))
@@ -102,9 +128,14 @@ class Standard:
 
     @property
     def targets(self) -> tuple[float | None, float | None]:
-        """The ratio and the gap that are required, whether stated or usual."""
-        by_kind = {each.is_ratio: each.target for each in self.criteria}
-        return by_kind.get(True), by_kind.get(False)
+        """The least ratio and the widest gap, stated or usual. One that is not required is None."""
+        least_ratio = widest_gap = None
+        for criterion in self.criteria:
+            if criterion.is_ratio:
+                least_ratio = criterion.target
+            else:
+                widest_gap = criterion.target
+        return least_ratio, widest_gap
 
     @property
     def main(self) -> Criterion:
@@ -113,8 +144,9 @@ class Standard:
 
     @property
     def needs_outcomes(self) -> bool:
+        """Whether it needs true labels, as every notion but demographic parity does."""
         return self.main.notion is not Notion.PARITY
 
     def keywords(self) -> dict[str, Any]:
-        """Those of `Study`'s methods that ask for it."""
+        """Return the keyword arguments that ask a method of `Study` for this standard."""
         return {name: value for name, value in vars(self).items() if value is not None}
