@@ -1,1 +1,5 @@
-"""Counts, the figures made from them, and their intervals."""
+"""Counts of people by group, label and decision, and the figures, CIs and verdicts made from them.
+
+Start with `tally.py` (a confusion matrix), `counts.py` (one for each group) and `judging.py` (the
+verdict). A "setting" is one model at one threshold. An undefined figure is NaN, and never 0.
+"""

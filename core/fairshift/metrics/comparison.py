@@ -1,14 +1,24 @@
-"""Processes that decide about the same people, each beside a baseline.
+"""Paired comparisons of processes that decide about the same people, by the delta method.
 
-Two processes agree on most people, so their difference is far surer than their own intervals
-suggest. All of it follows from twelve sums for each group, which is also what a pin stores.
+A process is a model, a column of decisions or any other rule. Two of them agree on most people, so
+their difference is far more precise than their own intervals suggest.
+
+Each row is one of twelve kinds: its label (negative, positive or unknown) × this process's decision
+× the baseline's. With t the twelve weighted totals, a rate is p = (a · t) / (b · t), and its
+gradient in t is u = (a − p b) / (b · t). The change from the baseline's rate p₀ has the variance
+
+    Var(p − p₀) = (u − u₀)ᵀ M (u − u₀),
+
+where M is Σ t tᵀ over independent people (Binder, 1983). One imagined disagreement is added, so
+that a handful of rows never gives a variance of 0. So everything follows from t and M for each
+group, which is also all that a pin, a result saved for review, stores.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -30,23 +40,39 @@ from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError
 from fairshift.people.groups import Attribute, GroupRules
 from fairshift.people.labels import UNKNOWN
+from fairshift.text import Text
 
-KINDS_OF_ROW = 12  # label × this decision × the baseline's
-_LABEL, _OWN, _BASELINE = np.unravel_index(np.arange(KINDS_OF_ROW), (3, 2, 2))
-_LONE_ROWS = np.eye(6, dtype=int).reshape(3, 2, 3, 2)
+KINDS_OF_ROW = 12  # numbered 4 × label + 2 × this process's decision + the baseline's
+# Each kind's label, its decision under this process, and its decision under the baseline.
+_LABEL, _DECISION, _BASELINE_DECISION = np.unravel_index(np.arange(KINDS_OF_ROW), (3, 2, 2))
+# `_ONE_PERSON[label, decision]` is the confusion matrix of a single such person.
+_ONE_PERSON = np.eye(6, dtype=int).reshape(3, 2, 3, 2)
+_COUNT_LIMIT = 2**53  # past this, a float cannot hold every whole number
 _UNDEFINED = Estimate(*np.full((3, 1), np.nan))[0]
 
 Measure: TypeAlias = Metric | Callable[[Tally], Rate]
+"""A rate to compare: a named metric, or a function whose hits and size are linear in the cells."""
 
 
 @dataclass(frozen=True)
 class GroupCells:
-    """`cells` counts each kind of row in one group.
+    """One group's sufficient statistics, as flat tuples that can be stored.
 
-    With weights or several rows a person it also has the `totals` and `moments` of `Sums`.
-    Chances of groups have those of the second estimate too, end to end in `weighted`. With a cost
-    for each row, everyone's `error_costs` has each kind's costs on either decision, and then the
-    variance of the change in cost.
+    Attributes
+    ----------
+    cells : 12 ints
+        The number of people in each kind of row.
+    totals, moments : 12 and 12 × 12 floats, or empty
+        With weights or several rows a person, the weighted totals t, and M = Σ t tᵀ.
+    is_unstated, is_chosen_reference, is_main : bool
+        Whether the group means "no answer", is the user's reference, and is a model's main group.
+    weighted : 12 + 12 × 12 floats, or empty
+        Where only group probabilities are known, the fields above hold the regression estimate.
+        This holds the totals and then the moments of the probability-weighted one.
+    error_costs : 2 × 12 + 1 floats, or empty
+        Only for everyone, where each row has its own costs. It has each kind's cost of a wrong
+        negative decision, then of a wrong positive one, and last the variance of the change in
+        cost a person.
     """
 
     attribute: str
@@ -61,34 +87,43 @@ class GroupCells:
     error_costs: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
-        sizes = len(self.cells), len(self.totals), len(self.moments)
-        is_whole = sizes in ((KINDS_OF_ROW, 0, 0), (KINDS_OF_ROW, KINDS_OF_ROW, KINDS_OF_ROW**2))
-        is_whole &= len(self.weighted) in (0, sizes[1] + sizes[2])
-        is_whole &= len(self.error_costs) in (0, 2 * KINDS_OF_ROW + 1)
-        if not is_whole or not all(0 <= cell < 2**53 for cell in self.cells):
-            raise InputError(f"A group must have {KINDS_OF_ROW} counts.")
+        """Check the lengths and the counts, since they may come from a file."""
+        is_valid = (
+            len(self.cells) == KINDS_OF_ROW
+            and (len(self.totals), len(self.moments)) in ((0, 0), (KINDS_OF_ROW, KINDS_OF_ROW**2))
+            and len(self.weighted) in (0, len(self.totals) + len(self.moments))
+            and len(self.error_costs) in (0, 2 * KINDS_OF_ROW + 1)
+            and all(0 <= count < _COUNT_LIMIT for count in self.cells)
+        )
+        if not is_valid:
+            raise InputError(Text("A group must have {kinds} counts.", kinds=KINDS_OF_ROW))
 
     def sums(self) -> tuple[Floats, Floats]:
-        """Its totals, and their moments."""
+        """Return the totals t, of shape (kind,), and the moments M, of shape (kind, kind).
+
+        For unweighted, independent people, t is the counts and M has them on its diagonal.
+        """
         totals = np.array(self.totals or self.cells, float)
-        moments = np.reshape(self.moments, (KINDS_OF_ROW, -1)) if self.moments else np.diag(totals)
-        return totals, moments
+        if self.moments:
+            return totals, np.reshape(self.moments, (KINDS_OF_ROW, -1))
+        return totals, np.diag(totals)
 
     def holding(self, members: Sequence["GroupCells"]) -> "GroupCells":
-        """Under this name, with those groups' people."""
-        sums: dict[str, Any] = {
-            part: tuple(np.sum([getattr(each, part) for each in members], axis=0).tolist())
-            for part in ("cells", "totals", "moments", "weighted")
-        }
+        """Return a group with this name and these flags, whose sums are those of the `members`."""
+        sums: dict[str, Any] = {}
+        for name in ("cells", "totals", "moments", "weighted"):
+            by_member = [getattr(member, name) for member in members]
+            sums[name] = tuple(np.sum(by_member, axis=0).tolist())
         return replace(self, **sums)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Other counts that a pass must survive, with the `doubt` that withdraws it if it does not.
+    """One case of a sensitivity analysis: the counts under another way to read the table.
 
-    They must not fail or lack outcomes. If they `must_pass`, they must come as near to a pass as
-    the process itself. They are kept as counts, so that a pin can be held to any standard later.
+    For example, every decision that could not be read is taken to be a refusal. If a pass does not
+    survive the reading, `doubt` withdraws it. It is kept as counts, so that a stored result can be
+    held to any standard later.
     """
 
     doubt: Doubt
@@ -96,20 +131,36 @@ class Reading:
     must_pass: bool = False
 
     def undoes(self, finding: Finding, favourable_is_positive: bool) -> bool:
+        """Return whether this reading overturns the finding, when it is judged by the same rule.
+
+        It does if it fails or lacks outcomes. If it `must_pass`, it does unless it comes as near to
+        a pass as the finding itself.
+        """
         counts = Process("", self.groups, favourable_is_positive).counts
-        own = (judge_model if finding.is_of_model else judge_decisions)(counts, finding.criterion)
+        judge = judge_model if finding.is_of_model else judge_decisions
+        alternative = judge(counts, finding.criterion)
         if self.must_pass:
-            return not own.passes(beyond_chance=not finding.passes())
-        return own.verdict is Verdict.FAILS or own.cause is Cause.MISSING_OUTCOMES
+            return not alternative.passes(beyond_chance=not finding.passes())
+        return alternative.verdict is Verdict.FAILS or alternative.cause is Cause.MISSING_OUTCOMES
 
 
 @dataclass(frozen=True)
 class Doubts:
     """What the table leaves open about a process. A pass must hold however that is settled.
 
-    Some doubts withdraw a pass `always`, or on any notion that is judged `by_outcomes`. Others are
-    `readings` of the table. `listed` is the lowest ratio in a table that the user asked for, with
-    the doubt if it is under target. If the direction `is_assumed`, all is judged both ways round.
+    Attributes
+    ----------
+    always : Doubt, optional
+        It withdraws any pass.
+    readings : tuple of Reading
+        Each withdraws a pass that does not survive it.
+    listed : (float, Doubt), optional
+        The lowest impact ratio in a further table that the user asked for, and the doubt that
+        withdraws a pass if that ratio is under the target.
+    by_outcomes : Doubt, optional
+        It withdraws a pass on any notion that needs outcomes, which is all but parity.
+    is_assumed : bool
+        Whether the favourable class is only a guess, so that both classes must be tried.
     """
 
     always: Doubt | None = None
@@ -119,38 +170,87 @@ class Doubts:
     is_assumed: bool = False
 
     def needing(self, other: "Process", doubt: Doubt) -> "Doubts":
-        """Also with this `doubt`, unless the other process comes as near to a pass."""
-        inherited = (replace(each, doubt=doubt) for each in other.doubts.readings)
-        readings = (*self.readings, Reading(doubt, other.groups, must_pass=True), *inherited)
-        always = self.always or (doubt if other.doubts.always else None)
-        return replace(self, always=always, readings=readings)
+        """Return these doubts and one more condition: the `other` process must pass too.
+
+        `doubt` withdraws the pass if it does not come as near to one, or if one of its own readings
+        or its own `always` would withdraw it.
+        """
+        other_must_pass = Reading(doubt, other.groups, must_pass=True)
+        inherited = [replace(reading, doubt=doubt) for reading in other.doubts.readings]
+        always = self.always
+        if not always and other.doubts.always:
+            always = doubt
+        return replace(self, always=always, readings=(*self.readings, other_must_pass, *inherited))
 
     def judged(self, judge: Callable[[bool], Finding], favourable_is_positive: bool) -> Finding:
-        """`judge` gives the finding on the table as it is read or, if asked to, reversed."""
-        found = self.applied(judge(False), favourable_is_positive)
+        """Return the finding after every doubt, including any about which class is favourable.
+
+        `judge(False)` gives the finding on the table as it was read, and `judge(True)` the one with
+        the favourable class reversed.
+        """
+        finding = self.applied(judge(False), favourable_is_positive)
         if not self.is_assumed:
-            return found
-        if found.is_ratio or found.notion is Notion.OPPORTUNITY:  # the other gaps are symmetric
-            found = either_way(found, self.applied(judge(True), not favourable_is_positive))
-        return replace(found, is_assumed=True)
+            return finding
+        # The other gaps are the same whichever class is favourable.
+        if finding.is_ratio or finding.notion is Notion.OPPORTUNITY:
+            reversed_finding = self.applied(judge(True), not favourable_is_positive)
+            finding = either_way(finding, reversed_finding)
+        return replace(finding, is_assumed=True)
 
     def applied(self, finding: Finding, favourable_is_positive: bool) -> Finding:
+        """Return the finding, with any pass withdrawn by the first doubt that applies to it."""
         if finding.verdict is Verdict.FAILS:
             return finding
-        undoing = (r.doubt for r in self.readings if r.undoes(finding, favourable_is_positive))
-        by_outcomes = None if finding.notion is Notion.PARITY else self.by_outcomes
-        doubt = self.always or by_outcomes or next(undoing, None)
-        if self.listed and finding.is_ratio and self.listed[0] < finding.target:
-            doubt = doubt or self.listed[1]
-        return finding.doubted(doubt)
+        return finding.doubted(self._first_to_apply(finding, favourable_is_positive))
+
+    def _first_to_apply(self, finding: Finding, favourable_is_positive: bool) -> Doubt | None:
+        if self.always:
+            return self.always
+        if self.by_outcomes and finding.notion is not Notion.PARITY:
+            return self.by_outcomes
+        for reading in self.readings:
+            if reading.undoes(finding, favourable_is_positive):
+                return reading.doubt
+        if self.listed and finding.is_ratio:
+            lowest_ratio, doubt = self.listed
+            if lowest_ratio < finding.target:
+                return doubt
+        return None
+
+
+class _LinearisedRate(NamedTuple):
+    """A rate, and its gradient in the twelve totals: the influence of each kind of row."""
+
+    value: Floats
+    gradient: Floats
+
+
+class _PairedRates(NamedTuple):
+    """One group's rate under a process and its baseline, with what their variance needs."""
+
+    now: _LinearisedRate
+    before: _LinearisedRate
+    moments: Floats  # by (kind, kind)
+    variance_floor: Floats  # that of one imagined disagreement
 
 
 @dataclass(frozen=True, eq=False)
 class Process:
     """Anything that decides about people, as it fared on some of them beside a baseline.
 
-    The first of the `groups` is everyone. One that `is_ours` is to decide about other people, and
-    should come near any `expected_rate`. Where small groups are pooled, `whole` has the true ones.
+    Attributes
+    ----------
+    groups : tuple of GroupCells
+        Everyone first, and then each group of each protected attribute.
+    is_ours : bool
+        Whether it is a model that we fitted. That will decide about other people, so it is judged
+        by the stricter rule for models.
+    expected_rate : float
+        The selection rate that such a model should come near, or NaN.
+    doubts : Doubts
+        What could withdraw a pass.
+    whole : Process, optional
+        After cell suppression, the unsuppressed process, which gives the verdict.
     """
 
     name: str
@@ -165,251 +265,387 @@ class Process:
     def of(
         cls, name: str, people: People, decisions: Mask, baseline: Mask | None = None, **more: Any
     ) -> "Process":
-        before = decisions if baseline is None else baseline
-        kinds = people.labels.astype(int) * 4 + decisions * 2 + before
-        attributes = Attribute.everyone(len(people)), *people.attributes
-        everyone, *groups = (g for each in attributes for g in _group_cells(people, each, kinds))
+        """Return the process that makes these `decisions`, one a row, where True is positive.
+
+        With no `baseline` decisions, it is its own baseline. `more` sets its other fields.
+        """
+        if baseline is None:
+            baseline = decisions
+        kinds = people.labels.astype(int) * 4 + decisions * 2 + baseline
+        groups: list[GroupCells] = []
+        for attribute in (Attribute.everyone(len(people)), *people.attributes):
+            groups += _group_cells(people, attribute, kinds)
         if people.row_costs is not None:
-            everyone = replace(everyone, error_costs=_error_costs(people, people.row_costs, kinds))
-        return cls(name, (everyone, *groups), people.favourable_is_positive, **more)
+            error_costs = _error_costs(people, people.row_costs, kinds)
+            groups[0] = replace(groups[0], error_costs=error_costs)
+        return cls(name, tuple(groups), people.favourable_is_positive, **more)
 
     @cached_property
     def counts(self) -> Counts:
-        return self._counts(_OWN)
+        """The confusion matrices of its own decisions."""
+        return self._counts(_DECISION)
 
     @cached_property
     def baseline(self) -> Counts:
-        return self._counts(_BASELINE)
+        """The confusion matrices of the baseline's decisions."""
+        return self._counts(_BASELINE_DECISION)
 
     def tally(self, *, of_baseline: bool = False) -> Tally:
-        """Indexed by group."""
-        return self._tally(_BASELINE if of_baseline else _OWN, self.groups)
+        """Return its confusion matrices, or the baseline's, indexed as `groups` is."""
+        return self._tally(_BASELINE_DECISION if of_baseline else _DECISION, self.groups)
 
     @property
     def flaw(self) -> Flaw | None:
+        """The way in which a model of ours is degenerate, if it is."""
         return flaw_of(self.counts.everyone, self.expected_rate) if self.is_ours else None
 
     def finding(self, standard: Standard) -> Finding:
-        """The finding on this standard, with the other notions' beside it if there are outcomes."""
+        """Return the finding on a standard, with the other notions' if there are outcomes."""
         return on_standard(standard, self.judge, with_others=self.counts.everyone.has_labels)
 
     def judge(self, criterion: Criterion) -> Finding:
-        def judge(is_reversed: bool) -> Finding:
-            counts, expected = self.counts, self.expected_rate
+        """Return the finding on one criterion, after its doubts."""
+
+        def before_doubts(is_reversed: bool) -> Finding:
+            counts = self.counts
+            expected_rate = self.expected_rate
             if is_reversed:
-                counts, expected = counts.reversed(), 1 - expected
+                counts = counts.reversed()
+                expected_rate = 1 - expected_rate
             if self.is_ours:
-                return judge_model(counts, criterion, expected)
+                return judge_model(counts, criterion, expected_rate)
             return judge_decisions(counts, criterion)
 
-        return self.doubts.judged(judge, self.favourable_is_positive)
+        return self.doubts.judged(before_doubts, self.favourable_is_positive)
 
     def place(self, attribute: str, group: str | None) -> int:
-        return [(each.attribute, each.group) for each in self.groups].index((attribute, group), 1)
+        """Return this group's index in `groups`. It is never 0, which is everyone."""
+        names = [(cells.attribute, cells.group) for cells in self.groups]
+        return names.index((attribute, group), 1)
 
     @cached_property
     def moves(self) -> tuple[Ints, Ints]:
-        """By group: the people who gain the favourable decision, and those who lose it."""
-        cells, wanted = np.array([each.cells for each in self.groups]), self.favourable_is_positive
-        changed = _OWN != _BASELINE
-        return cells @ (changed & (wanted == _OWN)), cells @ (changed & (wanted != _OWN))
+        """How many people gain the favourable decision, and how many lose it, against the baseline.
+
+        Each array is indexed as `groups` is.
+        """
+        people = np.array([group.cells for group in self.groups])  # by (group, kind)
+        has_changed = _DECISION != _BASELINE_DECISION
+        is_selected = self.favourable_is_positive == _DECISION
+        return people @ (has_changed & is_selected), people @ (has_changed & ~is_selected)
 
     @property
     def repeats_baseline(self) -> bool:
-        return not any(moved[0] for moved in self.moves)
+        """Whether it gives everyone the same decision as the baseline does."""
+        gained, lost = self.moves
+        return not (gained[0] or lost[0])
 
     def change(self, measure: Measure, group: int = 0, comparisons: int = 1) -> Estimate:
-        """From the baseline, in one group. The interval is one of so many that hold at once."""
-        (now, own), (before, other), floor = self._linearised(measure, group)
-        variance = (own - other) @ self.groups[group].sums()[1] @ (own - other) + floor
-        value, reach = np.asarray(now - before), critical_value(comparisons) * np.sqrt(variance)
-        most = (2 if measure is Metric.F1 else 1) if isinstance(measure, Metric) else np.inf
-        return Estimate(value, np.maximum(value - reach, -most), np.minimum(value + reach, most))
+        """Return its rate minus the baseline's, with a paired 95% CI.
+
+        `group` is an index into `groups`, by default everyone. The interval has Bonferroni's
+        correction for so many `comparisons`.
+        """
+        now, before, moments, variance_floor = self._paired_rates(measure, group)
+        value = np.asarray(now.value - before.value)
+        gradient = now.gradient - before.gradient
+        variance = gradient @ moments @ gradient + variance_floor
+        half_width = critical_value(comparisons) * np.sqrt(variance)
+        limit = _limit_of_change(measure)
+        low = np.maximum(value - half_width, -limit)
+        high = np.minimum(value + half_width, limit)
+        return Estimate(value, low, high)
 
     def cost_change(self, costs: Costs) -> Estimate:
-        """From the baseline, for each 1,000 people."""
+        """Return its errors' cost minus the baseline's, for each 1,000 people, with a paired CI."""
         if not costs.are_by_row:
-            return Estimate(*(1000 * each for each in astuple(self.change(costs.rate))))
-        now, before = (costs.per_thousand(c.everyone) for c in (self.counts, self.baseline))
-        reach = 1000 * critical_value() * np.sqrt((self.groups[0].error_costs or (np.nan,))[-1])
-        return Estimate(now - before, now - before - reach, now - before + reach)
+            per_person = self.change(costs.rate)
+            return Estimate(1000 * per_person.value, 1000 * per_person.low, 1000 * per_person.high)
+        now = costs.per_thousand(self.counts.everyone)
+        before = costs.per_thousand(self.baseline.everyone)
+        error_costs = self.groups[0].error_costs
+        variance = error_costs[-1] if error_costs else np.nan
+        half_width = 1000 * critical_value() * np.sqrt(variance)
+        value = now - before
+        return Estimate(value, value - half_width, value + half_width)
 
     def gap_change(self, gap: Metric, comparisons: int = 1) -> Estimate:
-        """The change in the lead of the baseline's highest group over its lowest.
+        """Return the change in the gap between the two groups that the baseline has furthest apart.
 
-        Luck helped to make those two the extremes, and it does not last. So the interval is one
-        that holds for every pair at once.
+        Sampling error helped to make those two the extremes, and they regress to the mean. So the
+        interval is corrected for every pair that might have been picked, times `comparisons`.
         """
-        if (pair := widest_pair(self.baseline, gap)) is None:
+        pair = widest_pair(self.baseline, gap)
+        if pair is None:
             return _UNDEFINED
-        high, low = (
-            self.change(pair.metric, self.place(pair.attribute, group), pair.pairs * comparisons)
-            for group in (pair.against, pair.group)
-        )
-        return difference(high, low)
-
-    def pair_change(self, pair: Pair, criterion: Criterion, comparisons: int = 1) -> Estimate:
-        """The change in one pair's ratio or gap, with an interval that holds for every pair."""
-        places = [self.place(pair.attribute, group) for group in (pair.group, pair.against)]
-        comparisons *= sum(int(part.favoured.pairs) for part in self.baseline.breakdowns)
-        if criterion.is_ratio:
-            return self._ratio_change(places, comparisons)
-        lower, higher = (self.change(pair.metric, at, comparisons) for at in places)
+        comparisons *= pair.pairs
+        higher = self.change(pair.metric, self.place(pair.attribute, pair.against), comparisons)
+        lower = self.change(pair.metric, self.place(pair.attribute, pair.group), comparisons)
         return difference(higher, lower)
 
-    def _ratio_change(self, places: Sequence[int], comparisons: int) -> Estimate:
-        (*low, low_floor), (*high, high_floor) = (
-            self._linearised(Metric.FAVOURABLE_RATE, at) for at in places
+    def pair_change(self, pair: Pair, criterion: Criterion, comparisons: int = 1) -> Estimate:
+        """Return the change from the baseline in one pair's ratio or gap.
+
+        The interval is corrected for every pair of every attribute, times `comparisons`.
+        """
+        lower = self.place(pair.attribute, pair.group)
+        higher = self.place(pair.attribute, pair.against)
+        comparisons *= sum(int(breakdown.favoured.pairs) for breakdown in self.baseline.breakdowns)
+        if criterion.is_ratio:
+            return self._ratio_change(lower, higher, comparisons)
+        lower_change = self.change(pair.metric, lower, comparisons)
+        higher_change = self.change(pair.metric, higher, comparisons)
+        return difference(higher_change, lower_change)
+
+    def _ratio_change(self, lower: int, higher: int, comparisons: int) -> Estimate:
+        """Return the change in the impact ratio of the groups at these two indices of `groups`.
+
+        For r = a / b, the delta method gives dr = da / b − r db / b. The two groups are
+        independent, so the variances of those two terms add.
+        """
+        a = self._paired_rates(Metric.FAVOURABLE_RATE, lower)
+        b = self._paired_rates(Metric.FAVOURABLE_RATE, higher)
+        inverse_now = divide(1, b.now.value)
+        inverse_before = divide(1, b.before.value)
+        ratio_now = a.now.value * inverse_now
+        ratio_before = a.before.value * inverse_before
+
+        gradient_a = a.now.gradient * inverse_now - a.before.gradient * inverse_before
+        gradient_b = (
+            b.now.gradient * ratio_now * inverse_now
+            - b.before.gradient * ratio_before * inverse_before
         )
-        # For r = a / b, dr = da / b − r db / b. The two groups are independent.
-        inverses = [divide(1, rate) for rate, _ in high]
-        ratios = [rate * inverse for (rate, _), inverse in zip(low, inverses, strict=True)]
-        by_low = low[0][1] * inverses[0] - low[1][1] * inverses[1]
-        by_high = high[0][1] * ratios[0] * inverses[0] - high[1][1] * ratios[1] * inverses[1]
-        variance = (low_floor + high_floor) * inverses[0] * inverses[1] + sum(
-            each @ self.groups[at].sums()[1] @ each
-            for each, at in zip((by_low, by_high), places, strict=True)
+        variance = gradient_a @ a.moments @ gradient_a + gradient_b @ b.moments @ gradient_b
+        variance_floor = (a.variance_floor + b.variance_floor) * inverse_now * inverse_before
+
+        value = np.asarray(ratio_now - ratio_before)
+        half_width = critical_value(comparisons) * np.sqrt(variance_floor + variance)
+        return Estimate(value, value - half_width, value + half_width)
+
+    def _paired_rates(self, measure: Measure, group: int) -> _PairedRates:
+        """Return one group's rate under this process and under the baseline, both linearised."""
+        totals, moments = self.groups[group].sums()
+        adds_now = self._contributions(measure, _DECISION)
+        adds_before = self._contributions(measure, _BASELINE_DECISION)
+        size_now = totals @ adds_now.size
+        size_before = totals @ adds_before.size
+
+        def linearised(adds: Rate, size: Floats) -> _LinearisedRate:
+            value = divide(totals @ adds.hits, size)
+            return _LinearisedRate(value, divide(adds.hits - value * adds.size, size))
+
+        # The most that one more disagreement, about a person of typical weight, could add.
+        typical_weight = divide(moments.sum(), totals.sum())
+        one_disagreement = np.abs(adds_now.hits).max() * typical_weight
+        return _PairedRates(
+            now=linearised(adds_now, size_now),
+            before=linearised(adds_before, size_before),
+            moments=moments,
+            variance_floor=divide(one_disagreement**2, size_now * size_before),
         )
-        reach = critical_value(comparisons) * np.sqrt(variance)
-        value = np.asarray(ratios[0] - ratios[1])
-        return Estimate(value, value - reach, value + reach)
+
+    def _contributions(self, measure: Measure, decision_of_kind: Ints) -> Rate:
+        """Return what one person of each kind adds to a rate's numerator and to its denominator."""
+        one_of_each_kind = Tally(_ONE_PERSON[_LABEL, decision_of_kind], self.favourable_is_positive)
+        if isinstance(measure, Metric):
+            return one_of_each_kind.rate(measure)
+        return measure(one_of_each_kind)
 
     def pooled(self, like: "Process | None" = None) -> "Process":
-        """As a report may show it: with no group under five, and the true verdict.
+        """Return it after cell suppression, as a report may show it. Its verdict stays the same.
 
-        Groups that are pooled in the process that it is `like` are first pooled here too.
+        Groups that are suppressed in the process that it is `like` are first suppressed here too,
+        so that neither table gives the other's cells away.
         """
         if self.whole:
             return self
-        alike = self._joined_as(like) if like else self
-        found = alike._joined_as(alike)
-        return self if found is self else replace(found, whole=self)
+        suppressed = self._suppressed_as(like) if like else self
+        suppressed = suppressed._suppressed_as(suppressed)
+        if suppressed is self:
+            return self
+        return replace(suppressed, whole=self)
 
-    def _joined_as(self, sized: "Process") -> "Process":
-        if not any(are_few(part.tally).any() for part in sized.counts.breakdowns):
+    def _suppressed_as(self, other: "Process") -> "Process":
+        """Return it with groups merged by the suppression pattern that the `other` process needs.
+
+        If that has no group of under five people, it is the very same object.
+        """
+        breakdowns = other.counts.breakdowns
+        if not any(are_few(breakdown.tally).any() for breakdown in breakdowns):
             return self
         groups = [self.groups[0]]
-        for part, home in zip(sized.counts.breakdowns, destinations(sized.counts), strict=True):
-            own = {each.group: each for each in self.groups[1:] if each.attribute == part.attribute}
-            pool = GroupCells(part.attribute, POOL, self.groups[0].cells, is_unstated=True)
-            names, joined = (*part.groups, POOL), defaultdict[str | None, list[GroupCells]](list)
-            for name, at in sorted(zip(part.groups, home, strict=True), key=lambda each: each[1]):
-                if name in own:
-                    joined[names[at] if names[at] in own else POOL].append(own[name])
-            hosts = (own.get(name, pool).holding(members) for name, members in joined.items())
-            groups += [each for each in hosts if each.group != POOL or any(each.cells)]
+        for breakdown, pattern in zip(breakdowns, destinations(other.counts), strict=True):
+            groups += self._merged_groups(breakdown, pattern)
         return replace(self, groups=tuple(groups))
 
-    def _linearised(
-        self, measure: Measure, group: int
-    ) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats], Floats]:
-        """For it and its baseline, a rate and each kind of row's influence on it (delta method).
+    def _merged_groups(self, breakdown: Breakdown, pattern: Ints) -> Iterator[GroupCells]:
+        """Yield its groups of one attribute, merged by a suppression pattern.
 
-        Last comes the variance of one imagined disagreement, which keeps a handful of rows from
-        giving a sure answer.
+        For each of `breakdown.groups`, `pattern` has the index of the group that it is shown in,
+        or one past the end for the pool of small groups. An empty pool is left out.
         """
-        totals, moments = self.groups[group].sums()
-        lone = (
-            Tally(_LONE_ROWS[_LABEL, d], self.favourable_is_positive) for d in (_OWN, _BASELINE)
+        attribute = breakdown.attribute
+        by_name = {cells.group: cells for cells in self.groups[1:] if cells.attribute == attribute}
+        shown_names = (*breakdown.groups, POOL)
+
+        members_by_name: defaultdict[str | None, list[GroupCells]] = defaultdict(list)
+        for index in np.argsort(pattern, kind="stable"):
+            name = breakdown.groups[index]
+            if name not in by_name:
+                continue
+            shown_name = shown_names[pattern[index]]
+            if shown_name not in by_name:
+                shown_name = POOL
+            members_by_name[shown_name].append(by_name[name])
+
+        pool = GroupCells(attribute, POOL, (0,) * KINDS_OF_ROW, is_unstated=True)
+        for shown_name, members in members_by_name.items():
+            merged = by_name.get(shown_name, pool).holding(members)
+            if merged.group != POOL or any(merged.cells):
+                yield merged
+
+    def _tally(self, decision_of_kind: Ints, groups: Sequence[GroupCells]) -> Tally:
+        """Return the groups' confusion matrices for one side, by summing out the other's decision.
+
+        `decision_of_kind` has that side's decision for each of the twelve kinds of row.
+        """
+        kind_to_cell = np.eye(6, dtype=np.int64)[2 * _LABEL + decision_of_kind]  # 12 × 6
+        cells = np.array([group.cells for group in groups]) @ kind_to_cell
+
+        def weighted_tally(totals: Floats, moments: Floats) -> Tally:
+            """Return the tally of totals by (group, kind) and moments by (group, kind, kind)."""
+            sums = Sums(cells, totals @ kind_to_cell, kind_to_cell.T @ moments @ kind_to_cell)
+            return Tally.of(sums, self.favourable_is_positive)
+
+        if any(group.totals for group in groups):
+            totals, moments = zip(*(group.sums() for group in groups), strict=True)
+            tally = weighted_tally(np.array(totals), np.array(moments))
+        else:
+            tally = Tally(cells.reshape(-1, 3, 2), self.favourable_is_positive)
+
+        if all(group.weighted for group in groups):
+            # For each group, one row of totals and then twelve rows of moments.
+            rows = np.reshape([group.weighted for group in groups], (len(groups), -1, KINDS_OF_ROW))
+            tally = replace(tally, weighted=weighted_tally(rows[:, 0], rows[:, 1:]))
+
+        if all(group.error_costs for group in groups):  # so `groups` is everyone alone
+            by_decision_and_kind = np.reshape(groups[0].error_costs[:-1], (2, -1))
+            by_kind = by_decision_and_kind[decision_of_kind, np.arange(KINDS_OF_ROW)]
+            tally = replace(tally, error_costs=(by_kind @ kind_to_cell).reshape(1, 3, 2))
+        return tally
+
+    def _counts(self, decision_of_kind: Ints) -> Counts:
+        """Return one side's counts, given its decision for each of the twelve kinds of row."""
+        unsuppressed = self.whole._counts(decision_of_kind) if self.whole else None
+        groups_by_attribute: defaultdict[str, list[GroupCells]] = defaultdict(list)
+        for group in self.groups[1:]:
+            groups_by_attribute[group.attribute].append(group)
+        breakdowns = tuple(
+            Breakdown(
+                attribute,
+                groups=tuple(cells.group for cells in groups),
+                tally=self._tally(decision_of_kind, groups),
+                rules=_group_rules(groups),
+                whole=unsuppressed.breakdown(attribute) if unsuppressed else None,
+            )
+            for attribute, groups in groups_by_attribute.items()
         )
-        adds = [t.rate(measure) if isinstance(measure, Metric) else measure(t) for t in lone]
-        sizes, sides = [totals @ each.size for each in adds], []
-        for each, size in zip(adds, sizes, strict=True):
-            value = divide(totals @ each.hits, size)
-            sides.append((value, divide(each.hits - value * each.size, size)))
-        heaviest = np.abs(adds[0].hits).max() * divide(moments.sum(), totals.sum())
-        return sides[0], sides[1], divide(heaviest**2, sizes[0] * sizes[1])
+        everyone = self._tally(decision_of_kind, self.groups[:1])[0]
+        return Counts(everyone, breakdowns)
 
-    def _tally(self, decided: Ints, groups: Sequence[GroupCells]) -> Tally:
-        folding, wanted = (
-            np.eye(6, dtype=np.int64)[2 * _LABEL + decided],
-            self.favourable_is_positive,
-        )
-        cells = np.array([each.cells for each in groups]) @ folding
 
-        def folded(totals: Floats, moments: Floats) -> Tally:
-            return Tally.of(Sums(cells, totals @ folding, folding.T @ moments @ folding), wanted)
+def _limit_of_change(measure: Measure) -> float:
+    """Return the size at which the ends of a change's interval are cut off. A cost has none."""
+    if not isinstance(measure, Metric):
+        return np.inf
+    return 2 if measure is Metric.F1 else 1
 
-        found = Tally(cells.reshape(-1, 3, 2), wanted)
-        if any(each.totals for each in groups):
-            found = folded(*map(np.array, zip(*(each.sums() for each in groups), strict=True)))
-        if all(each.weighted for each in groups):
-            second = np.reshape([each.weighted for each in groups], (len(groups), -1, KINDS_OF_ROW))
-            found = replace(found, weighted=folded(second[:, 0], second[:, 1:]))
-        if all(each.error_costs for each in groups):
-            row_costs = np.reshape(groups[0].error_costs[:-1], (2, -1))[
-                decided, np.arange(KINDS_OF_ROW)
-            ]
-            found = replace(found, error_costs=(row_costs @ folding).reshape(1, 3, 2))
-        return found
 
-    def _counts(self, decided: Ints) -> Counts:
-        parts = []
-        whole = self.whole._counts(decided) if self.whole else None
-        for attribute in dict.fromkeys(each.attribute for each in self.groups[1:]):
-            own = {at: g for at, g in enumerate(self.groups) if at and g.attribute == attribute}
-            rules = GroupRules(
-                tuple(str(each.group) for each in own.values() if each.is_unstated),
-                next((each.group for each in own.values() if each.is_chosen_reference), None),
-                tuple(each.group for each in own.values() if each.is_main) or None,
-            )
-            names, true = (
-                tuple(g.group for g in own.values()),
-                whole.breakdown(attribute) if whole else None,
-            )
-            parts.append(
-                Breakdown(attribute, names, self._tally(decided, list(own.values())), rules, true)
-            )
-        return Counts(self._tally(decided, self.groups[:1])[0], tuple(parts))
+def _group_rules(groups: Sequence[GroupCells]) -> GroupRules:
+    """Return the rules that one attribute's groups carry as flags."""
+    unstated = tuple(str(cells.group) for cells in groups if cells.is_unstated)
+    reference = next((cells.group for cells in groups if cells.is_chosen_reference), None)
+    main_groups = tuple(cells.group for cells in groups if cells.is_main)
+    return GroupRules(unstated, reference, main_groups or None)
 
 
 def _group_cells(people: People, attribute: Attribute, kinds: Ints) -> Iterator[GroupCells]:
-    sampling, rules, groups = people.sampling, attribute.rules, attribute.groups
-    weighted: Sequence[Any] = [()] * len(groups)
+    """Yield the sums of each group of an attribute. `kinds` has each row's kind, from 0 to 11."""
+    n_groups = len(attribute.groups)
+    weighted: Sequence[Sequence[float]]
     if attribute.is_estimated:
-        memberships = people.memberships(attribute)
-        first, second = (
-            [s.sums(kinds, KINDS_OF_ROW) for s in each] for each in memberships.samplings(sampling)
-        )
-        totals, moments = (
-            np.vstack([s.totals for s in first]),
-            np.vstack([s.moments for s in first]),
-        )
-        sums = Sums(
-            memberships.whole_people(totals), totals, moments * memberships.doubt[:, None, None]
-        )
-        weighted = [np.append(each.totals, each.moments).tolist() for each in second]
+        sums, weighted = _estimated_sums(people, attribute, kinds)
     else:
-        sums = sampling.sums(kinds, KINDS_OF_ROW, attribute.codes, len(groups))
-    is_simple = sampling.is_simple and not attribute.is_estimated
-    for at, group in enumerate(groups):
+        sums = people.sampling.sums(kinds, KINDS_OF_ROW, attribute.codes, n_groups)
+        weighted = [()] * n_groups
+    needs_only_counts = people.sampling.is_simple and not attribute.is_estimated
+    rules = attribute.rules
+    for index, group in enumerate(attribute.groups):
         yield GroupCells(
             attribute.name,
             group,
-            tuple(sums.people[at].tolist()),
-            () if is_simple else tuple(sums.totals[at].tolist()),
-            () if is_simple else tuple(sums.moments[at].ravel().tolist()),
-            group in rules.unstated,
-            group is not None and group == rules.reference,
-            group in (rules.main_groups or ()),
-            tuple(weighted[at]),
+            cells=tuple(sums.people[index].tolist()),
+            totals=() if needs_only_counts else tuple(sums.totals[index].tolist()),
+            moments=() if needs_only_counts else tuple(sums.moments[index].ravel().tolist()),
+            is_unstated=group in rules.unstated,
+            is_chosen_reference=group is not None and group == rules.reference,
+            is_main=group in (rules.main_groups or ()),
+            weighted=tuple(weighted[index]),
         )
 
 
+def _estimated_sums(
+    people: People, attribute: Attribute, kinds: Ints
+) -> tuple[Sums, list[list[float]]]:
+    """Return both estimates of each group's sums, for an attribute of group probabilities.
+
+    The first is the regression estimate. The second has, for each group, the probability-weighted
+    totals and moments in one flat list.
+    """
+    memberships = people.memberships(attribute)
+    by_regression = [
+        sampling.sums(kinds, KINDS_OF_ROW)
+        for sampling in memberships.regression_samplings(people.sampling)
+    ]
+    totals = np.vstack([sums.totals for sums in by_regression])
+    moments = np.vstack([sums.moments for sums in by_regression])
+    inflated_moments = moments * memberships.doubt[:, None, None]
+
+    by_weighting = []
+    for sampling in memberships.weighted_samplings(people.sampling):
+        sums = sampling.sums(kinds, KINDS_OF_ROW)
+        by_weighting.append(np.append(sums.totals, sums.moments).tolist())
+    return Sums(memberships.whole_people(totals), totals, inflated_moments), by_weighting
+
+
 def _error_costs(people: People, row_costs: Floats, kinds: Ints) -> tuple[float, ...]:
-    """The variance is linearised as in `Process.change`, with one imagined disagreement."""
-    sampling, has_label = people.sampling, people.labels != UNKNOWN
-    masses, rows = sampling.masses_of(len(kinds)), np.arange(len(kinds))
-    now, before = (
-        row_costs[rows, d] * (d != people.labels) * has_label
-        for d in (_OWN[kinds], _BASELINE[kinds])
-    )
-    size = masses @ has_label
-    errors = now - before - divide(masses @ (now - before), size) * has_label
-    heaviest = row_costs.mean(axis=0).max() * sampling.scatter(np.ones(len(rows))) / masses.sum()
-    variance = np.nan_to_num(divide(sampling.scatter(errors) + heaviest**2, size**2))
-    sums = [np.bincount(kinds, masses * each, KINDS_OF_ROW) for each in row_costs.T]
-    return tuple(np.append(sums, variance).tolist())
+    """Return `GroupCells.error_costs`: the costs by (decision, kind), flattened, and a variance.
+
+    `row_costs` has the cost of a wrong decision, by (row, decision). The variance is that of the
+    mean change in cost among labelled people. It is linearised as in `Process.change`, with one
+    imagined disagreement.
+    """
+    sampling = people.sampling
+    n_rows = len(kinds)
+    row_weights = sampling.masses_of(n_rows)
+    has_label = people.labels != UNKNOWN
+
+    def cost_incurred(decisions: Ints) -> Floats:
+        is_wrong = decisions != people.labels
+        return row_costs[np.arange(n_rows), decisions] * is_wrong * has_label
+
+    changes = cost_incurred(_DECISION[kinds]) - cost_incurred(_BASELINE_DECISION[kinds])
+    labelled_weight = row_weights @ has_label
+    mean_change = divide(row_weights @ changes, labelled_weight)
+    residuals = changes - mean_change * has_label
+
+    dearer_error = row_costs.mean(axis=0).max()
+    one_disagreement = dearer_error * sampling.scatter(np.ones(n_rows)) / row_weights.sum()
+    variance_of_total = sampling.scatter(residuals) + one_disagreement**2
+    variance = np.nan_to_num(divide(variance_of_total, labelled_weight**2))
+
+    totals = [np.bincount(kinds, row_weights * costs, KINDS_OF_ROW) for costs in row_costs.T]
+    return tuple(np.append(totals, variance).tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -421,47 +657,60 @@ class Comparison:
 
     @classmethod
     def of(cls, people: People, decisions: Mapping[str, Mask], **more: Any) -> "Comparison":
-        """The first of the named `decisions` are the baseline's."""
-        before = next(iter(decisions.values()))
-        first, *rest = (Process.of(n, people, d, before, **more) for n, d in decisions.items())
-        return cls(first, tuple(rest))
+        """Return the comparison of named arrays of decisions, of which the first is the baseline.
+
+        `more` sets further fields of every `Process`.
+        """
+        baseline_decisions = next(iter(decisions.values()))
+        baseline, *rivals = (
+            Process.of(name, people, mask, baseline_decisions, **more)
+            for name, mask in decisions.items()
+        )
+        return cls(baseline, tuple(rivals))
 
     @property
     def processes(self) -> tuple[Process, ...]:
         return self.baseline, *self.rivals
 
     def pair(self, criterion: Criterion) -> Pair | None:
-        """The groups that a change in this criterion's figure is about: the baseline's pair."""
+        """Return the baseline's leading pair of groups, which a change in fairness is about."""
         return judge_decisions(self.baseline.counts, criterion).lead
 
     def change(self, rival: Process, metric: Metric) -> Estimate:
+        """Return a rival's metric minus the baseline's, with a CI corrected for all the rivals."""
         if metric in DISPARITIES:
             return rival.gap_change(metric, len(self.rivals))
         return rival.change(metric, comparisons=len(self.rivals))
 
     def fairness_change(self, rival: Process, criterion: Criterion) -> Estimate:
+        """Return how a rival changes the ratio or gap of the baseline's leading pair of groups."""
         pair = self.pair(criterion)
-        return rival.pair_change(pair, criterion, len(self.rivals)) if pair else _UNDEFINED
+        if pair is None:
+            return _UNDEFINED
+        return rival.pair_change(pair, criterion, len(self.rivals))
 
     def pooled(self) -> "Comparison":
-        return Comparison(self.baseline.pooled(), tuple(each.pooled() for each in self.rivals))
+        """Return it with every process after cell suppression, as a report may show it."""
+        return Comparison(self.baseline.pooled(), tuple(rival.pooled() for rival in self.rivals))
 
 
 def paired_difference(measure: Measure, people: People, first: Mask, second: Mask) -> Estimate:
-    """For everyone: the figure under the first decisions, minus that under the second."""
-    return Process.of("", replace(people, attributes=()), first, second).change(measure)
+    """Return everyone's rate under the first decisions minus that under the second, with a CI."""
+    without_groups = replace(people, attributes=())
+    return Process.of("", without_groups, first, second).change(measure)
 
 
 def paired_cost(costs: Costs, people: People, first: Mask, second: Mask) -> Estimate:
-    """For each 1,000 people: what the first decisions' errors cost, minus the second's."""
-    return Process.of("", replace(people, attributes=()), first, second).cost_change(costs)
+    """Return the cost of the first decisions' errors minus the second's, for each 1,000 people."""
+    without_groups = replace(people, attributes=())
+    return Process.of("", without_groups, first, second).cost_change(costs)
 
 
 @dataclass(frozen=True)
 class WidestPair:
-    """The two groups that are furthest apart in a rate, of so many `pairs` that might have been.
+    """The two groups that are furthest apart in a rate. That of `group` is the lower.
 
-    The rate of `group` is the lower.
+    `pairs` is the number of pairs that it was picked from, for Bonferroni's correction.
     """
 
     metric: Metric
@@ -472,17 +721,29 @@ class WidestPair:
 
 
 def widest_pair(counts: Counts, gap: Metric) -> WidestPair | None:
-    widest, pairs = [], 0
-    for part in counts.breakdowns:
+    """Return the two groups that give this `gap`, over all attributes and all of its rates.
+
+    It needs a single setting, and is None if no two groups can be compared.
+    """
+    candidates: list[tuple[float, WidestPair]] = []
+    for breakdown in counts.breakdowns:
         for metric in counts.compared_rates(gap):
-            rates = part.rates(metric)
-            if rates.pairs:
-                pairs += int(rates.pairs)
-                values = np.where(rates.in_headline, rates.rate.value, np.nan)
-                order = np.argsort(values, kind="stable")[: np.isfinite(values).sum()]
-                ends = part.groups[order[-1]], part.groups[order[0]]
-                widest.append((values[order[-1]] - values[order[0]], metric, part.attribute, ends))
-    if not widest:
+            rates = breakdown.rates(metric)
+            if not rates.pairs:
+                continue
+            values = np.where(rates.in_headline, rates.rate.value, np.nan)
+            n_defined = np.isfinite(values).sum()
+            ascending = np.argsort(values, kind="stable")[:n_defined]  # NaN sorts last
+            lowest, highest = ascending[0], ascending[-1]
+            pair = WidestPair(
+                metric,
+                breakdown.attribute,
+                against=breakdown.groups[highest],
+                group=breakdown.groups[lowest],
+                pairs=int(rates.pairs),
+            )
+            candidates.append((values[highest] - values[lowest], pair))
+    if not candidates:
         return None
-    _, metric, attribute, (high, low) = max(widest, key=lambda each: each[0])
-    return WidestPair(metric, attribute, high, low, pairs)
+    _, widest = max(candidates, key=lambda candidate: candidate[0])
+    return replace(widest, pairs=sum(pair.pairs for _, pair in candidates))

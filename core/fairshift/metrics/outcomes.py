@@ -1,4 +1,12 @@
-"""What the recorded outcomes allow a verdict to say, and what a gap in error rates can hide."""
+"""Two checks on a verdict: whether outcomes are too often missing, and whether a gap hides a ratio.
+
+An error rate is taken over the people whose outcome is recorded, so it is biased if that depends on
+their group or their decision (selective labels). And a small gap can be a large ratio: 4% against
+0% is within 0.05.
+
+One rate is "significantly under half" of another if the high end of the MOVER interval for their
+ratio is under 0.5, with Bonferroni's correction. Decisions are compared by Fisher's exact test.
+"""
 
 import math
 from collections.abc import Iterator
@@ -18,44 +26,55 @@ from fairshift.metrics.standard import Criterion
 # If one decision's outcomes are recorded a tenth less often, an error rate moves by up to 2.6
 # percentage points, which is half of the usual target.
 _EVENLY_RECORDED = 0.9
-_HALF = 0.5
 
 
 def lacks_outcomes(part: Breakdown, notion: Notion) -> bool:
-    """Whether a main group's missing outcomes keep this notion from being measured.
+    """Return whether missing outcomes in a main group keep this notion from being measured.
 
-    Where only the selected have an outcome, every group seems to have all of its good people
-    selected. Precision is among one decision's people alone, and needs only theirs.
+    `part` is one attribute's counts, for one setting. It is True if a main group has outcomes far
+    less often than another, or significantly less often for one decision than for the other. Where
+    only the selected have an outcome, every group seems to have all of its qualified people
+    selected. Precision needs only the outcomes of the people predicted positive.
     """
-    main = part.favoured.is_main
-    if not part.tally.unlabelled[main].any():
+    is_main = part.favoured.is_main
+    if not part.tally.unlabelled[is_main].any():
         return False
-    negative, positive = part.tally.labelled_by_decision()
+    recorded_if_negative, recorded_if_positive = part.tally.labelled_by_decision()
     if notion is Notion.PRECISION:
-        return _is_scarce_in_a_group(positive, main)
-    if _is_scarce_in_a_group(part.tally.unlabelled_rate().opposite, main):
+        return _is_scarce_in_a_group(recorded_if_positive, is_main)
+    recorded = part.tally.unlabelled_rate().opposite
+    if _is_scarce_in_a_group(recorded, is_main):
         return True
-    rarer, commoner = np.sort([negative.value, positive.value], axis=0)
-    is_uneven = main & (rarer < _EVENLY_RECORDED * commoner)
-    return bool(differs(negative, positive, ALPHA / main.sum(), is_uneven).any())
+    rarer, commoner = np.sort([recorded_if_negative.value, recorded_if_positive.value], axis=0)
+    is_uneven = is_main & (rarer < _EVENLY_RECORDED * commoner)
+    alpha = ALPHA / is_main.sum()
+    return bool(differs(recorded_if_negative, recorded_if_positive, alpha, is_uneven).any())
 
 
-def _is_scarce_in_a_group(recorded: Rate, main: Mask) -> bool:
-    """Whether a main group has none, or significantly under half of another's share of outcomes."""
-    main = main & (recorded.people > 0)
-    if (main & (recorded.hits == 0)).any():
+def _is_scarce_in_a_group(recorded: Rate, is_main: Mask) -> bool:
+    """Return whether a main group has no outcomes, or significantly under half of another's share.
+
+    `recorded` is each group's share of people who have an outcome.
+    """
+    is_compared = is_main & (recorded.people > 0)
+    if (is_compared & (recorded.hits == 0)).any():
         return True
-    return bool((_is_under_half(recorded, max(math.comb(main.sum(), 2), 1)) & among(main)).any())
+    n_pairs = max(math.comb(is_compared.sum(), 2), 1)
+    return bool((_is_under_half(recorded, n_pairs) & among(is_compared)).any())
 
 
 def _is_under_half(rate: Rate, comparisons: Floats | float) -> Mask:
-    """By (lower group, higher group)."""
-    return ratio(rate[:, None], rate[None, :], critical_value(comparisons)).high < _HALF
+    """Return, by (group, other group), whether the rate is significantly under half the other's."""
+    ratios = ratio(rate[:, None], rate[None, :], critical_value(comparisons))
+    return ratios.high < 0.5
 
 
 @dataclass(frozen=True)
 class HiddenRatio:
-    """`group` has under half of the rate of `against` in `metric`, or in its complement."""
+    """`group` has under half of the rate of `against`, in `metric` or in its complement.
+
+    `rates` has those two rates, or their complements, in that order.
+    """
 
     attribute: str
     group: str
@@ -66,29 +85,32 @@ class HiddenRatio:
 
 
 def hidden_ratio(counts: Counts, criterion: Criterion) -> HiddenRatio | None:
-    """The lowest ratio of two main groups that is significantly under a half, if there is one.
+    """Return the lowest ratio of two main groups that is significantly under a half, if any is.
 
-    A gap can hide it: 4% against 0% is within 0.05. So can a ratio of the complements.
+    It looks only at ratios that the criterion does not show. A gap shows neither the ratio of the
+    rates nor that of their complements, and an impact ratio does not show the latter.
     """
-    found = list(_under_half(counts, criterion))
-    return min(found, key=lambda each: each.rates[0] / each.rates[1], default=None)
+    candidates = _ratios_under_half(counts, criterion)
+    return min(candidates, key=lambda hidden: hidden.rates[0] / hidden.rates[1], default=None)
 
 
-def _under_half(counts: Counts, criterion: Criterion) -> Iterator[HiddenRatio]:
-    for part in counts.breakdowns:
+def _ratios_under_half(counts: Counts, criterion: Criterion) -> Iterator[HiddenRatio]:
+    """Yield each ratio of main groups that the criterion hides, and is significantly under half."""
+    for breakdown in counts.breakdowns:
         for metric in counts.compared_rates(NOTION_GAPS[criterion.notion]):
-            rates = part.rates(metric)
-            main = part.favoured.is_main & rates.present
-            sides = {True: rates.rate.opposite, False: rates.rate}
-            for is_complement in (True,) if criterion.is_ratio else sides:
-                rate = sides[is_complement]
-                is_under = _is_under_half(rate, rates.comparisons)
-                for lower, higher in np.argwhere(is_under & among(main)):
+            group_rates = breakdown.rates(metric)
+            main_pairs = among(breakdown.favoured.is_main & group_rates.present)
+            hidden_rates = [(group_rates.rate.opposite, True)]
+            if not criterion.is_ratio:
+                hidden_rates.append((group_rates.rate, False))
+            for rate, is_complement in hidden_rates:
+                is_under_half = _is_under_half(rate, group_rates.comparisons)
+                for lower, higher in np.argwhere(is_under_half & main_pairs):
                     yield HiddenRatio(
-                        part.attribute,
-                        str(part.groups[lower]),
-                        str(part.groups[higher]),
-                        (float(rate.value[lower]), float(rate.value[higher])),
-                        metric,
-                        is_complement,
+                        attribute=breakdown.attribute,
+                        group=str(breakdown.groups[lower]),
+                        against=str(breakdown.groups[higher]),
+                        rates=(float(rate.value[lower]), float(rate.value[higher])),
+                        metric=metric,
+                        is_complement=is_complement,
                     )

@@ -1,7 +1,10 @@
 """How well a score ranks, and what it means, within each group: AUC and calibration.
 
-AUC is the Mann–Whitney statistic with ties counted as half. Its interval comes from DeLong's
-placements (DeLong and others, 1988), summed by person, and is taken on the logit scale.
+AUC is the Mann–Whitney statistic: P(a positive outscores a negative) + P(they tie) / 2. Its
+variance comes from DeLong's placement values (DeLong and others, 1988), summed by person, and its
+interval is taken on the logit scale.
+
+Calibration is a reliability diagram: the base rate against the mean score, in bands of scores.
 """
 
 from dataclasses import dataclass
@@ -18,13 +21,17 @@ from fairshift.metrics.tally import Tally
 from fairshift.people.groups import Attribute
 from fairshift.people.labels import POSITIVE, UNKNOWN
 
-_BANDS = 10
-_TAILS = np.array([0.005, 0.995])  # a few wild scores must not stretch the bands
+_BANDS = 10  # as is usual in a reliability diagram
+# The bands span these quantiles, so that a few extreme scores cannot stretch them.
+_TAILS = np.array([0.005, 0.995])
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreQuality:
-    """By group, among the people who have an outcome. `base_rate` is the share who are positive."""
+    """One attribute's figures, each of shape (group,), among the people who have an outcome.
+
+    `base_rate` is the share of them whose label is positive.
+    """
 
     attribute: str
     groups: tuple[str | None, ...]
@@ -35,9 +42,10 @@ class ScoreQuality:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """By (group, band of scores). A band with under 30 of a group's people is undefined.
+    """A reliability diagram for each group. `edges` are the nine scores between the ten bands.
 
-    `edges` lie between the bands.
+    `mean_score` and `base_rate` have the shape (group, band). They are undefined where a band has
+    under 30 of a group's labelled people.
     """
 
     edges: Floats
@@ -46,71 +54,104 @@ class Calibration:
 
 
 def score_quality(people: People, scores: Floats, sign: int = 1) -> list[ScoreQuality]:
-    """For each recorded attribute. `sign` is −1 where a low score is the positive one."""
+    """Return each group's AUC, mean score and base rate, for each attribute with recorded groups.
+
+    Only rows with both a label and a score count. `sign` is −1 where a low score is the positive.
+    """
     rows = np.flatnonzero((people.labels != UNKNOWN) & ~np.isnan(scores))
     if not len(rows):
         return []
-    people, scores, found = people.take(rows), scores[rows], []
-    values, ranks = np.unique(sign * scores, return_inverse=True)
-    for attribute in (each for each in people.attributes if not each.is_estimated):
-        codes, aucs, means = attribute.codes, [], []
-        for at in range(len(attribute.groups)):
-            own = np.flatnonzero(codes == at)
-            sampling = people.sampling.take(own)
-            aucs.append(_auc(ranks[own], people.labels[own], sampling))
+    people = people.take(rows)
+    distinct_scores, ranks = np.unique(sign * scores[rows], return_inverse=True)
+
+    qualities = []
+    for attribute in people.attributes:
+        if attribute.is_estimated:
+            continue
+        aucs = []
+        mean_scores = []
+        for group in range(len(attribute.groups)):
+            members = np.flatnonzero(attribute.codes == group)
+            sampling = people.sampling.take(members)
+            aucs.append(_auc(ranks[members], people.labels[members], sampling))
             # Summed by distinct score, so that a table of counts gives the very same figure.
-            masses = np.bincount(ranks[own], sampling.masses_of(len(own)), len(values))
-            means.append(sign * divide((masses * values).sum(), masses.sum()))
-        auc, base_rate = Estimate(*np.array(aucs).T), _base_rate(people, codes, len(means))
-        found.append(
-            ScoreQuality(attribute.name, attribute.groups, auc, np.array(means), base_rate)
+            row_weights = sampling.masses_of(len(members))
+            weights = np.bincount(ranks[members], row_weights, len(distinct_scores))
+            mean_scores.append(sign * divide((weights * distinct_scores).sum(), weights.sum()))
+        qualities.append(
+            ScoreQuality(
+                attribute.name,
+                attribute.groups,
+                auc=Estimate(*np.array(aucs).T),
+                mean_score=np.array(mean_scores),
+                base_rate=_base_rate(people, attribute.codes, len(attribute.groups)),
+            )
         )
-    return found
+    return qualities
 
 
 def calibration(people: People, scores: Floats, attribute: Attribute) -> Calibration:
-    """In bands of equal width, since equal counts would crowd the low scores of a rare outcome."""
-    low, high = weighted_quantiles(scores, _TAILS, people.sampling.masses)
-    edges = np.linspace(low, high, _BANDS + 1)[1:-1]
-    cells = attribute.codes * _BANDS + np.searchsorted(edges, scores, side="right")
+    """Return each group's mean score and base rate, in ten bands of scores.
+
+    The bands have equal widths, since equal counts would crowd the low scores of a rare outcome.
+    """
+    lowest, highest = weighted_quantiles(scores, _TAILS, people.sampling.masses)
+    edges = np.linspace(lowest, highest, _BANDS + 1)[1:-1]
+    band_of_row = np.searchsorted(edges, scores, side="right")
+    cell_of_row = attribute.codes * _BANDS + band_of_row
     shape = (len(attribute.groups), _BANDS)
-    base_rate = _base_rate(people, cells, shape[0] * _BANDS)
-    masses = people.sampling.masses_of(len(scores)) * (people.labels != UNKNOWN)
-    mean_score = divide(np.bincount(cells, masses * scores, shape[0] * _BANDS), base_rate.size)
-    is_enough = base_rate.people >= LEAST_GROUP
+    n_cells = len(attribute.groups) * _BANDS
+
+    base_rate = _base_rate(people, cell_of_row, n_cells)
+    labelled_weights = people.sampling.masses_of(len(scores)) * (people.labels != UNKNOWN)
+    score_totals = np.bincount(cell_of_row, labelled_weights * scores, n_cells)
+    mean_score = divide(score_totals, base_rate.size)
+
+    has_enough = base_rate.people >= LEAST_GROUP
     return Calibration(
         edges,
-        np.where(is_enough, mean_score, np.nan).reshape(shape),
-        base_rate.mapped(lambda part: (part * is_enough).reshape(shape)),
+        mean_score=np.where(has_enough, mean_score, np.nan).reshape(shape),
+        base_rate=base_rate.mapped(lambda array: (array * has_enough).reshape(shape)),
     )
 
 
-def _base_rate(people: People, cells: Ints, size: int) -> Rate:
-    """By cell: the share who are positive, of those with an outcome."""
-    sums = people.sampling.sums(2 * people.labels.astype(int), 6, cells, size)
+def _base_rate(people: People, cell_of_row: Ints, n_cells: int) -> Rate:
+    """Return the share of each cell's labelled people who are positive, of shape (cell,)."""
+    # A tally's six kinds are 2 × label + decision. No decision matters here, so all are negative.
+    kinds = 2 * people.labels.astype(int)
+    sums = people.sampling.sums(kinds, 6, cell_of_row, n_cells)
     return Tally.of(sums, favourable_is_positive=True).positive_labels()
 
 
 def _auc(ranks: Ints, labels: Ints, sampling: Sampling) -> tuple[float, float, float]:
-    """The AUC and the ends of its interval. It is undefined unless both outcomes are there."""
-    is_positive, masses = labels == POSITIVE, sampling.masses_of(len(ranks))
-    positives, negatives = masses[is_positive].sum(), masses[~is_positive].sum()
-    if not (positives and negatives):
+    """Return the AUC and the two ends of its 95% CI. All are NaN unless both classes are there.
+
+    `ranks` has each row's position among the sorted distinct scores, so tied rows share a rank.
+    """
+    is_positive = labels == POSITIVE
+    weights = sampling.masses_of(len(ranks))
+    all_positives = weights[is_positive].sum()
+    all_negatives = weights[~is_positive].sum()
+    if not (all_positives and all_negatives):
         return np.nan, np.nan, np.nan
 
-    positive_at, negative_at = (
-        np.bincount(ranks, masses * side) for side in (is_positive, ~is_positive)
-    )
-    negatives_below = negative_at.cumsum() - negative_at / 2
-    positives_above = positives - positive_at.cumsum() + positive_at / 2
-    auc = float((positive_at * negatives_below).sum() / (positives * negatives))
-    # A person's placement is the share of the other outcome's people who are ranked rightly.
+    # Each of these is a total weight by rank. Those below or above take in half of the tied.
+    positives_at = np.bincount(ranks, weights * is_positive)
+    negatives_at = np.bincount(ranks, weights * ~is_positive)
+    negatives_below = negatives_at.cumsum() - negatives_at / 2
+    positives_above = all_positives - positives_at.cumsum() + positives_at / 2
+    auc = float((positives_at * negatives_below).sum() / (all_positives * all_negatives))
+
+    # A row's placement is the share of the other class that it is ranked correctly against.
     placements = np.where(
-        is_positive, negatives_below[ranks] / negatives, positives_above[ranks] / positives
+        is_positive, negatives_below[ranks] / all_negatives, positives_above[ranks] / all_positives
     )
-    influence = (placements - auc) / np.where(is_positive, positives, negatives)
-    error = np.sqrt(sampling.scatter(influence)[0])
-    if not (0 < auc < 1 and error > 0):
+    influence = (placements - auc) / np.where(is_positive, all_positives, all_negatives)
+    standard_error = np.sqrt(sampling.scatter(influence)[0])
+    if not (0 < auc < 1 and standard_error > 0):
         return auc, np.nan, np.nan
-    reach = critical_value() * error / (auc * (1 - auc))
-    return auc, float(expit(logit(auc) - reach)), float(expit(logit(auc) + reach))
+
+    logit_half_width = critical_value() * standard_error / (auc * (1 - auc))
+    low = expit(logit(auc) - logit_half_width)
+    high = expit(logit(auc) + logit_half_width)
+    return auc, float(low), float(high)

@@ -1,8 +1,17 @@
-"""People by label and decision, and the rates that follow."""
+"""A confusion matrix with a third row for unknown labels, and the rates that follow from it.
+
+Its last two axes are (label, decision). The label is negative, positive or unknown, and the
+decision is negative or positive. "Positive" is the class to detect, and "favourable" is the one
+that people want, which may be either. People who get the favourable decision are "selected".
+
+Every rate is a ratio of two sums of cells, p = (a · t) / (b · t) for the six cell totals t, and has
+Wilson's interval. With weights or several rows a person, the interval uses the effective sample
+size p (1 − p) / v, where v is the linearised variance of p (see `sampling.py`).
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +21,14 @@ from fairshift.metrics.rates import Estimate, Rate, difference, divide
 from fairshift.metrics.sampling import Sums, effective_size
 from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 
-# Each kind of person as a 3 × 2 indicator, so that a rate is one sum of kinds over another.
+# `_KINDS[label, decision]` is a 3 × 2 indicator of that one cell, so a sum of them picks out cells.
 _KINDS = np.eye(6, dtype=np.int64).reshape(3, 2, 3, 2)
 _TN, _FP = _KINDS[NEGATIVE]
 _FN, _TP = _KINDS[POSITIVE]
-_LABELLED, _ALL = _TP + _FP + _FN + _TN, _KINDS.sum(axis=(0, 1))
+_LABELLED = _TP + _FP + _FN + _TN
+_ALL = _KINDS.sum(axis=(0, 1))
 _UNLABELLED = _ALL - _LABELLED
+# Each rate's numerator and denominator.
 _RATES = {
     Metric.ACCURACY: (_TP + _TN, _LABELLED),
     Metric.PRECISION: (_TP, _TP + _FP),
@@ -27,17 +38,29 @@ _RATES = {
     Metric.FALSE_NEGATIVE_RATE: (_FN, _TP + _FN),
     Metric.TRUE_NEGATIVE_RATE: (_TN, _FP + _TN),
 }
-_NO_VARIANCE = 1e-12
-_FEW_UNLABELLED = 0.01
+_NO_VARIANCE = 1e-12  # a relative variance under this is rounding error
+_FEW_UNLABELLED = 0.01  # with more of the selected unlabelled, a cost is shown as a range
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """People by label and decision, in the last two axes of `cells`. Other axes are free.
+    """An array of confusion matrices. Its leading axes, such as (threshold, group), are free.
 
-    With weights or several rows a person it also has the `totals` and `moments` of `Sums`.
-    With a cost for each row, `error_costs` is what it would cost if those of a cell were all wrong.
-    Groups that are known only as chances are counted by regression, and again as `weighted`.
+    Attributes
+    ----------
+    cells : array of shape (..., 3, 2)
+        The number of people, by label and decision.
+    favourable_is_positive : bool
+        Whether the positive class is the one that people want.
+    totals : array of shape (..., 3, 2), optional
+        The weighted cells, where there are weights or several rows a person.
+    moments : array of shape (..., 6, 6), optional
+        With `totals`, the flattened cells' second moments, as in `Sums`.
+    error_costs : array of shape (..., 3, 2), optional
+        Where each row has its own costs: the cost if every decision in the cell were wrong.
+    weighted : Tally, optional
+        Where only group probabilities are known, the other fields hold the regression estimate,
+        and this holds the probability-weighted one (see `estimated.py`).
     """
 
     cells: Ints
@@ -49,190 +72,252 @@ class Tally:
 
     @classmethod
     def of(cls, sums: Sums, favourable_is_positive: bool) -> "Tally":
+        """Return the tally of sums over six kinds of row, numbered 2 × label + decision."""
         shape = (*sums.people.shape[:-1], 3, 2)
-        cells, totals = sums.people.reshape(shape), sums.totals.reshape(shape)
+        cells = sums.people.reshape(shape)
+        totals = sums.totals.reshape(shape)
         return cls(cells, favourable_is_positive, totals, sums.moments)
 
     @classmethod
     def stacked(cls, tallies: Sequence["Tally"], axis: int = 0) -> "Tally":
-        cells, totals, moments, error_costs = (
-            None if parts[0] is None else np.stack(parts, axis)
-            for parts in zip(
-                *((t.cells, t.totals, t.moments, t.error_costs) for t in tallies), strict=True
-            )
+        """Return the tallies joined along a new free axis, as `np.stack` joins arrays."""
+
+        def stack(arrays: list[Any]) -> Any:
+            return None if arrays[0] is None else np.stack(arrays, axis)
+
+        weighted = [tally.weighted for tally in tallies if tally.weighted]
+        return cls(
+            cells=stack([tally.cells for tally in tallies]),
+            favourable_is_positive=tallies[0].favourable_is_positive,
+            totals=stack([tally.totals for tally in tallies]),
+            moments=stack([tally.moments for tally in tallies]),
+            error_costs=stack([tally.error_costs for tally in tallies]),
+            weighted=cls.stacked(weighted, axis) if weighted else None,
         )
-        second = [each.weighted for each in tallies if each.weighted]
-        weighted = cls.stacked(second, axis) if second else None
-        side = tallies[0].favourable_is_positive
-        return cls(cast(Ints, cells), side, totals, moments, error_costs, weighted)
 
     def __getitem__(self, index: Any) -> "Tally":
-        return self.mapped(lambda part: part[index])
+        return self.mapped(lambda array: array[index])
 
     def mapped(self, change: Callable[[Any], Any]) -> "Tally":
-        """With the same `change` to the free axes of each of its sums."""
-        parts = self.totals, self.moments, self.error_costs
-        totals, moments, error_costs = (None if part is None else change(part) for part in parts)
-        weighted = self.weighted and self.weighted.mapped(change)
+        """Return it with `change` applied to each of its arrays. It may alter only free axes."""
         return Tally(
-            change(self.cells), self.favourable_is_positive, totals, moments, error_costs, weighted
+            cells=change(self.cells),
+            favourable_is_positive=self.favourable_is_positive,
+            totals=None if self.totals is None else change(self.totals),
+            moments=None if self.moments is None else change(self.moments),
+            error_costs=None if self.error_costs is None else change(self.error_costs),
+            weighted=None if self.weighted is None else self.weighted.mapped(change),
         )
 
     def reversed(self) -> "Tally":
-        weighted = self.weighted and self.weighted.reversed()
-        wanted = not self.favourable_is_positive
-        return replace(self, favourable_is_positive=wanted, weighted=weighted)
+        """Return the same counts, with the other class as the favourable one."""
+        return replace(
+            self,
+            favourable_is_positive=not self.favourable_is_positive,
+            weighted=None if self.weighted is None else self.weighted.reversed(),
+        )
 
     @property
     def n(self) -> Ints:
+        """The number of people, with or without a label."""
         return self.cells.sum(axis=(-2, -1))
 
     @property
     def headcounts(self) -> Floats:
-        """With weights or several rows a person, Kish's count: never above the true one."""
+        """The number of people for disclosure control, which is never above `n`.
+
+        With weights or several rows a person it is Kish's effective number, (Σ w)² / Σ w².
+        """
         if self.totals is None or self.moments is None:
             return self.n.astype(float)
-        squares = self.moments.sum(axis=(-2, -1))
-        units = self.totals.sum(axis=(-2, -1)) ** 2 / np.where(squares > 0, squares, 1)
-        return np.minimum(self.n, np.round(units, 6))
+        squared_weights = self.moments.sum(axis=(-2, -1))
+        total_weight = self.totals.sum(axis=(-2, -1))
+        kish_size = total_weight**2 / np.where(squared_weights > 0, squared_weights, 1)
+        return np.minimum(self.n, np.round(kish_size, 6))
 
     @property
     def unlabelled(self) -> Ints:
+        """The number of people whose label is unknown."""
         return self.cells[..., UNKNOWN, :].sum(axis=-1)
 
     @property
     def has_labels(self) -> bool:
-        """For one setting."""
+        """Whether anyone has a label. It needs a single matrix, with no free axis."""
         return bool(self.unlabelled < self.n)
 
     @property
     def confusion(self) -> tuple[Ints, Ints, Ints, Ints]:
-        """tp, fp, fn and tn."""
-        positives, negatives = self.cells[..., POSITIVE, :], self.cells[..., NEGATIVE, :]
+        """The unweighted counts (tp, fp, fn, tn)."""
+        positives = self.cells[..., POSITIVE, :]
+        negatives = self.cells[..., NEGATIVE, :]
         return positives[..., 1], negatives[..., 1], positives[..., 0], negatives[..., 0]
 
     def rate(self, metric: Metric) -> Rate:
+        """Return a metric that is one sum of cells over another, such as recall."""
         if metric is Metric.FAVOURABLE_RATE:
-            return self._share(self._favoured, _ALL)
+            return self._share(self._selected, _ALL)
         if metric is Metric.BAD_AMONG_FAVOURED:
-            return self._share(self._bad, self._favoured * _LABELLED)
+            return self._share(self._wrongly_selected, self._selected * _LABELLED)
         return self._share(*_RATES[metric])
 
     def errors(self) -> tuple[Rate, Rate]:
-        """False positives and false negatives, as shares of the people who have a label."""
+        """Return the false positives and false negatives, as shares of the labelled people."""
         return self._share(_FP, _LABELLED), self._share(_FN, _LABELLED)
 
     def estimate(self, metric: Metric) -> Estimate:
+        """Return a metric with its 95% CI."""
         if metric is Metric.MATTHEWS:
             return self._matthews()
         if metric is Metric.BALANCED_ACCURACY:
-            lead = self.skill()
-            return Estimate((1 + lead.value) / 2, (1 + lead.low) / 2, (1 + lead.high) / 2)
-        if metric is not Metric.F1:
-            return self.rate(metric).estimate()
-        # F1 = 2j / (1 + j) rises with the rate j = tp / (tp + fp + fn), so j's interval maps over.
-        j = self._share(_TP, _TP + _FP + _FN).estimate()
-        return Estimate(self.rate(metric).value, 2 * j.low / (1 + j.low), 2 * j.high / (1 + j.high))
+            youden = self.skill()
+            return Estimate((1 + youden.value) / 2, (1 + youden.low) / 2, (1 + youden.high) / 2)
+        if metric is Metric.F1:
+            return self._f1()
+        return self.rate(metric).estimate()
+
+    def _f1(self) -> Estimate:
+        """Return F1, with an interval mapped from that of the Jaccard index.
+
+        F1 is no binomial proportion, but J = tp / (tp + fp + fn) is, and F1 = 2J / (1 + J).
+        """
+        jaccard = self._share(_TP, _TP + _FP + _FN).estimate()
+        low = 2 * jaccard.low / (1 + jaccard.low)
+        high = 2 * jaccard.high / (1 + jaccard.high)
+        return Estimate(self.rate(Metric.F1).value, low, high)
 
     def _matthews(self) -> Estimate:
-        """It has no simple interval, and is given none."""
+        """Return the Matthews correlation. It has no simple interval, so both ends are NaN."""
         tp, fp, fn, tn = (1.0 * self._share(kind, _ALL).hits for kind in (_TP, _FP, _FN, _TN))
         value = divide(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
         return Estimate(value, value * np.nan, value * np.nan)
 
     def for_other_class(self) -> "Tally":
-        """The same people, with the negative class as the one to detect."""
-        order = [POSITIVE, NEGATIVE, UNKNOWN]
-        cells, wanted = self.cells[..., order, ::-1], not self.favourable_is_positive
+        """Return the same people with the classes swapped, so that the negative one is detected.
+
+        The same people are still selected. Any `error_costs` and `weighted` estimate are dropped.
+        """
+        swapped_labels = [POSITIVE, NEGATIVE, UNKNOWN]
+        cells = self.cells[..., swapped_labels, ::-1]
+        favourable_is_positive = not self.favourable_is_positive
         if self.totals is None or self.moments is None:
-            return Tally(cells, wanted)
-        flat = np.arange(6).reshape(3, 2)[order, ::-1].ravel()
-        moments = self.moments[..., flat, :][..., flat]
-        return Tally(cells, wanted, self.totals[..., order, ::-1], moments)
+            return Tally(cells, favourable_is_positive)
+        totals = self.totals[..., swapped_labels, ::-1]
+        swapped_cells = np.arange(6).reshape(3, 2)[swapped_labels, ::-1].ravel()
+        moments = self.moments[..., swapped_cells, :][..., swapped_cells]
+        return Tally(cells, favourable_is_positive, totals, moments)
 
     def unlabelled_rate(self) -> Rate:
+        """Return the share of all people whose label is unknown."""
         return self._share(_UNLABELLED, _ALL)
 
     def labelled_by_decision(self) -> tuple[Rate, Rate]:
-        """The share who have a label, of those decided negative and of those decided positive."""
-        negative, positive = _KINDS.sum(axis=0)
-        return self._share(_FN + _TN, negative), self._share(_TP + _FP, positive)
+        """Return the share with a label among those predicted negative, and then positive."""
+        predicted_negative, predicted_positive = _KINDS.sum(axis=0)
+        among_negative = self._share(_FN + _TN, predicted_negative)
+        among_positive = self._share(_TP + _FP, predicted_positive)
+        return among_negative, among_positive
 
     def favourable_labels(self) -> Rate:
-        """The share of the labelled people whose label is the favourable one."""
-        return self._share(_KINDS[int(self.favourable_is_positive)].sum(axis=0), _LABELLED)
+        """Return the base rate of the favourable outcome, among the labelled people."""
+        has_favourable_label = _KINDS[int(self.favourable_is_positive)].sum(axis=0)
+        return self._share(has_favourable_label, _LABELLED)
 
     def positive_labels(self) -> Rate:
+        """Return the base rate of the positive class, among the labelled people."""
         return self._share(_TP + _FN, _LABELLED)
 
     def positive_decisions(self) -> Rate:
+        """Return the share of all people who are predicted positive."""
         return self._share(_KINDS[:, 1].sum(axis=0), _ALL)
 
     def bad_among_favoured(self) -> Estimate:
-        """The share of the favoured whose label is unfavourable.
+        """Return the share of the selected people whose label is unfavourable.
 
-        Its range is no interval: it runs from all the unlabelled being good to all being bad.
+        `low` and `high` are worst-case bounds and no CI: they take the selected people who have no
+        label to be all favourable, and then all unfavourable.
         """
-        low = self._share(self._bad, self._favoured).value
-        high = self._share(self._bad + self._favoured * _UNLABELLED, self._favoured).value
+        selected_unlabelled = self._selected * _UNLABELLED
+        low = self._share(self._wrongly_selected, self._selected).value
+        high = self._share(self._wrongly_selected + selected_unlabelled, self._selected).value
         return Estimate(self.rate(Metric.BAD_AMONG_FAVOURED).value, low, high)
 
     @property
     def favours_unlabelled(self) -> Mask:
-        """Whether too many of the favoured lack a label for a cost to be one figure."""
-        bad = self.bad_among_favoured()
-        return np.asarray(bad.high - bad.low > _FEW_UNLABELLED)
+        """Whether over 1% of the selected people have no label, so that a cost is only a range."""
+        bounds = self.bad_among_favoured()
+        return np.asarray(bounds.high - bounds.low > _FEW_UNLABELLED)
 
     @property
     def hides_refused(self) -> Mask:
-        """Whether it is mainly the refused who lack a label. Skill cannot then be judged."""
-        favoured, refused = (
-            self._share(side * _UNLABELLED, side).value
-            for side in (self._favoured, _ALL - self._favoured)
+        """Whether most of the refused have no label, and over twice as often as the selected.
+
+        That is the selective labels problem, under which `skill` cannot be measured.
+        """
+        selected = self._selected
+        refused = _ALL - selected
+        missing_if_selected = self._share(selected * _UNLABELLED, selected).value
+        missing_if_refused = self._share(refused * _UNLABELLED, refused).value
+        return np.asarray(
+            (missing_if_refused > 0.5) & (missing_if_refused > 2 * missing_if_selected)
         )
-        return np.asarray((refused > 0.5) & (refused > 2 * favoured))
 
     def unlabelled_errors(self) -> tuple[Rate, Rate]:
-        """The people with no label who are decided positive, and negative, as shares of all."""
+        """Return the unlabelled people predicted positive, and then negative, as shares of all.
+
+        They are the most false positives and false negatives that the missing labels could hide.
+        """
         return self._share(_KINDS[UNKNOWN, 1], _ALL), self._share(_KINDS[UNKNOWN, 0], _ALL)
 
     def skill(self) -> Estimate:
-        """Youden's J, recall minus the false-positive rate. It is 0 for any pick at random."""
+        """Return Youden's J, recall minus the false-positive rate. It is 0 for random decisions."""
         return difference(self.estimate(Metric.RECALL), self.estimate(Metric.FALSE_POSITIVE_RATE))
 
     def accuracy_at_random(self) -> Floats:
-        """That of deciding as many of the labelled people positive, picked at random."""
-        decided, truly = self._share(_TP + _FP, _LABELLED).value, self.positive_labels().value
-        return decided * truly + (1 - decided) * (1 - truly)
+        """Return the expected accuracy of predicting as many people positive, picked at random."""
+        positive_share = self._share(_TP + _FP, _LABELLED).value
+        base_rate = self.positive_labels().value
+        return positive_share * base_rate + (1 - positive_share) * (1 - base_rate)
 
     @property
-    def _favoured(self) -> Ints:
+    def _selected(self) -> Ints:
+        """The 3 × 2 indicator of the cells with the favourable decision."""
         return _KINDS[:, int(self.favourable_is_positive)].sum(axis=0)
 
     @property
-    def _bad(self) -> Ints:
-        """The favoured whose label is unfavourable."""
+    def _wrongly_selected(self) -> Ints:
+        """The 3 × 2 indicator of the cell with the favourable decision and the other label."""
         return _FP if self.favourable_is_positive else _FN
 
-    def _share(self, top: Ints, bottom: Ints) -> Rate:
-        """The effective size is p(1 − p) over the linearised variance of p, less an allowance for
-        few units. Those are counted by Kish's formula, which is also the size where p has no
-        variance. It is never above the number of people.
+    def _share(self, numerator: Ints, denominator: Ints) -> Rate:
+        """Return the rate of one sum of cells over another. Each is given as 3 × 2 coefficients.
+
+        With weights or several rows a person, the rate has an effective sample size: p (1 − p)
+        over the linearised variance of p, less an allowance for few independent units. Those are
+        counted by Kish's formula, which is also the size where p has no variance. It is never
+        above the number of people.
         """
-
-        def summed(cells: Ints | Floats, kinds: Ints) -> Any:
-            return cells.reshape(*cells.shape[:-2], 6) @ kinds.ravel()
-
-        people = summed(self.cells, bottom)
+        people = _sum_of_cells(self.cells, denominator)
         if self.totals is None or self.moments is None:
-            return Rate(summed(self.cells, top), people)
-        size = np.maximum(summed(self.totals, bottom), 0)  # a regression's totals can be negative
-        hits = np.clip(summed(self.totals, top), 0, size)
+            return Rate(_sum_of_cells(self.cells, numerator), people)
+
+        # Totals that were estimated by regression on group probabilities can be negative.
+        size = np.maximum(_sum_of_cells(self.totals, denominator), 0)
+        hits = np.clip(_sum_of_cells(self.totals, numerator), 0, size)
         p = divide(hits, size)
-        residual = top.ravel() - p[..., None] * bottom.ravel()
-        scatter = np.einsum("...i,...ij,...j", residual, self.moments, residual)
-        squares = bottom.ravel() @ self.moments @ bottom.ravel()
-        varies = (scatter > _NO_VARIANCE * squares) & (p > 0) & (p < 1)
-        units = divide(np.where(size > 0, size**2, np.nan), squares)
-        seen = np.where(varies, divide(size**2 * p * (1 - p), scatter), units)
-        return Rate(hits, size, people, np.fmin(effective_size(p, seen, units), people))
+
+        # The variance of p is rᵀ moments r / size², where r has each cell's residual.
+        residuals = numerator.ravel() - p[..., None] * denominator.ravel()
+        squared_residuals = np.einsum("...i,...ij,...j", residuals, self.moments, residuals)
+        squared_weights = denominator.ravel() @ self.moments @ denominator.ravel()
+        has_variance = (squared_residuals > _NO_VARIANCE * squared_weights) & (p > 0) & (p < 1)
+
+        kish_size = divide(np.where(size > 0, size**2, np.nan), squared_weights)
+        size_by_variance = divide(size**2 * p * (1 - p), squared_residuals)
+        unadjusted_size = np.where(has_variance, size_by_variance, kish_size)
+        effective = np.fmin(effective_size(p, unadjusted_size, kish_size), people)
+        return Rate(hits, size, people, effective)
+
+
+def _sum_of_cells(cells: Ints | Floats, coefficients: Ints) -> Any:
+    """Return the sum of `cells`, of shape (..., 3, 2), times 3 × 2 coefficients."""
+    return cells.reshape(*cells.shape[:-2], 6) @ coefficients.ravel()
