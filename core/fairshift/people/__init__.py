@@ -1,1 +1,1 @@
-"""A table's columns get their roles, and become labels, groups and features."""
+"""Give a table's columns their roles, and read them as labels, protected groups and features."""

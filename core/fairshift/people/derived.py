@@ -1,4 +1,4 @@
-"""Columns that a table only implies: a group from 0/1 columns, and an age from a date of birth."""
+"""Derive columns that a table only implies: a group from one-hot columns, an age from a date."""
 
 import re
 from dataclasses import replace
@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats
-from fairshift.notices import InputError, Notice, counted, quoted
-from fairshift.people.chances import could_be_chances, holds_chances
+from fairshift.notices import InputError, Notice, counted
+from fairshift.people.chances import could_be_chances, holds_probabilities
 from fairshift.people.labels import truth_key
 from fairshift.people.protected import OLDEST
 from fairshift.people.roles import OneHot, Roles
@@ -16,27 +16,39 @@ from fairshift.reading.columns import Kind
 from fairshift.reading.dating import check_date_order, with_dates
 from fairshift.reading.spelling import matching_name, name_words
 from fairshift.reading.table import Table, as_categories, recoded
+from fairshift.text import Cell, Column, Text
 
-SEVERAL, NONE_OF_THESE = "two or more", "none of these"
+# The groups of a row that has a 1 in several one-hot columns, or in none.
+SEVERAL = "two or more"
+NONE_OF_THESE = "none of these"
 BIRTH_WORDS = frozenset({"birth", "birthdate", "birthday", "dob", "born"})
-_LEAST_SPREAD = 3
+_SAMPLE_ROWS = 5000  # to guess from, so that a long table costs no more
+_MOST_SPELLINGS = 10  # of yes and no that are looked at; `truth_key` knows ten
+_LEAST_ONE_HOT_COLUMNS = 3  # two flags may exclude each other by coincidence
+_MOST_WITH_SEVERAL = 0.02  # of the rows, since a few people are in two groups
+_LEAST_WITH_ONE = 0.9  # of the rows that are filled in, since a few are in no group
+_ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 
 
 def with_derived(table: Table, roles: Roles) -> Table:
-    for spread in roles.one_hot:
-        if spread.name in table.kinds:
-            raise InputError(
-                f"The table has a column {quoted(spread.name)} already. Give the group another "
-                "name.",
-                "group",
+    """Return the table with a column for each one-hot attribute, and ages for dates of birth."""
+    for one_hot in roles.one_hot:
+        if one_hot.name in table.kinds:
+            message = Text(
+                "The table has a column {column} already. Give the group another name.",
+                column=Column(one_hot.name),
             )
-        # Chances give nobody a group, so there is none to filter by.
-        nobody = pd.Categorical.from_codes(np.full(len(table), -1), pd.Index([], dtype=str))
-        groups = nobody if holds_chances(table, spread) else _from_one_hot(table, spread)
-        table = table.with_column(spread.name, groups, Kind.CATEGORY)
+            raise InputError(message, "group")
+        if holds_probabilities(table, one_hot):
+            # Probabilities put nobody in one group, so the column is empty and filters nothing.
+            groups = pd.Categorical.from_codes(np.full(len(table), -1), pd.Index([], dtype=str))
+        else:
+            groups = _decoded_one_hot(table, one_hot)
+        table = table.with_column(one_hot.name, groups, Kind.CATEGORY)
+
     births = birth_columns(table, roles)
-    counted_on = roles.age_on if births else None
-    check_date_order(table, filter(None, (*births, counted_on, roles.latest)))
+    age_on = roles.age_on if births else None
+    check_date_order(table, filter(None, (*births, age_on, roles.latest)))
     for column in births:
         ages, notices = _ages(table, column, roles.age_on)
         table = table.with_column(column, ages, Kind.NUMBER, *notices)
@@ -44,112 +56,177 @@ def with_derived(table: Table, roles: Roles) -> Table:
 
 
 def with_named_dates(table: Table, roles: Roles) -> Table:
-    """For each file on its own, since two may write their dates in two ways."""
+    """Return the table with dates in the columns whose roles need them.
+
+    Call it on each file before stacking them, since two files may write dates in two ways.
+    """
     table = with_dates(table, filter(None, (roles.latest, roles.age_on)))
     if roles.age_on is None:
         return table
-    protected = [column for column in roles.protected if column not in roles.categorical]
-    named = [column for column in protected if name_words(column) & BIRTH_WORDS]
-    return with_dates(table, protected if len(protected) == 1 else named, of_birth=True)
+    births = [column for column in roles.protected if column not in roles.categorical]
+    if len(births) != 1:
+        births = [column for column in births if name_words(column) & BIRTH_WORDS]
+    return with_dates(table, births, of_birth=True)
 
 
 def birth_columns(table: Table, roles: Roles) -> list[str]:
+    """Return the protected columns of dates, which are taken to be dates of birth."""
     dated = (column for column in roles.protected if table.kinds.get(column) is Kind.DATE)
     return [column for column in dated if column not in roles.categorical]
 
 
 def flag_columns(table: Table) -> list[str]:
-    head = table.frame.head(5000)
+    """Return the columns that could be part of a one-hot attribute: yes/no, or probabilities."""
+    sample = table.frame.head(_SAMPLE_ROWS)
     return [
         column
         for column, kind in table.kinds.items()
-        if _marks(head[column]) is not None or could_be_chances(head[column], kind)
+        if _as_flags(sample[column]) is not None or could_be_chances(sample[column], kind)
     ]
 
 
 def with_one_hot(table: Table, roles: Roles, spread: OneHot) -> Roles:
-    others = [column for column in roles.protected if column not in (*spread.columns, spread.name)]
+    """Return the roles with the attribute `spread` protected, in place of any of its columns."""
+    replaced = (*spread.columns, spread.name)
+    others = [column for column in roles.protected if column not in replaced]
     roles = roles.protecting(others)
     roles = replace(roles, protected=(*others, spread.name), one_hot=(*roles.one_hot, spread))
     with_derived(table, replace(roles, protected=()))  # refuses a name that is taken
     return roles
 
 
-def _marks(values: pd.Series) -> Floats | None:
-    """1, 0 or NaN for each row. None if the column holds anything else."""
+def _as_flags(values: pd.Series) -> Floats | None:
+    """Return 1 for yes, 0 for no and NaN for missing, or None if the column has other values."""
     categories = as_categories(values)
-    keys = [truth_key(name) for name in categories.categories[:10]]
+    keys = [truth_key(name) for name in categories.categories[:_MOST_SPELLINGS]]
     if not set(keys) <= {"0", "1"}:
         return None
-    return np.array([*map(float, keys), np.nan])[categories.codes]
+    by_code = np.array([*map(float, keys), np.nan])  # a missing value has the code −1
+    return by_code[categories.codes]
 
 
-def _from_one_hot(table: Table, spread: OneHot) -> pd.Categorical:
+def _decoded_one_hot(table: Table, one_hot: OneHot) -> pd.Categorical:
+    """Return each row's group: the name of the column that has its 1, `SEVERAL` or `NONE_OF_THESE`.
+
+    The group is missing where every column is.
+    """
     columns = []
-    for column in spread.columns:
-        if (marks := _marks(table.frame[column])) is None:
-            raise InputError(
-                f"Column {quoted(column)} must hold 1 and 0, yes and no, or chances, to be part of "
-                f"{quoted(spread.name)}. Leave it out, or protect it on its own.",
-                "group",
+    for column in one_hot.columns:
+        column_flags = _as_flags(table.frame[column])
+        if column_flags is None:
+            message = Text(
+                "To be part of {attribute}, column {column} must hold 1 and 0, yes and no, or "
+                "probabilities. Leave it out, or protect it on its own.",
+                attribute=Column(one_hot.name),
+                column=Column(column),
             )
-        columns.append(marks)
-    marked, size = np.column_stack(columns), len(columns)
-    ones = (marked == 1).sum(axis=1)
-    cases = [ones > 1, ones == 1, np.isnan(marked).all(axis=1)]
-    codes = np.select(cases, [size, (marked == 1).argmax(axis=1), -1], size + 1)
-    return recoded(codes, pd.Index([*spread.columns, SEVERAL, NONE_OF_THESE]))
+            raise InputError(message, "group")
+        columns.append(column_flags)
+    flags = np.column_stack(columns)
+    is_set = flags == 1
+    ones = is_set.sum(axis=1)
+    is_blank = np.isnan(flags).all(axis=1)
+    several_code = len(columns)
+    none_code = len(columns) + 1
+    codes = np.select(
+        [ones > 1, ones == 1, is_blank],
+        [several_code, is_set.argmax(axis=1), -1],
+        default=none_code,
+    )
+    return recoded(codes, pd.Index([*one_hot.columns, SEVERAL, NONE_OF_THESE]))
 
 
 def one_hot_runs(table: Table) -> list[tuple[str, ...]]:
-    """Runs of neighbouring 0/1 columns, of which nearly every row has exactly one."""
-    head = table.frame.head(5000)
-    marks = {column: _marks(head[column]) for column in table.columns}
-    runs, start, columns = [], 0, table.columns
+    """Return each run of neighbouring 0/1 columns in which nearly every row has exactly one 1."""
+    sample = table.frame.head(_SAMPLE_ROWS)
+    columns = table.columns
+    flags = [_as_flags(sample[column]) for column in columns]
+    runs = []
+    start = 0
     while start < len(columns):
-        ones, filled, end = np.zeros(len(head)), np.zeros(len(head), bool), start
-        while end < len(columns) and (more := marks[columns[end]]) is not None:
-            if np.mean(ones + (more == 1) > 1) > 0.02:
-                break
-            ones, filled, end = ones + (more == 1), filled | ~np.isnan(more), end + 1
-        if end - start >= _LEAST_SPREAD and np.sum(ones == 1) > 0.9 * filled.sum():
-            runs.append(tuple(columns[start:end]))
-            start = end
+        length = _one_hot_length(flags[start:], len(sample))
+        if length:
+            runs.append(tuple(columns[start : start + length]))
+            start += length
         else:
             start += 1
     return runs
 
 
+def _one_hot_length(columns: list[Floats | None], rows: int) -> int:
+    """Return how many of the first columns make up a one-hot attribute, or 0 if they make none.
+
+    Each column is as `_as_flags` gives it. They are taken while hardly any row has two 1s.
+    """
+    ones = np.zeros(rows)
+    is_filled = np.zeros(rows, bool)
+    length = 0
+    for flags in columns:
+        if flags is None:
+            break
+        ones_with_column = ones + (flags == 1)
+        if np.mean(ones_with_column > 1) > _MOST_WITH_SEVERAL:
+            break
+        ones = ones_with_column
+        is_filled |= ~np.isnan(flags)
+        length += 1
+    if length >= _LEAST_ONE_HOT_COLUMNS and np.sum(ones == 1) > _LEAST_WITH_ONE * is_filled.sum():
+        return length
+    return 0
+
+
 def _ages(table: Table, column: str, age_on: str | None) -> tuple[Floats, list[Notice]]:
-    born, name = table.frame[column], quoted(column)
+    """Return the ages in whole years that a column of birth dates gives, with NaN if impossible."""
+    born = table.frame[column]
     if age_on is None:
-        raise InputError(
-            f"{name} holds dates. To compare people by age, say on which date, or by which column "
-            "of dates, to count it.",
-            "age_on",
+        message = Text(
+            "Column {column} holds dates. To compare people by age, say on which date to count "
+            "it, or name a column of such dates.",
+            column=Column(column),
         )
-    on_column = matching_name(age_on, table.columns)
-    if on_column and table.kinds[on_column] is Kind.DATE:
-        then = table.frame[on_column]
-    elif re.fullmatch(r"\d{4}-\d\d?-\d\d?", age_on.strip()) and pd.notna(
-        day := pd.to_datetime(age_on, errors="coerce")
-    ):
-        then = pd.Series(day, born.index)
-    else:
-        raise InputError(
-            f"Count age on a column of dates, or on a date such as 2024-01-31, and not on "
-            f"{quoted(age_on)}.",
-            "age_on",
-        )
-    days = [
-        (10_000 * d.dt.year + 100 * d.dt.month + d.dt.day).to_numpy(float) for d in (then, born)
-    ]
-    ages = (days[0] - days[1]) // 10_000
-    notices = [Notice("age_from_birth", f"{name} is read as an age in years on {quoted(age_on)}.")]
-    if (odd := (ages < 0) | (ages > OLDEST)).any():
-        message = (
-            f"{name} gives an impossible age in {counted(int(odd.sum()), 'row')}, starting with "
-            f"row {born.index[odd.argmax()]}. Such ages count as missing."
+        raise InputError(message, "age_on")
+    reference_dates, reference = _reference_dates(table, age_on)
+    # As YYYYMMDD, two dates differ by 10,000 for each birthday that has passed.
+    ages = (_as_yyyymmdd(reference_dates) - _as_yyyymmdd(born)) // 10_000
+
+    message = Text(
+        "Column {column} is read as an age in years on {date}.",
+        column=Column(column),
+        date=reference,
+    )
+    notices = [Notice("age_from_birth", message)]
+    is_impossible = (ages < 0) | (ages > OLDEST)
+    if is_impossible.any():
+        message = Text(
+            "Column {column} gives an impossible age in {rows}, starting with row {first:d}. Such "
+            "ages count as missing.",
+            column=Column(column),
+            rows=counted(int(is_impossible.sum()), "row"),
+            first=born.index[is_impossible.argmax()],
         )
         notices.append(Notice("impossible_age", message, warning=True))
-    return np.where(odd, np.nan, ages), notices
+    return np.where(is_impossible, np.nan, ages), notices
+
+
+def _reference_dates(table: Table, age_on: str) -> tuple[pd.Series, Column | Cell]:
+    """Return the date on which each row's age is counted, and `age_on` as a part of a text.
+
+    `age_on` is the name of a column of dates, or one date for everyone.
+    """
+    column = matching_name(age_on, table.columns)
+    if column and table.kinds[column] is Kind.DATE:
+        return table.frame[column], Column(column)
+    if _ISO_DATE.fullmatch(age_on.strip()):
+        day = pd.to_datetime(age_on, errors="coerce")
+        if pd.notna(day):
+            return pd.Series(day, table.frame.index), Cell(age_on)
+    message = Text(
+        "Age cannot be counted on {given}. Name a column of dates, or give a date such as "
+        "2024-01-31.",
+        given=Cell(age_on),
+    )
+    raise InputError(message, "age_on")
+
+
+def _as_yyyymmdd(dates: pd.Series) -> Floats:
+    return (10_000 * dates.dt.year + 100 * dates.dt.month + dates.dt.day).to_numpy(float)

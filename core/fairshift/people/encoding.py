@@ -1,6 +1,10 @@
-"""Feature columns become a sparse matrix. An encoder is plain data, so that it can be stored.
+"""Encode feature columns as a sparse matrix: standardised numbers, one-hot categories, and words.
 
-One that may be stored is fitted with `people`, each row's person, and keeps nothing that few share.
+This does the work of scikit-learn's `StandardScaler`, `OneHotEncoder` and `CountVectorizer`. But an
+encoder here is plain data, so that it can be saved in a model file.
+
+For disclosure control, each `fit` takes `people`: an id for each row's person. With it, an encoding
+keeps no category, word or exact mean that rests on fewer than `LEAST_PEOPLE` people.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,24 +17,31 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from fairshift.arrays import Floats, Ints, Matrix
-from fairshift.notices import InputError, quoted
+from fairshift.notices import InputError
 from fairshift.privacy import LEAST_PEOPLE, rounded
 from fairshift.reading.columns import Kind, Reading
 from fairshift.reading.spelling import matching_places
 from fairshift.reading.table import as_categories, as_numbers
+from fairshift.text import Column, Text
 
+# For one column. They bound the width of the matrix.
 MAX_CATEGORIES = 200
 MAX_WORDS = 100_000
-_NOISE = 1e-12  # that standardising leaves on a zero
+_ROUNDING_ERROR = 1e-12  # relative to the mean: what standardising and undoing it leave on a zero
 
 SameAs: TypeAlias = tuple[tuple[str | None, str | None], ...]
+"""Pairs of a category that is merged away and the one that it is read as. None is a missing value.
+
+For a column of text, each pair is a word to drop, and None.
+"""
 
 
 @dataclass(frozen=True)
 class NumberEncoding:
-    """A standardised number. A gap counts as the mean, and is flagged if fitting saw any.
+    """A standardised number or date, in which a missing value is imputed with the mean.
 
-    `reading` is how the column's text was read, so that new rows can be read alike.
+    If training saw a missing value, the encoding `flags_missing` in a second feature. `reading` is
+    how the column's text was parsed, so that new rows can be parsed alike.
     """
 
     column: str
@@ -42,54 +53,72 @@ class NumberEncoding:
 
     @classmethod
     def fit(cls, values: pd.Series, people: Ints | None = None) -> "NumberEncoding":
+        """Learn the mean and scale, and round both coarsely if they would disclose a value."""
         numbers = as_numbers(values)
         known = numbers[~np.isnan(numbers)]
-        if not len(known) or known.min() == known.max():
-            mean, scale = known[:1].sum(), 1.0
-        else:
-            size = np.abs(known).max()  # dividing first keeps the squares from overflowing
-            mean, scale = size * (known / size).mean(), size * (known / size).std()
-        if people is not None and len(known) and _tells_of_few(numbers, people):
-            scale = rounded(np.array(scale if np.ptp(known) else abs(mean)), 0, 1).item() or 1.0
+        mean, scale = _mean_and_scale(known)
+        if people is not None and len(known) and _moments_disclose(numbers, people):
+            is_constant = not np.ptp(known)
+            size = abs(mean) if is_constant else scale
+            scale = rounded(np.array(size), spread=0, digits=1).item() or 1.0
             mean = scale * np.rint(mean / scale)
         return cls(
-            str(values.name),
-            float(mean),
-            float(scale) or 1.0,
-            len(known) < len(numbers),
-            values.dtype.kind == "M",
+            column=str(values.name),
+            mean=float(mean),
+            scale=float(scale) or 1.0,
+            flags_missing=len(known) < len(numbers),
+            is_date=values.dtype.kind == "M",
         )
 
     @property
     def names(self) -> list[str]:
-        return [self.column, f"{self.column} is missing"] if self.flags_missing else [self.column]
+        """The name of each feature, as a model file stores it."""
+        if self.flags_missing:
+            return [self.column, f"{self.column} is missing"]
+        return [self.column]
 
     def standard(self, numbers: Floats) -> Floats:
+        """Return the numbers as z-scores."""
         return (numbers - self.mean) / self.scale
 
     def own_units(self, standard: Floats) -> Floats:
+        """Return z-scores in the column's own units, with a 0 restored exactly."""
         numbers = standard * self.scale + self.mean
-        return np.where(np.abs(numbers) < _NOISE * abs(self.mean), 0, numbers)
+        is_zero = np.abs(numbers) < _ROUNDING_ERROR * abs(self.mean)
+        return np.where(is_zero, 0, numbers)
 
     def transform(self, values: pd.Series) -> Matrix:
-        if self.is_date != (values.dtype.kind == "M") and values.notna().any():
-            wanted = "dates" if self.is_date else "numbers"
-            example = "2024-01-31" if self.is_date else "12.5"
-            raise InputError(
-                f"Column {quoted(self.column)} must hold {wanted}, as it did in training. "
-                f"Write its values like {example}."
-            )
+        """Return a column of z-scores, and a 0/1 column of missing values if it `flags_missing`."""
+        self._check_kind(values)
         numbers = as_numbers(values)
-        missing = np.isnan(numbers)
-        standard = np.where(missing, 0.0, self.standard(numbers))
-        if self.flags_missing:
-            return indicators(missing.astype(np.int32), 2, standard + missing)
-        return indicators(np.zeros(len(numbers), np.int32), 1, standard)
+        is_missing = np.isnan(numbers)
+        z_scores = np.where(is_missing, 0.0, self.standard(numbers))
+        if not self.flags_missing:
+            return indicators(np.zeros(len(numbers), np.int32), 1, z_scores)
+        # A row has one entry: its z-score in the first column, or else a 1 in the second.
+        return indicators(is_missing.astype(np.int32), 2, z_scores + is_missing)
+
+    def _check_kind(self, values: pd.Series) -> None:
+        """Refuse dates in place of numbers, or the reverse. An empty column can be either."""
+        holds_dates = values.dtype.kind == "M"
+        if holds_dates == self.is_date or not values.notna().any():
+            return
+        if self.is_date:
+            template = (
+                "Column {column} must hold dates, as it did in training. Write its values like "
+                "2024-01-31."
+            )
+        else:
+            template = (
+                "Column {column} must hold numbers, as it did in training. Write its values like "
+                "12.5."
+            )
+        raise InputError(Text(template, column=Column(self.column)))
 
 
 @dataclass(frozen=True)
 class CategoryEncoding:
-    """One indicator for each of `values`, where `None` is a gap. Any other value has none.
+    """One indicator for each of `values`, where None is missing. Any other value encodes as zeros.
 
     `same_as` pairs each value that is merged away with the one that it is read as.
     """
@@ -102,55 +131,75 @@ class CategoryEncoding:
     def fit(
         cls, values: pd.Series, people: Ints | None = None, same_as: SameAs = ()
     ) -> "CategoryEncoding":
+        """Merge the categories in `same_as`, and keep up to `MAX_CATEGORIES` of the commonest."""
         categories = as_categories(values)
         names = [None, *categories.categories]
-        homes = np.arange(len(names))
-        for merged, home in same_as:
-            homes[names.index(merged)] = names.index(home)
-        codes = homes[categories.codes + 1]
-        counts: Ints = np.bincount(codes, minlength=len(names))
-        least = 1 if np.count_nonzero(counts) <= MAX_CATEGORIES else 2
-        if people is not None:
-            marks = indicators(codes.astype(np.int32), len(counts))
-            counts, least = _people_with(marks, people), LEAST_PEOPLE
+        code_after_merging = np.arange(len(names))
+        for merged, target in same_as:
+            code_after_merging[names.index(merged)] = names.index(target)
+        codes = code_after_merging[categories.codes + 1]  # a missing value's −1 becomes 0
+
+        counts: Ints
+        if people is None:
+            counts = np.bincount(codes, minlength=len(names))
+            has_room_for_all = np.count_nonzero(counts) <= MAX_CATEGORIES
+            least_count = 1 if has_room_for_all else 2
+        else:
+            counts = _people_with(indicators(codes.astype(np.int32), len(names)), people)
+            least_count = LEAST_PEOPLE
         commonest = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
-        kept = np.sort(commonest[counts[commonest] >= least])
-        known = tuple(names[code] for code in kept)
-        return cls(str(values.name), known, tuple(pair for pair in same_as if pair[1] in known))
+        kept_codes = np.sort(commonest[counts[commonest] >= least_count])
+        kept = tuple(names[code] for code in kept_codes)
+        kept_merges = tuple((merged, target) for merged, target in same_as if target in kept)
+        return cls(str(values.name), kept, kept_merges)
 
     def read_as(self, value: str | None) -> list[str | None]:
-        """One of its values, and those that are merged with it."""
-        return [value, *(merged for merged, home in self.same_as if home == value)]
+        """Return one of its `values`, followed by those that are merged into it."""
+        return [value, *(merged for merged, target in self.same_as if target == value)]
 
     @property
     def names(self) -> list[str]:
+        """The name of each feature, as a model file stores it."""
         return [
             f"{self.column} is missing" if value is None else f"{self.column} = {value}"
             for value in self.values
         ]
 
     def places(self, values: pd.Series) -> Ints:
-        """Each row's place in `self.values`, or -1."""
+        """Return the index in `self.values` of each row's value, or −1 for an unknown value."""
         if not self.values:
             return np.full(len(values), -1, np.int32)
+        # Each spelling that is known, and the index that it stands for. A missing value is "".
+        spellings = [value or "" for value in self.values]
+        indices = list(range(len(self.values)))
+        for merged, target in self.same_as:
+            spellings.append(merged or "")
+            indices.append(self.values.index(target))
+
+        # Both look-ups end in an entry for −1: a missing value, and then a value with no match.
         categories = as_categories(values)
-        known = [value or "" for value in (*self.values, *(merged for merged, _ in self.same_as))]
-        homes = [*range(len(self.values)), *(self.values.index(h) for _, h in self.same_as), -1]
-        by_code = matching_places([*categories.categories.tolist(), ""], known)
-        return np.array(homes, np.int32)[by_code][categories.codes]
+        spelling_by_code = matching_places([*categories.categories.tolist(), ""], spellings)
+        index_by_code = np.array([*indices, -1], np.int32)[spelling_by_code]
+        return index_by_code[categories.codes]
 
     def unified(self, cells: pd.Series) -> pd.Series:
-        """A caller's own cells, in which each merged value gives way to the one it is read as."""
+        """Return a caller's untyped cells, with each merged value replaced by its target."""
         is_number = cells.dtype.kind in "iuf"
         typed = cells.astype(float) if is_number else cells.astype("str").astype("category")
-        places = CategoryEncoding(self.column, tuple(each for each, _ in self.same_as)).places(
-            typed
-        )
+        merged_values = tuple(merged for merged, _ in self.same_as)
+        merge_of_row = CategoryEncoding(self.column, merged_values).places(typed)
+
         unified = cells.astype(object).copy()
-        for at, (_, home) in enumerate(self.same_as):
-            own = float(home) if is_number and home else home
-            unified[places == at] = np.nan if own is None else own
-        return unified.astype("category") if cells.dtype == "category" else unified.infer_objects()
+        for merge, (_, target) in enumerate(self.same_as):
+            if target is None:
+                unified[merge_of_row == merge] = np.nan
+            elif is_number and target:
+                unified[merge_of_row == merge] = float(target)
+            else:
+                unified[merge_of_row == merge] = target
+        if cells.dtype == "category":
+            return unified.astype("category")
+        return unified.infer_objects()
 
     def transform(self, values: pd.Series) -> Matrix:
         return indicators(self.places(values), len(self.values))
@@ -158,7 +207,7 @@ class CategoryEncoding:
 
 @dataclass(frozen=True)
 class WordEncoding:
-    """One indicator for each word that a text holds."""
+    """A binary bag of words: one indicator for each of `words` that a text holds."""
 
     column: str
     words: tuple[str, ...]
@@ -167,42 +216,49 @@ class WordEncoding:
     def fit(
         cls, values: pd.Series, people: Ints | None = None, dropped: Sequence[str] = ()
     ) -> "WordEncoding":
-        counter = CountVectorizer(
+        """Learn the words that at least two rows have, other than those to be `dropped`."""
+        vectoriser = CountVectorizer(
             binary=True, min_df=2, max_features=MAX_WORDS, stop_words=list(dropped)
         )
         try:
-            marks = counter.fit_transform(_texts(values))
+            has_word = vectoriser.fit_transform(_texts(values))
         except ValueError:  # no word occurs twice
             return cls(str(values.name), ())
-        words = counter.get_feature_names_out()
+        words = vectoriser.get_feature_names_out()
         if people is not None:
-            words = words[_people_with(marks, people) >= LEAST_PEOPLE]
+            words = words[_people_with(has_word, people) >= LEAST_PEOPLE]
         return cls(str(values.name), tuple(words))
 
     @property
     def names(self) -> list[str]:
-        return [f"{self.column} has “{word}”" for word in self.words]
+        """The name of each feature, as a model file stores it.
+
+        The quotation marks are part of that file's format, which is checked when it is read.
+        """
+        return [f"{self.column} has \u201c{word}\u201d" for word in self.words]
 
     def transform(self, values: pd.Series) -> Matrix:
         if not self.words:
             return sparse.csr_array((len(values), 0))
-        counter = CountVectorizer(binary=True, vocabulary=self.words, dtype=np.float64)
-        return sparse.csr_array(counter.transform(_texts(values)))
+        vectoriser = CountVectorizer(binary=True, vocabulary=self.words, dtype=np.float64)
+        return sparse.csr_array(vectoriser.transform(_texts(values)))
 
 
 Encoding = NumberEncoding | CategoryEncoding | WordEncoding
 
 
-def _fitted(values: pd.Series, kind: Kind, people: Ints | None, same_as: SameAs) -> Encoding:
+def _fit_encoding(values: pd.Series, kind: Kind, people: Ints | None, same_as: SameAs) -> Encoding:
     if kind is Kind.CATEGORY:
         return CategoryEncoding.fit(values, people, same_as)
     if kind is Kind.TEXT:
-        return WordEncoding.fit(values, people, [str(word) for word, _ in same_as])
+        return WordEncoding.fit(values, people, dropped=[str(word) for word, _ in same_as])
     return NumberEncoding.fit(values, people)
 
 
 @dataclass(frozen=True)
 class Encoder:
+    """An encoding for each column, with their features side by side as in `ColumnTransformer`."""
+
     encodings: tuple[Encoding, ...]
 
     @classmethod
@@ -213,33 +269,47 @@ class Encoder:
         people: Ints | None = None,
         same_as: Mapping[str, SameAs] | None = None,
     ) -> "Encoder":
-        """`same_as` has, by column, the values to merge or the words to drop."""
-        merged = same_as or {}
-        return cls(tuple(_fitted(frame[c], kinds[c], people, merged.get(c, ())) for c in kinds))
+        """Fit an encoding to each column in `kinds`.
+
+        `same_as` has, by column, the values to merge or the words to drop.
+        """
+        merges = same_as or {}
+        encodings = (
+            _fit_encoding(frame[column], kind, people, merges.get(column, ()))
+            for column, kind in kinds.items()
+        )
+        return cls(tuple(encodings))
 
     def unified(self, columns: pd.DataFrame) -> pd.DataFrame:
-        """For a pipeline, which reads the table's own cells and must not tell merged ones apart."""
-        merging = (e for e in self.encodings if isinstance(e, CategoryEncoding) and e.same_as)
-        changed = {e.column: e.unified(columns[e.column]) for e in merging if e.column in columns}
+        """Return the columns with each merged category replaced by its target.
+
+        A user's pipeline reads raw cells, and must not be able to tell merged categories apart.
+        """
+        changed = {}
+        for encoding in self.encodings:
+            if not isinstance(encoding, CategoryEncoding):
+                continue
+            if encoding.same_as and encoding.column in columns:
+                changed[encoding.column] = encoding.unified(columns[encoding.column])
         return columns.assign(**changed) if changed else columns
 
     def reading_by(self, readings: Mapping[str, Reading]) -> "Encoder":
-        return Encoder(
-            tuple(
-                replace(each, reading=readings.get(each.column, Reading()))
-                if isinstance(each, NumberEncoding)
-                else each
-                for each in self.encodings
-            )
-        )
+        """Return an encoder that remembers each number's decimal mark or date order."""
+        encodings = []
+        for encoding in self.encodings:
+            if isinstance(encoding, NumberEncoding):
+                encoding = replace(encoding, reading=readings.get(encoding.column, Reading()))
+            encodings.append(encoding)
+        return Encoder(tuple(encodings))
 
     @property
     def names(self) -> Sequence[str]:
+        """The name of every feature, in the order of the matrix."""
         return [name for encoding in self.encodings for name in encoding.names]
 
     @property
     def spans(self) -> list[Ints]:
-        """The places of each column's features."""
+        """For each of the table's columns, the indices of its features in the matrix."""
         ends = np.cumsum([len(encoding.names) for encoding in self.encodings])
         return np.split(np.arange(ends[-1]), ends[:-1])
 
@@ -251,6 +321,7 @@ class Encoder:
         return self.encodings[self.columns.index(column)]
 
     def span_of(self, column: str) -> Ints:
+        """Return the indices of one column's features in the matrix."""
         return self.spans[self.columns.index(column)]
 
     def transform(self, frame: pd.DataFrame) -> Matrix:
@@ -259,25 +330,41 @@ class Encoder:
 
 
 def indicators(places: Ints, width: int, entries: Floats | None = None) -> Matrix:
-    """A 1, or else its entry, in each row's place. A row whose place is -1 is empty."""
-    has_one = places >= 0
-    starts = np.concatenate([[0], np.cumsum(has_one)]).astype(np.int32)
-    filled = np.ones(starts[-1]) if entries is None else entries[has_one]
-    return sparse.csr_array((filled, places[has_one], starts), (len(places), width))
+    """Return a sparse one-hot matrix of `width` columns, in which row i has a 1 at `places[i]`.
+
+    With `entries`, it has `entries[i]` in place of the 1. A row whose place is −1 is empty.
+    """
+    has_entry = places >= 0
+    row_starts = np.concatenate([[0], np.cumsum(has_entry)]).astype(np.int32)
+    stored = np.ones(row_starts[-1]) if entries is None else entries[has_entry]
+    return sparse.csr_array((stored, places[has_entry], row_starts), shape=(len(places), width))
 
 
-def _people_with(marks: Matrix, people: Ints) -> Ints:
-    """For each indicator, how many people have it in any of their rows."""
+def _mean_and_scale(numbers: Floats) -> tuple[float, float]:
+    """Return the mean and standard deviation. With no spread, the scale is 1."""
+    if not len(numbers) or numbers.min() == numbers.max():
+        return numbers[:1].sum(), 1.0  # the one value, or 0 if there is none
+    largest = np.abs(numbers).max()
+    shrunk = numbers / largest  # so that the squares cannot overflow
+    return largest * shrunk.mean(), largest * shrunk.std()
+
+
+def _people_with(features: Matrix, people: Ints) -> Ints:
+    """Return, for each 0/1 feature, how many distinct people have it in any of their rows."""
     rows = np.arange(len(people))
-    by_person = sparse.csr_array((np.ones(len(rows)), (people, rows))) @ sparse.csr_array(marks)
-    return np.bincount(by_person.indices, minlength=marks.shape[1])
+    person_by_row = sparse.csr_array((np.ones(len(rows)), (people, rows)))
+    person_by_feature = person_by_row @ sparse.csr_array(features)
+    return np.bincount(person_by_feature.indices, minlength=features.shape[1])
 
 
-def _tells_of_few(numbers: Floats, people: Ints) -> bool:
-    """Whether so few have a number, or an unusual one, that the mean and scale give theirs."""
+def _moments_disclose(numbers: Floats, people: Ints) -> bool:
+    """Return whether the exact mean and scale could give away somebody's value.
+
+    They could if very few people have a value at all, or have one other than the median.
+    """
     is_known = ~np.isnan(numbers)
-    unusual = is_known & (numbers != np.median(numbers[is_known]))
-    return any(0 < len(pd.unique(people[rows])) < LEAST_PEOPLE for rows in (is_known, unusual))
+    is_unusual = is_known & (numbers != np.median(numbers[is_known]))
+    return any(0 < len(pd.unique(people[rows])) < LEAST_PEOPLE for rows in (is_known, is_unusual))
 
 
 def _texts(values: pd.Series) -> list[str]:

@@ -1,4 +1,4 @@
-"""First guesses at which column plays which part and how it is read, for the user to correct."""
+"""Heuristics that guess each column's role from its heading and values, for the user to correct."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from fairshift.limits import MAX_GROUPS
 from fairshift.notices import InputError
-from fairshift.people.chances import chance_runs
+from fairshift.people.chances import probability_runs
 from fairshift.people.decisions import NEGATIONS, looks_upside_down
 from fairshift.people.derived import BIRTH_WORDS, one_hot_runs
 from fairshift.people.direction import sides_tone, tone, value_tone
@@ -17,107 +17,126 @@ from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import matching_name, name_key, name_words
 from fairshift.reading.table import Table, as_categories, as_numbers
 
-_OUTCOME_NAMES = (
-    {"label", "target", "outcome", "y", "truth", "actual"},
-    {
-        "repaid",
-        "defaulted",
-        "default",
-        "recid",
-        "reoffended",
-        "disease",
-        "survived",
-        "pass",
-        "passed",
-    },
+# Words in headings. The general ones name a role outright, so they are tried before the specific.
+_GENERAL_OUTCOMES = frozenset({"label", "target", "outcome", "y", "truth", "actual"})
+_SPECIFIC_OUTCOMES = frozenset(
+    {"repaid", "defaulted", "default", "recid", "reoffended", "disease", "survived"}
+    | {"pass", "passed"}
 )
-_DECISION_NAMES = (
-    {"decision", "prediction", "predicted", "pred"},
-    {"hired", "approved", "admit", "admitted", "accepted", "selected", "promoted", "shortlisted"},
+_GENERAL_DECISIONS = frozenset({"decision", "prediction", "predicted", "pred"})
+_SPECIFIC_DECISIONS = frozenset(
+    {"hired", "approved", "admit", "admitted", "accepted", "selected", "promoted", "shortlisted"}
 )
 _SCORE_NAMES = frozenset({"riskscore", "modelscore"})
 _PAY_NAMES = frozenset({"salary", "pay", "wage", "wages", "earnings", "compensation"})
 _AMOUNT_NAMES = _PAY_NAMES | {"bonus", "price", "premium", "fee", "apr", "interest", "rating"}
+# These make a heading a feature, and no outcome, as in prior_default.
 _EARLIER = frozenset({"previous", "previously", "prior", "past", "ever", "before", "last"})
-_MOST_OUTCOMES = 10
+_MOST_VALUES = 10  # a column with more is not guessed to hold outcomes or decisions
 
 
 def with_label(table: Table, roles: Roles, label: str | None) -> Roles:
-    """The same roles around another label, whose sides are guessed afresh."""
+    """Return the roles with another label, guessing its sides and each score's direction afresh."""
     positive, favourable = guess_sides(table, label) if label else ((), None)
+    still_protected = [column for column in roles.protected if column != label]
     roles = replace(
-        roles.protecting([column for column in roles.protected if column != label]),
+        roles.protecting(still_protected),
         label=label,
         positive=positive,
         favourable=favourable,
         ignore=tuple(column for column in roles.ignore if column != label),
-        calls=tuple(replace(c, column=c.column or roles.label) for c in roles.calls),
+        # Display names for the old label's values stay with that column.
+        calls=tuple(replace(call, column=call.column or roles.label) for call in roles.calls),
     )
     if roles.today and roles.today.is_score:
-        low = guess_audited(table, roles.today.column, roles, True).low_is_positive
-        roles = replace(roles, today=replace(roles.today, low_is_positive=low))
+        guess = guess_audited(table, roles.today.column, roles, is_score=True)
+        roles = replace(roles, today=replace(roles.today, low_is_positive=guess.low_is_positive))
     if roles.audited and roles.audited.is_score:
-        return replace(roles, audited=guess_audited(table, roles.audited.column, roles, True))
+        guess = guess_audited(table, roles.audited.column, roles, is_score=True)
+        roles = replace(roles, audited=guess)
     return roles
 
 
 def guess_audited(
     table: Table, column: str, roles: Roles, is_score: bool | None = None
 ) -> AuditedColumn:
-    """Scores run the way that the labels show. Decisions are read by their own words."""
-    values, is_number = table.frame[column], table.kinds[column] is Kind.NUMBER
+    """Return a guess at how to read a column of decisions or scores.
+
+    Unless `is_score` says, a number with over two values is a score. A score's direction comes from
+    the label, and the favourable decisions from their own words.
+    """
+    values = table.frame[column]
+    is_number = table.kinds[column] is Kind.NUMBER
     if is_score is None:
         is_score = is_number and values.nunique() > 2
     if not is_score:
-        return AuditedColumn(column, False, favoured=guess_favoured(table, column))
+        return AuditedColumn(column, is_score=False, favoured=guess_favoured(table, column))
     if is_number and roles.label and roles.label != column:
         with suppress(InputError):
-            labels = read_labels(table.frame[roles.label], roles.positive, None)[1]
-            return AuditedColumn(column, True, looks_upside_down(as_numbers(values), labels))
-    return AuditedColumn(column, True)
+            _, labels, _ = read_labels(table.frame[roles.label], roles.positive, None)
+            is_reversed = looks_upside_down(as_numbers(values), labels)
+            return AuditedColumn(column, is_score=True, low_is_positive=is_reversed)
+    return AuditedColumn(column, is_score=True)
 
 
 def guess_favoured(table: Table, column: str) -> tuple[str, ...]:
-    """The values that people want, if the values or the column's name say so."""
-    values = list(as_categories(table.frame[column]).remove_unused_categories().categories[:11])
+    """Return the values that people want, if the words of the values or the heading show them."""
+    categories = as_categories(table.frame[column]).remove_unused_categories().categories
+    if len(categories) > _MOST_VALUES:
+        return ()
+    values = list(categories)
     wanted = [value for value in values if value_tone(column, value) > 0]
-    if not wanted and len(values) == 2:
+    if not wanted and len(values) == 2:  # beside a plainly bad value, a neutral one is wanted
         wanted = [value for value in values if value_tone(column, value) == 0]
-    return tuple(wanted) if len(wanted) < len(values) <= 10 else ()
+    return tuple(wanted) if len(wanted) < len(values) else ()
 
 
 def guess_sides(table: Table, label: str) -> tuple[tuple[str, ...], str | None]:
-    """The positive values of a label, and a value on its favourable side."""
+    """Return a guess at a label's positive values, and a favourable value if those are not.
+
+    A number with many values is cut at its median. With few, all but the lowest are positive.
+    """
     if needs_cut(table, label):
-        return (str(LabelCut(">=", float(f"{table.frame[label].median():.3g}"))),), None
+        median = float(f"{table.frame[label].median():.3g}")
+        return (str(LabelCut(">=", median)),), None
     try:
         values = label_values(table.frame[label])
     except InputError:
         return (), None
-    sizes = as_categories(table.frame[label]).value_counts()[values]
     if table.kinds[label] is Kind.NUMBER:
         positive = values[1:]
-    else:  # what is stated outright, else the rarer value
-        stated = [value for value in values if not name_words(value) & NEGATIONS]
-        positive = [v for v in values if truth_key(v) == "1" or (tone(v) > 0 and v in stated)]
-        if not 0 < len(positive) < len(values):
-            positive = [sizes[stated or values].idxmin()]
+    else:
+        positive = _positive_words(table, label, values)
     negative = [value for value in values if value not in positive]
-    wants_negative = sides_tone(label, negative, positive) > 0
-    return tuple(positive), negative[0] if wants_negative else None
+    negative_is_favourable = sides_tone(label, negative, positive) > 0
+    favourable = negative[0] if negative_is_favourable else None
+    return tuple(positive), favourable
+
+
+def _positive_words(table: Table, label: str, values: list[str]) -> list[str]:
+    """Return the `values` that are a yes or plainly good, or else the rarest with no negation."""
+    affirmative = [value for value in values if not name_words(value) & NEGATIONS]
+    positive = [v for v in values if truth_key(v) == "1" or (tone(v) > 0 and v in affirmative)]
+    if 0 < len(positive) < len(values):
+        return positive
+    sizes = as_categories(table.frame[label]).value_counts()
+    return [sizes[affirmative or values].idxmin()]
 
 
 def needs_cut(table: Table, label: str) -> bool:
+    """Return whether a label is a number with so many values that it needs a threshold."""
     return table.kinds[label] is Kind.NUMBER and table.frame[label].nunique() > FEW_NUMBERS
 
 
 def likely_outcome(table: Table) -> str | None:
-    return _only_named(table, _OUTCOME_NAMES)
+    """Return the column that is named as an outcome, if just one is."""
+    return _only_named(table, (_GENERAL_OUTCOMES, _SPECIFIC_OUTCOMES))
 
 
 def likely_decisions(table: Table) -> str | None:
-    named = _only_named(table, _DECISION_NAMES)
-    return named or _only([c for c in table.columns if _holds_scores(table, c)])
+    """Return the one column named as decisions, or else the one named as a model's scores."""
+    decisions = _only_named(table, (_GENERAL_DECISIONS, _SPECIFIC_DECISIONS))
+    return decisions or _only([column for column in table.columns if _holds_scores(table, column)])
 
 
 def is_named_as_amount(column: str) -> bool:
@@ -125,79 +144,113 @@ def is_named_as_amount(column: str) -> bool:
 
 
 def is_named_as_decision(column: str) -> bool:
-    return bool(name_words(column) & _DECISION_NAMES[1]) or tone(column) > 0
+    return bool(name_words(column) & _SPECIFIC_DECISIONS) or tone(column) > 0
 
 
 def likely_amount(table: Table) -> str | None:
-    """The first number that is named as pay."""
-    numbers = (column for column, kind in table.kinds.items() if kind is Kind.NUMBER)
-    return next((c for c in numbers if name_words(c) & _PAY_NAMES), None)
+    """Return the first numeric column that is named as pay."""
+    numeric = (column for column, kind in table.kinds.items() if kind is Kind.NUMBER)
+    return next((column for column in numeric if name_words(column) & _PAY_NAMES), None)
 
 
 def likely_period(table: Table) -> str | None:
-    dated = [c for c, kind in table.kinds.items() if kind is Kind.DATE]
-    others = [c for c in dated if not name_words(c) & BIRTH_WORDS]
-    return _only(others or [c for c in table.columns if name_key(c) in ("period", "month", "year")])
+    """Return the one column of dates other than births or, with none, one named as a period."""
+    dated = [column for column, kind in table.kinds.items() if kind is Kind.DATE]
+    candidates = [column for column in dated if not name_words(column) & BIRTH_WORDS]
+    if not candidates:
+        candidates = [c for c in table.columns if name_key(c) in ("period", "month", "year")]
+    return _only(candidates)
 
 
 def likely_join(log: Table, labels: Table, label: str | None) -> dict[str, str | None]:
-    """The key of a file of labels, its label, and the good outcome, wherever only one will do."""
+    """Return a guess at how to join a file of late `labels` to a `log`, whose own label is `label`.
+
+    It has the shared `key`, the file's `label` column, and that column's `wanted` (favourable)
+    value. Each is None unless there is exactly one candidate.
+    """
     keys = [c for c in log.columns if c != label and matching_name(c, labels.columns)]
-    own = _only([c for c in labels.columns if not matching_name(c, keys)])
-    return {
-        "key": _only(keys),
-        "label": own,
-        "wanted": _only(guess_favoured(labels, own)) if own else None,
-    }
+    label_in_file = _only([c for c in labels.columns if not matching_name(c, keys)])
+    wanted = _only(guess_favoured(labels, label_in_file)) if label_in_file else None
+    return {"key": _only(keys), "label": label_in_file, "wanted": wanted}
 
 
 def spread_attributes(table: Table) -> dict[str, OneHot]:
-    """Attributes that are spread over 0/1 columns or chances, by a name that no column has."""
-    found: dict[str, OneHot] = {}
-    for run in (*one_hot_runs(table), *chance_runs(table)):
-        is_race = len({word for column in run for word in name_words(column)} & RACES) > 1
-        is_free = is_race and "race" not in found and not matching_name("race", table.columns)
-        name = "race" if is_free else f"{run[0]} to {run[-1]}"
-        found[name] = OneHot(name, run)
-    return found
+    """Return the attributes that are spread over one-hot or probability columns, by a new name.
+
+    The first that names several races is called race, unless a column already is.
+    """
+    attributes: dict[str, OneHot] = {}
+    for columns in (*one_hot_runs(table), *probability_runs(table)):
+        heading_words = {word for column in columns for word in name_words(column)}
+        is_race = len(heading_words & RACES) > 1
+        if is_race and "race" not in attributes and not matching_name("race", table.columns):
+            name = "race"
+        else:
+            name = f"{columns[0]} to {columns[-1]}"
+        attributes[name] = OneHot(name, columns)
+    return attributes
 
 
 def likely_protected(table: Table, spread: Mapping[str, OneHot]) -> tuple[str, ...]:
-    """One column for sex and one for race or, with neither, a column called group or age."""
+    """Return one attribute for sex and one for race or, with neither, a column called group or age.
+
+    `spread` is as `spread_attributes` gives it.
+    """
     traits = {c: trait_of(table.frame[c], table.kinds[c]) for c in table.columns}
-    grouping = [
-        c for c in table.columns if traits[c] and 1 < table.frame[c].nunique() <= MAX_GROUPS
+    one_hot_columns = {column for one_hot in spread.values() for column in one_hot.columns}
+    candidates = [
+        column
+        for column in table.columns
+        if traits[column]
+        and column not in one_hot_columns
+        and 1 < table.frame[column].nunique() <= MAX_GROUPS
     ]
-    traits |= {name: name for name in spread}
     # Words read better than their codes, where a table has both.
-    is_part = {column for each in spread.values() for column in each.columns}
-    whole = (column for column in grouping if column not in is_part)
-    names = [*sorted(whole, key=lambda c: table.kinds[c] is Kind.NUMBER), *spread]
-    kinds = ({"sex"}, {"race", "ethnicity"})
-    first = (next((c for c in names if traits[c] in kind), None) for kind in kinds)
-    others = (matching_name(name, table.columns) for name in ("group", "age"))
-    return tuple(dict.fromkeys(filter(None, first))) or tuple(filter(None, others))[:1]
+    candidates.sort(key=lambda column: table.kinds[column] is Kind.NUMBER)
+    candidates += spread
+    traits |= {name: name for name in spread}  # so the one called race counts as that trait
+
+    sex = next((name for name in candidates if traits[name] == "sex"), None)
+    race = next((name for name in candidates if traits[name] in ("race", "ethnicity")), None)
+    if sex or race:
+        return tuple(name for name in (sex, race) if name)
+    fallback = matching_name("group", table.columns) or matching_name("age", table.columns)
+    return (fallback,) if fallback else ()
 
 
-def _with_few_values(table: Table, words: set[str]) -> list[str]:
-    """The name is checked first, since counting a column's values reads every row."""
-    named = (c for c in table.columns if name_words(c) & words and not name_words(c) & _EARLIER)
-    return [c for c in named if 2 <= table.frame[c].nunique() <= _MOST_OUTCOMES]
+def _named_with_few_values(table: Table, words: frozenset[str]) -> list[str]:
+    """Return the columns of few values whose heading has one of the words, and none `_EARLIER`."""
+    columns = []
+    for column in table.columns:
+        heading_words = name_words(column)
+        is_named = heading_words & words and not heading_words & _EARLIER
+        # The heading is checked first, since counting a column's values reads every row.
+        if is_named and 2 <= table.frame[column].nunique() <= _MOST_VALUES:
+            columns.append(column)
+    return columns
 
 
 def _holds_scores(table: Table, column: str) -> bool:
-    """A column called only “score” is as likely a test's, unless it holds chances or decisions."""
+    """Return whether a numeric column is named as a model's output.
+
+    One called only "score" is as likely to be a test's, unless it lies between 0 and 1.
+    """
     if table.kinds[column] is not Kind.NUMBER:
         return False
     if name_key(column) == "score":
         return bool(table.frame[column].dropna().between(0, 1).all())
-    return name_key(column) in _SCORE_NAMES | _DECISION_NAMES[0]
+    return name_key(column) in _SCORE_NAMES | _GENERAL_DECISIONS
 
 
-def _only_named(table: Table, ranks: Iterable[set[str]]) -> str | None:
-    matches = (_with_few_values(table, words) for words in ranks)
-    return _only(next(filter(None, matches), []))
+def _only_named(table: Table, word_sets: Iterable[frozenset[str]]) -> str | None:
+    """Return the column named by the first word set that names any; None if it names several."""
+    for words in word_sets:
+        columns = _named_with_few_values(table, words)
+        if columns:
+            return _only(columns)
+    return None
 
 
-def _only(columns: Sequence[str]) -> str | None:
-    return columns[0] if len(columns) == 1 else None
+def _only(candidates: Sequence[str]) -> str | None:
+    """Return the candidate, if there is exactly one."""
+    return candidates[0] if len(candidates) == 1 else None

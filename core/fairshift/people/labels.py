@@ -1,15 +1,20 @@
-"""The label column becomes positive, negative or unknown."""
+"""Binarise the label: each row's outcome becomes positive, negative or unknown.
+
+The label has two *sides*, each of one value or more. The positive side is the one that a model
+detects. The favourable side is the one that people want, and may be either.
+"""
 
 import operator
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask
-from fairshift.notices import InputError, Notice, counted, listed, quoted
+from fairshift.notices import InputError, Notice, counted
 from fairshift.reading.spelling import (
     MISSING_NUMBER_MARKS,
     PLAIN_NUMBER,
@@ -18,69 +23,101 @@ from fairshift.reading.spelling import (
     value_key,
 )
 from fairshift.reading.table import as_categories, values_in
-from fairshift.text import Name, as_label
+from fairshift.text import Cell, Column, Name, Text, as_label, listed
 from fairshift.text.labels import speaks_for_itself
 
-_CUT = re.compile(rf"\s*(>=|<=|>|<|≥|≤)\s*({PLAIN_NUMBER})\s*")
-_SIGNS = {"≥": ">=", "≤": "<="}
-_RULES = {
-    ">=": (operator.ge, "under {}", "{} or more"),
-    ">": (operator.gt, "{} or less", "over {}"),
-    "<=": (operator.le, "over {}", "{} or less"),
-    "<": (operator.lt, "{} or more", "under {}"),
-}
 NEGATIVE, POSITIVE, UNKNOWN = 0, 1, 2
-MAX_LABEL_VALUES = 100
-_NO_LABEL = MISSING_NUMBER_MARKS - {"none"}
+MAX_LABEL_VALUES = 100  # a column with more is an amount or an id, and no list of outcomes
+_NO_LABEL = MISSING_NUMBER_MARKS - {"none"}  # "none" can be an outcome
 _YES = frozenset({"1", "true", "yes", "y", "t"})
 _NO = frozenset({"0", "false", "no", "n", "f"})
-_RANGE = re.compile(rf"(under|over) {PLAIN_NUMBER}|{PLAIN_NUMBER} or (more|less)")
+_MOST_VALUES_IN_NAME = 4  # a side with more is named by its first, and a count of the rest
+
+
+class _Comparison(NamedTuple):
+    """What the sign of a cut tests, and how its two sides are named."""
+
+    passes: Callable[[Any, float], Any]
+    negative_name: str
+    positive_name: str
+
+
+_COMPARISONS = {
+    ">=": _Comparison(operator.ge, "under {}", "{} or more"),
+    ">": _Comparison(operator.gt, "{} or less", "over {}"),
+    "<=": _Comparison(operator.le, "over {}", "{} or less"),
+    "<": _Comparison(operator.lt, "{} or more", "under {}"),
+}
+_ASCII_SIGNS = {"≥": ">=", "≤": "<="}
+_CUT = re.compile(rf"\s*(>=|<=|>|<|≥|≤)\s*({PLAIN_NUMBER})\s*")
+_SIDE_OF_A_CUT = re.compile(rf"(under|over) {PLAIN_NUMBER}|{PLAIN_NUMBER} or (more|less)")
 
 
 @dataclass(frozen=True)
 class LabelCut:
+    """A threshold on a number, such as >=70. The numbers that pass it are the positive side."""
+
     sign: str
     at: float
 
     @classmethod
     def parse(cls, text: str) -> "LabelCut | None":
-        found = _CUT.fullmatch(text)
-        return cls(_SIGNS.get(found[1], found[1]), float(found[2])) if found else None
+        """Return the cut that a text such as ">=70" states, or None if it states none."""
+        match = _CUT.fullmatch(text)
+        if match is None:
+            return None
+        sign, number = match[1], match[2]
+        return cls(_ASCII_SIGNS.get(sign, sign), float(number))
 
     @classmethod
     def stated(cls, values: pd.Series, positive: Sequence[str]) -> "LabelCut | None":
-        """In a column of words, “>50” is one of the words."""
-        return cls.parse(positive[0]) if len(positive) == 1 and values.dtype.kind == "f" else None
+        """Return the cut that the user gave as a numeric label's one `positive` value, if any.
+
+        In a column of words, ">50" is just one of the words.
+        """
+        if len(positive) == 1 and values.dtype.kind == "f":
+            return cls.parse(positive[0])
+        return None
 
     def __str__(self) -> str:
         return f"{self.sign}{number_text(self.at)}"
 
     @property
     def names(self) -> list[str]:
-        """Of the negative side, and the positive."""
-        return [name.format(number_text(self.at)) for name in _RULES[self.sign][1:]]
+        """The names of the negative side and of the positive, such as under 70, and 70 or more."""
+        comparison = _COMPARISONS[self.sign]
+        number = number_text(self.at)
+        return [comparison.negative_name.format(number), comparison.positive_name.format(number)]
 
     def passes(self, numbers: Floats | float) -> Mask:
-        return np.asarray(_RULES[self.sign][0](numbers, self.at))
+        return np.asarray(_COMPARISONS[self.sign].passes(numbers, self.at))
 
     def sides(self, values: pd.Series) -> pd.Series:
+        """Return the name of each number's side. A missing number stays missing."""
         codes = np.where(values.isna(), -1, self.passes(values.to_numpy()))
-        return pd.Series(
-            pd.Categorical.from_codes(codes, self.names), values.index, name=values.name
-        )
+        sides = pd.Categorical.from_codes(codes, self.names)
+        return pd.Series(sides, values.index, name=values.name)
 
     def side_of(self, value: str | None) -> str | None:
-        """A side may be named by any number on it, or by a cut of its own."""
-        if value is not None and (other := self.parse(value)):
-            return self.names[other.sign[0] == self.sign[0]]
-        if value is not None and re.fullmatch(PLAIN_NUMBER, value):
-            return self.names[int(self.passes(float(value)))]
+        """Return the name of the side that the user means by a number on it, or by another cut.
+
+        Any other value is returned as it is.
+        """
+        if value is None:
+            return None
+        negative, positive = self.names
+        other_cut = self.parse(value)
+        if other_cut:
+            points_the_same_way = other_cut.sign[0] == self.sign[0]
+            return positive if points_the_same_way else negative
+        if re.fullmatch(PLAIN_NUMBER, value):
+            return positive if self.passes(float(value)) else negative
         return value
 
 
 @dataclass(frozen=True)
 class Call:
-    """What to call a value in sentences. With no `column`, it is a value of the label."""
+    """A display name, `words`, for a `value`. With no `column`, that is a value of the label."""
 
     value: str
     words: str
@@ -88,21 +125,24 @@ class Call:
 
     def __post_init__(self) -> None:
         if not self.words.strip():
-            raise InputError(f"Give some words to call {quoted(self.value)} by.", "call")
+            message = Text(
+                "The display name for {value} is empty. Give one.", value=Cell(self.value)
+            )
+            raise InputError(message, "call")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The two sides of the label, in the user's own values and words.
+    """The two sides of the label, in the user's own values, with their display names in `calls`.
 
-    If it `is_assumed`, nothing shows which side people want, and the positive one is taken.
+    If it `is_assumed`, nothing shows which side is favourable, and the positive one is taken.
     """
 
     column: str
     positive: tuple[str, ...]
     negative: tuple[str, ...]
     favourable_is_positive: bool = True
-    # A stored pin's key hashes the repr, and other words do not make other people.
+    # A stored pin's key hashes the repr, which must not change with a display name.
     calls: tuple[Call, ...] = field(default=(), repr=False)
     is_assumed: bool = field(default=False, repr=False)
 
@@ -110,43 +150,73 @@ class Outcome:
     def of(
         cls, column: str, values: Sequence[str], positive: Collection[str], favourable: str | None
     ) -> "Outcome":
+        """Divide a column's distinct `values` into those that are `positive`, and the rest.
+
+        `favourable` is any value on the favourable side. None means the positive side.
+        """
         if not 0 < len(positive) < len(values):
-            raise InputError(
-                f"Some values of {quoted(column)}, but not all, must be positive. "
-                f"Choose among {listed(values, most=12)}.",
-                "positive",
+            message = Text(
+                "Some values of {column}, but not all, must be positive. Choose among {values}.",
+                column=Column(column),
+                values=listed(Cell, values, most=12),
             )
+            raise InputError(message, "positive")
+        favourable_is_positive = (
+            favourable is None or find_value(favourable, values, column) in positive
+        )
         return cls(
             column,
             tuple(value for value in values if value in positive),
             tuple(value for value in values if value not in positive),
-            favourable is None or find_value(favourable, values, column) in positive,
+            favourable_is_positive,
         )
 
     def called(self, calls: Iterable[Call]) -> "Outcome":
-        values, own = (*self.positive, *self.negative), []
+        """Return it with those of the display names that are for its own values.
+
+        One that names no column must be for such a value, and is refused if it is not.
+        """
+        values = (*self.positive, *self.negative)
+        kept = []
         for call in calls:
             if call.column is None:
-                own.append(replace(call, value=find_value(call.value, values, self.column)))
-            elif call.column == self.column and (value := matching_value(call.value, values)):
-                own.append(replace(call, value=value))
-        return replace(self, calls=tuple(own))
+                kept.append(replace(call, value=find_value(call.value, values, self.column)))
+            elif call.column == self.column:
+                value = matching_value(call.value, values)
+                if value:
+                    kept.append(replace(call, value=value))
+        return replace(self, calls=tuple(kept))
 
     def words_for(self, side: Sequence[str]) -> str:
-        """The user's words for a side, if they gave any."""
-        return " or ".join(dict.fromkeys(each.words for each in self.calls if each.value in side))
+        """Return the user's display name for a side, or an empty string if they gave none."""
+        display_names = dict.fromkeys(call.words for call in self.calls if call.value in side)
+        return " or ".join(display_names)
 
     def brief_name(self, side: Sequence[str]) -> str:
-        """For a place that names the column already."""
-        values = " or ".join(side) if len(side) <= 4 else f"{side[0]} or {len(side) - 1} others"
-        return self.words_for(side) or values
+        """Return a side's display name or its values, for a place that names the column already."""
+        display_name = self.words_for(side)
+        if display_name:
+            return display_name
+        if len(side) <= _MOST_VALUES_IN_NAME:
+            return " or ".join(side)
+        return f"{side[0]} or {len(side) - 1} others"
 
     def label(self, side: Sequence[str]) -> Name:
         """Return one side as a part of a text. A value such as 1 or yes follows its column."""
         if self.words_for(side) or all(map(speaks_for_itself, side)):
             return Name(self.brief_name(side))
-        joiner = " " if _RANGE.fullmatch(side[0]) else " = "
+        joiner = " " if _SIDE_OF_A_CUT.fullmatch(side[0]) else " = "
         return Name(self.brief_name(side), self.column, joiner)
+
+    @property
+    def favourable(self) -> tuple[str, ...]:
+        return self.positive if self.favourable_is_positive else self.negative
+
+    @property
+    def unfavourable(self) -> tuple[str, ...]:
+        return self.negative if self.favourable_is_positive else self.positive
+
+    # Each side as a part of a text.
 
     @property
     def positive_label(self) -> Name:
@@ -164,131 +234,179 @@ class Outcome:
     def unfavourable_label(self) -> Name:
         return self.label(self.unfavourable)
 
-    def _name(self, side: Sequence[str]) -> str:
-        return as_label(self.label(side))
-
-    @property
-    def favourable(self) -> tuple[str, ...]:
-        return self.positive if self.favourable_is_positive else self.negative
-
-    @property
-    def unfavourable(self) -> tuple[str, ...]:
-        return self.negative if self.favourable_is_positive else self.positive
+    # Each side as a plain string, for data such as the JSON.
 
     @property
     def positive_name(self) -> str:
-        return self._name(self.positive)
+        return as_label(self.positive_label)
 
     @property
     def negative_name(self) -> str:
-        return self._name(self.negative)
+        return as_label(self.negative_label)
 
     @property
     def favourable_name(self) -> str:
-        return self._name(self.favourable)
+        return as_label(self.favourable_label)
 
     @property
     def unfavourable_name(self) -> str:
-        return self._name(self.unfavourable)
+        return as_label(self.unfavourable_label)
 
 
 def truth_key(text: str) -> str:
-    """Like `value_key`, but 1, true and yes are one value, and so are their opposites."""
+    """Return "1" for any spelling of yes, "0" for any of no, and otherwise the `value_key`."""
     key = value_key(text)
-    return "1" if key in _YES else "0" if key in _NO else key
+    if key in _YES:
+        return "1"
+    if key in _NO:
+        return "0"
+    return key
 
 
 def is_yes_no(names: Sequence[str]) -> bool:
-    keys = [truth_key(name) for name in names[:3]]
+    """Return whether these distinct values are at most one yes and one no."""
+    keys = [truth_key(name) for name in names[:3]]  # a third is enough to say that they are not
     return len(set(keys)) == len(keys) and set(keys) <= {"0", "1"}
 
 
 def matching_value(wanted: str, values: Sequence[str]) -> str | None:
-    if (place := matching_places([wanted], values)[0]) >= 0:
-        return values[place]
-    alike = [value for value in values if truth_key(value) == truth_key(wanted)]
-    return alike[0] if len(alike) == 1 else None
+    """Return the one of the `values` that the user means by `wanted`, or None.
+
+    They are matched by spelling or, failing that, with yes, true and 1 counted as one value.
+    """
+    index = matching_places([wanted], values)[0]
+    if index >= 0:
+        return values[index]
+    synonyms = [value for value in values if truth_key(value) == truth_key(wanted)]
+    return synonyms[0] if len(synonyms) == 1 else None
 
 
 def find_value(wanted: str, values: Sequence[str], column: str) -> str:
-    """The column's own spelling of a value."""
-    if (found := matching_value(wanted, values)) is not None:
-        return found
+    """Return the column's own spelling of a value, or refuse one that is not among its `values`."""
+    match = matching_value(wanted, values)
+    if match is not None:
+        return match
     if not len(values):
         raise empty_column(column)
-    raise InputError(
-        f"Column {quoted(column)} has no value {quoted(wanted)}. Choose from "
-        f"{listed(values, most=12)}."
+    message = Text(
+        "Column {column} has no value {wanted}. Choose from {values}.",
+        column=Column(column),
+        wanted=Cell(wanted),
+        values=listed(Cell, values, most=12),
     )
+    raise InputError(message)
 
 
 def empty_column(column: str) -> InputError:
-    return InputError(
-        f"Column {quoted(column)} is empty. Choose another, or fill it in. If it holds formulas, "
-        "open the workbook and save it again, so that their values are stored."
+    """Return the error for a column that has a role and no values."""
+    message = Text(
+        "Column {column} is empty. Choose another, or fill it in. If it holds formulas, open the "
+        "workbook and save it again, so that their values are stored.",
+        column=Column(column),
     )
+    return InputError(message)
 
 
 def label_values(values: pd.Series) -> list[str]:
-    """The values that a label takes. Beside two others, “NA” or a dash is a missing label."""
+    """Return a label's distinct values, or refuse a column that has too few or too many.
+
+    Beside two other values, NA or a dash is a missing label, and is not returned.
+    """
     names = values_in(values)
-    column = quoted(values.name)
+    column = Column(str(values.name))
     if len(names) > MAX_LABEL_VALUES:
-        raise InputError(
-            f"Column {column} has {len(names):,} values, too many for a label. Choose a column "
-            "of outcomes, such as yes and no, or cut a number with a positive value like >=70.",
-            "positive",
+        message = Text(
+            "Column {column} has {count} values, too many for a label. Choose a column of "
+            "outcomes, such as yes and no, or cut a number with a positive value like >=70.",
+            column=column,
+            count=len(names),
         )
+        raise InputError(message, "positive")
     if len(names) > 2:
         names = [name for name in names if value_key(name) not in _NO_LABEL]
-    if len(names) < 2:
-        found = f"only the value {listed(names)}" if names else "no values"
-        raise InputError(
-            f"The label {column} has {found}, so there is nothing to tell apart. Choose a "
-            "column with two outcomes, or add rows with the other one."
+    if len(names) >= 2:
+        return names
+    if names:
+        template = (
+            "The label {column} has only the value {values}, so there is nothing to tell apart. "
+            "Choose a column with two outcomes, or add rows with the other one."
         )
-    return names
+    else:
+        template = (
+            "The label {column} has no values, so there is nothing to tell apart. Choose a column "
+            "with two outcomes, or fill it in."
+        )
+    raise InputError(Text(template, column=column, values=listed(Cell, names)))
 
 
 def read_labels(
     values: pd.Series, positive: Sequence[str], favourable: str | None
 ) -> tuple[Outcome, Ints, list[Notice]]:
+    """Return the label's two sides, each row's `POSITIVE`, `NEGATIVE` or `UNKNOWN`, and notices.
+
+    `positive` has the positive values as the user typed them, or one cut such as ">=70".
+    """
     column = str(values.name)
-    if cut := LabelCut.stated(values, positive):
-        values, positive, favourable = cut.sides(values), [cut.names[1]], cut.side_of(favourable)
+    cut = LabelCut.stated(values, positive)
+    if cut:
+        values = cut.sides(values)
+        positive = [cut.names[POSITIVE]]
+        favourable = cut.side_of(favourable)
     names = label_values(values)
-    chosen = {find_value(value, names, column) for value in positive}
-    outcome = Outcome.of(column, names, chosen, favourable)
+    positive_as_spelt = {find_value(value, names, column) for value in positive}
+    outcome = Outcome.of(column, names, positive_as_spelt, favourable)
+
     categories = as_categories(values)
     sides = dict.fromkeys(outcome.positive, POSITIVE) | dict.fromkeys(outcome.negative, NEGATIVE)
-    by_code = [*(sides.get(name, UNKNOWN) for name in categories.categories), UNKNOWN]
-    labels = np.array(by_code, dtype=np.int8)[categories.codes]
+    side_by_code = [sides.get(name, UNKNOWN) for name in categories.categories]
+    side_by_code.append(UNKNOWN)  # a missing value has the code −1
+    labels = np.array(side_by_code, dtype=np.int8)[categories.codes]
 
     notices = []
     if len(names) > 2:
-        message = (
-            f"The label {quoted(column)} has {len(names)} values: {listed(outcome.positive)} "
-            f"count as positive, and {listed(outcome.negative)} as negative."
-        )
-        notices.append(Notice("label_sides", message))
-    if unknown := int((labels == UNKNOWN).sum()):
-        message = (
-            f"The label {quoted(column)} is empty or “NA” in {counted(unknown, 'row')}. Such rows "
-            "count in the favourable rates and the parity constraint, but not in accuracy or "
-            "the error rates."
-        )
-        notices.append(Notice("unlabelled_rows", message))
+        notices.append(_sides_notice(outcome))
+    unlabelled = int((labels == UNKNOWN).sum())
+    if unlabelled:
+        notices.append(_unlabelled_notice(column, unlabelled))
     return outcome, labels, notices
 
 
+def _sides_notice(outcome: Outcome) -> Notice:
+    message = Text(
+        "The label {column} has {count} values. Counted as positive: {positive}. Counted as "
+        "negative: {negative}.",
+        column=Column(outcome.column),
+        count=len(outcome.positive) + len(outcome.negative),
+        positive=listed(Cell, outcome.positive),
+        negative=listed(Cell, outcome.negative),
+    )
+    return Notice("label_sides", message)
+
+
+def _unlabelled_notice(column: str, rows: int) -> Notice:
+    message = Text(
+        "The label {column} is empty or NA in {rows}. Such rows count in the selection rates and "
+        "the parity constraint, but not in accuracy or the error rates.",
+        column=Column(column),
+        rows=counted(rows, "row"),
+    )
+    return Notice("unlabelled_rows", message)
+
+
 def check_same_labels(first: pd.Series, later: pd.Series) -> None:
-    """A value that only a second file has would otherwise count as negative."""
+    """Refuse a value that only a `later` file has, where the `first` file's label is binary.
+
+    It would otherwise count as negative, though it may be another spelling of the positive value.
+    """
     known = set(first.dropna().unique())
-    strange = [
-        v for v in later.dropna().unique() if v not in known and value_key(str(v)) not in _NO_LABEL
-    ]
-    if strange and len(known) == 2:
-        raise InputError(
-            f"The label {quoted(first.name)} is {listed(sorted(known))} in the first file, but "
-            f"another has {listed(strange)}. Use the same values in both."
+    unseen = [value for value in later.dropna().unique() if value not in known]
+    unseen = [value for value in unseen if value_key(str(value)) not in _NO_LABEL]
+    if unseen and len(known) == 2:
+        message = Text(
+            "The label {column} has {known} in the first file, but another has {unseen}. Use the "
+            "same values in both.",
+            column=Column(str(first.name)),
+            known=listed(Cell, sorted(known)),
+            unseen=listed(Cell, unseen),
         )
+        raise InputError(message)

@@ -1,4 +1,8 @@
-"""Columns that no model should learn from: identifiers, names, and those that tell all."""
+"""Find columns that no model should be trained on: identifiers, names, and leaks of the answer.
+
+Identifiers and names are found by heuristics on the heading and the values. A leak is measured by
+the AUC of one column alone, with two-fold target encoding.
+"""
 
 import re
 from collections.abc import Iterable
@@ -10,13 +14,20 @@ from fairshift.arrays import Floats, Ints, Mask
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import name_key, name_words
 from fairshift.reading.table import Table, as_numbers
+from fairshift.text import Text
 from fairshift.vocabulary import plain, words
 
 GIVES_AWAY = 0.98  # the AUC at which one column alone all but settles the answer
-_LEAST_ROWS = 20
-_MANY_IDS = 99
+_LEAST_ROWS = 20  # fewer are too little evidence, of an identifier or of an AUC
+_MOST_ROWS_FOR_AUC = 20_000  # a longer table is sampled, for speed
+_RANK_BINS = 20  # for a number, so that an effect that is not monotonic shows too
+
+# Identifiers.
+_MANY_IDS = 99  # distinct values that suffice under an id's heading, however long the table
+_MOST_ROWS_AN_ID = 20  # on average, in a shorter table; an id repeats if a person has many rows
+_NEARLY_UNIQUE = 0.95  # distinct values for each row, which leaves room for a few duplicates
+_EVENLY_SPACED = 0.9  # of the steps between sorted values, which leaves room for deleted rows
 _ID_DIGITS = 7  # few amounts are so long, and yet all of one length and never alike
-_ENOUGH_ROWS = 20_000
 _NAMED_AS_ID = re.compile(
     r"(^|[\W_])(?i:id|uuid|key)[\W_\d]*$|^(?i:id|uuid)[\W_]|[a-z](Id|ID)$|(?i:id[\W_]n(o|r|um))"
 )
@@ -25,142 +36,209 @@ _NAMED_AS_HOLDER = re.compile(
     r"(person|applicant|application|customer|client|patient|employee|student|member|user|"
     r"candidate|account|case|loan|record|subject|respondent)(id|no|nr|num|number|ref)?"
 )
-_CONTACTS = frozenset(
+
+# Names and addresses.
+_CONTACT_WORDS = frozenset(
     {"name", "email", "mail", "phone", "mobile", "address", "ssn", "passport", "iban"}
 )
-_WHOSE = frozenset(
+_OWNER_WORDS = frozenset(  # which may stand beside those, as in customer_email
     {"applicant", "candidate", "customer", "client", "patient", "employee", "student", "member"}
     | {"person", "user", "manager", "contact", "home", "street", "work", "e", "number", "no"}
 )
+_NAMED_AS_NAME = re.compile("(first|last|sur|given|family|full|fore)name")
 _LEAST_STAFF = 4  # with fewer values, such a column may be a yes or a no
-_GIVEN_SHARE = 0.25  # of the values, since no list has most of the world's given names
-_ENOUGH_NAMES = 200
+_LEAST_NAMES = 10  # a column with fewer values is taken for a category, whatever its heading
+_LEAST_CONTACTS = 50  # distinct values, where most rows repeat one
+_GIVEN_NAME_SHARE = 0.25  # of the values, since no list has most of the world's given names
+# The distinct values that are looked at, and looked up among given names, for speed.
+_MOST_VALUES = 1000
+_MOST_LOOKED_UP = 200
+_PROSE_SPACES = 6  # a cell with so many is a sentence, and no name
 _INITIAL_OR_TITLE = re.compile(r"[A-Z]\.|(?:Dr|Prof|Mr|Mrs|Ms|Herr|Frau|Mme)\.?")
-_SHORT = 6  # words, beyond which a cell is prose
-_NAME = re.compile(r"(?:[^\W\d_][\w.'’-]*,? ){1,3}[^\W\d_][\w.'’-]*")
+_TWO_TO_FOUR_WORDS = re.compile(r"(?:[^\W\d_][\w.'’-]*,? ){1,3}[^\W\d_][\w.'’-]*")
+
+
+def left_out(table: Table, columns: Iterable[str] | None = None) -> dict[str, Text]:
+    """Return each column of identifiers or names, with a phrase that says which it seems to hold.
+
+    If `columns` are given, only those are looked at.
+    """
+    candidates = table.columns if columns is None else [c for c in columns if c in table.kinds]
+    reasons = {}
+    for column in candidates:
+        values = table.frame[column]
+        kind = table.kinds[column]
+        if names_people(values, kind):
+            reasons[column] = Text("names or addresses")
+        elif is_identifier(values, kind):
+            reasons[column] = Text("an identifier")
+    return reasons
 
 
 def is_named_as_id(column: str) -> bool:
-    ends_in_number = words("numbering").has(plain(column).rpartition(" ")[2])
-    is_holder = _NAMED_AS_HOLDER.fullmatch(name_key(column))
-    return bool(_NAMED_AS_ID.search(column) or ends_in_number or is_holder)
+    """Return whether a heading suggests an identifier, as `id`, `Kunden-Nr` and `patient` do."""
+    last_word = plain(column).rpartition(" ")[2]
+    ends_in_number = words("numbering").has(last_word)
+    names_a_holder = _NAMED_AS_HOLDER.fullmatch(name_key(column))
+    return bool(_NAMED_AS_ID.search(column) or ends_in_number or names_a_holder)
 
 
 def is_identifier(values: pd.Series, kind: Kind) -> bool:
-    """Being sorted is no evidence alone, since a file may be sorted by an amount."""
-    known, name = values.dropna(), str(values.name)
+    """Return whether a column of categories or whole numbers seems to be an identifier.
+
+    It is if it is named as one and has many values. Otherwise nearly all of its values must
+    differ and, if they are numbers, look like serial numbers.
+    """
+    known = values.dropna()
+    heading = str(values.name)
     if len(known) < _LEAST_ROWS or kind in (Kind.TEXT, Kind.DATE):
         return False
     if kind is Kind.NUMBER and (known % 1 != 0).any():
         return False
+
     distinct = known.nunique()
-    is_named = _NAMED_AS_ID.search(name) or (is_named_as_id(name) and not _is_bare(name, kind))
-    if is_named and distinct > max(_LEAST_ROWS, min(len(known) / 20, _MANY_IDS)):
+    may_be_amount = kind is Kind.NUMBER and name_key(heading) in ("loan", "account")
+    is_named = _NAMED_AS_ID.search(heading) or (is_named_as_id(heading) and not may_be_amount)
+    many_values = max(_LEAST_ROWS, min(len(known) / _MOST_ROWS_AN_ID, _MANY_IDS))
+    if is_named and distinct > many_values:
         return True
-    if distinct < 0.95 * len(known):
+    if distinct < _NEARLY_UNIQUE * len(known):
         return False
-    if kind is Kind.CATEGORY or known.max() - known.min() < 2 * len(known):
-        return True
-    shortest, longest = (len(f"{abs(end):.0f}") for end in (known.min(), known.max()))
-    if words("numbering").is_in(name) or shortest == longest >= _ID_DIGITS:
-        return True
-    is_even = known.sort_values().diff().value_counts().max() > 0.9 * len(known)
-    is_sorted = known.is_monotonic_increasing or known.is_monotonic_decreasing
-    return bool(is_even or (is_sorted and _NAMED_AS_NUMBER.search(name)))
+    return kind is Kind.CATEGORY or _are_serial_numbers(known, heading)
 
 
-def _is_bare(name: str, kind: Kind) -> bool:
-    """A number called only “loan” or “account” may be an amount."""
-    return kind is Kind.NUMBER and name_key(name) in ("loan", "account")
+def _are_serial_numbers(numbers: pd.Series, heading: str) -> bool:
+    """Return whether whole numbers that nearly all differ are serial numbers, and no amounts.
+
+    Being sorted is no evidence alone, since a file may be sorted by an amount.
+    """
+    lowest = numbers.min()
+    highest = numbers.max()
+    is_packed = highest - lowest < 2 * len(numbers)
+    if is_packed:
+        return True
+    have_one_long_length = _digits(lowest) == _digits(highest) >= _ID_DIGITS
+    if words("numbering").is_in(heading) or have_one_long_length:
+        return True
+    at_commonest_step = numbers.sort_values().diff().value_counts().max()
+    if at_commonest_step > _EVENLY_SPACED * len(numbers):
+        return True
+    is_sorted = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
+    return bool(is_sorted and _NAMED_AS_NUMBER.search(heading))
+
+
+def _digits(number: float) -> int:
+    return len(f"{abs(number):.0f}")
 
 
 def tells(values: pd.Series, kind: Kind, *answers: Mask) -> float:
-    """How well one column alone tells any of the answers, as an AUC on held-out rows."""
-    rows = np.random.default_rng(0).permutation(len(values))[:_ENOUGH_ROWS]
-    values, best = values.iloc[rows], 0.5
+    """Return the highest AUC with which this column alone predicts any of the binary `answers`.
+
+    Categories, and the quantile bins of a number, are scored by held-out target encoding. A number
+    is also tried as a score itself, in either direction. Text, or too few rows, gives 0.5.
+    """
+    rows = np.random.default_rng(0).permutation(len(values))[:_MOST_ROWS_FOR_AUC]
+    values = values.iloc[rows]
+    best_auc = 0.5
     if len(rows) < _LEAST_ROWS or kind is Kind.TEXT:
-        return best
+        return best_auc
+
     if kind is Kind.CATEGORY:
-        codes, order = pd.factorize(values, use_na_sentinel=False)[0], None
+        percentiles = None
+        codes, _ = pd.factorize(values, use_na_sentinel=False)
     else:
         numbers = as_numbers(values)
-        order = pd.Series(numbers).rank(pct=True).fillna(0.5).to_numpy()
-        codes = np.where(np.isnan(numbers), 0, 1 + (order * 20).astype(int))
-    for answer in (each[rows] for each in answers):
+        percentiles = pd.Series(numbers).rank(pct=True).fillna(0.5).to_numpy()
+        bins = 1 + (percentiles * _RANK_BINS).astype(int)
+        codes = np.where(np.isnan(numbers), 0, bins)  # missing values have a bin of their own
+
+    for answer_of_all in answers:
+        answer = answer_of_all[rows]
         if answer.all() or not answer.any():
             continue
-        best = max(best, _auc(answer, _held_out_rates(codes, answer)))
-        if order is not None:
-            best = max(best, 0.5 + abs(_auc(answer, order) - 0.5))
-    return best
+        best_auc = max(best_auc, _auc(answer, _held_out_rates(codes, answer)))
+        if percentiles is not None:
+            auc_either_way = 0.5 + abs(_auc(answer, percentiles) - 0.5)
+            best_auc = max(best_auc, auc_either_way)
+    return best_auc
 
 
 def _held_out_rates(codes: Ints, answer: Mask) -> Floats:
-    """Each half of the rows is scored by the rates that the other half shows."""
-    scores, halves = np.empty(len(codes)), np.arange(len(codes)) % 2 == 0
-    for learn in (halves, ~halves):
-        size = np.bincount(codes[learn], minlength=codes.max() + 1)
-        hits = np.bincount(codes[learn], answer[learn], minlength=codes.max() + 1)
-        scores[~learn] = ((hits + answer.mean()) / (size + 1))[codes[~learn]]
+    """Return each row's target encoding: its code's mean answer in the other half of the rows.
+
+    Each mean is smoothed towards the overall mean, with the weight of one row.
+    """
+    scores = np.empty(len(codes))
+    is_even_row = np.arange(len(codes)) % 2 == 0
+    for is_training in (is_even_row, ~is_even_row):
+        sizes = np.bincount(codes[is_training], minlength=codes.max() + 1)
+        positives = np.bincount(codes[is_training], answer[is_training], minlength=codes.max() + 1)
+        rates = (positives + answer.mean()) / (sizes + 1)
+        scores[~is_training] = rates[codes[~is_training]]
     return scores
 
 
 def _auc(answer: Mask, scores: Floats) -> float:
-    """Mann and Whitney's U. scikit-learn's checks of its input would take most of the time."""
-    negatives, positives = np.sort(scores[~answer]), np.sort(scores[answer])
-    beaten = np.searchsorted(negatives, positives) + np.searchsorted(negatives, positives, "right")
-    return float(beaten.mean() / 2 / len(negatives))
+    """Return the AUC, as Mann and Whitney's U with ties counted as half.
 
-
-def left_out(table: Table, columns: Iterable[str] | None = None) -> dict[str, str]:
-    """Each such column, among `columns` if they are given, and what it seems to be."""
-    asked = table.columns if columns is None else [c for c in columns if c in table.kinds]
-    found = {column: _seems(table.frame[column], table.kinds[column]) for column in asked}
-    return {column: what for column, what in found.items() if what}
-
-
-def _seems(values: pd.Series, kind: Kind) -> str:
-    if names_people(values, kind):
-        return "names or addresses"
-    return "an identifier" if is_identifier(values, kind) else ""
+    `roc_auc_score` would spend most of its time on checking its input.
+    """
+    negatives = np.sort(scores[~answer])
+    positives = np.sort(scores[answer])
+    below = np.searchsorted(negatives, positives, "left")
+    below_or_tied = np.searchsorted(negatives, positives, "right")
+    return float((below + below_or_tied).mean() / 2 / len(negatives))
 
 
 def names_people(values: pd.Series, kind: Kind) -> bool:
-    """By its heading, by given names, or by a different name in most rows."""
+    """Return whether a column seems to hold people's names or contact details.
+
+    The evidence is its heading, known given names, or a different name in nearly every row.
+    """
     if kind not in (Kind.CATEGORY, Kind.TEXT):
         return False
+    heading = str(values.name)
     known = values.dropna()
-    distinct = pd.Series(known.unique()[:1000]).astype(str)
-    if len(distinct) < 2 or (distinct.str.count(" ") >= _SHORT).mean() > 0.5:
+    distinct = pd.Series(known.unique()[:_MOST_VALUES]).astype(str)
+    if len(distinct) < 2:
         return False
-    if _are_staff(str(values.name), distinct) or _have_given_names(distinct):
-        return True
-    if len(distinct) < 10:
+    is_prose = distinct.str.count(" ") >= _PROSE_SPACES
+    if is_prose.mean() > 0.5:
         return False
-    heading = name_key(str(values.name))
-    if re.search("(first|last|sur|given|family|full|fore)name", heading):
+    if _are_staff(heading, distinct) or _have_given_names(distinct):
         return True
-    share = known.nunique() / len(known)
-    if (said := name_words(str(values.name))) & _CONTACTS:
-        is_theirs = said <= _CONTACTS | _WHOSE  # unlike product_name, or address_state
-        return share > 0.5 or (is_theirs and len(distinct) >= 50)
-    is_name = distinct.str.fullmatch(_NAME) & distinct.str.istitle()
-    return bool(share > 0.9 and is_name.mean() > 0.8)
+    if len(distinct) < _LEAST_NAMES:
+        return False
+    if _NAMED_AS_NAME.search(name_key(heading)):
+        return True
+
+    distinct_share = known.nunique() / len(known)
+    heading_words = name_words(heading)
+    if heading_words & _CONTACT_WORDS:
+        # Unlike product_name, or address_state.
+        is_about_a_person = heading_words <= _CONTACT_WORDS | _OWNER_WORDS
+        return distinct_share > 0.5 or (is_about_a_person and len(distinct) >= _LEAST_CONTACTS)
+    looks_like_name = distinct.str.fullmatch(_TWO_TO_FOUR_WORDS) & distinct.str.istitle()
+    return bool(distinct_share > 0.9 and looks_like_name.mean() > 0.8)
 
 
 def _are_staff(heading: str, distinct: pd.Series) -> bool:
-    """A heading such as “case worker”, over values that are capitalised words."""
-    last = plain(heading).removesuffix(" name").rpartition(" ")[2]
-    is_staff = words("staff").has(last) and len(distinct) >= _LEAST_STAFF
-    return bool(is_staff and distinct.map(str.istitle).mean() > 0.5)
+    """Return whether a heading such as "case worker" stands over mostly capitalised values."""
+    last_word = plain(heading).removesuffix(" name").rpartition(" ")[2]
+    if not words("staff").has(last_word) or len(distinct) < _LEAST_STAFF:
+        return False
+    return bool(distinct.map(str.istitle).mean() > 0.5)
 
 
 def _have_given_names(distinct: pd.Series) -> bool:
-    """Such as “Anna Schmidt”, “Schmidt, Anna”, “A. Schmidt” or “Dr Schmidt”."""
+    """Return whether enough of the values are names that start with a known given name or title."""
+    is_name = distinct.head(_MOST_LOOKED_UP).map(_is_full_name)
+    return bool(is_name.mean() >= _GIVEN_NAME_SHARE)
 
-    def is_name(text: str) -> bool:
-        first = text.rpartition(",")[2].strip().partition(" ")[0]
-        is_given = words("given_names").has(first) or _INITIAL_OR_TITLE.fullmatch(first)
-        return bool(is_given and re.fullmatch(_NAME, text))
 
-    return bool(distinct.head(_ENOUGH_NAMES).map(is_name).mean() >= _GIVEN_SHARE)
+def _is_full_name(text: str) -> bool:
+    """Return whether a text is like "Anna Roth", "Roth, Anna", "A. Roth" or "Dr Roth"."""
+    after_comma = text.rpartition(",")[2].strip()
+    first_word = after_comma.partition(" ")[0]
+    starts_a_name = words("given_names").has(first_word) or _INITIAL_OR_TITLE.fullmatch(first_word)
+    return bool(starts_a_name and _TWO_TO_FOUR_WORDS.fullmatch(text))

@@ -1,4 +1,8 @@
-"""Columns that name a protected trait, by their heading or their values."""
+"""Recognise a protected trait, such as sex or religion, by looking a column up in word lists.
+
+The lists are in `words.toml`. Each trait has words for its `headings`, names of groups that count
+only when they stand `alone` as a heading, and names of groups as `values`.
+"""
 
 import pandas as pd
 
@@ -16,25 +20,35 @@ _FILLERS = frozenset(
 
 
 def trait_of(values: pd.Series, kind: Kind) -> str:
-    """The name of the trait that a column holds, or nothing."""
+    """Return the name of the protected trait that a column holds, or an empty string.
+
+    The heading decides. Failing that, half of the distinct values, and at least two, must name
+    groups of one trait.
+    """
     heading = str(values.name)
     for trait in traits():
         if _heading_names(heading, trait):
             return trait.name
-    if kind is Kind.CATEGORY and len(distinct := values.dropna().unique()) <= MAX_GROUPS:
-        for trait in traits():
-            named = sum(trait.values.is_in(str(each)) for each in distinct)
-            if named >= max(2, len(distinct) / 2):
-                return trait.name
+    if kind is not Kind.CATEGORY:
+        return ""
+    distinct = values.dropna().unique()
+    if len(distinct) > MAX_GROUPS:
+        return ""
+    for trait in traits():
+        group_names = sum(trait.values.is_in(str(value)) for value in distinct)
+        if group_names >= max(2, len(distinct) / 2):
+            return trait.name
     return ""
 
 
 def _heading_names(heading: str, trait: Trait) -> bool:
+    """Return whether a heading names the trait, or only a group of it, as `is_female` does."""
     if trait.headings.is_in(heading):
-        return not (trait.name == "age" and words("things").is_in(heading))
+        is_age_of_a_thing = trait.name == "age" and words("things").is_in(heading)
+        return not is_age_of_a_thing
     if not trait.alone.is_in(heading):
         return False
-    others = plain(heading)
-    for each in traits():
-        others = each.alone.removed_from(others)
-    return all(word in _FILLERS or word.isdigit() for word in others.split())
+    remainder = plain(heading)
+    for any_trait in traits():
+        remainder = any_trait.alone.removed_from(remainder)
+    return all(word in _FILLERS or word.isdigit() for word in remainder.split())
