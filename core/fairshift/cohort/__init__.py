@@ -1,1 +1,1 @@
-"""Tables and roles become the people whom a question is about, and the plan of their folds."""
+"""Turn tables and roles into the people whom a question is about, and split them into folds."""

@@ -1,4 +1,4 @@
-"""What an analysis is given: tables, and everything that the user has set."""
+"""The inputs of an analysis, as frozen data: its tables, and everything that the user has set."""
 
 from dataclasses import dataclass, field, replace
 
@@ -11,13 +11,15 @@ from fairshift.models.model_path import Learner
 from fairshift.notices import InputError
 from fairshift.people.roles import Roles
 from fairshift.reading.table import Table
+from fairshift.text import Text
 
-MAX_SEED = 2**31 - 1
+MAX_SEED = 2**31 - 1  # the largest signed 32-bit integer
+_MAX_NEW_WEIGHT = 1e6
 
 
 @dataclass(frozen=True)
 class Sources:
-    """`test` holds the rows to score, and `new` a new population, where they are files."""
+    """The main table, and any further files: a `test` set to score, and a `new` population."""
 
     table: Table
     test: Table | None = None
@@ -26,22 +28,39 @@ class Sources:
 
 @dataclass(frozen=True)
 class AdaptationSettings:
-    """`None` leaves the method, or the weight of each new row, to be chosen from the data."""
+    """How to adapt a model to a new population. What is None is chosen from the data.
+
+    The `discriminator` tells old rows from new, for importance weights. `new_weight` is the sample
+    weight of each new row.
+    """
 
     method: Method | None = None
     discriminator: Discriminator = Discriminator.LOGISTIC
     new_weight: float | None = None
 
     def __post_init__(self) -> None:
-        if self.new_weight is not None and not 0 < self.new_weight <= 1e6:
-            raise InputError(
-                "The weight of a new row must be above 0, and at most a million.", "new_weight"
-            )
+        if self.new_weight is not None and not 0 < self.new_weight <= _MAX_NEW_WEIGHT:
+            message = Text("The weight of a new row must be above 0, and at most a million.")
+            raise InputError(message, "new_weight")
 
 
 @dataclass(frozen=True)
 class AnalysisSettings:
-    """`per_group` scales each covariance by its group's size; `exact_c` adds a frontier point."""
+    """Everything that the user has set, apart from the tables.
+
+    Attributes
+    ----------
+    per_group
+        Whether each group's covariance is scaled by that group's size.
+    exact_c
+        A covariance threshold to fit, beside those of the frontier's own grid.
+    close_gap
+        Whether the frontier goes on past c = 0, to close the gap that is left in the decisions.
+    operating_point
+        How scores become decisions.
+    directions
+        Monotonicity constraints of the additive model, by column.
+    """
 
     roles: Roles
     seed: int = 0
@@ -56,24 +75,37 @@ class AnalysisSettings:
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
-            raise InputError(f"The seed must lie between 0 and {MAX_SEED:,}.", "seed")
+            message = Text("The seed must lie between 0 and {highest:,}.", highest=MAX_SEED)
+            raise InputError(message, "seed")
         if self.notion not in CONSTRAINTS:
-            raise InputError("No model can be constrained to equal precision.", "notion")
-        if self.exact_c is not None and not 0 <= self.exact_c < float("inf"):
-            raise InputError(f"c must be a number of 0 or more, and {self.exact_c:g} is not.", "c")
-        if self.exact_c is not None and not self.learner.has_c:
-            raise InputError(
-                "Only the additive model and logistic regression have a c. For another model, "
-                "state a target instead.",
-                "min_impact_ratio",
+            raise InputError(Text("No model can be constrained to equal precision."), "notion")
+        if self.exact_c is not None:
+            self._check_c(self.exact_c)
+
+    def _check_c(self, c: float) -> None:
+        if not 0 <= c < float("inf"):
+            message = Text(
+                "The covariance threshold c must be a number of 0 or more, and {c} is not.",
+                c=f"{c:g}",
             )
+            raise InputError(message, "c")
+        if not self.learner.has_c:
+            message = Text(
+                "Only the additive model and logistic regression have a covariance threshold c. "
+                "For another model, state a target instead."
+            )
+            raise InputError(message, "min_impact_ratio")
 
     @property
     def learner(self) -> Learner:
         return learner_for(self.model)
 
     def at_todays_rate(self) -> "AnalysisSettings":
-        """Where there is a process today, its rate is the default. Costs then only price errors."""
+        """Return the settings at the current process's selection rate, if that is the default.
+
+        It is if there is such a process, and the user has set no threshold, rate or number of
+        places. Any costs then only price the errors.
+        """
         if self.roles.today is None or self.operating_point.has_rule:
             return self
         return replace(self, operating_point=replace(self.operating_point, rate="today"))
@@ -82,10 +114,10 @@ class AnalysisSettings:
         return replace(self, adaptation=replace(self.adaptation, method=method))
 
     def before_operating_point(self) -> "AnalysisSettings":
-        """Only what the slow fits depend on, so that they can be reused."""
+        """Return only the settings that the slow fits depend on, so that those can be reused."""
         return replace(self, close_gap=False, operating_point=OperatingPoint())
 
     def without_constraint(self) -> "AnalysisSettings":
-        """Only what unconstrained models depend on."""
+        """Return only the settings that unconstrained models depend on."""
         adaptation = self.with_method(None).adaptation
         return AnalysisSettings(self.roles, self.seed, model=self.model, adaptation=adaptation)

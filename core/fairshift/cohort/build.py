@@ -1,4 +1,8 @@
-"""Tables and roles become a cohort."""
+"""Build a `Cohort` from the user's tables and roles.
+
+`build_cohort` stacks the files, derives columns, filters the rows, and reads the row weights, the
+label and the protected groups. `build_cohort_to_fit` goes on to prepare that for training a model.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +20,7 @@ from fairshift.metrics.counts import People
 from fairshift.metrics.sampling import Sampling
 from fairshift.models.estimators import columns_picked
 from fairshift.models.model_path import Inputs
-from fairshift.notices import InputError, Notice, counted, quoted
+from fairshift.notices import InputError, Notice, counted
 from fairshift.people.counted import check_layout
 from fairshift.people.decisions import is_assumed, outcome_without_label, read_scores
 from fairshift.people.derived import birth_columns, with_derived, with_named_dates
@@ -39,254 +43,383 @@ from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.reading.combining import stack
 from fairshift.reading.spelling import matching_name
 from fairshift.reading.table import Table, as_categories, unread_in
+from fairshift.text import Column, Name, Text
 
 
 def build_cohort(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
+    """Return the people whom the tables describe, with their labels, groups and features.
+
+    Unless it `needs_label`, as it does to train a model, an audited column can do without one.
+    """
     roles = roles.spelt_for(sources.table)
-    test, new = (each and with_named_dates(each, roles) for each in (sources.test, sources.new))
-    sources = Sources(with_named_dates(sources.table, roles), test, new)
-    table, origin = _stacked(sources, roles)
-    refuse_ambiguous(table.ambiguities, roles.deciding)
-    check_layout(table, roles)
-    whole = table = with_derived(table, roles)
-    notices, given = list(table.notices), roles
-    kept = np.ones(len(table), bool)
-    if kept_by := [where for where in roles.keep if where.values]:
-        kept = np.all([where.rows(table) for where in kept_by], axis=0)
-        notices.append(
-            Notice("filtered", f"The filter keeps {kept.sum():,} of {len(whole):,} rows.")
-        )
-    if not np.any(kept & (origin == Origin.MAIN)):
-        raise InputError(
-            "No row is left to learn from: the filter leaves none, or all are marked as new. "
-            "Choose other values."
-        )
-    sampling, rows = _sampling(sources, table, roles, np.flatnonzero(kept), notices)
-    if len(rows) < len(whole):
-        table, origin = whole.where(rows), origin[rows]
-        given = _after_filter(roles, whole, table)
+    sources = _with_dates(sources, roles)
+    stacked, origin = _stacked(sources, roles)
+    refuse_ambiguous(stacked.ambiguities, roles.deciding)
+    check_layout(stacked, roles)
+    unfiltered = with_derived(stacked, roles)
+
+    rows, filter_notices = _filtered_rows(unfiltered, roles, origin)
+    sampling, rows, sampling_notices = _sampling(sources, unfiltered, roles, rows)
+    table = unfiltered
+    filtered_roles = roles
+    if len(rows) < len(unfiltered):
+        table = unfiltered.where(rows)
+        origin = origin[rows]
+        filtered_roles = _roles_after_filter(roles, unfiltered, table)
+
     if roles.label:
-        label = table.frame[roles.label]
-        own_file = origin <= (Origin.NEW if sources.new is None else Origin.MAIN)
-        if not LabelCut.stated(label, given.positive):
-            check_same_labels(label[own_file], label[~own_file])
-        outcome, labels, on_label = read_labels(label, given.positive, given.favourable)
-    elif roles.audited and not needs_label:
-        outcome = outcome_without_label(table.frame[roles.audited.column], roles.audited, roles)
-        labels, on_label = np.full(len(table), UNKNOWN, np.int8), []
-    else:
-        raise InputError(
-            "Choose the label: the column with each person's outcome. Decisions with no "
-            "label can only be audited.",
-            "label",
+        values = table.frame[roles.label]
+        outcome, labels, label_notices = _labels_of_all_files(
+            sources, values, filtered_roles, origin
         )
-    roles = replace(
-        roles, calls=tuple(_placed(call, table, roles, outcome) for call in roles.calls)
-    )
-    own = roles.today if needs_label else roles.audited
-    outcome = replace(outcome.called(roles.calls), is_assumed=is_assumed(roles, outcome, own))
-    if outcome.is_assumed:
-        notices.insert(0, direction_notice(outcome))
+    else:
+        outcome = _outcome_of_decisions(table, roles, needs_label=needs_label)
+        labels = np.full(len(table), UNKNOWN, np.int8)
+        label_notices = []
+    calls = tuple(_resolved_call(call, table, roles, outcome) for call in roles.calls)
+    roles = replace(roles, calls=calls)
+    users_column = roles.today if needs_label else roles.audited
+    outcome = replace(outcome.called(calls), is_assumed=is_assumed(roles, outcome, users_column))
+    direction_notices = [direction_notice(outcome)] if outcome.is_assumed else []
+
     ages = birth_columns(sources.table, roles)
-    attributes, on_groups = read_attributes(table, given, sampling.counts, ages)
-    # A column that another file lacks would tell the files apart, and nothing else.
-    others = [each for each in (sources.new, sources.test) if each is not None]
-    features = [
-        column
-        for column in roles.features(table)
-        if all(matching_name(column, each.columns) for each in others)
-    ]
+    attributes, group_notices = read_attributes(table, filtered_roles, sampling.counts, ages)
     people = People(
         labels,
         attributes,
         outcome.favourable_is_positive,
         sampling,
-        unread=_any_unread(table, [roles.label]),
-        unread_groups=_any_unread(table, roles.protected),
+        unread=_unread_rows(table, [roles.label]),
+        unread_groups=_unread_rows(table, roles.protected),
     )
     cohort = Cohort(
-        roles,
-        table.frame,
-        roles.kinds(table, features),
-        outcome,
-        people,
-        origin,
-        len(whole),
-        (*notices, *on_label, *on_groups),
-        table.native,
-        table.readings,
-        roles.kinds(table, table.columns),
+        roles=roles,
+        frame=table.frame,
+        features=roles.kinds(table, _features_in_every_file(sources, table, roles)),
+        outcome=outcome,
+        people=people,
+        origin=origin,
+        rows_read=len(unfiltered),
+        notices=(
+            *direction_notices,
+            *unfiltered.notices,
+            *filter_notices,
+            *sampling_notices,
+            *label_notices,
+            *group_notices,
+        ),
+        native=table.native,
+        readings=table.readings,
+        kinds=roles.kinds(table, table.columns),
         unread=table.unread,
     )
     return with_repeated_id(cohort)
 
 
-def _any_unread(table: Table, columns: Sequence[str | None]) -> Mask | None:
-    marked = np.any([unread_in(table.unread, each, len(table)) for each in columns], axis=0)
-    return marked if marked.any() else None
+def _with_dates(sources: Sources, roles: Roles) -> Sources:
+    """Return the files, each with dates in the columns whose roles need them."""
+    test = sources.test and with_named_dates(sources.test, roles)
+    new = sources.new and with_named_dates(sources.new, roles)
+    return Sources(with_named_dates(sources.table, roles), test, new)
 
 
-def _placed(call: Call, table: Table, roles: Roles, outcome: Outcome) -> Call:
-    """A value that the label lacks may be the label's cut, or one of the user's own decisions."""
-    own = roles.today or roles.audited
+def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
+    """Return one table of the main, new and test files' rows, and each row's `Origin`."""
+    table = sources.table
+    needed = _columns_needed_in_other_files(table, roles)
+    origin = np.full(len(table), Origin.MAIN, np.int8)
+    if sources.new is not None:
+        if roles.marks_new:
+            message = Text("Give the new population as a file or by a column's values, not both.")
+            raise InputError(message, "new", "new_where")
+        table = stack(table, sources.new, needed)
+        origin = np.append(origin, np.full(len(sources.new), Origin.NEW))
+    elif roles.new_where is not None:
+        is_new = roles.new_where.rows(with_derived(table, roles))
+        origin[is_new] = Origin.NEW
+
+    if sources.test is not None:
+        if np.all(origin == Origin.MAIN):  # only a new population may lack groups or labels
+            one_hot_columns = [column for each in roles.one_hot for column in each.columns]
+            to_score = [*roles.protected, *one_hot_columns, roles.label or ""]
+            needed += [column for column in to_score if column in table.kinds]
+        table = stack(table, sources.test, needed)
+        origin = np.append(origin, np.full(len(sources.test), Origin.TEST))
+    return table, origin
+
+
+def _columns_needed_in_other_files(table: Table, roles: Roles) -> list[str]:
+    """Return the features, the columns that filter rows, and that of the current process."""
+    needed = []
+    for column, kind in roles.kinds(table, roles.features(table)).items():
+        # Another file can do without a protected trait that no model reads.
+        if column in roles.use or not trait_of(table.frame[column], kind):
+            needed.append(column)
+    needed += [where.column for where in roles.keep if where.column in table.kinds]
+    if roles.today:
+        needed.append(roles.today.column)
+    return needed
+
+
+def _features_in_every_file(sources: Sources, table: Table, roles: Roles) -> list[str]:
+    """Return the features that no file lacks. Any other would only tell the files apart."""
+    other_files = [file for file in (sources.new, sources.test) if file is not None]
+    return [
+        column
+        for column in roles.features(table)
+        if all(matching_name(column, file.columns) for file in other_files)
+    ]
+
+
+def _filtered_rows(table: Table, roles: Roles, origin: Ints) -> tuple[Ints, list[Notice]]:
+    """Return the rows that meet all of the user's conditions, with a notice if there are any."""
+    is_kept = np.ones(len(table), bool)
+    notices = []
+    conditions = [where for where in roles.keep if where.values]
+    if conditions:
+        is_kept = np.all([where.rows(table) for where in conditions], axis=0)
+        template = "The filter keeps {kept} of {total} rows."
+        notices.append(Notice("filtered", Text(template, kept=is_kept.sum(), total=len(table))))
+    if not np.any(is_kept & (origin == Origin.MAIN)):
+        message = Text(
+            "No row is left to train on: the filter leaves none, or all are marked as new. Choose "
+            "other values."
+        )
+        raise InputError(message)
+    return np.flatnonzero(is_kept), notices
+
+
+def _roles_after_filter(roles: Roles, unfiltered: Table, filtered: Table) -> Roles:
+    """Return the roles without the values that only the rows which were filtered out have.
+
+    To name such a value is no mistake. To name one that the table never had is, so the roles are
+    then returned unchanged, to be refused when they are read.
+    """
+    named_values = attrgetter("positive", "merges", "not_stated")
+    if named_values(roles.among_values_of(unfiltered)) != named_values(roles):
+        return roles
+    narrowed = replace(roles.among_values_of(filtered), references=roles.references)
+    if not (roles.label and roles.favourable):
+        return narrowed
+    # The favourable value may be gone too, so its side is named by a value that is left.
+    before, _, _ = read_labels(unfiltered.frame[roles.label], roles.positive, roles.favourable)
+    after, _, _ = read_labels(filtered.frame[roles.label], narrowed.positive, None)
+    favourable = None if before.favourable_is_positive else after.negative[0]
+    return replace(narrowed, favourable=favourable)
+
+
+def _sampling(
+    sources: Sources, table: Table, roles: Roles, rows: Ints
+) -> tuple[Sampling, Ints, list[Notice]]:
+    """Return the counts, survey weights and person ids of these rows; the rows kept; and notices.
+
+    Rows whose count or weight is 0 are dropped. Weights are scaled to a mean of 1.
+    """
+    notices = []
+    counts = None
+    weights = None
+    if roles.count:
+        counts = _row_amounts(sources, table, roles.count, "count", rows).astype(np.int64)
+        notices += _lacking_column_notices(sources, roles.count)
+    if roles.weight:
+        weights = _row_amounts(sources, table, roles.weight, "weight", rows)
+        notices += _lacking_column_notices(sources, roles.weight)
+    if not (roles.count or roles.weight):
+        notices += _unnamed_count_warnings(table, roles)
+    person_ids = _person_ids(table.frame[roles.person].iloc[rows]) if roles.person else None
+    sampling = Sampling(counts, weights, person_ids)
+
+    if sampling.masses is not None and not sampling.masses.all():
+        kept = np.flatnonzero(sampling.masses)
+        dropped = counted(len(rows) - len(kept), "row")
+        message = Text("Left out {rows} with a count or weight of 0.", rows=dropped)
+        notices.append(Notice("rows_skipped", message))
+        sampling = sampling.take(kept)
+        rows = rows[kept]
+    if sampling.weights is not None:
+        relative = sampling.weights / np.average(sampling.weights, weights=sampling.counts)
+        are_all_equal = not np.ptp(sampling.weights)
+        sampling = replace(sampling, weights=None if are_all_equal else relative)
+    return sampling, rows, notices
+
+
+def _row_amounts(sources: Sources, table: Table, column: str, setting: str, rows: Ints) -> Floats:
+    """Return the count or the weight, as `setting` says, of these rows of the stacked table.
+
+    Rows from a file that lacks the column get a count of 1, or the other rows' mean weight.
+    """
+    lacks_column = np.zeros(len(table), bool)
+    start = len(sources.table)
+    for file in filter(None, (sources.new, sources.test)):
+        if matching_name(column, file.columns) is None:
+            lacks_column[start : start + len(file)] = True
+        start += len(file)
+
+    is_given = ~lacks_column[rows]
+    amounts = np.ones(len(rows))
+    amounts[is_given] = read_amounts(table.frame[column].iloc[rows[is_given]], setting)
+    if setting == "weight":
+        amounts[~is_given] = amounts[is_given].mean()
+    return amounts
+
+
+def _lacking_column_notices(sources: Sources, column: str) -> list[Notice]:
+    """Return a notice for each further file that lacks this column of counts or weights."""
+    notices = []
+    for file in filter(None, (sources.new, sources.test)):
+        if matching_name(column, file.columns) is None:
+            message = Text(
+                "The file {file} has no column {column}, so its rows all count equally.",
+                file=Name(file.name),
+                column=Column(column),
+            )
+            notices.append(Notice("no_row_weights", message))
+    return notices
+
+
+def _unnamed_count_warnings(table: Table, roles: Roles) -> list[Notice]:
+    """Return a warning if a column with no role seems to count people."""
+    column = likely_count(table, [*roles.features(table), *roles.ignore])
+    if not column:
+        return []
+    message = Text(
+        "Column {column} looks like a count of people, but each row is taken for one person. If "
+        "it is a count, say so, or every figure is wrong.",
+        column=Column(column),
+    )
+    return [Notice("looks_like_counts", message, warning=True, settings=("count",))]
+
+
+def _person_ids(names: pd.Series) -> Ints | None:
+    """Return an id for each row's person, or None if nobody has two rows.
+
+    A row that names nobody is a person of its own.
+    """
+    codes, distinct = pd.factorize(names)
+    is_named = codes >= 0
+    if len(distinct) == np.sum(is_named):
+        return None
+    unused_ids = np.arange(len(names)) + len(names)
+    return np.where(is_named, codes, unused_ids)
+
+
+def _labels_of_all_files(
+    sources: Sources, values: pd.Series, roles: Roles, origin: Ints
+) -> tuple[Outcome, Ints, list[Notice]]:
+    """Return `read_labels` of the stacked label column, having checked that the files agree."""
+    if not LabelCut.stated(values, roles.positive):
+        # A new population is in the first file, unless it has a file of its own.
+        last_in_first_file = Origin.NEW if sources.new is None else Origin.MAIN
+        is_in_first_file = origin <= last_in_first_file
+        check_same_labels(values[is_in_first_file], values[~is_in_first_file])
+    return read_labels(values, roles.positive, roles.favourable)
+
+
+def _outcome_of_decisions(table: Table, roles: Roles, *, needs_label: bool) -> Outcome:
+    """Return the two sides of the audited column, for want of a label, or refuse to go on."""
+    if roles.audited and not needs_label:
+        return outcome_without_label(table.frame[roles.audited.column], roles.audited, roles)
+    message = Text(
+        "Choose the label: the column with each person's outcome. Decisions with no label can "
+        "only be audited."
+    )
+    raise InputError(message, "label")
+
+
+def _resolved_call(call: Call, table: Table, roles: Roles, outcome: Outcome) -> Call:
+    """Return a display name, attached to what it is for if it names no column or label value.
+
+    It may be for the label's cut, such as ">=70", or for one of the user's own decisions.
+    """
     if call.column or matching_value(call.value, (*outcome.positive, *outcome.negative)):
         return call
     if call.value in roles.positive:
         return replace(call, value=outcome.positive[0])
-    if own and not own.is_score:
-        decisions = list(as_categories(table.frame[own.column]).categories)
-        return replace(call, column=own.column) if matching_value(call.value, decisions) else call
+    users_column = roles.today or roles.audited
+    if users_column and not users_column.is_score:
+        decisions = list(as_categories(table.frame[users_column.column]).categories)
+        if matching_value(call.value, decisions):
+            return replace(call, column=users_column.column)
     return call
 
 
+def _unread_rows(table: Table, columns: Sequence[str | None]) -> Mask | None:
+    """Return which rows have a cell in these columns that could not be read; None if none has."""
+    is_unread = np.any([unread_in(table.unread, column, len(table)) for column in columns], axis=0)
+    return is_unread if is_unread.any() else None
+
+
 def build_cohort_to_fit(sources: Sources, settings: AnalysisSettings) -> Cohort:
-    cohort = _with_todays_process(_for_models(sources, settings))
-    new = cohort.rows_from(Origin.NEW)
-    has_groups = len(new) and all(
-        each.known_groups() > 1 for each in cohort.people.take(new).attributes
+    """Return a cohort that is ready for training a model.
+
+    Each person's rows are tied together, counts are expanded into rows, the current process is
+    read, the main groups are settled, and the features are screened.
+    """
+    cohort = build_cohort(sources, settings.roles)
+    cohort = with_person_column(cohort)
+    cohort = with_copies_together(cohort)
+    cohort = cohort.expanded(settings.seed)
+    cohort = _with_current_process(cohort)
+    cohort = _with_main_groups(cohort)
+    return _with_screening(cohort, sources.table, settings)
+
+
+def _with_current_process(cohort: Cohort) -> Cohort:
+    """Return the cohort with the current process's decisions, less the rows that lack one."""
+    role = cohort.roles.today
+    if role is None:
+        return cohort
+    scores = read_scores(cohort.frame[role.column], role, cohort.outcome)
+    is_undecided = np.isnan(scores)
+    undecided = None
+    warnings = []
+    if is_undecided.any():
+        origins_left = np.unique(cohort.origin[~is_undecided])
+        if len(origins_left) < len(np.unique(cohort.origin)):
+            message = Text(
+                "The current process, {column}, is empty in a whole population or file. Fill it "
+                "in.",
+                column=Column(role.column),
+            )
+            raise InputError(message, "today")
+        undecided = cohort.take(np.flatnonzero(is_undecided))
+        cohort = cohort.take(np.flatnonzero(~is_undecided))
+        scores = scores[~is_undecided]
+        message = Text(
+            "Left out {rows} with nothing in {column}, so that the current process and our models "
+            "are compared on the same people.",
+            rows=counted(len(undecided), "row"),
+            column=Column(role.column),
+        )
+        warnings.append(Notice("no_decision", message, warning=True))
+
+    target_rows = cohort.rows_from(Origin.NEW if cohort.has_new else Origin.MAIN)
+    process = TodaysProcess.of(role, scores, cohort.people, target_rows, cohort.outcome)
+    notices = (*process.notices, *warnings, *cohort.notices)
+    return replace(cohort, today=process, undecided=undecided, notices=notices)
+
+
+def _with_main_groups(cohort: Cohort) -> Cohort:
+    """Return the cohort with its main groups settled, by their sizes in the target and test rows.
+
+    The target is the new population, if that has two groups of every attribute to compare.
+    """
+    new_rows = cohort.rows_from(Origin.NEW)
+    new_rows_have_groups = len(new_rows) > 0 and all(
+        attribute.known_groups() > 1 for attribute in cohort.people.take(new_rows).attributes
     )
-    served = new if has_groups else cohort.rows_from(Origin.MAIN)
-    people = cohort.people.with_main_groups(served, cohort.rows_from(Origin.TEST))
-    return _screened(replace(cohort, people=people), sources.table, settings)
+    target_rows = new_rows if new_rows_have_groups else cohort.rows_from(Origin.MAIN)
+    people = cohort.people.with_main_groups(target_rows, cohort.rows_from(Origin.TEST))
+    return replace(cohort, people=people)
 
 
-def _for_models(sources: Sources, settings: AnalysisSettings) -> Cohort:
-    cohort = with_person_column(build_cohort(sources, settings.roles))
-    return with_copies_together(cohort).expanded(settings.seed)
-
-
-def _screened(cohort: Cohort, table: Table, settings: AnalysisSettings) -> Cohort:
+def _with_screening(cohort: Cohort, table: Table, settings: AnalysisSettings) -> Cohort:
+    """Return the cohort with protected traits and strong proxies kept from the model."""
     if Inputs.FEATURES not in settings.learner.reads:
         return cohort
     roles = cohort.roles
-    protected = [each for each in cohort.people.attributes if each.name in roles.protected]
-    needed = columns_picked(settings.model, list(cohort.features))
-    screening = screened(cohort.frame, cohort.features, protected, roles.use, needed)
-    ignored = (column for column, role in roles.by_column.items() if role == "ignored")
-    notices = screening.notices(left_out(table, ignored))
+    uncrossed = [each for each in cohort.people.attributes if each.name in roles.protected]
+    needed_by_pipeline = columns_picked(settings.model, list(cohort.features))
+    screening = screened(cohort.frame, cohort.features, uncrossed, roles.use, needed_by_pipeline)
+    notices = screening.notices(also_left_out=left_out(table, roles.only_ignored))
     return replace(cohort, screening=screening, notices=(*cohort.notices, *notices))
-
-
-def _with_todays_process(cohort: Cohort) -> Cohort:
-    if (today := cohort.roles.today) is None:
-        return cohort
-    name = quoted(today.column)
-    ranks, notices = read_scores(cohort.frame[today.column], today, cohort.outcome), []
-    undecided = None
-    if (gaps := np.isnan(ranks)).any():
-        if len(np.unique(cohort.origin[~gaps])) < len(np.unique(cohort.origin)):
-            raise InputError(
-                f"Today's process, {name}, is empty in a whole population or file. Fill it in.",
-                "today",
-            )
-        undecided = cohort.take(np.flatnonzero(gaps))
-        cohort, ranks = cohort.take(np.flatnonzero(~gaps)), ranks[~gaps]
-        message = (
-            f"Left out {counted(int(gaps.sum()), 'row')} with nothing in {name}, so that today's "
-            "process and our models are compared on the same people."
-        )
-        notices.append(Notice("no_decision", message, warning=True))
-    served = cohort.rows_from(Origin.NEW if cohort.has_new else Origin.MAIN)
-    process = TodaysProcess.of(today, ranks, cohort.people, served, cohort.outcome)
-    notices = [*process.notices, *notices, *cohort.notices]
-    return replace(cohort, today=process, undecided=undecided, notices=tuple(notices))
-
-
-def _sampling(
-    sources: Sources, table: Table, roles: Roles, rows: Ints, notices: list[Notice]
-) -> tuple[Sampling, Ints]:
-    """What these rows stand for, and those of them that stand for anyone."""
-    counts, weights = (
-        _amounts(sources, table, column, setting, rows, notices) if column else None
-        for column, setting in ((roles.count, "count"), (roles.weight, "weight"))
-    )
-    unused = [*roles.features(table), *roles.ignore]
-    if not (roles.count or roles.weight) and (column := likely_count(table, unused)):
-        message = (
-            f"{quoted(column)} looks like a count of people, but each row is taken for one person. "
-            "If it is a count, say so, or every figure is wrong."
-        )
-        notices.append(Notice("looks_like_counts", message, warning=True, settings=("count",)))
-    sampling = Sampling(
-        None if counts is None else counts.astype(np.int64),
-        weights,
-        _person_ids(table.frame[roles.person].iloc[rows]) if roles.person else None,
-    )
-    if sampling.masses is not None and not sampling.masses.all():
-        somebody = np.flatnonzero(sampling.masses)
-        message = f"Left out {counted(len(rows) - len(somebody), 'row')} that count for nobody."
-        notices.append(Notice("rows_skipped", message))
-        sampling, rows = sampling.take(somebody), rows[somebody]
-    if (weights := sampling.weights) is not None:
-        relative = weights / np.average(weights, weights=sampling.counts)
-        sampling = replace(sampling, weights=relative if np.ptp(weights) else None)
-    return sampling, rows
-
-
-def _amounts(
-    sources: Sources, table: Table, column: str, setting: str, rows: Ints, notices: list[Notice]
-) -> Floats:
-    values, lacking = table.frame[column], np.zeros(len(table), bool)
-    start = len(sources.table)
-    for other in filter(None, (sources.new, sources.test)):
-        if matching_name(column, other.columns) is None:
-            lacking[start : start + len(other)] = True
-            message = f"{quoted(other.name)} has no {quoted(column)}, so its rows count alike."
-            notices.append(Notice("no_row_weights", message))
-        start += len(other)
-    given = ~lacking[rows]
-    amounts = np.ones(len(rows))
-    amounts[given] = read_amounts(values.iloc[rows[given]], setting)
-    if setting == "weight":
-        amounts[~given] = amounts[given].mean()
-    return amounts
-
-
-def _person_ids(names: pd.Series) -> Ints | None:
-    """A row that names nobody is a person of its own. None if nobody has two rows."""
-    named, people = pd.factorize(names)
-    if len(people) == np.sum(named >= 0):
-        return None
-    return np.where(named < 0, np.arange(len(names)) + len(names), named)
-
-
-def _after_filter(roles: Roles, whole: Table, kept: Table) -> Roles:
-    """A value that the filter removed is no mistake. One that the table never had still is."""
-    known = roles.among_values_of(whole)
-    named = attrgetter("positive", "merges", "not_stated")
-    if named(known) != named(roles):
-        return roles
-    narrowed = replace(roles.among_values_of(kept), references=roles.references)
-    if not (roles.label and roles.favourable):
-        return narrowed
-    before = read_labels(whole.frame[roles.label], roles.positive, roles.favourable)[0]
-    left = read_labels(kept.frame[roles.label], narrowed.positive, None)[0]
-    return replace(narrowed, favourable=None if before.favourable_is_positive else left.negative[0])
-
-
-def _stacked(sources: Sources, roles: Roles) -> tuple[Table, Ints]:
-    table = sources.table
-    # Another file can do without a trait, which no model reads.
-    features = roles.kinds(table, roles.features(table)).items()
-    needed = [c for c, kind in features if c in roles.use or not trait_of(table.frame[c], kind)]
-    needed += [where.column for where in roles.keep if where.column in table.kinds]
-    needed += [roles.today.column] if roles.today else []
-    origin = np.full(len(table), Origin.MAIN, np.int8)
-    if sources.new is not None:
-        if roles.marks_new:
-            raise InputError(
-                "Give the new population as a file or by a column's values, not both.",
-                "new",
-                "new_where",
-            )
-        table = stack(table, sources.new, needed)
-        origin = np.append(origin, np.full(len(sources.new), Origin.NEW))
-    elif roles.new_where is not None:
-        origin[roles.new_where.rows(with_derived(table, roles))] = Origin.NEW
-    if sources.test is not None:
-        if not origin.any():
-            scored_by = [*roles.protected, *(c for each in roles.one_hot for c in each.columns)]
-            needed += [c for c in (*scored_by, roles.label or "") if c in table.kinds]
-        table = stack(table, sources.test, needed)
-        origin = np.append(origin, np.full(len(sources.test), Origin.TEST))
-    return table, origin

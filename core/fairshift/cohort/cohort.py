@@ -1,4 +1,4 @@
-"""The people whom every question is about."""
+"""The `Cohort`: the rows that a question is about, with their labels, groups and features."""
 
 import math
 from collections.abc import Mapping
@@ -19,20 +19,26 @@ from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.operating import OperatingPoint, OwnScores
 from fairshift.models.model_path import Inputs, Learner
 from fairshift.models.training import Features, Sample, TodaysCut, Training, spread_positions
-from fairshift.notices import InputError, Notice, quoted
+from fairshift.notices import InputError, Notice
 from fairshift.people.decisions import looks_upside_down, upside_down_caution
 from fairshift.people.encoding import Encoder
 from fairshift.people.labels import NEGATIVE, POSITIVE, Outcome
 from fairshift.people.roles import Roles, Today
 from fairshift.reading.columns import Kind, Reading
 from fairshift.reading.table import unread_in
+from fairshift.text import Column, Name, Text
 
 _UNSCREENED = Screening()
+_RATE_TOLERANCE = 0.005  # a selection rate that misses its aim by less rounds to about the same
 
 
 @dataclass(frozen=True, eq=False)
 class TodaysProcess:
-    """`decisions` cover every row of a cohort. `rate` is the share of people whom they favour."""
+    """The user's current process, as decisions.
+
+    `decisions` says whether each row of a cohort is decided positive. `rate` is the selection rate
+    in the target population.
+    """
 
     role: Today
     decisions: Mask
@@ -44,43 +50,58 @@ class TodaysProcess:
     def of(
         cls, role: Today, ranks: Floats, people: People, served: Ints, outcome: Outcome
     ) -> "TodaysProcess":
-        """A rate is set on, or read from, the `served` rows. No scored row's label has a say."""
-        name, notices = quoted(role.column), []
+        """Return the process whose scores are `ranks`, in which higher is more positive.
+
+        `served` are the rows of the target population. A selection rate is set on those, or read
+        from them, so that the labels of a test file have no say.
+        """
+        column = Column(role.column)
         if not role.is_complete:
-            raise InputError(
-                f"{name} holds scores. Say at which threshold, or at which rate, they become "
-                "today's decisions.",
-                "today_threshold",
-                "rate",
+            message = Text(
+                "The current process, {column}, holds scores. Say at which threshold, or at which "
+                "selection rate, they become decisions.",
+                column=column,
             )
-        own = OwnScores(ranks[served], people.take(served), role.sign)
+            raise InputError(message, "today_threshold", "rate")
+
+        served_scores = OwnScores(ranks[served], people.take(served), role.sign)
         point = OperatingPoint.of_today(role) if role.is_score else OperatingPoint()
-        cutoff = point.cutoff(own.people, len(served))
-        threshold = own.threshold(cutoff)
+        cutoff = point.cutoff(served_scores.people, len(served))
+        threshold = served_scores.threshold(cutoff)
         decisions = OwnScores(ranks, people, role.sign).decisions(threshold)
-        rate = own.people.share(decisions[served] == people.favourable_is_positive)
+        is_selected = decisions[served] == people.favourable_is_positive
+        rate = served_scores.people.share(is_selected)
         if not 0 < rate < 1:
-            raise InputError(
-                f"Today's process, {name}, gives everyone one decision. Check its threshold, or "
-                "which decision people want.",
-                "today_threshold" if role.is_score else "favoured",
+            message = Text(
+                "The current process, {column}, gives everyone the same decision. Check its "
+                "threshold, or which decision people want.",
+                column=column,
             )
-        if point.holds_rate and abs(rate - cutoff.value) > 0.005:
-            notices.append(rate_missed(rate, cutoff.value, f"The scores in {name} are tied there."))
+            raise InputError(message, "today_threshold" if role.is_score else "favoured")
+
+        notices = []
+        if point.holds_rate and abs(rate - cutoff.value) > _RATE_TOLERANCE:
+            cause = Text("The scores in {column} are tied there.", column=column)
+            notices.append(rate_missed(rate, cutoff.value, cause))
         if looks_upside_down(ranks, people.labels):
             notices.append(upside_down_caution(role, outcome))
-        message = (
-            f"If the model behind {name} was fitted on these very rows, it looks better here than "
-            "it is, and no alternative will match it."
+        message = Text(
+            "If the model behind {column} was trained on these same rows, it looks better here "
+            "than it is, and no alternative will match it.",
+            column=column,
         )
-        return cls(role, decisions, threshold, rate, (*notices, Notice("today_fitted", message)))
+        notices.append(Notice("today_fitted", message))
+        return cls(role, decisions, threshold, rate, tuple(notices))
 
     @property
     def cut(self) -> TodaysCut:
+        """Its decision rule, for a model that adjusts its scores."""
         return TodaysCut(self.role.column, self.role.sign, self.threshold, self.rate)
 
 
 class Origin(IntEnum):
+    """Where a row comes from: the main table, a new population, or a test file."""
+
     MAIN = 0
     NEW = 1
     TEST = 2
@@ -95,13 +116,33 @@ class RowCounts:
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """`frame` has every column; `features` names those that describe a person, with their kinds.
+    """The rows that a question is about.
 
-    A model that decides about people reads only the `inputs`, which the `screening` leaves.
-
-    It `is_sample` if it was drawn from a table of counts that is too large to write out.
-    Rows with one value of `kept_together` seem to be one person's, and share a fold.
-    `unread` is as a table has it. The `undecided` were left out, as today's process lacks them.
+    Attributes
+    ----------
+    frame, kinds
+        Every column, parsed, and the kind of each.
+    features
+        The columns that have no role, with their kinds. A model that decides about people reads
+        only the `inputs`: those of them that the `screening` leaves.
+    people
+        Each row's label, groups and weight.
+    origin
+        Each row's `Origin`.
+    rows_read
+        How many rows the files had, before any filter.
+    native
+        The caller's own data frame, unparsed, if the table came as one.
+    readings
+        How each column's text was parsed: its decimal mark or date order.
+    is_sample
+        Whether the rows were drawn from a table of counts that is too large to write out.
+    today, undecided
+        The current process, and the rows that were left out because it has no decision for them.
+    kept_together
+        An id for each row. Rows with one id seem to be one person's, and share a fold.
+    unread
+        Which cells could not be read, as a `Table` has it.
     """
 
     roles: Roles
@@ -127,20 +168,27 @@ class Cohort:
 
     @property
     def inputs(self) -> dict[str, Kind]:
+        """The features that a model may read, with their kinds."""
         left_out = self.screening.left_out
         return {column: kind for column, kind in self.features.items() if column not in left_out}
 
     def unread_in(self, column: str | None) -> Mask:
+        """Return which rows have a cell in this column that could not be read."""
         return unread_in(self.unread, column, len(self))
 
     @property
     def has_new(self) -> bool:
+        """Whether there is a new population."""
         return bool(np.any(self.origin == Origin.NEW))
 
     @cached_property
     def person_ids(self) -> Ints:
-        ids = self.people.sampling.person_ids if self.kept_together is None else self.kept_together
-        return np.arange(len(self)) if ids is None else ids
+        """An id for each row's person, like the `groups` of scikit-learn's `GroupKFold`."""
+        if self.kept_together is not None:
+            return self.kept_together
+        if self.people.sampling.person_ids is not None:
+            return self.people.sampling.person_ids
+        return np.arange(len(self))
 
     def take(self, rows: Ints) -> "Cohort":
         return replace(
@@ -154,110 +202,150 @@ class Cohort:
         )
 
     def expanded(self, seed: int) -> "Cohort":
-        """A row for each person, so that a split divides a row's people and not the rows."""
-        sampling, parts = self.people.sampling, []
+        """Return a table of counts with a row for each person, so that a split can divide them.
+
+        Of an origin with over `MAX_EXPANDED` people, that many are drawn at random.
+        """
+        sampling = self.people.sampling
         if sampling.counts is None:
             return self
+        repeated_rows = []
         for origin in np.unique(self.origin):
             rows = self.rows_from(origin)
-            parts.append(rows[sampling.take(rows).sample(len(rows), MAX_EXPANDED, seed)])
-        cohort = self.take(np.sort(np.concatenate(parts)))
+            drawn = sampling.take(rows).sample(len(rows), MAX_EXPANDED, seed)
+            repeated_rows.append(rows[drawn])
+        cohort = self.take(np.sort(np.concatenate(repeated_rows)))
         people = replace(cohort.people, sampling=replace(cohort.people.sampling, counts=None))
         if len(cohort) == self.people.headcount:
             return replace(cohort, people=people)
-        message = (
-            f"Our models are fitted and scored on a random {len(cohort):,} of the "
-            f"{self.people.headcount:,} people. An audit counts them all."
+        message = Text(
+            "Our models are trained and scored on a random {sampled:,} of the {total:,} people. An "
+            "audit counts them all.",
+            sampled=len(cohort),
+            total=self.people.headcount,
         )
         notices = (*self.notices, Notice("rows_sampled", message))
         return replace(cohort, people=people, notices=notices, is_sample=True)
 
     def sample(self, rows: Ints, weight: float | Floats = 1.0) -> Sample:
-        """These rows, with any survey weights."""
-        return Sample(rows, weight * self.people.sampling.take(rows).masses_of(len(rows)))
+        """Return these rows with their sample weights: any survey weights, times `weight`."""
+        survey_weights = self.people.sampling.take(rows).masses_of(len(rows))
+        return Sample(rows, weight * survey_weights)
 
     def spread(self, rows: Ints, seed: int) -> Floats:
+        """Return a random position between 0 and 1 for each of these rows, to split them by.
+
+        Any stretch of that range is stratified by label, and has all or none of a person's rows.
+        """
         return spread_positions(self.people.labels[rows], self.person_ids[rows], seed)
 
     def rows_from(self, origin: Origin) -> Ints:
         return np.flatnonzero(self.origin == origin)
 
     def undecided_like(self, scored: Ints) -> People | None:
-        """As large a share of the undecided as the `scored` rows are of their population."""
+        """Return a sample of the `undecided` people to set beside the `scored` rows, if any.
+
+        It is from their population, and is as large a share of it as the scored rows are.
+        """
         if self.undecided is None:
             return None
         origin = self.origin[scored[0]]
         rows = self.undecided.rows_from(origin)
-        share = len(scored) / len(self.rows_from(origin))
-        evenly = np.linspace(0, len(rows), math.ceil(share * len(rows)), endpoint=False)
-        return self.undecided.people.take(rows[evenly.astype(int)]) if len(rows) else None
+        if not len(rows):
+            return None
+        scored_share = len(scored) / len(self.rows_from(origin))
+        size = math.ceil(scored_share * len(rows))
+        evenly_spaced = np.linspace(0, len(rows), size, endpoint=False).astype(int)
+        return self.undecided.people.take(rows[evenly_spaced])
 
     def feature_frame(self, rows: Ints) -> pd.DataFrame:
         return self.frame[list(self.features)].iloc[rows]
 
     def native_sides(self) -> pd.Series | None:
-        """The negative and positive labels as a caller's frame has them, if each is one value."""
+        """Return the negative label and the positive one, as the caller's own frame has them.
+
+        Return None if there is no such frame, or if a side has several values.
+        """
         outcome = self.outcome
         if self.native is None or len(outcome.negative + outcome.positive) != 2:
             return None
-        first = [np.argmax(self.people.labels == side) for side in (NEGATIVE, POSITIVE)]
-        return self.native[outcome.column].iloc[first]
+        first_rows = [np.argmax(self.people.labels == side) for side in (NEGATIVE, POSITIVE)]
+        return self.native[outcome.column].iloc[first_rows]
 
     def training(self, rows: Ints, settings: AnalysisSettings) -> Training:
-        """Learn from these rows, and be fair to the same."""
+        """Return all that a learner needs to train on these rows, and to be constrained on them.
+
+        The encoder is fitted on these rows alone, and then encodes every row.
+        """
         kinds = self._columns_for(settings.learner)
         if not kinds:
-            raise InputError(
-                "No column is left to learn from: each is the label, ignored, protected, or a "
-                "stand-in for a protected group. Ignore fewer columns, or bring one back.",
-                "ignore",
-                "use",
+            message = Text(
+                "No column is left to train on: each is the label, ignored, protected, or a strong "
+                "proxy for a protected group. Ignore fewer columns, or bring one back."
             )
-        frame, people = self.frame[list(kinds)].iloc[rows], self.person_ids[rows]
-        encoder = Encoder.fit(frame, kinds, people, self.screening.merged).reading_by(self.readings)
-        own = self.frame if self.native is None else self.native
-        columns = encoder.unified(own[[c for c in kinds if c in own]].reset_index(drop=True))
+            raise InputError(message, "ignore", "use")
+        training_frame = self.frame[list(kinds)].iloc[rows]
+        encoder = Encoder.fit(training_frame, kinds, self.person_ids[rows], self.screening.merged)
+        encoder = encoder.reading_by(self.readings)
+
+        # A user's pipeline does its own encoding, so it gets the cells as the caller gave them.
+        source = self.frame if self.native is None else self.native
+        cells = source[[column for column in kinds if column in source]].reset_index(drop=True)
+        features = Features(encoder.transform(self.frame), encoder.unified(cells))
+
+        reads_current_process = Inputs.TODAY in settings.learner.reads
         return Training(
             encoder,
-            Features(encoder.transform(self.frame), columns),
+            features,
             self.people,
             self.person_ids,
-            rows,
-            self.sample(rows),
-            self.sample(rows),
+            seen=rows,
+            learn=self.sample(rows),
+            fair_to=self.sample(rows),
             seed=settings.seed,
             notion=settings.notion,
             per_group=settings.per_group,
             exact_c=settings.exact_c,
             directions=dict(settings.directions),
-            today=self.today.cut if self.today and Inputs.TODAY in settings.learner.reads else None,
+            today=self.today.cut if self.today and reads_current_process else None,
         )
 
     def _columns_for(self, learner: Learner) -> dict[str, Kind]:
+        """Return the columns that a learner reads: features, current scores or protected groups."""
         kinds = self.inputs if Inputs.FEATURES in learner.reads else {}
         if Inputs.TODAY in learner.reads:
             today = self.roles.today
             if today is None or not today.is_score or self.frame[today.column].dtype.kind != "f":
-                raise InputError(
-                    f"{quoted(learner.name)} needs today's process as a column of scores. Name "
-                    "one, or choose another model.",
-                    "today",
-                    "model",
+                message = Text(
+                    "The model {model} needs the current process as a column of scores. Name one, "
+                    "or choose another model.",
+                    model=Name(learner.name),
                 )
+                raise InputError(message, "today", "model")
             kinds[today.column] = Kind.NUMBER
         if Inputs.GROUPS in learner.reads:
-            spread = {each.name: each.columns for each in self.roles.one_hot}
-            columns = (c for name in self.roles.protected for c in spread.get(name, [name]))
-            kinds |= {column: self.kinds[column] for column in columns}
+            one_hot_columns = {one_hot.name: one_hot.columns for one_hot in self.roles.one_hot}
+            for attribute in self.roles.protected:
+                for column in one_hot_columns.get(attribute, [attribute]):
+                    kinds[column] = self.kinds[column]
         return kinds
 
 
 def public_names(cohort: Cohort, counts: Counts, *decided: Outcome) -> set[str]:
-    """The columns, the outcomes, and those of the counted groups that are not small."""
-    names = {*cohort.frame.columns, *filter(None, [cohort.roles.age_on])}
-    for each in (cohort.outcome, *decided):
-        names |= {*each.positive, *each.negative, each.positive_name, each.negative_name}
-    for part in counts.breakdowns:
-        groups = zip(part.groups, are_few(part.tally), strict=True)
-        names |= {part.attribute, *(group for group, is_few in groups if group and not is_few)}
+    """Return the names that a report may show, since they tell of no one person.
+
+    They are those of the columns, the label's sides, any sides of the `decided` columns, and the
+    groups in `counts` that are not too small to disclose.
+    """
+    names = set(cohort.frame.columns)
+    if cohort.roles.age_on:
+        names.add(cohort.roles.age_on)
+    for outcome in (cohort.outcome, *decided):
+        names.update(outcome.positive, outcome.negative)
+        names.update([outcome.positive_name, outcome.negative_name])
+    for breakdown in counts.breakdowns:
+        names.add(breakdown.attribute)
+        for group, is_too_small in zip(breakdown.groups, are_few(breakdown.tally), strict=True):
+            if group and not is_too_small:
+                names.add(group)
     return names

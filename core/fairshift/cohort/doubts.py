@@ -1,4 +1,11 @@
-"""The readings that a table leaves open, under each of which a pass must hold."""
+"""Worst-case sensitivity analysis: a pass must hold however the table's open questions are settled.
+
+A table can leave things open: a blank decision, a third value such as "pending", or a cell that
+could not be read. A `Reading` is the groups' counts under one way of settling them, with the
+`Doubt` that withdraws a pass if it does not hold there.
+
+Throughout, `decisions` has 1 for a positive decision, 0 for a negative one, and −1 for none.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,10 +18,11 @@ from fairshift.metrics.comparison import GroupCells, Process, Reading
 from fairshift.metrics.counts import People
 from fairshift.metrics.finding import Doubt
 from fairshift.notices import Notice
-from fairshift.people.labels import UNKNOWN
+from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 from fairshift.text import Option, Text
 
-MOST_UNPLACED = 4  # values, which can go in 81 ways
+_NO_DECISION = -1
+MOST_UNPLACED = 4  # values, which can be read in 3⁴ = 81 ways; with more, nothing passes
 UNPLACED = Doubt(
     Text("the decision has a third value, and the result depends on how that is counted"),
     Text(
@@ -29,18 +37,15 @@ UNREAD = Doubt(
     Text("Correct the cells that could not be read, and run it again."),
 )
 _FILL_IN = Text("Fill in the missing decisions, or keep only rows that have one.")
-_BLANK = {  # by whether the people with no decision are taken as selected
-    False: Doubt(
-        Text("some rows have no decision, and it would not pass if those people were refused"),
-        _FILL_IN,
-    ),
-    True: Doubt(
-        Text("some rows have no decision, and it would not pass if those people were selected"),
-        _FILL_IN,
-    ),
-}
-_NO_DECISION = -1
-# What is wrong with every figure, by the code of the warning that says so.
+_IF_BLANKS_REFUSED = Doubt(
+    Text("some rows have no decision, and it would not pass if those people were refused"),
+    _FILL_IN,
+)
+_IF_BLANKS_SELECTED = Doubt(
+    Text("some rows have no decision, and it would not pass if those people were selected"),
+    _FILL_IN,
+)
+# The warnings that put every figure in doubt, and so withdraw any pass, by their codes.
 _MISREADINGS = {
     "looks_like_counts": Doubt(
         Text("each row seems to stand for many people, but was counted as one"),
@@ -51,7 +56,7 @@ _MISREADINGS = {
         Text("Remove the rows of totals, and run it again."),
     ),
     "upside_down": Doubt(
-        Text("the column of decisions or scores seems to be read the wrong way up"),
+        Text("the column of decisions or scores seems to be reversed"),
         Text("Check which decisions or scores are the favourable ones."),
     ),
     "period_order": Doubt(
@@ -59,87 +64,128 @@ _MISREADINGS = {
         Text("Write the periods as dates, and run it again."),
     ),
     "other_scale": Doubt(
-        Text("a column is wholly unlike what the model learnt from"),
+        Text("a column is wholly unlike what the model was trained on"),
         Text("Check that column's units, and run it again."),
     ),
 }
 
 
 def misreading(notices: Iterable[Notice]) -> Doubt | None:
-    doubts = (_MISREADINGS.get(each.code) for each in notices if each.warning)
-    return next(filter(None, doubts), None)
+    """Return the doubt for the first warning that the table may have been misread, if any."""
+    for notice in notices:
+        if notice.warning and notice.code in _MISREADINGS:
+            return _MISREADINGS[notice.code]
+    return None
 
 
 def blank_readings(people: People, decisions: Ints) -> Iterator[Reading]:
-    """A blank often means one of the decisions, and may be left for one group more than another.
+    """Yield the counts if everyone with no decision was refused, and then if they were selected.
 
-    Here and below, `decisions` are 1 for a positive one, 0 for a negative, and −1 for none.
+    A blank often means one of the decisions, and may be left for one group more than another.
     """
-    if (is_blank := decisions == _NO_DECISION).any():
-        for is_favoured, doubt in _BLANK.items():
-            filled = np.where(is_blank, is_favoured == people.favourable_is_positive, decisions)
-            yield reading_of(doubt, people, filled, must_pass=False)
+    is_blank = decisions == _NO_DECISION
+    if not is_blank.any():
+        return
+    for is_selected, doubt in ((False, _IF_BLANKS_REFUSED), (True, _IF_BLANKS_SELECTED)):
+        is_positive = is_selected == people.favourable_is_positive
+        filled = np.where(is_blank, is_positive, decisions)
+        yield reading_of(doubt, people, filled, must_pass=False)
 
 
 def left_out_readings(people: People, decisions: Ints, left_out: People) -> Iterator[Reading]:
-    """The same, for people who are not among the `people`."""
-    own = _counted(people, decisions)
-    for reading in blank_readings(left_out, np.full(len(left_out), _NO_DECISION)):
-        pairs = zip(own, reading.groups, strict=True)
-        yield replace(reading, groups=tuple(one.holding([one, other]) for one, other in pairs))
+    """Yield the counts of `people` plus those `left_out`: all refused, and then all selected."""
+    decided_counts = _group_counts(people, decisions)
+    all_blank = np.full(len(left_out), _NO_DECISION)
+    for reading in blank_readings(left_out, all_blank):
+        by_attribute = zip(decided_counts, reading.groups, strict=True)
+        combined = tuple(decided.holding([decided, added]) for decided, added in by_attribute)
+        yield replace(reading, groups=combined)
 
 
 def unplaced_readings(people: People, decisions: Ints, values: Sequence[Mask]) -> Iterator[Reading]:
-    """Each way to make each of the `values` positive, negative or no decision."""
-    for places in product((0, 1, _NO_DECISION), repeat=len(values)):
-        placed = decisions.copy()
-        for rows, place in zip(values, places, strict=True):
-            placed[rows] = place
-        has_both = (placed == 0).any() and (placed == 1).any()
-        if has_both and not np.array_equal(placed, decisions):
-            yield reading_of(UNPLACED, people, placed)
+    """Yield the counts for each way to make each doubtful value positive, negative or no decision.
+
+    `values` has a mask of rows for each such value. The reading that is already in `decisions` is
+    skipped, and so is any in which everyone gets the same decision.
+    """
+    for assignment in product((NEGATIVE, POSITIVE, _NO_DECISION), repeat=len(values)):
+        reassigned = decisions.copy()
+        for has_value, decision in zip(values, assignment, strict=True):
+            reassigned[has_value] = decision
+        has_both_decisions = (reassigned == NEGATIVE).any() and (reassigned == POSITIVE).any()
+        if has_both_decisions and not np.array_equal(reassigned, decisions):
+            yield reading_of(UNPLACED, people, reassigned)
 
 
 def unread_readings(people: People, decisions: Ints, unread_decisions: Mask) -> Iterator[Reading]:
-    """For each group in turn, its unread cells at their worst and everyone else's at their best.
+    """Yield the worst cases for the groups, decisions and labels that could not be read."""
+    yield from _unread_group_readings(people, decisions)
+    yield from _unread_decision_and_label_readings(people, decisions, unread_decisions)
 
-    The worst outcome is the one that makes the decision wrong. The worst decision is a refusal or,
-    for precision, again the wrong one. People whose group is unread join each group in turn: all
-    who got one decision, or all whose decision was wrong, or right.
+
+def _unread_group_readings(people: People, decisions: Ints) -> Iterator[Reading]:
+    """Yield the counts when some of the people whose group is unread join each group in turn.
+
+    Those who join are all who got one decision, or all whose decision was right, or was wrong.
     """
-    if people.unread_groups is not None:
-        is_right, has_label = decisions == people.labels, people.labels != UNKNOWN
-        for marked in (decisions == 0, decisions == 1, is_right, has_label & ~is_right):
-            yield from (reading_of(UNREAD, each, decisions) for each in people.regrouped(marked))
+    if people.unread_groups is None:
+        return
+    is_right = decisions == people.labels
+    is_wrong = (people.labels != UNKNOWN) & ~is_right
+    for joins in (decisions == NEGATIVE, decisions == POSITIVE, is_right, is_wrong):
+        for regrouped in people.regrouped(joins):
+            yield reading_of(UNREAD, regrouped, decisions)
+
+
+def _unread_decision_and_label_readings(
+    people: People, decisions: Ints, unread_decisions: Mask
+) -> Iterator[Reading]:
+    """Yield the counts with each group's unread cells at their worst, and the rest at their best.
+
+    The worst label is the one that makes the decision wrong. The worst decision is a refusal or,
+    for precision, again the wrong one, so both are tried.
+    """
+    labels = people.labels
     unread_labels = np.zeros(len(people), bool) if people.unread is None else people.unread
     is_unread = unread_decisions | unread_labels
-    wanted, labels = people.favourable_is_positive, people.labels
-    for is_against in _each_group_with(people, is_unread):
-        fills = [is_against != wanted]
-        if (has_label := unread_decisions & (labels != UNKNOWN)).any():
-            fills.append(np.where(has_label, (labels == 1) != is_against, fills[0]))
-        for fill in fills:
-            filled = np.where(unread_decisions, fill, decisions)
-            outcomes = np.where(unread_labels, (filled == 1) != is_against, labels)
-            yield reading_of(UNREAD, replace(people, labels=outcomes), filled)
+    lacks_only_decision = unread_decisions & (labels != UNKNOWN)
+
+    # Below, `x != is_at_worst` is the opposite of x for that group, and x itself for the rest.
+    for is_at_worst in _each_group_with(people, is_unread):
+        refused_at_worst = is_at_worst != people.favourable_is_positive
+        imputations = [refused_at_worst]
+        if lacks_only_decision.any():
+            wrong_at_worst = (labels == POSITIVE) != is_at_worst
+            imputations.append(np.where(lacks_only_decision, wrong_at_worst, refused_at_worst))
+
+        for imputed in imputations:
+            filled_decisions = np.where(unread_decisions, imputed, decisions)
+            contrary_at_worst = (filled_decisions == POSITIVE) != is_at_worst
+            filled_labels = np.where(unread_labels, contrary_at_worst, labels)
+            yield reading_of(UNREAD, replace(people, labels=filled_labels), filled_decisions)
 
 
-def _each_group_with(people: People, marked: Mask) -> Iterator[Mask]:
-    """The members of each group that has a marked row, and then nobody, for the other groups."""
-    if not marked.any():
+def _each_group_with(people: People, is_marked: Mask) -> Iterator[Mask]:
+    """Yield a mask of the members of each group that has a marked row, and then one of nobody.
+
+    That last one is the worst case of every other group: all marked rows are then at their best.
+    """
+    if not is_marked.any():
         return
-    for attribute in (each.likeliest() for each in people.attributes):
-        for group in np.unique(attribute.codes[marked]):
-            yield attribute.codes == group
+    for attribute in people.attributes:
+        codes = attribute.likeliest().codes
+        for group in np.unique(codes[is_marked]):
+            yield codes == group
     yield np.zeros(len(people), bool)
 
 
 def reading_of(doubt: Doubt, people: People, decisions: Ints, must_pass: bool = True) -> Reading:
-    return Reading(doubt, _counted(people, decisions), must_pass)
+    """Return the reading with these decisions. Unless it `must_pass`, it need only not fail."""
+    return Reading(doubt, _group_counts(people, decisions), must_pass)
 
 
-def _counted(people: People, decisions: Ints) -> tuple[GroupCells, ...]:
-    """Return each group's counts, without the people who have no decision."""
+def _group_counts(people: People, decisions: Ints) -> tuple[GroupCells, ...]:
+    """Return each attribute's counts by group, without the people who have no decision."""
     rows = np.flatnonzero(decisions != _NO_DECISION)
     decided = replace(people, row_costs=None).take(rows)
-    return Process.of("", decided, decisions[rows] == 1).groups
+    return Process.of("", decided, decisions[rows] == POSITIVE).groups
