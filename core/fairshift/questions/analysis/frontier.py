@@ -1,4 +1,17 @@
-"""A frontier: the slow fits, and the path of models that they give at one operating point."""
+"""The fairness-accuracy frontier: a path of models from the strictest to the unconstrained.
+
+Each model on the path is a `Point`. Additive and logistic models bound the covariance between the
+margin and each group by a threshold c (Zafar and others, 2017), and can go on past c = 0 to close
+the gap that remains in the groups' rates. Other models ("tilted" ones) have their scores adjusted
+to close a share of that gap.
+
+The work has two steps, so that a change of operating point repeats only the quick one:
+
+1. `fit_split` or `fit_adapted` gives the `Fits`, which are slow to make.
+2. `trace_frontier` turns them into a `Tradeoff` at one operating point, scored on held-out rows.
+
+`trace` does both, through a workspace's cache.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -7,7 +20,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from fairshift.arrays import Floats, Mask, Matrix
+from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.caching import cached_property
 from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.build import build_cohort_to_fit
@@ -21,6 +34,7 @@ from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import CutoffKind, OperatingPoint
+from fairshift.metrics.pairs import Pair
 from fairshift.metrics.standard import Standard
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.agreement import spread_over_agreeing
@@ -40,19 +54,23 @@ from fairshift.questions.analysis.path_doubts import are_astray, path_doubts
 from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.questions.analysis.shift_cautions import shift_cautions
 from fairshift.questions.analysis.workspace import Workspace
+from fairshift.text import Text, sentences
 
-_ROWS_FOR_TYPICAL = 3000
-_RANKED_SHARES = expit(np.linspace(-4, 4.5, 30))  # closer at the ends, where rare labels lie
-_ONE_SCORE = 1e-6
-_WIDER = 0.02
+_ROWS_FOR_TYPICAL = 3000  # the most rows that are scored to find those who were only just selected
+# The shares predicted positive along a precision-recall curve. They lie closer together at the
+# ends, where a rare label's curve is.
+_RANKED_SHARES = expit(np.linspace(-4, 4.5, 30))
+_CONSTANT_SCORE_RANGE = 1e-6  # scores within this range differ only by numerical error
+_NOTABLE_WIDENING = 0.02  # a held-out gap that grows by more than this past c = 0 gets a warning
 
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """`final` is the fit that a user takes away. `folds` has each fold's, and its scored inputs.
+    """All the fitting that does not depend on the operating point.
 
-    `method` is how they were trained for the new population, where there is one. `rankings` keeps
-    the counts along each model's scores, for those that no operating point changes.
+    `final` is the fit that a user exports. `folds` has each fold's fit, with its inputs for the
+    rows that it scores. `method` is how they were adapted to a new population, where there is one.
+    `rankings` caches `Tradeoff.rankings` for the models that no operating point changes.
     """
 
     cohort: Cohort
@@ -65,15 +83,17 @@ class Fits:
 
     @cached_property
     def applicants(self) -> Matrix:
-        """The final fit's inputs for everyone who could get a place."""
-        return self.final.inputs(self.final.training.features[self.split.applicants(self.cohort)])
+        """The final fit's inputs for everyone who competes for a fixed number of places."""
+        rows = self.split.applicants(self.cohort)
+        return self.final.inputs(self.final.training.features[rows])
 
     @cached_property
     def scored(self) -> Matrix:
-        """The final fit's inputs for the scored rows."""
-        if not self.split.is_cross_fitted:
-            return self.folds[0][1]
-        return self.final.inputs(self.final.training.features[self.split.scored])
+        """The final fit's inputs for the scored (held-out) rows."""
+        if self.split.is_cross_fitted:
+            return self.final.inputs(self.final.training.features[self.split.scored])
+        _, inputs = self.folds[0]  # the only fold's fit is the final fit
+        return inputs
 
     @cached_property
     def probe(self) -> Probe:
@@ -83,9 +103,10 @@ class Fits:
 def fit_split(
     cohort: Cohort, split: Plan, settings: AnalysisSettings, progress: Progress = silent
 ) -> Fits:
-    """Fit on one population."""
+    """Return the fits for one population, whose rows `split` divides into training and scored."""
     progress(0, "Encoding the columns")
-    return _fit(cohort, split, cohort.training(split.final, settings), settings, progress)
+    training = cohort.training(split.final, settings)
+    return _fit(cohort, split, training, settings, progress)
 
 
 def fit_adapted(
@@ -94,7 +115,7 @@ def fit_adapted(
     settings: AnalysisSettings,
     progress: Progress = silent,
 ) -> Fits:
-    """Fit for a new population, and be fair to it."""
+    """Return the fits adapted to a new population by `method`, and constrained on its people."""
     training = replace(
         adaptation.training(method),
         fair_to=adaptation.fair_to(settings.notion),
@@ -110,18 +131,27 @@ def fit_adapted(
 def _fit(
     cohort: Cohort, split: Plan, training: Training, settings: AnalysisSettings, progress: Progress
 ) -> Fits:
-    learner, scored = settings.learner, [fold.scored for fold in split.folds]
-    final, *refits = learner.fit(training, scored if split.is_cross_fitted else (), progress)
-    pairs = zip(refits or [final], scored, strict=True)
-    folds = [(fit, fit.inputs(training.features[rows])) for fit, rows in pairs]
-    notices = [*split.notices, *(notice for _, notice in suspect_features(cohort))]
-    notices += learner.cautions
-    return Fits(cohort, split, final, tuple(folds), tuple(notices))
+    """Return the final fit, and for each fold a fit that was not trained on its scored rows."""
+    learner = settings.learner
+    rows_by_fold = [fold.scored for fold in split.folds]
+    left_out = rows_by_fold if split.is_cross_fitted else []
+    final, *fold_fits = learner.fit(training, left_out, progress)
+    # With a single held-out set, the final fit never saw the scored rows, and scores them itself.
+    fits_and_rows = zip(fold_fits or [final], rows_by_fold, strict=True)
+    folds = tuple((fit, fit.inputs(training.features[rows])) for fit, rows in fits_and_rows)
+    feature_warnings = [notice for _, notice in suspect_features(cohort)]
+    notices = (*split.notices, *feature_warnings, *learner.cautions)
+    return Fits(cohort, split, final, folds, notices)
 
 
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
-    """A path of models from the strictest to the unconstrained, and their held-out figures."""
+    """A path of models at one operating point, with their figures on held-out rows.
+
+    An argument called `point` is an index into `frontier.points`: 0 is the strictest model, and -1
+    the unconstrained one. A model's *baseline* is what its changes are measured from: the user's
+    current process if they named one (`cohort.today`), and otherwise the unconstrained model.
+    """
 
     fits: Fits
     settings: AnalysisSettings
@@ -141,30 +171,35 @@ class Tradeoff:
 
     @cached_property
     def metrics(self) -> PathMetrics:
-        """Indexed by point."""
-        frontier, points = self.frontier, range(len(self.frontier.points))
-        values = np.full(len(points), frontier.cutoff.value)
-        found = self._metrics(
-            frontier.points, values, frontier.counts, lambda: frontier.counts[[-1] * len(values)]
-        )
-        found = replace(found, doubts=self._doubts)
-        people, costs = frontier.people, found.costs
-        if not (costs or self.cohort.today):
-            return found
-        alone = replace(people, attributes=())
-        steps = [
-            Process.of("", alone, frontier.decisions(at), self._baseline(at, found))
-            for at in points
+        """Every model's figures at the present operating point, indexed by point."""
+        frontier = self.frontier
+        n_points = len(frontier.points)
+        cutoff_values = np.full(n_points, frontier.cutoff.value)
+
+        def unconstrained_counts() -> Counts:
+            return frontier.counts[[-1] * n_points]
+
+        curve = self._metrics(frontier.points, cutoff_values, frontier.counts, unconstrained_counts)
+        curve = replace(curve, doubts=self._doubts)
+        if not (curve.costs or self.cohort.today):
+            return curve
+
+        # The paired changes are for everyone together, so the groups need not be counted.
+        ungrouped = replace(frontier.people, attributes=())
+        processes = [
+            Process.of("", ungrouped, frontier.decisions(point), self._baseline(point, curve))
+            for point in range(n_points)
         ]
-        return found.paired_by(steps)
+        return curve.paired_by(processes)
 
     @cached_property
     def is_astray(self) -> Mask:
-        """By point, whether its figures are not those of the model that would be saved."""
+        """By point, whether the held-out figures fail to describe the model that would be saved."""
         return are_astray(self.frontier, self.fits.scored)
 
     @cached_property
     def _doubts(self) -> list[Doubts]:
+        """By point, what could turn a pass into "cannot tell"."""
         cohort = self.cohort
         return path_doubts(
             self.frontier,
@@ -175,43 +210,55 @@ class Tradeoff:
         )
 
     def baseline_at(self, point: int) -> Mask:
-        """On the scored rows: today's decisions, or else those of the unconstrained model."""
-        return self._baseline(point, None if self.cohort.today else self.metrics)
+        """Return the decisions of this point's baseline on the scored rows."""
+        curve = None if self.cohort.today else self.metrics
+        return self._baseline(point, curve)
 
     def _baseline(self, point: int, curve: PathMetrics | None) -> Mask:
-        if today := self.cohort.today:
-            return today.decisions[self.split.scored]
+        """As `baseline_at`, but given the `curve`, so that `metrics` itself can call it."""
+        current_process = self.cohort.today
+        if current_process:
+            return current_process.decisions[self.split.scored]
         if curve and curve.at_same_rate[point]:
             return self.frontier.scores(-1) >= self._matched[point]
         return self.frontier.decisions(-1)
 
     def process(self, point: int, name: str = "") -> Process:
-        decisions, expected = self.frontier.decisions(point), self.metrics.expected_at(point)
-        people, before = self.frontier.people, self.baseline_at(point)
-        process = Process.of(name, people, decisions, before, is_ours=True, expected_rate=expected)
+        """Return one model's decisions, counted person by person against its baseline's."""
+        process = Process.of(
+            name,
+            self.frontier.people,
+            self.frontier.decisions(point),
+            self.baseline_at(point),
+            is_ours=True,
+            expected_rate=self.metrics.expected_at(point),
+        )
         return replace(process, doubts=self._doubts[point])
 
     @cached_property
     def today(self) -> Counts | None:
-        return self.frontier.people.count(self.baseline_at(-1)) if self.cohort.today else None
+        """The current process's counts on the scored rows, if the user named one."""
+        if not self.cohort.today:
+            return None
+        return self.frontier.people.count(self.baseline_at(-1))
 
     @property
     def applicants(self) -> int:
-        """The people among whom places are shared out."""
+        """The number of people who compete for a fixed number of places."""
         return len(self.split.applicants(self.cohort))
 
     def along_cutoff(self, point: int) -> PathMetrics:
-        """One point's figures, indexed by the steps of the operating point."""
+        """Return one model's figures at each step of the threshold, or of the selection rate."""
         steps = self.frontier.cutoff.steps()
-        points = (self.frontier.points[point],) * len(steps)
+        same_point = (self.frontier.points[point],) * len(steps)
         counts = self.frontier.sweep(point, steps)
-        found = self._metrics(points, steps, counts, lambda: self._free_sweep)
-        return replace(found, doubts=[self._doubts[point]] * len(steps))
+        curve = self._metrics(same_point, steps, counts, lambda: self._free_sweep)
+        return replace(curve, doubts=[self._doubts[point]] * len(steps))
 
     @cached_property
     def rankings(self) -> Counts:
-        """Indexed by (point, step), as ever more people are decided positive."""
-        return stack_counts([self._ranking(at) for at in range(len(self.frontier.points))])
+        """Counts for precision-recall curves, by (point, share of people predicted positive)."""
+        return stack_counts([self._ranking(point) for point in range(len(self.frontier.points))])
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
@@ -224,88 +271,131 @@ class Tradeoff:
 
     @cached_property
     def insides(self) -> list[Inside]:
-        """The model to take away at each point. Its pair leads the unconstrained finding."""
-        probe, standard = self.fits.probe, Standard(self.settings.notion)
+        """By point, each column's contribution to the score of the model that would be saved.
+
+        The gap in scores is split by column too, for the pair of groups that the unconstrained
+        model's verdict is about, unless either of them is small.
+        """
+        probe = self.fits.probe
+        path = self.frontier.final.path
+        standard = Standard(self.settings.notion)
         pair = self.metrics.finding(-1, standard, with_others=False).lead
-        people, path = self.cohort.people.take(probe.rows), self.frontier.final.path
-        sides = np.zeros((2, len(probe.rows)))
-        for each in people.attributes if pair else ():
-            if pair and each.name == pair.attribute:
-                places = [each.groups.index(group) for group in (pair.group, pair.against)]
-                is_estimated = each.is_estimated
-                sides[:] = (
-                    people.memberships(each).regression.T[places]
-                    if is_estimated
-                    else np.equal.outer(places, each.codes)
-                )
+        if pair is not None:
+            memberships = self._memberships(pair, probe.rows)
+            if memberships.sum(axis=1).min() >= LEAST_GROUP:
+                names = (pair.attribute, pair.group, pair.against)
+                return [replace(inside, pair=names) for inside in probe.along(path, *memberships)]
+        nobody = np.zeros(len(probe.rows))
+        return probe.along(path, nobody, nobody)
+
+    def _memberships(self, pair: Pair, rows: Ints) -> Floats:
+        """Return each row's weight in the pair's lower group and in its higher, by (group, row).
+
+        Under any notion but parity, only people with the favourable outcome have a weight.
+        """
+        people = self.cohort.people.take(rows)
+        memberships = np.zeros((2, len(rows)))
+        for attribute in people.attributes:
+            if attribute.name != pair.attribute:
+                continue
+            codes = [attribute.groups.index(group) for group in (pair.group, pair.against)]
+            if attribute.is_estimated:
+                memberships[:] = people.memberships(attribute).regression.T[codes]
+            else:
+                memberships[:] = np.equal.outer(codes, attribute.codes)
         if self.settings.notion is not Notion.PARITY:
-            sides *= people.labels == (POSITIVE if people.favourable_is_positive else NEGATIVE)
-        if pair is None or sides.sum(axis=1).min() < LEAST_GROUP:
-            return probe.along(path, *0 * sides)
-        names = pair.attribute, pair.group, pair.against
-        return [replace(each, pair=names) for each in probe.along(path, *sides)]
+            favourable_label = POSITIVE if people.favourable_is_positive else NEGATIVE
+            memberships *= people.labels == favourable_label
+        return memberships
 
     def notices_at(self, point: int) -> tuple[Notice, ...]:
-        """An unconstrained model infers no one's group, though the rest of its frontier does."""
-        is_plain = self.frontier.points[point].is_unconstrained
-        return tuple(each for each in self.notices if not (is_plain and each == INFERS_GROUPS))
+        """Return the notices that apply to one model. The unconstrained one infers no groups."""
+        if self.frontier.points[point].is_unconstrained:
+            return tuple(notice for notice in self.notices if notice.code != INFERS_GROUPS.code)
+        return self.notices
 
     def point_for(self, c: float) -> int:
-        """The loosest point that meets this c."""
+        """Return the loosest point whose covariance threshold is at most `c`, and not past 0."""
         return max(
-            at
-            for at, point in enumerate(self.frontier.points)
-            if point.share >= 0 and (point.c or 0) <= c
+            index
+            for index, point in enumerate(self.frontier.points)
+            if not point.is_past_zero and (point.c or 0) <= c
         )
 
     def leading_point(self, standard: Standard) -> int:
-        """With nothing chosen: the loosest point that meets the standard, or else the nearest."""
+        """Return the point to show when the user has chosen none.
+
+        That is the loosest that meets the standard or, if none does, the nearest to meeting it.
+        """
         if self.settings.exact_c is not None:
             return self.point_for(self.settings.exact_c)
         curve = self.metrics
-        if len(meeting := np.flatnonzero(curve.meeting(standard))):
-            return int(meeting[-1])
+        passing_points = np.flatnonzero(curve.meeting(standard))
+        if len(passing_points):
+            return int(passing_points[-1])
+
         margins = [each.margin(curve.estimates[each.metric].value) for each in standard.criteria]
+        worst_margin = np.nan_to_num(np.min(margins, axis=0), nan=-np.inf)
         # Within the target, more constraint buys nothing that the estimate can show.
-        nearness = np.nan_to_num(np.min(margins, axis=0), nan=-np.inf).clip(max=0)
+        nearness = worst_margin.clip(max=0)
         nearness[curve.is_useless | self.is_astray] = -np.inf
-        return len(nearness) - 1 - int(nearness[::-1].argmax())
+        steps_from_loosest = int(nearness[::-1].argmax())  # so that a tie goes to the loosest
+        return len(nearness) - 1 - steps_from_loosest
 
     def exported(self, point: int, part: Part | None = None) -> ExportedModel:
-        """The model that a user takes away, or one fold's."""
+        """Return the final model at this point or, given a fold's `part`, that fold's model.
+
+        It carries the typical values of those who were only just selected. The reasons for a
+        refusal are measured against those.
+        """
         part = part or self.frontier.final
-        path, outcome, training = part.path.only(point), self.cohort.outcome, part.fit.training
-        rows = training.fair_to.rows[:: 1 + len(training.fair_to.rows) // _ROWS_FOR_TYPICAL]
-        scores = path.scores(path.inputs(training.features[rows]), 0)
+        path = part.path.only(point)
+        training = part.fit.training
+        outcome = self.cohort.outcome
         threshold = self.frontier.threshold_of(part, point)
-        near = rows[just_passed(scores, threshold, outcome.favourable_is_positive)]
-        are_many = len(np.unique(self.cohort.person_ids[near])) >= LEAST_PEOPLE
-        typical = Typical.of(path, self.cohort.frame.iloc[near if are_many else rows])
+
+        stride = 1 + len(training.fair_to.rows) // _ROWS_FOR_TYPICAL
+        sample = training.fair_to.rows[::stride]
+        scores = path.scores(path.inputs(training.features[sample]), 0)
+        reference_rows = sample[just_passed(scores, threshold, outcome.favourable_is_positive)]
+        if len(np.unique(self.cohort.person_ids[reference_rows])) < LEAST_PEOPLE:
+            reference_rows = sample  # so few people's values would disclose them
+        typical = Typical.of(path, self.cohort.frame.iloc[reference_rows])
         return ExportedModel(path, threshold, outcome, self.settings.operating_point, typical)
 
     @cached_property
     def _free_sweep(self) -> Counts:
+        """The unconstrained model's counts at each step of the cutoff."""
         return self.frontier.sweep(-1, self.frontier.cutoff.steps())
 
     @cached_property
     def _matched(self) -> Floats:
-        return self._favouring_as_many(self.frontier.counts)
+        """By point, the threshold at which the unconstrained model selects as many people."""
+        return self._thresholds_matching(self.frontier.counts)
 
-    def _favouring_as_many(self, counts: Counts) -> Floats:
-        """The unconstrained model's threshold for each of these settings' rates."""
-        people, rates = self.frontier.people, counts.everyone.rate(Metric.FAVOURABLE_RATE).value
-        wanted, masses = people.favourable_is_positive, people.sampling.masses
-        return thresholds_for_rates(self.frontier.scores(-1), rates, wanted, masses)
+    def _thresholds_matching(self, counts: Counts) -> Floats:
+        """Return the unconstrained model's threshold for each selection rate in `counts`."""
+        people = self.frontier.people
+        selection_rates = counts.everyone.rate(Metric.FAVOURABLE_RATE).value
+        return thresholds_for_rates(
+            self.frontier.scores(-1),
+            selection_rates,
+            people.favourable_is_positive,
+            people.sampling.masses,
+        )
 
-    def _ranking(self, at: int) -> Counts:
-        frontier, point = self.frontier, self.frontier.points[at]
+    def _ranking(self, index: int) -> Counts:
+        """Return one model's counts with each of `_RANKED_SHARES` predicted positive."""
+        frontier = self.frontier
+        point = frontier.points[index]
         # Several folds' scores are lined up at the operating point, and so change with it.
-        kept = {} if point.follows_cutoff or len(frontier.folds) > 1 else self.fits.rankings
-        if point not in kept:
-            scores = frontier.scores(at)
-            cuts = np.quantile(scores, 1 - _RANKED_SHARES)
-            kept[point] = frontier.people.as_independent().count_at(scores, cuts)
-        return kept[point]
+        depends_on_cutoff = point.follows_cutoff or len(frontier.folds) > 1
+        cache = {} if depends_on_cutoff else self.fits.rankings
+        if point not in cache:
+            scores = frontier.scores(index)
+            thresholds = np.quantile(scores, 1 - _RANKED_SHARES)
+            cache[point] = frontier.people.as_independent().count_at(scores, thresholds)
+        return cache[point]
 
     def _metrics(
         self,
@@ -314,130 +404,196 @@ class Tradeoff:
         counts: Counts,
         unconstrained: Callable[[], Counts],
     ) -> PathMetrics:
-        """`unconstrained` gives that model's counts at the same `values` of the cutoff."""
-        frontier, operating = self.frontier, self.settings.operating_point
-        expected, at_same_rate = values, np.zeros(len(values), bool)
-        if frontier.cutoff.holds is CutoffKind.THRESHOLD:
-            expected = 0 * values + self.split.expected_rate(self.cohort, frontier.cutoff)
-            at_same_rate = values != operating.best_threshold
+        """Return the figures of some settings, each beside its baseline.
+
+        Setting i is the model `points[i]` at the cutoff `values[i]`, and has `counts[i]`.
+        `unconstrained` gives the unconstrained model's counts at the same `values`. It is called
+        only if they are the baseline.
+        """
+        frontier = self.frontier
+        operating_point = self.settings.operating_point
+        n_settings = len(values)
+        holds_threshold = frontier.cutoff.holds is CutoffKind.THRESHOLD
+
+        expected_rates = values
+        if holds_threshold:
+            expected_rate = self.split.expected_rate(self.cohort, frontier.cutoff)
+            expected_rates = np.full(n_settings, expected_rate, float)
+
+        # Away from the best threshold, a constraint can look good merely by changing how many are
+        # selected. There the unconstrained model is made to select as many.
+        at_same_rate = np.zeros(n_settings, bool)
+        if holds_threshold and self.today is None:
+            at_same_rate = values != operating_point.best_threshold
+
         if self.today is not None:
-            free, at_same_rate = self.today[None][[0] * len(values)], np.zeros(len(values), bool)
-        elif not at_same_rate.any():
-            free = unconstrained()
-        else:  # there the unconstrained model would be an unfair comparison
-            cuts = np.where(at_same_rate, self._favouring_as_many(counts), values)
-            free = frontier.people.count_at(frontier.scores(-1), cuts)
+            baseline = self.today[None][[0] * n_settings]  # the same counts for every setting
+        elif at_same_rate.any():
+            thresholds = np.where(at_same_rate, self._thresholds_matching(counts), values)
+            baseline = frontier.people.count_at(frontier.scores(-1), thresholds)
+        else:
+            baseline = unconstrained()
+
         return PathMetrics(
-            points,
-            frontier.cutoff.holds,
-            values,
-            expected,
-            operating.costs,
-            self.cohort.outcome,
-            counts,
-            free,
-            at_same_rate,
-            self.today is not None,
+            points=points,
+            holds=frontier.cutoff.holds,
+            values=values,
+            expected=expected_rates,
+            costs=operating_point.costs,
+            outcome=self.cohort.outcome,
+            counts=counts,
+            baseline=baseline,
+            at_same_rate=at_same_rate,
+            is_against_today=self.today is not None,
         )
 
 
 def trace_frontier(fits: Fits, settings: AnalysisSettings, progress: Progress = silent) -> Tradeoff:
-    """Close the gaps at the operating point. Neither the path of c nor a booster is refitted."""
-    point, scored = settings.operating_point, fits.split.scored
-    people = fits.cohort.people.take(scored)
-    if point.costs and point.costs.are_by_row:
-        people = replace(people, row_costs=point.costs.row_costs(fits.cohort.frame.iloc[scored]))
-        chances = np.concatenate([fit.plain_scores(inputs) for fit, inputs in fits.folds])
-        point = replace(point, costs=point.costs.for_chances(chances, people))
-    settings, cutoff = (
-        replace(settings, operating_point=point),
-        fits.split.cutoff(fits.cohort, point),
-    )
+    """Return the frontier at the settings' operating point, scored on held-out rows.
 
-    def scored_along(path: ModelPath) -> ScoredPath:
+    Only the steps that close gaps in rates are made here. Neither the path of c nor a booster is
+    refitted.
+    """
+    operating_point = settings.operating_point
+    people = fits.cohort.people.take(fits.split.scored)
+    costs = operating_point.costs
+    if costs and costs.are_by_row:
+        scored_rows = fits.cohort.frame.iloc[fits.split.scored]
+        people = replace(people, row_costs=costs.row_costs(scored_rows))
+        probabilities = np.concatenate([fit.plain_scores(inputs) for fit, inputs in fits.folds])
+        operating_point = replace(operating_point, costs=costs.for_chances(probabilities, people))
+    settings = replace(settings, operating_point=operating_point)
+    cutoff = fits.split.cutoff(fits.cohort, operating_point)
+
+    def score(final_path: ModelPath) -> ScoredPath:
+        """Return the final models, with each fold's counterpart of them on its held-out rows."""
         folds = []
-        for at, (fit, inputs) in enumerate(fits.folds, start=1):
-            progress(at / (len(fits.folds) + 1), "Closing the gaps at this operating point")
-            own = path if fit is fits.final else fit.path(cutoff, settings.close_gap, path)
-            folds.append(Part(fit, own, inputs))
+        for number, (fit, inputs) in enumerate(fits.folds, start=1):
+            progress(number / (len(fits.folds) + 1), "Closing the gaps at this operating point")
+            fold_path = final_path
+            if fit is not fits.final:
+                fold_path = fit.path(cutoff, settings.close_gap, final_path)
+            folds.append(Part(fit, fold_path, inputs))
         applicants = fits.applicants if cutoff.holds is CutoffKind.CAPACITY else None
-        return ScoredPath(people, tuple(folds), Part(fits.final, path, applicants), cutoff)
+        return ScoredPath(people, tuple(folds), Part(fits.final, final_path, applicants), cutoff)
 
-    frontier = scored_along(fits.final.path(cutoff, settings.close_gap))
+    frontier = score(fits.final.path(cutoff, settings.close_gap))
     if isinstance(fits.final, TiltedFit) and fits.split.is_cross_fitted:
-        # A path of c was ended when it was fitted. This one is made anew for each operating point,
-        # and can stray for a stretch and then agree again.
-        is_astray = frontier.strays(frontier.saved_decisions(fits.scored))
-        if is_astray.any():
-            shares = [frontier.points[at].share for at in spread_over_agreeing(is_astray)]
-            frontier = scored_along(fits.final.path_at(np.array(shares), cutoff))
+        # Keep to the points at which the final model agrees with the folds' models. A path of c was
+        # cut short when it was fitted. A tilted path is made anew for each operating point, and can
+        # disagree for a stretch and then agree again.
+        disagrees = frontier.strays(frontier.saved_decisions(fits.scored))
+        if disagrees.any():
+            shares = [frontier.points[index].share for index in spread_over_agreeing(disagrees)]
+            frontier = score(fits.final.path_at(np.array(shares), cutoff))
     return Tradeoff(fits, settings.with_method(fits.method), frontier)
 
 
 def path_cautions(frontier: ScoredPath, metrics: PathMetrics, notion: Notion) -> Iterator[Notice]:
-    first = frontier.folds[0]
-    collapsed = int(metrics.has_collapsed.sum())
-    if collapsed and frontier.cutoff.holds is CutoffKind.THRESHOLD:
-        who = f"{collapsed} of the {len(frontier.points)} settings give{'s' * (collapsed == 1)}"
-        yield collapse_caution(who, frontier.cutoff.value)
-    if np.ptp(first.scores(0)) < _ONE_SCORE < np.ptp(first.scores(-1)):
-        message = (
-            "At c = 0 the constraints leave the columns no freedom, so the model gives "
-            "everyone one score. Protect fewer groups, or add columns."
+    """Yield the notices that are about the frontier as a whole."""
+    yield from _collapse_cautions(frontier, metrics)
+    yield from _constant_model_cautions(frontier)
+    yield from _early_end_cautions(frontier)
+    yield from _overfitting_cautions(frontier, metrics, notion)
+
+
+def _collapse_cautions(frontier: ScoredPath, metrics: PathMetrics) -> Iterator[Notice]:
+    """Warn if, at a fixed threshold, some models give nearly everyone the same decision."""
+    n_collapsed = int(metrics.has_collapsed.sum())
+    if not n_collapsed or frontier.cutoff.holds is not CutoffKind.THRESHOLD:
+        return
+    template = "{collapsed} of the {total} settings give"
+    if n_collapsed == 1:
+        template = "{collapsed} of the {total} settings gives"
+    who = Text(template, collapsed=n_collapsed, total=len(frontier.points))
+    yield collapse_caution(who, frontier.cutoff.value)
+
+
+def _constant_model_cautions(frontier: ScoredPath) -> Iterator[Notice]:
+    """Warn if the strictest model's scores are constant, though the unconstrained one's vary."""
+    fold = frontier.folds[0]
+    if np.ptp(fold.scores(0)) < _CONSTANT_SCORE_RANGE < np.ptp(fold.scores(-1)):
+        message = Text(
+            "At c = 0 the model can meet the constraints only by giving everyone the same score. "
+            "Protect fewer groups, or add columns."
         )
         yield Notice("constant_model", message, warning=True)
+
+
+def _early_end_cautions(frontier: ScoredPath) -> Iterator[Notice]:
+    """Say why the frontier stops short of c = 0, or of closing the whole gap, if it does."""
     fit = frontier.final.fit
-    end = ""
-    if isinstance(fit, LinearFit) and fit.ends_apart:
-        end = f"c = {fit.least:.3g}"
-    elif isinstance(fit, TiltedFit) and (share := frontier.points[0].share):
-        end = f"{share:.0%} of the unconstrained model's gap"
-    if end:
-        message = (
-            f"The frontier ends at {end}. Past that the constraint follows sampling noise, and "
-            "held-out figures would not be those of the saved model."
-        )
-        yield Notice("ends_sooner", message)
-    elif least := fit.least if isinstance(fit, LinearFit) else 0:
-        message = (
-            f"The frontier ends at c = {least:.3g}. With every number kept to its "
-            "direction, a stricter model has no skill left. To go further, free a number, and "
-            "accept that it may be turned round."
+    noise = Text(
+        "A stricter constraint would fit sampling noise, and its held-out figures would not "
+        "describe the saved model."
+    )
+    gap_allowed = frontier.points[0].share
+    if isinstance(fit, TiltedFit) and gap_allowed:
+        end = Text("The frontier ends with {closed:.0%} of the gap closed.", closed=1 - gap_allowed)
+        yield Notice("ends_sooner", sentences(end, noise))
+    elif isinstance(fit, LinearFit) and fit.ends_apart:
+        end = Text("The frontier ends at c = {c:.3g}.", c=fit.least)
+        yield Notice("ends_sooner", sentences(end, noise))
+    elif isinstance(fit, LinearFit) and fit.least:
+        message = Text(
+            "The frontier ends at c = {c:.3g}. While every numeric column keeps the direction of "
+            "its effect, a stricter model has no predictive skill left. To go further, free a "
+            "column's direction, and accept that its effect may be reversed.",
+            c=fit.least,
         )
         yield Notice("ends_sooner", message, warning=True, settings=("direction",))
+
+
+def _overfitting_cautions(
+    frontier: ScoredPath, metrics: PathMetrics, notion: Notion
+) -> Iterator[Notice]:
+    """Warn if the points past c = 0, which narrow the training gap, widen the held-out gap."""
     metric = NOTION_GAPS[notion]
-    at_zero = sum(point.is_past_zero for point in frontier.points)
-    gaps = metrics.estimates[metric].value[: at_zero + 1]
-    widest, before = gaps.max(), gaps[-1]
-    if widest > before + _WIDER:
-        message = (
-            f"Past c = 0 the {metric.label.lower()} closes on the training rows, but on "
-            f"held-out rows it goes from {before:.1%} to as much as {widest:.1%}. With this "
-            "few people, that stretch follows noise in places."
+    index_of_zero = sum(point.is_past_zero for point in frontier.points)
+    gaps = metrics.estimates[metric].value[: index_of_zero + 1]
+    gap_at_zero = gaps[-1]
+    widest_gap = gaps.max()
+    if widest_gap > gap_at_zero + _NOTABLE_WIDENING:
+        message = Text(
+            "Past c = 0 the gap closes on the training rows, but on held-out rows it widens from "
+            "{at_zero:.1f} to as much as {widest:.1f} percentage points. With so few people, some "
+            "of those settings overfit.",
+            at_zero=100 * gap_at_zero,
+            widest=100 * widest_gap,
         )
         yield Notice("stretch_overfits", message, warning=True)
 
 
 def refit_cautions(result: Tradeoff, index: int) -> list[Notice]:
-    """The exported model is a refit, whose scores can sit elsewhere than the folds'."""
+    """Return a warning if this point's final model decides unlike the folds' models."""
     if not result.is_astray[index]:
         return []
-    message = (
-        "The model to take away is refitted on all rows, and here it decides unlike the models "
-        "that were scored. These figures are not its own, so it cannot meet a standard. Choose a "
-        "looser setting, or hold a rate."
+    message = Text(
+        "The saved model is refitted on all rows, and at this setting it decides differently from "
+        "the cross-validated models. These figures do not describe it, so it cannot meet a "
+        "standard. Choose a looser constraint, or fix the selection rate."
     )
     return [Notice("refit_differs", message, warning=True)]
 
 
 def trace(work: Workspace, settings: AnalysisSettings, like: Tradeoff | None = None) -> Tradeoff:
-    """The frontier under these settings, with the fits of one that is `like` it if given."""
-    settings, fits = (settings, like.fits) if like else _kept_fits(work, settings.at_todays_rate())
+    """Return the frontier under these settings, from the workspace's cache if it is there.
+
+    If another frontier is given as `like`, its fits are reused.
+    """
+    if like:
+        fits = like.fits
+    else:
+        settings, fits = _cached_fits(work, settings.at_todays_rate())
     return work.kept("frontier", settings, partial(trace_frontier, fits, settings))
 
 
 def opening(work: Workspace, settings: AnalysisSettings) -> AnalysisSettings:
-    """With no operating point: today's rate, or the labels' if 0.5 would collapse a model."""
+    """Return the settings with a default operating point, if the user stated none.
+
+    The default is the current process's selection rate. With no such process it is a threshold of
+    0.5, unless some model would then give nearly everyone one decision: then it is the base rate.
+    """
     if settings.operating_point.is_stated or settings.roles.today:
         return settings.at_todays_rate()
     if not trace(work, settings).metrics.has_collapsed.any():
@@ -445,24 +601,43 @@ def opening(work: Workspace, settings: AnalysisSettings) -> AnalysisSettings:
     return replace(settings, operating_point=OperatingPoint(rate="labels"))
 
 
-def _kept_fits(work: Workspace, settings: AnalysisSettings) -> tuple[AnalysisSettings, Fits]:
-    """The settings, with the method that was used for any new population, and their fits."""
+def _cached_fits(work: Workspace, settings: AnalysisSettings) -> tuple[AnalysisSettings, Fits]:
+    """Return the settings, completed with any method of adaptation, and their fits."""
     if work.sources.new is None and not settings.roles.marks_new:
-        settings = settings.with_method(None)
-        slow = settings.before_operating_point()
+        return _cached_plain_fits(work, settings)
+    return _cached_adapted_fits(work, settings)
 
-        def fit(progress: Progress) -> Fits:
-            cohort = build_cohort_to_fit(work.sources, slow)
-            return fit_split(cohort, make_plan(cohort, slow.seed), slow, progress)
 
-        return settings, work.kept("fits", slow, fit)
-    adaptation, point = adaptation_for(work, settings), settings.operating_point
-    if point.costs:
-        row_costs = point.costs.row_costs(adaptation.cohort.frame.iloc[adaptation.split.scored])
-        point = replace(point, costs=point.costs.on_average(row_costs))
-    method = settings.adaptation.method or work.kept(
-        "method", (adaptation.settings, point), lambda _: adaptation.recommended(point)
-    )
+def _cached_plain_fits(
+    work: Workspace, settings: AnalysisSettings
+) -> tuple[AnalysisSettings, Fits]:
+    """As `_cached_fits`, where there is no new population to adapt to."""
+    settings = settings.with_method(None)
+    fit_settings = settings.before_operating_point()
+
+    def fit(progress: Progress) -> Fits:
+        cohort = build_cohort_to_fit(work.sources, fit_settings)
+        return fit_split(cohort, make_plan(cohort, fit_settings.seed), fit_settings, progress)
+
+    return settings, work.kept("fits", fit_settings, fit)
+
+
+def _cached_adapted_fits(
+    work: Workspace, settings: AnalysisSettings
+) -> tuple[AnalysisSettings, Fits]:
+    """As `_cached_fits`, for a new population. With no method stated, use the recommended one."""
+    adaptation = adaptation_for(work, settings)
+    operating_point = settings.operating_point
+    costs = operating_point.costs
+    if costs:
+        row_costs = costs.row_costs(adaptation.cohort.frame.iloc[adaptation.split.scored])
+        operating_point = replace(operating_point, costs=costs.on_average(row_costs))
+
+    method = settings.adaptation.method
+    if not method:
+        key = (adaptation.settings, operating_point)
+        method = work.kept("method", key, lambda _: adaptation.recommended(operating_point))
     settings = settings.with_method(method)
-    slow = settings.before_operating_point()
-    return settings, work.kept("fits", slow, partial(fit_adapted, adaptation, method, slow))
+    fit_settings = settings.before_operating_point()
+    fit = partial(fit_adapted, adaptation, method, fit_settings)
+    return settings, work.kept("fits", fit_settings, fit)

@@ -1,4 +1,8 @@
-"""What could withdraw the pass of each point of a frontier."""
+"""What could turn a pass into "cannot tell", for each model on a frontier.
+
+The main check is that the model to be saved, which is refitted on all rows, decides as the
+cross-validated models did. Only then do their held-out figures describe it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,27 +20,40 @@ from fairshift.notices import Notice
 from fairshift.text import Text
 
 NOT_ITS_FIGURES = Doubt(
-    Text("the model to be saved does not decide as the held-out models that were scored")
+    Text("the saved model decides differently from the cross-validated models that were scored")
 )
-_LEAK = Doubt(Text("a column gives the outcome away, so the error rates are too good to be true"))
-_OTHER_COUNT = 0.15  # of the people who get the rarer decision
-_FEW_PEOPLE = 5
+_LEAK = Doubt(Text("a column leaks the outcome, so the error rates are too good to be true"))
+# The saved model's count of positive decisions may differ from the folds' by this share of those
+# who get the rarer decision or, where that comes to very few, by this many people.
+_TOLERATED_SHARE = 0.15
+_TOLERATED_PEOPLE = 5
 
 
 def are_astray(frontier: ScoredPath, scored_inputs: Matrix) -> Mask:
-    """The points whose figures are not those of the saved model, on its `scored_inputs`."""
-    fit, points, people = frontier.final.fit, frontier.points, frontier.people
-    least = fit.least if isinstance(fit, LinearFit) else 0
-    is_astray = np.array([point.c is not None and point.c < least for point in points])
+    """Return, by point, whether the held-out figures fail to describe the saved model.
+
+    That is so if its c is below the end of the fitted path, or if it differs from the folds' models
+    in accuracy or in how many it predicts positive. `scored_inputs` are its inputs for the rows
+    that the folds scored.
+    """
+    fit = frontier.final.fit
+    least_c = fit.least if isinstance(fit, LinearFit) else 0
+    is_past_end = np.array([point.c is not None and point.c < least_c for point in frontier.points])
     if len(frontier.folds) == 1:  # the model that was scored is the one that is saved
-        return is_astray
-    decisions = frontier.saved_decisions(scored_inputs)
-    saved = replace(people, attributes=()).as_independent().count_each(decisions).everyone
-    scored = frontier.counts.everyone
-    now, reported = (each.cells[..., 1].sum(axis=-1) for each in (saved, scored))
-    rarer = np.minimum(reported, scored.n - reported)
-    is_astray |= np.abs(now - reported) > np.maximum(_FEW_PEOPLE, _OTHER_COUNT * rarer)
-    return is_astray | frontier.strays(decisions)
+        return is_past_end
+
+    saved_decisions = frontier.saved_decisions(scored_inputs)
+    ungrouped = replace(frontier.people, attributes=()).as_independent()
+    saved = ungrouped.count_each(saved_decisions).everyone
+    reported = frontier.counts.everyone
+    # `cells` is indexed by (point, label, decision).
+    saved_positives = saved.cells[..., 1].sum(axis=-1)
+    reported_positives = reported.cells[..., 1].sum(axis=-1)
+    with_rarer_decision = np.minimum(reported_positives, reported.n - reported_positives)
+    tolerated = np.maximum(_TOLERATED_PEOPLE, _TOLERATED_SHARE * with_rarer_decision)
+    differs_in_count = np.abs(saved_positives - reported_positives) > tolerated
+    differs_in_accuracy = frontier.strays(saved_decisions)
+    return is_past_end | differs_in_count | differs_in_accuracy
 
 
 def path_doubts(
@@ -46,19 +63,29 @@ def path_doubts(
     is_assumed: bool,
     undecided: People | None,
 ) -> list[Doubts]:
-    """The saved model will decide about the `undecided` too, though it was not scored on them."""
-    people, misread = frontier.people, misreading(notices)
-    has_leak = any(each.code == "label_leak" and each.warning for each in notices)
+    """Return, by point, the doubts that a pass must survive.
+
+    `is_astray` comes from `are_astray`. `notices` are those of reading and fitting, which tell of
+    a misread table or a leak. `is_assumed` says that nobody stated which outcome is favourable.
+    `undecided` are people who were not scored, but whom the saved model will decide about.
+    """
+    people = frontier.people
+    misread = misreading(notices)
+    has_leak = any(notice.code == "label_leak" and notice.warning for notice in notices)
+    leak = _LEAK if has_leak else None
+    has_unread_cells = people.unread is not None or people.unread_groups is not None
+
     doubts = []
-    for at in range(len(frontier.points)):
+    for point in range(len(frontier.points)):
         readings: list[Reading] = []
-        if people.unread is not None or people.unread_groups is not None:
-            decisions = frontier.decisions(at).astype(int)
+        if has_unread_cells:
+            decisions = frontier.decisions(point).astype(int)
             readings += unread_readings(people, decisions, np.zeros(len(people), bool))
         if undecided is not None:
-            readings += left_out_readings(people, frontier.decisions(at).astype(int), undecided)
-        always = misread or (NOT_ITS_FIGURES if is_astray[at] else None)
-        doubts.append(
-            Doubts(always, tuple(readings), None, _LEAK if has_leak else None, is_assumed)
-        )
+            decisions = frontier.decisions(point).astype(int)
+            readings += left_out_readings(people, decisions, undecided)
+        always = misread
+        if not always and is_astray[point]:
+            always = NOT_ITS_FIGURES
+        doubts.append(Doubts(always, tuple(readings), by_outcomes=leak, is_assumed=is_assumed))
     return doubts

@@ -1,4 +1,7 @@
-"""The figures of a row of settings: all that moves with a slider, worked out at once."""
+"""The figures and verdicts at every position of a slider, computed together as arrays.
+
+A *setting* is one model of a frontier at one cutoff: a threshold, a selection rate or a capacity.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,18 +25,29 @@ from fairshift.models.model_path import Point
 from fairshift.notices import Notice
 from fairshift.people.labels import Outcome
 
-_RATE_MISSED = 0.015
+# A selection rate within this of the one asked for gets no warning, however narrow its interval.
+_RATE_TOLERANCE = 0.015
 
 
 @dataclass(frozen=True, eq=False)
 class PathMetrics:
-    """Everything is indexed by setting: one of `points`, at one of the cutoff's `values`.
+    """The figures of a sequence of settings. Arrays, and an argument `at`, index the settings.
 
-    `expected` is the favourable rate asked for or, with none, the labels'. `baseline` is the
-    unconstrained model at the same cutoff or, where `at_same_rate`, favouring as many people.
-    If it `is_against_today` the baseline is today's process, and `losses` may have each setting's
-    paired rise in the share of the favoured who turn out badly. `dearer` has the same for costs.
-    `doubts` are each setting's.
+    Attributes
+    ----------
+    points, values
+        Each setting's model, and its cutoff. `holds` says which kind of cutoff that is.
+    expected
+        The selection rate that was asked for or, with none, the base rate.
+    counts, baseline
+        The counts of each setting, and of what it is compared with. The baseline is the current
+        process if `is_against_today`. Otherwise it is the unconstrained model at the same cutoff
+        or, where `at_same_rate`, at the same selection rate.
+    losses, dearer
+        The paired rise over the baseline in the bad-outcome rate of those selected, and in the
+        cost of errors. They are empty until `paired_by` fills them.
+    doubts
+        What could turn each setting's pass into "cannot tell".
     """
 
     points: tuple[Point, ...]
@@ -54,9 +68,16 @@ class PathMetrics:
         return self.doubts[at] if self.doubts else Doubts()
 
     def paired_by(self, steps: Sequence[Process]) -> "PathMetrics":
-        """With the changes that need each setting and its baseline on the same people."""
-        losses = [s.change(Metric.BAD_AMONG_FAVOURED) for s in steps if self.is_against_today]
-        dearer = [each.cost_change(self.costs) for each in steps] if self.costs else []
+        """Return a copy with `losses` and `dearer`, where they apply.
+
+        `steps` has each setting's decisions, counted person by person against its baseline's.
+        """
+        losses = []
+        if self.is_against_today:
+            losses = [process.change(Metric.BAD_AMONG_FAVOURED) for process in steps]
+        dearer = []
+        if self.costs:
+            dearer = [process.cost_change(self.costs) for process in steps]
         return replace(self, losses=losses, dearer=dearer)
 
     @cached_property
@@ -65,72 +86,100 @@ class PathMetrics:
 
     @cached_property
     def changes(self) -> Mapping[Metric, Floats]:
-        """From the baseline."""
+        """Each figure minus the baseline's."""
         return {
-            metric: each.value - self.baseline.estimate(metric).value
-            for metric, each in self.estimates.items()
+            metric: estimate.value - self.baseline.estimate(metric).value
+            for metric, estimate in self.estimates.items()
         }
 
     @cached_property
     def cost(self) -> tuple[Floats, Floats]:
-        """For each 1,000 people: at each setting, and for its baseline."""
+        """The cost of errors for each 1,000 people: the settings', and their baselines'."""
         costs = self.costs or Costs()
         return costs.per_thousand(self.counts.everyone), costs.per_thousand(self.baseline.everyone)
 
     @cached_property
     def cost_estimate(self) -> Estimate:
-        """Its interval is that of the change, laid on the baseline's cost."""
-        now, before = self.cost
-        known = [(float(each.low), float(each.high)) for each in self.dearer]
-        ends = np.array(known or [(np.nan, np.nan)])
-        return Estimate(now, before + ends[:, 0], before + ends[:, 1])
+        """Each setting's cost. Its interval is the paired change's, plus the baseline's cost."""
+        cost, baseline_cost = self.cost
+        intervals = [(float(change.low), float(change.high)) for change in self.dearer]
+        low, high = np.array(intervals or [(np.nan, np.nan)]).T
+        return Estimate(cost, baseline_cost + low, baseline_cost + high)
 
     @cached_property
     def label_gap(self) -> float:
-        """The parity gap in the labels themselves."""
+        """The gap between the groups' base rates."""
         return float(self.counts[0].label_gap().value)
 
     @cached_property
     def has_collapsed(self) -> Mask:
+        """Whether each setting gives nearly everyone the same decision."""
         return has_collapsed(self.counts.everyone, self.expected)
 
     @cached_property
     def is_useless(self) -> Mask:
+        """Whether each setting has collapsed, or is no better than selecting at random."""
         return is_useless(self.counts.everyone, self.expected)
 
     @cached_property
     def cautions(self) -> list[list[Notice]]:
-        gaps, rates = (self.estimates[m] for m in (Metric.PARITY_GAP, Metric.FAVOURABLE_RATE))
-        found = cautions_by_setting(
+        """Each setting's warnings, among them that it misses the selection rate asked for."""
+        gaps = self.estimates[Metric.PARITY_GAP]
+        cautions = cautions_by_setting(
             self.counts.everyone, self.outcome, self.expected, gaps.value, self.label_gap
         )
-        reach = np.maximum(rates.high - rates.low, _RATE_MISSED)
-        missed = (np.abs(rates.value - self.values) > reach) & (
-            self.holds is not CutoffKind.THRESHOLD
-        )
-        for at in np.flatnonzero(missed & ~self.has_collapsed):
-            found[at].append(rate_missed(rates.value[at], self.values[at]))
-        return found
+        if self.holds is CutoffKind.THRESHOLD:
+            return cautions
+
+        rates = self.estimates[Metric.FAVOURABLE_RATE]
+        tolerance = np.maximum(rates.high - rates.low, _RATE_TOLERANCE)
+        misses_rate = np.abs(rates.value - self.values) > tolerance
+        for at in np.flatnonzero(misses_rate & ~self.has_collapsed):
+            cautions[at].append(rate_missed(rates.value[at], self.values[at]))
+        return cautions
 
     def expected_at(self, at: int) -> float:
-        """The rate against which a finding calls a setting collapsed. A held one cannot be."""
-        return float(self.expected[at]) if self.holds is CutoffKind.THRESHOLD else np.nan
+        """Return the selection rate that a verdict tests for collapse against.
+
+        It is NaN, which skips the test, where the cutoff itself fixes the rate.
+        """
+        if self.holds is CutoffKind.THRESHOLD:
+            return float(self.expected[at])
+        return np.nan
 
     def finding(self, at: int, standard: Standard, *, with_others: bool = True) -> Finding:
-        """A search needs only the standard's own verdict, and not the other notions' beside it."""
+        """Return one setting's verdict on the standard.
+
+        `with_others` adds the verdicts on the other notions of fairness, where there are labels.
+        """
         with_others = with_others and self.counts.settings[at].everyone.has_labels
-        return on_standard(standard, lambda each: self.judged(each)[at], with_others=with_others)
+
+        def judge(criterion: Criterion) -> Finding:
+            return self.judged(criterion)[at]
+
+        return on_standard(standard, judge, with_others=with_others)
 
     def judged(self, criterion: Criterion, *, of_baseline: bool = False) -> list[Finding]:
-        """Each setting's finding, or its baseline's. They are worked out together, and kept."""
-        if (key := (criterion, of_baseline)) not in self._findings:
-            self._findings[key] = self._judged(criterion, of_baseline)
+        """Return every setting's verdict on one criterion, or every baseline's. It is cached."""
+        key = (criterion, of_baseline)
+        if key not in self._findings:
+            judge = self._judge_baselines if of_baseline else self._judge_settings
+            self._findings[key] = judge(criterion)
         return self._findings[key]
 
-    def _judged(self, criterion: Criterion, of_baseline: bool) -> list[Finding]:
-        expected = np.array([self.expected_at(at) for at in range(len(self.points))])
-        if of_baseline:
-            return judge_models(self.baseline, criterion, expected)
+    def _expected_rates(self) -> Floats:
+        return np.array([self.expected_at(at) for at in range(len(self.points))])
+
+    def _judge_baselines(self, criterion: Criterion) -> list[Finding]:
+        return judge_models(self.baseline, criterion, self._expected_rates())
+
+    def _judge_settings(self, criterion: Criterion) -> list[Finding]:
+        """Return every setting's verdict, with its doubts applied.
+
+        Where the favourable outcome is only assumed, the doubts also ask for the verdict with the
+        two outcomes reversed. Each direction is computed at most once, for all settings together.
+        """
+        expected = self._expected_rates()
 
         @cache
         def judge_all(is_reversed: bool) -> list[Finding]:
@@ -138,17 +187,22 @@ class PathMetrics:
                 return judge_models(self.counts.reversed(), criterion, 1 - expected)
             return judge_models(self.counts, criterion, expected)
 
-        def judge(at: int, is_reversed: bool) -> Finding:
+        def judge_one(at: int, is_reversed: bool) -> Finding:
             return judge_all(is_reversed)[at]
 
-        wanted, settings = self.outcome.favourable_is_positive, range(len(self.points))
-        return [self.doubts_at(at).judged(partial(judge, at), wanted) for at in settings]
+        return [
+            self.doubts_at(at).judged(partial(judge_one, at), self.outcome.favourable_is_positive)
+            for at in range(len(self.points))
+        ]
 
     @cached_property
     def _findings(self) -> dict[tuple[Criterion, bool], list[Finding]]:
+        """The cache of `judged`."""
         return {}
 
     def meeting(self, standard: Standard) -> Mask:
-        """Which settings meet it."""
-        passes = [[each.passes() for each in self.judged(c)] for c in standard.criteria]
+        """Return, by setting, whether it passes every criterion of the standard."""
+        passes = []
+        for criterion in standard.criteria:
+            passes.append([finding.passes() for finding in self.judged(criterion)])
         return np.all(passes, axis=0)

@@ -1,4 +1,4 @@
-"""The tables that a question is asked of, and the results that are kept for them."""
+"""The tables that an analysis runs on, and the cache of its slow steps."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -11,12 +11,12 @@ from fairshift.options import ReadOptions
 from fairshift.reading.table import Table
 
 Kept = TypeVar("Kept")
-_MOST_KEPT = 12
+_MOST_KEPT = 12  # results; it bounds the memory that one study holds
 
 
 @dataclass(frozen=True)
 class FileMark:
-    """A file by name and SHA-256, and how it was read."""
+    """What identifies a file: its name, its SHA-256, and the options that it was read with."""
 
     name: str
     sha256: str
@@ -25,6 +25,8 @@ class FileMark:
 
 @dataclass(frozen=True)
 class Files:
+    """The main table's file, and any of a new population or of a test set."""
+
     table: FileMark
     new: FileMark | None = None
     test: FileMark | None = None
@@ -44,12 +46,14 @@ class Files:
 
 
 class Memory(Protocol):
+    """A cache of results."""
+
     def __call__(self, key: Hashable, work: Callable[[Progress], Kept]) -> Kept:
-        """The result kept under this key, or else that of the work."""
+        """Return the result cached under `key`. If there is none, call `work` to compute it."""
 
 
 class RecentResults:
-    """Keeps the last few results of one study. They are left out of a pickle."""
+    """A least-recently-used cache of one study's results. It pickles as an empty cache."""
 
     def __init__(self, progress: Progress = silent) -> None:
         self._progress = progress
@@ -69,18 +73,26 @@ class RecentResults:
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
-    """`files` says where the `sources` came from."""
+    """The tables (`sources`), the `files` that they came from, and a cache (`memory`)."""
 
     sources: Sources
     files: Files
     memory: Memory
 
     def kept(self, step: str, key: Hashable, work: Callable[[Progress], Kept]) -> Kept:
-        """The `key` has all that the step depends on, and no more."""
+        """Return the result of a named step, calling `work` only if it is not in the cache.
+
+        `key` must hold everything that the step depends on, apart from the files. Anything more
+        would make it run again needlessly.
+        """
         return self.memory((step, key, self.files), work)
 
     def with_new(self, new: Table, mark: FileMark) -> "Workspace":
-        return Workspace(replace(self.sources, new=new), replace(self.files, new=mark), self.memory)
+        """Return the workspace with this table as its new population, sharing the cache."""
+        sources = replace(self.sources, new=new)
+        files = replace(self.files, new=mark)
+        return Workspace(sources, files, self.memory)
 
     def without_others(self) -> "Workspace":
+        """Return the workspace with only its main table, sharing the cache."""
         return Workspace(Sources(self.sources.table), Files(self.files.table), self.memory)
