@@ -1,6 +1,12 @@
-"""A frontier's charts, with a frame for each step of both sliders."""
+"""A frontier's charts, with a frame computed in advance for each step of both sliders.
 
-from collections.abc import Mapping, Sequence
+The first slider moves along the frontier, and the second moves the cutoff (the decision threshold
+or the selection rate). Throughout, `curve` has the figures along the first slider, and `across`
+those along the second, for the one model at the index `point`. A chart's frames are those of
+`curve`, followed by those of `across`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,8 +20,12 @@ from fairshift.models.model_path import Point
 from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.questions.shared.frontier_words import (
-    STRICTNESS,
-    STRICTNESS_OF_C,
+    C_MEANING,
+    C_NAME,
+    COST_NAME,
+    GAP_CLOSED_MEANING,
+    GAP_CLOSED_NAME,
+    PAST_ZERO_MEANING,
     point_label,
 )
 from fairshift.questions.shared.inside import reversal_at
@@ -23,13 +33,16 @@ from fairshift.questions.shared.setting_card import setting_card
 from fairshift.render import formats, style
 from fairshift.render.charts import fairness_axis, notion_rates_charts, target_line
 from fairshift.render.phrases import ON_RELEASE, PRECISION_IS_RECALL, step_label
-from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec, Tile
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, loss_tile, metric_tile
+from fairshift.text import Part, Text, as_plain, joined, sentences
 
-_STRETCH = 0.4  # the width of the stretch past c = 0, as a share of the range of c
 COUNTS_TITLE = "The people behind these figures"
-HEIGHT = 236
-_KEYS = {"diamond": "◆ is past c = 0", "x": "✕ has no skill"}
+HEIGHT = 236  # pixels, so that the card, the sliders and the charts share one screen
+_PAST_ZERO_WIDTH = 0.4  # the room on the axis for the points past c = 0, as a share of c's range
+_LABEL_SPACING = 0.09  # between the names at the ends of lines, as a share of the axis
+_CHARACTER_WIDTH = 6  # pixels, to leave a margin for those names
+_SYMBOL_KEYS = {"diamond": "◆ past c = 0", "x": "✕ no skill"}
 
 
 def tradeoff_scene(
@@ -40,52 +53,77 @@ def tradeoff_scene(
     fairness: Metric | None = None,
     rivals: Mapping[str, PathMetrics] | None = None,
 ) -> Scene:
-    """Frames along the path at the present cutoff, then along the cutoff at this `point`.
+    """Return the Trade-off page's charts, frames and two sliders.
 
-    The charts follow the standard, unless they are given another figure of `fairness`.
+    The charts show the standard's own figure, unless they are given another as `fairness`.
     `rivals` names this frontier and others, to overlay them.
     """
-    curve, across = result.metrics, result.along_cutoff(point)
-    applicants, cutoff = result.applicants, result.frontier.cutoff
-    is_labels = result.settings.operating_point.rate == "labels"
+    curve = result.metrics
+    across = result.along_cutoff(point)
     criterion = standard.main
     fairness = fairness or criterion.metric
-    findings = [curve.finding(at, standard) for at in range(len(curve.points))]
+    frames = [
+        *_frames_along_path(result, standard, quality),
+        *_frames_along_cutoff(result, across, point, standard, quality),
+    ]
+    charts = [
+        against_c_chart(curve, fairness, across, point),
+        precision_recall_chart(result, fairness, across, point, HEIGHT),
+        frontier_chart(curve, quality, fairness, rivals or {}, across, criterion),
+    ]
+    if curve.counts.breakdowns:
+        charts.append(_groups_chart(curve, across, criterion))
+    second_slider = cutoff_slider(result.frontier.cutoff.holds, across.values)
+    return Scene(charts, frames, path_slider(curve.points), second_slider, COUNTS_TITLE)
+
+
+def _frames_along_path(result: Tradeoff, standard: Standard, quality: Metric) -> Iterator[Frame]:
+    """Yield a frame for each model, at the present cutoff."""
+    curve = result.metrics
     meeting = curve.meeting(standard)
-    aside, frames = PRECISION_IS_RECALL * is_labels, []
-    for at, finding in enumerate(findings):
-        label, turned = point_label(curve.points[at]), reversal_at(result, at)
-        frames.append(path_frame(curve, at, finding, meeting, label, aside, turned, quality))
-    aside, turned = ON_RELEASE * curve.points[point].follows_cutoff, reversal_at(result, point)
+    matches_base_rate = result.settings.operating_point.rate == "labels"
+    note = PRECISION_IS_RECALL if matches_base_rate else ""
+    for at, point in enumerate(curve.points):
+        finding = curve.finding(at, standard)
+        reversal = reversal_at(result, at)
+        yield path_frame(curve, at, finding, meeting, point_label(point), note, reversal, quality)
+
+
+def _frames_along_cutoff(
+    result: Tradeoff, across: PathMetrics, point: int, standard: Standard, quality: Metric
+) -> Iterator[Frame]:
+    """Yield a frame for each step of the cutoff, for one model."""
+    applicants = result.applicants
+    note = ON_RELEASE if result.frontier.points[point].follows_cutoff else ""
+    reversal = reversal_at(result, point)
     for at, value in enumerate(across.values):
-        label, finding = step_label(cutoff.holds, value, applicants), across.finding(at, standard)
-        frames.append(path_frame(across, at, finding, None, label, aside, turned, quality))
-    return Scene(
-        [
-            against_c_chart(curve, fairness, across, point),
-            precision_recall_chart(result, fairness, across, point, HEIGHT),
-            frontier_chart(curve, quality, fairness, rivals or {}, across, criterion),
-            *([_groups_chart(curve, across, criterion)] if curve.counts.breakdowns else []),
-        ],
-        frames,
-        path_slider(curve.points),
-        cutoff_slider(cutoff.holds, across.values),
-        COUNTS_TITLE,
-    )
+        label = step_label(across.holds, value, applicants)
+        finding = across.finding(at, standard)
+        yield path_frame(across, at, finding, None, label, note, reversal, quality)
 
 
 def path_slider(points: Sequence[Point]) -> Slider:
-    meaning = STRICTNESS if points[-1].c is None else STRICTNESS_OF_C
-    return Slider("Fairness constraint", meaning, "strictest", "none")
+    """Return the slider along a frontier: of c or, for models with no c, of the gap closed."""
+    if points[-1].c is None:
+        return Slider(GAP_CLOSED_NAME, GAP_CLOSED_MEANING, "strictest", "no constraint")
+    meaning = C_MEANING
+    if points[0].is_past_zero:
+        meaning = sentences(C_MEANING, PAST_ZERO_MEANING)
+    return Slider(C_NAME, meaning, "strictest", "no constraint")
 
 
 def _groups_chart(curve: PathMetrics, across: PathMetrics, criterion: Criterion) -> Chart:
-    """Along the path the rates stay close, so each slider gets an axis that suits it."""
-    near, wide = (
-        notion_rates_charts(each.counts, criterion, HEIGHT)[0] for each in (curve, across)
+    """Return the chart of each group's rate.
+
+    The rates move far less along the path than along the cutoff, so each slider has its own range.
+    """
+    along_path = notion_rates_charts(curve.counts, criterion, HEIGHT)[0]
+    along_cutoff = notion_rates_charts(across.counts, criterion, HEIGHT)[0]
+    return replace(
+        along_path,
+        moving=[*along_path.moving, *along_cutoff.moving],
+        second_range=along_cutoff.layout["xaxis"]["range"],
     )
-    moving = [*near.moving, *wide.moving]
-    return replace(near, moving=moving, second_range=wide.layout["xaxis"]["range"])
 
 
 def path_frame(
@@ -93,89 +131,113 @@ def path_frame(
     at: int,
     finding: Finding,
     meeting: Mask | None,
-    label: str,
-    aside: str = "",
-    turned: str = "",
+    label: Part,
+    aside: Part = "",
+    turned: Part = "",
     quality: Metric = Metric.ACCURACY,
 ) -> Frame:
-    """The card has the figure of fairness, so the tiles are about quality alone."""
+    """Return all that is shown for the setting `at`: its card, tiles and confusion matrix.
+
+    `meeting` is as for `setting_card`. `turned` is the warning of any reversed effect, and
+    `quality` the figure for the first tile.
+    """
+    first_caution = [notice.message for notice in curve.cautions[at][:1]]
+    return Frame(
+        label,
+        note=aside,
+        warning=sentences(*first_caution, turned),
+        tiles=_tiles(curve, at, quality),
+        table=confusion_table(curve.counts.everyone[at], curve.outcome),
+        card=setting_card(curve, at, finding, meeting),
+    )
+
+
+def _tiles(curve: PathMetrics, at: int, quality: Metric) -> list[Tile]:
+    """Return four tiles of predictive quality or cost. The figure of fairness is on the card."""
     everyone = curve.counts.everyone[at]
+    ends_with_cost = curve.costs or curve.is_against_today
+    n_metrics = 3 if ends_with_cost else 4
+    metrics = list(dict.fromkeys((quality, Metric.PRECISION, Metric.RECALL, *QUALITY)))
     # With outcomes missing, a change among the rest can have the wrong sign.
-    unknown = QUALITY if everyone.favours_unlabelled else ()
-    has_loss_tile = curve.costs or curve.is_against_today
-    shown = list(dict.fromkeys((quality, Metric.PRECISION, Metric.RECALL, *QUALITY)))
-    shown = shown[: 3 if has_loss_tile else 4]
-    tiles = [
-        metric_tile(
-            each, curve.estimates[each][at], None if each in unknown else curve.changes[each][at]
-        )
-        for each in shown
-    ]
+    change_is_unknown = QUALITY if everyone.favours_unlabelled else ()
+
+    tiles = []
+    for metric in metrics[:n_metrics]:
+        change = None if metric in change_is_unknown else curve.changes[metric][at]
+        tiles.append(metric_tile(metric, curve.estimates[metric][at], change))
     if curve.costs:
-        tiles.append(cost_tile(everyone, curve.costs, curve.cost[1][at]))
+        _, baseline_cost = curve.cost
+        tiles.append(cost_tile(everyone, curve.costs, baseline_cost[at]))
     elif curve.is_against_today:
         loss = curve.losses[at] if curve.losses else None
         tiles.append(loss_tile(everyone, curve.baseline.everyone[at], loss))
-    warning = " ".join([*(notice.message for notice in curve.cautions[at][:1]), turned]).strip()
-    frame = Frame(label, "", aside, warning, tiles, confusion_table(everyone, curve.outcome))
-    card = setting_card(curve, at, finding, meeting)
-    return replace(frame, card=card)
+    return tiles
 
 
 def against_c_chart(curve: PathMetrics, fairness: Metric, across: PathMetrics, point: int) -> Chart:
+    """Return the chart of precision, recall and fairness against c, or against the gap closed."""
     looks = {
         Metric.PRECISION: (style.GREEN, "dash"),
         Metric.RECALL: (style.PINK, "dot"),
         fairness: (style.RED, "solid"),
     }
-    values, moved = (np.array([each.estimates[m].value for m in looks]) for each in (curve, across))
-    up = style.share_span(*(curve.estimates[metric].low for metric in looks), values)
-    cs, axis, stretch = _strictness(curve, up[0])
-    still = stretch + [style.band(cs, curve.estimates[m], look[0]) for m, look in looks.items()]
-    still += [
-        style.line(cs, curve.estimates[m].value, *look, **pickable(curve, m))
-        for m, look in looks.items()
-    ]
-    names = {metric.label: colour for metric, (colour, _) in looks.items()}
-    still.append(style.end_labels(cs[-1], values[:, -1], names, up, 0.09))
-    moved = np.where(moved < up[0], np.nan, moved)
-    colours, against = list(names.values()), "strictness" if curve.points[-1].c is None else "c"
-    places = zip(
-        [*cs, *[cs[point]] * len(across.values)], np.hstack([values, moved]).T, strict=True
-    )
-    return Chart(
-        f"Precision, recall and fairness against {against}",
-        style.layout(axis, style.axis("Share or ratio", up), right=12 + 6 * len(fairness.label)),
-        still,
-        [
-            [style.line([c, c], up, style.GREY, width=1.5), style.dots([c] * 3, now, colours)]
-            for c, now in places
-        ],
-        HEIGHT,
-        overlaid=True,
-        tab=f"Figures against {against}",
-    )
+    colours = {metric.label: colour for metric, (colour, _) in looks.items()}
+    # Both are indexed by (metric, setting).
+    along_path = np.array([curve.estimates[metric].value for metric in looks])
+    along_cutoff = np.array([across.estimates[metric].value for metric in looks])
+    y_range = style.share_span(*(curve.estimates[metric].low for metric in looks), along_path)
+    along_cutoff = np.where(along_cutoff < y_range[0], np.nan, along_cutoff)  # off the axis
+
+    if curve.points[-1].c is None:
+        title = "Precision, recall and fairness against gap closed"
+        tab = "Figures against gap closed"
+        x, x_axis = _gap_closed_axis(curve.points)
+    else:
+        title = "Precision, recall and fairness against c"
+        tab = "Figures against c"
+        x, x_axis = _c_axis(curve.points)
+
+    still = _past_zero_shading(x[0], y_range[0]) if x[0] < 0 else []
+    for metric, (colour, _) in looks.items():
+        still.append(style.band(x, curve.estimates[metric], colour))
+    for metric, (colour, dash) in looks.items():
+        y = curve.estimates[metric].value
+        still.append(style.line(x, y, colour, dash, **pickable(curve, metric)))
+    still.append(style.end_labels(x[-1], along_path[:, -1], colours, y_range, _LABEL_SPACING))
+
+    def marks(position: float, heights: Floats) -> list[Spec]:
+        rule = style.line([position, position], y_range, style.GREY, width=1.5)
+        return [rule, style.dots([position] * 3, heights, list(colours.values()))]
+
+    moving = [marks(x[at], heights) for at, heights in enumerate(along_path.T)]
+    moving += [marks(x[point], heights) for heights in along_cutoff.T]
+    right_margin = 12 + _CHARACTER_WIDTH * len(fairness.label)
+    layout = style.layout(x_axis, style.axis("Share or ratio", y_range), right=right_margin)
+    return Chart(title, layout, still, moving, HEIGHT, overlaid=True, tab=tab)
 
 
-def _strictness(curve: PathMetrics, bottom: float) -> tuple[Floats, Spec, list[Spec]]:
-    """Each point's place along the axis, the axis, and the shading of any stretch past c = 0."""
-    shares, largest = np.array([point.share for point in curve.points]), curve.points[-1].c
-    if largest is None:
-        return 100 * (1 - shares), style.axis("Strictness", [102, -2]), []
-    x = np.where(shares < 0, _STRETCH * shares, shares) * (largest or 1)
-    axis = style.axis("c, a cap on the gap in scores", style.span(x, pad=0.02))
-    if x[0] >= 0:
-        return x, axis, []
-    shade = style.line(
-        [x[0], 0, 0, x[0]],
-        [0, 0, 1, 1],
-        style.CLEAR,
-        fill="toself",
-        fillcolor=style.faded(style.GREY),
-    )
-    ticks = [0, float(f"{x[-1] / 2:.1g}"), float(f"{x[-1]:.2g}")]
-    label = style.words([x[0]], [bottom], [" past c = 0"], "top right")
-    return x, axis | {"tickvals": ticks}, [shade, label]
+def _gap_closed_axis(points: Sequence[Point]) -> tuple[Floats, Spec]:
+    """Return each point's position, and an axis that has the strictest at the left."""
+    gap_allowed = np.array([point.share for point in points])
+    return 100 * (1 - gap_allowed), style.axis(GAP_CLOSED_NAME, [102, -2], ticksuffix="%")
+
+
+def _c_axis(points: Sequence[Point]) -> tuple[Floats, Spec]:
+    """Return each point's position, and the axis. Points past c = 0 lie to the left of 0."""
+    shares = np.array([point.share for point in points])
+    largest_c = points[-1].c or 1
+    x = np.where(shares < 0, _PAST_ZERO_WIDTH * shares, shares) * largest_c
+    axis = style.axis(C_NAME, style.span(x, pad=0.02))
+    if x[0] < 0:  # a negative position is no value of c, and so gets no tick
+        axis["tickvals"] = [0, float(f"{x[-1] / 2:.1g}"), float(f"{x[-1]:.2g}")]
+    return x, axis
+
+
+def _past_zero_shading(left: float, bottom: float) -> list[Spec]:
+    """Return a labelled grey rectangle from `left` to c = 0."""
+    fill = style.faded(style.GREY)
+    shade = style.line([left, 0, 0, left], [0, 0, 1, 1], style.CLEAR, fill="toself", fillcolor=fill)
+    return [shade, style.words([left], [bottom], [" past c = 0"], "top right")]
 
 
 def frontier_chart(
@@ -186,132 +248,170 @@ def frontier_chart(
     across: PathMetrics | None,
     criterion: Criterion,
 ) -> Chart:
-    """It has a frame for each point, and then for each of the settings `across`."""
-    in_money = bool(curve.dearer) and not curve.counts.everyone.favours_unlabelled.any()
+    """Return the chart of `quality` against `fairness`, with a dot for each model.
 
-    def heights(each: PathMetrics) -> Estimate:
-        return each.cost_estimate if in_money else each.estimates[quality]
+    The cost of errors takes the place of `quality` if the user gave costs, and no selected person
+    lacks an outcome. `rivals` is as for `tradeoff_scene`, and `criterion` gives the target's line.
+    """
+    shows_cost = bool(curve.dearer) and not curve.counts.everyone.favours_unlabelled.any()
 
-    x, y = curve.estimates[fairness], heights(curve)
-    others = {
-        name: (c.estimates[fairness].value, heights(c).value)
-        for name, c in rivals.items()
-        if c is not curve
-    }
-    today = (
-        [float(curve.baseline[0].estimate(m).value) for m in (fairness, quality)]
-        if curve.is_against_today
-        else [np.nan] * 2
-    )
-    today[1] = curve.cost[1][0] if in_money and curve.is_against_today else today[1]
-    wide = style.span(today[0], x.value, x.low, x.high, *(each for each, _ in others.values()))
-    up = style.span(
-        today[1], y.value, y.low, y.high, *(each for _, each in others.values()), pad=0.12
-    )
-    named = next(({"name": name} for name, each in rivals.items() if each is curve), {})
-    past_zero = np.array([point.is_past_zero for point in curve.points])
-    symbols = np.select([curve.is_useless, past_zero], ["x", "diamond"], "circle").tolist()
-    colours = np.select([curve.is_useless, past_zero], [style.GREY, style.GREEN], style.BLUE)
-    inward = "bottom left" if x.value[-1] > np.mean(wide) else "bottom right"
+    def heights(settings: PathMetrics) -> Estimate:
+        return settings.cost_estimate if shows_cost else settings.estimates[quality]
+
+    x = curve.estimates[fairness]
+    y = heights(curve)
+    legend_entry: Spec = {}
+    rival_x, rival_y = {}, {}
+    for name, rival in rivals.items():
+        if rival is curve:
+            legend_entry = {"name": style.plain(name)}
+        else:
+            rival_x[name] = rival.estimates[fairness].value
+            rival_y[name] = heights(rival).value
+
+    current_x = current_y = np.nan
+    if curve.is_against_today:
+        current_x = float(curve.baseline[0].estimate(fairness).value)
+        current_y = float(curve.baseline[0].estimate(quality).value)
+        if shows_cost:
+            _, baseline_cost = curve.cost
+            current_y = float(baseline_cost[0])
+    x_range = style.span(current_x, x.value, x.low, x.high, *rival_x.values())
+    y_range = style.span(current_y, y.value, y.low, y.high, *rival_y.values(), pad=0.12)
+
+    is_past_zero = np.array([point.is_past_zero for point in curve.points])
+    kinds = [curve.is_useless, is_past_zero]
+    symbols = np.select(kinds, ["x", "diamond"], "circle").tolist()
+    colours = np.select(kinds, [style.GREY, style.GREEN], style.BLUE).tolist()
     still = [
-        *(style.line(*each, style.ORANGE, "dash", name=name) for name, each in others.items()),
-        style.line(x.value, y.value, style.BLUE, width=1.5, **named),
-        style.dots(
-            x.value, y.value, colours.tolist(), 7, symbols, **pickable(curve, quality, fairness)
-        ),
-        style.line([x.value[-1]] * 2, [y.value[-1], up[1]], style.BLUE, width=1),
-        style.words(x.value[-1:], [up[1] - np.ptp(up) / 50], [" no constraint "], inward),
+        style.line(rival_x[name], rival_y[name], style.ORANGE, "dash", name=style.plain(name))
+        for name in rival_x
+    ]
+    still += [
+        style.line(x.value, y.value, style.BLUE, width=1.5, **legend_entry),
+        style.dots(x.value, y.value, colours, 7, symbols, **pickable(curve, quality, fairness)),
+        *_unconstrained_mark(x.value[-1], y.value[-1], x_range, y_range),
     ]
     if curve.is_against_today:
-        still += today_mark(float(today[0]), float(today[1]), wide)
+        still += today_mark(current_x, current_y, x_range)
     if fairness is criterion.metric:
-        still += target_line(criterion, wide, up)
+        still += target_line(criterion, x_range, y_range)
     if not np.isfinite(x.value + y.value).any():
-        still = [style.words([np.mean(wide)], [np.mean(up)], ["undefined"], "middle center")]
-    moving = [
-        _marker(each.estimates[fairness][at], heights(each)[at], wide, up)
-        for each in filter(None, (curve, across))
-        for at in range(len(each.points))
+        centre = [np.mean(x_range)], [np.mean(y_range)]
+        still = [style.words(*centre, ["undefined"], "middle center")]
+
+    moving = []
+    for settings in filter(None, (curve, across)):
+        for at in range(len(settings.points)):
+            position = settings.estimates[fairness][at], heights(settings)[at]
+            moving.append(_marker(*position, x_range, y_range))
+
+    x_axis = fairness_axis(fairness, x_range, curve.counts)
+    y_axis = style.axis(COST_NAME, y_range) if shows_cost else style.metric_axis(quality, y_range)
+    layout = style.layout(x_axis, y_axis, legend=bool(rivals))
+    title = _frontier_title("Cost" if shows_cost else quality.label, symbols)
+    return Chart(title, layout, still, moving, HEIGHT, overlaid=True)
+
+
+def _frontier_title(quality: str, symbols: Sequence[str]) -> Text:
+    """Return the title, with a key to any special `symbols` that the chart uses."""
+    keys = [key for symbol, key in _SYMBOL_KEYS.items() if symbol in symbols]
+    if keys:
+        return Text("{quality} against fairness ({keys})", quality=quality, keys=joined(keys, "; "))
+    return Text("{quality} against fairness: click a point", quality=quality)
+
+
+def _unconstrained_mark(
+    x: float, y: float, x_range: Sequence[float], y_range: Sequence[float]
+) -> list[Spec]:
+    """Return a line from the unconstrained model's dot up to its label at the top."""
+    top = y_range[1]
+    inward = "bottom left" if x > np.mean(x_range) else "bottom right"
+    return [
+        style.line([x, x], [y, top], style.BLUE, width=1),
+        style.words([x], [top - np.ptp(y_range) / 50], [" no constraint "], inward),
     ]
-    keys = [key for symbol, key in _KEYS.items() if symbol in symbols]
-    return Chart(
-        f"The frontier ({'; '.join(keys)})" if keys else "The frontier: click a point",
-        style.layout(
-            fairness_axis(fairness, wide, curve.counts),
-            style.axis("Cost for each 1,000", up) if in_money else style.metric_axis(quality, up),
-            legend=bool(rivals),
-        ),
-        still,
-        moving,
-        HEIGHT,
-        overlaid=True,
-    )
 
 
-def today_mark(x: float, y: float, wide: Sequence[float]) -> list[Spec]:
-    side = "top left" if x > np.mean(wide) else "bottom right"
-    return [style.dots([x], [y], style.RED, 15, "star"), style.words([x], [y], ["  today  "], side)]
+def today_mark(x: float, y: float, x_range: Sequence[float]) -> list[Spec]:
+    """Return a labelled star for the current process."""
+    inward = "top left" if x > np.mean(x_range) else "bottom right"
+    star = style.dots([x], [y], style.RED, 15, "star")
+    return [star, style.words([x], [y], ["  current process  "], inward)]
 
 
-def _marker(x: Estimate, y: Estimate, wide: Sequence[float], up: Sequence[float]) -> list[Spec]:
-    """A ring with its intervals. At another operating point it may lie off the axes, and hides."""
-    inside = wide[0] <= x.value <= wide[1] and up[0] <= y.value <= up[1]
-    hidden = 0.0 if inside else np.nan
-    cross = style.line(
-        np.array([x.low, x.high, np.nan, x.value, x.value]).clip(wide[0], wide[1]) + hidden,
-        np.array([y.value, y.value, np.nan, y.low, y.high]).clip(up[0], up[1]),
-        style.RED,
-        width=1.5,
-    )
-    return [cross, style.ring(x.value + hidden, y.value)]
+def _marker(
+    x: Estimate, y: Estimate, x_range: Sequence[float], y_range: Sequence[float]
+) -> list[Spec]:
+    """Return a ring on the present setting, and a cross that shows its two intervals.
+
+    At another operating point it may lie off the axes. It is then hidden, by an x of NaN.
+    """
+    left, right = x_range
+    bottom, top = y_range
+    ring_x = x.value
+    cross_x = np.array([x.low, x.high, np.nan, x.value, x.value]).clip(left, right)
+    cross_y = np.array([y.value, y.value, np.nan, y.low, y.high]).clip(bottom, top)
+    if not (left <= x.value <= right and bottom <= y.value <= top):
+        ring_x = np.full_like(ring_x, np.nan)
+        cross_x[:] = np.nan
+    return [style.line(cross_x, cross_y, style.RED, width=1.5), style.ring(ring_x, y.value)]
 
 
 def pickable(curve: PathMetrics, *metrics: Metric) -> Spec:
-    """Lets a click on a point move the first slider there."""
-    hover = [
-        "<br>".join(
-            [point_label(point)]
-            + [f"{m.label} {formats.value(m, curve.estimates[m].value[at])}" for m in metrics]
-        )
-        for at, point in enumerate(curve.points)
-    ]
+    """Return the trace options by which a point shows `metrics` on hover, and can be clicked."""
+    hover = []
+    for at, point in enumerate(curve.points):
+        lines = [as_plain(point_label(point))]
+        for metric in metrics:
+            value = formats.value(metric, curve.estimates[metric].value[at])
+            lines.append(f"{metric.label} {value}")
+        hover.append("<br>".join(lines))  # plotly's markup, around our own words alone
     return {"customdata": list(range(len(hover))), "hovertext": hover}
 
 
 def precision_recall_chart(
     result: Tradeoff, fairness: Metric, across: PathMetrics, point: int, height: int
 ) -> Chart:
-    """It has a frame for each point, and then for each of this `point`'s settings `across`."""
-    looks = {Metric.PRECISION: style.GREEN, fairness: style.RED}
-    metrics, rankings = (Metric.RECALL, *looks), result.rankings
-    recall, *heights = (rankings.estimate(metric).value for metric in metrics)
+    """Return the chart of precision and fairness against recall, as the threshold moves.
 
-    up = style.share_span(*heights, *(across.estimates[metric].value for metric in looks))
+    The solid lines are the present model's, and the dotted ones the unconstrained model's.
+    """
+    curve = result.metrics
+    colours = {Metric.PRECISION: style.GREEN, fairness: style.RED}
+    # These are indexed by (point, threshold).
+    recall = result.rankings.estimate(Metric.RECALL).value
+    heights = {metric: result.rankings.estimate(metric).value for metric in colours}
+    along_cutoff = [across.estimates[metric].value for metric in colours]
+    y_range = style.share_span(*heights.values(), *along_cutoff)
 
-    def lines(at: int, dash: str, width: float) -> list[Spec]:
-        pairs = zip(heights, looks.values(), strict=True)
-        return [style.line(recall[at], y[at], colour, dash, width) for y, colour in pairs]
-
-    def marks(curve: PathMetrics, at: int) -> list[Spec]:
-        x, *y = (curve.estimates[metric].value[at] for metric in metrics)
+    def lines(at: int, dash: str = "solid", width: float = 2.5) -> list[Spec]:
         return [
-            style.line([x, x], up, style.GREY, width=1.5),
-            style.dots([x, x], y, list(looks.values())),
+            style.line(recall[at], heights[metric][at], colour, dash, width)
+            for metric, colour in colours.items()
         ]
 
-    curve, chosen = result.metrics, lines(point, "solid", 2.5)
-    names = {metric.label: colour for metric, colour in looks.items()}
-    ends = np.array([y[-1, -1] for y in heights])
-    still = [*lines(-1, "dot", 2), style.end_labels(1.01, ends, names, up, 0.09)]
-    moving = [[*lines(at, "solid", 2.5), *marks(curve, at)] for at in range(len(curve.points))]
-    moving += [[*chosen, *marks(across, at)] for at in range(len(across.points))]
-    axes = (
-        style.axis("Recall (dotted: no constraint)", [-0.02, 1.02], tickformat=".0%"),
-        style.axis("Share or ratio", up),
-    )
+    def marks(settings: PathMetrics, at: int) -> list[Spec]:
+        x = settings.estimates[Metric.RECALL].value[at]
+        y = [settings.estimates[metric].value[at] for metric in colours]
+        rule = style.line([x, x], y_range, style.GREY, width=1.5)
+        return [rule, style.dots([x, x], y, list(colours.values()))]
+
+    names = {metric.label: colour for metric, colour in colours.items()}
+    line_ends = np.array([y[-1, -1] for y in heights.values()])
+    labels = style.end_labels(1.01, line_ends, names, y_range, _LABEL_SPACING)
+    still = [*lines(-1, "dot", 2), labels]
+
+    chosen_lines = lines(point)
+    moving = [[*lines(at), *marks(curve, at)] for at in range(len(curve.points))]
+    moving += [[*chosen_lines, *marks(across, at)] for at in range(len(across.points))]
+
+    x_axis = style.axis("Recall (dotted: no constraint)", [-0.02, 1.02], tickformat=".0%")
+    y_axis = style.axis("Share or ratio", y_range)
+    right_margin = 16 + _CHARACTER_WIDTH * len(fairness.label)
     return Chart(
-        "Precision and fairness against recall, as the operating point moves",
-        style.layout(*axes, right=16 + 6 * len(fairness.label)),
+        "Precision and fairness against recall, as the threshold moves",
+        style.layout(x_axis, y_axis, right=right_margin),
         still,
         moving,
         height,

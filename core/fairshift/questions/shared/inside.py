@@ -1,8 +1,16 @@
-"""Inside the model: its points by column, in sentences, charts and a table to apply by hand."""
+"""Inside the model: each column's contribution to the score, in sentences, charts and a table.
+
+A contribution is in log-odds of the positive label, centred so that the average person gets 0 from
+each column. `models/effects.py` computes them, and calls them `points`. In an `Effect`, the arrays
+`points`, `unconstrained` and `shares` have an entry for each of its `values`, and then one more
+for a blank number or an unknown category.
+
+A model keeps a category or a word only if five people or more have it. So here they are typed as
+`Name`, which a report may show.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,259 +18,395 @@ from scipy.special import logit
 
 from fairshift.arrays import Floats, Ints
 from fairshift.models.effects import Effect, Inside
-from fairshift.notices import listed, quoted
 from fairshift.people.labels import Outcome
 from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.reading.columns import Kind
 from fairshift.render import formats, style
-from fairshift.render.blocks import Aside, Block, Say, Sheet
+from fairshift.render.blocks import Aside, Block, Cells, Say, Sheet
 from fairshift.render.scene import Chart, Spec
+from fairshift.text import Column, Group, Name, Part, Text, joined, listed, sentences
 
 MOST_DRAWN = 19  # columns; with the gap's chart they fill four rows
-_MOST_BARS = 8
+_HEIGHT = 175  # pixels, of each small chart
+_MOST_BARS = 8  # in a chart of that height
 _MOST_WORDS = 30  # of a column of text, that a pin keeps
-_HEIGHT = 175
-_PLACES = 4
-_NOTHING = 5e-4
+_MOST_EXPLAINED = 2  # reversals; the rest are only listed, to keep the warning short
+_MOST_CHANGED = 3  # columns that are named as changing most
+_LONGEST_CATEGORY = 100  # characters; it follows its column's name, and so needs more than a label
+_TABLE_PLACES = 4  # decimals, in the table that is applied by hand
+_NEGLIGIBLE_CHANGE = 5e-4  # log-odds; with less in every column, the model counts as unchanged
+_BLANK = "blank"
+
 COLOURS = "Blue is this setting, and grey has no constraint. The shading shows where people lie."
 PROXIES_REMAIN = (
-    "A model that closes a gap without reading the group does so through columns that go with it."
+    "A model that closes a gap without reading the group does so through proxies: columns that are "
+    "correlated with the group."
 )
 NO_POINTS = (
-    "This kind of model is not a sum of points. Choose the additive model or logistic regression."
+    "This kind of model's score is not a sum of contributions from each column. Choose the "
+    "additive model or logistic regression."
 )
+# By what is reversed, and whether that now helps a person.
+_REVERSALS = {
+    ("blank", True): "Effect of {column} reversed: a blank now counts in a person's favour.",
+    ("blank", False): "Effect of {column} reversed: a blank now counts against a person.",
+    (
+        "number",
+        True,
+    ): "Effect of {column} reversed: a higher value now counts in a person's favour.",
+    ("number", False): "Effect of {column} reversed: a higher value now counts against a person.",
+    ("date", True): "Effect of {column} reversed: a later date now counts in a person's favour.",
+    ("date", False): "Effect of {column} reversed: a later date now counts against a person.",
+}
 
 
 def points_text(points: float, places: int = 2) -> str:
+    """Return a contribution to the score, with its sign."""
     return formats.signed(points, places)
 
 
-def value_text(effect: Effect, value: float | str | None) -> str:
+def category_label(column: str, value: str | None) -> Name:
+    """Return a category that the model keeps, after its column's name."""
+    return Name(value or _BLANK, column, longest=_LONGEST_CATEGORY)
+
+
+def _value_text(effect: Effect, value: float | str | None) -> str:
+    """Return one of an effect's values as it is written: a knot, a date, a category or a word."""
     if value is None:
-        return "blank"
+        return _BLANK
     if effect.kind is Kind.DATE:
-        return f"{pd.to_datetime(value, unit='D').round('s')}".removesuffix(" 00:00:00")
-    return value if isinstance(value, str) else f"{value:.12g}"
+        moment = pd.to_datetime(value, unit="D").round("s")
+        return str(moment).removesuffix(" 00:00:00")
+    if isinstance(value, str):
+        return value
+    return f"{value:.12g}"
 
 
-def points_key(outcome: Outcome, columns: int) -> str:
-    more = f" Of {columns:,} columns, those that change most are drawn." * (columns > MOST_DRAWN)
-    return (
-        f"Points are log-odds of {quoted(outcome.positive_name)}, and the average person gets 0 "
-        "from each column. This is the model to take away, on the people that it learnt from."
-        f"{more}"
+def points_key(outcome: Outcome, columns: int) -> Text:
+    """Return how to read the charts of a model that has so many `columns`."""
+    key = Text(
+        "Contributions to the score are in log-odds of {positive}, relative to the average person. "
+        "They are those of the saved model, on its training rows.",
+        positive=outcome.positive_label,
     )
+    if columns <= MOST_DRAWN:
+        return key
+    return sentences(key, Text("Of {n} columns, those that change most are drawn.", n=columns))
 
 
-def turned_sentence(inside: Inside, outcome: Outcome) -> str:
-    """Nothing, unless a column has been turned round."""
-
-    def how(effect: Effect) -> str:
-        if not inside.is_reversed(effect):
-            helps = (effect.blank_leads[0] > 0) == outcome.favourable_is_positive
-            way = "for" if helps else "against"
-            return f"a blank {quoted(effect.column)} now counts {way} a person"
-        if not effect.is_curve:
-            return f"the values of {quoted(effect.column)} now rank the other way"
-        helps = (effect.trends[0] > 0) == outcome.favourable_is_positive
-        higher = "later" if effect.kind is Kind.DATE else "higher"
-        side = "for" if helps else "against"
-        return f"a {higher} {quoted(effect.column)} now counts {side} a person"
-
-    first, rest = inside.turned[:2], [each.column for each in inside.turned[2:]]
-    more = f" Also {listed(rest, len(rest))}." * bool(rest)
-    return f"Turned round: {', and '.join(map(how, first))}.{more}" * bool(first)
+def turned_sentence(inside: Inside, outcome: Outcome) -> Text:
+    """Return a warning of the columns whose effect the constraint reverses. It is empty if none."""
+    explained = inside.turned[:_MOST_EXPLAINED]
+    warnings = [_reversal(inside, effect, outcome) for effect in explained]
+    others = [effect.column for effect in inside.turned[_MOST_EXPLAINED:]]
+    if others:
+        columns = listed(Column, others, most=len(others))
+        warnings.append(Text("Also reversed: {columns}.", columns=columns))
+    return sentences(*warnings)
 
 
-def change_sentence(inside: Inside, outcome: Outcome) -> str:
-    """Which columns changed most, and whether any was turned round."""
-    ranked = sorted(inside.effects, key=lambda each: -each.change)
-    if not ranked or ranked[0].change < _NOTHING:
-        return "These are the points with no fairness constraint."
-    most = [each.column for each in ranked[:3] if each.change >= ranked[0].change / 2]
-    turned = turned_sentence(inside, outcome) or "No column's trend has reversed."
-    return f"The constraint changes {listed(most)} most. {turned}"
+def _reversal(inside: Inside, effect: Effect, outcome: Outcome) -> Text:
+    """Return how one column's effect is reversed: in its trend, or else in what a blank does."""
+    column = Column(effect.column)
+    if not inside.is_reversed(effect):
+        reversed_for = "blank"
+        change_in_score, _ = effect.blank_leads
+    elif effect.is_curve:
+        reversed_for = "date" if effect.kind is Kind.DATE else "number"
+        change_in_score, _ = effect.trends
+    else:
+        template = "Effect of {column} reversed: its values now rank in the opposite order."
+        return Text(template, column=column)
+    helps = (change_in_score > 0) == outcome.favourable_is_positive
+    return Text(_REVERSALS[reversed_for, helps], column=column)
 
 
-def swaps_sentence(inside: Inside, outcome: Outcome) -> str:
-    way = 1 if outcome.favourable_is_positive else -1
-    swaps = [
-        "in {}, {} now does better than {}".format(
-            quoted(column), *(quoted(value or "blank") for value in pair[::way])
+def change_sentences(inside: Inside, outcome: Outcome) -> tuple[Text, Text]:
+    """Return which columns the constraint changes most, and then whether it reverses any."""
+    ranked = sorted(inside.effects, key=lambda effect: -effect.change)
+    if not ranked or ranked[0].change < _NEGLIGIBLE_CHANGE:
+        return Text("These are the contributions to the score with no constraint."), Text()
+    half_of_largest = ranked[0].change / 2
+    most = [effect.column for effect in ranked[:_MOST_CHANGED] if effect.change >= half_of_largest]
+    headline = Text(
+        "The constraint most changes the effect of {columns}.", columns=listed(Column, most)
+    )
+    return headline, turned_sentence(inside, outcome) or Text("No column's trend is reversed.")
+
+
+def change_sentence(inside: Inside, outcome: Outcome) -> Text:
+    """Return `change_sentences` as one paragraph."""
+    return sentences(*change_sentences(inside, outcome))
+
+
+def swaps_sentence(inside: Inside, outcome: Outcome) -> Text:
+    """Return the pairs of categories whose order the constraint reverses. It is empty if none."""
+    swaps = []
+    for column, higher, lower in inside.swaps():
+        better, worse = (higher, lower) if outcome.favourable_is_positive else (lower, higher)
+        swap = Text(
+            "{better} to {worse}",
+            better=category_label(column, better),
+            worse=category_label(column, worse),
         )
-        for column, *pair in inside.swaps()
-    ]
-    return f"Values that changed places: {'; '.join(swaps)}." * bool(swaps)
+        swaps.append(swap)
+    if not swaps:
+        return Text()
+    template = "Unlike the unconstrained model, this one prefers {swaps}."
+    return Text(template, swaps=joined(swaps, "; "))
 
 
 def reads_blocks(columns: Sequence[str]) -> list[Block]:
-    return [Say(f"It reads {listed(columns, len(columns))}."), Aside(PROXIES_REMAIN)]
+    """Return which columns a model reads, with the caveat about proxies."""
+    names = listed(Column, columns, most=len(columns))
+    return [Say(Text("The model reads {columns}.", columns=names)), Aside(PROXIES_REMAIN)]
 
 
 def inside_charts(steps: Sequence[Inside], outcome: Outcome) -> list[Chart]:
-    """A frame for each of the `steps`. The columns that change most come first."""
-    columns = list(zip(*(each.effects for each in steps), strict=True))
-    columns.sort(key=lambda own: -max(each.change for each in own))
-    least = max(each.scale for each in steps)  # so that a column that does little looks it
-    charts = [
-        (_curve_chart if own[0].is_curve else _values_chart)(own, least)
-        for own in columns[:MOST_DRAWN]
-        if own[0].values
-    ]
-    if not steps[0].pair:
-        return charts
-    attribute, *groups = steps[0].pair
-    behind, ahead = (style.cut(formats.group_name(attribute, each), 24) for each in groups)
-    way = 1 if outcome.favourable_is_positive else -1
-    gaps = way * np.array([[each.gap for each in own] for own in columns])
-    order = np.argsort(-np.abs(gaps).max(axis=(1, 2)), kind="stable")
-    names, gaps = [columns[at][0].column for at in order], gaps[order]
+    """Return a chart of each column's contributions, with a frame for each model in `steps`.
+
+    The columns that change most come first. If the models name a pair of groups, the chart of the
+    gap between those comes before them all.
+    """
+    # For each column, its effect in each of the models.
+    by_column = list(zip(*(inside.effects for inside in steps), strict=True))
+    by_column.sort(key=lambda effects: -max(effect.change for effect in effects))
+    least_span = max(inside.scale for inside in steps)  # so that a small effect looks small
+
+    charts = []
+    if steps[0].pair:
+        charts.append(_gap_chart(by_column, steps[0].pair, outcome))
+    for effects in by_column[:MOST_DRAWN]:
+        if not effects[0].values:
+            continue
+        draw = _curve_chart if effects[0].is_curve else _values_chart
+        charts.append(draw(effects, least_span))
+    return charts
+
+
+def _gap_chart(
+    by_column: Sequence[Sequence[Effect]], pair: Sequence[str], outcome: Outcome
+) -> Chart:
+    """Return the chart of each column's part in the gap between two groups' average scores.
+
+    `pair` has the attribute, the group that is behind, and the group that is ahead.
+    """
+    attribute, behind, ahead = pair
+    towards_favourable = 1 if outcome.favourable_is_positive else -1
+    # Indexed by (column, step, 0 for this model or 1 for the unconstrained one).
+    gaps = towards_favourable * np.array([[each.gap for each in effects] for effects in by_column])
+    largest_first = np.argsort(-np.abs(gaps).max(axis=(1, 2)), kind="stable")
+    gaps = gaps[largest_first]
+    names: list[Part] = [Column(by_column[index][0].column) for index in largest_first]
     if len(names) > _MOST_BARS:
-        last = _MOST_BARS - 1
-        names, gaps = [*names[:last], "the rest"], np.vstack([gaps[:last], [gaps[last:].sum(0)]])
-    title = f"What lifts {ahead} over {behind}"
-    return [bars_chart(title, names, gaps[..., 0].T, gaps[:, 0, 1]), *charts]
+        n_named = _MOST_BARS - 1
+        names = [*names[:n_named], "the rest"]
+        gaps = np.vstack([gaps[:n_named], [gaps[n_named:].sum(0)]])
+    title = Text(
+        "Score gap by column: {ahead} over {behind}",
+        ahead=Group(attribute, ahead),
+        behind=Group(attribute, behind),
+    )
+    return bars_chart(title, names, gaps[..., 0].T, gaps[:, 0, 1])
 
 
 def bars_chart(
-    title: str, names: Sequence[str], steps: Floats, before: Floats, least: float = 0
+    title: Part, names: Sequence[Part], steps: Floats, before: Floats, least_span: float = 0
 ) -> Chart:
-    """`steps` is indexed by (frame, name). Their bars lie over those from `before`."""
-    rows, zeros = np.arange(len(names)), np.zeros(len(names))
-    wide = style.span(steps, before, [-least / 2, least / 2])
-    layout = _small(style.axis("Points", wide, zeroline=True), style.name_axis(names, 22))
-    return Chart(
-        title,
-        layout,
-        [style.whiskers(zeros, before, rows, style.faded(style.GREY, 0.5), 13)],
-        [[style.whiskers(zeros, now, rows, style.BLUE, 6)] for now in steps],
-        _HEIGHT,
-        overlaid=True,
-    )
+    """Return a chart with a blue bar for each name, over a grey one for the unconstrained model.
+
+    `steps` has the blue bars' lengths, by (frame, name), and `before` the grey ones', by name.
+    The axis is at least `least_span` wide.
+    """
+    rows = np.arange(len(names))
+    zeros = np.zeros(len(names))
+    x_range = style.span(steps, before, [-least_span / 2, least_span / 2])
+    x_axis = style.axis("Log-odds", x_range, zeroline=True)
+    layout = _compact_layout(x_axis, style.name_axis(names, 23))
+    still = [style.whiskers(zeros, before, rows, style.faded(style.GREY, 0.5), 13)]
+    moving = [[style.whiskers(zeros, lengths, rows, style.BLUE, 6)] for lengths in steps]
+    return Chart(title, layout, still, moving, _HEIGHT, overlaid=True)
 
 
-def _values_chart(own: Sequence[Effect], least: float) -> Chart:
-    """The commonest categories, or the words that do most."""
-    first = own[0]
-    shown = _weightiest(first, _MOST_BARS)
-    shown = shown[np.argsort(-np.array(first.unconstrained)[shown], kind="stable")]
-    names = [
-        f"{style.cut(value_text(first, first.values[at]), 16)} {_share(first.shares[at])}"
-        for at in shown
-    ]
-    part = f" ({len(shown)} of {len(first.values):,})" * (len(shown) < len(first.values))
-    steps, before = np.array([each.points for each in own]), np.array(first.unconstrained)
-    return bars_chart(first.column + part, names, steps[:, shown], before[shown], least)
+def _values_chart(effects: Sequence[Effect], least_span: float) -> Chart:
+    """Return bars for one column's main categories or words. `effects` has one for each frame."""
+    first = effects[0]
+    unconstrained = np.array(first.unconstrained)
+    shown = _most_important(first, _MOST_BARS)
+    shown = shown[np.argsort(-unconstrained[shown], kind="stable")]
+
+    names = []
+    for index in shown:
+        value = Name(style.cut(_value_text(first, first.values[index]), 16))
+        names.append(Text("{value} {share}", value=value, share=_share_text(first.shares[index])))
+    title: Part = Column(first.column)
+    if len(shown) < len(first.values):
+        template = "{column} ({shown} of {total})"
+        title = Text(template, column=title, shown=len(shown), total=len(first.values))
+    steps = np.array([effect.points for effect in effects])
+    return bars_chart(title, names, steps[:, shown], unconstrained[shown], least_span)
 
 
-def _share(share: float) -> str:
+def _share_text(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else "<1%"
 
 
-def _weightiest(effect: Effect, most: int) -> Ints:
-    weight = np.array(effect.shares[:-1])
+def _most_important(effect: Effect, most: int) -> Ints:
+    """Return the indices of the commonest categories, or of the words that move scores most.
+
+    A word's importance is its share of people times the square of its unconstrained contribution.
+    """
+    importance = np.array(effect.shares[:-1])
     if effect.kind is Kind.TEXT:
-        weight *= (np.array(effect.unconstrained[:-1]) - effect.unconstrained[-1]) ** 2
-    return np.argsort(-weight, kind="stable")[:most]
+        with_no_word = effect.unconstrained[-1]
+        importance *= (np.array(effect.unconstrained[:-1]) - with_no_word) ** 2
+    return np.argsort(-importance, kind="stable")[:most]
 
 
-def _curve_chart(own: Sequence[Effect], least: float) -> Chart:
-    first, x = own[0], np.array(own[0].values, float)
-    steps, before = np.array([each.points for each in own]), first.unconstrained[:-1]
-    low, high = style.span(steps[:, :-1], before, [-least / 2, least / 2])
-    floor, wide = low - (high - low) / 4, style.span(x, pad=0.03)
-    edges = np.linspace(x[0], x[-1], len(first.spread) + 1).repeat(2)
-    heights = np.pad(np.repeat(first.spread, 2) / (max(first.spread) or 1), 1)
-    shade: dict[str, Any] = {"fill": "toself", "fillcolor": style.faded(style.GREY, 0.3)}
+def _curve_chart(effects: Sequence[Effect], least_span: float) -> Chart:
+    """Return one numeric column's curve, above a histogram. `effects` has one for each frame."""
+    first = effects[0]
+    knots = np.array(first.values, float)
+    steps = np.array([effect.points for effect in effects])
+    curves = steps[:, :-1]
+    unconstrained = first.unconstrained[:-1]
+    x_range = style.span(knots, pad=0.03)
+    low, high = style.span(curves, unconstrained, [-least_span / 2, least_span / 2])
+    floor = low - (high - low) / 4  # the histogram lies between this and the lowest curve
+
     still = [
-        style.line(edges, floor + heights * (low - floor), style.CLEAR, **shade),
-        style.line(x, before, style.GREY, "dot", 2),
+        _histogram(first.spread, knots[0], knots[-1], floor, low),
+        style.line(knots, unconstrained, style.GREY, "dot", 2),
     ]
-    moving = [[style.line(x, now[:-1], style.BLUE)] for now in steps]
-    if first.shares[-1]:
-        for traces, now in zip(moving, steps, strict=True):
-            said = [f"blank: {points_text(now[-1])}"]
-            traces.append(style.words([np.mean(wide)], [high], said, "bottom center"))
+    moving = [[style.line(knots, curve, style.BLUE)] for curve in curves]
+    has_blanks = first.shares[-1]
+    if has_blanks:
+        for traces, for_blank in zip(moving, steps[:, -1], strict=True):
+            label = Text("blank: {contribution}", contribution=points_text(for_blank))
+            traces.append(style.words([np.mean(x_range)], [high], [label], "bottom center"))
+
     ticks: Spec = {}
     if first.kind is Kind.DATE:
-        ends = [value_text(first, first.values[at])[:10] for at in (0, -1)]
-        ticks = {"tickvals": x[[0, -1]].tolist(), "ticktext": ends}
-    axes = style.axis("Value", wide, **ticks), style.axis("Points", [floor, high], zeroline=True)
-    return Chart(first.column, _small(*axes), still, moving, _HEIGHT, overlaid=True)
+        days = [_value_text(first, first.values[end])[: len("YYYY-MM-DD")] for end in (0, -1)]
+        ticks = {"tickvals": knots[[0, -1]].tolist(), "ticktext": days}
+    x_axis = style.axis("Value", x_range, **ticks)
+    y_axis = style.axis("Log-odds", [floor, high], zeroline=True)
+    layout = _compact_layout(x_axis, y_axis)
+    return Chart(Column(first.column), layout, still, moving, _HEIGHT, overlaid=True)
 
 
-def _small(x: Spec, y: Spec) -> Spec:
-    for axis in (x, y):
+def _histogram(bins: Sequence[float], left: float, right: float, bottom: float, top: float) -> Spec:
+    """Return the filled outline of equal-width `bins`, scaled to fit in a rectangle."""
+    edges = np.linspace(left, right, len(bins) + 1).repeat(2)
+    heights = np.pad(np.repeat(bins, 2) / (max(bins) or 1), 1)
+    outline = bottom + heights * (top - bottom)
+    fill = style.faded(style.GREY, 0.3)
+    return style.line(edges, outline, style.CLEAR, fill="toself", fillcolor=fill)
+
+
+def _compact_layout(x_axis: Spec, y_axis: Spec) -> Spec:
+    """Return a layout with smaller type on both axes, which are changed in place."""
+    for axis in (x_axis, y_axis):
         axis["title"] |= {"standoff": 2, "font": {"size": 12}}
         axis |= {"tickfont": {"size": 12}, "zerolinecolor": style.faded(style.GREY, 0.6)}
-    return style.layout(x, y)
+    return style.layout(x_axis, y_axis)
 
 
 def effects_frame(inside: Inside, threshold: float) -> pd.DataFrame:
-    """Anything else has a row only where some people have it."""
-    rows = [
-        (each.column, _as_in_table(each, value), points, share)
-        for each in inside.effects
-        for value, points, share in zip((*each.values, ...), each.points, each.shares, strict=True)
-        if share or value is not ...
-    ]
+    """Return a row for each value of each column, with its contribution and its share of people.
+
+    A blank number, or an unknown category, has a row only if some people have it.
+    """
+    rows: list[tuple[str, object, float, float]] = []
+    for effect in inside.effects:
+        for index, value in enumerate(effect.values):
+            typed = pd.to_datetime(value, unit="D") if effect.kind is Kind.DATE else value
+            rows.append((effect.column, typed, effect.points[index], effect.shares[index]))
+        if effect.shares[-1]:
+            other = None if effect.is_curve else "(any other)"
+            rows.append((effect.column, other, effect.points[-1], effect.shares[-1]))
     frame = pd.DataFrame(rows, columns=["column", "value", "points", "share"], dtype=object)
     frame = frame.astype({"column": "str", "points": float, "share": float})
     frame.attrs = {"start": inside.start, "pass_mark": pass_mark(threshold)}
     return frame
 
 
-def _as_in_table(effect: Effect, value: object) -> object:
-    if value is ...:
-        return None if effect.is_curve else "(any other)"
-    return pd.to_datetime(value, unit="D") if effect.kind is Kind.DATE else value
-
-
 def pass_mark(threshold: float) -> float:
+    """Return the decision threshold in log-odds. It is finite even for a threshold of 0 or 1."""
     return float(logit(np.clip(threshold, 1e-15, 1 - 1e-15)))
 
 
 def points_table(inside: Inside, threshold: float, outcome: Outcome) -> list[Block]:
-    """For the additive model, whose curves are flat beyond their ends."""
-    if words := [each.column for each in inside.effects if each.kind is Kind.TEXT]:
-        return [Say(f"There are too many words in {listed(words)} to print. Export the model.")]
-    rows = [
-        (each.column * (at == 0), text, *(points_text(p[at], _PLACES) for p in both))
-        for each in inside.effects
-        for both in [(each.points, each.unconstrained)]
-        for at, text in enumerate(
-            [*(value_text(each, v) for v in each.values), "blank" if each.is_curve else "any other"]
-        )
-    ]
-    slack = (len(inside.effects) + 2) * 10.0**-_PLACES / 2
-    return [
-        Say(
-            f"Start at {points_text(inside.start, _PLACES)}, and add one figure for each column. "
-            f"A total of {points_text(pass_mark(threshold), _PLACES)} or more is decided "
-            f"{quoted(outcome.positive_name)}. Between two listed numbers, go in proportion. "
-            "Beyond the first or the last, take its points."
+    """Return an additive model as a table of contributions, and how to apply it by hand."""
+    text_columns = [effect.column for effect in inside.effects if effect.kind is Kind.TEXT]
+    if text_columns:
+        template = "There are too many words in {columns} to print. Export the model."
+        return [Say(Text(template, columns=listed(Column, text_columns)))]
+
+    instructions = Say(
+        Text(
+            "Start at {start}, and add one contribution for each column.",
+            start=points_text(inside.start, _TABLE_PLACES),
         ),
-        Aside(f"Within {slack:.2g} of that mark rounding can tip a total, and the model decides."),
-        Sheet(pd.DataFrame(rows, columns=["Column", "Value", "Points", "With no constraint"])),
+        Text(
+            "With a total of {threshold} or more, the prediction is {positive}.",
+            threshold=points_text(pass_mark(threshold), _TABLE_PLACES),
+            positive=outcome.positive_label,
+        ),
+        "Between two listed numbers, interpolate linearly.",
+        "Beyond the first or the last, use its contribution.",
+    )
+    # Each column, the start and the threshold can each be out by half of the last decimal.
+    rounding_error = (len(inside.effects) + 2) * 10.0**-_TABLE_PLACES / 2
+    caveat = Text(
+        "Within {error:.2g} of that total, rounding can change the decision, so use the model "
+        "itself.",
+        error=rounding_error,
+    )
+    rows = [row for effect in inside.effects for row in _contribution_rows(effect)]
+    return [instructions, Aside(caveat), Sheet(rows)]
+
+
+def _contribution_rows(effect: Effect) -> list[Cells]:
+    """Return one column's rows of `points_table`. Only the first of them names the column."""
+    values: list[Part] = [Name(_value_text(effect, value)) for value in effect.values]
+    values.append(_BLANK if effect.is_curve else "any other")
+    return [
+        {
+            "Column": Column(effect.column) if index == 0 else "",
+            "Value": value,
+            "Contribution (log-odds)": points_text(effect.points[index], _TABLE_PLACES),
+            "With no constraint": points_text(effect.unconstrained[index], _TABLE_PLACES),
+        }
+        for index, value in enumerate(values)
     ]
 
 
 def to_keep(inside: Inside) -> Inside | None:
-    """What a pin stores: a sum of points, with only the words that do most."""
+    """Return what a pin stores of a model's contributions: nothing, unless they sum to its score.
 
-    def cut(effect: Effect) -> Effect:
-        kept = [*_weightiest(effect, _MOST_WORDS), -1]
-        values = tuple(effect.values[at] for at in kept[:-1])
-        figures = effect.shares, effect.points, effect.unconstrained
-        shares, points, before = (tuple(each[at] for at in kept) for each in figures)
-        return replace(effect, values=values, shares=shares, points=points, unconstrained=before)
-
-    effects = (cut(each) if each.kind is Kind.TEXT else each for each in inside.effects)
-    return replace(inside, effects=tuple(effects)) if inside.is_sum else None
+    A column of text keeps only its most important words.
+    """
+    if not inside.is_sum:
+        return None
+    effects = (_with_main_words(e) if e.kind is Kind.TEXT else e for e in inside.effects)
+    return replace(inside, effects=tuple(effects))
 
 
-def reversal_at(result: Tradeoff, point: int) -> str:
-    """Return the sentence on any column whose effect the constraint reverses at this point."""
+def _with_main_words(effect: Effect) -> Effect:
+    words = _most_important(effect, _MOST_WORDS)
+    entries = [*words, -1]  # the last entry is for a text with no known word
+    return replace(
+        effect,
+        values=tuple(effect.values[index] for index in words),
+        shares=tuple(effect.shares[index] for index in entries),
+        points=tuple(effect.points[index] for index in entries),
+        unconstrained=tuple(effect.unconstrained[index] for index in entries),
+    )
+
+
+def reversal_at(result: Tradeoff, point: int) -> Text:
+    """Return the warning of any column whose effect the constraint reverses at this point."""
     if result.frontier.points[point].is_unconstrained:
-        return ""
+        return Text()
     return turned_sentence(result.insides[point], result.cohort.outcome)

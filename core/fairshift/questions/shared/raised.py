@@ -1,35 +1,67 @@
-"""The proxies that a constraint leans on: the values that it raises most, and who holds them."""
+"""The proxies that a constraint relies on: the categories whose contribution it raises most.
+
+A model that closes a gap without reading the group must reward values that the group tends to have
+(Lipton and others, 2018). This names those values, with the group's share of their holders.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from fairshift.notices import Notice, quoted
+from fairshift.notices import Notice
 from fairshift.people.encoding import CategoryEncoding
 from fairshift.questions.analysis.frontier import Tradeoff
+from fairshift.questions.shared.inside import category_label
 from fairshift.reading.columns import Kind
+from fairshift.text import Group, Text, sentences
 
-_MOST_NAMED = 2
-_COMMON = 0.02  # of the people; a rarer value moves few, and its points are noise
-_LEAST_RISE = 0.1  # of the scores' spread
+_MOST_NAMED = 2  # categories, to keep the notice short
+_COMMON = 0.02  # of the people; a rarer category moves few, and its contribution is noise
+_LEAST_RISE = 0.1  # in standard deviations of the score
 
 
-def raised_sentence(result: Tradeoff, point: int) -> str:
-    """Nothing for a model that is no sum of points, or whose constraint raises no category."""
-    if not result.settings.learner.has_c or not (pair := result.insides[point].pair):
-        return ""
-    attribute = next(each for each in result.cohort.people.attributes if each.name == pair[0])
-    is_behind = attribute.likeliest().codes == attribute.groups.index(pair[1])
-    said = []
-    for rise, column, place, value in sorted(_rises(result, point), reverse=True)[:_MOST_NAMED]:
-        encoding = result.frontier.final.path.encoder.encoding_of(column)
+class _Rise(NamedTuple):
+    """How much the constraint adds to one category's log-odds of selection. It sorts by `size`."""
+
+    size: float
+    column: str
+    code: int  # the category's place in its column's encoding
+    value: str
+
+
+def raised_sentence(result: Tradeoff, point: int) -> Text:
+    """Return the categories that the constraint raises most, as possible proxies.
+
+    It is empty if none is raised, or the model's score is not a sum of contributions.
+    """
+    if not result.settings.learner.has_c:
+        return Text()
+    pair = result.insides[point].pair
+    if not pair:
+        return Text()
+    attribute_name, group_behind, _ = pair
+    attributes = result.cohort.people.attributes
+    attribute = next(each for each in attributes if each.name == attribute_name)
+    is_in_group = attribute.likeliest().codes == attribute.groups.index(group_behind)
+
+    proxies = []
+    for rise in sorted(_rises(result, point), reverse=True)[:_MOST_NAMED]:
+        encoding = result.frontier.final.path.encoder.encoding_of(rise.column)
         assert isinstance(encoding, CategoryEncoding)
-        share = is_behind[encoding.places(result.cohort.frame[column]) == place].mean()
-        said.append(f"{quoted(column)} = {quoted(value)} by {rise:.2f} ({share:.0%})")
-    return (
-        f"The constraint most raises {' and '.join(said)}. The rise is in log-odds, and the share "
-        f"is of those who are {quoted(pair[1])}, against {is_behind.mean():.0%} of everyone."
-    ) * bool(said)
+        has_category = encoding.places(result.cohort.frame[rise.column]) == rise.code
+        proxy = Text(
+            "Possible proxy: the constraint adds {rise:.2f} to the log-odds of selection for "
+            "{category}. Of those people, {share:.0%} are in {group}, against {overall:.0%} of "
+            "everyone.",
+            rise=rise.size,
+            category=category_label(rise.column, rise.value),
+            share=is_in_group[has_category].mean(),
+            group=Group(attribute_name, group_behind),
+            overall=is_in_group.mean(),
+        )
+        proxies.append(proxy)
+    return sentences(*proxies)
 
 
 def raised_notices(result: Tradeoff, point: int) -> list[Notice]:
@@ -37,12 +69,19 @@ def raised_notices(result: Tradeoff, point: int) -> list[Notice]:
     return [Notice("proxies_raised", message)] if message else []
 
 
-def _rises(result: Tradeoff, point: int) -> Iterator[tuple[float, str, int, str]]:
+def _rises(result: Tradeoff, point: int) -> Iterator[_Rise]:
+    """Yield each common category that gains clearly from the constraint, and now helps a person."""
     inside = result.insides[point]
-    way = 1 if result.cohort.outcome.favourable_is_positive else -1
-    for effect in (each for each in inside.effects if each.kind is Kind.CATEGORY):
-        now, before = (way * np.array(each[:-1]) for each in (effect.points, effect.unconstrained))
-        # A value that merely loses its penalty as all points shrink is not leant on.
-        is_raised = (now - before > _LEAST_RISE * inside.scale) & (now > 0)
-        for at in np.flatnonzero(is_raised & (np.array(effect.shares[:-1]) >= _COMMON)).tolist():
-            yield float(now[at] - before[at]), effect.column, at, str(effect.values[at] or "blank")
+    towards_favourable = 1 if result.cohort.outcome.favourable_is_positive else -1
+    for effect in inside.effects:
+        if effect.kind is not Kind.CATEGORY:
+            continue
+        # Each array's last entry is for unknown categories.
+        constrained = towards_favourable * np.array(effect.points[:-1])
+        unconstrained = towards_favourable * np.array(effect.unconstrained[:-1])
+        is_common = np.array(effect.shares[:-1]) >= _COMMON
+        rises = constrained - unconstrained
+        # A category that merely loses its penalty, as all contributions shrink, is no proxy.
+        is_raised = (rises > _LEAST_RISE * inside.scale) & (constrained > 0)
+        for code in np.flatnonzero(is_raised & is_common).tolist():
+            yield _Rise(float(rises[code]), effect.column, code, str(effect.values[code] or ""))

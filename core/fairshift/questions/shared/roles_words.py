@@ -1,28 +1,62 @@
-"""The roles of a table's columns, in words."""
+"""The choices about a table that change every figure without showing in any, in words."""
 
-from fairshift.notices import listed, quoted
-from fairshift.people.roles import Roles
+from collections.abc import Iterator
+
+from fairshift.people.roles import Reference, Roles, Where
 from fairshift.render.phrases import describe_today
+from fairshift.text import Cell, Column, Group, Part, Text, joined, listed, sentences
+
+_MOST_LISTED = 3  # values or columns, since this is a caption
 
 
-def governing(roles: Roles) -> str:
-    """The roles that change every figure without showing in any."""
-    filters = [f"{w.column} is {listed(w.values, 3, 'or')}" for w in roles.keep if w.values]
-    parts = [f"Only rows where {' and '.join(filters)}."] if filters else []
-    if merged := dict.fromkeys(each.column for each in roles.merges if len(each.values) > 1):
-        parts.append(f"Groups of {listed(merged)} are merged.")
+def governing(roles: Roles) -> Text:
+    """Return a sentence for each filter, merge, weight and the like. It is empty with none."""
+    return sentences(*_about_rows_and_groups(roles), *_about_columns(roles))
+
+
+def _about_rows_and_groups(roles: Roles) -> Iterator[Text]:
+    filters = [_condition(where) for where in roles.keep if where.values]
+    if filters:
+        yield Text("Only rows where {filters}.", filters=joined(filters, " and "))
+    merged = dict.fromkeys(merge.column for merge in roles.merges if len(merge.values) > 1)
+    if merged:
+        yield Text("Groups of {columns} are merged.", columns=listed(Column, merged))
     if roles.references:
-        parts.append(f"Groups are compared with {listed(each.group for each in roles.references)}.")
-    if used := [column for column in roles.use if column not in roles.by_column]:
-        parts.append(
-            f"On request, models read {listed(used, 3)}, which may tell a protected group."
+        groups = listed(lambda reference: _reference_group(reference, roles), roles.references)
+        yield Text("Groups are compared with {groups}.", groups=groups)
+
+
+def _about_columns(roles: Roles) -> Iterator[Text]:
+    used_on_request = [column for column in roles.use if column not in roles.by_column]
+    if used_on_request:
+        yield Text(
+            "On request, models read {columns}, which may reveal a protected group.",
+            columns=listed(Column, used_on_request, _MOST_LISTED),
         )
     if roles.count:
-        parts.append(f"A row stands for as many people as {quoted(roles.count)} says.")
+        yield Text("The number of people in each row is in {column}.", column=Column(roles.count))
     if roles.weight:
-        parts.append(f"People are weighted by {quoted(roles.weight)}.")
+        yield Text("People are weighted by {column}.", column=Column(roles.weight))
     if roles.today:
-        parts.append(f"Today's process is {describe_today(roles.today)}.")
+        yield Text("The current process is {process}.", process=describe_today(roles.today))
     elif roles.label and roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
-        parts.append(f"No model learns from {quoted(roles.audited.column)}, which is audited.")
-    return " ".join(parts)
+        audited = Column(roles.audited.column)
+        yield Text("No model is trained on {column}, which is audited.", column=audited)
+
+
+def _condition(where: Where) -> Text:
+    values = listed(Cell, where.values, _MOST_LISTED, "or")
+    return Text("{column} is {values}", column=Column(where.column), values=values)
+
+
+def _reference_group(reference: Reference, roles: Roles) -> Part:
+    """Return the reference group as a part of a text.
+
+    If its attribute is not known, a report could not tell whether the group is too small to name.
+    It is then a `Cell`, which a report withholds.
+    """
+    if reference.column:
+        return Group(reference.column, reference.group)
+    if len(roles.protected) == 1:
+        return Group(roles.protected[0], reference.group)
+    return Cell(reference.group)

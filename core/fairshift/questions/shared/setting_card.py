@@ -1,6 +1,4 @@
-"""One setting's card: its verdict, what the constraint changed, its cost, and where to go."""
-
-from collections.abc import Mapping
+"""One setting's card: its verdict, what the constraint changed, its cost, and the next step."""
 
 import numpy as np
 
@@ -11,64 +9,87 @@ from fairshift.metrics.judging import judge_model
 from fairshift.metrics.pairs import Pair
 from fairshift.models.model_path import Point
 from fairshift.questions.analysis.path_metrics import PathMetrics
-from fairshift.questions.shared.frontier_words import point_aim, price, strictness
+from fairshift.questions.shared.frontier_words import gap_closed, point_aim, price
 from fairshift.render import formats
 from fairshift.render.card import Card
 from fairshift.render.finding import next_step
 from fairshift.render.finding_card import Fact, change_facts, finding_card
-from fairshift.text import Group, Number, Option, Part, Text, joined
+from fairshift.text import Group, Option, Part, Text, joined, sentences
+
+CURRENT_PROCESS = "the current process"
 
 
 def setting_card(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None) -> Card:
-    """`meeting` marks the points that meet the standard, where the curve is a frontier."""
-    now, before, outcome = curve.counts.settings[at], curve.baseline.settings[at], curve.outcome
+    """Return the card of the setting `at`, whose verdict is `finding`.
+
+    `meeting` marks the settings that meet the standard, so that the advice can point to one. It is
+    None if the `curve` is not a frontier, or no such advice is wanted.
+    """
+    counts = curve.counts.settings[at]
     subject = Text(
-        "Our model, {aim}, on {people} held-out people",
+        "Our model, {aim}, on {people:,.0f} held-out people",
         aim=point_aim(curve.points[at]),
-        people=Number(float(now.everyone.n), ",.0f"),
+        people=float(counts.everyone.n),
     )
-    card = finding_card(
-        finding, now, outcome, outcome, subject, _advice(curve, at, finding, meeting)
-    )
-    if curve.is_against_today or not curve.points[at].is_unconstrained:
-        baseline = "today" if curve.is_against_today else "no constraint"
-        widest = curve.judged(finding.criterion, of_baseline=True)[at].lead
-        card = card.with_facts(*_change(finding, now, before, widest, baseline))
+    advice = _advice(curve, at, finding, meeting)
+    card = finding_card(finding, counts, curve.outcome, curve.outcome, subject, advice)
+
+    is_own_baseline = curve.points[at].is_unconstrained and not curve.is_against_today
+    if not is_own_baseline:
+        baseline = CURRENT_PROCESS if curve.is_against_today else "no constraint"
+        baseline_counts = curve.baseline.settings[at]
+        baseline_pair = curve.judged(finding.criterion, of_baseline=True)[at].lead
+        card = card.with_facts(*_changes(finding, counts, baseline_counts, baseline_pair, baseline))
     return card.with_facts(("Cost", price(curve, at)))
 
 
-def baseline_facts(finding: Finding, now: Counts, before: Counts, baseline: str) -> list[Fact]:
-    """The change in the widest gap, and whether it lifted one group or lowered the other."""
-    return _change(finding, now, before, judge_model(before, finding.criterion).lead, baseline)
+def baseline_facts(finding: Finding, now: Counts, before: Counts, baseline: Part) -> list[Fact]:
+    """Return a card's lines on the change from a baseline, which has the counts `before`."""
+    baseline_pair = judge_model(before, finding.criterion).lead
+    return _changes(finding, now, before, baseline_pair, baseline)
 
 
-def _change(
-    finding: Finding, now: Counts, before: Counts, widest: Pair | None, baseline: str
+def _changes(
+    finding: Finding, now: Counts, before: Counts, baseline_pair: Pair | None, baseline: Part
 ) -> list[Fact]:
-    facts = change_facts(finding, now, before, widest, f"From {baseline}")
-    pair = widest if widest and widest.misses else finding.lead
-    return [*facts, ("People selected", _moves(pair, now, before) if pair and facts else "")]
+    """Return how the gap has changed, and whether by lifting one group or lowering the other.
+
+    `baseline_pair` is the pair of groups that the baseline's own verdict is about.
+    """
+    heading = Text("From {baseline}", baseline=baseline)
+    facts = change_facts(finding, now, before, baseline_pair, heading)
+    pair = finding.lead
+    if baseline_pair and baseline_pair.misses:
+        pair = baseline_pair
+    if facts and pair:
+        facts.append(("People selected", _changes_in_selected(pair, now, before)))
+    return facts
 
 
-def _moves(pair: Pair, now: Counts, before: Counts) -> Text:
-    more: Mapping[str, int] = {
-        group: _selected(now, pair.attribute, group) - _selected(before, pair.attribute, group)
-        for group in (pair.group, pair.against)
-    }
-    moves = [
-        Text("{group} {change}", group=Group(pair.attribute, group), change=Number(change, "+,"))
-        for group, change in more.items()
-    ]
-    return Text("{moves}.", moves=joined(moves))
+def _changes_in_selected(pair: Pair, now: Counts, before: Counts) -> Text:
+    """Return how many more or fewer people are selected in each of the two groups."""
+    changes = []
+    for group in (pair.group, pair.against):
+        selected_now = _n_selected(now, pair.attribute, group)
+        selected_before = _n_selected(before, pair.attribute, group)
+        change = Text(
+            "{group} {change:+,}",
+            group=Group(pair.attribute, group),
+            change=selected_now - selected_before,
+        )
+        changes.append(change)
+    return Text("{changes}.", changes=joined(changes))
 
 
-def _selected(counts: Counts, attribute: str, group: str) -> int:
-    part = counts.breakdown(attribute)
-    cells = part.tally.cells[part.groups.index(group)]
-    return int(cells[:, int(part.tally.favourable_is_positive)].sum())
+def _n_selected(counts: Counts, attribute: str, group: str) -> int:
+    breakdown = counts.breakdown(attribute)
+    cells = breakdown.tally.cells[breakdown.groups.index(group)]  # by (label, decision)
+    favourable_decision = int(breakdown.tally.favourable_is_positive)
+    return int(cells[:, favourable_decision].sum())
 
 
 def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None) -> Part:
+    """Return the next step. Where another setting meets the target, it is to go to the nearest."""
     if finding.verdict is Verdict.MEETS:
         if curve.points[at].is_unconstrained and not curve.is_against_today:
             return "No constraint is needed. Look inside the model before you use it."
@@ -76,21 +97,39 @@ def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None)
     if finding.cause is Cause.DIRECTION_UNKNOWN:
         return next_step(finding, "")
     if meeting is not None and meeting.any() and not meeting[at]:
-        points = np.flatnonzero(meeting)
-        nearest = int(points[np.abs(points - at).argmin()])
+        passing = np.flatnonzero(meeting)
+        nearest = int(passing[np.abs(passing - at).argmin()])
         return _way_to(curve.points[nearest], is_stricter=nearest < at)
-    search = Option("min_impact_ratio" if finding.is_ratio else "max_gap")
-    remedy = Text("Search for a setting that meets the target{search}.", search=search)
-    if meeting is not None and (curve.points[0].is_past_zero or curve.points[-1].c is None):
-        remedy = Text("No strictness is shown to meet the target. Try another model, or rate.")
+
+    # A search would add the points past c = 0, and so can help only a frontier that lacks them.
+    is_whole_frontier = curve.points[0].is_past_zero or curve.points[-1].c is None
+    if meeting is not None and is_whole_frontier:
+        remedy = Text(
+            "No setting is shown to meet the target. Try another model, or another selection rate."
+        )
+    else:
+        search = Option("min_impact_ratio" if finding.is_ratio else "max_gap")
+        remedy = Text("Search for a setting that meets the target{search}.", search=search)
     if finding.cause in (Cause.COULD_BE_CHANCE, Cause.TOO_FEW_PEOPLE):
-        return Text("This is no pass yet. {remedy} More people would help too.", remedy=remedy)
+        return sentences("Do not take this for a pass.", remedy, "More people would help too.")
     return next_step(finding, remedy)
 
 
-def _way_to(point: Point, *, is_stricter: bool) -> str:
-    if point.c is None:
-        verb = "Raise" if is_stricter else "Lower"
-        return f"{verb} the strictness to {strictness(point):.0f} to meet the target."
-    verb = "Lower" if is_stricter else "Raise"
-    return f"{verb} c to {formats.c_text(point.c)} to meet the target."
+def _way_to(point: Point, *, is_stricter: bool) -> Text:
+    """Return the advice to move to a `point`, which is stricter or looser than the present one."""
+    if point.is_unconstrained:
+        return Text("Remove the constraint to meet the target.")
+    if point.c is not None:
+        template = "Raise c to {c} to meet the target."
+        if is_stricter:
+            template = "Lower c to {c} to meet the target."
+        return Text(template, c=formats.c_text(point.c))
+    if point.is_past_zero:
+        template = "Go past c = 0, and close {share} of the remaining gap, to meet the target."
+        if not is_stricter:
+            template = "Close only {share} of the remaining gap to meet the target."
+    elif is_stricter:
+        template = "Close {share} of the gap to meet the target."
+    else:
+        template = "Close only {share} of the gap to meet the target."
+    return Text(template, share=gap_closed(point))

@@ -1,7 +1,13 @@
-"""Is there a fairer process that does as well as today's?"""
+"""The search for a less discriminatory alternative to the user's current process.
+
+Several kinds of model are trained, and each is made to select as many people as the current process
+does. A candidate's *loss* is then the rise in the share of those selected who have the bad outcome,
+measured on the same held-out people. `contest.py` chooses among the candidates. In this code the
+current process is called `today`.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
@@ -21,24 +27,34 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.tally import Tally
 from fairshift.models.model_path import Inputs
-from fairshift.notices import InputError, Progress, quoted
+from fairshift.notices import InputError, Progress
 from fairshift.people.labels import Outcome
 from fairshift.people.left_out import tells
 from fairshift.questions.analysis.frontier import Tradeoff, fit_split, trace, trace_frontier
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.shared.frontier_words import point_aim
-from fairshift.questions.tradeoff.contest import Contest, Merit
+from fairshift.questions.tradeoff.contest import Contest, Merit, Pick
 from fairshift.questions.tradeoff.goal import Goal
+from fairshift.text import Column, Text
 
-MOST_DROPPED = 40
-_CORRECT_IN_100 = 0.01
-_SHARE_OF_SKILL = 0.25
-_TOO_WIDE = 0.3
+MOST_DROPPED = 40  # columns that are left out in turn; each needs trees of its own to be fitted
+# The default tolerance is the lesser of two losses: one that costs this much accuracy, and this
+# share of the current process's lead over selecting at random.
+_TOLERATED_ACCURACY = 0.01
+_TOLERATED_SHARE_OF_LEAD = 0.25
+_LEAST_TOLERANCE = 0.001  # it is rounded to three places, and must not come to 0
+_UNINFORMATIVE_WIDTH = 0.3  # an interval this wide leaves open how fair the current process is
 
 
 @dataclass(frozen=True, eq=False)
 class Alternative:
-    """One setting that stands out. Its `process` is on the scored rows, beside today's."""
+    """One candidate that the search lists.
+
+    It is the point `index` of the frontier that has these `settings`, and -1 if unconstrained.
+    `merits` say why it is listed, and `dropped` is any column that it was trained without.
+    `is_fairer` says that its estimate gains enough to matter. Its `process` has its decisions on
+    the scored rows, beside those of the current process.
+    """
 
     settings: AnalysisSettings
     index: int
@@ -57,51 +73,73 @@ class Alternative:
 
     @property
     def is_surely_fairer(self) -> bool:
-        return bool(self.process.gap_change(NOTION_GAPS[self.settings.notion]).high < 0)
+        """Whether its gap is narrower than the current process's, with statistical significance."""
+        change_in_gap = self.process.gap_change(NOTION_GAPS[self.settings.notion])
+        return bool(change_in_gap.high < 0)
 
 
-def setting_name(result: Tradeoff, at: int, dropped: str | None = None) -> str:
+def setting_name(result: Tradeoff, at: int, dropped: str | None = None) -> Text:
+    """Return a candidate's name: its kind of model, with its constraint or its `dropped` column."""
     model = result.settings.learner.name
     if dropped:
-        return f"{model} without {quoted(dropped)}"
-    return f"{model}, {point_aim(result.frontier.points[at])}"
+        return Text("{model} without {column}", model=model, column=Column(dropped))
+    return Text("{model}, {aim}", model=model, aim=point_aim(result.frontier.points[at]))
 
 
 def columns_to_drop(cohort: Cohort, rows: Ints) -> list[str]:
-    """Each column or, where there are too many, those that best tell the first attribute."""
+    """Return the columns to leave out, one at a time.
+
+    That is all of them or, if there are too many, the strongest proxies on these `rows` for the
+    largest group of the first protected attribute.
+    """
     columns = list(cohort.inputs)
+    if len(columns) <= 1:
+        return []
     if len(columns) <= MOST_DROPPED:
-        return columns if len(columns) > 1 else []
-    codes = cohort.people.attributes[0].take(rows).likeliest().codes
-    member = codes == np.bincount(codes).argmax()
-    telling = {c: tells(cohort.frame[c].iloc[rows], cohort.features[c], member) for c in columns}
-    return sorted(columns, key=lambda column: -telling[column])[:MOST_DROPPED]
+        return columns
+    group_codes = cohort.people.attributes[0].take(rows).likeliest().codes
+    is_in_largest_group = group_codes == np.bincount(group_codes).argmax()
+
+    def proxy_strength(column: str) -> float:
+        cells = cohort.frame[column].iloc[rows]
+        return tells(cells, cohort.features[column], is_in_largest_group)
+
+    return sorted(columns, key=lambda column: -proxy_strength(column))[:MOST_DROPPED]
 
 
 def plain_trees(like: Tradeoff, settings: AnalysisSettings) -> Tradeoff:
-    """The unconstrained end of a frontier of trees, without the models of the groups."""
+    """Return a frontier of one point, unconstrained trees, on the same rows and split as `like`.
+
+    The groups are hidden during the fit, which saves fitting the models that would infer them.
+    """
     ignored = settings.roles.ignore
-    features = {c: kind for c, kind in like.cohort.features.items() if c not in ignored}
+    features = {name: kind for name, kind in like.cohort.features.items() if name not in ignored}
     cohort = replace(like.cohort, roles=settings.roles, features=features)
-    blind = replace(cohort, people=replace(cohort.people, attributes=()))
-    result = trace_frontier(
-        replace(fit_split(blind, like.split, settings), cohort=cohort), settings
-    )
+    without_groups = replace(cohort, people=replace(cohort.people, attributes=()))
+    fits = fit_split(without_groups, like.split, settings)
+    result = trace_frontier(replace(fits, cohort=cohort), settings)
+    return _only_unconstrained(result)
+
+
+def _only_unconstrained(result: Tradeoff) -> Tradeoff:
     return replace(result, frontier=result.frontier.unconstrained())
 
 
 class SearchVerdict(StrEnum):
-    AS_GOOD = "does_as_well"
-    COSTS = "costs"
-    TOO_FEW = "too_few"
-    NONE = "none_found"
+    """How a candidate compares with the current process."""
+
+    AS_GOOD = "does_as_well"  # it is fairer, and its loss is within the tolerance
+    COSTS = "costs"  # it is fairer, with a statistically significant loss
+    TOO_FEW = "too_few"  # there are too few people or outcomes to tell
+    NONE = "none_found"  # it is not fairer
 
 
 @dataclass(frozen=True)
 class SearchTerms:
-    """What to search for. A goal that `is_required` is also a gate.
+    """What to search for. If the goal `is_required`, missing it fails the command.
 
-    `tolerance` is the rise in the share of the favoured who turn out badly that counts as no loss.
+    `tolerance` is the rise in the bad-outcome rate of those selected that still counts as
+    performing as well. `may_infer_groups` admits models that estimate each person's group.
     """
 
     goal: Goal
@@ -118,10 +156,20 @@ class SearchTerms:
 
 @dataclass(frozen=True, eq=False)
 class Alternatives:
-    """`paths` has the whole frontier of each kind of model that has one, by its name.
+    """The result of a search.
 
-    `stability` is how often the best one's model wins when the people are resampled, and `flattery`
-    how much too low the choice makes its loss.
+    Attributes
+    ----------
+    today
+        The current process's counts on the scored rows.
+    tried, best
+        The candidates that are listed, and the one that the search recommends, if any.
+    paths
+        By its name, the whole frontier of each kind of model that has one.
+    stability
+        The share of bootstrap resamples in which the best candidate's model wins again.
+    flattery
+        The selection bias: by how much choosing the best of many understates its loss.
     """
 
     terms: SearchTerms
@@ -136,130 +184,184 @@ class Alternatives:
 
     @property
     def best_first(self) -> list[Alternative]:
-        return sorted(self.tried, key=lambda each: each is not self.best)
+        return sorted(self.tried, key=lambda candidate: candidate is not self.best)
 
     @property
     def off_paths(self) -> list[Alternative]:
-        """Those that were tried alone, and not as one setting of a whole frontier."""
-        return [a for a in self.tried if a.dropped or a.settings.learner.name not in self.paths]
+        """The candidates that were tried alone, and not as one point of a whole frontier."""
+        return [
+            candidate
+            for candidate in self.tried
+            if candidate.dropped or candidate.settings.learner.name not in self.paths
+        ]
 
     @property
     def verdict(self) -> SearchVerdict:
+        """The verdict on the best candidate or, with none, whether the search could have told."""
         if self.best:
             return self.verdict_on(self.best)
-        is_open = _cannot_judge(self.today, self.terms.goal.metric)
-        return SearchVerdict.TOO_FEW if is_open else SearchVerdict.NONE
-
-    def verdict_on(self, each: Alternative) -> SearchVerdict:
-        """The headline and every row of the table read this."""
-        if not each.is_fairer:
+        fairness = self.today.estimate(self.terms.goal.metric)
+        if fairness.high - fairness.low < _UNINFORMATIVE_WIDTH:
             return SearchVerdict.NONE
-        if each.counts.everyone.favours_unlabelled or not each.is_surely_fairer:
-            return SearchVerdict.TOO_FEW
-        if (loss := self.loss_of(each)).low > 0:
-            return SearchVerdict.COSTS
-        return SearchVerdict.AS_GOOD if loss.high <= self.tolerance else SearchVerdict.TOO_FEW
+        return SearchVerdict.TOO_FEW  # also if the interval is undefined
 
-    def loss_of(self, each: Alternative) -> Estimate:
-        """The rise in bad outcomes among the favoured. Its interval allows for the choosing."""
-        loss = each.process.change(Metric.BAD_AMONG_FAVOURED)
+    def verdict_on(self, candidate: Alternative) -> SearchVerdict:
+        """Return how one candidate compares with the current process."""
+        if not candidate.is_fairer:
+            return SearchVerdict.NONE
+        if candidate.counts.everyone.favours_unlabelled or not candidate.is_surely_fairer:
+            return SearchVerdict.TOO_FEW
+        loss = self.loss_of(candidate)
+        if loss.low > 0:
+            return SearchVerdict.COSTS
+        if loss.high <= self.tolerance:
+            return SearchVerdict.AS_GOOD
+        return SearchVerdict.TOO_FEW
+
+    def loss_of(self, candidate: Alternative) -> Estimate:
+        """Return the rise in the bad-outcome rate. Its upper end allows for selection bias."""
+        loss = candidate.process.change(Metric.BAD_AMONG_FAVOURED)
         return replace(loss, high=loss.high + self.flattery)
 
     @property
     def todays_finding(self) -> Finding:
-        """On the scored rows."""
+        """The verdict on the current process, on the scored rows."""
         judge = partial(judge_decisions, self.today)
         return on_standard(self.terms.goal.standard, judge, with_others=False)
 
     @property
     def missed(self) -> tuple[Metric, ...]:
-        """What the best one's held-out figures miss of the goal or, with none, today's."""
-        best, goal = self.best, self.terms.goal
-        if best is None:
+        """The figures on which the best candidate misses the goal, or else the current process."""
+        goal = self.terms.goal
+        if self.best is None:
             return goal.missed(self.today, self.today, self.todays_finding)
-        finding, lenient = best.process.finding(goal.standard), best.settings.roles.beyond_chance
-        return goal.missed(best.counts, self.today, finding, lenient)
+        finding = self.best.process.finding(goal.standard)
+        only_if_significant = self.best.settings.roles.beyond_chance
+        return goal.missed(self.best.counts, self.today, finding, only_if_significant)
 
 
 def find_alternatives(
     work: Workspace, settings: AnalysisSettings, terms: SearchTerms
 ) -> Alternatives:
+    """Return the result of the search, from the workspace's cache if it is there.
+
+    Whatever the settings' own operating point, every model takes the current selection rate.
+    """
     if terms.goal.standard.notion not in CONSTRAINTS:
         raise InputError("No model can be constrained to equal precision. Choose another notion.")
-    point = OperatingPoint(rate="today", costs=settings.operating_point.costs)
-    model = settings.model if settings.learner.has_c else ModelKind.ADDITIVE
-    base = replace(settings, model=model, close_gap=True, exact_c=None)
-    base = replace(base, operating_point=point)
-    return work.kept("alternatives", (base, terms), partial(_search, work, base, terms))
+    search_settings = replace(
+        settings,
+        model=settings.model if settings.learner.has_c else ModelKind.ADDITIVE,
+        close_gap=True,
+        exact_c=None,
+        operating_point=OperatingPoint(rate="today", costs=settings.operating_point.costs),
+    )
+    search = partial(_search, work, search_settings, terms)
+    return work.kept("alternatives", (search_settings, terms), search)
 
 
 def _search(
     work: Workspace, settings: AnalysisSettings, terms: SearchTerms, progress: Progress
 ) -> Alternatives:
+    """Train every model, choose the best candidate, and list each model's notable points."""
     if settings.roles.today is None:
         raise InputError(
-            "Alternatives are measured from today's process. Name its column.", "today"
+            "Alternatives are compared with the current process. Name its column.", "today"
         )
-    results, dropped = zip(*_plainest_first(work, settings, terms, progress), strict=True)
-    progress(0.9, "Choosing, and choosing again among resampled people")
-    first, goal = results[0], terms.goal
+    results, dropped_columns = zip(*_simplest_first(work, settings, terms, progress), strict=True)
+    progress(0.9, "Choosing a model, and checking the choice by bootstrap")
+    first = results[0]
     assert first.today is not None
-    tolerance = (
-        _default_tolerance(first.today.everyone) if terms.tolerance is None else terms.tolerance
-    )
-    contest = Contest(results, goal, tolerance)
+    tolerance = terms.tolerance
+    if tolerance is None:
+        tolerance = _default_tolerance(first.today.everyone)
+
+    contest = Contest(results, terms.goal, tolerance)
+    # Unless the current gap is statistically significant, no candidate counts as fairer.
     has_gap = first.today.estimate(NOTION_GAPS[settings.notion]).excludes_zero
-    winner, stability, flattery = contest.decide() if has_gap else (None, np.nan, 0.0)
-    merits, fairer = defaultdict[int, set[Merit]](set), contest.is_fairer() & has_gap
-    for model, result in enumerate(results):
-        own = contest.model == model
-        picks = [contest.pick(own), contest.pick(own, for_target=False)]
-        if not any(picks) or Inputs.TODAY not in result.settings.learner.reads:
-            picks.append((int(np.flatnonzero(own)[-1]), Merit.PLAIN))
-        for entry, merit in filter(None, [*picks, winner]):
-            merits[entry].add(merit)
+    winner, stability, selection_bias = contest.decide() if has_gap else (None, np.nan, 0.0)
+    is_fairer = contest.is_fairer() & has_gap
 
-    def alternative(entry: int) -> Alternative:
-        model, at = contest.model[entry], int(contest.point[entry])
-        result, column = results[model], dropped[model]
-        index = -1 if result.frontier.points[at].is_unconstrained else at
-        process = result.process(at, setting_name(result, at, column))
-        return Alternative(
-            result.settings, index, frozenset(merits[entry]), column, bool(fairer[entry]), process
+    tried = {}
+    for entry, merits in sorted(_entries_to_list(contest, results, winner).items()):
+        result = results[contest.model[entry]]
+        dropped = dropped_columns[contest.model[entry]]
+        point = int(contest.point[entry])
+        tried[entry] = Alternative(
+            settings=result.settings,
+            index=-1 if result.frontier.points[point].is_unconstrained else point,
+            merits=frozenset(merits),
+            dropped=dropped,
+            is_fairer=bool(is_fairer[entry]),
+            process=result.process(point, setting_name(result, point, dropped)),
         )
-
-    tried = {entry: alternative(entry) for entry in sorted(merits)}
+    whole_frontiers = [result for result in results if len(result.frontier.points) > 1]
     return Alternatives(
-        terms,
-        tolerance,
-        first.cohort.outcome,
-        first.today,
-        tuple(tried.values()),
-        {each.settings.learner.name: each for each in results if len(each.frontier.points) > 1},
-        tried[winner[0]] if winner else None,
-        stability,
-        flattery,
+        terms=terms,
+        tolerance=tolerance,
+        outcome=first.cohort.outcome,
+        today=first.today,
+        tried=tuple(tried.values()),
+        paths={result.settings.learner.name: result for result in whole_frontiers},
+        best=tried[winner.entry] if winner else None,
+        stability=stability,
+        flattery=selection_bias,
     )
 
 
-def _plainest_first(
+def _entries_to_list(
+    contest: Contest, results: Sequence[Tradeoff], winner: Pick | None
+) -> dict[int, set[Merit]]:
+    """Return the contest's entries that are worth listing, each with the reasons why.
+
+    They are the winner and, for each model, its best with and without regard to the target, and
+    its unconstrained point.
+    """
+    picks = [winner]
+    for model, result in enumerate(results):
+        is_of_model = contest.model == model
+        model_picks = [contest.pick(is_of_model), contest.pick(is_of_model, for_target=False)]
+        # Unconstrained, a model that adjusts the current score only repeats the current process.
+        adjusts_current_score = Inputs.TODAY in result.settings.learner.reads
+        if not any(model_picks) or not adjusts_current_score:
+            unconstrained = int(np.flatnonzero(is_of_model)[-1])
+            model_picks.append(Pick(unconstrained, Merit.PLAIN))
+        picks += model_picks
+
+    merits = defaultdict[int, set[Merit]](set)
+    for entry, merit in filter(None, picks):
+        merits[entry].add(merit)
+    return merits
+
+
+def _simplest_first(
     work: Workspace, settings: AnalysisSettings, terms: SearchTerms, progress: Progress
 ) -> Iterator[tuple[Tradeoff, str | None]]:
-    """Each model that is tried, and any column that it lacks. Those that infer groups come last."""
-    progress(0, f"Trying: {settings.learner.name.lower()}")
-    yield (first := trace(work, settings)), None
+    """Yield the frontier of each model to try, with any column that it was trained without.
+
+    The order is that of preference: the additive or logistic model, unconstrained trees, such
+    trees without each column, and last any models that infer groups.
+    """
+    progress(0, Text("Trying: {model}", model=settings.learner.name))
+    first = trace(work, settings)
+    yield first, None
+
     trees = replace(settings, model=ModelKind.TREES, close_gap=False)
-    columns: list[str | None] = [] if terms.may_infer_groups else [None]
-    columns += columns_to_drop(first.cohort, first.split.final)
-    for at, column in enumerate(columns):
-        progress(0.1 + 0.6 * at / len(columns), f"Trying trees, {at + 1} of {len(columns)}")
-        ignore = (*trees.roles.ignore, *filter(None, [column]))
-        fewer = replace(trees, roles=replace(trees.roles, ignore=ignore))
-        if first.cohort.has_new:
-            whole = trace(work, fewer)
-            yield replace(whole, frontier=whole.frontier.unconstrained()), column
+    # None stands for trees with every column. A whole frontier of trees would include those.
+    to_drop: list[str | None] = [] if terms.may_infer_groups else [None]
+    to_drop += columns_to_drop(first.cohort, first.split.final)
+    for done, column in enumerate(to_drop):
+        task = Text("Trying trees, {number} of {total}", number=done + 1, total=len(to_drop))
+        progress(0.1 + 0.6 * done / len(to_drop), task)
+        reduced = trees
+        if column:
+            ignored = (*trees.roles.ignore, column)
+            reduced = replace(trees, roles=replace(trees.roles, ignore=ignored))
+        if first.cohort.has_new:  # `plain_trees` does not adapt to a new population
+            yield _only_unconstrained(trace(work, reduced)), column
         else:
-            yield plain_trees(first, fewer), column
+            yield plain_trees(first, reduced), column
+
     if terms.may_infer_groups:
         progress(0.7, "Trying models that infer groups")
         if settings.roles.today and settings.roles.today.is_score:
@@ -268,20 +370,17 @@ def _plainest_first(
 
 
 def _default_tolerance(today: Tally) -> float:
-    """One correct decision in 100 or, if that is less, a quarter of today's lead over chance.
+    """Return the rise in the bad-outcome rate that is tolerated if the user states none.
 
-    At a held rate r, each wrongly favoured person displaces a rightly favoured one, so a rise of
-    d among the favoured costs 2 r d of accuracy.
+    It costs one correct decision in 100 or, if that is less, a quarter of the current process's
+    lead over selecting at random. At a fixed selection rate r, each wrongly selected person
+    displaces a rightly selected one, so a rise of d costs 2 r d of accuracy.
     """
-    rate, bad = (today.rate(m).value for m in (Metric.FAVOURABLE_RATE, Metric.BAD_AMONG_FAVOURED))
-    lead = np.nan if today.hides_refused else 1 - today.favourable_labels().value - bad
-    tolerance = np.fmin(
-        _CORRECT_IN_100 / (2 * rate), _SHARE_OF_SKILL * lead if lead > 0 else np.nan
-    )
-    return max(round(float(tolerance), 3), 0.001)
-
-
-def _cannot_judge(today: Counts, metric: Metric) -> bool:
-    """Whether so few people leave it open how fair today's process is."""
-    found = today.estimate(metric)
-    return not found.high - found.low < _TOO_WIDE
+    selection_rate = today.rate(Metric.FAVOURABLE_RATE).value
+    tolerance = _TOLERATED_ACCURACY / (2 * selection_rate)
+    if not today.hides_refused:  # the lead is known only if the refused have outcomes too
+        bad_rate_at_random = 1 - today.favourable_labels().value
+        lead = bad_rate_at_random - today.rate(Metric.BAD_AMONG_FAVOURED).value
+        if lead > 0:
+            tolerance = np.fmin(tolerance, _TOLERATED_SHARE_OF_LEAD * lead)
+    return max(round(float(tolerance), 3), _LEAST_TOLERANCE)

@@ -1,4 +1,4 @@
-"""What a search is for: a standard to meet, or an accuracy to spend, and any floors."""
+"""What a search is for: a fairness standard to meet, or a loss of accuracy to stay within."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,9 +15,9 @@ from fairshift.questions.options.tradeoff import FindOptions
 
 @dataclass(frozen=True)
 class Goal:
-    """Meet the `standard` or, with an `accuracy_loss`, be as fair by it as that much buys.
+    """To meet the `standard` or, given an `accuracy_loss`, to be as fair as that loss allows.
 
-    `precision` and `recall` are floors.
+    `precision` and `recall` are the least that those figures may be, which we call floors.
     """
 
     standard: Standard = field(default_factory=Standard)
@@ -28,14 +28,19 @@ class Goal:
     def __post_init__(self) -> None:
         amounts = (self.precision, self.recall, self.accuracy_loss)
         if not all(each is None or 0 <= each <= 1 for each in amounts):
-            raise InputError("A floor or a loss of accuracy must lie between 0 and 1.")
+            raise InputError(
+                "A minimum precision, a minimum recall or a loss of accuracy must lie between 0 "
+                "and 1."
+            )
 
     @classmethod
     def asked(cls, wanted: FindOptions, notion: Notion) -> "Goal":
+        """Return the goal that a user's options state."""
         standard = Standard.asked(notion, wanted.min_impact_ratio, wanted.max_gap)
-        if standard.has_target == (wanted.max_accuracy_loss is not None):
+        has_accuracy_budget = wanted.max_accuracy_loss is not None
+        if standard.has_target == has_accuracy_budget:
             raise InputError(
-                "A search needs a target for fairness or the accuracy to give up, and not both.",
+                "A search needs either a fairness target or a maximum loss of accuracy, not both.",
                 "min_impact_ratio",
                 "max_gap",
                 "max_accuracy_loss",
@@ -44,7 +49,7 @@ class Goal:
 
     @property
     def metric(self) -> Metric:
-        """The figure of fairness that it follows."""
+        """The figure of fairness that the search tries to improve."""
         return self.standard.main.metric
 
     @property
@@ -52,34 +57,54 @@ class Goal:
         return self.accuracy_loss is None
 
     def keywords(self, notion: Notion) -> Keywords | None:
-        """Those that ask for it on a frontier of this notion, if any can."""
-        asked: Keywords = {"min_precision": self.precision, "min_recall": self.recall}
+        """Return the keywords of `find` that state this goal on a frontier of this `notion`.
+
+        Return None if no keywords can, because the goal is about another notion.
+        """
+        keywords: Keywords = {"min_precision": self.precision, "min_recall": self.recall}
         if not self.seeks_target:
-            is_usual = self.metric is Standard(notion).main.metric
-            wanted = FindOptions(**asked, max_accuracy_loss=self.accuracy_loss)
-            return wanted.stated() if is_usual else None
-        for each in self.standard.criteria:
-            if not (each.is_ratio or each.notion is notion):
+            if self.metric is not Standard(notion).main.metric:
                 return None
-            asked["min_impact_ratio" if each.is_ratio else "max_gap"] = each.target
-        return FindOptions(**asked).stated()
+            return FindOptions(**keywords, max_accuracy_loss=self.accuracy_loss).stated()
+        for criterion in self.standard.criteria:
+            if criterion.is_ratio:
+                keywords["min_impact_ratio"] = criterion.target
+            elif criterion.notion is notion:
+                keywords["max_gap"] = criterion.target
+            else:
+                return None
+        return FindOptions(**keywords).stated()
 
     def floors(self, baseline: Counts) -> dict[Metric, float]:
-        """The least that each figure of quality may be."""
-        floors = {Metric.PRECISION: self.precision, Metric.RECALL: self.recall}
+        """Return the least that each figure may be. A loss of accuracy is from the `baseline`."""
+        floors = {}
         if self.accuracy_loss is not None:
-            accuracy = float(baseline.estimate(Metric.ACCURACY).value)
-            floors = {Metric.ACCURACY: accuracy - self.accuracy_loss, **floors}
-        return {metric: level for metric, level in floors.items() if level is not None}
+            baseline_accuracy = float(baseline.estimate(Metric.ACCURACY).value)
+            floors[Metric.ACCURACY] = baseline_accuracy - self.accuracy_loss
+        if self.precision is not None:
+            floors[Metric.PRECISION] = self.precision
+        if self.recall is not None:
+            floors[Metric.RECALL] = self.recall
+        return floors
 
     def missed(
         self, counts: Counts, baseline: Counts, finding: Finding, beyond_chance: bool = False
     ) -> tuple[Metric, ...]:
-        """Fairness must be shown, by the `finding` on its standard. A floor's estimate will do."""
-        required = finding.required if self.seeks_target else ()
-        unfair = [each.criterion.metric for each in required if not each.passes(beyond_chance)]
-        floors = self.floors(baseline).items()
-        return (*unfair, *(m for m, least in floors if not counts.estimate(m).value >= least))
+        """Return the figures on which a setting with these `counts` misses the goal.
+
+        For fairness, the setting's `finding` must pass; `beyond_chance` is as for `Finding.passes`.
+        For a floor, the point estimate is enough.
+        """
+        missed = []
+        if self.seeks_target:
+            for required in finding.required:
+                if not required.passes(beyond_chance):
+                    missed.append(required.criterion.metric)
+        for metric, floor in self.floors(baseline).items():
+            is_reached = counts.estimate(metric).value >= floor  # false if it is undefined
+            if not is_reached:
+                missed.append(metric)
+        return tuple(missed)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A trade-off that was pickled before there were standards has a `metric` and a `level`."""

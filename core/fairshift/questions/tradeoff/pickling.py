@@ -10,12 +10,13 @@ import pandas as pd
 
 from fairshift.cohort.analysis_settings import Sources
 from fairshift.cohort.cohort import Cohort
-from fairshift.notices import Notice, quoted
+from fairshift.notices import Notice
 from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.questions.analysis.workspace import RecentResults, Workspace
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import matching_name
 from fairshift.reading.table import Table
+from fairshift.text import Column, Text
 
 
 def for_a_refit(state: dict[str, Any], work: Workspace, results: Sequence[Tradeoff]) -> Any:
@@ -77,6 +78,6 @@ def _unindexed(native: pd.DataFrame, gone: Collection[str]) -> pd.DataFrame:
 
 
 def _not_about(columns: Iterable[str], notices: Iterable[Notice]) -> tuple[Notice, ...]:
-    """Without those on how such a column was read, which quote its cells."""
-    starts = [f"Column {quoted(column)}" for column in columns]
-    return tuple(n for n in notices if not any(start in n.message for start in starts))
+    """Return the notices that mention none of these columns, whose cells they might quote."""
+    labels = [Column(column) for column in columns]
+    return tuple(notice for notice in notices if not Text.of(notice.message).mentions(labels))

@@ -1,4 +1,8 @@
-"""The result of a trade-off."""
+"""The result of `Study.tradeoff`: a frontier of models, and any setting that was chosen on it.
+
+A setting is chosen by hand (`c` or `point`), by a search of the frontier for a goal (`found`), or
+by a search for alternatives to the current process (`alternatives`).
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
@@ -10,6 +14,7 @@ import pandas as pd
 from fairshift.caching import cached_property
 from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.metrics.finding import Finding
+from fairshift.metrics.operating import Costs
 from fairshift.metrics.scorecard import Scorecard, overall_figures, scorecard_record
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice
@@ -28,6 +33,7 @@ from fairshift.questions.shared.frontier_words import (
 from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.questions.tradeoff.alternatives import (
     Alternative,
+    Alternatives,
     SearchTerms,
     find_alternatives,
 )
@@ -48,8 +54,8 @@ from fairshift.render.blocks import (
     Block,
     Charts,
     Download,
+    Facts,
     Heading,
-    Sheet,
 )
 from fairshift.render.card import Card
 from fairshift.render.comparison import moves_sheet
@@ -57,7 +63,7 @@ from fairshift.render.finding import worded
 from fairshift.render.html import Report
 from fairshift.render.phrases import PRECISION_IS_RECALL, describe_operating_point, opening_notices
 from fairshift.render.scene import Chart
-from fairshift.text import Audience
+from fairshift.text import Audience, Text, as_plain
 
 
 class TradeoffResult(Result):
@@ -70,10 +76,10 @@ class TradeoffResult(Result):
     chosen : Setting or None
         The setting that `c`, `point`, `min_impact_ratio` or `alternatives` asked for, if any.
     finding : Finding
-        That of the chosen setting. With none it is about today's process, if alternatives were
+        That of the chosen setting. With none it is about the current process, if alternatives were
         sought, and otherwise about the loosest setting that meets the standard, or the nearest.
     today : Scorecard or None
-        Today's process, on the same rows.
+        The current process, on the same rows.
     candidates : pandas.DataFrame
         The alternatives that were tried: `kind`, `description` and the scorecard's figures.
     """
@@ -88,7 +94,11 @@ class TradeoffResult(Result):
         goal: Goal | None = None,
         terms: SearchTerms | None = None,
     ) -> None:
-        """A `goal` or `terms` start a search. Beside a `point` or a c, a target is a check."""
+        """Run any search that is asked for, and choose a setting.
+
+        A `goal` searches the frontier, and `terms` search for alternatives. If a `point` or an
+        exact c is given, that setting is chosen, and is only checked against a stated target.
+        """
         roles = settings.roles
         roles.check_bands()
         if roles.label and not (roles.protected or roles.marks_new or work.sources.new):
@@ -97,9 +107,11 @@ class TradeoffResult(Result):
                 "be compared.",
                 "protected",
             )
-        self._work, self._asked, self.standard = work, settings.operating_point, standard
+        self._work = work
+        self._asked = settings.operating_point
+        self.standard = standard
         self.audience = Audience(roles.display_names)
-        self.alternatives = found = find_alternatives(work, settings, terms) if terms else None
+        self.alternatives = find_alternatives(work, settings, terms) if terms else None
         self.settings = opening(work, settings)
         self.found = self.search(goal) if goal else None
         self.chosen = self.setting_found(self.found) if self.found else None
@@ -107,8 +119,8 @@ class TradeoffResult(Result):
             self.chosen = self.at(c=settings.exact_c, point=point)
             if standard.has_target:
                 self.chosen.meets_target = self.chosen.finding.passes(roles.beyond_chance)
-        elif found and found.best:
-            self.chosen = self.setting_of(found.best)
+        elif self.alternatives and self.alternatives.best:
+            self.chosen = self.setting_of(self.alternatives.best)
 
     @cached_property
     def analysis(self) -> Tradeoff:
@@ -116,51 +128,59 @@ class TradeoffResult(Result):
 
     @property
     def opening_notices(self) -> list[Notice]:
-        """Why it holds the labels' rate, if nobody asked it to."""
+        """The notice that the selection rate matches the base rate, if that was our own choice."""
         cutoff = self.analysis.frontier.cutoff
         return opening_notices(self._asked, self.settings.operating_point, cutoff)
 
     @property
     def points(self) -> pd.DataFrame:
-        frontier, curve = self.analysis.frontier, self.analysis.metrics
-        cs = np.array([point.c for point in frontier.points], float)
+        frontier = self.analysis.frontier
+        curve = self.analysis.metrics
+        c_values = np.array([point.c for point in frontier.points], float)
         figures = overall_figures(curve.counts, curve.costs)
-        return pd.DataFrame({"c": cs, "threshold": frontier.thresholds, **figures})
+        return pd.DataFrame({"c": c_values, "threshold": frontier.thresholds, **figures})
 
     @property
     def today(self) -> Scorecard | None:
-        today = self.analysis.today
-        return (
-            Scorecard.of(today.without_main_groups(), self.analysis.metrics.costs)
-            if today
-            else None
-        )
+        counts = self.analysis.today
+        if not counts:
+            return None
+        return Scorecard.of(counts.without_main_groups(), self.analysis.metrics.costs)
 
     @property
     def candidates(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {"kind": each.kind, "description": each.process.name}
-            | overall_figures(each.counts, self.analysis.metrics.costs)
-            for each in (self.alternatives.tried if self.alternatives else ())
-        )
+        rows = []
+        for candidate in self._tried:
+            figures = overall_figures(candidate.counts, self.analysis.metrics.costs)
+            rows.append(_candidate_names(candidate) | figures)
+        return pd.DataFrame(rows)
+
+    @property
+    def _tried(self) -> tuple[Alternative, ...]:
+        return self.alternatives.tried if self.alternatives else ()
 
     def unmet(self) -> Mapping[str, Finding] | None:
-        is_missed = self.found is not None and not self.found.is_met
+        return {"": self.finding} if self._misses_stated_target() else None
+
+    def _misses_stated_target(self) -> bool:
         if self.chosen:
-            is_missed = self.chosen.meets_target is False
-        elif (found := self.alternatives) and found.terms.is_required:
-            is_unfair = found.terms.goal.seeks_target and not self.finding.passes()
-            is_missed = bool(found.missed) or is_unfair
-        return {"": self.finding} if is_missed else None
+            return self.chosen.meets_target is False  # None means that no target was stated
+        alternatives = self.alternatives
+        if alternatives and alternatives.terms.is_required:
+            # No alternative was chosen, so the current process itself must meet the goal.
+            is_unfair = alternatives.terms.goal.seeks_target and not self.finding.passes()
+            return bool(alternatives.missed) or is_unfair
+        return self.found is not None and not self.found.is_met
 
     @cached_property
     def discussed(self) -> SettingResult:
         """The chosen setting or, with none, the loosest that meets the standard, or the nearest."""
         if self.chosen:
             return self.chosen
-        result, standard = self.analysis, self.standard
-        at = result.leading_point(standard)
-        return SettingResult(self._work, result, at, standard, self.found, self.alternatives)
+        point = self.analysis.leading_point(self.standard)
+        return SettingResult(
+            self._work, self.analysis, point, self.standard, self.found, self.alternatives
+        )
 
     @property
     def finding(self) -> Finding:
@@ -170,12 +190,15 @@ class TradeoffResult(Result):
 
     @property
     def card(self) -> Card:
-        if (found := self.alternatives) is None:
+        if self.alternatives is None:
             return self.discussed.card
-        return alternatives_card(found, found.best.process if found.best else self._todays.process)
+        best = self.alternatives.best
+        shown = best.process if best else self._todays.process
+        return alternatives_card(self.alternatives, shown)
 
     @cached_property
     def _todays(self) -> PinRecord:
+        """The current process, as a pin would record it."""
         return todays_record(self._work, self.analysis)
 
     def all_notices(self) -> list[Notice]:
@@ -190,19 +213,31 @@ class TradeoffResult(Result):
         if len(asked.stated()) != 1:
             raise InputError("Choose one setting, in one way.", "c", "point", "candidate")
         if asked.candidate is not None:
-            tried = self.alternatives.tried if self.alternatives else ()
-            if not 0 <= asked.candidate < len(tried):
-                raise InputError(f"Choose one of the {len(tried)} candidates, from 0.", "candidate")
-            return self.setting_of(tried[asked.candidate])
-        result, cs = self.analysis, [each.c for each in self.analysis.frontier.points]
+            return self._at_candidate(asked.candidate)
         if asked.c is not None:
-            exact = replace(result.settings, exact_c=asked.c)
-            if asked.c not in cs and asked.c < (cs[-1] or 0):
-                result = trace(self._work, exact)
-            return SettingResult(self._work, result, result.point_for(asked.c), self.standard)
-        if not 0 <= asked.point < len(cs):
-            raise InputError(f"The point must lie between 0 and {len(cs) - 1}.", "point")
-        return SettingResult(self._work, result, asked.point, self.standard)
+            return self._at_c(asked.c)
+        return self._at_point(asked.point)
+
+    def _at_candidate(self, index: int) -> SettingResult:
+        if not 0 <= index < len(self._tried):
+            template = "Choose one of the {count} candidates, counting from 0."
+            raise InputError(Text(template, count=len(self._tried)), "candidate")
+        return self.setting_of(self._tried[index])
+
+    def _at_c(self, c: float) -> SettingResult:
+        result = self.analysis
+        exact = replace(result.settings, exact_c=c)  # which also refuses a c that cannot apply
+        fitted = [point.c for point in result.frontier.points]
+        unconstrained_c = fitted[-1] or 0
+        if c not in fitted and c < unconstrained_c:
+            result = trace(self._work, exact)
+        return SettingResult(self._work, result, result.point_for(c), self.standard)
+
+    def _at_point(self, index: int) -> SettingResult:
+        last = len(self.analysis.frontier.points) - 1
+        if not 0 <= index <= last:
+            raise InputError(Text("The point must lie between 0 and {last}.", last=last), "point")
+        return SettingResult(self._work, self.analysis, index, self.standard)
 
     @takes(FindOptions)
     def find(self, asked: FindOptions) -> SettingResult:
@@ -217,11 +252,12 @@ class TradeoffResult(Result):
         Raises
         ------
         ValueError
-            If every setting gives nearly everyone one decision, or does no better than chance.
+            If every setting gives nearly everyone one decision, or is no better than random.
         """
-        found = self.search(Goal.asked(asked, self.settings.notion))
-        if (setting := self.setting_found(found)) is None:
-            notice = search_notice(found)
+        search = self.search(Goal.asked(asked, self.settings.notion))
+        setting = self.setting_found(search)
+        if setting is None:
+            notice = search_notice(search)
             raise InputError(notice.message, *notice.settings)
         return setting
 
@@ -232,40 +268,30 @@ class TradeoffResult(Result):
         return self.discussed.quotable()
 
     def figures(self) -> Record:
-        result, costs = self.analysis, self.analysis.metrics.costs
+        result = self.analysis
+        costs = result.metrics.costs
         record: Record = {
             **finding_record(self.finding),
             "rows": asdict(result.rows),
             "features": result.frontier.final.path.encoder.columns,
             "points": [point_record(result, at) for at in range(len(result.frontier.points))],
-            **({"method": result.fits.method} if result.fits.method else {}),
-            **(
-                {"today": scorecard_record(result.today.without_main_groups(), costs)}
-                if result.today
-                else {}
-            ),
         }
+        if result.fits.method:
+            record["method"] = result.fits.method
+        if result.today:
+            record["today"] = scorecard_record(result.today.without_main_groups(), costs)
         if self.chosen:
             record["chosen"] = self.chosen.own_record()
-            record["chosen"] |= {} if (c := self.settings.exact_c) is None else {"c": c}
+            if self.settings.exact_c is not None:
+                record["chosen"]["c"] = self.settings.exact_c
         elif self.found or self.alternatives:
             record["chosen"] = None
-        if found := self.alternatives:
-            record |= {"verdict": found.verdict, "stability": found.stability}
-            record["candidates"] = [
-                {"kind": each.kind, "description": each.process.name}
-                | {
-                    "is_chosen": each is found.best,
-                    "verdict": found.verdict_on(each),
-                    "change": asdict(found.loss_of(each)),
-                    "scorecard": scorecard_record(each.counts, costs),
-                }
-                for each in found.tried
-            ]
+        if self.alternatives:
+            record |= _alternatives_figures(self.alternatives, costs)
         return record
 
     def as_report(self) -> Report:
-        if self.alternatives and not self.chosen:  # its finding is about today's process
+        if self.alternatives and not self.chosen:  # its finding is about the current process
             review = Review().with_pin(Pin(self._todays), self.standard)
             return review_report(self.noted(review))
         return self.discussed.as_report()
@@ -274,50 +300,51 @@ class TradeoffResult(Result):
         if self.alternatives:
             return alternatives_chart(self.alternatives)
         chart = self.discussed.chart()
-        return chart if self.chosen else replace(chart, moving=())
+        if self.chosen:
+            return chart
+        return replace(chart, moving=())  # no ring, since no setting was chosen
 
     def blocks(self) -> list[Block]:
-        setting, found = self.discussed, self.alternatives
-        result, curve, at = setting.analysis, setting.analysis.metrics, setting.index
-        sheet = alternatives_sheet(found) if found else path_for_reading(curve, at, self.standard)
-        if found and not self.chosen:
-            return [self.card, Sheet(sheet)]
-        point = result.settings.operating_point
-        return [
-            self.card,
-            Sheet(sheet),
-            Aside("" if found else setting.scale),
-            *([moves_sheet(result.process(at))] if result.today else []),
-            *setting.group_blocks(),
-            Aside(
-                f"Operating point: {describe_operating_point(point)}.",
-                PRECISION_IS_RECALL * (point.rate == "labels"),
-                scoring_sentence(result.split),
-            ),
-        ]
+        setting = self.discussed
+        result = setting.analysis
+        blocks: list[Block] = [self.card]
+        if self.alternatives:
+            blocks.append(alternatives_sheet(self.alternatives))
+            if not self.chosen:
+                return blocks
+        else:
+            blocks.append(path_for_reading(result.metrics, setting.index, self.standard))
+            blocks.append(Aside(setting.scale))
+        if result.today:
+            blocks.append(moves_sheet(result.process(setting.index)))
+        blocks += setting.group_blocks()
+
+        operating_point = result.settings.operating_point
+        footnote = Aside(
+            Text("Operating point: {rule}.", rule=describe_operating_point(operating_point)),
+            PRECISION_IS_RECALL if operating_point.rate == "labels" else "",
+            scoring_sentence(result.split),
+        )
+        return [*blocks, footnote]
 
     def search_blocks(self) -> tuple[list[Block], list[Block]]:
-        """A search for alternatives on a page: its chart, and what was tried."""
-        found = self.alternatives
-        assert found is not None
-        return (
-            [
-                Charts(self.chart()),
-                Aside(alternatives_evidence(found)),
-            ],
-            [
-                Heading("Those that stand out"),
-                Sheet(alternatives_sheet(found)),
-                Download(
-                    "All that was tried, as CSV",
-                    "tried.csv",
-                    lambda: alternatives_sheet(found, whole=True),
-                ),
-            ],
-        )
+        """Return a page's two parts on the search for alternatives: its chart, and its table."""
+        alternatives = self.alternatives
+        assert alternatives is not None
+
+        def everything_tried() -> pd.DataFrame:
+            return alternatives_sheet(alternatives, whole=True).as_frame()
+
+        chart: list[Block] = [Charts(self.chart()), Facts(alternatives_evidence(alternatives))]
+        table: list[Block] = [
+            Heading("The main candidates"),
+            alternatives_sheet(alternatives),
+            Download("All that was tried, as CSV", "tried.csv", everything_tried),
+        ]
+        return chart, table
 
     def noted(self, review: Review) -> Review:
-        """With the record of its search for alternatives."""
+        """Return the review with a section on this search for alternatives."""
         assert self.alternatives is not None
         record = alternatives_record(self._work, self.alternatives, ALTERNATIVES_TITLE)
         return review.with_sections(self._work.files.table.sha256, record)
@@ -345,18 +372,42 @@ class TradeoffResult(Result):
             self.chosen = SettingResult.__new__(SettingResult)
             vars(self.chosen).update(chosen)
 
-    def setting_of(self, each: Alternative) -> SettingResult:
-        found = self.alternatives
+    def setting_of(self, candidate: Alternative) -> SettingResult:
+        """Return one of the alternatives as a setting. Only the best is held to the target."""
+        result = trace(self._work, candidate.settings)
         setting = SettingResult(
-            self._work, trace(self._work, each.settings), each.index, self.standard, None, found
+            self._work, result, candidate.index, self.standard, alternatives=self.alternatives
         )
-        if found and each is not found.best:
+        if self.alternatives and candidate is not self.alternatives.best:
             setting.meets_target = None
         return setting
 
     def setting_found(self, found: Search) -> SettingResult | None:
-        return (
-            SettingResult(self._work, found.result, found.choice.point, found.goal.standard, found)
-            if found.choice
-            else None
-        )
+        """Return the setting that a search of the frontier chose, if it chose any."""
+        if not found.choice:
+            return None
+        point = found.choice.point
+        return SettingResult(self._work, found.result, point, found.goal.standard, found)
+
+
+def _candidate_names(candidate: Alternative) -> Record:
+    return {"kind": candidate.kind, "description": as_plain(candidate.process.name)}
+
+
+def _alternatives_figures(alternatives: Alternatives, costs: Costs | None) -> Record:
+    """Return the JSON keys that a search for alternatives adds."""
+    candidates = [
+        {
+            **_candidate_names(candidate),
+            "is_chosen": candidate is alternatives.best,
+            "verdict": alternatives.verdict_on(candidate),
+            "change": asdict(alternatives.loss_of(candidate)),
+            "scorecard": scorecard_record(candidate.counts, costs),
+        }
+        for candidate in alternatives.tried
+    ]
+    return {
+        "verdict": alternatives.verdict,
+        "stability": alternatives.stability,
+        "candidates": candidates,
+    }

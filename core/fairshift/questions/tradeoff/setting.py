@@ -1,4 +1,8 @@
-"""One setting on a frontier: its figures, its decisions and its file."""
+"""One setting on a frontier: its figures, its decisions on new people, and its model file.
+
+A setting is one model at one operating point. Its figures are held-out ones, while its decisions
+and its file are those of the final model.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
@@ -9,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fairshift.arrays import Ints
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import public_names
 from fairshift.enums import CONSTRAINTS, ModelKind
@@ -38,7 +43,7 @@ from fairshift.questions.shared.frontier_words import (
 from fairshift.questions.shared.inside import (
     COLOURS,
     NO_POINTS,
-    change_sentence,
+    change_sentences,
     effects_frame,
     inside_charts,
     points_key,
@@ -64,9 +69,10 @@ from fairshift.render.sheets import groups_for_reading
 from fairshift.render.standards import NOTION_GUIDE, NOTION_NAMES
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
-from fairshift.text import Audience
+from fairshift.text import Audience, Text
 
-_REASONS = 4
+_REASONS = 4  # the most reasons that are given for a refusal
+# The kind of model whose frontier can be overlaid on each. For any other, it is the additive model.
 _RIVALS = {ModelKind.ADDITIVE: ModelKind.TREES, ModelKind.BY_GROUP: ModelKind.ADJUSTED}
 
 
@@ -78,7 +84,7 @@ class SettingResult(Result):
     scorecard : Scorecard
         Its figures, on rows that it was not fitted on.
     c : float or None
-        Its cap on the covariance. None past c = 0, and for trees or any other tilted model.
+        Its covariance threshold. None past c = 0, and for trees or any other model with no c.
     threshold : float
         The least score that is a positive decision.
     finding : Finding
@@ -107,8 +113,12 @@ class SettingResult(Result):
         found: Search | None = None,
         alternatives: Alternatives | None = None,
     ) -> None:
-        self._work, self.analysis = work, analysis
-        self.standard, self.found, self.alternatives = standard, found, alternatives
+        """Take the point `index` of a frontier, with any search that led to it."""
+        self._work = work
+        self.analysis = analysis
+        self.standard = standard
+        self.found = found
+        self.alternatives = alternatives
         self.audience = Audience(analysis.settings.roles.display_names)
         self.index = index % len(analysis.frontier.points)
         self.c = analysis.frontier.points[index].c
@@ -128,20 +138,23 @@ class SettingResult(Result):
         return score_quality(frontier.people, frontier.scores(self.index))
 
     def own_record(self) -> Record:
-        """As a point of its frontier, with the figures of its scores."""
+        """Return its JSON as a point of its frontier, with the quality of its scores added."""
         return point_record(self.analysis, self.index, self._scores)
 
     def all_notices(self) -> list[Notice]:
-        turned = reversal_at(self.analysis, self.index)
-        return [
-            *([search_notice(self.found)] if self.found else []),
-            *([alternatives_notice(self.alternatives)] if self.alternatives else []),
-            *cautions_naming_point(self.analysis.metrics, self.index),
-            *refit_cautions(self.analysis, self.index),
-            *[Notice("turned_round", turned, warning=True)] * bool(turned),
-            *raised_notices(self.analysis, self.index),
-            *self.analysis.notices,
-        ]
+        notices = []
+        if self.found:
+            notices.append(search_notice(self.found))
+        if self.alternatives:
+            notices.append(alternatives_notice(self.alternatives))
+        notices += cautions_naming_point(self.analysis.metrics, self.index)
+        notices += refit_cautions(self.analysis, self.index)
+        reversal = reversal_at(self.analysis, self.index)
+        if reversal:
+            notices.append(Notice("turned_round", reversal, warning=True))
+        notices += raised_notices(self.analysis, self.index)
+        notices += self.analysis.notices
+        return notices
 
     @cached_property
     def finding(self) -> Finding:
@@ -149,12 +162,12 @@ class SettingResult(Result):
 
     @cached_property
     def card(self) -> Card:
-        curve, at, standard = self.analysis.metrics, self.index, self.standard
-        finding = curve.finding(at, standard)
-        card = setting_card(
-            curve, at, finding, None if finding.passes() else curve.meeting(standard)
-        )
-        if self.found and not self.found.is_met and finding.passes():  # no verdict shows a floor
+        curve = self.analysis.metrics
+        finding = curve.finding(self.index, self.standard)
+        meeting = None if finding.passes() else curve.meeting(self.standard)
+        card = setting_card(curve, self.index, finding, meeting)
+        # A search can miss a floor, such as a minimum recall, which the verdict would not show.
+        if self.found and not self.found.is_met and finding.passes():
             return card.with_facts(("Search", search_statement(self.found)))
         return card
 
@@ -173,11 +186,11 @@ class SettingResult(Result):
         pandas.Series
             Each row's decision in the label's own values, with the frame's index.
         """
-        model, sides = self.model, self._sides
-        if sides is None:
-            return model.predict(frame, any_scale=any_scale)
-        is_positive = (model.scores(frame, any_scale=any_scale) >= model.threshold).to_numpy(int)
-        return sides.iloc[is_positive].set_axis(frame.index).rename("fairshift_decision")
+        if self._sides is None:
+            return self.model.predict(frame, any_scale=any_scale)
+        is_positive = self.model.scores(frame, any_scale=any_scale) >= self.model.threshold
+        decisions = self._sides.iloc[is_positive.to_numpy(int)]
+        return decisions.set_axis(frame.index).rename("fairshift_decision")
 
     def scores(self, frame: pd.DataFrame, *, any_scale: bool = False) -> pd.Series:
         """Score new people.
@@ -192,7 +205,7 @@ class SettingResult(Result):
         Returns
         -------
         pandas.Series
-            Each row's chance of the positive label, with the frame's index.
+            Each row's probability of the positive label, with the frame's index.
         """
         return self.model.scores(frame, any_scale=any_scale)
 
@@ -220,15 +233,16 @@ class SettingResult(Result):
         return self.model.reasons(frame, n, details=details, any_scale=any_scale)
 
     def effects(self) -> pd.DataFrame:
-        """Give the model as a table of points, which are log-odds of the positive label.
+        """Give each column's contributions to the score, in log-odds of the positive label.
 
         Returns
         -------
         pandas.DataFrame
-            `column`, `value`, `points` and the `share` of people, at each knot, category or word.
-            A person's margin is ``attrs["start"]`` plus their points, and is positive from
-            ``attrs["pass_mark"]``. Between knots the points go in proportion. Beyond the outer
-            knots the additive model is flat, and logistic regression runs on.
+            `column`, `value`, the contribution (`points`) and the `share` of people, at each knot,
+            category or word. A person's log-odds are ``attrs["start"]`` plus their contributions,
+            and the decision is positive from ``attrs["pass_mark"]``. Between knots, interpolate
+            linearly. Beyond the outer knots the additive model is flat, and logistic regression
+            continues in a straight line.
 
         Raises
         ------
@@ -241,7 +255,10 @@ class SettingResult(Result):
 
     @cached_property
     def _inside(self) -> Inside | None:
-        return self.analysis.insides[self.index] if self.analysis.settings.learner.has_c else None
+        """Each column's contributions, if they add up to the score."""
+        if not self.analysis.settings.learner.has_c:
+            return None
+        return self.analysis.insides[self.index]
 
     @cached_property
     def model(self) -> ExportedModel:
@@ -249,8 +266,11 @@ class SettingResult(Result):
 
     @cached_property
     def _sides(self) -> pd.Series | None:
+        """The negative label and the positive, in the type that the user's DataFrame had."""
         sides = self.analysis.cohort.native_sides()
-        return None if sides is None else sides.reset_index(drop=True)  # an index can name people
+        if sides is None:
+            return None
+        return sides.reset_index(drop=True)  # an index can name people
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, for `load_model` and `fairshift predict`.
@@ -283,7 +303,8 @@ class SettingResult(Result):
         return [self.card, *self.group_blocks()]
 
     def chart(self) -> Chart:
-        curve, criterion = self.analysis.metrics, self.standard.main
+        curve = self.analysis.metrics
+        criterion = self.standard.main
         chart = frontier_chart(curve, Metric.ACCURACY, criterion.metric, {}, None, criterion)
         return replace(chart, title="The frontier", moving=[chart.moving[self.index]])
 
@@ -291,51 +312,53 @@ class SettingResult(Result):
         return review_report(self.pinned(Review(), name))
 
     def pinned(self, review: Review, name: str) -> Review:
-        """With the record of any search that found it."""
-        pin, record = pin_model(self._work, name, self.analysis, self.index), []
+        """Return the review with this setting pinned, and a section on any search that found it."""
+        pin = pin_model(self._work, name, self.analysis, self.index)
         review = review.with_pin(pin, self.standard)
+        record = []
         if self.alternatives:
             record = alternatives_record(self._work, self.alternatives, search_title(name))
         elif self.found:
             record = search_record(self._work, self.found, name)
-        if record and (self.alternatives or (self.found and self.found.goal.seeks_target)):
+        if self.alternatives or (self.found and self.found.goal.seeks_target):
             review = review.with_last_changed(found_for=self.standard)
         return review.with_sections(self._work.files.table.sha256, record)
 
     def scene(self, quality: Metric, fairness: Metric | None, overlay: bool) -> Scene:
-        """Both sliders' frames. With `overlay` the frontier has another kind of model's too."""
-        settings, rivals = self.analysis.settings, {}
+        """Return the charts and both sliders' frames. `overlay` adds another model's frontier."""
+        rivals = {}
         if overlay:
-            other = replace(
-                settings, model=_RIVALS.get(settings.model, ModelKind.ADDITIVE), exact_c=None
-            )
-            pair = self.analysis, trace(self._work, other)
-            rivals = {each.settings.learner.name: each.metrics for each in pair}
+            settings = self.analysis.settings
+            other_kind = _RIVALS.get(settings.model, ModelKind.ADDITIVE)
+            other = trace(self._work, replace(settings, model=other_kind, exact_c=None))
+            rivals = {each.settings.learner.name: each.metrics for each in (self.analysis, other)}
         return tradeoff_scene(self.analysis, self.index, self.standard, quality, fairness, rivals)
 
     def inside_scene(self) -> Scene:
-        """A frame for each point of the frontier."""
+        """Return the charts of each column's contributions, with a frame for each model."""
         if self._inside is None:
             raise InputError(NO_POINTS)
-        result, curve = self.analysis, self.analysis.metrics
-        findings = [curve.finding(at, self.standard) for at in range(len(curve.points))]
+        curve = self.analysis.metrics
+        insides = self.analysis.insides
         frames = []
-        for at, finding in enumerate(findings):
-            change = change_sentence(result.insides[at], curve.outcome)
-            card = replace(setting_card(curve, at, finding, None), facts=(), next_step="")
-            frame = Frame(point_label(curve.points[at]), change, COLOURS)
-            frames.append(replace(frame, card=card))
-        return Scene(
-            inside_charts(result.insides, curve.outcome), frames, path_slider(curve.points)
-        )
+        for at, point in enumerate(curve.points):
+            card = setting_card(curve, at, curve.finding(at, self.standard), None)
+            verdict_only = replace(card, facts=(), next_step="")
+            most_changed, reversals = change_sentences(insides[at], curve.outcome)
+            label = point_label(point)
+            frames.append(
+                Frame(label, most_changed, COLOURS, card=verdict_only, evidence=reversals)
+            )
+        return Scene(inside_charts(insides, curve.outcome), frames, path_slider(curve.points))
 
     def inside_blocks(self) -> list[Block]:
-        outcome, columns = self.analysis.cohort.outcome, self.model.features
+        """Return the notes and the download that go under `inside_scene`."""
+        outcome = self.analysis.cohort.outcome
         return [
             Say(swaps_sentence(self.analysis.insides[self.index], outcome)),
-            Aside(points_key(outcome, len(columns))),
+            Aside(points_key(outcome, len(self.model.features))),
             Say(raised_sentence(self.analysis, self.index)),
-            Download("The points as CSV", "points.csv", self.effects),
+            Download("The contributions as CSV", "points.csv", self.effects),
         ]
 
     def direction_blocks(self) -> list[Block]:
@@ -348,6 +371,7 @@ class SettingResult(Result):
 
     @property
     def standing(self) -> Standing:
+        """Its threshold and selection rate, from which either kind of cutoff can be stated."""
         result = self.analysis
         rate = result.frontier.cutoff.rate_among(result.metrics.counts[self.index])
         return Standing(self.threshold, rate, result.applicants, has_today=bool(result.today))
@@ -356,46 +380,68 @@ class SettingResult(Result):
         return [groups_for_reading(self.analysis.metrics.counts[self.index], self.finding)]
 
     def change_blocks(self, cells: Callable[[], pd.DataFrame]) -> list[Block]:
-        """Who changes. `cells` gives the scored rows' file as it was written."""
-        result, at = self.analysis, self.index
-        baseline = "today's process" if result.today else "the same model with no constraint"
+        """Return how many people's decisions differ from the baseline's, and a download of them.
 
-        def rows() -> pd.DataFrame:
-            wanted = result.frontier.people.favourable_is_positive
-            now, before = result.frontier.decisions(at) == wanted, result.baseline_at(at) == wanted
-            frame, scored = result.cohort.frame, result.split.scored
-            if result.cohort.outcome.is_assumed:  # a reason would be a guess
-                return changed_rows(cells(), frame.index[scored], now, before)
-            reasons = pd.concat(
-                result.exported(at, part).explained(frame.iloc[lost], _REASONS).set_axis(lost)
-                for fold, part in zip(result.split.folds, result.frontier.folds, strict=True)
-                for lost in [np.intersect1d(fold.scored, scored[before & ~now])]
-            )
-            return changed_rows(cells(), frame.index[scored], now, before, reasons.reindex(scored))
-
+        `cells` gives the scored rows' file as it was written.
+        """
+        result = self.analysis
+        template = "Compared with the same model with no constraint, on {people} held-out people."
+        if result.today:
+            template = "Compared with the current process, on {people} held-out people."
+        rows = partial(self._changed_rows, cells)
         return [
-            moves_sheet(result.process(at)),
-            Aside(f"Against {baseline}, among the {len(result.frontier.people):,} scored people."),
+            moves_sheet(result.process(self.index)),
+            Aside(Text(template, people=len(result.frontier.people))),
             Download("The rows that change, as CSV", "who-changes.csv", rows),
         ]
 
+    def _changed_rows(self, cells: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """Return the rows whose decision changes, with the reasons for each new refusal."""
+        result = self.analysis
+        scored = result.split.scored
+        favourable_decision = result.frontier.people.favourable_is_positive
+        is_selected = result.frontier.decisions(self.index) == favourable_decision
+        was_selected = result.baseline_at(self.index) == favourable_decision
+        reasons = None
+        if not result.cohort.outcome.is_assumed:  # or else a reason would be a guess
+            newly_refused = scored[was_selected & ~is_selected]
+            reasons = self._held_out_reasons(newly_refused).reindex(scored)
+        row_numbers = result.cohort.frame.index[scored]
+        return changed_rows(cells(), row_numbers, is_selected, was_selected, reasons)
+
+    def _held_out_reasons(self, positions: Ints) -> pd.DataFrame:
+        """Return the reasons against some scored rows, each from the fold's model that scored it.
+
+        `positions` are the rows' positions in the cohort, and are the result's index.
+        """
+        result = self.analysis
+        by_fold = []
+        for fold, fold_part in zip(result.split.folds, result.frontier.folds, strict=True):
+            in_fold = np.intersect1d(fold.scored, positions)
+            model = result.exported(self.index, fold_part)
+            reasons = model.explained(result.cohort.frame.iloc[in_fold], _REASONS)
+            by_fold.append(reasons.set_axis(in_fold))
+        return pd.concat(by_fold)
+
     def notion_blocks(self) -> list[Block]:
-        """What enforcing one notion of fairness does to the others."""
+        """Return a table of what enforcing each notion of fairness does to the others."""
         strictest = {"Nothing": self.analysis.metrics.counts[-1]}
         for notion in CONSTRAINTS:
             settings = replace(self.analysis.settings, notion=notion, exact_c=None)
             strictest[NOTION_NAMES[notion]] = trace(self._work, settings).metrics.counts[0]
-        shown = (Metric.ACCURACY, *FAIRNESS[1:])
+        metrics = (Metric.ACCURACY, *FAIRNESS[1:])
         return [
-            Facts([(NOTION_NAMES[each], NOTION_GUIDE[each]) for each in CONSTRAINTS]),
-            figures_sheet("Enforced, at its strictest", strictest, shown),
+            Facts([(NOTION_NAMES[notion], NOTION_GUIDE[notion]) for notion in CONSTRAINTS]),
+            figures_sheet("Enforced, at its strictest", strictest, metrics),
         ]
 
     @property
     def scale(self) -> str:
+        """What c means or, for a model with no c, what the gap closed means."""
         return path_slider(self.analysis.frontier.points).meaning
 
     def source_blocks(self) -> list[Block]:
+        """Return where the figures come from, and the download of the whole frontier."""
         result = self.analysis
         return [
             Aside(self.scale),
@@ -405,6 +451,7 @@ class SettingResult(Result):
 
 
 def point_record(result: Tradeoff, at: int, scores: Sequence[ScoreQuality] = ()) -> Record:
+    """Return the JSON of the frontier's point `at`."""
     return {
         "c": result.frontier.points[at].c,
         "threshold": result.frontier.thresholds[at],
