@@ -1,10 +1,19 @@
-"""Closing the gaps in real decision rates, which a covariance only stands in for."""
+"""Close the gaps in decision rates themselves, for which a covariance is only a proxy.
+
+A decision is a step function of the margin, so the gaps have no gradient. `RealGaps` smooths the
+step with a sigmoid, and narrows the smoothed gaps by sequential linearisation (Nocedal and Wright,
+2006, chapter 18). `past_zero` does that by refitting a logistic model. `tilts` does it for any
+model, by post-processing its probabilities (Menon and Williamson, 2018).
+
+A gap here is one group's rate of positive decisions, minus that of the rest.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, partial
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -13,39 +22,53 @@ from fairshift.arrays import Floats, Matrix
 from fairshift.fairness.constraint import Contrast
 from fairshift.fairness.solver import ConvergenceError, Solver, dual_multipliers
 
-_STEPS = 6
-_NEAR_ENOUGH = 0.05  # of the surest gap's standard error
-_STALLED = 0.9  # a step that leaves this share of the excess ends the steps to that bound
-_SHARP = 0.2
-_LEEWAY = 0.5  # standard errors by which a smoothed gap may differ from the real one
-Proposal = Callable[[Floats, Floats, Floats, Floats], Iterator[Floats]]
-"""From the present parameters, their gaps, each row's slope and the bounds, to moves to try."""
-_ROUGHLY = 1e-7
-_CAUTION = 2.0  # a fit learns its training rows' luck, and most where they are few
-_LEAD_IN = 8  # steps from the unconstrained model's gap down to that at c = 0
+_MOST_STEPS = 6  # linearisations for each set of bounds
+_STEP_LENGTHS = (1, 0.4, 0.15, 0.05)  # the shares of a proposed move that backtracking tries
+_NEAR_ENOUGH = 0.05  # an excess under this share of the least standard error is left alone
+_STALLED = 0.9  # a step that leaves this share of the excess is the last for those bounds
+_SHARPER = 0.2  # gaps use this share of the slopes' bandwidth, to stay near the unsmoothed ones
+_LEEWAY = 0.5  # standard errors by which a smoothed gap may differ from the unsmoothed one
+_LEAST_SPREAD = 1e-6  # margins that spread less than this are one score for everyone
+_ROWS_FOR_SPREAD = 5000  # a bandwidth needs no exact quantile
+_STEP_TOLERANCE = 1e-7  # the solver's; each of its problems is itself only an approximation
+_OVERFIT_ALLOWANCE = 2.0  # standard errors; a fit overfits most in the gaps that have few rows
+_LEAD_IN_STEPS = 8  # from the unconstrained model's gap down to that at c = 0
+_RIDGE = 1e-3  # the share by which a diagonal is raised, since the gaps can be collinear
+_DAMPINGS = (1e-3, 1e-1)  # Marquardt's; the second, more cautious, is tried if the first fails
+
+Proposal: TypeAlias = Callable[[Floats, Floats, Floats, Floats], Iterator[Floats]]
+"""Given the parameters, their gaps, each row's slope and the bounds, it yields others to try."""
 
 
 @dataclass(frozen=True, eq=False)
 class HeldRate:
-    """This share of the rows, by weight, is decided positive whatever the model."""
+    """A fixed rate: this share of the rows, by weight, is decided positive whatever the model."""
 
     positive_share: float
     weights: Floats
 
     def quantile(self, scores: Floats) -> float:
+        """Return the threshold on these scores, one a row, that gives the rate."""
         weights = self.weights if np.ptp(self.weights) else None
-        return float(
-            np.quantile(scores, 1 - self.positive_share, method="inverted_cdf", weights=weights)
-        )
+        negative_share = 1 - self.positive_share
+        return float(np.quantile(scores, negative_share, method="inverted_cdf", weights=weights))
 
     def at_boundary(self, values: Matrix, slopes: Floats) -> Floats:
-        """The mean of each column among the rows near the cut. The quantile moves as they do."""
-        near = self.weights * slopes
-        return np.asarray(near @ values / near.sum())
+        """Return the mean of each column of `values`, among the rows near the threshold.
+
+        `slopes` weigh the rows by that nearness. If the margins move by `values` @ δ, the
+        threshold that holds the rate moves by this mean @ δ.
+        """
+        nearness = self.weights * slopes
+        return np.asarray(nearness @ values / nearness.sum())
 
 
 class RealGaps:
-    """The gaps in decisions under any parameters. Shares are of the widest gap at `start`."""
+    """The gaps in decision rates, as a smooth function of a model's parameters.
+
+    `margin_of` gives each row's margin under some parameters. A margin of 0 or more is a positive
+    decision, unless a rate is `held`. `start` are the parameters whose gaps are to be closed.
+    """
 
     def __init__(
         self,
@@ -54,84 +77,184 @@ class RealGaps:
         contrasts: Sequence[Contrast],
         held: HeldRate | None,
     ) -> None:
-        self.start, self.margin_of, self.contrasts, self.held = start, margin_of, contrasts, held
-        self.spread = _spread(margin_of(start)) if contrasts else 0
-        self.leeway = _LEEWAY * np.concatenate([[], *(each.noise() for each in contrasts)])
+        self.start = start
+        self.margin_of = margin_of
+        self.contrasts = contrasts
+        self.held = held
+        self.spread = _interdecile_range(margin_of(start)) if contrasts else 0
+        self._errors_by_contrast = [contrast.standard_errors() for contrast in contrasts]
+        self._standard_errors = np.concatenate([np.zeros(0), *self._errors_by_contrast])
 
     @property
     def can_move(self) -> bool:
-        """With one score for all there is no boundary to move."""
-        return self.spread > 1e-6
+        """Whether there is a decision boundary to move. With one score for all there is none."""
+        return self.spread > _LEAST_SPREAD
 
-    def look(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """The gaps, and each row's slope dσ(m / h) / dm."""
+    def gaps_and_slopes(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Return the smoothed gaps, and the slope of each row's smoothed decision in its margin.
+
+        With the margin m and the bandwidth h, the slope is dσ(m / h) / dm. As for a kernel density
+        estimate, h shrinks with the fifth root of the number of rows.
+        """
         margin = self.margin_of(parameters)
         if self.held:
             margin -= self.held.quantile(margin)
-        bandwidth = 0.25 * (_spread(margin) or self.spread) * len(margin) ** -0.2
+        bandwidth = 0.25 * (_interdecile_range(margin) or self.spread) * len(margin) ** -0.2
         margin /= bandwidth
-        decided, soft = expit(margin / _SHARP), expit(margin)
-        smooth, real = (
-            np.concatenate([each.gaps(values) for each in self.contrasts])
-            for values in (decided, np.heaviside(margin, 1))
-        )
-        # A crowd with one margin, just short of the cut, would otherwise count as partly decided.
-        gaps = np.clip(smooth, real - self.leeway, real + self.leeway)
-        return gaps, soft * (1 - soft) / bandwidth
+
+        smoothed_gaps = _gaps(self.contrasts, expit(margin / _SHARPER))
+        exact_gaps = _gaps(self.contrasts, np.heaviside(margin, 1))
+        # A crowd with one margin, just short of the threshold, would count as partly positive.
+        leeway = _LEEWAY * self._standard_errors
+        gaps = np.clip(smoothed_gaps, exact_gaps - leeway, exact_gaps + leeway)
+
+        soft_decisions = expit(margin)
+        return gaps, soft_decisions * (1 - soft_decisions) / bandwidth
 
     def widest(self, parameters: Floats) -> float:
-        return float(np.abs(self.look(parameters)[0]).max())
+        """Return the size of the widest gap."""
+        gaps, _ = self.gaps_and_slopes(parameters)
+        return float(np.abs(gaps).max())
 
     def bounds(self, shares: Floats, caution: float = 0) -> Floats:
-        """For each share s and gap k: max(s·G − caution·(eₖ* − e*), (eₖ − eₖ*) / 2).
+        """Return, by share and gap, the bound that leaves that share of the starting gap.
 
-        G is the widest gap at the start, eₖ the standard error of gap k, eₖ* the least in its
-        contrast and e* the least of all. The first term holds a less certain contrast tighter,
-        since it widens most on new rows. The second keeps a small group from being chased to the
-        last decimal.
+        For share s and gap k it is max(s·G − caution·(eₖ* − e*), (eₖ − eₖ*) / 2). G is the widest
+        gap at the start, eₖ the standard error of gap k, eₖ* the least in its contrast and e* the
+        least of all. The first term holds a less certain contrast tighter, since it widens most on
+        new rows. The second keeps a small group from being chased to the last decimal.
         """
-        noises = [each.noise() for each in self.contrasts]
-        least = np.concatenate([np.full(len(each), each.min()) for each in noises])
-        allowed = shares[:, None] * self.widest(self.start) - caution * (least - least.min())
-        return np.maximum(allowed, (np.concatenate(noises) - least) / 2)
+        least_in_contrast = np.concatenate(
+            [np.full(len(errors), errors.min()) for errors in self._errors_by_contrast]
+        )
+        tightening = caution * (least_in_contrast - least_in_contrast.min())
+        allowed = shares[:, None] * self.widest(self.start) - tightening
+        return np.maximum(allowed, (self._standard_errors - least_in_contrast) / 2)
 
-    def narrow(self, here: Floats, propose: Proposal, ladder: Floats) -> Iterator[Floats]:
-        """Parameters within each of the ladder's bounds in turn."""
-        gaps, slopes = self.look(here)
-        enough = _NEAR_ENOUGH * min(each.noise().min() for each in self.contrasts)
-        for bounds in ladder:
-            for _ in range(_STEPS):
-                before = np.linalg.norm(excess(gaps, bounds))
-                if before < enough:
+    def narrow(self, parameters: Floats, propose: Proposal, schedule: Floats) -> Iterator[Floats]:
+        """Yield parameters for each row of bounds in the `schedule`, each reached from the last.
+
+        A step is the first proposed move, whole or shortened, that lowers the gaps' excess over
+        their bounds. Where the steps stall, the parameters that are yielded still miss the bounds.
+        """
+        gaps, slopes = self.gaps_and_slopes(parameters)
+        negligible = _NEAR_ENOUGH * self._standard_errors.min()
+        for bounds in schedule:
+            for _ in range(_MOST_STEPS):
+                excess_before = np.linalg.norm(excess(gaps, bounds))
+                if excess_before < negligible:
                     break
-                for tried in _shortened(here, propose(here, gaps, slopes, bounds)):
-                    tried_gaps, tried_slopes = self.look(tried)
-                    if np.linalg.norm(excess(tried_gaps, bounds)) < before:
-                        here, gaps, slopes = tried, tried_gaps, tried_slopes
+                proposals = propose(parameters, gaps, slopes, bounds)
+                for trial in _backtracked(parameters, proposals):
+                    trial_gaps, trial_slopes = self.gaps_and_slopes(trial)
+                    if np.linalg.norm(excess(trial_gaps, bounds)) < excess_before:
+                        parameters = trial
+                        gaps, slopes = trial_gaps, trial_slopes
                         break
-                if np.linalg.norm(excess(gaps, bounds)) > _STALLED * before:
+                if np.linalg.norm(excess(gaps, bounds)) > _STALLED * excess_before:
                     break
-            yield here
+            yield parameters
 
 
 def excess(gaps: Floats, bounds: Floats) -> Floats:
+    """Return how far each gap lies outside ± its bound, with the gap's sign."""
     return gaps - np.clip(gaps, -bounds, bounds)
 
 
-def _spread(margin: Floats) -> float:
-    low, high = np.quantile(margin[:: 1 + len(margin) // 5000], [0.1, 0.9])
+def _gaps(contrasts: Sequence[Contrast], values: Floats) -> Floats:
+    """Return the gaps in the mean of these values, one a row, of all the contrasts in turn."""
+    return np.concatenate([contrast.gaps(values) for contrast in contrasts])
+
+
+def _gap_jacobian(contrasts: Sequence[Contrast], X: Matrix, slopes: Floats) -> Floats:
+    """Return, by gap and column of X, the gap's derivative as that column is added to the margin.
+
+    `slopes` has the derivative of each row's smoothed decision in its margin.
+    """
+    return np.vstack([each.covariances(X, slopes) / each.variance[:, None] for each in contrasts])
+
+
+def _interdecile_range(margin: Floats) -> float:
+    sample = margin[:: 1 + len(margin) // _ROWS_FOR_SPREAD]
+    low, high = np.quantile(sample, [0.1, 0.9])
     return float(high - low)
 
 
-def _shortened(here: Floats, proposals: Iterator[Floats]) -> Iterator[Floats]:
-    return (here + length * (far - here) for far in proposals for length in (1, 0.4, 0.15, 0.05))
+def _backtracked(start: Floats, proposals: Iterator[Floats]) -> Iterator[Floats]:
+    """Yield each proposal, followed by points ever nearer `start` on the way to it."""
+    for proposal in proposals:
+        for length in _STEP_LENGTHS:
+            yield start + length * (proposal - start)
 
 
 class Approach(Enum):
-    """The real gaps are not convex, so where their closing starts from decides where it ends."""
+    """Where closing starts from. The gaps are not convex, so that decides where it ends."""
 
-    FROM_ZERO = auto()
+    FROM_ZERO = auto()  # the model at c = 0
     FROM_UNCONSTRAINED = auto()
+
+
+class _LogisticSteps:
+    """Proposes steps for `past_zero`, by refitting under linearised bounds on the gaps.
+
+    It overwrites the solver's constraint rows, and the weights of its loss.
+    """
+
+    def __init__(
+        self, solver: Solver, X: Matrix, contrasts: Sequence[Contrast], held: HeldRate | None
+    ) -> None:
+        self.solver = solver
+        self.X = X
+        self.contrasts = contrasts
+        self.held = held
+        self.sample_weights = solver.loss.weights
+
+    def margin_of(self, theta: Floats) -> Floats:
+        coef, intercept = self.solver.loss.split(theta)
+        return self.X @ coef + intercept
+
+    def at_held_rate(self, theta: Floats) -> Floats:
+        """Return θ with its intercept moved, so that a margin of 0 gives any rate that is held."""
+        if not self.held:
+            return theta
+        threshold = self.held.quantile(self.margin_of(theta))
+        return np.append(theta[:-1], theta[-1] - threshold)
+
+    def propose(
+        self, theta: Floats, gaps: Floats, slopes: Floats, bounds: Floats
+    ) -> Iterator[Floats]:
+        """Yield up to three refits, from the most ambitious to the least. See `Proposal`."""
+        solver = self.solver
+        theta = self.at_held_rate(theta)
+        solver.rows = self._jacobian(slopes)
+        if self.held:  # the threshold is one more gap, which is 0 and must stay so
+            gaps = np.append(gaps, 0)
+            bounds = np.append(bounds, 0)
+        offset = solver.rows @ theta - gaps  # the linearised gaps at any θ′ are rows @ θ′ − offset
+
+        last_weights = solver.loss.weights
+        probability_right = 1 - solver.loss.at(theta).error
+        new_weights = self.sample_weights * probability_right
+        # Failing new weights, keep the last; and where the bounds cannot all be met, ask for less.
+        for weights, share_to_close in ((new_weights, 1), (last_weights, 1), (last_weights, 0.3)):
+            solver.loss.reweigh(weights)
+            solver.restart(theta)
+            left_open = (1 - share_to_close) * (np.abs(gaps) - bounds)
+            relaxed = np.maximum(bounds, bounds + left_open)
+            low, high = offset - relaxed, offset + relaxed
+            with suppress(ConvergenceError):
+                yield solver.solve_between(low, high, theta, _STEP_TOLERANCE)
+
+    def _jacobian(self, slopes: Floats) -> Floats:
+        """Return the derivatives in θ of each gap and then, if a rate is held, of its threshold."""
+        by_intercept = _gaps(self.contrasts, slopes)
+        by_coef = _gap_jacobian(self.contrasts, self.X, slopes)
+        if self.held:
+            by_intercept = np.append(by_intercept, 1)
+            by_coef = np.vstack([by_coef, self.held.at_boundary(self.X, slopes)])
+        # The solver's θ is on centred columns, and X's are not.
+        by_centred_coef = by_coef - np.outer(by_intercept, self.solver.loss.design.centre)
+        return np.column_stack([by_centred_coef, by_intercept])
 
 
 def past_zero(
@@ -143,121 +266,117 @@ def past_zero(
     held: HeldRate | None,
     approaches: tuple[Approach, ...] = (),
 ) -> tuple[Floats, tuple[Approach, ...]]:
-    """Logistic models that leave descending `shares` of the real gap at c = 0.
+    """Return logistic models that leave descending `shares` of the gap at c = 0, one θ a row.
 
-    This is sequential linearisation (Nocedal and Wright, 2006, chapter 18). From θ₀, with gaps g
-    and their Jacobian J, each step solves
+    From θ₀, with gaps g and their Jacobian J, each step solves
 
         minimise Σ wᵢ pᵢ ℓᵢ(θ)  subject to  |g + J (θ − θ₀)| ≤ bounds,
 
-    where pᵢ is row i's chance of being right under θ₀. The log loss alone spends the model on
-    people whom it gets hopelessly wrong; pᵢ aims it at the share of right decisions. A held rate
-    is one more linear constraint: the mean margin of the rows near the cut stays as it is.
+    where pᵢ is the probability that θ₀ gives to row i's own label. The log loss alone spends the
+    model on people whom it gets hopelessly wrong; pᵢ aims it at accuracy. A held rate is one more
+    linear constraint: the mean margin of the rows near the threshold stays as it is.
 
     `ends` are the θ at c = 0 and with no constraint, and a margin of 0 or more is a positive
     decision. `X` holds the contrasts' rows, in the loss's own features. Each model's approach is
-    the better on the training rows, unless `approaches` names it.
+    returned too. It is the better on the training rows, unless `approaches` names it.
     """
-    centre, weights = solver.loss.design.centre, solver.loss.weights
-
-    def margin_of(theta: Floats) -> Floats:
-        coef, intercept = solver.loss.split(theta)
-        return X @ coef + intercept
-
-    def centred(theta: Floats) -> Floats:
-        return np.append(theta[:-1], theta[-1] - held.quantile(margin_of(theta))) if held else theta
-
-    def propose(theta: Floats, gaps: Floats, slopes: Floats, bounds: Floats) -> Iterator[Floats]:
-        theta = centred(theta)
-        by_intercept = np.concatenate([each.gaps(slopes) for each in contrasts])
-        by_coef = np.vstack([c.covariances(X, slopes) / c.variance[:, None] for c in contrasts])
-        if held:
-            by_intercept = np.append(by_intercept, 1)
-            by_coef = np.vstack([by_coef, held.at_boundary(X, slopes)])
-            gaps, bounds = np.append(gaps, 0), np.append(bounds, 0)
-        solver.rows = np.column_stack([by_coef - np.outer(by_intercept, centre), by_intercept])
-        offset = solver.rows @ theta - gaps
-        # Failing new weights, keep the last; and where the bounds cannot all be met, ask for less.
-        last = solver.loss.weights
-        forgiving = weights * (1 - solver.loss.at(theta).error)
-        for attempt, ambition in ((forgiving, 1), (last, 1), (last, 0.3)):
-            solver.loss.reweigh(attempt)
-            solver.restart(theta)
-            asked = np.maximum(bounds, bounds + (1 - ambition) * (np.abs(gaps) - bounds))
-            with suppress(ConvergenceError):
-                yield solver.solve_between(offset - asked, offset + asked, theta, _ROUGHLY)
-
-    at_zero, free = map(centred, ends)
-    real = RealGaps(at_zero, margin_of, contrasts, held)
-    if not real.can_move:
+    steps = _LogisticSteps(solver, X, contrasts, held)
+    at_zero, unconstrained = map(steps.at_held_rate, ends)
+    real_gaps = RealGaps(at_zero, steps.margin_of, contrasts, held)
+    if not real_gaps.can_move:
         return np.tile(ends[0], (len(shares), 1)), approaches
-    ladder = real.bounds(shares, _CAUTION)
+    schedule = real_gaps.bounds(shares, _OVERFIT_ALLOWANCE)
 
     @cache
-    def stretch(approach: Approach) -> Floats:
-        solver.loss.reweigh(weights)
+    def models_by(approach: Approach) -> Floats:
+        """Return the θ that this approach reaches for each row of the schedule."""
+        solver.loss.reweigh(steps.sample_weights)
         if approach is Approach.FROM_ZERO:
-            steps = list(real.narrow(at_zero, propose, ladder))
+            thetas = list(real_gaps.narrow(at_zero, steps.propose, schedule))
         else:
-            lead_in = np.linspace(real.widest(free), ladder[0], _LEAD_IN, endpoint=False)
-            steps = list(real.narrow(free, propose, np.vstack([lead_in, ladder])))[_LEAD_IN:]
-        return np.array([centred(theta) for theta in steps])
+            widest = real_gaps.widest(unconstrained)
+            lead_in = np.linspace(widest, schedule[0], _LEAD_IN_STEPS, endpoint=False)
+            longer_schedule = np.vstack([lead_in, schedule])
+            thetas = list(real_gaps.narrow(unconstrained, steps.propose, longer_schedule))
+            thetas = thetas[_LEAD_IN_STEPS:]
+        return np.array([steps.at_held_rate(theta) for theta in thetas])
 
-    def shortfall(step: int, approach: Approach) -> float:
-        """A point of gap left unclosed counts as much as a point of accuracy lost."""
-        theta = stretch(approach)[step]
-        unclosed = np.abs(excess(real.look(theta)[0], ladder[step])).max()
-        return np.average(solver.loss.at(theta).error > 0.5, weights=weights) + unclosed
+    def training_cost(step: int, approach: Approach) -> float:
+        """Return a model's error rate, plus the most by which any gap exceeds its bound."""
+        theta = models_by(approach)[step]
+        gaps, _ = real_gaps.gaps_and_slopes(theta)
+        unclosed = np.abs(excess(gaps, schedule[step])).max()
+        is_wrong = solver.loss.at(theta).error > 0.5
+        return np.average(is_wrong, weights=steps.sample_weights) + unclosed
 
-    approaches = approaches or tuple(
-        min(Approach, key=partial(shortfall, step)) for step in range(len(ladder))
-    )
-    return np.array([stretch(each)[step] for step, each in enumerate(approaches)]), approaches
+    if not approaches:
+        best = [min(Approach, key=partial(training_cost, step)) for step in range(len(schedule))]
+        approaches = tuple(best)
+    chosen = [models_by(approach)[step] for step, approach in enumerate(approaches)]
+    return np.array(chosen), approaches
 
 
 def tilts(
     margin: Floats,
-    leanings: Floats,
+    gap_contributions: Floats,
     contrasts: Sequence[Contrast],
     shares: Floats,
     held: HeldRate | None,
 ) -> Floats:
-    """For each share of the gaps, the λ of the rule: positive if margin ≥ leanings · λ.
+    """Return, for each of the descending `shares` of the gaps, the multipliers λ that leave it.
 
-    With the margin η(x) − t, that is the cheapest rule within bounds on the gaps (Menon and
-    Williamson, 2018). `leanings` L has, for each row and gap, what a positive decision is expected
-    to add to the gap. With each row's slope s, the gaps answer to λ as dg = −Lᵀ diag(w s) L dλ,
-    and each step is the shortest that this says will meet the bounds.
+    The rule is to decide positive if margin ≥ L · λ. L is `gap_contributions`: by row and gap, what
+    a positive decision is expected to add to the gap. With the margin P(positive | x) − threshold,
+    that is the cheapest rule within bounds on the gaps (Menon and Williamson, 2018).
+
+    With each row's weight w and slope s, the gaps respond to λ as dg = −Lᵀ diag(w s) L dλ. Each
+    step is the shortest that this says will meet the bounds.
     """
-    weights = np.mean([each.weights for each in contrasts], axis=0) if contrasts else np.zeros(0)
-    if any(each.side is not None for each in contrasts):
-        weights = np.full(len(margin), 1 / len(margin))  # leanings already allow for the label
+    weights = _row_weights(contrasts, len(margin))
+
+    def tilted_margin(tilt: Floats) -> Floats:
+        return margin - gap_contributions @ tilt
 
     def propose(tilt: Floats, gaps: Floats, slopes: Floats, bounds: Floats) -> Iterator[Floats]:
-        moves = leanings - held.at_boundary(leanings, slopes) if held else leanings
-        response = moves.T @ (moves * (weights * slopes)[:, None])
-        response += 1e-3 * np.diag(np.diag(response))
-        yield dual_multipliers(response, gaps + response @ tilt, -bounds, bounds)
-        # That is the best move if the group models are right. Failing it, follow the real slopes
-        # by damped least squares (Marquardt, 1963).
-        real = np.vstack([c.covariances(moves, slopes) / c.variance[:, None] for c in contrasts])
-        for damping in (1e-3, 1e-1):
-            normal = real.T @ real
+        relative = gap_contributions
+        if held:  # the threshold moves too, and only a move relative to it changes a decision
+            relative = gap_contributions - held.at_boundary(gap_contributions, slopes)
+        response = relative.T @ (relative * (weights * slopes)[:, None])
+        response += _RIDGE * np.diag(np.diag(response))
+        gaps_with_no_tilt = gaps + response @ tilt
+        yield dual_multipliers(response, gaps_with_no_tilt, -bounds, bounds)
+
+        # That is the best move if the models of the groups are right. Failing it, follow the
+        # Jacobian of the true groups' gaps, by damped least squares (Marquardt, 1963).
+        jacobian = _gap_jacobian(contrasts, relative, slopes)
+        for damping in _DAMPINGS:
+            normal = jacobian.T @ jacobian
             normal += damping * np.diag(np.diag(normal))
-            yield tilt + np.linalg.lstsq(normal, real.T @ excess(gaps, bounds))[0]
+            yield tilt + np.linalg.lstsq(normal, jacobian.T @ excess(gaps, bounds))[0]
 
-    start = np.zeros(leanings.shape[1])
-    gaps = RealGaps(start, lambda tilt: margin - leanings @ tilt, contrasts, held)
-    if not gaps.can_move:
-        return np.tile(start, (len(shares), 1))
-    found = np.array(list(gaps.narrow(start, propose, gaps.bounds(shares))))
+    def expected_gain(tilt: Floats) -> float:
+        """Return the cost that the rule's positive decisions are expected to save."""
+        tilted = tilted_margin(tilt)
+        threshold = held.quantile(tilted) if held else 0
+        return float(weights @ (margin * (tilted >= threshold)))
 
-    def gain(tilt: Floats) -> float:
-        """What its positive decisions are expected to save."""
-        tilted = margin - leanings @ tilt
-        return float(weights @ (margin * (tilted >= (held.quantile(tilted) if held else 0))))
+    no_tilt = np.zeros(gap_contributions.shape[1])
+    real_gaps = RealGaps(no_tilt, tilted_margin, contrasts, held)
+    if not real_gaps.can_move:
+        return np.tile(no_tilt, (len(shares), 1))
+    by_share = np.array(list(real_gaps.narrow(no_tilt, propose, real_gaps.bounds(shares))))
 
-    # Where a gap hardly answers to λ, a step can overshoot. A stricter rule that is also cheaper
+    # Where a gap hardly responds to λ, a step can overshoot. A stricter rule that is also cheaper
     # then takes its place.
-    gains = list(map(gain, found))
-    return found[[at + int(np.argmax(gains[at:])) for at in range(len(found))]]
+    gains = [expected_gain(tilt) for tilt in by_share]
+    best_from = [step + int(np.argmax(gains[step:])) for step in range(len(by_share))]
+    return by_share[best_from]
+
+
+def _row_weights(contrasts: Sequence[Contrast], n_rows: int) -> Floats:
+    """Return one weight a row that serves all the contrasts, for `tilts`."""
+    if not contrasts:
+        return np.zeros(0)
+    if any(contrast.side is not None for contrast in contrasts):
+        return np.full(n_rows, 1 / n_rows)  # the gap contributions already allow for the label
+    return np.mean([contrast.weights for contrast in contrasts], axis=0)

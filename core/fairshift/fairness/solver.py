@@ -19,29 +19,36 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from fairshift.arrays import Floats, Matrix
+from fairshift.arrays import Floats, Mask, Matrix
 from fairshift.fairness.curvature import FullCurvature, LimitedCurvature
 from fairshift.fairness.loss import Evaluation, LogisticLoss
 from fairshift.notices import InputError, Progress, silent
 
-# Stop when a full step predicts a decrease of less than this share of the loss.
-TIGHT = 1e-14
-_FREE_END = 1e-11
-_ALONG_PATH = 1e-7  # that last step is still taken, and gains nearly all of it
-MOST_FULL_FEATURES = 600
-_MOST_STEPS = 5000
+# Tolerances: stop when a full step predicts a decrease of less than this share of the loss.
+_TIGHT_TOLERANCE = 1e-14  # for a single fit
+_END_TOLERANCE = 1e-11  # for the two ends of a path
+_PATH_TOLERANCE = 1e-7  # between them; the last step is still taken, and gains nearly all of it
+_STALL_TOLERANCE = 1e-9  # a line search that fails with less to gain has only met rounding
+
+MOST_FULL_FEATURES = 600  # above this many parameters, L-BFGS takes the full Hessian's place
+_MOST_STEPS = 5000  # past this or the next limit, the fit is taken to diverge
 _MOST_HESSIANS = 200
+_VANISHED_LOSS = 1e-100  # the loss only gets so small where the labels are perfectly separated
 _SLOW = 0.1  # a step that leaves more than this share of the last decrease needs a new Hessian
-_MOST_CORRECTIONS = 8
-_ARMIJO = 1e-4
-_VIOLATION = 1e-7
-_ROUNDING = 1e-12
+_ARMIJO = 1e-4  # the share of its predicted decrease that a step must achieve
+
+_ROUNDING = 1e-12  # a bound that is overstepped by no more than this is met
+_MOST_VIOLATION = 1e-7  # a solution that oversteps a bound by more is refused
+_MOST_CORRECTIONS = 8  # further projections onto the bounds, where the first falls short
+_DUAL_RIDGE = 1e-7  # its square is added to the dual's diagonal, since A's rows are often dependent
+
+N_POINTS = 51  # the models on a path
+_MOST_EXTRAPOLATION = 30  # Lagrange weights that are larger in total would magnify errors
+
 _DIVERGED = (
     "The model did not converge. This happens when columns separate the labels perfectly or hold "
     "extreme values. Ignore or rescale such columns, or raise the penalty l2."
 )
-_SLACK = 1e-7  # its square is added to the dual's diagonal, since A's rows are often dependent
-N_POINTS = 51
 
 
 class ConvergenceError(InputError):
@@ -51,20 +58,23 @@ class ConvergenceError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Floors:
-    """Constraints that hold whatever c is: `rows` @ θ ≥ `least`. The rows are sparse."""
+    """Lower bounds that hold whatever c is: `rows` @ θ ≥ `least`. The rows are sparse."""
 
     rows: Matrix
     least: Floats
 
 
 class _Step(NamedTuple):
-    move: Floats
+    move: Floats  # p
     predicted_decrease: float  # −gᵀp, the Newton decrement squared
     feasibility_cost: float  # λᵀ(violation), the rise in loss from meeting the bounds exactly
 
 
 class Solver:
-    """Keeps its last solution and curvature, which make the next, nearby, problem cheap."""
+    """The projected Newton method. Each solution, and its Hessian, warm-starts the next problem.
+
+    A consists of the covariance `rows`, which c bounds on both sides, and then the `floors`' rows.
+    """
 
     def __init__(
         self,
@@ -73,196 +83,289 @@ class Solver:
         floors: Floors | None = None,
         start: Floats | None = None,
     ) -> None:
-        """`rows` are those of A that c bounds. With none, and no floors, there is no constraint."""
-        rows = np.empty((0, loss.size - 1)) if rows is None else rows
-        self.loss, self.floors = loss, floors
-        self._is_full = loss.size <= MOST_FULL_FEATURES
+        """With no `rows` and no `floors` there is no constraint. `start` is a first θ."""
+        if rows is None:
+            rows = np.empty((0, loss.size - 1))
+        self.loss = loss
+        self.floors = floors
         self.rows = np.column_stack([rows, np.zeros(len(rows))])  # covariance ignores the intercept
-        self._pushed = np.zeros(0)
+        self._has_full_hessian = loss.size <= MOST_FULL_FEATURES
+        # The last step's active set: 1 for a row at its upper bound, −1 at its lower, and else 0.
+        self._active_signs = np.zeros(0)
         self.restart(loss.start() if start is None else start)
 
     def restart(self, theta: Floats) -> None:
-        self._here = self.loss.at(theta)
+        """Move to θ, and compute the Hessian afresh. Call this after the loss has changed."""
+        self._current = self.loss.at(theta)
         self._renew_curvature()
 
-    def solve(self, c: float, start: Floats | None = None, tolerance: float = TIGHT) -> Floats:
+    def solve(
+        self, c: float, start: Floats | None = None, tolerance: float = _TIGHT_TOLERANCE
+    ) -> Floats:
+        """Return the best θ whose covariances all lie between −c and c."""
         bound = np.full(len(self.rows), c)
         return self.solve_between(-bound, bound, start, tolerance)
 
-    def solve_free(self) -> Floats:
-        """With no bound on the covariances."""
-        return self.solve(np.inf, tolerance=_FREE_END)
+    def solve_unconstrained(self) -> Floats:
+        """Return the best θ with no bound on the covariances. Any floors still hold."""
+        return self.solve(np.inf, tolerance=_END_TOLERANCE)
 
     def solve_between(
-        self, low: Floats, high: Floats, start: Floats | None = None, tolerance: float = TIGHT
+        self,
+        low: Floats,
+        high: Floats,
+        start: Floats | None = None,
+        tolerance: float = _TIGHT_TOLERANCE,
     ) -> Floats:
-        least = self.floors.least if self.floors else np.zeros(0)
-        self._low, self._high = np.append(low, least), np.append(high, least + np.inf)
-        if len(self._pushed) != len(self._low):
-            self._pushed = np.zeros(len(self._low))
-        start = self._feasible(self._here.theta if start is None else start)
-        if not np.array_equal(start, self._here.theta):
+        """Return the best θ with low ≤ `rows` @ θ ≤ high, or raise `ConvergenceError`.
+
+        It sets out from `start`, or else from where the last problem ended.
+        """
+        self._set_bounds(low, high)
+        start = self._projected(self._current.theta if start is None else start)
+        if not np.array_equal(start, self._current.theta):
             self._move_to(self.loss.at(start))
-        if not self._is_full:
-            tolerance = max(tolerance / 100, TIGHT)  # L-BFGS can understate what is left to gain
-        last_decrease, hessians = np.inf, 0
+        if not self._has_full_hessian:  # L-BFGS can understate what is left to gain
+            tolerance = max(tolerance / 100, _TIGHT_TOLERANCE)
+
+        last_decrease = np.inf
+        n_hessians = 0
         for _ in range(_MOST_STEPS):
             step = self._newton_step()
-            predicted_decrease = step.predicted_decrease
-            if predicted_decrease <= tolerance * self._here.value + 2 * abs(step.feasibility_cost):
-                return self._checked(self._feasible(self._here.theta + step.move))
-            if self._is_full and not self._is_fresh and predicted_decrease > _SLOW * last_decrease:
-                last_decrease, hessians = np.inf, hessians + 1
+            negligible = tolerance * self._current.value + 2 * abs(step.feasibility_cost)
+            if step.predicted_decrease <= negligible:
+                return self._solution(self._current.theta + step.move)
+
+            is_slow = step.predicted_decrease > _SLOW * last_decrease
+            if is_slow and self._has_full_hessian and not self._is_hessian_fresh:
                 self._renew_curvature()
+                last_decrease = np.inf
+                n_hessians += 1
             elif self._line_search(step):
-                last_decrease = predicted_decrease
-            elif not self._is_fresh:
+                last_decrease = step.predicted_decrease
+            elif not self._is_hessian_fresh:  # an outdated Hessian may have misled the step
                 self._renew_curvature()
-            elif predicted_decrease <= 1e-9 * self._here.value:  # only rounding is left
-                return self._checked(self._feasible(self._here.theta))
+            elif step.predicted_decrease <= _STALL_TOLERANCE * self._current.value:
+                return self._solution(self._current.theta)
             else:
                 break
-            if hessians > _MOST_HESSIANS or self._here.value < 1e-100:
+            if n_hessians > _MOST_HESSIANS or self._current.value < _VANISHED_LOSS:
                 break
         raise ConvergenceError
 
-    def _feasible(self, theta: Floats) -> Floats:
-        """The nearest point within the bounds, as the curvature measures distance."""
-        # Collinear columns on a large scale blur the curvature, so one move may fall short.
-        for allowed in (_ROUNDING, *[_VIOLATION / 100] * _MOST_CORRECTIONS):
-            if self._violation(theta) <= allowed:
-                break
-            theta = theta - self._correction(theta)[0]
+    def _set_bounds(self, low: Floats, high: Floats) -> None:
+        """Store the bounds on all of A's rows: these, and then the floors', which have no top."""
+        least = self.floors.least if self.floors else np.zeros(0)
+        self._low = np.append(low, least)
+        self._high = np.append(high, least + np.inf)
+        if len(self._active_signs) != len(self._low):
+            self._active_signs = np.zeros(len(self._low))
+
+    def _solution(self, theta: Floats) -> Floats:
+        """Return θ projected onto the bounds, or raise `ConvergenceError` if that fails."""
+        theta = self._projected(theta)
+        if not np.isfinite(theta).all() or self._violation(theta) > _MOST_VIOLATION:
+            raise ConvergenceError
         return theta
 
-    def _values(self, theta: Floats) -> Floats:
-        """Aθ."""
-        bounded = self.rows @ theta
-        return np.append(bounded, self.floors.rows @ theta) if self.floors else bounded
+    def _projected(self, theta: Floats) -> Floats:
+        """Return the nearest point within the bounds, as the Hessian measures distance."""
+        # Collinear columns on a large scale blur the Hessian, so one move may fall short.
+        allowed = _ROUNDING
+        for _ in range(1 + _MOST_CORRECTIONS):
+            if self._violation(theta) <= allowed:
+                break
+            correction, _multipliers = self._correction(theta)
+            theta = theta - correction
+            allowed = _MOST_VIOLATION / 100
+        return theta
+
+    def _constraint_values(self, theta: Floats) -> Floats:
+        """Return Aθ."""
+        covariances = self.rows @ theta
+        if self.floors:
+            return np.append(covariances, self.floors.rows @ theta)
+        return covariances
 
     def _violation(self, theta: Floats) -> float:
-        return float(np.abs(self._excess(self._values(theta))).max(initial=0))
+        """Return the most by which θ oversteps any bound."""
+        excess = self._excess(self._constraint_values(theta))
+        return float(np.abs(excess).max(initial=0))
 
     def _excess(self, values: Floats) -> Floats:
+        """Return how far each of Aθ lies above its bounds (positive) or below them (negative)."""
         return values - np.clip(values, self._low, self._high)
 
     def _newton_step(self) -> _Step:
-        """p = −H⁻¹g − H⁻¹Aᵀλ: the free Newton step, and its correction back within the bounds."""
-        here = self._here
-        free = -self._curvature.solve(here.gradient[None])[0]
-        correction, multipliers = self._correction(here.theta + free)
-        self._pushed, step = np.sign(multipliers), free - correction
+        """Return p = −H⁻¹g − H⁻¹Aᵀλ: the plain Newton step, corrected back within the bounds."""
+        current = self._current
+        plain_step = -self._curvature.solve(current.gradient[None])[0]
+        correction, multipliers = self._correction(current.theta + plain_step)
+        self._active_signs = np.sign(multipliers)
+        move = plain_step - correction
         # A bound that rounding has overstepped costs a little to regain, which is no setback.
-        feasibility_cost = float(multipliers @ self._excess(self._values(here.theta)))
-        return _Step(step, feasibility_cost - float(here.gradient @ step), feasibility_cost)
+        overstepped = self._excess(self._constraint_values(current.theta))
+        feasibility_cost = float(multipliers @ overstepped)
+        predicted_decrease = feasibility_cost - float(current.gradient @ move)
+        return _Step(move, predicted_decrease, feasibility_cost)
 
     def _correction(self, theta: Floats) -> tuple[Floats, Floats]:
-        """H⁻¹Aᵀλ, and λ. Of the floors, only those in play are handed to the dual problem."""
-        values, bounded = self._values(theta), len(self.rows)
-        working = self._pushed != 0
-        working |= not working[bounded:].any() and self._excess(values) != 0
-        working[:bounded] = True
+        """Return H⁻¹Aᵀλ, which brings θ within the bounds when subtracted, and λ.
+
+        There can be hundreds of floors, so the dual problem gets only a working set of A's rows.
+        The set grows until the corrected θ breaks no bound outside it.
+        """
+        values = self._constraint_values(theta)
+        working = self._first_working_set(values)
         while True:
-            rows, multipliers = self.rows, np.zeros(len(values))
-            if self.floors and working[bounded:].any():
-                rows = np.vstack([rows, self.floors.rows[working[bounded:]].toarray()])
-            solved = self._curvature.solve(rows)
+            rows = self._working_rows(working)
+            directions = self._curvature.solve(rows)  # H⁻¹a for each row a
+            multipliers = np.zeros(len(values))
             multipliers[working] = dual_multipliers(
-                rows @ solved.T,
-                *(each[working] for each in (values, self._low, self._high, self._pushed)),
+                rows @ directions.T,
+                values[working],
+                self._low[working],
+                self._high[working],
+                guess=self._active_signs[working],
             )
-            correction = multipliers[working] @ solved
-            broken = np.abs(self._excess(self._values(theta - correction))) > _ROUNDING
-            if not (broken & ~working).any():
+            correction = multipliers[working] @ directions
+            excess = self._excess(self._constraint_values(theta - correction))
+            is_broken = np.abs(excess) > _ROUNDING
+            if not (is_broken & ~working).any():
                 return correction, multipliers
-            working |= broken
+            working |= is_broken
+
+    def _first_working_set(self, values: Floats) -> Mask:
+        """Mark every covariance row, and the floors that were active or, if none, are broken."""
+        n_covariances = len(self.rows)
+        working = self._active_signs != 0
+        if not working[n_covariances:].any():
+            working |= self._excess(values) != 0
+        working[:n_covariances] = True
+        return working
+
+    def _working_rows(self, working: Mask) -> Floats:
+        """Return the marked rows of A, which include every covariance row, as a dense matrix."""
+        working_floors = working[len(self.rows) :]
+        if self.floors and working_floors.any():
+            return np.vstack([self.rows, self.floors.rows[working_floors].toarray()])
+        return self.rows
 
     def _line_search(self, step: _Step) -> bool:
-        """Backtrack until f(θ + αp) < f(θ) + 10⁻⁴ α gᵀp (Armijo, 1966)."""
-        here, length = self._here, 1.0
-        slope = _ARMIJO * step.predicted_decrease - max(step.feasibility_cost, 0)
-        while length * step.predicted_decrease > np.finfo(float).eps * here.value:
-            there = self.loss.at(here.theta + length * step.move)
-            if there.value < here.value - length * slope:
-                self._move_to(there)
+        """Move along the step, and return whether the loss could be lowered.
+
+        It backtracks from α = 1 until f(θ + αp) < f(θ) + 10⁻⁴ α gᵀp (Armijo, 1966).
+        """
+        current = self._current
+        required_decrease = _ARMIJO * step.predicted_decrease - max(step.feasibility_cost, 0)
+        length = 1.0
+        while length * step.predicted_decrease > np.finfo(float).eps * current.value:
+            trial = self.loss.at(current.theta + length * step.move)
+            if trial.value < current.value - length * required_decrease:
+                self._move_to(trial)
                 return True
             length /= 3
         return False
 
-    def _move_to(self, there: Evaluation) -> None:
-        step, change = there.theta - self._here.theta, there.gradient - self._here.gradient
-        if step @ change > 1e-15 * there.value:  # sᵀy > 0 keeps BFGS positive definite
-            self._curvature.update(step, change)
-        self._here, self._is_fresh = there, False
+    def _move_to(self, point: Evaluation) -> None:
+        """Make this the current point, and give the Hessian its quasi-Newton update."""
+        step = point.theta - self._current.theta
+        gradient_change = point.gradient - self._current.gradient
+        if step @ gradient_change > 1e-15 * point.value:  # sᵀy > 0 keeps BFGS positive definite
+            self._curvature.update(step, gradient_change)
+        self._current = point
+        self._is_hessian_fresh = False
 
     def _renew_curvature(self) -> None:
-        kind = FullCurvature if self._is_full else LimitedCurvature
-        self._curvature = kind(self.loss, self._here)
-        self._is_fresh = True
-
-    def _checked(self, theta: Floats) -> Floats:
-        if not np.isfinite(theta).all() or self._violation(theta) > _VIOLATION:
-            raise ConvergenceError
-        return theta
-
-
-def _extrapolate(known: Sequence[tuple[float, Floats]], c: float) -> Floats:
-    """Lagrange's parabola through the last solutions, or a line where that would swing wide."""
-    nodes = [node for node, _ in known]
-    weights = [np.prod([(c - b) / (a - b) for b in nodes if b != a]) for a in nodes]
-    if np.abs(weights).sum() > 30:
-        return _extrapolate(known[1:], c)
-    return np.asarray(weights) @ np.array([theta for _, theta in known])
+        """Compute the Hessian, or its diagonal, at the current point."""
+        kind = FullCurvature if self._has_full_hessian else LimitedCurvature
+        self._curvature = kind(self.loss, self._current)
+        self._is_hessian_fresh = True
 
 
 def dual_multipliers(
     gram: Floats, values: Floats, low: Floats, high: Floats, guess: Floats | None = None
 ) -> Floats:
-    """The λ of the shortest move that brings `values` within bounds, to `values − gram @ λ`.
+    """Return the λ of the shortest move that brings `values` within their bounds.
 
-    `gram` is A H⁻¹ Aᵀ, and the move itself is −H⁻¹Aᵀλ. This least-distance problem reduces to
-    non-negative least squares (Lawson and Hanson, 1974, chapter 23). A right `guess` at the signs
-    of λ makes it one linear system.
+    `gram` is A H⁻¹ Aᵀ. The move is −H⁻¹Aᵀλ, and takes the values to `values − gram @ λ`. λ is
+    positive at an upper bound, negative at a lower, and else 0. `guess` is a guess at those signs,
+    which if right saves all but one linear system.
     """
-    found = np.zeros(len(values))
-    live = np.diag(gram) > 0
-    norms = np.sqrt(np.diag(gram)[live])
-    excess = np.concatenate([(values - high)[live] / norms, (low - values)[live] / norms])
-    if not (excess > 0).any():
-        return found
-    if len(norms) == 1:
-        found[live] = (values - np.clip(values, low, high))[live] / norms**2
-        return found
-    if guess is not None and (guessed := _as_guessed(gram, values, low, high, guess)) is not None:
-        return guessed
-    spectrum, vectors = np.linalg.eigh(gram[np.ix_(live, live)] / np.outer(norms, norms))
-    root = np.sqrt(np.maximum(spectrum, 0))[:, None] * vectors.T
-    worst, sides, pushes = excess.max(), np.isfinite(excess), np.zeros(len(excess))
-    system = np.vstack(
-        [np.hstack([root, -root])[:, sides], _SLACK * np.eye(sides.sum()), excess[sides] / worst]
-    )
+    multipliers = np.zeros(len(values))
+    is_nonzero = np.diag(gram) > 0  # no move can change the value of a row of zeros
+    norms = np.sqrt(np.diag(gram)[is_nonzero])
+    over_high = (values - high)[is_nonzero] / norms
+    under_low = (low - values)[is_nonzero] / norms
+    violations = np.concatenate([over_high, under_low])
+    if not (violations > 0).any():
+        return multipliers
+
+    if len(norms) == 1:  # a projection onto one slab
+        excess = values - np.clip(values, low, high)
+        multipliers[is_nonzero] = excess[is_nonzero] / norms**2
+        return multipliers
+
+    if guess is not None:
+        guessed = _multipliers_if_active(gram, values, low, high, guess)
+        if guessed is not None:
+            return guessed
+
+    unit_gram = gram[np.ix_(is_nonzero, is_nonzero)] / np.outer(norms, norms)
+    multipliers[is_nonzero] = _least_distance(unit_gram, violations) / norms
+    return multipliers
+
+
+def _least_distance(gram: Floats, violations: Floats) -> Floats:
+    """Return the multipliers of a least-distance problem whose `gram` has a unit diagonal.
+
+    `violations` has how far each value is over its upper bound, and then under its lower; −∞ where
+    there is no bound. The problem reduces to non-negative least squares (Lawson and Hanson, 1974,
+    chapter 23), with one unknown for each finite bound.
+    """
+    eigenvalues, eigenvectors = np.linalg.eigh(gram)
+    root = np.sqrt(np.maximum(eigenvalues, 0))[:, None] * eigenvectors.T  # rootᵀ root = gram
+    worst = violations.max()
+    is_bounded = np.isfinite(violations)
+
+    normals = np.hstack([root, -root])[:, is_bounded]
+    ridge = _DUAL_RIDGE * np.eye(is_bounded.sum())
+    system = np.vstack([normals, ridge, violations[is_bounded] / worst])
     target = np.zeros(len(system))
     target[-1] = 1
-    pushes[sides], residual = nnls(system, target, maxiter=50 * len(excess))
-    upper, lower = np.split(pushes * worst / residual**2, 2)
-    found[live] = (upper - lower) / norms
-    return found
+
+    solution = np.zeros(len(violations))
+    solution[is_bounded], residual = nnls(system, target, maxiter=50 * len(violations))
+    at_upper, at_lower = np.split(solution * worst / residual**2, 2)
+    return at_upper - at_lower
 
 
-def _as_guessed(
+def _multipliers_if_active(
     gram: Floats, values: Floats, low: Floats, high: Floats, signs: Floats
 ) -> Floats | None:
-    """None unless the bounds that these signs name are just those that bind."""
-    binds, bound, found = signs != 0, np.where(signs > 0, high, low), np.zeros(len(values))
-    if not (binds.any() and np.isfinite(bound[binds]).all()):
+    """Return λ if `signs` names the right active set, and otherwise None.
+
+    A sign is 1 for a value that ends at its upper bound, −1 for its lower, and 0 for neither. The
+    set is right if the solution meets the KKT conditions.
+    """
+    is_active = signs != 0
+    active_bound = np.where(signs > 0, high, low)
+    if not (is_active.any() and np.isfinite(active_bound[is_active]).all()):
         return None
+
+    multipliers = np.zeros(len(values))
+    active_gram = gram[np.ix_(is_active, is_active)]
     try:
-        found[binds] = np.linalg.solve(gram[np.ix_(binds, binds)], (values - bound)[binds])
+        multipliers[is_active] = np.linalg.solve(active_gram, (values - active_bound)[is_active])
     except np.linalg.LinAlgError:
         return None
-    left = values - gram @ found
-    holds = np.abs(left - np.where(binds, bound, np.clip(left, low, high))).max() <= _ROUNDING
-    return found if holds and (found * signs >= 0).all() else None
+
+    moved = values - gram @ multipliers
+    required = np.where(is_active, active_bound, np.clip(moved, low, high))
+    is_feasible = np.abs(moved - required).max() <= _ROUNDING
+    if is_feasible and (multipliers * signs >= 0).all():
+        return multipliers
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -275,7 +378,7 @@ class FairPath:
 
 
 def spaced(largest: float, n_points: int = N_POINTS) -> Floats:
-    """Closer together near 0, where small groups begin to bind."""
+    """Return values of c from 0 to `largest`, closer together near 0, where small groups bind."""
     even = np.linspace(0, 1, n_points)
     return largest * (even + 3 * even**2) / 4
 
@@ -283,18 +386,39 @@ def spaced(largest: float, n_points: int = N_POINTS) -> Floats:
 def trace(
     solver: Solver, grid: Callable[[float], Floats], progress: Progress = silent
 ) -> tuple[Floats, Floats]:
-    """The ascending c that `grid` makes of the unconstrained model's covariance, and each θ."""
+    """Return ascending values of c, and the solution θ at each, one a row.
+
+    `grid` makes the values from the unconstrained model's largest covariance. They are solved from
+    the loosest down, and each starts from an extrapolation of the last three solutions.
+    """
     progress(0, "Fitting the unconstrained model")
-    free = solver.solve_free()
-    largest = float(np.abs(solver.rows @ free).max(initial=0))
+    theta = solver.solve_unconstrained()
+    largest = float(np.abs(solver.rows @ theta).max(initial=0))
     cs = grid(largest)
-    known, thetas = [(largest, free)], []  # the last few solutions, which predict the next
+
+    solved = [(largest, theta)]
+    thetas = []
     for c in cs[::-1]:
-        if c < known[-1][0]:
-            known = [
-                *known[-2:],
-                (c, solver.solve(c, _extrapolate(known, c), _ALONG_PATH if c else _FREE_END)),
-            ]
-        thetas.append(known[-1][1])
+        last_c, theta = solved[-1]
+        if c < last_c:  # otherwise the last solution already meets this bound
+            tolerance = _END_TOLERANCE if c == 0 else _PATH_TOLERANCE
+            theta = solver.solve(c, _extrapolate(solved[-3:], c), tolerance)
+            solved.append((c, theta))
+        thetas.append(theta)
         progress(len(thetas) / len(cs), "Fitting the frontier")
     return cs, np.array(thetas)[::-1]
+
+
+def _extrapolate(solved: Sequence[tuple[float, Floats]], c: float) -> Floats:
+    """Return a guess at θ(c), from Lagrange's polynomial through the `solved` pairs (c, θ).
+
+    Where that would swing wide, the oldest pair is dropped, which lowers the degree.
+    """
+    nodes = [node for node, _ in solved]
+    weights = []
+    for node in nodes:
+        factors = [(c - other) / (node - other) for other in nodes if other != node]
+        weights.append(np.prod(factors))
+    if np.abs(weights).sum() > _MOST_EXTRAPOLATION:
+        return _extrapolate(solved[1:], c)
+    return np.asarray(weights) @ np.array([theta for _, theta in solved])
