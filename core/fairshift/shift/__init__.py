@@ -1,1 +1,1 @@
-"""Telling two populations apart, and adapting from one to the other."""
+"""Domain adaptation: importance weighting and feature augmentation, from old rows to new."""

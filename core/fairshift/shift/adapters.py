@@ -1,6 +1,11 @@
-"""Reweighting and augmentation around any scikit-learn classifier."""
+"""Two meta-estimators that adapt any scikit-learn classifier from old rows to new ones.
+
+`SelectionAdaptation` is importance weighting for covariate shift (Zadrozny, 2004), and needs no new
+labels. `FeatureAugmentation` (Daumé III, 2007) learns from the labels of both populations.
+"""
 
 from copy import copy
+from dataclasses import dataclass
 from numbers import Real
 from typing import ClassVar, Self
 
@@ -14,19 +19,20 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from fairshift.arrays import Floats, GroupColumns, Ints, Matrix, MatrixLike
+from fairshift.arrays import Floats, GroupColumns, Ints, Mask, Matrix, MatrixLike
 from fairshift.fairness.estimator import Population
 from fairshift.notices import InputError
 from fairshift.shift.augmentation import new_weights_to_try, with_domains
 from fairshift.shift.fitting import fit_weighted
 from fairshift.shift.matrices import alike_matrices, as_matrix, in_order, stacked
 from fairshift.shift.weights import selection_weights
+from fairshift.text import Cell, Text
 
-_FOLDS = 3
+_FOLDS = 3  # of the new rows, to choose their weight by cross-validation
 
 
 class Adapter(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
-    """Predicts through the fitted `estimator_`."""
+    """The base of both adapters, which predicts through the fitted `estimator_`."""
 
     # They are this estimator's X and y, and not metadata to be routed.
     __metadata_request__fit: ClassVar[dict[str, object]] = {"X_old": UNUSED, "y_old": UNUSED}
@@ -43,13 +49,13 @@ class Adapter(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
-        """Their names, if they had any."""
+        """The names of the columns that it was fitted on, if those had names."""
         if self._columns is None:
             raise AttributeError("It was not fitted on a data frame.")
         return np.asarray(self._columns, dtype=object)
 
     def predict(self, X: MatrixLike) -> NDArray[np.generic]:
-        """Decide on rows of the new population.
+        """Return the predicted class of each row of the new population.
 
         Parameters
         ----------
@@ -64,18 +70,19 @@ class Adapter(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: MatrixLike) -> Floats:
-        """Give each class's chance, for rows as in `predict`."""
+        """Return each class's probability, for rows as in `predict`."""
         features = self._features(X)
         return self.estimator_.predict_proba(features)
 
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))
     def decision_function(self, X: MatrixLike) -> Floats:
-        """Give the inner estimator's margin, for rows as in `predict`."""
+        """Return the inner estimator's margin, for rows as in `predict`."""
         features = self._features(X)
         return self.estimator_.decision_function(features)
 
     def __sklearn_tags__(self) -> Tags:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags = super().__sklearn_tags__()
+        inner = get_tags(self.estimator)
         tags.input_tags.sparse = inner.input_tags.sparse
         tags.input_tags.allow_nan = inner.input_tags.allow_nan
         tags.classifier_tags = copy(inner.classifier_tags or tags.classifier_tags)
@@ -83,6 +90,7 @@ class Adapter(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return tags
 
     def _features(self, X: MatrixLike) -> MatrixLike:
+        """Return X as the inner estimator takes it. Raises if that is not yet fitted."""
         check_is_fitted(self)
         return in_order(X, self._columns)
 
@@ -157,6 +165,16 @@ class SelectionAdaptation(Adapter):
         return self
 
 
+@dataclass(frozen=True, eq=False)
+class _AugmentedRows:
+    """The labelled rows of both domains, old first, and the `population` of any constraint."""
+
+    X: Matrix
+    y: NDArray[np.generic]
+    is_new: Mask
+    population: Population | None
+
+
 class FeatureAugmentation(Adapter):
     """A classifier fitted on augmented old and new rows, which predicts for the new domain.
 
@@ -226,63 +244,91 @@ class FeatureAugmentation(Adapter):
         -------
         self
         """
-        is_amount = isinstance(self.new_weight, Real) and 0 < float(self.new_weight) < np.inf
-        if not is_amount and self.new_weight != "cv":
-            raise InputError(f'new_weight must be above 0, or "cv", not {self.new_weight!r}.')
+        is_fixed = isinstance(self.new_weight, Real) and 0 < float(self.new_weight) < np.inf
+        if not is_fixed and self.new_weight != "cv":
+            template = 'new_weight must be above 0, or "cv", not {given}.'
+            raise InputError(Text(template, given=Cell(repr(self.new_weight))))
         check_consistent_length(X_old, y_old)
         check_consistent_length(X_new, y_new)
         self._columns = getattr(X_old, "columns", None)
         extra = [] if X_new_unlabelled is None else [X_new_unlabelled]
         old, new, *unlabelled = alike_matrices(X_old, X_new, *extra)
-        every_new = stacked(new, *unlabelled)
+        all_new = stacked(new, *unlabelled)
+
         # Weights come first: once augmented, the two domains separate trivially.
         self.weights_ = np.ones(old.shape[0])
         if self.reweight_old:
-            self.weights_ = selection_weights(old, every_new)
+            self.weights_ = selection_weights(old, all_new)
 
-        population = None
-        if sensitive_features_new is not None:
-            covers_labelled = len(pd.DataFrame(sensitive_features_new)) == new.shape[0]
-            covered = new if covers_labelled else every_new
-            population = Population(with_domains(covered, is_new=True), sensitive_features_new)
-        elif sensitive_features is not None:
-            standing_in = self.weights_ if self.reweight_old else selection_weights(old, every_new)
-            population = Population(with_domains(old, is_new=True), sensitive_features, standing_in)
+        population = self._population(old, new, all_new, sensitive_features, sensitive_features_new)
         y = np.concatenate([column_or_1d(y_old, warn=True), column_or_1d(y_new)])
         is_new = np.arange(len(y)) >= old.shape[0]
-        X = with_domains(stacked(old, new), is_new)
+        rows = _AugmentedRows(with_domains(stacked(old, new), is_new), y, is_new, population)
 
-        def fitted(rows: Ints, new_weight: float) -> BaseEstimator:
-            weights = np.append(self.weights_, np.full(new.shape[0], new_weight))[rows]
-            plain = new_weight == 1 and not self.reweight_old
-            estimator = clone(self.estimator)
-            return fit_weighted(
-                estimator, X[rows], y[rows], None if plain else weights, None, population
-            )
-
-        def held_out_accuracy(new_weight: float) -> float:
-            everyone, new_rows = np.arange(len(y)), np.flatnonzero(is_new)
-            folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(new_rows, y[is_new])
-            return sum(
-                fitted(np.delete(everyone, held), new_weight).score(X[held], y[held])
-                for held in (new_rows[part] for _, part in folds)
-            )
-
-        if is_amount:
-            self.new_weight_ = float(self.new_weight)
-        elif pd.Series(y[is_new]).value_counts().min() < _FOLDS:
-            self.new_weight_ = 1.0
-        else:
-            candidates = new_weights_to_try(old.shape[0], new.shape[0])
-            self.new_weight_ = max(candidates, key=held_out_accuracy)
-        self.estimator_ = fitted(np.arange(len(y)), self.new_weight_)
+        self.new_weight_ = float(self.new_weight) if is_fixed else self._best_new_weight(rows)
+        self.estimator_ = self._fitted_copy(rows, np.arange(len(y)), self.new_weight_)
         return self
 
+    def _population(
+        self,
+        old: Matrix,
+        new: Matrix,
+        all_new: Matrix,
+        old_groups: GroupColumns | None,
+        new_groups: GroupColumns | None,
+    ) -> Population | None:
+        """Return the rows to build a fairness constraint on, augmented as new rows are.
+
+        They are the new rows if those have groups: the labelled ones, `new`, or `all_new`.
+        Otherwise they are the old rows, weighted to resemble the new.
+        """
+        if new_groups is not None:
+            covers_only_labelled = len(pd.DataFrame(new_groups)) == new.shape[0]
+            covered = new if covers_only_labelled else all_new
+            return Population(with_domains(covered, is_new=True), new_groups)
+        if old_groups is not None:
+            weights = self.weights_ if self.reweight_old else selection_weights(old, all_new)
+            return Population(with_domains(old, is_new=True), old_groups, weights)
+        return None
+
+    def _fitted_copy(self, rows: _AugmentedRows, train: Ints, new_weight: float) -> BaseEstimator:
+        """Return a copy of the estimator, fitted on the rows whose indices are in `train`."""
+        weights = None  # so that an estimator with no `sample_weight` works where none is needed
+        if new_weight != 1 or self.reweight_old:
+            new_weights = np.full(rows.is_new.sum(), new_weight)
+            weights = np.append(self.weights_, new_weights)[train]
+        X, y = rows.X[train], rows.y[train]
+        return fit_weighted(clone(self.estimator), X, y, weights, None, rows.population)
+
+    def _best_new_weight(self, rows: _AugmentedRows) -> float:
+        """Return the candidate weight with the best cross-validated score on the new rows."""
+        all_rows = np.arange(len(rows.y))
+        new_rows = np.flatnonzero(rows.is_new)
+        new_labels = rows.y[new_rows]
+        if pd.Series(new_labels).value_counts().min() < _FOLDS:  # too few to stratify
+            return 1.0
+
+        def total_score(new_weight: float) -> float:
+            folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
+            scores = []
+            for _, fold in folds.split(new_rows, new_labels):
+                test = new_rows[fold]
+                model = self._fitted_copy(rows, np.delete(all_rows, test), new_weight)
+                scores.append(model.score(rows.X[test], rows.y[test]))
+            return sum(scores)
+
+        candidates = new_weights_to_try(len(all_rows) - len(new_rows), len(new_rows))
+        return max(candidates, key=total_score)
+
     def _features(self, X: MatrixLike) -> Matrix:
+        """Return X augmented as rows of the new domain."""
         matrix = as_matrix(super()._features(X))
-        if matrix.shape[1] != getattr(self, "n_features_in_", matrix.shape[1]):
-            raise InputError(
-                f"X has {matrix.shape[1]} features, but FeatureAugmentation is expecting "
-                f"{self.n_features_in_} features as input."
+        n_given = matrix.shape[1]
+        n_expected = getattr(self, "n_features_in_", n_given)
+        if n_given != n_expected:
+            template = (  # scikit-learn's own words, which its checks look for
+                "X has {n_given:d} features, but FeatureAugmentation is expecting {n_expected:d} "
+                "features as input."
             )
+            raise InputError(Text(template, n_given=n_given, n_expected=n_expected))
         return with_domains(matrix, is_new=True)

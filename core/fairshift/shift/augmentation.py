@@ -1,4 +1,8 @@
-"""Feature augmentation (Daumé III, 2007): a shared copy of each feature, and one a domain."""
+"""Feature augmentation (Daumé III, 2007): a shared copy of each feature, and one for each domain.
+
+An old row x becomes [x, x, 0], and a new row [x, 0, x]. A penalised model then learns what the
+domains have in common in the first block, and how each differs from that in its own.
+"""
 
 from dataclasses import dataclass
 
@@ -8,6 +12,7 @@ from scipy import sparse
 from fairshift.arrays import Floats, Mask, Matrix, MatrixLike
 from fairshift.notices import InputError
 from fairshift.shift.matrices import as_matrix
+from fairshift.text import Cell, Text
 
 
 def augment(X: MatrixLike, *, domain: str) -> Matrix:
@@ -30,25 +35,30 @@ def augment(X: MatrixLike, *, domain: str) -> Matrix:
     [[1.0, 2.0, 0.0, 0.0, 1.0, 2.0]]
     """
     if domain not in ("old", "new"):
-        raise InputError(f'domain must be "old" or "new", not {domain!r}.')
-    matrix = as_matrix(X)
-    tripled = with_domains(matrix, domain == "new")[:, :-2]
-    return sparse.csr_matrix(tripled) if sparse.isspmatrix(X) else tripled
+        template = 'domain must be "old" or "new", not {given}.'
+        raise InputError(Text(template, given=Cell(repr(domain))))
+    with_intercepts = with_domains(as_matrix(X), domain == "new")
+    augmented = with_intercepts[:, :-2]
+    return sparse.csr_matrix(augmented) if sparse.isspmatrix(X) else augmented
 
 
 def with_domains(X: Matrix, is_new: Mask | bool) -> Matrix:
-    """Each row augmented for its own domain, then one intercept column for each domain."""
-    new = np.broadcast_to(is_new, X.shape[0])
-    intercepts = np.column_stack([~new, new]).astype(float)
-    if not sparse.issparse(X):
-        return np.hstack([X, *(np.where(own[:, None], X, 0) for own in intercepts.T), intercepts])
-    copies = [sparse.diags_array(own, format="csr") @ X for own in intercepts.T]
-    return sparse.hstack([X, *copies, sparse.csr_array(intercepts)], format="csr")
+    """Return [x, x, 0, 1, 0] for each old row x, and [x, 0, x, 0, 1] for each new one.
+
+    The last two columns give each domain an intercept. `is_new` is for each row, or for all.
+    """
+    is_new_row = np.broadcast_to(is_new, X.shape[0])
+    intercepts = np.column_stack([~is_new_row, is_new_row]).astype(float)
+    if sparse.issparse(X):
+        copies = [sparse.diags_array(in_domain, format="csr") @ X for in_domain in intercepts.T]
+        return sparse.hstack([X, *copies, sparse.csr_array(intercepts)], format="csr")
+    copies = [np.where(in_domain[:, None], X, 0) for in_domain in intercepts.T]
+    return np.hstack([X, *copies, intercepts])
 
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """A linear model's coefficients on `with_domains`, along the last axis."""
+    """A linear model's coefficients on the columns of `with_domains`, by block."""
 
     shared: Floats
     old_only: Floats
@@ -57,11 +67,18 @@ class Blocks:
 
     @classmethod
     def of(cls, coef: Floats) -> "Blocks":
+        """Split the coefficients along their last axis. Any other axis is for several models."""
         shared, old_only, new_only = np.split(coef[..., :-2], 3, axis=-1)
         return cls(shared, old_only, new_only, coef[..., -1])
 
 
 def new_weights_to_try(old_rows: int, new_rows: int) -> list[float]:
-    """From equal rows up to equal domains."""
-    equal_domains = old_rows / new_rows
-    return [1.0] if equal_domains < 2 else [1.0, equal_domains**0.5, equal_domains]
+    """Return candidates for each new row's weight, where an old row's is 1.
+
+    They are 1, the weight at which both domains weigh the same in total, and the geometric mean of
+    those two. Unless the old rows are at least twice as many, 1 is the only candidate.
+    """
+    balancing_weight = old_rows / new_rows
+    if balancing_weight < 2:
+        return [1.0]
+    return [1.0, balancing_weight**0.5, balancing_weight]

@@ -1,4 +1,4 @@
-"""Weights and groups reach the classifier inside a pipeline or a search."""
+"""Fit any classifier with sample weights and groups, even inside a pipeline or a search."""
 
 import warnings
 
@@ -11,12 +11,14 @@ from sklearn.pipeline import Pipeline
 from fairshift.arrays import Floats, GroupColumns, MatrixLike
 from fairshift.fairness.estimator import FairLinearClassifier, Population, fit_for_population
 from fairshift.notices import InputError
+from fairshift.text import Text
 
 
 def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:
-    """A fresh copy, with this seed wherever the user set none."""
+    """Return an unfitted copy, with this seed for every `random_state` that the user left None."""
     copy = clone(estimator)
-    unseeded = [k for k, v in copy.get_params().items() if "random_state" in k and v is None]
+    parameters = copy.get_params()
+    unseeded = [name for name in parameters if "random_state" in name and parameters[name] is None]
     return copy.set_params(**dict.fromkeys(unseeded, seed))
 
 
@@ -28,13 +30,19 @@ def fit_weighted(
     groups: GroupColumns | None = None,
     population: Population | None = None,
 ) -> BaseEstimator:
-    """In a pipeline, the weights and the groups go to the last step."""
+    """Fit the estimator in place, and return it.
+
+    `weights` and `groups` are those of X's rows, and are passed as `sample_weight` and
+    `sensitive_features`. A `FairLinearClassifier` is constrained on the `population` instead, if
+    there is one. In a pipeline, all three go to the last step.
+    """
     if isinstance(estimator, Pipeline):
         if len(estimator) > 1:
-            head = estimator[:-1]
-            X = head.fit_transform(X, y)
-            estimator.steps[:-1] = head.steps
-            population = population and population._replace(X=head.transform(population.X))
+            transformers = estimator[:-1]
+            X = transformers.fit_transform(X, y)
+            estimator.steps[:-1] = transformers.steps  # fitting may have replaced them with clones
+            if population is not None:
+                population = population._replace(X=transformers.transform(population.X))
         fit_weighted(estimator[-1], X, y, weights, groups, population)
         return estimator
     if population is not None and isinstance(estimator, FairLinearClassifier):
@@ -44,23 +52,41 @@ def fit_weighted(
             "Only a FairLinearClassifier can be made fair to the new rows. Use one, or give the "
             "old rows' sensitive features too, or leave them out."
         )
-    given, step = {"sample_weight": weights, "sensitive_features": groups}, _last_step(estimator)
-    keywords = {step + name: value for name, value in given.items() if value is not None}
-    if step and weights is not None and isinstance(estimator, CalibratedClassifierCV):
+    return _fit_with_keywords(estimator, X, y, weights, groups)
+
+
+def _fit_with_keywords(
+    estimator: BaseEstimator,
+    X: MatrixLike,
+    y: ArrayLike,
+    weights: Floats | None,
+    groups: GroupColumns | None,
+) -> BaseEstimator:
+    """Call `fit` with any weights and groups, and refuse an estimator that does not take them."""
+    metadata = {"sample_weight": weights, "sensitive_features": groups}
+    prefix = _step_prefix(estimator)
+    keywords = {prefix + name: value for name, value in metadata.items() if value is not None}
+    if prefix and weights is not None and isinstance(estimator, CalibratedClassifierCV):
         keywords["sample_weight"] = weights  # for the calibration, which would go unweighted
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Since Pipeline does not appear to accept")
             return estimator.fit(X, y, **keywords)
     except TypeError as error:
-        if any(name in str(error) for name in given):
-            raise InputError(f"The estimator cannot be adapted: {error}.") from None
+        # Python names an unexpected keyword only in its message.
+        if any(name in str(error) for name in metadata):
+            template = "The estimator cannot be adapted: {error}."
+            raise InputError(Text(template, error=str(error))) from None
         raise
 
 
-def _last_step(search: BaseEstimator) -> str:
-    """A search hands its keywords to the pipeline within, which wants them named by step."""
-    inner = getattr(search, "estimator", None)
+def _step_prefix(estimator: BaseEstimator) -> str:
+    """Return the "step__" that a keyword needs to reach the end of a pipeline inside a search.
+
+    It is empty if no pipeline is wrapped, or if metadata routing is on.
+    """
+    inner = getattr(estimator, "estimator", None)
     if isinstance(inner, Pipeline) and not get_config()["enable_metadata_routing"]:
-        return f"{inner.steps[-1][0]}__"
+        last_step, _ = inner.steps[-1]
+        return f"{last_step}__"
     return ""

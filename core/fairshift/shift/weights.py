@@ -1,4 +1,12 @@
-"""Weights that make the old rows resemble the new, and the checks that say whether they can."""
+"""Importance weights that make the old rows resemble the new, by density-ratio estimation.
+
+A classifier, the discriminator, learns to tell new rows from old. Its odds give the density ratio
+
+    p_new(x) / p_old(x) = P(new | x) / P(old | x) × n_old / n_new
+
+(Zadrozny, 2004). The odds are predicted out of fold and calibrated by Platt scaling, and the ratios
+are truncated (Ionides, 2008). The discriminator's AUC tests whether there is a shift at all.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,24 +29,29 @@ from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.notices import InputError
 from fairshift.shift.fitting import fit_weighted, seeded
 from fairshift.shift.matrices import alike_matrices, stacked
+from fairshift.text import Text
 from fairshift.threads import boosting_threads
 
+# The populations overlap if the mean density ratio lies between this and its inverse square,
 _LEAST_MASS = 0.6
-_MOST_UNMATCHED = 0.25
-_FOLDS = 3
-LEAST_ROWS = 2 * _FOLDS
+_MOST_UNMATCHED = 0.25  # and if at most this share of the new rows lie beyond the old.
+_FOLDS = 3  # for the discriminator's out-of-fold predictions
+LEAST_ROWS = 2 * _FOLDS  # of each population
 MOST_FITTED = 50_000  # rows of each population, in each fold
-_SURE = 1e-6  # no probability is taken to be nearer 0 or 1 than this
-_COMMON = 0.01
-_MOST_TREE_COLUMNS = 300
-_LEAST_TO_STOP_EARLY = 30
+_CLIP = 1e-6  # no probability is taken to be nearer 0 or 1 than this, so that odds are finite
+_COMMON_SHARE = 0.01  # a row with more copies than this share of all rows is like a category
+_MOST_TREE_COLUMNS = 300  # of a sparse matrix, which the trees can only take as a dense one
+_LEAST_TO_STOP_EARLY = 30  # rows of each population; early stopping needs some to validate on
 
 
 @dataclass(frozen=True, eq=False)
 class Reweighting:
-    """`mass` is the mean density ratio over the old rows, near 1 where they cover the new.
+    """The old rows' `weights`, and the diagnostics that say whether to trust them.
 
-    `unmatched` is the share of new rows that have no old counterpart.
+    `capped` counts the weights that were truncated. `auc` and `balanced_error` are those of the
+    discriminator, and `shift_found` is whether that AUC is clearly over ½. `mass` is the mean
+    density ratio over the old rows, near 1 where they cover the new. `unmatched` is the share of
+    new rows that have no old counterpart.
     """
 
     weights: Floats
@@ -51,12 +64,17 @@ class Reweighting:
 
     @property
     def effective_sample_size(self) -> float:
+        """Kish's (Σw)² / Σw²."""
         return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
 
     @property
     def overlaps(self) -> bool:
-        """The effective sample size cannot tell: with no overlap, all weights are small alike."""
-        return _LEAST_MASS <= self.mass <= 1 / _LEAST_MASS**2 and self.unmatched <= _MOST_UNMATCHED
+        """Whether the old rows cover the new well enough to stand in for them.
+
+        The effective sample size cannot tell: with no overlap, all weights are small alike.
+        """
+        has_usual_mass = _LEAST_MASS <= self.mass <= 1 / _LEAST_MASS**2
+        return has_usual_mass and self.unmatched <= _MOST_UNMATCHED
 
 
 def reweigh(
@@ -66,30 +84,46 @@ def reweigh(
     seed: int,
     masses: Floats | None = None,
 ) -> Reweighting:
-    """`masses` are survey weights, for the old rows and then the new."""
-    old, new = X_old.shape[0], X_new.shape[0]
-    is_new = np.arange(old + new) >= old
-    if masses is not None:  # each population keeps its number of rows
-        masses = masses / np.where(is_new, masses[old:].mean(), masses[:old].mean())
-    odds = log_odds_of_new(stacked(X_old, X_new), is_new, discriminator, seed, masses)
-    # 1/p̂(old) − 1, at equal sample sizes
-    ratio = np.exp(calibrated(odds, is_new, masses)) * old / new
-    of_old, of_new = ratio[~is_new], ratio[is_new]
-    cap = np.sqrt(old) * of_old.mean()  # Ionides (2008): the bias vanishes as rows are added
-    weights = np.minimum(of_old, cap)
-    auc = float(roc_auc_score(is_new, odds, sample_weight=masses))
-    own, spread = (None, 1.0) if masses is None else (masses[:old], np.sqrt(np.mean(masses**2)))
-    # The AUC's spread with no shift.
-    by_chance = spread * np.sqrt((old + new + 1) / (12 * old * new))
+    """Return the old rows' importance weights, which have a mean of 1, and their diagnostics.
+
+    `masses` are survey weights, for the old rows and then the new.
+    """
+    n_old, n_new = X_old.shape[0], X_new.shape[0]
+    is_new = np.arange(n_old + n_new) >= n_old
+    old_masses = None
+    if masses is not None:  # each population's are scaled to add up to its number of rows
+        masses = masses / np.where(is_new, masses[n_old:].mean(), masses[:n_old].mean())
+        old_masses = masses[:n_old]
+
+    log_odds = log_odds_of_new(stacked(X_old, X_new), is_new, discriminator, seed, masses)
+    density_ratios = np.exp(calibrated(log_odds, is_new, masses)) * n_old / n_new
+    old_ratios, new_ratios = density_ratios[~is_new], density_ratios[is_new]
+    cap = np.sqrt(n_old) * old_ratios.mean()  # Ionides (2008): the bias vanishes as rows are added
+    weights = np.minimum(old_ratios, cap)
+
+    auc = float(roc_auc_score(is_new, log_odds, sample_weight=masses))
+    # A new row is unmatched if nearly no old row has such a ratio, and the ratio is large.
+    highest_matched_ratio = max(np.quantile(old_ratios, 0.999), 3)
     return Reweighting(
-        weights / np.average(weights, weights=own),
-        capped=int((of_old > cap).sum()),
+        weights / np.average(weights, weights=old_masses),
+        capped=int((old_ratios > cap).sum()),
         auc=auc,
-        shift_found=bool(auc - 0.5 > max(3 * by_chance, 0.01)),
-        balanced_error=float(np.mean(of_old > 1) + np.mean(of_new <= 1)) / 2,
-        mass=float(np.average(of_old, weights=own)),
-        unmatched=float(np.mean(of_new > max(np.quantile(of_old, 0.999), 3))),
+        shift_found=_shows_shift(auc, n_old, n_new, masses),
+        balanced_error=float(np.mean(old_ratios > 1) + np.mean(new_ratios <= 1)) / 2,
+        mass=float(np.average(old_ratios, weights=old_masses)),
+        unmatched=float(np.mean(new_ratios > highest_matched_ratio)),
     )
+
+
+def _shows_shift(auc: float, n_old: int, n_new: int, masses: Floats | None) -> bool:
+    """Return whether the AUC is over ½ by three standard errors, and by 0.01 at least.
+
+    The standard error is that of Mann and Whitney's statistic when there is no shift, widened for
+    any survey weights, `masses`, which must have a mean of 1.
+    """
+    widening = 1.0 if masses is None else np.sqrt(np.mean(masses**2))
+    standard_error = widening * np.sqrt((n_old + n_new + 1) / (12 * n_old * n_new))
+    return bool(auc - 0.5 > max(3 * standard_error, 0.01))
 
 
 def selection_weights(
@@ -99,7 +133,7 @@ def selection_weights(
     discriminator: str | BaseEstimator | None = None,
     random_state: int | np.random.RandomState | None = 0,
 ) -> Floats:
-    """Weigh the old rows so that they resemble the new.
+    """Return weights under which the old rows resemble the new.
 
     A row's weight is 1 / P(old | x) − 1 (Zadrozny, 2004), from a calibrated classifier that never
     saw that row, and is capped at √n times the mean.
@@ -132,31 +166,40 @@ def selection_weights(
 def log_odds_of_new(
     X: Matrix, is_new: Mask, discriminator: Any, seed: int, masses: Floats | None = None
 ) -> Floats:
-    """Predicted out of fold, or a flexible discriminator would memorise the rows."""
+    """Return each row's log-odds of being new, less the log-odds of the share that are new.
+
+    They are predicted out of fold, or a flexible discriminator would memorise the rows.
+    """
     if min(is_new.sum(), (~is_new).sum()) < LEAST_ROWS:
-        raise InputError(
-            f"Comparing populations takes at least {LEAST_ROWS} old and {LEAST_ROWS} new rows, "
-            "besides those held out for scoring. Add rows."
+        template = (
+            "Comparing populations takes at least {least} old and {least} new rows, besides those "
+            "held out for scoring. Add rows."
         )
-    if not X.shape[1]:  # no value is shared by enough people to be read
+        raise InputError(Text(template, least=LEAST_ROWS))
+    if not X.shape[1]:  # no value is shared by enough people to be a feature
         return np.full(len(is_new), logit(is_new.mean()))
-    model = _model(discriminator, X, is_new, seed)
+
+    unfitted = _discriminator_model(discriminator, X, is_new, seed)
     rng = np.random.default_rng(seed)
-    fold_of = _folds(X, is_new, rng)
-    odds = np.empty(len(is_new))
-    for fold in np.unique(fold_of):
-        held = fold_of == fold
-        fit = np.concatenate([_at_most(~held & side, rng) for side in (~is_new, is_new)])
+    fold_of_row = _assign_folds(X, is_new, rng)
+    log_odds = np.empty(len(is_new))
+    for fold in np.unique(fold_of_row):
+        is_test = fold_of_row == fold
+        old_train = _sampled_rows(~is_test & ~is_new, rng)
+        new_train = _sampled_rows(~is_test & is_new, rng)
+        train = np.concatenate([old_train, new_train])
+        train_masses = None if masses is None else masses[train]
         with boosting_threads(len(is_new)):
-            fitted = clone(model)
-            fit_weighted(fitted, X[fit], is_new[fit], None if masses is None else masses[fit])
-            chance = np.clip(fitted.predict_proba(X[held])[:, 1], _SURE, 1 - _SURE)
+            model = clone(unfitted)
+            fit_weighted(model, X[train], is_new[train], train_masses)
+            probability = np.clip(model.predict_proba(X[is_test])[:, 1], _CLIP, 1 - _CLIP)
         # Folds hold slightly different shares of new rows, which must not pass for a signal.
-        odds[held] = logit(chance) - logit(is_new[fit].mean())
-    return odds
+        log_odds[is_test] = logit(probability) - logit(is_new[train].mean())
+    return log_odds
 
 
-def _at_most(marked: Mask, rng: np.random.Generator) -> Ints:
+def _sampled_rows(marked: Mask, rng: np.random.Generator) -> Ints:
+    """Return the indices of the marked rows, or of a random `MOST_FITTED` of them."""
     rows = np.flatnonzero(marked)
     if len(rows) <= MOST_FITTED:
         return rows
@@ -164,55 +207,81 @@ def _at_most(marked: Mask, rng: np.random.Generator) -> Ints:
 
 
 def calibrated(odds: Floats, is_new: Mask, masses: Floats | None = None) -> Floats:
-    """Platt scaling. It flattens what a discriminator only imagined, so no shift means weight 1."""
+    """Return the log-odds of being new, after Platt scaling of the discriminator's own, `odds`.
+
+    That flattens log-odds that are only noise, so with no shift every weight is near 1.
+    """
     platt = FairLinearClassifier(l2=0.1).fit(odds[:, None], is_new, sample_weight=masses)
-    if platt.coef_[0, 0] <= 0:
+    if platt.coef_[0, 0] <= 0:  # the discriminator is no better than a guess
         return np.full(len(odds), logit(is_new.mean()))
-    return np.clip(platt.decision_function(odds[:, None]), logit(_SURE), -logit(_SURE))
+    return np.clip(platt.decision_function(odds[:, None]), logit(_CLIP), -logit(_CLIP))
 
 
-def _model(discriminator: Any, X: Matrix, is_new: Mask, seed: int) -> Any:
+def _discriminator_model(discriminator: Any, X: Matrix, is_new: Mask, seed: int) -> Any:
+    """Return an unfitted classifier that suits X: the user's own, or the one that they named."""
     if hasattr(discriminator, "predict_proba"):
         return seeded(discriminator, seed)
     if discriminator in (None, Discriminator.LOGISTIC):
-        if sparse.issparse(X):
-            return make_pipeline(MaxAbsScaler(), FairLinearClassifier())
-        fill = SimpleImputer(add_indicator=True, keep_empty_features=True)
-        return make_pipeline(fill, StandardScaler(), FairLinearClassifier())
-    if discriminator != Discriminator.BOOSTED:
-        raise InputError(
-            'discriminator must be "logistic", "boosted" or a classifier with predict_proba.'
-        )
+        return _logistic_discriminator(X)
+    if discriminator == Discriminator.BOOSTED:
+        return _boosted_discriminator(X, is_new, seed)
+    raise InputError(
+        'discriminator must be "logistic", "boosted" or a classifier with predict_proba.'
+    )
+
+
+def _logistic_discriminator(X: Matrix) -> Any:
+    """Return an unfitted pipeline of scaling and plain logistic regression."""
+    if sparse.issparse(X):
+        return make_pipeline(MaxAbsScaler(), FairLinearClassifier())
+    imputer = SimpleImputer(add_indicator=True, keep_empty_features=True)
+    return make_pipeline(imputer, StandardScaler(), FairLinearClassifier())
+
+
+def _boosted_discriminator(X: Matrix, is_new: Mask, seed: int) -> Any:
+    """Return unfitted small boosted trees. Of a sparse X they read only the fullest columns."""
+    n_smaller = min(is_new.sum(), (~is_new).sum())
     trees = HistGradientBoostingClassifier(
         max_leaf_nodes=8,
         l2_regularization=5.0,
-        early_stopping=bool(min(is_new.sum(), (~is_new).sum()) >= _LEAST_TO_STOP_EARLY),
+        early_stopping=bool(n_smaller >= _LEAST_TO_STOP_EARLY),
         learning_rate=0.15,
         random_state=seed,
     )
     if not sparse.issparse(X):
         return trees
-    fullest = np.argsort(-np.bincount(X.indices), kind="stable")[:_MOST_TREE_COLUMNS]
+    entries_by_column = np.bincount(X.indices)
+    fullest = np.argsort(-entries_by_column, kind="stable")[:_MOST_TREE_COLUMNS]
     return make_pipeline(FunctionTransformer(lambda rows: rows[:, fullest].toarray()), trees)
 
 
-def _folds(X: Matrix, is_new: Mask, rng: np.random.Generator) -> Ints:
-    """Copies of a row share a fold, or each would vouch for the others.
+def _assign_folds(X: Matrix, is_new: Mask, rng: np.random.Generator) -> Ints:
+    """Return each row's fold, stratified by population.
 
-    A row so common that it is a category of its own is spread out, or no fit would ever see it.
+    Copies of a row share a fold, or each would leak the others' population. A row so common that
+    it is a category of its own is spread out, or the fit that predicts it would never have seen it.
     """
+    n_rows = len(is_new)
+    copy_ids = _copy_ids(X, rng)
+    is_common = np.bincount(copy_ids)[copy_ids] > max(_COMMON_SHARE * n_rows, 1)
+    # A cluster is the rows that must share a fold. Each common row gets a negative id of its own.
+    cluster_ids = np.where(is_common, -1 - np.arange(n_rows), copy_ids)
+    _, first_rows, cluster_of_row = np.unique(cluster_ids, return_index=True, return_inverse=True)
+
+    # Deal the clusters out in turn: the old ones in random order, and then the new.
+    shuffled = rng.permutation(len(first_rows))
+    dealing_order = shuffled[np.argsort(is_new[first_rows][shuffled], kind="stable")]
+    fold_of_cluster = np.argsort(dealing_order) % _FOLDS
+    fold_of_row = fold_of_cluster[cluster_of_row]
+    if all(len(np.unique(fold_of_row[population])) > 1 for population in (is_new, ~is_new)):
+        return fold_of_row
+    return np.arange(n_rows) % _FOLDS  # one population is a single row, over and over
+
+
+def _copy_ids(X: Matrix, rng: np.random.Generator) -> Ints:
+    """Return a number for each row, from 0 up, which identical rows share."""
     if sparse.issparse(X):
-        prints = X @ rng.normal(size=X.shape[1])
+        hashes = X @ rng.normal(size=X.shape[1])  # a random projection
     else:
-        prints = pd.util.hash_pandas_object(pd.DataFrame(X), index=False).to_numpy()
-    copies = pd.factorize(prints)[0]
-    common = np.bincount(copies)[copies] > max(_COMMON * len(copies), 1)
-    _, first, unit = np.unique(
-        np.where(common, -1 - np.arange(len(copies)), copies), True, return_inverse=True
-    )
-    shuffled = rng.permutation(len(first))
-    by_population = shuffled[np.argsort(is_new[first][shuffled], kind="stable")]
-    fold_of = (np.argsort(by_population) % _FOLDS)[unit]
-    if all(len(np.unique(fold_of[side])) > 1 for side in (is_new, ~is_new)):
-        return fold_of
-    return np.arange(len(copies)) % _FOLDS  # one population is a single row, over and over
+        hashes = pd.util.hash_pandas_object(pd.DataFrame(X), index=False).to_numpy()
+    return pd.factorize(hashes)[0]
