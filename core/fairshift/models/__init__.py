@@ -1,1 +1,1 @@
-"""Decision rules, and frontiers of them."""
+"""The kinds of model. Each is fitted as a path of models, from the fairest to the unconstrained."""

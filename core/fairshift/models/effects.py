@@ -1,11 +1,12 @@
-"""What each column does to a model's score, in points, at every step of its path.
+"""What each column contributes to a model's score, at every point of its path.
 
-A point is one unit of the log-odds of a positive, and the average person gets none from any column.
-A linear model's points are exact, and add up to its margin. Any other model's are its partial
-dependence (Friedman, 2001), which shows a column's trend and no more.
+A contribution is in log-odds of a positive, and is centred, so that the average person gets 0 from
+every column. The stored field for it is called `points`. A linear model's contributions are exact,
+and add up to its margin. Any other model's are its partial dependence (Friedman, 2001), which shows
+a column's trend and no more.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -24,20 +25,22 @@ from fairshift.people.encoding import CategoryEncoding, Encoding, NumberEncoding
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reading.columns import Kind
 
-_BINS = 20
-_SHOWS = 0.01  # of the scores' spread: a reversal that is any smaller decides next to nothing
-_SWAP_SHOWS = 0.1
-_COMMON = 0.02
-_MOST_TRIED = 6  # values of a column, for its partial dependence
-_TRIALS = 8000
-_SURE = 1e-6
+_HISTOGRAM_BINS = 20
+# A change is reported from these shares of the margins' standard deviation on.
+_LEAST_TREND = 0.01  # over everyone; a reversal that is any smaller decides next to nothing
+_LEAST_DIFFERENCE = 0.1  # between two values of a column, for the people who have them
+_COMMON_SHARE = 0.02  # of people; a rarer category's change of place is not reported
+_MOST_GRID_VALUES = 6  # of a column, for its partial dependence
+_ROW_BUDGET = 8000  # about the most rows that are scored for each point, to keep a path quick
+_TINY = 1e-6  # any smaller effect is rounding; and it keeps a logit finite
 
 
 @dataclass(frozen=True)
 class Effect:
-    """One column's `points` at each of its `values`: its knots, categories or words.
+    """One column's contribution, `points`, at each of its `values`: knots, categories or words.
 
-    The last of `points`, `unconstrained` and `shares` is for anything else: a blank number, or a
+    `unconstrained` has the same for the model with no constraint, and `shares` the share of people
+    at each value. All three end with one more entry, for anything else: a blank number, or a
     category that the model does not know. `spread` is a histogram between the outer knots, and
     `gap` the column's part in the gap between two groups, now and with no constraint.
     """
@@ -57,41 +60,46 @@ class Effect:
 
     @property
     def change(self) -> float:
-        """How far a typical person's points have moved."""
-        moves = np.subtract(self.points, self.unconstrained)
-        return float(np.sqrt(moves**2 @ np.array(self.shares)))
+        """The root mean square, over people, of the change that the constraint has made."""
+        changes = np.subtract(self.points, self.unconstrained)
+        return float(np.sqrt(changes**2 @ np.array(self.shares)))
 
     @property
     def blank_leads(self) -> tuple[float, float]:
-        """Now and with no constraint, a blank number's points over the mean of the known ones."""
-        known = np.array(self.shares[:-1])
-        if not (self.is_curve and self.shares[-1] and known.any()):
+        """A blank number's contribution less the known ones' mean: now, and with no constraint."""
+        known_shares = np.array(self.shares[:-1])
+        blank_share = self.shares[-1]
+        if not (self.is_curve and blank_share and known_shares.any()):
             return 0.0, 0.0
-        now, before = (
-            p[-1] - known @ p[:-1] / known.sum() for p in (self.points, self.unconstrained)
-        )
-        return float(now), float(before)
+
+        def lead(contributions: Sequence[float]) -> float:
+            known_mean = known_shares @ np.array(contributions[:-1]) / known_shares.sum()
+            return float(contributions[-1] - known_mean)
+
+        return lead(self.points), lead(self.unconstrained)
 
     @property
     def trends(self) -> tuple[float, float]:
-        """Now and with no constraint, as the spread of points that goes with a rising value.
+        """How much the contribution rises with the column's value: now, and with no constraint.
 
-        Categories and words rise in the order that the unconstrained model gives them.
+        It is the contribution's covariance with a person's standardised rank in the column.
+        Categories and words are ranked as the unconstrained model ranks them.
         """
-        order = (
-            np.arange(len(self.values)) if self.is_curve else np.argsort(self.unconstrained[:-1])
-        )
+        if self.is_curve:
+            order = np.arange(len(self.values))
+        else:
+            order = np.argsort(self.unconstrained[:-1])
         shares = np.array(self.shares)[order]
-        weights = 12**0.5 * trend_weights(shares / max(shares.sum(), 1))
-        now, before = (
-            np.array(each)[order] @ weights for each in (self.points, self.unconstrained)
-        )
+        shares = shares / max(shares.sum(), 1)  # one person can have several words
+        weights = 12**0.5 * trend_weights(shares)  # a uniform rank has a variance of 1/12
+        now = np.array(self.points)[order] @ weights
+        before = np.array(self.unconstrained)[order] @ weights
         return float(now), float(before)
 
 
 @dataclass(frozen=True)
 class Inside:
-    """A model's margin is `start` plus each column's points, if it `is_sum`.
+    """Every column's effect in one model. If it `is_sum`, the margin is `start` plus all of them.
 
     `scale` is the margin's standard deviation. `pair` has an attribute and two of its groups: the
     one behind, and the one ahead.
@@ -106,185 +114,298 @@ class Inside:
     @cached_property
     def turned(self) -> list[Effect]:
         """The columns whose trend has reversed, or whose blank has changed sides. Worst first."""
-        found = [each for each in self.effects if self.is_reversed(each) or self.blank_turns(each)]
-        return sorted(found, key=lambda each: -abs(each.trends[0]))
+        reversed_effects = [
+            effect
+            for effect in self.effects
+            if self.is_reversed(effect) or self.is_blank_reversed(effect)
+        ]
+        return sorted(reversed_effects, key=lambda effect: -abs(effect.trends[0]))
 
     def is_reversed(self, effect: Effect) -> bool:
-        """By enough to show among everyone or, where the points are exact, for the few it hits."""
-        now, was = effect.trends
-        if not (now * was < 0 and abs(now) > _SURE):
-            return False
-        hits_hard = self.is_sum and np.ptp(effect.points[:-1]) > _SWAP_SHOWS * self.scale
-        return bool(hits_hard or abs(now) > _SHOWS * self.scale)
+        """Return whether the constraint has changed the sign of a trend, by enough to matter.
 
-    def blank_turns(self, effect: Effect) -> bool:
-        now, was = effect.blank_leads
-        return now * was < 0 and abs(now) > max(_SWAP_SHOWS * self.scale, _SURE)
+        It must show among everyone or, where contributions are exact, for the few whom it affects.
+        """
+        now, before = effect.trends
+        has_changed_sign = now * before < 0 and abs(now) > _TINY
+        if not has_changed_sign:
+            return False
+        matters_to_all = abs(now) > _LEAST_TREND * self.scale
+        matters_to_some = (
+            self.is_sum and np.ptp(effect.points[:-1]) > _LEAST_DIFFERENCE * self.scale
+        )
+        return bool(matters_to_all or matters_to_some)
+
+    def is_blank_reversed(self, effect: Effect) -> bool:
+        """Return whether a blank has clearly changed sides of the known values' mean."""
+        now, before = effect.blank_leads
+        return now * before < 0 and abs(now) > self._least_difference
 
     def swaps(self) -> Iterator[tuple[str, str | None, str | None]]:
-        """By column, the two common categories that changed places most: the higher, the lower."""
-        for effect in (each for each in self.effects if each.kind is Kind.CATEGORY):
-            common = np.flatnonzero(np.array(effect.shares[:-1]) >= _COMMON)
-            now, was = (np.array(each)[common] for each in (effect.points, effect.unconstrained))
-            swapped = np.minimum(now[:, None] - now, was - was[:, None])
-            if swapped.max(initial=0) > max(_SWAP_SHOWS * self.scale, _SURE):
-                higher, lower = common[list(np.unravel_index(swapped.argmax(), swapped.shape))]
-                yield effect.column, effect.values[higher], effect.values[lower]
+        """Yield the two common categories of a column whose order the constraint reversed most.
+
+        Each is the column, the category that is now higher, and the one that is now lower.
+        """
+        for effect in self.effects:
+            if effect.kind is not Kind.CATEGORY:
+                continue
+            common = np.flatnonzero(np.array(effect.shares[:-1]) >= _COMMON_SHARE)
+            now = np.array(effect.points)[common]
+            before = np.array(effect.unconstrained)[common]
+            # For categories i and j: how far i is above j now, and how far it was below.
+            above_now = now[:, None] - now
+            below_before = before - before[:, None]
+            swap_sizes = np.minimum(above_now, below_before)
+            if swap_sizes.max(initial=0) > self._least_difference:
+                i, j = np.unravel_index(swap_sizes.argmax(), swap_sizes.shape)
+                categories = cast(tuple[str | None, ...], effect.values)
+                yield effect.column, categories[common[i]], categories[common[j]]
+
+    @property
+    def _least_difference(self) -> float:
+        return max(_LEAST_DIFFERENCE * self.scale, _TINY)
 
 
 class Probe:
-    """Reads the effects off any path of one fit, on the rows that the fit is fair to."""
+    """Computes the effects along any path of one fit, on the rows that its constraint is built on.
+
+    Results are pickled with a probe in them, so its attributes keep their names and their forms.
+    """
 
     def __init__(self, fit: Fit) -> None:
-        training, sample = fit.training, fit.training.fair_to
-        self.rows, weights = sample.rows[sample.enough], sample.weights[sample.enough]
-        self._fit, self._weights = fit, weights / weights.sum()
-        self._features, encoder = training.features[self.rows], training.encoder
-        has_curves = isinstance(fit, LinearFit) and fit.shape.curves.each
-        curves = cast(LinearFit, fit).shape.curves if has_curves else Curves.at_quantiles(training)
-        numbers = known_numbers(encoder, self._features.X, (c.encoding for c in curves.each))
-        self._numbers = {
-            curve.encoding.column: (curve, number)
-            for curve, number in zip(curves.each, numbers, strict=True)
-        }
+        training = fit.training
+        sample, encoder = training.fair_to, training.encoder
+        weights = sample.weights[sample.enough]
+        self.rows = sample.rows[sample.enough]
+        self._fit = fit
+        self._weights = weights / weights.sum()
+        self._features = training.features[self.rows]
         self._means = self._weights @ self._features.X
-        self._columns = list(map(self._described, encoder.encodings, encoder.spans))
+
+        if isinstance(fit, LinearFit) and fit.shape.curves.each:
+            curves = fit.shape.curves.each
+        else:  # the model has no knots of its own, so some are made to read it at
+            curves = Curves.at_quantiles(training).each
+        columns = known_numbers(encoder, self._features.X, (curve.encoding for curve in curves))
+        self._numbers = {
+            curve.encoding.column: (curve, numbers)
+            for curve, numbers in zip(curves, columns, strict=True)
+        }
+        # For each column: its effect with no contributions yet, and the grid of its values.
+        self._columns = list(map(self._effect_and_grid, encoder.encodings, encoder.spans))
 
     def along(self, path: ModelPath, behind: Floats, ahead: Floats) -> list[Inside]:
-        """The gap is between two groups, each given as a weight for each of its `rows`."""
-        if not isinstance(path, LinearPath):
-            return self._by_trial(path)
-        X, weights = self._inputs, self._weights
-        sides = (weights * side / (weights @ side or 1) for side in (ahead, behind))
-        mean, lead = weights @ X, np.subtract(*sides) @ X
-        probes = path.curves.expand(sparse.vstack([each for _, each in self._columns], "csr"))
-        ends, points, gaps = np.cumsum([each.shape[0] for _, each in self._columns]), [], []
-        for at, rows in enumerate(np.split(np.arange(ends[-1]), ends[:-1])):
-            own = np.flatnonzero(path.curves.owners == at)
-            coef = path.coef[:, own]
-            points.append((probes[rows][:, own] @ coef.T - coef @ mean[own]).T)
-            gaps.append(coef @ lead[own])
-        scales = (X[:: 1 + X.shape[0] // _TRIALS] @ path.coef.T).std(axis=0)
-        effects = [effect for effect, _ in self._columns]
-        return _insides(effects, points, gaps, path.coef @ mean + path.intercept, scales, True)
+        """Return the effects at each point of the path.
+
+        `behind` and `ahead` are the two groups whose gap is split by column, each as a membership
+        weight for each of `rows`. Only a linear model's gap can be split.
+        """
+        if isinstance(path, LinearPath):
+            return self._exact_effects(path, behind, ahead)
+        return self._partial_dependence(path)
 
     def points_of(self, path: LinearPath, row: Matrix) -> Floats:
-        """One person's, by step and column. `row` has the path's inputs."""
-        terms = path.coef * (row.toarray()[0] - self._weights @ self._inputs)
-        return np.array([np.bincount(path.curves.owners, t, len(self._columns)) for t in terms])
+        """Return one person's contributions, by point and column. `row` has the path's inputs."""
+        centred = row.toarray()[0] - self._weights @ self._inputs
+        terms_by_point = path.coef * centred
+        n_columns = len(self._columns)
+        column_of_term = path.curves.owners
+        return np.array([np.bincount(column_of_term, terms, n_columns) for terms in terms_by_point])
 
     @cached_property
     def _inputs(self) -> Matrix:
         return self._fit.inputs(self._features)
 
-    def _described(self, encoding: Encoding, span: Ints) -> tuple[Effect, Matrix]:
-        """A column without its points, and a row of encoded features for each of its values."""
+    def _exact_effects(self, path: LinearPath, behind: Floats, ahead: Floats) -> list[Inside]:
+        """Return the effects at each point of a linear path, from its coefficients."""
+        X = self._inputs
+        means = self._weights @ X
+        difference_in_means = (self._within(ahead) - self._within(behind)) @ X
+
+        effects = [effect for effect, _ in self._columns]
+        grids = [grid for _, grid in self._columns]
+        all_grids = path.curves.expand(sparse.vstack(grids, "csr"))  # in one call, for speed
+        ends = np.cumsum([grid.shape[0] for grid in grids])
+        rows_by_column = np.split(np.arange(ends[-1]), ends[:-1])
+
+        contributions, gaps = [], []
+        for column, grid_rows in enumerate(rows_by_column):
+            features = np.flatnonzero(path.curves.owners == column)
+            coef = path.coef[:, features]
+            on_grid = all_grids[grid_rows][:, features] @ coef.T
+            contributions.append((on_grid - coef @ means[features]).T)
+            gaps.append(coef @ difference_in_means[features])
+
+        mean_margins = path.coef @ means + path.intercept
+        sample = X[:: 1 + X.shape[0] // _ROW_BUDGET]
+        scales = (sample @ path.coef.T).std(axis=0)
+        return _insides(effects, contributions, gaps, mean_margins, scales, is_sum=True)
+
+    def _within(self, membership: Floats) -> Floats:
+        """Return the row weights that give the mean within one group."""
+        return self._weights * membership / (self._weights @ membership or 1)
+
+    def _effect_and_grid(self, encoding: Encoding, span: Ints) -> tuple[Effect, Matrix]:
+        """Return a column's effect with no contributions yet, and the grid to evaluate it on.
+
+        The grid has a row of encoded features for each value, and a last one for anything else.
+        Only the column's own features, those in `span`, are set.
+        """
         if isinstance(encoding, NumberEncoding):
-            effect, own = self._described_number(*self._numbers[encoding.column])
+            curve, numbers = self._numbers[encoding.column]
+            effect = self._number_effect(curve, numbers)
+            grid = _number_grid(curve)
         else:
-            is_category, shares = isinstance(encoding, CategoryEncoding), self._means[span]
-            values = _named(encoding) if isinstance(encoding, CategoryEncoding) else encoding.words
-            other = round(1 - shares.sum(), 12) if is_category else 0.0
-            kind = Kind.CATEGORY if is_category else Kind.TEXT
-            effect = Effect(encoding.column, kind, values, (*shares.tolist(), max(other, 0.0)))
-            own = sparse.eye_array(len(span) + 1, len(span), format="coo")
-        shape = own.shape[0], len(self._means)
-        return effect, sparse.csr_array((own.data, (own.row, span[own.col])), shape)
+            shares = self._means[span]
+            if isinstance(encoding, CategoryEncoding):
+                unknown_share = max(round(1 - shares.sum(), 12), 0.0)
+                all_shares = (*shares.tolist(), unknown_share)
+                effect = Effect(encoding.column, Kind.CATEGORY, _value_names(encoding), all_shares)
+            else:
+                effect = Effect(encoding.column, Kind.TEXT, encoding.words, (*shares.tolist(), 0.0))
+            grid = sparse.eye_array(len(span) + 1, len(span), format="coo")
+        shape = grid.shape[0], len(self._means)
+        return effect, sparse.csr_array((grid.data, (grid.row, span[grid.col])), shape)
 
-    def _described_number(self, curve: Curve, number: Floats) -> tuple[Effect, Matrix]:
-        encoding, is_known = curve.encoding, ~np.isnan(number)
-        known, weights = number[is_known].clip(*curve.knots[[0, -1]]), self._weights[is_known]
-        shares = (
-            *(curve.shares(known, weights) * weights.sum()).tolist(),
-            self._weights @ ~is_known,
-        )
-        people, masses = (
-            np.histogram(known, _BINS, (curve.knots[0], curve.knots[-1]), weights=w)[0]
-            for w in (None, weights)
-        )
-        spread = tuple((masses * (people >= LEAST_PEOPLE)).tolist())
-        kind = Kind.DATE if encoding.is_date else Kind.NUMBER
-        own = np.zeros((len(curve.knots) + 1, len(encoding.names)))
-        own[:-1, 0], own[-1, 1:] = curve.knots, 1
-        effect = Effect(encoding.column, kind, tuple(curve.values.tolist()), shares, spread=spread)
-        return effect, sparse.coo_array(own)
+    def _number_effect(self, curve: Curve, numbers: Floats) -> Effect:
+        """Return a numeric column's knots, shares and histogram. `numbers` has NaN for a blank."""
+        ends = curve.knots[0], curve.knots[-1]
+        is_known = ~np.isnan(numbers)
+        known = numbers[is_known].clip(*ends)
+        weights = self._weights[is_known]
+        shares_at_knots = curve.shares(known, weights) * weights.sum()
+        blank_share = self._weights @ ~is_known
 
-    def _by_trial(self, path: ModelPath) -> list[Inside]:
-        effects, inputs, people = self._trials
+        counts, _ = np.histogram(known, _HISTOGRAM_BINS, ends)
+        bin_shares, _ = np.histogram(known, _HISTOGRAM_BINS, ends, weights=weights)
+        shown_shares = bin_shares * (
+            counts >= LEAST_PEOPLE
+        )  # a smaller bin would tell of its people
+        return Effect(
+            curve.encoding.column,
+            Kind.DATE if curve.encoding.is_date else Kind.NUMBER,
+            values=tuple(curve.values.tolist()),
+            shares=(*shares_at_knots.tolist(), blank_share),
+            spread=tuple(shown_shares.tolist()),
+        )
+
+    def _partial_dependence(self, path: ModelPath) -> list[Inside]:
+        """Return the effects at each point of any path: the mean margin at each grid value."""
+        effects, inputs, n_people = self._trials
+        n_points = len(path.points)
         if not effects:
-            return [Inside((), 0.0, 0.0, False)] * len(path.points)
-        scores = np.array([path.scores(inputs, at) for at in range(len(path.points))])
-        margins = logit(scores.clip(_SURE, 1 - _SURE)).reshape(len(scores), -1, people)
-        ends = np.cumsum([len(each.shares) for each in effects])[:-1]
-        points = np.split(margins.mean(axis=2), ends, 1)
-        nothing = np.zeros(len(scores))
+            return [Inside((), 0.0, 0.0, False)] * n_points
+        scores = np.array([path.scores(inputs, point) for point in range(n_points)])
+        margins = logit(scores.clip(_TINY, 1 - _TINY))
+        margins = margins.reshape(n_points, -1, n_people)  # by point, grid value and person
+        ends = np.cumsum([len(effect.shares) for effect in effects])
+        contributions = np.split(margins.mean(axis=2), ends[:-1], axis=1)
+        zeros = np.zeros(n_points)
         scales = margins.std(axis=(1, 2))
-        return _insides(effects, points, [nothing] * len(effects), nothing, scales, False)
+        return _insides(effects, contributions, [zeros] * len(effects), zeros, scales, is_sum=False)
 
     @cached_property
     def _trials(self) -> tuple[list[Effect], Matrix, int]:
-        """Some people, with one column at a time set to each of its commoner values.
+        """For partial dependence: the effects to fill, the model's inputs, and how many people.
 
-        A value is taken from a row that has it, since a pipeline reads the table's own cells.
+        The inputs have the same few people over and over: once for each of a column's commoner
+        values and once for a blank, column after column.
         """
-        features, spans = self._features, self._fit.training.encoder.spans
-        count = int(np.clip(_TRIALS // (_MOST_TRIED * len(spans)), 10, 200))
-        some = features[np.unique(np.linspace(0, len(self.rows) - 1, count).astype(int))]
-        effects, blocks, frames, people = [], [], [], some.X.shape[0]
-        for (effect, probes), span in zip(self._columns, spans, strict=True):
+        spans = self._fit.training.encoder.spans
+        n_wanted = int(np.clip(_ROW_BUDGET // (_MOST_GRID_VALUES * len(spans)), 10, 200))
+        evenly_spread = np.unique(np.linspace(0, len(self.rows) - 1, n_wanted).astype(int))
+        people = self._features[evenly_spread]
+
+        effects, copies = [], []
+        for (effect, grid), span in zip(self._columns, spans, strict=True):
             if effect.kind is Kind.TEXT or len(effect.values) < 2:
                 continue
-            tried = np.sort(np.argsort(effect.shares[:-1], kind="stable")[-_MOST_TRIED:])
-            tried = np.append(tried, len(effect.values))  # and a blank
-            own, wanted = features.X[:, span], probes[tried][:, span].toarray()
-            distances = own.power(2).sum(axis=1)[:, None] - 2 * (own @ wanted.T)
-            is_other = ~np.isin(np.arange(some.X.shape[1]), span)
-            for donor in distances.argmin(axis=0):
-                given = features.X[[donor] * people].multiply(~is_other)
-                blocks.append(some.X.multiply(is_other) + given)
-                frames.append(some.columns.copy())
-                if effect.column in some.columns:
-                    cells = features.columns[effect.column].iloc[[donor] * people]
-                    frames[-1][effect.column] = cells.array
-            values, shares = tuple(effect.values[at] for at in tried[:-1]), np.array(effect.shares)
-            shares[-1] *= effect.is_curve
-            effects.append(replace(effect, values=values, shares=tuple(shares[tried])))
+            commonest = np.argsort(effect.shares[:-1], kind="stable")[-_MOST_GRID_VALUES:]
+            tried = np.append(np.sort(commonest), len(effect.values))  # the last is the blank
+            for donor in self._nearest_rows(grid[tried], span):
+                copies.append(self._with_value_of(donor, people, effect.column, span))
+            effects.append(_only_at(effect, tried))
         if not effects:
             return [], None, 0
-        trials = Features(sparse.vstack(blocks, "csr"), pd.concat(frames, ignore_index=True))
-        return effects, self._fit.inputs(trials), people
+
+        X = sparse.vstack([copy.X for copy in copies], "csr")
+        columns = pd.concat([copy.columns for copy in copies], ignore_index=True)
+        return effects, self._fit.inputs(Features(X, columns)), people.X.shape[0]
+
+    def _nearest_rows(self, grid: Matrix, span: Ints) -> Ints:
+        """Return, for each row of the grid, the row that is nearest to it in the `span` features.
+
+        A value is copied from a row that has it, since a pipeline reads the table's own cells.
+        """
+        actual = self._features.X[:, span]
+        wanted = grid[:, span].toarray()
+        # ‖a − w‖² without ‖w‖², which is the same for every row a.
+        distances = actual.power(2).sum(axis=1)[:, None] - 2 * (actual @ wanted.T)
+        return distances.argmin(axis=0)
+
+    def _with_value_of(self, donor: int, people: Features, column: str, span: Ints) -> Features:
+        """Return a copy of these people, all with the `donor` row's value in one column."""
+        n_people, n_features = people.X.shape
+        donor_rows = [donor] * n_people
+        in_column = np.isin(np.arange(n_features), span)
+        donated = self._features.X[donor_rows].multiply(in_column)
+        X = people.X.multiply(~in_column) + donated
+        cells = people.columns.copy()
+        if column in cells:
+            cells[column] = self._features.columns[column].iloc[donor_rows].array
+        return Features(X, cells)
 
 
-def _named(encoding: CategoryEncoding) -> tuple[str | None, ...]:
-    """Merged values share their points, and so a name."""
+def _number_grid(curve: Curve) -> Matrix:
+    """Return a numeric column's own encoded features at each knot, and then for a blank."""
+    grid = np.zeros((len(curve.knots) + 1, len(curve.encoding.names)))
+    grid[:-1, 0] = curve.knots
+    grid[-1, 1:] = 1  # the flag for a missing value, if there is one
+    return sparse.coo_array(grid)
 
-    def name(values: list[str | None]) -> str | None:
-        return " or ".join(each or "blank" for each in values) if len(values) > 1 else values[0]
 
-    return tuple(name(encoding.read_as(value)) for value in encoding.values)
+def _only_at(effect: Effect, indices: Ints) -> Effect:
+    """Return the effect with only the values at these `indices`, of which the last is the blank."""
+    values = tuple(effect.values[index] for index in indices[:-1])
+    shares = np.array(effect.shares)[indices]
+    if not effect.is_curve:  # only a number's blank is compared with its other values
+        shares[-1] = 0
+    return replace(effect, values=values, shares=tuple(shares))
+
+
+def _value_names(encoding: CategoryEncoding) -> tuple[str | None, ...]:
+    """Return each category's name. Merged values share a contribution, and so a name: "a or b"."""
+    names: list[str | None] = []
+    for value in encoding.values:
+        merged = encoding.read_as(value)
+        if len(merged) > 1:
+            names.append(" or ".join(each or "blank" for each in merged))
+        else:
+            names.append(value)
+    return tuple(names)
 
 
 def _insides(
     effects: list[Effect],
-    points: list[Floats],
+    contributions: list[Floats],
     gaps: list[Floats],
     starts: Floats,
     scales: Floats,
+    *,
     is_sum: bool,
 ) -> list[Inside]:
-    """Each column's `points` and `gaps` are indexed by step, with the unconstrained model last."""
-    plain = [tuple(each[-1].tolist()) for each in points]
-    return [
-        Inside(
-            tuple(
-                replace(
-                    e, points=tuple(own[at].tolist()), unconstrained=free, gap=(gap[at], gap[-1])
-                )
-                for e, own, free, gap in zip(effects, points, plain, gaps, strict=True)
-            ),
-            float(starts[at]),
-            float(scales[at]),
-            is_sum,
-        )
-        for at in range(len(starts))
-    ]
+    """Return an `Inside` for each point of a path, from figures that are arranged by column.
+
+    A column's `contributions` are by point and value. Its `gaps`, and `starts` and `scales`, are by
+    point. The last point is the unconstrained model.
+    """
+    unconstrained = [tuple(by_point[-1].tolist()) for by_point in contributions]
+    insides = []
+    for point in range(len(starts)):
+        filled = []
+        for column, effect in enumerate(effects):
+            now = tuple(contributions[column][point].tolist())
+            gap = gaps[column][point], gaps[column][-1]
+            filled.append(replace(effect, points=now, unconstrained=unconstrained[column], gap=gap))
+        insides.append(Inside(tuple(filled), float(starts[point]), float(scales[point]), is_sum))
+    return insides

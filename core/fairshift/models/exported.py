@@ -13,18 +13,19 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.model_path import ModelPath
 from fairshift.models.reasons import Typical, contributions, ranked_reasons, reason_details
 from fairshift.models.training import Features
-from fairshift.notices import InputError, Notice, counted, quoted
+from fairshift.notices import InputError, Notice, counted
 from fairshift.options import ReadOptions
 from fairshift.people.direction import check_direction
 from fairshift.people.labels import Outcome
 from fairshift.people.new_rows import matching_columns, read_as_trained
 from fairshift.reading.layout import Cells
 from fairshift.reading.table import frame_cells
+from fairshift.text import Column, Text
 
 _NO_TYPICAL = Notice(
     "no_typical_person",
-    "This model's file does not describe the favoured people, so its reasons compare with an "
-    "average person. Save the model again for reasons against the favoured.",
+    "This model's file does not describe the people who were selected, so its reasons compare each "
+    "person with an average one. Save the model again to compare with those who only just passed.",
     warning=True,
 )
 
@@ -48,12 +49,15 @@ class ExportedModel:
         operating_point: OperatingPoint,
         typical: Typical | None = None,
     ) -> None:
-        self.path, self.threshold, self.outcome = path, threshold, outcome
-        self.operating_point, self.typical = operating_point, typical
+        self.path = path  # of one point
+        self.threshold = threshold
+        self.outcome = outcome
+        self.operating_point = operating_point
+        self.typical = typical  # the baseline for reasons, which older files lack
         self.features = path.encoder.columns
 
     def scores(self, rows: pd.DataFrame, *, any_scale: bool = False) -> pd.Series:
-        """Give each row's chance of the positive label.
+        """Return each row's probability of the positive label.
 
         Parameters
         ----------
@@ -77,16 +81,17 @@ class ExportedModel:
         UserWarning
             If that is so in fewer rows, or some values are unknown to the model.
         """
-        cells, scores = frame_cells(rows), np.empty(0)
+        cells = frame_cells(rows)
+        scores = np.empty(0)
         if len(rows):
             native = rows.rename(columns=str)
             scores, notices = self.score_cells(cells, ReadOptions(), native, any_scale=any_scale)
             for notice in notices:
                 warnings.warn(notice.message, stacklevel=2)
-        return pd.Series(scores, rows.index, float, "fairshift_score")
+        return pd.Series(scores, rows.index, dtype=float, name="fairshift_score")
 
     def predict(self, rows: pd.DataFrame, *, any_scale: bool = False) -> pd.Series:
-        """Give each row's decision.
+        """Return each row's decision.
 
         Parameters
         ----------
@@ -101,15 +106,15 @@ class ExportedModel:
             The label's own values, with the index of `rows`. They are numbers if both sides of
             the label are numbers, and otherwise text.
         """
-        decisions = self.decisions(self.scores(rows, any_scale=any_scale).to_numpy())
-        series = pd.Series(decisions, rows.index, name="fairshift_decision")
-        sides = pd.Series(self.decisions(np.array([-np.inf, np.inf])))
-        return pd.to_numeric(series) if pd.to_numeric(sides, "coerce").notna().all() else series
+        scores = self.scores(rows, any_scale=any_scale).to_numpy()
+        decisions = pd.Series(self.decisions(scores), rows.index, name="fairshift_decision")
+        are_numbers = pd.to_numeric(pd.Series(self._class_names()), errors="coerce").notna().all()
+        return pd.to_numeric(decisions) if are_numbers else decisions
 
     def reasons(
         self, rows: pd.DataFrame, n: int = 3, *, details: bool = False, any_scale: bool = False
     ) -> pd.DataFrame:
-        """Give the reasons for each unfavourable decision.
+        """Return the reasons for each unfavourable decision.
 
         Parameters
         ----------
@@ -129,15 +134,14 @@ class ExportedModel:
             those who only just passed. They are empty for a favourable decision.
         """
         scores = self.scores(rows, any_scale=any_scale).to_numpy()
-        named, notices = self.reasons_for_cells(
-            frame_cells(rows), ReadOptions(), scores, n, details
-        )
+        cells = frame_cells(rows)
+        reasons, notices = self.reasons_for_cells(cells, ReadOptions(), scores, n, details)
         for notice in notices:
             warnings.warn(notice.message, stacklevel=2)
-        return named.set_axis(rows.index)
+        return reasons.set_axis(rows.index)
 
     def contributions(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Give the figures behind the reasons.
+        """Return each column's contribution to each row's score, which the reasons rank.
 
         Parameters
         ----------
@@ -148,7 +152,8 @@ class ExportedModel:
         -------
         pandas.DataFrame
             By column, what the person's value adds to the log-odds of the favourable decision. For
-            a sum of points, a row adds up to its distance from those who only just passed.
+            an additive or logistic model, a row adds up to its distance from those who only just
+            passed.
         """
         frame, _ = read_as_trained(frame_cells(rows), self.path.encoder, ReadOptions())
         return pd.DataFrame(self.towards_favourable(frame), rows.index, self.features)
@@ -156,45 +161,69 @@ class ExportedModel:
     def reasons_for_cells(
         self, cells: Cells, options: ReadOptions, scores: Floats, most: int, with_details: bool
     ) -> tuple[pd.DataFrame, list[Notice]]:
+        """Return up to `most` reasons for each row that its score refuses, and any notices.
+
+        `cells` is a table that is not yet typed. The other rows' reasons are empty.
+        """
         if not (isinstance(most, Integral) and 1 <= most <= MAX_REASONS):
-            raise InputError(f"Ask for 1 to {MAX_REASONS} reasons.", "reasons")
+            raise InputError(Text("Ask for 1 to {limit} reasons.", limit=MAX_REASONS), "reasons")
         check_direction(self.outcome, "A reason for a refusal")
-        refused = (scores >= self.threshold) != self.outcome.favourable_is_positive
+        is_positive = scores >= self.threshold
+        is_refused = is_positive != self.outcome.favourable_is_positive
         frame = cells.frame
-        if refused.any():
+        if is_refused.any():
             frame, _ = read_as_trained(cells, self.path.encoder, options)
-        named = self.explained(frame[refused], most, with_details)
-        named = named.set_axis(np.flatnonzero(refused)).reindex(range(len(scores)))
-        return named.set_axis(cells.frame.index), [] if self.typical else [_NO_TYPICAL]
+
+        of_refused = self.explained(frame[is_refused], most, with_details)
+        of_all = of_refused.set_axis(np.flatnonzero(is_refused)).reindex(range(len(scores)))
+        notices = [] if self.typical else [_NO_TYPICAL]
+        return of_all.set_axis(cells.frame.index), notices
 
     def explained(self, frame: pd.DataFrame, most: int, with_details: bool = True) -> pd.DataFrame:
-        """The reasons against each of these typed rows, whatever its decision."""
-        harms = -self.towards_favourable(frame) if len(frame) else np.zeros((0, len(self.features)))
-        names = ranked_reasons(harms, self.features, most)
-        found, way = {"reason": names}, 1 if self.outcome.favourable_is_positive else -1
+        """Return up to `most` reasons against each of these typed rows, whatever its decision."""
+        harms = np.zeros((0, len(self.features)))
+        if len(frame):
+            harms = -self.towards_favourable(frame)
+        reasons = ranked_reasons(harms, self.features, most)
+        ranks = range(1, most + 1)
+        tables = [reasons]
+        headings = [f"fairshift_reason_{rank}" for rank in ranks]
         if with_details:
-            found["detail"] = names.copy()
-            for at, column in enumerate(self.features):
-                if len(rows := (places := np.nonzero(names == column))[0]):
-                    cells, wanted = frame[column].iloc[rows], way * harms[rows, at]
-                    found["detail"][places] = reason_details(
-                        self.path, self._typical, at, cells, wanted
-                    )
-        columns = [f"fairshift_{kind}_{at}" for kind in found for at in range(1, most + 1)]
-        return pd.DataFrame(np.hstack(list(found.values())), frame.index, columns, "str")
+            tables.append(self._details(frame, reasons, harms))
+            headings += [f"fairshift_detail_{rank}" for rank in ranks]
+        return pd.DataFrame(np.hstack(tables), frame.index, headings, dtype="str")
+
+    def _details(
+        self, frame: pd.DataFrame, reasons: NDArray[np.object_], harms: Floats
+    ) -> NDArray[np.object_]:
+        """Return `reasons` with each column's name replaced by a phrase on the person's value.
+
+        `reasons` is by row and rank, and `harms` by row and column.
+        """
+        towards_positive = 1 if self.outcome.favourable_is_positive else -1
+        details = reasons.copy()
+        for index, column in enumerate(self.features):
+            rows, ranks = np.nonzero(reasons == column)
+            if len(rows):
+                cells = frame[column].iloc[rows]
+                shortfalls = towards_positive * harms[rows, index]
+                texts = reason_details(self.path, self._typical, index, cells, shortfalls)
+                details[rows, ranks] = texts
+        return details
 
     def ranked_columns(self, person: pd.DataFrame) -> list[str]:
-        """From the one that counts most against this person."""
+        """Return the model's columns, from the one that counts most against this one typed row."""
         order = np.argsort(self.towards_favourable(person)[0], kind="stable")
-        return [self.features[at] for at in order]
+        return [self.features[index] for index in order]
 
     @property
     def _typical(self) -> Typical:
         return self.typical or Typical.without_rows(self.path.encoder)
 
     def towards_favourable(self, frame: pd.DataFrame) -> Floats:
-        parts = contributions(self.path, frame, self._typical)
-        return parts if self.outcome.favourable_is_positive else -parts
+        """Return, by typed row and column, what it adds to the log-odds of being selected."""
+        towards_positive = contributions(self.path, frame, self._typical)
+        return towards_positive if self.outcome.favourable_is_positive else -towards_positive
 
     def score_cells(
         self,
@@ -204,19 +233,39 @@ class ExportedModel:
         *,
         any_scale: bool,
     ) -> tuple[Floats, list[Notice]]:
+        """Return the scores of a table that is not yet typed, and any notices from reading it.
+
+        `native` has the same rows as the caller's own data frame, which a user's pipeline gets.
+        """
         encoder = self.path.encoder
         frame, notices = read_as_trained(cells, encoder, options, any_scale=any_scale)
         for column in self.path.required:
-            if (gaps := frame[column].isna()).any():
-                raise InputError(
-                    f"This model adjusts {quoted(column)}, which is empty in "
-                    f"{counted(int(gaps.sum()), 'row')}, starting with row {gaps.idxmax()}. Fill "
-                    "it in, or leave those rows out."
-                )
+            _check_filled(frame[column], column)
         columns = frame if native is None else matching_columns(native, encoder)
-        inputs = self.path.inputs(Features(encoder.transform(frame), encoder.unified(columns)))
-        return self.path.scores(inputs, 0), notices
+        features = Features(encoder.transform(frame), encoder.unified(columns))
+        return self.path.scores(self.path.inputs(features), 0), notices
 
     def decisions(self, scores: Floats) -> NDArray[np.object_]:
-        sides = (" or ".join(side) for side in (self.outcome.negative, self.outcome.positive))
-        return np.array(list(sides), dtype=object)[(scores >= self.threshold).astype(int)]
+        """Return the label's own value, as text, for each score."""
+        is_positive = scores >= self.threshold
+        return self._class_names()[is_positive.astype(int)]
+
+    def _class_names(self) -> NDArray[np.object_]:
+        """Return the negative class and then the positive. One of several values reads "a or b"."""
+        negative = " or ".join(self.outcome.negative)
+        positive = " or ".join(self.outcome.positive)
+        return np.array([negative, positive], dtype=object)
+
+
+def _check_filled(scores: pd.Series, column: str) -> None:
+    """Refuse rows that lack the current score, which an adjusted model cannot do without."""
+    is_missing = scores.isna()
+    if is_missing.any():
+        message = Text(
+            "This model adjusts the column {column}, which is empty in {rows}, starting with row "
+            "{first}. Fill it in, or leave those rows out.",
+            column=Column(column),
+            rows=counted(int(is_missing.sum()), "row"),
+            first=str(is_missing.idxmax()),
+        )
+        raise InputError(message)

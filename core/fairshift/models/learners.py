@@ -18,7 +18,7 @@ LEARNERS: dict[ModelKind, Learner] = {
     ModelKind.LOGISTIC: LinearLearner(),
     ModelKind.TREES: TiltedLearner(name="Boosted trees", fit_label=fit_label_booster),
     ModelKind.ADJUSTED: AdjustedLearner(
-        name="Today's score, adjusted", reads=Inputs.FEATURES | Inputs.TODAY
+        name="Current score, adjusted", reads=Inputs.FEATURES | Inputs.TODAY
     ),
     ModelKind.BY_GROUP: AdjustedLearner(
         name="A threshold for each group",
@@ -30,6 +30,7 @@ LEARNERS: dict[ModelKind, Learner] = {
 
 
 def learner_for(model: ModelKind | BaseEstimator) -> Learner:
+    """Return the learner of one of our kinds, or one that post-processes a user's classifier."""
     if isinstance(model, ModelKind):
         return LEARNERS[model]
     return TiltedLearner(

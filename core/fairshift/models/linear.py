@@ -1,7 +1,17 @@
-"""Models that are linear in their features, along the path of c and on past c = 0."""
+"""Logistic regression under the covariance constraint, for every threshold c and on past c = 0.
+
+The path of c minimises the penalised log loss subject to |cov(group, margin)| ≤ c (Zafar and
+others, 2017). Zero covariance still leaves a gap in decision rates, which the points past c = 0
+close at one operating point (see `fairness/closing.py`).
+
+Two sets of coefficients appear here. The solver's θ is on centred features and, under feature
+augmentation, has a shared, an old and a new block. The "served" coefficients are those of the plain
+model that scores new rows.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -24,17 +34,19 @@ from fairshift.notices import Progress
 from fairshift.shift.augmentation import Blocks, with_domains
 from fairshift.threads import one_thread
 
-L2 = 1.0
-_TO_COMPARE = 1e-6  # far finer than any difference in accuracy that could show
-_ONE_SCORE = 1e-7
+L2 = 1.0  # the ridge penalty, as in scikit-learn's default of C = 1
+_COMPARISON_TOLERANCE = 1e-6  # the solver's; far finer than any difference in accuracy that shows
+_MARGIN_DECIMALS = 9  # margins are rounded to these, so that rounding error breaks no tie
+_CONSTANT_MARGIN = 1e-7  # margins that vary by less are one score for everyone
+_ROWS_FOR_CONSTANT = 2000  # at most, to see whether they do
 _SKILL_LEFT = 0.1  # of the unconstrained model's, under which a model has lost it all
-_ROWS_TO_AGREE = 10_000
-_PAST_ZERO = np.linspace(1, 0, 16)[1:]
+_ROWS_TO_AGREE = 10_000  # at most, to compare the final models with the folds'
+_SHARES_PAST_ZERO = np.linspace(1, 0, 16)[1:]  # of the gap at c = 0, left by each further point
 
 
 @dataclass(frozen=True, eq=False)
 class LinearPath(ModelPath):
-    """`coef` is on the features that `curves` makes."""
+    """Linear models, with a row of `coef` for each point, on the features that `curves` makes."""
 
     coef: Floats
     intercept: Floats
@@ -46,24 +58,34 @@ class LinearPath(ModelPath):
 
     def scores(self, inputs: Matrix, point: int) -> Floats:
         margin = inputs @ self.coef[point] + self.intercept[point]
-        # People on a flat stretch are tied, and a threshold must not rank their rounding errors.
-        return expit(margin.round(9) if self.curves.each else margin)
+        if self.curves.each:
+            # People on a flat segment are tied, and a threshold must not rank rounding errors.
+            margin = margin.round(_MARGIN_DECIMALS)
+        return expit(margin)
 
     def only(self, point: int) -> "LinearPath":
         coef, intercept = self.coef[[point]], self.intercept[[point]]
         return LinearPath(self.encoder, (self.points[point],), coef, intercept, self.curves)
 
     def parts(self, X: Matrix, point: int) -> Floats:
-        """By row of the encoder's features and by column, what the column adds to the margin."""
-        owners = self.curves.owners
-        shape = len(owners), len(self.encoder.encodings)
-        by_column = sparse.csr_array((self.coef[point], (np.arange(len(owners)), owners)), shape)
-        return (self.curves.expand(X) @ by_column).toarray()
+        """Return, by row and table column, what the column adds to one model's margin.
+
+        X has the encoder's features.
+        """
+        column_of_coef = self.curves.owners
+        n_coef = len(column_of_coef)
+        entries = (self.coef[point], (np.arange(n_coef), column_of_coef))
+        coef_by_column = sparse.csr_array(entries, (n_coef, len(self.encoder.encodings)))
+        return (self.curves.expand(X) @ coef_by_column).toarray()
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A model's features, their penalty, and the floors that keep each curve to its sign."""
+    """The form of a linear model: its features, and their `penalty` as a number or a matrix.
+
+    `rough_fit` has coefficients and an intercept to start from. `floors` are monotonicity
+    constraints, and `signs` the direction of each trend that they hold.
+    """
 
     curves: Curves
     penalty: Matrix = L2
@@ -74,7 +96,10 @@ class Shape:
 
 @dataclass(frozen=True, eq=False)
 class LinearFit:
-    """The path of c. `ends` are the solver's own θ at c = 0 and with no constraint.
+    """The models `along_c`, and what is needed to go on past c = 0 at any operating point.
+
+    `ends` are the solver's own θ at c = 0 and with no constraint. `first_with_skill` is the index
+    of the strictest model whose margins still go with the labels.
 
     The path ends at the `least` c, and has a stricter point only if that was asked for. If it
     `ends_apart`, that is where its folds stop agreeing. It can still go on past c = 0 if it
@@ -94,15 +119,25 @@ class LinearFit:
         return self.along_c.inputs(features)
 
     def plain_scores(self, inputs: Matrix) -> Floats:
+        """Return the unconstrained model's scores."""
         return self.along_c.scores(inputs, -1)
 
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> LinearPath:
-        can_go_on = self.keeps_skill and self.least < (self.along_c.points[-1].c or np.inf)
-        if not (like.points[0].is_past_zero if like else close_gap and can_go_on):
+        """Return the models along c, after those past c = 0 if `close_gap` asks for them.
+
+        A fold's path follows `like`, the final model's, in whether and how it goes past c = 0.
+        """
+        if like:
+            goes_past_zero = like.points[0].is_past_zero
+        else:
+            goes_past_zero = close_gap and self._can_go_past_zero
+        if not goes_past_zero:
             return self.along_c
+
         approaches = like.approaches if isinstance(like, LinearPath) else ()
         coef, intercept, approaches = self._past_zero(cutoff, approaches)
-        points = (Point(None, float(share - 1)) for share in _PAST_ZERO[::-1])
+        # They were fitted from the loosest, and a path starts with its strictest.
+        points = [Point(None, float(share - 1)) for share in _SHARES_PAST_ZERO[::-1]]
         return LinearPath(
             self.training.encoder,
             (*points, *self.along_c.points),
@@ -113,12 +148,22 @@ class LinearFit:
         )
 
     def thresholds(self, path: ModelPath, point: int, rates: Floats) -> Floats:
+        """Return the threshold for each selection rate: a quantile of the training scores."""
         X, weights = self._rate_rows
-        wanted = self.training.people.favourable_is_positive
-        return thresholds_for_rates(path.scores(X, point), rates, wanted, weights)
+        favourable_is_positive = self.training.people.favourable_is_positive
+        return thresholds_for_rates(path.scores(X, point), rates, favourable_is_positive, weights)
+
+    @property
+    def _can_go_past_zero(self) -> bool:
+        """Whether the strict models keep their skill, and the path was not cut to one point."""
+        largest_c = self.along_c.points[-1].c
+        if largest_c and self.least >= largest_c:
+            return False
+        return self.keeps_skill
 
     @cached_property
     def _rate_rows(self) -> tuple[Matrix, Floats]:
+        """The features and weights of the rows on which a selection rate is measured."""
         fair_to = self.training.fair_to
         X = self.shape.curves.expand(self.training.X[fair_to.rows[fair_to.enough]])
         return X, fair_to.weights[fair_to.enough]
@@ -127,27 +172,37 @@ class LinearFit:
     def _past_zero(
         self, cutoff: Cutoff, approaches: tuple[Approach, ...]
     ) -> tuple[Floats, Floats, tuple[Approach, ...]]:
+        """Return the coefficients, intercepts and approaches of the models past c = 0.
+
+        They run from the loosest to the strictest. Platt scaling makes their scores probabilities.
+        """
         training = self.training
         X = self.shape.curves.expand(training.X[training.fair_to.rows])
         held = training.held_rate(cutoff)
-        chance = self.along_c.scores(X, -1)
-        cut = log_odds(held.quantile(chance) if held else cutoff.value)
+        probability = self.along_c.scores(X, -1)
+        threshold = held.quantile(probability) if held else cutoff.value
+        threshold_logit = log_odds(threshold)
+
         # Deciding at t is deciding at ½ once positives weigh 1 − t and negatives t (Elkan, 2001).
-        loss = _loss(training, self.shape, X, Costs(2 * expit(cut), 2 * expit(-cut)))
-        ends = np.column_stack([self.ends[:, :-1], self.ends[:, -1] - cut])
+        costs = Costs(2 * expit(threshold_logit), 2 * expit(-threshold_logit))
+        loss = _loss(training, self.shape, X, costs)
+        shifted_ends = np.column_stack([self.ends[:, :-1], self.ends[:, -1] - threshold_logit])
         thetas, approaches = past_zero(
             Solver(loss, floors=self.shape.floors),
-            ends,
+            shifted_ends,
             _as_served(training, X),
             training.contrasts(),
-            _PAST_ZERO,
+            _SHARES_PAST_ZERO,
             held,
             approaches,
         )
         coef, intercept = served_coefficients(training, *loss.split(thetas))
-        coef = _without_rounding(coef, X)
-        margins = (X @ each + own for each, own in zip(coef, intercept, strict=True))
-        slope, offset = np.transpose([platt(margin, chance, cutoff) for margin in margins])
+        coef = _zeroed_if_constant(coef, X)
+
+        scalings = []
+        for model_coef, model_intercept in zip(coef, intercept, strict=True):
+            scalings.append(platt(X @ model_coef + model_intercept, probability, cutoff))
+        slope, offset = np.transpose(scalings)
         return slope[:, None] * coef, slope * intercept + offset, approaches
 
 
@@ -159,152 +214,235 @@ class LinearLearner(Learner):
     has_c: bool = True
 
     def fit(self, training: Training, folds: Sequence[Ints], progress: Progress) -> list[LinearFit]:
-        """All paths end before any loses its skill to directions, and before they disagree."""
+        """Return the fit on all the rows, and then one without each fold's rows.
 
-        def part(at: int) -> Progress:
-            return lambda share, task: progress((at + share) / (len(folds) + 1), task)
-
-        def down_to(least: float) -> list[LinearFit]:
-            final = self._fit(training, None, least, part(0))
-            others = enumerate(map(training.without, folds), start=1)
-            return [final, *(self._fit(each, final, least, part(at)) for at, each in others)]
-
-        fits = down_to(0)
-        skilled = max(each.first_with_skill for each in fits)
-        agreeing = _first_agreeing(training, fits, folds) if folds else 0
-        if not (least := fits[0].along_c.points[max(skilled, agreeing)].c):
+        The paths first run down to c = 0. If on the way any loses its skill to its monotonicity
+        constraints, or the final one strays from the folds, all are fitted again to end before it.
+        """
+        fits = self._fit_all(training, folds, 0, progress)
+        first_skilled = max(fit.first_with_skill for fit in fits)
+        first_agreed = _first_agreeing(training, fits, folds) if folds else 0
+        least_c = fits[0].along_c.points[max(first_skilled, first_agreed)].c
+        if not least_c:
             return fits
-        final, *others = down_to(least)
-        final = replace(final, least=least, ends_apart=agreeing > skilled, keeps_skill=not skilled)
-        return [final, *others]
+
+        final, *fold_fits = self._fit_all(training, folds, least_c, progress)
+        final = replace(
+            final,
+            least=least_c,
+            ends_apart=first_agreed > first_skilled,
+            keeps_skill=first_skilled == 0,
+        )
+        return [final, *fold_fits]
 
     def shape(self, training: Training) -> Shape:
+        """Return the model's features and penalty. Here they are the encoder's, with no curves."""
         return Shape(Curves(training.encoder))
 
     def directed(
         self, shape: Shape, solver: Solver, training: Training, like: Shape | None
     ) -> Shape:
-        """With any floors, which the solver gets too."""
+        """Return the shape with any monotonicity constraints, which a subclass sets on the solver.
+
+        Logistic regression has none.
+        """
         return shape
 
     @one_thread()
-    def _fit(
-        self, training: Training, like: LinearFit | None, least: float, progress: Progress
-    ) -> LinearFit:
-        exact = training.exact_c
-
-        def grid(largest: float) -> Floats:
-            if like:  # where that is unconstrained, so is this, whatever its own covariance
-                return np.array(
-                    [np.inf if p.is_unconstrained else p.c for p in like.along_c.points]
-                )
-            cs = spaced(largest) * (1 - least / (largest or 1)) + least
-            cs[-1] = largest
-            return cs if exact is None or exact >= largest else np.union1d(cs, exact)
-
-        shape, fair_to = self.shape(training), training.fair_to
-        X = shape.curves.expand(training.X[fair_to.rows])
-        rows = constraint_rows(
-            _as_served(training, X), training.contrasts(), per_group=training.per_group
-        )
-        solver = _solver(training, shape, X, rows)
-        shape = self.directed(shape, solver, training, like.shape if like else None)
-        cs, thetas = trace(solver, grid, progress)
-        first = _first_with_skill(solver.loss, thetas) if shape.floors else 0
-        points = (Point(float(c), float(c / cs[-1]) if 0 < cs[-1] < np.inf else 1.0) for c in cs)
-        coef, intercept = served_coefficients(training, *solver.loss.split(thetas))
-        coef = _without_rounding(coef, X)
-        path = LinearPath(training.encoder, tuple(points), coef, intercept, shape.curves)
-        return LinearFit(training, shape, path, thetas[[0, -1]], first)
-
-    @one_thread()
     def plain_scores(self, training: Training, rows: Ints) -> Floats:
+        """Fit only the unconstrained model, and return its scores for these rows."""
         shape = self.shape(training)
         coef, intercept = served_coefficients(training, *fit_unconstrained(training, shape))
         return expit(shape.curves.expand(training.X[rows]) @ coef + intercept)
 
+    def _fit_all(
+        self, training: Training, folds: Sequence[Ints], least_c: float, progress: Progress
+    ) -> list[LinearFit]:
+        """Return the final fit down to `least_c`, and then each fold's at the same values of c."""
+
+        def report(fits_done: int, share: float, task: str) -> None:
+            progress((fits_done + share) / (len(folds) + 1), task)
+
+        final = self._fit_path(training, None, least_c, partial(report, 0))
+        fits = [final]
+        for rows in folds:
+            fold_progress = partial(report, len(fits))
+            fits.append(self._fit_path(training.without(rows), final, least_c, fold_progress))
+        return fits
+
+    @one_thread()
+    def _fit_path(
+        self, training: Training, like: LinearFit | None, least_c: float, progress: Progress
+    ) -> LinearFit:
+        """Return one path of c, down to `least_c`, or at the values of the final fit, `like`."""
+        shape = self.shape(training)
+        X = shape.curves.expand(training.X[training.fair_to.rows])
+        constraint = constraint_rows(
+            _as_served(training, X), training.contrasts(), per_group=training.per_group
+        )
+        solver = _solver(training, shape, X, constraint)
+        shape = self.directed(shape, solver, training, like.shape if like else None)
+
+        def grid(largest_c: float) -> Floats:
+            if like:
+                return _same_grid(like.along_c.points)
+            return _new_grid(least_c, largest_c, training.exact_c)
+
+        cs, thetas = trace(solver, grid, progress)
+        first_skilled = _first_with_skill(solver.loss, thetas) if shape.floors else 0
+        coef, intercept = served_coefficients(training, *solver.loss.split(thetas))
+        coef = _zeroed_if_constant(coef, X)
+        path = LinearPath(training.encoder, _points(cs), coef, intercept, shape.curves)
+        return LinearFit(training, shape, path, thetas[[0, -1]], first_skilled)
+
+
+def _new_grid(least_c: float, largest_c: float, exact_c: float | None) -> Floats:
+    """Return ascending values of c from the least to the largest, with any that the user gave."""
+    cs = spaced(largest_c) * (1 - least_c / (largest_c or 1)) + least_c
+    cs[-1] = largest_c  # exactly, whatever the rounding
+    if exact_c is None or exact_c >= largest_c:
+        return cs
+    return np.union1d(cs, exact_c)
+
+
+def _same_grid(points: Sequence[Point]) -> Floats:
+    """Return these points' values of c, for a fold.
+
+    Where the final model is unconstrained so is the fold's, whatever its own covariance.
+    """
+    return np.array([np.inf if point.is_unconstrained else point.c for point in points])
+
+
+def _points(cs: Floats) -> tuple[Point, ...]:
+    """Return a point for each ascending c, with its share of the largest."""
+    largest_c = cs[-1]
+    if 0 < largest_c < np.inf:
+        return tuple(Point(float(c), float(c / largest_c)) for c in cs)
+    return tuple(Point(float(c), 1.0) for c in cs)
+
 
 @one_thread()
 def fit_unconstrained(training: Training, shape: Shape | None = None) -> tuple[Floats, Floats]:
-    """The coefficients, in three blocks if the training has two domains, and the intercept."""
+    """Return the coefficients and the intercept of the model with no fairness constraint.
+
+    If the training has two domains, the coefficients are on the augmented features.
+    """
     solver = _solver(training, shape or Shape(Curves(training.encoder)))
-    return solver.loss.split(solver.solve(np.inf, None, _TO_COMPARE))
+    return solver.loss.split(solver.solve(np.inf, tolerance=_COMPARISON_TOLERANCE))
 
 
 def _solver(
-    training: Training, shape: Shape, fair_X: Matrix | None = None, rows: Floats | None = None
+    training: Training, shape: Shape, fair_X: Matrix | None = None, constraint: Floats | None = None
 ) -> Solver:
-    loss, start = _loss(training, shape, fair_X), None
+    """Return a solver that starts from the shape's rough fit, if any. `fair_X` is as in `_loss`."""
+    loss = _loss(training, shape, fair_X)
+    start = None
     if shape.rough_fit:
-        coef, intercept = shape.rough_fit  # with two domains, it is their shared part
-        start = loss.joined(np.pad(coef, (0, loss.size - 1 - len(coef))), intercept)
-    return Solver(loss, rows, start=start)
+        coef, intercept = shape.rough_fit
+        # With two domains it fills the shared block, and the others start at 0.
+        padded = np.pad(coef, (0, loss.size - 1 - len(coef)))
+        start = loss.joined(padded, intercept)
+    return Solver(loss, constraint, start=start)
 
 
 def _first_with_skill(loss: LogisticLoss, thetas: Floats) -> int:
-    """The strictest model whose margins still go with the labels, short of the loosest half."""
+    """Return the index of the strictest model whose margins still correlate with the labels.
+
+    `thetas` run from the strictest to the unconstrained. Only the stricter half is searched, and if
+    none of those has skill the answer is 0, which cuts nothing from the path.
+    """
 
     def skill(theta: Floats) -> float:
+        """Return the margin's correlation with the label, times the label's standard deviation."""
         margin = loss.design.times(theta)
-        (spread, together), _ = np.cov(margin, loss.positive, aweights=loss.weights)
-        return together / spread**0.5 if spread > _ONE_SCORE**2 else 0.0
+        variance, covariance = np.cov(margin, loss.positive, aweights=loss.weights)[0]
+        return covariance / variance**0.5 if variance > _CONSTANT_MARGIN**2 else 0.0
 
-    least = _SKILL_LEFT * skill(thetas[-1])
-    strict = enumerate(thetas[: len(thetas) // 2])
-    return next((at for at, theta in strict if skill(theta) >= least), 0)
+    least_skill = _SKILL_LEFT * skill(thetas[-1])
+    for index, theta in enumerate(thetas[: len(thetas) // 2]):
+        if skill(theta) >= least_skill:
+            return index
+    return 0
 
 
 def _first_agreeing(training: Training, fits: Sequence[LinearFit], folds: Sequence[Ints]) -> int:
-    """The operating point is not yet known, so the models are compared at both defaults."""
-    every = 1 + sum(map(len, folds)) // _ROWS_TO_AGREE
-    folds = [rows[::every] for rows in folds]
+    """Return the index of the strictest point from which on the final models agree with the folds'.
+
+    `fits` has the final fit and then one for each fold. `agreement.py` says what agreeing is. The
+    operating point is not yet known, so the models are compared at both defaults: matching the base
+    rate, and a threshold of ½.
+    """
+    stride = 1 + sum(map(len, folds)) // _ROWS_TO_AGREE
+    folds = [fold[::stride] for fold in folds]
     rows = np.concatenate(folds)
     weights = training.people.sampling.take(rows).masses
-    fold_of = np.repeat(np.arange(len(folds)), list(map(len, folds)))
+    fold_of_row = np.repeat(np.arange(len(folds)), [len(fold) for fold in folds])
 
     def margins(fit: LinearFit) -> Floats:
-        """By point and row."""
+        """Return the fit's margins, by point and row."""
         path = fit.along_c
-        return (path.inputs(training.features[rows]) @ path.coef.T + path.intercept).T.round(9)
+        by_row = path.inputs(training.features[rows]) @ path.coef.T + path.intercept
+        return by_row.T.round(_MARGIN_DECIMALS)
 
-    def held_out(by_fold: Iterable[Matrix]) -> Matrix:
-        return np.concatenate([each[..., fold_of == at] for at, each in enumerate(by_fold)], -1)
+    def out_of_fold(by_fold: Iterable[Matrix]) -> Matrix:
+        """Return each row's values from the fold that held it out. Rows are the last axis."""
+        held_out = [values[..., fold_of_row == fold] for fold, values in enumerate(by_fold)]
+        return np.concatenate(held_out, axis=-1)
 
-    final, *others = map(margins, fits)
-    chances = expit(held_out(each[-1] for each in others))
-    negative_share = np.array([1 - np.average(chances, weights=weights)])
+    final_margins, *fold_margins = map(margins, fits)
+    probabilities = expit(out_of_fold(margin[-1] for margin in fold_margins))
+    negative_share = np.array([1 - np.average(probabilities, weights=weights)])
 
-    def decisions(margin: Floats) -> Mask:
-        """By point and row: at the labels' rate, and at a score of ½."""
-        cuts = np.array([weighted_quantiles(each, negative_share, weights) for each in margin])
-        return np.array([margin > cuts, margin >= 0])
+    def at_base_rate(margin: Floats) -> Mask:
+        thresholds = [weighted_quantiles(of_point, negative_share, weights) for of_point in margin]
+        return margin > np.array(thresholds)
 
-    by_cut = zip(decisions(final), held_out(map(decisions, others)), strict=True)
-    return max(first_agreeing(strays(*pair, chances, weights)) for pair in by_cut)
+    def at_one_half(margin: Floats) -> Mask:
+        return margin >= 0
+
+    first = 0
+    for decide in (at_base_rate, at_one_half):
+        cross_fitted = out_of_fold(map(decide, fold_margins))
+        is_astray = strays(decide(final_margins), cross_fitted, probabilities, weights)
+        first = max(first, first_agreeing(is_astray))
+    return first
 
 
-def _without_rounding(coef: Floats, X: Matrix) -> Floats:
-    """A model with no freedom left gives one score to all, or a rate would rank its rounding."""
-    sample = X[:: 1 + X.shape[0] // 2000]
-    return coef * (np.abs(sample @ coef.T).max(axis=0) > _ONE_SCORE)[:, None]
+def _zeroed_if_constant(coef: Floats, X: Matrix) -> Floats:
+    """Return the models' coefficients, one model a row, with zeros for any that are only rounding.
+
+    A model with no freedom left must give one score to all, or a rate would rank rounding errors.
+    """
+    sample = X[:: 1 + X.shape[0] // _ROWS_FOR_CONSTANT]
+    has_effect = np.abs(sample @ coef.T).max(axis=0) > _CONSTANT_MARGIN
+    return coef * has_effect[:, None]
 
 
 def _as_served(training: Training, X: Matrix) -> Matrix:
-    """The constraint binds the model as it serves new rows: pooled, the domains would cancel."""
+    """Return X as the solver's features for new rows: augmented, if there are two domains.
+
+    The constraint binds the model as it scores new rows. Over both domains, the gaps could cancel.
+    """
     return X if training.is_new is None else with_domains(X, is_new=True)
 
 
 def on_theta(training: Training, rows: Matrix) -> Matrix:
-    """Sparse rows on the served coefficients become rows on the solver's θ, with its intercepts."""
-    blank, intercepts = rows * 0, sparse.csr_array((rows.shape[0], 1))
-    blocks = [rows] if training.is_new is None else [rows, blank, rows, intercepts, intercepts]
-    return sparse.hstack([*blocks, intercepts], format="csr")
+    """Return sparse constraint rows on the served coefficients, rewritten as rows on θ."""
+    no_intercept = sparse.csr_array((rows.shape[0], 1))
+    if training.is_new is None:
+        return sparse.hstack([rows, no_intercept], format="csr")
+    # θ has a shared, an old and a new block, an intercept for each domain, and the common one.
+    blocks = [rows, rows * 0, rows, no_intercept, no_intercept, no_intercept]
+    return sparse.hstack(blocks, format="csr")
 
 
 def served_coefficients(
     training: Training, coef: Floats, intercept: Floats
 ) -> tuple[Floats, Floats]:
-    """On new rows an augmented model is a plain one: shared plus new-only."""
+    """Return the coefficients and the intercept that score new rows, with no augmentation.
+
+    On new rows an augmented model is a plain one: its shared block plus its new-only block.
+    """
     if training.is_new is None:
         return coef, intercept
     blocks = Blocks.of(coef)
@@ -314,14 +452,22 @@ def served_coefficients(
 def _loss(
     training: Training, shape: Shape, fair_X: Matrix | None = None, costs: Costs | None = None
 ) -> LogisticLoss:
-    """`fair_X` has the features of the rows to be fair to, which are often the same rows."""
+    """Return the loss on the labelled training rows, each weighted by the cost of its error.
+
+    `fair_X` has the features of the rows in `training.fair_to`. Those are often the same rows, and
+    then need not be expanded twice.
+    """
     sample, positive = training.labelled()
-    is_same = fair_X is not None and np.array_equal(sample.rows, training.fair_to.rows)
-    X = fair_X if is_same else shape.curves.expand(training.X[sample.rows])
+    if fair_X is not None and np.array_equal(sample.rows, training.fair_to.rows):
+        X = fair_X
+    else:
+        X = shape.curves.expand(training.X[sample.rows])
+
     penalty = shape.penalty
     if training.is_new is not None:
         X = with_domains(X, training.is_new[sample.rows])
-        if sparse.issparse(penalty):
+        if sparse.issparse(penalty):  # for the three blocks, and the two domains' intercepts
             penalty = sparse.block_diag([penalty, penalty, penalty, L2 * np.eye(2)])
-    weights = sample.weights * (costs or Costs()).of_errors(training.people.labels[sample.rows])
-    return LogisticLoss(X, positive, weights, penalty)
+
+    error_costs = (costs or Costs()).of_errors(training.people.labels[sample.rows])
+    return LogisticLoss(X, positive, sample.weights * error_costs, penalty)

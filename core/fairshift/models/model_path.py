@@ -1,4 +1,9 @@
-"""What every kind of model provides: a learner gives a fit, and a fit gives a path of models."""
+"""The interface of every kind of model: a `Learner` gives a `Fit`, and a fit gives a `ModelPath`.
+
+A path is a sequence of models that trade accuracy for fairness, as a regularisation path trades it
+for simplicity. Each model on it is a "point". A `Cutoff` is the operating point: the threshold or
+the selection rate at which scores become decisions.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -17,8 +22,9 @@ from fairshift.people.encoding import Encoder
 class Point:
     """One model's place on a path.
 
-    `share` is how much it allows of the unconstrained model's c or, with no c, of its gap. Past
-    c = 0 it runs on to −1, where the real rates meet.
+    `c` is its covariance threshold, if it has one. `share` is how much it allows of the
+    unconstrained model's c or, with no c, of its gap. Past c = 0 the share runs on to −1, where the
+    gap in decision rates is wholly closed.
     """
 
     c: float | None
@@ -51,14 +57,15 @@ class ModelPath(ABC):
 
     @abstractmethod
     def inputs(self, features: Features) -> Matrix:
-        """The slow part of scoring some rows, which every point shares."""
+        """Return what `scores` takes: the slow part of scoring, which every point shares."""
 
     @abstractmethod
-    def scores(self, inputs: Matrix, point: int) -> Floats: ...
+    def scores(self, inputs: Matrix, point: int) -> Floats:
+        """Return each row's probability of a positive, under the model at the index `point`."""
 
     @abstractmethod
     def only(self, point: int) -> "ModelPath":
-        """The same path, cut down to one point."""
+        """Return the same path, cut down to one point."""
 
 
 class Fit(Protocol):
@@ -68,20 +75,24 @@ class Fit(Protocol):
     def training(self) -> Training: ...
 
     def inputs(self, features: Features) -> Matrix:
-        """As for any of its paths."""
+        """Return what `ModelPath.inputs` would, for any of its paths."""
 
     def plain_scores(self, inputs: Matrix) -> Floats:
-        """Those of the unconstrained model."""
+        """Return the unconstrained model's scores."""
 
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> ModelPath:
-        """The models whose gaps close at this cutoff. A fold's are reached `like` the final's."""
+        """Return the path of models for this operating point.
+
+        `close_gap` asks for the points past c = 0. A fold's path is given `like`, the final
+        model's, and has the same points.
+        """
 
     def thresholds(self, path: ModelPath, point: int, rates: Floats) -> Floats:
-        """The thresholds at which a model will favour these shares of new people."""
+        """Return the thresholds at which one model will have these selection rates on new rows."""
 
 
 class Inputs(Flag):
-    """What a model needs when it decides."""
+    """What a model reads when it decides. `TODAY` is the current process's score."""
 
     FEATURES = auto()
     TODAY = auto()
@@ -90,7 +101,12 @@ class Inputs(Flag):
 
 @dataclass(frozen=True, kw_only=True)
 class Learner(ABC):
-    """A kind of model. One with no c is tilted. `cautions` hold for all that it makes fairer."""
+    """A kind of model.
+
+    One that `has_c` is fitted under the covariance constraint, and any other is post-processed. One
+    that `can_augment` supports feature augmentation. `cautions` hold for every model that it
+    makes fairer.
+    """
 
     name: str
     has_c: bool = False
@@ -100,8 +116,11 @@ class Learner(ABC):
 
     @abstractmethod
     def fit(self, training: Training, folds: Sequence[Ints], progress: Progress) -> Sequence[Fit]:
-        """The fit on all the rows, and then one without each fold's. All have the same points."""
+        """Return the fit on all the rows, and then one without each fold's rows.
+
+        All have the same points.
+        """
 
     @abstractmethod
     def plain_scores(self, training: Training, rows: Ints) -> Floats:
-        """Those of the unconstrained model alone."""
+        """Fit only the unconstrained model, and return its scores for these rows."""

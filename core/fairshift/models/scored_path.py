@@ -1,5 +1,10 @@
-"""A path of models at one operating point, scored on rows that they were not fitted on."""
+"""Cross-fitting: a path of models at one operating point, scored on rows that they never saw.
 
+Each fold has its own path, with the same points, and scores its own held-out rows. The final path
+is the one to export. A "point" is the index of a model on a path.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,9 +34,10 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class ScoredPath:
-    """Each of `folds` scores one run of `people`. `final` has the models that a user takes away.
+    """The `folds`' rows, one fold after another, are `people`. `final` has the models to export.
 
-    Under a capacity, `final` has inputs for all the applicants who share the places.
+    With a single fold, its models are the final ones. Under a capacity, which is a fixed number of
+    places, `final` has inputs for all the applicants who share them.
     """
 
     people: People
@@ -45,84 +51,117 @@ class ScoredPath:
 
     @property
     def thresholds(self) -> Floats:
-        """Each point's, as it is exported."""
+        """The threshold of each point's final model."""
         return self._by_point[:, -1]
 
     @cached_property
     def counts(self) -> Counts:
-        """Indexed by point."""
+        """The cross-fitted confusion counts, indexed by point."""
         return self.people.count_each(map(self.decisions, range(len(self.points))))
 
     def threshold_of(self, part: Part, point: int) -> float:
-        return float(self._by_point[point, self.folds.index(part) if part in self.folds else -1])
+        """Return the threshold of one fold's model at this point, or else of the final one."""
+        column = self.folds.index(part) if part in self.folds else -1
+        return float(self._by_point[point, column])
 
     def decisions(self, point: int) -> Mask:
-        cuts = zip(self.folds, self._by_point[point], strict=False)
-        return np.concatenate([part.scores(point) >= cut for part, cut in cuts])
+        """Return whether each person is decided positive, by their fold's model and threshold."""
+        by_fold = [scores >= threshold for scores, threshold in self._scored_folds(point)]
+        return np.concatenate(by_fold)
 
     def scores(self, point: int) -> Floats:
-        """Each fold's are moved in log-odds, so that its own threshold falls on the exported."""
-        cuts = zip(self.folds, self._by_point[point], strict=False)
-        threshold = self.thresholds[point]
-        return np.concatenate([_aligned(part.scores(point), cut, threshold) for part, cut in cuts])
+        """Return each person's cross-fitted score, on a scale that has the final model's threshold.
+
+        Each fold's scores are shifted in log-odds, so that its own threshold falls on that one.
+        """
+        final_threshold = self.thresholds[point]
+        by_fold = []
+        for scores, threshold in self._scored_folds(point):
+            by_fold.append(_shifted(scores, threshold, final_threshold))
+        return np.concatenate(by_fold)
 
     def saved_decisions(self, scored_inputs: Matrix) -> Mask:
-        """By point and row, those of the final models on the rows that the folds scored."""
-        cuts = enumerate(self.thresholds)
-        return np.array([self.final.path.scores(scored_inputs, at) >= cut for at, cut in cuts])
+        """Return the final models' decisions on the rows that the folds scored, by point."""
+        by_point = []
+        for point, threshold in enumerate(self.thresholds):
+            by_point.append(self.final.path.scores(scored_inputs, point) >= threshold)
+        return np.array(by_point)
 
     def strays(self, saved_decisions: Mask) -> Mask:
-        """By point, whether the final model is unlike the folds' in accuracy."""
-        scored = np.array([self.decisions(at) for at in range(len(self.points))])
-        chances = np.concatenate([part.fit.plain_scores(part.inputs) for part in self.folds])
-        return strays(saved_decisions, scored, chances, self.people.sampling.masses)
+        """Return, for each point, whether the final model is unlike the folds' in accuracy."""
+        cross_fitted = np.array([self.decisions(point) for point in range(len(self.points))])
+        probabilities = np.concatenate([fold.fit.plain_scores(fold.inputs) for fold in self.folds])
+        return strays(saved_decisions, cross_fitted, probabilities, self.people.sampling.masses)
 
     def sweep(self, point: int, values: Floats) -> Counts:
-        """One point's counts at each of these ascending thresholds, or rates if one is held."""
+        """Return one point's counts at each of these ascending operating points.
+
+        They are thresholds or, if the cutoff holds a rate or a capacity, selection rates.
+        """
         is_rate = self.cutoff.holds is not CutoffKind.THRESHOLD
-        order = slice(None, None, -1 if is_rate and self.people.favourable_is_positive else 1)
-        passed = [
-            np.searchsorted(np.maximum.accumulate(cuts[order]), part.scores(point), side="right")
-            for part, cuts in zip(self.folds, self._thresholds(point, values), strict=False)
-        ]
+        thresholds_descend = is_rate and self.people.favourable_is_positive
+        ascending = slice(None, None, -1 if thresholds_descend else 1)
+
+        # Each fold has its own thresholds, so a score is replaced by how many of them it reaches.
+        n_reached = []
+        for fold, thresholds in zip(self.folds, self._thresholds(point, values), strict=False):
+            in_order = np.maximum.accumulate(thresholds[ascending])
+            n_reached.append(np.searchsorted(in_order, fold.scores(point), side="right"))
         steps = np.arange(1.0, len(values) + 1)
-        return self.people.count_table([np.concatenate(passed)], steps)[0][order]
+        counts = self.people.count_table([np.concatenate(n_reached)], steps)[0]
+        return counts[ascending]
 
     def unconstrained(self) -> "ScoredPath":
-        """The last point alone."""
-        *folds, final = (
-            replace(part, path=part.path.only(-1)) for part in (*self.folds, self.final)
-        )
-        return replace(self, folds=tuple(folds), final=final)
+        """Return the same with only its last point, the unconstrained model."""
+
+        def last_point(part: Part) -> Part:
+            return replace(part, path=part.path.only(-1))
+
+        folds = tuple(map(last_point, self.folds))
+        return replace(self, folds=folds, final=last_point(self.final))
+
+    def _scored_folds(self, point: int) -> Iterator[tuple[Floats, float]]:
+        """Yield each fold's scores at this point, with its threshold."""
+        for fold, threshold in zip(self.folds, self._by_point[point], strict=False):
+            yield fold.scores(point), threshold
 
     @cached_property
     def _by_point(self) -> Floats:
+        """The thresholds at the cutoff, by point and fold. The last column is the final model's."""
         value = np.array([self.cutoff.value])
-        return np.array([self._thresholds(at, value)[:, 0] for at in range(len(self.points))])
+        return np.array([self._thresholds(point, value)[:, 0] for point in range(len(self.points))])
 
     def _thresholds(self, point: int, values: Floats) -> Floats:
-        """A row for each fold. The last row is the exported model's, which a lone fold is."""
-        refit = () if len(self.folds) == 1 else (self.final,)
-        parts = (*self.folds, *refit)
+        """Return one point's thresholds, by fold and by each of these `values` of the cutoff.
+
+        The last row is the final model's. A single fold is the final model, and has the only row.
+        """
+        if self.cutoff.holds is CutoffKind.CAPACITY:
+            return self._thresholds_for_capacity(point, values)
+        parts = self.folds if len(self.folds) == 1 else (*self.folds, self.final)
         if self.cutoff.holds is CutoffKind.THRESHOLD:
             return np.tile(values, (len(parts), 1))
-        if self.cutoff.holds is CutoffKind.RATE:
-            return np.array([part.fit.thresholds(part.path, point, values) for part in parts])
-        wanted = self.people.favourable_is_positive
-        scored = np.concatenate([part.scores(point) for part in self.folds])
-        on_scored, on_all = (
-            thresholds_for_places(scores, values, wanted)
-            for scores in (scored, self.final.scores(point))
-        )
-        if refit:
-            return np.array([*[on_scored] * len(self.folds), on_all])
-        return (np.maximum if wanted else np.minimum)(on_scored, on_all)[None]
+        return np.array([part.fit.thresholds(part.path, point, values) for part in parts])
+
+    def _thresholds_for_capacity(self, point: int, shares: Floats) -> Floats:
+        """Return thresholds, as in `_thresholds`, that select no more than each of these shares."""
+        favourable_is_positive = self.people.favourable_is_positive
+        cross_fitted = np.concatenate([fold.scores(point) for fold in self.folds])
+        for_scored = thresholds_for_places(cross_fitted, shares, favourable_is_positive)
+        for_all = thresholds_for_places(self.final.scores(point), shares, favourable_is_positive)
+        if len(self.folds) != 1:
+            return np.array([*[for_scored] * len(self.folds), for_all])
+        # One model serves both sets of people, and must keep within the places of each.
+        stricter = np.maximum if favourable_is_positive else np.minimum
+        return stricter(for_scored, for_all)[None]
 
 
-def _aligned(scores: Floats, own: float, wanted: float) -> Floats:
-    if own == wanted:
+def _shifted(scores: Floats, old_threshold: float, new_threshold: float) -> Floats:
+    """Return the scores shifted in log-odds, so that the new threshold decides as the old did."""
+    if old_threshold == new_threshold:
         return scores
-    moved = expit(logit(scores) - log_odds(own) + log_odds(wanted))
+    moved = expit(logit(scores) - log_odds(old_threshold) + log_odds(new_threshold))
     # Rounding must not carry anyone across the threshold.
-    below = np.minimum(moved, np.nextafter(wanted, -1))
-    return np.where(scores >= own, np.maximum(moved, wanted), below)
+    at_or_above = np.maximum(moved, new_threshold)
+    below = np.minimum(moved, np.nextafter(new_threshold, -1))
+    return np.where(scores >= old_threshold, at_or_above, below)
