@@ -1,4 +1,8 @@
-"""A model goes into its file, and comes back from a file of any version."""
+"""Convert a fitted model to its JSON file, and back from a file of any version.
+
+A file holds the encoding of each column, a threshold, and one scorer: a weighted sum (linear or
+additive), boosted trees, or the current score recalibrated. `docs/formats.md` describes each.
+"""
 
 from os import PathLike
 from pathlib import Path
@@ -34,6 +38,7 @@ from fairshift.storage.v2 import model as v2
 from fairshift.storage.v2.migration import migrated_model
 from fairshift.storage.v3 import model as v3
 from fairshift.storage.v4 import model as v4
+from fairshift.text import Text
 
 Scorer: TypeAlias = v1.Linear | v2.Trees | v2.Adjusted | v3.Additive
 _COLUMNS: dict[type[Encoding], type[v4.Column]] = {
@@ -46,10 +51,11 @@ _ENCODINGS: dict[str, type[Encoding]] = {
     "category": CategoryEncoding,
     "text": WordEncoding,
 }
-_VERSIONS = {2: v2.Model, 3: v3.Model}
-UNREAD_TREES = (
-    f"fairshift can use the trees of scikit-learn {sklearn.__version__}, but cannot save them. To "
-    "save such a model, upgrade fairshift or install scikit-learn 1.9, and fit it again."
+_OLDER_SCHEMAS = {2: v2.Model, 3: v3.Model}
+UNREAD_TREES = Text(
+    "fairshift can use the trees of scikit-learn {version}, but cannot save them. To save such a "
+    "model, upgrade fairshift or install scikit-learn 1.9, and fit it again.",
+    version=sklearn.__version__,
 )
 
 
@@ -79,8 +85,9 @@ def load_model(path: str | PathLike[str]) -> ExportedModel:
 
 
 def model_bytes(model: ExportedModel) -> bytes:
+    """Return a model's file, or refuse a model that could not be trusted to decide."""
     point = model.operating_point
-    # At half of the people, or as many as the labels have, either direction gives one threshold.
+    # At a selection rate of one half, or at the base rate, both directions give one threshold.
     if point.holds_rate and point.rate not in (0.5, "labels"):
         check_direction(model.outcome, "A model that selects a share of people")
     if isinstance(model.path, LinearPath) and not model.path.coef.any():
@@ -95,12 +102,14 @@ def read_model(data: bytes) -> ExportedModel:
     def read(version: int, text: str) -> ExportedModel:
         if version == 1:
             return restored_model(migrated_model(v1.Model.model_validate_json(text)))
-        return restored_model(_VERSIONS.get(version, v4.Model).model_validate_json(text))
+        schema = _OLDER_SCHEMAS.get(version, v4.Model)
+        return restored_model(schema.model_validate_json(text))
 
     return unseal("model", data, read)
 
 
 def has_unread_trees(model: ExportedModel | None) -> bool:
+    """Return whether its trees are from a scikit-learn whose layout we cannot read and save."""
     path = model.path if model else None
     return isinstance(path, TiltedPath) and path.forest.has_unread_trees
 
@@ -119,9 +128,17 @@ def stored_model(model: ExportedModel) -> v4.Model:
 
 
 def restored_model(content: v2.Model) -> ExportedModel:
-    encoder = Encoder(tuple(restored(_ENCODINGS[c.kind], c) for c in content.columns))
+    encodings = tuple(restored(_ENCODINGS[column.kind], column) for column in content.columns)
+    encoder = Encoder(encodings)
+    point = restored(Point, content.setting)
+    scorer: Scorer = content.scorer
+    path: ModelPath
+    if isinstance(scorer, v1.Linear | v3.Additive):
+        path = _restored_sum(scorer, encoder, point)
+    else:
+        path = _restored_tilted(scorer, encoder, point)
     return ExportedModel(
-        _restored_path(content.scorer, encoder, restored(Point, content.setting)),
+        path,
         content.threshold,
         restored(Outcome, content.label),
         restored(OperatingPoint, content.operating_point),
@@ -129,49 +146,63 @@ def restored_model(content: v2.Model) -> ExportedModel:
     )
 
 
-def _restored_path(scorer: Scorer, encoder: Encoder, point: Point) -> ModelPath:
-    if isinstance(scorer, v1.Linear | v3.Additive):
-        coef, curves = [term.coefficient for term in scorer.terms], []
-        for each in scorer.curves if isinstance(scorer, v3.Additive) else ():
-            encoding = cast(NumberEncoding, encoder.encoding_of(each.column))
-            curves.append(Curve(encoding, np.array(each.knots)))
-            coef += [each.slope, *each.bends]
-        intercept, basis = np.array([scorer.intercept]), Curves(encoder, tuple(curves))
-        return LinearPath(encoder, (point,), np.array([coef]), intercept, basis)
-    groups = tuple(
-        GroupModel(g.side, g.side_share, np.array(g.shares), tuple(map(_booster, g.boosters)))
-        for g in scorer.groups
-    )
-    tilts, links = np.array([scorer.tilt]), (restored(Link, scorer.link) if scorer.link else None,)
+def _restored_sum(scorer: v1.Linear | v3.Additive, encoder: Encoder, point: Point) -> LinearPath:
+    """Return a path of one point. Its coefficients are the plain terms', and then each curve's."""
+    coefficients = [term.coefficient for term in scorer.terms]
+    curves = []
+    if isinstance(scorer, v3.Additive):
+        for curve in scorer.curves:
+            encoding = cast(NumberEncoding, encoder.encoding_of(curve.column))
+            curves.append(Curve(encoding, np.array(curve.knots)))
+            coefficients += [curve.slope, *curve.bends]
+    intercept = np.array([scorer.intercept])
+    basis = Curves(encoder, tuple(curves))
+    return LinearPath(encoder, (point,), np.array([coefficients]), intercept, basis)
+
+
+def _restored_tilted(scorer: v2.Trees | v2.Adjusted, encoder: Encoder, point: Point) -> TiltedPath:
+    """Return a path of one point, for a score that is shifted by estimated group probabilities."""
+    group_models = []
+    for group in scorer.groups:
+        boosters = tuple(map(_restored_booster, group.boosters))
+        shares = np.array(group.shares)
+        group_models.append(GroupModel(group.side, group.side_share, shares, boosters))
+    tilts = np.array([scorer.tilt])
+    link = restored(Link, scorer.link) if scorer.link else None
     if not isinstance(scorer, v2.Adjusted):
-        return TiltedPath(encoder, (point,), Forest(_booster(scorer.label), groups), tilts, links)
+        forest = Forest(_restored_booster(scorer.label), tuple(group_models))
+        return TiltedPath(encoder, (point,), forest, tilts, (link,))
     feature = int(encoder.span_of(scorer.column)[0])
-    curve = CalibratedScore(feature, scorer.sign, np.array(scorer.knots), np.array(scorer.chances))
-    forest = Forest(curve, groups)
-    return TiltedPath(encoder, (point,), forest, tilts, links, required=(scorer.column,))
+    score = CalibratedScore(feature, scorer.sign, np.array(scorer.knots), np.array(scorer.chances))
+    forest = Forest(score, tuple(group_models))
+    return TiltedPath(encoder, (point,), forest, tilts, (link,), required=(scorer.column,))
 
 
 def _stored_scorer(path: ModelPath) -> Scorer:
+    """Return the scorer of a path's first point, which is an exported model's only one."""
     if isinstance(path, LinearPath):
         return _stored_sum(path)
-    if not (
-        isinstance(path, TiltedPath) and isinstance(path.forest.label, Booster | CalibratedScore)
-    ):
-        raise InputError(
-            "A model built on your own scikit-learn estimator has no JSON form, so it cannot be "
-            "saved. Call predict on the setting, or fit one of our own models.",
-            "model",
-        )
+    if isinstance(path, TiltedPath) and isinstance(path.forest.label, Booster | CalibratedScore):
+        return _stored_tilted(path, path.forest.label)
+    raise InputError(
+        "A model built on your own scikit-learn estimator has no JSON form, so it cannot be "
+        "saved. Call predict on the setting, or fit one of our own models.",
+        "model",
+    )
+
+
+def _stored_tilted(path: TiltedPath, label: Booster | CalibratedScore) -> v2.Trees | v2.Adjusted:
+    """Return the scorer whose score, before any shift, comes from the `label` model."""
     groups = [
         v1.Groups(
-            side=each.side,
-            side_share=each.side_share,
-            shares=each.shares.tolist(),
-            boosters=[_stored_booster(booster) for booster in each.boosters],
+            side=group.side,
+            side_share=group.side_share,
+            shares=group.shares.tolist(),
+            boosters=[_stored_booster(booster) for booster in group.boosters],
         )
-        for each in path.forest.groups
+        for group in path.forest.groups
     ]
-    label, tilt = path.forest.label, path.tilts[0].tolist()
+    tilt = path.tilts[0].tolist()
     link = stored(v2.Link, path.links[0]) if path.links[0] else None
     if isinstance(label, Booster):
         return v2.Trees(label=_stored_booster(label), groups=groups, tilt=tilt, link=link)
@@ -187,15 +218,22 @@ def _stored_scorer(path: ModelPath) -> Scorer:
 
 
 def _stored_sum(path: LinearPath) -> v1.Linear | v3.Additive:
-    """With no numbers, an additive model is a linear one."""
-    names, basis, coef, intercept = path.encoder.names, path.curves, path.coef[0], path.intercept[0]
-    terms = [v1.Term(feature=names[f], coefficient=coef[at]) for at, f in enumerate(basis.kept)]
+    """Return a weighted sum. An additive model with no numeric columns is stored as linear."""
+    names = path.encoder.names
+    basis = path.curves
+    coefficients = path.coef[0]
+    intercept = path.intercept[0]
+    terms = [
+        v1.Term(feature=names[feature], coefficient=coefficients[index])
+        for index, feature in enumerate(basis.kept)
+    ]
+    # A curve's span has the index of its first slope, and then of the change in slope at each knot.
     curves = [
         v3.Curve(
             column=curve.encoding.column,
             knots=curve.values.tolist(),
-            slope=coef[span[0]],
-            bends=coef[span[1:]].tolist(),
+            slope=coefficients[span[0]],
+            bends=coefficients[span[1:]].tolist(),
         )
         for curve, span in zip(basis.each, basis.spans, strict=True)
     ]
@@ -207,7 +245,10 @@ def _stored_sum(path: LinearPath) -> v1.Linear | v3.Additive:
 def _stored_booster(booster: Booster) -> v1.Booster:
     if isinstance(booster.trees, UnreadTrees):
         raise InputError(UNREAD_TREES, "model")
-    trees = [v1.Tree(**{k: v.tolist() for k, v in vars(tree).items()}) for tree in booster.trees]
+    trees = []
+    for tree in booster.trees:
+        arrays = {name: values.tolist() for name, values in vars(tree).items()}
+        trees.append(v1.Tree(**arrays))
     return v1.Booster(
         slot=booster.slot.tolist(),
         factor=booster.factor.tolist(),
@@ -216,8 +257,10 @@ def _stored_booster(booster: Booster) -> v1.Booster:
     )
 
 
-def _booster(content: v1.Booster) -> Booster:
-    trees = (Tree(**{name: np.array(values) for name, values in tree}) for tree in content.trees)
-    return Booster(
-        np.array(content.slot, int), np.array(content.factor), content.baseline, tuple(trees)
-    )
+def _restored_booster(content: v1.Booster) -> Booster:
+    trees = []
+    for tree in content.trees:
+        arrays = {name: np.array(values) for name, values in tree}
+        trees.append(Tree(**arrays))
+    slots = np.array(content.slot, int)
+    return Booster(slots, np.array(content.factor), content.baseline, tuple(trees))

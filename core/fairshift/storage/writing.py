@@ -1,4 +1,4 @@
-"""Files are written whole, or not at all."""
+"""Atomic writes: each file goes to a draft in its own folder, which is then renamed over it."""
 
 import os
 import secrets
@@ -9,17 +9,23 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from fairshift.notices import InputError, quoted
+from fairshift.notices import InputError
+from fairshift.text import Name, Text
+
+_LONGEST_PATH = 200  # characters; a refusal must say exactly which file it is about
+_OWNER_ONLY = stat.S_IRUSR | stat.S_IWUSR
+_ANY_WRITE_BIT = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def write_whole(files: Mapping[Path, bytes]) -> None:
+    """Write every file, or leave them all as they were."""
     with staged(files):
         pass
 
 
 @contextmanager
 def staged(files: Mapping[Path, bytes]) -> Iterator[None]:
-    """The old files stay as they were unless all the new ones are written, and the block ends.
+    """Write drafts now, and put them in place of the files if the block ends without an error.
 
     Until then only their owner can read the drafts, which a killed process leaves behind.
     """
@@ -33,9 +39,10 @@ def staged(files: Mapping[Path, bytes]) -> Iterator[None]:
                     path.write_bytes(data)
                     continue
                 check_writable(path)
-                draft = drafts[path] = path.resolve().with_name(f".{secrets.token_hex(8)}.part")
+                draft = path.resolve().with_name(f".{secrets.token_hex(8)}.part")
+                drafts[path] = draft
                 modes[path] = path.stat().st_mode if path.exists() else _mode_if_new(draft)
-                with open(draft, "xb", opener=partial(os.open, mode=0o600)) as file:
+                with open(draft, "xb", opener=partial(os.open, mode=_OWNER_ONLY)) as file:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
@@ -52,16 +59,22 @@ def staged(files: Mapping[Path, bytes]) -> Iterator[None]:
 
 
 def check_writable(path: Path) -> None:
-    """A rename would replace a read-only file, since it needs only the folder's permission."""
+    """Refuse a read-only file, which a rename would replace with only the folder's permission."""
     with _writing(path):
-        if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
-            raise InputError(
-                f"{quoted(path, 200)} is read-only. Choose another name, or make it writable."
-            )
+        if not path.is_file():
+            return
+        is_writable = path.stat().st_mode & _ANY_WRITE_BIT and os.access(path, os.W_OK)
+        if not is_writable:
+            template = "The file {path} is read-only. Choose another name, or make it writable."
+            raise InputError(Text(template, path=_path_label(path)))
+
+
+def _path_label(path: Path) -> Name:
+    return Name(str(path), longest=_LONGEST_PATH)
 
 
 def _mode_if_new(path: Path) -> int:
-    """By trial, since reading the umask would change it for every thread."""
+    """Return the mode of a new file, by trial: to read the umask changes it for every thread."""
     path.touch(exist_ok=False)
     mode = path.stat().st_mode
     path.unlink()
@@ -70,30 +83,36 @@ def _mode_if_new(path: Path) -> int:
 
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
+    """Turn an error of the system's into a refusal that names the file."""
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"Cannot write {quoted(path, 200)}: {error.strerror}. Check the path."
-        ) from None
+        template = "Cannot write {path}: {cause}. Check the path."
+        message = Text(template, path=_path_label(path), cause=str(error.strerror))
+        raise InputError(message) from None
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    taken = list(filter(None, inputs))
+    """Refuse an output that is read-only, or would overwrite an input or another output."""
+    in_use = list(filter(None, inputs))
     for path in filter(None, outputs):
-        if any(_may_be_one_file(path, other) for other in taken):
-            raise InputError(
-                f"Writing {quoted(path)} would overwrite another of this command's files. Choose "
-                "another name."
+        if any(_may_be_one_file(path, other) for other in in_use):
+            template = (
+                "Writing {path} would overwrite another of this command's files. Choose another "
+                "name."
             )
+            raise InputError(Text(template, path=_path_label(path)))
         check_writable(path)
-        taken.append(path)
+        in_use.append(path)
 
 
 def _may_be_one_file(first: Path, second: Path) -> bool:
-    """Many drives ignore letter case and how an accent is encoded, on any system."""
-    with suppress(OSError):
+    with suppress(OSError):  # an output may not exist yet
         if first.samefile(second):
             return True
-    names = {unicodedata.normalize("NFD", str(p.resolve())).casefold() for p in (first, second)}
-    return len(names) == 1
+    return _folded(first) == _folded(second)
+
+
+def _folded(path: Path) -> str:
+    """Return the full path without what many drives ignore: case, and how an accent is encoded."""
+    return unicodedata.normalize("NFD", str(path.resolve())).casefold()

@@ -1,1 +1,1 @@
-"""Version 4 of the study file and the link. A model file is still in version 3."""
+"""Version 4 of the study file, the link and the model file."""
