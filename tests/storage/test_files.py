@@ -13,9 +13,14 @@ from fairshift.enums import OWN_MODELS, Direction, Method, Notion
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.notices import InputError
 from fairshift.people.roles import Bands, Merge, Where
-from fairshift.storage.envelope import checksum
+from fairshift.questions.review.review import Review, Section, SectionKind
+from fairshift.render.blocks import Heading, Say, Sheet
+from fairshift.storage.envelope import checksum, restored
 from fairshift.storage.model_file import read_model
+from fairshift.storage.v4 import study as v4
 from fairshift.storage.writing import write_whole
+from fairshift.text import Cell, Column, Example, Group, Interval, Name, Option, Text, joined
+from fairshift.text.disclosure import FINDING_WITHHELD
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 from fairshift_datasets.examples import COMPAS
@@ -107,7 +112,7 @@ def test_an_exported_model_decides_as_the_one_in_memory(model, method, run, save
 def test_a_missing_feature_column_is_named(run, saved, tmp_path):
     run("tradeoff", saved(), *FLAGS, "--c", 0, "--save-model", tmp_path / "m.json")
     ran = run("predict", tmp_path / "m.json", saved(applicants().drop(columns="years")))
-    assert (ran.status, "needs the columns “years”" in ran.err) == (2, True)
+    assert (ran.status, "the table lacks: “years”" in ran.err) == (2, True)
 
 
 def test_pins_share_rows_and_count_people_in_per_cent(visit):
@@ -117,13 +122,13 @@ def test_pins_share_rows_and_count_people_in_per_cent(visit):
     wronged = ((people["score"] < 900) & (people["hired"] == "yes")).groupby(people["sex"]).mean()
     for sex, share in wronged.items():
         assert board[sex, "Refused, but “hired = yes”"]["today"][0] == f"{share:.1%}"
-    favoured = board["female", "Favoured"]
+    favoured = board["female", "Selection rate"]
     assert [favoured[name][1][0] for name in ("strict", "as it is")] == ["+", "≈"]
     visit.assign(ignore=("years",))
     pin(visit, "without years", -1)
     visit.assign(protected=("team",))
     pin(visit, "by team", 0)
-    assert [list(each["Everyone", "Favoured"])[1:] for each in boards(visit)] == [
+    assert [list(each["Everyone", "Selection rate"])[1:] for each in boards(visit)] == [
         ["strict", "as it is", "today", "without years"],
         ["by team"],
     ]
@@ -177,6 +182,49 @@ def test_a_bad_file_is_refused_and_changes_nothing(visit, spoil, cause, monkeypa
     with pytest.raises(InputError, match=cause):
         saving.reopen(visit, data)
     assert vars(visit) == before
+
+
+def through_a_file(section):
+    written = v4.Section.model_validate(section, from_attributes=True).model_dump_json()
+    return written, restored(Section, v4.Section.model_validate_json(written))
+
+
+def test_a_stored_text_comes_back_with_every_piece():
+    parts = [
+        Column("age"),
+        Group("sex", "1", is_bare=True),
+        Group("sex", None),
+        Name("5 or more", "years", " ", longest=200),
+        Option("within"),
+        Interval("0.1", "0.2"),
+        "{braces}",
+    ]
+    said = joined(parts)
+    _, back = through_a_file(Section(said, "", (said,), ((said, Text()),)))
+    for each in (back.title, back.sentences[0], back.table[0][0]):
+        assert (each, each.pieces) == (said, said.pieces)
+
+
+def test_a_stored_text_holds_no_cell():
+    example = Example(Text(", such as {value}", value=Cell("private remark")))
+    said = Text("Found {value}{example}.", value=Cell("badge-1"), example=example)
+    written, back = through_a_file(Section(said, "", ()))
+    assert "badge" not in written
+    assert "private" not in written
+    assert back.title == "Found “…”."
+
+
+def test_a_section_keeps_nothing_on_a_group_that_is_not_known_to_be_large():
+    large, other = Group("sex", "female"), Group("sex × team", "female × moon")
+    blocks = [
+        Heading("Like for like"),
+        *(Say(Text("{group}: 12%.", group=group)) for group in (large, other)),
+        Sheet({"Group": group, "Rate": "12%"} for group in (large, other)),
+    ]
+    (section,) = Review().with_sections(SectionKind.LIKE_FOR_LIKE, "", blocks, {large}).sections
+    assert section.sentences == ("“female”: 12%.", FINDING_WITHHELD)
+    assert section.table == (("Group", "Rate"), ("“female”", "12%"))
+    assert section.withholding({large}).table == (("Group", "Rate"),)
 
 
 def test_a_tree_that_loops_is_refused():

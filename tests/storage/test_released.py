@@ -6,23 +6,32 @@ import pickle
 import warnings
 from dataclasses import fields
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 import typer
+from pydantic import TypeAdapter
 from sklearn.exceptions import InconsistentVersionWarning
 
 from fairshift import load_model
 from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.enums import Notion
 from fairshift.metrics.comparison import Doubts, Reading
+from fairshift.metrics.finding import Doubt
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.standard import Standard
 from fairshift.people.roles import Roles
-from fairshift.questions.review.pins import PinRecord
+from fairshift.questions.review.pins import PathStep, PinRecord
+from fairshift.questions.review.report import review_report
+from fairshift.questions.review.review import Section, SectionKind
 from fairshift.questions.view_state import SearchView, ViewState
+from fairshift.storage.envelope import checksum
 from fairshift.storage.v4 import study as v4
+from fairshift.storage.v4.text import StoredText
+from fairshift.study_file import read_study
+from fairshift.text import Audience
 from fairshift_dashboard import saving
 from fairshift_dashboard.launch import application
 from fairshift_dashboard.visit import Visit
@@ -31,9 +40,17 @@ from tests.visits import report, stored
 
 KEPT = Path(__file__).parent / "files"
 INTERFACE = json.loads((KEPT / "interface-v1.json").read_text())
+REFIT_NOTES = ("The model is a refit", "The final model learns")
+
+
+def words_of(pieces):
+    stored_text = TypeAdapter(StoredText)
+    return stored_text.dump_python(stored_text.validate_python(pieces))
 
 
 def holds(now, then):
+    if isinstance(then, str) and isinstance(now, list):  # a sentence is now a list of pieces
+        return words_of(now) == then
     if isinstance(then, dict):
         return all(holds(now[key], value) for key, value in then.items())
     if isinstance(then, list):
@@ -60,7 +77,11 @@ def stored_again(data):
         view["search"] = {"min_precision": goal["precision"], "min_recall": goal["recall"]}
     for pin in then["pins"]:
         for record in filter(None, (pin.get("record"), pin.get("today"))):
-            record["doubts"] = {"always": record.pop("doubt", "")}
+            doubt = record.pop("doubt", "")
+            record["doubts"] = {"always": {"why": doubt} if doubt else None}
+            if record.get("notes") and record["notes"][-1].startswith(REFIT_NOTES):
+                record["notes"].pop()
+                record["is_refit"] = True
     return visit, now, then
 
 
@@ -129,7 +150,9 @@ def test_a_version_3_study_of_the_additive_model_opens_whole():
     visit, now, then = stored_again((KEPT / "additive-v3.fairshift").read_bytes())
     assert holds(now, then)
     page = report(visit)
-    assert all(words in page for words in ("The table of points", "Turned round", "grades=free"))
+    assert all(
+        words in page for words in ("Contributions to the score", "Turned round", "grades=free")
+    )
 
 
 def test_a_version_2_adjusted_model_decides_as_it_did():
@@ -210,6 +233,9 @@ def test_every_released_json_key_is_still_given(command, run, saved):
         (SearchView, v4.Search),
         (Standard, v4.Standard),
         (PinRecord, v4.PinRecord),
+        (PathStep, v4.PathStep),
+        (Section, v4.Section),
+        (Doubt, v4.Doubt),
         (Doubts, v4.Doubts),
         (Reading, v4.Reading),
         (Roles, v4.Roles),
@@ -219,6 +245,42 @@ def test_no_setting_is_left_out_of_the_format(kind, schema):
     assert {each.name for each in fields(kind)} == {
         name for name, field in schema.model_fields.items() if not field.exclude
     }
+
+
+def test_every_kind_of_section_can_be_stored():
+    assert set(get_args(v4.Section.model_fields["kind"].annotation)) == set(SectionKind)
+
+
+def test_an_old_search_follows_its_pin():
+    review = read_study((KEPT / "study-v3.fairshift").read_bytes()).review
+    assert [(each.kind, each.pin) for each in review.renamed("found", "kept").sections] == [
+        (SectionKind.CHALLENGERS, None),
+        (SectionKind.SEARCH, "kept"),
+    ]
+    assert [each.kind for each in review.without("found").sections] == [SectionKind.CHALLENGERS]
+
+
+def test_an_old_studys_report_withholds_its_small_group_except_in_the_laws_table():
+    body = json.loads((KEPT / "study-v1.fairshift").read_bytes())
+    del body["checksum"]
+    content, small = body["content"], "male × 50 and over"  # it has four people
+    spelt = "male × age: 50 and over"
+    section = {"sha256": content["pins"][0]["signed"]["files"]["table"]["sha256"]}
+    content["pins"][0]["signed"]["cautions"].append(f"Look at “{small}”.")
+    content["findings"] = [
+        section
+        | {
+            "title": "Like for like, for “score”",
+            "sentences": [f"Of “{spelt}”, 77.7% pass.", "Of “female”, 11.1% pass."],
+            "table": [["Stage", "Rates"], ["one", f"female 1%, {spelt} 88.8%"], ["two", "22.2%"]],
+        },
+        section | {"title": "Local Law 144's table", "sentences": [f"“{spelt}” is excluded."]},
+    ]
+    review = read_study(json.dumps(body | {"checksum": checksum(body)}).encode()).review
+    page = review_report(review).html(Audience()).decode().split("<script>")[0]
+    assert [rate in page for rate in ("77.7%", "88.8%", "11.1% pass", "22.2%")] == [0, 0, 1, 1]
+    assert "Look at <q>…</q>" in page
+    assert f"<q>{spelt}</q> is excluded" in page
 
 
 def test_a_version_3_study_keeps_chances_costs_by_row_an_amount_and_names():

@@ -42,7 +42,7 @@ from fairshift.questions.review.pinning import column_record, pin_model
 from fairshift.questions.review.pins import Pin
 from fairshift.questions.review.repeating import column_keywords
 from fairshift.questions.review.report import review_report
-from fairshift.questions.review.review import LAW_TITLE, Review
+from fairshift.questions.review.review import LAW_TITLE, Review, SectionKind, public_groups
 from fairshift.questions.shared.audited_words import audit_source, audit_subject, subject_name
 from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.render import formats
@@ -258,14 +258,31 @@ class AuditResult(Result):
     def with_details(self, review: Review) -> Review:
         """Return the review with sections on like for like, Local Law 144, AUC and calibration."""
         # A group can be small at this stage of a funnel alone, which the review's pins do not show.
-        sections = self.within_blocks(withheld=too_small_to_name(self._every_group))
-        sections += self.law_blocks()
-        sections += scores.score_record(self.analysis)
-        return review.with_sections(self._work.files.table.sha256, sections)
+        small = too_small_to_name(self._every_group)
+        sections = {
+            SectionKind.LIKE_FOR_LIKE: self.within_blocks(withheld=small),
+            SectionKind.LOCAL_LAW_144: self.law_blocks(),
+            SectionKind.SCORES: scores.score_record(self.analysis),
+        }
+        public = public_groups(self.analysis.counts, self._every_group)
+        sha256 = self._work.files.table.sha256
+        for kind, blocks in sections.items():
+            review = review.with_sections(kind, sha256, blocks, public, subject=self._subject_key)
+        return review
+
+    @property
+    def _subject_key(self) -> str:
+        """What tells this audit's sections from those on another column or model."""
+        subject = self.analysis.subject
+        if subject.model is None:
+            return subject.column.column
+        result, index = subject.model
+        return repr(result.frontier.points[index])
 
     def noted(self, review: Review, proxies: Sequence[Proxies]) -> Review:
         """Return the review with a section on the proxies."""
-        return review.with_sections(self._work.files.table.sha256, proxy_record(proxies))
+        sha256 = self._work.files.table.sha256
+        return review.with_sections(SectionKind.PROXIES, sha256, proxy_record(proxies))
 
     # The parts of the Audit page.
 

@@ -34,7 +34,7 @@ from fairshift.questions.audit.stages import (
 )
 from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.report import review_report
-from fairshift.questions.review.review import Review
+from fairshift.questions.review.review import Review, SectionKind, public_groups
 from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.reading.spelling import matching_name
 from fairshift.render.blocks import Aside, Block, Charts, Download, Say
@@ -220,7 +220,12 @@ class SeveralAudits(Result):
         review = part.pinned(review, name)
         verdicts, (heading, *overview) = self._summary_for_report()
         file = review.pins[-1].record.files.table
-        return review.with_sections(file.sha256, [heading, Say(verdicts), *overview])
+        kind = SectionKind.STAGES if isinstance(self, Stages) else SectionKind.CHALLENGERS
+        blocks = [heading, Say(verdicts), *overview]
+        public = public_groups(*(each.process.counts for each in self.parts))
+        return review.with_sections(
+            kind, file.sha256, blocks, public, subject=repr(self._thresholds)
+        )
 
     def change_blocks(self, part: AuditResult, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         """Return whose decision differs from the first column's. `cells` gives the file's rows."""

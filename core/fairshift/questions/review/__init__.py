@@ -1,1 +1,1 @@
-"""Which setting shall we sign off?"""
+"""The review: pin settings, compare them, record a decision and write its report."""

@@ -1,73 +1,81 @@
-"""A review as its report may show it: no group under five, and the true verdict."""
+"""Disclosure control for a report: cell suppression of every group of under five people.
 
+A small group's counts are merged with another's, and any text about it is withheld. The verdict
+still comes from the true groups. `metrics/cell_suppression.py` decides which groups are merged.
+"""
+
+from collections.abc import Collection
 from dataclasses import fields, replace
 
-from fairshift.metrics.cell_suppression import POOL
 from fairshift.metrics.comparison import GroupCells, Process
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.disclosure import too_small_to_name
-from fairshift.notices import quoted
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.review.pins import Pin, PinRecord
-from fairshift.questions.review.review import LAW_TITLE, Review
-from fairshift.render.formats import quoted_group
-from fairshift.text import without_groups
-
-_FRONTIER = (Metric.IMPACT_RATIO, Metric.ACCURACY)
+from fairshift.questions.review.review import Review
+from fairshift.text import Group, Text, listed, without_groups
 
 
-def discreet_review(review: Review) -> Review:
-    names = {name for pin in review.pins for name in too_small_to_name(pin.record.process.counts)}
-    sections = (
-        each
-        if each.title.startswith(LAW_TITLE)  # the law asks for every group
-        else replace(
-            each,
-            sentences=without_groups(names, each.sentences),
-            table=tuple(tuple(row) for row in each.table),
-        )
-        for each in review.sections
-    )
-    pins = (
-        Pin(_discreet_pin(pin.record), today=pin.today and _discreet_pin(pin.today))
-        for pin in review.pins
-    )
-    return replace(review, pins=tuple(pins), sections=tuple(sections))
+def groups_to_withhold(review: Review) -> frozenset[Group]:
+    """Return the groups that have under five people in any pin."""
+    small: set[Group] = set()
+    for pin in review.pins:
+        for record in filter(None, (pin.record, pin.today)):
+            small |= too_small_to_name(record.process.counts)
+    return frozenset(small)
 
 
-class _PooledRecord(PinRecord):
+def suppressed_review(review: Review, small: Collection[Group]) -> Review:
+    """Return the review with merged counts, no models, and no note or row on a `small` group.
+
+    A caution or a doubt must not be lost, so it stays, and `Report.withheld` hides the name in it.
+    """
+    pins = []
+    for pin in review.pins:
+        current = _suppressed_record(pin.today, small) if pin.today else None
+        pins.append(Pin(_suppressed_record(pin.record, small), today=current))
+    sections = tuple(section.withholding(small) for section in review.sections)
+    return replace(review, pins=tuple(pins), sections=sections)
+
+
+class _SuppressedRecord(PinRecord):
+    """A pin whose small groups are merged, in its own counts and at each step of its path."""
+
     def process_of(self, groups: tuple[GroupCells, ...]) -> Process:
         return super().process_of(groups).pooled()
 
 
-def _discreet_pin(record: PinRecord) -> PinRecord:
-    counts = record.process.counts
-    if not (names := too_small_to_name(counts)):
-        return record
-    shown = _PooledRecord(**{each.name: getattr(record, each.name) for each in fields(record)})
+def _suppressed_record(record: PinRecord, small: Collection[Group]) -> PinRecord:
+    notes = without_groups(small, record.notes)
+    if not too_small_to_name(record.process.counts):
+        return replace(record, notes=notes)
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    suppressed = _SuppressedRecord(**values)
+    # The stored frontier has the true groups' impact ratios, so it is worked out again.
     frontier: tuple[tuple[float, float], ...] = ()
     if record.path:
-        across, up = (shown.path_metrics().estimates[metric].value for metric in _FRONTIER)
-        frontier = tuple(zip(across, up, strict=True))
-    cautions = record.cautions  # those of an older study may name a small group
-    notes = without_groups(names, record.notes)
-    return replace(shown, frontier=frontier, cautions=cautions, notes=notes)
+        estimates = suppressed.path_metrics().estimates
+        ratios = estimates[Metric.IMPACT_RATIO].value
+        accuracies = estimates[Metric.ACCURACY].value
+        frontier = tuple(zip(ratios, accuracies, strict=True))
+    return replace(suppressed, frontier=frontier, notes=notes)
 
 
-def pooling_note(record: PinRecord) -> str:
-    """Who is counted with whom, for a pin of a discreet review."""
-    counts, pools = record.process.counts, []
-    for part in counts.breakdowns:
-        if part.whole is not None:
-            own = dict(zip(part.whole.groups, part.whole.tally.n, strict=True))
-            pools += [
-                f"as {quoted(POOL)} in {quoted(part.attribute)}"
-                if group == POOL
-                else f"with {quoted_group(part.attribute, group)}"
-                for group, size in zip(part.groups, part.tally.n, strict=True)
-                if size != own.get(group)
-            ]
-    return (
-        f"So that nobody's outcome can be read, groups of under {LEAST_PEOPLE} people are counted "
-        f"{', and '.join(pools)}. The verdict comes from the true groups."
-    ) * bool(pools)
+def suppression_note(record: PinRecord) -> Text:
+    """Return which groups hold the small ones, for a pin of a suppressed review."""
+    enlarged = []
+    for breakdown in record.process.counts.breakdowns:
+        if breakdown.whole is None:
+            continue
+        true_sizes = dict(zip(breakdown.whole.groups, breakdown.whole.tally.n, strict=True))
+        for name, size in zip(breakdown.groups, breakdown.tally.n, strict=True):
+            if size != true_sizes.get(name):
+                enlarged.append(Group(breakdown.attribute, name))
+    if not enlarged:
+        return Text()
+    return Text(
+        "So that nobody's outcome can be read, groups of under {least} people are counted in "
+        "{groups}. The verdict comes from the true groups.",
+        least=LEAST_PEOPLE,
+        groups=listed(Text.of, enlarged, most=len(enlarged)),
+    )

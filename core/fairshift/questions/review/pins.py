@@ -24,7 +24,10 @@ from fairshift.text import Text
 
 @dataclass(frozen=True)
 class PathStep:
-    """The counts at one point of a pin's frontier, which a report's slider moves along."""
+    """The counts at one point of a pin's frontier, which a report's slider moves along.
+
+    `turned` says which columns' effects the constraint has reversed there, if any.
+    """
 
     point: Point
     groups: tuple[GroupCells, ...]
@@ -34,13 +37,32 @@ class PathStep:
 
 @dataclass(frozen=True)
 class PinRecord:
-    """All that a pin shows. `index` and `point` are absent for an audited column.
+    """All that a pin shows, without its model.
 
-    `rows_key` is equal for pins that were scored on the same people. `baseline` has the settings
-    of the process beside it, and `frontier` each point's impact ratio and accuracy.
-    `notes` belong beside its finding. `own_words` name a column's decisions, if the label's do not.
-    `asked` has the keywords of the audit that a column was pinned from, and `found_for` the
-    standard of any search that found a model.
+    Attributes
+    ----------
+    index, point
+        Its place on its model's frontier. Both are None for an audited column.
+    rows_key
+        A hash that is equal for pins that were scored on the same people.
+    baseline
+        The settings of the process that it is compared to, if any.
+    groups
+        The counts, for everyone and then for each group.
+    frontier
+        The impact ratio and the accuracy at each point. None is undefined.
+    notes
+        Sentences that belong on its card.
+    own_words
+        The names of its decisions, where they are not the label's.
+    asked
+        The keywords of the audit that a column was pinned from.
+    inside
+        Each column's contribution to the model's score.
+    found_for
+        The standard of any search that found the model.
+    is_refit
+        Whether the figures are cross-validated, and the model was then trained on every row.
     """
 
     name: str
@@ -69,43 +91,51 @@ class PinRecord:
     def __post_init__(self) -> None:
         if not self.name.strip() or not self.groups:
             raise InputError("Give the pin a name.")
-        is_on_path = self.index is not None and 0 <= self.index < len(self.path)
-        if self.path and not (is_on_path and self.path[self.index or 0].groups == self.groups):
+        if self.path and not self._is_on_its_path():
             raise InputError("The pin is not on its frontier.")
         if any(len(step.groups) != len(self.groups) for step in self.path):
             raise InputError("The pin's frontier has other groups than the pin.")
 
+    def _is_on_its_path(self) -> bool:
+        if self.index is None or not 0 <= self.index < len(self.path):
+            return False
+        return self.path[self.index].groups == self.groups
+
     @property
     def today(self) -> Today | None:
-        """Today's process, if that is the baseline."""
+        """The current process, if that is the baseline."""
         return self.baseline.roles.today if self.baseline else None
 
     @property
     def decided(self) -> Outcome:
+        """The names of its two decisions."""
         return self.own_words or self.outcome
 
     @property
     def is_at_same_rate(self) -> bool:
-        """Whether the unconstrained model beside it is made to favour as many people."""
-        point = self.baseline.operating_point if self.baseline and not self.today else None
-        return point is not None and point.threshold not in (None, point.best_threshold)
+        """Whether the unconstrained model beside it is held to the same selection rate."""
+        if self.baseline is None or self.today:
+            return False
+        point = self.baseline.operating_point
+        return point.threshold not in (None, point.best_threshold)
 
     @cached_property
     def process(self) -> Process:
         return self.process_of(self.groups)
 
     def process_of(self, groups: tuple[GroupCells, ...]) -> Process:
-        """With its own counts, or those of a step of its path."""
+        """Return the pin as a process with these counts: its own, or a step's of its path."""
         process = Process(
             self.name, groups, self.outcome.favourable_is_positive, doubts=self.doubts
         )
         if self.point is None or self.settings.operating_point.holds_rate:
             return replace(process, is_ours=self.point is not None)
-        expected = float(process.counts.everyone.favourable_labels().value)
-        return replace(process, is_ours=True, expected_rate=expected)
+        # At a fixed threshold, a model should select about as many people as the base rate.
+        base_rate = float(process.counts.everyone.favourable_labels().value)
+        return replace(process, is_ours=True, expected_rate=base_rate)
 
     def path_metrics(self) -> PathMetrics:
-        """The figures along its frontier, from its stored counts alone."""
+        """Return the figures along its frontier, from its stored counts alone."""
         steps = [self.process_of(step.groups) for step in self.path]
         return PathMetrics(
             tuple(step.point for step in self.path),
@@ -124,7 +154,7 @@ class PinRecord:
 
 @dataclass(frozen=True, eq=False)
 class Pin:
-    """`today` is today's process on all of its rows, which a board may choose to keep."""
+    """A record with its model. `today` is the current process, which a review can also choose."""
 
     record: PinRecord
     model: ExportedModel | None = None

@@ -1,4 +1,7 @@
-"""The command, and the Python, that repeat a pin or a search: settings become options again."""
+"""Write the command, or the Python, that repeats a pin or a search.
+
+This reverses what `questions/options` does: stored settings become a user's options again.
+"""
 
 import shlex
 from collections.abc import Sequence
@@ -20,9 +23,13 @@ from fairshift.questions.options.common import ROLES_AS_GIVEN, StudyOptions
 from fairshift.questions.options.tradeoff import TradeoffOptions
 from fairshift.questions.review.pins import PinRecord
 
+_SETTINGS_AS_GIVEN = ("model", "notion", "close_gap", "per_group")  # each is its own keyword
+
 
 @dataclass(frozen=True)
 class Repeat:
+    """A call of `Study(file, **study).job(**asked)`."""
+
     job: Literal["audit", "tradeoff"]
     file: str
     study: StudyOptions
@@ -30,152 +37,186 @@ class Repeat:
 
     @classmethod
     def of_pin(cls, record: PinRecord, standard: Standard) -> "Repeat":
-        """With the standard's targets as its gate, as far as the command can take them."""
-        settings, files, roles = record.settings, record.files, record.settings.roles
-        if record.point is not None:
-            choice: Keywords = (
-                {"point": record.index} if record.point.c is None else {"c": record.point.c}
-            )
-            choice["min_impact_ratio"] = standard.min_impact_ratio
-            choice["max_gap"] = standard.max_gap if standard.notion is settings.notion else None
-            return cls._of_tradeoff(settings, files, record.used_on_request, choice)
-        assert roles.audited is not None
-        asked = record.asked or column_keywords(
-            [ColumnCut(roles.audited, settings.operating_point)]
-        )
-        if roles.selected == roles.audited.column:
-            asked = {k: v for k, v in asked.items() if k not in ("prediction", "favoured")}
+        """Return the call for a pin, gated on those targets of the standard that it can take."""
+        if record.point is None:
+            return cls._of_audited_column(record, standard)
+        choice: Keywords = {"c": record.point.c}
+        if record.point.c is None:
+            choice = {"point": record.index}
+        choice["min_impact_ratio"] = standard.min_impact_ratio
+        # The command has one notion, for both the constraint and the gap.
+        choice["max_gap"] = standard.max_gap if standard.notion is record.settings.notion else None
+        return cls._of_tradeoff(record.settings, record.files, record.used_on_request, choice)
+
+    @classmethod
+    def _of_audited_column(cls, record: PinRecord, standard: Standard) -> "Repeat":
+        roles = record.settings.roles
+        audited = roles.audited
+        assert audited is not None
+        asked = dict(record.asked)
+        if not asked:
+            asked = column_keywords([ColumnCut(audited, record.settings.operating_point)])
+        if roles.selected == audited.column:
+            asked.pop("prediction", None)
+            asked.pop("favoured", None)
             asked["selected"] = roles.selected
-            roles = replace(roles, favourable=roles.favourable or roles.audited.favoured[0])
+            roles = replace(roles, favourable=roles.favourable or audited.favoured[0])
         options = AuditOptions(**asked | standard.keywords(), beyond_chance=roles.beyond_chance)
-        audited = {*options.prediction, *options.score}
-        ignore = tuple(each for each in roles.ignore if each not in audited)
+        audited_columns = {*options.prediction, *options.score}
+        ignore = tuple(column for column in roles.ignore if column not in audited_columns)
         roles = replace(roles, ignore=ignore, use=())
-        study = StudyOptions(**vars(files.table.options), **_role_keywords(roles))
-        return cls("audit", files.table.name, study, options)
+        file = record.files.table
+        study = StudyOptions(**vars(file.options), **_role_keywords(roles))
+        return cls("audit", file.name, study, options)
 
     @classmethod
     def of_amount(cls, file: FileMark, subject: ScoredRows, details: AuditDetails) -> "Repeat":
+        """Return the call for an audit of an amount, such as pay."""
         roles = replace(subject.cohort.roles, ignore=(), use=())
         study = StudyOptions(**vars(file.options), **_role_keywords(roles))
-        is_low, lenient = subject.column.low_is_positive, roles.beyond_chance
-        asked = AuditOptions(**details.stated(), low_is_positive=is_low, beyond_chance=lenient)
+        asked = AuditOptions(
+            **details.stated(),
+            low_is_positive=subject.column.low_is_positive,
+            beyond_chance=roles.beyond_chance,
+        )
         return cls("audit", file.name, study, asked)
 
     @classmethod
     def of_search(
         cls, work: Workspace, result: Tradeoff, settings: AnalysisSettings, asked: Keywords
     ) -> "Repeat":
-        used = tuple(left_out(work.sources.table, result.cohort.features))
-        return cls._of_tradeoff(settings, work.files, used, asked)
+        """Return the call for a search, whose own keywords are `asked`."""
+        used_on_request = tuple(left_out(work.sources.table, result.cohort.features))
+        return cls._of_tradeoff(settings, work.files, used_on_request, asked)
 
     @classmethod
     def _of_tradeoff(
-        cls, settings: AnalysisSettings, files: Files, used: tuple[str, ...], choice: Keywords
+        cls,
+        settings: AnalysisSettings,
+        files: Files,
+        used_on_request: tuple[str, ...],
+        choice: Keywords,
     ) -> "Repeat":
-        roles, point = settings.roles, settings.operating_point
+        """Return the call that traces a frontier, and picks a point by the `choice` keywords."""
+        roles = settings.roles
+        point = settings.operating_point
+        # The command has no audited column, so it would train on that one unless told not to.
         audited = [roles.audited.column] if roles.audited else []
         ignore = tuple(dict.fromkeys([*roles.ignore, *audited]))
-        use = tuple(c for c in dict.fromkeys([*roles.use, *used]) if c not in roles.by_column)
+        requested = dict.fromkeys([*roles.use, *used_on_request])
+        use = tuple(column for column in requested if column not in roles.by_column)
         study = StudyOptions(
             **vars(files.table.options),
             **_role_keywords(replace(roles, ignore=ignore, use=use)),
             seed=settings.seed,
             test=files.test and files.test.name,
         )
-        where = roles.new_where if roles.marks_new else None
+        directions = {}
+        if settings.model is ModelKind.ADDITIVE:
+            undirected = (*roles.by_column, *roles.categorical)
+            directions = {name: way for name, way in settings.directions if name not in undirected}
+        new_where = roles.new_where if roles.marks_new else None
         asked = TradeoffOptions(
             # Left unsaid, the operating point would be chosen afresh.
             threshold=point.threshold if point.is_stated or roles.today else DEFAULT_THRESHOLD,
             rate=point.rate,
             places=point.places,
             **_cost_keywords(point),
-            **_today_keywords(roles.today),
+            **_current_process_keywords(roles.today),
             **vars(settings.adaptation),
-            **{
-                name: getattr(settings, name)
-                for name in ("model", "notion", "close_gap", "per_group")
-            },
-            direction={
-                column: way
-                for column, way in settings.directions
-                if settings.model is ModelKind.ADDITIVE
-                and column not in (*roles.by_column, *roles.categorical)
-            },
+            **{name: getattr(settings, name) for name in _SETTINGS_AS_GIVEN},
+            direction=directions,
             beyond_chance=roles.beyond_chance,
             new=files.new and files.new.name,
-            new_where={where.column: where.values} if where else None,
+            new_where={new_where.column: new_where.values} if new_where else None,
             **choice,
         )
         return cls("tradeoff", files.table.name, study, asked)
 
     def command(self) -> str:
-        """There is none for a user's own estimator."""
+        """Return it for a shell, or nothing for a user's own estimator, which has no flag."""
         if not isinstance(getattr(self.asked, "model", ""), str):
             return ""
-        path = f"./{self.file}" if self.file.startswith("-") else self.file
+        path = f"./{self.file}" if self.file.startswith("-") else self.file  # or it reads as a flag
         return shlex.join(["fairshift", self.job, path, *self.study.flags(), *self.asked.flags()])
 
     def python(self) -> str:
-        study, asked = (
-            ", ".join(f"{name}={value!r}" for name, value in each.stated().items())
-            for each in (self.study, self.asked)
-        )
+        call = f"study.{self.job}({_arguments(self.asked)})"
+        if self.job == "tradeoff":
+            call += ".chosen"
         return (
             "from fairshift import Study\n\n"
-            f"study = Study({self.file!r}, {study})\n"
-            f"result = study.{self.job}({asked}){'.chosen' * (self.job == 'tradeoff')}\n"
+            f"study = Study({self.file!r}, {_arguments(self.study)})\n"
+            f"result = {call}\n"
         )
+
+
+def _arguments(options: Options) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in options.stated().items())
 
 
 def column_keywords(cuts: Sequence[ColumnCut]) -> Keywords:
-    """Those of an audit of these columns."""
-    columns = [each.column for each in cuts]
-    decisions, scores = ([c for c in columns if c.is_score == kind] for kind in (False, True))
-    low = [each.column for each in scores if each.low_is_positive]
+    """Return the keywords of an audit of these columns, each at its threshold."""
+    columns = [cut.column for cut in cuts]
+    decisions = [column for column in columns if not column.is_score]
+    scores = [column for column in columns if column.is_score]
+    low_is_positive = [score.column for score in scores if score.low_is_positive]
+    are_all_low = 0 < len(low_is_positive) == len(scores)
+    favourable_values = []
+    for decision in decisions:
+        prefix = f"{decision.column}=" if len(decisions) > 1 else ""
+        favourable_values += [prefix + value for value in decision.favoured]
+    # Decisions and scores have separate keywords, which would lose the order of a mixture.
+    order = [column.column for column in columns] if decisions and scores else []
     return AuditOptions(
-        prediction=[each.column for each in decisions],
-        score=[each.column for each in scores],
-        order=[each.column for each in columns if decisions and scores],
-        threshold=[cast(float, each.point.threshold) for each in cuts if each.column.is_score],
-        low_is_positive=0 < len(low) == len(scores),
-        low_is_positive_for=low * (len(low) < len(scores)),
-        favoured=[f"{c.column}=" * (len(decisions) > 1) + v for c in decisions for v in c.favoured],
+        prediction=[decision.column for decision in decisions],
+        score=[score.column for score in scores],
+        order=order,
+        threshold=[cast(float, cut.point.threshold) for cut in cuts if cut.column.is_score],
+        low_is_positive=are_all_low,
+        low_is_positive_for=[] if are_all_low else low_is_positive,
+        favoured=favourable_values,
         **_cost_keywords(cuts[0].point),
     ).stated()
 
 
 def _role_keywords(roles: Roles) -> Keywords:
+    """Return the keywords of `Study` that give the columns these roles."""
+    audited = roles.audited
+    if not roles.label and audited and audited.is_score and audited.favoured:
+        roles = replace(roles, favourable="low" if audited.low_is_positive else "high")
     merges: dict[str, dict[str, str]] = {}
     for merge in roles.merges:
         merges.setdefault(merge.column, {}).update(dict.fromkeys(merge.values, merge.name))
-    outcomes = roles.label or (roles.audited and roles.audited.column)
-    if not roles.label and roles.audited and roles.audited.is_score and roles.audited.favoured:
-        roles = replace(roles, favourable="low" if roles.audited.low_is_positive else "high")
-    return {name: getattr(roles, name) for name in (*ROLES_AS_GIVEN, "positive")} | {
+    outcome_column = roles.label or (audited and audited.column)
+    calls = [call for call in roles.calls if call.column in (None, outcome_column, ANY_COLUMN)]
+    as_given = {name: getattr(roles, name) for name in (*ROLES_AS_GIVEN, "positive")}
+    return as_given | {
         "bands": {each.column: each.edges for each in roles.bands},
         "where": {each.column: each.values for each in roles.keep if each.values},
         "merge": merges,
         "reference": {each.column or ANY_COLUMN: each.group for each in roles.references},
         "not_stated": {each.column: each.values for each in roles.not_stated},
-        "call": {
-            each.value: each.words
-            for each in roles.calls
-            if each.column in (None, outcomes, ANY_COLUMN)
-        },
+        "call": {call.value: call.words for call in calls},
         "group": {each.name: each.columns for each in roles.one_hot},
     }
 
 
 def _cost_keywords(point: OperatingPoint) -> Keywords:
-    costs = point.costs
-    return dict(zip(("cost_fp", "cost_fn"), costs.as_stated, strict=True)) if costs else {}
+    if not point.costs:
+        return {}
+    false_positive, false_negative = point.costs.as_stated
+    return {"cost_fp": false_positive, "cost_fn": false_negative}
 
 
-def _today_keywords(today: Today | None) -> Keywords:
+def _current_process_keywords(today: Today | None) -> Keywords:
     if today is None:
         return {}
     if not today.is_score:
         return {"today": today.column, "favoured": today.favoured}
-    cut = {"today_threshold": today.threshold, "today_rate": today.rate}
-    return {"today": today.column, "low_is_positive": today.low_is_positive, **cut}
+    return {
+        "today": today.column,
+        "low_is_positive": today.low_is_positive,
+        "today_threshold": today.threshold,
+        "today_rate": today.rate,
+    }

@@ -1,4 +1,7 @@
-"""A review: its pins, what the other pages found, and the decision that was taken."""
+"""A review: the pinned settings, what the other pages found, and the decision that was taken.
+
+A review is immutable. Each method that changes one returns a new one.
+"""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -6,23 +9,29 @@ from datetime import date
 from enum import StrEnum, auto
 from typing import Any
 
+from fairshift.metrics.cell_suppression import POOL
+from fairshift.metrics.counts import Counts
+from fairshift.metrics.disclosure import too_small_to_name
 from fairshift.metrics.standard import Standard
-from fairshift.notices import InputError, quoted
+from fairshift.notices import InputError
 from fairshift.questions.review.pins import Pin, PinRecord
-from fairshift.render.blocks import Block, Command, Heading, Prose, Say, Sheet
-from fairshift.text import Name, Text
+from fairshift.render.blocks import Block, Bullets, Command, Facts, Heading, Prose, Say, Sheet
+from fairshift.text import Group, Name, Part, Text, only_public, without_groups
+from fairshift.text.disclosure import FINDING_WITHHELD
 
-MAX_PINS = 12
+MAX_PINS = 12  # the most that a study file holds
 LAW_TITLE = "Local Law 144's table"
 SHIFT_TITLES = ("The new population", "Fairness on the new population")
 ALTERNATIVES_TITLE = "The search for alternatives"
-CHALLENGERS_TITLE, STAGES_TITLE = "Side by side", "Stage by stage"
-SCORES_TITLE, CALIBRATION_TITLE = "AUC by group", "Calibration by group"
+CHALLENGERS_TITLE = "Side by side"
+STAGES_TITLE = "Stage by stage"
+SCORES_TITLE = "AUC by group"
+CALIBRATION_TITLE = "Calibration by group"
 
 
 @dataclass(frozen=True)
 class Decision:
-    """As the user typed it. `chosen` is a pin's name."""
+    """What was decided, as the user typed it. `chosen` is a pin's name."""
 
     chosen: str | None = None
     reason: str = ""
@@ -32,22 +41,33 @@ class Decision:
 
 
 class SectionKind(StrEnum):
+    """Which analysis a section records. A study file stores the value."""
+
     PROXIES = auto()
     LIKE_FOR_LIKE = auto()
     LOCAL_LAW_144 = auto()
-    SCORES = auto()
+    SCORES = auto()  # AUC and calibration by group
     CHALLENGERS = auto()
     STAGES = auto()
     SHIFT = auto()
     SHIFT_FAIRNESS = auto()
-    ALTERNATIVES = auto()
-    SEARCH = auto()
-    OTHER = auto()
+    ALTERNATIVES = auto()  # the latest search for alternatives, whether or not it was pinned
+    SEARCH = auto()  # the search that found one pin
+    OTHER = auto()  # from an old study, under a title that is not known
+
+
+_KINDS_FOR_AUDITED_PINS = (SectionKind.CHALLENGERS, SectionKind.STAGES, SectionKind.SCORES)
+_SHIFT_KINDS = (SectionKind.SHIFT, SectionKind.SHIFT_FAIRNESS)
 
 
 @dataclass(frozen=True)
 class Section:
-    """What another page found about a file. The first of `table`'s rows is its header."""
+    """What another page found about the file with this `sha256`, kept for the report.
+
+    The first row of `table` is its header, and `command` repeats the analysis. `subject` is a key,
+    never shown, that tells apart sections of one `kind`, such as those on two audited columns.
+    `pin` is the name of the pin that a search found.
+    """
 
     title: Text
     sha256: str
@@ -58,39 +78,105 @@ class Section:
     subject: str = ""
     pin: str | None = None
 
-    def with_block(self, block: Block) -> "Section":
-        """It stores sentences, one table and one command."""
-        if isinstance(block, Command):
-            return replace(self, command=block.text)
-        if isinstance(block, Prose) and block.text:
-            return replace(self, sentences=(*self.sentences, block.text))
-        if isinstance(block, Sheet):
-            rows = [block.headings, *block.cells] if block.rows else []
-            return replace(self, table=tuple(tuple(map(Text.of, row)) for row in rows))
-        return self
+    @property
+    def key(self) -> tuple[str, SectionKind, str, str | None]:
+        """What a later section must share to replace this one."""
+        return self.sha256, self.kind, self.subject, self.pin
 
-    def blocks(self, said: Collection[str] = ()) -> list[Block]:
-        """Without the sentences that were `said` elsewhere."""
-        return [
-            Heading(self.title),
-            *(Say(each) for each in self.sentences if each not in said),
-            *(
-                [Sheet(dict(zip(self.table[0], row, strict=False)) for row in self.table[1:])]
-                if self.table
-                else []
-            ),
-            Command(self.command),
-        ]
+    def with_block(self, block: Block) -> "Section":
+        """Return it with the block's sentences, table or command. Other blocks are not kept."""
+        added: list[Text] = []
+        match block:
+            case Command():
+                return replace(self, command=str(block.text))
+            case Sheet() if block.rows:
+                rows = [block.headings, *block.cells]
+                return replace(self, table=tuple(tuple(map(Text.of, row)) for row in rows))
+            case Prose():
+                added = [block.text]
+            case Bullets():
+                added = [Text.of(item) for item in block.items]
+            case Facts():
+                added = [Text("{name}: {fact}", name=name, fact=fact) for name, fact in block.pairs]
+        return replace(self, sentences=(*self.sentences, *filter(None, added)))
+
+    def withholding(self, groups: Collection[Group]) -> "Section":
+        """Return it without any paragraph, row or column of its table that names these groups.
+
+        To hide the name alone would leave the figures, which tell of the group's members.
+        """
+        if self.kind is SectionKind.LOCAL_LAW_144:  # the law asks for every group
+            return self
+        table = _without_rows_on(groups, self.table)
+        sentences = list(self.sentences)
+        if table != self.table:
+            sentences.append(FINDING_WITHHELD)
+        return replace(self, sentences=without_groups(groups, sentences), table=table)
+
+    def naming_only(self, public: Collection[Group]) -> "Section":
+        """Return it with no row's value, and with nothing on a group that is not `public`."""
+        if self.kind is SectionKind.LOCAL_LAW_144:
+            return self
+        texts = [*self.sentences, *(cell for row in self.table for cell in row)]
+        named = {piece for text in texts for piece in text.pieces if isinstance(piece, Group)}
+        section = self.withholding(named.difference(public))
+        names = {group.name for group in public if group.name is not None}
+        return replace(
+            section,
+            title=only_public(section.title, names),
+            sentences=tuple(only_public(sentence, names) for sentence in section.sentences),
+            table=tuple(tuple(only_public(cell, names) for cell in row) for row in section.table),
+        )
+
+    def blocks(self, already_shown: Collection[Text] = ()) -> list[Block]:
+        """Return it for a report, without repeating the sentences that are `already_shown`."""
+        blocks: list[Block] = [Heading(self.title)]
+        blocks += [Say(sentence) for sentence in self.sentences if sentence not in already_shown]
+        if self.table:
+            header, *rows = self.table
+            headings = [_as_heading(cell) for cell in header]
+            blocks.append(Sheet(dict(zip(headings, row, strict=False)) for row in rows))
+        blocks.append(Command(self.command))
+        return blocks
+
+
+def _without_rows_on(
+    groups: Collection[Group], table: tuple[tuple[Text, ...], ...]
+) -> tuple[tuple[Text, ...], ...]:
+    """Return the table without the columns, and then the rows, that name any of the groups."""
+    if not table:
+        return table
+    hidden_columns = {index for index, cell in enumerate(table[0]) if cell.mentions(groups)}
+    kept_rows = []
+    for row in table:
+        cells = tuple(cell for index, cell in enumerate(row) if index not in hidden_columns)
+        if not any(cell.mentions(groups) for cell in cells):
+            kept_rows.append(cells)
+    return tuple(kept_rows)
+
+
+def _as_heading(cell: Text) -> Part:
+    """Return a lone label as itself, since as texts two long names that start alike are equal."""
+    return cell.pieces[0] if len(cell.pieces) == 1 else cell
+
+
+def public_groups(*counts: Counts) -> frozenset[Group]:
+    """Return the groups that a section may name: those that none of the counts has under five."""
+    groups: set[Group] = set()
+    for counted in counts:
+        for breakdown in counted.breakdowns:
+            groups |= {Group(breakdown.attribute, name) for name in (*breakdown.groups, POOL)}
+    return frozenset(groups).difference(*map(too_small_to_name, counts))
 
 
 def search_title(pin: str) -> Text:
-    """That of the section which says how a pin was found."""
+    """Return the title of the section that says how a pin was found."""
     return Text("The search that found {pin}", pin=Name(pin))
 
 
 @dataclass(frozen=True)
 class Review:
-    """Every pin is held to its `standard`, which no other page can change.
+    """Pins that are all held to one `standard`, which no other page can change.
 
     `other_decisions` keep what was typed for each choice that is not the present one.
     """
@@ -103,13 +189,14 @@ class Review:
 
     @property
     def choices(self) -> dict[str, Pin]:
-        """By name: the pins, and today's process where it is not pinned already."""
-        found = {pin.record.name: pin for pin in self.pins}
-        pinned = {(pin.record.rows_key, pin.record.groups) for pin in self.pins}
-        for today in filter(None, (pin.today for pin in self.pins)):
-            if (today.rows_key, today.groups) not in pinned or today.name == self.decision.chosen:
-                found.setdefault(today.name, Pin(today))
-        return found
+        """What can be chosen, by name: the pins, and the current process unless it is pinned."""
+        choices = {pin.record.name: pin for pin in self.pins}
+        pinned_counts = {(pin.record.rows_key, pin.record.groups) for pin in self.pins}
+        for current in filter(None, (pin.today for pin in self.pins)):
+            is_pinned = (current.rows_key, current.groups) in pinned_counts
+            if not is_pinned or current.name == self.decision.chosen:
+                choices.setdefault(current.name, Pin(current))
+        return choices
 
     def named(self, name: str | None) -> Pin | None:
         return self.choices.get(name or "")
@@ -120,76 +207,94 @@ class Review:
         return (self.named(self.decision.chosen) or self.pins[-1]).record
 
     def with_pin(self, pin: Pin, standard: Standard) -> "Review":
-        """The first pin brings the `standard` that it was made under."""
-        self._check_free(pin.record.name)
+        """Add a pin. The first one sets the review's standard to the one it was made under."""
+        self._check_name_is_free(pin.record.name)
         self._check_room()
-        standard = self.standard if self.pins else standard
+        if self.pins:
+            standard = self.standard
         return replace(self, pins=(*self.pins, pin), standard=standard)
 
     def with_last_changed(self, **changes: Any) -> "Review":
-        """Complete the record of the pin that was just made."""
+        """Change these fields in the record of the pin that was added last."""
         *earlier, last = self.pins
-        return replace(self, pins=(*earlier, replace(last, record=replace(last.record, **changes))))
+        changed = replace(last, record=replace(last.record, **changes))
+        return replace(self, pins=(*earlier, changed))
 
-    def _check_free(self, name: str) -> None:
+    def _check_name_is_free(self, name: str) -> None:
         if self.named(name.strip()):
-            raise InputError(f"There is a pin called {quoted(name)} already. Choose another name.")
+            template = "There is a pin called {name} already. Choose another name."
+            raise InputError(Text(template, name=Name(name)))
 
     def _check_room(self) -> None:
         if len(self.pins) >= MAX_PINS:
-            raise InputError(f"A review holds {MAX_PINS} pins. Remove one on the Review page.")
+            template = "A review holds at most {most} pins. Remove one on the Review page."
+            raise InputError(Text(template, most=MAX_PINS))
 
     def renamed(self, old: str, new: str) -> "Review":
-        """The pin's search and whatever was typed for it follow."""
-        if (new := new.strip()) == old:
+        """Rename a pin. Its search, and whatever was typed for it, stay with it."""
+        new = new.strip()
+        if new == old:
             return self
-        self._check_free(new)
-        decision, *others = (
-            replace(each, chosen=new) if each.chosen == old else each for each in self._decisions
+        self._check_name_is_free(new)
+        decision, *other_decisions = (
+            replace(decision, chosen=new) if decision.chosen == old else decision
+            for decision in self._decisions
         )
-        pins = (
+        pins = tuple(
             replace(pin, record=replace(pin.record, name=new)) if pin.record.name == old else pin
             for pin in self.pins
         )
-        sections = (
-            replace(each, title=search_title(new)) if each.title == search_title(old) else each
-            for each in self.sections
-        )
-        return Review(tuple(pins), decision, tuple(sections), self.standard, tuple(others))
+        sections = []
+        for section in self.sections:
+            if section.pin == old:
+                title = search_title(new) if section.title else section.title
+                section = replace(section, title=title, pin=new)
+            sections.append(section)
+        return Review(pins, decision, tuple(sections), self.standard, tuple(other_decisions))
 
     @property
     def _decisions(self) -> tuple[Decision, ...]:
         return self.decision, *self.other_decisions
 
     def choosing(self, name: str | None, today: date | None = None) -> "Review":
-        """A reason and a date stay with their choice. Those typed before any go to the first."""
-        left = self.decision
-        if name == left.chosen:
+        """Choose the pin with this name, or none. A choice with no date yet is dated `today`.
+
+        A reason and a date stay with the choice that they were typed for. Those that were typed
+        before anything was chosen go to the first choice.
+        """
+        previous = self.decision
+        if name == previous.chosen:
             return self
-        kept = {each.chosen: each for each in self.other_decisions}
-        taken = kept.pop(name, replace(left, chosen=name, reason="", decided_on=None))
-        if left.chosen is None and not taken.reason:
-            taken = replace(left, chosen=name, decided_on=left.decided_on or taken.decided_on)
-        elif left.reason or left.decided_on not in (None, today):  # a mere look dates nothing
-            kept[left.chosen] = left
+        set_aside = {decision.chosen: decision for decision in self.other_decisions}
+        blank = replace(previous, chosen=name, reason="", decided_on=None)
+        decision = set_aside.pop(name, blank)
+        # Merely to look at a choice dates it today, which is not worth keeping.
+        was_typed_for = previous.reason or previous.decided_on not in (None, today)
+        if previous.chosen is None and not decision.reason:
+            decided_on = previous.decided_on or decision.decided_on
+            decision = replace(previous, chosen=name, decided_on=decided_on)
+        elif was_typed_for:
+            set_aside[previous.chosen] = previous
         if name is not None:
-            taken = replace(taken, decided_on=taken.decided_on or today)
-        return replace(self, decision=taken, other_decisions=tuple(kept.values()))
+            decision = replace(decision, decided_on=decision.decided_on or today)
+        return replace(self, decision=decision, other_decisions=tuple(set_aside.values()))
 
     def worded(self, chosen: str | None, **words: Any) -> "Review":
-        """Change what was typed for this choice, whether or not it is the present one."""
-        now = self.decision.chosen
-        there = self.choosing(chosen or now)
-        return replace(there, decision=replace(there.decision, **words)).choosing(now)
+        """Change fields of the `Decision` for this choice, whether or not it is the present one."""
+        present = self.decision.chosen
+        switched = self.choosing(chosen or present)
+        edited = replace(switched, decision=replace(switched.decision, **words))
+        return edited.choosing(present)
 
     def without(self, name: str) -> "Review":
+        """Remove a pin, with its search and whatever was typed for it."""
         pins = tuple(pin for pin in self.pins if pin.record.name != name)
-        is_left = replace(self, pins=pins).named(self.decision.chosen)
-        review = self if is_left else self.choosing(None)
+        choice_remains = replace(self, pins=pins).named(self.decision.chosen)
+        review = self if choice_remains else self.choosing(None)
         return replace(
             review,
             pins=pins,
-            sections=tuple(each for each in self.sections if each.title != search_title(name)),
+            sections=tuple(section for section in self.sections if section.pin != name),
             other_decisions=tuple(each for each in review.other_decisions if each.chosen != name),
         )
 
@@ -199,47 +304,72 @@ class Review:
         if pin is None:
             return self
         if self.named(name):
-            raise InputError(f"Another pin is now called {quoted(name)}. Rename that one first.")
+            template = "Another pin is now called {name}. Rename that one first."
+            raise InputError(Text(template, name=Name(name)))
         self._check_room()
-        at = earlier.pins.index(pin)
-        searches = (each for each in earlier.sections if each.title == search_title(name))
-        typed = (each for each in earlier._decisions if each.chosen == name)
+        position = earlier.pins.index(pin)
+        searches = (section for section in earlier.sections if section.pin == name)
+        decisions = (decision for decision in earlier._decisions if decision.chosen == name)
         review = replace(
             self,
-            pins=(*self.pins[:at], pin, *self.pins[at:]),
+            pins=(*self.pins[:position], pin, *self.pins[position:]),
             sections=(*self.sections, *searches),
-            other_decisions=(*self.other_decisions, *typed),
+            other_decisions=(*self.other_decisions, *decisions),
         )
-        chosen = earlier.decision.chosen
-        went_with_it = self.decision.chosen is None and not self.named(chosen)
-        return review.choosing(chosen) if went_with_it and review.named(chosen) else review
+        earlier_choice = earlier.decision.chosen
+        choice_was_lost = self.decision.chosen is None and not self.named(earlier_choice)
+        if choice_was_lost and review.named(earlier_choice):
+            return review.choosing(earlier_choice)
+        return review
 
     def with_only_pinned(self) -> "Review":
-        """Keep only the sections that are a pin's own: its search, scores or fellow columns."""
-        titles: set[str] = {search_title(pin.record.name) for pin in self.pins}
-        titles |= {ALTERNATIVES_TITLE for pin in self.pins if pin.record.today}
+        """Keep only the sections that belong to a pin: its search, scores or fellow columns."""
+        names = {pin.record.name for pin in self.pins}
+        kinds: set[SectionKind] = set()
+        if any(pin.record.today for pin in self.pins):
+            kinds.add(SectionKind.ALTERNATIVES)
         if any(pin.record.asked for pin in self.pins):
-            own = CHALLENGERS_TITLE, STAGES_TITLE, SCORES_TITLE, CALIBRATION_TITLE
-            titles |= {each.title for each in self.sections if each.title.startswith(own)}
-        return replace(self, sections=tuple(f for f in self.sections if f.title in titles))
+            kinds.update(_KINDS_FOR_AUDITED_PINS)
+        kept = (each for each in self.sections if each.pin in names or each.kind in kinds)
+        return replace(self, sections=tuple(kept))
 
     def without_shift(self) -> "Review":
         """Drop what was found about a new population, unless a pin was scored on it."""
-        records = [pin.record for pin in self.pins]
-        pinned = {r.files.scored.sha256 for r in records if r.settings.adaptation.method}
-        kept = (f for f in self.sections if f.title not in SHIFT_TITLES or f.sha256 in pinned)
+        adapted = [pin.record for pin in self.pins if pin.record.settings.adaptation.method]
+        scored_files = {record.files.scored.sha256 for record in adapted}
+        kept = (
+            section
+            for section in self.sections
+            if section.kind not in _SHIFT_KINDS or section.sha256 in scored_files
+        )
         return replace(self, sections=tuple(kept))
 
-    def with_sections(self, sha256: str, blocks: Iterable[Block]) -> "Review":
-        """Each heading starts a section about that file, in place of any with the same title."""
-        made: list[Section] = []
+    def with_sections(
+        self,
+        kind: SectionKind,
+        sha256: str,
+        blocks: Iterable[Block],
+        public: Collection[Group] = (),
+        *,
+        subject: str = "",
+        pin: str | None = None,
+    ) -> "Review":
+        """Record the blocks, in place of any sections with the same `Section.key`.
+
+        Each heading starts a section. Whatever names a group that is not among the `public` ones
+        (see `public_groups`) is withheld now, since a report knows only its pins' groups' sizes.
+        """
+        blank = Section(Text(), sha256, (), kind=kind, subject=subject, pin=pin)
+        drafts: list[Section] = []
         for block in blocks:
             if isinstance(block, Heading):
-                made.append(Section(block.text, sha256, ()))
-            else:
-                made[-1] = made[-1].with_block(block)
-        if all(each in self.sections for each in made):
+                drafts.append(replace(blank, title=block.text))
+                continue
+            if isinstance(block, Sheet) and drafts[-1].table:
+                drafts.append(blank)  # a section holds one table, so an untitled one follows it
+            drafts[-1] = drafts[-1].with_block(block)
+        sections = [draft.naming_only(public) for draft in drafts]
+        if all(section in self.sections for section in sections):
             return self
-        titles = {each.title for each in made}
-        others = (f for f in self.sections if f.sha256 != sha256 or f.title not in titles)
-        return replace(self, sections=(*others, *made))
+        others = (section for section in self.sections if section.key != blank.key)
+        return replace(self, sections=(*others, *sections))

@@ -1,11 +1,10 @@
-"""A review, in sentences."""
+"""The sentences and the card that describe a review's pins."""
 
 from collections.abc import Iterable
 
 from fairshift.enums import Notion
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import Finding, Verdict
-from fairshift.notices import listed, quoted
 from fairshift.people.roles import AuditedColumn
 from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.review.pins import Pin, PinRecord
@@ -13,10 +12,7 @@ from fairshift.questions.review.review import Review
 from fairshift.questions.shared.frontier_words import accuracy_cost, point_aim
 from fairshift.questions.shared.setting_card import baseline_facts
 from fairshift.render.card import Card
-from fairshift.render.finding import (
-    audit_advice,
-    next_step,
-)
+from fairshift.render.finding import audit_advice, next_step
 from fairshift.render.finding_card import finding_card
 from fairshift.render.phrases import (
     TODAY,
@@ -26,81 +22,120 @@ from fairshift.render.phrases import (
     in_costs,
 )
 from fairshift.render.standards import NOTION_NAMES, standard_name
-from fairshift.text import Column, Name, Number, Part, Text, sentences
+from fairshift.text import Column, Name, Part, Text, joined, listed, sentences
+
+_GENERAL_LIMITS = (
+    "Only recorded attributes were checked. A group that nobody recorded may be badly served.",
+    "Equal rates between groups do not show that similar individuals are treated alike.",
+    "Dropping a protected column does not remove its effect: other columns can be proxies for it.",
+    "The figures hold for people like these. On another population they can change.",
+    "No figure says whether this should be predicted at all, and none is a legal verdict.",
+)
 
 
-def cannot_show(has_model: bool, has_labels: bool) -> list[str]:
-    limits = {
-        "The choice was made with the scored rows in view, so its figures are a little flattering. "
-        "Check them again on fresh people.": has_model,
-        "Every figure takes the recorded outcomes as the truth. They may record past bias, and if "
-        "they are past decisions, being right only means agreeing with them.": has_labels,
-        "With no true outcomes, it shows who is favoured, but not whether rightly.": not has_labels,
-    }
-    return [
-        *(limit for limit, applies in limits.items() if applies),
-        "Only recorded attributes were checked. A group that nobody recorded may be badly served.",
-        "Even rates between groups do not show that similar individuals are treated alike.",
-        "Dropping a protected column does not remove it: other columns can stand in for it.",
-        "The figures hold for people like these. On another population they can change.",
-        "No figure says whether this should be predicted at all, and none is a legal verdict.",
-    ]
+def file_label(name: str) -> Name:
+    """Return a file's name as a part, long enough to say exactly which file it is."""
+    return Name(name, longest=200)
 
 
-def describe_pin(record: PinRecord) -> str:
-    settings, audited = record.settings, record.settings.roles.audited
+def limitations(has_model: bool, has_labels: bool) -> list[str]:
+    """Return what the analysis cannot show, for the end of a report."""
+    limits = []
+    if has_model:
+        limits.append(
+            "The setting was chosen on the same rows that scored it, so its figures are a little "
+            "optimistic. Check them again on new people."
+        )
+    if has_labels:
+        limits.append(
+            "Every figure takes the recorded outcomes as the truth. They may record past bias, and "
+            "if they are past decisions, being right only means agreeing with them."
+        )
+    else:
+        limits.append("With no true outcomes, it shows who is selected, but not whether rightly.")
+    return [*limits, *_GENERAL_LIMITS]
+
+
+def describe_pin(record: PinRecord) -> Text:
+    """Return what a pin is: an audited column, or a model with its settings."""
     if record.point is None:
-        cut = f", cut at {record.threshold:g}" if audited and audited.is_score else ""
-        if record.asked.get("stages"):
-            return f"In a funnel, {quoted(audited and audited.column)}{cut}"
-        return f"Your column {quoted(audited and audited.column)}{cut}"
-    parts = [
-        settings.learner.name,
-        point_aim(record.point),
-    ]
+        return _describe_audited_column(record)
+    settings = record.settings
+    details: list[Part] = [settings.learner.name, point_aim(record.point)]
     if not record.point.is_unconstrained and settings.notion is not Notion.PARITY:
-        parts.append(f"for {NOTION_NAMES[settings.notion].lower()}")
+        details.append(Text("for {notion}", notion=NOTION_NAMES[settings.notion].lower()))
     if settings.adaptation.method:
-        parts.append(METHOD_NAMES[settings.adaptation.method].lower())
-    return ", ".join([*parts, describe_operating_point(settings.operating_point)])
+        details.append(METHOD_NAMES[settings.adaptation.method].lower())
+    details.append(describe_operating_point(settings.operating_point))
+    return joined(details)
 
 
-def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[str, str]:
-    """By name, a warning for each pin that learnt from the column which is now audited."""
-    return {
-        pin.record.name: f"{quoted(pin.record.name)} learnt from {quoted(audited.column)}, which "
-        "is now audited. Its model needs that column for every decision, so it cannot replace it. "
-        "Pin the setting again to leave the column out."
-        for pin in pins
-        if audited
-        and pin.model
-        and audited.column in set(pin.model.features) - {*pin.model.path.required}
-    }
+def _describe_audited_column(record: PinRecord) -> Text:
+    audited = record.settings.roles.audited
+    if audited is None:
+        return Text("Your own decisions")
+    is_stage = record.asked.get("stages")
+    if is_stage and audited.is_score:
+        template = "In a funnel, {column}, at a threshold of {threshold:g}"
+    elif is_stage:
+        template = "In a funnel, {column}"
+    elif audited.is_score:
+        template = "Your column {column}, at a threshold of {threshold:g}"
+    else:
+        template = "Your column {column}"
+    return Text(template, column=Column(audited.column), threshold=record.threshold)
+
+
+def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[str, Text]:
+    """Return, by pin name, a warning for each model that was trained on the audited column."""
+    warnings: dict[str, Text] = {}
+    if audited is None:
+        return warnings
+    for pin in pins:
+        if pin.model is None:
+            continue
+        # A model that adjusts the current score is meant to read it.
+        features = set(pin.model.features) - set(pin.model.path.required)
+        if audited.column in features:
+            warnings[pin.record.name] = Text(
+                "The model in the pin {pin} was trained on {column}, which is now audited. It "
+                "needs that column for every decision, so it cannot replace it. Pin the setting "
+                "again to leave the column out.",
+                pin=Name(pin.record.name),
+                column=Column(audited.column),
+            )
+    return warnings
 
 
 def review_card(review: Review) -> Card:
-    """That of the chosen pin or, until there is one, of the latest."""
-    record, counts = review.lead, review.lead.process.counts
-    finding = record.process.finding(review.standard)
+    """Return the card of the chosen pin or, until there is one, of the latest."""
+    record = review.lead
+    process = record.process
+    finding = process.finding(review.standard)
+    subject = _card_subject(record, is_chosen=review.decision.chosen == record.name)
+    advice = _advice(review, finding)
+    card = finding_card(finding, process.counts, record.decided, record.outcome, subject, advice)
+    if record.baseline and not process.repeats_baseline:
+        baseline = baseline_in_sentence(record)
+        card = card.with_facts(*baseline_facts(finding, process.counts, process.baseline, baseline))
+    if record.found_for and record.found_for.criteria != review.standard.criteria:
+        other_standard = Text("{standard}.", standard=standard_name(record.found_for))
+        card = card.with_facts(("Found for", other_standard))
+    return card.with_facts(("Note", sentences(*record.notes)))
+
+
+def _card_subject(record: PinRecord, is_chosen: bool) -> Text:
+    """Return whose decisions a card is about, and on how many people."""
     audited = record.settings.roles.audited
     is_named_for_column = audited is not None and audited.column == record.name
-    subject = Text(
-        "{chosen}{name}: {kind}, {people} people",
-        chosen="The chosen setting, " if review.decision.chosen == record.name else "",
+    template = "{name}: {kind}, {people:,.0f} people"
+    if is_chosen:
+        template = "The chosen setting, {name}: {kind}, {people:,.0f} people"
+    return Text(
+        template,
         name=Column(record.name) if is_named_for_column else Name(record.name),
         kind="decisions already made" if record.point is None else "our model, on held-out rows",
-        people=Number(float(counts.everyone.n), ",.0f"),
-    )
-    advice = _advice(review, finding)
-    card = finding_card(finding, counts, record.decided, record.outcome, subject, advice)
-    if record.baseline and not record.process.repeats_baseline:
-        baseline = describe_baseline(record)[0].lower()
-        card = card.with_facts(*baseline_facts(finding, counts, record.process.baseline, baseline))
-    found_for = record.found_for
-    is_other = found_for and found_for.criteria != review.standard.criteria
-    return card.with_facts(
-        ("Found for", f"{standard_name(found_for)}." if found_for and is_other else ""),
-        ("Note", sentences(*record.notes)),
+        people=float(record.process.counts.everyone.n),
     )
 
 
@@ -108,76 +143,118 @@ def _advice(review: Review, finding: Finding) -> Part:
     record = review.lead
     if record.point is None and len(review.pins) == 1:
         has_labels = record.process.counts.everyone.has_labels
-        return audit_advice(finding, has_labels, bool(record.asked.get("within")))
+        is_like_for_like = bool(record.asked.get("within"))
+        return audit_advice(finding, has_labels, is_like_for_like)
     if finding.verdict is not Verdict.MEETS:
-        return next_step(
-            finding, "Find a setting that meets the target, or record why none will do."
-        )
+        remedy = "Find a setting that meets the target, or record why none will do."
+        return next_step(finding, remedy)
     if review.decision.chosen:
         return "Check it on new people before it is used, and monitor it afterwards."
-    return "Decide whether that gain is worth its cost, and record the choice and its reason."
+    return "Decide whether the gain in fairness is worth its cost, and record the choice and why."
 
 
-def describe_baseline(record: PinRecord) -> tuple[str, str]:
-    """Its name, and what it is."""
+def baseline_name(record: PinRecord) -> str:
+    """Return the heading for a pin's baseline."""
+    if not record.today:
+        return "No constraint"
+    return TODAY if record.point else "Baseline"
+
+
+def baseline_in_sentence(record: PinRecord) -> str:
+    """Return the name of a pin's baseline, as it stands inside a sentence."""
+    if not record.today:
+        return "no constraint"
+    return "the current process" if record.point else "the baseline"
+
+
+def describe_baseline(record: PinRecord) -> Text:
+    """Return what a pin's baseline is: a column of the user's, or the unconstrained model."""
     assert record.baseline is not None
     if record.today:
-        return TODAY if record.point else "Baseline", describe_today(record.today)
-    point = describe_operating_point(record.baseline.operating_point)
-    how = "favouring as many people" if record.is_at_same_rate else point
-    return "No constraint", f"{record.baseline.learner.name}, {how}"
+        return describe_today(record.today)
+    model = record.baseline.learner.name
+    if record.is_at_same_rate:
+        return Text("{model}, at the same selection rate", model=model)
+    return joined([model, describe_operating_point(record.baseline.operating_point)])
 
 
-def trade_sentences(record: PinRecord) -> str:
-    """What it costs, against the baseline."""
-    process, now, before = record.process, record.process.counts, record.process.baseline
+def cost_sentences(record: PinRecord) -> list[Text]:
+    """Return what a pin costs against its baseline: in accuracy, bad outcomes and error costs."""
     if record.baseline is None:
-        return ""
-    whose = "the same model with no constraint"
-    if record.today:
-        whose = describe_today(record.today)
-        whose = f"today's process ({whose})" if record.point else whose
-    elif record.baseline.model != record.settings.model or not record.point:
-        whose = f"{record.baseline.learner.name.lower()} with no constraint"
+        return []
+    process = record.process
     if process.repeats_baseline:
-        return f"It decides exactly as {whose} does."
-    parts = []
-    if now.everyone.has_labels:
-        baseline = (
-            "with no constraint" if not record.today else "today" if record.point else "before"
-        )
-        if not (record.today or now.everyone.favours_unlabelled):
-            cost = accuracy_cost(float(process.change(Metric.ACCURACY).value))
-            parts.append(f"Cost: {cost}{' at the same rate' * record.is_at_same_rate}.")
-        loss = process.change(Metric.BAD_AMONG_FAVOURED)
-        parts.append(among_favoured(now.everyone, before.everyone, record.outcome, baseline, loss))
-        if costs := record.settings.operating_point.costs:
-            parts.append(
-                in_costs(now.everyone, before.everyone, costs, baseline, process.cost_change(costs))
+        return [_same_as_baseline(record)]
+    now = process.counts.everyone
+    before = process.baseline.everyone
+    if not now.has_labels:
+        return []
+
+    if not record.today:
+        baseline = "with no constraint"
+    elif record.point:
+        baseline = "under the current process"
+    else:
+        baseline = "under the baseline"
+
+    costs = []
+    if not (record.today or now.favours_unlabelled):
+        template = "Cost: {cost}."
+        if record.is_at_same_rate:
+            template = "Cost: {cost}, at the same selection rate."
+        accuracy_change = float(process.change(Metric.ACCURACY).value)
+        costs.append(Text(template, cost=accuracy_cost(accuracy_change)))
+    bad_share_change = process.change(Metric.BAD_AMONG_FAVOURED)
+    costs.append(among_favoured(now, before, record.outcome, baseline, bad_share_change))
+    if error_costs := record.settings.operating_point.costs:
+        cost_change = process.cost_change(error_costs)
+        costs.append(in_costs(now, before, error_costs, baseline, cost_change))
+    return costs
+
+
+def _same_as_baseline(record: PinRecord) -> Text:
+    assert record.baseline is not None
+    if record.today:
+        template = "Every decision is the same as the baseline's: {column}."
+        if record.point:
+            template = "Every decision is the same as the current process's: {column}."
+        return Text(template, column=describe_today(record.today))
+    if record.point and record.baseline.model == record.settings.model:
+        return Text("Every decision is the same as with no constraint.")
+    template = "Every decision is the same as that of another model with no constraint: {model}."
+    return Text(template, model=record.baseline.learner.name)
+
+
+def what_differs(first: PinRecord, other: PinRecord) -> Text:
+    """Return why the `other` pin cannot be compared with the `first`: the first difference."""
+    first_facts = _comparable_facts(first)
+    reason = "may be about other people"
+    for template, fact in _comparable_facts(other).items():
+        if fact != first_facts[template]:
+            reason = Text(
+                template,
+                files=listed(file_label, [mark.name for mark in other.files.marks]),
+                people=other.process.counts.everyone.n,
+                first_people=first.process.counts.everyone.n,
             )
-    return " ".join(parts)
+            break
+    return Text("Some pins are shown apart, since they {reason}.", reason=reason)
 
 
-def what_differs(first: PinRecord, other: PinRecord) -> str:
-    """Why the `other` pin cannot stand beside the `first`."""
-    first_size = first.process.counts.everyone.n
-
-    def facts(record: PinRecord) -> dict[str, object]:
-        roles, size = record.settings.roles, record.process.counts.everyone.n
-        return {
-            f"come from {listed(m.name for m in record.files.marks)}, with other contents": [
-                mark.sha256 for mark in record.files.marks
-            ],
-            "have another outcome, or another side of it": roles.label and repr(record.outcome),
-            "are about other stages of a funnel": record.asked.get("stages") and roles.audited,
-            "have another filter on the rows": [each for each in roles.keep if each.values],
-            "have another new population": roles.marks_new and roles.new_where,
-            "count or weigh the rows otherwise": (roles.count, roles.weight),
-            "compare other groups": [(each.attribute, each.group) for each in record.groups],
-            f"are for {size:,} people, and those above for {first_size:,}": size,
-            "were scored on other people, held out by another seed": record.settings.seed,
-        }
-
-    pairs = zip(facts(other).items(), facts(first).values(), strict=True)
-    cause = next((said for (said, own), theirs in pairs if own != theirs), None)
-    return f"These pins stand apart, since they {cause or 'may be about other people'}."
+def _comparable_facts(record: PinRecord) -> dict[str, object]:
+    """Return what two pins must share to be compared, each under the words for a difference."""
+    roles = record.settings.roles
+    hashes = [mark.sha256 for mark in record.files.marks]
+    groups = [(cells.attribute, cells.group) for cells in record.groups]
+    people = record.process.counts.everyone.n
+    return {
+        "come from {files}, with other contents": hashes,
+        "have another outcome, or another favourable value": roles.label and repr(record.outcome),
+        "are about other stages of a funnel": record.asked.get("stages") and roles.audited,
+        "have another filter on the rows": [where for where in roles.keep if where.values],
+        "have another new population": roles.marks_new and roles.new_where,
+        "count or weight the rows differently": (roles.count, roles.weight),
+        "compare other groups": groups,
+        "are for {people:,} people, and the others for {first_people:,}": people,
+        "were scored on other people, held out by another seed": record.settings.seed,
+    }

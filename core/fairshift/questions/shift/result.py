@@ -21,7 +21,7 @@ from fairshift.questions.analysis.frontier import opening, trace
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.pinning import pin_model
 from fairshift.questions.review.report import review_report
-from fairshift.questions.review.review import SHIFT_TITLES, Review
+from fairshift.questions.review.review import SHIFT_TITLES, Review, SectionKind, public_groups
 from fairshift.questions.shared.result import Record, Result
 from fairshift.questions.shift.analysis import analyse_shift
 from fairshift.questions.shift.card import method_facts, shift_card
@@ -195,10 +195,13 @@ class ShiftResult(Result):
             *self.method_blocks(),
             *(Say(notice.message) for notice in without_cells(warnings, self.quotable())),
         ]
-        if with_fairness:
-            blocks += [Heading(SHIFT_TITLES[1]), population, *self.fairness_blocks()]
-        new_file = files.new or files.table
-        return review.with_sections(new_file.sha256, blocks)
+        sha256 = (files.new or files.table).sha256
+        public = public_groups(self.analysis.results[self.analysis.recommended].counts)
+        review = review.with_sections(SectionKind.SHIFT, sha256, blocks, public)
+        if not with_fairness:
+            return review
+        blocks = [Heading(SHIFT_TITLES[1]), population, *self.fairness_blocks()]
+        return review.with_sections(SectionKind.SHIFT_FAIRNESS, sha256, blocks, public)
 
     def _new_population(self) -> Text:
         """Return the sentence that says which rows are the new ones."""

@@ -25,7 +25,7 @@ from fairshift.questions.options.tradeoff import AtOptions, FindOptions
 from fairshift.questions.review.pinning import todays_record
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.report import review_report
-from fairshift.questions.review.review import ALTERNATIVES_TITLE, Review
+from fairshift.questions.review.review import ALTERNATIVES_TITLE, Review, SectionKind, public_groups
 from fairshift.questions.shared.frontier_words import (
     path_for_reading,
     scoring_sentence,
@@ -347,7 +347,9 @@ class TradeoffResult(Result):
         """Return the review with a section on this search for alternatives."""
         assert self.alternatives is not None
         record = alternatives_record(self._work, self.alternatives, ALTERNATIVES_TITLE)
-        return review.with_sections(self._work.files.table.sha256, record)
+        sha256 = self._work.files.table.sha256
+        public = public_groups(self.alternatives.today)
+        return review.with_sections(SectionKind.ALTERNATIVES, sha256, record, public)
 
     def __getstate__(self) -> dict[str, Any]:
         """Its pickle alone keeps rows, since `at` and `find` fit more models."""

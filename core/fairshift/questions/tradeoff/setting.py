@@ -30,7 +30,7 @@ from fairshift.questions.analysis.frontier import Tradeoff, refit_cautions, trac
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.pinning import pin_model
 from fairshift.questions.review.report import review_report
-from fairshift.questions.review.review import Review, search_title
+from fairshift.questions.review.review import Review, SectionKind, public_groups, search_title
 from fairshift.questions.shared.frontier_charts import frontier_chart, path_slider, tradeoff_scene
 from fairshift.questions.shared.frontier_words import (
     CHANGES,
@@ -322,7 +322,9 @@ class SettingResult(Result):
             record = search_record(self._work, self.found, name)
         if self.alternatives or (self.found and self.found.goal.seeks_target):
             review = review.with_last_changed(found_for=self.standard)
-        return review.with_sections(self._work.files.table.sha256, record)
+        sha256 = self._work.files.table.sha256
+        public = public_groups(pin.record.process.counts)
+        return review.with_sections(SectionKind.SEARCH, sha256, record, public, pin=pin.record.name)
 
     def scene(self, quality: Metric, fairness: Metric | None, overlay: bool) -> Scene:
         """Return the charts and both sliders' frames. `overlay` adds another model's frontier."""
