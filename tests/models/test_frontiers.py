@@ -97,9 +97,10 @@ def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero
     roles = replace(COMPAS.roles, keep=(two_races,), ignore=(*COMPAS.roles.ignore, "sex"))
     people, training = whole("compas", roles, Notion.OPPORTUNITY)
     (fit,) = LinearLearner().fit(training, (), silent)
+    whole_path = fit.path(Cutoff(), True)
 
     def first_past_zero(approaches):
-        path = fit.path(Cutoff(), True, like=replace(fit.along_c, approaches=approaches))
+        path = fit.path(Cutoff(), True, like=replace(whole_path, approaches=approaches))
         counts = people.count(path.scores(training.X, 14) >= 0.5)
         return [counts.estimate(each).value for each in (Metric.ACCURACY, Metric.OPPORTUNITY_GAP)]
 
