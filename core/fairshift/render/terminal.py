@@ -16,7 +16,7 @@ import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text
+from rich.text import Text as Unstyled
 
 from fairshift.metrics.finding import Finding
 from fairshift.notices import InputError, Notice, Progress
@@ -144,9 +144,9 @@ def _print_sheet(sheet: pd.DataFrame) -> None:
         table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False, show_edge=False)
         for at, name in enumerate(part):
             side: Literal["left", "right"] = "left" if at in lead else "right"
-            table.add_column(Text(name), justify=side, overflow="fold")
+            table.add_column(Unstyled(name), justify=side, overflow="fold")
         for row in part.itertuples(index=False):
-            table.add_row(*map(Text, row))
+            table.add_row(*map(Unstyled, row))
         console = Console(width=_width())
         with console.capture() as captured:
             console.print(table)
@@ -170,4 +170,4 @@ def to_standard_output() -> Iterator[None]:
 @contextmanager
 def progress() -> Iterator[Progress]:
     with Console(stderr=True).status("Reading") as status:
-        yield lambda share, task: status.update(Text(inert(f"{task} ({share:.0%})")))
+        yield lambda share, task: status.update(Unstyled(inert(f"{task} ({share:.0%})")))
