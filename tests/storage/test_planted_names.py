@@ -46,10 +46,10 @@ def with_names(seed):
     ).astype(object)
     free_rows = iter(rng.permutation(ROWS))
     marks = iter(rng.permutation(MARKS * 2))
-    cells = {"debt": 1, "pay": 1, "score": 1, "decision": 2}
+    cells = {"debt": 1, "pay": 1, "score": 1, "decision": 2, "repaid": 2}
     columns = [*cells.items(), *((c, rng.integers(1, 5)) for c in ["group", "town", "trade"] * 2)]
     for number, (column, times) in enumerate(columns):
-        name = next(marks).format(f"Ann Qzx{'abcdefghij'[number]}")
+        name = next(marks).format(f"Ann Qzx{'abcdefghijk'[number]}")
         rows = [next(free_rows) for _ in range(times)]
         people.loc[rows, column] = name
         if column not in cells:  # so that a finding would have something to say of them

@@ -341,7 +341,7 @@ def public_names(cohort: Cohort, counts: Counts, *decided: Outcome) -> set[str]:
     if cohort.roles.age_on:
         names.add(cohort.roles.age_on)
     for outcome in (cohort.outcome, *decided):
-        names.update(outcome.positive, outcome.negative)
+        names |= {*outcome.positive, *outcome.negative} - set(outcome.rare)
         names.update([outcome.positive_name, outcome.negative_name])
     for breakdown in counts.breakdowns:
         names.add(breakdown.attribute)

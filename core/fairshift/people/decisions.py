@@ -25,6 +25,7 @@ from fairshift.people.labels import (
     empty_column,
     find_value,
     matching_value,
+    rare_values,
     read_labels,
     truth_key,
 )
@@ -109,6 +110,7 @@ def decisions_as_named(
     else:
         positive, negative = unfavourable, favourable
     decided = replace(outcome, column=audited.column, positive=positive, negative=negative)
+    decided = replace(decided, rare=rare_values(values, stated=favourable))
     return decided.called(call for call in calls if call.column)
 
 

@@ -15,6 +15,7 @@ import pandas as pd
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.notices import InputError, Notice, counted
+from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reading.spelling import (
     MISSING_NUMBER_MARKS,
     PLAIN_NUMBER,
@@ -25,6 +26,7 @@ from fairshift.reading.spelling import (
 from fairshift.reading.table import as_categories, values_in
 from fairshift.text import Cell, Column, Name, Text, as_label, listed
 from fairshift.text.labels import speaks_for_itself
+from fairshift.vocabulary import words
 
 NEGATIVE, POSITIVE, UNKNOWN = 0, 1, 2
 MAX_LABEL_VALUES = 100  # a column with more is an amount or an id, and no list of outcomes
@@ -136,6 +138,7 @@ class Outcome:
     """The two sides of the label, in the user's own values, with their display names in `calls`.
 
     If it `is_assumed`, nothing shows which side is favourable, and the positive one is taken.
+    So few rows hold the `rare` values that they could be someone's name, so no text spells them.
     """
 
     column: str
@@ -145,6 +148,7 @@ class Outcome:
     # A stored pin's key hashes the repr, which must not change with a display name.
     calls: tuple[Call, ...] = field(default=(), repr=False)
     is_assumed: bool = field(default=False, repr=False)
+    rare: tuple[str, ...] = field(default=(), repr=False)
 
     @classmethod
     def of(
@@ -197,13 +201,19 @@ class Outcome:
         display_name = self.words_for(side)
         if display_name:
             return display_name
-        if len(side) <= _MOST_VALUES_IN_NAME:
-            return " or ".join(side)
-        return f"{side[0]} or {len(side) - 1} others"
+        named = [value for value in side if value not in self.rare]
+        if not named:
+            return "other"
+        if len(named) > _MOST_VALUES_IN_NAME:
+            named = named[:1]
+        if len(named) < len(side):
+            named.append(counted(len(side) - len(named), "other"))
+        return " or ".join(named)
 
     def label(self, side: Sequence[str]) -> Name:
         """Return one side as a part of a text. A value such as 1 or yes follows its column."""
-        if self.words_for(side) or all(map(speaks_for_itself, side)):
+        named = [value for value in side if value not in self.rare]
+        if self.words_for(side) or (named and all(map(speaks_for_itself, named))):
             return Name(self.brief_name(side))
         joiner = " " if _SIDE_OF_A_CUT.fullmatch(side[0]) else " = "
         return Name(self.brief_name(side), self.column, joiner)
@@ -251,6 +261,24 @@ class Outcome:
     @property
     def unfavourable_name(self) -> str:
         return as_label(self.unfavourable_label)
+
+
+def rare_values(values: pd.Series, stated: Collection[str]) -> tuple[str, ...]:
+    """Return the values that under five rows hold, and that might therefore name someone.
+
+    A number, a yes or a no names nobody, and one that the user `stated` is part of their question.
+    Where every value is as rare, as in a table of counts, rarity says nothing.
+    """
+    rows = as_categories(values).value_counts()
+    if not (rows >= LEAST_PEOPLE).any():
+        return ()
+    few = rows.index[(rows > 0) & (rows < LEAST_PEOPLE)]
+    return tuple(value for value in few if value not in stated and not _names_nobody(value))
+
+
+def _names_nobody(value: str) -> bool:
+    is_number = re.fullmatch(PLAIN_NUMBER, value) or _SIDE_OF_A_CUT.fullmatch(value)
+    return bool(is_number) or words("yes").has(value) or words("no").has(value)
 
 
 def truth_key(text: str) -> str:
@@ -355,6 +383,7 @@ def read_labels(
     names = label_values(values)
     positive_as_spelt = {find_value(value, names, column) for value in positive}
     outcome = Outcome.of(column, names, positive_as_spelt, favourable)
+    outcome = replace(outcome, rare=rare_values(values, stated=positive_as_spelt))
 
     categories = as_categories(values)
     sides = dict.fromkeys(outcome.positive, POSITIVE) | dict.fromkeys(outcome.negative, NEGATIVE)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairshift.people.roles import Reference, Roles, Where
 from fairshift.render.phrases import describe_today
-from fairshift.text import Cell, Column, Group, Part, Text, joined, listed, sentences
+from fairshift.text import Cell, Column, Group, Name, Part, Text, joined, listed, sentences
 
 _MOST_LISTED = 3  # values or columns, since this is a caption
 
@@ -45,7 +45,8 @@ def _about_columns(roles: Roles) -> Iterator[Text]:
 
 
 def _condition(where: Where) -> Text:
-    values = listed(Cell, where.values, _MOST_LISTED, "or")
+    """The values are the user's own question, which the command to repeat it gives too."""
+    values = listed(Name, where.values, _MOST_LISTED, "or")
     return Text("{column} is {values}", column=Column(where.column), values=values)
 
 

@@ -33,6 +33,7 @@ class Settings(v3.Settings):
 
 class Outcome(v2.CalledOutcome):
     is_assumed: bool = False
+    rare: tuple[str, ...] = ()
 
 
 class Search(Stored):
