@@ -9,6 +9,7 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.standard import Standard
 from fairshift.questions.analysis.workspace import RecentResults, Workspace
 from fairshift.questions.shift.result import ShiftResult
+from fairshift.render.scene_json import scene_json
 from fairshift_dashboard.lessons import augmentation, reweighting, turning
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.export import lesson_files
@@ -142,12 +143,12 @@ def test_augmentation_beats_both_with_a_moderate_number_of_labels(seed):
     assert flips.tolist() == [word in words.FLIPPING for word in words.NAMED]
 
 
-def test_the_postcode_loses_its_weight_and_then_grades_turn_round():
+def test_the_postcode_loses_its_weight_and_then_the_effect_of_grades_reverses():
     straight, kept = (turning.scene(model).frames for model in ("logistic", "additive"))
     north = [float(each.tiles[0].value.replace("−", "-")) for each in straight]
     assert north == sorted(north)
-    assert "“grades” now counts against" in straight[0].headline
-    assert not any("Turned round" in each.headline for each in (*straight[40:], *kept))
+    assert "“grades” reversed: a higher value now counts against" in straight[0].evidence
+    assert not any("Effect of" in each.evidence for each in (*straight[40:], *kept))
 
 
 @each_lesson
@@ -155,8 +156,9 @@ def test_every_extreme_of_every_control_gives_a_scene(lesson):
     ends = [control.options or (0, control.most) for control in lesson.controls]
     for values in product(*ends):
         scene = lesson.scene(**{c.name: v for c, v in zip(lesson.controls, values, strict=True)})
-        assert "nan" not in scene.json
-        assert "ynthetic" in scene.json
+        sent = scene_json(scene)
+        assert "nan" not in sent
+        assert "ynthetic" in sent
         assert all(len(chart.moving) == len(scene.frames) for chart in scene.charts)
     assert all(go.Figure(chart.figure(-1)).data for chart in scene.charts)
     for frame in (0, -1) if lesson.case else ():
@@ -183,7 +185,7 @@ def test_the_full_tool_agrees_with_the_lessons_on_shift():
     reviews = opened(augmentation.LESSON, augmentation.LESSON.start)
     accuracy = reviews.methods.set_index("method")["accuracy"]
     assert accuracy["augmented"] > 0.03 + accuracy[["old_only", "new_only", "union"]].max()
-    assert "“augmented”" in reviews.headline
+    assert reviews.recommended == "augmented"
     far = {each.code for each in opened(reweighting.LESSON, -1).notices}
     assert ("no_overlap" in far, "domain_leak" in far) == (True, False)
 

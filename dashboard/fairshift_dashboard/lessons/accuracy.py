@@ -1,12 +1,15 @@
-"""99% accurate, and useless."""
+"""The accuracy paradox: for a rare disease, a scanner that flags nobody is nearly always right."""
 
 import numpy as np
 
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.tally import Tally
 from fairshift.render import style
+from fairshift.render.formats import percent
 from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift.text import Text
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
-from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, tile
+from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, metric_tile
 from fairshift_dashboard.lessons.worlds.screening import (
     SCREENED,
     SICK,
@@ -14,57 +17,69 @@ from fairshift_dashboard.lessons.worlds.screening import (
     ranking_scanner,
 )
 
-_ACROSS = 50
-_IDLE, _RANKING = "always says “healthy”", "flags as many as are sick"
+_DOTS_PER_ROW = 50
+_IDLE = "calls everyone healthy"
+_RANKING = "flags as many as are sick"
+_METRICS = (Metric.ACCURACY, Metric.RECALL, Metric.PRECISION, Metric.BALANCED_ACCURACY)
 
 
 def scene(scanner: str) -> Scene:
     tallies = idle_scanner() if scanner == _IDLE else ranking_scanner()
-    y, x = np.divmod(np.random.default_rng(0).permutation(SCREENED), _ACROSS)
-
-    def marked(found: int, flagged: int, sick: int) -> list[Spec]:
-        kinds = [(slice(found, sick), style.RED, "x", "sick, and missed")]
-        if scanner == _RANKING:
-            kinds += [
-                (slice(found), style.GREEN, "diamond", "sick, and found"),
-                (slice(sick, sick + flagged), style.ORANGE, "circle", "healthy, but flagged"),
-            ]
-        return [
-            style.dots(x[who], y[who], colour, 13, mark, name=name)
-            for who, colour, mark, name in kinds
-        ]
-
-    tp, fp, _, _ = tallies.confusion
-    crowd = Chart(
-        f"{SCREENED:,} synthetic patients, and a scanner that {scanner}",
-        style.layout(hidden_axis(-1, _ACROSS), hidden_axis(-1, SCREENED / _ACROSS), legend=True),
-        [style.dots(x, y, style.faded(style.BLUE, 0.45), 6, name="healthy")],
-        [marked(*each) for each in zip(tp, fp, SICK, strict=True)],
-        HEIGHT - 30,
-    )
-    metrics = (Metric.ACCURACY, Metric.RECALL, Metric.PRECISION, Metric.BALANCED_ACCURACY)
+    accuracy = tallies.estimate(Metric.ACCURACY).value
+    true_positives, _, _, _ = tallies.confusion
     frames = []
-    for at, sick in enumerate(SICK):
-        tiles = [tile(metric, tallies[at]) for metric in metrics]
-        headline = (
-            f"The scanner is {tiles[0].value} accurate, and finds {tp[at]} of the {sick} sick."
+    for index, sick in enumerate(SICK):
+        label = Text("{sick} in {screened} are sick", sick=sick, screened=SCREENED)
+        headline = Text(
+            "The scanner is {accuracy} accurate, and finds {found} of the {sick} sick.",
+            accuracy=percent(accuracy[index]),
+            found=true_positives[index],
+            sick=sick,
         )
-        frames.append(Frame(f"{sick} in {SCREENED:,} are sick", headline, tiles=tiles))
-    return Scene([crowd], frames, Slider("Disease", "How many are sick.", "common", "rare"))
+        tiles = [metric_tile(metric, tallies[index]) for metric in _METRICS]
+        frames.append(Frame(label, headline, tiles=tiles))
+    slider = Slider("Disease", "How many are sick.", "common", "rare")
+    return Scene([_patients_chart(scanner, tallies)], frames, slider)
+
+
+def _patients_chart(scanner: str, tallies: Tally) -> Chart:
+    """Return a grid with a dot for each patient, which marks the sick and the flagged."""
+    places = np.random.default_rng(0).permutation(SCREENED)
+    y, x = np.divmod(places, _DOTS_PER_ROW)
+
+    def marks(patients: slice, colour: str, symbol: str, name: str) -> Spec:
+        return style.dots(x[patients], y[patients], colour, 13, symbol, name=name)
+
+    # The patients are numbered in this order: found, missed, wrongly flagged, and the rest.
+    true_positives, false_positives, _, _ = tallies.confusion
+    moving = []
+    for found, false_alarms, sick in zip(true_positives, false_positives, SICK, strict=True):
+        traces = [marks(slice(found, sick), style.RED, "x", "sick, and missed")]
+        if scanner == _RANKING:
+            wrongly_flagged = slice(sick, sick + false_alarms)
+            traces.append(marks(slice(found), style.GREEN, "diamond", "sick, and found"))
+            traces.append(marks(wrongly_flagged, style.ORANGE, "circle", "healthy, but flagged"))
+        moving.append(traces)
+
+    title = Text("{n} synthetic patients, and a scanner that {acts}", n=SCREENED, acts=scanner)
+    x_axis = hidden_axis(-1, _DOTS_PER_ROW)
+    y_axis = hidden_axis(-1, SCREENED / _DOTS_PER_ROW)
+    everyone = style.dots(x, y, style.faded(style.BLUE, 0.45), 6, name="healthy")
+    return Chart(title, style.layout(x_axis, y_axis, legend=True), [everyone], moving, HEIGHT - 30)
 
 
 LESSON = Lesson(
-    "lesson-accuracy",
-    "99% accurate, and useless",
-    "How good is a scanner that always says “healthy”?",
-    scene,
-    "The rarer the disease, the better doing nothing looks, and it treats every group alike too. "
-    "The way out is to hold the rate: make the scanner flag as many as are sick, and see whom it "
-    "finds.",
-    (r"\text{accuracy} = \frac{TP + TN}{n} = 1 - \text{prevalence}",),
-    "TP counts the sick who are found, TN the healthy who are cleared, and n everyone. Prevalence "
-    "is the share who are sick.",
-    (
+    route="lesson-accuracy",
+    title="99% accurate, and useless",
+    question="How good is a scanner that calls everyone healthy?",
+    build=scene,
+    takeaway="The rarer the disease, the better doing nothing looks, and it treats every group "
+    "alike too. The way out is to match the base rate: make the scanner flag as many as are sick, "
+    "and see whom it finds.",
+    formulas=(r"\text{accuracy} = \frac{TP + TN}{n} = 1 - \text{prevalence}",),
+    symbols="TP counts the sick who are found, TN the healthy who are cleared, and n everyone. "
+    "Prevalence is the share who are sick.",
+    exercises=(
         Exercise("What is its accuracy when 5 in 1,000 are sick?", "Accuracy", SICK.index(5)),
         Exercise("And its balanced accuracy?", "Balanced accuracy", SICK.index(5)),
     ),

@@ -1,4 +1,4 @@
-"""Steady on average."""
+"""Model decay in a small group, which a steady overall accuracy hides."""
 
 import numpy as np
 
@@ -9,69 +9,85 @@ from fairshift.questions.view_state import ViewState
 from fairshift.render import style
 from fairshift.render.formats import share
 from fairshift.render.scene import Frame, Scene, Slider
+from fairshift.text import Text
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
-from fairshift_dashboard.lessons.pictures import A, B, share_tile, sweep_chart, tile
+from fairshift_dashboard.lessons.pictures import (
+    COLOUR_A,
+    COLOUR_B,
+    metric_tile,
+    share_tile,
+    sweep_chart,
+)
 from fairshift_dashboard.lessons.worlds.decay import MONTHS, decaying_log, month_by_month
 
 
 def scene() -> Scene:
-    counts, months = month_by_month(), np.arange(MONTHS)
+    counts = month_by_month()
+    months = np.arange(MONTHS)
     accuracy = counts.estimate(Metric.ACCURACY).value
-    a, b = counts.breakdowns[0].estimate(Metric.RECALL).value.T
-    axis, limits = style.axis("Months since launch", [-0.2, MONTHS - 0.8]), [0.3, 1]
-    charts = [
-        sweep_chart(
-            "What the dashboard shows: accuracy for everyone",
-            months,
-            {"everyone": (accuracy, style.GREY)},
-            axis,
-            "Accuracy",
-            limits,
-        ),
-        sweep_chart(
-            "What it hides: able synthetic people who are accepted",
-            months,
-            {"group A": (a, A), "group B": (b, B)},
-            axis,
-            "Accepted",
-            limits,
-        ),
-    ]
-    frames = [
-        Frame(
-            f"month {at}",
-            f"In month {at} the model is right for {share(accuracy[at])}. Of the able, it accepts "
-            f"{share(a[at])} in A and {share(b[at])} in B.",
-            tiles=[
-                tile(Metric.ACCURACY, counts[at]),
-                share_tile("Able people of B accepted", b[at]),
-                tile(Metric.IMPACT_RATIO, counts[at]),
-            ],
+    recall_a, recall_b = counts.breakdowns[0].estimate(Metric.RECALL).value.T
+
+    month_axis = style.axis("Months since launch", [-0.2, MONTHS - 0.8])
+    y_limits = [0.3, 1]  # the same in both charts, so that their slopes can be compared
+    overall = sweep_chart(
+        "What the dashboard shows: accuracy for everyone",
+        months,
+        {"everyone": (accuracy, style.GREY)},
+        month_axis,
+        "Accuracy",
+        y_limits,
+    )
+    by_group = sweep_chart(
+        "What it hides: able synthetic people who are selected",
+        months,
+        {"group A": (recall_a, COLOUR_A), "group B": (recall_b, COLOUR_B)},
+        month_axis,
+        "Recall",
+        y_limits,
+    )
+
+    frames = []
+    for month in months:
+        headline = Text(
+            "In month {month}, accuracy is {accuracy}.",
+            month=month,
+            accuracy=share(accuracy[month]),
         )
-        for at in months
-    ]
-    return Scene(charts, frames, Slider("Month", "The model never changes.", "launch", "a year on"))
+        evidence = Text(
+            "Of the able people, the model selects {a} in A and {b} in B.",
+            a=share(recall_a[month]),
+            b=share(recall_b[month]),
+        )
+        tiles = [
+            metric_tile(Metric.ACCURACY, counts[month]),
+            share_tile("Able people of B selected", recall_b[month]),
+            metric_tile(Metric.IMPACT_RATIO, counts[month]),
+        ]
+        label = Text("month {month}", month=month)
+        frames.append(Frame(label, headline, evidence=evidence, tiles=tiles))
+    slider = Slider("Month", "The model never changes.", "launch", "a year on")
+    return Scene([overall, by_group], frames, slider)
 
 
 LESSON = Lesson(
-    "lesson-decay",
-    "Steady on average",
-    "If accuracy has not moved all year, is all well?",
-    scene,
-    "Group B is a tenth of everyone, so a slight gain for the rest hides its fall. Watch each "
-    "group over time, and not only the total.",
-    (r"\text{accuracy} = 0.9 \cdot \text{accuracy}_A + 0.1 \cdot \text{accuracy}_B",),
-    "A and B are the groups, which make up 0.9 and 0.1 of everyone.",
-    (
+    route="lesson-decay",
+    title="Steady on average",
+    question="If accuracy has not moved all year, is all well?",
+    build=scene,
+    takeaway="Group B is a tenth of everyone, so a slight gain for the rest hides its fall. Watch "
+    "each group over time, and not only the total.",
+    formulas=(r"\text{accuracy} = 0.9 \cdot \text{accuracy}_A + 0.1 \cdot \text{accuracy}_B",),
+    symbols="A and B are the groups, which make up 0.9 and 0.1 of everyone.",
+    exercises=(
         Exercise("After a year, what is the accuracy?", "Accuracy", -1),
-        Exercise("And what share of B's able people is accepted?", "Able people of B accepted", -1),
+        Exercise("And what share of B's able people is selected?", "Able people of B selected", -1),
     ),
     case=Case(
-        lambda _: decaying_log(),
-        Roles(
+        table=lambda _: decaying_log(),
+        roles=Roles(
             "outcome", ("accept",), protected=("group",), audited=AuditedColumn("decision", False)
         ),
-        "monitor",
-        ViewState(monitoring=Monitoring("month")),
+        route="monitor",
+        view=ViewState(monitoring=Monitoring("month")),
     ),
 )

@@ -7,55 +7,75 @@ from pathlib import Path
 from jinja2 import FileSystemLoader
 from latex2mathml.converter import convert
 
-from fairshift.notices import InputError, quoted
+from fairshift.notices import InputError
 from fairshift.render.html import plotly_script, script_data, scrubber_script
 from fairshift.render.scene_json import scene_json
 from fairshift.render.templating import TEMPLATE_FOLDERS, TEMPLATES
 from fairshift.storage.writing import write_whole
+from fairshift.text import Name, Text
 from fairshift_dashboard.lessons.catalogue import LESSONS
-from fairshift_dashboard.lessons.lesson import built
+from fairshift_dashboard.lessons.lesson import Lesson, cached_scene
 
-_OUR_TITLE = b"fairshift</title>"
+_OUR_TITLE = b"fairshift</title>"  # marks an index.html that we wrote, and so may replace
+_LONGEST_PATH = 200  # characters; a refusal must say exactly which path it is about
 _PAGES = TEMPLATES.overlay(loader=FileSystemLoader([Path(__file__).parent, *TEMPLATE_FOLDERS]))
 
 
 def lesson_files(homework: bool) -> Iterator[tuple[str, bytes]]:
+    """Yield each file's name and content. `homework` leaves out takeaways and answers."""
     yield "plotly.min.js", plotly_script().encode()
     yield "scrubber.js", scrubber_script().encode()
     template = _PAGES.get_template("lesson.html")
     yield "index.html", template.render(lessons=LESSONS, lesson=None).encode()
     for number, lesson in enumerate(LESSONS, start=1):
-        offered = [control.options or control.examples for control in lesson.controls]
-        names = [control.name for control in lesson.controls]
-        scenes = {
-            "|".join(map(str, values)): scene_json(
-                lesson.scene(**dict(zip(names, values, strict=True)))
-            )
-            for values in product(*offered)
-        }
+        folded_scene = None
+        if lesson.folded is not None:
+            folded_scene = scene_json(cached_scene(lesson.folded.build))
         page = template.render(
             lessons=LESSONS,
             lesson=lesson,
             number=number,
             homework=homework,
-            scenes=script_data(scenes),
-            folded=script_data(lesson.folded and scene_json(built(lesson.folded[2]))),
-            formulas=[convert(each, display="block") for each in lesson.formulas],
+            scenes=script_data(_every_scene(lesson)),
+            folded=script_data(folded_scene),
+            formulas=[convert(formula, display="block") for formula in lesson.formulas],
         )
         yield f"{lesson.route}.html", page.encode()
 
 
+def _every_scene(lesson: Lesson) -> dict[str, str]:
+    """Return the scene's JSON for each combination of the controls' values.
+
+    The key is those values joined by "|", which is how the script in lesson.html looks one up.
+    """
+    names = [control.name for control in lesson.controls]
+    offered = [control.options or control.examples for control in lesson.controls]
+    scenes = {}
+    for values in product(*offered):
+        key = "|".join(map(str, values))
+        chosen = dict(zip(names, values, strict=True))
+        scenes[key] = scene_json(lesson.scene(**chosen))
+    return scenes
+
+
 def write_lessons(folder: Path, *, homework: bool = False) -> None:
+    """Write the lessons into the folder, unless it has somebody else's index.html."""
     index = folder / "index.html"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        is_anothers = index.is_file() and _OUR_TITLE not in index.read_bytes()
+        is_foreign = index.is_file() and _OUR_TITLE not in index.read_bytes()
     except OSError as error:
-        raise InputError(
-            f"Cannot make the folder {quoted(folder, 200)}: {error.strerror}. Check the path."
-        ) from None
-    if is_anothers:
-        raise InputError(
-            f"{quoted(index, 200)} is there already, and is not ours. Choose a folder of their own."
+        message = Text(
+            "Cannot make the folder {folder}: {reason}. Check the path.",
+            folder=Name(str(folder), longest=_LONGEST_PATH),
+            reason=str(error.strerror),
         )
-    write_whole({folder / name: data for name, data in lesson_files(homework)})
+        raise InputError(message) from None
+    if is_foreign:
+        message = Text(
+            "The file {index} already exists, and fairshift did not write it. Choose another "
+            "folder for the lessons.",
+            index=Name(str(index), longest=_LONGEST_PATH),
+        )
+        raise InputError(message)
+    write_whole({folder / name: content for name, content in lesson_files(homework)})

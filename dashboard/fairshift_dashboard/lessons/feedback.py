@@ -1,9 +1,11 @@
-"""Bias feeds itself."""
+"""A feedback loop: a recommender that is retrained on its own clicks narrows what it shows."""
 
 import numpy as np
 
+from fairshift.arrays import Floats
 from fairshift.render import style
 from fairshift.render.scene import Chart, Frame, Scene, Slider, Tile
+from fairshift.text import Name, Text
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, share_tile
 from fairshift_dashboard.lessons.worlds.feedback import (
@@ -16,60 +18,68 @@ from fairshift_dashboard.lessons.worlds.feedback import (
 
 
 def scene(explore: int) -> Scene:
-    shares, rows = shares_shown(explore / 100), np.arange(len(TOPICS))
-    chart = Chart(
-        "What a synthetic recommender shows, against what people would click if shown everything",
-        style.layout(
-            style.axis("Share", [0, 1], tickformat=".0%"), style.name_axis(TOPICS), legend=True
-        ),
-        moving=[
-            [
-                style.whiskers(0 * now, now, rows, style.BLUE, 18)
-                | {"name": "shown", "showlegend": True},
-                style.dots(wanted(), rows, style.ORANGE, 12, "diamond", name="wanted"),
-            ]
-            for now in shares
-        ],
-        height=HEIGHT,
-    )
-    frames = [
-        Frame(
-            f"round {at}",
-            f"In round {at}, {TOPICS[now.argmax()]} fills {now.max():.0%} of the feed. Shown "
-            f"evenly, it would earn {wanted()[now.argmax()]:.0%} of the clicks.",
-            tiles=[
-                Tile(
-                    "Variety, in topics",
-                    "How many equally shown topics would be as varied.",
-                    f"{variety(now):.1f}",
-                ),
-                share_tile("Most shown", now.max()),
-                share_tile("Least shown", now.min()),
-            ],
+    """Return the scene in which `explore` per cent of the feed is shown at random."""
+    feeds = shares_shown(explore / 100)
+    frames = []
+    for number, feed in enumerate(feeds):
+        most_shown = feed.argmax()
+        headline = Text(
+            "In round {number}, the topic {topic} fills {share:.0%} of the feed.",
+            number=number,
+            topic=Name(TOPICS[most_shown]),
+            share=feed[most_shown],
         )
-        for at, now in enumerate(shares)
-    ]
-    return Scene(
-        [chart],
-        frames,
-        Slider("Round", "Each round retrains on the last one's clicks.", "0", str(ROUNDS)),
+        evidence = Text(
+            "If all topics were shown equally, it would earn {share:.0%} of the clicks.",
+            share=wanted()[most_shown],
+        )
+        tiles = [
+            Tile(
+                "Variety, in topics",
+                "How many equally shown topics would be as varied (the perplexity).",
+                f"{variety(feed):.1f}",
+            ),
+            share_tile("Most shown", feed.max()),
+            share_tile("Least shown", feed.min()),
+        ]
+        label = Text("round {number}", number=number)
+        frames.append(Frame(label, headline, evidence=evidence, tiles=tiles))
+    slider = Slider("Round", "Each round retrains on the last one's clicks.", "0", str(ROUNDS))
+    return Scene([_feed_chart(feeds)], frames, slider)
+
+
+def _feed_chart(feeds: Floats) -> Chart:
+    """Return a bar for each topic's share of the feed. `feeds` is indexed by (round, topic)."""
+    rows = np.arange(len(TOPICS))
+    moving = []
+    for feed in feeds:
+        bars = style.whiskers(np.zeros_like(feed), feed, rows, style.BLUE, 18)
+        bars |= {"name": "shown", "showlegend": True}
+        wishes = style.dots(wanted(), rows, style.ORANGE, 12, "diamond", name="wanted")
+        moving.append([bars, wishes])
+    share_axis = style.axis("Share", [0, 1], tickformat=".0%")
+    return Chart(
+        "What a synthetic recommender shows, against what people would click if shown everything",
+        style.layout(share_axis, style.name_axis(TOPICS), legend=True),
+        moving=moving,
+        height=HEIGHT,
     )
 
 
 LESSON = Lesson(
-    "lesson-feedback",
-    "Bias feeds itself",
-    "What happens when a model learns from the clicks that it caused?",
-    scene,
-    "A slight preference, fed back round after round, crowds out the rest. Showing some topics at "
-    "random slows that, and caps it.",
-    (
+    route="lesson-feedback",
+    title="Bias feeds itself",
+    question="What happens when a model is trained on the clicks that it caused?",
+    build=scene,
+    takeaway="A slight preference, fed back round after round, crowds out the rest. Showing some "
+    "topics at random (exploration) slows that, and caps it.",
+    formulas=(
         r"s_{t+1,k} = (1 - \varepsilon)\,\frac{s_{t,k}\,a_k}{\sum_j s_{t,j}\,a_j}"
         r" + \frac{\varepsilon}{K}",
     ),
-    "s is the share of the feed that topic k has in round t, and a is how often it is clicked "
-    "when shown. j runs over all K topics, and ε is the share that is shown at random.",
-    (
+    symbols="s is the share of the feed that topic k has in round t, and a is how often it is "
+    "clicked when shown. j runs over all K topics, and ε is the share that is shown at random.",
+    exercises=(
         Exercise(
             "With no exploration, how much variety is left in round 40?", "Variety, in topics", -1
         ),

@@ -1,10 +1,10 @@
-"""What a lesson is made of."""
+"""What a lesson is made of: a scene with a slider, further controls, exercises and a table."""
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -15,10 +15,15 @@ from fairshift.people.roles import Roles
 from fairshift.questions.view_state import LAST_POINT, ViewState
 from fairshift.render.scene import Scene
 
+_MOST_DIGITS = 8  # of a number in the address, since int() refuses a very long string
+
 
 @dataclass(frozen=True)
 class Control:
-    """A choice among `options` or, with none, a whole number from 0 to `most`."""
+    """A choice among `options` or, with none, a whole number from 0 to `most`.
+
+    `name` is its key in the page's address, and the keyword that the lesson's `build` takes.
+    """
 
     name: str
     label: str
@@ -28,21 +33,23 @@ class Control:
     examples: tuple[int, ...] = ()  # the numbers that a lesson with no server offers
 
     def read(self, text: str | None) -> int | str:
-        """A value that is not allowed gives the default."""
-        if self.options:
-            return text if text in self.options else self.default
-        return whole_number(text, self.most, int(self.default))
+        """Return the value that the address gives, or the default if that is not allowed."""
+        if not self.options:
+            return whole_number(text, self.most, int(self.default))
+        return text if text in self.options else self.default
 
 
 def whole_number(text: str | None, most: int, default: int) -> int:
-    return (
-        int(text) if text and text.isdecimal() and len(text) < 9 and int(text) <= most else default
-    )
+    """Return the text as a number from 0 to `most`, or the default if it is no such number."""
+    if not text or not text.isdecimal() or len(text) > _MOST_DIGITS:
+        return default
+    number = int(text)
+    return number if number <= most else default
 
 
 @dataclass(frozen=True)
 class Exercise:
-    """Its answer is the figure called `tile`, at this frame and with these controls."""
+    """A question whose answer is on the tile labelled `tile`, at this frame and these controls."""
 
     question: str
     tile: str
@@ -52,33 +59,51 @@ class Exercise:
 
 @dataclass(frozen=True)
 class Case:
-    """A lesson's table, for the page `route` of the full tool, which opens as the frame stands."""
+    """How a lesson opens in the full tool, on the page `route`.
+
+    `table` and `c` take the slider's value, so that the tool opens on what the lesson shows. `c`
+    returns the covariance threshold, which is infinite for no constraint.
+    """
 
     table: Callable[[int], pd.DataFrame]
     roles: Roles
     route: str = "tradeoff"
     view: ViewState = field(default_factory=ViewState)
-    c: Callable[[int], float] | None = None  # infinite for no constraint
+    c: Callable[[int], float] | None = None
 
-    def settings(self, at: int) -> AnalysisSettings:
+    def settings(self, position: int) -> AnalysisSettings:
+        """Return the settings that fit the lesson's model at this value of its slider."""
         if self.c is None:
             return AnalysisSettings(self.roles)
-        c, point = float(self.c(at)), OperatingPoint(DEFAULT_THRESHOLD)
-        exact = c if math.isfinite(c) else None
+        c = float(self.c(position))
         return AnalysisSettings(
-            self.roles, exact_c=exact, model=ModelKind.LOGISTIC, operating_point=point
+            self.roles,
+            exact_c=c if math.isfinite(c) else None,
+            model=ModelKind.LOGISTIC,
+            operating_point=OperatingPoint(DEFAULT_THRESHOLD),
         )
 
-    def view_at(self, at: int) -> ViewState:
-        is_free = self.c is not None and math.isinf(self.c(at))
-        return replace(self.view, point=LAST_POINT) if is_free else self.view
+    def view_at(self, position: int) -> ViewState:
+        """Return the view to open, on the unconstrained model if the slider is there."""
+        if self.c is not None and math.isinf(self.c(position)):
+            return replace(self.view, point=LAST_POINT)
+        return self.view
+
+
+class Extra(NamedTuple):
+    """A second scene, which is folded away under its title."""
+
+    title: str
+    text: str
+    build: Callable[[], Scene]
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """`route` is public. `symbols` defines those of the `formulas`.
+    """One lesson. Its `route` is its address, which teachers link to, and so must not change.
 
-    `folded` is a further title, text and scene.
+    `build` makes the scene from the values of the `controls`, and `start` is the slider's first
+    value. The `formulas` are LaTeX, and `symbols` defines their symbols.
     """
 
     route: str
@@ -92,18 +117,21 @@ class Lesson:
     start: int = 0
     controls: tuple[Control, ...] = ()
     case: Case | None = None
-    folded: tuple[str, str, Callable[[], Scene]] | None = None
+    folded: Extra | None = None
 
     def scene(self, **values: Any) -> Scene:
-        chosen = tuple((c.name, values.get(c.name, c.default)) for c in self.controls)
-        return built(self.build, chosen)
+        """Return the scene for these values of the controls. The rest take their defaults."""
+        chosen = tuple(
+            (control.name, values.get(control.name, control.default)) for control in self.controls
+        )
+        return cached_scene(self.build, chosen)
 
     def answer(self, exercise: Exercise) -> str:
-        tiles = self.scene(**exercise.controls).frames[exercise.frame].tiles
-        return next(tile.value for tile in tiles if tile.label == exercise.tile)
+        frame = self.scene(**exercise.controls).frames[exercise.frame]
+        return next(tile.value for tile in frame.tiles if tile.label == exercise.tile)
 
 
 @lru_cache(maxsize=100)
-def built(build: Callable[..., Scene], values: tuple[tuple[str, Any], ...] = ()) -> Scene:
-    """Once for all visitors."""
+def cached_scene(build: Callable[..., Scene], values: tuple[tuple[str, Any], ...] = ()) -> Scene:
+    """Return the scene for these (keyword, value) pairs. It is built once for all visitors."""
     return build(**dict(values))

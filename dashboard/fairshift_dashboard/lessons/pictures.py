@@ -1,5 +1,6 @@
-"""The parts that the lessons' pictures share."""
+"""The tiles, charts and slider that several lessons share."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,17 +10,23 @@ from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.tally import Tally
-from fairshift.questions.shared.frontier_words import C_MEANING
+from fairshift.questions.shared.frontier_words import C_MEANING, C_NAME
 from fairshift.render import formats, style
 from fairshift.render.scene import Chart, Slider, Spec, Tile
+from fairshift.text import Part
 
-HEIGHT = 280
-A, B = style.group_colour(0), style.group_colour(1)
-_DASHES = ("solid", "dash", "dot", "dashdot")
+HEIGHT = 280  # pixels, so that slider, chart and takeaway fit on a projector together
+COLOUR_A = style.group_colour(0)
+COLOUR_B = style.group_colour(1)
+_DASHES = ("solid", "dash", "dot", "dashdot")  # so that lines differ by more than colour
+_PIXELS_PER_LETTER = 7  # roughly, to leave a margin for the lines' names
+
+Series = Mapping[str, tuple[Floats, str]]
+"""By its name, each series' values and colour."""
 
 
-def tile(metric: Metric, of: Counts | Tally) -> Tile:
-    return Tile(metric.label, metric.meaning, formats.value(metric, of.estimate(metric).value))
+def metric_tile(metric: Metric, counts: Counts | Tally) -> Tile:
+    return Tile(metric.label, metric.meaning, formats.value(metric, counts.estimate(metric).value))
 
 
 def share_tile(label: str, share: Any) -> Tile:
@@ -31,54 +38,70 @@ def hidden_axis(low: float, high: float) -> Spec:
 
 
 def sweep_chart(
-    title: str,
+    title: Part,
     x: Any,
-    lines: Mapping[str, tuple[Floats, str]],
-    across: Spec,
-    up: str,
-    limits: Sequence[float] | None = None,
+    lines: Series,
+    x_axis: Spec,
+    y_title: str,
+    y_limits: Sequence[float] | None = None,
 ) -> Chart:
-    """Named lines of shares, with a dot on each that follows the slider."""
-    values, colours = np.array([each for each, _ in lines.values()]), [c for _, c in lines.values()]
-    limits = limits or style.span(values, pad=0.12)
+    """Return a chart of shares, with a dot on each line that follows the slider.
+
+    `x` and each of the `lines` have one value for each frame.
+    """
+    shares = np.array([values for values, _ in lines.values()])  # by (line, frame)
+    colours = [colour for _, colour in lines.values()]
+    y_limits = y_limits or style.span(shares, pad=0.12)
+
     still = [
-        style.line(x, *each, dash) for each, dash in zip(lines.values(), _DASHES, strict=False)
+        style.line(x, values, colour, dash)
+        for values, colour, dash in zip(shares, colours, _DASHES, strict=False)
     ]
-    names = {f"  {name}": colour for name, (_, colour) in lines.items()}
-    still.append(style.end_labels(x[-1], values[:, -1], names, limits, 0.08))
-    layout = style.layout(
-        across, style.axis(up, limits, tickformat=".0%"), right=28 + 7 * max(map(len, lines))
-    )
+    indented_names = {f"  {name}": colour for name, (_, colour) in lines.items()}
+    still.append(style.end_labels(x[-1], shares[:, -1], indented_names, y_limits, room=0.08))
     moving = [
-        [style.dots([at] * len(lines), now, colours, 15)]
-        for at, now in zip(x, values.T, strict=True)
+        [style.dots([position] * len(lines), heights, colours, 15)]
+        for position, heights in zip(x, shares.T, strict=True)
     ]
-    return Chart(title, layout, still, moving, HEIGHT)
+
+    y_axis = style.axis(y_title, y_limits, tickformat=".0%")
+    right_margin = 28 + _PIXELS_PER_LETTER * max(map(len, lines))
+    return Chart(title, style.layout(x_axis, y_axis, right=right_margin), still, moving, HEIGHT)
 
 
-def paired_rows(
-    title: str, names: Sequence[str], series: Mapping[str, tuple[Floats, str]], axis: Spec
-) -> Chart:
-    """Two dots on each row, joined by a line. Each series is indexed by (frame, row)."""
-    rows, ((first, _), (second, _)) = np.arange(len(names)), series.values()
-    moving = [
-        [
-            style.whiskers(first[at], second[at], rows),
-            *(
-                style.dots(values[at], rows, colour, size, symbol, name=name)
-                for (name, (values, colour)), size, symbol in zip(
-                    series.items(), (19, 14), ("circle", "diamond"), strict=True
-                )
-            ),
+def dumbbell_chart(title: Part, names: Sequence[str], pair: Series, x_axis: Spec) -> Chart:
+    """Return a chart with a row for each name, on which a line joins the dots of two series.
+
+    Each series' values are indexed by (frame, row).
+    """
+    rows = np.arange(len(names))
+    first_name, second_name = pair
+    first_values, first_colour = pair[first_name]
+    second_values, second_colour = pair[second_name]
+    moving = []
+    for first, second in zip(first_values, second_values, strict=True):
+        # The second mark is smaller, so that both show where they coincide.
+        traces = [
+            style.whiskers(first, second, rows),
+            style.dots(first, rows, first_colour, 19, "circle", name=first_name),
+            style.dots(second, rows, second_colour, 14, "diamond", name=second_name),
         ]
-        for at in range(len(first))
-    ]
-    return Chart(
-        title, style.layout(axis, style.name_axis(names), legend=True), moving=moving, height=HEIGHT
-    )
+        moving.append(traces)
+    layout = style.layout(x_axis, style.name_axis(names), legend=True)
+    return Chart(title, layout, moving=moving, height=HEIGHT)
 
 
-def c_slider(points: int) -> Slider:
-    """Strictest on the left, as on the Trade-off page. An address counts from the other end."""
-    steps = list(range(points))[::-1]
-    return Slider("Constraint c", C_MEANING, "strictest", "none", steps)
+def c_slider(n_points: int) -> Slider:
+    """Return a slider along a path of models, with c = 0 on the left as on the Trade-off page.
+
+    Its value, which the address carries, counts from the unconstrained end.
+    """
+    values = list(reversed(range(n_points)))
+    return Slider(C_NAME, C_MEANING, "0", "no constraint", values)
+
+
+def c_at(path_of_c: Floats | Sequence[float], position: int) -> float:
+    """Return c at this value of a `c_slider`. It is infinite at 0, where there is no constraint."""
+    if position == 0:
+        return math.inf
+    return path_of_c[-1 - position]

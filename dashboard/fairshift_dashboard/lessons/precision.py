@@ -1,86 +1,102 @@
-"""Precision against recall."""
+"""Precision, recall and their harmonic mean F1, which ignores true negatives."""
 
 import numpy as np
 
+from fairshift.arrays import Floats
 from fairshift.metrics.definitions import Metric
 from fairshift.render import style
 from fairshift.render.formats import percent
 from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
+from fairshift.text import Text
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
-from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, share_tile, tile
+from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, metric_tile, share_tile
 from fairshift_dashboard.lessons.worlds.screening import confusion
 
-_MOST, _ACROSS = 150, 25
-_FIGURES = (Metric.PRECISION, Metric.RECALL, Metric.F1)
-
-
-def _crowd(people: int, left: float, top: float, colour: str, symbol: str) -> Spec:
-    down, across = np.divmod(np.arange(people), _ACROSS)
-    return style.dots(left + across, top - 1.2 - down, colour, 8, symbol)
+_DOTS_PER_ROW = 25
+_MOST = 150  # drivers in a cell of the matrix, which has room for six rows of dots
+_TRUE_NEGATIVES = np.arange(_MOST + 1)  # the slider's values, which are also its frames' numbers
+_METRICS = (Metric.PRECISION, Metric.RECALL, Metric.F1)
+_MEAN = "Arithmetic mean"
 
 
 def scene(tp: int, fn: int, fp: int, positive: str) -> Scene:
-    passes = np.arange(_MOST + 1)
-    tallies = confusion(tp, fn, fp, passes)
-    tallies = tallies if positive == "drunk" else tallies.for_other_class()
-    names = ["drunk, stopped", "drunk, let go", "sober, stopped", "sober, let go"]
-    crowd = Chart(
-        "Synthetic drivers at a breath test",
-        style.layout(hidden_axis(-1, 53), hidden_axis(-0.5, 17)),
-        [
-            style.words([-0.5, 27.5] * 2, [16, 16, 7, 7], names),
-            _crowd(tp, 0, 16, style.BLUE, "diamond"),
-            _crowd(fn, 28, 16, style.RED, "diamond"),
-            _crowd(fp, 0, 7, style.RED, "circle"),
-        ],
-        [[_crowd(int(tn), 28, 7, style.BLUE, "circle")] for tn in passes],
-        HEIGHT,
-    )
-    precision, recall, f1 = (tallies.estimate(metric).value for metric in _FIGURES)
-    values, rows = np.column_stack([precision, recall, f1, (precision + recall) / 2]), np.arange(4)
-    colours = [style.GREEN, style.PINK, style.RED, style.GREY]
-    scale = Chart(
-        f"Detecting the {positive}",
-        style.layout(
-            style.axis("Share", [0, 1.02], tickformat=".0%"),
-            style.name_axis([*(f.label for f in _FIGURES), "Plain mean"]),
-        ),
-        moving=[
-            [style.whiskers(0 * now, now, rows), style.dots(now, rows, colours, 18)]
-            for now in values
-        ],
-        height=HEIGHT,
-    )
-    frames = [
-        Frame(
-            f"{tn} sober drivers let go",
-            f"For the {positive}, precision is {percent(precision[tn])} and recall "
-            f"{percent(recall[tn])}, so F1 is {percent(f1[tn])}.",
-            tiles=[
-                *(tile(f, tallies[tn]) for f in _FIGURES),
-                share_tile("Plain mean", values[tn, 3]),
-                tile(Metric.ACCURACY, tallies[tn]),
-            ],
+    """Return the scene for three cells of a confusion matrix. The slider sets the fourth.
+
+    The cells are named as if drunk were the positive class, whichever `positive` is.
+    """
+    tallies = confusion(tp, fn, fp, _TRUE_NEGATIVES)
+    if positive != "drunk":
+        tallies = tallies.for_other_class()
+    precision, recall, f1 = (tallies.estimate(metric).value for metric in _METRICS)
+    mean = (precision + recall) / 2
+
+    frames = []
+    for tn in _TRUE_NEGATIVES:
+        headline = Text(
+            "For {positive} drivers, precision is {precision} and recall {recall}, so F1 is {f1}.",
+            positive=positive,
+            precision=percent(precision[tn]),
+            recall=percent(recall[tn]),
+            f1=percent(f1[tn]),
         )
-        for tn in passes
+        tiles = [metric_tile(metric, tallies[tn]) for metric in _METRICS]
+        tiles.append(share_tile(_MEAN, mean[tn]))
+        tiles.append(metric_tile(Metric.ACCURACY, tallies[tn]))
+        frames.append(Frame(Text("{tn} sober drivers let go", tn=tn), headline, tiles=tiles))
+
+    figures = np.column_stack([precision, recall, f1, mean])
+    charts = [_matrix_chart(tp, fn, fp), _figures_chart(figures, positive)]
+    slider = Slider("Sober, let go (TN)", "The fourth cell of the matrix.", "0", str(_MOST))
+    return Scene(charts, frames, slider)
+
+
+def _matrix_chart(tp: int, fn: int, fp: int) -> Chart:
+    """Return the confusion matrix as a dot for each driver. Errors are red."""
+    left, right = 0, 28
+    top, bottom = 16, 7
+    names = ["drunk, stopped", "drunk, let go", "sober, stopped", "sober, let go"]
+    still = [
+        style.words([left - 0.5, right - 0.5] * 2, [top, top, bottom, bottom], names),
+        _drivers(tp, left, top, style.BLUE, "diamond"),
+        _drivers(fn, right, top, style.RED, "diamond"),
+        _drivers(fp, left, bottom, style.RED, "circle"),
     ]
-    return Scene(
-        [crowd, scale],
-        frames,
-        Slider("Sober, let go (TN)", "The fourth cell of the matrix.", "0", str(_MOST)),
-    )
+    moving = [[_drivers(int(tn), right, bottom, style.BLUE, "circle")] for tn in _TRUE_NEGATIVES]
+    layout = style.layout(hidden_axis(-1, 53), hidden_axis(-0.5, 17))
+    return Chart("Synthetic drivers at a breath test", layout, still, moving, HEIGHT)
+
+
+def _drivers(count: int, left: float, top: float, colour: str, symbol: str) -> Spec:
+    """Return so many dots, in rows under the heading at (left, top)."""
+    row, column = np.divmod(np.arange(count), _DOTS_PER_ROW)
+    return style.dots(left + column, top - 1.2 - row, colour, 8, symbol)
+
+
+def _figures_chart(figures: Floats, positive: str) -> Chart:
+    """Return a row each for precision, recall, F1 and the mean. `figures` is by (frame, row)."""
+    names = [*(metric.label for metric in _METRICS), _MEAN]
+    rows = np.arange(len(names))
+    colours = [style.GREEN, style.PINK, style.RED, style.GREY]
+    moving = [
+        [style.whiskers(0 * values, values, rows), style.dots(values, rows, colours, 18)]
+        for values in figures
+    ]
+    layout = style.layout(style.axis("Share", [0, 1.02], tickformat=".0%"), style.name_axis(names))
+    title = Text("Detecting {positive} drivers", positive=positive)
+    return Chart(title, layout, moving=moving, height=HEIGHT)
 
 
 LESSON = Lesson(
-    "lesson-precision",
-    "Precision against recall",
-    "What does F1 see, and what does it ignore?",
-    scene,
-    "F1 never rises above the plain mean, and stays near the lower of precision and recall. It "
-    "ignores true negatives, so it depends on which class you call positive.",
-    (r"F_1 = \frac{2\,TP}{2\,TP + FP + FN}",),
-    "TP counts the positives that are found, FN those that are missed, and FP the false alarms.",
-    (
+    route="lesson-precision",
+    title="Precision against recall",
+    question="What does F1 see, and what does it ignore?",
+    build=scene,
+    takeaway="F1 never rises above the arithmetic mean, and stays near the lower of precision and "
+    "recall. It ignores true negatives, so it depends on which class you call positive.",
+    formulas=(r"F_1 = \frac{2\,TP}{2\,TP + FP + FN}",),
+    symbols="TP counts the positives that are found, FN those that are missed, and FP the false "
+    "alarms.",
+    exercises=(
         Exercise("With TP 5, FN 15, FP 20 and TN 60, what is F1?", "F1", 60),
         Exercise("And with TP 15 and FN 5?", "F1", 60, {"tp": 15, "fn": 5}),
     ),

@@ -1,7 +1,8 @@
-"""Who was in the training data?"""
+"""Representation bias: a test set that is drawn like the training set hides a rare kind of case."""
 
 from fairshift.render import style
 from fairshift.render.scene import Frame, Scene, Slider
+from fairshift.text import Text
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import share_tile, sweep_chart
 from fairshift_dashboard.lessons.worlds.representation import (
@@ -11,6 +12,7 @@ from fairshift_dashboard.lessons.worlds.representation import (
     voices,
 )
 
+# For each case: what draws its rows, the chart's title, and who the minority are.
 _CASES = {
     "voices": (voices, "A synthetic voice recogniser", "speakers with an accent"),
     "photographs": (
@@ -22,47 +24,46 @@ _CASES = {
 
 
 def scene(case: str) -> Scene:
-    world, title, who = _CASES[case]
-    same_mix, left_out = shrinking_share(world)
-    chart = sweep_chart(
-        title,
-        SHARES,
-        {"the test set": (same_mix, style.BLUE), "the few": (left_out, style.RED)},
-        style.axis(f"Share of {who}", [0.51, 0], tickformat=".0%"),
-        "Accuracy",
-    )
-    frames = [
-        Frame(
-            f"{share:.0%} of the training rows",
-            f"The test set says {same_mix[at]:.0%} accurate. For {who}, it is {left_out[at]:.0%}.",
-            tiles=[
-                share_tile("On the test set", same_mix[at]),
-                share_tile("For the few", left_out[at]),
-            ],
+    world, title, minority = _CASES[case]
+    test_accuracy, minority_accuracy = shrinking_share(world)
+    lines = {
+        "the test set": (test_accuracy, style.BLUE),
+        "the minority": (minority_accuracy, style.RED),
+    }
+    x_title = Text("Share of {minority}", minority=minority)
+    x_axis = style.axis(x_title, [0.51, 0], tickformat=".0%")
+    chart = sweep_chart(title, SHARES, lines, x_axis, "Accuracy")
+
+    frames = []
+    for share, on_test, on_minority in zip(SHARES, test_accuracy, minority_accuracy, strict=True):
+        label = Text("{share:.0%} of the training rows", share=share)
+        headline = Text("Accuracy on the test set is {accuracy:.0%}.", accuracy=on_test)
+        evidence = Text(
+            "For {minority}, it is {accuracy:.0%}.", minority=minority, accuracy=on_minority
         )
-        for at, share in enumerate(SHARES)
-    ]
-    return Scene(
-        [chart],
-        frames,
-        Slider("Their share", f"The share of {who} in training and test rows.", "half", "1%"),
-    )
+        tiles = [
+            share_tile("On the test set", on_test),
+            share_tile("For the minority", on_minority),
+        ]
+        frames.append(Frame(label, headline, evidence=evidence, tiles=tiles))
+    meaning = Text("The share of {minority} in training and test rows.", minority=minority)
+    return Scene([chart], frames, Slider("Their share", meaning, "half", "1%"))
 
 
 LESSON = Lesson(
-    "lesson-representation",
-    "Who was in the training data?",
-    "Why can a model pass its test, and fail the people it meets?",
-    scene,
-    "A test set drawn like the training set shares its blind spot. As a kind of case gets rarer it "
-    "is served worse, while the overall figure looks better.",
-    (
+    route="lesson-representation",
+    title="Who was in the training data?",
+    question="Why can a model pass its test, and fail the people it meets?",
+    build=scene,
+    takeaway="A test set drawn like the training set shares its blind spot. As a kind of case gets "
+    "rarer it is served worse, while the overall figure looks better.",
+    formulas=(
         r"\text{accuracy} = (1 - s)\,\text{accuracy}_{\text{many}}"
         r" + s\,\text{accuracy}_{\text{few}}",
     ),
-    "s is the share of the test set that the few make up.",
-    (
-        Exercise("With 1% accented speakers, what accuracy do they get?", "For the few", -1),
+    symbols="s is the share of the test set that the few, the minority, make up.",
+    exercises=(
+        Exercise("With 1% accented speakers, what accuracy do they get?", "For the minority", -1),
         Exercise(
             "With 1% of photographs against the pattern, what does the test set say?",
             "On the test set",

@@ -1,1 +1,1 @@
-"""The lessons' synthetic worlds."""
+"""The lessons' synthetic data, and the figures that are computed from it."""

@@ -8,22 +8,27 @@ import pandas as pd
 from fairshift.metrics.counts import Counts, People, stack_counts
 from fairshift.people.groups import attributes_from
 
-MONTHS = 13
-_EACH_MONTH = 6000
-_SMALL_GROUP = 0.1
+MONTHS = 13  # the launch, and a year after it
+_ROWS_PER_MONTH = 6000
+_SHARE_IN_B = 0.1
 
 
 @cache
 def decaying_log(seed: int = 0) -> pd.DataFrame:
-    """Everyone is equally able throughout. Each month, more of group B have a gap in their history,
-    which the model holds against them, while the test that everyone takes gets a little better.
+    """Return a log of decisions and outcomes, in which everyone is equally able throughout.
+
+    Each month more of group B have a gap in their history, which the model holds against them.
+    Meanwhile the test that everyone takes gets a little less noisy.
     """
-    rng, rows = np.random.default_rng(seed), MONTHS * _EACH_MONTH
-    month = np.repeat(np.arange(MONTHS), _EACH_MONTH)
-    is_b, ability = rng.random(rows) < _SMALL_GROUP, rng.normal(size=rows)
-    elapsed = month / (MONTHS - 1)
-    has_gap = rng.random(rows) < 0.02 + 0.6 * elapsed * is_b
-    test = ability + rng.normal(size=rows) * (0.6 - 0.045 * elapsed)
+    rng = np.random.default_rng(seed)
+    n_rows = MONTHS * _ROWS_PER_MONTH
+    month = np.repeat(np.arange(MONTHS), _ROWS_PER_MONTH)
+    years = month / (MONTHS - 1)
+    is_b = rng.random(n_rows) < _SHARE_IN_B
+    ability = rng.normal(size=n_rows)
+    has_gap = rng.random(n_rows) < 0.02 + 0.6 * years * is_b
+    test_noise = 0.6 - 0.045 * years
+    test = ability + rng.normal(size=n_rows) * test_noise
     return pd.DataFrame(
         {
             "month": month,
@@ -37,9 +42,11 @@ def decaying_log(seed: int = 0) -> pd.DataFrame:
 
 
 def month_by_month() -> Counts:
+    """Return the log's counts, indexed by month."""
     months = []
     for _, rows in decaying_log().groupby("month"):
         labels = (rows["outcome"] == "accept").to_numpy(np.int8)
         people = People(labels, attributes_from(rows[["group"]], len(rows)))
-        months.append(people.count((rows["decision"] == "accept").to_numpy()))
+        decisions = (rows["decision"] == "accept").to_numpy()
+        months.append(people.count(decisions))
     return stack_counts(months)

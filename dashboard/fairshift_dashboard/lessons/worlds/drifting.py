@@ -8,35 +8,48 @@ from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.shift.weights import Reweighting, reweigh
 from fairshift_datasets.synthetic import two_populations
 
-DISTANCES = np.arange(25) / 4
-EACH = 1000
+DISTANCES = np.arange(25) / 4  # between the populations' means, in standard deviations
+EACH = 1000  # rows in each population
 RACE_STEPS = 3000
+_RACE_DISTANCE = 1.5
 _RUNS = 100
+_LEARNING_RATE = 0.3
 
 
 def moving_apart(seed: int = 0) -> list[tuple[Floats, Floats, Reweighting]]:
-    """The old rows, the new rows and the weights, at each distance."""
+    """Return the old rows, the new rows and the importance weights, at each of the `DISTANCES`."""
     steps = []
     for distance in DISTANCES:
-        old, new = np.split(two_populations(seed, EACH, distance)[["x1", "x2"]].to_numpy(), 2)
+        table = two_populations(seed, EACH, distance)
+        old, new = np.split(table[["x1", "x2"]].to_numpy(), 2)
         steps.append((old, new, reweigh(old, new, None, seed)))
     return steps
 
 
 def race(seed: int = 0) -> tuple[Floats, Floats]:
-    """The mean distance from the best weighted model: by scaled steps, and by weighted draws."""
-    old = two_populations(seed, EACH, 1.5).iloc[:EACH]
-    X, y = np.column_stack([old[["x1", "x2"]], np.ones(EACH)]), (old["outcome"] == "yes").to_numpy()
+    """Return how far stochastic gradient descent is from the best weighted model, at each step.
+
+    The first array is for scaling each step by its row's weight, and the second for drawing rows
+    in proportion to their weights. Each is a mean over many runs of logistic regression.
+    """
+    old = two_populations(seed, EACH, _RACE_DISTANCE).iloc[:EACH]
+    X = np.column_stack([old[["x1", "x2"]], np.ones(EACH)])  # the ones are for the intercept
+    y = (old["outcome"] == "yes").to_numpy()
     weights = (old["true weight"] / old["true weight"].mean()).to_numpy()
     best = FairLinearClassifier(l2=0).fit(X[:, :2], y, sample_weight=weights)
-    target, rng = np.append(best.coef_, best.intercept_), np.random.default_rng(seed)
+    best_theta = np.append(best.coef_, best.intercept_)
+    rng = np.random.default_rng(seed)
 
-    def descend(chances: Floats | None, scales: Floats) -> Floats:
-        theta, distances = np.zeros((_RUNS, 3)), []
-        for rows in rng.choice(EACH, (RACE_STEPS, _RUNS), p=chances):
-            error = expit((X[rows] * theta).sum(axis=1)) - y[rows]
-            theta -= 0.3 * (scales[rows] * error)[:, None] * X[rows]
-            distances.append(np.linalg.norm(theta - target, axis=1).mean())
+    def descend(draw_probabilities: Floats | None, step_scales: Floats) -> Floats:
+        theta = np.zeros((_RUNS, 3))
+        distances = []
+        for rows in rng.choice(EACH, (RACE_STEPS, _RUNS), p=draw_probabilities):  # one for each run
+            margins = (X[rows] * theta).sum(axis=1)
+            residuals = expit(margins) - y[rows]
+            theta -= _LEARNING_RATE * (step_scales[rows] * residuals)[:, None] * X[rows]
+            distances.append(np.linalg.norm(theta - best_theta, axis=1).mean())
         return np.array(distances)
 
-    return descend(None, weights), descend(weights / weights.sum(), np.ones(EACH))
+    by_scaling = descend(draw_probabilities=None, step_scales=weights)
+    by_sampling = descend(draw_probabilities=weights / weights.sum(), step_scales=np.ones(EACH))
+    return by_scaling, by_sampling

@@ -6,26 +6,32 @@ from scipy.stats import entropy
 from fairshift.arrays import Floats
 
 TOPICS = ("sport", "music", "food", "travel", "science", "films", "history", "gardens")
-APPEAL = np.linspace(0.5, 0.29, len(TOPICS))
+APPEAL = np.linspace(0.5, 0.29, len(TOPICS))  # each topic's probability of a click when shown
 ROUNDS = 40
-_SHOWN = 20_000
+_IMPRESSIONS = 20_000  # in each round
 
 
 def shares_shown(exploration: float, seed: int = 0) -> Floats:
-    """Each round shows topics in proportion to the last one's clicks, but for a random share."""
-    rng, even = np.random.default_rng(seed), np.full(len(TOPICS), 1 / len(TOPICS))
+    """Return each topic's share of the feed, indexed by (round, topic).
+
+    A round shows topics in proportion to the last round's clicks, except for the share
+    `exploration`, which is spread evenly.
+    """
+    rng = np.random.default_rng(seed)
+    even = np.full(len(TOPICS), 1 / len(TOPICS))
     shares = [even]
     for _ in range(ROUNDS):
-        clicks = rng.binomial(rng.multinomial(_SHOWN, shares[-1]), APPEAL)
+        impressions = rng.multinomial(_IMPRESSIONS, shares[-1])
+        clicks = rng.binomial(impressions, APPEAL)
         shares.append((1 - exploration) * clicks / clicks.sum() + exploration * even)
     return np.array(shares)
 
 
 def variety(shares: Floats) -> Floats:
-    """The number of equally shown topics that would be as varied."""
+    """Return the perplexity: the number of equally shown topics that would be as varied."""
     return np.exp(entropy(shares, axis=-1))
 
 
 def wanted() -> Floats:
-    """Each topic's share of clicks if all were shown alike."""
+    """Return each topic's share of the clicks if all were shown equally."""
     return APPEAL / APPEAL.sum()

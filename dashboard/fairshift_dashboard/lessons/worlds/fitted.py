@@ -1,4 +1,4 @@
-"""Fit on one half of a synthetic table, and count on the other."""
+"""Fit a path of constrained models on half of a synthetic table, and score the other half."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,10 @@ from fairshift.people.groups import attributes_from
 
 @dataclass(frozen=True, eq=False)
 class Traced:
-    """`counts` is indexed by point, from c = 0 to the unconstrained model, as is `path`."""
+    """A path of models, and their `counts` on the `held_out` rows.
+
+    Both are indexed by point, from c = 0 to the unconstrained model.
+    """
 
     held_out: pd.DataFrame
     features: list[str]
@@ -22,23 +25,33 @@ class Traced:
     counts: Counts
 
     def decisions(self, rows: pd.DataFrame) -> Mask:
+        """Return who is selected, indexed by (point, row)."""
         return _margins(self.path, rows[self.features]) >= 0
 
 
 def _margins(path: FairPath, X: pd.DataFrame) -> Floats:
+    """Return the log-odds, indexed by (point, row)."""
     return path.coef @ X.to_numpy(float).T + path.intercept[:, None]
 
 
 def fit_and_count(
-    people: pd.DataFrame, features: list[str], points: int, also: tuple[str, ...] = ()
+    table: pd.DataFrame, features: list[str], n_points: int, also: tuple[str, ...] = ()
 ) -> Traced:
-    """The table has a `group` and an `outcome`. `also` names groups to count but not protect."""
-    fit, held = people.iloc[::2], people.iloc[1::2]
+    """Return a path that is fitted on the even rows, with its counts on the odd rows.
+
+    The table has the columns `group` and `outcome`. `also` names further attributes, whose groups
+    are counted but not constrained.
+    """
+    training = table.iloc[::2]
+    held_out = table.iloc[1::2]
     path = fair_path(
-        fit[features], fit["outcome"] == "accept", sensitive_features=fit["group"], n_points=points
+        training[features],
+        training["outcome"] == "accept",
+        sensitive_features=training["group"],
+        n_points=n_points,
     )
-    labels = (held["outcome"] == "accept").to_numpy(np.int8)
-    counted = People(labels, attributes_from(held[["group", *also]], len(held)))
-    return Traced(
-        held, features, path, counted.count_table(_margins(path, held[features]), [0.0])[:, 0]
-    )
+    labels = (held_out["outcome"] == "accept").to_numpy(np.int8)
+    attributes = attributes_from(held_out[["group", *also]], len(held_out))
+    margins = _margins(path, held_out[features])
+    by_point_and_threshold = People(labels, attributes).count_table(margins, [0.0])
+    return Traced(held_out, features, path, by_point_and_threshold[:, 0])

@@ -1,4 +1,4 @@
-"""Two synthetic towns in which a postcode stands in for a group."""
+"""Three synthetic towns, in which living in the north is a proxy for being in group A."""
 
 from dataclasses import dataclass
 
@@ -6,75 +6,96 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from fairshift.arrays import Floats
+from fairshift.arrays import Floats, Mask
 from fairshift.metrics.counts import Counts, stack_counts
 from fairshift_dashboard.lessons.worlds.fitted import Traced, fit_and_count
 
-STRENGTHS = np.linspace(0, 1, 21)
+STRENGTHS = np.linspace(0, 1, 21)  # of the proxy: at 0 it is useless, and at 1 it gives the group
 _PEOPLE = 8000
+_FEATURES = ["test score", "lives north"]
+
+
+def _lives_north(rng: np.random.Generator, in_a: Mask, share_matching: float) -> Mask:
+    """Return who lives north: this share of A does, and this share of B does not."""
+    matches_group = rng.random(_PEOPLE) < share_matching
+    return in_a == matches_group
 
 
 def _town(
-    rng: np.random.Generator, in_a: np.ndarray, score: Floats, north: np.ndarray, merit: Floats
+    rng: np.random.Generator, in_a: Mask, score: Floats, north: Mask, log_odds: Floats
 ) -> pd.DataFrame:
+    """Return the table, with each outcome drawn from its `log_odds` of acceptance."""
+    is_accepted = rng.random(len(in_a)) < expit(log_odds)
     return pd.DataFrame(
         {
             "test score": score.round(3),
             "lives north": north.astype(int),
             "group": np.where(in_a, "A", "B"),
-            "outcome": np.where(rng.random(len(in_a)) < expit(merit), "accept", "reject"),
+            "outcome": np.where(is_accepted, "accept", "reject"),
         }
     )
 
 
 def biased_town(strength: float, seed: int = 0) -> pd.DataFrame:
-    """The groups are equally able, but past decisions favoured A."""
+    """Return a town whose groups are equally able, but whose past decisions preferred A."""
     rng = np.random.default_rng(seed)
-    in_a, score = rng.random(_PEOPLE) < 0.5, rng.normal(size=_PEOPLE)
-    north = in_a == (rng.random(_PEOPLE) < (1 + strength) / 2)
-    return _town(rng, in_a, score, north, 2 * score + 3 * (in_a - 0.5))
+    in_a = rng.random(_PEOPLE) < 0.5
+    score = rng.normal(size=_PEOPLE)
+    north = _lives_north(rng, in_a, (1 + strength) / 2)
+    log_odds = 2 * score + 3 * (in_a - 0.5)
+    return _town(rng, in_a, score, north, log_odds)
 
 
 def growing_proxy(seed: int = 0) -> Counts:
-    """An unconstrained model that never sees the group, at each of the `STRENGTHS`."""
-    towns = (biased_town(strength, seed) for strength in STRENGTHS)
-    return stack_counts(
-        [fit_and_count(t, ["test score", "lives north"], 2).counts[-1] for t in towns]
-    )
+    """Return the counts of an unconstrained model of the biased town, at each of `STRENGTHS`."""
+    counts = []
+    for strength in STRENGTHS:
+        traced = fit_and_count(biased_town(strength, seed), _FEATURES, n_points=2)
+        counts.append(traced.counts[-1])
+    return stack_counts(counts)
 
 
 def graded_town(seed: int = 0) -> pd.DataFrame:
-    """A has the better schools, and so better grades and scores. Past decisions favoured A too."""
+    """Return a town where A has the better scores and grades, and past decisions preferred A."""
     rng = np.random.default_rng(seed)
     in_a = rng.random(_PEOPLE) < 0.5
-    score, grades, interview = rng.normal(size=(3, _PEOPLE)) + np.outer([0.8, 1, -0.1], in_a - 0.5)
-    north = in_a == (rng.random(_PEOPLE) < 0.7)
-    merit = 1.5 * score + 0.3 * grades + interview + 1.5 * (in_a - 0.5)
-    town = _town(rng, in_a, score, north, merit)
+    lead_of_a = [0.8, 1, -0.1]  # standard deviations, in test score, grades and interview
+    score, grades, interview = rng.normal(size=(3, _PEOPLE)) + np.outer(lead_of_a, in_a - 0.5)
+    north = _lives_north(rng, in_a, 0.7)
+    log_odds = 1.5 * score + 0.3 * grades + interview + 1.5 * (in_a - 0.5)
+    town = _town(rng, in_a, score, north, log_odds)
     return town.assign(grades=grades.round(2), interview=interview.round(2))
 
 
 def uneven_town(seed: int = 0) -> pd.DataFrame:
-    """B scores lower, and most live south. Newcomers, of both groups, score low and live north."""
+    """Return a town where B scores lower, and mostly lives south.
+
+    Newcomers, of both groups, score low and live north.
+    """
     rng = np.random.default_rng(seed)
-    in_a, newcomer = rng.random(_PEOPLE) < 0.5, rng.random(_PEOPLE) < 0.12
-    score = rng.normal(size=_PEOPLE) + np.where(newcomer, -0.3, in_a - 0.5)
-    north = newcomer | (in_a == (rng.random(_PEOPLE) < 0.85))
-    return _town(rng, in_a, score, north, 3 * score).assign(
-        newcomer=np.where(newcomer, "yes", "no")
-    )
+    in_a = rng.random(_PEOPLE) < 0.5
+    is_newcomer = rng.random(_PEOPLE) < 0.12
+    mean_score = np.where(is_newcomer, -0.3, in_a - 0.5)
+    score = rng.normal(size=_PEOPLE) + mean_score
+    north = is_newcomer | _lives_north(rng, in_a, 0.85)
+    town = _town(rng, in_a, score, north, log_odds=3 * score)
+    return town.assign(newcomer=np.where(is_newcomer, "yes", "no"))
 
 
 @dataclass(frozen=True, eq=False)
 class OnAverage:
-    """`twins_split` is the share whose decision would change if only their postcode did."""
+    """A path of models for the uneven town.
+
+    `twins_split` has, for each point, the share whose decision would change with their postcode.
+    """
 
     traced: Traced
     twins_split: Floats
 
 
 def fair_on_average(seed: int = 0) -> OnAverage:
-    traced = fit_and_count(uneven_town(seed), ["test score", "lives north"], 21, also=("newcomer",))
-    rows = traced.held_out
-    twins = rows.assign(**{"lives north": 1 - rows["lives north"]})
-    return OnAverage(traced, np.mean(traced.decisions(rows) != traced.decisions(twins), axis=1))
+    traced = fit_and_count(uneven_town(seed), _FEATURES, n_points=21, also=("newcomer",))
+    people = traced.held_out
+    twins = people.assign(**{"lives north": 1 - people["lives north"]})
+    twin_differs = traced.decisions(people) != traced.decisions(twins)
+    return OnAverage(traced, np.mean(twin_differs, axis=1))

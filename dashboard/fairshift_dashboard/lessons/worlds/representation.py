@@ -1,4 +1,4 @@
-"""Training rows that leave someone out, and test rows with the same flaw."""
+"""Training rows in which a minority is rare, and test rows with the same flaw."""
 
 from collections.abc import Callable
 
@@ -9,29 +9,43 @@ from fairshift.fairness.estimator import FairLinearClassifier
 
 SHARES = np.array([0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01])
 _ROWS = 6000
+
 World = Callable[[np.random.Generator, float], tuple[Floats, Mask]]
+"""Draws features and labels, with the given share of rows from the minority."""
 
 
 def voices(rng: np.random.Generator, share: float) -> tuple[Floats, Mask]:
-    """“Yes” or “no”, from two sounds. The accent of this share of speakers moves the cue."""
-    said_yes, accent = rng.random(_ROWS) < 0.5, rng.random(_ROWS) < share
-    cue = np.where(accent[:, None], [0.1, 2.2], [2.2, 0.1])
-    return rng.normal(size=(_ROWS, 2)) + cue * np.where(said_yes, 1, -1)[:, None], said_yes
+    """Return two sounds of a spoken yes or no, and which was said.
+
+    The first sound carries the answer, except in the accent of this `share` of speakers.
+    """
+    said_yes = rng.random(_ROWS) < 0.5
+    has_accent = rng.random(_ROWS) < share
+    signal = np.where(has_accent[:, None], [0.1, 2.2], [2.2, 0.1])
+    sign = np.where(said_yes, 1, -1)[:, None]
+    sounds = rng.normal(size=(_ROWS, 2)) + signal * sign
+    return sounds, said_yes
 
 
 def photographs(rng: np.random.Generator, share: float) -> tuple[Floats, Mask]:
-    """Birds are blurred and cats are sharp, but for this share of the photographs."""
+    """Return each photograph's shape and blur, and whether it is of a bird or else a cat.
+
+    Birds are blurred and cats are sharp, except in this `share` of the photographs.
+    """
     is_bird = rng.random(_ROWS) < 0.5
-    blurred = is_bird != (rng.random(_ROWS) < share)
-    return np.column_stack([rng.normal(size=_ROWS) + 2.4 * is_bird, blurred]), is_bird
+    is_exception = rng.random(_ROWS) < share
+    is_blurred = is_bird != is_exception
+    shape = rng.normal(size=_ROWS) + 2.4 * is_bird
+    return np.column_stack([shape, is_blurred]), is_bird
 
 
 def shrinking_share(world: World, seed: int = 0) -> tuple[Floats, Floats]:
-    """Accuracy on fresh rows of the training mix, and on the under-represented kind alone."""
-    accuracy = []
+    """Return the accuracy on a test set, and on the minority alone, at each of the `SHARES`."""
+    on_test_set = []
+    on_minority = []
     for share in SHARES:
         rng = np.random.default_rng(seed)
         model = FairLinearClassifier().fit(*world(rng, share))
-        accuracy.append([model.score(*world(rng, mix)) for mix in (share, 1.0)])
-    same_mix, left_out = np.array(accuracy).T
-    return same_mix, left_out
+        on_test_set.append(model.score(*world(rng, share)))
+        on_minority.append(model.score(*world(rng, 1.0)))
+    return np.array(on_test_set), np.array(on_minority)
