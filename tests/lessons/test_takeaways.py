@@ -185,7 +185,7 @@ def test_the_full_tool_agrees_with_the_lessons_on_shift():
     reviews = opened(augmentation.LESSON, augmentation.LESSON.start)
     accuracy = reviews.methods.set_index("method")["accuracy"]
     assert accuracy["augmented"] > 0.03 + accuracy[["old_only", "new_only", "union"]].max()
-    assert reviews.recommended == "augmented"
+    assert reviews.analysis.best_gain.name == "Augmented"
     far = {each.code for each in opened(reweighting.LESSON, -1).notices}
     assert ("no_overlap" in far, "domain_leak" in far) == (True, False)
 
