@@ -1,7 +1,8 @@
-"""What a front end may use of the core, besides `render`, `notices`, `limits` and the options.
+"""The names that the dashboard may import from the core.
 
-It is no promise to other programs. A name is added here when a page needs it, and a page that needs
-many should ask its question's result for blocks instead.
+It may also import `render`, `text`, `notices`, `limits` and the options directly. This is not a
+public API. Add a name when a page needs it. A page that needs many should ask its question's result
+for blocks instead.
 """
 
 from fairshift.caching import cached_property
@@ -37,6 +38,7 @@ from fairshift.people.roles import (
     Merge,
     OneHot,
     Reference,
+    Role,
     Roles,
     Today,
     Where,

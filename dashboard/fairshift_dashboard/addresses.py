@@ -1,4 +1,8 @@
-"""The names that the server answers to, and the link that leads to it."""
+"""The host names that the server answers to, and the link that it prints when it starts.
+
+Checking the Host header guards against DNS rebinding, in which a web site points its own name at
+this server so that its scripts can read the pages.
+"""
 
 import os
 import re
@@ -23,45 +27,58 @@ _REFUSAL = (
 
 
 def own_names(address: str) -> list[str]:
-    """Any other name may be a web site's, pointed here so that its scripts can read the pages."""
+    """Return the host names under which a server that listens on this address is reached."""
     if address in LOOPBACKS:
         return list(LOOPBACKS)
-    short = (host := socket.gethostname()).partition(".")[0]
+    host = socket.gethostname()
+    short = host.partition(".")[0]
     # No web site's name ends in a number, so these match IPv4 addresses alone.
     numeric = [f"*.{last}" for last in range(256)] if address in EVERYWHERE else []
     return [*LOOPBACKS, address, host, short, f"{short}.local", socket.getfqdn(), *numeric]
 
 
 def further_names() -> list[str]:
-    """Such as a proxy's."""
+    """Return the host names that the environment allows too, such as a proxy's."""
     return os.environ.get(_FURTHER_NAMES, "").replace(",", " ").split()
 
 
 def is_among(host: str, names: Sequence[str]) -> bool:
-    """`host` is a request's header. As in Streamlit's setting, a name may be `*` or start `*.`."""
-    if not (parts := _HOST.fullmatch(host.lower())):
+    """Return whether a request's Host header matches one of the allowed names.
+
+    As in Streamlit's setting, a name may be `*`, or start with `*.` to allow every subdomain.
+    """
+    parsed = _HOST.fullmatch(host.lower())
+    if parsed is None:
         return False
-    asked = (parts["address"] or parts["name"]).rstrip(".")
-    return any(
-        name in ("*", asked) or (name.startswith("*.") and asked.endswith(name[1:]))
-        for name in (each.lower().rstrip(".") for each in names)
-    )
+    requested = (parsed["address"] or parsed["name"]).rstrip(".")
+    for name in names:
+        allowed = name.lower().rstrip(".")
+        if allowed in ("*", requested):
+            return True
+        if allowed.startswith("*.") and requested.endswith(allowed[1:]):
+            return True
+    return False
 
 
 def refusing_other_names(app: ASGIApp, names: Sequence[str]) -> ASGIApp:
-    """Streamlit's setting guards only the socket, which would leave a page loading for ever."""
+    """Return the app, answering 403 to an HTTP request for any other host name.
+
+    Streamlit's own setting guards only the WebSocket, which would leave a page loading for ever.
+    """
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        is_refused = scope["type"] == "http" and not is_among(
-            Headers(scope=scope).get("host", ""), names
-        )
-        await (PlainTextResponse(_REFUSAL, 403) if is_refused else app)(scope, receive, send)
+        responder = app
+        if scope["type"] == "http":
+            host = Headers(scope=scope).get("host", "")
+            if not is_among(host, names):
+                responder = PlainTextResponse(_REFUSAL, 403)
+        await responder(scope, receive, send)
 
     return guarded
 
 
 def announce(query: str, *, open_browser: bool) -> None:
-    """Once the port is known."""
+    """Print the link to the dashboard, and open it if asked. Call it once the port is known."""
     link = f"{_front_page()}/?{query}"
     print(f"Open fairshift with this link: {link}", flush=True)
     print("Its key reaches your files and autosaves. Give others the address alone.", flush=True)
@@ -71,6 +88,9 @@ def announce(query: str, *, open_browser: bool) -> None:
 
 def _front_page() -> str:
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
-    host, port = st.get_option("browser.serverAddress"), st.get_option("browser.serverPort")
-    host = f"[{host}]" if ":" in host else host
-    return f"{scheme}://{host}:{port}/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+    host = st.get_option("browser.serverAddress")
+    if ":" in host:  # IPv6
+        host = f"[{host}]"
+    port = st.get_option("browser.serverPort")
+    path = st.get_option("server.baseUrlPath").strip("/")
+    return f"{scheme}://{host}:{port}/{path}".rstrip("/")

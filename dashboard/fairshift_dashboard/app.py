@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -38,34 +39,17 @@ from fairshift_dashboard.widgets.study_controls import ask_for_data
 from fairshift_dashboard.widgets.wording import keep_typed_words
 
 _HERE = Path(__file__).parent
+_LESSON_ROUTES = {"lessons", *(lesson.route for lesson in LESSONS)}
 
 
 def show() -> None:
+    """Draw the page that the address asks for. Streamlit calls this anew after every click."""
     icon = str(_HERE / "icon.svg")
     st.set_page_config("fairshift", icon, layout="wide")
     st.logo(icon)
     st.html(_HERE / "widgets" / "page.css")
     st.html(CARD_STYLES)
-    # The routes are public. The front page is the worked example.
-    pages = {
-        "data": st.Page(data_page, title="Data", url_path="data"),
-        "tradeoff": st.Page(tradeoff_page, title="Trade-off", default=True),
-        "audit": st.Page(audit_page, title="Audit", url_path="audit"),
-        "shift": st.Page(shift_page, title="Shift", url_path="shift"),
-        "monitor": st.Page(monitor_page, title="Monitor", url_path="monitor"),
-        "review": st.Page(review_page, title="Review", url_path="review"),
-    }
-    pages["lessons"] = st.Page(lessons_page, title="Lessons", url_path="lessons")
-    for lesson in LESSONS:
-        pages[lesson.route] = st.Page(
-            partial(lesson_page, lesson),
-            title=lesson.title,
-            url_path=lesson.route,
-            visibility="hidden",
-        )
-    alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
-    register_pages(pages.items())
-    page = st.navigation([*pages.values(), alias], position="top")
+    page = _navigation()
     turn_to(page.url_path)
     with st.container(key="unseen"):
         visit = resume()
@@ -74,33 +58,63 @@ def show() -> None:
         keep_typed_words(visit)
         finish_pins_left_behind(visit)
         keep(visit)
-    if page.url_path.startswith("lesson"):  # its address is its own, and the study is left alone
+    if page.url_path in _LESSON_ROUTES:  # a lesson has its own address, and leaves the study alone
         page.run()
         return
+    is_review = page.url_path == "review"  # which needs no table
     with st.container(key="notes"):
         read_arrivals()
-        is_offered = offer_earlier_work(visit, always=page.url_path == "review")
+        is_offered = offer_earlier_work(visit, always=is_review)
         say_what_happened(visit, is_offered=is_offered)
     with st.container():
-        if visit.awaiting and page.url_path != "review":
+        if visit.awaiting and not is_review:
             ask_for_data(visit)
-        elif visit.is_asking and page.url_path != "review":
+        elif visit.is_asking and not is_review:
             start_page()
         else:
             page.run()
     with st.container(key="unseen-foot"):
         deliver()
-    if (parameters := saving.link_parameters(visit)) != st.query_params.to_dict():
+    parameters = saving.link_parameters(visit)
+    if parameters != st.query_params.to_dict():
         st.query_params.from_dict(parameters)
     keep(visit)
 
 
+def _navigation() -> Any:
+    """Draw the menu, and return the Streamlit page that the address asks for."""
+    # The routes are public. The front page is the worked example.
+    pages = {
+        "data": st.Page(data_page, title="Data", url_path="data"),
+        "tradeoff": st.Page(tradeoff_page, title="Trade-off", default=True),
+        "audit": st.Page(audit_page, title="Audit", url_path="audit"),
+        "shift": st.Page(shift_page, title="Shift", url_path="shift"),
+        "monitor": st.Page(monitor_page, title="Monitor", url_path="monitor"),
+        "review": st.Page(review_page, title="Review", url_path="review"),
+        "lessons": st.Page(lessons_page, title="Lessons", url_path="lessons"),
+    }
+    for lesson in LESSONS:
+        pages[lesson.route] = st.Page(
+            partial(lesson_page, lesson),
+            title=lesson.title,
+            url_path=lesson.route,
+            visibility="hidden",
+        )
+    # The default page has no path of its own.
+    alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
+    register_pages(pages.items())
+    return st.navigation([*pages.values(), alias], position="top")
+
+
 def _plotly(request: Request) -> Response:
+    """Serve plotly.js. Its route names its version, so a browser may cache it for good."""
     headers = {"Cache-Control": "max-age=31536000, immutable"}
     return Response(plotly_script(), headers=headers, media_type="text/javascript")
 
 
 def serve(address: str, port: int | None, *, open_browser: bool) -> None:
+    """Run the server until it is stopped. With no `port`, Streamlit chooses one."""
+
     @asynccontextmanager
     async def lifespan(app: st.App) -> AsyncIterator[None]:
         addresses.announce(f"{LINK_PARAMETER}={KEEPER.link_key}", open_browser=open_browser)
@@ -116,7 +130,7 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         "server.headless": True,
         "logger.hideWelcomeMessage": True,  # its link would lack the key
         "server.showEmailPrompt": False,
-        # A full collection after every run costs more than the run, and stalls every visitor.
+        # A full garbage collection after every run costs more than the run, and stalls every visitor.
         "runner.postScriptGC": False,
         "server.fileWatcherType": "none",
         "server.maxUploadSize": limits.MAX_FILE_BYTES // limits.MEGABYTE,
@@ -127,10 +141,12 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         "theme.light.primaryColor": "#1b6fb0",
         "theme.dark.primaryColor": "#3f97da",
     }
+    if port is not None:
+        config["server.port"] = port
     app = st.App(
         show,
         lifespan=lifespan,
         routes=[Route(PLOTLY_ROUTE, _plotly), Route(DOWNLOAD_ROUTE, serve_download)],
         middleware=[Middleware(addresses.refusing_other_names, names), Middleware(SessionCleanup)],
     )
-    app.run(config=config | ({} if port is None else {"server.port": port}))
+    app.run(config=config)

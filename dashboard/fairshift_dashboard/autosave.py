@@ -1,4 +1,7 @@
-"""The settings, pins and decision of each tab that has the key survive a restart. No row does."""
+"""Autosaves: a tab's settings, pins and decision, written to disk so that they survive a restart.
+
+Only a tab that came by the link with the key is autosaved, and none of its table's rows is.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +18,7 @@ from fairshift_dashboard.visit import Visit
 
 @dataclass(frozen=True)
 class Autosave:
-    """What a tab of an earlier run left."""
+    """An autosave from an earlier run of the server, with its `table`'s name and its `pins`' names."""
 
     path: Path
     data: bytes
@@ -24,8 +27,9 @@ class Autosave:
     pins: tuple[str, ...]
 
     def discard(self) -> None:
+        """Delete the file, unless a tab of another server has written to it since."""
         with suppress(OSError):
-            if self.path.read_bytes() == self.data:  # or another server's tab is still at work
+            if self.path.read_bytes() == self.data:
                 self.path.unlink()
 
 
@@ -34,19 +38,23 @@ def _folder() -> Path:
 
 
 def left_behind() -> list[Autosave]:
-    """Those that can be opened, newest first."""
-    found = []
+    """Return the autosaves that can be opened, newest first."""
+    autosaves = []
     for path in _folder().glob(f"autosave*{STUDY_SUFFIX}"):
         with suppress(OSError, InputError):
-            study = read_study(data := path.read_bytes())
+            data = path.read_bytes()
+            study = read_study(data)
             written = datetime.fromtimestamp(path.stat().st_mtime)
             pins = tuple(pin.record.name for pin in study.review.pins)
-            found.append(Autosave(path, data, written, study.table.mark.name, pins))
-    return sorted(found, key=lambda each: each.written, reverse=True)
+            autosaves.append(Autosave(path, data, written, study.table.mark.name, pins))
+    return sorted(autosaves, key=lambda each: each.written, reverse=True)
 
 
 def update(visit: Visit) -> None:
-    """Only unsaved work has an autosave. Raises `InputError` if the folder cannot be written."""
+    """Write the visit's autosave, or delete it if nothing is unsaved.
+
+    Raise `InputError` if the folder cannot be written.
+    """
     path = _folder() / f"autosave-{visit.autosave_name}{STUDY_SUFFIX}"
     if not visit.has_unsaved_choices:
         with suppress(OSError):
@@ -54,4 +62,5 @@ def update(visit: Visit) -> None:
         return
     with suppress(OSError):  # the write below then says what is wrong
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_whole({path: saving.saved(saving.to_save(visit, own_table=True), with_data=False)})
+    own_work = saving.to_save(visit, own_table=True)
+    write_whole({path: saving.saved(own_work, with_data=False)})

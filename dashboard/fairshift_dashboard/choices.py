@@ -1,4 +1,4 @@
-"""What a visitor has chosen about the table on screen, and what each change of mind undoes."""
+"""A visitor's settings for the table on screen, and what each change to them resets."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,20 +25,34 @@ from fairshift.frontend import (
     left_out,
     scores_wanted,
 )
-from fairshift.notices import listed, quoted
+from fairshift.text import Column, Text, listed
 from fairshift_dashboard.uploads import Upload
 from fairshift_datasets.examples import ADULT, Example, load
 
 
 @dataclass
 class Choices:
-    """Pins stand on their own, so the `review` outlives any change of table.
+    """The state that the controls change.
 
-    `removed` is the review as it was before a pin went. `standing_audited` is the column that the
-    table's roles keep from the models, whichever column the Audit page looks at. `remarks` say
-    what was changed unasked. `candidate` names the alternative that was picked, and `lacking` is
-    one without a column, for as long as the Trade-off page shows its frontier. `examined` names
-    the one of several audited columns that the Audit page looks into.
+    Attributes
+    ----------
+    review
+        The pins and the decision. They outlive any change of table.
+    wants_search
+        Whether a search for a setting was asked for, and has yet to run.
+    standing_audited
+        The audited column that belongs to the table's roles. It is kept from the models even
+        while the Audit page examines another.
+    removed
+        The last pin to be removed, by name, and the review as it was before.
+    remarks
+        What the last action changed that the user did not ask for.
+    candidate
+        The name of the alternative that is picked.
+    examined
+        The name of the one of several audited columns that the Audit page examines.
+    lacking
+        An alternative that drops a column, while the Trade-off page shows its frontier.
     """
 
     source: Example | Upload = ADULT
@@ -49,7 +63,7 @@ class Choices:
     searches: int = 0  # each closes the popover, which would cover its own verdict
     standing_audited: AuditedColumn | None = None
     removed: tuple[str, Review] | None = None
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Text, ...] = ()
     candidate: str | None = None
     examined: str | None = None
     lacking: Alternative | None = None
@@ -59,64 +73,136 @@ class Choices:
     def table(self) -> Table:
         return load(self.source.key) if isinstance(self.source, Example) else self.source.table
 
+    @property
+    def audits_column(self) -> bool:
+        """Whether the Audit page examines a column, and not our model."""
+        return self.view.audits_column and self.settings.roles.audited is not None
+
     def point_on(self, result: Tradeoff) -> int:
+        """Return the index of the selected point on this frontier, or of the one to start at."""
         if self.view.point is None:
             return result.leading_point(self.view.standard)
         return min(self.view.point, len(result.frontier.points) - 1)
 
+    # The view, which selects among results.
+
+    def select(self, **changes: Any) -> None:
+        """Change fields of the view."""
+        self.view = replace(self.view, **changes)
+
+    def selector(self, name: str) -> Callable[[Any], None]:
+        """Return a callback that sets one field of the view."""
+        return lambda value: self.select(**{name: value})
+
+    def seek(self, **changes: Any) -> None:
+        """Change options of the search for alternatives."""
+        self.select(seeking=replace(self.view.seeking, **changes))
+
+    def watch(self, **changes: Any) -> None:
+        """Change options of the Monitor page."""
+        self.select(monitoring=replace(self.view.monitoring, **changes))
+
+    def audit_option(self, name: str) -> Callable[[Any], None]:
+        """Return a callback that sets one option of the Audit page."""
+
+        def store(value: Any) -> None:
+            self.view = self.view.auditing(**{name: value})
+
+        return store
+
+    # The settings, which decide what is fitted.
+
     def adjust(self, **changes: Any) -> None:
-        """Change settings. That makes another frontier, on which the old point means nothing."""
-        self.settings = replace(replace(self.settings, exact_c=None), **changes)
+        """Change settings, and forget the selected point, which means nothing on a new frontier."""
+        without_exact_c = replace(self.settings, exact_c=None)
+        self.settings = replace(without_exact_c, **changes)
         self.select(point=None, has_searched=False)
         self.remarks = ()
 
+    def adapt(self, **changes: Any) -> None:
+        """Change settings of the domain adaptation."""
+        self.adjust(adaptation=replace(self.settings.adaptation, **changes))
+
     def direct(self, ways: Mapping[str, Direction | None], point: int | None) -> None:
-        """The slider stays where it is, so that the change can be seen."""
+        """Set each column's monotonic constraint, and stay at `point` so that the effect shows."""
         self.adjust(directions=tuple((column, way) for column, way in ways.items() if way))
         self.select(point=point)
 
     def operate_at(self, point: OperatingPoint) -> None:
-        """The frontier keeps its points, so the chosen one stays chosen."""
+        """Set our models' operating point. The frontier keeps its points, and its selected one."""
         self.settings = replace(self.settings, operating_point=point)
         self.select(has_searched=False)
 
-    def apply(self, found: Search, settings: AnalysisSettings) -> None:
-        """Move to what a search under these settings found, if it found anything."""
-        if found.choice is not None:
-            self.settings = replace(settings, close_gap=found.result.settings.close_gap)
-            self.select(point=found.choice.point)
-        self.select(has_searched=True)
-        self.wants_search = False
-
-    def assign(self, **roles: Any) -> None:
-        if all(pin.record.settings.roles != self.settings.roles for pin in self.review.pins):
-            self.review = self.review.with_only_pinned()  # no pin is left that they describe
-        self.adjust(roles=replace(self.settings.roles, **roles))
-        self.lacking = None
-
-    def take_roles(self, roles: Roles) -> None:
-        before = self.settings.roles
-        freed = {*roles.features(self.table)} - {*before.features(self.table), *before.ignore}
-        kept_out = left_out(self.table, sorted(freed))
-        self.assign(**vars(roles) | {"ignore": (*roles.ignore, *kept_out)})
-        unmerged = dict.fromkeys(m.column for m in before.merges if m.column not in roles.protected)
-        self.remarks = tuple(f"The merges in {quoted(column)} are undone." for column in unmerged)
-
-    def restate_roles(self, roles: Roles) -> None:
-        """For a change that leaves the models as they are, so the chosen point stays chosen."""
-        point = self.view.point
-        self.take_roles(roles)
-        self.select(point=point)
-
     def hold_to(self, standard: Standard) -> None:
-        """Our models are constrained to its notion, if any can be. The review keeps its own."""
+        """Set the fairness standard of every page but Review.
+
+        Our models are then constrained to its notion, if a model can be.
+        """
         if standard.notion in CONSTRAINTS and standard.notion is not self.settings.notion:
             self.adjust(notion=standard.notion)
         self.select(standard=standard, fairness=None, has_searched=False)
 
+    def apply(self, search: Search, settings: AnalysisSettings) -> None:
+        """Move to what a search under these settings found, if it found anything."""
+        if search.choice is not None:
+            self.settings = replace(settings, close_gap=search.result.settings.close_gap)
+            self.select(point=search.choice.point)
+        self.select(has_searched=True)
+        self.wants_search = False
+
+    def show_candidate(self, candidate: Alternative, point: int) -> None:
+        """Show an alternative on its own frontier.
+
+        The roles stay as they are, so a column that it drops is dropped on no other page.
+        """
+        self.settings = replace(candidate.settings, roles=self.settings.roles)
+        self.lacking = candidate if candidate.dropped else None
+        self.select(point=point, has_searched=False)
+        self.seek(is_shown=False)
+
+    def put_column_back(self) -> None:
+        """Restore any column that the alternative on show drops."""
+        if self.lacking:
+            self.lacking = None
+            self.select(point=None, has_searched=False)
+
+    # The roles of the columns.
+
+    def assign(self, **roles: Any) -> None:
+        """Change fields of the roles."""
+        # What the review noted under the old roles stays only if a pin was made under them.
+        if all(pin.record.settings.roles != self.settings.roles for pin in self.review.pins):
+            self.review = self.review.with_only_pinned()
+        self.adjust(roles=replace(self.settings.roles, **roles))
+        self.lacking = None
+
+    def take_roles(self, roles: Roles) -> None:
+        """Replace the roles. An identifier or a name that loses its role is ignored from now on."""
+        before = self.settings.roles
+        features = set(roles.features(self.table))
+        new_features = features - {*before.features(self.table), *before.ignore}
+        identifiers = left_out(self.table, sorted(new_features))
+        fields = vars(roles) | {"ignore": (*roles.ignore, *identifiers)}
+        self.assign(**fields)
+        merged_columns = dict.fromkeys(merge.column for merge in before.merges)
+        self.remarks = tuple(
+            Text("The merges in {column} are undone.", column=Column(column))
+            for column in merged_columns
+            if column not in roles.protected
+        )
+
+    def restate_roles(self, roles: Roles) -> None:
+        """Replace the roles but keep the selected point, for a change that affects no model."""
+        point = self.view.point
+        self.take_roles(roles)
+        self.select(point=point)
+
     def set_today(self, today: Today | None) -> None:
-        """It is what the Audit page examines, too. With none, what depended on it is undone."""
-        settings, before = self.settings, self.settings.roles.today
+        """Set the current process, and have the Audit page examine it.
+
+        None removes it, and resets every setting that depended on it.
+        """
+        before = self.settings
         if today is not None:
             self.standing_audited = today.as_audited
             self.assign(today=today, audited=today.as_audited)
@@ -124,117 +210,103 @@ class Choices:
             self.decide_column_at(OperatingPoint.of_today(today))
         else:
             self.assign(today=None)
-            self.select(seeking=replace(self.view.seeking, is_shown=False))
-            if settings.operating_point.rate == "today":
-                self.operate_at(replace(settings.operating_point, rate=None))
-        if before and not (today and today.is_score) and Inputs.TODAY in settings.learner.reads:
+            self.seek(is_shown=False)
+            if before.operating_point.rate == "today":
+                self.operate_at(replace(before.operating_point, rate=None))
+        has_score = today is not None and today.is_score
+        if before.roles.today and not has_score and Inputs.TODAY in before.learner.reads:
             self.adjust(model=ModelKind.ADDITIVE)
-            self.remarks = ("With no score to adjust, the model is the additive one again.",)
+            self.remarks = (Text("With no score to adjust, the model is the additive one again."),)
 
-    def seek(self, **changes: Any) -> None:
-        self.select(seeking=replace(self.view.seeking, **changes))
-
-    def show_candidate(self, candidate: Alternative, point: int) -> None:
-        """The roles stay as they are, so a column that it lacks is dropped nowhere else."""
-        self.settings = replace(candidate.settings, roles=self.settings.roles)
-        self.lacking = candidate if candidate.dropped else None
-        self.select(point=point, has_searched=False)
-        self.seek(is_shown=False)
-
-    def put_column_back(self) -> None:
-        if self.lacking:
-            self.lacking = None
-            self.select(point=None, has_searched=False)
-
-    def watch(self, **changes: Any) -> None:
-        self.select(monitoring=replace(self.view.monitoring, **changes))
+    # What the Audit page examines.
 
     def audit_column(self, column: str | None) -> None:
-        """A column that was only looked at goes back to being a feature.
+        """Have the Audit page examine this column or, with None, our model.
 
-        The standing one does not.
+        The column that it examined before becomes a feature again, unless that is the
+        `standing_audited` one.
         """
-        first, roles = self.standing_audited, self.settings.roles
+        standing = self.standing_audited
+        roles = self.settings.roles
         self.select(audits_column=column is not None)
-        if column is None or (first and first.column == column):
-            chosen, ignore = first, roles.ignore
+        ignore = roles.ignore
+        if column is None or (standing and standing.column == column):
+            audited = standing
         else:
-            chosen = guess_audited(self.table, column, roles)
-            ignore = tuple(dict.fromkeys([*roles.ignore, *([first.column] if first else [])]))
-        if chosen != roles.audited:
-            self.assign(audited=chosen, ignore=ignore)
-        if (
-            chosen
-            and chosen.is_score
-            and column
-            and self.view.audit.amount
-            and is_named_as_amount(column)
-        ):
+            audited = guess_audited(self.table, column, roles)
+            if standing:
+                ignore = (*ignore, standing.column)
+            ignore = tuple(dict.fromkeys(ignore))
+        if audited != roles.audited:
+            self.assign(audited=audited, ignore=ignore)
+        if column is None or audited is None:
+            return
+        # Whoever has audited one amount is taken to mean another such column as an amount too.
+        if audited.is_score and self.view.audit.amount and is_named_as_amount(column):
             self.audit_as_amount()
 
     @property
     def amount(self) -> AuditedColumn | None:
         """The audited column, if it is compared as an amount."""
-        audited = self.settings.roles.audited if self.audits_column else None
-        return audited if audited and audited.column == self.view.audit.amount else None
+        audited = self.settings.roles.audited
+        if self.audits_column and audited and audited.column == self.view.audit.amount:
+            return audited
+        return None
 
     def audit_as_amount(self) -> None:
+        """Compare the audited column as an amount, such as pay, and not as scores."""
         audited = self.settings.roles.audited
         assert audited is not None
-        self.assign(audited=AuditedColumn(audited.column, True))
+        self.assign(audited=AuditedColumn(audited.column, is_score=True))
         self.view = self.view.auditing(amount=audited.column)
 
     def want_amount(self, is_low: bool) -> None:
-        if amount := self.amount:
-            self.assign(audited=scores_wanted(amount.column, high=not is_low))
+        """Say whether a low amount is the favourable one, as with a price."""
+        if self.amount:
+            self.assign(audited=scores_wanted(self.amount.column, high=not is_low))
 
     def decide_column_at(self, point: OperatingPoint, column: AuditedColumn | None = None) -> None:
-        """An audited column has an operating point of its own, which no model shares."""
-        if column := column or self.settings.roles.audited:
+        """Set the operating point of a column of scores, by default the audited one."""
+        column = column or self.settings.roles.audited
+        if column:
             self.view = self.view.with_column_point(column.column, point)
-
-    def audit_option(self, name: str) -> Callable[[Any], None]:
-        return lambda value: setattr(self, "view", self.view.auditing(**{name: value}))
 
     @property
     def compared(self) -> tuple[AuditedColumn, ...]:
-        """Without any that has since been given another part."""
+        """The columns to compare with the audited one, but for any that now has another role."""
         roles = self.settings.roles
-        taken = {*roles.protected, roles.audited and roles.audited.column}
-        return tuple(each for each in self.view.compared if each.column not in taken)
+        with_role = set(roles.protected)
+        if roles.audited:
+            with_role.add(roles.audited.column)
+        return tuple(each for each in self.view.compared if each.column not in with_role)
 
     def compare_with(self, names: Sequence[str]) -> None:
-        """No model learns from an audited column, so each is ignored from then on."""
-        roles, read = self.settings.roles, {each.column: each for each in self.view.compared}
-        if learnt := [name for name in names if name in roles.features(self.table)]:
-            self.assign(ignore=(*roles.ignore, *learnt))
-            said = f"Our models no longer learn from {listed(learnt)}, as it is audited."
-            self.remarks = (said,) * bool(roles.label)  # with no outcomes, there is no model
-        self.select(
-            compared=tuple(read.get(n) or guess_audited(self.table, n, roles) for n in names)
-        )
+        """Audit these columns beside the first. No model is trained on them from now on."""
+        roles = self.settings.roles
+        features = roles.features(self.table)
+        former_features = [name for name in names if name in features]
+        if former_features:
+            self.assign(ignore=(*roles.ignore, *former_features))
+            if roles.label:  # with no outcomes, there is no model
+                template = "Our models no longer read {columns}, which you are auditing."
+                self.remarks = (Text(template, columns=listed(Column, former_features)),)
+        known = {each.column: each for each in self.view.compared}
+        compared = (known.get(name) or guess_audited(self.table, name, roles) for name in names)
+        self.select(compared=tuple(compared))
 
     def read_compared(self, column: AuditedColumn) -> None:
-        others = self.view.compared
-        self.select(compared=tuple(column if c.column == column.column else c for c in others))
+        """Change how one of the compared columns is read."""
+        compared = (column if each.column == column.column else each for each in self.view.compared)
+        self.select(compared=tuple(compared))
 
-    def adapt(self, **changes: Any) -> None:
-        self.adjust(adaptation=replace(self.settings.adaptation, **changes))
-
-    def selector(self, name: str) -> Callable[[Any], None]:
-        return lambda value: self.select(**{name: value})
-
-    def select(self, **changes: Any) -> None:
-        self.view = replace(self.view, **changes)
+    # The pins.
 
     def remove_pin(self, name: str) -> None:
         if self.review.named(name):
-            self.removed, self.review = (name, self.review), self.review.without(name)
+            self.removed = (name, self.review)
+            self.review = self.review.without(name)
 
     def undo_removal(self) -> None:
         if self.removed:
-            self.review, self.removed = self.review.with_pin_from(*self.removed), None
-
-    @property
-    def audits_column(self) -> bool:
-        return self.view.audits_column and self.settings.roles.audited is not None
+            self.review = self.review.with_pin_from(*self.removed)
+            self.removed = None

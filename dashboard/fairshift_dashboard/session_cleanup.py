@@ -18,7 +18,10 @@ from fairshift_dashboard.keeping import KEEPER, is_connected
 
 
 class _StandIn:
-    """A socket that sends nothing, so no page runs for it. It never touches the network."""
+    """An in-process WebSocket that sends nothing, so no page runs for it.
+
+    It copies the ASGI scope of a real one, `like`, but for anything that identifies the visitor.
+    """
 
     def __init__(self, app: ASGIApp, like: Scope) -> None:
         host = [header for header in like["headers"] if header[0] == b"host"]
@@ -35,7 +38,7 @@ class _StandIn:
 
 
 class SessionCleanup:
-    """Middleware, since that sees every socket open and close."""
+    """ASGI middleware that sees each WebSocket open and close, and frees expired sessions."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -45,46 +48,54 @@ class SessionCleanup:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            gc.freeze()  # the libraries' objects would make each full collection a stall for all
+            gc.freeze()  # or each full collection would scan the libraries, and stall everyone
             sweeping = asyncio.create_task(self._sweep())
             try:
                 await self._app(scope, receive, send)
             finally:
                 sweeping.cancel()
         elif scope["type"] == "websocket":
-            await self._follow(scope, receive, send)
+            await self._serve_socket(scope, receive, send)
         else:
             await self._app(scope, receive, send)
 
-    async def _follow(self, scope: Scope, receive: Receive, send: Send) -> None:
-        unrouted, has_spoken = dict(scope), False
+    async def _serve_socket(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Serve a WebSocket. Renew the stand-in when it has a session, and note when it closes."""
+        unrouted = dict(scope)  # routing changes the scope in place
+        has_session = False
 
-        async def heard() -> Message:
-            nonlocal has_spoken
+        async def watched_receive() -> Message:
+            nonlocal has_session
             message = await receive()
-            if message["type"] == "websocket.receive" and not has_spoken:  # so it has a session
-                has_spoken = True
-                self._stand_in_anew(unrouted)
+            if message["type"] == "websocket.receive" and not has_session:
+                has_session = True
+                self._renew_stand_in(unrouted)
             return message
 
         try:
-            await self._app(scope, heard, send)
+            await self._app(scope, watched_receive, send)
         finally:
-            if has_spoken:
+            if has_session:
                 self._closed.append((time.monotonic(), unrouted))
 
-    def _stand_in_anew(self, like: Scope) -> None:
-        former, self._stand_in = self._stand_in, _StandIn(self._app, like)
+    def _renew_stand_in(self, like: Scope) -> None:
+        former = self._stand_in
+        self._stand_in = _StandIn(self._app, like)
         if former:
             former.leave()
 
     async def _sweep(self) -> None:
+        """Free what has expired, four times in each lifetime of a session, until cancelled."""
         while True:
             await asyncio.sleep(self._lifetime / 4)
             KEEPER.sweep(is_connected)
             gc.collect()
             expired = None
-            while self._closed and time.monotonic() - self._closed[0][0] > self._lifetime:
-                _, expired = self._closed.popleft()
+            while self._closed:
+                closed_at, scope = self._closed[0]
+                if time.monotonic() - closed_at <= self._lifetime:
+                    break
+                self._closed.popleft()
+                expired = scope
             if expired:
-                self._stand_in_anew(expired)
+                self._renew_stand_in(expired)

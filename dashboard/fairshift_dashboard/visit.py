@@ -25,14 +25,15 @@ from fairshift.frontend import (
     left_out,
     read_cells,
 )
-from fairshift.notices import Ambiguous, quoted
+from fairshift.notices import Ambiguous
+from fairshift.text import Column, Text
 from fairshift.options import ReadOptions
 from fairshift_dashboard.choices import Choices
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_datasets.examples import Example, csv_bytes
 
 # What belongs with the pins or with the tab, and so outlives a change of table.
-_LASTING = ("review", "refits", "removed", "replaced", "autosave_name", "has_key")
+_LASTING = ("review", "refits", "default_names", "removed", "replaced", "autosave_name", "has_key")
 
 
 def new_autosave_name() -> str:
@@ -41,7 +42,10 @@ def new_autosave_name() -> str:
 
 @dataclass(frozen=True)
 class Replaced:
-    """The work as it was before a table or a study took its place, and the fingerprint after."""
+    """The `earlier` work that an upload or a study replaced, kept so that this can be undone.
+
+    `after` is the visit's fingerprint just afterwards, which shows whether more was done since.
+    """
 
     earlier: "Visit"
     by_study: bool
@@ -50,12 +54,28 @@ class Replaced:
 
 @dataclass
 class Visit(Choices):
-    """`upload` is the last file given, which is not the `source` if it could not be read.
+    """All that one browser tab holds: its choices, and its files.
 
-    `set_aside` keeps the work on the user's own file while they look at an example. `refits` says
-    by name whether a pin's refit differs. `awaiting` is an opened study that lacks its data.
-    While it `is_asking`, the guided start stands in for every page that would show a figure.
-    It `has_key` if it came by the link that fairshift printed, and only then is it autosaved.
+    Attributes
+    ----------
+    upload
+        The last table to be uploaded. It is not the `source` if it could not be read.
+    new_upload
+        The file of the new population, for the Shift page.
+    set_aside
+        The work on the user's own table, while they look at an example.
+    refits
+        By a pin's name, whether fitting it again gives other figures.
+    awaiting
+        A study that was opened, and that lacks its data.
+    saved_as
+        The `fingerprint` when the study was last saved.
+    is_asking
+        Whether the guided start, with its `answers`, is shown in place of the pages.
+    has_key
+        Whether the tab came by the link that fairshift printed. Only then is it autosaved.
+    default_names
+        The names that we gave to pins, where the user typed none.
     """
 
     upload: Upload | None = None
@@ -70,6 +90,7 @@ class Visit(Choices):
     replaced: Replaced | None = None
     autosave_name: str = field(default_factory=new_autosave_name)
     has_key: bool = False
+    default_names: frozenset[str] = frozenset()
 
     @property
     def is_example(self) -> bool:
@@ -97,10 +118,12 @@ class Visit(Choices):
 
     @property
     def has_new(self) -> bool:
+        """Whether there is a new population, as a second file or as marked rows."""
         return self.new_upload is not None or self.settings.roles.marks_new
 
     @property
     def title(self) -> str:
+        """The example's title, or the file's name."""
         if self.awaiting:
             return self.awaiting.table.mark.name
         return self.source.title if isinstance(self.source, Example) else self.source.name
@@ -111,90 +134,137 @@ class Visit(Choices):
 
     @property
     def data_key(self) -> object:
-        new = self.new_upload and (self.new_upload.problem or self.new_upload.key)
-        return self.source.key, new, [each.mark for each in self.log_files]
+        """What identifies all of the visit's files in a cache."""
+        new_key = None
+        if self.new_upload:
+            new_key = self.new_upload.problem or self.new_upload.key
+        return self.source.key, new_key, [file.mark for file in self.log_files]
 
     def cells(self) -> pd.DataFrame:
-        """The table as its file has it, before any cell is given a type."""
+        """Return the table as its file has it, before any cell is given a type."""
         if isinstance(self.source, Example):
             return read_cells(csv_bytes(self.source.key), self.table.name, ReadOptions()).frame
         options = self.source.options
         return as_written(read_cells(self.source.data, self.source.name, options), options)
 
     def scored_cells(self) -> pd.DataFrame:
-        """Those of the file that a model's scored rows come from."""
-        return (Visit(self.new_upload) if self.new_upload else self).cells()
+        """Return the cells of the file that a model is scored on: the new one, if there is one."""
+        if self.new_upload:
+            return Visit(self.new_upload).cells()
+        return self.cells()
 
     @property
     def files(self) -> Files:
+        """The name, hash and reading settings of the table, and of any new population's file."""
         options = ReadOptions() if isinstance(self.source, Example) else self.source.options
+        table_mark = FileMark(self.table.name, self.table.digest, options)
         new = self.new_upload
-        return Files(
-            FileMark(self.table.name, self.table.digest, options),
-            FileMark(new.name, new.table.digest, new.options) if new and not new.problem else None,
-        )
+        if new is None or new.problem:
+            return Files(table_mark, None)
+        return Files(table_mark, FileMark(new.name, new.table.digest, new.options))
+
+    def has_files(self, files: Files) -> bool:
+        """Return whether the visit's files have the same contents as these."""
+        return _hashes(self.files) == _hashes(files)
 
     @property
     def fingerprint(self) -> object:
+        """A value that changes whenever the work does, to tell whether it is saved."""
         review = self.review
-        pins, decisions = [p.record for p in review.pins], (review.decision, review.other_decisions)
+        pins = [pin.record for pin in review.pins]
+        decisions = review.decision, review.other_decisions
         return self.data_key, self.settings, self.view, pins, decisions, review.standard
 
     @property
     def is_unsaved(self) -> bool:
-        """An example's settings live in the address, so they need no saving."""
-        at_risk = bool(self.review.pins or self.awaiting) or not self.is_shareable
-        aside = self.set_aside is not None and self.set_aside.is_unsaved
-        return aside or (at_risk and self.saved_as != self.fingerprint)
+        """Whether closing the tab would lose work. An example's settings are in the address."""
+        if self.set_aside is not None and self.set_aside.is_unsaved:
+            return True
+        needs_saving = bool(self.review.pins or self.awaiting) or not self.is_shareable
+        return needs_saving and self.saved_as != self.fingerprint
 
     @property
     def has_unsaved_choices(self) -> bool:
-        """Beyond a file that was merely opened, or a lesson's table."""
-        own = self.own
-        has_more = self.review.pins or self.awaiting or (self.is_example and not self.is_shareable)
-        return self.is_unsaved and bool(has_more or (own and not own.is_unanswered))
+        """Whether more is unsaved than a file that was merely opened, or a lesson's table."""
+        if not self.is_unsaved:
+            return False
+        if self.review.pins or self.awaiting:
+            return True
+        if self.is_example and not self.is_shareable:  # files were added to the example
+            return True
+        return self.own is not None and not self.own.is_unanswered
+
+    # Changing the table.
 
     def copy(self) -> "Visit":
-        aside = self.set_aside and replace(self.set_aside)
-        return replace(self, refits=dict(self.refits), set_aside=aside)
+        """Return a visit that can be changed without changing this one."""
+        set_aside = replace(self.set_aside) if self.set_aside else None
+        return replace(self, refits=dict(self.refits), set_aside=set_aside)
 
     def become(self, other: "Visit") -> None:
-        vars(self).update(vars(other) | {name: getattr(self, name) for name in _LASTING})
+        """Take the other visit's table and settings, but keep this one's pins and tab."""
+        lasting = {name: getattr(self, name) for name in _LASTING}
+        vars(self).update(vars(other) | lasting)
+
+    def look_at(self, other: "Visit") -> None:
+        """Show a table that is not the user's own, and set theirs aside."""
+        set_aside = None
+        if self.own:
+            set_aside = replace(self.own, set_aside=None, remarks=(), replaced=None)
+        self.become(replace(other, set_aside=set_aside))
+
+    def open_example(self, example: Example) -> None:
+        settings = AnalysisSettings(example.roles)
+        audited = example.roles.audited
+        self.look_at(Visit(example, settings, first_view(example), standing_audited=audited))
 
     @contextmanager
-    def _replacing(self, *, by_study: bool, is_loss: bool) -> Iterator[None]:
-        """If nothing is lost, what was replaced before can still be brought back."""
+    def _undoable(self, *, by_study: bool, is_loss: bool) -> Iterator[None]:
+        """Keep the work that this block replaces, so that `bring_back` can restore it.
+
+        Unless it `is_loss`, whatever was replaced before stays on offer instead.
+        """
         earlier = replace(self.copy(), replaced=None)
         yield
         if is_loss:
             self.replaced = Replaced(earlier, by_study, self.fingerprint)
 
     def open_study(self, opened: "Visit") -> None:
-        """Nothing of the earlier review stays. Its autosave does, under its own name."""
+        """Replace the tables and the review with a study's. Unsaved work keeps its autosave."""
         is_loss = self.has_unsaved_choices
-        with self._replacing(by_study=True, is_loss=is_loss):
+        with self._undoable(by_study=True, is_loss=is_loss):
             self.take_tables(opened)
-            self.review, self.refits, self.removed = opened.review, {}, None
+            self.review = opened.review
+            self.refits = {}
+            self.removed = None
         if is_loss:
             self.autosave_name = new_autosave_name()
 
     def take_tables(self, opened: "Visit") -> None:
+        """Take an opened study's tables and settings, or wait for its data if it lacks any."""
         if opened.awaiting:
-            self.awaiting, self.remarks = opened.awaiting, ()
+            self.awaiting = opened.awaiting
+            self.remarks = ()
+        elif opened.is_example:
+            self.look_at(opened)
         else:
-            (self.look_at if opened.is_example else self.become)(opened)
+            self.become(opened)
 
     def bring_back(self) -> None:
-        """Any work that was done meanwhile can be brought back in its turn."""
-        if (replaced := self.replaced) is None:
+        """Restore the work that was replaced. Any that was done since can be restored in turn."""
+        replaced = self.replaced
+        if replaced is None:
             return
-        earlier, self.replaced = replaced.earlier.copy(), None
-        is_loss = self.fingerprint != replaced.after
-        with self._replacing(by_study=replaced.by_study, is_loss=is_loss):
+        earlier = replaced.earlier.copy()
+        self.replaced = None
+        has_work_since = self.fingerprint != replaced.after
+        with self._undoable(by_study=replaced.by_study, is_loss=has_work_since):
             self.become(earlier)
             self.forget_refused()
             if replaced.by_study:
-                self.review, self.refits, self.removed = earlier.review, {}, earlier.removed
+                self.review = earlier.review
+                self.refits = {}
+                self.removed = earlier.removed
                 self.autosave_name = earlier.autosave_name
 
     def rename_pin(self, old: str, new: str) -> None:
@@ -202,62 +272,82 @@ class Visit(Choices):
         if old in self.refits:
             self.refits[new.strip()] = self.refits.pop(old)
 
-    def look_at(self, other: "Visit") -> None:
-        """Show a table that is not the user's own, and keep theirs."""
-        own = self.own
-        aside = own and replace(own, set_aside=None, remarks=(), replaced=None)
-        self.become(replace(other, set_aside=aside))
-
-    def has_files(self, files: Files) -> bool:
-        def hashes(each: Files) -> list[str | None]:
-            return [mark.sha256 if mark else None for mark in (each.table, each.new, each.test)]
-
-        return hashes(self.files) == hashes(files)
-
-    def open_example(self, example: Example) -> None:
-        roles = example.roles
-        self.look_at(
-            Visit(
-                example,
-                AnalysisSettings(roles),
-                first_view(example),
-                standing_audited=roles.audited,
-            )
-        )
-
-    def open_new(self, upload: Upload | None, where: Where | None = None) -> None:
-        """The new population is a file, or is marked by a column's values, but is never both."""
-        marked, is_same = self.settings.roles.new_where, upload is self.new_upload
-        self.new_upload = upload
-        self.assign(new_where=where)
-        if not (upload and is_same):
-            self.adapt(method=None)
-            self.review = self.review.without_shift()
-        if upload and marked and marked.values:
-            self.remarks = (
-                f"The file is now the new population, and not {quoted(marked.column)}.",
-            )
+    # Uploads.
 
     def open_upload(self, upload: Upload) -> None:
-        """A file that cannot be read changes nothing. One with the same columns keeps the roles."""
+        """Make this file the table. One with the same columns as the last keeps its roles.
+
+        A file that cannot be read changes nothing, but is remembered so that its error shows.
+        """
         self.upload = upload
         if upload.problem:
             return
-        own, table = self.own, upload.table
-        is_alike = own is self and set(self.table.columns) == set(table.columns)
-        is_reread = is_alike and self.table.digest == table.digest
-        has_more = bool(self.awaiting or self.new_upload or self.log_files)
-        is_loss = not is_reread and (has_more or bool(own and not own.is_unanswered))
-        with self._replacing(by_study=False, is_loss=is_loss):
-            self._take_upload(upload, is_alike, self.log_files if is_reread else ())
+        own = self.own
+        has_same_columns = own is self and set(self.table.columns) == set(upload.table.columns)
+        is_same_file = has_same_columns and self.table.digest == upload.table.digest
+        has_other_files = bool(self.awaiting or self.new_upload or self.log_files)
+        has_answers = own is not None and not own.is_unanswered
+        is_loss = not is_same_file and (has_other_files or has_answers)
+        with self._undoable(by_study=False, is_loss=is_loss):
+            if has_same_columns and not self.is_unanswered:
+                self._carry_roles_to(upload, self.log_files if is_same_file else ())
+            else:
+                self._start_afresh_with(upload)
+
+    def _start_afresh_with(self, upload: Upload) -> None:
+        roles = Roles(ignore=tuple(left_out(upload.table)))
+        self.become(Visit(upload, AnalysisSettings(roles), upload=upload, is_asking=True))
+
+    def _carry_roles_to(self, upload: Upload, log_files: tuple[LogFile, ...]) -> None:
+        before = self.settings.roles
+        roles = before.among_values_of(upload.table)
+        carried = Visit(
+            upload,
+            replace(self.settings, roles=roles),
+            replace(self.view, point=None, has_searched=False, period=None),
+            standing_audited=self.standing_audited,
+            remarks=tuple(carried_roles(before, roles)),
+            upload=upload,
+            new_upload=self.new_upload,
+            log_files=log_files,
+        )
+        self.become(carried)
+
+    def forget_refused(self) -> None:
+        """Forget an upload that could not be read."""
+        self.upload = self.source if isinstance(self.source, Upload) else None
+
+    def open_new(self, upload: Upload | None, where: Where | None = None) -> None:
+        """Set the new population: a second file, or the rows `where` a column has some values."""
+        marked_before = self.settings.roles.new_where
+        is_same_file = upload is not None and upload is self.new_upload
+        self.new_upload = upload
+        self.assign(new_where=where)
+        if not is_same_file:
+            self.adapt(method=None)
+            self.review = self.review.without_shift()
+        if upload and marked_before and marked_before.values:
+            template = "The new population is now the file, and not the rows marked by {column}."
+            self.remarks = (Text(template, column=Column(marked_before.column)),)
+
+    def add_log_file(self, file: LogFile) -> None:
+        """Add a file for the Monitor page, in place of any copy of it. A model replaces a model."""
+        others = [other for other in self.log_files if other.mark != file.mark]
+        if file.role == "model":
+            others = [other for other in others if other.role != "model"]
+        self.log_files = (*others, file)
 
     def upload_named(self, name: str) -> Upload | None:
-        uploads = (self.source, self.new_upload, *(each.upload for each in self.log_files))
-        return next((u for u in uploads if isinstance(u, Upload) and u.name == name), None)
+        """Return the one of the visit's uploads that has this file name, if any has."""
+        for upload in (self.source, self.new_upload, *(file.upload for file in self.log_files)):
+            if isinstance(upload, Upload) and upload.name == name:
+                return upload
+        return None
 
     def read_again(self, question: Ambiguous, value: str) -> None:
-        """The file that a question is about, as the answer says."""
-        if (upload := self.upload_named(question.file)) is None:
+        """Read the file that an ambiguity is about again, with the setting that the user chose."""
+        upload = self.upload_named(question.file)
+        if upload is None:
             return
         answered = upload.answered(question, value)
         if upload is self.source:
@@ -267,67 +357,49 @@ class Visit(Choices):
             self.new_upload = answered
         else:
             self.log_files = tuple(
-                replace(each, upload=answered) if each.upload is upload else each
-                for each in self.log_files
+                replace(file, upload=answered) if file.upload is upload else file
+                for file in self.log_files
             )
 
-    def _take_upload(self, upload: Upload, is_alike: bool, log: tuple[LogFile, ...]) -> None:
-        table = upload.table
-        if self.is_unanswered or not is_alike:
-            roles = Roles(ignore=tuple(left_out(table)))
-            self.become(Visit(upload, AnalysisSettings(roles), upload=upload, is_asking=True))
-            return
-        before = self.settings.roles
-        roles = before.among_values_of(table)
-        view = replace(self.view, point=None, has_searched=False, period=None)
-        kept = Visit(
-            upload,
-            replace(self.settings, roles=roles),
-            view,
-            upload=upload,
-            new_upload=self.new_upload,
-            log_files=log,
-        )
-        remarks = tuple(carried_roles(before, roles))
-        self.become(replace(kept, standing_audited=self.standing_audited, remarks=remarks))
+    # The guided start.
 
     def ask(self, question: Question | None = None) -> None:
         """Open the guided start at this question, with what is set already as its answers."""
         if self.answers is None or not self.is_asking:
             self.answers = Answers.resumed(self.table, self.settings.roles, self.view)
-        self.answers, self.is_asking = self.answers.asking(question), True
+        self.answers = self.answers.asking(question)
+        self.is_asking = True
 
     def start(self, answers: Answers) -> None:
+        """Leave the guided start with these answers. Raise `InputError` if any is missing."""
         answers.check(self.table)
         self._take_answers(answers)
 
     def skip(self, answers: Answers) -> None:
-        """Until a question is chosen its suggestions are unseen, and so are no answers."""
-        if answers.question:
+        """Leave the guided start, keeping whichever answers are complete."""
+        if answers.question:  # until one is chosen, the user has not seen the suggestions
             self._take_answers(answers.as_far_as_given(self.table))
         self.is_asking = False
 
     def _take_answers(self, answers: Answers) -> None:
         roles, self.view = answers.applied(self.table, self.settings.roles, self.view)
-        self.set_today(None)  # undoes whatever depended on an earlier one
+        self.set_today(None)  # resets whatever depended on an earlier current process
         self.take_roles(roles)
         self.seek(is_shown=answers.question is Question.BETTER and roles.today is not None)
-        self.standing_audited, self.is_asking = roles.audited, False
+        self.standing_audited = roles.audited
+        self.is_asking = False
 
-    def add_log_file(self, file: LogFile) -> None:
-        """A log can have many parts and many files of labels, but one model."""
-        others = (
-            f for f in self.log_files if f.mark != file.mark and not f.role == file.role == "model"
-        )
-        self.log_files = (*others, file)
 
-    def forget_refused(self) -> None:
-        self.upload = self.source if isinstance(self.source, Upload) else None
+def _hashes(files: Files) -> list[str | None]:
+    return [mark.sha256 if mark else None for mark in (files.table, files.new, files.test)]
 
 
 def first_view(example: Example) -> ViewState:
-    audited, point = example.roles.audited, OperatingPoint(example.audit_threshold)
+    """Return the view that an example opens with."""
     view = ViewState(monitoring=Monitoring(example.period))
-    if audited and example.like_for_like:
+    audited = example.roles.audited
+    if audited is None:
+        return view
+    if example.like_for_like:
         return view.auditing(amount=audited.column, within=example.like_for_like)
-    return view.with_column_point(audited.column, point) if audited else view
+    return view.with_column_point(audited.column, OperatingPoint(example.audit_threshold))

@@ -1,1 +1,1 @@
-"""What is in this table, and what are its columns for?"""
+"""A first look at a table: what it holds, and the role of each column."""
