@@ -62,7 +62,7 @@ from fairshift.questions.monitor.result import MonitorResult
 from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.board import review_details, review_summary
 from fairshift.questions.review.pinning import refit_differs
-from fairshift.questions.review.pins import Pin
+from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review

@@ -130,7 +130,7 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         "server.headless": True,
         "logger.hideWelcomeMessage": True,  # its link would lack the key
         "server.showEmailPrompt": False,
-        # A full garbage collection after every run costs more than the run, and stalls every visitor.
+        # A full collection after every run costs more than the run, and stalls every visitor.
         "runner.postScriptGC": False,
         "server.fileWatcherType": "none",
         "server.maxUploadSize": limits.MAX_FILE_BYTES // limits.MEGABYTE,

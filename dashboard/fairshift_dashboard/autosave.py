@@ -18,7 +18,7 @@ from fairshift_dashboard.visit import Visit
 
 @dataclass(frozen=True)
 class Autosave:
-    """An autosave from an earlier run of the server, with its `table`'s name and its `pins`' names."""
+    """An autosave from an earlier run of the server, with the names of its `table` and `pins`."""
 
     path: Path
     data: bytes

@@ -18,8 +18,8 @@ from fairshift.frontend import (
     study_bytes,
 )
 from fairshift.notices import InputError
-from fairshift.text import Name, Text
 from fairshift.options import ReadOptions
+from fairshift.text import Name, Text
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_dashboard.visit import Visit, first_view
 from fairshift_datasets.examples import ADULT, EXAMPLES, Example

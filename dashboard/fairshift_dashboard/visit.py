@@ -26,8 +26,8 @@ from fairshift.frontend import (
     read_cells,
 )
 from fairshift.notices import Ambiguous
-from fairshift.text import Column, Text
 from fairshift.options import ReadOptions
+from fairshift.text import Column, Text
 from fairshift_dashboard.choices import Choices
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_datasets.examples import Example, csv_bytes

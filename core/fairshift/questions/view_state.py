@@ -97,7 +97,9 @@ class ViewState:
     def goal(self) -> Goal:
         """What a search for a setting must meet."""
         search = self.search
-        return Goal(self.standard, search.min_precision, search.min_recall, search.max_accuracy_loss)
+        return Goal(
+            self.standard, search.min_precision, search.min_recall, search.max_accuracy_loss
+        )
 
     def auditing(self, **options: Any) -> "ViewState":
         """Return a copy with these fields of `audit` changed."""

@@ -1,4 +1,4 @@
-"""The visit is the only truth: a widget shows its value, and writes a user's change back."""
+"""Two-way binding of Streamlit's widgets to the visit, which alone holds the state."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +12,9 @@ from fairshift_dashboard.widgets import prose
 def bound(
     key: str, value: Any, store: Callable[[Any], object], *, in_view: bool = False
 ) -> dict[str, Any]:
-    """Keyword arguments for a widget. Call `show_refusal` after it if `store` can refuse.
+    """Return the keyword arguments that make a widget show `value`, and pass a change to `store`.
+
+    If `store` can raise `InputError`, call `show_refusal` with the same key after the widget.
 
     A browser keeps a widget's last value and sends it with every later click. If the widget is out
     of sight it never hears of a newer one, and would seem to be set back. So whenever the value
@@ -25,36 +27,41 @@ def bound(
     """
     state = st.session_state
     generations: dict[str, int] = state.setdefault("generations", {})
-    own = _own_key(key, generations.get(key, 0))
-    if own in state and state[own] != value:
+    widget_key = _widget_key(key, generations.get(key, 0))
+    if widget_key in state and state[widget_key] != value:
         generations[key] = generations.get(key, 0) + 1
-        own = _own_key(key, generations[key])
+        widget_key = _widget_key(key, generations[key])
     sent: set[str] = state.setdefault("sent", set())
-    if not in_view or own not in state or key not in sent:
-        state[own] = value
+    browser_has_value = widget_key in state and key in sent
+    if not (in_view and browser_has_value):
+        state[widget_key] = value
         sent.add(key)
-    return {"key": own, "on_change": lambda: attempt(key, lambda: store(state[own]))}
+
+    def on_change() -> None:
+        attempt(key, lambda: store(state[widget_key]))
+
+    return {"key": widget_key, "on_change": on_change}
 
 
 def turn_to(page: str) -> None:
-    """Another page draws its widgets afresh, even those whose keys it shares with the last."""
-    st.session_state["questions"] = 0
+    """Start a run of this page. If the page has changed, every widget is sent its value again."""
+    st.session_state["questions"] = 0  # `prose.ask` numbers its buttons by it
     if st.session_state.get("page") != page:
         st.session_state["page"] = page
         send_afresh()
 
 
 def send_afresh() -> None:
-    """For a run that can reach the browser before it has drawn the last run's widgets."""
+    """Send every widget its value again, since the browser may not have drawn the last run."""
     st.session_state["sent"] = set()
 
 
-def _own_key(key: str, generation: int) -> str:
+def _widget_key(key: str, generation: int) -> str:
     return f"{key} #{generation}" if generation else key
 
 
 def attempt(key: str, action: Callable[[], object]) -> None:
-    """Run a callback, keeping its refusal for the place on the page where it belongs."""
+    """Run a callback. If it raises `InputError`, keep the message for `show_refusal(key)`."""
     try:
         action()
     except InputError as error:
@@ -62,5 +69,17 @@ def attempt(key: str, action: Callable[[], object]) -> None:
 
 
 def show_refusal(key: str) -> None:
-    if message := st.session_state.pop(f"{key} refusal", None):
+    """Show, once, any error that `attempt` kept under this key."""
+    message = st.session_state.pop(f"{key} refusal", None)
+    if message:
         prose.refuse(message)
+
+
+def as_per_cent(share: float | None) -> float | None:
+    """Return a share for a box that shows per cent, without floating point's stray digits."""
+    return None if share is None else round(100 * share, 6)
+
+
+def from_per_cent(typed: float | None) -> float | None:
+    """Return the share that was typed in per cent. `as_per_cent` gives the same number back."""
+    return None if typed is None else round(typed / 100, 8)

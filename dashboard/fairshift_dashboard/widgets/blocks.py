@@ -1,4 +1,4 @@
-"""A result's blocks, on a page."""
+"""Draw a result's blocks (see `fairshift.render.blocks`) with Streamlit."""
 
 from collections.abc import Callable, Iterable
 from itertools import count
@@ -41,8 +41,8 @@ _PROSE: dict[type, Callable[..., None]] = {
 
 
 def show_blocks(key: str, blocks: Iterable[Block]) -> None:
-    """`key` tells these blocks' charts and folds from the others on the page."""
-    keys = (f"{key} {at}" if at else key for at in count())
+    """Draw the blocks. `key` tells their charts and folds from the others on the page."""
+    keys = (f"{key} {number}" if number else key for number in count())
     for block in blocks:
         match block:
             case Card():
@@ -65,8 +65,9 @@ def show_blocks(key: str, blocks: Iterable[Block]) -> None:
             case Download():
                 csv_button(block.label, block.file_name, block.sheet)
             case Folded():
-                with st.expander(block.title, key=(own := f"{next(keys)} fold")):
-                    show_blocks(f"in {own}", block.blocks)
+                fold_key = f"{next(keys)} fold"
+                with st.expander(prose.as_markdown(block.title), key=fold_key):
+                    show_blocks(f"in {fold_key}", block.blocks)
 
 
 def show_card(card: Card) -> None:
@@ -74,12 +75,13 @@ def show_card(card: Card) -> None:
 
 
 def show_when_opened(title: str, key: str, blocks: Callable[[], Iterable[Block]]) -> None:
-    """A fold whose blocks cost work."""
-    if (fold := st.expander(title, key=key, on_change="rerun")).open:
+    """Draw a fold whose blocks are computed only once it is opened."""
+    fold = st.expander(title, key=key, on_change="rerun")
+    if fold.open:
         with fold:
             show_blocks(f"in {key}", blocks())
 
 
 def say_why(notices: Iterable[Notice]) -> None:
-    """In view, and not among the folded notes."""
-    show_blocks("why", [Aside(*(each.message for each in notices))])
+    """Show notices that explain a default in plain view, and not among the folded notes."""
+    show_blocks("why", [Aside(*(notice.message for notice in notices))])

@@ -10,8 +10,8 @@ import streamlit as st
 
 @cache
 def component(*scripts: Path | str, css: Path | None = None) -> Callable[..., Any]:
-    """A bare name is that of a file in this folder."""
-    paths = [Path(__file__).parent / each for each in scripts]
+    """Return a Streamlit component that runs these scripts. A bare name is in this folder."""
+    paths = [Path(__file__).parent / script for script in scripts]
     return st.components.v2.component(
         f"fairshift_{paths[-1].stem}",
         js="".join(path.read_text("utf-8") for path in paths),

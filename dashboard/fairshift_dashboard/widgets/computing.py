@@ -1,4 +1,8 @@
-"""Results are computed once: for all visitors if they come from an example, else for one."""
+"""Caches of results, and the progress bars that show while they are filled.
+
+What comes from an example is shared by all visitors. What comes from an upload is kept for its own
+session alone. Fitted results and light views have separate caches, so that views evict no fit.
+"""
 
 import threading
 import time
@@ -16,7 +20,7 @@ from fairshift.notices import Progress
 from fairshift_dashboard.visit import Visit
 
 Result = TypeVar("Result")
-_QUIET_SECONDS = 0.2
+_QUIET_SECONDS = 0.2  # between updates of a progress bar, so that quick work shows none
 _other_place: ContextVar[DeltaGenerator | None] = ContextVar("place", default=None)
 
 
@@ -50,28 +54,33 @@ def _own_view(key: str) -> _Slot:
 
 
 def _filled(slot: _Slot, work: Callable[[], Result]) -> Result:
+    """Return the slot's value, doing the work first if no session has done it yet."""
     with slot.lock:
         if not slot.is_filled:
-            slot.value, slot.is_filled = work(), True
+            slot.value = work()
+            slot.is_filled = True
         return slot.value
 
 
 def progress_in(place: DeltaGenerator) -> Progress:
-    """Drawing is also where Streamlit stops a run that nobody waits for any more."""
-    last = time.monotonic()
+    """Return a callback that draws a progress bar in this place.
+
+    Drawing also lets Streamlit stop a run that nobody waits for any more.
+    """
+    last_drawn = time.monotonic()
 
     def progress(share: float, task: str) -> None:
-        nonlocal last
-        if time.monotonic() - last > _QUIET_SECONDS:
+        nonlocal last_drawn
+        if time.monotonic() - last_drawn > _QUIET_SECONDS:
             place.progress(share, task)
-            last = time.monotonic()
+            last_drawn = time.monotonic()
 
     return progress
 
 
 @contextmanager
 def progress_here() -> Iterator[None]:
-    """For a workspace that an earlier run opened, whose own place is gone."""
+    """Show progress here, for a workspace that an earlier run opened and whose place is gone."""
     token = _other_place.set(st.empty())
     try:
         yield
@@ -80,7 +89,7 @@ def progress_here() -> Iterator[None]:
 
 
 def workspace(visit: Visit) -> Workspace:
-    """The visit's tables. Slow steps on them show their progress where this is called."""
+    """Return the visit's tables with their cache. Slow steps show their progress here."""
     own_place = st.empty()
     slots = _shared_result if visit.is_shareable else _own_result
 
@@ -99,6 +108,10 @@ def workspace(visit: Visit) -> Workspace:
 
 
 def remembered(visit: Visit, key: Hashable, work: Callable[[], Result]) -> Result:
-    """Something light, such as a scene, that follows from the study's settings and from `key`."""
+    """Return `work()`, cached by the visit's files, its settings and `key`.
+
+    It is for something light, such as a scene. `key` must hold all else that the work depends on.
+    """
     slots = _shared_view if visit.is_shareable else _own_view
-    return _filled(slots(repr((key, visit.data_key, visit.settings))), work)
+    slot = slots(repr((key, visit.data_key, visit.settings)))
+    return _filled(slot, work)

@@ -1,14 +1,15 @@
-"""The question that settles which outcome people want."""
+"""The question that settles which outcome is favourable."""
 
 import streamlit as st
 
 from fairshift.frontend import Outcome, wanting
+from fairshift.text import as_label
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 
 
 def ask_direction(visit: Visit, outcome: Outcome) -> None:
-    """Nothing, where that is known."""
+    """Draw a button for each side of the outcome, if we only assumed which one is favourable."""
     if not outcome.is_assumed:
         return
 
@@ -18,9 +19,10 @@ def ask_direction(visit: Visit, outcome: Outcome) -> None:
         if is_standing:
             visit.standing_audited = visit.settings.roles.audited
 
-    sides = {outcome.positive: outcome.positive_name, outcome.negative: outcome.negative_name}
+    audience = prose.audience()
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(width="content"):
             prose.say("Which does a person want?")
-        for at, (side, name) in enumerate(sides.items()):
-            st.button(prose.for_label(name), f"wants {at}", on_click=want, args=[side])
+        for number, side in enumerate((outcome.positive, outcome.negative)):
+            label = prose.for_label(as_label(outcome.label(side), audience))
+            st.button(label, key=f"wants {number}", on_click=want, args=[side])

@@ -1,6 +1,7 @@
-"""Files go out only after the server has heard everything that came before the click.
+"""Downloads that are built only after the server has every edit that came before the click.
 
-Streamlit's own download button runs beside the page, so it can miss the last words typed.
+Streamlit's own download button runs beside the page, so it can miss the last words typed. Here a
+click builds the file in the page's next run, and `download.js` then fetches it by a one-time token.
 """
 
 import secrets
@@ -25,6 +26,8 @@ _FAILED = "The file did not reach the browser. Try again."
 
 @dataclass(eq=False)
 class _Parcel:
+    """A file that is built, and waits for the browser to fetch it."""
+
     name: str
     data: bytes
     on_delivery: Callable[[], None] | None
@@ -35,6 +38,7 @@ _waiting: WeakValueDictionary[str, _Parcel] = WeakValueDictionary()  # their ses
 
 
 def serve_download(request: Request) -> Response:
+    """Answer the browser's request for a waiting file, which is served only once."""
     parcel = _waiting.pop(request.path_params["token"], None)
     if parcel is None:
         return Response(status_code=404)
@@ -50,17 +54,23 @@ def download_button(
     icon: str = "download",
     on_delivery: Callable[[], None] | None = None,
 ) -> None:
+    """Draw a button that builds a file when clicked. `on_delivery` is called when it arrives."""
     wanted: set[str] = st.session_state.setdefault("wanted files", set())
-    st.button(label, f"get {label}", on_click=wanted.add, args=[label], icon=f":material/{icon}:")
-    if label in wanted:
-        with prose.refusals():
-            try:
-                parcel = _Parcel(file_name, build(), on_delivery)
-            except InputError:
-                wanted.discard(label)
-                raise
-            _waiting[parcel.token] = _parcels()[parcel.token] = parcel
+    st.button(
+        label, key=f"get {label}", on_click=wanted.add, args=[label], icon=f":material/{icon}:"
+    )
+    if label not in wanted:
+        return
+    # The request outlives a run that Streamlit cuts short, and ends only with a file or an error.
+    with prose.refusals():
+        try:
+            parcel = _Parcel(file_name, build(), on_delivery)
+        except InputError:
             wanted.discard(label)
+            raise
+        _waiting[parcel.token] = parcel
+        _parcels()[parcel.token] = parcel
+        wanted.discard(label)
 
 
 def csv_button(label: str, file_name: str, sheet: Callable[[], pd.DataFrame]) -> None:
@@ -68,13 +78,14 @@ def csv_button(label: str, file_name: str, sheet: Callable[[], pd.DataFrame]) ->
 
 
 def deliver() -> None:
-    """At the foot of every page, so that a download goes on even if the user moves to another."""
+    """Have the browser fetch each waiting file.
+
+    Call it at the foot of every page, so that a download goes on if the user moves to another.
+    """
 
     def done(token: str) -> None:
-        report, parcel = (
-            st.session_state[f"parcel-{token}"].get("done"),
-            _parcels().pop(token, None),
-        )
+        report = st.session_state[f"parcel-{token}"].get("done")
+        parcel = _parcels().pop(token, None)
         if not (report and report["isDelivered"]):
             st.toast(_FAILED)
         elif parcel and parcel.on_delivery:
@@ -88,4 +99,5 @@ def deliver() -> None:
 
 
 def _parcels() -> dict[str, _Parcel]:
+    """Return this session's waiting files, by token."""
     return st.session_state.setdefault("parcels", {})

@@ -1,12 +1,13 @@
-"""Files coming in, and how to read them."""
+"""The controls that upload a file, and that say how to read it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from fairshift.enums import DateOrder, DecimalMark
+from fairshift.text import Name
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -30,10 +31,12 @@ def upload_control(
     receive: Callable[[Upload], None],
     on_removal: Callable[[], None] | None = None,
 ) -> None:
+    """Draw an upload box, which passes each new file to `receive` once."""
     state = st.session_state
 
     def changed() -> None:
-        if (file := state[key]) is not None:
+        file = state[key]
+        if file is not None:
             receive(Upload(file.name, file.getvalue()))
             state[f"{key} received"] = file.file_id  # only now, as a newer run can cut this one off
         elif on_removal:
@@ -47,13 +50,18 @@ def upload_control(
 
 
 def once_read(receive: Callable[[Upload], None]) -> Callable[[Upload], None]:
-    """A callback can show no progress, so the file waits for `read_arrivals` at the page's top."""
+    """Return a callback that leaves the file for `read_arrivals` to read and pass to `receive`.
+
+    A callback itself can show no progress.
+    """
     return lambda upload: st.session_state.update({"arrival": (upload, receive)})
 
 
 def read_arrivals() -> None:
+    """Read any file that `once_read` left waiting, with a progress bar, and pass it on."""
     place = st.empty()
-    if arrival := st.session_state.get("arrival"):
+    arrival = st.session_state.get("arrival")
+    if arrival:
         upload, receive = arrival
         upload.read(progress_in(place))
         del st.session_state["arrival"]
@@ -62,30 +70,36 @@ def read_arrivals() -> None:
 
 
 def reading_settings(key: str, upload: Upload, receive: Callable[[Upload], None]) -> None:
+    """Draw a file's reading settings. A change passes the file to `receive` again."""
+
     def setting(name: str) -> dict[str, Any]:
         def store(value: Any) -> None:
             receive(replace(upload, options=replace(upload.options, **{name: value})))
 
         return bound(f"{key} {name}", getattr(upload.options, name), store)
 
+    def choice(label: str, options: Sequence[str], name: str, **more: Any) -> None:
+        st.selectbox(label, options, index=None, placeholder="Detect", **more, **setting(name))
+
     with st.popover("Reading settings", width="stretch"):
-        prose.aside(upload.name)
-        if sheets := upload.sheets:
-            st.selectbox("Sheet", sheets, None, placeholder="The first table", **setting("sheet"))
-        st.number_input("Header row", 1, value=None, placeholder="Find it", **setting("header_row"))
-        if not sheets:
+        prose.aside(Name(upload.name))
+        sheets = upload.sheets
+        if sheets:
             st.selectbox(
+                "Sheet", sheets, index=None, placeholder="The first table", **setting("sheet")
+            )
+        st.number_input(
+            "Header row", min_value=1, value=None, placeholder="Detect", **setting("header_row")
+        )
+        if not sheets:
+            choice(
                 "Separator",
                 list(dict.fromkeys([*_SEPARATORS, upload.options.separator or ","])),
-                None,
-                lambda separator: _SEPARATORS.get(separator, separator),
-                placeholder="Find it",
+                "separator",
+                format_func=lambda separator: _SEPARATORS.get(separator, separator),
                 accept_new_options=True,
-                **setting("separator"),
             )
             encodings = list(dict.fromkeys([*_ENCODINGS, upload.options.encoding]))
             st.selectbox("Encoding", encodings, accept_new_options=True, **setting("encoding"))
-        st.selectbox(
-            "Decimal mark", list(DecimalMark), None, placeholder="Find it", **setting("decimal")
-        )
-        st.selectbox("Date order", list(DateOrder), None, placeholder="Find it", **setting("dates"))
+        choice("Decimal mark", list(DecimalMark), "decimal")
+        choice("Date order", list(DateOrder), "dates")

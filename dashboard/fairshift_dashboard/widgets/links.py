@@ -1,4 +1,4 @@
-"""Ways about the dashboard. Pages know each other only by route."""
+"""Navigation: links between pages, which know each other only by route, and tabs within one."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from fairshift.frontend import Question, governing
+from fairshift.text import Name, Part, Text, joined
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_datasets.examples import ADULT
@@ -20,8 +21,9 @@ def register_pages(pages: Iterable[tuple[str, Any]]) -> None:
 
 
 def page_link(route: str, label: str) -> None:
-    """A page that is run alone, with no navigation, has nothing to link to."""
-    if page := st.session_state.get("pages", {}).get(route):
+    """Draw a link to a page. A page that is run alone, with no navigation, gets none."""
+    page = st.session_state.get("pages", {}).get(route)
+    if page:
         st.page_link(page, label=label, icon=":material/arrow_forward:")
 
 
@@ -29,13 +31,18 @@ def switch_to(route: str) -> None:
     st.switch_page(st.session_state["pages"][route])
 
 
-def table_line(visit: Visit, more: str = "", also: Callable[[], None] | None = None) -> None:
-    """Say whose figures these are, and where to change that."""
+def table_line(visit: Visit, more: Part = "", also: Callable[[], None] | None = None) -> None:
+    """Draw the line that names the table, with a link to change it.
+
+    `more` is added to its text, and `also` draws further controls at its end.
+    """
+    table: Part = Name(visit.title)
+    if visit.is_example:
+        table = Text("Example: {title}", title=visit.title)
+    details = joined([more, governing(visit.settings.roles)], " · ")
+    is_first_visit = visit.source is ADULT and not (visit.has_work or details)
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
-        name = f"Example: {visit.title}" if visit.is_example else visit.title
-        said = [name, more, governing(visit.settings.roles)]
-        is_first_visit = visit.source is ADULT and not (visit.has_work or any(said[1:]))
-        prose.aside(_PURPOSE * is_first_visit, " · ".join(filter(None, said)))
+        prose.aside(_PURPOSE if is_first_visit else "", joined([table, details], " · "))
         page_link("data", "Use your own table" if visit.is_example else "Change the roles")
         unsaved_link(visit)
         if also:
@@ -48,46 +55,54 @@ def unsaved_link(visit: Visit) -> None:
 
 
 def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
-    """Tabs of which only the open one runs. A refusal stays within its tab.
+    """Draw tabs, running only the open one's function. An `InputError` stays within its tab.
 
-    Streamlit forgets the open tab whenever the tabs are renamed or left out for a run.
+    Streamlit forgets the open tab whenever the tabs are renamed or left out for a run, so its
+    position is remembered here. The `key` must end in " part" for that to survive a refresh.
     """
-    names, state = list(parts), st.session_state
-    is_open = state.setdefault("open tabs", {})
-    if state.get(key) not in names or state.get(f"{key} names", names) != names:
-        state[key] = names[min(is_open.get(key, 0), len(names) - 1)]
-    state[f"{key} names"], is_open[key] = names, names.index(state[key])
-    for tab, part in zip(st.tabs(names, key=key, on_change="rerun"), parts.values(), strict=True):
+    state = st.session_state
+    names = list(parts)
+    positions = state.setdefault("open tabs", {})
+    were_renamed = state.get(f"{key} names", names) != names
+    if were_renamed or state.get(key) not in names:
+        position = min(positions.get(key, 0), len(names) - 1)
+        state[key] = names[position]
+    state[f"{key} names"] = names
+    positions[key] = names.index(state[key])
+    tabs = st.tabs(names, key=key, on_change="rerun")
+    for tab, draw in zip(tabs, parts.values(), strict=True):
         if tab.open:
             with tab, prose.refusals():
-                part()
+                draw()
 
 
 def open_tabs() -> dict[str, int]:
-    """With any that was clicked since the last run."""
+    """Return the open tab's position in each set of tabs, counting a click since the last run."""
     state = st.session_state
-    return {
-        key: names.index(state[key])
-        if state.get(key) in (names := state.get(f"{key} names", ()))
-        else at
-        for key, at in state.get("open tabs", {}).items()
-    }
+    positions = dict(state.get("open tabs", {}))
+    for key in positions:
+        names = state.get(f"{key} names", ())
+        if state.get(key) in names:
+            positions[key] = names.index(state[key])
+    return positions
 
 
-def reopen_tabs(told: Mapping[str, object]) -> None:
-    """As the browser remembers them, after a refresh."""
+def reopen_tabs(positions: Mapping[str, object]) -> None:
+    """Open the tabs that the browser remembers from before a refresh."""
     state = st.session_state
-    for key, at in told.items():
-        if key.endswith(" part") and isinstance(at, int) and at > 0:
-            state.setdefault("open tabs", {})[key], state[f"{key} names"] = at, ()
+    for key, position in positions.items():
+        # These come from the browser, which must set no other key of the session.
+        if key.endswith(" part") and isinstance(position, int) and position > 0:
+            state.setdefault("open tabs", {})[key] = position
+            state[f"{key} names"] = ()  # so `lazy_tabs` goes by the position
 
 
 def asks_for_outcomes(visit: Visit, question: Question) -> bool:
-    """In place of a page that fits a model, while the table has no label."""
+    """Ask for a label, in place of the page, if the table has none. Return whether it asked."""
     if visit.settings.roles.label:
         return False
     table_line(visit)
-    prose.headline("This page fits a model, and so needs a column of outcomes to learn from.")
+    prose.headline("This page trains a model, and so needs a column of outcomes.")
     prose.say("Past decisions will do, but the model then learns to repeat them.")
     if visit.amount:
         page_link("audit", "Compare the groups' amounts instead")
@@ -96,8 +111,10 @@ def asks_for_outcomes(visit: Visit, question: Question) -> bool:
 
 
 def asks_for_groups(visit: Visit) -> bool:
-    if not visit.settings.roles.protected:
-        table_line(visit)
-        prose.headline("This page compares groups, and so needs to know whom to compare.")
-        page_link("data", "Choose a protected attribute")
-    return not visit.settings.roles.protected
+    """Ask for a protected attribute, in place of the page, if need be. Return whether it asked."""
+    if visit.settings.roles.protected:
+        return False
+    table_line(visit)
+    prose.headline("This page compares groups, and so needs to know whom to compare.")
+    page_link("data", "Choose a protected attribute")
+    return True

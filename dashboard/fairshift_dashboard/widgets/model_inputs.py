@@ -13,10 +13,14 @@ from fairshift_dashboard.widgets.binding import bound
 def input_controls(
     inputs: ModelInputs, store: Callable[[Collection[str], Collection[str]], None]
 ) -> None:
-    """`store` gets the columns that were kept from the models, and those that are now."""
-    left_out, merged = list(inputs.left_out), list(inputs.screening.merged)
-    first, second = st.columns([2, 1]) if merged else (st.container(), st.container())
-    first.multiselect(
+    """Draw the columns that models do not read, and those whose values are merged for them.
+
+    When the user changes either list, `store` gets it as it was and as it is now.
+    """
+    left_out = list(inputs.left_out)
+    merged = list(inputs.screening.merged)
+    left, right = st.columns([2, 1]) if merged else (st.container(), st.container())
+    left.multiselect(
         "Columns that no model reads",
         [*left_out, *inputs.read],
         wrap=True,
@@ -25,7 +29,7 @@ def input_controls(
         **bound("left out", left_out, lambda chosen: store(left_out, chosen)),
     )
     if merged:
-        second.multiselect(
+        right.multiselect(
             "Columns with merged values",
             merged,
             wrap=True,
@@ -36,6 +40,8 @@ def input_controls(
 
 
 def study_input_controls(visit: Visit, inputs: ModelInputs) -> None:
+    """Draw the same controls, bound to the visit's roles."""
+
     def store(before: Collection[str], now: Collection[str]) -> None:
         roles = visit.settings.roles.leaving_out(before, now)
         visit.assign(ignore=roles.ignore, use=roles.use)

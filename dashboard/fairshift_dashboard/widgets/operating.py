@@ -1,4 +1,4 @@
-"""The control for the operating point, which is the same on every page."""
+"""The controls for the operating point, which turns scores into decisions, on every page."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,125 +8,167 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.frontend import (
-    DEFAULT_THRESHOLD,
-    Costs,
-    Kind,
-    OperatingPoint,
-    Standing,
-)
+from fairshift.frontend import DEFAULT_THRESHOLD, Costs, Kind, OperatingPoint, Standing
 from fairshift.render.phrases import THRESHOLD_MEANING
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 
+_Store = Callable[[OperatingPoint], None]
+_RULES_EXPLAINED = (
+    "With a selection rate or places, a fairer model can change only who is selected, and not how "
+    "many. Costs that you have stated stay until you empty them."
+)
+_ERRORS = {
+    "false_positive": "false positive",
+    "false_negative": "false negative",
+}  # by `Costs` field
+
 
 class _Rule(StrEnum):
-    TODAY = "As many as today"
+    """The ways to state an operating point."""
+
+    TODAY = "Match the current rate"
     THRESHOLD = "By a score threshold"
-    LABELS = "As many as turn out well"
-    RATE = "A share of all people"
+    LABELS = "Match the base rate"
+    RATE = "By a selection rate"
     PLACES = "A number of places"
-    COSTS = "So that errors cost least"
+    COSTS = "Minimise the cost of errors"
 
     @classmethod
     def of(cls, point: OperatingPoint) -> "_Rule":
         if point.places is not None:
             return cls.PLACES
+        if point.rate == "labels":
+            return cls.LABELS
+        if point.rate == "today":
+            return cls.TODAY
         if point.rate is not None:
-            return {"labels": cls.LABELS, "today": cls.TODAY}.get(str(point.rate), cls.RATE)
-        return cls.COSTS if point.costs and point.threshold is None else cls.THRESHOLD
+            return cls.RATE
+        if point.costs and point.threshold is None:
+            return cls.COSTS
+        return cls.THRESHOLD
+
+    def first_point(self, now: Standing) -> OperatingPoint:
+        """Return the point that this rule starts at, given the decisions as they stand `now`."""
+        match self:
+            case _Rule.THRESHOLD:
+                return OperatingPoint(DEFAULT_THRESHOLD if now.is_chance else now.threshold)
+            case _Rule.TODAY:
+                return OperatingPoint(rate="today")
+            case _Rule.LABELS:
+                return OperatingPoint(rate="labels")
+            case _Rule.RATE:  # a whole per cent, short of nobody and of everyone
+                return OperatingPoint(rate=min(max(round(now.rate, 2), 0.01), 0.99))
+            case _Rule.PLACES:
+                return OperatingPoint(places=round(now.rate * now.applicants))
+            case _Rule.COSTS:
+                return OperatingPoint(costs=Costs())
 
 
 def operating_controls(
-    point: OperatingPoint,
-    now: Standing,
-    store: Callable[[OperatingPoint], None],
-    *,
-    in_view: bool = False,
+    point: OperatingPoint, now: Standing, store: _Store, *, in_view: bool = False
 ) -> None:
-    """For a horizontal container. They are not `in_view` in a tab or a popover."""
-    rule, costs = _Rule.of(point), point.costs
+    """Draw the rule that selects people, its number and any costs, in a horizontal container.
 
-    def choose(chosen: _Rule) -> None:
-        stated = {
-            _Rule.THRESHOLD: OperatingPoint(DEFAULT_THRESHOLD if now.is_chance else now.threshold),
-            _Rule.TODAY: OperatingPoint(rate="today"),
-            _Rule.LABELS: OperatingPoint(rate="labels"),
-            _Rule.RATE: OperatingPoint(rate=min(max(round(now.rate, 2), 0.01), 0.99)),
-            _Rule.PLACES: OperatingPoint(places=round(now.rate * now.applicants)),
-            _Rule.COSTS: OperatingPoint(costs=Costs()),
-        }[chosen]
-        store(replace(stated, costs=costs or stated.costs))
-
-    def exactly(
-        label: str, value: float, stated: Callable[[Any], OperatingPoint], **more: Any
-    ) -> None:
-        binding = bound(
-            label, value, lambda typed: store(replace(stated(typed), costs=costs)), in_view=in_view
-        )
-        st.number_input(label, width=110, **more, **binding)
-
-    absent = [_Rule.TODAY] * (not now.has_today) + [_Rule.LABELS, _Rule.COSTS] * (
-        not now.has_labels
-    )
-    names = {_Rule.COSTS: "As today, with costs of errors"} if now.has_today else {}
-    st.selectbox(
-        "Who is favoured",
-        [each for each in _Rule if each not in absent or each is rule],
-        format_func=lambda each: names.get(each, each.value),
-        width=215,
-        help=f"{THRESHOLD_MEANING}\n\nWith a share or places, a fairer model can change only who "
-        "is favoured, and not how many. Costs that you have stated stay until you empty them.",
-        **bound("who is favoured", rule, choose, in_view=in_view),
-    )
-    if point.places is not None:
-        exactly("Places", point.places, lambda n: OperatingPoint(places=n), min_value=0)
-    elif isinstance(point.rate, float):
-        exactly(
-            "Per cent",
-            round(100 * point.rate, 6),
-            OperatingPoint.of_per_cent,
-            step=1.0,
-            format="%g",
-        )
-    elif rule is _Rule.THRESHOLD:
-        limits = {"min_value": 0.0, "max_value": 1.0} if now.is_chance else {}
-        shown = now.threshold if point.threshold is None else point.threshold
-        exactly("Threshold", float(shown), OperatingPoint, format="%g", **limits)
-    if costs:
-        _cost_controls(point, costs, store, in_view)
+    The controls are not `in_view` in a tab or a popover (see `bound`).
+    """
+    _rule_control(point, now, store, in_view)
+    _number_control(point, now, store, in_view)
+    if point.costs:
+        _cost_controls(point, point.costs, store, in_view)
+        _cost_column_controls(point, point.costs, store)
     for key in ("Per cent", "cost false_positive", "cost false_negative"):
         show_refusal(key)
 
 
-def _cost_controls(
-    point: OperatingPoint, costs: Costs, store: Callable[[OperatingPoint], None], in_view: bool
-) -> None:
-    def typed(name: str, cost: Any) -> None:
-        store(replace(point, costs=None if cost is None else replace(costs, **{name: cost})))
+def _rule_control(point: OperatingPoint, now: Standing, store: _Store, in_view: bool) -> None:
+    current = _Rule.of(point)
+    unavailable = set()
+    if not now.has_today:
+        unavailable.add(_Rule.TODAY)
+    if not now.has_labels:
+        unavailable.update([_Rule.LABELS, _Rule.COSTS])
 
-    def by_row(name: str, column: str | None) -> None:
-        changes: dict[str, Any] = {name: 1.0, f"{name}_column": column, "found": None}
-        store(replace(point, costs=replace(costs, **changes)))
+    def name(rule: _Rule) -> str:
+        if rule is _Rule.COSTS and now.has_today:  # the costs then measure, and do not decide
+            return "Current rate, with costs"
+        return rule.value
 
-    names = "false_positive", "false_negative"
-    for name in (each for each in names if not getattr(costs, f"{each}_column")):
+    def choose(rule: _Rule) -> None:
+        first = rule.first_point(now)
+        store(replace(first, costs=point.costs or first.costs))
+
+    st.selectbox(
+        "Who is selected",
+        [rule for rule in _Rule if rule not in unavailable or rule is current],
+        format_func=name,
+        width=215,
+        help=f"{THRESHOLD_MEANING}\n\n{_RULES_EXPLAINED}",
+        **bound("who is favoured", current, choose, in_view=in_view),
+    )
+
+
+def _number_control(point: OperatingPoint, now: Standing, store: _Store, in_view: bool) -> None:
+    """Draw the box for the rule's number of places, selection rate or threshold, if it has one."""
+
+    def box(
+        label: str, value: float, as_point: Callable[[Any], OperatingPoint], **more: Any
+    ) -> None:
+        def store_number(number: float) -> None:
+            store(replace(as_point(number), costs=point.costs))
+
+        binding = bound(label, value, store_number, in_view=in_view)
+        st.number_input(label, width=110, **more, **binding)
+
+    if point.places is not None:
+        box("Places", point.places, lambda places: OperatingPoint(places=places), min_value=0)
+    elif isinstance(point.rate, float):
+        per_cent = round(100 * point.rate, 6)
+        box("Per cent", per_cent, OperatingPoint.of_per_cent, step=1.0, format="%g")
+    elif _Rule.of(point) is _Rule.THRESHOLD:
+        limits = {"min_value": 0.0, "max_value": 1.0} if now.is_chance else {}
+        threshold = now.threshold if point.threshold is None else point.threshold
+        box("Threshold", float(threshold), OperatingPoint, format="%g", **limits)
+
+
+def _cost_controls(point: OperatingPoint, costs: Costs, store: _Store, in_view: bool) -> None:
+    """Draw a box for each cost that is one number for everyone. Emptying it removes both costs."""
+
+    def store_cost(field: str, cost: Any) -> None:
+        changed = None if cost is None else replace(costs, **{field: cost})
+        store(replace(point, costs=changed))
+
+    for field, error in _ERRORS.items():
+        if getattr(costs, f"{field}_column"):
+            continue
+        cost = getattr(costs, field)
         st.number_input(
-            f"Cost of a {name.replace('_', ' ')}",
+            f"Cost of a {error}",
             min_value=0.0,
             value=None,
             step=1.0,
             format="%g",
             width=150,
-            **bound(f"cost {name}", getattr(costs, name), partial(typed, name), in_view=in_view),
+            **bound(f"cost {field}", cost, partial(store_cost, field), in_view=in_view),
         )
-    table = current_visit().table
+
+
+def _cost_column_controls(point: OperatingPoint, costs: Costs, store: _Store) -> None:
+    """Draw the boxes that take each person's cost of an error from a column."""
+
+    def store_column(field: str, column: str | None) -> None:
+        changes: dict[str, Any] = {field: 1.0, f"{field}_column": column, "found": None}
+        store(replace(point, costs=replace(costs, **changes)))
+
+    kinds = current_visit().table.kinds
+    numeric_columns = [column for column, kind in kinds.items() if kind is Kind.NUMBER]
     with st.popover("Costs from a column", key="cost columns"):
-        for name in names:
+        for field, error in _ERRORS.items():
+            column = getattr(costs, f"{field}_column")
             st.selectbox(
-                f"Each {name.replace('_', ' ')} costs",
-                [column for column, kind in table.kinds.items() if kind is Kind.NUMBER],
-                None,
+                f"Each {error} costs",
+                numeric_columns,
+                index=None,
                 placeholder="The same for everyone",
-                **bound(f"column {name}", getattr(costs, f"{name}_column"), partial(by_row, name)),
+                **bound(f"column {field}", column, partial(store_column, field)),
             )

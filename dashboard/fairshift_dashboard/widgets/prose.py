@@ -1,6 +1,10 @@
-"""Sentences that hold a user's text. They go out as escaped HTML, never as Markdown."""
+"""Show text on a page. It may hold a user's values, so it goes out as escaped HTML.
 
-from collections.abc import Callable, Iterable, Iterator
+Streamlit reads a control's label and its tooltip as Markdown. A user's text goes into those only
+through `for_label`, or through `as_markdown`, which calls it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 
@@ -11,73 +15,120 @@ from fairshift.notices import Ambiguous, InputError, Notice, counted
 from fairshift.render.blocks import Facts, Lead, Sheet
 from fairshift.render.style import cut
 from fairshift.render.templating import as_html
-from fairshift.text import Audience, Part, as_markup, as_markup_label, as_plain, sentences
+from fairshift.text import (
+    Audience,
+    Column,
+    Name,
+    Part,
+    Text,
+    as_label,
+    as_markup,
+    as_markup_label,
+    as_plain,
+    sentences,
+)
 
-_READING = ("sheet", "header_row", "separator", "encoding", "decimal", "dates")
-_CONTROLS = dict.fromkeys(_READING, "“Reading settings” on the Data page") | {
-    "label": "“True outcomes” on the Data page",
-    "positive": "“Positive value” on the Data page",
-    "protected": "“Protected attributes” on the Data page",
-    "ignore": "“Columns that no model reads” on the Data page",
-    "use": "“Columns that no model reads” on the Data page",
+
+def _on_page(control: str, page: str) -> Text:
+    return Text("{control} on the {page} page", control=Name(control), page=page)
+
+
+_READING_SETTINGS = ("sheet", "header_row", "separator", "encoding", "decimal", "dates")
+# By a keyword of `Study`, the control that sets it. Keep each name the same as the control's label.
+_CONTROLS: dict[str, Part] = {
+    **dict.fromkeys(_READING_SETTINGS, _on_page("Reading settings", "Data")),
+    "label": _on_page("True outcomes", "Data"),
+    "positive": _on_page("Positive value", "Data"),
+    "protected": _on_page("Protected attributes", "Data"),
+    "ignore": _on_page("Columns that no model reads", "Data"),
+    "use": _on_page("Columns that no model reads", "Data"),
+    "categorical": _on_page("Numbers that are categories", "Data"),
     "bands": "the bands on the Data page",
-    "where": "“Filter and split” on the Data page",
-    "merge": "“Groups” on the Data page",
-    "person": "“Filter and split” on the Data page",
-    "reference": "the reference group, under “Groups” on the Data page",
-    "not_stated": "“Groups” on the Data page",
-    "group": "“Groups” on the Data page",
-    "count": "“Rows” on the Data page",
-    "weight": "“Rows” on the Data page",
-    "age_on": "“Count age on”, on the Data page",
-    "favoured": "“People want”",
-    "selected": "“Guide me instead” on the Data page",
-    "low_is_positive": "“A high score means”",
-    "today": "“Today's process” on the Data page",
-    "today_threshold": "“Today's process” on the Data page",
-    "period": "“Dates or periods”",
-    "every": "“Every”",
-    "baseline": "“Baseline periods”",
-    "key": "“Key in the log”",
-    "score": "“It holds”",
-    "model": "“Model”",
-    "amount": "“It holds”",
-    "direction": "“Directions”, inside the model",
-    "method": "“What helps?” on the Shift page",
-    "new_where": "“New rows are marked by the column” on the Shift page",
-    "rate": "“Who is favoured”",
-    "rate=labels": "“Who is favoured”",
-    "min_impact_ratio": "“Fairness”",
+    "where": _on_page("Filter and split", "Data"),
+    "merge": _on_page("Groups", "Data"),
+    "person": _on_page("Filter and split", "Data"),
+    "reference": Text("the reference group, under {tab}", tab=_on_page("Groups", "Data")),
+    "not_stated": _on_page("Groups", "Data"),
+    "group": _on_page("Groups", "Data"),
+    "count": _on_page("Rows", "Data"),
+    "weight": _on_page("Rows", "Data"),
+    "age_on": _on_page("Count age on", "Data"),
+    "favoured": Name("People want"),
+    "selected": _on_page("Guide me instead", "Data"),
+    "low_is_positive": Name("A high score means"),
+    "today": _on_page("Current process", "Data"),
+    "today_threshold": _on_page("Current process", "Data"),
+    "period": Name("Dates or periods"),
+    "every": Name("Every"),
+    "baseline": Name("Baseline periods"),
+    "key": Name("Key in the log"),
+    "score": Name("It holds"),
+    "model": Name("Model"),
+    "amount": Name("It holds"),
+    "direction": Text(
+        "{fold}, under {view}", fold=Name("Directions"), view=Name("Inside the model")
+    ),
+    "method": _on_page("What helps?", "Shift"),
+    "new_where": _on_page("New rows are marked by the column", "Shift"),
+    "rate": Name("Who is selected"),
+    "rate=labels": Name("Who is selected"),
+    "min_impact_ratio": Name("Fairness"),
 }
+_LONGEST_IN_LABEL = 30  # characters of a user's text, so that a control keeps its size
 
 
-def as_control(setting: str) -> str:
-    """Nothing for a setting that has no control, or whose refusal shows right beside it."""
-    return _CONTROLS.get(setting, "")
+def as_control(setting: str) -> Text:
+    """Return the name of a setting's control, for a message to point to.
+
+    It is empty for a setting that has no control, or whose errors show right beside it.
+    """
+    return Text.of(_CONTROLS.get(setting, ""))
 
 
 def audience() -> Audience:
-    """Return the visitor, who sees columns under the names that they gave them."""
+    """Return the visitor, who knows a column by its display name and an option by its control."""
     visit = st.session_state.get("visit")
-    return Audience(visit.settings.roles.display_names if visit else {})
+    return Audience(visit.settings.roles.display_names if visit else {}, spell=as_control)
 
 
-def for_label(column: str) -> str:
-    """A control's label is Markdown, in which a user's text is safe only as code."""
-    return f"`{' '.join(cut(column, 30).replace('`', ' ').split()) or '?'}`"
+def column_names(columns: Sequence[str]) -> Callable[[str], str]:
+    """Return a select box's `format_func`, which gives these columns their display names.
+
+    Streamlit knows an option by its text, so if two would read alike, all keep the file's names.
+    """
+    visitor = audience()
+    names = {column: as_label(Column(column), visitor) for column in columns}
+    if len(set(names.values())) < len(names):
+        return str
+    return lambda column: names.get(column, column)
+
+
+def for_label(text: str) -> str:
+    """Return a user's text as a Markdown code span, in which nothing counts as markup."""
+    words = cut(text, _LONGEST_IN_LABEL).replace("`", " ").split()
+    one_line = " ".join(words) or "?"
+    return f"`{one_line}`"
+
+
+def as_markdown(part: Part) -> str:
+    """Return a text for a label or a tooltip, with each value of the user's made safe."""
+    spans = audience().spans(Text.of(part).pieces)
+    return "".join(for_label(span.text) if span.kind == "label" else span.plain() for span in spans)
 
 
 def _paragraph(markup: str, kind: str, role: str = "") -> None:
+    """Show escaped HTML in the style `kind`. An ARIA `role` has a screen reader announce it."""
     announced = f' role="{role}"' if role else ""
     st.html(f'<p class="fs-{kind}"{announced}>{markup}</p>')
 
 
 def _message(text: Part) -> str:
-    """A message keeps its quotation marks and the file's own names, to say exactly what to mend."""
-    return escape(as_plain(text))
+    """Return HTML with quotation marks and the file's own names, to say exactly what to mend."""
+    return escape(as_plain(text, Audience(spell=as_control)))
 
 
 def headline(verdict: Part, *evidence: Part) -> None:
+    """Show a sentence in bold, followed by any others."""
     st.html(as_html([Lead(verdict, *evidence)], audience()))
 
 
@@ -115,13 +166,11 @@ def facts(*pairs: tuple[Part, Part]) -> None:
 
 
 def sheet(table: Sheet) -> None:
-    """A short table as real text, which can be selected and read aloud."""
+    """Show a short table as real text, which can be selected and read aloud."""
 
     def scrolling(shown: Sheet) -> str:
         return f'<div class="fs-scroll" tabindex="0">{as_html([shown], audience())}</div>'
 
-    if isinstance(table, pd.DataFrame):  # TRANSITIONAL: delete with its last use
-        table = Sheet(table)
     if not table.details:
         st.html(scrolling(table))
         return
@@ -131,44 +180,58 @@ def sheet(table: Sheet) -> None:
 
 
 def rows(frame: pd.DataFrame, missing: str = "") -> None:
+    """Show a long table, which sorts. An empty cell reads `missing`."""
     # A categorical would send all of its values to the browser, and not only these rows'.
     as_text = frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
     st.dataframe(as_text, hide_index=True, placeholder=missing)
 
 
-def notices(found: Iterable[Notice]) -> None:
-    """Show the warning that matters most, and fold the rest."""
-    ranked = sorted(dict.fromkeys(found), key=lambda notice: not notice.warning)
-    if ranked and ranked[0].warning:
-        warn(ranked.pop(0).worded(as_control))
-    if ranked:
-        warnings = sum(notice.warning for notice in ranked)
-        parts = ((warnings, "more warning"), (len(ranked) - warnings, "note"))
-        with st.expander(" and ".join(counted(*part) for part in parts if part[0])):
-            items = "".join(f"<li>{_message(notice.worded(as_control))}</li>" for notice in ranked)
-            st.html(f'<ul class="fs-text">{items}</ul>')
+def notices(raised: Iterable[Notice]) -> None:
+    """Show the first warning, and fold the other warnings and the notes."""
+    distinct = dict.fromkeys(raised)
+    warnings = [notice for notice in distinct if notice.warning]
+    notes = [notice for notice in distinct if not notice.warning]
+    if warnings:
+        warn(warnings.pop(0).worded(as_control))
+    counts = []
+    if warnings:
+        counts.append(counted(len(warnings), "more warning"))
+    if notes:
+        counts.append(counted(len(notes), "note"))
+    if not counts:
+        return
+    messages = (_message(notice.worded(as_control)) for notice in (*warnings, *notes))
+    items = "".join(f"<li>{message}</li>" for message in messages)
+    with st.expander(" and ".join(counts)):
+        st.html(f'<ul class="fs-text">{items}</ul>')
 
 
 @contextmanager
 def refusals() -> Iterator[None]:
-    """Bad input ends this block with its message, and the rest of the page goes on."""
+    """Catch an `InputError` in this block and show it, so that the rest of the page goes on."""
     try:
         yield
     except InputError as error:
         visit = st.session_state.get("visit")
-        is_question = isinstance(error, Ambiguous) and visit and visit.upload_named(error.file)
-        ask(error, visit.read_again if visit and is_question else None)
+        if isinstance(error, Ambiguous) and visit and visit.upload_named(error.file):
+            ask(error, visit.read_again)
+        else:
+            refuse(error.worded(as_control))
 
 
-def ask(error: InputError, answer: Callable[[Ambiguous, str], None] | None) -> None:
-    """A refusal. One that can be put as a question has its answers as buttons."""
-    if not (answer and isinstance(error, Ambiguous)):
+def ask(error: InputError, answer: Callable[[Ambiguous, str], None]) -> None:
+    """Show an error. If it is an ambiguity, add a button that passes each reading to `answer`."""
+    if not isinstance(error, Ambiguous):
         refuse(error.worded(as_control))
         return
     refuse(error.message)
-    # Several parts of one page can meet the same question.
-    st.session_state["questions"] = asked = st.session_state.get("questions", 0) + 1
+    # Several parts of one page can meet the same ambiguity, and each button needs its own key.
+    question = st.session_state.get("questions", 0) + 1
+    st.session_state["questions"] = question
+    answers_are_users_text = error.settings == ("sheet",)
     with st.container(horizontal=True):
-        for at, (said, value) in enumerate(error.answers.items()):
-            label = for_label(said) if error.settings == ("sheet",) else said
-            st.button(label, f"answer {asked} {at}", on_click=answer, args=[error, value])
+        for number, (name, value) in enumerate(error.answers.items()):
+            label = for_label(name) if answers_are_users_text else name
+            st.button(
+                label, key=f"answer {question} {number}", on_click=answer, args=[error, value]
+            )

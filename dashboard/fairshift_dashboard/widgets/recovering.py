@@ -5,48 +5,57 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.notices import counted, listed, quoted
+from fairshift.notices import counted
+from fairshift.text import Name, Text, listed
 from fairshift_dashboard import autosave, saving
 from fairshift_dashboard.autosave import Autosave
 from fairshift_dashboard.visit import Replaced, Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt
 
-_MOST_UNFOLDED = 3
+_MOST_UNFOLDED = 3  # offers; more would push the page itself off the screen
 _left_behind: list[Autosave] = []
 
 
 def look_for_autosaves() -> None:
+    """Note which autosaves earlier runs left. Call it once, when the server starts."""
     _left_behind[:] = autosave.left_behind()
 
 
 def offer_earlier_work(visit: Visit, *, always: bool) -> bool:
-    """Whether any autosave was offered. Unless `always`, they wait while other work goes on."""
+    """Offer to restore replaced work and autosaves. Return whether any autosave was offered.
+
+    Unless `always`, autosaves are not offered while the tab has unsaved work of its own.
+    """
     if visit.replaced:
         _offer_replaced(visit, visit.replaced)
-    is_due = visit.has_key and (always or not visit.has_unsaved_choices)
-    offered = list(_left_behind) if is_due else []
-    for each in offered[:_MOST_UNFOLDED]:
-        _offer_autosave(visit, each)
-    if older := offered[_MOST_UNFOLDED:]:
+    if not visit.has_key or (not always and visit.has_unsaved_choices):
+        return False
+    autosaves = list(_left_behind)  # another tab may change the list meanwhile
+    for kept in autosaves[:_MOST_UNFOLDED]:
+        _offer_autosave(visit, kept)
+    older = autosaves[_MOST_UNFOLDED:]
+    if older:
         with st.expander(f"{len(older)} more from earlier"):
-            for each in older:
-                _offer_autosave(visit, each)
-    return bool(offered)
+            for kept in older:
+                _offer_autosave(visit, kept)
+    return bool(autosaves)
 
 
 def _offer_replaced(visit: Visit, replaced: Replaced) -> None:
     earlier = replaced.earlier
-    title = (earlier if earlier.awaiting else earlier.own or earlier).title
-    said = f"Your settings for {quoted(title)} were replaced."
-    if pins := len(earlier.review.pins):
-        fate = "went with them" if replaced.by_study else "stayed"
-        said += f" Your {counted(pins, 'pin')} {fate}."
+    title = earlier.title
+    if earlier.own and not earlier.awaiting:
+        title = earlier.own.title
+    message = [Text("Your settings for {table} were replaced.", table=Name(title))]
+    if earlier.review.pins:
+        template = "Your {pins} went with them." if replaced.by_study else "Your {pins} stayed."
+        message.append(Text(template, pins=counted(len(earlier.review.pins), "pin")))
     with st.container(horizontal=True, vertical_alignment="center"):
-        prose.warn(said)
+        prose.warn(*message)
         label = "Bring it back" if replaced.by_study else "Undo the upload"
-        # A second click must not undo the undoing.
-        st.button(label, f"bring back {id(replaced)}", on_click=visit.bring_back)
+        # The key changes with the offer, so that a second click does not undo the undoing.
+        st.button(label, key=f"bring back {id(replaced)}", on_click=visit.bring_back)
         st.button("Dismiss", on_click=setattr, args=[visit, "replaced", None])
 
 
@@ -60,14 +69,25 @@ def _offer_autosave(visit: Visit, kept: Autosave) -> None:
         saving.reopen(visit, kept.data)
         visit.saved_as = None
         autosave.update(visit)
-        discard()  # only now that it is under this tab's name
+        discard()  # only now that it is saved under this tab's name
 
-    pins = f"{counted(len(kept.pins), 'pin')}: {listed(kept.pins, 4)}" if kept.pins else "no pins"
     with st.container(horizontal=True, vertical_alignment="center"):
-        prose.warn(
-            f"Your unsaved settings for {quoted(kept.table)} were kept on "
-            f"{kept.written:%Y-%m-%d at %H:%M}, with {pins}."
+        prose.warn(_describe(kept))
+        on_click = partial(attempt, "autosave", restore)
+        st.button(
+            "Restore them", key=f"restore {kept.path.name}", type="primary", on_click=on_click
         )
-        restoring = partial(attempt, "autosave", restore)
-        st.button("Restore them", f"restore {kept.path.name}", type="primary", on_click=restoring)
-        st.button("Discard them", f"discard {kept.path.name}", on_click=discard)
+        st.button("Discard them", key=f"discard {kept.path.name}", on_click=discard)
+
+
+def _describe(kept: Autosave) -> Text:
+    template = "Your unsaved settings for {table} were kept on {time}, with no pins."
+    if kept.pins:
+        template = "Your unsaved settings for {table} were kept on {time}, with {pins}: {names}."
+    return Text(
+        template,
+        table=Name(kept.table),
+        time=f"{kept.written:%Y-%m-%d at %H:%M}",
+        pins=counted(len(kept.pins), "pin"),
+        names=listed(Name, kept.pins, most=4),
+    )

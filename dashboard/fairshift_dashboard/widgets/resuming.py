@@ -1,6 +1,10 @@
-"""A tab gets its work back after a refresh or a sleep, or is told what became of it."""
+"""Give a tab its work back after a refresh or a sleep, or tell it what became of the work.
+
+`tab.js` reports the tab's secrets, under which `keeping.KEEPER` holds its visit.
+"""
 
 import secrets
+from typing import Any
 
 import streamlit as st
 
@@ -21,29 +25,22 @@ _LOST = (
 
 
 def resume() -> Visit | None:
-    """This tab's visit. None while the tab has yet to say who it is, and may have work kept."""
+    """Return this tab's visit, or None while it may have work kept and has yet to report."""
     state = st.session_state
-    nonce = state.setdefault("nonce", secrets.token_hex(8))
-    told = (state.get("tab-secret") or {}).get("tab") or {}
-    if "secret" not in state and told.get("session") == nonce:
-        state["secret"] = str(told["secrets"][0])
-        send_afresh()
-        reopen_tabs(told.get("tabs") or {})
-        if kept := KEEPER.claim(list(map(str, told["secrets"])), is_connected):
-            state["visit"] = kept
-        elif told["hadWork"]:
-            state["is lost"] = True
-    visit = current_visit() if "secret" in state or "visit" in state or KEEPER.is_empty else None
-    if visit and not state.get("is linked"):
-        state["is linked"], parameters = True, st.query_params.to_dict()
-        if LINK_PARAMETER in parameters:
-            attempt("link", lambda: _use_key(visit, parameters[LINK_PARAMETER]))
-        elif parameters != saving.link_parameters(visit):
-            attempt("link", lambda: saving.follow_link(visit, parameters))
-    has_work = bool(visit and visit.has_work)
+    nonce = state.setdefault("nonce", secrets.token_hex(8))  # tells this session's report from old
+    component_state = state.get("tab-secret") or {}
+    report = component_state.get("tab") or {}
+    if "secret" not in state and report.get("session") == nonce:
+        _take_report(report)
+    visit = None
+    if "secret" in state or "visit" in state or KEEPER.is_empty:
+        visit = current_visit()
+        if not state.get("is linked"):
+            state["is linked"] = True
+            _follow_address(visit)
     data = {
         "isKnown": "secret" in state,
-        "hasWork": has_work,
+        "hasWork": visit is not None and visit.has_work,
         "session": nonce,
         "tabs": open_tabs(),
     }
@@ -51,9 +48,32 @@ def resume() -> Visit | None:
     return visit
 
 
+def _take_report(report: dict[str, Any]) -> None:
+    """Take the tab's newest secret for this session, with any visit that its secrets have kept."""
+    state = st.session_state
+    offered = [str(secret) for secret in report["secrets"]]
+    state["secret"] = offered[0]
+    send_afresh()
+    reopen_tabs(report.get("tabs") or {})
+    kept = KEEPER.claim(offered, is_connected)
+    if kept:
+        state["visit"] = kept
+    elif report["hadWork"]:
+        state["is lost"] = True
+
+
+def _follow_address(visit: Visit) -> None:
+    """Act on the key, or the example and settings, in the address that the tab was opened with."""
+    parameters = st.query_params.to_dict()
+    if LINK_PARAMETER in parameters:
+        attempt("link", lambda: _use_key(visit, parameters[LINK_PARAMETER]))
+    elif parameters != saving.link_parameters(visit):
+        attempt("link", lambda: saving.follow_link(visit, parameters))
+
+
 def _use_key(visit: Visit, key: str) -> None:
-    """Back can lead to the link again, and must not start the work afresh."""
-    if visit.has_key:
+    """Check the link's key, and open any file that was named on the command line."""
+    if visit.has_key:  # Back can lead to the link again, and must not start the work afresh
         return
     if not KEEPER.is_key(key):
         raise InputError(
@@ -62,24 +82,27 @@ def _use_key(visit: Visit, key: str) -> None:
         )
     visit.has_key = True
     if KEEPER.given:
-        visit.open_study(given := KEEPER.given.copy())
-        visit.saved_as = given.saved_as and visit.fingerprint
+        given = KEEPER.given.copy()
+        visit.open_study(given)
+        visit.saved_as = visit.fingerprint if given.saved_as else None
 
 
 def keep(visit: Visit) -> None:
+    """Keep the visit on the server for the tab's next load, and autosave it if it has changed."""
     state = st.session_state
     if not (visit.has_work or visit.has_key or state.get("had work")):
         return
     state["had work"] = True
     if "secret" in state:
         KEEPER.keep(state["secret"], visit, current_connection())
-    mark = visit.autosave_name, visit.is_unsaved, visit.fingerprint
-    if visit.has_key and state.get("autosaved") != mark:
+    version = visit.autosave_name, visit.is_unsaved, visit.fingerprint
+    if visit.has_key and state.get("autosaved") != version:
         attempt("autosave", lambda: autosave.update(visit))
-        state["autosaved"] = mark
+        state["autosaved"] = version
 
 
 def say_what_happened(visit: Visit, *, is_offered: bool) -> None:
+    """Show errors and changes that belong to no control. `is_offered`: an autosave is on offer."""
     show_refusal("link")
     show_refusal("autosave")
     show_refusal("pin left behind")
@@ -88,4 +111,4 @@ def say_what_happened(visit: Visit, *, is_offered: bool) -> None:
     if st.session_state.get("is lost"):
         prose.warn(_LOST)
     if visit.remarks:
-        prose.warn(" ".join(visit.remarks))
+        prose.warn(*visit.remarks)

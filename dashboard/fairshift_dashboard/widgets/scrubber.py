@@ -1,4 +1,8 @@
-"""Sliders that are live while they are dragged, and the one way in which charts reach a page."""
+"""Draw charts, with any sliders that move them.
+
+Every frame of a scene is sent to the browser at once, so a drag needs no server. Python hears only
+where a slider is let go.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,24 +31,23 @@ class Position:
 
 
 def scrubber(scene: str, key: str, *positions: Position) -> None:
-    """`scene` comes from `scene_json`."""
+    """Draw a scene, as `scene_json` wrote it, with a position for each of its sliders."""
 
     def reported(name: str) -> dict[str, float]:
         return st.session_state.get(key, {}).get(name) or {}
 
     def released(name: str, position: Position) -> None:
-        if report := reported(name):
+        report = reported(name)
+        if report:
             attempt(key, lambda: position.on_release(float(report["value"])))
 
-    sliders = list(zip(_SLIDERS, positions, strict=False))
-    data = {
-        "scene": scene,
-        "plotly": f".{PLOTLY_ROUTE}",
-        "sliders": [
-            {"value": p.value, "serial": reported(name).get("serial")} for name, p in sliders
-        ],
-    }
-    callbacks = {f"on_{name}_change": partial(released, name, p) for name, p in sliders}
+    sliders = []
+    callbacks = {}
+    for name, position in zip(_SLIDERS, positions, strict=False):
+        # The serial tells the browser which of its reports this value answers.
+        sliders.append({"value": position.value, "serial": reported(name).get("serial")})
+        callbacks[f"on_{name}_change"] = partial(released, name, position)
+    data = {"scene": scene, "plotly": f".{PLOTLY_ROUTE}", "sliders": sliders}
     component(*SCRUBBER_SCRIPTS, "scene.js", css=SCRUBBER_STYLES)(key=key, data=data, **callbacks)
 
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fairshift.frontend import STUDY_SUFFIX, UNREAD_TREES, has_unread_trees
-from fairshift.notices import listed, quoted
+from fairshift.text import Name, Text, listed
 from fairshift_dashboard import saving
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -13,34 +13,45 @@ from fairshift_dashboard.widgets.files import upload_control
 
 
 def save_control(visit: Visit) -> None:
-    aside, own_table = visit.set_aside, False
-    if aside is not None and not visit.awaiting:
-        prose.say(f"Your own table, {quoted(aside.title)}, is set aside. A study holds one table.")
-        own_table = st.radio(
-            "Save",
-            [True, False],
-            format_func=lambda own: "Your own table" if own else "The one on screen",
-            horizontal=True,
-        )
-    saved = saving.to_save(visit, own_table=own_table)
-    with_data = not (saved.is_shareable or saved.awaiting) and st.checkbox(
-        "Include the data", help="Anyone who gets the study file can then read every row."
-    )
-    if unread := [pin.record.name for pin in saved.review.pins if has_unread_trees(pin.model)]:
-        names = listed(unread, len(unread))
-        prose.warn(f"The study keeps the figures of {names}, without the model. {UNREAD_TREES}")
-    fingerprints = [(each, each.fingerprint) for each in (visit, saved)]
+    """Draw the button that downloads the study, with the choices of what it holds."""
+    saved = saving.to_save(visit, own_table=_wants_own_table(visit))
+    with_data = False
+    if not (saved.is_shareable or saved.awaiting):
+        warning = "Anyone who gets the study file can then read every row."
+        with_data = st.checkbox("Include the data", help=warning)
+    unsavable = [pin.record.name for pin in saved.review.pins if has_unread_trees(pin.model)]
+    if unsavable:
+        pins = listed(Name, unsavable, most=len(unsavable))
+        message = Text("The study keeps the figures of {pins}, without the model.", pins=pins)
+        prose.warn(message, UNREAD_TREES)
+    # These are taken now, since the work may change again before the file arrives.
+    visit_fingerprint = visit.fingerprint
+    saved_fingerprint = saved.fingerprint
 
     def mark_saved() -> None:
-        for each, fingerprint in fingerprints:
-            each.saved_as = fingerprint
+        visit.saved_as = visit_fingerprint
+        saved.saved_as = saved_fingerprint
 
     download_button(
         "Save the study",
         f"study{STUDY_SUFFIX}",
         lambda: saving.saved(saved, with_data=with_data),
-        "save",
-        mark_saved,
+        icon="save",
+        on_delivery=mark_saved,
+    )
+
+
+def _wants_own_table(visit: Visit) -> bool:
+    """Return whether to save the table that is set aside, asking the user if there is one."""
+    if visit.set_aside is None or visit.awaiting:
+        return False
+    template = "Your own table, {table}, is set aside. A study holds one table."
+    prose.say(Text(template, table=Name(visit.set_aside.title)))
+    return st.radio(
+        "Save",
+        [True, False],
+        format_func=lambda is_own: "Your own table" if is_own else "The one on screen",
+        horizontal=True,
     )
 
 
@@ -54,11 +65,11 @@ def open_control(visit: Visit) -> None:
 
 
 def ask_for_data(visit: Visit) -> None:
+    """Ask for the next file that an opened study was saved without."""
     assert visit.awaiting is not None
     name = visit.awaiting.lacking()[0].mark.name
-    prose.warn(
-        f"This study was saved without its data. To restore every page, upload {quoted(name)}."
-    )
+    template = "This study was saved without its data. To restore every page, upload {file}."
+    prose.warn(Text(template, file=Name(name)))
     upload_control(
         "The study's data",
         "supply",

@@ -1,4 +1,4 @@
-"""The control for today's process."""
+"""The controls for the current process: the column of decisions or scores that is in use now."""
 
 from dataclasses import replace
 
@@ -12,17 +12,16 @@ from fairshift_dashboard.widgets.own_column import HOW_TO_CUT, cut_controls, rea
 
 
 def today_controls(visit: Visit) -> None:
-    table, roles = visit.table, visit.settings.roles
+    """Draw the box for the current process's column, and the controls for how it is read."""
+    table = visit.table
+    roles = visit.settings.roles
     today = roles.today
 
     def read_as(column: AuditedColumn) -> None:
-        is_same = today is not None and (today.column, today.is_score) == (
-            column.column,
-            column.is_score,
-        )
-        visit.set_today(
-            replace(today, **vars(column)) if today and is_same else Today(**vars(column))
-        )
+        if today and today.column == column.column and today.is_score == column.is_score:
+            visit.set_today(replace(today, **vars(column)))  # it keeps its threshold or rate
+        else:
+            visit.set_today(Today(**vars(column)))
 
     def choose(column: str | None) -> None:
         if column is None:
@@ -30,26 +29,27 @@ def today_controls(visit: Visit) -> None:
         else:
             read_as(guess_audited(table, column, roles))
 
+    def cut_at(point: OperatingPoint) -> None:
+        assert today is not None
+        rate = point.rate if isinstance(point.rate, float) else None
+        visit.set_today(replace(today, threshold=point.threshold, rate=rate))
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
-            "Today's process",
+            "Current process",
             [column for column in table.columns if column not in roles.protected],
-            None,
+            index=None,
             placeholder="Your decisions or scores",
             width=230,
-            help="Every change is then measured from it, at its rate. No model learns from it, "
-            "but for the one that adjusts it.",
-            **bound("today", today and today.column, choose),
+            help="Every model is then compared with it, at its selection rate. No model is trained "
+            "on it, except the one that adjusts its score.",
+            **bound("today", today.column if today else None, choose),
         )
         if today is None:
             return
         reading_controls(visit, "today", today.as_audited, read_as)
         if today.is_score:
-            cut_controls(
-                "today",
-                OperatingPoint.of_today(today),
-                lambda at: visit.set_today(replace(today, threshold=at.threshold, rate=at.rate)),  # type: ignore[arg-type]
-            )
+            cut_controls("today", OperatingPoint.of_today(today), cut_at)
     if not today.is_complete:
         with prose.refusals():
             prose.aside(score_range(table.frame[today.column]), HOW_TO_CUT)

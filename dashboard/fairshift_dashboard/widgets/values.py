@@ -13,6 +13,7 @@ from fairshift_dashboard.widgets.computing import remembered
 def values_control(
     visit: Visit, label: str, key: str, where: Where, store: Callable[[tuple[str, ...]], None]
 ) -> None:
+    """Draw a box for the values that `where` matches. A numeric column also takes typed ranges."""
     values = remembered(
         visit, ("values", where.column), lambda: commonest_values(visit.table, where.column)
     )

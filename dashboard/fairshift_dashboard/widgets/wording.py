@@ -1,4 +1,4 @@
-"""Words that were typed into the decision, and whose box went before it could send them."""
+"""Rescue text that was typed into the review's decision just before the user left the page."""
 
 import streamlit as st
 
@@ -9,12 +9,15 @@ _FIELDS = ("reason", "intended_use", "decided_by")
 
 
 def keep_typed_words(visit: Visit) -> None:
-    """On every page, since Back leads to any of them."""
+    """Store whatever `typing.js` reports that Streamlit never sent.
+
+    Call it on every page, since the browser's Back button can lead to any of them.
+    """
     names = [pin.record.name for pin in visit.review.pins]
 
     def receive() -> None:
         typed = st.session_state["typed words"].get("words") or {}
-        if names and typed.get("pins") == names:
+        if names and typed.get("pins") == names:  # or it was typed for another review
             words = {name: str(text) for name, text in typed["words"].items() if name in _FIELDS}
             visit.review = visit.review.worded(visit.review.decision.chosen, **words)
 

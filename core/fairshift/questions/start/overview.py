@@ -27,10 +27,10 @@ from fairshift.questions.start.inputs import ModelInputs
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table, as_categories, as_numbers
 from fairshift.render import formats
+from fairshift.render.blocks import Cells, Lead, Sheet
 from fairshift.render.charts import group_rates_chart
 from fairshift.render.finding import pair_groups
 from fairshift.render.scene import Chart
-from fairshift.render.blocks import Cells, Lead, Sheet
 from fairshift.text import Cell, Column, Group, Name, Part, Text, joined, sentences
 from fairshift.text.labels import shortened
 
