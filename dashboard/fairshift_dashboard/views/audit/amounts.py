@@ -9,8 +9,8 @@ from fairshift.frontend import AmountResult, AuditDetails, AuditedColumn, read_a
 from fairshift.notices import InputError
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.blocks import show_blocks
+from fairshift_dashboard.widgets.binding import as_per_cent, bound, from_per_cent
+from fairshift_dashboard.widgets.blocks import show_blocks, show_card
 from fairshift_dashboard.widgets.comparing import reference_controls
 from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.direction import ask_direction
@@ -20,12 +20,13 @@ from fairshift_dashboard.widgets.downloads import download_button
 def amount_view(
     visit: Visit, audited: AuditedColumn, lead: DeltaGenerator, row: DeltaGenerator
 ) -> None:
-    roles, options = visit.settings.roles, visit.view.audit
-    columns = [c for c in visit.table.columns if c not in (*roles.protected, audited.column)]
-    within, by = (
-        [c for c in options.within if c in columns],
-        options.by if options.by in columns else None,
-    )
+    """Draw the audit of an amount, with its card in `lead` and its controls in `row`."""
+    roles = visit.settings.roles
+    options = visit.view.audit
+    with_role = (*roles.protected, audited.column)
+    columns = [column for column in visit.table.columns if column not in with_role]
+    within = [column for column in options.within if column in columns]
+    by = options.by if options.by in columns else None
     with row:
         st.multiselect(
             "Like for like, allowing for",
@@ -43,7 +44,7 @@ def amount_view(
         visit, ("amount", details), lambda: AmountResult(workspace(visit), roles, details)
     )
     with lead:
-        prose.headline(result.finding.sentence)
+        show_card(result.card)
         ask_direction(visit, result.outcome)
     with row:
         download_button("The report", "audit.html", result.html, "description")
@@ -52,27 +53,27 @@ def amount_view(
 
 
 def _expert_controls(visit: Visit, columns: list[str], by: str | None) -> None:
-    def aim(percent: float | None) -> None:
-        visit.audit_option("max_gap")(percent and round(percent / 100, 8))
+    def store_max_gap(per_cent: float | None) -> None:
+        visit.audit_option("max_gap")(from_per_cent(per_cent))
 
-    line = visit.view.audit.max_gap
     st.selectbox(
         "Also show the gap within each",
         columns,
-        None,
+        index=None,
         placeholder="Such as a department",
         **bound("by", by, visit.audit_option("by")),
     )
     st.number_input(
         "Widest gap to accept, in per cent",
-        0.1,
-        99.0,
-        None,
-        1.0,
+        min_value=0.1,
+        max_value=99.0,
+        value=None,
+        step=1.0,
         placeholder="5",
         help="If you state one, the raises go only as far as is needed to meet it.",
-        **bound("max gap", line and round(100 * line, 6), aim),
+        **bound("max gap", as_per_cent(visit.view.audit.max_gap), store_max_gap),
     )
     with suppress(InputError):  # the page shows the message
         subject = read_amount(workspace(visit), visit.settings.roles, visit.view.audit.amount)
-        reference_controls(visit, subject.people.count(subject.scores > 0))
+        counts = subject.people.count(subject.scores > 0)  # only its groups are used
+        reference_controls(visit, counts, prose.audience())

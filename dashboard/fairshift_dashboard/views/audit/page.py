@@ -13,7 +13,7 @@ from fairshift.frontend import (
     score_range,
     with_label,
 )
-from fairshift.notices import quoted
+from fairshift.text import Column, Name, Part, Text
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.audit.amounts import amount_view
 from fairshift_dashboard.views.audit.parts import Auditing
@@ -29,11 +29,14 @@ from fairshift_dashboard.widgets.own_column import (
     cut_controls,
     favoured,
     reading_controls,
+    reading_question,
 )
 from fairshift_dashboard.widgets.pinning import pin_control
 from fairshift_dashboard.widgets.standard import page_standard
 
-_NO_OUTCOMES = ""
+_NO_OUTCOMES = ""  # the option that stands for no label
+# These notices suggest that the column is misread altogether, so they go above the tabs.
+_GRAVE_CODES = ("looks_like_counts", "upside_down")
 
 
 def audit_page() -> None:
@@ -46,118 +49,137 @@ def audit_page() -> None:
         if not visit.amount:
             page_standard(visit, has_outcomes=visit.settings.roles.label is not None)
     with prose.refusals():
-        if audited := visit.amount:
-            amount_view(visit, audited, lead, row)
+        if visit.amount:
+            amount_view(visit, visit.amount, lead, row)
             return
-        if _ask_what_is_missing(visit, lead):
+        question = _ask_what_is_missing(visit)
+        if question:
+            with lead:
+                prose.headline(*question)
             return
-        now = Auditing.of(visit)
-        audit, result, whole = now.result.analysis, now.result, now.several or now.result
-        with lead:
-            show_card(whole.card)
-            ask_direction(visit, audit.subject.cohort.outcome)
-        with row:
-            if now.several:
-                names = [each.name for each in now.several.parts]
-                examined = bound(
-                    f"examined {names}", result.name, partial(setattr, visit, "examined")
-                )
-                st.selectbox("Look into, or pin", names, width=150, **examined)
-            with st.popover("Pin"):
-                pin_control(visit, now.pinned)
-            download_button("The report", "audit.html", whole.html, "description")
-        shown = whole.notices if now.several else audit.subject.notices
-        grave = [each for each in shown if each.code in ("looks_like_counts", "upside_down")]
-        for notice in grave:
+        _decisions_view(visit, lead, row)
+
+
+def _decisions_view(visit: Visit, lead: DeltaGenerator, row: DeltaGenerator) -> None:
+    """Draw the audit of decisions or scores, with its card in `lead` and its buttons in `row`."""
+    auditing = Auditing.of(visit)
+    result = auditing.result
+    several = auditing.several
+    audit = result.analysis
+    whole = several or result
+    with lead:
+        show_card(whole.card)
+        ask_direction(visit, audit.subject.cohort.outcome)
+    with row:
+        if several:
+            names = [each.name for each in several.parts]
+            examined = bound(f"examined {names}", result.name, partial(setattr, visit, "examined"))
+            st.selectbox("Look into, or pin", names, width=150, **examined)
+        with st.popover("Pin"):
+            pin_control(visit, auditing.pinned)
+        download_button("The report", "audit.html", whole.html, "description")
+    if several:
+        notices = list(several.notices)
+    else:
+        missed_rates = [notice for notice in audit.cautions if notice.code == "rate_missed"]
+        notices = [*audit.subject.notices, *missed_rates]
+    for notice in notices:
+        if notice.code in _GRAVE_CODES:
             prose.warn(notice.worded(prose.as_control))
-        lazy_tabs("audit part", now.tabs())
-        for warning in reads_audited(visit.review.pins, visit.settings.roles.audited).values():
-            prose.warn(warning)
-        say_why(now.opening)
-        show_blocks("source", result.source_blocks())
-        missed = (each for each in audit.cautions if each.code == "rate_missed" and not now.several)
-        prose.notices(each for each in (*shown, *missed) if each not in grave)
+    lazy_tabs("audit part", auditing.tabs())
+    for warning in reads_audited(visit.review.pins, visit.settings.roles.audited).values():
+        prose.warn(warning)
+    say_why(auditing.opening)
+    show_blocks("source", result.source_blocks())
+    prose.notices(notice for notice in notices if notice.code not in _GRAVE_CODES)
 
 
-def _ask_what_is_missing(visit: Visit, lead: DeltaGenerator) -> bool:
-    """Ask in place of a headline, where one would rest on a guess."""
-    audited = visit.settings.roles.audited if visit.view.audits_column else None
-    question = ""
-    if audited is None and visit.view.audits_column and visit.own is visit:
-        question = "Which column holds the decisions, or the scores behind them?"
-        if visit.settings.roles.label:
-            st.button(
-                "Examine our own model instead",
-                on_click=visit.selector("audits_column"),
-                args=[False],
-            )
-    elif audited and audited.is_score and not visit.view.column_point(audited.column).is_stated:
-        question = f"How do the scores in {quoted(audited.column)} become decisions?"
+def _ask_what_is_missing(visit: Visit) -> list[Part]:
+    """Return the sentences to show in place of a verdict that would rest on a guess, if any.
+
+    It also draws any controls that answer them.
+    """
+    if not visit.view.audits_column:
+        return []
+    roles = visit.settings.roles
+    audited = roles.audited
+    if audited is None:
+        if visit.own is not visit:  # an example opens with our model
+            return []
+        if roles.label:
+            on_click = visit.selector("audits_column")
+            st.button("Examine our own model instead", on_click=on_click, args=[False])
+        return ["Which column holds the decisions, or the scores behind them?"]
+    if audited.is_score and not visit.view.column_point(audited.column).is_stated:
         prose.say(score_range(visit.table.frame[audited.column]), HOW_TO_CUT)
         with st.container(horizontal=True):
             cut_controls("audit", OperatingPoint(), visit.decide_column_at)
         st.button("It is an amount, such as pay", on_click=visit.audit_as_amount)
-    elif audited and not audited.is_score and not favoured(visit, audited):
-        question = f"Which decision in {quoted(audited.column)} do people want?"
-    elif audited and (unread := _unread(visit)):
-        asked = "Where is {} cut?" if unread.is_score else "Which decision in {} do people want?"
-        question = f"{asked.format(quoted(unread.column))} Say so under “Compare several”."
-    if question:
-        with lead:
-            prose.headline(question)
-    return bool(question)
+        return [reading_question(audited)]
+    if not audited.is_score and not favoured(visit, audited):
+        return [reading_question(audited)]
+    for column in visit.compared:
+        if not _is_settled(visit, column):
+            where = Text("Say so under {control}.", control=Name("Compare several"))
+            return [reading_question(column), where]
+    return []
+
+
+def _is_settled(visit: Visit, column: AuditedColumn) -> bool:
+    """Return whether it is known whom a compared column selects."""
+    if not column.is_score:
+        return bool(favoured(visit, column))
+    if not visit.view.audit.stages:  # a challenger can take the first column's selection rate
+        return True
+    return visit.view.column_point(column.column).is_stated
 
 
 def _subject_controls(visit: Visit) -> None:
+    """Draw the controls that say what is audited, and against which outcomes."""
     roles = visit.settings.roles
     audited = roles.audited if visit.audits_column else None
     is_asking = visit.view.audits_column and visit.own is visit
+    columns = [column for column in visit.table.columns if column not in roles.protected]
+
+    def store_reading(column: AuditedColumn) -> None:
+        visit.assign(audited=column)
+
+    def store_label(label: str) -> None:
+        visit.take_roles(with_label(visit.table, roles, label or None))
+
     st.selectbox(
         "Audit",
-        [column for column in visit.table.columns if column not in roles.protected],
-        None,
+        columns,
+        index=None,
         placeholder="Choose a column" if is_asking else "Our model, from Trade-off",
         width=180,
         help="Choose a column of decisions or scores, or clear this for our model on the Trade-off "
-        "page. No model learns from an audited column.",
-        **bound("audited", audited and audited.column, visit.audit_column),
+        "page. No model is trained on an audited column.",
+        **bound("audited", audited.column if audited else None, visit.audit_column),
     )
     if audited is None:
         return
-    reading_controls(
-        visit, "audited", audited, lambda c: visit.assign(audited=c), may_be_amount=True
-    )
+    reading_controls(visit, "audited", audited, store_reading, may_be_amount=True)
     if visit.amount:
         return
-    others = [c for c in visit.table.columns if c not in (*roles.protected, audited.column)]
+    others = [column for column in columns if column != audited.column]
     st.selectbox(
         "True outcomes",
         [_NO_OUTCOMES, *others],
         format_func=lambda column: column or "No outcomes",
         width=170,
-        help="The label: what really happened to each person. Without it we can say who is "
-        "favoured, but not whether rightly.",
-        **bound(
-            "audit label",
-            roles.label if roles.label in others else _NO_OUTCOMES,
-            lambda label: visit.take_roles(with_label(visit.table, roles, label or None)),
-        ),
+        help="The label: what really happened to each person. Without it we can compare selection "
+        "rates, but not error rates.",
+        **bound("audit label", roles.label if roles.label in others else _NO_OUTCOMES, store_label),
     )
     with st.popover("Compare several", key="several popover"):
-        _several_controls(visit, [c for c in others if c != roles.label])
-
-
-def _unread(visit: Visit) -> AuditedColumn | None:
-    """A challenger's scores need no cut, since they can take the first column's rate."""
-    for each in visit.compared:
-        is_cut = visit.view.column_point(each.column).is_stated or not visit.view.audit.stages
-        if not (is_cut if each.is_score else favoured(visit, each)):
-            return each
-    return None
+        _several_controls(visit, [column for column in others if column != roles.label])
 
 
 def _several_controls(visit: Visit, columns: list[str]) -> None:
-    compared, stages = visit.compared, visit.view.audit.stages
+    """Draw the box for further columns to audit, and the controls for how each is read."""
+    compared = visit.compared
+    are_stages = visit.view.audit.stages
     st.multiselect(
         "Other columns of decisions or scores",
         columns,
@@ -169,13 +191,16 @@ def _several_controls(visit: Visit, columns: list[str]) -> None:
     )
     st.toggle(
         "They are later stages, in this order",
-        **bound("stages", stages, visit.audit_option("stages")),
+        **bound("stages", are_stages, visit.audit_option("stages")),
     )
-    for each in compared:
-        key, point = f"compared {each.column}", visit.view.column_point(each.column)
-        is_matched = each.is_score and not (stages or point.is_stated)
-        prose.facts((each.column, "With no cut, it favours as many as the first." * is_matched))
+    for column in compared:
+        key = f"compared {column.column}"
+        point = visit.view.column_point(column.column)
+        note = ""
+        if column.is_score and not (are_stages or point.is_stated):
+            note = "With no threshold, it takes the first column's selection rate."
+        prose.facts((Column(column.column), note))
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            reading_controls(visit, key, each, visit.read_compared)
-            if each.is_score:
-                cut_controls(key, point, partial(visit.decide_column_at, column=each))
+            reading_controls(visit, key, column, visit.read_compared)
+            if column.is_score:
+                cut_controls(key, point, partial(visit.decide_column_at, column=column))

@@ -9,10 +9,12 @@ import streamlit as st
 
 from fairshift.frontend import (
     LIMITS,
+    AuditDetails,
     AuditResult,
     ColumnCut,
     OperatingPoint,
     Review,
+    Role,
     SettingResult,
     SeveralAudits,
     TradeoffResult,
@@ -40,7 +42,11 @@ Shown = TypeVar("Shown")
 
 @dataclass(frozen=True)
 class Auditing:
-    """`result` is one of any `several` columns. `setting` is our model, if that is audited."""
+    """What the Audit page shows.
+
+    `result` is the audit that the tabs examine, which may be one of `several`. If our model is
+    audited, `setting` is that model, and `opening` explains its default operating point.
+    """
 
     visit: Visit
     result: AuditResult
@@ -50,87 +56,70 @@ class Auditing:
 
     @classmethod
     def of(cls, visit: Visit) -> "Auditing":
-        work, view, settings = workspace(visit), visit.view, visit.settings
-        comparable = comparable_columns(visit) if view.audit.within else []
-        within = [each for each in view.audit.within if each in comparable]
-        details = replace(
-            view.audit,
-            amount=None,
-            by=None,
-            max_gap=None,
-            within=within,
-            stages=view.audit.stages and bool(visit.compared),
-        )
-        if settings.roles.audited is None or not visit.audits_column:
-            frontier = TradeoffResult(work, settings, view.standard)
-            setting = frontier.at(point=visit.point_on(frontier.analysis))
-            model = partial(audit_model, setting.analysis, setting.index)
-            audit = remembered(visit, ("audited", setting.index), model)
-            result = AuditResult(work, frontier.settings, audit, details, view.standard)
-            return cls(visit, result, None, setting, frontier.opening_notices)
-        columns = (settings.roles.audited, *visit.compared)
-        cuts = [ColumnCut(each, view.column_point(each.column)) for each in columns]
-        read = partial(audit_columns, work, settings.roles, cuts, details)
-        audits = remembered(visit, ("audited", tuple(cuts), details.stages), read)
-        found = audit_result(work, settings, audits, details, view.standard)
-        if isinstance(found, AuditResult):
-            return cls(visit, found)
-        return cls(
-            visit, next((p for p in found.parts if p.name == visit.examined), found.lead), found
-        )
+        """Return the audit of the visit's audited columns or, if it has none, of our model."""
+        if visit.audits_column:
+            return cls._of_columns(visit)
+        return cls._of_model(visit)
+
+    @classmethod
+    def _of_model(cls, visit: Visit) -> "Auditing":
+        work = workspace(visit)
+        standard = visit.view.standard
+        details = _details(visit)
+        frontier = TradeoffResult(work, visit.settings, standard)
+        setting = frontier.at(point=visit.point_on(frontier.analysis))
+        run_audit = partial(audit_model, setting.analysis, setting.index)
+        audit = remembered(visit, ("audited", setting.index), run_audit)
+        result = AuditResult(work, frontier.settings, audit, details, standard)
+        return cls(visit, result, setting=setting, opening=frontier.opening_notices)
+
+    @classmethod
+    def _of_columns(cls, visit: Visit) -> "Auditing":
+        work = workspace(visit)
+        roles = visit.settings.roles
+        assert roles.audited is not None
+        details = _details(visit)
+        columns = (roles.audited, *visit.compared)
+        cuts = [ColumnCut(each, visit.view.column_point(each.column)) for each in columns]
+        run_audits = partial(audit_columns, work, roles, cuts, details)
+        audits = remembered(visit, ("audited", tuple(cuts), details.stages), run_audits)
+        result = audit_result(work, visit.settings, audits, details, visit.view.standard)
+        if isinstance(result, AuditResult):
+            return cls(visit, result)
+        examined = next((each for each in result.parts if each.name == visit.examined), result.lead)
+        return cls(visit, examined, several=result)
 
     def tabs(self) -> dict[str, Callable[[], None]]:
-        has_labels, stages = self.result.analysis.subject.has_labels, self.visit.view.audit.stages
-        first = {"Stage by stage" if stages else "Side by side": self._overview}
-        return (first if self.several else {}) | {
-            "Who is favoured?": self._groups,
-            **({"Is it any good?": self._quality} if has_labels else {}),
-            "Why?": self._causes,
-            "What do group figures miss?": self._individuals,
-        }
+        """Return the function that draws each tab, by the tab's name."""
+        tabs: dict[str, Callable[[], None]] = {}
+        if self.several:
+            name = "Stage by stage" if self.visit.view.audit.stages else "Side by side"
+            tabs[name] = self._overview_tab
+        tabs["Who is selected?"] = self._groups_tab
+        if self.result.analysis.subject.has_labels:
+            tabs["Is it any good?"] = self._quality_tab
+        tabs["Why?"] = self._causes_tab
+        tabs["What do group figures miss?"] = self._individuals_tab
+        return tabs
 
     def pinned(self, review: Review, name: str) -> Review:
+        """Return the review with the examined column, or the model, pinned under this name."""
         if self.several:
             return self.several.pinned(self.result, review, name)
         return self.result.pinned(review, name)
 
-    def _overview(self) -> None:
+    def _overview_tab(self) -> None:
         assert self.several is not None
-        _, *blocks = self.several.overview()  # the tab has the heading
-        table, chart = st.columns([3, 2], gap="medium")
-        for place, is_chart in ((table, False), (chart, True)):
-            with place:
-                show_blocks(
-                    "several", (each for each in blocks if isinstance(each, Charts) == is_chart)
-                )
+        _heading, *blocks = self.several.overview()  # the tab's name says the same
+        left, right = st.columns([3, 2], gap="medium")
+        with left:
+            show_blocks("several", [block for block in blocks if not isinstance(block, Charts)])
+        with right:
+            show_blocks("several", [block for block in blocks if isinstance(block, Charts)])
 
-    def _scrubber(self, name: str, scene: Callable[[], Scene]) -> None:
-        audit = self.result.analysis
-
-        def move(value: float) -> None:
-            self._operate_at(audit.operating_point.moved_to(value, audit.subject.applicants))
-
-        scrubber(
-            self._remembered(
-                (name, self.visit.view.standard), lambda: scene_json(scene(), prose.audience())
-            ),
-            name,
-            Position(audit.cutoff.value, move),
-        )
-
-    def _operating_controls(self) -> None:
-        audit = self.result.analysis
-        if audit.subject.has_scores:
-            with st.container(horizontal=True, vertical_alignment="bottom"):
-                operating_controls(audit.operating_point, self.result.standing, self._operate_at)
-
-    def _quality(self) -> None:
-        self._scrubber("audit threshold", self.result.scene)
-        self._operating_controls()
-        show_blocks("quality", self._remembered("quality", self.result.quality_blocks))
-
-    def _groups(self) -> None:
-        visit, result, options = self.visit, self.result, self.visit.view.audit
+    def _groups_tab(self) -> None:
+        result = self.result
+        view = self.visit.view
         if not result.analysis.counts.breakdowns:
             page_link("data", "Choose a protected attribute to compare its groups")
             self._operating_controls()
@@ -139,62 +128,103 @@ class Auditing:
         with chart:
             self._scrubber("audit rates", result.rates_scene)
         with side:
-            columns = comparable_columns(visit)
-            st.multiselect(
-                "Like for like, allowing for",
-                columns,
-                placeholder="Such as a department",
-                wrap=True,
-                help="A gap that vanishes here is explained, not excused: the column may itself be "
-                "biased. Numbers are cut into five bands.",
-                **bound(
-                    "within",
-                    [c for c in options.within if c in columns],
-                    visit.audit_option("within"),
-                ),
-            )
-            with st.popover("More settings", key="audit settings"):
-                self._operating_controls()
-                reference_controls(visit, result.analysis.counts)
-                st.toggle(
-                    "Add the table of New York City's Local Law 144",
-                    **bound("law", options.local_law_144, visit.audit_option("local_law_144")),
-                )
-        show_blocks("law table", result.law_blocks(with_download=True)[1:])
-        show_blocks(
-            "calibration",
-            self._remembered(("groups", options, visit.view.standard), result.group_blocks),
+            self._group_controls()
+        show_blocks("law table", result.law_blocks(with_download=True)[1:])  # without its heading
+        blocks = self._remembered(("groups", view.audit, view.standard), result.group_blocks)
+        show_blocks("calibration", blocks)
+
+    def _group_controls(self) -> None:
+        visit = self.visit
+        options = visit.view.audit
+        columns = comparable_columns(visit)
+        within = [column for column in options.within if column in columns]
+        st.multiselect(
+            "Like for like, allowing for",
+            columns,
+            placeholder="Such as a department",
+            wrap=True,
+            help="A gap that vanishes here is explained, not excused: the column may itself be "
+            "biased. Numbers are cut into five bands.",
+            **bound("within", within, visit.audit_option("within")),
         )
+        with st.popover("More settings", key="audit settings"):
+            self._operating_controls()
+            reference_controls(visit, self.result.analysis.counts, prose.audience())
+            st.toggle(
+                "Add the table of New York City's Local Law 144",
+                **bound("law", options.local_law_144, visit.audit_option("local_law_144")),
+            )
 
-    def _causes(self) -> None:
-        visit, result = self.visit, self.result
-        proxies = self._remembered("proxies", result.proxies)
-        visit.review = result.noted(visit.review, proxies)
-        place, dropped = st.container(), None
-        if columns := result.columns_to_drop():
-            with st.container(horizontal=True, vertical_alignment="bottom"):
-                if dropped := st.selectbox("Try dropping a column", columns, None, width=320):
-                    ignore = partial(visit.assign, ignore=(*visit.settings.roles.ignore, dropped))
-                    st.button("Ignore it on every page", on_click=ignore)
-        with place:
-            show_blocks("proxies", result.cause_blocks(proxies, dropped))
+    def _quality_tab(self) -> None:
+        self._scrubber("audit threshold", self.result.scene)
+        self._operating_controls()
+        show_blocks("quality", self._remembered("quality", self.result.quality_blocks))
 
-    def _individuals(self) -> None:
-        visit, result, subject = self.visit, self.result, self.result.analysis.subject
+    def _causes_tab(self) -> None:
+        proxies = self._remembered("proxies", self.result.proxies)
+        self.visit.review = self.result.noted(self.visit.review, proxies)
+        above_control = st.container()
+        dropped = self._column_to_drop()
+        with above_control:
+            show_blocks("proxies", self.result.cause_blocks(proxies, dropped))
+
+    def _column_to_drop(self) -> str | None:
+        """Draw the box for a feature to try the model without, and return the one chosen."""
+        columns = self.result.columns_to_drop()
+        if not columns:
+            return None
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            dropped = st.selectbox(
+                "Try dropping a column",
+                columns,
+                index=None,
+                format_func=prose.column_names(columns),
+                width=320,
+            )
+            if dropped:
+                ignore = (*self.visit.settings.roles.ignore, dropped)
+                on_click = partial(self.visit.assign, ignore=ignore)
+                st.button("Ignore it on every page", on_click=on_click)
+        return dropped
+
+    def _individuals_tab(self) -> None:
+        result = self.result
         show_blocks("individuals", self._remembered("individuals", result.individual_blocks))
-        changes = self.setting.change_blocks(visit.scored_cells) if self.setting else []
+        changes = []
         if self.several:
-            changes = self.several.change_blocks(result, visit.cells)
+            changes = self.several.change_blocks(result, self.visit.cells)
+        elif self.setting:
+            changes = self.setting.change_blocks(self.visit.scored_cells)
         show_blocks("changes", under("Who gains and who loses", *changes))
         if has_individuals(result.analysis):
-            prose.heading("One person")
-            first = int(subject.cohort.frame.index[subject.rows[0]])
-            row = st.number_input("Row in the file", 1, value=first, width=200)
-            with prose.refusals():
-                show_blocks(
-                    "drivers", self._remembered(("person", row), partial(result.person_blocks, row))
-                )
+            self._one_person()
         prose.aside(LIMITS)
+
+    def _one_person(self) -> None:
+        subject = self.result.analysis.subject
+        prose.heading("One person")
+        first_row = int(subject.cohort.frame.index[subject.rows[0]])
+        row = st.number_input("Row in the file", min_value=1, value=first_row, width=200)
+        with prose.refusals():
+            blocks = self._remembered(("person", row), partial(self.result.person_blocks, row))
+            show_blocks("drivers", blocks)
+
+    def _scrubber(self, key: str, scene: Callable[[], Scene]) -> None:
+        """Draw a scene whose slider moves the operating point."""
+        audit = self.result.analysis
+
+        def move(value: float) -> None:
+            self._operate_at(audit.operating_point.moved_to(value, audit.subject.applicants))
+
+        cache_key = key, self.visit.view.standard
+        written = self._remembered(cache_key, lambda: scene_json(scene(), prose.audience()))
+        scrubber(written, key, Position(audit.cutoff.value, move))
+
+    def _operating_controls(self) -> None:
+        audit = self.result.analysis
+        if audit.subject.has_scores:
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                operating_controls(audit.operating_point, self.result.standing, self._operate_at)
 
     def _operate_at(self, point: OperatingPoint) -> None:
         if self.setting is None:
@@ -203,16 +233,32 @@ class Auditing:
             self.visit.select(point=self.setting.index)
             self.visit.operate_at(point)
 
-    def _remembered(self, name: Hashable, work: Callable[[], Shown]) -> Shown:
+    def _remembered(self, key: Hashable, work: Callable[[], Shown]) -> Shown:
+        """Return `work()`, cached by `key` and by all that says which audit this is."""
         view = self.visit.view
-        about = self.setting and self.setting.index, view.column_points, view.compared
+        point = self.setting.index if self.setting else None
+        subject = point, view.column_points, view.compared, view.audit.stages, self.result.name
         with st.spinner("Working"):
-            return remembered(
-                self.visit, ("audit", about, view.audit.stages, self.result.name, name), work
-            )
+            return remembered(self.visit, ("audit", subject, key), work)
+
+
+def _details(visit: Visit) -> AuditDetails:
+    """Return the audit's options, without those for an amount or that no longer apply."""
+    options = visit.view.audit
+    comparable = comparable_columns(visit) if options.within else []
+    return replace(
+        options,
+        amount=None,
+        by=None,
+        max_gap=None,
+        within=[column for column in options.within if column in comparable],
+        stages=options.stages and bool(visit.compared),
+    )
 
 
 def comparable_columns(visit: Visit) -> list[str]:
-    roles = visit.settings.roles.by_column
-    free = (c for c in visit.table.columns if roles.get(c) in (None, "ignored", "label"))
-    return [c for c in free if visit.table.frame[c].notna().any()]
+    """Return the columns that a like-for-like comparison could allow for."""
+    role_of = visit.settings.roles.by_column
+    allowed_roles = (None, Role.IGNORED, Role.LABEL)
+    columns = (column for column in visit.table.columns if role_of.get(column) in allowed_roles)
+    return [column for column in columns if visit.table.frame[column].notna().any()]

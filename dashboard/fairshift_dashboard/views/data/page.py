@@ -15,7 +15,8 @@ from fairshift.frontend import (
     overview_of,
     summarise_columns,
 )
-from fairshift.notices import quoted
+from fairshift.render.blocks import Lead
+from fairshift.text import Audience, Column, Text
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.data import roles
 from fairshift_dashboard.views.data.groups import (
@@ -29,6 +30,7 @@ from fairshift_dashboard.views.data.rows import amount_controls, filter_controls
 from fairshift_dashboard.views.data.source import source_controls
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.blocks import show_blocks
 from fairshift_dashboard.widgets.comparing import reference_controls
 from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.downloads import download_button
@@ -36,7 +38,7 @@ from fairshift_dashboard.widgets.links import lazy_tabs, page_link, unsaved_link
 from fairshift_dashboard.widgets.scrubber import show_charts
 from fairshift_datasets.examples import Example, csv_bytes
 
-_PREVIEW_ROWS = 200
+_PREVIEW_ROWS = 200  # enough to check the reading, without sending the table to the browser
 
 
 def data_page() -> None:
@@ -53,7 +55,8 @@ def data_page() -> None:
     chosen = visit.settings.roles
     with findings, prose.refusals():
         if chosen.label or (chosen.audited and not chosen.audited.is_score):
-            overview = overview_of(workspace(replace(visit, new_upload=None)), chosen)
+            first_table_only = replace(visit, new_upload=None)
+            overview = overview_of(workspace(first_table_only), chosen)
             _findings(visit, overview)
         elif visit.amount:
             page_link("audit", "Compare the groups' amounts")
@@ -61,14 +64,20 @@ def data_page() -> None:
             prose.say("Choose the column of true outcomes.")
             page_link("audit", "Audit decisions that have no outcomes")
     with lead:
-        amount = visit.amount and f"{quoted(visit.amount.column)} is compared as an amount."
-        prose.headline(
-            overview_headline(overview) if overview else amount or "Say what the columns are for."
-        )
-        if governs := governing(visit.settings.roles):
-            prose.aside(governs)
+        show_blocks("lead", [_headline(visit, overview)])
+        rules = governing(visit.settings.roles)
+        if rules:
+            prose.aside(rules)
         unsaved_link(visit)
-    _details(visit, overview)
+    _tabs(visit, overview)
+
+
+def _headline(visit: Visit, overview: Overview | None) -> Lead:
+    if overview:
+        return overview_headline(overview)
+    if visit.amount:
+        return Lead(Text("{column} is compared as an amount.", column=Column(visit.amount.column)))
+    return Lead("Say what the columns are for.")
 
 
 def _findings(visit: Visit, overview: Overview) -> None:
@@ -82,22 +91,23 @@ def _findings(visit: Visit, overview: Overview) -> None:
     prose.notices(overview.notices)
 
 
-def _details(visit: Visit, overview: Overview | None) -> None:
-    parts: dict[str, Callable[[], None]] = {
+def _tabs(visit: Visit, overview: Overview | None) -> None:
+    tabs: dict[str, Callable[[], None]] = {
         "Columns": partial(_columns, visit, overview),
         "Groups": partial(_groups, visit, overview),
-        "Words": partial(_words, visit, overview),
+        "Display names": partial(_display_names, visit, overview),
         "Rows": partial(_rows, visit),
         "Filter and split": partial(_filter_and_split, visit),
     }
     if isinstance(visit.source, Example):
-        parts["About this example"] = partial(_about, visit.source)
-    lazy_tabs("data part", parts)
+        tabs["About this example"] = partial(_about, visit.source)
+    lazy_tabs("data part", tabs)
 
 
 def _columns(visit: Visit, overview: Overview | None) -> None:
     summaries = remembered(visit, "columns", lambda: summarise_columns(visit.table))
-    prose.sheet(columns_sheet(summaries, visit.settings.roles, overview, roles.model_inputs(visit)))
+    inputs = roles.model_inputs(visit)
+    prose.sheet(columns_sheet(summaries, visit.settings.roles, overview, inputs))
     roles.codes_control(visit)
 
 
@@ -105,7 +115,7 @@ def _groups(visit: Visit, overview: Overview | None) -> None:
     if overview and overview.counts.breakdowns:
         prose.sheet(groups_sheet(overview))
         with st.container(horizontal=True):
-            reference_controls(visit, overview.counts)
+            reference_controls(visit, overview.counts, Audience())  # under the file's own names
             not_stated_controls(visit, overview.counts)
     elif visit.settings.roles.references or visit.settings.roles.not_stated:
         reset = partial(visit.assign, references=(), not_stated=())
@@ -116,7 +126,7 @@ def _groups(visit: Visit, overview: Overview | None) -> None:
     one_hot_controls(visit)
 
 
-def _words(visit: Visit, overview: Overview | None) -> None:
+def _display_names(visit: Visit, overview: Overview | None) -> None:
     if overview is None:
         prose.say("Once there is a column of outcomes or decisions, you can name its values here.")
     else:
@@ -128,8 +138,10 @@ def _words(visit: Visit, overview: Overview | None) -> None:
 def _rows(visit: Visit) -> None:
     table = visit.table
     amount_controls(visit)
-    prose.aside(f"The first {min(len(table), _PREVIEW_ROWS):,} of {len(table):,} rows, as read.")
-    prose.rows(table.frame.head(_PREVIEW_ROWS))
+    preview = table.frame.head(_PREVIEW_ROWS)
+    template = "The first {shown:,} of {rows:,} rows, as read."
+    prose.aside(Text(template, shown=len(preview), rows=len(table)))
+    prose.rows(preview)
 
 
 def _filter_and_split(visit: Visit) -> None:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from fairshift.frontend import (
@@ -11,8 +12,9 @@ from fairshift.frontend import (
     OperatingPoint,
     matching_name,
 )
-from fairshift.notices import InputError, quoted
+from fairshift.notices import InputError
 from fairshift.render.scene_json import scene_json
+from fairshift.text import Part
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.uploads import Upload, log_sources
 from fairshift_dashboard.views.monitor import controls
@@ -24,7 +26,7 @@ from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.downloads import csv_button, download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, switch_to, table_line
-from fairshift_dashboard.widgets.own_column import favoured
+from fairshift_dashboard.widgets.own_column import favoured, reading_question
 from fairshift_dashboard.widgets.scrubber import Position, scrubber
 from fairshift_dashboard.widgets.standard import page_standard
 from fairshift_datasets.examples import EMPLOYMENT
@@ -32,7 +34,7 @@ from fairshift_datasets.examples import EMPLOYMENT
 
 def monitor_page() -> None:
     visit = current_visit()
-    table_line(visit, also=partial(_way_back, visit))
+    table_line(visit, also=partial(_back_button, visit))
     lead = st.container()
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
@@ -41,14 +43,15 @@ def monitor_page() -> None:
     show_refusal("log file")
     with prose.refusals():
         others = log_sources(visit.log_files)
-        if question := _question(visit, others):
+        question = _ask_what_is_missing(visit, others)
+        if question:
             with lead:
-                prose.headline(question)
+                prose.headline(*question)
             return
         try:
             result = _result(visit, others)
         except InputError:
-            _reading(visit, others)
+            _reading_controls(visit, others)  # so that the setting can be changed back
             raise
         with lead:
             show_card(result.card)
@@ -59,42 +62,50 @@ def monitor_page() -> None:
             csv_button("CSV", "periods.csv", lambda: result.periods)
         _findings(visit, result)
         with st.expander("How the log is read"):
-            _reading(visit, others)
+            _reading_controls(visit, others)
 
 
-def _way_back(visit: Visit) -> None:
-    if (own := visit.set_aside) is not None and own.view.monitoring.period:
-        st.button("Back to your log", "way-across", on_click=visit.become, args=[own])
+def _back_button(visit: Visit) -> None:
+    """Offer to return to the user's own log, if it is set aside."""
+    own = visit.set_aside
+    if own is not None and own.view.monitoring.period:
+        st.button("Back to your log", key="way-across", on_click=visit.become, args=[own])
 
 
-def _question(visit: Visit, others: LogSources) -> str:
-    """What is still to be said, with the controls that say it."""
-    asked, roles = visit.view.monitoring, visit.settings.roles
-    if asked.period not in visit.table.kinds:
+def _ask_what_is_missing(visit: Visit, others: LogSources) -> list[Part]:
+    """Return the sentences that ask for what the log still lacks, if anything.
+
+    It also draws any controls that answer them. `others` has the page's further files.
+    """
+    options = visit.view.monitoring
+    roles = visit.settings.roles
+    if options.period not in visit.table.kinds:
         if visit.own is not visit:
             st.button(EMPLOYMENT.title, on_click=visit.open_example, args=[EMPLOYMENT])
-        return "Has it changed? Choose the column that says when each decision was made."
-    is_keyed = others.labels and matching_name(asked.keys(visit.table)[1], others.labels[0].columns)
-    if others.labels and not (is_keyed and (roles.label or asked.wanted)):
-        controls.joining_controls(visit, others.labels[0])
-        return "How does the file of outcomes join the log?"
-    if others.model:
-        return ""
-    if (column := roles.audited) is None:
-        return "Which column holds the decisions, or the scores behind them?"
-    if (
-        visit.view.column_point(column.column).has_rule
-        if column.is_score
-        else favoured(visit, column)
-    ):
-        return ""
-    controls.column_controls(visit, column)
+        return ["Has it changed?", "Choose the column that says when each decision was made."]
+    if others.labels:
+        labels = others.labels[0]
+        _, labels_key = options.keys(visit.table)
+        has_key = matching_name(labels_key, labels.columns)
+        if not (has_key and (roles.label or options.wanted)):
+            controls.joining_controls(visit, labels)
+            return ["How does the file of outcomes join the log?"]
+    if others.model:  # which makes the decisions
+        return []
+    column = roles.audited
+    if column is None:
+        return ["Which column holds the decisions, or the scores behind them?"]
     if column.is_score:
-        return f"How do the scores in {quoted(column.column)} become decisions?"
-    return f"Which decision in {quoted(column.column)} do people want?"
+        is_settled = visit.view.column_point(column.column).has_rule
+    else:
+        is_settled = bool(favoured(visit, column))
+    if is_settled:
+        return []
+    controls.column_controls(visit, column)
+    return [reading_question(column)]
 
 
-def _reading(visit: Visit, others: LogSources) -> None:
+def _reading_controls(visit: Visit, others: LogSources) -> None:
     if visit.settings.roles.audited and not others.model:
         controls.column_controls(visit, visit.settings.roles.audited)
     if others.labels:
@@ -102,57 +113,69 @@ def _reading(visit: Visit, others: LogSources) -> None:
 
 
 def _result(visit: Visit, others: LogSources) -> MonitorResult:
-    view, roles = visit.view, visit.settings.roles
+    view = visit.view
+    roles = visit.settings.roles
     point = view.column_point(roles.audited.column) if roles.audited else OperatingPoint()
-    asked = others, roles, view.monitoring, point, view.standard
-    return MonitorResult(workspace(visit), *asked, quality=view.quality, fairness=view.fairness)
+    return MonitorResult(
+        workspace(visit),
+        others,
+        roles,
+        view.monitoring,
+        point,
+        view.standard,
+        quality=view.quality,
+        fairness=view.fairness,
+    )
 
 
 def _findings(visit: Visit, result: MonitorResult) -> None:
-    monitor, view, names = result.analysis, visit.view, result.analysis.log.names
-    at = names.index(view.period) if view.period in names else monitor.telling
-    key = view.monitoring, view.column_points
-    scene = remembered(
-        visit,
-        ("log", key, view.quality, view.fairness, view.standard),
-        lambda: scene_json(result.scene(), prose.audience()),
-    )
-    scrubber(
-        scene,
-        "monitor",
-        Position(at, lambda to: visit.select(period=names[min(int(to), len(names) - 1)])),
-    )
-    if monitor.can_compare(at) and st.button("Open this period in Shift"):
-        _open_in_shift(visit, result, at)
-    if len(standing := result.standing_changes) > 1:
-        with st.expander(f"All {len(standing)} changes that stand"):
-            for message in standing:
-                prose.say(message)
-    prose.notices(result.notices)
+    """Draw the charts over time, the alerts, and the tabs about the selected period."""
+    monitor = result.analysis
+    view = visit.view
+    names = monitor.log.names
+    period = names.index(view.period) if view.period in names else monitor.telling
+    log_key = view.monitoring, view.column_points
 
-    def why() -> None:
+    def select_period(position: float) -> None:
+        visit.select(period=names[min(int(position), len(names) - 1)])
+
+    def draw_causes() -> None:
         with st.spinner("Working"):
-            blocks = remembered(visit, ("why", key, at), partial(result.why_blocks, at))
+            blocks = remembered(visit, ("why", log_key, period), partial(result.why_blocks, period))
         show_blocks("moved", blocks)
 
-    parts = {
-        "Why?": why,
+    scene_key = "log", log_key, view.quality, view.fairness, view.standard
+    scene = remembered(visit, scene_key, lambda: scene_json(result.scene(), prose.audience()))
+    scrubber(scene, "monitor", Position(period, select_period))
+    if monitor.can_compare(period) and st.button("Open this period in Shift"):
+        _open_in_shift(visit, result, period)
+    changes = result.standing_changes
+    if len(changes) > 1:  # the card has the first
+        with st.expander(f"All {len(changes)} changes that have not ended"):
+            for message in changes:
+                prose.say(message)
+    prose.notices(result.notices)
+    tabs = {
+        "Why?": draw_causes,
         "Every period": lambda: show_blocks("periods", result.period_blocks()),
-        "This period's groups": lambda: show_blocks("groups", result.group_blocks(at)),
+        "This period's groups": lambda: show_blocks("groups", result.group_blocks(period)),
     }
-    lazy_tabs("monitor part", parts)
+    lazy_tabs("monitor part", tabs)
     prose.aside(result.source)
 
 
-def _open_in_shift(visit: Visit, result: MonitorResult, at: int) -> None:
-    baseline, later, roles, who = result.as_two_populations(at)
-    old, new = (
-        Upload(f"{name}.csv", frame.to_csv(index=False).encode(), is_own=False)
-        for name, frame in (("baseline", baseline), ("later period", later))
-    )
+def _open_in_shift(visit: Visit, result: MonitorResult, period: int) -> None:
+    """Go to the Shift page, with the baseline as its old rows and this period as its new."""
+    baseline, later, roles, caption = result.as_two_populations(period)
+    old = _as_upload("baseline.csv", baseline)
+    new = _as_upload("later period.csv", later)
     standard = visit.view.standard
-    visit.look_at(opened := Visit(old, AnalysisSettings(roles), upload=old, new_upload=new))
+    visit.look_at(Visit(old, AnalysisSettings(roles), upload=old, new_upload=new))
     visit.hold_to(standard)
-    visit.set_today(opened.settings.roles.today)
-    visit.remarks = (who,)
+    visit.set_today(roles.today)
+    visit.remarks = (caption,)
     switch_to("shift")
+
+
+def _as_upload(name: str, rows: pd.DataFrame) -> Upload:
+    return Upload(name, rows.to_csv(index=False).encode(), is_own=False)

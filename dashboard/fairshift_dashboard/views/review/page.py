@@ -1,4 +1,4 @@
-"""The Review page: compare the pins, record the decision, and take the model away."""
+"""The Review page: compare the pins, record the decision, and export the model."""
 
 from dataclasses import replace
 from datetime import date
@@ -10,6 +10,7 @@ import streamlit as st
 from fairshift.frontend import (
     UNREAD_TREES,
     Pin,
+    PinRecord,
     Repeat,
     Review,
     Standard,
@@ -21,7 +22,7 @@ from fairshift.frontend import (
     review_report,
     review_summary,
 )
-from fairshift.notices import listed, quoted
+from fairshift.text import Audience, Name, Text, listed, sentences
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -35,41 +36,46 @@ from fairshift_dashboard.widgets.standard import standard_control
 from fairshift_dashboard.widgets.study_controls import ask_for_data, open_control, save_control
 from fairshift_datasets.examples import is_example
 
+_REFIT_DIFFERS = "A refit with the present version gives other figures; these are the pinned ones."
+_MOST_FEATURES_LISTED = 12  # the model's file has them all
+_PREDICT_COMMAND = "fairshift predict model.json new_people.csv --reasons 3 --out decisions.csv"
+
 
 def review_page() -> None:
     visit = current_visit()
     review = visit.review
     st.session_state.pop("choice just left", None)
-    if not visit.awaiting and (governs := governing(visit.settings.roles)):
-        prose.aside(f"{visit.title}, as it is set now: {governs}")
+    rules = governing(visit.settings.roles)
+    if rules and not visit.awaiting:
+        template = "{table}, as it is set now: {rules}"
+        prose.aside(Text(template, table=Name(visit.title), rules=rules))
     if review.pins:
         with prose.refusals():
             _compare_and_decide(visit, review)
     else:
-        prose.headline("Nothing is pinned yet. Pin the settings that the meeting should compare.")
+        prose.headline("Nothing is pinned yet.", "Pin the settings that you want to compare.")
         page_link("tradeoff", "Pin a setting on the Trade-off page")
         page_link("audit", "Pin a column of your own on the Audit page")
     with st.container(horizontal=True, vertical_alignment="center"):
         if review.pins:
-            _standard(visit)
+            _standard_control(visit)
             download_button("The report", "report.html", partial(_report, visit), "description")
         save_control(visit)
-        if names := [pin.record.name for pin in review.pins]:
-            _renaming(visit, names)
-            _removal(visit, names)
+        if review.pins:
+            names = [pin.record.name for pin in review.pins]
+            _rename_control(visit, names)
+            _remove_control(visit, names)
         if visit.is_unsaved:
             prose.aside("Not saved. Closing this tab would lose uploads and pins.")
     if visit.removed:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            prose.say(f"Removed the pin {quoted(visit.removed[0])}.")
-            st.button("Undo", on_click=attempt, args=["undo", visit.undo_removal])
-        show_refusal("undo")
+        removed_name, _ = visit.removed
+        _undo_control(visit, removed_name)
     if visit.awaiting:
         ask_for_data(visit)
     if review.pins:
         with prose.refusals():
             show_blocks("pins", review_details(review))
-        _take_away(review.named(review.decision.chosen), review.standard)
+        _export_controls(review.named(review.decision.chosen), review.standard)
     open_control(visit)
 
 
@@ -81,11 +87,11 @@ def _compare_and_decide(visit: Visit, review: Review) -> None:
         show_blocks("board", board)
     with right:
         show_blocks("compared", [chart])
-    _warnings(visit)
-    _decision(visit)
+    _show_warnings(visit)
+    _decision_form(visit)
 
 
-def _standard(visit: Visit) -> None:
+def _standard_control(visit: Visit) -> None:
     def store(standard: Standard) -> None:
         visit.review = replace(visit.review, standard=standard)
 
@@ -94,40 +100,55 @@ def _standard(visit: Visit) -> None:
 
 
 def _report(visit: Visit) -> bytes:
-    notes = reads_audited(visit.review.pins, visit.settings.roles.audited)
-    for record in (pin.record for pin in visit.review.pins):
-        differs = (
-            "A refit with the present version gives other figures; these are the pinned ones. "
-        )
-        offered = "The Data page offers this file, under “About this example”."
-        mark = record.files.table
-        notes[record.name] = (
-            f"{notes.get(record.name, '')} "
-            + differs * visit.refits.get(record.name, False)
-            + offered * is_example(mark.name, mark.sha256)
-        )
-    return review_report(visit.review, notes, [visit.files.scored.sha256]).html(prose.audience())
-
-
-def _warnings(visit: Visit) -> None:
+    """Return the review's report, with a note on whatever bears on repeating each pin."""
     review = visit.review
-    for warning in reads_audited(review.pins, visit.settings.roles.audited).values():
+    roles = visit.settings.roles
+    audited_warnings = reads_audited(review.pins, roles.audited)
+    notes = {}
+    for pin in review.pins:
+        name = pin.record.name
+        note = [audited_warnings.get(name, Text())]
+        if visit.refits.get(name):
+            note.append(Text(_REFIT_DIFFERS))
+        mark = pin.record.files.table
+        if is_example(mark.name, mark.sha256):
+            template = "The Data page offers this file, under {tab}."
+            note.append(Text(template, tab=Name("About this example")))
+        notes[name] = sentences(*note)
+    report = review_report(review, notes, [visit.files.scored.sha256])
+    return report.html(Audience(roles.display_names))  # its reader has no controls
+
+
+def _show_warnings(visit: Visit) -> None:
+    """Warn of each pin whose model reads the audited column, or whose refit differs."""
+    pins = visit.review.pins
+    for warning in reads_audited(pins, visit.settings.roles.audited).values():
         prose.warn(warning)
-    for record in (pin.record for pin in review.pins):
-        if record.name not in visit.refits and not visit.awaiting and visit.has_files(record.files):
-            visit.refits[record.name] = refit_differs(workspace(visit), record)
-        if visit.refits.get(record.name):
-            prose.warn(
-                f"Refitted now, {quoted(record.name)} gives other figures than when it was pinned "
-                f"with fairshift {record.made_with}. The pinned figures and model are the ones "
-                "shown."
+    for pin in pins:
+        if _refit_differs(visit, pin.record):
+            message = Text(
+                "Refitted now, the pin {pin} gives other figures than it did with fairshift "
+                "{version}. The pinned figures and model are the ones shown.",
+                pin=Name(pin.record.name),
+                version=pin.record.made_with,
             )
+            prose.warn(message)
 
 
-def _decision(visit: Visit) -> None:
+def _refit_differs(visit: Visit, record: PinRecord) -> bool:
+    """Return whether a pin's figures change on a refit, which is run once if its files are here."""
+    if record.name not in visit.refits and not visit.awaiting and visit.has_files(record.files):
+        visit.refits[record.name] = refit_differs(workspace(visit), record)
+    return visit.refits.get(record.name, False)
+
+
+def _decision_form(visit: Visit) -> None:
+    """Draw the boxes that record which pin is chosen, why, by whom and when."""
     state = st.session_state
 
     def field(name: str) -> dict[str, Any]:
+        """Return the binding of one field of the decision."""
+
         def store(value: Any) -> None:
             # Words that arrive together with another choice were typed before it.
             chosen = state.get("choice just left", visit.review.decision.chosen)
@@ -139,53 +160,64 @@ def _decision(visit: Visit) -> None:
         state["choice just left"] = visit.review.decision.chosen
         visit.review = visit.review.choosing(name, date.today())
 
-    first, second, third, who, when = st.columns([5, 6, 5, 4, 4])
+    choice, reason, use, who, when = st.columns([5, 6, 5, 4, 4])
     chosen = bound("decision chosen", visit.review.decision.chosen, choose, in_view=True)
-    first.container(key="choice").selectbox(
-        "Chosen setting", list(visit.review.choices), None, placeholder="None", **chosen
+    choice.container(key="choice").selectbox(
+        "Chosen setting", list(visit.review.choices), index=None, placeholder="None", **chosen
     )
     # typing.js finds the boxes by their containers' keys.
     who.container(key="words-decided_by").text_input("Decided by", **field("decided_by"))
-    when.date_input("Decided on", None, format="YYYY-MM-DD", **field("decided_on"))
-    second.container(key="words-reason").text_area("Reason", height=68, **field("reason"))
-    third.container(key="words-intended_use").text_area(
+    when.date_input("Decided on", value=None, format="YYYY-MM-DD", **field("decided_on"))
+    reason.container(key="words-reason").text_area("Reason", height=68, **field("reason"))
+    use.container(key="words-intended_use").text_area(
         "Intended use", height=68, **field("intended_use")
     )
 
 
-def _renaming(visit: Visit, names: list[str]) -> None:
-    def rename(at: int, name: str) -> None:
-        visit.rename_pin(visit.review.pins[at].record.name, name)
+def _rename_control(visit: Visit, names: list[str]) -> None:
+    def rename(index: int, name: str) -> None:
+        visit.rename_pin(visit.review.pins[index].record.name, name)
 
     with st.popover("Rename a pin"):
-        for at, name in enumerate(names):
-            binding = bound(f"name {at}", name, partial(rename, at))
-            st.text_input(f"Pin {at + 1}", max_chars=LONGEST_NAME, **binding)
-            show_refusal(f"name {at}")
+        for index, name in enumerate(names):
+            binding = bound(f"name {index}", name, partial(rename, index))
+            st.text_input(f"Pin {index + 1}", max_chars=LONGEST_NAME, **binding)
+            show_refusal(f"name {index}")
 
 
-def _removal(visit: Visit, names: list[str]) -> None:
+def _remove_control(visit: Visit, names: list[str]) -> None:
     with st.popover("Remove a pin"):
         # Both widgets are new for each set of pins, so a second click finds nothing to remove.
-        name = st.selectbox("Pin", names, None, placeholder="Choose one", key=f"remove {names}")
+        name = st.selectbox(
+            "Pin", names, index=None, placeholder="Choose one", key=f"remove {names}"
+        )
         st.button(
             "Remove it",
-            f"remove {name}",
+            key=f"remove {name}",
             disabled=name is None,
             on_click=visit.remove_pin,
             args=[name],
         )
 
 
-def _take_away(pin: Pin | None, standard: Standard) -> None:
-    st.subheader("Take the model away", anchor=False)
+def _undo_control(visit: Visit, removed_name: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        prose.say(Text("Removed the pin {pin}.", pin=Name(removed_name)))
+        st.button("Undo", on_click=attempt, args=["undo", visit.undo_removal])
+    show_refusal("undo")
+
+
+def _export_controls(pin: Pin | None, standard: Standard) -> None:
+    """Draw the download of the chosen pin's model, and how to use it or fit it again."""
+    st.subheader("Export the model", anchor=False)
     if pin is None or pin.model is None:
-        is_lost = pin is not None and pin.record.point is not None
-        prose.say(UNREAD_TREES if is_lost else "Choose one of our models above to export it.")
+        is_ours = pin is not None and pin.record.point is not None  # but could not be saved
+        prose.say(UNREAD_TREES if is_ours else "Choose one of our models above to export it.")
         return
     model = pin.model
     download_button("The chosen model", "model.json", lambda: model_bytes(model))
-    prose.say(f"It decides on new rows that have the columns {listed(model.features, 12)}:")
-    st.code("fairshift predict model.json new_people.csv --reasons 3 --out decisions.csv", "bash")
+    features = listed(Name, model.features, _MOST_FEATURES_LISTED)  # a file needs its own names
+    prose.say(Text("It decides on new rows that have the columns {columns}:", columns=features))
+    st.code(_PREDICT_COMMAND, "bash")
     prose.say("To repeat the fit in Python:")
     st.code(Repeat.of_pin(pin.record, standard).python(), "python", wrap_lines=True)

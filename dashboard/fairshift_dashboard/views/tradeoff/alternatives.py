@@ -1,4 +1,4 @@
-"""Find alternatives: is there a fairer process that does as well as today's?"""
+"""The search for a less discriminatory alternative that does as well as the current process."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,7 +9,7 @@ from fairshift.frontend import INFERS_GROUPS, Goal, SearchTerms, SettingResult, 
 from fairshift.render.blocks import under
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.binding import bound
+from fairshift_dashboard.widgets.binding import as_per_cent, bound, from_per_cent
 from fairshift_dashboard.widgets.blocks import show_blocks, show_card
 from fairshift_dashboard.widgets.computing import workspace
 from fairshift_dashboard.widgets.downloads import download_button
@@ -21,40 +21,43 @@ def alternatives_view(visit: Visit) -> None:
     visit.put_column_back()
     lead = st.container()
     chart, side = st.columns([5, 3], gap="large")
-    choice, below = side.container(), st.container()
+    choice = side.container()
+    below = st.container()
     with side:
         _terms_controls(visit)
     with lead, prose.refusals():
-        seeking, work = visit.view.seeking, workspace(visit)
+        seeking = visit.view.seeking
+        work = workspace(visit)
         goal = Goal(visit.view.standard)
         terms = SearchTerms(goal, False, seeking.tolerance, not seeking.no_inferred_groups)
-        result = TradeoffResult(
-            work, replace(visit.settings, exact_c=None), goal.standard, terms=terms
-        )
+        settings = replace(visit.settings, exact_c=None)
+        result = TradeoffResult(work, settings, goal.standard, terms=terms)
         visit.review = result.noted(visit.review)
-        beside, tried = result.search_blocks()
+        chart_blocks, tried_blocks = result.search_blocks()
         show_card(result.card)
         with chart:
-            show_blocks("alternatives", beside)
+            show_blocks("alternatives", chart_blocks)
         with choice:
             setting = _candidate_controls(visit, result)
         with below:
             prose.notices(setting.analysis.notices_at(setting.index))
             changes = setting.change_blocks(visit.scored_cells)
-            show_blocks("tried", [*tried, *under("Who changes, under this candidate", *changes)])
+            change_blocks = under("Who changes, under this candidate", *changes)
+            show_blocks("tried", [*tried_blocks, *change_blocks])
 
 
 def _candidate_controls(visit: Visit, result: TradeoffResult) -> SettingResult:
+    """Draw the box that picks a candidate, and its buttons. Return the picked one's setting."""
     assert result.alternatives is not None
     tried = {each.process.name: each for each in result.alternatives.best_first}
     name = visit.candidate if visit.candidate in tried else next(iter(tried))
     binding = bound(f"candidate {list(tried)}", name, partial(setattr, visit, "candidate"))
     st.selectbox("Candidate", tried, **binding)
-    each = tried[name]
-    setting = result.setting_of(each)
+    candidate = tried[name]
+    setting = result.setting_of(candidate)
 
     def report() -> bytes:
-        return setting.as_report(each.process.name).html(setting.audience)
+        return setting.as_report(candidate.process.name).html(setting.audience)
 
     with st.container(horizontal=True):
         with st.popover("Pin"):
@@ -62,37 +65,37 @@ def _candidate_controls(visit: Visit, result: TradeoffResult) -> SettingResult:
         is_asked = st.button("Show on its frontier")
         download_button("The report", "alternatives.html", report, "description")
     if is_asked:  # not in a callback, which would know only the candidate of the run before
-        visit.show_candidate(each, setting.index)
+        visit.show_candidate(candidate, setting.index)
         st.rerun()
     return setting
 
 
 def _terms_controls(visit: Visit) -> None:
+    """Draw the controls for what an alternative must meet, and which models may be tried."""
     seeking = visit.view.seeking
 
-    def tolerate(points: float | None) -> None:
-        visit.seek(tolerance=None if points is None else round(points / 100, 8))
+    def store_tolerance(typed: float | None) -> None:
+        visit.seek(tolerance=from_per_cent(typed))
+
+    def allow_inferred_groups(is_allowed: bool) -> None:
+        visit.seek(no_inferred_groups=not is_allowed)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         page_standard(visit)
         st.number_input(
-            "Loss to allow, in points",
-            0.0,
-            100.0,
-            None,
-            0.1,
+            "Loss to allow (pp)",
+            min_value=0.0,
+            max_value=100.0,
+            value=None,
+            step=0.1,
             placeholder="From the data",
             width=180,
-            help="How far bad outcomes among the favoured may rise, for a process to count as "
-            "doing as well.",
-            **bound("tolerance", seeking.tolerance and round(100 * seeking.tolerance, 6), tolerate),
+            help="By how many percentage points the share of bad outcomes among those selected may "
+            "rise, for a process to count as doing as well.",
+            **bound("tolerance", as_per_cent(seeking.tolerance), store_tolerance),
         )
     st.toggle(
         "Also try models that infer groups",
-        help=INFERS_GROUPS.message,
-        **bound(
-            "infers",
-            not seeking.no_inferred_groups,
-            lambda on: visit.seek(no_inferred_groups=not on),
-        ),
+        help=prose.as_markdown(INFERS_GROUPS.message),
+        **bound("infers", not seeking.no_inferred_groups, allow_inferred_groups),
     )

@@ -1,13 +1,12 @@
-"""The Trade-off page: move c and the operating point, and see what fairness costs."""
+"""The Trade-off page: tighten the fairness constraint, move the operating point, see the cost."""
 
 from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairshift.enums import CONSTRAINTS, ModelKind
+from fairshift.enums import CONSTRAINTS, ModelKind, Notion
 from fairshift.frontend import (
     Inputs,
     ModelInputs,
@@ -19,9 +18,9 @@ from fairshift.frontend import (
     carried_over,
     search_notice,
 )
-from fairshift.notices import quoted
 from fairshift.render.scene_json import scene_json
 from fairshift.render.standards import NOTION_NAMES
+from fairshift.text import Column, Text
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.tradeoff.alternatives import alternatives_view
 from fairshift_dashboard.views.tradeoff.controls import expert_controls
@@ -41,145 +40,183 @@ from fairshift_dashboard.widgets.pinning import pin_control
 from fairshift_dashboard.widgets.scrubber import Position, scrubber
 from fairshift_dashboard.widgets.standard import page_standard
 
+_VIEW_NAMES = {"figures": "Figures", "inside": "Inside the model", "person": "One person"}
+
 
 def tradeoff_page() -> None:
     visit = current_visit()
     if asks_for_outcomes(visit, Question.BETTER) or asks_for_groups(visit):
         return
-    if visit.view.seeking.is_shown and visit.settings.roles.today:
-        table_line(visit, also=partial(_way_across, visit))
+    if _shows_alternatives(visit):
+        table_line(visit, also=partial(_view_controls, visit))
         alternatives_view(visit)
-        return
-    top, first, second, third, below = (st.container() for _ in range(5))
-    # The other views are long, so there the controls come first.
-    stage, outcome, row = (
-        (first, second, third) if visit.view.shows == "figures" else (third, second, first)
-    )
-    point, now, setting, adapted = visit.settings.operating_point, Standing(), None, ""
-    roles = (visit.lacking or visit).settings.roles
+    else:
+        _frontier_view(visit)
+
+
+def _shows_alternatives(visit: Visit) -> bool:
+    return visit.view.seeking.is_shown and visit.settings.roles.today is not None
+
+
+def _frontier_view(visit: Visit) -> None:
+    """Draw the selected model of the frontier, and the controls that select another."""
+    # The places are made in the order of the page, and filled in the order of the work.
+    top, first, messages, last, below = (st.container() for _ in range(5))
+    stage, controls = first, last
+    if visit.view.shows != "figures":  # the other views are long, so the controls go above them
+        stage, controls = last, first
+    # These stand if the fit fails, so that the controls still show and can undo the cause.
+    setting = None
+    point = visit.settings.operating_point
+    standing = Standing()
+    adaptation_note = Text()
+    roles = visit.lacking.settings.roles if visit.lacking else visit.settings.roles
     with stage, prose.refusals():
-        with outcome:
+        with messages:
             work = workspace(visit)
             with prose.refusals():
                 search_if_asked(visit, work, replace(visit.settings, roles=roles))
         result = TradeoffResult(work, replace(visit.settings, roles=roles), visit.view.standard)
-        setting, point = _selected(visit, result, outcome), result.settings.operating_point
-        now, adapted = setting.standing, carried_over(setting.analysis.fits.method)
-        position = Position(
-            setting.index, lambda at: visit.select(point=int(at), has_searched=False)
-        )
+        setting = _selected(visit, result, messages)
+        point = result.settings.operating_point
+        standing = setting.standing
+        adaptation_note = carried_over(setting.analysis.fits.method)
         with prose.refusals():
-            _VIEWS[visit.view.shows][1](visit, setting, position)
-        with outcome:
+            _chosen_view(visit, setting)
+        with messages:
             ask_direction(visit, setting.analysis.cohort.outcome)
             say_why(result.opening_notices)
-            if (notion := visit.view.standard.notion) not in CONSTRAINTS:
-                prose.aside(
-                    f"No model can be constrained to {NOTION_NAMES[notion].lower()}. This frontier "
-                    f"is constrained to {NOTION_NAMES[result.settings.notion].lower()}."
-                )
+            _note_other_notion(visit.view.standard.notion, result.settings.notion)
         with below:
             _details(visit, setting)
-    # These show even if the fit was refused, so that the setting can be changed back.
-    with row, st.container(horizontal=True, vertical_alignment="bottom"):
-        operating_controls(point, now, partial(_operate_at, visit, setting), in_view=True)
-        page_standard(visit)
-        model_control(visit)
-        with st.popover("Find me a setting", key=f"find {visit.searches}"):
-            goal_controls(visit)
-        if visit.view.shows == "inside" and visit.settings.model is ModelKind.ADDITIVE:
-            with st.popover("Directions", key="directions"):
-                direction_controls(visit, setting)
-        with st.popover("More settings", key="more"):
-            expert_controls(visit, setting.c if setting else None)
-        if setting:
-            with st.popover("Pin", key="pin popover"):
-                pin_control(visit, setting.pinned)
+    with controls, st.container(horizontal=True, vertical_alignment="bottom"):
+        operating_controls(point, standing, partial(_operate_at, visit, setting), in_view=True)
+        _model_controls(visit, setting)
     with top:
-        table_line(visit, adapted, partial(_way_across, visit))
+        table_line(visit, adaptation_note, partial(_view_controls, visit))
 
 
-def _way_across(visit: Visit) -> None:
-    if not (visit.view.seeking.is_shown and visit.settings.roles.today):
-        st.segmented_control(
-            "View",
-            _VIEWS,
-            format_func=lambda name: _VIEWS[name][0],
-            required=True,
-            label_visibility="collapsed",
-            **bound("shows", visit.view.shows, visit.selector("shows"), in_view=True),
-        )
+def _note_other_notion(asked: Notion, enforced: Notion) -> None:
+    """Say so, if the standard's notion is one that no model can be constrained to."""
+    if asked in CONSTRAINTS:
+        return
+    note = Text(
+        "No model can be constrained to {asked}. This frontier is constrained to {enforced}.",
+        asked=NOTION_NAMES[asked].lower(),
+        enforced=NOTION_NAMES[enforced].lower(),
+    )
+    prose.aside(note)
+
+
+def _model_controls(visit: Visit, setting: SettingResult | None) -> None:
+    """Draw the controls for the standard and the model. `setting` is None if the fit failed."""
+    page_standard(visit)
+    model_control(visit)
+    with st.popover("Find me a setting", key=f"find {visit.searches}"):
+        goal_controls(visit)
+    if visit.view.shows == "inside" and visit.settings.model is ModelKind.ADDITIVE:
+        with st.popover("Directions", key="directions"):
+            direction_controls(visit, setting)
+    with st.popover("More settings", key="more"):
+        expert_controls(visit, setting.c if setting else None)
+    if setting:
+        with st.popover("Pin", key="pin popover"):
+            pin_control(visit, setting.pinned)
+
+
+def _view_controls(visit: Visit) -> None:
+    """Draw the switches between the page's views, and to the search for alternatives and back."""
+    if _shows_alternatives(visit):
+        on_click = partial(visit.seek, is_shown=False)
+        st.button("Back to the frontier", key="way-across", on_click=on_click)
+        return
+    st.segmented_control(
+        "View",
+        _VIEW_NAMES,
+        format_func=_VIEW_NAMES.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        **bound("shows", visit.view.shows, visit.selector("shows"), in_view=True),
+    )
     if visit.settings.roles.today:
-        is_shown = visit.view.seeking.is_shown
-        label = "Back to the frontier" if is_shown else "Find alternatives"
-        kind: Literal["secondary", "primary"] = "secondary" if is_shown else "primary"
-        st.button(
-            label, "way-across", type=kind, on_click=partial(visit.seek, is_shown=not is_shown)
-        )
-    if visit.lacking and not visit.view.seeking.is_shown:
+        on_click = partial(visit.seek, is_shown=True)
+        st.button("Find alternatives", key="way-across", type="primary", on_click=on_click)
+    if visit.lacking and visit.lacking.dropped:
+        column = Column(visit.lacking.dropped)
         with st.container(width="content"):
-            prose.say(f"Shown without {quoted(visit.lacking.dropped)}, on this page only.")
-        st.button("Put it back", "put-back", on_click=visit.put_column_back)
+            prose.say(Text("Shown without {column}, on this page only.", column=column))
+        st.button("Put it back", key="put-back", on_click=visit.put_column_back)
 
 
 def _operate_at(visit: Visit, shown: SettingResult | None, point: OperatingPoint) -> None:
+    """Set the operating point, and stay at the model that is shown."""
     if shown and visit.view.point is None:  # or the page would open at another value of c
         visit.select(point=shown.index)
     visit.operate_at(point)
 
 
-def _selected(visit: Visit, result: TradeoffResult, outcome: DeltaGenerator) -> SettingResult:
-    """The verdict of a search shows for as long as its setting is the one on the page."""
+def _selected(visit: Visit, result: TradeoffResult, messages: DeltaGenerator) -> SettingResult:
+    """Return the selected setting. While it is a search's, show that verdict in `messages`."""
     setting = result.at(point=visit.point_on(result.analysis))
     if not visit.view.has_searched:
         return setting
-    found = result.search(visit.view.goal)
-    with outcome:
-        (prose.confirm if found.is_met else prose.warn)(
-            search_notice(found).worded(prose.as_control)
-        )
-    return result.setting_found(found) or setting
+    search = result.search(visit.view.goal)
+    verdict = search_notice(search).worded(prose.as_control)
+    with messages:
+        if search.is_met:
+            prose.confirm(verdict)
+        else:
+            prose.warn(verdict)
+    return result.setting_found(search) or setting
+
+
+def _chosen_view(visit: Visit, setting: SettingResult) -> None:
+    """Draw whichever view is chosen. Each has the slider that moves along the frontier."""
+
+    def select_point(index: float) -> None:
+        visit.select(point=int(index), has_searched=False)
+
+    position = Position(setting.index, select_point)
+    match visit.view.shows:
+        case "figures":
+            _figures_view(visit, setting, position)
+        case "inside":
+            inside_view(visit, setting, position)
+        case "person":
+            person_view(visit, setting, position)
 
 
 def _figures_view(visit: Visit, setting: SettingResult, position: Position) -> None:
-    view, result = visit.view, setting.analysis
-    shown = view.quality, view.fairness, view.overlay
-    key = "scene", result.settings, setting.index, view.standard, shown
+    """Draw the card and the charts, with a second slider for the operating point."""
+    view = visit.view
+    tradeoff = setting.analysis
 
     def move_cutoff(value: float) -> None:
-        point = result.settings.operating_point
-        _operate_at(visit, setting, point.moved_to(value, result.applicants))
+        point = tradeoff.settings.operating_point
+        _operate_at(visit, setting, point.moved_to(value, tradeoff.applicants))
 
-    scrubber(
-        remembered(visit, key, lambda: scene_json(setting.scene(*shown), prose.audience())),
-        "tradeoff",
-        position,
-        Position(result.frontier.cutoff.value, move_cutoff),
+    chart_options = view.quality, view.fairness, view.overlay
+    key = "scene", tradeoff.settings, setting.index, view.standard, chart_options
+    scene = remembered(
+        visit, key, lambda: scene_json(setting.scene(*chart_options), prose.audience())
     )
-
-
-_VIEWS = {
-    "figures": ("Figures", _figures_view),
-    "inside": ("Inside the model", inside_view),
-    "person": ("One person", person_view),
-}
+    scrubber(scene, "tradeoff", position, Position(tradeoff.frontier.cutoff.value, move_cutoff))
 
 
 def _details(visit: Visit, setting: SettingResult) -> None:
-    result = setting.analysis
-    prose.notices([*result.notices, *result.metrics.cautions[setting.index][1:]])
-    if not visit.lacking and Inputs.FEATURES in result.settings.learner.reads:
-        inputs = partial(ModelInputs.of_cohort, visit.table, result.cohort)
-        study_input_controls(visit, remembered(visit, "fitted inputs", inputs))
-    groups = setting.group_blocks
-    show_when_opened("Every group at this setting", "every group", groups)
-    show_when_opened(
-        "Who changes", "who changes", partial(setting.change_blocks, visit.scored_cells)
-    )
-    if result.settings.model is ModelKind.ADDITIVE:
-        show_when_opened(
-            "What do the directions cost?", "direction costs", setting.direction_blocks
-        )
+    """Draw what goes below the charts: the notices, the features, and the folded tables."""
+    tradeoff = setting.analysis
+    further_cautions = tradeoff.metrics.cautions[setting.index][1:]  # the scene shows the first
+    prose.notices([*tradeoff.notices, *further_cautions])
+    if not visit.lacking and Inputs.FEATURES in tradeoff.settings.learner.reads:
+        find_inputs = partial(ModelInputs.of_cohort, visit.table, tradeoff.cohort)
+        study_input_controls(visit, remembered(visit, "fitted inputs", find_inputs))
+    show_when_opened("Every group at this setting", "every group", setting.group_blocks)
+    change_blocks = partial(setting.change_blocks, visit.scored_cells)
+    show_when_opened("Who changes", "who changes", change_blocks)
+    if tradeoff.settings.model is ModelKind.ADDITIVE:
+        title = "What do the directions cost?"
+        show_when_opened(title, "direction costs", setting.direction_blocks)
     title = "Which notion? What enforcing one does to the others"
     show_when_opened(title, "notions", setting.notion_blocks)
     show_blocks("source", setting.source_blocks())
