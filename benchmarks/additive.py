@@ -103,7 +103,9 @@ def run(table: str, files: tuple[Path, Path], seed: int, memory: Memory) -> dict
                     for m in (Metric.PARITY_GAP, Metric.ACCURACY)
                 ]
             start = time.process_time()
-            scores = settings.learner.plain_scores(cohort.training(fold.fit, settings), fold.scored)
+            scores = settings.learner.unconstrained_scores(
+                cohort.training(fold.fit, settings), fold.scored
+            )
             seconds = time.process_time() - start
             found[f"{name} AUC"] = roc_auc_score(cohort.people.labels[fold.scored], scores), seconds
     return found

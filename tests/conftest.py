@@ -9,8 +9,7 @@ from fairshift_dashboard.launch import main
 from tests.people import applicants
 from tests.typed_text import forbid_flattening
 
-if os.environ.get("GUARD"):  # TRANSITIONAL: always
-    forbid_flattening()
+forbid_flattening()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -16,7 +16,7 @@ from fairshift.models.exported import ExportedModel
 from fairshift.models.learners import learner_for
 from fairshift.models.model_path import Inputs
 from fairshift.models.tilted import INFERS_GROUPS
-from fairshift.people.chances import could_be_chances
+from fairshift.people.chances import could_be_probabilities
 from fairshift.people.counted import count_columns
 from fairshift.people.decisions import LOW, favoured_values, label_sides, scores_wanted, wanting
 from fairshift.people.derived import birth_columns, flag_columns, with_derived, with_one_hot
@@ -68,7 +68,7 @@ from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
 from fairshift.questions.review.words import reads_audited
 from fairshift.questions.shared.frontier_words import C_MEANING
-from fairshift.questions.shared.roles_words import governing
+from fairshift.questions.shared.roles_words import describe_roles
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.shift.words import carried_over
 from fairshift.questions.start.answers import MOST_VALUES, Answers, ColumnAnswer, Question

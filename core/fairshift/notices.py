@@ -102,21 +102,6 @@ def silent(share: float, task: str) -> None:
     """The `Progress` of a caller who does not watch."""
 
 
-def quoted(value: object, longest: int = 60) -> str:
-    """TRANSITIONAL: delete with its last use."""
-    text = str(value).replace("“", '"').replace("”", '"')
-    return f"“{text if len(text) <= longest else text[: longest - 1] + '…'}”"
-
-
-def listed(values: Iterable[object], most: int = 6, joiner: str = "and") -> str:
-    """TRANSITIONAL: delete with its last use."""
-    items = list(values)
-    names = [quoted(item) for item in items[:most]]
-    if len(items) > most:
-        names.append(f"{len(items) - most:,} more")
-    return f" {joiner} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def without_cells(notices: Iterable[Notice], public: Collection[str]) -> list[Notice]:
     """Return the same notices, naming no cell or group but the `public` ones."""
     return [replace(each, message=only_public(each.message, public)) for each in notices]

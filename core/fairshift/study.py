@@ -77,7 +77,7 @@ class Study:
     """A table of people, and what its columns are for. Its methods answer questions about it.
 
     Every column with no other role is a feature, but no model reads an identifier, a name, a
-    protected trait or a stand-in for a protected group. Values are given as they stand in the
+    protected trait or a strong proxy for a protected group. Values are given as they stand in the
     table. A flag such as COL=VALUE is a dictionary, such as ``{"race": ["Black", "White"]}``. Bad
     input raises `ValueError`, whose message names the column and the remedy.
 

@@ -197,7 +197,7 @@ class Choices:
         self.take_roles(roles)
         self.select(point=point)
 
-    def set_today(self, today: Today | None) -> None:
+    def set_current_process(self, today: Today | None) -> None:
         """Set the current process, and have the Audit page examine it.
 
         None removes it, and resets every setting that depended on it.

@@ -383,7 +383,7 @@ class Visit(Choices):
 
     def _take_answers(self, answers: Answers) -> None:
         roles, self.view = answers.applied(self.table, self.settings.roles, self.view)
-        self.set_today(None)  # resets whatever depended on an earlier current process
+        self.set_current_process(None)  # resets whatever depended on an earlier current process
         self.take_roles(roles)
         self.seek(is_shown=answers.question is Question.BETTER and roles.today is not None)
         self.standing_audited = roles.audited

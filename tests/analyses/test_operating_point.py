@@ -190,7 +190,7 @@ def test_compas_keeps_its_recall_under_equal_opportunity():
     held = compas.tradeoff(notion="opportunity", rate="labels")
     pd.testing.assert_frame_equal(compas.tradeoff(notion="opportunity").points, held.points)
     assert held.points["recall"].min() > 0.35
-    (visit := at_example(COMPAS)).set_today(None)
+    (visit := at_example(COMPAS)).set_current_process(None)
     visit.assign(use=("age",))
     visit.adjust(notion=Notion.OPPORTUNITY)
     opening = held.at(point=scenes(shown(visit))[0]["at"][0])

@@ -40,7 +40,7 @@ def test_today_is_the_baseline_and_sets_the_rate():
 
 
 def against_today(loans):
-    (visit := uploaded(loans)).set_today(Today("score", is_score=True, threshold=620))
+    (visit := uploaded(loans)).set_current_process(Today("score", is_score=True, threshold=620))
     visit.select(point=0)
     return visit
 

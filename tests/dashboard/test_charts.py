@@ -37,7 +37,7 @@ def test_every_chart_on_a_page_is_a_valid_plotly_figure(page, state):
     if page == "monitor":
         visit.open_example(EMPLOYMENT)
     if "alternatives" in state:
-        (visit := uploaded(lending(900))).set_today(Today("score", True, rate=0.6))
+        (visit := uploaded(lending(900))).set_current_process(Today("score", True, rate=0.6))
         visit.seek(is_shown=True)
     if page == "review":
         pin(visit, "strict", 0)

@@ -116,7 +116,7 @@ def test_files_of_labels_add_up():
 def test_a_candidates_column_is_left_out_only_where_it_is_shown():
     visit = uploaded(lending(1500))
     visit.assign(protected=("group",), use=("postcode",))
-    visit.set_today(Today("score", True, rate=0.6))
+    visit.set_current_process(Today("score", True, rate=0.6))
     visit.seek(is_shown=True)
     roles, app = visit.settings.roles, shown(visit)
     choice = widget(app, "selectbox", "Candidate")

@@ -172,7 +172,7 @@ def test_a_later_search_changes_neither_the_reviews_standard_nor_a_pins_search()
 
 def test_a_pinned_alternative_keeps_its_own_search_when_another_is_run():
     visit = with_roles(lending(3000), label="repaid", positive=("yes",), protected=("group",))
-    visit.set_today(Today("score", True, rate=0.7))
+    visit.set_current_process(Today("score", True, rate=0.7))
     visit.seek(is_shown=True)
     pin(visit, "first")
     assert report(visit).count("The search was for") == 1

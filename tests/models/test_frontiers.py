@@ -69,7 +69,9 @@ def test_stored_trees_give_scikit_learns_probabilities(monkeypatch):
     as_fitted = np.column_stack([X, np.ones(3000)])
     model.fit(as_fitted, X[:, 0] * X[:, 1] + rng.normal(size=3000) > 0)
     booster = Booster(np.arange(4), np.ones(4), *checked_copy(model, as_fitted))
-    np.testing.assert_allclose(booster.chance(rows), model.predict_proba(as_fitted + 0.05)[:, 1])
+    np.testing.assert_allclose(
+        booster.probability(rows), model.predict_proba(as_fitted + 0.05)[:, 1]
+    )
     monkeypatch.setattr(boosting, "_as_arrays", lambda model: (0.0, ()))
     assert checked_copy(model, as_fitted) is None
 

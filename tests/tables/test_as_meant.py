@@ -15,7 +15,7 @@ from fairshift.options import ReadOptions
 from fairshift.reading.cells import read_cells
 from fairshift.reading.columns import Kind
 from fairshift.reading.combining import join_labels, stack
-from fairshift.reading.spelling import matching_places
+from fairshift.reading.spelling import matching_indices
 from fairshift.reading.table import read_table, table_from_frame
 from tests import shapes
 from tests.people import applicants, codes, study
@@ -170,7 +170,7 @@ def test_labels_join_the_id_in_its_own_case_and_a_number_that_lost_its_zeros():
     labels = table_of(id=["ab3X", "7", "Ab3x"], y=["yes", "no", "no"])
     joined = join_labels(log, labels, "id", "y", "id").frame["y"]
     assert joined.astype(object).fillna("").tolist() == ["", "yes", "no"]
-    assert matching_places(["1", "001"], ["01", "0001"]) == [-1, -1]
+    assert matching_indices(["1", "001"], ["01", "0001"]) == [-1, -1]
 
 
 def test_yes_and_y_are_one_value_and_so_are_female_and_f(tmp_path):

@@ -18,9 +18,9 @@ from fairshift.metrics.cell_suppression import are_few
 from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.operating import OperatingPoint, OwnScores
 from fairshift.models.model_path import Inputs, Learner
-from fairshift.models.training import Features, Sample, TodaysCut, Training, spread_positions
+from fairshift.models.training import Features, Sample, TodaysCut, Training, stratified_positions
 from fairshift.notices import InputError, Notice
-from fairshift.people.decisions import looks_upside_down, upside_down_caution
+from fairshift.people.decisions import looks_reversed, upside_down_caution
 from fairshift.people.encoding import Encoder
 from fairshift.people.labels import NEGATIVE, POSITIVE, Outcome
 from fairshift.people.roles import Roles, Today
@@ -83,7 +83,7 @@ class TodaysProcess:
         if point.holds_rate and abs(rate - cutoff.value) > _RATE_TOLERANCE:
             cause = Text("The scores in {column} are tied there.", column=column)
             notices.append(rate_missed(rate, cutoff.value, cause))
-        if looks_upside_down(ranks, people.labels):
+        if looks_reversed(ranks, people.labels):
             notices.append(upside_down_caution(role, outcome))
         message = Text(
             "If the model behind {column} was trained on these same rows, it looks better here "
@@ -237,7 +237,7 @@ class Cohort:
 
         Any stretch of that range is stratified by label, and has all or none of a person's rows.
         """
-        return spread_positions(self.people.labels[rows], self.person_ids[rows], seed)
+        return stratified_positions(self.people.labels[rows], self.person_ids[rows], seed)
 
     def rows_from(self, origin: Origin) -> Ints:
         return np.flatnonzero(self.origin == origin)

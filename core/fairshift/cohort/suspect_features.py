@@ -14,7 +14,7 @@ from fairshift.notices import Notice, counted
 from fairshift.people.codes import code_notice
 from fairshift.people.encoding import MAX_CATEGORIES
 from fairshift.people.labels import POSITIVE, UNKNOWN
-from fairshift.people.left_out import GIVES_AWAY, is_identifier, tells
+from fairshift.people.left_out import GIVES_AWAY, is_identifier, single_column_auc
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import name_key, number_text
@@ -48,7 +48,7 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
         if is_identifier(values[is_main], kind):
             yield column, _identifier_warning(column)
             continue
-        auc = tells(values[is_labelled], kind, is_positive)
+        auc = single_column_auc(values[is_labelled], kind, is_positive)
         notice = None
         if auc >= GIVES_AWAY:
             notice = _leak_notice(column, auc, was_requested=column in cohort.roles.use)

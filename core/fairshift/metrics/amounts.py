@@ -25,7 +25,7 @@ _MOST_LOG_HALF_WIDTH = 20  # keeps exp() from overflowing where a ratio is near 
 _ROUNDING = 1e-12  # a relative difference that is only floating-point error
 
 
-def welch_reach(variances: Floats, units: Floats, comparisons: Ints | int) -> Floats:
+def welch_critical_value(variances: Floats, units: Floats, comparisons: Ints | int) -> Floats:
     """Return the critical value of Student's t for a difference of two means (Welch, 1947).
 
     The two means' `variances` and sample sizes, `units`, have the shape (2, ...). It has
@@ -89,7 +89,9 @@ class Means:
         # What each of the two means adds to the ratio's variance, by the delta method.
         variances = np.array([self.variance[own], ratio**2 * self.variance[other]]) / denominator**2
         units = np.array([self.units[own], self.units[other]])
-        half_width = welch_reach(variances, units, comparisons) * np.sqrt(variances.sum(axis=0))
+        half_width = welch_critical_value(variances, units, comparisons) * np.sqrt(
+            variances.sum(axis=0)
+        )
 
         # The interval is symmetric on the log scale, where the ratio has a logarithm.
         log_half_width = half_width / np.where(ratio > 0, ratio, 1)

@@ -41,7 +41,8 @@ _NO_SAVING = 1e-9  # a relative saving under this is rounding error
 class Costs:
     """What each kind of error costs, in any one unit: a number, or a column with each row's cost.
 
-    With a column, no formula gives the cheapest threshold. `for_chances` searches for it among a
+    With a column, no formula gives the cheapest threshold. `for_probabilities` searches for it
+    among a
     model's training rows, and keeps it as `found`.
     """
 
@@ -104,7 +105,7 @@ class Costs:
         means = row_costs.mean(axis=0).round(9)
         return Costs(false_positive=means[POSITIVE], false_negative=means[NEGATIVE])
 
-    def for_chances(self, chances: Floats, people: People) -> "Costs":
+    def for_probabilities(self, chances: Floats, people: People) -> "Costs":
         """Return the costs, with the one threshold of least expected cost among these people.
 
         `chances` has each row's predicted probability of the positive class, and no label is used.
@@ -418,7 +419,7 @@ class Standing:
     """The current decisions' threshold and selection rate, and what else the table offers.
 
     A control starts from these when the user switches to another way to state the operating point.
-    `is_chance` says whether the scores are probabilities, as our models' are, and `has_today`
+    `is_probability` says whether the scores are probabilities, as our models' are, and `has_today`
     whether there is a current process whose rate could be matched.
     """
 
@@ -426,5 +427,5 @@ class Standing:
     rate: float = 0.5
     applicants: int = 100
     has_labels: bool = True
-    is_chance: bool = True
+    is_probability: bool = True
     has_today: bool = False

@@ -56,7 +56,7 @@ def lacks_skill(everyone: Tally) -> Mask:
 
     It is False where that cannot be measured: with no labels, or with few for the refused.
     """
-    return np.asarray(everyone.skill().low <= 0) & ~everyone.hides_refused
+    return np.asarray(everyone.skill().low <= 0) & ~everyone.has_selective_labels
 
 
 def is_useless(everyone: Tally, expected: Floats | float) -> Mask:
@@ -81,7 +81,7 @@ def strictest_useful(everyone: Tally, expected: Floats) -> int:
     model's Youden's J.
     """
     skill = everyone.skill().value
-    is_weak = (skill < SKILL_KEPT * skill[-1]) & ~everyone.hides_refused
+    is_weak = (skill < SKILL_KEPT * skill[-1]) & ~everyone.has_selective_labels
     useful = np.flatnonzero(~(is_useless(everyone, expected) | is_weak))
     return int(useful[0]) if len(useful) else len(skill) - 1
 

@@ -248,7 +248,7 @@ class Tally:
         return np.asarray(bounds.high - bounds.low > _FEW_UNLABELLED)
 
     @property
-    def hides_refused(self) -> Mask:
+    def has_selective_labels(self) -> Mask:
         """Whether most of the refused have no label, and over twice as often as the selected.
 
         That is the selective labels problem, under which `skill` cannot be measured.

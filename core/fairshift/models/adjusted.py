@@ -80,7 +80,7 @@ class CalibratedScore:
         isotonic = IsotonicRegression(out_of_bounds="clip").fit(scores, positive, sample.weights)
         return cls(feature, sign, knots, (by_platt + isotonic.predict(knots)) / 2)
 
-    def chance(self, features: Features) -> Floats:
+    def probability(self, features: Features) -> Floats:
         """Return each row's probability of a positive."""
         return self.at(self.sign * features.X[:, [self.feature]].toarray()[:, 0])
 

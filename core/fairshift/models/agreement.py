@@ -31,17 +31,17 @@ def strays(final: Mask, cross_fitted: Mask, probabilities: Floats, weights: Floa
     return np.asarray(np.abs(differences - differences[-1]) > allowed)
 
 
-def first_agreeing(is_astray: Mask) -> int:
+def first_agreeing(differs_from_saved: Mask) -> int:
     """Return the index of the first point after the last that strays, or 0 if none does."""
-    last_astray = np.flatnonzero(is_astray).max(initial=-1)
+    last_astray = np.flatnonzero(differs_from_saved).max(initial=-1)
     return int(last_astray) + 1
 
 
-def spread_over_agreeing(is_astray: Mask) -> Ints:
+def spread_over_agreeing(differs_from_saved: Mask) -> Ints:
     """Return as many indices as there are points, spread evenly over those that do not stray.
 
     Some are repeated, so that the path keeps its length.
     """
-    agreeing = np.flatnonzero(~is_astray)
-    positions = np.linspace(0, len(agreeing) - 1, len(is_astray))
+    agreeing = np.flatnonzero(~differs_from_saved)
+    positions = np.linspace(0, len(agreeing) - 1, len(differs_from_saved))
     return agreeing[positions.round().astype(int)]

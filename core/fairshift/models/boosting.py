@@ -81,7 +81,7 @@ class UnreadTrees:
     model: HistGradientBoostingClassifier
     cuts: Mapping[int, Floats]
 
-    def chance(self, inputs: Floats) -> Floats:
+    def probability(self, inputs: Floats) -> Floats:
         """Return each row's probability of the positive class. It overwrites `inputs`."""
         with boosting_threads(len(inputs)):
             return self.model.predict_proba(_binned(inputs, self.cuts))[:, 1]
@@ -101,7 +101,7 @@ class Booster:
     baseline: float
     trees: tuple[Tree, ...] | UnreadTrees
 
-    def chance(self, features: Features) -> Floats:
+    def probability(self, features: Features) -> Floats:
         """Return each row's probability of the positive class, as a row of the new domain."""
         X = features.X
         probabilities = np.empty(X.shape[0])
@@ -109,7 +109,7 @@ class Booster:
             rows = slice(start, start + _BLOCK_ROWS)
             inputs = tree_inputs(X[rows], self.slot, self.factor, is_new=1.0)
             if isinstance(self.trees, UnreadTrees):
-                probabilities[rows] = self.trees.chance(inputs)
+                probabilities[rows] = self.trees.probability(inputs)
             else:
                 probabilities[rows] = _probabilities(self.baseline, self.trees, inputs)
         return probabilities

@@ -204,7 +204,7 @@ class Probe:
             return self._exact_effects(path, behind, ahead)
         return self._partial_dependence(path)
 
-    def points_of(self, path: LinearPath, row: Matrix) -> Floats:
+    def contributions_of(self, path: LinearPath, row: Matrix) -> Floats:
         """Return one person's contributions, by point and column. `row` has the path's inputs."""
         centred = row.toarray()[0] - self._weights @ self._inputs
         terms_by_point = path.coef * centred

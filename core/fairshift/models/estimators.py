@@ -93,7 +93,7 @@ class FittedEstimator:
     is_sparse: bool
     has_domains: bool
 
-    def chance(self, features: Features) -> Floats:
+    def probability(self, features: Features) -> Floats:
         """Return each row's probability of a positive, as a row of the new domain."""
         with _failures_as_input_errors(self.estimator):
             return self.estimator.predict_proba(self.as_input(features, is_new=True))[:, 1]

@@ -118,7 +118,7 @@ class LinearFit:
     def inputs(self, features: Features) -> Matrix:
         return self.along_c.inputs(features)
 
-    def plain_scores(self, inputs: Matrix) -> Floats:
+    def unconstrained_scores(self, inputs: Matrix) -> Floats:
         """Return the unconstrained model's scores."""
         return self.along_c.scores(inputs, -1)
 
@@ -249,7 +249,7 @@ class LinearLearner(Learner):
         return shape
 
     @one_thread()
-    def plain_scores(self, training: Training, rows: Ints) -> Floats:
+    def unconstrained_scores(self, training: Training, rows: Ints) -> Floats:
         """Fit only the unconstrained model, and return its scores for these rows."""
         shape = self.shape(training)
         coef, intercept = served_coefficients(training, *fit_unconstrained(training, shape))
@@ -403,8 +403,8 @@ def _first_agreeing(training: Training, fits: Sequence[LinearFit], folds: Sequen
     first = 0
     for decide in (at_base_rate, at_one_half):
         cross_fitted = out_of_fold(map(decide, fold_margins))
-        is_astray = strays(decide(final_margins), cross_fitted, probabilities, weights)
-        first = max(first, first_agreeing(is_astray))
+        differs_from_saved = strays(decide(final_margins), cross_fitted, probabilities, weights)
+        first = max(first, first_agreeing(differs_from_saved))
     return first
 
 

@@ -77,7 +77,7 @@ class Fit(Protocol):
     def inputs(self, features: Features) -> Matrix:
         """Return what `ModelPath.inputs` would, for any of its paths."""
 
-    def plain_scores(self, inputs: Matrix) -> Floats:
+    def unconstrained_scores(self, inputs: Matrix) -> Floats:
         """Return the unconstrained model's scores."""
 
     def path(self, cutoff: Cutoff, close_gap: bool, like: ModelPath | None = None) -> ModelPath:
@@ -122,5 +122,5 @@ class Learner(ABC):
         """
 
     @abstractmethod
-    def plain_scores(self, training: Training, rows: Ints) -> Floats:
+    def unconstrained_scores(self, training: Training, rows: Ints) -> Floats:
         """Fit only the unconstrained model, and return its scores for these rows."""

@@ -90,7 +90,9 @@ class ScoredPath:
     def strays(self, saved_decisions: Mask) -> Mask:
         """Return, for each point, whether the final model is unlike the folds' in accuracy."""
         cross_fitted = np.array([self.decisions(point) for point in range(len(self.points))])
-        probabilities = np.concatenate([fold.fit.plain_scores(fold.inputs) for fold in self.folds])
+        probabilities = np.concatenate(
+            [fold.fit.unconstrained_scores(fold.inputs) for fold in self.folds]
+        )
         return strays(saved_decisions, cross_fitted, probabilities, self.people.sampling.masses)
 
     def sweep(self, point: int, values: Floats) -> Counts:

@@ -47,7 +47,7 @@ INFERS_GROUPS = Notice(
 class ChanceModel(Protocol):
     """A fitted binary classifier."""
 
-    def chance(self, features: Features) -> Floats:
+    def probability(self, features: Features) -> Floats:
         """Return each row's probability of the positive class."""
 
 
@@ -70,7 +70,7 @@ class GroupModel:
         For a group of share p it is (P(group | x) − p) / (p (1 − p)) × P(side | x) / P(side).
         `positive` has each row's probability of a positive label.
         """
-        in_group = np.column_stack([booster.chance(features) for booster in self.boosters])
+        in_group = np.column_stack([booster.probability(features) for booster in self.boosters])
         if len(self.boosters) > 1:  # each is one against the rest, so they need not add up to 1
             in_group /= in_group.sum(axis=1, keepdims=True)
         contributions = (in_group - self.shares) / (self.shares * (1 - self.shares))
@@ -98,7 +98,7 @@ class Forest:
 
     def predict(self, features: Features) -> Floats:
         """Return a row for each person: η(x), and then their contribution Lₖ(x) to each gap."""
-        positive = self.label.chance(features)
+        positive = self.label.probability(features)
         contributions = [model.gap_contributions(features, positive) for model in self.groups]
         return np.column_stack([positive, *contributions])
 
@@ -168,7 +168,7 @@ class TiltedFit:
     def inputs(self, features: Features) -> Floats:
         return self.forest.predict(features)
 
-    def plain_scores(self, inputs: Floats) -> Floats:
+    def unconstrained_scores(self, inputs: Floats) -> Floats:
         """Return the unconstrained model's scores, η(x)."""
         return inputs[:, 0]
 
@@ -283,9 +283,9 @@ class TiltedLearner(Learner):
             fits.append(TiltedFit(fold_training, forests[fold], (), unseen[tuned], memorised))
         return fits
 
-    def plain_scores(self, training: Training, rows: Ints) -> Floats:
+    def unconstrained_scores(self, training: Training, rows: Ints) -> Floats:
         """Fit only the model of the label, and return its scores for these rows."""
-        return self.fit_label(training).chance(training.features[rows])
+        return self.fit_label(training).probability(training.features[rows])
 
     def _check_group_count(self, contrasts: Sequence[Contrast]) -> None:
         n_groups = _count_gaps(contrasts)

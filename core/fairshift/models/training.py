@@ -151,7 +151,9 @@ class Training:
     def inner_folds(self, number: int) -> list[Ints]:
         """Return the rows of `fair_to` in so many folds, stratified and grouped by person."""
         rows = self.fair_to.rows
-        positions = spread_positions(self.people.labels[rows], self.person_ids[rows], self.seed + 1)
+        positions = stratified_positions(
+            self.people.labels[rows], self.person_ids[rows], self.seed + 1
+        )
         fold_of_row = (positions * number).astype(int)
         return [rows[fold_of_row == fold] for fold in np.unique(fold_of_row)]
 
@@ -168,7 +170,7 @@ class Training:
         return sample, positive
 
 
-def spread_positions(labels: Ints, person_ids: Ints, seed: int) -> Floats:
+def stratified_positions(labels: Ints, person_ids: Ints, seed: int) -> Floats:
     """Return a position in (0, 1) for each row, with each label's people spread evenly at random.
 
     Any stretch of that range is then a stratified sample, however rare a label is. A person with

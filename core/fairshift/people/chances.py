@@ -28,7 +28,7 @@ _NEGATIVE_TOLERANCE = _SUM_TOLERANCE / 100  # 1 minus a rounded probability can 
 _SAMPLE_ROWS = 5000  # to guess from, so that a long table costs no more
 
 
-def could_be_chances(values: pd.Series, kind: Kind) -> bool:
+def could_be_probabilities(values: pd.Series, kind: Kind) -> bool:
     """Return whether a column could hold probabilities: numbers from 0 to 1, not all whole.
 
     Under a heading that names a probability, they may be percentages, up to 100.
@@ -57,7 +57,7 @@ def probability_runs(table: Table) -> list[tuple[str, ...]]:
     runs = []
     candidates: list[str] = []
     for column, kind in table.kinds.items():
-        if not could_be_chances(sample[column], kind):
+        if not could_be_probabilities(sample[column], kind):
             candidates = []
             continue
         candidates.append(column)
@@ -85,7 +85,7 @@ def single_probability_column(table: Table, column: str) -> OneHot | None:
     are never cut into bands unasked.
     """
     values = table.frame[column]
-    if not could_be_chances(values, table.kinds[column]) or "age" in name_words(column):
+    if not could_be_probabilities(values, table.kinds[column]) or "age" in name_words(column):
         return None
     if is_named_as_probability(column):
         return OneHot(column, (column,))

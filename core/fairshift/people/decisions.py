@@ -178,7 +178,7 @@ def unplaced_values(values: pd.Series, decided: Outcome, roles: Roles) -> list[s
     return unplaced
 
 
-def looks_upside_down(scores: Floats, labels: Ints, counts: Ints | None = None) -> bool:
+def looks_reversed(scores: Floats, labels: Ints, counts: Ints | None = None) -> bool:
     """Return whether the scores' AUC is significantly below 0.5, so that they seem reversed.
 
     `counts` says how many people each row stands for.

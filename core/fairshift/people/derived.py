@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairshift.arrays import Floats
 from fairshift.notices import InputError, Notice, counted
-from fairshift.people.chances import could_be_chances, holds_probabilities
+from fairshift.people.chances import could_be_probabilities, holds_probabilities
 from fairshift.people.labels import truth_key
 from fairshift.people.protected import OLDEST
 from fairshift.people.roles import OneHot, Roles
@@ -81,7 +81,7 @@ def flag_columns(table: Table) -> list[str]:
     return [
         column
         for column, kind in table.kinds.items()
-        if _as_flags(sample[column]) is not None or could_be_chances(sample[column], kind)
+        if _as_flags(sample[column]) is not None or could_be_probabilities(sample[column], kind)
     ]
 
 

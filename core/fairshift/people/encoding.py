@@ -20,7 +20,7 @@ from fairshift.arrays import Floats, Ints, Matrix
 from fairshift.notices import InputError
 from fairshift.privacy import LEAST_PEOPLE, rounded
 from fairshift.reading.columns import Kind, Reading
-from fairshift.reading.spelling import matching_places
+from fairshift.reading.spelling import matching_indices
 from fairshift.reading.table import as_categories, as_numbers
 from fairshift.text import Column, Text
 
@@ -178,7 +178,7 @@ class CategoryEncoding:
 
         # Both look-ups end in an entry for −1: a missing value, and then a value with no match.
         categories = as_categories(values)
-        spelling_by_code = matching_places([*categories.categories.tolist(), ""], spellings)
+        spelling_by_code = matching_indices([*categories.categories.tolist(), ""], spellings)
         index_by_code = np.array([*indices, -1], np.int32)[spelling_by_code]
         return index_by_code[categories.codes]
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fairshift.limits import MAX_GROUPS
 from fairshift.notices import InputError
 from fairshift.people.chances import probability_runs
-from fairshift.people.decisions import NEGATIONS, looks_upside_down
+from fairshift.people.decisions import NEGATIONS, looks_reversed
 from fairshift.people.derived import BIRTH_WORDS, one_hot_runs
 from fairshift.people.direction import sides_tone, tone, value_tone
 from fairshift.people.labels import LabelCut, label_values, read_labels, truth_key
@@ -74,7 +74,7 @@ def guess_audited(
     if is_number and roles.label and roles.label != column:
         with suppress(InputError):
             _, labels, _ = read_labels(table.frame[roles.label], roles.positive, None)
-            is_reversed = looks_upside_down(as_numbers(values), labels)
+            is_reversed = looks_reversed(as_numbers(values), labels)
             return AuditedColumn(column, is_score=True, low_is_positive=is_reversed)
     return AuditedColumn(column, is_score=True)
 

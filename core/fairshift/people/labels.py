@@ -19,7 +19,7 @@ from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reading.spelling import (
     MISSING_NUMBER_MARKS,
     PLAIN_NUMBER,
-    matching_places,
+    matching_indices,
     number_text,
     value_key,
 )
@@ -302,7 +302,7 @@ def matching_value(wanted: str, values: Sequence[str]) -> str | None:
 
     They are matched by spelling or, failing that, with yes, true and 1 counted as one value.
     """
-    index = matching_places([wanted], values)[0]
+    index = matching_indices([wanted], values)[0]
     if index >= 0:
         return values[index]
     synonyms = [value for value in values if truth_key(value) == truth_key(wanted)]

@@ -131,7 +131,7 @@ def _digits(number: float) -> int:
     return len(f"{abs(number):.0f}")
 
 
-def tells(values: pd.Series, kind: Kind, *answers: Mask) -> float:
+def single_column_auc(values: pd.Series, kind: Kind, *answers: Mask) -> float:
     """Return the highest AUC with which this column alone predicts any of the binary `answers`.
 
     Categories, and the quantile bins of a number, are scored by held-out target encoding. A number

@@ -33,7 +33,7 @@ from fairshift.reading.spelling import (
     PLAIN_NUMBER,
     matching_name,
 )
-from fairshift.reading.table import as_numbers, own_type, recoded
+from fairshift.reading.table import as_numbers, recoded, stored_type
 from fairshift.text import Cell, Column, Example, Text, listed, sentences
 
 _FAR_OFF = 8.0  # training standard deviations, at which a column's mean suggests other units
@@ -110,7 +110,7 @@ def _already_typed(values: pd.Series, encoding: NumberEncoding) -> pd.Series | N
 
     Where training had dates, numbers that encode dates are decoded.
     """
-    stored = own_type(values)
+    stored = stored_type(values)
     if stored is None:
         return None
     stored_values, kind = stored

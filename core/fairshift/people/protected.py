@@ -15,7 +15,7 @@ from fairshift.arrays import Ints, Mask
 from fairshift.notices import InputError, Notice, counted
 from fairshift.people.chances import (
     attribute_from_probabilities,
-    could_be_chances,
+    could_be_probabilities,
     holds_probabilities,
     is_named_as_probability,
     single_probability_column,
@@ -260,7 +260,7 @@ def default_edges(
     if table.kinds[column] is not Kind.NUMBER or column in roles.categorical:
         return ()
     values = table.frame[column]
-    if is_named_as_probability(column) and could_be_chances(values, Kind.NUMBER):
+    if is_named_as_probability(column) and could_be_probabilities(values, Kind.NUMBER):
         return ()
     is_no_answer, is_impossible = _unusable_rows(values, roles.no_answers(column))
     usable = values.mask(is_no_answer | is_impossible).to_numpy()

@@ -17,7 +17,7 @@ from scipy import sparse
 from fairshift.arrays import Ints, Mask, Matrix
 from fairshift.people.encoding import SameAs, WordEncoding, indicators
 from fairshift.people.groups import Attribute
-from fairshift.people.left_out import tells
+from fairshift.people.left_out import single_column_auc
 from fairshift.people.roles import FEW_NUMBERS
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import as_categories, as_numbers
@@ -167,4 +167,4 @@ def _best_auc_for_a_group(values: pd.Series, kind: Kind, attribute: Attribute) -
     if np.count_nonzero(sizes) == 2:  # each of two groups is the rest of the other
         groups = groups[:1]
     memberships = [codes == group for group in groups]
-    return tells(values[has_known_group], kind, *memberships)
+    return single_column_auc(values[has_known_group], kind, *memberships)

@@ -17,7 +17,7 @@ from fairshift.enums import DateOrder
 from fairshift.notices import InputError, Notice, counted, naming
 from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.reading.columns import Kind
-from fairshift.reading.spelling import matching_name, matching_places
+from fairshift.reading.spelling import matching_indices, matching_name
 from fairshift.reading.table import Table, as_categories, unread_in
 from fairshift.text import Cell, Column, Name, Text, listed, sentences
 
@@ -131,7 +131,7 @@ def _stack_categories(upper: pd.Series, lower: pd.Series) -> tuple[pd.Series, bo
     above, below = as_categories(upper), as_categories(lower)
     names = above.categories.tolist()
     lower_names = below.categories.tolist()
-    new_codes = matching_places(lower_names, names)
+    new_codes = matching_indices(lower_names, names)
     for old_code, name in enumerate(lower_names):
         if new_codes[old_code] < 0:
             new_codes[old_code] = len(names)
@@ -268,7 +268,7 @@ def _comparable_keys(log_keys: pd.Series, label_keys: pd.Series) -> tuple[Any, A
     if log_keys.dtype == label_keys.dtype == float:
         return log_keys.to_numpy(), label_keys.to_numpy()
     in_log, in_labels = as_categories(log_keys), as_categories(label_keys)
-    matches = matching_places(in_labels.categories.tolist(), in_log.categories.tolist())
+    matches = matching_indices(in_labels.categories.tolist(), in_log.categories.tolist())
     log_codes = np.array(matches, int)
     # A key that the log lacks gets a number of its own.
     unused_codes = len(in_log.categories) + np.arange(len(log_codes))

@@ -167,7 +167,7 @@ def _synonyms(keys: set[str]) -> dict[str, str]:
     return synonyms
 
 
-def matching_places(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
+def matching_indices(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
     """Return the index in `known` of each `wanted` value, or -1 if it has no match.
 
     A value matches exactly, or else by `spelling_key`, or else as a number: a code such as 007 is

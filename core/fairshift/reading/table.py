@@ -185,7 +185,7 @@ def type_cells(
     typed: dict[str, tuple[pd.Series | Floats, Kind]] = {}
     texts = {}
     for column, values in columns.items():
-        if stored := own_type(values):
+        if stored := stored_type(values):
             typed[column] = stored
         else:
             texts[column] = as_texts(values)
@@ -254,7 +254,7 @@ def unread_in(unread: pd.DataFrame | None, column: str | None, rows: int) -> Mas
     return unread[column].to_numpy()
 
 
-def own_type(values: pd.Series) -> tuple[pd.Series | Floats, Kind] | None:
+def stored_type(values: pd.Series) -> tuple[pd.Series | Floats, Kind] | None:
     """Return the values and kind of a column that was stored as numbers or dates, or else None.
 
     It is also None for infinities and for integers that a float would round, which are read by way

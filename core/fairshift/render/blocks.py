@@ -79,8 +79,6 @@ class Sheet:
     """
 
     def __init__(self, rows: Iterable[Mapping[Any, Part]], details: Collection[Part] = ()) -> None:
-        if isinstance(rows, pd.DataFrame):  # TRANSITIONAL: delete with its last use
-            rows = rows.astype(str).fillna("").to_dict("records")
         self.rows = list(rows)
         self.headings: list[Part] = list(dict.fromkeys(h for row in self.rows for h in row))
         self.details = [heading for heading in self.headings if heading in details]

@@ -5,10 +5,7 @@ from typing import SupportsFloat
 
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
-from fairshift.notices import quoted
 from fairshift.text import Interval, Text
-from fairshift.text.labels import MISSING_GROUP as MISSING_GROUP
-from fairshift.text.labels import group_name as group_name
 from fairshift.text.parts import UNDEFINED as UNDEFINED
 
 _RATIOS = (Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO, Metric.RATIO_TO_EVERYONE, Metric.MATTHEWS)
@@ -104,8 +101,3 @@ def people(number: SupportsFloat) -> str:
 
 def p_value(p: float) -> str:
     return "" if math.isnan(p) else "under 0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def quoted_group(attribute: str, group: str | None) -> str:
-    """TRANSITIONAL: delete with its last use, and the import of group_name too."""
-    return quoted(group_name(attribute, group))

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from fairshift.frontend import Question, governing
+from fairshift.frontend import Question, describe_roles
 from fairshift.text import Name, Part, Text, joined
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -39,7 +39,7 @@ def table_line(visit: Visit, more: Part = "", also: Callable[[], None] | None = 
     table: Part = Name(visit.title)
     if visit.is_example:
         table = Text("Example: {title}", title=visit.title)
-    details = joined([more, governing(visit.settings.roles)], " · ")
+    details = joined([more, describe_roles(visit.settings.roles)], " · ")
     is_first_visit = visit.source is ADULT and not (visit.has_work or details)
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
         prose.aside(_PURPOSE if is_first_visit else "", joined([table, details], " · "))

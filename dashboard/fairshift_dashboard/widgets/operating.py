@@ -52,7 +52,7 @@ class _Rule(StrEnum):
         """Return the point that this rule starts at, given the decisions as they stand `now`."""
         match self:
             case _Rule.THRESHOLD:
-                return OperatingPoint(DEFAULT_THRESHOLD if now.is_chance else now.threshold)
+                return OperatingPoint(DEFAULT_THRESHOLD if now.is_probability else now.threshold)
             case _Rule.TODAY:
                 return OperatingPoint(rate="today")
             case _Rule.LABELS:
@@ -126,7 +126,7 @@ def _number_control(point: OperatingPoint, now: Standing, store: _Store, in_view
         per_cent = round(100 * point.rate, 6)
         box("Per cent", per_cent, OperatingPoint.of_per_cent, step=1.0, format="%g")
     elif _Rule.of(point) is _Rule.THRESHOLD:
-        limits = {"min_value": 0.0, "max_value": 1.0} if now.is_chance else {}
+        limits = {"min_value": 0.0, "max_value": 1.0} if now.is_probability else {}
         threshold = now.threshold if point.threshold is None else point.threshold
         box("Threshold", float(threshold), OperatingPoint, format="%g", **limits)
 

@@ -11,7 +11,7 @@ from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.own_column import HOW_TO_CUT, cut_controls, reading_controls
 
 
-def today_controls(visit: Visit) -> None:
+def current_process_controls(visit: Visit) -> None:
     """Draw the box for the current process's column, and the controls for how it is read."""
     table = visit.table
     roles = visit.settings.roles
@@ -19,20 +19,22 @@ def today_controls(visit: Visit) -> None:
 
     def read_as(column: AuditedColumn) -> None:
         if today and today.column == column.column and today.is_score == column.is_score:
-            visit.set_today(replace(today, **vars(column)))  # it keeps its threshold or rate
+            visit.set_current_process(
+                replace(today, **vars(column))
+            )  # it keeps its threshold or rate
         else:
-            visit.set_today(Today(**vars(column)))
+            visit.set_current_process(Today(**vars(column)))
 
     def choose(column: str | None) -> None:
         if column is None:
-            visit.set_today(None)
+            visit.set_current_process(None)
         else:
             read_as(guess_audited(table, column, roles))
 
     def cut_at(point: OperatingPoint) -> None:
         assert today is not None
         rate = point.rate if isinstance(point.rate, float) else None
-        visit.set_today(replace(today, threshold=point.threshold, rate=rate))
+        visit.set_current_process(replace(today, threshold=point.threshold, rate=rate))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(

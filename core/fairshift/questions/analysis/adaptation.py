@@ -342,7 +342,7 @@ class DomainAdaptation:
         is_old = self.cohort.origin[training.learn.rows] == Origin.MAIN
         old = training.learn.where(is_old).thinned(MOST_COMPARED)
         new = training.learn.where(~is_old).thinned(MOST_COMPARED)
-        return self.settings.learner.plain_scores(replace(training, learn=old + new), rows)
+        return self.settings.learner.unconstrained_scores(replace(training, learn=old + new), rows)
 
     def _held_out_decisions(
         self, scores_by_fold: Sequence[Floats], folds: Sequence[Fold], cutoff: Cutoff

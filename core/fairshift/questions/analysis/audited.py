@@ -34,7 +34,7 @@ from fairshift.notices import InputError, Notice, counted
 from fairshift.people.counted import by_decision
 from fairshift.people.decisions import (
     decisions_as_named,
-    looks_upside_down,
+    looks_reversed,
     read_scores,
     unplaced_values,
     upside_down_caution,
@@ -318,7 +318,7 @@ def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
     unplaced = [] if audited.is_score else unplaced_values(values, decided, cohort.roles)
 
     notices = []
-    if looks_upside_down(scores, people.labels, people.sampling.counts):
+    if looks_reversed(scores, people.labels, people.sampling.counts):
         notices.append(upside_down_caution(audited, cohort.outcome))
     if blank_rows:
         notices.append(_blank_rows_notice(audited.column, blank_rows))

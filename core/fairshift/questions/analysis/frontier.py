@@ -50,7 +50,7 @@ from fairshift.notices import Notice, Progress, silent
 from fairshift.people.labels import NEGATIVE, POSITIVE
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.analysis.adaptation import DomainAdaptation, adaptation_for
-from fairshift.questions.analysis.path_doubts import are_astray, path_doubts
+from fairshift.questions.analysis.path_doubts import path_doubts, points_unlike_saved
 from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.questions.analysis.shift_cautions import shift_cautions
 from fairshift.questions.analysis.workspace import Workspace
@@ -193,9 +193,9 @@ class Tradeoff:
         return curve.paired_by(processes)
 
     @cached_property
-    def is_astray(self) -> Mask:
+    def differs_from_saved(self) -> Mask:
         """By point, whether the held-out figures fail to describe the model that would be saved."""
-        return are_astray(self.frontier, self.fits.scored)
+        return points_unlike_saved(self.frontier, self.fits.scored)
 
     @cached_property
     def _doubts(self) -> list[Doubts]:
@@ -203,7 +203,7 @@ class Tradeoff:
         cohort = self.cohort
         return path_doubts(
             self.frontier,
-            self.is_astray,
+            self.differs_from_saved,
             self.fits.notices + cohort.notices,
             cohort.outcome.is_assumed,
             cohort.undecided_like(self.split.scored),
@@ -338,7 +338,7 @@ class Tradeoff:
         worst_margin = np.nan_to_num(np.min(margins, axis=0), nan=-np.inf)
         # Within the target, more constraint buys nothing that the estimate can show.
         nearness = worst_margin.clip(max=0)
-        nearness[curve.is_useless | self.is_astray] = -np.inf
+        nearness[curve.is_useless | self.differs_from_saved] = -np.inf
         steps_from_loosest = int(nearness[::-1].argmax())  # so that a tie goes to the loosest
         return len(nearness) - 1 - steps_from_loosest
 
@@ -460,8 +460,12 @@ def trace_frontier(fits: Fits, settings: AnalysisSettings, progress: Progress = 
     if costs and costs.are_by_row:
         scored_rows = fits.cohort.frame.iloc[fits.split.scored]
         people = replace(people, row_costs=costs.row_costs(scored_rows))
-        probabilities = np.concatenate([fit.plain_scores(inputs) for fit, inputs in fits.folds])
-        operating_point = replace(operating_point, costs=costs.for_chances(probabilities, people))
+        probabilities = np.concatenate(
+            [fit.unconstrained_scores(inputs) for fit, inputs in fits.folds]
+        )
+        operating_point = replace(
+            operating_point, costs=costs.for_probabilities(probabilities, people)
+        )
     settings = replace(settings, operating_point=operating_point)
     cutoff = fits.split.cutoff(fits.cohort, operating_point)
 
@@ -566,7 +570,7 @@ def _overfitting_cautions(
 
 def refit_cautions(result: Tradeoff, index: int) -> list[Notice]:
     """Return a warning if this point's final model decides unlike the folds' models."""
-    if not result.is_astray[index]:
+    if not result.differs_from_saved[index]:
         return []
     message = Text(
         "The saved model is refitted on all rows, and at this setting it decides differently from "

@@ -29,7 +29,7 @@ _TOLERATED_SHARE = 0.15
 _TOLERATED_PEOPLE = 5
 
 
-def are_astray(frontier: ScoredPath, scored_inputs: Matrix) -> Mask:
+def points_unlike_saved(frontier: ScoredPath, scored_inputs: Matrix) -> Mask:
     """Return, by point, whether the held-out figures fail to describe the saved model.
 
     That is so if its c is below the end of the fitted path, or if it differs from the folds' models
@@ -58,14 +58,15 @@ def are_astray(frontier: ScoredPath, scored_inputs: Matrix) -> Mask:
 
 def path_doubts(
     frontier: ScoredPath,
-    is_astray: Mask,
+    differs_from_saved: Mask,
     notices: Sequence[Notice],
     is_assumed: bool,
     undecided: People | None,
 ) -> list[Doubts]:
     """Return, by point, the doubts that a pass must survive.
 
-    `is_astray` comes from `are_astray`. `notices` are those of reading and fitting, which tell of
+    `differs_from_saved` comes from `points_unlike_saved`. `notices` are those of reading and
+    fitting, which tell of
     a misread table or a leak. `is_assumed` says that nobody stated which outcome is favourable.
     `undecided` are people who were not scored, but whom the saved model will decide about.
     """
@@ -85,7 +86,7 @@ def path_doubts(
             decisions = frontier.decisions(point).astype(int)
             readings += left_out_readings(people, decisions, undecided)
         always = misread
-        if not always and is_astray[point]:
+        if not always and differs_from_saved[point]:
             always = NOT_ITS_FIGURES
         doubts.append(Doubts(always, tuple(readings), by_outcomes=leak, is_assumed=is_assumed))
     return doubts

@@ -8,7 +8,7 @@ from fairshift.cohort.cohort import Origin
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.notices import Notice, counted
 from fairshift.people.labels import UNKNOWN
-from fairshift.people.left_out import GIVES_AWAY, tells
+from fairshift.people.left_out import GIVES_AWAY, single_column_auc
 from fairshift.questions.analysis.adaptation import (
     LEAST_OF_EACH_LABEL,
     MOST_COMPARED,
@@ -81,7 +81,7 @@ def _leak_cautions(adaptation: DomainAdaptation) -> Iterator[Notice]:
         # A number with fractions is a measurement, so a shift in it is a true one.
         if kind is Kind.NUMBER and (values % 1 > 0).any():
             continue
-        auc = tells(values.iloc[rows], kind, is_new)
+        auc = single_column_auc(values.iloc[rows], kind, is_new)
         if auc >= GIVES_AWAY:
             leaking.append(column)
     if leaking:

@@ -14,10 +14,10 @@ from fairshift.metrics.standard import Standard
 from fairshift.people.groups import intersection
 from fairshift.questions.analysis.audited import Audit
 from fairshift.questions.audit.quality import BEYOND_F1
-from fairshift.render import formats
 from fairshift.render.finding import pair_groups
 from fairshift.render.standards import criterion_name
 from fairshift.text import Text
+from fairshift.text.labels import MISSING_GROUP
 
 _NEED_NO_LABELS = (
     Metric.FAVOURABLE_RATE,
@@ -79,7 +79,7 @@ def _attribute_figures(
     favourable_decision = int(tally.favourable_is_positive)
     columns = {
         "Attribute": breakdown.attribute,
-        "Group": [group or formats.MISSING_GROUP for group in breakdown.groups],
+        "Group": [group or MISSING_GROUP for group in breakdown.groups],
         "People": tally.n,
         **{metric.label: estimate.value for metric, estimate in estimates.items()},
         "Reference": breakdown.groups[rates.reference.item()],

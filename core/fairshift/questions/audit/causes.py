@@ -144,7 +144,7 @@ def _refit_unconstrained(result: Tradeoff, features: Mapping[str, Kind]) -> Proc
     cohort = replace(result.cohort, features=features)
     settings = result.settings
     scores_by_fold = [
-        settings.learner.plain_scores(cohort.training(fold.fit, settings), fold.scored)
+        settings.learner.unconstrained_scores(cohort.training(fold.fit, settings), fold.scored)
         for fold in result.split.folds
     ]
     scores = np.concatenate(scores_by_fold)

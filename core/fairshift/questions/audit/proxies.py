@@ -17,7 +17,7 @@ from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.people.encoding import Encoder
 from fairshift.people.groups import Attribute
-from fairshift.people.left_out import tells
+from fairshift.people.left_out import single_column_auc
 from fairshift.reading.columns import Kind
 from fairshift.render.blocks import Block, Cells, Say, Sheet, under
 from fairshift.render.charts import ranking_chart
@@ -89,7 +89,7 @@ def _find_proxies(
     alone = {}
     for column, kind in kinds.items():
         if kind is not Kind.TEXT:
-            aucs = [tells(frame[column], kind, codes == group) for group in groups]
+            aucs = [single_column_auc(frame[column], kind, codes == group) for group in groups]
             alone[column] = weighted_mean(aucs)
     X = Encoder.fit(frame[is_training], kinds).transform(frame)
     together = weighted_mean([_held_out_auc(X, codes == group, is_training) for group in groups])

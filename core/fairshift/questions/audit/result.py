@@ -296,7 +296,7 @@ class AuditResult(Result):
             audit.cutoff.rate_among(audit.counts),
             subject.applicants,
             subject.has_labels,
-            is_chance=subject.model is not None,
+            is_probability=subject.model is not None,
             has_today=subject.cohort.today is not None,
         )
 

@@ -108,7 +108,7 @@ class Monitor:
         return firm or self.standing
 
     @property
-    def telling(self) -> int:
+    def period_to_explain(self) -> int:
         """The period to explain: the latest with a leading alert, or the latest complete one."""
         alerted = []
         for change in self.leading:
@@ -120,7 +120,10 @@ class Monitor:
     @property
     def awaits_labels(self) -> bool:
         """Whether the baseline has outcomes, but those of the period to explain are not in yet."""
-        return self.baseline.everyone.has_labels and not self.periods[self.telling].has_labels
+        return (
+            self.baseline.everyone.has_labels
+            and not self.periods[self.period_to_explain].has_labels
+        )
 
     def can_compare(self, at: int) -> bool:
         """Return whether Shift can take the baseline and period `at` as its two populations."""
@@ -245,7 +248,7 @@ def _labels_are_in(now: Counts, baseline: Counts) -> bool:
     """Return whether nearly as large a share of a period has outcomes as of the baseline."""
     labelled = _labelled_share(now)
     expected = _labelled_share(baseline)
-    if baseline.everyone.hides_refused:
+    if baseline.everyone.has_selective_labels:
         # Only the selected get an outcome, so selecting fewer means fewer, with none of them late.
         selected_now = float(now.estimate(Metric.FAVOURABLE_RATE).value)
         selected_before = float(baseline.estimate(Metric.FAVOURABLE_RATE).value)

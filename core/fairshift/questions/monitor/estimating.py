@@ -75,7 +75,7 @@ class Estimator:
 
         calibration = LogisticRegression(solver="newton-cholesky")
         calibration.fit(_calibration_inputs(log, encoder, rows, X, out_of_fold), y, weights)
-        knows_refused = not baseline.everyone.hides_refused
+        knows_refused = not baseline.everyone.has_selective_labels
         return cls(log, encoder, tuple(boosters), calibration, knows_refused)
 
     def counts(self, period: Ints) -> Counts:
@@ -124,7 +124,7 @@ def _features_and_score(log: Log, rows: Ints) -> pd.DataFrame:
 
 
 def _log_odds(booster: Booster, X: Matrix) -> Floats:
-    probability = booster.chance(Features(X, pd.DataFrame()))
+    probability = booster.probability(Features(X, pd.DataFrame()))
     return logit(np.clip(probability, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
 
 

@@ -210,9 +210,9 @@ class MonitorResult(Result):
     def _report_explanation(self) -> list[Block]:
         """Return how the period to explain differs from the baseline, without small groups."""
         monitor = self.analysis
-        if monitor.periods[monitor.telling].is_baseline:
+        if monitor.periods[monitor.period_to_explain].is_baseline:
             return []
-        explanation = explain_period(monitor, monitor.telling)
+        explanation = explain_period(monitor, monitor.period_to_explain)
         shown = disclosure.suppressed_explanation(explanation, monitor)
         if not shown.changes:
             return []

@@ -284,7 +284,7 @@ def log_advice(monitor: Monitor, finding: Finding) -> Text:
     if monitor.complete[-1] < monitor.log.baseline:
         return Text("Look again when the latest period is complete.")
     if monitor.awaits_labels:
-        period = monitor.periods[monitor.telling]
+        period = monitor.periods[monitor.period_to_explain]
         return Text(
             "Nothing, for now. Its quality is not yet known: {share:.0%} of the people in {period} "
             "have an outcome.",
@@ -315,9 +315,9 @@ def _advice_on_changes(monitor: Monitor) -> Part:
             "are as they were.",
             scores=_scores_or_decisions(monitor),
         )
-    if not monitor.can_compare(monitor.telling):
+    if not monitor.can_compare(monitor.period_to_explain):
         return "Find out what changed in the process, or in who applies."
-    period = monitor.periods[monitor.telling]
+    period = monitor.periods[monitor.period_to_explain]
     if monitor.awaits_labels and signals.isdisjoint({Signal.OUTCOMES, Signal.QUALITY}):
         return Text(
             "Wait for outcomes before you retrain: {share:.0%} of the people in {period} have "

@@ -49,7 +49,7 @@ class RoleOptions(Options):
     use: Texts = Texts(
         "COL",
         "A column to use as a feature, although it is left out by default as a protected trait, a "
-        "stand-in for one, or a name.",
+        "strong proxy for one, or a name.",
     )
     categorical: Texts = Texts("COL", "A column whose numbers are codes for categories.")
     where: ValuesByColumn = ValuesByColumn(

@@ -57,7 +57,7 @@ def pin_model(work: Workspace, name: str, result: Tradeoff, index: int) -> Pin:
     if today := cohort.roles.today:
         # A model that replaces a column of decisions gives the same things, such as a loan.
         decided = decisions_as_named(cohort.frame[today.column], today, decided, cohort.roles.calls)
-        current_process = todays_record(work, result)
+        current_process = current_process_record(work, result)
 
     notices = [
         *refit_cautions(result, index),
@@ -128,7 +128,7 @@ def refit_differs(work: Workspace, record: PinRecord) -> bool:
     return not np.array_equal(refitted.tally().cells, record.process.tally().cells)
 
 
-def todays_record(work: Workspace, result: Tradeoff) -> PinRecord:
+def current_process_record(work: Workspace, result: Tradeoff) -> PinRecord:
     """Return the record of the current process on all of its rows, and not just the held-out."""
     today = result.cohort.today
     assert today is not None

@@ -49,7 +49,7 @@ from fairshift.questions.shared.inside import (
     reads_blocks,
     swaps_sentence,
 )
-from fairshift.questions.shared.roles_words import governing
+from fairshift.questions.shared.roles_words import describe_roles
 from fairshift.reading.spelling import value_key
 from fairshift.render import formats
 from fairshift.render.blocks import (
@@ -175,7 +175,7 @@ def _roles(record: PinRecord) -> Part:
     for reference in roles.references:
         if attribute := attributes_by_reference.get(value_key(reference.group)):
             shown.append(replace(reference, column=reference.column or attribute))
-    return governing(replace(roles, today=None, audited=None, references=tuple(shown)))
+    return describe_roles(replace(roles, today=None, audited=None, references=tuple(shown)))
 
 
 def _figure_meaning(finding: Finding) -> str:

@@ -9,7 +9,7 @@ from fairshift.text import Cell, Column, Group, Name, Part, Text, joined, listed
 _MOST_LISTED = 3  # values or columns, since this is a caption
 
 
-def governing(roles: Roles) -> Text:
+def describe_roles(roles: Roles) -> Text:
     """Return a sentence for each filter, merge, weight and the like. It is empty with none."""
     return sentences(*_about_rows_and_groups(roles), *_about_columns(roles))
 

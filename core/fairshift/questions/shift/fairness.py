@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logit
 
 from fairshift.cohort.cohort import Origin
-from fairshift.cohort.plan import plan_within
+from fairshift.cohort.plan import Fold, plan_within
 from fairshift.enums import Method
 from fairshift.fairness.constraint import constraint_rows, notion_contrasts
 from fairshift.metrics.cell_suppression import pooled
@@ -104,7 +104,10 @@ def _scored_on_new_rows(old: Tradeoff, adapted: Tradeoff) -> Tradeoff:
         people=adapted.cohort.people.take(rows),
         folds=(replace(final, inputs=inputs),),
     )
-    return replace(old, frontier=frontier)
+    # The split says whose current decisions are the baseline, so it must follow the people.
+    split = replace(adapted.split, folds=(Fold(old.split.final, rows),), final=old.split.final)
+    fits = replace(old.fits, split=split, folds=((final.fit, inputs),))
+    return replace(old, fits=fits, frontier=frontier)
 
 
 def _strictest_point(result: Tradeoff) -> int:

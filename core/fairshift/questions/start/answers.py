@@ -213,7 +213,7 @@ class Answers:
         The columns that a like-for-like comparison allows for.
     may_count
         A column that may say how many people a row stands for. It is used if `is_counted`.
-    unlearnt, use
+    excluded, use
         The columns that no model may read, and those that models read without screening.
     is_borrowed
         Whether the `outcomes` are really the table's past decisions.
@@ -233,7 +233,7 @@ class Answers:
     period: str | None = None
     may_count: str | None = None
     is_counted: bool = True
-    unlearnt: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
     is_borrowed: bool = False
     coded: tuple[str, ...] | None = None
     references: tuple[Reference, ...] = ()
@@ -244,7 +244,7 @@ class Answers:
     @classmethod
     def resumed(cls, table: Table, roles: Roles, view: ViewState) -> "Answers":
         """Return the answers that the roles amount to, with suggestions where nothing is set."""
-        suggested = replace(cls.suggested(table), use=roles.use, unlearnt=roles.ignore)
+        suggested = replace(cls.suggested(table), use=roles.use, excluded=roles.ignore)
         audited = roles.today or roles.audited
         if roles.label is None and audited is None:
             return replace(suggested, compared=roles.protected or suggested.compared)
@@ -265,7 +265,7 @@ class Answers:
             period=view.monitoring.period or suggested.period,
             may_count=roles.count or suggested.may_count,
             is_counted=roles.count is not None,
-            unlearnt=(*roles.ignore, *picked),
+            excluded=(*roles.ignore, *picked),
         )
 
     @classmethod
@@ -286,7 +286,7 @@ class Answers:
             spread=spread,
             period=likely_period(table),
             may_count=likely_count(table, table.columns),
-            unlearnt=tuple(left_out(table)),
+            excluded=tuple(left_out(table)),
             selection=selection,
             is_selection=bool(selection and is_named_as_decision(selection[1])),
         )
@@ -323,8 +323,8 @@ class Answers:
 
     def leaving_out(self, before: Collection[str], now: Collection[str]) -> "Answers":
         """Return the answers after the user changed the list of columns that no model reads."""
-        roles = Roles(ignore=self.unlearnt, use=self.use).leaving_out(before, now)
-        return replace(self, unlearnt=roles.ignore, use=roles.use)
+        roles = Roles(ignore=self.excluded, use=self.use).leaving_out(before, now)
+        return replace(self, excluded=roles.ignore, use=roles.use)
 
     @property
     def is_about_amount(self) -> bool:
@@ -342,7 +342,7 @@ class Answers:
         with_role = {*self.compared, self.may_count, *self._picked_columns}
         for attribute in self._one_hot:
             with_role.update(attribute.columns)
-        return tuple(column for column in self.unlearnt if column not in with_role)
+        return tuple(column for column in self.excluded if column not in with_role)
 
     @property
     def _picks(self) -> list[ColumnAnswer]:

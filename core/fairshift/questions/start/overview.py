@@ -22,7 +22,7 @@ from fairshift.people.left_out import is_identifier
 from fairshift.people.roles import Merge, Roles, Where
 from fairshift.questions.analysis.audited import read_column
 from fairshift.questions.analysis.workspace import Workspace
-from fairshift.questions.shared.roles_words import governing
+from fairshift.questions.shared.roles_words import describe_roles
 from fairshift.questions.start.inputs import ModelInputs
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table, as_categories, as_numbers
@@ -229,7 +229,7 @@ def _column_note(column: ColumnSummary, suspicion: Notice | None) -> str:
 def carried_roles(before: Roles, now: Roles) -> list[Text]:
     """Return what a second file with the same columns kept of the first one's roles, and lost."""
     kept = "This file has the same columns, so it keeps the roles and settings."
-    remarks = [sentences(kept, governing(now))]
+    remarks = [sentences(kept, describe_roles(now))]
     for column, value in _dropped_values(before.keep, now.keep):
         template = "This file has no {value}, so that is dropped from the filter on {column}."
         remarks.append(Text(template, value=Cell(value), column=Column(column)))

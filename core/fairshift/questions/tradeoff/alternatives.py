@@ -29,7 +29,7 @@ from fairshift.metrics.tally import Tally
 from fairshift.models.model_path import Inputs
 from fairshift.notices import InputError, Progress
 from fairshift.people.labels import Outcome
-from fairshift.people.left_out import tells
+from fairshift.people.left_out import single_column_auc
 from fairshift.questions.analysis.frontier import Tradeoff, fit_split, trace, trace_frontier
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.shared.frontier_words import point_aim
@@ -102,7 +102,7 @@ def columns_to_drop(cohort: Cohort, rows: Ints) -> list[str]:
 
     def proxy_strength(column: str) -> float:
         cells = cohort.frame[column].iloc[rows]
-        return tells(cells, cohort.features[column], is_in_largest_group)
+        return single_column_auc(cells, cohort.features[column], is_in_largest_group)
 
     return sorted(columns, key=lambda column: -proxy_strength(column))[:MOST_DROPPED]
 
@@ -378,7 +378,7 @@ def _default_tolerance(today: Tally) -> float:
     """
     selection_rate = today.rate(Metric.FAVOURABLE_RATE).value
     tolerance = _TOLERATED_ACCURACY / (2 * selection_rate)
-    if not today.hides_refused:  # the lead is known only if the refused have outcomes too
+    if not today.has_selective_labels:  # the lead is known only if the refused have outcomes too
         bad_rate_at_random = 1 - today.favourable_labels().value
         lead = bad_rate_at_random - today.rate(Metric.BAD_AMONG_FAVOURED).value
         if lead > 0:

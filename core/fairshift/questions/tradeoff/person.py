@@ -241,7 +241,7 @@ class OnePerson:
     @cached_property
     def _contributions(self) -> Floats:
         """The person's contributions to the log-odds, indexed by (point, column)."""
-        return self.result.fits.probe.points_of(self._path, self._inputs)
+        return self.result.fits.probe.contributions_of(self._path, self._inputs)
 
     def _is_positive(self, inputs: Matrix, at: int) -> Mask:
         """Return the decisions on some rows of the final model at the point `at`."""

@@ -22,7 +22,7 @@ from fairshift.questions.analysis.frontier import Tradeoff, opening, trace
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.options.signatures import takes
 from fairshift.questions.options.tradeoff import AtOptions, FindOptions
-from fairshift.questions.review.pinning import todays_record
+from fairshift.questions.review.pinning import current_process_record
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import ALTERNATIVES_TITLE, Review, SectionKind, public_groups
@@ -199,7 +199,7 @@ class TradeoffResult(Result):
     @cached_property
     def _todays(self) -> PinRecord:
         """The current process, as a pin would record it."""
-        return todays_record(self._work, self.analysis)
+        return current_process_record(self._work, self.analysis)
 
     def all_notices(self) -> list[Notice]:
         return [*self.discussed.all_notices(), *self.opening_notices]

@@ -76,7 +76,7 @@ class Prospects:
                 slack = np.minimum(slack, criterion_slack)
                 room = np.minimum(room, np.minimum(criterion_slack, criterion_room))
 
-        usable = ~curve.is_useless & ~result.is_astray & np.isfinite(slack)
+        usable = ~curve.is_useless & ~result.differs_from_saved & np.isfinite(slack)
         reaches_goal = usable & (slack >= 0)
         return cls(slack, room, usable & ~_is_needlessly_weak(curve, reaches_goal))
 
@@ -94,7 +94,7 @@ def _is_needlessly_weak(curve: PathMetrics, reaches_goal: Mask) -> Mask:
     everyone = curve.counts.everyone
     skill = everyone.skill().value
     # Skill cannot be measured where the refused have no outcomes.
-    is_weak = (skill < SKILL_KEPT * skill[reaches_goal].max()) & ~everyone.hides_refused
+    is_weak = (skill < SKILL_KEPT * skill[reaches_goal].max()) & ~everyone.has_selective_labels
     if not (reaches_goal & ~is_weak).any():
         return nowhere
     return reaches_goal & is_weak

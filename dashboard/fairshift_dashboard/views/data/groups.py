@@ -16,7 +16,7 @@ from fairshift.frontend import (
     Roles,
     Where,
     as_categories,
-    could_be_chances,
+    could_be_probabilities,
     flag_columns,
     is_usual_no_answer,
     matching_value,
@@ -156,7 +156,9 @@ def one_hot_controls(visit: Visit) -> None:
     flags = remembered(visit, "flags", lambda: flag_columns(table))
     offered = [column for column in flags if role_of.get(column) in allowed_roles]
     probabilities = {
-        column for column in offered if could_be_chances(table.frame[column], table.kinds[column])
+        column
+        for column in offered
+        if could_be_probabilities(table.frame[column], table.kinds[column])
     }
     if len(offered) < 2 and not probabilities:
         return

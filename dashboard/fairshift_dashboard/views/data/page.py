@@ -9,7 +9,7 @@ import streamlit as st
 from fairshift.frontend import (
     Overview,
     columns_sheet,
-    governing,
+    describe_roles,
     groups_sheet,
     overview_headline,
     overview_of,
@@ -65,7 +65,7 @@ def data_page() -> None:
             page_link("audit", "Audit decisions that have no outcomes")
     with lead:
         show_blocks("lead", [_headline(visit, overview)])
-        rules = governing(visit.settings.roles)
+        rules = describe_roles(visit.settings.roles)
         if rules:
             prose.aside(rules)
         unsaved_link(visit)

@@ -36,7 +36,7 @@ from fairshift_dashboard.widgets.binding import bound, show_refusal
 from fairshift_dashboard.widgets.comparing import age_control
 from fairshift_dashboard.widgets.computing import remembered
 from fairshift_dashboard.widgets.model_inputs import study_input_controls
-from fairshift_dashboard.widgets.today import today_controls
+from fairshift_dashboard.widgets.today import current_process_controls
 
 MOST_LETTERS = 40  # in a display name, which has to fit in sentences and on charts
 _POSITIVE_MEANING = (
@@ -150,7 +150,7 @@ def protection_controls(visit: Visit) -> None:
         **bound("protected", list(roles.protected), store_protected),
     )
     study_input_controls(visit, model_inputs(visit))
-    today_controls(visit)
+    current_process_controls(visit)
     if roles.audited and not roles.today:
         _audited_control(visit, roles.audited)
     if len(roles.protected) > 1:

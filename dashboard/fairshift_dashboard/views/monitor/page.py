@@ -133,7 +133,7 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
     monitor = result.analysis
     view = visit.view
     names = monitor.log.names
-    period = names.index(view.period) if view.period in names else monitor.telling
+    period = names.index(view.period) if view.period in names else monitor.period_to_explain
     log_key = view.monitoring, view.column_points
 
     def select_period(position: float) -> None:
@@ -172,7 +172,7 @@ def _open_in_shift(visit: Visit, result: MonitorResult, period: int) -> None:
     standard = visit.view.standard
     visit.look_at(Visit(old, AnalysisSettings(roles), upload=old, new_upload=new))
     visit.hold_to(standard)
-    visit.set_today(roles.today)
+    visit.set_current_process(roles.today)
     visit.remarks = (caption,)
     switch_to("shift")
 

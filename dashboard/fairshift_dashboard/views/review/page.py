@@ -14,7 +14,7 @@ from fairshift.frontend import (
     Repeat,
     Review,
     Standard,
-    governing,
+    describe_roles,
     model_bytes,
     reads_audited,
     refit_differs,
@@ -45,7 +45,7 @@ def review_page() -> None:
     visit = current_visit()
     review = visit.review
     st.session_state.pop("choice just left", None)
-    rules = governing(visit.settings.roles)
+    rules = describe_roles(visit.settings.roles)
     if rules and not visit.awaiting:
         template = "{table}, as it is set now: {rules}"
         prose.aside(Text(template, table=Name(visit.title), rules=rules))

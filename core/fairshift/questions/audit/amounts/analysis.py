@@ -20,7 +20,7 @@ from scipy.special import exprel
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
-from fairshift.metrics.amounts import Distribution, Means, welch_reach
+from fairshift.metrics.amounts import Distribution, Means, welch_critical_value
 from fairshift.metrics.gaps import LEAST_GROUP, GroupRates
 from fairshift.metrics.rates import Estimate, Rate, divide
 from fairshift.metrics.regression import Regression, Term
@@ -445,7 +445,9 @@ class GroupAmounts:
         has_few = effective_people.min(axis=0) < LEAST_GROUP
         larger_variance = np.maximum(robust_variance, classical_variance)
         variance = np.where(has_few, larger_variance, robust_variance)
-        t_quantile = welch_reach(divide(1, effective_people), effective_people, comparisons)
+        t_quantile = welch_critical_value(
+            divide(1, effective_people), effective_people, comparisons
+        )
         half_width = t_quantile * np.sqrt(variance)
         other_mean = means.value[other]
         # A higher difference is a lower gap.

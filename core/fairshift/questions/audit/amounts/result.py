@@ -40,7 +40,7 @@ from fairshift.questions.audit.amounts.raises import Raises, raises_for
 from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.shared.result import Record, Result, finding_record
-from fairshift.questions.shared.roles_words import governing
+from fairshift.questions.shared.roles_words import describe_roles
 from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.render.blocks import (
     Aside,
@@ -271,7 +271,7 @@ class AmountResult(Result):
         if parts:
             first_page.append(Charts(shown.amounts_chart(parts, is_private=True)))
             first_page.append(shown.amounts_sheet(parts, is_private=True))
-        settings = governing(replace(self._roles, references=(), today=None, audited=None))
+        settings = describe_roles(replace(self._roles, references=(), today=None, audited=None))
         withheld = self._tiny_groups()
         left_out = _LEFT_OUT if withheld else ""
         first_page.append(Aside(shown.GAP_KEY, settings, left_out))
