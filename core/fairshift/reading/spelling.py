@@ -32,6 +32,7 @@ _SEXES = {
 _has_mixed_case = re.compile(r"(?=.*[a-z])[\w+/=-]+[A-Z][\w+/=-]*").fullmatch
 _has_digit = re.compile("[0-9]").search
 _is_number = re.compile(PLAIN_NUMBER).fullmatch
+_could_be_thousands = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}").fullmatch
 
 
 def number_text(number: float) -> str:
@@ -98,10 +99,23 @@ def find_name(
 
 
 def typed_number(text: str, what: str) -> float:
-    """Return a small number as a person types it, with a decimal point or a decimal comma.
+    """Return a number as a person types it, with a decimal point or a decimal comma.
 
-    `what` names the setting, to start the error's sentence.
+    A comma that could also separate thousands, as in 1,250, raises an `InputError` that names both
+    readings. A point is always decimal, as it is in every number that we show. The caller checks
+    the range. `what` names the setting, to start the error's sentence.
     """
+    typed = text.strip()
+    if _could_be_thousands(typed):
+        message = Text(
+            "{what} was typed as {typed}, which could mean {whole} or {decimal}. Type the one that "
+            "you mean, with no comma.",
+            what=what,
+            typed=Cell(typed),
+            whole=Cell(typed.replace(",", "")),
+            decimal=Cell(number_text(float(typed.replace(",", ".")))),
+        )
+        raise InputError(message)
     try:
         return float(text.replace(",", "."))
     except ValueError:
