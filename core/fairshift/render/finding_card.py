@@ -1,4 +1,7 @@
-"""A finding as a card."""
+"""A finding as a card.
+
+A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`).
+"""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,7 @@
-"""The tables that several questions show."""
+"""The tables that several questions show.
+
+A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`).
+"""
 
 from collections.abc import Collection, Sequence
 

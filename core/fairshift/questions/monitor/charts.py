@@ -1,4 +1,8 @@
-"""Charts of a log over time. The x axis is the period's index."""
+"""Charts of a log over time. The x axis is the period's index.
+
+The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
+`questions/analysis/audited.py`).
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence

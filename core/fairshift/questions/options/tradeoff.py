@@ -1,4 +1,10 @@
-"""The options of a trade-off."""
+"""The options of a trade-off.
+
+A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
+(`questions/analysis/frontier.py`). *Past c = 0*, where the covariance of score and group is already
+zero, models close the remaining gap in rates. A *search* picks the model that best meets a fairness
+goal (`questions/tradeoff/search.py`).
+"""
 
 from fairshift.enums import CONSTRAINTS, Method, Notion
 from fairshift.options import Number, OneOf, Options, Switch, TextByKey, Whole

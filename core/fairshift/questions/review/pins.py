@@ -1,4 +1,8 @@
-"""A pin: one setting's counts and model, fixed so that no upgrade can change them."""
+"""A pin: one setting's counts and model, fixed so that no upgrade can change them.
+
+A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
+(`questions/analysis/frontier.py`).
+"""
 
 from dataclasses import dataclass, field, replace
 

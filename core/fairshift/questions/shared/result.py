@@ -1,4 +1,7 @@
-"""What every result can do."""
+"""What every result can do.
+
+A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`).
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping

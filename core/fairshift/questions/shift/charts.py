@@ -1,4 +1,8 @@
-"""The Shift page's charts."""
+"""The Shift page's charts.
+
+A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
+(`questions/analysis/frontier.py`).
+"""
 
 from collections.abc import Sequence
 

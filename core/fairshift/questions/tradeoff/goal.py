@@ -1,4 +1,8 @@
-"""What a search is for: a fairness standard to meet, or a loss of accuracy to stay within."""
+"""What a search is for: a fairness standard to meet, or a loss of accuracy to stay within.
+
+A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
+(`questions/analysis/frontier.py`).
+"""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,4 +1,8 @@
-"""A pickled trade-off holds only the columns that a refit needs."""
+"""A pickled trade-off holds only the columns that a refit needs.
+
+A *cohort* is the parsed rows under study, with their labels, groups and features
+(`cohort/cohort.py`).
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from copy import deepcopy
