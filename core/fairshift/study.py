@@ -2,9 +2,6 @@
 
 Each method checks its options against each other and against the table, turns them into settings,
 and hands those to the question's result class, which does the analysis.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`).
 """
 
 import hashlib

@@ -1,9 +1,4 @@
-"""The inputs of an analysis, as frozen data: its tables, and everything that the user has set.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). *Past c = 0*, where the covariance of score and group is already
-zero, models close the remaining gap in rates.
-"""
+"""The inputs of an analysis, as frozen data: its tables, and everything that the user has set."""
 
 from dataclasses import dataclass, field, replace
 

@@ -3,9 +3,6 @@
 A column is cut into bins. The size of its drift is the total variation distance, ½ Σ |old − new|,
 over the bins' shares. Its significance is an exact test of the share that changed most, with
 Bonferroni's correction for every share and every column.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 from collections.abc import Sequence

@@ -3,9 +3,6 @@
 By default it is five-fold cross-validation, stratified by label and grouped by person, which stops
 once enough rows are scored. A test file, or a split by date, gives a single fold instead. With a
 new population only its rows are scored, and the old rows join every training set.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 import math

@@ -3,9 +3,6 @@
 Split across folds, such rows would leak: a model would be scored on people that it was trained on.
 Three heuristics are tried in turn, and the first that finds anything settles it: an ignored id that
 repeats, any column that behaves like an id, and rows that are exact copies.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 from dataclasses import replace

@@ -1,9 +1,6 @@
 """Check a model's inputs for common faults, such as label leakage, identifiers and outliers.
 
 These checks only give notices. The columns that are left out unasked are in `screening.py`.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 import re

@@ -12,8 +12,6 @@ gradient in t is u = (a − p b) / (b · t). The change from the baseline's rate
 where M is Σ t tᵀ over independent people (Binder, 1983). One imagined disagreement is added, so
 that a handful of rows never gives a variance of 0. So everything follows from t and M for each
 group, which is also all that a pin, a result saved for review, stores.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`).
 """
 
 import math

@@ -7,8 +7,6 @@ suppression), and any further cell from which such a group could be recovered by
 The verdict is taken from the unsuppressed counts, and never changes here. But the pairs of groups
 that it cites would disclose suppressed cells. So each is recomputed from the suppressed table, or
 withheld, and a group under primary suppression is never named as a side of one.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`).
 """
 
 from collections.abc import Iterable, Iterator

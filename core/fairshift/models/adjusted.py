@@ -3,9 +3,6 @@
 The score is calibrated to a probability, by isotonic regression and Platt scaling. It is then
 tilted as any other classifier is (see `tilted.py`). With inferred groups, the result reads the
 score and the features. With the true groups, it comes to a threshold for each group.
-
-A *point* is one model, or its index, on a path from the strictest fairness constraint to none
-(`models/model_path.py`).
 """
 
 from collections.abc import Callable, Sequence

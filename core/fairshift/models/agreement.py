@@ -7,9 +7,6 @@ model's: its cross-fitted figures are then not its own.
 
 Each accuracy is the one to expect from the rows' held-out probabilities of a positive label. The
 labels themselves are noisier, and trees have memorised them.
-
-A *point* is one model, or its index, on a path from the strictest fairness constraint to none
-(`models/model_path.py`).
 """
 
 import numpy as np

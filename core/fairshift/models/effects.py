@@ -4,9 +4,6 @@ A contribution is in log-odds of a positive, and is centred, so that the average
 every column. The stored field for it is called `points`. A linear model's contributions are exact,
 and add up to its margin. Any other model's are its partial dependence (Friedman, 2001), which shows
 a column's trend and no more.
-
-A *point* is one model, or its index, on a path from the strictest fairness constraint to none
-(`models/model_path.py`).
 """
 
 from collections.abc import Iterator, Sequence

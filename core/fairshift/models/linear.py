@@ -7,9 +7,6 @@ close at one operating point (see `fairness/closing.py`).
 Two sets of coefficients appear here. The solver's θ is on centred features and, under feature
 augmentation, has a shared, an old and a new block. The "served" coefficients are those of the plain
 model that scores new rows.
-
-A *point* is one model, or its index, on a path from the strictest fairness constraint to none
-(`models/model_path.py`).
 """
 
 from collections.abc import Iterable, Sequence
@@ -60,10 +57,8 @@ class LinearPath(ModelPath):
         return self.curves.expand(features.X)
 
     def scores(self, inputs: Matrix, point: int) -> Floats:
-        """Return each row's probability of the positive class, by the model at index `point`."""
         margin = inputs @ self.coef[point] + self.intercept[point]
-        has_curves = bool(self.curves.each)  # a piecewise-linear curve for some numeric column
-        if has_curves:
+        if self.curves.each:
             # People on a flat segment are tied, and a threshold must not rank rounding errors.
             margin = margin.round(_MARGIN_DECIMALS)
         return expit(margin)

@@ -3,9 +3,6 @@
 A path is a sequence of models that trade accuracy for fairness, as a regularisation path trades it
 for simplicity. Each model on it is a "point". A `Cutoff` is the operating point: the threshold or
 the selection rate at which scores become decisions.
-
-*Past c = 0*, where the covariance of score and group is already zero, models close the remaining
-gap in rates.
 """
 
 from abc import ABC, abstractmethod

@@ -2,9 +2,6 @@
 
 Each fold has its own path, with the same points, and scores its own held-out rows. The final path
 is the one to export. A "point" is the index of a model on a path.
-
-A *point* is one model, or its index, on a path from the strictest fairness constraint to none
-(`models/model_path.py`).
 """
 
 from collections.abc import Iterator

@@ -7,9 +7,6 @@ each group, and so Lₖ(x): what a positive decision for x is expected to add to
 
 is called the tilted probability, and the Lagrange multipliers λ are the "tilt". Moving them traces
 the frontier with no refit. The model of the label and those of the groups make up a `Forest`.
-
-A *point* is one model, or its index, on a path from the strictest fairness constraint to none
-(`models/model_path.py`).
 """
 
 from collections.abc import Callable, Sequence

@@ -1,9 +1,4 @@
-"""The dashboard's selections, such as a slider's position. A link and a study file store them.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *search* picks the model that best meets a fairness goal
-(`questions/tradeoff/search.py`).
-"""
+"""The dashboard's selections, such as a slider's position. A link and a study file store them."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal

@@ -1,9 +1,4 @@
-"""Processes side by side: their figures, their paired changes, who moves, and a chart.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A finding's *lead* is the pair of groups that its verdict is
-shown with (`metrics/finding.py`).
-"""
+"""Processes side by side: their figures, their paired changes, who moves, and a chart."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,4 @@
-"""A finding in words: its one sentence, why it is as sure as it is, and what it calls for.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`).
-"""
+"""A finding in words: its one sentence, why it is as sure as it is, and what it calls for."""
 
 import math
 from dataclasses import replace
@@ -107,11 +104,7 @@ def figure_text(pair: Pair, criterion: Criterion) -> Text:
 
 
 def sentence(finding: Finding) -> Text:
-    """Return the headline: the verdict, with the lead pair's ratio or gap and no interval.
-
-    The impact ratio is the lower selection rate over the higher. A pair `fails` if it misses the
-    target and the difference is statistically significant. Its `minor` names a small group.
-    """
+    """The verdict and its figure."""
     if finding.cause:
         return Text("Cannot tell: {cause}.", cause=_cause(finding))
     criterion, pair = finding.criterion, finding.lead
@@ -128,7 +121,7 @@ def sentence(finding: Finding) -> Text:
     caveat = ""
     if pair.minor and pair.fails:
         caveat = ", which rests on a small group"
-    elif pair.is_beyond_chance and not pair.fails:  # some read only the headline
+    elif pair.is_beyond_chance and not pair.fails:  # a reader may stop here
         caveat = ", a statistically significant difference"
     return Text(
         template,

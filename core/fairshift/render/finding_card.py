@@ -1,7 +1,4 @@
-"""A finding as a card.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`).
-"""
+"""A finding as a card."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,4 @@
-"""The tables that several questions show.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`).
-"""
+"""The tables that several questions show."""
 
 from collections.abc import Collection, Sequence
 

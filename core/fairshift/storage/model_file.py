@@ -2,9 +2,6 @@
 
 A file holds the encoding of each column, a threshold, and one scorer: a weighted sum (linear or
 additive), boosted trees, or the current score recalibrated. `docs/formats.md` describes each.
-
-A *point* is one model, or its index, on a path from the strictest fairness constraint to none
-(`models/model_path.py`).
 """
 
 from os import PathLike

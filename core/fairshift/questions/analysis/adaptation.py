@@ -6,10 +6,6 @@ maps old rows to [x, x, 0] and new rows to [x, 0, x] (Daumé III, 2007). The las
 
 The recommendation is the simplest method that the best one does not beat significantly, out of
 fold, in balanced accuracy or in the user's costs.
-
-A *point* is one model, or its index, on a path from the strictest fairness constraint to none
-(`models/model_path.py`). A *cohort* is the parsed rows under study, with their labels, groups and
-features (`cohort/cohort.py`).
 """
 
 from collections.abc import Mapping, Sequence

@@ -2,10 +2,6 @@
 
 `ScoredRows` has the scores and the people whom they are about. An `Audit` cuts those scores into
 decisions, at one operating point.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`). An audit's *subject* is its `ScoredRows`.
 """
 
 from collections.abc import Sequence

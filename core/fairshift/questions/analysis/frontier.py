@@ -11,10 +11,6 @@ The work has two steps, so that a change of operating point repeats only the qui
 2. `trace_frontier` turns them into a `Tradeoff` at one operating point, scored on held-out rows.
 
 `trace` does both, through a workspace's cache.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`). A
-*cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 from collections.abc import Callable, Iterator

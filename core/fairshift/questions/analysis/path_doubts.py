@@ -2,9 +2,6 @@
 
 The main check is that the model to be saved, which is refitted on all rows, decides as the
 cross-validated models did. Only then do their held-out figures describe it.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`).
 """
 
 from collections.abc import Sequence

@@ -1,9 +1,6 @@
 """The figures and verdicts at every position of a slider, computed together as arrays.
 
 A *setting* is one model of a frontier at one cutoff: a threshold, a selection rate or a capacity.
-
-A *point* is one model, or its index, on a path from the strictest fairness constraint to none
-(`models/model_path.py`).
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,9 +1,4 @@
-"""Reasons to doubt a comparison of two populations: poor overlap, few outcomes, or no groups.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
-"""
+"""Reasons to doubt a comparison of two populations: poor overlap, few outcomes, or no groups."""
 
 from collections.abc import Iterator
 

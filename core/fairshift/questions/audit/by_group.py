@@ -1,10 +1,4 @@
-"""Selection and error rates for every group, and for the intersections of every two attributes.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`). The
-*subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
-"""
+"""Selection and error rates for every group, and for the intersections of every two attributes."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

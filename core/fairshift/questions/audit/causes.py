@@ -3,10 +3,6 @@
 Three of our models are compared on held-out rows: one that reads the protected columns, one that
 does not, and one that is also constrained. A logistic model's gap in mean log-odds between two
 groups is then split exactly among its columns: Σⱼ βⱼ · (x̄ⱼ in the higher group − x̄ⱼ in the lower).
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Mapping

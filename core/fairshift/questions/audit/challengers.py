@@ -2,11 +2,6 @@
 
 A change is a paired difference, with a delta-method interval and Bonferroni's correction for the
 number of challengers. `metrics/comparison.py` computes it.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`). The
-*subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Iterator, Mapping, Sequence

@@ -2,11 +2,6 @@
 
 It gives the share of people whose nearest neighbour got the other decision, and shows one person
 beside those most like them.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). The *subject* is the audited scores or decisions, with their
-people (`ScoredRows` in `questions/analysis/audited.py`). A *cohort* is the parsed rows under study,
-with their labels, groups and features (`cohort/cohort.py`).
 """
 
 import math

@@ -2,9 +2,6 @@
 
 For every group and intersection it has the selection rate or, for scores, the scoring rate: the
 share who score past the overall median. An impact ratio is a group's rate over the highest rate.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`).
 """
 
 from collections.abc import Iterator

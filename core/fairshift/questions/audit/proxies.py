@@ -2,9 +2,6 @@
 
 The measure is the held-out AUC for telling one group from the rest: of each column alone, and of a
 logistic regression on all of them together.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,9 +1,5 @@
 """Predictive quality, at the chosen threshold and at every other: the ROC and precision-recall
 curves, and a slider's frames along them.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 import math

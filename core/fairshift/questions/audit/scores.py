@@ -2,10 +2,6 @@
 
 They show whether a score ranks as well, and means the same, in every group.
 `metrics/score_quality.py` computes them.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Sequence

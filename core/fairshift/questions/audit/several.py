@@ -1,10 +1,4 @@
-"""An audit of one column or of several, which are challengers or else stages.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`). The
-*subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
-"""
+"""An audit of one column or of several, which are challengers or else stages."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence

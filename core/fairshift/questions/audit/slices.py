@@ -3,10 +3,6 @@
 A slice is one value of a column, or of a pair of columns. The search ranks slices on half of the
 people, by the z-score of their excess errors. The best are then tested on the other half by
 Fisher's one-sided exact test, with Bonferroni's correction.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,11 +1,6 @@
 """A selection funnel: each stage among the people who passed those before it, and then the whole.
 
 Wherever a list holds a funnel's parts, the stages come in order, and the last is end to end.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`). The
-*subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Mapping, Sequence

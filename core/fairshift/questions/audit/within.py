@@ -2,10 +2,6 @@
 
 A level is one combination of those columns' values, with numbers in bands. `strata.py` averages the
 gap in selection rates over the levels, by Mantel and Haenszel's method.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 import math

@@ -3,9 +3,6 @@
 `alerts.py` has the tests, and `estimating.py` estimates quality before the outcomes come. A period
 is given by its index in the log. One is *thin* if it has under half of the usual rows, and
 *partial* if it is also at an end of the log.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`).
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,8 +1,4 @@
-"""Charts of a log over time. The x axis is the period's index.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`).
-"""
+"""Charts of a log over time. The x axis is the period's index."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence

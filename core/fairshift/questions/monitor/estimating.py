@@ -4,9 +4,6 @@ A calibrated model, trained on the baseline's scores and features, gives each la
 probability p of a positive outcome. The row then counts as p of a positive and 1 − p of a negative,
 which gives an expected confusion matrix. This assumes that the same features still lead to the
 same outcomes.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`).
 """
 
 from dataclasses import dataclass, replace

@@ -3,10 +3,6 @@
 The baseline is importance-weighted to resemble the period. The change in its selection rate is the
 part that is explained by who applied, and the rest is unexplained. That is done for everyone and
 for each group, but only where some column's distribution has moved significantly.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 import math

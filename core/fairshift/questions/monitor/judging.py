@@ -5,10 +5,6 @@ the log also fails if its last 2, 4 or more periods fail together, or if later p
 partial or still await some outcomes. Those further tests have a Bonferroni correction.
 
 A period is given by its index in the log.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Sequence

@@ -2,10 +2,6 @@
 
 Further files are stacked below the first, late labels are joined on a key, and an exported model
 may supply the scores. A period is given by its index, the oldest first.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 import re

@@ -1,9 +1,4 @@
-"""The result of monitoring a log.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
-"""
+"""The result of monitoring a log."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace

@@ -1,10 +1,4 @@
-"""A monitored log as a card, alerts, advice and tables. A period is given by its index.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`). The
-*subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
-"""
+"""A monitored log as a card, alerts, advice and tables. A period is given by its index."""
 
 from collections.abc import Sequence
 from dataclasses import replace

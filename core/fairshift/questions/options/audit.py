@@ -1,8 +1,4 @@
-"""The options of an audit.
-
-Each class is a frozen dataclass. A field such as `Texts(...)` declares a keyword and its flag, and
-an instance holds the checked value, here a tuple of strings (see `fairshift/options.py`).
-"""
+"""The options of an audit."""
 
 from dataclasses import replace
 from typing import Self
@@ -30,12 +26,6 @@ class AuditDetails(Options):
 
 
 class AuditOptions(Gate, AnyNotion, AuditDetails, ColumnOptions, RateAndCosts):
-    """The columns to audit, and the options inherited from `questions/options/common.py`.
-
-    Those are the target that sets the exit status (`Gate`), the notion of fairness, how a column is
-    read, and a selection rate, a number of people to select ("places") or costs.
-    """
-
     prediction: Texts = Texts(
         "COL", "A column of decisions. Of several, the first is the baseline."
     )

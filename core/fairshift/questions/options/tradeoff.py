@@ -1,10 +1,4 @@
-"""The options of a trade-off.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). *Past c = 0*, where the covariance of score and group is already
-zero, models close the remaining gap in rates. A *search* picks the model that best meets a fairness
-goal (`questions/tradeoff/search.py`).
-"""
+"""The options of a trade-off."""
 
 from fairshift.enums import CONSTRAINTS, Method, Notion
 from fairshift.options import Number, OneOf, Options, Switch, TextByKey, Whole

@@ -2,10 +2,6 @@
 
 A change from the baseline is a paired difference on the same people (see `metrics/comparison.py`).
 It is marked where its 95% interval includes zero.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A finding's *lead* is the pair of groups that its verdict is
-shown with (`metrics/finding.py`).
 """
 
 import math

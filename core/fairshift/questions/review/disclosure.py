@@ -2,9 +2,6 @@
 
 A small group's counts are merged with another's, and any text about it is withheld. The verdict
 still comes from the true groups. `metrics/cell_suppression.py` decides which groups are merged.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`).
 """
 
 from collections.abc import Collection

@@ -1,11 +1,6 @@
 """Make a pin from one point of a model's frontier, or from an audited column.
 
 A pin depends only on its own analysis, and never on the other pins of a review.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). The *subject* is the audited scores or decisions, with their
-people (`ScoredRows` in `questions/analysis/audited.py`). A *cohort* is the parsed rows under study,
-with their labels, groups and features (`cohort/cohort.py`).
 """
 
 import hashlib

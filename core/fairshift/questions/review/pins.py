@@ -1,8 +1,4 @@
-"""A pin: one setting's counts and model, fixed so that no upgrade can change them.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`).
-"""
+"""A pin: one setting's counts and model, fixed so that no upgrade can change them."""
 
 from dataclasses import dataclass, field, replace
 

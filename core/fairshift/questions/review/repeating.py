@@ -1,12 +1,6 @@
 """Write the command, or the Python, that repeats a pin or a search.
 
 This reverses what `questions/options` does: stored settings become a user's options again.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *search* picks the model that best meets a fairness goal
-(`questions/tradeoff/search.py`). The *subject* is the audited scores or decisions, with their
-people (`ScoredRows` in `questions/analysis/audited.py`). A *cohort* is the parsed rows under study,
-with their labels, groups and features (`cohort/cohort.py`).
 """
 
 import shlex

@@ -1,10 +1,4 @@
-"""The report of a review. Its first page is enough for someone who reads no further.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *search* picks the model that best meets a fairness goal
-(`questions/tradeoff/search.py`). A finding's *lead* is the pair of groups that its verdict is shown
-with (`metrics/finding.py`).
-"""
+"""The report of a review. Its first page is enough for someone who reads no further."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

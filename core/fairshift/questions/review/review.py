@@ -1,8 +1,6 @@
 """A review: the pinned settings, what the other pages found, and the decision that was taken.
 
 A review is immutable. Each method that changes one returns a new one.
-
-A *search* picks the model that best meets a fairness goal (`questions/tradeoff/search.py`).
 """
 
 from collections.abc import Collection, Iterable

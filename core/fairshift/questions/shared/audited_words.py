@@ -1,13 +1,7 @@
-"""Whose decisions an audit is about, in words.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). The *subject* is the audited scores or decisions, with their
-people (`ScoredRows` in `questions/analysis/audited.py`). A *cohort* is the parsed rows under study,
-with their labels, groups and features (`cohort/cohort.py`).
-"""
+"""Whose decisions an audit is about, in words."""
 
 from fairshift.questions.analysis.audited import Audit, ScoredRows
-from fairshift.questions.shared.frontier_words import constraint_phrase, scoring_sentence
+from fairshift.questions.shared.frontier_words import point_aim, scoring_sentence
 from fairshift.render.phrases import cost_text
 from fairshift.text import Column, Part, Text, sentences
 
@@ -16,9 +10,7 @@ def subject_name(subject: ScoredRows) -> Text:
     """Return what is audited, as a noun phrase for the middle of a sentence."""
     if subject.model is not None:
         result, point = subject.model
-        return Text(
-            "our model, {constraint}", constraint=constraint_phrase(result.frontier.points[point])
-        )
+        return Text("our model, {aim}", aim=point_aim(result.frontier.points[point]))
     template = "the scores in {column}" if subject.has_scores else "the decisions in {column}"
     return Text(template, column=Column(subject.column.column))
 
@@ -63,12 +55,8 @@ def audit_subject(audit: Audit) -> Text:
     people = subject.people.headcount
     if subject.model:
         result, point = subject.model
-        constraint = constraint_phrase(result.frontier.points[point])
-        return Text(
-            "Our model, {constraint}, on {people} held-out people",
-            constraint=constraint,
-            people=people,
-        )
+        aim = point_aim(result.frontier.points[point])
+        return Text("Our model, {aim}, on {people} held-out people", aim=aim, people=people)
     template = "Decisions already made: {column}; {people} people"
     if subject.has_scores:
         template = "Decisions already made: {column} cut at {threshold:g}; {people} people"

@@ -4,10 +4,6 @@ The first slider moves along the frontier, and the second moves the cutoff (the 
 or the selection rate). Throughout, `curve` has the figures along the first slider, and `across`
 those along the second, for the one model at the index `point`. A chart's frames are those of
 `curve`, followed by those of `across`.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). *Past c = 0*, where the covariance of score and group is already
-zero, models close the remaining gap in rates.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

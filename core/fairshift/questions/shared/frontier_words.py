@@ -2,12 +2,6 @@
 
 A model is named by its covariance threshold c. One that has no c, such as boosted trees, is named
 by how much of the unconstrained model's gap it is set to close.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). *Past c = 0*, where the covariance of score and group is already
-zero, models close the remaining gap in rates. A finding's *lead* is the pair of groups that its
-verdict is shown with (`metrics/finding.py`). A *cohort* is the parsed rows under study, with their
-labels, groups and features (`cohort/cohort.py`).
 """
 
 import math
@@ -87,8 +81,8 @@ def point_label(point: Point) -> Text:
     return Text("gap closed {share}", share=gap_closed(point))
 
 
-def constraint_phrase(point: Point) -> Text:
-    """Return how a model is constrained, to follow its name and a comma: "at c = 0.02"."""
+def point_aim(point: Point) -> Text:
+    """Return a model's place on its frontier, in words that can follow its name and a comma."""
     if point.is_unconstrained:
         return Text("with no constraint")
     if point.c is None and not point.is_past_zero:
@@ -98,12 +92,10 @@ def constraint_phrase(point: Point) -> Text:
 
 def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:
     """Return one setting's warnings, each saying which model it is about."""
-    constraint = constraint_phrase(curve.points[at])
+    aim = point_aim(curve.points[at])
     named = []
     for caution in curve.cautions[at]:
-        message = Text(
-            "For our model, {constraint}: {message}", constraint=constraint, message=caution.message
-        )
+        message = Text("For our model, {aim}: {message}", aim=aim, message=caution.message)
         named.append(replace(caution, message=message))
     return named
 

@@ -7,10 +7,6 @@ for a blank number or an unknown category.
 
 A model keeps a category or a word only if five people or more have it. So here they are typed as
 `Name`, which a report may show.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Sequence

@@ -2,10 +2,6 @@
 
 A model that closes a gap without reading the group must reward values that the group tends to have
 (Lipton and others, 2018). This names those values, with the group's share of their holders.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Iterator

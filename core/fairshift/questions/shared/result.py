@@ -1,7 +1,4 @@
-"""What every result can do.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`).
-"""
+"""What every result can do."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping

@@ -6,9 +6,6 @@ differ from those of the old rows, once these are reweighted to resemble the new
 
 Each method is compared with the model trained on old rows only, on the same held-out new rows. The
 paired intervals hold for all the methods at once (Bonferroni).
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 from collections.abc import Mapping

@@ -1,9 +1,6 @@
 """The card that leads a shift: whether the population moved, how far, and which method to use.
 
 It gives no verdict on fairness, so it says so, and its badge never has the tone of a pass.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 import math

@@ -1,8 +1,4 @@
-"""The Shift page's charts.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`).
-"""
+"""The Shift page's charts."""
 
 from collections.abc import Sequence
 

@@ -2,9 +2,6 @@
 
 A learning curve shows what more new outcomes would gain. The coefficients of a logistic model with
 feature augmentation (Daumé III, 2007) show which effects differ between the populations.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 from collections.abc import Mapping, Sequence

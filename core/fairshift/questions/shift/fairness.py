@@ -2,11 +2,6 @@
 
 Three fairness-accuracy frontiers are compared, each at its strictest useful model: one built and
 scored on the old rows, the same one scored on the new rows, and one built for the new rows.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A finding's *lead* is the pair of groups that its verdict is
-shown with (`metrics/finding.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from dataclasses import dataclass, replace

@@ -1,9 +1,4 @@
-"""The result of a comparison of two populations.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
-"""
+"""The result of a comparison of two populations."""
 
 from dataclasses import asdict
 from functools import partial

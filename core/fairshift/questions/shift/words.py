@@ -1,8 +1,4 @@
-"""A shift between populations, in sentences and tables. `card.py` has the card that leads them.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
-"""
+"""A shift between populations, in sentences and tables. `card.py` has the card that leads them."""
 
 import math
 

@@ -1,8 +1,4 @@
-"""The features that a model would use, for the user to see and change before any is fitted.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
-"""
+"""The features that a model would use, for the user to see and change before any is fitted."""
 
 from collections.abc import Mapping
 from contextlib import suppress

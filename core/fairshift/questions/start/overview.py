@@ -1,10 +1,4 @@
-"""A table before any model is trained: a summary of each column, and each group's base rate.
-
-A finding's *lead* is the pair of groups that its verdict is shown with (`metrics/finding.py`). The
-*subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
-"""
+"""A table before any model is trained: a summary of each column, and each group's base rate."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,11 +1,6 @@
 """The search for alternatives to the current process, as a card, sentences, a table and a chart.
 
 A candidate's cost, or loss, is the rise in the share of those selected who have the bad outcome.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A finding's *lead* is the pair of groups that its verdict is
-shown with (`metrics/finding.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Iterable, Iterator

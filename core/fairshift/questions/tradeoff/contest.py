@@ -5,10 +5,6 @@ resampled, and the choice is made again on each resample, from the same out-of-f
 bootstrap bias correction follows Tsamardinos and others (2018). The bias is the mean of
 
     the resample winner's loss on all the people - its loss on that resample.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A finding's *lead* is the pair of groups that its verdict is
-shown with (`metrics/finding.py`).
 """
 
 from collections.abc import Sequence

@@ -2,9 +2,6 @@
 
 By default the constraint may weaken a numeric column's trend, but never reverse it. The user can
 instead give a column a direction: up, down, or free to reverse.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`).
 """
 
 from collections.abc import Mapping

@@ -1,8 +1,4 @@
-"""What a search is for: a fairness standard to meet, or a loss of accuracy to stay within.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`).
-"""
+"""What a search is for: a fairness standard to meet, or a loss of accuracy to stay within."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,10 +1,6 @@
 """A what-if view of one person, under a model whose score is a sum of contributions.
 
 It shows what each column contributes to their log-odds, and lets the user change any value.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Mapping

@@ -1,8 +1,4 @@
-"""A pickled trade-off holds only the columns that a refit needs.
-
-A *cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
-"""
+"""A pickled trade-off holds only the columns that a refit needs."""
 
 from collections.abc import Collection, Iterable, Sequence
 from copy import deepcopy

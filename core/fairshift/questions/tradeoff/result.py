@@ -2,11 +2,6 @@
 
 A setting is chosen by hand (`c` or `point`), by a search of the frontier for a goal (`found`), or
 by a search for alternatives to the current process (`alternatives`).
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). *Past c = 0*, where the covariance of score and group is already
-zero, models close the remaining gap in rates. A *search* picks the model that best meets a fairness
-goal (`questions/tradeoff/search.py`).
 """
 
 from collections.abc import Mapping

@@ -3,11 +3,6 @@
 It walks from the unconstrained model towards the strictest, and stops at the first whose held-out
 figures meet the goal with a margin for sampling error. Because the points are tried in a fixed
 order, the choice costs that margin little of its validity.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). *Past c = 0*, where the covariance of score and group is already
-zero, models close the remaining gap in rates. A finding's *lead* is the pair of groups that its
-verdict is shown with (`metrics/finding.py`).
 """
 
 from dataclasses import dataclass, replace

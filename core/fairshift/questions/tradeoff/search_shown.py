@@ -1,10 +1,4 @@
-"""The search of one frontier for a setting, as sentences and as a section of a report.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). A finding's *lead* is the pair of groups that its verdict is
-shown with (`metrics/finding.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
-"""
+"""The search of one frontier for a setting, as sentences and as a section of a report."""
 
 import math
 from collections.abc import Iterator

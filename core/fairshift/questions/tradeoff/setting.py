@@ -2,12 +2,6 @@
 
 A setting is one model at one operating point. Its figures are held-out ones, while its decisions
 and its file are those of the final model.
-
-A *frontier* is a series of models, its *points*, from the strictest fairness constraint to none
-(`questions/analysis/frontier.py`). *Past c = 0*, where the covariance of score and group is already
-zero, models close the remaining gap in rates. A *search* picks the model that best meets a fairness
-goal (`questions/tradeoff/search.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 from collections.abc import Callable, Sequence

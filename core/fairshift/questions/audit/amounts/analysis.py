@@ -8,10 +8,6 @@ where β is the difference between the two groups' coefficients in the regressio
 Where logarithms will not do (a short scale, or many zeros), the amount itself is regressed, and the
 gap is −β over the other group's mean. Intervals use robust standard errors, Welch's degrees of
 freedom, and Bonferroni's correction for the number of pairs.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`). A *cohort* is the parsed rows under study, with their labels,
-groups and features (`cohort/cohort.py`).
 """
 
 import math

@@ -1,8 +1,4 @@
-"""The verdict on an amount, as a card and as one sentence.
-
-A verdict's *lead* is the comparison of two groups that it is shown with. The *subject* is the
-audited scores or decisions, with their people (`ScoredRows` in `questions/analysis/audited.py`).
-"""
+"""The verdict on an amount, as a card and as one sentence."""
 
 import math
 from collections.abc import Iterator, Sequence

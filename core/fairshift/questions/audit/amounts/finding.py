@@ -7,11 +7,6 @@ The target is called the `line` here: the widest gap to accept, as a share.
 - It meets only if every pair of main groups has its whole interval inside the line, and nothing
   casts doubt on that.
 - Otherwise we cannot tell.
-
-A verdict's *lead* is the comparison of two groups that it is shown with. The *subject* is the
-audited scores or decisions, with their people (`ScoredRows` in `questions/analysis/audited.py`). A
-*cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
 """
 
 from collections.abc import Iterable, Iterator, Sequence

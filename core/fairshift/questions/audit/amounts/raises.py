@@ -4,9 +4,6 @@ Only members of a group that is behind are raised, and only those who are under 
 regression fits for them as members of the best-off group. Each gets the same share of that
 shortfall, and Brent's method finds the share that brings the group's coefficient to its target.
 Cheaper schemes pay whoever moves the coefficient most, and not whoever is underpaid.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`).
 """
 
 from dataclasses import dataclass, replace

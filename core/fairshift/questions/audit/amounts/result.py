@@ -1,10 +1,4 @@
-"""The result of an audit of an amount.
-
-A verdict's *lead* is the comparison of two groups that it is shown with. The *subject* is the
-audited scores or decisions, with their people (`ScoredRows` in `questions/analysis/audited.py`). A
-*cohort* is the parsed rows under study, with their labels, groups and features
-(`cohort/cohort.py`).
-"""
+"""The result of an audit of an amount."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace

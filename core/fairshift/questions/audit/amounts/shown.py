@@ -2,9 +2,6 @@
 
 Where a function `is_private` it writes for a report, in which no one person's amount may be read:
 medians and quantiles are rounded, and categories of under five people are left out.
-
-The *subject* is the audited scores or decisions, with their people (`ScoredRows` in
-`questions/analysis/audited.py`).
 """
 
 import math
