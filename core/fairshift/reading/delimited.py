@@ -100,7 +100,8 @@ def _as_utf8(data: bytes, encoding: str) -> bytes:
     if _NOT_TEXT.match(data):
         raise InputError(
             "The file is not a text table. If it is a workbook or a Parquet file, give it back "
-            "its own ending, such as .xlsx. Otherwise export it as CSV."
+            "its own ending, such as .xlsx. A saved study opens on the Review page. Otherwise "
+            "export it as CSV."
         )
     try:
         data = data.decode(encoding).encode()

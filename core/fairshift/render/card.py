@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from fairshift.text import Group, Number, Part
+from fairshift.text import Group, Number, Part, Text
 
 Tone = Literal["good", "bad", "open", "plain"]
 
@@ -33,13 +33,22 @@ class Chip:
 
 @dataclass(frozen=True)
 class Bar:
-    """One group's rate among so many people. `length` is a share of the room for the bar."""
+    """One group's rate among so many people. `length` is a share of the room for the bar.
+
+    `is_amount` if the figure is a mean, and not a share of those people.
+    """
 
     group: Group
     rate: Number
     people: Number
     length: float
     colour: str
+    is_worse_off: bool = False
+    is_amount: bool = False
+
+    @property
+    def basis(self) -> Text:
+        return Text("{people} people" if self.is_amount else "of {people}", people=self.people)
 
 
 @dataclass(frozen=True)

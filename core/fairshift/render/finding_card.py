@@ -69,7 +69,7 @@ def finding_card(
         subject,
         _RULES[finding.is_of_model],
         measure=_measure(pair, bool(finding.beside), decided, label) if pair else "",
-        bars=_bars(pair, counts) if pair else (),
+        bars=_bars(pair, counts, finding) if pair else (),
         gauge=_gauge(pair, criterion) if pair else None,
         facts=(*_assumption(finding, decided), *finding_facts(finding, counts)),
         next_step=next_step,
@@ -125,7 +125,8 @@ def _measure(pair: Pair, has_outcomes: bool, decided: Outcome, label: Outcome) -
     # A decision that borrows the label's values is a prediction, and not the outcome itself.
     is_prediction = has_outcomes and decided.column == label.column
     decision = "predicted {side}" if is_prediction else "with the decision {side}"
-    selected = Text(decision, side=decided.favourable_label)
+    selection = decision if is_prediction else "selected ({side})"
+    selected = Text(selection, side=decided.favourable_label)
     names: dict[str, Part] = {"rate": RATE_NAMES[pair.metric], "by": Column(pair.attribute)}
     if pair.metric is Metric.FAVOURABLE_RATE:
         return Text("{rate} by {by}: the share {selected}", selected=selected, **names)
@@ -150,9 +151,12 @@ def _measure(pair: Pair, has_outcomes: bool, decided: Outcome, label: Outcome) -
     )
 
 
-def _bars(pair: Pair, counts: Counts) -> list[Bar]:
+def _bars(pair: Pair, counts: Counts, finding: Finding) -> list[Bar]:
     """The higher rate fills the room. A group has the colour that it has in every chart."""
     places, longest = counts.breakdown(pair.attribute).groups, max(pair.rates) or 1
+    # Who loses by a lower precision depends on what is done with a positive decision.
+    is_harm = pair.metric is not Metric.PRECISION and not finding.is_assumed
+    worse_off = pair.group if is_harm and pair.is_beyond_chance else None
     return [
         Bar(
             group,
@@ -160,6 +164,7 @@ def _bars(pair: Pair, counts: Counts) -> list[Bar]:
             Number(people, ",.0f"),
             rate / longest,
             style.group_colour(places.index(group.name)),
+            is_worse_off=group.name == worse_off,
         )
         for group, rate, people in zip(pair_groups(pair), pair.rates, pair.people, strict=True)
     ]
@@ -196,8 +201,10 @@ def finding_facts(finding: Finding, counts: Counts) -> Iterator[Fact]:
         "Also failing, as assumed" if finding.either_way else "Also failing": [
             each for each in finding.others if each.fails
         ],
-        "Also off target, not significantly": [e for e in finding.others if not e.fails],
-        "Off target, but too few to assess": list(finding.too_small),
+        "Outside the target, but not statistically significant": [
+            e for e in finding.others if not e.fails
+        ],
+        "Outside the target, but too few people to assess": list(finding.too_small),
     }
     yield from ((kind, _groups(pairs, finding)) for kind, pairs in kinds.items() if pairs)
     if finding.withheld:
@@ -212,21 +219,20 @@ def finding_facts(finding: Finding, counts: Counts) -> Iterator[Fact]:
         least, most = (figure(finding.criterion, each) for each in pair.bracket)
         yield "Two estimates", Text("{least} and {most}.", least=least, most=most)
     if lopsided := _lopsided(finding, counts):
-        yield "As a ratio", lopsided
+        yield "Note", lopsided
 
 
 def _groups(pairs: Sequence[Pair], finding: Finding) -> Text:
-    """A group is compared as the leading one is, unless we say otherwise."""
+    """Return each pair's groups, and its rate if that is not the leading pair's."""
     named: list[Part] = []
     for pair in pairs[:_MOST_NAMED]:
         lower, higher = pair_groups(pair)
-        is_alike = pair.attribute == finding.attribute and pair.against == finding.against
-        who = lower if is_alike else Text("{a} against {b}", a=lower, b=higher)
+        who = Text("{lower} behind {higher}", lower=lower, higher=higher)
         if finding.lead and pair.metric is not finding.lead.metric:
             who = Text("{who} in {rate}", who=who, rate=RATE_NAMES[pair.metric].lower())
         named.append(who)
     template = "{groups} and more." if len(pairs) > _MOST_NAMED else "{groups}."
-    return Text(template, groups=joined(named))
+    return Text(template, groups=joined(named, "; "))
 
 
 def _withheld(pair: Pair, *, is_lead: bool) -> Fact:

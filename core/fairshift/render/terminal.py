@@ -63,9 +63,8 @@ def _card_lines(card: Card, audience: Audience) -> Iterator[str]:
     inside = [said(card.subject), said(card.measure)]
     names = [shortened(as_label(bar.group, reader), LONGEST_LABEL) for bar in card.bars]
     for name, bar in zip(names, card.bars, strict=True):
-        inside.append(
-            f"  {name:<{max(map(len, names))}}  {said(bar.rate):>6}  of {said(bar.people)}"
-        )
+        line = f"  {name:<{max(map(len, names))}}  {said(bar.rate):>6}  {said(bar.basis)}"
+        inside.append(f"{line}  (worse off)" if bar.is_worse_off else line)
     if gauge := card.gauge:
         sureness = f"95% CI {said(gauge.interval)}; target {said(gauge.target)}"
         inside.append(f"{gauge.name}  {said(gauge.value)}  ({sureness})")

@@ -72,7 +72,7 @@ _CONTROLS: dict[str, Part] = {
     "new_where": _on_page("New rows are marked by the column", "Shift"),
     "rate": Name("Who is selected"),
     "rate=labels": Name("Who is selected"),
-    "min_impact_ratio": Name("Fairness"),
+    "within": Name("Like for like"),
 }
 _LONGEST_IN_LABEL = 30  # characters of a user's text, so that a control keeps its size
 

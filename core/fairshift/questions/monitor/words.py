@@ -236,7 +236,7 @@ def _banner(monitor: Monitor, judged: LogFinding) -> Chip:
         return Chip(Text(template, period=latest.spoken), _NO_ALERT)
     if judged.finding.verdict is Verdict.FAILS:
         if judged.fails_throughout:
-            return Chip("It has been unfair throughout.", _STEADY)
+            return Chip("The gap is not new: it has been there from the start.", _STEADY)
         return Chip("No single period shows a change, but it is unfair.", _NO_ALERT)
     steady = Text(
         "The latest complete period, {period}, is much like the baseline, {baseline}.",

@@ -141,7 +141,9 @@ def _bars(lead: Gap) -> list[Bar]:
         length = mean / longest if mean > 0 else 0.0
         label = lead.part.label(group)
         colour = style.group_colour(group, label.name)
-        bars.append(Bar(label, amount_number(mean), Number(people, ",.0f"), length, colour))
+        bars.append(
+            Bar(label, amount_number(mean), Number(people, ",.0f"), length, colour, is_amount=True)
+        )
     return bars
 
 
