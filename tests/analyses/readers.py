@@ -30,8 +30,8 @@ def reported(result, folder):
 
 
 def number(cell):
-    """The first figure in it, with percentages and points as shares."""
-    figure, unit = re.search(r"([-−+]?\d[\d,.]*)(%| points)?", cell).groups()
+    """The first figure in it, with percentages and percentage points as shares."""
+    figure, unit = re.search(r"([-−+]?\d[\d,.]*)(%| pp| percentage points)?", cell).groups()
     return float(figure.replace("−", "-").replace(",", "")) / (100 if unit else 1)
 
 
@@ -62,12 +62,13 @@ def printed(out, heading):
 
 def explanation(report):
     """Why a log's latest period differs from its baseline: the sentence and the table."""
-    sentence = re.search(r"differs from the baseline</h2>\s*<p>(.*?)</p>", report)[1]
-    return sentence, sheet(report, "Who applied")
+    sentence = re.search(r"differs from the baseline in [^<]*</h2>\s*<p>(.*?)</p>", report)[1]
+    return sentence, sheet(report, "Explained by who applied")
 
 
 def fall(changes, group):
-    before, now = changes.loc[group, ["Favoured in the baseline", "In this period"]].map(number)
+    rates = changes.loc[group, ["Selection rate, baseline", "Selection rate, this period"]]
+    before, now = rates.map(number)
     return before - now
 
 
