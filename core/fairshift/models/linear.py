@@ -57,8 +57,10 @@ class LinearPath(ModelPath):
         return self.curves.expand(features.X)
 
     def scores(self, inputs: Matrix, point: int) -> Floats:
+        """Return each row's probability of the positive class, by the model at index `point`."""
         margin = inputs @ self.coef[point] + self.intercept[point]
-        if self.curves.each:
+        has_curves = bool(self.curves.each)  # a piecewise-linear curve for some numeric column
+        if has_curves:
             # People on a flat segment are tied, and a threshold must not rank rounding errors.
             margin = margin.round(_MARGIN_DECIMALS)
         return expit(margin)

@@ -64,7 +64,9 @@ def read_scores(values: pd.Series, audited: AuditedColumn, outcome: Outcome) -> 
 def _positive_by_label(decisions: Sequence[str], outcome: Outcome, column: str) -> list[bool]:
     """Return whether each decision is positive, by matching it with one of the label's values.
 
-    They are matched by spelling or, failing that, with yes, true and 1 counted as one value.
+    They are matched by spelling or, failing that, with yes, true and 1 counted as one value, and
+    likewise no, false and 0. If neither matches them all, the `InputError` names the two keywords
+    that would mend it: `favoured`, the decisions that people want, and `score`.
     """
     label_values = (*outcome.positive, *outcome.negative)
     for key in (value_key, truth_key):

@@ -104,7 +104,11 @@ def figure_text(pair: Pair, criterion: Criterion) -> Text:
 
 
 def sentence(finding: Finding) -> Text:
-    """The verdict and its figure."""
+    """Return the headline: the verdict, with the lead pair's ratio or gap and no interval.
+
+    The impact ratio is the lower selection rate over the higher. A pair `fails` if it misses the
+    target and the difference is statistically significant. Its `minor` names a small group.
+    """
     if finding.cause:
         return Text("Cannot tell: {cause}.", cause=_cause(finding))
     criterion, pair = finding.criterion, finding.lead
@@ -121,7 +125,7 @@ def sentence(finding: Finding) -> Text:
     caveat = ""
     if pair.minor and pair.fails:
         caveat = ", which rests on a small group"
-    elif pair.is_beyond_chance and not pair.fails:  # a reader may stop here
+    elif pair.is_beyond_chance and not pair.fails:  # some read only the headline
         caveat = ", a statistically significant difference"
     return Text(
         template,

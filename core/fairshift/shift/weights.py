@@ -206,15 +206,18 @@ def _sampled_rows(marked: Mask, rng: np.random.Generator) -> Ints:
     return np.sort(rng.choice(rows, MOST_FITTED, replace=False))
 
 
-def calibrated(odds: Floats, is_new: Mask, masses: Floats | None = None) -> Floats:
-    """Return the log-odds of being new, after Platt scaling of the discriminator's own, `odds`.
+def calibrated(log_odds: Floats, is_new: Mask, masses: Floats | None = None) -> Floats:
+    """Return the log-odds of being new, after Platt scaling of the discriminator's `log_odds`.
 
     That flattens log-odds that are only noise, so with no shift every weight is near 1.
+
+    `masses` are survey weights. Each population's must add up to its number of rows, so that the
+    weighted share of new rows is the unweighted one.
     """
-    platt = FairLinearClassifier(l2=0.1).fit(odds[:, None], is_new, sample_weight=masses)
+    platt = FairLinearClassifier(l2=0.1).fit(log_odds[:, None], is_new, sample_weight=masses)
     if platt.coef_[0, 0] <= 0:  # the discriminator is no better than a guess
-        return np.full(len(odds), logit(is_new.mean()))
-    return np.clip(platt.decision_function(odds[:, None]), logit(_CLIP), -logit(_CLIP))
+        return np.full(len(log_odds), logit(is_new.mean()))
+    return np.clip(platt.decision_function(log_odds[:, None]), logit(_CLIP), -logit(_CLIP))
 
 
 def _discriminator_model(discriminator: Any, X: Matrix, is_new: Mask, seed: int) -> Any:

@@ -364,7 +364,7 @@ class AuditResult(Result):
 
     def columns_to_drop(self) -> list[str]:
         """Return the features that the user can try dropping, by their contribution to the gap."""
-        models = self._three_models()
+        models = self._models_explaining_gap()
         return list(models.carriers) if models else []
 
     def cause_blocks(self, proxies: Sequence[Proxies], dropped: str | None) -> list[Block]:
@@ -381,7 +381,7 @@ class AuditResult(Result):
             template = "Proxies are measured on a sample of {rows} rows."
             blocks.append(Aside(Text(template, rows=MOST_PROXY_ROWS)))
         charts = [proxies_chart(each) for each in proxies]
-        models = self._three_models()
+        models = self._models_explaining_gap()
         pair = self.finding.lead
         if models is None or pair is None:
             return [*blocks, Charts(*charts), Say(_NO_PAIR if subject.has_labels else "")]
@@ -404,7 +404,12 @@ class AuditResult(Result):
     def source_blocks(self) -> list[Block]:
         return [Aside(audit_source(self.analysis))]
 
-    def _three_models(self) -> causes.ThreeModels | None:
+    def _models_explaining_gap(self) -> causes.ThreeModels | None:
+        """Return our model with the protected columns, without them, and also constrained.
+
+        They explain the gap in the lead pair, so they need that pair, labels, features, and groups
+        that are recorded and not estimated. Otherwise it is None. The workspace caches the fits.
+        """
         subject = self.analysis.subject
         pair = self.finding.lead
         can_fit = subject.has_labels and subject.cohort.features and not self.finding.estimated

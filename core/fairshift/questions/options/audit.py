@@ -1,4 +1,8 @@
-"""The options of an audit."""
+"""The options of an audit.
+
+Each class is a frozen dataclass. A field such as `Texts(...)` declares a keyword and its flag, and
+an instance holds the checked value, here a tuple of strings (see `fairshift/options.py`).
+"""
 
 from dataclasses import replace
 from typing import Self
@@ -26,6 +30,12 @@ class AuditDetails(Options):
 
 
 class AuditOptions(Gate, AnyNotion, AuditDetails, ColumnOptions, RateAndCosts):
+    """The columns to audit, and the options inherited from `questions/options/common.py`.
+
+    Those are the target that sets the exit status (`Gate`), the notion of fairness, how a column is
+    read, and a selection rate, a number of people to select ("places") or costs.
+    """
+
     prediction: Texts = Texts(
         "COL", "A column of decisions. Of several, the first is the baseline."
     )

@@ -9,7 +9,7 @@ from fairshift.people.roles import AuditedColumn
 from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import Review
-from fairshift.questions.shared.frontier_words import accuracy_cost, point_aim
+from fairshift.questions.shared.frontier_words import accuracy_cost, constraint_phrase
 from fairshift.questions.shared.setting_card import baseline_facts
 from fairshift.render.card import Card
 from fairshift.render.finding import audit_advice, next_step
@@ -61,7 +61,7 @@ def describe_pin(record: PinRecord) -> Text:
     if record.point is None:
         return _describe_audited_column(record)
     settings = record.settings
-    details: list[Part] = [settings.learner.name, point_aim(record.point)]
+    details: list[Part] = [settings.learner.name, constraint_phrase(record.point)]
     if not record.point.is_unconstrained and settings.notion is not Notion.PARITY:
         details.append(Text("for {notion}", notion=NOTION_NAMES[settings.notion].lower()))
     if settings.adaptation.method:

@@ -1,7 +1,7 @@
 """Whose decisions an audit is about, in words."""
 
 from fairshift.questions.analysis.audited import Audit, ScoredRows
-from fairshift.questions.shared.frontier_words import point_aim, scoring_sentence
+from fairshift.questions.shared.frontier_words import constraint_phrase, scoring_sentence
 from fairshift.render.phrases import cost_text
 from fairshift.text import Column, Part, Text, sentences
 
@@ -10,7 +10,9 @@ def subject_name(subject: ScoredRows) -> Text:
     """Return what is audited, as a noun phrase for the middle of a sentence."""
     if subject.model is not None:
         result, point = subject.model
-        return Text("our model, {aim}", aim=point_aim(result.frontier.points[point]))
+        return Text(
+            "our model, {constraint}", constraint=constraint_phrase(result.frontier.points[point])
+        )
     template = "the scores in {column}" if subject.has_scores else "the decisions in {column}"
     return Text(template, column=Column(subject.column.column))
 
@@ -55,8 +57,12 @@ def audit_subject(audit: Audit) -> Text:
     people = subject.people.headcount
     if subject.model:
         result, point = subject.model
-        aim = point_aim(result.frontier.points[point])
-        return Text("Our model, {aim}, on {people} held-out people", aim=aim, people=people)
+        constraint = constraint_phrase(result.frontier.points[point])
+        return Text(
+            "Our model, {constraint}, on {people} held-out people",
+            constraint=constraint,
+            people=people,
+        )
     template = "Decisions already made: {column}; {people} people"
     if subject.has_scores:
         template = "Decisions already made: {column} cut at {threshold:g}; {people} people"

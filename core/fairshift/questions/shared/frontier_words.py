@@ -81,8 +81,8 @@ def point_label(point: Point) -> Text:
     return Text("gap closed {share}", share=gap_closed(point))
 
 
-def point_aim(point: Point) -> Text:
-    """Return a model's place on its frontier, in words that can follow its name and a comma."""
+def constraint_phrase(point: Point) -> Text:
+    """Return how a model is constrained, to follow its name and a comma: "at c = 0.02"."""
     if point.is_unconstrained:
         return Text("with no constraint")
     if point.c is None and not point.is_past_zero:
@@ -92,10 +92,12 @@ def point_aim(point: Point) -> Text:
 
 def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:
     """Return one setting's warnings, each saying which model it is about."""
-    aim = point_aim(curve.points[at])
+    constraint = constraint_phrase(curve.points[at])
     named = []
     for caution in curve.cautions[at]:
-        message = Text("For our model, {aim}: {message}", aim=aim, message=caution.message)
+        message = Text(
+            "For our model, {constraint}: {message}", constraint=constraint, message=caution.message
+        )
         named.append(replace(caution, message=message))
     return named
 

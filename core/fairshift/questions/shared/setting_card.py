@@ -9,7 +9,7 @@ from fairshift.metrics.judging import judge_model
 from fairshift.metrics.pairs import Pair
 from fairshift.models.model_path import Point
 from fairshift.questions.analysis.path_metrics import PathMetrics
-from fairshift.questions.shared.frontier_words import gap_closed, point_aim, price
+from fairshift.questions.shared.frontier_words import constraint_phrase, gap_closed, price
 from fairshift.render import formats
 from fairshift.render.card import Card
 from fairshift.render.finding import next_step
@@ -27,8 +27,8 @@ def setting_card(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | 
     """
     counts = curve.counts.settings[at]
     subject = Text(
-        "Our model, {aim}, on {people:,.0f} held-out people",
-        aim=point_aim(curve.points[at]),
+        "Our model, {constraint}, on {people:,.0f} held-out people",
+        constraint=constraint_phrase(curve.points[at]),
         people=float(counts.everyone.n),
     )
     advice = _advice(curve, at, finding, meeting)
@@ -89,7 +89,12 @@ def _n_selected(counts: Counts, attribute: str, group: str) -> int:
 
 
 def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None) -> Part:
-    """Return the next step. Where another setting meets the target, it is to go to the nearest."""
+    """Return the next step. Where another setting meets the target, it is to go to the nearest.
+
+    The arguments are those of `setting_card`. `next_step` gives the remedy that is passed to it for
+    a failure, and has its own advice for each cause of "cannot tell". `curve.is_against_today`
+    means that the baseline is the user's current process, and not the unconstrained model.
+    """
     if finding.verdict is Verdict.MEETS:
         if curve.points[at].is_unconstrained and not curve.is_against_today:
             return "No constraint is needed. Look inside the model before you use it."
@@ -102,7 +107,8 @@ def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None)
         return _way_to(curve.points[nearest], is_stricter=nearest < at)
 
     # A search would add the points past c = 0, and so can help only a frontier that lacks them.
-    is_whole_frontier = curve.points[0].is_past_zero or curve.points[-1].c is None
+    has_no_c = curve.points[-1].c is None  # as with trees, which have no such points to add
+    is_whole_frontier = curve.points[0].is_past_zero or has_no_c
     if meeting is not None and is_whole_frontier:
         remedy = Text(
             "No setting is shown to meet the target. Try another model, or another selection rate."

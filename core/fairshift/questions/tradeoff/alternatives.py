@@ -32,7 +32,7 @@ from fairshift.people.labels import Outcome
 from fairshift.people.left_out import single_column_auc
 from fairshift.questions.analysis.frontier import Tradeoff, fit_split, trace, trace_frontier
 from fairshift.questions.analysis.workspace import Workspace
-from fairshift.questions.shared.frontier_words import point_aim
+from fairshift.questions.shared.frontier_words import constraint_phrase
 from fairshift.questions.tradeoff.contest import Contest, Merit, Pick
 from fairshift.questions.tradeoff.goal import Goal
 from fairshift.text import Column, Text
@@ -83,7 +83,11 @@ def setting_name(result: Tradeoff, at: int, dropped: str | None = None) -> Text:
     model = result.settings.learner.name
     if dropped:
         return Text("{model} without {column}", model=model, column=Column(dropped))
-    return Text("{model}, {aim}", model=model, aim=point_aim(result.frontier.points[at]))
+    return Text(
+        "{model}, {constraint}",
+        model=model,
+        constraint=constraint_phrase(result.frontier.points[at]),
+    )
 
 
 def columns_to_drop(cohort: Cohort, rows: Ints) -> list[str]:
