@@ -24,11 +24,12 @@ class Badge:
 
 @dataclass(frozen=True)
 class Chip:
-    """A verdict on something else. `detail` is its tooltip."""
+    """A verdict on something else. A `gloss` explains its name, and `detail` is its tooltip."""
 
     name: Part
     badge: Badge
     detail: Part = ""
+    gloss: str = ""
 
 
 @dataclass(frozen=True)

@@ -159,20 +159,25 @@ def reason(finding: Finding) -> Part:
         return Text("Why: {cause}.", cause=_cause(finding))
     if pair is None:
         return ""
+    ends = pair.estimate(finding.criterion)
+    ends_miss = finding.criterion.is_missed_by([ends.low, ends.high])
     if finding.verdict is Verdict.FAILS:
-        if pair.minor is None:
+        if pair.minor is None and ends_miss.all():
             return "The difference is statistically significant."
+        if pair.minor is None:
+            return sentences(
+                "The difference is statistically significant.",
+                "Its true size may be within the target.",
+            )
         return Text(
             "The difference is statistically significant, but rests on {group}, a small group "
             "(under 2% of the people, or under 30).",
             group=Group(pair.attribute, pair.minor),
         )
-    ends = pair.estimate(finding.criterion)
-    is_close = finding.criterion.is_missed_by([ends.low, ends.high]).any()
     said = "Within the target, with no statistically significant difference."
     if pair.is_beyond_chance:
         said = "Within the target, but a statistically significant difference remains."
-    return sentences(said, "The 95% CI reaches past the target." if is_close else "")
+    return sentences(said, "The 95% CI reaches past the target." if ends_miss.any() else "")
 
 
 def _cause(finding: Finding) -> Text:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from fairshift.render.finding import (
 )
 from fairshift.render.standards import (
     COMPLEMENT_NAMES,
+    NOTION_GLOSSES,
     NOTION_NAMES,
     RATE_NAMES,
     criterion_title,
@@ -37,7 +39,9 @@ from fairshift.render.standards import (
 from fairshift.text import Column, Group, Number, Option, Part, Text, joined
 
 OTHER_NOTIONS = "Other notions"
-_BASE_RATES_DIFFER = "The groups' base rates differ, so not all can be met at once."
+_BASE_RATES_DIFFER = (
+    "These notions conflict here, since the true outcome is favourable more often in one group."
+)
 _MOST_NAMED = 6
 _RARE = 0.25  # with fewer refusals than this, a ratio of the selected hides the gap in them
 _GAP_SCALE = 0.4  # fixed, so that the gauge holds still while a slider moves
@@ -77,7 +81,7 @@ def finding_card(
         withheld=frozenset(Group(*each) for each in small_groups(counts)),
     )
     required = [verdict_chip(criterion_title(f.criterion), f) for f in finding.also_required]
-    others = [verdict_chip(_notion_name(each.criterion), each) for each in finding.beside]
+    others = [_notion_chip(each) for each in finding.beside]
     return card.with_chips("Also required", required).with_chips(OTHER_NOTIONS, others)
 
 
@@ -116,8 +120,10 @@ def _base_rates_differ(counts: Counts) -> bool:
     return counts.base_rates_differ and not any(are_lacking)
 
 
-def _notion_name(criterion: Criterion) -> str:
-    return "Four-fifths rule" if criterion == Criterion() else NOTION_NAMES[criterion.notion]
+def _notion_chip(finding: Finding) -> Chip:
+    criterion = finding.criterion
+    name = "Four-fifths rule" if criterion == Criterion() else NOTION_NAMES[criterion.notion]
+    return replace(verdict_chip(name, finding), gloss=NOTION_GLOSSES[criterion.notion])
 
 
 def _measure(pair: Pair, has_outcomes: bool, decided: Outcome, label: Outcome) -> Text:

@@ -11,6 +11,12 @@ NOTION_NAMES = {
     Notion.ODDS: "Equalised odds",
     Notion.PRECISION: "Equal precision",
 }
+NOTION_GLOSSES = {  # what each compares, where there is room for only a few words
+    Notion.PARITY: "selection rates",
+    Notion.OPPORTUNITY: "wrong refusals",
+    Notion.ODDS: "both kinds of error",
+    Notion.PRECISION: "",
+}
 NOTION_GUIDE = {
     Notion.PARITY: "Every group is selected equally often. Choose it when the recorded outcomes "
     "may be biased or missing, or a rule asks for even rates.",

@@ -87,7 +87,7 @@ def constraint_phrase(point: Point) -> Text:
         return Text("with no constraint")
     if point.c is None and not point.is_past_zero:
         return point_label(point)
-    return Text("at {label}", label=point_label(point))
+    return Text("fairness constraint {label}", label=point_label(point))
 
 
 def cautions_naming_point(curve: PathMetrics, at: int) -> list[Notice]:

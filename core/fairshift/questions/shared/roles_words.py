@@ -41,7 +41,7 @@ def _about_columns(roles: Roles) -> Iterator[Text]:
         yield Text("The current process is {process}.", process=describe_today(roles.today))
     elif roles.label and roles.audited and roles.audited.column not in (*roles.ignore, roles.label):
         audited = Column(roles.audited.column)
-        yield Text("No model is trained on {column}, which is audited.", column=audited)
+        yield Text("Our own models do not read the audited column, {column}.", column=audited)
 
 
 def _condition(where: Where) -> Text:

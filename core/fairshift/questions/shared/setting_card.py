@@ -97,8 +97,8 @@ def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None)
     """
     if finding.verdict is Verdict.MEETS:
         if curve.points[at].is_unconstrained and not curve.is_against_today:
-            return "No constraint is needed. Look inside the model before you use it."
-        return "Look inside the model, and weigh its cost in a review."
+            return "No constraint is needed. Check which columns the model relies on before you use it."
+        return "Check which columns the model relies on, and weigh its cost in a review."
     if finding.cause is Cause.DIRECTION_UNKNOWN:
         return next_step(finding, "")
     if meeting is not None and meeting.any() and not meeting[at]:
@@ -126,9 +126,9 @@ def _way_to(point: Point, *, is_stricter: bool) -> Text:
     if point.is_unconstrained:
         return Text("Remove the constraint to meet the target.")
     if point.c is not None:
-        template = "Raise c to {c} to meet the target."
+        template = "Loosen the fairness constraint to c = {c} to meet the target."
         if is_stricter:
-            template = "Lower c to {c} to meet the target."
+            template = "Tighten the fairness constraint to c = {c} to meet the target."
         return Text(template, c=formats.c_text(point.c))
     if point.is_past_zero:
         template = "Go past c = 0, and close {share} of the remaining gap, to meet the target."

@@ -22,6 +22,7 @@ _SHIFTED = Badge("Shifted", "!", "bad")
 _NO_SHIFT = Badge("No shift found", "=", "plain")
 _OUTCOMES_UNCHECKED = Badge("Cannot tell", "?", "open")
 _NOTABLE_LOSS = 0.05  # a smaller loss of recall or precision is left to the table
+_BALANCED_ACCURACY = "balanced accuracy (the mean over the two outcomes)"
 _FLAWS = {
     Flaw.ONE_DECISION: "It gives nearly everyone one decision.",
     Flaw.NO_SKILL: "It is not significantly better than picking at random.",
@@ -72,7 +73,7 @@ def _outcome_evidence(shift: Shift) -> Text:
     if shift.base_rates:
         old, new = shift.base_rates
         moved = Text(
-            "The base rate of the outcome {outcome} went from {old:.1%} to {new:.1%}, a "
+            "The share with the outcome {outcome} went from {old:.1%} to {new:.1%}, a "
             "statistically significant change.",
             outcome=shift.adaptation.cohort.outcome.positive_label,
             old=old,
@@ -100,7 +101,7 @@ def method_facts(shift: Shift) -> Iterator[Fact]:
     if not shift.is_borne_out:
         yield "Method to use", _withdrawn(shift, chosen)
     elif shift.recommended is Method.OLD_ONLY:
-        template = "{method}, with no adaptation."
+        template = "{method}: no way of adapting the model is significantly better."
         yield "Method to use", Text(template, method=Name(chosen.name))
         yield "Gain on held-out rows", _gain_forgone(shift)
     else:
@@ -178,7 +179,7 @@ def _change_in_criterion(shift: Shift, result: Process) -> Text:
     """Return a clause on the figure that chose the method: the cost, or balanced accuracy."""
     costs = shift.operating_point.costs
     if not costs:
-        return _change_in_points("balanced accuracy", shift.balanced_accuracy_gain(result))
+        return _change_in_points(_BALANCED_ACCURACY, shift.balanced_accuracy_gain(result))
     change = shift.cost_change(result, costs)
     return Text(
         "the cost for each 1,000 people changes by {value} (95% CI {low} to {high}; {verdict})",
@@ -230,4 +231,4 @@ def _next_step(shift: Shift) -> Text:
         return Text(template, option=Option("protected"))
     if not adaptation.new_has_groups:
         return Text("Record the protected attribute for the new rows, to check fairness on them.")
-    return Text("Check fairness on the new population, with Trade-off, before using the model.")
+    return Text("Check fairness on the new population before using the model.")

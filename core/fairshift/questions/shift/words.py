@@ -39,7 +39,9 @@ def shift_headline(shift: Shift) -> Text:
     """Return how far the population has moved, as a title with no full stop."""
     match shift.kind:
         case ShiftKind.NO_OVERLAP:
-            return Text("The new population differs too much for reweighting to work")
+            return Text(
+                "The new population is so different that old rows cannot be weighted to resemble it"
+            )
         case ShiftKind.COVARIATES:
             return _degree_of_shift(shift.adaptation.reweighting.auc)
         case ShiftKind.ONE_COLUMN:

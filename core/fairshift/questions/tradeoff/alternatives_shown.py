@@ -14,6 +14,7 @@ from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.disclosure import as_shown
+from fairshift.metrics.finding import Verdict
 from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.standard import Standard
@@ -69,8 +70,8 @@ _BADGES = {
     SearchVerdict.NONE: Badge("None found", "–", "plain"),
 }
 _ADVICE = {
-    SearchVerdict.AS_GOOD: "Look inside that model, and pin it for a review.",
-    SearchVerdict.COSTS: "Weigh that cost against the gain. Pin a few candidates for a review.",
+    SearchVerdict.AS_GOOD: "Check which columns that model relies on, and take it to a review.",
+    SearchVerdict.COSTS: "Weigh that cost against the gain. Take a few candidates to a review.",
     SearchVerdict.TOO_FEW: "Add more people with known outcomes, and search again.",
     SearchVerdict.NONE: "Keep the report as a record. With more columns, a search may find one.",
 }
@@ -81,7 +82,8 @@ def alternatives_card(search: Alternatives, shown: Process) -> Card:
     outcome = search.outcome
     finding = shown.finding(search.terms.goal.standard)
     advice = _ADVICE[search.verdict]
-    card = finding_card(finding, shown.counts, outcome, outcome, shown.name, advice)
+    subject = Text("Model type: {name}", name=shown.name) if search.best else shown.name
+    card = finding_card(finding, shown.counts, outcome, outcome, subject, advice)
     card = replace(card, banner=Chip(_answer(search), _BADGES[search.verdict]))
     best = search.best
     if best is None:
@@ -134,11 +136,14 @@ def _second_choice(search: Alternatives) -> Text:
         return goal.metric.direction * candidate.counts.estimate(goal.metric).value
 
     fairest = max(candidates, key=fairness).process
-    return Text(
-        "{name}. It is fairer than the current process, and performs as well. {verdict}",
-        name=fairest.name,
-        verdict=sentence(fairest.pooled().finding(goal.standard)),
-    )
+    templates = {
+        Verdict.MEETS: "{name}. It performs as well as the current process, and meets the target.",
+        Verdict.FAILS: "{name}. It performs as well as the current process and is fairer, but "
+        "fails the target.",
+        Verdict.CANNOT_TELL: "{name}. It performs as well as the current process and is fairer, "
+        "but is not shown to meet the target.",
+    }
+    return Text(templates[fairest.finding(goal.standard).verdict], name=fairest.name)
 
 
 def alternatives_statement(search: Alternatives) -> Text:
