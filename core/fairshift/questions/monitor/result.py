@@ -217,7 +217,15 @@ class MonitorResult(Result):
         if not shown.changes:
             return []
         heading = Text("What differs from the baseline in {period}", period=shown.period.spoken)
-        return under(heading, *explanation_blocks(shown))
+        blocks = explanation_blocks(shown)
+        if any(change.code for change in shown.changes):
+            # A report spells no option, yet only here does a command's user meet this remedy.
+            template = (
+                "To mark a column as categorical, use --categorical, categorical= in Python, or "
+                "{control} on the Data page."
+            )
+            blocks.append(Aside(Text(template, control=Name("Numbers that are categories"))))
+        return under(heading, *blocks)
 
     def _provenance(self) -> Aside:
         """Return our version, and each file's hash."""
