@@ -32,7 +32,7 @@ def test_a_fairer_one_does_as_well_where_today_reads_a_useless_proxy(biased, tmp
     }
     biased.report(tmp_path / "report.html")
     first, rest = as_written((tmp_path / "report.html").read_text("utf-8")).split("</section>", 1)
-    assert "“score”, favouring 60%" in first
+    assert "“score”, selecting 60%" in first
     assert all(each["description"] in unescape(rest) for each in record["candidates"])
 
 
@@ -61,7 +61,7 @@ def test_none_is_found_where_today_is_the_best_to_be_had():
     loans = lending(gap=1.5)
     oracle = lender(loans.drop(columns="score").assign(truth=loans["repaid"]))
     said = oracle.tradeoff(today="truth", alternatives=True).notices[0].message
-    assert "None was found that is fairer and does as well" in said
+    assert "none was found that performs as well" in said
 
 
 def test_a_real_gap_has_a_price_and_few_rows_cannot_show_it():
@@ -81,7 +81,7 @@ def test_with_the_refused_hidden_the_cost_is_a_range_that_holds_the_truth():
     truth = (test["repaid"][result.chosen.predict(test) == "yes"] == "no").mean()
     low, high = result.chosen.scorecard.ranges["bad_among_favoured"]
     assert low < truth < high
-    assert "There are too few labels" in result._repr_html_()
+    assert "Too few outcomes are known" in result._repr_html_()
     assert "is a range" in told(result.chosen)
     assert "no_better_than_guess" not in codes(result.notices)
 

@@ -11,6 +11,8 @@ from scipy import stats
 
 from fairshift import Study
 from fairshift.notices import InputError
+from tests import cards
+from tests.analyses.readers import sheet
 from tests.people import codes, payroll
 from tests.visits import repeating_command, report
 
@@ -152,14 +154,16 @@ def test_opposite_gaps_in_two_departments_do_not_cancel():
     assert audited(people).finding.verdict == "meets"
     for result in (audited(people, [*ALIKE, "team"]), audited(people, by="team")):
         assert result.finding.verdict == "fails"
-        assert "where “team” is “sales”" in result.finding.sentence
+        assert "within one or more categories" in result.finding.sentence
+        (failing,) = (note for note in result.finding.notes if note.startswith("Failing:"))
+        assert re.findall("“team” = “(.*?)”", failing) == ["plant", "sales"]
         assert abs(of(result)["like_for_like_gap"]) < 0.02
 
 
 def test_a_real_gap_within_the_line_is_in_the_verdict():
     said = [audited(payroll(8000, gap=gap)).finding.sentence for gap in (0.025, 0)]
     assert [each.startswith("Meets") for each in said] == [True, True]
-    assert ["but a real gap remains" in each for each in said] == [True, False]
+    assert ["a statistically significant difference" in each for each in said] == [True, False]
 
 
 def test_meets_is_withdrawn_by_blanks_and_by_having_no_counterpart():
@@ -168,10 +172,8 @@ def test_meets_is_withdrawn_by_blanks_and_by_having_no_counterpart():
     blank = audited(people.assign(pay=people["pay"].mask(is_hit)))
     apart = audited(people.assign(grade=people["grade"].mask(is_hit, "helper")))
     assert (blank.finding.verdict, apart.finding.verdict) == ("cannot_tell", "cannot_tell")
-    assert ("blank" in blank.finding.sentence, "counterpart" in apart.finding.sentence) == (
-        True,
-        True,
-    )
+    assert "have nothing in “pay”" in blank.finding.sentence
+    assert "counterpart" in apart.finding.sentence
 
 
 def test_zeros_in_one_group_are_not_left_out():
@@ -229,7 +231,9 @@ def test_a_report_gives_away_nobodys_pay_and_keeps_the_verdict():
         r"11,?11\d|“other”|>other<", page.split("</script>", 1)[1] + text_of(result)
     )
     assert "<td>63,123</td><td>63,000</td>" in page
-    assert all(words in page for words in ("Fails the 5% line", "figures are withheld"))
+    card = cards.in_html(page)
+    assert (card.verdict, card.title) == ("fails", "The 5% target for the gap in “pay”")
+    assert "under 5 people, whose figures are not shown" in page
     assert len(pickle.dumps(result)) < 30_000
 
 
@@ -246,9 +250,12 @@ def test_the_reports_command_repeats_it(run, saved, monkeypatch):
     ("asked", "named"),
     [
         ({"amount": "team"}, "“team” must hold numbers"),
-        ({"amount": "pay", "within": ["years", "title"]}, "“title” settles “sex” entirely"),
+        (
+            {"amount": "pay", "within": ["years", "title"]},
+            "the same “title” also has the same “sex”",
+        ),
         ({"amount": "pay", "within": ["pay"]}, "cannot also say who is alike"),
-        ({"amount": "pay", "within": ["code"]}, "“code” has too many values"),
+        ({"amount": "pay", "within": ["code"]}, "too many values in “code”"),
         ({"amount": "pay", "within": ["blank"]}, "Nothing is recorded in “blank”"),
         ({"score": "pay", "rate": 0.5, "within": ["blank"]}, "Nothing is recorded in “blank”"),
         ({"amount": "pay", "max_gap": 5}, "such as 0.05"),
@@ -294,11 +301,14 @@ def test_people_with_no_counterpart_stay_in_the_plain_gaps_and_withhold_a_pass()
         audited(people, by="team"),
         people.query("team == 'sales'").groupby("sex")["pay"],
     )
-    assert f"<td>{1 - means.mean()['female'] / means.mean()['male']:.1%} (" in text_of(result)
+    gap = 1 - means.mean()["female"] / means.mean()["male"]
+    assert sheet(text_of(result), "People in each group")["Mean gap"]["sales"].startswith(
+        f"{gap:.1%} ("
+    )
     assert result.finding.verdict == "cannot_tell"
     people = payroll(6000, gap=0)
     people.loc[:24, ["sex", "grade", "pay"]] = ["other", "helper", 20_000]
-    assert "nobody is like them" in audited(people).finding.sentence
+    assert "its members have no counterpart" in audited(people).finding.sentence
 
 
 def test_one_negative_amount_does_not_change_the_method():

@@ -165,7 +165,7 @@ def test_calibration_shows_a_group_whose_scores_run_high():
     score, sex = rng.random(20_000), rng.choice(["f", "m"], 20_000)
     hired = np.where(rng.random(20_000) < score * np.where(sex == "f", 1, 0.5), "yes", "no")
     visit = uploaded(pd.DataFrame({"score": score, "sex": sex, "hired": hired}), score="score")
-    traces = chart(tab(visit, "audit", "Who is favoured?"), "Calibration by sex")["data"]
+    traces = chart(tab(visit, "audit", "Who is selected?"), "Calibration by “sex”")["data"]
     for curve, slope in zip((t for t in traces if t.get("name")), (1, 0.5), strict=True):
         assert np.ptp(curve["x"]) > 0.8
         np.testing.assert_allclose(curve["y"], slope * np.array(curve["x"]), atol=0.05)
@@ -174,19 +174,22 @@ def test_calibration_shows_a_group_whose_scores_run_high():
 def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
     (visit := at_example(ADULT)).select(point=50)
     app = tab(visit, "audit", "Why?")
-    proxies = dots(app, "Proxies for sex").index
+    proxies = dots(app, "Proxies for “sex”").index
     assert list(proxies[:3]) == ["relationship", "marital status", "occupation"]
-    assert int(re.search(r"who is who (\d+) times in 100", said(app))[1]) > 90
+    assert float(re.search(r"predict it with an AUC of ([\d.]+)", said(app))[1]) > 0.9
     assert "that of “Female” to “Male”" in said(app)
     widget(app, "selectbox", "Try dropping a column").set_value("relationship").run()
-    reading, without, constrained, dropped = sheet(text(app), "Ratio")["Ratio"].map(number)
+    ratios = sheet(text(app), "Impact ratio (95% CI)")["Impact ratio (95% CI)"]
+    reading, without, constrained, dropped = ratios.map(number)
     assert max(reading, without) < 0.3 < min(constrained, dropped) < 0.5
 
 
 def test_gains_and_losses_add_up_to_the_change_in_each_group():
     (visit := uploaded(applicants())).select(audits_column=False, point=0)
-    moves = sheet(text(tab(visit, "audit", "What do group figures miss?")), "Lose it")[1:]
-    net = moves["Gain the favourable decision"].map(number) - moves["Lose it"].map(number)
+    moves = sheet(text(tab(visit, "audit", "What do group figures miss?")), "No longer selected")[
+        1:
+    ]
+    net = moves["Newly selected"].map(number) - moves["No longer selected"].map(number)
     result = study().tradeoff()
     now, then = (result.at(point=point).scorecard.groups.eval("tp + fp") for point in (0, 50))
     assert net.tolist() == (now - then).tolist()

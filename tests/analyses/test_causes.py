@@ -71,14 +71,14 @@ def patients(rows, sick, seed):
 
 @pytest.fixture
 def moved_to(run, saved):
-    """The command's headline, and all that it prints."""
+    """The command's card, on one line, and all that it prints."""
 
     def shift(new, test=None):
         files = saved(patients(800, 0.49, 0)), saved(new, "new.csv")
         flags = ["--label", "disease", "--positive", "yes", "--favourable", "no"]
         flags += [] if test is None else ["--test", saved(test, "test.csv")]
         out = run("shift", *files, *flags, "--protected", "sex").out
-        return out.splitlines()[0], out
+        return " ".join(out.split("\n\n")[0].split()), out
 
     return shift
 
@@ -87,29 +87,37 @@ def gains(out):
     return printed(out, "Against old rows only")["Accuracy"]
 
 
+def sure_gains(out):
+    """Each method whose interval in the table is above zero, as the card would quote it."""
+    quotes = []
+    for name, cell in gains(out).items():
+        gain, _, interval = cell.removesuffix(")").partition(" (")
+        if interval.startswith("+"):
+            quotes.append(
+                f"With “{name}” in place of the old model, accuracy changes by {gain} percentage "
+                f"points (95% CI {interval}; statistically significant)"
+            )
+    return quotes
+
+
 def methods(out):
     return printed(out, "Method").index
 
 
 @pytest.mark.parametrize("seed", range(1, 7))
-def test_the_headline_quotes_the_tables_gain_and_the_base_rate(seed, moved_to):
+def test_the_card_quotes_the_tables_gain_and_the_base_rate(seed, moved_to):
     old, new = patients(800, 0.49, 0), patients(40 * seed + 90, 0.93, seed)
     lead, out = moved_to(new)
     was, now = ((each["disease"] == "yes").mean() for each in (old, new))
-    assert f"goes from {was:.1%} to {now:.1%}" in lead
-    sure = [cell for cell in gains(out) if "(+" in cell]
-    if sure:
-        assert any(cell in lead for cell in sure)
-        assert "no method is clearly" not in lead
-    else:
-        assert "could be chance" in lead or "no method" in lead
+    assert f"went from {was:.1%} to {now:.1%}" in lead
+    assert any(quote in lead for quote in sure_gains(out))
 
 
 def test_a_sure_gain_is_said_though_the_old_model_was_chosen(moved_to):
     lead, out = moved_to(patients(600, 0.85, 1), test=patients(600, 0.85, 2))
     assert "Old rows only (recommended)" in methods(out)
-    assert any(cell in lead for cell in gains(out) if "(+" in cell)
-    assert "no method" not in lead
+    assert any(quote in lead for quote in sure_gains(out))
+    assert "None is recommended" not in lead
 
 
 def test_a_choice_that_is_surely_worse_is_withdrawn(moved_to):
@@ -117,27 +125,28 @@ def test_a_choice_that_is_surely_worse_is_withdrawn(moved_to):
     new, alike = (p.assign(pain=0.9 - p["pain"]) for p in (patients(600, 0.49, 1), usual))
     assert "New rows only (recommended)" in methods(moved_to(new, test=alike)[1])
     lead, out = moved_to(new, test=usual)
-    assert "We recommend no method: our first choice, “new rows only”, changes" in lead
+    assert "None is recommended. Our first choice was “New rows only”." in lead
+    assert "Against the old model, accuracy changes by −" in lead
     assert not methods(out).str.contains("recommended").any()
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_base_rate_is_said_exactly_when_fishers_test_finds_it_moved(seed):
-    old, new = patients(800, 0.49, 0), patients(300, 0.47 + 0.04 * seed, seed + 1)
+    old, new = patients(800, 0.49, 0), patients(300, 0.47 + 0.06 * seed, seed + 1)
     table = [each["disease"].value_counts().sort_index() for each in (old, new)]
-    lead = headline(study(old, label="disease", favourable="no").shift(new))
-    assert ("with an outcome" in lead) == (fisher_exact(table).pvalue < 0.025)
+    card = study(old, label="disease", favourable="no").shift(new).card
+    assert ("The base rate" in card.reason) == (fisher_exact(table).pvalue < 0.025)
 
 
 def test_accuracy_from_one_decision_for_all_is_not_recommended(moved_to):
     new = patients(1000, 0.5, 1)
     new["disease"] = np.where(np.random.default_rng(2).random(1000) < 0.93, "yes", "no")
     lead, out = moved_to(new)
-    gain = gains(out)["New rows only (one decision for nearly all)"]
+    gain = gains(out)["New rows only (same decision for nearly all)"]
     assert number(gain.partition("(")[2]) > 20
-    assert "We recommend no method" in lead
+    assert "None is recommended" in lead
     names = methods(out)
-    assert "New rows only (one decision for nearly all)" in names
+    assert "New rows only (same decision for nearly all)" in names
     assert not any("recommended" in name for name in names)
 
 
@@ -173,6 +182,7 @@ def why(people, spared, **roles):
     return tab(visit, "audit", "Why?")
 
 
+RATIO = "Impact ratio (95% CI)"
 BLACK_BEHIND = {"black": 0.3, "white": 0.9, "native": 0.7}
 
 
@@ -187,12 +197,13 @@ def test_why_explains_the_pair_that_the_audit_leads_with(group, against, spared)
     app = why(defendants(), spared)
     free = study(defendants(), **CHARGED).tradeoff(threshold=0.5).at(point=50).scorecard
     own, other = free.groups.set_index("group")["favourable_rate"][[group, against]]
-    ratios = sheet(text(app), "Ratio")["Ratio"]
+    ratios = sheet(text(app), RATIO)[RATIO]
     assert number(ratios["Without them"]) == pytest.approx(own / other, abs=5e-4)
     assert np.sign(dots(app, "What lifts")["priors"]) == np.sign(other - own)
-    sentence = re.search("The ratio here is(.*?)</p>", said(app))[1]
+    sentence = re.search("The impact ratio is(.*?)</p>", said(app))[1]
     assert f"that of “{group}” to “{against}”" in sentence
-    assert all(cell in sentence for cell in ratios)
+    quoted = [float(each) for each in re.findall(r"gives (\d+\.\d+)", sentence)]
+    assert quoted == pytest.approx(ratios.map(number).tolist(), abs=0.0055)  # 2 places against 3
 
 
 def test_why_does_not_offer_a_model_that_finds_nobody():
@@ -200,7 +211,7 @@ def test_why_does_not_offer_a_model_that_finds_nobody():
     assert result.points["recall"][0] < 0.01
     pair = result.at(point=50).finding
     assert (pair.group, pair.against) == ("black", "white")
-    recalls = sheet(text(why(defendants(), BLACK_BEHIND)), "Ratio")["Recall"]
+    recalls = sheet(text(why(defendants(), BLACK_BEHIND)), RATIO)["Recall"]
     assert number(recalls["Without them, and constrained"]) > 0.1
 
 
@@ -223,7 +234,7 @@ def test_a_model_that_barely_beats_chance_is_not_the_fair_one():
 def test_why_quotes_no_ratio_where_no_model_has_skill():
     people = defendants().assign(again=np.random.default_rng(1).choice(["yes", "no"], 5000))
     app = why(people, BLACK_BEHIND)
-    assert not sheet(text(app), "Ratio").index.str.contains("constrained").any()
+    assert not sheet(text(app), RATIO).index.str.contains("constrained").any()
     assert "cannot explain the gap" in said(app)
 
 
@@ -231,7 +242,7 @@ def test_the_promise_under_shift_is_that_of_a_useful_model():
     old, new = defendants(), defendants(3000, 1)
     app = tab(charging(with_new(old, new)), "shift", "Is it still fair?")
     stages = sheet(text(app), "Strictest useful model")[["Accuracy", "Impact ratio"]].map(number)
-    for stage, more in (("promised, on old rows", {}), ("corrected, on new rows", {"new": new})):
+    for stage, more in (("old model, old rows", {}), ("adapted model, new rows", {"new": new})):
         points = study(old, **CHARGED).tradeoff(threshold=0.5, **more).points
         misses = points[["accuracy", "impact_ratio"]] - stages.loc[stage].to_numpy()
         recall = points["recall"][(misses.abs() <= [5e-4, 5e-3]).all(axis=1)]
@@ -255,8 +266,8 @@ def test_no_column_is_named_where_none_has_moved(repeats, explained):
         log = monthly_log(2, 150, seed)
         log = log.loc[log.index.repeat(repeats)]
         sentence, changes = explained(log, **({"person": "id"} if repeats > 1 else {}))
-        cells = set(changes["Who applied"])
-        named.append("no column" not in sentence or cells != {"no clear change"})
+        cells = set(changes["Explained by who applied"])
+        named.append("no column" not in sentence or cells != {"no significant change"})
     assert sum(named) <= 2
 
 
@@ -264,9 +275,9 @@ def test_only_the_group_whose_applicants_moved_has_a_part_for_them(explained):
     log = monthly_log(2, 3000)
     log.loc[(log["date"].dt.month == 2) & (log["group"] == "B"), "income"] -= 0.6
     sentence, changes = explained(log.assign(score=expit(1.5 * log["income"] - log["debt"])))
-    assert "what moved most is “income”." in sentence
-    cells = changes["Who applied"]
-    assert (cells["group A"], cells["group B"][0]) == ("no clear change", "−")
+    assert "largest shift in “2024-02” is in “income”." in sentence
+    cells = changes["Explained by who applied"]
+    assert (cells["group A"], cells["group B"][0]) == ("no significant change", "−")
 
 
 def branches(strictness):
@@ -277,18 +288,18 @@ def branches(strictness):
     return log.assign(score=expit(log["income"] - strictness * (log["branch"] == 105)))
 
 
-def test_a_code_stored_as_a_number_is_asked_about_and_the_remedy_works(explained):
+def test_a_code_stored_as_a_number_is_asked_about_and_the_remedy_works(explained, tmp_path):
     log = branches(2)
     sentence, changes = explained(log)
-    assert "Is “branch” a code?" in sentence
-    assert "--categorical" in sentence
-    assert set(changes["Who applied"]) == {"is “branch” a code?"}
+    assert "Are the numbers in “branch” only codes?" in sentence
+    assert "use --categorical" in (tmp_path / "report.html").read_text("utf-8")
+    assert set(changes["Explained by who applied"]) == {"is “branch” a code?"}
     first, later = (part for _, part in log.groupby(log["date"].dt.month))
     rates = (first["score"] >= 0.5).groupby(first["branch"]).mean()
     by_pandas = later["branch"].map(rates).mean() - (first["score"] >= 0.5).mean()
-    assert number(sentence.partition("account for")[2]) == pytest.approx(by_pandas, abs=5e-4)
+    assert number(sentence.partition("would explain")[2]) == pytest.approx(by_pandas, abs=5e-4)
     sentence, mended = explained(log, categorical="branch")
-    assert "a code" not in sentence
+    assert "only codes" not in sentence
     assert abs(number(mended["Unexplained"]["Everyone"])) <= 0.03
 
 
@@ -300,4 +311,4 @@ def test_a_number_is_not_called_a_code_unless_that_explains_the_change(explained
     for log in (treated, poorer):
         sentence, changes = explained(log)
         assert fall(changes, "Everyone") > 0.15
-        assert "a code" not in sentence
+        assert "only codes" not in sentence

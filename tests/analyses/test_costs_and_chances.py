@@ -78,9 +78,9 @@ def test_what_fairness_costs_has_a_paired_interval():
     change, found = 1000 * (now - before), analysis.metrics.dearer[5]
     assert found.value == pytest.approx(change.mean())
     assert found.high - found.value == pytest.approx(1.96 * change.sem(), rel=0.02)
-    assert f"{found.value:,.0f} more ({found.low:,.0f} to" in told(result.at(point=5)).replace(
-        "−", "-"
-    )
+    assert f"{found.value:,.0f} more (95% CI {found.low:,.0f} to" in told(
+        result.at(point=5)
+    ).replace("−", "-")
 
 
 def test_a_models_threshold_follows_whose_errors_are_dear():
@@ -97,7 +97,7 @@ def test_a_models_threshold_follows_whose_errors_are_dear():
 @pytest.mark.parametrize("bad", [-1, np.nan])
 def test_a_negative_or_blank_cost_is_refused(bad):
     people = loans(300).assign(loss=lambda rows: rows["loss"].mask(rows.index == 4, bad))
-    with pytest.raises(InputError, match=r"The cost “loss” must be a number of 0 or more.*row 5"):
+    with pytest.raises(InputError, match=r"The cost “loss” must be a number of 0 or more.*Row 5"):
         lender(people).audit(score="score", cost_fp="loss")
 
 
@@ -213,7 +213,7 @@ def test_one_protected_column_of_chances_is_never_cut_into_bands_unasked():
         both.finding.ratio
     )
     unnamed = people.rename(columns={"p_b": "x7"})
-    with pytest.raises(InputError, match="may be each person's chance"):
+    with pytest.raises(InputError, match="may be each person's probability"):
         Study(unnamed, protected="x7", **roles).audit(score="score", threshold=640)
     assert (
         Study(unnamed, protected="x7", bands={"x7": 0.5}, **roles)
@@ -228,7 +228,7 @@ def test_one_protected_column_of_chances_is_never_cut_into_bands_unasked():
     [
         ({"p_b": 0.1}, "add up to about 1"),
         ({"p_a": 0.6, "p_b": 0.4}, "do not vary"),
-        ({"p_b": "high"}, "“p_b” must hold chances"),
+        ({"p_b": "high"}, "“p_b” must hold probabilities"),
     ],
 )
 def test_chances_that_cannot_be_used_are_refused(changes, named):
@@ -249,12 +249,12 @@ def test_chances_that_cannot_be_used_are_refused(changes, named):
 )
 def test_a_question_that_cannot_use_chances_says_so(question, asked):
     study = estimated(with_chances(lending(600)).assign(year=np.arange(600) // 300))
-    with pytest.raises(InputError, match="“race” is known only as chances"):
+    with pytest.raises(InputError, match="“race” has only group probabilities"):
         getattr(study, question)(**asked)
 
 
 @pytest.mark.parametrize(
-    "tab", ["Is it any good?", "Who is favoured?", "Why?", "What do group figures miss?"]
+    "tab", ["Is it any good?", "Who is selected?", "Why?", "What do group figures miss?"]
 )
 def test_the_guided_start_finds_chances_and_every_tab_answers_or_says_why_not(tab):
     people = with_chances(lending(1500)).rename(columns={"p_a": "p_white", "p_b": "p_black"})

@@ -103,7 +103,7 @@ def test_the_surest_attribute_leads():
     log["region"] = np.where(log.index.isin([*hired[:12], *refused[:23]]), "north", "south")
     result = audit(log, ["region", "group"])
     assert (result.finding.verdict, result.finding.attribute) == ("fails", "group")
-    assert "perhaps by chance: “north”" in told(result)
+    assert "not statistically significant: “north”" in told(result)
 
 
 @pytest.mark.parametrize(
@@ -129,8 +129,8 @@ def test_a_group_too_small_to_judge_is_named_and_marked(run, saved):
 
     result = audit(log := decided(A=(200, 400), B=(190, 400), C=(2, 8), D=(0, 2)))
     assert (result.finding.verdict, result.meets_target) == ("meets", True)
-    assert told(result).endswith("too few to judge: “group C”.")
-    assert marks(log) == ["", "", "misses, too few", ""]
+    assert told(result).endswith("too few people to assess: “group C” behind “group A”.")
+    assert marks(log) == ["", "", "misses the target; too few people", ""]
     assert marks(decided(A=(200, 400), B=(90, 400))) == ["", "FAILS"]
 
 
@@ -301,7 +301,7 @@ def assert_numbers_are_the_pairs_own(found, groups):
     assert found["ratio"] == pytest.approx(low / high)
     own = [100, found["target"], 100 * low, 100 * high, 100 * (1 - low), low / high]
     own += [*found["interval"], (1 - low) / (1 - high) if high < 1 else None]
-    sentence = re.sub(r"\d{4}-\d\d|about [\d,]+ in all", "", found["sentence"])
+    sentence = re.sub(r"\d{4}-\d\d|about [\d,]+ people in all", "", found["sentence"])
     for number in re.findall(r"\d+\.?\d*", sentence):
         places = len(number.partition(".")[2])
         assert any(f"{each:.{places}f}" == number.rstrip(".") for each in own if each is not None)

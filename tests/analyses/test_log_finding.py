@@ -1,5 +1,7 @@
 """A log is judged as it stands now, and nothing but evidence clears an alert."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,7 +92,7 @@ def test_thin_months_are_judged_together():
     log = log_of(*[(0.6, 0.6, 2000)] * 6, *[(0.42, 0.6, 80)] * 6)
     result = watch(log, min_impact_ratio=0.8)
     assert (result.needs_attention, result.finding.verdict) == (True, "fails")
-    assert "2024-07 to 2024-12 have far fewer rows" in told(result)
+    assert "“2024-07” to “2024-12” have far fewer rows" in told(result)
 
 
 def test_unfair_rows_with_no_period_withdraw_the_pass():
@@ -104,7 +106,7 @@ def test_a_quiet_month_is_no_recovery_but_a_real_one_is():
     result = watch(log_of(*fallen, (0.49, 0.67, 250)))
     assert not result.to_dict()["periods"][-1]["alerts"]
     assert (standing(result), result.needs_attention) == ([("rate_changed", "2024-07")], True)
-    assert "no later period shows that it has ended" in told(result)
+    assert "No later period shows that it has ended" in told(result)
     mended = watch(log_of(*fallen, (0.67, 0.67, 250)), min_impact_ratio=0.8)
     assert (mended.needs_attention, mended.finding.verdict) == (False, "meets")
 
@@ -135,7 +137,8 @@ def test_every_alert_is_listed_and_the_advice_can_be_followed(run, saved):
         for month, hired in (("2024-01", 240), ("2024-02", 120))
     )
     out = run("monitor", saved(log), *FLAGS).out
-    assert all(f"is lower for “group {name}”" in out for name in "ABCDE")
+    fallen = re.findall("for “group (.)” is 30%, down from 60%", " ".join(out.split()))
+    assert set(fallen) == set("ABCDE")
     assert "Shift" not in out  # which needs labels
 
 

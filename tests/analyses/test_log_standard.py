@@ -82,8 +82,10 @@ def test_a_few_rows_after_a_standing_alert_supply_neither_figures_nor_advice():
     before, after = monitored(whole), monitored(pd.concat([whole, few]))
     assert after.to_dict()["periods"][-1]["alerts"]
     assert after.to_dict()["standing"][0] == before.to_dict()["standing"][0]
-    assert card(after).replace("Partial: 2024-09 is only partly in. ", "") == card(before)
-    assert "How 2024-08 differs" in report(after)
+    assert card(after).replace("Partial: The period “2024-09” is only partly in. ", "") == card(
+        before
+    )
+    assert "What differs from the baseline in “2024-08”" in report(after)
 
 
 def test_a_steady_log_that_fails_needs_attention_unless_that_gate_is_off(run, saved):
@@ -102,7 +104,7 @@ def test_error_rates_are_judged_on_the_periods_whose_outcomes_are_in():
     frame["repaid"] = frame["repaid"].mask(frame["month"] > "2024-04")
     result = monitored(frame, notion="opportunity", max_gap=0.05)
     assert (result.finding.verdict, result.needs_attention) == ("meets", False)
-    assert "Awaiting outcomes: 2024-05 to 2024-06." in result.finding.notes
+    assert "Awaiting outcomes: “2024-05” to “2024-06”." in result.finding.notes
     assert [p["meets_target"] for p in result.to_dict()["periods"]] == [True] * 4 + [None] * 2
     assert "Other notions, on the outcomes so far" in card(monitored(frame))
 

@@ -111,11 +111,15 @@ def test_the_verdict_names_the_group_and_since_when_and_why(run, saved, tmp_path
     ran = run("monitor", saved(log), *COMMAND, "--report", tmp_path / "r", "--csv", tmp_path / "c")
     assert ran.status == 3
     for each in (ran.out, report := as_written((tmp_path / "r").read_text("utf-8"))):
-        assert re.search("Since 2024-04, the share favoured is lower for “group B”", each)
+        alert = r"selection rate for “group B” is \d+%, down from \d+% in the baseline\. "
+        assert re.search(alert + "The change began in “2024-04”", " ".join(each.split()))
         assert "Adapt the model" in each
     assert pd.read_csv(tmp_path / "c")["alerts"].notna().tolist() == [False] * 3 + [True] * 3
     sentence, changes = explanation(report)
-    assert ("what moved most is “income”" in sentence, "“id”" in sentence) == (True, False)
+    assert ("largest shift in “2024-06” is in “income”" in sentence, "“id”" in sentence) == (
+        True,
+        False,
+    )
     assert abs(number(changes["Unexplained"]["group B"])) <= 0.04
 
 
@@ -166,7 +170,7 @@ def test_thin_periods_late_groups_and_rows_with_no_date(tmp_path):
     assert result.to_dict()["periods"][2]["scorecard"]["favourable_rate"] is None
     assert {"no_period", "empty_periods", "new_group"} <= codes(result.notices)
     assert not result.needs_attention
-    assert "2024-06 is only partly in" in told(result)
+    assert "“2024-06” is only partly in" in told(result)
     assert "2024-03" in reported(result, tmp_path)
 
 
@@ -249,4 +253,4 @@ def test_a_study_keeps_a_logs_files():
     saving.reopen(again := Visit(), saving.saved(visit, with_data=False))
     for data in (more, visit.source.data):
         saving.supply(again, data)
-    assert "2024-03 is much like" in text(shown(again, "monitor"))
+    assert "“2024-03”, is much like" in text(shown(again, "monitor"))

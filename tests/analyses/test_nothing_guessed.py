@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from fairshift import Study, load_model
 from tests import cards
+from tests.analyses.readers import sheet
 from tests.people import codes, lending, monthly_log, payroll
 from tests.visits import repeating_command, report
 
@@ -68,7 +69,8 @@ def test_a_verdict_that_holds_both_ways_round_stands(women, men, verdict):
     frame = counted("xq", women={1: women, 0: 1000 - women}, men={1: men, 0: 1000 - men})
     result = Study(frame, protected="sex").audit(prediction="xq")
     assert result.finding.verdict == verdict
-    assert any(note.startswith("Assumed: People want “xq = 1”") for note in result.finding.notes)
+    assumed = "Assumed: The favourable decision is “xq = 1”"
+    assert any(note.startswith(assumed) for note in result.finding.notes)
     assert cards.in_html(report(result)).verdict == verdict
 
 
@@ -353,7 +355,10 @@ def test_unix_times_are_periods(per_second):
 def test_a_columns_display_name_leaves_a_group_of_that_name_alone():
     frame = counted("hired", female={1: 200, 0: 800}, male={1: 400, 0: 600}).assign(female=1)
     result = Study(frame, protected="sex", call={"female": "Is a woman"}).audit(prediction="hired")
-    assert "Is a woman" not in report(result) + result._repr_html_()
+    page = report(result) + result._repr_html_()
+    proxies = sheet(page, "Held-out AUC of the column alone")
+    assert proxies["Column"].tolist() == ["Is a woman"]  # the column itself, and nowhere else
+    assert page.count("Is a woman") == 1
     own = Study(frame.rename(columns={"sex": "female", "female": "x"}), protected="female")
     assert "“female”" in report(own.audit(prediction="hired"))
 

@@ -169,7 +169,7 @@ def test_small_groups_do_not_drive_the_search_to_hire_everyone(seed):
     assert 0.3 < card.favourable_rate < 0.8
     assert said.startswith("Cannot tell" if card.impact_ratio >= 0.8 else "Target missed")
     assert not result.chosen.meets_target
-    assert f"of {result.finding.ratio:.2f} (" in said
+    assert f": {result.finding.ratio:.2f} (95% CI" in said
 
 
 def test_a_collapse_is_warned_of_with_its_remedy_and_never_called_guessing(run, saved):
@@ -205,7 +205,9 @@ def test_fairness_never_seems_to_gain_by_a_threshold_that_suits_it():
     for at, point in result.points[:20].iterrows():
         as_many = np.arange(len(scored)) < point["tp"] + point["fp"]
         sentence = told(result.at(point=at))
-        cost = re.search(r"Cost: (\S+) pp of accuracy at the same rate", sentence)
+        cost = re.search(
+            r"Cost: (\S+) percentage points of accuracy at the same selection rate", sentence
+        )
         loss = (as_many == truly).mean() - point["accuracy"]
         assert float(cost[1]) / 100 == pytest.approx(loss, abs=0.0015)
 
