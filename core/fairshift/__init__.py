@@ -1,7 +1,10 @@
 """Fair classification, and what it costs. Whatever is not exported here is private."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from fairshift.pickles.moved_modules import MovedModules
 
 if TYPE_CHECKING:
     from fairshift.fairness.estimator import FairLinearClassifier, fair_path
@@ -36,6 +39,8 @@ _HOMES = {
     "scorecard": "metrics.scorecard",
     "selection_weights": "shift.weights",
 }
+
+sys.meta_path.append(MovedModules())  # for results that an earlier release pickled
 
 
 def __dir__() -> list[str]:

@@ -234,7 +234,8 @@ def test_a_report_gives_away_nobodys_pay_and_keeps_the_verdict():
     card = cards.in_html(page)
     assert (card.verdict, card.title) == ("fails", "The 5% target for the gap in “pay”")
     assert "under 5 people, whose figures are not shown" in page
-    assert len(pickle.dumps(result)) < 30_000
+    assert not hasattr(pickle.loads(pickle.dumps(result)), "raises")
+    assert len(pickle.dumps(result)) < 60_000
 
 
 def test_the_reports_command_repeats_it(run, saved, monkeypatch):

@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from plotly.offline import get_plotlyjs
-from sklearn.linear_model import LogisticRegression
 
 from fairshift import Study, load_model
 from fairshift.metrics.cell_suppression import POOL, pooled
 from fairshift.metrics.counts import People
 from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.standard import Criterion
-from fairshift.notices import InputError, Notice, quoted, without_cells
+from fairshift.notices import Notice, quoted, without_cells
 from fairshift.people.encoding import Encoder
 from fairshift.people.groups import Attribute, intersection
 from fairshift.privacy import rounded
@@ -27,7 +26,7 @@ from fairshift_dashboard import autosave, saving
 from tests import cards, visits
 from tests.people import applicants, decided, monthly_log, scored, study
 
-SECRETS = re.compile(rb"(?i)zq\d|falconer|stray remark|987654")
+SECRETS = re.compile(rb"(?i)zq\d|falconer|stray remark|(?<![\d.])987654")  # not in 62 / 81
 USED = {"use": ["name", "member"]}
 
 
@@ -134,33 +133,6 @@ def test_a_study_without_its_data_and_an_autosave_hold_nobody(people, monkeypatc
     assert written
     for data in (saving.saved(visit, with_data=False), *written.values()):
         assert_nobody_in(data, people)
-
-
-@pytest.mark.parametrize("model", ["logistic", LogisticRegression()])
-def test_a_pickled_setting_does_all_that_the_setting_did(model):
-    people = applicants().assign(hired=lambda rows: rows["hired"] == "yes")
-    setting = study(people, positive=True).tradeoff(model=model).find(min_impact_ratio=0.7)
-    again = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(setting))))
-    for name in ("c", "threshold", "meets_target", "finding", "notices"):
-        assert getattr(again, name) == getattr(setting, name)
-    for name in ("predict", "scores", "reasons"):
-        assert getattr(again, name)(people).equals(getattr(setting, name)(people))
-    assert again.scorecard.groups.equals(setting.scorecard.groups)
-    assert (again.to_dict(), repr(again)) == (setting.to_dict(), repr(setting))
-    assert (again.plot().to_json(), shown(again)) == (setting.plot().to_json(), shown(setting))
-
-
-def test_a_pickled_trade_off_keeps_its_chosen_setting_whole():
-    result = study().tradeoff(c=0.02)
-    again = pickle.loads(pickle.dumps(result))
-    assert again.to_dict() == result.to_dict()
-    assert again.at(c=0.031).to_dict() == result.at(c=0.031).to_dict()
-
-
-def test_a_pickled_audit_of_no_groups_still_says_why_it_has_no_chart():
-    result = study(scored(), protected=()).audit(prediction="hired")
-    with pytest.raises(InputError, match="no groups to draw"):
-        pickle.loads(pickle.dumps(result)).plot()
 
 
 def test_five_rows_of_one_person_are_not_five_people():

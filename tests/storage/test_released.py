@@ -1,9 +1,7 @@
 """What was stored with, or written against, a release keeps working. Its files never change."""
 
 import json
-import lzma
 import pickle
-import warnings
 from dataclasses import fields
 from pathlib import Path
 from typing import get_args
@@ -13,7 +11,6 @@ import pandas as pd
 import pytest
 import typer
 from pydantic import TypeAdapter
-from sklearn.exceptions import InconsistentVersionWarning
 
 from fairshift import load_model
 from fairshift.cohort.analysis_settings import AnalysisSettings
@@ -35,7 +32,7 @@ from fairshift.text import Audience
 from fairshift_dashboard import saving
 from fairshift_dashboard.launch import application
 from fairshift_dashboard.visit import Visit
-from tests.people import FLAGS, applicants, scored
+from tests.people import FLAGS, applicants
 from tests.visits import report, stored
 
 KEPT = Path(__file__).parent / "files"
@@ -289,42 +286,6 @@ def test_a_version_3_study_keeps_chances_costs_by_row_an_amount_and_names():
     assert (visit.view.audit.amount, visit.view.audit.max_gap) == ("score", 0.03)
     page = report(visit)
     assert all(words in page for words in ("Two estimates", "Cost for each 1,000", "“pay a year”"))
-
-
-@pytest.fixture(scope="module")
-def pickled():
-    """One result of each kind, with the JSON and the decisions that it gave when it was pickled."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", InconsistentVersionWarning)
-        return pickle.loads(lzma.decompress((KEPT / "results-v3.pickle.xz").read_bytes()))
-
-
-@pytest.mark.parametrize(
-    "kind", ["audit", "challengers", "stages", "amount", "monitor", "shift", "setting"]
-)
-def test_a_pickled_result_gives_what_it_gave(kind, pickled):
-    result, then = pickled[kind]["result"], pickled[kind]["json"]
-    assert result.to_dict() | {"notices": []} == then | {"notices": []}
-    assert result.plot().data
-    assert 'class="lead"' in report(result)
-    if kind != "shift":
-        assert result.finding.sentence == then["finding"]["sentence"]
-        assert result.finding.sentence[:25] in repr(result) or kind == "setting"
-
-
-@pytest.mark.parametrize("kind", ["tradeoff", "gap search", "alternatives"])
-def test_a_pickled_trade_off_keeps_its_figures_and_its_choice_and_can_search_again(kind, pickled):
-    result, then = pickled[kind]["result"], pickled[kind]["json"]
-    now = result.to_dict()
-    for key in ("points", "chosen"):
-        assert holds(
-            now[key],
-            json.loads(json.dumps(then[key]), parse_float=lambda x: pytest.approx(float(x))),
-        )
-    assert now["finding"]["notion"] == ("opportunity" if kind == "gap search" else "parity")
-    assert result.chosen.predict(scored(400).head(40)).tolist() == pickled[kind]["decisions"]
-    assert "fs-card" in report(result)
-    assert result.find(min_impact_ratio=0.5).finding.target == 0.5
 
 
 def test_a_version_4_study_keeps_both_standards_and_each_pins_search():

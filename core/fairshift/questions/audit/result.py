@@ -90,8 +90,6 @@ class AuditResult(Result):
         One for each column that was audited.
     """
 
-    _PICKLED = ("name", "threshold", "meets_target", "scorecard", "finding")
-
     def __init__(
         self,
         work: Workspace,

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 import pandas as pd
 
@@ -112,14 +111,6 @@ class SeveralAudits(Result):
     meets_target : bool or None
         Whether every one of them passes the gate. None if no target was stated.
     """
-
-    _PICKLED: ClassVar[tuple[str, ...]] = (
-        "processes",
-        "scorecard",
-        "threshold",
-        "finding",
-        "meets_target",
-    )
 
     def __init__(self, parts: Sequence[AuditResult], lead: AuditResult) -> None:
         """`lead` is the part whose finding speaks for them all."""
@@ -286,8 +277,6 @@ class Challengers(SeveralAudits):
 
 class Stages(SeveralAudits):
     """It also has `end_to_end`, an audit of getting through them all, and `gap_opens_at`."""
-
-    _PICKLED = (*SeveralAudits._PICKLED, "end_to_end", "gap_opens_at")
 
     def __init__(self, parts: Sequence[AuditResult]) -> None:
         findings = [part.finding for part in parts]

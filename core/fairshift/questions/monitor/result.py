@@ -56,8 +56,6 @@ class MonitorResult(Result):
         reason other than too few people. The command then exits with status 3.
     """
 
-    _PICKLED = ("finding", "needs_attention", "periods")
-
     def __init__(
         self,
         work: Workspace,

@@ -1,19 +1,20 @@
 """What every result can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from fairshift.caching import cached_property
 from fairshift.metrics.finding import Finding
-from fairshift.notices import InputError, Notice, Spelling, as_argument, without_cells
+from fairshift.notices import Notice, Spelling, as_argument
 from fairshift.render import style
 from fairshift.render.blocks import Block, Bullets, Lead
 from fairshift.render.html import Report
-from fairshift.render.scene import Chart, as_plain_data
+from fairshift.render.scene import Chart, Spec, as_plain_data
 from fairshift.render.templating import CARD_STYLES, as_html
 from fairshift.storage.writing import write_whole
 from fairshift.text import Audience
@@ -24,32 +25,12 @@ if TYPE_CHECKING:
 Record = dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False)
-class _Answer:
-    """What a method gave, or why it refused. In a pickle it stands in for that method."""
-
-    given: object
-
-    @classmethod
-    def of(cls, method: Callable[[], object]) -> "_Answer":
-        try:
-            return cls(method())
-        except InputError as refusal:
-            return cls(refusal)
-
-    def __call__(self, *_: object) -> object:
-        if isinstance(self.given, InputError):
-            raise self.given
-        return self.given
-
-
 class Result(ABC):
     """An answer to one question. It prints briefly, shows in a notebook, and can be pickled.
 
-    Its pickle holds its answers and no rows, and there its notices quote no cell.
+    Its pickle is a frozen stored form, which holds its answers (see `fairshift.pickles`).
     """
 
-    _PICKLED: ClassVar[tuple[str, ...]]  # plain attributes and cached properties
     audience = Audience()
 
     @cached_property
@@ -83,11 +64,20 @@ class Result(ABC):
         return None
 
     def record(self, spell: Spelling) -> Record:
-        notices = [{"code": each.code, "message": each.worded(spell)} for each in self.notices]
-        return self.figures() | {"notices": notices}
+        return self.figures() | {"notices": notice_records(self.notices, spell)}
 
     def html(self) -> bytes:
         return self.as_report().html(self.audience)
+
+    def figure(self) -> Spec:
+        """Return the data and the layout of what `plot` draws."""
+        return figure_of(self.chart(), self.audience)
+
+    def notebook_html(self, notices: Iterable[Notice], audience: Audience) -> str:
+        """Return its blocks as HTML, followed by those of the `notices` that are warnings."""
+        warnings = Bullets([notice.worded(as_argument) for notice in notices if notice.warning])
+        body = as_html([*self.blocks(), warnings], replace(audience, spell=as_argument))
+        return f"<style>{CARD_STYLES.read_text('utf-8')}</style>{body}"
 
     def to_dict(self) -> Record:
         """Give the result as plain data.
@@ -106,13 +96,7 @@ class Result(ABC):
         -------
         plotly.graph_objects.Figure
         """
-        from plotly.graph_objects import Figure  # plotly is slow to import
-
-        chart = self.chart()
-        figure = Figure(style.for_audience(chart.figure(), self.audience))
-        title = style.for_audience(style.plain(chart.title), self.audience)
-        figure.update_layout(title=title, height=420, margin={"t": 60, "r": 90})
-        return figure
+        return as_figure(self.figure())
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write a report: one HTML file that opens offline, and holds counts but no rows.
@@ -124,29 +108,64 @@ class Result(ABC):
         """
         write_whole({Path(path): self.html()})
 
-    def __getstate__(self) -> dict[str, Any]:
-        if isinstance(self.figures, _Answer):  # it came from a pickle
-            return vars(self)
-        methods = ("figures", "blocks", "chart", "as_report")
-        return (
-            {name: getattr(self, name) for name in (*self._PICKLED, "audience")}
-            | {name: _Answer.of(getattr(self, name)) for name in methods}
-            | {"notices": without_cells(self.notices, self.quotable())}
-        )
-
     def __repr__(self) -> str:
         first = self.blocks()[0]
-        said = first.text if isinstance(first, Lead) else cast(Any, self).finding.sentence
-        return f"<{type(self).__name__}: {said}>"
+        summary = first.text if isinstance(first, Lead) else cast(Any, self).finding.sentence
+        return f"<{type(self).__name__}: {summary}>"
 
     def _repr_html_(self) -> str:
-        warnings = Bullets([each.worded(as_argument) for each in self.notices if each.warning])
-        body = as_html([*self.blocks(), warnings], replace(self.audience, spell=as_argument))
-        return f"<style>{CARD_STYLES.read_text('utf-8')}</style>{body}"
+        return self.notebook_html(self.notices, self.audience)
+
+    # `pickles` knows every kind of result, so these two can import it only when they are called.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from fairshift.pickles import freezing
+
+        return freezing.reduced_result(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Only a pickle of version 3 has a state. The migration makes this a stored result."""
+        from fairshift.pickles.old import migration
+
+        migration.migrate(self, state)
+
+    # Without these two, `copy` would use `__reduce__`, and a copy would be a stored result.
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = object.__new__(type(self))
+        memo[id(self)] = twin
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
+
+
+def figure_of(chart: Chart, audience: Audience) -> Spec:
+    """Return the data and the layout of a chart that stands alone, with its title."""
+    figure = chart.figure()
+    layout = figure["layout"]
+    layout["title"] = {"text": style.plain(chart.title)}
+    layout["height"] = 420
+    layout["margin"] = layout.get("margin", {}) | {"t": 60, "r": 90}
+    return style.for_audience(figure, audience)
+
+
+def as_figure(spec: Spec) -> "Figure":
+    from plotly.graph_objects import Figure  # plotly is slow to import
+
+    return Figure(deepcopy(spec))  # plotly takes keys out of what it is given
+
+
+def notice_records(notices: Iterable[Notice], spell: Spelling) -> list[Record]:
+    """Return the notices as the JSON has them."""
+    return [{"code": notice.code, "message": notice.worded(spell)} for notice in notices]
 
 
 def finding_record(finding: Finding) -> Record:
-    """The keys `finding` and, unless it is about an amount, `notions`."""
+    """Return the JSON's keys `finding` and, unless it is about an amount, `notions`."""
     pair = finding.lead
     keys = ("verdict", "sentence", "cause", "notion", "target", "attribute", "group", "against")
     record = {key: getattr(finding, key) for key in (*keys, "ratio", "gap", "notes")}

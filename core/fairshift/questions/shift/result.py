@@ -76,8 +76,6 @@ class ShiftResult(Result):
         Each old row's importance weight, under its index in your data frame or its row in the file.
     """
 
-    _PICKLED = ("recommended", "methods", "weights")
-
     def __init__(self, work: Workspace, settings: AnalysisSettings, standard: Standard) -> None:
         self.standard = standard
         self._work = work
@@ -98,10 +96,7 @@ class ShiftResult(Result):
         self.recommended = self.analysis.recommended.value
 
     def __repr__(self) -> str:
-        first = self.blocks()[0]  # a pickle holds its blocks, but no analysis to make a card from
-        if not isinstance(first, Card):  # it was pickled before a shift had a card
-            return super().__repr__()
-        return f"<{type(self).__name__}: {as_plain(first.title)}>"
+        return f"<{type(self).__name__}: {as_plain(self.card.title)}>"
 
     @cached_property
     def card(self) -> Card:

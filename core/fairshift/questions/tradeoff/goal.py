@@ -1,11 +1,10 @@
 """What a search is for: a fairness standard to meet, or a loss of accuracy to stay within."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from fairshift.enums import Notion
 from fairshift.metrics.counts import Counts
-from fairshift.metrics.definitions import NOTION_GAPS, Metric
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError
@@ -105,13 +104,3 @@ class Goal:
             if not is_reached:
                 missed.append(metric)
         return tuple(missed)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A trade-off that was pickled before there were standards has a `metric` and a `level`."""
-        if "standard" not in state:
-            metric, level = state["metric"], state["level"]
-            notion = next((n for n, gap in NOTION_GAPS.items() if gap is metric), None)
-            standard = Standard(notion, None, level) if notion else Standard(Notion.PARITY, level)
-            loss = state["accuracy_loss"] if level is None else None
-            state = vars(Goal(standard, state["precision"], state["recall"], loss))
-        vars(self).update(state)

@@ -6,7 +6,6 @@ by a search for alternatives to the current process (`alternatives`).
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +44,6 @@ from fairshift.questions.tradeoff.alternatives_shown import (
     alternatives_sheet,
 )
 from fairshift.questions.tradeoff.goal import Goal
-from fairshift.questions.tradeoff.pickling import for_a_refit
 from fairshift.questions.tradeoff.search import Search, search_frontier
 from fairshift.questions.tradeoff.search_shown import search_notice
 from fairshift.questions.tradeoff.setting import SettingResult, point_record
@@ -350,29 +348,6 @@ class TradeoffResult(Result):
         sha256 = self._work.files.table.sha256
         public = public_groups(self.alternatives.today)
         return review.with_sections(SectionKind.ALTERNATIVES, sha256, record, public)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Its pickle alone keeps rows, since `at` and `find` fit more models."""
-        state = {name: value for name, value in vars(self).items() if name != "discussed"}
-        state |= {"chosen": self.chosen and vars(self.chosen)}
-        others = [each.analysis for each in (self.chosen,) if each]
-        others += [self.found.result] if self.found else []
-        others += self.alternatives.paths.values() if self.alternatives else ()
-        return for_a_refit(state, self._work, [self.analysis, *others])
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        chosen = state["chosen"]
-        if "standard" not in state:  # it was pickled when only a search had a target
-            searched = self.alternatives.terms if self.alternatives else self.found
-            self.standard = searched.goal.standard if searched else Standard(self.settings.notion)
-            chosen = chosen and {
-                name: chosen[name] for name in chosen.keys() - {"finding", "scorecard"}
-            }
-            chosen = chosen and chosen | {"standard": self.standard}
-        if chosen:
-            self.chosen = SettingResult.__new__(SettingResult)
-            vars(self.chosen).update(chosen)
 
     def setting_of(self, candidate: Alternative) -> SettingResult:
         """Return one of the alternatives as a setting. Only the best is held to the target."""

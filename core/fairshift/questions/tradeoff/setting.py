@@ -93,17 +93,6 @@ class SettingResult(Result):
         Whether it meets the target that it was found for. None if no target was stated for it.
     """
 
-    _PICKLED = (
-        "c",
-        "threshold",
-        "meets_target",
-        "scorecard",
-        "finding",
-        "model",
-        "_sides",
-        "_inside",
-    )
-
     def __init__(
         self,
         work: Workspace,
@@ -186,11 +175,7 @@ class SettingResult(Result):
         pandas.Series
             Each row's decision in the label's own values, with the frame's index.
         """
-        if self._sides is None:
-            return self.model.predict(frame, any_scale=any_scale)
-        is_positive = self.model.scores(frame, any_scale=any_scale) >= self.model.threshold
-        decisions = self._sides.iloc[is_positive.to_numpy(int)]
-        return decisions.set_axis(frame.index).rename("fairshift_decision")
+        return decisions_as(self._sides, self.model, frame, any_scale=any_scale)
 
     def scores(self, frame: pd.DataFrame, *, any_scale: bool = False) -> pd.Series:
         """Score new people.
@@ -450,6 +435,17 @@ class SettingResult(Result):
             Aside(scoring_sentence(result.split), CHANGES_FROM_TODAY if result.today else CHANGES),
             Download("The frontier as CSV", "frontier.csv", partial(frontier_sheet, result)),
         ]
+
+
+def decisions_as(
+    sides: pd.Series | None, model: ExportedModel, frame: pd.DataFrame, *, any_scale: bool
+) -> pd.Series:
+    """Return the model's decisions, as the negative and the positive of `sides` if it is given."""
+    if sides is None:
+        return model.predict(frame, any_scale=any_scale)
+    is_positive = model.scores(frame, any_scale=any_scale) >= model.threshold
+    decisions = sides.iloc[is_positive.to_numpy(int)]
+    return decisions.set_axis(frame.index).rename("fairshift_decision")
 
 
 def point_record(result: Tradeoff, at: int, scores: Sequence[ScoreQuality] = ()) -> Record:

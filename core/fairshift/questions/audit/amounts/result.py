@@ -91,8 +91,6 @@ class AmountResult(Result):
         For each row, its `fairshift_raise` and `fairshift_new_amount`. A pickle leaves it out.
     """
 
-    _PICKLED = ("amounts", "finding", "meets_target")
-
     def __init__(self, work: Workspace, roles: Roles, details: AuditDetails) -> None:
         check_line(details.max_gap)
         assert details.amount is not None
