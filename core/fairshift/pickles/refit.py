@@ -9,7 +9,7 @@ import pandas as pd
 from fairshift.cohort.analysis_settings import AnalysisSettings, Sources
 from fairshift.enums import DateOrder, ModelKind
 from fairshift.metrics.standard import Standard
-from fairshift.notices import Notice
+from fairshift.pickles.messages import thawed_notice
 from fairshift.pickles.plain import plain
 from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.questions.analysis.workspace import Files, RecentResults, Workspace
@@ -130,7 +130,7 @@ def _thawed_table(content: v4.Table) -> Table:
         frame=content.frame,
         kinds={column: Kind(kind) for column, kind in content.kinds.items()},
         digest=content.digest,
-        notices=tuple(Notice(**notice.model_dump()) for notice in content.notices),
+        notices=tuple(map(thawed_notice, content.notices)),
         native=content.native,
         readings={column: restored(Reading, how) for column, how in content.readings.items()},
         either_way=content.either_way,

@@ -17,8 +17,9 @@ from fairshift.enums import Notion
 from fairshift.metrics.finding import Cause, Verdict
 from fairshift.metrics.scorecard import Scorecard
 from fairshift.models.exported import ExportedModel
-from fairshift.notices import InputError, Notice
+from fairshift.notices import InputError
 from fairshift.pickles import restore_result
+from fairshift.pickles.messages import thawed_notice, thawed_refusal
 from fairshift.pickles.model import thawed_model
 from fairshift.pickles.refit import refitted, restored_workspace
 from fairshift.questions.analysis.workspace import Workspace
@@ -75,7 +76,7 @@ class StoredResult(ABC):  # noqa: B024
 
     def __init__(self, content: v4.Result) -> None:
         self.content = content
-        self.notices = [Notice(**notice.model_dump()) for notice in content.shown.notices]
+        self.notices = [thawed_notice(notice) for notice in content.shown.notices]
         for name, value in content:
             if name not in _NOT_ATTRIBUTES:
                 setattr(self, name, _thawed(value))
@@ -222,7 +223,7 @@ def _thawed_finding(content: v4.Finding) -> StoredFinding:
 
 def _unless_refused(answer: Answer | v4.Refusal) -> Answer:
     if isinstance(answer, v4.Refusal):
-        raise InputError(answer.message, *answer.settings)
+        raise thawed_refusal(answer)
     return answer
 
 

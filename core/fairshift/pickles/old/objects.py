@@ -78,8 +78,10 @@ def _upgrade(instance: Any, prose: OldProse) -> None:
 
     if isinstance(instance, Goal) and "level" in attributes:
         attributes.update(_goal_fields(attributes))
-    elif isinstance(instance, Process) and attributes.get("doubt"):
-        attributes["doubts"] = Doubts(always=Doubt(_typed(attributes["doubt"], prose)))
+    elif isinstance(instance, Process) and not isinstance(instance.name, Text):
+        attributes["name"] = prose.text(instance.name)
+        if attributes.get("doubt"):
+            attributes["doubts"] = Doubts(always=Doubt(_typed(attributes["doubt"], prose)))
     elif isinstance(instance, Notice) and not isinstance(instance.message, Text):
         attributes["message"] = _typed(instance.message, prose)
 

@@ -8,6 +8,7 @@ import html
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,7 +17,7 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from fairshift.notices import InputError, Notice
+from fairshift.notices import InputError
 from fairshift.pickles.freezing import answer_or_refusal, json_text, without_plotly
 from fairshift.pickles.plain import plain
 from fairshift.questions.shared.result import figure_of
@@ -25,6 +26,7 @@ from fairshift.render.html import plotly_script, script_data, scrubber_script
 from fairshift.render.templating import TEMPLATE_FOLDERS
 from fairshift.storage.envelope import stored
 from fairshift.storage.v4 import result as v4
+from fairshift.storage.v4.old_prose import OldProse
 from fairshift.text import Audience
 from fairshift.text.labels import shortened
 
@@ -104,7 +106,8 @@ class DisplayNames:
 def as_it_was_shown(class_name: str, state: dict[str, Any]) -> v4.Shown:
     """Return the JSON, the report and the rest, from the attributes of an old result."""
     names: DisplayNames = state["names"]
-    notices = [Notice(**vars(notice)) for notice in state["notices"]]
+    prose = OldProse(columns=(), groups=(), small=())  # its notices had already lost their cells
+    notices = [replace(notice, message=prose.text(notice.message)) for notice in state["notices"]]
     blocks = state["blocks"].get()
     lead = vars(blocks[0])["text"]
 
@@ -117,9 +120,13 @@ def as_it_was_shown(class_name: str, state: dict[str, Any]) -> v4.Shown:
         notices=tuple(stored(v4.Notice, notice) for notice in notices),
         summary=f"<{class_name}: {lead}>",
         notebook=str(macros.show(in_notebook)),
-        figure=plain(answer_or_refusal(lambda: figure_of(state["chart"].get(), Audience()))),
+        figure=plain(answer_or_refusal(lambda: _figure(state["chart"].get(), prose))),
         report=answer_or_refusal(lambda: without_plotly(_report(state["as_report"].get(), names))),
     )
+
+
+def _figure(chart: Any, prose: OldProse) -> dict[str, Any]:
+    return figure_of(replace(chart, title=prose.text(chart.title)), Audience())
 
 
 def _report(report: Any, names: DisplayNames) -> str:

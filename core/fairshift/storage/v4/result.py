@@ -13,7 +13,7 @@ from fairshift.storage.envelope import Stored
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v4 import study as v4
 from fairshift.storage.v4.model import Model as ModelFile
-from fairshift.storage.v4.text import StoredText
+from fairshift.storage.v4.text import Piece, StoredText
 
 Ends: TypeAlias = tuple[float, float]
 
@@ -22,24 +22,26 @@ class Pickled(Stored):
     model_config = ConfigDict(allow_inf_nan=True, arbitrary_types_allowed=True)
 
 
+def _plain_pieces(pieces: tuple[Piece, ...]) -> list[object]:
+    """Return a message as a file has it, since a `Text` would name our classes in the pickle."""
+    return [piece if isinstance(piece, str) else piece.model_dump() for piece in pieces]
+
+
+Message: TypeAlias = Annotated[StoredText, PlainSerializer(_plain_pieces)]
+
+
 class Refusal(Pickled):
     """The error that the live result raised in place of an answer."""
 
-    message: str
+    message: Message
     settings: tuple[str, ...]
 
 
 class Notice(Pickled):
     code: str
-    message: StoredText
+    message: Message
     warning: bool
     settings: tuple[str, ...]
-
-
-# Dumped as a file has it, a message is a list of plain pieces and not one of our own objects.
-Notices: TypeAlias = tuple[
-    Annotated[Notice, PlainSerializer(lambda notice: notice.model_dump(mode="json"))], ...
-]
 
 
 class Finding(Pickled):
@@ -93,7 +95,7 @@ class Shown(Pickled):
     """
 
     record: str
-    notices: Notices
+    notices: tuple[Notice, ...]
     summary: str
     notebook: str
     figure: Refusal | dict[str, Any] = Field(union_mode="left_to_right")
@@ -139,7 +141,7 @@ class Table(Pickled):
     frame: pd.DataFrame
     kinds: dict[str, str]
     digest: str
-    notices: Notices
+    notices: tuple[Notice, ...]
     native: pd.DataFrame | None
     readings: dict[str, Reading]
     either_way: dict[str, pd.DataFrame]
