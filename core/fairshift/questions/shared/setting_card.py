@@ -97,7 +97,7 @@ def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None)
     """
     if finding.verdict is Verdict.MEETS:
         if curve.points[at].is_unconstrained and not curve.is_against_today:
-            return "No constraint is needed. Check which columns the model relies on before you use it."
+            return "No constraint is needed. Check which columns the model relies on before use."
         return "Check which columns the model relies on, and weigh its cost in a review."
     if finding.cause is Cause.DIRECTION_UNKNOWN:
         return next_step(finding, "")
