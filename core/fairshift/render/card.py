@@ -90,6 +90,7 @@ class Card:
     next_step: Part = ""
     footnote: Part = ""  # it follows the last row of chips
     banner: Chip | None = None
+    gloss: str = ""  # it explains the title
     withheld: frozenset[Group] = frozenset()  # too small to be named
 
     @property

@@ -40,7 +40,7 @@ from fairshift.text import Column, Group, Number, Option, Part, Text, joined
 
 OTHER_NOTIONS = "Other notions"
 _BASE_RATES_DIFFER = (
-    "These notions conflict here, since the true outcome is favourable more often in one group."
+    "The groups' true outcomes differ, so expect a trade-off between these notions."
 )
 _MOST_NAMED = 6
 _RARE = 0.25  # with fewer refusals than this, a ratio of the selected hides the gap in them
@@ -77,7 +77,8 @@ def finding_card(
         gauge=_gauge(pair, criterion) if pair else None,
         facts=(*_assumption(finding, decided), *finding_facts(finding, counts)),
         next_step=next_step,
-        footnote=_BASE_RATES_DIFFER if finding.beside and _base_rates_differ(counts) else "",
+        gloss=NOTION_GLOSSES[Notion.ODDS] if criterion.notion is Notion.ODDS else "",
+        footnote=_BASE_RATES_DIFFER if _shows_conflict(finding, counts) else "",
         withheld=frozenset(Group(*each) for each in small_groups(counts)),
     )
     required = [verdict_chip(criterion_title(f.criterion), f) for f in finding.also_required]
@@ -114,8 +115,13 @@ def change_facts(
     return [(heading, joined(changes, " "))] if changes else []
 
 
-def _base_rates_differ(counts: Counts) -> bool:
-    """Outcomes that are recorded for only some kinds of people give no base rate."""
+def _shows_conflict(finding: Finding, counts: Counts) -> bool:
+    """Return whether other notions are shown, and base rates differ so that not all can be met.
+
+    Outcomes that are recorded for only some kinds of people give no base rate.
+    """
+    if not finding.beside:
+        return False
     are_lacking = (lacks_outcomes(part, Notion.ODDS) for part in counts.breakdowns)
     return counts.base_rates_differ and not any(are_lacking)
 

@@ -12,9 +12,9 @@ NOTION_NAMES = {
     Notion.PRECISION: "Equal precision",
 }
 NOTION_GLOSSES = {  # what each compares, where there is room for only a few words
-    Notion.PARITY: "selection rates",
+    Notion.PARITY: "selected ≥ 80% as often",
     Notion.OPPORTUNITY: "wrong refusals",
-    Notion.ODDS: "both kinds of error",
+    Notion.ODDS: "both error rates",
     Notion.PRECISION: "",
 }
 NOTION_GUIDE = {

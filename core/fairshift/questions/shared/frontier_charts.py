@@ -159,11 +159,12 @@ def _tiles(curve: PathMetrics, at: int, quality: Metric) -> list[Tile]:
     n_metrics = 3 if ends_with_cost else 4
     metrics = list(dict.fromkeys((quality, Metric.PRECISION, Metric.RECALL, *QUALITY)))
     # With outcomes missing, a change among the rest can have the wrong sign.
-    change_is_unknown = QUALITY if everyone.favours_unlabelled else ()
+    is_own_baseline = curve.points[at].is_unconstrained and not curve.is_against_today
+    shows_change = not (everyone.favours_unlabelled or is_own_baseline)
 
     tiles = []
     for metric in metrics[:n_metrics]:
-        change = None if metric in change_is_unknown else curve.changes[metric][at]
+        change = curve.changes[metric][at] if shows_change else None
         tiles.append(metric_tile(metric, curve.estimates[metric][at], change))
     if curve.costs:
         _, baseline_cost = curve.cost

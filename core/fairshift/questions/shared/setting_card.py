@@ -26,9 +26,12 @@ def setting_card(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | 
     None if the `curve` is not a frontier, or no such advice is wanted.
     """
     counts = curve.counts.settings[at]
+    template = "Our model, {aim}, on {people:,.0f} held-out people"
+    if curve.points[at].c and not curve.points[at].is_unconstrained:
+        template = "Our model, {aim} (0 is strictest), on {people:,.0f} held-out people"
     subject = Text(
-        "Our model, {constraint}, on {people:,.0f} held-out people",
-        constraint=constraint_phrase(curve.points[at]),
+        template,
+        aim=constraint_phrase(curve.points[at]),
         people=float(counts.everyone.n),
     )
     advice = _advice(curve, at, finding, meeting)
@@ -126,9 +129,11 @@ def _way_to(point: Point, *, is_stricter: bool) -> Text:
     if point.is_unconstrained:
         return Text("Remove the constraint to meet the target.")
     if point.c is not None:
-        template = "Loosen the fairness constraint to c = {c} to meet the target."
+        template = "Loosen the fairness constraint to c = {c} (0 is strictest) to meet the target."
         if is_stricter:
-            template = "Tighten the fairness constraint to c = {c} to meet the target."
+            template = (
+                "Tighten the fairness constraint to c = {c} (0 is strictest) to meet the target."
+            )
         return Text(template, c=formats.c_text(point.c))
     if point.is_past_zero:
         template = "Go past c = 0, and close {share} of the remaining gap, to meet the target."

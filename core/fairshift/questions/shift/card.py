@@ -101,15 +101,17 @@ def method_facts(shift: Shift) -> Iterator[Fact]:
     if not shift.is_borne_out:
         yield "Method to use", _withdrawn(shift, chosen)
     elif shift.recommended is Method.OLD_ONLY:
-        template = "{method}: no way of adapting the model is significantly better."
+        template = (
+            "{method}: a model trained on the old rows is not significantly beaten on the new."
+        )
         yield "Method to use", Text(template, method=Name(chosen.name))
-        yield "Gain on held-out rows", _gain_forgone(shift)
+        yield "Best other method", _gain_forgone(shift)
     else:
         yield "Method to use", Text("{method}.", method=Name(chosen.name))
         gain = _change_in_criterion(shift, chosen)
         yield "Gain on held-out rows", Text("Against the old model, {gain}.", gain=gain)
         yield "Loss", _losses(shift, chosen)
-    yield "Alternative", _alternative(shift, chosen)
+    yield "Most accurate method", _alternative(shift, chosen)
 
 
 def _untested(shift: Shift) -> Text:
@@ -145,7 +147,7 @@ def _gain_forgone(shift: Shift) -> Text:
     else:
         best = max(rivals, key=lambda rival: float(shift.balanced_accuracy_gain(rival).value))
     return Text(
-        "None, as this is the old model. With the best alternative, {method}, {gain}.",
+        "{method}. On held-out new rows, {gain}.",
         method=Name(best.name),
         gain=_change_in_criterion(shift, best),
     )

@@ -70,8 +70,8 @@ _BADGES = {
     SearchVerdict.NONE: Badge("None found", "–", "plain"),
 }
 _ADVICE = {
-    SearchVerdict.AS_GOOD: "Check which columns that model relies on, and take it to a review.",
-    SearchVerdict.COSTS: "Weigh that cost against the gain. Take a few candidates to a review.",
+    SearchVerdict.AS_GOOD: "Check which columns that model relies on, and pin it for the Review page.",
+    SearchVerdict.COSTS: "Weigh that cost against the gain. Pin candidates to compare them on the Review page.",
     SearchVerdict.TOO_FEW: "Add more people with known outcomes, and search again.",
     SearchVerdict.NONE: "Keep the report as a record. With more columns, a search may find one.",
 }
@@ -82,7 +82,7 @@ def alternatives_card(search: Alternatives, shown: Process) -> Card:
     outcome = search.outcome
     finding = shown.finding(search.terms.goal.standard)
     advice = _ADVICE[search.verdict]
-    subject = Text("Model type: {name}", name=shown.name) if search.best else shown.name
+    subject = Text("Recommended: {name}", name=shown.name) if search.best else shown.name
     card = finding_card(finding, shown.counts, outcome, outcome, subject, advice)
     card = replace(card, banner=Chip(_answer(search), _BADGES[search.verdict]))
     best = search.best

@@ -53,7 +53,9 @@ def amount_card(
         return card
     attribute = Column(lead.part.attribute.name)
     measure = Text("Mean {column} by {attribute}", column=column, attribute=attribute)
-    return replace(card, measure=measure, bars=_bars(lead), gauge=_gauge(lead, judged.line))
+    return replace(
+        card, measure=measure, bars=_bars(lead, subject), gauge=_gauge(lead, judged.line)
+    )
 
 
 def worded_finding(judged: AmountVerdict, column: str, card: Card) -> Finding:
@@ -131,19 +133,22 @@ def _gap_number(gap: float, line: float) -> Number:
     return Number(gap, f"z.{places}%")
 
 
-def _bars(lead: Gap) -> list[Bar]:
+def _bars(lead: Gap, subject: ScoredRows) -> list[Bar]:
     """Return the two groups' means. The larger fills the room, and one under 0 has no bar."""
     groups = lead.own, lead.other
     means = [float(lead.part.means.value[group]) for group in groups]
     longest = max(means)
+    worse_off = None
+    if lead.estimate.excludes_zero and not subject.cohort.outcome.is_assumed:
+        own_gets_less = bool(lead.estimate.value > 0)
+        worse_off = lead.own if own_gets_less == subject.high_is_wanted else lead.other
     bars = []
     for group, mean, people in zip(groups, means, lead.people, strict=True):
         length = mean / longest if mean > 0 else 0.0
         label = lead.part.label(group)
         colour = style.group_colour(group, label.name)
-        bars.append(
-            Bar(label, amount_number(mean), Number(people, ",.0f"), length, colour, is_amount=True)
-        )
+        figures = amount_number(mean), Number(people, ",.0f")
+        bars.append(Bar(label, *figures, length, colour, group == worse_off, is_amount=True))
     return bars
 
 
