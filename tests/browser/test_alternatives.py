@@ -24,12 +24,12 @@ from tests.visits import as_written
 def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, saved):
     visit(page, f"{url}/data")
     upload(page, saved(lending(6000)))
-    today = {"Today's decisions or scores, if any": "score", "A person wants it": "high"}
-    answer(page, "Can we do better?", today | {"Or per cent favoured": "60"})
+    today = {"Current decisions or scores, if any": "score", "A person wants it": "high"}
+    answer(page, "Can we do better?", today | {"Or selection rate (%)": "60"})
     click(page, "Back to the frontier")
-    expect(page.locator(".fs-lines")).to_contain_text("From today")
+    expect(page.locator(".fs-lines")).to_contain_text("From the current process")
     click(page, "Find alternatives")
-    expect(page.locator(".fs-banner")).to_contain_text("A fairer process does as well")
+    expect(page.locator(".fs-banner")).to_contain_text("A fairer alternative performs as well")
     picked = "Boosted trees without “debt”"
     choose(page, "Candidate", picked)
     go_to(page, "Review")
@@ -48,8 +48,9 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     go_to(page, "Review")
     choose(page, "Chosen setting", "Without the postcode")
     first, rest = unescape(as_written(download(page, "The report").decode())).split("</section>", 1)
-    assert "Today's process" in first
-    assert "“score”, favouring 60%" in first
+    assert "Current process" in first
+    assert "“score”, selecting 60%" in first
     assert "Without the postcode" in first
-    assert re.search(r"Bad outcomes among the favoured .*: [\d.]+%, against [\d.]+% today", first)
+    cost = r"Of those selected, [\d.]+% have the outcome .*, against [\d.]+% under the current"
+    assert re.search(cost, first)
     assert "The search that found “Without the postcode”" in rest

@@ -40,18 +40,18 @@ def test_an_uploaded_file_of_scores(page, url, run, saved):
     type_into(page, "Threshold", "950")
     click(page, "Is it any good?", "tab")
     assert tiles(page)["Recall"] == f"{scores['recall']:.1%}"
-    click(page, "Who is favoured?", "tab")
+    click(page, "Who is selected?", "tab")
     unfold(page, "Every group's figures")
     groups = pd.read_csv(io.BytesIO(download(page, "Group figures as CSV")))
     assert groups["FP"].tolist() == [group["fp"] for group in scores["groups"]]
     choose(page, "True outcomes", "No outcomes")
     choose(page, "True outcomes", "hired")
-    expect(page.get_by_role("tab", selected=True)).to_have_text("Who is favoured?")
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Who is selected?")
     click(page, "Why?", "tab")
     choose(page, "Try dropping a column", "years")
-    expect(page.get_by_text("Without them or “years”")).to_be_visible()
+    expect(page.get_by_text("Without them or years")).to_be_visible()
     click(page, "What do group figures miss?", "tab")
-    expect(page.get_by_text("than the person most like them")).to_be_visible()
+    expect(page.get_by_text("from the person most like them")).to_be_visible()
     click(page, "Is it any good?", "tab")
     press(page, "Decision threshold", "Home")
     assert tiles(page)["Recall"] == "100.0%"
@@ -66,8 +66,26 @@ def test_the_compas_example_shows_propublicas_rates(page, url):
         "African-American": ("44.8%", "28.0%"),
         "Caucasian": ("23.5%", "47.7%"),
     }.items():
-        row = page.locator(".fs-sheet tr", has_text=group).first.locator("td").all_inner_texts()
+        row = (
+            page.locator(".fs-sheet:visible tr", has_text=group)
+            .first.locator("td")
+            .all_inner_texts()
+        )
         assert (row[6][:5], row[7][:5]) == rates
+
+
+def test_the_statistical_detail_fold_shows_a_tables_hidden_columns(page, url):
+    visit(page, f"{url}/audit?example=compas")
+    unfold(page, "Every group's figures")
+    table = page.locator(".fs-folding", has_text="Exact p")
+    headings = table.locator("th:visible")
+    brief = headings.all_inner_texts()
+    table.get_by_text("Statistical detail").click()
+    expect(table.locator(".fs-sheet:visible")).to_have_count(1)
+    assert {"Exact p", "Shortfall"} <= set(headings.all_inner_texts()) - set(brief)
+    assert "Selection rate" in set(headings.all_inner_texts()) & set(brief)
+    table.get_by_text("Statistical detail").click()
+    expect(headings).to_have_text(brief)
 
 
 def test_a_log_of_decisions_compared_like_with_like(page, url, saved):
@@ -140,7 +158,7 @@ def test_a_payroll_workbook_goes_to_a_report_with_both_gaps_and_the_cost(page, u
     first = page.locator("#first-page").inner_text()
     for figure in (women["mean_gap"], women["like_for_like_gap"]):
         assert f"{figure:.1%}" in first
-    assert f"would cost {raises.sum():,.0f}" in first
+    assert re.search(rf"Cost of closing the .*\s+{raises.sum():,.0f}, in the units of", first)
 
 
 def test_a_refresh_keeps_the_open_tab(page, url):

@@ -79,7 +79,7 @@ def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, u
 
     def figure():
         click(page, "More settings")
-        choose(page, "Fairness figure", "Parity gap")
+        choose(page, "Fairness metric", "Parity gap")
         page.keyboard.press("Escape")
         expected.update(fairness="parity_gap")
 
@@ -90,13 +90,13 @@ def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, u
         expected.update(seed=4, point=None)
 
     def strictest():
-        press(page, "Fairness constraint", "Home", "ArrowRight")
+        press(page, "Covariance threshold c", "Home", "ArrowRight")
         expected.update(point=1)
 
     def places_then_threshold():
-        choose(page, "Who is favoured", "A number of places")
-        choose(page, "Who is favoured", "By a score threshold")
-        press(page, "Fairness constraint", "End")
+        choose(page, "Who is selected", "A number of places")
+        choose(page, "Who is selected", "By a score threshold")
+        press(page, "Covariance threshold c", "End")
         press(page, "Decision threshold", "ArrowLeft")
         expected.update(operating=OperatingPoint(0.49), point=50)
 
@@ -134,11 +134,12 @@ def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, u
 
 def test_the_operating_points_controls_are_true_on_every_page(page, url):
     visit(page, f"{url}/?example=boston")
-    choose(page, "Who is favoured", "A share of all people")
+    rule = "By a selection rate"
+    choose(page, "Who is selected", rule)
     type_into(page, "Per cent", "79")
     for title in ("Audit", "Trade-off"):
         go_to(page, title)
         if title == "Audit":
             click(page, "Is it any good?", "tab")
         assert page.get_by_label("Per cent").input_value() == "79"
-        assert control(page, "Who is favoured").locator("input").input_value().startswith("A share")
+        assert control(page, "Who is selected").locator("input").input_value() == rule

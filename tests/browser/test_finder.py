@@ -26,7 +26,7 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     visit(page, f"{url}/data")
     bring(page, path)
     go_to(page, "Trade-off")
-    press(page, "Fairness constraint", "Home")
+    press(page, "Covariance threshold c", "Home")
     hold_to(page, typed={"Impact ratio, at least": "0.85"})
     click(page, "Find me a setting")
     click(page, "Search")
@@ -40,7 +40,7 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     page.keyboard.press("Escape")
     expect(page.locator(".legendtext")).to_have_text(["Boosted trees", "Additive model"])
     choose(page, "Model", "Boosted trees")
-    expect(page.locator(".fs-caution")).to_contain_text("Some laws forbid this")
+    expect(page.locator(".fs-caution")).to_contain_text("some laws forbid this")
     go_to(page, "Audit")
     click(page, "Examine our own model")
     click(page, "What do group figures miss?", "tab")
@@ -57,7 +57,7 @@ def test_from_a_target_to_one_person_and_the_same_points_in_the_report(page, url
     page.keyboard.press("Escape")
     only(page.get_by_text("Inside the model", exact=True)).click()
     settle(page)
-    expect(page.locator(".fs-headline")).to_contain_text("No column's trend has reversed")
+    expect(page.locator(".fs-headline")).to_contain_text("No column's trend is reversed")
     expect(page.get_by_text("Target met")).to_be_visible()
     settle(page)
 
@@ -69,7 +69,7 @@ def test_from_a_target_to_one_person_and_the_same_points_in_the_report(page, url
         (choose if column == "team" else type_into)(
             page, "To", "sales" if column == "team" else "3"
         )
-    expect(page.locator(".fs-headline")).to_contain_text(" passes ")
+    expect(page.locator(".fs-headline")).to_contain_text(" is selected ")
     points = page.locator(".fs-sheet tr", has_text="sales").locator("td").last.inner_text()
 
     pin(page, "found")

@@ -211,7 +211,7 @@ def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
     assert names() == ["Named late"]
 
     go_to(page, "Trade-off")
-    page.get_by_role("slider", name="Fairness constraint").press("Home")
+    page.get_by_role("slider", name="Covariance threshold c").press("Home")
     page.get_by_role("button", name="Pin", exact=True).click()
     name.fill("Strict")
     button.dblclick()

@@ -82,9 +82,9 @@ def test_a_lesson_leaves_the_study_alone_and_asks_before_replacing_it(page, url,
 def test_a_case_opens_at_the_lessons_setting_and_back_finds_the_place(page, url):
     visit(page, f"{url}/lesson-boundary?at=0")
     assert tiles(page)["Impact ratio"] == "0.442"  # a saved link counts from the unconstrained end
-    press(page, "Constraint c", "Home")
+    press(page, "Covariance threshold c", "Home")
     expect(page.locator("output")).to_have_text("c = 0")
-    press(page, "Constraint c", *["ArrowRight"] * 9)
+    press(page, "Covariance threshold c", *["ArrowRight"] * 9)
     setting = page.locator("output").inner_text()
     click(page, "Open this case")
     expect(page.locator("output").first).to_contain_text(f"({setting})")

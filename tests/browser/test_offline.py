@@ -4,9 +4,11 @@ import re
 
 from playwright.sync_api import expect
 
+from fairshift.text import as_plain, sentences
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from tests.browser.driving import answer, download, go_to, pin, press, tiles, upload, visit
 from tests.people import applicants
+from tests.storage.test_pickles import old
 
 ODD = "</script><b>x</b> <img src=u>"
 FIGURES = ".fs-scene :is(.fs-card, .fs-lines, .fs-figures)"
@@ -27,7 +29,7 @@ def test_a_reports_slider_reads_as_the_dashboards(page, new_page, url, saved):
     pin(page, ODD)
     pinned, seen = page.locator(FIGURES).all_inner_texts(), {}
     for keys in (("Home",), ("End", "ArrowLeft", "ArrowLeft")):
-        press(page, "Fairness constraint", *keys)
+        press(page, "Covariance threshold c", *keys)
         seen[keys] = page.locator(FIGURES).all_inner_texts()
     go_to(page, "Review")
     data = download(page, "The report")
@@ -50,6 +52,16 @@ def test_a_reports_slider_reads_as_the_dashboards(page, new_page, url, saved):
     expect(report.get_by_role("slider")).to_be_hidden()
 
 
+def test_the_slider_of_an_old_pickled_settings_report_moves(new_page, saved):
+    setting, _ = old("setting")
+    report = opened(new_page, saved(setting.html(), "report.html"))
+    seen = []
+    for key in ("Home", "End"):
+        report.get_by_role("slider").press(key)
+        seen.append(report.locator(".fs-scene :is(output, .fs-figures)").all_inner_texts())
+    assert [strictest != loosest for strictest, loosest in zip(*seen, strict=True)] == [True, True]
+
+
 def test_the_exported_lessons_have_the_same_frames(new_page, run, tmp_path):
     assert run("lessons", "--out", tmp_path / "course" / "week 3").status == 0
     page = new_page(offline=True, viewport={"width": 1280, "height": 720})
@@ -65,7 +77,8 @@ def test_the_exported_lessons_have_the_same_frames(new_page, run, tmp_path):
             frames = lesson.scene(**exercise.controls).frames
             page.get_by_role("slider").fill(str(exercise.frame % len(frames)))
             assert tiles(page)[exercise.tile] == lesson.answer(exercise)
-            headline = re.sub("[“”]", "", frames[exercise.frame].headline)
+            frame = frames[exercise.frame]
+            headline = re.sub("[“”]", "", as_plain(sentences(frame.headline, frame.evidence)))
             expect(page.locator(".fs-headline")).to_have_text(headline)
         assert "\\" not in page.locator("math").first.text_content()
 

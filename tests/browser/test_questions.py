@@ -18,7 +18,7 @@ def test_a_wrong_encoding_and_two_readings_are_settled_by_a_click_each(page, url
     answer(page, "Are these decisions fair?")
     expect(page.locator(".fs-refusal")).to_contain_text("can be read in two ways")
     click(page, "It is 1100")
-    expect(page.locator(".fs-lead")).to_contain_text("Frauen")
+    expect(page.locator(".fs-card")).to_contain_text("Frauen")
     expect(page.locator(".fs-refusal")).to_have_count(0)
 
 
@@ -55,7 +55,7 @@ def test_the_guided_start_shows_what_is_read_and_one_click_brings_a_column_back(
     page.get_by_text("Can we do better?", exact=True).click()
     settle(page)
     guide = page.locator(".st-key-guide")
-    expect(guide).to_contain_text("code (a stand-in for sex)")
+    expect(guide).to_contain_text("code (a strong proxy for sex)")
     control(page, "Columns that no model reads").get_by_label("Remove age").click()
     expect(guide).to_contain_text("Our models read age, years")
     click(page, "Show me")

@@ -35,7 +35,7 @@ def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, u
     pin(page, "Today")
     go_to(page, "Trade-off")
     pin(page, "Mild")
-    press(page, "Fairness constraint", "Home")
+    press(page, "Covariance threshold c", "Home")
     pin(page, "Strict")
     figures = tiles(page)
     expect(page.get_by_text("Not saved")).to_be_visible()
@@ -71,7 +71,7 @@ def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, u
 
 def test_an_examples_settings_survive_a_refresh(page, url):
     visit(page, f"{url}/tradeoff?example=german")
-    press(page, "Fairness constraint", "Home", "ArrowRight")
+    press(page, "Covariance threshold c", "Home", "ArrowRight")
     press(page, "Decision threshold", "ArrowRight", "ArrowRight")
     before = page.locator(".fs-card, .fs-lines, .fs-controls, .fs-figures").all_inner_texts()
     visit(page, page.url)
@@ -134,7 +134,7 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
     visit(page, f"{url}/?example=compas")
     names = ["One", "Two", "A long name that the chair insisted on having in full, here", "4", "5"]
     for name in names:
-        press(page, "Fairness constraint", "ArrowRight")
+        press(page, "Covariance threshold c", "ArrowRight")
         pin(page, name)
     go_to(page, "Review")
     box, header = (page.locator(each).bounding_box() for each in (".fs-brief", ".fs-brief thead"))
@@ -149,8 +149,8 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
     page.emulate_media(media="print")
     first = page.locator("#first-page")
     for words in (
-        "Today's process",
-        "Bad outcomes among the favoured",
+        "Current process",
+        "Of those selected",
         "Impact ratio",
         "The board",
         day,

@@ -18,22 +18,22 @@ def test_the_whole_job_from_two_uploads(page, url, run, saved):
     go_to(page, "Shift")
     click(page, "Or upload the new rows")
     upload(page, new)
-    expect(page.get_by_text(f"new one {expected['discriminator_auc']:.0%} of")).to_be_visible()
+    expect(page.locator(".fs-card")).to_contain_text(f"AUC {expected['discriminator_auc']:.2f};")
     weights = pd.read_csv(io.BytesIO(download(page, "with their weights")))["fairshift_weight"]
     assert weights.sum() ** 2 / (weights**2).sum() == pytest.approx(
         expected["effective_sample_size"]
     )
 
     click(page, "What helps?", "tab")
-    shown = page.locator(".fs-sheet").first.locator("td:nth-child(2)").all_inner_texts()
+    shown = page.locator(".fs-sheet:visible").first.locator("td:nth-child(2)").all_inner_texts()
     assert shown == [f"{each['scorecard']['accuracy']:.1%}" for each in expected["methods"]]
-    click(page, "What was learnt?", "tab")
+    click(page, "Which effects changed?", "tab")
     expect(page.get_by_text("Effects that differ most")).to_be_visible()
     click(page, "Is it still fair?", "tab")
     click(page, "What helps?", "tab")
     choose(page, "Method, here and on the Trade-off page", "Augmented")
 
     go_to(page, "Trade-off")
-    expect(page.get_by_text("Method: augmented")).to_be_visible()
+    expect(page.get_by_text("Method: Augmented")).to_be_visible()
     page.get_by_role("slider").first.press("End")
     assert tiles(page)["Accuracy"] == shown[4]

@@ -48,7 +48,7 @@ def test_a_hospitals_analyst_is_never_told_of_four_fifths(page, url, saved):
 
 def test_the_sliders_hold_still_while_the_card_changes(page, url):
     visit(page, f"{url}/?example=boston")
-    slider = page.get_by_role("slider", name="Fairness constraint")
+    slider = page.get_by_role("slider", name="Covariance threshold c")
     heights, figures = set(), set()
     for at in range(0, int(slider.get_attribute("max")), 4):
         slider.evaluate("(e, at) => { e.value = at; e.dispatchEvent(new Event('input')) }", at)

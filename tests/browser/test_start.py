@@ -64,7 +64,7 @@ def test_a_shift_within_one_table(page, url, saved):
     answer(page, HOLDS, {OUTCOME: "0"})
     choose(page, "New rows are marked by the column", "dataset_location")
     choose(page, "with the values", "plant")
-    expect(page.locator(".fs-lead")).to_contain_text("The new population differs")
+    expect(page.locator(".fs-card")).to_contain_text("The new population differs")
     assert saved_study(page).settings.roles.positive == ("1", "2", "3", "4")
 
 
@@ -73,12 +73,12 @@ def test_no_page_gives_a_figure_before_the_roles_are_confirmed(page, url, saved,
     def gives_no_figure():
         for title in ("Trade-off", "Audit", "Shift", "Monitor", "Review", "Data"):
             go_to(page, title)
-            assert "Share favoured" not in page.get_by_test_id("stMain").inner_text()
+            assert "Selection rate" not in page.get_by_test_id("stMain").inner_text()
             assert page.locator(".fs-scene").count() == 0
 
     visit(page, f"{url}/data")
     upload(page, saved(table()))
-    expect(page.locator(".fs-sheet")).to_contain_text("“male”, “female”")
+    expect(page.locator(".fs-sheet")).to_contain_text("male, female")
     gives_no_figure()
     click(page, "Skip")
     expect(page.locator(".fs-lead")).to_have_text("Say what the columns are for.")

@@ -20,7 +20,7 @@ from tests.browser.driving import (
 )
 from tests.people import FLAGS, applicants, lopsided
 
-C = "Fairness constraint"
+C = "Covariance threshold c"
 
 
 def as_tiles(scores):
@@ -39,7 +39,7 @@ def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page
     type_into(page, "Band edges", "40")
     choose(page, "Columns that no model reads", "team")
     go_to(page, "Trade-off")
-    choose(page, "Who is favoured", "By a score threshold")
+    choose(page, "Who is selected", "By a score threshold")
     press(page, C, "Home", *["ArrowRight"] * 7)
     press(page, "Decision threshold", *["ArrowLeft"] * 3)
     flags = [
@@ -147,9 +147,9 @@ def test_a_lopsided_upload_opens_at_the_labels_rate(page, url, run, saved):
     visit(page, f"{url}/data")
     bring(page, path)
     go_to(page, "Trade-off")
-    expect(page.get_by_text("favours 93% of people, as many as turn out well")).to_be_in_viewport()
+    expect(page.get_by_text("selects 93% of people, to match the base rate")).to_be_in_viewport()
     press(page, C, "Home")
-    press(page, "Share favoured", *["ArrowLeft"] * 3)
+    press(page, "Selection rate", *["ArrowLeft"] * 3)
     points = run("tradeoff", path, *FLAGS, "--rate", 0.9, "--json").json["points"]
     assert tiles(page) == as_tiles(points[0]["scorecard"])
     expect(page.get_by_label("Per cent")).to_have_value("90")
