@@ -107,7 +107,7 @@ def _cheapest_sentence(audit: Audit, costs: Costs) -> Text:
     least_cost, present_cost = costs.total(counts.everyone)
     return Text(
         "The cheapest threshold is {cheapest:g}: the errors cost {least:,.6g} there, and "
-        "{present:,.6g} now. It was chosen on these same rows, so it is a little optimistic.",
+        "{present:,.6g} now. It was found on these same rows, so it is a little optimistic.",
         cheapest=cheapest,
         least=least_cost,
         present=present_cost,

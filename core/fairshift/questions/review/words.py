@@ -43,7 +43,7 @@ def limitations(has_model: bool, has_labels: bool) -> list[str]:
     limits = []
     if has_model:
         limits.append(
-            "The setting was chosen on the same rows that scored it, so its figures are a little "
+            "The setting was picked on the same rows that scored it, so its figures are a little "
             "optimistic. Check them again on new people."
         )
     if has_labels:

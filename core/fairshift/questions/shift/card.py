@@ -101,10 +101,7 @@ def method_facts(shift: Shift) -> Iterator[Fact]:
     if not shift.is_borne_out:
         yield "Method to use", _withdrawn(shift, chosen)
     elif shift.recommended is Method.OLD_ONLY:
-        template = (
-            "{method}: a model trained on the old rows is not significantly beaten on the new."
-        )
-        yield "Method to use", Text(template, method=Name(chosen.name))
+        yield "Method to use", _old_model_kept(shift, chosen)
         yield "Best other method", _gain_forgone(shift)
     else:
         yield "Method to use", Text("{method}.", method=Name(chosen.name))
@@ -122,6 +119,26 @@ def _untested(shift: Shift) -> Text:
         return too_few
     method = Name(shift.results[shift.recommended].name)
     return sentences(too_few, Text("Our untested choice is {method}.", method=method))
+
+
+def _old_model_kept(shift: Shift, chosen: Process) -> Text:
+    """Return why the old model is kept.
+
+    Validation chose it, maybe on other rows, so the held-out rows can still show a better method.
+    """
+    costs = shift.operating_point.costs
+
+    def is_better(rival: Process) -> bool:
+        if shift.gain(rival).low > 0:
+            return True
+        if costs:
+            return bool(shift.cost_change(rival, costs).high < 0)
+        return bool(shift.balanced_accuracy_gain(rival).low > 0)
+
+    template = "{method}: a model trained on the old rows is not significantly beaten on the new."
+    if any(is_better(rival) for rival in shift.comparison.rivals if not rival.flaw):
+        template = "{method} is our first choice, but another method does better on held-out rows."
+    return Text(template, method=Name(chosen.name))
 
 
 def _withdrawn(shift: Shift, chosen: Process) -> Text:
