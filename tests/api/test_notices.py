@@ -423,11 +423,11 @@ def test_a_notice_is_raised(code, request):
 
 
 def codes_in_source():
-    """Only `_say`, which passes its own on, may make a notice from a code that is no literal."""
+    """Only unpickling, which restores a stored code, may make a notice from no literal."""
     found, computed = set(), []
     for path in Path(fairshift.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Call) and name_of(node.func) in ("Notice", "_say"):
+            if isinstance(node, ast.Call) and name_of(node.func) == "Notice":
                 code = next(
                     iter([*node.args, *(k.value for k in node.keywords if k.arg == "code")])
                 )
@@ -435,7 +435,7 @@ def codes_in_source():
                     found.add(code.value)
                 else:
                     computed.append(path.name)
-    assert computed == ["columns.py"]
+    assert computed == ["messages.py"]
     return found
 
 

@@ -1,7 +1,6 @@
 import io
 import json
 import pickle
-import re
 import subprocess
 import sys
 
@@ -55,7 +54,7 @@ def test_the_search_agrees_between_python_the_command_and_the_page(n, run, saved
         result.chosen.scorecard,
     )
     assert tiles["Accuracy"] == f"{card.accuracy:.1%}"
-    assert re.search(f"impact ratio, “female” to “male”, of {card.impact_ratio:.2f}", text(app))
+    assert f"Impact ratio, “female” to “male”: {card.impact_ratio:.2f} (" in text(app)
 
 
 def test_an_audit_agrees_between_python_the_command_and_the_page(run, saved):
@@ -186,7 +185,7 @@ def test_a_bare_classifier_gets_the_columns_encoded():
     ("keywords", "cause"),
     [
         ({"model": "forest"}, "“logistic”, “trees”.*model="),
-        ({"model": LinearSVC()}, "gives no chances"),
+        ({"model": LinearSVC()}, "gives no probabilities"),
         ({"model": make_pipeline(LogisticRegression())}, "must encode them itself"),
         ({"notion": "equal"}, "notion="),
         ({"rate": 80}, "between 0 and 1"),

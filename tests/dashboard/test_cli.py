@@ -1,9 +1,11 @@
 import json
+import re
 
 import numpy as np
 import plotly.graph_objects as go
 import pytest
 
+from fairshift.cli import COMMANDS
 from fairshift.metrics.definitions import FAIRNESS, Metric
 from fairshift.metrics.operating import OperatingPoint
 from fairshift_dashboard.uploads import Upload
@@ -107,3 +109,17 @@ def test_the_charts_are_valid_plotly_figures(threshold):
         ]
         assert go.Figure([*chart["data"], *moved], chart["layout"]).data
     assert "nan" not in scene.lower()
+
+
+@pytest.mark.parametrize("command", ["open", "lessons", *(each.__name__ for each in COMMANDS)])
+def test_help_opens_with_a_few_flags_and_gives_every_flag_a_panel(run, command):
+    ran = run(command, "--help")
+    plain = re.sub(r"\x1b\[[\d;]*m", "", ran.out)  # typer forces colour in CI
+    panels = {
+        title: re.findall(r"^│[ *]+(--[\w-]+)", body, re.M)
+        for title, body in re.findall(r"[╭┌]─ (.*?) ─+[╮┐](.*?)[╰└]", plain, re.S)
+        if title != "Arguments"
+    }
+    assert (ran.status, next(iter(panels))) == (0, "Start here")
+    assert 1 <= len(panels["Start here"]) <= 6
+    assert panels["Other"] == ["--help"]  # which is typer's own

@@ -12,7 +12,7 @@ from hypothesis import strategies as some
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.notices import InputError
 from fairshift.people.roles import Today
-from fairshift.questions.review.review import Decision, Review, search_title
+from fairshift.questions.review.review import Decision, Review, SectionKind, search_title
 from fairshift.render.blocks import Heading, Say
 from fairshift.storage.writing import staged, write_whole
 from fairshift.study_file import read_study
@@ -60,7 +60,8 @@ def test_a_pins_words_and_search_follow_it_through_a_rename_a_removal_and_a_file
     visit = uploaded(applicants())
     for name in ("One", "Two"):
         pin(visit, name, 0)
-    visit.review = visit.review.with_sections("", [Heading(search_title("One")), Say("found")])
+    blocks = [Heading(search_title("One")), Say("found")]
+    visit.review = visit.review.with_sections(SectionKind.SEARCH, "", blocks, pin="One")
     visit.review = visit.review.choosing("One", JANUARY).worded("One", reason="why")
     visit.rename_pin("One", "First")
     before = visit.review

@@ -26,23 +26,24 @@ def test_a_second_file_says_which_filters_and_merges_it_kept():
     visit.assign(protected=("team",), keep=(Where("sex", ("male",)),), merges=(merge,))
     visit.open_upload(as_upload(applicants(900, 1).replace({"office": "depot"}), "next.csv"))
     said = " ".join(visit.remarks)
-    assert "Only rows where sex is “male”" in said
+    assert "Only rows where “sex” is “male”" in said
     assert "no “office”, so that is dropped from the merge in “team”" in said
     for page in ("data", "tradeoff", "audit", "shift", "review"):
-        assert "Only rows where sex is “male”" in (words := text(shown(visit, page)))
+        assert "Only rows where “sex” is “male”" in (words := text(shown(visit, page)))
         assert "fs-refusal" not in words
 
 
 def test_a_merge_of_an_absent_value_is_named(run, saved):
-    assert "A merge of groups fails" in run("tradeoff", saved(), *FLAGS, "--merge", "sex=x=y").err
+    ran = run("tradeoff", saved(), *FLAGS, "--merge", "sex=x=y")
+    assert "The groups cannot be merged. Column “sex” has no value “x”" in ran.err
 
 
 def test_a_feature_called_score_is_learnt_from_or_can_be_brought_back():
     visit = uploaded(scored())
     assert "score" in visit.settings.roles.features(visit.table)
     visit = uploaded(applicants().assign(score=np.linspace(0, 1, 600)), score="score")
-    assert "No model learns from “score”" in text(shown(visit))
-    widget(shown(visit, "data"), "button", "Let models learn from it").click().run()
+    assert "Our own models do not read the audited column, “score”" in text(shown(visit))
+    widget(shown(visit, "data"), "button", "Use it as a feature").click().run()
     assert "score" in visit.settings.roles.features(visit.table)
 
 
@@ -51,7 +52,7 @@ def test_a_pin_that_learnt_from_the_audited_column_is_flagged():
     app = widget(shown(visit, "audit"), "selectbox", "Audit").set_value("score").run()
     widget(app, "text_input", "Threshold").set_value("900").run()
     for page in ("audit", "review"):
-        assert "“early” learnt from “score”, which is now audited" in text(shown(visit, page))
+        assert "“early” was trained on “score”, which is now audited" in text(shown(visit, page))
 
 
 def test_a_report_holds_no_finding_about_a_removed_file_or_an_unpinned_search():
@@ -60,7 +61,7 @@ def test_a_report_holds_no_finding_about_a_removed_file_or_an_unpinned_search():
     for name, rows in (("first.csv", new[:400]), ("second.csv", new[400:800])):
         visit.open_new(as_upload(rows, name))
         shown(visit, "shift")
-        assert [name in each["sentences"][0] for each in stored(visit)["findings"]] == [True]
+        assert [name in str(each["sentences"][0]) for each in stored(visit)["findings"]] == [True]
         visit.open_new(None)
     widget(shown(visit), "button", "Search").click().run()
     assert stored(visit)["findings"] == []
@@ -78,7 +79,7 @@ def test_each_audited_column_keeps_its_own_operating_point():
     (visit := Visit()).open_example(COMPAS)
     app = shown(visit, "audit")
     widget(app, "selectbox", "Audit").set_value("priors_count").run()
-    widget(app, "text_input", "Or per cent favoured").set_value("60").run()
+    widget(app, "text_input", "Or selection rate (%)").set_value("60").run()
     assert widget(app, "number_input", "Per cent").value == 60
     widget(app, "selectbox", "Audit").set_value("decile_score").run()
     assert widget(app, "number_input", "Threshold").value == 5

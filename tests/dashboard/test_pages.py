@@ -48,19 +48,19 @@ def test_a_new_operating_point_refits_neither_the_path_nor_a_booster(model, monk
 
 def test_the_page_holds_the_labels_rate_only_where_a_half_would_collapse():
     app = shown(visit := uploaded(lopsided(share=0.94)))
-    assert "favours 94% of people, as many as turn out well" in text(app)
-    assert widget(app, "selectbox", "Who is favoured").value == "As many as turn out well"
-    widget(app, "selectbox", "Who is favoured").set_value("By a score threshold").run()
+    assert "selects 94% of people, to match the base rate" in text(app)
+    assert widget(app, "selectbox", "Who is selected").value == "Match the base rate"
+    widget(app, "selectbox", "Who is selected").set_value("By a score threshold").run()
     assert visit.settings.operating_point == OperatingPoint(0.5)
-    assert "nearly everyone one decision. Hold the share" in text(app)
-    assert "as in the labels" not in text(shown(uploaded(applicants())))
+    assert "nearly everyone the same decision. Set a selection rate" in text(app)
+    assert "to match the base rate" not in text(shown(uploaded(applicants())))
 
 
 def test_restating_the_operating_point_moves_neither_it_nor_c():
     app = shown(visit := uploaded(lopsided(share=0.94)))
     points = set()
-    for rule in ("A share of all people", "A number of places", "A share of all people"):
-        widget(app, "selectbox", "Who is favoured").set_value(rule).run()
+    for rule in ("By a selection rate", "A number of places", "By a selection rate"):
+        widget(app, "selectbox", "Who is selected").set_value(rule).run()
         point = visit.settings.operating_point
         assert (point.rate or point.places / 6000) == 0.94
         points.add(visit.view.point)

@@ -31,4 +31,4 @@ def test_the_dashboard_reads_no_private_attribute_but_its_own():
         for node in NODES
         if isinstance(node, ast.Attribute) and node.attr[0] == "_" and node.attr[-1] != "_"
     ]
-    assert [each for each in private if each.rpartition(".")[0] != "self"] == []
+    assert [each for each in private if each.rpartition(".")[0] not in ("self", "cls")] == []

@@ -52,7 +52,8 @@ def test_shifts_fairness_follows_the_standard():
     visit.open_new(None, Where("team", ("sales",)))
     visit.hold_to(Standard(Notion.OPPORTUNITY))
     app = tab(visit, "shift", "Is it still fair?")
-    assert card(app).title == "Equal opportunity within 5 pp"
+    below_the_lead = text(app).split("</article>", 1)[1]
+    assert cards.in_html(below_the_lead).title == "Equal opportunity within 5 pp"
     assert "By equal opportunity within 5 pp" in text(app)
 
 

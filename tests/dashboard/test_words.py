@@ -1,20 +1,24 @@
 """Sentences name outcomes so that they can be read aloud."""
 
+import html
 import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from google.protobuf.json_format import MessageToDict
+from plotly.offline import get_plotlyjs
 
 from fairshift import Study
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.models.model_path import Point
 from fairshift.people.labels import Call
-from fairshift.people.roles import Bands, Reference
+from fairshift.people.roles import Bands, Reference, Today, Where
 from fairshift.questions.shared.frontier_words import point_label
 from fairshift.questions.start.answers import Answers, Question
 from fairshift_dashboard import saving
+from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 from tests import cards, shapes
@@ -35,7 +39,8 @@ def test_a_bare_value_is_named_with_its_column_or_in_the_users_words(run, saved)
 
 
 @pytest.mark.parametrize(
-    ("call", "cause"), [("2=top", "no value “2”"), ("1", "VALUE=WORDS"), ("1= ", "some words")]
+    ("call", "cause"),
+    [("2=top", "no value “2”"), ("1", "VALUE=WORDS"), ("1= ", "“1” is empty. Give one")],
 )
 def test_a_bad_name_is_refused(run, saved, call, cause):
     ran = run("tradeoff", saved(shapes.law_school()), *BAR, "--call", call)
@@ -65,7 +70,7 @@ def test_the_labels_words_do_not_name_another_columns_values():
         protected="sex",
         call={1: "turned down before"},
     )
-    assert "given “selected = 1”" in report(named.audit(prediction="selected", favoured=1))
+    assert "selected (“selected = 1”)" in report(named.audit(prediction="selected", favoured=1))
 
 
 def test_a_far_out_value_is_rounded():
@@ -78,7 +83,7 @@ def test_an_audits_report_speaks_of_no_model_and_no_choice():
     page = report(Study(hiring_log(), protected="sex").audit(prediction="selected"))
     words = page[page.index("<body>") : page.index("<script>")]
     assert "Fairness audit" in words
-    assert not re.search("undefined|[Cc]hosen|nconstrained|Accuracy|The decision<", words)
+    assert not re.search("undefined|[Cc]hosen|[Cc]onstrain|Accuracy|The decision<", words)
 
 
 def test_a_month_that_has_barely_begun_does_not_hide_the_last_full_one():
@@ -86,9 +91,9 @@ def test_a_month_that_has_barely_begun_does_not_hide_the_last_full_one():
     log.loc[(log["month"] == 3) & (log["group"] == "B"), "score"] -= 0.2
     result = Study(log, protected="group").monitor(score="score", threshold=0.5, period="month")
     assert result.finding.notes[0].startswith(
-        "Changed: In month 3, the share favoured is lower for “group B”"
+        "Changed: In “month 3”, the selection rate for “group B” is 33%, down from 48%"
     )
-    assert result.finding.notes[-1] == "Partial: month 4 is only partly in."
+    assert result.finding.notes[-1] == "Partial: The period “month 4” is only partly in."
 
 
 def test_a_decision_and_a_cut_can_be_named_and_a_model_gives_what_today_gives():
@@ -102,7 +107,7 @@ def test_a_decision_and_a_cut_can_be_named_and_a_model_gives_what_today_gives():
         call={"approved": "a loan", "<0": "solvent"},
     )
     page = report(named.tradeoff(today="decision", favoured="approved").at(point=9))
-    assert all(words in page for words in ("given “a loan”", "outcome is “solvent”"))
+    assert all(words in page for words in ("selected (“a loan”)", "outcome is “solvent”"))
 
 
 def test_a_report_says_that_people_are_weighted():
@@ -138,7 +143,7 @@ def test_a_column_and_a_group_take_display_names_that_change_no_figure(run, save
 def test_the_data_page_names_a_band_and_a_column():
     visit = uploaded(scored(), score="score")
     visit.assign(protected=("age",), bands=(Bands("age", (40,)),))
-    app = shown(visit, "data", **{"data part": "Words"})
+    app = shown(visit, "data", **{"data part": "Display names"})
     widget(app, "text_input", "Call that group").set_value("Younger").run()
     widget(app, "selectbox", "A column").set_value("score").run()
     widget(app, "text_input", "Call that column").set_value("the screen").run()
@@ -164,11 +169,18 @@ def test_the_terminal_fits_80_columns_and_says_its_finding_once(run, saved, monk
 
 
 @pytest.mark.parametrize(
-    ("c", "share", "level"),
-    [(1, 1, 0), (0.1, 0.25, 60), (0, 0, 80), (None, -1, 100), (None, 0, 100)],
+    ("c", "share", "label"),
+    [
+        (1, 1, "no constraint"),
+        (0.1, 0.25, "c = 0.1"),
+        (0, 0, "c = 0"),
+        (None, -1, "c = 0, remaining gap closed 100%"),
+        (None, 0.25, "gap closed 75%"),
+        (None, 0, "gap closed 100%"),
+    ],
 )
-def test_one_scale_of_strictness_serves_every_model(c, share, level):
-    assert point_label(Point(c, share)).startswith(f"Strictness {level} of 100")
+def test_a_setting_is_named_by_c_or_by_the_gap_that_it_closes(c, share, label):
+    assert point_label(Point(c, share)) == label
 
 
 @pytest.mark.parametrize(("people", "gap"), [(40, 0.1), (4000, 0.3)])
@@ -245,3 +257,82 @@ def test_a_real_gap_within_the_target_is_not_waved_through(gap, advice):
     log = pd.DataFrame({"sex": np.where(is_b, "b", "a"), "hired": 1 * (luck < 0.85 - gap * is_b)})
     result = Study(log, protected="sex").audit(prediction="hired")
     assert (result.finding.verdict, advice in report(result)) == ("meets", True)
+
+
+PRIVATE_WORDS = re.compile(
+    r"\b(strictness|(?<!--)favoured|rated|beyond chance|turned round|today['’]s process"
+    r"|turns? out well)\b",
+    re.IGNORECASE,
+)
+
+
+def private_words_in(page):
+    """Return each with the words around it."""
+    words = " ".join(html.unescape(page.replace(get_plotlyjs(), "")).split())
+    return [words[max(at.start() - 60, 0) : at.end() + 20] for at in PRIVATE_WORDS.finditer(words)]
+
+
+def everything_on(app):
+    """Return all that the browser is sent: text, labels, options, tooltips and charts."""
+    sent = [MessageToDict(node.proto) for node in app.main if node.proto is not None]
+    return " ".join(strings_in(sent))
+
+
+def strings_in(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from strings_in(item)
+    elif isinstance(value, dict):  # a widget's id holds its key, which nobody sees
+        yield from strings_in([item for field, item in value.items() if field != "id"])
+
+
+def test_the_search_for_private_words_spares_flags_and_sees_the_whole_page():
+    page = "--favoured --beyond-chance generated <th>Favoured</th> today&#x27;s\n process"
+    assert len(private_words_in(page)) == 2
+    seen = everything_on(shown(uploaded(applicants())))
+    for words in ("Who is selected", "Match the base rate", "Covariance threshold", "people.csv"):
+        assert words in seen
+
+
+@pytest.fixture
+def busy_visit():
+    """One for which every page has something to show."""
+    loans = lending(1200).assign(month=["2024-01", "2024-02", "2024-03"] * 400)
+    visit = uploaded(loans)
+    visit.assign(label="repaid", positive=("yes",), protected=("group",))
+    visit.set_current_process(Today("score", is_score=True, threshold=620))
+    visit.watch(period="month")
+    return visit
+
+
+@pytest.mark.parametrize("page", ["data", "audit", "shift", "monitor"])
+def test_no_tab_uses_our_old_private_words(busy_visit, page):
+    if page == "shift":
+        busy_visit.open_new(None, Where("month", ("2024-03",)))
+    app = shown(busy_visit, page)
+    for name in app.session_state[f"{page} part names"]:
+        app.session_state[f"{page} part"] = name
+        assert not app.run().exception
+        assert private_words_in(everything_on(app)) == []
+
+
+def test_trade_off_review_and_the_report_use_none_of_our_old_private_words(busy_visit):
+    pin(busy_visit, "tight", 0)
+    pin(busy_visit, "as it is", page="audit")
+    pages = []
+    for view in ("figures", "inside", "person"):
+        busy_visit.select(shows=view)
+        pages.append(shown(busy_visit))
+    busy_visit.seek(is_shown=True)
+    pages += [shown(busy_visit), shown(busy_visit, "review")]
+    assert private_words_in(" ".join(map(everything_on, pages))) == []
+    assert private_words_in(report(busy_visit)) == []
+
+
+def test_no_lesson_uses_our_old_private_words(run, tmp_path):
+    assert run("lessons", "--out", tmp_path).status == 0
+    pages = [path.read_text("utf-8") for path in tmp_path.glob("*.html")]
+    assert len(pages) == 1 + len(LESSONS)
+    assert private_words_in(" ".join(pages)) == []

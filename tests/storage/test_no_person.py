@@ -16,13 +16,15 @@ from fairshift.metrics.cell_suppression import POOL, pooled
 from fairshift.metrics.counts import People
 from fairshift.metrics.judging import judge_decisions, judge_model
 from fairshift.metrics.standard import Criterion
-from fairshift.notices import Notice, quoted, without_cells
+from fairshift.notices import Notice, without_cells
 from fairshift.people.encoding import Encoder
 from fairshift.people.groups import Attribute, intersection
 from fairshift.privacy import rounded
 from fairshift.reading.columns import Kind
+from fairshift.text import Cell, Column, Example, Text
 from fairshift.text.labels import JOIN
 from fairshift_dashboard import autosave, saving
+from fairshift_dashboard.visit import Visit
 from tests import cards, visits
 from tests.people import applicants, decided, monthly_log, scored, study
 
@@ -126,7 +128,9 @@ def test_other_results_hold_nobody_and_every_warning_reaches_their_reports(peopl
 
 def test_a_study_without_its_data_and_an_autosave_hold_nobody(people, monkeypatch, tmp_path):
     visit, written = visits.uploaded(people.to_csv(index=False).encode(), score="score"), {}
-    assert "“…” in row 9" in " ".join(visits.pin(visit, "strict", 0)["cautions"])
+    visits.pin(visit, "strict", 0)
+    saving.reopen(again := Visit(), saving.saved(visit, with_data=False))
+    assert "“…” in row 9" in " ".join(again.review.pins[0].record.cautions)
     monkeypatch.setattr(autosave, "_folder", lambda: tmp_path)
     monkeypatch.setattr(autosave, "write_whole", lambda files, **_: written.update(files))
     autosave.update(visit)
@@ -152,23 +156,22 @@ def test_rounding_keeps_three_digits_and_keeps_years_apart():
     assert rounded(np.array([1987.5, 1988.5]), 30, way=np.floor).tolist() == [1987, 1988]
 
 
-@pytest.mark.parametrize(
-    ("message", "cleaned"),
-    [
-        (
-            "“pay” is unclear: “1,234” in row 2 was taken as 1.234. Set it.",
-            "“pay” is unclear. Set it.",
-        ),
-        (
-            "“pay” has “1/2/03” in row 1,200, read as 2003.",
-            "“pay” has “…” in row 1,200, read as ….",
-        ),
-        ("In “pay”: it has “x” in 12 cells. Keep 5.", "In “pay”: it has “…” in 12 cells. Keep 5."),
-        (f"“pay” has {quoted('Ann “Jo” Lee. Ask')}.", "“pay” has “…”."),
-    ],
-)
-def test_any_notice_loses_its_cells_and_what_they_were_read_as(message, cleaned):
-    assert without_cells([Notice("new", message)], {"pay"})[0].message == cleaned
+def test_any_notice_loses_its_cells_and_what_they_were_read_as():
+    message = Text(
+        "{column} has {cell} in row {row}, read as {reading}{example}. Keep {kept}.",
+        column=Column("pay"),
+        cell=Cell("Ann “Jo” Lee. Ask"),
+        row=1200,
+        reading=Cell(2003),
+        example=Example(Text(": {cell} was taken as 1.234", cell=Cell("1,234"))),
+        kept=Cell("yes"),
+    )
+    notice = Notice("new", message, warning=True, settings=("decimal",))
+    cleaned = "“pay” has “…” in row 1,200, read as “…”. Keep “yes”."
+    (stored,) = without_cells([notice], {"yes"})
+    assert (stored.code, stored.message, stored.warning) == ("new", cleaned, True)
+    assert stored.settings == ("decimal",)
+    assert b"Ann" not in pickle.dumps(stored)
 
 
 def audit_of(**groups):
@@ -180,7 +183,7 @@ def test_a_group_of_two_is_counted_with_the_largest():
     report = shown(audit_of(Ash=(300, 600), Birch=(100, 400), Rare=(1, 2)))
     assert "Rare" not in report
     assert "Fails the four-fifths rule" in report
-    assert "counted with “group Ash”" in report
+    assert "counted in “group Ash”" in report
     assert all(size in report for size in (">602<", ">400<", "1,002 people"))
     assert ">600<" not in report
 

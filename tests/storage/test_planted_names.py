@@ -77,9 +77,10 @@ def test_no_planted_name_reaches_a_reviews_report_before_or_after_it_is_saved(se
     visit.assign(label="repaid", positive=("yes",), protected=("group", "town"))
     visits.pin(visit, "strict", 0)
     visits.pin(visit, "as it is", page="audit")
-    assert names_in(visits.report(visit)) == []
     saving.reopen(again := Visit(), saving.saved(visit, with_data=False))
-    assert names_in(visits.report(again)) == []
+    for report in map(visits.report, (visit, again)):
+        assert "“…” in row" in report, "the warnings that quoted a name are there"
+        assert names_in(report) == []
 
 
 def test_the_search_for_names_finds_one_that_may_be_shown():

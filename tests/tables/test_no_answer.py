@@ -90,7 +90,7 @@ def test_one_group_and_no_answer_do_not_pass(run, saved):
     command = ["audit", saved(log), *LOG, "--protected", "group"]
     ran = run(*command)
     assert ran.status == 2
-    assert all(words in ran.err for words in ("“Unknown” means no answer", "--not-stated"))
+    assert all(words in ran.err for words in ("mean no answer: “Unknown”", "--not-stated"))
     assert run(*command, "--not-stated", "group=").status == 0
     hired = log["decision"] == "hired"
     assert pd.isna(scorecard(hired, hired, sensitive_features=log["group"]).impact_ratio)
@@ -100,7 +100,7 @@ def test_the_page_can_count_no_answer_as_a_group():
     visit = uploaded(applicants().replace("female", "Unknown"))
     visit.assign(label="hired", positive=("yes",), protected=("sex",))
     app = shown(visit, "data", **{"data part": "Groups"})
-    assert "means no answer, so there is nobody to compare with" in text(app)
+    assert "nobody to compare with. Taken to mean no answer: “Unknown”" in text(app)
     widget(app, "button", "Count those who gave no answer as a group").click().run()
     assert "nobody to compare with" not in text(app)
 
