@@ -88,6 +88,7 @@ from fairshift.questions.start.overview import (
     values_text,
 )
 from fairshift.questions.tradeoff.alternatives import Alternative, SearchTerms
+from fairshift.questions.tradeoff.alternatives_shown import candidate_rank
 from fairshift.questions.tradeoff.directions import directable
 from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.person import Among, OnePerson, PersonChoice

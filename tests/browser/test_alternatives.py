@@ -27,7 +27,7 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     today = {"Current decisions or scores, if any": "score", "A person wants it": "high"}
     answer(page, "Can we do better?", today | {"Or selection rate (%)": "60"})
     click(page, "Back to the frontier")
-    expect(page.locator(".fs-lines")).to_contain_text("From the current process")
+    expect(page.locator(".fs-lines")).to_contain_text("Against the current process")
     click(page, "Find alternatives")
     expect(page.locator(".fs-banner")).to_contain_text("A fairer alternative performs as well")
     picked = "Boosted trees without “debt”"

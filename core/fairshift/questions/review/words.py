@@ -10,7 +10,7 @@ from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.review import Review
 from fairshift.questions.shared.frontier_words import accuracy_cost, constraint_phrase
-from fairshift.questions.shared.setting_card import baseline_facts
+from fairshift.questions.shared.setting_card import PLAIN_MODEL, baseline_facts
 from fairshift.render.card import Card
 from fairshift.render.finding import audit_advice, next_step
 from fairshift.render.finding_card import finding_card
@@ -116,7 +116,7 @@ def review_card(review: Review) -> Card:
     advice = _advice(review, finding)
     card = finding_card(finding, process.counts, record.decided, record.outcome, subject, advice)
     if record.baseline and not process.repeats_baseline:
-        baseline = baseline_in_sentence(record)
+        baseline = baseline_in_sentence(record) if record.today else PLAIN_MODEL
         card = card.with_facts(*baseline_facts(finding, process.counts, process.baseline, baseline))
     if record.found_for and record.found_for.criteria != review.standard.criteria:
         other_standard = Text("{standard}.", standard=standard_name(record.found_for))

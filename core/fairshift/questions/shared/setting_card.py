@@ -17,6 +17,7 @@ from fairshift.render.finding_card import Fact, change_facts, finding_card
 from fairshift.text import Group, Option, Part, Text, joined, sentences
 
 CURRENT_PROCESS = "the current process"
+PLAIN_MODEL = "the model trained for accuracy alone"
 
 
 def setting_card(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None) -> Card:
@@ -39,7 +40,7 @@ def setting_card(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | 
 
     is_own_baseline = curve.points[at].is_unconstrained and not curve.is_against_today
     if not is_own_baseline:
-        baseline = CURRENT_PROCESS if curve.is_against_today else "no constraint"
+        baseline = CURRENT_PROCESS if curve.is_against_today else PLAIN_MODEL
         baseline_counts = curve.baseline.settings[at]
         baseline_pair = curve.judged(finding.criterion, of_baseline=True)[at].lead
         card = card.with_facts(*_changes(finding, counts, baseline_counts, baseline_pair, baseline))
@@ -59,7 +60,7 @@ def _changes(
 
     `baseline_pair` is the pair of groups that the baseline's own verdict is about.
     """
-    heading = Text("From {baseline}", baseline=baseline)
+    heading = Text("Against {baseline}", baseline=baseline)
     facts = change_facts(finding, now, before, baseline_pair, heading)
     pair = finding.lead
     if baseline_pair and baseline_pair.misses:

@@ -135,7 +135,7 @@ def _old_model_kept(shift: Shift, chosen: Process) -> Text:
             return bool(shift.cost_change(rival, costs).high < 0)
         return bool(shift.balanced_accuracy_gain(rival).low > 0)
 
-    template = "{method}: a model trained on the old rows is not significantly beaten on the new."
+    template = "{method}. Retraining for the new people brings no significant gain."
     if any(is_better(rival) for rival in shift.comparison.rivals if not rival.flaw):
         template = "{method} is our first choice, but another method does better on held-out rows."
     return Text(template, method=Name(chosen.name))

@@ -69,9 +69,17 @@ _BADGES = {
     SearchVerdict.TOO_FEW: Badge("Cannot tell", "?", "open"),
     SearchVerdict.NONE: Badge("None found", "–", "plain"),
 }
+_SECOND_CHOICES = {
+    Verdict.MEETS: "Another candidate performs as well as the current process, and meets the "
+    "target.",
+    Verdict.FAILS: "Another candidate performs as well as the current process and is fairer, but "
+    "fails the target.",
+    Verdict.CANNOT_TELL: "Another candidate performs as well as the current process and is "
+    "fairer, but is not shown to meet the target.",
+}
 _ADVICE = {
-    SearchVerdict.AS_GOOD: "Check which columns that model relies on, and pin it for the Review page.",
-    SearchVerdict.COSTS: "Weigh that cost against the gain. Pin candidates to compare them on the Review page.",
+    SearchVerdict.AS_GOOD: "Check which columns it relies on, and take it to a review.",
+    SearchVerdict.COSTS: "Weigh that cost against the gain, and compare candidates in a review.",
     SearchVerdict.TOO_FEW: "Add more people with known outcomes, and search again.",
     SearchVerdict.NONE: "Keep the report as a record. With more columns, a search may find one.",
 }
@@ -82,7 +90,7 @@ def alternatives_card(search: Alternatives, shown: Process) -> Card:
     outcome = search.outcome
     finding = shown.finding(search.terms.goal.standard)
     advice = _ADVICE[search.verdict]
-    subject = Text("Recommended: {name}", name=shown.name) if search.best else shown.name
+    subject = "The recommended alternative" if search.best else shown.name
     card = finding_card(finding, shown.counts, outcome, outcome, subject, advice)
     card = replace(card, banner=Chip(_answer(search), _BADGES[search.verdict]))
     best = search.best
@@ -95,7 +103,7 @@ def alternatives_card(search: Alternatives, shown: Process) -> Card:
     return card.with_facts(
         *baseline_facts(finding, shown.counts, shown.baseline, CURRENT_PROCESS),
         ("Cost", cost),
-        ("Second choice", _second_choice(search)),
+        ("Second choice", _about_second_choice(search)),
     )
 
 
@@ -125,25 +133,31 @@ def _performing_as_well(search: Alternatives) -> list[Alternative]:
     return [each for each in search.tried if search.verdict_on(each) is SearchVerdict.AS_GOOD]
 
 
-def _second_choice(search: Alternatives) -> Text:
-    """Return the fairest candidate that performs as well. It is empty if the best one does."""
+def _second_choice(search: Alternatives) -> Alternative | None:
+    """Return the fairest candidate that performs as well, unless the best one does."""
     candidates = _performing_as_well(search)
     if not candidates or search.best in candidates:
-        return Text()
-    goal = search.terms.goal
+        return None
+    metric = search.terms.goal.metric
 
     def fairness(candidate: Alternative) -> Floats:
-        return goal.metric.direction * candidate.counts.estimate(goal.metric).value
+        return metric.direction * candidate.counts.estimate(metric).value
 
-    fairest = max(candidates, key=fairness).process
-    templates = {
-        Verdict.MEETS: "{name}. It performs as well as the current process, and meets the target.",
-        Verdict.FAILS: "{name}. It performs as well as the current process and is fairer, but "
-        "fails the target.",
-        Verdict.CANNOT_TELL: "{name}. It performs as well as the current process and is fairer, "
-        "but is not shown to meet the target.",
-    }
-    return Text(templates[fairest.finding(goal.standard).verdict], name=fairest.name)
+    return max(candidates, key=fairness)
+
+
+def _about_second_choice(search: Alternatives) -> str:
+    candidate = _second_choice(search)
+    if candidate is None:
+        return ""
+    return _SECOND_CHOICES[candidate.process.finding(search.terms.goal.standard).verdict]
+
+
+def candidate_rank(search: Alternatives, candidate: Alternative) -> str:
+    """Return the words by which the card refers to a candidate, if it does."""
+    if candidate is search.best:
+        return _RECOMMENDED
+    return "second choice" if candidate is _second_choice(search) else ""
 
 
 def alternatives_statement(search: Alternatives) -> Text:
@@ -240,8 +254,8 @@ def _loss_text(counts: Counts, loss: Estimate | None) -> Part:
 
 
 def _why_listed(search: Alternatives, candidate: Alternative) -> str:
-    if candidate is search.best:
-        return _RECOMMENDED
+    if rank := candidate_rank(search, candidate):
+        return rank
     if candidate.dropped:  # it is its model's only setting, and so was not picked from several
         return ""
     return next((words for merit, words in _MERITS.items() if merit in candidate.merits), "")

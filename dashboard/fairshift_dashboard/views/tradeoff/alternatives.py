@@ -5,7 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from fairshift.frontend import INFERS_GROUPS, Goal, SearchTerms, SettingResult, TradeoffResult
+from fairshift.frontend import (
+    INFERS_GROUPS,
+    Goal,
+    SearchTerms,
+    SettingResult,
+    TradeoffResult,
+    candidate_rank,
+)
 from fairshift.render.blocks import under
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
@@ -52,7 +59,12 @@ def _candidate_controls(visit: Visit, result: TradeoffResult) -> SettingResult:
     tried = {each.process.name: each for each in result.alternatives.best_first}
     name = visit.candidate if visit.candidate in tried else next(iter(tried))
     binding = bound(f"candidate {list(tried)}", name, partial(setattr, visit, "candidate"))
-    st.selectbox("Candidate", tried, **binding)
+    ranks = {name: candidate_rank(result.alternatives, each) for name, each in tried.items()}
+
+    def ranked(name: str) -> str:
+        return f"{ranks[name].capitalize()}: {name}" if ranks[name] else name
+
+    st.selectbox("Candidate", tried, format_func=ranked, **binding)
     candidate = tried[name]
     setting = result.setting_of(candidate)
 

@@ -120,7 +120,9 @@ def _reason(judged: AmountVerdict, shown_lead: Gap | None) -> Text:
 def _remedy(is_like_for_like: bool) -> Text:
     if is_like_for_like:
         return Text("Find a reason for what is left of the gap, or close it.")
-    template = "Compare like for like{within}, by columns such as a grade or years of service."
+    template = (
+        "Compare people who are alike{within}, by columns such as a grade or years of service."
+    )
     return Text(template, within=Option("within"))
 
 
