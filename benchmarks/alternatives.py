@@ -189,14 +189,13 @@ def print_search(loans: Case) -> None:
     for seed in range(SPLITS):
         study, asked = loans.study(seed), {"today": "score", "rate": 0.8, "min_impact_ratio": 0.9}
         result = study.tradeoff(**asked, alternatives=True)
-        (dropped,) = result.candidates.index[
-            result.candidates["description"].str.contains("“debt_to_income_ratio”")
-        ]
+        dropped = [candidate.dropped for candidate in result.alternatives.tried]
+        without_debt = result.at(candidate=dropped.index("debt_to_income_ratio"))
         cards = {
             "today": result.today,
             "adjusted, found for 0.9": study.tradeoff(**asked, model="adjusted").chosen.scorecard,
             "the search's choice for 0.9": result.chosen.scorecard,
-            "trees without debt-to-income": result.at(candidate=int(dropped)).scorecard,
+            "trees without debt-to-income": without_debt.scorecard,
         }
         for name, card in cards.items():
             found[name].append([card.impact_ratio, card.bad_among_favoured, card.favourable_rate])

@@ -14,6 +14,7 @@ import pandas as pd
 from benchmarks.measure import ADULT_ROLES, medians, print_table
 from fairshift.metrics.standard import Standard
 from fairshift.questions.shared.frontier_charts import tradeoff_scene
+from fairshift.render.scene_json import scene_json
 from fairshift.study import Study
 from fairshift_datasets.examples import ADULT
 
@@ -60,9 +61,8 @@ def slider_milliseconds(file: Path) -> float:
     study, thresholds = Study(file, **ADULT_ROLES), count(30)
 
     def release() -> str:
-        return tradeoff_scene(
-            study.tradeoff(threshold=next(thresholds) / 100).analysis, 10, Standard()
-        ).json
+        result = study.tradeoff(threshold=next(thresholds) / 100)
+        return scene_json(tradeoff_scene(result.analysis, 10, Standard()))
 
     return 1000 * medians({"": release}, 5)[""]
 

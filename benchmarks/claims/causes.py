@@ -13,7 +13,7 @@ from fairshift.metrics.counts import People
 from fairshift.metrics.definitions import Metric
 from fairshift.people.groups import Attribute
 from fairshift.questions.monitor.explaining import explain_period
-from fairshift.questions.shift.words import shift_headline
+from fairshift.questions.shift.analysis import ShiftKind
 
 _ROLES = {"label": "repaid", "positive": "yes", "protected": "group"}
 
@@ -89,7 +89,7 @@ def _shifts(worlds: int) -> Iterator[Claim]:
     world = "2,000 old and 300 new people, no shift"
     statements = {
         "A column, the mix, the outcomes or the base rate moved": lambda shift: (
-            not shift_headline(shift).startswith("No shift")
+            shift.kind is not ShiftKind.NONE
         ),
         "A method is more accurate than the old model": lambda shift: any(
             shift.gain(each).low > 0 for each in shift.comparison.rivals
