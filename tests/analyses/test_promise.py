@@ -70,7 +70,7 @@ def test_the_model_to_take_away_is_scikit_learns_fit_on_all_the_rows():
 
 def test_a_report_says_when_its_model_is_a_refit():
     refit, once = (study(**more).tradeoff(point=3) for more in ({}, {"test": applicants(seed=1)}))
-    assert ["learns from every row" in report(each) for each in (refit, once)] == [True, False]
+    assert ["is trained on every row" in report(each) for each in (refit, once)] == [True, False]
 
 
 def test_trees_fit_one_forest_for_each_fold_and_one_to_take_away(monkeypatch):
@@ -127,7 +127,7 @@ def test_the_search_stops_at_the_first_point_whose_interval_clears():
 def test_a_miss_says_who_stays_behind_and_what_the_target_would_cost():
     result = study(applicants(3000)).tradeoff(min_impact_ratio=0.9, min_precision=0.86)
     assert re.search(
-        "Target missed.*“female” to “male”, of.*The first that is fair enough.*Cost",
+        r"Target missed.*“female” to “male”: 0\.\d\d.*Loosest setting that is fair enough.*Cost",
         result.notices[0].message,
     )
 
@@ -146,7 +146,7 @@ def test_the_same_groups_steer_all_along_a_frontier(model):
 def test_with_nine_groups_no_point_clearly_beats_the_chosen_one(model):
     result = nine_groups(model)
     card, points, said = result.chosen.scorecard, result.points, told(result)
-    assert re.search("Meets.*Covers|small group|would settle it", said)
+    assert re.search("Meets.*Groups assessed|small group|would settle it", said)
     fairer, better = (points[m] > card.intervals[m][1] for m in ("impact_ratio", "accuracy"))
     assert not (fairer & better).any()
 
@@ -175,7 +175,7 @@ def test_the_search_prefers_the_plain_candidate_and_infers_nothing_unasked():
     loans = lender(lending(3000))
     usual, asked = (loans.tradeoff(**TODAY, inferred_groups=each) for each in (False, True))
     constrained = [
-        set(each.candidates.query("description.str.contains('at strictness')").kind)
+        set(each.candidates.query("description.str.contains('c = |gap closed')").kind)
         for each in (usual, asked)
     ]
     assert (constrained[0], "adjusted" in constrained[1]) == ({"additive"}, True)
@@ -216,7 +216,7 @@ def test_a_large_group_that_the_test_file_lacks_cannot_be_promised_anything():
     loans = lending(6000, bias=0)
     loans.loc[loans.index % 3 == 0, "group"] = "C"
     finding = lender(loans, ignore="score", test=lending(6000, 1, bias=0)).tradeoff(point=0).finding
-    assert (finding.verdict, "nobody in “C” was scored" in finding.sentence) == (
+    assert (finding.verdict, "nobody in “group C” was scored" in finding.sentence) == (
         "cannot_tell",
         True,
     )

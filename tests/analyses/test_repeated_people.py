@@ -15,6 +15,7 @@ from fairshift.metrics.tally import Tally
 from fairshift.notices import InputError
 from fairshift.questions.audit.individuals import compare_neighbours, explain_person, similar_people
 from fairshift.questions.audit.slices import find_slices
+from tests.analyses.readers import printed
 from tests.people import applicants, berkeley, examined, scored, study
 from tests.visits import shown, text, uploaded
 
@@ -142,9 +143,9 @@ def explained(scale, low=2, high=8, out_of=10):
     ],
 )
 def test_only_a_narrow_interval_says_that_no_gap_remains(cells, is_cleared, run, saved):
-    rest = run("audit", saved(log(*cells)), *WITHIN).out.splitlines()
-    (lead,) = (line for line in rest if line.startswith("  Note:"))
-    (detail,) = (line for line in rest if "within “level”" in line)
+    out = run("audit", saved(log(*cells)), *WITHIN).out
+    (lead,) = (line for line in out.splitlines() if line.startswith("  Note:"))
+    (detail,) = printed(out, "Like-for-like gap")["Like for like"]
     for sentence in (lead.split("mong people with the same")[1], detail):
         assert ("no gap" in sentence.lower()) == is_cleared
         assert ("cannot tell" in sentence) != is_cleared

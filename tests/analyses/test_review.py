@@ -18,7 +18,7 @@ from fairshift_dashboard.visit import Visit
 from tests.analyses.readers import told
 from tests.analyses.test_several_columns import HIRING, STAGES, funnel, rivals
 from tests.people import applicants, lending, scored, study
-from tests.visits import boards, pin, report, shown, stored, text, uploaded, widget
+from tests.visits import as_written, boards, pin, report, shown, stored, text, uploaded, widget
 
 LENDER = ["--label", "repaid", "--positive", "yes", "--protected", "group"]
 TODAY = ["--today", "score", "--rate", 0.6]
@@ -63,7 +63,7 @@ def figures_by_pin(visit):
     found, shown_boards = {}, boards(visit)
     for record in (each["record"] for each in stored(visit)["pins"]):
         name = record["name"]
-        (board,) = (each for each in shown_boards if name in each["Everyone", "Favoured"])
+        (board,) = (each for each in shown_boards if name in each["Everyone", "Selection rate"])
         found[name] = (
             record["groups"],
             record["path"],
@@ -89,7 +89,7 @@ def test_a_pin_costs_in_the_report_what_it_cost_on_the_page():
     given = study(scored(1500), ignore="score")
     point = visit.settings.operating_point
     setting = given.tradeoff(model="trees", threshold=point.threshold, rate=point.rate).at(point=0)
-    cost = re.search(r"Cost: [\d.]+ pp of accuracy", told(setting))[0]
+    cost = re.search(r"Cost: [\d.]+ percentage points of accuracy", told(setting))[0]
     assert cost in first_page(visit)
 
 
@@ -143,7 +143,7 @@ def test_todays_process_can_be_chosen_and_stands_once():
     choose(visit, today)
     saving.reopen(reopened := Visit(), saving.saved(visit, with_data=True))
     assert boards(reopened) == before
-    assert "chosen setting, “Today's process" in first_page(reopened)
+    assert "chosen setting, “Current process" in first_page(reopened)
 
 
 @pytest.mark.parametrize(
@@ -195,8 +195,10 @@ def test_a_searchs_report_lists_all_that_it_tried(run, saved, tmp_path):
         "--report",
         written,
     )
-    section = written.read_text("utf-8").split("The search that found")[1].split("<h2")[0]
-    (tried,) = re.findall(r"(\d+) settings were tried", plain(section))
+    section = (
+        as_written(written.read_text("utf-8")).split("The search that found")[1].split("<h2")[0]
+    )
+    (tried,) = re.findall(r"Tried: (\d+) settings", plain(section))
     assert len(re.findall("<tr>", section.split("<tbody>")[1])) == int(tried) + 1  # and today's
     assert all(f"“{column}”" in plain(section) for column in ("income", "debt", "postcode"))
     assert "--alternatives" in section
@@ -216,5 +218,8 @@ def test_a_pinned_stage_cannot_clear_its_funnel():
     assert "The gap opens at “interviewed”" in page
     visit.examined = "interviewed"
     pin(visit, "middle", page="audit")
-    assert [list(each["Everyone", "Favoured"]) for each in boards(visit)] == [["middle"], ["last"]]
+    assert [list(each["Everyone", "Selection rate"]) for each in boards(visit)] == [
+        ["middle"],
+        ["last"],
+    ]
     assert "other stages of a funnel" in text(shown(visit, "review"))

@@ -2,7 +2,8 @@ import re
 
 import numpy as np
 import pytest
-from scipy.stats import ttest_rel
+from scipy.stats import norm, ttest_rel
+from sklearn.metrics import balanced_accuracy_score
 
 from fairshift.enums import OWN_MODELS, Method
 from fairshift.metrics.comparison import paired_difference
@@ -45,8 +46,21 @@ def by_method(result):
     return result.methods.set_index("method")
 
 
+def method_to_use(result):
+    return dict(result.card.facts)["Method to use"]
+
+
+def populations(result):
+    """The table under the card, of figures on the old rows and on the new."""
+    return result.blocks()[1].as_frame().set_index("Figure")
+
+
+def reversed_scores(people):
+    return people.assign(**{"test score": 3000 - people["test score"]})
+
+
 def coefficients(new):
-    return tab(with_new(OLD, new), "shift", "What was learnt?").dataframe[0].value
+    return tab(with_new(OLD, new), "shift", "Which effects changed?").dataframe[0].value
 
 
 def lines(drawn):
@@ -97,10 +111,10 @@ def test_the_moved_columns_lead_and_reweighting_brings_them_closer():
 
 
 def test_a_changed_effect_leads_the_coefficients_and_labels_buy_accuracy():
-    new = NEW.assign(**{"test score": 3000 - NEW["test score"]})
+    new = reversed_scores(NEW)
     assert shift(new).recommended in ("new_only", "augmented")
     assert coefficients(new).iloc[0][["feature", "changes sign"]].tolist() == ["test score", True]
-    curve = chart(tab(with_new(OLD, new), "shift", "What helps?"), "What new outcomes would buy")
+    curve = chart(tab(with_new(OLD, new), "shift", "What helps?"), "Learning curve")
     assert curve["layout"]["xaxis"]["ticktext"][:3] == ["10", "30", "100"]
     _, _, union, augmented = lines(curve)
     assert augmented[2] > union[2] + 0.05
@@ -121,10 +135,10 @@ def test_doubtful_comparisons_get_a_warning_and_no_confident_number():
     assert apart.recommended == "old_only"
     assert apart.to_dict()["methods"][0]["estimated_accuracy"] is None
     dated = study(OLD.assign(day="2023-05-01")).shift(NEW.assign(day="2024-05-01"))
-    assert dated.notices[0].message.startswith("“day” alone can tell")
+    assert dated.notices[0].message.startswith("Old and new rows can be told apart by “day” alone")
     five = shift(NEW.assign(hired=["yes"] * 5 + [None] * (len(NEW) - 5)))
     assert ("few_new_labels" in codes(five.notices), len(five.methods)) == (True, 2)
-    assert "5 new outcomes, there are too few" in headline(five)
+    assert "5 new outcomes, there are too few" in method_to_use(five)
 
 
 def test_new_rows_without_the_attribute_leave_fairness_undefined():
@@ -139,7 +153,8 @@ def test_a_constraint_built_on_the_new_population_holds_there():
     (visit := at_example(ADULT_BY_AGE)).adapt(method=Method.OLD_ONLY)
     visit.operate_at(OperatingPoint(0.5))
     app = tab(visit, "shift", "Is it still fair?")
-    _, found, corrected = sheet(text(app), "Covariance left")["Covariance left"].map(number)
+    stages = sheet(text(app), "Remaining covariance")
+    _, found, corrected = stages["Remaining covariance"].map(number)
     assert corrected < found / 3
     carried = of_example(ADULT_BY_AGE).tradeoff(new_where=YOUNG, method="old_only", threshold=0.5)
     for title, figure in (("Fairness along", "impact_ratio"), ("Accuracy along", "accuracy")):
@@ -179,9 +194,9 @@ def test_the_command_matches_files_and_gives_the_public_keys(run, saved):
 
 def test_a_recommendation_that_guessing_would_match_is_called_so():
     found = shift(NEW.assign(hired=np.where(NEW.index % 20, "yes", "no")))
-    assert "We recommend no method" in headline(found)
+    assert method_to_use(found).startswith("None is recommended")
     assert "no_better_than_guess" in codes(found.notices)
-    assert "no method:" not in headline(shift())
+    assert "None is recommended" not in method_to_use(shift())
 
 
 def test_a_column_that_is_constant_in_the_new_rows_has_no_effect_to_change():
@@ -196,10 +211,10 @@ def test_a_change_in_the_mix_of_groups_is_a_shift():
     for people, share in ((old, 0.5), (new, 0.9)):
         people["sex"] = np.where(rng.random(2000) < share, "female", "male")
     result = study(old).shift(new)
-    assert re.search(
-        r"mix of groups has changed. Share of all people: “female” \d\d% before, (89|9\d)%",
-        headline(result),
-    )
+    assert "mix of groups has changed" in headline(result)
+    shares = populations(result).loc["Share of people in “female”"].map(number)
+    expected = [(people["sex"] == "female").mean() for people in (old, new)]
+    assert shares.tolist() == pytest.approx(expected, abs=6e-4)
     assert dots(shown(with_new(old, new), "shift"), "The columns that moved most").index[0] == "sex"
 
 
@@ -210,13 +225,60 @@ def test_the_same_features_with_other_outcomes_are_a_shift():
     assert "the outcomes have changed" in headline(study(old).shift(turned))
 
 
-def test_shift_speaks_of_todays_process_first():
+def test_the_current_process_leads_the_figures_under_the_card():
     old, new = lending(3000), lending(3000, seed=1, bias=0)
     result = lender(old).shift(new, today="score", today_threshold=620)
     right = [((p["score"] >= 620) == (p["repaid"] == "yes")).mean() for p in (old, new)]
-    first = headline(result).split(". ")[0]
-    assert "today's process, “score”" in first
-    assert f"is right for {right[1]:.1%} (was {right[0]:.1%})" in first
+    figures = populations(result)
+    assert "current process, “score”" in figures.index[0]
+    accuracy = figures.loc["Accuracy of the current process, “score”"]
+    assert accuracy.to_dict() == {"Old rows": f"{right[0]:.1%}", "New rows": f"{right[1]:.1%}"}
+
+
+def test_a_current_process_leaves_fairness_under_shift_as_it_is():
+    old, new = lending(1500), lending(1000, seed=1, gap=0.5)
+    with_process = lender(old).shift(new, threshold=0.5, today="score", today_threshold=620)
+    without = lender(old, ignore="score").shift(new, threshold=0.5)
+    card, _, stages = with_process.fairness_blocks()
+    expected_card, _, expected_stages = without.fairness_blocks()
+    assert (card.badge, card.gauge) == (expected_card.badge, expected_card.gauge)
+    assert stages.cells == expected_stages.cells
+    assert sum(bar.people.value for bar in card.bars) == len(new)
+
+
+def test_the_cards_gain_is_scikit_learns_and_its_interval_a_paired_bootstraps():
+    new, test = reversed_scores(NEW), reversed_scores(applicants(1500, seed=3))
+    people = study(OLD, test=test)
+    result = people.shift(new, threshold=0.5)
+    gain = dict(result.card.facts)["Gain on held-out rows"]
+    assert gain.startswith("Against the old model, balanced accuracy")
+    value, low, high = (number(each) / 100 for each in re.findall(r"[+−][\d.]+", gain))
+
+    def decisions(method):
+        model = people.tradeoff(new=new, method=method, threshold=0.5).at(point=50)
+        return (model.predict(test) == "yes").to_numpy()
+
+    is_hired = (test["hired"] == "yes").to_numpy()
+    before, after = decisions("old_only"), decisions(result.recommended)
+
+    def gain_on(rows):
+        now, was = (balanced_accuracy_score(is_hired[rows], each[rows]) for each in (after, before))
+        return now - was
+
+    assert value == pytest.approx(gain_on(slice(None)), abs=5e-4)
+    assert (low + high) / 2 == pytest.approx(value, abs=1e-3)
+    draws = np.random.default_rng(0).integers(len(test), size=(1000, len(test)))
+    standard_error = np.std([gain_on(rows) for rows in draws])
+    z = norm.isf(0.025 / (len(Method) - 1))  # it holds for all the rivals at once
+    assert high - low == pytest.approx(2 * z * standard_error, rel=0.06)
+
+
+def test_the_card_does_not_deny_a_gain_that_the_held_out_rows_show():
+    test = reversed_scores(applicants(1500, seed=3))
+    result = study(OLD, test=test).shift(reversed_scores(NEW).head(30), threshold=0.5)
+    assert result.recommended == "old_only"  # thirty rows are too few to choose better
+    assert "another method does better" in method_to_use(result)
+    assert "another method does better" not in method_to_use(shift(applicants(1200, seed=5)))
 
 
 def test_the_recommendation_does_not_stop_finding_the_rare_label():

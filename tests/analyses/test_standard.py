@@ -18,7 +18,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 from fairshift import Study
 from fairshift_datasets.examples import ADULT, COMPAS
 from tests import cards
-from tests.analyses.readers import of_example
+from tests.analyses.readers import of_example, sheet
 from tests.people import FLAGS, applicants, decided, study
 from tests.visits import report
 
@@ -110,7 +110,7 @@ def test_a_perfect_diagnosis_meets_the_three_notions_that_use_outcomes(notion, r
     assert ran.status == 0
     assert ran.json["notions"] == {"parity": "fails"} | dict.fromkeys(NOTIONS[1:], "meets")
     assert "cannot all be met" not in run(*asked).out
-    assert run(*asked).out.count("Base rates differ, so not all can be met") == 1
+    assert run(*asked).out.count("expect a trade-off between these notions") == 1
 
 
 def test_propublicas_figures_are_reproduced_and_compas_fails_equal_opportunity():
@@ -522,7 +522,8 @@ def test_auc_and_calibration_by_group_equal_scikit_learns(sign):
         assert group["mean_score"] == pytest.approx(np.average(own["score"], weights=weights))
         assert group["base_rate"] == pytest.approx(np.average(truth, weights=weights))
     page = report(result)
-    assert f"<td>{result.scorecard.groups['auc'][0]:.2f} (" in page.split("AUC by group")[1]
+    shown = sheet(page, "AUC (95% CI)")["AUC (95% CI)"]
+    assert shown.iloc[0].startswith(f"{result.scorecard.groups['auc'][0]:.2f} (")
     assert "by band of scores" in page.split("Calibration by group")[1]
 
 

@@ -89,9 +89,9 @@ def test_those_on_the_wanted_side_of_a_score_are_the_favoured(is_default, wants_
         ColumnAnswer("outcome", wanted=("0" if is_default else "1",)) if has_outcomes else None
     )
     visit = started(loans, Question.FAIR, decisions=score, outcomes=outcomes)
-    figures = tab(visit, "audit", "Who is favoured?").dataframe[0].value.set_index("Group")
+    figures = tab(visit, "audit", "Who is selected?").dataframe[0].value.set_index("Group")
     is_favoured = (loans["score"] >= 650) == wants_high
-    assert figures["Favoured"].to_dict() == is_favoured.groupby(loans["group"]).sum().to_dict()
+    assert figures["Selected"].to_dict() == is_favoured.groupby(loans["group"]).sum().to_dict()
 
 
 @pytest.mark.parametrize("wants_high", [False, True])
@@ -100,10 +100,11 @@ def test_a_numeric_outcome_is_cut(wants_high):
     marks = ColumnAnswer("Combine", True, wants_high=wants_high, cut=OperatingPoint(70))
     visit = started(exam, Question.BETTER, outcomes=marks)
     page = said(tab(visit, "data", "Groups"))
-    groups = sheet(page, "Turn out well")[["People", "Turn out well"]].map(number)
+    base_rate = "Favourable outcome (95% CI)"
+    groups = sheet(page, base_rate)[["People", base_rate]].map(number)
     favoured = groups.prod(axis=1).round()
     assert favoured[groups.index[0]].sum() == (56 if wants_high else 62)
-    assert f"With the outcome “Combine {'70 or more' if wants_high else 'under 70'}”" in page
+    assert f"Share with the outcome “Combine {'70 or more' if wants_high else 'under 70'}”" in page
 
 
 def test_answering_again_keeps_a_filter_and_drops_what_needed_todays_score():

@@ -36,7 +36,7 @@ def test_today_is_the_baseline_and_sets_the_rate():
         result.to_dict()["today"]["bad_among_favoured"] == (test["repaid"][approved] == "no").mean()
     )
     assert np.abs(result.points["favourable_rate"] - (loans["score"] >= 620).mean()).max() < 0.03
-    assert "From today:" in told(result.at(point=0))
+    assert "From the current process:" in told(result.at(point=0))
 
 
 def against_today(loans):
@@ -72,7 +72,7 @@ def test_an_adjusted_score_starts_from_exactly_todays_decisions(
     result = lender(loans).tradeoff(model=model, **asked)
     flags = [f"--{k.replace('_', '-')}={v}".removesuffix("=True") for k, v in asked.items()]
     out = run("tradeoff", saved(loans), *LENDING, *flags, "--model", model, "--point", 50).out
-    assert (printed(out, "Lose it").iloc[:, -2:] == "0").all(axis=None)
+    assert (printed(out, "No longer selected").iloc[:, -2:] == "0").all(axis=None)
     known = loans.dropna()
     assert result.points["parity_gap"].iloc[0] < result.today.parity_gap / 3
     for point in (50, 0):
@@ -105,7 +105,7 @@ def test_by_group_is_a_threshold_for_each_group():
         (["--today", "approved", "--model", "adjusted"], "column of scores"),
         (["--model", "by-group"], "--today"),
         (["--alternatives"], "--today"),
-        (["--today", "score", "--today-threshold", 0], "everyone one decision"),
+        (["--today", "score", "--today-threshold", 0], "everyone the same decision"),
     ],
 )
 def test_what_is_needed_is_said(flags, said, run, saved):
@@ -128,7 +128,7 @@ def test_who_changes_adds_up():
     assert ((rows["score"] < 620) == gains).all()
     refit = lender(loans).tradeoff(**TODAY).at(point=0)  # the rows are decided out of fold
     assert ((refit.predict(rows) == "yes") == gains).mean() > 0.95
-    by_group = sheet(text(app), "Lose it").set_index("Group")["Gain the favourable decision"]
+    by_group = sheet(text(app), "No longer selected").set_index("Group")["Newly selected"]
     assert number(by_group["B"]) == (gains & (rows["group"] == "B")).sum() > 0
 
 
@@ -176,5 +176,5 @@ def test_a_planted_single_cause_comes_first_for_trees(run, saved, tmp_path):
 def test_a_version_1_model_gives_reasons_and_says_against_whom(kind):
     kept = Path(__file__).parents[1] / "storage" / "files"
     model, rows = load_model(kept / f"{kind}-v1.json"), pd.read_csv(kept / "rows-v1.csv")
-    with pytest.warns(UserWarning, match="average person"):
+    with pytest.warns(UserWarning, match="each person with an average one"):
         assert model.reasons(rows)["fairshift_reason_1"].notna().any()

@@ -118,8 +118,8 @@ def test_identifiers_leaks_and_extreme_cells_are_pointed_out():
     assert notes[notes != ""].to_dict() == {
         "years": "has an extreme value",
         "badge": "looks like an identifier",
-        "start pay": "gives the label away",
-        "letter": "gives the label away",
+        "start pay": "leaks the outcome",
+        "letter": "leaks the outcome",
     }
     assert "“years” has “999999” in row 11" in page  # the header is row 1
     assert "“badge” looks like an identifier" in page

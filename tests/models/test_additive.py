@@ -152,12 +152,12 @@ def test_the_printed_table_gives_the_models_decisions(frontier, people):
     blocks = setting.as_report().rest
     at = next(at for at, b in enumerate(blocks) if isinstance(b, Say) and "Start at" in b.text)
     start, mark = (float(x.replace("−", "-")) for x in re.findall(r"[+−][\d.]+\d", blocks[at].text))
-    sheet = blocks[at + 2].frame
+    sheet = blocks[at + 2].as_frame()
     table = pd.DataFrame(
         {
             "column": sheet["Column"].replace("", None).ffill(),
             "value": sheet["Value"].replace("blank", None),
-            "points": sheet["Points"].str.replace("−", "-").astype(float),
+            "points": sheet["Contribution (log-odds)"].str.replace("−", "-").astype(float),
         }
     )
     total = start + by_hand(table, people)
@@ -179,7 +179,7 @@ def test_the_columns_parts_add_up_to_the_gap(frontier, people):
 )
 def test_a_column_that_is_turned_round_is_named_in_any_model(people, asked):
     result = study(people).tradeoff(rate="labels", point=0, **asked)
-    said = "a higher “grades” now counts against a person"
+    said = "“grades” reversed: a higher value now counts against a person"
     assert said in next(each.message for each in result.notices if each.code == "turned_round")
     assert said in cards.first_page(report(result))
     assert "turned_round" not in codes(result.at(point=len(result.points) - 1).notices)
@@ -188,9 +188,12 @@ def test_a_column_that_is_turned_round_is_named_in_any_model(people, asked):
 def test_by_default_nothing_is_turned_round_and_the_cost_of_that_is_shown(frontier):
     setting = frontier.at(point=0)
     assert "turned_round" not in codes(setting.notices)
-    said, sheet = frontier.at(point=20).direction_blocks()
-    assert "every number free" in said.text
-    assert sheet.frame["Turned round"].tolist() == ["none", "grades"]
+    (sheet,) = frontier.at(point=20).direction_blocks()
+    table = sheet.as_frame().set_index("Directions")
+    freed = "Every trend free to reverse"
+    assert table["Effects reversed"].to_dict() == {"This setting": "none", freed: "grades"}
+    cost = table["Change in accuracy at as small a gap (pp)"][freed]
+    assert cost == "no useful setting has as small a gap"
 
 
 def test_a_stated_direction_holds_on_every_stretch(people):
@@ -203,8 +206,8 @@ def test_a_stated_direction_holds_on_every_stretch(people):
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
-        (["--direction", "team=up"], "“team” is not a number"),
-        (["--direction", "sex=up"], "“sex” is not a number"),
+        (["--direction", "team=up"], "No direction can be set for “team”"),
+        (["--direction", "sex=up"], "No direction can be set for “sex”"),
         (["--direction", "age=sideways"], "“up”, “down” or “free”"),
         (["--direction", "age=up", "--model", "trees"], "Only the additive model"),
     ],
@@ -294,10 +297,10 @@ def test_one_person_passes_once_a_value_is_changed(frontier, people):
     changed = person
     for column in ("test", "interview"):
         changed = setting.person(changed.with_value(column, "3"))
-    assert " passes " in changed.scene().frames[30].headline
-    sheet = next(each for each in changed.blocks() if isinstance(each, Sheet)).frame
+    assert " is selected " in changed.scene().frames[30].headline
+    sheet = next(each for each in changed.blocks() if isinstance(each, Sheet)).as_frame()
     row = people.iloc[[person.row - 1]].assign(test=3.0, interview=3.0)
-    total = float(sheet["Points"].iloc[-1])
+    total = float(sheet["Contribution (log-odds)"].iloc[-1])
     assert total == pytest.approx(logit(setting.scores(row)).item(), abs=1e-4)
     with pytest.raises(InputError, match="“test”"):
         person.with_value("test", "high")
@@ -314,8 +317,9 @@ def test_the_report_says_what_the_model_reads_and_what_some_fields_forbid(people
         .html()
         .decode()
     )
-    assert "It reads “test”, “grades”, “interview”, “age”, “maritalStatus” and “wage”." in html
-    assert "read “age” and “maritalStatus” (a protected trait). Some fields forbid" in html
+    columns = "“test”, “grades”, “interview”, “age”, “maritalStatus” and “wage”"
+    assert f"The model reads {columns}." in html
+    assert "read “age” and “maritalStatus” (a protected trait). Some sectors forbid" in html
 
 
 @pytest.mark.parametrize("model", ["additive", "logistic", "trees"])
@@ -358,6 +362,6 @@ def test_a_number_that_few_have_gives_none_of_them_away():
     people = applicants().assign(settlement=pd.Series([73_100.0, 128_000.0]))
     setting = study(people).tradeoff(point=20).chosen
     written = setting.model_file().decode() + " ".join(
-        b.frame.to_string() for b in setting.as_report().rest if isinstance(b, Sheet)
+        b.as_frame().to_string() for b in setting.as_report().rest if isinstance(b, Sheet)
     )
     assert not re.search("73100|128000", written)

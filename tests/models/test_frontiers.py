@@ -151,7 +151,7 @@ def test_the_gap_closes_on_a_new_population_with_no_labels(model):
 def test_a_target_with_a_floor_is_met_without_overshooting(model):
     found = large(model).find(min_impact_ratio=0.7, min_recall=0.6)
     assert found.meets_target
-    assert found.notices[0].message.startswith("Target met: ")
+    assert found.notices[0].message.startswith("Target met on held-out rows.")
     assert 0.7 <= found.scorecard.impact_ratio < 0.8
     assert found.scorecard.recall >= 0.6
 

@@ -194,7 +194,8 @@ def test_a_frontier_whose_first_step_strays_is_the_unconstrained_model(seed, mod
     strictest = result.at(point=0)
     truth = (strictest.predict(new) == new["repaid"]).mean()
     assert truth == pytest.approx(strictest.scorecard.accuracy, abs=0.015)
-    assert "The frontier ends at" in report(strictest)
+    end = "with 0% of the gap closed" if model == "trees" else "at c = "
+    assert f"The frontier ends {end}" in report(strictest)
     assert result.find(min_impact_ratio=0.99).scorecard.accuracy == strictest.scorecard.accuracy
 
 
