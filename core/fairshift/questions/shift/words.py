@@ -40,7 +40,7 @@ def shift_headline(shift: Shift) -> Text:
     match shift.kind:
         case ShiftKind.NO_OVERLAP:
             return Text(
-                "The new population is very different: many of its people resemble nobody in the old"
+                "The new population is very different: many in it resemble nobody in the old"
             )
         case ShiftKind.COVARIATES:
             return _degree_of_shift(shift.adaptation.reweighting.auc)
