@@ -52,7 +52,7 @@ class Frame:
     """All that is shown at one position of a slider, whose `label` it gives.
 
     The `headline` is one sentence, which stands out from its `evidence`. The first row and the
-    first column of `table` are its headings.
+    first column of `table` are its headings. `formula` holds the sides of an equation, in order.
     """
 
     label: Part = ""
@@ -63,6 +63,7 @@ class Frame:
     table: Sequence[Sequence[Part]] = ()
     card: Card | None = None
     evidence: Part = ""
+    formula: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

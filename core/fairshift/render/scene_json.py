@@ -1,5 +1,6 @@
 """A scene as the browser gets it. Unlike the scene itself, that is light to keep in a cache."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from markupsafe import Markup
@@ -34,11 +35,18 @@ def _frame(frame: Frame, audience: Audience) -> dict[str, Any]:
         "headline": headline,
         "note": as_markup(frame.note, audience),
         "warning": as_markup(frame.warning, audience),
+        "formula": _equation(frame.formula) if frame.formula else "",
         "card": box,
         "card_lines": lines,
         "tiles": [_tile(each, audience) for each in frame.tiles],
         "table": [[as_label(cell, audience) for cell in row] for row in frame.table],
     }
+
+
+def _equation(sides: Sequence[str]) -> Markup:
+    *working, result = sides
+    steps = Markup().join(Markup("<span>{} =</span> ").format(side) for side in working)
+    return steps + Markup("<strong>{}</strong>").format(result)
 
 
 def _tile(tile: Tile, audience: Audience) -> dict[str, Any]:

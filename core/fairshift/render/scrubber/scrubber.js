@@ -32,6 +32,7 @@ class Scrubber {
     this.headline = add(this.root, "p", "fs-headline");
     this.controls = add(this.root, "div", "fs-controls");
     this.figures = add(this.root, "div", "fs-figures");
+    this.formula = add(this.root, "p", "fs-formula");
     this.grid = add(this.root, "div", "fs-panels");
     this.lines = add(this.root, "div", "fs-lines-place");
     this.note = add(this.root, "p", "fs-note");
@@ -130,7 +131,7 @@ class Scrubber {
     const slider = this.inHand ?? this.sliders[0];
     const frame = slider ? slider.start + slider.step : 0;
     const now = this.scene.frames[frame];
-    for (const part of ["note", "warning"]) setMarkup(this[part], now[part]);
+    for (const part of ["note", "warning", "formula"]) setMarkup(this[part], now[part]);
     this.holdCardStill();
     setMarkup(this.card, now.card);
     setMarkup(this.lines, now.card_lines);
