@@ -85,7 +85,7 @@ def main() -> None:
             bare = step_milliseconds(page, [CHART])
             load = statistics.median(bare_load(browser, server.url) for _ in range(LOADS))
         with serving() as server:
-            visit(page, server.url)
+            visit(page, f"{server.url}/?example={ADULT.key}")
             charts = [f".fs-panels figure:nth-child({n}) .fs-overlay" for n in (1, 2, 3)]
             watched = [".fs-controls", ".fs-figures", *charts]
             steps = {

@@ -27,7 +27,7 @@ from fairshift.frontend import (
 )
 from fairshift.text import Column, Text, listed
 from fairshift_dashboard.uploads import Upload
-from fairshift_datasets.examples import ADULT, Example, load
+from fairshift_datasets.examples import OPENING, Example, load
 
 
 @dataclass
@@ -55,8 +55,8 @@ class Choices:
         An alternative that drops a column, while the Trade-off page shows its frontier.
     """
 
-    source: Example | Upload = ADULT
-    settings: AnalysisSettings = field(default_factory=lambda: AnalysisSettings(ADULT.roles))
+    source: Example | Upload = OPENING
+    settings: AnalysisSettings = field(default_factory=lambda: AnalysisSettings(OPENING.roles))
     view: ViewState = field(default_factory=ViewState)
     review: Review = field(default_factory=Review)
     wants_search: bool = False
@@ -79,10 +79,17 @@ class Choices:
         return self.view.audits_column and self.settings.roles.audited is not None
 
     def point_on(self, result: Tradeoff) -> int:
-        """Return the index of the selected point on this frontier, or of the one to start at."""
-        if self.view.point is None:
-            return result.leading_point(self.view.standard)
-        return min(self.view.point, len(result.frontier.points) - 1)
+        """Return the index of the selected point on this frontier, or of the one to start at.
+
+        The opening example starts with no constraint, so that there is something to drag. Any other
+        table starts at the point that the command line reports.
+        """
+        unconstrained = len(result.frontier.points) - 1
+        if self.view.point is not None:
+            return min(self.view.point, unconstrained)
+        if self.source is OPENING and result.settings.exact_c is None:
+            return unconstrained
+        return result.leading_point(self.view.standard)
 
     # The view, which selects among results.
 

@@ -22,7 +22,7 @@ from fairshift.options import ReadOptions
 from fairshift.text import Name, Text
 from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_dashboard.visit import Visit, first_view
-from fairshift_datasets.examples import ADULT, EXAMPLES, Example
+from fairshift_datasets.examples import ADULT, EXAMPLES, OPENING, Example
 
 AnyFile = TypeVar("AnyFile", bound=SavedFile)
 
@@ -163,12 +163,9 @@ def link_parameters(visit: Visit) -> dict[str, str]:
     example = visit.source
     if not isinstance(example, Example) or not visit.is_shareable:
         return {}
-    parameters = {}
-    if example is not ADULT:
-        parameters["example"] = example.key
     if visit.settings != AnalysisSettings(example.roles) or visit.view != first_view(example):
-        parameters["study"] = link_text(visit.settings, visit.view)
-    return parameters
+        return {"example": example.key, "study": link_text(visit.settings, visit.view)}
+    return {} if example is OPENING else {"example": example.key}
 
 
 def follow_link(visit: Visit, parameters: Mapping[str, str]) -> None:
@@ -177,6 +174,7 @@ def follow_link(visit: Visit, parameters: Mapping[str, str]) -> None:
         return
     linked = Visit()
     try:
+        # Earlier releases left the example out of a link if it was Adult.
         linked.open_example(EXAMPLES[parameters.get("example", ADULT.key)])
         if "study" in parameters:
             settings, linked.view = read_link(parameters["study"])

@@ -223,7 +223,7 @@ def test_skip_keeps_the_answers_that_are_complete():
 
 def test_a_study_that_lacks_its_data_names_its_own_table():
     saving.reopen(opened := Visit(), saving.saved(uploaded(applicants()), with_data=False))
-    assert (opened.title, "Adult" in text(shown(opened, "review"))) == ("people.csv", False)
+    assert (opened.title, Visit().title in text(shown(opened, "review"))) == ("people.csv", False)
 
 
 def test_late_outcomes_join_by_a_key_of_another_name(run, saved):

@@ -11,6 +11,7 @@ from tests.visits import shown, text
         ("adult", 48_842, 11_687),
         ("compas", 7214, 3251),
         ("german", 1000, 700),
+        ("college", 3010, 1521),
         ("boston", 1989, 1745),
     ],
 )

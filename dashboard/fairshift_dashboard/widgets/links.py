@@ -9,7 +9,7 @@ from fairshift.frontend import Question, describe_roles
 from fairshift.text import Name, Part, Text, joined
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
-from fairshift_datasets.examples import ADULT
+from fairshift_datasets.examples import OPENING
 
 _PURPOSE = (
     "fairshift shows whether decisions about people are fair, and what fairer ones would cost."
@@ -40,7 +40,7 @@ def table_line(visit: Visit, more: Part = "", also: Callable[[], None] | None = 
     if visit.is_example:
         table = Text("Example: {title}", title=visit.title)
     details = joined([more, describe_roles(visit.settings.roles)], " · ")
-    is_first_visit = visit.source is ADULT and not (visit.has_work or details)
+    is_first_visit = visit.source is OPENING and not (visit.has_work or details)
     with st.container(horizontal=True, vertical_alignment="center", key="table-line"):
         prose.aside(_PURPOSE if is_first_visit else "", joined([table, details], " · "))
         page_link("data", "Use your own table" if visit.is_example else "Change the roles")
