@@ -36,16 +36,24 @@ class Chip:
 class Bar:
     """One group's rate among so many people. `length` is a share of the room for the bar.
 
-    `is_amount` if the figure is a mean, and not a share of those people.
+    `is_amount` if the figure is a mean, and not a share of those people. A card that compares
+    models has a model's name for `group`, and `is_advised` marks the one to use.
     """
 
-    group: Group
+    group: Part
     rate: Number
     people: Number
     length: float
     colour: str
     is_worse_off: bool = False
     is_amount: bool = False
+    is_advised: bool = False
+
+    @property
+    def remark(self) -> str:
+        if self.is_worse_off:
+            return "worse off"
+        return "use this" if self.is_advised else ""
 
     @property
     def basis(self) -> Text:
@@ -57,13 +65,14 @@ class Gauge:
     """A figure with its 95% interval, and its target.
 
     `places` has the interval's low end, the figure, the high end and the target, each as a share of
-    the scale between the two `ends`.
+    the scale between the two `ends`. With no `target` the scale has no good or bad side, and with
+    an empty `interval` none is written.
     """
 
     name: str
     value: Number
     interval: Part
-    target: Number
+    target: Number | None
     ends: tuple[Number, Number]
     places: tuple[float, float, float, float]
     is_high_good: bool

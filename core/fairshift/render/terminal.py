@@ -64,10 +64,13 @@ def _card_lines(card: Card, audience: Audience) -> Iterator[str]:
     names = [shortened(as_label(bar.group, reader), LONGEST_LABEL) for bar in card.bars]
     for name, bar in zip(names, card.bars, strict=True):
         line = f"  {name:<{max(map(len, names))}}  {said(bar.rate):>6}  {said(bar.basis)}"
-        inside.append(f"{line}  (worse off)" if bar.is_worse_off else line)
+        inside.append(f"{line}  ({bar.remark})" if bar.remark else line)
     if gauge := card.gauge:
-        sureness = f"95% CI {said(gauge.interval)}; target {said(gauge.target)}"
-        inside.append(f"{gauge.name}  {said(gauge.value)}  ({sureness})")
+        if gauge.target:
+            context = f"95% CI {said(gauge.interval)}; target {said(gauge.target)}"
+        else:
+            context = "; ".join(map(said, gauge.ends))
+        inside.append(f"{gauge.name}  {said(gauge.value)}  ({context})")
     inside.append(said(card.reason))
     for heading, chips in card.chips:
         verdicts = "; ".join(f"{said(chip.name)}: {chip.badge.word.lower()}" for chip in chips)
