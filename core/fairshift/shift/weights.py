@@ -19,7 +19,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardScaler
 from sklearn.utils import check_random_state
 
@@ -51,7 +51,8 @@ class Reweighting:
     `capped` counts the weights that were truncated. `auc` and `balanced_error` are those of the
     discriminator, and `shift_found` is whether that AUC is clearly over ½. `mass` is the mean
     density ratio over the old rows, near 1 where they cover the new. `unmatched` is the share of
-    new rows that have no old counterpart.
+    new rows that have no old counterpart. `odds` are each old row's calibrated 1 / P(old | x) − 1,
+    and `cap` is the density ratio at which weights are truncated.
     """
 
     weights: Floats
@@ -61,6 +62,8 @@ class Reweighting:
     balanced_error: float
     mass: float
     unmatched: float
+    odds: Floats | None = None  # None only in old pickles
+    cap: float = np.inf
 
     @property
     def effective_sample_size(self) -> float:
@@ -96,7 +99,8 @@ def reweigh(
         old_masses = masses[:n_old]
 
     log_odds = log_odds_of_new(stacked(X_old, X_new), is_new, discriminator, seed, masses)
-    density_ratios = np.exp(calibrated(log_odds, is_new, masses)) * n_old / n_new
+    odds = np.exp(calibrated(log_odds, is_new, masses))
+    density_ratios = odds * n_old / n_new
     old_ratios, new_ratios = density_ratios[~is_new], density_ratios[is_new]
     cap = np.sqrt(n_old) * old_ratios.mean()  # Ionides (2008): the bias vanishes as rows are added
     weights = np.minimum(old_ratios, cap)
@@ -112,6 +116,8 @@ def reweigh(
         balanced_error=float(np.mean(old_ratios > 1) + np.mean(new_ratios <= 1)) / 2,
         mass=float(np.average(old_ratios, weights=old_masses)),
         unmatched=float(np.mean(new_ratios > highest_matched_ratio)),
+        odds=odds[~is_new],
+        cap=float(cap),
     )
 
 
@@ -225,12 +231,17 @@ def _discriminator_model(discriminator: Any, X: Matrix, is_new: Mask, seed: int)
     if hasattr(discriminator, "predict_proba"):
         return seeded(discriminator, seed)
     if discriminator in (None, Discriminator.LOGISTIC):
-        return _logistic_discriminator(X)
+        return _with_plain_output(_logistic_discriminator(X))
     if discriminator == Discriminator.BOOSTED:
         return _boosted_discriminator(X, is_new, seed)
     raise InputError(
         'discriminator must be "logistic", "boosted" or a classifier with predict_proba.'
     )
+
+
+def _with_plain_output(pipeline: Pipeline) -> Pipeline:
+    """Return it, deaf to `set_config(transform_output=...)`: no data frame holds a sparse X."""
+    return pipeline.set_output(transform="default")
 
 
 def _logistic_discriminator(X: Matrix) -> Any:
@@ -255,7 +266,8 @@ def _boosted_discriminator(X: Matrix, is_new: Mask, seed: int) -> Any:
         return trees
     entries_by_column = np.bincount(X.indices)
     fullest = np.argsort(-entries_by_column, kind="stable")[:_MOST_TREE_COLUMNS]
-    return make_pipeline(FunctionTransformer(lambda rows: rows[:, fullest].toarray()), trees)
+    densify = FunctionTransformer(lambda rows: rows[:, fullest].toarray())
+    return _with_plain_output(make_pipeline(densify, trees))
 
 
 def _assign_folds(X: Matrix, is_new: Mask, rng: np.random.Generator) -> Ints:
