@@ -88,14 +88,14 @@ def gains(out):
 
 
 def sure_gains(out):
-    """Each method whose interval in the table is above zero, as the card would quote it."""
+    """Each method whose interval in the table is above zero, as it is quoted under the methods."""
     quotes = []
     for name, cell in gains(out).items():
         gain, _, interval = cell.removesuffix(")").partition(" (")
         if interval.startswith("+"):
             quotes.append(
-                f"With “{name}” in place of the old model, accuracy changes by {gain} percentage "
-                f"points (95% CI {interval}; statistically significant)"
+                f"With “{name}” in place of the old model, plain accuracy changes by {gain} pp "
+                f"(95% CI {interval})"
             )
     return quotes
 
@@ -105,19 +105,19 @@ def methods(out):
 
 
 @pytest.mark.parametrize("seed", range(1, 7))
-def test_the_card_quotes_the_tables_gain_and_the_base_rate(seed, moved_to):
+def test_the_base_rate_leads_and_a_sure_gain_in_accuracy_is_quoted(seed, moved_to):
     old, new = patients(800, 0.49, 0), patients(40 * seed + 90, 0.93, seed)
     lead, out = moved_to(new)
     was, now = ((each["disease"] == "yes").mean() for each in (old, new))
     assert f"went from {was:.1%} to {now:.1%}" in lead
-    assert any(quote in lead for quote in sure_gains(out))
+    assert any(quote in " ".join(out.split()) for quote in sure_gains(out))
 
 
 def test_a_sure_gain_is_said_though_the_old_model_was_chosen(moved_to):
     lead, out = moved_to(patients(600, 0.85, 1), test=patients(600, 0.85, 2))
     assert "Old rows only (recommended)" in methods(out)
-    assert any(quote in lead for quote in sure_gains(out))
-    assert "None is recommended" not in lead
+    assert any(quote in " ".join(out.split()) for quote in sure_gains(out))
+    assert "No method is recommended" not in lead
 
 
 def test_a_choice_that_is_surely_worse_is_withdrawn(moved_to):
@@ -125,8 +125,8 @@ def test_a_choice_that_is_surely_worse_is_withdrawn(moved_to):
     new, alike = (p.assign(pain=0.9 - p["pain"]) for p in (patients(600, 0.49, 1), usual))
     assert "New rows only (recommended)" in methods(moved_to(new, test=alike)[1])
     lead, out = moved_to(new, test=usual)
-    assert "None is recommended. Our first choice was “New rows only”." in lead
-    assert "Against the old model, accuracy changes by −" in lead
+    assert "No method is recommended. Our first choice was “New rows only”." in lead
+    assert "It loses in accuracy −" in lead
     assert not methods(out).str.contains("recommended").any()
 
 
@@ -135,7 +135,9 @@ def test_a_base_rate_is_said_exactly_when_fishers_test_finds_it_moved(seed):
     old, new = patients(800, 0.49, 0), patients(300, 0.47 + 0.06 * seed, seed + 1)
     table = [each["disease"].value_counts().sort_index() for each in (old, new)]
     card = study(old, label="disease", favourable="no").shift(new).card
-    assert ("The base rate" in card.reason) == (fisher_exact(table).pvalue < 0.025)
+    assert ("The base rate" in dict(card.facts).get("Outcomes", "")) == (
+        fisher_exact(table).pvalue < 0.025
+    )
 
 
 def test_accuracy_from_one_decision_for_all_is_not_recommended(moved_to):
@@ -144,7 +146,7 @@ def test_accuracy_from_one_decision_for_all_is_not_recommended(moved_to):
     lead, out = moved_to(new)
     gain = gains(out)["New rows only (same decision for nearly all)"]
     assert number(gain.partition("(")[2]) > 20
-    assert "None is recommended" in lead
+    assert "No method is recommended" in lead
     names = methods(out)
     assert "New rows only (same decision for nearly all)" in names
     assert not any("recommended" in name for name in names)

@@ -47,7 +47,7 @@ def by_method(result):
 
 
 def method_to_use(result):
-    return dict(result.card.facts)["Method to use"]
+    return result.card.reason
 
 
 def populations(result):
@@ -194,9 +194,9 @@ def test_the_command_matches_files_and_gives_the_public_keys(run, saved):
 
 def test_a_recommendation_that_guessing_would_match_is_called_so():
     found = shift(NEW.assign(hired=np.where(NEW.index % 20, "yes", "no")))
-    assert method_to_use(found).startswith("None is recommended")
+    assert method_to_use(found).startswith("No method is recommended")
     assert "no_better_than_guess" in codes(found.notices)
-    assert "None is recommended" not in method_to_use(shift())
+    assert "No method is recommended" not in method_to_use(shift())
 
 
 def test_a_column_that_is_constant_in_the_new_rows_has_no_effect_to_change():
@@ -250,8 +250,9 @@ def test_the_cards_gain_is_scikit_learns_and_its_interval_a_paired_bootstraps():
     new, test = reversed_scores(NEW), reversed_scores(applicants(1500, seed=3))
     people = study(OLD, test=test)
     result = people.shift(new, threshold=0.5)
-    gain = dict(result.card.facts)["Gain on held-out rows"]
-    assert gain.startswith("Against the old model, balanced accuracy")
+    assert result.card.measure.startswith("Balanced accuracy")
+    ((_, (chip,)),) = result.card.chips
+    gain = chip.name
     value, low, high = (number(each) / 100 for each in re.findall(r"[+−][\d.]+", gain))
 
     def decisions(method):

@@ -40,7 +40,7 @@ LEAST_OF_EACH_LABEL = 3  # new rows of each class that every fold needs, to trai
 MOST_COMPARED = 50_000  # training rows of each population; it bounds the time for many fits
 WITHOUT_LABELS = (Method.OLD_ONLY, Method.REWEIGHTED)  # these need no outcomes for the new rows
 _AUGMENTING = (Method.AUGMENTED, Method.COMBINED)
-_REWEIGHTING = (Method.REWEIGHTED, Method.COMBINED)
+REWEIGHTING = (Method.REWEIGHTED, Method.COMBINED)
 SIMPLEST_FIRST = (
     Method.OLD_ONLY,
     Method.NEW_ONLY,
@@ -225,7 +225,7 @@ class DomainAdaptation:
         self._require(method)
         if labelled is None:
             labelled = self.labelled
-        old = self._reweighted_old() if method in _REWEIGHTING else self.cohort.sample(self.old)
+        old = self._reweighted_old() if method in REWEIGHTING else self.cohort.sample(self.old)
         is_new = None
         if method in WITHOUT_LABELS:
             sample = old
@@ -303,7 +303,7 @@ class DomainAdaptation:
         methods = [method for method in SIMPLEST_FIRST if method in self.methods]
         can_trust_weights = self.reweighting.overlaps and self.reweighting.shift_found
         if not can_trust_weights:
-            methods = [method for method in methods if method not in _REWEIGHTING]
+            methods = [method for method in methods if method not in REWEIGHTING]
         cutoff = self.split.cutoff(self.cohort, point)
         expected_rate = self.split.expected_rate(self.cohort, cutoff)
         return self.trial.simplest_unbeaten(methods, cutoff, expected_rate, point.costs)

@@ -31,10 +31,10 @@ from fairshift.metrics.rates import ALPHA, Estimate, Rate, divide
 from fairshift.metrics.skill import Flaw
 from fairshift.metrics.tally import Tally
 from fairshift.notices import Notice, Progress, silent
-from fairshift.people.labels import UNKNOWN, Outcome
+from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN, Outcome
 from fairshift.questions.analysis.adaptation import METHOD_NAMES, DomainAdaptation
 from fairshift.questions.analysis.shift_cautions import shift_cautions
-from fairshift.text import Text
+from fairshift.text import Name, Text
 
 # A shift is reported if a column, the mix of groups, the outcomes or the base rate moved, so those
 # tests share one ALPHA. The base rate has half of it.
@@ -51,6 +51,15 @@ class ShiftKind(Enum):
     OUTCOMES = auto()
     GROUP_MIX = auto()
     NONE = auto()
+
+
+class Effect(Enum):
+    """What a method does, against the old model, to the figure that chooses among methods."""
+
+    HELPED = auto()
+    WORSE = auto()
+    NOT_SIGNIFICANT = auto()
+    UNKNOWN = auto()  # there are too few new outcomes, or only one kind
 
 
 @dataclass(frozen=True)
@@ -130,6 +139,18 @@ class Shift:
         return int(everyone.n - everyone.unlabelled)
 
     @property
+    def rarer_outcome(self) -> tuple[Name, int]:
+        """The outcome that fewer of the held-out rows have, and how many have it."""
+        cohort = self.adaptation.cohort
+        outcome = cohort.outcome
+        labels = cohort.people.labels[self.adaptation.split.scored]
+        positives = int(np.sum(labels == POSITIVE))
+        negatives = int(np.sum(labels == NEGATIVE))
+        if positives <= negatives:
+            return outcome.positive_label, positives
+        return outcome.label(outcome.negative), negatives
+
+    @property
     def can_measure_gains(self) -> bool:
         """Whether there are enough new outcomes both to train the methods and to score them."""
         return self.adaptation.has_labels and self.scored_labels >= LEAST_GROUP
@@ -166,6 +187,48 @@ class Shift:
         change = result.change(costs.rate, comparisons=len(self.comparison.rivals))
         return Estimate(1000 * change.value, 1000 * change.low, 1000 * change.high)
 
+    def criterion(self, counts: Counts) -> float:
+        """Return the figure that chooses: the cost for each 1,000 people, or balanced accuracy."""
+        costs = self.operating_point.costs
+        if costs:
+            return float(costs.per_thousand(counts.everyone))
+        return float(1 + counts.everyone.skill().value) / 2  # Youden's J is twice it, less 1
+
+    def criterion_change(self, result: Process) -> Estimate:
+        """Return a method's `criterion` minus the old model's, with its paired interval."""
+        costs = self.operating_point.costs
+        return self.cost_change(result, costs) if costs else self.balanced_accuracy_gain(result)
+
+    def _benefit(self, result: Process) -> Estimate:
+        """Return the `criterion_change`, signed so that higher is better."""
+        change = self.criterion_change(result)
+        if self.operating_point.costs:
+            return Estimate(-change.value, -change.high, -change.low)
+        return change
+
+    def effect(self, result: Process) -> Effect:
+        benefit = self._benefit(result)
+        if not self.can_measure_gains or np.isnan(benefit.low):
+            return Effect.UNKNOWN
+        if benefit.low > 0:
+            return Effect.HELPED
+        return Effect.WORSE if benefit.high < 0 else Effect.NOT_SIGNIFICANT
+
+    @property
+    def challenger(self) -> Process:
+        """The method to set beside the old model: our first choice, or else the best other.
+
+        Among the others, one with no flaw ranks first, and then one that helps significantly.
+        """
+        if self.recommended is not Method.OLD_ONLY:
+            return self.results[self.recommended]
+
+        def rank(rival: Process) -> tuple[bool, bool, float]:
+            has_helped = self.effect(rival) is Effect.HELPED
+            return rival.flaw is None, has_helped, float(self._benefit(rival).value)
+
+        return max(self.comparison.rivals, key=rank)
+
     @property
     def best_gain(self) -> Process | None:
         """The method that gains most accuracy over the old model, if any gains.
@@ -186,12 +249,16 @@ class Shift:
     def is_borne_out(self) -> bool:
         """Whether the held-out rows let the recommendation stand.
 
-        It must have no flaw, and must not be significantly less accurate than the old model,
-        unless it gives up accuracy for recall or for the stated costs.
+        It must have no flaw, and must not be significantly worse than the old model in the figure
+        that chose it. Nor may it be significantly less accurate, unless it gives up accuracy for
+        that figure, for recall or for the stated costs.
         """
         chosen = self.results[self.recommended]
-        if chosen.flaw is not None:
+        effect = self.effect(chosen)
+        if chosen.flaw is not None or effect is Effect.WORSE:
             return False
+        if effect is Effect.HELPED:
+            return True
         loses_accuracy = self.gain(chosen, Metric.ACCURACY).high < 0
         gains_recall = self.gain(chosen, Metric.RECALL).low > 0
         has_costs = self.operating_point.costs is not None

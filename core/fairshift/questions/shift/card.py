@@ -1,241 +1,278 @@
-"""The card that leads a shift: whether the population moved, how far, and which method to use.
+"""The card that leads a shift: how far the population moved, which method to use, and its gain.
 
-It gives no verdict on fairness, so it says so, and its badge never has the tone of a pass.
+It sets the old model beside one other method, in the figure that chooses among methods. It gives no
+verdict on fairness, so it says so, and no badge here has the tone of a pass.
 """
 
 import math
-from collections.abc import Iterator
+from dataclasses import replace
 
 from fairshift.enums import Method
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.rates import Estimate
-from fairshift.metrics.skill import Flaw
+from fairshift.metrics.gaps import LEAST_GROUP
+from fairshift.metrics.skill import FLAW_WORDS
 from fairshift.notices import counted
-from fairshift.questions.shift.analysis import Shift, ShiftKind
-from fairshift.questions.shift.words import changed_outcomes, shift_headline
-from fairshift.render import formats
-from fairshift.render.card import Badge, Card
-from fairshift.text import Column, Name, Option, Part, Text, sentences
+from fairshift.questions.shift.analysis import Effect, Shift, ShiftKind
+from fairshift.questions.shift.criterion import (
+    change_in_points,
+    change_phrase,
+    criterion_name,
+    criterion_number,
+)
+from fairshift.questions.shift.words import shift_headline
+from fairshift.render import formats, style
+from fairshift.render.card import Badge, Bar, Card, Chip, Gauge
+from fairshift.text import Name, Number, Option, Part, Text, joined, sentences
 
 _SHIFTED = Badge("Shifted", "!", "bad")
 _NO_SHIFT = Badge("No shift found", "=", "plain")
-_OUTCOMES_UNCHECKED = Badge("Cannot tell", "?", "open")
-_NOTABLE_LOSS = 0.05  # a smaller loss of recall or precision is left to the table
-_BALANCED_ACCURACY = "balanced accuracy (the mean over the two outcomes)"
-_FLAWS = {
-    Flaw.ONE_DECISION: "It gives nearly everyone one decision.",
-    Flaw.NO_SKILL: "It is not significantly better than picking at random.",
+_CANNOT_TELL = Badge("Cannot tell", "?", "open")
+_BASELINE = Badge("Baseline", "=", "plain")
+_DEGENERATE = Badge("Not usable", "✕", "bad")
+_EFFECTS = {
+    Effect.HELPED: Badge("Helped significantly", "▲", "plain"),
+    Effect.WORSE: Badge("Made it worse", "▼", "bad"),
+    Effect.NOT_SIGNIFICANT: Badge("No significant change", "≈", "open"),
+    Effect.UNKNOWN: _CANNOT_TELL,
 }
-
-Fact = tuple[str, Part]
+_NOTABLE_LOSS = 0.05  # a smaller loss of recall or precision is left to the table
 
 
 def shift_card(shift: Shift) -> Card:
-    card = Card(_badge(shift), shift_headline(shift), _reason(shift), next_step=_next_step(shift))
-    return card.with_facts(*method_facts(shift), ("Fairness", "Not assessed by this comparison."))
+    card = Card(
+        _badge(shift),
+        shift_headline(shift),
+        _advice(shift),
+        subject="Fairness is not assessed here",
+        gauge=_gauge(shift),
+        next_step=_next_step(shift),
+    ).with_facts(("Outcomes", _outcome_evidence(shift)))
+    if not shift.can_measure_gains:
+        return card
+    challenger = shift.challenger
+    gain = Text(
+        "{method}: {change}", method=Name(challenger.name), change=change_phrase(shift, challenger)
+    )
+    is_old_kept = shift.recommended is Method.OLD_ONLY
+    heading = "Best other method" if is_old_kept else "Against the old model"
+    card = card.with_chips(heading, [Chip(gain, _effect_badge(shift, challenger))])
+    footnote = _other_figures(shift, challenger)
+    return replace(card, measure=_measure(shift), bars=_bars(shift), footnote=footnote)
+
+
+def method_card(shift: Shift, method: Method) -> Card:
+    """Return whether one method helped: its figure against the old model's, and the paired CI."""
+    result = shift.results[method]
+    if not shift.can_measure_gains:
+        return Card(_CANNOT_TELL, Text("{method}", method=Name(result.name)), _too_few(shift))
+    name = criterion_name(shift)
+    figure = criterion_number(shift, result)
+    if method is Method.OLD_ONLY:
+        title = Text("{name} {figure}", name=name, figure=figure)
+        reason = sentences(_old_model(shift), "Choose another method, to see whether it helps.")
+        return Card(_BASELINE, title, reason)
+    old_figure = criterion_number(shift, shift.comparison.baseline)
+    title = Text("{name} {figure}, from {old}", name=name, figure=figure, old=old_figure)
+    change = Text(
+        "{method} against the old model, on held-out new rows: {change}.",
+        method=Name(result.name),
+        change=change_phrase(shift, result),
+    )
+    reason = sentences(change, _flaw(result), _losses(shift, result))
+    return Card(_effect_badge(shift, result), title, reason)
+
+
+def card_sentences(card: Card) -> list[Part]:
+    """Return what a `shift_card` says under its title, for a review, whose sections hold none."""
+    assert card.gauge is not None
+    template = "{name}: {auc} ({ends})."
+    ends = joined(card.gauge.ends, "; ")
+    lines = [Text(template, name=card.gauge.name, auc=card.gauge.value, ends=ends), card.reason]
+    if card.bars:
+        figures = [Text("{name} {rate}", name=bar.group, rate=bar.rate) for bar in card.bars]
+        lines.append(Text("{measure}: {both}.", measure=card.measure, both=joined(figures, "; ")))
+    for heading, (chip,) in card.chips:
+        template = "{heading}, {gain}. {verdict}."
+        lines.append(Text(template, heading=heading, gain=chip.name, verdict=chip.badge.word))
+    facts = [fact for _, fact in card.facts]
+    return [*lines, card.footnote, *facts, Text("{scope}.", scope=card.subject)]
 
 
 def _badge(shift: Shift) -> Badge:
     if shift.kind is not ShiftKind.NONE:
         return _SHIFTED
-    return _NO_SHIFT if shift.can_measure_gains else _OUTCOMES_UNCHECKED
+    return _NO_SHIFT if shift.can_measure_gains else _CANNOT_TELL
 
 
-def _reason(shift: Shift) -> Text:
-    """Return the evidence on the columns, and then on the outcomes."""
-    return sentences(_column_evidence(shift), _outcome_evidence(shift))
+def _effect_badge(shift: Shift, result: Process) -> Badge:
+    """A degenerate model can lower a cost, and must not be said to have helped."""
+    return _DEGENERATE if result.flaw else _EFFECTS[shift.effect(result)]
 
 
-def _column_evidence(shift: Shift) -> Text:
+def _gauge(shift: Shift) -> Gauge:
+    """Return the discriminator's AUC, on a scale from guessing to telling every row apart."""
     auc = shift.adaptation.reweighting.auc
-    if shift.kind is ShiftKind.ONE_COLUMN:
-        return Text(
-            "That change is statistically significant, but the weights miss it, so reweighting "
-            "cannot correct for it."
-        )
-    if shift.kind not in (ShiftKind.NO_OVERLAP, ShiftKind.COVARIATES):
-        return Text(
-            "A classifier cannot reliably tell new rows from old (AUC {auc:.2f}; guessing gets "
-            "0.50).",
-            auc=auc,
-        )
-    template = "A classifier can tell new rows from old (AUC {auc:.2f}; guessing gets 0.50)."
-    separable = Text(template, auc=auc)
-    if not shift.moved_columns:
-        return separable
-    furthest = Column(shift.moved_columns[0])
-    return sentences(separable, Text("The column that moved most is {column}.", column=furthest))
-
-
-def _outcome_evidence(shift: Shift) -> Text:
-    evidence: list[Part] = []
-    if shift.base_rates:
-        old, new = shift.base_rates
-        moved = Text(
-            "The share with the outcome {outcome} went from {old:.1%} to {new:.1%}, a "
-            "statistically significant change.",
-            outcome=shift.adaptation.cohort.outcome.positive_label,
-            old=old,
-            new=new,
-        )
-        evidence.append(moved)
-    if shift.outcomes:
-        evidence.append(changed_outcomes(shift))
-    if evidence:
-        return sentences(*evidence)
-    if not shift.can_measure_gains:
-        return Text("Too few new outcomes are known to rule out a change in the outcomes.")
-    if shift.kind is ShiftKind.NONE:
-        return Text("No change in the outcomes is statistically significant.")
-    return Text()
-
-
-def method_facts(shift: Shift) -> Iterator[Fact]:
-    """Yield which method to use, what it gains, and whatever speaks against it."""
-    if not shift.can_measure_gains:
-        yield "Method to use", _untested(shift)
-        return
-
-    chosen = shift.results[shift.recommended]
-    if not shift.is_borne_out:
-        yield "Method to use", _withdrawn(shift, chosen)
-    elif shift.recommended is Method.OLD_ONLY:
-        yield "Method to use", _old_model_kept(shift, chosen)
-        yield "Best other method", _gain_forgone(shift)
-    else:
-        yield "Method to use", Text("{method}.", method=Name(chosen.name))
-        gain = _change_in_criterion(shift, chosen)
-        yield "Gain on held-out rows", Text("Against the old model, {gain}.", gain=gain)
-        yield "Loss", _losses(shift, chosen)
-    yield "Most accurate method", _alternative(shift, chosen)
-
-
-def _untested(shift: Shift) -> Text:
-    """Return the first choice, where the new outcomes are too few to measure what it gains."""
-    template = "Cannot tell. With {outcomes}, there are too few to measure what helps."
-    too_few = Text(template, outcomes=counted(shift.adaptation.new_labels, "new outcome"))
-    if not shift.is_borne_out:
-        return too_few
-    method = Name(shift.results[shift.recommended].name)
-    return sentences(too_few, Text("Our untested choice is {method}.", method=method))
-
-
-def _old_model_kept(shift: Shift, chosen: Process) -> Text:
-    """Return why the old model is kept.
-
-    Validation chose it, maybe on other rows, so the held-out rows can still show a better method.
-    """
-    costs = shift.operating_point.costs
-
-    def is_better(rival: Process) -> bool:
-        if shift.gain(rival).low > 0:
-            return True
-        if costs:
-            return bool(shift.cost_change(rival, costs).high < 0)
-        return bool(shift.balanced_accuracy_gain(rival).low > 0)
-
-    template = "{method}. Retraining for the new people brings no significant gain."
-    if any(is_better(rival) for rival in shift.comparison.rivals if not rival.flaw):
-        template = "{method} is our first choice, but another method does better on held-out rows."
-    return Text(template, method=Name(chosen.name))
-
-
-def _withdrawn(shift: Shift, chosen: Process) -> Text:
-    """Return why the held-out rows do not bear out the method that validation chose."""
-    if chosen.flaw:
-        why = Text(_FLAWS[chosen.flaw])
-    else:
-        why = Text(
-            "Against the old model, {loss}.", loss=_change_in(shift, chosen, Metric.ACCURACY)
-        )
-    template = "None is recommended. Our first choice was {method}. {why}"
-    return Text(template, method=Name(chosen.name), why=why)
-
-
-def _gain_forgone(shift: Shift) -> Text:
-    """Return, where the old model is kept, how the best of the other sound methods compares."""
-    rivals = [rival for rival in shift.comparison.rivals if not rival.flaw]
-    if not rivals:
-        return Text("None. No other method gives a usable model.")
-    costs = shift.operating_point.costs
-    if costs:
-        best = min(rivals, key=lambda rival: float(shift.cost_change(rival, costs).value))
-    else:
-        best = max(rivals, key=lambda rival: float(shift.balanced_accuracy_gain(rival).value))
-    return Text(
-        "{method}. On held-out new rows, {gain}.",
-        method=Name(best.name),
-        gain=_change_in_criterion(shift, best),
+    place = max(2 * auc - 1, 0)
+    return Gauge(
+        "Shift in the columns, AUC",
+        Number(auc, ".2f"),
+        interval="",
+        target=None,
+        ends=(Number(0.5, unit=": old and new look alike"), Number(1, unit=": wholly apart")),
+        places=(place, place, place, 0),
+        is_high_good=False,
     )
 
 
-def _losses(shift: Shift, chosen: Process) -> Text:
+def _measure(shift: Shift) -> str:
+    if shift.operating_point.costs:
+        return "Cost for each 1,000 people, on held-out new rows (lower is better)"
+    return "Balanced accuracy on held-out new rows (the mean over both outcomes; guessing gets 50%)"
+
+
+def _bars(shift: Shift) -> list[Bar]:
+    """Return the old model's bar and the challenger's. Costs are drawn against the larger."""
+    old_model = shift.comparison.baseline
+    challenger = shift.challenger
+    has_costs = shift.operating_point.costs is not None
+    full_length = 1.0
+    if has_costs:
+        full_length = max(shift.criterion(each.counts) for each in (old_model, challenger))
+    advised = _advised(shift)
+
+    def bar(name: Part, result: Process, colour: str) -> Bar:
+        figure = criterion_number(shift, result)
+        is_drawn = full_length > 0 and not math.isnan(figure.value)
+        length = figure.value / full_length if is_drawn else 0
+        people = Number(shift.scored_labels, ",")
+        is_advised = result is advised
+        return Bar(name, figure, people, length, colour, is_amount=has_costs, is_advised=is_advised)
+
+    return [
+        bar("Old model", old_model, style.GREY),
+        bar(Name(challenger.name), challenger, style.BLUE),
+    ]
+
+
+def _advised(shift: Shift) -> Process | None:
+    """Return our first choice, unless the held-out rows speak against it or cannot speak."""
+    if not shift.is_borne_out or _lacks_one_outcome(shift) or _is_old_model_beaten(shift):
+        return None
+    return shift.results[shift.recommended]
+
+
+def _is_old_model_beaten(shift: Shift) -> bool:
+    """Return whether validation, maybe on other rows, kept an old model that held-out rows beat."""
+    challenger = shift.challenger
+    is_better = shift.effect(challenger) is Effect.HELPED and not challenger.flaw
+    return shift.recommended is Method.OLD_ONLY and is_better
+
+
+def _advice(shift: Shift) -> Text:
+    """Return which method to use and why, and whether the old model works on the new people."""
+    chosen = shift.results[shift.recommended]
+    method = Name(chosen.name)
+    if not shift.can_measure_gains:
+        untested = Text("Our untested choice is {method}.", method=method)
+        return sentences(_too_few(shift), untested if shift.is_borne_out else "")
+    if not shift.is_borne_out:
+        withdrawn = Text("No method is recommended. Our first choice was {method}.", method=method)
+        return sentences(withdrawn, _flaw(chosen) or "The old model does significantly better.")
+
+    if _lacks_one_outcome(shift):
+        outcome, rows = shift.rarer_outcome
+        return Text(
+            "Too few to rank the methods: only {rows} with the outcome {outcome}. Our tentative "
+            "choice is {method}.",
+            rows=counted(rows, "new row"),
+            outcome=outcome,
+            method=method,
+        )
+    if _is_old_model_beaten(shift):
+        return Text("Our first choice was the old model, but another method does better here.")
+    if shift.recommended is Method.OLD_ONLY:
+        return _old_model_kept(shift)
+    if shift.effect(chosen) is Effect.HELPED:
+        return sentences(Text("Use {method}.", method=method), _old_model(shift))
+    template = "Use {method}, though the old model may do as well."
+    return sentences(Text(template, method=method), _old_model(shift))
+
+
+def _old_model_kept(shift: Shift) -> Text:
+    """Return why the old model is kept, which a reader who has just seen "Shifted" will ask."""
+    if shift.kind is ShiftKind.NONE or not _beats_guessing(shift.comparison.baseline):
+        return Text("Keep the old model: no retraining does significantly better.")
+    return Text(
+        "Keep the old model: despite the shift it still beats guessing, and no retraining does "
+        "significantly better."
+    )
+
+
+def _old_model(shift: Shift) -> Text:
+    """Return whether the old model is of any use on the new people."""
+    old_model = shift.comparison.baseline
+    if old_model.flaw:
+        return Text("On the new people, the old model {flaw}.", flaw=FLAW_WORDS[old_model.flaw])
+    if _beats_guessing(old_model):
+        return Text("On the new people, the old model still beats guessing.")
+    return Text()
+
+
+def _beats_guessing(result: Process) -> bool:
+    return bool(result.counts.everyone.skill().low > 0)
+
+
+def _flaw(result: Process) -> Text:
+    return Text("It {flaw}.", flaw=FLAW_WORDS[result.flaw]) if result.flaw else Text()
+
+
+def _too_few(shift: Shift) -> Text:
+    template = "With {outcomes}, there are too few to measure what helps."
+    return Text(template, outcomes=counted(shift.adaptation.new_labels, "new outcome"))
+
+
+def _other_figures(shift: Shift, challenger: Process) -> Text:
+    """Return what the bars hide about the challenger, and which would change a reader's mind."""
+    if shift.recommended is not Method.OLD_ONLY or _is_old_model_beaten(shift):
+        return _losses(shift, challenger)
+    if not shift.gain(challenger).low > 0:
+        return Text()
+    template = (
+        "Its plain accuracy is higher, {new} against {old}, but favours the commoner outcome."
+    )
+    if shift.operating_point.costs:
+        template = "Its plain accuracy is higher, {new} against {old}, but your costs decide."
+    old = shift.comparison.baseline.counts.estimate(Metric.ACCURACY).value
+    new = challenger.counts.estimate(Metric.ACCURACY).value
+    return Text(template, new=formats.percent(new), old=formats.percent(old))
+
+
+def _losses(shift: Shift, result: Process) -> Text:
     """Return any significant loss of accuracy, and any large one of recall or precision."""
     tolerated = {Metric.ACCURACY: 0, Metric.RECALL: _NOTABLE_LOSS, Metric.PRECISION: _NOTABLE_LOSS}
     losses = []
     for metric, allowance in tolerated.items():
-        if shift.gain(chosen, metric).high < -allowance:
-            change = _change_in(shift, chosen, metric)
-            losses.append(Text("Against the old model, {change}.", change=change))
-    return sentences(*losses)
+        change = shift.gain(result, metric)
+        if change.high < -allowance:
+            # The keys of accuracy, recall and precision are their names.
+            losses.append(Text("{name} {by}", name=metric.value, by=change_in_points(change)))
+    return Text("It loses in {losses}.", losses=joined(losses, " and ")) if losses else Text()
 
 
-def _alternative(shift: Shift, chosen: Process) -> Text:
-    """Return the method with a significant gain in plain accuracy, if it is not the chosen one."""
-    best = shift.best_gain
-    if best is None or best is chosen or not shift.gain(best).low > 0:
-        return Text()
-    gain = Text(
-        "With {method} in place of the old model, {gain}.",
-        method=Name(best.name),
-        gain=_change_in(shift, best, Metric.ACCURACY),
-    )
-    return sentences(gain, _FLAWS[best.flaw] if best.flaw else "")
-
-
-def _change_in_criterion(shift: Shift, result: Process) -> Text:
-    """Return a clause on the figure that chose the method: the cost, or balanced accuracy."""
-    costs = shift.operating_point.costs
-    if not costs:
-        return _change_in_points(_BALANCED_ACCURACY, shift.balanced_accuracy_gain(result))
-    change = shift.cost_change(result, costs)
-    return Text(
-        "the cost for each 1,000 people changes by {value} (95% CI {low} to {high}; {verdict})",
-        value=_signed_amount(float(change.value)),
-        low=_signed_amount(float(change.low)),
-        high=_signed_amount(float(change.high)),
-        verdict=_significance(change),
-    )
-
-
-def _change_in(shift: Shift, result: Process, metric: Metric) -> Text:
-    # The keys of accuracy, recall and precision are their names.
-    return _change_in_points(metric.value, shift.gain(result, metric))
-
-
-def _change_in_points(figure: str, change: Estimate) -> Text:
-    """Return a clause on a paired change in a share, in percentage points."""
-    if math.isnan(change.value):
-        return Text("the change in {figure} is undefined", figure=figure)
-    return Text(
-        "{figure} changes by {value:+z.1f} percentage points (95% CI {low:+z.1f} to {high:+z.1f}; "
-        "{verdict})",
-        figure=figure,
-        value=100 * change.value,
-        low=100 * change.low,
-        high=100 * change.high,
-        verdict=_significance(change),
-    )
-
-
-def _signed_amount(amount: float) -> str:
-    sign = "−" if amount < 0 else "+"
-    return sign + formats.amount(abs(amount))
-
-
-def _significance(change: Estimate) -> str:
-    return "statistically significant" if change.excludes_zero else "not statistically significant"
+def _outcome_evidence(shift: Shift) -> Text:
+    """Return what is known of a change in the outcomes, which the gauge cannot show."""
+    evidence = []
+    if shift.base_rates:
+        old, new = shift.base_rates
+        outcome = shift.adaptation.cohort.outcome.positive_label
+        template = "The base rate of {outcome} went from {old:.1%} to {new:.1%}."
+        evidence.append(Text(template, outcome=outcome, old=old, new=new))
+    if shift.outcomes:
+        evidence.append(Text("Similar people now have different outcomes."))
+    if not evidence and not shift.can_measure_gains:
+        return Text("Too few are known to rule out a change in the outcomes.")
+    return sentences(*evidence)
 
 
 def _next_step(shift: Shift) -> Text:
@@ -245,9 +282,17 @@ def _next_step(shift: Shift) -> Text:
         return Text("Record outcomes for more of the new rows, and compare the methods again.")
     if not shift.is_borne_out:
         return Text("Do not use our first choice. Check any other method's figures before use.")
+    if _lacks_one_outcome(shift):
+        return Text("Record outcomes for more of the new rows, and compare the methods again.")
     if not adaptation.cohort.roles.protected:
         template = "Name a protected attribute{option}, to check fairness on the new population."
         return Text(template, option=Option("protected"))
     if not adaptation.new_has_groups:
         return Text("Record the protected attribute for the new rows, to check fairness on them.")
     return Text("Check fairness on the new population before using the model.")
+
+
+def _lacks_one_outcome(shift: Shift) -> bool:
+    """Return whether one outcome is so rare that "no significant change" says nothing."""
+    _, rows = shift.rarer_outcome
+    return rows < LEAST_GROUP and shift.effect(shift.challenger) is not Effect.HELPED

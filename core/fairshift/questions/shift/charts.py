@@ -1,6 +1,6 @@
 """The Shift page's charts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from fairshift.arrays import Floats
 from fairshift.cohort.drift import Drift
 from fairshift.enums import Method
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.skill import with_flaw
 from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.shift.analysis import Shift
 from fairshift.questions.shift.details import LearningCurve
@@ -31,14 +30,15 @@ METHOD_LOOKS = {
     Method.AUGMENTED: (style.GREEN, "solid"),
 }
 _STAGE_LOOKS = ((OLD, "dot"), (NEW, "dash"), (REWEIGHTED, "solid"))
-_MOST_COLUMNS = 10  # rows that a chart has room for
-_MOST_COEFFICIENTS = 12  # likewise, in a taller chart
+_HEIGHT = 260  # pixels; a laptop has this much left under the card, the controls and a warning
+_MOST_ROWS = 8  # that a chart of that height has room for
+_LONGEST_METHOD = 40  # characters; enough for the longest name with its mark
 _LEAST_TICK_GAP = 0.2  # in powers of ten; nearer labels would collide
 
 
 def moved_chart(drifts: Sequence[Drift]) -> Chart:
     """Return how far each column is from the new rows', before and after reweighting."""
-    shown = drifts[:_MOST_COLUMNS]
+    shown = drifts[:_MOST_ROWS]
     unweighted = [drift.distance(drift.old) for drift in shown]
     reweighted = [drift.distance(drift.reweighted) for drift in shown]
     series = {
@@ -46,7 +46,8 @@ def moved_chart(drifts: Sequence[Drift]) -> Chart:
         "reweighted": (reweighted, REWEIGHTED, "diamond"),
     }
     axis = style.axis("Share of rows that differ", rangemode="tozero", tickformat=".1~%")
-    return dot_rows(moved_title(drifts), [Column(drift.column) for drift in shown], series, axis)
+    columns = [Column(drift.column) for drift in shown]
+    return dot_rows(moved_title(drifts), columns, series, axis, _HEIGHT)
 
 
 def distribution_chart(drift: Drift) -> Chart:
@@ -59,7 +60,7 @@ def distribution_chart(drift: Drift) -> Chart:
     measure = "Share of rows with the word" if drift.is_text else "Share of rows"
     axis = style.axis(measure, rangemode="tozero", tickformat=".1~%")
     title = Text("Distribution of {column}", column=Column(drift.column))
-    return dot_rows(title, [Cell(name) for name in drift.bins], series, axis)
+    return dot_rows(title, [Cell(name) for name in drift.bins], series, axis, _HEIGHT)
 
 
 def weights_chart(weights: Floats) -> Chart:
@@ -79,24 +80,32 @@ def weights_chart(weights: Floats) -> Chart:
         "Weight", tickvals=[-6, -3, 0, 3, 6], ticktext=["≤ 1/64", "1/8", "1", "8", "≥ 64"]
     )
     y_axis = style.axis("Old rows", rangemode="tozero")
-    return Chart("The old rows' weights", style.layout(x_axis, y_axis), [outline])
+    return Chart("The old rows' weights", style.layout(x_axis, y_axis), [outline], height=_HEIGHT)
 
 
 def gains_chart(shift: Shift) -> Chart:
-    """Return each method's gain in accuracy over the old model, with its 95% interval."""
+    """Return each method's change from the old model in the figure that chooses, with its CI."""
     rivals = shift.comparison.rivals
-    names = [with_flaw(rival.name, rival.flaw) for rival in rivals]
-    gains = [shift.gain(rival) for rival in rivals]
-    value, low, high = 100 * np.array([[gain.value, gain.low, gain.high] for gain in gains]).T
+    names = [f"{rival.name} (not usable)" if rival.flaw else rival.name for rival in rivals]
+    changes = [shift.criterion_change(rival) for rival in rivals]
+    ends = np.array([[change.value, change.low, change.high] for change in changes]).T
+    if shift.operating_point.costs:
+        title = "Cost, against the old model"
+        measure = "Change in cost for each 1,000 people (lower is better)"
+        value, low, high = ends
+    else:
+        title = "Balanced accuracy, against the old model"
+        measure = "Gain in balanced accuracy (percentage points)"
+        value, low, high = 100 * ends
     rows = np.arange(len(rivals))
-    x_axis = style.axis("Gain in accuracy (percentage points)", style.span(0, low, high))
+    x_axis = style.axis(measure, style.span(0, low, high))
     traces = [
         style.line([0, 0], [-1, len(rows)], OLD, "dot", 1.5),
         style.whiskers(low, high, rows),
         style.dots(value, rows, REWEIGHTED, 13),
     ]
-    layout = style.layout(x_axis, style.name_axis(names))
-    return Chart("Accuracy gained over the old model", layout, traces, height=260)
+    layout = style.layout(x_axis, style.name_axis(names, _LONGEST_METHOD))
+    return Chart(title, layout, traces, height=_HEIGHT)
 
 
 def learning_chart(curve: LearningCurve) -> Chart:
@@ -114,20 +123,34 @@ def learning_chart(curve: LearningCurve) -> Chart:
         tickvals=x[has_tick].tolist(),
         ticktext=[f"{size:,}" for size in np.array(curve.sizes)[has_tick]],
     )
-    return labelled_lines("Learning curve", x, lines, axis, Metric.ACCURACY, 260)
+    return labelled_lines("Learning curve", x, lines, axis, Metric.ACCURACY, _HEIGHT)
 
 
-def coefficients_chart(coefficients: pd.DataFrame) -> Chart:
-    """Return the first rows of `augmented_coefficients` as a dot plot."""
-    shown = coefficients.head(_MOST_COEFFICIENTS)
-    series = {
-        "shared": (shown["shared"], REWEIGHTED, "diamond"),
-        "on old rows": (shown["on old rows"], OLD, "square"),
-        "on new rows": (shown["on new rows"], NEW, "circle"),
+def copies_chart(coefficients: pd.DataFrame) -> Chart:
+    """Return the three copies' coefficients, for the most important `augmented_coefficients`."""
+    looks = {
+        "shared": (REWEIGHTED, "diamond"),
+        "old only": (OLD, "square"),
+        "new only": (NEW, "circle"),
     }
+    shown = coefficients.nlargest(_MOST_ROWS, "importance")
+    return _coefficient_dots("The three copies of the features that matter most", shown, looks)
+
+
+def effects_chart(coefficients: pd.DataFrame) -> Chart:
+    """Return the whole effect in each population, for the first `augmented_coefficients`."""
+    looks = {"on old rows": (OLD, "square"), "on new rows": (NEW, "circle")}
+    return _coefficient_dots("Effects that differ most", coefficients.head(_MOST_ROWS), looks)
+
+
+def _coefficient_dots(
+    title: str, shown: pd.DataFrame, looks: Mapping[str, tuple[str, str]]
+) -> Chart:
+    """`looks` has a colour and a symbol for each column to draw."""
+    series = {name: (shown[name], *look) for name, look in looks.items()}
     features = [Cell(name) for name in shown["feature"]]  # a name can hold a category or a word
     axis = style.axis("Effect on the log-odds of a positive", zeroline=True, zerolinecolor=OLD)
-    return dot_rows("Effects that differ most", features, series, axis, 360)
+    return dot_rows(title, features, series, axis, _HEIGHT)
 
 
 def under_shift_charts(under_shift: FairnessUnderShift, fairness: Metric) -> list[Chart]:

@@ -107,7 +107,8 @@ def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.Data
     """Return the augmented logistic model's coefficients, with a row for each feature.
 
     Features whose effect changes sign come first, the most certain first. The rest follow by how
-    far their effect changes.
+    far their effect changes. `importance` is the standard deviation, over the labelled new rows, of
+    what the feature adds to the log-odds.
     """
     adaptation = shift.adaptation
     blocks = Blocks.of(fit_unconstrained(adaptation.training(Method.AUGMENTED))[0])
@@ -134,6 +135,7 @@ def augmented_coefficients(shift: Shift, progress: Progress = silent) -> pd.Data
         "on old rows": on_old,
         "on new rows": on_new,
         "changes sign": changes_sign,
+        "importance": new_z / np.sqrt(len(adaptation.labelled)),
     }
     return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
 

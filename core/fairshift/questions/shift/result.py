@@ -9,14 +9,13 @@ from fairshift.caching import cached_property
 from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.cohort import public_names
 from fairshift.enums import Method
-from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.disclosure import too_small_to_name
 from fairshift.metrics.operating import Standing
 from fairshift.metrics.scorecard import overall_figures, scorecard_record
 from fairshift.metrics.skill import strictest_useful
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice, counted, without_cells
-from fairshift.questions.analysis.adaptation import METHOD_NAMES, adaptation_for
+from fairshift.questions.analysis.adaptation import METHOD_NAMES, REWEIGHTING, adaptation_for
 from fairshift.questions.analysis.frontier import opening, trace
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.pinning import pin_model
@@ -24,10 +23,11 @@ from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import SHIFT_TITLES, Review, SectionKind, public_groups
 from fairshift.questions.shared.result import Record, Result
 from fairshift.questions.shift.analysis import analyse_shift
-from fairshift.questions.shift.card import method_facts, shift_card
+from fairshift.questions.shift.card import card_sentences, method_card, shift_card
 from fairshift.questions.shift.charts import (
-    coefficients_chart,
+    copies_chart,
     distribution_chart,
+    effects_chart,
     gains_chart,
     learning_chart,
     moved_chart,
@@ -43,16 +43,19 @@ from fairshift.questions.shift.fairness import (
 from fairshift.questions.shift.words import (
     CHANGES_EXPLAINED,
     METHODS_EXPLAINED,
+    changed_outcomes,
     difference_sentences,
+    gains_sheet,
     how_chosen,
     method_name,
     methods_sheet,
     populations_sheet,
     weights_sheet,
+    why_not_most_accurate,
 )
+from fairshift.questions.shift.worked_weights import worked_weights
 from fairshift.render.blocks import Aside, Block, Charts, Download, Heading, LongSheet, Say
 from fairshift.render.card import Card
-from fairshift.render.comparison import changes_sheet
 from fairshift.render.html import Report
 from fairshift.render.phrases import opening_notices
 from fairshift.render.scene import Chart
@@ -216,14 +219,10 @@ class ShiftResult(Result):
     def _summary_for_review(self) -> list[Block]:
         """Return the card and its tables as sentences, with none on a group of under five."""
         shift = self.analysis
-        facts = []
-        for name, fact in method_facts(shift):
-            if fact:
-                facts.append(Text("{name}: {fact}", name=name, fact=fact))
         small_groups = too_small_to_name(shift.results[shift.recommended].counts)
         return [
-            Say(self.headline, self.card.reason),
-            Say(*facts),
+            Say(self.headline, *card_sentences(self.card)),
+            Say(changed_outcomes(shift)),
             Say(*without_groups(small_groups, difference_sentences(shift))),
         ]
 
@@ -255,9 +254,25 @@ class ShiftResult(Result):
             *self._difference_sheets(),
         ]
 
+    def weight_blocks(self) -> list[Block]:
+        """Return how a few old rows get their weights. It shows rows, so no report has it."""
+        return worked_weights(self.analysis.adaptation)
+
+    def method_card(self, method: Method) -> Card:
+        """Return whether this method helped."""
+        return method_card(self.analysis, method)
+
+    def has_weights(self, method: Method) -> bool:
+        return method in REWEIGHTING
+
     def method_blocks(self) -> list[Block]:
         """Return the table of methods, and how to read it."""
-        return [methods_sheet(self.analysis), Aside(METHODS_EXPLAINED, how_chosen(self.analysis))]
+        shift = self.analysis
+        return [
+            methods_sheet(shift),
+            Say(why_not_most_accurate(shift)),
+            Aside(METHODS_EXPLAINED, how_chosen(shift)),
+        ]
 
     def learning_blocks(self) -> list[Block]:
         """Return each method's gain and, if there are new outcomes, the learning curve."""
@@ -286,13 +301,18 @@ class ShiftResult(Result):
         fit = partial(augmented_coefficients, shift)
         coefficients = self._work.kept("coefficients", shift.adaptation.settings, fit)
         return [
+            Charts(copies_chart(coefficients), effects_chart(coefficients)),
             Say(
-                "These are the coefficients of the augmented logistic model.",
-                "A feature's effect is shared plus old-only on old rows, and shared plus new-only "
-                "on new rows.",
-                "Features that change sign come first. A small change can be noise.",
+                "Augmentation gives each feature three copies. The model for new rows is shared + "
+                "new only, and the model for old rows is shared + old only.",
+                "A small difference can be noise.",
             ),
-            Charts(coefficients_chart(coefficients)),
+            Aside(
+                "These are the coefficients of a logistic model, whichever kind you chose, trained "
+                "on both populations. Numbers are standardised.",
+                "Importance is the standard deviation of what a feature adds to the new rows' "
+                "log-odds. Features that change sign come first.",
+            ),
             LongSheet(coefficients.head(_MOST_COEFFICIENTS_SHOWN).round(2)),
             Download("All coefficients as CSV", "coefficients.csv", lambda: coefficients),
         ]
@@ -309,11 +329,13 @@ class ShiftResult(Result):
 
     def _difference_sheets(self) -> list[Block]:
         sheets = populations_sheet(self.analysis), weights_sheet(self.analysis)
-        return [sheet for sheet in sheets if sheet.rows]
+        blocks: list[Block] = [sheet for sheet in sheets if sheet.rows]
+        if self.analysis.outcomes:
+            blocks.append(Say(changed_outcomes(self.analysis)))
+        return blocks
 
     def _gain_blocks(self) -> list[Block]:
         """Return each method's paired change from the old model, if any figure is defined."""
-        metrics = (*QUALITY, Metric.PARITY_GAP)
-        sheet = changes_sheet("Against old rows only", self.analysis.comparison, metrics)
+        sheet = gains_sheet(self.analysis)
         has_figures = len(sheet.headings) > 1
         return [sheet, Aside(CHANGES_EXPLAINED)] if has_figures else []

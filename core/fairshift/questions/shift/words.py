@@ -9,8 +9,10 @@ from fairshift.metrics.skill import with_flaw
 from fairshift.notices import counted
 from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.shift.analysis import Shift, ShiftKind
+from fairshift.questions.shift.criterion import change_cell, change_in_points, criterion_name
 from fairshift.render import formats
 from fairshift.render.blocks import Cells, Sheet
+from fairshift.render.comparison import changes_sheet
 from fairshift.render.phrases import TODAY, cost_text, describe_operating_point
 from fairshift.text import Column, Group, Name, Part, Text, sentences
 
@@ -19,7 +21,7 @@ METHODS_EXPLAINED = (
     "shared, an old-only and a new-only effect for each feature. The other three are baselines."
 )
 CHANGES_EXPLAINED = (
-    "Differences in percentage points, with paired 95% CIs that hold for all the methods at once."
+    "Shares differ in percentage points. The paired 95% CIs hold for all the methods at once."
 )
 # The discriminator's AUC from which a shift is called moderate, and great. They only pick a word.
 _MODERATE_AUC = 0.65
@@ -39,9 +41,7 @@ def shift_headline(shift: Shift) -> Text:
     """Return how far the population has moved, as a title with no full stop."""
     match shift.kind:
         case ShiftKind.NO_OVERLAP:
-            return Text(
-                "The new population is very different: many in it resemble nobody in the old"
-            )
+            return Text("Many new people resemble nobody in the old rows")
         case ShiftKind.COVARIATES:
             return _degree_of_shift(shift.adaptation.reweighting.auc)
         case ShiftKind.ONE_COLUMN:
@@ -206,9 +206,48 @@ def _figures_row(shift: Shift, name: Part, counts: Counts) -> Cells:
         metrics += [Metric.IMPACT_RATIO, Metric.PARITY_GAP]
 
     row: Cells = {"Method": name}
+    if shift.scored_labels:
+        row[criterion_name(shift)] = _criterion_cell(shift, counts)
     for metric in metrics:
         row[metric.label] = formats.value(metric, counts.estimate(metric).value)
-    costs = shift.operating_point.costs
-    if costs and shift.scored_labels:
-        row["Cost for each 1,000"] = cost_text(counts.everyone, costs)
     return row
+
+
+def _criterion_cell(shift: Shift, counts: Counts) -> str:
+    costs = shift.operating_point.costs
+    if costs:
+        return cost_text(counts.everyone, costs)
+    return formats.percent(shift.criterion(counts))
+
+
+def gains_sheet(shift: Shift) -> Sheet:
+    """Return each method's paired change from the old model, the figure that chooses first."""
+    heading = "Against old rows only"
+    comparison = shift.comparison
+    changes = changes_sheet(heading, comparison, (*QUALITY, Metric.PARITY_GAP))
+    if not shift.scored_labels:
+        return changes
+    rows = []
+    for rival, row in zip(comparison.rivals, changes.rows, strict=True):
+        first: Cells = {heading: row[heading], criterion_name(shift): change_cell(shift, rival)}
+        rows.append(first | dict(row))
+    return Sheet(rows)
+
+
+def why_not_most_accurate(shift: Shift) -> Text:
+    """Return why a method with a significant gain in plain accuracy is not our first choice."""
+    best = shift.best_gain
+    if best is None or best is shift.results[shift.recommended] or not shift.gain(best).low > 0:
+        return Text()
+    gain = Text(
+        "With {method} in place of the old model, plain accuracy changes by {change}.",
+        method=Name(best.name),
+        change=change_in_points(shift.gain(best)),
+    )
+    if shift.operating_point.costs:
+        return sentences(gain, "Your costs choose the method, and accuracy does not.")
+    return sentences(
+        gain,
+        "Plain accuracy favours the commoner outcome, so it does not choose the method. If both "
+        "errors cost the same, give each a cost of 1, and it will.",
+    )

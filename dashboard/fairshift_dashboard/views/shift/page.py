@@ -82,6 +82,8 @@ def _difference(visit: Visit, result: ShiftResult) -> None:
     with above_control:
         show_blocks("difference", result.difference_blocks(column))
 
+    show_blocks("worked", result.weight_blocks())
+
     def heaviest() -> list[Block]:
         rows = remembered(
             visit, "heaviest", lambda: shift.weighted_rows(visit.cells(), _HEAVIEST_ROWS)
@@ -89,34 +91,43 @@ def _difference(visit: Visit, result: ShiftResult) -> None:
         return [LongSheet(rows)]
 
     show_when_opened("The old rows with the largest weights", "heaviest", heaviest)
-    label = "The old rows with their weights, as CSV"
-    csv_button(label, "weights.csv", lambda: shift.weighted_rows(visit.cells()))
+    _weights_button(visit, result, "The old rows with their weights, as CSV")
+
+
+def _weights_button(visit: Visit, result: ShiftResult, label: str) -> None:
+    csv_button(label, "weights.csv", lambda: result.analysis.weighted_rows(visit.cells()))
 
 
 def _methods(visit: Visit, result: ShiftResult) -> None:
-    """Draw the comparison of adaptation methods, and the controls to choose and pin one."""
-    show_blocks("methods", result.method_blocks())
+    """Draw the choice of a method beside whether it helped, and then how all of them compare."""
     methods = result.analysis.results
     chosen = visit.settings.adaptation.method
     if chosen not in methods:
         chosen = None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
-            "Method, here and on the Trade-off page",
-            methods,
-            index=None,
-            format_func=lambda method: methods[method].name,
-            placeholder=result.default_method,
-            width=360,
-            **bound("method", chosen, lambda method: visit.adapt(method=method)),
-        )
+    method = chosen or result.analysis.recommended
+    choice, verdict, actions = st.columns([5, 10, 5])
+    choice.selectbox(
+        "Method, here and on the Trade-off page",
+        methods,
+        index=None,
+        format_func=lambda method: methods[method].name,
+        placeholder=result.default_method,
+        **bound("method", chosen, lambda method: visit.adapt(method=method)),
+    )
+    with verdict:
+        show_card(result.method_card(method))
+    with actions, st.container(horizontal=True, horizontal_alignment="right"):
+        if result.has_weights(method):
+            _weights_button(visit, result, "Its weights")
         with st.popover("Pin a method"):
-            method = chosen or result.analysis.recommended
             prose.say(methods[method].name)
             strictest = False
             if visit.settings.roles.protected:
                 strictest = st.toggle("With the tightest fairness constraint")
             pin_control(visit, partial(result.pinned, method=method, strictest=strictest))
+    show_blocks("methods", result.method_blocks())
+    if result.has_weights(method):
+        show_blocks("worked", result.weight_blocks())
     show_blocks("helps", result.learning_blocks())
 
 
