@@ -67,7 +67,7 @@ from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
 from fairshift.questions.review.words import reads_audited
-from fairshift.questions.shared.frontier_words import C_MEANING
+from fairshift.questions.shared.frontier_sliders import typed_cutoff
 from fairshift.questions.shared.roles_words import describe_roles
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.shift.words import carried_over

@@ -140,6 +140,11 @@ class Choices:
         self.settings = replace(self.settings, operating_point=point)
         self.select(has_searched=False)
 
+    def go_past_zero(self, close_gap: bool, point: int) -> None:
+        """Add or remove the points past c = 0, and select this `point` of the new frontier."""
+        self.settings = replace(self.settings, close_gap=close_gap)
+        self.select(point=point, has_searched=False)
+
     def hold_to(self, standard: Standard) -> None:
         """Set the fairness standard of every page but Review.
 

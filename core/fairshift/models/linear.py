@@ -42,6 +42,7 @@ _ROWS_FOR_CONSTANT = 2000  # at most, to see whether they do
 _SKILL_LEFT = 0.1  # of the unconstrained model's, under which a model has lost it all
 _ROWS_TO_AGREE = 10_000  # at most, to compare the final models with the folds'
 _SHARES_PAST_ZERO = np.linspace(1, 0, 16)[1:]  # of the gap at c = 0, left by each further point
+POINTS_PAST_ZERO = len(_SHARES_PAST_ZERO)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +133,7 @@ class LinearFit:
         if like:
             goes_past_zero = like.points[0].is_past_zero
         else:
-            goes_past_zero = close_gap and self._can_go_past_zero
+            goes_past_zero = close_gap and self.can_go_past_zero
         if not goes_past_zero:
             return self.along_c
 
@@ -156,7 +157,7 @@ class LinearFit:
         return thresholds_for_rates(path.scores(X, point), rates, favourable_is_positive, weights)
 
     @property
-    def _can_go_past_zero(self) -> bool:
+    def can_go_past_zero(self) -> bool:
         """Whether the strict models keep their skill, and the path was not cut to one point."""
         largest_c = self.along_c.points[-1].c
         if largest_c and self.least >= largest_c:

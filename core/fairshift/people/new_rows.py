@@ -310,7 +310,7 @@ def _mismatch_of_scale(numbers: Floats, encoding: NumberEncoding) -> Text | None
         return None
     # The mean of a few rows is somebody's value, so it is an example, which a report drops.
     means = Text(
-        ": {mean:,.4g} on average, against {trained:,.4g}",
+        ": {mean:.4g} on average, against {trained:.4g}",
         mean=numbers.mean(),
         trained=encoding.mean,
     )

@@ -17,6 +17,7 @@ from fairshift.metrics.pairs import Pair
 from fairshift.metrics.rates import Estimate
 from fairshift.metrics.skill import with_flaw
 from fairshift.metrics.standard import Criterion
+from fairshift.people.labels import Outcome
 from fairshift.render import formats, style
 from fairshift.render.blocks import Cells, Sheet
 from fairshift.render.charts import fairness_axis
@@ -26,10 +27,10 @@ from fairshift.text import Column, Group, Interval, Part, Text
 WITHIN_NOISE = "≈"
 
 
-def figures_row(counts: Counts, metrics: Iterable[Metric]) -> Cells:
+def figures_row(counts: Counts, metrics: Iterable[Metric], outcome: Outcome | None = None) -> Cells:
     """Without those that need labels, where there are none."""
     return {
-        metric.label: formats.with_interval(metric, counts.estimate(metric))
+        formats.metric_name(metric, outcome): formats.with_interval(metric, counts.estimate(metric))
         for metric in metrics
         if counts.everyone.has_labels or metric not in NEED_LABELS
     }

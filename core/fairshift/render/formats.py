@@ -5,7 +5,8 @@ from typing import SupportsFloat
 
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.rates import Estimate
-from fairshift.text import Interval, Text
+from fairshift.people.labels import Outcome
+from fairshift.text import Interval, Part, Text
 from fairshift.text.parts import UNDEFINED as UNDEFINED
 
 _RATIOS = (Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO, Metric.RATIO_TO_EVERYONE, Metric.MATTHEWS)
@@ -21,6 +22,16 @@ def decimal(number: SupportsFloat, places: int = 3) -> str:
 
 def is_ratio(metric: Metric) -> bool:
     return metric in _RATIOS
+
+
+def metric_name(metric: Metric, outcome: Outcome | None) -> Part:
+    """Return a figure's name for a tile, an axis or a heading.
+
+    Precision and recall say which outcome they count, since it need not be the favourable one.
+    """
+    if outcome is None or metric not in (Metric.PRECISION, Metric.RECALL):
+        return metric.label
+    return Text("{metric}, of {positive}", metric=metric.label, positive=outcome.positive_label)
 
 
 def value(metric: Metric, number: SupportsFloat) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from pydantic_core import to_json
 
@@ -11,6 +11,7 @@ from fairshift.render.card import Card
 from fairshift.text import Part
 
 Spec = dict[str, Any]  # a plotly trace or layout
+Destination = int | Literal["search"] | None  # a step of the first slider, a search, or neither
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +20,7 @@ class Chart:
 
     A click on a point that has `customdata` moves the slider to that frame. The moving traces of an
     `overlaid` chart are drawn without plotly, which is far quicker, but knows only lines, text and
-    plain marks. Charts that follow one another with `tab`s share one panel, and the nth of them
-    shows when the nth slider moves.
+    plain marks. Charts that follow one another with `tab`s share one panel.
     """
 
     title: Part
@@ -29,7 +29,7 @@ class Chart:
     moving: Sequence[Sequence[Spec]] = ()
     height: int = 300
     overlaid: bool = False
-    tab: str = ""
+    tab: Part = ""
     second_range: Sequence[float] | None = None  # of the x axis, while the second slider moves
 
     def figure(self, frame: int = 0) -> Spec:
@@ -48,11 +48,21 @@ class Tile:
 
 
 @dataclass(frozen=True)
+class Box:
+    """The `text` in the box beside a slider, and the `reading` that follows it."""
+
+    text: str
+    reading: Part
+
+
+@dataclass(frozen=True)
 class Frame:
     """All that is shown at one position of a slider, whose `label` it gives.
 
     The `headline` is one sentence, which stands out from its `evidence`. The first row and the
-    first column of `table` are its headings. `formula` holds the sides of an equation, in order.
+    first column of `table` are its headings. Where a server listens, the `box` stands in for the
+    label, and a button leads to the `destination` of the card's next step.
+    `formula` holds the sides of an equation, in order.
     """
 
     label: Part = ""
@@ -63,18 +73,24 @@ class Frame:
     table: Sequence[Sequence[Part]] = ()
     card: Card | None = None
     evidence: Part = ""
+    box: Box | None = None
+    destination: Destination = None
     formula: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Slider:
-    """`values` has what each of its frames stands for. By default that is the frame's number."""
+    """`values` has what each of its frames stands for. By default that is the frame's number.
+
+    The `gloss` is a few plain words under the name, and `meaning` is the name's tooltip.
+    """
 
     name: str
     meaning: str
     low: str
     high: str
     values: Sequence[float] = ()
+    gloss: str = ""
 
 
 @dataclass(frozen=True, eq=False)

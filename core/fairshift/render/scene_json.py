@@ -25,21 +25,24 @@ def scene_json(scene: Scene, audience: Audience = OWNER) -> str:
 
 def _frame(frame: Frame, audience: Audience) -> dict[str, Any]:
     """The card and the sentences are escaped HTML. The browser writes all else as text."""
-    box, lines = card_html(frame.card, audience) if frame.card else ("", "")
+    card, lines = card_html(frame.card, audience) if frame.card else ("", "")
     headline = as_markup(frame.evidence, audience)
     if frame.headline:
         verdict = as_markup(frame.headline, audience)
         headline = Markup("<strong>{}</strong> {}").format(verdict, headline)
+    box = frame.box and {"text": frame.box.text, "reading": as_label(frame.box.reading, audience)}
     return {
         "label": as_label(frame.label, audience),
         "headline": headline,
         "note": as_markup(frame.note, audience),
         "warning": as_markup(frame.warning, audience),
         "formula": _equation(frame.formula) if frame.formula else "",
-        "card": box,
+        "card": card,
         "card_lines": lines,
         "tiles": [_tile(each, audience) for each in frame.tiles],
         "table": [[as_label(cell, audience) for cell in row] for row in frame.table],
+        "box": box,
+        "destination": frame.destination,
     }
 
 
@@ -57,7 +60,7 @@ def _tile(tile: Tile, audience: Audience) -> dict[str, Any]:
 def _chart(chart: Chart, audience: Audience) -> dict[str, Any]:
     return {
         "title": as_label(chart.title, audience),
-        "tab": chart.tab,
+        "tab": as_label(chart.tab, audience),
         "overlaid": chart.overlaid,
         "secondRange": chart.second_range,
         **for_audience({"moves": _moves(chart), **chart.figure()}, audience),

@@ -8,11 +8,12 @@ from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.finding import Finding
 from fairshift.metrics.judging import judge_decisions
 from fairshift.metrics.standard import Criterion
+from fairshift.people.labels import Outcome
 from fairshift.render import formats
 from fairshift.render.blocks import Cells, Sheet
 from fairshift.render.finding import figure_text, group_marks, pair_measure, verdict_word
 from fairshift.render.standards import RATE_NAMES, criterion_title
-from fairshift.text import Column, Group
+from fairshift.text import Column, Group, Part
 
 GROUP_FIGURES = (Metric.FAVOURABLE_RATE, Metric.IMPACT_RATIO, Metric.ADVERSE_RATIO)
 ERROR_FIGURES = (Metric.FALSE_POSITIVE_RATE, Metric.FALSE_NEGATIVE_RATE, Metric.PRECISION)
@@ -40,13 +41,15 @@ def groups_for_reading(
     finding: Finding,
     metrics: Sequence[Metric] = GROUP_FIGURES,
     headlined: Collection[str] | None = None,
+    outcome: Outcome | None = None,
 ) -> Sheet:
     """Return one setting's groups, with each figure and its interval.
 
     `headlined` names the attributes that the headline figures cover, if that is not all of them.
+    `outcome` lets the headings of precision and recall say what they count.
     """
     criterion, marks = finding.criterion, group_marks(finding)
-    headings = _figure_headings(counts, criterion, metrics)
+    headings = _figure_headings(counts, criterion, metrics, outcome)
     lacks_some_outcomes = 0 < counts.everyone.unlabelled < counts.everyone.n
     rows = []
     for part in counts.breakdowns:
@@ -72,16 +75,18 @@ def groups_for_reading(
 
 
 def _figure_headings(
-    counts: Counts, criterion: Criterion, metrics: Sequence[Metric]
-) -> dict[Metric, str]:
+    counts: Counts, criterion: Criterion, metrics: Sequence[Metric], outcome: Outcome | None
+) -> dict[Metric, Part]:
     """Under any notion but parity, its own rates come first and stand in for the ratios."""
     if criterion.notion is Notion.PARITY:
-        return {metric: metric.label for metric in metrics}
+        return {metric: formats.metric_name(metric, outcome) for metric in metrics}
     compared = counts.compared_rates(NOTION_GAPS[criterion.notion])
-    headings = {metric: RATE_NAMES[metric] for metric in compared}
+    headings: dict[Metric, Part] = {metric: RATE_NAMES[metric] for metric in compared}
+    if Metric.PRECISION in headings:
+        headings[Metric.PRECISION] = formats.metric_name(Metric.PRECISION, outcome)
     for metric in metrics:
         if not formats.is_ratio(metric):
-            headings.setdefault(metric, metric.label)
+            headings.setdefault(metric, formats.metric_name(metric, outcome))
     return headings
 
 

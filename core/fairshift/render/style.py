@@ -18,6 +18,7 @@ from fairshift.text.audience import OWNER
 # Okabe and Ito's colour-blind-safe set, in tones that show on white and on black.
 BLUE, ORANGE, GREEN, PINK = "#2b83c6", "#e08a00", "#009e73", "#cc79a7"
 RED, SKY, OLIVE, GREY = "#d55e00", "#56b4e9", "#a89b00", "#858b94"
+VIOLET = "#9a5fd0"  # no group has it, so it suits a figure that is drawn among the groups
 _GROUP_COLOURS = (ORANGE, BLUE, GREEN, PINK, RED, SKY, OLIVE)
 _GRID = "rgba(133, 139, 148, 0.22)"
 CLEAR = "rgba(0, 0, 0, 0)"
@@ -108,8 +109,9 @@ def axis(title: Part, limits: Sequence[float] | None = None, **more: Any) -> Spe
     return spec | ({} if limits is None else {"range": list(limits)}) | more
 
 
-def metric_axis(metric: Metric, limits: Sequence[float]) -> Spec:
-    return axis(metric.label, limits, tickformat="" if formats.is_ratio(metric) else ".1~%")
+def metric_axis(metric: Metric, limits: Sequence[float], title: Part = "") -> Spec:
+    tickformat = "" if formats.is_ratio(metric) else ".1~%"
+    return axis(title or metric.label, limits, tickformat=tickformat)
 
 
 def name_axis(names: Sequence[Part], longest: int = 26) -> Spec:

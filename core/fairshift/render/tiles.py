@@ -17,9 +17,13 @@ from fairshift.text import Part
 _VISIBLE = 0.0005  # a smaller change is shown as 0.0 pp, and so gets no colour
 
 
-def metric_tile(metric: Metric, estimate: Estimate, change: float | None = None) -> Tile:
+def metric_tile(
+    metric: Metric, estimate: Estimate, change: float | None = None, outcome: Outcome | None = None
+) -> Tile:
+    """Return a figure's tile. Given the `outcome`, precision and recall name what they count."""
+    name = formats.metric_name(metric, outcome)
     interval = "" if math.isnan(estimate.low) else formats.interval(metric, estimate)
-    tile = Tile(metric.label, metric.meaning, formats.value(metric, estimate.value), "", interval)
+    tile = Tile(name, metric.meaning, formats.value(metric, estimate.value), "", interval)
     if change is None or math.isnan(change):
         return tile
     moved = int(change >= _VISIBLE) - int(change <= -_VISIBLE)
@@ -64,4 +68,5 @@ def cutoff_slider(holds: CutoffKind, values: Floats) -> Slider:
     if holds is CutoffKind.THRESHOLD:
         low, high = f"{values[0]:g}", f"{values[-1]:g}"
         return Slider("Decision threshold", THRESHOLD_MEANING, low, high, values.tolist())
-    return Slider(Metric.FAVOURABLE_RATE.label, RATE_MEANING, "few", "nearly all", values.tolist())
+    low, high = formats.share(values[0]), formats.share(values[-1])
+    return Slider(Metric.FAVOURABLE_RATE.label, RATE_MEANING, low, high, values.tolist())

@@ -10,7 +10,7 @@ from fairshift.arrays import Floats
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.tally import Tally
-from fairshift.questions.shared.frontier_words import C_MEANING, C_NAME
+from fairshift.questions.shared.frontier_words import C_GLOSS, C_MEANING, C_NAME
 from fairshift.render import formats, style
 from fairshift.render.scene import Chart, Slider, Spec, Tile
 from fairshift.text import Part
@@ -97,7 +97,7 @@ def c_slider(n_points: int) -> Slider:
     Its value, which the address carries, counts from the unconstrained end.
     """
     values = list(reversed(range(n_points)))
-    return Slider(C_NAME, C_MEANING, "0", "no constraint", values)
+    return Slider(C_NAME, C_MEANING, "0, strictest", "no constraint", values, C_GLOSS)
 
 
 def c_at(path_of_c: Floats | Sequence[float], position: int) -> float:

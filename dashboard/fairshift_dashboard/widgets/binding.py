@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from fairshift.notices import InputError
+from fairshift.text import Text
 from fairshift_dashboard.widgets import prose
 
 
@@ -68,9 +69,14 @@ def attempt(key: str, action: Callable[[], object]) -> None:
         st.session_state[f"{key} refusal"] = error.worded(prose.as_control)
 
 
+def take_refusal(key: str) -> Text:
+    """Return, once, any error that `attempt` kept under this key. It is empty if there is none."""
+    return Text.of(st.session_state.pop(f"{key} refusal", ""))
+
+
 def show_refusal(key: str) -> None:
     """Show, once, any error that `attempt` kept under this key."""
-    message = st.session_state.pop(f"{key} refusal", None)
+    message = take_refusal(key)
     if message:
         prose.refuse(message)
 

@@ -66,14 +66,21 @@ class _Rule(StrEnum):
 
 
 def operating_controls(
-    point: OperatingPoint, now: Standing, store: _Store, *, in_view: bool = False
+    point: OperatingPoint,
+    now: Standing,
+    store: _Store,
+    *,
+    in_view: bool = False,
+    with_number: bool = True,
 ) -> None:
     """Draw the rule that selects people, its number and any costs, in a horizontal container.
 
-    The controls are not `in_view` in a tab or a popover (see `bound`).
+    The controls are not `in_view` in a tab or a popover (see `bound`). Turn `with_number` off
+    where a slider has its own box for the number.
     """
     _rule_control(point, now, store, in_view)
-    _number_control(point, now, store, in_view)
+    if with_number:
+        _number_control(point, now, store, in_view)
     if point.costs:
         _cost_controls(point, point.costs, store, in_view)
         _cost_column_controls(point, point.costs, store)

@@ -40,7 +40,7 @@ from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.agreement import spread_over_agreeing
 from fairshift.models.effects import Inside, Probe
 from fairshift.models.exported import ExportedModel
-from fairshift.models.linear import LinearFit
+from fairshift.models.linear import POINTS_PAST_ZERO, LinearFit
 from fairshift.models.model_path import Fit, ModelPath, Point
 from fairshift.models.reasons import Typical, just_passed
 from fairshift.models.scored_path import Part, ScoredPath
@@ -50,6 +50,7 @@ from fairshift.notices import Notice, Progress, silent
 from fairshift.people.labels import NEGATIVE, POSITIVE
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.analysis.adaptation import DomainAdaptation, adaptation_for
+from fairshift.questions.analysis.path_covariance import held_out_covariances
 from fairshift.questions.analysis.path_doubts import path_doubts, points_unlike_saved
 from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.questions.analysis.shift_cautions import shift_cautions
@@ -193,6 +194,12 @@ class Tradeoff:
         return curve.paired_by(processes)
 
     @cached_property
+    def covariances(self) -> Floats:
+        """By point, the covariance that c limits, as achieved on held-out rows. NaN with no c."""
+        has_c = [point.c is not None for point in self.frontier.points]
+        return np.where(has_c, held_out_covariances(self.frontier, self.settings), np.nan)
+
+    @cached_property
     def differs_from_saved(self) -> Mask:
         """By point, whether the held-out figures fail to describe the model that would be saved."""
         return points_unlike_saved(self.frontier, self.fits.scored)
@@ -321,6 +328,21 @@ class Tradeoff:
             for index, point in enumerate(self.frontier.points)
             if not point.is_past_zero and (point.c or 0) <= c
         )
+
+    @property
+    def can_go_past_zero(self) -> bool:
+        """Whether `close_gap` gives this frontier any points past c = 0."""
+        fit = self.fits.final
+        return isinstance(fit, LinearFit) and fit.can_go_past_zero
+
+    def point_after_switching(self, point: int) -> int:
+        """Return a model's index once the points past c = 0 are added or, if present, removed.
+
+        A model that is itself removed gives way to the strictest that remains.
+        """
+        if self.frontier.points[0].is_past_zero:
+            return max(point - POINTS_PAST_ZERO, 0)
+        return point + POINTS_PAST_ZERO
 
     def leading_point(self, standard: Standard) -> int:
         """Return the point to show when the user has chosen none.

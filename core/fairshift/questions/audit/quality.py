@@ -125,7 +125,10 @@ def threshold_scene(audit: Audit) -> Scene:
     frames = []
     for step, value in enumerate(values):
         everyone = counts.everyone[step]
-        tiles = [metric_tile(metric, estimate[step]) for metric, estimate in estimates.items()]
+        tiles = [
+            metric_tile(metric, estimate[step], outcome=outcome)
+            for metric, estimate in estimates.items()
+        ]
         if costs:
             tiles.append(cost_tile(everyone, costs))
         frame = Frame(
@@ -169,6 +172,7 @@ def _curves(audit: Audit, values: Floats, counts: Counts) -> list[Chart]:
     """Return the precision-recall curve and the ROC curve, with a ring that follows the slider."""
     everyone = counts.everyone[0]
     base_rate = float(everyone.positive_labels().value)
+    outcome = audit.subject.cohort.outcome
     sign = audit.subject.own.sign
     hover = [step_label(audit.cutoff.holds, value, int(everyone.n), sign) for value in values]
     steps = list(range(len(values)))
@@ -184,8 +188,8 @@ def _curves(audit: Audit, values: Floats, counts: Counts) -> list[Chart]:
             style.line(x, y.value, style.BLUE, hovertext=hover, customdata=steps),
         ]
         moving = [[style.ring(*point)] for point in zip(x, y.value, strict=True)]
-        x_axis = style.metric_axis(x_metric, _UNIT_RANGE)
-        y_axis = style.metric_axis(y_metric, _UNIT_RANGE)
+        x_axis = style.metric_axis(x_metric, _UNIT_RANGE, formats.metric_name(x_metric, outcome))
+        y_axis = style.metric_axis(y_metric, _UNIT_RANGE, formats.metric_name(y_metric, outcome))
         layout = style.layout(x_axis, y_axis, right=20)
         return Chart(title, layout, still, moving, _CURVE_HEIGHT, overlaid=True)
 

@@ -37,8 +37,8 @@ from fairshift.questions.shared.frontier_charts import (
     COUNTS_TITLE,
     frontier_chart,
     path_frame,
-    path_slider,
 )
+from fairshift.questions.shared.frontier_sliders import path_slider
 from fairshift.questions.shared.frontier_words import REFIT, point_label
 from fairshift.questions.shared.inside import (
     COLOURS,

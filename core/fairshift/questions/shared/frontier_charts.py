@@ -7,7 +7,7 @@ those along the second, for the one model at the index `point`. A chart's frames
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,29 +19,32 @@ from fairshift.metrics.standard import Criterion, Standard
 from fairshift.models.model_path import Point
 from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.questions.analysis.path_metrics import PathMetrics
+from fairshift.questions.shared.frontier_groups import (
+    ChartedGroups,
+    line_names,
+    precision_recall_chart,
+    upright_axis,
+)
+from fairshift.questions.shared.frontier_sliders import c_box, cutoff_box, path_slider
 from fairshift.questions.shared.frontier_words import (
-    C_MEANING,
     C_NAME,
     COST_NAME,
-    GAP_CLOSED_MEANING,
     GAP_CLOSED_NAME,
-    PAST_ZERO_MEANING,
     point_label,
 )
 from fairshift.questions.shared.inside import reversal_at
-from fairshift.questions.shared.setting_card import setting_card
+from fairshift.questions.shared.setting_card import destination, setting_card
 from fairshift.render import formats, style
 from fairshift.render.charts import fairness_axis, notion_rates_charts, target_line
-from fairshift.render.phrases import ON_RELEASE, PRECISION_IS_RECALL, step_label
-from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec, Tile
+from fairshift.render.phrases import ON_RELEASE, step_label
+from fairshift.render.scene import Chart, Frame, Scene, Spec, Tile
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, loss_tile, metric_tile
 from fairshift.text import Part, Text, as_plain, joined, sentences
 
 COUNTS_TITLE = "The people behind these figures"
-HEIGHT = 236  # pixels, so that the card, the sliders and the charts share one screen
+HEIGHT = 222  # pixels, so that the card, the sliders and the charts share one screen
 _PAST_ZERO_WIDTH = 0.4  # the room on the axis for the points past c = 0, as a share of c's range
-_LABEL_SPACING = 0.09  # between the names at the ends of lines, as a share of the axis
-_CHARACTER_WIDTH = 6  # pixels, to leave a margin for those names
+_ONE_LINE = 0.02  # figures that never differ by more are a few pixels apart on the chart
 _SYMBOL_KEYS = {"diamond": "◆ past c = 0", "x": "✕ no skill"}
 
 
@@ -66,13 +69,16 @@ def tradeoff_scene(
         *_frames_along_path(result, standard, quality),
         *_frames_along_cutoff(result, across, point, standard, quality),
     ]
+    groups = ChartedGroups.of(curve, standard)
     charts = [
-        against_c_chart(curve, fairness, across, point),
-        precision_recall_chart(result, fairness, across, point, HEIGHT),
-        frontier_chart(curve, quality, fairness, rivals or {}, across, criterion),
+        against_c_chart(result, groups, fairness, across, point),
+        precision_recall_chart(result, groups, across, point, HEIGHT),
     ]
+    frontier = frontier_chart(curve, quality, fairness, rivals or {}, across, criterion)
     if curve.counts.breakdowns:
-        charts.append(_groups_chart(curve, across, criterion))
+        charts += [replace(frontier, tab=frontier.title), _groups_chart(curve, across, criterion)]
+    else:
+        charts.append(frontier)
     second_slider = cutoff_slider(result.frontier.cutoff.holds, across.values)
     return Scene(charts, frames, path_slider(curve.points), second_slider, COUNTS_TITLE)
 
@@ -81,12 +87,12 @@ def _frames_along_path(result: Tradeoff, standard: Standard, quality: Metric) ->
     """Yield a frame for each model, at the present cutoff."""
     curve = result.metrics
     meeting = curve.meeting(standard)
-    matches_base_rate = result.settings.operating_point.rate == "labels"
-    note = PRECISION_IS_RECALL if matches_base_rate else ""
     for at, point in enumerate(curve.points):
         finding = curve.finding(at, standard)
         reversal = reversal_at(result, at)
-        yield path_frame(curve, at, finding, meeting, point_label(point), note, reversal, quality)
+        frame = path_frame(curve, at, finding, meeting, point_label(point), "", reversal, quality)
+        next_stop = destination(curve, at, finding, meeting)
+        yield replace(frame, box=c_box(result, at), destination=next_stop)
 
 
 def _frames_along_cutoff(
@@ -99,17 +105,8 @@ def _frames_along_cutoff(
     for at, value in enumerate(across.values):
         label = step_label(across.holds, value, applicants)
         finding = across.finding(at, standard)
-        yield path_frame(across, at, finding, None, label, note, reversal, quality)
-
-
-def path_slider(points: Sequence[Point]) -> Slider:
-    """Return the slider along a frontier: of c or, for models with no c, of the gap closed."""
-    if points[-1].c is None:
-        return Slider(GAP_CLOSED_NAME, GAP_CLOSED_MEANING, "strictest", "no constraint")
-    meaning = C_MEANING
-    if points[0].is_past_zero:
-        meaning = sentences(C_MEANING, PAST_ZERO_MEANING)
-    return Slider(C_NAME, meaning, "strictest", "no constraint")
+        frame = path_frame(across, at, finding, None, label, note, reversal, quality)
+        yield replace(frame, box=cutoff_box(across, at, applicants))
 
 
 def _groups_chart(curve: PathMetrics, across: PathMetrics, criterion: Criterion) -> Chart:
@@ -122,6 +119,7 @@ def _groups_chart(curve: PathMetrics, across: PathMetrics, criterion: Criterion)
     return replace(
         along_path,
         moving=[*along_path.moving, *along_cutoff.moving],
+        tab="By group",
         second_range=along_cutoff.layout["xaxis"]["range"],
     )
 
@@ -165,7 +163,7 @@ def _tiles(curve: PathMetrics, at: int, quality: Metric) -> list[Tile]:
     tiles = []
     for metric in metrics[:n_metrics]:
         change = curve.changes[metric][at] if shows_change else None
-        tiles.append(metric_tile(metric, curve.estimates[metric][at], change))
+        tiles.append(metric_tile(metric, curve.estimates[metric][at], change, curve.outcome))
     if curve.costs:
         _, baseline_cost = curve.cost
         tiles.append(cost_tile(everyone, curve.costs, baseline_cost[at]))
@@ -175,46 +173,87 @@ def _tiles(curve: PathMetrics, at: int, quality: Metric) -> list[Tile]:
     return tiles
 
 
-def against_c_chart(curve: PathMetrics, fairness: Metric, across: PathMetrics, point: int) -> Chart:
-    """Return the chart of precision, recall and fairness against c, or against the gap closed."""
-    looks = {
-        Metric.PRECISION: (style.GREEN, "dash"),
-        Metric.RECALL: (style.PINK, "dot"),
-        fairness: (style.RED, "solid"),
-    }
-    colours = {metric.label: colour for metric, (colour, _) in looks.items()}
-    # Both are indexed by (metric, setting).
-    along_path = np.array([curve.estimates[metric].value for metric in looks])
-    along_cutoff = np.array([across.estimates[metric].value for metric in looks])
-    y_range = style.share_span(*(curve.estimates[metric].low for metric in looks), along_path)
-    along_cutoff = np.where(along_cutoff < y_range[0], np.nan, along_cutoff)  # off the axis
+@dataclass(frozen=True, eq=False)
+class _Line:
+    """One figure of the chart against c, along each slider. `metrics` show on hover."""
 
-    if curve.points[-1].c is None:
-        title = "Precision, recall and fairness against gap closed"
-        tab = "Figures against gap closed"
-        x, x_axis = _gap_closed_axis(curve.points)
+    name: Part
+    colour: str
+    dash: str
+    along_path: Estimate
+    along_cutoff: Floats
+    metrics: tuple[Metric, ...] = ()
+
+
+def against_c_chart(
+    result: Tradeoff, groups: ChartedGroups, fairness: Metric, across: PathMetrics, point: int
+) -> Chart:
+    """Return the chart of precision, recall and fairness against c, or against the gap closed.
+
+    Where precision and recall would lie on one line, it has the two leading groups' recall instead.
+    """
+    curve = result.metrics
+
+    def overall(metric: Metric, colour: str, dash: str) -> _Line:
+        along_cutoff = across.estimates[metric].value
+        return _Line(metric.label, colour, dash, curve.estimates[metric], along_cutoff, (metric,))
+
+    if len(groups.places) > 1 and _precision_is_recall(result):
+        template = "Recall of {positive} by group, and fairness"
+        lines = [*_recall_lines(curve, across, groups), overall(fairness, style.VIOLET, "solid")]
     else:
-        title = "Precision, recall and fairness against c"
-        tab = "Figures against c"
-        x, x_axis = _c_axis(curve.points)
+        template = "Precision and recall of {positive}, and fairness"
+        lines = [
+            overall(Metric.PRECISION, style.GREEN, "dash"),
+            overall(Metric.RECALL, style.PINK, "dot"),
+            overall(fairness, style.RED, "solid"),
+        ]
+    colours = [line.colour for line in lines]
+    # Both are indexed by (line, setting).
+    along_path = np.array([line.along_path.value for line in lines])
+    along_cutoff = np.array([line.along_cutoff for line in lines])
+    y_range = style.share_span(*(line.along_path.low for line in lines), along_path)
+    along_cutoff = np.where(along_cutoff < y_range[0], np.nan, along_cutoff)  # off the axis
+    has_c = curve.points[-1].c is not None
+    x, x_axis = _c_axis(curve.points) if has_c else _gap_closed_axis(curve.points)
 
     still = _past_zero_shading(x[0], y_range[0]) if x[0] < 0 else []
-    for metric, (colour, _) in looks.items():
-        still.append(style.band(x, curve.estimates[metric], colour))
-    for metric, (colour, dash) in looks.items():
-        y = curve.estimates[metric].value
-        still.append(style.line(x, y, colour, dash, **pickable(curve, metric)))
-    still.append(style.end_labels(x[-1], along_path[:, -1], colours, y_range, _LABEL_SPACING))
+    still += [style.band(x, line.along_path, line.colour) for line in lines]
+    for line in lines:
+        on_hover = pickable(curve, *line.metrics)
+        still.append(style.line(x, line.along_path.value, line.colour, line.dash, **on_hover))
+    names = [line.name for line in lines]
+    labels, right_margin = line_names(x[-1], along_path[:, -1], names, colours, y_range)
 
     def marks(position: float, heights: Floats) -> list[Spec]:
         rule = style.line([position, position], y_range, style.GREY, width=1.5)
-        return [rule, style.dots([position] * 3, heights, list(colours.values()))]
+        return [rule, style.dots([position] * len(lines), heights, colours)]
 
     moving = [marks(x[at], heights) for at, heights in enumerate(along_path.T)]
     moving += [marks(x[point], heights) for heights in along_cutoff.T]
-    right_margin = 12 + _CHARACTER_WIDTH * len(fairness.label)
-    layout = style.layout(x_axis, style.axis("Share or ratio", y_range), right=right_margin)
-    return Chart(title, layout, still, moving, HEIGHT, overlaid=True, tab=tab)
+    y_axis = upright_axis(style.axis("", y_range), "Share or ratio")
+    layout = style.layout(x_axis, y_axis, right=right_margin)
+    title = Text(template, positive=curve.outcome.positive_label)
+    return Chart(title, layout, [*still, labels], moving, HEIGHT, overlaid=True)
+
+
+def _precision_is_recall(result: Tradeoff) -> bool:
+    """Whether as many are predicted positive as are positive, which makes the two figures equal."""
+    if result.settings.operating_point.rate == "labels":
+        return True
+    estimates = result.metrics.estimates
+    distances = np.abs(estimates[Metric.PRECISION].value - estimates[Metric.RECALL].value)
+    return bool((distances < _ONE_LINE).all())
+
+
+def _recall_lines(curve: PathMetrics, across: PathMetrics, groups: ChartedGroups) -> list[_Line]:
+    """Return the recall of each of the two leading groups."""
+    along_path = groups.estimate(curve.counts, Metric.RECALL)  # by (setting, group)
+    along_cutoff = groups.estimate(across.counts, Metric.RECALL).value
+    return [
+        _Line(groups.names[at], groups.colours[at], dash, along_path[:, at], along_cutoff[:, at])
+        for at, dash in enumerate(("dash", "dot"))
+    ]
 
 
 def _gap_closed_axis(points: Sequence[Point]) -> tuple[Floats, Spec]:
@@ -309,6 +348,8 @@ def frontier_chart(
 
     x_axis = fairness_axis(fairness, x_range, curve.counts)
     y_axis = style.axis(COST_NAME, y_range) if shows_cost else style.metric_axis(quality, y_range)
+    y_name = COST_NAME if shows_cost else formats.metric_name(quality, curve.outcome)
+    y_axis = upright_axis(y_axis, y_name)
     layout = style.layout(x_axis, y_axis, legend=bool(rivals))
     title = _frontier_title("Cost" if shows_cost else quality.label, symbols)
     return Chart(title, layout, still, moving, HEIGHT, overlaid=True)
@@ -369,53 +410,3 @@ def pickable(curve: PathMetrics, *metrics: Metric) -> Spec:
             lines.append(f"{metric.label} {value}")
         hover.append("<br>".join(lines))  # plotly's markup, around our own words alone
     return {"customdata": list(range(len(hover))), "hovertext": hover}
-
-
-def precision_recall_chart(
-    result: Tradeoff, fairness: Metric, across: PathMetrics, point: int, height: int
-) -> Chart:
-    """Return the chart of precision and fairness against recall, as the threshold moves.
-
-    The solid lines are the present model's, and the dotted ones the unconstrained model's.
-    """
-    curve = result.metrics
-    colours = {Metric.PRECISION: style.GREEN, fairness: style.RED}
-    # These are indexed by (point, threshold).
-    recall = result.rankings.estimate(Metric.RECALL).value
-    heights = {metric: result.rankings.estimate(metric).value for metric in colours}
-    along_cutoff = [across.estimates[metric].value for metric in colours]
-    y_range = style.share_span(*heights.values(), *along_cutoff)
-
-    def lines(at: int, dash: str = "solid", width: float = 2.5) -> list[Spec]:
-        return [
-            style.line(recall[at], heights[metric][at], colour, dash, width)
-            for metric, colour in colours.items()
-        ]
-
-    def marks(settings: PathMetrics, at: int) -> list[Spec]:
-        x = settings.estimates[Metric.RECALL].value[at]
-        y = [settings.estimates[metric].value[at] for metric in colours]
-        rule = style.line([x, x], y_range, style.GREY, width=1.5)
-        return [rule, style.dots([x, x], y, list(colours.values()))]
-
-    names = {metric.label: colour for metric, colour in colours.items()}
-    line_ends = np.array([y[-1, -1] for y in heights.values()])
-    labels = style.end_labels(1.01, line_ends, names, y_range, _LABEL_SPACING)
-    still = [*lines(-1, "dot", 2), labels]
-
-    chosen_lines = lines(point)
-    moving = [[*lines(at), *marks(curve, at)] for at in range(len(curve.points))]
-    moving += [[*chosen_lines, *marks(across, at)] for at in range(len(across.points))]
-
-    x_axis = style.axis("Recall (dotted: no constraint)", [-0.02, 1.02], tickformat=".0%")
-    y_axis = style.axis("Share or ratio", y_range)
-    right_margin = 16 + _CHARACTER_WIDTH * len(fairness.label)
-    return Chart(
-        "Precision and fairness against recall, as the threshold moves",
-        style.layout(x_axis, y_axis, right=right_margin),
-        still,
-        moving,
-        height,
-        overlaid=True,
-        tab="Against recall",
-    )

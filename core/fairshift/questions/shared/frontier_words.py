@@ -27,12 +27,14 @@ from fairshift.text import Column, Number, Text, listed, sentences
 from fairshift.text.labels import MISSING_GROUP
 
 C_NAME = "Covariance threshold c"
+C_GLOSS = "how far scores may follow the group"
 C_MEANING = (
     "The threshold c limits the covariance between the model's score (log-odds) and membership of "
     "each group. At c = 0 the groups' average scores are equal, though their rates may differ."
 )
 PAST_ZERO_MEANING = "Past c = 0, the model closes the remaining gap in rates on the training rows."
 GAP_CLOSED_NAME = "Gap closed"
+GAP_CLOSED_GLOSS = "how much of the groups' gap is removed"
 GAP_CLOSED_MEANING = (
     "Gap closed is how much of the unconstrained model's gap between groups is removed on the "
     "training rows. At 100% the groups' rates are equal there."
@@ -199,6 +201,7 @@ def frontier_sheet(result: Tradeoff) -> pd.DataFrame:
         for index, group in enumerate(breakdown.groups):
             heading = f"favourable_rate: {breakdown.attribute} = {group or MISSING_GROUP}"
             columns[heading] = rates[:, index]
+    columns["covariance"] = result.covariances
     return pd.DataFrame(columns)
 
 
@@ -212,7 +215,8 @@ def path_for_reading(curve: PathMetrics, marked: int, standard: Standard) -> She
             label = Text("→ {label}", label=label)
         row: Cells = {"Constraint": label}
         for metric in _TABLE_METRICS:
-            row[metric.label] = formats.value(metric, curve.estimates[metric].value[at])
+            heading = formats.metric_name(metric, curve.outcome)
+            row[heading] = formats.value(metric, curve.estimates[metric].value[at])
         finding = curve.finding(at, standard, with_others=False)
         if finding.lead:
             value = float(finding.lead.estimate(finding.criterion).value)

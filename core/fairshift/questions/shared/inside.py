@@ -291,7 +291,8 @@ def _curve_chart(effects: Sequence[Effect], least_span: float) -> Chart:
         ticks = {"tickvals": knots[[0, -1]].tolist(), "ticktext": days}
     x_axis = style.axis("Value", x_range, **ticks)
     y_axis = style.axis("Log-odds", [floor, high], zeroline=True)
-    layout = _compact_layout(x_axis, y_axis)
+    # With no thousands separator, or plotly would write a tick among years as 1,997.5.
+    layout = _compact_layout(x_axis, y_axis) | {"separators": "."}
     return Chart(Column(first.column), layout, still, moving, _HEIGHT, overlaid=True)
 
 

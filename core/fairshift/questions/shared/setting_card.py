@@ -3,6 +3,7 @@
 import numpy as np
 
 from fairshift.arrays import Mask
+from fairshift.enums import CONSTRAINTS
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.finding import Cause, Finding, Verdict
 from fairshift.metrics.judging import judge_model
@@ -14,10 +15,12 @@ from fairshift.render import formats
 from fairshift.render.card import Card
 from fairshift.render.finding import next_step
 from fairshift.render.finding_card import Fact, change_facts, finding_card
+from fairshift.render.scene import Destination
 from fairshift.text import Group, Option, Part, Text, joined, sentences
 
 CURRENT_PROCESS = "the current process"
 PLAIN_MODEL = "the model trained for accuracy alone"
+_FOR_WANT_OF_PEOPLE = (Cause.COULD_BE_CHANCE, Cause.TOO_FEW_PEOPLE)
 
 
 def setting_card(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None) -> Card:
@@ -92,6 +95,36 @@ def _n_selected(counts: Counts, attribute: str, group: str) -> int:
     return int(cells[:, favourable_decision].sum())
 
 
+def destination(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None) -> Destination:
+    """Return where the card's next step leads: to another setting, to a search, or to neither.
+
+    The arguments are those of `setting_card`.
+    """
+    if finding.verdict is Verdict.MEETS or finding.cause is Cause.DIRECTION_UNKNOWN:
+        return None
+    nearest = _nearest_meeting(at, meeting)
+    if nearest is not None:
+        return nearest
+    advises_remedy = finding.verdict is Verdict.FAILS or finding.cause in _FOR_WANT_OF_PEOPLE
+    can_search = finding.criterion.notion in CONSTRAINTS and _could_search_help(curve, meeting)
+    return "search" if advises_remedy and can_search else None
+
+
+def _nearest_meeting(at: int, meeting: Mask | None) -> int | None:
+    """Return the nearest other setting that meets the standard, if this one does not."""
+    if meeting is None or meeting[at] or not meeting.any():
+        return None
+    passing = np.flatnonzero(meeting)
+    return int(passing[np.abs(passing - at).argmin()])
+
+
+def _could_search_help(curve: PathMetrics, meeting: Mask | None) -> bool:
+    """A search adds the points past c = 0, and so can help only a frontier that lacks them."""
+    has_no_c = curve.points[-1].c is None  # as with trees, which have no such points to add
+    is_whole_frontier = curve.points[0].is_past_zero or has_no_c
+    return meeting is None or not is_whole_frontier
+
+
 def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None) -> Part:
     """Return the next step. Where another setting meets the target, it is to go to the nearest.
 
@@ -105,22 +138,18 @@ def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None)
         return "Check which columns the model relies on, and weigh its cost in a review."
     if finding.cause is Cause.DIRECTION_UNKNOWN:
         return next_step(finding, "")
-    if meeting is not None and meeting.any() and not meeting[at]:
-        passing = np.flatnonzero(meeting)
-        nearest = int(passing[np.abs(passing - at).argmin()])
+    nearest = _nearest_meeting(at, meeting)
+    if nearest is not None:
         return _way_to(curve.points[nearest], is_stricter=nearest < at)
 
-    # A search would add the points past c = 0, and so can help only a frontier that lacks them.
-    has_no_c = curve.points[-1].c is None  # as with trees, which have no such points to add
-    is_whole_frontier = curve.points[0].is_past_zero or has_no_c
-    if meeting is not None and is_whole_frontier:
+    if not _could_search_help(curve, meeting):
         remedy = Text(
             "No setting is shown to meet the target. Try another model, or another selection rate."
         )
     else:
         search = Option("min_impact_ratio" if finding.is_ratio else "max_gap")
         remedy = Text("Search for a setting that meets the target{search}.", search=search)
-    if finding.cause in (Cause.COULD_BE_CHANCE, Cause.TOO_FEW_PEOPLE):
+    if finding.cause in _FOR_WANT_OF_PEOPLE:
         return sentences("Do not take this for a pass.", remedy, "More people would help too.")
     return next_step(finding, remedy)
 

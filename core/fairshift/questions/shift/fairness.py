@@ -7,12 +7,10 @@ scored on the old rows, the same one scored on the new rows, and one built for t
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logit
 
 from fairshift.cohort.cohort import Origin
 from fairshift.cohort.plan import Fold, plan_within
 from fairshift.enums import Method
-from fairshift.fairness.constraint import constraint_rows, notion_contrasts
 from fairshift.metrics.cell_suppression import pooled
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.disclosure import as_shown
@@ -23,6 +21,7 @@ from fairshift.metrics.standard import Standard
 from fairshift.notices import Progress, silent
 from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.analysis.frontier import Tradeoff, fit_split, trace_frontier
+from fairshift.questions.analysis.path_covariance import held_out_covariances
 from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.render import formats
 from fairshift.render.blocks import Cells, Sheet
@@ -34,7 +33,6 @@ from fairshift.text import Name, Text, joined
 
 STAGE_NAMES = ("old model, old rows", "old model, new rows", "adapted model, new rows")
 _COVARIANCE_HEADING = "Remaining covariance"
-_LEAST_PROBABILITY = 1e-15  # keeps a score's log-odds finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,17 +114,10 @@ def _strictest_point(result: Tradeoff) -> int:
 
 def _stage(result: Tradeoff, point: int) -> Stage:
     """Return the frontier at one point, with the largest covariance left on its scored rows."""
-    frontier = result.frontier
-    settings = result.settings
-    if not settings.learner.has_c:
+    if not result.settings.learner.has_c:
         return Stage(result.metrics, point, None)
-    probabilities = np.clip(frontier.scores(point), _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-    log_odds = logit(probabilities)
-    row_weights = frontier.people.sampling.masses_of(len(log_odds))
-    contrasts = notion_contrasts(frontier.people, row_weights, settings.notion)
-    covariances = constraint_rows(log_odds[:, None], contrasts, per_group=settings.per_group)
-    largest = float(np.abs(covariances).max()) if len(covariances) else np.nan
-    return Stage(result.metrics, point, largest)
+    covariances = held_out_covariances(result.frontier, result.settings)
+    return Stage(result.metrics, point, float(covariances[point]))
 
 
 def under_shift_card(fairness: FairnessUnderShift, standard: Standard) -> Card:

@@ -96,12 +96,19 @@ def summarise_columns(table: Table) -> tuple[ColumnSummary, ...]:
     return tuple(_summary(table.frame[name], kind) for name, kind in table.kinds.items())
 
 
+def _range_format(values: pd.Series, kind: Kind) -> str:
+    if kind is Kind.DATE:
+        return "%Y-%m-%d"
+    could_be_years = values.abs().max() < 10_000  # which take no thousands separator
+    return ".10g" if could_be_years else ",.10g"
+
+
 def _summary(values: pd.Series, kind: Kind) -> ColumnSummary:
     distinct = values.nunique()
     commonest = []
     ends = None
     if kind in (Kind.NUMBER, Kind.DATE) and distinct > _SHOWN_VALUES:
-        spec = "%Y-%m-%d" if kind is Kind.DATE else ",.10g"
+        spec = _range_format(values, kind)
         ends = format(values.min(), spec), format(values.max(), spec)
     else:
         sizes = as_categories(values).value_counts().nlargest(_SHOWN_VALUES)

@@ -21,7 +21,7 @@ from fairshift.options import ReadOptions
 from fairshift.people.encoding import CategoryEncoding, Encoder
 from fairshift.people.new_rows import read_as_trained
 from fairshift.questions.analysis.frontier import Tradeoff
-from fairshift.questions.shared.frontier_charts import path_slider
+from fairshift.questions.shared.frontier_sliders import c_box, path_slider
 from fairshift.questions.shared.frontier_words import point_label
 from fairshift.questions.shared.inside import NO_POINTS, bars_chart, pass_mark, points_text
 from fairshift.reading.table import frame_cells
@@ -143,7 +143,10 @@ class OnePerson:
         points = self.result.frontier.points
         frames = [
             Frame(
-                point_label(point), self._decision_sentence(at), evidence=self._score_sentence(at)
+                point_label(point),
+                self._decision_sentence(at),
+                evidence=self._score_sentence(at),
+                box=c_box(self.result, at),
             )
             for at, point in enumerate(points)
         ]

@@ -70,7 +70,8 @@ class TradeoffResult(Result):
     Attributes
     ----------
     points : pandas.DataFrame
-        A row for each point, strictest first: `c`, `threshold` and the scorecard's figures.
+        A row for each point, strictest first: `c`, `threshold`, the scorecard's figures, and the
+        `covariance` that c limits, as achieved on held-out rows.
     chosen : Setting or None
         The setting that `c`, `point`, `min_impact_ratio` or `alternatives` asked for, if any.
     finding : Finding
@@ -136,7 +137,8 @@ class TradeoffResult(Result):
         curve = self.analysis.metrics
         c_values = np.array([point.c for point in frontier.points], float)
         figures = overall_figures(curve.counts, curve.costs)
-        return pd.DataFrame({"c": c_values, "threshold": frontier.thresholds, **figures})
+        columns = {"c": c_values, "threshold": frontier.thresholds, **figures}
+        return pd.DataFrame(columns | {"covariance": self.analysis.covariances})
 
     @property
     def today(self) -> Scorecard | None:

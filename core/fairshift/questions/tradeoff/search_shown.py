@@ -154,7 +154,8 @@ def search_record(work: Workspace, search: Search, pin: str) -> list[Block]:
     rows = []
     for at, point in enumerate(result.frontier.points):
         row: Cells = {"Setting": point_label(point)}
-        rows.append(row | figures_row(pooled(result.metrics.counts[at]), metrics))
+        counts = pooled(result.metrics.counts[at])
+        rows.append(row | figures_row(counts, metrics, result.cohort.outcome))
 
     keywords = goal.keywords(result.settings.notion)
     command = ""

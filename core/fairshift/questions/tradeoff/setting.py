@@ -31,7 +31,8 @@ from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.pinning import pin_model
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review, SectionKind, public_groups, search_title
-from fairshift.questions.shared.frontier_charts import frontier_chart, path_slider, tradeoff_scene
+from fairshift.questions.shared.frontier_charts import frontier_chart, tradeoff_scene
+from fairshift.questions.shared.frontier_sliders import c_box, path_slider
 from fairshift.questions.shared.frontier_words import (
     CHANGES,
     CHANGES_FROM_TODAY,
@@ -65,7 +66,7 @@ from fairshift.render.comparison import changed_rows, figures_sheet, moves_sheet
 from fairshift.render.finding import worded
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart, Frame, Scene
-from fairshift.render.sheets import groups_for_reading
+from fairshift.render.sheets import GROUP_FIGURES, groups_for_reading
 from fairshift.render.standards import NOTION_GUIDE, NOTION_NAMES
 from fairshift.storage.model_file import model_bytes
 from fairshift.storage.writing import write_whole
@@ -333,9 +334,8 @@ class SettingResult(Result):
             verdict_only = replace(card, facts=(), next_step="")
             most_changed, reversals = change_sentences(insides[at], curve.outcome)
             label = point_label(point)
-            frames.append(
-                Frame(label, most_changed, COLOURS, card=verdict_only, evidence=reversals)
-            )
+            frame = Frame(label, most_changed, COLOURS, card=verdict_only, evidence=reversals)
+            frames.append(replace(frame, box=c_box(self.analysis, at)))
         return Scene(inside_charts(insides, curve.outcome), frames, path_slider(curve.points))
 
     def inside_blocks(self) -> list[Block]:
@@ -364,7 +364,12 @@ class SettingResult(Result):
         return Standing(self.threshold, rate, result.applicants, has_today=bool(result.today))
 
     def group_blocks(self) -> list[Block]:
-        return [groups_for_reading(self.analysis.metrics.counts[self.index], self.finding)]
+        curve = self.analysis.metrics
+        counts = curve.counts[self.index]
+        metrics: tuple[Metric, ...] = GROUP_FIGURES
+        if counts.everyone.has_labels:
+            metrics += (Metric.PRECISION, Metric.RECALL)
+        return [groups_for_reading(counts, self.finding, metrics, outcome=curve.outcome)]
 
     def change_blocks(self, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         """Return how many people's decisions differ from the baseline's, and a download of them.
@@ -452,6 +457,7 @@ def point_record(result: Tradeoff, at: int, scores: Sequence[ScoreQuality] = ())
     """Return the JSON of the frontier's point `at`."""
     return {
         "c": result.frontier.points[at].c,
+        "covariance": result.covariances[at],
         "threshold": result.frontier.thresholds[at],
         "scorecard": scorecard_record(result.metrics.counts[at], result.metrics.costs, scores),
     }

@@ -18,6 +18,8 @@ class Panel {
     this.charts = charts;
     this.plot.style.height = `${this.chart.layout.height}px`;
     this.caption.replaceChildren(charts.length > 1 ? "" : this.chart.title);
+    this.caption.title = charts.length > 1 ? "" : this.chart.title;
+    this.caption.classList.toggle("fs-tabs", charts.length > 1);
     this.tabs = charts.length < 2 ? [] : charts.map((chart, turn) => Object.assign(add(this.caption, "button", "fs-tab", chart.tab), {
       title: chart.title,
       onclick: () => { this.turn = turn; this.show(this.frame, this.isSecond); },

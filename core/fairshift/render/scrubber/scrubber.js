@@ -36,8 +36,10 @@ class Scrubber {
     this.grid = add(this.root, "div", "fs-panels");
     this.lines = add(this.root, "div", "fs-lines-place");
     this.note = add(this.root, "p", "fs-note");
-    this.warning = add(this.root, "p", "fs-warning");
-    this.fold = add(this.root, "details", "fs-fold");
+    this.foot = add(this.root, "div", "fs-foot");
+    this.warning = add(this.foot, "p", "fs-warning");
+    this.fold = add(this.foot, "details", "fs-fold");
+    this.goButton = Object.assign(document.createElement("button"), { className: "fs-button", textContent: "Go there" });
     [this.sliders, this.panels] = [[], []];
     this.resizer = new ResizeObserver(() => this.scene && this.show());
     this.resizer.observe(this.grid);
@@ -86,6 +88,7 @@ class Scrubber {
     const ends = [0, frames.length - (sliders[1]?.values.length ?? 0), frames.length];
     sliders.forEach((slider, at) => this.sliders[at].build(slider, frames.slice(ends[at], ends[at + 1]), ends[at]));
     this.warning.hidden = !frames.some((frame) => frame.warning);
+    this.foot.hidden = this.warning.hidden && !this.scene.fold;
     this.top.hidden = this.lines.hidden = !frames[0].card;
     this.heldAt = undefined;
     if (frames[0].card) this.top.append(this.figures);
@@ -119,7 +122,6 @@ class Scrubber {
 
   moved(at) {
     this.inHand = this.sliders[at];
-    for (const panel of this.panels) panel.turn = at;
     this.show();
   }
 
@@ -135,10 +137,11 @@ class Scrubber {
     this.holdCardStill();
     setMarkup(this.card, now.card);
     setMarkup(this.lines, now.card_lines);
+    this.offerNextStep(now.destination);
     setMarkup(this.headline, now.headline);
     this.note.hidden = !now.note;
     this.tiles.forEach(({ tile, parts }, at) => {
-      tile.title = now.tiles[at].meaning;
+      tile.title = `${now.tiles[at].label}: ${now.tiles[at].meaning}`;
       tile.dataset.tone = now.tiles[at].tone;
       for (const [part, element] of parts) setText(element, now.tiles[at][part]);
     });
@@ -147,6 +150,15 @@ class Scrubber {
       cell.title = now.table[down][across];
     }));
     return Promise.all(this.panels.map((panel) => panel.show(frame, slider?.start > 0)));
+  }
+
+  // Only where Python listens, since a search needs it and a report must not say "go".
+  offerNextStep(destination = null) {
+    const [slider] = this.sliders;
+    const next = this.lines.querySelector(".fs-next");
+    if (destination === null || !next || !slider?.takesSteps) return this.goButton.remove();
+    this.goButton.onclick = () => (destination === "search" ? slider.send({ search: true }) : this.pick(destination));
+    if (this.goButton.parentNode !== next) next.append(this.goButton);
   }
 
   pick(step) {

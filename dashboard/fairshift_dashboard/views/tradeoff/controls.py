@@ -3,25 +3,18 @@
 import streamlit as st
 
 from fairshift.enums import ModelKind
-from fairshift.frontend import C_MEANING, MAX_SEED, READS_GROUPS, typed_number
+from fairshift.frontend import MAX_SEED, READS_GROUPS
 from fairshift.text import sentences
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
-from fairshift_dashboard.widgets.binding import bound, show_refusal
+from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.comparing import figure_controls
 
 
-def expert_controls(visit: Visit, c: float | None) -> None:
-    """Draw the controls under More settings. `c` is the selected model's covariance threshold."""
+def expert_controls(visit: Visit) -> None:
+    """Draw the controls under More settings."""
     settings = visit.settings
-    if settings.learner.has_c:
-        _exact_c(visit, c)
     figure_controls(visit)
-    st.toggle(
-        "Go on past c = 0 to close the gap",
-        help="Zero covariance can still leave a gap in rates. Trees always go this far.",
-        **bound("close gap", settings.close_gap, lambda on: visit.adjust(close_gap=on)),
-    )
     st.toggle(
         "Overlay the other model's frontier",
         **bound("overlay", visit.view.overlay, visit.selector("overlay")),
@@ -55,17 +48,3 @@ def _group_thresholds_control(visit: Visit) -> None:
         help=prose.as_markdown(meaning),
         **bound("by group", visit.settings.model is ModelKind.BY_GROUP, store),
     )
-
-
-def _exact_c(visit: Visit, c: float | None) -> None:
-    """Draw a text box for c. A browser's number box would silently drop the comma from 0,03."""
-
-    def store(text: str) -> None:
-        if text.strip():
-            visit.adjust(exact_c=typed_number(text, "c"))
-
-    shown = "" if c is None else f"{c:.4g}"
-    st.text_input(
-        "Exact c", placeholder="past c = 0", help=C_MEANING, **bound("exact c", shown, store)
-    )
-    show_refusal("exact c")

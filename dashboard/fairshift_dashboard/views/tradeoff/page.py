@@ -10,7 +10,6 @@ from fairshift.enums import CONSTRAINTS, ModelKind, Notion
 from fairshift.frontend import (
     Inputs,
     ModelInputs,
-    OperatingPoint,
     Question,
     SettingResult,
     Standing,
@@ -26,6 +25,7 @@ from fairshift_dashboard.views.tradeoff.alternatives import alternatives_view
 from fairshift_dashboard.views.tradeoff.controls import expert_controls
 from fairshift_dashboard.views.tradeoff.finder import goal_controls, search_if_asked
 from fairshift_dashboard.views.tradeoff.inside import direction_controls, inside_view, person_view
+from fairshift_dashboard.views.tradeoff.sliders import cutoff_position, operate_at, path_position
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -70,6 +70,7 @@ def _frontier_view(visit: Visit) -> None:
     point = visit.settings.operating_point
     standing = Standing()
     adaptation_note = Text()
+    has_cutoff_slider = False
     roles = visit.lacking.settings.roles if visit.lacking else visit.settings.roles
     with stage, prose.refusals():
         with messages:
@@ -83,6 +84,7 @@ def _frontier_view(visit: Visit) -> None:
         adaptation_note = carried_over(setting.analysis.fits.method)
         with prose.refusals():
             _chosen_view(visit, setting)
+            has_cutoff_slider = visit.view.shows == "figures"
         with messages:
             ask_direction(visit, setting.analysis.cohort.outcome)
             say_why(result.opening_notices)
@@ -90,7 +92,8 @@ def _frontier_view(visit: Visit) -> None:
         with below:
             _details(visit, setting)
     with controls, st.container(horizontal=True, vertical_alignment="bottom"):
-        operating_controls(point, standing, partial(_operate_at, visit, setting), in_view=True)
+        store = partial(operate_at, visit, setting)
+        operating_controls(point, standing, store, in_view=True, with_number=not has_cutoff_slider)
         _model_controls(visit, setting)
     with top:
         table_line(visit, adaptation_note, partial(_view_controls, visit))
@@ -118,7 +121,7 @@ def _model_controls(visit: Visit, setting: SettingResult | None) -> None:
         with st.popover("Directions", key="directions"):
             direction_controls(visit, setting)
     with st.popover("More settings", key="more"):
-        expert_controls(visit, setting.c if setting else None)
+        expert_controls(visit)
     if setting:
         with st.popover("Pin", key="pin popover"):
             pin_control(visit, setting.pinned)
@@ -148,13 +151,6 @@ def _view_controls(visit: Visit) -> None:
         st.button("Put it back", key="put-back", on_click=visit.put_column_back)
 
 
-def _operate_at(visit: Visit, shown: SettingResult | None, point: OperatingPoint) -> None:
-    """Set the operating point, and stay at the model that is shown."""
-    if shown and visit.view.point is None:  # or the page would open at another value of c
-        visit.select(point=shown.index)
-    visit.operate_at(point)
-
-
 def _selected(visit: Visit, result: TradeoffResult, messages: DeltaGenerator) -> SettingResult:
     """Return the selected setting. While it is a search's, show that verdict in `messages`."""
     setting = result.at(point=visit.point_on(result.analysis))
@@ -172,11 +168,7 @@ def _selected(visit: Visit, result: TradeoffResult, messages: DeltaGenerator) ->
 
 def _chosen_view(visit: Visit, setting: SettingResult) -> None:
     """Draw whichever view is chosen. Each has the slider that moves along the frontier."""
-
-    def select_point(index: float) -> None:
-        visit.select(point=int(index), has_searched=False)
-
-    position = Position(setting.index, select_point)
+    position = path_position(visit, setting)
     match visit.view.shows:
         case "figures":
             _figures_view(visit, setting, position)
@@ -190,17 +182,12 @@ def _figures_view(visit: Visit, setting: SettingResult, position: Position) -> N
     """Draw the card and the charts, with a second slider for the operating point."""
     view = visit.view
     tradeoff = setting.analysis
-
-    def move_cutoff(value: float) -> None:
-        point = tradeoff.settings.operating_point
-        _operate_at(visit, setting, point.moved_to(value, tradeoff.applicants))
-
     chart_options = view.quality, view.fairness, view.overlay
     key = "scene", tradeoff.settings, setting.index, view.standard, chart_options
     scene = remembered(
         visit, key, lambda: scene_json(setting.scene(*chart_options), prose.audience())
     )
-    scrubber(scene, "tradeoff", position, Position(tradeoff.frontier.cutoff.value, move_cutoff))
+    scrubber(scene, "tradeoff", position, cutoff_position(visit, setting))
 
 
 def _details(visit: Visit, setting: SettingResult) -> None:
