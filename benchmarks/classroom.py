@@ -5,6 +5,7 @@ the server. A response is the time from an action to the end of the page's run.
 """
 
 import asyncio
+import json
 import random
 import time
 
@@ -33,14 +34,15 @@ class Visitor:
         message.rerun_script.page_name, message.rerun_script.query_string = page, query
         if page == "tradeoff" and self.threshold_id:
             box = message.rerun_script.widget_states.widgets.add(id=self.threshold_id)
-            box.double_value = self.random.randrange(35, 66) / 100
+            threshold = self.random.randrange(35, 66) / 100
+            box.json_value = json.dumps({"second": {"value": threshold}})
         start = time.perf_counter()
         await self.socket.send(message.SerializeToString())
         while True:
             reply = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 120))
             element = reply.delta.new_element
-            if element.number_input.label == "Threshold":
-                self.threshold_id = element.number_input.id
+            if element.bidi_component.id.endswith("-tradeoff"):  # the scrubber's key
+                self.threshold_id = element.bidi_component.id
             self.errors += (
                 element.HasField("exception") or 'class="fs-refusal"' in element.html.body
             )

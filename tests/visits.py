@@ -128,3 +128,17 @@ def boards(visit):
                 figures = re.findall("<b>(.*?)</b><span.*?>(.*?)</span>", row)
                 cells[group, row.split("<")[0]] = dict(zip(names, figures, strict=True))
     return found
+
+
+def tell_slider(app, slider="first", **report):
+    """Report as the browser does: a `value`, typed `text`, a button `pressed`, or a `search`."""
+    states = app._tree.get_widget_states()  # AppTest has no handle on a component
+    state = states.widgets.add(id=app.get("bidi_component")[0].proto.id)
+    state.json_value = json.dumps({slider: report})
+    assert not app._run(states).exception
+    return app
+
+
+def slider_states(app):
+    """What the page tells each slider: its value, any refusal and any button."""
+    return json.loads(app.get("bidi_component")[0].proto.json)["sliders"]

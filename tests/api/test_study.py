@@ -75,7 +75,9 @@ def test_an_audit_agrees_between_python_the_command_and_the_page(run, saved):
     visit = uploaded(scored(), score="score")
     visit.decide_column_at(OperatingPoint(rate=0.4))
     assert (
-        frame_on_page(shown(visit, "audit", **{"audit part": "Is it any good?"}))["Recall"]
+        frame_on_page(shown(visit, "audit", **{"audit part": "Is it any good?"}))[
+            "Recall, of “hired = yes”"
+        ]
         == f"{result.scorecard.recall:.1%}"
     )
 

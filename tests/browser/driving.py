@@ -211,8 +211,10 @@ def press(page, slider, *keys):
 
 
 def tiles(page):
-    parts = (page.locator(f".fs-tile .fs-{part}").all_inner_texts() for part in ("label", "value"))
-    return dict(zip(*parts, strict=True))
+    """By each figure's name, without the outcome that precision and recall add to theirs."""
+    labels = page.locator(".fs-tile .fs-label").all_inner_texts()
+    values = page.locator(".fs-tile .fs-value").all_inner_texts()
+    return dict(zip((label.split(", of ")[0] for label in labels), values, strict=True))
 
 
 def card(page):

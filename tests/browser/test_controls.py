@@ -136,10 +136,10 @@ def test_the_operating_points_controls_are_true_on_every_page(page, url):
     visit(page, f"{url}/?example=boston")
     rule = "By a selection rate"
     choose(page, "Who is selected", rule)
-    type_into(page, "Per cent", "79")
-    for title in ("Audit", "Trade-off"):
+    type_into(page, "Selection rate, typed", "79")
+    for title, box in (("Audit", "Per cent"), ("Trade-off", "Selection rate, typed")):
         go_to(page, title)
         if title == "Audit":
             click(page, "Is it any good?", "tab")
-        assert page.get_by_label("Per cent").input_value() == "79"
+        assert page.get_by_label(box).input_value() == "79"
         assert control(page, "Who is selected").locator("input").input_value() == rule

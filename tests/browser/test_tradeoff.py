@@ -65,9 +65,10 @@ def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page
     frontier = pd.read_csv(io.BytesIO(download(page, "The frontier as CSV")))
     assert frontier["recall"].tolist() == pytest.approx([p["scorecard"]["recall"] for p in points])
 
-    click(page, "More settings")
-    type_into(page, "Exact c", "0,0777")
-    expect(page.locator("output").first).to_contain_text("c = 0.0777")
+    type_into(page, f"{C}, typed", "low")
+    expect(page.get_by_role("alert").filter(has_text="c must be a number")).to_be_visible()
+    type_into(page, f"{C}, typed", "0,0777")
+    expect(page.locator(".fs-subject")).to_contain_text("c = 0.0777")
     assert tiles(page) == as_tiles(
         run("tradeoff", path, *flags, "--c", 0.0777).json["chosen"]["scorecard"]
     )
@@ -79,7 +80,7 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
     visit(page, url)
     for part in (".fs-controls", ".fs-figures", ".fs-panels", "[data-testid=stSelectbox]"):
         expect(page.locator(part).first).to_be_in_viewport(ratio=1)
-    marker = page.locator(".fs-overlay").nth(1).locator("circle")
+    marker = page.locator(".fs-overlay").nth(2).locator("circle")
     box, before, messages = (
         page.get_by_role("slider", name=C).bounding_box(),
         marker.get_attribute("cx"),
@@ -99,18 +100,17 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 15)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] * 0.4, box["y"] + 15, steps=3)
-    expect(page.get_by_text("Recall (dotted: no constraint)")).to_be_visible()
+    expect(page.get_by_label("Decision threshold, typed")).not_to_have_value("0.5")
     dragged = tiles(page)
     assert (len(sent), dragged["Recall"] > recall) == (messages, True)
     page.mouse.up()
     settle(page)
     assert (tiles(page), len(sent) > messages) == (dragged, True)
 
-    strictest = page.locator(".fs-plot").nth(1).locator(".point").first.bounding_box()
+    strictest = page.locator(".fs-plot").nth(2).locator(".point").first.bounding_box()
     page.mouse.click(strictest["x"] + strictest["width"], strictest["y"] + strictest["height"])
     settle(page)
-    click(page, "More settings")
-    assert float(page.get_by_label("Exact c", exact=True).input_value()) < 0.01
+    assert float(page.get_by_label(f"{C}, typed").input_value()) < 0.01
 
 
 def test_bad_files_give_one_message_and_lose_nothing(page, url, saved):
@@ -152,4 +152,4 @@ def test_a_lopsided_upload_opens_at_the_labels_rate(page, url, run, saved):
     press(page, "Selection rate", *["ArrowLeft"] * 3)
     points = run("tradeoff", path, *FLAGS, "--rate", 0.9, "--json").json["points"]
     assert tiles(page) == as_tiles(points[0]["scorecard"])
-    expect(page.get_by_label("Per cent")).to_have_value("90")
+    expect(page.get_by_label("Selection rate, typed")).to_have_value("90")

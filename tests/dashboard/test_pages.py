@@ -8,7 +8,7 @@ from fairshift.models import boosting, linear
 from fairshift_dashboard.uploads import Upload
 from fairshift_datasets.examples import COMPAS
 from tests.people import applicants, lopsided
-from tests.visits import pin, shown, text, uploaded, widget
+from tests.visits import pin, shown, tell_slider, text, uploaded, widget
 
 
 def counting(monkeypatch, owner, name):
@@ -27,7 +27,7 @@ def test_no_model_is_fitted_when_a_slider_steps(solves):
     app = shown(visit := uploaded(applicants()))
     fitted = len(solves)
     visit.select(point=3)
-    widget(app, "number_input", "Threshold").set_value(0.3).run()
+    tell_slider(app, "second", text="0.3")
     assert not app.exception
     assert (visit.settings.operating_point.threshold, visit.view.point) == (0.3, 3)
     assert len(solves) == fitted > 0

@@ -93,8 +93,8 @@ def test_every_frame_leads_with_the_worst_off_and_no_tile_has_a_rival_figure():
     assert {each.groups for each in failing} == {("black", "asian")}
     assert {tile["label"] for tile in frames[0]["tiles"]} == {
         "Accuracy",
-        "Precision",
-        "Recall",
+        "Precision, of “repaid = yes”",
+        "Recall, of “repaid = yes”",
         "F1",
     }
 

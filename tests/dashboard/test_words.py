@@ -23,7 +23,18 @@ from fairshift_dashboard.uploads import Upload
 from fairshift_dashboard.visit import Visit
 from tests import cards, shapes
 from tests.people import FLAGS, applicants, hiring_log, lender, lending, monthly_log, scored, study
-from tests.visits import as_written, pin, repeating_command, report, shown, text, uploaded, widget
+from tests.visits import (
+    as_written,
+    pin,
+    repeating_command,
+    report,
+    shown,
+    slider_states,
+    tell_slider,
+    text,
+    uploaded,
+    widget,
+)
 
 BAR = ["--label", "pass_bar", "--positive", 1, "--protected", "race", "--rate", "labels"]
 
@@ -194,8 +205,8 @@ def test_no_advice_calls_it_well_unless_it_meets(people, gap):
 
 def test_a_per_cent_of_100_is_refused_in_per_cent():
     (visit := uploaded(applicants())).operate_at(OperatingPoint(rate=0.5))
-    app = widget(shown(visit), "number_input", "Per cent").set_value(100).run()
-    assert "under 100, such as 80" in text(app)
+    app = tell_slider(shown(visit), "second", text="100")
+    assert "under 100, such as 80" in slider_states(app)[1]["refusal"]
 
 
 def test_no_two_boxes_share_a_label():

@@ -68,5 +68,5 @@ def cutoff_slider(holds: CutoffKind, values: Floats) -> Slider:
     if holds is CutoffKind.THRESHOLD:
         low, high = f"{values[0]:g}", f"{values[-1]:g}"
         return Slider("Decision threshold", THRESHOLD_MEANING, low, high, values.tolist())
-    low, high = formats.share(values[0]), formats.share(values[-1])
+    low, high = f"{values[0]:.0%}", f"{values[-1]:.0%}"
     return Slider(Metric.FAVOURABLE_RATE.label, RATE_MEANING, low, high, values.tolist())

@@ -196,7 +196,12 @@ class AuditResult(Result):
         blocks: list[Block] = [
             self.card,
             Say(shortfall_sentence(self.finding)),
-            groups_for_reading(audit.counts, self.finding, audit_figures(subject.has_labels)),
+            groups_for_reading(
+                audit.counts,
+                self.finding,
+                audit_figures(subject.has_labels),
+                outcome=subject.cohort.outcome,
+            ),
             *self._notion_blocks(),
             *scores.auc_blocks(audit, self._scores),
         ]
@@ -328,7 +333,13 @@ class AuditResult(Result):
         figures = by_group.group_figures(counts, subject.has_labels, in_verdict)
         return [
             Say(shortfall_sentence(self.finding)),
-            groups_for_reading(counts, self.finding, audit_figures(subject.has_labels), in_verdict),
+            groups_for_reading(
+                counts,
+                self.finding,
+                audit_figures(subject.has_labels),
+                in_verdict,
+                subject.cohort.outcome,
+            ),
             Aside(by_group.GROUP_KEY if self.finding.notion is Notion.PARITY else ""),
             Folded("Every figure, sortable", [LongSheet(figures.round(3), formats.UNDEFINED)]),
             self._download("Group figures as CSV", "groups.csv", figures),

@@ -274,7 +274,8 @@ def _over_time(
         tickvals=ticks,
         ticktext=[_tick_label(periods[index]) for index in ticks],
     )
-    y_axis = style.metric_axis(metric, y_range)
+    name = formats.metric_name(metric, monitor.log.subject.cohort.outcome)
+    y_axis = style.metric_axis(metric, y_range, name)
     layout = style.layout(x_axis, y_axis, right=right_margin, legend=legend)
 
     near_the_bottom = y_range[0] + np.ptp(y_range) / 30

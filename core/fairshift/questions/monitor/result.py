@@ -265,7 +265,9 @@ class MonitorResult(Result):
         """Return the table of that period's groups."""
         period = self.analysis.periods[at]
         finding = judge_decisions(period.counts, self.finding.criterion)
-        return [groups_for_reading(period.counts, finding, audit_figures(period.has_labels))]
+        figures = audit_figures(period.has_labels)
+        outcome = self.analysis.log.subject.cohort.outcome
+        return [groups_for_reading(period.counts, finding, figures, outcome=outcome)]
 
     def as_two_populations(self, at: int) -> tuple[pd.DataFrame, pd.DataFrame, Roles, Text]:
         """Return the baseline and that period as tables for Shift, their roles, and a caption."""

@@ -42,7 +42,7 @@ from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, lo
 from fairshift.text import Part, Text, as_plain, joined, sentences
 
 COUNTS_TITLE = "The people behind these figures"
-HEIGHT = 222  # pixels, so that the card, the sliders and the charts share one screen
+HEIGHT = 210  # pixels, so that the card, the sliders and the charts share one screen
 _PAST_ZERO_WIDTH = 0.4  # the room on the axis for the points past c = 0, as a share of c's range
 _ONE_LINE = 0.02  # figures that never differ by more are a few pixels apart on the chart
 _SYMBOL_KEYS = {"diamond": "◆ past c = 0", "x": "✕ no skill"}
@@ -330,7 +330,7 @@ def frontier_chart(
     still += [
         style.line(x.value, y.value, style.BLUE, width=1.5, **legend_entry),
         style.dots(x.value, y.value, colours, 7, symbols, **pickable(curve, quality, fairness)),
-        *_unconstrained_mark(x.value[-1], y.value[-1], x_range, y_range),
+        *_unconstrained_mark(x.value[-1], y.value[-1], x_range, y_range, current_y),
     ]
     if curve.is_against_today:
         still += today_mark(current_x, current_y, x_range)
@@ -364,14 +364,20 @@ def _frontier_title(quality: str, symbols: Sequence[str]) -> Text:
 
 
 def _unconstrained_mark(
-    x: float, y: float, x_range: Sequence[float], y_range: Sequence[float]
+    x: float, y: float, x_range: Sequence[float], y_range: Sequence[float], current_y: float
 ) -> list[Spec]:
-    """Return a line from the unconstrained model's dot up to its label at the top."""
-    top = y_range[1]
+    """Return a line from the unconstrained model's dot to its label.
+
+    That is at the top or, if the current process's label is likely to be there, below the dot.
+    """
+    bottom, top = y_range
+    end = top
+    if current_y > y:
+        end = max(y - (top - bottom) / 4, bottom + (top - bottom) / 4)  # above the target's label
     inward = "bottom left" if x > np.mean(x_range) else "bottom right"
     return [
-        style.line([x, x], [y, top], style.BLUE, width=1),
-        style.words([x], [top - np.ptp(y_range) / 50], [" no constraint "], inward),
+        style.line([x, x], [y, end], style.BLUE, width=1),
+        style.words([x], [end - (top - bottom) / 50], [" no constraint "], inward),
     ]
 
 

@@ -18,7 +18,7 @@ from fairshift.render import formats, style
 from fairshift.render.scene import Chart, Spec
 from fairshift.text import Column, Group, Part, Text, as_label
 
-LABEL_SPACING = 0.1  # between the names at the ends of lines, as a share of the axis
+_LABEL_SPACING = 0.11  # between the names at the ends of lines, as a share of the axis
 _MOST_CURVES = 5  # more would hide one another, and their names would not fit
 _LONGEST_NAME = 16  # characters, so that the names leave the lines most of the chart
 _LONGEST_UPRIGHT_TITLE = 32  # characters that fit along the y axis
@@ -80,7 +80,7 @@ def line_names(
     """Return the trace that names lines where they end, and the right margin that it needs."""
     # Two long names can be cut to one, so the labels are placed by number and then given words.
     numbered = {str(number): colour for number, colour in enumerate(colours)}
-    labels = style.end_labels(x, heights, numbered, y_range, LABEL_SPACING)
+    labels = style.end_labels(x, heights, numbered, y_range, _LABEL_SPACING)
     labels["text"] = [style.plain(name, _LONGEST_NAME) for name in names]
     longest = max(len(as_label(name)) for name in names)
     return labels, 14 + _CHARACTER_WIDTH * min(longest, _LONGEST_NAME)
@@ -89,7 +89,7 @@ def line_names(
 def upright_axis(axis: Spec, title: Part) -> Spec:
     """Return a y axis with a title that is small and short enough for a low chart."""
     text = style.plain(title, _LONGEST_UPRIGHT_TITLE)
-    return axis | {"title": axis["title"] | {"text": text, "font": {"size": 12}}}
+    return axis | {"title": axis["title"] | {"text": text, "font": {"size": 11}}}
 
 
 def precision_recall_chart(

@@ -51,7 +51,7 @@ def c_box(result: Tradeoff, at: int) -> Box | None:
         return None
     point = result.frontier.points[at]
     if point.c is None:
-        return Box("", Text("past 0: {share} of the gap closed", share=gap_closed(point)))
+        return Box("", Text("remaining gap closed {share}", share=gap_closed(point)))
     was_typed = point.c == result.settings.exact_c
     text = f"{point.c:.10g}" if was_typed else formats.c_text(point.c)
     covariance = result.covariances[at]

@@ -2,7 +2,7 @@
 
 class TypingBox {
   constructor(onTyped) {
-    this.input = Object.assign(document.createElement("input"), { type: "text", className: "fs-box", inputMode: "decimal" });
+    this.input = Object.assign(document.createElement("input"), { type: "text", className: "fs-box", inputMode: "decimal", placeholder: "type" });
     this.input.oninput = () => { this.isEdited = true; };
     this.input.onblur = () => this.submit();
     this.input.onkeydown = ({ key }) => {
