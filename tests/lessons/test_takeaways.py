@@ -106,21 +106,22 @@ def test_one_equality_opens_the_other_two_gaps(equal, seed):
 
 @seeds
 def test_feedback_narrows_and_exploration_slows_it(seed):
-    none, some, much = (feedback.variety(feedback.shares_shown(e, seed)) for e in (0, 0.1, 0.5))
+    none, some, much = (feedback.variety(feedback.recommend(e, seed).shares) for e in (0, 0.1, 0.5))
     assert none[-1] < 2 < some[-1] < much[-1] < none[0]
 
 
 @seeds
 @pytest.mark.parametrize("world", [representation.voices, representation.photographs])
 def test_the_few_are_served_worse_while_the_test_looks_better(world, seed):
-    same_mix, left_out = representation.shrinking_share(world, seed)
+    accuracies = representation.shrinking_share(world, seed)
+    same_mix, left_out = accuracies.test_set, accuracies.minority
     assert same_mix[-1] > same_mix[0]
     assert left_out[-1] < left_out[0] - 0.2
 
 
 @seeds
 def test_fewer_rows_carry_the_weight_until_none_can(seed):
-    found = [step[2] for step in drifting.moving_apart(seed)]
+    found = [step.reweighting for step in drifting.moving_apart(seed)]
     assert (
         found[0].effective_sample_size
         > 950
@@ -143,7 +144,7 @@ def test_augmentation_beats_both_with_a_moderate_number_of_labels(seed):
     assert flips.tolist() == [word in words.FLIPPING for word in words.NAMED]
 
 
-def test_the_postcode_loses_its_weight_and_then_the_effect_of_grades_reverses():
+def test_the_effect_of_the_postcode_reverses_and_then_that_of_grades():
     straight, kept = (turning.scene(model).frames for model in ("logistic", "additive"))
     north = [float(each.tiles[0].value.replace("−", "-")) for each in straight]
     assert north == sorted(north)
@@ -182,7 +183,7 @@ def opened(lesson, frame):
 
 
 def test_the_full_tool_agrees_with_the_lessons_on_shift():
-    reviews = opened(augmentation.LESSON, augmentation.LESSON.start)
+    reviews = opened(augmentation.LESSON, words.LABELS.index(100))
     accuracy = reviews.methods.set_index("method")["accuracy"]
     assert accuracy["augmented"] > 0.03 + accuracy[["old_only", "new_only", "union"]].max()
     assert reviews.analysis.best_gain.name == "Augmented"

@@ -10,6 +10,7 @@ from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift.text import Text
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, metric_tile
+from fairshift_dashboard.lessons.worked import worked
 from fairshift_dashboard.lessons.worlds.screening import (
     SCREENED,
     SICK,
@@ -26,7 +27,7 @@ _METRICS = (Metric.ACCURACY, Metric.RECALL, Metric.PRECISION, Metric.BALANCED_AC
 def scene(scanner: str) -> Scene:
     tallies = idle_scanner() if scanner == _IDLE else ranking_scanner()
     accuracy = tallies.estimate(Metric.ACCURACY).value
-    true_positives, _, _, _ = tallies.confusion
+    true_positives, _, _, true_negatives = tallies.confusion
     frames = []
     for index, sick in enumerate(SICK):
         label = Text("{sick} in {screened} are sick", sick=sick, screened=SCREENED)
@@ -37,7 +38,12 @@ def scene(scanner: str) -> Scene:
             sick=sick,
         )
         tiles = [metric_tile(metric, tallies[index]) for metric in _METRICS]
-        frames.append(Frame(label, headline, tiles=tiles))
+        formula = worked(
+            tiles[0],
+            "(sick who are found + healthy who are cleared) / everyone",
+            f"({true_positives[index]} + {true_negatives[index]}) / {SCREENED:,}",
+        )
+        frames.append(Frame(label, headline, tiles=tiles, formula=formula))
     slider = Slider("Disease", "How many are sick.", "common", "rare")
     return Scene([_patients_chart(scanner, tallies)], frames, slider)
 
@@ -65,7 +71,7 @@ def _patients_chart(scanner: str, tallies: Tally) -> Chart:
     x_axis = hidden_axis(-1, _DOTS_PER_ROW)
     y_axis = hidden_axis(-1, SCREENED / _DOTS_PER_ROW)
     everyone = style.dots(x, y, style.faded(style.BLUE, 0.45), 6, name="healthy")
-    return Chart(title, style.layout(x_axis, y_axis, legend=True), [everyone], moving, HEIGHT - 30)
+    return Chart(title, style.layout(x_axis, y_axis, legend=True), [everyone], moving, HEIGHT - 20)
 
 
 LESSON = Lesson(
@@ -81,7 +87,12 @@ LESSON = Lesson(
     "Prevalence is the share who are sick.",
     exercises=(
         Exercise("What is its accuracy when 5 in 1,000 are sick?", "Accuracy", SICK.index(5)),
-        Exercise("And its balanced accuracy?", "Balanced accuracy", SICK.index(5)),
+        Exercise(
+            "And the balanced accuracy of a scanner that flags as many as are sick?",
+            "Balanced accuracy",
+            SICK.index(5),
+            {"scanner": _RANKING},
+        ),
     ),
     start=SICK.index(10),
     controls=(Control("scanner", "The scanner", _IDLE, (_IDLE, _RANKING)),),

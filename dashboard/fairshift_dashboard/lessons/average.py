@@ -21,6 +21,7 @@ from fairshift_dashboard.lessons.pictures import (
     share_tile,
     sweep_chart,
 )
+from fairshift_dashboard.lessons.worked import worked_impact_ratio
 from fairshift_dashboard.lessons.worlds.fitted import Traced
 from fairshift_dashboard.lessons.worlds.proxies import fair_on_average, uneven_town
 
@@ -63,7 +64,8 @@ def scene() -> Scene:
             share_tile("Newcomers selected", rate_newcomers[index]),
             share_tile("Decided by postcode alone", world.twins_split[index]),
         ]
-        frames.append(Frame(Text("c = {c}", c=c_text(c)), headline, tiles=tiles))
+        formula = worked_impact_ratio(tiles[0], by_group.tally[index])
+        frames.append(Frame(Text("c = {c}", c=c_text(c)), headline, tiles=tiles, formula=formula))
     return Scene([_town_chart(world.traced), rates], frames, c_slider(len(frames)))
 
 

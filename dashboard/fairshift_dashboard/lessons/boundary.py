@@ -4,13 +4,14 @@ from functools import cache
 
 import numpy as np
 
+from fairshift.arrays import Floats, Mask
 from fairshift.metrics.definitions import Metric
 from fairshift.render import style
 from fairshift.render.charts import group_rates_chart
 from fairshift.render.formats import c_text, share
-from fairshift.render.scene import Chart, Frame, Scene, Spec
+from fairshift.render.scene import Chart, Frame, Scene, Spec, Tile
 from fairshift.text import Text
-from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
+from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson, Opening
 from fairshift_dashboard.lessons.pictures import (
     COLOUR_A,
     COLOUR_B,
@@ -19,6 +20,7 @@ from fairshift_dashboard.lessons.pictures import (
     c_slider,
     metric_tile,
 )
+from fairshift_dashboard.lessons.worked import term, worked
 from fairshift_dashboard.lessons.worlds.fitted import Traced, fit_and_count
 from fairshift_datasets.examples import ZAFAR
 from fairshift_datasets.synthetic import zafar
@@ -37,6 +39,8 @@ def scene() -> Scene:
     traced = _traced()
     counts = traced.counts
     rate_a, rate_b = counts.breakdowns[0].estimate(Metric.FAVOURABLE_RATE).value.T
+    scores = traced.scores(traced.training)
+    in_a = (traced.training["group"] == "A").to_numpy()
     frames = []
     for index, c in enumerate(traced.path.c):
         headline = Text(
@@ -46,9 +50,26 @@ def scene() -> Scene:
             b=share(rate_b[index]),
         )
         tiles = [metric_tile(metric, counts[index]) for metric in _METRICS]
-        frames.append(Frame(Text("c = {c}", c=c_text(c)), headline, tiles=tiles))
+        covariance, formula = _covariance(scores[index], in_a)
+        label = Text("c = {c}", c=c_text(c))
+        frames.append(Frame(label, headline, tiles=[*tiles, covariance], formula=formula))
     charts = [_plane_chart(traced), group_rates_chart(counts, height=HEIGHT)]
     return Scene(charts, frames, c_slider(len(frames)))
+
+
+def _covariance(scores: Floats, in_a: Mask) -> tuple[Tile, tuple[str, ...]]:
+    """Return the tile of the covariance between the score and being in A, and its formula."""
+    covariance = np.mean((in_a - in_a.mean()) * scores)
+    tile = Tile(
+        "Covariance in training",
+        "Between the score and the group. It is what c limits, so it is on the training rows.",
+        f"{covariance:z.3f}".replace("-", "−"),
+    )
+    mean_a = term(scores[in_a].mean(), 3)
+    mean_b = term(scores[~in_a].mean(), 3)
+    in_words = "share in A × share in B × (A's mean score − B's)"
+    in_numbers = f"{in_a.mean():.1%} × {1 - in_a.mean():.1%} × ({mean_a} − {mean_b})"
+    return tile, worked(tile, in_words, in_numbers)
 
 
 def _plane_chart(traced: Traced) -> Chart:
@@ -97,6 +118,7 @@ LESSON = Lesson(
         Exercise("What is the impact ratio with no constraint?", "Impact ratio", -1),
         Exercise("What accuracy is left at c = 0?", "Accuracy", 0),
     ),
+    homework=Opening(16),
     case=Case(
         table=lambda _: zafar(),
         roles=ZAFAR.roles,

@@ -8,7 +8,7 @@ from fairshift.questions.monitor.log import Monitoring
 from fairshift.questions.view_state import ViewState
 from fairshift.render import style
 from fairshift.render.formats import share
-from fairshift.render.scene import Frame, Scene, Slider
+from fairshift.render.scene import Chart, Frame, Scene, Slider
 from fairshift.text import Text
 from fairshift_dashboard.lessons.lesson import Case, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import (
@@ -18,6 +18,7 @@ from fairshift_dashboard.lessons.pictures import (
     share_tile,
     sweep_chart,
 )
+from fairshift_dashboard.lessons.worked import worked
 from fairshift_dashboard.lessons.worlds.decay import MONTHS, decaying_log, month_by_month
 
 
@@ -26,6 +27,7 @@ def scene() -> Scene:
     months = np.arange(MONTHS)
     accuracy = counts.estimate(Metric.ACCURACY).value
     recall_a, recall_b = counts.breakdowns[0].estimate(Metric.RECALL).value.T
+    group_accuracy = counts.breakdowns[0].tally.rate(Metric.ACCURACY)
 
     month_axis = style.axis("Months since launch", [-0.2, MONTHS - 0.8])
     y_limits = [0.3, 1]  # the same in both charts, so that their slopes can be compared
@@ -63,10 +65,23 @@ def scene() -> Scene:
             share_tile("Able people of B selected", recall_b[month]),
             metric_tile(Metric.IMPACT_RATIO, counts[month]),
         ]
+        in_group = group_accuracy[month]
+        share_a, share_b = in_group.size / in_group.size.sum()
+        accuracy_a, accuracy_b = in_group.value
+        formula = worked(
+            tiles[0],
+            "share in A × A's accuracy + share in B × B's accuracy",
+            f"{share_a:.4f} × {accuracy_a:.2%} + {share_b:.4f} × {accuracy_b:.2%}",
+        )
         label = Text("month {month}", month=month)
-        frames.append(Frame(label, headline, evidence=evidence, tiles=tiles))
+        frames.append(Frame(label, headline, evidence=evidence, tiles=tiles, formula=formula))
     slider = Slider("Month", "The model never changes.", "launch", "a year on")
     return Scene([overall, by_group], frames, slider)
+
+
+def _cover() -> Chart:
+    _, by_group = LESSON.scene().charts
+    return by_group
 
 
 LESSON = Lesson(
@@ -82,6 +97,7 @@ LESSON = Lesson(
         Exercise("After a year, what is the accuracy?", "Accuracy", -1),
         Exercise("And what share of B's able people is selected?", "Able people of B selected", -1),
     ),
+    cover=_cover,
     case=Case(
         table=lambda _: decaying_log(),
         roles=Roles(

@@ -15,6 +15,7 @@ from fairshift.storage.writing import write_whole
 from fairshift.text import Name, Text
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.lesson import Lesson, cached_scene
+from fairshift_dashboard.lessons.thumbnail import thumbnail
 
 _OUR_TITLE = b"fairshift</title>"  # marks an index.html that we wrote, and so may replace
 _LONGEST_PATH = 200  # characters; a refusal must say exactly which path it is about
@@ -22,20 +23,27 @@ _PAGES = TEMPLATES.overlay(loader=FileSystemLoader([Path(__file__).parent, *TEMP
 
 
 def lesson_files(homework: bool) -> Iterator[tuple[str, bytes]]:
-    """Yield each file's name and content. `homework` leaves out takeaways and answers."""
+    """Yield each file's name and content.
+
+    `homework` leaves out takeaways and answers, and opens each lesson away from those answers.
+    """
     yield "plotly.min.js", plotly_script().encode()
     yield "scrubber.js", scrubber_script().encode()
     template = _PAGES.get_template("lesson.html")
-    yield "index.html", template.render(lessons=LESSONS, lesson=None).encode()
+    index = template.render(lessons=LESSONS, lesson=None, thumbnail=thumbnail)
+    yield "index.html", index.encode()
     for number, lesson in enumerate(LESSONS, start=1):
         folded_scene = None
         if lesson.folded is not None:
             folded_scene = scene_json(cached_scene(lesson.folded.build))
+        opening = lesson.opening(as_homework=homework)
         page = template.render(
             lessons=LESSONS,
             lesson=lesson,
             number=number,
             homework=homework,
+            start=opening.position,
+            preset=dict(opening.controls),
             scenes=script_data(_every_scene(lesson)),
             folded=script_data(folded_scene),
             formulas=[convert(formula, display="block") for formula in lesson.formulas],

@@ -8,10 +8,11 @@ from fairshift.render.scene import Chart, Frame, Scene, Slider, Tile
 from fairshift.text import Name, Text
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import HEIGHT, share_tile
+from fairshift_dashboard.lessons.worked import worked
 from fairshift_dashboard.lessons.worlds.feedback import (
     ROUNDS,
     TOPICS,
-    shares_shown,
+    recommend,
     variety,
     wanted,
 )
@@ -19,7 +20,8 @@ from fairshift_dashboard.lessons.worlds.feedback import (
 
 def scene(explore: int) -> Scene:
     """Return the scene in which `explore` per cent of the feed is shown at random."""
-    feeds = shares_shown(explore / 100)
+    exploration = explore / 100
+    feeds, clicks = recommend(exploration)
     frames = []
     for number, feed in enumerate(feeds):
         most_shown = feed.argmax()
@@ -33,17 +35,28 @@ def scene(explore: int) -> Scene:
             "If all topics were shown equally, it would earn {share:.0%} of the clicks.",
             share=wanted()[most_shown],
         )
+        largest = share_tile("Most shown", feed.max())
         tiles = [
             Tile(
                 "Variety, in topics",
                 "How many equally shown topics would be as varied (the perplexity).",
                 f"{variety(feed):.1f}",
             ),
-            share_tile("Most shown", feed.max()),
+            largest,
             share_tile("Least shown", feed.min()),
         ]
+        if number == 0:
+            formula = worked(largest, "1 / topics", f"1 / {len(TOPICS)}")
+        else:
+            last_clicks = clicks[number - 1]
+            formula = worked(
+                largest,
+                "(1 − random share) × its clicks / all clicks + random share / topics",
+                f"{1 - exploration:.2f} × {last_clicks[most_shown]:,} / {last_clicks.sum():,}"
+                f" + {exploration:.2f} / {len(TOPICS)}",
+            )
         label = Text("round {number}", number=number)
-        frames.append(Frame(label, headline, evidence=evidence, tiles=tiles))
+        frames.append(Frame(label, headline, evidence=evidence, tiles=tiles, formula=formula))
     slider = Slider("Round", "Each round retrains on the last one's clicks.", "0", str(ROUNDS))
     return Scene([_feed_chart(feeds)], frames, slider)
 

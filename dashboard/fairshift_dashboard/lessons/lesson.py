@@ -13,7 +13,7 @@ from fairshift.enums import ModelKind
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, OperatingPoint
 from fairshift.people.roles import Roles
 from fairshift.questions.view_state import LAST_POINT, ViewState
-from fairshift.render.scene import Scene
+from fairshift.render.scene import Chart, Scene
 
 _MOST_DIGITS = 8  # of a number in the address, since int() refuses a very long string
 
@@ -90,6 +90,13 @@ class Case:
         return self.view
 
 
+class Opening(NamedTuple):
+    """Where a lesson opens: its slider's value, and any controls that are not at their defaults."""
+
+    position: int
+    controls: tuple[tuple[str, int | str], ...] = ()
+
+
 class Extra(NamedTuple):
     """A second scene, which is folded away under its title."""
 
@@ -104,6 +111,9 @@ class Lesson:
 
     `build` makes the scene from the values of the `controls`, and `start` is the slider's first
     value. The `formulas` are LaTeX, and `symbols` defines their symbols.
+
+    Where that opening shows an exercise's answer, `homework` has another. Where the scene is slow
+    to build, or its first chart says little, `cover` makes the chart for the gallery.
     """
 
     route: str
@@ -118,6 +128,13 @@ class Lesson:
     controls: tuple[Control, ...] = ()
     case: Case | None = None
     folded: Extra | None = None
+    homework: Opening | None = None
+    cover: Callable[[], Chart] | None = None
+
+    def opening(self, *, as_homework: bool) -> Opening:
+        if as_homework and self.homework is not None:
+            return self.homework
+        return Opening(self.start)
 
     def scene(self, **values: Any) -> Scene:
         """Return the scene for these values of the controls. The rest take their defaults."""

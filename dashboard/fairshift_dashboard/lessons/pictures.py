@@ -15,7 +15,7 @@ from fairshift.render import formats, style
 from fairshift.render.scene import Chart, Slider, Spec, Tile
 from fairshift.text import Part
 
-HEIGHT = 280  # pixels, so that slider, chart and takeaway fit on a projector together
+HEIGHT = 250  # pixels, so that slider, formula, chart and takeaway fit on a projector together
 COLOUR_A = style.group_colour(0)
 COLOUR_B = style.group_colour(1)
 _DASHES = ("solid", "dash", "dot", "dashdot")  # so that lines differ by more than colour
@@ -31,6 +31,11 @@ def metric_tile(metric: Metric, counts: Counts | Tally) -> Tile:
 
 def share_tile(label: str, share: Any) -> Tile:
     return Tile(label, label, formats.percent(share))
+
+
+def gap_tile(label: str, meaning: str, gap: float) -> Tile:
+    """Return a tile with a difference between two rates, in percentage points."""
+    return Tile(label, meaning, f"{100 * gap:.1f} pp")
 
 
 def hidden_axis(low: float, high: float) -> Spec:

@@ -8,8 +8,9 @@ from fairshift.render import style
 from fairshift.render.formats import percent
 from fairshift.render.scene import Chart, Frame, Scene, Slider, Spec
 from fairshift.text import Text
-from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
+from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson, Opening
 from fairshift_dashboard.lessons.pictures import HEIGHT, hidden_axis, metric_tile, share_tile
+from fairshift_dashboard.lessons.worked import worked
 from fairshift_dashboard.lessons.worlds.screening import confusion
 
 _DOTS_PER_ROW = 25
@@ -42,7 +43,16 @@ def scene(tp: int, fn: int, fp: int, positive: str) -> Scene:
         tiles = [metric_tile(metric, tallies[tn]) for metric in _METRICS]
         tiles.append(share_tile(_MEAN, mean[tn]))
         tiles.append(metric_tile(Metric.ACCURACY, tallies[tn]))
-        frames.append(Frame(Text("{tn} sober drivers let go", tn=tn), headline, tiles=tiles))
+        f1_tile = tiles[_METRICS.index(Metric.F1)]
+        if positive == "drunk":
+            in_words = "2 × TP / (2 × TP + FP + FN)"
+            in_numbers = f"2 × {tp} / (2 × {tp} + {fp} + {fn})"
+        else:
+            in_words = "2 × TN / (2 × TN + FN + FP)"
+            in_numbers = f"2 × {tn} / (2 × {tn} + {fn} + {fp})"
+        formula = worked(f1_tile, in_words, in_numbers)
+        label = Text("{tn} sober drivers let go", tn=tn)
+        frames.append(Frame(label, headline, tiles=tiles, formula=formula))
 
     figures = np.column_stack([precision, recall, f1, mean])
     charts = [_matrix_chart(tp, fn, fp), _figures_chart(figures, positive)]
@@ -101,6 +111,7 @@ LESSON = Lesson(
         Exercise("And with TP 15 and FN 5?", "F1", 60, {"tp": 15, "fn": 5}),
     ),
     start=60,
+    homework=Opening(60, (("fp", 5),)),  # F1 ignores the slider, so a control must differ
     controls=(
         Control("tp", "Drunk, stopped (TP)", 5, most=_MOST, examples=(5, 15)),
         Control("fn", "Drunk, let go (FN)", 15, most=_MOST, examples=(5, 15)),

@@ -5,6 +5,7 @@ from fairshift.render.scene import Frame, Scene, Slider
 from fairshift.text import Text
 from fairshift_dashboard.lessons.lesson import Control, Exercise, Lesson
 from fairshift_dashboard.lessons.pictures import share_tile, sweep_chart
+from fairshift_dashboard.lessons.worked import worked
 from fairshift_dashboard.lessons.worlds.representation import (
     SHARES,
     photographs,
@@ -25,17 +26,20 @@ _CASES = {
 
 def scene(case: str) -> Scene:
     world, title, minority = _CASES[case]
-    test_accuracy, minority_accuracy = shrinking_share(world)
+    accuracies = shrinking_share(world)
     lines = {
-        "the test set": (test_accuracy, style.BLUE),
-        "the minority": (minority_accuracy, style.RED),
+        "the test set": (accuracies.test_set, style.BLUE),
+        "the minority": (accuracies.minority, style.RED),
     }
     x_title = Text("Share of {minority}", minority=minority)
     x_axis = style.axis(x_title, [0.51, 0], tickformat=".0%")
     chart = sweep_chart(title, SHARES, lines, x_axis, "Accuracy")
 
     frames = []
-    for share, on_test, on_minority in zip(SHARES, test_accuracy, minority_accuracy, strict=True):
+    for index, share in enumerate(SHARES):
+        on_test = accuracies.test_set[index]
+        on_majority = accuracies.majority[index]
+        on_minority = accuracies.minority[index]
         label = Text("{share:.0%} of the training rows", share=share)
         headline = Text("Accuracy on the test set is {accuracy:.0%}.", accuracy=on_test)
         evidence = Text(
@@ -45,7 +49,12 @@ def scene(case: str) -> Scene:
             share_tile("On the test set", on_test),
             share_tile("For the minority", on_minority),
         ]
-        frames.append(Frame(label, headline, evidence=evidence, tiles=tiles))
+        formula = worked(
+            tiles[0],
+            "majority's share × its accuracy + minority's share × its accuracy",
+            f"{1 - share:.2f} × {on_majority:.2%} + {share:.2f} × {on_minority:.2%}",
+        )
+        frames.append(Frame(label, headline, evidence=evidence, tiles=tiles, formula=formula))
     meaning = Text("The share of {minority} in training and test rows.", minority=minority)
     return Scene([chart], frames, Slider("Their share", meaning, "half", "1%"))
 

@@ -1,5 +1,7 @@
 """Reweighting as two populations move apart, and two ways to hand weights to gradient descent."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import expit
 
@@ -16,14 +18,46 @@ _RUNS = 100
 _LEARNING_RATE = 0.3
 
 
-def moving_apart(seed: int = 0) -> list[tuple[Floats, Floats, Reweighting]]:
-    """Return the old rows, the new rows and the importance weights, at each of the `DISTANCES`."""
-    steps = []
-    for distance in DISTANCES:
-        table = two_populations(seed, EACH, distance)
-        old, new = np.split(table[["x1", "x2"]].to_numpy(), 2)
-        steps.append((old, new, reweigh(old, new, None, seed)))
-    return steps
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Two populations at one distance, and the weights that make the old resemble the new.
+
+    `p_old` is the discriminator's p(old | x) for each old row. The accuracies are on the new rows,
+    whose outcomes no model is trained on: of a model of the old rows as they are, of one of the
+    reweighted old rows, and of answering no for everyone.
+    """
+
+    old: Floats
+    new: Floats
+    reweighting: Reweighting
+    p_old: Floats
+    accuracy_before: float
+    accuracy_after: float
+    accuracy_of_no: float
+
+
+def step_at(distance: float, seed: int = 0) -> Step:
+    table = two_populations(seed, EACH, distance)
+    X = table[["x1", "x2"]].to_numpy()
+    old, new = np.split(X, 2)
+    y_old, y_new = np.split((table["outcome"] == "yes").to_numpy(), 2)
+    reweighting = reweigh(old, new, None, seed)
+    before = FairLinearClassifier().fit(old, y_old)
+    after = FairLinearClassifier().fit(old, y_old, sample_weight=reweighting.weights)
+    return Step(
+        old,
+        new,
+        reweighting,
+        p_old=1 / (1 + np.asarray(reweighting.odds)),
+        accuracy_before=before.score(new, y_new),
+        accuracy_after=after.score(new, y_new),
+        accuracy_of_no=float(np.mean(~y_new)),
+    )
+
+
+def moving_apart(seed: int = 0) -> list[Step]:
+    """Return a step for each of the `DISTANCES`. All have the same old rows."""
+    return [step_at(distance, seed) for distance in DISTANCES]
 
 
 def race(seed: int = 0) -> tuple[Floats, Floats]:

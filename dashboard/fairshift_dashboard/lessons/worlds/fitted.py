@@ -14,11 +14,12 @@ from fairshift.people.groups import attributes_from
 
 @dataclass(frozen=True, eq=False)
 class Traced:
-    """A path of models, and their `counts` on the `held_out` rows.
+    """A path of models of the `training` rows, and their `counts` on the `held_out` rows.
 
     Both are indexed by point, from c = 0 to the unconstrained model.
     """
 
+    training: pd.DataFrame
     held_out: pd.DataFrame
     features: list[str]
     path: FairPath
@@ -26,7 +27,11 @@ class Traced:
 
     def decisions(self, rows: pd.DataFrame) -> Mask:
         """Return who is selected, indexed by (point, row)."""
-        return _margins(self.path, rows[self.features]) >= 0
+        return self.scores(rows) >= 0
+
+    def scores(self, rows: pd.DataFrame) -> Floats:
+        """Return the log-odds, indexed by (point, row)."""
+        return _margins(self.path, rows[self.features])
 
 
 def _margins(path: FairPath, X: pd.DataFrame) -> Floats:
@@ -54,4 +59,4 @@ def fit_and_count(
     attributes = attributes_from(held_out[["group", *also]], len(held_out))
     margins = _margins(path, held_out[features])
     by_point_and_threshold = People(labels, attributes).count_table(margins, [0.0])
-    return Traced(held_out, features, path, by_point_and_threshold[:, 0])
+    return Traced(training, held_out, features, path, by_point_and_threshold[:, 0])

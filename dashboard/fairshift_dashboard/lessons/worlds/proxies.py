@@ -46,10 +46,10 @@ def biased_town(strength: float, seed: int = 0) -> pd.DataFrame:
     return _town(rng, in_a, score, north, log_odds)
 
 
-def growing_proxy(seed: int = 0) -> Counts:
-    """Return the counts of an unconstrained model of the biased town, at each of `STRENGTHS`."""
+def growing_proxy(seed: int = 0, strengths: Floats = STRENGTHS) -> Counts:
+    """Return the counts of an unconstrained model of the biased town, at each of `strengths`."""
     counts = []
-    for strength in STRENGTHS:
+    for strength in strengths:
         traced = fit_and_count(biased_town(strength, seed), _FEATURES, n_points=2)
         counts.append(traced.counts[-1])
     return stack_counts(counts)

@@ -1,6 +1,7 @@
 """Training rows in which a minority is rare, and test rows with the same flaw."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,13 +40,25 @@ def photographs(rng: np.random.Generator, share: float) -> tuple[Floats, Mask]:
     return np.column_stack([shape, is_blurred]), is_bird
 
 
-def shrinking_share(world: World, seed: int = 0) -> tuple[Floats, Floats]:
-    """Return the accuracy on a test set, and on the minority alone, at each of the `SHARES`."""
-    on_test_set = []
+class Accuracies(NamedTuple):
+    """A model's accuracy on held-out rows, at each of the `SHARES`."""
+
+    majority: Floats
+    minority: Floats
+
+    @property
+    def test_set(self) -> Floats:
+        """The accuracy on a test set with the same share of the minority as the training rows."""
+        return (1 - SHARES) * self.majority + SHARES * self.minority
+
+
+def shrinking_share(world: World, seed: int = 0) -> Accuracies:
+    """Return the accuracies of models that are trained with ever fewer of the minority."""
+    on_majority = []
     on_minority = []
     for share in SHARES:
         rng = np.random.default_rng(seed)
         model = FairLinearClassifier().fit(*world(rng, share))
-        on_test_set.append(model.score(*world(rng, share)))
+        on_majority.append(model.score(*world(rng, 0.0)))
         on_minority.append(model.score(*world(rng, 1.0)))
-    return np.array(on_test_set), np.array(on_minority)
+    return Accuracies(np.array(on_majority), np.array(on_minority))

@@ -63,22 +63,31 @@ def review_table(labels: int, seed: int = 0) -> pd.DataFrame:
 class Arriving:
     """The results for each number of kettle `LABELS`, which is every array's first axis.
 
-    `augmented`, `union` and `new_only` are three methods' accuracies on kettles. `on_old` and
-    `on_new` are the augmented model's effects of the `NAMED` words, for films and for kettles.
+    `augmented`, `union` and `new_only` are three methods' accuracies on kettles. `coefficients` are
+    the augmented model's, and their last axis is the `NAMED` words.
     """
 
     augmented: Floats
     union: Floats
     new_only: Floats
-    on_old: Floats
-    on_new: Floats
+    coefficients: Blocks
+
+    @property
+    def on_old(self) -> Floats:
+        """Each word's effect on the log-odds that a film is liked."""
+        return self.coefficients.shared + self.coefficients.old_only
+
+    @property
+    def on_new(self) -> Floats:
+        """Each word's effect on the log-odds that a kettle is liked."""
+        return self.coefficients.shared + self.coefficients.new_only
 
 
 def labels_arriving(seed: int = 0) -> Arriving:
     """Return the accuracies and the words' effects, as more kettle reviews get a label."""
     rng = np.random.default_rng(seed)
     accuracies = np.empty((_DRAWS, len(LABELS), 3))  # the last axis is the method
-    effects = np.empty((_DRAWS, len(LABELS), 2, len(NAMED)))  # the third is films or kettles
+    coefficients = []
     for draw in range(_DRAWS):
         X_old, y_old = _reviews(rng, _FILM_REVIEWS, _FILMS)
         X_kettles, y_kettles = _reviews(rng, LABELS[-1], _KETTLES)
@@ -92,17 +101,19 @@ def labels_arriving(seed: int = 0) -> Arriving:
             new_only = FairLinearClassifier().fit(X_new, y_new)
             models = (augmented, union, new_only)
             accuracies[draw, frame] = [model.score(X_test, y_test) for model in models]
-
-            blocks = Blocks.of(augmented.estimator_.coef_[0])
-            effects[draw, frame, 0] = (blocks.shared + blocks.old_only)[: len(NAMED)]
-            effects[draw, frame, 1] = (blocks.shared + blocks.new_only)[: len(NAMED)]
+            coefficients.append(augmented.estimator_.coef_[0])
 
     accuracy = accuracies.mean(axis=0)
-    effect = effects.mean(axis=0)
+    blocks = Blocks.of(np.reshape(coefficients, (_DRAWS, len(LABELS), -1)).mean(axis=0))
+    named = np.s_[:, : len(NAMED)]
     return Arriving(
         augmented=accuracy[:, 0],
         union=accuracy[:, 1],
         new_only=accuracy[:, 2],
-        on_old=effect[:, 0],
-        on_new=effect[:, 1],
+        coefficients=Blocks(
+            blocks.shared[named],
+            blocks.old_only[named],
+            blocks.new_only[named],
+            blocks.new_intercept,
+        ),
     )

@@ -17,6 +17,7 @@ from fairshift_dashboard.lessons.lesson import (
     whole_number,
 )
 from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.views.lessons.gallery import show_gallery
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -28,10 +29,7 @@ def lessons_page() -> None:
     prose.headline(
         "Twelve things to show in three minutes each.", "None needs a file, or touches yours."
     )
-    for number, lesson in enumerate(LESSONS, start=1):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            page_link(lesson.route, f"**{number}. {lesson.title}**")
-            prose.aside(lesson.question)
+    show_gallery()
 
 
 def lesson_page(lesson: Lesson) -> None:
