@@ -49,7 +49,8 @@ def standing(result):
 def test_steady_is_not_fair(run, saved):
     log = saved(log_of(*[(0.25, 0.62, 600)] * 12))
     ran = run("monitor", log, *FLAGS)
-    assert ran.out.startswith("STEADY  It has been unfair throughout.\nFAILS  The four-fifths rule")
+    banner = "STEADY  The gap is not new: it has been there from the start."
+    assert ran.out.startswith(f"{banner}\nFAILS  The four-fifths rule")
     assert "Nothing" not in ran.out
     assert run("monitor", log, *FLAGS, "--min-impact-ratio", 0.8).status == 3
 

@@ -77,7 +77,7 @@ def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page
 def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
     sent = []
     page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
-    visit(page, url)
+    visit(page, f"{url}/?example=adult")
     for part in (".fs-controls", ".fs-figures", ".fs-panels", "[data-testid=stSelectbox]"):
         expect(page.locator(part).first).to_be_in_viewport(ratio=1)
     marker = page.locator(".fs-overlay").nth(2).locator("circle")
