@@ -284,6 +284,22 @@ class Choices:
             self.view = self.view.with_column_point(column.column, point)
 
     @property
+    def has_costs(self) -> bool:
+        """Whether what the Audit page examines has costs: some column, or else our model."""
+        if self.audits_column:
+            return any(each.operating_point.costs for each in self.view.column_points)
+        return self.settings.operating_point.costs is not None
+
+    def remove_costs(self) -> None:
+        """Remove the costs of what the Audit page examines."""
+        if not self.audits_column:
+            self.operate_at(replace(self.settings.operating_point, costs=None))
+            return
+        for each in self.view.column_points:
+            point = replace(each.operating_point, costs=None)
+            self.view = self.view.with_column_point(each.column, point)
+
+    @property
     def compared(self) -> tuple[AuditedColumn, ...]:
         """The columns to compare with the audited one, but for any that now has another role."""
         roles = self.settings.roles

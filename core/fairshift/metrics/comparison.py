@@ -356,16 +356,19 @@ class Process:
         high = np.minimum(value + half_width, limit)
         return Estimate(value, low, high)
 
-    def cost_change(self, costs: Costs) -> Estimate:
-        """Return its errors' cost minus the baseline's, for each 1,000 people, with a paired CI."""
+    def cost_change(self, costs: Costs, comparisons: int = 1) -> Estimate:
+        """Return its errors' cost minus the baseline's, for each 1,000 people, with a paired CI.
+
+        The interval has Bonferroni's correction for so many `comparisons`.
+        """
         if not costs.are_by_row:
-            per_person = self.change(costs.rate)
+            per_person = self.change(costs.rate, comparisons=comparisons)
             return Estimate(1000 * per_person.value, 1000 * per_person.low, 1000 * per_person.high)
         now = costs.per_thousand(self.counts.everyone)
         before = costs.per_thousand(self.baseline.everyone)
         error_costs = self.groups[0].error_costs
         variance = error_costs[-1] if error_costs else np.nan
-        half_width = 1000 * critical_value() * np.sqrt(variance)
+        half_width = 1000 * critical_value(comparisons) * np.sqrt(variance)
         value = now - before
         return Estimate(value, value - half_width, value + half_width)
 

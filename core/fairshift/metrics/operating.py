@@ -312,6 +312,15 @@ class OperatingPoint:
         """The threshold at which calibrated scores make the cheapest errors, or else the fewest."""
         return (self.costs or Costs()).threshold
 
+    def priced(self, costs: Costs | None, threshold: float) -> "OperatingPoint":
+        """Return it with these costs, and with the same decisions.
+
+        `threshold` is the one in use. It is stated if no rule is, or the costs would set another.
+        """
+        if self.has_rule:
+            return replace(self, costs=costs)
+        return OperatingPoint(threshold, costs=costs)
+
     def moved_to(self, value: float, applicants: int) -> "OperatingPoint":
         """Return the same kind of operating point, at another `value` of its `Cutoff`.
 
@@ -420,7 +429,8 @@ class Standing:
 
     A control starts from these when the user switches to another way to state the operating point.
     `is_probability` says whether the scores are probabilities, as our models' are, and `has_today`
-    whether there is a current process whose rate could be matched.
+    whether there is a current process whose rate could be matched. `cheapest` is the threshold at
+    which the errors cost least, where that takes a search and not just the costs' ratio.
     """
 
     threshold: float = DEFAULT_THRESHOLD
@@ -429,3 +439,4 @@ class Standing:
     has_labels: bool = True
     is_probability: bool = True
     has_today: bool = False
+    cheapest: float | None = None

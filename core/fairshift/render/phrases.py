@@ -38,9 +38,13 @@ def describe_operating_point(point: OperatingPoint) -> Text:
         rule = Text("at a threshold of {threshold:.6g}", threshold=threshold)
     if not point.costs:
         return rule
-    fp, fn = (Column(c) if isinstance(c, str) else Number(c) for c in point.costs.as_stated)
+    fp, fn = map(_stated_cost, point.costs.as_stated)
     template = "{rule}, where a false positive costs {fp} and a false negative {fn}"
     return Text(template, rule=rule, fp=fp, fn=fn)
+
+
+def _stated_cost(cost: float | str) -> Part:
+    return Column(cost) if isinstance(cost, str) else Number(cost, ",.15g")
 
 
 def _at_rate(rate: float | str) -> Text:

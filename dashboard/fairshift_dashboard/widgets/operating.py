@@ -3,25 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from fairshift.frontend import DEFAULT_THRESHOLD, Costs, Kind, OperatingPoint, Standing
-from fairshift.render.phrases import THRESHOLD_MEANING
-from fairshift_dashboard.keeping import current_visit
+from fairshift.frontend import DEFAULT_THRESHOLD, OperatingPoint, Standing
+from fairshift.render.phrases import THRESHOLD_MEANING, describe_operating_point
+from fairshift.text import Column, Text
+from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.binding import bound, show_refusal
+from fairshift_dashboard.widgets.costs import cost_controls
 
 _Store = Callable[[OperatingPoint], None]
 _RULES_EXPLAINED = (
     "With a selection rate or places, a fairer model can change only who is selected, and not how "
-    "many. Costs that you have stated stay until you empty them."
+    "many."
 )
-_ERRORS = {
-    "false_positive": "false positive",
-    "false_negative": "false negative",
-}  # by `Costs` field
 
 
 class _Rule(StrEnum):
@@ -32,7 +29,6 @@ class _Rule(StrEnum):
     LABELS = "Match the base rate"
     RATE = "By a selection rate"
     PLACES = "A number of places"
-    COSTS = "Minimise the cost of errors"
 
     @classmethod
     def of(cls, point: OperatingPoint) -> "_Rule":
@@ -44,8 +40,6 @@ class _Rule(StrEnum):
             return cls.TODAY
         if point.rate is not None:
             return cls.RATE
-        if point.costs and point.threshold is None:
-            return cls.COSTS
         return cls.THRESHOLD
 
     def first_point(self, now: Standing) -> OperatingPoint:
@@ -61,8 +55,6 @@ class _Rule(StrEnum):
                 return OperatingPoint(rate=min(max(round(now.rate, 2), 0.01), 0.99))
             case _Rule.PLACES:
                 return OperatingPoint(places=round(now.rate * now.applicants))
-            case _Rule.COSTS:
-                return OperatingPoint(costs=Costs())
 
 
 def operating_controls(
@@ -78,14 +70,43 @@ def operating_controls(
     The controls are not `in_view` in a tab or a popover (see `bound`). Turn `with_number` off
     where a slider has its own box for the number.
     """
+    rule_controls(point, now, store, in_view=in_view, with_number=with_number)
+    cost_controls(
+        point.costs,
+        now,
+        store_costs=lambda costs: store(point.priced(costs, now.threshold)),
+        move_to=lambda threshold: store(OperatingPoint(threshold, costs=point.costs)),
+    )
+
+
+def rule_controls(
+    point: OperatingPoint,
+    now: Standing,
+    store: _Store,
+    *,
+    in_view: bool = False,
+    with_number: bool = True,
+) -> None:
+    """As `operating_controls`, for a page that has the costs elsewhere."""
     _rule_control(point, now, store, in_view)
     if with_number:
         _number_control(point, now, store, in_view)
-    if point.costs:
-        _cost_controls(point, point.costs, store, in_view)
-        _cost_column_controls(point, point.costs, store)
-    for key in ("Per cent", "cost false_positive", "cost false_negative"):
-        show_refusal(key)
+    show_refusal("Per cent")
+
+
+def other_cut_note(visit: Visit) -> Text:
+    """Return how the current process's scores are cut on this page, if that is not its own way."""
+    today = visit.settings.roles.today
+    audited = visit.settings.roles.audited
+    if not (today and today.is_score and audited and audited.column == today.column):
+        return Text()
+    point = visit.view.column_point(today.column)
+    rule = replace(point, costs=None)
+    if not point.is_stated or rule == OperatingPoint.of_today(today):
+        return Text()
+    cut = describe_operating_point(rule) if point.has_rule else "at the cheapest threshold"
+    template = "Shown here: {column}, {cut}, which is not the current process."
+    return Text(template, column=Column(today.column), cut=cut)
 
 
 def _rule_control(point: OperatingPoint, now: Standing, store: _Store, in_view: bool) -> None:
@@ -94,21 +115,14 @@ def _rule_control(point: OperatingPoint, now: Standing, store: _Store, in_view: 
     if not now.has_today:
         unavailable.add(_Rule.TODAY)
     if not now.has_labels:
-        unavailable.update([_Rule.LABELS, _Rule.COSTS])
-
-    def name(rule: _Rule) -> str:
-        if rule is _Rule.COSTS and now.has_today:  # the costs then measure, and do not decide
-            return "Current rate, with costs"
-        return rule.value
+        unavailable.add(_Rule.LABELS)
 
     def choose(rule: _Rule) -> None:
-        first = rule.first_point(now)
-        store(replace(first, costs=point.costs or first.costs))
+        store(replace(rule.first_point(now), costs=point.costs))
 
     st.selectbox(
         "Who is selected",
         [rule for rule in _Rule if rule not in unavailable or rule is current],
-        format_func=name,
         width=215,
         help=f"{THRESHOLD_MEANING}\n\n{_RULES_EXPLAINED}",
         **bound("who is favoured", current, choose, in_view=in_view),
@@ -136,46 +150,3 @@ def _number_control(point: OperatingPoint, now: Standing, store: _Store, in_view
         limits = {"min_value": 0.0, "max_value": 1.0} if now.is_probability else {}
         threshold = now.threshold if point.threshold is None else point.threshold
         box("Threshold", float(threshold), OperatingPoint, format="%g", **limits)
-
-
-def _cost_controls(point: OperatingPoint, costs: Costs, store: _Store, in_view: bool) -> None:
-    """Draw a box for each cost that is one number for everyone. Emptying it removes both costs."""
-
-    def store_cost(field: str, cost: Any) -> None:
-        changed = None if cost is None else replace(costs, **{field: cost})
-        store(replace(point, costs=changed))
-
-    for field, error in _ERRORS.items():
-        if getattr(costs, f"{field}_column"):
-            continue
-        cost = getattr(costs, field)
-        st.number_input(
-            f"Cost of a {error}",
-            min_value=0.0,
-            value=None,
-            step=1.0,
-            format="%g",
-            width=150,
-            **bound(f"cost {field}", cost, partial(store_cost, field), in_view=in_view),
-        )
-
-
-def _cost_column_controls(point: OperatingPoint, costs: Costs, store: _Store) -> None:
-    """Draw the boxes that take each person's cost of an error from a column."""
-
-    def store_column(field: str, column: str | None) -> None:
-        changes: dict[str, Any] = {field: 1.0, f"{field}_column": column, "found": None}
-        store(replace(point, costs=replace(costs, **changes)))
-
-    kinds = current_visit().table.kinds
-    numeric_columns = [column for column, kind in kinds.items() if kind is Kind.NUMBER]
-    with st.popover("Costs from a column", key="cost columns"):
-        for field, error in _ERRORS.items():
-            column = getattr(costs, f"{field}_column")
-            st.selectbox(
-                f"Each {error} costs",
-                numeric_columns,
-                index=None,
-                placeholder="The same for everyone",
-                **bound(f"column {field}", column, partial(store_column, field)),
-            )

@@ -220,6 +220,21 @@ class Audit:
         point = OperatingPoint(self.threshold, costs=self.operating_point.costs)
         return ColumnCut(self.subject.column, point)
 
+    def priced(self, costs: Costs | None) -> "Audit":
+        """Return the same decisions of a column, with their errors priced at these costs."""
+        return self.subject.at(self.operating_point.priced(costs, self.threshold))
+
+    @cached_property
+    def cheapest_threshold(self) -> float | None:
+        """Return the threshold that the costs would set. None without costs, scores and labels."""
+        subject = self.subject
+        costs = self.operating_point.costs
+        if not (costs and subject.has_scores and subject.has_labels):
+            return None
+        if subject.model:  # its held-out labels must not choose its threshold
+            return costs.threshold
+        return subject.own.cheapest(costs)
+
     @cached_property
     def doubts(self) -> Doubts:
         """Return the reasons for which a pass might have to be withdrawn."""

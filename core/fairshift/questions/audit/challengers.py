@@ -54,7 +54,8 @@ def on_common_rows(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoi
     """Return an audit of each column, on the rows where every column has a value.
 
     A column that skips the hard cases would otherwise look the best. If the first column's
-    decisions are given, scores with no stated threshold are cut at its selection rate.
+    decisions are given, scores with no stated threshold are cut at its selection rate. Costs
+    that were stated for one column price them all.
     """
     common = reduce(np.intersect1d, (subject.rows for subject in subjects))
     if not len(common):
@@ -66,6 +67,7 @@ def on_common_rows(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoi
         raise InputError(message)
     left_out = _left_out_notice(subjects, len(common))
     is_first_given = points[0].is_stated or not subjects[0].has_scores
+    costs = next((point.costs for point in points if point.costs), None)
     audits: list[Audit] = []
     for on_own_rows, point in zip(subjects, points, strict=True):
         subject = on_own_rows.among(common).noting(left_out) if left_out else on_own_rows
@@ -74,6 +76,8 @@ def on_common_rows(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoi
             point = OperatingPoint(rate=first.subject.people.share(first.favoured))
             subject = subject.noting(_matched_rate_notice(first))
         audit = subject.at(point)
+        if point.costs != costs:
+            audit = audit.priced(costs)
         if left_out:
             own_audit = on_own_rows.at(audit.cut.point)
             audit = replace(audit, otherwise=(own_audit, _ONLY_ON_SHARED_ROWS))

@@ -22,7 +22,7 @@ from fairshift.questions.analysis.audited import Audit, ScoredRows
 from fairshift.render import formats, style
 from fairshift.render.blocks import Block, Cells, Say, Sheet
 from fairshift.render.charts import notion_rates_charts
-from fairshift.render.phrases import step_label
+from fairshift.render.phrases import cost_text, step_label
 from fairshift.render.scene import Chart, Frame, Scene, Slider
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, metric_tile
 from fairshift.text import Part, Text, sentences
@@ -76,6 +76,14 @@ def quality_sentence(everyone: Tally, outcome: Outcome) -> Text:
     return sentences(accuracy, detected)
 
 
+def cost_fact(audit: Audit) -> Text:
+    """Return what the errors cost, for the card. It is empty without costs and outcomes."""
+    costs = audit.operating_point.costs
+    if not (costs and audit.subject.has_labels):
+        return Text()
+    return Text("{cost} for each 1,000 people.", cost=cost_text(audit.counts.everyone, costs))
+
+
 def quality_blocks(audit: Audit) -> list[Block]:
     """Return the cheapest threshold, if errors have costs, and precision and recall by outcome."""
     subject = audit.subject
@@ -106,11 +114,11 @@ def _cheapest_sentence(audit: Audit, costs: Costs) -> Text:
     counts = scores.count_at(np.array([cheapest, audit.threshold]))
     least_cost, present_cost = costs.total(counts.everyone)
     return Text(
-        "The cheapest threshold is {cheapest:g}: the errors cost {least:,.6g} there, and "
-        "{present:,.6g} now. It was found on these same rows, so it is a little optimistic.",
+        "The cheapest threshold is {cheapest:g}: the errors cost {least} there, and "
+        "{present} now. It was found on these same rows, so it is a little optimistic.",
         cheapest=cheapest,
-        least=least_cost,
-        present=present_cost,
+        least=formats.amount(least_cost),
+        present=formats.amount(present_cost),
     )
 
 

@@ -143,7 +143,9 @@ class AuditResult(Result):
         whose = audit_subject(audit)
         outcome = subject.cohort.outcome
         card = finding_card(finding, audit.counts, subject.decided, outcome, whose, advice)
-        return card.with_facts(("Note", sentences(*self._notes)))
+        return card.with_facts(
+            ("Cost", quality.cost_fact(audit)), ("Note", sentences(*self._notes))
+        )
 
     @cached_property
     def scorecard(self) -> Scorecard:
@@ -301,6 +303,7 @@ class AuditResult(Result):
             subject.has_labels,
             is_probability=subject.model is not None,
             has_today=subject.cohort.today is not None,
+            cheapest=audit.cheapest_threshold,
         )
 
     def scene(self) -> Scene:

@@ -22,6 +22,7 @@ from fairshift.questions.audit.challengers import (
     challengers_verdicts,
     on_common_rows,
 )
+from fairshift.questions.audit.preference import preference
 from fairshift.questions.audit.result import AuditResult
 from fairshift.questions.audit.stages import (
     at_their_fewest,
@@ -242,6 +243,10 @@ class Challengers(SeveralAudits):
     def __init__(self, parts: Sequence[AuditResult]) -> None:
         super().__init__(parts, parts[0])
         verdicts, _ = self._summary
+        audits = [part.analysis for part in parts]
+        self._preferred = preference(audits, [part.finding for part in parts])
+        self.card = self.card.with_facts(("Prefer", self._preferred))
+        self.finding = worded(self.finding, self.card)
         self.finding = replace(self.finding, notes=(*self.finding.notes, as_plain(verdicts)))
 
     def summary(self, processes: Sequence[Process]) -> tuple[Text, list[Block]]:
@@ -249,6 +254,11 @@ class Challengers(SeveralAudits):
         costs = self.lead.analysis.operating_point.costs
         blocks = challengers_blocks(comparison, self.standard, costs, self._thresholds)
         return challengers_verdicts(comparison, self.standard), blocks
+
+    def _summary_for_report(self) -> tuple[Text, list[Block]]:
+        verdicts, (heading, *blocks) = super()._summary_for_report()
+        preferred = Say(Text("Prefer: {choice}", choice=self._preferred))
+        return verdicts, [heading, preferred, *blocks]
 
     def figures(self) -> Record:
         record = super().figures()

@@ -234,6 +234,7 @@ class ShiftResult(Result):
         shift = self.analysis
         cohort = shift.adaptation.cohort
         return Standing(
+            threshold=self.settings.operating_point.best_threshold,
             rate=shift.cutoff.rate_among(shift.results[shift.recommended].counts),
             applicants=len(shift.adaptation.split.applicants(cohort)),
             has_today=cohort.today is not None,

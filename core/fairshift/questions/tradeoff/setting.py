@@ -361,7 +361,13 @@ class SettingResult(Result):
         """Its threshold and selection rate, from which either kind of cutoff can be stated."""
         result = self.analysis
         rate = result.frontier.cutoff.rate_among(result.metrics.counts[self.index])
-        return Standing(self.threshold, rate, result.applicants, has_today=bool(result.today))
+        return Standing(
+            self.threshold,
+            rate,
+            result.applicants,
+            has_today=bool(result.today),
+            cheapest=result.settings.operating_point.best_threshold,
+        )
 
     def group_blocks(self) -> list[Block]:
         curve = self.analysis.metrics

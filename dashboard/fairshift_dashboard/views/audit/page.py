@@ -13,6 +13,7 @@ from fairshift.frontend import (
     score_range,
     with_label,
 )
+from fairshift.notices import InputError
 from fairshift.text import Column, Name, Part, Text
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.audit.amounts import amount_view
@@ -24,6 +25,7 @@ from fairshift_dashboard.widgets.blocks import say_why, show_blocks, show_card
 from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, table_line
+from fairshift_dashboard.widgets.operating import other_cut_note
 from fairshift_dashboard.widgets.own_column import (
     HOW_TO_CUT,
     cut_controls,
@@ -41,7 +43,9 @@ _GRAVE_CODES = ("looks_like_counts", "upside_down")
 
 def audit_page() -> None:
     visit = current_visit()
-    table_line(visit)
+    top = st.container(horizontal=True, vertical_alignment="center", key="audit-top")
+    with top:
+        table_line(visit, other_cut_note(visit) if visit.audits_column else "")
     lead = st.container()
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
@@ -57,12 +61,21 @@ def audit_page() -> None:
             with lead:
                 prose.headline(*question)
             return
-        _decisions_view(visit, lead, row)
+        _decisions_view(visit, top, lead, row)
 
 
-def _decisions_view(visit: Visit, lead: DeltaGenerator, row: DeltaGenerator) -> None:
-    """Draw the audit of decisions or scores, with its card in `lead` and its buttons in `row`."""
-    auditing = Auditing.of(visit)
+def _decisions_view(
+    visit: Visit, top: DeltaGenerator, lead: DeltaGenerator, row: DeltaGenerator
+) -> None:
+    """Draw the audit, with its costs in `top`, its card in `lead` and its buttons in `row`."""
+    try:
+        auditing = Auditing.of(visit)
+    except InputError:
+        if visit.has_costs:  # they may be the cause, as with a column that has blanks
+            top.button("Remove the costs", on_click=visit.remove_costs)
+        raise
+    with top:
+        auditing.cost_controls()
     result = auditing.result
     several = auditing.several
     audit = result.analysis

@@ -12,6 +12,7 @@ from fairshift.frontend import (
     AuditDetails,
     AuditResult,
     ColumnCut,
+    Costs,
     OperatingPoint,
     Review,
     Role,
@@ -33,8 +34,9 @@ from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.blocks import show_blocks
 from fairshift_dashboard.widgets.comparing import reference_controls
 from fairshift_dashboard.widgets.computing import remembered, workspace
+from fairshift_dashboard.widgets.costs import cost_controls
 from fairshift_dashboard.widgets.links import page_link
-from fairshift_dashboard.widgets.operating import operating_controls
+from fairshift_dashboard.widgets.operating import rule_controls
 from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
 Shown = TypeVar("Shown")
@@ -107,6 +109,42 @@ class Auditing:
         if self.several:
             return self.several.pinned(self.result, review, name)
         return self.result.pinned(review, name)
+
+    def cost_controls(self) -> None:
+        """Draw the controls for the costs, and for moving the examined scores to their cheapest."""
+        audit = self.result.analysis
+        costs = audit.operating_point.costs
+        if self.several and self._are_stages and self.result is self.several.parts[-1]:
+            return  # the whole funnel is no column, so it has nowhere to keep them
+
+        def move_to(threshold: float) -> None:
+            self._operate_at(OperatingPoint(threshold, costs=costs))
+
+        mover = move_to if audit.subject.has_scores else None
+        cost_controls(costs, self.result.standing, self._store_costs, mover)
+
+    @property
+    def _are_stages(self) -> bool:
+        return self.visit.view.audit.stages
+
+    def _store_costs(self, costs: Costs | None) -> None:
+        """Price the errors, and leave every decision as it is."""
+        audit = self.result.analysis
+        if self.setting:
+            self._operate_at(audit.operating_point.priced(costs, audit.threshold))
+            return
+        audits = [audit]
+        if self.several and not self._are_stages:  # challengers share their costs
+            audits = [part.analysis for part in self.several.parts]
+        for each in audits:
+            column = each.subject.column
+            stated = self.visit.view.column_point(column.column)
+            if not (stated.is_stated or each is audits[0]):
+                continue  # it goes on following the first column's selection rate
+            point = OperatingPoint(costs=costs)
+            if each.subject.has_scores:
+                point = stated.priced(costs, each.threshold)
+            self.visit.decide_column_at(point, column)
 
     def _overview_tab(self) -> None:
         assert self.several is not None
@@ -224,7 +262,7 @@ class Auditing:
         audit = self.result.analysis
         if audit.subject.has_scores:
             with st.container(horizontal=True, vertical_alignment="bottom"):
-                operating_controls(audit.operating_point, self.result.standing, self._operate_at)
+                rule_controls(audit.operating_point, self.result.standing, self._operate_at)
 
     def _operate_at(self, point: OperatingPoint) -> None:
         if self.setting is None:
