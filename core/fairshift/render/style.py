@@ -29,6 +29,15 @@ def group_colour(place: int, group: str | None = "") -> str:
     return GREY if group is None else _GROUP_COLOURS[place % len(_GROUP_COLOURS)]
 
 
+def distinct_colours(wanted: Sequence[str]) -> list[str]:
+    """Return up to seven groups' colours, with a spare one in place of any that repeats."""
+    spare = [colour for colour in _GROUP_COLOURS if colour not in wanted]
+    colours: list[str] = []
+    for colour in wanted:
+        colours.append(spare.pop(0) if colour in colours else colour)
+    return colours
+
+
 class ChartText(str):
     """Text inside a chart, escaped since plotly would read it as its own dialect of HTML.
 

@@ -96,7 +96,7 @@ def rates_chart(monitor: Monitor, criterion: Criterion) -> Chart:
     if not lines:
         metric = Metric.FAVOURABLE_RATE
         lines = _rate_lines(monitor, metric)
-    shown = sorted(lines, key=lambda line: line.priority, reverse=True)[:_MOST_GROUPS]
+    shown = _in_distinct_colours(_lines_to_show(lines))
     y_range = _rates_range(shown)
 
     x = np.arange(len(monitor.periods))
@@ -117,6 +117,23 @@ def rates_chart(monitor: Monitor, criterion: Criterion) -> Chart:
     chart = _over_time(monitor, title, metric, traces, y_range, right_margin)
     chart.layout["yaxis"]["title"]["text"] = RATE_NAMES[metric]
     return chart
+
+
+def _lines_to_show(lines: Sequence[_Line]) -> list[_Line]:
+    """Return as many lines as there is room for, by priority.
+
+    Those that end lowest and highest are always among them, or the chart would hide the gap.
+    """
+    by_priority = sorted(lines, key=lambda line: line.priority, reverse=True)
+    latest_rates = [line.known_rates[-1] for line in by_priority]
+    extremes = [int(np.argmin(latest_rates)), int(np.argmax(latest_rates))]
+    places = list(dict.fromkeys([*extremes, *range(len(lines))]))[:_MOST_GROUPS]
+    return [by_priority[place] for place in sorted(places)]
+
+
+def _in_distinct_colours(lines: Sequence[_Line]) -> list[_Line]:
+    colours = style.distinct_colours([line.colour for line in lines])
+    return [line._replace(colour=colour) for line, colour in zip(lines, colours, strict=True)]
 
 
 def _rates_range(lines: Sequence[_Line]) -> list[float]:

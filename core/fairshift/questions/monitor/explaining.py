@@ -255,11 +255,18 @@ def _explained_by_reweighting(log: Log, is_selected: Mask, before: Ints, now: In
 
 
 def as_two_populations(monitor: Monitor, at: int) -> tuple[pd.DataFrame, pd.DataFrame, Roles]:
-    """Return the baseline and period `at` as tables for Shift, and their columns' roles.
+    """Return the baseline and period `at` as tables for Shift, and their columns' roles."""
+    log = monitor.log
+    old, roles = as_table(log, log.baseline_rows)
+    new, _ = as_table(log, log.rows[at])
+    return old, new, roles
+
+
+def as_table(log: Log, rows: Ints) -> tuple[pd.DataFrame, Roles]:
+    """Return these rows, with any joined outcomes, as a table to train on, and its columns' roles.
 
     The log's decisions become the current process.
     """
-    log = monitor.log
     cohort = log.subject.cohort
     roles = cohort.roles
     assert roles.audited is not None
@@ -273,10 +280,8 @@ def as_two_populations(monitor: Monitor, at: int) -> tuple[pd.DataFrame, pd.Data
     )
     if roles.age_on:  # the frame has the ages already
         roles = replace(roles, age_on=None, references=(), merges=(), not_stated=())
-    derived = [column.name for column in roles.one_hot]  # Shift will derive these again
-    old = log.frame(log.baseline_rows).drop(columns=derived)
-    new = log.frame(log.rows[at]).drop(columns=derived)
-    return old, new, roles
+    derived = [column.name for column in roles.one_hot]  # the roles will derive these again
+    return log.frame(rows).drop(columns=derived), roles
 
 
 def explanation_blocks(explanation: Explanation) -> list[Block]:

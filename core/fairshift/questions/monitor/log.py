@@ -123,6 +123,11 @@ class Log:
             return Name(name, self.period_column, joiner=" ")
         return Name(name)
 
+    @property
+    def can_train(self) -> bool:
+        """Whether it has the outcomes and the features that a model needs."""
+        return self.subject.has_labels and bool(self.features)
+
     def rows_of(self, periods: Iterable[int]) -> Ints:
         return np.concatenate([self.rows[index] for index in periods])
 

@@ -24,6 +24,7 @@ from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.monitor import charts, disclosure, words
 from fairshift.questions.monitor.analysis import Monitor, Period, analyse_log
 from fairshift.questions.monitor.explaining import (
+    as_table,
     as_two_populations,
     explain_period,
     explanation_blocks,
@@ -268,6 +269,14 @@ class MonitorResult(Result):
         figures = audit_figures(period.has_labels)
         outcome = self.analysis.log.subject.cohort.outcome
         return [groups_for_reading(period.counts, finding, figures, outcome=outcome)]
+
+    def as_one_table(self) -> tuple[pd.DataFrame, Roles, Text]:
+        """Return the log and its other files as a table for Trade-off, its roles and a caption."""
+        log = self.analysis.log
+        caption = Text(
+            "This table is the whole log, with its outcomes. Monitor leads back to the log."
+        )
+        return *as_table(log, log.rows_of(range(len(log.rows)))), caption
 
     def as_two_populations(self, at: int) -> tuple[pd.DataFrame, pd.DataFrame, Roles, Text]:
         """Return the baseline and that period as tables for Shift, their roles, and a caption."""

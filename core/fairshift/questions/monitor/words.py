@@ -334,8 +334,12 @@ def _advice_on_changes(monitor: Monitor) -> Part:
 
 def _advice_on_fairness(monitor: Monitor, finding: Finding) -> Part:
     if finding.verdict is Verdict.FAILS:
-        if monitor.log.subject.has_labels and monitor.log.features:
-            return "To close the gap, look for a fairer alternative on the Trade-off page."
+        if monitor.log.can_train:
+            return Text(
+                "To close the gap, look for a fairer alternative: on the Monitor page, choose "
+                "{control}.",
+                control=Name("Open this log in Trade-off"),
+            )
         return "Look into the gap: on the Audit page, compare people who are alike."
     if not monitor.baseline.breakdowns:
         template = "Name a protected attribute{option}, to learn whether it is fair."

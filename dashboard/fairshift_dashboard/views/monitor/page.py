@@ -10,11 +10,12 @@ from fairshift.frontend import (
     LogSources,
     MonitorResult,
     OperatingPoint,
+    Roles,
     matching_name,
 )
 from fairshift.notices import InputError
 from fairshift.render.scene_json import scene_json
-from fairshift.text import Part
+from fairshift.text import Part, Text
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.uploads import Upload, log_sources
 from fairshift_dashboard.views.monitor import controls
@@ -26,6 +27,7 @@ from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.downloads import csv_button, download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, switch_to, table_line
+from fairshift_dashboard.widgets.operating import other_cut_note
 from fairshift_dashboard.widgets.own_column import favoured, reading_question
 from fairshift_dashboard.widgets.scrubber import Position, scrubber
 from fairshift_dashboard.widgets.standard import page_standard
@@ -34,7 +36,8 @@ from fairshift_datasets.examples import EMPLOYMENT
 
 def monitor_page() -> None:
     visit = current_visit()
-    table_line(visit, also=partial(_back_button, visit))
+    note = "" if any(file.role == "model" for file in visit.log_files) else other_cut_note(visit)
+    table_line(visit, note, also=partial(_back_button, visit))
     lead = st.container()
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
@@ -147,8 +150,11 @@ def _findings(visit: Visit, result: MonitorResult) -> None:
     scene_key = "log", log_key, view.quality, view.fairness, view.standard
     scene = remembered(visit, scene_key, lambda: scene_json(result.scene(), prose.audience()))
     scrubber(scene, "monitor", Position(period, select_period))
-    if monitor.can_compare(period) and st.button("Open this period in Shift"):
-        _open_in_shift(visit, result, period)
+    with st.container(horizontal=True):
+        if monitor.can_compare(period) and st.button("Open this period in Shift"):
+            _open_in_shift(visit, result, period)
+        if monitor.log.can_train and st.button("Open this log in Trade-off"):
+            _open_in_tradeoff(visit, result)
     changes = result.standing_changes
     if len(changes) > 1:  # the card has the first
         with st.expander(f"All {len(changes)} changes that have not ended"):
@@ -169,12 +175,24 @@ def _open_in_shift(visit: Visit, result: MonitorResult, period: int) -> None:
     baseline, later, roles, caption = result.as_two_populations(period)
     old = _as_upload("baseline.csv", baseline)
     new = _as_upload("later period.csv", later)
+    _look_at(visit, old, new, roles, caption)
+    switch_to("shift")
+
+
+def _open_in_tradeoff(visit: Visit, result: MonitorResult) -> None:
+    """Go to the Trade-off page, which reads one table, with any late outcomes joined to the log."""
+    rows, roles, caption = result.as_one_table()
+    _look_at(visit, _as_upload("log.csv", rows), None, roles, caption)
+    switch_to("tradeoff")
+
+
+def _look_at(visit: Visit, table: Upload, new: Upload | None, roles: Roles, caption: Text) -> None:
+    """Set the log aside for a table that was made from it, and keep the standard."""
     standard = visit.view.standard
-    visit.look_at(Visit(old, AnalysisSettings(roles), upload=old, new_upload=new))
+    visit.look_at(Visit(table, AnalysisSettings(roles), upload=table, new_upload=new))
     visit.hold_to(standard)
     visit.set_current_process(roles.today)
     visit.remarks = (caption,)
-    switch_to("shift")
 
 
 def _as_upload(name: str, rows: pd.DataFrame) -> Upload:
