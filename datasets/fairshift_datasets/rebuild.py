@@ -166,7 +166,6 @@ def college(wheel: zipfile.ZipFile) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "race": raw["black"].map({1: "Black", 0: "not Black"}),
-            "IQ score": raw["IQ"],
             "work knowledge score": raw["KWW"],
             "father's years of school": raw["fatheduc"],
             "mother's years of school": raw["motheduc"],
