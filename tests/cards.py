@@ -21,7 +21,7 @@ def in_html(html):
     """The first card on a page, in a frame, a report or a notebook."""
     card = re.search('<article class="fs-card".*?</article>', html, re.S)[0]
     header = re.search("<header>(.*?)</header>", card, re.S)[1]
-    verdict = re.search("</span> ([A-Za-z ]+)</span>", header)[1]
+    verdict = re.search("</span> ([A-Za-z0-9 ]+)</span>", header)[1]
     title = _words(re.search('"fs-title">(.*?)</b>', header)[1])
     groups = tuple(map(unescape, re.findall('<q title="(.*?)">', card)))
     figure = re.search("<b>([^<]*)</b> <small>95% CI", card)

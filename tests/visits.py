@@ -101,10 +101,14 @@ def pin(visit, name, point=None, page="tradeoff"):
 def report(source):
     """Of a visit's review, or of a result."""
     if isinstance(source, Visit):
-        return as_written(downloaded(shown(source, "review"), "The report").decode())
+        return as_written(downloaded(shown(source, "review"), "Full report").decode())
     with TemporaryDirectory() as folder:
         source.report(path := Path(folder) / "report.html")
         return as_written(path.read_text("utf-8"))
+
+
+def summary(visit):
+    return as_written(downloaded(shown(visit, "review"), "One-page summary").decode())
 
 
 def repeating_command(source):

@@ -60,12 +60,14 @@ from fairshift.questions.audit.several import (
 from fairshift.questions.monitor.log import LogSources, Monitoring
 from fairshift.questions.monitor.result import MonitorResult
 from fairshift.questions.options.audit import AuditDetails
-from fairshift.questions.review.board import review_details, review_summary
+from fairshift.questions.review.cheapest import error_meanings
 from fairshift.questions.review.pinning import refit_differs
 from fairshift.questions.review.pins import Pin, PinRecord
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review
+from fairshift.questions.review.screen import first_screen, review_details
+from fairshift.questions.review.summary import review_summary
 from fairshift.questions.review.words import reads_audited
 from fairshift.questions.shared.frontier_sliders import typed_cutoff
 from fairshift.questions.shared.roles_words import describe_roles

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import TypeAdapter
 
 from fairshift.cohort.analysis_settings import AnalysisSettings
+from fairshift.metrics.operating import Costs
 from fairshift.metrics.standard import Standard
 from fairshift.questions.analysis.workspace import FileMark
 from fairshift.questions.review.pins import Pin, PinRecord
@@ -79,6 +80,7 @@ def study_bytes(study: SavedStudy) -> bytes:
         view=_stored_view(study.view),
         pins=[_stored_pin(pin) for pin in review.pins],
         standard=stored(v4.Standard, review.standard),
+        costs=stored(v1.Costs, review.costs) if review.costs else None,
         decision=stored(v2.Decision, review.decision),
         other_decisions=tuple(stored(v2.Decision, each) for each in review.other_decisions),
         findings=tuple(stored(v4.Section, each) for each in review.sections),
@@ -128,13 +130,14 @@ def _read(version: int, text: str) -> SavedStudy:
     sections = tuple(restored(Section, section) for section in content.findings)
     decision = restored(Decision, content.decision)
     other_decisions = tuple(restored(Decision, other) for other in content.other_decisions)
+    costs = restored(Costs, content.costs) if content.costs else None
     return SavedStudy(
         content.example,
         restored(SavedFile, content.table),
         restored(SavedFile, content.new) if content.new else None,
         restored(AnalysisSettings, content.settings),
         restored(ViewState, content.view),
-        Review(pins, decision, sections, standard, other_decisions),
+        Review(pins, decision, sections, standard, other_decisions, costs),
         tuple(restored(SavedLogFile, each) for each in content.log_files),
     )
 

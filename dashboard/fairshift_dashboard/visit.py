@@ -173,7 +173,8 @@ class Visit(Choices):
         review = self.review
         pins = [pin.record for pin in review.pins]
         decisions = review.decision, review.other_decisions
-        return self.data_key, self.settings, self.view, pins, decisions, review.standard
+        terms = review.standard, review.costs
+        return self.data_key, self.settings, self.view, pins, decisions, terms
 
     @property
     def is_unsaved(self) -> bool:

@@ -47,7 +47,9 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     pin(page, "Without the postcode")
     go_to(page, "Review")
     choose(page, "Chosen setting", "Without the postcode")
-    first, rest = unescape(as_written(download(page, "The report").decode())).split("</section>", 1)
+    first, rest = unescape(as_written(download(page, "Full report").decode())).split(
+        "</section>", 1
+    )
     assert "Current process" in first
     assert "“score”, selecting 60%" in first
     assert "Without the postcode" in first

@@ -74,4 +74,4 @@ def test_from_a_target_to_one_person_and_the_same_points_in_the_report(page, url
 
     pin(page, "found")
     go_to(page, "Review")
-    assert f"<td>sales</td><td>{points}</td>" in download(page, "The report").decode()
+    assert f"<td>sales</td><td>{points}</td>" in download(page, "Full report").decode()

@@ -52,7 +52,7 @@ def test_the_last_words_typed_are_saved_and_a_pin_goes_once(page, url, saved):
         reason.fill(f"words {at}")
         assert read_study(download(page, "Save the study")).review.decision.reason == f"words {at}"
         reason.fill(f"report {at}")
-        assert f"report {at}".encode() in download(page, "The report")
+        assert f"report {at}".encode() in download(page, "Full report")
 
     page.route("**/download/*", lambda route: route.abort())
     click(page, "Save the study")
@@ -67,19 +67,17 @@ def test_the_last_words_typed_are_saved_and_a_pin_goes_once(page, url, saved):
     page.get_by_role("button", name="Remove it").dblclick(delay=60)
     settle(page)
     page.keyboard.press("Escape")
-    names = page.locator(".fs-brief thead th")
-    expect(names).to_have_text(
-        [re.compile(each) for each in ("^$", "No constraint", "Two", "Three")]
-    )
+    names = page.locator(".fs-options thead th")
+    expect(names).to_have_text([re.compile(each) for each in ("No constraint", "Two", "Three")])
     click(page, "Undo")
-    expect(names.nth(2)).to_contain_text("One")
+    expect(names.nth(1)).to_contain_text("One")
 
 
 def test_a_refresh_keeps_the_upload_and_pins_for_that_tab_alone(page, url, saved):
     with_pins(page, url, saved(name="private.csv"), "Mine")
     for _ in range(2):
         visit(page, page.url)
-        expect(page.locator(".fs-brief")).to_contain_text("Mine")
+        expect(page.locator(".fs-options")).to_contain_text("Mine")
     assert "?" not in page.url
     other = page.context.new_page()
     visit(other, page.url)
@@ -108,15 +106,15 @@ def test_a_duplicated_tab_gets_a_copy_and_its_own_autosave(browser, saved, tmp_p
         with context.expect_page() as opened:  # like a duplicate, it inherits the session storage
             page.evaluate("void window.open()")
         visit(copy := opened.value, page.url)
-        expect(copy.locator(".fs-brief")).to_contain_text("Mine")
+        expect(copy.locator(".fs-options")).to_contain_text("Mine")
         go_to(copy, "Trade-off")
         pin(copy, "Theirs")
         kept = autosaves()
         assert kept.pop(first) == ["Mine"]
         assert list(kept.values()) == [["Mine", "Theirs"]]
         visit(page, page.url)
-        expect(page.locator(".fs-brief")).to_contain_text("Mine")
-        expect(page.locator(".fs-brief")).not_to_contain_text("Theirs")
+        expect(page.locator(".fs-options")).to_contain_text("Mine")
+        expect(page.locator(".fs-options")).not_to_contain_text("Theirs")
 
 
 def test_after_a_sleep_the_work_is_there_and_after_a_restart_its_loss_is_said(
@@ -176,7 +174,7 @@ def test_after_a_restart_only_the_link_with_the_key_is_offered_each_tabs_work(
             expect(page.get_by_text("upload “people.csv”")).to_be_visible()
             go_to(other, "Review")
             click(other, "Restore them")
-            expect(other.locator(".fs-brief")).to_contain_text("Theirs")
+            expect(other.locator(".fs-options")).to_contain_text("Theirs")
         assert len(list((tmp_path / "state").rglob("autosave*"))) == 2
 
 
@@ -193,7 +191,7 @@ def test_after_a_restart_the_old_tab_opens_a_study_the_first_time(browser, saved
                 "data-test-connection-state", "CONNECTED", timeout=90_000
             )
             page.locator("input[type=file]").set_input_files(study)
-            expect(page.locator(".fs-brief")).to_contain_text("Mine")
+            expect(page.locator(".fs-options")).to_contain_text("Mine")
 
 
 def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
@@ -291,6 +289,6 @@ def test_an_upload_and_an_opened_study_can_be_undone_and_nothing_crosses_over(pa
     page.keyboard.press("Escape")
     upload(page, study)
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
-    expect(page.locator(".fs-brief")).not_to_contain_text("Unsaved")
+    expect(page.locator(".fs-options")).not_to_contain_text("Unsaved")
     click(page, "Bring it back")
     assert [each.record.name for each in saved_study(page).review.pins] == ["Saved", "Unsaved"]

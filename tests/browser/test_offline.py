@@ -32,7 +32,7 @@ def test_a_reports_slider_reads_as_the_dashboards(page, new_page, url, saved):
         press(page, "Covariance threshold c", *keys)
         seen[keys] = page.locator(FIGURES).all_inner_texts()
     go_to(page, "Review")
-    data = download(page, "The report")
+    data = download(page, "Full report")
     assert not re.search(rb"\d\.\d00123", data[data.index(b"const showPinned") :])
 
     report = opened(new_page, saved(data, "report.html"))

@@ -42,14 +42,14 @@ def test_from_upload_to_a_decision_a_report_and_a_study_that_reopens(new_page, u
     go_to(page, "Review")
     choose(page, "Chosen setting", "Strict")
     type_into(page, "Reason", "It closes most of the gap.")
-    board = page.locator(".fs-brief").inner_text()
+    board = page.locator(".fs-options").inner_text()
     study = saved(download(page, "Save the study"), "study.fairshift")
-    report = saved(download(page, "The report"), "report.html")
+    report = saved(download(page, "Full report"), "report.html")
 
     fresh = new_page()
     visit(fresh, f"{url}/review")
     upload(fresh, study)
-    assert fresh.locator(".fs-brief").inner_text() == board
+    assert fresh.locator(".fs-options").inner_text() == board
     expect(fresh.get_by_label("Reason")).to_have_value("It closes most of the gap.")
     go_to(fresh, "Trade-off")
     upload(fresh, data)
@@ -111,8 +111,8 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
     pin(page, ODD)
     go_to(page, "Review")
     type_into(page, "Reason", f"</script>{ODD}")
-    shows_it_in(".fs-card", ".fs-board th")
-    page.goto(saved(download(page, "The report"), "report.html").as_uri())
+    shows_it_in(".fs-card", ".fs-options th", ".fs-board th")
+    page.goto(saved(download(page, "Full report"), "report.html").as_uri())
     shows_it_in("dd", ".fs-board th", ".legendtext", ".ytick")
 
 
@@ -137,7 +137,9 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
         press(page, "Covariance threshold c", "ArrowRight")
         pin(page, name)
     go_to(page, "Review")
-    box, header = (page.locator(each).bounding_box() for each in (".fs-brief", ".fs-brief thead"))
+    box, header = (
+        page.locator(each).bounding_box() for each in (".fs-options", ".fs-options thead")
+    )
     assert (box["x"] + box["width"] <= 1280, header["height"] < 130) == (True, True)
     choose(page, "Chosen setting", "Two")
     type_into(page, "Decided by", "The board")
@@ -145,17 +147,18 @@ def test_five_pins_fit_a_projector_and_page_one_is_enough(new_page, url, saved):
     day = read_study(download(page, "Save the study")).review.decision.decided_on
     assert abs((date.today() - day).days) <= 1
 
-    page.goto(saved(download(page, "The report"), "report.html").as_uri())
+    page.goto(saved(download(page, "Full report"), "report.html").as_uri())
     page.emulate_media(media="print")
     first = page.locator("#first-page")
     for words in (
         "Current process",
-        "Of those selected",
+        "gives up",
         "Impact ratio",
         "The board",
         day,
     ):
         expect(first).to_contain_text(str(words))
+    expect(page.locator("body")).to_contain_text("Of those selected")
     box = first.bounding_box()
     assert box["y"] + box["height"] < 980  # US Letter, less its margins; A4 is taller
     sizes = first.locator("*").evaluate_all("all => all.map(e => getComputedStyle(e).fontSize)")

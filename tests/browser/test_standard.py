@@ -43,7 +43,7 @@ def test_a_hospitals_analyst_is_never_told_of_four_fifths(page, url, saved):
         said = page.get_by_test_id("stMain").inner_text().lower()
         beside = " ".join(page.locator(".fs-chips").all_inner_texts()).lower()
         assert said.count("four-fifths") == beside.count("four-fifths") == 1
-    assert cards.in_html(download(page, "The report").decode()) == card(page)
+    assert cards.in_html(download(page, "Full report").decode()) == card(page)
 
 
 def test_the_sliders_hold_still_while_the_card_changes(page, url):

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -129,7 +130,7 @@ def test_pins_share_rows_and_count_people_in_per_cent(visit):
     visit.assign(protected=("team",))
     pin(visit, "by team", 0)
     assert [list(each["Everyone", "Selection rate"])[1:] for each in boards(visit)] == [
-        ["strict", "as it is", "today", "without years"],
+        ["strict", "as it is", "today", "No constraint (selecting 55.8%)", "without years"],
         ["by team"],
     ]
 
@@ -151,7 +152,7 @@ def test_a_refit_that_differs_is_flagged(visit, monkeypatch):
         saving.reopen(opened := Visit(), saving.saved(visit, with_data=True))
         page = text(shown(opened, "review"))
         st.cache_resource.clear()  # no other test may be served these fits
-        return [f"Refitted now, “{name}”" in page for name in ("strict", "today")]
+        return [f"Refitted now, the pin “{name}”" in page for name in ("strict", "today")]
 
     assert flags() == [False, False]
     monkeypatch.setattr("fairshift.models.additive.L2", 500.0)
@@ -288,7 +289,8 @@ def test_the_report_says_what_was_decided(visit):
     html = report(visit)
     assert all(words in html for words in ("Fairer", "Triage", "The board", visit.table.digest))
     tp, _, fn, _ = confusion(stored(visit)["pins"][0]["record"]["groups"][0])
-    assert f"“strict” {tp / (tp + fn):.0%}" in html
+    recalls = re.search("<span>Recall</span>.*?</tr>", html, re.S)[0]
+    assert re.findall(r"[\d.]+%", recalls)[1] == f"{tp / (tp + fn):.1%}"  # after its baseline's
 
 
 def test_an_examples_settings_travel_in_a_link_and_an_uploads_do_not(visit):

@@ -81,6 +81,9 @@ def test_no_planted_name_reaches_a_reviews_report_before_or_after_it_is_saved(se
     for report in map(visits.report, (visit, again)):
         assert "“…” in row" in report, "the warnings that quoted a name are there"
         assert names_in(report) == []
+    for summary in map(visits.summary, (visit, again)):
+        assert "<b>Caution:</b>" in summary
+        assert names_in(summary) == []
 
 
 def test_the_search_for_names_finds_one_that_may_be_shown():

@@ -1,13 +1,13 @@
 """A result is one list of blocks, which the terminal, a notebook, a report and a page each show."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from fairshift.notices import Notice
-from fairshift.render.card import Card
+from fairshift.render.card import Badge, Card
 from fairshift.render.scene import Chart
 from fairshift.text import Audience, Part, Text, as_label, joined
 from fairshift.text.audience import OWNER
@@ -115,7 +115,58 @@ class Board:
     parts: Sequence[tuple[Part, Mapping[Any, Sequence[BoardCell]]]]
     key: Part
     chosen: int | None = None
-    is_brief: bool = False
+
+
+@dataclass(frozen=True)
+class GridCell:
+    """A figure, with any verdict on it. `detail` is its tooltip."""
+
+    figure: str
+    badge: Badge | None = None
+    detail: Part = ""
+    is_best: bool = False
+
+
+@dataclass(frozen=True)
+class GridRow:
+    """A `gloss` explains its name. With no `cells`, it says what is `lacking`."""
+
+    name: str
+    gloss: Part
+    cells: Sequence[GridCell] = ()
+    is_standard: bool = False
+    lacking: str = ""
+
+
+@dataclass(frozen=True)
+class GridColumn:
+    """An option. Its `description` is a tooltip, and any `warning` is in plain view."""
+
+    name: Part
+    description: Part
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A review's options at a glance. `chosen` is an index among the columns."""
+
+    columns: Sequence[GridColumn]
+    rows: Sequence[GridRow]
+    key: Part
+    chosen: int | None = None
+
+    def in_parts(self, most: int) -> list["Grid"]:
+        """Return it as grids of at `most` so many columns, for a page that cannot scroll."""
+        parts = []
+        for start in range(0, len(self.columns), most):
+            kept = slice(start, start + most)
+            rows = [replace(row, cells=row.cells[kept]) for row in self.rows]
+            chosen = None
+            if self.chosen is not None and start <= self.chosen < start + most:
+                chosen = self.chosen - start
+            parts.append(Grid(self.columns[kept], rows, self.key, chosen))
+        return parts
 
 
 class Charts:
@@ -161,6 +212,7 @@ Block: TypeAlias = (
     | Facts
     | Sheet
     | Board
+    | Grid
     | Charts
     | LongSheet
     | Notices

@@ -30,7 +30,10 @@ class LiveScene:
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """All that a report shows. It names no cell, and none of the `withheld` groups."""
+    """All that a report shows. It names no cell, and none of the `withheld` groups.
+
+    With no `rest` it is a one-page summary, which has no script, and so can have no chart.
+    """
 
     title: Part
     first_page: Sequence[Block]

@@ -38,9 +38,13 @@ def describe_operating_point(point: OperatingPoint) -> Text:
         rule = Text("at a threshold of {threshold:.6g}", threshold=threshold)
     if not point.costs:
         return rule
-    fp, fn = map(_stated_cost, point.costs.as_stated)
-    template = "{rule}, where a false positive costs {fp} and a false negative {fn}"
-    return Text(template, rule=rule, fp=fp, fn=fn)
+    return Text("{rule}, where {costs}", rule=rule, costs=describe_costs(point.costs))
+
+
+def describe_costs(costs: Costs) -> Text:
+    """Return the two costs as they were stated: each a column, or a number written in full."""
+    fp, fn = map(_stated_cost, costs.as_stated)
+    return Text("a false positive costs {fp} and a false negative {fn}", fp=fp, fn=fn)
 
 
 def _stated_cost(cost: float | str) -> Part:

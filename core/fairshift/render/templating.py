@@ -13,6 +13,7 @@ from fairshift.text.audience import OWNER
 
 _FOLDER = Path(__file__).parent
 BOARD_STYLES = _FOLDER / "templates" / "board.css"
+GRID_STYLES = _FOLDER / "templates" / "grid.css"
 CARD_STYLES = _FOLDER / "templates" / "card.css"
 TEMPLATE_FOLDERS = (_FOLDER / "templates", _FOLDER / "scrubber")
 TEMPLATES = Environment(

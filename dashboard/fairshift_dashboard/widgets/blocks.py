@@ -16,6 +16,7 @@ from fairshift.render.blocks import (
     Download,
     Facts,
     Folded,
+    Grid,
     Heading,
     Lead,
     LongSheet,
@@ -25,7 +26,7 @@ from fairshift.render.blocks import (
     Sheet,
 )
 from fairshift.render.card import Card
-from fairshift.render.templating import BOARD_STYLES, as_html
+from fairshift.render.templating import BOARD_STYLES, GRID_STYLES, as_html
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.downloads import csv_button
 from fairshift_dashboard.widgets.scrubber import show_charts
@@ -57,6 +58,9 @@ def show_blocks(key: str, blocks: Iterable[Block]) -> None:
                 prose.rows(block.frame, block.missing)
             case Board():
                 st.html(BOARD_STYLES)
+                st.html(f'<div class="fs-large">{as_html([block], prose.audience())}</div>')
+            case Grid():
+                st.html(GRID_STYLES)
                 st.html(f'<div class="fs-large">{as_html([block], prose.audience())}</div>')
             case Charts() if block.charts:
                 show_charts(next(keys), *block.charts)

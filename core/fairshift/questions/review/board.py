@@ -5,22 +5,23 @@ It is marked where its 95% interval includes zero.
 """
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from fairshift.caching import cached_property
-from fairshift.metrics.cautions import decision_cautions
+from fairshift.metrics.comparison import Doubts
 from fairshift.metrics.counts import Counts, stack_counts
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.finding import Finding, on_standard
+from fairshift.metrics.finding import Doubt, Finding, on_standard
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.judging import judge_decisions, judge_model
+from fairshift.metrics.operating import Costs
 from fairshift.metrics.pairs import Pair
 from fairshift.metrics.rates import Estimate, Rate
+from fairshift.metrics.skill import Flaw, flaw_of
 from fairshift.metrics.standard import Criterion, Standard
 from fairshift.metrics.tally import Tally
 from fairshift.notices import counted
@@ -28,41 +29,27 @@ from fairshift.people.labels import Outcome
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.review.review import Review
 from fairshift.questions.review.words import (
-    baseline_in_sentence,
     baseline_name,
-    cost_sentences,
     describe_baseline,
     describe_pin,
     file_label,
-    review_card,
-    what_differs,
 )
-from fairshift.questions.shared.frontier_words import REFIT
 from fairshift.render import formats
 from fairshift.render.blocks import (
-    Block,
     Board,
     BoardCell,
-    Caution,
     Cells,
-    Charts,
-    Facts,
-    Folded,
-    Say,
     Sheet,
 )
-from fairshift.render.card import Card
 from fairshift.render.charts import favourable, notion_rates_charts
 from fairshift.render.comparison import WITHIN_NOISE, comparison_chart, figures_row, leading_pairs
-from fairshift.render.finding import figure_text, pair_groups, pair_measure, verdict_word
+from fairshift.render.finding import figure_text, pair_measure, verdict_word
 from fairshift.render.phrases import cost_text
 from fairshift.render.scene import Chart
 from fairshift.render.standards import criterion_title, figure, figure_name, standard_name
 from fairshift.text import Group, Name, Part, Text, joined, sentences
 
 SHOWN_FIGURES = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
-_PRINTED_GROUPS = 3  # with so many, a report's first page has no room for everyone too
-_SHOWN_PINS = 5  # that a page has room for, beside their baseline
 _LONGEST_OUTCOME = 30  # characters, so that a row's name leaves room for its figures
 _SELECTION_RATE = "Selection rate"
 _EVERYONE = 0  # its index among a process's groups
@@ -94,10 +81,14 @@ def _group_rates(outcome: Outcome, has_labels: bool) -> dict[Part, Callable[[Tal
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A board's column: a pin or, if it `is_baseline`, the process that the pin is compared to."""
+    """A board's column: a pin or, if it `is_baseline`, the process that the pin is compared to.
+
+    `current` is the record of the current process, where that is the baseline.
+    """
 
     record: PinRecord
     is_baseline: bool = False
+    current: PinRecord | None = None
 
     @property
     def name(self) -> Part:
@@ -111,12 +102,68 @@ class Column:
     def counts(self) -> Counts:
         return self.record.process.baseline if self.is_baseline else self.record.process.counts
 
+    @property
+    def _is_our_model(self) -> bool:
+        return self.record.point is not None and not (self.is_baseline and self.record.today)
+
+    @property
+    def _expected_rate(self) -> float:
+        return self.record.process.expected_rate if self._is_our_model else math.nan
+
+    @cached_property
+    def flaw(self) -> Flaw | None:
+        """The way in which its decisions are degenerate, whoever made them."""
+        if float(self.counts.selection_rate) in (0, 1):
+            return Flaw.ONE_DECISION
+        return flaw_of(self.counts.everyone, self._expected_rate)
+
     def finding(self, standard: Standard) -> Finding:
+        return on_standard(standard, self.judge, with_others=self.counts.everyone.has_labels)
+
+    def judge(self, criterion: Criterion) -> Finding:
+        """Return the finding on one criterion. A baseline's pass must survive its doubts too."""
         if not self.is_baseline:
-            return self.record.process.finding(standard)
-        is_our_model = self.record.point is not None and self.record.today is None
-        judge = partial(judge_model if is_our_model else judge_decisions, self.counts)
-        return on_standard(standard, judge, with_others=self.counts.everyone.has_labels)
+            return self.record.process.judge(criterion)
+
+        def before_doubts(is_reversed: bool) -> Finding:
+            counts = self.counts.reversed() if is_reversed else self.counts
+            if not self._is_our_model:
+                return judge_decisions(counts, criterion)
+            expected_rate = 1 - self._expected_rate if is_reversed else self._expected_rate
+            return judge_model(counts, criterion, expected_rate)
+
+        favourable_is_positive = self.record.outcome.favourable_is_positive
+        finding = self._baseline_doubts().judged(before_doubts, favourable_is_positive)
+        # Beside a model, the current process is counted on the held-out rows alone.
+        if finding.passes() and self.current and not self.current.process.judge(criterion).passes():
+            return finding.doubted(
+                Doubt(Text("on all of its rows it is not shown to meet the target"))
+            )
+        return finding
+
+    def _baseline_doubts(self) -> Doubts:
+        """Return the baseline's own doubts if they were stored, or else the table's."""
+        record = self.record
+        if self.current:
+            return self.current.doubts
+        if self._is_our_model and record.path:
+            return record.path[-1].doubts  # a frontier ends with no constraint
+        return Doubts(by_outcomes=record.doubts.by_outcomes, is_assumed=record.doubts.is_assumed)
+
+    def qualifiers(self) -> list[Part]:
+        """Return what could tell a baseline from another of its name, the briefest first."""
+        record = self.record
+        assert record.baseline is not None
+        rate = Text("selecting {rate:.1%}", rate=float(self.counts.selection_rate))
+        if record.today:
+            rule: Part = self.description
+        elif record.is_at_same_rate:
+            rule = rate
+        else:
+            point = record.baseline.operating_point
+            threshold = Text("threshold {threshold:.3g}", threshold=point.best_threshold)
+            rule = rate if point.holds_rate else threshold
+        return [rule, rate, joined([self.description, rate])]
 
     @property
     def has_change(self) -> bool:
@@ -126,9 +173,23 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Pins that were scored on the same people, and so can be compared."""
+    """Pins that were scored on the same people, and so can be compared.
+
+    `currents` has, by a pin's name, the record of any current process that it is measured from.
+    """
 
     pins: tuple[PinRecord, ...]
+    currents: Mapping[str, PinRecord] = field(default_factory=dict)
+
+    @property
+    def has_labels(self) -> bool:
+        return self.pins[0].process.counts.everyone.has_labels
+
+    @property
+    def lacks_outcomes(self) -> bool:
+        """Whether so many outcomes are missing that some option's errors cannot be counted."""
+        tallies = (column.counts.everyone for column in self.columns)
+        return any(tally.favours_unlabelled or tally.has_selective_labels for tally in tallies)
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -144,22 +205,28 @@ class Panel:
         for records in by_baseline.values():
             records.sort(key=lambda record: record.baseline is not None)
             if records[0].baseline is not None:
-                columns.append(Column(records[0], is_baseline=True))
+                current = self.currents.get(records[0].name)
+                columns.append(Column(records[0], is_baseline=True, current=current))
             columns += map(Column, records)
         return columns
 
-    def _distinct_names(self) -> list[Part]:
-        """Return each column's name, with its description where another has the same name."""
-        typed_names = [
-            baseline_name(column.record) if column.is_baseline else column.record.name
-            for column in self.columns
-        ]
-        names: list[Part] = []
-        for column, typed_name in zip(self.columns, typed_names, strict=True):
-            if typed_names.count(typed_name) == 1:
-                names.append(column.name)
-            else:
-                names.append(joined([column.name, column.description], ": "))
+    @cached_property
+    def names(self) -> list[Part]:
+        """Each column's name. Baselines that would share one also say how they differ."""
+        names = [column.name for column in self.columns]
+        pin_names = {record.name for record in self.pins}
+        by_name: dict[str, list[int]] = {}
+        for index, column in enumerate(self.columns):
+            if column.is_baseline:
+                by_name.setdefault(baseline_name(column.record), []).append(index)
+        for name, indices in by_name.items():
+            if len(indices) == 1 and name not in pin_names:
+                continue
+            choices = zip(*(self.columns[index].qualifiers() for index in indices), strict=True)
+            numbers = [f"number {number}" for number in range(1, len(indices) + 1)]
+            distinct = next((each for each in choices if len(set(each)) == len(each)), numbers)
+            for index, qualifier in zip(indices, distinct, strict=True):
+                names[index] = Text("{name} ({qualifier})", name=name, qualifier=qualifier)
         return names
 
     def boards(self, review: Review, most: int) -> list[Board]:
@@ -167,24 +234,19 @@ class Panel:
         pins = [column.record for column in self.columns if not column.is_baseline]
         boards = []
         for indices in np.array_split(np.arange(len(pins)), math.ceil(len(pins) / most)):
-            panel = Panel(tuple(pins[index] for index in indices))
+            panel = replace(self, pins=tuple(pins[index] for index in indices))
             boards.append(panel.board(review))
         return boards
 
-    def board(self, review: Review, only: Collection[Group] | None = None) -> Board:
-        """Return the overall figures, and each group's selection rate and errors.
-
-        It has the groups in `only` or, by default, those with at least `LEAST_GROUP` people.
-        """
+    def board(self, review: Review) -> Board:
+        """Return the overall figures, and the rates of each group of `LEAST_GROUP` or more."""
         first = self.pins[0]
-        rates = _group_rates(first.outcome, first.process.counts.everyone.has_labels)
-        groups = self._groups(only)
-        names: dict[int, Part] = {}
-        if only is None or len(groups) < _PRINTED_GROUPS:
-            names[_EVERYONE] = "Everyone"
+        rates = _group_rates(first.outcome, self.has_labels)
+        groups = self._groups()
+        names: dict[int, Part] = {_EVERYONE: "Everyone"}
         names.update(groups)
 
-        parts: list[tuple[Part, Rows]] = [("Overall", self._overall_rows(review.standard))]
+        parts: list[tuple[Part, Rows]] = [("Overall", self._overall_rows(review))]
         for index, name in names.items():
             rows = {row_name: self._rate_row(rate, index) for row_name, rate in rates.items()}
             parts.append((name, rows))
@@ -193,23 +255,9 @@ class Panel:
         key = _key(review, first, has_changes, hidden_groups)
         return Board(self._headings(), parts, key, self.chosen_index(review))
 
-    def brief(self, review: Review, shown: PinRecord) -> Board:
-        """Return a board to take in at a glance, with no changes and no errors.
-
-        It has the overall figures, and the selection rates of the groups that `shown` is about.
-        """
-        groups = self._groups(leading_groups(shown, review.standard))
-        selection_rates: Rows = {
-            group: self._rate_row(favourable, index) for index, group in groups.items()
-        }
-        parts = [
-            ("Overall", _without_changes(self._overall_rows(review.standard))),
-            (_SELECTION_RATE, _without_changes(selection_rates)),
-        ]
-        return Board(self._headings(), parts, "", self.chosen_index(review), is_brief=True)
-
     def _headings(self) -> list[tuple[Part, Part]]:
-        return [(column.name, column.description) for column in self.columns]
+        descriptions = [column.description for column in self.columns]
+        return list(zip(self.names, descriptions, strict=True))
 
     def chosen_index(self, review: Review) -> int | None:
         """Return which column the review's decision chose, if it is one of these."""
@@ -218,22 +266,20 @@ class Panel:
                 return index
         return None
 
-    def _groups(self, only: Collection[Group] | None) -> dict[int, Group]:
+    def _groups(self) -> dict[int, Group]:
         """Return the groups to show, by their index among a process's groups."""
         groups = {}
         for index, cells in enumerate(self.pins[0].process.groups[1:], start=1):
-            group = Group(cells.attribute, cells.group)
-            is_shown = sum(cells.cells) >= LEAST_GROUP if only is None else group in only
-            if is_shown:
-                groups[index] = group
+            if sum(cells.cells) >= LEAST_GROUP:
+                groups[index] = Group(cells.attribute, cells.group)
         return groups
 
     def _rate_row(self, rate: Callable[[Tally], Rate], group_index: int) -> list[BoardCell]:
         return [_rate_cell(column, rate, group_index) for column in self.columns]
 
-    def _overall_rows(self, standard: Standard) -> Rows:
+    def _overall_rows(self, review: Review) -> Rows:
         """Return the verdict, each pair that some verdict rests on, accuracy and any cost."""
-        findings = [column.finding(standard) for column in self.columns]
+        findings = [column.finding(review.standard) for column in self.columns]
         rows = self._verdict_rows("Verdict", findings)
         # A model that was constrained to another notion is assessed by that one too.
         constrained_notions = {record.settings.notion for record in self.pins if record.point}
@@ -241,10 +287,10 @@ class Panel:
             if on_one_notion[0].notion in constrained_notions:
                 title = criterion_title(on_one_notion[0].criterion)
                 rows |= self._verdict_rows(title, on_one_notion)
-        if self.pins[0].process.counts.everyone.has_labels:
+        if self.has_labels:
             rows[Metric.ACCURACY.label] = [_accuracy_cell(column) for column in self.columns]
-            if any(record.settings.operating_point.costs for record in self.pins):
-                rows["Cost for each 1,000"] = [_cost_cell(column) for column in self.columns]
+            if costs := review.costs_in_force:
+                rows["Cost for each 1,000"] = [_cost_cell(column, costs) for column in self.columns]
         return rows
 
     def _verdict_rows(self, name: str, findings: Sequence[Finding]) -> Rows:
@@ -260,13 +306,13 @@ class Panel:
         frontiers = dict.fromkeys(_frontier(record, criterion.metric) for record in self.pins)
         lines = [np.array(frontier, float).T for frontier in frontiers if frontier]
         counts = [column.counts for column in self.columns]
-        counts_by_name = dict(zip(self._distinct_names(), counts, strict=True))
+        counts_by_name = dict(zip(self.names, counts, strict=True))
         return comparison_chart(counts_by_name, criterion.metric, lines)
 
     def figures_sheet(self, standard: Standard) -> Sheet:
         """Return each column's quality and its own leading pair, with their intervals."""
         rows = []
-        for name, column in zip(self._distinct_names(), self.columns, strict=True):
+        for name, column in zip(self.names, self.columns, strict=True):
             finding = column.finding(standard)
             row: Cells = {"Setting": name}
             row |= figures_row(column.counts, SHOWN_FIGURES)
@@ -275,25 +321,6 @@ class Panel:
                 row[figure_name(finding.criterion)] = figure_text(pair, finding.criterion)
             rows.append(row)
         return Sheet(rows)
-
-    def recall_sentence(self) -> Text:
-        """Return each column's recall, since a model that finds nobody has equal rates too."""
-        recalls = []
-        for column in self.columns:
-            recall = float(column.counts.estimate(Metric.RECALL).value)
-            if math.isnan(recall):
-                return Text()
-            name = baseline_in_sentence(column.record) if column.is_baseline else column.name
-            recalls.append(Text("{name} {recall:.0%}", name=name, recall=recall))
-        return Text(
-            "Recall, the share found of those whose outcome is {outcome}: {recalls}.",
-            outcome=self.pins[0].outcome.positive_label,
-            recalls=joined(recalls),
-        )
-
-
-def _without_changes(rows: Rows) -> Rows:
-    return {name: [BoardCell(cell.figure) for cell in cells] for name, cells in rows.items()}
 
 
 def _frontier(record: PinRecord, fairness: Metric) -> tuple[tuple[float | None, float | None], ...]:
@@ -308,14 +335,6 @@ def _frontier(record: PinRecord, fairness: Metric) -> tuple[tuple[float | None, 
     return tuple(zip(fairness_figures, accuracies, strict=True))
 
 
-def leading_groups(record: PinRecord, standard: Standard) -> set[Group]:
-    """Return the two groups that the pin's verdict leads with, and the two of its baseline's."""
-    finding = record.process.finding(standard)
-    baseline_finding = judge_decisions(record.process.baseline, finding.criterion)
-    pairs = filter(None, (finding.lead, baseline_finding.lead))
-    return {group for pair in pairs for group in pair_groups(pair)}
-
-
 def panels(review: Review) -> list[Panel]:
     """Return the pins, split by whom they were scored on. The leading pin's panel comes first."""
     by_rows: dict[str, list[PinRecord]] = {}
@@ -326,71 +345,9 @@ def panels(review: Review) -> list[Panel]:
         has_chosen = panel.chosen_index(review) is not None
         return has_chosen or any(record is review.lead for record in panel.pins)
 
-    unsorted = [Panel(tuple(records)) for records in by_rows.values()]
+    currents = {pin.record.name: pin.today for pin in review.pins if pin.today}
+    unsorted = [Panel(tuple(records), currents) for records in by_rows.values()]
     return sorted(unsorted, key=lambda panel: not leads(panel))
-
-
-def _featured_pin(panel: Panel, review: Review) -> PinRecord:
-    """Return the review's leading pin if it is in this panel, and otherwise the panel's latest."""
-    lead = review.lead
-    return lead if any(record is lead for record in panel.pins) else panel.pins[-1]
-
-
-def review_summary(review: Review) -> tuple[Card, list[Block], Charts]:
-    """Return the Review page's first screen: the card, and the leading panel's board and chart."""
-    panel, *other_panels = panels(review)
-    featured = _featured_pin(panel, review)
-    blocks: list[Block] = [
-        panel.brief(review, featured),
-        Say(*cost_sentences(review.lead)),
-        _first_cautions(panel),
-    ]
-    for other in other_panels:
-        blocks.append(Caution(what_differs(panel.pins[0], other.pins[0]), "They are below."))
-    chart = panel.chart(review.standard.main) or groups_chart(featured, review.standard)
-    return review_card(review), blocks, Charts(chart and replace(chart, height=250))
-
-
-def _first_cautions(panel: Panel) -> Caution:
-    """Return the first caution on each pin's decisions, such as that nearly all are alike."""
-    cautions = []
-    for record in panel.pins:
-        process = record.process
-        notices = decision_cautions(process.counts.everyone, record.decided, process.expected_rate)
-        if notices:
-            name = Name(record.name)
-            cautions.append(Text("{pin}: {caution}", pin=name, caution=notices[0].message))
-    return Caution(*cautions)
-
-
-def review_details(review: Review) -> list[Block]:
-    """Return the rest of the Review page: each panel's full tables, folded away."""
-    blocks: list[Block] = []
-    for index, panel in enumerate(panels(review)):
-        featured = _featured_pin(panel, review)
-        notes: list[tuple[Part, Part]] = []
-        cautions: list[tuple[Part, Part]] = []
-        for record in panel.pins:
-            note = sentences(*record.notes, REFIT if record.is_refit else "")
-            if note:
-                notes.append((Name(record.name), note))
-            if record.cautions:
-                cautions.append((Name(record.name), sentences(*record.cautions)))
-        every_group: list[Block] = [
-            *panel.boards(review, _SHOWN_PINS),
-            Say(panel.recall_sentence()),
-            Facts(notes),
-        ]
-        intervals: list[Block] = [
-            Charts(groups_chart(featured, review.standard)),
-            panel.figures_sheet(review.standard),
-            Facts(cautions),
-        ]
-        if index > 0:  # the first panel's brief board is on the first screen
-            blocks += [panel.brief(review, featured), _first_cautions(panel)]
-        blocks.append(Folded("Every group, and its errors", every_group))
-        blocks.append(Folded("Intervals and cautions", intervals))
-    return blocks
 
 
 def groups_chart(record: PinRecord, standard: Standard) -> Chart | None:
@@ -444,11 +401,7 @@ def _accuracy_cell(column: Column) -> BoardCell:
     return _with_change(shown, 100 * float(paired.value), 1, paired)
 
 
-def _cost_cell(column: Column) -> BoardCell:
-    """Return what its errors cost, at the pin's own costs if it has any."""
-    costs = column.record.settings.operating_point.costs
-    if costs is None:
-        return BoardCell("")
+def _cost_cell(column: Column, costs: Costs) -> BoardCell:
     everyone = column.counts.everyone
     shown = cost_text(everyone, costs)
     paired = column.record.process.cost_change(costs)

@@ -1,36 +1,34 @@
-"""The report of a review. Its first page is enough for someone who reads no further."""
+"""The report of a review. Its first page is the one-page summary."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-
-import numpy as np
 
 from fairshift.enums import ModelKind
-from fairshift.metrics.counts import Breakdown, Counts
-from fairshift.metrics.definitions import NOTION_GAPS, Metric
-from fairshift.metrics.finding import Finding
+from fairshift.metrics.definitions import Metric
 from fairshift.metrics.standard import Standard
-from fairshift.questions.review.board import (
-    SHOWN_FIGURES,
-    Panel,
-    groups_chart,
-    leading_groups,
-    panels,
-)
+from fairshift.questions.review.board import SHOWN_FIGURES, groups_chart, panels
+from fairshift.questions.review.cheapest import cheapest_blocks
 from fairshift.questions.review.disclosure import (
     groups_to_withhold,
     suppressed_review,
     suppression_note,
 )
+from fairshift.questions.review.grid import options_grid
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.review import Review, Section, SectionKind
+from fairshift.questions.review.summary import (
+    LONGEST_TYPED,
+    PRINTED_COLUMNS,
+    decision_facts,
+    is_lone_audit,
+    report_title,
+    summary_blocks,
+)
 from fairshift.questions.review.words import (
     cost_sentences,
     describe_pin,
     file_label,
     limitations,
-    review_card,
     what_differs,
 )
 from fairshift.questions.shared.frontier_charts import (
@@ -39,7 +37,7 @@ from fairshift.questions.shared.frontier_charts import (
     path_frame,
 )
 from fairshift.questions.shared.frontier_sliders import path_slider
-from fairshift.questions.shared.frontier_words import REFIT, point_label
+from fairshift.questions.shared.frontier_words import point_label
 from fairshift.questions.shared.inside import (
     COLOURS,
     change_sentence,
@@ -49,41 +47,30 @@ from fairshift.questions.shared.inside import (
     reads_blocks,
     swaps_sentence,
 )
-from fairshift.questions.shared.roles_words import describe_roles
-from fairshift.reading.spelling import value_key
-from fairshift.render import formats
 from fairshift.render.blocks import (
     Aside,
     Block,
     Bullets,
-    Caution,
-    Cells,
     Charts,
     Command,
     Facts,
     Heading,
     Say,
-    Sheet,
     Subheading,
     under,
 )
 from fairshift.render.charts import notion_rates_charts
 from fairshift.render.finding import (
-    group_marks,
     sentence,
-    shortfall_sentence,
 )
 from fairshift.render.finding_card import finding_facts
 from fairshift.render.html import LiveScene, Report
 from fairshift.render.scene import Scene
 from fairshift.render.sheets import ERROR_FIGURES, audit_figures, groups_for_reading, notions_sheet
-from fairshift.render.standards import RATE_NAMES, standard_name
-from fairshift.text import Column, Group, Name, Number, Part, Text, joined, listed
+from fairshift.render.standards import standard_name
+from fairshift.text import Name, Number, Part, Text, joined
 
 _PRINTED_PINS = 2  # that a printed page has room for, beside their baseline
-# The first page must stay one page, so the rest of these go on the later ones.
-_FIRST_PAGE_GROUPS = 12  # for each attribute
-_FIRST_PAGE_CAUTIONS = 2
 
 
 def review_report(
@@ -107,10 +94,13 @@ def review_report(
     by_name = {pin.record.name: pin.record for pin in review.pins}
     by_name[lead.name] = lead  # the current process can be chosen without being pinned
     records = list(by_name.values())
-    is_audit = len(records) == 1 and lead.point is None and lead.process.repeats_baseline
 
-    first_page = _first_page(review, is_audit, opening, step)
-    rest = _comparison_blocks(review, is_audit, first_page)
+    first_page = summary_blocks(review, opening, step)
+    rest: list[Block] = []
+    decision = decision_facts(review)
+    if decision != decision_facts(review, LONGEST_TYPED):
+        rest += [Heading("The decision, in full"), Facts(decision)]
+    rest += _comparison_blocks(review)
     for record in records:
         rest += _pin_blocks(record, review.standard)
     rest += _model_blocks(lead, features.get(lead.name))
@@ -122,147 +112,28 @@ def review_report(
     for record in records:
         rest += _repeat_blocks(record, notes.get(record.name, ""), review.standard)
 
-    template = "Fairness audit: {file}" if is_audit else "Fairness review: {file}"
-    title = Text(template, file=file_label(lead.files.table.name))
+    title = report_title(review)
     return Report(title, first_page, rest, _live_scene(lead, review.standard), withheld=small)
 
 
-def _first_page(
-    review: Review, is_audit: bool, opening: Sequence[Block], step: Part
-) -> list[Block]:
-    """Return the card, the decision, its cost, the groups that it affects, and the cautions."""
-    lead = review.lead
-    counts = lead.process.counts
-    finding = lead.process.finding(review.standard)
-    card = review_card(review)
-    blocks: list[Block] = [replace(card, next_step=step or card.next_step), *opening]
-    if decision := _decision_facts(review):
-        blocks += [Heading("The decision"), Facts(decision)]
-
-    groups: Block
-    if lead.baseline and not is_audit:
-        panel = Panel((lead,))
-        blocks.append(Heading("What is gained, and what is given up"))
-        blocks.append(Say(*cost_sentences(lead), panel.recall_sentence()))
-        blocks.append(Heading("Who gains and who loses"))
-        groups = panel.board(review, leading_groups(lead, review.standard))
-    else:
-        blocks.append(Heading("Every group"))
-        groups = _groups_sheet(counts, finding)
-    refit = REFIT if lead.is_refit else ""
-    blocks.append(Say(shortfall_sentence(finding), suppression_note(lead), refit, _roles(lead)))
-    blocks.append(groups)
-
-    cautions: list[Part] = [*lead.cautions[:_FIRST_PAGE_CAUTIONS]]
-    if len(lead.cautions) > _FIRST_PAGE_CAUTIONS:
-        cautions.append("The later pages have more cautions.")
-    blocks.append(Caution(*cautions))
-    more_limits = "The closing pages give their other limits."
-    blocks.append(Aside(_figure_meaning(finding), _scope(counts), more_limits))
-    return blocks
-
-
-def _roles(record: PinRecord) -> Part:
-    """Return the filters, weights and reference groups that a pin's figures depend on."""
-    roles = record.settings.roles
-    # A reference group of under five has been merged away, and must not be named.
-    attributes_by_reference = {
-        value_key(breakdown.rules.reference): breakdown.attribute
-        for breakdown in record.process.counts.breakdowns
-        if breakdown.rules.reference
-    }
-    shown = []
-    for reference in roles.references:
-        if attribute := attributes_by_reference.get(value_key(reference.group)):
-            shown.append(replace(reference, column=reference.column or attribute))
-    return describe_roles(replace(roles, today=None, audited=None, references=tuple(shown)))
-
-
-def _figure_meaning(finding: Finding) -> str:
-    if finding.is_ratio:
-        return "An impact ratio of 0.8 means that one group is selected 80% as often as another."
-    return "A gap is the difference of two groups' rates, in percentage points (pp)."
-
-
-def _scope(counts: Counts) -> Text:
-    """Return the two limits that a reader of the first page alone must know."""
-    attributes = [breakdown.attribute for breakdown in counts.breakdowns]
-    if not attributes:
-        template = "The figures compare no groups."
-        if counts.everyone.has_labels:
-            template = "The figures take the recorded outcomes as the truth, and compare no groups."
-    elif counts.everyone.has_labels:
-        template = "The figures take the recorded outcomes as the truth, and compare only by {by}."
-    else:
-        template = "The figures compare only by {by}."
-    return Text(template, by=listed(Column, attributes, most=len(attributes)))
-
-
-def _decision_facts(review: Review) -> list[tuple[Part, Part]]:
-    decision = review.decision
-    facts: list[tuple[Part, Part]] = []
-    if decision.chosen:
-        facts.append(("Chosen", Name(decision.chosen)))
-    elif len(review.pins) > 1:
-        shown = Text("Of {pins} settings, this page shows the latest.", pins=len(review.pins))
-        facts.append(("Not decided", shown))
-    typed = {
-        "Reason": decision.reason,
-        "Intended use": decision.intended_use,
-        "Decided by": decision.decided_by,
-    }
-    facts += [(heading, Name(words)) for heading, words in typed.items() if words]
-    if decision.chosen and decision.decided_on:
-        facts.append(("Decided on", str(decision.decided_on)))
-    return facts
-
-
-def _groups_sheet(counts: Counts, finding: Finding) -> Sheet:
-    """Return the rates that the standard compares.
-
-    Where not every group fits, it keeps those that miss the target, and then the largest.
-    """
-    marks = group_marks(finding)
-    metrics = counts.compared_rates(NOTION_GAPS[finding.criterion.notion])
-    rows = []
-    for breakdown in counts.breakdowns:
-        tally = breakdown.tally
-        ratios = breakdown.estimate(Metric.IMPACT_RATIO).value
-        group_keys = [(breakdown.attribute, name) for name in breakdown.groups]
-        is_unmarked = np.array([key not in marks for key in group_keys])
-        by_priority = np.lexsort((-tally.n, is_unmarked))  # the last key sorts first
-        for index in np.sort(by_priority[:_FIRST_PAGE_GROUPS]):
-            row: Cells = {"Group": Group(*group_keys[index]), "People": f"{tally.n[index]:,}"}
-            for metric in metrics:
-                row[RATE_NAMES[metric]] = formats.percent(tally.rate(metric).value[index])
-            if finding.is_ratio:
-                row["Ratio to the reference"] = _ratio_cell(breakdown, index, ratios[index])
-            if marks:
-                row["Finding"] = marks.get(group_keys[index], "")
-            rows.append(row)
-    return Sheet(rows)
-
-
-def _ratio_cell(breakdown: Breakdown, index: int, ratio: float) -> Part:
-    selection = breakdown.favoured
-    if selection.is_reference[index]:
-        return "the reference"
-    template = "{ratio}" if selection.in_headline[index] else "{ratio} (not a main group)"
-    return Text(template, ratio=formats.decimal(ratio, 2))
-
-
-def _comparison_blocks(review: Review, is_audit: bool, first_page: Sequence[Block]) -> list[Block]:
-    """Return the pins side by side: any boards that are not on the first page, charts, figures."""
+def _comparison_blocks(review: Review) -> list[Block]:
+    """Return the pins side by side: what they cost, every group, charts and figures."""
     lead = review.lead
     standard = review.standard
     every_panel = panels(review)
-    boards: list[Block] = []
-    if not is_audit:
-        for panel in every_panel:
-            boards += [b for b in panel.boards(review, _PRINTED_PINS) if b not in first_page]
-    blocks = under("Every setting and group", *boards)
+    blocks: list[Block] = []
+    if len(review.pins) > 1:
+        blocks += cheapest_blocks(every_panel[0], review)
+        if not review.is_open:
+            blocks.append(Say(*cost_sentences(lead, review.costs_in_force)))
     for other in every_panel[1:]:
         blocks.append(Aside(what_differs(every_panel[0].pins[0], other.pins[0])))
+        blocks += options_grid(other, review).in_parts(PRINTED_COLUMNS)
+        blocks += cheapest_blocks(other, review)
+    if not is_lone_audit(review):
+        blocks.append(Heading("Every setting and group"))
+        for panel in every_panel:
+            blocks += panel.boards(review, _PRINTED_PINS)
     charts = [panel.chart(standard.main) for panel in every_panel]
     blocks.append(Charts(*charts, groups_chart(lead, standard)))
     blocks.append(Heading("The figures, with 95% confidence intervals"))

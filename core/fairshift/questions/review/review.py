@@ -12,6 +12,7 @@ from typing import Any
 from fairshift.metrics.cell_suppression import POOL
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.disclosure import too_small_to_name
+from fairshift.metrics.operating import Costs
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError
 from fairshift.questions.review.pins import Pin, PinRecord
@@ -178,7 +179,8 @@ def search_title(pin: str) -> Text:
 class Review:
     """Pins that are all held to one `standard`, which no other page can change.
 
-    `other_decisions` keep what was typed for each choice that is not the present one.
+    `other_decisions` keep what was typed for each choice that is not the present one. `costs`
+    price every pin's stored errors, and move no decision.
     """
 
     pins: tuple[Pin, ...] = ()
@@ -186,6 +188,7 @@ class Review:
     sections: tuple[Section, ...] = ()
     standard: Standard = field(default_factory=Standard)
     other_decisions: tuple[Decision, ...] = ()
+    costs: Costs | None = None
 
     @property
     def choices(self) -> dict[str, Pin]:
@@ -205,6 +208,36 @@ class Review:
     def lead(self) -> PinRecord:
         """The chosen pin or, until there is one, the latest."""
         return (self.named(self.decision.chosen) or self.pins[-1]).record
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there are several pins, and nothing is chosen."""
+        return len(self.pins) > 1 and self.named(self.decision.chosen) is None
+
+    @property
+    def costs_in_force(self) -> Costs | None:
+        """The review's own costs or, with none, those on which all pins that state any agree.
+
+        Costs from a column can price only the pins that were counted with them.
+        """
+        if self.costs:
+            return self.costs
+        of_pins = [pin.record.settings.operating_point.costs for pin in self.pins]
+        stated = set(filter(None, of_pins))
+        if len(stated) != 1:
+            return None
+        (agreed,) = stated
+        return None if agreed.are_by_row and None in of_pins else agreed
+
+    def with_cost(self, error: str, cost: float | None) -> "Review":
+        """Set one of the two costs, by its field in `Costs`. None removes both."""
+        if cost is None:
+            return replace(self, costs=None)
+        costs = self.costs_in_force
+        if costs is None or costs.are_by_row:
+            costs = Costs()
+        changes: dict[str, Any] = {error: cost}
+        return replace(self, costs=replace(costs, **changes))
 
     def with_pin(self, pin: Pin, standard: Standard) -> "Review":
         """Add a pin. The first one sets the review's standard to the one it was made under."""
@@ -250,7 +283,13 @@ class Review:
                 title = search_title(new) if section.title else section.title
                 section = replace(section, title=title, pin=new)
             sections.append(section)
-        return Review(pins, decision, tuple(sections), self.standard, tuple(other_decisions))
+        return replace(
+            self,
+            pins=pins,
+            decision=decision,
+            sections=tuple(sections),
+            other_decisions=tuple(other_decisions),
+        )
 
     @property
     def _decisions(self) -> tuple[Decision, ...]:

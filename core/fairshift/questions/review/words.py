@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from fairshift.enums import Notion
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import Finding, Verdict
+from fairshift.metrics.operating import Costs
 from fairshift.people.roles import AuditedColumn
 from fairshift.questions.analysis.adaptation import METHOD_NAMES
 from fairshift.questions.review.pins import Pin, PinRecord
@@ -24,6 +25,7 @@ from fairshift.render.phrases import (
 from fairshift.render.standards import NOTION_NAMES, standard_name
 from fairshift.text import Column, Name, Part, Text, joined, listed, sentences
 
+FIND_A_SETTING = "Find a setting that meets the target, or record why none will do."
 _GENERAL_LIMITS = (
     "Only recorded attributes were checked. A group that nobody recorded may be badly served.",
     "Equal rates between groups do not show that similar individuals are treated alike.",
@@ -107,8 +109,8 @@ def reads_audited(pins: Iterable[Pin], audited: AuditedColumn | None) -> dict[st
     return warnings
 
 
-def review_card(review: Review) -> Card:
-    """Return the card of the chosen pin or, until there is one, of the latest."""
+def pin_card(review: Review) -> Card:
+    """Return the card of the chosen pin, or of the only one."""
     record = review.lead
     process = record.process
     finding = process.finding(review.standard)
@@ -116,7 +118,7 @@ def review_card(review: Review) -> Card:
     advice = _advice(review, finding)
     card = finding_card(finding, process.counts, record.decided, record.outcome, subject, advice)
     if record.baseline and not process.repeats_baseline:
-        baseline = baseline_in_sentence(record) if record.today else PLAIN_MODEL
+        baseline = _baseline_in_sentence(record) if record.today else PLAIN_MODEL
         card = card.with_facts(*baseline_facts(finding, process.counts, process.baseline, baseline))
     if record.found_for and record.found_for.criteria != review.standard.criteria:
         other_standard = Text("{standard}.", standard=standard_name(record.found_for))
@@ -146,11 +148,20 @@ def _advice(review: Review, finding: Finding) -> Part:
         is_like_for_like = bool(record.asked.get("within"))
         return audit_advice(finding, has_labels, is_like_for_like)
     if finding.verdict is not Verdict.MEETS:
-        remedy = "Find a setting that meets the target, or record why none will do."
-        return next_step(finding, remedy)
+        return next_step(finding, _remedy(review))
     if review.decision.chosen:
         return "Check it on new people before it is used, and monitor it afterwards."
     return "Decide whether the gain in fairness is worth its cost, and record the choice and why."
+
+
+def _remedy(review: Review) -> Part:
+    """Return what to do about a pin that misses the standard: look further only if all do."""
+    records = (pin.record for pin in review.pins)
+    meeting = [each.name for each in records if each.process.finding(review.standard).passes()]
+    if not meeting:
+        return FIND_A_SETTING
+    template = "Record why this is preferred to an option that meets the standard: {names}."
+    return Text(template, names=listed(Name, meeting))
 
 
 def baseline_name(record: PinRecord) -> str:
@@ -160,7 +171,7 @@ def baseline_name(record: PinRecord) -> str:
     return TODAY if record.point else "Baseline"
 
 
-def baseline_in_sentence(record: PinRecord) -> str:
+def _baseline_in_sentence(record: PinRecord) -> str:
     """Return the name of a pin's baseline, as it stands inside a sentence."""
     if not record.today:
         return "no constraint"
@@ -178,7 +189,7 @@ def describe_baseline(record: PinRecord) -> Text:
     return joined([model, describe_operating_point(record.baseline.operating_point)])
 
 
-def cost_sentences(record: PinRecord) -> list[Text]:
+def cost_sentences(record: PinRecord, error_costs: Costs | None) -> list[Text]:
     """Return what a pin costs against its baseline: in accuracy, bad outcomes and error costs."""
     if record.baseline is None:
         return []
@@ -206,7 +217,7 @@ def cost_sentences(record: PinRecord) -> list[Text]:
         costs.append(Text(template, cost=accuracy_cost(accuracy_change)))
     bad_share_change = process.change(Metric.BAD_AMONG_FAVOURED)
     costs.append(among_favoured(now, before, record.outcome, baseline, bad_share_change))
-    if error_costs := record.settings.operating_point.costs:
+    if error_costs:
         cost_change = process.cost_change(error_costs)
         costs.append(in_costs(now, before, error_costs, baseline, cost_change))
     return costs

@@ -148,13 +148,14 @@ class Link(Stored):
 
 
 class Study(v3.Study):
-    """`standard` is the review's. The view has the one that the other pages were set to."""
+    """`standard` and `costs` are the review's. The view has the other pages' standard."""
 
     settings: Settings
     view: View  # type: ignore[assignment]
     pins: list[Pin] = Field(default=[], max_length=12)  # type: ignore[assignment]
     findings: tuple[Section, ...] = ()  # type: ignore[assignment]
     standard: Standard = Standard()
+    costs: v1.Costs | None = None
 
 
 def migrated_study(old: v3.Study) -> Study:

@@ -15,6 +15,8 @@ from fairshift.frontend import (
     Review,
     Standard,
     describe_roles,
+    error_meanings,
+    first_screen,
     model_bytes,
     reads_audited,
     refit_differs,
@@ -58,8 +60,8 @@ def review_page() -> None:
         page_link("audit", "Pin a column of your own on the Audit page")
     with st.container(horizontal=True, vertical_alignment="center"):
         if review.pins:
-            _standard_control(visit)
-            download_button("The report", "report.html", partial(_report, visit), "description")
+            download_button("One-page summary", "summary.html", partial(_summary, visit), "article")
+            download_button("Full report", "report.html", partial(_report, visit), "description")
         save_control(visit)
         if review.pins:
             names = [pin.record.name for pin in review.pins]
@@ -80,15 +82,19 @@ def review_page() -> None:
 
 
 def _compare_and_decide(visit: Visit, review: Review) -> None:
-    card, board, chart = review_summary(review)
-    show_card(card)
-    left, right = st.columns([3, 2], gap="large")
+    screen = first_screen(review)
+    left, right = st.columns([3, 2], gap="medium")
     with left:
-        show_blocks("board", board)
+        with st.container(key="review-card"):
+            show_card(screen.card)
+        with st.container(horizontal=True):
+            _standard_control(visit)
+            _costs_control(visit)
+        show_blocks("board", screen.grid)
     with right:
-        show_blocks("compared", [chart])
+        _decision_form(visit)
+        show_blocks("compared", screen.chart)
     _show_warnings(visit)
-    _decision_form(visit)
 
 
 def _standard_control(visit: Visit) -> None:
@@ -97,6 +103,35 @@ def _standard_control(visit: Visit) -> None:
 
     has_outcomes = any(pin.record.process.counts.everyone.has_labels for pin in visit.review.pins)
     standard_control("review standard", lambda: visit.review.standard, store, has_outcomes)
+
+
+def _costs_control(visit: Visit) -> None:
+    """Draw the popover for the two costs, which price every pin."""
+
+    def store(error: str, cost: float | None) -> None:
+        visit.review = visit.review.with_cost(error, cost)
+
+    review = visit.review
+    records = [pin.record for pin in review.pins if pin.record.process.counts.everyone.has_labels]
+    if not records:
+        st.button("Costs of errors", disabled=True, help="Costs need true outcomes.")
+        return
+    errors = {"false_positive": "false positive", "false_negative": "false negative"}
+    meanings = error_meanings(records[0].outcome)
+    with st.popover("Costs of errors", key="review costs"):
+        for (error, name), meaning in zip(errors.items(), meanings, strict=True):
+            cost = getattr(review.costs, error, None)
+            binding = bound(f"review {error}", cost, partial(store, error))
+            st.number_input(
+                f"Cost of a {name}", min_value=0.0, value=None, step=1.0, format="%.15g", **binding
+            )
+            prose.aside(meaning)
+            show_refusal(f"review {error}")
+        prose.aside("They price every option, and change no decision. Empty one to remove both.")
+
+
+def _summary(visit: Visit) -> bytes:
+    return review_summary(visit.review).html(Audience(visit.settings.roles.display_names))
 
 
 def _report(visit: Visit) -> bytes:
@@ -160,7 +195,8 @@ def _decision_form(visit: Visit) -> None:
         state["choice just left"] = visit.review.decision.chosen
         visit.review = visit.review.choosing(name, date.today())
 
-    choice, reason, use, who, when = st.columns([5, 6, 5, 4, 4])
+    choice, who, when = st.columns([4, 3, 4])
+    reason, use = st.columns([3, 2])
     chosen = bound("decision chosen", visit.review.decision.chosen, choose, in_view=True)
     choice.container(key="choice").selectbox(
         "Chosen setting", list(visit.review.choices), index=None, placeholder="None", **chosen
