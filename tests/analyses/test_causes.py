@@ -213,7 +213,8 @@ def test_why_does_not_offer_a_model_that_finds_nobody():
     assert result.points["recall"][0] < 0.01
     pair = result.at(point=50).finding
     assert (pair.group, pair.against) == ("black", "white")
-    recalls = sheet(text(why(defendants(), BLACK_BEHIND)), RATIO)["Recall"]
+    models = sheet(text(why(defendants(), BLACK_BEHIND)), RATIO)
+    (recalls,) = (models[heading] for heading in models if heading.startswith("Recall, of "))
     assert number(recalls["Without them, and constrained"]) > 0.1
 
 

@@ -23,6 +23,7 @@ from fairshift.metrics.skill import FLAW_WORDS, strictest_useful, with_flaw
 from fairshift.models.linear import fit_unconstrained
 from fairshift.models.model_path import Inputs
 from fairshift.notices import Progress
+from fairshift.people.labels import Outcome
 from fairshift.questions.analysis.frontier import Tradeoff, opening, trace
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.reading.columns import Kind
@@ -152,7 +153,9 @@ def _refit_unconstrained(result: Tradeoff, features: Mapping[str, Kind]) -> Proc
     return _as_process(result, scores >= threshold)
 
 
-def model_blocks(models: ThreeModels, pair: Pair, dropped: Mapping[str, Process]) -> list[Block]:
+def model_blocks(
+    models: ThreeModels, pair: Pair, dropped: Mapping[str, Process], outcome: Outcome
+) -> list[Block]:
     """Return the models side by side. `dropped` has one without each column that the user chose."""
     named = [
         (Text("With the protected columns"), models.with_protected),
@@ -165,14 +168,14 @@ def model_blocks(models: ThreeModels, pair: Pair, dropped: Mapping[str, Process]
     point = describe_operating_point(models.operating_point)
     return [
         Say(*_effect_of_hiding(models, pair), _effect_of_constraint(models, pair)),
-        Sheet(_model_row(name, model, pair) for name, model in named),
+        Sheet(_model_row(name, model, pair, outcome) for name, model in named),
         Aside(Text("These are our own models on held-out rows, {point}.", point=point)),
     ]
 
 
-def _model_row(name: Text, model: Process, pair: Pair) -> Cells:
+def _model_row(name: Text, model: Process, pair: Pair, outcome: Outcome) -> Cells:
     row: Cells = {"Model": with_flaw(name, model.flaw)}
-    row |= figures_row(model.counts, (Metric.ACCURACY, Metric.RECALL))
+    row |= figures_row(model.counts, (Metric.ACCURACY, Metric.RECALL), outcome)
     for group, rate in zip(pair_groups(pair), _selection_rates(pair, model), strict=True):
         row[Text("Selection rate, {group}", group=group)] = formats.percent(rate.value)
     impact_ratio = ratio(*_selection_rates(pair, model))

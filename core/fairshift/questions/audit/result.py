@@ -401,7 +401,7 @@ class AuditResult(Result):
         if dropped:
             refitted[dropped] = causes.without_column(self._work, self._settings, dropped)
         blocks.append(Charts(*charts, causes.contributions_chart(models, pair)))
-        return [*blocks, *causes.model_blocks(models, pair, refitted)]
+        return [*blocks, *causes.model_blocks(models, pair, refitted, subject.cohort.outcome)]
 
     def individual_blocks(self) -> list[Block]:
         """Return the slices with a high error rate, and similar people with different decisions."""

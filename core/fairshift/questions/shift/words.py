@@ -209,7 +209,8 @@ def _figures_row(shift: Shift, name: Part, counts: Counts) -> Cells:
     if shift.scored_labels:
         row[criterion_name(shift)] = _criterion_cell(shift, counts)
     for metric in metrics:
-        row[metric.label] = formats.value(metric, counts.estimate(metric).value)
+        heading = formats.metric_name(metric, shift.adaptation.cohort.outcome)
+        row[heading] = formats.value(metric, counts.estimate(metric).value)
     return row
 
 
