@@ -342,7 +342,9 @@ def test_the_pair_is_the_widest_failing_pair_of_main_groups_and_not_the_largest(
         asian=(540, 600), white=(7000, 10_000), black=(400, 800), tiny=(0, 20)
     ).finding
     assert (finding.group, finding.against) == ("black", "asian")
-    assert finding.notes[-1] == "Also failing: “group white”, “group tiny”."
+    assert finding.notes[-1] == (
+        "Also failing: “group white” behind “group asian”; “group tiny” behind “group asian”."
+    )
 
 
 def test_a_failure_that_rests_on_a_group_under_two_percent_says_so(run, saved):

@@ -113,7 +113,35 @@ def gives_up(panel: Panel, review: Review) -> Text:
         )
         for rival, rows in losses_by_rival.items()
     ]
-    return Text("What {name} gives up: {losses}.", name=name, losses=joined(losses, "; "))
+    given_up = Text("What {name} gives up: {losses}.", name=name, losses=joined(losses, "; "))
+    return sentences(given_up, _better_within_standard(panel, review, chosen))
+
+
+def _better_within_standard(panel: Panel, review: Review, chosen: int) -> Text:
+    """Return the option that meets the standard and beats the chosen one on cost, or on accuracy.
+
+    The best in that row often fails the standard, and would hide the choice that the board had.
+    """
+    costs = review.costs_in_force
+    ranking = _cost_ranking(panel, costs) if costs else _quality_ranking(panel, Metric.ACCURACY)
+    merits, cells = ranking.merits, ranking.row.cells
+    better = [
+        index
+        for index, merit in enumerate(merits)
+        if merit > merits[chosen]
+        and cells[index].figure != cells[chosen].figure
+        and not panel.columns[index].flaw
+        and panel.columns[index].finding(review.standard).passes()
+    ]
+    if not better:
+        return Text()
+    rival = max(better, key=merits.__getitem__)
+    template = "{rival} meets the standard and is more accurate ({best} against {own})."
+    if costs:
+        template = "{rival} meets the standard and costs less ({best} against {own})."
+    return Text(
+        template, rival=panel.names[rival], best=cells[rival].figure, own=cells[chosen].figure
+    )
 
 
 def _rankings(panel: Panel, review: Review) -> list[_Ranking]:

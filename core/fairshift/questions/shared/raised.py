@@ -18,6 +18,7 @@ from fairshift.text import Group, Text, sentences
 
 _MOST_NAMED = 2  # categories, to keep the notice short
 _COMMON = 0.02  # of the people; a rarer category moves few, and its contribution is noise
+_LEAST_ODDS_RATIO = 1.25  # of being in the group, with the category and overall: 1 / four-fifths
 _LEAST_RISE = 0.1  # in standard deviations of the score
 
 
@@ -46,22 +47,25 @@ def raised_sentence(result: Tradeoff, point: int) -> Text:
     is_in_group = attribute.likeliest().codes == attribute.groups.index(group_behind)
 
     proxies = []
-    for rise in sorted(_rises(result, point), reverse=True)[:_MOST_NAMED]:
+    for rise in sorted(_rises(result, point), reverse=True):
         encoding = result.frontier.final.path.encoder.encoding_of(rise.column)
         assert isinstance(encoding, CategoryEncoding)
         has_category = encoding.places(result.cohort.frame[rise.column]) == rise.code
+        share, overall = is_in_group[has_category].mean(), is_in_group.mean()
+        if share * (1 - overall) < _LEAST_ODDS_RATIO * overall * (1 - share):
+            continue  # it says nothing of the group, so it is no proxy
         proxy = Text(
             "Possible proxy: the constraint adds {rise:.2f} to the log-odds of selection for "
             "{category}. Of those people, {share:.0%} are in {group}, against {overall:.0%} of "
             "everyone.",
             rise=rise.size,
             category=category_label(rise.column, rise.value),
-            share=is_in_group[has_category].mean(),
+            share=share,
             group=Group(attribute_name, group_behind),
-            overall=is_in_group.mean(),
+            overall=overall,
         )
         proxies.append(proxy)
-    return sentences(*proxies)
+    return sentences(*proxies[:_MOST_NAMED])
 
 
 def raised_notices(result: Tradeoff, point: int) -> list[Notice]:
