@@ -42,9 +42,9 @@ CASES = {
     "exam": (
         FAIR,
         {"Call that decision": "promotion"},
-        r"promotion Non White 30\.0%.* White 60\.\d%.*0\.50",
+        r"promotion\) Non White 30\.0%.* White 60\.\d%.*0\.50",
     ),
-    "risk_decisions": (FAIR, {DECISION: "0", OUTCOME: "0"}, r"score = 0 male \d"),
+    "risk_decisions": (FAIR, {DECISION: "0", OUTCOME: "0"}, r"score = 0\) male \d"),
 }
 
 
