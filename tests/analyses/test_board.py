@@ -12,6 +12,7 @@ from hypothesis import strategies as some
 from fairshift.metrics.comparison import Doubts
 from fairshift.metrics.finding import Doubt, Verdict
 from fairshift.metrics.operating import Costs, OperatingPoint
+from fairshift.metrics.standard import Standard
 from fairshift.people.roles import AuditedColumn
 from fairshift.questions.review.board import panels
 from fairshift.questions.review.board_card import review_card
@@ -218,3 +219,17 @@ def test_a_doubt_withdraws_a_baselines_pass_too():
     path = tuple(replace(step, doubts=doubts) for step in review.lead.path)
     baseline, _ = panels(review.with_last_changed(path=path, doubts=doubts))[0].columns
     assert baseline.finding(review.standard).verdict is Verdict.CANNOT_TELL
+
+
+def test_the_summary_names_a_more_accurate_option_only_if_it_meets_the_standard(visit):
+    def said(min_impact_ratio):
+        review = visit.review.choosing("high")
+        review = replace(review, standard=Standard(min_impact_ratio=min_impact_ratio))
+        return gives_up(panels(review)[0], review)
+
+    low, high = (by_hand(CUTS[name])["Accuracy"] for name in ("low", "high"))
+    assert (
+        f"“low” meets the standard and is more accurate ({low:.1f}% against {high:.1f}%)"
+        in said(0.01)
+    )
+    assert "meets the standard" not in said(0.95)

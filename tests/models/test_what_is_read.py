@@ -265,3 +265,25 @@ def test_a_pickled_trade_off_holds_only_what_a_refit_needs(as_file, saved):
     opened = pickle.loads(data)
     assert opened.to_dict() == result.to_dict()
     assert opened.at(c=0.0123).scorecard.accuracy == result.at(c=0.0123).scorecard.accuracy
+
+
+@pytest.mark.parametrize(("women_in_west", "is_named"), [(0.5, False), (0.7, True)])
+def test_a_raised_category_is_a_proxy_only_if_it_goes_with_the_group(women_in_west, is_named):
+    """The constraint takes weight off income, and the richer region's contribution rises."""
+    rng, size = np.random.default_rng(0), 6000
+    is_woman = rng.random(size) < 0.5
+    is_west = rng.random(size) < np.where(is_woman, women_in_west, 0.5)
+    income = rng.normal(size=size) + is_west - is_woman
+    people = pd.DataFrame(
+        {
+            "sex": np.where(is_woman, "female", "male"),
+            "region": np.where(is_west, "west", "east"),
+            "income": income.round(2),
+            "hired": np.where(2 * income + rng.logistic(size=size) > 0, "yes", "no"),
+        }
+    )
+    result = study(people).tradeoff(threshold=0.5)
+    strict, free = result.at(point=5), result.at(point=len(result.points) - 1)
+    now, before = (each.effects().set_index("value")["points"]["west"] for each in (strict, free))
+    assert now > before + 0.1
+    assert ("proxies_raised" in codes(strict.notices)) == is_named
