@@ -98,7 +98,7 @@ def test_a_decision_is_read_by_its_own_values_whatever_the_label():
     app = shown(visit := uploaded(log), "audit")
     visit.take_roles(with_label(visit.table, visit.settings.roles, "rejected"))
     widget(app.run(), "selectbox", "Audit").set_value("hired").run()
-    finding = '<b>20.0%</b> <small>of 200</small> <q title="male">'
+    finding = '<b>20.0%</b> <small>of 200</small> <em>◂ worse off</em> <q title="male">'
     assert finding in text(app)
     assert "True outcomes are in “rejected”" in text(app)
     widget(app, "selectbox", "True outcomes").set_value("").run()

@@ -36,7 +36,7 @@ def test_today_is_the_baseline_and_sets_the_rate():
         result.to_dict()["today"]["bad_among_favoured"] == (test["repaid"][approved] == "no").mean()
     )
     assert np.abs(result.points["favourable_rate"] - (loans["score"] >= 620).mean()).max() < 0.03
-    assert "From the current process:" in told(result.at(point=0))
+    assert "Against the current process:" in told(result.at(point=0))
 
 
 def against_today(loans):

@@ -118,7 +118,7 @@ def test_a_decision_and_a_cut_can_be_named_and_a_model_gives_what_today_gives():
         call={"approved": "a loan", "<0": "solvent"},
     )
     page = report(named.tradeoff(today="decision", favoured="approved").at(point=9))
-    assert all(words in page for words in ("selected (“a loan”)", "outcome is “solvent”"))
+    assert all(words in page for words in ("selected (“a loan”)", "for “solvent”"))
 
 
 def test_a_report_says_that_people_are_weighted():

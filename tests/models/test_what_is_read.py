@@ -279,7 +279,7 @@ def test_a_raised_category_is_a_proxy_only_if_it_goes_with_the_group(women_in_we
             "sex": np.where(is_woman, "female", "male"),
             "region": np.where(is_west, "west", "east"),
             "income": income.round(2),
-            "hired": np.where(2 * income + rng.logistic(size=size) > 0, "yes", "no"),
+            "hired": np.where(2 * income + is_west + rng.logistic(size=size) > 0, "yes", "no"),
         }
     )
     result = study(people).tradeoff(threshold=0.5)
