@@ -1,6 +1,7 @@
 """Start the dashboard and use it as a person would. The benchmarks share this."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -223,7 +224,7 @@ def card(page):
 
 def hold_to(page, notion=None, typed=()):
     """Change the standard of fairness."""
-    click(page, "Fairness:")
+    click(page, re.compile("^Fairness:"))
     if notion:
         page.get_by_role("radiogroup").get_by_text(notion, exact=True).click()
         settle(page)

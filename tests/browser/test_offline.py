@@ -21,31 +21,36 @@ def opened(new_page, path):
     return page
 
 
+def figures_of(page):
+    """Without the button to the next step, which only the dashboard has."""
+    return [text.removesuffix("Go there") for text in page.locator(FIGURES).all_inner_texts()]
+
+
 def test_a_reports_slider_reads_as_the_dashboards(page, new_page, url, saved):
     people = applicants(2000).replace({"female": ODD}).assign(years=lambda r: r["years"] + 0.000123)
     visit(page, f"{url}/data")
     upload(page, saved(people))
     answer(page, "Can we do better?", {"Call that outcome": f"!{ODD}"})
     pin(page, ODD)
-    pinned, seen = page.locator(FIGURES).all_inner_texts(), {}
+    pinned, seen = figures_of(page), {}
     for keys in (("Home",), ("End", "ArrowLeft", "ArrowLeft")):
         press(page, "Covariance threshold c", *keys)
-        seen[keys] = page.locator(FIGURES).all_inner_texts()
+        seen[keys] = figures_of(page)
     go_to(page, "Review")
     data = download(page, "Full report")
     assert not re.search(rb"\d\.\d00123", data[data.index(b"const showPinned") :])
 
     report = opened(new_page, saved(data, "report.html"))
-    assert report.locator(FIGURES).all_inner_texts() == pinned
+    assert figures_of(report) == pinned
     ring = report.locator(".fs-overlay circle").first
     for keys, figures in seen.items():
         was = ring.get_attribute("cx")
         for key in keys:
             report.get_by_role("slider").press(key)
-        assert report.locator(FIGURES).all_inner_texts() == figures != pinned
+        assert figures_of(report) == figures != pinned
         expect(ring).not_to_have_attribute("cx", was)
     report.get_by_role("button", name="Back to the pinned").click()
-    assert report.locator(FIGURES).all_inner_texts() == pinned
+    assert figures_of(report) == pinned
     expect(report.locator(".fs-scene .fs-measured")).to_contain_text(f"predicted !{ODD}")
     assert report.locator("b:text-is('x'), img").count() == 0
     report.emulate_media(media="print")

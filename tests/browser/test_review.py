@@ -107,6 +107,7 @@ def test_markup_in_a_users_text_appears_as_typed(new_page, url, saved):
     choose(page, "with the values", "sales")
     shows_it_in(".ytick")
     go_to(page, "Trade-off")
+    click(page, "By group")
     shows_it_in(".fs-card", ".fs-matrix", ".ytick")
     pin(page, ODD)
     go_to(page, "Review")
