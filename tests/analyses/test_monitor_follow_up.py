@@ -44,7 +44,7 @@ def test_the_advice_leads_to_tradeoff_with_the_late_outcomes(monkeypatch):
     monkeypatch.setattr(page, "switch_to", routes.append)
 
     app = shown(visit, "monitor")
-    assert "choose “Open this log in Trade-off”" in said(app)
+    assert "The button “Open this log in Trade-off”" in said(app)
     assert not widget(app, "button", "Open this log in Trade-off").click().run().exception
     assert routes == ["tradeoff"]
     outcomes = visit.table.frame["repaid"].value_counts()

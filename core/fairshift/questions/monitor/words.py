@@ -336,8 +336,8 @@ def _advice_on_fairness(monitor: Monitor, finding: Finding) -> Part:
     if finding.verdict is Verdict.FAILS:
         if monitor.log.can_train:
             return Text(
-                "To close the gap, look for a fairer alternative: on the Monitor page, choose "
-                "{control}.",
+                "To close the gap, look for a fairer alternative. The button {control} is below "
+                "Monitor's charts.",
                 control=Name("Open this log in Trade-off"),
             )
         return "Look into the gap: on the Audit page, compare people who are alike."

@@ -70,12 +70,12 @@ _BADGES = {
     SearchVerdict.NONE: Badge("None found", "–", "plain"),
 }
 _SECOND_CHOICES = {
-    Verdict.MEETS: "Another candidate performs as well as the current process, and meets the "
+    Verdict.MEETS: "A listed model performs as well as the current process, and meets the "
     "target.",
-    Verdict.FAILS: "Another candidate performs as well as the current process and is fairer, but "
+    Verdict.FAILS: "A listed model performs as well as the current process and is fairer, but "
     "fails the target.",
-    Verdict.CANNOT_TELL: "Another candidate performs as well as the current process and is "
-    "fairer, but is not shown to meet the target.",
+    Verdict.CANNOT_TELL: "A listed model performs as well as the current process and is "
+    "fairer, but it is uncertain whether it meets the target.",
 }
 _ADVICE = {
     SearchVerdict.AS_GOOD: "Check which columns it relies on, and take it to a review.",
