@@ -21,6 +21,7 @@ BARE = [
 CHART = ".js-plotly-plot .scatterlayer"
 
 # From the key going down until every watched element has changed and that frame is painted.
+# Two neighbouring models can have the same figures. Such a step counts as endlessly slow.
 _WATCH = """selectors => {
   const look = () => selectors.map(selector =>
     [...document.querySelectorAll(selector)].map(element => element.innerHTML).join());
@@ -30,6 +31,7 @@ _WATCH = """selectors => {
       ? setTimeout(() => done(performance.now() - event.timeStamp))
       : requestAnimationFrame(check);
     requestAnimationFrame(check);
+    setTimeout(() => done(Infinity), 1500);
   }, { once: true, capture: true }));
 }"""
 
