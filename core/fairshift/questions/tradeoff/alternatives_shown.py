@@ -70,8 +70,7 @@ _BADGES = {
     SearchVerdict.NONE: Badge("None found", "–", "plain"),
 }
 _SECOND_CHOICES = {
-    Verdict.MEETS: "A listed model performs as well as the current process, and meets the "
-    "target.",
+    Verdict.MEETS: "A listed model performs as well as the current process, and meets the target.",
     Verdict.FAILS: "A listed model performs as well as the current process and is fairer, but "
     "fails the target.",
     Verdict.CANNOT_TELL: "A listed model performs as well as the current process and is "
