@@ -196,12 +196,16 @@ class Outcome:
         display_names = dict.fromkeys(call.words for call in self.calls if call.value in side)
         return " or ".join(display_names)
 
+    def _nameable(self, side: Sequence[str]) -> list[str]:
+        """Return the side's values that a text may spell out."""
+        return [value for value in side if value not in self.rare]
+
     def brief_name(self, side: Sequence[str]) -> str:
         """Return a side's display name or its values, for a place that names the column already."""
         display_name = self.words_for(side)
         if display_name:
             return display_name
-        named = [value for value in side if value not in self.rare]
+        named = self._nameable(side)
         if not named:
             return "other"
         if len(named) > _MOST_VALUES_IN_NAME:
@@ -212,7 +216,7 @@ class Outcome:
 
     def label(self, side: Sequence[str]) -> Name:
         """Return one side as a part of a text. A value such as 1 or yes follows its column."""
-        named = [value for value in side if value not in self.rare]
+        named = self._nameable(side)
         if self.words_for(side) or (named and all(map(speaks_for_itself, named))):
             return Name(self.brief_name(side))
         joiner = " " if _SIDE_OF_A_CUT.fullmatch(side[0]) else " = "
@@ -289,12 +293,6 @@ def truth_key(text: str) -> str:
     if key in _NO:
         return "0"
     return key
-
-
-def is_yes_no(names: Sequence[str]) -> bool:
-    """Return whether these distinct values are at most one yes and one no."""
-    keys = [truth_key(name) for name in names[:3]]  # a third is enough to say that they are not
-    return len(set(keys)) == len(keys) and set(keys) <= {"0", "1"}
 
 
 def matching_value(wanted: str, values: Sequence[str]) -> str | None:

@@ -90,7 +90,7 @@ def _assumption(finding: Finding, decided: Outcome) -> list[Fact]:
     template = "The favourable decision is {side}. The verdict is the same the other way round."
     if finding.verdict is Verdict.CANNOT_TELL:
         template = "The favourable decision is {side}."
-    fact = "Assumed", Text(template, side=decided.label(decided.favourable))
+    fact = "Assumed", Text(template, side=decided.favourable_label)
     return [fact] if finding.is_assumed else []
 
 

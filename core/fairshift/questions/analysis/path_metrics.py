@@ -64,6 +64,10 @@ class PathMetrics:
     dearer: Sequence[Estimate] = ()
     doubts: Sequence[Doubts] = ()
 
+    def is_own_baseline(self, at: int) -> bool:
+        """Return whether this setting is the unconstrained model that changes start from."""
+        return self.points[at].is_unconstrained and not self.is_against_today
+
     def doubts_at(self, at: int) -> Doubts:
         return self.doubts[at] if self.doubts else Doubts()
 

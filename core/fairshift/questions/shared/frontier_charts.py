@@ -157,8 +157,7 @@ def _tiles(curve: PathMetrics, at: int, quality: Metric) -> list[Tile]:
     n_metrics = 3 if ends_with_cost else 4
     metrics = list(dict.fromkeys((quality, Metric.PRECISION, Metric.RECALL, *QUALITY)))
     # With outcomes missing, a change among the rest can have the wrong sign.
-    is_own_baseline = curve.points[at].is_unconstrained and not curve.is_against_today
-    shows_change = not (everyone.favours_unlabelled or is_own_baseline)
+    shows_change = not (everyone.favours_unlabelled or curve.is_own_baseline(at))
 
     tiles = []
     for metric in metrics[:n_metrics]:

@@ -114,7 +114,7 @@ def price(curve: PathMetrics, at: int) -> Text:
         return Text("No scored row has an outcome, so the cost is unknown.")
     if curve.has_collapsed[at]:
         return Text("Nearly everyone gets the same decision.")
-    if curve.points[at].is_unconstrained and not curve.is_against_today:
+    if curve.is_own_baseline(at):
         return _unconstrained_price(curve, at, accuracy)
 
     tally = curve.counts.everyone[at]

@@ -41,8 +41,7 @@ def setting_card(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | 
     advice = _advice(curve, at, finding, meeting)
     card = finding_card(finding, counts, curve.outcome, curve.outcome, subject, advice)
 
-    is_own_baseline = curve.points[at].is_unconstrained and not curve.is_against_today
-    if not is_own_baseline:
+    if not curve.is_own_baseline(at):
         baseline = CURRENT_PROCESS if curve.is_against_today else PLAIN_MODEL
         baseline_counts = curve.baseline.settings[at]
         baseline_pair = curve.judged(finding.criterion, of_baseline=True)[at].lead
@@ -129,11 +128,10 @@ def _advice(curve: PathMetrics, at: int, finding: Finding, meeting: Mask | None)
     """Return the next step. Where another setting meets the target, it is to go to the nearest.
 
     The arguments are those of `setting_card`. `next_step` gives the remedy that is passed to it for
-    a failure, and has its own advice for each cause of "cannot tell". `curve.is_against_today`
-    means that the baseline is the user's current process, and not the unconstrained model.
+    a failure, and has its own advice for each cause of "cannot tell".
     """
     if finding.verdict is Verdict.MEETS:
-        if curve.points[at].is_unconstrained and not curve.is_against_today:
+        if curve.is_own_baseline(at):
             return "No constraint is needed. Check which columns the model relies on before use."
         return "Check which columns the model relies on, and weigh its cost in a review."
     if finding.cause is Cause.DIRECTION_UNKNOWN:
