@@ -19,6 +19,7 @@ from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import Ambiguous, InputError, Notice, counted
 from fairshift.reading import dates
 from fairshift.reading.numbers import (
+    COMMA_CURRENCIES,
     any_match,
     currencies,
     fractions_among_percents,
@@ -432,7 +433,7 @@ def _implies_point(separator: str | None, currency_signs: pd.Series) -> bool:
     """
     if currency_signs.isin(["$", "£"]).any():
         return True
-    return separator == "," and not currency_signs.eq("€").any()
+    return separator == "," and not currency_signs.isin(COMMA_CURRENCIES).any()
 
 
 def as_texts(cells: pd.Series) -> pa.Array:

@@ -16,8 +16,32 @@ from fairshift.arrays import Floats, Mask
 from fairshift.enums import DecimalMark
 from fairshift.reading.spelling import EXACT_DIGITS, PLAIN_NUMBER
 
-_CURRENCY = r"[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF)\b"
-_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£"}
+_CODES = "USD|EUR|GBP|CHF|SEK|NOK|DKK|ISK|PLN|CZK|HUF|RON|BRL|CAD|AUD|NZD|MXN|JPY|CNY|INR|ZAR|TRY"
+_ABBREVIATIONS = r"(?:[Kk]r|zł|Kč|Ft|lei|Fr)\.?"  # only at either end, since words hold these too
+_CURRENCY = (
+    rf"\b(?:R|US|A|AU|C|CA|NZ|HK|S)\$|[$€£¥₹₩₽₺₪₴]|\b(?:{_CODES})\b"
+    rf"|{_ABBREVIATIONS}$|^(?:[Kk]r|Fr)\.? "
+)
+_SIGNS = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "brl": "r$", "pln": "zł", "fr": "chf"}
+# The currencies whose amounts are often written with a decimal comma.
+COMMA_CURRENCIES = (
+    "€",
+    "r$",
+    "kr",
+    "sek",
+    "nok",
+    "dkk",
+    "isk",
+    "zł",
+    "kč",
+    "czk",
+    "ft",
+    "huf",
+    "lei",
+    "ron",
+    "₺",
+    "try",
+)
 _UNITS = f"{_CURRENCY}|%"
 # The decimal mark, and the thousands separator that goes with it.
 _MARKS = {DecimalMark.POINT: (".", ","), DecimalMark.COMMA: (",", ".")}
@@ -32,6 +56,9 @@ def parse_numbers(texts: pd.Series, mark: DecimalMark) -> Floats:
     is_plain = texts.str.fullmatch(plain_pattern).to_numpy(bool)
     numbers[is_plain] = _floats(texts[is_plain])
     is_word = texts.str.contains("[a-df-z]").to_numpy(bool)  # an e may be an exponent
+    if is_word.any():
+        with_unit = f"^{_ABBREVIATIONS} |[0-9-][ \u00a0]?{_ABBREVIATIONS}$"
+        is_word = is_word & ~texts.str.contains(with_unit).to_numpy(bool)
     may_be_formatted = ~is_plain & ~is_word
     if may_be_formatted.any():
         numbers[may_be_formatted] = _parse_formatted(texts[may_be_formatted], mark)
@@ -94,8 +121,8 @@ def fractions_among_percents(texts: pd.Series, numbers: Floats) -> tuple[Mask, M
 
 
 def currencies(texts: pd.Series) -> pd.Series:
-    """Return each text's currency sign, or NaN."""
-    return texts.str.extract(f"({_CURRENCY})")[0].replace(_SIGNS)
+    """Return each text's currency, in one lower-case spelling, or NaN."""
+    return texts.str.extract(f"({_CURRENCY})")[0].str.lower().str.strip(". ").replace(_SIGNS)
 
 
 def widened(narrow: NDArray[np.floating]) -> Floats:
@@ -145,6 +172,7 @@ def _parse_formatted(texts: pd.Series, mark: DecimalMark) -> Floats:
         .str.replace("−", "-")
         .str.replace(_UNITS, "", regex=True)
         .str.strip()
+        .str.replace(f"[{decimal}][-–—]+$", "", regex=True)  # 12,- is 12 and no cents
         .str.replace(r"^\(\s*(.*?)\s*\)$", r"-\1", regex=True)  # (3) is -3
         .str.replace(r"^([^-]+)-$", r"-\1", regex=True)  # and so is 3-
         .str.replace(r"^-\s+", "-", regex=True)
