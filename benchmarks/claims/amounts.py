@@ -12,6 +12,10 @@ from fairshift.metrics.finding import Finding
 
 SIZES = 60, 300, 5000
 SHARES_OF_WOMEN = 0.5, 0.15
+SCALES = (150, 2), (150, 50), (600, 10), (600, 50), (3000, 50)  # people, and jobs
+LEVELS = 4
+NOISES = 0.06, 0.09, 0.12, 0.15
+FIRST_SEED = 1000
 
 
 def payroll(seed: int, people: int, share: float, gap: float) -> pd.DataFrame:
@@ -31,7 +35,47 @@ def findings(worlds: int, people: int, share: float, gap: float) -> list[Finding
     return [each.audit(amount="pay", within=["grade", "years"]).finding for each in studies]
 
 
+def scaled_payroll(seed: int, people: int, jobs: int, noise: float, gap: float) -> pd.DataFrame:
+    """Job and level act together, women lean towards some cells, and they work part time more.
+
+    In half of the worlds they lean towards the cells that pay more than job and level add up to,
+    which hides a gap from an additive fit. In the rest they lean away, which invents one.
+    """
+    rng = np.random.default_rng(seed)
+    job, level = rng.integers(jobs, size=people), rng.integers(LEVELS, size=people)
+    steepness = rng.normal(0, 0.12, jobs)
+    together = steepness[job] * (level - (LEVELS - 1) / 2)
+    lean = 0.15 * np.sign(together) * (1 if seed % 2 else -1)
+    is_woman = rng.random(people) < 0.5 + lean
+    is_part_time = rng.random(people) < np.where(is_woman, 0.45, 0.1)
+    hours = np.where(is_part_time, rng.uniform(12, 34, people).round(1), 40)
+    scale = rng.normal(0, 0.3, jobs)[job] + 0.2 * level + together
+    pay = 1000 * hours * np.exp(scale + rng.normal(0, noise, people)) * (1 - gap * is_woman)
+    columns = pd.DataFrame({"job": job, "level": level}).astype(str).radd("no. ")
+    return columns.assign(sex=np.where(is_woman, "female", "male"), hours=hours, pay=pay.round())
+
+
+def scaled_verdicts(worlds: int, people: int, jobs: int, gap: float) -> list[str]:
+    """Each world has one of the `NOISES`. A third give hours as a control, not as `per`."""
+    verdicts = []
+    for seed in range(FIRST_SEED, FIRST_SEED + worlds):
+        table = scaled_payroll(seed, people, jobs, NOISES[seed // 2 % len(NOISES)], gap)
+        asked = {"within": ["job", "level"], "per": "hours"}
+        if seed % 3 == 0:
+            asked = {"within": ["job", "level", "hours"]}
+        verdicts.append(Study(table, protected="sex").audit(amount="pay", **asked).finding.verdict)
+    return verdicts
+
+
 def claims(worlds: int) -> Iterator[Claim]:
+    for people, jobs in SCALES:
+        world = f"{people:,} people in {jobs * LEVELS} cells"
+        fair = scaled_verdicts(worlds // 4, people, jobs, 0)
+        unfair = scaled_verdicts(worlds // 4, people, jobs, 0.08)
+        yield Claim("A gap of 8% meets", world, [v == "meets" for v in unfair], at_most=0.01)
+        yield false_alarms("Equal pay fails", world, [v == "fails" for v in fair])
+        yield Claim("A gap of 8% fails", world, [v == "fails" for v in unfair])
+        yield Claim("Equal pay meets", world, [v == "meets" for v in fair])
     for people, share in product(SIZES, SHARES_OF_WOMEN):
         world = f"{people:,} people, {share:.0%} women"
         fair = findings(worlds // 2, people, share, 0)

@@ -30,7 +30,7 @@ from fairshift.questions.options.monitor import MonitorOptions
 from fairshift.questions.options.panels import OTHER, panel_by_flag
 from fairshift.questions.options.shift import ShiftOptions
 from fairshift.questions.options.tradeoff import FindOptions, TradeoffOptions
-from fairshift.storage.writing import check_outputs, staged, write_whole
+from fairshift.storage.writing import check_csv_name, check_outputs, staged, write_whole
 from fairshift.text import Cell, Text, listed, sentences
 
 if TYPE_CHECKING:
@@ -94,14 +94,16 @@ def audit(
     asked: AuditOptions,
     reading: ReadOptions,
     raises: Annotated[
-        Path | None, flag("OUT.csv", "Write the raises that close a pay gap.")
+        Path | None,
+        flag("OUT.csv", "Write the raises, or the cuts in a price, that end every failure."),
     ] = None,
     report: ReportFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Audit decisions, scores or pay that are in the file. Nothing is trained."""
     check_outputs([report, raises], [file])
-    if raises and asked.amount is None:
+    check_csv_name(raises)
+    if raises and not asked.amount:
         raise InputError("Raises belong to an amount. Name its column.", "amount")
     if not asked.order:
         asked = replace(asked, order=_columns_as_typed(asked, context.meta["flags"]))
@@ -162,6 +164,7 @@ def monitor(
     from fairshift.render.csv import as_csv
 
     check_outputs([report, csv], [file, *asked.more, asked.labels, asked.model_file])
+    check_csv_name(csv)
     keywords = {name: value for name, value in vars(asked).items() if name != "more"}
     with _studying(file, roles, reading) as study:
         result = study.monitor(*asked.more, **keywords)
@@ -189,6 +192,7 @@ def predict(
     from fairshift.render import terminal
 
     check_outputs([out], [model, file])
+    check_csv_name(out)
     if details and reasons is None:
         raise InputError("Details belong to reasons. Say how many to give.", "reasons")
     rows, notices = predict_file(model, file, reading, reasons, details, any_scale)

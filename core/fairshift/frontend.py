@@ -47,7 +47,7 @@ from fairshift.people.row_weights import read_amounts
 from fairshift.questions.analysis.audited import ColumnCut, audit_model
 from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.questions.analysis.workspace import FileMark, Files, Workspace
-from fairshift.questions.audit.amounts.analysis import read_amount
+from fairshift.questions.audit.amounts.pay import Pay, read_amount
 from fairshift.questions.audit.amounts.result import AmountResult
 from fairshift.questions.audit.individuals import LIMITS, has_individuals
 from fairshift.questions.audit.result import AuditResult
@@ -60,6 +60,14 @@ from fairshift.questions.audit.several import (
 from fairshift.questions.monitor.log import LogSources, Monitoring
 from fairshift.questions.monitor.result import MonitorResult
 from fairshift.questions.options.audit import AuditDetails
+from fairshift.questions.review.amounts import (
+    amounts_card,
+    amounts_details,
+    amounts_grid,
+    amounts_notes,
+    amounts_report,
+    amounts_summary,
+)
 from fairshift.questions.review.cheapest import error_meanings
 from fairshift.questions.review.pinning import refit_differs
 from fairshift.questions.review.pins import Pin, PinRecord

@@ -176,8 +176,8 @@ class Study:
         roles = replace(self._base.roles, beyond_chance=asked.beyond_chance)
         table = self._work.sources.table
         _check_amount(asked)
-        if asked.amount is not None:
-            amounts = AuditedColumn(table.find(asked.amount), True, asked.low_is_positive)
+        if asked.amount:
+            amounts = AuditedColumn(table.find(asked.amount[0]), True, asked.low_is_positive)
             return AmountResult(self._work, replace(roles, audited=amounts), details)
         standard = Standard.asked(asked.notion, asked.min_impact_ratio, asked.max_gap)
         if asked.selected is None:
@@ -449,9 +449,9 @@ def _check_outcomes(standard: Standard, has_outcomes: bool) -> None:
 def _check_amount(asked: AuditOptions) -> None:
     """Raise `InputError` if options for auditing an amount are mixed with those for decisions."""
     stated = asked.stated().keys()
-    if asked.amount is None and "by" in stated:
+    if not asked.amount and stated & {"by", "per"}:
         raise InputError("That setting belongs to an amount. Name its column.", "amount")
-    for_amounts = {"amount", "by", "max_gap", "within", "beyond_chance", "low_is_positive"}
+    for_amounts = {"amount", "per", "by", "max_gap", "within", "beyond_chance", "low_is_positive"}
     for_decisions = stated - for_amounts
     if asked.amount and for_decisions:
         raise InputError(

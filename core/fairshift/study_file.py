@@ -14,7 +14,7 @@ from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.metrics.operating import Costs
 from fairshift.metrics.standard import Standard
 from fairshift.questions.analysis.workspace import FileMark
-from fairshift.questions.review.pins import Pin, PinRecord
+from fairshift.questions.review.pins import AmountPin, Pin, PinRecord
 from fairshift.questions.review.review import Decision, Review, Section
 from fairshift.questions.view_state import ViewState
 from fairshift.storage.envelope import restored, seal, stored, unseal
@@ -79,6 +79,7 @@ def study_bytes(study: SavedStudy) -> bytes:
         settings=stored(v4.Settings, study.settings),
         view=_stored_view(study.view),
         pins=[_stored_pin(pin) for pin in review.pins],
+        amount_pins=tuple(stored(v4.AmountPin, pin) for pin in review.amount_pins),
         standard=stored(v4.Standard, review.standard),
         costs=stored(v1.Costs, review.costs) if review.costs else None,
         decision=stored(v2.Decision, review.decision),
@@ -131,13 +132,14 @@ def _read(version: int, text: str) -> SavedStudy:
     decision = restored(Decision, content.decision)
     other_decisions = tuple(restored(Decision, other) for other in content.other_decisions)
     costs = restored(Costs, content.costs) if content.costs else None
+    amount_pins = tuple(restored(AmountPin, pin) for pin in content.amount_pins)
     return SavedStudy(
         content.example,
         restored(SavedFile, content.table),
         restored(SavedFile, content.new) if content.new else None,
         restored(AnalysisSettings, content.settings),
         restored(ViewState, content.view),
-        Review(pins, decision, sections, standard, other_decisions, costs),
+        Review(pins, decision, sections, standard, other_decisions, costs, amount_pins),
         tuple(restored(SavedLogFile, each) for each in content.log_files),
     )
 

@@ -45,7 +45,7 @@ def left_behind() -> list[Autosave]:
             data = path.read_bytes()
             study = read_study(data)
             written = datetime.fromtimestamp(path.stat().st_mtime)
-            pins = tuple(pin.record.name for pin in study.review.pins)
+            pins = tuple(record.name for record in study.review.records)
             autosaves.append(Autosave(path, data, written, study.table.mark.name, pins))
     return sorted(autosaves, key=lambda each: each.written, reverse=True)
 

@@ -261,7 +261,7 @@ class Choices:
     def amount(self) -> AuditedColumn | None:
         """The audited column, if it is compared as an amount."""
         audited = self.settings.roles.audited
-        if self.audits_column and audited and audited.column == self.view.audit.amount:
+        if self.audits_column and audited and audited.column in self.view.audit.amount[:1]:
             return audited
         return None
 
@@ -270,7 +270,7 @@ class Choices:
         audited = self.settings.roles.audited
         assert audited is not None
         self.assign(audited=AuditedColumn(audited.column, is_score=True))
-        self.view = self.view.auditing(amount=audited.column)
+        self.view = self.view.comparing_amount(audited.column)
 
     def want_amount(self, is_low: bool) -> None:
         """Say whether a low amount is the favourable one, as with a price."""
@@ -330,7 +330,7 @@ class Choices:
     # The pins.
 
     def remove_pin(self, name: str) -> None:
-        if self.review.named(name):
+        if name in self.review.choice_names:
             self.removed = (name, self.review)
             self.review = self.review.without(name)
 

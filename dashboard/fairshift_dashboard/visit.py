@@ -109,7 +109,7 @@ class Visit(Choices):
     @property
     def has_work(self) -> bool:
         """Whether there is anything that the address does not hold."""
-        return bool(self.review.pins or self.own or self.awaiting) or not self.is_shareable
+        return bool(self.review.records or self.own or self.awaiting) or not self.is_shareable
 
     @property
     def is_unanswered(self) -> bool:
@@ -171,17 +171,16 @@ class Visit(Choices):
     def fingerprint(self) -> object:
         """A value that changes whenever the work does, to tell whether it is saved."""
         review = self.review
-        pins = [pin.record for pin in review.pins]
         decisions = review.decision, review.other_decisions
         terms = review.standard, review.costs
-        return self.data_key, self.settings, self.view, pins, decisions, terms
+        return self.data_key, self.settings, self.view, review.records, decisions, terms
 
     @property
     def is_unsaved(self) -> bool:
         """Whether closing the tab would lose work. An example's settings are in the address."""
         if self.set_aside is not None and self.set_aside.is_unsaved:
             return True
-        needs_saving = bool(self.review.pins or self.awaiting) or not self.is_shareable
+        needs_saving = bool(self.review.records or self.awaiting) or not self.is_shareable
         return needs_saving and self.saved_as != self.fingerprint
 
     @property
@@ -189,7 +188,7 @@ class Visit(Choices):
         """Whether more is unsaved than a file that was merely opened, or a lesson's table."""
         if not self.is_unsaved:
             return False
-        if self.review.pins or self.awaiting:
+        if self.review.records or self.awaiting:
             return True
         if self.is_example and not self.is_shareable:  # files were added to the example
             return True

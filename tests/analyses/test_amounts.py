@@ -44,7 +44,8 @@ def test_like_for_like_matches_statsmodels(kind):
         errors = {"cov_type": "cluster", "cov_kwds": {"groups": people["who"]}}
     theirs = smf.wls(FORMULA, people, weights=people["w"] ** (kind == "weights")).fit(**errors)
     result = audited(people, roles=roles)
-    value, variance, _ = result._parts[0].fit.difference(np.array(0), np.array(1))
+    fit = result._audit.parts[0].additive_fit
+    value, (variance, _) = fit.contrast(0, 1), fit.variances(0, 1)
     assert value == pytest.approx(theirs.params.iloc[1], rel=1e-9)
     assert variance**0.5 == pytest.approx(theirs.bse.iloc[1], rel=1e-9)
     assert of(result)["like_for_like_gap"] == pytest.approx(1 - np.exp(theirs.params.iloc[1]))

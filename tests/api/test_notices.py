@@ -293,6 +293,15 @@ def untidy_stages():
     return codes(asked.audit(prediction=["hired", "screened"], stages=True).notices)
 
 
+@raises("working_time", "blank_is_zero")
+def part_time_with_a_bonus():
+    staff = payroll(300).assign(
+        hours=np.resize([20, 30, 40], 300), bonus=np.resize([9, np.nan], 300)
+    )
+    staff["pay"] *= staff["hours"] / 40
+    return codes(Study(staff, protected="sex").audit(amount=["pay", "bonus"]).notices)
+
+
 @raises("rows_not_compared")
 def unpaid_row():
     staff = payroll(300)

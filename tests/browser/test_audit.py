@@ -158,7 +158,7 @@ def test_a_payroll_workbook_goes_to_a_report_with_both_gaps_and_the_cost(page, u
     first = page.locator("#first-page").inner_text()
     for figure in (women["mean_gap"], women["like_for_like_gap"]):
         assert f"{figure:.1%}" in first
-    assert re.search(rf"Cost of closing the .*\s+{raises.sum():,.0f}, in the units of", first)
+    assert re.search(rf"Cost of the raises\s+{raises.sum():,.0f}, in the units of", first)
 
 
 def test_a_refresh_keeps_the_open_tab(page, url):

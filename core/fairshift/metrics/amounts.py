@@ -14,14 +14,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairshift.arrays import Floats, Ints
+from fairshift.arrays import Floats, Ints, Mask
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import Estimate, critical_value, divide, ratio_floor
 from fairshift.metrics.sampling import Sampling
 
 BOX_PLOT_LEVELS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])  # the quantiles that a chart shows
 _MEDIAN = 2  # its index among those
-_MOST_LOG_HALF_WIDTH = 20  # keeps exp() from overflowing where a ratio is near 0
+_LARGEST_LOG = 20  # keeps exp() finite at the end of a huge interval
 _ROUNDING = 1e-12  # a relative difference that is only floating-point error
 
 
@@ -29,12 +29,12 @@ def welch_critical_value(variances: Floats, units: Floats, comparisons: Ints | i
     """Return the critical value of Student's t for a difference of two means (Welch, 1947).
 
     The two means' `variances` and sample sizes, `units`, have the shape (2, ...). It has
-    Bonferroni's correction for so many `comparisons`, and is NaN unless both sizes are over 1.
+    Bonferroni's correction for so many `comparisons`, and is NaN unless both sizes are over 2.
     """
     variance_shares = np.nan_to_num(divide(variances, variances.sum(axis=0)), nan=0.5)
     freedom = 1 / (variance_shares**2 / np.maximum(units - 1, 1e-9)).sum(axis=0)
     t = critical_value(comparisons, freedom.clip(1))
-    return np.where(units.min(axis=0) > 1, t, np.nan)
+    return np.where(units.min(axis=0).round(6) > 2, t, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +95,57 @@ class Means:
 
         # The interval is symmetric on the log scale, where the ratio has a logarithm.
         log_half_width = half_width / np.where(ratio > 0, ratio, 1)
-        factor = np.exp(np.minimum(log_half_width, _MOST_LOG_HALF_WIDTH))
+        factor = np.exp(np.minimum(log_half_width, _LARGEST_LOG))
         lowest_ratio = np.where(ratio >= 0, ratio / factor, ratio - half_width)
         highest_ratio = np.where(ratio > 0, ratio * factor, ratio + half_width)
-        return Estimate(1 - ratio, 1 - highest_ratio, 1 - lowest_ratio)
+        return _unless_empty_of_meaning(Estimate(1 - ratio, 1 - highest_ratio, 1 - lowest_ratio))
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """A regression's differences between two groups, own − other, with their 95% half-widths.
+
+    They are in logarithms if `in_logs`. Otherwise a gap is a share of the other group's mean, and
+    `means` has own's and then the other's.
+    """
+
+    difference: Floats
+    half_width: Floats
+    means: Floats
+    in_logs: bool
+
+    def swapped(self, where: Mask) -> "Contrast":
+        """Return it with the two groups exchanged in these entries."""
+        difference = np.where(where, -self.difference, self.difference)
+        means = np.where(where, self.means[::-1], self.means)
+        return Contrast(difference, self.half_width, means, self.in_logs)
+
+    def gap(self) -> Estimate:
+        """Return 1 − own's amount over the other's. A higher difference is a lower gap."""
+        low = self.as_gap(self.difference + self.half_width)
+        high = self.as_gap(self.difference - self.half_width)
+        return _unless_empty_of_meaning(Estimate(self.as_gap(self.difference), low, high))
+
+    def as_gap(self, difference: Floats) -> Floats:
+        if self.in_logs:
+            return -np.expm1(np.minimum(difference, _LARGEST_LOG))
+        return -difference / np.where(self.means[1] > 0, self.means[1], np.nan)
+
+
+def half_width_of(
+    robust_variance: Floats, classical_variance: Floats, units: Floats, comparisons: Ints | int
+) -> Floats:
+    """Return the half-width of a contrast's interval. `units` has both sides' sizes."""
+    # A few people can be alike by chance, which makes the robust variance too small.
+    has_few = units.min(axis=0) < LEAST_GROUP
+    variance = np.where(has_few, np.maximum(robust_variance, classical_variance), robust_variance)
+    return welch_critical_value(divide(1, units), units, comparisons) * np.sqrt(variance)
+
+
+def _unless_empty_of_meaning(gap: Estimate) -> Estimate:
+    """Return the gaps, with NaN for any interval that has room both for less and for double."""
+    says_nothing = (gap.low < -1) & (gap.high > 0)
+    return Estimate(gap.value, *np.where(says_nothing, np.nan, [gap.low, gap.high]))
 
 
 @dataclass(frozen=True, eq=False)

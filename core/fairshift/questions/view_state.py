@@ -105,6 +105,12 @@ class ViewState:
         """Return a copy with these fields of `audit` changed."""
         return replace(self, audit=replace(self.audit, **options))
 
+    def comparing_amount(self, column: str | None) -> "ViewState":
+        """Return a copy whose amount is this column. Another's parts and hours are dropped."""
+        if column in self.audit.amount[:1]:
+            return self
+        return self.auditing(amount=column, per=None)
+
     def column_point(self, column: str) -> OperatingPoint:
         """Return the operating point of a column of scores. It is blank if none was stated."""
         for stated in self.column_points:

@@ -155,6 +155,7 @@ class Grid:
     rows: Sequence[GridRow]
     key: Part
     chosen: int | None = None
+    is_ranked: bool = True  # whether the best figure in a row is marked
 
     def in_parts(self, most: int) -> list["Grid"]:
         """Return it as grids of at `most` so many columns, for a page that cannot scroll."""
@@ -165,7 +166,7 @@ class Grid:
             chosen = None
             if self.chosen is not None and start <= self.chosen < start + most:
                 chosen = self.chosen - start
-            parts.append(Grid(self.columns[kept], rows, self.key, chosen))
+            parts.append(replace(self, columns=self.columns[kept], rows=rows, chosen=chosen))
         return parts
 
 

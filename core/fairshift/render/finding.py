@@ -25,7 +25,7 @@ from fairshift.text import (
 
 # A forecast of more people than both of these is no advice that anyone could follow.
 _TIMES_OUT_OF_REACH, _PEOPLE_OUT_OF_REACH = 10, 100_000
-_BADGES = {
+BADGES = {
     Verdict.MEETS: Badge("Meets", "✓", "good"),
     Verdict.FAILS: Badge("Fails", "✕", "bad"),
     Verdict.CANNOT_TELL: Badge("Cannot tell", "?", "open"),
@@ -56,7 +56,7 @@ _UNDEFINED = {
 
 
 def badge_of(finding: Finding) -> Badge:
-    return _BADGES[finding.verdict]
+    return BADGES[finding.verdict]
 
 
 def verdict_word(finding: Finding) -> str:

@@ -13,6 +13,10 @@ from fairshift.notices import InputError
 from fairshift.text import Name, Text
 
 _LONGEST_PATH = 200  # characters; a refusal must say exactly which file it is about
+_NOT_CSV = frozenset(
+    {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".feather", ".arrow", ".dta"}
+    | {".sav", ".zsav", ".por", ".sas7bdat", ".xpt", ".json", ".html", ".pdf", ".zip", ".gz"}
+)
 _OWNER_ONLY = stat.S_IRUSR | stat.S_IWUSR
 _ANY_WRITE_BIT = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
@@ -104,6 +108,13 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
             raise InputError(Text(template, path=_path_label(path)))
         check_writable(path)
         in_use.append(path)
+
+
+def check_csv_name(path: Path | None) -> None:
+    """Refuse a name by which other programs would take a CSV file for another kind."""
+    if path and path.suffix.lower() in _NOT_CSV:
+        template = "This writes CSV, which {path} would not open as. End the name in .csv."
+        raise InputError(Text(template, path=_path_label(path)))
 
 
 def _may_be_one_file(first: Path, second: Path) -> bool:

@@ -55,12 +55,12 @@ def pin_control(visit: Visit, pinned: Pinned) -> None:
     if just_pinned:
         prose.confirm(Text("Pinned {pin}.", pin=Name(just_pinned)))
     review = visit.review
-    if not review.pins:
+    if not review.records:
         return
-    if review.standard.criteria != visit.view.standard.criteria:
+    if review.pins and review.standard.criteria != visit.view.standard.criteria:
         standard = standard_name(review.standard)
         prose.aside(Text("The review keeps its own standard: {standard}.", standard=standard))
-    page_link("review", f"Review {counted(len(review.pins), 'pin')}")
+    page_link("review", f"Review {counted(len(review.records), 'pin')}")
 
 
 def finish_pins_left_behind(visit: Visit) -> None:
@@ -79,7 +79,7 @@ def _requests() -> list[_Request]:
 
 def _default_name(visit: Visit) -> str:
     names = (f"Option {number}" for number in count(1))
-    return next(name for name in names if not visit.review.named(name))
+    return next(name for name in names if name not in visit.review.choice_names)
 
 
 def _pin(visit: Visit, typed: str, pinned: Pinned) -> str:
@@ -90,8 +90,8 @@ def _pin(visit: Visit, typed: str, pinned: Pinned) -> str:
     """
     default = _default_name(visit)
     with_new_pin = pinned(visit.review, default)
-    new_record = with_new_pin.pins[-1].record
-    records = (pin.record for pin in visit.review.pins)
+    new_record = with_new_pin.records[-1]
+    records = visit.review.records
     duplicates = [record.name for record in records if replace(record, name=default) == new_record]
     if typed in duplicates:
         return typed

@@ -64,7 +64,9 @@ _CONTROLS: dict[str, Part] = {
     "key": Name("Key in the log"),
     "score": Name("It holds"),
     "model": Name("Model"),
-    "amount": Name("It holds"),
+    "amount": Name("Parts and hours"),
+    "per": Name("Parts and hours"),
+    "by": Name("More settings"),
     "direction": Text(
         "{fold}, under {view}", fold=Name("Directions"), view=Name("Inside the model")
     ),

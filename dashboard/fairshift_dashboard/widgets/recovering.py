@@ -48,9 +48,9 @@ def _offer_replaced(visit: Visit, replaced: Replaced) -> None:
     if earlier.own and not earlier.awaiting:
         title = earlier.own.title
     message = [Text("Your settings for {table} were replaced.", table=Name(title))]
-    if earlier.review.pins:
+    if earlier.review.records:
         template = "Your {pins} went with them." if replaced.by_study else "Your {pins} stayed."
-        message.append(Text(template, pins=counted(len(earlier.review.pins), "pin")))
+        message.append(Text(template, pins=counted(len(earlier.review.records), "pin")))
     with st.container(horizontal=True, vertical_alignment="center"):
         prose.warn(*message)
         label = "Bring it back" if replaced.by_study else "Undo the upload"

@@ -13,7 +13,7 @@ def keep_typed_words(visit: Visit) -> None:
 
     Call it on every page, since the browser's Back button can lead to any of them.
     """
-    names = [pin.record.name for pin in visit.review.pins]
+    names = [record.name for record in visit.review.records]
 
     def receive() -> None:
         typed = st.session_state["typed words"].get("words") or {}

@@ -24,7 +24,11 @@ class AuditDetails(Options):
         "Add the table of New York City's Local Law 144. With no threshold, scores are then cut "
         "at their median."
     )
-    amount: Text = Text("COL", "A column such as pay or a price, to compare between groups.")
+    amount: Texts = Texts(
+        "COL",
+        "Pay or a price, to compare between groups. Several are summed: give basic pay first.",
+    )
+    per: Text = Text("COL", "The hours, or the share of full time, to divide the amount by.")
     by: Text = Text("COL", "Also give the amount's gap within each category of this column.")
     max_gap: Number = Number("G", "The largest acceptable gap in an amount.")
 

@@ -31,7 +31,7 @@ PANELS: Panels = {
     "Search for alternatives": "--alternatives --tolerance --inferred-groups",
     "Further audits": "--within --local-law-144 --selected",
     "Several columns at once": "--stages --order --low-is-positive-for",
-    "Pay and other amounts": "--amount --by --raises",
+    "Pay and other amounts": "--amount --per --by --raises",
     "Model and constraint": "--model --direction --close-gap --per-group",
     "Features": "--ignore --use --categorical --any-scale",
     "New population": "--new --new-where --method --discriminator --new-weight",

@@ -18,7 +18,8 @@ from fairshift.options import Keywords
 from fairshift.people.labels import Outcome
 from fairshift.people.roles import Today
 from fairshift.questions.analysis.path_metrics import PathMetrics
-from fairshift.questions.analysis.workspace import Files
+from fairshift.questions.analysis.workspace import FileMark, Files
+from fairshift.render.amount_card import AmountSummary
 from fairshift.text import Text
 
 
@@ -159,3 +160,30 @@ class Pin:
     record: PinRecord
     model: ExportedModel | None = None
     today: PinRecord | None = None
+
+
+@dataclass(frozen=True)
+class AmountPin:
+    """An audit of an amount, such as pay: as it stands or, if it `is_raised`, after the raises.
+
+    It holds no figure of under five people, so the `cost` and the `people_raised` may be None.
+    `wide_categories` counts those of the `categories` whose plain mean gap is 5% or more.
+    `settings` says which people it is about, and `command` repeats it.
+    """
+
+    name: str
+    made_with: str
+    file: FileMark
+    summary: AmountSummary
+    is_raised: bool
+    cost: float | None
+    people_raised: int | None
+    wide_categories: int
+    categories: int
+    settings: Text
+    cautions: tuple[Text, ...]
+    command: str
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise InputError("Give the pin a name.")

@@ -15,7 +15,7 @@ from fairshift.metrics.disclosure import too_small_to_name
 from fairshift.metrics.operating import Costs
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError
-from fairshift.questions.review.pins import Pin, PinRecord
+from fairshift.questions.review.pins import AmountPin, Pin, PinRecord
 from fairshift.render.blocks import Block, Bullets, Command, Facts, Heading, Prose, Say, Sheet
 from fairshift.text import Group, Name, Part, Text, only_public, without_groups
 from fairshift.text.disclosure import FINDING_WITHHELD
@@ -54,6 +54,7 @@ class SectionKind(StrEnum):
     SHIFT_FAIRNESS = auto()
     ALTERNATIVES = auto()  # the latest search for alternatives, whether or not it was pinned
     SEARCH = auto()  # the search that found one pin
+    AMOUNTS = auto()  # the tables of one pin of an amount
     OTHER = auto()  # from an old study, under a title that is not known
 
 
@@ -181,6 +182,9 @@ class Review:
 
     `other_decisions` keep what was typed for each choice that is not the present one. `costs`
     price every pin's stored errors, and move no decision.
+
+    A review of pay has `amount_pins` in place of `pins`, each with its own target. It never has
+    both, since no one choice could be made between them.
     """
 
     pins: tuple[Pin, ...] = ()
@@ -189,6 +193,16 @@ class Review:
     standard: Standard = field(default_factory=Standard)
     other_decisions: tuple[Decision, ...] = ()
     costs: Costs | None = None
+    amount_pins: tuple[AmountPin, ...] = ()
+
+    @property
+    def records(self) -> tuple[PinRecord | AmountPin, ...]:
+        """What was pinned, of either kind."""
+        return (*(pin.record for pin in self.pins), *self.amount_pins)
+
+    @property
+    def choice_names(self) -> list[str]:
+        return [*self.choices, *(pin.name for pin in self.amount_pins)]
 
     @property
     def choices(self) -> dict[str, Pin]:
@@ -242,10 +256,15 @@ class Review:
     def with_pin(self, pin: Pin, standard: Standard) -> "Review":
         """Add a pin. The first one sets the review's standard to the one it was made under."""
         self._check_name_is_free(pin.record.name)
-        self._check_room()
+        self._check_room(for_amount=False)
         if self.pins:
             standard = self.standard
         return replace(self, pins=(*self.pins, pin), standard=standard)
+
+    def with_amount_pin(self, pin: AmountPin) -> "Review":
+        self._check_name_is_free(pin.name)
+        self._check_room(for_amount=True)
+        return replace(self, amount_pins=(*self.amount_pins, pin))
 
     def with_last_changed(self, **changes: Any) -> "Review":
         """Change these fields in the record of the pin that was added last."""
@@ -254,12 +273,17 @@ class Review:
         return replace(self, pins=(*earlier, changed))
 
     def _check_name_is_free(self, name: str) -> None:
-        if self.named(name.strip()):
+        if name.strip() in self.choice_names:
             template = "There is a pin called {name} already. Choose another name."
             raise InputError(Text(template, name=Name(name)))
 
-    def _check_room(self) -> None:
-        if len(self.pins) >= MAX_PINS:
+    def _check_room(self, *, for_amount: bool) -> None:
+        if self.pins if for_amount else self.amount_pins:
+            raise InputError(
+                "Decisions and amounts cannot be compared in one review. On the Review page, save "
+                "the study that you have, and then remove its pins."
+            )
+        if len(self.records) >= MAX_PINS:
             template = "A review holds at most {most} pins. Remove one on the Review page."
             raise InputError(Text(template, most=MAX_PINS))
 
@@ -280,12 +304,16 @@ class Review:
         sections = []
         for section in self.sections:
             if section.pin == old:
-                title = search_title(new) if section.title else section.title
+                is_titled_by_pin = section.title and section.kind is not SectionKind.AMOUNTS
+                title = search_title(new) if is_titled_by_pin else section.title
                 section = replace(section, title=title, pin=new)
             sections.append(section)
         return replace(
             self,
             pins=pins,
+            amount_pins=tuple(
+                replace(pin, name=new) if pin.name == old else pin for pin in self.amount_pins
+            ),
             decision=decision,
             sections=tuple(sections),
             other_decisions=tuple(other_decisions),
@@ -328,42 +356,50 @@ class Review:
     def without(self, name: str) -> "Review":
         """Remove a pin, with its search and whatever was typed for it."""
         pins = tuple(pin for pin in self.pins if pin.record.name != name)
-        choice_remains = replace(self, pins=pins).named(self.decision.chosen)
-        review = self if choice_remains else self.choosing(None)
+        amount_pins = tuple(pin for pin in self.amount_pins if pin.name != name)
+        review = replace(self, pins=pins, amount_pins=amount_pins)
+        if self.decision.chosen not in review.choice_names:
+            review = review.choosing(None)
         return replace(
             review,
-            pins=pins,
             sections=tuple(section for section in self.sections if section.pin != name),
             other_decisions=tuple(each for each in review.other_decisions if each.chosen != name),
         )
 
     def with_pin_from(self, name: str, earlier: "Review") -> "Review":
         """Put back a pin that was removed, with its search and any decision for it."""
-        pin = earlier.named(name)
-        if pin is None:
+        names = [record.name for record in earlier.records]
+        if name not in names:
             return self
-        if self.named(name):
+        if name in self.choice_names:
             template = "Another pin is now called {name}. Rename that one first."
             raise InputError(Text(template, name=Name(name)))
-        self._check_room()
-        position = earlier.pins.index(pin)
+        self._check_room(for_amount=bool(earlier.amount_pins))
+        position = names.index(name)
+        place = slice(position, position + 1)  # of which the other kind of pin has nothing
         searches = (section for section in earlier.sections if section.pin == name)
         decisions = (decision for decision in earlier._decisions if decision.chosen == name)
+        amount_pins = self.amount_pins
         review = replace(
             self,
-            pins=(*self.pins[:position], pin, *self.pins[position:]),
+            pins=(*self.pins[:position], *earlier.pins[place], *self.pins[position:]),
+            amount_pins=(
+                *amount_pins[:position],
+                *earlier.amount_pins[place],
+                *amount_pins[position:],
+            ),
             sections=(*self.sections, *searches),
             other_decisions=(*self.other_decisions, *decisions),
         )
         earlier_choice = earlier.decision.chosen
-        choice_was_lost = self.decision.chosen is None and not self.named(earlier_choice)
-        if choice_was_lost and review.named(earlier_choice):
+        choice_was_lost = self.decision.chosen is None and earlier_choice not in self.choice_names
+        if choice_was_lost and earlier_choice in review.choice_names:
             return review.choosing(earlier_choice)
         return review
 
     def with_only_pinned(self) -> "Review":
         """Keep only the sections that belong to a pin: its search, scores or fellow columns."""
-        names = {pin.record.name for pin in self.pins}
+        names = {record.name for record in self.records}
         kinds: set[SectionKind] = set()
         if any(pin.record.today for pin in self.pins):
             kinds.add(SectionKind.ALTERNATIVES)
@@ -404,7 +440,8 @@ class Review:
             if isinstance(block, Heading):
                 drafts.append(replace(blank, title=block.text))
                 continue
-            if isinstance(block, Sheet) and drafts[-1].table:
+            is_next_key = kind is SectionKind.AMOUNTS and isinstance(block, Prose)
+            if (isinstance(block, Sheet) or is_next_key) and drafts[-1].table:
                 drafts.append(blank)  # a section holds one table, so an untitled one follows it
             drafts[-1] = drafts[-1].with_block(block)
         sections = [draft.naming_only(public) for draft in drafts]

@@ -169,7 +169,7 @@ def decisions_answer(table: Table, roles: Roles, view: ViewState) -> ColumnAnswe
     if audited is None or audited.column in (roles.label, roles.selected):
         return None
     column = audited.column
-    if view.audit.amount == column:
+    if column in view.audit.amount[:1]:
         return ColumnAnswer(column, is_scale=True, wants_high=audited.sign > 0, is_amount=True)
     if not audited.is_score:
         wanted = favoured_values(table, audited, roles)
@@ -463,7 +463,7 @@ class Answers:
             view = replace(view, monitoring=replace(view.monitoring, period=self.period))
         if self.question is Question.FAIR:
             amount = decisions.column if decisions and decisions.is_amount else None
-            view = view.auditing(within=self.within, amount=amount)
+            view = view.comparing_amount(amount).auditing(within=self.within)
         return view
 
 

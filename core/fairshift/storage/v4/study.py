@@ -135,10 +135,54 @@ class Section(Stored):
         "shift_fairness",
         "alternatives",
         "search",
+        "amounts",
         "other",
     ] = "other"
     subject: str = ""
     pin: str | None = None
+
+
+class GroupMean(Stored):
+    name: str | None
+    index: int = Field(ge=0)
+    mean: float
+    people: int
+    is_worse_off: bool
+
+
+class LeadingGap(Stored):
+    attribute: str
+    groups: tuple[GroupMean, GroupMean]
+    is_like_for_like: bool
+    value: float | None
+    interval: tuple[float, float] | None
+    mean_gap: float | None
+
+
+class AmountSummary(Stored):
+    amount: StoredText
+    line: float = Field(gt=0, lt=1)
+    verdict: Literal["meets", "fails", "cannot_tell"]
+    subject: StoredText
+    reason: StoredText
+    facts: tuple[tuple[str, StoredText], ...]
+    next_step: StoredText
+    gap: LeadingGap | None
+
+
+class AmountPin(Stored):
+    name: str
+    made_with: str
+    file: v1.FileMark
+    summary: AmountSummary
+    is_raised: bool
+    cost: float | None
+    people_raised: int | None
+    wide_categories: int
+    categories: int
+    settings: StoredText
+    cautions: tuple[StoredText, ...]
+    command: str
 
 
 class Link(Stored):
@@ -156,6 +200,7 @@ class Study(v3.Study):
     findings: tuple[Section, ...] = ()  # type: ignore[assignment]
     standard: Standard = Standard()
     costs: v1.Costs | None = None
+    amount_pins: tuple[AmountPin, ...] = Field(default=(), max_length=12)
 
 
 def migrated_study(old: v3.Study) -> Study:

@@ -287,6 +287,7 @@ def _details(visit: Visit) -> AuditDetails:
     return replace(
         options,
         amount=None,
+        per=None,
         by=None,
         max_gap=None,
         within=[column for column in options.within if column in comparable],

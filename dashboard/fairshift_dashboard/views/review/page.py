@@ -14,6 +14,12 @@ from fairshift.frontend import (
     Repeat,
     Review,
     Standard,
+    amounts_card,
+    amounts_details,
+    amounts_grid,
+    amounts_notes,
+    amounts_report,
+    amounts_summary,
     describe_roles,
     error_meanings,
     first_screen,
@@ -54,17 +60,19 @@ def review_page() -> None:
     if review.pins:
         with prose.refusals():
             _compare_and_decide(visit, review)
+    elif review.amount_pins:
+        _compare_amounts(visit, review)
     else:
         prose.headline("Nothing is pinned yet.", "Pin the settings that you want to compare.")
         page_link("tradeoff", "Pin a setting on the Trade-off page")
-        page_link("audit", "Pin a column of your own on the Audit page")
+        page_link("audit", "Pin a column of your own, or pay, on the Audit page")
     with st.container(horizontal=True, vertical_alignment="center"):
-        if review.pins:
+        if review.records:
             download_button("One-page summary", "summary.html", partial(_summary, visit), "article")
             download_button("Full report", "report.html", partial(_report, visit), "description")
         save_control(visit)
-        if review.pins:
-            names = [pin.record.name for pin in review.pins]
+        if review.records:
+            names = [record.name for record in review.records]
             _rename_control(visit, names)
             _remove_control(visit, names)
         if visit.is_unsaved:
@@ -78,6 +86,7 @@ def review_page() -> None:
         with prose.refusals():
             show_blocks("pins", review_details(review))
         _export_controls(review.named(review.decision.chosen), review.standard)
+    show_blocks("amount pins", amounts_details(review))
     open_control(visit)
 
 
@@ -95,6 +104,16 @@ def _compare_and_decide(visit: Visit, review: Review) -> None:
         _decision_form(visit)
         show_blocks("compared", screen.chart)
     _show_warnings(visit)
+
+
+def _compare_amounts(visit: Visit, review: Review) -> None:
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        show_card(amounts_card(review))
+        show_blocks("board", [amounts_grid(review)])
+    with right:
+        _decision_form(visit)
+        show_blocks("compared", amounts_notes(review))
 
 
 def _standard_control(visit: Visit) -> None:
@@ -131,13 +150,16 @@ def _costs_control(visit: Visit) -> None:
 
 
 def _summary(visit: Visit) -> bytes:
-    return review_summary(visit.review).html(Audience(visit.settings.roles.display_names))
+    summary = amounts_summary if visit.review.amount_pins else review_summary
+    return summary(visit.review).html(Audience(visit.settings.roles.display_names))
 
 
 def _report(visit: Visit) -> bytes:
     """Return the review's report, with a note on whatever bears on repeating each pin."""
     review = visit.review
     roles = visit.settings.roles
+    if review.amount_pins:
+        return amounts_report(review).html(Audience(roles.display_names))
     audited_warnings = reads_audited(review.pins, roles.audited)
     notes = {}
     for pin in review.pins:
@@ -199,7 +221,7 @@ def _decision_form(visit: Visit) -> None:
     reason, use = st.columns([3, 2])
     chosen = bound("decision chosen", visit.review.decision.chosen, choose, in_view=True)
     choice.container(key="choice").selectbox(
-        "Chosen setting", list(visit.review.choices), index=None, placeholder="None", **chosen
+        "Chosen setting", visit.review.choice_names, index=None, placeholder="None", **chosen
     )
     # typing.js finds the boxes by their containers' keys.
     who.container(key="words-decided_by").text_input("Decided by", **field("decided_by"))
@@ -212,7 +234,7 @@ def _decision_form(visit: Visit) -> None:
 
 def _rename_control(visit: Visit, names: list[str]) -> None:
     def rename(index: int, name: str) -> None:
-        visit.rename_pin(visit.review.pins[index].record.name, name)
+        visit.rename_pin(visit.review.records[index].name, name)
 
     with st.popover("Rename a pin"):
         for index, name in enumerate(names):

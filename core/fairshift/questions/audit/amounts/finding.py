@@ -1,4 +1,4 @@
-"""The verdict on an amount: is the gap between groups within the target, either way?
+"""The verdict on an amount: is 1 − lower / higher within the target, for every pair of groups?
 
 The target is called the `line` here: the widest gap to accept, as a share.
 
@@ -14,95 +14,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairshift.arrays import Ints
 from fairshift.cohort.doubts import UNREAD, misreading
 from fairshift.metrics.finding import Cause, Doubt, Finding, Verdict
-from fairshift.metrics.pairs import Pair
-from fairshift.metrics.rates import Estimate
 from fairshift.notices import InputError
 from fairshift.people.groups import Attribute
 from fairshift.questions.audit.amounts.analysis import GroupAmounts
-from fairshift.text import Column, Group, Number, Option, Text
+from fairshift.questions.audit.amounts.gaps import MOST_UNSEEN, Gap, category_gaps, whole_gaps
+from fairshift.render.amount_card import gap_number, line_number
+from fairshift.text import Column, Option, Text
 
 USUAL_LINE = 0.05  # that of directive (EU) 2023/970, article 10
 _FEWEST_TO_MEET = 10  # people in each main group: fewer can be alike by chance
-_MOST_UNSEEN = 0.1  # the share who may lack the amount or a counterpart, or be in small groups
+_BROADER_COLUMNS = Text(
+    "Do not take this for a pass. Compare like for like by fewer or broader columns{within}.",
+    within=Option("within"),
+)
 
 Obstacle = tuple[Cause, Doubt]
 """Something that stands in the way of a pass: its code, and its words."""
-
-
-@dataclass(frozen=True, eq=False)
-class Gap:
-    """The gap between two groups: like for like if there are columns for that, else in the means.
-
-    It is 1 − the amount of the group at index `own` over that of the group at index `other`.
-    `people` has their sizes. A gap within one `category` names its column and its value.
-    """
-
-    part: GroupAmounts
-    own: int
-    other: int
-    estimate: Estimate
-    people: tuple[int, int]
-    category: tuple[str, str] | None = None
-
-    @property
-    def places(self) -> tuple[Ints, Ints]:
-        """Return the two indices as arrays, which the methods of `GroupAmounts` take."""
-        return np.array(self.own), np.array(self.other)
-
-    @property
-    def key(self) -> tuple[str, str, str, tuple[str, str] | None]:
-        """Return the attribute, the two groups and the category, which identify it on any rows."""
-        attribute = self.part.attribute
-        groups = attribute.groups
-        return attribute.name, str(groups[self.own]), str(groups[self.other]), self.category
-
-    @property
-    def labels(self) -> tuple[Group, Group]:
-        return self.part.label(self.own), self.part.label(self.other)
-
-    @property
-    def is_between_main_groups(self) -> bool:
-        return bool(self.part.is_main[[self.own, self.other]].all())
-
-    def is_over(self, line: float) -> bool:
-        """Return whether the estimate is over the line, in either direction."""
-        return bool(abs(self.estimate.value) > line)
-
-    def is_significantly_over(self, line: float) -> bool:
-        """Return whether the estimate is over the line, and significantly different from zero."""
-        return self.is_over(line) and self.estimate.excludes_zero
-
-    def fails(self, line: float) -> bool:
-        """Return whether this gap alone makes the audit fail.
-
-        Of many categories some stray over the line by chance, so there the whole interval must be.
-        """
-        if self.category:
-            return bool(self.estimate.low > line or self.estimate.high < -line)
-        return self.is_significantly_over(line)
-
-    def is_within(self, line: float) -> bool:
-        """Return whether the whole interval is inside the line."""
-        return bool(-line <= self.estimate.low and self.estimate.high <= line)
-
-    def as_pair(self, line: float) -> Pair:
-        """Return it as a `Pair`, whose rates are the means and whose ratio is 1 − the gap."""
-        attribute, group, against, _ = self.key
-        means = self.part.means.value
-        return Pair(
-            attribute,
-            group,
-            against,
-            (float(means[self.own]), float(means[self.other])),
-            self.people,
-            float(1 - self.estimate.value),
-            (float(1 - self.estimate.high), float(1 - self.estimate.low)),
-            self.fails(line),
-            self.estimate.excludes_zero,
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +64,7 @@ class AmountVerdict:
 
     def finding(self) -> Finding:
         """Return it as a `Finding` with no sentence yet, in which a gap g is the ratio 1 − g."""
-        pair = self.lead.as_pair(self.line) if self.lead else None
+        pair = self.lead.as_pair() if self.lead else None
         finding = Finding(self.verdict, 1 - self.line, pair, self.cause)
         return replace(finding, doubt=self.doubt, is_of_amounts=True, notion=None)
 
@@ -146,62 +75,27 @@ def check_line(line: float | None) -> None:
         raise InputError(Text(template, line=line), "max_gap")
 
 
-def line_number(line: float) -> Number:
-    return Number(100 * line, ".3g", "%")
-
-
-def judge_amounts(parts: Sequence[GroupAmounts], line: float) -> AmountVerdict:
+def judge_amounts(parts: Sequence[GroupAmounts]) -> AmountVerdict:
     """Return the verdict on all the protected attributes, each of which is one of the `parts`."""
 
     def severity(gap: Gap) -> tuple[bool, bool, bool, bool, float]:
-        size_times_people = float(np.nan_to_num(abs(gap.estimate.value) * gap.people[0]))
-        return (
-            gap.fails(line),
-            gap.is_between_main_groups,
-            gap.is_over(line),
-            not gap.is_within(line),
-            size_times_people,
-        )
+        people_behind = gap.people[0 if gap.part.subject.high_is_wanted else 1]
+        size_times_people = float(np.nan_to_num(gap.estimate.value * people_behind))
+        is_open = not gap.is_within
+        return gap.fails, gap.is_between_main_groups, gap.is_over, is_open, size_times_people
 
-    def is_worth_naming(gap: Gap) -> bool:
-        return gap.is_significantly_over(line) if gap.category else gap.is_over(line)
-
-    gaps = sorted((gap for part in parts for gap in gaps_of(part)), key=severity, reverse=True)
+    line = parts[0].line
+    gaps = [gap for part in parts for gap in (*whole_gaps(part), *category_gaps(part))]
+    gaps.sort(key=severity, reverse=True)
     lead = next((gap for gap in gaps if not gap.category), None)
-    others = [gap for gap in gaps if gap is not lead and is_worth_naming(gap)]
-    if any(gap.fails(line) for gap in gaps):
+    others = [gap for gap in gaps if gap is not lead and gap.is_over]
+    if any(gap.fails for gap in gaps):
         return AmountVerdict(Verdict.FAILS, line, lead, others)
     obstacle = next(_obstacles(parts, gaps, line), None)
     if obstacle is None:
         return AmountVerdict(Verdict.MEETS, line, lead, others)
     cause, doubt = obstacle
     return AmountVerdict(Verdict.CANNOT_TELL, line, lead, others, cause, doubt)
-
-
-def gaps_of(part: GroupAmounts) -> Iterator[Gap]:
-    """Yield one attribute's gaps.
-
-    They are those between every two main groups, of each small group to the best-off main group,
-    and then those within each category.
-    """
-    small = np.flatnonzero(part.attribute.known & (part.means.people > 0) & ~part.is_main)
-    main_owns, main_others = part.pairs
-    owns = np.append(main_owns, small)
-    others = np.append(main_others, np.full(len(small), part.best_off))
-    estimates = part.deciding_gap(owns, others)
-    people = part.means.people.tolist()
-    for index, (own, other) in enumerate(zip(owns.tolist(), others.tolist(), strict=True)):
-        yield Gap(part, own, other, estimates[index], (people[own], people[other]))
-    for by_column in part.categories:
-        for index, name in enumerate(by_column.names):
-            yield Gap(
-                part,
-                int(by_column.own[index]),
-                int(by_column.other[index]),
-                by_column.alike[index],
-                tuple(by_column.people[:, index].tolist()),
-                (by_column.column, name),
-            )
 
 
 def _obstacles(
@@ -213,16 +107,16 @@ def _obstacles(
     if misread:
         yield Cause.DOUBT, misread
     if not np.ptp(subject.scores):
-        why = Text("everyone has the same {column}", column=Column(subject.column.column))
+        why = Text("everyone has the same {column}", column=parts[0].pay.label)
         yield Cause.ONE_DECISION, Doubt(why)
     for part, on_all_rows in zip(parts, subject.cohort.people.attributes, strict=True):
         own_gaps = [gap for gap in gaps if gap.part is part]
-        yield from _obstacles_in_groups(part, on_all_rows, own_gaps, line)
+        yield from _obstacles_in_groups(part, on_all_rows, own_gaps)
     yield from _obstacles_in_gaps(gaps, line)
 
 
 def _obstacles_in_groups(
-    part: GroupAmounts, on_all_rows: Attribute, gaps: Sequence[Gap], line: float
+    part: GroupAmounts, on_all_rows: Attribute, gaps: Sequence[Gap]
 ) -> Iterator[Obstacle]:
     """Yield the ways in which too many people go unassessed under one attribute.
 
@@ -235,13 +129,12 @@ def _obstacles_in_groups(
     if 2 * people[part.attribute.known].sum() < people.sum():
         why = Text("most people have no {attribute} recorded", attribute=attribute)
         yield Cause.GROUP_UNKNOWN, Doubt(why)
-    if _largest_share_without_amount(part, on_all_rows) > _MOST_UNSEEN:
-        column = Column(part.subject.column.column)
-        why = Text("over a tenth of a group have nothing in {column}", column=column)
+    if _largest_share_without_amount(part, on_all_rows) > MOST_UNSEEN:
+        why = Text("over a tenth of a group have nothing in {column}", column=part.pay.label)
         remedy = Text("Fill in the blanks. If a blank means none, write 0.")
         yield Cause.DOUBT, Doubt(why, remedy)
-    small_and_over = [gap for gap in gaps if not gap.is_between_main_groups and gap.is_over(line)]
-    if sum(gap.people[0] for gap in small_and_over) > _MOST_UNSEEN * people.sum():
+    small_and_over = [gap for gap in gaps if not gap.is_between_main_groups and gap.is_over]
+    if sum(min(gap.people) for gap in small_and_over) > MOST_UNSEEN * people.sum():
         template = "many people are in small groups of {attribute} that miss the target"
         yield Cause.SMALL_GROUPS_BEHIND, Doubt(Text(template, attribute=attribute))
 
@@ -265,26 +158,27 @@ def _obstacles_in_gaps(gaps: Sequence[Gap], line: float) -> Iterator[Obstacle]:
         if np.isnan(gap.estimate.value):
             why = Text("a gap is undefined, as nobody is alike or the mean is not above 0")
             yield Cause.DOUBT, Doubt(why)
-        elif gap.part.matched(gap.own, gap.other) < 1 - _MOST_UNSEEN:
+        elif gap.part.least_matched_in_columns(gap.own, gap.other) < 1 - MOST_UNSEEN:
             why = Text("over a tenth of a group have no counterpart in the other group")
-            remedy = Text(
-                "Do not take this for a pass. Compare like for like by broader columns{within}.",
-                within=Option("within"),
-            )
-            yield Cause.DOUBT, Doubt(why, remedy)
+            yield Cause.DOUBT, Doubt(why, _BROADER_COLUMNS)
     for gap in whole:
-        if np.isnan(gap.estimate.value) and abs(gap.part.mean_gap(*gap.places).value) > line:
+        part = gap.part
+        if gap.is_unchecked and (gap.is_between_main_groups or gap.is_over):
+            template = "too few people have a counterpart in their cell to check the gap of {gap}"
+            why = Text(template, gap=gap_number(float(gap.estimate.value), line))
+            yield Cause.DOUBT, Doubt(why, _BROADER_COLUMNS)
+        if np.isnan(gap.estimate.value) and part.mean_gap(gap.own, gap.other).value > line:
             why = Text(
                 "a small group's mean misses the target, and its members have no counterpart"
             )
             yield Cause.DOUBT, Doubt(why)
-    if any(gap.category and gap.is_significantly_over(line) for gap in gaps):
+    if any(gap.category for gap in gaps):
         why = Text("a category has a statistically significant gap, which may miss the target")
         remedy = Text("Do not take this for a pass. Look at the gaps within each category.")
         yield Cause.DOUBT, Doubt(why, remedy)
-    if any(gap.is_over(line) for gap in main):
+    if any(gap.is_over for gap in main):
         template = "the estimated gap is over {line}, but is not statistically significant"
         yield Cause.COULD_BE_CHANCE, Doubt(Text(template, line=line_number(line)))
-    if not all(gap.is_within(line) and min(gap.people) >= _FEWEST_TO_MEET for gap in main):
+    if not all(gap.is_within and min(gap.people) >= _FEWEST_TO_MEET for gap in main):
         template = "there are too few people to show that the gap is within {line}"
         yield Cause.TOO_FEW_PEOPLE, Doubt(Text(template, line=line_number(line)))

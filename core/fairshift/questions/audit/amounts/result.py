@@ -7,38 +7,31 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
-from fairshift.arrays import Mask
 from fairshift.caching import cached_property
 from fairshift.cohort.cohort import public_names
+from fairshift.metrics.counts import Counts
 from fairshift.metrics.finding import Finding
-from fairshift.metrics.rates import Estimate
 from fairshift.notices import InputError, Notice, without_cells
 from fairshift.people.labels import Outcome
 from fairshift.people.roles import Roles
 from fairshift.privacy import LEAST_PEOPLE
-from fairshift.questions.analysis.audited import ScoredRows
 from fairshift.questions.analysis.workspace import Workspace
-from fairshift.questions.audit.amounts import shown
-from fairshift.questions.audit.amounts.analysis import (
-    GroupAmounts,
-    check_comparable,
-    compare_amounts,
-    is_short_scale,
-    read_amount,
-    worst_case_readings,
-)
-from fairshift.questions.audit.amounts.card import amount_card, worded_finding
-from fairshift.questions.audit.amounts.finding import (
-    USUAL_LINE,
-    AmountVerdict,
-    Gap,
-    check_line,
-    gaps_of,
-    judge_amounts,
-)
+from fairshift.questions.audit.amounts import records, shown
+from fairshift.questions.audit.amounts.analysis import GroupAmounts, check_comparable
+from fairshift.questions.audit.amounts.audited import AmountAudit
+from fairshift.questions.audit.amounts.card import amount_summary, worded_finding
+from fairshift.questions.audit.amounts.design import is_short_scale
+from fairshift.questions.audit.amounts.directive import article_9, category_counts
+from fairshift.questions.audit.amounts.finding import check_line
+from fairshift.questions.audit.amounts.gaps import Gap
+from fairshift.questions.audit.amounts.pay import Pay, read_amount
 from fairshift.questions.audit.amounts.raises import Raises, raises_for
+from fairshift.questions.audit.amounts.working_time import working_time_notice
 from fairshift.questions.options.audit import AuditDetails
+from fairshift.questions.review.amounts import AMOUNT_LIMITS
+from fairshift.questions.review.pins import AmountPin
 from fairshift.questions.review.repeating import Repeat
+from fairshift.questions.review.review import Review, SectionKind, public_groups
 from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.questions.shared.roles_words import describe_roles
 from fairshift.reading.ambiguity import refuse_ambiguous
@@ -52,27 +45,21 @@ from fairshift.render.blocks import (
     Download,
     Folded,
     Heading,
-    Say,
     under,
 )
 from fairshift.render.card import Card
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart
-from fairshift.text import Audience, Column, Group, Name, Text
+from fairshift.text import Audience, Name, Text, sentences
 
 # The codes of notices about decisions and labels, which say nothing about an amount.
 _OF_DECISIONS = {"too_few_rows", "small_groups", "few_labels", "uneven_labels"}
 _LONGEST_FILE_NAME = 200  # characters; a report must say exactly which file it is about
+_EVERY_GROUP = "Every group's figures"
 _LEFT_OUT = Text(
     "Here, a group is left out of every figure if under {least} of its members get any amount. The "
     "verdict counts them.",
     least=LEAST_PEOPLE,
-)
-_CANNOT_SHOW = (
-    "Like for like is only as fair as its columns. They can carry past bias, or leave out a real "
-    "difference in the work.",
-    "Amounts are taken as they stand. Part-time pay must be scaled to full time first.",
-    "Only the groups shown were checked, and no figure is a legal verdict.",
 )
 
 
@@ -88,60 +75,53 @@ class AmountResult(Result):
     meets_target : bool or None
         Whether that verdict passes the gate. None if no `max_gap` was stated.
     raises : pandas.DataFrame
-        For each row, its `fairshift_raise` and `fairshift_new_amount`. A pickle leaves it out.
+        For each row, its `fairshift_raise` and `fairshift_new_amount`, in the money that is paid:
+        all parts together, and not divided by `per`. A pickle leaves it out.
     """
 
     def __init__(self, work: Workspace, roles: Roles, details: AuditDetails) -> None:
         check_line(details.max_gap)
-        assert details.amount is not None
         self._work = work
         self._roles = roles
-        self._details = details
         self.audience = Audience(roles.display_names)
-        self._subject = read_amount(work, roles, details.amount)
-        self.name = self._subject.column.column
+        pay = Pay.asked(work.sources.table, details)
+        subject = read_amount(work, roles, pay)
+        self.name = pay.parts[0]
         compared_by = filter(None, (*details.within, details.by))
-        deciding_columns = [*self._subject.cohort.roles.deciding, *compared_by]
+        deciding_columns = [*subject.cohort.roles.deciding, *pay.columns, *compared_by]
         refuse_ambiguous(work.sources.table.ambiguities, deciding_columns)
 
-        self._parts = self._compare(self._subject)
-        check_comparable(self._parts)
-        line = details.max_gap or USUAL_LINE
-        readings = worst_case_readings(self._subject)
-        worst_cases = (judge_amounts(self._compare(reading), line) for reading in readings)
-        self._verdict = judge_amounts(self._parts, line).held_to(worst_cases)
-        self.card = self._card_showing(self._verdict)
-        self.finding = worded_finding(self._verdict, self.name, self.card)
+        self._audit = AmountAudit(subject, pay, details)
+        check_comparable(self._audit.parts)
+        self.finding = worded_finding(self._audit)
         passes = self.finding.passes(roles.beyond_chance)
         self.meets_target = None if details.max_gap is None else passes
 
-    def _compare(self, subject: ScoredRows) -> list[GroupAmounts]:
-        return compare_amounts(subject, self._details.within, self._details.by)
-
-    def _card_showing(self, gaps: AmountVerdict) -> Card:
-        is_like_for_like = bool(self._parts[0].alike.terms)
-        return amount_card(self._verdict, self._subject, is_like_for_like, gaps)
+    @cached_property
+    def card(self) -> Card:
+        return amount_summary(self._audit, self._audit.verdict).card()
 
     @property
     def outcome(self) -> Outcome:
-        """Whether people want it high or low. Only the raises depend on that."""
-        return self._subject.cohort.outcome
+        """Whether people want it high or low, which says who is worse off."""
+        return self._audit.subject.cohort.outcome
 
     @cached_property
     def amounts(self) -> pd.DataFrame:
-        return pd.DataFrame(_group_records(self._parts))
+        return pd.DataFrame(records.group_records(self._audit.parts))
 
     @cached_property
     def _raises(self) -> Raises | None:
-        return self._raises_for(self._verdict.lead)
+        """The plan. None for an assumed direction, a short scale, or no two groups to compare."""
+        audit = self._audit
+        if self.outcome.is_assumed or is_short_scale(audit.subject.own.raw):
+            return None
+        return raises_for(audit) if audit.verdict.lead else None
 
-    def _raises_for(self, lead: Gap | None) -> Raises | None:
-        """Return None for an assumed direction, a short scale, or a gap that is undefined."""
-        if self.outcome.is_assumed or is_short_scale(self._subject.own.raw):
-            return None
-        if lead is None or np.isnan(lead.estimate.value):
-            return None
-        return raises_for(lead, self._details.max_gap)
+    @property
+    def has_raises(self) -> bool:
+        """Whether there is a plan that changes anyone's amount."""
+        return bool(self._raises and self._raises.people)
 
     @property
     def raises(self) -> pd.DataFrame:
@@ -158,21 +138,26 @@ class AmountResult(Result):
         rows.attrs = cells.attrs
         return rows
 
-    def _raises_by_row(self) -> pd.DataFrame:
-        subject = self._subject
-        column = Column(self.name)
+    def _checked_raises(self) -> Raises:
+        amount = self._audit.pay.label
         if self.outcome.is_assumed:
-            template = "Raises depend on whether people want {column} high or low. Say which."
-            raise InputError(Text(template, column=column), "favourable=high")
+            template = "Raises depend on whether people want {amount} high or low. Say which."
+            raise InputError(Text(template, amount=amount), "favourable=high", "favourable=low")
         if self._raises is None:
             template = (
-                "There are no raises for {column}: it is a short scale, or its gap is undefined. "
-                "Leave them off."
+                "There are no raises for {amount}: it is a short scale, or there are not two "
+                "groups. Leave them off."
             )
-            raise InputError(Text(template, column=column), "raises")
+            raise InputError(Text(template, amount=amount), "raises")
+        return self._raises
+
+    def _raises_by_row(self) -> pd.DataFrame:
+        raises = self._checked_raises().money
+        subject = self._audit.subject
+        money = subject.own.raw * self._audit.pay.divisors(subject)
         columns = {
-            "fairshift_raise": self._raises.amounts + 0.0,  # which turns −0.0 into 0.0
-            "fairshift_new_amount": (subject.own.raw + self._raises.amounts).round(8),
+            "fairshift_raise": raises + 0.0,  # which turns −0.0 into 0.0
+            "fairshift_new_amount": (money + raises).round(8),
         }
         return pd.DataFrame(columns, subject.cohort.frame.index[subject.rows])
 
@@ -180,160 +165,161 @@ class AmountResult(Result):
         return {"": self.finding} if self.meets_target is False else None
 
     def all_notices(self) -> list[Notice]:
-        notices = []
-        for notice in self._subject.notices:
+        audit = self._audit
+        alike = audit.parts[0].alike
+        notices = [working_time_notice(alike.working_time)] if alike.working_time else []
+        for notice in audit.subject.notices:
             if notice.code == "direction_assumed":  # here the verdict does not depend on it
-                template = "For raises, say whether people want {column} high or low."
-                notices.append(replace(notice, message=Text(template, column=Column(self.name))))
+                template = "For raises or cuts, say whether people want {amount} high or low."
+                notices.append(replace(notice, message=Text(template, amount=audit.pay.label)))
             elif notice.code not in _OF_DECISIONS:
                 notices.append(notice)
-        return [*notices, *self._parts[0].alike.notices]
+        return [*notices, *alike.notices]
+
+    @property
+    def _group_sizes(self) -> Counts:
+        people = self._audit.subject.people
+        return people.count(np.ones(len(people), bool))
 
     def quotable(self) -> set[str]:
-        people = self._subject.people
-        counts = people.count(np.ones(len(people), bool))
-        return public_names(self._subject.cohort, counts) | self._work.files.names
+        return public_names(self._audit.subject.cohort, self._group_sizes) | self._work.files.names
 
     def figures(self) -> Record:
-        gaps = (gap for part in self._parts for gap in gaps_of(part))
+        audit = self._audit
+        parts = audit.parts
+        columns = (gaps for part in parts for gaps in part.categories)
+        lead = audit.disclosed(parts).lead
         return {
             **finding_record(self.finding),
-            "rows": asdict(self._subject.row_counts),
-            "amounts": _group_records(self._parts),
-            "categories": [_category_record(gap) for gap in gaps if gap.category],
-            "raises": _raises_record(self._raises) if self._raises else None,
+            "rows": asdict(audit.subject.row_counts),
+            "amounts": records.group_records(parts),
+            "categories": [each for gaps in columns for each in records.category_records(gaps)],
+            "article_9": [records.article_9_record(figures) for figures in article_9(parts)],
+            "raises": records.raises_record(self._raises, lead) if self._raises else None,
         }
 
     def chart(self) -> Chart:
-        return shown.amounts_chart(self._parts)
+        return shown.amounts_chart(self._audit.parts)
 
     def blocks(self) -> list[Block]:
         return [self.card, *self._opening_blocks(), *self._section_blocks()]
 
     def page_blocks(self, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         """Return what follows the card, with each section folded. `cells` gives the file's rows."""
-        blocks = self._opening_blocks()
-        if self._raises:
-            label = "The raises as CSV"
-            blocks.append(Download(label, "raises.csv", lambda: self.raises_sheet(cells())))
-        return [*blocks, *_folded_by_heading(self._section_blocks())]
+        *cost, chart = self._opening_blocks()
+        if self.has_raises:
+            label = "The raises as CSV" if self._audit.subject.high_is_wanted else "The cuts as CSV"
+            cost.append(Download(label, "raises.csv", lambda: self.raises_sheet(cells())))
+        return [*cost, chart, *_folded_by_heading(self._section_blocks())]
 
     def _opening_blocks(self) -> list[Block]:
-        cost = self._cost_blocks(self._raises, self._verdict.lead, is_private=False)
+        cost = shown.raises_blocks(self._raises, self._audit.verdict.lead) if self._raises else []
         return [*cost, Charts(self.chart())]
 
     def _section_blocks(self) -> list[Block]:
+        audit = self._audit
         return [
-            Heading("Every group's figures"),
-            shown.amounts_sheet(self._parts),
+            Heading(_EVERY_GROUP),
+            shown.amounts_sheet(audit.parts),
             Aside(shown.GAP_KEY),
-            *self._detail_blocks(self._parts, self._verdict.lead, is_private=False),
+            *_detail_blocks(audit.parts, audit.verdict.lead, is_private=False),
         ]
 
-    def _cost_blocks(
-        self, raises: Raises | None, lead: Gap | None, *, is_private: bool
-    ) -> list[Block]:
-        if raises is None or lead is None:
-            return []
-        blocks = shown.raises_blocks(raises, lead, is_private=is_private)
-        line = self._verdict.line
-        if any(gap.category and gap.fails(line) for gap in self._verdict.others):
-            blocks.append(Say("That is for whole groups. A category can still miss the target."))
-        return blocks
-
-    def _detail_blocks(
-        self, parts: Sequence[GroupAmounts], lead: Gap | None, *, is_private: bool
-    ) -> list[Block]:
-        blocks: list[Block] = []
-        if lead:
-            blocks += shown.decomposition_blocks(lead)
-            blocks += shown.category_blocks(lead, self._verdict.line, is_private=is_private)
-        blocks += shown.bonus_blocks(parts, is_private=is_private)
-        return [*blocks, *shown.spread_blocks(parts)]
-
     def as_report(self) -> Report:
-        """Return the report, with the true verdict.
-
-        Its figures leave out everyone in a group of under five, so no subtraction recovers them.
-        """
-        parts = self._without_tiny_groups()
-        reportable = self._with_gaps_of(parts)
-        lead = reportable.lead
-        raises = self._raises if parts is self._parts else self._raises_for(lead)
+        """Return the report, with the true verdict, and figures that leave out any tiny group."""
+        audit = self._audit
+        parts = audit.reportable
+        disclosed = audit.disclosed(parts)
         notices = without_cells(self.notices, self.quotable())
         file = self._work.files.table
         file_name = Name(file.name, longest=_LONGEST_FILE_NAME)
 
-        first_page: list[Block] = [self._card_showing(reportable)]
-        first_page += self._cost_blocks(raises, lead, is_private=True)
+        first_page: list[Block] = [amount_summary(audit, disclosed).card()]
+        if self._raises:  # a gap that counts a tiny group, beside one that does not, tells of it
+            lead = None if audit.tiny_groups else disclosed.lead
+            first_page += shown.raises_blocks(self._raises, lead, is_private=True)
         if parts:
             first_page.append(Charts(shown.amounts_chart(parts, is_private=True)))
             first_page.append(shown.amounts_sheet(parts, is_private=True))
-        settings = describe_roles(replace(self._roles, references=(), today=None, audited=None))
-        withheld = self._tiny_groups()
-        left_out = _LEFT_OUT if withheld else ""
-        first_page.append(Aside(shown.GAP_KEY, settings, left_out))
+        first_page.append(Aside(shown.GAP_KEY, self._settings(audit)))
         first_page.append(Caution(*(notice.message for notice in notices if notice.warning)))
 
-        rest = self._detail_blocks(parts, lead, is_private=True) if parts else []
+        rest = _detail_blocks(parts, disclosed.lead, is_private=True) if parts else []
         rest += under("Notes", Bullets([each.message for each in notices if not each.warning]))
-        rest += under("What this analysis cannot show", Bullets(_CANNOT_SHOW))
+        rest += under("What this analysis cannot show", Bullets(AMOUNT_LIMITS))
         provenance = Text(
             "fairshift {version}. The SHA-256 of {file} is {sha256}.",
             version=version("fairshift"),
             file=file_name,
             sha256=file.sha256,
         )
-        command = Repeat.of_amount(file, self._subject, self._details).command()
-        rest += [Heading("To repeat it"), Aside(provenance), Command(command)]
+        rest += [Heading("To repeat it"), Aside(provenance), Command(self._command)]
 
-        title = Text("Audit of {column}: {file}", column=Column(self.name), file=file_name)
-        return Report(title, first_page, rest, withheld=withheld)
+        title = Text("Audit of {amount}: {file}", amount=audit.pay.label, file=file_name)
+        return Report(title, first_page, rest, withheld=audit.tiny_groups)
 
-    def _with_gaps_of(self, parts: Sequence[GroupAmounts]) -> AmountVerdict:
-        """Return the verdict with each gap as `parts` give it, less those of too few people."""
-        verdict = self._verdict
-        if verdict.lead is None:
-            return replace(verdict, others=[])
-        reportable = {}
-        for part in parts:
-            for gap in gaps_of(part):
-                if min(gap.people) >= LEAST_PEOPLE:
-                    reportable[gap.key] = gap
-        others = [reportable[gap.key] for gap in verdict.others if gap.key in reportable]
-        return replace(verdict, lead=reportable.get(verdict.lead.key), others=others)
+    def _settings(self, audit: AmountAudit) -> Text:
+        """Return which people the figures of a report or a pin are about."""
+        roles = describe_roles(replace(self._roles, references=(), today=None, audited=None))
+        return sentences(roles, _LEFT_OUT if audit.tiny_groups else "")
 
-    def _tiny_groups(self) -> frozenset[Group]:
-        groups: set[Group] = set()
-        for part in self._parts:
-            groups.update(map(part.label, np.flatnonzero(_is_tiny(part)).tolist()))
-        return frozenset(groups)
+    @property
+    def _command(self) -> str:
+        audit = self._audit
+        return Repeat.of_amount(self._work.files.table, audit.subject, audit.details).command()
 
-    def _without_tiny_groups(self) -> Sequence[GroupAmounts]:
-        """Return the comparisons without anyone in a tiny group, or none if too few are left.
+    def pinned(self, review: Review, name: str, *, is_raised: bool = False) -> Review:
+        """Return the review with a pin of these amounts: as they stand, or after the raises."""
+        raises = self._checked_raises() if is_raised else None
+        audit = raises.after if raises else self._audit
+        parts = audit.reportable
+        disclosed = audit.disclosed(parts)
+        summary = amount_summary(audit, disclosed)
+        cost: float | None = 0.0
+        people_raised: int | None = 0
+        if raises:
+            template = "After the proposed changes; {people} people"
+            subject = Text(template, people=audit.subject.people.headcount)
+            summary = replace(summary, subject=subject)
+            is_private = 0 < raises.people < LEAST_PEOPLE
+            cost, people_raised = (None, None) if is_private else (raises.cost, raises.people)
+        notices = without_cells(self.notices, self.quotable())
+        counts = category_counts(audit.parts)
+        file = self._work.files.table
+        pin = AmountPin(
+            name.strip(),
+            made_with=version("fairshift"),
+            file=file,
+            summary=summary,
+            is_raised=is_raised,
+            cost=cost,
+            people_raised=people_raised,
+            wide_categories=sum(count.over for count in counts),
+            categories=sum(count.total for count in counts),
+            settings=self._settings(audit),
+            cautions=tuple(Text.of(notice.message) for notice in notices if notice.warning),
+            command=self._command,
+        )
+        review = review.with_amount_pin(pin)
+        if not parts:
+            return review
+        blocks: list[Block] = [Heading(_EVERY_GROUP), shown.amounts_sheet(parts, is_private=True)]
+        public = public_groups(self._group_sizes) - audit.tiny_groups
+        details = shown.category_blocks(parts, is_private=True)
+        return review.with_sections(
+            SectionKind.AMOUNTS, file.sha256, [*blocks, *details], public, pin=pin.name
+        )
 
-        Leaving people out can make another attribute's group tiny, so it repeats until none is.
-        """
-        parts = self._parts
-        while True:
-            in_tiny_group = np.any([_is_tiny(part)[part.attribute.codes] for part in parts], axis=0)
-            if not in_tiny_group.any():
-                can_compare = all(part.is_main.sum() > 1 for part in parts)
-                return parts if can_compare else []
-            kept = np.flatnonzero(~in_tiny_group)
-            if not len(kept):
-                return []
-            subject = parts[0].subject
-            fewer = replace(
-                subject,
-                rows=subject.rows[kept],
-                people=subject.people.take(kept),
-                scores=subject.scores[kept],
-            )
-            try:
-                parts = self._compare(fewer)
-            except InputError:
-                return []
+
+def _detail_blocks(
+    parts: Sequence[GroupAmounts], lead: Gap | None, *, is_private: bool
+) -> list[Block]:
+    blocks = shown.decomposition_blocks(lead) if lead else []
+    blocks += shown.category_blocks(parts, is_private=is_private)
+    blocks += shown.bonus_blocks(parts, is_private=is_private)
+    # The directive's figures include each group's share of each quarter.
+    directive = shown.directive_blocks(article_9(parts), is_private=is_private)
+    return [*blocks, *(directive or shown.spread_blocks(parts))]
 
 
 def _folded_by_heading(blocks: Sequence[Block]) -> list[Folded]:
@@ -345,87 +331,3 @@ def _folded_by_heading(blocks: Sequence[Block]) -> list[Folded]:
         else:
             sections[-1][1].append(block)
     return [Folded(title, contents) for title, contents in sections]
-
-
-def _is_tiny(part: GroupAmounts) -> Mask:
-    """Return whether each group has under five people, or under five who get any amount.
-
-    Where only a few get any, the mean would give their amounts away.
-    """
-    means = [part.means]
-    if part.among_paid:
-        means.append(part.among_paid.means)
-    sizes = np.array([np.minimum(each.people, each.units.round(6)) for each in means])
-    return np.any((sizes > 0) & (sizes < LEAST_PEOPLE), axis=0)
-
-
-def _raises_record(raises: Raises) -> Record:
-    return {"cost": raises.cost, "people": raises.people, "gap_left": asdict(raises.left)}
-
-
-def _category_record(gap: Gap) -> Record:
-    attribute, group, against, category = gap.key
-    return {
-        "attribute": attribute,
-        "group": group,
-        "against": against,
-        "category": category,
-        "people": gap.people,
-        "gap": asdict(gap.estimate),
-    }
-
-
-def _group_records(parts: Sequence[GroupAmounts]) -> list[Record]:
-    """Return the JSON of every group that has members."""
-    records = []
-    for part in parts:
-        for group in np.flatnonzero(part.means.people).tolist():
-            records.append(_group_record(part, group))
-    return records
-
-
-def _group_record(part: GroupAmounts, group: int) -> Record:
-    is_reference = group == part.reference
-    record: Record = {
-        "attribute": part.attribute.name,
-        "group": part.attribute.groups[group],
-        "n": int(part.means.people[group]),
-        "is_reference": is_reference,
-    }
-    intervals = {}
-    for key, estimate in _group_estimates(part, group).items():
-        if estimate is None:
-            record[key] = None
-        else:
-            record[key] = float(estimate.value) + 0.0  # which turns −0.0 into 0.0
-            intervals[key] = float(estimate.low), float(estimate.high)
-    record["quartiles"] = part.spread.quarters[group].tolist()
-    record["intervals"] = intervals
-    is_split = part.alike.terms and part.is_main[group] and not is_reference
-    record["parts"] = shown.split_of_gap(part, group, part.reference) if is_split else None
-    record["without"] = part.gap_without_each(group, part.reference) if is_split else None
-    return record
-
-
-def _group_estimates(part: GroupAmounts, group: int) -> dict[str, Estimate | None]:
-    """Return a group's figures and its gaps to the reference, under the JSON's keys."""
-    pair = np.array(group), np.array(part.reference)
-
-    def as_gap(estimate: Estimate) -> Estimate:
-        if group == part.reference:  # its gap to itself is exact
-            return Estimate(estimate.value, estimate.value, estimate.value)
-        return estimate
-
-    estimates = {
-        "mean": part.means.estimate()[group],
-        "median": part.spread.median[group],
-        "mean_gap": as_gap(part.mean_gap(*pair)),
-        "median_gap": as_gap(part.spread.median_gap(*pair)),
-        "like_for_like_gap": as_gap(part.alike_gap(*pair)) if part.alike.terms else None,
-    }
-    paid = part.among_paid
-    if paid:
-        estimates["share_with_any"] = part.paid[group]
-        estimates["mean_gap_with_any"] = as_gap(paid.means.gap(*pair))
-        estimates["median_gap_with_any"] = as_gap(paid.median_gap(*pair))
-    return estimates

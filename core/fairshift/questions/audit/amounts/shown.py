@@ -6,32 +6,54 @@ medians and quantiles are rounded, and categories of under five people are left 
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, SupportsFloat
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 import pandas as pd
 
 from fairshift.arrays import Floats, Ints
 from fairshift.metrics.amounts import Distribution
+from fairshift.metrics.finding import Verdict
 from fairshift.metrics.gaps import LEAST_GROUP
-from fairshift.metrics.rates import Estimate, divide
+from fairshift.metrics.rates import ALPHA, Estimate, divide
 from fairshift.privacy import LEAST_PEOPLE, rounded
-from fairshift.questions.audit.amounts.analysis import CategoryGaps, GroupAmounts, is_short_scale
-from fairshift.questions.audit.amounts.finding import Gap, line_number
+from fairshift.questions.audit.amounts.analysis import GroupAmounts
+from fairshift.questions.audit.amounts.categories import CategoryGaps
+from fairshift.questions.audit.amounts.design import is_short_scale
+from fairshift.questions.audit.amounts.directive import PayFigures, category_count
+from fairshift.questions.audit.amounts.finding import USUAL_LINE
+from fairshift.questions.audit.amounts.gaps import Gap
 from fairshift.questions.audit.amounts.raises import Raises
+from fairshift.questions.audit.amounts.records import split_of_gap
 from fairshift.reading.spelling import number_text
 from fairshift.render import style
+from fairshift.render.amount_card import amount_number, line_number
 from fairshift.render.blocks import Aside, Block, Cells, Facts, Say, Sheet, under
 from fairshift.render.charts import MOST_GROUPS, dot_rows
+from fairshift.render.finding import BADGES
 from fairshift.render.scene import Chart, Spec
-from fairshift.text import Cell, Column, Interval, Name, Number, Part, Text
+from fairshift.text import Cell, Column, Interval, Name, Number, Option, Part, Text
 
 _MOST_CATEGORIES = 60  # rows in one table
 _MOST_SERIES = 4  # groups in the chart of a short scale, where they share a row
 _ENOUGH_FOR_TAILS = 50  # people: with fewer, an outer quantile is nearly one person's amount
 _ROUNDING_ERROR = 1e-9
-_QUARTERS = ("Lowest quarter", "Second", "Third", "Highest quarter")
+_QUARTERS = ("Lowest quarter", "Second quarter", "Third quarter", "Highest quarter")
+_ITEMS = {
+    "mean_gap": "(a) Mean gap",
+    "variable_mean_gap": "(b) Mean gap in variable pay",
+    "variable_mean_gap_with_any": "(b) The same, among those who get any",
+    "median_gap": "(c) Median gap",
+    "variable_median_gap": "(d) Median gap in variable pay",
+    "variable_median_gap_with_any": "(d) The same, among those who get any",
+    "share_with_variable": "(e) Share who get variable pay",
+}
+_CHECK_DEFINITIONS = "Check that your pay and categories follow your country's definitions."
+_SOME_WITHHELD = Text(
+    "Those with under {least} people of either group are withheld.", least=LEAST_PEOPLE
+)
 _REFERENCE = "reference"
+_FITS = ("Additive fit", "Within cells")
 GAP_KEY = (
     "A gap is how much less a group gets than the reference, so a negative one means more. Its 95% "
     "CI is in brackets."
@@ -76,21 +98,15 @@ def _percent(share: SupportsFloat, places: int = 1) -> str:
     return Number(float(share), f"z.{places}%").written()
 
 
-def _with_interval(share: Estimate, places: int = 1) -> Text:
+def _with_interval(share: Estimate, places: int = 1, why_none: str = "too few to tell") -> Text:
     """Return a share as a percentage for a table's cell, with its interval if it has one."""
     value = _percent(share.value, places)
-    if math.isnan(share.low + share.high):
+    if math.isnan(share.value):
         return Text.of(value)
+    if math.isnan(share.low + share.high):
+        return Text("{value} ({why})", value=value, why=why_none)
     interval = Interval(_percent(share.low, places), _percent(share.high, places))
     return Text("{value}{interval}", value=value, interval=interval)
-
-
-def amount_number(amount: SupportsFloat) -> Number:
-    """Return an amount to be written whole from 1,000, to two places from 1, or to three digits."""
-    value = float(amount)
-    if abs(value) >= 1000:
-        return Number(value, ",.0f")
-    return Number(value, ".2f" if abs(value) >= 1 else ".3g")
 
 
 def category_label(name: str, fewest_people: int) -> Name | Cell:
@@ -98,32 +114,42 @@ def category_label(name: str, fewest_people: int) -> Name | Cell:
     return Name(name) if fewest_people >= LEAST_PEOPLE else Cell(name)
 
 
-def raises_blocks(raises: Raises, lead: Gap, *, is_private: bool = False) -> list[Block]:
-    """Return what closing the leading gap would cost, and what gap would be left."""
-    part = lead.part
-    kind = "like-for-like gap" if part.alike.terms else "gap"
+def raises_blocks(raises: Raises, lead: Gap | None, *, is_private: bool = False) -> list[Block]:
+    """Return what the plan would cost, and the verdict of an audit of the new amounts."""
+    after = raises.after
+    is_raise = after.subject.high_is_wanted
+    one, several = ("raise", "raises") if is_raise else ("cut", "cuts")
     if not raises.people:
-        return [
-            Say(Text("No raise is needed to close the {kind} between whole groups.", kind=kind))
-        ]
+        template = (
+            "No {one} is needed: no gap is statistically significant and wider than you accept."
+        )
+        if after.verdict.verdict is Verdict.FAILS:
+            template = "No {one} that we can find would end the failure."
+        elif after.verdict.verdict is Verdict.CANNOT_TELL:
+            template = "No {one} is proposed, since none would settle the verdict."
+        return [Say(Text(template, one=one))]
+
+    facts: list[tuple[Part, Part]] = []
     if is_private and raises.people < LEAST_PEOPLE:
-        template = "Closing the {kind} would touch under {least} people, so its cost is withheld."
-        return [Say(Text(template, kind=kind, least=LEAST_PEOPLE))]
-    column = Column(part.subject.column.column)
-    cost = Text("{cost}, in the units of {column}", cost=amount_number(raises.cost), column=column)
-    facts: list[tuple[Part, Part]] = [
-        (Text("Cost of closing the {kind}", kind=kind), cost),
-        (
-            "People who get a raise"
-            if part.subject.high_is_wanted
-            else "People who get a reduction",
-            f"{raises.people:,}",
-        ),
-        ("Gap afterwards (95% CI)", _with_interval(raises.left)),
-    ]
-    if part.alike.terms:
-        facts.append(("Mean gap afterwards", _percent(raises.mean_left)))
-    if lead.estimate.excludes_zero:
+        template = "withheld, since they go to under {least} people"
+        facts.append((f"Cost of the {several}", Text(template, least=LEAST_PEOPLE)))
+    else:
+        cost = amount_number(raises.cost)
+        cost_text = Text("{cost}, in the units of {pay}", cost=cost, pay=after.pay.money_label)
+        facts.append((f"Cost of the {several}", cost_text))
+        facts.append((f"People who get a {one}", f"{raises.people:,}"))
+    if raises.categories:
+        facts.append(("Categories mended", f"{raises.categories:,}"))
+    if lead:
+        facts.append(("Gap afterwards (95% CI)", _with_interval(raises.gap_left(lead))))
+    if lead and lead.part.alike.terms:
+        mean_gap = raises.part_after(lead).mean_gap(lead.own, lead.other)
+        facts.append(("Mean gap afterwards", _percent(mean_gap.value)))
+    verdict = Text.of(BADGES[after.verdict.verdict].word)
+    if after.verdict.doubt:
+        verdict = Text("{verdict}: {why}", verdict=verdict, why=after.verdict.doubt.why)
+    facts.append(("Audited again afterwards", verdict))
+    if lead is None or lead.is_significant or raises.categories:
         return [Facts(facts)]
     return [Facts(facts), Say("The gap that this would close is not statistically significant.")]
 
@@ -150,22 +176,27 @@ def amounts_sheet(parts: Sequence[GroupAmounts], *, is_private: bool = False) ->
         }
         pair = shown.against_reference
         gaps = {
-            "Mean gap": _with_interval(part.mean_gap(*pair)),
+            "Mean gap": _with_interval(part.mean_gap(shown.group, part.reference)),
             "Median gap": _median_gap(part.spread, pair, is_private),
         }
         if part.alike.terms:
-            gaps["Like-for-like gap"] = _with_interval(part.alike_gap(*pair))
+            gaps["Like-for-like gap"] = _with_interval(part.alike_gap(shown.group, part.reference))
+        if len(part.alike.categorical) > 1:
+            for heading, fit in zip(_FITS, (part.additive_fit, part.cell_fit), strict=True):
+                gaps[heading] = _with_interval(
+                    part.contrast(fit, shown.group, part.reference).gap()
+                )
         for heading, gap in gaps.items():
             row[heading] = _REFERENCE if shown.is_reference else gap
         rows.append(row)
-    return Sheet(rows)
+    return Sheet(rows, details=_FITS)
 
 
 def _median_gap(spread: Distribution, pair: tuple[Ints, Ints], is_private: bool) -> Text:
     """Return the gap in medians. In a report it is coarser among few people, as their median is."""
     has_few = spread.means.people[list(pair)].min() < LEAST_GROUP
     places = 0 if is_private and has_few else 1
-    return _with_interval(spread.median_gap(*pair), places)
+    return _with_interval(spread.median_gap(*pair), places, "no interval")
 
 
 def spread_blocks(parts: Sequence[GroupAmounts]) -> list[Block]:
@@ -213,9 +244,10 @@ def bonus_blocks(parts: Sequence[GroupAmounts], *, is_private: bool = False) -> 
         if paid is None:
             continue
         pair = shown.against_reference
+        shares = shown.part.share_with_any(shown.part.subject.own.raw)
         row: Cells = {
             "Group": shown.label,
-            "Share who get any": _with_interval(shown.part.paid[shown.group]),
+            "Share who get any": _with_interval(shares[shown.group]),
         }
         gaps = {
             "Mean gap among them": _with_interval(paid.means.gap(*pair)),
@@ -236,94 +268,162 @@ def decomposition_blocks(lead: Gap) -> list[Block]:
     gap_without = part.gap_without_each(lead.own, lead.other)
 
     def row(name: Part, size: SupportsFloat, without: str = "") -> Cells:
-        return {"Part": name, "Size": _percent(size), "Like-for-like gap without it": without}
+        return {"Part": name, "Size": _percent(size), "Additive gap without it": without}
 
     rows = []
     for column, size in split["columns"].items():
         rows.append(row(Column(column), size, _percent(gap_without[column])))
+    if abs(split["together"]) > _ROUNDING_ERROR:
+        rows.append(row("Those columns together, in cells", split["together"]))
     if abs(split["spread"]) > _ROUNDING_ERROR:
         rows.append(row("The highest amounts, and rows left out", split["spread"]))
     rows.append(row("Unexplained: the like-for-like gap", split["like_for_like"]))
-    rows.append(row("Total: the mean gap", part.mean_gap(*lead.places).value))
+    rows.append(row("Total: the mean gap", part.mean_gap(lead.own, lead.other).value))
     own, other = lead.labels
     key = Aside(Text("For {own} against {other}.", own=own, other=other), NOT_JUSTIFIED)
     return under("What accounts for the gap", key, Sheet(rows))
 
 
-def split_of_gap(part: GroupAmounts, own: int, other: int) -> dict[str, Any]:
-    """Return the parts that add up to two groups' mean gap, under the JSON's keys.
-
-    `spread` is the remainder. A mean feels the highest amounts more than a logarithm does, and also
-    counts the rows that the regression leaves out.
-    """
-    pair = np.array(own), np.array(other)
-    by_column = part.explained_by_column(own, other)
-    like_for_like = float(part.alike_gap(*pair).value)
-    mean_gap = float(part.mean_gap(*pair).value)
-    return {
-        "columns": by_column,
-        "spread": mean_gap - like_for_like - sum(by_column.values()),
-        "like_for_like": like_for_like,
-    }
-
-
-def category_blocks(lead: Gap, line: float, *, is_private: bool = False) -> list[Block]:
-    """Return the leading pair's gaps in each category of each column, the widest first."""
+def category_blocks(parts: Sequence[GroupAmounts], *, is_private: bool = False) -> list[Block]:
+    """Return each attribute's gaps in each category of each column, the widest first."""
     blocks: list[Block] = []
-    for gaps in lead.part.categories:
-        of_pair = np.flatnonzero((gaps.own == lead.own) & (gaps.other == lead.other))
-        entries = of_pair
-        if is_private:
-            entries = of_pair[gaps.people[:, of_pair].min(axis=0) >= LEAST_PEOPLE]
-        widths = np.abs(np.nan_to_num(gaps.mean.value[entries]))
-        widest_first = entries[np.argsort(-widths, kind="stable")]
-        key = _category_key(lead, gaps.column, widths, line, len(entries) < len(of_pair))
-        rows = [_category_row(lead, gaps, entry) for entry in widest_first[:_MOST_CATEGORIES]]
-        blocks += [key, Sheet(rows)]
+    for gaps in (gaps for part in parts for gaps in part.categories):
+        entries = np.flatnonzero(gaps.is_public) if is_private else np.arange(len(gaps))
+        mean_gaps = gaps.mean_gap()
+        alike_gaps = gaps.contrast.gap()
+        lower, higher = np.sort(gaps.means[:, entries], axis=0)
+        widths = np.nan_to_num(divide(higher - lower, np.abs(higher)))
+        # A gap that counts against the verdict must not be crowded out by those of a few people.
+        is_clear = (alike_gaps.low > 0) | (alike_gaps.high < 0) | (gaps.p_if_nothing < ALPHA)
+        if gaps.column not in gaps.part.subject.cohort.kinds and not is_clear[entries].any():
+            continue  # the cells of several columns add nothing to those columns' own tables
+        if len(entries) <= _MOST_CATEGORIES:
+            is_clear[:] = False
+        listed_entries = entries[np.lexsort((-widths, ~is_clear[entries]))][:_MOST_CATEGORIES]
+        rows = []
+        for entry in listed_entries.tolist():
+            row = _category_row(gaps, entry)
+            row["Mean gap"] = _with_interval(mean_gaps[entry])
+            if gaps.part.alike.terms:
+                row["Like-for-like gap"] = _with_interval(alike_gaps[entry])
+            rows.append(row)
+        blocks += [_category_key(gaps, len(entries)), Sheet(rows)]
     return under("Within each category", *blocks)
 
 
-def _category_key(
-    lead: Gap, column: str, widths: Floats, line: float, are_some_withheld: bool
-) -> Aside:
-    """`widths` has the size of the mean gap in each category that may be shown."""
-    own, other = lead.labels
-    lines = [
-        Text(
-            "By {column}, for {own} against {other}.", column=Column(column), own=own, other=other
-        ),
-        Text(
-            "In {over} of {all} categories, the mean gap is {line} or more.",
-            over=int(np.sum(widths >= line)),
-            all=len(widths),
-            line=line_number(line),
-        ),
-        Text("The 95% CIs hold for all of them at once."),
-    ]
-    if len(widths) > _MOST_CATEGORIES:
-        lines.append(Text("The widest {most} are listed.", most=_MOST_CATEGORIES))
-    if are_some_withheld:
-        template = "Those with under {least} people of either group are withheld."
-        lines.append(Text(template, least=LEAST_PEOPLE))
+def _category_key(gaps: CategoryGaps, n_shown: int) -> Aside:
+    part = gaps.part
+    column = Column(gaps.column)
+    own, other = part.pairs
+    if len(own) == 1:
+        template = "By {column}, for {own} against {other}."
+        lines = [Text(template, column=column, own=part.label(own[0]), other=part.label(other[0]))]
+    else:
+        template = "By {column}, for the main groups of {attribute}."
+        lines = [Text(template, column=column, attribute=Column(part.attribute.name))]
+    if gaps.is_named_by_user:
+        count = category_count(gaps)
+        template = "In {over} of {total} categories, the mean gap is {line} or more."
+        line = line_number(USUAL_LINE)
+        lines.append(Text(template, over=count.over, total=count.total, line=line))
+    lines.append(Text("The 95% CIs hold for all of them at once."))
+    if n_shown > _MOST_CATEGORIES:
+        template = "Only {most} are listed: those that are significant, and then the widest."
+        lines.append(Text(template, most=_MOST_CATEGORIES))
+    if n_shown < len(gaps):
+        lines.append(_SOME_WITHHELD)
     return Aside(*lines)
 
 
-def _category_row(lead: Gap, gaps: CategoryGaps, entry: int) -> Cells:
+def _category_row(gaps: CategoryGaps, entry: int) -> Cells:
+    part = gaps.part
     own_people, other_people = gaps.people[:, entry]
     row: Cells = {
-        Column(gaps.column): category_label(gaps.names[entry], min(own_people, other_people)),
-        "People in each group": f"{own_people:,} and {other_people:,}",
-        "Mean gap": _with_interval(gaps.mean[entry]),
+        Column(gaps.column): category_label(gaps.name(entry), min(own_people, other_people))
     }
-    if lead.part.alike.terms:
-        row["Like-for-like gap"] = _with_interval(gaps.alike[entry])
+    if len(part.pairs[0]) > 1:
+        row["Group"] = part.label(gaps.own[entry])
+        row["Against"] = part.label(gaps.other[entry])
+    row["People in each group"] = f"{own_people:,} and {other_people:,}"
     return row
+
+
+def directive_blocks(attributes: Sequence[PayFigures], *, is_private: bool = False) -> list[Block]:
+    """Return the figures of Article 9(1), for each protected attribute."""
+    blocks: list[Block] = []
+    for figures in attributes:
+        part = figures.part
+        template = "By {attribute}. Each gap is a share of the pay of {base}."
+        key = Text(template, attribute=Column(part.attribute.name), base=part.label(figures.base))
+        blocks += [Aside(key), _items_sheet(figures), *_item_g_blocks(figures, is_private)]
+    if attributes:
+        notes = []
+        if not attributes[0].has_variable_pay:
+            template = "Items (b), (d) and (e) need variable pay, as a further part{amount}."
+            notes.append(Text(template, amount=Option("amount")))
+        if not any(figures.by_category for figures in attributes):
+            notes.append(
+                Text("Item (g) needs a column of categories of workers{by}.", by=Option("by"))
+            )
+        if all(figures.part.men is None for figures in attributes):
+            template = (
+                "The directive's base is men. If they are a group here, make it the reference."
+            )
+            notes.append(Text(template))
+        blocks.append(Aside(*notes, _CHECK_DEFINITIONS))
+    return under("Figures for the EU pay transparency directive", *blocks)
+
+
+def _items_sheet(figures: PayFigures) -> Sheet:
+    """Return items (a) to (f), with a column for each of the largest groups."""
+    part = figures.part
+    by_size = sorted(figures.groups, key=lambda group: -part.means.people[group])
+    groups = [group for group in figures.groups if group in by_size[:MOST_GROUPS]]
+    items = {name: figures.by_group[key] for key, name in _ITEMS.items() if key in figures.by_group}
+    for band, quarter in enumerate(_QUARTERS):
+        items[f"(f) Share of the {quarter.lower()}"] = part.spread.quarters[:, band]
+    gap_names = {name for key, name in _ITEMS.items() if "gap" in key}
+    rows = []
+    for name, values in items.items():
+        row: Cells = {"Article 9(1)": name}
+        for group in groups:
+            is_base = group == figures.base and name in gap_names
+            row[part.label(group)] = "base" if is_base else _percent(values[group])
+        rows.append(row)
+    return Sheet(rows)
+
+
+def _item_g_blocks(figures: PayFigures, is_private: bool) -> list[Block]:
+    part = figures.part
+    by_column: dict[str, list[Cells]] = {}
+    are_some_withheld = False
+    for each in figures.by_category:
+        if is_private and min(each.people) < LEAST_PEOPLE:
+            are_some_withheld = True
+            continue
+        row: Cells = {
+            Column(each.column): category_label(each.category, min(each.people)),
+            "Group": part.label(each.group),
+            "People, and those of the base": f"{each.people[0]:,} and {each.people[1]:,}",
+            "(g) Mean gap": _percent(each.mean_gap),
+        }
+        if figures.has_variable_pay:
+            row["In basic pay"] = _percent(each.basic_gap)
+            row["In variable pay"] = _percent(each.variable_gap)
+        by_column.setdefault(each.column, []).append(row)
+    blocks: list[Block] = []
+    for rows in by_column.values():
+        blocks.append(Sheet(rows[:_MOST_CATEGORIES]))
+        if len(rows) > _MOST_CATEGORIES:
+            template = "These are {most} of {all}. The command's JSON has them all."
+            blocks.append(Aside(Text(template, most=_MOST_CATEGORIES, all=len(rows))))
+    return [*blocks, Aside(_SOME_WITHHELD)] if are_some_withheld else blocks
 
 
 def amounts_chart(parts: Sequence[GroupAmounts], *, is_private: bool = False) -> Chart:
     """Return a box plot of the largest groups or, for a short scale, their share at each level."""
     subject = parts[0].subject
-    column = Column(subject.column.column)
+    column = parts[0].pay.label
     groups = list(_groups(parts))
     largest = np.argsort([-shown.people for shown in groups], kind="stable")[:MOST_GROUPS]
     groups = [groups[index] for index in np.sort(largest)]
@@ -332,7 +432,7 @@ def amounts_chart(parts: Sequence[GroupAmounts], *, is_private: bool = False) ->
     return _box_plot(column, groups, is_private)
 
 
-def _levels_chart(column: Column, levels: Sequence[str], groups: Sequence[_ShownGroup]) -> Chart:
+def _levels_chart(column: Text, levels: Sequence[str], groups: Sequence[_ShownGroup]) -> Chart:
     series = {}
     for index, shown in enumerate(groups):
         series[shown.label] = _level_shares(shown), style.group_colour(index), style.SYMBOLS[index]
@@ -340,7 +440,7 @@ def _levels_chart(column: Column, levels: Sequence[str], groups: Sequence[_Shown
     return dot_rows(Text("Each level of {column}", column=column), levels, series, axis)
 
 
-def _box_plot(column: Column, groups: Sequence[_ShownGroup], is_private: bool) -> Chart:
+def _box_plot(column: Text, groups: Sequence[_ShownGroup], is_private: bool) -> Chart:
     traces: list[Spec] = []
     drawn_amounts = []
     for row, shown in enumerate(groups):
