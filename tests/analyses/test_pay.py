@@ -121,6 +121,63 @@ def test_a_rare_blank_makes_nobody_alike_and_a_common_one_is_a_category(blanks, 
     assert women(audited(people))["cell_gap"] == pytest.approx(women(audited(as_read))["cell_gap"])
 
 
+def staff(*kinds, noise=0.01):
+    """Each kind is a number of people, and their sex, job and pay."""
+    rows = [kind[1:] for kind in kinds for _ in range(kind[0])]
+    people = pd.DataFrame(rows, columns=["sex", "grade", "pay"])
+    luck = np.random.default_rng(0).normal(0, noise, len(people))
+    return people.assign(pay=(people["pay"] * np.exp(luck)).round())
+
+
+EQUAL_OFFICE = (100, "female", "office", 50_000), (100, "male", "office", 50_000)
+
+
+def test_most_women_being_behind_a_few_men_is_no_pass():
+    people = staff(
+        *EQUAL_OFFICE, (300, "female", "care", 32_000), (2, "male", "care", 40_000), noise=0.03
+    )
+    assert audited(people).finding.verdict != "meets"
+
+
+def test_a_few_zeros_and_a_few_executives_hide_no_gap():
+    jobs = [
+        (2, sex, f"j{job}", pay)
+        for job in range(60)
+        for sex, pay in (("female", 27e3), ("male", 3e4))
+    ]
+    top = (2, "female", "top", 4e5), (20, "male", "top", 4e5)
+    unpaid = (4, "female", "unpaid", 0), (4, "male", "unpaid", 0)
+    assert audited(staff(*jobs, *top, *unpaid)).finding.verdict != "meets"
+
+
+def test_two_people_far_behind_fail():
+    result = audited(staff(*EQUAL_OFFICE, (2, "other", "office", 20_000), noise=0.03))
+    assert result.finding.verdict == "fails"
+
+
+@pytest.mark.parametrize("scale", ["concave", "in one job"])
+@pytest.mark.parametrize(("gap", "verdict"), [(0, "meets"), (0.08, "fails")])
+def test_a_number_whose_effect_is_no_straight_line_neither_hides_nor_invents_a_gap(
+    scale, gap, verdict
+):
+    rng = np.random.default_rng(0)
+    is_woman, in_a = rng.random((2, 2000)) < 0.5
+    if scale == "concave":
+        years = 40 * np.where(
+            is_woman == (gap == 0), rng.beta(0.6, 0.6, 2000), rng.beta(4, 4, 2000)
+        )
+        effect = 0.06 * years - 0.001 * years**2
+    else:
+        years = rng.uniform(0, 20, 2000) + 10 * (is_woman == (in_a == (gap > 0)))
+        effect = 0.02 * years * in_a
+    pay = 40_000 * np.exp(effect + rng.normal(0, 0.03, 2000)) * (1 - gap * is_woman)
+    sex, grade = np.where(is_woman, "female", "male"), np.where(in_a, "a", "b")
+    people = pd.DataFrame({"sex": sex, "grade": grade, "years": years, "pay": pay})
+    result = audited(people, ["grade", "years"])
+    assert (result.finding.verdict, result.finding.gap) == (verdict, pytest.approx(gap, abs=0.01))
+    assert abs(women(result)["additive_gap"]) != pytest.approx(gap, abs=0.04)
+
+
 def sampled(kind):
     people = payroll(900).assign(w=np.random.default_rng(0).lognormal(0, 0.5, 900))
     people["who"] = people.groupby("sex").cumcount() // 3 + 10_000 * (people["sex"] == "male")
@@ -178,7 +235,7 @@ def test_a_grade_where_one_group_gets_nothing_fails_and_is_mended(others, refere
 
 
 def test_categories_at_five_per_cent_are_counted_before_any_is_withheld():
-    people = graded([0] * 17 + [0.07, 0.12, 0.17], each=[200] * 17 + [2, 2, 2], noise=0.001)
+    people = graded([0] * 17 + [0.07, 0.12, 0.17], each=[200] * 17 + [1, 1, 1], noise=0.001)
     result = audited(people)
     assert result.finding.verdict == "meets"
     assert "3 of 20" in result.finding.sentence
@@ -203,7 +260,7 @@ def test_every_attribute_has_its_categories_and_a_clawback_hides_nobody():
 
 def test_two_of_each_sex_are_too_few_to_tell(run, saved):
     people = graded([0, 0], each=[50, 2])
-    people.loc[100:, "pay"] = [1, 9000, 3, 20_000]
+    people.loc[100:, "pay"] = [10, 9000, 30_000, 200]
     out = run(
         "audit", saved(people), "--protected", "sex", "--amount", "pay", "--within", "grade"
     ).out
@@ -477,6 +534,36 @@ def test_the_json_has_nothing_on_the_pay_of_a_group_of_one(reference):
         assert "12345" not in json.dumps(record)
         assert "“other”" not in str(record["finding"])
         assert (women(result)["mean_gap"] is None) == (reference == "other")
+
+
+def test_no_subtraction_or_pickle_tells_the_pay_of_a_group_of_one():
+    people = staff(*EQUAL_OFFICE, (1, "other", "office", 23_456), noise=0)
+    people["pay"] += people.index % 50 * (people["sex"] != "other")
+    result = audited(
+        people.assign(race=np.resize(["a", "b"], 201)), roles={"protected": ["sex", "race"]}
+    )
+    totals = (
+        (result.amounts["n"] * result.amounts["mean"]).groupby(result.amounts["attribute"]).sum()
+    )
+    assert totals["race"] == pytest.approx(totals["sex"])
+    for kept in (result, audited(people)):
+        assert not re.search(rb"23,?456", pickle.dumps(kept))
+        assert 23_456 not in [x for trace in kept.plot().data for x in trace.x]
+
+
+def test_a_categorys_only_bonus_is_withheld():
+    people = staff(
+        *EQUAL_OFFICE,
+        (9, "female", "b", 0),
+        (1, "female", "b", 7777),
+        (10, "male", "b", 1000),
+        noise=0,
+    )
+    result = audited(people)
+    assert {each["category"][1]: each["mean_gap"] for each in result.to_dict()["categories"]}[
+        "b"
+    ] is None
+    assert "22.2%" not in html(result)
 
 
 # Pins

@@ -283,7 +283,7 @@ def test_an_old_studys_report_withholds_its_small_group_except_in_the_laws_table
 def test_a_version_3_study_keeps_chances_costs_by_row_an_amount_and_names():
     visit, now, then = stored_again((KEPT / "chances-v3.fairshift").read_bytes())
     assert holds(now, then)
-    assert (visit.view.audit.amount, visit.view.audit.max_gap) == ("score", 0.03)
+    assert (visit.view.audit.amount, visit.view.audit.max_gap) == (("score",), 0.03)
     page = report(visit)
     assert all(words in page for words in ("Two estimates", "Cost for each 1,000", "“pay a year”"))
 

@@ -29,12 +29,12 @@ def welch_critical_value(variances: Floats, units: Floats, comparisons: Ints | i
     """Return the critical value of Student's t for a difference of two means (Welch, 1947).
 
     The two means' `variances` and sample sizes, `units`, have the shape (2, ...). It has
-    Bonferroni's correction for so many `comparisons`, and is NaN unless both sizes are over 2.
+    Bonferroni's correction for so many `comparisons`, and is NaN unless both sizes are over 1.
     """
     variance_shares = np.nan_to_num(divide(variances, variances.sum(axis=0)), nan=0.5)
     freedom = 1 / (variance_shares**2 / np.maximum(units - 1, 1e-9)).sum(axis=0)
     t = critical_value(comparisons, freedom.clip(1))
-    return np.where(units.min(axis=0).round(6) > 2, t, np.nan)
+    return np.where(units.min(axis=0) > 1, t, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ class Means:
         factor = np.exp(np.minimum(log_half_width, _LARGEST_LOG))
         lowest_ratio = np.where(ratio >= 0, ratio / factor, ratio - half_width)
         highest_ratio = np.where(ratio > 0, ratio * factor, ratio + half_width)
-        return _unless_empty_of_meaning(Estimate(1 - ratio, 1 - highest_ratio, 1 - lowest_ratio))
+        return _unless_too_few(Estimate(1 - ratio, 1 - highest_ratio, 1 - lowest_ratio), units)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,25 +106,26 @@ class Contrast:
     """A regression's differences between two groups, own − other, with their 95% half-widths.
 
     They are in logarithms if `in_logs`. Otherwise a gap is a share of the other group's mean, and
-    `means` has own's and then the other's.
+    `means` has own's and then the other's, as `units` has their sizes.
     """
 
     difference: Floats
     half_width: Floats
     means: Floats
+    units: Floats
     in_logs: bool
 
     def swapped(self, where: Mask) -> "Contrast":
         """Return it with the two groups exchanged in these entries."""
         difference = np.where(where, -self.difference, self.difference)
         means = np.where(where, self.means[::-1], self.means)
-        return Contrast(difference, self.half_width, means, self.in_logs)
+        return Contrast(difference, self.half_width, means, self.units, self.in_logs)
 
     def gap(self) -> Estimate:
         """Return 1 − own's amount over the other's. A higher difference is a lower gap."""
         low = self.as_gap(self.difference + self.half_width)
         high = self.as_gap(self.difference - self.half_width)
-        return _unless_empty_of_meaning(Estimate(self.as_gap(self.difference), low, high))
+        return _unless_too_few(Estimate(self.as_gap(self.difference), low, high), self.units)
 
     def as_gap(self, difference: Floats) -> Floats:
         if self.in_logs:
@@ -142,9 +143,13 @@ def half_width_of(
     return welch_critical_value(divide(1, units), units, comparisons) * np.sqrt(variance)
 
 
-def _unless_empty_of_meaning(gap: Estimate) -> Estimate:
-    """Return the gaps, with NaN for any interval that has room both for less and for double."""
-    says_nothing = (gap.low < -1) & (gap.high > 0)
+def _unless_too_few(gap: Estimate, units: Floats) -> Estimate:
+    """Return the gaps, with NaN for any interval that includes no gap and says next to nothing.
+
+    Such a one rests on two people on a side, or has room for double the amount.
+    """
+    is_vague = (units.min(axis=0).round(6) <= 2) | (gap.low < -1)
+    says_nothing = is_vague & (gap.low < 0) & (gap.high > 0)
     return Estimate(gap.value, *np.where(says_nothing, np.nan, [gap.low, gap.high]))
 
 

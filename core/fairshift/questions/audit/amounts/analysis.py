@@ -8,6 +8,7 @@ where β is the difference between the two groups' coefficients in the regressio
 It is fitted twice. The *additive* fit adds an effect for each column. The other has an effect for
 each *cell*, or combination of the categorical columns' values, since a pay scale can depend on job
 and level together. The additive figure is the usual one, and the cells decide where they disagree.
+A third, *curved* fit checks in the same way that a straight line will do for each number.
 
 Where logarithms will not do (a short scale, or many zeros), the amount itself is regressed, and the
 gap is −β over the other group's mean. Intervals use robust standard errors, Welch's degrees of
@@ -56,7 +57,7 @@ class GroupAmounts:
     alike: Alike
     line: float
     by: str | None = None
-    _disagreements: dict[tuple[int, int], bool] = field(default_factory=dict)
+    _deciding_fits: dict[tuple[int, int], Regression] = field(default_factory=dict)
 
     def label(self, group: int) -> Group:
         return Group(self.attribute.name, self.attribute.groups[group])
@@ -150,6 +151,12 @@ class GroupAmounts:
             return self.additive_fit
         return self._fit(self.alike.cell_terms)
 
+    @cached_property
+    def curved_fit(self) -> Regression | None:
+        """Return the fit within cells with a curve for each number, if there is any number."""
+        curves = self.alike.curve_terms
+        return self._fit([*self.alike.cell_terms, *curves]) if curves else None
+
     def _fit(self, terms: Sequence[Term]) -> Regression:
         groups = Term(self.attribute.name, self.codes, len(self.attribute.groups))
         return Regression([groups, *terms], self.alike.y, self.sampling)
@@ -169,17 +176,31 @@ class GroupAmounts:
         return self.means.gap(np.array(own), np.array(other), self._comparisons(own, other))
 
     def contrast(self, fit: Regression, own: int, other: int) -> Contrast:
-        """Return the difference between the two groups in the additive fit, or in the cells'."""
+        """Return the difference between the two groups in one of the fits."""
         pair = np.array([own, other])
         means = self._regression_means
         units = means.units[pair]
         if fit is not self.additive_fit:  # only those with a counterpart tell of the difference
             units = units * self._shares_in_shared_categories(self.alike.cells, own, other)
         half_width = half_width_of(*fit.variances(*pair), units, self._comparisons(own, other))
-        return Contrast(fit.contrast(*pair), half_width, means.value[pair], self.alike.in_logs)
+        return Contrast(
+            fit.contrast(*pair), half_width, means.value[pair], units, self.alike.in_logs
+        )
 
     def deciding_fit(self, own: int, other: int) -> Regression:
-        return self.cell_fit if self.cells_decide(own, other) else self.additive_fit
+        """Return the simplest fit that no richer one contradicts, whichever group is first."""
+        pair = min(own, other), max(own, other)
+        if pair not in self._deciding_fits:
+            fit = self.additive_fit
+            cells = self.cell_fit
+            if cells is not fit and (
+                self._only_additive_fails(*pair) or self._differ(fit, cells, *pair)
+            ):
+                fit = cells
+            if self.curved_fit and self._differ(cells, self.curved_fit, *pair):
+                fit = self.curved_fit
+            self._deciding_fits[pair] = fit
+        return self._deciding_fits[pair]
 
     def alike_gap(self, own: int, other: int) -> Estimate:
         """Return the like-for-like gap, from the fit that decides."""
@@ -197,31 +218,66 @@ class GroupAmounts:
             difference = difference if np.isnan(adjusted) else adjusted
         return (other, own) if difference > 0 else (own, other)
 
-    def cells_decide(self, own: int, other: int) -> bool:
-        """Return whether the two fits disagree about this pair, whichever way round it is given."""
-        if self.cell_fit is self.additive_fit:
-            return False
-        pair = min(own, other), max(own, other)
-        if pair not in self._disagreements:
-            self._disagreements[pair] = self._fits_disagree(*pair)
-        return self._disagreements[pair]
+    def _gaps_in(
+        self, simpler: Regression, richer: Regression, own: int, other: int
+    ) -> list[Estimate]:
+        """Return both fits' gaps, for whichever group is behind in the simpler one."""
+        contrasts = [self.contrast(fit, own, other) for fit in (simpler, richer)]
+        is_higher = np.asarray(contrasts[0].difference > 0)
+        return [contrast.swapped(is_higher).gap() for contrast in contrasts]
 
-    def _fits_disagree(self, own: int, other: int) -> bool:
-        """They do if only the additive fit fails, or they differ materially and significantly."""
-        additive = self.contrast(self.additive_fit, own, other)
-        cells = self.contrast(self.cell_fit, own, other)
-        is_higher = np.asarray(additive.difference > 0)
-        additive_gap = additive.swapped(is_higher).gap()
-        cell_gap = cells.swapped(is_higher).gap()
-        additive_fails = additive_gap.value > self.line and additive_gap.excludes_zero
-        if additive_fails and cell_gap.value <= self.line:
-            return True
-        if not abs(additive_gap.value - cell_gap.value) > _LEAST_DISAGREEMENT:
+    def _only_additive_fails(self, own: int, other: int) -> bool:
+        additive, cells = self._gaps_in(self.additive_fit, self.cell_fit, own, other)
+        return bool(additive.excludes_zero and cells.value <= self.line < additive.value)
+
+    def _differ(self, simpler: Regression, richer: Regression, own: int, other: int) -> bool:
+        """Return whether two fits' gaps differ both materially and significantly."""
+        simpler_gap, richer_gap = self._gaps_in(simpler, richer, own, other)
+        if not abs(simpler_gap.value - richer_gap.value) > _LEAST_DISAGREEMENT:
             return False
-        # The paired error uses the cells' residuals, which are noise alone under either model.
-        between = self.additive_fit.direction(own, other) - self.cell_fit.direction(own, other)
-        paired_error = np.sqrt(self.cell_fit.errors.variance(between))
-        return bool(abs(additive.difference - cells.difference) > critical_value() * paired_error)
+        # The paired error uses the richer fit's residuals, which are noise alone under either.
+        between = simpler.direction(own, other) - richer.direction(own, other)
+        paired_error = np.sqrt(richer.errors.variance(between))
+        pair = np.array(own), np.array(other)
+        difference = simpler.contrast(*pair) - richer.contrast(*pair)
+        return bool(abs(difference) > critical_value() * paired_error)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """Return the numbers that a category's gap allows for: in curves, if those decide."""
+        pairs = zip(*self.pairs, strict=True)
+        is_curved = any(self.deciding_fit(*pair) is self.curved_fit for pair in pairs)
+        return self.alike.numbers(is_curved=is_curved)
+
+    def gap_for_each_member(self, own: int, other: int) -> float:
+        """Return the gap within cells when each counts by how many of `own` it has.
+
+        Least squares gives little weight to a cell with few of either group, even if most of one
+        group are in it. NaN if nobody has a counterpart.
+        """
+        fit = self.deciding_fit(own, other)
+        fit = self.cell_fit if fit is self.additive_fit else fit
+        cells = self.alike.cells[self.alike.rows]
+
+        def totals(group: int, values: Floats | float) -> Floats:
+            return np.bincount(cells, fit.weights * (self.codes == group) * values).astype(float)
+
+        own_sizes = totals(own, 1)
+        other_sizes = totals(other, 1)
+        is_shared = (own_sizes > 0) & (other_sizes > 0)
+        if not is_shared.any():
+            return math.nan
+
+        def average(by_cell: Floats) -> float:
+            return float(np.average(by_cell[is_shared], weights=own_sizes[is_shared]))
+
+        own_residual = average(divide(totals(own, fit.residuals), own_sizes))
+        other_residual = average(divide(totals(other, fit.residuals), other_sizes))
+        difference = fit.contrast(np.array(own), np.array(other)) + own_residual - other_residual
+        if self.alike.in_logs:
+            return float(-np.expm1(difference))
+        counterparts_amount = average(divide(totals(other, self.alike.y), other_sizes))
+        return float(divide(-difference, max(counterparts_amount, 0)))
 
     def explained_by_column(self, own: int, other: int) -> dict[str, float]:
         """Return how much of the mean gap each column accounts for, in the additive fit.

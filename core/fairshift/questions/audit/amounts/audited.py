@@ -79,6 +79,14 @@ class AmountAudit:
             except InputError:
                 return []
 
+    @property
+    def for_programs(self) -> Sequence[GroupAmounts]:
+        """The comparisons that the JSON gives, with a tiny group's own figures left blank.
+
+        With two attributes, one's total less the other's would still tell such a group's amounts.
+        """
+        return self.reportable if len(self.parts) > 1 and self.tiny_groups else self.parts
+
     def disclosed(self, parts: Sequence[GroupAmounts]) -> AmountVerdict:
         """Return the verdict with each gap as `parts` give it, less those of too few people."""
         verdict = self.verdict
@@ -89,7 +97,7 @@ class AmountAudit:
         public = {
             gap.key: gap
             for gap in gaps
-            if gap and min(gap.people) >= LEAST_PEOPLE and tiny_groups.isdisjoint(gap.labels)
+            if gap and gap.is_public and tiny_groups.isdisjoint(gap.labels)
         }
         others = [public[gap.key] for gap in verdict.others if gap.key in public]
         lead = public.get(verdict.lead.key) if verdict.lead else None

@@ -28,6 +28,8 @@ _WITHHELD = Text(
     least=LEAST_PEOPLE,
 )
 
+_TINY_GROUP_OVER = Text("A group of under {least} people may miss the target.", least=LEAST_PEOPLE)
+
 Fact = tuple[str, Text]
 
 
@@ -51,7 +53,7 @@ def amount_summary(audit: AmountAudit, shown: AmountVerdict) -> AmountSummary:
 
 def worded_finding(audit: AmountAudit) -> Finding:
     """Return the finding for a program, with the rest of the card as notes, and no tiny group."""
-    shown = audit.disclosed(audit.parts)
+    shown = audit.disclosed(audit.for_programs)
     summary = amount_summary(audit, shown)
     notes = [] if shown.doubt else [as_plain(summary.reason)]  # a doubt is in the sentence
     notes += [f"{heading}: {as_plain(fact)}" for heading, fact in summary.facts]
@@ -178,6 +180,8 @@ def _facts(audit: AmountAudit, shown: AmountVerdict) -> Iterator[Fact]:
     failing_keys = {gap.key for gap in (judged.lead, *judged.others) if gap and gap.fails}
     if (judged.lead and lead is None) or not failing_keys <= shown_keys:
         yield "Withheld", _WITHHELD
+    elif any(not gap.category and gap.key not in shown_keys for gap in judged.others):
+        yield "Withheld", _TINY_GROUP_OVER
 
 
 def _categories_fact(audit: AmountAudit) -> Text:
@@ -205,15 +209,19 @@ def _like_for_like_facts(lead: Gap) -> Iterator[Fact]:
     yield "Like for like", Text(template, columns=columns, gap=Number(mean_gap, "z.1%"))
     if mean_gap < 0 < lead.estimate.value:  # the bars point the other way
         yield "Direction", Text("Like for like, the amount is lower for {own}.", own=lead.labels[0])
+    if part.deciding_fit(*pair) is part.curved_fit:
+        template = "It follows curves in the numbers, since straight lines disagree, at {gap}."
+        straight = float(part.contrast(part.cell_fit, *pair).gap().value)
+        yield "Curves", Text(template, gap=Number(straight, "z.1%"))
     if not part.alike.categorical:
         return
     template = "{share:.0%} of the people have one in the other group."
     share = math.floor(round(100 * part.share_with_counterpart(*pair), 6)) / 100
     counterparts = Text(template, share=share)
-    if len(part.alike.categorical) == 1:
+    if len(part.alike.categorical) == 1 or part.deciding_fit(*pair) is part.curved_fit:
         yield "Counterparts", counterparts
         return
-    if part.cells_decide(*pair):
+    if part.deciding_fit(*pair) is part.cell_fit:
         rival = part.additive_fit
         template = "The gap is among them. An additive fit disagrees, at {gap}."
     else:

@@ -125,10 +125,19 @@ class CategoryGaps:
         people = np.minimum(self._means.people, self._means.units.round(6).astype(int))
         return people[self._sides]
 
-    @property
+    @cached_property
     def is_public(self) -> Mask:
         """Return whether each entry has enough people on both sides to leave the machine."""
-        return self.people.min(axis=0) >= LEAST_PEOPLE
+        is_large = self.people.min(axis=0) >= LEAST_PEOPLE
+        return is_large & ~self.has_few_with_any(self.part.subject.own.raw)
+
+    def has_few_with_any(self, amounts: Floats) -> Mask:
+        """Return whether one to four on a side get any, so that a mean would tell their amounts."""
+        if amounts.all():
+            return np.zeros(len(self), bool)
+        shares = self.means_of((amounts != 0).astype(float)).value[self._sides]
+        with_any = (shares * self.people).round(6)
+        return np.any((with_any > 0) & (with_any < LEAST_PEOPLE), axis=0)
 
     def mean_gap(self, amounts: Floats | None = None, base: int | None = None) -> Estimate:
         """Return the gaps in the plain means of the amounts, by default the audited ones.
@@ -146,7 +155,9 @@ class CategoryGaps:
         half_width = half_width_of(
             found.robust_variance, found.classical_variance, found.units, len(self)
         )
-        return Contrast(found.difference, half_width, self.means, self.part.alike.in_logs)
+        return Contrast(
+            found.difference, half_width, self.means, found.units, self.part.alike.in_logs
+        )
 
     @property
     def is_provisional(self) -> Mask:
@@ -177,7 +188,7 @@ class CategoryGaps:
             self.codes[rows],
             len(self.names),
             strata[rows],
-            alike.numbers[places],
+            part.numbers[places],
             part.sampling.take(places),
         )
         return PairFit(rows, is_own, fit)

@@ -1,7 +1,7 @@
 """The design of the like-for-like regression: its rows, its scale, and a term for each column."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -115,9 +115,25 @@ class Alike:
         return [Term("", cells, int(cells.max()) + 1), *numbers]
 
     @cached_property
-    def numbers(self) -> Floats:
-        """The other columns' part of the design matrix, of shape (row, number)."""
-        blocks = [term.matrix().toarray() for term in self.terms if not term.is_categorical]
+    def curve_terms(self) -> list[Term]:
+        """Further terms, which give each number a line of its own in each of its bands.
+
+        It also gets a slope for each value of any categorical column that has few values.
+        """
+        curves = []
+        short_columns = [t for t in self.terms if t.is_categorical and t.size <= _FEW_STEPS]
+        for term, column in zip(self.terms, self.categories, strict=True):
+            if term.is_categorical:
+                continue
+            bands = Term(term.name, column.codes[self.rows], len(column.groups))
+            number = np.where(term.places == 0, term.entries, 0)  # place 1 marks a missing one
+            curves += [bands, *(replace(by, entries=number) for by in (bands, *short_columns))]
+        return curves
+
+    def numbers(self, *, is_curved: bool) -> Floats:
+        """Return the numbers' part of the design matrix, of shape (row, column)."""
+        terms = [*self.cell_terms[1:], *(self.curve_terms if is_curved else ())]
+        blocks = [term.matrix().toarray() for term in terms]
         matrix = np.hstack([np.empty((len(self.rows), 0)), *blocks])
         return matrix[:, matrix.any(axis=0)]
 

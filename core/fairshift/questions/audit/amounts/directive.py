@@ -33,7 +33,10 @@ class CategoryCount(NamedTuple):
 
 
 class CategoryPay(NamedTuple):
-    """Item (g) for one group in one category. `people` has its size, and then the base's."""
+    """Item (g) for one group in one category. `people` has its size, and then the base's.
+
+    The gap in variable pay is NaN where one to four people on a side get any.
+    """
 
     column: str
     category: str
@@ -42,6 +45,7 @@ class CategoryPay(NamedTuple):
     mean_gap: float
     basic_gap: float
     variable_gap: float
+    is_public: bool
 
 
 def category_count(gaps: CategoryGaps) -> CategoryCount:
@@ -63,6 +67,8 @@ def category_counts(parts: Sequence[GroupAmounts]) -> list[CategoryCount]:
 
 def article_9(parts: Sequence[GroupAmounts]) -> list["PayFigures"]:
     """Return each attribute's figures, or none for an amount that cannot be pay."""
+    if not parts:
+        return []
     subject = parts[0].subject
     if not subject.high_is_wanted or is_short_scale(subject.own.raw):
         return []
@@ -133,6 +139,7 @@ class PayFigures:
             whole = gaps.mean_gap(base=self.base).value
             basic = gaps.mean_gap(part.pay.basic(part.subject), self.base).value
             variable = gaps.mean_gap(self._variable, self.base).value
+            variable = np.where(gaps.has_few_with_any(self._variable), np.nan, variable)
             for entry in np.flatnonzero(
                 (gaps.own == self.base) | (gaps.other == self.base)
             ).tolist():
@@ -142,6 +149,13 @@ class PayFigures:
                     people.reverse()
                 figures = float(whole[entry]), float(basic[entry]), float(variable[entry])
                 found.append(
-                    CategoryPay(gaps.column, gaps.name(entry), group, tuple(people), *figures)
+                    CategoryPay(
+                        gaps.column,
+                        gaps.name(entry),
+                        group,
+                        tuple(people),
+                        *figures,
+                        bool(gaps.is_public[entry]),
+                    )
                 )
         return found

@@ -29,6 +29,7 @@ _BROADER_COLUMNS = Text(
     "Do not take this for a pass. Compare like for like by fewer or broader columns{within}.",
     within=Option("within"),
 )
+_SEE_CATEGORIES = Text("Do not take this for a pass. Look at the gaps within each category.")
 
 Obstacle = tuple[Cause, Doubt]
 """Something that stands in the way of a pass: its code, and its words."""
@@ -172,13 +173,34 @@ def _obstacles_in_gaps(gaps: Sequence[Gap], line: float) -> Iterator[Obstacle]:
                 "a small group's mean misses the target, and its members have no counterpart"
             )
             yield Cause.DOUBT, Doubt(why)
+    for gap in main:
+        if _members_are_behind(gap):
+            why = Text(
+                "counted person by person the gap misses the target, in categories where one group "
+                "has few people"
+            )
+            yield Cause.DOUBT, Doubt(why, _SEE_CATEGORIES)
     if any(gap.category for gap in gaps):
         why = Text("a category has a statistically significant gap, which may miss the target")
-        remedy = Text("Do not take this for a pass. Look at the gaps within each category.")
-        yield Cause.DOUBT, Doubt(why, remedy)
+        yield Cause.DOUBT, Doubt(why, _SEE_CATEGORIES)
     if any(gap.is_over for gap in main):
         template = "the estimated gap is over {line}, but is not statistically significant"
         yield Cause.COULD_BE_CHANCE, Doubt(Text(template, line=line_number(line)))
     if not all(gap.is_within and min(gap.people) >= _FEWEST_TO_MEET for gap in main):
         template = "there are too few people to show that the gap is within {line}"
         yield Cause.TOO_FEW_PEOPLE, Doubt(Text(template, line=line_number(line)))
+
+
+def _members_are_behind(gap: Gap) -> bool:
+    """Return whether a gap that is shown to be within the line is over it for a group's members."""
+    part = gap.part
+    if not (gap.is_within and part.alike.categorical):
+        return False
+    for pair in ((gap.own, gap.other), (gap.other, gap.own)):
+        ratio = 1 - part.gap_for_each_member(*pair)
+        may_be_either = part.subject.cohort.outcome.is_assumed
+        if ratio < 1 - part.line and (part.subject.high_is_wanted or may_be_either):
+            return True
+        if ratio > 1 / (1 - part.line) and (not part.subject.high_is_wanted or may_be_either):
+            return True
+    return False

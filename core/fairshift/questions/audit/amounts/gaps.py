@@ -11,6 +11,7 @@ import numpy as np
 
 from fairshift.metrics.pairs import Pair
 from fairshift.metrics.rates import ALPHA, Estimate
+from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.audit.amounts.analysis import GroupAmounts
 from fairshift.questions.audit.amounts.categories import CategoryGaps
 from fairshift.text import Group
@@ -63,6 +64,14 @@ class Gap:
         return bool(self.part.is_main[[self.own, self.other]].all())
 
     @property
+    def is_public(self) -> bool:
+        """Return whether it rests on enough people to leave the machine."""
+        if self.entry:
+            gaps, entry = self.entry
+            return bool(gaps.is_public[entry])
+        return min(self.people) >= LEAST_PEOPLE
+
+    @property
     def is_over(self) -> bool:
         return bool(self.estimate.value > self.part.line)
 
@@ -112,7 +121,7 @@ def _whole_gap(part: GroupAmounts, own: int, other: int) -> Gap:
     is_unchecked = False
     if _has_sparse_cells(part, own, other):
         in_cells = part.contrast(part.cell_fit, own, other).gap()
-        if part.cells_decide(own, other):
+        if part.deciding_fit(own, other) is not part.additive_fit:
             is_unchecked = is_within
         else:  # the two fits may agree only because the cells' estimate is so rough
             is_borne_out = bool(in_cells.low > 0) if fails else _is_within(in_cells, line)

@@ -22,6 +22,7 @@ from scipy.optimize import brentq
 from fairshift.arrays import Floats, Mask
 from fairshift.metrics.rates import Estimate, divide
 from fairshift.metrics.sampling import Sampling
+from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.audit.amounts.analysis import GroupAmounts
 from fairshift.questions.audit.amounts.audited import AmountAudit
 from fairshift.questions.audit.amounts.categories import CategoryGaps
@@ -45,6 +46,11 @@ class Raises:
     people: int
     categories: int
     after: AmountAudit
+
+    @property
+    def is_private(self) -> bool:
+        """Whether the cost would tell of the amounts of one to four people."""
+        return 0 < self.people < LEAST_PEOPLE
 
     def gap_left(self, before: Gap) -> Estimate:
         """Return what becomes of a gap between whole groups."""
@@ -147,6 +153,8 @@ def _needs_closing(gap: Gap, has_target: bool) -> bool:
         return False
     if not gap.is_between_main_groups:  # a few people's gap is mostly chance
         return gap.is_over and gap.is_significant
+    if min(gap.people) < LEAST_PEOPLE:
+        return gap.fails
     if has_target:
         return not gap.is_within and (gap.is_over or _room(gap.estimate, gap.part.line) > 0)
     return gap.is_over or gap.is_significant

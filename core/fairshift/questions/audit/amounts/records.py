@@ -1,27 +1,29 @@
 """The JSON of an audit of an amount. It has no figure on the amounts of under five people."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from fairshift.metrics.rates import Estimate
-from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.audit.amounts.analysis import GroupAmounts
-from fairshift.questions.audit.amounts.audited import is_tiny
+from fairshift.questions.audit.amounts.audited import AmountAudit, is_tiny
 from fairshift.questions.audit.amounts.categories import CategoryGaps
 from fairshift.questions.audit.amounts.directive import PayFigures, category_counts
 from fairshift.questions.audit.amounts.gaps import Gap
 from fairshift.questions.audit.amounts.raises import Raises
 from fairshift.questions.shared.result import Record
 
+_WHO = ("attribute", "group", "n", "is_reference")
 _WITHHELD = Estimate(np.array(np.nan), np.array(np.nan), np.array(np.nan))
 
 
 def raises_record(raises: Raises, lead: Gap | None) -> Record:
+    parts = raises.after.parts
+    is_raised = raises.money != 0
+    reaches_tiny_group = any(is_tiny(part)[part.attribute.codes[is_raised]].any() for part in parts)
     return {
-        "cost": raises.cost,
+        "cost": None if raises.is_private and reaches_tiny_group else raises.cost,
         "people": raises.people,
         "gap_left": asdict(raises.gap_left(lead) if lead else _WITHHELD),
         "verdict": raises.after.verdict.verdict,
@@ -64,7 +66,7 @@ def article_9_record(figures: PayFigures) -> Record:
     categories = []
     for row in figures.by_category:
         record = row._asdict() | {"group": names[row.group]}
-        if min(row.people) < LEAST_PEOPLE:
+        if not record.pop("is_public"):
             record |= dict.fromkeys(("mean_gap", "basic_gap", "variable_gap"))
         categories.append(record)
     counts = category_counts([part])
@@ -77,12 +79,20 @@ def article_9_record(figures: PayFigures) -> Record:
     }
 
 
-def group_records(parts: Sequence[GroupAmounts]) -> list[Record]:
+def group_records(audit: AmountAudit) -> list[Record]:
     """Return the JSON of every group that has members."""
+    public_parts = {part.attribute.name: part for part in audit.for_programs}
     records = []
-    for part in parts:
+    for part in audit.parts:
+        public = public_parts.get(part.attribute.name)
         for group in np.flatnonzero(part.means.people).tolist():
-            records.append(_group_record(part, group))
+            if public and public.means.people[group]:
+                records.append(_group_record(public, group))
+                continue
+            record = _group_record(part, group)
+            records.append(
+                {key: record[key] if key in _WHO else None for key in record} | {"intervals": {}}
+            )
     return records
 
 
@@ -150,16 +160,14 @@ def _gaps(part: GroupAmounts, group: int) -> dict[str, Estimate | None]:
 def split_of_gap(part: GroupAmounts, own: int, other: int) -> dict[str, Any]:
     """Return the parts that add up to two groups' mean gap, under the JSON's keys.
 
-    `together` is what the cells account for beyond their columns one by one, where they decide.
     `spread` is the remainder. A mean feels the highest amounts more than a logarithm does, and also
-    counts the rows that the regression leaves out.
+    counts the rows that the regression leaves out. Cells or curves, where they decide, account for
+    more or less than their columns one by one.
     """
     by_column = part.explained_by_column(own, other)
-    additive = float(part.contrast(part.additive_fit, own, other).gap().value)
     like_for_like = float(part.alike_gap(own, other).value)
     return {
         "columns": by_column,
-        "together": additive - like_for_like,
-        "spread": float(part.mean_gap(own, other).value) - additive - sum(by_column.values()),
+        "spread": float(part.mean_gap(own, other).value) - like_for_like - sum(by_column.values()),
         "like_for_like": like_for_like,
     }

@@ -1,6 +1,6 @@
 """The result of an audit of an amount."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 
@@ -50,6 +50,7 @@ from fairshift.render.blocks import (
 from fairshift.render.card import Card
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart
+from fairshift.render.templating import CARD_STYLES, as_html
 from fairshift.text import Audience, Name, Text, sentences
 
 # The codes of notices about decisions and labels, which say nothing about an amount.
@@ -108,7 +109,7 @@ class AmountResult(Result):
 
     @cached_property
     def amounts(self) -> pd.DataFrame:
-        return pd.DataFrame(records.group_records(self._audit.parts))
+        return pd.DataFrame(records.group_records(self._audit))
 
     @cached_property
     def _raises(self) -> Raises | None:
@@ -186,13 +187,13 @@ class AmountResult(Result):
 
     def figures(self) -> Record:
         audit = self._audit
-        parts = audit.parts
+        parts = audit.for_programs
         columns = (gaps for part in parts for gaps in part.categories)
         lead = audit.disclosed(parts).lead
         return {
             **finding_record(self.finding),
             "rows": asdict(audit.subject.row_counts),
-            "amounts": records.group_records(parts),
+            "amounts": records.group_records(audit),
             "categories": [each for gaps in columns for each in records.category_records(gaps)],
             "article_9": [records.article_9_record(figures) for figures in article_9(parts)],
             "raises": records.raises_record(self._raises, lead) if self._raises else None,
@@ -203,6 +204,14 @@ class AmountResult(Result):
 
     def blocks(self) -> list[Block]:
         return [self.card, *self._opening_blocks(), *self._section_blocks()]
+
+    def notebook_html(self, notices: Iterable[Notice], audience: Audience) -> str:
+        """For a reader who may see no cell, such as that of a pickle, it is the report's blocks."""
+        if audience.see_cells:
+            return super().notebook_html(notices, audience)
+        report = self.as_report()
+        body = as_html([*report.first_page, *report.rest], audience.withholding(report.withheld))
+        return f"<style>{CARD_STYLES.read_text('utf-8')}</style>{body}"
 
     def page_blocks(self, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         """Return what follows the card, with each section folded. `cells` gives the file's rows."""
@@ -281,8 +290,9 @@ class AmountResult(Result):
             template = "After the proposed changes; {people} people"
             subject = Text(template, people=audit.subject.people.headcount)
             summary = replace(summary, subject=subject)
-            is_private = 0 < raises.people < LEAST_PEOPLE
-            cost, people_raised = (None, None) if is_private else (raises.cost, raises.people)
+            cost, people_raised = (
+                (None, None) if raises.is_private else (raises.cost, raises.people)
+            )
         notices = without_cells(self.notices, self.quotable())
         counts = category_counts(audit.parts)
         file = self._work.files.table

@@ -18,6 +18,7 @@ from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.rates import ALPHA, Estimate, divide
 from fairshift.privacy import LEAST_PEOPLE, rounded
 from fairshift.questions.audit.amounts.analysis import GroupAmounts
+from fairshift.questions.audit.amounts.audited import is_tiny
 from fairshift.questions.audit.amounts.categories import CategoryGaps
 from fairshift.questions.audit.amounts.design import is_short_scale
 from fairshift.questions.audit.amounts.directive import PayFigures, category_count
@@ -48,9 +49,13 @@ _ITEMS = {
     "variable_median_gap_with_any": "(d) The same, among those who get any",
     "share_with_variable": "(e) Share who get variable pay",
 }
+_MATCHES_A_FEW = (
+    "This plan moves a whole group towards a few people who are better off. Check those people's "
+    "amounts before you act on it."
+)
 _CHECK_DEFINITIONS = "Check that your pay and categories follow your country's definitions."
 _SOME_WITHHELD = Text(
-    "Those with under {least} people of either group are withheld.", least=LEAST_PEOPLE
+    "Those that rest on under {least} people of either group are withheld.", least=LEAST_PEOPLE
 )
 _REFERENCE = "reference"
 _FITS = ("Additive fit", "Within cells")
@@ -130,7 +135,8 @@ def raises_blocks(raises: Raises, lead: Gap | None, *, is_private: bool = False)
         return [Say(Text(template, one=one))]
 
     facts: list[tuple[Part, Part]] = []
-    if is_private and raises.people < LEAST_PEOPLE:
+    is_withheld = is_private and raises.is_private
+    if is_withheld:
         template = "withheld, since they go to under {least} people"
         facts.append((f"Cost of the {several}", Text(template, least=LEAST_PEOPLE)))
     else:
@@ -146,9 +152,11 @@ def raises_blocks(raises: Raises, lead: Gap | None, *, is_private: bool = False)
         mean_gap = raises.part_after(lead).mean_gap(lead.own, lead.other)
         facts.append(("Mean gap afterwards", _percent(mean_gap.value)))
     verdict = Text.of(BADGES[after.verdict.verdict].word)
-    if after.verdict.doubt:
+    if after.verdict.doubt and not is_withheld:
         verdict = Text("{verdict}: {why}", verdict=verdict, why=after.verdict.doubt.why)
     facts.append(("Audited again afterwards", verdict))
+    if lead and lead.fails and not lead.part.is_main[lead.worse_off_first[1]]:
+        return [Facts(facts), Say(_MATCHES_A_FEW)]
     if lead is None or lead.is_significant or raises.categories:
         return [Facts(facts)]
     return [Facts(facts), Say("The gap that this would close is not statistically significant.")]
@@ -273,10 +281,12 @@ def decomposition_blocks(lead: Gap) -> list[Block]:
     rows = []
     for column, size in split["columns"].items():
         rows.append(row(Column(column), size, _percent(gap_without[column])))
-    if abs(split["together"]) > _ROUNDING_ERROR:
-        rows.append(row("Those columns together, in cells", split["together"]))
-    if abs(split["spread"]) > _ROUNDING_ERROR:
-        rows.append(row("The highest amounts, and rows left out", split["spread"]))
+    additive = float(part.contrast(part.additive_fit, lead.own, lead.other).gap().value)
+    together = additive - split["like_for_like"]
+    if abs(together) > _ROUNDING_ERROR:
+        rows.append(row("Those columns in cells, or in curves", together))
+    if abs(split["spread"] - together) > _ROUNDING_ERROR:
+        rows.append(row("The highest amounts, and rows left out", split["spread"] - together))
     rows.append(row("Unexplained: the like-for-like gap", split["like_for_like"]))
     rows.append(row("Total: the mean gap", part.mean_gap(lead.own, lead.other).value))
     own, other = lead.labels
@@ -398,7 +408,7 @@ def _item_g_blocks(figures: PayFigures, is_private: bool) -> list[Block]:
     by_column: dict[str, list[Cells]] = {}
     are_some_withheld = False
     for each in figures.by_category:
-        if is_private and min(each.people) < LEAST_PEOPLE:
+        if is_private and not each.is_public:
             are_some_withheld = True
             continue
         row: Cells = {
@@ -424,7 +434,8 @@ def amounts_chart(parts: Sequence[GroupAmounts], *, is_private: bool = False) ->
     """Return a box plot of the largest groups or, for a short scale, their share at each level."""
     subject = parts[0].subject
     column = parts[0].pay.label
-    groups = list(_groups(parts))
+    # The box of under five people is little but their own amounts.
+    groups = [shown for shown in _groups(parts) if not is_tiny(shown.part)[shown.group]]
     largest = np.argsort([-shown.people for shown in groups], kind="stable")[:MOST_GROUPS]
     groups = [groups[index] for index in np.sort(largest)]
     if is_short_scale(subject.own.raw):
@@ -462,7 +473,7 @@ def _box_plot(column: Text, groups: Sequence[_ShownGroup], is_private: bool) -> 
             style.line([median, median], [row - 0.25, row + 0.25], colour, width=4),
             style.dots([mean], [row], style.GREY, 11, "diamond"),
         ]
-    left, right = style.span(drawn_amounts)
+    left, right = style.span(drawn_amounts or [0])
     for row in range(1, len(groups)):
         if groups[row].part is not groups[row - 1].part:  # a rule between two attributes
             traces.append(style.whiskers([left], [right], [row - 0.5], width=1))
