@@ -15,7 +15,7 @@ SHARES_OF_WOMEN = 0.5, 0.15
 SCALES = (150, 2), (150, 50), (600, 10), (600, 50), (3000, 50)  # people, and jobs
 LEVELS = 4
 NOISES = 0.06, 0.09, 0.12, 0.15
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def payroll(seed: int, people: int, share: float, gap: float) -> pd.DataFrame:

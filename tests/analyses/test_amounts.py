@@ -84,7 +84,8 @@ def test_the_parts_of_the_gap_add_up_and_each_column_can_be_left_out(seed, shift
     assert sum(parts["columns"].values()) + parts["spread"] + parts[
         "like_for_like"
     ] == pytest.approx(found["mean_gap"])
-    assert abs(parts["spread"]) < (1e-9 if shift else 0.02)
+    beyond_additive = found["additive_gap"] - found["like_for_like_gap"]
+    assert abs(parts["spread"] - beyond_additive) < (1e-9 if shift else 0.02)
     assert parts["columns"]["grade"] > 3 * abs(parts["columns"]["years"])
     assert found["without"]["grade"] == pytest.approx(
         of(audited(people, ["years"]))["like_for_like_gap"]
