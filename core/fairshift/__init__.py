@@ -9,6 +9,7 @@ from fairshift.pickles.moved_modules import MovedModules
 if TYPE_CHECKING:
     from fairshift.fairness.estimator import FairLinearClassifier, fair_path
     from fairshift.metrics.scorecard import scorecard
+    from fairshift.rechecking import recheck
     from fairshift.shift.adapters import FeatureAugmentation, SelectionAdaptation
     from fairshift.shift.augmentation import augment
     from fairshift.shift.weights import selection_weights
@@ -23,6 +24,7 @@ __all__ = [
     "augment",
     "fair_path",
     "load_model",
+    "recheck",
     "scorecard",
     "selection_weights",
 ]
@@ -36,6 +38,7 @@ _HOMES = {
     "augment": "shift.augmentation",
     "fair_path": "fairness.estimator",
     "load_model": "storage.model_file",
+    "recheck": "rechecking",
     "scorecard": "metrics.scorecard",
     "selection_weights": "shift.weights",
 }

@@ -100,7 +100,10 @@ def audit(
     report: ReportFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Audit decisions, scores or pay that are in the file. Nothing is trained."""
+    """Audit decisions, scores or pay that are in the file. Nothing is trained.
+
+    For a saved model, pin it in a review and use recheck, or audit the output of predict.
+    """
     check_outputs([report, raises], [file])
     check_csv_name(raises)
     if raises and not asked.amount:
@@ -204,6 +207,20 @@ def predict(
         write_whole({out: rows})
 
 
+def recheck(
+    study: Annotated[Path, Argument(metavar="STUDY", help="A study saved on the Review page.")],
+    file: TableFile,
+    reading: ReadOptions,
+    report: ReportFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a saved review on a new table. Exit with status 3 unless its chosen pin passes."""
+    from fairshift import rechecking
+
+    check_outputs([report], [study, file])
+    _deliver(rechecking.recheck(study, file, **vars(reading)), report, as_json)
+
+
 @contextmanager
 def _studying(file: Path, *options: Options) -> Iterator["Study"]:
     """Yield a study of the file, and show its progress in the terminal meanwhile."""
@@ -238,7 +255,7 @@ def _deliver(
         terminal.print_notices(result.notices, blocks)
     unmet = result.unmet()
     if unmet is not None:
-        terminal.print_unmet(unmet)
+        terminal.print_unmet(unmet, result.has_lenient_gate)
         raise typer.Exit(NOT_MET)
 
 
@@ -370,4 +387,4 @@ def run(application: typer.Typer, arguments: list[str] | None) -> None:
         sys.exit(BAD_INPUT)
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (tradeoff, audit, shift, monitor, predict)
+COMMANDS: tuple[Callable[..., None], ...] = (tradeoff, audit, shift, monitor, predict, recheck)

@@ -60,6 +60,7 @@ from fairshift.questions.audit.several import (
 from fairshift.questions.monitor.log import LogSources, Monitoring
 from fairshift.questions.monitor.result import MonitorResult
 from fairshift.questions.options.audit import AuditDetails
+from fairshift.questions.recheck.result import RecheckResult
 from fairshift.questions.review.amounts import (
     amounts_card,
     amounts_details,
@@ -115,6 +116,7 @@ from fairshift.reading.no_answer import is_usual_no_answer
 from fairshift.reading.spelling import PLAIN_NUMBER, matching_name, number_text, typed_number
 from fairshift.reading.table import Table, as_categories, as_numbers, read_bytes, read_table
 from fairshift.reading.workbooks import sheet_names
+from fairshift.rechecking import read_new_data
 from fairshift.storage.model_file import UNREAD_TREES, has_unread_trees, model_bytes, read_model
 from fairshift.storage.writing import write_whole
 from fairshift.study_file import (

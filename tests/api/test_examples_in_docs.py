@@ -8,7 +8,8 @@ import pytest
 from nbclient import NotebookClient
 
 import fairshift
-from tests.people import applicants
+from tests.people import applicants, study
+from tests.signing import save_study, signed_review
 from tests.visits import as_written
 
 ROOT = Path(__file__).parents[2]
@@ -25,6 +26,9 @@ def test_each_exported_name_has_examples_that_run(name, tmp_path, monkeypatch):
         "y": people["hired"],
         "sex": people["sex"],
     }
+    if name == "recheck":
+        audit = study(applicants(seed=1)).audit(score="test score", threshold=1500)
+        save_study(tmp_path / "review.fairshift", signed_review({"Test": audit}))
     exported = given[name]
     parts = [exported, *(getattr(exported, each, None) for each in ("tradeoff", "audit", "shift"))]
     text = "\n\n".join(inspect.getdoc(part) for part in parts if part)

@@ -46,10 +46,13 @@ from fairshift.reading.table import Table, as_categories, unread_in
 from fairshift.text import Column, Name, Text
 
 
-def build_cohort(sources: Sources, roles: Roles, *, needs_label: bool = True) -> Cohort:
+def build_cohort(
+    sources: Sources, roles: Roles, *, needs_label: bool = True, least_groups: int = 2
+) -> Cohort:
     """Return the people whom the tables describe, with their labels, groups and features.
 
-    Unless it `needs_label`, as it does to train a model, an audited column can do without one.
+    Unless it `needs_label`, as it does to train a model, an audited column can do without one. A
+    protected attribute with under `least_groups` groups is refused.
     """
     roles = roles.spelt_for(sources.table)
     sources = _with_dates(sources, roles)
@@ -83,7 +86,9 @@ def build_cohort(sources: Sources, roles: Roles, *, needs_label: bool = True) ->
     direction_notices = [direction_notice(outcome)] if outcome.is_assumed else []
 
     ages = birth_columns(sources.table, roles)
-    attributes, group_notices = read_attributes(table, filtered_roles, sampling.counts, ages)
+    attributes, group_notices = read_attributes(
+        table, filtered_roles, sampling.counts, ages, least_groups
+    )
     people = People(
         labels,
         attributes,

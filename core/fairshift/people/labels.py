@@ -30,7 +30,7 @@ from fairshift.vocabulary import words
 
 NEGATIVE, POSITIVE, UNKNOWN = 0, 1, 2
 MAX_LABEL_VALUES = 100  # a column with more is an amount or an id, and no list of outcomes
-_NO_LABEL = MISSING_NUMBER_MARKS - {"none"}  # "none" can be an outcome
+NO_LABEL = MISSING_NUMBER_MARKS - {"none"}  # "none" can be an outcome
 _YES = frozenset({"1", "true", "yes", "y", "t"})
 _NO = frozenset({"0", "false", "no", "n", "f"})
 _MOST_VALUES_IN_NAME = 4  # a side with more is named by its first, and a count of the rest
@@ -349,7 +349,7 @@ def label_values(values: pd.Series) -> list[str]:
         )
         raise InputError(message, "positive")
     if len(names) > 2:
-        names = [name for name in names if value_key(name) not in _NO_LABEL]
+        names = [name for name in names if value_key(name) not in NO_LABEL]
     if len(names) >= 2:
         return names
     if names:
@@ -427,7 +427,7 @@ def check_same_labels(first: pd.Series, later: pd.Series) -> None:
     """
     known = set(first.dropna().unique())
     unseen = [value for value in later.dropna().unique() if value not in known]
-    unseen = [value for value in unseen if value_key(str(value)) not in _NO_LABEL]
+    unseen = [value for value in unseen if value_key(str(value)) not in NO_LABEL]
     if unseen and len(known) == 2:
         message = Text(
             "The label {column} has {known} in the first file, but another has {unseen}. Use the "

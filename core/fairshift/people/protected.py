@@ -38,12 +38,16 @@ _OTHER_UNITS = frozenset({"day", "days", "week", "weeks", "month", "months"})
 
 
 def read_attributes(
-    table: Table, roles: Roles, counts: Ints | None = None, ages: Collection[str] = ()
+    table: Table,
+    roles: Roles,
+    counts: Ints | None = None,
+    ages: Collection[str] = (),
+    least_groups: int = 2,
 ) -> tuple[tuple[Attribute, ...], list[Notice]]:
     """Return an attribute for each protected column, then any intersection, and the notices.
 
     `counts` says how many people each row stands for. `ages` are the columns that were dates of
-    birth, and now hold ages.
+    birth, and now hold ages. An attribute with under `least_groups` groups is refused.
     """
     attributes = []
     notices = []
@@ -54,7 +58,7 @@ def read_attributes(
             notices.append(_estimated_notice(probability_columns))
         else:
             attribute, column_notices = _recorded_attribute(
-                table, roles, column, counts, was_birth_date=column in ages
+                table, roles, column, counts, least_groups, was_birth_date=column in ages
             )
             attributes.append(attribute)
             notices += column_notices
@@ -64,12 +68,18 @@ def read_attributes(
     single_references = [r for r in roles.references if r not in crossed_references]
     compared = with_references(attributes, single_references)
     if roles.intersect and len(compared) > 1:
-        compared = (*compared, _checked(intersection(compared), is_banded=False))
+        compared = (*compared, _checked(intersection(compared), least_groups, is_banded=False))
     return with_references(compared, crossed_references), notices
 
 
 def _recorded_attribute(
-    table: Table, roles: Roles, column: str, counts: Ints | None, *, was_birth_date: bool
+    table: Table,
+    roles: Roles,
+    column: str,
+    counts: Ints | None,
+    least_groups: int,
+    *,
+    was_birth_date: bool,
 ) -> tuple[Attribute, list[Notice]]:
     """Return the attribute of a column that records each person's group, and its notices."""
     notices = []
@@ -93,7 +103,7 @@ def _recorded_attribute(
         groups = _with_no_answers_last(groups, values, is_no_answer)
     groups = _merged(groups, [merge for merge in roles.merges if merge.column == column])
     attribute = with_unstated(Attribute.of(column, groups), no_answers)
-    attribute = _checked(attribute, is_banded=bool(edges))
+    attribute = _checked(attribute, least_groups, is_banded=bool(edges))
 
     if edges and not stated_edges:
         notices.append(_default_bands_notice(column, band_names))
@@ -281,10 +291,10 @@ def _unusable_rows(values: pd.Series, no_answers: Sequence[str] | None) -> tuple
     return is_no_answer, impossible_ages(values) & ~is_no_answer
 
 
-def _checked(attribute: Attribute, *, is_banded: bool) -> Attribute:
-    """Return the attribute, or refuse it if it has under two groups to compare, or too many."""
+def _checked(attribute: Attribute, least_groups: int = 2, *, is_banded: bool) -> Attribute:
+    """Return the attribute, or refuse it if it has too few groups to compare, or too many."""
     known = attribute.known_names
-    if len(known) >= 2:
+    if len(known) >= least_groups:
         return within_limit(attribute)
     if known:
         template = (

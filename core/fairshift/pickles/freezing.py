@@ -15,6 +15,7 @@ from fairshift.questions.audit.amounts.result import AmountResult
 from fairshift.questions.audit.result import AuditResult
 from fairshift.questions.audit.several import Challengers, Stages
 from fairshift.questions.monitor.result import MonitorResult
+from fairshift.questions.recheck.result import RecheckResult
 from fairshift.questions.shared.result import Record, Result, notice_records
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.tradeoff.result import TradeoffResult
@@ -33,6 +34,7 @@ _SCHEMAS: dict[type[Result], type[v4.Result]] = {
     AmountResult: v4.Amount,
     ShiftResult: v4.Shift,
     MonitorResult: v4.Monitor,
+    RecheckResult: v4.Recheck,
     SettingResult: v4.Setting,
     TradeoffResult: v4.Tradeoff,
 }

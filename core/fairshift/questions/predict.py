@@ -42,7 +42,8 @@ def predict_file(
     clashing = [name for name in added if name in cells.frame]
     if clashing:
         message = Text(
-            "The file {file} already has {columns}. Rename or remove such columns.",
+            "The file {file} already has {columns}. Rename or remove such columns. To judge a "
+            "review's models on this file as it is, use fairshift recheck.",
             file=Name(file.name, longest=200),
             columns=listed(Column, clashing),
         )

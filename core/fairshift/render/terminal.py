@@ -103,14 +103,15 @@ def print_blocks(blocks: Iterable[Block], audience: Audience) -> None:
                 print(_wrapped(as_plain(block.text, reader)), end="\n\n")
 
 
-def print_unmet(findings: Mapping[str, Finding]) -> None:
+def print_unmet(findings: Mapping[str, Finding], has_lenient_gate: bool = True) -> None:
     """On standard error, where a pipeline's log shows it. Several are told apart by name."""
     for name, finding in findings.items():
         lead = f"Not met by {as_plain(Column(name))}" if name else "Not met"
         if finding.is_of_amounts:
             complain(f"{lead}. {finding.sentence}")
         elif not finding.passes():
-            remedy = " --beyond-chance lets that through." if finding.lacks_only_numbers else ""
+            could_pass = has_lenient_gate and finding.lacks_only_numbers
+            remedy = " --beyond-chance lets that through." if could_pass else ""
             complain(f"{lead}. {verdict_sentence(finding)}{remedy}")
 
 

@@ -5,7 +5,7 @@ number of challengers. `metrics/comparison.py` computes it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -20,7 +20,7 @@ from fairshift.metrics.standard import Criterion, Standard
 from fairshift.notices import InputError, Notice, counted
 from fairshift.questions.analysis.audited import Audit, ScoredRows
 from fairshift.questions.review.review import CHALLENGERS_TITLE
-from fairshift.questions.shared.result import Record
+from fairshift.questions.shared.changes import CHANGED, people_moved
 from fairshift.render import formats
 from fairshift.render.blocks import Aside, Block, Cells, Charts, Heading, Say, Sheet
 from fairshift.render.comparison import (
@@ -34,13 +34,6 @@ from fairshift.render.phrases import cost_text
 from fairshift.render.standards import figure, standard_name
 from fairshift.text import Column, Part, Text, joined, listed, sentences
 
-CHANGED = (
-    Metric.FAVOURABLE_RATE,
-    Metric.ACCURACY,
-    Metric.PRECISION,
-    Metric.RECALL,
-    Metric.BAD_AMONG_FAVOURED,
-)
 _UNEVEN_RATES = 0.02  # selection rates further apart than this move the other figures by themselves
 _ONLY_ON_SHARED_ROWS = Doubt(
     Text("it meets the target on the rows that the columns share, but not on all of its own")
@@ -103,28 +96,6 @@ def _matched_rate_notice(first: Audit) -> Notice:
     template = "The threshold is set to match the selection rate of {first}."
     message = Text(template, first=Column(first.name))
     return Notice("rate_held", message, settings=("threshold", "rate"))
-
-
-def challenge_record(comparison: Comparison, rival: Process, standard: Standard) -> Record:
-    """Return a challenger's JSON: its changes from the first column, and how many people move."""
-    changes = {metric.value: comparison.change(rival, metric) for metric in CHANGED}
-    for criterion in (Criterion(), *standard.criteria):
-        changes[criterion.metric.value] = comparison.fairness_change(rival, criterion)
-    gain, lose = _people_moved(rival)
-    return {
-        "changes": {
-            name: asdict(change) | {"is_beyond_chance": change.excludes_zero}
-            for name, change in changes.items()
-        },
-        "gain": gain,
-        "lose": lose,
-    }
-
-
-def _people_moved(rival: Process) -> tuple[int, int]:
-    """Return how many people are newly selected, and how many no longer are."""
-    gains, losses = rival.moves  # by group, of which the first is everyone
-    return int(gains[0]), int(losses[0])
 
 
 def challengers_verdicts(comparison: Comparison, standard: Standard) -> Text:
@@ -250,7 +221,7 @@ def _side_by_side(
     if costs and any(process.counts.everyone.has_labels for process in processes):
         totals: list[Part] = [cost_text(process.counts.everyone, costs) for process in processes]
         rows.append(("Cost for each 1,000 people", totals))
-    moved = [_people_moved(rival) for rival in comparison.rivals]
+    moved = [people_moved(rival) for rival in comparison.rivals]
     rows.append(("Newly selected", ["", *(f"{gain:,}" for gain, _ in moved)]))
     rows.append(("No longer selected", ["", *(f"{lose:,}" for _, lose in moved)]))
 

@@ -17,7 +17,6 @@ from fairshift.people.roles import Roles
 from fairshift.questions.analysis.audited import Audit, ColumnCut, kept_column
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.audit.challengers import (
-    challenge_record,
     challengers_blocks,
     challengers_verdicts,
     on_common_rows,
@@ -35,6 +34,7 @@ from fairshift.questions.audit.stages import (
 from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.report import review_report
 from fairshift.questions.review.review import Review, SectionKind, public_groups
+from fairshift.questions.shared.changes import challenge_record
 from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.reading.spelling import matching_name
 from fairshift.render.blocks import Aside, Block, Charts, Download, Say

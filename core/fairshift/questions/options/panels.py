@@ -16,6 +16,7 @@ FIRST_FLAGS: Panels = {
     "shift": "--label --positive --new-where --protected --report",
     "monitor": "--period --prediction --protected --favourable --label",
     "predict": "--out --reasons",
+    "recheck": "--report --json",
     "open": "--port --address --no-browser",
     "lessons": "--out --homework",
 }

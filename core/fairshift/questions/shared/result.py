@@ -32,6 +32,7 @@ class Result(ABC):
     """
 
     audience = Audience()
+    has_lenient_gate = True  # whether its command takes --beyond-chance
 
     @cached_property
     def notices(self) -> list[Notice]:

@@ -229,6 +229,13 @@ class Monitor(Pickled):
     needs_attention: bool
 
 
+class Recheck(Pickled):
+    kind: Literal["recheck"] = "recheck"
+    shown: Shown
+    finding: Finding
+    meets_target: bool
+
+
 class Setting(Pickled):
     """`sides` has the negative label and the positive, in the type that the user's frame had."""
 
@@ -255,4 +262,6 @@ class Tradeoff(Pickled):
     refit: Refit
 
 
-Result: TypeAlias = Audit | Challengers | Stages | Amount | Shift | Monitor | Setting | Tradeoff
+Result: TypeAlias = (
+    Audit | Challengers | Stages | Amount | Shift | Monitor | Recheck | Setting | Tradeoff
+)

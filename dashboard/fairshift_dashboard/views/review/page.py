@@ -32,6 +32,7 @@ from fairshift.frontend import (
 )
 from fairshift.text import Audience, Name, Text, listed, sentences
 from fairshift_dashboard.keeping import current_visit
+from fairshift_dashboard.views.review.recheck import recheck_section
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, bound, show_refusal
@@ -87,6 +88,8 @@ def review_page() -> None:
             show_blocks("pins", review_details(review))
         _export_controls(review.named(review.decision.chosen), review.standard)
     show_blocks("amount pins", amounts_details(review))
+    if review.records:
+        recheck_section(review)
     open_control(visit)
 
 

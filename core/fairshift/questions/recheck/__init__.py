@@ -1,0 +1,1 @@
+"""A signed review, checked on a new table: does the decision still hold?"""
