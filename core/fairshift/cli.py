@@ -22,7 +22,7 @@ from typer import Argument
 from typer import Option as Flag
 from typer.core import TyperCommand
 
-from fairshift.notices import InputError, Notice
+from fairshift.notices import InputError, Notice, naming
 from fairshift.options import OneOf, Option, Options, ReadOptions, as_flag
 from fairshift.questions.options.audit import AuditOptions
 from fairshift.questions.options.common import PlanOptions, RoleOptions
@@ -221,6 +221,35 @@ def recheck(
     _deliver(rechecking.recheck(study, file, **vars(reading)), report, as_json)
 
 
+def export(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model exported with --save-model.")],
+    sql: Annotated[
+        str, flag("DIALECT", "duckdb, postgres, spark, sqlite, or another dialect of SQLGlot's.")
+    ],
+    table: Annotated[
+        str | None, flag("NAME", "The table to score, such as hr.people. By default, people.")
+    ] = None,
+    out: Annotated[
+        Path | None, flag("FILE", "The file to write. By default, standard output.")
+    ] = None,
+) -> None:
+    """Write an exported model as one SQL SELECT, which adds a score and a decision to a table."""
+    from fairshift.models.exported import SQL_TABLE
+    from fairshift.reading.table import read_bytes
+    from fairshift.render import terminal
+    from fairshift.storage.model_file import read_model
+
+    check_outputs([out], [model])
+    with naming(model.name):
+        exported = read_model(read_bytes(model))
+    statement = exported.to_sql(sql, SQL_TABLE if table is None else table).encode()
+    if out is None:
+        with terminal.to_standard_output():
+            sys.stdout.buffer.write(statement)
+    else:
+        write_whole({out: statement})
+
+
 @contextmanager
 def _studying(file: Path, *options: Options) -> Iterator["Study"]:
     """Yield a study of the file, and show its progress in the terminal meanwhile."""
@@ -387,4 +416,12 @@ def run(application: typer.Typer, arguments: list[str] | None) -> None:
         sys.exit(BAD_INPUT)
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (tradeoff, audit, shift, monitor, predict, recheck)
+COMMANDS: tuple[Callable[..., None], ...] = (
+    tradeoff,
+    audit,
+    shift,
+    monitor,
+    predict,
+    export,
+    recheck,
+)

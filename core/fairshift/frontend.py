@@ -12,9 +12,10 @@ from fairshift.metrics.definitions import FAIRNESS, QUALITY, Metric
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, OperatingPoint, Standing
 from fairshift.metrics.standard import Standard
 from fairshift.models.adjusted import READS_GROUPS
-from fairshift.models.exported import ExportedModel
+from fairshift.models.exported import SQL_TABLE, ExportedModel
 from fairshift.models.learners import learner_for
 from fairshift.models.model_path import Inputs
+from fairshift.models.sql.support import sql_dialects, why_no_sql
 from fairshift.models.tilted import INFERS_GROUPS
 from fairshift.people.chances import could_be_probabilities
 from fairshift.people.counted import count_columns

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fairshift.arrays import Floats
 from fairshift.limits import MAX_REASONS
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath
 from fairshift.models.reasons import Typical, contributions, ranked_reasons, reason_details
 from fairshift.models.training import Features
@@ -22,6 +23,7 @@ from fairshift.reading.layout import Cells
 from fairshift.reading.table import frame_cells
 from fairshift.text import Column, Text
 
+SQL_TABLE = "people"  # the table that exported SQL reads, unless another is named
 _NO_TYPICAL = Notice(
     "no_typical_person",
     "This model's file does not describe the people who were selected, so its reasons compare each "
@@ -108,7 +110,7 @@ class ExportedModel:
         """
         scores = self.scores(rows, any_scale=any_scale).to_numpy()
         decisions = pd.Series(self.decisions(scores), rows.index, name="fairshift_decision")
-        are_numbers = pd.to_numeric(pd.Series(self._class_names()), errors="coerce").notna().all()
+        are_numbers = pd.to_numeric(pd.Series(self.class_names()), errors="coerce").notna().all()
         return pd.to_numeric(decisions) if are_numbers else decisions
 
     def reasons(
@@ -157,6 +159,43 @@ class ExportedModel:
         """
         frame, _ = read_as_trained(frame_cells(rows), self.path.encoder, ReadOptions())
         return pd.DataFrame(self.towards_favourable(frame), rows.index, self.features)
+
+    def to_sql(self, dialect: str, table: str = SQL_TABLE) -> str:
+        """Write the model as one SQL SELECT.
+
+        Parameters
+        ----------
+        dialect : str
+            One of SQLGlot's, such as "duckdb", "postgres", "spark" or "sqlite".
+        table : str, default "people"
+            The table or view to score, which may have a schema, as in "hr.people".
+
+        Returns
+        -------
+        str
+            It gives the table's columns with `fairshift_score` and `fairshift_decision`. A comment
+            at its top says which clean, typed columns it takes.
+
+        Raises
+        ------
+        ValueError
+            If the model reads free text, or is built on your own estimator.
+        """
+        from fairshift.models.sql.statement import model_sql  # SQLGlot is slow to import
+
+        return model_sql(self, dialect, table)
+
+    def check_can_decide(self) -> None:
+        """Refuse to export a model that could not be trusted to decide."""
+        point = self.operating_point
+        # At a selection rate of one half, or at the base rate, both directions give one threshold.
+        if point.holds_rate and point.rate not in (0.5, "labels"):
+            check_direction(self.outcome, "A model that selects a share of people")
+        if isinstance(self.path, LinearPath) and not self.path.coef.any():
+            raise InputError(
+                "This model gives everyone one score, so it decides nothing. Choose a larger c.",
+                "c",
+            )
 
     def reasons_for_cells(
         self, cells: Cells, options: ReadOptions, scores: Floats, most: int, with_details: bool
@@ -248,9 +287,9 @@ class ExportedModel:
     def decisions(self, scores: Floats) -> NDArray[np.object_]:
         """Return the label's own value, as text, for each score."""
         is_positive = scores >= self.threshold
-        return self._class_names()[is_positive.astype(int)]
+        return self.class_names()[is_positive.astype(int)]
 
-    def _class_names(self) -> NDArray[np.object_]:
+    def class_names(self) -> NDArray[np.object_]:
         """Return the negative class and then the positive. One of several values reads "a or b"."""
         negative = " or ".join(self.outcome.negative)
         positive = " or ".join(self.outcome.positive)

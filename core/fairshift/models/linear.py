@@ -36,7 +36,7 @@ from fairshift.threads import one_thread
 
 L2 = 1.0  # the ridge penalty, as in scikit-learn's default of C = 1
 _COMPARISON_TOLERANCE = 1e-6  # the solver's; far finer than any difference in accuracy that shows
-_MARGIN_DECIMALS = 9  # margins are rounded to these, so that rounding error breaks no tie
+MARGIN_DECIMALS = 9  # margins are rounded to these, so that rounding error breaks no tie
 _CONSTANT_MARGIN = 1e-7  # margins that vary by less are one score for everyone
 _ROWS_FOR_CONSTANT = 2000  # at most, to see whether they do
 _SKILL_LEFT = 0.1  # of the unconstrained model's, under which a model has lost it all
@@ -63,7 +63,7 @@ class LinearPath(ModelPath):
         has_curves = bool(self.curves.each)  # a piecewise-linear curve for some numeric column
         if has_curves:
             # People on a flat segment are tied, and a threshold must not rank rounding errors.
-            margin = margin.round(_MARGIN_DECIMALS)
+            margin = margin.round(MARGIN_DECIMALS)
         return expit(margin)
 
     def only(self, point: int) -> "LinearPath":
@@ -385,7 +385,7 @@ def _first_agreeing(training: Training, fits: Sequence[LinearFit], folds: Sequen
         """Return the fit's margins, by point and row."""
         path = fit.along_c
         by_row = path.inputs(training.features[rows]) @ path.coef.T + path.intercept
-        return by_row.T.round(_MARGIN_DECIMALS)
+        return by_row.T.round(MARGIN_DECIMALS)
 
     def out_of_fold(by_fold: Iterable[Matrix]) -> Matrix:
         """Return each row's values from the fold that held it out. Rows are the last axis."""

@@ -60,7 +60,7 @@ def read_as_trained(
         if isinstance(encoding, NumberEncoding):
             values, warnings = _numbers_or_dates(values, encoding, cells, options)
         else:
-            values = _categories(values, encoding)
+            values = read_categories(values, encoding)
             warnings = _unseen_category_warnings(values, encoding)
         notices += warnings
 
@@ -253,7 +253,7 @@ def _dates(
     return days.to_numpy()
 
 
-def _categories(values: pd.Series, encoding: CategoryEncoding | WordEncoding) -> pd.Series:
+def read_categories(values: pd.Series, encoding: CategoryEncoding | WordEncoding) -> pd.Series:
     """Return the column as categories, in which marks such as N/A are missing.
 
     More marks count as missing if the categories in training were all numbers.

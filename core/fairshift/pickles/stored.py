@@ -16,7 +16,7 @@ from fairshift.caching import cached_property
 from fairshift.enums import Notion
 from fairshift.metrics.finding import Cause, Verdict
 from fairshift.metrics.scorecard import Scorecard
-from fairshift.models.exported import ExportedModel
+from fairshift.models.exported import SQL_TABLE, ExportedModel
 from fairshift.notices import InputError
 from fairshift.pickles import restore_result
 from fairshift.pickles.messages import thawed_notice, thawed_refusal
@@ -141,6 +141,10 @@ class StoredSetting(StoredResult):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, for `load_model` and `fairshift predict`."""
         write_whole({Path(path): model_bytes(self.model)})
+
+    def to_sql(self, dialect: str, table: str = SQL_TABLE) -> str:
+        """Write the model as one SQL SELECT."""
+        return self.model.to_sql(dialect, table)
 
 
 class StoredTradeoff(StoredResult):

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from fairshift.notices import InputError
 from fairshift.text import Cell, Column, Part, Text, listed, sentences
@@ -29,6 +30,7 @@ _SEXES = {
     **dict.fromkeys(("f", "woman", "women"), "female"),
     **dict.fromkeys(("m", "man", "men"), "male"),
 }
+SYNONYMS = frozenset({*_YES_NO, *chain(*_SHORT_FOR), *_SEXES, *_SEXES.values()})
 _has_mixed_case = re.compile(r"(?=.*[a-z])[\w+/=-]+[A-Z][\w+/=-]*").fullmatch
 _has_digit = re.compile("[0-9]").search
 _is_number = re.compile(PLAIN_NUMBER).fullmatch

@@ -22,7 +22,6 @@ from fairshift.models.model_path import ModelPath, Point
 from fairshift.models.reasons import Typical
 from fairshift.models.tilted import Forest, GroupModel, TiltedPath
 from fairshift.notices import InputError
-from fairshift.people.direction import check_direction
 from fairshift.people.encoding import (
     CategoryEncoding,
     Encoder,
@@ -86,14 +85,7 @@ def load_model(path: str | PathLike[str]) -> ExportedModel:
 
 def model_bytes(model: ExportedModel) -> bytes:
     """Return a model's file, or refuse a model that could not be trusted to decide."""
-    point = model.operating_point
-    # At a selection rate of one half, or at the base rate, both directions give one threshold.
-    if point.holds_rate and point.rate not in (0.5, "labels"):
-        check_direction(model.outcome, "A model that selects a share of people")
-    if isinstance(model.path, LinearPath) and not model.path.coef.any():
-        raise InputError(
-            "This model gives everyone one score, so it decides nothing. Choose a larger c.", "c"
-        )
+    model.check_can_decide()
     content = stored_model(model)
     return seal("model", content, readable=isinstance(model.path, LinearPath))
 

@@ -17,6 +17,7 @@ FIRST_FLAGS: Panels = {
     "monitor": "--period --prediction --protected --favourable --label",
     "predict": "--out --reasons",
     "recheck": "--report --json",
+    "export": "--sql --table --out",
     "open": "--port --address --no-browser",
     "lessons": "--out --homework",
 }

@@ -24,7 +24,7 @@ from fairshift.metrics.score_quality import ScoreQuality, score_quality
 from fairshift.metrics.scorecard import Scorecard, scorecard_record
 from fairshift.metrics.standard import Standard
 from fairshift.models.effects import Inside
-from fairshift.models.exported import ExportedModel
+from fairshift.models.exported import SQL_TABLE, ExportedModel
 from fairshift.notices import InputError, Notice
 from fairshift.questions.analysis.frontier import Tradeoff, refit_cautions, trace
 from fairshift.questions.analysis.workspace import Workspace
@@ -273,6 +273,29 @@ class SettingResult(Result):
             everyone one score; or if it selects a share, and the favourable value is not known.
         """
         write_whole({Path(path): self.model_file()})
+
+    def to_sql(self, dialect: str, table: str = SQL_TABLE) -> str:
+        """Write the model as one SQL SELECT.
+
+        Parameters
+        ----------
+        dialect : str
+            One of SQLGlot's, such as "duckdb", "postgres", "spark" or "sqlite".
+        table : str, default "people"
+            The table or view to score, which may have a schema, as in "hr.people".
+
+        Returns
+        -------
+        str
+            It gives the table's columns with `fairshift_score` and `fairshift_decision`. A comment
+            at its top says which clean, typed columns it takes.
+
+        Raises
+        ------
+        ValueError
+            If the model reads free text, or is built on your own estimator.
+        """
+        return self.model.to_sql(dialect, table)
 
     def model_file(self) -> bytes:
         return model_bytes(self.model)

@@ -33,6 +33,7 @@ from fairshift.frontend import (
 from fairshift.text import Audience, Name, Text, listed, sentences
 from fairshift_dashboard.keeping import current_visit
 from fairshift_dashboard.views.review.recheck import recheck_section
+from fairshift_dashboard.views.review.sql import sql_control
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, bound, show_refusal
@@ -276,7 +277,9 @@ def _export_controls(pin: Pin | None, standard: Standard) -> None:
         prose.say(UNREAD_TREES if is_ours else "Choose one of our models above to export it.")
         return
     model = pin.model
-    download_button("The chosen model", "model.json", lambda: model_bytes(model))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download_button("The chosen model", "model.json", lambda: model_bytes(model))
+        sql_control(model)
     features = listed(Name, model.features, _MOST_FEATURES_LISTED)  # a file needs its own names
     prose.say(Text("It decides on new rows that have the columns {columns}:", columns=features))
     st.code(_PREDICT_COMMAND, "bash")
