@@ -12,6 +12,7 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000
 MAX_PEOPLE = 100_000_000_000  # that a column of counts adds up to
 MAX_EXPANDED = 2_000_000  # people of such a table whom a model is fitted and scored on
+MAX_SUMS = 1_000_000  # rows that a lazy frame's GROUP BY may give
 MAX_GROUPS = 200  # of one protected attribute
 MAX_TREE_GROUPS = 40  # that trees model, over all attributes and labels
 MAX_PERIODS = 1_000  # of a log

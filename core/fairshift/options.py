@@ -35,6 +35,7 @@ from fairshift.text import Text as Message  # `Text` here is a kind of option
 if TYPE_CHECKING:
     from os import PathLike
 
+    from narwhals.typing import IntoFrame
     from pandas import DataFrame
 
 Given = TypeVar("Given")
@@ -42,7 +43,7 @@ Checked = TypeVar("Checked")
 Keywords: TypeAlias = dict[str, Any]
 CellValue: TypeAlias = str | float | bool
 CellValues: TypeAlias = CellValue | Iterable[CellValue]
-TableLike: TypeAlias = "DataFrame | str | PathLike[str]"
+TableLike: TypeAlias = "DataFrame | IntoFrame | str | PathLike[str]"
 
 
 def as_flag(setting: str) -> str:

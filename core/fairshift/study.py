@@ -17,6 +17,7 @@ import pandas as pd
 
 from fairshift.cohort.analysis_settings import AdaptationSettings, AnalysisSettings, Sources
 from fairshift.enums import ModelKind
+from fairshift.lazy import LazySource
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.standard import Standard
 from fairshift.models.estimators import checked_estimator, columns_picked
@@ -64,6 +65,7 @@ from fairshift.questions.tradeoff.goal import Goal
 from fairshift.questions.tradeoff.result import TradeoffResult
 from fairshift.reading.columns import Kind
 from fairshift.reading.combining import might_join
+from fairshift.reading.frames import as_lazy, as_pandas, empty_error
 from fairshift.reading.spelling import matching_name
 from fairshift.reading.table import Table, read_bytes, read_table, table_from_frame, values_in
 from fairshift.render.standards import NOTION_NAMES
@@ -81,6 +83,9 @@ class Study:
     table. A flag such as COL=VALUE is a dictionary, such as ``{"race": ["Black", "White"]}``. Bad
     input raises `ValueError`, whose message names the column and the remedy.
 
+    The table is a path, or a data frame of any library. Of a lazy one, such as a DuckDB relation,
+    an audit or a log fetches only sums.
+
     {parameters}
 
     Examples
@@ -95,15 +100,28 @@ class Study:
 
     __doc__ = documented(__doc__, StudyOptions)
 
+    _lazy: LazySource | None = None  # from which each question fetches its own table
+
     @takes(StudyOptions)
     def __init__(self, asked: StudyOptions) -> None:
         base = AnalysisSettings(_roles(asked), asked.seed)
         self._reading = ReadOptions(**asked.part(ReadOptions))
-        table, mark = self._opened(asked.table, "table")
-        test = test_mark = None
-        if asked.test is not None:
-            test, test_mark = self._opened(asked.test, "test")
-        self._work = Workspace(Sources(table, test), Files(mark, test=test_mark), RecentResults())
+        self._as_asked = base
+        self._memory = RecentResults()
+        self._test = None if asked.test is None else self._opened(asked.test, "test")
+        lazy = as_lazy(asked.table)
+        if lazy is None:
+            table, _ = self._opened(asked.table, "table")
+            self._use(table)
+        else:
+            self._lazy = LazySource(lazy, base.roles, self._reading)
+
+    def _use(self, table: Table) -> None:
+        """Make this the study's table, and check the roles against it."""
+        base = self._as_asked
+        mark = FileMark(table.name, table.digest, self._reading)
+        test, test_mark = self._test or (None, None)
+        self._work = Workspace(Sources(table, test), Files(mark, test=test_mark), self._memory)
 
         roles = _with_table_spellings(_with_column_calls(base.roles, table), table)
         features = roles.features(table)
@@ -117,7 +135,7 @@ class Study:
                 )
                 raise InputError(message, "use")
         default_features = (column for column in features if column not in roles.use)
-        self._left_out = tuple(left_out(table, default_features))
+        self._left_out = () if table.summed else tuple(left_out(table, default_features))
         self._base = replace(base, roles=replace(roles, ignore=(*roles.ignore, *self._left_out)))
 
     @takes(TradeoffOptions)
@@ -172,6 +190,8 @@ class Study:
         >>> [each.name for each in study.audit(score=["years", "age"], rate=0.25).processes]
         ['years', 'age']
         """
+        if self._lazy:
+            self._use(self._lazy.for_audit(asked))
         details = AuditDetails(**asked.part(AuditDetails))
         roles = replace(self._base.roles, beyond_chance=asked.beyond_chance)
         table = self._work.sources.table
@@ -219,6 +239,8 @@ class Study:
         False
         """
         _check_log(asked)
+        if self._lazy:
+            self._use(self._lazy.for_monitor(asked))
         standard = Standard.asked(asked.notion, asked.min_impact_ratio, asked.max_gap)
         periods = Monitoring(asked.period, asked.every, asked.baseline, asked.min_change, asked.key)
         scores = asked.score and AuditedColumn(asked.score, True, asked.low_is_positive)
@@ -239,16 +261,20 @@ class Study:
 
     def watched(self, progress: Progress) -> Self:
         """Return the study, whose slow steps now report to `progress`."""
-        self._work = replace(self._work, memory=RecentResults(progress))
+        self._memory = RecentResults(progress)
+        if not self._lazy:
+            self._work = replace(self._work, memory=self._memory)
         return self
 
     def __repr__(self) -> str:
-        table = self._work.sources.table
-        roles = self._base.roles
-        return f"<Study of {len(table):,} rows: label {roles.label!r}, by {list(roles.protected)}>"
+        roles = self._as_asked.roles if self._lazy else self._base.roles
+        size = "a lazy frame" if self._lazy else f"{len(self._work.sources.table):,} rows"
+        return f"<Study of {size}: label {roles.label!r}, by {list(roles.protected)}>"
 
     def _workspace_and_settings(self, asked: ModelOptions) -> tuple[Workspace, AnalysisSettings]:
         """Return the tables, with any new population, and the settings for fitting a model."""
+        if self._lazy:
+            self._use(self._lazy.rows("Training a model"))
         work = self._work
         roles = self._base.roles
         new_rows = _conditions(asked.new_where)
@@ -297,18 +323,17 @@ class Study:
 
         `keyword` is the argument that it was given for, which names a data frame and any error.
         """
+        given = as_pandas(given)
         if isinstance(given, pd.DataFrame):
             if given.empty:
-                raise InputError(
-                    "The data frame is empty. Pass one with rows and columns.", keyword
-                )
+                raise empty_error(keyword)
             table = table_from_frame(given, keyword, self._reading)
         elif isinstance(given, str | PathLike):
             path = Path(given)
             with naming(path.name):
                 table = read_table(read_bytes(path), path.name, self._reading)
         else:
-            template = "Pass a pandas data frame or a file's path, not a {type}."
+            template = "Pass a data frame or a file's path, not a {type}."
             raise InputError(Text(template, type=type(given).__name__), keyword)
         return table, FileMark(table.name, table.digest, self._reading)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 
 import fairshift
@@ -173,6 +174,12 @@ def more_people_than_a_model_takes(monkeypatch):
     monkeypatch.setattr("fairshift.cohort.cohort.MAX_EXPANDED", 500)
     asked = Study(admissions(), label="decision", positive="admit", protected="sex", count="count")
     return codes(asked.tradeoff(model="logistic").notices)
+
+
+@raises("summed")
+def a_lazy_frame():
+    frame = pl.LazyFrame({"sex": ["female", "male"] * 20, "hired": [1, 1, 0, 0] * 10})
+    return codes(Study(frame, protected="sex").audit(prediction="hired").notices)
 
 
 @raises("no_row_weights")

@@ -37,11 +37,12 @@ from fairshift.people.labels import (
 from fairshift.people.left_out import left_out
 from fairshift.people.protected import read_attributes
 from fairshift.people.roles import Roles
-from fairshift.people.row_weights import likely_count, read_amounts
+from fairshift.people.row_weights import count_warning, likely_count, read_amounts
 from fairshift.people.traits import trait_of
 from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.reading.combining import stack
 from fairshift.reading.spelling import matching_name
+from fairshift.reading.summed import rows_in, sizes_of
 from fairshift.reading.table import Table, as_categories, unread_in
 from fairshift.text import Column, Name, Text
 
@@ -58,7 +59,9 @@ def build_cohort(
     sources = _with_dates(sources, roles)
     stacked, origin = _stacked(sources, roles)
     refuse_ambiguous(stacked.ambiguities, roles.deciding)
-    check_layout(stacked, roles)
+    summed = sources.table.summed
+    if not summed:
+        check_layout(stacked, roles)
     unfiltered = with_derived(stacked, roles)
 
     rows, filter_notices = _filtered_rows(unfiltered, roles, origin)
@@ -97,14 +100,15 @@ def build_cohort(
         unread=_unread_rows(table, [roles.label]),
         unread_groups=_unread_rows(table, roles.protected),
     )
+    features = [] if summed else _features_in_every_file(sources, table, roles)
     cohort = Cohort(
         roles=roles,
         frame=table.frame,
-        features=roles.kinds(table, _features_in_every_file(sources, table, roles)),
+        features=roles.kinds(table, features),
         outcome=outcome,
         people=people,
         origin=origin,
-        rows_read=len(unfiltered),
+        rows_read=rows_in(summed, unfiltered.frame.index),
         notices=(
             *direction_notices,
             *unfiltered.notices,
@@ -117,6 +121,7 @@ def build_cohort(
         readings=table.readings,
         kinds=roles.kinds(table, table.columns),
         unread=table.unread,
+        summed=summed,
     )
     return with_repeated_id(cohort)
 
@@ -184,7 +189,9 @@ def _filtered_rows(table: Table, roles: Roles, origin: Ints) -> tuple[Ints, list
     if conditions:
         is_kept = np.all([where.rows(table) for where in conditions], axis=0)
         template = "The filter keeps {kept} of {total} rows."
-        notices.append(Notice("filtered", Text(template, kept=is_kept.sum(), total=len(table))))
+        kept = rows_in(table.summed, table.frame.index, is_kept)
+        total = rows_in(table.summed, table.frame.index)
+        notices.append(Notice("filtered", Text(template, kept=kept, total=total)))
     if not np.any(is_kept & (origin == Origin.MAIN)):
         message = Text(
             "No row is left to train on: the filter leaves none, or all are marked as new. Choose "
@@ -221,7 +228,7 @@ def _sampling(
     Rows whose count or weight is 0 are dropped. Weights are scaled to a mean of 1.
     """
     notices = []
-    counts = None
+    counts: Ints | None = None
     weights = None
     if roles.count:
         counts = _row_amounts(sources, table, roles.count, "count", rows).astype(np.int64)
@@ -229,14 +236,18 @@ def _sampling(
     if roles.weight:
         weights = _row_amounts(sources, table, roles.weight, "weight", rows)
         notices += _lacking_column_notices(sources, roles.weight)
-    if not (roles.count or roles.weight):
+    row_numbers = table.frame.index[rows]
+    sizes = sizes_of(table.summed, row_numbers)
+    if sizes is not None:
+        counts = sizes if counts is None else counts * sizes
+    elif not (roles.count or roles.weight):
         notices += _unnamed_count_warnings(table, roles)
     person_ids = _person_ids(table.frame[roles.person].iloc[rows]) if roles.person else None
     sampling = Sampling(counts, weights, person_ids)
 
     if sampling.masses is not None and not sampling.masses.all():
         kept = np.flatnonzero(sampling.masses)
-        dropped = counted(len(rows) - len(kept), "row")
+        dropped = counted(rows_in(table.summed, row_numbers, sampling.masses == 0), "row")
         message = Text("Left out {rows} with a count or weight of 0.", rows=dropped)
         notices.append(Notice("rows_skipped", message))
         sampling = sampling.take(kept)
@@ -285,14 +296,7 @@ def _lacking_column_notices(sources: Sources, column: str) -> list[Notice]:
 def _unnamed_count_warnings(table: Table, roles: Roles) -> list[Notice]:
     """Return a warning if a column with no role seems to count people."""
     column = likely_count(table, [*roles.features(table), *roles.ignore])
-    if not column:
-        return []
-    message = Text(
-        "Column {column} looks like a count of people, but each row is taken for one person. If "
-        "it is a count, say so, or every figure is wrong.",
-        column=Column(column),
-    )
-    return [Notice("looks_like_counts", message, warning=True, settings=("count",))]
+    return [count_warning(column)] if column else []
 
 
 def _person_ids(names: pd.Series) -> Ints | None:
@@ -317,7 +321,8 @@ def _labels_of_all_files(
         last_in_first_file = Origin.NEW if sources.new is None else Origin.MAIN
         is_in_first_file = origin <= last_in_first_file
         check_same_labels(values[is_in_first_file], values[~is_in_first_file])
-    return read_labels(values, roles.positive, roles.favourable)
+    sizes = sizes_of(sources.table.summed, values.index)
+    return read_labels(values, roles.positive, roles.favourable, sizes)
 
 
 def _outcome_of_decisions(table: Table, roles: Roles, *, needs_label: bool) -> Outcome:

@@ -25,6 +25,7 @@ from fairshift.people.encoding import Encoder
 from fairshift.people.labels import NEGATIVE, POSITIVE, Outcome
 from fairshift.people.roles import Roles, Today
 from fairshift.reading.columns import Kind, Reading
+from fairshift.reading.summed import Summed, rows_in
 from fairshift.reading.table import unread_in
 from fairshift.text import Column, Name, Text
 
@@ -143,6 +144,8 @@ class Cohort:
         An id for each row. Rows with one id seem to be one person's, and share a fold.
     unread
         Which cells could not be read, as a `Table` has it.
+    summed
+        How the rows stand for those of a lazy frame, if they are its sums.
     """
 
     roles: Roles
@@ -162,6 +165,7 @@ class Cohort:
     screening: Screening = _UNSCREENED
     unread: pd.DataFrame | None = None
     undecided: "Cohort | None" = None
+    summed: Summed | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -171,6 +175,18 @@ class Cohort:
         """The features that a model may read, with their kinds."""
         left_out = self.screening.left_out
         return {column: kind for column, kind in self.features.items() if column not in left_out}
+
+    def rows_in(self, rows: Mask | Ints) -> int:
+        """Return how many of the user's rows these are, which is more in a table of sums."""
+        return rows_in(self.summed, self.frame.index[rows])
+
+    def rows_besides(self, rows: Ints) -> int:
+        """Return how many of the user's rows are not among these."""
+        return rows_in(self.summed, self.frame.index) - self.rows_in(rows)
+
+    def is_cut(self, column: str) -> bool:
+        """Return whether a column of scores is known only by its sums each side of a threshold."""
+        return self.summed is not None and column in self.summed.cut
 
     def unread_in(self, column: str | None) -> Mask:
         """Return which rows have a cell in this column that could not be read."""

@@ -19,9 +19,9 @@ from fairshift.people.left_out import is_identifier, is_named_as_id, names_peopl
 from fairshift.people.roles import Role
 from fairshift.text import Column, Text
 
-_LEAST_PEOPLE = 50  # a column with fewer values is taken for a category
+LEAST_PEOPLE = 50  # a column with fewer values is taken for a category
 _MOST_OF_ROWS = 0.01  # a value on more of the rows is a place or a kind, and no person
-_MANY_REPEATS = 0.05  # of the rows; with fewer, an interval hardly moves
+MANY_REPEATS = 0.05  # of the rows; with fewer, an interval hardly moves
 _MANY_COPIES = 0.01  # of the rows; fewer cannot flatter a figure by a percentage point
 _COINCIDENCE = 0.01  # the highest probability that a row matches some stranger's
 _MOST_SAME_GROUP = 0.85  # if strangers share a group more often, sharing one is no evidence
@@ -43,7 +43,7 @@ def with_repeated_id(cohort: Cohort) -> Cohort:
     An id is preferred to a name. Of several, the one that repeats most is taken, since the others
     tend to nest in it, as visits do in patients.
     """
-    if _is_settled(cohort):
+    if _is_settled(cohort) or cohort.summed:
         return cohort
     is_main = cohort.origin == Origin.MAIN
     candidates = []
@@ -54,13 +54,13 @@ def with_repeated_id(cohort: Cohort) -> Cohort:
             continue
         sizes = values[is_main].value_counts()
         sizes = sizes[sizes > 0]
-        if len(sizes) >= _LEAST_PEOPLE and 1 < sizes.max() <= _most_rows_a_person(is_main.sum()):
+        if len(sizes) >= LEAST_PEOPLE and 1 < sizes.max() <= _most_rows_a_person(is_main.sum()):
             candidates.append(_RepeatedId(column, is_id, 1 - len(sizes) / sizes.sum()))
     if not candidates:
         return cohort
     best = max(candidates, key=lambda each: (each.is_named_as_id, each.repeat_share))
     # A name is often shared by strangers, so it moves no interval.
-    in_intervals = best.is_named_as_id and best.repeat_share >= _MANY_REPEATS
+    in_intervals = best.is_named_as_id and best.repeat_share >= MANY_REPEATS
     return _together_by(cohort, best.column, in_intervals=in_intervals)
 
 
@@ -97,13 +97,13 @@ def _behaves_like_person_id(values: pd.Series, groups: Ints) -> bool:
     is_known = codes >= 0
     sizes = np.bincount(codes[is_known], minlength=1)
     repeated_values = (sizes > 1).sum()
-    if repeated_values < _LEAST_PEOPLE or sizes.max() > _most_rows_a_person(rows):
+    if repeated_values < LEAST_PEOPLE or sizes.max() > _most_rows_a_person(rows):
         return False
     repeat_rows = sizes.sum() - len(sizes)
     value_group_pairs = np.unique((codes * rows + groups)[is_known])
     inconsistencies = len(value_group_pairs) - len(sizes)  # each value's groups beyond its first
     is_consistent = inconsistencies <= _MOST_INCONSISTENT * repeated_values
-    return bool(repeat_rows >= _MANY_REPEATS * rows and is_consistent)
+    return bool(repeat_rows >= MANY_REPEATS * rows and is_consistent)
 
 
 def _together_by(cohort: Cohort, column: str, *, in_intervals: bool) -> Cohort:
@@ -149,7 +149,7 @@ def with_copies_together(cohort: Cohort) -> Cohort:
     _, first_rows, sizes = np.unique(ids, return_index=True, return_counts=True)
     is_copied = (sizes > 1) & (sizes <= _most_rows_a_person(len(ids)))
     copies = int((sizes[is_copied] - 1).sum())
-    if copies < _MANY_COPIES * len(ids) or len(first_rows) < _LEAST_PEOPLE:
+    if copies < _MANY_COPIES * len(ids) or len(first_rows) < LEAST_PEOPLE:
         return cohort
     if _expected_coincidences(compared, first_rows) > _COINCIDENCE:
         return cohort

@@ -22,6 +22,7 @@ from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.solver import N_POINTS, FairPath, Solver, spaced, trace
 from fairshift.notices import InputError
 from fairshift.people.groups import attributes_from
+from fairshift.reading.frames import taking_any_frame
 from fairshift.text import Cell, Text, listed
 from fairshift.threads import one_thread
 
@@ -73,6 +74,7 @@ class FairLinearClassifier(ClassifierMixin, BaseEstimator):
         self.c = c
         self.l2 = l2
 
+    @taking_any_frame
     def fit(
         self,
         X: MatrixLike,
@@ -102,6 +104,7 @@ class FairLinearClassifier(ClassifierMixin, BaseEstimator):
             population = Population(None, sensitive_features)
         return fit_for_population(self, X, y, sample_weight, population)
 
+    @taking_any_frame
     def decision_function(self, X: MatrixLike) -> Floats:
         """Return each row's margin, the log-odds of the second class, for `X` as in `fit`."""
         check_is_fitted(self)
@@ -152,6 +155,7 @@ def fit_for_population(
     return model
 
 
+@taking_any_frame
 def fair_path(
     X: MatrixLike,
     y: ArrayLike,

@@ -7,7 +7,7 @@ interval is taken on the logit scale.
 Calibration is a reliability diagram: the base rate against the mean score, in bands of scores.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
@@ -38,6 +38,11 @@ class ScoreQuality:
     auc: Estimate
     mean_score: Floats
     base_rate: Rate
+
+    def without_auc(self) -> "ScoreQuality":
+        """Return it with the AUC undefined, for scores of which only the means are known."""
+        undefined = np.full(len(self.groups), np.nan)
+        return replace(self, auc=Estimate(undefined, undefined, undefined))
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,7 @@ from fairshift.people.groups import Attribute, attributes_from
 from fairshift.people.labels import UNKNOWN, matching_value
 from fairshift.people.protected import with_references, with_unstated
 from fairshift.people.roles import Reference
+from fairshift.reading.frames import taking_any_frame
 from fairshift.reading.spelling import value_key
 from fairshift.text import Cell, Number, Text, listed
 
@@ -205,6 +206,7 @@ class Scorecard:
         return f"{title}\n{table}"
 
 
+@taking_any_frame
 def scorecard(
     y_true: ArrayLike,
     y_pred: ArrayLike,

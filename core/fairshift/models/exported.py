@@ -19,6 +19,7 @@ from fairshift.options import ReadOptions
 from fairshift.people.direction import check_direction
 from fairshift.people.labels import Outcome
 from fairshift.people.new_rows import matching_columns, read_as_trained
+from fairshift.reading.frames import as_pandas
 from fairshift.reading.layout import Cells
 from fairshift.reading.table import frame_cells
 from fairshift.text import Column, Text
@@ -83,6 +84,7 @@ class ExportedModel:
         UserWarning
             If that is so in fewer rows, or some values are unknown to the model.
         """
+        rows = as_pandas(rows)
         cells = frame_cells(rows)
         scores = np.empty(0)
         if len(rows):
@@ -108,6 +110,7 @@ class ExportedModel:
             The label's own values, with the index of `rows`. They are numbers if both sides of
             the label are numbers, and otherwise text.
         """
+        rows = as_pandas(rows)
         scores = self.scores(rows, any_scale=any_scale).to_numpy()
         decisions = pd.Series(self.decisions(scores), rows.index, name="fairshift_decision")
         are_numbers = pd.to_numeric(pd.Series(self.class_names()), errors="coerce").notna().all()
@@ -135,6 +138,7 @@ class ExportedModel:
             `fairshift_reason_1` and on: the columns that count most against the person, beside
             those who only just passed. They are empty for a favourable decision.
         """
+        rows = as_pandas(rows)
         scores = self.scores(rows, any_scale=any_scale).to_numpy()
         cells = frame_cells(rows)
         reasons, notices = self.reasons_for_cells(cells, ReadOptions(), scores, n, details)
@@ -157,6 +161,7 @@ class ExportedModel:
             an additive or logistic model, a row adds up to its distance from those who only just
             passed.
         """
+        rows = as_pandas(rows)
         frame, _ = read_as_trained(frame_cells(rows), self.path.encoder, ReadOptions())
         return pd.DataFrame(self.towards_favourable(frame), rows.index, self.features)
 

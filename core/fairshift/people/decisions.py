@@ -94,7 +94,11 @@ def _favourable_decisions(names: Sequence[str], audited: AuditedColumn) -> set[s
 
 
 def decisions_as_named(
-    values: pd.Series, audited: AuditedColumn, outcome: Outcome, calls: Iterable[Call]
+    values: pd.Series,
+    audited: AuditedColumn,
+    outcome: Outcome,
+    calls: Iterable[Call],
+    sizes: Ints | None = None,
 ) -> Outcome:
     """Return the outcome with the decisions' values as its sides, if they are not the label's.
 
@@ -112,7 +116,7 @@ def decisions_as_named(
     else:
         positive, negative = unfavourable, favourable
     decided = replace(outcome, column=audited.column, positive=positive, negative=negative)
-    decided = replace(decided, rare=rare_values(values, stated=favourable))
+    decided = replace(decided, rare=rare_values(values, favourable, sizes))
     return decided.called(call for call in calls if call.column)
 
 

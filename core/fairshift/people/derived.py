@@ -15,6 +15,7 @@ from fairshift.people.roles import OneHot, Roles
 from fairshift.reading.columns import Kind
 from fairshift.reading.dating import check_date_order, with_dates
 from fairshift.reading.spelling import matching_name, name_words
+from fairshift.reading.summed import rows_in
 from fairshift.reading.table import Table, as_categories, recoded
 from fairshift.text import Cell, Column, Text
 
@@ -201,7 +202,7 @@ def _ages(table: Table, column: str, age_on: str | None) -> tuple[Floats, list[N
             "Column {column} gives an impossible age in {rows}, starting with row {first:d}. Such "
             "ages count as missing.",
             column=Column(column),
-            rows=counted(int(is_impossible.sum()), "row"),
+            rows=counted(rows_in(table.summed, born.index, np.asarray(is_impossible)), "row"),
             first=born.index[is_impossible.argmax()],
         )
         notices.append(Notice("impossible_age", message, warning=True))

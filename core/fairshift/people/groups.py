@@ -16,6 +16,7 @@ from fairshift.limits import MAX_GROUPS
 from fairshift.notices import InputError
 from fairshift.people.roles import FEW_NUMBERS
 from fairshift.reading.columns import Kind
+from fairshift.reading.frames import as_pandas
 from fairshift.reading.spelling import number_text
 from fairshift.reading.table import as_categories, as_numbers, recoded
 from fairshift.text import Column, Text
@@ -266,7 +267,9 @@ def attributes_from(sensitive_features: Any, rows: int) -> tuple[Attribute, ...]
     That is one column or several, which are matched to the `rows` by position and not by index.
     """
     if isinstance(sensitive_features, Mapping):
-        sensitive_features = {name: list(column) for name, column in sensitive_features.items()}
+        sensitive_features = {
+            name: list(as_pandas(column)) for name, column in sensitive_features.items()
+        }
     elif np.ndim(sensitive_features) not in (1, 2):
         raise InputError(Text("sensitive_features must be one column of values, or several."))
     frame = pd.DataFrame(sensitive_features)

@@ -267,13 +267,18 @@ class Outcome:
         return as_label(self.unfavourable_label)
 
 
-def rare_values(values: pd.Series, stated: Collection[str]) -> tuple[str, ...]:
+def rare_values(
+    values: pd.Series, stated: Collection[str], sizes: Ints | None = None
+) -> tuple[str, ...]:
     """Return the values that under five rows hold, and that might therefore name someone.
 
     A number, a yes or a no names nobody, and one that the user `stated` is part of their question.
-    Where every value is as rare, as in a table of counts, rarity says nothing.
+    Where every value is as rare, as in a table of counts, rarity says nothing. In a table of sums,
+    `sizes` says how many rows each stands for.
     """
-    rows = as_categories(values).value_counts()
+    categories = as_categories(values)
+    by_code = np.bincount(categories.codes + 1, sizes, len(categories.categories) + 1)
+    rows = pd.Series(by_code[1:], categories.categories)  # a missing value has the code −1
     if not (rows >= LEAST_PEOPLE).any():
         return ()
     few = rows.index[(rows > 0) & (rows < LEAST_PEOPLE)]
@@ -366,11 +371,12 @@ def label_values(values: pd.Series) -> list[str]:
 
 
 def read_labels(
-    values: pd.Series, positive: Sequence[str], favourable: str | None
+    values: pd.Series, positive: Sequence[str], favourable: str | None, sizes: Ints | None = None
 ) -> tuple[Outcome, Ints, list[Notice]]:
     """Return the label's two sides, each row's `POSITIVE`, `NEGATIVE` or `UNKNOWN`, and notices.
 
-    `positive` has the positive values as the user typed them, or one cut such as ">=70".
+    `positive` has the positive values as the user typed them, or one cut such as ">=70". In a
+    table of sums, `sizes` says how many rows each stands for.
     """
     column = str(values.name)
     cut = LabelCut.stated(values, positive)
@@ -381,7 +387,7 @@ def read_labels(
     names = label_values(values)
     positive_as_spelt = {find_value(value, names, column) for value in positive}
     outcome = Outcome.of(column, names, positive_as_spelt, favourable)
-    outcome = replace(outcome, rare=rare_values(values, stated=positive_as_spelt))
+    outcome = replace(outcome, rare=rare_values(values, positive_as_spelt, sizes))
 
     categories = as_categories(values)
     sides = dict.fromkeys(outcome.positive, POSITIVE) | dict.fromkeys(outcome.negative, NEGATIVE)
@@ -392,7 +398,8 @@ def read_labels(
     notices = []
     if len(names) > 2:
         notices.append(_sides_notice(outcome))
-    unlabelled = int((labels == UNKNOWN).sum())
+    is_unlabelled = labels == UNKNOWN
+    unlabelled = int(is_unlabelled.sum() if sizes is None else sizes[is_unlabelled].sum())
     if unlabelled:
         notices.append(_unlabelled_notice(column, unlabelled))
     return outcome, labels, notices

@@ -27,6 +27,7 @@ from fairshift.people.roles import FEW_NUMBERS, Merge, OneHot, Reference, Roles
 from fairshift.reading.columns import Kind
 from fairshift.reading.no_answer import is_usual_no_answer
 from fairshift.reading.spelling import find_name, name_words, value_key
+from fairshift.reading.summed import rows_in
 from fairshift.reading.table import Table, as_categories, as_numbers, recoded, values_in
 from fairshift.text import Cell, Column, Group, Text, listed, sentences
 from fairshift.text.labels import JOIN
@@ -89,7 +90,7 @@ def _recorded_attribute(
     no_answers = roles.no_answers(column)
     is_no_answer, is_impossible = _unusable_rows(values, no_answers)
     if is_impossible.any():
-        notices.append(_impossible_age_notice(values[is_impossible]))
+        notices.append(_impossible_age_notice(values[is_impossible], table))
         values = values.mask(is_impossible)
 
     if edges:
@@ -190,15 +191,20 @@ def _find_reference(attributes: Sequence[Attribute], column: str, value: str) ->
     return attribute.name, group
 
 
+def is_named_as_age(column: str) -> bool:
+    """Return whether a heading suggests an age in years."""
+    heading_words = name_words(column)
+    has_age_word = any(_AGE_WORD.fullmatch(word) for word in heading_words)
+    return has_age_word and not heading_words & _OTHER_UNITS
+
+
 def impossible_ages(values: pd.Series) -> Mask:
     """Return which rows have an age below 0 or above `OLDEST`.
 
     None has, unless the column is named as an age and its values look like years. On another
     scale real people lie past either end, and they must stay in their groups.
     """
-    heading_words = name_words(str(values.name))
-    is_named_as_age = any(_AGE_WORD.fullmatch(word) for word in heading_words)
-    if not is_named_as_age or heading_words & _OTHER_UNITS:
+    if not is_named_as_age(str(values.name)):
         return np.zeros(len(values), bool)
 
     # These arrays have an entry for each distinct value. A range such as 25-34 is NaN.
@@ -355,12 +361,12 @@ def _estimated_notice(one_hot: OneHot) -> Notice:
     return Notice("estimated_groups", message, settings=("bands",) if could_be_banded else ())
 
 
-def _impossible_age_notice(ages: pd.Series) -> Notice:
+def _impossible_age_notice(ages: pd.Series, table: Table) -> Notice:
     message = Text(
         "Column {column} has an impossible age, {ages}, in {rows}. Those people have no age, and "
         "are in none of its groups. If these values are real, say that no value means no answer.",
         column=Column(str(ages.name)),
         ages=listed(Cell, values_in(ages), most=3, joiner="or"),
-        rows=counted(len(ages), "row"),
+        rows=counted(rows_in(table.summed, ages.index), "row"),
     )
     return Notice("impossible_age", message, warning=True, settings=("not_stated",))

@@ -7,15 +7,15 @@ import pandas as pd
 
 from fairshift.arrays import Floats
 from fairshift.limits import MAX_PEOPLE
-from fairshift.notices import InputError
+from fairshift.notices import InputError, Notice
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import name_key
 from fairshift.reading.table import Table, as_numbers
 from fairshift.text import Cell, Column, Text, sentences
 
 _COUNT_NAMES = frozenset({"n", "count", "counts", "freq", "frequency", "people", "headcount"})
-_MOST_CROSS_TABLE_ROWS = 5000  # in a longer table, only its heading can suggest a count
-_SAMPLE_ROWS = 20_000  # that are searched for duplicates, for speed
+MOST_CROSS_TABLE_ROWS = 5000  # in a longer table, only its heading can suggest a count
+SAMPLE_ROWS = 20_000  # that are searched for duplicates, for speed
 # What a message calls the column, by the setting that names it.
 _NOUNS = {
     "count": "count",
@@ -82,6 +82,21 @@ def _invalid_amount_error(
     return InputError(sentences(rule, breach, hint), setting)
 
 
+def is_named_as_count(column: str) -> bool:
+    key = name_key(column)
+    return key in _COUNT_NAMES or key.startswith("count(")  # as SQL names it
+
+
+def count_warning(column: str) -> Notice:
+    """Return the warning that a column with no role seems to count people."""
+    message = Text(
+        "Column {column} looks like a count of people, but each row is taken for one person. If "
+        "it is a count, say so, or every figure is wrong.",
+        column=Column(column),
+    )
+    return Notice("looks_like_counts", message, warning=True, settings=("count",))
+
+
 def likely_count(table: Table, among: Sequence[str]) -> str | None:
     """Return the first of these columns that seems to count people, or None.
 
@@ -89,10 +104,9 @@ def likely_count(table: Table, among: Sequence[str]) -> str | None:
     count, or it is the only number in a table with a row for every combination of the others.
     """
     numeric = [column for column in among if table.kinds[column] is Kind.NUMBER]
-    may_be_cross_table = len(numeric) == 1 and len(table) <= _MOST_CROSS_TABLE_ROWS
+    may_be_cross_table = len(numeric) == 1 and len(table) <= MOST_CROSS_TABLE_ROWS
     for column in numeric:
-        key = name_key(column)
-        is_named = key in _COUNT_NAMES or key.startswith("count(")  # as SQL names it
+        is_named = is_named_as_count(column)
         if not (is_named or may_be_cross_table):
             continue
         values = table.frame[column]
@@ -102,6 +116,6 @@ def likely_count(table: Table, among: Sequence[str]) -> str | None:
         others = table.frame.drop(columns=column)
         combinations = math.prod(map(int, others.nunique()))
         is_cross_table = len(table) == combinations and others.shape[1] > 1
-        if (is_named or is_cross_table) and not others.head(_SAMPLE_ROWS).duplicated().any():
+        if (is_named or is_cross_table) and not others.head(SAMPLE_ROWS).duplicated().any():
             return column
     return None

@@ -103,13 +103,16 @@ class RawColumn:
     either_way: pd.DataFrame | None = None
     unread: Mask | None = None
     refusals: list[InputError] = field(default_factory=list)
+    is_summed: bool = False
 
     @classmethod
-    def of(cls, cells: pd.Series) -> "RawColumn":
+    def of(cls, cells: pd.Series, sizes: Ints | None = None) -> "RawColumn":
+        """In a table of sums, `sizes` says how many cells each of the `cells` stands for."""
         encoded = as_texts(cells).dictionary_encode()
         codes = encoded.indices.to_numpy()
         texts = pd.Series(pc.utf8_trim_whitespace(encoded.dictionary), dtype=str)
-        return cls(str(cells.name), cells.index, codes, texts, np.bincount(codes))
+        counts = np.bincount(codes, sizes).astype(np.int64)
+        return cls(str(cells.name), cells.index, codes, texts, counts, is_summed=sizes is not None)
 
     def typed(self, conventions: Conventions) -> tuple[pd.Series, Kind]:
         """Return each row's value and the column's kind, and record how it was read."""
@@ -149,6 +152,8 @@ class RawColumn:
     def cell(self, which: Mask) -> Text:
         """Return the first text that `which` marks, with its row: "12% in row 7"."""
         first = which.argmax()
+        if self.is_summed:
+            return Text("{value}", value=Cell(self.texts[first]))
         row = self.rows[(self.codes == first).argmax()]
         return Text("{value} in row {row}", value=Cell(self.texts[first]), row=str(row))
 

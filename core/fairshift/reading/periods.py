@@ -82,6 +82,20 @@ def read_periods(values: pd.Series, every: Every | None) -> Periods:
     return period_of_row, period_names, tuple(notices)
 
 
+def needs_row_order(values: pd.Series) -> bool:
+    """Return whether `read_periods` would look at the order of the rows to put periods in order."""
+    if values.dtype.kind == "M":
+        return False
+    column = str(values.name)
+    categories, _ = _period_categories(values, column)
+    names = list(categories.categories)
+    if values.dtype.kind == "f":
+        _, timeline = _timeline_of_numbers(names, column)
+    else:
+        timeline = read_timeline(names, column)
+    return timeline is None or len(timeline.starts()) > 1
+
+
 def _period_categories(values: pd.Series, column: str) -> tuple[pd.Categorical, list[Notice]]:
     """Return the values as categories, with any such as "unknown" missing, and a notice of that."""
     categories = as_categories(values).remove_unused_categories()

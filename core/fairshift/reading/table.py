@@ -18,14 +18,15 @@ from fairshift.reading import dates
 from fairshift.reading.ambiguity import Ambiguity, rival_columns, rival_sheets
 from fairshift.reading.cells import read_cells
 from fairshift.reading.columns import Conventions, Kind, RawColumn, Reading, as_texts
+from fairshift.reading.frames import EXACT_INTEGERS
 from fairshift.reading.layout import Cells
 from fairshift.reading.numbers import evident_mark, plain_numbers, widened
 from fairshift.reading.spelling import find_name, number_text
+from fairshift.reading.summed import Summed
 from fairshift.reading.totals import total_rows
 from fairshift.text import Cell, Column, Name, Text, sentences
 
 AS_IT_COMES = ReadOptions()
-_EXACT_INTEGERS = 2**53  # a float cannot hold every integer from here on
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Table:
     - `date_orders`: the orders that the other columns of dates show
     - `unread`: a mask of the cells that could not be read, for the columns that have any
     - `ambiguities`: errors that are due if a verdict comes to rest on certain columns
+    - `summed`: how the rows stand for those of a lazy frame, if they are its sums
     """
 
     name: str
@@ -55,6 +57,7 @@ class Table:
     date_orders: frozenset[DateOrder] = frozenset()
     unread: pd.DataFrame | None = None
     ambiguities: tuple[Ambiguity, ...] = ()
+    summed: Summed | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -159,7 +162,7 @@ def table_from_frame(
 def frame_cells(frame: pd.DataFrame) -> Cells:
     """Return a data frame's cells, with rows numbered from 1 and columns of mixed type as text."""
     if not isinstance(frame, pd.DataFrame) or not frame.columns.map(str).is_unique:
-        raise InputError("Pass a pandas data frame, each of whose columns has its own name.")
+        raise InputError("Pass a data frame, each of whose columns has its own name.")
     limits.check_shape(*frame.shape)
     cells = frame.rename(columns=str).set_axis(pd.RangeIndex(1, len(frame) + 1)).infer_objects()
     mixed = [column for column, values in cells.items() if values.dtype == object]
@@ -174,12 +177,14 @@ def type_cells(
     options: ReadOptions,
     categories: Collection[str] = (),
     progress: Progress = silent,
+    sizes: Ints | None = None,
 ) -> Table:
     """Return the cells as a table: infer each column's kind, and skip any rows of totals.
 
     A column keeps any type that the file stored. Text is parsed by a fast path if it is all plain
     numbers, and otherwise by a `RawColumn`. The columns in `categories` are categories, whatever
-    their values look like.
+    their values look like. A table of sums has `sizes`, the rows that each of its own stands for,
+    and has no totals.
     """
     columns = dict(cells.frame.items())
     typed: dict[str, tuple[pd.Series | Floats, Kind]] = {}
@@ -209,7 +214,7 @@ def type_cells(
                 typed[column] = numbers, Kind.NUMBER
                 readings[column] = Reading(decimal=fast_path_mark)
                 continue
-        raw = RawColumn.of(columns[column])
+        raw = RawColumn.of(columns[column], sizes)
         typed[column] = raw.as_category() if is_category else raw.typed(conventions)
         readings[column] = raw.reading
         notices += raw.notices
@@ -217,7 +222,9 @@ def type_cells(
 
     values_by_column = {column: typed[column][0] for column in columns}
     frame = pd.DataFrame(values_by_column, cells.frame.index, copy=False)
-    is_total, on_totals = total_rows(frame, raw_columns)
+    is_total, on_totals = (
+        total_rows(frame, raw_columns) if sizes is None else (np.zeros(0, bool), [])
+    )
     if is_total.any():  # their words had a say in the columns' types, so start again without them
         rest = replace(cells, frame=cells.frame[~is_total], notices=(*cells.notices, *on_totals))
         return type_cells(rest, name, digest, options, categories, progress)
@@ -271,7 +278,7 @@ def stored_type(values: pd.Series) -> tuple[pd.Series | Floats, Kind] | None:
     numbers = values.to_numpy(float, na_value=np.nan)
     if stored_dtype in (np.float32, np.float16):
         numbers = widened(numbers.astype(stored_dtype))
-    too_large = _EXACT_INTEGERS if types.is_integer_dtype(values) else np.inf
+    too_large = EXACT_INTEGERS if types.is_integer_dtype(values) else np.inf
     if (np.abs(numbers) >= too_large).any():
         return None
     return numbers, Kind.NUMBER

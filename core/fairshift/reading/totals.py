@@ -18,7 +18,7 @@ from fairshift.text import Text
 _TOTAL = r"(?:grand |sub-? ?)?totals?|sum|summe|(?:ins)?gesamt|all|overall|both|both sexes"
 _WHOLE_CELL = rf"\W*(?:{_TOTAL})\W*"
 _WITHIN_CELL = rf"\W*(?:{_TOTAL})\b.*|.* \W*(?:{_TOTAL})\W*"  # "All ages", "Sales total"
-_MOST_CROSS_TAB_ROWS = 10_000  # a longer table is taken to list people, and is not checked
+MOST_CROSS_TAB_ROWS = 10_000  # a longer table is taken to list people, and is not checked
 _ROUNDING = 0.01  # a published table's counts are rounded, so its totals add up only so nearly
 _EXACT = 1e-9  # allows for floating-point error alone
 _LEAST_MEAN_RATIO = 1.5  # a total adds up several rows, so it is well above the average row
@@ -64,7 +64,7 @@ def total_rows(frame: pd.DataFrame, text_columns: Sequence[RawColumn]) -> tuple[
 
 def _is_cross_tab(labels: pd.DataFrame) -> bool:
     """Return whether each row is its own combination of two or more columns of repeating labels."""
-    if len(labels) > _MOST_CROSS_TAB_ROWS or labels.shape[1] < 2:
+    if len(labels) > MOST_CROSS_TAB_ROWS or labels.shape[1] < 2:
         return False
     all_repeat = all(2 * values.nunique() <= len(labels) for _, values in labels.items())
     return all_repeat and not labels.duplicated().any()

@@ -22,6 +22,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from fairshift.arrays import Floats, GroupColumns, Ints, Mask, Matrix, MatrixLike
 from fairshift.fairness.estimator import Population
 from fairshift.notices import InputError
+from fairshift.reading.frames import as_pandas, taking_any_frame
 from fairshift.shift.augmentation import new_weights_to_try, with_domains
 from fairshift.shift.fitting import fit_weighted
 from fairshift.shift.matrices import alike_matrices, as_matrix, in_order, stacked
@@ -92,7 +93,7 @@ class Adapter(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def _features(self, X: MatrixLike) -> MatrixLike:
         """Return X as the inner estimator takes it. Raises if that is not yet fitted."""
         check_is_fitted(self)
-        return in_order(X, self._columns)
+        return in_order(as_pandas(X), self._columns)
 
 
 class SelectionAdaptation(Adapter):
@@ -129,6 +130,7 @@ class SelectionAdaptation(Adapter):
         self.estimator = estimator
         self.discriminator = discriminator
 
+    @taking_any_frame
     def fit(
         self,
         X_old: MatrixLike,
@@ -216,6 +218,7 @@ class FeatureAugmentation(Adapter):
         """The number of columns before they were tripled, and given two intercepts."""
         return (self.estimator_.n_features_in_ - 2) // 3
 
+    @taking_any_frame
     def fit(
         self,
         X_old: MatrixLike,

@@ -11,10 +11,12 @@ from scipy import sparse
 
 from fairshift.arrays import Floats, Mask, Matrix, MatrixLike
 from fairshift.notices import InputError
+from fairshift.reading.frames import taking_any_frame
 from fairshift.shift.matrices import as_matrix
 from fairshift.text import Cell, Text
 
 
+@taking_any_frame
 def augment(X: MatrixLike, *, domain: str) -> Matrix:
     """Give each feature a shared copy, and one for each domain.
 

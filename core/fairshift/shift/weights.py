@@ -27,6 +27,7 @@ from fairshift.arrays import Floats, Ints, Mask, Matrix, MatrixLike
 from fairshift.enums import Discriminator
 from fairshift.fairness.estimator import FairLinearClassifier
 from fairshift.notices import InputError
+from fairshift.reading.frames import taking_any_frame
 from fairshift.shift.fitting import fit_weighted, seeded
 from fairshift.shift.matrices import alike_matrices, stacked
 from fairshift.text import Text
@@ -132,6 +133,7 @@ def _shows_shift(auc: float, n_old: int, n_new: int, masses: Floats | None) -> b
     return bool(auc - 0.5 > max(3 * standard_error, 0.01))
 
 
+@taking_any_frame
 def selection_weights(
     X_old: MatrixLike,
     X_new: MatrixLike,

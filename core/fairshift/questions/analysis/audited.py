@@ -43,6 +43,7 @@ from fairshift.people.labels import UNKNOWN, Outcome, empty_column
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.analysis.frontier import Tradeoff
 from fairshift.questions.analysis.workspace import Workspace
+from fairshift.reading.summed import sizes_of
 from fairshift.reading.table import as_categories
 from fairshift.text import Cell, Column, Text, listed
 
@@ -85,6 +86,11 @@ class ScoredRows:
     @property
     def has_labels(self) -> bool:
         return bool(np.any(self.people.labels != UNKNOWN))
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the scores are only means on each side of a threshold, from a lazy frame."""
+        return self.model is None and self.cohort.is_cut(self.column.column)
 
     @property
     def own(self) -> OwnScores:
@@ -325,15 +331,20 @@ def scored_by(cohort: Cohort, audited: AuditedColumn) -> ScoredRows:
     if not len(rows):
         raise empty_column(audited.column)
     people = cohort.people.take(rows)
+    blank_rows = cohort.rows_in(np.isnan(scores))
     scores = scores[rows]
-    blank_rows = len(cohort) - len(rows)
     if blank_rows:
         people = people.without_empty_groups()
-    decided = decisions_as_named(values, audited, cohort.outcome, cohort.roles.calls)
+    sizes = sizes_of(cohort.summed, values.index)
+    decided = decisions_as_named(values, audited, cohort.outcome, cohort.roles.calls, sizes)
     unplaced = [] if audited.is_score else unplaced_values(values, decided, cohort.roles)
 
     notices = []
-    if looks_reversed(scores, people.labels, people.sampling.counts):
+    ranks = scores
+    if cohort.summed and cohort.is_cut(audited.column):  # means do not rank people, but sides do
+        own_scores = OwnScores(scores, people, audited.sign)
+        ranks = own_scores.decisions(cohort.summed.cut[audited.column]).astype(float)
+    if looks_reversed(ranks, people.labels, people.sampling.counts):
         notices.append(upside_down_caution(audited, cohort.outcome))
     if blank_rows:
         notices.append(_blank_rows_notice(audited.column, blank_rows))

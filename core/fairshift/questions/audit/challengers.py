@@ -10,6 +10,7 @@ from functools import reduce
 
 import numpy as np
 
+from fairshift.arrays import Ints
 from fairshift.metrics.comparison import Comparison, Process
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.finding import Doubt, Finding
@@ -58,7 +59,7 @@ def on_common_rows(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoi
             columns=listed(Column, (subject.column.column for subject in subjects)),
         )
         raise InputError(message)
-    left_out = _left_out_notice(subjects, len(common))
+    left_out = _left_out_notice(subjects, common)
     is_first_given = points[0].is_stated or not subjects[0].has_scores
     costs = next((point.costs for point in points if point.costs), None)
     audits: list[Audit] = []
@@ -78,7 +79,7 @@ def on_common_rows(subjects: Sequence[ScoredRows], points: Sequence[OperatingPoi
     return audits
 
 
-def _left_out_notice(subjects: Sequence[ScoredRows], common_rows: int) -> Notice | None:
+def _left_out_notice(subjects: Sequence[ScoredRows], common_rows: Ints) -> Notice | None:
     all_rows = len(subjects[0].cohort)
     incomplete = [each.column.column for each in subjects if len(each.rows) < all_rows]
     if not incomplete:
@@ -86,7 +87,7 @@ def _left_out_notice(subjects: Sequence[ScoredRows], common_rows: int) -> Notice
     message = Text(
         "Left out {rows} with nothing in {columns}, so that the columns are compared on the same "
         "people.",
-        rows=counted(all_rows - common_rows, "row"),
+        rows=counted(subjects[0].cohort.rows_besides(common_rows), "row"),
         columns=listed(Column, incomplete, joiner="or"),
     )
     return Notice("no_decision", message, warning=True)

@@ -222,7 +222,8 @@ class AuditResult(Result):
         if audit.counts.breakdowns:
             one_frame = audit.counts[None]
             return notion_rates_charts(one_frame, self.standard.main)[0]
-        curves = self.scene().charts if audit.subject.has_labels else []
+        has_curves = audit.subject.has_labels and not audit.subject.is_cut
+        curves = self.scene().charts if has_curves else []
         if not curves:
             raise InputError("There are no groups to draw. Name a protected column.", "protected")
         return replace(curves[0], moving=())

@@ -37,19 +37,20 @@ def quality_by_group(audit: Audit) -> list[ScoreQuality]:
     subject = audit.subject
     if not subject.has_scores:
         return []
-    return score_quality(subject.people, subject.own.raw, subject.own.sign)
+    qualities = score_quality(subject.people, subject.own.raw, subject.own.sign)
+    return [quality.without_auc() for quality in qualities] if subject.is_cut else qualities
 
 
 def auc_blocks(audit: Audit, qualities: Sequence[ScoreQuality]) -> list[Block]:
     """Return the table of AUCs by group, and its key."""
-    if not qualities:
+    if not qualities or audit.subject.is_cut:
         return []
     return [_auc_sheet(qualities), Aside(_auc_key(audit))]
 
 
 def score_blocks(audit: Audit, qualities: Sequence[ScoreQuality]) -> list[Block]:
     """Return the table of AUCs, and a calibration chart for each recorded attribute."""
-    if not qualities:
+    if not qualities or audit.subject.is_cut:
         return []
     recorded = [each for each in audit.subject.people.attributes if not each.is_estimated]
     charts = [_calibration_chart(audit, attribute) for attribute in recorded]
@@ -62,7 +63,7 @@ def score_record(audit: Audit) -> list[Block]:
     They show no small group, and none can be recovered by subtraction from its other tables.
     """
     subject = audit.subject
-    if not (subject.has_scores and subject.has_labels):
+    if not (subject.has_scores and subject.has_labels) or subject.is_cut:
         return []
     people = _with_small_groups_suppressed(audit)
     qualities = score_quality(people, subject.own.raw, subject.own.sign)

@@ -155,7 +155,7 @@ def _end_to_end(stages: Sequence[Audit], passed_all: Ints, last: ScoredRows) -> 
     """
     entered = stages[0].subject.rows
     notices = []
-    undecided = sum(len(each.subject.cohort) - len(each.subject.rows) for each in stages[1:])
+    undecided = sum(each.subject.cohort.rows_besides(each.subject.rows) for each in stages[1:])
     if undecided:
         message = Text(
             "{rows} reached a stage that has no decision for them. End to end, they count as not "
@@ -164,7 +164,7 @@ def _end_to_end(stages: Sequence[Audit], passed_all: Ints, last: ScoredRows) -> 
         )
         notices.append(Notice("no_decision", message, warning=True))
     passed_last = passed_all if last.has_scores else np.flatnonzero(_passed(last))
-    skippers = len(np.setdiff1d(passed_last, passed_all))
+    skippers = last.cohort.rows_in(np.setdiff1d(passed_last, passed_all))
     if not skippers:
         return _audit_of_getting_through(stages, entered, passed_all, notices)
 

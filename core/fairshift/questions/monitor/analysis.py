@@ -151,7 +151,7 @@ class Monitor:
         """
         log = self.log
         starts = [change.start for change in self._standing_rate_changes if not change.is_tentative]
-        if log.threshold is None or not starts:
+        if log.threshold is None or log.is_cut or not starts:
             return None
         start = max(starts)
         full_sized = [index for index in range(start, len(log.rows)) if not log.is_thin[index]]
@@ -179,7 +179,7 @@ def analyse_log(log: Log, matters: float, progress: Progress = silent) -> Monito
     progress(0.1, "Training on the baseline's outcomes")
     baseline = log.count(log.baseline_rows)
     baseline_rows = log.count_decided(slice(log.baseline))
-    estimator = Estimator.fit(log, baseline)
+    estimator = None if log.lacks_inputs else Estimator.fit(log, baseline)
     periods = []
     indicators_by_period = []
     for index in range(len(log.rows)):
@@ -271,7 +271,14 @@ def _cautions(
     if empty:
         message = Text("The log has no rows for {periods}.", periods=listed(Name, empty))
         yield Notice("empty_periods", message)
-    if log.subject.has_labels and not is_estimated:
+    if log.subject.has_labels and log.lacks_inputs:
+        message = Text(
+            "Sums cannot show whether quality has fallen before the outcomes come, or whether "
+            "scores still match outcomes, so neither raises an alert here. To check those, pass a "
+            "sample of the rows as an eager data frame."
+        )
+        yield Notice("no_estimate", message, warning=True)
+    elif log.subject.has_labels and not is_estimated:
         message = Text(
             "Quality is not estimated: that takes {least} baseline rows with each value of the "
             "label.",

@@ -115,6 +115,7 @@ class Log:
     notices: tuple[Notice, ...]
     period_column: str
     score_sign: int | None  # −1 where a low score is the positive one; None with no scores
+    is_cut: bool = False  # whether the scores are only means, from a lazy frame's sums
 
     def period_label(self, index: int) -> Name:
         """Return the period's name for a sentence. A number such as 5 follows its column's name."""
@@ -144,7 +145,14 @@ class Log:
         sign = self.score_sign
         if sign is None:
             return []
-        return score_quality(self.subject.people.take(rows), sign * self.scores[rows], sign)
+        qualities = score_quality(self.subject.people.take(rows), sign * self.scores[rows], sign)
+        return [quality.without_auc() for quality in qualities] if self.is_cut else qualities
+
+    @property
+    def lacks_inputs(self) -> bool:
+        """Whether it is a lazy frame's sums, without scores or features that estimates read."""
+        summed = self.subject.cohort.summed
+        return summed is not None and (self.is_cut or bool(summed.unread_columns))
 
     def count_decided(self, periods: slice) -> Counts:
         """Return counts of all the periods' rows, in which "selected" means "has a decision"."""
@@ -230,6 +238,7 @@ def read_log(
         notices=tuple(notices),
         period_column=period_column,
         score_sign=score_column.sign if score_column and score_column.is_score else None,
+        is_cut=score_column is not None and cohort.is_cut(table.find(score_column.column)),
     )
 
 
@@ -243,7 +252,7 @@ def _assign_periods(
     """
     period_of_row, names, period_notices = read_periods(subject.cohort.frame[column], asked.every)
     notices = [*subject.notices, *period_notices]
-    undated = int(np.sum(period_of_row < 0))
+    undated = subject.cohort.rows_in(period_of_row < 0)
     if undated:
         template = "Left out {rows} with nothing in {column}."
         message = Text(template, rows=counted(undated, "row"), column=Column(column))

@@ -209,7 +209,8 @@ class MonitorResult(Result):
     def _report_explanation(self) -> list[Block]:
         """Return how the period to explain differs from the baseline, without small groups."""
         monitor = self.analysis
-        if monitor.periods[monitor.period_to_explain].is_baseline:
+        has_only_sums = monitor.log.subject.cohort.summed is not None
+        if has_only_sums or monitor.periods[monitor.period_to_explain].is_baseline:
             return []
         explanation = explain_period(monitor, monitor.period_to_explain)
         shown = disclosure.suppressed_explanation(explanation, monitor)

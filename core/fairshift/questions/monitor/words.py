@@ -238,6 +238,13 @@ def _banner(monitor: Monitor, judged: LogFinding) -> Chip:
         if judged.fails_throughout:
             return Chip("The gap is not new: it has been there from the start.", _STEADY)
         return Chip("No single period shows a change, but it is unfair.", _NO_ALERT)
+    if monitor.log.lacks_inputs and monitor.log.subject.has_labels:
+        message = Text(
+            "The rates in {period} are much like the baseline's. Estimated quality, and whether "
+            "scores still match outcomes, were not checked.",
+            period=latest.spoken,
+        )
+        return Chip(message, _NO_ALERT)
     steady = Text(
         "The latest complete period, {period}, is much like the baseline, {baseline}.",
         period=latest.spoken,

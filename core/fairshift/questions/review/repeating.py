@@ -22,6 +22,7 @@ from fairshift.questions.options.audit import AuditDetails, AuditOptions
 from fairshift.questions.options.common import ROLES_AS_GIVEN, StudyOptions
 from fairshift.questions.options.tradeoff import TradeoffOptions
 from fairshift.questions.review.pins import PinRecord
+from fairshift.reading import summed
 
 _SETTINGS_AS_GIVEN = ("model", "notion", "close_gap", "per_group")  # each is its own keyword
 
@@ -134,8 +135,11 @@ class Repeat:
         return cls("tradeoff", files.table.name, study, asked)
 
     def command(self) -> str:
-        """Return it for a shell, or nothing for a user's own estimator, which has no flag."""
-        if not isinstance(getattr(self.asked, "model", ""), str):
+        """Return it for a shell, or nothing for a user's own estimator, which has no flag.
+
+        Nor has a lazy frame a command, since it is no file.
+        """
+        if self.file == summed.NAME or not isinstance(getattr(self.asked, "model", ""), str):
             return ""
         path = f"./{self.file}" if self.file.startswith("-") else self.file  # or it reads as a flag
         return shlex.join(["fairshift", self.job, path, *self.study.flags(), *self.asked.flags()])
@@ -144,9 +148,10 @@ class Repeat:
         call = f"study.{self.job}({_arguments(self.asked)})"
         if self.job == "tradeoff":
             call += ".chosen"
+        table = "lazy_frame" if self.file == summed.NAME else repr(self.file)
         return (
             "from fairshift import Study\n\n"
-            f"study = Study({self.file!r}, {_arguments(self.study)})\n"
+            f"study = Study({table}, {_arguments(self.study)})\n"
             f"result = {call}\n"
         )
 

@@ -225,6 +225,11 @@ def _repeat_blocks(record: PinRecord, note: Part, standard: Standard) -> list[Bl
         file = file_label(mark.name)
         details.append(Text("The SHA-256 of {file} is {hash}.", file=file, hash=mark.sha256))
     details.append(note)
+    if record.files.table.name == "table":  # which is what `Study` calls a data frame
+        details.append(
+            "The table was a data frame, and its SHA-256 is of its cells. To run the command, save "
+            "it as a file and give that file's path."
+        )
     was_counted_beside_model = record.baseline is not None and not record.asked
     if record.point is None and was_counted_beside_model:
         details.append("The command audits every row; this pin was counted on held-out rows.")

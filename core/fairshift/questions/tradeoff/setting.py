@@ -479,7 +479,7 @@ def decisions_as(
         return model.predict(frame, any_scale=any_scale)
     is_positive = model.scores(frame, any_scale=any_scale) >= model.threshold
     decisions = sides.iloc[is_positive.to_numpy(int)]
-    return decisions.set_axis(frame.index).rename("fairshift_decision")
+    return decisions.set_axis(is_positive.index).rename("fairshift_decision")
 
 
 def point_record(result: Tradeoff, at: int, scores: Sequence[ScoreQuality] = ()) -> Record:
