@@ -5,11 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fairshift.notices import InputError, naming
+from fairshift.notices import naming
 from fairshift.options import ReadOptions, TableLike
 from fairshift.questions.recheck.result import RecheckResult
 from fairshift.questions.recheck.scoring import NewData
 from fairshift.reading.cells import read_cells
+from fairshift.reading.frames import as_pandas, empty_error
 from fairshift.reading.table import frame_cells, read_bytes, table_from_frame, type_cells
 from fairshift.study_file import read_study
 
@@ -58,7 +59,8 @@ def _opened(table: TableLike, options: ReadOptions) -> NewData:
     if isinstance(table, str | PathLike):
         path = Path(table)
         return read_new_data(read_bytes(path), path.name, options)
-    cells = frame_cells(table)
+    frame = as_pandas(table)
+    cells = frame_cells(frame)
     if cells.frame.empty:
-        raise InputError("The data frame is empty. Pass one with rows and columns.", "table")
-    return NewData(table_from_frame(table, "table", options), cells, options)
+        raise empty_error("table")
+    return NewData(table_from_frame(frame, "table", options), cells, options)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.stats import binomtest
 
@@ -109,6 +110,10 @@ def test_only_parity_does_without_outcomes(review, study, sign, table):
     assert pins(result)["Fair"]["changes"]["accuracy"]["value"] is None
     finding = recheck(sign(replace(review, standard=Standard(Notion.OPPORTUNITY))), table).finding
     assert (finding.verdict, finding.cause) == ("cannot_tell", "missing_outcomes")
+
+
+def test_another_librarys_frame_gives_the_same_figures(study):
+    assert pins(recheck(study, pl.from_pandas(NEW).lazy())) == pins(recheck(study, NEW))
 
 
 def test_a_respelt_outcome_is_no_negative(study):
