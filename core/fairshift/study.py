@@ -20,7 +20,8 @@ from fairshift.enums import ModelKind
 from fairshift.lazy import LazySource
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.standard import Standard
-from fairshift.models.estimators import checked_estimator, columns_picked
+from fairshift.models.estimators import checked_estimator
+from fairshift.models.own_columns import columns_picked
 from fairshift.notices import InputError, Progress, counted, naming
 from fairshift.options import ReadOptions, TableLike
 from fairshift.people.counted import NOT_SELECTED, SELECTED, likely_selected, selecting

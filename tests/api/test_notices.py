@@ -12,6 +12,8 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
 
 import fairshift
 from fairshift import Study
@@ -424,6 +426,14 @@ def model_file():
 def rows_unlike_the_training(saved):
     rows = applicants(10, seed=1).assign(years=5000, team="archive", note="=1+1")
     return codes(predict_file(saved(model_file(), "model.json"), saved(rows), ReadOptions())[1])
+
+
+@raises("model_frozen", "model_refitted")
+def a_model_that_is_fitted_already():
+    people = applicants(200)
+    fitted = LogisticRegression().fit(people[["years"]], people["hired"])
+    results = [study(people).tradeoff(model=model) for model in (fitted, FrozenEstimator(fitted))]
+    return {notice.code for result in results for notice in result.notices}
 
 
 @raises("no_typical_person")

@@ -10,16 +10,18 @@ from operator import attrgetter
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.cohort.analysis_settings import AnalysisSettings, Sources
 from fairshift.cohort.cohort import Cohort, Origin, TodaysProcess
+from fairshift.cohort.own_model import with_frozen_model, with_model_to_fit
 from fairshift.cohort.same_person import with_copies_together, with_person_column, with_repeated_id
 from fairshift.cohort.screening import screened
 from fairshift.metrics.counts import People
 from fairshift.metrics.sampling import Sampling
-from fairshift.models.estimators import columns_picked
 from fairshift.models.model_path import Inputs
+from fairshift.models.own_columns import columns_picked
 from fairshift.notices import InputError, Notice, counted
 from fairshift.people.counted import check_layout
 from fairshift.people.decisions import is_assumed, outcome_without_label, read_scores
@@ -371,6 +373,8 @@ def build_cohort_to_fit(sources: Sources, settings: AnalysisSettings) -> Cohort:
     cohort = cohort.expanded(settings.seed)
     cohort = _with_current_process(cohort)
     cohort = _with_main_groups(cohort)
+    if settings.learner.is_frozen:
+        return with_frozen_model(cohort, sources, settings.model)
     return _with_screening(cohort, sources.table, settings)
 
 
@@ -431,5 +435,8 @@ def _with_screening(cohort: Cohort, table: Table, settings: AnalysisSettings) ->
     uncrossed = [each for each in cohort.people.attributes if each.name in roles.protected]
     needed_by_pipeline = columns_picked(settings.model, list(cohort.features))
     screening = screened(cohort.frame, cohort.features, uncrossed, roles.use, needed_by_pipeline)
-    notices = screening.notices(also_left_out=left_out(table, roles.only_ignored))
-    return replace(cohort, screening=screening, notices=(*cohort.notices, *notices))
+    cohort = replace(cohort, screening=screening)
+    if isinstance(settings.model, BaseEstimator):
+        cohort = with_model_to_fit(cohort, settings.model)
+    notices = cohort.screening.notices(also_left_out=left_out(table, roles.only_ignored))
+    return replace(cohort, notices=(*cohort.notices, *notices))

@@ -1,7 +1,7 @@
 """The `Cohort`: the rows that a question is about, with their labels, groups and features."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -17,6 +17,7 @@ from fairshift.metrics.cautions import rate_missed
 from fairshift.metrics.cell_suppression import are_few
 from fairshift.metrics.counts import Counts, People
 from fairshift.metrics.operating import OperatingPoint, OwnScores
+from fairshift.models.column_types import as_pandas_reads
 from fairshift.models.model_path import Inputs, Learner
 from fairshift.models.training import Features, Sample, TodaysCut, Training, stratified_positions
 from fairshift.notices import InputError, Notice
@@ -115,6 +116,15 @@ class RowCounts:
     scored: int
 
 
+@dataclass(frozen=True)
+class OwnColumns:
+    """The columns that a user's own estimator is `given`, in order, and those that it `read`s."""
+
+    given: tuple[str, ...]
+    read: tuple[str, ...]
+    reads_protected: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Cohort:
     """The rows that a question is about.
@@ -146,6 +156,8 @@ class Cohort:
         Which cells could not be read, as a `Table` has it.
     summed
         How the rows stand for those of a lazy frame, if they are its sums.
+    own
+        The columns of the user's own estimator, if that is the model. They are then the `inputs`.
     """
 
     roles: Roles
@@ -166,6 +178,7 @@ class Cohort:
     unread: pd.DataFrame | None = None
     undecided: "Cohort | None" = None
     summed: Summed | None = None
+    own: OwnColumns | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -173,6 +186,8 @@ class Cohort:
     @property
     def inputs(self) -> dict[str, Kind]:
         """The features that a model may read, with their kinds."""
+        if self.own:
+            return {column: self.kinds[column] for column in self.own.read}
         left_out = self.screening.left_out
         return {column: kind for column, kind in self.features.items() if column not in left_out}
 
@@ -304,9 +319,9 @@ class Cohort:
         encoder = Encoder.fit(training_frame, kinds, self.person_ids[rows], self.screening.merged)
         encoder = encoder.reading_by(self.readings)
 
-        # A user's pipeline does its own encoding, so it gets the cells as the caller gave them.
-        source = self.frame if self.native is None else self.native
-        cells = source[[column for column in kinds if column in source]].reset_index(drop=True)
+        cells = self.cells(self.own.given if self.own else list(kinds))
+        if settings.learner.is_frozen and self.native is None:
+            cells = pd.DataFrame({name: as_pandas_reads(cells[name]) for name in cells})
         features = Features(encoder.transform(self.frame), encoder.unified(cells))
 
         reads_current_process = Inputs.TODAY in settings.learner.reads
@@ -324,7 +339,13 @@ class Cohort:
             exact_c=settings.exact_c,
             directions=dict(settings.directions),
             today=self.today.cut if self.today and reads_current_process else None,
+            outcome=self.outcome,
         )
+
+    def cells(self, columns: Sequence[str]) -> pd.DataFrame:
+        """Return these columns as the caller gave them, for a pipeline that encodes them itself."""
+        source = self.frame if self.native is None else self.native
+        return source[[column for column in columns if column in source]].reset_index(drop=True)
 
     def _columns_for(self, learner: Learner) -> dict[str, Kind]:
         """Return the columns that a learner reads: features, current scores or protected groups."""

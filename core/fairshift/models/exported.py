@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from fairshift.arrays import Floats
 from fairshift.limits import MAX_REASONS
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.models.estimators import FittedEstimator
 from fairshift.models.linear import LinearPath
 from fairshift.models.model_path import ModelPath
-from fairshift.models.reasons import Typical, contributions, ranked_reasons, reason_details
+from fairshift.models.own_columns import reads_columns
+from fairshift.models.reasons import Explainer, Typical
+from fairshift.models.tilted import TiltedPath
 from fairshift.models.training import Features
 from fairshift.notices import InputError, Notice, counted
 from fairshift.options import ReadOptions
@@ -128,26 +131,27 @@ class ExportedModel:
         n : int, default 3
             The most reasons to give.
         details : bool, default False
-            Add `fairshift_detail_1` and on, with each value and its direction.
+            Add `fairshift_detail_1` and on, with each value and a move that raises the score.
         any_scale : bool, default False
             Score the rows although a column is wholly unlike its values in training.
 
         Returns
         -------
         pandas.DataFrame
-            `fairshift_reason_1` and on: the columns that count most against the person, beside
-            those who only just passed. They are empty for a favourable decision.
+            `fairshift_reason_1` and on: the columns in which a typical value would raise the
+            person's score most, largest first. They are empty for a favourable decision.
         """
         rows = as_pandas(rows)
         scores = self.scores(rows, any_scale=any_scale).to_numpy()
         cells = frame_cells(rows)
-        reasons, notices = self.reasons_for_cells(cells, ReadOptions(), scores, n, details)
+        native = rows.rename(columns=str)
+        reasons, notices = self.reasons_for_cells(cells, ReadOptions(), scores, n, details, native)
         for notice in notices:
             warnings.warn(notice.message, stacklevel=2)
         return reasons.set_axis(rows.index)
 
     def contributions(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Return each column's contribution to each row's score, which the reasons rank.
+        """Return each column's contribution to each row's score.
 
         Parameters
         ----------
@@ -159,11 +163,13 @@ class ExportedModel:
         pandas.DataFrame
             By column, what the person's value adds to the log-odds of the favourable decision. For
             an additive or logistic model, a row adds up to its distance from those who only just
-            passed.
+            passed. The reasons rank these, unless over two thirds are selected: they then compare
+            with the average person, as `effects` does.
         """
         rows = as_pandas(rows)
         frame, _ = read_as_trained(frame_cells(rows), self.path.encoder, ReadOptions())
-        return pd.DataFrame(self.towards_favourable(frame), rows.index, self.features)
+        by_column = self.towards_favourable(frame, rows.rename(columns=str))
+        return pd.DataFrame(by_column, rows.index, self.features)
 
     def to_sql(self, dialect: str, table: str = SQL_TABLE) -> str:
         """Write the model as one SQL SELECT.
@@ -203,11 +209,18 @@ class ExportedModel:
             )
 
     def reasons_for_cells(
-        self, cells: Cells, options: ReadOptions, scores: Floats, most: int, with_details: bool
+        self,
+        cells: Cells,
+        options: ReadOptions,
+        scores: Floats,
+        most: int,
+        with_details: bool,
+        native: pd.DataFrame | None = None,
     ) -> tuple[pd.DataFrame, list[Notice]]:
         """Return up to `most` reasons for each row that its score refuses, and any notices.
 
-        `cells` is a table that is not yet typed. The other rows' reasons are empty.
+        `cells` is a table that is not yet typed. The other rows' reasons are empty. `native` is as
+        for `score_cells`.
         """
         if not (isinstance(most, Integral) and 1 <= most <= MAX_REASONS):
             raise InputError(Text("Ask for 1 to {limit} reasons.", limit=MAX_REASONS), "reasons")
@@ -218,56 +231,52 @@ class ExportedModel:
         if is_refused.any():
             frame, _ = read_as_trained(cells, self.path.encoder, options)
 
-        of_refused = self.explained(frame[is_refused], most, with_details)
+        refused_native = None if native is None else native[is_refused]
+        of_refused = self.explained(frame[is_refused], most, with_details, refused_native)
         of_all = of_refused.set_axis(np.flatnonzero(is_refused)).reindex(range(len(scores)))
         notices = [] if self.typical else [_NO_TYPICAL]
         return of_all.set_axis(cells.frame.index), notices
 
-    def explained(self, frame: pd.DataFrame, most: int, with_details: bool = True) -> pd.DataFrame:
+    def explained(
+        self,
+        frame: pd.DataFrame,
+        most: int,
+        with_details: bool = True,
+        native: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
         """Return up to `most` reasons against each of these typed rows, whatever its decision."""
-        harms = np.zeros((0, len(self.features)))
-        if len(frame):
-            harms = -self.towards_favourable(frame)
-        reasons = ranked_reasons(harms, self.features, most)
         ranks = range(1, most + 1)
-        tables = [reasons]
         headings = [f"fairshift_reason_{rank}" for rank in ranks]
         if with_details:
-            tables.append(self._details(frame, reasons, harms))
             headings += [f"fairshift_detail_{rank}" for rank in ranks]
-        return pd.DataFrame(np.hstack(tables), frame.index, headings, dtype="str")
+        cells = self._own_cells(frame, native)
+        reasons = self._explainer.reasons(frame, cells, most, with_details=with_details)
+        return pd.DataFrame(reasons, frame.index, headings, dtype="str")
 
-    def _details(
-        self, frame: pd.DataFrame, reasons: NDArray[np.object_], harms: Floats
-    ) -> NDArray[np.object_]:
-        """Return `reasons` with each column's name replaced by a phrase on the person's value.
+    def worths(self, person: pd.DataFrame) -> dict[str, float]:
+        """Return what each column is worth as a reason against one typed row, largest first."""
+        (worths,) = self._explainer.worths(person, self._own_cells(person, None))
+        order = np.argsort(-worths, kind="stable")
+        return {self.features[index]: float(worths[index]) for index in order}
 
-        `reasons` is by row and rank, and `harms` by row and column.
-        """
-        towards_positive = 1 if self.outcome.favourable_is_positive else -1
-        details = reasons.copy()
-        for index, column in enumerate(self.features):
-            rows, ranks = np.nonzero(reasons == column)
-            if len(rows):
-                cells = frame[column].iloc[rows]
-                shortfalls = towards_positive * harms[rows, index]
-                texts = reason_details(self.path, self._typical, index, cells, shortfalls)
-                details[rows, ranks] = texts
-        return details
-
-    def ranked_columns(self, person: pd.DataFrame) -> list[str]:
-        """Return the model's columns, from the one that counts most against this one typed row."""
-        order = np.argsort(self.towards_favourable(person)[0], kind="stable")
-        return [self.features[index] for index in order]
+    def towards_favourable(self, frame: pd.DataFrame, native: pd.DataFrame | None = None) -> Floats:
+        """Return, by typed row and column, what it adds to the log-odds of being selected."""
+        return self._explainer.contributions(frame, self._own_cells(frame, native))
 
     @property
-    def _typical(self) -> Typical:
-        return self.typical or Typical.without_rows(self.path.encoder)
+    def _explainer(self) -> Explainer:
+        typical = self.typical or Typical.without_rows(self.path.encoder)
+        return Explainer(self.path, typical, 1 if self.outcome.favourable_is_positive else -1)
 
-    def towards_favourable(self, frame: pd.DataFrame) -> Floats:
-        """Return, by typed row and column, what it adds to the log-odds of being selected."""
-        towards_positive = contributions(self.path, frame, self._typical)
-        return towards_positive if self.outcome.favourable_is_positive else -towards_positive
+    def _own_cells(self, frame: pd.DataFrame, native: pd.DataFrame | None) -> pd.DataFrame:
+        """Return the typed rows as a user's pipeline gets them. No other model reads those."""
+        label = self.path.forest.label if isinstance(self.path, TiltedPath) else None
+        if not (
+            isinstance(label, FittedEstimator) and reads_columns(label.estimator) and len(frame)
+        ):
+            return frame
+        encoder = self.path.encoder
+        return encoder.unified(frame if native is None else matching_columns(native, encoder))
 
     def score_cells(
         self,
@@ -285,8 +294,7 @@ class ExportedModel:
         frame, notices = read_as_trained(cells, encoder, options, any_scale=any_scale)
         for column in self.path.required:
             _check_filled(frame[column], column)
-        columns = frame if native is None else matching_columns(native, encoder)
-        features = Features(encoder.transform(frame), encoder.unified(columns))
+        features = Features(encoder.transform(frame), self._own_cells(frame, native))
         return self.path.scores(self.path.inputs(features), 0), notices
 
     def decisions(self, scores: Floats) -> NDArray[np.object_]:

@@ -3,14 +3,16 @@
 from functools import partial
 
 from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
 
 from fairshift.enums import ModelKind
 from fairshift.models.additive import AdditiveLearner
 from fairshift.models.adjusted import READS_GROUPS, AdjustedLearner, fit_known_group
 from fairshift.models.boosting import fit_label_booster
-from fairshift.models.estimators import estimator_name, fit_estimator, reads_columns
+from fairshift.models.estimators import estimator_name, fit_estimator
 from fairshift.models.linear import LinearLearner
 from fairshift.models.model_path import Inputs, Learner
+from fairshift.models.own_columns import reads_columns
 from fairshift.models.tilted import TiltedLearner
 
 LEARNERS: dict[ModelKind, Learner] = {
@@ -38,4 +40,5 @@ def learner_for(model: ModelKind | BaseEstimator) -> Learner:
         fit_label=partial(fit_estimator, model),
         always_overfits=True,
         can_augment=not reads_columns(model),
+        is_frozen=isinstance(model, FrozenEstimator),
     )

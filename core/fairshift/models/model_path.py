@@ -104,13 +104,14 @@ class Learner(ABC):
     """A kind of model.
 
     One that `has_c` is fitted under the covariance constraint, and any other is post-processed. One
-    that `can_augment` supports feature augmentation. `cautions` hold for every model that it
-    makes fairer.
+    that `can_augment` supports feature augmentation. One that `is_frozen` never trains its
+    model of the label. `cautions` hold for every model that it makes fairer.
     """
 
     name: str
     has_c: bool = False
     can_augment: bool = True
+    is_frozen: bool = False
     reads: Inputs = Inputs.FEATURES
     cautions: tuple[Notice, ...] = ()
 

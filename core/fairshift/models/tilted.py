@@ -42,6 +42,13 @@ INFERS_GROUPS = Notice(
     "this too.",
     warning=True,
 )
+READS_AND_INFERS_GROUPS = Notice(
+    "infers_groups",
+    "To close a gap, our adjustment acts on each person's protected group, which it takes from the "
+    "columns that your model reads. One of those is protected, so this comes to a threshold for "
+    "each group. That may be unlawful in your field. Take legal advice.",
+    warning=True,
+)
 
 
 class ChanceModel(Protocol):

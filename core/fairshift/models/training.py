@@ -18,7 +18,7 @@ from fairshift.metrics.counts import People
 from fairshift.metrics.operating import Cutoff
 from fairshift.notices import InputError
 from fairshift.people.encoding import Encoder
-from fairshift.people.labels import POSITIVE, UNKNOWN
+from fairshift.people.labels import POSITIVE, UNKNOWN, Outcome
 
 INNER_FOLDS = 3  # for tuning, where there are no outer folds to share
 _ROWS_FOR_QUANTILE = 50_000  # these fix a quantile to about a quarter of a percentage point
@@ -101,6 +101,7 @@ class Training:
     today: TodaysCut | None = None
     directions: Mapping[str, Direction] = field(default_factory=dict)
     settled: list[Contrast] | None = None  # a fold's contrasts have the groups of the whole
+    outcome: Outcome | None = None  # the label's values, to match a frozen model's classes to
 
     @property
     def X(self) -> Matrix:

@@ -11,10 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from fairshift.models.boosting import Booster, UnreadTrees
+from fairshift.models.column_types import ColumnType
 from fairshift.models.estimators import FittedEstimator
 from fairshift.models.exported import ExportedModel
 from fairshift.models.tilted import ChanceModel, Forest, TiltedPath
-from fairshift.storage.envelope import stored
+from fairshift.storage.envelope import restored, stored
 from fairshift.storage.model_file import restored_model, stored_model
 from fairshift.storage.v4 import result as v4
 
@@ -51,7 +52,9 @@ def thawed_model(content: v4.Model) -> ExportedModel:
     if isinstance(model.path, TiltedPath):
         parts = _parts(model.path.forest)
         if content.own_estimator:
-            parts[0] = FittedEstimator(**dict(content.own_estimator))
+            fields = dict(content.own_estimator)
+            fields["types"] = tuple(restored(ColumnType, each) for each in fields["types"])
+            parts[0] = FittedEstimator(**fields)
         for place, trees in content.unread_trees.items():
             booster = parts[place]
             assert isinstance(booster, Booster)

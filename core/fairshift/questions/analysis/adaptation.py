@@ -185,7 +185,7 @@ class DomainAdaptation:
         Without those, a shift in age would look like a change in outcomes.
         """
         cohort = self.cohort
-        if not (cohort.screening.left_out or cohort.screening.merged):
+        if not (cohort.own or cohort.screening.left_out or cohort.screening.merged):
             return self.pooled.X
         rows = self.split.final
         encoder = Encoder.fit(cohort.frame.iloc[rows], cohort.features, cohort.person_ids[rows])
@@ -194,19 +194,23 @@ class DomainAdaptation:
     @cached_property
     def methods(self) -> tuple[Method, ...]:
         """The methods that the new outcomes, and this kind of model, allow."""
-        for fold in self.split.folds:
-            labels = self.cohort.people.labels[self.labelled_beside(fold)]
-            rarer_class = min(np.sum(labels == NEGATIVE), np.sum(labels == POSITIVE))
-            if rarer_class < LEAST_OF_EACH_LABEL:
-                return WITHOUT_LABELS
+        if self.settings.learner.is_frozen:
+            return (Method.OLD_ONLY,)
+        if not self.has_labels:
+            return WITHOUT_LABELS
         if self.settings.learner.can_augment:
             return tuple(Method)
         return tuple(method for method in Method if method not in _AUGMENTING)
 
-    @property
+    @cached_property
     def has_labels(self) -> bool:
         """Whether the new rows have enough outcomes to train on."""
-        return self.methods != WITHOUT_LABELS
+        for fold in self.split.folds:
+            labels = self.cohort.people.labels[self.labelled_beside(fold)]
+            rarer_class = min(np.sum(labels == NEGATIVE), np.sum(labels == POSITIVE))
+            if rarer_class < LEAST_OF_EACH_LABEL:
+                return False
+        return True
 
     @cached_property
     def new_has_groups(self) -> bool:
@@ -241,6 +245,13 @@ class DomainAdaptation:
 
     def _require(self, method: Method) -> None:
         """Raise an InputError if the method cannot be used here."""
+        if self.settings.learner.is_frozen and method is not Method.OLD_ONLY:
+            message = Text(
+                "The method {method} trains the model again, and a frozen model is never trained. "
+                "Leave the method out, or pass the model without FrozenEstimator.",
+                method=Name(METHOD_NAMES[method]),
+            )
+            raise InputError(message, "method")
         if method in _AUGMENTING and not self.settings.learner.can_augment:
             raise InputError(
                 "This kind of model does not support feature augmentation. Choose another method, "
@@ -419,7 +430,7 @@ class DomainAdaptation:
         is_held_out = np.isin(self.old, held_out)
         validation = self._reweighted_old().where(is_held_out)
         scores = {}
-        for method in WITHOUT_LABELS:
+        for method in (method for method in WITHOUT_LABELS if method in self.methods):
             sample = self.training(method).learn.where(~is_held_out)
             training = replace(self.pooled, learn=sample, fair_to=sample)
             scores[method] = self._fit_and_score(training, validation.rows)

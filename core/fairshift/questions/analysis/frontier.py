@@ -44,7 +44,7 @@ from fairshift.models.linear import POINTS_PAST_ZERO, LinearFit
 from fairshift.models.model_path import Fit, ModelPath, Point
 from fairshift.models.reasons import Typical, just_passed
 from fairshift.models.scored_path import Part, ScoredPath
-from fairshift.models.tilted import INFERS_GROUPS, TiltedFit
+from fairshift.models.tilted import INFERS_GROUPS, READS_AND_INFERS_GROUPS, TiltedFit
 from fairshift.models.training import Training
 from fairshift.notices import Notice, Progress, silent
 from fairshift.people.labels import NEGATIVE, POSITIVE
@@ -141,7 +141,10 @@ def _fit(
     fits_and_rows = zip(fold_fits or [final], rows_by_fold, strict=True)
     folds = tuple((fit, fit.inputs(training.features[rows])) for fit, rows in fits_and_rows)
     feature_warnings = [notice for _, notice in suspect_features(cohort)]
-    notices = (*split.notices, *feature_warnings, *learner.cautions)
+    cautions = learner.cautions
+    if cohort.own and cohort.own.reads_protected:
+        cautions = (READS_AND_INFERS_GROUPS,)
+    notices = (*split.notices, *feature_warnings, *cautions)
     return Fits(cohort, split, final, folds, notices)
 
 
@@ -367,8 +370,7 @@ class Tradeoff:
     def exported(self, point: int, part: Part | None = None) -> ExportedModel:
         """Return the final model at this point or, given a fold's `part`, that fold's model.
 
-        It carries the typical values of those who were only just selected. The reasons for a
-        refusal are measured against those.
+        It carries the baseline that the reasons for a refusal are measured against.
         """
         part = part or self.frontier.final
         path = part.path.only(point)
@@ -382,7 +384,9 @@ class Tradeoff:
         reference_rows = sample[just_passed(scores, threshold, outcome.favourable_is_positive)]
         if len(np.unique(self.cohort.person_ids[reference_rows])) < LEAST_PEOPLE:
             reference_rows = sample  # so few people's values would disclose them
-        typical = Typical.of(path, self.cohort.frame.iloc[reference_rows])
+        selection_rate = float(np.mean((scores >= threshold) == outcome.favourable_is_positive))
+        frame = self.cohort.frame
+        typical = Typical.of(path, frame.iloc[sample], frame.iloc[reference_rows], selection_rate)
         return ExportedModel(path, threshold, outcome, self.settings.operating_point, typical)
 
     @cached_property

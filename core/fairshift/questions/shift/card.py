@@ -48,7 +48,7 @@ def shift_card(shift: Shift) -> Card:
         gauge=_gauge(shift),
         next_step=_next_step(shift),
     ).with_facts(("Outcomes", _outcome_evidence(shift)))
-    if not shift.can_measure_gains:
+    if not (shift.can_measure_gains and shift.comparison.rivals):
         return card
     challenger = shift.challenger
     gain = Text(
@@ -171,6 +171,8 @@ def _is_old_model_beaten(shift: Shift) -> bool:
 
 def _advice(shift: Shift) -> Text:
     """Return which method to use and why, and whether the old model works on the new people."""
+    if shift.adaptation.settings.learner.is_frozen:
+        return _frozen_model(shift)
     chosen = shift.results[shift.recommended]
     method = Name(chosen.name)
     if not shift.can_measure_gains:
@@ -197,6 +199,24 @@ def _advice(shift: Shift) -> Text:
         return sentences(Text("Use {method}.", method=method), _old_model(shift))
     template = "Use {method}, though the old model may do as well."
     return sentences(Text(template, method=method), _old_model(shift))
+
+
+def _frozen_model(shift: Shift) -> Text:
+    """Return how the user's frozen model does on the new people. Nothing is compared with it."""
+    untried = "Your model is frozen, so no method that would train it again was tried."
+    if not shift.can_measure_gains:
+        template = "With {outcomes}, there are too few to measure how it does on the new people."
+        outcomes = counted(shift.adaptation.new_labels, "new outcome")
+        return sentences(untried, Text(template, outcomes=outcomes))
+    model = shift.comparison.baseline
+    figure = Text(
+        "{name} on the new people: {figure}.",
+        name=criterion_name(shift),
+        figure=criterion_number(shift, model),
+    )
+    if model.flaw or _beats_guessing(model):
+        return sentences(untried, figure, _flaw(model))
+    return sentences(untried, figure, "It is not significantly better than guessing.")
 
 
 def _old_model_kept(shift: Shift) -> Text:

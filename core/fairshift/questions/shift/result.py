@@ -166,7 +166,8 @@ class ShiftResult(Result):
 
     def chart(self) -> Chart:
         shift = self.analysis
-        return gains_chart(shift) if shift.scored_labels else moved_chart(shift.drifts)
+        has_gains = shift.scored_labels and shift.comparison.rivals
+        return gains_chart(shift) if has_gains else moved_chart(shift.drifts)
 
     def as_report(self) -> Report:
         method = self.analysis.recommended
@@ -278,7 +279,7 @@ class ShiftResult(Result):
     def learning_blocks(self) -> list[Block]:
         """Return each method's gain and, if there are new outcomes, the learning curve."""
         shift = self.analysis
-        if not (shift.adaptation.has_labels and shift.scored_labels):
+        if not (Method.UNION in shift.adaptation.methods and shift.scored_labels):
             return self._gain_blocks()
         key = shift.adaptation.settings, shift.cutoff
         curve = self._work.kept("learning", key, partial(learning_curve, shift))

@@ -139,6 +139,13 @@ def difference_sentences(shift: Shift) -> list[Text]:
 def how_chosen(shift: Shift) -> Text:
     """Return which rows scored the methods, and what chose among them."""
     adaptation = shift.adaptation
+    if adaptation.settings.learner.is_frozen:
+        return Text(
+            "This is your frozen model, {rule}, on {rows} new rows. The other methods are left "
+            "out, since each would train it again.",
+            rule=describe_operating_point(shift.operating_point),
+            rows=len(adaptation.split.scored),
+        )
     scored = Text(
         "These are our own models, {rule}. All are scored on the same {rows} held-out new rows, of "
         "which {labelled} have an outcome.",

@@ -110,7 +110,7 @@ class OnePerson:
     @property
     def columns(self) -> list[str]:
         """The model's columns, from the one that counts most against this person."""
-        return self._model.ranked_columns(self._cells)
+        return list(self._model.worths(self._cells))
 
     def options(self, column: str) -> list[str] | None:
         """Return a categorical column's values, or None for a column whose values are typed."""
@@ -171,7 +171,14 @@ class OnePerson:
         if reasons.empty:
             return [table]
         heading = "Reasons for refusal, compared with people who were only just selected"
-        return [Sheet({heading: Cell(reason)} for reason in reasons), table]
+        if self._model.typical and self._model.typical.average_parts:
+            heading = "Reasons for refusal, compared with the average person"
+        worths = self._model.worths(self._cells).values()
+        rows: list[Cells] = [
+            {heading: Cell(reason), "Worth (log-odds)": points_text(worth, _TABLE_PLACES)}
+            for reason, worth in zip(reasons, worths, strict=False)
+        ]
+        return [Sheet(rows), table]
 
     def _contributions_sheet(self) -> Sheet:
         def row(name: Part, value: Part, log_odds: float) -> Cells:

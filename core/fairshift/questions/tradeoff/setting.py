@@ -207,7 +207,7 @@ class SettingResult(Result):
         n : int, default 3
             The most reasons to give.
         details : bool, default False
-            Add `fairshift_detail_1` and on, with each value and its direction.
+            Add `fairshift_detail_1` and on, with each value and a move that raises the score.
         any_scale : bool, default False
             Score the rows although a column is wholly unlike its values in training.
 
@@ -269,7 +269,7 @@ class SettingResult(Result):
         Raises
         ------
         ValueError
-            If the model is built on your own estimator, which has no JSON form; if it gives
+            If the model is built on your own estimator, and that is not frozen; if it gives
             everyone one score; or if it selects a share, and the favourable value is not known.
         """
         write_whole({Path(path): self.model_file()})

@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field, PlainSerializer
 from fairshift.storage.envelope import Stored
 from fairshift.storage.v1 import study as v1
 from fairshift.storage.v4 import study as v4
+from fairshift.storage.v4.model import ColumnType
 from fairshift.storage.v4.model import Model as ModelFile
 from fairshift.storage.v4.text import Piece, StoredText
 
@@ -103,11 +104,18 @@ class Shown(Pickled):
 
 
 class OwnEstimator(Pickled):
-    """The user's fitted estimator, and whether its input is sparse and has the domains' copies."""
+    """The user's fitted estimator, and whether its input is sparse and has the domains' copies.
+
+    One that reads the table's own columns has their `layout` and `types`. `positive` are the
+    indices of its positive classes.
+    """
 
     estimator: Any
     is_sparse: bool
     has_domains: bool
+    layout: tuple[str, ...] = ()
+    types: tuple[ColumnType, ...] = ()
+    positive: tuple[int, ...] = (1,)
 
 
 class UnreadTrees(Pickled):
