@@ -26,6 +26,7 @@ from tests.sql.engines import in_duckdb, in_sqlite
 
 KEPT = Path(__file__).parents[1] / "tests" / "storage" / "files"
 TOLERANCE = 1e-9
+LARGEST = "Adult's trees, 2,000 rows"  # left out in Spark, where it takes over a minute
 POSTGRES_TYPES = {"int64": "bigint", "float64": "float8", "float32": "real", "bool": "boolean"}
 SPARK_TYPES = {"int64": "long", "float64": "double", "float32": "float", "bool": "boolean"}
 
@@ -50,7 +51,7 @@ def trials():
         ],
         "quotes, backslashes, comment marks": [cases.awkward(seed) for seed in range(15)],
         "1,101 trees, with values on their cuts": [cases.many_trees()],
-        "Adult's trees, 2,000 rows": [(adult_trees, adult.head(2000))],
+        LARGEST: [(adult_trees, adult.head(2000))],
     }
 
 
@@ -158,6 +159,8 @@ def main(names):
     for name in names:
         with ENGINES[name]() as run:
             for heading, pairs in by_heading.items():
+                if name == "spark" and heading == LARGEST:
+                    continue
                 start = time.perf_counter()
                 found = [cases.disagreement(model, rows, run(model, rows)) for model, rows in pairs]
                 error = np.max([error for error, _ in found])

@@ -49,16 +49,21 @@ def test_a_link_holds_in_its_tails(engine):
     assert_as_predict(engine, cases.far_tilted(fitted("by-group").model), cases.new_people())
 
 
-def test_a_model_that_is_adapted_to_a_new_population(engine):
-    model = adapted()
+@pytest.mark.parametrize("kind", ["logistic", "trees"])
+def test_a_model_that_is_adapted_to_a_new_population(engine, kind):
+    model = adapted(kind)
+    if kind == "trees":
+        booster = model.path.forest.label
+        is_new = booster.slot.max() + 1
+        assert any(is_new in tree.input[tree.left > 0] for tree in booster.trees)
     assert_as_predict(engine, model, cases.new_people())
 
 
 @cache
-def adapted():
+def adapted(kind):
     table = cases.people(400, 2)[["group", "Years", "team", "remote", "hired"]]
     study = Study(table, label="hired", positive="yes", protected="group")
-    options = {"new_where": {"remote": "True"}, "method": "augmented", "model": "logistic"}
+    options = {"new_where": {"remote": "True"}, "method": "augmented", "model": kind}
     return study.tradeoff(**options).at(point=3).model
 
 

@@ -112,12 +112,14 @@ def _comment_lines(model: ExportedModel, dialect: str) -> list[str]:
     for encoding in model.path.encoder.encodings:
         if isinstance(encoding, CategoryEncoding):
             kind = "category (text, integer or boolean)"
-        elif isinstance(encoding, NumberEncoding):
-            kind = "date, or timestamp with no time zone" if encoding.is_date else "number"
-        else:
+        elif not isinstance(encoding, NumberEncoding):
             continue
+        elif encoding.is_date:
+            kind = "date, or timestamp with no time zone"
+        else:
+            kind = f"number, about {encoding.mean:.3g} on average in training"
         if encoding.column in model.path.required:
-            kind = "number; without it, the score and the decision are NULL"
+            kind += "; without it, the score and the decision are NULL"
         lines.append(f"  {_quoted(encoding.column)}: {kind}")
 
     notes = list(_ON_COLUMNS)
