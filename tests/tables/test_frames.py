@@ -218,6 +218,21 @@ def test_an_eager_frame_works_as_pandas_does(people, eager):
     assert got.model.contributions(eager(people)).equals(expected.model.contributions(people))
 
 
+def test_a_log_takes_its_other_tables_from_any_library(people):
+    log = people.assign(case=np.arange(ROWS)).drop(columns="day")
+    log["month"] = people["day"].dt.strftime("%Y-%m")
+    tables = (log.drop(columns="repaid")[:1500], log.drop(columns="repaid")[1500:])
+    labels = log[["case", "repaid"]].dropna()
+    results = []
+    for first, second, late in (
+        (*tables, labels),
+        (ENGINES["duckdb"](tables[0]), pl.from_pandas(tables[1]), ENGINES["polars"](labels)),
+    ):
+        study = Study(first, **ROLES)
+        results.append(study.monitor(second, period="month", labels=late, key="case", **DECISIONS))
+    assert_same(*results)
+
+
 def test_the_parts_take_polars(people):
     people = people.dropna().astype({"repaid": int}).head(400).reset_index(drop=True)
     results = []
