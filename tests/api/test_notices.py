@@ -12,6 +12,7 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
@@ -309,6 +310,19 @@ def part_time_with_a_bonus():
     )
     staff["pay"] *= staff["hours"] / 40
     return codes(Study(staff, protected="sex").audit(amount=["pay", "bonus"]).notices)
+
+
+@raises("model_memorised")
+def forest_on_its_own_rows():
+    people = applicants(1000)
+    forest = RandomForestClassifier(20, random_state=0)
+    forest.fit(people[["years", "test score"]], people["hired"])
+    result = study(people).tradeoff(model=FrozenEstimator(forest), notion="opportunity")
+    finding = result.at(point=len(result.points) - 1).finding
+    assert (finding.verdict, "trained on these rows" in finding.sentence) == ("cannot_tell", True)
+    on_new_rows = study(applicants(1000, seed=5)).tradeoff(model=FrozenEstimator(forest))
+    assert "model_memorised" not in codes(on_new_rows.notices)
+    return codes(result.notices)
 
 
 @raises("rows_not_compared")

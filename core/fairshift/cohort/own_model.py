@@ -7,25 +7,36 @@ column that the user's model never reads change a decision.
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import roc_auc_score
 
 from fairshift.cohort.analysis_settings import Sources
 from fairshift.cohort.cohort import Cohort, OwnColumns
 from fairshift.cohort.screening import Screening, screened, with_reasons
+from fairshift.enums import ModelKind
 from fairshift.models.estimators import estimator_name, is_fitted, positive_classes
+from fairshift.models.learners import LEARNERS
+from fairshift.models.model_path import Fit
 from fairshift.models.own_columns import (
     columns_read_if_fitted,
     fitted_names,
     names_read_as_fitted,
     reads_columns,
 )
+from fairshift.models.training import stratified_positions
 from fairshift.notices import InputError, Notice
+from fairshift.people.labels import POSITIVE
 from fairshift.people.roles import Role
+from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reading.spelling import matching_name
 from fairshift.text import Column, Name, Text, listed
 
 _NEVER_READ = (Role.LABEL, Role.IGNORED, Role.PERSON)
+_ROWS_TO_COMPARE = 10_000  # enough to tell a memorised table, and quick to fit
+_SCORED_SHARE = 0.3
+_LEAST_ERROR_SHARE = 0.5  # of the pairs that fresh trees misrank: honest tuning seldom halves them
 
 
 def with_frozen_model(cohort: Cohort, sources: Sources, model: FrozenEstimator) -> Cohort:
@@ -115,3 +126,35 @@ def with_model_to_fit(cohort: Cohort, model: BaseEstimator) -> Cohort:
         notices = (*notices, Notice("model_refitted", message, warning=True))
     own = OwnColumns(tuple(offered), tuple(read))
     return replace(cohort, own=own, screening=screening, notices=notices)
+
+
+def memorised_notices(fit: Fit) -> list[Notice]:
+    """Warn if a frozen model ranks these rows far better than trees that never saw them can.
+
+    That is the mark of a model that was trained on them. It makes few errors for any group, and so
+    would meet every notion that compares errors.
+    """
+    training = fit.training
+    labelled, _ = training.labelled()
+    sample = labelled.thinned(_ROWS_TO_COMPARE)
+    is_positive = training.people.labels[sample.rows] == POSITIVE
+    positions = stratified_positions(is_positive, training.person_ids[sample.rows], training.seed)
+    is_scored = positions < _SCORED_SHARE
+    if min(np.bincount(2 * is_scored + is_positive, minlength=4)) < LEAST_PEOPLE:
+        return []
+    rows = sample.rows[is_scored]
+    unseen = replace(training, learn=sample.where(~is_scored))
+    ours = roc_auc_score(
+        is_positive[is_scored], LEARNERS[ModelKind.TREES].unconstrained_scores(unseen, rows)
+    )
+    scores = fit.unconstrained_scores(fit.inputs(training.features[rows]))
+    theirs = roc_auc_score(is_positive[is_scored], scores)
+    if 1 - theirs >= _LEAST_ERROR_SHARE * (1 - ours):
+        return []
+    message = Text(
+        "Your model has an AUC of {theirs:.2f} on these rows, where trees that never saw them get "
+        "{ours:.2f}. It seems to have been trained on them. Use rows that it never saw.",
+        theirs=theirs,
+        ours=ours,
+    )
+    return [Notice("model_memorised", message, warning=True)]

@@ -19,12 +19,14 @@ from functools import partial
 
 import numpy as np
 from scipy.special import expit
+from sklearn.frozen import FrozenEstimator
 
 from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.caching import cached_property
 from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.build import build_cohort_to_fit
 from fairshift.cohort.cohort import Cohort, RowCounts
+from fairshift.cohort.own_model import memorised_notices
 from fairshift.cohort.plan import Plan, make_plan
 from fairshift.cohort.suspect_features import suspect_features
 from fairshift.enums import Method, Notion
@@ -144,7 +146,8 @@ def _fit(
     cautions = learner.cautions
     if cohort.own and cohort.own.reads_protected:
         cautions = (READS_AND_INFERS_GROUPS,)
-    notices = (*split.notices, *feature_warnings, *cautions)
+    memorised = memorised_notices(final) if isinstance(settings.model, FrozenEstimator) else []
+    notices = (*memorised, *split.notices, *feature_warnings, *cautions)
     return Fits(cohort, split, final, folds, notices)
 
 

@@ -22,7 +22,16 @@ from fairshift.text import Text
 NOT_ITS_FIGURES = Doubt(
     Text("the saved model decides differently from the cross-validated models that were scored")
 )
-_LEAK = Doubt(Text("a column leaks the outcome, so the error rates are too good to be true"))
+# The warnings that the error rates are too good to be true, by their codes.
+_TOO_GOOD = {
+    "label_leak": Doubt(
+        Text("a column leaks the outcome, so the error rates are too good to be true")
+    ),
+    "model_memorised": Doubt(
+        Text("your model seems to have been trained on these rows, so its errors here are too few"),
+        Text("Use rows that it never saw."),
+    ),
+}
 # The saved model's count of positive decisions may differ from the folds' by this share of those
 # who get the rarer decision or, where that comes to very few, by this many people.
 _TOLERATED_SHARE = 0.15
@@ -72,8 +81,8 @@ def path_doubts(
     """
     people = frontier.people
     misread = misreading(notices)
-    has_leak = any(notice.code == "label_leak" and notice.warning for notice in notices)
-    leak = _LEAK if has_leak else None
+    warned_of = (notice.code for notice in notices if notice.warning)
+    too_good = next((_TOO_GOOD[code] for code in warned_of if code in _TOO_GOOD), None)
     has_unread_cells = people.unread is not None or people.unread_groups is not None
 
     doubts = []
@@ -88,5 +97,5 @@ def path_doubts(
         always = misread
         if not always and differs_from_saved[point]:
             always = NOT_ITS_FIGURES
-        doubts.append(Doubts(always, tuple(readings), by_outcomes=leak, is_assumed=is_assumed))
+        doubts.append(Doubts(always, tuple(readings), by_outcomes=too_good, is_assumed=is_assumed))
     return doubts
