@@ -12,7 +12,7 @@ import pandas as pd
 from fairshift.cohort.cohort import Cohort, Origin
 from fairshift.notices import Notice, counted
 from fairshift.people.codes import code_notice
-from fairshift.people.encoding import MAX_CATEGORIES
+from fairshift.people.encoding import MAX_CATEGORIES, people_by_code
 from fairshift.people.labels import POSITIVE, UNKNOWN
 from fairshift.people.left_out import GIVES_AWAY, is_identifier, single_column_auc
 from fairshift.privacy import LEAST_PEOPLE
@@ -148,11 +148,11 @@ def _lost_categories_notice(cohort: Cohort, column: str) -> Notice | None:
 
 def _count_rare_values(cohort: Cohort, column: str) -> int:
     """Return how many of a column's values fewer than `LEAST_PEOPLE` people have."""
-    codes, _ = pd.factorize(cohort.frame[column])
+    codes, distinct = pd.factorize(cohort.frame[column])
     is_known = codes >= 0
     counts = cohort.people.sampling.counts
     if counts is None:
-        people = pd.Series(cohort.person_ids)[is_known].groupby(codes[is_known]).nunique()
+        people = people_by_code(codes[is_known], len(distinct), cohort.person_ids[is_known])
     else:
-        people = pd.Series(counts)[is_known].groupby(codes[is_known]).sum()
+        people = np.bincount(codes[is_known], counts[is_known])
     return int((people < LEAST_PEOPLE).sum())

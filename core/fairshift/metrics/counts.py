@@ -342,10 +342,9 @@ class People:
         `scores` has one array for each model, and the `thresholds` must ascend. A score at or above
         a threshold is a positive decision.
         """
-        everyone = Attribute.everyone(len(self))
-        recorded = [everyone, *(each for each in self.attributes if not each.is_estimated)]
+        recorded, combinations = self._recorded
+        everyone = recorded[0]
         estimated = {each: self.memberships(each) for each in self.attributes if each.is_estimated}
-        combinations = joint_cells(recorded)
         n_thresholds = len(thresholds)
 
         tallies_by_model: defaultdict[Attribute, list[Tally]] = defaultdict(list)
@@ -365,6 +364,13 @@ class People:
             tally = Tally.stacked(tallies_by_model[attribute])
             breakdowns.append(Breakdown(attribute.name, attribute.groups, tally, attribute.rules))
         return Counts(Tally.stacked(tallies_by_model[everyone])[:, :, 0], tuple(breakdowns))
+
+    @cached_property
+    def _recorded(self) -> tuple[list[Attribute], tuple[Ints, Ints]]:
+        """Everyone as one group, then each attribute that is recorded; and their `joint_cells`."""
+        everyone = Attribute.everyone(len(self))
+        recorded = [everyone, *(each for each in self.attributes if not each.is_estimated)]
+        return recorded, joint_cells(recorded)
 
     # Below, `n_reached` has the number of thresholds that each row's score reaches.
 

@@ -209,12 +209,14 @@ def known_numbers(encoder: Encoder, X: Matrix, numbers: Iterable[NumberEncoding]
     They are in standard units.
     """
     features_of = dict(zip(encoder.columns, encoder.spans, strict=True))
-    X = X.tocsc()
+    spans = [features_of[encoding.column] for encoding in numbers]
+    if not spans:
+        return []
+    by_feature = X[:, np.concatenate(spans)].toarray(order="F").T
     columns = []
-    for encoding in numbers:
-        block = X[:, features_of[encoding.column]].toarray()  # the number, then any blank's flag
-        is_blank = block[:, 1:].any(axis=1)
-        columns.append(np.where(is_blank, np.nan, block[:, 0]))
+    for block in np.split(by_feature, np.cumsum([len(span) for span in spans[:-1]], dtype=int)):
+        is_blank = block[1:].any(axis=0)  # a block has the number, and then any blank's flag
+        columns.append(np.where(is_blank, np.nan, block[0]))
     return columns
 
 

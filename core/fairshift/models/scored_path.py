@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from fairshift.arrays import Floats, Mask, Matrix
@@ -66,8 +67,7 @@ class ScoredPath:
 
     def decisions(self, point: int) -> Mask:
         """Return whether each person is decided positive, by their fold's model and threshold."""
-        by_fold = [scores >= threshold for scores, threshold in self._scored_folds(point)]
-        return np.concatenate(by_fold)
+        return np.unpackbits(self._packed_decisions[point], count=len(self.people)).view(bool)
 
     def scores(self, point: int) -> Floats:
         """Return each person's cross-fitted score, on a scale that has the final model's threshold.
@@ -121,6 +121,16 @@ class ScoredPath:
 
         folds = tuple(map(last_point, self.folds))
         return replace(self, folds=folds, final=last_point(self.final))
+
+    @cached_property
+    def _packed_decisions(self) -> list[NDArray[np.uint8]]:
+        """By point, a bit for each person. Counts, doubts and paired changes all start here."""
+
+        def decide(point: int) -> NDArray[np.uint8]:
+            by_fold = [scores >= threshold for scores, threshold in self._scored_folds(point)]
+            return np.packbits(np.concatenate(by_fold))
+
+        return [decide(point) for point in range(len(self.points))]
 
     def _scored_folds(self, point: int) -> Iterator[tuple[Floats, float]]:
         """Yield each fold's scores at this point, with its threshold."""

@@ -16,7 +16,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from fairshift.arrays import Floats, Ints, Matrix
+from fairshift.arrays import Floats, Ints, Mask, Matrix
 from fairshift.notices import InputError
 from fairshift.privacy import LEAST_PEOPLE, rounded
 from fairshift.reading.columns import Kind, Reading
@@ -145,7 +145,7 @@ class CategoryEncoding:
             has_room_for_all = np.count_nonzero(counts) <= MAX_CATEGORIES
             least_count = 1 if has_room_for_all else 2
         else:
-            counts = _people_with(indicators(codes.astype(np.int32), len(names)), people)
+            counts = people_by_code(codes, len(names), people)
             least_count = LEAST_PEOPLE
         commonest = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
         kept_codes = np.sort(commonest[counts[commonest] >= least_count])
@@ -184,6 +184,14 @@ class CategoryEncoding:
 
     def unified(self, cells: pd.Series) -> pd.Series:
         """Return a caller's untyped cells, with each merged value replaced by its target."""
+        if cells.dtype == "category":  # unify the few categories, and not the many rows
+            codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+            unified = self._unified(pd.Series(distinct, name=cells.name)).astype("category")
+            return unified.take(codes).set_axis(cells.index)
+        return self._unified(cells).infer_objects()
+
+    def _unified(self, cells: pd.Series) -> pd.Series:
+        """As `unified`, but as a column of objects."""
         is_number = cells.dtype.kind in "iuf"
         typed = cells.astype(float) if is_number else cells.astype("str").astype("category")
         merged_values = tuple(merged for merged, _ in self.same_as)
@@ -197,9 +205,7 @@ class CategoryEncoding:
                 unified[merge_of_row == merge] = float(target)
             else:
                 unified[merge_of_row == merge] = target
-        if cells.dtype == "category":
-            return unified.astype("category")
-        return unified.infer_objects()
+        return unified
 
     def transform(self, values: pd.Series) -> Matrix:
         return indicators(self.places(values), len(self.values))
@@ -349,6 +355,14 @@ def _mean_and_scale(numbers: Floats) -> tuple[float, float]:
     return largest * shrunk.mean(), largest * shrunk.std()
 
 
+def people_by_code(codes: Ints | Mask, n_codes: int, people: Ints) -> Ints:
+    """Return, for each code from 0, how many distinct people have it in any of their rows."""
+    has_one_row_each = (people[1:] > people[:-1]).all()  # as it is where no person is named
+    if has_one_row_each:
+        return np.bincount(codes, minlength=n_codes)
+    return _people_with(indicators(codes.astype(np.int32), n_codes), people)
+
+
 def _people_with(features: Matrix, people: Ints) -> Ints:
     """Return, for each 0/1 feature, how many distinct people have it in any of their rows."""
     rows = np.arange(len(people))
@@ -364,7 +378,8 @@ def _moments_disclose(numbers: Floats, people: Ints) -> bool:
     """
     is_known = ~np.isnan(numbers)
     is_unusual = is_known & (numbers != np.median(numbers[is_known]))
-    return any(0 < len(pd.unique(people[rows])) < LEAST_PEOPLE for rows in (is_known, is_unusual))
+    n_people = [people_by_code(rows, 2, people)[1] for rows in (is_known, is_unusual)]
+    return any(0 < count < LEAST_PEOPLE for count in n_people)
 
 
 def _texts(values: pd.Series) -> list[str]:

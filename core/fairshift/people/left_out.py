@@ -6,6 +6,7 @@ the AUC of one column alone, with two-fold target encoding.
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -137,7 +138,7 @@ def single_column_auc(values: pd.Series, kind: Kind, *answers: Mask) -> float:
     Categories, and the quantile bins of a number, are scored by held-out target encoding. A number
     is also tried as a score itself, in either direction. Text, or too few rows, gives 0.5.
     """
-    rows = np.random.default_rng(0).permutation(len(values))[:_MOST_ROWS_FOR_AUC]
+    rows = _rows_for_auc(len(values))
     values = values.iloc[rows]
     best_auc = 0.5
     if len(rows) < _LEAST_ROWS or kind is Kind.TEXT:
@@ -161,6 +162,12 @@ def single_column_auc(values: pd.Series, kind: Kind, *answers: Mask) -> float:
             auc_either_way = 0.5 + abs(_auc(answer, percentiles) - 0.5)
             best_auc = max(best_auc, auc_either_way)
     return best_auc
+
+
+@lru_cache(maxsize=4)  # every column of a table asks for the same rows
+def _rows_for_auc(n_rows: int) -> Ints:
+    """Return a random sample of so many rows, in random order."""
+    return np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS_FOR_AUC].copy()
 
 
 def _held_out_rates(codes: Ints, answer: Mask) -> Floats:

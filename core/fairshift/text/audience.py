@@ -65,7 +65,19 @@ class Audience:
         """Return its display name. A crossed attribute is named by each of its columns."""
         if name in self.names:
             return self.names[name]
+        if JOIN not in name:
+            return name
         return JOIN.join(self.names.get(each, each) for each in name.split(JOIN))
+
+    def plain(self, pieces: Iterable[Piece]) -> str:
+        """Return the pieces as this reader is shown them with no emphasis."""
+        written = []
+        for piece in pieces:
+            if isinstance(piece, str):  # most pieces are, and they need no span
+                written.append(piece)
+            else:
+                written += [span.plain() for span in self.spans([piece])]
+        return "".join(written)
 
     def spans(self, pieces: Iterable[Piece]) -> Iterator[Span]:
         """Yield what this reader is shown of each piece."""

@@ -35,18 +35,14 @@ class Text(str):
     @classmethod
     def from_pieces(cls, pieces: Iterable[Piece]) -> "Text":
         kept = tuple(piece for piece in pieces if piece != "")
-        text = str.__new__(cls, "".join(span.plain() for span in OWNER.spans(kept)))
+        text = str.__new__(cls, OWNER.plain(kept))
         text.pieces = kept
         return text
 
     @classmethod
     def of(cls, part: Part) -> "Text":
         """Return any part as a text. A string is taken as it stands, and not as a template."""
-        if isinstance(part, Text):
-            return part
-        if isinstance(part, Number):
-            return cls.from_pieces([part.written()])
-        return cls.from_pieces([part])
+        return part if isinstance(part, Text) else cls.from_pieces(_pieces_of(part))
 
     def mentions(self, labels: Iterable[Label]) -> bool:
         return not set(self.pieces).isdisjoint(labels)
@@ -64,7 +60,16 @@ def _filled(template: str, parts: dict[str, Any]) -> Iterator[Piece]:
         part = parts[name]
         if not isinstance(part, Part):
             part = Number(int(part) if isinstance(part, Integral) else float(part), spec)
-        yield from Text.of(part).pieces
+        yield from _pieces_of(part)
+
+
+def _pieces_of(part: Part) -> tuple[Piece, ...]:
+    """Return the pieces that `Text.of(part)` has, without the work of writing it out."""
+    if isinstance(part, Text):
+        return part.pieces
+    if isinstance(part, Number):
+        return (part.written(),)
+    return () if part == "" else (part,)
 
 
 @lru_cache(2000)  # a slider's frames fill the same few templates a hundred times
