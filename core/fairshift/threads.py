@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
@@ -39,6 +40,17 @@ def in_parallel(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     if batch.errors:
         raise batch.errors[min(batch.errors)]
     return [batch.results[index] for index in range(len(jobs))]
+
+
+def boosting_in_parallel(jobs: Sequence[Callable[[], Result]], rows: int) -> list[Result]:
+    """As `in_parallel`, for jobs that each fit boosted trees on about so many `rows`.
+
+    With many rows they take turns, since each then has OpenMP's threads, and needs much memory.
+    """
+    if rows >= _ROWS_WORTH_THREADS:
+        return [job() for job in jobs]
+    with warnings.catch_warnings():  # scikit-learn swaps the filters, and threads can garble them
+        return in_parallel(jobs)
 
 
 def only_here(progress: Progress) -> Progress:

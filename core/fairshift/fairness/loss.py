@@ -6,119 +6,16 @@ Here yᵢ is ±1, wᵢ is a row's weight and P is the penalty. θ holds the coef
 intercept, which is not penalised.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from fairshift.arrays import Floats, Mask, Matrix
+from fairshift.fairness.design import Block, Design
 
-_DENSE_COLUMN_SHARE = 0.2  # a column with more non-zero entries than this is stored dense
-_DENSE_PRODUCT_SHARE = 0.1  # from this share of non-zero entries on, a dense product is quicker
-_BLOCK_ROWS = 2048  # XᵀWX is summed over blocks of rows, so that X is never copied whole
 _LARGEST_EXPONENT = 700.0  # exp overflows a float at about 710
-
-
-class Design:
-    """The design matrix: X with a final column of ones. Full columns are dense, the rest sparse.
-
-    An encoded table has a few full columns and many rare categories. Held so, its Hessian costs
-    a quarter of what it does all sparse or all dense. The dense columns are centred, or one that
-    lies far from 0, such as a year, would be nearly collinear with the intercept. `centre` has
-    what was subtracted from each column.
-    """
-
-    def __init__(self, X: Matrix) -> None:
-        n_rows, n_features = X.shape
-        split = _split_sparse_matrix if sparse.issparse(X) else _split_dense_matrix
-        is_dense, dense, self._sparse = split(X)
-        self.size = n_features + 1
-
-        self.centre = np.zeros(n_features)
-        self.centre[is_dense] = dense.mean(axis=0)
-        self._dense = np.ones((n_rows, dense.shape[1] + 1), order="F")
-        np.subtract(dense, self.centre[is_dense], out=self._dense[:, :-1])
-
-        self._sparse_transposed = self._sparse.T.tocsr()
-        self._sparse_csc = self._sparse_transposed.T  # few long columns beat many short rows
-
-        self._dense_columns = np.append(np.flatnonzero(is_dense), n_features)
-        self._sparse_columns = np.flatnonzero(~is_dense)
-        stored_order = np.concatenate([self._dense_columns, self._sparse_columns])
-        self._original_order = np.argsort(stored_order)
-
-    def times(self, theta: Floats) -> Floats:
-        """Return Xθ, each row's margin."""
-        from_dense = self._dense @ theta[self._dense_columns]
-        from_sparse = self._sparse_csc @ theta[self._sparse_columns]
-        return from_dense + from_sparse
-
-    def weighted_sum(self, weights: Floats) -> Floats:
-        """Return Xᵀw, for one weight a row."""
-        return self._in_order(weights @ self._dense, self._sparse_transposed @ weights)
-
-    def gram(self, weights: Floats) -> Floats:
-        """Return XᵀWX, where W has these non-negative row weights on its diagonal."""
-        if self._sparse.nnz > _DENSE_PRODUCT_SHARE * np.prod(self._sparse.shape):
-            gram = _gram_in_blocks(self._dense_copy_of_all_columns, weights, self.size)
-        else:
-            gram = self._gram_by_sparse_products(weights)
-        return gram[np.ix_(self._original_order, self._original_order)]
-
-    def gram_diagonal(self, weights: Floats) -> Floats:
-        """Return the diagonal of XᵀWX, without forming the matrix."""
-        of_dense = weights @ self._dense**2
-        of_sparse = self._sparse_transposed.power(2) @ weights
-        return self._in_order(of_dense, of_sparse)
-
-    def _gram_by_sparse_products(self, weights: Floats) -> Floats:
-        """Return XᵀWX with the dense columns first, from its dense, mixed and sparse blocks."""
-        n_dense = len(self._dense_columns)
-        dense_by_dense = _gram_in_blocks(lambda rows: self._dense[rows].copy("F"), weights, n_dense)
-        weighted = self._sparse_transposed.copy()
-        weighted.data *= weights[weighted.indices]
-        sparse_by_dense = weighted @ self._dense
-        sparse_by_sparse = (weighted @ self._sparse).toarray()
-        return np.block([[dense_by_dense, sparse_by_dense.T], [sparse_by_dense, sparse_by_sparse]])
-
-    def _dense_copy_of_all_columns(self, rows: slice) -> Floats:
-        return np.hstack([self._dense[rows], self._sparse[rows].toarray()])
-
-    def _in_order(self, of_dense: Floats, of_sparse: Floats) -> Floats:
-        """Return one value for each column, in the order of X's own columns."""
-        return np.concatenate([of_dense, of_sparse])[self._original_order]
-
-
-def _split_sparse_matrix(X: Matrix) -> tuple[Mask, Floats, Matrix]:
-    """Return which columns are well filled, those as an array, and the rest as a CSR matrix."""
-    X = sparse.csr_array(X)
-    n_rows, n_features = X.shape
-    is_dense = np.bincount(X.indices, minlength=n_features) > _DENSE_COLUMN_SHARE * n_rows
-    return is_dense, X[:, is_dense].toarray(), X[:, ~is_dense]
-
-
-def _split_dense_matrix(X: Floats) -> tuple[Mask, Floats, Matrix]:
-    """Return which columns are well filled, those as an array, and the rest as a CSR matrix."""
-    n_rows, n_features = X.shape
-    is_nonzero = np.not_equal(X, 0, order="C")
-    is_dense = np.count_nonzero(is_nonzero, axis=0) > _DENSE_COLUMN_SHARE * n_rows
-    # Several times quicker than scipy's own conversion.
-    flat_indices = np.flatnonzero(is_nonzero & ~is_dense)
-    rows, columns = np.divmod(flat_indices, max(n_features, 1))
-    rest = sparse.csr_array((X[rows, columns], (rows, columns)), X.shape)
-    return is_dense, X[:, is_dense], rest[:, ~is_dense]
-
-
-def _gram_in_blocks(copy_rows: Callable[[slice], Floats], weights: Floats, width: int) -> Floats:
-    """Return XᵀWX, where `copy_rows` gives a dense copy of some rows of X, of this `width`."""
-    gram = np.zeros((width, width))
-    for start in range(0, len(weights), _BLOCK_ROWS):
-        rows = slice(start, start + _BLOCK_ROWS)
-        block = copy_rows(rows)
-        block *= np.sqrt(weights[rows, None])
-        gram += block.T @ block
-    return gram
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,24 +71,35 @@ class LogisticLoss:
 
     def at(self, theta: Floats) -> Evaluation:
         """Return the loss and its gradient at θ."""
-        # This is nearly all of the solver's cost, so it reuses two arrays through `out=`.
-        negative_margin = self.design.times(theta)
-        negative_margin *= self._minus_y
         penalty_gradient = self.penalty @ theta
         value = 0.5 * penalty_gradient @ theta
+        gradient = penalty_gradient
+        error = np.empty(len(self.weights))
+        for block_value, block_gradient in self.design.by_block(partial(self._on, theta, error)):
+            value += block_value
+            gradient += block_gradient
+        return Evaluation(theta, float(value), gradient, error)
+
+    def _on(self, theta: Floats, error: Floats, block: Block) -> tuple[float, Floats]:
+        """Return one block's part of the loss and of its gradient, and fill its rows of `error`."""
+        # This is nearly all of the solver's cost, so it reuses two arrays through `out=`.
+        rows = block.rows
+        weights = self.weights[rows]
+        negative_margin = block.times(theta)
+        negative_margin *= self._minus_y[rows]
+        value = 0.0
         if negative_margin.max() > _LARGEST_EXPONENT:  # out there, log(1 + exp(z)) is linear in z
-            value += self.weights @ np.maximum(negative_margin - _LARGEST_EXPONENT, 0)
+            value += float(weights @ np.maximum(negative_margin - _LARGEST_EXPONENT, 0))
             negative_margin = np.minimum(negative_margin, _LARGEST_EXPONENT)
 
         odds_of_error = np.exp(negative_margin, out=negative_margin)
         row_losses = np.log1p(odds_of_error)
-        value += self.weights @ row_losses
+        value += float(weights @ row_losses)
 
         odds_plus_one = np.add(odds_of_error, 1, out=row_losses)
-        error = np.divide(odds_of_error, odds_plus_one, out=odds_of_error)
-        gradient_weights = np.multiply(self._signed_weights, error, out=odds_plus_one)
-        gradient = penalty_gradient + self.design.weighted_sum(gradient_weights)
-        return Evaluation(theta, float(value), gradient, error)
+        np.divide(odds_of_error, odds_plus_one, out=error[rows])
+        gradient_weights = np.multiply(self._signed_weights[rows], error[rows], out=odds_plus_one)
+        return value, block.weighted_sum(gradient_weights)
 
     def hessian(self, at: Evaluation) -> Floats:
         return self.design.gram(self._hessian_weights(at)) + self.penalty

@@ -12,6 +12,7 @@ The constraints are linear, so a start that satisfies them stays satisfied along
 the line search needs only the loss itself.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,6 +21,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from fairshift.arrays import Floats, Mask, Matrix
+from fairshift.caching import cached_property
 from fairshift.fairness.curvature import FullCurvature, LimitedCurvature
 from fairshift.fairness.loss import Evaluation, LogisticLoss
 from fairshift.notices import InputError, Progress, silent
@@ -62,6 +64,19 @@ class Floors:
 
     rows: Matrix
     least: Floats
+
+    def values(self, theta: Floats) -> Floats:
+        """Return `rows` @ θ."""
+        return self._quick_rows @ theta
+
+    def dense_rows(self, marked: Mask) -> Floats:
+        rows = self._quick_rows[marked]
+        return rows if isinstance(rows, np.ndarray) else rows.toarray()
+
+    @cached_property
+    def _quick_rows(self) -> Matrix:
+        """The rows, dense unless they are very wide. Indexing a sparse matrix is slow."""
+        return self.rows.toarray() if self.rows.shape[1] <= MOST_FULL_FEATURES else self.rows
 
 
 class _Step(NamedTuple):
@@ -109,6 +124,10 @@ class Solver:
     def solve_unconstrained(self) -> Floats:
         """Return the best θ with no bound on the covariances. Any floors still hold."""
         return self.solve(np.inf, tolerance=_END_TOLERANCE)
+
+    def largest_covariance(self, theta: Floats) -> float:
+        """Return the least c that θ meets."""
+        return float(np.abs(self.rows @ theta).max(initial=0))
 
     def solve_between(
         self,
@@ -184,7 +203,7 @@ class Solver:
         """Return Aθ."""
         covariances = self.rows @ theta
         if self.floors:
-            return np.append(covariances, self.floors.rows @ theta)
+            return np.append(covariances, self.floors.values(theta))
         return covariances
 
     def _violation(self, theta: Floats) -> float:
@@ -194,7 +213,7 @@ class Solver:
 
     def _excess(self, values: Floats) -> Floats:
         """Return how far each of Aθ lies above its bounds (positive) or below them (negative)."""
-        return values - np.clip(values, self._low, self._high)
+        return values - values.clip(self._low, self._high)
 
     def _newton_step(self) -> _Step:
         """Return p = −H⁻¹g − H⁻¹Aᵀλ: the plain Newton step, corrected back within the bounds."""
@@ -248,7 +267,7 @@ class Solver:
         """Return the marked rows of A, which include every covariance row, as a dense matrix."""
         working_floors = working[len(self.rows) :]
         if self.floors and working_floors.any():
-            return np.vstack([self.rows, self.floors.rows[working_floors].toarray()])
+            return np.vstack([self.rows, self.floors.dense_rows(working_floors)])
         return self.rows
 
     def _line_search(self, step: _Step) -> bool:
@@ -388,15 +407,20 @@ def trace(
 ) -> tuple[Floats, Floats]:
     """Return ascending values of c, and the solution θ at each, one a row.
 
-    `grid` makes the values from the unconstrained model's largest covariance. They are solved from
-    the loosest down, and each starts from an extrapolation of the last three solutions.
+    `grid` makes the values from the unconstrained model's largest covariance.
     """
     progress(0, "Fitting the unconstrained model")
     theta = solver.solve_unconstrained()
-    largest = float(np.abs(solver.rows @ theta).max(initial=0))
-    cs = grid(largest)
+    cs = grid(solver.largest_covariance(theta))
+    return cs, trace_from(solver, theta, cs, progress)
 
-    solved = [(largest, theta)]
+
+def trace_from(solver: Solver, unconstrained: Floats, cs: Floats, progress: Progress) -> Floats:
+    """Return the solution θ at each ascending c, one a row, given the `unconstrained` solution.
+
+    They are solved from the loosest down, and each starts from an extrapolation of the last three.
+    """
+    solved = [(solver.largest_covariance(unconstrained), unconstrained)]
     thetas = []
     for c in cs[::-1]:
         last_c, theta = solved[-1]
@@ -406,7 +430,7 @@ def trace(
             solved.append((c, theta))
         thetas.append(theta)
         progress(len(thetas) / len(cs), "Fitting the frontier")
-    return cs, np.array(thetas)[::-1]
+    return np.array(thetas)[::-1]
 
 
 def _extrapolate(solved: Sequence[tuple[float, Floats]], c: float) -> Floats:
@@ -418,7 +442,7 @@ def _extrapolate(solved: Sequence[tuple[float, Floats]], c: float) -> Floats:
     weights = []
     for node in nodes:
         factors = [(c - other) / (node - other) for other in nodes if other != node]
-        weights.append(np.prod(factors))
+        weights.append(math.prod(factors))
     if np.abs(weights).sum() > _MOST_EXTRAPOLATION:
         return _extrapolate(solved[1:], c)
     return np.asarray(weights) @ np.array([theta for _, theta in solved])

@@ -39,6 +39,7 @@ def learner_for(model: ModelKind | BaseEstimator) -> Learner:
         name=estimator_name(model),
         fit_label=partial(fit_estimator, model),
         always_overfits=True,
+        is_thread_safe=False,
         can_augment=not reads_columns(model),
         is_frozen=isinstance(model, FrozenEstimator),
     )

@@ -22,7 +22,7 @@ from fairshift.caching import cached_property
 from fairshift.fairness.closing import Approach, past_zero
 from fairshift.fairness.constraint import constraint_rows
 from fairshift.fairness.loss import LogisticLoss
-from fairshift.fairness.solver import Floors, Solver, spaced, trace
+from fairshift.fairness.solver import Floors, Solver, spaced, trace_from
 from fairshift.metrics.operating import Costs, Cutoff
 from fairshift.metrics.thresholds import thresholds_for_rates
 from fairshift.models.agreement import first_agreeing, strays
@@ -32,7 +32,7 @@ from fairshift.models.model_path import Learner, ModelPath, Point
 from fairshift.models.training import Features, Training
 from fairshift.notices import Progress
 from fairshift.shift.augmentation import Blocks, with_domains
-from fairshift.threads import one_thread
+from fairshift.threads import in_parallel, one_thread, only_here
 
 L2 = 1.0  # the ridge penalty, as in scikit-learn's default of C = 1
 _COMPARISON_TOLERANCE = 1e-6  # the solver's; far finer than any difference in accuracy that shows
@@ -200,7 +200,7 @@ class LinearFit:
             approaches,
         )
         coef, intercept = served_coefficients(training, *loss.split(thetas))
-        coef = _zeroed_if_constant(coef, X)
+        coef = _zeroed_if_constant(coef, _some_rows(X))
 
         scalings = []
         for model_coef, model_intercept in zip(coef, intercept, strict=True):
@@ -258,45 +258,64 @@ class LinearLearner(Learner):
         coef, intercept = served_coefficients(training, *fit_unconstrained(training, shape))
         return expit(shape.curves.expand(training.X[rows]) @ coef + intercept)
 
+    @one_thread()
     def _fit_all(
         self, training: Training, folds: Sequence[Ints], least_c: float, progress: Progress
     ) -> list[LinearFit]:
-        """Return the final fit down to `least_c`, and then each fold's at the same values of c."""
+        """Return the final fit down to `least_c`, and then each fold's at the same values of c.
+
+        The folds need only the final fit's signs and its values of c, which its unconstrained model
+        settles. From there on, the paths are traced side by side.
+        """
+        progress = only_here(progress)
 
         def report(fits_done: int, share: float, task: str) -> None:
             progress((fits_done + share) / (len(folds) + 1), task)
 
-        final = self._fit_path(training, None, least_c, partial(report, 0))
-        fits = [final]
-        for rows in folds:
-            fold_progress = partial(report, len(fits))
-            fits.append(self._fit_path(training.without(rows), final, least_c, fold_progress))
-        return fits
+        progress(0, "Fitting the unconstrained model")
+        final = self._begin(training, None)
+        largest_c = final.solver.largest_covariance(final.unconstrained)
+        cs = _new_grid(least_c, largest_c, training.exact_c)
+        fold_cs = _same_grid(_points(cs))
 
-    @one_thread()
-    def _fit_path(
-        self, training: Training, like: LinearFit | None, least_c: float, progress: Progress
-    ) -> LinearFit:
-        """Return one path of c, down to `least_c`, or at the values of the final fit, `like`."""
+        def fit_fold(number: int, rows: Ints) -> LinearFit:
+            begun = self._begin(training.without(rows), final.shape)
+            return begun.traced(fold_cs, partial(report, number))
+
+        fold_jobs = [partial(fit_fold, number, rows) for number, rows in enumerate(folds, start=1)]
+        return in_parallel([partial(final.traced, cs, partial(report, 0)), *fold_jobs])
+
+    def _begin(self, training: Training, like: Shape | None) -> "_BegunFit":
+        """Fit as far as the unconstrained model. A fold is given `like`, the final fit's shape."""
         shape = self.shape(training)
         X = shape.curves.expand(training.X[training.fair_to.rows])
         constraint = constraint_rows(
             _as_served(training, X), training.contrasts(), per_group=training.per_group
         )
         solver = _solver(training, shape, X, constraint)
-        shape = self.directed(shape, solver, training, like.shape if like else None)
+        shape = self.directed(shape, solver, training, like)
+        return _BegunFit(training, shape, solver, solver.solve_unconstrained(), _some_rows(X))
 
-        def grid(largest_c: float) -> Floats:
-            if like:
-                return _same_grid(like.along_c.points)
-            return _new_grid(least_c, largest_c, training.exact_c)
 
-        cs, thetas = trace(solver, grid, progress)
-        first_skilled = _first_with_skill(solver.loss, thetas) if shape.floors else 0
-        coef, intercept = served_coefficients(training, *solver.loss.split(thetas))
-        coef = _zeroed_if_constant(coef, X)
-        path = LinearPath(training.encoder, _points(cs), coef, intercept, shape.curves)
-        return LinearFit(training, shape, path, thetas[[0, -1]], first_skilled)
+@dataclass(frozen=True, eq=False)
+class _BegunFit:
+    """A solver that has reached the `unconstrained` θ. `some_rows` are of the model's features."""
+
+    training: Training
+    shape: Shape
+    solver: Solver
+    unconstrained: Floats
+    some_rows: Matrix
+
+    def traced(self, cs: Floats, progress: Progress) -> LinearFit:
+        """Return the whole fit, with a model at each of these ascending values of c."""
+        loss = self.solver.loss
+        thetas = trace_from(self.solver, self.unconstrained, cs, progress)
+        first_skilled = _first_with_skill(loss, thetas) if self.shape.floors else 0
+        coef, intercept = served_coefficients(self.training, *loss.split(thetas))
+        coef = _zeroed_if_constant(coef, self.some_rows)
+        path = LinearPath(self.training.encoder, _points(cs), coef, intercept, self.shape.curves)
+        return LinearFit(self.training, self.shape, path, thetas[[0, -1]], first_skilled)
 
 
 def _new_grid(least_c: float, largest_c: float, exact_c: float | None) -> Floats:
@@ -379,20 +398,22 @@ def _first_agreeing(training: Training, fits: Sequence[LinearFit], folds: Sequen
     folds = [fold[::stride] for fold in folds]
     rows = np.concatenate(folds)
     weights = training.people.sampling.take(rows).masses
-    fold_of_row = np.repeat(np.arange(len(folds)), [len(fold) for fold in folds])
+    features = training.features[rows]
+    ends = np.cumsum([len(fold) for fold in folds])
+    spans = [slice(end - len(fold), end) for fold, end in zip(folds, ends, strict=True)]
 
     def margins(fit: LinearFit) -> Floats:
         """Return the fit's margins, by point and row."""
         path = fit.along_c
-        by_row = path.inputs(training.features[rows]) @ path.coef.T + path.intercept
-        return by_row.T.round(MARGIN_DECIMALS)
+        by_row = path.inputs(features) @ path.coef.T + path.intercept
+        return np.ascontiguousarray(by_row.T).round(MARGIN_DECIMALS)
 
     def out_of_fold(by_fold: Iterable[Matrix]) -> Matrix:
         """Return each row's values from the fold that held it out. Rows are the last axis."""
-        held_out = [values[..., fold_of_row == fold] for fold, values in enumerate(by_fold)]
+        held_out = [values[..., span] for span, values in zip(spans, by_fold, strict=True)]
         return np.concatenate(held_out, axis=-1)
 
-    final_margins, *fold_margins = map(margins, fits)
+    final_margins, *fold_margins = in_parallel([partial(margins, fit) for fit in fits])
     probabilities = expit(out_of_fold(margin[-1] for margin in fold_margins))
     negative_share = np.array([1 - np.average(probabilities, weights=weights)])
 
@@ -411,13 +432,17 @@ def _first_agreeing(training: Training, fits: Sequence[LinearFit], folds: Sequen
     return first
 
 
-def _zeroed_if_constant(coef: Floats, X: Matrix) -> Floats:
+def _some_rows(X: Matrix) -> Matrix:
+    """Return enough evenly spread rows to show whether a model's margins vary."""
+    return X[:: 1 + X.shape[0] // _ROWS_FOR_CONSTANT]
+
+
+def _zeroed_if_constant(coef: Floats, some_rows: Matrix) -> Floats:
     """Return the models' coefficients, one model a row, with zeros for any that are only rounding.
 
     A model with no freedom left must give one score to all, or a rate would rank rounding errors.
     """
-    sample = X[:: 1 + X.shape[0] // _ROWS_FOR_CONSTANT]
-    has_effect = np.abs(sample @ coef.T).max(axis=0) > _CONSTANT_MARGIN
+    has_effect = np.abs(some_rows @ coef.T).max(axis=0) > _CONSTANT_MARGIN
     return coef * has_effect[:, None]
 
 

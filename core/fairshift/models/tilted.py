@@ -11,6 +11,7 @@ the frontier with no refit. The model of the label and those of the groups make 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -31,7 +32,7 @@ from fairshift.models.training import INNER_FOLDS, Features, Training
 from fairshift.notices import InputError, Notice, Progress
 from fairshift.people.labels import POSITIVE, UNKNOWN
 from fairshift.text import Name, Text
-from fairshift.threads import one_thread
+from fairshift.threads import boosting_in_parallel, one_thread, only_here
 
 _SHARES = np.linspace(0, 1, N_POINTS)  # of the unconstrained model's gap, left by each point
 _ROWS_FOR_LINK = 3000  # at most; ample for its two parameters
@@ -248,11 +249,13 @@ class TiltedLearner(Learner):
 
     Small trees overfit in inverse proportion to their rows. A model that `always_overfits` does so
     however many there are. λ needs out-of-fold predictions, so where the caller has no folds to
-    share, `inner_folds` are made.
+    share, `inner_folds` are made. The forests are fitted side by side if `fit_label`
+    `is_thread_safe`, which a user's classifier need not be.
     """
 
     fit_label: Callable[[Training], ChanceModel]
     always_overfits: bool = False
+    is_thread_safe: bool = True
     inner_folds: int = INNER_FOLDS
     fit_group: GroupFitter = fit_inferred_group
     cautions: tuple[Notice, ...] = (INFERS_GROUPS,)
@@ -271,9 +274,10 @@ class TiltedLearner(Learner):
             trainings = [training, *map(training.without, folds)]
             return [self.fit(each, (), progress)[0] for each in trainings]
 
-        final = self._fit_forest(training, contrasts, np.ones(len(fair_to.rows), bool))
         tuning_folds = folds or training.inner_folds(self.inner_folds)
-        forests, held_out, unseen = self._cross_fit(training, contrasts, tuning_folds, progress)
+        (final, *forests), held_out, unseen = self._cross_fit(
+            training, contrasts, tuning_folds, progress
+        )
         share_trained_on = 1 - float(held_out[0].mean())
         memorised = 1.0 if self.always_overfits else share_trained_on
 
@@ -313,23 +317,40 @@ class TiltedLearner(Learner):
         folds: Sequence[Ints],
         progress: Progress,
     ) -> tuple[list[Forest], list[Mask], Floats]:
-        """Return a forest for each fold, the rows that each held out, and their predictions.
+        """Return the final forest and each fold's, and the folds' held-out rows and predictions.
 
         The masks and the predictions are for the rows in `training.fair_to`. A row that is in no
         fold has zeros.
         """
         fair_to = training.fair_to
-        forests, held_out = [], []
+        held_out = [training.held_out(fair_to, rows) for rows in folds]
+        progress = only_here(progress)
+
+        def fit_final() -> tuple[Forest, Floats]:
+            forest = self._fit_forest(training, contrasts, np.ones(len(fair_to.rows), bool))
+            return forest, np.zeros(0)  # it holds out no row
+
+        def fit_fold(fold: int) -> tuple[Forest, Floats]:
+            progress(
+                (fold + 1) / (len(folds) + 1), "Fitting the models of the label and the groups"
+            )
+            is_kept = ~held_out[fold]
+            the_rest = training.learning_without(folds[fold])
+            the_rest = replace(the_rest, fair_to=fair_to.where(is_kept))
+            forest = self._fit_forest(the_rest, contrasts, is_kept)
+            return forest, forest.predict(training.features[fair_to.rows[held_out[fold]]])
+
+        jobs: list[Callable[[], tuple[Forest, Floats]]] = [fit_final]
+        jobs += [partial(fit_fold, fold) for fold in range(len(folds))]
+        if self.is_thread_safe:
+            fitted = boosting_in_parallel(jobs, len(training.learn.rows))
+        else:
+            fitted = [job() for job in jobs]
+
         predictions = np.zeros((len(fair_to.rows), 1 + _count_gaps(contrasts)))
-        for number, rows in enumerate(folds, start=1):
-            progress(number / (len(folds) + 1), "Fitting the models of the label and the groups")
-            is_held_out = training.held_out(fair_to, rows)
-            the_rest = replace(training.learning_without(rows), fair_to=fair_to.where(~is_held_out))
-            forest = self._fit_forest(the_rest, contrasts, ~is_held_out)
-            predictions[is_held_out] = forest.predict(training.features[fair_to.rows[is_held_out]])
-            forests.append(forest)
-            held_out.append(is_held_out)
-        return forests, held_out, predictions
+        for is_held_out, (_, of_fold) in zip(held_out, fitted[1:], strict=True):
+            predictions[is_held_out] = of_fold
+        return [forest for forest, _ in fitted], held_out, predictions
 
     def _fit_forest(
         self, training: Training, contrasts: Sequence[Contrast], usable: Mask

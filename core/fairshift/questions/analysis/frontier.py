@@ -32,7 +32,7 @@ from fairshift.cohort.suspect_features import suspect_features
 from fairshift.enums import Method, Notion
 from fairshift.metrics.cautions import collapse_caution, group_cautions
 from fairshift.metrics.comparison import Doubts, Process
-from fairshift.metrics.counts import Counts, stack_counts
+from fairshift.metrics.counts import Counts, People, stack_counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import CutoffKind, OperatingPoint
@@ -58,6 +58,7 @@ from fairshift.questions.analysis.path_metrics import PathMetrics
 from fairshift.questions.analysis.shift_cautions import shift_cautions
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.text import Text, sentences
+from fairshift.threads import in_parallel, only_here
 
 _ROWS_FOR_TYPICAL = 3000  # the most rows that are scored to find those who were only just selected
 # The shares predicted positive along a precision-recall curve. They lie closer together at the
@@ -271,7 +272,8 @@ class Tradeoff:
     @cached_property
     def rankings(self) -> Counts:
         """Counts for precision-recall curves, by (point, share of people predicted positive)."""
-        return stack_counts([self._ranking(point) for point in range(len(self.frontier.points))])
+        points = range(len(self.frontier.points))
+        return stack_counts(in_parallel([partial(self._ranking, point) for point in points]))
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
@@ -422,9 +424,15 @@ class Tradeoff:
         cache = {} if depends_on_cutoff else self.fits.rankings
         if point not in cache:
             scores = frontier.scores(index)
-            thresholds = np.quantile(scores, 1 - _RANKED_SHARES)
-            cache[point] = frontier.people.as_independent().count_at(scores, thresholds)
+            # numpy sorts several times quicker than it selects thirty quantiles.
+            positions = (1 - _RANKED_SHARES) * (len(scores) - 1)
+            thresholds = np.sort(scores)[np.ceil(positions).astype(int)]
+            cache[point] = self._independent_people.count_at(scores, thresholds)
         return cache[point]
+
+    @cached_property
+    def _independent_people(self) -> People:
+        return self.frontier.people.as_independent()
 
     def _metrics(
         self,
@@ -498,15 +506,19 @@ def trace_frontier(fits: Fits, settings: AnalysisSettings, progress: Progress = 
     settings = replace(settings, operating_point=operating_point)
     cutoff = fits.split.cutoff(fits.cohort, operating_point)
 
+    progress = only_here(progress)
+
+    def fold_part(final_path: ModelPath, fold: int) -> Part:
+        """Return one fold's counterpart of the final models, with its held-out rows."""
+        progress((fold + 1) / (len(fits.folds) + 1), "Closing the gaps at this operating point")
+        fit, inputs = fits.folds[fold]
+        if fit is fits.final:
+            return Part(fit, final_path, inputs)
+        return Part(fit, fit.path(cutoff, settings.close_gap, final_path), inputs)
+
     def score(final_path: ModelPath) -> ScoredPath:
-        """Return the final models, with each fold's counterpart of them on its held-out rows."""
-        folds = []
-        for number, (fit, inputs) in enumerate(fits.folds, start=1):
-            progress(number / (len(fits.folds) + 1), "Closing the gaps at this operating point")
-            fold_path = final_path
-            if fit is not fits.final:
-                fold_path = fit.path(cutoff, settings.close_gap, final_path)
-            folds.append(Part(fit, fold_path, inputs))
+        jobs = [partial(fold_part, final_path, fold) for fold in range(len(fits.folds))]
+        folds = in_parallel(jobs)
         applicants = fits.applicants if cutoff.holds is CutoffKind.CAPACITY else None
         return ScoredPath(people, tuple(folds), Part(fits.final, final_path, applicants), cutoff)
 

@@ -36,6 +36,7 @@ from fairshift.questions.shared.frontier_words import constraint_phrase
 from fairshift.questions.tradeoff.contest import Contest, Merit, Pick
 from fairshift.questions.tradeoff.goal import Goal
 from fairshift.text import Column, Text
+from fairshift.threads import boosting_in_parallel, only_here
 
 MOST_DROPPED = 40  # columns that are left out in turn; each needs trees of its own to be fitted
 # The default tolerance is the lesser of two losses: one that costs this much accuracy, and this
@@ -354,17 +355,25 @@ def _simplest_first(
     # None stands for trees with every column. A whole frontier of trees would include those.
     to_drop: list[str | None] = [] if terms.may_infer_groups else [None]
     to_drop += columns_to_drop(first.cohort, first.split.final)
-    for done, column in enumerate(to_drop):
+    report = only_here(progress)
+
+    def without(done: int, column: str | None) -> Tradeoff:
         task = Text("Trying trees, {number} of {total}", number=done + 1, total=len(to_drop))
-        progress(0.1 + 0.6 * done / len(to_drop), task)
+        report(0.1 + 0.6 * done / len(to_drop), task)
         reduced = trees
         if column:
             ignored = (*trees.roles.ignore, column)
             reduced = replace(trees, roles=replace(trees.roles, ignore=ignored))
         if first.cohort.has_new:  # `plain_trees` does not adapt to a new population
-            yield _only_unconstrained(trace(work, reduced)), column
-        else:
-            yield plain_trees(first, reduced), column
+            return _only_unconstrained(trace(work, reduced))
+        return plain_trees(first, reduced)
+
+    jobs = [partial(without, done, column) for done, column in enumerate(to_drop)]
+    if first.cohort.has_new:  # these use the workspace, which belongs to the caller's thread
+        results = [job() for job in jobs]
+    else:
+        results = boosting_in_parallel(jobs, len(first.cohort))
+    yield from zip(results, to_drop, strict=True)
 
     if terms.may_infer_groups:
         progress(0.7, "Trying models that infer groups")
