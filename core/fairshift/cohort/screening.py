@@ -6,6 +6,7 @@ it is enough to merge some of its values, or to drop some of its words.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ from fairshift.people.stand_ins import MainGroups
 from fairshift.people.traits import trait_of
 from fairshift.reading.columns import Kind
 from fairshift.text import Cell, Column, Part, Text, joined, listed
+from fairshift.threads import in_parallel
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,11 +106,14 @@ def screened(
     left_out: dict[str, Text] = {}
     merged: dict[str, SameAs] = {}
     requested: dict[str, Text] = {}
-    for column, kind in features.items():
-        if trait_of(frame[column], kind):
+    others = [column for column, kind in features.items() if not trait_of(frame[column], kind)]
+    jobs = [partial(main_groups.stand_in, frame[column], features[column]) for column in others]
+    stand_ins = dict(zip(others, in_parallel(jobs), strict=True))
+    for column in features:
+        if column not in stand_ins:
             reason = Text("a protected trait")
         else:
-            stand_in = main_groups.stand_in(frame[column], kind)
+            stand_in = stand_ins[column]
             if stand_in is None:
                 continue
             if stand_in.same_as and column not in use:

@@ -5,6 +5,7 @@ These checks only give notices. The columns that are left out unasked are in `sc
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from fairshift.privacy import LEAST_PEOPLE
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import name_key, number_text
 from fairshift.text import Cell, Column, Text
+from fairshift.threads import in_parallel
 
 _MOST_PEOPLE = 50_000  # on whom a number is tested for being a code, for speed
 # Times the 95th percentile of the distances from the median. Once a column with such an outlier is
@@ -43,22 +45,24 @@ def suspect_features(cohort: Cohort) -> Iterator[tuple[str, Notice]]:
     _, first_rows = np.unique(cohort.person_ids[is_labelled], return_index=True)
     first_rows = first_rows[:_MOST_PEOPLE]
 
-    for column, kind in cohort.inputs.items():
-        values = cohort.frame[column]
+    def notice_on(column: str, values: pd.Series, kind: Kind) -> Notice | None:
         if is_identifier(values[is_main], kind):
-            yield column, _identifier_warning(column)
-            continue
+            return _identifier_warning(column)
         auc = single_column_auc(values[is_labelled], kind, is_positive)
-        notice = None
         if auc >= GIVES_AWAY:
-            notice = _leak_notice(column, auc, was_requested=column in cohort.roles.use)
-        elif _is_named_as_score(column, kind):
-            notice = _score_warning(column)
-        elif kind is Kind.NUMBER:
+            return _leak_notice(column, auc, was_requested=column in cohort.roles.use)
+        if _is_named_as_score(column, kind):
+            return _score_warning(column)
+        if kind is Kind.NUMBER:
             one_a_person = values[is_labelled].iloc[first_rows]
-            notice = code_notice(one_a_person, is_positive[first_rows]) or _outlier_warning(values)
-        elif kind is Kind.CATEGORY:
-            notice = _lost_categories_notice(cohort, column)
+            return code_notice(one_a_person, is_positive[first_rows]) or _outlier_warning(values)
+        if kind is Kind.CATEGORY:
+            return _lost_categories_notice(cohort, column)
+        return None
+
+    inputs = cohort.inputs
+    jobs = [partial(notice_on, name, cohort.frame[name], kind) for name, kind in inputs.items()]
+    for column, notice in zip(inputs, in_parallel(jobs), strict=True):
         if notice:
             yield column, notice
 

@@ -7,6 +7,7 @@ no bends it is a straight line. "Standard units" are those of the standardised, 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,7 @@ from fairshift.caching import cached_property
 from fairshift.models.training import Training
 from fairshift.people.encoding import Encoder, NumberEncoding
 from fairshift.privacy import LEAST_PEOPLE, rounded, spread_of
+from fairshift.threads import in_parallel
 
 _FEWEST_KNOTS = 6  # between these two, the knots grow with the fourth root of the people
 _MOST_KNOTS = 14
@@ -23,6 +25,7 @@ _MOST_BENDS = 400  # of all curves together, which the solver's full Hessian has
 _PEOPLE_A_KNOT = 20  # the fewest, so that a knot at a quantile has people to be fitted on
 _TAIL = 0.005  # the share of people beyond each outer knot, so that no outlier sets it
 _PEOPLE_FOR_KNOTS = 100_000  # at most; ample for a few quantiles
+_BLOCK_ROWS = 60_000  # expanded at a time, since the work needs several copies of them
 _ENTRIES_A_ROW = 3  # at most, in one curve: the slope, and the bends on either side of the number
 
 
@@ -165,6 +168,16 @@ class Curves:
         """Return the model's features, in a CSR matrix, for rows of the encoder's features."""
         if not self.each:
             return X
+        if X.shape[0] <= _BLOCK_ROWS:
+            return self._expanded(X)
+
+        def block_from(start: int) -> Matrix:
+            return self._expanded(X[start : start + _BLOCK_ROWS])
+
+        jobs = [partial(block_from, start) for start in range(0, X.shape[0], _BLOCK_ROWS)]
+        return sparse.vstack(in_parallel(jobs), format="csr")
+
+    def _expanded(self, X: Matrix) -> Matrix:
         n_rows = X.shape[0]
         numbers = X[:, self.replaced].toarray(order="F")
         # Every row has equally many entries, so they can be written as two dense tables.

@@ -6,6 +6,7 @@ is the one to export. A "point" is the index of a model on a path.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from fairshift.metrics.thresholds import thresholds_for_places
 from fairshift.models.agreement import strays
 from fairshift.models.calibration import log_odds
 from fairshift.models.model_path import Fit, ModelPath, Point
+from fairshift.threads import in_parallel
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +84,12 @@ class ScoredPath:
 
     def saved_decisions(self, scored_inputs: Matrix) -> Mask:
         """Return the final models' decisions on the rows that the folds scored, by point."""
-        by_point = []
-        for point, threshold in enumerate(self.thresholds):
-            by_point.append(self.final.path.scores(scored_inputs, point) >= threshold)
-        return np.array(by_point)
+
+        def decide(point: int, threshold: float) -> Mask:
+            return self.final.path.scores(scored_inputs, point) >= threshold
+
+        jobs = [partial(decide, *at_point) for at_point in enumerate(self.thresholds)]
+        return np.array(in_parallel(jobs))
 
     def strays(self, saved_decisions: Mask) -> Mask:
         """Return, for each point, whether the final model is unlike the folds' in accuracy."""
@@ -126,11 +130,12 @@ class ScoredPath:
     def _packed_decisions(self) -> list[NDArray[np.uint8]]:
         """By point, a bit for each person. Counts, doubts and paired changes all start here."""
 
-        def decide(point: int) -> NDArray[np.uint8]:
-            by_fold = [scores >= threshold for scores, threshold in self._scored_folds(point)]
+        def decide(point: int, thresholds: Floats) -> NDArray[np.uint8]:
+            pairs = zip(self.folds, thresholds, strict=False)
+            by_fold = [fold.scores(point) >= threshold for fold, threshold in pairs]
             return np.packbits(np.concatenate(by_fold))
 
-        return [decide(point) for point in range(len(self.points))]
+        return in_parallel([partial(decide, *at_point) for at_point in enumerate(self._by_point)])
 
     def _scored_folds(self, point: int) -> Iterator[tuple[Floats, float]]:
         """Yield each fold's scores at this point, with its threshold."""
