@@ -12,6 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from fairshift import Study, threads
 from fairshift.fairness import design
 from fairshift.fairness.loss import LogisticLoss
+from fairshift.metrics.counts import People
+from fairshift.models import curves
 from fairshift.people.encoding import CategoryEncoding, people_by_code
 
 ROLES = {"label": "repaid", "positive": "yes", "favourable": "yes", "protected": "sex"}
@@ -35,6 +37,7 @@ def loans():
 @pytest.mark.parametrize("model", ["additive", "trees"])
 def test_a_frontier_is_the_same_on_any_number_of_cores(monkeypatch, loans, model):
     monkeypatch.setattr(design, "_BLOCK_ROWS", 250)
+    monkeypatch.setattr(curves, "_BLOCK_ROWS", 250)
 
     def scores(cores):
         monkeypatch.setattr(threads, "cores", lambda: cores)
@@ -99,3 +102,21 @@ def test_merged_categories_keep_their_rows_and_their_blanks():
     encoding = CategoryEncoding("role", ("Husband", "Son"), (("Wife", "Husband"),))
     expected = pd.Series(["Husband", None, "Son", "Husband"], [9, 7, 5, 3], "category", "role")
     pd.testing.assert_series_equal(encoding.unified(cells), expected)
+
+
+@pytest.mark.parametrize("n_thresholds", [1, 32, 33])
+def test_a_score_on_a_threshold_is_positive_however_many_there_are(n_thresholds):
+    scores = np.arange(40.0)
+    counts = People(np.zeros(40, int), ()).count_at(scores, scores[:n_thresholds])
+    positives = counts.everyone.cells[..., 1].sum(axis=-1)
+    assert positives.tolist() == [40 - threshold for threshold in range(n_thresholds)]
+
+
+def test_blocks_change_a_frontier_only_by_rounding(monkeypatch, loans):
+    def coefficients():
+        return Study(loans, **ROLES).tradeoff().analysis.frontier.final.path.coef
+
+    whole = coefficients()
+    monkeypatch.setattr(design, "_BLOCK_ROWS", 250)
+    monkeypatch.setattr(curves, "_BLOCK_ROWS", 170)
+    assert coefficients() == pytest.approx(whole, abs=1e-7)

@@ -27,6 +27,7 @@ from fairshift.metrics.sampling import Sampling
 from fairshift.metrics.tally import Tally
 from fairshift.people.groups import Attribute, GroupRules, joint_cells
 
+_FEW_THRESHOLDS = 32  # up to here, on a long table, comparing with each beats a binary search
 _LABELS = 3  # negative, positive and unknown
 _CELLS = 2 * _LABELS  # of a confusion matrix: label × decision
 
@@ -200,6 +201,16 @@ class Counts:
         return worst_gap([[breakdown.label_rates()] for breakdown in self.breakdowns])
 
 
+def _thresholds_reached(scores: Floats, thresholds: Sequence[float] | Floats) -> Ints:
+    """Return how many of the ascending thresholds each score is at or above."""
+    if len(thresholds) > _FEW_THRESHOLDS:
+        return np.searchsorted(thresholds, scores, side="right")
+    n_reached = np.full(len(scores), len(thresholds), np.int8)
+    for threshold in thresholds:
+        n_reached -= scores < threshold
+    return n_reached.astype(np.intp)
+
+
 def stack_counts(settings: Sequence[Counts]) -> Counts:
     """Return several settings' counts of the same groups, along a new first axis."""
     everyone = Tally.stacked([counts.everyone for counts in settings])
@@ -349,7 +360,7 @@ class People:
 
         tallies_by_model: defaultdict[Attribute, list[Tally]] = defaultdict(list)
         for model_scores in scores:
-            n_reached = np.searchsorted(thresholds, model_scores, side="right")
+            n_reached = _thresholds_reached(model_scores, thresholds)
             tallies = self._tally_recorded(recorded, combinations, n_reached, n_thresholds)
             if self.row_costs is not None:  # only everyone's tally has costs, as a single group
                 error_costs = self._error_costs(n_reached, n_thresholds)[:, None]
