@@ -31,7 +31,7 @@ from fairshift.people.guessing import (
 )
 from fairshift.people.labels import LabelCut, Outcome, label_values, matching_value
 from fairshift.people.left_out import left_out
-from fairshift.people.protected import default_edges
+from fairshift.people.protected import default_edges, has_group_probabilities
 from fairshift.people.roles import (
     ANY_COLUMN,
     AuditedColumn,

@@ -394,9 +394,7 @@ def _operating_point(threshold: float | None, asked: RateAndCosts) -> OperatingP
         return OperatingPoint(threshold, asked.rate, asked.places, None)
     fp_cost, fp_column = _number_and_column(asked.cost_fp)
     fn_cost, fn_column = _number_and_column(asked.cost_fn)
-    costs = Costs(fp_cost, fn_cost, fp_column, fn_column)
-    if costs.false_positive + costs.false_negative == 0:
-        raise InputError("At least one kind of error must cost something.", "cost_fp", "cost_fn")
+    costs = Costs(fp_cost, fn_cost, fp_column, fn_column).checked()
     return OperatingPoint(threshold, asked.rate, asked.places, costs)
 
 

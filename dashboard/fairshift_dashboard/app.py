@@ -36,6 +36,7 @@ from fairshift_dashboard.widgets.recovering import look_for_autosaves, offer_ear
 from fairshift_dashboard.widgets.resuming import LINK_PARAMETER, keep, resume, say_what_happened
 from fairshift_dashboard.widgets.scrubber import PLOTLY_ROUTE
 from fairshift_dashboard.widgets.study_controls import ask_for_data
+from fairshift_dashboard.widgets.undoing import watching
 from fairshift_dashboard.widgets.wording import keep_typed_words
 
 _HERE = Path(__file__).parent
@@ -59,14 +60,15 @@ def show() -> None:
         finish_pins_left_behind(visit)
         keep(visit)
     if page.url_path in _LESSON_ROUTES:  # a lesson has its own address, and leaves the study alone
-        page.run()
+        with watching(visit, page.url_path):
+            page.run()
         return
     is_review = page.url_path == "review"  # which needs no table
     with st.container(key="notes"):
         read_arrivals()
         is_offered = offer_earlier_work(visit, always=is_review)
         say_what_happened(visit, is_offered=is_offered)
-    with st.container():
+    with st.container(), watching(visit, page.url_path):
         if visit.awaiting and not is_review:
             ask_for_data(visit)
         elif visit.is_asking and not is_review:

@@ -148,7 +148,7 @@ def _as_visit(study: SavedStudy) -> Visit:
     if study.new:
         visit.new_upload = _as_upload(study.new)
     visit.log_files = tuple(LogFile(file.role, _as_upload(file)) for file in study.log_files)
-    roles = study.settings.roles.spelt_for(visit.table)
+    roles = study.settings.roles.spelt_for(visit.table, may_conflict=True)  # a page will say so
     visit.settings = replace(study.settings, roles=roles)
     visit.standing_audited = roles.audited
     return visit
@@ -178,7 +178,8 @@ def follow_link(visit: Visit, parameters: Mapping[str, str]) -> None:
         linked.open_example(EXAMPLES[parameters.get("example", ADULT.key)])
         if "study" in parameters:
             settings, linked.view = read_link(parameters["study"])
-            linked.settings = replace(settings, roles=settings.roles.spelt_for(linked.table))
+            roles = settings.roles.spelt_for(linked.table, may_conflict=True)
+            linked.settings = replace(settings, roles=roles)
     except (KeyError, ValueError):
         raise InputError(
             "The link is damaged, or is from a later fairshift, so its settings were not used. "

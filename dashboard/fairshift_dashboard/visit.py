@@ -45,11 +45,13 @@ class Replaced:
     """The `earlier` work that an upload or a study replaced, kept so that this can be undone.
 
     `after` is the visit's fingerprint just afterwards, which shows whether more was done since.
+    If it `keeps_settings`, only the table was replaced.
     """
 
     earlier: "Visit"
     by_study: bool
     after: object
+    keeps_settings: bool = False
 
 
 @dataclass
@@ -74,6 +76,8 @@ class Visit(Choices):
         Whether the guided start, with its `answers`, is shown in place of the pages.
     has_key
         Whether the tab came by the link that fairshift printed. Only then is it autosaved.
+    before_rereading
+        The work as it was before a reading setting last changed, for when that is set back.
     default_names
         The names that we gave to pins, where the user typed none.
     """
@@ -88,6 +92,7 @@ class Visit(Choices):
     answers: Answers | None = None
     is_asking: bool = False
     replaced: Replaced | None = None
+    before_rereading: Replaced | None = None
     autosave_name: str = field(default_factory=new_autosave_name)
     has_key: bool = False
     default_names: frozenset[str] = frozenset()
@@ -219,15 +224,17 @@ class Visit(Choices):
         self.look_at(Visit(example, settings, first_view(example), standing_audited=audited))
 
     @contextmanager
-    def _undoable(self, *, by_study: bool, is_loss: bool) -> Iterator[None]:
+    def _undoable(
+        self, *, by_study: bool, is_loss: bool, keeps_settings: bool = False
+    ) -> Iterator[None]:
         """Keep the work that this block replaces, so that `bring_back` can restore it.
 
         Unless it `is_loss`, whatever was replaced before stays on offer instead.
         """
-        earlier = replace(self.copy(), replaced=None)
+        earlier = replace(self.copy(), replaced=None, before_rereading=None)
         yield
         if is_loss:
-            self.replaced = Replaced(earlier, by_study, self.fingerprint)
+            self.replaced = Replaced(earlier, by_study, self.fingerprint, keeps_settings)
 
     def open_study(self, opened: "Visit") -> None:
         """Replace the tables and the review with a study's. Unsaved work keeps its autosave."""
@@ -282,14 +289,38 @@ class Visit(Choices):
         self.upload = upload
         if upload.problem:
             return
+        if isinstance(self.source, Upload) and upload.data is self.source.data:
+            self._read_again_as(upload)
+        else:
+            self._take_upload(upload)
+
+    def _read_again_as(self, upload: Upload) -> None:
+        """Take the same file under other reading settings, which may cost it its roles.
+
+        Setting those straight back restores the work.
+        """
+        last = self.before_rereading
+        if last and last.after == self.fingerprint and last.earlier.source.key == upload.key:
+            self.become(last.earlier)
+            self.replaced = last.earlier.replaced
+            self.forget_refused()
+            return
+        earlier = replace(self.copy(), before_rereading=None)
+        self._take_upload(upload)
+        if earlier.is_asking and self.is_asking and earlier.table.frame.equals(self.table.frame):
+            self.become(replace(earlier, source=upload))  # the guided start's answers still hold
+        self.before_rereading = Replaced(earlier, False, self.fingerprint)
+
+    def _take_upload(self, upload: Upload) -> None:
         own = self.own
         has_same_columns = own is self and set(self.table.columns) == set(upload.table.columns)
         is_same_file = has_same_columns and self.table.digest == upload.table.digest
         has_other_files = bool(self.awaiting or self.new_upload or self.log_files)
         has_answers = own is not None and not own.is_unanswered
         is_loss = not is_same_file and (has_other_files or has_answers)
-        with self._undoable(by_study=False, is_loss=is_loss):
-            if has_same_columns and not self.is_unanswered:
+        keeps_settings = has_same_columns and not self.is_unanswered
+        with self._undoable(by_study=False, is_loss=is_loss, keeps_settings=keeps_settings):
+            if keeps_settings:
                 self._carry_roles_to(upload, self.log_files if is_same_file else ())
             else:
                 self._start_afresh_with(upload)

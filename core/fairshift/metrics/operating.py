@@ -58,6 +58,13 @@ class Costs:
                 "The cost of an error must be a number of 0 or more.", "cost_fp", "cost_fn"
             )
 
+    def checked(self) -> "Costs":
+        """Return costs that a user stated, or raise `InputError` if no error costs anything."""
+        if self.false_positive + self.false_negative == 0:
+            message = "At least one kind of error must cost something."
+            raise InputError(message, "cost_fp", "cost_fn")
+        return self
+
     @property
     def threshold(self) -> float:
         """The cheapest threshold for calibrated scores: FP cost / (FP cost + FN cost)."""

@@ -230,6 +230,11 @@ def impossible_ages(values: pd.Series) -> Mask:
     return np.append(is_impossible, False)[categories.codes]  # a missing value has the code −1
 
 
+def has_group_probabilities(table: Table, roles: Roles) -> bool:
+    """Return whether any protected attribute is known only as group probabilities."""
+    return any(_probability_columns(table, roles, column) for column in roles.protected)
+
+
 def _probability_columns(table: Table, roles: Roles, column: str) -> OneHot | None:
     """Return a protected attribute's columns of group probabilities, or None if it is recorded."""
     for one_hot in roles.one_hot:

@@ -280,10 +280,11 @@ class Roles:
     use: tuple[str, ...] = ()
     selected: str | None = None
 
-    def spelt_for(self, table: Table) -> "Roles":
+    def spelt_for(self, table: Table, *, may_conflict: bool = False) -> "Roles":
         """Return the roles with each column named as the table spells it.
 
-        A column that does not exist is refused, and so are roles that conflict.
+        A column that does not exist is refused, and so are roles that conflict, unless they
+        `may_conflict`, as in work that was saved half done.
         """
         one_hot_names = [one_hot.name for one_hot in self.one_hot]
         names = list(dict.fromkeys([*table.columns, *one_hot_names]))
@@ -315,7 +316,8 @@ class Roles:
             weight=self.weight and table.find(self.weight),
             one_hot=tuple(replace(each, columns=find_all(each.columns)) for each in self.one_hot),
         )
-        roles._check_conflicts()
+        if not may_conflict:
+            roles._check_conflicts()
         return roles
 
     def _check_conflicts(self) -> None:

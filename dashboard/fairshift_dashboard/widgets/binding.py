@@ -8,6 +8,7 @@ import streamlit as st
 from fairshift.notices import InputError
 from fairshift.text import Text
 from fairshift_dashboard.widgets import prose
+from fairshift_dashboard.widgets.undoing import change_control
 
 
 def bound(
@@ -39,7 +40,7 @@ def bound(
         sent.add(key)
 
     def on_change() -> None:
-        attempt(key, lambda: store(state[widget_key]))
+        attempt(key, lambda: change_control(key, value, state[widget_key], store))
 
     return {"key": widget_key, "on_change": on_change}
 

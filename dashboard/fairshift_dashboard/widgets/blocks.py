@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import count
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairshift.notices import Notice
 from fairshift.render.blocks import (
@@ -26,7 +27,7 @@ from fairshift.render.blocks import (
     Sheet,
 )
 from fairshift.render.card import Card
-from fairshift.render.templating import BOARD_STYLES, GRID_STYLES, as_html
+from fairshift.render.templating import BOARD_STYLES, GRID_STYLES, as_html, card_html
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.downloads import csv_button
 from fairshift_dashboard.widgets.scrubber import show_charts
@@ -76,6 +77,16 @@ def show_blocks(key: str, blocks: Iterable[Block]) -> None:
 
 def show_card(card: Card) -> None:
     st.html(f'<div class="fs-alone">{as_html([card], prose.audience())}</div>')
+
+
+def show_card_apart(card: Card, box_place: DeltaGenerator) -> None:
+    """Draw a card's box in that place, and its lines here.
+
+    The lines vary in length, so controls that go between the two hold still.
+    """
+    box, lines = card_html(card, prose.audience())
+    box_place.html(f'<div class="fs-alone">{box}</div>')
+    st.html(lines)
 
 
 def show_when_opened(title: str, key: str, blocks: Callable[[], Iterable[Block]]) -> None:

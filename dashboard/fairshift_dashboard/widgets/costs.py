@@ -40,7 +40,7 @@ def _number_control(field: str, costs: Costs | None, store_costs: _StoreCosts) -
     """Draw the box for a cost that is one number for everyone. Emptying it removes both costs."""
 
     def store(cost: Any) -> None:
-        store_costs(None if cost is None else replace(costs or Costs(), **{field: cost}))
+        store_costs(None if cost is None else replace(costs or Costs(), **{field: cost}).checked())
 
     has_column = bool(costs and getattr(costs, f"{field}_column"))
     cost = getattr(costs, field) if costs and not has_column else None

@@ -27,6 +27,7 @@ from fairshift.text import (
     as_plain,
     sentences,
 )
+from fairshift_dashboard.widgets.undoing import offer_undo
 
 
 def _on_page(control: str, page: str) -> Text:
@@ -219,6 +220,7 @@ def refusals() -> Iterator[None]:
             ask(error, visit.read_again)
         else:
             refuse(error.worded(as_control))
+            offer_undo(str(error))
 
 
 def ask(error: InputError, answer: Callable[[Ambiguous, str], None]) -> None:

@@ -47,7 +47,10 @@ def _offer_replaced(visit: Visit, replaced: Replaced) -> None:
     title = earlier.title
     if earlier.own and not earlier.awaiting:
         title = earlier.own.title
-    message = [Text("Your settings for {table} were replaced.", table=Name(title))]
+    template = "Your settings for {table} were replaced."
+    if replaced.keeps_settings:
+        template = "Your upload took the place of {table}."
+    message = [Text(template, table=Name(title))]
     if earlier.review.records:
         template = "Your {pins} went with them." if replaced.by_study else "Your {pins} stayed."
         message.append(Text(template, pins=counted(len(earlier.review.records), "pin")))

@@ -125,7 +125,9 @@ class Trial:
     def _error_weights(self, costs: Costs | None) -> Floats:
         """Return each row's weight, times what an error on it would cost."""
         labels = self.people.labels
-        if not costs:  # each class then weighs the same in all, as in balanced accuracy
+        # Without costs that bear on any of these rows, each class weighs the same in all, as in
+        # balanced accuracy.
+        if not (costs and np.any(self.weights * costs.of_errors(labels))):
             base_rate = np.average(labels == POSITIVE, weights=self.weights)
             base_rate = float(np.clip(base_rate, 0.01, 0.99))
             costs = Costs(base_rate, 1 - base_rate)

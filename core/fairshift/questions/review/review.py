@@ -251,7 +251,7 @@ class Review:
         if costs is None or costs.are_by_row:
             costs = Costs()
         changes: dict[str, Any] = {error: cost}
-        return replace(self, costs=replace(costs, **changes))
+        return replace(self, costs=replace(costs, **changes).checked())
 
     def with_pin(self, pin: Pin, standard: Standard) -> "Review":
         """Add a pin. The first one sets the review's standard to the one it was made under."""

@@ -11,7 +11,7 @@ from fairshift.notices import InputError
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import as_per_cent, bound, from_per_cent
-from fairshift_dashboard.widgets.blocks import show_blocks, show_card
+from fairshift_dashboard.widgets.blocks import show_blocks, show_card_apart
 from fairshift_dashboard.widgets.comparing import reference_controls
 from fairshift_dashboard.widgets.computing import remembered, workspace
 from fairshift_dashboard.widgets.direction import ask_direction
@@ -45,8 +45,8 @@ def amount_view(
     result = remembered(
         visit, ("amount", details), lambda: AmountResult(workspace(visit), roles, details)
     )
+    show_card_apart(result.card, lead)
     with lead:
-        show_card(result.card)
         ask_direction(visit, result.outcome)
     with row:
         with st.popover("Pin"):

@@ -47,7 +47,10 @@ def audit_page() -> None:
     with top:
         table_line(visit, other_cut_note(visit) if visit.audits_column else "")
     lead = st.container()
-    row = st.container(horizontal=True, vertical_alignment="bottom")
+    if visit.amount:  # its list of columns grows downwards, and must not take the others with it
+        row = st.container(horizontal=True, key="amount-row")
+    else:
+        row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
         _subject_controls(visit)
         if not visit.amount:

@@ -22,12 +22,14 @@ from fairshift.frontend import (
     audit_columns,
     audit_model,
     audit_result,
+    has_group_probabilities,
     has_individuals,
 )
 from fairshift.notices import Notice
 from fairshift.render.blocks import Charts, under
 from fairshift.render.scene import Scene
 from fairshift.render.scene_json import scene_json
+from fairshift.text import Text
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
@@ -40,6 +42,7 @@ from fairshift_dashboard.widgets.operating import rule_controls
 from fairshift_dashboard.widgets.scrubber import Position, scrubber
 
 Shown = TypeVar("Shown")
+_NEEDS_RECORDED = "{control} needs each person's recorded group, and not group probabilities."
 
 
 @dataclass(frozen=True)
@@ -173,25 +176,30 @@ class Auditing:
 
     def _group_controls(self) -> None:
         visit = self.visit
-        options = visit.view.audit
-        columns = comparable_columns(visit)
-        within = [column for column in options.within if column in columns]
+        options = _details(visit)
+        is_estimated = has_group_probabilities(visit.table, visit.settings.roles)
         st.multiselect(
             "Like for like, allowing for",
-            columns,
+            comparable_columns(visit),
             placeholder="Such as a department",
+            disabled=is_estimated,
             wrap=True,
             help="A gap that vanishes here is explained, not excused: the column may itself be "
             "biased. Numbers are cut into five bands.",
-            **bound("within", within, visit.audit_option("within")),
+            **bound("within", list(options.within), visit.audit_option("within")),
         )
+        if is_estimated:
+            prose.aside(Text(_NEEDS_RECORDED, control="Like for like"))
         with st.popover("More settings", key="audit settings"):
             self._operating_controls()
             reference_controls(visit, self.result.analysis.counts, prose.audience())
             st.toggle(
                 "Add the table of New York City's Local Law 144",
+                disabled=is_estimated,
                 **bound("law", options.local_law_144, visit.audit_option("local_law_144")),
             )
+            if is_estimated:
+                prose.aside(Text(_NEEDS_RECORDED, control="That table"))
 
     def _quality_tab(self) -> None:
         self._scrubber("audit threshold", self.result.scene)
@@ -283,6 +291,9 @@ class Auditing:
 def _details(visit: Visit) -> AuditDetails:
     """Return the audit's options, without those for an amount or that no longer apply."""
     options = visit.view.audit
+    needs_recorded = options.within or options.local_law_144
+    if needs_recorded and has_group_probabilities(visit.table, visit.settings.roles):
+        options = replace(options, within=(), local_law_144=False)
     comparable = comparable_columns(visit) if options.within else []
     return replace(
         options,
