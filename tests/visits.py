@@ -134,10 +134,13 @@ def boards(visit):
     return found
 
 
-def tell_slider(app, slider="first", **report):
-    """Report as the browser does: a `value`, typed `text`, a button `pressed`, or a `search`."""
+def tell_slider(app, slider="first", scene=None, **report):
+    """Report as the browser does: a `value`, typed `text`, a button `pressed`, or a `search`.
+
+    `scene` is the component that has the slider, by default the page's first.
+    """
     states = app._tree.get_widget_states()  # AppTest has no handle on a component
-    state = states.widgets.add(id=app.get("bidi_component")[0].proto.id)
+    state = states.widgets.add(id=(scene or app.get("bidi_component")[0]).proto.id)
     state.json_value = json.dumps({slider: report})
     assert not app._run(states).exception
     return app
