@@ -5,8 +5,8 @@ the AUC of one column alone, with two-fold target encoding.
 """
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ import pandas as pd
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.reading.columns import Kind
 from fairshift.reading.spelling import name_key, name_words
-from fairshift.reading.table import Table, as_numbers
+from fairshift.reading.table import Table, as_categories, as_numbers
 from fairshift.text import Text
 from fairshift.vocabulary import plain, words
 
@@ -90,6 +90,9 @@ def is_identifier(values: pd.Series, kind: Kind) -> bool:
     It is if it is named as one and has many values. Otherwise nearly all of its values must
     differ and, if they are numbers, look like serial numbers.
     """
+    is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
+    if is_categorical and len(values.dtype.categories) < _NEARLY_UNIQUE * _LEAST_ROWS:
+        return False  # no test below passes with so few values
     known = values.dropna()
     heading = str(values.name)
     if len(known) < _LEAST_ROWS or kind in (Kind.TEXT, Kind.DATE):
@@ -205,12 +208,10 @@ def names_people(values: pd.Series, kind: Kind) -> bool:
     if kind not in (Kind.CATEGORY, Kind.TEXT):
         return False
     heading = str(values.name)
-    known = values.dropna()
-    distinct = pd.Series(known.unique()[:_MOST_VALUES]).astype(str)
+    distinct = _first_values(values)
     if len(distinct) < 2:
         return False
-    is_prose = distinct.str.count(" ") >= _PROSE_SPACES
-    if is_prose.mean() > 0.5:
+    if _share(distinct, lambda text: text.count(" ") >= _PROSE_SPACES) > 0.5:
         return False
     if _are_staff(heading, distinct) or _have_given_names(distinct):
         return True
@@ -219,28 +220,42 @@ def names_people(values: pd.Series, kind: Kind) -> bool:
     if _NAMED_AS_NAME.search(name_key(heading)):
         return True
 
-    distinct_share = known.nunique() / len(known)
+    distinct_share = values.nunique() / values.count()
     heading_words = name_words(heading)
     if heading_words & _CONTACT_WORDS:
         # Unlike product_name, or address_state.
         is_about_a_person = heading_words <= _CONTACT_WORDS | _OWNER_WORDS
         return distinct_share > 0.5 or (is_about_a_person and len(distinct) >= _LEAST_CONTACTS)
-    looks_like_name = distinct.str.fullmatch(_TWO_TO_FOUR_WORDS) & distinct.str.istitle()
-    return bool(distinct_share > 0.9 and looks_like_name.mean() > 0.8)
+    return bool(distinct_share > 0.9 and _share(distinct, _looks_like_name) > 0.8)
 
 
-def _are_staff(heading: str, distinct: pd.Series) -> bool:
+def _first_values(values: pd.Series) -> list[str]:
+    """Return the first `_MOST_VALUES` distinct values that the rows hold."""
+    column = as_categories(values)
+    codes = pd.unique(column.codes)
+    first_codes = codes[codes >= 0][:_MOST_VALUES]
+    return [str(value) for value in column.categories.array[first_codes].tolist()]
+
+
+def _share(texts: Sequence[str], holds: Callable[[str], bool]) -> float:
+    return sum(map(holds, texts)) / len(texts)
+
+
+def _looks_like_name(text: str) -> bool:
+    return text.istitle() and bool(_TWO_TO_FOUR_WORDS.fullmatch(text))
+
+
+def _are_staff(heading: str, distinct: Sequence[str]) -> bool:
     """Return whether a heading such as "case worker" stands over mostly capitalised values."""
     last_word = plain(heading).removesuffix(" name").rpartition(" ")[2]
     if not words("staff").has(last_word) or len(distinct) < _LEAST_STAFF:
         return False
-    return bool(distinct.map(str.istitle).mean() > 0.5)
+    return _share(distinct, str.istitle) > 0.5
 
 
-def _have_given_names(distinct: pd.Series) -> bool:
+def _have_given_names(distinct: Sequence[str]) -> bool:
     """Return whether enough of the values are names that start with a known given name or title."""
-    is_name = distinct.head(_MOST_LOOKED_UP).map(_is_full_name)
-    return bool(is_name.mean() >= _GIVEN_NAME_SHARE)
+    return _share(distinct[:_MOST_LOOKED_UP], _is_full_name) >= _GIVEN_NAME_SHARE
 
 
 def _is_full_name(text: str) -> bool:

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairshift.arrays import Floats, Ints, Mask
+from fairshift.caching import cached_property
 from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import Ambiguous, InputError, Notice, counted
 from fairshift.reading import dates
@@ -118,8 +120,7 @@ class RawColumn:
         """Return each row's value and the column's kind, and record how it was read."""
         filled = ~self.among(MISSING_NUMBER_MARKS)
         self.unread = self.among(ERROR_MARKS)
-        has_digits = any_match(pa.array(self.texts), r"\pN")
-        if has_digits:
+        if self._has_digits():
             numbers = self._as_numbers(filled, conventions)
             if numbers is not None:
                 return pd.Series(numbers[self.codes], self.rows), Kind.NUMBER
@@ -127,7 +128,13 @@ class RawColumn:
             if days is not None:
                 return pd.Series(days.to_numpy()[self.codes], self.rows), Kind.DATE
         kind = Kind.TEXT if self._is_free_text(filled) else Kind.CATEGORY
-        return pd.Series(self._as_categories(kind), self.rows), kind
+        return pd.Series(self._as_categories(kind), self.rows, copy=False), kind
+
+    def _has_digits(self) -> bool:
+        if len(self.texts) <= _FEW_VALUES:  # quicker than compiling the pattern
+            characters = "".join(self._lower.to_pylist())
+            return any(unicodedata.category(each).startswith("N") for each in set(characters))
+        return any_match(self._lower, r"\pN")
 
     def as_category(self) -> tuple[pd.Series, Kind]:
         """Return the same as `typed`, but as categories whatever the values look like."""
@@ -146,8 +153,11 @@ class RawColumn:
 
     def among(self, marks: frozenset[str]) -> Mask:
         """Return which texts, in lower case, are among the `marks`."""
-        lower = pc.utf8_lower(pa.array(self.texts))
-        return np.asarray(pc.is_in(lower, pa.array(marks, lower.type)))
+        return np.asarray(pc.is_in(self._lower, _as_array(marks)))
+
+    @cached_property
+    def _lower(self) -> pa.Array:
+        return pc.utf8_lower(pa.array(self.texts, pa.large_string()))
 
     def cell(self, which: Mask) -> Text:
         """Return the first text that `which` marks, with its row: "12% in row 7"."""
@@ -388,7 +398,7 @@ class RawColumn:
         category_of_text = np.full(len(self.texts), -1)
         category_of_text[present] = [category_by_key[key] for key in keys]
         names = pd.Index(list(name_by_key.values()), dtype=str)
-        return pd.Categorical.from_codes(category_of_text[self.codes], names)
+        return pd.Categorical.from_codes(category_of_text[self.codes], names, validate=False)
 
     def _note_merges(self, merges: Sequence[tuple[str, str]]) -> None:
         """Add a notice on the `merges`: each a spelling, and the category that it counts as."""
@@ -431,6 +441,11 @@ class RawColumn:
         return self._count(which) / max(self._count(whole), 1)
 
 
+@cache
+def _as_array(marks: frozenset[str]) -> pa.Array:
+    return pa.array(marks, pa.large_string())
+
+
 def _implies_point(separator: str | None, currency_signs: pd.Series) -> bool:
     """Return whether the context shows that 1,234 is over a thousand.
 
@@ -450,7 +465,7 @@ def as_texts(cells: pd.Series) -> pa.Array:
     texts = pa.array(cells, pa.large_string())
     if isinstance(texts, pa.ChunkedArray):
         texts = texts.combine_chunks()
-    return texts.fill_null("")
+    return texts.fill_null("") if texts.null_count else texts
 
 
 def other_mark(mark: DecimalMark) -> DecimalMark:

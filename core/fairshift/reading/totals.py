@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from pandas.api import types
 
 from fairshift.arrays import Floats, Mask
 from fairshift.notices import Notice, counted
-from fairshift.reading.columns import RawColumn
+from fairshift.reading.columns import RawColumn, as_texts
 from fairshift.text import Text
 
 _TOTAL = r"(?:grand |sub-? ?)?totals?|sum|summe|(?:ins)?gesamt|all|overall|both|both sexes"
@@ -29,6 +30,8 @@ def total_rows(frame: pd.DataFrame, text_columns: Sequence[RawColumn]) -> tuple[
 
     `text_columns` are those of its columns that were not plain numbers in the file.
     """
+    if not any(types.is_numeric_dtype(dtype) for dtype in frame.dtypes):  # nothing can add up
+        return np.zeros(len(frame), bool), []
     labels = frame[[raw.name for raw in text_columns]].select_dtypes(exclude="number")
     is_cross_tab = _is_cross_tab(labels)
     has_total_word = _rows_matching(text_columns, _WITHIN_CELL, len(frame))
@@ -73,8 +76,14 @@ def _is_cross_tab(labels: pd.DataFrame) -> bool:
 def _rows_matching(text_columns: Sequence[RawColumn], pattern: str, rows: int) -> Mask:
     """Return which of the `rows` have a cell that matches the pattern, in any of the columns."""
     marked = np.zeros(rows, bool)
-    for raw in text_columns:
-        text_matches = raw.texts.str.fullmatch(pattern, case=False).to_numpy(bool)
+    if not text_columns:
+        return marked
+    # All columns at once, since compiling the pattern takes far longer than matching a few texts.
+    texts = pd.concat([raw.texts for raw in text_columns], ignore_index=True)
+    texts = pd.Series(as_texts(texts), dtype=str)  # in one chunk, as each chunk compiles it again
+    matches = texts.str.fullmatch(pattern, case=False).to_numpy(bool)
+    ends = np.cumsum([len(raw.texts) for raw in text_columns])
+    for raw, text_matches in zip(text_columns, np.split(matches, ends[:-1]), strict=True):
         if text_matches.any():
             marked |= text_matches[raw.codes]
     return marked
