@@ -1,24 +1,14 @@
-"""The dashboard: its pages, and the server that shows them."""
+"""The dashboard: its menu, and what every page has around it."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
 
-from fairshift import limits
-from fairshift.render.html import plotly_script
 from fairshift.render.templating import CARD_STYLES
-from fairshift_dashboard import addresses, saving
-from fairshift_dashboard.keeping import KEEPER
+from fairshift_dashboard import saving
 from fairshift_dashboard.lessons.catalogue import LESSONS
-from fairshift_dashboard.session_cleanup import SessionCleanup
 from fairshift_dashboard.views.audit.page import audit_page
 from fairshift_dashboard.views.data.page import data_page
 from fairshift_dashboard.views.data.start import start_page
@@ -28,13 +18,12 @@ from fairshift_dashboard.views.review.page import review_page
 from fairshift_dashboard.views.shift.page import shift_page
 from fairshift_dashboard.views.tradeoff.page import tradeoff_page
 from fairshift_dashboard.widgets.binding import turn_to
-from fairshift_dashboard.widgets.downloads import DOWNLOAD_ROUTE, deliver, serve_download
+from fairshift_dashboard.widgets.downloads import deliver
 from fairshift_dashboard.widgets.files import read_arrivals
 from fairshift_dashboard.widgets.links import register_pages
 from fairshift_dashboard.widgets.pinning import finish_pins_left_behind
-from fairshift_dashboard.widgets.recovering import look_for_autosaves, offer_earlier_work
-from fairshift_dashboard.widgets.resuming import LINK_PARAMETER, keep, resume, say_what_happened
-from fairshift_dashboard.widgets.scrubber import PLOTLY_ROUTE
+from fairshift_dashboard.widgets.recovering import offer_earlier_work
+from fairshift_dashboard.widgets.resuming import keep, resume, say_what_happened
 from fairshift_dashboard.widgets.study_controls import ask_for_data
 from fairshift_dashboard.widgets.undoing import watching
 from fairshift_dashboard.widgets.wording import keep_typed_words
@@ -106,49 +95,3 @@ def _navigation() -> Any:
     alias = st.Page(tradeoff_page, title="Trade-off", url_path="tradeoff", visibility="hidden")
     register_pages(pages.items())
     return st.navigation([*pages.values(), alias], position="top")
-
-
-def _plotly(request: Request) -> Response:
-    """Serve plotly.js. Its route names its version, so a browser may cache it for good."""
-    headers = {"Cache-Control": "max-age=31536000, immutable"}
-    return Response(plotly_script(), headers=headers, media_type="text/javascript")
-
-
-def serve(address: str, port: int | None, *, open_browser: bool) -> None:
-    """Run the server until it is stopped. With no `port`, Streamlit chooses one."""
-
-    @asynccontextmanager
-    async def lifespan(app: st.App) -> AsyncIterator[None]:
-        addresses.announce(f"{LINK_PARAMETER}={KEEPER.link_key}", open_browser=open_browser)
-        yield
-
-    names = [*addresses.own_names(address), *addresses.further_names()]
-    look_for_autosaves()
-    config = {
-        "server.address": address,
-        "server.allowedHosts": names,
-        # Left unset, streamlit would ask an outside service for this machine's public address.
-        "browser.serverAddress": "localhost" if address in addresses.EVERYWHERE else address,
-        "server.headless": True,
-        "logger.hideWelcomeMessage": True,  # its link would lack the key
-        "server.showEmailPrompt": False,
-        # A full collection after every run costs more than the run, and stalls every visitor.
-        "runner.postScriptGC": False,
-        "server.fileWatcherType": "none",
-        "server.maxUploadSize": limits.MAX_FILE_BYTES // limits.MEGABYTE,
-        "browser.gatherUsageStats": False,
-        "client.toolbarMode": "viewer",
-        "client.showErrorLinks": False,
-        "client.disableDataExport": True,  # streamlit's own CSV would let formulas through
-        "theme.light.primaryColor": "#1b6fb0",
-        "theme.dark.primaryColor": "#3f97da",
-    }
-    if port is not None:
-        config["server.port"] = port
-    app = st.App(
-        show,
-        lifespan=lifespan,
-        routes=[Route(PLOTLY_ROUTE, _plotly), Route(DOWNLOAD_ROUTE, serve_download)],
-        middleware=[Middleware(addresses.refusing_other_names, names), Middleware(SessionCleanup)],
-    )
-    app.run(config=config)

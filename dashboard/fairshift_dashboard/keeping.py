@@ -9,10 +9,12 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from fairshift_dashboard.visit import Visit, new_autosave_name
+if TYPE_CHECKING:  # the server needs the keeper before the core is imported
+    from fairshift_dashboard.visit import Visit
 
 # These bound the memory that is held for tabs that have disconnected.
 KEPT_SECONDS = 3600.0
@@ -24,7 +26,7 @@ _MOST_ABSENT = 50
 class _Kept:
     """A visit, the name of its connection, and when that was last `seen` open."""
 
-    visit: Visit
+    visit: "Visit"
     session: str
     seen: float
     is_replaced: bool = False
@@ -50,11 +52,13 @@ class Keeper:
     def is_key(self, key: str) -> bool:
         return secrets.compare_digest(key.encode(), self.link_key.encode())
 
-    def claim(self, offered: Sequence[str], is_connected: Callable[[str], bool]) -> Visit | None:
+    def claim(self, offered: Sequence[str], is_connected: Callable[[str], bool]) -> "Visit | None":
         """Return a copy of the visit that is kept under the first of these secrets to have one.
 
         A reloaded tab goes on with the same autosave, and a duplicated one starts its own.
         """
+        from fairshift_dashboard.visit import new_autosave_name
+
         with self._lock:
             kept = next((self._kept[each] for each in offered if each in self._kept), None)
             if kept is None:
@@ -67,7 +71,7 @@ class Keeper:
                 kept.visit.autosave_name = new_autosave_name()
             return claimed
 
-    def keep(self, secret: str, visit: Visit, session: str) -> None:
+    def keep(self, secret: str, visit: "Visit", session: str) -> None:
         with self._lock:
             self._kept[secret] = _Kept(visit, session, time.monotonic())
 
@@ -110,8 +114,10 @@ def is_connected(name: str) -> bool:
     return name in _connected
 
 
-def current_visit() -> Visit:
+def current_visit() -> "Visit":
     """Return this session's visit, starting one if there is none."""
+    from fairshift_dashboard.visit import Visit
+
     if "visit" not in st.session_state:
         st.session_state["visit"] = Visit()
     return st.session_state["visit"]

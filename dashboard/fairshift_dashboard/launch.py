@@ -49,11 +49,13 @@ def open_dashboard(
     ] = False,
 ) -> None:
     """Open the dashboard."""
-    from fairshift_dashboard import app, keeping, saving  # streamlit is slow to import
+    from fairshift_dashboard import keeping, server  # streamlit is slow to import
 
     if file is not None:
+        from fairshift_dashboard import saving
+
         keeping.KEEPER.given = saving.opened_file(file, reading)
-    app.serve(address, port, open_browser=not no_browser)
+    server.serve(address, port, open_browser=not no_browser)
 
 
 def lessons(

@@ -10,7 +10,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
 from fairshift.reading.table import Table
 from fairshift_dashboard import keeping
-from fairshift_dashboard.app import serve
+from fairshift_dashboard.server import serve
 from fairshift_dashboard.uploads import Upload
 
 

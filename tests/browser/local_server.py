@@ -3,7 +3,7 @@
 import sys
 import webbrowser
 
-from fairshift_dashboard.app import serve
+from fairshift_dashboard.server import serve
 
 if __name__ == "__main__":
     webbrowser.open = lambda url: print(f"Opened {url}", flush=True)

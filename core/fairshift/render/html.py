@@ -15,7 +15,7 @@ from fairshift.text import Audience, Group, Part
 _SCRUBBER = Path(__file__).parent / "scrubber"
 SCRUBBER_STYLES = _SCRUBBER / "scrubber.css"
 SCRUBBER_SCRIPTS = tuple(
-    _SCRUBBER / f"{name}.js" for name in ("overlay", "box", "slider", "panel", "scrubber")
+    _SCRUBBER / f"{name}.js" for name in ("loader", "overlay", "box", "slider", "panel", "scrubber")
 )
 
 

@@ -16,7 +16,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairshift.frontend import Workspace
-from fairshift.notices import Progress
+from fairshift.notices import Progress, silent
 from fairshift_dashboard.visit import Visit
 
 Result = TypeVar("Result")
@@ -103,6 +103,16 @@ def workspace(visit: Visit) -> Workspace:
                 return _filled(slot, lambda: work(progress_in(place)))
         finally:
             place.empty()
+
+    return Workspace(visit.sources, visit.files, memory)
+
+
+def unseen_workspace(visit: Visit) -> Workspace:
+    """Return an example's tables with the cache that all visitors share, for use with no page."""
+    assert visit.is_shareable
+
+    def memory(key: Hashable, work: Callable[[Progress], Result]) -> Result:
+        return _filled(_shared_result(repr(key)), lambda: work(silent))
 
     return Workspace(visit.sources, visit.files, memory)
 

@@ -17,10 +17,10 @@ from starlette.responses import Response
 
 from fairshift.notices import InputError
 from fairshift.render.csv import as_csv
+from fairshift_dashboard.routes import DOWNLOAD_ROUTE
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.components import component
 
-DOWNLOAD_ROUTE = "/download/{token}"
 _FAILED = "The file did not reach the browser. Try again."
 
 

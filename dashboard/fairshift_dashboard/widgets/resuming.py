@@ -11,13 +11,13 @@ import streamlit as st
 from fairshift.notices import InputError
 from fairshift_dashboard import autosave, saving
 from fairshift_dashboard.keeping import KEEPER, current_connection, current_visit, is_connected
+from fairshift_dashboard.routes import LINK_PARAMETER
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import attempt, send_afresh, show_refusal
 from fairshift_dashboard.widgets.components import component
 from fairshift_dashboard.widgets.links import open_tabs, reopen_tabs
 
-LINK_PARAMETER = "open"
 _LOST = (
     "Your table and pins are gone: the server has restarted, or this tab was away too long. If you "
     "saved a study, open it on the Review page."

@@ -7,7 +7,6 @@ where a slider is let go, what is typed in its box, and which button is pressed.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 import streamlit as st
@@ -16,11 +15,11 @@ from fairshift.render.html import SCRUBBER_SCRIPTS, SCRUBBER_STYLES
 from fairshift.render.scene import Chart, Scene
 from fairshift.render.scene_json import scene_json
 from fairshift.text import as_markup
+from fairshift_dashboard.routes import PLOTLY_ROUTE
 from fairshift_dashboard.widgets.binding import attempt, take_refusal
 from fairshift_dashboard.widgets.components import component
 from fairshift_dashboard.widgets.prose import audience
 
-PLOTLY_ROUTE = f"/assets/plotly-{version('plotly')}.min.js"
 _SLIDERS = ("first", "second")
 
 

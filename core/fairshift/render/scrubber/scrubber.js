@@ -1,17 +1,6 @@
 // Swaps frames that Python worked out beforehand. It computes nothing. It writes only text, but
 // for cards and sentences, which come as HTML that Python has escaped.
 
-function loadPlotly(url) {
-  if (!url) return window.Plotly; // a file on disk brings its own
-  window.fairshiftPlotly ??= new Promise((resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: url });
-    script.onload = () => resolve(window.Plotly);
-    script.onerror = () => { delete window.fairshiftPlotly; reject(new Error(`Cannot load ${url}`)); };
-    document.head.append(script);
-  });
-  return window.fairshiftPlotly;
-}
-
 function add(parent, tag, className = "", text = "") {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
 }

@@ -30,7 +30,7 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.blocks import say_why, show_blocks, show_when_opened
-from fairshift_dashboard.widgets.computing import remembered, workspace
+from fairshift_dashboard.widgets.computing import remembered, unseen_workspace, workspace
 from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.links import asks_for_groups, asks_for_outcomes, table_line
 from fairshift_dashboard.widgets.model_inputs import study_input_controls
@@ -52,6 +52,12 @@ def tradeoff_page() -> None:
         alternatives_view(visit)
     else:
         _frontier_view(visit)
+
+
+def fit_opening_example() -> None:
+    """Fit what the front page shows, before anyone asks. A first visit would stop it midway."""
+    visit = Visit()
+    TradeoffResult(unseen_workspace(visit), visit.settings, visit.view.standard)
 
 
 def _shows_alternatives(visit: Visit) -> bool:
