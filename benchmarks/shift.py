@@ -19,6 +19,7 @@ from fairshift.metrics.operating import OperatingPoint
 from fairshift.questions.analysis.adaptation import DomainAdaptation
 from fairshift.questions.shift.analysis import Shift, analyse_shift
 from fairshift.questions.shift.details import learning_curve
+from fairshift.questions.shift.populations import compare_populations
 from fairshift_datasets.examples import ADULT_BY_AGE, EXAMPLES, load
 
 BY_AGE = replace(ADULT_BY_AGE.roles, ignore=("race",))
@@ -88,9 +89,8 @@ def compare_weights() -> None:
 
 
 def compared(sources: Sources, settings: AnalysisSettings) -> Shift:
-    return analyse_shift(
-        DomainAdaptation(build_cohort(sources, settings.roles), settings), OperatingPoint()
-    )
+    adaptation = DomainAdaptation(build_cohort(sources, settings.roles), settings)
+    return analyse_shift(compare_populations(adaptation), OperatingPoint())
 
 
 def compare_methods() -> None:

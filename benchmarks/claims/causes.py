@@ -13,7 +13,7 @@ from fairshift.metrics.counts import People
 from fairshift.metrics.definitions import Metric
 from fairshift.people.groups import Attribute
 from fairshift.questions.monitor.explaining import explain_period
-from fairshift.questions.shift.analysis import ShiftKind
+from fairshift.questions.shift.populations import ShiftKind
 
 _ROLES = {"label": "repaid", "positive": "yes", "protected": "group"}
 

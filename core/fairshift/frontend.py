@@ -81,6 +81,8 @@ from fairshift.questions.review.summary import review_summary
 from fairshift.questions.review.words import reads_audited
 from fairshift.questions.shared.frontier_sliders import typed_cutoff
 from fairshift.questions.shared.roles_words import describe_roles
+from fairshift.questions.shift.difference import Difference
+from fairshift.questions.shift.populations import Populations
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.shift.words import carried_over
 from fairshift.questions.start.answers import MOST_VALUES, Answers, ColumnAnswer, Question

@@ -32,6 +32,7 @@ from fairshift.models.model_path import Learner, ModelPath, Point
 from fairshift.models.training import Features, Training
 from fairshift.notices import Progress
 from fairshift.shift.augmentation import Blocks, with_domains
+from fairshift.shift.two_domains import TwoDomainLoss
 from fairshift.threads import in_parallel, one_thread, only_here
 
 L2 = 1.0  # the ridge penalty, as in scikit-learn's default of C = 1
@@ -349,8 +350,25 @@ def fit_unconstrained(training: Training, shape: Shape | None = None) -> tuple[F
 
     If the training has two domains, the coefficients are on the augmented features.
     """
-    solver = _solver(training, shape or Shape(Curves(training.encoder)))
+    shape = shape or Shape(Curves(training.encoder))
+    if training.is_new is None:
+        solver = _solver(training, shape)
+    else:
+        solver = _two_domain_solver(training, training.is_new, shape)
     return solver.loss.split(solver.solve(np.inf, tolerance=_COMPARISON_TOLERANCE))
+
+
+def _two_domain_solver(training: Training, is_new: Mask, shape: Shape) -> Solver:
+    """Return a solver of the augmented model, which takes no constraint but is far quicker."""
+    sample, positive = training.labelled()
+
+    def loss_on(kept: Mask) -> LogisticLoss:
+        X = shape.curves.expand(training.X[sample.rows[kept]])
+        return LogisticLoss(X, positive[kept], sample.weights[kept], penalty=0.0)
+
+    in_new = is_new[sample.rows]
+    loss = TwoDomainLoss(loss_on(~in_new), loss_on(in_new), shape.penalty, L2)
+    return Solver(loss, start=loss.joined(*shape.rough_fit) if shape.rough_fit else None)
 
 
 def _solver(

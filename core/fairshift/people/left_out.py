@@ -5,8 +5,8 @@ the AUC of one column alone, with two-fold target encoding.
 """
 
 import re
-from functools import lru_cache
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairshift.frontend import Question, describe_roles
 from fairshift.text import Name, Part, Text, joined
@@ -55,13 +56,19 @@ def unsaved_link(visit: Visit) -> None:
 
 
 def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
-    """Draw tabs, running only the open one's function. An `InputError` stays within its tab.
+    """Draw tabs, running only the open one's function. An `InputError` stays within its tab."""
+    name, tab = open_tab(key, list(parts))
+    with tab, prose.refusals():
+        parts[name]()
+
+
+def open_tab(key: str, names: list[str]) -> tuple[str, DeltaGenerator]:
+    """Draw empty tabs, and return the open one with its name.
 
     Streamlit forgets the open tab whenever the tabs are renamed or left out for a run, so its
     position is remembered here. The `key` must end in " part" for that to survive a refresh.
     """
     state = st.session_state
-    names = list(parts)
     positions = state.setdefault("open tabs", {})
     were_renamed = state.get(f"{key} names", names) != names
     if were_renamed or state.get(key) not in names:
@@ -70,10 +77,7 @@ def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
     state[f"{key} names"] = names
     positions[key] = names.index(state[key])
     tabs = st.tabs(names, key=key, on_change="rerun")
-    for tab, draw in zip(tabs, parts.values(), strict=True):
-        if tab.open:
-            with tab, prose.refusals():
-                draw()
+    return names[positions[key]], tabs[positions[key]]
 
 
 def open_tabs() -> dict[str, int]:

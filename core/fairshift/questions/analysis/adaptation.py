@@ -8,9 +8,10 @@ The recommendation is the simplest method that the best one does not beat signif
 fold, in balanced accuracy or in the user's costs.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, cycle
+from functools import partial
+from itertools import chain, compress, cycle, islice
 from typing import Self
 
 import numpy as np
@@ -28,13 +29,17 @@ from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import DEFAULT_THRESHOLD, Costs, Cutoff, CutoffKind, OperatingPoint
 from fairshift.metrics.skill import has_collapsed
 from fairshift.models.training import Sample, Training
-from fairshift.notices import InputError
+from fairshift.notices import InputError, Progress, silent
 from fairshift.people.encoding import Encoder
 from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.shift.augmentation import new_weights_to_try
 from fairshift.shift.weights import Reweighting, reweigh
 from fairshift.text import Name, Text
+from fairshift.threads import in_parallel, only_here
+
+_Key = tuple[Method, float | None]  # a method, with the new rows' weight if it augments
+_Fit = Callable[[], Floats]  # fits one model, and returns its scores
 
 LEAST_OF_EACH_LABEL = 3  # new rows of each class that every fold needs, to train on new outcomes
 MOST_COMPARED = 50_000  # training rows of each population; it bounds the time for many fits
@@ -161,8 +166,10 @@ class DomainAdaptation:
         self.pooled = cohort.training(trainable, settings)
         self.all_new = np.union1d(self.new, self.split.scored)
         # The caches of `_scores_by_fold` and of `_validation_scores`.
-        self._served: dict[tuple[Method, float | None], list[Floats]] = {}
-        self._validated: dict[tuple[Method, float | None], Floats] = {}
+        self._served: dict[_Key, list[Floats]] = {}
+        self._validated: dict[_Key, Floats] = {}
+        # Each fold's scores as they come, so that a run which a click stops loses no fit.
+        self._fitted: dict[tuple[Method, float | None, int], Floats] = {}
 
     @property
     def new_labels(self) -> int:
@@ -300,14 +307,31 @@ class DomainAdaptation:
             scores = self._validation_scores(Method.AUGMENTED, new_weight)
             return row_weights @ ((scores >= DEFAULT_THRESHOLD) == is_positive)
 
-        candidates = new_weights_to_try(len(self.old), len(self.labelled))
-        return max(candidates, key=weighted_correct)
+        return max(self._new_weights_to_try(), key=weighted_correct)
+
+    def _new_weights_to_try(self) -> list[float]:
+        stated = self.settings.adaptation.new_weight
+        if stated is not None:
+            return [stated]
+        return new_weights_to_try(len(self.old), len(self.labelled))
+
+    def fit_methods(self, progress: Progress = silent) -> None:
+        """Fit together what would else be fitted one by one, as each method came to be needed.
+
+        Only the combined method is left, since it waits for the tuned weight.
+        """
+        keys: list[_Key] = []
+        if Method.AUGMENTED in self.methods and self.split.is_cross_fitted:
+            keys += [(Method.AUGMENTED, weight) for weight in self._new_weights_to_try()]
+        keys += [(method, None) for method in self.methods if method not in _AUGMENTING]
+        self._fit_folds(keys, progress)
 
     @cached_property
     def trial(self) -> Trial:
         """The validation set that chooses the method."""
         if not self.has_labels:
             return self.trial_on_old_rows
+        self.fit_methods()
         scores = {method: self._validation_scores(method) for method in self.methods}
         return Trial.of(self.cohort.people, self.cohort.sample(self._validation_rows), scores)
 
@@ -321,7 +345,7 @@ class DomainAdaptation:
         expected_rate = self.split.expected_rate(self.cohort, cutoff)
         return self.trial.simplest_unbeaten(methods, cutoff, expected_rate, point.costs)
 
-    def _cache_key(self, method: Method, new_weight: float | None) -> tuple[Method, float | None]:
+    def _cache_key(self, method: Method, new_weight: float | None) -> _Key:
         """Only augmentation depends on the new rows' weight."""
         if method in _AUGMENTING:
             return method, new_weight or self.new_weight
@@ -330,18 +354,46 @@ class DomainAdaptation:
     def _scores_by_fold(self, method: Method, new_weight: float | None = None) -> list[Floats]:
         """Return, for each fold, the scores that its model gives to `all_new`."""
         key = self._cache_key(method, new_weight)
-        if key in self._served:
-            return self._served[key]
+        self._fit_folds([key])
+        return self._served[key]
+
+    def _fit_folds(self, keys: Iterable[_Key], progress: Progress = silent) -> None:
+        """Fill the cache of `_scores_by_fold` for these keys, fitting side by side."""
+        wanted = {key: self._fold_fits(*key) for key in keys if key not in self._served}
+        for key, scores in self._fit_together(wanted, progress).items():
+            serves_every_fold = len(scores) == 1
+            self._served[key] = scores * len(self.split.folds) if serves_every_fold else scores
+
+    def _fold_fits(self, method: Method, new_weight: float | None) -> list[_Fit]:
+        """Return a fit for each fold, or only one if the method trains on no scored row."""
         training = self.training(method, new_weight=new_weight)
-        folds = self.split.folds
         trains_on_scored_rows = training.held_out(training.learn, self.split.scored).any()
-        if trains_on_scored_rows:
-            fold_trainings = (training.learning_without(fold.scored) for fold in folds)
-            scores = [self._fit_and_score(each, self.all_new) for each in fold_trainings]
-        else:  # one model serves every fold
-            scores = [self._fit_and_score(training, self.all_new)] * len(folds)
-        self._served[key] = scores
-        return scores
+        folds = self.split.folds if trains_on_scored_rows else self.split.folds[:1]
+
+        def fit(number: int) -> Floats:
+            key = method, new_weight, number
+            if key not in self._fitted:
+                without_fold = training.learning_without(folds[number].scored)
+                self._fitted[key] = self._fit_and_score(without_fold, self.all_new)
+            return self._fitted[key]
+
+        return [partial(fit, number) for number in range(len(folds))]
+
+    def _fit_together(
+        self, fits: Mapping[_Key, Sequence[_Fit]], progress: Progress
+    ) -> dict[_Key, list[Floats]]:
+        """Run all the fits on the free cores, and return their scores under the same keys."""
+        every_fit = list(chain.from_iterable(fits.values()))
+        progress = only_here(progress)
+
+        def run(number: int) -> Floats:
+            progress(number / len(every_fit), "Trying each method")
+            return every_fit[number]()
+
+        jobs = [partial(run, number) for number in range(len(every_fit))]
+        # A user's estimator may not be safe in threads, or may use its own.
+        scores = iter([job() for job in jobs] if self.cohort.own else in_parallel(jobs))
+        return {key: list(islice(scores, len(of_key))) for key, of_key in fits.items()}
 
     def _scores_of(self, scores: Floats, rows: Ints) -> Floats:
         """Return the scores of these cohort rows, given those of `all_new`."""
@@ -417,11 +469,11 @@ class DomainAdaptation:
             return np.concatenate([self._scores_of(scores, fold.scored) for scores, fold in pairs])
         key = self._cache_key(method, new_weight)
         if key not in self._validated:
-            scores_by_fold = []
+            fits: list[_Fit] = []
             for fold in self._folds:
                 training = self.training(method, fold.fit, new_weight)
-                scores_by_fold.append(self._fit_and_score(training, fold.scored))
-            self._validated[key] = np.concatenate(scores_by_fold)
+                fits.append(partial(self._fit_and_score, training, fold.scored))
+            self._validated[key] = np.concatenate(self._fit_together({key: fits}, silent)[key])
         return self._validated[key]
 
     @cached_property
@@ -431,11 +483,13 @@ class DomainAdaptation:
         held_out = hold_out(self.cohort, labelled_old, self.settings.seed).scored
         is_held_out = np.isin(self.old, held_out)
         validation = self._reweighted_old().where(is_held_out)
-        scores = {}
+        fits: dict[_Key, list[_Fit]] = {}
         for method in (method for method in WITHOUT_LABELS if method in self.methods):
             sample = self.training(method).learn.where(~is_held_out)
             training = replace(self.pooled, learn=sample, fair_to=sample)
-            scores[method] = self._fit_and_score(training, validation.rows)
+            fits[method, None] = [partial(self._fit_and_score, training, validation.rows)]
+        fitted = self._fit_together(fits, silent)
+        scores = {method: only for (method, _), (only,) in fitted.items()}
         return Trial.of(self.cohort.people, validation, scores)
 
 

@@ -1,8 +1,7 @@
 """Dataset shift: how a new population differs from the old, and which adaptation method helps.
 
-Covariate shift is measured by the AUC of a classifier that tells old rows from new, and by a test
-on each column. Label shift is a change in the base rate. Concept shift shows where the new outcomes
-differ from those of the old rows, once these are reweighted to resemble the new.
+To the tests of `populations.py` it adds concept shift, which shows where the new outcomes differ
+from those of the old rows, once these are reweighted to resemble the new.
 
 Each method is compared with the model trained on old rows only, on the same held-out new rows. The
 paired intervals hold for all the methods at once (Bonferroni).
@@ -13,44 +12,25 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
-import pandas as pd
 
 from fairshift.caching import cached_property
-from fairshift.cohort.cohort import Origin, RowCounts
-from fairshift.cohort.drift import Drift, column_drifts
-from fairshift.cohort.suspect_features import suspect_features
+from fairshift.cohort.cohort import RowCounts
 from fairshift.enums import Method
 from fairshift.metrics.cautions import collapse_caution, decision_cautions, group_cautions
-from fairshift.metrics.change import MixChange, has_changed, mix_changes
+from fairshift.metrics.change import has_changed
 from fairshift.metrics.comparison import Comparison, Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.operating import Costs, Cutoff, CutoffKind, OperatingPoint
-from fairshift.metrics.rates import ALPHA, Estimate, Rate, divide
+from fairshift.metrics.rates import Estimate, Rate, divide
 from fairshift.metrics.skill import Flaw
 from fairshift.metrics.tally import Tally
 from fairshift.notices import Notice, Progress, silent
 from fairshift.people.labels import NEGATIVE, POSITIVE, UNKNOWN, Outcome
 from fairshift.questions.analysis.adaptation import METHOD_NAMES, DomainAdaptation
-from fairshift.questions.analysis.shift_cautions import shift_cautions
+from fairshift.questions.shift.populations import ALPHA_OF_OTHER_TESTS, Populations
 from fairshift.text import Name, Text
-
-# A shift is reported if a column, the mix of groups, the outcomes or the base rate moved, so those
-# tests share one ALPHA. The base rate has half of it.
-_ALPHA_OF_BASE_RATE = ALPHA / 2
-_ALPHA_OF_OTHER_TESTS = ALPHA / 10
-
-
-class ShiftKind(Enum):
-    """What was found. Where several hold, the first is reported."""
-
-    NO_OVERLAP = auto()  # the columns differ so much that no weights can correct for it
-    COVARIATES = auto()  # a classifier can tell old rows from new
-    ONE_COLUMN = auto()  # it cannot, but some feature fails its own test
-    OUTCOMES = auto()
-    GROUP_MIX = auto()
-    NONE = auto()
 
 
 class Effect(Enum):
@@ -75,53 +55,27 @@ class ChangedOutcomes:
 
 
 @dataclass(frozen=True, eq=False)
-class Shift:
+class Shift(Populations):
     """Two populations compared, with each method's results on the held-out new rows.
 
-    `results` starts with the old model, which is trained on old rows only. `today` has the current
-    process's counts on all the old rows and on all the new. `outcomes`, and the old and new
-    `base_rates`, are None unless they changed significantly.
+    `results` starts with the old model, which is trained on old rows only. `outcomes` is None
+    unless they changed significantly.
     """
 
-    adaptation: DomainAdaptation
     operating_point: OperatingPoint
     cutoff: Cutoff
-    drifts: tuple[Drift, ...]
     results: Mapping[Method, Process]
     estimated_accuracy: Mapping[Method, float]  # where new labels are lacking
     recommended: Method
-    notices: tuple[Notice, ...]
-    mix: tuple[MixChange, ...]
     outcomes: ChangedOutcomes | None
-    today: tuple[Counts, Counts] | None
-    base_rates: tuple[float, float] | None
 
     @property
     def rows(self) -> RowCounts:
         return self.adaptation.split.row_counts(self.adaptation.cohort)
 
     @property
-    def moved_columns(self) -> list[str]:
-        """The features and protected attributes that moved significantly, the furthest first."""
-        return [drift.column for drift in self.drifts if drift.has_moved]
-
-    @property
-    def moved_features(self) -> list[str]:
-        features = self.adaptation.cohort.features
-        return [column for column in self.moved_columns if column in features]
-
-    @property
-    def kind(self) -> ShiftKind:
-        reweighting = self.adaptation.reweighting
-        if reweighting.shift_found:
-            return ShiftKind.COVARIATES if reweighting.overlaps else ShiftKind.NO_OVERLAP
-        if self.moved_features:
-            return ShiftKind.ONE_COLUMN
-        if self.outcomes or self.base_rates:
-            return ShiftKind.OUTCOMES
-        if self.mix or self.moved_columns:
-            return ShiftKind.GROUP_MIX
-        return ShiftKind.NONE
+    def shows_other_outcomes(self) -> bool:
+        return self.outcomes is not None or self.base_rates is not None
 
     @cached_property
     def today_scored(self) -> Counts | None:
@@ -264,38 +218,42 @@ class Shift:
         has_costs = self.operating_point.costs is not None
         return bool(gains_recall or has_costs or not loses_accuracy)
 
-    def weighted_rows(self, cells: pd.DataFrame, heaviest: int | None = None) -> pd.DataFrame:
-        """Return the old rows of the file's `cells`, each led by its row number and its weight.
+    @property
+    def lacks_one_outcome(self) -> bool:
+        """Whether one outcome is so rare that "no significant change" says nothing."""
+        _, rows = self.rarer_outcome
+        if rows >= LEAST_GROUP:
+            return False
+        return not self.comparison.rivals or self.effect(self.challenger) is not Effect.HELPED
 
-        With `heaviest`, return only so many, the largest weight first.
-        """
-        weights = self.adaptation.reweighting.weights
-        old = self.adaptation.old
-        if heaviest is not None:
-            largest = np.argsort(-weights, kind="stable")[:heaviest]
-            weights = weights[largest]
-            old = old[largest]
-        rows = cells.loc[self.adaptation.cohort.frame.index[old]]
-        added = pd.DataFrame({"fairshift_row": rows.index, "fairshift_weight": weights})
-        rows = rows.drop(columns=added.columns, errors="ignore").reset_index(drop=True)
-        return pd.concat([added, rows], axis=1)
+    @property
+    def is_old_model_beaten(self) -> bool:
+        """Whether validation, maybe on other rows, kept an old model that held-out rows beat."""
+        if self.recommended is not Method.OLD_ONLY or not self.comparison.rivals:
+            return False
+        return self.effect(self.challenger) is Effect.HELPED and not self.challenger.flaw
+
+    @property
+    def is_advised(self) -> bool:
+        """Whether the held-out rows can speak on our first choice, and do not speak against it."""
+        if not (self.can_measure_gains and self.is_borne_out):
+            return False
+        return not (self.lacks_one_outcome or self.is_old_model_beaten)
 
 
 def analyse_shift(
-    adaptation: DomainAdaptation, point: OperatingPoint, progress: Progress = silent
+    populations: Populations, point: OperatingPoint, progress: Progress = silent
 ) -> Shift:
-    """Test the populations for a shift, and score each method at the operating `point`."""
+    """Score each method at the operating `point`, and test for a change in the outcomes."""
+    adaptation = populations.adaptation
     cohort = adaptation.cohort
     split = adaptation.split
-    progress(0.02, "Telling the populations apart")
     cutoff = split.cutoff(cohort, point)
-    drifts = _drifts(adaptation)
 
-    progress(0.25, "Trying each method")
     recommended = adaptation.recommended(point)
     decisions = {}
     for done, method in enumerate(adaptation.methods):
-        progress(0.7 + 0.3 * done / len(adaptation.methods), "Scoring each method")
+        progress(done / len(adaptation.methods), "Scoring each method")
         decisions[METHOD_NAMES[method]] = adaptation.decide(method, cutoff)
     held_out = cohort.people.take(split.scored)
     expected_rate = split.expected_rate(cohort, cutoff)
@@ -306,41 +264,29 @@ def analyse_shift(
     results = dict(zip(adaptation.methods, compared.processes, strict=True))
     old_model = results[Method.OLD_ONLY].counts
 
-    notices = list(shift_cautions(adaptation))
-    notices += [notice for _, notice in suspect_features(cohort)]
+    # What is doubtful about our models goes before the notes on how the table was read.
+    on_table = [*split.notices, *cohort.notices]
+    notices = [notice for notice in populations.notices if notice not in on_table]
     if can_find_flaws:
         chosen = results[recommended]
         notices += _first_choice_cautions(chosen, cutoff, cohort.outcome, expected_rate)
     if adaptation.new_has_groups:
         notices += group_cautions(old_model)
 
-    old_counts, new_counts = _population_counts(adaptation)
     return Shift(
         adaptation=adaptation,
         operating_point=point,
         cutoff=cutoff,
-        drifts=drifts,
+        drifts=populations.drifts,
         results=results,
         estimated_accuracy=_estimated_accuracy(adaptation, cutoff),
         recommended=recommended,
-        notices=(*notices, *split.notices, *cohort.notices),
-        mix=tuple(mix_changes(new_counts, old_counts)),
+        notices=(*notices, *on_table),
+        mix=populations.mix,
         outcomes=_changed_outcomes(adaptation, cutoff, old_model.everyone),
-        today=(old_counts, new_counts) if cohort.today else None,
-        base_rates=_changed_base_rates(old_counts.everyone, new_counts.everyone),
+        today=populations.today,
+        base_rates=populations.base_rates,
     )
-
-
-def _drifts(adaptation: DomainAdaptation) -> tuple[Drift, ...]:
-    """Return how each column's distribution differs between the old rows and the new."""
-    cohort = adaptation.cohort
-    columns = list(cohort.features)
-    if adaptation.new_has_groups:
-        columns += cohort.roles.protected
-    old = cohort.sample(adaptation.old)
-    new = cohort.sample(adaptation.new)
-    reweighted = old.weights * adaptation.reweighting.weights
-    return column_drifts(cohort, columns, old, new, reweighted, _ALPHA_OF_OTHER_TESTS)
 
 
 def _estimated_accuracy(adaptation: DomainAdaptation, cutoff: Cutoff) -> dict[Method, float]:
@@ -363,32 +309,6 @@ def _first_choice_cautions(
     return notices
 
 
-def _population_counts(adaptation: DomainAdaptation) -> tuple[Counts, Counts]:
-    """Return the current process's counts on all the old rows, and on all the new.
-
-    With no such process every decision is negative, and only the groups and labels mean anything.
-    """
-    cohort = adaptation.cohort
-    decisions = cohort.today.decisions if cohort.today else np.zeros(len(cohort), bool)
-    old = cohort.rows_from(Origin.MAIN)
-    new = adaptation.all_new
-    old_counts = cohort.people.take(old).count(decisions[old])
-    new_counts = cohort.people.take(new).count(decisions[new])
-    return old_counts, new_counts
-
-
-def _changed_base_rates(old: Tally, new: Tally) -> tuple[float, float] | None:
-    """Return the old and the new base rate, if they differ significantly.
-
-    Any size of change counts, since one percentage point can double a rare outcome.
-    """
-    before = old.positive_labels()
-    now = new.positive_labels()
-    if not has_changed(now, before, _ALPHA_OF_BASE_RATE, matters=0):
-        return None
-    return float(before.value), float(now.value)
-
-
 def _changed_outcomes(
     adaptation: DomainAdaptation, cutoff: Cutoff, on_new: Tally
 ) -> ChangedOutcomes | None:
@@ -407,6 +327,6 @@ def _changed_outcomes(
         (False, on_old.positive_labels(), on_new.positive_labels()),
     )
     for is_accuracy, expected, observed in tests:
-        if has_changed(observed, expected, _ALPHA_OF_OTHER_TESTS):
+        if has_changed(observed, expected, ALPHA_OF_OTHER_TESTS):
             return ChangedOutcomes(is_accuracy, float(expected.value), float(observed.value))
     return None

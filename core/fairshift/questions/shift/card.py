@@ -10,17 +10,17 @@ from dataclasses import replace
 from fairshift.enums import Method
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import Metric
-from fairshift.metrics.gaps import LEAST_GROUP
 from fairshift.metrics.skill import FLAW_WORDS
 from fairshift.notices import counted
-from fairshift.questions.shift.analysis import Effect, Shift, ShiftKind
+from fairshift.questions.shift.analysis import Effect, Shift
 from fairshift.questions.shift.criterion import (
     change_in_points,
     change_phrase,
     criterion_name,
     criterion_number,
 )
-from fairshift.questions.shift.words import shift_headline
+from fairshift.questions.shift.populations import Populations, ShiftKind
+from fairshift.questions.shift.words import shift_found, shift_headline
 from fairshift.render import formats, style
 from fairshift.render.card import Badge, Bar, Card, Chip, Gauge
 from fairshift.text import Name, Number, Option, Part, Text, joined, sentences
@@ -28,6 +28,7 @@ from fairshift.text import Name, Number, Option, Part, Text, joined, sentences
 _SHIFTED = Badge("Shifted", "!", "bad")
 _NO_SHIFT = Badge("No shift found", "=", "plain")
 _CANNOT_TELL = Badge("Cannot tell", "?", "open")
+_CHECKING = Badge("Still checking", "…", "open")
 _BASELINE = Badge("Baseline", "=", "plain")
 _DEGENERATE = Badge("Not usable", "✕", "bad")
 _EFFECTS = {
@@ -59,6 +60,22 @@ def shift_card(shift: Shift) -> Card:
     card = card.with_chips(heading, [Chip(gain, _effect_badge(shift, challenger))])
     footnote = _other_figures(shift, challenger)
     return replace(card, measure=_measure(shift), bars=_bars(shift), footnote=footnote)
+
+
+def pending_card(populations: Populations) -> Card:
+    """Return the card for the time before any method is fitted.
+
+    It reports a shift that is already found, and never that there is none.
+    """
+    title = shift_found(populations)
+    return Card(
+        _SHIFTED if title else _CHECKING,
+        title or Text("The columns look alike, but the outcomes may have changed"),
+        "Not known yet: whether the old model holds on the new people, and which method helps.",
+        subject="Fairness is not assessed here",
+        measure="The methods are being trained and compared",
+        gauge=_gauge(populations),
+    ).with_facts(("Outcomes", _base_rate_change(populations)))
 
 
 def method_card(shift: Shift, method: Method) -> Card:
@@ -110,7 +127,7 @@ def _effect_badge(shift: Shift, result: Process) -> Badge:
     return _DEGENERATE if result.flaw else _EFFECTS[shift.effect(result)]
 
 
-def _gauge(shift: Shift) -> Gauge:
+def _gauge(shift: Populations) -> Gauge:
     """Return the discriminator's AUC, on a scale from guessing to telling every row apart."""
     auc = shift.adaptation.reweighting.auc
     place = max(2 * auc - 1, 0)
@@ -139,7 +156,7 @@ def _bars(shift: Shift) -> list[Bar]:
     full_length = 1.0
     if has_costs:
         full_length = max(shift.criterion(each.counts) for each in (old_model, challenger))
-    advised = _advised(shift)
+    advised = shift.results[shift.recommended] if shift.is_advised else None
 
     def bar(name: Part, result: Process, colour: str) -> Bar:
         figure = criterion_number(shift, result)
@@ -155,20 +172,6 @@ def _bars(shift: Shift) -> list[Bar]:
     ]
 
 
-def _advised(shift: Shift) -> Process | None:
-    """Return our first choice, unless the held-out rows speak against it or cannot speak."""
-    if not shift.is_borne_out or _lacks_one_outcome(shift) or _is_old_model_beaten(shift):
-        return None
-    return shift.results[shift.recommended]
-
-
-def _is_old_model_beaten(shift: Shift) -> bool:
-    """Return whether validation, maybe on other rows, kept an old model that held-out rows beat."""
-    challenger = shift.challenger
-    is_better = shift.effect(challenger) is Effect.HELPED and not challenger.flaw
-    return shift.recommended is Method.OLD_ONLY and is_better
-
-
 def _advice(shift: Shift) -> Text:
     """Return which method to use and why, and whether the old model works on the new people."""
     if shift.adaptation.settings.learner.is_frozen:
@@ -182,7 +185,7 @@ def _advice(shift: Shift) -> Text:
         withdrawn = Text("No method is recommended. Our first choice was {method}.", method=method)
         return sentences(withdrawn, _flaw(chosen) or "The old model does significantly better.")
 
-    if _lacks_one_outcome(shift):
+    if shift.lacks_one_outcome:
         outcome, rows = shift.rarer_outcome
         return Text(
             "Too few to rank the methods: only {rows} with the outcome {outcome}. Our tentative "
@@ -191,7 +194,7 @@ def _advice(shift: Shift) -> Text:
             outcome=outcome,
             method=method,
         )
-    if _is_old_model_beaten(shift):
+    if shift.is_old_model_beaten:
         return Text("Our first choice was the old model, but another method does better here.")
     if shift.recommended is Method.OLD_ONLY:
         return _old_model_kept(shift)
@@ -254,7 +257,7 @@ def _too_few(shift: Shift) -> Text:
 
 def _other_figures(shift: Shift, challenger: Process) -> Text:
     """Return what the bars hide about the challenger, and which would change a reader's mind."""
-    if shift.recommended is not Method.OLD_ONLY or _is_old_model_beaten(shift):
+    if shift.recommended is not Method.OLD_ONLY or shift.is_old_model_beaten:
         return _losses(shift, challenger)
     if not shift.gain(challenger).low > 0:
         return Text()
@@ -282,17 +285,21 @@ def _losses(shift: Shift, result: Process) -> Text:
 
 def _outcome_evidence(shift: Shift) -> Text:
     """Return what is known of a change in the outcomes, which the gauge cannot show."""
-    evidence = []
-    if shift.base_rates:
-        old, new = shift.base_rates
-        outcome = shift.adaptation.cohort.outcome.positive_label
-        template = "The base rate of {outcome} went from {old:.1%} to {new:.1%}."
-        evidence.append(Text(template, outcome=outcome, old=old, new=new))
+    evidence = [_base_rate_change(shift)] if shift.base_rates else []
     if shift.outcomes:
         evidence.append(Text("Similar people now have different outcomes."))
     if not evidence and not shift.can_measure_gains:
         return Text("Too few are known to rule out a change in the outcomes.")
     return sentences(*evidence)
+
+
+def _base_rate_change(populations: Populations) -> Text:
+    if not populations.base_rates:
+        return Text()
+    old, new = populations.base_rates
+    outcome = populations.adaptation.cohort.outcome.positive_label
+    template = "The base rate of {outcome} went from {old:.1%} to {new:.1%}."
+    return Text(template, outcome=outcome, old=old, new=new)
 
 
 def _next_step(shift: Shift) -> Text:
@@ -302,7 +309,7 @@ def _next_step(shift: Shift) -> Text:
         return Text("Record outcomes for more of the new rows, and compare the methods again.")
     if not shift.is_borne_out:
         return Text("Do not use our first choice. Check any other method's figures before use.")
-    if _lacks_one_outcome(shift):
+    if shift.lacks_one_outcome:
         return Text("Record outcomes for more of the new rows, and compare the methods again.")
     if not adaptation.cohort.roles.protected:
         template = "Name a protected attribute{option}, to check fairness on the new population."
@@ -310,9 +317,3 @@ def _next_step(shift: Shift) -> Text:
     if not adaptation.new_has_groups:
         return Text("Record the protected attribute for the new rows, to check fairness on them.")
     return Text("Check fairness on the new population before using the model.")
-
-
-def _lacks_one_outcome(shift: Shift) -> bool:
-    """Return whether one outcome is so rare that "no significant change" says nothing."""
-    _, rows = shift.rarer_outcome
-    return rows < LEAST_GROUP and shift.effect(shift.challenger) is not Effect.HELPED

@@ -15,7 +15,7 @@ from fairshift.metrics.scorecard import overall_figures, scorecard_record
 from fairshift.metrics.skill import strictest_useful
 from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError, Notice, counted, without_cells
-from fairshift.questions.analysis.adaptation import METHOD_NAMES, REWEIGHTING, adaptation_for
+from fairshift.questions.analysis.adaptation import METHOD_NAMES, REWEIGHTING
 from fairshift.questions.analysis.frontier import opening, trace
 from fairshift.questions.analysis.workspace import Workspace
 from fairshift.questions.review.pinning import pin_model
@@ -26,15 +26,14 @@ from fairshift.questions.shift.analysis import analyse_shift
 from fairshift.questions.shift.card import card_sentences, method_card, shift_card
 from fairshift.questions.shift.charts import (
     copies_chart,
-    distribution_chart,
     effects_chart,
     gains_chart,
     learning_chart,
     moved_chart,
     under_shift_charts,
-    weights_chart,
 )
 from fairshift.questions.shift.details import augmented_coefficients, learning_curve
+from fairshift.questions.shift.difference import Difference
 from fairshift.questions.shift.fairness import (
     analyse_fairness_under_shift,
     under_shift_card,
@@ -49,11 +48,8 @@ from fairshift.questions.shift.words import (
     how_chosen,
     method_name,
     methods_sheet,
-    populations_sheet,
-    weights_sheet,
     why_not_most_accurate,
 )
-from fairshift.questions.shift.worked_weights import worked_weights
 from fairshift.render.blocks import Aside, Block, Charts, Download, Heading, LongSheet, Say
 from fairshift.render.card import Card
 from fairshift.render.html import Report
@@ -82,15 +78,18 @@ class ShiftResult(Result):
     def __init__(self, work: Workspace, settings: AnalysisSettings, standard: Standard) -> None:
         self.standard = standard
         self._work = work
-        self.settings = opening(work, settings)
-        point = self.settings.operating_point
-        adaptation = adaptation_for(work, self.settings)
-        adaptation.cohort.people.need_recorded()
-        if point.costs and point.costs.are_by_row:
+        costs = settings.operating_point.costs
+        if costs and costs.are_by_row:
             raise InputError(
                 "Shift cannot use costs from a column. Give numbers.", "cost_fp", "cost_fn"
             )
-        analyse = partial(analyse_shift, adaptation, point)
+        self._difference = Difference(work, settings)
+        populations = self._difference.populations
+        adaptation = populations.adaptation
+        work.kept("methods", adaptation.settings, adaptation.fit_methods)
+        self.settings = opening(work, settings)
+        point = self.settings.operating_point
+        analyse = partial(analyse_shift, populations, point)
         self.analysis = work.kept("shift", (adaptation.settings, point), analyse)
         self.opening_notices = opening_notices(
             settings.operating_point, point, self.analysis.cutoff
@@ -157,7 +156,8 @@ class ShiftResult(Result):
         return figures
 
     def blocks(self) -> list[Block]:
-        return [self.card, *self._difference_sheets(), *self.method_blocks(), *self._gain_blocks()]
+        difference = [*self._difference.sheets(), *self.outcome_blocks()]
+        return [self.card, *difference, *self.method_blocks(), *self._gain_blocks()]
 
     @property
     def headline(self) -> Text:
@@ -243,22 +243,15 @@ class ShiftResult(Result):
 
     @property
     def default_method(self) -> str:
-        """The name of our first choice, marked as recommended or with its flaw."""
+        """The name of our first choice, marked as recommended, as tentative or with its flaw."""
         return method_name(self.analysis, self.analysis.recommended)
 
-    def difference_blocks(self, column: str | None) -> list[Block]:
-        """Return how the populations differ, showing `column` or else the one that moved most."""
-        shift = self.analysis
-        weights = shift.adaptation.reweighting.weights
-        drift = next((each for each in shift.drifts if each.column == column), shift.drifts[0])
-        return [
-            Charts(moved_chart(shift.drifts), distribution_chart(drift), weights_chart(weights)),
-            *self._difference_sheets(),
-        ]
+    def outcome_blocks(self) -> list[Block]:
+        """Return the evidence that similar people now have other outcomes, if there is any."""
+        return [Say(changed_outcomes(self.analysis))] if self.analysis.outcomes else []
 
     def weight_blocks(self) -> list[Block]:
-        """Return how a few old rows get their weights. It shows rows, so no report has it."""
-        return worked_weights(self.analysis.adaptation)
+        return self._difference.weight_blocks()
 
     def method_card(self, method: Method) -> Card:
         """Return whether this method helped."""
@@ -328,13 +321,6 @@ class ShiftResult(Result):
             Charts(*under_shift_charts(under_shift, self.standard.main.metric)),
             under_shift_sheet(under_shift, self.standard),
         ]
-
-    def _difference_sheets(self) -> list[Block]:
-        sheets = populations_sheet(self.analysis), weights_sheet(self.analysis)
-        blocks: list[Block] = [sheet for sheet in sheets if sheet.rows]
-        if self.analysis.outcomes:
-            blocks.append(Say(changed_outcomes(self.analysis)))
-        return blocks
 
     def _gain_blocks(self) -> list[Block]:
         """Return each method's paired change from the old model, if any figure is defined."""

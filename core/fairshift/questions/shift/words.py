@@ -8,8 +8,9 @@ from fairshift.metrics.definitions import QUALITY, Metric
 from fairshift.metrics.skill import with_flaw
 from fairshift.notices import counted
 from fairshift.questions.analysis.adaptation import METHOD_NAMES
-from fairshift.questions.shift.analysis import Shift, ShiftKind
+from fairshift.questions.shift.analysis import Shift
 from fairshift.questions.shift.criterion import change_cell, change_in_points, criterion_name
+from fairshift.questions.shift.populations import Populations, ShiftKind
 from fairshift.render import formats
 from fairshift.render.blocks import Cells, Sheet
 from fairshift.render.comparison import changes_sheet
@@ -39,6 +40,15 @@ def carried_over(method: Method | None) -> Text:
 
 def shift_headline(shift: Shift) -> Text:
     """Return how far the population has moved, as a title with no full stop."""
+    if shift.kind is not ShiftKind.NONE:
+        return shift_found(shift)
+    if shift.can_measure_gains:
+        return Text("No shift was found in the columns or the outcomes")
+    return Text("No shift was found in the columns, but the outcomes may have changed")
+
+
+def shift_found(shift: Populations) -> Text:
+    """Return the title of the shift that was found, or nothing."""
     match shift.kind:
         case ShiftKind.NO_OVERLAP:
             return Text("Many new people resemble nobody in the old rows")
@@ -51,9 +61,7 @@ def shift_headline(shift: Shift) -> Text:
             return Text("The columns are alike, but the outcomes have changed")
         case ShiftKind.GROUP_MIX:
             return Text("The columns are alike, but the mix of groups has changed")
-    if shift.can_measure_gains:
-        return Text("No shift was found in the columns or the outcomes")
-    return Text("No shift was found in the columns, but the outcomes may have changed")
+    return Text()
 
 
 def _degree_of_shift(auc: float) -> Text:
@@ -83,7 +91,7 @@ def changed_outcomes(shift: Shift) -> Text:
     return Text(template, new=change.found, old=change.expected, outcome=outcome)
 
 
-def populations_sheet(shift: Shift) -> Sheet:
+def populations_sheet(shift: Populations) -> Sheet:
     """Return the old and the new value of each share that moved, and of the current process."""
     rows: list[Cells] = []
 
@@ -109,7 +117,7 @@ def populations_sheet(shift: Shift) -> Sheet:
     return Sheet(rows)
 
 
-def weights_sheet(shift: Shift) -> Sheet:
+def weights_sheet(shift: Populations) -> Sheet:
     """Return, in one row, the figures that say whether reweighting can work."""
     reweighting = shift.adaptation.reweighting
     row: Cells = {
@@ -155,7 +163,7 @@ def how_chosen(shift: Shift) -> Text:
     )
     if not adaptation.has_labels:
         stand_in = Text(
-            "The recommendation, {method}, and any estimated accuracy come from held-out old "
+            "Our untested choice, {method}, and any estimated accuracy come from held-out old "
             "rows, weighted to resemble the new.",
             method=Name(METHOD_NAMES[shift.recommended]),
         )
@@ -184,10 +192,12 @@ def how_chosen(shift: Shift) -> Text:
 
 
 def method_name(shift: Shift, method: Method) -> str:
-    """Return the method's name, marked if it is recommended or has a flaw."""
+    """Return the method's name, marked if it is our choice or has a flaw."""
     name = METHOD_NAMES[method]
-    if method is shift.recommended and shift.is_borne_out:
+    if method is shift.recommended and shift.is_advised:
         return Text("{name} (recommended)", name=name)
+    if method is shift.recommended and shift.is_borne_out and not shift.is_old_model_beaten:
+        return Text("{name} (tentative)", name=name)
     return with_flaw(name, shift.results[method].flaw)
 
 
