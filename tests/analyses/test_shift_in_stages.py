@@ -11,7 +11,10 @@ from sklearn.linear_model import LogisticRegression
 from fairshift import threads
 from fairshift.fairness.loss import LogisticLoss
 from fairshift.fairness.solver import Solver
+from fairshift.models.curves import Curve, Curves
 from fairshift.models.linear import LinearLearner
+from fairshift.people.encoding import Encoder
+from fairshift.reading.columns import Kind
 from fairshift.questions.shift.difference import Difference
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.shift.two_domains import TwoDomainLoss
@@ -39,6 +42,17 @@ def test_two_coupled_regressions_are_the_augmented_one(width):
     oracle.fit(augmented, y, weights)
     assert coef == pytest.approx(oracle.coef_[0], abs=1e-4)
     assert intercept == pytest.approx(oracle.intercept_[0], abs=1e-3)
+
+
+def test_a_table_of_numbers_expands_to_the_same_features_in_an_array():
+    people = hospital(300, 150, 0)
+    encoder = Encoder.fit(people, {"pain": Kind.NUMBER, "pulse": Kind.NUMBER, "sex": Kind.CATEGORY})
+    pain, pulse, _ = encoder.encodings
+    knots = np.array([-1.0, 0, 0.5, 2])
+    curves = Curves(encoder, (Curve(pain, knots), Curve(pulse, knots)))
+    X = encoder.transform(people)
+    assert isinstance(curves.expand_to_fit(X), np.ndarray)
+    assert curves.expand_to_fit(X) == pytest.approx(curves.expand(X).toarray())
 
 
 def test_the_methods_do_not_depend_on_the_cores(monkeypatch):

@@ -139,6 +139,8 @@ def _split_sparse_matrix(X: Matrix, is_dense: Mask) -> tuple[Floats, Matrix]:
 
 def _split_dense_matrix(X: Floats, is_dense: Mask) -> tuple[Floats, Matrix]:
     """Return the marked columns as an array, and the transpose of the rest as a CSR matrix."""
+    if is_dense.all():
+        return X, sparse.csr_array((0, len(X)))
     # Several times quicker than scipy's own conversion.
     flat_indices = np.flatnonzero(np.not_equal(X, 0, order="C") & ~is_dense)
     rows, columns = np.divmod(flat_indices, max(X.shape[1], 1))

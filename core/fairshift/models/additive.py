@@ -52,7 +52,7 @@ class AdditiveLearner(LinearLearner):
         if not can_bend or len(np.unique(positive[subset])) < 2:
             return _penalised(curves, np.full(n_curves, np.inf))
 
-        X = curves.expand(training.X[sample.rows[subset]])
+        X = curves.expand_to_fit(training.X[sample.rows[subset]])
         penalty = _penalised(curves, np.full(n_curves, _PILOT_STIFFNESS)).penalty
         # Thousands of words would not fit a Hessian. The pilot then skips all but the curves.
         n_skipped = 0 if X.shape[1] < MOST_FULL_FEATURES else len(curves.kept)

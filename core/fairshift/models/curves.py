@@ -8,13 +8,14 @@ no bends it is a straight line. "Standard units" are those of the standardised, 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
 from fairshift.arrays import Floats, Ints, Matrix
 from fairshift.caching import cached_property
-from fairshift.models.training import Training
+from fairshift.models.training import Features, Training
 from fairshift.people.encoding import Encoder, NumberEncoding
 from fairshift.privacy import LEAST_PEOPLE, rounded, spread_of
 from fairshift.threads import in_parallel
@@ -22,6 +23,7 @@ from fairshift.threads import in_parallel
 _FEWEST_KNOTS = 6  # between these two, the knots grow with the fourth root of the people
 _MOST_KNOTS = 14
 _MOST_BENDS = 400  # of all curves together, which the solver's full Hessian has room for
+_FULL_SHARE = 2 / 3  # of non-zero entries; from here an array is no larger than a CSR matrix
 _PEOPLE_A_KNOT = 20  # the fewest, so that a knot at a quantile has people to be fitted on
 _TAIL = 0.005  # the share of people beyond each outer knot, so that no outlier sets it
 _PEOPLE_FOR_KNOTS = 100_000  # at most; ample for a few quantiles
@@ -120,6 +122,12 @@ class Curves:
 
         The knots depend on no label, so the folds share them. A person counts once.
         """
+        if training.features not in _curves_by_features:
+            _curves_by_features[training.features] = cls._placed(training)
+        return _curves_by_features[training.features]
+
+    @classmethod
+    def _placed(cls, training: Training) -> "Curves":
         rows = training.seen[:: 1 + len(training.seen) // _PEOPLE_FOR_KNOTS]
         _, first_of_person = np.unique(training.person_ids[rows], return_index=True)
         rows = rows[first_of_person]
@@ -164,6 +172,23 @@ class Curves:
         of_curves = np.repeat(column_of_feature[self.replaced], sizes)
         return np.append(column_of_feature[self.kept], of_curves)
 
+    def expand_to_fit(self, X: Matrix) -> Matrix:
+        """As `expand`, but in an array if few of the entries would be 0, as with many numbers."""
+        n_entries = sum(min(curve.size, _ENTRIES_A_ROW) for curve in self.each)
+        if not self.each or n_entries < _FULL_SHARE * len(self.owners):
+            return self.expand(X)
+        encoded = X.toarray(order="F")
+        expanded = np.zeros((len(encoded), len(self.owners)), order="F")
+        expanded[:, : len(self.kept)] = encoded[:, self.kept]
+        for curve, span, feature in zip(self.each, self.spans, self.replaced, strict=True):
+            standard = encoded[:, feature]
+            expanded[:, span[0]] = standard.clip(curve.knots[0], curve.knots[-1])
+            if curve.size > 1:
+                position = curve.positions(standard)
+                for knot in range(1, curve.size):
+                    expanded[:, span[knot]] = (1 - np.abs(position - knot)).clip(0)
+        return expanded
+
     def expand(self, X: Matrix) -> Matrix:
         """Return the model's features, in a CSR matrix, for rows of the encoder's features."""
         if not self.each:
@@ -198,6 +223,10 @@ class Curves:
         of_curves = sparse.csr_array((entries.ravel(), indices.ravel(), row_starts), shape)
         of_curves.eliminate_zeros()
         return sparse.hstack([X[:, self.kept], of_curves], format="csr")
+
+
+# Every fold and method of one analysis has the same `Features`, and so the same knots.
+_curves_by_features: WeakKeyDictionary[Features, Curves] = WeakKeyDictionary()
 
 
 def _basis_entries(curve: Curve, standard: Floats) -> Iterator[tuple[Ints | int, Floats]]:

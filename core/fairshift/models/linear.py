@@ -257,7 +257,7 @@ class LinearLearner(Learner):
         """Fit only the unconstrained model, and return its scores for these rows."""
         shape = self.shape(training)
         coef, intercept = served_coefficients(training, *fit_unconstrained(training, shape))
-        return expit(shape.curves.expand(training.X[rows]) @ coef + intercept)
+        return expit(shape.curves.expand_to_fit(training.X[rows]) @ coef + intercept)
 
     @one_thread()
     def _fit_all(
@@ -363,7 +363,7 @@ def _two_domain_solver(training: Training, is_new: Mask, shape: Shape) -> Solver
     sample, positive = training.labelled()
 
     def loss_on(kept: Mask) -> LogisticLoss:
-        X = shape.curves.expand(training.X[sample.rows[kept]])
+        X = shape.curves.expand_to_fit(training.X[sample.rows[kept]])
         return LogisticLoss(X, positive[kept], sample.weights[kept], penalty=0.0)
 
     in_new = is_new[sample.rows]
@@ -507,7 +507,7 @@ def _loss(
     if fair_X is not None and np.array_equal(sample.rows, training.fair_to.rows):
         X = fair_X
     else:
-        X = shape.curves.expand(training.X[sample.rows])
+        X = shape.curves.expand_to_fit(training.X[sample.rows])
 
     penalty = shape.penalty
     if training.is_new is not None:
