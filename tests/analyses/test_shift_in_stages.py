@@ -14,9 +14,9 @@ from fairshift.fairness.solver import Solver
 from fairshift.models.curves import Curve, Curves
 from fairshift.models.linear import LinearLearner
 from fairshift.people.encoding import Encoder
-from fairshift.reading.columns import Kind
 from fairshift.questions.shift.difference import Difference
 from fairshift.questions.shift.result import ShiftResult
+from fairshift.reading.columns import Kind
 from fairshift.shift.two_domains import TwoDomainLoss
 from fairshift_dashboard.views.shift import page
 from tests.analyses.test_shift_card import hospital, methods_table, moved_to
@@ -45,7 +45,7 @@ def test_two_coupled_regressions_are_the_augmented_one(width):
 
 
 def test_a_table_of_numbers_expands_to_the_same_features_in_an_array():
-    people = hospital(300, 150, 0)
+    people = hospital(300, 150, 0).astype({"sex": "category"})
     encoder = Encoder.fit(people, {"pain": Kind.NUMBER, "pulse": Kind.NUMBER, "sex": Kind.CATEGORY})
     pain, pulse, _ = encoder.encodings
     knots = np.array([-1.0, 0, 0.5, 2])

@@ -109,7 +109,7 @@ class Block:
         return gram[np.ix_(self._original_order, self._original_order)]
 
     def gram_diagonal(self, weights: Floats) -> Floats:
-        of_dense = weights @ self._dense**2
+        of_dense = np.einsum("i,ij,ij->j", weights, self._dense, self._dense)  # with no copy
         of_sparse = self._sparse_transposed.power(2) @ weights
         return self._in_order(of_dense, of_sparse)
 

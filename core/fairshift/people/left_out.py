@@ -234,7 +234,10 @@ def _first_values(values: pd.Series) -> list[str]:
     column = as_categories(values)
     codes = pd.unique(column.codes)
     first_codes = codes[codes >= 0][:_MOST_VALUES]
-    return [str(value) for value in column.categories.array[first_codes].tolist()]
+    if len(column.categories) <= _MOST_VALUES:  # a short list is quicker to index than pandas
+        names = column.categories.tolist()
+        return [str(names[code]) for code in first_codes]
+    return [str(name) for name in column.categories[first_codes]]
 
 
 def _share(texts: Sequence[str], holds: Callable[[str], bool]) -> float:

@@ -91,12 +91,14 @@ def _first_spanning_row(filled_by_row: Sequence[set[int]]) -> int:
 
 def below_header(grid: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
     """Return the grid's rows of data, under the names in its first row, and any notices."""
+    header = grid.iloc[0]
     empty_columns = []
-    for column, name in grid.iloc[0].items():
+    for column, name in header.items():
         if not name.strip() and grid[column].str.strip().eq("").all():
             empty_columns.append(column)
-    grid = grid.drop(columns=empty_columns)
-    names, on_names = name_columns(list(grid.iloc[0]))
+    if empty_columns:
+        grid = grid.drop(columns=empty_columns)
+    names, on_names = name_columns(list(header.drop(empty_columns)))
     frame, on_empty_rows = _without_empty_rows(grid.iloc[1:].set_axis(names, axis=1))
     frame, on_other_rows = _without_units_and_footer(frame)
     return frame, [*on_names, *on_empty_rows, *on_other_rows]
