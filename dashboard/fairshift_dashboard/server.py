@@ -58,12 +58,13 @@ def _prepare() -> None:
 
 
 def _show() -> None:
+    place = st.empty()  # in every run, so that the page's own elements keep their positions
     if _loading.locked():  # the browser would be idle, and its charts will need plotly.js
-        st.set_page_config("fairshift", layout="wide")
-        component(_PLOTLY_LOADER, "preload.js")(key="preload", data=f".{PLOTLY_ROUTE}")
-        _pages()
-        st.rerun()  # so that the page is drawn with nothing above it
-    _pages()()
+        with place:
+            component(_PLOTLY_LOADER, "preload.js")(key="preload", data=f".{PLOTLY_ROUTE}")
+    show_page = _pages()
+    place.empty()
+    show_page()
 
 
 def _download(request: Request) -> Response:
