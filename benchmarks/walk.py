@@ -1,6 +1,7 @@
-"""A long random walk over the dashboard: `python -m benchmarks.walk [ROUNDS] [FIRST_SEED]`.
+"""A long random walk over the dashboard: `python -m benchmarks.walk [WALKS] [FIRST_SEED]`.
 
-Each round walks once from every world of `tests/walk/worlds.py`. It exits 1 if it finds a fault.
+Each walk has its own seed, and the seeds take the worlds of `tests/walk/worlds.py` in turn. It
+exits 1 if it finds a fault.
 """
 
 import sys
@@ -9,17 +10,18 @@ from benchmarks.measure import print_table
 from tests.typed_text import forbid_flattening
 from tests.walk.tab import controls_in_source
 from tests.walk.walking import Walk
-from tests.walk.worlds import WORLDS, lessons
+from tests.walk.worlds import DEEP_WORLDS, WORLDS
 
 STEPS = 30  # from one world; many more, and little is left of its roles
 
 
-def main(rounds: int = 3, first_seed: int = 0) -> int:
+def main(walks: int = 84, first_seed: int = 0) -> int:
     forbid_flattening()
     walk = Walk()
-    for seed, world in enumerate((*WORLDS, lessons) * rounds, first_seed):
+    worlds = (*WORLDS, *DEEP_WORLDS)
+    for seed in range(first_seed, first_seed + walks):
         known = len(walk.faults)
-        walk.through(world, seed, STEPS)
+        walk.through(worlds[seed % len(worlds)], seed, STEPS)
         for fault in walk.faults[known:]:
             print(fault, end="\n\n", flush=True)
     calls = len(controls_in_source())

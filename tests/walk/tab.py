@@ -97,11 +97,12 @@ def _script():
 class Tab:
     """One visitor's tab. Each action runs the page, and raises `Fault` at an exception."""
 
-    def __init__(self, visit, page):
+    def __init__(self, visit, page, open_tabs=()):
         component.cache_clear()  # this is a new server, with which nothing is registered
         self.visit = visit
         self.app = AppTest.from_function(_script, default_timeout=300)
         self.app.session_state["visit"] = visit
+        self.app.session_state["open tabs"] = dict(open_tabs)
         # The first run only registers the pages, and the guided start is the cheapest to draw.
         was_asking, answers = visit.is_asking, visit.answers
         visit.is_asking = True

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from fairshift.enums import Method
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.standard import Standard
 from fairshift.people.roles import AuditedColumn
@@ -13,6 +14,7 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets.undoing import UNDO
 from tests.visits import shown, text, widget
 from tests.walk import worlds
+from tests.walk.agreeing import Oracle
 from tests.walk.tab import Tab
 
 LIKE_FOR_LIKE = "Like for like, allowing for"
@@ -125,3 +127,9 @@ def test_an_upload_says_that_the_settings_are_kept_or_that_they_are_replaced(has
     assert ("replaced" in tab.html) != has_same_columns
     put(tab, "Undo the upload", True)
     assert world.visit.title == "first.csv"
+
+
+def test_choosing_a_method_leaves_shifts_card_as_a_call_gives_it(tmp_path):
+    visit = worlds.new_population().visit
+    visit.adapt(method=Method.AUGMENTED, new_weight=2.0)
+    assert Oracle(tmp_path).check_card(Tab(visit, "shift"))

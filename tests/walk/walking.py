@@ -84,7 +84,7 @@ class _Walker:
         self.world = world
         self.rng = rng
         self.oracle = oracle
-        self.tab = Tab(world.visit, world.pages[0])
+        self.tab = Tab(world.visit, world.pages[0], world.open_tabs)
         self.trail = []
         self.checked = None  # the page and the work, when they were last checked
         self.reports = 0
@@ -270,6 +270,7 @@ class _Walker:
         before = tab.visit.copy()
         errors_before = tab.refusals
         card_before = reading(tab.card)
+        shown_before = _shown(control)
         change(control)
         new_errors = tab.refusals - errors_before
         is_same = tab.visit.fingerprint == before.fingerprint
@@ -278,8 +279,12 @@ class _Walker:
         self._check()
         keeps = _KEEPS_AN_ERROR if new_errors else _KEEPS_A_CHANGE
         is_kept = self.rng.random() < keeps and not tab.visit.is_example
-        if not (tab.find(control) or new_errors or card_before):
+        now = tab.find(control)
+        if not (now or new_errors or card_before):
             return  # it answered the page's question, and the result has controls of its own
+        is_as_it_was = now and _shown(now) == shown_before
+        if is_as_it_was and (tab.refusals, reading(tab.card)) == (errors_before, card_before):
+            return  # it was emptied, and its default is the value that it had
         self._undo(control, change_back, new_errors)
         self._check_restored(control, before, errors_before, card_before)
         again = tab.find(control)
@@ -320,6 +325,14 @@ class _Walker:
 
 def _state(node, value):
     return WidgetState(id=node.id, **value)
+
+
+def _shown(control):
+    """Return the value that a control shows."""
+    if control.kind == "slider":
+        _, states = scene_of(control.node)
+        return [state["value"] for state in states]
+    return _value_in(control.node._widget_state)
 
 
 def _value_in(state):

@@ -1,6 +1,7 @@
 """Where a walk starts: a small synthetic table under each kind of role."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ from scipy.special import expit
 from fairshift.metrics.operating import OperatingPoint
 from fairshift.people.roles import AuditedColumn, OneHot, Today, Where
 from fairshift_dashboard.lessons.catalogue import LESSONS
-from fairshift_dashboard.uploads import Upload
+from fairshift_dashboard.uploads import LogFile, Upload
 from fairshift_dashboard.visit import Visit
 from tests.people import payroll
+from tests.visits import pin
 
 
 def loans(rows=360, seed=0):
@@ -58,6 +60,7 @@ class World:
     visit: Visit
     pages: tuple[str, ...]
     second: pd.DataFrame
+    open_tabs: dict[str, int] = field(default_factory=dict)  # the position of each, by its key
 
 
 def _world(pages, make=loans, columns=None, **roles):
@@ -165,6 +168,50 @@ def lessons():
     return _lending(" ".join(lesson.route for lesson in LESSONS))
 
 
+def _showing(view):
+    world = _lending("tradeoff")
+    world.visit.select(shows=view)
+    return world
+
+
+def inside_the_model():
+    return _showing("inside")
+
+
+def one_person():
+    return _showing("person")
+
+
+def alternatives():
+    world = _deciding(_lending("tradeoff", "approved"))
+    world.visit.seek(is_shown=True)
+    return world
+
+
+def late_outcomes():
+    world = log_without_outcomes()
+    outcomes = loans()[["id", "repaid"]].to_csv(index=False).encode()
+    world.visit.add_log_file(LogFile("labels", Upload("outcomes.csv", outcomes)))
+    world.visit.watch(key="id", label="repaid", wanted="yes")
+    return replace(world, pages=("monitor",))
+
+
+def signed_review():
+    world = _lending("review")
+    pin(world.visit, "Signed")
+    world.visit.review = world.visit.review.choosing("Signed", date(2026, 1, 2))
+    return world
+
+
+def shift_methods():
+    return replace(new_population(), pages=("shift",), open_tabs={"shift part": 1})
+
+
+def merging_groups():
+    world = _lending("data", "race", "p_black", "p_white", protected=("race",))
+    return replace(world, open_tabs={"data part": 1})
+
+
 WORLDS = (
     label,
     current_decisions,
@@ -179,4 +226,15 @@ WORLDS = (
     pay_with_parts_and_hours,
     guided_start,
     guided_start_on_counts,
+)
+# These start at controls that lie too deep for a short walk to reach.
+DEEP_WORLDS = (
+    lessons,
+    inside_the_model,
+    one_person,
+    alternatives,
+    late_outcomes,
+    signed_review,
+    shift_methods,
+    merging_groups,
 )
