@@ -87,7 +87,9 @@ class ShiftResult(Result):
         populations = self._difference.populations
         adaptation = populations.adaptation
         work.kept("methods", adaptation.settings, adaptation.fit_methods)
-        self.settings = opening(work, settings)
+        # The methods are compared at one operating point, which choosing one must not move.
+        method = settings.adaptation.method
+        self.settings = opening(work, settings.with_method(None)).with_method(method)
         point = self.settings.operating_point
         analyse = partial(analyse_shift, populations, point)
         self.analysis = work.kept("shift", (adaptation.settings, point), analyse)
