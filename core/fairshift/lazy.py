@@ -86,9 +86,22 @@ class LazySource:
             period = str(grouping.period)
             if needs_row_order(with_dates(table, [period]).frame[period]):
                 raise NeedsRows("Putting periods in order, where their names do not show it,")
+            if self._estimates_need_rows(table):
+                raise NeedsRows("Estimating quality")
         except NeedsRows as need:
             return self.rows(need.what)
         return table
+
+    def _estimates_need_rows(self, sums: Table) -> bool:
+        """Return whether a log's estimates read what its sums lack, and its rows can be had.
+
+        Three of its alerts rest on those estimates, so without them it could seem quiet.
+        """
+        summed = sums.summed
+        assert summed is not None
+        lacks_inputs = bool(summed.cut or summed.unread_columns)
+        rows = rows_in(summed, sums.frame.index)
+        return bool(self._label) and lacks_inputs and self._can_collect(rows)
 
     def _audit_grouping(self, asked: AuditOptions) -> Grouping:
         if asked.amount:

@@ -85,7 +85,7 @@ class Study:
     input raises `ValueError`, whose message names the column and the remedy.
 
     The table is a path, or a data frame of any library. Of a lazy one, such as a DuckDB relation,
-    an audit or a log fetches only sums.
+    an audit or a log fetches only sums, where those can answer it.
 
     {parameters}
 

@@ -136,17 +136,44 @@ def test_nan_and_narrow_floats_fall_as_they_do_in_pandas(people, no_rows):
 
 
 @pytest.mark.parametrize("notion", ["parity", "opportunity", "odds", "precision"])
-def test_a_lazy_log_equals_that_of_its_rows(people, lazy, no_rows, monkeypatch, notion):
+def test_a_long_lazy_log_equals_its_rows(people, lazy, no_rows, monkeypatch, notion):
     monkeypatch.setattr("fairshift.questions.monitor.analysis.Estimator.fit", lambda *_: None)
     frame = lazy(people)
     same_rows = frames.as_pandas(frame)  # DuckDB shows times in its own zone
     asked = CUT | {"period": "day", "notion": notion}
-    got = Study(frame, **ROLES).monitor(**asked)
+    with monkeypatch.context() as past_the_limits:
+        past_the_limits.setattr("fairshift.limits.MAX_ROWS", ROWS - 1)
+        got = Study(frame, **ROLES).monitor(**asked)
     assert got.needs_attention
     assert_same(got, Study(same_rows, **ROLES).monitor(**asked), but=["auc", "notices"])
 
 
-def test_a_quiet_lazy_log_says_what_it_did_not_check(people, lazy, no_rows, tmp_path):
+def test_a_lazy_log_raises_the_alerts_that_need_its_rows(people, lazy):
+    log = people[["sex", "day", "score", "repaid"]].assign(
+        score=np.random.default_rng(1).uniform(size=ROWS)
+    )
+    repaid = np.random.default_rng(2).uniform(size=ROWS) < log["score"]
+    is_late = log["day"].dt.month >= 4
+    # The same people are selected, but the scores lose their meaning, and no outcome is in yet.
+    log["score"] = log["score"].mask(is_late, 0.5 + (log["score"] - 0.5) / 20)
+    log["repaid"] = repaid.astype("Int64").mask(is_late)
+    frame = lazy(log)
+    asked = CUT | {"period": "day", "every": "month", "min_impact_ratio": 0}
+    got = Study(frame, **ROLES).monitor(**asked)
+    assert {each["code"] for each in got.to_dict()["standing"]} == {"estimated_quality_changed"}
+    assert_same(got, Study(frames.as_pandas(frame), **ROLES).monitor(**asked))
+
+
+def test_a_plain_lazy_log_fetches_only_sums(people, lazy, no_rows):
+    for log, roles in (
+        (people[["sex", "day", "decision", "repaid"]], ROLES),
+        (people, {"protected": "sex"}),
+    ):
+        assert Study(lazy(log), **roles).monitor(period="day", **DECISIONS).needs_attention
+
+
+def test_a_long_lazy_log_says_what_it_did_not_check(people, lazy, no_rows, tmp_path, monkeypatch):
+    monkeypatch.setattr("fairshift.limits.MAX_ROWS", 1000)
     steady = people[people["day"].dt.month < 4]
     result = Study(lazy(steady), **ROLES).monitor(period="day", every="month", **CUT)
     assert [each.warning for each in result.notices if each.code == "no_estimate"] == [True]
