@@ -14,7 +14,9 @@ from collections.abc import Sequence
 import streamlit as st
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
+from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 LOOPBACKS = ("127.0.0.1", "localhost", "::1")
 EVERYWHERE = ("0.0.0.0", "::")
@@ -60,10 +62,32 @@ def is_among(host: str, names: Sequence[str]) -> bool:
     return False
 
 
+def is_allowed_origin(origin: str | None, host: str) -> bool:
+    """Return whether a page from this origin may open a WebSocket to this host.
+
+    This is Streamlit's own rule but for its last step, which asks an outside service for this
+    machine's public address in order to compare the origin with that.
+    """
+    if origin is None or origin.partition("://")[2] == host:
+        return True
+    if not st.get_option("server.enableCORS"):
+        return True
+    listed = [*st.get_option("server.corsAllowedOrigins"), st.get_option("browser.serverAddress")]
+    names = {"localhost", "127.0.0.1", *map(_name_in, listed)} - {None}
+    return _name_in(origin) in names
+
+
+def _name_in(origin: str) -> str | None:
+    """Return the host name of an origin, with or without its scheme, or None if it has none."""
+    parsed = _HOST.fullmatch(origin.strip().lower().rpartition("://")[2].rstrip("/"))
+    return parsed and (parsed["address"] or parsed["name"])
+
+
 def refusing_other_names(app: ASGIApp, names: Sequence[str]) -> ASGIApp:
     """Return the app, answering 403 to an HTTP request for any other host name.
 
     Streamlit's own setting guards only the WebSocket, which would leave a page loading for ever.
+    A WebSocket from another site is closed here, before Streamlit can look up the public address.
     """
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
@@ -72,6 +96,10 @@ def refusing_other_names(app: ASGIApp, names: Sequence[str]) -> ASGIApp:
             host = Headers(scope=scope).get("host", "")
             if not is_among(host, names):
                 responder = PlainTextResponse(_REFUSAL, 403)
+        elif scope["type"] == "websocket":
+            headers = Headers(scope=scope)
+            if not is_allowed_origin(headers.get("origin"), headers.get("host", "")):
+                responder = WebSocketClose(WS_1008_POLICY_VIOLATION)
         await responder(scope, receive, send)
 
     return guarded

@@ -95,7 +95,7 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
     config = {
         "server.address": address,
         "server.allowedHosts": names,
-        # Left unset, streamlit would ask an outside service for this machine's public address.
+        # The host name in the link that `announce` prints.
         "browser.serverAddress": "localhost" if address in addresses.EVERYWHERE else address,
         "server.headless": True,
         "logger.hideWelcomeMessage": True,  # its link would lack the key
