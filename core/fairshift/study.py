@@ -5,13 +5,14 @@ and hands those to the question's result class, which does the analysis.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import wraps
 from itertools import cycle, starmap
 from os import PathLike
 from pathlib import Path
-from typing import Self, cast
+from typing import Self, TypeVar, cast
 
 import pandas as pd
 
@@ -21,11 +22,13 @@ from fairshift.lazy import LazySource
 from fairshift.metrics.operating import Costs, OperatingPoint
 from fairshift.metrics.standard import Standard
 from fairshift.models.estimators import checked_estimator
+from fairshift.models.learners import learner_for
 from fairshift.models.own_columns import columns_picked
-from fairshift.notices import InputError, Progress, counted, naming
-from fairshift.options import ReadOptions, TableLike
+from fairshift.notices import InputError, Notice, Progress, counted, naming
+from fairshift.options import Options, ReadOptions, TableLike
 from fairshift.people.counted import NOT_SELECTED, SELECTED, likely_selected, selecting
 from fairshift.people.decisions import favoured_by_column
+from fairshift.people.groups import NeedsRecordedGroups
 from fairshift.people.labels import Call, find_value, matching_value
 from fairshift.people.left_out import left_out
 from fairshift.people.roles import (
@@ -59,6 +62,14 @@ from fairshift.questions.options.monitor import MonitorOptions
 from fairshift.questions.options.shift import ShiftOptions
 from fairshift.questions.options.signatures import documented, takes
 from fairshift.questions.options.tradeoff import FindOptions, TradeoffOptions
+from fairshift.questions.options.unused import (
+    unused_in_audit,
+    unused_in_monitor,
+    unused_in_shift,
+    unused_in_tradeoff,
+    unused_roles,
+)
+from fairshift.questions.shared.result import Result
 from fairshift.questions.shift.result import ShiftResult
 from fairshift.questions.tradeoff.alternatives import SearchTerms
 from fairshift.questions.tradeoff.directions import checked_directions
@@ -73,7 +84,35 @@ from fairshift.render.standards import NOTION_NAMES
 from fairshift.storage.model_file import read_model
 from fairshift.text import Column, Text
 
+_Asked = TypeVar("_Asked", bound=Options)
+_Answer = TypeVar("_Answer", bound=Result)
+
 _TYPO_SIMILARITY = 0.8  # difflib's ratio, from which a name is taken for a slip of another
+
+_NEED_RECORDED_GROUPS = ("within", "local_law_144", "amount", "alternatives", "inferred_groups")
+
+
+def _naming_conflicts(
+    question: Callable[["Study", _Asked], _Answer],
+) -> Callable[["Study", _Asked], _Answer]:
+    """Return the method, whose refusal of group probabilities names the options to leave off.
+
+    That refusal is raised deep in the analysis, where no option is known.
+    """
+
+    @wraps(question)
+    def named(study: "Study", asked: _Asked) -> _Answer:
+        try:
+            return question(study, asked)
+        except NeedsRecordedGroups as error:
+            names = [name for name in _NEED_RECORDED_GROUPS if getattr(asked, name, None)]
+            if isinstance(asked, ModelOptions) and not learner_for(asked.model).has_c:
+                names.append("model")
+            if study._as_asked.roles.intersect:
+                names.append("intersect")
+            raise InputError(error.message, *error.settings, *names) from None
+
+    return named
 
 
 class Study:
@@ -140,6 +179,7 @@ class Study:
         self._base = replace(base, roles=replace(roles, ignore=(*roles.ignore, *self._left_out)))
 
     @takes(TradeoffOptions)
+    @_naming_conflicts
     def tradeoff(self, asked: TradeoffOptions) -> TradeoffResult:
         """Show what fairness costs, from the most constrained model to the unconstrained one.
 
@@ -163,19 +203,24 @@ class Study:
             directions=checked_directions(asked.direction, work.sources.table, settings),
         )
         wanted = FindOptions(**asked.part(FindOptions))
+        _check_choice(asked, wanted)
         goal = Goal.asked(wanted, asked.notion) if wanted.stated() else None
         standard = goal.standard if goal else Standard(asked.notion)
-        _check_choice(asked, wanted)
+        unused = unused_in_tradeoff(asked, settings, work.sources)
         if asked.alternatives:
             is_gate = goal is not None
             search_goal = goal or Goal(standard)
             terms = SearchTerms(search_goal, is_gate, asked.tolerance, asked.inferred_groups)
-            return TradeoffResult(work, settings, standard, terms=terms)
-        if asked.c is not None or asked.point is not None:
-            goal = None  # the setting is named, so the target is checked and not searched for
-        return TradeoffResult(work, settings, standard, point=asked.point, goal=goal)
+            result = TradeoffResult(work, settings, standard, terms=terms)
+        else:
+            if asked.c is not None or asked.point is not None:
+                goal = None  # the setting is named, so the target is checked and not searched for
+            result = TradeoffResult(work, settings, standard, point=asked.point, goal=goal)
+        _ = result.analysis  # so that any refusal comes from this call, and not from a later use
+        return self._noting(result, unused)
 
     @takes(AuditOptions)
+    @_naming_conflicts
     def audit(self, asked: AuditOptions) -> AuditResult | SeveralAudits | AmountResult:
         """Audit decisions, scores or an amount that are already in the table. Nothing is trained.
 
@@ -197,9 +242,14 @@ class Study:
         roles = replace(self._base.roles, beyond_chance=asked.beyond_chance)
         table = self._work.sources.table
         _check_amount(asked)
+        unused = unused_in_audit(asked, roles)
         if asked.amount:
             amounts = AuditedColumn(table.find(asked.amount[0]), True, asked.low_is_positive)
-            return AmountResult(self._work, replace(roles, audited=amounts), details)
+            roles = replace(roles, audited=amounts)
+            if roles.label:  # the display names of its values are not the amount's
+                calls = tuple(call for call in roles.calls if call.column == ANY_COLUMN)
+                roles = replace(roles, calls=calls)
+            return self._noting(AmountResult(self._work, roles, details), unused)
         standard = Standard.asked(asked.notion, asked.min_impact_ratio, asked.max_gap)
         if asked.selected is None:
             columns = _audited_columns(table, asked)
@@ -209,9 +259,11 @@ class Study:
         details = replace(details, max_gap=None)  # here that is the standard's, and no amount's
         audits = audit_columns(self._work, roles, columns, details)
         _check_outcomes(standard, audits[0].subject.has_labels)
-        return audit_result(self._work, AnalysisSettings(roles), audits, details, standard)
+        result = audit_result(self._work, AnalysisSettings(roles), audits, details, standard)
+        return self._noting(result, unused)
 
     @takes(ShiftOptions)
+    @_naming_conflicts
     def shift(self, asked: ShiftOptions) -> ShiftResult:
         """Show how a new population differs, and which adaptation method helps.
 
@@ -224,9 +276,11 @@ class Study:
         ['old_only', 'reweighted']
         """
         work, settings = self._workspace_and_settings(asked)
-        return ShiftResult(work, settings, Standard())
+        result = ShiftResult(work, settings, Standard())
+        return self._noting(result, unused_in_shift(asked, settings, work.sources))
 
     @takes(MonitorOptions)
+    @_naming_conflicts
     def monitor(self, asked: MonitorOptions) -> MonitorResult:
         """Monitor a log of decisions over time, against its first periods.
 
@@ -258,7 +312,7 @@ class Study:
             score=decisions and scores,  # beside decisions, scores only help the estimates
         )
         _check_outcomes(standard, result.analysis.log.subject.has_labels)
-        return result
+        return self._noting(result, unused_in_monitor(asked))
 
     def watched(self, progress: Progress) -> Self:
         """Return the study, whose slow steps now report to `progress`."""
@@ -271,6 +325,11 @@ class Study:
         roles = self._as_asked.roles if self._lazy else self._base.roles
         size = "a lazy frame" if self._lazy else f"{len(self._work.sources.table):,} rows"
         return f"<Study of {size}: label {roles.label!r}, by {list(roles.protected)}>"
+
+    def _noting(self, result: _Answer, unused: Iterable[Notice]) -> _Answer:
+        """Return the result, with notices of the options that had no effect on it."""
+        result.unused_options = (*unused_roles(self._base.roles, self._work.sources.table), *unused)
+        return result
 
     def _workspace_and_settings(self, asked: ModelOptions) -> tuple[Workspace, AnalysisSettings]:
         """Return the tables, with any new population, and the settings for fitting a model."""
@@ -502,7 +561,9 @@ def _with_selected_counts(table: Table, roles: Roles, asked: AuditOptions) -> Ro
     roles = selecting(roles, column)
     if roles.label or roles.favourable is None:
         return roles
-    favourable = find_value(roles.favourable, [SELECTED, NOT_SELECTED], asked.selected)
+    favourable = find_value(
+        roles.favourable, [SELECTED, NOT_SELECTED], asked.selected, "favourable"
+    )
     audited = AuditedColumn(column, is_score=False, favoured=(favourable,))
     return replace(roles, audited=audited, favourable=None)
 

@@ -56,6 +56,13 @@ def raises(*raised):
     return register
 
 
+@raises("option_unused")
+def a_lenient_gate_with_no_target():
+    people = pd.DataFrame({"sex": ["f", "m"] * 20, "hired": [0, 0, 1, 1] * 10})
+    result = Study(people, protected="sex").audit(prediction="hired", beyond_chance=True)
+    return {notice.code for notice in result.notices}
+
+
 # Reading a file
 
 

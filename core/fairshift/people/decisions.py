@@ -90,7 +90,7 @@ def _favourable_decisions(names: Sequence[str], audited: AuditedColumn) -> set[s
     if len(names) == 1:  # everyone got one decision, which is a finding and no error
         is_favourable = any(matching_value(value, names) for value in audited.favoured)
         return set(names) if is_favourable else set()
-    return {find_value(value, names, audited.column) for value in audited.favoured}
+    return {find_value(value, names, audited.column, "favoured") for value in audited.favoured}
 
 
 def decisions_as_named(
@@ -236,7 +236,8 @@ def outcome_without_label(values: pd.Series, audited: AuditedColumn, roles: Role
         stated = [*positive, favourable] if favourable else positive
         absent = (value for value in stated if truth_key(value) != truth_key(names[0]))
         names = [*names, next(absent, f"not {names[0]}")]
-    positive_as_spelt = {find_value(value, names, column) for value in positive}
+    setting = "favoured" if audited.favoured else "positive"
+    positive_as_spelt = {find_value(value, names, column, setting) for value in positive}
     return Outcome.of(column, names, positive_as_spelt, favourable)
 
 

@@ -27,6 +27,10 @@ MISSING = "(missing)"
 OTHER = "(all others)"
 
 
+class NeedsRecordedGroups(InputError):
+    """Something needs each person's group, and only group probabilities are known."""
+
+
 @dataclass(frozen=True)
 class GroupRules:
     """How an attribute's groups are compared.
@@ -103,7 +107,7 @@ class Attribute:
                 "decisions, and in the trade-off of an additive or logistic model.",
                 attribute=Column(self.name),
             )
-            raise InputError(message, "protected")
+            raise NeedsRecordedGroups(message, "protected", "group")
         return self.members
 
     def likeliest(self) -> "Attribute":

@@ -166,7 +166,7 @@ class Outcome:
             )
             raise InputError(message, "positive")
         favourable_is_positive = (
-            favourable is None or find_value(favourable, values, column) in positive
+            favourable is None or find_value(favourable, values, column, "favourable") in positive
         )
         return cls(
             column,
@@ -184,7 +184,9 @@ class Outcome:
         kept = []
         for call in calls:
             if call.column is None:
-                kept.append(replace(call, value=find_value(call.value, values, self.column)))
+                kept.append(
+                    replace(call, value=find_value(call.value, values, self.column, "call"))
+                )
             elif call.column == self.column:
                 value = matching_value(call.value, values)
                 if value:
@@ -312,8 +314,11 @@ def matching_value(wanted: str, values: Sequence[str]) -> str | None:
     return synonyms[0] if len(synonyms) == 1 else None
 
 
-def find_value(wanted: str, values: Sequence[str], column: str) -> str:
-    """Return the column's own spelling of a value, or refuse one that is not among its `values`."""
+def find_value(wanted: str, values: Sequence[str], column: str, *settings: str) -> str:
+    """Return the column's own spelling of a value, or refuse one that is not among its `values`.
+
+    `settings` are the options that gave the value, which the refusal names.
+    """
     match = matching_value(wanted, values)
     if match is not None:
         return match
@@ -325,7 +330,7 @@ def find_value(wanted: str, values: Sequence[str], column: str) -> str:
         wanted=Cell(wanted),
         values=listed(Cell, values, most=12),
     )
-    raise InputError(message)
+    raise InputError(message, *settings)
 
 
 def empty_column(column: str) -> InputError:
@@ -385,7 +390,7 @@ def read_labels(
         positive = [cut.names[POSITIVE]]
         favourable = cut.side_of(favourable)
     names = label_values(values)
-    positive_as_spelt = {find_value(value, names, column) for value in positive}
+    positive_as_spelt = {find_value(value, names, column, "positive") for value in positive}
     outcome = Outcome.of(column, names, positive_as_spelt, favourable)
     outcome = replace(outcome, rare=rare_values(values, positive_as_spelt, sizes))
 

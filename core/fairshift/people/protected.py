@@ -134,7 +134,9 @@ def with_unstated(attribute: Attribute, given: Sequence[str] | None) -> Attribut
     """
     names = attribute.named_groups
     try:
-        no_answers = {find_value(value, names, attribute.name) for value in given or ()}
+        no_answers = {
+            find_value(value, names, attribute.name, "not_stated") for value in given or ()
+        }
     except InputError as error:
         raise InputError(error.message, "not_stated") from None
     if not _are_turned_off(given):
@@ -176,7 +178,7 @@ def _find_reference(attributes: Sequence[Attribute], column: str, value: str) ->
     by_name = {attribute.name: attribute for attribute in attributes}
     try:
         attribute = by_name[find_name(column, list(by_name), "protected attribute")]
-        group = find_value(value, attribute.named_groups, attribute.name)
+        group = find_value(value, attribute.named_groups, attribute.name, "reference")
     except InputError as error:
         message = sentences(Text("The reference group was not found."), error.message)
         raise InputError(message, "reference") from None
@@ -267,7 +269,7 @@ def _merged(groups: pd.Categorical, merges: Sequence[Merge]) -> pd.Categorical:
     try:
         for merge in merges:
             for value in merge.values:
-                new_names[find_value(value, names, merge.column)] = merge.name
+                new_names[find_value(value, names, merge.column, "merge")] = merge.name
     except InputError as error:
         message = sentences(Text("The groups cannot be merged."), error.message)
         raise InputError(message, "merge") from None

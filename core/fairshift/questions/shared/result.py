@@ -33,11 +33,12 @@ class Result(ABC):
 
     audience = Audience()
     has_lenient_gate = True  # whether its command takes --beyond-chance
+    unused_options: tuple[Notice, ...] = ()  # `Study` sets these, since only it sees the options
 
     @cached_property
     def notices(self) -> list[Notice]:
         """What was decided for you, and reasons for doubt, each with a `code` and a `message`."""
-        return self.all_notices()
+        return [*self.all_notices(), *self.unused_options]
 
     @abstractmethod
     def all_notices(self) -> list[Notice]: ...
