@@ -62,6 +62,8 @@ def _is_explained(path, owners, codes, row):
         return True
     if any("group" in each and each.get("n") == 0 for each in owners):
         return True
+    if key in ("parts", "without") and owner["group"] in (None, "withheld"):  # not main groups
+        return bool(codes & {"missing_group", "not_stated"})
     if key == "p_value" and "estimated_groups" in codes:  # an exact test needs whole people
         return True
     if "finding" in path and owners[path.index("finding") + 1]["cause"]:
@@ -77,8 +79,6 @@ def _is_not_applicable(key, owner, path, row):
     if key == "median":  # of scores that Local Law 144 cuts there, for want of another rule
         return "local_law_144" in path
     if key in _LIKE_FOR_LIKE and "within" not in row:
-        return True
-    if key in ("parts", "without") and owner["group"] is None:
         return True
     if key == "variable_gap":  # of the parts after the first
         return len(row["amount"]) == 1
