@@ -5,6 +5,7 @@ The table is complete and has both outcomes in every group, so a null needs one 
 
 # A rate of a small group may have nobody in its denominator, which these notices say.
 _THIN = {"small_groups", "few_labels", "too_few_rows"}
+_FEW = 30
 _ONE_DECISION = {"one_decision", "collapsed", "constant_model"}
 _NEED_BOTH_DECISIONS = {
     "precision",
@@ -60,7 +61,10 @@ def _is_explained(path, owners, codes, row):
         return not row.keys() & {"min_impact_ratio", "max_gap"}
     if key == "group" and "missing_group" in codes:  # the people who have none
         return True
-    if any("group" in each and each.get("n") == 0 for each in owners):
+    if key == "stability":  # of a choice, where the search made none
+        return owner["chosen"] is None
+    is_tiny = any("group" in each and each.get("n", _FEW) < _FEW for each in owners)
+    if path[0] == "periods" and is_tiny:  # no notice names a period's groups, but it gives its size
         return True
     if key in ("parts", "without") and owner["group"] in (None, "withheld"):  # not main groups
         return bool(codes & {"missing_group", "not_stated"})

@@ -17,7 +17,7 @@ import numpy as np
 from fairshift.arrays import Ints
 from fairshift.cohort.analysis_settings import AnalysisSettings
 from fairshift.cohort.cohort import Cohort
-from fairshift.enums import CONSTRAINTS, ModelKind
+from fairshift.enums import CONSTRAINTS, Method, ModelKind
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.counts import Counts
 from fairshift.metrics.definitions import NOTION_GAPS, Metric
@@ -378,7 +378,10 @@ def _simplest_first(
     if terms.may_infer_groups:
         progress(0.7, "Trying models that infer groups")
         if settings.roles.today and settings.roles.today.is_score:
-            yield trace(work, replace(trees, model=ModelKind.ADJUSTED)), None
+            adjusted = replace(trees, model=ModelKind.ADJUSTED)
+            if settings.adaptation.method in (Method.AUGMENTED, Method.COMBINED):
+                adjusted = adjusted.with_method(None)  # a score has no features to augment
+            yield trace(work, adjusted), None
         yield trace(work, trees), None
 
 
