@@ -18,6 +18,7 @@ from fairshift_dashboard.views.review.page import review_page
 from fairshift_dashboard.views.shift.page import shift_page
 from fairshift_dashboard.views.tradeoff.page import tradeoff_page
 from fairshift_dashboard.widgets.binding import turn_to
+from fairshift_dashboard.widgets.components import component
 from fairshift_dashboard.widgets.downloads import deliver
 from fairshift_dashboard.widgets.files import read_arrivals
 from fairshift_dashboard.widgets.links import register_pages
@@ -45,6 +46,7 @@ def show() -> None:
         visit = resume()
         if visit is None:
             return
+        component("presses.js")(key="presses")
         keep_typed_words(visit)
         finish_pins_left_behind(visit)
         keep(visit)

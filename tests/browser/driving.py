@@ -1,4 +1,9 @@
-"""Start the dashboard and use it as a person would. The benchmarks share this."""
+"""Start the dashboard and use it as a person would. The benchmarks share this.
+
+A test has one try, so nothing here depends on the machine's speed. Each act ends with the page at
+rest. `click`, `go_to`, `download` and `pin` start at once, so that a test can race them against a
+run; the others first wait for rest. After an act of its own, a test calls `settle` before it reads.
+"""
 
 import os
 import re
@@ -8,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -21,15 +26,31 @@ from tests import cards
 LAPTOP = {"width": 1366, "height": 768}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 DASHBOARD = [sys.executable, "-m", "fairshift_dashboard.launch", "open", "--no-browser", "--port"]
-expect.set_options(timeout=30_000)
+PATIENCE = 180  # seconds; only a fault waits so long, however busy the machine
+expect.set_options(timeout=1000 * PATIENCE)
+
+# It must hold before and after two frames, in which whatever is due gets sent or drawn.
 _AT_REST = """async () => {
-  for (const _ of [1, 2]) await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
   const all = selector => [...document.querySelectorAll(selector)];
-  return all('[data-test-script-state="notRunning"]').length
+  const scripts = {
+    "tab-secret": "fairshiftSecrets", "typed-words": "fairshiftTyping", presses: "fairshiftPresses",
+  };
+  const sliders = () => all(".fs-scene").flatMap(each => each.parentElement.scrubber.sliders);
+  const isAtRest = () => all('[data-test-script-state="notRunning"]').length
     && !all('[data-testid=stSkeleton], [data-stale=true]').length
+    && Object.entries(scripts).every(([key, name]) => window[name] || !all(`.st-key-${key}`).length)
+    && !sliders().some(slider => slider.byKey && slider.unreported)
     && all('[data-testid^=stBidiComponent]').every(each =>
       each.closest('[class*=st-key-unseen]') || each.querySelector('[data-drawn]'));
+  if (!isAtRest()) return false;
+  for (const _ of [1, 2]) await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+  return isAtRest();
 }"""
+_KEEP_SOCKET = """{
+  const { send } = WebSocket.prototype;
+  WebSocket.prototype.send = function (data) { window.lastSocket = this; send.call(this, data); };
+}"""
+_HEARTBEAT = list(BackMsg(app_heartbeat=True).SerializeToString())
 
 
 def find_chromium(playwright):
@@ -38,14 +59,48 @@ def find_chromium(playwright):
     return next((path for path in found if Path(path).exists()), None)
 
 
+def wait_until(holds, pause=time.sleep):
+    deadline = time.monotonic() + PATIENCE
+    while not holds():
+        assert time.monotonic() < deadline, "what was waited for never came"
+        pause(0.04)
+
+
+def until(page, holds):
+    """Wait, and meanwhile hear the page's events."""
+    wait_until(holds, lambda seconds: page.wait_for_timeout(1000 * seconds))
+
+
+@contextmanager
+def reserved_port():
+    """Yield a port that the system gives to nobody else, even between one server and the next."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        if sys.platform != "linux":  # only there can a server listen on a port that is held
+            holder.close()
+        yield port
+
+
+def state_in(folder):
+    """Return the environment of a server that keeps its autosaves in this folder."""
+    return {"XDG_STATE_HOME": str(folder), "HOME": str(folder)}
+
+
 @contextmanager
 def serving(command=DASHBOARD, port=0, environment=None):
     """Run a server whose command ends in its port flag, away from the checkout."""
-    with socket.socket() as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        probe.bind(("127.0.0.1", port))
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
+
+    def is_listening():
+        assert server.poll() is None, "the server stopped"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with (
+        nullcontext(port) if port else reserved_port() as port,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         server = subprocess.Popen(
             [*command, str(port)],
             cwd=folder,
@@ -55,12 +110,7 @@ def serving(command=DASHBOARD, port=0, environment=None):
         )
         server.port, server.url = port, f"http://127.0.0.1:{port}"
         try:
-            for _ in range(600):
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                assert server.poll() is None, "the server stopped"
-                time.sleep(0.1)
+            wait_until(is_listening)
             yield server
         finally:
             server.kill()
@@ -69,26 +119,45 @@ def serving(command=DASHBOARD, port=0, environment=None):
 
 
 class Runs:
-    """Follows a page's runs through its socket, so that a test can wait for one and not sleep."""
+    """Follows a page's runs through its socket, so that a test can wait for one and not sleep.
+
+    A run does not say which request it answers. So after a request that overtook another, the run
+    that ends may be the earlier one's. That `is_in_doubt` until the server has answered a heartbeat
+    that was sent later still, and has started no other run.
+    """
 
     def __init__(self, page):
-        self.asked, self.is_started, self.is_finished = 0, False, False
+        self.asked = 0
+        self._socket = None
+        self.is_started = self.is_finished = self.is_in_doubt = self._is_checking = False
+        page.set_default_timeout(1000 * PATIENCE)
+        page.add_init_script(_KEEP_SOCKET)
         page.on("websocket", self._follow)
 
     def _follow(self, socket):
+        self._socket = socket
+        self.is_started = self.is_finished = False
         socket.on("framesent", self._sent)
-        socket.on("framereceived", self._received)
+        socket.on("framereceived", lambda frame: socket is self._socket and self._received(frame))
 
     def _sent(self, frame):
-        if BackMsg.FromString(frame).HasField("rerun_script"):
-            self.asked, self.is_started, self.is_finished = self.asked + 1, False, False
+        message = BackMsg.FromString(frame)
+        if message.HasField("rerun_script"):
+            self.asked += 1
+            self.is_in_doubt |= not self.is_finished
+            self.is_started = self.is_finished = self._is_checking = False
+        elif message.HasField("app_heartbeat"):
+            self._is_checking = self.is_finished
 
     def _received(self, frame):
         message = ForwardMsg.FromString(frame)
         if message.HasField("new_session"):
-            self.is_started, self.is_finished = True, False
+            self.is_started = True
+            self.is_finished = self._is_checking = False
         elif message.HasField("script_finished") and self.is_started:
             self.is_finished = message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
+        elif message.HasField("heartbeat_ack") and self._is_checking:
+            self.is_in_doubt = False
 
 
 def runs(page):
@@ -97,20 +166,18 @@ def runs(page):
     return page.runs
 
 
-def until(page, holds, seconds=180):
-    deadline = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < deadline, "the page did not come to rest"
-        page.evaluate("new Promise(done => setTimeout(done, 25))")
-
-
 def settle(page):
     """Wait until Python has answered, and every chart is drawn."""
+    followed = runs(page)
 
     def is_at_rest():
-        asked = runs(page).asked
-        is_ready = runs(page).is_finished and page.evaluate(_AT_REST)
-        return is_ready and runs(page).is_finished and runs(page).asked == asked
+        asked = followed.asked
+        if not followed.is_finished:
+            return False
+        if followed.is_in_doubt:
+            page.evaluate("bytes => lastSocket.send(new Uint8Array(bytes))", _HEARTBEAT)
+            return False
+        return page.evaluate(_AT_REST) and followed.is_finished and followed.asked == asked
 
     until(page, is_at_rest)
     raised = page.get_by_test_id("stException").all_inner_texts()
@@ -125,7 +192,7 @@ def printed_link(server):
 def visit(page, url):
     runs(page)
     page.goto(url)
-    page.locator(".fs-scene, .fs-card, .fs-lead, .fs-refusal").first.wait_for(timeout=120_000)
+    page.locator(".fs-scene, .fs-card, .fs-lead, .fs-refusal").first.wait_for()
     settle(page)
 
 
@@ -135,6 +202,7 @@ def go_to(page, title):
 
 
 def upload(page, path, nth=0):
+    settle(page)  # so that the next request is the file's
     asked = runs(page).asked
     page.locator("input[type=file]").nth(nth).set_input_files(path)
     until(page, lambda: runs(page).asked > asked)
@@ -144,7 +212,7 @@ def upload(page, path, nth=0):
 def only(locator):
     """During a run the last one's elements stand beside the new, and Playwright would not wait."""
     current = locator.and_(locator.page.locator(":not([data-stale=true] *)"))
-    expect(current).to_have_count(1, timeout=120_000)
+    expect(current).to_have_count(1)
     return current.first
 
 
@@ -153,21 +221,33 @@ def control(page, label):
     return widgets.filter(has=page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True))
 
 
-def choose(page, label, option):
-    widget = only(control(page, label))
-    takes_many, box = (
-        "stMultiSelect" in widget.get_attribute("data-testid"),
-        widget.locator("input"),
-    )
+def open_list(page, label):
+    """Return the list's box. A scroll would shut the list, so that is over before it opens."""
+    settle(page)
+    box = control(page, label).locator("input")
+    box.scroll_into_view_if_needed()
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
     box.click()
-    box.fill(option)
+    return box
+
+
+def choose(page, label, option):
+    open_list(page, label).fill(option)
     page.get_by_role("option", name=option, exact=True).click()
-    if takes_many:
+    settle(page)
+    if page.locator("input[aria-expanded=true]").count():  # a list for several stays open
         page.keyboard.press("Escape")
+    expect(page.get_by_role("listbox")).to_have_count(0)
+
+
+def shut_popover(page):
+    page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)
     settle(page)
 
 
 def type_into(page, label, text):
+    settle(page)
     box = only(page.get_by_label(label, exact=True).and_(page.locator("input, textarea")))
     box.fill(text)
     page.keyboard.press("Tab")
@@ -193,6 +273,13 @@ def bring(page, path):
         go_to(page, "Data")
 
 
+def explore(page, url, path):
+    """Go the shortest way from a table whose suggested roles are right to its Trade-off page."""
+    visit(page, f"{url}/data")
+    upload(page, path)
+    answer(page, "Can we do better?")
+
+
 def click(page, name, role="button"):
     page.get_by_role(role, name=name).filter(visible=True).first.click()
     settle(page)
@@ -204,6 +291,7 @@ def unfold(page, title):
 
 
 def press(page, slider, *keys):
+    settle(page)
     handle = only(page.get_by_role("slider", name=slider))
     for key in keys:
         handle.press(key)
@@ -213,12 +301,15 @@ def press(page, slider, *keys):
 
 def tiles(page):
     """By each figure's name, without the outcome that precision and recall add to theirs."""
+    if hasattr(page, "runs"):  # a file on disk has none
+        settle(page)
     labels = page.locator(".fs-tile .fs-label").all_inner_texts()
     values = page.locator(".fs-tile .fs-value").all_inner_texts()
     return dict(zip((label.split(", of ")[0] for label in labels), values, strict=True))
 
 
 def card(page):
+    settle(page)
     return cards.in_html(page.locator(".fs-card").first.evaluate("card => card.outerHTML"))
 
 
@@ -230,14 +321,13 @@ def hold_to(page, notion=None, typed=()):
         settle(page)
     for label, target in dict(typed).items():
         type_into(page, label, target)
-    page.keyboard.press("Escape")
-    expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)
-    settle(page)
+    shut_popover(page)
 
 
 def download(page, name):
-    with page.expect_download(timeout=120_000) as started:
+    with page.expect_download() as started:
         only(page.get_by_role("button", name=name)).click()
+    settle(page)  # the browser reports the file's arrival, which is one more run
     return Path(started.value.path()).read_bytes()
 
 
@@ -247,8 +337,7 @@ def pin(page, name):
     page.get_by_label("Name", exact=True).fill(name)
     page.get_by_role("button", name="Pin it").click()
     expect(page.get_by_text(f"Pinned {name}")).to_be_visible()
-    page.keyboard.press("Escape")
-    settle(page)
+    shut_popover(page)
 
 
 def saved_study(page):

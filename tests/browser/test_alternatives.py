@@ -12,8 +12,10 @@ from tests.browser.driving import (
     control,
     download,
     go_to,
+    open_list,
     pin,
     saved_study,
+    settle,
     upload,
     visit,
 )
@@ -40,8 +42,9 @@ def test_from_a_score_column_to_a_report_of_the_chosen_alternative(page, url, sa
     assert "debt" not in saved_study(page).settings.roles.ignore
     go_to(page, "Trade-off")
     click(page, "Find alternatives")
-    control(page, "Candidate").locator("input").click()
+    open_list(page, "Candidate")
     page.get_by_role("option").first.click()
+    settle(page)
     changed = pd.read_csv(io.BytesIO(download(page, "The rows that change")))
     assert changed.query("group == 'B'")["fairshift_change"].mode()[0] == "gains"
     pin(page, "Without the postcode")

@@ -13,7 +13,6 @@ from tests.browser.driving import (
     card,
     choose,
     click,
-    control,
     download,
     go_to,
     pin,
@@ -125,9 +124,9 @@ def test_a_funnel_is_audited_stage_by_stage_and_a_stage_is_pinned(page, url, sav
     page.get_by_text("They are later stages, in this order").click()
     settle(page)
     for stage in STAGES[1:]:
-        control(page, "Other columns of decisions or scores").locator("input").fill(stage)
-        click(page, stage, "option")
+        choose(page, "Other columns of decisions or scores", stage)
     page.mouse.click(5, 400)
+    settle(page)
     expect(page.locator(".fs-lines")).to_contain_text("The gap opens at interviewed")
     choose(page, "Look into, or pin", "offered")
     pin(page, "The offer")
@@ -164,6 +163,6 @@ def test_a_payroll_workbook_goes_to_a_report_with_both_gaps_and_the_cost(page, u
 def test_a_refresh_keeps_the_open_tab(page, url):
     visit(page, f"{url}/audit?example=compas")
     click(page, "Is it any good?", "tab")
-    page.reload()
+    visit(page, page.url)
     expect(page.locator(".fs-tile").first).to_be_visible()
     expect(page.get_by_role("tab", selected=True)).to_have_text("Is it any good?")

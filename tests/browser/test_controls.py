@@ -22,6 +22,7 @@ from tests.browser.driving import (
     press,
     saved_study,
     settle,
+    shut_popover,
     type_into,
     upload,
     visit,
@@ -34,8 +35,7 @@ POPOVERS = ("Find me a setting", "More settings", "Pin")
 def peek(page, name):
     page.get_by_role("button", name=name, exact=True).click()
     expect(page.get_by_test_id("stPopoverBody")).to_be_visible()
-    page.keyboard.press("Escape")
-    expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)
+    shut_popover(page)
 
 
 def test_a_pin_holds_the_setting_that_was_found(page, url):
@@ -44,7 +44,7 @@ def test_a_pin_holds_the_setting_that_was_found(page, url):
     hold_to(page, typed={"Impact ratio, at least": "0.9"})
     click(page, "Find me a setting")
     click(page, "Search")
-    page.keyboard.press("Escape")
+    shut_popover(page)
     found = card(page)
     pin(page, "Found")
     assert card(page) == found
@@ -63,7 +63,7 @@ def test_one_files_reading_settings_do_not_reach_the_next(page, url, saved):
     choose(page, "Encoding", "windows-1252")
     click(page, "Reading settings")  # the file can now be read, so the guided start has opened
     type_into(page, "Header row", "3")
-    page.keyboard.press("Escape")
+    shut_popover(page)
     bring(page, saved(people, "clean.csv"))
     click(page, "Groups", "tab")
     expect(page.locator(".fs-lead")).to_contain_text(re.compile("There are 600 people.*Süd"))
@@ -80,13 +80,13 @@ def test_a_walk_that_opens_everything_between_changes_ends_as_it_was_set(page, u
     def figure():
         click(page, "More settings")
         choose(page, "Fairness metric", "Parity gap")
-        page.keyboard.press("Escape")
+        shut_popover(page)
         expected.update(fairness="parity_gap")
 
     def seed():
         click(page, "More settings")
         type_into(page, "Seed", "4")
-        page.keyboard.press("Escape")
+        shut_popover(page)
         expected.update(seed=4, point=None)
 
     def strictest():
@@ -141,5 +141,5 @@ def test_the_operating_points_controls_are_true_on_every_page(page, url):
         go_to(page, title)
         if title == "Audit":
             click(page, "Is it any good?", "tab")
-        assert page.get_by_label(box).input_value() == "79"
-        assert control(page, "Who is selected").locator("input").input_value() == rule
+        expect(page.get_by_label(box)).to_have_value("79")
+        expect(control(page, "Who is selected").locator("input")).to_have_value(rule)

@@ -1,19 +1,19 @@
 from playwright.sync_api import expect
 
 from tests.browser.driving import (
-    bring,
     card,
     choose,
     click,
     download,
+    explore,
     go_to,
     hold_to,
     only,
     pin,
     press,
     settle,
+    shut_popover,
     type_into,
-    visit,
 )
 from tests.people import FLAGS, applicants, students
 
@@ -23,9 +23,7 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     chosen = run(
         "tradeoff", path, *FLAGS, "--close-gap", "--min-impact-ratio", 0.85, "--json"
     ).json["chosen"]
-    visit(page, f"{url}/data")
-    bring(page, path)
-    go_to(page, "Trade-off")
+    explore(page, url, path)
     press(page, "Covariance threshold c", "Home")
     hold_to(page, typed={"Impact ratio, at least": "0.85"})
     click(page, "Find me a setting")
@@ -37,7 +35,7 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
     click(page, "More settings")
     page.get_by_text("Overlay the other model").click()
     settle(page)
-    page.keyboard.press("Escape")
+    shut_popover(page)
     expect(page.locator(".legendtext")).to_have_text(["Boosted trees", "Additive model"])
     choose(page, "Model", "Boosted trees")
     expect(page.locator(".fs-caution")).to_contain_text("some laws forbid this")
@@ -48,13 +46,11 @@ def test_finding_a_setting_and_overlaying_both_frontiers(page, url, run, saved):
 
 
 def test_from_a_target_to_one_person_and_the_same_points_in_the_report(page, url, saved):
-    visit(page, f"{url}/data")
-    bring(page, saved(students()))
-    go_to(page, "Trade-off")
+    explore(page, url, saved(students()))
     hold_to(page, typed={"Impact ratio, at least": "0.85"})
     click(page, "Find me a setting")
     click(page, "Search")
-    page.keyboard.press("Escape")
+    shut_popover(page)
     only(page.get_by_text("Inside the model", exact=True)).click()
     settle(page)
     expect(page.locator(".fs-headline")).to_contain_text("No column's trend is reversed")

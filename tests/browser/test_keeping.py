@@ -1,26 +1,28 @@
 """No work is lost: to a quick click, a refresh, a sleep or a restart."""
 
 import re
-from contextlib import suppress
 
-from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from fairshift.study_file import read_study
 from tests.browser.driving import (
     LAPTOP,
-    bring,
     choose,
     click,
     control,
     download,
+    explore,
     go_to,
     only,
     pin,
     printed_link,
+    reserved_port,
+    runs,
     saved_study,
     serving,
     settle,
+    shut_popover,
+    state_in,
     until,
     upload,
     visit,
@@ -37,9 +39,7 @@ SLEEPER = """WebSocket = class extends WebSocket {
 
 
 def with_pins(page, url, path, *names):
-    visit(page, f"{url}/data")
-    bring(page, path)
-    go_to(page, "Trade-off")
+    explore(page, url, path)
     for name in names:
         pin(page, name)
     go_to(page, "Review")
@@ -55,8 +55,9 @@ def test_the_last_words_typed_are_saved_and_a_pin_goes_once(page, url, saved):
         assert f"report {at}".encode() in download(page, "Full report")
 
     page.route("**/download/*", lambda route: route.abort())
-    click(page, "Save the study")
-    expect(page.get_by_text("did not reach the browser")).to_be_visible()
+    page.get_by_role("button", name="Save the study").click()
+    expect(page.get_by_text("did not reach the browser")).to_be_visible()  # it soon fades
+    settle(page)
     expect(page.get_by_text("Not saved. Closing")).to_be_visible()
     page.unroute("**/download/*")
     download(page, "Save the study")
@@ -66,7 +67,7 @@ def test_the_last_words_typed_are_saved_and_a_pin_goes_once(page, url, saved):
     choose(page, "Pin", "One")
     page.get_by_role("button", name="Remove it").dblclick(delay=60)
     settle(page)
-    page.keyboard.press("Escape")
+    shut_popover(page)
     names = page.locator(".fs-options thead th")
     expect(names).to_have_text([re.compile(each) for each in ("No constraint", "Two", "Three")])
     click(page, "Undo")
@@ -86,35 +87,29 @@ def test_a_refresh_keeps_the_upload_and_pins_for_that_tab_alone(page, url, saved
     expect(page.get_by_text("private.csv")).to_be_visible()
 
 
-def test_a_duplicated_tab_gets_a_copy_and_its_own_autosave(browser, saved, tmp_path):
-    state = {"XDG_STATE_HOME": str(tmp_path / "state"), "HOME": str(tmp_path / "state")}
-
+def test_a_duplicated_tab_gets_a_copy_and_its_own_autosave(page, dashboard, saved):
     def autosaves():
         studies = {
             each.name: read_study(each.read_bytes())
-            for each in (tmp_path / "state").rglob("autosave*.fairshift")
+            for each in dashboard.state.rglob("autosave*.fairshift")
         }
         return {name: [p.record.name for p in each.review.pins] for name, each in studies.items()}
 
-    with (
-        browser.new_context(viewport=LAPTOP) as context,
-        serving(environment=state) as server,
-    ):
-        visit(page := context.new_page(), printed_link(server))
-        with_pins(page, server.url, saved(), "Mine")
-        (first,) = autosaves()
-        with context.expect_page() as opened:  # like a duplicate, it inherits the session storage
-            page.evaluate("void window.open()")
-        visit(copy := opened.value, page.url)
-        expect(copy.locator(".fs-options")).to_contain_text("Mine")
-        go_to(copy, "Trade-off")
-        pin(copy, "Theirs")
-        kept = autosaves()
-        assert kept.pop(first) == ["Mine"]
-        assert list(kept.values()) == [["Mine", "Theirs"]]
-        visit(page, page.url)
-        expect(page.locator(".fs-options")).to_contain_text("Mine")
-        expect(page.locator(".fs-options")).not_to_contain_text("Theirs")
+    visit(page, dashboard.link)  # no other test has the shared server's key, which autosaves
+    with_pins(page, dashboard.url, saved(), "Mine")
+    (first,) = autosaves()
+    with page.expect_popup() as opened:  # like a duplicate, it inherits the session storage
+        page.evaluate("void window.open()")
+    visit(copy := opened.value, page.url)
+    expect(copy.locator(".fs-options")).to_contain_text("Mine")
+    go_to(copy, "Trade-off")
+    pin(copy, "Theirs")
+    kept = autosaves()
+    assert kept.pop(first) == ["Mine"]
+    assert list(kept.values()) == [["Mine", "Theirs"]]
+    visit(page, page.url)
+    expect(page.locator(".fs-options")).to_contain_text("Mine")
+    expect(page.locator(".fs-options")).not_to_contain_text("Theirs")
 
 
 def test_after_a_sleep_the_work_is_there_and_after_a_restart_its_loss_is_said(
@@ -124,19 +119,20 @@ def test_after_a_sleep_the_work_is_there_and_after_a_restart_its_loss_is_said(
         "XDG_STATE_HOME": str(tmp_path / "state"),
         "STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1",
     }
-    with browser.new_context(viewport=LAPTOP) as context:
+    with browser.new_context(viewport=LAPTOP) as context, reserved_port() as port:
         page = context.new_page()
         page.add_init_script(SLEEPER)
-        with serving(environment=state) as server:
+        with serving(port=port, environment=state) as server:
             with_pins(page, server.url, saved(), "Mine")
             page.evaluate(
                 "window.asleep = true; socket.close(); new Promise(done => setTimeout(done, 2000))"
             )
             page.evaluate("window.asleep = false")
             page.wait_for_function("socket.readyState === 1")
+            settle(page)
             go_to(page, "Trade-off")
             expect(page.get_by_text("people.csv")).to_be_visible()
-        with serving(port=server.port, environment=state):
+        with serving(port=port, environment=state):
             visit(page, server.url)
             expect(page.get_by_text("Your table and pins are gone")).to_be_visible()
     assert not (tmp_path / "state").exists()
@@ -145,20 +141,23 @@ def test_after_a_sleep_the_work_is_there_and_after_a_restart_its_loss_is_said(
 def test_after_a_restart_only_the_link_with_the_key_is_offered_each_tabs_work(
     browser, saved, tmp_path
 ):
-    state = {"XDG_STATE_HOME": str(tmp_path / "state"), "HOME": str(tmp_path / "state")}
+    def autosaves():
+        return [read_study(each.read_bytes()) for each in tmp_path.rglob("autosave*.fairshift")]
+
+    state = state_in(tmp_path / "state")
     path = saved(applicants().assign(years=lambda rows: rows["years"] + 0.000123))
-    with browser.new_context(viewport=LAPTOP) as context:
-        with serving(environment=state) as server:
+    with browser.new_context(viewport=LAPTOP) as context, reserved_port() as port:
+        with serving(port=port, environment=state) as server:
             visit(page := context.new_page(), link := printed_link(server))
             with_pins(page, server.url, path, "Mine")
             visit(page, page.url)  # a reload starts no second autosave
             choose(page, "Chosen setting", "Mine")
             page.get_by_label("Reason").fill("The box is never left.")
+            until(page, lambda: autosaves()[0].review.decision.reason)
             visit(other := context.new_page(), link)
             with_pins(other, server.url, saved(name="other.csv"), "Theirs")
-        kept = [read_study(each.read_bytes()) for each in (tmp_path / "state").rglob("autosave*")]
-        assert [each.table.data for each in kept] == [None, None]
-        with serving(port=server.port, environment=state) as server:
+        assert [each.table.data for each in autosaves()] == [None, None]
+        with serving(port=port, environment=state) as server:
             visit(other, printed := printed_link(server))
             expect(other.get_by_role("button", name="Restore them")).to_have_count(2)
             for address in (f"{server.url}/review", link):  # with no key, and with the old one
@@ -169,6 +168,7 @@ def test_after_a_restart_only_the_link_with_the_key_is_offered_each_tabs_work(
             go_to(page, "Review")
             expect(page.locator(".fs-caution")).to_contain_text(["“Theirs”", "“Mine”"])
             page.get_by_role("button", name="Restore them").last.click()
+            settle(page)
             expect(page.locator(".fs-subject")).to_contain_text("The chosen setting, Mine")
             expect(page.get_by_label("Reason")).to_have_value("The box is never left.")
             expect(page.get_by_text("upload “people.csv”")).to_be_visible()
@@ -179,18 +179,17 @@ def test_after_a_restart_only_the_link_with_the_key_is_offered_each_tabs_work(
 
 
 def test_after_a_restart_the_old_tab_opens_a_study_the_first_time(browser, saved):
-    with browser.new_context(viewport=LAPTOP) as context:
-        with serving() as server:
+    with browser.new_context(viewport=LAPTOP) as context, reserved_port() as port:
+        with serving(port=port) as server:
             with_pins(page := context.new_page(), server.url, saved(), "Mine")
             study = saved(download(page, "Save the study"), "study.fairshift")
             click(page, "Remove a pin")
             choose(page, "Pin", "Mine")
             click(page, "Remove it")
-        with serving(port=server.port):
-            expect(page.get_by_test_id("stApp")).to_have_attribute(
-                "data-test-connection-state", "CONNECTED", timeout=90_000
-            )
-            page.locator("input[type=file]").set_input_files(study)
+            asked = runs(page).asked
+        with serving(port=port):
+            until(page, lambda: runs(page).asked > asked)  # the tab has found the new server
+            upload(page, study)
             expect(page.locator(".fs-options")).to_contain_text("Mine")
 
 
@@ -198,8 +197,7 @@ def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
     def names():
         return [each.record.name for each in saved_study(page).review.pins]
 
-    with_pins(page, url, saved())
-    go_to(page, "Trade-off")
+    explore(page, url, saved())
     name, button = page.get_by_label("Name", exact=True), page.get_by_role("button", name="Pin it")
     page.get_by_role("button", name="Pin", exact=True).click()
     button.dblclick()
@@ -219,31 +217,33 @@ def test_a_pins_name_is_never_lost_and_can_be_changed(page, url, saved):
     page.get_by_role("button", name="Rename a pin").click()
     page.get_by_label("Pin 1").fill("Strict")
     page.keyboard.press("Enter")
+    settle(page)
     expect(page.get_by_text("There is a pin called “Strict” already")).to_be_visible()
     page.get_by_label("Pin 2").fill("Strictest")
     page.keyboard.press("Enter")
+    settle(page)
     expect(page.locator(".fs-subject")).to_contain_text("The chosen setting, Strictest")
     assert names() == ["Named late", "Strictest"]
 
 
 def test_a_reason_survives_a_reload_and_back_and_stays_with_its_choice(page, url, saved):
     def pick(name):
-        box = only(control(page, "Chosen setting")).locator("input")
-        option = page.get_by_role("option", name=name, exact=True)
+        """Straight from the typing, with no rest between."""
+        only(control(page, "Chosen setting")).locator("input").click()
+        page.get_by_role("option", name=name, exact=True).click()
+        settle(page)
 
-        def is_picked():  # the list shuts if the page moves under it, and is then opened again
-            with suppress(PlaywrightTimeout):
-                box.click(timeout=5000)
-                option.click(timeout=5000)
-            return box.input_value() == name
-
-        until(page, is_picked)
+    def type_and_pause(word):
+        """The pause sends the words, and their run must not upset the typing of the next."""
+        asked = runs(page).asked
+        page.keyboard.type(word)
+        until(page, lambda: runs(page).asked > asked)
 
     with_pins(page, url, saved(), "One", "Two")
     choose(page, "Chosen setting", "One")
     reason = page.get_by_label("Reason").first  # the last run's box can linger below it
     reason.fill("Before a reload")
-    page.reload()
+    visit(page, page.url)
     expect(reason).to_have_value("Before a reload")
 
     go_to(page, "Data")
@@ -257,8 +257,7 @@ def test_a_reason_survives_a_reload_and_back_and_stays_with_its_choice(page, url
     slowly = "Typed with pauses"
     reason.fill("")
     for word in re.findall(r"\w+ ?", slowly):
-        page.keyboard.type(word)
-        page.wait_for_timeout(450)  # each pause sends the words, which must not upset the typing
+        type_and_pause(word)
     pick("Two")
     expect(reason).to_have_value("")
     reason.fill("For the second")
@@ -278,6 +277,7 @@ def test_an_upload_and_an_opened_study_can_be_undone_and_nothing_crosses_over(pa
     for name in ("wrong.csv", "wrong again.csv"):
         upload(page, saved(lending(300), name))
     page.get_by_role("button", name="Undo the upload").dblclick()
+    settle(page)
     expect(page.locator(".fs-lead")).to_contain_text("There are 600 people")
     go_to(page, "Trade-off")
     for name in ("Unsaved", "Removed"):
@@ -286,7 +286,7 @@ def test_an_upload_and_an_opened_study_can_be_undone_and_nothing_crosses_over(pa
     click(page, "Remove a pin")
     choose(page, "Pin", "Removed")
     click(page, "Remove it")
-    page.keyboard.press("Escape")
+    shut_popover(page)
     upload(page, study)
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
     expect(page.locator(".fs-options")).not_to_contain_text("Unsaved")

@@ -10,13 +10,16 @@ from tests.browser.driving import (
     settle,
     tiles,
     type_into,
+    until,
     visit,
 )
 
 
 def test_each_lesson_fits_a_projector_and_a_phone_and_moves_by_keyboard(new_page, url):
     projector = {"width": 1280, "height": 720}
-    page = new_page(color_scheme="dark", viewport=projector)
+    page = new_page(viewport=projector)
+    page.emulate_media(color_scheme="dark")
+    main = page.get_by_test_id("stMain")
     visit(page, f"{url}/lessons")
     for lesson in LESSONS:
         click(page, lesson.title, "link")
@@ -34,12 +37,16 @@ def test_each_lesson_fits_a_projector_and_a_phone_and_moves_by_keyboard(new_page
         )
         page.set_viewport_size({"width": 390, "height": 800})
         settle(page)
-        assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth") <= 390
+        until(page, lambda: main.evaluate("e => e.scrollWidth") <= 390)  # the charts redraw in turn
         page.get_by_text("The formula").click()
-        for formula in page.locator(".katex-display").all():
+        formulas = page.locator(".katex-display:visible")
+        expect(formulas).to_have_count(len(lesson.formulas))
+        page.evaluate("document.fonts.ready.then(() => {})")
+        for formula in formulas.all():
             assert formula.evaluate("e => e.scrollWidth <= e.clientWidth + 2"), lesson.route
         page.set_viewport_size(projector)
-        page.get_by_test_id("stMain").evaluate("e => e.scrollTo(0, 0)")
+        main.evaluate("e => e.scrollTo(0, 0)")
+        settle(page)
 
 
 def test_a_crowd_of_nobody_leaves_the_rest_of_the_picture(page, url):

@@ -8,6 +8,7 @@ from tests.browser.driving import (
     download,
     go_to,
     press,
+    shut_popover,
     upload,
     visit,
 )
@@ -31,7 +32,7 @@ def test_from_a_log_and_late_labels_to_the_report_and_on_to_shift(page, url, sav
     click(page, "More files")
     upload(page, saved(log[["id", "repaid"]][:10_000], "late.csv"), nth=1)
     upload(page, saved(log[["id", "repaid"]][10_000:10_100], "later.csv"), nth=1)
-    page.keyboard.press("Escape")
+    shut_popover(page)
     expect(page.locator(".legendtext", has_text="estimated")).to_be_visible()
     report = as_written(download(page, "The report").decode())
     assert FALL.search(re.sub("[“”]", "", report))

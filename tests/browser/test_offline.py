@@ -72,7 +72,8 @@ def test_the_exported_lessons_have_the_same_frames(new_page, run, tmp_path):
     page = new_page(offline=True, viewport={"width": 1280, "height": 720})
     page.goto((tmp_path / "course" / "week 3" / "index.html").as_uri())
     for lesson in LESSONS:
-        page.get_by_role("link", name=lesson.title).click()
+        with page.expect_navigation():  # or the last lesson's scene would pass for this one's
+            page.get_by_role("link", name=lesson.title).click()
         page.locator(".fs-scene[data-drawn]").wait_for()
         expect(page.locator(".takeaway")).to_be_in_viewport(ratio=1)
         for exercise in lesson.exercises:
@@ -81,10 +82,10 @@ def test_the_exported_lessons_have_the_same_frames(new_page, run, tmp_path):
                 page.get_by_label(each.label).select_option(str(exercise.controls[each.name]))
             frames = lesson.scene(**exercise.controls).frames
             page.get_by_role("slider").fill(str(exercise.frame % len(frames)))
-            assert tiles(page)[exercise.tile] == lesson.answer(exercise)
             frame = frames[exercise.frame]
             headline = re.sub("[“”]", "", as_plain(sentences(frame.headline, frame.evidence)))
             expect(page.locator(".fs-headline")).to_have_text(headline)
+            assert tiles(page)[exercise.tile] == lesson.answer(exercise)
         assert "\\" not in page.locator("math").first.text_content()
 
 

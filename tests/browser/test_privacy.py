@@ -4,12 +4,12 @@ import sys
 import time
 from pathlib import Path
 
-from tests.browser.driving import LAPTOP, bring, go_to, serving, visit
+from tests.browser.driving import LAPTOP, bring, go_to, serving, visit, wait_until
 from tests.people import applicants
 
 
 def test_an_upload_reaches_no_other_host_visitor_or_address(new_page, url, saved):
-    owner, other = new_page(), new_page()
+    owner, other = new_page(), new_page(storage_state={})  # with no cookie in common
     visit(owner, f"{url}/data")
     bring(owner, saved(applicants().replace({"female": "confidential"}), "private.csv"))
     visit(other, url)
@@ -26,9 +26,7 @@ def test_an_upload_is_freed_when_its_owner_has_left(browser, saved, tmp_path):
 
     def held():
         answer.unlink()
-        for _ in range(300):
-            if not answer.exists():
-                time.sleep(0.1)
+        wait_until(answer.exists)
         return int(answer.read_text())
 
     with serving(
@@ -41,8 +39,4 @@ def test_an_upload_is_freed_when_its_owner_has_left(browser, saved, tmp_path):
             for title in ("Trade-off", "Audit", "Review"):
                 go_to(page, title)
             assert held() > 0
-        for _ in range(120):
-            if held() == 0:
-                break
-            time.sleep(0.5)
-        assert held() == 0
+        wait_until(lambda: held() == 0, lambda _: time.sleep(0.5))  # counting is slow

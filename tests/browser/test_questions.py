@@ -4,7 +4,18 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driving import answer, card, choose, click, control, go_to, settle, upload, visit
+from tests.browser.driving import (
+    answer,
+    card,
+    choose,
+    click,
+    control,
+    go_to,
+    settle,
+    type_into,
+    upload,
+    visit,
+)
 from tests.people import applicants
 
 
@@ -39,9 +50,7 @@ def test_an_assumed_direction_is_asked_about_under_the_card(page, url, saved):
     choose(page, "Protected attributes", "sex")
     go_to(page, "Audit")
     choose(page, "Audit", "risk")
-    page.get_by_label("Threshold", exact=True).fill("200")
-    page.keyboard.press("Tab")
-    settle(page)
+    type_into(page, "Threshold", "200")
     assert card(page).verdict == "cannot_tell"
     click(page, "low score")
     assert card(page).verdict == "fails"
@@ -57,6 +66,7 @@ def test_the_guided_start_shows_what_is_read_and_one_click_brings_a_column_back(
     guide = page.locator(".st-key-guide")
     expect(guide).to_contain_text("code (a strong proxy for sex)")
     control(page, "Columns that no model reads").get_by_label("Remove age").click()
+    settle(page)
     expect(guide).to_contain_text("Our models read age, years")
     click(page, "Show me")
     expect(page.locator(".st-key-table-line")).to_contain_text("On request, models read age")

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.driving import download, unfold, upload, visit
+from tests.browser.driving import download, settle, unfold, upload, visit
 from tests.people import applicants, study
 from tests.signing import save_study, signed_review
 
@@ -19,5 +19,6 @@ def test_a_new_table_is_checked_and_stays_out_of_the_study(new_page, url, saved,
     fold = page.locator(".st-key-recheck-fold")
     fold.locator("input[type=file]").set_input_files(saved(later, "later.csv"))
     expect(fold).to_contain_text("Fails")
+    settle(page)
     assert b"later.csv" in download(page, "Report of this check")
     assert download(page, "Save the study") == before

@@ -97,6 +97,7 @@ def test_a_missing_answer_is_named_and_a_change_of_mind_loses_nothing(page, url,
     choose(page, DECISION, "1")
     page.get_by_label("Call that decision").fill("a raise")
     page.get_by_role("button", name="Show me").click()
+    settle(page)
     expect(page.locator(".fs-measured")).to_contain_text("a raise")
     go_to(page, "Trade-off")
     click(page, "Choose that column")

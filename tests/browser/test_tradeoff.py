@@ -10,11 +10,13 @@ from tests.browser.driving import (
     click,
     control,
     download,
+    explore,
     go_to,
     press,
     settle,
     tiles,
     type_into,
+    until,
     upload,
     visit,
 )
@@ -28,11 +30,10 @@ def as_tiles(scores):
     return {name.capitalize(): f"{scores[name]:.1%}" for name in names}
 
 
-@pytest.mark.parametrize("name", ["people.csv", "people.xlsx"])
 def test_an_upload_gives_the_command_lines_figures_and_survives_a_change_of_page(
-    page, url, run, saved, name
+    page, url, run, saved
 ):
-    path = saved(name=name)
+    path = saved(name="people.xlsx")  # the lopsided upload, below, is a CSV file
     visit(page, f"{url}/data")
     bring(page, path)
     choose(page, "Protected attributes", "age")
@@ -107,8 +108,12 @@ def test_dragging_repaints_without_the_server_and_a_click_selects(page, url):
     settle(page)
     assert (tiles(page), len(sent) > messages) == (dragged, True)
 
-    strictest = page.locator(".fs-plot").nth(2).locator(".point").first.bounding_box()
-    page.mouse.click(strictest["x"] + strictest["width"], strictest["y"] + strictest["height"])
+    plot = page.locator(".fs-plot").nth(2)
+    strictest = plot.locator(".point").first.bounding_box()
+    page.mouse.move(strictest["x"] + strictest["width"], strictest["y"] + strictest["height"])
+    until(page, lambda: plot.evaluate("plot => plot._hoverdata?.length"))  # plotly clicks on that
+    page.mouse.down()
+    page.mouse.up()
     settle(page)
     assert float(page.get_by_label(f"{C}, typed").input_value()) < 0.01
 
@@ -144,9 +149,7 @@ def test_a_reading_setting_mends_a_refused_file(page, url, saved):
 
 def test_a_lopsided_upload_opens_at_the_labels_rate(page, url, run, saved):
     path = saved(lopsided(share=0.93))
-    visit(page, f"{url}/data")
-    bring(page, path)
-    go_to(page, "Trade-off")
+    explore(page, url, path)
     expect(page.get_by_text("selects 93% of people, to match the base rate")).to_be_in_viewport()
     press(page, C, "Home")
     press(page, "Selection rate", *["ArrowLeft"] * 3)

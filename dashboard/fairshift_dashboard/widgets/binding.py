@@ -39,8 +39,16 @@ def bound(
         state[widget_key] = value
         sent.add(key)
 
+    unfinished = _unfinished_changes()
+
     def on_change() -> None:
-        attempt(key, lambda: change_control(key, value, state[widget_key], store))
+        unfinished[widget_key] = on_change  # first, since any use of the state can end this run
+        try:
+            attempt(key, lambda: change_control(key, value, state[widget_key], store))
+        except Exception:  # a fault, which would only recur. The end of a run is no `Exception`.
+            unfinished.pop(widget_key, None)
+            raise
+        unfinished.pop(widget_key, None)
 
     return {"key": widget_key, "on_change": on_change}
 
@@ -48,9 +56,24 @@ def bound(
 def turn_to(page: str) -> None:
     """Start a run of this page. If the page has changed, every widget is sent its value again."""
     st.session_state["questions"] = 0  # `prose.ask` numbers its buttons by it
+    _finish_changes()
     if st.session_state.get("page") != page:
         st.session_state["page"] = page
         send_afresh()
+
+
+def _unfinished_changes() -> dict[str, Callable[[], None]]:
+    """Return the callbacks that have started and not ended, by their widgets' keys."""
+    return st.session_state.setdefault("unfinished changes", {})
+
+
+def _finish_changes() -> None:
+    """Store the changes whose run the next click cut short. Streamlit never calls those again."""
+    unfinished = _unfinished_changes()
+    for widget_key, on_change in list(unfinished.items()):
+        if widget_key in st.session_state:
+            on_change()
+        unfinished.pop(widget_key, None)
 
 
 def send_afresh() -> None:

@@ -4,10 +4,12 @@
 const KEY = "fairshift words";
 const PAUSE = 400;
 const ONE_PRESS = 700;
+const MOST_SENDINGS = 5;
 
 class Typing {
   boxes = {};
   pinned = -Infinity;
+  sendings = 0;
 
   constructor() {
     try { this.draft = JSON.parse(sessionStorage.getItem(KEY)); } catch { /* storage is off */ }
@@ -33,6 +35,7 @@ class Typing {
     if (box.closest(".st-key-pin-name")) this.pinned = -Infinity;
     const name = Object.keys(this.data.words).find((each) => box.closest(`.st-key-words-${each}`));
     if (!name) return;
+    this.sendings = 0;
     this.boxes[name] = { box, path: location.pathname };
     this.hold({ ...this.draft.words, [name]: box.value });
   }
@@ -48,7 +51,9 @@ class Typing {
         box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true, bubbles: true }));
       }
     }
-    if (Object.keys(orphans).length) this.send("words", { pins: this.draft.pins, words: orphans });
+    if (!Object.keys(orphans).length || this.sendings++ >= MOST_SENDINGS) return;
+    this.send("words", { pins: this.draft.pins, words: orphans });
+    this.hold(this.draft.words); // a click can cut their run short, and they must then go again
   }
 
   pressed(event) {

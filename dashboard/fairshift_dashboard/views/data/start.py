@@ -166,13 +166,15 @@ def _comparison_controls(
     elif answers.question is Question.CHANGED:
         binding = bound("when", answers.period, _answering(visit, "period"))
         right.selectbox("Which column says when?", columns, index=None, **binding)
-    descriptions = []
+    descriptions: list[Text] = []
     for name in answers.compared:
         if name in answers.spread:
             descriptions.append(made_from(answers.spread[name], most=8))
         else:
             descriptions.append(_values_sentence(summaries[name]))
-    prose.aside(*descriptions)
+    # The line is never empty, or the first choice would push the buttons from under the pointer.
+    hint = Text("Choose a column to compare, and its groups are listed here.")
+    prose.aside(*descriptions or [hint])
 
 
 def _last_for_each_column(chosen: list[Reference]) -> tuple[Reference, ...]:
