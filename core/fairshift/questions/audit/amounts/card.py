@@ -11,7 +11,8 @@ from fairshift.questions.audit.amounts.audited import AmountAudit
 from fairshift.questions.audit.amounts.directive import category_counts
 from fairshift.questions.audit.amounts.finding import USUAL_LINE, AmountVerdict
 from fairshift.questions.audit.amounts.gaps import Gap
-from fairshift.questions.audit.amounts.shown import category_label
+from fairshift.questions.audit.amounts.shown import categories_sentence, category_label
+from fairshift.questions.audit.amounts.working_time import still_to_divide_by
 from fairshift.render.amount_card import (
     AmountSummary,
     GroupMean,
@@ -86,7 +87,7 @@ def _sentence(audit: AmountAudit, shown: AmountVerdict) -> Text:
     size = gap_number(float(lead.estimate.value), shown.line)
     said = Text(template, verdict=verdict, own=own, size=size, other=other, caveat=caveat)
     if shown.verdict is Verdict.MEETS and _has_wide_category(audit):
-        return sentences(said, _categories_fact(audit))
+        return sentences(said, categories_sentence(audit.parts))
     return said
 
 
@@ -110,9 +111,9 @@ def _reason(judged: AmountVerdict, shown_lead: Gap | None) -> Text:
 def _next_step(audit: AmountAudit) -> Text:
     alike = audit.parts[0].alike
     finding = audit.verdict.finding()
-    if alike.working_time:
+    if working_time := still_to_divide_by(alike.working_time, audit.pay.per):
         template = "If {columns} is working time, divide the amount by it{per}."
-        columns = listed(Column, alike.working_time, joiner="or")
+        columns = listed(Column, working_time, joiner="or")
         return Text(template, columns=columns, per=Option("per"))
     if finding.verdict is Verdict.MEETS and _has_wide_category(audit):
         template = "Find a reason for each category's gap of {line} or more, or close it."
@@ -174,7 +175,7 @@ def _facts(audit: AmountAudit, shown: AmountVerdict) -> Iterator[Fact]:
         yield "May also miss the target", _named_gaps(uncertain, lead)
     if lead and lead.part.alike.terms:
         yield from _like_for_like_facts(lead)
-    if categories := _categories_fact(audit):
+    if categories := categories_sentence(audit.parts):
         yield "Categories", categories
     shown_keys = {gap.key for gap in (lead, *shown.others) if gap}
     failing_keys = {gap.key for gap in (judged.lead, *judged.others) if gap and gap.fails}
@@ -182,21 +183,6 @@ def _facts(audit: AmountAudit, shown: AmountVerdict) -> Iterator[Fact]:
         yield "Withheld", _WITHHELD
     elif any(not gap.category and gap.key not in shown_keys for gap in judged.others):
         yield "Withheld", _TINY_GROUP_OVER
-
-
-def _categories_fact(audit: AmountAudit) -> Text:
-    """Return how many categories have a plain gap of 5%, counted before any is withheld."""
-    template = "{over} of {total} in {column}"
-    if len(audit.parts) > 1:
-        template = "{over} of {total} in {column}, by {attribute}"
-    counts = [
-        Text(template, over=over, total=total, column=Column(column), attribute=Column(attribute))
-        for attribute, column, over, total in category_counts(audit.parts)
-    ]
-    if not counts:
-        return Text()
-    template = "The mean gap is {line} or more for {counts}."
-    return Text(template, line=line_number(USUAL_LINE), counts=joined(counts, "; "))
 
 
 def _like_for_like_facts(lead: Gap) -> Iterator[Fact]:

@@ -26,7 +26,7 @@ from fairshift.questions.audit.amounts.finding import check_line
 from fairshift.questions.audit.amounts.gaps import Gap
 from fairshift.questions.audit.amounts.pay import Pay, read_amount
 from fairshift.questions.audit.amounts.raises import Raises, raises_for
-from fairshift.questions.audit.amounts.working_time import working_time_notice
+from fairshift.questions.audit.amounts.working_time import still_to_divide_by, working_time_notice
 from fairshift.questions.options.audit import AuditDetails
 from fairshift.questions.review.amounts import AMOUNT_LIMITS
 from fairshift.questions.review.pins import AmountPin
@@ -168,7 +168,8 @@ class AmountResult(Result):
     def all_notices(self) -> list[Notice]:
         audit = self._audit
         alike = audit.parts[0].alike
-        notices = [working_time_notice(alike.working_time)] if alike.working_time else []
+        working_time = still_to_divide_by(alike.working_time, audit.pay.per)
+        notices = [working_time_notice(working_time)] if working_time else []
         for notice in audit.subject.notices:
             if notice.code == "direction_assumed":  # here the verdict does not depend on it
                 template = "For raises or cuts, say whether people want {amount} high or low."

@@ -21,7 +21,7 @@ from fairshift.questions.audit.amounts.analysis import GroupAmounts
 from fairshift.questions.audit.amounts.audited import is_tiny
 from fairshift.questions.audit.amounts.categories import CategoryGaps
 from fairshift.questions.audit.amounts.design import is_short_scale
-from fairshift.questions.audit.amounts.directive import PayFigures, category_count
+from fairshift.questions.audit.amounts.directive import PayFigures, category_count, category_counts
 from fairshift.questions.audit.amounts.finding import USUAL_LINE
 from fairshift.questions.audit.amounts.gaps import Gap
 from fairshift.questions.audit.amounts.raises import Raises
@@ -33,7 +33,7 @@ from fairshift.render.blocks import Aside, Block, Cells, Facts, Say, Sheet, unde
 from fairshift.render.charts import MOST_GROUPS, dot_rows
 from fairshift.render.finding import BADGES
 from fairshift.render.scene import Chart, Spec
-from fairshift.text import Cell, Column, Interval, Name, Number, Option, Part, Text
+from fairshift.text import Cell, Column, Interval, Name, Number, Option, Part, Text, joined
 
 _MOST_CATEGORIES = 60  # rows in one table
 _MOST_SERIES = 4  # groups in the chart of a short scale, where they share a row
@@ -119,6 +119,21 @@ def category_label(name: str, fewest_people: int) -> Name | Cell:
     return Name(name) if fewest_people >= LEAST_PEOPLE else Cell(name)
 
 
+def categories_sentence(parts: Sequence[GroupAmounts]) -> Text:
+    """Return how many categories have a plain gap of 5%, counted before any is withheld."""
+    template = "{over} of {total} in {column}"
+    if len(parts) > 1:
+        template = "{over} of {total} in {column}, by {attribute}"
+    counts = [
+        Text(template, over=over, total=total, column=Column(column), attribute=Column(attribute))
+        for attribute, column, over, total in category_counts(parts)
+    ]
+    if not counts:
+        return Text()
+    template = "The mean gap is {line} or more for {counts}."
+    return Text(template, line=line_number(USUAL_LINE), counts=joined(counts, "; "))
+
+
 def raises_blocks(raises: Raises, lead: Gap | None, *, is_private: bool = False) -> list[Block]:
     """Return what the plan would cost, and the verdict of an audit of the new amounts."""
     after = raises.after
@@ -151,6 +166,8 @@ def raises_blocks(raises: Raises, lead: Gap | None, *, is_private: bool = False)
     if lead and lead.part.alike.terms:
         mean_gap = raises.part_after(lead).mean_gap(lead.own, lead.other)
         facts.append(("Mean gap afterwards", _percent(mean_gap.value)))
+    if not is_withheld and any(count.over for count in category_counts(after.parts)):
+        facts.append(("Categories afterwards", categories_sentence(after.parts)))
     verdict = Text.of(BADGES[after.verdict.verdict].word)
     if after.verdict.doubt and not is_withheld:
         verdict = Text("{verdict}: {why}", verdict=verdict, why=after.verdict.doubt.why)

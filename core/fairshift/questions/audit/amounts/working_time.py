@@ -70,6 +70,17 @@ def _follows(y: Floats, numbers: Floats, others: Sequence[Term], *, is_named: bo
     return bool(np.sum(straight.residuals**2) > least_ratio * np.sum(in_logs.residuals**2))
 
 
+def still_to_divide_by(columns: Sequence[str], per: str | None) -> tuple[str, ...]:
+    """Return those of the working-time columns that are worth suggesting as the divisor.
+
+    Once the amount is divided by `per`, only another column that is headed as working time is.
+    """
+    if per is None:
+        return tuple(columns)
+    named = filter(words("working_time").is_in, columns)
+    return tuple(column for column in named if column != per)
+
+
 def working_time_notice(columns: Sequence[str]) -> Notice:
     message = Text(
         "The amount rises in step with {columns}. If that is hours or a share of full time, divide "
