@@ -121,13 +121,27 @@ class Inside:
         ]
         return sorted(reversed_effects, key=lambda effect: -abs(effect.trends[0]))
 
+    @property
+    def added(self) -> list[Effect]:
+        """The numbers that have a trend now, and had no effect at all with no constraint.
+
+        An adjusted score is such a model: it starts from the score alone.
+        """
+        return [
+            effect
+            for effect in self.effects
+            if effect.kind is Kind.NUMBER
+            and np.ptp(effect.unconstrained) <= _TINY
+            and abs(effect.trends[0]) > max(_LEAST_TREND * self.scale, _TINY)
+        ]
+
     def is_reversed(self, effect: Effect) -> bool:
         """Return whether the constraint has changed the sign of a trend, by enough to matter.
 
         It must show among everyone or, where contributions are exact, for the few whom it affects.
         """
         now, before = effect.trends
-        has_changed_sign = now * before < 0 and abs(now) > _TINY
+        has_changed_sign = now * before < 0 and min(abs(now), abs(before)) > _TINY
         if not has_changed_sign:
             return False
         matters_to_all = abs(now) > _LEAST_TREND * self.scale
@@ -139,7 +153,7 @@ class Inside:
     def is_blank_reversed(self, effect: Effect) -> bool:
         """Return whether a blank has clearly changed sides of the known values' mean."""
         now, before = effect.blank_leads
-        return now * before < 0 and abs(now) > self._least_difference
+        return now * before < 0 and abs(before) > _TINY and abs(now) > self._least_difference
 
     def swaps(self) -> Iterator[tuple[str, str | None, str | None]]:
         """Yield the two common categories of a column whose order the constraint reversed most.

@@ -58,6 +58,11 @@ _REVERSALS = {
     ("date", True): "Effect of {column} reversed: a later date now counts in a person's favour.",
     ("date", False): "Effect of {column} reversed: a later date now counts against a person.",
 }
+# By whether the added effect helps a person.
+_ADDITIONS = {
+    False: "The constraint adds an effect of {columns}: a higher value counts against a person.",
+    True: "The constraint adds an effect of {columns}: a higher value counts in a person's favour.",
+}
 
 
 def points_text(points: float, places: int = 2) -> str:
@@ -95,14 +100,27 @@ def points_key(outcome: Outcome, columns: int) -> Text:
 
 
 def turned_sentence(inside: Inside, outcome: Outcome) -> Text:
-    """Return a warning of the columns whose effect the constraint reverses. It is empty if none."""
+    """Return a warning of the columns whose effect the constraint reverses or adds, if any."""
     explained = inside.turned[:_MOST_EXPLAINED]
     warnings = [_reversal(inside, effect, outcome) for effect in explained]
     others = [effect.column for effect in inside.turned[_MOST_EXPLAINED:]]
     if others:
         columns = listed(Column, others, most=len(others))
         warnings.append(Text("Also reversed: {columns}.", columns=columns))
-    return sentences(*warnings)
+    return sentences(*warnings, *_additions(inside, outcome))
+
+
+def _additions(inside: Inside, outcome: Outcome) -> list[Text]:
+    """Return which way each number counts that has an effect only under the constraint."""
+    columns_by_way: dict[bool, list[str]] = {False: [], True: []}
+    for effect in inside.added:
+        helps = (effect.trends[0] > 0) == outcome.favourable_is_positive
+        columns_by_way[helps].append(effect.column)
+    return [
+        Text(_ADDITIONS[helps], columns=listed(Column, columns, most=len(columns)))
+        for helps, columns in columns_by_way.items()
+        if columns
+    ]
 
 
 def _reversal(inside: Inside, effect: Effect, outcome: Outcome) -> Text:
