@@ -5,10 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from fairshift.text import Name, Text, joined, only_public
+from fairshift.text import Text, file_label, joined, only_public
 from fairshift.text.audience import Spelling as Spelling
-
-_LONGEST_FILE_NAME = 200  # characters; a refusal must say exactly which file it is about
 
 
 def as_argument(setting: str) -> str:
@@ -65,7 +63,7 @@ def naming(file_name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        file = Name(file_name, longest=_LONGEST_FILE_NAME)
+        file = file_label(file_name)
         message = Text("{file}: {message}", file=file, message=error.message)
         if isinstance(error, Ambiguous):
             raise Ambiguous(message, error.settings[0], error.answers, file_name) from None

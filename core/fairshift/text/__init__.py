@@ -7,7 +7,17 @@ needs to read a sentence.
 
 from fairshift.text.audience import Audience
 from fairshift.text.disclosure import only_public, without_groups
-from fairshift.text.parts import Cell, Column, Example, Group, Interval, Name, Number, Option
+from fairshift.text.parts import (
+    Cell,
+    Column,
+    Example,
+    Group,
+    Interval,
+    Name,
+    Number,
+    Option,
+    file_label,
+)
 from fairshift.text.template import Part, Text, joined, listed, sentences
 from fairshift.text.writing import as_label, as_markup, as_markup_label, as_plain
 
@@ -27,6 +37,7 @@ __all__ = [
     "as_markup",
     "as_markup_label",
     "as_plain",
+    "file_label",
     "joined",
     "listed",
     "only_public",

@@ -95,3 +95,8 @@ Piece: TypeAlias = Label | Example | Option | Interval | str
 """What a filled template consists of. A string is our own words, and is shown as it stands."""
 
 WITHHELD = Name("…")
+
+
+def file_label(name: str) -> Name:
+    """Return a file's name with room for all of it, since a reader must know which it is."""
+    return Name(name, longest=200)

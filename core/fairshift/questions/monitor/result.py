@@ -38,9 +38,7 @@ from fairshift.render.finding import worded
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart, Scene
 from fairshift.render.sheets import audit_figures, groups_for_reading
-from fairshift.text import Audience, Name, Text
-
-_LONGEST_FILE_NAME = 200  # characters; a report must say exactly which file it is about
+from fairshift.text import Audience, Name, Text, file_label
 
 
 class MonitorResult(Result):
@@ -188,7 +186,7 @@ class MonitorResult(Result):
             *under("Take care", Bullets([notice.message for notice in warnings_first])),
             self._provenance(),
         ]
-        file = Name(self._files[0].name, longest=_LONGEST_FILE_NAME)
+        file = file_label(self._files[0].name)
         title = Text("Monitoring: {file}", file=file)
         return Report(title, first_page, rest, withheld=too_small_to_name(self._all_counts()))
 
@@ -231,7 +229,7 @@ class MonitorResult(Result):
         """Return our version, and each file's hash."""
         hashes = []
         for file in self._files:
-            name = Name(file.name, longest=_LONGEST_FILE_NAME)
+            name = file_label(file.name)
             hashes.append(Text("The file {name} has SHA-256 {hash}.", name=name, hash=file.sha256))
         return Aside(Text("fairshift {version}.", version=version("fairshift")), *hashes)
 

@@ -14,14 +14,13 @@ from fairshift.questions.recheck.analysis import reading_settings, recheck_revie
 from fairshift.questions.recheck.scoring import NewData
 from fairshift.questions.review.review import Review
 from fairshift.questions.review.summary import decision_facts
-from fairshift.questions.review.words import file_label
 from fairshift.questions.shared.changes import challenge_record, change_record
 from fairshift.questions.shared.result import Record, Result, finding_record
 from fairshift.render.blocks import Aside, Block, Bullets, Facts, Heading, under
 from fairshift.render.finding import verdict_sentence, worded
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart
-from fairshift.text import Audience, Name, Text, as_plain, only_public
+from fairshift.text import Audience, Name, Text, as_plain, file_label, only_public
 
 
 class RecheckResult(Result):

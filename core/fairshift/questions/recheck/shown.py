@@ -11,7 +11,6 @@ from fairshift.metrics.rates import Estimate
 from fairshift.questions.recheck.analysis import Change, CheckedPin, Recheck
 from fairshift.questions.recheck.changes import Figure
 from fairshift.questions.recheck.doubts import group_sizes, main_groups
-from fairshift.questions.review.words import file_label
 from fairshift.render import formats
 from fairshift.render.blocks import Aside, Block, Caution, Cells, Charts, Heading, Sheet
 from fairshift.render.card import Card
@@ -21,7 +20,7 @@ from fairshift.render.finding_card import finding_card, verdict_chip
 from fairshift.render.scene import Chart
 from fairshift.render.sheets import audit_figures, groups_for_reading
 from fairshift.render.standards import criterion_title
-from fairshift.text import Name, Part, Text, joined, listed, sentences
+from fairshift.text import Name, Part, Text, file_label, joined, listed, sentences
 
 _NOTHING_CHOSEN = Doubt(
     Text("the review has several pins, and none is chosen"),

@@ -7,7 +7,6 @@ from fairshift.metrics.finding import Verdict
 from fairshift.questions.review.pins import AmountPin
 from fairshift.questions.review.review import Review
 from fairshift.questions.review.summary import LONGEST_TYPED, PRINTED_COLUMNS, decision_facts
-from fairshift.questions.review.words import file_label
 from fairshift.render import formats
 from fairshift.render.amount_card import amount_number, gap_number, line_number
 from fairshift.render.blocks import (
@@ -28,7 +27,7 @@ from fairshift.render.blocks import (
 from fairshift.render.card import Badge, Card, Chip
 from fairshift.render.finding import BADGES
 from fairshift.render.html import Report
-from fairshift.text import Group, Name, Number, Text, listed
+from fairshift.text import Group, Name, Number, Text, file_label, listed
 
 AMOUNT_LIMITS = (
     "Like for like is only as fair as its columns. They can carry past bias, or leave out a real "

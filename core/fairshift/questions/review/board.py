@@ -28,12 +28,7 @@ from fairshift.notices import counted
 from fairshift.people.labels import Outcome
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.review.review import Review
-from fairshift.questions.review.words import (
-    baseline_name,
-    describe_baseline,
-    describe_pin,
-    file_label,
-)
+from fairshift.questions.review.words import baseline_name, describe_baseline, describe_pin
 from fairshift.render import formats
 from fairshift.render.blocks import (
     Board,
@@ -47,7 +42,7 @@ from fairshift.render.finding import figure_text, pair_measure, verdict_word
 from fairshift.render.phrases import cost_text
 from fairshift.render.scene import Chart
 from fairshift.render.standards import criterion_title, figure, figure_name, standard_name
-from fairshift.text import Group, Name, Part, Text, joined, sentences
+from fairshift.text import Group, Name, Part, Text, file_label, joined, sentences
 
 SHOWN_FIGURES = (Metric.ACCURACY, Metric.PRECISION, Metric.RECALL)
 _LONGEST_OUTCOME = 30  # characters, so that a row's name leaves room for its figures

@@ -24,13 +24,7 @@ from fairshift.questions.review.summary import (
     report_title,
     summary_blocks,
 )
-from fairshift.questions.review.words import (
-    cost_sentences,
-    describe_pin,
-    file_label,
-    limitations,
-    what_differs,
-)
+from fairshift.questions.review.words import cost_sentences, describe_pin, limitations, what_differs
 from fairshift.questions.shared.frontier_charts import (
     COUNTS_TITLE,
     frontier_chart,
@@ -68,7 +62,7 @@ from fairshift.render.html import LiveScene, Report
 from fairshift.render.scene import Scene
 from fairshift.render.sheets import ERROR_FIGURES, audit_figures, groups_for_reading, notions_sheet
 from fairshift.render.standards import standard_name
-from fairshift.text import Name, Number, Part, Text, joined
+from fairshift.text import Name, Number, Part, Text, file_label, joined
 
 _PRINTED_PINS = 2  # that a printed page has room for, beside their baseline
 

@@ -26,11 +26,7 @@ from fairshift.questions.review.disclosure import (
 from fairshift.questions.review.grid import gives_up, options_grid
 from fairshift.questions.review.pins import PinRecord
 from fairshift.questions.review.review import Review
-from fairshift.questions.review.words import (
-    cost_sentences,
-    file_label,
-    what_differs,
-)
+from fairshift.questions.review.words import cost_sentences, what_differs
 from fairshift.questions.shared.frontier_words import REFIT
 from fairshift.questions.shared.roles_words import describe_roles
 from fairshift.reading.spelling import value_key
@@ -62,6 +58,7 @@ from fairshift.text import (
     Part,
     Text,
     as_label,
+    file_label,
     joined,
     listed,
 )

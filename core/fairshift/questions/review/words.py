@@ -23,7 +23,7 @@ from fairshift.render.phrases import (
     in_costs,
 )
 from fairshift.render.standards import NOTION_NAMES, standard_name
-from fairshift.text import Column, Name, Part, Text, joined, listed, sentences
+from fairshift.text import Column, Name, Part, Text, file_label, joined, listed, sentences
 
 FIND_A_SETTING = "Find a setting that meets the target, or record why none will do."
 _GENERAL_LIMITS = (
@@ -33,11 +33,6 @@ _GENERAL_LIMITS = (
     "The figures hold for people like these. On another population they can change.",
     "No figure says whether this should be predicted at all, and none is a legal verdict.",
 )
-
-
-def file_label(name: str) -> Name:
-    """Return a file's name as a part, long enough to say exactly which file it is."""
-    return Name(name, longest=200)
 
 
 def limitations(has_model: bool, has_labels: bool) -> list[str]:

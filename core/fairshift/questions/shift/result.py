@@ -55,9 +55,17 @@ from fairshift.render.card import Card
 from fairshift.render.html import Report
 from fairshift.render.phrases import opening_notices
 from fairshift.render.scene import Chart
-from fairshift.text import Audience, Column, Name, Text, as_plain, listed, without_groups
+from fairshift.text import (
+    Audience,
+    Column,
+    Name,
+    Text,
+    as_plain,
+    file_label,
+    listed,
+    without_groups,
+)
 
-_LONGEST_FILE_NAME = 200  # characters; a report must say exactly which file it is about
 _MOST_COEFFICIENTS_SHOWN = 500  # a text column has one for each word, and the download has all
 
 
@@ -216,7 +224,7 @@ class ShiftResult(Result):
                 values=listed(Name, where.values, joiner="or"),
             )
         new_file = files.new or files.table
-        name = Name(new_file.name, longest=_LONGEST_FILE_NAME)
+        name = file_label(new_file.name)
         return Text("The new population is {file}.", file=name)
 
     def _summary_for_review(self) -> list[Block]:

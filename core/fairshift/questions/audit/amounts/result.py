@@ -51,11 +51,10 @@ from fairshift.render.card import Card
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart
 from fairshift.render.templating import CARD_STYLES, as_html
-from fairshift.text import Audience, Name, Text, sentences
+from fairshift.text import Audience, Text, file_label, sentences
 
 # The codes of notices about decisions and labels, which say nothing about an amount.
 _OF_DECISIONS = {"too_few_rows", "small_groups", "few_labels", "uneven_labels"}
-_LONGEST_FILE_NAME = 200  # characters; a report must say exactly which file it is about
 _EVERY_GROUP = "Every group's figures"
 _LEFT_OUT = Text(
     "Here, a group is left out of every figure if under {least} of its members get any amount. The "
@@ -242,7 +241,7 @@ class AmountResult(Result):
         disclosed = audit.disclosed(parts)
         notices = without_cells(self.notices, self.quotable())
         file = self._work.files.table
-        file_name = Name(file.name, longest=_LONGEST_FILE_NAME)
+        file_name = file_label(file.name)
 
         first_page: list[Block] = [amount_summary(audit, disclosed).card()]
         if self._raises:  # a gap that counts a tiny group, beside one that does not, tells of it
