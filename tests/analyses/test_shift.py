@@ -239,8 +239,8 @@ def test_a_current_process_leaves_fairness_under_shift_as_it_is():
     old, new = lending(1500), lending(1000, seed=1, gap=0.5)
     with_process = lender(old).shift(new, threshold=0.5, today="score", today_threshold=620)
     without = lender(old, ignore="score").shift(new, threshold=0.5)
-    card, _, stages = with_process.fairness_blocks()
-    expected_card, _, expected_stages = without.fairness_blocks()
+    card, _, stages, *_ = with_process.fairness_blocks()
+    expected_card, _, expected_stages, *_ = without.fairness_blocks()
     assert (card.badge, card.gauge) == (expected_card.badge, expected_card.gauge)
     assert stages.cells == expected_stages.cells
     assert sum(bar.people.value for bar in card.bars) == len(new)

@@ -79,7 +79,7 @@ def rate_held(cutoff: Cutoff) -> str:
     """Why we chose the labels' rate."""
     return (
         f"The model selects {cutoff.value:.0%} of people, to match the base rate. At a threshold "
-        "of 0.5 it would give nearly everyone the same decision."
+        "of 0.5, some settings would give nearly everyone the same decision."
     )
 
 

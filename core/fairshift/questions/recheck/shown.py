@@ -31,8 +31,8 @@ _NOT_SCORED = Doubt(
     Text("Give a table that has what the pin needs."),
 )
 _RULE = (
-    "That for decisions, and not the stricter one for models. The threshold is the signed one, and "
-    "nothing was refitted."
+    "Judged as real decisions are, which is less strict than for a model under trial. The "
+    "threshold is the signed one, and nothing was refitted."
 )
 _CHANGES_KEY = Text(
     "A change is new minus signed, in pp for a rate or a gap. {mark} means not statistically "

@@ -10,6 +10,7 @@ from dataclasses import replace
 from fairshift.enums import Method
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import Metric
+from fairshift.metrics.operating import CutoffKind
 from fairshift.metrics.skill import FLAW_WORDS
 from fairshift.notices import counted
 from fairshift.questions.shift.analysis import Effect, Shift
@@ -48,7 +49,7 @@ def shift_card(shift: Shift) -> Card:
         subject="Fairness is not assessed here",
         gauge=_gauge(shift),
         next_step=_next_step(shift),
-    ).with_facts(("Outcomes", _outcome_evidence(shift)))
+    ).with_facts(("Outcomes", _outcome_evidence(shift)), ("Note", _moved_threshold(shift)))
     if not (shift.can_measure_gains and shift.comparison.rivals):
         return card
     challenger = shift.challenger
@@ -230,6 +231,16 @@ def _old_model_kept(shift: Shift) -> Text:
         "Keep the old model: despite the shift it still beats guessing, and no retraining does "
         "significantly better."
     )
+
+
+def _moved_threshold(shift: Shift) -> Text:
+    """Return that a held rate moved the threshold, since the figures do not hold at the old one."""
+    if shift.cutoff.holds is CutoffKind.THRESHOLD or shift.kind is ShiftKind.NONE:
+        return Text()
+    template = (
+        "The threshold was reset on the new rows, to select {rate}. Unchanged, it may do worse."
+    )
+    return Text(template, rate=formats.percent(shift.cutoff.value))
 
 
 def _old_model(shift: Shift) -> Text:

@@ -67,6 +67,10 @@ from fairshift.text import (
 )
 
 _MOST_COEFFICIENTS_SHOWN = 500  # a text column has one for each word, and the download has all
+_OLD_THRESHOLD_KEPT = (
+    "Here the old model keeps the threshold that gives the selection rate on the old rows, so it "
+    "may select more or fewer of the new. The comparison of methods sets it again on the new rows."
+)
 
 
 class ShiftResult(Result):
@@ -326,11 +330,14 @@ class ShiftResult(Result):
         """Return whether a model that was made fair on the old rows is fair on the new."""
         analyse = partial(analyse_fairness_under_shift, trace(self._work, self.settings))
         under_shift = self._work.kept("under shift", self.settings, analyse)
-        return [
+        blocks: list[Block] = [
             under_shift_card(under_shift, self.standard),
             Charts(*under_shift_charts(under_shift, self.standard.main.metric)),
             under_shift_sheet(under_shift, self.standard),
         ]
+        if self.settings.operating_point.holds_rate:
+            blocks.append(Aside(_OLD_THRESHOLD_KEPT))
+        return blocks
 
     def _gain_blocks(self) -> list[Block]:
         """Return each method's paired change from the old model, if any figure is defined."""

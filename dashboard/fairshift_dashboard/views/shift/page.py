@@ -26,6 +26,10 @@ from fairshift_datasets.examples import EXAMPLES
 
 _HEAVIEST_ROWS = 10  # on the page; the download has them all
 _COMPARED = "shift compared"  # the session's key for the data and settings of the last whole card
+_SAME_RATE_ON_TRADEOFF = (
+    "These figures match the base rate. Trade-off may open at a threshold of 0.5, with other "
+    "figures: choose {rule} there to compare them."
+)
 
 
 def shift_page() -> None:
@@ -160,6 +164,8 @@ def _methods(visit: Visit, result: ShiftResult) -> None:
             if visit.settings.roles.protected:
                 strictest = st.toggle("With the tightest fairness constraint")
             pin_control(visit, partial(result.pinned, method=method, strictest=strictest))
+    if chosen and result.opening_notices:  # Trade-off's default depends on the method
+        prose.aside(Text(_SAME_RATE_ON_TRADEOFF, rule=Name("Match the base rate")))
     show_blocks("methods", result.method_blocks())
     if result.has_weights(method):
         show_blocks("worked", result.weight_blocks())
