@@ -20,6 +20,7 @@ def biased():
     return lender(lending(6000)).tradeoff(**ASKED, inferred_groups=True)
 
 
+@pytest.mark.slow
 def test_a_fairer_one_does_as_well_where_today_reads_a_useless_proxy(biased, tmp_path):
     record = biased.to_dict()
     assert record["verdict"] == "does_as_well"
@@ -36,6 +37,7 @@ def test_a_fairer_one_does_as_well_where_today_reads_a_useless_proxy(biased, tmp
     assert all(each["description"] in unescape(rest) for each in record["candidates"])
 
 
+@pytest.mark.slow
 def test_todays_column_reaches_only_the_adjusted_candidates(biased, tmp_path):
     for at, each in biased.candidates.iterrows():
         (setting := biased.at(candidate=at)).save(tmp_path / "model.json")
@@ -44,17 +46,20 @@ def test_todays_column_reaches_only_the_adjusted_candidates(biased, tmp_path):
         assert (setting.scorecard.tp, setting.scorecard.fp) == (each["tp"], each["fp"])
 
 
+@pytest.mark.slow
 def test_the_interval_of_the_loss_allows_for_the_choosing():
     result = lender(lending(2000, bias=0.2, gap=0.5)).tradeoff(**ASKED, inferred_groups=True)
     (chosen,) = (each["change"] for each in result.to_dict()["candidates"] if each["is_chosen"])
     assert chosen["high"] - chosen["value"] > chosen["value"] - chosen["low"] + 1e-4
 
 
+@pytest.mark.slow
 def test_the_pick_leaves_room_for_its_own_flattery():
     loans = lending(3000, seed=7, bias=0.25, gap=0.15)
     assert lender(loans).tradeoff(**ASKED | {"rate": 0.8}).to_dict()["verdict"] == "does_as_well"
 
 
+@pytest.mark.slow
 def test_none_is_found_where_today_is_the_best_to_be_had():
     fair = lender(lending(bias=0)).tradeoff(**ASKED)
     assert (fair.to_dict()["verdict"], fair.chosen) == ("none_found", None)
@@ -64,6 +69,7 @@ def test_none_is_found_where_today_is_the_best_to_be_had():
     assert "none was found that performs as well" in said
 
 
+@pytest.mark.slow
 def test_a_real_gap_has_a_price_and_few_rows_cannot_show_it():
     asked = ASKED | {"min_impact_ratio": 0.9}
     priced = lender(lending(bias=0, gap=1.2)).tradeoff(**asked)
@@ -72,6 +78,7 @@ def test_a_real_gap_has_a_price_and_few_rows_cannot_show_it():
     assert few.to_dict()["verdict"] == "too_few"
 
 
+@pytest.mark.slow
 def test_with_the_refused_hidden_the_cost_is_a_range_that_holds_the_truth():
     loans, test = lending(6000, bias=0, gap=1.2), lending(4000, seed=1, bias=0, gap=1.2)
     seen, seen_test = (t.assign(repaid=t["repaid"].where(t["score"] >= 620)) for t in (loans, test))
@@ -86,6 +93,7 @@ def test_with_the_refused_hidden_the_cost_is_a_range_that_holds_the_truth():
     assert "no_better_than_guess" not in codes(result.notices)
 
 
+@pytest.mark.slow
 def test_by_default_no_candidate_has_a_model_of_the_groups(tmp_path):
     result = lender(lending(5000)).tradeoff(**ASKED)
     for at in result.candidates.index:

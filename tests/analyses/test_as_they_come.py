@@ -29,6 +29,7 @@ from tests.people import (
 from tests.visits import shown, text, uploaded, widget
 
 
+@pytest.mark.slow
 def test_a_protected_attribute_spread_over_columns(run, saved):
     people = applicants()
     spread = people.drop(columns="team").join(pd.get_dummies(people["team"], dtype=int))
@@ -131,6 +132,7 @@ def test_what_lifts_a_group_has_one_sign_whichever_value_is_positive(positive):
     assert carriers.sum() == pytest.approx(means["male"] - means["female"], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_one_person_for_any_column_and_any_row():
     people = scored(6000)
     people.loc[1] = people.loc[0].to_dict() | {"score": 0}

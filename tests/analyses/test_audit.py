@@ -171,6 +171,7 @@ def test_calibration_shows_a_group_whose_scores_run_high():
         np.testing.assert_allclose(curve["y"], slope * np.array(curve["x"]), atol=0.05)
 
 
+@pytest.mark.slow
 def test_adults_proxies_for_sex_and_that_dropping_columns_is_not_enough():
     (visit := at_example(ADULT)).select(point=50)
     app = tab(visit, "audit", "Why?")
@@ -219,6 +220,7 @@ def test_row_order_changes_no_part_of_an_audit():
     assert len({similar_people(each, 0).differing.hits for each in (one, other)}) == 1
 
 
+@pytest.mark.slow
 def test_a_rare_outcome_warns_that_the_model_has_collapsed():
     free = of_example(HOSPITAL).tradeoff(threshold=0.5).at(point=50)
     assert codes(free.notices) == {"one_decision", "collapsed", "left_out"}

@@ -81,6 +81,7 @@ def by_hand(cut):
     }
 
 
+@pytest.mark.slow
 def test_the_grid_has_the_true_figures_and_marks_the_best(visit):
     grid = grid_of(replace(visit.review, costs=Costs(2, 5)))
     truth = {name: by_hand(cut) for name, cut in CUTS.items()}
@@ -107,6 +108,7 @@ def test_the_cheapest_stretches_agree_with_brute_force(errors):
         assert list(stretch.indices) == np.flatnonzero(costs == costs.min()).tolist()
 
 
+@pytest.mark.slow
 def test_the_boards_costs_price_every_pin_move_nothing_and_are_saved(visit):
     before = grid_of(visit.review)
     assert "Cost" not in before
@@ -127,6 +129,7 @@ def test_the_boards_costs_price_every_pin_move_nothing_and_are_saved(visit):
     assert not re.search(r"\de\+\d", summary)
 
 
+@pytest.mark.slow
 def test_the_pins_own_costs_are_used_only_while_they_agree(visit):
     pin_cut(visit, "priced", 600, Costs(1, 8_206_420))
     assert len(grid_of(visit.review)["Cost"]) == 4
@@ -156,6 +159,7 @@ def test_missing_outcomes_leave_costs_unranked_and_the_chart_undrawn():
     assert "cannot be drawn" in why.text
 
 
+@pytest.mark.slow
 def test_the_summary_says_what_the_choice_gives_up_and_begins_the_report(visit):
     visit.review = visit.review.choosing("high")
     high, low = by_hand(CUTS["high"]), by_hand(CUTS["low"])
@@ -185,6 +189,7 @@ def test_with_none_that_meets_the_card_says_to_find_a_setting(visit):
     assert "Find a setting" in card.next_step
 
 
+@pytest.mark.slow
 def test_three_pins_that_meet_and_then_the_current_process():
     visit = lender(lending(4000, bias=2).drop(columns="postcode"))
     for number in range(3):
@@ -197,6 +202,7 @@ def test_three_pins_that_meet_and_then_the_current_process():
     assert "Find a setting" not in review_card(visit.review.choosing("today")).next_step
 
 
+@pytest.mark.slow
 def test_pins_at_two_thresholds_have_baselines_that_can_be_told_apart():
     visit = lender()
     points = {0.5: OperatingPoint(0.5), 0.6: OperatingPoint(costs=Costs(3, 2))}
@@ -211,6 +217,7 @@ def test_pins_at_two_thresholds_have_baselines_that_can_be_told_apart():
     ]
 
 
+@pytest.mark.slow
 def test_a_doubt_withdraws_a_baselines_pass_too():
     visits.pin(visit := lender(lending(4000, bias=0)), "plain", -1)
     review = visit.review

@@ -188,6 +188,7 @@ RATIO = "Impact ratio (95% CI)"
 BLACK_BEHIND = {"black": 0.3, "white": 0.9, "native": 0.7}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("group", "against", "spared"),
     [
@@ -241,6 +242,7 @@ def test_why_quotes_no_ratio_where_no_model_has_skill():
     assert "cannot explain the gap" in said(app)
 
 
+@pytest.mark.slow
 def test_the_promise_under_shift_is_that_of_a_useful_model():
     old, new = defendants(), defendants(3000, 1)
     app = tab(charging(with_new(old, new)), "shift", "Is it still fair?")
@@ -262,6 +264,7 @@ def explained(tmp_path):
     return explain
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repeats", [1, 8])
 def test_no_column_is_named_where_none_has_moved(repeats, explained):
     named = []

@@ -41,6 +41,7 @@ def figures(record):
     return [record] if isinstance(record, int | float) else []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roles", [{}, {"weight": "loss"}], ids=["plain", "weighted"])
 @pytest.mark.parametrize("question", ["audit", "tradeoff"])
 def test_a_constant_column_of_costs_equals_the_flat_cost(question, roles):
@@ -101,6 +102,7 @@ def test_a_negative_or_blank_cost_is_refused(bad):
         lender(people).audit(score="score", cost_fp="loss")
 
 
+@pytest.mark.slow
 def test_the_board_speaks_in_money_and_a_study_keeps_it():
     visit = uploaded(with_chances(loans(1500)))
     visit.take_roles(estimated(with_chances(loans(1500)), ignore="score")._base.roles)
@@ -135,6 +137,7 @@ def test_both_estimates_are_the_textbook_ones():
     assert found["finding"]["interval"][0] < truth < found["finding"]["interval"][1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("question", ["audit", "tradeoff"])
 def test_chances_of_0_and_1_equal_recorded_groups(question):
     people = lending(1500, gap=0.8)
@@ -173,6 +176,7 @@ def test_estimated_groups_that_look_fair_are_told_as_such():
         assert ("estimated" in said, "Meets the" in said) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_setting_found_on_chances_is_fair_to_the_true_groups():
     people = lending(12_000, gap=1)
     setting = (
@@ -189,6 +193,7 @@ def test_a_setting_found_on_chances_is_fair_to_the_true_groups():
     assert abs(np.cov(with_chances(people)["p_a"], margin)[0, 1]) < 1e-7
 
 
+@pytest.mark.slow
 def test_the_search_for_alternatives_takes_chances():
     result = estimated(with_chances(lending(4000))).tradeoff(
         today="score", today_threshold=640, alternatives=True

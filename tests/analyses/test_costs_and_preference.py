@@ -50,6 +50,7 @@ def preferred(result):
     return dict(result.card.facts)["Prefer"]
 
 
+@pytest.mark.slow
 def test_costs_on_audit_leave_the_cut_until_it_is_moved():
     people = loans()
     app = shown(at_660(people), "audit")
@@ -69,6 +70,7 @@ def test_costs_on_audit_leave_the_cut_until_it_is_moved():
     assert f"cut at {cut:g}" in said(app)
 
 
+@pytest.mark.slow
 def test_costs_on_tradeoff_leave_both_sliders_until_the_threshold_is_moved():
     app = shown(Visit())
     point, threshold = scenes(app)[0]["at"]

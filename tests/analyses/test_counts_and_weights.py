@@ -73,6 +73,7 @@ def test_counts_give_the_expanded_tables_audit(seed, point):
         assert counted[key] == whole[key]
 
 
+@pytest.mark.slow
 def test_counts_give_the_expanded_tables_coefficients(tmp_path):
     people, test = coarse(0), coarse(1)
     whole = study(people, test=test).tradeoff()
@@ -157,6 +158,7 @@ def test_a_model_learns_from_the_weights(tmp_path):
     np.testing.assert_allclose(coefficients, oracle.coef_[0], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_weights_that_undo_a_shift_leave_none():
     old, pool = applicants(3000), applicants(6000, seed=1)
     chance = np.where(pool["team"] == "sales", 1, 0.25)
@@ -182,6 +184,7 @@ def clustered_draw(rng):
     return person % 2, favoured, Sampling(person_ids=person)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("draw", [weighted_draw, clustered_draw])
 def test_intervals_cover(draw):
     rng, covered = np.random.default_rng(0), []
@@ -205,6 +208,7 @@ def test_five_copies_of_each_person_add_no_evidence():
         assert fivefold.intervals[figure] == pytest.approx(once.intervals[figure])
 
 
+@pytest.mark.slow
 def test_a_weighted_pin_keeps_its_figures_through_a_study_file():
     visit = uploaded(people := applicants().assign(w=np.arange(600) % 7 + 1.0))
     visit.assign(

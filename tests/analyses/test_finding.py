@@ -217,6 +217,7 @@ def test_a_median_at_the_top_is_explained(run, saved):
     assert "Over half have that best score" in ran.out
 
 
+@pytest.mark.slow
 def test_trade_off_gives_the_named_pairs_own_gap(run, saved):
     people = applicants(3000)
     people["band"] = np.where(people["test score"] > people["test score"].median(), "up", "down")
@@ -226,6 +227,7 @@ def test_trade_off_gives_the_named_pairs_own_gap(run, saved):
     assert re.search(f"{pair}: [0-9.]+ → {found['ratio']:.2f}", " ".join(found["notes"]))
 
 
+@pytest.mark.slow
 def test_a_setting_that_only_probably_meets_is_let_through_only_on_request(run, saved, tmp_path):
     flags = (saved(applicants(250)), *FLAGS, "--rate", "labels", *GATE, "--json")
     ran = run("tradeoff", *flags, "--save-model", tmp_path / "model.json")
@@ -242,6 +244,7 @@ def test_a_model_with_no_skill_is_never_called_fair():
     assert (found.cause, found.passes(beyond_chance=True)) == ("useless_model", False)
 
 
+@pytest.mark.slow
 def test_a_column_that_fails_still_does_when_pinned_though_the_held_out_rows_would_meet():
     people = applicants(40_000)
     scored = planned(people)[0].scored
@@ -262,6 +265,7 @@ def test_compas_leads_with_its_largest_group():
     assert (result.finding.verdict, result.finding.group) == ("fails", "African-American")
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.data(), st.sampled_from([0.05, 0.001, 0.00004]))
 def test_the_quick_test_agrees_with_scipys_exact_one(data, alpha):
@@ -272,6 +276,7 @@ def test_the_quick_test_agrees_with_scipys_exact_one(data, alpha):
     assert differs(*rates, alpha, np.array([True]))[0] == (p < alpha) or np.isclose(p, alpha)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(TABLES, st.randoms())
 def test_names_references_and_the_order_of_rows_change_no_verdict(groups, random):
@@ -286,6 +291,7 @@ def test_names_references_and_the_order_of_rows_change_no_verdict(groups, random
     assert first.scorecard.impact_ratio == pytest.approx(second.scorecard.impact_ratio)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(TABLES, st.floats(0, 1))
 def test_taking_from_the_least_favoured_never_turns_fails_into_meets(groups, kept):
@@ -307,6 +313,7 @@ def assert_numbers_are_the_pairs_own(found, groups):
         assert any(f"{each:.{places}f}" == number.rstrip(".") for each in own if each is not None)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(TABLES)
 def test_every_number_in_a_headline_is_the_named_groups_own(groups):

@@ -106,6 +106,7 @@ def test_a_reference_sets_the_ratios_shown_and_not_the_finding(run, saved, tmp_p
     assert "0.667" in run("audit", path, *flags, "--local-law-144").out
 
 
+@pytest.mark.slow
 def test_a_reference_does_not_narrow_the_search():
     people = applicants(3000)
     plain, chosen = (
@@ -125,6 +126,7 @@ def test_p_values_equal_scipys(cells):
     assert ours == pytest.approx(fisher_exact([[a, b], [c, d]]).pvalue, rel=1e-6, abs=1e-300)
 
 
+@pytest.mark.slow
 def test_with_no_true_difference_the_gate_beyond_chance_seldom_fails():
     rng = np.random.default_rng(0)
     sizes = np.column_stack([np.full((2000, 2), 1000), rng.integers(5, 100, (2000, 10))])

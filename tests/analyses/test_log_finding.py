@@ -143,6 +143,7 @@ def test_every_alert_is_listed_and_the_advice_can_be_followed(run, saved):
     assert "Shift" not in out  # which needs labels
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(MONTHS, st.randoms())
 def test_names_references_and_the_order_of_rows_change_nothing(months, random):
@@ -152,6 +153,7 @@ def test_names_references_and_the_order_of_rows_change_nothing(months, random):
     assert (first.finding.verdict, standing(first)) == (second.finding.verdict, standing(second))
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(MONTHS, st.lists(st.tuples(st.floats(0, 1), st.just(0.6), st.integers(2, 190)), max_size=2))
 def test_partial_periods_never_clear_an_alert_or_a_failure(months, partial):
@@ -160,6 +162,7 @@ def test_partial_periods_never_clear_an_alert_or_a_failure(months, partial):
     assert before.finding.verdict != "fails" or after.finding.verdict == "fails"
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(MONTHS, st.floats(0, 1))
 def test_taking_from_the_least_favoured_never_turns_fails_into_meets(months, kept):

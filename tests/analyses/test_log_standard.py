@@ -74,6 +74,7 @@ def test_a_change_in_the_scores_can_end():
     assert not standing(monitored(frame))
 
 
+@pytest.mark.slow
 def test_a_few_rows_after_a_standing_alert_supply_neither_figures_nor_advice():
     whole = log(lean=1, since=6)
     few = pd.DataFrame(
@@ -88,6 +89,7 @@ def test_a_few_rows_after_a_standing_alert_supply_neither_figures_nor_advice():
     assert "What differs from the baseline in “2024-08”" in report(after)
 
 
+@pytest.mark.slow
 def test_a_steady_log_that_fails_needs_attention_unless_that_gate_is_off(run, saved):
     asked = ["monitor", saved(log(4, lean=1.5)), *ROLES, *ASKED, "--json"]
     ran = run(*asked)

@@ -87,6 +87,7 @@ def draw(rng, sizes, rates):
     )
 
 
+@pytest.mark.slow
 def test_a_steady_process_seldom_alerts_and_a_fall_is_caught():
     rng, sizes, steady = np.random.default_rng(0), [2000, 1000, 200, 40, 15], [0.5] * 5
     false, caught = [], []
@@ -181,6 +182,7 @@ def test_a_number_that_only_tells_the_time_explains_nothing(tmp_path):
     assert "“clock”" not in explanation(reported(result, tmp_path))[0]
 
 
+@pytest.mark.slow
 def test_files_day_first_dates_and_late_labels_give_the_whole_logs_result(run, saved):
     log = monthly_log()
     whole = run("monitor", saved(log), *COMMAND, "--json").json["periods"]

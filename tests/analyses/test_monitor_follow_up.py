@@ -31,6 +31,7 @@ def test_no_two_groups_share_a_colour_and_the_lowest_is_drawn(groups, protected)
     assert any(name.endswith(smallest) for name in labels["text"])
 
 
+@pytest.mark.slow
 def test_the_advice_leads_to_tradeoff_with_the_late_outcomes(monkeypatch):
     log = monthly_log(3, 500)
     log.loc[log["group"] == "B", "score"] *= 0.6

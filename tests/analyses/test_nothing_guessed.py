@@ -38,6 +38,7 @@ def risky(label, n=6000):
     return pd.DataFrame({"debt": debt, "years": rng.normal(size=n), "sex": sex, label: outcome})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", ["delinquent", "attrition", "evicted", "flagged", "defaulted"])
 def test_a_model_does_not_pass_on_an_assumed_direction(label):
     def finding(**more):
@@ -89,6 +90,7 @@ def test_a_log_that_fails_the_other_way_round_needs_attention():
     assert (stated.finding.verdict, stated.needs_attention) == ("meets", False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", ["defaulted", "delinquent"])
 def test_a_model_at_a_rate_is_not_saved_without_the_direction(label, run, saved, tmp_path):
     model = tmp_path / "model.json"
@@ -163,6 +165,7 @@ def test_a_pass_must_hold_at_the_worst_for_unread_scores(cell):
     assert "could not be read" in finding(70).sentence
 
 
+@pytest.mark.slow
 def test_a_pass_must_hold_at_the_worst_for_unread_outcomes():
     rng = np.random.default_rng(0)
     merit = rng.normal(size=20_000)
@@ -329,6 +332,7 @@ def test_estimated_groups_never_pass(run, saved):
     assert run(*command, "--min-impact-ratio", 0.8, "--beyond-chance").status == 0
 
 
+@pytest.mark.slow
 def test_a_column_that_gives_the_outcome_away_withdraws_a_pass_on_error_rates():
     people = lending(8000, bias=0).drop(columns="score")
     people["collections"] = (people["repaid"] == "no").astype(int)
@@ -375,6 +379,7 @@ def nonsense(frame, rng):
     return frame.replace(words).rename(columns=names), names | words
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(st.integers(0, 10_000))
 def test_nonsense_words_turn_no_verdict_into_a_pass(seed):
@@ -402,6 +407,7 @@ def test_nonsense_words_turn_no_verdict_into_a_pass(seed):
         assert guessed != "meets" or truth.finding.verdict == "meets"
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(st.integers(0, 10_000))
 def test_nonsense_words_hide_no_stand_in(seed):

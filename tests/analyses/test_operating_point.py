@@ -43,6 +43,7 @@ def at_random(card):
     return decided * truly + (1 - decided) * (1 - truly)
 
 
+@pytest.mark.slow
 @models
 @pytest.mark.parametrize("notion", CONSTRAINTS)
 def test_gaps_close_at_the_labels_rate_with_skill_left(model, notion):
@@ -172,6 +173,7 @@ def test_small_groups_do_not_drive_the_search_to_hire_everyone(seed):
     assert f": {result.finding.ratio:.2f} (95% CI" in said
 
 
+@pytest.mark.slow
 def test_a_collapse_is_warned_of_with_its_remedy_and_never_called_guessing(run, saved):
     people = lopsided(6000, 0.97)
     ran = run("tradeoff", saved(people), *FLAGS, "--threshold", 0.5, "--close-gap", "--json")
@@ -184,6 +186,7 @@ def test_a_collapse_is_warned_of_with_its_remedy_and_never_called_guessing(run, 
     assert not codes(held.notices) & {"no_better_than_guess", "one_decision", "collapsed"}
 
 
+@pytest.mark.slow
 def test_compas_keeps_its_recall_under_equal_opportunity():
     compas = of_example(COMPAS, use="age")
     assert "collapsed" in codes(compas.tradeoff(notion="opportunity", threshold=0.5).notices)
@@ -197,6 +200,7 @@ def test_compas_keeps_its_recall_under_equal_opportunity():
     assert not codes(opening.notices) & {"no_better_than_guess", "one_decision"}
 
 
+@pytest.mark.slow
 def test_fairness_never_seems_to_gain_by_a_threshold_that_suits_it():
     result, people = passing().tradeoff(threshold=0.9, close_gap=True), lopsided(12_000, 0.89)
     scored = people.iloc[planned(people)[0].scored]
@@ -222,6 +226,7 @@ def test_a_rate_of_one_in_a_hundred_is_no_collapse_and_ties_are_said():
     assert not study(people).audit(score="merit", rate=0.01).notices
 
 
+@pytest.mark.slow
 def test_costs_set_the_threshold_and_are_counted_for_each_thousand(run, saved):
     path, costs = saved(people := lopsided()), ["--cost-fp", 1, "--cost-fn", 10, "--json"]
     chosen = run("tradeoff", path, *FLAGS, *costs, "--min-impact-ratio", 0.8).json["chosen"]
@@ -243,6 +248,7 @@ def test_shift_compares_its_methods_at_the_operating_point(point):
     assert methods.loc["union", "tp"] == pytest.approx(on_the_frontier["tp"], abs=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("point", [{"rate": 0.3}, {"threshold": 0.3}, {"places": 900}], ids=str)
 def test_a_sliders_frame_is_what_letting_go_gives(point):
     visit = uploaded(lopsided(3000, 0.2))
@@ -265,6 +271,7 @@ def test_a_crowd_with_one_margin_is_not_counted_as_half_decided():
     assert gaps.iloc[:20].max() < gaps.iloc[-1]
 
 
+@pytest.mark.slow
 @models
 def test_rankings_are_the_same_whichever_operating_point_came_first(model):
     def curves(name, *rates):

@@ -491,6 +491,7 @@ def random_payroll(seed):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.integers(0, 10**6))
 def test_pay_after_its_raises_never_fails_and_nobody_loses(seed):
@@ -598,6 +599,7 @@ def test_the_page_sums_parts_and_divides_by_hours():
     assert "(“pay” + “bonus”) per “hours”" in visits.text(app)
 
 
+@pytest.mark.slow
 def test_pay_is_pinned_as_it_stands_and_after_the_raises():
     people = payroll(2000, gap=0.1)
     people.loc[:1, ["sex", "pay"]] = ["Zebedee", 41_417]
@@ -624,6 +626,7 @@ def test_pay_is_pinned_as_it_stands_and_after_the_raises():
     assert not re.search("Zebedee|41,?417", report + saved.decode())
 
 
+@pytest.mark.slow
 def test_a_review_does_not_mix_pay_with_decisions():
     visit = visits.uploaded(payroll().assign(hired=lambda r: 1 * (r["pay"] > 48_000)))
     visits.pin(visit, "Model")

@@ -68,11 +68,13 @@ def test_the_model_to_take_away_is_scikit_learns_fit_on_all_the_rows():
     np.testing.assert_allclose(setting.scores(people), theirs.predict_proba(X)[:, 1], atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_report_says_when_its_model_is_a_refit():
     refit, once = (study(**more).tradeoff(point=3) for more in ({}, {"test": applicants(seed=1)}))
     assert ["is trained on every row" in report(each) for each in (refit, once)] == [True, False]
 
 
+@pytest.mark.slow
 def test_trees_fit_one_forest_for_each_fold_and_one_to_take_away(monkeypatch):
     fitted, fit = [], tilted.fit_booster
     monkeypatch.setattr(tilted, "fit_booster", lambda *inputs: fitted.append(1) or fit(*inputs))
@@ -82,6 +84,7 @@ def test_trees_fit_one_forest_for_each_fold_and_one_to_take_away(monkeypatch):
     assert len(fitted) == 6
 
 
+@pytest.mark.slow
 def test_a_shift_scores_every_new_row_and_cannot_learn_its_label():
     old, new = old_and_new()
     new["hired"] = np.random.default_rng(0).choice(["yes", "no"], len(new))
@@ -115,6 +118,7 @@ def test_as_many_people_as_are_asked_for_would_settle_it():
         assert judge_model(more, Criterion(target=0.8)).verdict == verdict
 
 
+@pytest.mark.slow
 def test_the_search_stops_at_the_first_point_whose_interval_clears():
     result = study(lopsided(8000, 0.4)).tradeoff(min_impact_ratio=0.8, close_gap=True)
     lows = [
@@ -132,6 +136,7 @@ def test_a_miss_says_who_stays_behind_and_what_the_target_would_cost():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["logistic", "trees"])
 def test_the_same_groups_steer_all_along_a_frontier(model):
     result = nine_groups(model)
@@ -171,6 +176,7 @@ def test_resampled_counts_are_those_of_a_bootstrap():
     assert spread == pytest.approx(np.sqrt(accuracy * (1 - accuracy) / 500), rel=0.05)
 
 
+@pytest.mark.slow
 def test_the_search_prefers_the_plain_candidate_and_infers_nothing_unasked():
     loans = lender(lending(3000))
     usual, asked = (loans.tradeoff(**TODAY, inferred_groups=each) for each in (False, True))
@@ -185,6 +191,7 @@ def test_the_search_prefers_the_plain_candidate_and_infers_nothing_unasked():
         assert record["stability"] > 0.8
 
 
+@pytest.mark.slow
 def test_trees_win_where_they_clearly_beat_a_sum():
     loans = lending(4000, bias=0)
     worth = 3 * loans.income * loans.debt + np.random.default_rng(1).logistic(size=4000)
@@ -193,6 +200,7 @@ def test_trees_win_where_they_clearly_beat_a_sum():
     assert [each["kind"] for each in record["candidates"] if each["is_chosen"]] == ["trees"]
 
 
+@pytest.mark.slow
 def test_the_search_leads_with_the_target_whatever_the_seed():
     loans = lending(2000, bias=0, gap=1.2)
     found = [lender(loans, seed=seed).tradeoff(**TODAY) for seed in range(3)]
@@ -222,6 +230,7 @@ def test_a_large_group_that_the_test_file_lacks_cannot_be_promised_anything():
     )
 
 
+@pytest.mark.slow
 def test_finding_no_alternative_does_not_clear_today_of_wronging_a_small_group():
     loans = lending(3000, bias=0)
     loans.loc[loans.score.nsmallest(55).index, "group"] = "C"
@@ -230,6 +239,7 @@ def test_finding_no_alternative_does_not_clear_today_of_wronging_a_small_group()
     assert re.search("Fails.*ratio of “group C” to .* is 0.00.*None found", told(result))
 
 
+@pytest.mark.slow
 def test_a_gap_that_only_its_estimate_meets_does_not_pass_the_gate():
     found = [study().tradeoff(max_gap=0.05, beyond_chance=each).chosen for each in (False, True)]
     assert [each.meets_target for each in found] == [False, True]

@@ -61,6 +61,7 @@ def pins(result):
     return {pin["name"]: pin for pin in result.to_dict()["pins"]}
 
 
+@pytest.mark.slow
 def test_each_pin_decides_as_it_was_saved_and_the_study_is_left_alone(settings, study, run, saved):
     before = study.read_bytes()
     ran = run("recheck", study, saved(NEW), "--json")
@@ -91,6 +92,7 @@ def test_a_change_has_newcombes_interval_corrected_for_every_change(study):
     assert not any(c["is_beyond_chance"] for p in by_name.values() for c in p["changes"].values())
 
 
+@pytest.mark.slow
 def test_a_gap_that_opens_fails_and_is_significant(study, run, saved):
     drifted = NEW.assign(**{"test score": NEW["test score"] - 400 * (NEW.sex == "female")})
     ran = run("recheck", study, saved(drifted))
@@ -103,6 +105,7 @@ def test_a_gap_that_opens_fails_and_is_significant(study, run, saved):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", [NEW.drop(columns="hired"), NEW.assign(hired=None)])
 def test_only_parity_does_without_outcomes(review, study, sign, table):
     result = recheck(study, table)
@@ -129,6 +132,7 @@ def test_with_nothing_chosen_several_pins_do_not_pass(settings, sign, run, saved
     assert recheck(sign(signed_review({"Fair": settings["Fair"]})), NEW).meets_target
 
 
+@pytest.mark.slow
 def test_the_output_of_predict_is_rechecked_unless_it_is_the_signed_rows(
     settings, study, folder, run, saved, tmp_path
 ):
@@ -204,6 +208,7 @@ def test_a_decision_that_was_not_signed_could_be_either(sign):
     assert "third value" in recheck(study, new).finding.sentence
 
 
+@pytest.mark.slow
 def test_a_report_and_a_pickle_name_no_small_group(study):
     table = NEW.copy()
     table.loc[:1, "sex"] = "Zebulon"

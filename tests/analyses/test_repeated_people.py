@@ -67,6 +67,7 @@ def test_a_few_people_who_lack_a_rare_decision_do_not_differ_for_that():
     assert shares(worlds.differs, 600, worlds.MUCH_REPEATED, (30, 300), 0.08) <= 0.06
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "sizes"), [(worlds.WEIGHTED, (300, 300)), (worlds.BOTH, (20,) * 8)]
 )
@@ -74,6 +75,7 @@ def test_like_with_like_seldom_finds_a_gap_where_there_is_none(design, sizes):
     assert shares(worlds.within_says, 150, design, sizes)[0] <= 0.08
 
 
+@pytest.mark.slow
 def test_like_with_like_finds_a_real_gap_and_never_clears_it():
     found, cleared = shares(worlds.within_says, 30, worlds.REPEATED, (100, 100), 0.2)
     assert (found >= 0.9, cleared) == (True, 0)
@@ -158,6 +160,7 @@ def test_one_pairs_good_news_does_not_hide_a_gap_that_remains(run, saved):
     assert lead.endswith("A gap between “group c” and “group b” remains.")
 
 
+@pytest.mark.slow
 def test_a_persons_bad_luck_is_no_badly_served_slice():
     assert shares(worlds.slice_is_reported, 60, worlds.REPEATED, 200) <= 0.07
     assert shares(worlds.slice_is_reported, 10, worlds.REPEATED, 200, 0.4) >= 0.8

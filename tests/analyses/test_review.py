@@ -77,12 +77,14 @@ def alone(name):
     return figures_by_pin(pinned(name))[name]
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(some.permutations(["plain", "logistic", "trees", "column"]))
 def test_no_order_of_pinning_changes_a_pins_figures(names):
     assert figures_by_pin(pinned(*names)) == {name: alone(name) for name in names}
 
 
+@pytest.mark.slow
 def test_a_pin_costs_in_the_report_what_it_cost_on_the_page():
     visit = pinned("plain", "trees")
     choose(visit, "trees")
@@ -93,6 +95,7 @@ def test_a_pin_costs_in_the_report_what_it_cost_on_the_page():
     assert cost in first_page(visit)
 
 
+@pytest.mark.slow
 def test_only_what_the_board_chose_is_called_chosen():
     visit = uploaded(applicants(1500))
     widget(shown(visit), "button", "Search").click().run()
@@ -105,6 +108,7 @@ def test_only_what_the_board_chose_is_called_chosen():
     assert set(re.findall(r"\bchosen(?: setting)?\W+(\w+)", page, re.I)) == {"other"}
 
 
+@pytest.mark.slow
 def test_pins_with_and_without_todays_process_share_a_board():
     pin(visit := uploaded(scored(1500)), "without", 0)
     pin(with_today(visit), "with", 0)
@@ -112,6 +116,7 @@ def test_pins_with_and_without_todays_process_share_a_board():
     assert {"without", "with"} < set(board["Overall", "Accuracy"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "said"),
     [
@@ -126,6 +131,7 @@ def test_pins_that_stand_apart_say_what_differs(change, said):
     assert said in text(shown(visit, "review"))
 
 
+@pytest.mark.slow
 def test_page_one_has_both_groups_and_the_gap_that_the_pin_was_made_for():
     (visit := uploaded(applicants(1500))).adjust(notion=Notion.OPPORTUNITY)
     visit.operate_at(OperatingPoint(rate=0.5))
@@ -136,6 +142,7 @@ def test_page_one_has_both_groups_and_the_gap_that_the_pin_was_made_for():
     assert "Gap in true-positive rate, “female” below “male”" in page
 
 
+@pytest.mark.slow
 def test_todays_process_can_be_chosen_and_stands_once():
     pin(visit := with_today(uploaded(scored(1500))), "new", 0)
     before = boards(visit)
@@ -146,6 +153,7 @@ def test_todays_process_can_be_chosen_and_stands_once():
     assert "chosen setting, “Current process" in first_page(reopened)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "arguments"),
     [
@@ -182,6 +190,7 @@ def test_each_command_in_a_report_gives_its_figures(table, arguments, run, saved
     assert cells.findall((path.parent / "again.html").read_text("utf-8")) == cells.findall(page)
 
 
+@pytest.mark.slow
 def test_a_searchs_report_lists_all_that_it_tried(run, saved, tmp_path):
     path, written = saved(lending(2500)), tmp_path / "report.html"
     run(
@@ -204,6 +213,7 @@ def test_a_searchs_report_lists_all_that_it_tried(run, saved, tmp_path):
     assert "--alternatives" in section
 
 
+@pytest.mark.slow
 def test_a_pinned_stage_cannot_clear_its_funnel():
     visit = uploaded(funnel())
     visit.assign(label=None, positive=(), protected=("sex",), ignore=())

@@ -32,6 +32,7 @@ def funnel(n=6000, passing=(1, 0.6, 1), seed=0):
     return table
 
 
+@pytest.mark.slow
 def test_paired_differences_match_a_bootstrap():
     loans = rivals()
     first, second = lender(loans).audit(score=["score", "plain"], rate=0.5).to_dict()["processes"]

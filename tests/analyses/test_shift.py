@@ -68,6 +68,7 @@ def lines(drawn):
     return [t["y"] for t in drawn["data"] if t.get("mode") == "lines" and "fill" not in t]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_no_row_of_a_test_file_reaches_any_fit(model):
     test, asked = applicants(300, seed=3), {"model": model, "threshold": 0.5}
@@ -88,6 +89,7 @@ def test_a_methods_figures_are_those_of_its_frontiers_unconstrained_model(method
     assert (card.n, card.tp, card.fp) == (len(NEW), compared["tp"], compared["fp"])
 
 
+@pytest.mark.slow
 def test_scored_labels_have_no_say_in_the_recommendation():
     test = applicants(400, seed=2)
     flipped = test.assign(hired=test["hired"].map({"yes": "no", "no": "yes"}))
@@ -103,6 +105,7 @@ def test_no_shift_is_said_and_the_plain_model_recommended():
     assert result.recommended == "old_only"
 
 
+@pytest.mark.slow
 def test_the_moved_columns_lead_and_reweighting_brings_them_closer():
     app = tab(with_new(OLD, NEW), "shift", "How different?")
     as_it_is, reweighted = (dots(app, "The columns that moved most", at) for at in (-2, -1))
@@ -110,6 +113,7 @@ def test_the_moved_columns_lead_and_reweighting_brings_them_closer():
     assert reweighted.iloc[0] < 0.7 * as_it_is.iloc[0]  # a line cannot follow the step at 45
 
 
+@pytest.mark.slow
 def test_a_changed_effect_leads_the_coefficients_and_labels_buy_accuracy():
     new = reversed_scores(NEW)
     assert shift(new).recommended in ("new_only", "augmented")
@@ -129,6 +133,7 @@ def test_without_new_labels_accuracy_is_only_estimated():
     assert old_only["estimated_accuracy"] == pytest.approx(measured, abs=0.07)
 
 
+@pytest.mark.slow
 def test_doubtful_comparisons_get_a_warning_and_no_confident_number():
     apart = shift(NEW.assign(years=NEW["years"] + 100).drop(columns="hired"))
     assert "no_overlap" in codes(apart.notices)
@@ -141,6 +146,7 @@ def test_doubtful_comparisons_get_a_warning_and_no_confident_number():
     assert "5 new outcomes, there are too few" in method_to_use(five)
 
 
+@pytest.mark.slow
 def test_new_rows_without_the_attribute_leave_fairness_undefined():
     new = NEW.drop(columns="sex")
     assert "no_new_groups" in codes(shift(new).notices)
@@ -149,6 +155,7 @@ def test_new_rows_without_the_attribute_leave_fairness_undefined():
     assert sheet(text(app), "Impact ratio")["Impact ratio"].iloc[-1] == "undefined"
 
 
+@pytest.mark.slow
 def test_a_constraint_built_on_the_new_population_holds_there():
     (visit := at_example(ADULT_BY_AGE)).adapt(method=Method.OLD_ONLY)
     visit.operate_at(OperatingPoint(0.5))
@@ -161,6 +168,7 @@ def test_a_constraint_built_on_the_new_population_holds_there():
         np.testing.assert_allclose(lines(chart(app, title))[-1], carried.points[figure], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_sentiment_carries_from_films_to_electronics(run, saved):
     flags = ["--label", "sentiment", "--positive", "positive", "--new-where", "subject=electronics"]
     out = run("shift", saved(REVIEWS.frame()), *flags).out
@@ -177,6 +185,7 @@ def test_the_paired_interval_is_the_paired_t_interval():
     assert (ours.low, ours.high) == pytest.approx(theirs, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_command_matches_files_and_gives_the_public_keys(run, saved):
     odd = NEW.iloc[:, ::-1].rename(columns=str.upper).replace({"yes": 1, "no": 0, "sales": "Sales"})
     clean = run("shift", saved(OLD), saved(NEW, "new.csv"), *FLAGS, "--json").json
@@ -205,6 +214,7 @@ def test_a_column_that_is_constant_in_the_new_rows_has_no_effect_to_change():
     assert not found["changes sign"].iloc[-1]
 
 
+@pytest.mark.slow
 def test_a_change_in_the_mix_of_groups_is_a_shift():
     old, new = (applicants(2000, seed) for seed in (0, 1))
     rng = np.random.default_rng(0)
@@ -218,6 +228,7 @@ def test_a_change_in_the_mix_of_groups_is_a_shift():
     assert dots(shown(with_new(old, new), "shift"), "The columns that moved most").index[0] == "sex"
 
 
+@pytest.mark.slow
 def test_the_same_features_with_other_outcomes_are_a_shift():
     old, new = (applicants(2000, seed) for seed in (0, 1))
     assert headline(study(old).shift(new)).startswith("No shift was found")
@@ -235,6 +246,7 @@ def test_the_current_process_leads_the_figures_under_the_card():
     assert accuracy.to_dict() == {"Old rows": f"{right[0]:.1%}", "New rows": f"{right[1]:.1%}"}
 
 
+@pytest.mark.slow
 def test_a_current_process_leaves_fairness_under_shift_as_it_is():
     old, new = lending(1500), lending(1000, seed=1, gap=0.5)
     with_process = lender(old).shift(new, threshold=0.5, today="score", today_threshold=620)
@@ -246,6 +258,7 @@ def test_a_current_process_leaves_fairness_under_shift_as_it_is():
     assert sum(bar.people.value for bar in card.bars) == len(new)
 
 
+@pytest.mark.slow
 def test_the_cards_gain_is_scikit_learns_and_its_interval_a_paired_bootstraps():
     new, test = reversed_scores(NEW), reversed_scores(applicants(1500, seed=3))
     people = study(OLD, test=test)
@@ -282,6 +295,7 @@ def test_the_card_does_not_deny_a_gain_that_the_held_out_rows_show():
     assert "another method does better" not in method_to_use(shift(applicants(1200, seed=5)))
 
 
+@pytest.mark.slow
 def test_the_recommendation_does_not_stop_finding_the_rare_label():
     result = of_example(ADULT_BY_AGE).shift(new_where=YOUNG, threshold=0.5)
     assert by_method(result)["recall"][result.recommended] > 0.5

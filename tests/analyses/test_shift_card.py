@@ -94,6 +94,7 @@ def test_a_first_choice_that_costs_more_on_held_out_rows_is_withdrawn():
     assert not chosen_bar.is_advised
 
 
+@pytest.mark.slow
 def test_choosing_a_method_says_whether_it_helped_beside_its_weights():
     app = tab(with_new(OLD, reversed_scores(NEW)), "shift", "What helps?")
     table = sheet(text(app), "Selection rate")["Balanced accuracy"]
@@ -116,6 +117,7 @@ def test_without_new_outcomes_no_method_is_said_to_help():
     assert result.method_card(Method.REWEIGHTED).badge.word == "Cannot tell"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_row_weights", [False, True])
 def test_the_worked_weights_follow_from_p_and_are_the_ones_used(has_row_weights):
     old, new = hospital(500, 250, 0), hospital(200, 100, 1)
@@ -170,6 +172,7 @@ def test_the_chart_of_the_copies_draws_the_tables_most_important_features():
         np.testing.assert_allclose(drawn, table[copy][drawn.index], atol=0.006)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize(("kind", "model"), [("logistic", "additive"), ("boosted", "trees")])
 def test_scikit_learns_pandas_output_changes_nothing(kind, model):

@@ -72,6 +72,7 @@ def of_world(frame, **more):
 # The standard.
 
 
+@pytest.mark.slow
 def test_a_search_for_equal_opportunity_meets_equal_opportunity():
     result = of_example(ADULT).tradeoff(notion="opportunity", max_gap=0.1)
     finding = result.finding
@@ -177,6 +178,7 @@ def test_a_notion_that_needs_outcomes_or_cannot_be_a_constraint_is_refused():
         study().tradeoff(notion="precision")
 
 
+@pytest.mark.slow
 def test_beside_a_c_or_a_point_a_target_is_a_check(run, saved, tmp_path):
     path, model = saved(applicants(3000)), tmp_path / "model.json"
     asked = ["tradeoff", path, *FLAGS, "--rate", 0.5, "--min-impact-ratio", 0.7, "--json"]
@@ -187,6 +189,7 @@ def test_beside_a_c_or_a_point_a_target_is_a_check(run, saved, tmp_path):
     assert (strict.status, strict.json["chosen"]["c"], model.exists()) == (0, 0.01, True)
 
 
+@pytest.mark.slow
 def test_a_search_with_two_targets_meets_both():
     result = study(applicants(6000)).tradeoff(rate=0.5, min_impact_ratio=0.5, max_gap=0.1)
     assert result.chosen.meets_target
@@ -201,6 +204,7 @@ def test_one_person_fewer_does_not_change_the_rule():
     assert verdicts == {"cannot_tell"}
 
 
+@pytest.mark.slow
 @given(st.integers(30, 400), st.integers(30, 400), st.floats(0.1, 0.9), st.floats(-0.2, 0.2))
 @settings(max_examples=60)
 def test_the_rule_for_a_gap_is_that_of_the_textbook_intervals(n, m, rate, apart):
@@ -364,6 +368,7 @@ def test_a_failure_that_rests_on_a_group_under_two_percent_says_so(run, saved):
     assert "rests on “group C”, a small group (under 2% of the people" in ran.out
 
 
+@pytest.mark.slow
 def test_a_ratio_names_its_groups_when_the_reference_is_not_the_highest():
     rng = np.random.default_rng(0)
     race = rng.choice(["White", "Black", "Asian"], 9000, p=[0.6, 0.25, 0.15])
@@ -386,6 +391,7 @@ def test_a_ratio_names_its_groups_when_the_reference_is_not_the_highest():
     )
 
 
+@pytest.mark.slow
 def test_the_report_leads_with_the_gap_that_the_constraint_closed():
     rng = np.random.default_rng(1)
     ethnicity = rng.choice(["other", "afam", "hispanic"], 6000, p=[0.6, 0.2, 0.2])
@@ -415,6 +421,7 @@ def test_the_report_leads_with_the_gap_that_the_constraint_closed():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_the_card_the_json_the_report_and_the_exit_status_agree(seed, run, saved, tmp_path):
     notion = NOTIONS[seed % 4]

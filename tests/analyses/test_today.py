@@ -45,6 +45,7 @@ def against_today(loans):
     return visit
 
 
+@pytest.mark.slow
 def test_the_pages_changes_are_from_today():
     result = lender(loans := lending(6000)).tradeoff(**TODAY)
     frames = scenes(shown(against_today(loans)))[0]["frames"][: len(result.points)]
@@ -54,6 +55,7 @@ def test_the_pages_changes_are_from_today():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["adjusted", "by-group"])
 @pytest.mark.parametrize("rows", [1500, 6000])
 @pytest.mark.parametrize("scores", ["plain", "deciles", "low", "gaps"])
@@ -119,6 +121,7 @@ def test_learning_from_a_score_is_announced():
     assert "looks_like_score" in codes(lender(lending(600)).tradeoff().notices)
 
 
+@pytest.mark.slow
 def test_who_changes_adds_up():
     visit = against_today(loans := lending(6000))
     visit.select(audits_column=False)
@@ -146,6 +149,7 @@ def test_a_linear_models_parts_add_up_to_the_margins_difference(positive):
     assert (reasons["fairshift_reason_1"] == parts.idxmin(axis=1))[~is_favoured].all()
 
 
+@pytest.mark.slow
 def test_a_planted_single_cause_comes_first_for_trees(run, saved, tmp_path):
     people = applicants(3000)
     people["hired"] = np.where((people["team"] == "plant") | (people["age"] > 60), "no", "yes")

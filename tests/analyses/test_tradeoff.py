@@ -16,6 +16,7 @@ from tests.visits import uploaded
 CROSSED = {"protected": ["sex", "team"], "intersect": True}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "folds", "scored"), [(4999, 5, 4999), (100_000, 1, 20_000)])
 def test_every_score_is_scikit_learns_from_a_fit_without_that_row(n, folds, scored):
     people = applicants(n)
@@ -40,6 +41,7 @@ def test_every_score_is_scikit_learns_from_a_fit_without_that_row(n, folds, scor
     np.testing.assert_allclose(free.scores(people), model.predict_proba(people)[:, 1], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_an_overfitted_model_shows_its_held_out_figures():
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(200, 150))).assign(
@@ -81,6 +83,7 @@ def test_too_many_constraints_force_a_constant_model_and_say_so():
     assert {"constant_model", "one_decision"} <= codes(strictest.notices)
 
 
+@pytest.mark.slow
 def test_a_model_that_widens_the_gap_in_the_labels_is_flagged(run, saved):
     result = study(people := applicants(4000)).tradeoff()
     assert "gap_widened" in codes(result.at(point=50).notices)

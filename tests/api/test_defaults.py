@@ -29,6 +29,7 @@ def sorted_by_outcome(rows=600):
     return applicants(rows).sort_values("hired").assign(applicant=np.arange(rows) * 3 + 100)
 
 
+@pytest.mark.slow
 def test_an_id_is_never_a_feature_unless_asked(run, saved):
     people = sorted_by_outcome()
     plain, used = (study(people, use=use).tradeoff() for use in (None, "applicant"))
@@ -71,6 +72,7 @@ def test_which_columns_are_left_out(name, values, is_learnt):
     assert (name in features(applicants(300).assign(**{name: values}))) is is_learnt
 
 
+@pytest.mark.slow
 def test_a_pipeline_keeps_the_columns_that_it_names_and_no_id_that_it_does_not():
     people = sorted_by_outcome().assign(male=lambda rows: 1 * (rows.sex == "male"))
 
@@ -90,6 +92,7 @@ def test_a_trait_that_is_no_longer_compared_does_not_become_a_feature():
     assert "sex" not in build_cohort_to_fit(visit.sources, visit.settings).inputs
 
 
+@pytest.mark.slow
 def test_a_lopsided_table_holds_the_labels_rate_and_says_so(run, saved):
     people = lopsided(3000, 0.95)
     result = study(people).tradeoff()
@@ -101,6 +104,7 @@ def test_a_lopsided_table_holds_the_labels_rate_and_says_so(run, saved):
     assert "rate_held" not in codes(fixed.notices)
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(st.sampled_from([0.06, 0.5, 0.93]), st.integers(0, 9), st.booleans())
 def test_the_page_and_study_get_the_same_figures(share, seed, has_id):
@@ -117,6 +121,7 @@ def test_the_page_and_study_get_the_same_figures(share, seed, has_id):
             assert rate == pytest.approx(each["favourable_rate"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.06, 0.5, 0.93])
 def test_the_command_and_its_repeat_get_studys_figures(share, run, saved, monkeypatch):
     path = saved(lopsided(500, share).assign(religion=np.arange(500) % 3, id=np.arange(500) // 2))
@@ -128,6 +133,7 @@ def test_the_command_and_its_repeat_get_studys_figures(share, run, saved, monkey
     assert again["chosen"]["scorecard"]["tp"] == ran["chosen"]["scorecard"]["tp"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("heading", ["patient_id", "mrn", None])
 def test_repeated_people_are_not_learnt_by_heart(heading):
     rng = np.random.default_rng(0)

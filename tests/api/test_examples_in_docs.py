@@ -46,6 +46,7 @@ def test_the_notebook_goes_from_a_data_frame_to_a_report(tmp_path):
     assert "Target met" in as_written((tmp_path / "report.html").read_text("utf-8"))
 
 
+@pytest.mark.slow
 def test_the_readmes_five_lines_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     applicants(3000).rename(columns={"hired": "repaid"}).to_csv("loans.csv", index=False)

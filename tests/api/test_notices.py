@@ -496,6 +496,7 @@ def rows_in_manual():
     return re.findall(r"^\| `(\w+)` ?([†‡]?) \|", manual, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_the_source_the_manual_and_the_cases_have_the_same_codes():
     in_source = sorted(codes_in_source())
     assert sorted(code for code, _ in rows_in_manual()) == in_source

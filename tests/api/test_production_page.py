@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
+import pytest
 
 from fairshift import Study, load_model
 from tests.signing import save_study, signed_review
@@ -26,6 +27,7 @@ def loans(seed, n=3000):
     return people.round(2).assign(sex=sex, repaid=np.where(repaid, "yes", "no"))
 
 
+@pytest.mark.slow
 def test_its_commands_lead_from_a_pipeline_to_next_quarter(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     loans(0).to_csv("past.csv", index=False)

@@ -36,6 +36,7 @@ def frame_on_page(app):
     return {tile["label"]: tile["value"] for tile in tiles}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [1500, 6000])
 def test_the_search_agrees_between_python_the_command_and_the_page(n, run, saved):
     path = saved(people := lopsided(n, 0.2))
@@ -82,6 +83,7 @@ def test_an_audit_agrees_between_python_the_command_and_the_page(run, saved):
     )
 
 
+@pytest.mark.slow
 def test_a_shift_agrees_between_python_the_command_and_the_page(run, saved):
     old, new = old_and_new()
     record = run("shift", saved(old), saved(new, "new.csv"), *FLAGS, "--rate", 0.4, "--json").json
@@ -102,6 +104,7 @@ def test_predictions_agree_between_python_and_the_command(run, saved, tmp_path):
     assert chosen.c == 0.03
 
 
+@pytest.mark.slow
 def test_every_result_prints_plots_reports_and_pickles(tmp_path):
     people = study(scored().replace({"female": "<i>f</i>"}))
     frontier = people.tradeoff()
@@ -123,6 +126,7 @@ def test_every_result_prints_plots_reports_and_pickles(tmp_path):
     assert pickle.loads(pickle.dumps(frontier)).find(min_impact_ratio=0.7).meets_target
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*does not know")
 def test_a_data_frame_keeps_its_index_categoricals_and_numbers():
     people = applicants().set_axis([f"p{n}" for n in range(600)])
@@ -142,6 +146,7 @@ def test_a_data_frame_keeps_its_index_categoricals_and_numbers():
     assert weights.index.tolist() == people.query("team != 'sales' and grade != 2").index.tolist()
 
 
+@pytest.mark.slow
 def test_a_pipeline_with_a_forest_is_tilted_predicts_and_reports(tmp_path):
     people = lopsided(5000, 0.89).assign(team=lambda rows: np.where(rows["area"] > 1, "a", "b"))
     encode = make_column_transformer((OneHotEncoder(), ["team"]), remainder="passthrough")
@@ -169,6 +174,7 @@ def test_decisions_have_the_labels_own_type(sides):
     assert (decided == people["hired"]).mean() > 0.65
 
 
+@pytest.mark.slow
 def test_a_forest_that_memorises_its_rows_still_holds_the_rate():
     result = study(lopsided(8000, 0.89)).tradeoff(model=RandomForestClassifier(40), rate=0.8)
     decided = result.at(point=25).predict(lopsided(30_000, 0.89, seed=99))

@@ -93,6 +93,7 @@ def test_a_command_gives_a_result_or_one_message(command, run, saved, monkeypatc
     assert len(results) >= 2
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     st.lists(

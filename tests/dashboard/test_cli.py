@@ -16,6 +16,7 @@ TALLY = {"n", "unlabelled", "tp", "fp", "fn", "tn", "accuracy", "precision", "re
 TALLY |= {"false_positive_rate", "false_negative_rate", "favourable_rate", "intervals"}
 
 
+@pytest.mark.slow
 def test_json_has_the_public_keys_and_repeats_exactly(run, saved):
     ran = run("tradeoff", saved(), *FLAGS, "--c", "0.05", "--json")
     assert ran.out == run("tradeoff", saved(), *FLAGS, "--c", "0.05", "--json").out
@@ -31,6 +32,7 @@ def test_json_has_the_public_keys_and_repeats_exactly(run, saved):
     assert TALLY | extra <= set(card["groups"][0])
 
 
+@pytest.mark.slow
 def test_undefined_figures_are_null_and_never_zero(run, saved):
     card = run("tradeoff", saved(), *FLAGS, "--threshold", 1, "--json").json["points"][0][
         "scorecard"
@@ -39,11 +41,13 @@ def test_undefined_figures_are_null_and_never_zero(run, saved):
     assert "undefined" in run("tradeoff", saved(), *FLAGS, "--threshold", 1).out
 
 
+@pytest.mark.slow
 def test_every_format_gives_one_result(run, saved):
     names = ("a.csv", "a.xlsx", "a.parquet")
     assert len({run("tradeoff", saved(name=name), *FLAGS, "--json").out for name in names}) == 1
 
 
+@pytest.mark.slow
 def test_the_table_shows_the_figures_of_the_json(run, saved):
     card = run("tradeoff", saved(), *FLAGS, "--c", 9, "--json").json["chosen"]["scorecard"]
     marked = next(
@@ -85,6 +89,7 @@ def test_a_users_text_cannot_steer_the_terminal(run, saved):
     assert "\x1b" not in out
 
 
+@pytest.mark.slow
 def test_downloads_keep_text_from_running_as_formulas():
     odd = {"=name": ["=1+1", "@x", "-5", "plain"] * 150, "n": [-1.5, 2, 3, np.nan] * 150}
     visit = uploaded(applicants().assign(**odd).to_parquet(), "people.parquet")
@@ -94,6 +99,7 @@ def test_downloads_keep_text_from_running_as_formulas():
     assert read["n"][0] == -1.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threshold", [0, 0.5, 1])
 def test_the_charts_are_valid_plotly_figures(threshold):
     visit = uploaded(applicants())

@@ -47,6 +47,7 @@ def test_a_reason_and_its_date_stay_with_their_choice():
     assert typed.choosing("One", MARCH).decision.decided_on == JANUARY
 
 
+@pytest.mark.slow
 @given(some.lists(some.tuples(some.sampled_from("ABC"), some.booleans(), some.text(max_size=2))))
 def test_each_choice_keeps_the_last_reason_typed_for_it(steps):
     review, reasons = Review().choosing("A", MARCH), {}
@@ -56,6 +57,7 @@ def test_each_choice_keeps_the_last_reason_typed_for_it(steps):
     assert {name: review.choosing(name).decision.reason for name in reasons} == reasons
 
 
+@pytest.mark.slow
 def test_a_pins_words_and_search_follow_it_through_a_rename_a_removal_and_a_file():
     visit = uploaded(applicants())
     for name in ("One", "Two"):
@@ -114,6 +116,7 @@ def test_files_of_labels_add_up():
     assert periods[["tn", "fp", "fn", "tp"]].to_numpy().tolist() == cells.to_numpy().tolist()
 
 
+@pytest.mark.slow
 def test_a_candidates_column_is_left_out_only_where_it_is_shown():
     visit = uploaded(lending(1500))
     visit.assign(protected=("group",), use=("postcode",))

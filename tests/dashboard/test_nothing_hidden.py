@@ -20,6 +20,7 @@ def as_upload(frame, name):
     return Upload(name, frame.to_csv(index=False).encode())
 
 
+@pytest.mark.slow
 def test_a_second_file_says_which_filters_and_merges_it_kept():
     visit = uploaded(applicants())
     merge = Merge("team", ("plant", "office"), "inside")
@@ -38,6 +39,7 @@ def test_a_merge_of_an_absent_value_is_named(run, saved):
     assert "The groups cannot be merged. Column “sex” has no value “x”" in ran.err
 
 
+@pytest.mark.slow
 def test_a_feature_called_score_is_learnt_from_or_can_be_brought_back():
     visit = uploaded(scored())
     assert "score" in visit.settings.roles.features(visit.table)
@@ -47,6 +49,7 @@ def test_a_feature_called_score_is_learnt_from_or_can_be_brought_back():
     assert "score" in visit.settings.roles.features(visit.table)
 
 
+@pytest.mark.slow
 def test_a_pin_that_learnt_from_the_audited_column_is_flagged():
     pin(visit := uploaded(scored()), "early", 0)
     app = widget(shown(visit, "audit"), "selectbox", "Audit").set_value("score").run()
@@ -55,6 +58,7 @@ def test_a_pin_that_learnt_from_the_audited_column_is_flagged():
         assert "“early” was trained on “score”, which is now audited" in text(shown(visit, page))
 
 
+@pytest.mark.slow
 def test_a_report_holds_no_finding_about_a_removed_file_or_an_unpinned_search():
     old, new = old_and_new()
     pin(visit := uploaded(old), "plain", 0)
@@ -151,6 +155,7 @@ def test_a_new_band_edge_keeps_the_merges_that_it_can_and_names_the_rest():
     assert "“old” is undone" in visit.remarks[0]
 
 
+@pytest.mark.slow
 def test_a_marker_column_changes_nothing_until_it_has_values():
     (visit := uploaded(applicants())).open_new(as_upload(applicants(400, 1), "new.csv"))
     app = shown(visit, "shift")
@@ -161,6 +166,7 @@ def test_a_marker_column_changes_nothing_until_it_has_values():
     assert (visit.new_upload, "and not “new.csv”" in visit.remarks[0]) == (None, True)
 
 
+@pytest.mark.slow
 def test_a_table_that_is_set_aside_is_named_and_saved():
     pin(visit := uploaded(applicants()), "mine", 0)
     visit.open_example(COMPAS)
@@ -220,6 +226,7 @@ def test_a_fit_reports_progress_and_stops_when_that_raises():
     assert 0 < shares[-1] < 0.3
 
 
+@pytest.mark.slow
 def test_outputs_are_all_written_or_none(run, saved, tmp_path, monkeypatch):
     (model := tmp_path / "model.json").write_bytes(b"old")
     command = ["tradeoff", saved(), *FLAGS, "--c", 0, "--save-model", model]

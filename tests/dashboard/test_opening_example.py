@@ -17,6 +17,7 @@ def test_the_opening_example_goes_from_fails_to_meets(seed):
     assert result.finding.verdict == "meets"  # with nothing chosen, the loosest that does
 
 
+@pytest.mark.slow
 def test_a_new_visit_opens_with_no_constraint():
     (scene,) = scenes(shown(Visit()))
     assert scene["at"][0] == len(of_example(OPENING).tradeoff().points) - 1

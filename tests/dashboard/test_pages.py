@@ -23,6 +23,7 @@ def solves(monkeypatch):
     return counting(monkeypatch, Solver, "solve_between")
 
 
+@pytest.mark.slow
 def test_no_model_is_fitted_when_a_slider_steps(solves):
     app = shown(visit := uploaded(applicants()))
     fitted = len(solves)
@@ -35,7 +36,10 @@ def test_no_model_is_fitted_when_a_slider_steps(solves):
 
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_a_new_operating_point_refits_neither_the_path_nor_a_booster(model, monkeypatch):
-    fits = [counting(monkeypatch, linear, "trace"), counting(monkeypatch, boosting, "base_learner")]
+    fits = [
+        counting(monkeypatch, linear, "trace_from"),
+        counting(monkeypatch, boosting, "base_learner"),
+    ]
     visit = uploaded(lopsided(5000))
     visit.adjust(model=model, close_gap=True)
     app = shown(visit)
@@ -46,6 +50,7 @@ def test_a_new_operating_point_refits_neither_the_path_nor_a_booster(model, monk
     assert sum(map(len, fits)) == before > 0
 
 
+@pytest.mark.slow
 def test_the_page_holds_the_labels_rate_only_where_a_half_would_collapse():
     app = shown(visit := uploaded(lopsided(share=0.94)))
     assert "selects 94% of people, to match the base rate" in text(app)
@@ -56,6 +61,7 @@ def test_the_page_holds_the_labels_rate_only_where_a_half_would_collapse():
     assert "to match the base rate" not in text(shown(uploaded(applicants())))
 
 
+@pytest.mark.slow
 def test_restating_the_operating_point_moves_neither_it_nor_c():
     app = shown(visit := uploaded(lopsided(share=0.94)))
     points = set()
@@ -68,6 +74,7 @@ def test_restating_the_operating_point_moves_neither_it_nor_c():
     assert None not in points
 
 
+@pytest.mark.slow
 def test_a_verdict_goes_when_the_user_moves_on():
     app = shown(visit := uploaded(applicants(3000)))
     widget(app, "button", "Search").click().run()
@@ -96,6 +103,7 @@ def test_each_part_of_the_audit_computes_only_when_opened(solves):
     assert visit.settings.roles.features(visit.table) == ("age", "years", "test score", "team")
 
 
+@pytest.mark.slow
 def test_the_review_page_copes_with_no_cautions_and_an_unreadable_second_file():
     visit = uploaded(applicants().drop(columns="age"))
     assert pin(visit, "strict", 0)["cautions"] == []

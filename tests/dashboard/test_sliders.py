@@ -22,6 +22,7 @@ def present_frame(app):
     return scene["frames"][scene["at"][0]]
 
 
+@pytest.mark.slow
 def test_a_typed_c_is_fitted_and_a_bad_one_changes_nothing():
     app = tell_slider(shown(visit := uploaded(applicants())), text="0,07775")
     typed = present_frame(app)["box"]
@@ -32,6 +33,7 @@ def test_a_typed_c_is_fitted_and_a_bad_one_changes_nothing():
     assert present_frame(app)["box"] == typed
 
 
+@pytest.mark.slow
 def test_going_past_zero_and_back_keeps_the_model_on_show():
     (visit := uploaded(applicants())).select(point=9)
     label = present_frame(app := shown(visit))["label"]
@@ -41,6 +43,7 @@ def test_going_past_zero_and_back_keeps_the_model_on_show():
         assert present_frame(app)["label"] == label
 
 
+@pytest.mark.slow
 def test_the_next_step_leads_to_a_setting_that_meets_or_else_to_a_search():
     (visit := uploaded(applicants(2500))).select(point=50)
     frames = scenes(app := shown(visit))[0]["frames"][:51]

@@ -38,6 +38,7 @@ def search(visit, ratio):
     assert not widget(shown(visit), "button", "Search").click().run().exception
 
 
+@pytest.mark.slow
 def test_a_standard_chosen_on_one_page_holds_on_the_others():
     visit = at_example(EMPLOYMENT)
     widget(app := shown(visit, "audit"), "radio", NOTION).set_value(Notion.ODDS).run()
@@ -47,6 +48,7 @@ def test_a_standard_chosen_on_one_page_holds_on_the_others():
         assert card(shown(visit, page)).title == "Equalised odds within 8 pp"
 
 
+@pytest.mark.slow
 def test_shifts_fairness_follows_the_standard():
     visit = with_roles(applicants(1500), label="hired", positive=("yes",), protected=("sex",))
     visit.open_new(None, Where("team", ("sales",)))
@@ -64,6 +66,7 @@ def test_a_target_that_can_never_be_shown_is_refused_beside_its_box():
     assert visit.view.standard == Standard()
 
 
+@pytest.mark.slow
 def test_precision_is_judged_on_trade_off_but_cannot_be_searched_for():
     visit = uploaded(applicants())
     visit.hold_to(Standard(Notion.PRECISION))
@@ -85,6 +88,7 @@ def five_groups(n=12_000):
     return pd.DataFrame({"race": names[race], "merit": merit, "area": area, "repaid": repaid})
 
 
+@pytest.mark.slow
 def test_every_frame_leads_with_the_worst_off_and_no_tile_has_a_rival_figure():
     visit = with_roles(five_groups(), label="repaid", positive=("yes",), protected=("race",))
     frames = scenes(shown(visit))[0]["frames"][:51]
@@ -99,6 +103,7 @@ def test_every_frame_leads_with_the_worst_off_and_no_tile_has_a_rival_figure():
     }
 
 
+@pytest.mark.slow
 def test_a_small_failing_group_has_one_figure_on_trade_off_and_on_review():
     rng = np.random.default_rng(0)
     group = np.repeat(["north", "south", "island"], [4000, 4000, 100])
@@ -116,6 +121,7 @@ def test_a_small_failing_group_has_one_figure_on_trade_off_and_on_review():
     assert ratios == {f"Impact ratio, “island” to “{seen.groups[1]}”": seen.figure}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_a_study_reopens_to_the_same_board_with_or_without_its_data(seed):
     frame = world(seed, 1500)
@@ -146,6 +152,7 @@ def test_a_pin_that_fails_a_target_of_nine_tenths_still_fails_without_its_data()
     assert (read.verdict, read.title) == ("fails", "Demographic parity at a ratio of 0.9")
 
 
+@pytest.mark.slow
 def test_a_later_search_changes_neither_the_reviews_standard_nor_a_pins_search():
     visit = uploaded(applicants(6000))
     search(visit, 0.6)
@@ -171,6 +178,7 @@ def test_a_later_search_changes_neither_the_reviews_standard_nor_a_pins_search()
     assert visit.view.standard == Standard(min_impact_ratio=0.8)
 
 
+@pytest.mark.slow
 def test_a_pinned_alternative_keeps_its_own_search_when_another_is_run():
     visit = with_roles(lending(3000), label="repaid", positive=("yes",), protected=("group",))
     visit.set_current_process(Today("score", True, rate=0.7))

@@ -39,6 +39,7 @@ from tests.visits import (
 BAR = ["--label", "pass_bar", "--positive", 1, "--protected", "race", "--rate", "labels"]
 
 
+@pytest.mark.slow
 def test_a_bare_value_is_named_with_its_column_or_in_the_users_words(run, saved):
     path = saved(shapes.law_school())
     plain = run("tradeoff", path, *BAR)
@@ -58,6 +59,7 @@ def test_a_bad_name_is_refused(run, saved, call, cause):
     assert (ran.status, cause in ran.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_names_change_no_decision_and_no_pins_key():
     people = applicants()
     plain, called = (
@@ -162,6 +164,7 @@ def test_the_data_page_names_a_band_and_a_column():
     assert visit.settings.roles.naming_group("age", "Younger", "").merges == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "asked",
     [
@@ -203,6 +206,7 @@ def test_no_advice_calls_it_well_unless_it_meets(people, gap):
     assert re.search(r"Next:</b> (Do not take this for a pass|Compare people)", report(result))
 
 
+@pytest.mark.slow
 def test_a_per_cent_of_100_is_refused_in_per_cent():
     (visit := uploaded(applicants())).operate_at(OperatingPoint(rate=0.5))
     app = tell_slider(shown(visit), "second", text="100")
@@ -248,6 +252,7 @@ def test_late_outcomes_join_by_a_key_of_another_name(run, saved):
     assert [each["scorecard"] for each in joined] == [each["scorecard"] for each in whole]
 
 
+@pytest.mark.slow
 def test_charts_need_no_groups():
     plain = study(people := scored(), protected=())
     log = lender(monthly_log(3, 300), protected=())
@@ -299,6 +304,7 @@ def strings_in(value):
         yield from strings_in([item for field, item in value.items() if field != "id"])
 
 
+@pytest.mark.slow
 def test_the_search_for_private_words_spares_flags_and_sees_the_whole_page():
     page = "--favoured --beyond-chance generated <th>Favoured</th> today&#x27;s\n process"
     assert len(private_words_in(page)) == 2
@@ -318,6 +324,7 @@ def busy_visit():
     return visit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["data", "audit", "shift", "monitor"])
 def test_no_tab_uses_our_old_private_words(busy_visit, page):
     if page == "shift":
@@ -329,6 +336,7 @@ def test_no_tab_uses_our_old_private_words(busy_visit, page):
         assert private_words_in(everything_on(app)) == []
 
 
+@pytest.mark.slow
 def test_trade_off_review_and_the_report_use_none_of_our_old_private_words(busy_visit):
     pin(busy_visit, "tight", 0)
     pin(busy_visit, "as it is", page="audit")
@@ -342,6 +350,7 @@ def test_trade_off_review_and_the_report_use_none_of_our_old_private_words(busy_
     assert private_words_in(report(busy_visit)) == []
 
 
+@pytest.mark.slow
 def test_no_lesson_uses_our_old_private_words(run, tmp_path):
     assert run("lessons", "--out", tmp_path).status == 0
     pages = [path.read_text("utf-8") for path in tmp_path.glob("*.html")]

@@ -119,6 +119,7 @@ def test_the_few_are_served_worse_while_the_test_looks_better(world, seed):
     assert left_out[-1] < left_out[0] - 0.2
 
 
+@pytest.mark.slow
 @seeds
 def test_fewer_rows_carry_the_weight_until_none_can(seed):
     found = [step.reweighting for step in drifting.moving_apart(seed)]
@@ -133,6 +134,7 @@ def test_fewer_rows_carry_the_weight_until_none_can(seed):
     assert drawn[-500:].mean() < scaled[-500:].mean()
 
 
+@pytest.mark.slow
 @seeds
 def test_augmentation_beats_both_with_a_moderate_number_of_labels(seed):
     world, at = (
@@ -152,6 +154,7 @@ def test_the_effect_of_the_postcode_reverses_and_then_that_of_grades():
     assert not any("Effect of" in each.evidence for each in (*straight[40:], *kept))
 
 
+@pytest.mark.slow
 @each_lesson
 def test_every_extreme_of_every_control_gives_a_scene(lesson):
     ends = [control.options or (0, control.most) for control in lesson.controls]
@@ -182,6 +185,7 @@ def opened(lesson, frame):
     return ShiftResult(Workspace(visit.sources, visit.files, RecentResults()), settings, Standard())
 
 
+@pytest.mark.slow
 def test_the_full_tool_agrees_with_the_lessons_on_shift():
     reviews = opened(augmentation.LESSON, words.LABELS.index(100))
     accuracy = reviews.methods.set_index("method")["accuracy"]
@@ -191,6 +195,7 @@ def test_the_full_tool_agrees_with_the_lessons_on_shift():
     assert ("no_overlap" in far, "domain_leak" in far) == (True, False)
 
 
+@pytest.mark.slow
 def test_homework_has_no_conclusion_and_no_answer():
     taught, set_ = (
         dict(lesson_files(each))["lesson-accuracy.html"].decode() for each in (False, True)

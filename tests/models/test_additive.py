@@ -113,6 +113,7 @@ def test_with_curves_and_directions_it_matches_a_general_solver(people, at, stat
     assert (bounded @ ours >= least - 1e-8).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_no_point_exceeds_its_c_or_reverses_a_trend(seed):
     people = students(800, seed)
@@ -174,6 +175,7 @@ def test_the_columns_parts_add_up_to_the_gap(frontier, people):
     assert sum(e.gap[0] for e in inside.effects) == pytest.approx(means["male"] - means["female"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "asked", [{"model": "logistic"}, {"direction": {"grades": "free"}}, {"model": "trees"}], ids=str
 )
@@ -217,6 +219,7 @@ def test_a_direction_that_cannot_hold_is_refused(run, saved, flags, named):
     assert (ran.status, named in ran.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_the_frontier_ends_sooner_where_c_0_would_leave_no_skill(people):
     few = people[["test", "grades", "sex", "hired"]]
     result = made.study(few).tradeoff(rate="labels", close_gap=True)
@@ -309,6 +312,7 @@ def test_one_person_passes_once_a_value_is_changed(frontier, people):
     assert (setting.predict(rows) != frontier.at(point=65).predict(rows)).mean() > 0.8
 
 
+@pytest.mark.slow
 def test_the_report_says_what_the_model_reads_and_what_some_fields_forbid(people):
     renamed = people.rename(columns={"team": "maritalStatus", "bonus": "wage"})
     html = as_written(
@@ -344,6 +348,7 @@ def test_a_blank_keeps_its_side_or_is_named(people, model):
     )
 
 
+@pytest.mark.slow
 def test_a_flag_keeps_its_order_however_it_is_written(people):
     for spelt in ([0, 1], ["no", "yes"]):
         table = people.assign(grades=np.array(spelt)[(people["grades"] > 0.7).astype(int)])

@@ -34,6 +34,7 @@ def loans():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["additive", "trees"])
 def test_a_frontier_is_the_same_on_any_number_of_cores(monkeypatch, loans, model):
     monkeypatch.setattr(design, "_BLOCK_ROWS", 250)

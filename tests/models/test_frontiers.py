@@ -76,6 +76,7 @@ def test_stored_trees_give_scikit_learns_probabilities(monkeypatch):
     assert checked_copy(model, as_fitted) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("notion", CONSTRAINTS)
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_the_strictest_point_all_but_closes_the_notions_real_gap(model, notion):
@@ -83,6 +84,7 @@ def test_the_strictest_point_all_but_closes_the_notions_real_gap(model, notion):
     assert gap[0] < min(0.06, gap[-1] / 2)
 
 
+@pytest.mark.slow
 def test_the_stretch_has_no_c_and_leaves_the_rest_as_it_was():
     people = applicants(20_000)
     plain, closed = study(people).tradeoff(threshold=0.5), large(ModelKind.ADDITIVE)
@@ -111,6 +113,7 @@ def test_approaching_from_the_unconstrained_model_can_beat_carrying_on_from_zero
     assert accuracy - gap > plain_accuracy - plain_gap + 0.005
 
 
+@pytest.mark.slow
 def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
     people, training = whole("adult", ADULT.roles, Notion.ODDS)
     path = LinearLearner().fit(training, (), silent)[0].path(Cutoff(), close_gap=True)
@@ -122,6 +125,7 @@ def test_the_gap_that_is_measured_on_fewer_rows_is_held_tighter():
     assert among_few < among_many / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_race_and_sex_both_narrow_on_adult(model):
     adult = Study(
@@ -138,6 +142,7 @@ def test_race_and_sex_both_narrow_on_adult(model):
         assert strict < free / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_the_gap_closes_on_a_new_population_with_no_labels(model):
     new = applicants(12_000, 1).drop(columns="hired")
@@ -147,6 +152,7 @@ def test_the_gap_closes_on_a_new_population_with_no_labels(model):
     assert gap[0] < 0.05 < 0.3 < gap[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", OWN_MODELS)
 def test_a_target_with_a_floor_is_met_without_overshooting(model):
     found = large(model).find(min_impact_ratio=0.7, min_recall=0.6)
@@ -156,6 +162,7 @@ def test_a_target_with_a_floor_is_met_without_overshooting(model):
     assert found.scorecard.recall >= 0.6
 
 
+@pytest.mark.slow
 def test_accuracy_given_up_buys_fairness():
     app = shown(visit := uploaded(applicants(20_000)))
     widget(app, "number_input", "Or the accuracy to give up, at most").set_value(0.02).run()
@@ -165,6 +172,7 @@ def test_accuracy_given_up_buys_fairness():
     assert found["impact_ratio"] > free["impact_ratio"] + 0.1
 
 
+@pytest.mark.slow
 def test_the_command_finds_a_setting_or_says_that_it_cannot(run, saved):
     command = [
         "tradeoff",

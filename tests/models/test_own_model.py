@@ -78,6 +78,7 @@ def loosest(result):
     return result.at(point=len(result.points) - 1)
 
 
+@pytest.mark.slow
 def test_a_frozen_pipeline_is_used_as_it_is(frozen, fitted):
     own = fitted.predict_proba(PEOPLE)[:, 1]
     np.testing.assert_allclose(loosest(frozen).scores(PEOPLE), own, atol=1e-12)
@@ -86,6 +87,7 @@ def test_a_frozen_pipeline_is_used_as_it_is(frozen, fitted):
     assert frozen.points["parity_gap"].iloc[0] < frozen.points["parity_gap"].iloc[-1] / 2
 
 
+@pytest.mark.slow
 def test_a_fitted_pipeline_is_refitted_with_a_notice_of_how_to_keep_it(refitted, fitted):
     assert "model=FrozenEstimator(fitted)" in notice(refitted, "model_refitted")
     again = clone(fitted).fit(PEOPLE, PEOPLE["hired"]).predict_proba(PEOPLE)[:, 1]
@@ -126,6 +128,7 @@ def test_the_columns_read_are_found_in_any_selection_and_wrapper(selection, rema
         assert names_read_as_fitted(clone(model).fit(X, X["a"] > 0)) == list(read)
 
 
+@pytest.mark.slow
 def test_no_pickle_or_shift_trains_a_frozen_model(frozen, fitted, monkeypatch, tmp_path):
     monkeypatch.setattr(type(fitted[0]), "fit_transform", lambda *_, **__: pytest.fail("refitted"))
     expected = frozen.at(point=0).scores(PEOPLE)
@@ -147,6 +150,7 @@ def test_no_pickle_or_shift_trains_a_frozen_model(frozen, fitted, monkeypatch, t
         study(PEOPLE).tradeoff(model=FrozenEstimator(fitted), new=new, method="reweighted")
 
 
+@pytest.mark.slow
 def test_a_table_from_a_file_reaches_it_as_pandas_would_read_it(fitted, tmp_path):
     PEOPLE.to_csv(tmp_path / "people.csv", index=False)
     result = study(tmp_path / "people.csv", positive="no", favourable="yes")

@@ -54,6 +54,7 @@ def setting_of(kind, positive, people):
     return result.at(point=len(result.points) // 4)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(("seed", "positive"), [(0, "yes"), (1, "no")])
 @pytest.mark.parametrize("kind", KINDS)

@@ -28,6 +28,7 @@ def strictest():
     return study.tradeoff(model="trees").at(point=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reading", [renamed, misread])
 def test_unread_trees_score_predict_and_report_as_read_ones_do(reading, monkeypatch, tmp_path):
     read, later = strictest(), applicants(200, 2)
@@ -44,6 +45,7 @@ def test_unread_trees_score_predict_and_report_as_read_ones_do(reading, monkeypa
     assert {path.name for path in tmp_path.iterdir()} == {"read.json", "report.html"}
 
 
+@pytest.mark.slow
 def test_a_study_is_saved_with_all_but_the_unread_trees_and_says_so(monkeypatch):
     monkeypatch.setattr(boosting, "_as_arrays", renamed)
     visit = uploaded(applicants())

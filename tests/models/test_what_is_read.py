@@ -91,6 +91,7 @@ def swapped(frame):
     return frame.replace({"Husband": "Wife", "Wife": "Husband"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["additive", "logistic", "trees"])
 def test_merged_values_score_alike_in_a_saved_model(model, tmp_path):
     frame = married()
@@ -111,6 +112,7 @@ def test_merged_values_score_alike_in_a_pipeline():
     assert setting.scores(swapped(frame)).equals(setting.scores(frame))
 
 
+@pytest.mark.slow
 def test_the_search_for_alternatives_reads_no_stand_in():
     frame = married(1500)
     frame["title"] = np.where(frame["sex"] == "male", "t1", "t2")
@@ -147,6 +149,7 @@ def test_a_mostly_male_grade_is_no_stand_in():
     assert "stand_in_merged" not in codes(result.notices)
 
 
+@pytest.mark.slow
 def test_adult_gives_a_wife_no_bonus_and_names_what_it_leans_on():
     people = ADULT.frame()
     roles = {"label": "income", "favourable": "over 50K", "protected": "sex"}
@@ -162,6 +165,7 @@ def test_no_example_reads_a_stand_in_or_assumes_its_direction(key):
     assert (cohort.screening.requested, cohort.outcome.is_assumed) == ({}, False)
 
 
+@pytest.mark.slow
 def test_the_weights_of_a_shift_still_see_a_trait():
     old, new = applicants(2000), applicants(4000, seed=1).query("age < 40")
     result = study(old).shift(new)
@@ -186,6 +190,7 @@ def test_the_strictest_points_figures_are_its_saved_models(seed, model):
     assert len(result.points) == 51
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "model"), [(5095, "trees"), (5021, "trees"), (5010, "additive")])
 def test_a_frontier_whose_first_step_strays_is_the_unconstrained_model(seed, model):
     rows, rate = (1500, 3000, 6000, 3000)[seed % 4], (0.5, "labels")[seed % 5]
@@ -208,6 +213,7 @@ def test_a_c_past_the_end_is_fitted_and_cannot_meet():
     assert "refit_differs" in codes(past.notices)
 
 
+@pytest.mark.slow
 def test_a_fair_table_needs_no_constraint(run, saved, tmp_path):
     path, model = saved(fair_people(3000, 0).drop(columns="z")), tmp_path / "model.json"
     assert "No constraint is needed" in run("tradeoff", path, *FLAGS, "--rate", 0.5).out
@@ -254,6 +260,7 @@ def test_predict_writes_in_the_files_own_conventions(model, run, saved):
     assert written["fairshift_score"].to_numpy() == pytest.approx(load_model(model).scores(frame))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_file", [False, True])
 def test_a_pickled_trade_off_holds_only_what_a_refit_needs(as_file, saved):
     frame = applicants(900).assign(email=[f"p{at}@example.org" for at in range(900)], note="secret")

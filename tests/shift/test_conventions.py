@@ -29,6 +29,7 @@ class Augmenting(FeatureAugmentation):
         return super().fit(X, y, X_new=X, y_new=y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("adapter", [Selecting, Augmenting])
 def test_the_adapters_pass_scikit_learns_checks(adapter):
     known = {"check_fit2d_1sample": "One row is refused, but for too few to compare populations."}

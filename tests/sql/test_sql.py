@@ -37,6 +37,7 @@ def assert_as_predict(engine, model, rows, **keywords):
     assert changed == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", cases.FITS)
 def test_each_kind_of_model_scores_as_predict(engine, kind):
     model = fitted(kind).model
@@ -49,6 +50,7 @@ def test_a_link_holds_in_its_tails(engine):
     assert_as_predict(engine, cases.far_tilted(fitted("by-group").model), cases.new_people())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["logistic", "trees"])
 def test_a_model_that_is_adapted_to_a_new_population(engine, kind):
     model = adapted(kind)
@@ -213,6 +215,7 @@ def test_columns_that_differ_only_in_case_need_an_engine_that_tells_them_apart()
         model.to_sql("duckdb")
 
 
+@pytest.mark.slow
 def test_your_own_estimator_is_refused():
     table = cases.people(200, 0)[["group", "tests", "hired"]]
     study = Study(table, label="hired", positive="yes", protected="group")

@@ -116,6 +116,7 @@ def test_a_missing_feature_column_is_named(run, saved, tmp_path):
     assert (ran.status, "the table lacks: “years”" in ran.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_pins_share_rows_and_count_people_in_per_cent(visit):
     pin(visit, "as it is", -1)
     (board,) = boards(visit)
@@ -146,6 +147,7 @@ def test_without_its_data_a_study_asks_for_the_file_and_checks_it(visit):
     assert (opened.awaiting, opened.settings, opened.is_unsaved) == (None, visit.settings, False)
 
 
+@pytest.mark.slow
 def test_a_refit_that_differs_is_flagged(visit, monkeypatch):
     def flags():
         st.cache_resource.clear()
@@ -247,6 +249,7 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("place", "point"),
     [(3, OperatingPoint(0.37)), (40, OperatingPoint(rate=0.3, costs=Costs(1, 2)))],

@@ -55,6 +55,7 @@ rows_of_cells = strategies.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(strategies.lists(rows_of_cells, min_size=2, max_size=8))
 def test_a_rows_score_does_not_depend_on_the_other_rows(model, records):
@@ -116,6 +117,7 @@ def test_odd_features_are_refused_unless_any_scale_is_allowed(change, cause, run
     assert run("predict", path, saved(applicants(100, 1))).err == ""
 
 
+@pytest.mark.slow
 def test_a_users_cells_are_written_back_untouched(run, saved, tmp_path):
     study().tradeoff().at(c=0).save(path := tmp_path / "model.json")
     ids = pd.array([1001, None, 10**18 + 1, 10**18 + 2], "Int64")

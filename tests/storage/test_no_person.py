@@ -68,6 +68,7 @@ def people():
     return planted(scored(400))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["logistic", "trees", "adjusted"])
 def test_a_settings_model_pickle_and_report_hold_nobody(people, model, tmp_path):
     today = {"today": "income", "today_threshold": 50_000} if model == "adjusted" else {}
@@ -106,6 +107,7 @@ def test_what_is_scored_is_what_is_exported(people, model, tmp_path):
     assert hired.sum() == setting.scorecard.tp + setting.scorecard.fp
 
 
+@pytest.mark.slow
 def test_other_results_hold_nobody_and_every_warning_reaches_their_reports(people):
     log = planted(monthly_log(3, 200))
     given = study(people.rename_axis("who").reset_index(drop=True), **USED)
@@ -126,6 +128,7 @@ def test_other_results_hold_nobody_and_every_warning_reaches_their_reports(peopl
             assert not each.warning or each.message.split(": ")[-1] in report
 
 
+@pytest.mark.slow
 def test_a_study_without_its_data_and_an_autosave_hold_nobody(people, monkeypatch, tmp_path):
     visit, written = visits.uploaded(people.to_csv(index=False).encode(), score="score"), {}
     visits.pin(visit, "strict", 0)
@@ -226,6 +229,7 @@ def test_a_statutory_table_lists_every_group():
     assert "Rare" not in before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "more", [{}, {"weight": "age"}, {"protected": ["sex", "team"], "intersect": True}]
 )

@@ -134,6 +134,7 @@ def assert_same_answers(opened, result):
             assert_same_answers(opened.processes[at], part)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", LIVE)
 def test_a_pickle_names_one_function_of_ours_and_gives_the_same_answers(kind):
     result = live(kind)
@@ -179,6 +180,7 @@ def test_a_pickled_audit_of_no_groups_still_says_why_it_has_no_chart():
         again(result).plot()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error:This pickled")
 @pytest.mark.parametrize("model", ["logistic", pipeline()])
 def test_a_pickled_trade_off_fits_again_to_the_same_settings(model):
@@ -375,6 +377,7 @@ def test_a_version_3_trade_off_that_was_never_fitted_is_fitted_with_a_warning():
     assert result.to_dict()["features"] == then["json"]["features"]
 
 
+@pytest.mark.slow
 def test_a_version_3_pickle_opens_in_a_process_that_has_not_imported_us(tmp_path):
     path = tmp_path / "audit.pickle"
     path.write_bytes(kept("more-results-v3")["pickles"]["within"])

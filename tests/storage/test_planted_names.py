@@ -62,6 +62,7 @@ def names_in(report):
     return [page[max(at.start() - 80, 0) : at.end() + 20] for at in SURNAME.finditer(page)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_no_planted_name_reaches_a_results_report(question, seed, saved):
@@ -71,6 +72,7 @@ def test_no_planted_name_reaches_a_results_report(question, seed, saved):
     assert names_in(visits.report(result)) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [3, 4])
 def test_no_planted_name_reaches_a_reviews_report_before_or_after_it_is_saved(seed):
     visit = visits.uploaded(with_names(seed), score="score")

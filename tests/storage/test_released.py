@@ -121,6 +121,7 @@ def test_a_version_2_study_opens_whole():
     assert points == [OperatingPoint(rate="labels", costs=Costs(1, 5)), OperatingPoint(places=60)]
 
 
+@pytest.mark.slow
 def test_a_version_2_study_of_todays_process_opens_whole():
     visit, now, then = stored_again((KEPT / "today-v2.fairshift").read_bytes())
     assert holds(now, then)
@@ -133,6 +134,7 @@ def test_a_version_2_study_of_todays_process_opens_whole():
     )
 
 
+@pytest.mark.slow
 def test_a_version_3_study_opens_whole():
     visit, now, then = stored_again((KEPT / "study-v3.fairshift").read_bytes())
     assert holds(now, then)
@@ -143,6 +145,7 @@ def test_a_version_3_study_opens_whole():
     )
 
 
+@pytest.mark.slow
 def test_a_version_3_study_of_the_additive_model_opens_whole():
     visit, now, then = stored_again((KEPT / "additive-v3.fairshift").read_bytes())
     assert holds(now, then)
@@ -257,6 +260,7 @@ def test_an_old_search_follows_its_pin():
     assert [each.kind for each in review.without("found").sections] == [SectionKind.CHALLENGERS]
 
 
+@pytest.mark.slow
 def test_an_old_studys_report_withholds_its_small_group_except_in_the_laws_table():
     body = json.loads((KEPT / "study-v1.fairshift").read_bytes())
     del body["checksum"]
@@ -280,6 +284,7 @@ def test_an_old_studys_report_withholds_its_small_group_except_in_the_laws_table
     assert f"<q>{spelt}</q> is excluded" in page
 
 
+@pytest.mark.slow
 def test_a_version_3_study_keeps_chances_costs_by_row_an_amount_and_names():
     visit, now, then = stored_again((KEPT / "chances-v3.fairshift").read_bytes())
     assert holds(now, then)
@@ -288,6 +293,7 @@ def test_a_version_3_study_keeps_chances_costs_by_row_an_amount_and_names():
     assert all(words in page for words in ("Two estimates", "Cost for each 1,000", "“pay a year”"))
 
 
+@pytest.mark.slow
 def test_a_version_4_study_keeps_both_standards_and_each_pins_search():
     data = (KEPT / "study-v4.fairshift").read_bytes()
     saving.reopen(visit := Visit(), data)

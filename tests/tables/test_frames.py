@@ -233,6 +233,7 @@ def test_an_eager_frame_keeps_its_values():
     assert rows.iloc[1].isna().all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("eager", [pl.from_pandas, pa.Table.from_pandas])
 def test_an_eager_frame_works_as_pandas_does(people, eager):
     people = people.drop(columns=["decision", "points"]).head(500)
@@ -245,6 +246,7 @@ def test_an_eager_frame_works_as_pandas_does(people, eager):
     assert got.model.contributions(eager(people)).equals(expected.model.contributions(people))
 
 
+@pytest.mark.slow
 def test_a_log_takes_its_other_tables_from_any_library(people):
     log = people.assign(case=np.arange(ROWS)).drop(columns="day")
     log["month"] = people["day"].dt.strftime("%Y-%m")

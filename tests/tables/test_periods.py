@@ -74,6 +74,7 @@ def test_the_order_of_the_rows_plays_no_part(written):
         assert read(cells)[0] == [names.index(cell) for cell in cells]
 
 
+@pytest.mark.slow
 @given(
     st.sampled_from(["%Y-%m", "%b-%y", "%B %Y", "%m/%Y", "%m.%Y", "%y-%b", "%G-W%V", "W%V %G"]),
     st.integers(0, 150),

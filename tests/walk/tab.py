@@ -166,7 +166,7 @@ class Tab:
 
 def scene_of(node):
     """Return a component's scene, and what the page tells each of its sliders."""
-    data = json.loads(node.proto.json)
+    data = json.loads(node.proto.json or "{}")
     if "scene" not in data:
         return {}, []
     return json.loads(data["scene"]), data["sliders"]

@@ -129,6 +129,7 @@ def test_an_upload_says_that_the_settings_are_kept_or_that_they_are_replaced(has
     assert world.visit.title == "first.csv"
 
 
+@pytest.mark.slow
 def test_choosing_a_method_leaves_shifts_card_as_a_call_gives_it(tmp_path):
     visit = worlds.new_population().visit
     visit.adapt(method=Method.AUGMENTED, new_weight=2.0)
