@@ -94,7 +94,7 @@ def start(browser: Browser, _: Path) -> Figures:
 
 
 def shift_page(browser: Browser, _: Path) -> Figures:
-    """From a running server and a loaded page. The comparison is the second tab's."""
+    """From a running server and a loaded page. Each time runs from choosing the example."""
     command = [sys.executable, "-c", WITHOUT_TRAITS, *DASHBOARD[3:]]
     with serving(command) as server, browser.new_context(viewport=LAPTOP) as context:
         page = context.new_page()
@@ -108,14 +108,19 @@ def shift_page(browser: Browser, _: Path) -> Figures:
             page.get_by_role("tab", name="What helps?").wait_for(timeout=120_000)
             page.locator(DRAWN).first.wait_for(timeout=120_000)
 
-        def comparison() -> None:
+        def second_tab() -> None:
             click(page, "What helps?", "tab")
             page.get_by_text("Method, here and on the Trade-off page").wait_for(timeout=120_000)
             settle(page)
 
         first = seconds(first_screen)
-        whole = first + seconds(comparison)
-    return {"Shift on Adult by age: the first screen (s)": first, "its whole comparison (s)": whole}
+        compared = first + seconds(lambda: settle(page))
+        whole = compared + seconds(second_tab)
+    return {
+        "Shift on Adult by age: the first screen (s)": first,
+        "every method compared, and the page at rest (s)": compared,
+        "the second tab too, with its learning curve (s)": whole,
+    }
 
 
 def million(_: Browser, folder: Path) -> Figures:
