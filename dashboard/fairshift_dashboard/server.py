@@ -25,6 +25,8 @@ from fairshift_dashboard.session_cleanup import SessionCleanup
 from fairshift_dashboard.widgets.components import component
 
 _PLOTLY_LOADER = Path(render.__file__).parent / "scrubber" / "loader.js"
+# A slider's frames make so many objects that, at Python's 700, collecting took a fifth of the time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _loading = threading.Lock()  # two threads that import one package can each see it half made
 
 
@@ -45,6 +47,7 @@ def _load_pages() -> Callable[[], None]:
         gc.freeze()  # with the next line, this makes them all old without going over them
         gc.unfreeze()
         gc.enable()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     look_for_autosaves()
     return app.show
 

@@ -1,5 +1,7 @@
 """How a group or a value is named, so that it makes sense without its column's heading above it."""
 
+from functools import lru_cache
+
 from fairshift.vocabulary import words
 
 JOIN = " × "  # between the names of crossed attributes, and of their groups
@@ -12,6 +14,7 @@ def speaks_for_itself(value: str) -> bool:
     return is_word and not (words("yes").has(value) or words("no").has(value))
 
 
+@lru_cache(2000)  # a slider's frames name the same few groups thousands of times
 def group_name(attribute: str, group: str | None) -> str:
     """Return the group's name, after its attribute's where it would mean nothing alone."""
     if group is None:

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from fairshift.text.audience import OWNER, Audience, Span
 from fairshift.text.labels import shortened
+from fairshift.text.parts import Number
 from fairshift.text.template import Part, Text
 
 
@@ -16,6 +17,10 @@ def as_plain(part: Part, audience: Audience = OWNER) -> str:
 
 def as_label(part: Part, audience: Audience = OWNER) -> str:
     """Return it for a slot such as a table's cell, where a label alone needs no marks."""
+    if type(part) is str:  # most cells are a figure, or our own words
+        return part
+    if isinstance(part, Number):
+        return part.written()
     spans = _spans(part, audience)
     if _is_one_label(spans):
         return spans[0].text

@@ -21,6 +21,7 @@ from fairshift_dashboard.visit import Visit
 
 Result = TypeVar("Result")
 _QUIET_SECONDS = 0.2  # between updates of a progress bar, so that quick work shows none
+_drawing = threading.Lock()
 _other_place: ContextVar[DeltaGenerator | None] = ContextVar("place", default=None)
 
 
@@ -125,3 +126,13 @@ def remembered(visit: Visit, key: Hashable, work: Callable[[], Result]) -> Resul
     slots = _shared_view if visit.is_shareable else _own_view
     slot = slots(repr((key, visit.data_key, visit.settings)))
     return _filled(slot, work)
+
+
+def in_turn(work: Callable[[], Result]) -> Result:
+    """Return `work()`, once no other visitor's is under way. It must fit nothing, and draw nothing.
+
+    It is for half a second of pure Python, such as a slider's frames. Threads cannot share that
+    among cores, and many at once starve every light request of Python's lock.
+    """
+    with _drawing:
+        return work()

@@ -30,7 +30,7 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.blocks import say_why, show_blocks, show_when_opened
-from fairshift_dashboard.widgets.computing import remembered, unseen_workspace, workspace
+from fairshift_dashboard.widgets.computing import in_turn, remembered, unseen_workspace, workspace
 from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.links import asks_for_groups, asks_for_outcomes, table_line
 from fairshift_dashboard.widgets.model_inputs import study_input_controls
@@ -190,9 +190,13 @@ def _figures_view(visit: Visit, setting: SettingResult, position: Position) -> N
     tradeoff = setting.analysis
     chart_options = view.quality, view.fairness, view.overlay
     key = "scene", tradeoff.settings, setting.index, view.standard, chart_options
-    scene = remembered(
-        visit, key, lambda: scene_json(setting.scene(*chart_options), prose.audience())
-    )
+    audience = prose.audience()
+
+    def frames() -> str:
+        return scene_json(setting.scene(*chart_options), audience)
+
+    # An overlay fits another model, for which nobody else should wait.
+    scene = remembered(visit, key, frames if view.overlay else lambda: in_turn(frames))
     scrubber(scene, "tradeoff", position, cutoff_position(visit, setting))
 
 
