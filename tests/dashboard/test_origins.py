@@ -1,6 +1,7 @@
 """Streamlit looks up the public address to judge a foreign origin, so it must never see one."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from streamlit import net_util
@@ -37,5 +38,7 @@ def test_no_websocket_makes_streamlit_look_up_an_address(monkeypatch, origin, is
     if origin:
         headers.append((b"origin", origin.encode()))
     guarded = addresses.refusing_other_names(streamlit, ["lectern.test"])
-    asyncio.run(guarded({"type": "websocket", "headers": headers}, None, send))
+    with ThreadPoolExecutor(1) as pool:  # after a browser test, this thread has Playwright's loop
+        scope = {"type": "websocket", "headers": headers}
+        pool.submit(asyncio.run, guarded(scope, None, send)).result()
     assert events == [True if is_let_in else "websocket.close"]
