@@ -9,9 +9,10 @@
 Intervals that must hold at once have Bonferroni's correction. An undefined figure is NaN.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -24,6 +25,11 @@ ALPHA = 0.05  # the significance level, so intervals are 95%
 def divide(top: Any, bottom: Any) -> Floats:
     """Return top / bottom, with NaN and no warning where the bottom is 0."""
     return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
+
+
+def nan_as_none(figure: SupportsFloat) -> float | None:
+    """Return None for an undefined figure, since JSON has no NaN."""
+    return None if math.isnan(figure) else float(figure)
 
 
 def critical_value(comparisons: Any = 1, freedom: Any = None) -> Any:

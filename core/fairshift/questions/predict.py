@@ -9,7 +9,7 @@ from fairshift.reading.cells import read_cells
 from fairshift.reading.table import read_bytes
 from fairshift.render.csv import as_csv, formula_columns
 from fairshift.storage.model_file import read_model
-from fairshift.text import Column, Name, Text, listed
+from fairshift.text import Column, Text, file_label, listed
 
 
 def predict_file(
@@ -44,7 +44,7 @@ def predict_file(
         message = Text(
             "The file {file} already has {columns}. Rename or remove such columns. To judge a "
             "review's models on this file as it is, use fairshift recheck.",
-            file=Name(file.name, longest=200),
+            file=file_label(file.name),
             columns=listed(Column, clashing),
         )
         raise InputError(message)

@@ -24,7 +24,7 @@ from fairshift.reading.numbers import evident_mark, plain_numbers, widened
 from fairshift.reading.spelling import find_name, number_text
 from fairshift.reading.summed import Summed
 from fairshift.reading.totals import total_rows
-from fairshift.text import Cell, Column, Name, Text, sentences
+from fairshift.text import Cell, Column, Text, file_label, sentences
 
 AS_IT_COMES = ReadOptions()
 
@@ -135,7 +135,7 @@ def read_bytes(path: Path) -> bytes:
     except OSError as error:
         message = Text(
             "Cannot read {path}: {reason}. Check the path.",
-            path=Name(str(path), longest=200),
+            path=file_label(str(path)),
             reason=str(error.strerror),
         )
         raise InputError(message) from None

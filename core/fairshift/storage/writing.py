@@ -10,9 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from fairshift.notices import InputError
-from fairshift.text import Name, Text
+from fairshift.text import Name, Text, file_label
 
-_LONGEST_PATH = 200  # characters; a refusal must say exactly which file it is about
 _NOT_CSV = frozenset(
     {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".feather", ".arrow", ".dta"}
     | {".sav", ".zsav", ".por", ".sas7bdat", ".xpt", ".json", ".html", ".pdf", ".zip", ".gz"}
@@ -74,7 +73,7 @@ def check_writable(path: Path) -> None:
 
 
 def _path_label(path: Path) -> Name:
-    return Name(str(path), longest=_LONGEST_PATH)
+    return file_label(str(path))
 
 
 def _mode_if_new(path: Path) -> int:

@@ -12,13 +12,12 @@ from fairshift.render.html import plotly_script, script_data, scrubber_script
 from fairshift.render.scene_json import scene_json
 from fairshift.render.templating import TEMPLATE_FOLDERS, TEMPLATES
 from fairshift.storage.writing import write_whole
-from fairshift.text import Name, Text
+from fairshift.text import Text, file_label
 from fairshift_dashboard.lessons.catalogue import LESSONS
 from fairshift_dashboard.lessons.lesson import Lesson, cached_scene
 from fairshift_dashboard.lessons.thumbnail import thumbnail
 
 _OUR_TITLE = b"fairshift</title>"  # marks an index.html that we wrote, and so may replace
-_LONGEST_PATH = 200  # characters; a refusal must say exactly which path it is about
 _PAGES = TEMPLATES.overlay(loader=FileSystemLoader([Path(__file__).parent, *TEMPLATE_FOLDERS]))
 
 
@@ -75,7 +74,7 @@ def write_lessons(folder: Path, *, homework: bool = False) -> None:
     except OSError as error:
         message = Text(
             "Cannot make the folder {folder}: {reason}. Check the path.",
-            folder=Name(str(folder), longest=_LONGEST_PATH),
+            folder=file_label(str(folder)),
             reason=str(error.strerror),
         )
         raise InputError(message) from None
@@ -83,7 +82,7 @@ def write_lessons(folder: Path, *, homework: bool = False) -> None:
         message = Text(
             "The file {index} already exists, and fairshift did not write it. Choose another "
             "folder for the lessons.",
-            index=Name(str(index), longest=_LONGEST_PATH),
+            index=file_label(str(index)),
         )
         raise InputError(message)
     write_whole({folder / name: content for name, content in lesson_files(homework)})

@@ -4,7 +4,6 @@ A pin depends only on its own analysis, and never on the other pins of a review.
 """
 
 import hashlib
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
@@ -19,6 +18,7 @@ from fairshift.metrics.cautions import group_cautions
 from fairshift.metrics.comparison import Process
 from fairshift.metrics.definitions import Metric
 from fairshift.metrics.operating import OperatingPoint
+from fairshift.metrics.rates import nan_as_none
 from fairshift.notices import InputError, Notice, without_cells
 from fairshift.people.decisions import decisions_as_named
 from fairshift.people.labels import Outcome
@@ -72,7 +72,7 @@ def pin_model(work: Workspace, name: str, result: Tradeoff, index: int) -> Pin:
         point=frontier.points[index],
         threshold=float(frontier.thresholds[index]),
         baseline=result.settings,
-        frontier=tuple(zip(map(_nan_as_none, ratios), map(_nan_as_none, accuracies), strict=True)),
+        frontier=tuple(zip(map(nan_as_none, ratios), map(nan_as_none, accuracies), strict=True)),
         cautions=_cautions(work, cohort, process, decided, result.metrics.cautions[index], notices),
         notes=(reversal,) if reversal else (),
         is_refit=result.split.is_cross_fitted,
@@ -201,8 +201,3 @@ def _cautions(
     public = public_names(cohort, process.counts, decided) | work.files.names
     messages = (Text.of(notice.message) for notice in without_cells(notices, public))
     return tuple(dict.fromkeys(messages))
-
-
-def _nan_as_none(figure: float) -> float | None:
-    """Return None for an undefined figure, since JSON has no NaN."""
-    return None if math.isnan(figure) else figure

@@ -78,8 +78,7 @@ class Result(ABC):
     def notebook_html(self, notices: Iterable[Notice], audience: Audience) -> str:
         """Return its blocks as HTML, followed by those of the `notices` that are warnings."""
         warnings = Bullets([notice.worded(as_argument) for notice in notices if notice.warning])
-        body = as_html([*self.blocks(), warnings], replace(audience, spell=as_argument))
-        return f"<style>{CARD_STYLES.read_text('utf-8')}</style>{body}"
+        return styled_html([*self.blocks(), warnings], replace(audience, spell=as_argument))
 
     def to_dict(self) -> Record:
         """Give the result as plain data.
@@ -143,6 +142,11 @@ class Result(ABC):
         memo[id(self)] = twin
         vars(twin).update(deepcopy(vars(self), memo))
         return twin
+
+
+def styled_html(blocks: list[Block], audience: Audience) -> str:
+    """Return the blocks as HTML that carries its own style sheet, as a notebook needs."""
+    return f"<style>{CARD_STYLES.read_text('utf-8')}</style>{as_html(blocks, audience)}"
 
 
 def figure_of(chart: Chart, audience: Audience) -> Spec:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import SupportsFloat
 
 from fairshift.metrics.finding import Finding, Verdict
+from fairshift.metrics.rates import nan_as_none
 from fairshift.privacy import LEAST_PEOPLE
 from fairshift.questions.audit.amounts.audited import AmountAudit
 from fairshift.questions.audit.amounts.directive import category_counts
@@ -135,10 +135,6 @@ def _has_wide_category(audit: AmountAudit) -> bool:
     return any(count.over for count in category_counts(audit.parts))
 
 
-def _defined(figure: SupportsFloat) -> float | None:
-    return None if math.isnan(figure) else float(figure)
-
-
 def _leading_gap(lead: Gap) -> LeadingGap:
     part = lead.part
     is_known = lead.is_significant and not part.subject.cohort.outcome.is_assumed
@@ -153,9 +149,9 @@ def _leading_gap(lead: Gap) -> LeadingGap:
         part.attribute.name,
         (group_mean(lead.own, lead.people[0]), group_mean(lead.other, lead.people[1])),
         is_like_for_like=bool(part.alike.terms),
-        value=_defined(lead.estimate.value),
+        value=nan_as_none(lead.estimate.value),
         interval=None if math.isnan(sum(interval)) else interval,
-        mean_gap=_defined(part.mean_gap(lead.own, lead.other).value),
+        mean_gap=nan_as_none(part.mean_gap(lead.own, lead.other).value),
     )
 
 

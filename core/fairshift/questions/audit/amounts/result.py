@@ -32,7 +32,7 @@ from fairshift.questions.review.amounts import AMOUNT_LIMITS
 from fairshift.questions.review.pins import AmountPin
 from fairshift.questions.review.repeating import Repeat
 from fairshift.questions.review.review import Review, SectionKind, public_groups
-from fairshift.questions.shared.result import Record, Result, finding_record
+from fairshift.questions.shared.result import Record, Result, finding_record, styled_html
 from fairshift.questions.shared.roles_words import describe_roles
 from fairshift.reading.ambiguity import refuse_ambiguous
 from fairshift.render.blocks import (
@@ -50,7 +50,6 @@ from fairshift.render.blocks import (
 from fairshift.render.card import Card
 from fairshift.render.html import Report
 from fairshift.render.scene import Chart
-from fairshift.render.templating import CARD_STYLES, as_html
 from fairshift.text import Audience, Text, file_label, sentences
 
 # The codes of notices about decisions and labels, which say nothing about an amount.
@@ -210,8 +209,9 @@ class AmountResult(Result):
         if audience.see_cells:
             return super().notebook_html(notices, audience)
         report = self.as_report()
-        body = as_html([*report.first_page, *report.rest], audience.withholding(report.withheld))
-        return f"<style>{CARD_STYLES.read_text('utf-8')}</style>{body}"
+        return styled_html(
+            [*report.first_page, *report.rest], audience.withholding(report.withheld)
+        )
 
     def page_blocks(self, cells: Callable[[], pd.DataFrame]) -> list[Block]:
         """Return what follows the card, with each section folded. `cells` gives the file's rows."""
@@ -290,9 +290,8 @@ class AmountResult(Result):
             template = "After the proposed changes; {people} people"
             subject = Text(template, people=audit.subject.people.headcount)
             summary = replace(summary, subject=subject)
-            cost, people_raised = (
-                (None, None) if raises.is_private else (raises.cost, raises.people)
-            )
+            cost = None if raises.is_private else raises.cost
+            people_raised = None if raises.is_private else raises.people
         notices = without_cells(self.notices, self.quotable())
         counts = category_counts(audit.parts)
         file = self._work.files.table
