@@ -105,6 +105,8 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         "server.showEmailPrompt": False,
         # A full collection after every run costs more than the run, and stalls every visitor.
         "runner.postScriptGC": False,
+        # A visitor's runs take turns. Two at once share one state, and can lose a click.
+        "runner.fastReruns": False,
         "server.fileWatcherType": "none",
         "server.maxUploadSize": limits.MAX_FILE_BYTES // limits.MEGABYTE,
         "browser.gatherUsageStats": False,

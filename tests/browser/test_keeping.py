@@ -1,6 +1,8 @@
 """No work is lost: to a quick click, a refresh, a sleep or a restart."""
 
 import re
+import sys
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -268,6 +270,21 @@ def test_a_reason_survives_a_reload_and_back_and_stays_with_its_choice(page, url
         ("One", slowly),
         ("Two", "For the second"),
     ]
+
+
+def test_a_click_during_a_run_waits_its_turn(browser, tmp_path):
+    """Or the two runs would share one state, and the page could show a choice that is not kept."""
+    command = [sys.executable, Path(__file__).with_name("slow_server.py")]
+    with (
+        serving(command, environment=state_in(tmp_path)) as server,
+        browser.new_context(viewport=LAPTOP) as context,
+    ):
+        page = context.new_page()
+        visit(page, server.url)
+        for view in ("One person", "Figures", "Inside the model"):
+            page.get_by_text(view, exact=True).click()
+        settle(page)
+        expect(page.get_by_role("button", name="Directions")).to_be_visible()
 
 
 def test_an_upload_and_an_opened_study_can_be_undone_and_nothing_crosses_over(page, url, saved):
