@@ -10,6 +10,7 @@ from fairshift.metrics.standard import Standard
 from fairshift.notices import InputError
 from fairshift.questions.shared.frontier_sliders import typed_cutoff
 from fairshift.questions.start.overview import summarise_columns
+from fairshift.render.scene_json import scene_json
 from fairshift.text import as_label
 from tests import cards
 from tests.analyses.readers import scenes
@@ -87,7 +88,8 @@ def test_precision_and_recall_say_which_outcome_they_count(loans):
     setting, _ = loans
     scene = setting.scene(Metric.ACCURACY, None, False)
     names = {"Precision, of “high_priced = 1”", "Recall, of “high_priced = 1”"}
-    assert names <= {as_label(tile.label) for tile in scene.frames[0].tiles}
+    first, *_ = scene.strips[0].frames()
+    assert names <= {as_label(tile.label) for tile in first.tiles}
     assert names == {scene.charts[1].layout[axis]["title"]["text"] for axis in ("xaxis", "yaxis")}
     assert names <= set(map(as_label, setting.group_blocks()[0].headings))
 
@@ -111,3 +113,31 @@ def test_a_year_has_no_thousands_separator():
     frame = pd.DataFrame({"year": range(1997, 2021), "pay": range(40_000, 64_000, 1000)})
     years, pay = summarise_columns(uploaded(frame).table)
     assert (years.ends, pay.ends) == (("1997", "2020"), ("40,000", "63,000"))
+
+
+@pytest.mark.parametrize(
+    ("options", "n_made"),
+    [
+        ({}, 5),  # the path's frames at each of three cutoffs, and the cutoff's for two models
+        ({"close_gap": True}, 7),  # a model past c = 0 is another one at each cutoff
+    ],
+)
+@pytest.mark.parametrize("cutoff", ["threshold", "rate"])
+@pytest.mark.slow
+def test_frames_that_are_kept_equal_those_of_a_fresh_study(options, n_made, cutoff):
+    kept = {}
+
+    def memory(key, work):
+        if repr(key) not in kept:
+            kept[repr(key)] = work()
+        return kept[repr(key)]
+
+    def scene(people, value, point):
+        result = people.tradeoff(model="logistic", **options, **{cutoff: value})
+        return result.at(point=point).scene(Metric.ACCURACY, None, False)
+
+    people = study(favourable="yes")
+    for value, point in [(0.4, 30), (0.5, 30), (0.6, 30), (0.4, 5), (0.5, 5), (0.6, 5)]:
+        remembered = scene_json(scene(people, value, point), memory=memory)
+    assert remembered == scene_json(scene(study(favourable="yes"), value, point))
+    assert len(kept) == n_made

@@ -1,7 +1,7 @@
 """What the scrubber shows: charts and text, worked out beforehand for every slider position."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -78,6 +78,14 @@ class Frame:
     formula: Sequence[str] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """One slider's `frames`, made only if needed. Strips with equal keys have the same frames."""
+
+    key: Hashable
+    frames: Callable[[], Iterable[Frame]]
+
+
 @dataclass(frozen=True)
 class Slider:
     """`values` has what each of its frames stands for. By default that is the frame's number.
@@ -97,7 +105,8 @@ class Slider:
 class Scene:
     """With two sliders the frames are a cross: those along the first, then along the second.
 
-    The frames' table is folded away under the title `fold`, if there is one.
+    The frames' table is folded away under the title `fold`, if there is one. Frames that are slow
+    to make come as `strips` instead, so that a move of one slider need not make both's again.
     """
 
     charts: Sequence[Chart]
@@ -105,6 +114,7 @@ class Scene:
     slider: Slider | None = None
     second: Slider | None = None
     fold: str = ""
+    strips: Sequence[Strip] = ()
 
 
 def strict_json(value: Any) -> str:

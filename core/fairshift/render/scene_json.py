@@ -1,26 +1,46 @@
 """A scene as the browser gets it. Unlike the scene itself, that is light to keep in a cache."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from markupsafe import Markup
 
-from fairshift.render.scene import Chart, Frame, Scene, Spec, Tile, strict_json
+from fairshift.render.scene import Chart, Frame, Scene, Spec, Strip, Tile, strict_json
 from fairshift.render.style import for_audience
 from fairshift.render.templating import card_html
 from fairshift.text import Audience, as_label, as_markup
 from fairshift.text.audience import OWNER
 
+_Frames = list[dict[str, Any]]
+Memory = Callable[[Hashable, Callable[[], _Frames]], _Frames]
 
-def scene_json(scene: Scene, audience: Audience = OWNER) -> str:
+
+def _afresh(key: Hashable, work: Callable[[], _Frames]) -> _Frames:
+    return work()
+
+
+def scene_json(scene: Scene, audience: Audience = OWNER, memory: Memory = _afresh) -> str:
+    """Return the scene for this reader. `memory` may keep the frames of each strip, by a key."""
+
+    def written(strip: Strip) -> _Frames:
+        return _frames(strip.frames(), audience)
+
+    frames = _frames(scene.frames, audience)
+    for strip in scene.strips:
+        frames += memory((strip.key, audience), partial(written, strip))
     return strict_json(
         {
             "sliders": [each for each in (scene.slider, scene.second) if each],
-            "frames": [_frame(each, audience) for each in scene.frames],
+            "frames": frames,
             "charts": [_chart(each, audience) for each in scene.charts],
             "fold": scene.fold,
         }
     )
+
+
+def _frames(frames: Iterable[Frame], audience: Audience) -> _Frames:
+    return [_frame(each, audience) for each in frames]
 
 
 def _frame(frame: Frame, audience: Audience) -> dict[str, Any]:

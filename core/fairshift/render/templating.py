@@ -17,7 +17,10 @@ GRID_STYLES = _FOLDER / "templates" / "grid.css"
 CARD_STYLES = _FOLDER / "templates" / "card.css"
 TEMPLATE_FOLDERS = (_FOLDER / "templates", _FOLDER / "scrubber")
 TEMPLATES = Environment(
-    loader=FileSystemLoader(TEMPLATE_FOLDERS), autoescape=True, undefined=StrictUndefined
+    loader=FileSystemLoader(TEMPLATE_FOLDERS),
+    autoescape=True,
+    undefined=StrictUndefined,
+    auto_reload=False,  # or each of a slider's cards would look at the disk
 )
 TEMPLATES.filters |= {
     "markup": as_markup,

@@ -44,12 +44,12 @@ def _own_result(key: str) -> _Slot:
     return _Slot()
 
 
-@st.cache_resource(max_entries=200, show_spinner=False)
+@st.cache_resource(max_entries=300, show_spinner=False)
 def _shared_view(key: str) -> _Slot:
     return _Slot()
 
 
-@st.cache_resource(max_entries=20, show_spinner=False, scope="session")
+@st.cache_resource(max_entries=30, show_spinner=False, scope="session")
 def _own_view(key: str) -> _Slot:
     return _Slot()
 
@@ -123,9 +123,13 @@ def remembered(visit: Visit, key: Hashable, work: Callable[[], Result]) -> Resul
 
     It is for something light, such as a scene. `key` must hold all else that the work depends on.
     """
+    return remembered_by_files(visit, (key, visit.settings), work)
+
+
+def remembered_by_files(visit: Visit, key: Hashable, work: Callable[[], Result]) -> Result:
+    """As `remembered`, for work that outlasts a change of settings. `key` has any that it reads."""
     slots = _shared_view if visit.is_shareable else _own_view
-    slot = slots(repr((key, visit.data_key, visit.settings)))
-    return _filled(slot, work)
+    return _filled(slots(repr((key, visit.data_key))), work)
 
 
 def in_turn(work: Callable[[], Result]) -> Result:

@@ -13,9 +13,10 @@ The work has two steps, so that a change of operating point repeats only the qui
 `trace` does both, through a workspace's cache.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import expit
@@ -60,6 +61,7 @@ from fairshift.questions.analysis.workspace import Workspace
 from fairshift.text import Text, sentences
 from fairshift.threads import in_parallel, only_here
 
+_Value = TypeVar("_Value")
 _ROWS_FOR_TYPICAL = 3000  # the most rows that are scored to find those who were only just selected
 # The shares predicted positive along a precision-recall curve. They lie closer together at the
 # ends, where a rare label's curve is.
@@ -102,6 +104,11 @@ class Fits:
     @cached_property
     def probe(self) -> Probe:
         return Probe(self.final)
+
+    @cached_property
+    def of_fitted_path(self) -> dict[Hashable, Any]:
+        """The cache of `Tradeoff._of_path`."""
+        return {}
 
 
 def fit_split(
@@ -204,7 +211,17 @@ class Tradeoff:
     def covariances(self) -> Floats:
         """By point, the covariance that c limits, as achieved on held-out rows. NaN with no c."""
         has_c = [point.c is not None for point in self.frontier.points]
-        return np.where(has_c, held_out_covariances(self.frontier, self.settings), np.nan)
+        measure = partial(held_out_covariances, self.frontier, self.settings)
+        return np.where(has_c, self._of_path("covariances", measure), np.nan)
+
+    def _of_path(self, key: Hashable, work: Callable[[], _Value]) -> _Value:
+        """Return `work()`, which reads the models but not the cutoff. It is kept if they can be."""
+        if any(point.follows_cutoff for point in self.frontier.points):
+            return work()
+        cache = self.fits.of_fitted_path
+        if key not in cache:
+            cache[key] = work()
+        return cache[key]
 
     @cached_property
     def differs_from_saved(self) -> Mask:
@@ -266,7 +283,8 @@ class Tradeoff:
         steps = self.frontier.cutoff.steps()
         same_point = (self.frontier.points[point],) * len(steps)
         counts = self.frontier.sweep(point, steps)
-        curve = self._metrics(same_point, steps, counts, lambda: self._free_sweep)
+        # A copy has none of the original's caches, which would change a digest of the result.
+        curve = self._metrics(same_point, steps, counts, lambda: self._free_sweep[:])
         return replace(curve, doubts=[self._doubts[point]] * len(steps))
 
     @cached_property
@@ -291,10 +309,13 @@ class Tradeoff:
         The gap in scores is split by column too, for the pair of groups that the unconstrained
         model's verdict is about, unless either of them is small.
         """
-        probe = self.fits.probe
-        path = self.frontier.final.path
         standard = Standard(self.settings.notion)
         pair = self.metrics.finding(-1, standard, with_others=False).lead
+        return self._of_path(("insides", pair and pair.key), partial(self._insides, pair))
+
+    def _insides(self, pair: Pair | None) -> list[Inside]:
+        probe = self.fits.probe
+        path = self.frontier.final.path
         if pair is not None:
             memberships = self._memberships(pair, probe.rows)
             if memberships.sum(axis=1).min() >= LEAST_GROUP:
@@ -419,8 +440,9 @@ class Tradeoff:
         """Return one model's counts with each of `_RANKED_SHARES` predicted positive."""
         frontier = self.frontier
         point = frontier.points[index]
-        # Several folds' scores are lined up at the operating point, and so change with it.
-        depends_on_cutoff = point.follows_cutoff or len(frontier.folds) > 1
+        # Where the folds have thresholds of their own, their scores are lined up at those.
+        is_lined_up = len(frontier.folds) > 1 and frontier.cutoff.holds is not CutoffKind.THRESHOLD
+        depends_on_cutoff = point.follows_cutoff or is_lined_up
         cache = {} if depends_on_cutoff else self.fits.rankings
         if point not in cache:
             scores = frontier.scores(index)

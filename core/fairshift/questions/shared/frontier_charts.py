@@ -8,7 +8,9 @@ those along the second, for the one model at the index `point`. A chart's frames
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+import joblib
 import numpy as np
 
 from fairshift.arrays import Floats, Mask
@@ -37,7 +39,7 @@ from fairshift.questions.shared.setting_card import destination, setting_card
 from fairshift.render import formats, style
 from fairshift.render.charts import fairness_axis, notion_rates_charts, target_line
 from fairshift.render.phrases import ON_RELEASE, step_label
-from fairshift.render.scene import Chart, Frame, Scene, Spec, Tile
+from fairshift.render.scene import Chart, Frame, Scene, Spec, Strip, Tile
 from fairshift.render.tiles import confusion_table, cost_tile, cutoff_slider, loss_tile, metric_tile
 from fairshift.text import Part, Text, as_plain, joined, sentences
 
@@ -65,9 +67,9 @@ def tradeoff_scene(
     across = result.along_cutoff(point)
     criterion = standard.main
     fairness = fairness or criterion.metric
-    frames = [
-        *_frames_along_path(result, standard, quality),
-        *_frames_along_cutoff(result, across, point, standard, quality),
+    strips = [
+        _path_strip(result, standard, quality),
+        _cutoff_strip(result, across, point, standard, quality),
     ]
     groups = ChartedGroups.of(curve, standard)
     charts = [
@@ -80,7 +82,13 @@ def tradeoff_scene(
     else:
         charts.append(frontier)
     second_slider = cutoff_slider(result.frontier.cutoff.holds, across.values)
-    return Scene(charts, frames, path_slider(curve.points), second_slider, COUNTS_TITLE)
+    return Scene(charts, (), path_slider(curve.points), second_slider, COUNTS_TITLE, strips)
+
+
+def _path_strip(result: Tradeoff, standard: Standard, quality: Metric) -> Strip:
+    """Return the first slider's frames, which are the same whichever model is selected."""
+    key = "along the path", result.settings, standard, quality
+    return Strip(key, partial(_frames_along_path, result, standard, quality))
 
 
 def _frames_along_path(result: Tradeoff, standard: Standard, quality: Metric) -> Iterator[Frame]:
@@ -95,13 +103,28 @@ def _frames_along_path(result: Tradeoff, standard: Standard, quality: Metric) ->
         yield replace(frame, box=c_box(result, at), destination=next_stop)
 
 
-def _frames_along_cutoff(
+def _cutoff_strip(
     result: Tradeoff, across: PathMetrics, point: int, standard: Standard, quality: Metric
+) -> Strip:
+    """Return the second slider's frames.
+
+    For most models they are the same wherever that slider stands, but not for all. So their key is
+    a digest of everything that they are made from.
+    """
+    note = ON_RELEASE if result.frontier.points[point].follows_cutoff else ""
+    made_from = across, result.applicants, note, reversal_at(result, point), standard, quality
+    return Strip(joblib.hash(made_from, "sha1"), partial(_frames_along_cutoff, *made_from))
+
+
+def _frames_along_cutoff(
+    across: PathMetrics,
+    applicants: int,
+    note: Part,
+    reversal: Part,
+    standard: Standard,
+    quality: Metric,
 ) -> Iterator[Frame]:
     """Yield a frame for each step of the cutoff, for one model."""
-    applicants = result.applicants
-    note = ON_RELEASE if result.frontier.points[point].follows_cutoff else ""
-    reversal = reversal_at(result, point)
     for at, value in enumerate(across.values):
         label = step_label(across.holds, value, applicants)
         finding = across.finding(at, standard)

@@ -32,7 +32,7 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.blocks import show_blocks
 from fairshift_dashboard.widgets.comparing import reference_controls
-from fairshift_dashboard.widgets.computing import remembered, workspace
+from fairshift_dashboard.widgets.computing import remembered_by_files, workspace
 from fairshift_dashboard.widgets.downloads import download_button
 from fairshift_dashboard.widgets.links import lazy_tabs, page_link, unsaved_link
 from fairshift_dashboard.widgets.scrubber import show_charts
@@ -105,7 +105,7 @@ def _tabs(visit: Visit, overview: Overview | None) -> None:
 
 
 def _columns(visit: Visit, overview: Overview | None) -> None:
-    summaries = remembered(visit, "columns", lambda: summarise_columns(visit.table))
+    summaries = remembered_by_files(visit, "columns", lambda: summarise_columns(visit.table))
     inputs = roles.model_inputs(visit)
     prose.sheet(columns_sheet(summaries, visit.settings.roles, overview, inputs))
     roles.codes_control(visit)

@@ -34,7 +34,7 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound, show_refusal
 from fairshift_dashboard.widgets.comparing import age_control
-from fairshift_dashboard.widgets.computing import remembered
+from fairshift_dashboard.widgets.computing import remembered, remembered_by_files
 from fairshift_dashboard.widgets.model_inputs import study_input_controls
 from fairshift_dashboard.widgets.today import current_process_controls
 
@@ -268,4 +268,5 @@ def _store_bands(visit: Visit, table: Table, column: str, typed: str) -> None:
 
 
 def model_inputs(visit: Visit) -> ModelInputs:
-    return remembered(visit, "inputs", lambda: ModelInputs.of(visit.table, visit.settings.roles))
+    roles = visit.settings.roles
+    return remembered_by_files(visit, ("inputs", roles), lambda: ModelInputs.of(visit.table, roles))

@@ -32,7 +32,7 @@ from fairshift_dashboard.views.data.source import source_controls
 from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
-from fairshift_dashboard.widgets.computing import remembered
+from fairshift_dashboard.widgets.computing import remembered, remembered_by_files
 from fairshift_dashboard.widgets.links import switch_to
 from fairshift_dashboard.widgets.model_inputs import input_controls
 from fairshift_dashboard.widgets.own_column import cut_controls
@@ -59,7 +59,7 @@ def start_page() -> None:
     if visit.answers is None:
         visit.ask()
     answers = visit.answers or Answers()
-    summaries = remembered(visit, "columns", lambda: summarise_columns(visit.table))
+    summaries = remembered_by_files(visit, "columns", lambda: summarise_columns(visit.table))
     questions, table = st.columns([7, 4], gap="large")
     with table:
         source_controls(visit, stacked=True)

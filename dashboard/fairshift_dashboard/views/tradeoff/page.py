@@ -30,7 +30,13 @@ from fairshift_dashboard.visit import Visit
 from fairshift_dashboard.widgets import prose
 from fairshift_dashboard.widgets.binding import bound
 from fairshift_dashboard.widgets.blocks import say_why, show_blocks, show_when_opened
-from fairshift_dashboard.widgets.computing import in_turn, remembered, unseen_workspace, workspace
+from fairshift_dashboard.widgets.computing import (
+    in_turn,
+    remembered,
+    remembered_by_files,
+    unseen_workspace,
+    workspace,
+)
 from fairshift_dashboard.widgets.direction import ask_direction
 from fairshift_dashboard.widgets.links import asks_for_groups, asks_for_outcomes, table_line
 from fairshift_dashboard.widgets.model_inputs import study_input_controls
@@ -193,7 +199,9 @@ def _figures_view(visit: Visit, setting: SettingResult, position: Position) -> N
     audience = prose.audience()
 
     def frames() -> str:
-        return scene_json(setting.scene(*chart_options), audience)
+        return scene_json(
+            setting.scene(*chart_options), audience, partial(remembered_by_files, visit)
+        )
 
     # An overlay fits another model, for which nobody else should wait.
     scene = remembered(visit, key, frames if view.overlay else lambda: in_turn(frames))
