@@ -9,6 +9,7 @@ keeps no category, word or exact mean that rests on fewer than `LEAST_PEOPLE` pe
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -23,10 +24,12 @@ from fairshift.reading.columns import Kind, Reading
 from fairshift.reading.spelling import matching_indices
 from fairshift.reading.table import as_categories, as_numbers
 from fairshift.text import Column, Text
+from fairshift.threads import in_parallel
 
 # For one column. They bound the width of the matrix.
 MAX_CATEGORIES = 200
 MAX_WORDS = 100_000
+_BLOCK_ROWS = 60_000  # a longer table's columns are joined in blocks, which is twice as quick
 _ROUNDING_ERROR = 1e-12  # relative to the mean: what standardising and undoing it leave on a zero
 
 SameAs: TypeAlias = tuple[tuple[str | None, str | None], ...]
@@ -331,8 +334,17 @@ class Encoder:
         return self.spans[self.columns.index(column)]
 
     def transform(self, frame: pd.DataFrame) -> Matrix:
-        blocks = [encoding.transform(frame[encoding.column]) for encoding in self.encodings]
-        return sparse.hstack(blocks, format="csr")
+        jobs = [partial(each.transform, frame[each.column]) for each in self.encodings]
+        if len(frame) <= _BLOCK_ROWS:
+            return sparse.hstack([job() for job in jobs], format="csr")
+        by_column = in_parallel(jobs)
+
+        def block_from(start: int) -> Matrix:
+            rows = slice(start, start + _BLOCK_ROWS)
+            return sparse.hstack([features[rows] for features in by_column], format="csr")
+
+        blocks = [partial(block_from, start) for start in range(0, len(frame), _BLOCK_ROWS)]
+        return sparse.vstack(in_parallel(blocks), format="csr")
 
 
 def indicators(places: Ints, width: int, entries: Floats | None = None) -> Matrix:
@@ -341,7 +353,8 @@ def indicators(places: Ints, width: int, entries: Floats | None = None) -> Matri
     With `entries`, it has `entries[i]` in place of the 1. A row whose place is −1 is empty.
     """
     has_entry = places >= 0
-    row_starts = np.concatenate([[0], np.cumsum(has_entry)]).astype(np.int32)
+    row_starts = np.zeros(len(places) + 1, np.int32)
+    np.cumsum(has_entry, dtype=np.int32, out=row_starts[1:])
     stored = np.ones(row_starts[-1]) if entries is None else entries[has_entry]
     return sparse.csr_array((stored, places[has_entry], row_starts), shape=(len(places), width))
 

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fairshift.arrays import Floats, Ints, Mask
 from fairshift.caching import cached_property
@@ -45,6 +47,10 @@ _FEW_VALUES = 12  # so few, with words among them, are a scale such as 1, 2, 3+
 _TEXT_WORDS = 4  # a value of free text has so many on average; a category's name is shorter
 _TEXT_VARIETY = 0.25  # distinct values per filled cell; categories repeat, and free text seldom
 _MERGES_SHOWN = 4  # so that the notice stays one short sentence
+
+
+Values: TypeAlias = NDArray[Any] | pd.Categorical
+"""A typed column, with a value for each row."""
 
 
 class Kind(StrEnum):
@@ -86,9 +92,9 @@ class Reading:
 class RawColumn:
     """A column of text, dictionary-encoded so that each distinct value is examined only once.
 
-    `texts` are the distinct values, and `counts` says how many cells hold each. Row `rows[i]` of
-    the file holds `texts[codes[i]]`. Every mask and array in this class has an entry for each of
-    the `texts`, and not for each row.
+    `trimmed` has the distinct values, `texts` the same as a series, and `counts` how many cells
+    hold each. Row `rows[i]` of the file holds `texts[codes[i]]`. Every mask and array in this class
+    has an entry for each of the `texts`, and not for each row.
 
     `typed` fills in the other fields. `either_way` has each row's date in both orders of day and
     month, if the column does not show which is meant. `unread` marks the texts that could not be
@@ -98,7 +104,7 @@ class RawColumn:
     name: str
     rows: pd.Index
     codes: Ints
-    texts: pd.Series
+    trimmed: pa.Array
     counts: Ints
     notices: list[Notice] = field(default_factory=list)
     reading: Reading = Reading()
@@ -108,37 +114,47 @@ class RawColumn:
     is_summed: bool = False
 
     @classmethod
-    def of(cls, cells: pd.Series, sizes: Ints | None = None) -> "RawColumn":
-        """In a table of sums, `sizes` says how many cells each of the `cells` stands for."""
-        encoded = as_texts(cells).dictionary_encode()
-        codes = encoded.indices.to_numpy()
-        texts = pd.Series(pc.utf8_trim_whitespace(encoded.dictionary), dtype=str)
-        counts = np.bincount(codes, sizes).astype(np.int64)
-        return cls(str(cells.name), cells.index, codes, texts, counts, is_summed=sizes is not None)
+    def of(cls, cells: pd.Series) -> "RawColumn":
+        return cls.of_texts(str(cells.name), cells.index, as_texts(cells))
 
-    def typed(self, conventions: Conventions) -> tuple[pd.Series, Kind]:
+    @classmethod
+    def of_texts(
+        cls, name: str, rows: pd.Index, cells: pa.Array, sizes: Ints | None = None
+    ) -> "RawColumn":
+        """In a table of sums, `sizes` says how many cells each of the `cells` stands for."""
+        encoded = cells.dictionary_encode()
+        codes = encoded.indices.to_numpy()
+        trimmed = pc.utf8_trim_whitespace(encoded.dictionary)
+        counts = np.bincount(codes, sizes).astype(np.int64)
+        return cls(name, rows, codes, trimmed, counts, is_summed=sizes is not None)
+
+    @cached_property
+    def texts(self) -> pd.Series:
+        return pd.Series(self.trimmed, dtype=str)
+
+    def typed(self, conventions: Conventions) -> tuple[Values, Kind]:
         """Return each row's value and the column's kind, and record how it was read."""
         filled = ~self.among(MISSING_NUMBER_MARKS)
         self.unread = self.among(ERROR_MARKS)
         if self._has_digits():
             numbers = self._as_numbers(filled, conventions)
             if numbers is not None:
-                return pd.Series(numbers[self.codes], self.rows), Kind.NUMBER
+                return numbers[self.codes], Kind.NUMBER
             days = self._as_dates(filled, conventions)
             if days is not None:
-                return pd.Series(days.to_numpy()[self.codes], self.rows), Kind.DATE
+                return days.to_numpy()[self.codes], Kind.DATE
         kind = Kind.TEXT if self._is_free_text(filled) else Kind.CATEGORY
-        return pd.Series(self._as_categories(kind), self.rows, copy=False), kind
+        return self._as_categories(kind), kind
 
     def _has_digits(self) -> bool:
-        if len(self.texts) <= _FEW_VALUES:  # quicker than compiling the pattern
+        if len(self.trimmed) <= _FEW_VALUES:  # quicker than compiling the pattern
             characters = "".join(self._lower.to_pylist())
             return any(unicodedata.category(each).startswith("N") for each in set(characters))
         return any_match(self._lower, r"\pN")
 
-    def as_category(self) -> tuple[pd.Series, Kind]:
+    def as_category(self) -> tuple[Values, Kind]:
         """Return the same as `typed`, but as categories whatever the values look like."""
-        return pd.Series(self._as_categories(Kind.CATEGORY), self.rows), Kind.CATEGORY
+        return self._as_categories(Kind.CATEGORY), Kind.CATEGORY
 
     def numbers_by(self, mark: DecimalMark, stored_numbers: frozenset[str]) -> Floats:
         """Return each text's number under this decimal mark, or NaN.
@@ -157,7 +173,7 @@ class RawColumn:
 
     @cached_property
     def _lower(self) -> pa.Array:
-        return pc.utf8_lower(pa.array(self.texts, pa.large_string()))
+        return pc.utf8_lower(self.trimmed)
 
     def cell(self, which: Mask) -> Text:
         """Return the first text that `which` marks, with its row: "12% in row 7"."""
@@ -369,7 +385,8 @@ class RawColumn:
         missing = self.among(MISSING_MARKS)
         self._note_missing_marks(missing)
         present = np.flatnonzero(~missing)
-        spellings = [unicodedata.normalize("NFC", t) for t in self.texts.to_numpy(object)[present]]
+        texts = self.trimmed.to_numpy(zero_copy_only=False)[present]
+        spellings = [unicodedata.normalize("NFC", text) for text in texts]
         keys = list(map(spelling_key(spellings), spellings))
 
         # The commonest spelling names a category, so the order of the rows plays no part.
@@ -395,7 +412,7 @@ class RawColumn:
             self.notices.append(Notice("missing_marks", message))
 
         category_by_key = {key: category for category, key in enumerate(name_by_key)}
-        category_of_text = np.full(len(self.texts), -1)
+        category_of_text = np.full(len(self.trimmed), -1, np.int32)
         category_of_text[present] = [category_by_key[key] for key in keys]
         names = pd.Index(list(name_by_key.values()), dtype=str)
         return pd.Categorical.from_codes(category_of_text[self.codes], names, validate=False)
@@ -458,7 +475,7 @@ def _implies_point(separator: str | None, currency_signs: pd.Series) -> bool:
 
 def as_texts(cells: pd.Series) -> pa.Array:
     """Return the cells as one Arrow array of strings, in which a missing value is empty."""
-    if cells.dtype == "category" and cells.cat.categories.dtype == np.float32:
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.dtype == np.float32:
         cells = cells.cat.rename_categories(widened(cells.cat.categories.to_numpy()))
     if cells.dtype != "str":
         cells = cells.astype(str)

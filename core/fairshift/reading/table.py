@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from fairshift.options import ReadOptions
 from fairshift.reading import dates
 from fairshift.reading.ambiguity import Ambiguity, rival_columns, rival_sheets
 from fairshift.reading.cells import read_cells
-from fairshift.reading.columns import Conventions, Kind, RawColumn, Reading, as_texts
+from fairshift.reading.columns import Conventions, Kind, RawColumn, Reading, Values, as_texts
 from fairshift.reading.frames import EXACT_INTEGERS
 from fairshift.reading.layout import Cells
 from fairshift.reading.numbers import evident_mark, plain_numbers, widened
@@ -25,8 +26,10 @@ from fairshift.reading.spelling import find_name, number_text
 from fairshift.reading.summed import Summed
 from fairshift.reading.totals import total_rows
 from fairshift.text import Cell, Column, Text, file_label, sentences
+from fairshift.threads import in_parallel, only_here
 
 AS_IT_COMES = ReadOptions()
+_ROWS_WORTH_THREADS = 50_000  # a shorter column is mostly Python's work, which threads cannot share
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,7 +190,7 @@ def type_cells(
     and has no totals.
     """
     columns = dict(cells.frame.items())
-    typed: dict[str, tuple[pd.Series | Floats, Kind]] = {}
+    typed: dict[str, tuple[pd.Series | Values, Kind]] = {}
     texts = {}
     for column, values in columns.items():
         if stored := stored_type(values):
@@ -205,20 +208,28 @@ def type_cells(
     notices = list(cells.notices)
     readings = {}
     raw_columns = []
-    for done, column in enumerate(texts):
-        progress(0.3 + 0.7 * done / len(texts), "Reading the columns")
+    progress = only_here(progress)
+
+    def read(position: int, column: str) -> tuple[tuple[Values, Kind], RawColumn | None]:
+        """Return the column's values and kind and, but for plain numbers, how they were read."""
+        progress(0.3 + 0.7 * position / len(texts), "Reading the columns")
         is_category = column in categories
         if fast_path_mark and not is_category:
             numbers = plain_numbers(texts[column], fast_path_mark)
             if numbers is not None:
-                typed[column] = numbers, Kind.NUMBER
-                readings[column] = Reading(decimal=fast_path_mark)
-                continue
-        raw = RawColumn.of(columns[column], sizes)
-        typed[column] = raw.as_category() if is_category else raw.typed(conventions)
-        readings[column] = raw.reading
-        notices += raw.notices
-        raw_columns.append(raw)
+                return (numbers, Kind.NUMBER), None
+        raw = RawColumn.of_texts(column, cells.frame.index, texts[column], sizes)
+        return raw.as_category() if is_category else raw.typed(conventions), raw
+
+    jobs = [partial(read, *numbered) for numbered in enumerate(texts)]
+    is_long = len(cells.frame) >= _ROWS_WORTH_THREADS
+    results = in_parallel(jobs) if is_long else [job() for job in jobs]
+    for column, (values_and_kind, raw) in zip(texts, results, strict=True):
+        typed[column] = values_and_kind
+        readings[column] = raw.reading if raw else Reading(decimal=fast_path_mark)
+        if raw:
+            notices += raw.notices
+            raw_columns.append(raw)
 
     values_by_column = {column: typed[column][0] for column in columns}
     frame = pd.DataFrame(values_by_column, cells.frame.index, copy=False)
