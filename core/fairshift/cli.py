@@ -30,6 +30,7 @@ from fairshift.questions.options.monitor import MonitorOptions
 from fairshift.questions.options.panels import OTHER, panel_by_flag
 from fairshift.questions.options.shift import ShiftOptions
 from fairshift.questions.options.tradeoff import FindOptions, TradeoffOptions
+from fairshift.startup import importing
 from fairshift.storage.writing import check_csv_name, check_outputs, staged, write_whole
 from fairshift.text import Cell, Text, listed, sentences
 
@@ -253,8 +254,9 @@ def export(
 @contextmanager
 def _studying(file: Path, *options: Options) -> Iterator["Study"]:
     """Yield a study of the file, and show its progress in the terminal meanwhile."""
-    from fairshift.render import terminal
-    from fairshift.study import Study
+    with importing():
+        from fairshift.render import terminal
+        from fairshift.study import Study
 
     keywords: dict[str, Any] = {}
     for bundle in options:

@@ -18,7 +18,7 @@ from fairshift_dashboard.views.review.page import review_page
 from fairshift_dashboard.views.shift.page import shift_page
 from fairshift_dashboard.views.tradeoff.page import tradeoff_page
 from fairshift_dashboard.widgets.binding import turn_to
-from fairshift_dashboard.widgets.components import component
+from fairshift_dashboard.widgets.components import component, preload_plotly
 from fairshift_dashboard.widgets.downloads import deliver
 from fairshift_dashboard.widgets.files import read_arrivals
 from fairshift_dashboard.widgets.links import register_pages
@@ -68,6 +68,7 @@ def show() -> None:
             page.run()
     with st.container(key="unseen-foot"):
         deliver()
+        preload_plotly("preload")
     parameters = saving.link_parameters(visit)
     if parameters != st.query_params.to_dict():
         st.query_params.from_dict(parameters)

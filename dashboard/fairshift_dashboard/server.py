@@ -9,7 +9,6 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import cache
-from pathlib import Path
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -17,14 +16,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from fairshift import limits, render
+from fairshift import limits
+from fairshift.startup import importing
 from fairshift_dashboard import addresses
 from fairshift_dashboard.keeping import KEEPER
 from fairshift_dashboard.routes import DOWNLOAD_ROUTE, LINK_PARAMETER, PLOTLY_ROUTE
 from fairshift_dashboard.session_cleanup import SessionCleanup
-from fairshift_dashboard.widgets.components import component
+from fairshift_dashboard.widgets.components import preload_plotly
 
-_PLOTLY_LOADER = Path(render.__file__).parent / "scrubber" / "loader.js"
 # A slider's frames make so many objects that, at Python's 700, collecting took a fifth of the time.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _loading = threading.Lock()  # two threads that import one package can each see it half made
@@ -38,15 +37,9 @@ def _pages() -> Callable[[], None]:
 
 @cache
 def _load_pages() -> Callable[[], None]:
-    # Imports make many objects that last, and the collector would go over them again and again.
-    gc.disable()
-    try:
+    with importing():
         from fairshift_dashboard import app
         from fairshift_dashboard.widgets.recovering import look_for_autosaves
-    finally:
-        gc.freeze()  # with the next line, this makes them all old without going over them
-        gc.unfreeze()
-        gc.enable()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     look_for_autosaves()
     return app.show
@@ -64,7 +57,7 @@ def _show() -> None:
     place = st.empty()  # in every run, so that the page's own elements keep their positions
     if _loading.locked():  # the browser would be idle, and its charts will need plotly.js
         with place:
-            component(_PLOTLY_LOADER, "preload.js")(key="preload", data=f".{PLOTLY_ROUTE}")
+            preload_plotly("preload at the start")
     show_page = _pages()
     place.empty()
     show_page()

@@ -7,6 +7,11 @@ from typing import Any
 
 import streamlit as st
 
+from fairshift import render
+from fairshift_dashboard.routes import PLOTLY_ROUTE
+
+_PLOTLY_LOADER = Path(render.__file__).parent / "scrubber" / "loader.js"
+
 
 @cache
 def component(*scripts: Path | str, css: Path | None = None) -> Callable[..., Any]:
@@ -18,3 +23,8 @@ def component(*scripts: Path | str, css: Path | None = None) -> Callable[..., An
         css=css.read_text("utf-8") if css else None,
         isolate_styles=False,  # plotly puts its own styles in the document's head
     )
+
+
+def preload_plotly(key: str) -> None:
+    """Have the browser load plotly.js now, so that the first chart need not wait for it."""
+    component(_PLOTLY_LOADER, "preload.js")(key=key, data=f".{PLOTLY_ROUTE}")

@@ -1,4 +1,4 @@
-// Starts to load plotly.js while the server is still starting. A chart tries again if this fails.
+// Starts to load plotly.js before any chart needs it. A chart tries again if this fails.
 
 export default function ({ data }) {
   loadPlotly(data).catch(() => {});
