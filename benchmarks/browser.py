@@ -55,11 +55,14 @@ def bare_load(browser: Browser, url: str) -> float:
         return seconds(lambda: (page.goto(url), page.locator(CHART).wait_for()))
 
 
-def upload_to_frontier(browser: Browser, url: str, file: Path) -> float:
-    """Reading, the guided start, fitting and drawing, with nothing cached."""
+def upload_to_frontier(browser: Browser, url: str, file: Path) -> tuple[float, float]:
+    """Reading, the guided start, fitting and drawing, with nothing cached; and the last two."""
     with browser.new_context(viewport=LAPTOP) as context:
         page = context.new_page()
         visit(page, f"{url}/data")
+        page.evaluate(
+            'addEventListener("click", ({ timeStamp }) => { clicked = timeStamp; }, true)'
+        )
 
         def job() -> None:
             page.locator("input[type=file]").first.set_input_files(file)
@@ -71,7 +74,7 @@ def upload_to_frontier(browser: Browser, url: str, file: Path) -> float:
             )
             page.locator(".fs-scene[data-drawn] .fs-tile").first.wait_for()
 
-        return seconds(job)
+        return seconds(job), page.evaluate("performance.now() - clicked") / 1000
 
 
 def main() -> None:
@@ -102,7 +105,7 @@ def main() -> None:
             for lesson in LESSONS:
                 visit(page, f"{server.url}/{lesson.route}")
                 steps[lesson.route] = step_milliseconds(page, ["output.fs-label", ".fs-panels"], 5)
-            uploads = [upload_to_frontier(browser, server.url, file) for _ in range(LOADS)]
+            uploads = [upload_to_frontier(browser, server.url, file)[0] for _ in range(LOADS)]
     rows = [
         [name, f"{ms:.0f} ms", f"{bare / ms:.1f}"] for name, ms in {"bare": bare, **steps}.items()
     ]

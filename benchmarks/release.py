@@ -5,12 +5,15 @@ and on the same files. Adult lacks the columns that only the earlier release wou
 """
 
 import argparse
+import asyncio
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +21,7 @@ import pandas as pd
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.browser import upload_to_frontier
+from benchmarks.classroom import ACTIONS, EXAMPLES, PAUSE, VISITORS, Visitor
 from benchmarks.measure import print_table, seconds
 from benchmarks.scale import FAIRSHIFT, measured
 from fairshift_datasets.examples import ADULT
@@ -44,6 +48,8 @@ main()
 """
 READING = """
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 from fairshift.reading.table import read_table
 data = Path("words.csv").read_bytes()
@@ -77,8 +83,11 @@ def upload(browser: Browser, folder: Path) -> Figures:
     with serving() as server:
         with browser.new_context(viewport=LAPTOP) as context:  # the server is then at rest
             visit(context.new_page(), server.url)
-        time = upload_to_frontier(browser, server.url, folder / "adult.csv")
-    return {"Adult, from upload to a drawn frontier (s)": time}
+        time, after_answers = upload_to_frontier(browser, server.url, folder / "adult.csv")
+    return {
+        "Adult, from upload to a drawn frontier (s)": time,
+        "of which after Show me (s)": after_answers,
+    }
 
 
 def start(browser: Browser, _: Path) -> Figures:
@@ -140,8 +149,28 @@ def words(_: Browser, folder: Path) -> Figures:
     return {"reading 500 columns of words (s)": float(printed)}
 
 
+def classroom(*_: object) -> Figures:
+    """As `benchmarks.classroom`, once each example and most lessons have had a visitor."""
+
+    async def attend(url: str) -> list[list[float]]:
+        for seed, example in enumerate(EXAMPLES):
+            await Visitor(url, seed).attend(example, 20, 0.0)
+        visitors = [Visitor(url, 200 + seed) for seed in range(VISITORS)]
+        visits = (
+            v.attend(example, ACTIONS, PAUSE) for v, example in zip(visitors, cycle(EXAMPLES))
+        )
+        times = await asyncio.gather(*visits)
+        assert not any(visitor.errors for visitor in visitors)
+        return times
+
+    with serving() as server, ThreadPoolExecutor() as pool:  # Playwright has this thread's loop
+        times = pool.submit(asyncio.run, attend(server.url)).result()
+    median, slow = 1000 * np.quantile(times, [0.5, 0.95])
+    return {"thirty visitors: median response (ms)": median, "its 95th percentile (ms)": slow}
+
+
 JOBS: dict[str, Callable[[Browser, Path], Figures]] = {
-    job.__name__: job for job in (upload, start, shift_page, million, wide_shift, words)
+    job.__name__: job for job in (upload, start, shift_page, million, wide_shift, words, classroom)
 }
 
 
