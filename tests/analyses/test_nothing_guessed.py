@@ -434,3 +434,39 @@ def test_nonsense_words_hide_no_stand_in(seed):
     swapped[names["height"]] = 170
     assert setting.scores(swapped).equals(setting.scores(renamed))
     assert names["merit"] in setting.model.features
+
+
+@pytest.mark.parametrize(
+    ("cell", "site", "verdict"),
+    [
+        ("2024", "north", "fails"),
+        ("2O24", "north", "cannot_tell"),
+        ("#REF!", "north", "cannot_tell"),
+        ("2O24", "south", "meets"),  # another condition leaves them out anyway
+        ("", "north", "meets"),
+    ],
+)
+def test_a_filter_cannot_pass_by_dropping_rows_that_it_could_not_read(cell, site, verdict):
+    even = counted("hired", women={"yes": 500, "no": 500}, men={"yes": 500, "no": 500})
+    even = even.assign(
+        year=np.resize([str(year) for year in range(2010, 2025)], 2000), site="north"
+    )
+    refused = counted("hired", women={"no": 400}).assign(year=cell, site=site)
+    people = Study(
+        pd.concat([even, refused]), protected="sex", where={"year": ">=2010", "site": "north"}
+    )
+    assert people.audit(prediction="hired").finding.verdict == verdict
+
+
+@pytest.mark.parametrize("grades", ["12345678", "ABCDEFGH"])
+@pytest.mark.parametrize(("n_unread", "verdict"), [(1, "meets"), (40, "cannot_tell")])
+def test_pay_cannot_pass_by_losing_the_grades_of_the_overpaid(grades, n_unread, verdict):
+    rng = np.random.default_rng(0)
+    step = rng.integers(8, size=800)
+    salary = 30_000 * 1.1**step * rng.lognormal(0, 0.03, 800)
+    staff = pd.DataFrame({"sex": ["m", "f"] * 400, "grade": [grades[at] for at in step]})
+    overpaid = staff.index[::2][:n_unread]
+    salary[overpaid] *= 2.5
+    staff.loc[overpaid, "grade"] = "#REF!"
+    people = Study(staff.assign(salary=salary.round()), protected="sex")
+    assert people.audit(amount="salary", within="Grade").finding.verdict == verdict

@@ -112,6 +112,12 @@ def totals_that_do_not_add_up():
 # Roles and groups
 
 
+@raises("filter_unread")
+def filter_on_a_broken_cell():
+    people = scored().assign(site=["#REF!", *["north"] * 599])
+    return codes(study(people, where={"site": "north"}).audit(score="score", threshold=900).notices)
+
+
 @raises(
     "filtered",
     "label_sides",

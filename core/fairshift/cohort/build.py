@@ -38,7 +38,7 @@ from fairshift.people.labels import (
 )
 from fairshift.people.left_out import left_out
 from fairshift.people.protected import read_attributes
-from fairshift.people.roles import Roles
+from fairshift.people.roles import Roles, Where
 from fairshift.people.row_weights import count_warning, likely_count, read_amounts
 from fairshift.people.traits import trait_of
 from fairshift.reading.ambiguity import refuse_ambiguous
@@ -46,7 +46,7 @@ from fairshift.reading.combining import stack
 from fairshift.reading.spelling import matching_name
 from fairshift.reading.summed import rows_in, sizes_of
 from fairshift.reading.table import Table, as_categories, unread_in
-from fairshift.text import Column, Name, Text
+from fairshift.text import Column, Name, Text, listed
 
 
 def build_cohort(
@@ -189,11 +189,13 @@ def _filtered_rows(table: Table, roles: Roles, origin: Ints) -> tuple[Ints, list
     notices = []
     conditions = [where for where in roles.keep if where.values]
     if conditions:
-        is_kept = np.all([where.rows(table) for where in conditions], axis=0)
+        matches = np.array([where.rows(table) for where in conditions])
+        is_kept = np.logical_and.reduce(matches)
         template = "The filter keeps {kept} of {total} rows."
         kept = rows_in(table.summed, table.frame.index, is_kept)
         total = rows_in(table.summed, table.frame.index)
         notices.append(Notice("filtered", Text(template, kept=kept, total=total)))
+        notices += _unread_filter_notices(table, conditions, matches)
     if not np.any(is_kept & (origin == Origin.MAIN)):
         message = Text(
             "No row is left to train on: the filter leaves none, or all are marked as new. Choose "
@@ -201,6 +203,28 @@ def _filtered_rows(table: Table, roles: Roles, origin: Ints) -> tuple[Ints, list
         )
         raise InputError(message)
     return np.flatnonzero(is_kept), notices
+
+
+def _unread_filter_notices(
+    table: Table, conditions: Sequence[Where], matches: Mask
+) -> list[Notice]:
+    """Warn of rows that are left out only for a cell that could not be read. They may belong in.
+
+    `matches` is by (condition, row).
+    """
+    is_unread = np.array([unread_in(table.unread, each.column, len(table)) for each in conditions])
+    may_match = np.logical_and.reduce(matches | is_unread) & ~np.logical_and.reduce(matches)
+    if not may_match.any():
+        return []
+    by_condition = zip(conditions, is_unread, strict=True)
+    columns = [where.column for where, rows in by_condition if rows[may_match].any()]
+    message = Text(
+        "The filter leaves out {rows} whose {columns} could not be read. Correct those cells, or "
+        "empty them if those people do not belong.",
+        rows=counted(rows_in(table.summed, table.frame.index, may_match), "row"),
+        columns=listed(Column, dict.fromkeys(columns), joiner="or"),
+    )
+    return [Notice("filter_unread", message, warning=True)]
 
 
 def _roles_after_filter(roles: Roles, unfiltered: Table, filtered: Table) -> Roles:

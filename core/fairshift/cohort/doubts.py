@@ -55,6 +55,10 @@ _MISREADINGS = {
         Text("some rows seem to be totals, so their people may count twice"),
         Text("Remove the rows of totals, and run it again."),
     ),
+    "filter_unread": Doubt(
+        Text("the filter left out rows that could not be read, and those people may belong in"),
+        Text("Correct or empty those cells, and run it again."),
+    ),
     "upside_down": Doubt(
         Text("the column of decisions or scores seems to be reversed"),
         Text("Check which decisions or scores are the favourable ones."),

@@ -44,7 +44,7 @@ class AmountAudit:
 
     @cached_property
     def verdict(self) -> AmountVerdict:
-        readings = worst_case_readings(self.subject, self.pay)
+        readings = worst_case_readings(self.subject, self.pay, self.details.within)
         worst_cases = (judge_amounts(replace(self, subject=each).parts) for each in readings)
         return judge_amounts(self.parts).held_to(worst_cases)
 

@@ -1,9 +1,10 @@
 """Read the amount to compare: the sum of its parts, over any hours or share of full time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from fairshift.arrays import Floats, Mask
 from fairshift.cohort.cohort import Cohort, RowCounts
@@ -12,6 +13,7 @@ from fairshift.people.decisions import HIGH
 from fairshift.people.roles import AuditedColumn, Roles
 from fairshift.questions.analysis.audited import ScoredRows, kept_column
 from fairshift.questions.analysis.workspace import Workspace
+from fairshift.questions.audit.within import alike_columns
 from fairshift.questions.options.audit import AuditDetails
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import Table, as_numbers, values_in
@@ -171,10 +173,13 @@ def _favourable_side(roles: Roles, as_read: AuditedColumn | None) -> str | None:
     return None if is_about_label else roles.favourable
 
 
-def worst_case_readings(subject: ScoredRows, pay: Pay) -> Iterator[ScoredRows]:
+def worst_case_readings(
+    subject: ScoredRows, pay: Pay, within: Sequence[str]
+) -> Iterator[ScoredRows]:
     """Yield the amounts again, with the cells that could not be read filled in at their worst."""
     yield from _with_unread_groups_filled(subject)
     yield from _with_unread_amounts_filled(subject, pay)
+    yield from _with_unread_controls_filled(subject, within)
 
 
 def _with_unread_groups_filled(subject: ScoredRows) -> Iterator[ScoredRows]:
@@ -211,3 +216,37 @@ def _with_unread_amounts_filled(subject: ScoredRows, pay: Pay) -> Iterator[Score
                 fill = np.where(attribute.codes == group, in_group, elsewhere)
                 scores = subject.own.sign * np.where(is_unread[rows], fill, known[rows])
                 yield replace(subject, rows=rows, people=people, scores=scores)
+
+
+def _with_unread_controls_filled(
+    subject: ScoredRows, within: Sequence[str]
+) -> Iterator[ScoredRows]:
+    """Fill in the unread cells of the columns that say who is alike, such as a grade.
+
+    For each group in turn, its people get the best-paid value, and everyone else the worst-paid.
+    Then it is the reverse.
+    """
+    cohort = subject.cohort
+    named = alike_columns(cohort.frame, within)
+    columns = [column for column in named if cohort.unread_in(column)[subject.rows].any()]
+    if not columns:
+        return
+    is_unread = np.any([cohort.unread_in(column) for column in columns], axis=0)
+    amounts = pd.Series(subject.own.raw)
+
+    def filled(column: str, gets_best: Mask) -> pd.Series:
+        values = cohort.frame[column]
+        audited_values = values.iloc[subject.rows].reset_index(drop=True)
+        medians = amounts.groupby(audited_values, observed=True).median()
+        if medians.empty:  # no cell could be read
+            return values
+        values = values.mask(cohort.unread_in(column) & gets_best, medians.idxmax())
+        return values.mask(cohort.unread_in(column) & ~gets_best, medians.idxmin())
+
+    for attribute in cohort.people.attributes:
+        for group in np.unique(attribute.codes[is_unread]):
+            for gets_best in (attribute.codes == group, attribute.codes != group):
+                frame = cohort.frame.copy(deep=False)
+                for column in columns:
+                    frame[column] = filled(column, gets_best)
+                yield replace(subject, cohort=replace(cohort, frame=frame))
