@@ -19,6 +19,7 @@ from starlette.routing import Route
 from fairshift import limits
 from fairshift.startup import importing
 from fairshift_dashboard import addresses
+from fairshift_dashboard.in_order import clicks_in_order
 from fairshift_dashboard.keeping import KEEPER
 from fairshift_dashboard.routes import DOWNLOAD_ROUTE, LINK_PARAMETER, PLOTLY_ROUTE
 from fairshift_dashboard.session_cleanup import SessionCleanup
@@ -98,8 +99,6 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         "server.showEmailPrompt": False,
         # A full collection after every run costs more than the run, and stalls every visitor.
         "runner.postScriptGC": False,
-        # A visitor's runs take turns. Two at once share one state, and can lose a click.
-        "runner.fastReruns": False,
         "server.fileWatcherType": "none",
         "server.maxUploadSize": limits.MAX_FILE_BYTES // limits.MEGABYTE,
         "browser.gatherUsageStats": False,
@@ -115,6 +114,10 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         _show,
         lifespan=lifespan,
         routes=[Route(PLOTLY_ROUTE, _plotly), Route(DOWNLOAD_ROUTE, _download)],
-        middleware=[Middleware(addresses.refusing_other_names, names), Middleware(SessionCleanup)],
+        middleware=[
+            Middleware(addresses.refusing_other_names, names),
+            Middleware(SessionCleanup),
+            Middleware(clicks_in_order),
+        ],
     )
     app.run(config=config)

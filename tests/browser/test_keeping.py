@@ -1,8 +1,6 @@
 """No work is lost: to a quick click, a refresh, a sleep or a restart."""
 
 import re
-import sys
-from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -37,6 +35,14 @@ SLEEPER = """WebSocket = class extends WebSocket {
     super(window.asleep ? `${url}-asleep` : url, protocols);
     window.socket = this;
   }
+}"""
+# While `held` is a list, a page's messages wait in it, as they would for a busy server.
+HOLDER = """{
+  const { send } = WebSocket.prototype;
+  WebSocket.prototype.send = function (data) {
+    if (window.held) held.push(() => send.call(this, data));
+    else send.call(this, data);
+  };
 }"""
 
 
@@ -272,19 +278,26 @@ def test_a_reason_survives_a_reload_and_back_and_stays_with_its_choice(page, url
     ]
 
 
-def test_a_click_during_a_run_waits_its_turn(browser, tmp_path):
-    """Or the two runs would share one state, and the page could show a choice that is not kept."""
-    command = [sys.executable, Path(__file__).with_name("slow_server.py")]
-    with (
-        serving(command, environment=state_in(tmp_path)) as server,
-        browser.new_context(viewport=LAPTOP) as context,
-    ):
-        page = context.new_page()
-        visit(page, server.url)
-        for view in ("One person", "Figures", "Inside the model"):
-            page.get_by_text(view, exact=True).click()
-        settle(page)
-        expect(page.get_by_role("button", name="Directions")).to_be_visible()
+def test_changes_that_reach_the_server_together_are_all_kept(page, url, saved):
+    page.add_init_script(HOLDER)
+    with_pins(page, url, saved(), "One", "Two")
+    choose(page, "Chosen setting", "One")
+    page.evaluate("window.held = []")
+    page.get_by_label("Reason").fill("For the first")
+    only(control(page, "Chosen setting")).locator("input").click()
+    page.get_by_role("option", name="Two", exact=True).click()
+    page.wait_for_function("held.length >= 2")
+    before = page.evaluate("held.length")
+    page.get_by_test_id("stTopNavLink").filter(has_text="Data").last.click()
+    page.wait_for_function("before => held.length > before", arg=before)
+    page.evaluate("() => { const all = held; held = null; all.forEach(send => send()); }")
+    expect(page.locator(".fs-lead")).to_contain_text("There are 600 people")
+    settle(page)
+    review = saved_study(page).review
+    assert [(each.chosen, each.reason) for each in (review.decision, *review.other_decisions)] == [
+        ("Two", ""),
+        ("One", "For the first"),
+    ]
 
 
 def test_an_upload_and_an_opened_study_can_be_undone_and_nothing_crosses_over(page, url, saved):
