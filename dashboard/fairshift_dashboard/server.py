@@ -5,6 +5,7 @@ load Streamlit. So the two happen at once, and this module imports none of the p
 """
 
 import gc
+import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -27,6 +28,8 @@ from fairshift_dashboard.widgets.components import preload_plotly
 
 # A slider's frames make so many objects that, at Python's 700, collecting took a fifth of the time.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# A light request gives up Python's lock often, and behind a heavy one would wait 5 ms each time.
+_SECONDS_BETWEEN_THREADS = 0.001
 _loading = threading.Lock()  # two threads that import one package can each see it half made
 
 
@@ -88,6 +91,7 @@ def serve(address: str, port: int | None, *, open_browser: bool) -> None:
         threading.Thread(target=_prepare, daemon=True).start()
         yield
 
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREADS)
     names = [*addresses.own_names(address), *addresses.further_names()]
     config = {
         "server.address": address,
