@@ -8,6 +8,7 @@ import pytest
 from fairshift.enums import DateOrder, DecimalMark
 from fairshift.notices import InputError, without_cells
 from fairshift.options import ReadOptions
+from fairshift.people.encoding import Encoder
 from fairshift.reading.columns import Kind
 from fairshift.reading.table import as_numbers, read_table
 from fairshift.text import Column
@@ -235,3 +236,17 @@ def test_a_chart_sheet_and_an_empty_sheet_are_passed_over():
         sheet.append(row)
     book.save(file)
     assert list(read_table(file.getvalue(), "a.xlsx", ReadOptions()).frame["age"]) == [30, 40.5]
+
+
+def test_a_long_table_is_read_and_encoded_as_its_rows_are_in_a_short_one():
+    short = applicants(200).assign(pay=[*["$1,200", "$950"] * 99, "#REF!", ""])
+    tables = [
+        read_table(pd.concat([short] * copies).to_csv(index=False).encode(), "people.csv")
+        for copies in (1, 320)
+    ]
+    few, many = tables
+    assert (many.kinds, many.readings) == (few.kinds, few.readings)
+    assert many.unread["pay"].sum() == 320
+    encoder = Encoder.fit(few.frame, few.kinds)
+    encoded = [encoder.transform(table.frame).toarray() for table in tables]
+    np.testing.assert_array_equal(encoded[1], np.tile(encoded[0], (320, 1)))
