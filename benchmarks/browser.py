@@ -56,7 +56,7 @@ def bare_load(browser: Browser, url: str) -> float:
 
 
 def upload_to_frontier(browser: Browser, url: str, file: Path) -> tuple[float, float]:
-    """Reading, the guided start, fitting and drawing, with nothing cached; and the last two."""
+    """Return the seconds to a drawn frontier, with nothing cached: in all, and after Show me."""
     with browser.new_context(viewport=LAPTOP) as context:
         page = context.new_page()
         visit(page, f"{url}/data")

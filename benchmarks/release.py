@@ -48,8 +48,6 @@ main()
 """
 READING = """
 import time
-from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle
 from pathlib import Path
 from fairshift.reading.table import read_table
 data = Path("words.csv").read_bytes()

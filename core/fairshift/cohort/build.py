@@ -208,12 +208,13 @@ def _filtered_rows(table: Table, roles: Roles, origin: Ints) -> tuple[Ints, list
 def _unread_filter_notices(
     table: Table, conditions: Sequence[Where], matches: Mask
 ) -> list[Notice]:
-    """Warn of rows that are left out only for a cell that could not be read. They may belong in.
+    """Warn of rows that are left out only because a cell of theirs could not be read.
 
     `matches` is by (condition, row).
     """
     is_unread = np.array([unread_in(table.unread, each.column, len(table)) for each in conditions])
-    may_match = np.logical_and.reduce(matches | is_unread) & ~np.logical_and.reduce(matches)
+    is_kept = np.logical_and.reduce(matches)
+    may_match = np.logical_and.reduce(matches | is_unread) & ~is_kept
     if not may_match.any():
         return []
     by_condition = zip(conditions, is_unread, strict=True)

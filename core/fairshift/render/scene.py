@@ -106,7 +106,7 @@ class Scene:
     """With two sliders the frames are a cross: those along the first, then along the second.
 
     The frames' table is folded away under the title `fold`, if there is one. Frames that are slow
-    to make come as `strips` instead, so that a move of one slider need not make both's again.
+    to make come as `strips` instead, so that those which a move leaves unchanged can be kept.
     """
 
     charts: Sequence[Chart]

@@ -13,14 +13,14 @@ from fairshift.text import Audience, as_label, as_markup
 from fairshift.text.audience import OWNER
 
 _Frames = list[dict[str, Any]]
-Memory = Callable[[Hashable, Callable[[], _Frames]], _Frames]
+_StripCache = Callable[[Hashable, Callable[[], _Frames]], _Frames]
 
 
 def _afresh(key: Hashable, work: Callable[[], _Frames]) -> _Frames:
     return work()
 
 
-def scene_json(scene: Scene, audience: Audience = OWNER, memory: Memory = _afresh) -> str:
+def scene_json(scene: Scene, audience: Audience = OWNER, memory: _StripCache = _afresh) -> str:
     """Return the scene for this reader. `memory` may keep the frames of each strip, by a key."""
 
     def written(strip: Strip) -> _Frames:

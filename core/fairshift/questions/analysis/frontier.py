@@ -215,7 +215,10 @@ class Tradeoff:
         return np.where(has_c, self._of_path("covariances", measure), np.nan)
 
     def _of_path(self, key: Hashable, work: Callable[[], _Value]) -> _Value:
-        """Return `work()`, which reads the models but not the cutoff. It is kept if they can be."""
+        """Return `work()`, which must read the models but not the cutoff.
+
+        It is cached on the fits, unless some model itself changes with the cutoff.
+        """
         if any(point.follows_cutoff for point in self.frontier.points):
             return work()
         cache = self.fits.of_fitted_path

@@ -82,7 +82,8 @@ def tradeoff_scene(
     else:
         charts.append(frontier)
     second_slider = cutoff_slider(result.frontier.cutoff.holds, across.values)
-    return Scene(charts, (), path_slider(curve.points), second_slider, COUNTS_TITLE, strips)
+    first_slider = path_slider(curve.points)
+    return Scene(charts, (), first_slider, second_slider, fold=COUNTS_TITLE, strips=strips)
 
 
 def _path_strip(result: Tradeoff, standard: Standard, quality: Metric) -> Strip:

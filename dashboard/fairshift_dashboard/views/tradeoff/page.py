@@ -197,11 +197,10 @@ def _figures_view(visit: Visit, setting: SettingResult, position: Position) -> N
     chart_options = view.quality, view.fairness, view.overlay
     key = "scene", tradeoff.settings, setting.index, view.standard, chart_options
     audience = prose.audience()
+    strip_cache = partial(remembered_by_files, visit)
 
     def frames() -> str:
-        return scene_json(
-            setting.scene(*chart_options), audience, partial(remembered_by_files, visit)
-        )
+        return scene_json(setting.scene(*chart_options), audience, strip_cache)
 
     # An overlay fits another model, for which nobody else should wait.
     scene = remembered(visit, key, frames if view.overlay else lambda: in_turn(frames))
